@@ -1,0 +1,1 @@
+"""Test prompts that make models call tools."""

@@ -1,0 +1,118 @@
+"""Find the command, run it, and turn what it raises into an exit code."""
+
+import gc
+import os
+import sys
+from collections.abc import Container
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from harness.core.errors import HarnessError
+from harness.core.text import printable
+from harness.version import __version__
+
+# Each is the function `command` in the module of that name. Only the chosen one is imported.
+SECTIONS = {
+    "Set up": {
+        "init": "Start a project, from a sample or your own prompt and tools",
+        "check": "Find mistakes in a suite before anything is spent",
+    },
+    "Run and grade": {
+        "run": "Run a suite on several models, grade it, and compare them",
+        "grade": "Grade the trials that are already on disk",
+        "import": "Turn other tools' traces into a run to grade",
+    },
+    "Understand the results": {
+        "show": "Group a run's failures, or read one conversation",
+        "compare": "Tell what got better and worse between two runs",
+        "report": "Write a run as HTML, Markdown or JUnit",
+    },
+    "Improve the prompt": {
+        "try": "Decide whether to keep one edit",
+        "optimize": "Propose, test and keep edits in a loop",
+        "ablate": "See which cases notice when each part is removed",
+    },
+    "Improve the suite": {
+        "audit": "Find the mistakes that no assertion would catch",
+        "draft": "Propose assertions from good runs",
+    },
+    "Let another agent be the model": {
+        "prepare": "Make a run's folders and print the agent's brief",
+        "call": "Answer and log one tool call",
+        "serve": "Offer a case's mocks over MCP",
+    },
+}
+COMMANDS = {name: summary for section in SECTIONS.values() for name, summary in section.items()}
+
+HELP = """Test prompts that make models call tools.
+
+\b
+Try it with no API key:
+  harness init my-agent && cd my-agent
+  harness run --models scripted:careful
+"""
+
+
+class SectionedGroup(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(8), text) for name, text in commands.items()])
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"harness {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def build_app(loaded: Container[str]) -> typer.Typer:
+    """The whole command, with only the `loaded` subcommands able to run."""
+    app = typer.Typer(
+        cls=SectionedGroup,
+        help=HELP,
+        callback=_options,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name, summary in COMMANDS.items():
+        module = "harness.cli." + (f"{name}_" if name in ("import", "try") else name)
+        command = import_module(module).command if name in loaded else lambda: None
+        app.command(name, short_help=summary)(command)
+    return app
+
+
+def run_app() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A terminal that lacks a character must not cost the user their results.
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    is_completing = "_HARNESS_COMPLETE" in os.environ
+    chosen = [word for word in sys.argv[1:] if word in COMMANDS][:1]
+    try:
+        build_app(COMMANDS if is_completing else chosen)(prog_name="harness")
+    except HarnessError as error:
+        _stop(str(error))
+    except OSError as error:
+        _stop(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    finally:
+        # Spares the interpreter a last walk through every object that the SDK made.
+        gc.freeze()
+
+
+def _stop(message: str) -> None:
+    typer.echo(f"error: {printable(message)}", err=True)
+    sys.exit(2)

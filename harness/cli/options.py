@@ -1,0 +1,80 @@
+"""Arguments and options that several commands take, so that each means the same everywhere."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import ValidationError
+from typer import Argument, Option
+
+from harness.core.errors import HarnessError
+from harness.core.settings import Settings
+from harness.suites.project import find_project
+
+SuitePath = Annotated[
+    Path | None,
+    Argument(metavar="[SUITE]", help="A suite's folder or cases file. Default: the project's."),
+]
+RunPath = Annotated[
+    Path, Argument(metavar="RUN", help="An iteration folder, or a workspace for its newest one.")
+]
+Models = Annotated[
+    list[str] | None,
+    Option(
+        "--models",
+        "-m",
+        metavar="A,B",
+        help="haiku, sonnet, opus, an Anthropic id, claude-code:NAME, openai:NAME, scripted:NAME, "
+        "or a name from [tool.harness.models].  [default: sonnet,haiku]",
+    ),
+]
+Samples = Annotated[int, Option("--samples", "-n", min=1, metavar="N", help="Trials of each case.")]
+Filter = Annotated[
+    list[str] | None,
+    Option("--filter", metavar="A,B", help="Only cases with these ids, names (* works) or tags."),
+]
+WorkspacePath = Annotated[
+    Path | None, Option("--workspace", metavar="DIR", help="The folder that holds the iterations.")
+]
+Concurrency = Annotated[
+    int | None,
+    Option(min=1, metavar="N", help="Conversations at once for each model.  [default: adapts]"),
+]
+MaxSteps = Annotated[int, Option(min=1, metavar="N", help="Replies that a model gets in a turn.")]
+MaxTokens = Annotated[int, Option(min=1, metavar="N", help="Output tokens for one reply.")]
+MaxCost = Annotated[
+    float | None, Option(min=0, metavar="USD", help="Send no more requests once this is spent.")
+]
+Judge = Annotated[
+    str | None, Option(metavar="MODEL", help="Grade prose and `judge:` sentences with this model.")
+]
+ReportK = Annotated[
+    list[str] | None, Option("--report-k", metavar="1,3,5", help="Show pass@k and pass^k.")
+]
+MinPassRate = Annotated[
+    float | None,
+    Option(metavar="0..1", help="The bar that each model must clear; it decides the exit code."),
+]
+Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+
+_COMMA_LISTS = ("models", "filter", "report_k")
+
+
+def settings_from(**options: Any) -> Settings:
+    """The current project's settings with these options, named as Settings' fields are."""
+    given = {name: value for name, value in options.items() if value is not None}
+    for name in given.keys() & _COMMA_LISTS:
+        words = [word.strip() for value in given[name] for word in value.split(",")]
+        given[name] = list(dict.fromkeys(filter(None, words)))
+        if options[name] and not given[name]:
+            raise HarnessError("it is empty.", where=_flag(name), mend="Give a value, or omit it.")
+    try:
+        return Settings(project=find_project(), **given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise HarnessError(
+            f"{fault['msg']}, not {fault['input']!r}.", where=_flag(str(fault["loc"][0]))
+        ) from None
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

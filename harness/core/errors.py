@@ -1,0 +1,53 @@
+"""What can go wrong, sorted by whose fault it is."""
+
+from collections.abc import Iterable
+
+
+class HarnessError(Exception):
+    """Bad usage, input or credentials. Printed without a traceback; the exit code is 2."""
+
+    def __init__(self, what: str, *, where: object = None, mend: str | None = None) -> None:
+        super().__init__(what)
+        self.what = what
+        self.where = None if where is None else str(where)
+        self.mend = mend
+
+    def __str__(self) -> str:
+        return describe(self.where, self.what, self.mend)
+
+
+class TrialError(Exception):
+    """Something other than the model broke one trial, which is then neither a pass nor a fail."""
+
+
+class MockError(TrialError):
+    """A mock crashed or ran out of time."""
+
+
+def describe(where: str | None, what: str, mend: str | None) -> str:
+    """The one shape of a message: where, what, and how to mend it."""
+    return (f"{where}: " if where else "") + what + (f"\n  {mend}" if mend else "")
+
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The known word that `word` is most likely a misspelling of."""
+    from difflib import get_close_matches
+
+    by_folded = {name.casefold(): name for name in known}
+    matches = get_close_matches(word.casefold(), by_folded, n=1, cutoff=cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A mend for an unknown name: its near miss, or else the names that exist."""
+    names = list(known)
+    if match := nearest(word, names):
+        return f"Did you mean {match}?"
+    return f"Known: {', '.join(names[:12]) or 'none'}{', …' if len(names) > 12 else ''}."
+
+
+def missing_extra(extra: str, feature: str) -> HarnessError:
+    return HarnessError(
+        f"{feature} needs the {extra} package, which is not installed.",
+        mend=f"Install it: pip install 'toolcall-harness[{extra}]'",
+    )

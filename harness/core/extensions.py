@@ -1,0 +1,35 @@
+"""People's own Python: mock handlers and graders, loaded by path."""
+
+import hashlib
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from harness.core.errors import HarnessError
+from harness.core.files import read_text, shown
+
+
+def load_module(path: Path) -> ModuleType:
+    """Run a file once for each version of its text, under a name that shadows nothing."""
+    source = read_text(path)
+    name = "_harness_user_" + hashlib.sha256(f"{path}\0{source}".encode()).hexdigest()[:16]
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path)
+        try:
+            exec(compile(source, path, "exec"), module.__dict__)
+        except (Exception, SystemExit) as error:
+            del sys.modules[name]
+            raise HarnessError(
+                f"the file failed to load: {crash(error)}", where=shown(path)
+            ) from None
+    return sys.modules[name]
+
+
+def crash(error: BaseException) -> str:
+    """An exception from people's own code in one line, with the place that raised it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    located = frames and not isinstance(error, SyntaxError)
+    place = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if located else ""
+    return f"{type(error).__name__}: {error}{place}"

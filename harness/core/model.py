@@ -1,0 +1,104 @@
+"""The seam between a conversation and whatever supplies the model."""
+
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from harness.core.errors import TrialError
+from harness.core.results import ColumnInfo
+from harness.core.settings import Price
+from harness.core.suite import Case, Tool
+from harness.core.trace import FINISHED, Message, Reply, UserMessage
+
+
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    """One rate limit, as a response's headers gave it. It refills at `limit` a minute."""
+
+    limit: int
+    remaining: int
+    # Seconds until it is full again.
+    reset: float | None = None
+
+
+# By what is limited: "requests", "input_tokens", "output_tokens", or "tokens" for both together.
+RateLimits = dict[str, Allowance]
+
+# busy: 429 or 529, so slow down and try again. transient: try again.
+# request: this conversation cannot go on. fatal: no request to this model can succeed.
+Fault = Literal["busy", "transient", "request", "fatal"]
+
+
+class ModelError(TrialError):
+    """A request brought no reply. The message never holds a key."""
+
+    def __init__(
+        self,
+        message: str,
+        fault: Fault = "request",
+        *,
+        mend: str | None = None,
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.mend = mend
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """What stays the same through one conversation. It never holds the expectations."""
+
+    system: str
+    tools: Sequence[Tool] = ()
+    max_tokens: int = 16_000
+    # For scripts and simulations, which play by case and sample. Never sent to a model.
+    case_id: str = ""
+    case_name: str = ""
+    sample: int = 1
+
+    @staticmethod
+    def of(case: Case, sample: int, system: str, tools: Sequence[Tool], max_tokens: int) -> "Setup":
+        return Setup(system, tools, max_tokens, str(case.id), case.name, sample)
+
+
+class Chat(Protocol):
+    async def reply(self, history: Sequence[Message]) -> Reply:
+        """One request, never retried here. History only grows between calls. Raises ModelError."""
+
+
+@dataclass(slots=True)
+class Traits:
+    """What the scheduler and the reports need to know about a model."""
+
+    info: ColumnInfo = field(default_factory=ColumnInfo)
+    price: Price | None = None
+    # A ceiling on conversations at once, for local servers and heavy clients. None: it adapts.
+    concurrency: int | None = None
+    # Whether a chat can begin from a saved history that has replies in it.
+    resumable: bool = True
+    # From the latest response, failed ones included.
+    limits: RateLimits = field(default_factory=dict)
+
+
+class Model(Protocol):
+    traits: Traits
+
+    async def connect(self) -> None:
+        """Find credentials and resolve the alias, filling in `traits`. Spends nothing."""
+
+    def chat(self, setup: Setup) -> AbstractAsyncContextManager[Chat]:
+        """A fresh conversation."""
+
+    async def close(self) -> None: ...
+
+
+async def ask(model: Model, setup: Setup, question: str) -> str:
+    """One question with no tools: for judges, editors and simulated users."""
+    async with model.chat(setup) as chat:
+        reply = await chat.reply([UserMessage(text=question)])
+    if reply.stop_reason not in FINISHED:
+        raise ModelError(f"the reply stopped early ({reply.stop_reason})")
+    return reply.text

@@ -1,0 +1,18 @@
+"""The base of everything that is kept on disk."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    # Validators are built on first use, so a command pays only for the records that it touches.
+    model_config = ConfigDict(defer_build=True)
+
+
+def _escape_lone_surrogates(text: str) -> str:
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
+# For text that may quote a model, which can emit half an emoji that UTF-8 cannot hold.
+Text = Annotated[str, AfterValidator(_escape_lone_surrogates)]

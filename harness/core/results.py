@@ -1,0 +1,131 @@
+"""Grades: of a sentence, of a trial, and of a run (grading_summary.json)."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from harness.core.record import Record, Text
+from harness.core.trace import Usage
+
+Status = Literal["pass", "fail", "error"]
+
+# The kinds of mistake that `harness show` groups failures by.
+Pattern = Literal[
+    "missing_call",
+    "unwanted_call",
+    "invalid_call",
+    "missing_value",
+    "wrong_value",
+    "invented_value",
+    "order",
+    "time",
+    "response",
+    "state",
+    "other",
+]
+
+
+def _absent(value: object) -> bool:
+    return value is None or value is False
+
+
+class Verdict(Record):
+    text: Text
+    status: Status
+    evidence: Text
+    pattern: Pattern | None = Field(default=None, exclude_if=_absent)
+    # The tool and the path into its parameters that the verdict is about.
+    tool: Text | None = Field(default=None, exclude_if=_absent)
+    field: Text | None = Field(default=None, exclude_if=_absent)
+    # The index in Trace.calls of the call that passed, or of the closest one.
+    call: int | None = Field(default=None, exclude_if=_absent)
+    judged: bool = Field(default=False, exclude_if=_absent)
+
+
+class TrialResult(Record):
+    model: Text
+    case: Text
+    sample: int
+    status: Status
+    verdicts: list[Verdict] = Field(default_factory=list)
+    # Why the trial failed or is an error, where no verdict says: a refusal, an API fault.
+    reason: Text | None = None
+    notes: list[Text] = Field(default_factory=list)
+    invalid_calls: int = 0
+    usage: Usage | None = None
+    # Time spent waiting for the model's replies.
+    seconds: float | None = None
+    cost_usd: float | None = None
+    # The outputs folder, relative to the run; None where the trial never ran.
+    folder: Text | None = None
+
+
+class AssertionResult(Record):
+    text: Text
+    passed: bool
+    evidence: Text
+
+
+class CaseResult(Record):
+    """One model on one case. The counts are assertions, summed over samples."""
+
+    passed: int
+    total: int
+    pass_rate: float | None
+    assertions: list[AssertionResult]
+    # "flaky": some samples passed and some failed, and too few passed for the case's threshold.
+    status: Literal["pass", "flaky", "fail", "error"]
+
+
+class Totals(Record):
+    """One model on the whole run. The counts are trials; errors are part of no rate."""
+
+    passed: int
+    failed: int
+    errors: int
+    pass_rate: float | None
+    interval: tuple[float, float] | None
+    pass_at_k: dict[str, float | None]
+    pass_hat_k: dict[str, float | None]
+    cost_usd: float | None
+    invalid_calls: int = 0
+    usage: Usage | None = None
+    median_seconds: float | None = None
+
+
+class CaseInfo(Record):
+    id: int | str
+    threshold: float = 1.0
+
+
+class ColumnInfo(Record):
+    # The id that the label resolved to.
+    id: Text | None = None
+    # The host that answered, where it is not the provider's own.
+    endpoint: Text | None = None
+    # Played from a script or a simulation: no model was called.
+    scripted: bool = False
+
+
+class Summary(Record):
+    format: Literal[1] = 1
+    eval_names: list[Text]
+    models: dict[str, dict[str, CaseResult]]
+    trials: list[TrialResult]
+    totals: dict[str, Totals]
+    suite: Text = ""
+    cases: dict[str, CaseInfo] = Field(default_factory=dict)
+    columns: dict[str, ColumnInfo] = Field(default_factory=dict)
+    # Only some of the suite's cases were run.
+    partial: bool = False
+    # Sentences that were not understood, and cases that could not be graded: the exit code is 2.
+    problems: list[Text] = Field(default_factory=list)
+    notes: list[Text] = Field(default_factory=list)
+
+
+def trial_status(verdicts: list[Verdict]) -> Status:
+    """A fail outranks an error, and nothing checked is never a pass."""
+    statuses = {verdict.status for verdict in verdicts}
+    if "fail" in statuses:
+        return "fail"
+    return "pass" if statuses == {"pass"} else "error"

@@ -1,0 +1,120 @@
+"""A suite as loaded: files read, spellings unified, defaults filled in."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from harness.core.errors import describe
+from harness.core.record import Record, Text
+
+# Records by collection name.
+State = dict[str, list[dict[str, Any]]]
+
+Action = Literal["returns", "error", "create", "get", "list", "update", "delete", "python"]
+
+
+class Problem(Record):
+    """Something wrong with a suite. A note is worth saying once, and stops nothing."""
+
+    where: Text
+    what: Text
+    mend: Text | None = None
+    case: Text | None = None
+    severity: Literal["error", "note"] = "error"
+
+    def __str__(self) -> str:
+        return describe(self.where, self.what, self.mend)
+
+
+class MockRule(Record):
+    """One way to answer a call. Files spell it `{when: …, create: tasks}`."""
+
+    action: Action
+    # The answer, the error, the collection, or "file.py:function" (see Suite.locate).
+    value: Any = None
+    when: dict[str, Any] = Field(default_factory=dict)
+    on_call: list[int] = Field(default_factory=list)
+    # The parameter that holds the record's id, for get, update and delete.
+    key: str | None = None
+    # Seconds that a Python handler may take.
+    timeout: float | None = None
+
+
+class Tool(Record):
+    name: str
+    description: str = ""
+    input_schema: dict[str, Any] = Field(default_factory=lambda: {"type": "object"})
+    output_schema: dict[str, Any] | None = None
+    mock: list[MockRule] = Field(default_factory=list)
+
+
+class SimulatedUser(Record):
+    brief: str
+    model: str | None = None
+    max_turns: int = 6
+
+
+class Case(Record):
+    """One request and what should come of it, with the suite's clock and sentences merged in."""
+
+    id: int | str
+    # Unique in the suite. Without one in the file: a text id, or else "eval-<id>".
+    name: str
+    prompt: str
+    # Text files that go to the model with the first message, by the name that the case gives.
+    files: dict[str, str] = Field(default_factory=dict)
+    turns: list[str] = Field(default_factory=list)
+    user: SimulatedUser | None = None
+    expected_output: str | None = None
+    expectations: list[str] = Field(default_factory=list)
+    # Replaces the suite's tools; see Suite.tools_for.
+    tools: list[Tool] | None = None
+    # Replaces the suite's collections of the same name; see Suite.state_for.
+    state: State = Field(default_factory=dict)
+    mocks: dict[str, list[MockRule]] = Field(default_factory=dict)
+    now: datetime | None = None
+    timezone: str = "UTC"
+    tags: list[str] = Field(default_factory=list)
+    threshold: float = 1.0
+
+    @property
+    def is_named(self) -> bool:
+        return self.name not in (str(self.id), f"eval-{self.id}")
+
+
+class Suite(Record):
+    name: str
+    cases: list[Case]
+    # The system prompt without its front matter; None where the suite has no prompt file.
+    prompt: str | None = None
+    # None where the suite declares no tools.
+    tools: list[Tool] | None = None
+    state: State = Field(default_factory=dict)
+    # From an agent file's front matter.
+    default_model: str | None = None
+    # Paths are relative to the cases file's folder, so that a snapshot holds no machine's layout.
+    prompt_file: str | None = None
+    script: str | None = None
+    graders: list[str] = Field(default_factory=list)
+    # What loading found and could carry on past. One that names a case keeps it from being run.
+    problems: list[Problem] = Field(default_factory=list)
+    # The cases file. None for a snapshot, whose files must then never be opened.
+    path: Path | None = Field(default=None, exclude=True)
+    # Every file that the suite was made from or runs: for watching, and for sending to workers.
+    sources: list[Path] = Field(default_factory=list, exclude=True)
+
+    def tools_for(self, case: Case) -> list[Tool] | None:
+        return self.tools if case.tools is None else case.tools
+
+    def state_for(self, case: Case) -> State:
+        return self.state | case.state
+
+    def locate(self, relative: str) -> Path:
+        return ((self.path.parent if self.path else Path()) / relative).resolve()
+
+    @property
+    def skill_dir(self) -> Path:
+        folder = self.locate(".")
+        return folder.parent if folder.name == "evals" else folder

@@ -1,0 +1,143 @@
+"""What happened in one trial. A trace holds no grades."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from harness.core.record import Record
+from harness.core.suite import State
+
+
+class ToolCall(Record):
+    """A line of tool_calls.jsonl. Only the fields that were set are written."""
+
+    tool: str
+    # An object, unless the model sent something that is not one; the call is then invalid.
+    params: Any
+    timestamp: str | float | None = None
+    result: Any = None
+    error: str | None = None
+    # The tool is unknown or the arguments break its schema; `error` says how.
+    invalid: bool = False
+    turn: int | None = None
+    # Calls from one reply share a step. Steps count from 1 through the whole trial.
+    step: int | None = None
+
+    @property
+    def is_answered(self) -> bool:
+        """False in a log that keeps no results. A result of null is an answer."""
+        return self.error is not None or "result" in self.model_fields_set
+
+    @property
+    def answer(self) -> str:
+        """The text that the model is given."""
+        if self.error is not None:
+            return self.error
+        if isinstance(self.result, str):
+            return self.result
+        return json.dumps(self.result, ensure_ascii=False)
+
+
+class Usage(Record):
+    # Uncached input only, as Anthropic counts it.
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    @property
+    def all_input_tokens(self) -> int:
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+
+    @staticmethod
+    def total(parts: "list[Usage | None]") -> "Usage | None":
+        """The sum, or None where any part is unknown."""
+        known = [part for part in parts if part is not None]
+        if not known or len(known) < len(parts):
+            return None
+        return Usage(
+            input_tokens=sum(part.input_tokens for part in known),
+            output_tokens=sum(part.output_tokens for part in known),
+            cache_read_tokens=sum(part.cache_read_tokens for part in known),
+            cache_write_tokens=sum(part.cache_write_tokens for part in known),
+        )
+
+
+class MockMemory(Record):
+    """All that the mocks remember in a trial, so that another process can carry on from it."""
+
+    state: State = Field(default_factory=dict)
+    # Calls so far by tool, and ids given out by prefix.
+    calls: dict[str, int] = Field(default_factory=dict)
+    ids: dict[str, int] = Field(default_factory=dict)
+    # A description of each planted fault that has not fired yet.
+    unfired: list[str] = Field(default_factory=list)
+
+
+class UserMessage(Record):
+    type: Literal["user"] = "user"
+    text: str
+
+
+class CallRequest(Record):
+    id: str
+    tool: str
+    params: Any
+
+
+# Anthropic's stop reasons; other providers translate theirs. One that is not here is an error.
+FINISHED = ("end_turn", "stop_sequence", "tool_use")
+
+
+class Reply(Record):
+    type: Literal["assistant"] = "assistant"
+    text: str = ""
+    calls: list[CallRequest] = Field(default_factory=list)
+    stop_reason: str = "end_turn"
+    # The provider's own words on a refusal or another unusual stop.
+    stop_detail: str | None = None
+    usage: Usage | None = None
+    seconds: float | None = None
+    # The provider's form of this reply, sent back untouched: thinking blocks are signed.
+    raw: Any = None
+
+
+class ToolAnswer(Record):
+    type: Literal["tool"] = "tool"
+    # The id of the CallRequest that this answers.
+    id: str
+    call: ToolCall
+    # The fields of MockMemory that this call changed: what a resumed trial is restored from.
+    memory: dict[str, Any] | None = None
+
+
+class Ending(Record):
+    type: Literal["end"] = "end"
+    # "failed" is the model's doing (a refusal, a loop); "error" is not.
+    outcome: Literal["completed", "failed", "error"] = "completed"
+    reason: str | None = None
+
+
+Message = UserMessage | Reply | ToolAnswer
+TranscriptRecord = Annotated[Message | Ending, Field(discriminator="type")]
+
+
+@dataclass(slots=True)
+class Trace:
+    """A trial as read from its folder. None means that the folder does not say."""
+
+    calls: list[ToolCall] = field(default_factory=list)
+    response: str | None = None
+    # Empty where the folder has no transcript.
+    messages: list[Message] = field(default_factory=list)
+    ending: Ending = field(default_factory=Ending)
+    state: State | None = None
+    unfired: list[str] = field(default_factory=list)
+    # The system prompt that the model saw.
+    prompt: str | None = None
+
+    @property
+    def replies(self) -> list[Reply]:
+        return [message for message in self.messages if isinstance(message, Reply)]

@@ -1,0 +1,1 @@
+"""A sentence and a trace make a verdict."""

@@ -1,0 +1,1 @@
+"""Judge and propose edits to a prompt, and test the tests."""

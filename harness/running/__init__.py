@@ -1,0 +1,1 @@
+"""Conversations, their schedule, and the grading of a run."""

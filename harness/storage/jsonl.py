@@ -1,0 +1,41 @@
+"""JSON Lines: appended a line at a time, and read with the line of any fault."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import jsonlines
+
+from harness.core.errors import HarnessError
+from harness.core.files import StrPath, encode, shown
+
+_NEXT_VALUE = re.compile(r"[^\s\ufeff]")
+_decoder = json.JSONDecoder()
+_encoder = json.JSONEncoder(ensure_ascii=False)
+
+
+def append(path: StrPath, records: Iterable[Any]) -> None:
+    with open(path, "ab") as file:
+        writer = jsonlines.Writer(file, dumps=lambda record: encode(_encoder.encode(record)))
+        writer.write_all(records)
+
+
+def parse(text: str, path: StrPath) -> Iterator[tuple[int, Any]]:
+    """Each value with the line that it starts on. A value may be printed over several lines."""
+    line, counted, position = 1, 0, 0
+    while start := _NEXT_VALUE.search(text, position):
+        line += text.count("\n", counted, start.start())
+        counted = start.start()
+        try:
+            value, position = _decoder.raw_decode(text, counted)
+        except (ValueError, RecursionError) as error:
+            detail = (
+                error.msg if isinstance(error, json.JSONDecodeError) else "too deep or too long"
+            )
+            raise HarnessError(
+                f"this line is not valid JSON ({detail}).",
+                where=f"{shown(path)}:{line}",
+                mend="Mend or remove the line: each is one JSON object.",
+            ) from None
+        yield line, value

@@ -1,0 +1,81 @@
+"""manifest.json: what a run was asked to do, and where each trial's files are."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from pydantic import Field
+
+from harness.core.record import Record
+from harness.core.results import ColumnInfo
+from harness.core.settings import Price
+from harness.core.suite import Case, Suite
+
+FORMAT = 1
+_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
+
+
+class Column(Record):
+    """One model with one prompt."""
+
+    label: str
+    # The model as typed; the label adds "@<prompt file's stem>" where prompts are compared.
+    model: str
+    folder: str = ""
+    info: ColumnInfo = Field(default_factory=ColumnInfo)
+    price: Price | None = None
+    # Set where this column's prompt is not the suite's own.
+    prompt: str | None = None
+
+
+class Manifest(Record):
+    format: Literal[1] = 1
+    created: str
+    # The cases file, relative to the run's folder.
+    source: str | None = None
+    # The prompt, tools and cases as run.
+    suite: Suite
+    columns: list[Column]
+    # Folder names by case name.
+    case_folders: dict[str, str]
+    samples: int = 1
+    partial: bool = False
+    shard: tuple[int, int] | None = None
+    # A digest of each thing that shapes a conversation, by its name: "prompt", "tools", and so on.
+    digests: dict[str, str] = Field(default_factory=dict)
+    # The options that `--resume` takes up again.
+    options: dict[str, object] = Field(default_factory=dict)
+
+    def prompt_of(self, label: str) -> str | None:
+        own = next((column.prompt for column in self.columns if column.label == label), None)
+        return self.suite.prompt if own is None else own
+
+    def trial_folder(self, column: Column, case: Case, sample: int) -> str:
+        """The outputs folder, relative to the run."""
+        run = f"/run-{sample}" if self.samples > 1 else ""
+        return f"{column.folder}/{self.case_folders[case.name]}{run}/outputs"
+
+
+def safe_name(name: str) -> str:
+    """One path component that means the same on every system. No dots, so never `..` or a file."""
+    safe = re.sub(r"[^\w@-]+", "-", name).strip("-").encode()[:100].decode(errors="ignore")
+    return f"{safe}_" if not safe or _WINDOWS_DEVICES.match(safe) else safe
+
+
+def distinct_folders(names: Iterable[str]) -> list[str]:
+    """Safe names that differ even on a file system that ignores case."""
+    taken: set[str] = set()
+    folders = []
+    for name in names:
+        folder = base = safe_name(name)
+        copy = 1
+        while folder.casefold() in taken:
+            copy += 1
+            folder = f"{base}~{copy}"
+        taken.add(folder.casefold())
+        folders.append(folder)
+    return folders
+
+
+def case_folder_name(case: Case) -> str:
+    return f"eval-{case.id}-{case.name}" if case.is_named else f"eval-{case.id}"

@@ -1,0 +1,178 @@
+"""One trial's outputs folder: written as things happen, and read back as a Trace."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from harness.core.errors import HarnessError
+from harness.core.files import StrPath, encode, first_fault, read_text, shown, to_json, write_whole
+from harness.core.trace import (
+    Ending,
+    Message,
+    MockMemory,
+    ToolAnswer,
+    ToolCall,
+    Trace,
+    TranscriptRecord,
+)
+from harness.storage import jsonl
+
+CALLS = "tool_calls.jsonl"
+RESPONSE = "response.txt"
+TRANSCRIPT = "transcript.jsonl"
+MEMORY = "state.json"
+
+T = TypeVar("T")
+
+
+class Outputs:
+    def __init__(self, folder: StrPath) -> None:
+        # Plain strings: at 10,000 trials, pathlib costs more than reading the files does.
+        self.folder = os.fspath(folder)
+
+    def _path(self, name: str) -> str:
+        return f"{self.folder}{os.sep}{name}"
+
+    def create(self) -> None:
+        os.makedirs(self.folder, exist_ok=True)
+
+    def log_calls(self, *calls: ToolCall) -> None:
+        jsonl.append(self._path(CALLS), [call.model_dump(exclude_unset=True) for call in calls])
+
+    def record(self, *records: Message | Ending) -> None:
+        """The transcript is written first: the call log can be made again from it."""
+        jsonl.append(self._path(TRANSCRIPT), map(_as_line, records))
+        if calls := [record.call for record in records if isinstance(record, ToolAnswer)]:
+            self.log_calls(*calls)
+
+    def save_memory(self, memory: MockMemory) -> None:
+        write_whole(Path(self._path(MEMORY)), to_json(memory.model_dump()))
+
+    def save_response(self, response: str) -> None:
+        with open(self._path(RESPONSE), "wb") as file:
+            file.write(encode(response))
+
+    def finish(self, ending: Ending, response: str | None, memory: MockMemory | None) -> None:
+        """The ending goes last, so a trial that has one is whole."""
+        self.log_calls()
+        if response is not None:
+            self.save_response(response)
+        if memory and (memory.state or memory.unfired):
+            self.save_memory(memory)
+        self.record(ending)
+
+    def saved(self) -> tuple[list[Message], Ending | None]:
+        """The transcript as far as it is whole: a crash may have cut its last line short."""
+        path = self._path(TRANSCRIPT)
+        if not os.path.exists(path):
+            return [], None
+        data = Path(path).read_bytes()
+        whole_lines = data[: data.rfind(b"\n") + 1].decode()
+        return _split(_validated(whole_lines, path, _transcript_record().validate_python))
+
+    def rewind(self, messages: list[Message]) -> None:
+        """Make the folder hold just these messages, for an unfinished trial to go on from."""
+        lines = "".join(to_json(_as_line(message)) + "\n" for message in messages)
+        write_whole(Path(self._path(TRANSCRIPT)), lines)
+        for name in (CALLS, RESPONSE, MEMORY):
+            with suppress(FileNotFoundError):
+                os.remove(self._path(name))
+        self.log_calls(*(message.call for message in messages if isinstance(message, ToolAnswer)))
+
+    def read_calls(self) -> list[ToolCall]:
+        path = self._path(CALLS)
+        return _validated(read_text(path), path, _tool_call)
+
+    def read_memory(self) -> MockMemory | None:
+        """None where there is no such file, or where state.json is some other program's."""
+        with suppress(HarnessError, ValueError, RecursionError):
+            saved = json.loads(read_text(self._path(MEMORY)))
+            if isinstance(saved, dict) and saved.keys() == MockMemory.model_fields.keys():
+                return MockMemory.model_validate(saved)
+        return None
+
+    def read(self) -> Trace:
+        """Never raises: a folder that cannot be trusted gives a trace that ends in an error."""
+        try:
+            return self._read(os.listdir(self.folder))
+        except FileNotFoundError:
+            return Trace(ending=NEVER_RAN)
+        except (HarnessError, OSError) as error:
+            return Trace(ending=Ending(outcome="error", reason=str(error)))
+
+    def _read(self, names: list[str]) -> Trace:
+        messages: list[Message] = []
+        ending: Ending | None = _COMPLETED
+        if TRANSCRIPT in names:
+            path = self._path(TRANSCRIPT)
+            records = _validated(read_text(path), path, _transcript_record().validate_python)
+            messages, ending = _split(records)
+        if CALLS not in names and RESPONSE not in names and ending is _COMPLETED:
+            ending = NEVER_RAN
+        elif CALLS not in names and ending and ending.outcome != "error" and TRANSCRIPT in names:
+            lost = any(isinstance(message, ToolAnswer) for message in messages)
+            ending = _LOG_LOST if lost or RESPONSE not in names else ending
+        memory = self.read_memory() if MEMORY in names else None
+        return Trace(
+            calls=self.read_calls() if CALLS in names else [],
+            response=read_text(self._path(RESPONSE)) if RESPONSE in names else None,
+            messages=messages,
+            ending=ending or _UNFINISHED,
+            state=memory.state if memory else None,
+            unfired=memory.unfired if memory else [],
+        )
+
+
+def _error(reason: str) -> Ending:
+    return Ending.model_construct(outcome="error", reason=reason)
+
+
+NEVER_RAN = _error(f"the trial never ran: it has no {CALLS} and no {RESPONSE}")
+_UNFINISHED = _error(f"the trial did not finish: {TRANSCRIPT} has no closing record")
+_LOG_LOST = _error(f"{CALLS} is missing, though the trial has a transcript")
+_COMPLETED = Ending.model_construct()
+
+
+def _as_line(record: Message | Ending) -> dict[str, Any]:
+    return {"type": record.type} | record.model_dump(exclude_unset=True)
+
+
+def _tool_call(line: Any) -> ToolCall:
+    # Shell scripts often log the arguments as the JSON text that they were given.
+    if isinstance(line, dict) and isinstance(line.get("params"), str) and not line.get("invalid"):
+        try:
+            line["params"] = json.loads(line["params"])
+        except (ValueError, RecursionError):
+            line["invalid"] = True
+    return ToolCall.model_validate(line)
+
+
+@cache
+def _transcript_record() -> TypeAdapter[Message | Ending]:
+    return TypeAdapter(TranscriptRecord)
+
+
+def _validated(text: str, path: str, validate: Callable[[Any], T]) -> list[T]:
+    records = []
+    for line, value in jsonl.parse(text, path):
+        try:
+            records.append(validate(value))
+        except ValidationError as error:
+            shape = '{"tool": "name", "params": {…}}' if path.endswith(CALLS) else '{"type": …}'
+            raise HarnessError(
+                f"this line is not of the expected shape ({first_fault(error)}).",
+                where=f"{shown(path)}:{line}",
+                mend=f"Each line is {shape}.",
+            ) from None
+    return records
+
+
+def _split(records: list[Message | Ending]) -> tuple[list[Message], Ending | None]:
+    ending = records[-1] if records and isinstance(records[-1], Ending) else None
+    return [record for record in records if not isinstance(record, Ending)], ending

@@ -1,0 +1,181 @@
+"""Workspaces, and the runs in them."""
+
+import json
+import os
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from harness.core.errors import HarnessError
+from harness.core.files import first_fault, read_text, shown, to_json, write_whole
+from harness.core.record import Record
+from harness.core.results import Summary
+from harness.core.settings import Settings
+from harness.core.suite import Suite
+from harness.storage.manifest import (
+    FORMAT,
+    Column,
+    Manifest,
+    case_folder_name,
+    distinct_folders,
+    safe_name,
+)
+from harness.storage.outputs import Outputs
+
+MANIFEST = "manifest.json"
+SUMMARY = "grading_summary.json"
+_ITERATION = re.compile(r"iteration-(\d+)")
+
+R = TypeVar("R", bound=Record)
+
+
+class Run:
+    """An iteration folder. One that another program wrote has no manifest."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @staticmethod
+    def locate(path: Path) -> "Run":
+        """RUN as people type it: an iteration folder, or a workspace for its newest iteration."""
+        if not path.is_dir():
+            raise HarnessError(
+                "there is no such folder.",
+                where=shown(path),
+                mend="Give a workspace or one of its iteration folders.",
+            )
+        runs = Workspace(path).runs()
+        return runs[-1] if runs else Run(path)
+
+    def outputs(self, relative: str) -> Outputs:
+        return Outputs(f"{self.folder}{os.sep}{relative}")
+
+    def read_manifest(self) -> Manifest | None:
+        return _read_ours(self.folder / MANIFEST, Manifest, "case_folders")
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        saved = {"format": FORMAT} | manifest.model_dump(mode="json", exclude_defaults=True)
+        write_whole(self.folder / MANIFEST, to_json(saved, indent=1) + "\n")
+
+    def read_summary(self) -> Summary | None:
+        return read_summary(self.folder / SUMMARY)
+
+    def write_summary(self, summary: Summary) -> None:
+        """A summary that another program wrote is kept, under another name."""
+        path = self.folder / SUMMARY
+        if path.exists() and not _starts_as_ours(path):
+            kept, copy = path.with_suffix(".original.json"), 1
+            while kept.exists():
+                copy += 1
+                kept = path.with_suffix(f".original-{copy}.json")
+            path.rename(kept)
+        write_whole(path, summary_json(summary) + "\n")
+
+    def earlier(self) -> list["Run"]:
+        """The iterations before this one, newest first."""
+        folder = self.folder.resolve()
+        runs = Workspace(folder.parent).runs()
+        folders = [run.folder for run in runs]
+        return runs[: folders.index(folder)][::-1] if folder in folders else []
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @staticmethod
+    def of(suite: Suite, settings: Settings) -> "Workspace":
+        if settings.workspace:
+            return Workspace(settings.workspace)
+        skill = suite.skill_dir
+        for name in (skill.name, safe_name(suite.name)):
+            if (beside := skill.parent / f"{name}-workspace").is_dir():
+                return Workspace(beside)
+        return Workspace(settings.project.root / "workspaces" / safe_name(suite.name))
+
+    def _numbered(self) -> list[tuple[int, str]]:
+        names = os.listdir(self.folder) if self.folder.is_dir() else []
+        return sorted(
+            (int(match[1]), name) for name in names if (match := _ITERATION.fullmatch(name))
+        )
+
+    def runs(self) -> list[Run]:
+        """Oldest first."""
+        return [Run(self.folder / name) for _, name in self._numbered()]
+
+    def new_run(self, suite: Suite, columns: list[Column], **details: Any) -> tuple[Run, Manifest]:
+        """Claim the next iteration, and write its manifest. `details` are Manifest's fields."""
+        run = self._claim_iteration()
+        for column, folder in zip(columns, distinct_folders(c.label for c in columns), strict=True):
+            column.folder = folder
+        folders = distinct_folders(case_folder_name(case) for case in suite.cases)
+        manifest = Manifest(
+            created=datetime.now(UTC).isoformat(timespec="seconds"),
+            source=_relative(suite.path, run.folder) if suite.path else None,
+            suite=suite,
+            columns=columns,
+            case_folders=dict(zip((case.name for case in suite.cases), folders, strict=True)),
+            **details,
+        )
+        run.write_manifest(manifest)
+        return run, manifest
+
+    def _claim_iteration(self) -> Run:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        number = max((number for number, _ in self._numbered()), default=0)
+        while True:
+            number += 1
+            folder = self.folder / f"iteration-{number}"
+            try:
+                # Only one process can make a folder, so two runs never share an iteration.
+                folder.mkdir()
+            except FileExistsError:
+                continue
+            return Run(folder)
+
+
+def summary_json(summary: Summary) -> str:
+    return summary.model_dump_json(indent=1)
+
+
+def read_summary(path: Path) -> Summary | None:
+    """None where the file is missing, or is another program's."""
+    return _read_ours(path, Summary, "trials")
+
+
+def _starts_as_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        return re.match(rb'\{\s*"format": \d+,\s*"eval_names"', file.read(64)) is not None
+
+
+def _read_ours(path: Path, kind: type[R], own_key: str) -> R | None:
+    if not path.is_file():
+        return None
+    try:
+        saved = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise HarnessError(
+            f"this is not valid JSON ({error}).", where=shown(path), mend="Restore or remove it."
+        ) from None
+    if not isinstance(saved, dict) or "format" not in saved or own_key not in saved:
+        return None
+    if saved["format"] != FORMAT:
+        raise HarnessError(
+            f"this is format {saved['format']}, and this version reads format {FORMAT}.",
+            where=shown(path),
+            mend="Upgrade toolcall-harness.",
+        )
+    try:
+        return kind.model_validate(saved)
+    except ValidationError as error:
+        raise HarnessError(
+            first_fault(error), where=shown(path), mend="Restore or remove the file."
+        ) from None
+
+
+def _relative(path: Path, start: Path) -> str:
+    whole, base = path.resolve(), start.resolve()
+    return Path(os.path.relpath(whole, base) if whole.drive == base.drive else whole).as_posix()

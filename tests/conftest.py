@@ -1,0 +1,50 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path, tmp_path_factory):
+    """No test sees this machine's keys, endpoints or home, and each starts in an empty folder."""
+    for name in list(os.environ):
+        if name.startswith(("ANTHROPIC_", "CLAUDE", "OPENAI_", "XDG_")):
+            monkeypatch.delenv(name)
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def repository():
+    return ROOT
+
+
+@pytest.fixture
+def corpus():
+    if not os.environ.get("HARNESS_CORPUS"):
+        pytest.skip("HARNESS_CORPUS is not set")
+    return ROOT / os.environ["HARNESS_CORPUS"]
+
+
+@pytest.fixture
+def harness():
+    """Run the installed command."""
+
+    def run(*arguments, **options):
+        command = [Path(sys.executable).with_name("harness"), *map(str, arguments)]
+        return subprocess.run(
+            command, capture_output=True, encoding="utf-8", timeout=120, **options
+        )
+
+    return run
