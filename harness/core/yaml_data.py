@@ -1,0 +1,152 @@
+"""YAML as plain JSON data. Only libyaml's parser is used, so no YAML 1.1 guessing gets in."""
+
+import re
+from typing import Any
+
+import yaml
+
+from harness.core.errors import HarnessError
+
+_WORDS: dict[str, bool | None] = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+# As JSON spells numbers, so 02134, +4420 and 1_000 stay text, as does an id such as 12e345.
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,200}|(?=\.))(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_TAG = "tag:yaml.org,2002:"
+_TEXT_TAGS = ("!", _TAG + "str", _TAG + "timestamp")
+_DATA_TAGS = tuple(_TAG + name for name in ("null", "bool", "int", "float", "seq", "map"))
+
+
+class YamlReader:
+    def __init__(
+        self, where: str, max_depth: int, max_aliased: int, lines: dict[Any, int] | None = None
+    ) -> None:
+        self._where = where
+        self._max_depth = max_depth
+        self._max_aliased = max_aliased
+        # Where given, filled with the line of each place.
+        self._lines = lines
+        # Sizes count values and characters, with aliases expanded.
+        self._size = 0
+        self.aliased = 0
+        self._anchors: dict[str, tuple[Any, int]] = {}
+
+    def read(self, text: str) -> Any:
+        try:
+            self._events = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+            return self._document()
+        except yaml.MarkedYAMLError as error:
+            raise self._syntax_error(error) from None
+        except yaml.reader.ReaderError as error:
+            line = text.count("\n", 0, text.find(chr(error.character))) + 1
+            raise HarnessError(
+                f"YAML does not allow the character U+{error.character:04X}.",
+                where=f"{self._where}:{line}",
+                mend="Remove it, or write it as an escape between double quotes.",
+            ) from None
+
+    def _document(self) -> Any:
+        document = None
+        for event in self._events:
+            if not isinstance(event, yaml.NodeEvent):
+                continue
+            value = self._value(event, ())
+            if value is not None and document is not None:
+                raise self._error(event, "a second document begins here.", "Remove the --- line.")
+            document = document if value is None else value
+        return document
+
+    def _value(self, event: Any, place: tuple[str | int, ...]) -> Any:
+        if self._lines is not None:
+            self._lines.setdefault(place, event.start_mark.line + 1)
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            return self._alias(event)
+        if event.tag and event.tag not in _TEXT_TAGS + _DATA_TAGS:
+            raise self._error(event, f"the tag {event.tag} is not supported.", "Quote the value.")
+        start = self._size
+        self._size += 1
+        if kind is yaml.ScalarEvent:
+            self._size += len(event.value)
+            value = _scalar(event)
+        elif len(place) >= self._max_depth:
+            what = f"the nesting is deeper than the limit of {self._max_depth} levels."
+            raise self._error(event, what, "Flatten the data.")
+        else:
+            value = self._mapping(place) if kind is yaml.MappingStartEvent else self._list(place)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._size - start
+        return value
+
+    def _list(self, place: tuple[str | int, ...]) -> list[Any]:
+        items: list[Any] = []
+        while type(event := next(self._events)) is not yaml.SequenceEndEvent:
+            items.append(self._value(event, (*place, len(items))))
+        return items
+
+    def _mapping(self, place: tuple[str | int, ...]) -> dict[str, Any]:
+        members: dict[str, Any] = {}
+        merge = None
+        while type(key := next(self._events)) is yaml.ScalarEvent:
+            name = key.value
+            if name in members:
+                raise self._error(key, f"the key {name} is given twice.", "Keep one of them.")
+            if self._lines is not None:
+                self._lines[(*place, name)] = key.start_mark.line + 1
+            if name == "<<" and not key.style:
+                merge = key
+            self._size += len(name)
+            members[name] = self._value(next(self._events), (*place, name))
+        if type(key) is not yaml.MappingEndEvent:
+            mend = 'Put quotes around a value that starts with {{, as in "{{ params.title }}".'
+            raise self._error(key, "a key must be text.", mend)
+        return members if merge is None else self._merged(members, merge)
+
+    def _merged(self, members: dict[str, Any], key: Any) -> dict[str, Any]:
+        bases = members.pop("<<")
+        for base in bases if isinstance(bases, list) else [bases]:
+            if not isinstance(base, dict):
+                raise self._error(key, "<< merges only mappings.", "Write it as <<: *name.")
+            members = base | members
+        return members
+
+    def _alias(self, event: Any) -> Any:
+        if event.anchor not in self._anchors:
+            what = f"*{event.anchor} names no anchor that ends above it."
+            raise self._error(event, what, "Put quotes around text that starts with *.")
+        value, size = self._anchors[event.anchor]
+        self._size += size
+        self.aliased += size
+        if self.aliased > self._max_aliased:
+            what = f"the aliases expand past the limit of {self._max_aliased:,} characters."
+            raise self._error(event, what, "Use fewer aliases.")
+        return value
+
+    def _error(self, event: Any, what: str, mend: str) -> HarnessError:
+        return HarnessError(what, where=self._at(event.start_mark), mend=mend)
+
+    def _syntax_error(self, error: yaml.MarkedYAMLError) -> HarnessError:
+        begun = error.context_mark
+        context = f" ({error.context} from line {begun.line + 1})" if begun else ""
+        return HarnessError(
+            f"this is not valid YAML: {error.problem}{context}.",
+            where=self._at(error.problem_mark),
+            mend='Indent with spaces, and put quotes around text that holds ": " or starts with '
+            "a sign such as * ` @ or {.",
+        )
+
+    def _at(self, mark: Any) -> str:
+        return f"{self._where}:{mark.line + 1}:{mark.column + 1}"
+
+
+def _scalar(event: Any) -> Any:
+    text = event.value
+    if event.tag in _TEXT_TAGS or (event.style and not event.tag):
+        return text
+    if text in _WORDS:
+        return _WORDS[text]
+    if number := _NUMBER.fullmatch(text):
+        return float(text) if number.lastindex else int(text)
+    return text
