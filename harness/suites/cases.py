@@ -1,0 +1,135 @@
+"""Cases in their normal form. What is wrong with one case never hides the others."""
+
+from harness.core.errors import HarnessError
+from harness.core.files import to_json
+from harness.core.suite import Case, Problem, SimulatedUser, Suite
+from harness.suites.attachments import Attachments
+from harness.suites.clock import Clock, read_clock
+from harness.suites.reading import Reading
+from harness.suites.rules import read_rules
+from harness.suites.sentences import read_sentences
+from harness.suites.spelling import CaseEntry, SuiteFile, UserEntry
+from harness.suites.spots import Spot, brief
+from harness.suites.tools import ToolReader
+
+
+class CaseReader:
+    def __init__(
+        self, suite: Suite, file: SuiteFile, spot: Spot, reading: Reading, tools: ToolReader
+    ) -> None:
+        self._suite = suite
+        self._reading = reading
+        self._tools = tools
+        self._attachments = Attachments(reading, suite.skill_dir)
+        self._clock = read_clock(file, spot, Clock())
+        self._shared, errors = read_sentences(file, spot)
+        if errors:
+            raise errors[0]
+
+    def read_all(self, written: list[tuple[object, Spot]]) -> None:
+        """Add one case to the suite for each that is written, in the same order."""
+        for (raw, spot), (id, name) in zip(written, _identities(written), strict=True):
+            errors: list[HarnessError] = []
+            try:
+                case = self._case(id, name, raw, spot, errors)
+            except HarnessError as error:
+                errors.append(error)
+                # It is still counted, and with no expectations it cannot pass.
+                case = Case(id=id, name=name, prompt="")
+            self._suite.cases.append(case)
+            self._suite.problems += [problem_of(error, name) for error in errors]
+
+    def _case(
+        self, id: int | str, name: str, raw: object, spot: Spot, errors: list[HarnessError]
+    ) -> Case:
+        entry = self._reading.entry(CaseEntry, raw, spot)
+        _refuse_blank_messages(entry, spot)
+        clock = read_clock(entry, spot, self._clock)
+        own, refused = read_sentences(entry, spot)
+        errors += refused
+        if not (own or self._shared or refused):
+            mend = 'Add expectations, such as ["create_task was called"] or ["judge: a rubric"].'
+            errors.append(spot.error("the case has nothing to check.", mend))
+        expected, tools, state = entry.expected_output, entry.tools, entry.state
+        return Case(
+            id=id,
+            name=name,
+            prompt=entry.prompt,
+            files=self._files(entry.files or [], spot, errors),
+            turns=entry.turns or [],
+            user=None if entry.user is None else self._user(entry.user, spot.at("user")),
+            expected_output=expected if isinstance(expected, str | None) else to_json(expected),
+            expectations=own + [sentence for sentence in self._shared if sentence not in own],
+            tools=None if tools is None else self._tools.read(tools, spot.at("tools")),
+            state={} if state is None else self._reading.state(state, spot.at("state")),
+            mocks={
+                tool: read_rules(rules, spot.at("mocks", tool), self._reading)
+                for tool, rules in (entry.mocks or {}).items()
+            },
+            now=clock.now,
+            timezone=clock.timezone,
+            tags=entry.tags or [],
+            threshold=entry.threshold or 1.0,
+        )
+
+    def _files(self, names: list[str], spot: Spot, errors: list[HarnessError]) -> dict[str, str]:
+        files = {}
+        for index, name in enumerate(names):
+            try:
+                files[name] = self._attachments.text(name, spot.at("files", index))
+            except HarnessError as error:
+                errors.append(error)
+        return files
+
+    def _user(self, raw: object, spot: Spot) -> SimulatedUser:
+        entry = self._reading.entry(
+            UserEntry, {"brief": raw} if isinstance(raw, str) else raw, spot
+        )
+        return SimulatedUser(**entry.model_dump(exclude_none=True))
+
+
+def problem_of(error: HarnessError, case: str | None = None) -> Problem:
+    return Problem(where=error.where or "", what=error.what, mend=error.mend, case=case)
+
+
+def _refuse_blank_messages(entry: CaseEntry, spot: Spot) -> None:
+    mend = "Write what the user says: the APIs refuse an empty message."
+    if not entry.prompt.strip() and not entry.files:
+        raise spot.at("prompt").error("it is empty.", mend)
+    for index, turn in enumerate(entry.turns or ()):
+        if not turn.strip():
+            raise spot.at("turns", index).error("it is empty.", mend)
+
+
+def _identities(written: list[tuple[object, Spot]]) -> list[tuple[int | str, str]]:
+    """Each case's id and name, both unique."""
+    ids, names = [], []
+    spots: dict[str, Spot] = {}
+    for position, (raw, spot) in enumerate(written, 1):
+        id, name = _identity(raw, spot, position)
+        # 1 and "1" would share a folder.
+        if (first := spots.setdefault(str(id), spot)) is not spot:
+            raise spot.at("id").error(
+                f"duplicate id {brief(id)}: the case at {first} has it too.",
+                "Give each case an id of its own.",
+            )
+        ids.append(id)
+        names.append(name)
+    given, seen = set(names), set()
+    for index, name in enumerate(names):
+        while names[index] in seen or (names[index] != name and names[index] in given):
+            names[index] += f"-{ids[index]}"
+        seen.add(names[index])
+    return list(zip(ids, names, strict=True))
+
+
+def _identity(raw: object, spot: Spot, position: int) -> tuple[int | str, str]:
+    if not isinstance(raw, dict):
+        raise spot.error(
+            f"expected a case, not {brief(raw)}.", "Write an object with a prompt and expectations."
+        )
+    id = position if raw.get("id") is None else raw["id"]
+    if type(id) not in (int, str) or not str(id).strip():
+        raise spot.at("id").error(f"{brief(id)} is not an id.", "Give a whole number, or text.")
+    name = str(raw.get("name") or raw.get("eval_name") or "").strip()
+    return id, name or (id if isinstance(id, str) else f"eval-{id}")

@@ -1,0 +1,107 @@
+"""Which suite is meant, and which of its cases."""
+
+import os
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from harness.core.errors import HarnessError, did_you_mean
+from harness.core.files import shown
+from harness.core.settings import Project
+from harness.core.suite import Case, Suite
+
+CASES_FILES = ("evals.json", "evals.yaml", "evals.yml")
+_SKIPPED = ("node_modules", "workspaces", "venv", "site-packages", "__pycache__")
+_MOST_LISTED = 20
+
+
+def find_suite(given: Path | None, project: Project) -> Path:
+    """The cases file: of the suite given, else the project's, else the only one below here."""
+    if given is not None:
+        return cases_file(given)
+    if project.suite is None:
+        return cases_file(Path())
+    named = project.root / project.suite
+    if not named.exists():
+        raise HarnessError(
+            f"tool.harness.suite names {project.suite}, which does not exist.",
+            where=shown(project.root / "pyproject.toml"),
+            mend="Correct the path, which is relative to this file.",
+        )
+    return cases_file(named)
+
+
+def cases_file(path: Path) -> Path:
+    """The file itself, or that of the one suite in or below a folder."""
+    if not path.exists():
+        siblings = sorted(os.listdir(path.parent)) if path.parent.is_dir() else []
+        mend = did_you_mean(path.name, siblings) if siblings else None
+        raise HarnessError("there is no such suite.", where=shown(path), mend=mend)
+    if not path.is_dir():
+        # The prompt is what people think of as the skill.
+        return cases_file(path.parent) if path.name == "SKILL.md" else path
+    found = _cases_files_of(path) or list(_cases_files_below(path))
+    if len(found) == 1:
+        return found[0]
+    where = None if path == Path() else shown(path)
+    if not found:
+        raise HarnessError(
+            "no suite found: there is no evals/evals.json or evals.yaml in or below this folder.",
+            where=where,
+            mend="Name a suite's folder or cases file, or start one with: harness init",
+        )
+    choices = [shown(file) for file in found[:_MOST_LISTED]] + ["…"] * (len(found) > _MOST_LISTED)
+    raise HarnessError(
+        f"there are {len(found)} suites. Name one:", where=where, mend="\n  ".join(choices)
+    )
+
+
+def suite_beside(workspace: Path) -> Path | None:
+    """The cases file for a `<skill>-workspace` folder."""
+    workspace = Path(os.path.abspath(workspace))
+    skill = workspace.name.removesuffix("-workspace")
+    if skill in ("", workspace.name) or not _cases_files_of(workspace.parent / skill):
+        return None
+    return cases_file(workspace.parent / skill)
+
+
+def _cases_files_of(folder: Path) -> list[Path]:
+    for place in (folder / "evals", folder):
+        if found := [place / name for name in CASES_FILES if os.path.isfile(place / name)]:
+            return found
+    return []
+
+
+def _cases_files_below(top: Path) -> Iterator[Path]:
+    for folder, children, files in os.walk(top):
+        is_environment = "pyvenv.cfg" in files
+        children[:] = [] if is_environment else sorted(filter(_may_hold_suites, children))
+        yield from (Path(folder, name) for name in CASES_FILES if name in files)
+
+
+def _may_hold_suites(name: str) -> bool:
+    return not (
+        name in _SKIPPED or name.startswith((".", "iteration-")) or name.endswith("-workspace")
+    )
+
+
+def select_cases(suite: Suite, filters: Sequence[str]) -> list[Case]:
+    """The cases that match any id, name or tag, in the suite's order. No filter selects all."""
+    chosen: set[str] = set()
+    for wanted in filters:
+        names = {case.name for case in suite.cases if _matches(case, wanted)}
+        if not names:
+            known = (word for case in suite.cases for word in (case.name, *case.tags))
+            raise HarnessError(
+                f"no case has the id, name or tag {wanted}.",
+                where="--filter",
+                mend=did_you_mean(wanted, dict.fromkeys(known)),
+            )
+        chosen |= names
+    return [case for case in suite.cases if not filters or case.name in chosen]
+
+
+def _matches(case: Case, wanted: str) -> bool:
+    # Only * and ? are special: a name may hold brackets.
+    pattern = wanted.replace("[", "[[]")
+    return wanted == str(case.id) or wanted in case.tags or fnmatchcase(case.name, pattern)

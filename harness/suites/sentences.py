@@ -1,0 +1,68 @@
+"""Assertions, from the ways that people write them down."""
+
+import re
+
+from harness.core.errors import HarnessError
+from harness.core.files import to_json
+from harness.suites.spelling import SharedEntry
+from harness.suites.spots import Spot, brief
+
+# Keys that only label an assertion. Any other might change its meaning: negate, count, command.
+_LABELS = frozenset(
+    ("text", "description", "id", "name", "note", "notes", "comment", "category", "tags")
+)
+# Some suites say beside the prose what evidence to look for. It stays with it, for a judge.
+_HINTS = frozenset(("check", "signals"))
+# YAML reads an unquoted `judge: a rubric` as an object.
+_PREFIX = re.compile(r"(in turn \d+,? *)?(judge|python)", re.IGNORECASE)
+
+
+def read_sentences(entry: SharedEntry, spot: Spot) -> tuple[list[str], list[HarnessError]]:
+    """The sentences, and an error for each item that is not one."""
+    sentences, errors = [], []
+    for raw, at in written_sentences(entry.expectations, entry.assertions, spot):
+        if sentence := sentence_of(raw):
+            sentences.append(sentence)
+        else:
+            errors.append(_refusal(raw, at))
+    return sentences, errors
+
+
+def written_sentences(
+    expectations: object, assertions: object, spot: Spot
+) -> list[tuple[object, Spot]]:
+    return spot.at("expectations").each(expectations) + spot.at("assertions").each(assertions)
+
+
+def sentence_of(raw: object) -> str | None:
+    if isinstance(raw, str):
+        return raw.strip()
+    if not isinstance(raw, dict):
+        return None
+    if len(raw) == 1:
+        [(key, value)] = raw.items()
+        if _PREFIX.fullmatch(key) and isinstance(value, str):
+            return f"{key}: {value.strip()}"
+    text = raw.get("text") or raw.get("description")
+    if not isinstance(text, str) or not text.strip():
+        return None
+    others = {key: value for key, value in raw.items() if key not in _LABELS}
+    if others.keys() == _HINTS:
+        return f"{text.strip()} {to_json(others)}"
+    return None if others else text.strip()
+
+
+def _refusal(raw: object, spot: Spot) -> HarnessError:
+    if not isinstance(raw, dict):
+        return spot.error(f"{brief(raw)} is not a sentence.", "See harness check --forms.")
+    others = [key for key in raw if key not in _LABELS]
+    if len(raw) == 1 and others and " " in others[0]:
+        return spot.error(
+            f"the colon made this sentence an object: {brief(raw)}.",
+            "Put quotes around the whole sentence.",
+        )
+    because = f" It has {', '.join(others)}, which may change its meaning." if others else ""
+    return spot.error(
+        f"this assertion object is not understood: {brief(raw)}.{because}",
+        "Say all of it in one sentence; see harness check --forms.",
+    )

@@ -1,0 +1,122 @@
+"""Tools, from lists and files in the Anthropic, OpenAI and MCP spellings."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from harness.core.suite import Tool
+from harness.suites.reading import Reading
+from harness.suites.rules import read_rules
+from harness.suites.spelling import TOOL_NAME, FunctionEntry, Schema, ToolEntry, ToolFile
+from harness.suites.spots import Spot, brief
+
+MAX_INCLUDE_DEPTH = 20
+
+# By name, each with the place that defines it.
+Defined = dict[str, tuple[Tool, Spot]]
+
+
+class ToolReader:
+    """Reads each file once, however many cases name it."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._paths: dict[tuple[Path, str], Path] = {}
+        self._files: dict[Path, Defined] = {}
+
+    def read(self, raw: object, spot: Spot) -> list[Tool]:
+        return [tool for tool, _ in self._gather(raw, spot, ()).values()]
+
+    def read_file(self, path: Path) -> list[Tool]:
+        return [tool for tool, _ in self._file(path, ()).values()]
+
+    def _gather(self, raw: object, spot: Spot, chain: tuple[Path, ...]) -> Defined:
+        defined: Defined = {}
+        for item, at in spot.each(raw):
+            found = self._include(item, at, chain) if isinstance(item, str) else self._one(item, at)
+            for name in found:
+                # A file that is reached twice gives the very same tools, which is no clash.
+                if name in defined and defined[name][0] is not found[name][0]:
+                    raise found[name][1].error(
+                        f"the tool {name} is defined twice, here and at {defined[name][1]}.",
+                        "Rename or remove one. To answer differently in a case, use its mocks.",
+                    )
+            defined |= found
+        return defined
+
+    def _include(self, written: str, spot: Spot, chain: tuple[Path, ...]) -> Defined:
+        key = spot.source.path, written
+        if key not in self._paths:
+            self._paths[key] = spot.file(written)
+        path = self._paths[key]
+        if path in chain:
+            circle = " → ".join(file.name for file in (*chain[chain.index(path) :], path))
+            raise spot.error(f"tool files include each other: {circle}.", "Remove this path.")
+        if len(chain) >= MAX_INCLUDE_DEPTH:
+            raise spot.error(
+                f"tool files include one another past the limit of {MAX_INCLUDE_DEPTH} levels.",
+                "List the files side by side.",
+            )
+        return self._file(path, chain)
+
+    def _file(self, path: Path, chain: tuple[Path, ...]) -> Defined:
+        if path not in self._files:
+            raw, spot = self._reading.document(path)
+            if isinstance(raw, dict) and "jsonrpc" in raw:
+                raw, spot = raw.get("result"), spot.at("result")
+            if isinstance(raw, dict) and ("tools" in raw or not raw.keys() & {"name", "function"}):
+                raw, spot = self._reading.entry(ToolFile, raw, spot).tools, spot.at("tools")
+            if not isinstance(raw, list | dict):
+                raise spot.error(f"expected tools, not {brief(raw)}.", "Give a list of tools.")
+            self._files[path] = self._gather(raw, spot, (*chain, path))
+        return self._files[path]
+
+    def _one(self, raw: object, spot: Spot) -> Defined:
+        rules = []
+        if isinstance(raw, dict) and "function" in raw:
+            wrapper = self._reading.entry(FunctionEntry, raw, spot)
+            rules = read_rules(wrapper.mock, spot.at("mock"), self._reading)
+            raw, spot = wrapper.function, spot.at("function")
+        entry = self._reading.entry(ToolEntry, raw, spot)
+        _check_identity(entry, spot)
+        tool = Tool(
+            name=entry.name,
+            description=entry.description or "",
+            input_schema=_input_schema(entry, spot),
+            output_schema=entry.output_schema or entry.outputSchema,
+            mock=rules + read_rules(entry.mock, spot.at("mock"), self._reading),
+        )
+        return {tool.name: (tool, spot)}
+
+
+def _check_identity(entry: ToolEntry, spot: Spot) -> None:
+    if not re.fullmatch(TOOL_NAME, entry.name):
+        raise spot.at("name").error(
+            f"the APIs refuse the tool name {brief(entry.name)}.",
+            "Use 1 to 64 characters from a-z, A-Z, 0-9, _ and -.",
+        )
+    if entry.type not in (None, "function", "custom"):
+        raise spot.at("type").error(
+            f"a provider's own tool ({entry.type}) cannot be mocked.",
+            "Remove type, and give the tool a description and an input_schema.",
+        )
+
+
+def _input_schema(entry: ToolEntry, spot: Spot) -> Schema:
+    spellings = ("input_schema", "parameters", "inputSchema")
+    keys = [key for key in spellings if getattr(entry, key) is not None]
+    if len(keys) > 1:
+        raise spot.error(f"the tool has both {keys[0]} and {keys[1]}.", "Keep one of them.")
+    schema: dict[str, Any] = getattr(entry, keys[0]) if keys else {}
+    if schema.get("type", "object") != "object" or _lists_bare_fields(schema):
+        raise spot.at(keys[0]).error(
+            "this is not the JSON Schema of an object.",
+            'Write it as {"type": "object", "properties": {"title": {"type": "string"}}}.',
+        )
+    return {"type": "object", **schema}
+
+
+def _lists_bare_fields(schema: Schema) -> bool:
+    """`{title: {type: string}}` is a valid schema, but one that accepts anything."""
+    keywords = {"type", "properties", "additionalProperties", "$ref", "allOf", "anyOf", "oneOf"}
+    return bool(schema) and not schema.keys() & keywords
