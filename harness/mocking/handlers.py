@@ -1,0 +1,99 @@
+"""`python:` rules: a person's own function, run where it cannot stall or outlive a trial."""
+
+import asyncio
+import inspect
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+from harness.core.errors import HarnessError, MockError, did_you_mean
+from harness.core.extensions import crash, load_module
+from harness.core.suite import Suite
+from harness.mocking import ToolError
+
+DEFAULT_SECONDS = 10.0
+# A handler asks for any of these by naming its arguments so.
+ARGUMENTS = ("params", "state", "now", "new_id", "tool")
+
+
+class Handler:
+    def __init__(self, suite: Suite, reference: str) -> None:
+        """Raises HarnessError where the file, the function or its arguments are wrong."""
+        file, _, name = reference.rpartition(":")
+        if not file or not name:
+            raise HarnessError(f"{reference} names no function.", mend="Write file.py:function.")
+        if suite.path is None:
+            raise HarnessError(f"{reference} is not run from a saved copy of the suite.")
+        namespace = vars(load_module(suite.locate(file)))
+        # Standard output belongs to --json and to MCP.
+        namespace.setdefault("print", _print_aside)
+        if not callable(namespace.get(name)):
+            own = (key for key, value in namespace.items() if _is_defined_in(namespace, value))
+            raise HarnessError(f"{file} has no function {name}.", mend=did_you_mean(name, own))
+        self._function: Callable[..., Any] = namespace[name]
+        self._arguments = _arguments_of(self._function, name)
+        self._name = name
+
+    async def run(self, offered: Mapping[str, Any], seconds: float) -> Any:
+        """Its return value. Raises ToolError where it does, and else MockError."""
+        call = partial(self._function, **{name: offered[name] for name in self._arguments})
+        outcome: Future[Any] = Future()
+        outcome.set_running_or_notify_cancel()
+        # A daemon, unlike a pool's thread, is not waited for when the process ends.
+        thread = threading.Thread(target=self._work, args=(call, seconds, outcome), daemon=True)
+        thread.start()
+        try:
+            return await asyncio.wait_for(asyncio.wrap_future(outcome), seconds)
+        except TimeoutError:
+            raise MockError(f"{self._name} gave no answer within {seconds:g} s") from None
+        finally:
+            if not outcome.done():
+                _interrupt(thread)
+
+    def _work(self, call: Callable[[], Any], seconds: float, outcome: Future[Any]) -> None:
+        try:
+            result = call()
+            if inspect.isawaitable(result):
+                # On a loop of its own, a handler that blocks holds up no other trial.
+                result = asyncio.run(asyncio.wait_for(result, seconds + 1))
+        except ToolError as error:
+            outcome.set_exception(error)
+        except BaseException as error:
+            outcome.set_exception(MockError(f"{self._name} crashed: {crash(error)}"))
+        else:
+            outcome.set_result(result)
+
+
+def _print_aside(*values: Any, file: Any = None, **options: Any) -> None:
+    print(*values, file=file or sys.stderr, **options)
+
+
+def _is_defined_in(namespace: dict[str, Any], value: Any) -> bool:
+    return inspect.isfunction(value) and value.__module__ == namespace["__name__"]
+
+
+def _arguments_of(function: Callable[..., Any], name: str) -> list[str]:
+    wanted = []
+    for argument in inspect.signature(function).parameters.values():
+        if argument.kind is argument.VAR_KEYWORD:
+            return list(ARGUMENTS)
+        if argument.name in ARGUMENTS:
+            wanted.append(argument.name)
+        elif argument.default is argument.empty:
+            raise HarnessError(
+                f"{name} has the argument {argument.name}, which a handler is not given.",
+                mend=f"Name its arguments from these: {', '.join(ARGUMENTS)}.",
+            )
+    return wanted
+
+
+def _interrupt(thread: threading.Thread) -> None:
+    """End a handler that spins, which would otherwise take the interpreter from every trial."""
+    import ctypes
+
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+        ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
+    )

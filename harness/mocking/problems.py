@@ -1,0 +1,153 @@
+"""Mistakes in a suite's mocks, found before anything is spent."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from harness.core.errors import HarnessError, did_you_mean
+from harness.core.files import shown, to_json
+from harness.core.suite import Case, MockRule, Problem, Suite, Tool
+from harness.core.templates import TemplateError, checked, clock_names, templates_in
+from harness.mocking.records import id_parameter
+from harness.mocking.rules import COLLECTION_ACTIONS, all_rules, same
+from harness.mocking.schema_faults import schema_fault
+
+# What is wrong, and how to mend it.
+Finding = tuple[str, str | None]
+
+
+def mock_problems(suite: Suite) -> list[Problem]:
+    file = shown(suite.path) if suite.path else suite.name
+    sharing = [case for case in suite.cases if case.tools is None]
+    problems = [
+        Problem(where=f"{file}: {place}", what=what, mend=mend)
+        for place, (what, mend) in _in_tools(suite, suite.tools or [], sharing)
+    ]
+    for case in suite.cases:
+        findings = [*_in_tools(suite, case.tools or [], [case]), *_in_overrides(suite, case)]
+        problems += [
+            Problem(
+                where=f"{file}: case {case.name}, {place}", what=what, mend=mend, case=case.name
+            )
+            for place, (what, mend) in findings
+        ]
+    return problems
+
+
+def _in_tools(suite: Suite, tools: list[Tool], cases: list[Case]) -> Iterator[tuple[str, Finding]]:
+    for tool in tools:
+        faults = {
+            key: fault
+            for key in ("input_schema", "output_schema")
+            if (schema := getattr(tool, key)) and (fault := schema_fault(schema))
+        }
+        for key, fault in faults.items():
+            yield f"tool {tool.name}, {key}", (f"this is not a valid JSON Schema: {fault}.", None)
+        if not faults:
+            yield from _in_rules(suite, tool, tool.mock, cases, f"tool {tool.name}, mock")
+
+
+def _in_overrides(suite: Suite, case: Case) -> Iterator[tuple[str, Finding]]:
+    if not case.mocks:
+        return
+    declared = suite.tools_for(case)
+    tools = {tool.name: tool for tool in declared or ()}
+    for name, rules in case.mocks.items():
+        # A script's tools are declared nowhere, so any name may be one of them.
+        if name in tools or (declared is None and suite.script):
+            tool = tools.get(name) or Tool(name=name)
+            if not schema_fault(tool.input_schema):
+                yield from _in_rules(suite, tool, rules, [case], f"mocks for {name}")
+        else:
+            yield "mocks", (f"there is no tool {name}.", did_you_mean(name, tools))
+
+
+def _in_rules(
+    suite: Suite, tool: Tool, rules: list[MockRule], cases: list[Case], place: str
+) -> Iterator[tuple[str, Finding]]:
+    is_reached = True
+    for number, rule in enumerate(rules, 1):
+        findings = [*_in_conditions(tool, rule), *_in_action(suite, tool, rule, cases)]
+        if not is_reached:
+            what = "this rule is never reached: an earlier one answers every call."
+            findings.append((what, "Put the rules with `when` or `on_call` first."))
+        is_reached = is_reached and bool(rule.when or rule.on_call)
+        for finding in dict.fromkeys(findings):
+            yield place + (f", rule {number}" if len(rules) > 1 else ""), finding
+
+
+def _in_conditions(tool: Tool, rule: MockRule) -> Iterator[Finding]:
+    for path, wanted in rule.when.items():
+        schema = tool.input_schema
+        for part in [path] if path in schema.get("properties", ()) else path.split("."):
+            if _lacks(schema, part):
+                what = f"`when` names {path}, which is no parameter of {tool.name}."
+                yield what, did_you_mean(part, schema["properties"])
+            inner = (
+                schema.get("items") if part.isdecimal() else schema.get("properties", {}).get(part)
+            )
+            schema = inner if isinstance(inner, dict) else {}
+        choices = schema.get("enum")
+        if choices and wanted is not None and not any(same(wanted, choice) for choice in choices):
+            what = f"`when` wants {path} to be {to_json(wanted)}, which its enum does not allow."
+            yield what, did_you_mean(str(wanted), map(str, choices))
+
+
+def _lacks(schema: dict[str, Any], field: str) -> bool:
+    """Whether the schema lists its fields, and this is not among them."""
+    open_ended = ("additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref")
+    is_listed = bool(schema.get("properties")) and not any(map(schema.get, open_ended))
+    return is_listed and field not in schema["properties"]
+
+
+def _in_action(suite: Suite, tool: Tool, rule: MockRule, cases: list[Case]) -> Iterator[Finding]:
+    if rule.action in ("returns", "error"):
+        for source in templates_in(rule.value):
+            yield from _in_template(suite, tool, source, cases)
+    elif rule.action == "python":
+        from harness.mocking.handlers import Handler
+
+        try:
+            Handler(suite, rule.value)
+        except HarnessError as error:
+            yield (f"{error.where}: " if error.where else "") + error.what, error.mend
+    elif rule.action in ("get", "update", "delete"):
+        parameters = tool.input_schema.get("properties")
+        if rule.key and _lacks(tool.input_schema, rule.key):
+            what = f"`key` names {rule.key}, which is no parameter of {tool.name}."
+            yield what, did_you_mean(rule.key, parameters or ())
+        elif parameters and not id_parameter(rule, parameters):
+            what = f"`{rule.action}` cannot tell which parameter holds the record's id."
+            yield what, f"Add `key` with one of: {', '.join(parameters)}."
+
+
+def _in_template(suite: Suite, tool: Tool, source: str, cases: list[Case]) -> Iterator[Finding]:
+    opening = f"in the template {source[:60]!r},"
+    # Any case that has no clock would crash on `now`.
+    times = clock_names(has_now=all(case.now for case in cases))
+    try:
+        template = checked(source, ["params", "state", "id", *times])
+    except TemplateError as error:
+        yield f"{opening} {error}", None
+        return
+    for name, field in template.fields:
+        if name == "params" and _lacks(tool.input_schema, field):
+            what = f"{opening} {field} is no parameter of {tool.name}."
+            yield what, did_you_mean(field, tool.input_schema["properties"])
+        elif name == "state" and field not in suite.state and cases:
+            known = _collections(suite, cases)
+            if known is not None and field not in known:
+                yield (
+                    f"{opening} there is no collection {field}.",
+                    did_you_mean(field, sorted(known)),
+                )
+
+
+def _collections(suite: Suite, cases: list[Case]) -> set[str] | None:
+    """Those that any of these cases has. None where a handler may make others."""
+    names = set(suite.state)
+    for case in cases:
+        rules = [rule for _, rule in all_rules(suite.tools_for(case) or (), case)]
+        if any(rule.action == "python" for rule in rules):
+            return None
+        names.update(case.state, (r.value for r in rules if r.action in COLLECTION_ACTIONS))
+    return names

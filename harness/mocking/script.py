@@ -1,0 +1,147 @@
+"""Suites whose mocks are a shell script: `call_tool.sh TOOL JSON OUTPUTS_DIR`."""
+
+import json
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from harness.core.errors import MockError
+from harness.core.files import encode, read_text, to_json
+from harness.core.suite import Tool
+from harness.mocking import ToolError
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+SECONDS = 30.0
+MAX_OUTPUT_BYTES = 2**20
+_INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "SYSTEMROOT")
+# From here up, a status is the shell's own: not runnable, not found, or killed.
+_SHELL_STATUSES = 126
+
+CALL_TOOL = Tool(
+    name="call_tool",
+    description="Call one of the tools that the instructions describe, and get its answer.",
+    input_schema={
+        "type": "object",
+        "properties": {
+            "tool_name": {
+                "type": "string",
+                "description": "The tool's name, as the instructions spell it.",
+                # Scripts put the name into paths and commands, so it must be just a name.
+                "pattern": r"^[A-Za-z0-9_]+([.:-][A-Za-z0-9_]+)*$(?!\n)",
+                "maxLength": 128,
+            },
+            "params": {"type": "object", "description": "The tool's parameters."},
+        },
+        "required": ["tool_name"],
+        "additionalProperties": False,
+    },
+)
+NOTE = (
+    "You have no shell here. Wherever the instructions above say to run call_tool.sh, use the "
+    "call_tool tool instead, with the same tool name and parameters. Write no files: give your "
+    "response to the user as your reply."
+)
+
+
+def inner_call(tool: str, params: Any) -> tuple[str, Any]:
+    """The call that a call_tool wraps; or the call itself, where it names no other."""
+    is_wrapped = tool == CALL_TOOL.name and isinstance(params, dict)
+    if is_wrapped and isinstance(params.get("tool_name"), str):
+        return params["tool_name"], params.get("params", {})
+    return tool, params
+
+
+class Script:
+    """One trial's use of the script, with a scratch folder that lasts from call to call."""
+
+    def __init__(self, path: Path) -> None:
+        from tempfile import TemporaryDirectory
+
+        self._path = path
+        self._scratch = TemporaryDirectory(prefix="harness-", ignore_cleanup_errors=True)
+        self._outputs = Path(self._scratch.name, "outputs")
+        self._outputs.mkdir()
+
+    def close(self) -> None:
+        self._scratch.cleanup()
+
+    async def call(self, tool: str, params: Any) -> Any:
+        from tempfile import TemporaryFile
+
+        with TemporaryFile() as stdout, TemporaryFile() as stderr:
+            process = self._start(tool, params, stdout, stderr)
+            try:
+                status = await self._wait(process, stdout, stderr)
+            finally:
+                _kill_group(process)
+            return self._answer(status, _text(stdout), _text(stderr))
+
+    def _start(
+        self, tool: str, params: Any, stdout: IO[bytes], stderr: IO[bytes]
+    ) -> "Popen[bytes]":
+        from subprocess import DEVNULL, Popen
+
+        scratch, script = self._scratch.name, str(self._path)
+        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        environment |= {"HOME": scratch, "TMPDIR": scratch}
+        command = ["bash", script]
+        if b"\r\n" in (source := self._path.read_bytes()) or not source[:1].isascii():
+            # bash chokes on Windows line ends and a BOM, so it gets the clean text. Under -c it
+            # sets no BASH_SOURCE, by which scripts find the files beside them.
+            text = read_text(self._path).replace("BASH_SOURCE", "HARNESS_SOURCE")
+            command = ["bash", "-c", text, script]
+            environment["HARNESS_SOURCE"] = script
+        return Popen(
+            [*command, tool, encode(to_json(params)).decode(), str(self._outputs)],
+            stdin=DEVNULL,
+            stdout=stdout,
+            stderr=stderr,
+            cwd=scratch,
+            env=environment,
+            start_new_session=True,
+        )
+
+    async def _wait(self, process: "Popen[bytes]", *outputs: IO[bytes]) -> int:
+        import asyncio
+        from time import monotonic
+
+        started = monotonic()
+        while True:
+            status = process.poll()
+            if any(os.fstat(output.fileno()).st_size > MAX_OUTPUT_BYTES for output in outputs):
+                raise MockError(f"{self._path.name} printed more than the limit of 1 MB")
+            if status is not None:
+                return status
+            if (waited := monotonic() - started) > SECONDS:
+                raise MockError(f"{self._path.name} gave no answer within {SECONDS:g} s")
+            await asyncio.sleep(min(0.001 + waited / 10, 0.05))
+
+    def _answer(self, status: int, printed: str, complaint: str) -> Any:
+        try:
+            result, is_json = json.loads(printed), True
+        except (ValueError, RecursionError):
+            result, is_json = printed, False
+        if status == 0:
+            return result
+        # A script that refuses a call says why on standard output. One that crashes does not.
+        if 0 < status < _SHELL_STATUSES and (is_json or (printed and not complaint)):
+            raise ToolError(printed)
+        last_words = (complaint or printed)[-300:] or "it printed nothing"
+        raise MockError(f"{self._path.name} exited with status {status}: {last_words}")
+
+
+def _text(output: IO[bytes]) -> str:
+    output.seek(0)
+    return output.read().decode("utf-8", "replace").strip()
+
+
+def _kill_group(process: "Popen[bytes]") -> None:
+    if hasattr(os, "killpg"):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()

@@ -1,0 +1,109 @@
+"""`scripted:NAME`: a stand-in that plays the calls and replies written in a file."""
+
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from harness.core.errors import HarnessError
+from harness.core.files import shown, to_json
+from harness.core.model import Chat, ModelError, Setup, Traits
+from harness.core.results import ColumnInfo
+from harness.core.suite import Problem, Suite
+from harness.core.templates import TemplateError, clock, render
+from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, UserMessage
+from harness.models.scripts import ANY_CASE, Step, find_script, read_script, script_files
+
+
+class ScriptedModel:
+    def __init__(self, name: str, suite: Suite) -> None:
+        path = find_script(name, suite)
+        self.traits = Traits(info=ColumnInfo(scripted=True))
+        self._file = shown(path)
+        self._entries, problems = read_script(path, suite)
+        if problems:
+            raise HarnessError(problems[0].what, where=problems[0].where, mend=problems[0].mend)
+        self._suite = suite
+        self._cases = {case.name: case for case in suite.cases}
+
+    async def connect(self) -> None:
+        pass
+
+    async def close(self) -> None:
+        pass
+
+    def chat(self, setup: Setup) -> AbstractAsyncContextManager[Chat]:
+        keys = (key for key in (setup.case_name, setup.case_id, ANY_CASE) if key in self._entries)
+        variants = self._entries.get(next(keys, ANY_CASE))
+        case = self._cases.get(setup.case_name)
+        is_script_suite = self._suite.script and case and self._suite.tools_for(case) is None
+        return nullcontext(
+            _Performance(
+                where=f"{self._file}: {setup.case_name or ANY_CASE}",
+                steps=variants[(setup.sample - 1) % len(variants)] if variants else None,
+                names={"sample": setup.sample} | (clock(case) if case else {}),
+                wrapper=setup.tools[0].name if is_script_suite and setup.tools else None,
+            )
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class _Performance:
+    """Keeps no place of its own: the history says which step is next, so a trial can resume."""
+
+    where: str
+    steps: list[Step] | None
+    names: dict[str, Any]
+    # The one tool that every call goes through, in a suite whose mocks are a shell script.
+    wrapper: str | None
+
+    async def reply(self, history: Sequence[Message]) -> Reply:
+        if self.steps is None:
+            raise ModelError(
+                f"{self.where}: the script has no entry for this case.",
+                mend=f'Add one under its name, or under "{ANY_CASE}".',
+            )
+        played = sum(isinstance(message, Reply) for message in history)
+        if played >= len(self.steps):
+            if history and isinstance(history[-1], ToolAnswer):
+                return Reply(text="", stop_reason="end_turn")
+            raise ModelError(
+                f"{self.where}: the script has no step left for this message.",
+                mend="Give it a reply for each turn.",
+            )
+        try:
+            return self._play(self.steps[played], played + 1, self.names | _so_far(history))
+        except TemplateError as error:
+            raise ModelError(
+                f"{self.where}, step {played + 1}: a template failed: {error}"
+            ) from None
+
+    def _play(self, step: Step, number: int, names: dict[str, Any]) -> Reply:
+        if not step.calls:
+            text = render(step.reply, names, strict=True)
+            return Reply(
+                text=text if isinstance(text, str) else to_json(text), stop_reason="end_turn"
+            )
+        calls = []
+        for position, (tool, written) in enumerate(step.calls, 1):
+            params = render(written, names, strict=True)
+            if self.wrapper:
+                tool, params = self.wrapper, {"tool_name": tool, "params": params}
+            calls.append(CallRequest(id=f"scripted_{number}_{position}", tool=tool, params=params))
+        return Reply(calls=calls, stop_reason="tool_use")
+
+
+def _so_far(history: Sequence[Message]) -> dict[str, Any]:
+    calls = [message.call for message in history if isinstance(message, ToolAnswer)]
+    said = [message.text for message in history if isinstance(message, UserMessage)]
+    return {
+        "results": {call.tool: call.result for call in calls if call.error is None},
+        "message": said[-1] if said else "",
+    }
+
+
+def script_problems(suite: Suite) -> list[Problem]:
+    """What is wrong in any of the suite's scripts."""
+    return [
+        problem for path in script_files(suite).values() for problem in read_script(path, suite)[1]
+    ]
