@@ -27,7 +27,14 @@ Models = Annotated[
         "or a name from [tool.harness.models].  [default: sonnet,haiku]",
     ),
 ]
-Samples = Annotated[int, Option("--samples", "-n", min=1, metavar="N", help="Trials of each case.")]
+ModelsInRun = Annotated[
+    list[str] | None,
+    Option("--models", "-m", metavar="A,B", help="Only these of the run's models."),
+]
+Samples = Annotated[
+    int | None,
+    Option("--samples", "-n", min=1, metavar="N", help="Trials of each case.  [default: 1]"),
+]
 Filter = Annotated[
     list[str] | None,
     Option("--filter", metavar="A,B", help="Only cases with these ids, names (* works) or tags."),
@@ -39,13 +46,24 @@ Concurrency = Annotated[
     int | None,
     Option(min=1, metavar="N", help="Conversations at once for each model.  [default: adapts]"),
 ]
-MaxSteps = Annotated[int, Option(min=1, metavar="N", help="Replies that a model gets in a turn.")]
-MaxTokens = Annotated[int, Option(min=1, metavar="N", help="Output tokens for one reply.")]
+MaxSteps = Annotated[
+    int | None,
+    Option(min=1, metavar="N", help="Replies that a model gets in a turn.  [default: 25]"),
+]
+MaxTokens = Annotated[
+    int | None, Option(min=1, metavar="N", help="Output tokens for one reply.  [default: 16000]")
+]
 MaxCost = Annotated[
     float | None, Option(min=0, metavar="USD", help="Send no more requests once this is spent.")
 ]
 Judge = Annotated[
     str | None, Option(metavar="MODEL", help="Grade prose and `judge:` sentences with this model.")
+]
+UserModel = Annotated[
+    str | None, Option(metavar="MODEL", help="The model that plays simulated users.")
+]
+Timeout = Annotated[
+    float | None, Option(metavar="SECONDS", help="The wait for one reply.  [default: 600]")
 ]
 ReportK = Annotated[
     list[str] | None, Option("--report-k", metavar="1,3,5", help="Show pass@k and pass^k.")

@@ -1,8 +1,9 @@
 """manifest.json: what a run was asked to do, and where each trial's files are."""
 
 import re
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -39,12 +40,19 @@ class Manifest(Record):
     # Folder names by case name.
     case_folders: dict[str, str]
     samples: int = 1
+    # Only some cases, or one shard, were run: never a baseline.
     partial: bool = False
+    # The number of the suite's cases that were not run.
+    left_out: int = 0
     shard: tuple[int, int] | None = None
     # A digest of each thing that shapes a conversation, by its name: "prompt", "tools", and so on.
     digests: dict[str, str] = Field(default_factory=dict)
     # The options that `--resume` takes up again.
-    options: dict[str, object] = Field(default_factory=dict)
+    options: dict[str, Any] = Field(default_factory=dict)
+
+    def planned(self) -> Iterator[tuple[Case, int]]:
+        """Each case and sample that every column is to run."""
+        return in_shard(self.suite.cases, self.samples, self.shard)
 
     def prompt_of(self, label: str) -> str | None:
         own = next((column.prompt for column in self.columns if column.label == label), None)
@@ -54,6 +62,13 @@ class Manifest(Record):
         """The outputs folder, relative to the run."""
         run = f"/run-{sample}" if self.samples > 1 else ""
         return f"{column.folder}/{self.case_folders[case.name]}{run}/outputs"
+
+
+def in_shard(
+    cases: list[Case], samples: int, shard: tuple[int, int] | None
+) -> Iterator[tuple[Case, int]]:
+    part, parts = shard or (1, 1)
+    return islice(product(cases, range(1, samples + 1)), part - 1, None, parts)
 
 
 def safe_name(name: str) -> str:

@@ -39,8 +39,13 @@ class Outputs:
     def _path(self, name: str) -> str:
         return f"{self.folder}{os.sep}{name}"
 
-    def create(self) -> None:
-        os.makedirs(self.folder, exist_ok=True)
+    def create(self) -> bool:
+        """Make the folder. False where it was there already."""
+        try:
+            os.makedirs(self.folder)
+        except FileExistsError:
+            return False
+        return True
 
     def log_calls(self, *calls: ToolCall) -> None:
         jsonl.append(self._path(CALLS), [call.model_dump(exclude_unset=True) for call in calls])

@@ -3,6 +3,9 @@
 import json
 import os
 import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -74,6 +77,32 @@ class Run:
             path.rename(kept)
         write_whole(path, summary_json(summary) + "\n")
 
+    def forget_summary(self) -> None:
+        """Before trials change: our old grades would no longer be theirs."""
+        path = self.folder / SUMMARY
+        if path.exists() and _starts_as_ours(path):
+            path.unlink()
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keep other processes from writing trials here. The system frees it if we are killed."""
+        from filelock import FileLock, Timeout
+
+        try:
+            lock = FileLock(self.folder / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise HarnessError(
+                "another process is still running this iteration.",
+                where=shown(self.folder),
+                mend="Wait for it, or stop it first.",
+            ) from None
+        with lock:
+            yield
+
+    def discard(self) -> None:
+        """For a run that this process began, and that never got a reply."""
+        shutil.rmtree(self.folder)
+
     def earlier(self) -> list["Run"]:
         """The iterations before this one, newest first."""
         folder = self.folder.resolve()
@@ -114,7 +143,7 @@ class Workspace:
         folders = distinct_folders(case_folder_name(case) for case in suite.cases)
         manifest = Manifest(
             created=datetime.now(UTC).isoformat(timespec="seconds"),
-            source=_relative(suite.path, run.folder) if suite.path else None,
+            source=relative_path(suite.path, run.folder) if suite.path else None,
             suite=suite,
             columns=columns,
             case_folders=dict(zip((case.name for case in suite.cases), folders, strict=True)),
@@ -176,6 +205,6 @@ def _read_ours(path: Path, kind: type[R], own_key: str) -> R | None:
         ) from None
 
 
-def _relative(path: Path, start: Path) -> str:
+def relative_path(path: Path, start: Path) -> str:
     whole, base = path.resolve(), start.resolve()
     return Path(os.path.relpath(whole, base) if whole.drive == base.drive else whole).as_posix()

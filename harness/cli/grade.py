@@ -1,0 +1,63 @@
+"""harness grade"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from harness.cli import options
+from harness.cli.results import print_results
+from harness.core.errors import HarnessError
+from harness.reporting.live import LiveProgress
+from harness.running.grading import grade_runs
+from harness.storage.workspace import Run
+from harness.suites.loading import load_suite
+
+
+def command(
+    run: options.RunPath,
+    rest: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[EVALS] [MODEL]...",
+            help="The cases to grade by (default: the run's own suite), and the models to grade "
+            "(default: all). The folders of further shards may stand here too.",
+        ),
+    ] = None,
+    models: options.ModelsInRun = None,
+    judge: options.Judge = None,
+    report_k: options.ReportK = None,
+    min_pass_rate: options.MinPassRate = None,
+    max_cost: options.MaxCost = None,
+    as_json: options.Json = False,
+) -> None:
+    """Grade the trials that are already on disk. No model is called, except a judge.
+
+    \b
+    Examples:
+      harness grade workspaces/my-agent
+      harness grade my-skill-workspace/iteration-1 evals.json sonnet haiku
+    """
+    runs, suites, names = [Run.locate(run)], [], list(models or ())
+    for word in rest or ():
+        path = Path(word)
+        if path.is_dir() and Run.locate(path).read_manifest():
+            runs.append(Run.locate(path))
+        elif _is_suite(path):
+            suites.append(path)
+        else:
+            names.append(word)
+    if len(suites) > 1:
+        raise HarnessError("a run is graded by one cases file.", where=suites[1])
+    settings = options.settings_from(
+        models=names, judge=judge, report_k=report_k, min_pass_rate=min_pass_rate, max_cost=max_cost
+    )
+    graded = grade_runs(runs, settings, load_suite(suites[0]) if suites else None, LiveProgress())
+    raise Exit(print_results(graded, settings, as_json))
+
+
+def _is_suite(path: Path) -> bool:
+    """A model's name may be a folder's too, when the command is typed inside the run."""
+    if path.is_dir():
+        return (path / "evals").is_dir() or any(path.glob("evals.*"))
+    return path.is_file() or path.suffix.lower() in (".json", ".yaml", ".yml")

@@ -1,0 +1,104 @@
+"""A run's progress on standard error: bars on a terminal, and plain lines in a pipe."""
+
+import sys
+from collections import Counter
+from time import monotonic
+from typing import TYPE_CHECKING, Self
+
+from harness.core.files import shown
+from harness.core.text import plural, printable
+from harness.core.trace import Ending
+from harness.running.progress import Progress
+from harness.storage.manifest import Manifest
+from harness.storage.workspace import Run
+
+if TYPE_CHECKING:
+    import rich.progress
+
+# In a pipe, a model gets a line at most this often, besides its last.
+SECONDS_BETWEEN_LINES = 5
+
+
+class LiveProgress(Progress):
+    def __init__(self) -> None:
+        # The latest run that was started, for the command to resume it.
+        self.run: Run | None = None
+        self._totals: dict[str, int] = {}
+        self._done: Counter[str] = Counter()
+        self._errors: Counter[str] = Counter()
+        self._last_line: dict[tuple[str, str], float] = {}
+        self._bars: rich.progress.Progress | None = None
+        self._tasks: dict[str, rich.progress.TaskID] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._clear_bars()
+
+    def started(self, run: Run, manifest: Manifest, trials: dict[str, int]) -> None:
+        self.run, self._totals = run, trials
+        self._done.clear()
+        self._errors.clear()
+        self._last_line = {("done", label): monotonic() for label in trials}
+        self._say(f"Running {plural(sum(trials.values()), 'trial')} into {shown(run.folder)}")
+        if sys.stderr.isatty() and trials:
+            self._show_bars()
+
+    def finished(self, label: str, ending: Ending) -> None:
+        self._done[label] += 1
+        self._errors[label] += ending.outcome == "error"
+        done, total = self._done[label], self._totals[label]
+        errors = f" ({plural(self._errors[label], 'error')})" if self._errors[label] else ""
+        if self._bars:
+            self._bars.update(self._tasks[label], completed=done, errors=errors)
+            if self._done.total() == sum(self._totals.values()):
+                self._clear_bars()
+        elif done == total or self._is_due("done", label):
+            self._say(f"{label}: {done:,} of {total:,} done{errors}")
+
+    def waiting(self, model: str, reason: str, seconds: float) -> None:
+        if self._is_due("waiting", model):
+            self._say(f"{model}: waiting {seconds:.1f} s to try again: {reason}")
+
+    def judging(self, model: str, questions: int) -> None:
+        self._say(f"Asking {model} to judge {plural(questions, 'sentence')}")
+
+    def _is_due(self, kind: str, name: str) -> bool:
+        key, now = (kind, name), monotonic()
+        if key in self._last_line and now - self._last_line[key] < SECONDS_BETWEEN_LINES:
+            return False
+        self._last_line[key] = now
+        return True
+
+    def _say(self, line: str) -> None:
+        # While bars are up, rich redirects standard error so that lines land above them.
+        print(printable(line), file=sys.stderr, flush=True)
+
+    def _show_bars(self) -> None:
+        from rich import progress
+
+        from harness.reporting.terminal.console import make_console
+
+        self._clear_bars()
+        self._bars = progress.Progress(
+            progress.SpinnerColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+            progress.TextColumn("{task.fields[errors]}", style="yellow", markup=False),
+            console=make_console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._tasks = {
+            label: self._bars.add_task(printable(label), total=total, errors="")
+            for label, total in self._totals.items()
+        }
+        self._bars.start()
+
+    def _clear_bars(self) -> None:
+        if self._bars:
+            self._bars.stop()
+            self._bars = None

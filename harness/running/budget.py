@@ -1,0 +1,39 @@
+"""The money that a command may spend, over all of its models."""
+
+import asyncio
+
+from harness.core.errors import TrialError
+
+
+class BudgetSpentError(TrialError):
+    pass
+
+
+class Budget:
+    def __init__(self, limit: float | None) -> None:
+        self.limit = limit
+        self.spent = 0.0
+        # Whether a request was turned away.
+        self.ran_out = False
+        self._open = 0
+        self._paid_requests = 0
+        self._settled = asyncio.Event()
+
+    async def admit(self) -> None:
+        """Near the limit, wait to see what the open requests cost: it is then barely passed."""
+        while self.limit is not None:
+            if self.spent >= self.limit:
+                self.ran_out = True
+                raise BudgetSpentError(f"the budget of ${self.limit:g} was spent")
+            mean_cost = self.spent / max(self._paid_requests, 1)
+            if self.spent + self._open * mean_cost < self.limit:
+                break
+            self._settled.clear()
+            await self._settled.wait()
+        self._open += 1
+
+    def settle(self, cost: float) -> None:
+        self._open -= 1
+        self.spent += cost
+        self._paid_requests += cost > 0
+        self._settled.set()

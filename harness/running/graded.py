@@ -1,0 +1,53 @@
+"""A run with its grades."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.core.results import Summary, TrialResult
+from harness.core.settings import Settings
+from harness.core.suite import Suite
+from harness.core.trace import Trace
+from harness.storage.manifest import Manifest
+from harness.storage.outputs import NEVER_RAN
+from harness.storage.workspace import Run
+
+
+@dataclass(frozen=True)
+class GradedRun:
+    run: Run
+    # As in grading_summary.json.
+    summary: Summary
+    manifest: Manifest | None
+    # The summary of only those models that were asked for.
+    chosen: Summary
+    # The suite that it was just graded by.
+    graded_by: Suite | None = None
+
+    @property
+    def suite(self) -> Suite | None:
+        """As run, where that is known."""
+        return self.manifest.suite if self.manifest else self.graded_by
+
+    def prompt_of(self, label: str) -> str | None:
+        if self.manifest:
+            return self.manifest.prompt_of(label)
+        return self.graded_by.prompt if self.graded_by else None
+
+    def trace(self, trial: TrialResult) -> Trace:
+        trace = self.run.outputs(trial.folder).read() if trial.folder else Trace(ending=NEVER_RAN)
+        trace.prompt = self.prompt_of(trial.model)
+        return trace
+
+
+def open_run(path: Path, settings: Settings) -> GradedRun:
+    """A run with its saved grades. One that has none is graded first."""
+    from harness.running.grading import grade_runs
+    from harness.running.origins import suite_named_after
+
+    run = Run.locate(path)
+    if summary := run.read_summary():
+        manifest = run.read_manifest()
+        return GradedRun(
+            run, summary, manifest, summary, None if manifest else suite_named_after(run)
+        )
+    return grade_runs([run], settings.model_copy(update={"models": []}))

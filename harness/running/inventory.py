@@ -1,0 +1,119 @@
+"""Which trials a run should have, and where those are that it has."""
+
+from dataclasses import dataclass
+
+from harness.core.errors import HarnessError, did_you_mean
+from harness.core.files import shown
+from harness.core.suite import Case, Suite
+from harness.core.text import listed, plural
+from harness.core.trace import Ending, Trace
+from harness.storage.layouts import LAYOUTS, TrialKey, counterparts, find_trials
+from harness.storage.manifest import Manifest
+from harness.storage.outputs import NEVER_RAN
+from harness.storage.workspace import Run, relative_path
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """A trial that should exist. Its folders are relative to the run; there should be one."""
+
+    label: str
+    case: Case
+    sample: int
+    folders: list[str]
+
+    def read(self, run: Run) -> Trace:
+        if len(self.folders) == 1:
+            return run.outputs(self.folders[0]).read()
+        reason = f"two folders hold this trial: {' and '.join(self.folders)}; remove one"
+        return Trace(ending=Ending(outcome="error", reason=reason) if self.folders else NEVER_RAN)
+
+
+class Inventory:
+    def __init__(self, runs: list[Run], manifest: Manifest | None, suite: Suite) -> None:
+        """More than one run means the shards of one; folders are then relative to the first."""
+        self.notes: list[str] = []
+        self._run = runs[0]
+        self._found: dict[TrialKey, list[str]] = {}
+        unmatched = []
+        for run in runs:
+            found = find_trials(run.folder, suite.cases, manifest)
+            base = "" if run is runs[0] else relative_path(run.folder, runs[0].folder) + "/"
+            for key, folders in found.trials.items():
+                self._found.setdefault(key, []).extend(base + folder for folder in folders)
+            unmatched += found.unmatched
+        if not self._found:
+            raise self._nothing_found(unmatched)
+        if unmatched:
+            self.notes.append(f"Not graded, as they match no case: {listed(unmatched)}.")
+
+        self._columns = manifest.columns if manifest else []
+        labels = [*(column.label for column in self._columns), *(key[0] for key in self._found)]
+        self.labels = list(dict.fromkeys(labels))
+        # Samples by case. Without a manifest, nothing says how many there should be.
+        self._planned: dict[str, set[int]] = (
+            {} if manifest else {c.name: set() for c in suite.cases}
+        )
+        if manifest:
+            self._take_plan(manifest, suite)
+        names = self._planned.keys() | {name for _, name, _ in self._found}
+        self.cases = [case for case in suite.cases if case.name in names]
+        left_out = len(suite.cases) - len(self.cases)
+        self.is_partial = left_out > 0 or bool(manifest and manifest.shard)
+        if manifest and manifest.shard:
+            part, parts = manifest.shard
+            self.notes.append(f"This is shard {part} of {parts}; grade all their folders together.")
+        elif left_out:
+            self.notes.append(
+                f"Partial run: {plural(left_out, 'other case')} not run on this prompt."
+            )
+
+    def _take_plan(self, manifest: Manifest, suite: Suite) -> None:
+        today = counterparts(manifest.suite.cases, suite.cases)
+        for case, sample in manifest.planned():
+            if case.name in today:
+                self._planned.setdefault(today[case.name].name, set()).add(sample)
+        changed = [
+            now.name
+            for case in manifest.suite.cases
+            if (now := today.get(case.name))
+            and (now.prompt, now.turns, now.files) != (case.prompt, case.turns, case.files)
+        ]
+        if changed:
+            self.notes.append(f"The message has changed since the run in: {listed(changed)}.")
+
+    def choose(self, names: list[str]) -> list[str]:
+        """The labels that these names stand for: a label, its folder, or its model."""
+        chosen = []
+        for name in names:
+            same = [c.label for c in self._columns if name in (c.folder, c.model)]
+            if name not in self.labels and not same:
+                raise HarnessError(
+                    f"there are no trials of a model called {name}.",
+                    where=shown(self._run.folder),
+                    mend=did_you_mean(name, self.labels),
+                )
+            chosen += [name] if name in self.labels else same
+        return list(dict.fromkeys(chosen)) or self.labels
+
+    def slots(self, labels: list[str]) -> list[Slot]:
+        found: dict[tuple[str, str], set[int]] = {}
+        for label, name, sample in self._found:
+            found.setdefault((label, name), set()).add(sample)
+        in_manifest = {column.label for column in self._columns}
+        slots = []
+        for label in labels:
+            for case in self.cases:
+                planned = self._planned.get(case.name, set()) if label in in_manifest else set()
+                for sample in sorted(planned | found.get((label, case.name), set())) or [1]:
+                    folders = self._found.get((label, case.name, sample), [])
+                    slots.append(Slot(label, case, sample, folders))
+        return slots
+
+    def _nothing_found(self, unmatched: list[str]) -> HarnessError:
+        strays = f" These folders match no case: {listed(unmatched)}." if unmatched else ""
+        return HarnessError(
+            f"there is nothing to grade.{strays}",
+            where=shown(self._run.folder),
+            mend="\n    ".join(["The layouts tried, each with or without run-N/:", *LAYOUTS]),
+        )

@@ -1,0 +1,21 @@
+"""What a run tells whoever is watching it."""
+
+from harness.core.trace import Ending
+from harness.storage.manifest import Manifest
+from harness.storage.workspace import Run
+
+
+class Progress:
+    """Silent. The terminal overrides what it shows."""
+
+    def started(self, run: Run, manifest: Manifest, trials: dict[str, int]) -> None:
+        """`trials` is the number that each column has left to run."""
+
+    def finished(self, label: str, ending: Ending) -> None:
+        """One trial is over."""
+
+    def waiting(self, model: str, reason: str, seconds: float) -> None:
+        """A request will be sent again."""
+
+    def judging(self, model: str, questions: int) -> None:
+        """The judge is about to be asked."""

@@ -1,0 +1,178 @@
+"""A model whose requests are paced, paid for, timed out and tried again."""
+
+import asyncio
+import random
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from time import monotonic
+
+from harness.core.model import Chat, Model, ModelError, Setup
+from harness.core.settings import Settings
+from harness.core.trace import Message, Reply
+from harness.running.budget import Budget
+from harness.running.pacing import Pacer
+from harness.running.progress import Progress
+
+MAX_CONCURRENCY = 256
+# Tries for one request, by fault.
+ATTEMPTS = {"busy": 12, "transient": 6}
+# The model is given up on after this many waits, or lost requests, with no success in between.
+MAX_WAITS = 6
+MAX_LOST = 20
+# Seconds. A server that asks for a longer wait is better resumed later.
+MAX_RETRY_AFTER = 120
+
+
+class SupervisedModel:
+    def __init__(
+        self, name: str, model: Model, settings: Settings, budget: Budget, progress: Progress
+    ) -> None:
+        self.name = name
+        self.traits = model.traits
+        self.concurrency = settings.concurrency or model.traits.concurrency or MAX_CONCURRENCY
+        # Why no more requests are sent, once that is so.
+        self.stopped: ModelError | None = None
+        self._model = model
+        self._timeout = settings.timeout
+        self._budget = budget
+        self._progress = progress
+        self._pacer = Pacer(self.concurrency)
+        self._cached_prompts: set[int] = set()
+        self._first_requests: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._waits = 0
+        self._last_wait = 0.0
+        self._lost = 0
+
+    @property
+    def has_replied(self) -> bool:
+        return self._pacer.is_proven
+
+    async def connect(self) -> None:
+        """Forget an earlier stop. The model itself was connected before it was wrapped."""
+        self.stopped, self._waits, self._lost = None, 0, 0
+
+    async def close(self) -> None:
+        await self._model.close()
+
+    @asynccontextmanager
+    async def chat(self, setup: Setup) -> AsyncIterator[Chat]:
+        try:
+            self._raise_if_stopped()
+            async with self._model.chat(setup) as chat:
+                yield _SupervisedChat(self, chat, hash(setup.system))
+        except ModelError as error:
+            if error.fault == "fatal":
+                self._stop(error)
+            raise
+
+    async def reply(self, chat: Chat, prompt: int, history: Sequence[Message]) -> Reply:
+        failures: Counter[str] = Counter()
+        while True:
+            try:
+                return await self._send_after_first(chat, prompt, history)
+            except ModelError as error:
+                self._raise_if_stopped()
+                # A client that keeps its own history has already retried, and cannot go back.
+                if error.fault not in ATTEMPTS or not self.traits.resumable:
+                    raise
+                failures[error.fault] += 1
+                if failures[error.fault] == ATTEMPTS[error.fault]:
+                    lost = ModelError(f"{error} (tried {failures.total()} times)", mend=error.mend)
+                    self._lost += 1
+                    if self._lost == MAX_LOST:
+                        self._stop(lost)
+                    raise lost from None
+                if self.has_replied:
+                    delay = min(error.retry_after or _backoff(failures.total()), MAX_RETRY_AFTER)
+                    self._progress.waiting(self.name, str(error), delay)
+                    await asyncio.sleep(delay)
+
+    async def _send_after_first(self, chat: Chat, prompt: int, history: Sequence[Message]) -> Reply:
+        """A prompt's first request goes alone: until it is answered, none can read its cache."""
+        if prompt not in self._cached_prompts:
+            async with self._first_requests[prompt]:
+                if prompt not in self._cached_prompts:
+                    reply = await self._send(chat, history)
+                    self._cached_prompts.add(prompt)
+                    del self._first_requests[prompt]
+                    return reply
+        return await self._send(chat, history)
+
+    async def _send(self, chat: Chat, history: Sequence[Message]) -> Reply:
+        await self._pacer.enter(len(history))
+        try:
+            self._raise_if_stopped()
+            await self._budget.admit()
+            sent, cost = monotonic(), 0.0
+            try:
+                reply = await self._reply_in_time(chat, history)
+                if reply.usage and self.traits.price:
+                    cost = self.traits.price.cost(reply.usage)
+            except ModelError as error:
+                self._note_failure(error, sent)
+                raise
+            finally:
+                self._budget.settle(cost)
+            self._waits = self._lost = 0
+            self._pacer.succeeded(reply.usage)
+            self._pacer.observe(self.traits.limits, sent)
+            if not self.traits.info.scripted:
+                reply.seconds = round(monotonic() - sent, 4)
+            return reply
+        finally:
+            self._pacer.leave()
+
+    async def _reply_in_time(self, chat: Chat, history: Sequence[Message]) -> Reply:
+        try:
+            async with asyncio.timeout(self._timeout):
+                return await chat.reply(history)
+        except TimeoutError:
+            raise ModelError(
+                f"no reply within {self._timeout:g} s", "transient", mend="Raise --timeout."
+            ) from None
+
+    def _note_failure(self, error: ModelError, sent: float) -> None:
+        """Hold back every conversation where the fault is the model's, not one request's."""
+        if error.fault == "fatal":
+            self._stop(error)
+        if error.fault == "busy":
+            self._pacer.refused()
+            self._pacer.observe(self.traits.limits, sent)
+        is_general = error.fault == "busy" or (error.fault == "transient" and not self.has_replied)
+        # Requests that were already open when we last waited say nothing new.
+        if not is_general or sent < self._last_wait:
+            return
+        self._waits += 1
+        self._last_wait = monotonic()
+        delay = error.retry_after or _backoff(self._waits)
+        if delay > MAX_RETRY_AFTER:
+            self._stop(ModelError(f"{error} (the server asks for a wait of {delay:.0f} s)"))
+        elif self._waits > MAX_WAITS:
+            self._stop(ModelError(f"{error} (tried {self._waits} times)", mend=error.mend))
+        elif error.retry_after or self._waits > 1 or not self.has_replied:
+            self._progress.waiting(self.name, str(error), delay)
+            self._pacer.pause(delay)
+
+    def _stop(self, error: ModelError) -> None:
+        self.stopped = self.stopped or error
+        self._pacer.open_wide()
+
+    def _raise_if_stopped(self) -> None:
+        if self.stopped:
+            raise ModelError(str(self.stopped), self.stopped.fault, mend=self.stopped.mend)
+
+
+@dataclass(slots=True)
+class _SupervisedChat:
+    model: SupervisedModel
+    chat: Chat
+    prompt: int
+
+    async def reply(self, history: Sequence[Message]) -> Reply:
+        return await self.model.reply(self.chat, self.prompt, history)
+
+
+def _backoff(failures: int) -> float:
+    return min(0.25 * 2.0**failures, 30) * random.uniform(0.75, 1)

@@ -1,0 +1,45 @@
+"""judgements.jsonl: a judge's verdicts, kept so that grading again is free."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from harness.core.files import read_text
+from harness.core.record import Record
+from harness.core.results import Verdict
+from harness.storage import jsonl
+
+
+class Judgement(Record):
+    # A digest of the rubric, the trace and the model.
+    key: str
+    model: str
+    verdict: Verdict
+
+
+class Judgements:
+    def __init__(self, run: Path) -> None:
+        self._path = run / "judgements.jsonl"
+        self.verdicts: dict[str, Verdict] = {}
+        # The judge that was used last.
+        self.model: str | None = None
+        text = read_text(self._path) if self._path.exists() else ""
+        self._is_torn = bool(text) and not text.endswith("\n")
+        for line in text.split("\n"):
+            # A line that a crash cut short only costs asking again.
+            with suppress(ValidationError):
+                judgement = Judgement.model_validate_json(line)
+                self.verdicts[judgement.key] = judgement.verdict
+                self.model = judgement.model
+
+    def add(self, judgement: Judgement) -> None:
+        """An error is not kept, so that the next grading asks again."""
+        self.verdicts[judgement.key] = judgement.verdict
+        if judgement.verdict.status == "error":
+            return
+        if self._is_torn:
+            with self._path.open("ab") as file:
+                file.write(b"\n")
+            self._is_torn = False
+        jsonl.append(self._path, [judgement.model_dump()])

@@ -1,0 +1,127 @@
+"""Find the trials in a run's folder, whichever layout or mix of layouts it has."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from unicodedata import normalize
+
+from harness.core.suite import Case
+from harness.storage.manifest import Manifest, case_folder_name, safe_name
+
+INLINE = "inline"
+LAYOUTS = (
+    "<model>/eval-<id>-<name>/outputs",
+    "eval-<id>-<name>/<model>/outputs",
+    "eval-<id>-<name>/outputs",
+)
+_SAMPLE = re.compile(r"run-(\d+)")
+
+# A column's label, a case's name and a sample's number.
+TrialKey = tuple[str, str, int]
+
+
+@dataclass
+class Found:
+    # Outputs folders, relative to the run. More than one means that two layouts claim the trial.
+    trials: dict[TrialKey, list[str]] = field(default_factory=dict)
+    # Folders that look like a case's, and match none.
+    unmatched: list[str] = field(default_factory=list)
+
+
+def counterparts(as_run: list[Case], current: list[Case]) -> dict[str, Case]:
+    """Today's case for the name of each that was run. It may have been renamed or renumbered."""
+    by_name = {case.name: case for case in current}
+    names_run = {case.name for case in as_run}
+    renamed = {str(case.id): case for case in current if case.name not in names_run}
+    pairs = ((case.name, by_name.get(case.name) or renamed.get(str(case.id))) for case in as_run)
+    return {name: case for name, case in pairs if case}
+
+
+class CaseFolders:
+    """Tells which case a folder's name stands for."""
+
+    def __init__(self, cases: list[Case], manifest: Manifest | None) -> None:
+        self._exact: dict[str, Case | None] = {}
+        if manifest:
+            today = counterparts(manifest.suite.cases, cases)
+            self._exact = {to: today.get(name) for name, to in manifest.case_folders.items()}
+        self._cases = cases
+        self._spellings: dict[str, Case | None] = {}
+
+    def match(self, folder: str) -> Case | None:
+        if folder in self._exact:
+            return self._exact[folder]
+        spellings = self._spellings or self._spell()
+        for spelling in (folder, _loose(folder)):
+            if spelling in spellings:
+                return spellings[spelling]
+        # People add a description to the folder of a case that has only a number.
+        numbered = re.match(r"eval-\d+(?=-)", folder)
+        case = spellings.get(numbered[0]) if numbered else None
+        return case if case and not case.is_named else None
+
+    def _spell(self) -> dict[str, Case | None]:
+        """Later spellings win. A loose one that two cases share stands for neither."""
+        exact = {f"eval-{case.name}": case for case in self._cases}
+        exact |= {f"eval-{case.id}": case for case in self._cases}
+        exact |= {case_folder_name(case): case for case in self._cases}
+        for spelling, case in exact.items():
+            loose = _loose(spelling)
+            self._spellings[loose] = case if self._spellings.get(loose, case) is case else None
+        self._spellings |= exact
+        return self._spellings
+
+
+def find_trials(run: Path, cases: list[Case], manifest: Manifest | None) -> Found:
+    labels = {column.folder: column.label for column in manifest.columns} if manifest else {}
+    case_folders = CaseFolders(cases, manifest)
+    found = Found()
+    root = os.fspath(run)
+    for model, case_folder, holder, children in _holders(root, labels):
+        case = case_folders.match(case_folder)
+        if case is None:
+            found.unmatched.append(holder)
+            continue
+        samples = [(int(m[1]), f"{holder}/{m[0]}") for m in map(_SAMPLE.fullmatch, children) if m]
+        if "outputs" in children or not samples:
+            samples.append((1, holder))
+        for sample, folder in samples:
+            key = (labels.get(model, model), case.name, sample)
+            found.trials.setdefault(key, []).append(f"{folder}/outputs")
+    return found
+
+
+def _holders(root: str, labels: dict[str, str]) -> Iterator[tuple[str, str, str, list[str]]]:
+    """Each folder of one model on one case: the model, the case's folder, its path, its folders."""
+    for top in _folders(root):
+        children = _folders(f"{root}/{top}")
+        if top.startswith("eval-") and top not in labels:
+            if _holds_outputs(children):
+                yield INLINE, top, top, children
+            for model in children:
+                if _holds_outputs([model]):
+                    continue
+                if _holds_outputs(inside := _folders(f"{root}/{top}/{model}")):
+                    yield model, top, f"{top}/{model}", inside
+        else:
+            for child in children:
+                inside = _folders(f"{root}/{top}/{child}")
+                if child.startswith("eval-") or "outputs" in inside:
+                    yield top, child, f"{top}/{child}", inside
+
+
+def _holds_outputs(names: list[str]) -> bool:
+    return any(name == "outputs" or _SAMPLE.fullmatch(name) for name in names)
+
+
+def _folders(path: str) -> list[str]:
+    with os.scandir(path) as entries:
+        # Archives and editors leave hidden folders and __MACOSX behind.
+        return sorted(e.name for e in entries if e.is_dir() and not e.name.startswith((".", "__")))
+
+
+def _loose(folder: str) -> str:
+    """A spelling that survives people's slugs, and macOS taking accents apart."""
+    return safe_name(normalize("NFC", folder).replace("_", "-")).casefold()
