@@ -1,0 +1,37 @@
+"""Figures and names as they stand in a sentence."""
+
+from collections.abc import Sequence
+
+from harness.core.results import ColumnInfo
+
+
+def percent(rate: float | None) -> str:
+    """Only none is 0%, and only all is 100%."""
+    if rate is None:
+        return "–"
+    if 0 < rate < 0.001:
+        return "<0.1%"
+    if 0.999 < rate < 1:
+        return ">99.9%"
+    return f"{rate * 100:.1f}".removesuffix(".0") + "%"
+
+
+def interval(bounds: tuple[float, float] | None) -> str:
+    return "–" if bounds is None else f"{bounds[0] * 100:.0f}–{bounds[1] * 100:.0f}%"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.0001" if p < 0.0001 else f"p = {p:.3g}"
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    """`a, b and c`, with a count for those past `most`."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def column_title(label: str, info: ColumnInfo | None) -> str:
+    """A column's label, which always says so where no model was called."""
+    is_unmarked = info and info.scripted and not label.startswith("scripted:")
+    return f"{label} (scripted)" if is_unmarked else label

@@ -1,0 +1,100 @@
+"""Lines gathered, made safe, wrapped to the terminal, and printed in one write."""
+
+import os
+import shlex
+from collections.abc import Iterable
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from harness.core.text import printable
+
+# Words, or words with a style.
+Part = str | tuple[str, str]
+
+MARKS = {"pass": "✓", "flaky": "~", "fail": "✗", "error": "!"}
+COLOURS = {"pass": "green", "flaky": "yellow", "fail": "red", "error": "magenta"}
+
+_WIDEST_PROSE = 100
+# One character for one, so that columns stay aligned where the terminal lacks ours.
+_PLAIN = str.maketrans("✓✗─–·×…→←≥│", "+x---x~><>|")
+
+
+def styled(*parts: Part) -> Text:
+    text = Text()
+    for part in parts:
+        words, style = (part, "") if isinstance(part, str) else part
+        text.append(printable(words), style)
+    return text
+
+
+def mark(status: str) -> tuple[str, str]:
+    return f"{MARKS[status]} ", COLOURS[status]
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n").replace("\t", " ")
+
+
+def clipped(text: str, most: int, most_lines: int = 12) -> str:
+    kept = "\n".join(text[:most].split("\n")[:most_lines])
+    return text if kept == text else f"{kept}… ({len(text) - len(kept):,} more characters)"
+
+
+def quoted(word: str) -> str:
+    """One argument of a command that people will paste."""
+    if os.name != "nt":
+        return shlex.quote(word)
+    return f'"{word}"' if " " in word else word
+
+
+class Page:
+    def __init__(self, console: Console) -> None:
+        self.console = console
+        self.width = max(console.width, 20)
+        self._lines: list[Text] = []
+
+    def add(self, line: Text) -> None:
+        """A line that is never wrapped."""
+        line.rstrip()
+        self._lines.append(line)
+
+    def gap(self) -> None:
+        if self._lines and self._lines[-1]:
+            self._lines.append(Text())
+
+    def heading(self, title: str, style: str = "") -> None:
+        self.gap()
+        self.say((title, f"bold {style}".strip()))
+
+    def say(self, *parts: Part, indent: int = 0, lead: Part = "") -> None:
+        """A paragraph. Its later lines hang under the first, clear of `lead`."""
+        start = styled(" " * indent, lead)
+        room = max(min(self.width, _WIDEST_PROSE) - start.cell_len, 8)
+        for line in self.wrapped(styled(*parts), room):
+            self.add(start + line)
+            start = Text(" " * start.cell_len)
+
+    def command(self, command: str, indent: int = 2) -> None:
+        """Left for the terminal to wrap, so that it can be copied whole."""
+        self.add(styled(" " * indent, (one_line(command), "cyan")))
+
+    def notes(self, notes: Iterable[str]) -> None:
+        self.gap()
+        for note in notes:
+            self.say(note, lead=("note: ", "yellow"))
+
+    def wrapped(self, text: Text, width: int) -> list[Text]:
+        plain = text.plain
+        if cell_len(plain) <= width and "\n" not in plain and "\t" not in plain:
+            return [text]
+        return list(text.wrap(self.console, width, overflow="fold", tab_size=4))
+
+    def print(self) -> None:
+        whole = Text("\n").join(self._lines)
+        if not self.console.encoding.startswith("utf"):
+            whole.plain = whole.plain.translate(_PLAIN)
+        if self.console.color_system is None:
+            whole = Text(whole.plain)
+        self.console.print(whole, soft_wrap=True)

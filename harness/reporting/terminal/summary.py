@@ -1,0 +1,73 @@
+"""What `run` and `grade` print: the table, what went wrong, and the conclusion."""
+
+from rich.console import Console
+
+from harness.analysis.conclusion import conclusion
+from harness.analysis.rates import tallies
+from harness.analysis.summary import exit_code
+from harness.core.results import Summary
+from harness.core.text import plural
+from harness.reporting import wording
+from harness.reporting.terminal.failures import add_errors, add_failures, add_trial_notes
+from harness.reporting.terminal.page import COLOURS, Page, mark, one_line, quoted
+from harness.reporting.terminal.table import Counts, add_table
+
+_MOST_PROBLEMS = 20
+
+
+def print_summary(
+    summary: Summary,
+    console: Console,
+    *,
+    min_pass_rate: float | None = None,
+    run: str | None = None,
+) -> None:
+    """`run` is the run's path, for the hint on how to see more."""
+    page, counts = Page(console), tallies(summary.trials)
+    if summary.trials:
+        suite = one_line(summary.suite) + ": " if summary.suite else ""
+        page.say((suite, "bold"), _size(summary, counts))
+        page.gap()
+        add_table(page, summary, counts)
+    add_failures(page, summary, counts)
+    add_errors(page, summary)
+    add_trial_notes(page, summary)
+    page.notes([*_missing_figures(summary), *summary.notes])
+    add_problems(page, summary.problems)
+    if run and any(totals.failed for totals in summary.totals.values()):
+        page.gap()
+        page.say(("For likely causes (add a case to read its conversation):", "dim"))
+        page.command(f"harness show {quoted(run)}")
+    page.gap()
+    status = {0: "pass", 1: "fail"}.get(exit_code(summary, min_pass_rate), "error")
+    page.say((conclusion(summary, min_pass_rate), "bold"), lead=mark(status))
+    page.print()
+
+
+def add_problems(page: Page, problems: list[str]) -> None:
+    if problems:
+        page.heading("Problems", COLOURS["error"])
+        page.gap()
+    for problem in problems[:_MOST_PROBLEMS]:
+        page.say(problem, lead=mark("error"))
+    if rest := len(problems[_MOST_PROBLEMS:]):
+        page.say((f"… and {rest:,} more, which --json lists", "dim"))
+
+
+def _size(summary: Summary, counts: Counts) -> str:
+    sizes = {tally.graded + tally.errors for cases in counts.values() for tally in cases.values()}
+    parts = [plural(len(summary.eval_names), "case"), plural(len(summary.models), "model")]
+    if len(sizes) > 1:
+        parts.append(f"{min(sizes)} to {max(sizes)} samples")
+    elif sizes != {1}:
+        parts.append(plural(max(sizes), "sample"))
+    return " × ".join(parts) + (" (partial: other cases were not run)" if summary.partial else "")
+
+
+def _missing_figures(summary: Summary) -> list[str]:
+    graded = [totals for totals in summary.totals.values() if totals.pass_rate is not None]
+    ks = {int(k) for totals in graded for k, rate in totals.pass_at_k.items() if rate is None}
+    if not ks:
+        return []
+    names = wording.listed([f"pass@{k}" for k in sorted(ks)])
+    return [f"there is no {names} where a case has fewer graded samples than that."]
