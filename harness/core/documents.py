@@ -6,13 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
+from harness.core.document_limits import MAX_DOCUMENT_BYTES, check_depth, too_deep
 from harness.core.errors import HarnessError
 from harness.core.files import read_text, shown
-
-MAX_DOCUMENT_BYTES = 64 * 2**20
-MAX_DEPTH = 100
-# The values and characters that a YAML file's aliases may add to it.
-MAX_ALIASED = 10_000_000
 
 # The keys and indexes that lead from the top of a document to one value.
 Place = tuple[str | int, ...]
@@ -29,11 +25,11 @@ def read_document(path: Path) -> Any:
 def parse_yaml(text: str, where: str) -> Any:
     from harness.core.yaml_data import YamlReader
 
-    reader = YamlReader(where, MAX_DEPTH, MAX_ALIASED)
+    reader = YamlReader(where)
     document = reader.read(text)
     if not reader.aliased:
         return document
-    _check_depth(document, where)
+    check_depth(document, where)
     # Each alias gets a copy, so that changing one record never changes another.
     return json.loads(json.dumps(document))
 
@@ -46,7 +42,7 @@ def lines_of(path: Path) -> dict[Place, int]:
     from harness.core.yaml_data import YamlReader
 
     lines: dict[Place, int] = {}
-    YamlReader(shown(path), MAX_DEPTH, MAX_ALIASED, lines).read(text)
+    YamlReader(shown(path), lines).read(text)
     return lines
 
 
@@ -70,10 +66,10 @@ def _parse_json(text: str, where: str) -> Any:
     except _LooseJson:
         raise next(_loose_spots(text, where)) from None
     except RecursionError:
-        raise _too_deep(where) from None
+        raise too_deep(where) from None
     except ValueError:
         raise HarnessError("a number is too long.", where=where, mend="Put it in quotes.") from None
-    _check_depth(document, where)
+    check_depth(document, where)
     return document
 
 
@@ -143,25 +139,3 @@ def _json_values(text: str) -> Iterator[tuple[Place, int, str]]:
             path.append(-1 if token == "[" else None)
         elif path and isinstance(path[-1], str):
             path[-1] = None
-
-
-def _check_depth(document: Any, where: str) -> None:
-    level = [[document]]
-    for _ in range(MAX_DEPTH + 1):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, (dict, list))
-        ]
-        if not level:
-            return
-    raise _too_deep(where)
-
-
-def _too_deep(where: str) -> HarnessError:
-    return HarnessError(
-        f"the nesting is deeper than the limit of {MAX_DEPTH} levels.",
-        where=where,
-        mend="Flatten the data.",
-    )

@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from harness.core.document_limits import MAX_ALIASED, MAX_DEPTH, too_deep
 from harness.core.errors import HarnessError
 
 _WORDS: dict[str, bool | None] = {
@@ -20,12 +21,8 @@ _DATA_TAGS = tuple(_TAG + name for name in ("null", "bool", "int", "float", "seq
 
 
 class YamlReader:
-    def __init__(
-        self, where: str, max_depth: int, max_aliased: int, lines: dict[Any, int] | None = None
-    ) -> None:
+    def __init__(self, where: str, lines: dict[Any, int] | None = None) -> None:
         self._where = where
-        self._max_depth = max_depth
-        self._max_aliased = max_aliased
         # Where given, filled with the line of each place.
         self._lines = lines
         # Sizes count values and characters, with aliases expanded.
@@ -71,9 +68,8 @@ class YamlReader:
         if kind is yaml.ScalarEvent:
             self._size += len(event.value)
             value = _scalar(event)
-        elif len(place) >= self._max_depth:
-            what = f"the nesting is deeper than the limit of {self._max_depth} levels."
-            raise self._error(event, what, "Flatten the data.")
+        elif len(place) >= MAX_DEPTH:
+            raise too_deep(self._at(event.start_mark))
         else:
             value = self._mapping(place) if kind is yaml.MappingStartEvent else self._list(place)
         if event.anchor:
@@ -119,8 +115,8 @@ class YamlReader:
         value, size = self._anchors[event.anchor]
         self._size += size
         self.aliased += size
-        if self.aliased > self._max_aliased:
-            what = f"the aliases expand past the limit of {self._max_aliased:,} characters."
+        if self.aliased > MAX_ALIASED:
+            what = f"the aliases expand past the limit of {MAX_ALIASED:,} characters."
             raise self._error(event, what, "Use fewer aliases.")
         return value
 
@@ -128,6 +124,8 @@ class YamlReader:
         return HarnessError(what, where=self._at(event.start_mark), mend=mend)
 
     def _syntax_error(self, error: yaml.MarkedYAMLError) -> HarnessError:
+        if "nesting depth" in str(error.problem):
+            return too_deep(self._at(error.problem_mark))
         begun = error.context_mark
         context = f" ({error.context} from line {begun.line + 1})" if begun else ""
         return HarnessError(

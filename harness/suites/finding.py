@@ -40,7 +40,7 @@ def cases_file(path: Path) -> Path:
     if not path.is_dir():
         # The prompt is what people think of as the skill.
         return cases_file(path.parent) if path.name == "SKILL.md" else path
-    found = _cases_files_of(path) or list(_cases_files_below(path))
+    found = cases_files_of(path) or list(_cases_files_below(path))
     if len(found) == 1:
         return found[0]
     where = None if path == Path() else shown(path)
@@ -60,12 +60,12 @@ def suite_beside(workspace: Path) -> Path | None:
     """The cases file for a `<skill>-workspace` folder."""
     workspace = Path(os.path.abspath(workspace))
     skill = workspace.name.removesuffix("-workspace")
-    if skill in ("", workspace.name) or not _cases_files_of(workspace.parent / skill):
+    if skill in ("", workspace.name) or not cases_files_of(workspace.parent / skill):
         return None
     return cases_file(workspace.parent / skill)
 
 
-def _cases_files_of(folder: Path) -> list[Path]:
+def cases_files_of(folder: Path) -> list[Path]:
     for place in (folder / "evals", folder):
         if found := [place / name for name in CASES_FILES if os.path.isfile(place / name)]:
             return found

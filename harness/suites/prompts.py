@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.core.documents import MAX_DOCUMENT_BYTES, parse_yaml
+from harness.core.document_limits import MAX_DOCUMENT_BYTES
+from harness.core.documents import parse_yaml
 from harness.core.errors import HarnessError
 from harness.core.files import read_text, shown
 
