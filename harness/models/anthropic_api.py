@@ -1,0 +1,77 @@
+"""Anthropic's API, and any server that speaks it."""
+
+import asyncio
+from typing import Any
+
+from harness.core.model import ModelError
+from harness.models.anthropic_dialect import AnthropicDialect
+from harness.models.faults import KEYLESS, detail_of
+from harness.models.http_model import HttpModel
+from harness.models.names import Choice
+from harness.models.wire import MALFORMED
+
+_LISTING_SECONDS = 5
+# By endpoint and key, so that the aliases of one run share one request.
+_listings: dict[tuple[str, str | None], "asyncio.Task[dict[str, str]]"] = {}
+
+
+class AnthropicModel(HttpModel):
+    def __init__(self, choice: Choice) -> None:
+        super().__init__(choice, AnthropicDialect(choice.options))
+
+    def make_client(self, **options: Any) -> Any:
+        import anthropic
+
+        try:
+            client = anthropic.AsyncAnthropic(**options)
+        except anthropic.AnthropicError as error:
+            raise _bad_credentials(error) from None
+        headers = {name.lower() for name in client.default_headers}
+        if client.api_key or client.auth_token or client.credentials:
+            return client
+        if headers & {"authorization", "x-api-key"}:
+            return client
+        raise ModelError(
+            "no Anthropic API key was found.", "fatal", mend=f"Set ANTHROPIC_API_KEY. {KEYLESS}"
+        )
+
+    async def resolve(self, client: Any) -> str:
+        if self.choice.alias is None:
+            return self.choice.id
+        key = (str(client.base_url), client.api_key)
+        if key not in _listings or _listings[key].get_loop() is not asyncio.get_running_loop():
+            _listings[key] = asyncio.create_task(_newest_by_line(client))
+        newest = await asyncio.shield(_listings[key])
+        return newest.get(self.choice.alias, self.choice.id)
+
+    async def post(self, client: Any, content: bytes, **how: Any) -> Any:
+        import anthropic
+
+        try:
+            return await super().post(client, content, **how)
+        except anthropic.APIError:
+            raise
+        except anthropic.AnthropicError as error:
+            # A profile is read, and its token renewed, only when a request needs it.
+            raise _bad_credentials(error) from None
+
+
+async def _newest_by_line(client: Any) -> dict[str, str]:
+    """Empty where the endpoint cannot say. A bad key is reported by the first real request."""
+    import anthropic
+
+    try:
+        async with asyncio.timeout(_LISTING_SECONDS):
+            page = await client.models.list(limit=1000)
+        active = [model for model in page.data if model.line and model.lifecycle == "active"]
+        return {model.line: model.id for model in reversed(active)}
+    except (anthropic.AnthropicError, TimeoutError, *MALFORMED):
+        return {}
+
+
+def _bad_credentials(error: Exception) -> ModelError:
+    return ModelError(
+        f"the Anthropic credentials cannot be used: {detail_of(str(error), ())}",
+        "fatal",
+        mend=f"Mend the profile, or set ANTHROPIC_API_KEY. {KEYLESS}",
+    )

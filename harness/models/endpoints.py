@@ -1,0 +1,87 @@
+"""Where a model is served, and which key may go there."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from harness.core.model import ModelError, Traits
+from harness.core.results import ColumnInfo
+from harness.models.names import Choice
+from harness.models.prices import price_of
+
+# Sent to a server that is given no key, since the SDKs insist on one.
+NO_KEY = "no-key"
+# A server on this machine works on one or two requests at a time; more would only time out.
+LOCAL_CONCURRENCY = 2
+
+_PROVIDER_HOSTS = ("api.anthropic.com", "api.openai.com")
+_HOSTED_MODEL = re.compile(r"claude|^(gpt-\d|o\d)")
+# Also catches the half-masked form in which OpenAI quotes a wrong key.
+_KEY_SHAPE = re.compile(r"\bsk-[\w*-]{8,}")
+
+
+def first_traits(choice: Choice) -> Traits:
+    """What is known before connecting."""
+    options = choice.options
+    return Traits(ColumnInfo(id=choice.id), options.price, options.concurrency)
+
+
+def settle_traits(traits: Traits, choice: Choice, model_id: str, url: str | None) -> None:
+    host = urlsplit(url).hostname if url else None
+    is_local = _is_loopback(host) and not is_hosted_model(model_id)
+    traits.info.id = model_id
+    traits.info.endpoint = None if host in _PROVIDER_HOSTS else host
+    # Open models have list prices too, which say nothing of a copy on this machine.
+    traits.price = choice.options.price or (None if is_local else price_of(model_id))
+    if is_local and choice.options.concurrency is None:
+        traits.concurrency = LOCAL_CONCURRENCY
+
+
+def is_hosted_model(model_id: str) -> bool:
+    """Only its maker runs it, so a loopback address that serves it is a proxy."""
+    return bool(_HOSTED_MODEL.search(model_id))
+
+
+def _is_loopback(host: str | None) -> bool:
+    try:
+        address = ip_address(host or "")
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
+def named_key(choice: Choice) -> str | None:
+    """The key that the model's options call for. None leaves the search to the SDK."""
+    variable = choice.options.api_key_env
+    if variable is None:
+        return NO_KEY if choice.options.base_url else None
+    if key := os.environ.get(variable, "").strip():
+        return key
+    # Anything else may be a key that was pasted in place of a name.
+    shown = variable if variable.isupper() else "the variable that api_key_env names"
+    raise ModelError(
+        f"{choice.label} has no API key: {shown} is not set.",
+        "fatal",
+        mend=f"Set it, or change api_key_env under {choice.table}.",
+    )
+
+
+@contextmanager
+def environment_without(prefix: str) -> Iterator[None]:
+    """For making a client: the SDKs take headers and account ids from the environment unasked."""
+    hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith(prefix)}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
+def redact(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        # A shorter one is a placeholder, and would match inside ordinary words.
+        if len(secret) >= 4:
+            text = text.replace(secret, "[key]")
+    return _KEY_SHAPE.sub("[key]", text)

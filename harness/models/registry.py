@@ -1,0 +1,24 @@
+"""From a name to a model."""
+
+from harness.core.model import Model
+from harness.core.settings import Settings
+from harness.core.suite import Suite
+from harness.models.names import choose
+
+
+def create_model(name: str, settings: Settings, suite: Suite | None = None) -> Model:
+    """Checks the name. No SDK is loaded and nothing is sent before `connect`."""
+    choice = choose(name, settings.project)
+    match choice.provider:
+        case "scripted":
+            from harness.models.scripted import ScriptedModel
+
+            return ScriptedModel(choice.name, suite)
+        case "openai":
+            from harness.models.openai_api import OpenAIModel
+
+            return OpenAIModel(choice)
+        case _:
+            from harness.models.anthropic_api import AnthropicModel
+
+            return AnthropicModel(choice)
