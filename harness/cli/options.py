@@ -1,14 +1,11 @@
 """Arguments and options that several commands take, so that each means the same everywhere."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import ValidationError
 from typer import Argument, Option
 
-from harness.core.errors import HarnessError
-from harness.core.settings import Settings
-from harness.suites.project import find_project
+from harness.running.configuring import settings_from as settings_from
 
 SuitePath = Annotated[
     Path | None,
@@ -73,26 +70,3 @@ MinPassRate = Annotated[
     Option(metavar="0..1", help="The bar that each model must clear; it decides the exit code."),
 ]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
-
-_COMMA_LISTS = ("models", "filter", "report_k")
-
-
-def settings_from(**options: Any) -> Settings:
-    """The current project's settings with these options, named as Settings' fields are."""
-    given = {name: value for name, value in options.items() if value is not None}
-    for name in given.keys() & _COMMA_LISTS:
-        words = [word.strip() for value in given[name] for word in value.split(",")]
-        given[name] = list(dict.fromkeys(filter(None, words)))
-        if options[name] and not given[name]:
-            raise HarnessError("it is empty.", where=_flag(name), mend="Give a value, or omit it.")
-    try:
-        return Settings(project=find_project(), **given)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise HarnessError(
-            f"{fault['msg']}, not {fault['input']!r}.", where=_flag(str(fault["loc"][0]))
-        ) from None
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")

@@ -3,18 +3,12 @@
 import sys
 
 from harness.analysis.summary import exit_code
-from harness.core.files import encode, shown
+from harness.cli.printing import print_json
+from harness.core.files import shown
 from harness.core.settings import Settings
 from harness.core.text import printable
 from harness.running.graded import GradedRun
 from harness.storage.workspace import summary_json
-
-
-def print_json(text: str) -> None:
-    """JSON is UTF-8, whatever the terminal's encoding."""
-    sys.stdout.flush()
-    sys.stdout.buffer.write(encode(text + "\n"))
-    sys.stdout.buffer.flush()
 
 
 def print_results(graded: GradedRun, settings: Settings, as_json: bool) -> int:

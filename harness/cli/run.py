@@ -11,7 +11,8 @@ from typing import Annotated
 from typer import Exit, Option, echo
 
 from harness.cli import options
-from harness.cli.results import print_json, print_results
+from harness.cli.printing import print_json
+from harness.cli.results import print_results
 from harness.core.errors import HarnessError
 from harness.core.files import shown
 from harness.core.settings import DEFAULT_LOOP_COST, Settings

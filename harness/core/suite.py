@@ -49,6 +49,14 @@ class Tool(Record):
     output_schema: dict[str, Any] | None = None
     mock: list[MockRule] = Field(default_factory=list)
 
+    def offered(self) -> dict[str, Any]:
+        """What a model is told of the tool, in Anthropic's spelling."""
+        return {
+            "name": self.name,
+            "description": self.description,
+            "input_schema": self.input_schema,
+        }
+
 
 class SimulatedUser(Record):
     brief: str

@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 from harness.core.files import read_text
-from harness.core.suite import MockRule, Suite, Tool
+from harness.core.suite import MockRule, Suite
 
 
 def digests(suite: Suite, prompts: Sequence[str] = ()) -> dict[str, str]:
@@ -17,7 +17,7 @@ def digests(suite: Suite, prompts: Sequence[str] = ()) -> dict[str, str]:
     rules += [own for case in cases for own in case.mocks.values()]
     parts = {
         "prompt": sorted(set(prompts)) or [suite.prompt or ""],
-        "tools": [[_as_offered(tool) for tool in tools or ()] for tools in tool_sets],
+        "tools": [[tool.offered() for tool in tools or ()] for tools in tool_sets],
         "messages": [
             case.model_dump(include={"name", "prompt", "files", "turns", "user", "now", "timezone"})
             for case in cases
@@ -33,10 +33,6 @@ def digests(suite: Suite, prompts: Sequence[str] = ()) -> dict[str, str]:
         name: sha256(json.dumps(part, default=str).encode()).hexdigest()[:16]
         for name, part in parts.items()
     }
-
-
-def _as_offered(tool: Tool) -> list[Any]:
-    return [tool.name, tool.description, tool.input_schema]
 
 
 def _with_code(rule: MockRule, suite: Suite) -> list[Any]:

@@ -45,7 +45,7 @@ def estimate(plan: Plan, settings: Settings) -> Estimate:
     cases = [case for case, _ in in_shard(suite.cases, settings.samples, settings.shard)]
     models = {}
     for column in plan.columns:
-        info = create_model(column.model, settings, suite).traits.info
+        info = create_model(column.model, settings, plan.whole_suite).traits.info
         named = settings.project.models.get(column.model)
         price = None if info.scripted else (named and named.price) or price_of(info.id or "")
         prompt = column.prompt or suite.prompt or ""
@@ -67,7 +67,7 @@ def _cost(suite: Suite, cases: list[Case], prompt: str, price: Price) -> float:
     cost = 0.0
     written: set[int] = set()
     for case in cases:
-        tools = [[t.name, t.description, t.input_schema] for t in suite.tools_for(case) or ()]
+        tools = [tool.offered() for tool in suite.tools_for(case) or ()]
         prefix = _tokens(prompt, json.dumps(tools))
         cached = prefix if prefix in written else 0
         written.add(prefix)

@@ -47,7 +47,9 @@ async def run_suite(suite: Suite, runner: Runner, *, first: Collection[str] = ()
 async def begin_run(plan: Plan, runner: Runner, workspace: Workspace) -> tuple[Run, Manifest]:
     """Connect the plan's models, and claim the workspace's next iteration for it."""
     settings = runner.settings
-    connected = {model.name: model for model in await runner.connect(plan.model_names, plan.suite)}
+    connected = {
+        model.name: model for model in await runner.connect(plan.model_names, plan.whole_suite)
+    }
     for column in plan.columns:
         traits = connected[column.model].traits
         column.info, column.price = traits.info, traits.price
@@ -56,7 +58,6 @@ async def begin_run(plan: Plan, runner: Runner, workspace: Workspace) -> tuple[R
         plan.columns,
         samples=settings.samples,
         partial=plan.left_out > 0 or settings.shard is not None,
-        left_out=plan.left_out,
         shard=settings.shard,
         digests=digests(plan.suite, plan.own_prompts),
         options=resuming.options_to_keep(settings, plan.suite),
@@ -64,7 +65,9 @@ async def begin_run(plan: Plan, runner: Runner, workspace: Workspace) -> tuple[R
 
 
 async def _reconnect(run: Run, plan: Plan, runner: Runner) -> None:
-    connected = {model.name: model for model in await runner.connect(plan.model_names, plan.suite)}
+    connected = {
+        model.name: model for model in await runner.connect(plan.model_names, plan.whole_suite)
+    }
     for column in plan.columns:
         if (today := connected[column.model].traits.info.id) != column.info.id:
             raise HarnessError(

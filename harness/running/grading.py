@@ -229,7 +229,7 @@ def _manifest_of(runs: list[Run]) -> Manifest | None:
         shapes.append((manifest.digests, manifest.samples, manifest.shard[1], columns))
         if shapes[-1] != shapes[0]:
             raise HarnessError(
-                f"this shard was not run with the same suite and options as {shown(runs[0].folder)}.",
+                f"this shard's suite or options differ from those of {shown(runs[0].folder)}.",
                 where=shown(run.folder),
             )
     return first and first.model_copy(update={"shard": None})

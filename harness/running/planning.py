@@ -24,9 +24,14 @@ class Plan:
     # With only the cases that are to be run.
     suite: Suite
     columns: list[Column]
-    left_out: int
+    # With all of its cases, which its scripts may name.
+    whole_suite: Suite
     # The judge and the simulated users.
     helpers: list[str]
+
+    @property
+    def left_out(self) -> int:
+        return len(self.whole_suite.cases) - len(self.suite.cases)
 
     @property
     def own_prompts(self) -> list[str]:
@@ -43,8 +48,11 @@ def plan_run(suite: Suite, settings: Settings) -> Plan:
     if settings.failed:
         cases, failing_models = _last_failures(suite, cases, settings)
         models = models or failing_models
-    models = models or ([suite.default_model] if suite.default_model else list(DEFAULT_MODELS))
-    return plan_cases(suite, cases, _columns(models, settings), settings)
+    return plan_cases(suite, cases, _columns(models or default_models(suite), settings), settings)
+
+
+def default_models(suite: Suite) -> list[str]:
+    return [suite.default_model] if suite.default_model else list(DEFAULT_MODELS)
 
 
 def plan_cases(suite: Suite, cases: list[Case], columns: list[Column], settings: Settings) -> Plan:
@@ -52,7 +60,7 @@ def plan_cases(suite: Suite, cases: list[Case], columns: list[Column], settings:
     problems = [problem for problem in suite.problems if not problem.case or problem.case in names]
     chosen = suite.model_copy(update={"cases": cases, "problems": problems})
     refuse_problems(check_suite(chosen, judge_prose=settings.judge is not None))
-    return Plan(chosen, columns, len(suite.cases) - len(cases), _helpers(chosen, settings))
+    return Plan(chosen, columns, suite, _helpers(chosen, settings))
 
 
 def refuse_problems(found: list[Problem]) -> None:
@@ -98,7 +106,7 @@ def _helpers(suite: Suite, settings: Settings) -> list[str]:
                 raise HarnessError(
                     f"case {case.name} has {what}, and no model is named for it.",
                     where=suite.path and shown(suite.path),
-                    mend=f"Add --{option.replace('_', '-')} MODEL, or set {option} in [tool.harness].",
+                    mend=f"Add --{option.replace('_', '-')} MODEL, or {option} to [tool.harness].",
                 )
             if is_needed and model:
                 helpers.append(model)

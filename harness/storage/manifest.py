@@ -42,8 +42,6 @@ class Manifest(Record):
     samples: int = 1
     # Only some cases, or one shard, were run: never a baseline.
     partial: bool = False
-    # The number of the suite's cases that were not run.
-    left_out: int = 0
     shard: tuple[int, int] | None = None
     # A digest of each thing that shapes a conversation, by its name: "prompt", "tools", and so on.
     digests: dict[str, str] = Field(default_factory=dict)

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -46,6 +46,12 @@ class Outputs:
         except FileExistsError:
             return False
         return True
+
+    def lock(self) -> AbstractContextManager[object]:
+        """For the calls of another agent, which may overlap."""
+        from filelock import FileLock
+
+        return FileLock(self._path(".lock"))
 
     def log_calls(self, *calls: ToolCall) -> None:
         jsonl.append(self._path(CALLS), [call.model_dump(exclude_unset=True) for call in calls])

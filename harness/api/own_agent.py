@@ -1,0 +1,135 @@
+"""Check an agent of your own: hand it the mocks, or grade the calls that it made."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import ValidationError
+
+from harness.api.waiting import wait_for
+from harness.core.errors import HarnessError, MockError
+from harness.core.files import first_fault
+from harness.core.results import Status, Verdict, trial_status
+from harness.core.suite import Case, Suite, Tool
+from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
+from harness.grading.grader import Grader
+from harness.mocking.mocks import Mocks
+from harness.running.inline import find_case
+from harness.running.planning import refuse_problems
+from harness.running.prompting import filled, user_messages
+
+
+@dataclass(frozen=True, repr=False)
+class Checked:
+    """True only if every sentence passed. `assert checked` prints the reasons."""
+
+    verdicts: list[Verdict]
+
+    @property
+    def status(self) -> Status:
+        return trial_status(self.verdicts)
+
+    def __bool__(self) -> bool:
+        return self.status == "pass"
+
+    def __repr__(self) -> str:
+        reasons = (
+            f"{v.status}: {v.text}: {v.evidence}" for v in self.verdicts if v.status != "pass"
+        )
+        return "\n".join(reasons) or f"{self.status}: {len(self.verdicts)} checked"
+
+
+def check_calls(
+    calls: Iterable[ToolCall | Mapping[str, Any]],
+    sentences: Sequence[str] | str,
+    *,
+    response: str | None = None,
+    tools: Iterable[Tool | Mapping[str, Any]] | None = None,
+    now: datetime | None = None,
+    timezone: str = "UTC",
+) -> Checked:
+    """Grade calls, each `{"tool": …, "params": …}`. Given `tools`, names are checked too."""
+    try:
+        trace = Trace([ToolCall.model_validate(call) for call in calls], response)
+        declared = None if tools is None else [Tool.model_validate(tool) for tool in tools]
+    except ValidationError as error:
+        raise HarnessError(
+            f"{error.title}: {first_fault(error)}.",
+            mend="A call is {tool, params}; a tool is {name, description, input_schema}.",
+        ) from None
+    if now and now.tzinfo is None:
+        now = now.replace(tzinfo=ZoneInfo(timezone))
+    expectations = [sentences] if isinstance(sentences, str) else list(sentences)
+    case = Case(
+        id=1, name="calls", prompt="", expectations=expectations, now=now, timezone=timezone
+    )
+    return _check(Suite(name="calls", cases=[case], tools=declared), case, trace)
+
+
+class AgentTrial:
+    """One case, played by your own loop: give it `system`, `tools` and `messages`."""
+
+    def __init__(self, suite: Suite, case: Case | str | int) -> None:
+        self._suite = suite
+        self._case = case if isinstance(case, Case) else find_case(suite, case)
+        refuse_problems([p for p in suite.problems if p.case in (None, self._case.name)])
+        self._mocks = Mocks(suite, self._case)
+        self._crash: MockError | None = None
+        self._turn = 1
+        prompt = filled(suite.prompt or "", suite, self._case, ".")
+        self.system = "\n\n".join(filter(None, [prompt, self._mocks.note]))
+        self.tools = [tool.offered() for tool in self._mocks.tools]
+        # The first message, then any scripted follow-ups.
+        self.messages = user_messages(suite, self._case, ".")
+        self._history: list[Message] = [UserMessage(text=self.messages[0])]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._mocks.close()
+
+    async def acall(self, tool: str, params: Any, *, step: int | None = None) -> ToolCall:
+        """Answer a call; `.answer` is the text for the model. Parallel calls share a `step`."""
+        try:
+            call = await self._mocks.answer(tool, params, turn=self._turn, step=step)
+        except MockError as error:
+            # The agent may catch this, and must not pass because it did.
+            self._crash = error
+            raise
+        self._history.append(ToolAnswer(id=str(len(self._history)), call=call))
+        return call
+
+    def call(self, tool: str, params: Any, *, step: int | None = None) -> ToolCall:
+        """`acall`, from plain code."""
+        return wait_for(self.acall(tool, params, step=step))
+
+    def next_turn(self, reply: str) -> str:
+        """End this turn with the agent's reply, and get the user's next message."""
+        if self._turn == len(self.messages):
+            raise HarnessError("the case has no more turns.", where=self._case.name)
+        self._history += [Reply(text=reply), UserMessage(text=self.messages[self._turn])]
+        self._turn += 1
+        return self.messages[self._turn - 1]
+
+    def check(self, response: str | None = None) -> Checked:
+        """Grade the calls so far, and the closing reply, by the case's sentences."""
+        if self._crash:
+            return Checked(
+                [Verdict(text="the mocks ran", status="error", evidence=str(self._crash))]
+            )
+        trace = Trace(
+            calls=[message.call for message in self._history if isinstance(message, ToolAnswer)],
+            response=response,
+            messages=self._history + ([] if response is None else [Reply(text=response)]),
+            state=self._mocks.memory.state or None,
+            prompt=self.system,
+        )
+        return _check(self._suite, self._case, trace)
+
+
+def _check(suite: Suite, case: Case, trace: Trace) -> Checked:
+    grader = Grader(suite, logged_tools={call.tool for call in trace.calls})
+    return Checked(grader.grade(case, trace))

@@ -1,0 +1,51 @@
+"""harness call"""
+
+import asyncio
+import json
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+from harness.cli.inline_options import CaseOption, OutputsDir, SuiteOption
+from harness.cli.printing import print_json
+from harness.core.errors import HarnessError
+from harness.core.files import to_json
+from harness.running.inline import InlineTrial
+
+
+def command(
+    tool: Annotated[str, Argument(metavar="TOOL", help="The tool's name.")],
+    arguments: Annotated[
+        str, Argument(metavar="JSON", help="Its parameters, or - to read them from standard input.")
+    ],
+    outputs: OutputsDir,
+    turn: Annotated[
+        int | None, Option(min=1, metavar="N", help="The user message that this call answers.")
+    ] = None,
+    suite: SuiteOption = None,
+    case: CaseOption = None,
+) -> None:
+    """Answer one tool call from the suite's mocks, log it, and print the answer as JSON.
+
+    \b
+    Example:
+      harness call create_task '{"title": "Buy milk"}' OUTPUTS_DIR
+    """
+    try:
+        params = json.loads(sys.stdin.buffer.read() if arguments == "-" else arguments)
+    except (ValueError, RecursionError) as error:
+        raise HarnessError(
+            f"the parameters are not valid JSON ({error}), so nothing was logged.",
+            mend="""Give one object, in quotes for your shell: '{"title": "Buy milk"}'""",
+        ) from None
+    trial = InlineTrial(outputs, suite, case)
+    if trial.suite.tools_for(trial.case) is None:
+        # Its script may well be a wrapper around this very command.
+        raise HarnessError(
+            "the suite declares no tools.",
+            where=trial.suite.name,
+            mend="Add `tools` to its cases file, or call its own scripts/call_tool.sh.",
+        )
+    call = asyncio.run(trial.answer(tool, params, turn))
+    print_json(to_json(call.result if call.error is None else {"error": call.error}))

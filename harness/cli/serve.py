@@ -1,0 +1,18 @@
+"""harness serve"""
+
+import asyncio
+
+from harness.cli.inline_options import CaseOption, OutputsDir, SuiteOption
+from harness.running.inline import InlineTrial
+from harness.running.serving import serve
+
+
+def command(outputs: OutputsDir, suite: SuiteOption = None, case: CaseOption = None) -> None:
+    """Offer a case's mocks to an MCP client over standard input and output, logging each call.
+
+    \b
+    Examples:
+      harness serve workspaces/my-agent/iteration-1/inline/eval-1-greeting/outputs
+      harness serve scratch/outputs --suite my-agent --case greeting
+    """
+    asyncio.run(serve(InlineTrial(outputs, suite, case)))
