@@ -148,3 +148,15 @@ def _scalar(event: Any) -> Any:
     if number := _NUMBER.fullmatch(text):
         return float(text) if number.lastindex else int(text)
     return text
+
+
+def dump_yaml(value: Any) -> str:
+    """YAML that reads back as `value`."""
+
+    class Dumper(yaml.SafeDumper):
+        pass
+
+    # YAML 1.1 takes 1e3 for text, and would leave it unquoted.
+    number = re.compile(rf"{_NUMBER.pattern}\Z")
+    Dumper.add_implicit_resolver(_TAG + "float", number, list("-.0123456789"))  # type: ignore[no-untyped-call]
+    return yaml.dump(value, Dumper=Dumper, sort_keys=False, allow_unicode=True)

@@ -28,7 +28,7 @@ class CaseReader:
 
     def read_all(self, written: list[tuple[object, Spot]]) -> None:
         """Add one case to the suite for each that is written, in the same order."""
-        for (raw, spot), (id, name) in zip(written, _identities(written), strict=True):
+        for (raw, spot), (id, name) in zip(written, identities(written), strict=True):
             errors: list[HarnessError] = []
             try:
                 case = self._case(id, name, raw, spot, errors)
@@ -101,7 +101,7 @@ def _refuse_blank_messages(entry: CaseEntry, spot: Spot) -> None:
             raise spot.at("turns", index).error("it is empty.", mend)
 
 
-def _identities(written: list[tuple[object, Spot]]) -> list[tuple[int | str, str]]:
+def identities(written: list[tuple[object, Spot]]) -> list[tuple[int | str, str]]:
     """Each case's id and name, both unique."""
     ids, names = [], []
     spots: dict[str, Spot] = {}

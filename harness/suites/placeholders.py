@@ -5,14 +5,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from harness.core.errors import HarnessError, MockError
 from harness.core.files import shown, to_json
 from harness.core.schemas import call_fault
 from harness.core.suite import Tool
 from harness.core.templates import templates_in
+from harness.core.yaml_data import dump_yaml
 from harness.mocking.invented import invent
+from harness.mocking.schema_faults import schema_fault
 from harness.suites.agents import allows
 from harness.suites.prompts import SKILL_FILE, read_prompt
 from harness.suites.reading import Reading, relative_path
@@ -75,6 +75,10 @@ def _own_tools(path: Path, allowed: list[str] | None) -> list[Tool]:
     declared = ToolReader(Reading(path.parent.resolve())).read_file(path.resolve())
     if not declared:
         raise HarnessError("it holds no tools.", where=shown(path), mend="Give a list of tools.")
+    for tool in declared:
+        if fault := schema_fault(tool.input_schema):
+            what = f"the schema of {tool.name} is not a valid JSON Schema: {fault}."
+            raise HarnessError(what, where=shown(path))
     if allowed is None:
         return declared
     tools = [tool for tool in declared if any(allows(entry, tool.name) for entry in allowed)]
@@ -140,4 +144,4 @@ def _case(tool: str, params: dict[str, Any]) -> dict[str, Any]:
 
 
 def _yaml(comment: str, value: Any) -> str:
-    return f"# {comment}\n" + yaml.safe_dump(value, sort_keys=False, allow_unicode=True)
+    return f"# {comment}\n" + dump_yaml(value)

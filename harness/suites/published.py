@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 
 from harness.core.files import to_json
-from harness.suites.spelling import CaseEntry, Entry, FunctionEntry, SuiteFile, ToolEntry, ToolFile
+from harness.suites.spelling import CaseEntry, FunctionEntry, SuiteFile, ToolEntry, ToolFile
 
 SchemaKind = Literal["suite", "tools"]
 
@@ -19,9 +19,6 @@ _FILES: dict[SchemaKind, tuple[str, Any]] = {
 
 
 def published_schema(kind: SchemaKind) -> str:
-    # Pydantic inlines a definition that is not built yet, and refers to one that is.
-    for entry in (*Entry.__subclasses__(), CaseEntry, SuiteFile):
-        entry.model_rebuild()
     title, shape = _FILES[kind]
     heading = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": title}
     return to_json(heading | TypeAdapter(shape).json_schema(), indent=2) + "\n"

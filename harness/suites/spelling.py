@@ -1,12 +1,13 @@
 """How suites and tool files are written: these both validate and give the published schemas.
 
-A part marked SkipValidation is validated where it is read, so that a message names one place
+A part marked Later is validated where it is read, so that a message names one place
 instead of every branch of a union.
 """
 
 from typing import Annotated, Any, ClassVar, TypeVar, get_args
 
-from pydantic import BeforeValidator, ConfigDict, Field, SkipValidation
+from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter
+from pydantic_core import core_schema
 
 from harness.core.record import Record
 from harness.core.suite import Action, State
@@ -15,6 +16,21 @@ ACTIONS: tuple[Action, ...] = get_args(Action)
 TOOL_NAME = "[a-zA-Z0-9_-]{1,64}"
 
 T = TypeVar("T")
+
+
+class _Unchecked:
+    """Accepts anything, yet shows the annotated type in the JSON Schema."""
+
+    @staticmethod
+    def __get_pydantic_core_schema__(shape: Any, _: object) -> core_schema.CoreSchema:
+        def describe(_: object, handler: Any) -> Any:
+            # In a list, a model whose building is still deferred gets built.
+            return handler(TypeAdapter(list[shape]).core_schema)["items"]
+
+        return core_schema.any_schema(metadata={"pydantic_js_functions": [describe]})
+
+
+Later = Annotated[T, _Unchecked]
 
 
 def listed(value: T | list[T]) -> list[T]:
@@ -84,15 +100,15 @@ class ToolEntry(Entry):
     inputSchema: Schema | None = about("MCP's spelling of input_schema.")
     output_schema: Schema | None = about("With no mock, the answer is made up to fit this.")
     outputSchema: Schema | None = about("MCP's spelling of output_schema.")
-    mock: SkipValidation[Rules | None] = about("A rule or a list; the first that matches answers.")
+    mock: Later[Rules | None] = about("A rule or a list; the first that matches answers.")
 
 
 class FunctionEntry(Entry):
     """OpenAI's wrapper around a tool."""
 
     type: str | None = None
-    function: SkipValidation[ToolEntry]
-    mock: SkipValidation[Rules | None] = None
+    function: Later[ToolEntry]
+    mock: Later[Rules | None] = None
 
 
 Tools = str | ToolEntry | FunctionEntry | list[str | ToolEntry | FunctionEntry]
@@ -103,7 +119,7 @@ class ToolFile(Entry):
 
     foreign = ("$schema", "nextCursor")
 
-    tools: SkipValidation[Tools]
+    tools: Later[Tools]
 
 
 class UserEntry(Entry):
@@ -129,16 +145,16 @@ Sentences = str | list[str | SentenceEntry]
 class SharedEntry(Entry):
     """What both a suite and a case may say."""
 
-    expectations: SkipValidation[Sentences | None] = about(
+    expectations: Later[Sentences | None] = about(
         "Sentences that must hold; see `harness check --forms`. A suite's apply to every case."
     )
-    assertions: SkipValidation[Sentences | None] = about("Another name for expectations.")
-    tools: SkipValidation[Tools | None] = about(
+    assertions: Later[Sentences | None] = about("Another name for expectations.")
+    tools: Later[Tools | None] = about(
         "A path, or a list of tools and paths. A case's replace the suite's."
     )
     now: str | None = about("The frozen clock, in ISO 8601: 2026-03-28T09:00:00Z.")
     timezone: str | None = about("The zone of times with no offset: Europe/Paris. Default: UTC.")
-    state: SkipValidation[str | State | None] = about("Starting records by collection, or a path.")
+    state: Later[str | State | None] = about("Starting records by collection, or a path.")
 
 
 class CaseEntry(SharedEntry):
@@ -150,15 +166,15 @@ class CaseEntry(SharedEntry):
         "tz": "Did you mean timezone?",
     }
 
-    id: SkipValidation[int | str | None] = about("Unique. Default: the position, from 1.")
+    id: Later[int | str | None] = about("Unique. Default: the position, from 1.")
     name: str | None = about("Shown in tables and in folder names.")
     eval_name: str | None = about("Another name for name.")
     prompt: str = about("The user's first message.", ...)
     files: Texts | None = about("Text files inside the suite, sent with the first message.")
     turns: Texts | None = about("Further user messages.")
-    user: SkipValidation[str | UserEntry | None] = about("A simulated user, or just their brief.")
+    user: Later[str | UserEntry | None] = about("A simulated user, or just their brief.")
     expected_output: Any = about("A description for readers. It is not checked.")
-    mocks: dict[str, SkipValidation[Rules]] | None = about(
+    mocks: dict[str, Later[Rules]] | None = about(
         "Rules by tool name, tried before the tool's own."
     )
     tags: Texts | None = about("For --filter.")
@@ -181,4 +197,4 @@ class SuiteFile(SharedEntry):
     skill_name: str | None = about("Names the workspace. Default: the skill's folder.")
     system: str | None = about("The path of the prompt or agent file. Default: ../SKILL.md.")
     graders: Texts | None = about("Python files that hold the `python:` checks.")
-    evals: list[SkipValidation[CaseEntry]] = about("The cases.", ..., min_length=1)
+    evals: list[Later[CaseEntry]] = about("The cases.", ..., min_length=1)

@@ -1,13 +1,13 @@
 import json
 
 import pytest
-import yaml
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from harness.core.document_limits import MAX_DEPTH, MAX_DOCUMENT_BYTES
 from harness.core.documents import lines_of, read_document
 from harness.core.errors import HarnessError
+from harness.core.yaml_data import dump_yaml
 
 
 @pytest.fixture
@@ -124,8 +124,9 @@ VALUES = st.recursive(
 
 @settings(max_examples=40)
 @given(VALUES)
+@example(["1e3", "NO", "02134", 1e-7, 2.5])
 def test_what_was_dumped_reads_back(tmp_path_factory, value):
     folder = tmp_path_factory.mktemp("dumped")
-    for name, text in (("a.json", json.dumps(value)), ("a.yaml", yaml.safe_dump(value))):
+    for name, text in (("a.json", json.dumps(value)), ("a.yaml", dump_yaml(value))):
         (folder / name).write_text(text, encoding="utf-8")
         assert read_document(folder / name) == value

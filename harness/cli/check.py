@@ -1,0 +1,115 @@
+"""`harness check`."""
+
+import shutil
+import textwrap
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option, echo
+
+from harness.cli.options import Json, SuitePath, settings_from
+from harness.core.errors import HarnessError
+from harness.core.suite import Problem, Suite
+from harness.core.text import plural, printable
+from harness.grading.reference import forms_help
+from harness.models.scripted import script_problems
+from harness.suites.cases import problem_of
+from harness.suites.checking import check_suite
+from harness.suites.finding import find_suite
+from harness.suites.loading import load_suite
+from harness.suites.published import SchemaKind, published_schema
+
+
+def command(
+    suite: SuitePath = None,
+    judge: Annotated[
+        str | None,
+        Option(metavar="MODEL", help="Accept prose, as `run --judge` does. No model is called."),
+    ] = None,
+    forms: Annotated[
+        bool, Option("--forms", help="List the sentences that assertions can use.")
+    ] = False,
+    schema: Annotated[
+        SchemaKind | None, Option(help="Print a JSON Schema of that file, for editors.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Find mistakes in a suite before anything is spent.
+
+    It reads the cases, tools, mocks and scripts, and exits with 2 if any has a problem.
+
+    \b
+    Example:
+      harness check fixtures/family-assistant
+    """
+    if forms or schema:
+        echo((published_schema(schema) if schema else forms_help()).rstrip("\n"))
+        return
+    loaded, found = _examine(suite, judge, keep_going=json)
+    problems = [problem for problem in found if problem.severity == "error"]
+    notes = [problem for problem in found if problem.severity == "note"]
+    if loaded and not json:
+        echo(printable(_as_text(loaded, problems, notes)))
+    else:
+        echo(_as_json(loaded, problems, notes))
+    raise Exit(2 if problems else 0)
+
+
+def _examine(
+    given: Path | None, judge: str | None, *, keep_going: bool
+) -> tuple[Suite | None, list[Problem]]:
+    suite = None
+    try:
+        settings = settings_from(judge=judge)
+        suite = load_suite(find_suite(given, settings.project))
+        return suite, check_suite(suite, judge_prose=bool(judge)) + script_problems(suite)
+    except HarnessError as error:
+        if not keep_going:
+            raise
+        return suite, [problem_of(error)]
+
+
+def _as_json(suite: Suite | None, problems: list[Problem], notes: list[Problem]) -> str:
+    report = {
+        "cases": len(suite.cases) if suite else 0,
+        "problems": [problem.model_dump(exclude={"severity"}) for problem in problems],
+        "notes": [note.model_dump(exclude={"severity"}) for note in notes],
+    }
+    # Escaped to ASCII, it is valid JSON whatever the terminal's encoding.
+    return dumps(report, indent=2)
+
+
+def _as_text(suite: Suite, problems: list[Problem], notes: list[Problem]) -> str:
+    width = min(shutil.get_terminal_size().columns, 100)
+    sentences = sum(len(case.expectations) for case in suite.cases)
+    tools = {tool.name for case in suite.cases for tool in suite.tools_for(case) or ()}
+    counts = [
+        plural(len(suite.cases), "case"),
+        plural(sentences, "assertion"),
+        *([plural(len(tools), "tool")] if tools else []),
+        plural(len(problems), "problem") if problems else "no problems",
+    ]
+    blocks = [_block(problem, width) for problem in notes + problems]
+    return "\n\n".join([*blocks, f"{suite.name}: {', '.join(counts)}."])
+
+
+def _block(problem: Problem, width: int) -> str:
+    case = problem.case if problem.case and problem.case not in problem.where else None
+    heading = f"{problem.severity}: {problem.where}" + (f", case {case}" if case else "")
+    lines = f"{problem.what}\n{problem.mend or ''}".splitlines()
+    return "\n".join(
+        [_fill(heading, width, ""), *(_fill(line.strip(), width, "  ") for line in lines)]
+    )
+
+
+def _fill(text: str, width: int, indent: str) -> str:
+    # Paths and names stay whole, so that they can be clicked and copied.
+    return textwrap.fill(
+        text,
+        width,
+        initial_indent=indent,
+        subsequent_indent="    ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

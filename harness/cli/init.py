@@ -1,0 +1,68 @@
+"""`harness init`."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from harness.core.text import printable
+from harness.suites.starter import CALL_TOOL, Started, start_project
+
+_IF_KEPT = {
+    "pyproject.toml": "settings go in its [tool.harness] table",
+    ".gitignore": "have it ignore workspaces/",
+}
+
+
+def command(
+    folder: Annotated[
+        Path, Argument(metavar="[DIR]", help="Where to start. Default: here.", show_default=False)
+    ] = Path(),
+    tools: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Your tool definitions: Anthropic, OpenAI or MCP style."),
+    ] = None,
+    prompt: Annotated[
+        Path | None, Option(metavar="FILE", help="Your system prompt, SKILL.md or agent file.")
+    ] = None,
+    call_tool: Annotated[
+        bool, Option("--call-tool", help="Also write scripts/call_tool.sh, for `harness call`.")
+    ] = False,
+) -> None:
+    """Start a project that runs at once, with no API key.
+
+    It is a small sample, or placeholder cases for your own prompt and tools, which are used
+    where they are. No file that exists is changed.
+
+    \b
+    Example:
+      harness init support-evals --tools tools.json --prompt system.md
+    """
+    started = start_project(folder, tools=tools, prompt=prompt, call_tool=call_tool)
+    lines = [f"Wrote {folder / name}" for name in started.written]
+    lines += [f"Kept your {folder / name}: {_IF_KEPT[name]}." for name in started.kept]
+    if started.written != [CALL_TOOL]:
+        lines += _next_steps(folder, started)
+    echo(printable("\n".join(lines)))
+
+
+def _next_steps(folder: Path, started: Started) -> list[str]:
+    # A pyproject.toml that is not ours may name another suite.
+    run = "harness run ." if "pyproject.toml" in started.kept else "harness run"
+    steps = {
+        f"{run} --models scripted:careful": "needs no key",
+        f"{run} --models scripted:careful,scripted:hasty": "shows failures",
+        f"{run} --models haiku,sonnet": "needs an API key",
+    }
+    quoted = f'"{folder}"' if os.name == "nt" else shlex.quote(str(folder))
+    width = max(map(len, steps))
+    edit = "are placeholders: make them real" if started.has_placeholders else "are yours to edit"
+    return [
+        "\nNext:",
+        *([] if folder.resolve() == Path.cwd() else [f"  cd {quoted}"]),
+        *(f"  {step.ljust(width)}  # {why}" for step, why in steps.items()),
+        f"\nThe cases in evals/evals.json {edit}.",
+        "`harness check --forms` lists the sentences that they can use.",
+    ]
