@@ -33,10 +33,14 @@ class ScriptedModel:
         pass
 
     def chat(self, setup: Setup) -> AbstractAsyncContextManager[Chat]:
-        keys = (key for key in (setup.case_name, setup.case_id, ANY_CASE) if key in self._entries)
-        variants = self._entries.get(next(keys, ANY_CASE))
         case = self._cases.get(setup.case_name)
-        is_script_suite = self._suite.script and case and self._suite.tools_for(case) is None
+        declared = self._suite.tools_for(case) if case else None
+        is_script_suite = bool(case and self._suite.script and declared is None)
+        variants = self._entries.get(setup.case_name) or self._entries.get(setup.case_id)
+        # Without the case's tools it is playing a user or a judge, who cannot make its calls.
+        is_other_role = not setup.tools and (is_script_suite or declared)
+        if not variants or (is_other_role and any(step.calls for v in variants for step in v)):
+            variants = self._entries.get(ANY_CASE)
         return nullcontext(
             _Performance(
                 where=f"{self._file}: {setup.case_name or ANY_CASE}",
