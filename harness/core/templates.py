@@ -61,10 +61,12 @@ def clock(case: Case) -> dict[str, Any]:
     """The names for dates and times. `now` is there only where the case has a frozen clock."""
     zone = ZoneInfo(case.timezone)
 
-    def time(value: Any) -> Any:
-        if not value:
-            return value
-        moment = datetime.fromisoformat(value) if isinstance(value, str) else value
+    def time(value: Any) -> datetime | None:
+        try:
+            moment = value if isinstance(value, datetime) else datetime.fromisoformat(value)
+        except (TypeError, ValueError):
+            # A model that writes "tomorrow" should fail an assertion, not crash the mock.
+            return None
         return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
 
     return _DURATIONS | {"time": time} | ({"now": time(case.now)} if case.now else {})
