@@ -1,0 +1,118 @@
+"""`harness import`."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from harness.core.files import shown
+from harness.core.text import plural, printable
+from harness.storage.importers.arranging import MIXED_MODELS
+from harness.storage.importers.importing import Imported, Request, import_files
+
+_LISTED = 20
+
+
+def command(
+    format: Annotated[
+        str, Argument(metavar="FORMAT", help="anthropic, openai, claude-code, otel or bfcl.")
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="Where the run and its cases go.")],
+    files: Annotated[
+        list[Path] | None, Argument(metavar="[FILES]...", help="Files, or folders of them.")
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="The column's name.  [default: the model in the files]"),
+    ] = None,
+    open_ended: Annotated[
+        bool,
+        Option("--open-ended", help="A conversation may end on a user's message or a result."),
+    ] = False,
+    cases: Annotated[list[Path] | None, Option(metavar="F", help="bfcl: the questions.")] = None,
+    answers: Annotated[
+        list[Path] | None, Option(metavar="F", help="bfcl: the possible answers.")
+    ] = None,
+    results: Annotated[
+        list[Path] | None,
+        Option(metavar="F", help="bfcl: a model's outputs; one for each --model."),
+    ] = None,
+) -> None:
+    """Turn other tools' traces into a run to grade.
+
+    Writes DIR/iteration-1 and DIR/evals/evals.json. Importing into DIR again replaces nothing:
+    another model on the same cases goes beside the first, and anything else is the next iteration.
+
+    \b
+    Examples:
+      harness import openai chats.jsonl --out imported
+      harness import bfcl --cases simple.json --answers answers.json --out bfcl
+    """
+    request = Request(
+        format=format,
+        out=out,
+        files=files or [],
+        models=model or [],
+        open_ended=open_ended,
+        cases=cases or [],
+        answers=answers or [],
+        results=results or [],
+    )
+    imported = import_files(request)
+    for line in (*_summary(imported), *_notes(imported, request), _next_step(imported)):
+        echo(printable(line))
+
+
+def _summary(imported: Imported) -> Iterator[str]:
+    grid, written, conversations = imported.grid, imported.written, imported.source.conversations
+    cases = plural(len(grid.cases), "case")
+    if not written.run:
+        yield f"Imported {cases} into {shown(written.cases_file)}."
+        return
+    calls = sum(len(one.answers) for one in conversations)
+    yield (
+        f"Imported {plural(len(conversations), 'conversation')} with {plural(calls, 'call')} "
+        f"into {shown(written.run.folder)}: {cases} × {plural(grid.samples, 'sample')}."
+    )
+    yield f"Models: {', '.join(written.models)}"
+    yield f"Cases: {shown(written.cases_file)}"
+    if not written.is_reused:
+        origins = {one.case.name: one.where for one in reversed(conversations) if one.case}
+        numbered = [case for case in grid.cases if not case.expectations]
+        yield from _listed([f"{case.name}  {origins[case.name]}" for case in numbered])
+
+
+def _notes(imported: Imported, request: Request) -> Iterator[str]:
+    conversations = imported.source.conversations
+    endings = [(one, one.outcome(request.open_ended)) for one in conversations]
+    if errors := [f"{one.where}: {end.reason}" for one, end in endings if end.outcome == "error"]:
+        yield f"{plural(len(errors), 'conversation')} did not finish, and will count as errors:"
+        yield from _listed(errors)
+    short = sum(end.outcome == "completed" and one.response is None for one, end in endings)
+    if short and request.format != "bfcl":
+        yield f"{plural(short, 'conversation')} stopped at a call, with no closing words to check."
+    if missing := imported.grid.missing:
+        yield f"The source lacks {plural(missing, 'trial')}, which will count as errors."
+    if MIXED_MODELS in imported.grid.trials and not request.models:
+        yield f"The models were asked different things, so they share the column {MIXED_MODELS}."
+    yield from imported.source.notes
+
+
+def _listed(lines: list[str]) -> Iterator[str]:
+    yield from (f"  {line}" for line in lines[:_LISTED])
+    if len(lines) > _LISTED:
+        yield f"  and {len(lines) - _LISTED:,} more"
+
+
+def _next_step(imported: Imported) -> str:
+    written = imported.written
+    cases_file = shlex.quote(shown(written.cases_file))
+    if not written.run:
+        step = "run" if imported.source.prompt else "check"
+        return f"Next: harness {step} {cases_file}"
+    grade = f"harness grade {shlex.quote(shown(written.run.folder))}"
+    if written.is_reused or all(case.expectations for case in imported.grid.cases):
+        return f"Next: {grade}"
+    return f"Next: fill in the expectations in {cases_file}, then: {grade}"

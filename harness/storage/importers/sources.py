@@ -1,0 +1,103 @@
+"""Other programs' files as JSON values, each with its place for messages."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from harness.core.errors import HarnessError
+from harness.core.files import first_fault, read_text, shown
+from harness.storage import jsonl
+
+Placed = tuple[str, Any]
+
+_EVENT_STREAM = re.compile(r"\s*(event|data|id|retry)?:")
+_MEND = "Check that FORMAT is the right one for this file: `harness import --help` lists them."
+
+
+class Stream(list[Placed]):
+    """The data of each server-sent event of one response."""
+
+
+def documents(path: Path) -> list[Placed]:
+    """The one value of a JSON file or an event stream, or each value of a JSON Lines file."""
+    text, name = read_text(path), shown(path)
+    if _EVENT_STREAM.match(text):
+        # Other lines are blanked, not dropped, so that line numbers hold.
+        data = re.sub(r"(?m)^(data: ?\[DONE\].*|data:|.+)", "", text)
+        return [(name, Stream((f"{name}:{line}", event) for line, event in _values(data, path)))]
+    values = _values(text, path)
+    if not values:
+        raise HarnessError("the file is empty.", where=name, mend="Leave it out.")
+    return [(f"{name}:{line}" if len(values) > 1 else name, value) for line, value in values]
+
+
+def _values(text: str, path: Path) -> list[tuple[int, Any]]:
+    try:
+        return list(jsonl.parse(text, path))
+    except HarnessError as error:
+        if not isinstance(cause := error.__context__, json.JSONDecodeError):
+            raise
+        raise HarnessError(
+            f"this is not valid JSON ({cause.msg}).",
+            where=f"{shown(path)}:{cause.lineno}:{cause.colno}",
+            mend="Mend it there, or export the file again.",
+        ) from None
+
+
+def numbered(where: str, noun: str, values: Any) -> list[Placed]:
+    if not isinstance(values, list):
+        raise UnknownShape(f"expected a list of {noun}s")
+    return [(f"{where}, {noun} {number}", value) for number, value in enumerate(values, 1)]
+
+
+class UnknownShape(Exception):
+    """Raised inside `reading`, which adds the place."""
+
+
+@contextmanager
+def reading(where: str) -> Iterator[None]:
+    """Readers index their input as its format promises. Where it is otherwise, this says so."""
+    try:
+        yield
+    except UnknownShape as error:
+        raise HarnessError(f"{error}.", where=where, mend=_MEND) from None
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+        what = f"this is not of a shape that can be imported ({_detail(error)})."
+        raise HarnessError(what, where=where, mend=_MEND) from None
+
+
+def _detail(error: Exception) -> str:
+    if isinstance(error, KeyError):
+        return f"it has no {error}"
+    if isinstance(error, ValidationError):
+        return first_fault(error)
+    if isinstance(error, json.JSONDecodeError):
+        return f"the JSON text in it is broken: {error.msg}"
+    return "a value has the wrong type"
+
+
+def refuse_other_calls(message: dict[str, Any], *known: str) -> None:
+    """Calls under a key that the reader passes over would read as "no calls"."""
+    for key, value in message.items():
+        if value and key not in known and re.search("(?i)tool|function|^parts$|calls", key):
+            raise UnknownShape(f"a message of this format has no {key!r}")
+
+
+def decoded(value: Any) -> Any:
+    """Text that holds a JSON object or list as that value, so that paths reach into it."""
+    if not (isinstance(value, str) and value.lstrip().startswith(("{", "["))):
+        return value
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        return value
+
+
+def arguments(value: Any) -> Any:
+    """A call's parameters. Providers send empty text for a tool that takes none."""
+    return {} if value in ("", None) else decoded(value)
