@@ -6,6 +6,7 @@ from statistics import median
 from typing import Any
 
 from harness.analysis.rates import Tally, by_model_and_case, pass_at_k, pass_hat_k, suite_interval
+from harness.core.errors import HarnessError, did_you_mean
 from harness.core.results import (
     AssertionResult,
     CaseInfo,
@@ -50,7 +51,17 @@ def summarize(
     )
 
 
+def check_models(labels: Collection[str], known: Collection[str]) -> None:
+    for label in labels:
+        if label not in known:
+            mend = did_you_mean(label, known)
+            raise HarnessError(f"there are no results for {label}.", where="--models", mend=mend)
+
+
 def only_models(summary: Summary, labels: Collection[str]) -> Summary:
+    """With no labels, every model is kept."""
+    if not labels:
+        return summary
     kept = {
         field: {label: value for label, value in getattr(summary, field).items() if label in labels}
         for field in ("models", "totals", "columns")

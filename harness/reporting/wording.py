@@ -17,6 +17,7 @@ __all__ = [
     "p_value",
     "percent",
     "rate",
+    "titled",
     "tokens",
 ]
 
@@ -63,8 +64,10 @@ def column_detail(label: str, info: ColumnInfo | None) -> str:
 
 
 def case_title(summary: Summary, name: str) -> str:
+    return titled(summary.cases[name].id if name in summary.cases else None, name)
+
+
+def titled(case_id: int | str | None, name: str) -> str:
     """A case's id and name, or just the name where that holds the id."""
-    case = summary.cases.get(name)
-    return (
-        name if case is None or name in (str(case.id), f"eval-{case.id}") else f"{case.id} {name}"
-    )
+    is_bare = case_id is None or name in (str(case_id), f"eval-{case_id}")
+    return name if is_bare else f"{case_id} {name}"

@@ -1,7 +1,6 @@
 """What went wrong, with whatever happened more than once told once."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 from harness.analysis.faults import Fault, errors_of, failures_of
 from harness.core.results import Summary, TrialResult
@@ -13,6 +12,7 @@ from harness.reporting.terminal.table import Counts, worst_first
 MOST_CASES = 20
 _MOST_VARIANTS = 3
 _MOST_MESSAGES = 10
+_MOST_PROBLEMS = 20
 _LONGEST_EVIDENCE = 600
 
 
@@ -50,27 +50,25 @@ def _add_evidence(page: Page, summary: Summary, counts: Counts, faults: list[Fau
     most = max(_MOST_VARIANTS, len(summary.models))
     for evidence, trials in commonest[:most]:
         page.say(clipped(evidence, _LONGEST_EVIDENCE), indent=4)
-        if who := _who(summary, counts, trials):
-            page.say((who, "dim"), indent=4, lead=("in ", "dim"))
+        _add_models(page, summary, counts, "in", trials)
     if rest := [trial for _, trials in commonest[most:] for trial in trials]:
-        who = _who(summary, counts, rest)
-        page.say((f"… and {plural(len(variants) - most, 'other way')} in {who}", "dim"), indent=4)
+        opening = f"… and {plural(len(variants) - most, 'other way')}"
+        _add_models(page, summary, counts, f"{opening} in", rest)
 
 
-def _who(summary: Summary, counts: Counts, trials: list[TrialResult]) -> str:
-    """The models, and how many of their samples; nothing where there was only one trial."""
+def _add_models(
+    page: Page, summary: Summary, counts: Counts, opening: str, trials: list[TrialResult]
+) -> None:
+    """Who failed so, and in how many samples. A case's only trial needs no such line."""
+    distinct = dict.fromkeys((trial.model, trial.sample) for trial in trials)
     names = []
-    for label, hits in Counter(model for model, _ in _distinct(trials)).items():
+    for label, hits in Counter(label for label, _ in distinct).items():
         samples = counts[label][trials[0].case].graded
         if samples == 1 and len(summary.models) == 1:
-            return ""
+            return
         title = wording.column_title(label, summary.columns.get(label))
         names.append(title + (f" ({hits} of {samples})" if samples > 1 else ""))
-    return ", ".join(names)
-
-
-def _distinct(trials: list[TrialResult]) -> Iterable[tuple[str, int]]:
-    return dict.fromkeys((trial.model, trial.sample) for trial in trials)
+    page.items(opening, names, indent=4)
 
 
 def add_errors(page: Page, summary: Summary) -> None:
@@ -106,5 +104,13 @@ def _add_messages(
         models = wording.listed([wording.column_title(m, summary.columns.get(m)) for m in labels])
         cases = wording.listed(list(dict.fromkeys(trial.case for trial in trials)), most=4)
         page.say((f"{plural(len(trials), 'trial')} of {models}: {cases}", "dim"), indent=indent)
-    if rest := len(commonest[_MOST_MESSAGES:]):
-        page.say((f"… and {rest:,} more, which --json lists", "dim"))
+    page.more(len(commonest) - _MOST_MESSAGES)
+
+
+def add_problems(page: Page, problems: list[str]) -> None:
+    if problems:
+        page.heading("Problems", COLOURS["error"])
+        page.gap()
+    for problem in problems[:_MOST_PROBLEMS]:
+        page.say(problem, lead=mark("error"))
+    page.more(len(problems) - _MOST_PROBLEMS)

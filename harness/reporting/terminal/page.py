@@ -18,7 +18,7 @@ COLOURS = {"pass": "green", "flaky": "yellow", "fail": "red", "error": "magenta"
 
 _WIDEST_PROSE = 100
 # One character for one, so that columns stay aligned where the terminal lacks ours.
-_PLAIN = str.maketrans("✓✗─–·×…→←≥│", "+x---x~><>|")
+_PLAIN = str.maketrans("✓✗─–·×…→←≥", "+x---x~><>")
 
 
 def styled(*parts: Part) -> Text:
@@ -75,6 +75,25 @@ class Page:
         for line in self.wrapped(styled(*parts), room):
             self.add(start + line)
             start = Text(" " * start.cell_len)
+
+    def items(self, opening: str, items: list[str], indent: int) -> None:
+        """A list that breaks between its items, not inside them."""
+        room = min(self.width, _WIDEST_PROSE) - indent
+        lines = [opening]
+        for index, item in enumerate(map(one_line, items), 1):
+            words = item + ("," if index < len(items) else "")
+            if cell_len(f"{lines[-1]} {words}") <= room:
+                lines[-1] += f" {words}"
+            else:
+                lines.append(f"   {words}")
+        self.say(("\n".join(lines), "dim"), indent=indent)
+
+    def more(self, count: int, indent: int = 0) -> None:
+        if count > 0:
+            self.say((f"… and {count:,} more, which --json lists", "dim"), indent=indent)
+
+    def rule(self) -> None:
+        self.add(styled(("─" * min(self.width, _WIDEST_PROSE), "dim")))
 
     def command(self, command: str, indent: int = 2) -> None:
         """Left for the terminal to wrap, so that it can be copied whole."""

@@ -8,11 +8,14 @@ from harness.analysis.summary import exit_code
 from harness.core.results import Summary
 from harness.core.text import plural
 from harness.reporting import wording
-from harness.reporting.terminal.failures import add_errors, add_failures, add_trial_notes
-from harness.reporting.terminal.page import COLOURS, Page, mark, one_line, quoted
+from harness.reporting.terminal.failures import (
+    add_errors,
+    add_failures,
+    add_problems,
+    add_trial_notes,
+)
+from harness.reporting.terminal.page import Page, mark, one_line, quoted
 from harness.reporting.terminal.table import Counts, add_table
-
-_MOST_PROBLEMS = 20
 
 
 def print_summary(
@@ -42,16 +45,6 @@ def print_summary(
     status = {0: "pass", 1: "fail"}.get(exit_code(summary, min_pass_rate), "error")
     page.say((conclusion(summary, min_pass_rate), "bold"), lead=mark(status))
     page.print()
-
-
-def add_problems(page: Page, problems: list[str]) -> None:
-    if problems:
-        page.heading("Problems", COLOURS["error"])
-        page.gap()
-    for problem in problems[:_MOST_PROBLEMS]:
-        page.say(problem, lead=mark("error"))
-    if rest := len(problems[_MOST_PROBLEMS:]):
-        page.say((f"… and {rest:,} more, which --json lists", "dim"))
 
 
 def _size(summary: Summary, counts: Counts) -> str:

@@ -75,14 +75,13 @@ def _rows(summary: Summary) -> tuple[list[str], str]:
     troubled = {name for name, case in results if case.status != "pass"}
     passed = len({name for name, _ in results} - troubled)
     shown = [name for name in worst_first(summary) if name in troubled][:MOST_ROWS]
-    others = {
-        "more that did not pass": len(troubled) - len(shown),
-        "that passed": passed,
-        "not run": len(summary.eval_names) - len(troubled) - passed,
-    }
-    parts = [f"{plural(count, 'case')} {what}" for what, count in others.items() if count]
-    folded = wording.listed(parts).replace("cases more", "more cases")
-    return shown, folded and "… " + folded.replace("case more", "more case")
+    others = [
+        (len(troubled) - len(shown), "more case", "that did not pass"),
+        (passed, "case", "that passed"),
+        (len(summary.eval_names) - len(troubled) - passed, "case", "not run"),
+    ]
+    parts = [f"{plural(count, noun)} {what}" for count, noun, what in others if count]
+    return shown, f"… {wording.listed(parts)}"
 
 
 def _row_title(summary: Summary, name: str) -> str:
@@ -107,7 +106,7 @@ def _cell(summary: Summary, counts: Counts, label: str, name: str, is_short: boo
         return Text("–" if is_short else "– not run", "dim")
     status, tally = summary.models[label][name].status, counts[label][name]
     if tally.graded + tally.errors == 1:
-        words = "" if is_short else status
+        words = "" if is_short else str(status)
     elif is_short:
         words = f"{tally.passed}/{tally.graded}" + ("!" if tally.errors else "")
     elif tally.errors:

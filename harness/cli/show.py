@@ -1,0 +1,92 @@
+"""harness show"""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from harness.analysis.diagnosis import diagnose
+from harness.analysis.summary import check_models, only_models
+from harness.cli import options
+from harness.cli.printing import print_json
+from harness.core.errors import HarnessError, did_you_mean
+from harness.core.files import shown, to_json
+from harness.core.results import Summary, TrialResult
+from harness.reporting.terminal.console import make_console
+from harness.reporting.terminal.conversation import print_conversations
+from harness.reporting.terminal.diagnosis import print_diagnosis
+from harness.running.graded import GradedRun, open_run
+
+
+def command(
+    run: options.RunPath,
+    case: Annotated[
+        str | None, Argument(metavar="[CASE]", help="A case's id or name, to read its trials.")
+    ] = None,
+    models: options.ModelsInRun = None,
+    sample: Annotated[
+        int | None, Option(min=1, metavar="N", help="With CASE: only this sample.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Group a run's failures by pattern, with a first diagnosis. With CASE, print its
+    conversations, each verdict beside its call.
+
+    \b
+    Examples:
+      harness show workspaces/my-agent
+      harness show workspaces/my-agent 3 --models haiku
+    """
+    if sample and case is None:
+        raise HarnessError("it needs a case.", where="--sample", mend="Name one after the run.")
+    settings = options.settings_from(models=models)
+    graded = open_run(run, settings)
+    check_models(settings.models, graded.summary.models)
+    summary = only_models(graded.summary, settings.models)
+    if case is None:
+        _show_failures(graded, summary, as_json)
+    else:
+        _show_trials(graded, _trials_of(summary, case, sample), as_json)
+
+
+def _show_failures(graded: GradedRun, summary: Summary, as_json: bool) -> None:
+    # Where prompts stand side by side, the diagnosis can quote only one that all failures share.
+    prompts = {graded.prompt_of(label) for label, totals in summary.totals.items() if totals.failed}
+    diagnosis = diagnose(summary, prompts.pop() if len(prompts) == 1 else None)
+    if as_json:
+        print_json(diagnosis.model_dump_json(indent=1))
+    else:
+        print_diagnosis(diagnosis, summary, make_console(), shown(graded.run.folder))
+
+
+def _show_trials(graded: GradedRun, trials: list[TrialResult], as_json: bool) -> None:
+    name = trials[0].case
+    if as_json:
+        records = [_with_conversation(graded, trial) for trial in trials]
+        print_json(to_json({"format": 1, "case": name, "trials": records}, indent=1))
+        return
+    cases = graded.suite.cases if graded.suite else []
+    case = next((case for case in cases if case.name == name), None)
+    print_conversations(graded.summary, trials, graded.trace, case, make_console())
+
+
+def _with_conversation(graded: GradedRun, trial: TrialResult) -> dict[str, object]:
+    trace = graded.trace(trial)
+    return trial.model_dump(mode="json") | {
+        "calls": [call.model_dump(exclude_unset=True) for call in trace.calls],
+        "response": trace.response,
+        "messages": [message.model_dump(exclude={"raw", "memory"}) for message in trace.messages],
+    }
+
+
+def _trials_of(summary: Summary, word: str, sample: int | None) -> list[TrialResult]:
+    by_id = {str(case.id): name for name, case in summary.cases.items()}
+    name = word if word in summary.eval_names else by_id.get(word)
+    if name is None:
+        mend = did_you_mean(word, summary.eval_names)
+        raise HarnessError(f"this run has no case {word}.", mend=mend)
+    trials = [t for t in summary.trials if t.case == name and sample in (None, t.sample)]
+    if not trials:
+        raise HarnessError(
+            f"this run has no such trial of {name}.", mend="Leave out --sample and --models."
+        )
+    return trials

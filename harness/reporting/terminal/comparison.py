@@ -1,0 +1,147 @@
+"""What `harness compare` prints."""
+
+from rich.console import Console
+
+from harness.analysis.changes import (
+    AssertionChange,
+    CaseChange,
+    Change,
+    Comparison,
+    ModelChange,
+    PromptChange,
+)
+from harness.analysis.comparison import FEWEST_SAMPLES, model_title
+from harness.analysis.rates import Tally
+from harness.analysis.significance import FEWEST_DIFFERING
+from harness.core.text import plural
+from harness.reporting import wording
+from harness.reporting.terminal.failures import add_problems
+from harness.reporting.terminal.page import Page, clipped, mark, one_line
+
+_MOST_CASES = 15
+_MOST_DIFF_LINES = 60
+_LONGEST_LINE = 400
+# The changes that are listed case by case, in this order.
+_COLOURS: dict[Change, str] = {
+    "regressed": "bold red",
+    "suspected": "yellow",
+    "unknown": "magenta",
+    "improved": "green",
+    "added": "cyan",
+    "removed": "cyan",
+}
+_COUNTED: dict[Change, str] = {"unchanged": "", "unpaired": " run on one side only"}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "dim"}
+
+
+def print_comparison(comparison: Comparison, console: Console, before: str, after: str) -> None:
+    page = Page(console)
+    page.say(one_line(before), lead=("Before  ", "bold"))
+    page.say(one_line(after), lead=("After   ", "bold"))
+    if comparison.prompt:
+        _add_prompt(page, comparison.prompt)
+    _add_assertions(page, comparison.assertions)
+    for model in comparison.models:
+        _add_model(page, model)
+    alone = {"first": comparison.models_removed, "second": comparison.models_added}
+    page.notes(
+        [
+            f"only the {run} run has {wording.listed(labels)}."
+            for run, labels in alone.items()
+            if labels
+        ]
+        + comparison.notes
+    )
+    add_problems(page, comparison.problems)
+    if comparison.settle:
+        page.gap()
+        page.say("To settle the suspected drops, run this on each version and compare those runs:")
+        page.command(comparison.settle)
+    page.gap()
+    is_doubtful = any(model.counts["suspected"] for model in comparison.models)
+    status = {0: "flaky" if is_doubtful else "pass", 1: "fail"}.get(comparison.exit_code, "error")
+    page.say((comparison.headline, "bold"), lead=mark(status))
+    page.print()
+
+
+def _add_prompt(page: Page, prompt: PromptChange) -> None:
+    page.gap()
+    if not prompt.diff:
+        page.say(("Prompt", "bold"), ": unchanged")
+        return
+    before, after = prompt.characters_before, prompt.characters_after
+    share = f", {(after - before) / before:+.1%}" if before else ""
+    size = f": {before:,} → {after:,} characters ({after - before:+,}{share})"
+    page.say(("Prompt", "bold"), size)
+    for line in prompt.diff[:_MOST_DIFF_LINES]:
+        colour = _DIFF_COLOURS.get(line[0], "")
+        sign, text = (" ", line) if line[0] == "@" else (line[0], line[1:])
+        page.say((clipped(text, _LONGEST_LINE), colour), indent=2, lead=(f"{sign} ", colour))
+    page.more(len(prompt.diff) - _MOST_DIFF_LINES, indent=2)
+
+
+def _add_assertions(page: Page, changes: list[AssertionChange]) -> None:
+    """The same edit to many cases, as to the suite's own assertions, is told once."""
+    edits: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
+    for change in changes:
+        edits.setdefault((tuple(change.removed), tuple(change.added)), []).append(change.case)
+    if edits:
+        page.heading("Assertions differ, so these cases were not graded alike", "yellow")
+    for (removed, added), cases in list(edits.items())[:_MOST_CASES]:
+        page.say(wording.listed(cases), indent=2)
+        for sign, texts in (("-", removed), ("+", added)):
+            for text in texts:
+                page.say(text, indent=4, lead=(f"{sign} ", _DIFF_COLOURS[sign]))
+    page.more(len(edits) - _MOST_CASES, indent=2)
+
+
+def _add_model(page: Page, model: ModelChange) -> None:
+    page.gap()
+    delta = f" ({model.delta * 100:+.1f} points)" if model.delta else ""
+    page.say(
+        (one_line(model_title(model)), "bold"), f": {_shift(model.before, model.after)}{delta}"
+    )
+    for change, colour in _COLOURS.items():
+        cases = [case for case in model.cases if case.change == change]
+        for case in cases[:_MOST_CASES]:
+            _add_case(page, case, colour)
+        page.more(len(cases) - _MOST_CASES, indent=13)
+    for change, words in _COUNTED.items():
+        if count := model.counts[change]:
+            page.say((plural(count, "case") + words, "dim"), indent=2, lead=(f"{change:11}", "dim"))
+    if test := _test(model):
+        page.say(test, indent=2)
+
+
+def _add_case(page: Page, case: CaseChange, colour: str) -> None:
+    title = one_line(wording.titled(case.id, case.case))
+    shift = "  " + _shift(case.before, case.after)
+    page.say((title, "bold"), shift, indent=2, lead=(f"{case.change:11}", colour))
+    if case.evidence:
+        page.say(clipped(case.evidence, _LONGEST_LINE), indent=13 if page.width >= 60 else 4)
+
+
+def _shift(before: Tally | None, after: Tally | None) -> str:
+    return " → ".join(wording.rate(side) for side in (before, after) if side)
+
+
+def _test(model: ModelChange) -> str:
+    differing = sum(model.counts[change] for change in ("regressed", "suspected", "improved"))
+    if not differing:
+        return ""
+    here = model.on_these_cases
+    direction, p = ("drop", here.worse) if here.worse < here.better else ("rise", here.better)
+    words = f"Paired test of a {direction} on these cases: one-sided {wording.p_value(p)}."
+    if not model.delta:
+        words = "The gains and the drops cancel out."
+    if differing < FEWEST_DIFFERING:
+        words += f" A change in {plural(differing, 'case')} is too few to generalise from."
+    else:
+        words += (
+            f" Of a change in general: two-sided {wording.p_value(model.in_general.two_sided)}."
+        )
+    if model.counts["regressed"] and not model.dropped:
+        words += (
+            f" Always passing, then never, is a regression at {FEWEST_SAMPLES} or more samples."
+        )
+    return words

@@ -1,0 +1,66 @@
+"""What `harness show RUN` prints."""
+
+from rich.console import Console
+
+from harness.analysis.diagnosis import Diagnosis, FailureGroup
+from harness.core.results import Summary
+from harness.core.text import plural
+from harness.reporting import wording
+from harness.reporting.terminal.failures import add_errors, add_problems
+from harness.reporting.terminal.page import Page, clipped, mark, one_line, quoted
+
+_MOST_GROUPS = 15
+_MOST_MENTIONS = 4
+_MOST_IDS = 60
+_LONGEST_LINE = 300
+
+
+def print_diagnosis(diagnosis: Diagnosis, summary: Summary, console: Console, run: str) -> None:
+    page = Page(console)
+    page.say((one_line(run), "bold"), " (partial)" if summary.partial else "")
+    for label, totals in summary.totals.items():
+        title = one_line(wording.column_title(label, summary.columns.get(label)))
+        page.say(f"{title} passed {wording.rate(totals)}", indent=2)
+    for group in diagnosis.groups[:_MOST_GROUPS]:
+        _add_group(page, summary, group)
+    page.gap()
+    page.more(len(diagnosis.groups) - _MOST_GROUPS)
+    add_errors(page, summary)
+    add_problems(page, diagnosis.problems)
+    page.gap()
+    if diagnosis.groups:
+        page.say("Every failing case:")
+        _add_filter(page, diagnosis.failing_ids)
+        page.say("To read a conversation:")
+        page.command(f"harness show {quoted(run)} {quoted(diagnosis.groups[0].ids[0])}")
+    elif diagnosis.errors or diagnosis.problems or not diagnosis.passed:
+        page.say("No failures, but not everything could be graded.", lead=mark("error"))
+    else:
+        page.say(f"No failures in {plural(diagnosis.passed, 'trial')}.", lead=mark("pass"))
+    page.print()
+
+
+def _add_group(page: Page, summary: Summary, group: FailureGroup) -> None:
+    page.gap()
+    page.say((one_line(group.title), "bold"), lead=mark("fail"))
+    size = f"{plural(group.count, 'trial')} in {plural(len(group.cases), 'case')}:"
+    models = [
+        f"{wording.column_title(label, summary.columns.get(label))} ({count:,})"
+        for label, count in group.by_model.items()
+    ]
+    page.items(size, models, indent=2)
+    for example in group.examples:
+        title = one_line(wording.case_title(summary, example.case))
+        evidence = clipped(example.evidence, _LONGEST_LINE)
+        page.say((f"{title}: ", "dim"), evidence, indent=2, lead=("· ", "dim"))
+    page.say(group.advice, indent=2, lead=("→ ", "yellow"))
+    for mention in group.mentions[:_MOST_MENTIONS]:
+        lead = f"line {mention.line}: ", "dim"
+        page.say((clipped(mention.text, _LONGEST_LINE), "dim"), indent=4, lead=lead)
+    page.more(len(group.mentions) - _MOST_MENTIONS, indent=4)
+    _add_filter(page, group.ids)
+
+
+def _add_filter(page: Page, ids: list[str]) -> None:
+    page.command("--filter " + quoted(",".join(ids[:_MOST_IDS])))
+    page.more(len(ids) - _MOST_IDS, indent=2)
