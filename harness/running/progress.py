@@ -19,3 +19,6 @@ class Progress:
 
     def judging(self, model: str, questions: int) -> None:
         """The judge is about to be asked."""
+
+    def stage(self, what: str) -> None:
+        """What the trials that follow are for, where a command runs many small batches."""

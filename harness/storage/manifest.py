@@ -43,6 +43,8 @@ class Manifest(Record):
     # Only some cases, or one shard, were run: never a baseline.
     partial: bool = False
     shard: tuple[int, int] | None = None
+    # Samples are drawn as a decision needs them, so none is planned.
+    on_demand: bool = False
     # A digest of each thing that shapes a conversation, by its name: "prompt", "tools", and so on.
     digests: dict[str, str] = Field(default_factory=dict)
     # The options that `--resume` takes up again.
@@ -50,7 +52,7 @@ class Manifest(Record):
 
     def planned(self) -> Iterator[tuple[Case, int]]:
         """Each case and sample that every column is to run."""
-        return in_shard(self.suite.cases, self.samples, self.shard)
+        return in_shard(self.suite.cases, 0 if self.on_demand else self.samples, self.shard)
 
     def prompt_of(self, label: str) -> str | None:
         own = next((column.prompt for column in self.columns if column.label == label), None)
@@ -58,7 +60,7 @@ class Manifest(Record):
 
     def trial_folder(self, column: Column, case: Case, sample: int) -> str:
         """The outputs folder, relative to the run."""
-        run = f"/run-{sample}" if self.samples > 1 else ""
+        run = f"/run-{sample}" if self.samples > 1 or self.on_demand else ""
         return f"{column.folder}/{self.case_folders[case.name]}{run}/outputs"
 
 
