@@ -18,6 +18,9 @@ _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]]|[^\s{}\[\],:"]+')
 
 def read_document(path: Path) -> Any:
     text = read_text(path, MAX_DOCUMENT_BYTES)
+    if text.lstrip().startswith("```"):
+        mend = "Remove the ``` lines."
+        raise HarnessError("the file is inside a Markdown fence.", where=shown(path), mend=mend)
     parse = parse_yaml if _is_yaml(path) else _parse_json
     return parse(text, shown(path))
 

@@ -131,8 +131,9 @@ class YamlReader:
         return HarnessError(
             f"this is not valid YAML: {error.problem}{context}.",
             where=self._at(error.problem_mark),
-            mend='Indent with spaces, and put quotes around text that holds ": " or starts with '
-            "a sign such as * ` @ or {.",
+            mend="Indent with spaces, not tabs or no-break spaces, and put a space after each "
+            "key's colon. "
+            'Quote text that holds ": " or starts with a sign such as * ` @ or {.',
         )
 
     def _at(self, mark: Any) -> str:

@@ -129,6 +129,8 @@ def _identity(raw: object, spot: Spot, position: int) -> tuple[int | str, str]:
             f"expected a case, not {brief(raw)}.", "Write an object with a prompt and expectations."
         )
     id = position if raw.get("id") is None else raw["id"]
+    if isinstance(id, float) and id.is_integer():
+        id = int(id)
     if type(id) not in (int, str) or not str(id).strip():
         raise spot.at("id").error(f"{brief(id)} is not an id.", "Give a whole number, or text.")
     name = str(raw.get("name") or raw.get("eval_name") or "").strip()

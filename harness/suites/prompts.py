@@ -29,7 +29,7 @@ class PromptFile:
 
 
 def read_prompt(path: Path) -> PromptFile:
-    whole = read_text(path, MAX_DOCUMENT_BYTES)
+    whole = read_text(path, MAX_DOCUMENT_BYTES).replace("\r", "\n")
     match = _FRONT_MATTER.match(whole)
     if not match:
         return PromptFile(whole)

@@ -23,7 +23,10 @@ class Reading:
 
     def document(self, path: Path) -> tuple[Any, Spot]:
         if path not in self._documents:
-            self._documents[path] = read_document(path), Spot(Source(path))
+            raw, spot = read_document(path), Spot(Source(path))
+            if raw is None:
+                raise spot.error("the file is empty.")
+            self._documents[path] = raw, spot
             self.sources[path] = None
         return self._documents[path]
 

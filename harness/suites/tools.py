@@ -108,7 +108,10 @@ def _input_schema(entry: ToolEntry, spot: Spot) -> Schema:
     if len(keys) > 1:
         raise spot.error(f"the tool has both {keys[0]} and {keys[1]}.", "Keep one of them.")
     schema: dict[str, Any] = getattr(entry, keys[0]) if keys else {}
-    if schema.get("type", "object") != "object" or _lists_bare_fields(schema):
+    if (kind := schema.get("type", "object")) != "object":
+        what = f"the type of a tool's arguments cannot be {brief(kind)}."
+        raise spot.at(keys[0], "type").error(what, 'Write "object".')
+    if _lists_bare_fields(schema):
         raise spot.at(keys[0]).error(
             "this is not the JSON Schema of an object.",
             'Write it as {"type": "object", "properties": {"title": {"type": "string"}}}.',
@@ -119,4 +122,4 @@ def _input_schema(entry: ToolEntry, spot: Spot) -> Schema:
 def _lists_bare_fields(schema: Schema) -> bool:
     """`{title: {type: string}}` is a valid schema, but one that accepts anything."""
     keywords = {"type", "properties", "additionalProperties", "$ref", "allOf", "anyOf", "oneOf"}
-    return bool(schema) and not schema.keys() & keywords
+    return not schema.keys() & keywords and any(isinstance(part, dict) for part in schema.values())

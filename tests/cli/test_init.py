@@ -89,7 +89,7 @@ def test_nothing_is_written_where_a_file_is_in_the_way(name):
     assert snapshot() == {Path(name): b"[]"}
 
 
-@pytest.mark.parametrize("text", ["[", "[]", '[{"name": "a", "parameters": {"type": "dict"}}]'])
+@pytest.mark.parametrize("text", ["[", "[]", '[{"name": "a", "parameters": {"required": 1}}]'])
 def test_nothing_is_written_from_a_bad_tool_file(text):
     Path("tools.json").write_text(text)
     with pytest.raises(HarnessError, match=r"^tools\.json"):

@@ -61,6 +61,7 @@ def test_ways_of_saving_make_no_difference(save, name, encoding):
         ("a.json", '{\n// why\n"a": 1}', "a.json:2:1", "no comments"),
         ("a.json", "{“a”: 1}", "a.json:1:2", "straight double quotes"),
         ("a.json", '{"a": [1', "a.json:1:9", "ends early"),
+        ("a.json", "```json\n{}\n```", "a.json", "Markdown fence"),
         ("a.json", "", "a.json:1:1", "empty"),
         ("a.json", '[{"a": 1},\n{"a": 1,\n"a": 2}]', "a.json:3", "twice, here and on line 2"),
         ("a.json", '{"a":\nNaN}', "a.json:2", "NaN is not valid"),

@@ -58,6 +58,7 @@ def test_includes_have_a_limit(refused, write):
         ({"name": "a", "returns": 1}, "under the tool's mock"),
         ({"name": "a", "type": "web_search_20250305"}, "cannot be mocked"),
         ({"name": "a", "parameters": {"title": {"type": "string"}}}, "not the JSON Schema"),
+        ({"name": "a", "parameters": {"type": "dict"}}, 'cannot be "dict"'),
         ({"name": "a", "parameters": {}, "input_schema": {}}, "both"),
         ({"name": "a", "mock": {"when": {}}}, "this has none"),
         ({"name": "a", "mock": {"returns": 1, "error": "x"}}, "returns and error"),
