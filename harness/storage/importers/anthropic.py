@@ -71,9 +71,8 @@ def _assistant_events(message: dict[str, Any]) -> list[Event]:
         if kind == "text":
             reply.text += block["text"]
         elif kind in _CALLS:
-            reply.calls.append(
-                CallRequest(id=block["id"], tool=block["name"], params=block["input"])
-            )
+            call = CallRequest(id=block["id"], tool=block["name"], params=block["input"])
+            reply.calls = [*reply.calls, call]
         else:
             raise UnknownShape(f"a reply has no block of type {kind!r}")
     reply.stop_reason = str(

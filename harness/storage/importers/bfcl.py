@@ -9,6 +9,7 @@ from harness.core.document_limits import check_depth
 from harness.core.errors import HarnessError
 from harness.core.files import shown, to_json
 from harness.core.suite import Case, Tool
+from harness.core.text import plural
 from harness.core.trace import CallRequest, Reply, Usage, UserMessage
 from harness.storage.importers.conversation import Conversation, Source
 from harness.storage.importers.sources import Placed, UnknownShape, arguments, documents, reading
@@ -24,9 +25,9 @@ _CALL_AS_TEXT = re.compile(r"[\s`]*(?:python)?\s*\[?\s*([\w.]+)\(.*\)\s*\]?[\s`]
 
 
 def read(
-    cases: Sequence[Path], answers: Sequence[Path], results: Sequence[tuple[Path, str]]
+    cases: Sequence[Path], answers: Sequence[Path], results: Sequence[tuple[list[Path], str]]
 ) -> Source:
-    """`results` pairs each file with the name of its model."""
+    """`results` pairs the files of each --results with the name of their model."""
     source = Source([], prompt=PROMPT)
     answers_by_id = _by_id(answers)
     for name, (where, record) in _by_id(cases).items():
@@ -35,13 +36,13 @@ def read(
         case.expectations = [_sentence(case, where, answers_by_id.get(name), source.notes)]
         source.cases.append(case)
     by_name = {case.name: case for case in source.cases}
-    for path, model in results:
-        records = _by_id([path])
+    for files, model in results:
+        records = _by_id(files)
         if not records.keys() & by_name.keys():
             mend = "Give the results of the same category and version as --cases."
-            raise HarnessError("none of its ids is a case's.", where=shown(path), mend=mend)
+            raise HarnessError("none of its ids is a case's.", where=shown(files[0]), mend=mend)
         if spare := len(records.keys() - by_name.keys()):
-            source.notes.append(f"{shown(path)}: left out {spare:,} whose id is not a case's.")
+            source.notes.append(f"{model}: left out {plural(spare, 'result')} of other cases.")
         for name, (where, record) in records.items():
             if name in by_name:
                 with reading(where):

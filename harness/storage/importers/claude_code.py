@@ -83,6 +83,7 @@ class _Session:
         self.ending: Ending | None = None
         # The main agent's replies since the last result line.
         self.unbilled: list[Reply] = []
+        self.has_subagent = False
 
     def read(self) -> Conversation:
         for where, line in self.lines:
@@ -96,6 +97,10 @@ class _Session:
                 elif not (line.get("isMeta") or line.get("isCompactSummary")):
                     self._user(line["message"])
         conversation = self.conversation
+        if self.has_subagent:
+            # Not all of a subagent's tokens are on record, so the total is unknown.
+            for reply in conversation.replies:
+                reply.usage = None
         if self.ending and self.ending.outcome != "completed":
             conversation.ending = self.ending
         elif self.ending:
@@ -137,7 +142,8 @@ class _Session:
 
     def _subagent(self, message: dict[str, Any]) -> None:
         """Its calls count. Its brief is no turn of the user's, and its words are no response."""
-        for event in message_events(_with_final_usage(message)):
+        self.has_subagent = True
+        for event in message_events(message):
             if isinstance(event, Reply) and not event.calls:
                 continue
             if not isinstance(event, UserMessage):

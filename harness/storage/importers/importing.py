@@ -75,9 +75,8 @@ def _read_bfcl(request: Request) -> Source:
     if len(request.models) != len(request.results):
         raise HarnessError("each --results needs one --model.", mend=usage)
     results = [
-        (file, model)
+        (_expanded([path]), model)
         for path, model in zip(request.results, request.models, strict=True)
-        for file in _expanded([path])
     ]
     return bfcl.read(_expanded(request.cases), _expanded(request.answers), results)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.core.errors import HarnessError
+from harness.core.files import shown
 from harness.core.suite import Case
 from harness.core.text import plural
 from harness.core.trace import CallRequest, Ending, Reply, UserMessage
@@ -46,7 +47,7 @@ def read(paths: Sequence[Path]) -> Source:
     for path, held in exports.items():
         if not held & found.keys():
             what = "no span in it holds a model's messages or a tool call's arguments."
-            raise HarnessError(what, where=path, mend=_CAPTURE)
+            raise HarnessError(what, where=shown(path), mend=_CAPTURE)
     source = Source(join_continued(found.values()), cases)
     eval_set.attach(source.conversations, cases)
     if skipped := len(traces) - len(found):
@@ -93,7 +94,8 @@ def _conversation(by_id: dict[str, Span]) -> Conversation | None:
 def _ancestors(span: Span, by_id: dict[str, Span]) -> list[Span]:
     found: dict[str, Span] = {}
     while span.parent in by_id and span.parent not in found:
-        span = found[span.parent] = by_id[span.parent]
+        span = by_id[span.parent]
+        found[span.id] = span
     return list(found.values())
 
 

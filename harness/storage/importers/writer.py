@@ -155,6 +155,9 @@ def _mark_invalid(conversation: Conversation) -> None:
     """As in a run, where the source declares its tools. What a tool really answered is kept."""
     tools = list(conversation.tools.values())
     for call in (answer.call for answer in conversation.answers if tools):
+        # A tool that answered existed, even if the last request no longer lists it.
+        if call.tool not in conversation.tools and call.is_answered and call.error is None:
+            continue
         with suppress(MockError):
             if fault := call_fault(tools, call.tool, call.params):
                 call.invalid = True
