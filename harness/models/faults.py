@@ -34,7 +34,7 @@ def key_mend(choice: Choice) -> str:
     if options.base_url:
         return f"No key was sent: name its variable with api_key_env under {choice.table}."
     if choice.provider == "claude-code":
-        return "Log in to Claude Code first: run claude, then /login."
+        return "Run claude, then /login. With no account, try --models scripted:careful."
     return f"Set {_KEY_VARIABLES[choice.provider]} to a valid key. {KEYLESS}"
 
 

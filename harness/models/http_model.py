@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from harness.core.model import Chat, ModelError, Setup
 from harness.core.trace import Message, Reply
 from harness.models.endpoints import environment_without, first_traits, named_key, settle_traits
-from harness.models.faults import detail_of, refusal
+from harness.models.faults import detail_of, key_mend, refusal
 from harness.models.limits import read_limits, read_retry_after
 from harness.models.loading import collector_paused
 from harness.models.names import Choice, is_web_address
@@ -52,6 +51,7 @@ class HttpModel(ABC):
         self.dialect = dialect
         self.traits = first_traits(choice)
         self._id = choice.id
+        self._key = ""
         self._sdk: Any = None
         self._client: Any = None
         self._openings: dict[tuple[object, ...], Opening] = {}
@@ -78,10 +78,17 @@ class HttpModel(ABC):
             )
         with collector_paused():
             self._sdk = import_module(choice.provider)
-            http_client = _http_client()
+            http_client = _http_client(self._sdk)
         with environment_without(prefix) if base_url else nullcontext():
             self._client = self.make_client(
                 api_key=key, base_url=base_url, max_retries=0, http_client=http_client
+            )
+        self._key = (self._client.api_key or "").strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise ModelError(
+                "the API key holds a line break or a character that no key has.",
+                "fatal",
+                mend=key_mend(choice),
             )
         self._id = await self.resolve(self._client)
         settle_traits(self.traits, choice, self._id, str(self._client.base_url))
@@ -105,15 +112,12 @@ class HttpModel(ABC):
     async def send(self, content: bytes, stream: bool) -> Reply:
         import httpx2
 
-        started = time.perf_counter()
         try:
-            reply = await (self._streamed(content) if stream else self._whole(content))
+            return await (self._streamed(content) if stream else self._whole(content))
         except self._sdk.APIError as error:
             raise self._explained(error) from None
         except httpx2.HTTPError as error:
             raise _broken_stream(type(error).__name__) from None
-        reply.seconds = time.perf_counter() - started
-        return reply
 
     async def _whole(self, content: bytes) -> Reply:
         import httpx2
@@ -123,7 +127,7 @@ class HttpModel(ABC):
         try:
             return self.dialect.reply(json.loads(response.content))
         except MALFORMED:
-            raise _not_a_reply(detail_of(response.text, _secrets(response.request))) from None
+            raise _not_a_reply(detail_of(response.text, self._secrets(response.request))) from None
 
     async def _streamed(self, content: bytes) -> Reply:
         stream_class = self._sdk.AsyncStream[object]
@@ -151,7 +155,7 @@ class HttpModel(ABC):
         return headers
 
     def _explained(self, error: Any) -> ModelError:
-        secrets = _secrets(error.request)
+        secrets = self._secrets(error.request)
         if isinstance(error, self._sdk.APIConnectionError):
             reason = detail_of(str(error.__cause__ or "") or error.message, secrets)
             return ModelError(
@@ -164,6 +168,15 @@ class HttpModel(ABC):
             return _broken_stream(detail_of(error.body, secrets))
         retry_after = read_retry_after(self._note_limits(response))
         return refusal(response.status_code, error.body, self.choice, secrets, retry_after)
+
+    def _secrets(self, request: "httpx2.Request") -> list[str]:
+        """OpenAI's SDK masks the key in a failed request; a profile's token is found only there."""
+        sent = [
+            value.removeprefix("Bearer ")
+            for name, value in request.headers.items()
+            if not name.startswith(_PLAIN_HEADERS)
+        ]
+        return [self._key, *sent]
 
 
 class HttpChat:
@@ -182,11 +195,10 @@ class HttpChat:
         return await self._model.send(content, self._opening.stream)
 
 
-def _http_client() -> "httpx2.AsyncClient":
+def _http_client(sdk: Any) -> Any:
     import httpx2
-    from anthropic import DefaultAioHttpClient
 
-    return DefaultAioHttpClient(
+    return sdk.DefaultAioHttpClient(
         verify=_tls_context(),
         limits=httpx2.Limits(max_connections=_CONNECTIONS),
         # The scheduler times the request as a whole.
@@ -200,14 +212,6 @@ def _tls_context() -> "SSLContext":
     import httpx2
 
     return httpx2.create_ssl_context()
-
-
-def _secrets(request: "httpx2.Request") -> list[str]:
-    return [
-        value.removeprefix("Bearer ")
-        for name, value in request.headers.items()
-        if not name.startswith(_PLAIN_HEADERS)
-    ]
 
 
 def _broken_stream(reason: str) -> ModelError:

@@ -1,5 +1,6 @@
 """From a name to a model."""
 
+from harness.core.errors import HarnessError
 from harness.core.model import Model
 from harness.core.settings import Settings
 from harness.core.suite import Suite
@@ -13,11 +14,20 @@ def create_model(name: str, settings: Settings, suite: Suite | None = None) -> M
         case "scripted":
             from harness.models.scripted import ScriptedModel
 
+            if suite is None:
+                raise HarnessError(
+                    f"{name} plays a script from a suite, and there is no suite here.",
+                    mend="Give the suite, or choose a real model.",
+                )
             return ScriptedModel(choice.name, suite)
         case "openai":
             from harness.models.openai_api import OpenAIModel
 
             return OpenAIModel(choice)
+        case "claude-code":
+            from harness.models.claude_code import ClaudeCodeModel
+
+            return ClaudeCodeModel(choice)
         case _:
             from harness.models.anthropic_api import AnthropicModel
 

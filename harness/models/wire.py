@@ -34,8 +34,12 @@ class Dialect(Protocol):
 
 
 def encode(value: Any) -> bytes:
-    # The APIs refuse half an emoji, even escaped, so it is sent as a question mark.
-    return _encoder.encode(value).encode("utf-8", "replace")
+    return sendable(_encoder.encode(value)).encode()
+
+
+def sendable(text: str) -> str:
+    """The APIs refuse half an emoji, even escaped, so it is sent as a question mark."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()
 
 
 def arguments_of(text: str) -> Any:

@@ -53,7 +53,7 @@ def _content(request):
     if not request.messages:
         yield "messages: at least one message is required"
     for index, message in enumerate(request.messages):
-        if not message["content"]:
+        if not message["content"] and message["role"] != "system":
             yield f"messages.{index}: all messages must have non-empty content"
         if any(not block["text"].strip() for block in blocks_of(message, "text")):
             yield "messages: text content blocks must be non-empty"

@@ -1,0 +1,202 @@
+"""One Claude Code client, turned inside out to fit the Chat protocol.
+
+Claude Code runs its own loop and calls our tools. Here each such call waits, its request is
+reported in a Reply, and the next `reply` brings the answer that lets it go on. This module imports
+the SDK, so it is itself imported only on connecting.
+"""
+
+import asyncio
+import os
+import re
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from claude_agent_sdk import (
+    AssistantMessage,
+    ClaudeSDKClient,
+    ResultMessage,
+    StreamEvent,
+    SystemMessage,
+    TextBlock,
+)
+from mcp import types
+from mcp.server import Server
+
+from harness.core.model import ModelError, Setup
+from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, UserMessage
+from harness.models.anthropic_dialect import assemble, read_reply
+from harness.models.claude_code_isolation import MOCKS, NO_LIMIT, isolated_options
+from harness.models.faults import classify, detail_of
+from harness.models.names import Choice
+from harness.models.wire import Json, sendable
+
+_INTERRUPT_SECONDS = 2
+# Claude Code's words for faults that come with no HTTP status.
+_STATUSES = {
+    "authentication_failed": 401,
+    "billing_error": 402,
+    "invalid_request": 400,
+    "model_not_found": 404,
+    "rate_limit": 429,
+}
+_API_ERROR = re.compile(r"API Error: (\d{3}) ")
+_TURN_ENDS = ("end_turn", "stop_sequence")
+
+
+class ClaudeCodeChat:
+    def __init__(self, choice: Choice, model_id: str, setup: Setup, folder: Path) -> None:
+        self._choice = choice
+        self._tools = setup.tools
+        self._stderr: deque[str] = deque(maxlen=5)
+        server = Server(MOCKS, on_list_tools=self._list_tools, on_call_tool=self._call_tool)
+        options = isolated_options(
+            choice,
+            model_id,
+            setup,
+            folder,
+            mcp_servers={MOCKS: {"type": "sdk", "name": MOCKS, "instance": server}},
+            stderr=self._stderr.append,
+        )
+        self.client = ClaudeSDKClient(options)
+        self.environment = os.environ | options.env
+        loop = asyncio.get_running_loop()
+        self._answers: dict[str, asyncio.Future[ToolCall]] = defaultdict(loop.create_future)
+        # A whole reply, the end of a turn (None), or a fault.
+        self._inbox: asyncio.Queue[Reply | ModelError | None] = asyncio.Queue()
+        self._held: Reply | None = None
+        self._events: list[Json] = []
+        self._seen = 0
+        self._is_working = False
+
+    async def start(self) -> None:
+        try:
+            await self.client.connect()
+        except Exception as error:  # The SDK raises plain Exceptions too.
+            raise self._crash("did not start", error) from None
+        self._reader = asyncio.create_task(self._read())
+
+    async def stop(self) -> None:
+        try:
+            if self._is_working:
+                # Or it would take the closing for a tool's failure, and pay for another reply.
+                with suppress(Exception):
+                    await asyncio.wait_for(self.client.interrupt(), _INTERRUPT_SECONDS)
+        finally:
+            self._reader.cancel()
+            await self.client.disconnect()
+
+    async def reply(self, history: Sequence[Message]) -> Reply:
+        for message in history[self._seen :]:
+            await self._deliver(message)
+        self._seen = len(history)
+        reply, self._held = self._held or await self._next(), None
+        if reply is None:
+            raise ModelError("Claude Code ended its turn with no reply")
+        if not reply.calls and reply.stop_reason in _TURN_ENDS:
+            # It may not be done: after an empty reply, it prompts the model again by itself.
+            self._held = await self._next()
+            if self._held is not None:
+                reply.stop_reason = "pause_turn"
+        return reply
+
+    async def _deliver(self, message: Message) -> None:
+        if isinstance(message, ToolAnswer) and not self._answers[message.id].done():
+            self._answers[message.id].set_result(message.call)
+        elif isinstance(message, UserMessage):
+            self._is_working = True
+            try:
+                await self.client.query(sendable(message.text))
+            except Exception as error:
+                raise self._crash("stopped", error) from None
+
+    async def _next(self) -> Reply | None:
+        item = await self._inbox.get()
+        if isinstance(item, ModelError):
+            raise item
+        return item
+
+    async def _list_tools(self, context: Any, params: Any) -> types.ListToolsResult:
+        # Without this, a long result reaches the model as the path of a file.
+        meta = {"anthropic/maxResultSizeChars": NO_LIMIT}
+        tools = [
+            types.Tool(
+                name=tool.name,
+                description=sendable(tool.description),
+                input_schema=tool.input_schema,
+                _meta=meta,
+            )
+            for tool in self._tools
+        ]
+        return types.ListToolsResult(tools=tools)
+
+    async def _call_tool(self, context: Any, params: Any) -> types.CallToolResult:
+        call = await self._answers[params.meta["claudecode/toolUseId"]]
+        text = types.TextContent(type="text", text=sendable(call.answer))
+        return types.CallToolResult(content=[text], is_error=call.error is not None)
+
+    async def _read(self) -> None:
+        try:
+            async for message in self.client.receive_messages():
+                try:
+                    self._take(message)
+                except ModelError as error:
+                    self._inbox.put_nowait(error)
+            raise EOFError("its output ended")
+        except Exception as error:
+            self._is_working = False
+            self._inbox.put_nowait(self._crash("stopped", error))
+
+    def _take(self, message: object) -> None:
+        match message:
+            case StreamEvent(event=event):
+                self._take_event(event)
+            case SystemMessage(subtype="init", data=data):
+                self._check_tools(data)
+            case SystemMessage(subtype="api_retry", data={"error_status": 401 | 403 as status}):
+                # It would go on trying a key for half a minute. A login it may yet renew.
+                if self.environment["ANTHROPIC_API_KEY"] or message.data.get("attempt", 0) > 1:
+                    raise self._refusal(status, "the credentials were refused")
+            case AssistantMessage(error=str(kind), content=content):
+                text = " ".join(block.text for block in content if isinstance(block, TextBlock))
+                raise self._refusal(_STATUSES.get(kind), text)
+            case ResultMessage():
+                self._is_working = False
+                # A failure of the API still has the subtype "success".
+                if message.is_error:
+                    text = message.result or "; ".join(message.errors or [message.subtype])
+                    raise self._refusal(message.api_error_status, text)
+                self._inbox.put_nowait(None)
+
+    def _take_event(self, event: Json) -> None:
+        """Calls are read from the stream: elsewhere they are coerced, or never shown."""
+        if event["type"] == "message_start":
+            self._events = []
+        self._events.append(event)
+        if event["type"] == "message_stop" and (body := assemble(self._events)):
+            self._inbox.put_nowait(read_reply(body))
+
+    def _check_tools(self, init: Json) -> None:
+        """It carries on without a server that failed, which would look like a run with no calls."""
+        offered, wanted = set(init.get("tools", ())), {tool.name for tool in self._tools}
+        if missing := sorted(wanted - offered):
+            raise ModelError(f"Claude Code did not load the mock tools: {', '.join(missing)}")
+        if extra := sorted(offered - wanted):
+            raise ModelError(f"Claude Code offered tools of its own: {', '.join(extra)}")
+
+    def _refusal(self, status: int | None, text: str) -> ModelError:
+        detail = self._redacted(text)
+        said = _API_ERROR.match(detail)
+        status = status or (int(said[1]) if said else 500)
+        fault, mend = classify(status, detail[said.end() :] if said else detail, self._choice)
+        return ModelError(f"Claude Code reports: {detail}", fault, mend=mend)
+
+    def _crash(self, what: str, error: Exception) -> ModelError:
+        detail = self._redacted(" ".join(self._stderr) or str(error) or type(error).__name__)
+        return ModelError(f"Claude Code {what}: {detail}")
+
+    def _redacted(self, text: str) -> str:
+        names = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
+        return detail_of(text, [self.environment.get(name, "") for name in names])
