@@ -1,0 +1,76 @@
+"""harness report"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, echo
+
+from harness.cli import options
+from harness.core.errors import HarnessError
+from harness.core.files import encode, shown
+from harness.core.text import printable
+from harness.reporting.html import render_html
+from harness.reporting.junit import render_junit
+from harness.reporting.markdown import render_markdown
+from harness.running.graded import open_run
+
+_STANDARD_OUTPUT = Path("-")
+
+
+def command(
+    run: options.RunPath,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="One page to explore, which works offline.")
+    ] = None,
+    markdown: Annotated[
+        Path | None, Option(metavar="FILE", help="A comment for a pull request.")
+    ] = None,
+    junit: Annotated[
+        Path | None, Option(metavar="FILE", help="XML for a CI system's test view.")
+    ] = None,
+    min_pass_rate: Annotated[
+        float | None, Option(metavar="0..1", help="The bar that the conclusion holds models to.")
+    ] = None,
+) -> None:
+    """Write a run as HTML, Markdown or JUnit. A FILE of - is standard output.
+
+    With no format, report.html is written in the run's folder.
+
+    \b
+    Examples:
+      harness report workspaces/my-agent
+      harness report workspaces/my-agent --junit junit.xml --markdown -
+    """
+    asked = {"--html": html, "--markdown": markdown, "--junit": junit}
+    targets = {flag: path for flag, path in asked.items() if path}
+    _check_distinct(targets)
+    settings = options.settings_from(min_pass_rate=min_pass_rate)
+    graded = open_run(run, settings)
+    renderers: dict[str, Callable[[], str]] = {
+        "--html": lambda: render_html(graded, min_pass_rate),
+        "--markdown": lambda: render_markdown(graded.summary, min_pass_rate),
+        "--junit": lambda: render_junit(graded.summary),
+    }
+    for flag, path in (targets or {"--html": graded.run.folder / "report.html"}).items():
+        content = encode(renderers[flag]())
+        if path == _STANDARD_OUTPUT:
+            sys.stdout.buffer.write(content)
+            sys.stdout.buffer.flush()
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        echo(printable(f"Wrote {shown(path)}"), err=_STANDARD_OUTPUT in targets.values())
+
+
+def _check_distinct(targets: dict[str, Path]) -> None:
+    taken: dict[Path, str] = {}
+    for flag, path in targets.items():
+        if (first := taken.setdefault(path.resolve(), flag)) != flag:
+            place = "standard output" if path == _STANDARD_OUTPUT else shown(path)
+            raise HarnessError(
+                f"{first} already writes to {place}.",
+                where=flag,
+                mend="Give each format a file of its own.",
+            )

@@ -1,0 +1,141 @@
+"""Each trial as the page shows it: messages and calls in order, with verdicts beside calls."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from harness.analysis.rates import by_model_and_case
+from harness.analysis.summary import unexplained
+from harness.core.files import to_json
+from harness.core.results import TrialResult, Verdict
+from harness.core.suite import Case
+from harness.core.text import plural, printable
+from harness.core.trace import Reply, ToolAnswer, ToolCall, Trace
+from harness.reporting import wording
+from harness.reporting.totals import shortened
+from harness.running.graded import GradedRun
+
+_LONGEST_TEXT = 20_000
+_MOST_PARAMS = 100
+_DEEPEST_PATH = 6
+
+Json = dict[str, Any]
+
+
+def visible(text: str, most: int = _LONGEST_TEXT) -> str:
+    return printable(shortened(text, most))
+
+
+def conversations_by_case(graded: GradedRun, batches: Iterable[list[str]]) -> Iterator[list[Json]]:
+    """One batch of cases at a time, so that a large run's traces are never all in memory."""
+    grouped = by_model_and_case(graded.summary.trials)
+    cases = {case.name: case for case in graded.suite.cases} if graded.suite else {}
+
+    def of_case(name: str) -> Json:
+        case = cases.get(name)
+        return {
+            "expected": visible(case.expected_output or "") if case else "",
+            "trials": [
+                [_trial(trial, graded.trace(trial), case) for trial in grouped[label].get(name, ())]
+                for label in graded.summary.models
+            ],
+        }
+
+    return (list(map(of_case, names)) for names in batches)
+
+
+def _trial(trial: TrialResult, trace: Trace, case: Case | None) -> Json:
+    beside: dict[int | None, list[Verdict]] = {}
+    for verdict in trial.verdicts:
+        has_call = verdict.call is not None and 0 <= verdict.call < len(trace.calls)
+        beside.setdefault(verdict.call if has_call else None, []).append(verdict)
+    calls = (_call(call, beside.get(at, [])) for at, call in enumerate(trace.calls))
+    return {
+        "sample": trial.sample,
+        "status": trial.status,
+        "reason": visible(unexplained(trial) or ""),
+        "notes": list(map(visible, trial.notes)),
+        "spent": _spent(trial),
+        "events": list(_events(trace, calls, case)),
+        "verdicts": list(map(_verdict, beside.get(None, []))),
+    }
+
+
+def _spent(trial: TrialResult) -> str:
+    if trial.usage is None:
+        return ""
+    tokens = wording.tokens(trial.usage.all_input_tokens + trial.usage.output_tokens)
+    figures = [f"{tokens} tokens", wording.duration(trial.seconds), wording.money(trial.cost_usd)]
+    return " · ".join(figure for figure in figures if figure != wording.UNKNOWN)
+
+
+def _events(trace: Trace, calls: Iterator[Json], case: Case | None) -> Iterator[Json]:
+    """Calls come from the log, since that is what was graded; the transcript places them."""
+    if case and not trace.messages:
+        yield {"kind": "user", "text": visible(case.prompt)}
+    for message in trace.messages:
+        if isinstance(message, ToolAnswer):
+            if call := next(calls, None):
+                yield call
+        elif message.text:
+            kind = "reply" if isinstance(message, Reply) else "user"
+            yield {"kind": kind, "text": visible(message.text)}
+    yield from calls
+    if trace.response and not any(reply.text for reply in trace.replies):
+        yield {"kind": "reply", "text": visible(trace.response)}
+
+
+def _verdict(verdict: Verdict) -> Json:
+    is_telling = verdict.status != "pass" or verdict.judged
+    return {
+        "status": verdict.status,
+        "text": visible(verdict.text) + (" (judged by a model)" if verdict.judged else ""),
+        "evidence": visible(verdict.evidence) if is_telling else "",
+    }
+
+
+def _call(call: ToolCall, verdicts: list[Verdict]) -> Json:
+    blamed = [verdict.field for verdict in verdicts if verdict.status == "fail" and verdict.field]
+    return {
+        "kind": "call",
+        "tool": visible(call.tool, 200),
+        "params": _params(call.params, blamed),
+        "answer": visible(call.answer) if call.is_answered else None,
+        "fault": "invalid call" if call.invalid else call.error is not None and "tool error",
+        "verdicts": list(map(_verdict, verdicts)),
+    }
+
+
+def _params(params: Any, blamed: list[str]) -> list[tuple[str, str | None, bool]]:
+    """Each value's path, its JSON, and whether a verdict blames it. None: it was not sent.
+
+    The values are text already, since JavaScript would round a large integer.
+    """
+    leaves = list(_leaves(params, ())) if params != {} else []
+    wrong, missing = set(), []
+    for field in dict.fromkeys(blamed):
+        steps = re.findall(r"[^.\[\]]+", field)
+        found = {path for path, _ in leaves if _leads_to(steps, path)}
+        wrong |= found
+        missing += [] if found else [(visible(".".join(steps)), None, True)]
+    rows: list[tuple[str, str | None, bool]] = [
+        (visible(".".join(path), 200) or "arguments", visible(to_json(value)), path in wrong)
+        for index, (path, value) in enumerate(leaves)
+        if index < _MOST_PARAMS or path in wrong
+    ]
+    if rest := len(leaves) - len(rows):
+        rows.append(("…", plural(rest, "more value"), False))
+    return [*rows, *missing]
+
+
+def _leads_to(steps: list[str], path: tuple[str, ...]) -> bool:
+    """Whether one path holds the other: a verdict may name a whole list, or a part of a value."""
+    return all(step in ("*", part) for step, part in zip(steps, path, strict=False))
+
+
+def _leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    if not value or not isinstance(value, dict | list) or len(path) == _DEEPEST_PATH:
+        yield path, value
+        return
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        yield from _leaves(item, (*path, str(key)))

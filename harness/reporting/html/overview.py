@@ -1,0 +1,99 @@
+"""What the page needs before any click: the models, the heat map and the kinds of failure."""
+
+from statistics import fmean
+from typing import Any
+
+from harness.analysis.diagnosis import diagnose
+from harness.analysis.faults import errors_of, failures_of
+from harness.analysis.rates import Tally, by_model_and_case
+from harness.core.results import Summary
+from harness.core.text import printable
+from harness.reporting import wording
+from harness.reporting.html.conversations import visible
+from harness.reporting.html.trend import rate_of
+from harness.reporting.terminal.table import worst_first
+from harness.reporting.totals import is_scripted
+from harness.running.graded import GradedRun
+
+_LONGEST_SEARCHED = 1000
+
+
+def model_rows(summary: Summary) -> list[dict[str, Any]]:
+    rows = []
+    for label in summary.models:
+        info, cost = summary.columns.get(label), _cost_of_100(summary, label)
+        rows.append(
+            {
+                "title": printable(wording.column_title(label, info)),
+                "detail": printable(wording.column_detail(label, info)),
+                "scripted": is_scripted(summary, label),
+                "rate": rate_of(summary, label),
+                "cost": cost,
+                "money": wording.money(cost),
+            }
+        )
+    return rows
+
+
+def _cost_of_100(summary: Summary, label: str) -> float | None:
+    """Of graded trials only: one that broke off early would make its model look cheap."""
+    costs = [t.cost_usd for t in summary.trials if t.model == label and t.status != "error"]
+    known = [cost for cost in costs if cost is not None]
+    return 100 * fmean(known) if known and len(known) == len(costs) else None
+
+
+def case_rows(graded: GradedRun) -> list[dict[str, Any]]:
+    """Lists throughout, so that no name from a suite ever becomes a JavaScript property."""
+    summary = graded.summary
+    grouped = by_model_and_case(summary.trials)
+    cases = {case.name: case for case in graded.suite.cases} if graded.suite else {}
+    ranks = {name: rank for rank, name in enumerate(worst_first(summary))}
+    rows = []
+    for name in summary.eval_names:
+        case, info = cases.get(name), summary.cases.get(name)
+        trials = [trial for label in summary.models for trial in grouped[label].get(name, ())]
+        texts = [
+            case.prompt if case else "",
+            *(verdict.text for trial in trials for verdict in trial.verdicts),
+            *(fault.evidence for fault in (*failures_of(trials), *errors_of(trials))),
+        ]
+        rows.append(
+            {
+                "id": printable(wording.case_title(summary, name).removesuffix(name).strip()),
+                "name": printable(name),
+                "tags": list(map(printable, case.tags)) if case else [],
+                "needs": wording.percent(info.threshold) if info and info.threshold < 1 else "",
+                "rank": ranks[name],
+                "text": "\n".join(visible(t, _LONGEST_SEARCHED) for t in dict.fromkeys(texts)),
+                "cells": [
+                    _cell(results[name].status, Tally.of(grouped[label][name]))
+                    if name in results
+                    else None
+                    for label, results in summary.models.items()
+                ],
+            }
+        )
+    return rows
+
+
+def _cell(status: str, tally: Tally) -> dict[str, Any]:
+    return {
+        "status": status,
+        "passed": tally.passed,
+        "graded": tally.graded,
+        "errors": tally.errors,
+    }
+
+
+def failure_groups(graded: GradedRun) -> list[dict[str, Any]]:
+    summary = graded.summary
+    prompts = {graded.prompt_of(label) for label, totals in summary.totals.items() if totals.failed}
+    places = {name: place for place, name in enumerate(summary.eval_names)}
+    return [
+        {
+            "title": visible(group.title, 120),
+            "advice": visible(group.advice),
+            "cases": [places[name] for name in group.cases],
+        }
+        for group in diagnose(summary, prompts.pop() if len(prompts) == 1 else None).groups
+    ]

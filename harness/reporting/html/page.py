@@ -1,0 +1,83 @@
+"""Put the template, the style, the scripts and the data together."""
+
+import gzip
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from harness.analysis.conclusion import conclusion
+from harness.core.files import encode, to_json
+from harness.core.text import printable
+from harness.reporting.html.conversations import conversations_by_case
+from harness.reporting.html.overview import case_rows, failure_groups, model_rows
+from harness.reporting.html.trend import trend
+from harness.reporting.totals import model_figures, run_size
+from harness.running.graded import GradedRun
+from harness.version import __version__
+
+_SCRIPTS = ("dom.js", "charts.js", "heatmap.js", "alignment.js", "conversations.js", "main.js")
+# Conversations are packed in parcels of about this many trials, and a click unpacks only one.
+_PARCEL_TRIALS = 100
+
+
+def render_html(graded: GradedRun, min_pass_rate: float | None = None) -> str:
+    from jinja2 import Environment, StrictUndefined
+
+    summary = graded.summary
+    cases_per_parcel = max(
+        1, _PARCEL_TRIALS * len(summary.eval_names) // (len(summary.trials) or 1)
+    )
+    models, groups = model_rows(summary), failure_groups(graded)
+    overview = {
+        "models": models,
+        "cases": case_rows(graded),
+        "groups": groups,
+        "trend": trend(graded),
+        "casesPerParcel": cases_per_parcel,
+    }
+    names = summary.eval_names
+    batches = (names[at : at + cases_per_parcel] for at in range(0, len(names), cases_per_parcel))
+    style = _asset("style.css")
+    script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    page = environment.from_string(_asset("page.html")).render(
+        policy=_policy(style, script),
+        style=style,
+        script=script,
+        summary=summary,
+        run=graded.run.folder.resolve().name,
+        created=graded.manifest.created if graded.manifest else None,
+        size=run_size(summary),
+        conclusion=conclusion(summary, min_pass_rate),
+        models=models,
+        figures=model_figures(summary),
+        groups=groups,
+        overview=_packed(overview),
+        parcels=map(_packed, conversations_by_case(graded, batches)),
+        version=__version__,
+    )
+    return printable(page) + "\n"
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+
+
+def _packed(data: Any) -> str:
+    """Base64 holds no character that could end its element, whatever a model wrote."""
+    return b64encode(gzip.compress(encode(to_json(data)), compresslevel=6, mtime=0)).decode()
+
+
+def _policy(style: str, script: str) -> str:
+    """Nothing is fetched, only our own style and script apply, and no text becomes markup."""
+
+    def only(source: str) -> str:
+        return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
+
+    return (
+        f"default-src 'none'; style-src {only(style)}; script-src {only(script)}; img-src data:; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )

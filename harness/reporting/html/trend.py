@@ -1,0 +1,61 @@
+"""Pass rates over a workspace's iterations. Only full runs are points."""
+
+from typing import Any
+
+from harness.core.errors import HarnessError
+from harness.core.results import Summary
+from harness.core.text import printable
+from harness.reporting import wording
+from harness.running.graded import GradedRun
+from harness.storage.workspace import Run
+
+_MOST_POINTS = 12
+
+
+def trend(graded: GradedRun) -> dict[str, Any]:
+    labels = list(graded.summary.models)
+    left_out: dict[str, list[str]] = {"partial": [], "not graded": []}
+    points: list[dict[str, Any]] = []
+    later_cases = None
+    for run in [graded.run, *graded.run.earlier()]:
+        name = printable(run.folder.resolve().name).removeprefix("iteration-")
+        summary = graded.summary if run is graded.run else _saved(run)
+        if summary is None or summary.partial:
+            left_out["partial" if summary else "not graded"].insert(0, name)
+        elif summary.totals.keys() & labels:
+            cases = set(summary.eval_names)
+            if later_cases not in (None, cases):
+                points[0]["casesChanged"] = True
+            later_cases = cases
+            points.insert(0, {"name": name, "rates": [rate_of(summary, m) for m in labels]})
+        if len(points) == _MOST_POINTS:
+            break
+    notes = [
+        f"Left out as {why}: {'iteration' if len(names) == 1 else 'iterations'} "
+        f"{wording.listed(names)}."
+        for why, names in left_out.items()
+        if names
+    ]
+    return {"points": points, "notes": notes}
+
+
+def rate_of(summary: Summary, label: str) -> dict[str, Any] | None:
+    """A point on a chart. None where the model has no graded trial."""
+    totals = summary.totals.get(label)
+    if totals is None or totals.interval is None:
+        return None
+    percent = wording.percent(totals.pass_rate)
+    return {
+        "value": totals.pass_rate,
+        "interval": totals.interval,
+        "errors": totals.errors,
+        "percent": percent,
+        "text": f"{percent}, {wording.rate(totals)}, interval {wording.interval(totals.interval)}",
+    }
+
+
+def _saved(run: Run) -> Summary | None:
+    try:
+        return run.read_summary()
+    except HarnessError:
+        return None

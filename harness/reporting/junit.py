@@ -1,0 +1,95 @@
+"""JUnit XML: a test suite for each model, and a test for each case."""
+
+import re
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from harness.analysis.faults import Fault, errors_of, failures_of
+from harness.analysis.rates import Tally, by_model_and_case
+from harness.core.results import Summary, TrialResult
+from harness.core.text import printable
+from harness.reporting import wording
+from harness.reporting.totals import shortened
+
+_LONGEST_MESSAGE = 300
+_LONGEST_EVIDENCE = 4000
+# XML cannot hold these two, not even as references.
+_NONCHARACTERS = re.compile("[\ufffe\uffff]")
+
+
+def render_junit(summary: Summary) -> str:
+    root = Element("testsuites", name=summary.suite or "harness")
+    grouped = by_model_and_case(summary.trials)
+    for label, cases in summary.models.items():
+        title = wording.column_title(label, summary.columns.get(label))
+        name = f"{root.get('name')}.{title}"
+        suite = SubElement(root, "testsuite", name=name)
+        suite.append(_properties(summary, label))
+        for case, result in cases.items():
+            suite.extend(_tests(name, case, result.status, grouped[label][case]))
+    if summary.problems:
+        name = f"{root.get('name')}.problems"
+        suite = SubElement(root, "testsuite", name=name)
+        for number, problem in enumerate(summary.problems, 1):
+            test = SubElement(suite, "testcase", classname=name, name=f"problem {number}")
+            SubElement(test, "error", message=shortened(problem, _LONGEST_MESSAGE)).text = problem
+    for holder in (root, *root):
+        _count(holder)
+    indent(root)
+    text = printable(tostring(root, encoding="unicode"))
+    text = _NONCHARACTERS.sub("\ufffd", text)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+
+
+def _properties(summary: Summary, label: str) -> Element:
+    totals = summary.totals[label]
+    values = {
+        "model": wording.column_detail(label, summary.columns.get(label)) or label,
+        "passed": wording.rate(totals),
+        "interval": wording.interval(totals.interval),
+        "partial": str(summary.partial).lower(),
+    }
+    properties = Element("properties")
+    for name, value in values.items():
+        SubElement(properties, "property", name=name, value=value)
+    return properties
+
+
+def _tests(suite: str, case: str, status: str, trials: list[TrialResult]) -> Iterator[Element]:
+    test = Element("testcase", classname=suite, name=case)
+    if waits := [trial.seconds for trial in trials if trial.seconds is not None]:
+        test.set("time", f"{sum(waits):.3f}")
+    yield test
+    failures, errors = list(failures_of(trials)), list(errors_of(trials))
+    has_failed = status in ("fail", "flaky")
+    if has_failed:
+        _add_faults(test, "failure", failures, trials)
+    if errors and has_failed:
+        # Readers give a test one outcome, so a failure would hide the errors beside it.
+        test = Element("testcase", classname=suite, name=f"{case} (errors)")
+        yield test
+    if status == "error" or (errors and has_failed):
+        _add_faults(test, "error", errors, trials)
+    if failures and not has_failed:
+        told = _told(failures + (errors if status == "pass" else []), trials)
+        SubElement(test, "system-out").text = f"Failed within the case's threshold:\n{told}"
+
+
+def _add_faults(test: Element, tag: str, faults: list[Fault], trials: list[TrialResult]) -> None:
+    count = f"passed {wording.rate(Tally.of(trials))}; " if len(trials) > 1 else ""
+    message = shortened(count + faults[0].message, _LONGEST_MESSAGE)
+    SubElement(test, tag, message=message).text = _told(faults, trials)
+
+
+def _told(faults: list[Fault], trials: list[TrialResult]) -> str:
+    return "\n".join(
+        (f"sample {fault.trial.sample}: " if len(trials) > 1 else "")
+        + shortened(fault.message, _LONGEST_EVIDENCE)
+        for fault in faults
+    )
+
+
+def _count(holder: Element) -> None:
+    for name, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
+        holder.set(name, str(sum(1 for _ in holder.iter(tag))))
+    holder.set("time", f"{sum(float(test.get('time', 0)) for test in holder.iter('testcase')):.3f}")

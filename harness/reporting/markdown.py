@@ -1,0 +1,156 @@
+"""A comment for a pull request. Text from users and models stands only inside code spans."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from harness.analysis.conclusion import conclusion
+from harness.analysis.faults import Fault, errors_of, failures_of
+from harness.analysis.rates import Tally, tallies
+from harness.core.results import Summary
+from harness.core.text import plural, printable
+from harness.reporting import wording
+from harness.reporting.terminal.table import worst_first
+from harness.reporting.totals import is_scripted, model_figures, run_size, shortened
+
+# Bytes for each part that grows with the run. Together they stay under the 65,536 characters
+# that GitHub allows in a comment.
+_ROOM = {"models": 8_000, "notes": 3_000, "cases": 16_000, "failures": 22_000, "errors": 6_000}
+_MOST_ROWS = 50
+_LONGEST_NAME = 80
+_LONGEST_TEXT = 300
+_MARKS = {"pass": "✅", "flaky": "🟡", "fail": "❌", "error": "⚠️"}
+
+
+def render_markdown(summary: Summary, min_pass_rate: float | None = None) -> str:
+    order = worst_first(summary)
+    place = {name: index for index, name in enumerate(order)}
+    trials = sorted(summary.trials, key=lambda trial: place[trial.case])
+    blocks = [
+        f"### {_code(summary.suite or 'harness', _LONGEST_NAME)}: {run_size(summary)}",
+        _conclusion(summary, min_pass_rate),
+        _models(summary),
+        _fitted(_notes(summary), _ROOM["notes"], "note"),
+        _cases(summary, order),
+        _faults(summary, "Failures", failures_of(trials), _ROOM["failures"]),
+        _faults(summary, "Errors, which are part of no rate", errors_of(trials), _ROOM["errors"]),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _code(text: str, most: int = _LONGEST_TEXT) -> str:
+    """In a code span nothing is a tag, a link, a mention or an emoji."""
+    line = shortened(re.sub("[\n\t]+", " ", printable(text)), most)
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    pad = " " if "`" in line or not line else ""
+    return f"{fence}{pad}{line}{pad}{fence}"
+
+
+def _title(summary: Summary, label: str) -> str:
+    return _code(wording.column_title(label, summary.columns.get(label)), _LONGEST_NAME)
+
+
+def _row(cells: Iterable[str]) -> str:
+    # Renderers disagree on an escaped bar after a backslash, so a look-alike stands in.
+    return "| " + " | ".join(cell.replace("|", "¦") for cell in cells) + " |"
+
+
+def _fitted(lines: Iterable[str], room: int, noun: str, most: int | None = None) -> str:
+    """As many lines as there is room for, and a count of the others."""
+    every, kept = list(lines), []
+    for line in every[:most]:
+        room -= len(line.encode()) + 1
+        if room < 0:
+            break
+        kept.append(line)
+    if rest := len(every) - len(kept):
+        kept.append(f"\n… and {plural(rest, f'more {noun}')}; the HTML report has them all.")
+    return "\n".join(kept)
+
+
+def _conclusion(summary: Summary, min_pass_rate: float | None) -> str:
+    sentence = conclusion(summary, min_pass_rate)
+    labels = sorted(summary.models, key=len, reverse=True)
+    # Labels such as haiku@v2.1 would turn into links. Splitting puts them at the odd places.
+    parts = re.split(rf"(?<!\w)({'|'.join(map(re.escape, labels))})(?!\w)", sentence)
+    return "".join(
+        _code(part, _LONGEST_NAME) if index % 2 else part for index, part in enumerate(parts)
+    )
+
+
+def _models(summary: Summary) -> str:
+    figures = model_figures(summary)
+    rows = (
+        _row([_title(summary, label), *(values[index] for values in figures.values())])
+        for index, label in enumerate(summary.models)
+    )
+    head = [_row(["Model", *figures]), _row([":--", *["--:"] * len(figures)])]
+    return "\n".join([*head, _fitted(rows, _ROOM["models"], "model")])
+
+
+def _notes(summary: Summary) -> Iterator[str]:
+    if summary.partial:
+        yield "- **Partial run:** the rest of the suite was not run."
+    if scripts := [_title(summary, m) for m in summary.models if is_scripted(summary, m)]:
+        yield f"- **Scripted, with no model called:** {wording.listed(scripts)}"
+    for problem in summary.problems:
+        yield f"- **Problem:** {_code(problem)}"
+    for label, info in summary.columns.items():
+        if not info.scripted and (detail := wording.column_detail(label, info)):
+            yield f"- {_title(summary, label)} is {_code(detail)}"
+    for note in summary.notes:
+        yield f"- {_code(note)}"
+
+
+def _cases(summary: Summary, order: list[str]) -> str:
+    results = [pair for cases in summary.models.values() for pair in cases.items()]
+    troubled = {name for name, case in results if case.status != "pass"}
+    if not troubled:
+        return ""
+    counts = tallies(summary.trials)
+
+    def cell(label: str, name: str) -> str:
+        case = summary.models[label].get(name)
+        return _cell(case.status, counts[label][name]) if case else "not run"
+
+    rows = (
+        _row(
+            [
+                _code(wording.case_title(summary, name), _LONGEST_NAME),
+                *(cell(label, name) for label in summary.models),
+            ]
+        )
+        for name in order
+        if name in troubled
+    )
+    head = [
+        f"#### {len(troubled):,} of {plural(len(order), 'case')} did not pass on every model\n",
+        _row(["Case", *(_title(summary, label) for label in summary.models)]),
+        _row([":--"] * (len(summary.models) + 1)),
+    ]
+    room = _ROOM["cases"] - len("".join(head).encode())
+    return "\n".join([*head, _fitted(rows, room, "case", _MOST_ROWS)] if room > 0 else head[:1])
+
+
+def _cell(status: str, tally: Tally) -> str:
+    count = f" {wording.rate(tally)}" if tally.graded + tally.errors > 1 and tally.graded else ""
+    return f"{_MARKS[status]} {status}{count}"
+
+
+def _faults(summary: Summary, heading: str, faults: Iterable[Fault], room: int) -> str:
+    """One item for each assertion of a case, with the first evidence from each model."""
+    grouped: dict[tuple[str, str | None], dict[str, list[Fault]]] = {}
+    for fault in faults:
+        by_model = grouped.setdefault((fault.trial.case, fault.assertion), {})
+        by_model.setdefault(fault.trial.model, []).append(fault)
+    if not grouped:
+        return ""
+    items = []
+    for (case, assertion), by_model in grouped.items():
+        what = _code(assertion) if assertion else "the trial did not finish"
+        lines = [f"- {_code(wording.case_title(summary, case), _LONGEST_NAME)}: {what}"]
+        for label, same in by_model.items():
+            samples = f" ({len(same)} samples; the first)" if len(same) > 1 else ""
+            lines.append(f"  - {_title(summary, label)}{samples}: {_code(same[0].evidence)}")
+        items.append("\n".join(lines))
+    body = _fitted(items, room, "reason")
+    return f"<details><summary>{heading}</summary>\n\n{body}\n\n</details>"
