@@ -121,10 +121,15 @@ class Grading:
             for sentence in self._rubrics[case.name]:
                 yield sentence, judge_key(sentence, case, trace, judge)
 
-    def finish(self) -> GradedRun:
-        """Grade every trial, and save the summary."""
+    def turn_to(self, slots: list[Slot]) -> None:
+        """Take up these trials in place of the earlier ones: for a run that grows."""
+        self._slots, self._read_ahead = slots, {}
+        self._rubrics |= {slot.case.name: self._grader.rubrics(slot.case) for slot in slots}
+
+    def grade(self) -> list[TrialResult]:
+        """Grade every trial, and save nothing."""
         case_problems = self._collect_problems()
-        prices = {label: self._price(label) for label in self._labels}
+        prices = {label: self._price(label) for label in {slot.label for slot in self._slots}}
         stored = self.judgements.verdicts
         trials = []
         for slot in self._slots:
@@ -136,6 +141,11 @@ class Grading:
             trials.append(
                 grade_trial(self._grader, slot, trace, prices[slot.label], judged, problems)
             )
+        return trials
+
+    def finish(self) -> GradedRun:
+        """Grade every trial, and save the summary."""
+        trials = self.grade()
         chosen = whole = self._summarize(trials, self._labels)
         if kept := self._other_models_results():
             graded = {*self._labels, *(trial.model for trial in kept)}

@@ -48,6 +48,8 @@ class Inventory:
             self.notes.append(f"Not graded, as they match no case: {listed(unmatched)}.")
 
         self._columns = manifest.columns if manifest else []
+        # A model with no trial of a case has lost one, unless none was ever planned.
+        self._at_least = [] if manifest and manifest.on_demand else [1]
         labels = [*(column.label for column in self._columns), *(key[0] for key in self._found)]
         self.labels = list(dict.fromkeys(labels))
         # Samples by case. Without a manifest, nothing says how many there should be.
@@ -105,7 +107,8 @@ class Inventory:
         for label in labels:
             for case in self.cases:
                 planned = self._planned.get(case.name, set()) if label in in_manifest else set()
-                for sample in sorted(planned | found.get((label, case.name), set())) or [1]:
+                samples = sorted(planned | found.get((label, case.name), set()))
+                for sample in samples or self._at_least:
                     folders = self._found.get((label, case.name, sample), [])
                     slots.append(Slot(label, case, sample, folders))
         return slots

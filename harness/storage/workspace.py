@@ -30,7 +30,6 @@ from harness.storage.outputs import Outputs
 
 MANIFEST = "manifest.json"
 SUMMARY = "grading_summary.json"
-_ITERATION = re.compile(r"iteration-(\d+)")
 
 R = TypeVar("R", bound=Record)
 
@@ -57,7 +56,7 @@ class Run:
         return Outputs(f"{self.folder}{os.sep}{relative}")
 
     def read_manifest(self) -> Manifest | None:
-        return _read_ours(self.folder / MANIFEST, Manifest, "case_folders")
+        return read_ours(self.folder / MANIFEST, Manifest, "case_folders")
 
     def write_manifest(self, manifest: Manifest) -> None:
         saved = {"format": FORMAT} | manifest.model_dump(mode="json", exclude_defaults=True)
@@ -112,8 +111,10 @@ class Run:
 
 
 class Workspace:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, series: str = "iteration") -> None:
+        """`series` is what its numbered folders are called."""
         self.folder = folder
+        self._series = series
 
     @staticmethod
     def of(suite: Suite, settings: Settings) -> "Workspace":
@@ -127,8 +128,9 @@ class Workspace:
 
     def _numbered(self) -> list[tuple[int, str]]:
         names = os.listdir(self.folder) if self.folder.is_dir() else []
+        numbered = re.compile(rf"{self._series}-(\d+)")
         return sorted(
-            (int(match[1]), name) for name in names if (match := _ITERATION.fullmatch(name))
+            (int(match[1]), name) for name in names if (match := numbered.fullmatch(name))
         )
 
     def runs(self) -> list[Run]:
@@ -157,7 +159,7 @@ class Workspace:
         number = max((number for number, _ in self._numbered()), default=0)
         while True:
             number += 1
-            folder = self.folder / f"iteration-{number}"
+            folder = self.folder / f"{self._series}-{number}"
             try:
                 # Only one process can make a folder, so two runs never share an iteration.
                 folder.mkdir()
@@ -172,7 +174,7 @@ def summary_json(summary: Summary) -> str:
 
 def read_summary(path: Path) -> Summary | None:
     """None where the file is missing, or is another program's."""
-    return _read_ours(path, Summary, "trials")
+    return read_ours(path, Summary, "trials")
 
 
 def _starts_as_ours(path: Path) -> bool:
@@ -180,7 +182,7 @@ def _starts_as_ours(path: Path) -> bool:
         return re.match(rb'\{\s*"format": \d+,\s*"eval_names"', file.read(64)) is not None
 
 
-def _read_ours(path: Path, kind: type[R], own_key: str) -> R | None:
+def read_ours(path: Path, kind: type[R], own_key: str) -> R | None:
     if not path.is_file():
         return None
     try:
