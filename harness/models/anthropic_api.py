@@ -7,7 +7,7 @@ from harness.core.model import ModelError
 from harness.models.anthropic_dialect import AnthropicDialect
 from harness.models.faults import KEYLESS, detail_of
 from harness.models.http_model import HttpModel
-from harness.models.names import Choice
+from harness.models.names import ALIASES, Choice
 from harness.models.wire import MALFORMED
 
 _LISTING_SECONDS = 5
@@ -27,9 +27,8 @@ class AnthropicModel(HttpModel):
         except anthropic.AnthropicError as error:
             raise _bad_credentials(error) from None
         headers = {name.lower() for name in client.default_headers}
-        if client.api_key or client.auth_token or client.credentials:
-            return client
-        if headers & {"authorization", "x-api-key"}:
+        key_in_headers = headers & {"authorization", "x-api-key"}
+        if client.api_key or client.auth_token or client.credentials or key_in_headers:
             return client
         raise ModelError(
             "no Anthropic API key was found.", "fatal", mend=f"Set ANTHROPIC_API_KEY. {KEYLESS}"
@@ -44,11 +43,11 @@ class AnthropicModel(HttpModel):
         newest = await asyncio.shield(_listings[key])
         return newest.get(self.choice.alias, self.choice.id)
 
-    async def post(self, client: Any, content: bytes, **how: Any) -> Any:
+    async def post(self, content: bytes, **how: Any) -> Any:
         import anthropic
 
         try:
-            return await super().post(client, content, **how)
+            return await super().post(content, **how)
         except anthropic.APIError:
             raise
         except anthropic.AnthropicError as error:
@@ -63,6 +62,9 @@ async def _newest_by_line(client: Any) -> dict[str, str]:
     try:
         async with asyncio.timeout(_LISTING_SECONDS):
             page = await client.models.list(limit=1000)
+        if len(page.data) == 1 and getattr(page.data[0], "owned_by", None) == "llamacpp":
+            # It answers to any name with its one model, which must not pass for Claude.
+            return dict.fromkeys(ALIASES, page.data[0].id)
         active = [model for model in page.data if model.line and model.lifecycle == "active"]
         return {model.line: model.id for model in reversed(active)}
     except (anthropic.AnthropicError, TimeoutError, *MALFORMED):

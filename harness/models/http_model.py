@@ -28,7 +28,7 @@ _CONNECT_SECONDS = 30
 # Far above what the scheduler opens, so that no request waits for a connection.
 _CONNECTIONS = 10_000
 _OPENINGS_KEPT = 256
-_JSON_BODY = {"headers": {"Content-Type": "application/json"}}
+_JSON_BODY = {"Content-Type": "application/json"}
 # Any other request header may hold a credential.
 _PLAIN_HEADERS = ("accept", "anthropic-version", "con", "host", "user-agent", "x-stainless")
 
@@ -122,7 +122,7 @@ class HttpModel(ABC):
     async def _whole(self, content: bytes) -> Reply:
         import httpx2
 
-        response = await self.post(self._client, content, cast_to=httpx2.Response)
+        response = await self.post(content, cast_to=httpx2.Response)
         self._note_limits(response)
         try:
             return self.dialect.reply(json.loads(response.content))
@@ -131,9 +131,7 @@ class HttpModel(ABC):
 
     async def _streamed(self, content: bytes) -> Reply:
         stream_class = self._sdk.AsyncStream[object]
-        stream = await self.post(
-            self._client, content, cast_to=object, stream=True, stream_cls=stream_class
-        )
+        stream = await self.post(content, cast_to=object, stream=True, stream_cls=stream_class)
         self._note_limits(stream.response)
         try:
             async with stream:
@@ -144,9 +142,12 @@ class HttpModel(ABC):
         except MALFORMED:
             raise _not_a_reply("a stream of unknown events") from None
 
-    async def post(self, client: Any, content: bytes, **how: Any) -> Any:
+    async def post(self, content: bytes, **how: Any) -> Any:
+        # llama-server hangs up after a stream without saying so, which would fail the next request.
+        is_last = how.get("stream") and self.traits.info.endpoint
+        options = {"headers": _JSON_BODY | {"Connection": "close"} if is_last else _JSON_BODY}
         # Bytes in and out: the typed methods walk and copy the whole history at every step.
-        return await client.post(self.dialect.path, content=content, options=_JSON_BODY, **how)
+        return await self._client.post(self.dialect.path, content=content, options=options, **how)
 
     def _note_limits(self, response: "httpx2.Response") -> Json:
         headers = dict(response.headers.items())

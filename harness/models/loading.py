@@ -1,6 +1,7 @@
 """Loading heavy libraries quickly."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -11,13 +12,14 @@ from harness.core.errors import missing_extra
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """An SDK makes a great many objects and no garbage: collecting is 40% of its import."""
-    was_enabled = gc.isenabled()
+    was_enabled, modules = gc.isenabled(), len(sys.modules)
     gc.disable()
     try:
         yield
     finally:
-        # Or the next collections would walk them all the same.
-        gc.freeze()
+        if len(sys.modules) > modules:
+            # Or the next collections would walk them all the same.
+            gc.freeze()
         if was_enabled:
             gc.enable()
 

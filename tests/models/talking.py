@@ -49,7 +49,7 @@ def answer_to(request):
     return ToolAnswer(id=request.id, call=call)
 
 
-def talk(model, *turns, setup=SETUP, history=()):
+def talk(model, *turns, setup=SETUP, history=(), steps=10):
     """The whole history, after each turn has been played until the model stops calling."""
     history = list(history)
 
@@ -57,7 +57,7 @@ def talk(model, *turns, setup=SETUP, history=()):
         async with asyncio.timeout(60), connected(model), model.chat(setup) as chat:
             for turn in turns or ["Add milk."]:
                 history.extend([UserMessage(text=turn)] if turn else [])
-                while True:
+                for _ in range(steps):
                     reply = await chat.reply(history)
                     history.append(reply)
                     if reply.stop_reason not in ("tool_use", "pause_turn"):
