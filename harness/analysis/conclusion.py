@@ -32,7 +32,7 @@ def conclusion(summary: Summary, min_pass_rate: float | None = None) -> str:
     if not real:
         clauses.append("scripted results say nothing about a real model")
     elif scripts := [label for label in tried if label not in real]:
-        clauses.append(f"scripts are left out ({_names(summary, scripts)})")
+        clauses.append(f"this leaves out {_names(summary, scripts)}")
     opening = "In this partial run, " if summary.partial else ""
     return opening + "; ".join(filter(None, clauses)) + "."
 

@@ -1,6 +1,7 @@
 """What went wrong, with whatever happened more than once told once."""
 
 from collections import Counter
+from collections.abc import Hashable
 
 from harness.analysis.faults import Fault, errors_of, failures_of
 from harness.core.results import Summary, TrialResult
@@ -9,7 +10,7 @@ from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_line
 from harness.reporting.terminal.table import Counts, worst_first
 
-MOST_CASES = 20
+_MOST_ENTRIES = 20
 _MOST_VARIANTS = 3
 _MOST_MESSAGES = 10
 _MOST_PROBLEMS = 20
@@ -17,29 +18,49 @@ _LONGEST_EVIDENCE = 600
 
 
 def add_failures(page: Page, summary: Summary, counts: Counts) -> None:
-    by_case: dict[str, list[TrialResult]] = {}
-    for trial in summary.trials:
-        if trial.status == "fail":
-            by_case.setdefault(trial.case, []).append(trial)
+    by_case: dict[str, list[Fault]] = {}
+    for fault in failures_of(summary.trials):
+        by_case.setdefault(fault.trial.case, []).append(fault)
     if not by_case:
         return
-    is_long = len(by_case) > MOST_CASES
-    order = worst_first(summary) if is_long else summary.eval_names
+    # Cases that would read the same, word for word, share one entry.
+    alike: dict[Hashable, list[str]] = {}
+    for name in worst_first(summary) if len(by_case) > _MOST_ENTRIES else summary.eval_names:
+        if name in by_case:
+            alike.setdefault(_likeness(summary, counts, by_case[name]), []).append(name)
+    entries = list(alike.values())
     page.heading("Failures", COLOURS["fail"])
-    for name in [name for name in order if name in by_case][:MOST_CASES]:
+    for names in entries[:_MOST_ENTRIES]:
+        _add_entry(page, summary, counts, names, by_case[names[0]])
+    if rest := sum(map(len, entries[_MOST_ENTRIES:])):
         page.gap()
-        statuses = {summary.models[trial.model][name].status for trial in by_case[name]}
-        allowed = " (within its threshold)" if statuses == {"pass"} else ""
-        page.say((one_line(wording.case_title(summary, name)), "bold"), (allowed, "dim"))
-        by_sentence: dict[str | None, list[Fault]] = {}
-        for fault in failures_of(by_case[name]):
-            by_sentence.setdefault(fault.assertion, []).append(fault)
-        for sentence, faults in by_sentence.items():
-            page.say(sentence or "the model did not finish", indent=2, lead=mark("fail"))
-            _add_evidence(page, summary, counts, faults)
-    if is_long:
-        page.gap()
-        page.say((f"… and {plural(len(by_case) - MOST_CASES, 'more failing case')}", "dim"))
+        page.say((f"… and {plural(rest, 'more failing case')}", "dim"))
+
+
+def _likeness(summary: Summary, counts: Counts, faults: list[Fault]) -> Hashable:
+    case = faults[0].trial.case
+    told = Counter((fault.assertion, fault.evidence, fault.trial.model) for fault in faults)
+    samples = frozenset((label, counts[label][case].graded) for _, _, label in told)
+    return frozenset(told.items()), samples, _is_allowed(summary, faults)
+
+
+def _is_allowed(summary: Summary, faults: list[Fault]) -> bool:
+    return all(summary.models[f.trial.model][f.trial.case].status == "pass" for f in faults)
+
+
+def _add_entry(
+    page: Page, summary: Summary, counts: Counts, names: list[str], faults: list[Fault]
+) -> None:
+    titles = wording.listed([one_line(wording.case_title(summary, name)) for name in names])
+    allowed = " (within the threshold)" if _is_allowed(summary, faults) else ""
+    page.gap()
+    page.say((titles, "bold"), (allowed, "dim"))
+    by_sentence: dict[str | None, list[Fault]] = {}
+    for fault in faults:
+        by_sentence.setdefault(fault.assertion, []).append(fault)
+    for sentence, its_faults in by_sentence.items():
+        page.say(sentence or "the model did not finish", indent=2, lead=mark("fail"))
+        _add_evidence(page, summary, counts, its_faults)
 
 
 def _add_evidence(page: Page, summary: Summary, counts: Counts, faults: list[Fault]) -> None:

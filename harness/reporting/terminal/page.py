@@ -71,7 +71,7 @@ class Page:
     def say(self, *parts: Part, indent: int = 0, lead: Part = "") -> None:
         """A paragraph. Its later lines hang under the first, clear of `lead`."""
         start = styled(" " * indent, lead)
-        room = max(min(self.width, _WIDEST_PROSE) - start.cell_len, 8)
+        room = max(min(self.width, _WIDEST_PROSE) - start.cell_len, 4)
         for line in self.wrapped(styled(*parts), room):
             self.add(start + line)
             start = Text(" " * start.cell_len)

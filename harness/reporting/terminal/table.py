@@ -108,7 +108,9 @@ def _cell(summary: Summary, counts: Counts, label: str, name: str, is_short: boo
     if tally.graded + tally.errors == 1:
         words = "" if is_short else str(status)
     elif is_short:
-        words = f"{tally.passed}/{tally.graded}" + ("!" if tally.errors else "")
+        words = f"{tally.passed}/{tally.graded}" + (
+            "!" if tally.errors and status != "error" else ""
+        )
     elif tally.errors:
         words = wording.rate(tally) if tally.graded else plural(tally.errors, "error")
     else:
@@ -226,9 +228,12 @@ def _add_narrow(
         room = min(longest, page.width - len(band) * (width + _GAP))
         _add_grid(page, titles, folded, [], band, [room, *[width] * len(band)])
         page.gap()
+    if any(totals.errors for totals in summary.totals.values()):
+        page.say(("! marks errors", "dim"))
     name_width = max(map(len, figures))
     for index, (key, label) in enumerate(zip(keys, labels, strict=True)):
         info = summary.columns.get(label)
+        page.gap()
         page.say((one_line(wording.column_title(label, info)), "bold"), lead=(f"{key} ", "bold"))
         if detail := wording.column_detail(label, info):
             page.say((detail, "dim"), indent=2)
