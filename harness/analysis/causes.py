@@ -53,7 +53,7 @@ class Evidence:
     failing: list[str]
     # The models that passed every sample of these cases.
     clean: list[str]
-    # Every model failed this way in every sample of these cases.
+    # No model passed any sample of these cases.
     is_constant: bool
 
     def cause(self) -> tuple[Cause, str]:

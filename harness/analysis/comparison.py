@@ -23,6 +23,7 @@ LEVEL = 0.01
 _ALL_MODELS_LEVEL = 0.03
 # With this many samples a side, a case that goes from always passing to never is a regression.
 FEWEST_SAMPLES = 4
+_SUITE_EDITS: tuple[Change, ...] = ("added", "removed")
 
 
 @dataclass(frozen=True)
@@ -161,12 +162,12 @@ def model_title(model: ModelChange) -> str:
 
 def _headline(models: list[ModelChange], doubts: list[str]) -> str:
     def on(change: Change) -> str:
-        """The cases with this change, and their models where there are several."""
+        """The cases with this change and, unless it is every one, their models."""
         some = [model for model in models if model.counts[change]]
         names = list({c.case: None for model in some for c in model.cases if c.change == change})
         titles = [model_title(model) for model in some]
         cases = listed(names) if len(names) <= 2 else plural(len(names), "case")
-        return cases + (f" ({listed(titles, 3)})" if titles and len(models) > 1 else "")
+        return cases + (f" ({listed(titles, 3)})" if 0 < len(some) < len(models) else "")
 
     clauses = []
     if regressed := on("regressed"):
@@ -182,7 +183,7 @@ def _headline(models: list[ModelChange], doubts: list[str]) -> str:
         clauses.append(f"No case dropped{scope}" if is_compared else "Nothing could be compared")
     if improved := on("improved"):
         clauses.append(f"a higher score in {improved}")
-    clauses += [f"{cases} {change}" for change in ("added", "removed") if (cases := on(change))]
+    clauses += [f"{cases} {change}" for change in _SUITE_EDITS if (cases := on(change))]
     return "; ".join(clauses + doubts) + "."
 
 

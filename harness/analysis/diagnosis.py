@@ -138,10 +138,7 @@ def _group(
     trials = _trials(faults)
     cases = list(dict.fromkeys(trial.case for trial in trials))
     failed = {label: sum(trial.model == label for trial in trials) for label in summary.models}
-    graded = {
-        label: sum(counts[label][case].graded for case in cases if case in counts[label])
-        for label in summary.models
-    }
+    passes = sum(by_case[c].passed for by_case in counts.values() for c in cases if c in by_case)
     subject = subject_of(kind.tool, kind.field)
     mentions = mentions_of(prompt, subject) if prompt and subject else []
     # A model that fails these cases in another way is no better choice.
@@ -156,7 +153,7 @@ def _group(
         is_mentioned=None if prompt is None or subject is None else bool(mentions),
         failing=[label for label, count in failed.items() if count],
         clean=clean,
-        is_constant=failed == graded,
+        is_constant=not passes,
     )
     cause, advice = STOPPED if kind.pattern == "stopped" else evidence.cause()
     about = " ".join(filter(None, [kind.tool, kind.field]))

@@ -1,6 +1,7 @@
 """Figures and names as they stand in a sentence."""
 
 from collections.abc import Sequence
+from math import ceil, floor
 
 from harness.core.results import ColumnInfo
 
@@ -17,7 +18,13 @@ def percent(rate: float | None) -> str:
 
 
 def interval(bounds: tuple[float, float] | None) -> str:
-    return "–" if bounds is None else f"{bounds[0] * 100:.0f}–{bounds[1] * 100:.0f}%"
+    if bounds is None:
+        return "–"
+    low, high = bounds
+    if high - low >= 0.05:
+        return f"{low * 100:.0f}–{high * 100:.0f}%"
+    # Rounded outwards, so that a narrow interval never reads as a certainty.
+    return f"{floor(low * 1000) / 10:g}–{ceil(high * 1000) / 10:g}%"
 
 
 def p_value(p: float) -> str:

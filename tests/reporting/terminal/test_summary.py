@@ -124,3 +124,4 @@ def test_an_empty_run():
 def test_rounding_never_hides_a_failure_or_a_cost():
     assert [wording.percent(rate) for rate in (0.9996, 1, 0.0001)] == [">99.9%", "100%", "<0.1%"]
     assert [wording.money(usd) for usd in (None, 0, 1e-6)] == ["–", "$0.00", "<$0.0001"]
+    assert wording.interval((0.9996, 1)) == "99.9–100%"
