@@ -1,0 +1,85 @@
+"""Which words are the names of tools."""
+
+import re
+from collections.abc import Collection
+from functools import cached_property
+
+from harness.core.errors import HarnessError, did_you_mean, nearest
+from harness.core.files import read_text
+from harness.core.suite import Suite
+from harness.grading.assertions import NotUnderstood
+from harness.grading.conditions import is_plain
+from harness.grading.literals import Masked
+from harness.grading.parser import not_a_form
+from harness.grading.provenance import has_token
+
+# Found in any prompt or script, and before `called` too, without being anyone's tool.
+_ORDINARY = re.compile(
+    "an?|the|it|its|this|that|they|no|none|any|all|each|every|other|others|only|anything|nothing"
+    "|something|everything|anyone|again|tools?|functions?|agent|model|assistant|user|response",
+    re.I,
+)
+
+
+class ToolNames:
+    """The evidence for a tool's name in a suite that declares none: prompt, script and logs."""
+
+    def __init__(self, suite: Suite, logged: Collection[str]) -> None:
+        self._suite = suite
+        self.logged = frozenset(logged)
+
+    @cached_property
+    def _script(self) -> str:
+        if not (self._suite.script and self._suite.path):
+            return ""
+        try:
+            text = read_text(self._suite.locate(self._suite.script))
+        except HarnessError:
+            return ""  # The suite's loader reports it; names then need other evidence.
+        return re.sub(r"(?m)(?:^|\s)#.*", "", text)
+
+    @property
+    def can_check(self) -> bool:
+        return bool(self._suite.prompt or self._script)
+
+    @cached_property
+    def likely(self) -> list[str]:
+        text = f"{self._suite.prompt or ''}\n{self._script}"
+        return sorted(self.logged.union(re.findall(r"\b[a-z][a-z0-9]*(?:_[a-z0-9]+)+\b", text)))
+
+    def check(self, name: str, sentence: str, declared: Collection[str] | None) -> None:
+        """Raises NotUnderstood unless `name` is a tool."""
+        if name in (self.logged if declared is None else declared):
+            return
+        is_ordinary = _ORDINARY.fullmatch(name) and f"`{name}`" not in sentence
+        if declared is None and not is_ordinary and _mentions(self._script, name):
+            return
+        known = self.likely if declared is None else declared
+        is_marked = not is_plain(name) or _is_marked(name, sentence)
+        if is_ordinary or not (is_marked or nearest(name, known, cutoff=0.8)):
+            raise not_a_form()
+        if declared is not None:
+            raise NotUnderstood(f"no tool is named {name}.", did_you_mean(name, known))
+        if not is_marked or (self.can_check and not _mentions(self._suite.prompt or "", name)):
+            raise NotUnderstood(
+                f"{name} is not named as a tool in the prompt, the script or a log.",
+                did_you_mean(name, known),
+            )
+
+    def check_unused(self, name: str) -> None:
+        """`Create_task NOT called` must not pass beside a log that has create_task."""
+        if name in self.logged:
+            return
+        for logged in self.logged:
+            if logged.casefold() == name.casefold() or logged.endswith(f"__{name}"):
+                raise NotUnderstood(f"no log spells it {name}.", f"Did you mean {logged}?")
+
+
+def _mentions(text: str, name: str) -> bool:
+    return has_token(text, name) or f"__{name}" in re.findall(r"__[\w-]+", text)
+
+
+def _is_marked(word: str, sentence: str) -> bool:
+    """Whether the sentence shows a plain word to be a tool: by backticks, or by `called`."""
+    wording = rf"(?:^|[ ,]){re.escape(word)} (?i:(?:(?:was|is|were|are) )?(?:not |never )?called)\b"
+    return f"`{word}`" in sentence or bool(re.search(wording, Masked(sentence).text))
