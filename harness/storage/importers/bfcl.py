@@ -12,7 +12,7 @@ from harness.core.suite import Case, Tool
 from harness.core.text import plural
 from harness.core.trace import CallRequest, Reply, Usage, UserMessage
 from harness.storage.importers.conversation import Conversation, Source
-from harness.storage.importers.sources import Placed, UnknownShape, arguments, documents, reading
+from harness.storage.importers.sources import Placed, UnknownShape, arguments, reading, records
 
 # BFCL sends no system prompt, and a suite needs one.
 PROMPT = "You are a helpful assistant.\n"
@@ -37,13 +37,13 @@ def read(
         source.cases.append(case)
     by_name = {case.name: case for case in source.cases}
     for files, model in results:
-        records = _by_id(files)
-        if not records.keys() & by_name.keys():
+        by_id = _by_id(files)
+        if not by_id.keys() & by_name.keys():
             mend = "Give the results of the same category and version as --cases."
             raise HarnessError("none of its ids is a case's.", where=shown(files[0]), mend=mend)
-        if spare := len(records.keys() - by_name.keys()):
+        if spare := len(by_id.keys() - by_name.keys()):
             source.notes.append(f"{model}: left out {plural(spare, 'result')} of other cases.")
-        for name, (where, record) in records.items():
+        for name, (where, record) in by_id.items():
             if name in by_name:
                 with reading(where):
                     source.conversations.append(_conversation(where, record, by_name[name], model))
@@ -51,16 +51,16 @@ def read(
 
 
 def _by_id(paths: Sequence[Path]) -> dict[str, Placed]:
-    records: dict[str, Placed] = {}
-    for where, record in (document for path in paths for document in documents(path)):
+    by_id: dict[str, Placed] = {}
+    for where, record in (placed for path in paths for placed in records(path)):
         with reading(where):
             name = str(record["id"])
         check_depth(record, where)
-        if name in records:
-            what = f"the id {name} was already used at {records[name][0]}."
+        if name in by_id:
+            what = f"the id {name} was already used at {by_id[name][0]}."
             raise HarnessError(what, where=where, mend="Remove one of the two.")
-        records[name] = where, record
-    return records
+        by_id[name] = where, record
+    return by_id
 
 
 def _case(name: str, record: dict[str, Any]) -> Case:

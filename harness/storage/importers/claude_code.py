@@ -9,7 +9,7 @@ from harness.core.files import shown
 from harness.core.trace import Ending, Reply, Usage, UserMessage
 from harness.storage.importers.anthropic import blocks_of, message_events, usage_of
 from harness.storage.importers.conversation import Conversation, Source
-from harness.storage.importers.sources import Placed, UnknownShape, documents, numbered, reading
+from harness.storage.importers.sources import Placed, UnknownShape, reading, records
 
 # The client writes these as the user's, though they ask nothing of the model.
 _LOCAL_OUTPUT = ("<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
@@ -33,12 +33,9 @@ def read(paths: Sequence[Path]) -> Source:
 
 def _sessions(path: Path) -> list[list[Placed]]:
     """The lines of each run in a file, with the lines of one split message put together."""
-    found = documents(path)
-    if len(found) == 1 and isinstance(found[0][1], list):
-        found = numbered(found[0][0], "item", found[0][1])
     sessions: dict[str | None, list[Placed]] = {}
     replies: dict[tuple[str | None, str], dict[str, Any]] = {}
-    for where, line in found:
+    for where, line in records(path):
         with reading(where):
             kind, session = line["type"], line.get("session_id")
             if kind not in ("user", "assistant", "result"):

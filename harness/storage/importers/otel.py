@@ -19,7 +19,7 @@ from harness.storage.importers.conversation import (
     reply_mark,
 )
 from harness.storage.importers.genai import Exchange, exchange_of
-from harness.storage.importers.sources import arguments, documents, reading
+from harness.storage.importers.sources import arguments, reading, records
 from harness.storage.importers.spans import Span, spans_of
 
 _ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args")
@@ -34,7 +34,7 @@ def read(paths: Sequence[Path]) -> Source:
     traces: dict[str, dict[str, Span]] = {}
     exports: dict[Path, set[str]] = {}
     for path in paths:
-        for where, document in documents(path):
+        for where, document in records(path):
             with reading(where):
                 if "eval_cases" in document:
                     cases += eval_set.cases_of(where, document, first_id=len(cases) + 1)

@@ -28,12 +28,19 @@ def documents(path: Path) -> list[Placed]:
     text, name = read_text(path), shown(path)
     if _EVENT_STREAM.match(text):
         # Other lines are blanked, not dropped, so that line numbers hold.
-        data = re.sub(r"(?m)^(data: ?\[DONE\].*|data:|.+)", "", text)
+        data = re.sub(r"(?m)^(data: ?\[DONE\].*|data:|.+)", "", text.replace("\r", "\n"))
         return [(name, Stream((f"{name}:{line}", event) for line, event in _values(data, path)))]
     values = _values(text, path)
     if not values:
         raise HarnessError("the file is empty.", where=name, mend="Leave it out.")
     return [(f"{name}:{line}" if len(values) > 1 else name, value) for line, value in values]
+
+
+def records(path: Path) -> list[Placed]:
+    """The objects of a JSON Lines file, or of a file that holds them as one list."""
+    found = documents(path)
+    where, first = found[0]
+    return numbered(where, "item", first) if len(found) == 1 and type(first) is list else found
 
 
 def _values(text: str, path: Path) -> list[tuple[int, Any]]:

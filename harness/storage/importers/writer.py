@@ -48,7 +48,7 @@ def write(grid: Grid, prompt: str | None, out: Path, open_ended: bool) -> Writte
 
     columns = [_column(label, grid) for label in grid.trials]
     is_partial = bool(earlier) and (manifest.partial or len(as_known) < len(manifest.suite.cases))
-    if earlier and _can_join(workspace, run, manifest, grid):
+    if earlier and _can_join(manifest, grid):
         labels = [column.label for column in (*manifest.columns, *columns)]
         for column, folder in zip(columns, distinct_folders(labels)[-len(columns) :], strict=True):
             column.folder = folder
@@ -90,12 +90,11 @@ def _identity(case: Case) -> object:
     return object() if case.prompt == NO_PROMPT else (case.prompt, *case.turns)
 
 
-def _can_join(workspace: Workspace, run: Run, manifest: Manifest, grid: Grid) -> bool:
-    """New models on the same cases go beside those of the newest run."""
+def _can_join(manifest: Manifest, grid: Grid) -> bool:
+    """New models on the same cases go beside the earlier ones."""
     taken = {column.label.casefold() for column in manifest.columns}
     return (
-        run.folder == workspace.runs()[-1].folder
-        and len(grid.cases) == len(manifest.suite.cases)
+        len(grid.cases) == len(manifest.suite.cases)
         and grid.samples == manifest.samples
         and not taken & {label.casefold() for label in grid.trials}
     )

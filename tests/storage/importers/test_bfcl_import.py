@@ -5,6 +5,7 @@ import pytest
 
 from harness.core.errors import HarnessError
 from harness.storage.importers.importing import Request, import_files
+from tests.loopback import Answer
 
 
 @pytest.fixture
@@ -38,8 +39,25 @@ def test_cases_alone_make_a_sound_suite_that_later_results_share(bfcl, harness):
         "type": "array",
         "items": {"type": "number"},
     }
-    assert json.loads(harness("check", "out", "--json").stdout) == {"cases": 3, "problems": []}
+    checked = json.loads(harness("check", "out", "--json").stdout)
+    assert (checked["cases"], checked["problems"]) == (3, [])
     assert bfcl().written.cases_file == written.cases_file
+
+
+@pytest.mark.slow
+def test_the_suite_runs_and_only_the_first_reply_counts(bfcl, serve, harness):
+    def respond(request):
+        if "moon" in request.prompt or request.step > 1:
+            return "Done."
+        if "two hours" in request.prompt:
+            return Answer(calls=[("tasks_create", {"owner": "zoë", "hours": 2})])
+        return Answer(calls=[("tasks_create", {"owner": ["Zoë", "Bob"][request.step]})])
+
+    serve(respond)
+    bfcl(results=[], models=[])
+    trials = json.loads(harness("run", "out", "--models", "haiku", "--json").stdout)["trials"]
+    statuses = {trial["case"]: trial["status"] for trial in trials}
+    assert statuses == {"parallel_0": "fail", "simple_0": "pass", "relevance_0": "pass"}
 
 
 def test_someone_elses_prompt_is_kept(bfcl):

@@ -47,7 +47,8 @@ def test_mcnemar_on_bfcl_simple(corpus, graded):
 
 def test_bfcls_cases_are_a_sound_suite(corpus, harness):
     harness("import", *bfcl_options(corpus / "bfcl/v1")[:5], "--out", "out")
-    assert json.loads(harness("check", "out", "--json").stdout) == {"cases": 1240, "problems": []}
+    checked = json.loads(harness("check", "out", "--json").stdout)
+    assert (checked["cases"], checked["problems"]) == (1240, [])
 
 
 def test_tau_benchs_published_row(corpus, graded, tmp_path):
