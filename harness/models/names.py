@@ -79,7 +79,7 @@ def _near_miss(choice: Choice, project: Project) -> str | None:
     prefix, _, rest = choice.name.partition(":")
     if prefix.casefold() == "claude":
         return f"Did you mean {rest or 'haiku'}, or claude-code:{rest or 'haiku'}?"
-    if provider := nearest(prefix, PROVIDERS, cutoff=0.8):
+    if provider := nearest(prefix, PROVIDERS, cutoff=0.8 if rest else 1):
         return f"Did you mean {provider}:{rest or 'NAME'}?"
     route = "claude-code:" if choice.provider == "claude-code" else ""
     if versioned := _VERSIONED_ALIAS.fullmatch(choice.name):

@@ -22,6 +22,7 @@ def create(name, **named):
         ("claude-haiku-4-5-20251001", "claude-haiku-4-5-20251001"),
         ("claude-opus-5", "claude-opus-5"),
         ("us.anthropic.claude-opus-5-v1:0", "us.anthropic.claude-opus-5-v1:0"),
+        ("claude-core", "claude-core"),
         ("llama3.2:3b", "llama3.2:3b"),
         ("openai/gpt-5", "openai/gpt-5"),
         ("openai:llama3.2:3b", "llama3.2:3b"),
