@@ -95,21 +95,13 @@ def _as_text(suite: Suite, problems: list[Problem], notes: list[Problem]) -> str
 
 
 def _block(problem: Problem, width: int) -> str:
-    case = problem.case if problem.case and problem.case not in problem.where else None
-    heading = f"{problem.severity}: {problem.where}" + (f", case {case}" if case else "")
-    lines = f"{problem.what}\n{problem.mend or ''}".splitlines()
-    return "\n".join(
-        [_fill(heading, width, ""), *(_fill(line.strip(), width, "  ") for line in lines)]
+    # The place stays on one line, so that it can be clicked and copied.
+    heading = f"{problem.severity}: {problem.where}"
+    if problem.case and problem.case not in problem.where:
+        case = f"case {problem.case}"
+        heading += f", {case}" if len(heading + case) + 2 <= width else f"\n  In {case}:"
+    wrapper = textwrap.TextWrapper(
+        width, "  ", "    ", break_long_words=False, break_on_hyphens=False
     )
-
-
-def _fill(text: str, width: int, indent: str) -> str:
-    # Paths and names stay whole, so that they can be clicked and copied.
-    return textwrap.fill(
-        text,
-        width,
-        initial_indent=indent,
-        subsequent_indent="    ",
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    lines = printable(f"{problem.what}\n{problem.mend or ''}").splitlines()
+    return "\n".join([heading, *(wrapper.fill(line.strip()) for line in lines)])

@@ -12,16 +12,19 @@ from harness.suites.cases import identities
 from harness.suites.sentences import sentence_of, written_sentences
 from harness.suites.spots import Source, Spot
 
+NO_PROMPT = "there is no SKILL.md and no `system` key, so a run would send no system prompt."
+
 
 def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
     where = shown(suite.path) if suite.path else suite.name
     grader = Grader(suite, judge_prose=judge_prose)
+    notes = grader.notes + ([NO_PROMPT] if suite.prompt is None else [])
     return [
         *suite.problems,
         *_sentence_problems(suite, grader),
         *mock_problems(suite),
         *_clock_problems(suite, where),
-        *(Problem(where=where, what=note, severity="note") for note in grader.notes),
+        *(Problem(where=where, what=note, severity="note") for note in notes),
     ]
 
 

@@ -48,7 +48,9 @@ def sentence_of(raw: object) -> str | None:
         return None
     others = {key: value for key, value in raw.items() if key not in _LABELS}
     if others.keys() == _HINTS:
-        return f"{text.strip()} {to_json(others)}"
+        # With its underscores, a kind of check would be taken for a tool's name.
+        kind = str(others["check"]).replace("_", " ")
+        return f"{text.strip()} (check: {kind}; signals: {to_json(others['signals'])})"
     return None if others else text.strip()
 
 

@@ -5,6 +5,17 @@ from harness.suites.checking import check_suite
 TOOLS = [{"name": "create_task", "input_schema": {"properties": {"title": {"type": "string"}}}}]
 
 
+@pytest.fixture(autouse=True)
+def skill(isolated, write):
+    return write("skill/SKILL.md", "Go.")
+
+
+def test_a_missing_prompt_is_a_note(load, skill):
+    skill.unlink()
+    [note] = check_suite(load(tools=TOOLS))
+    assert (note.severity, "no system prompt" in note.what) == ("note", True)
+
+
 def test_a_sentences_problem_has_its_line_even_among_chosen_cases(load):
     suite = load({}, {"assertions": [{"text": "create_task titel present"}]}, tools=TOOLS)
     [problem] = check_suite(suite.model_copy(update={"cases": suite.cases[1:]}))

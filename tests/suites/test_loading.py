@@ -153,7 +153,7 @@ def test_other_assertion_objects_are_problems_and_never_sentences(load, assertio
 
 def test_hints_stay_with_their_prose(load):
     suite = load({"expectations": [{"text": "a called", "check": "never", "signals": ["a"]}]})
-    assert suite.cases[0].expectations == ['a called {"check": "never", "signals": ["a"]}']
+    assert suite.cases[0].expectations == ['a called (check: never; signals: ["a"])']
 
 
 def test_files_are_found_from_the_cases_the_skill_or_its_parent(load, write):
