@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -48,3 +49,19 @@ def harness():
         )
 
     return run
+
+
+@pytest.fixture
+def serve(monkeypatch, isolated):
+    """Start a loopback API with a policy, and point this process and its children at it."""
+    from tests.loopback import Loopback
+
+    with ExitStack() as servers:
+
+        def start(*policy, **options):
+            server = servers.enter_context(Loopback(*policy, **options))
+            for name, value in server.env.items():
+                monkeypatch.setenv(name, value)
+            return server
+
+        yield start

@@ -99,7 +99,7 @@ class CaseTest(pytest.Item):
         return self.path, 0, self.name
 
     def _explain(self, status: str) -> str:
-        lines = []
+        lines: list[str] = []
         for trial in self._summary.trials:
             if (trial.model, trial.case, trial.status) == (self.model, self.case.name, status):
                 lines += filter(None, [trial.reason])

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from harness.analysis import comparison
+from harness.analysis.comparison import Comparison
 from harness.api.waiting import wait_for
 from harness.core.errors import HarnessError as HarnessError
 from harness.core.files import StrPath
 from harness.core.suite import Suite
+from harness.running.comparing import compare_runs
 from harness.running.configuring import settings_from
 from harness.running.execution import run_suite
-from harness.running.graded import GradedRun, open_run
+from harness.running.graded import GradedRun
 from harness.running.grading import Grading
 from harness.running.judging import judge_trials
 from harness.running.runner import Runner
@@ -80,6 +81,7 @@ def grade(
     return wait_for(agrade(run, suite, **options))
 
 
-def compare(before: GradedRun | StrPath, after: GradedRun | StrPath) -> comparison.Comparison:
+def compare(before: GradedRun | StrPath, after: GradedRun | StrPath) -> Comparison:
     """What got better and worse, by each run's saved grades."""
-    raise NotImplementedError
+    old, new = (s.run.folder if isinstance(s, GradedRun) else Path(s) for s in (before, after))
+    return compare_runs(old, new, settings_from())[0]

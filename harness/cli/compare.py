@@ -5,14 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Exit
 
-from harness.analysis.comparison import compare, pair_columns
-from harness.analysis.summary import check_models, only_models
 from harness.cli import options
-from harness.cli.compare_sides import open_side
+from harness.cli.printing import print_json
 from harness.cli.printing import print_json
 from harness.reporting.terminal.comparison import print_comparison
 from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.settling import settling_command
+from harness.running.comparing import compare_runs
 
 _SIDE = "An iteration folder, a workspace for its newest one, or a grading_summary.json."
 
@@ -31,19 +30,8 @@ def command(
       harness compare workspaces/my-agent/iteration-1 workspaces/my-agent
       harness compare baseline/grading_summary.json workspaces/my-agent --json
     """
-    settings = options.settings_from(models=models)
-    old, new = open_side(before, settings, is_baseline=True), open_side(after, settings)
-    check_models(settings.models, old.summary.models | new.summary.models)
-    summaries = only_models(old.summary, settings.models), only_models(new.summary, settings.models)
-    prompts = {(old.prompt_of(a), new.prompt_of(b)) for a, b in pair_columns(*summaries)}
-    comparison = compare(
-        *summaries, prompts=next(iter(prompts)) if len(prompts) == 1 else (None, None)
-    )
+    comparison, old, new = compare_runs(before, after, options.settings_from(models=models))
     comparison.settle = settling_command(comparison, new.manifest, new.suite_path)
-    if len(prompts) > 1:
-        comparison.notes.append("the models have different prompts: --models shows one's diff.")
-    if old.path.resolve() == new.path.resolve():
-        comparison.notes.append("both sides are the same run.")
     if as_json:
         print_json(comparison.model_dump_json(indent=1))
     else:

@@ -41,13 +41,13 @@ class GradedRun:
 
 def open_run(path: Path, settings: Settings) -> GradedRun:
     """A run with its saved grades. One that has none is graded first."""
-    from harness.running.grading import grade_runs
+    run = Run.locate(path)
+    if not (summary := run.read_summary()):
+        from harness.running.grading import grade_runs
+
+        return grade_runs([run], settings.model_copy(update={"models": []}))
+    if manifest := run.read_manifest():
+        return GradedRun(run, summary, manifest, summary)
     from harness.running.origins import suite_named_after
 
-    run = Run.locate(path)
-    if summary := run.read_summary():
-        manifest = run.read_manifest()
-        return GradedRun(
-            run, summary, manifest, summary, None if manifest else suite_named_after(run)
-        )
-    return grade_runs([run], settings.model_copy(update={"models": []}))
+    return GradedRun(run, summary, None, summary, suite_named_after(run))

@@ -49,7 +49,8 @@ def grade_trial(
     verdicts = [] if is_error else [*grader.grade(slot.case, trace, judged), *case_problems]
     replies = trace.replies
     usages = [reply.usage for reply in replies]
-    usage = Usage.total(usages)
+    # A transcript with no reply in it shows that nothing was paid for.
+    usage = Usage() if price and trace.messages and not replies else Usage.total(usages)
     seconds = [reply.seconds for reply in replies if reply.seconds is not None]
     return TrialResult(
         model=slot.label,

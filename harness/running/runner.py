@@ -70,7 +70,7 @@ class Runner:
                 raise HarnessError(
                     f"the price of {name} is not known, so the cap could not be kept.",
                     where="--max-cost",
-                    mend=f'Add price = {{input = …, output = …}} to [tool.harness.models."{name}"].',
+                    mend=f'Add price = {{input=…, output=…}} to [tool.harness.models."{name}"].',
                 )
         for name in names:
             await self._connected[name].connect()

@@ -1,9 +1,11 @@
-"""What BEFORE and AFTER may name, read as saved grades."""
+"""Compare two runs on disk by their saved grades."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.analysis.comparison import Comparison, compare, pair_columns
 from harness.analysis.older_summary import from_older_summary
+from harness.analysis.summary import check_models, only_models
 from harness.core.documents import read_document
 from harness.core.errors import HarnessError
 from harness.core.files import shown
@@ -35,7 +37,22 @@ class Side:
         return self.manifest.prompt_of(label) if self.manifest else None
 
 
-def open_side(path: Path, settings: Settings, is_baseline: bool = False) -> Side:
+def compare_runs(before: Path, after: Path, settings: Settings) -> tuple[Comparison, Side, Side]:
+    old, new = _open_side(before, settings, is_baseline=True), _open_side(after, settings)
+    check_models(settings.models, old.summary.models | new.summary.models)
+    summaries = only_models(old.summary, settings.models), only_models(new.summary, settings.models)
+    prompts = {(old.prompt_of(a), new.prompt_of(b)) for a, b in pair_columns(*summaries)}
+    comparison = compare(
+        *summaries, prompts=next(iter(prompts)) if len(prompts) == 1 else (None, None)
+    )
+    if len(prompts) > 1:
+        comparison.notes.append("the models have different prompts: --models shows one's diff.")
+    if old.path.resolve() == new.path.resolve():
+        comparison.notes.append("both sides are the same run.")
+    return comparison, old, new
+
+
+def _open_side(path: Path, settings: Settings, is_baseline: bool = False) -> Side:
     if not path.exists():
         raise HarnessError(
             "there is no such file or folder.",

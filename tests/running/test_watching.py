@@ -1,0 +1,31 @@
+import asyncio
+
+from harness import HarnessError, load
+from harness.running.configuring import settings_from
+from harness.running.runner import Runner
+from harness.running.watching import watch
+from tests.tasks_suite import case, diligent, statuses, write_suite
+
+
+def test_each_change_costs_only_what_it_must(serve):
+    server = serve(diligent)
+    path = write_suite(2)
+    stricter = [case(1), case(2, expectations=["no tools called"])]
+
+    async def session():
+        async with Runner(settings_from(models="haiku", concurrency=1)) as runner:
+            results = watch(lambda: load(path), runner)
+            assert statuses(await anext(results)) == ["pass", "pass"]
+            server.requests.clear()
+
+            path.write_text("{ half saved")
+            assert isinstance(await anext(results), HarnessError)
+            write_suite(stricter)
+            assert statuses(await anext(results)) == ["pass", "fail"]
+            assert server.requests == []
+
+            write_suite(stricter, prompt="A new prompt.")
+            assert (await anext(results)).run.folder.name == "iteration-2"
+            assert (server.requests[0].prompt, len(server.requests)) == ("Task 2", 6)
+
+    asyncio.run(asyncio.wait_for(session(), 60))
