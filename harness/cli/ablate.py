@@ -1,0 +1,87 @@
+"""harness ablate"""
+
+from typing import Annotated
+
+from typer import Exit, Option, echo
+
+from harness.cli import options, studies
+from harness.cli.printing import print_json
+from harness.core.text import printable
+from harness.improving.ablating import Ablator
+from harness.reporting.improvement import ablation_cost_lines, print_ablation
+from harness.reporting.terminal.console import make_console
+from harness.storage.experiments import Grain
+
+
+def command(
+    suite: options.SuitePath = None,
+    models: options.Models = None,
+    by: Annotated[
+        Grain | None, Option(help="The size of a part. Default: paragraphs and list items.")
+    ] = None,
+    samples: Annotated[
+        int | None,
+        Option("--samples", "-n", min=1, metavar="N", help="Of each case and part.  [default: 2]"),
+    ] = None,
+    filter: options.Filter = None,
+    baseline: studies.BaselinePath = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only count the trials and estimate the cost; needs no key.")
+    ] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before spending.")] = False,
+    max_cost: options.MaxCost = None,
+    workspace: options.WorkspacePath = None,
+    judge: options.Judge = None,
+    user_model: options.UserModel = None,
+    concurrency: options.Concurrency = None,
+    max_steps: options.MaxSteps = None,
+    max_tokens: options.MaxTokens = None,
+    timeout: options.Timeout = None,
+    resume: studies.Resume = False,
+    as_json: options.Json = False,
+) -> None:
+    """Remove each part of the prompt in turn, and show which cases notice.
+
+    It prints its cost first, and on a terminal it asks.
+
+    \b
+    Examples:
+      harness ablate --models haiku --dry-run
+      harness ablate my-skill --models haiku --by section --max-cost 2
+    """
+    settings = options.settings_from(
+        models=models,
+        filter=filter,
+        max_cost=max_cost,
+        workspace=workspace,
+        judge=judge,
+        user_model=user_model,
+        concurrency=concurrency,
+        max_steps=max_steps,
+        max_tokens=max_tokens,
+        timeout=timeout,
+        resume=resume,
+    )
+    study = studies.study_of("ablate", suite, settings, baseline, by=by, samples=samples)
+    ablator = Ablator(study)
+    if dry_run or not resume:
+        cost = ablator.estimate()
+        if dry_run and as_json:
+            print_json(cost.model_dump_json(indent=1))
+        else:
+            echo(printable("\n".join(ablation_cost_lines(cost))), err=not dry_run)
+    if dry_run:
+        return
+    if not (yes or resume or not studies.has_terminal() or studies.agrees("Run them?")):
+        echo("Nothing was run.", err=True)
+        raise Exit(1)
+
+    flags = ["--json"] * as_json
+    ablation = studies.carry_out(study, ablator.ablate, flags=flags)
+    if as_json:
+        print_json(ablation.model_dump_json(indent=1))
+    else:
+        print_ablation(ablation, make_console())
+    if ablation.error:
+        studies.offer_retry(study, flags)
+        raise Exit(3)

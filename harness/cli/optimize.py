@@ -1,0 +1,150 @@
+"""harness optimize"""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option, echo
+
+from harness.cli import options, studies
+from harness.cli.printing import print_json
+from harness.core.decisions import Optimization
+from harness.core.files import shown, write_whole
+from harness.core.settings import DEFAULT_LOOP_COST
+from harness.core.text import printable
+from harness.improving.delivering import Delivery
+from harness.improving.optimizing import optimize
+from harness.improving.study import Study
+from harness.reporting.improvement import print_optimization
+from harness.reporting.terminal.console import make_console
+
+
+def command(
+    suite: options.SuitePath = None,
+    models: options.Models = None,
+    budget: Annotated[
+        int | None,
+        Option(min=2, metavar="N", help="Eval runs; the last one validates.  [default: 10]"),
+    ] = None,
+    max_cost: Annotated[
+        float | None, Option(min=0, metavar="USD", help="The cap on all spending.  [default: 5]")
+    ] = None,
+    goal: studies.GoalOption = None,
+    editor: Annotated[
+        str | None,
+        Option(
+            metavar="MODEL",
+            help="Who proposes edits; `none` only deletes parts.  [default: the first model]",
+        ),
+    ] = None,
+    instructions: Annotated[
+        str | None, Option(metavar="TEXT", help="What the editor should heed.")
+    ] = None,
+    filter: Annotated[
+        list[str] | None,
+        Option("--filter", metavar="A,B", help="The cases to work on. All are checked."),
+    ] = None,
+    samples: Annotated[
+        int | None,
+        Option("--samples", "-n", min=1, metavar="N", help="For the validation.  [default: 5]"),
+    ] = None,
+    baseline: studies.BaselinePath = None,
+    apply: Annotated[
+        bool, Option("--apply", help="Write a validated prompt into its file without asking.")
+    ] = False,
+    commit: Annotated[
+        bool, Option("--commit", help="Put a validated prompt on a new git branch.")
+    ] = False,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a validated prompt to this file.")
+    ] = None,
+    workspace: options.WorkspacePath = None,
+    judge: options.Judge = None,
+    user_model: options.UserModel = None,
+    concurrency: options.Concurrency = None,
+    max_steps: options.MaxSteps = None,
+    max_tokens: options.MaxTokens = None,
+    timeout: options.Timeout = None,
+    resume: studies.Resume = False,
+    as_json: options.Json = False,
+) -> None:
+    """Propose, test and keep edits in a loop: exit 0 with a validated improvement, 1 without.
+
+    It works on a copy. Only a yes, or --apply, changes the prompt.
+
+    \b
+    Examples:
+      harness optimize --models haiku --editor sonnet --budget 8
+      harness optimize --models haiku --goal shorter --editor none --out short.md
+    """
+    settings = options.settings_from(
+        models=models,
+        max_cost=max_cost,
+        filter=filter,
+        workspace=workspace,
+        judge=judge,
+        user_model=user_model,
+        concurrency=concurrency,
+        max_steps=max_steps,
+        max_tokens=max_tokens,
+        timeout=timeout,
+        resume=resume,
+    )
+    request = {"budget": budget, "editor": editor, "instructions": instructions}
+    study = studies.study_of(
+        "optimize", suite, settings, baseline, goal=goal, samples=samples, **request
+    )
+    delivery = Delivery(study.suite)
+    if commit:
+        delivery.check_repository()
+    if out:
+        delivery.check_out_file(out)
+    flags = ["--apply"] * apply + ["--commit"] * commit + ["--json"] * as_json
+    flags += ["--out", str(out)] if out else []
+
+    found = studies.carry_out(
+        study, partial(optimize, study), default_max_cost=DEFAULT_LOOP_COST, flags=flags
+    )
+    if not as_json:
+        print_optimization(found, make_console())
+    try:
+        _deliver(found, study, delivery, out, commit, apply, may_ask=not flags)
+    finally:
+        if as_json:
+            print_json(found.model_dump_json(indent=1))
+    if found.outcome == "error" or (found.is_capped and not found.applied):
+        studies.offer_retry(study, flags, is_capped=found.is_capped)
+    raise Exit({"improved": 0, "error": 3}.get(found.outcome, 1))
+
+
+def _deliver(
+    found: Optimization,
+    study: Study,
+    delivery: Delivery,
+    out: Path | None,
+    commit: bool,
+    apply: bool,
+    *,
+    may_ask: bool,
+) -> None:
+    if found.prompt is None or study.experiment is None:
+        return
+    content, name = delivery.content_with(found.prompt), shown(delivery.path)
+    _say(f"The new prompt is in {shown(study.experiment.save_prompt(content))}")
+    if out:
+        write_whole(out, content)
+        found.out = shown(out)
+        _say(f"Wrote {found.out}")
+    if commit:
+        found.branch = delivery.commit(found)
+        _say(f"Committed on the branch {found.branch}")
+    if apply or (may_ask and studies.has_terminal() and studies.agrees(f"Apply it to {name}?")):
+        delivery.apply(found.prompt)
+        found.applied = True
+        _say(f"Applied to {name}")
+    elif not (out or commit):
+        studies.offer_resume(f"{name} is unchanged. To apply it", study, ["--apply"])
+
+
+def _say(line: str) -> None:
+    echo(printable(line), err=True)

@@ -1,0 +1,158 @@
+"""What `try`, `optimize` and `ablate` find. `--json` prints these."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from harness.core.record import Record, Text
+from harness.core.results import ColumnInfo
+
+Goal = Literal["pass", "shorter"]
+# refused: nothing was run. unproven: no gain was shown. error: a trial had no verdict.
+Outcome = Literal["keep", "regression", "unproven", "refused", "error"]
+
+
+class Score(Record):
+    passed: int
+    graded: int
+
+    def __str__(self) -> str:
+        return f"{self.passed}/{self.graded}"
+
+
+class Delta(Record):
+    """One model's trials of one case, under the old prompt and under the new."""
+
+    model: Text
+    case: Text
+    before: Score
+    after: Score
+    # For a case that got worse: why a trial failed, and the folder that holds it.
+    evidence: Text | None = None
+    folder: Text | None = None
+
+
+class Proof(Record):
+    """The sequential test on fresh pairs of trials."""
+
+    pairs: int
+    wins: int
+    losses: int
+    e_value: float
+    needed: float
+
+
+class Decision(Record):
+    outcome: Outcome
+    reason: Text
+    trials: int = 0
+    proof: Proof | None = None
+    fixed: list[Delta] = Field(default_factory=list)
+    regressed: list[Delta] = Field(default_factory=list)
+    # With 95% confidence, the cases that always passed lose at most this much of their pass rate.
+    margin: float | None = None
+
+
+class Change(Record):
+    characters_before: int
+    characters_after: int
+    diff: list[Text]
+
+
+class Findings(Record):
+    """What every one of these commands reports."""
+
+    format: Literal[1] = 1
+    folder: Text | None = None
+    models: dict[str, ColumnInfo] = Field(default_factory=dict)
+    # The iteration that each model's baseline came from.
+    baselines: dict[str, Text] = Field(default_factory=dict)
+    # Those of a baseline that had to be run first are counted apart.
+    trials: int = 0
+    baseline_trials: int = 0
+    # All that was spent, the baseline and the editor included. None where a price is unknown.
+    cost_usd: float | None = None
+    notes: list[Text] = Field(default_factory=list)
+
+
+class TriedEdit(Findings):
+    goal: Goal
+    change: Change
+    decision: Decision
+
+
+class Attempt(Record):
+    # The number of the eval run; None where nothing could be judged.
+    run: int | None
+    hypothesis: Text
+    change: Change | None = None
+    decision: Decision
+
+
+class Total(Record):
+    """One model's mean pass rate over some cases."""
+
+    model: Text
+    hidden: bool
+    cases: int
+    before: float
+    after: float
+
+
+class Optimization(Findings):
+    goal: Goal
+    budget: int
+    outcome: Literal["unfinished", "improved", "unimproved", "error"] = "unfinished"
+    reason: Text = ""
+    # Why no more edits were tried.
+    stopped: Text = ""
+    # The cap on cost cut the work short.
+    is_capped: bool = False
+    hidden_cases: list[Text] = Field(default_factory=list)
+    attempts: list[Attempt] = Field(default_factory=list)
+    validation: Decision | None = None
+    # Of the kept edits together.
+    change: Change | None = None
+    totals: list[Total] = Field(default_factory=list)
+    deltas: list[Delta] = Field(default_factory=list)
+    trade_offs: list[Text] = Field(default_factory=list)
+    # The new prompt without its front matter; only where it was validated.
+    prompt: Text | None = None
+    # Where the new prompt went.
+    applied: bool = False
+    branch: Text | None = None
+    out: Text | None = None
+
+
+class AblatedPart(Record):
+    # In the prompt's file.
+    line: int
+    text: Text
+    characters: int
+    # unknown: errors kept some of its trials from a verdict.
+    outcome: Literal["noticed", "unnoticed", "unknown"]
+    noticed_by: list[Delta] = Field(default_factory=list)
+
+
+class AblationCost(Record):
+    """Worked out before anything is spent. Confirming what was noticed comes on top."""
+
+    format: Literal[1] = 1
+    parts: int
+    cases: int
+    samples: int
+    models: int
+    # The baseline's are included.
+    trials: int
+    baseline_trials: int
+    # None where a price is unknown, or no model is called.
+    cost_usd: float | None
+    scripted: bool
+    assumes: str
+
+
+class Ablation(Findings):
+    samples: int
+    characters: int
+    parts: list[AblatedPart] = Field(default_factory=list)
+    error: Text | None = None

@@ -1,0 +1,39 @@
+"""Shorten a prompt with no editor: delete the largest part, or failing that, its own parts."""
+
+from collections.abc import Sequence
+from textwrap import shorten
+
+from harness.core.decisions import Attempt
+from harness.improving.evidence import Version
+from harness.improving.parts import Part, split, without
+from harness.improving.proposals import NothingLeftError, Proposal
+from harness.improving.texts import lost_placeholders
+
+
+class Cutter:
+    def __init__(self, prompt: str) -> None:
+        self._prompt = prompt
+        self._waiting = split(prompt)
+        self._cut: list[Part] = []
+        self._tried: Part | None = None
+
+    async def propose(self, current: Version, attempts: Sequence[Attempt]) -> Proposal:
+        if self._tried and attempts[-1].decision.outcome == "keep":
+            self._cut.append(self._tried)
+        elif self._tried:
+            self._open_up(self._tried)
+        while self._waiting:
+            part = self._tried = max(self._waiting, key=len)
+            self._waiting.remove(part)
+            text = without(self._prompt, [*self._cut, part])
+            if text and not lost_placeholders(self._prompt, text):
+                opening = shorten(part.text_in(self._prompt), 60, placeholder="…")
+                return Proposal(f'No case needs the {part.grain} "{opening}"', text)
+            self._open_up(part)
+        raise NothingLeftError("Every part of the prompt has been tried.")
+
+    def _open_up(self, part: Part) -> None:
+        # A section's only paragraph says all that the section did.
+        while len(part.children) == 1:
+            part = part.children[0]
+        self._waiting += part.children

@@ -1,0 +1,84 @@
+"""An editor's reply, which is untrusted text, becomes an edit or a reason why it is none."""
+
+import json
+import re
+from itertools import takewhile
+from operator import eq
+
+from pydantic import ValidationError
+
+from harness.core.files import first_fault
+from harness.core.record import Record, Text
+from harness.core.text import printable
+from harness.improving.proposals import NothingLeftError, UnusableError
+from harness.improving.texts import lost_placeholders
+
+MOST_ADDED = 800
+_MOST_HYPOTHESIS = 300
+_MOST_OPENINGS = 20
+
+
+class Edit(Record):
+    hypothesis: Text
+    pattern: int | None = None
+    find: str
+    replace: str
+
+    @property
+    def size(self) -> int:
+        """Characters removed and added, less the context that is only there to find the place."""
+        lead = _shared_start(self.find, self.replace)
+        tail = _shared_start(self.find[lead:][::-1], self.replace[lead:][::-1])
+        return len(self.find) + len(self.replace) - 2 * (lead + tail)
+
+    def applied_to(self, prompt: str) -> str:
+        if self.find and (count := prompt.count(self.find)) != 1:
+            raise UnusableError(f'"find" stands {count} times in the prompt, not exactly once.')
+        if len(self.replace) - len(self.find) > MOST_ADDED:
+            raise UnusableError(f"It adds more than {MOST_ADDED} characters.")
+        if any(printable(new) != new for new in set(self.replace) - set(prompt)):
+            raise UnusableError("It adds characters that a person could not see in the diff.")
+        if self.find:
+            edited = prompt.replace(self.find, self.replace)
+        else:
+            edited = f"{prompt.rstrip()}\n\n{self.replace.strip()}\n"
+        if lost := lost_placeholders(prompt, edited):
+            raise UnusableError(f"It drops the placeholder {lost[0]}.")
+        if not edited.strip():
+            raise UnusableError("It leaves no prompt.")
+        if edited.lstrip().startswith("---") and not prompt.lstrip().startswith("---"):
+            raise UnusableError("It would be read as front matter.")
+        return edited
+
+
+def read_edit(reply: str) -> Edit:
+    answer = _first_object(reply)
+    if answer.get("stop") and "replace" not in answer:
+        raise NothingLeftError(f"The editor stopped: {_one_line(str(answer['stop']))}")
+    try:
+        edit = Edit.model_validate(answer)
+    except ValidationError as error:
+        raise UnusableError(f"The JSON is not of the right shape ({first_fault(error)}).") from None
+    edit.hypothesis = _one_line(edit.hypothesis)
+    if not edit.hypothesis:
+        raise UnusableError("It gives no hypothesis.")
+    return edit
+
+
+def _first_object(reply: str) -> dict[str, object]:
+    """Models put prose and code fences around their JSON, and raw line breaks inside it."""
+    decoder = json.JSONDecoder(strict=False)
+    for opening in list(re.finditer(r'\{\s*"', reply))[:_MOST_OPENINGS]:
+        try:
+            return dict(decoder.raw_decode(reply, opening.start())[0])
+        except (ValueError, RecursionError):
+            continue
+    raise UnusableError("The reply holds no JSON object.")
+
+
+def _shared_start(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split())[:_MOST_HYPOTHESIS])
