@@ -7,7 +7,6 @@ from typer import Argument, Exit
 
 from harness.cli import options
 from harness.cli.printing import print_json
-from harness.cli.printing import print_json
 from harness.reporting.terminal.comparison import print_comparison
 from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.settling import settling_command

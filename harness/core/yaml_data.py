@@ -15,6 +15,7 @@ _WORDS: dict[str, bool | None] = {
 }
 # As JSON spells numbers, so 02134, +4420 and 1_000 stay text, as does an id such as 12e345.
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,200}|(?=\.))(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_HASH_WORD = re.compile(r"(?<! ) +(#[^\s#]\S*)")
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _TAG + "str", _TAG + "timestamp")
 _DATA_TAGS = tuple(_TAG + name for name in ("null", "bool", "int", "float", "seq", "map"))
@@ -31,6 +32,11 @@ class YamlReader:
         self._anchors: dict[str, tuple[Any, int]] = {}
 
     def read(self, text: str) -> Any:
+        self._hashes = {
+            (number, found.start()): found[1]
+            for number, line in enumerate(text.split("\n") if "#" in text else ())
+            if (found := _HASH_WORD.search(line))
+        }
         try:
             self._events = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
             return self._document()
@@ -68,6 +74,8 @@ class YamlReader:
         if kind is yaml.ScalarEvent:
             self._size += len(event.value)
             value = _scalar(event)
+            if self._hashes and not event.style and " " in event.value:
+                self._refuse_cut_text(event)
         elif len(place) >= MAX_DEPTH:
             raise too_deep(self._at(event.start_mark))
         else:
@@ -75,6 +83,12 @@ class YamlReader:
         if event.anchor:
             self._anchors[event.anchor] = value, self._size - start
         return value
+
+    def _refuse_cut_text(self, event: Any) -> None:
+        """`title contains Order #123` would lose its number, and then pass for any order."""
+        if word := self._hashes.get((event.end_mark.line, event.end_mark.column)):
+            mend = "Put quotes around the whole text or, if it is a comment, a space after the #."
+            raise self._error(event, f"YAML would drop {word} and all that follows it.", mend)
 
     def _list(self, place: tuple[str | int, ...]) -> list[Any]:
         items: list[Any] = []

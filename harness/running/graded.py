@@ -12,7 +12,7 @@ from harness.storage.outputs import NEVER_RAN
 from harness.storage.workspace import Run
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class GradedRun:
     run: Run
     # As in grading_summary.json.
@@ -22,6 +22,11 @@ class GradedRun:
     chosen: Summary
     # The suite that it was just graded by.
     graded_by: Suite | None = None
+
+    def __repr__(self) -> str:
+        # Short, as notebooks print it and asyncio.run builds it for a result.
+        rates = {label: totals.pass_rate for label, totals in self.summary.totals.items()}
+        return f"GradedRun({str(self.run.folder)!r}, pass rates {rates})"
 
     @property
     def suite(self) -> Suite | None:

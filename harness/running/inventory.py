@@ -81,6 +81,8 @@ class Inventory:
             if (now := today.get(case.name))
             and (now.prompt, now.turns, now.files) != (case.prompt, case.turns, case.files)
         ]
+        if manifest.digests and any(manifest.prompt_of(label) is None for label in self.labels):
+            self.notes.append("No system prompt was sent: the suite has no SKILL.md or `system`.")
         if changed:
             self.notes.append(f"The message has changed since the run in: {listed(changed)}.")
 

@@ -131,3 +131,12 @@ def test_what_was_dumped_reads_back(tmp_path_factory, value):
     for name, text in (("a.json", json.dumps(value)), ("a.yaml", dump_yaml(value))):
         (folder / name).write_text(text, encoding="utf-8")
         assert read_document(folder / name) == value
+
+
+def test_a_hash_that_would_cut_a_sentence_short_is_refused(tmp_path):
+    path = tmp_path / "evals.yaml"
+    path.write_text("- é is a  # a comment\n- 'é is #1'\n- word #comment\n", encoding="utf-8")
+    assert read_document(path) == ["é is a", "é is #1", "word"]
+    path.write_text("- fine\n- é contains Order #123\n", encoding="utf-8")
+    with pytest.raises(HarnessError, match=r"evals.yaml:2:3: YAML would drop #123"):
+        read_document(path)
