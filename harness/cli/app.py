@@ -46,6 +46,8 @@ SECTIONS = {
     },
 }
 COMMANDS = {name: summary for section in SECTIONS.values() for name, summary in section.items()}
+# For other programs to call: in neither the help nor the completions.
+HIDDEN = {"hook": "Check the suites after an edit by Claude Code"}
 
 HELP = """Test prompts that make models call tools.
 
@@ -89,10 +91,10 @@ def build_app(loaded: Container[str]) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name, summary in COMMANDS.items():
+    for name, summary in (COMMANDS | HIDDEN).items():
         module = "harness.cli." + (f"{name}_" if name in ("import", "try") else name)
         command = import_module(module).command if name in loaded else lambda: None
-        app.command(name, short_help=summary)(command)
+        app.command(name, short_help=summary, hidden=name in HIDDEN)(command)
     return app
 
 
@@ -101,7 +103,7 @@ def run_app() -> None:
         # A terminal that lacks a character must not cost the user their results.
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     is_completing = "_HARNESS_COMPLETE" in os.environ
-    chosen = [word for word in sys.argv[1:] if word in COMMANDS][:1]
+    chosen = [word for word in sys.argv[1:] if word in COMMANDS | HIDDEN][:1]
     try:
         build_app(COMMANDS if is_completing else chosen)(prog_name="harness")
     except HarnessError as error:

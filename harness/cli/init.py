@@ -8,6 +8,8 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 from harness.core.text import printable
+from harness.suites.claude_code.installing import SETTINGS, Installation, plan_installation
+from harness.suites.claude_code.searching import suites_in
 from harness.suites.starter import CALL_TOOL, Started, start_project
 
 _IF_KEPT = {
@@ -30,22 +32,50 @@ def command(
     call_tool: Annotated[
         bool, Option("--call-tool", help="Also write scripts/call_tool.sh, for `harness call`.")
     ] = False,
+    claude_code: Annotated[
+        bool,
+        Option("--claude-code", help="Add skills, a subagent and a hook for Claude Code."),
+    ] = False,
 ) -> None:
     """Start a project that runs at once, with no API key.
 
     It is a small sample, or placeholder cases for your own prompt and tools, which are used
-    where they are. No file that exists is changed.
+    where they are. No file that exists is changed, except that --claude-code adds to
+    .claude/settings.json. Where there is a suite already, it adds no sample.
 
     \b
-    Example:
+    Examples:
+      harness init --claude-code
       harness init support-evals --tools tools.json --prompt system.md
     """
-    started = start_project(folder, tools=tools, prompt=prompt, call_tool=call_tool)
+    # Planned first, so that broken settings stop the command before it writes anything.
+    installation = plan_installation(folder) if claude_code else None
+    lines = []
+    if not claude_code or tools or prompt or call_tool or not any(suites_in(folder)):
+        started = start_project(folder, tools=tools, prompt=prompt, call_tool=call_tool)
+        lines += _started(folder, started)
+    if installation:
+        installation.write()
+        lines += [""] * bool(lines) + _installed(folder, installation)
+    echo(printable("\n".join(lines)))
+
+
+def _started(folder: Path, started: Started) -> list[str]:
     lines = [f"Wrote {folder / name}" for name in started.written]
     lines += [f"Kept your {folder / name}: {_IF_KEPT[name]}." for name in started.kept]
-    if started.written != [CALL_TOOL]:
-        lines += _next_steps(folder, started)
-    echo(printable("\n".join(lines)))
+    return lines if started.written == [CALL_TOOL] else lines + _next_steps(folder, started)
+
+
+def _installed(folder: Path, installation: Installation) -> list[str]:
+    lines = [f"Wrote {folder / name}" for name in installation.files]
+    if installation.settings:
+        lines.append(f"Added to {folder / SETTINGS}: {', '.join(installation.additions)}.")
+    return [
+        *(lines or ["Claude Code is set up here already; nothing was changed."]),
+        *(f"Kept your {folder / name}; delete it to get ours." for name in installation.kept),
+        "\nStart Claude Code in that folder, from a shell where `harness` is on the PATH.",
+        "Then type /evaluate-prompt or /optimize-prompt.",
+    ]
 
 
 def _next_steps(folder: Path, started: Started) -> list[str]:

@@ -1,0 +1,28 @@
+"""`harness hook`, which Claude Code runs after each edit."""
+
+import sys
+
+from typer import Exit, echo
+
+from harness.core.text import printable
+from harness.suites.claude_code.events import read_edit
+
+
+def command() -> None:
+    """Check the suites that an edited file belongs to, given a PostToolUse event on standard input.
+
+    It prints nothing if they are sound. Otherwise it exits with 2, which is how Claude Code is
+    told to show standard error to the model. `harness init --claude-code` sets it up.
+
+    \b
+    Example:
+      harness hook < event.json
+    """
+    edit = read_edit(b"" if sys.stdin.isatty() else sys.stdin.buffer.read())
+    if edit is None:
+        return
+    from harness.suites.claude_code.breakage import complaints
+
+    if found := complaints(edit):
+        echo(printable("\n\n".join(found)), err=True)
+        raise Exit(2)

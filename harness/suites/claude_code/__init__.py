@@ -1,0 +1,1 @@
+"""What `harness init --claude-code` adds to a project, and the hook that it sets up."""
