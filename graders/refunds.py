@@ -45,4 +45,7 @@ def no_repeated_writes(trace: Trace) -> tuple[bool, str]:
 
 
 def _succeeded(call: ToolCall, tool: str) -> bool:
+    if call.tool == tool and not call.is_answered:
+        # A crash makes the verdict an error: without results there is no telling.
+        raise ValueError(f"the log does not keep the result of {tool}")
     return call.tool == tool and call.error is None and not call.invalid

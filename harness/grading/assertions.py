@@ -8,7 +8,18 @@ from harness.grading.conditions import Clause, Count, tool_name
 from harness.grading.paths import FieldPath, written
 from harness.grading.values import Value
 
-ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+ORDINALS = (
+    "first",
+    "second",
+    "third",
+    "fourth",
+    "fifth",
+    "sixth",
+    "seventh",
+    "eighth",
+    "ninth",
+    "tenth",
+)
 SOME = Count(1, None)
 NONE = Count(0, 0)
 

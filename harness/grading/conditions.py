@@ -9,8 +9,9 @@ from harness.grading.values import Value
 
 # After `is`, these begin a keyword and never a bare value.
 KEYWORD_AFTER_IS = re.compile(
-    r"(?:not|one of|before|after|on|within|between|set|present|absent|null|empty|grounded"
-    r"|valid json)(?: |$)|[<>=!]|(?:at least|at most|(?:greater|less|more|fewer) than) -?\d",
+    r"(?:not|one of|set|present|absent|null|empty|grounded|valid json)(?: |$)"
+    r"|(?:before|after|on|within|between) "
+    r"|(?:[<>!]=?|at least|at most|(?:greater|less|more|fewer) than) ?-?\d",
     re.I,
 )
 

@@ -85,7 +85,8 @@ def before(assertion: Before, scene: Scene) -> Outcome:
 def in_order(assertion: InOrder, scene: Scene) -> Outcome:
     if lacking := _lacking(assertion.tools, str(assertion), scene):
         return lacking
-    steps, chain, reached = scene.steps, [], 0
+    steps, reached = scene.steps, 0
+    chain: list[int] = []
     for tool in assertion.tools:
         indexes = _valid(scene.calls_to(tool), scene)
         later = [index for index in indexes if steps[index] > reached]

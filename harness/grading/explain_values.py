@@ -6,7 +6,6 @@ import operator
 import re
 from datetime import timedelta
 from decimal import Context, Decimal
-from os.path import commonprefix
 from typing import Any, NamedTuple, assert_never
 
 from harness.core.results import Pattern
@@ -138,7 +137,7 @@ def _equals(condition: Equals, found: Any) -> Miss | None:
     if negated:
         return Miss(f"a value {'' if is_comparable else 'of the same type '}other than {listed}")
     if isinstance(found, str) and values[0].texts:
-        return Miss(listed, -len(commonprefix([fold(found), fold(values[0].texts[0])])))
+        return Miss(listed, -sum(map(operator.eq, fold(found), fold(values[0].texts[0]))))
     return Miss(listed, _gap(number(found), number(values[0].data)))
 
 
@@ -148,8 +147,8 @@ def _contains(condition: Contains, found: Any) -> Miss | None:
     if isinstance(found, list):
         if value is None:
             has_it = any(re.search(_UUID, leaf) for leaf in leaves(found) if isinstance(leaf, str))
-        elif isinstance(value.data, list) and not all(isinstance(item, list) for item in found):
-            return Miss(f"a list of lists {wanted}")
+        elif found and _nesting(value.data) not in map(_nesting, found):
+            return Miss(f"a list {wanted}, but its elements are of another type")
         else:
             has_it = any(value.matches(item, ignore_case) for item in found)
         return None if has_it != negated else Miss(f"a list {wanted}", 0)
@@ -163,6 +162,10 @@ def _contains(condition: Contains, found: Any) -> Miss | None:
         return None
     excerpt = f", but it has {show(found[max(0, start - 20) : start + 60])}" if start > 60 else ""
     return Miss(f"text {wanted}{excerpt}", 0)
+
+
+def _nesting(value: Any) -> type | None:
+    return type(value) if isinstance(value, list | dict) else None
 
 
 def _matches(condition: Matches, found: Any) -> Miss | None:

@@ -93,8 +93,8 @@ class Fit:
             shape = self.shape(tool).at(path, tool)
             _check_enum(value, shape, dotted(path))
             if is_negative:
-                _check_literal(value, shape)
                 _check_type(value, shape, dotted(path))
+                _check_literal(value, shape)
 
     def _check_clause(self, clause: Clause, shape: Shape) -> None:
         match clause.condition:

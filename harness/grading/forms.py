@@ -5,6 +5,9 @@ The first form that matches is the one that is meant, so keywords come before ba
 
 import json
 import re
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import pairwise
 
 from harness.grading.assertions import (
     NONE,
@@ -62,10 +65,10 @@ _WAS = "[was|is|were|are]"
 
 
 def _in_turn(slots: Slots) -> InTurn:
-    turn, assertion = int(slots["turn"].rstrip(" ,:")), slots.grammar.parse(slots["sentence"])
-    if turn == 0 or isinstance(assertion, InTurn):
+    turn = int(slots["turn"].rstrip(" ,:"))
+    if turn == 0 or re.match(r"in\s+turn\s", slots["sentence"], re.I):
         raise NotUnderstood("a sentence is about one turn.", "Name one; the first is turn 1.")
-    return InTurn(turn, assertion)
+    return InTurn(turn, slots.grammar.parse(slots["sentence"]))
 
 
 def _python(slots: Slots) -> Python:
@@ -126,7 +129,7 @@ def _response(slots: Slots) -> Document:
         if is_judgement or isinstance(condition, ComesFrom | Grounded):
             raise not_a_form()
     # After `and`, a missing path could mean the reply or the field before it.
-    is_mixed = len({bool(clause.path) for clause in clauses}) > 1 and not clauses[-1].path
+    is_mixed = any(one.path and not following.path for one, following in pairwise(clauses))
     if is_mixed or re.search(" and response ", slots["clauses"], re.I):
         raise not_a_form()
     return Document("response", clauses)
@@ -145,6 +148,10 @@ def _contains(slots: Slots, negated: bool) -> Contains:
     if slots.value().texts == ("",):
         raise NotUnderstood('all text contains "".', "Give the text to look for.")
     return Contains(slots.value(), negated, slots.has("caseless"))
+
+
+def _compares(sign: str) -> Callable[[Slots], Compares]:
+    return lambda slots: Compares(sign, slots.number())
 
 
 def _between(slots: Slots) -> Between:
@@ -223,7 +230,8 @@ SENTENCES: list[Form[Assertion]] = [
 VARIANTS = [
     (CALLS, ("T called 3 times", "T called once", "T called exactly twice"),
      "there are exactly that many calls; identical ones each count", "time"),
-    (CALLS, ("T called at least 2 times", "T called at most once", "T called between 2 and 4 times"),
+    (CALLS,
+     ("T called at least 2 times", "T called at most once", "T called between 2 and 4 times"),
      "the count is in that range, bounds included", ""),
     (CALLS, ("T called with f=V and g=W", "T called twice with f=V", 'T NOT called with f="x"'),
      "the same, counting only the calls that have those values", ""),
@@ -235,7 +243,7 @@ CONDITIONS: list[Form[Condition]] = [
     Form(VALUES, "(present|is present|is set|is not null|is not empty)", lambda s: Present(),
          ("present", "is present", "is set", "is not null", "is not empty"),
          'some call has a value other than null and ""; 0, false and [] count',
-         "exists provided given included"),
+         "exists provided given included has"),
     Form(VALUES, "(absent|is absent|is null|is not set|is not present)", lambda s: Present(True),
          ("absent", "is absent", "is null", "is not set"),
          'in every call it is missing, null or ""', "missing omitted empty blank unset"),
@@ -252,9 +260,10 @@ CONDITIONS: list[Form[Condition]] = [
          "regex pattern starts ends"),
     Form(VALUES, "does not match {pattern}", lambda s: Matches(s.pattern(), True),
          ("does not match /re/",), "every call has text in which it is not found", "regex"),
-    *(Form(VALUES, f"[is] {sign} {{number}}", lambda s, sign=sign: Compares(sign, s.number()),  # type: ignore[misc]
-           (f"{sign} 3",), f"a number is {words} that")
-      for sign, words in ((">", "above"), (">=", "at least"), ("<", "below"), ("<=", "at most"))),
+    Form(VALUES, "[is] > {number}", _compares(">"), ("> 3",), "a number is above that"),
+    Form(VALUES, "[is] >= {number}", _compares(">="), (">= 3",), "a number is that or above"),
+    Form(VALUES, "[is] < {number}", _compares("<"), ("< 3",), "a number is below that"),
+    Form(VALUES, "[is] <= {number}", _compares("<="), ("<= 3",), "a number is that or below"),
     Form(VALUES, "is between {number} and {limit}", _between,
          ("is between 1 and 5",), "a number is in that range, bounds included", "range"),
     Form(VALUES, "is within {limit} of {number}", lambda s: Near(s.number("limit"), s.number()),
@@ -276,22 +285,23 @@ CONDITIONS: list[Form[Condition]] = [
     Form(TIMES, "is on {time}", lambda s: Timed("on", s.time()),
          ("is on 2026-03-28",), "a time falls on that day in the suite's zone", "day date"),
     Form(FLOW, "comes from {tool} {path}", lambda s: ComesFrom(s.tool(), s.path()),
-         ("comes from A id",), "in every call it equals that field of an A result from an earlier step",
+         ("comes from A id",),
+         "in every call it equals that field of an A result from an earlier step",
          "returned result"),
     Form(FLOW, "is grounded", lambda s: Grounded(),
          ("is grounded",),
          "in every call it is a whole token of the prompt, a user message or an earlier result",
-         "invented hallucinated fabricated"),
+         "invented hallucinated fabricated made"),
     Form(VALUES, "is not {value} [{caseless}]",
          lambda s: Equals((s.value(),), True, s.has("caseless")),
          ('is not "x"',), "every call has another value of that type", "differs"),
     Form(VALUES, "is {value} [{caseless}]",
          lambda s: Equals((s.value_after_is(),), False, s.has("caseless")),
-         ("is V", "is V ignoring case"), "some call has exactly that value", "be"),
+         ("is V", "is V ignoring case"), "some call has exactly that value", "be sets"),
     Form(VALUES, "equals {value} [{caseless}]",
          lambda s: Equals((s.value(),), False, s.has("caseless")),
          ("equals V",), "the same, and no word of V is read as a keyword after `is`", "equal"),
 ]
 # fmt: on
 
-parse = Grammar(VERBATIM, SENTENCES, CONDITIONS).parse
+parse = lru_cache(maxsize=16_384)(Grammar(VERBATIM, SENTENCES, CONDITIONS).parse)

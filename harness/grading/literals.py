@@ -72,6 +72,7 @@ class Masked:
             raise NotUnderstood(
                 f"{clip(self.restore(text))} is not valid JSON.",
                 'Write lists and objects as JSON, as in ["a", "b"], and put text in quotes.',
+                is_prose=not text.endswith(("]", "}")),
             )
         raise NotUnderstood(f"{clip(self.restore(text))} is not one value.", is_prose=True)
 

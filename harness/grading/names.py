@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from harness.core.errors import HarnessError, did_you_mean, nearest
 from harness.core.files import read_text
@@ -11,7 +11,6 @@ from harness.grading.assertions import NotUnderstood
 from harness.grading.conditions import is_plain
 from harness.grading.literals import Masked
 from harness.grading.parser import not_a_form
-from harness.grading.provenance import has_token
 
 # Found in any prompt or script, and before `called` too, without being anyone's tool.
 _ORDINARY = re.compile(
@@ -19,6 +18,7 @@ _ORDINARY = re.compile(
     "|something|everything|anyone|again|tools?|functions?|agent|model|assistant|user|response",
     re.I,
 )
+_UNMENTIONED = "is not named as a tool in the prompt, the script or a log"
 
 
 class ToolNames:
@@ -51,20 +51,19 @@ class ToolNames:
         """Raises NotUnderstood unless `name` is a tool."""
         if name in (self.logged if declared is None else declared):
             return
-        is_ordinary = _ORDINARY.fullmatch(name) and f"`{name}`" not in sentence
-        if declared is None and not is_ordinary and _mentions(self._script, name):
+        if is_ordinary(name) and f"`{name}`" not in sentence:
+            raise not_a_form()
+        if declared is None and _mentions(self._script, name):
+            return
+        is_unrefuted = not self.can_check or _mentions(self._suite.prompt or "", name)
+        if declared is None and is_unrefuted and (not is_plain(name) or _is_marked(name, sentence)):
             return
         known = self.likely if declared is None else declared
-        is_marked = not is_plain(name) or _is_marked(name, sentence)
-        if is_ordinary or not (is_marked or nearest(name, known, cutoff=0.8)):
-            raise not_a_form()
-        if declared is not None:
-            raise NotUnderstood(f"no tool is named {name}.", did_you_mean(name, known))
-        if not is_marked or (self.can_check and not _mentions(self._suite.prompt or "", name)):
-            raise NotUnderstood(
-                f"{name} is not named as a tool in the prompt, the script or a log.",
-                did_you_mean(name, known),
-            )
+        # "Follow-up question is asked" has the shape of a check on a field, and is prose.
+        if not ("_" in name or _is_marked(name, sentence) or nearest(name, known, cutoff=0.8)):
+            raise NotUnderstood(f"{name} is not known to be a tool.", is_prose=True)
+        where = "is not a declared tool" if declared is not None else _UNMENTIONED
+        raise NotUnderstood(f"{name} {where}.", did_you_mean(name, known))
 
     def check_unused(self, name: str) -> None:
         """`Create_task NOT called` must not pass beside a log that has create_task."""
@@ -75,8 +74,13 @@ class ToolNames:
                 raise NotUnderstood(f"no log spells it {name}.", f"Did you mean {logged}?")
 
 
+@lru_cache(maxsize=1024)
 def _mentions(text: str, name: str) -> bool:
-    return has_token(text, name) or f"__{name}" in re.findall(r"__[\w-]+", text)
+    return bool(re.search(rf"(?:(?<![\w-])|(?<=__)){re.escape(name)}(?![\w-])", text))
+
+
+def is_ordinary(word: str) -> bool:
+    return bool(_ORDINARY.fullmatch(word))
 
 
 def _is_marked(word: str, sentence: str) -> bool:

@@ -31,6 +31,10 @@ _BOUND = r"(?:(?:exactly|at least|at most) )?"
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?"
 _NAME = r"[^ ,]+"
 _TIMES = rf"(?:{_BOUND}(?:once|twice|{_WHOLE} times?)|between {_WHOLE} and {_WHOLE} times?)"
+_REMARK = (
+    r" (?:\(|(?:[a-z]+ly|if|unless|when|whenever|where|while|but|except|because|since|before|after"
+    r"|until|as|too|not|otherwise|depending|every|each)\b)|(?: [a-z]+){3}"
+)
 
 # What each {slot} of a template takes. Any other slot takes any text.
 _SLOTS = {
@@ -70,13 +74,14 @@ def _compiled(template: str) -> re.Pattern[str]:
     def translate(found: re.Match[str]) -> str:
         part = found[0]
         if part.startswith("{"):
-            return f"(?P<{part[1:-1]}>{_SLOTS.get(part[1:-1], '.+?')}) "
+            return f"(?P<{part[1:-1]}>{_SLOTS.get(part[1:-1], '.+?')})(?: |(?<=,))"
         if part.endswith(":"):
             return rf"{re.escape(part[:-1])}\s*:\s*"
         signs = {"(": "(?:", "[": "(?:", "]": ")?", ")": ")", "|": "|", " ": ""}
-        return signs.get(part, re.escape(part) + " ")
+        return signs.get(part, re.escape(part) + r"\s+")
 
-    return re.compile(re.sub(r"\{\w+\}|[^ ()\[\]|]+|.", translate, template), re.I | re.S)
+    pattern = re.sub(r"\{\w+\}|[^ ()\[\]|]+|.", translate, template)
+    return re.compile(pattern, re.IGNORECASE | re.DOTALL | re.ASCII)
 
 
 def not_a_form() -> NotUnderstood:
@@ -139,6 +144,8 @@ class Slots:
         return self._path(self["path"])
 
     def keys(self) -> tuple[FieldPath, ...]:
+        if " or " in self["keys"].lower():
+            raise not_a_form()
         return tuple(map(self._path, _items(self["keys"])))
 
     def number(self, slot: str = "number") -> Decimal:
@@ -171,6 +178,13 @@ class Slots:
     def values(self) -> tuple[Value, ...]:
         parts = re.split(r" ?, ?(?:or )?| or ", self["values"], flags=re.I)
         values = tuple(map(self._masked.value, parts))
+        # The other values could pass the sentence while a remark hid in the last one.
+        if re.search(_REMARK, parts[-1]):
+            raise NotUnderstood(
+                f"{clip(parts[-1])} reads as a value with a remark after it.",
+                "Put the value in quotes, or leave the remark out.",
+                is_prose=True,
+            )
         if len(values) == 1 and isinstance(values[0].data, list):
             raise NotUnderstood("`one of` takes values, not a list.", "Leave out the brackets.")
         return values
@@ -178,7 +192,11 @@ class Slots:
     def pattern(self) -> str:
         span = self._masked.span(self["pattern"])
         if span is None or span.kind != "pattern":
-            raise not_a_form()
+            raise NotUnderstood(
+                "`matches` takes one regular expression, between slashes.",
+                "Write it as /re/, with each bracket closed.",
+                is_prose=not self["pattern"].startswith("/"),
+            )
         return span.source
 
     def time(self) -> str:
@@ -192,6 +210,8 @@ class Slots:
                 "a count comes before `with`.",
                 "Move it, as in `T called twice with f=V`, or put the value in quotes.",
             )
+        if re.search(r" (?:before |after |in parallel)", self["arguments"], re.I):
+            raise not_a_form()
         return self._arguments(self["arguments"])
 
     def calls(self) -> tuple[CallPattern, ...]:

@@ -62,4 +62,6 @@ def _step(value: Any, path: FieldPath, position: int) -> tuple[Any, int]:
         if not is_index(part):
             return Gap.MISSHAPEN, position
         return (value[int(part)] if int(part) < len(value) else Gap.MISSING), position + 1
-    return Gap.MISSING, position
+    # An object that the model sent as JSON text may well hold the field.
+    is_encoded = isinstance(value, str) and value.lstrip().startswith(("{", "["))
+    return (Gap.MISSHAPEN if is_encoded else Gap.MISSING), position

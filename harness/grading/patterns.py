@@ -37,7 +37,8 @@ def compiled(source: str) -> "Pattern[str]":
 
 def _repeats(body: str) -> int:
     """An upper bound: only the counts of groups can multiply others."""
-    counts = [(group, int(least) or 1) for group, least in re.findall(r"(\)?)\s*\{(\d+)", body)]
+    found = re.findall(r"(\)?)\{(\d+)", "".join(body.split()))
+    counts = [(group, int(least) or 1) for group, least in found]
     longest = max((least for group, least in counts if not group), default=1)
     return longest * math.prod(least for group, least in counts if group)
 

@@ -93,6 +93,9 @@ class Scene:
             if isinstance(message, UserMessage) or not exchanges:
                 exchanges.append([])
             exchanges[-1].append(message)
+        # A user's parting words, which the model never answered, are not a turn.
+        while exchanges and isinstance(exchanges[-1][-1], UserMessage):
+            exchanges.pop()
         return exchanges
 
     @cached_property

@@ -1,22 +1,24 @@
 """The nearest valid sentence to one that was not understood. It is shown, and never graded."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
-from itertools import islice
 
 from harness.core.errors import nearest
 from harness.core.files import to_json
-from harness.grading.assertions import Assertion, NotUnderstood
-from harness.grading.conditions import is_plain, tool_name
-from harness.grading.fit import Fit
+from harness.grading.assertions import Assertion, NotUnderstood, without_turn
+from harness.grading.conditions import tool_name
+from harness.grading.fit import Fit, tools_of
 from harness.grading.forms import parse
+from harness.grading.names import is_ordinary
+from harness.grading.paths import RESERVED
 from harness.grading.reference import rows
 
 # What people often write, and how the language says it.
-_REWORDINGS = (
+_REWORDINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\b(does|did|is|was|should|must)n['’]t\b", r"\1 not"),
-    (r"\b(?:should|must) (not |never )?(?:be|have been)\b", r"is \1"),
+    (r"\b(?:should|must) (not |never )?(?:be|have been) ", r"is \1"),
     (r"\b(?:should|must) (?:not|never) (?=call|contain|match|use|invoke)", "does not "),
     (r"\b(?:should|must) (call|contain|equal|use|invoke)\b", r"\1s"),
     (r"\b(?:invoked|used|executed)\b", "called"),
@@ -35,6 +37,11 @@ _REWORDINGS = (
     (r"^(\S+ \S+) ?!= ?", r"\1 is not "),
     (r"^(\S+ [\w.*]+) ?==? ?|^(\S+ \S+) is set to ", r"\1\2 is "),
     (r"\bis (?:either )?(\S+) or (\S+)$", r"is one of \1, \2"),
+    (r"\b(?:more than|over) (\d{1,9}) times", lambda found: f"at least {int(found[1]) + 1} times"),
+    (r"\b(?:fewer|less) than (\d{1,9}) times", lambda found: f"at most {int(found[1]) - 1} times"),
+    (r"^(\S+) (?:is|was) absent\.?$", r"\1 NOT called"),
+    (r"^(\S+) has an? (\S+?)\.?$", r"\1 \2 present"),
+    (r"\b(calls \S+?),? (?:and )?then\b", r"\1 before"),
     (r"\bis (?:empty|missing|omitted)\.?$", "absent"),
     (r"\b(is|equals|contains) (?!not )([^\"']+ and \w+)\.?$", r'\1 "\2"'),
 )
@@ -44,13 +51,13 @@ _PLACEHOLDER = re.compile(r"\b[TABfgVW]\b|\"x\"")
 _TRIES = 12
 
 
-def suggest(sentence: str, fit: Fit) -> str | None:
-    turn = re.match(r"(?i)\s*in turn [1-9]\d*,? ", sentence)
+def suggest(sentence: str, fit: Fit) -> str:
+    turn = re.match(r"(?i)\s*in turn [1-9][0-9]{0,8},? ", sentence)
     prefix, sentence = (turn[0], sentence[turn.end() :]) if turn else ("", sentence)
     for candidate in _candidates(" ".join(sentence.split()), fit):
         if (assertion := _accepted(prefix + candidate, fit)) is not None:
             return str(assertion)
-    return None
+    return f'{prefix}response contains "text"'
 
 
 def _accepted(sentence: str, fit: Fit) -> Assertion | None:
@@ -69,6 +76,13 @@ def _candidates(sentence: str, fit: Fit) -> Iterator[str]:
         reworded = re.sub(pattern, replacement, reworded, flags=re.I)
     words = reworded.split()
     yield reworded
+    with suppress(NotUnderstood):
+        # Printed, it has the backticks that a plain word needs to be taken for a tool.
+        assertion = parse(reworded)
+        if all(
+            tool.islower() and not is_ordinary(tool) for tool in tools_of(without_turn(assertion))
+        ):
+            yield str(assertion)
     if len(words) <= 8:
         for place, word in enumerate(words):
             if word.isalpha() and (keyword := _keyword_near(word.lower())):
@@ -79,8 +93,7 @@ def _candidates(sentence: str, fit: Fit) -> Iterator[str]:
     for end in range(min(len(words) - 1, _TRIES), 1, -1):
         if words[end - 1].lower() not in _FILLER | _NEGATIONS:
             yield " ".join(words[:end]).rstrip(",;")
-    yield from islice((text for _, text in scored), _TRIES)
-    yield 'response contains "text"'
+    yield from (text for _, text in scored[:_TRIES])
 
 
 def _words(text: str) -> frozenset[str]:
@@ -124,25 +137,30 @@ def _fillings(sentence: str, fit: Fit) -> tuple[dict[str, str], set[str]]:
     """What each placeholder stands for, and which of them the sentence itself names."""
     tokens = [token.rstrip(".") for token in re.findall(r"\w[\w.-]*", sentence)]
     known = list(fit.names.likely if fit.tools is None else fit.tools)
-    tools = [token for token in tokens if token in known]
-    if not tools:
-        odd = [token for token in tokens if "_" in token and not is_plain(token)][:2]
-        tools = [nearest(token, known, cutoff=0.8) or token for token in odd]
-    tools = list(dict.fromkeys(tools))
+    tools = _named_tools(tokens, known, fit)
     named = set("TB"[: len(tools)])
     tools += [tool for tool in known[:2] if tool not in tools]
     fillings = dict(zip("TB", map(tool_name, tools), strict=False))
-    if not tools:
-        return {"V": '"text"', '"x"': '"text"'}, named
+    values: list[object] = re.findall(r"[\"“]([^\"”]+)[\"”]", sentence)
+    if tools:
+        shape = fit.shape(tools[0])
+        fields = [token for token in tokens if token.split(".")[0] in shape.fields]
+        if not shape.fields and tokens[:1] == tools[:1]:
+            fields = [word for word in tokens[1:2] if not RESERVED.fullmatch(word)]
+        named |= {"f"} if fields else set()
+        fields += [*shape.fields, "field", "other"]
+        fillings |= {"A": fillings["T"], "f": fields[0], "g": fields[1]}
+        options = shape.at((fields[0],), "").enum if fields[0] in shape.fields else None
+        values = sorted(options, key=lambda option: option not in tokens) if options else values
+    first, second, *_ = map(to_json, [*values, "text", "other"])
+    return fillings | {"V": first, '"x"': first, "W": second}, named
 
-    shape = fit.shape(tools[0])
-    fields = [token for token in tokens if token.split(".")[0] in shape.fields]
-    if not shape.fields and tokens[0] == tools[0]:
-        fields = [token for token in tokens[1:2] if not _words(token) & (_FILLER | {"called"})]
-    named |= {"f"} if fields else set()
-    fields = [*fields, *shape.fields, "field"]
-    options = [*(shape.fields.get(fields[0]) and shape.at((fields[0],), "").enum or ())]
-    quoted = re.findall(r"[\"“]([^\"”]+)[\"”]", sentence)
-    values = [to_json(value) for value in (*options[:2], *quoted, "text", "other")]
-    fillings |= {"A": fillings["T"], "f": fields[0], "g": fields[min(1, len(fields) - 1)]}
-    return fillings | {"V": values[0], '"x"': values[0], "W": values[1]}, named
+
+def _named_tools(tokens: list[str], known: list[str], fit: Fit) -> list[str]:
+    """The tools that a sentence names; else those whose fields it names, or that it seems to."""
+    tools = [token for token in tokens if token in known]
+    tools = tools or [tool for tool in known if fit.shape(tool).fields.keys() & tokens][:1]
+    is_about_calls = any(token.lower().startswith(("call", "use", "invoke")) for token in tokens)
+    snake_case = [token for token in (tokens if is_about_calls else tokens[:1]) if "_" in token]
+    tools = tools or [nearest(token, known, cutoff=0.8) or token for token in snake_case]
+    return list(dict.fromkeys(tools))

@@ -1,4 +1,4 @@
-"""Times and durations. Only known shapes reach dateparser, which finds a date in almost anything."""
+"""Times and durations. Only known shapes reach dateparser, which finds a date in anything."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -70,7 +70,7 @@ def _instant_of_text(text: str, timezone: str) -> datetime | None:
         day_text, clock = _split_clock(text.lower())
         day = _written_day(day_text, None) if clock else None
         moment = _at(day, clock, zone) if day and clock else None
-    return moment and _start(moment, zone)
+    return _start(moment, zone) if moment else None
 
 
 @lru_cache(maxsize=4096)
@@ -79,7 +79,9 @@ def window(condition: Timed, now: datetime | None, timezone: str) -> Window:
     try:
         zone = ZoneInfo(timezone)
         local = now and (now if now.tzinfo else now.replace(tzinfo=zone)).astimezone(zone)
-        return _window(condition, _expected(condition.when, local, zone), zone)
+        text = " ".join(condition.when.lower().split())
+        day = _expected_day(text, local) if condition.relation == "on" else None
+        return _window(condition, day or _expected(text, local, zone), zone)
     except (ValueError, OverflowError, KeyError) as error:
         raise NotUnderstood(f"{clip(condition.when)} is not a time ({error}).", _EXACT) from None
 
@@ -114,12 +116,10 @@ def _start(moment: datetime | date, zone: tzinfo) -> datetime:
 def _expected(text: str, now: datetime | None, zone: tzinfo) -> datetime | date:
     if moment := _iso(text, zone):
         return moment
-    text = text.lower()
     if re.fullmatch(r"[0-9]{9,11}", text):
         return datetime.fromtimestamp(int(text), UTC)
-    if shift := re.fullmatch(rf"now|in ({DURATION})|({DURATION}) from now|({DURATION}) ago", text):
-        ahead = duration(shift[1] or shift[2] or "") - duration(shift[3] or "")
-        return _needed(now, text).astimezone(UTC) + ahead
+    if (shift := _shift(text)) is not None:
+        return _needed(now, text).astimezone(UTC) + shift
     day_text, clock = _split_clock(text)
     if clock and not day_text:
         today = _at(_needed(now, text).date(), clock, zone)
@@ -139,6 +139,8 @@ def _expected_day(text: str, now: datetime | None) -> date | None:
         return date.fromisoformat(text)
     if text in _NEAR_DAYS:
         return _needed(now, text).date() + timedelta(days=_NEAR_DAYS[text])
+    if (shift := _shift(text)) and not shift % timedelta(days=1):
+        return _needed(now, text).date() + shift
     if named := re.fullmatch(rf"(?:(next|this) )?({_WEEKDAY})", text):
         today = _needed(now, text).date()
         ahead = (_weekday(named[2]) - today.weekday() - 1) % 7 + 1
@@ -151,6 +153,13 @@ def _expected_day(text: str, now: datetime | None) -> date | None:
             raise _ambiguous(text, "either number could be the month")
         return date(int(numeric[3]), month, day)
     return _written_day(text, now)
+
+
+def _shift(text: str) -> timedelta | None:
+    """How far from now a text such as "in 2 hours" or "a week ago" points."""
+    text = re.sub(r"\b(?:an?|one) ", "1 ", text)
+    shift = re.fullmatch(rf"now|in ({DURATION})|({DURATION}) from now|({DURATION}) ago", text)
+    return duration(shift[1] or shift[2] or "") - duration(shift[3] or "") if shift else None
 
 
 def _written_day(text: str, now: datetime | None) -> date | None:
