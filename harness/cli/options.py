@@ -14,6 +14,9 @@ SuitePath = Annotated[
 RunPath = Annotated[
     Path, Argument(metavar="RUN", help="An iteration folder, or a workspace for its newest one.")
 ]
+EvalsPath = Annotated[
+    Path | None, Argument(metavar="[EVALS]", help="The cases file. Default: the run's own suite.")
+]
 Models = Annotated[
     list[str] | None,
     Option(

@@ -1,5 +1,6 @@
 """YAML as plain JSON data. Only libyaml's parser is used, so no YAML 1.1 guessing gets in."""
 
+import json
 import re
 from typing import Any
 
@@ -175,3 +176,14 @@ def dump_yaml(value: Any) -> str:
     number = re.compile(rf"{_NUMBER.pattern}\Z")
     Dumper.add_implicit_resolver(_TAG + "float", number, list("-.0123456789"))  # type: ignore[no-untyped-call]
     return yaml.dump(value, Dumper=Dumper, sort_keys=False, allow_unicode=True)
+
+
+def one_line_scalar(sentence: str) -> str:
+    """A sentence as an item or value of a block: plain where it reads back the same."""
+    is_plain = re.fullmatch(r"[^\W\d_][^#\n]* [^#\n]*[^\s:#]", sentence) and ": " not in sentence
+    if not sentence.isprintable():
+        return json.dumps(sentence)
+    if is_plain:
+        return sentence
+    quoted = json.dumps(sentence, ensure_ascii=False)
+    return quoted if "\\" not in quoted else "'" + sentence.replace("'", "''") + "'"
