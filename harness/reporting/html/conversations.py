@@ -50,11 +50,14 @@ def _trial(trial: TrialResult, trace: Trace, case: Case | None) -> Json:
         has_call = verdict.call is not None and 0 <= verdict.call < len(trace.calls)
         beside.setdefault(verdict.call if has_call else None, []).append(verdict)
     calls = (_call(call, beside.get(at, [])) for at, call in enumerate(trace.calls))
+    notes = list(trial.notes)
+    if trace.ending.outcome == "error" and trial.status != "error":
+        notes.append(f"These are saved grades. The files now say: {trace.ending.reason}")
     return {
         "sample": trial.sample,
         "status": trial.status,
         "reason": visible(unexplained(trial) or ""),
-        "notes": list(map(visible, trial.notes)),
+        "notes": list(map(visible, notes)),
         "spent": _spent(trial),
         "events": list(_events(trace, calls, case)),
         "verdicts": list(map(_verdict, beside.get(None, []))),
@@ -95,7 +98,9 @@ def _verdict(verdict: Verdict) -> Json:
 
 
 def _call(call: ToolCall, verdicts: list[Verdict]) -> Json:
-    blamed = [verdict.field for verdict in verdicts if verdict.status == "fail" and verdict.field]
+    # Where a further call is missing, nothing is wrong with the values of this one.
+    failed = [v for v in verdicts if v.status == "fail" and v.pattern != "missing_call"]
+    blamed = [verdict.field for verdict in failed if verdict.field]
     return {
         "kind": "call",
         "tool": visible(call.tool, 200),
@@ -114,7 +119,7 @@ def _params(params: Any, blamed: list[str]) -> list[tuple[str, str | None, bool]
     leaves = list(_leaves(params, ())) if params != {} else []
     wrong, missing = set(), []
     for field in dict.fromkeys(blamed):
-        steps = re.findall(r"[^.\[\]]+", field)
+        steps = _steps(field)
         found = {path for path, _ in leaves if _leads_to(steps, path)}
         wrong |= found
         missing += [] if found else [(visible(".".join(steps)), None, True)]
@@ -130,7 +135,12 @@ def _params(params: Any, blamed: list[str]) -> list[tuple[str, str | None, bool]
 
 def _leads_to(steps: list[str], path: tuple[str, ...]) -> bool:
     """Whether one path holds the other: a verdict may name a whole list, or a part of a value."""
-    return all(step in ("*", part) for step, part in zip(steps, path, strict=False))
+    parts = [part for key in path for part in _steps(key)]
+    return all(step in ("*", part) for step, part in zip(steps, parts, strict=False))
+
+
+def _steps(path: str) -> list[str]:
+    return re.findall(r"[^.\[\]]+", path) or [""]
 
 
 def _leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:

@@ -3,13 +3,22 @@
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.results import Summary
+from harness.core.record import Record
+from harness.core.results import Summary, Totals
 from harness.core.text import printable
 from harness.reporting import wording
 from harness.running.graded import GradedRun
-from harness.storage.workspace import Run
+from harness.storage.workspace import SUMMARY, Run, read_ours
 
 _MOST_POINTS = 12
+
+
+class _Outline(Record):
+    """A summary without its trials, which take most of the time to read."""
+
+    eval_names: list[str]
+    totals: dict[str, Totals]
+    partial: bool = False
 
 
 def trend(graded: GradedRun) -> dict[str, Any]:
@@ -39,7 +48,7 @@ def trend(graded: GradedRun) -> dict[str, Any]:
     return {"points": points, "notes": notes}
 
 
-def rate_of(summary: Summary, label: str) -> dict[str, Any] | None:
+def rate_of(summary: Summary | _Outline, label: str) -> dict[str, Any] | None:
     """A point on a chart. None where the model has no graded trial."""
     totals = summary.totals.get(label)
     if totals is None or totals.interval is None:
@@ -54,8 +63,8 @@ def rate_of(summary: Summary, label: str) -> dict[str, Any] | None:
     }
 
 
-def _saved(run: Run) -> Summary | None:
+def _saved(run: Run) -> _Outline | None:
     try:
-        return run.read_summary()
+        return read_ours(run.folder / SUMMARY, _Outline, "trials")
     except HarnessError:
         return None

@@ -8,8 +8,10 @@ const SHAPES = [
   "M0 5L5-4H-5Z",
 ];
 const COLOUR_COUNT = 6;
-const PLOT = { top: 10, bottom: 150, left: 42, height: 174 };
+const PLOT = { top: 10, bottom: 162, left: 42, height: 186 };
 const LABEL = { height: 15, letter: 6.7 };
+// In a narrower plot, names would cover the marks, so a legend stands below it.
+const NAMED_WIDTH = 460;
 const HOLLOW_NOTE = "A hollow mark had errors, which are part of no rate.";
 
 const series = (model) => `series-${model % COLOUR_COUNT}`;
@@ -80,11 +82,12 @@ function costTicks(most, count) {
 function costPlot(rated, width) {
   const priced = rated.filter((model) => model.cost !== null);
   const unpriced = rated.filter((model) => model.cost === null);
-  const room = labelRoom(rated, width * 0.36);
-  const band = unpriced.length ? width - room - 14 * unpriced.length : width;
+  const isNamed = width >= NAMED_WIDTH;
+  const room = isNamed ? labelRoom(rated, width * 0.3) : 62;
+  const band = width - room - 14 * unpriced.length;
   const right = unpriced.length ? band - 28 : width - 20;
   const dearest = Math.max(...priced.map((model) => model.cost)) || 1;
-  const ticks = costTicks(dearest * 1.05, right < 320 ? 2 : 5);
+  const ticks = costTicks(dearest * 1.05, isNamed ? 5 : 3);
   const placeOf = (cost) => PLOT.left + (cost / ticks.at(-1).value) * (right - PLOT.left);
   const spots = rated.map((model) => {
     const text = fitted(model.title, room - 14);
@@ -103,10 +106,10 @@ function costPlot(rated, width) {
       label("tick", band, PLOT.bottom + 16, "cost unknown"),
     ],
     spots.map(({ model, at }, index) => whisker(model, at, rated[index].rate)),
+    isNamed && namesBeside(spots),
     spots.map(({ model, at, y }, index) =>
       marker(model, at, y, rated[index].rate, describedModel(rated[index])),
     ),
-    namesBeside(spots),
   ];
 }
 
@@ -144,7 +147,8 @@ function describedPoint(model, point) {
 }
 
 function trendPlot(models, points, width) {
-  const room = labelRoom(models, width * 0.38);
+  const isNamed = width >= NAMED_WIDTH;
+  const room = isNamed ? labelRoom(models, width * 0.3) : 0;
   const right = width - room;
   const slot = (right - PLOT.left) / points.length;
   const dodge = Math.min(7, (slot * 0.6) / models.length);
@@ -174,23 +178,29 @@ function trendPlot(models, points, width) {
     point.casesChanged &&
       line("divider", centreOf(at - 0.5), PLOT.top, centreOf(at - 0.5), PLOT.bottom),
   ]);
-  return [rateAxis(right), ticks, lines, namesBeside(names)];
+  return [rateAxis(right), ticks, lines, isNamed && namesBeside(names)];
 }
 
-function showChart(id, { draw, descriptions, captions, height = PLOT.height }) {
+function showChart(id, { draw, descriptions, captions, legend, height = PLOT.height }) {
   const plot = byId(id).querySelector(".plot");
   byId(id).querySelector("figcaption").textContent = captions.filter(Boolean).join(" ");
   const attributes = { role: "img", "aria-label": descriptions.join(". "), height };
   const redraw = () => {
     const parts = draw(plot.clientWidth, height).flat();
     plot.replaceChildren(svg("svg", attributes, parts));
+    if (legend && plot.clientWidth < NAMED_WIDTH) {
+      const keys = legend.map((model) => html("span", {}, swatch(model.index), model.title));
+      plot.append(html("p", { class: "legend" }, keys));
+    }
   };
   redraw();
   addEventListener("resize", redraw);
 }
 
 function showEmptyChart(id, message, notes = []) {
-  byId(id).querySelector(".plot").append(html("p", { class: "quiet" }, message));
+  byId(id)
+    .querySelector(".plot")
+    .append(html("p", { class: "quiet" }, message));
   byId(id).querySelector("figcaption").textContent = notes.join(" ");
 }
 
@@ -204,6 +214,7 @@ function showCostChart(models) {
     draw: (width, height) => (hasCost ? costPlot : intervalPlot)(rated, width, height),
     height: hasCost ? PLOT.height : Math.max(PLOT.height, 36 * rated.length + 34),
     descriptions: rated.map(describedModel),
+    legend: hasCost && rated,
     captions: [
       "Bars are 95% intervals.",
       hasCost ? "Cost is for 100 trials." : "No cost is known for this run.",
@@ -219,6 +230,7 @@ function showTrendChart(models, { points, notes }) {
   }
   showChart("trend", {
     draw: (width) => trendPlot(models, points, width),
+    legend: models,
     descriptions: points.flatMap((point) =>
       models.filter((m) => point.rates[m.index]).map((model) => describedPoint(model, point)),
     ),

@@ -2,6 +2,13 @@
 
 const WORST_FIRST = ["fail", "error", "pass"];
 
+// Browsers would break a date or an id at its hyphens. Splitting puts those at the odd places.
+function prose(text, kind) {
+  const parts = text.split(/(?<=^|\s)(?=\S*-)(\S{1,30})(?=\s|$)/);
+  const unbroken = (part, at) => (at % 2 ? html("span", { class: "unbroken" }, part) : part);
+  return text && html("p", { class: kind }, parts.map(unbroken));
+}
+
 function verdictList(verdicts) {
   const rank = (verdict) => WORST_FIRST.indexOf(verdict.status);
   const items = verdicts
@@ -11,7 +18,7 @@ function verdictList(verdicts) {
         "li",
         { class: status },
         statusMark(status),
-        html("div", {}, html("p", {}, text), evidence && html("p", { class: "why" }, evidence)),
+        html("div", {}, prose(text), prose(evidence, "why")),
       ),
     );
   return items.length > 0 && html("ul", { class: "verdicts" }, items);
@@ -44,7 +51,12 @@ function callCard(call, other, paths) {
   return html(
     "article",
     { class: "call" },
-    html("h3", {}, html("bdi", {}, call.tool), call.fault && html("span", { class: "badge" }, call.fault)),
+    html(
+      "h3",
+      {},
+      html("bdi", {}, call.tool),
+      call.fault && html("span", { class: "badge" }, call.fault),
+    ),
     paramList(call, other, paths),
     call.answer !== null && answer,
     verdictList(call.verdicts),
@@ -69,8 +81,9 @@ function eventViews(pair, trials) {
 
 function outcomeView(trial) {
   if (!trial) return html("p", { class: "gap" }, "This model did not run this case");
-  const text = trial.status === "error" ? "Error: neither a pass nor a fail" : "Did not finish";
-  const ending = trial.reason && verdictList([{ status: trial.status, text, evidence: trial.reason }]);
+  const { status, reason } = trial;
+  const text = status === "error" ? "Error: neither a pass nor a fail" : "Did not finish";
+  const ending = reason && verdictList([{ status, text, evidence: reason }]);
   const notes = trial.notes.map((note) => html("p", { class: "quiet" }, note));
   return (ending || notes.length > 0) && html("div", { class: "checks" }, ending, notes);
 }
@@ -123,8 +136,18 @@ class Conversations {
     byId("case-title").replaceChildren(html("bdi", {}, item.name), ...tags);
     byId("case-expected").textContent = expected && `Expected: ${expected}`;
     this.draw();
-    byId("sides").scrollTop = 0;
     return true;
+  }
+
+  // Start at the top, unless the first failure would then be out of sight.
+  revealFailure() {
+    const sides = byId("sides");
+    sides.scrollTop = 0;
+    const failure = sides.querySelector("li.fail");
+    const isStacked = getComputedStyle(sides.querySelector(".row")).gridAutoFlow === "row";
+    if (!failure || isStacked) return;
+    const overhang = failure.getBoundingClientRect().bottom - sides.getBoundingClientRect().bottom;
+    if (overhang > 0) sides.scrollTop = overhang + 16;
   }
 
   draw() {
@@ -133,8 +156,17 @@ class Conversations {
       const isShared = pair[0]?.kind === "user" && pair[0].text === pair[1]?.text;
       return isShared ? html("div", {}, message(pair[0])) : this.row(eventViews(pair, trials));
     });
-    const pickers = html("div", { class: "row pickers" }, trials.map((t, at) => this.picker(t, at)));
-    const parts = [pickers, this.row(trials.map(outcomeView)), rows, this.row(trials.map(otherChecks))];
+    const pickers = html(
+      "div",
+      { class: "row pickers" },
+      trials.map((t, at) => this.picker(t, at)),
+    );
+    const parts = [
+      pickers,
+      this.row(trials.map(outcomeView)),
+      rows,
+      this.row(trials.map(otherChecks)),
+    ];
     byId("sides").replaceChildren(html("div", { class: `sides-${trials.length}` }, parts));
   }
 
@@ -142,7 +174,8 @@ class Conversations {
   row(views) {
     const cells = views.map((view, at) => {
       const { model, sample } = this.sides[at];
-      const number = this.trials[model].length > 1 && `, sample ${this.trials[model][sample].sample}`;
+      const number =
+        this.trials[model].length > 1 && `, sample ${this.trials[model][sample].sample}`;
       const name = html("p", { class: "whose" }, swatch(model), this.models[model].title, number);
       return html("div", { class: "side" }, view && [name, view]);
     });
@@ -157,7 +190,9 @@ class Conversations {
     const choose = (name, options, chosen, sideOf) => {
       const id = `${name}-${at}`;
       const select = html("select", { id, "aria-label": `${place} ${name}` });
-      options.forEach((text, index) => select.add(new Option(text, index, false, index === chosen)));
+      options.forEach((text, index) =>
+        select.add(new Option(text, index, false, index === chosen)),
+      );
       select.addEventListener("change", () => {
         this.sides[at] = sideOf(select.selectedIndex);
         this.draw();
@@ -171,8 +206,14 @@ class Conversations {
       { class: "side" },
       swatch(model),
       choose("model", titles, model, withModel),
-      samples.length > 1 && choose("sample", samples, sample, (index) => ({ model, sample: index })),
-      trial && html("span", { class: `outcome ${trial.status}` }, `${MARKS[trial.status]} ${trial.status}`),
+      samples.length > 1 &&
+        choose("sample", samples, sample, (index) => ({ model, sample: index })),
+      trial &&
+        html(
+          "span",
+          { class: `outcome ${trial.status}` },
+          `${MARKS[trial.status]} ${trial.status}`,
+        ),
       trial?.spent && html("span", { class: "quiet spent" }, trial.spent),
     );
   }

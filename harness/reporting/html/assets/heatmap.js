@@ -21,11 +21,11 @@ function cellButton(item, model) {
   const { status, passed, graded, errors } = cell;
   const count = graded > 0 && graded + errors > 1 && `${passed}/${graded}`;
   const besides = count && errors > 0 && plural(errors, "error");
-  const told = [status, count && `${passed} of ${graded} passed`, besides].filter(Boolean);
-  const name = `${item.name}, ${model.title}: ${told.join(", ")}`;
+  const told = [status, count, besides].filter(Boolean).join(", ");
+  const name = `${item.name}, ${model.title}: ${told}`;
   const button = html(
     "button",
-    { class: `cell ${status}`, tabindex: -1, "aria-label": name, title: told.join(", ") },
+    { class: `cell ${status}`, tabindex: -1, "aria-label": name, title: told },
     html("i", {}, MARKS[status]),
     count || status,
     besides && html("small", { class: "error" }, `${errors} err`),

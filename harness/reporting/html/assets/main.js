@@ -41,7 +41,14 @@ class Explorer {
     await this.preview();
   }
 
+  // If the page grew shorter, it would slide under the pointer.
+  holdHeight() {
+    const split = document.querySelector(".split");
+    split.style.minHeight = `min(${split.offsetHeight}px, 100vh - 32px)`;
+  }
+
   filter() {
+    this.holdHeight();
     this.heatMap.filter();
     this.preview();
   }
@@ -61,15 +68,16 @@ class Explorer {
   async open(item, model) {
     this.opened = { item, model };
     this.heatMap.select(item, model);
-    if (!(await this.conversations.show(item, model)) || this.detail.open) return;
+    if (!(await this.conversations.show(item, model))) return;
     // Unlike show(), the attribute leaves the focus where it is.
     if (this.isDocked) this.detail.open = true;
-    else this.detail.showModal();
-    byId("sides").scrollTop = 0;
+    else if (!this.detail.open) this.detail.showModal();
+    this.conversations.revealFailure();
   }
 
   async choose(item, model, { isByKey }) {
     const link = new URLSearchParams({ case: item.name, model: this.data.models[model].title });
+    this.holdHeight();
     await this.open(item, model);
     if (isByKey) byId("case-title").focus();
     if (this.isDocked) this.detail.scrollIntoView({ block: "nearest" });
@@ -104,7 +112,9 @@ async function start() {
   byId("waiting").textContent = "Loading…";
   const data = await unpack("overview");
   for (const list of [data.models, data.cases]) list.forEach((item, at) => (item.index = at));
-  byId("totals").querySelectorAll("tbody th").forEach((cell, at) => cell.prepend(swatch(at)));
+  byId("totals")
+    .querySelectorAll("tbody th")
+    .forEach((cell, at) => cell.prepend(swatch(at)));
   byId("explorer").hidden = false;
   showCostChart(data.models);
   showTrendChart(data.models, data.trend);
