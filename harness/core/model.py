@@ -40,11 +40,13 @@ class ModelError(TrialError):
         *,
         mend: str | None = None,
         retry_after: float | None = None,
+        status: int | None = None,
     ) -> None:
         super().__init__(message)
         self.fault = fault
         self.mend = mend
         self.retry_after = retry_after
+        self.status = status
 
 
 @dataclass(frozen=True, slots=True)

@@ -65,7 +65,7 @@ def refusal(
     detail = detail_of(body, secrets)
     fault, mend = classify(status, detail, choice)
     message = f"the API answered {status}" + (f": {detail}" if detail else "")
-    return ModelError(message, fault, mend=mend, retry_after=retry_after)
+    return ModelError(message, fault, mend=mend, retry_after=retry_after, status=status)
 
 
 def detail_of(body: Any, secrets: Iterable[str]) -> str:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # In a pipe, a model gets a line at most this often, besides its last.
 SECONDS_BETWEEN_LINES = 5
+# A rate limit may bind for the whole of a long run.
+SECONDS_BETWEEN_LIMIT_LINES = 30
 
 
 class LiveProgress(Progress):
@@ -61,12 +63,16 @@ class LiveProgress(Progress):
         if self._is_due("waiting", model):
             self._say(f"{model}: waiting {seconds:.1f} s to try again: {reason}")
 
+    def throttled(self, model: str, limit: str, requests: int) -> None:
+        if self._is_due("throttled", model, SECONDS_BETWEEN_LIMIT_LINES):
+            self._say(f"{model}: {plural(requests, 'request')} waiting on the limit of {limit}")
+
     def judging(self, model: str, questions: int) -> None:
         self._say(f"Asking {model} to judge {plural(questions, 'sentence')}")
 
-    def _is_due(self, kind: str, name: str) -> bool:
+    def _is_due(self, kind: str, name: str, seconds: float = SECONDS_BETWEEN_LINES) -> bool:
         key, now = (kind, name), monotonic()
-        if key in self._last_line and now - self._last_line[key] < SECONDS_BETWEEN_LINES:
+        if key in self._last_line and now - self._last_line[key] < seconds:
             return False
         self._last_line[key] = now
         return True

@@ -17,6 +17,9 @@ class Progress:
     def waiting(self, model: str, reason: str, seconds: float) -> None:
         """A request will be sent again."""
 
+    def throttled(self, model: str, limit: str, requests: int) -> None:
+        """So many requests face a long wait for a rate limit."""
+
     def judging(self, model: str, questions: int) -> None:
         """The judge is about to be asked."""
 
