@@ -112,7 +112,7 @@ def command(
     finally:
         if as_json:
             print_json(found.model_dump_json(indent=1))
-    if found.outcome == "error" or (found.is_capped and not found.applied):
+    if found.outcome == "error" or (found.is_capped and found.outcome != "improved"):
         studies.offer_retry(study, flags, is_capped=found.is_capped)
     raise Exit({"improved": 0, "error": 3}.get(found.outcome, 1))
 

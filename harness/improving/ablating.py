@@ -86,13 +86,14 @@ class Ablator:
 
     async def _remove_each(self, lab: Lab, ablation: Ablation) -> None:
         base, units = self._study.base, self._study.named_units or lab.units
-        lab.progress.stage(f"Removing each of {plural(len(self.parts), 'part')} in turn")
+        stage = f"Removing each of {plural(len(self.parts), 'part')} in turn"
         while draws := self._next_draws(lab, units):
+            lab.progress.stage(stage)
             try:
                 await lab.draw(draws)
             except NoVerdictError as error:
                 ablation.error = ablation.error or f"{error}."
-            lab.progress.stage("Sampling again where a case may have noticed")
+            stage = "Sampling again where a case may have noticed"
 
         suite = self._study.suite
         above = read_prompt(suite.locate(suite.prompt_file or "")).front_matter.count("\n")

@@ -1,13 +1,14 @@
 """Shorten a prompt with no editor: delete the largest part, or failing that, its own parts."""
 
 from collections.abc import Sequence
-from textwrap import shorten
 
 from harness.core.decisions import Attempt
 from harness.improving.evidence import Version
 from harness.improving.parts import Part, split, without
 from harness.improving.proposals import NothingLeftError, Proposal
 from harness.improving.texts import lost_placeholders
+
+_MOST_QUOTED = 50
 
 
 class Cutter:
@@ -27,7 +28,8 @@ class Cutter:
             self._waiting.remove(part)
             text = without(self._prompt, [*self._cut, part])
             if text and not lost_placeholders(self._prompt, text):
-                opening = shorten(part.text_in(self._prompt), 60, placeholder="…")
+                opening = part.text_in(self._prompt).partition("\n")[0].lstrip("#-* ")
+                opening = opening if len(opening) <= _MOST_QUOTED else opening[:_MOST_QUOTED] + "…"
                 return Proposal(f'No case needs the {part.grain} "{opening}"', text)
             self._open_up(part)
         raise NothingLeftError("Every part of the prompt has been tried.")

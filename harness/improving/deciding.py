@@ -88,7 +88,7 @@ class Judging:
         if not units or (self._rules.goal == "pass" and self._has_nothing_to_fix()):
             return None
         cases = list(dict.fromkeys(unit.case for unit in units))
-        self._evidence.progress.stage(f"Spot check on {listed(cases)}")
+        self._announce(f"Spot check on {listed(cases)}", units, 1)
         return await self._check(units, 1)
 
     def _has_nothing_to_fix(self) -> bool:
@@ -123,7 +123,7 @@ class Judging:
 
     async def _sweep(self) -> Decision:
         evidence, units = self._evidence, self._rules.units
-        evidence.progress.stage("Checking every case for regressions")
+        self._announce("Checking every case for regressions", units, self._samples)
         # One sample of each comes first, as most regressions show in it.
         for samples in sorted({1, self._samples}):
             if regression := await self._check(units, samples):
@@ -137,6 +137,10 @@ class Judging:
                 regressed=self._deltas(lower),
             )
         return self._keep(Tally.total([after[u] for u in units if self._before[u].rate == 1]))
+
+    def _announce(self, what: str, units: Sequence[Unit], samples: int) -> None:
+        if self._evidence.lacking(self._edit, units, samples):
+            self._evidence.progress.stage(what)
 
     async def _check(self, units: Sequence[Unit], samples: int) -> Decision | None:
         evidence = self._evidence

@@ -36,7 +36,7 @@ class Edit(Record):
             raise UnusableError(f'"find" stands {count} times in the prompt, not exactly once.')
         if len(self.replace) - len(self.find) > MOST_ADDED:
             raise UnusableError(f"It adds more than {MOST_ADDED} characters.")
-        if any(printable(new) != new for new in set(self.replace) - set(prompt)):
+        if not "".join(set(self.replace) - set(prompt) - set("\n\t")).isprintable():
             raise UnusableError("It adds characters that a person could not see in the diff.")
         if self.find:
             edited = prompt.replace(self.find, self.replace)

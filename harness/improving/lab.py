@@ -86,7 +86,12 @@ class Lab(Evidence):
         super().__init__(study.suite.cases, study.settings.models, runner.progress)
         self.study, self.experiment, self.runner, self.traits = study, experiment, runner, traits
         self._baseline_trials = 0
-        self._notes: list[str] = []
+        self._notes = [
+            f"{model} plays a script and never reads the prompt, so this says nothing about it."
+            for model in self.models
+            if model.startswith("scripted:")
+        ]
+        self._columns = {column.label: column for column in experiment.manifest.columns}
         self._grading: Grading | None = None
 
     @property
@@ -147,6 +152,10 @@ class Lab(Evidence):
             (self._column(version, unit.model), self.cases[unit.case], sample)
             for version, unit, sample in samples
         ]
+        if len(self._columns) > len(manifest.columns):
+            self.experiment.set_columns(list(self._columns.values()))
+            # It holds the manifest as it was.
+            self._grading = None
         await self._play(run, manifest, jobs)
         grading = self._grading = self._grading or self._grading_of(run, [])
         grading.turn_to(
@@ -156,19 +165,15 @@ class Lab(Evidence):
         return [_placed(trial, run) for trial in grading.grade()]
 
     def _column(self, version: Version, model: str) -> Column:
-        columns = {column.label: column for column in self.experiment.manifest.columns}
-        label = f"{model}@{version.name}"
+        label, traits = f"{model}@{version.name}", self.traits[model]
         # A resumed loop takes another path where an error has turned into a verdict.
-        while label in columns:
-            if columns[label].prompt == version.text:
-                return columns[label]
+        while label in self._columns and self._columns[label].prompt != version.text:
             label += "-again"
-        info, price = self.traits[model].info, self.traits[model].price
-        column = Column(label=label, model=model, info=info, price=price, prompt=version.text)
-        self.experiment.add_column(column)
-        # It holds the manifest as it was.
-        self._grading = None
-        return column
+        if label not in self._columns:
+            self._columns[label] = Column(
+                label=label, model=model, info=traits.info, price=traits.price, prompt=version.text
+            )
+        return self._columns[label]
 
     async def _play(self, run: Run, manifest: Manifest, jobs: list[Job]) -> None:
         if jobs := unfinished(run, manifest, jobs):

@@ -37,6 +37,9 @@ async def optimize(study: Study, runner: Runner) -> Optimization:
         )
     if not study.experiment:
         study.brief.lessons = read_lessons(study.workspace)
+    elif (journal := study.experiment.read_journal()) and journal.outcome == "improved":
+        # `--resume --apply` must apply the prompt that a person has read, and no other.
+        return journal
     editors = [] if editor == NO_EDITOR else [editor]
     async with open_lab(study, runner, *editors) as lab:
         found = await _Loop(lab, *editors).run()

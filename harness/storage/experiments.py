@@ -93,10 +93,11 @@ class Experiment:
     def save_brief(self) -> None:
         write_whole(self.run.folder / _BRIEF, to_json(self.brief.model_dump(), indent=1) + "\n")
 
-    def add_column(self, column: Column) -> None:
-        columns = self.manifest.columns
-        columns.append(column)
-        column.folder = distinct_folders(each.label for each in columns)[-1]
+    def set_columns(self, columns: list[Column]) -> None:
+        """New ones go last, so that the earlier ones keep their folders."""
+        for column, folder in zip(columns, distinct_folders(c.label for c in columns), strict=True):
+            column.folder = folder
+        self.manifest.columns = columns
         self.run.write_manifest(self.manifest)
 
     def save_journal(self, findings: Findings) -> None:

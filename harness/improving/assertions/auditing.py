@@ -1,0 +1,179 @@
+"""`harness audit`: damage the trials that passed, and see what the assertions let through."""
+
+from asyncio import Runner
+from collections.abc import Iterator
+from functools import cached_property
+from typing import get_args
+
+from harness.core.assertion_findings import Audit, DamageKind, Fix, Gap, IdlePass, Unasked
+from harness.core.files import shown
+from harness.core.suite import Case
+from harness.core.trace import Trace
+from harness.grading.assertions import NONE, Assertion, Called, Document, Python, without_turn
+from harness.grading.forms import parse
+from harness.grading.scene import Scene
+from harness.improving.assertions.damage import Damage, damages
+from harness.improving.assertions.fields import Fields
+from harness.improving.assertions.proposing import Proposer
+from harness.improving.assertions.replaying import Replay, with_calls
+from harness.improving.assertions.trials import Example, Trials, asking
+
+# Of each case. Sentences are still verified on every passing trial.
+MOST_DAMAGED_TRIALS = 5
+_KINDS: tuple[DamageKind, ...] = get_args(DamageKind)
+
+
+def audit(trials: Trials) -> Audit:
+    labels = dict.fromkeys(slot.label for slots in trials.slots.values() for slot in slots)
+    found = Audit(run=shown(trials.run.folder), models=trials.columns(labels), notes=trials.notes)
+    gaps: dict[object, Gap] = {}
+    fields: dict[int, Fields] = {}
+    with Runner() as loop:
+        replay = Replay(trials.origin, loop)
+        for case in trials.cases:
+            tools = trials.suite.tools_for(case)
+            if id(tools) not in fields:
+                fields[id(tools)] = Fields(tools)
+            for gap in _CaseAudit(trials, case, replay, fields[id(tools)]).add_to(found):
+                key = (*gap.kinds, gap.tool, gap.field, gap.later_tool)
+                if gaps.setdefault(key, gap) is not gap:
+                    gaps[key].fixes += gap.fixes
+    found.gaps = sorted(gaps.values(), key=lambda g: (_KINDS.index(g.kinds[0]), -len(g.fixes)))
+    found.problems = list(dict.fromkeys(found.problems))
+    return found
+
+
+class _CaseAudit:
+    def __init__(self, trials: Trials, case: Case, replay: Replay, fields: Fields) -> None:
+        self._trials, self._case, self._replay, self._fields = trials, case, replay, fields
+        self._unasked = trials.unasked(case)
+        self._good = trials.good(case, self._unasked)
+        self._chosen = self._most_varied()
+        self._asked = {
+            sentence: parse(sentence)
+            for sentence in case.expectations
+            if sentence not in self._unasked
+        }
+        # Replaying is the slow part, so these are asked only once the others have passed.
+        on_state = [one for one, assertion in self._asked.items() if _reads_state(assertion)]
+        self._replays = bool(on_state) and all(
+            replay.reproduces(case, example.trace) for example in self._chosen
+        )
+        for sentence in () if self._replays else on_state:
+            if isinstance(without_turn(self._asked[sentence]), Document):
+                self._unasked[sentence] = "state"
+                del self._asked[sentence]
+        later = [sentence for sentence in on_state if sentence in self._asked]
+        self._early = asking(case, [sentence for sentence in self._asked if sentence not in later])
+        self._late = asking(case, later)
+
+    def add_to(self, found: Audit) -> list[Gap]:
+        """Count this case in, and return its gaps."""
+        name = self._case.name
+        found.problems += map(str, self._trials.problems(self._case))
+        found.unasked += [
+            Unasked(case=name, sentence=sentence, reason=reason)
+            for sentence, reason in self._unasked.items()
+        ]
+        if idle := self._idle_pass():
+            found.do_nothing.append(idle)
+        if not (self._good and self._asked):
+            found.skipped.append(name)
+            return []
+        found.cases += 1
+        found.trials += sum(len(example.slots) for example in self._good)
+        return self._gaps(found)
+
+    def _gaps(self, found: Audit) -> list[Gap]:
+        """One for each sentence to add, however many kinds of damage it catches."""
+        gaps: dict[str, Gap] = {}
+        for example in self._chosen:
+            scene = Scene(self._trials.suite, self._case, example.trace)
+            for damage in damages(scene, self._fields):
+                trace = self._unnoticed(scene, damage)
+                sentence = trace and self._catching(damage, trace, gaps)
+                found.caught += trace is None
+                found.allowed += trace is not None and not sentence
+                if not sentence:
+                    continue
+                found.missed += 1
+                gap = gaps.setdefault(sentence, self._gap(damage, sentence, example))
+                gap.kinds = [kind for kind in _KINDS if kind in (*gap.kinds, damage.kind)]
+        return list(gaps.values())
+
+    def _gap(self, damage: Damage, sentence: str, example: Example) -> Gap:
+        trial = example.slots[0].folders[0]
+        return Gap(
+            kinds=[],
+            tool=damage.tool,
+            field=damage.field,
+            later_tool=damage.later_tool,
+            fixes=[Fix(case=self._case.name, sentence=sentence, damage=damage.what, trial=trial)],
+        )
+
+    def _unnoticed(self, scene: Scene, damage: Damage) -> Trace | None:
+        """The damaged trace, if it still passes."""
+        trace = with_calls(scene, damage.calls)
+        if not self._trials.passes(self._early, trace):
+            return None
+        if self._replays:
+            trace = self._replay.with_state(scene, damage.calls)
+        return trace if self._trials.passes(self._late, trace) else None
+
+    def _catching(self, damage: Damage, trace: Trace, gaps: dict[str, Gap]) -> str | None:
+        if damage.later_tool:
+            # Data flow implies an order, so a sentence that is proposed already may do.
+            flows = [sentence for sentence, gap in gaps.items() if gap.field]
+            order = self._proposer.order_of(damage.tool, damage.later_tool)
+            return self._first_failing([*flows, *map(str, order)], trace)
+        propose = self._proposer.values if damage.field else self._proposer.counts
+        return self._first_failing(list(map(str, propose(damage.tool))), trace)
+
+    def _first_failing(self, sentences: list[str], trace: Trace) -> str | None:
+        verdicts = self._trials.grader.grade(asking(self._case, sentences), trace)
+        return next((verdict.text for verdict in verdicts if verdict.status == "fail"), None)
+
+    def _idle_pass(self) -> IdlePass | None:
+        """Not known, and so not claimed, where some sentence could not be asked."""
+        if set(self._unasked.values()) - {"state"} or not self._case.expectations:
+            return None
+        idle = self._replay.idle(self._case, self._trials.suite.prompt)
+        if not self._trials.passes(self._case, idle):
+            return None
+        name, asked = self._case.name, list(self._asked.values())
+        is_calling = any(example.trace.calls for example in self._good)
+        forbids = any(isinstance(without_turn(one), Called) for one in asked)
+        if Called((), NONE) in asked or (forbids and bool(self._good) and not is_calling):
+            return IdlePass(case=name, is_right=True)
+        options = [str(one) for one in self._call_counts()] if is_calling else []
+        return IdlePass(case=name, is_right=False, sentence=self._first_failing(options, idle))
+
+    def _call_counts(self) -> Iterator[Assertion]:
+        for tool in self._proposer.tools:
+            yield from self._proposer.counts(tool)
+        yield from self._proposer.limits()
+
+    @cached_property
+    def _proposer(self) -> Proposer:
+        traces = [example.trace for example in self._good]
+        return Proposer(self._trials, self._case, traces, self._fields)
+
+    def _most_varied(self) -> list[Example]:
+        """A few good trials: one of each sequence of tools, and then those with other values."""
+        by_tools: dict[object, Example] = {}
+        by_values: dict[str, Example] = {}
+        for example in self._good:
+            calls = example.trace.calls
+            is_new = by_tools.setdefault(tuple(call.tool for call in calls), example) is example
+            if is_new or len(by_values) < MOST_DAMAGED_TRIALS:
+                values = repr([(call.tool, self._fields.of(call)) for call in calls])
+                by_values.setdefault(values, example)
+        chosen = {id(one): one for one in (*by_tools.values(), *by_values.values())}
+        return list(chosen.values())[:MOST_DAMAGED_TRIALS]
+
+
+def _reads_state(assertion: Assertion) -> bool:
+    match without_turn(assertion):
+        case Document("state") | Python():
+            return True
+    return False
