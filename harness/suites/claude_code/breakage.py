@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from harness.core.errors import HarnessError
@@ -42,10 +41,9 @@ def _about_settings(path: Path) -> list[str]:
 
 def _candidates(edit: Edit) -> Iterator[Path]:
     # A second cases file in evals/ has a name of its own.
-    if edit.path.parent.name == "evals" and edit.path.suffix in (".json", ".yaml", ".yml"):
-        with suppress(HarnessError):
-            if _EVALS_KEY.search(edit.before) or _EVALS_KEY.search(read_text(edit.path)):
-                yield edit.path
+    is_beside = edit.path.parent.name == "evals" and edit.path.suffix in (".json", ".yaml", ".yml")
+    if is_beside and _EVALS_KEY.search(f"{edit.before}\n{_text_of(edit.path)}"):
+        yield edit.path
     # These may lie outside the project, or in a hidden folder.
     for folder in edit.path.parents:
         yield from cases_files_of(folder)
@@ -68,10 +66,9 @@ def _problems(path: Path, edit: Edit) -> list[Problem]:
     from harness.models.scripted import script_problems
     from harness.suites.checking import check_suite
 
-    # Prose may be meant for `--judge`, so it is mentioned only by the edit that writes it.
+    # Prose may be meant for `--judge`, so it counts only where the edit touches it.
     problems = check_suite(suite, judge_prose=True) + script_problems(suite)
-    if is_cases_file:
-        problems += check_suite(_with_new_sentences(suite, edit.before))
+    problems += check_suite(_with_touched_sentences(suite, edit, is_cases_file))
     errors = {(one.where, one.what): one for one in problems if one.severity == "error"}
     return list(errors.values())
 
@@ -81,20 +78,37 @@ def _names(problem: Problem, path: Path) -> bool:
     return bool(re.search(whole_word, f"{problem.where} {problem.what}"))
 
 
-def _with_new_sentences(suite: Suite, before: str) -> Suite:
+def _with_touched_sentences(suite: Suite, edit: Edit, is_cases_file: bool) -> Suite:
     """The old text is searched and not parsed, since this edit may be the one that mends it."""
-    unfolded = " ".join(before.split())
+    unfolded = " ".join(edit.before.split())
+    # Once the tool `search` is gone, "search query is milk" reads as prose.
+    gone = _words(edit.before) - _words(_text_of(edit.path))
 
     def is_new(sentence: str) -> bool:
         plain = " ".join(sentence.split())
         quoted = (to_json(plain)[1:-1], json.dumps(plain)[1:-1], plain.replace("'", "''"))
         return not any(spelling in unfolded for spelling in (plain, *quoted))
 
+    def is_touched(sentence: str) -> bool:
+        return is_new(sentence) if is_cases_file else bool(gone & _words(sentence))
+
     cases = [
-        case.model_copy(update={"expectations": list(filter(is_new, case.expectations))})
+        case.model_copy(update={"expectations": list(filter(is_touched, case.expectations))})
         for case in suite.cases
     ]
     return suite.model_copy(update={"cases": cases})
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[\w-]+", text))
+
+
+def _text_of(path: Path) -> str:
+    """Loading the suite is what reports a file that cannot be read."""
+    try:
+        return read_text(path)
+    except HarnessError:
+        return ""
 
 
 def _complaint(path: Path, problems: list[Problem]) -> str:
