@@ -21,7 +21,7 @@ def read_document(path: Path) -> Any:
     if text.lstrip().startswith("```"):
         mend = "Remove the ``` lines."
         raise HarnessError("the file is inside a Markdown fence.", where=shown(path), mend=mend)
-    parse = parse_yaml if _is_yaml(path) else _parse_json
+    parse = parse_yaml if is_yaml(path) else _parse_json
     return parse(text, shown(path))
 
 
@@ -40,7 +40,7 @@ def parse_yaml(text: str, where: str) -> Any:
 def lines_of(path: Path) -> dict[Place, int]:
     """The line of each value in a file that read_document accepts. Slow: for messages only."""
     text = read_text(path, MAX_DOCUMENT_BYTES)
-    if not _is_yaml(path):
+    if not is_yaml(path):
         return {place: line for place, line, _ in _json_values(text)}
     from harness.core.yaml_data import YamlReader
 
@@ -49,7 +49,12 @@ def lines_of(path: Path) -> dict[Place, int]:
     return lines
 
 
-def _is_yaml(path: Path) -> bool:
+def json_spans(text: str) -> dict[Place, tuple[int, int]]:
+    """Where the first token of each value starts and ends, in valid JSON."""
+    return {place: match.span() for place, _, match in _json_values(text)}
+
+
+def is_yaml(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
 
 
@@ -106,7 +111,8 @@ def _json_mend(error: json.JSONDecodeError) -> str:
 
 def _loose_spots(text: str, where: str) -> Iterator[HarnessError]:
     seen: dict[Place, int] = {}
-    for place, line, token in _json_values(text):
+    for place, line, match in _json_values(text):
+        token = match[0]
         if place in seen:
             yield HarnessError(
                 f"the key {place[-1]} is given twice, here and on line {seen[place]}.",
@@ -120,7 +126,7 @@ def _loose_spots(text: str, where: str) -> Iterator[HarnessError]:
         seen[place] = line
 
 
-def _json_values(text: str) -> Iterator[tuple[Place, int, str]]:
+def _json_values(text: str) -> Iterator[tuple[Place, int, re.Match[str]]]:
     """The place, line and first token of each value."""
     # For each open list, the index of its last item; for each open object, its key or None.
     path: list[Any] = []
@@ -137,7 +143,7 @@ def _json_values(text: str) -> Iterator[tuple[Place, int, str]]:
         else:
             if path and isinstance(path[-1], int):
                 path[-1] += 1
-            yield tuple(path), line, token
+            yield tuple(path), line, match
         if token in ("[", "{"):
             path.append(-1 if token == "[" else None)
         elif path and isinstance(path[-1], str):
