@@ -4,11 +4,11 @@ import shutil
 import textwrap
 from json import dumps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option, echo
 
-from harness.cli.options import Json, SuitePath, settings_from
+from harness.cli.options import Json, MaxCost, SuitePath, settings_from
 from harness.core.errors import HarnessError
 from harness.core.suite import Problem, Suite
 from harness.core.text import plural, printable
@@ -33,6 +33,14 @@ def command(
     schema: Annotated[
         SchemaKind | None, Option(help="Print a JSON Schema of that file, for editors.")
     ] = None,
+    rewrite: Annotated[
+        bool, Option("--rewrite", help="Have --model turn prose into sentences; shows a diff.")
+    ] = False,
+    model: Annotated[
+        str | None, Option("--model", metavar="MODEL", help="The model for --rewrite.")
+    ] = None,
+    apply: Annotated[bool, Option("--apply", help="Write the rewrite without asking.")] = False,
+    max_cost: MaxCost = None,
     json: Json = False,
 ) -> None:
     """Find mistakes in a suite before anything is spent.
@@ -40,19 +48,35 @@ def command(
     It reads the cases, tools, mocks and scripts, and exits with 2 if any has a problem.
 
     \b
-    Example:
+    Examples:
       harness check fixtures/family-assistant
+      harness check my-skill --rewrite --model sonnet
     """
     if forms or schema:
         echo((published_schema(schema) if schema else forms_help()).rstrip("\n"))
         return
+    if rewrite and not model:
+        raise HarnessError("it needs a model.", where="--rewrite", mend="Add --model sonnet.")
+    if not rewrite and (model or apply or max_cost is not None):
+        raise HarnessError("--model, --apply and --max-cost go with --rewrite.", mend="Add it.")
+    more = {}
+    if model:
+        from harness.cli.rewriting import rewrite_prose
+
+        settings = settings_from(max_cost=max_cost)
+        before = load_suite(find_suite(suite, settings.project))
+        rewritten = rewrite_prose(before, model, settings, apply=apply, as_json=json)
+        more = {"rewrite": rewritten.model_dump()}
+        if rewritten.rewordings and not (rewritten.applied or json):
+            # The prose is still there. Listing it all again would push the diff off the screen.
+            raise Exit(2)
     loaded, found = _examine(suite, judge, keep_going=json)
     problems = [problem for problem in found if problem.severity == "error"]
     notes = [problem for problem in found if problem.severity == "note"]
     if loaded and not json:
         echo(printable(_as_text(loaded, problems, notes)))
     else:
-        echo(_as_json(loaded, problems, notes))
+        echo(_as_json(loaded, problems, notes, more))
     raise Exit(2 if problems else 0)
 
 
@@ -70,14 +94,16 @@ def _examine(
         return suite, [problem_of(error)]
 
 
-def _as_json(suite: Suite | None, problems: list[Problem], notes: list[Problem]) -> str:
+def _as_json(
+    suite: Suite | None, problems: list[Problem], notes: list[Problem], more: dict[str, Any]
+) -> str:
     report = {
         "cases": len(suite.cases) if suite else 0,
         "problems": [problem.model_dump(exclude={"severity"}) for problem in problems],
         "notes": [note.model_dump(exclude={"severity"}) for note in notes],
     }
     # Escaped to ASCII, it is valid JSON whatever the terminal's encoding.
-    return dumps(report, indent=2)
+    return dumps(report | more, indent=2)
 
 
 def _as_text(suite: Suite, problems: list[Problem], notes: list[Problem]) -> str:

@@ -35,9 +35,11 @@ def audit(trials: Trials) -> Audit:
             if id(tools) not in fields:
                 fields[id(tools)] = Fields(tools)
             for gap in _CaseAudit(trials, case, replay, fields[id(tools)]).add_to(found):
-                key = (*gap.kinds, gap.tool, gap.field, gap.later_tool)
-                if gaps.setdefault(key, gap) is not gap:
-                    gaps[key].fixes += gap.fixes
+                known = gaps.setdefault((gap.tool, gap.field, gap.later_tool), gap)
+                if known is not gap:
+                    known.fixes += gap.fixes
+    for gap in gaps.values():
+        gap.kinds = [kind for kind in _KINDS if any(kind in fix.kinds for fix in gap.fixes)]
     found.gaps = sorted(gaps.values(), key=lambda g: (_KINDS.index(g.kinds[0]), -len(g.fixes)))
     found.problems = list(dict.fromkeys(found.problems))
     return found
@@ -97,14 +99,13 @@ class _CaseAudit:
                 if not sentence:
                     continue
                 found.missed += 1
-                gap = gaps.setdefault(sentence, self._gap(damage, sentence, example))
-                gap.kinds = [kind for kind in _KINDS if kind in (*gap.kinds, damage.kind)]
+                [fix] = gaps.setdefault(sentence, self._gap(damage, sentence, example)).fixes
+                fix.kinds = [kind for kind in _KINDS if kind in (*fix.kinds, damage.kind)]
         return list(gaps.values())
 
     def _gap(self, damage: Damage, sentence: str, example: Example) -> Gap:
         trial = example.slots[0].folders[0]
         return Gap(
-            kinds=[],
             tool=damage.tool,
             field=damage.field,
             later_tool=damage.later_tool,
@@ -125,9 +126,9 @@ class _CaseAudit:
             # Data flow implies an order, so a sentence that is proposed already may do.
             flows = [sentence for sentence, gap in gaps.items() if gap.field]
             order = self._proposer.order_of(damage.tool, damage.later_tool)
-            return self._first_failing([*flows, *map(str, order)], trace)
+            return self._first_failing([*flows, *order], trace)
         propose = self._proposer.values if damage.field else self._proposer.counts
-        return self._first_failing(list(map(str, propose(damage.tool))), trace)
+        return self._first_failing(propose(damage.tool), trace)
 
     def _first_failing(self, sentences: list[str], trace: Trace) -> str | None:
         verdicts = self._trials.grader.grade(asking(self._case, sentences), trace)
@@ -142,13 +143,13 @@ class _CaseAudit:
             return None
         name, asked = self._case.name, list(self._asked.values())
         is_calling = any(example.trace.calls for example in self._good)
-        forbids = any(isinstance(without_turn(one), Called) for one in asked)
-        if Called((), NONE) in asked or (forbids and bool(self._good) and not is_calling):
+        counts = (one.times for one in map(without_turn, asked) if isinstance(one, Called))
+        if Called((), NONE) in asked or (NONE in counts and self._good and not is_calling):
             return IdlePass(case=name, is_right=True)
-        options = [str(one) for one in self._call_counts()] if is_calling else []
+        options = list(self._call_counts()) if is_calling else []
         return IdlePass(case=name, is_right=False, sentence=self._first_failing(options, idle))
 
-    def _call_counts(self) -> Iterator[Assertion]:
+    def _call_counts(self) -> Iterator[str]:
         for tool in self._proposer.tools:
             yield from self._proposer.counts(tool)
         yield from self._proposer.limits()

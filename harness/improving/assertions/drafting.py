@@ -1,6 +1,7 @@
 """`harness draft`: what a case's good runs have in common, less what the case says already."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import combinations
 
 from harness.core.assertion_findings import Draft
@@ -9,8 +10,9 @@ from harness.core.files import shown
 from harness.core.suite import Case
 from harness.core.text import plural
 from harness.grading import assertions
-from harness.grading.assertions import SOME, Assertion, Before, Called, Exactly, InOrder, Only
+from harness.grading.assertions import NONE, SOME, Assertion, Before, Called, Exactly, InOrder, Only
 from harness.grading.conditions import Clause, ComesFrom, Contains, Count, Equals, Timed
+from harness.grading.forms import parse
 from harness.grading.paths import FieldPath
 from harness.grading.times import instant
 from harness.grading.values import Value
@@ -36,10 +38,13 @@ def draft(trials: Trials, word: str, *, has_named_models: bool) -> Draft:
     fields = Fields(trials.suite.tools_for(case))
     proposals = Proposer(trials, case, [example.trace for example in good], fields).everything()
     said = {claim for assertion in parsed(case.expectations) for claim in _claims(assertion)}
-    sentences, already = [], []
-    for proposal in map(str, proposals):
-        claims = set(_claims(*parsed([proposal])))
-        (already if claims <= said else sentences).append(proposal)
+    claims = {proposal: set(_claims(parse(proposal))) for proposal in proposals}
+    already = [proposal for proposal in proposals if claims[proposal] <= said]
+    sentences = []
+    for proposal in proposals:
+        if not claims[proposal] <= said:
+            sentences.append(proposal)
+            said |= claims[proposal]
 
     models = trials.columns(slot.label for slot in slots)
     notes = [note for note in [trials.origin.note] if note]
@@ -48,16 +53,14 @@ def draft(trials: Trials, word: str, *, has_named_models: bool) -> Draft:
             f"This rests on only {plural(len(slots), 'run')}, so a sentence may hold by chance. "
             f"Run the case with --samples {ENOUGH_RUNS} or more."
         )
-    if len(slots) == total and not has_named_models:
+    if not (has_named_models or any(map(_tells_good_from_bad, parsed(case.expectations)))):
         notes.append(
-            "No assertion ruled a trial out, so all were taken as good. "
+            "The case says too little to tell good runs from bad ones. "
             "Read them with `harness show`, and say whose are good with --models."
         )
     if unasked:
         notes.append(f"{plural(len(unasked), 'sentence')} of the case could not be asked here.")
-    if case.now is None and any(
-        claim[0] == "time" for p in parsed(sentences) for claim in _claims(p)
-    ):
+    if case.now is None and any(claim[0] == "time" for one in sentences for claim in claims[one]):
         notes.append("Times are fixed dates. If they follow from the day of the run, set `now`.")
     return Draft(
         case=case.name,
@@ -77,6 +80,12 @@ def _case_called(word: str, trials: Trials) -> Case:
         names = (case.name for case in trials.cases)
         raise HarnessError(f"this run has no case {word}.", mend=did_you_mean(word, names))
     return by_word[word]
+
+
+def _tells_good_from_bad(assertion: Assertion) -> bool:
+    """Not so the placeholders that let a new case run."""
+    is_cap = isinstance(assertion, Called) and not assertion.tools and assertion.times != NONE
+    return not (is_cap or isinstance(assertion, assertions.AllValid))
 
 
 def _claims(assertion: Assertion) -> Iterator[tuple[object, ...]]:
@@ -133,5 +142,5 @@ def _pinned(tool: str, path: FieldPath, value: Value) -> tuple[object, ...]:
         "value",
         tool,
         path,
-        value.data if value.is_bare and value.shown[0] != '"' else value.shown,
+        value.data if isinstance(value.data, Decimal) else value.shown,
     )

@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import MAXYEAR, MINYEAR, datetime
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -28,6 +27,7 @@ from harness.improving.assertions.trials import Trials, asking
 _WINDOWS = ("15m", "30m", "1h", "2h", "3h", "6h", "12h")
 # Of one tool, in the run that the sentences are drawn from.
 _MOST_CALLS = 12
+_COUNTS = {"1 time": "once", "2 times": "twice"}
 _BARE = re.compile(r"(?!(?i:true|false|null|and|or)$)[A-Za-z](?:[\w@.+-]*\w)?")
 
 
@@ -39,67 +39,69 @@ class Proposer:
         self._scene = Scene(trials.suite, case, good[0])
         self._sources = Sources(self._scene)
         self._verified: dict[str, bool] = {}
+        self._values: dict[str, list[str]] = {}
 
     @cached_property
     def tools(self) -> list[str]:
         """Those that any good run calls, in order of first use."""
         return list(dict.fromkeys(call.tool for trace in self._good for call in trace.calls))
 
-    def everything(self) -> list[Assertion]:
+    def everything(self) -> list[str]:
         found = [one for tool in self.tools for one in (*self.counts(tool), *self.values(tool))]
-        return list({str(one): one for one in (*found, *self.order(), *self.limits())}.values())
+        return list(dict.fromkeys([*found, *self.order(), *self.limits()]))
 
-    def counts(self, tool: str) -> list[Assertion]:
+    def counts(self, tool: str) -> list[str]:
         counts = [sum(call.tool == tool for call in trace.calls) for trace in self._good]
         least = min(counts)
         options = [Count(least, least), Count(least, None), Count(1, None)] if least else []
         return self._first(Called((tool,), count) for count in options)
 
-    def order(self) -> list[Assertion]:
+    def order(self) -> list[str]:
         calls = self._scene.calls
         constant = [tool for tool in dict.fromkeys(c.tool for c in calls) if self.counts(tool)]
-        found: list[Assertion] = []
+        found: list[str] = []
         for position, later in enumerate(constant):
             found += self._first(Before((tool, later)) for tool in reversed(constant[:position]))
         return found
 
-    def order_of(self, earlier: str, later: str) -> list[Assertion]:
+    def order_of(self, earlier: str, later: str) -> list[str]:
         """Where a tool is called again, the first calls alone do not settle the order."""
         steps = dict(zip(self._scene.steps, (c.tool for c in self._scene.calls), strict=True))
         tools = tuple(tool for tool in steps.values() if tool in (earlier, later))
-        is_mixed = sum(a != b for a, b in pairwise(tools)) > 0 and 2 < len(tools) <= _MOST_CALLS
-        whole = self._first([assertions.InOrder(tools)]) if is_mixed else []
+        whole = self._first([assertions.InOrder(tools)]) if 2 < len(tools) <= _MOST_CALLS else []
         return self._first([Before((earlier, later))]) + whole
 
-    def limits(self) -> list[Assertion]:
+    def limits(self) -> list[str]:
         if not self.tools:
             return self._first([Called((), NONE)])
         turns = range(1, self._scene.turn_count + 1)
         quiet = [InTurn(turn, Called((), NONE)) for turn in turns if turn not in self._scene.turns]
-        options = [*quiet, assertions.Only(tuple(self.tools)), AllValid()]
-        return [option for option in options if self._holds(option)]
+        options: list[Assertion] = [*quiet, assertions.Only(tuple(self.tools)), AllValid()]
+        return [_worded(option) for option in options if self._holds(option)]
 
-    def values(self, tool: str) -> list[Assertion]:
-        calls = self._scene.calls
-        indexes = [i for i in self._scene.calls_to(tool) if is_valid(calls[i])][:_MOST_CALLS]
-        return [one for index in indexes for one in self._values_of(tool, index)]
+    def values(self, tool: str) -> list[str]:
+        if tool not in self._values:
+            calls = self._scene.calls
+            indexes = [i for i in self._scene.calls_to(tool) if is_valid(calls[i])][:_MOST_CALLS]
+            self._values[tool] = [one for index in indexes for one in self._values_of(tool, index)]
+        return self._values[tool]
 
-    def _values_of(self, tool: str, index: int) -> Iterator[Assertion]:
-        call, own = self._scene.calls[index], []
+    def _values_of(self, tool: str, index: int) -> Iterator[str]:
+        own = []
         for options in self._clauses(tool, index):
             clause = next((one for one in options if self._holds(_some(tool, one))), None)
             if clause is None:
                 continue
             every = assertions.Fields(tool, (clause,), "every")
             if clause.needs_every or tool not in self._repeated:
-                yield _some(tool, clause)
+                yield _worded(_some(tool, clause))
             elif "*" not in clause.path and self._holds(every):
-                yield every
+                yield _worded(every)
             else:
                 own.append(clause)
         # What differs between calls is told in one sentence, which ties the values together.
         if len(own) > 1 and self._holds(together := _some(tool, *own)):
-            yield from self._first([*self._counted(call.tool, own), together])
+            yield from self._first([*self._counted(tool, own), together])
             return
         for clause in own:
             yield from self._first([*self._counted(tool, [clause]), _some(tool, clause)])
@@ -147,12 +149,11 @@ class Proposer:
             yield Clause(field.path, Timed("on", field.value))
             return
         first = instant(field.value, self._case.timezone)
-        if first is None:
+        # No sum can be done on a placeholder such as 9999-12-31.
+        if first is None or not MINYEAR < first.year < MAXYEAR:
             return
         moments = [self._nearest(first, trace, tool, field.path) for trace in self._good]
         middle = min(moments) + (max(moments) - min(moments)) / 2
-        if not timedelta(0) <= middle.replace(tzinfo=None) - datetime(2, 1, 1) < timedelta(2e6):
-            return  # A placeholder such as 9999-12-31, on which no sum can be done.
         middle = middle.replace(second=0, microsecond=0)
         when = middle.astimezone(ZoneInfo(self._case.timezone)).isoformat().replace("+00:00", "Z")
         for window in _WINDOWS:
@@ -165,18 +166,24 @@ class Proposer:
         moments = filter(None, (instant(value, self._case.timezone) for value in values))
         return min(moments, key=lambda other: abs(other - moment), default=moment)
 
-    def _first(self, options: Iterable[Assertion]) -> list[Assertion]:
-        return next(([option] for option in options if self._holds(option)), [])
+    def _first(self, options: Iterable[Assertion]) -> list[str]:
+        return next(([_worded(option)] for option in options if self._holds(option)), [])
 
     def _holds(self, assertion: Assertion) -> bool:
         """As printed, so what is verified is the very text that will be pasted."""
-        sentence = str(assertion)
+        sentence = _worded(assertion)
         if sentence not in self._verified:
             case = asking(self._case, [sentence])
             self._verified[sentence] = printable(sentence) == sentence and all(
                 self._trials.passes(case, trace) for trace in self._good
             )
         return self._verified[sentence]
+
+
+def _worded(assertion: Assertion) -> str:
+    return re.sub(
+        r"^(\S+ called) (1 time|2 times)", lambda m: f"{m[1]} {_COUNTS[m[2]]}", str(assertion)
+    )
 
 
 def _some(tool: str, *clauses: Clause) -> Assertion:

@@ -1,0 +1,33 @@
+"""harness audit"""
+
+from typer import Exit
+
+from harness.cli import options
+from harness.cli.printing import print_json
+from harness.improving.assertions.auditing import audit
+from harness.improving.assertions.trials import Trials
+from harness.reporting.terminal.audit import print_audit
+from harness.reporting.terminal.console import make_console
+
+
+def command(
+    run: options.RunPath,
+    evals: options.EvalsPath = None,
+    models: options.ModelsInRun = None,
+    as_json: options.Json = False,
+) -> None:
+    """Damage the trials that passed, and list what no assertion catches, each with a sentence
+    that would. No model is called.
+
+    It exits with 1 if there is a gap, or a case that a model wrongly passes by doing nothing.
+
+    \b
+    Example:
+      harness audit workspaces/my-agent
+    """
+    found = audit(Trials(run, evals, options.settings_from(models=models)))
+    if as_json:
+        print_json(found.model_dump_json(indent=1))
+    else:
+        print_audit(found, make_console())
+    raise Exit(found.exit_code)

@@ -1,0 +1,119 @@
+"""What `audit`, `draft` and `check --rewrite` find. `--json` prints these."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from harness.core.record import Record, Text
+from harness.core.results import ColumnInfo
+
+# In the order in which gaps are told: the worst mistakes first.
+DamageKind = Literal["drop", "id", "enum", "number", "time", "repeat", "reorder"]
+
+
+class Fix(Record):
+    case: Text
+    # It passes on every passing trial of the case, and fails on the damaged one.
+    sentence: Text
+    kinds: list[DamageKind] = Field(default_factory=list)
+    # One thing that was done, and to which trial: its outputs folder, relative to the run.
+    damage: Text
+    trial: Text
+
+
+class Gap(Record):
+    """What goes unchecked about a tool's calls, one of its fields, or the order of two tools."""
+
+    kinds: list[DamageKind] = Field(default_factory=list)
+    tool: Text
+    # The path into the parameters, with * for indexes; or the tool that came after `tool`.
+    field: Text | None
+    later_tool: Text | None
+    fixes: list[Fix]
+
+
+class IdlePass(Record):
+    """A case that a model passes by calling nothing and saying nothing."""
+
+    case: Text
+    # The case asks for restraint, so this is as it should be.
+    is_right: bool
+    sentence: Text | None = None
+
+
+class Unasked(Record):
+    """A sentence that was not put to the damaged trials."""
+
+    case: Text
+    sentence: Text
+    reason: Literal["judge", "python", "state", "problem"]
+
+
+class Audit(Record):
+    format: Literal[1] = 1
+    run: Text
+    models: dict[str, ColumnInfo]
+    # Those that were audited, and their passing trials.
+    cases: int = 0
+    trials: int = 0
+    # Damaged trials. An allowed one got past, but no one sentence tells it from the passing ones.
+    caught: int = 0
+    missed: int = 0
+    allowed: int = 0
+    gaps: list[Gap] = Field(default_factory=list)
+    do_nothing: list[IdlePass] = Field(default_factory=list)
+    # Cases with no passing trial, or no sentence that can be asked.
+    skipped: list[Text] = Field(default_factory=list)
+    unasked: list[Unasked] = Field(default_factory=list)
+    problems: list[Text] = Field(default_factory=list)
+    notes: list[Text] = Field(default_factory=list)
+
+    @property
+    def weak_cases(self) -> list[IdlePass]:
+        return [idle for idle in self.do_nothing if not idle.is_right]
+
+    @property
+    def exit_code(self) -> int:
+        if self.problems or not self.cases:
+            return 2
+        return 1 if self.gaps or self.weak_cases else 0
+
+
+class Draft(Record):
+    format: Literal[1] = 1
+    case: Text
+    # The cases file, unless only the run's snapshot is left.
+    file: Text | None
+    # Whose runs were good.
+    models: dict[str, ColumnInfo]
+    trials: int
+    good_trials: int
+    sentences: list[Text]
+    # Left out, because the case says as much already.
+    already: list[Text]
+    notes: list[Text]
+
+
+class Rewording(Record):
+    where: Text
+    prose: Text
+    # What takes its place; empty where it is left as it is.
+    sentences: list[Text] = Field(default_factory=list)
+    # Why proposals were not kept, or the prose was left.
+    reasons: list[Text] = Field(default_factory=list)
+
+    @property
+    def needs_judge(self) -> bool:
+        return any(sentence.startswith("judge:") for sentence in self.sentences)
+
+
+class Rewrite(Record):
+    model: Text
+    info: ColumnInfo
+    file: Text
+    rewordings: list[Rewording]
+    diff: list[Text]
+    cost_usd: float | None
+    # Answers that an earlier call saved.
+    reused: int
+    applied: bool = False

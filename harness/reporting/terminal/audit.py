@@ -1,0 +1,121 @@
+"""What `harness audit` prints."""
+
+from collections import defaultdict
+
+from rich.console import Console
+
+from harness.core.assertion_findings import Audit, Gap
+from harness.core.text import plural
+from harness.reporting import wording
+from harness.reporting.terminal.failures import add_problems
+from harness.reporting.terminal.page import Page, mark, one_line, styled
+
+_MOST_GAPS = 12
+_MOST_SENTENCES = 6
+_WRONG = {
+    "id": "the wrong id",
+    "enum": "another value",
+    "number": "another number",
+    "time": "a day off",
+}
+_TITLES = {
+    "drop": "A call can be dropped or repeated",
+    "repeat": "A call can be repeated",
+    "reorder": "Two calls can change places",
+}
+_UNASKED = {
+    "judge": "Judge sentences were not asked again",
+    "python": "Python that only a workspace names is never run (name the cases file after RUN)",
+    "state": "State sentences were not asked, as the mocks could not replay the trials",
+}
+
+
+def print_audit(audit: Audit, console: Console) -> None:
+    page = Page(console)
+    titles = [wording.column_title(label, info) for label, info in audit.models.items()]
+    page.say((one_line(audit.run), "bold"), f": {one_line(wording.listed(titles))}")
+    by_title: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    for gap in audit.gaps:
+        by_title[_title(gap)] += [(fix.sentence, fix.case) for fix in gap.fixes]
+    for title, fixes in list(by_title.items())[:_MOST_GAPS]:
+        page.gap()
+        page.say((one_line(title), "bold"), lead=mark("fail"))
+        _add_sentences(page, fixes)
+    page.gap()
+    page.more(len(by_title) - _MOST_GAPS)
+    _add_idle(page, audit)
+    add_problems(page, audit.problems)
+    page.notes(_notes(audit))
+    page.gap()
+    page.say(_conclusion(audit), lead=mark(("pass", "fail", "error")[audit.exit_code]))
+    page.print()
+
+
+def _title(gap: Gap) -> str:
+    """Gaps in counts and order share a title, since their sentences name the tools."""
+    if gap.field:
+        return f"{gap.tool} {gap.field} can be {_WRONG[gap.kinds[0]]}"
+    return _TITLES[gap.kinds[0]]
+
+
+def _add_sentences(page: Page, fixes: list[tuple[str, str]]) -> None:
+    """A sentence is never wrapped, so that it can be copied whole."""
+    cases = defaultdict(list)
+    for sentence, case in fixes:
+        cases[sentence].append(case)
+    for sentence, names in list(cases.items())[:_MOST_SENTENCES]:
+        where = f"in {one_line(wording.listed(names))}"
+        line = styled("  + ", (one_line(sentence), "cyan"), ("  " + where, "dim"))
+        if line.cell_len <= page.width:
+            page.add(line)
+        else:
+            page.add(styled("  + ", (one_line(sentence), "cyan")))
+            page.say((where, "dim"), indent=6)
+    page.more(len(cases) - _MOST_SENTENCES, indent=2)
+
+
+def _add_idle(page: Page, audit: Audit) -> None:
+    if weak := audit.weak_cases:
+        page.gap()
+        title = f"A model that does nothing passes {plural(len(weak), 'case')}"
+        page.say((title, "bold"), lead=mark("fail"))
+        _add_sentences(page, [(idle.sentence, idle.case) for idle in weak if idle.sentence])
+    if unclear := [idle.case for idle in weak if not idle.sentence]:
+        page.say(
+            f"{one_line(wording.listed(unclear))}: the passing trials do not show which call is "
+            "needed. Name it or, if none is right, add `no tools called`.",
+            indent=2,
+        )
+    if right := [idle.case for idle in audit.do_nothing if idle.is_right]:
+        page.gap()
+        names = one_line(wording.listed(right))
+        page.say(f"Doing nothing passes, and no call is right, in {names}.", lead=mark("pass"))
+
+
+def _notes(audit: Audit) -> list[str]:
+    notes = list(audit.notes)
+    for reason, words in _UNASKED.items():
+        cases = list(dict.fromkeys(one.case for one in audit.unasked if one.reason == reason))
+        if cases:
+            notes.append(f"{words}, so {wording.listed(cases)} may catch more than is shown.")
+    if audit.skipped:
+        notes.append(
+            "Not audited, for lack of a passing trial or of a sentence to ask: "
+            f"{wording.listed(audit.skipped)}."
+        )
+    return notes
+
+
+def _conclusion(audit: Audit) -> str:
+    if not audit.cases:
+        return "There was nothing to audit."
+    damaged = audit.caught + audit.missed + audit.allowed
+    words = (
+        f"The assertions caught {audit.caught:,} of {plural(damaged, 'damaged trial')}, made from "
+        f"{plural(audit.trials, 'passing trial')} of {plural(audit.cases, 'case')}."
+    )
+    if audit.missed:
+        words += f" The sentences marked + would catch {audit.missed:,} more."
+    if audit.allowed:
+        words += f" For {audit.allowed:,}, no sentence was found that every passing trial meets."
+    return words
