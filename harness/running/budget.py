@@ -16,16 +16,21 @@ class Budget:
         # Whether a request was turned away.
         self.ran_out = False
         self._open = 0
+        # `spent` may start from an earlier command's total, which says nothing of the mean.
+        self._paid = 0.0
         self._paid_requests = 0
         self._settled = asyncio.Event()
+
+    def raise_if_spent(self) -> None:
+        if self.limit is not None and self.spent >= self.limit:
+            self.ran_out = True
+            raise BudgetSpentError(f"the budget of ${self.limit:g} was spent")
 
     async def admit(self) -> None:
         """Near the limit, wait to see what the open requests cost: it is then barely passed."""
         while self.limit is not None:
-            if self.spent >= self.limit:
-                self.ran_out = True
-                raise BudgetSpentError(f"the budget of ${self.limit:g} was spent")
-            mean_cost = self.spent / max(self._paid_requests, 1)
+            self.raise_if_spent()
+            mean_cost = self._paid / max(self._paid_requests, 1)
             if self.spent + self._open * mean_cost < self.limit:
                 break
             self._settled.clear()
@@ -35,5 +40,6 @@ class Budget:
     def settle(self, cost: float) -> None:
         self._open -= 1
         self.spent += cost
+        self._paid += cost
         self._paid_requests += cost > 0
         self._settled.set()

@@ -2,128 +2,177 @@
 
 import asyncio
 import heapq
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
-from time import monotonic
 
-from harness.core.model import Allowance, RateLimits
+from harness.core.model import RateLimits
 from harness.core.trace import Usage
+from harness.running.buckets import Bucket, Charge, amounts
 
-# With no rate-limit headers to go by, the window starts here and grows with each success.
-FIRST_WINDOW = 64
-# After a refusal it grows this slowly, which holds refusals near 3% at a server's hard limit.
-CAUTIOUS_GROWTH = 1 / 32
-# The share of each limit that is left unused, for estimates that turn out low.
-RESERVE = 0.1
+# Refusals come back far sooner than replies, so at first the window opens by the clock.
+FIRST_WINDOW = 4
+RAMP_SECONDS = 0.02
+RAMP_FACTOR = 1.25
+# After a refusal it grows with each reply, ever faster: by one in 100 replies, by 50 in 300.
+FIRST_GROWTH = 0.003
+GROWTH_FACTOR = 1.02
+# A 529 now and then is the server's own affair. So many among so many requests are ours.
+OVERLOADS, OVERLOADS_AMONG = 5, 10
+GENTLE_NARROWINGS = 4
+LONG_WAIT_SECONDS = 3
 
 
-@dataclass
-class Bucket:
-    """Our picture of one of the server's token buckets."""
+@dataclass(slots=True)
+class Ticket:
+    """Leave to send one request."""
 
-    level: float = 0
-    capacity: float = 0
-    per_second: float = 1
-    updated: float = 0
-
-    def sync(self, allowance: Allowance, owed: float, latency: float) -> None:
-        # A server may hold less than a minute's worth, so believe only what has been seen.
-        self.capacity = max(self.capacity, allowance.remaining)
-        self.per_second = max(allowance.limit, 1) / 60
-        if allowance.reset is not None:
-            # It may also refill sooner than in a minute. Reset times are rounded to seconds.
-            refill = (self.capacity - allowance.remaining) / (allowance.reset + 1)
-            self.per_second = max(self.per_second, refill)
-        self.level = allowance.remaining - max(owed - self.per_second * latency, 0)
-        self.updated = monotonic()
-
-    def seconds_until(self, cost: float, now: float) -> float:
-        ceiling = max(self.capacity, cost)
-        self.level = min(ceiling, self.level + (now - self.updated) * self.per_second)
-        self.updated = now
-        return (min(cost + RESERVE * self.capacity, ceiling) - self.level) / self.per_second
+    number: int
+    sent: float
+    charges: dict[str, Charge]
 
 
 class Pacer:
-    def __init__(self, ceiling: int) -> None:
+    def __init__(self, ceiling: int, on_long_wait: Callable[[str, int], None]) -> None:
+        """`on_long_wait` is told which limit binds, and how many requests wait for it."""
         # Until one request has succeeded they go singly, so a bad key costs one request.
         self.is_proven = False
+        self.open = 0
         self._ceiling = ceiling
+        self._on_long_wait = on_long_wait
         self._window: float = min(FIRST_WINDOW, ceiling)
-        self._growth = 2.0
-        self._open = 0
-        self._paused_until = 0.0
+        # None while the window opens by the clock.
+        self._growth: float | None = None
+        self._next_ramp = self._paused_until = self._narrowed = 0.0
+        # How often the window was narrowed of late.
+        self._narrowings = 0.0
+        self._overloads: deque[int] = deque(maxlen=OVERLOADS)
         self._buckets: dict[str, Bucket] = {}
-        self._synced_from = 0.0
-        # What a request is expected to take from each bucket.
-        self._costs: dict[str, float] = {"requests": 1}
-        self._queue: list[tuple[int, int, asyncio.Future[None]]] = []
-        self._arrivals = count()
+        self._last_limits: RateLimits = {}
+        self._queue: list[tuple[int, int, asyncio.Future[Ticket]]] = []
+        self._arrivals, self._numbers = count(), count()
         self._timer: asyncio.TimerHandle | None = None
 
-    async def enter(self, depth: int) -> None:
+    async def enter(self, depth: int) -> Ticket:
         """Deeper conversations go first, so that trials finish while their cache is warm."""
-        turn = asyncio.get_running_loop().create_future()
+        turn: asyncio.Future[Ticket] = asyncio.get_running_loop().create_future()
         heapq.heappush(self._queue, (-depth, next(self._arrivals), turn))
         self._admit()
         try:
-            await turn
+            return await turn
         except asyncio.CancelledError:
             if not turn.cancelled():
-                self.leave()
+                self.leave(turn.result())
             raise
 
-    def leave(self) -> None:
-        self._open -= 1
+    def leave(self, ticket: Ticket) -> None:
+        if ticket.charges:
+            self._settle(ticket, {}, {})
+        self.open -= 1
         self._admit()
 
-    def succeeded(self, usage: Usage | None) -> None:
-        if self.is_proven:
-            self._window = min(self._window + self._growth, self._ceiling)
+    def succeeded(self, ticket: Ticket, usage: Usage | None, limits: RateLimits) -> None:
         self.is_proven = True
-        if usage:
-            # Cache reads do not count against the input limit.
-            sent, received = usage.input_tokens + usage.cache_write_tokens, usage.output_tokens
-            used = {"input_tokens": sent, "output_tokens": received, "tokens": sent + received}
-            for name, tokens in used.items():
-                self._costs[name] = 0.8 * self._costs.get(name, tokens) + 0.2 * tokens
+        if self._growth and self._queue and self.open >= int(self._window):
+            self._window = min(self._window + self._growth, self._ceiling)
+            self._narrowings *= 0.98
+            self._growth = min(self._growth * GROWTH_FACTOR, 1)
+        if limits:
+            self._settle(ticket, amounts(usage), limits)
 
-    def refused(self) -> None:
-        self._window = max(self._window - 1, 1)
-        self._growth = CAUTIOUS_GROWTH
+    def refused(self, ticket: Ticket, limits: RateLimits, is_overload: bool) -> bool:
+        """Whether a rate limit explains it. If none does, too many requests were open."""
+        self._settle(ticket, {}, limits)
+        if is_overload:
+            self._overloads.append(ticket.number)
+            span = max(self._overloads) - min(self._overloads)
+            if len(self._overloads) < OVERLOADS or span >= OVERLOADS_AMONG:
+                return False
+        elif any(b.is_empty(limits[name]) for name, b in self._buckets.items() if name in limits):
+            return True
+        self._narrow(ticket)
+        return False
 
     def pause(self, seconds: float) -> None:
-        self._paused_until = max(self._paused_until, monotonic() + seconds)
-
-    def observe(self, limits: RateLimits, sent: float) -> None:
-        """Take in the headers that answered a request, unless a later request's are in already."""
-        if not limits or sent < self._synced_from:
-            return
-        if not self._buckets:
-            self._window = self._ceiling
-        self._synced_from = sent
-        for name, allowance in limits.items():
-            owed = (self._open - 1) * self._costs.get(name, 0)
-            self._buckets.setdefault(name, Bucket()).sync(allowance, owed, monotonic() - sent)
+        """Send nothing for so long."""
+        self._paused_until = max(self._paused_until, now() + seconds)
 
     def open_wide(self) -> None:
-        """Let everyone through at once, to find that the model has stopped."""
+        """Wait for nothing any more, so that everyone finds that the model has stopped."""
         self._paused_until = 0
         self._buckets.clear()
         self._admit()
 
+    def _narrow(self, ticket: Ticket) -> None:
+        self._window = max(min(self._window, self.open - 1), 1)
+        if ticket.sent >= self._narrowed:
+            self._narrowed = now()
+            self._narrowings += 1
+            # Where one fewer at a time does not help, the limit is a rate that no header gives.
+            if self._narrowings > GENTLE_NARROWINGS:
+                self._window = max(self._window * 2 // 3, 1)
+        # A request that is refused on its own says nothing of how many the server can take.
+        self._growth = FIRST_GROWTH if self.open > 1 else None
+
+    def _settle(self, ticket: Ticket, used: dict[str, int], limits: RateLimits) -> None:
+        time = now()
+        # A response with no headers leaves an earlier one's in place.
+        fresh = {} if limits is self._last_limits else limits
+        self._last_limits = fresh or self._last_limits
+        for name, charge in ticket.charges.items():
+            if bucket := self._buckets.get(name):
+                bucket.refill(time)
+                bucket.settle(charge, used.get(name, 0))
+                if name in fresh:
+                    bucket.mend(fresh[name], charge, self.open, time - ticket.sent)
+        ticket.charges = {}
+        for name in fresh.keys() - self._buckets.keys():
+            left, cost = fresh[name].remaining, used.get(name, 1)
+            self._buckets[name] = Bucket(name, fresh[name].limit, left, left + cost, cost, time)
+
     def _admit(self) -> None:
         if self._timer:
             self._timer.cancel()
-        while self._queue and self._open < (int(self._window) if self.is_proven else 1):
-            now = monotonic()
-            waits = [b.seconds_until(self._costs.get(n, 0), now) for n, b in self._buckets.items()]
-            if (wait := max([self._paused_until - now, *waits])) > 0:
+            self._timer = None
+        while self._queue:
+            if self._queue[0][2].cancelled():
+                heapq.heappop(self._queue)
+                continue
+            time = now()
+            wait = self._wait_for_window(time)
+            if wait is None:
+                return
+            if (wait := max(wait, self._paused_until - time, self._wait_for_limits(time))) > 1e-4:
                 self._timer = asyncio.get_running_loop().call_later(wait, self._admit)
                 return
-            turn = heapq.heappop(self._queue)[2]
-            if not turn.cancelled():
-                self._open += 1
-                for name, bucket in self._buckets.items():
-                    bucket.level -= self._costs.get(name, 0)
-                turn.set_result(None)
+            self.open += 1
+            charges = {name: bucket.charge(self.open) for name, bucket in self._buckets.items()}
+            heapq.heappop(self._queue)[2].set_result(Ticket(next(self._numbers), time, charges))
+
+    def _wait_for_window(self, time: float) -> float | None:
+        """None where an open request must end first."""
+        if self.open < (int(self._window) if self.is_proven else 1):
+            return 0
+        if not self.is_proven or self._growth or self._window >= self._ceiling:
+            return None
+        if time < self._next_ramp - 1e-4:
+            return self._next_ramp - time
+        self._window = min(max(self._window * RAMP_FACTOR, self.open + 1), self._ceiling)
+        self._next_ramp = time + RAMP_SECONDS
+        return 0
+
+    def _wait_for_limits(self, time: float) -> float:
+        wait = 0.0
+        for bucket in self._buckets.values():
+            bucket.refill(time)
+            if (own := bucket.wait()) > wait:
+                wait, tightest = own, bucket
+        if wait and tightest.wait(len(self._queue)) > LONG_WAIT_SECONDS:
+            limit = f"{tightest.limit:,} {tightest.name.replace('_', ' ')} a minute"
+            self._on_long_wait(limit, len(self._queue))
+        return wait
+
+
+def now() -> float:
+    return asyncio.get_running_loop().time()

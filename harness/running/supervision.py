@@ -4,15 +4,17 @@ import asyncio
 import random
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from time import monotonic
+from functools import partial
+from zlib import crc32
 
+from harness.core.files import encode
 from harness.core.model import Chat, Model, ModelError, Setup
 from harness.core.settings import Settings
 from harness.core.trace import Message, Reply
 from harness.running.budget import Budget
-from harness.running.pacing import Pacer
+from harness.running.pacing import Pacer, Ticket, now
 from harness.running.progress import Progress
 
 MAX_CONCURRENCY = 256
@@ -23,6 +25,7 @@ MAX_WAITS = 6
 MAX_LOST = 20
 # Seconds. A server that asks for a longer wait is better resumed later.
 MAX_RETRY_AFTER = 120
+OVERLOADED = 529
 
 
 class SupervisedModel:
@@ -36,13 +39,14 @@ class SupervisedModel:
         self.stopped: ModelError | None = None
         self._model = model
         self._timeout = settings.timeout
+        self._needs_usage = settings.max_cost is not None and not model.traits.info.scripted
         self._budget = budget
         self._progress = progress
-        self._pacer = Pacer(self.concurrency)
+        self._pacer = Pacer(self.concurrency, partial(progress.throttled, name))
+        self._stopping = asyncio.Event()
         self._cached_prompts: set[int] = set()
         self._first_requests: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._waits = 0
-        self._last_wait = 0.0
         self._lost = 0
 
     @property
@@ -52,6 +56,7 @@ class SupervisedModel:
     async def connect(self) -> None:
         """Forget an earlier stop. The model itself was connected before it was wrapped."""
         self.stopped, self._waits, self._lost = None, 0, 0
+        self._stopping.clear()
 
     async def close(self) -> None:
         await self._model.close()
@@ -59,15 +64,22 @@ class SupervisedModel:
     @asynccontextmanager
     async def chat(self, setup: Setup) -> AsyncIterator[Chat]:
         try:
-            self._raise_if_stopped()
+            self.raise_if_futile()
             async with self._model.chat(setup) as chat:
-                yield _SupervisedChat(self, chat, hash(setup.system))
+                yield _SupervisedChat(self, chat, cache_key(setup))
         except ModelError as error:
             if error.fault == "fatal":
                 self._stop(error)
             raise
 
+    def raise_if_futile(self) -> None:
+        """Start no conversation, which may mean a process, whose requests would be turned away."""
+        self._raise_if_stopped()
+        if self._budget.ran_out:
+            self._budget.raise_if_spent()
+
     async def reply(self, chat: Chat, prompt: int, history: Sequence[Message]) -> Reply:
+        """`prompt` is the `cache_key` of the chat's setup."""
         failures: Counter[str] = Counter()
         while True:
             try:
@@ -85,9 +97,12 @@ class SupervisedModel:
                         self._stop(lost)
                     raise lost from None
                 if self.has_replied:
-                    delay = min(error.retry_after or _backoff(failures.total()), MAX_RETRY_AFTER)
+                    # A model that stays busy is backed off from as a whole, in _note_failure.
+                    backoff = _backoff(max(failures["transient"], 1))
+                    delay = min(error.retry_after or backoff, MAX_RETRY_AFTER)
                     self._progress.waiting(self.name, str(error), delay)
-                    await asyncio.sleep(delay)
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._stopping.wait(), delay)
 
     async def _send_after_first(self, chat: Chat, prompt: int, history: Sequence[Message]) -> Reply:
         """A prompt's first request goes alone: until it is answered, none can read its cache."""
@@ -101,62 +116,59 @@ class SupervisedModel:
         return await self._send(chat, history)
 
     async def _send(self, chat: Chat, history: Sequence[Message]) -> Reply:
-        await self._pacer.enter(len(history))
+        ticket = await self._pacer.enter(len(history))
         try:
             self._raise_if_stopped()
             await self._budget.admit()
-            sent, cost = monotonic(), 0.0
+            sent, cost = now(), 0.0
             try:
-                reply = await self._reply_in_time(chat, history)
+                reply = await reply_in_time(chat, history, self._timeout)
                 if reply.usage and self.traits.price:
                     cost = self.traits.price.cost(reply.usage)
             except ModelError as error:
-                self._note_failure(error, sent)
+                self._note_failure(error, ticket)
                 raise
             finally:
                 self._budget.settle(cost)
-            self._waits = self._lost = 0
-            self._pacer.succeeded(reply.usage)
-            self._pacer.observe(self.traits.limits, sent)
+            self._note_reply(reply, ticket)
             if not self.traits.info.scripted:
-                reply.seconds = round(monotonic() - sent, 4)
+                reply.seconds = round(now() - sent, 4)
             return reply
         finally:
-            self._pacer.leave()
+            self._pacer.leave(ticket)
 
-    async def _reply_in_time(self, chat: Chat, history: Sequence[Message]) -> Reply:
-        try:
-            async with asyncio.timeout(self._timeout):
-                return await chat.reply(history)
-        except TimeoutError:
-            raise ModelError(
-                f"no reply within {self._timeout:g} s", "transient", mend="Raise --timeout."
-            ) from None
+    def _note_reply(self, reply: Reply, ticket: Ticket) -> None:
+        self._waits = self._lost = 0
+        self._pacer.succeeded(ticket, reply.usage, self.traits.limits)
+        if self._needs_usage and reply.usage is None:
+            what = "the server reports no token counts, so --max-cost could not be kept."
+            self._stop(ModelError(what, "fatal", mend="Resume without --max-cost."))
 
-    def _note_failure(self, error: ModelError, sent: float) -> None:
+    def _note_failure(self, error: ModelError, ticket: Ticket) -> None:
         """Hold back every conversation where the fault is the model's, not one request's."""
         if error.fault == "fatal":
             self._stop(error)
-        if error.fault == "busy":
-            self._pacer.refused()
-            self._pacer.observe(self.traits.limits, sent)
-        is_general = error.fault == "busy" or (error.fault == "transient" and not self.has_replied)
-        # Requests that were already open when we last waited say nothing new.
-        if not is_general or sent < self._last_wait:
+        if error.fault != "busy" and (error.fault != "transient" or self.has_replied):
+            return
+        if (asked := error.retry_after or 0) > MAX_RETRY_AFTER:
+            self._stop(ModelError(f"{error} (the server asks for a wait of {asked:.0f} s)"))
+            return
+        if self._pacer.refused(ticket, self.traits.limits, error.status == OVERLOADED):
+            self._pacer.pause(asked)
+        # While other requests are open, the server is still taking some.
+        if self._pacer.open > 1:
             return
         self._waits += 1
-        self._last_wait = monotonic()
-        delay = error.retry_after or _backoff(self._waits)
-        if delay > MAX_RETRY_AFTER:
-            self._stop(ModelError(f"{error} (the server asks for a wait of {delay:.0f} s)"))
-        elif self._waits > MAX_WAITS:
+        if self._waits > MAX_WAITS:
             self._stop(ModelError(f"{error} (tried {self._waits} times)", mend=error.mend))
-        elif error.retry_after or self._waits > 1 or not self.has_replied:
+        elif asked or self._waits > 1 or not self.has_replied:
+            delay = asked or _backoff(self._waits)
             self._progress.waiting(self.name, str(error), delay)
             self._pacer.pause(delay)
 
     def _stop(self, error: ModelError) -> None:
         self.stopped = self.stopped or error
+        self._stopping.set()
         self._pacer.open_wide()
 
     def _raise_if_stopped(self) -> None:
@@ -172,6 +184,21 @@ class _SupervisedChat:
 
     async def reply(self, history: Sequence[Message]) -> Reply:
         return await self.model.reply(self.chat, self.prompt, history)
+
+
+async def reply_in_time(chat: Chat, history: Sequence[Message], seconds: float) -> Reply:
+    try:
+        async with asyncio.timeout(seconds):
+            return await chat.reply(history)
+    except TimeoutError:
+        raise ModelError(
+            f"no reply within {seconds:g} s", "transient", mend="Raise --timeout."
+        ) from None
+
+
+def cache_key(setup: Setup) -> int:
+    """Equal for conversations that share a cached prefix, in whatever process they are held."""
+    return crc32(encode("\0".join([setup.system, *(tool.name for tool in setup.tools)])))
 
 
 def _backoff(failures: int) -> float:

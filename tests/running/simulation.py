@@ -1,0 +1,86 @@
+"""Conversations with a policy on a simulated clock, so that minutes of pacing take no time."""
+
+import asyncio
+import random
+import selectors
+from contextlib import nullcontext, suppress
+from types import SimpleNamespace
+
+from harness.core.model import ModelError, Setup, Traits
+from harness.core.settings import Settings
+from harness.core.trace import Reply, Usage
+from harness.models.anthropic_dialect import AnthropicDialect
+from harness.models.faults import refusal
+from harness.models.limits import read_limits, read_retry_after
+from harness.models.names import choose
+from harness.running.budget import Budget
+from harness.running.progress import Progress
+from harness.running.runner import side_by_side
+from harness.running.supervision import SupervisedModel
+from tests.loopback import Failure
+
+STEPS = 3
+
+
+class _Clock(selectors.SelectSelector):
+    time = 0.0
+
+    def select(self, timeout=None):
+        assert timeout is not None, "everything waits, and nothing will ever happen"
+        self.time += timeout
+        return []
+
+
+class _Loop(asyncio.SelectorEventLoop):
+    def __init__(self):
+        super().__init__(_Clock())
+
+    def time(self):
+        return self._selector.time
+
+
+class _Model:
+    def __init__(self, policy, round_trip):
+        self.traits = Traits()
+        self._policy = policy
+        self._round_trip = round_trip
+        self._choice = choose("haiku", Settings().project)
+        self._header = AnthropicDialect(self._choice.options).limit_header
+
+    def chat(self, setup):
+        return nullcontext(self)
+
+    async def reply(self, history):
+        await asyncio.sleep(self._round_trip * random.random())
+        outcome = await self._policy(SimpleNamespace(size=2400 + 800 * len(history)))
+        await asyncio.sleep(self._round_trip * random.random())
+        self.traits.limits = read_limits(outcome.headers, self._header) or self.traits.limits
+        if isinstance(outcome, Failure):
+            wait = read_retry_after(outcome.headers)
+            raise refusal(outcome.status, outcome.message, self._choice, (), wait)
+        return Reply(usage=Usage(**outcome.usage))
+
+
+def simulate(policy, trials, *, progress=None, round_trip=0.02, seed=0):
+    """The number of conversations that reached their end, and the seconds that it all took."""
+    finished = []
+
+    async def run():
+        model = SupervisedModel(
+            "m", _Model(policy, round_trip), Settings(), Budget(None), progress or Progress()
+        )
+
+        async def converse(trial):
+            history = []
+            with suppress(ModelError):
+                async with model.chat(Setup("")) as chat:
+                    for _ in range(STEPS):
+                        history.append(await chat.reply(history))
+                finished.append(trial)
+
+        await side_by_side(converse, [(list(range(trials)), model.concurrency)])
+        return len(finished), asyncio.get_running_loop().time()
+
+    random.seed(seed)
+    with asyncio.Runner(loop_factory=_Loop) as runner:
+        return runner.run(run())
