@@ -87,7 +87,7 @@ class Finder:
 
 
 def _fault(manifest: Manifest, today: dict[str, str]) -> str | None:
-    if manifest.partial:
+    if not manifest.is_whole:
         return "it ran only some of the cases"
     changed = [p for p in today if p != "prompt" and manifest.digests.get(p) != today[p]]
     return f"the suite's {' and '.join(changed)} have changed since" if changed else None

@@ -56,7 +56,8 @@ class LiveProgress(Progress):
             self._bars.update(self._tasks[label], completed=done, errors=errors)
             if self._done.total() == sum(self._totals.values()):
                 self._clear_bars()
-        elif done == total or self._is_due("done", label):
+        # Where nothing got through, the message that follows says all there is to say.
+        elif self._errors[label] < done and (done == total or self._is_due("done", label)):
             self._say(f"{label}: {done:,} of {total:,} done{errors}")
 
     def waiting(self, model: str, reason: str, seconds: float) -> None:

@@ -73,7 +73,7 @@ def _newest_whole(workspace: Path) -> Run | None:
     """A partial run is a baseline only for someone who names it."""
     for run in reversed(Workspace(workspace).runs()):
         manifest = run.read_manifest()
-        if not manifest or not manifest.partial:
+        if not manifest or manifest.is_whole:
             return run
     return None
 

@@ -57,7 +57,7 @@ async def begin_run(plan: Plan, runner: Runner, workspace: Workspace) -> tuple[R
         plan.suite,
         plan.columns,
         samples=settings.samples,
-        partial=plan.left_out > 0 or settings.shard is not None,
+        partial=plan.left_out > 0,
         shard=settings.shard,
         digests=digests(plan.suite, plan.own_prompts),
         options=resuming.options_to_keep(settings, plan.suite),

@@ -61,14 +61,14 @@ class Inventory:
         names = self._planned.keys() | {name for _, name, _ in self._found}
         self.cases = [case for case in suite.cases if case.name in names]
         left_out = len(suite.cases) - len(self.cases)
-        self.is_partial = left_out > 0 or bool(manifest and manifest.shard)
+        # A snapshot holds only the cases that were run, so it cannot show that any are left out.
+        self.is_partial = left_out > 0 or bool(manifest and not manifest.is_whole)
         if manifest and manifest.shard:
             part, parts = manifest.shard
             self.notes.append(f"This is shard {part} of {parts}; grade all their folders together.")
-        elif left_out:
-            self.notes.append(
-                f"Partial run: {plural(left_out, 'other case')} not run on this prompt."
-            )
+        elif self.is_partial:
+            others = plural(left_out, "other case") if left_out else "the other cases"
+            self.notes.append(f"Partial run: {others} not run on this prompt.")
 
     def _take_plan(self, manifest: Manifest, suite: Suite) -> None:
         today = counterparts(manifest.suite.cases, suite.cases)

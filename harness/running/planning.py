@@ -45,6 +45,12 @@ class Plan:
 def plan_run(suite: Suite, settings: Settings) -> Plan:
     cases = select_cases(suite, settings.filter) if settings.filter else suite.cases
     models = settings.models
+    if settings.shard and settings.shard[1] > (trials := len(cases) * settings.samples):
+        raise HarnessError(
+            f"{plural(trials, 'trial')} cannot fill {settings.shard[1]} shards.",
+            where="--shard",
+            mend=f"Use at most {trials}.",
+        )
     if settings.failed:
         cases, failing_models = _last_failures(suite, cases, settings)
         models = models or failing_models

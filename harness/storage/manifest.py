@@ -40,7 +40,7 @@ class Manifest(Record):
     # Folder names by case name.
     case_folders: dict[str, str]
     samples: int = 1
-    # Only some cases, or one shard, were run: never a baseline.
+    # Only some of the suite's cases were chosen.
     partial: bool = False
     shard: tuple[int, int] | None = None
     # Samples are drawn as a decision needs them, so none is planned.
@@ -49,6 +49,11 @@ class Manifest(Record):
     digests: dict[str, str] = Field(default_factory=dict)
     # The options that `--resume` takes up again.
     options: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def is_whole(self) -> bool:
+        """Only a whole run is ever taken as a baseline."""
+        return not self.partial and self.shard is None
 
     def planned(self) -> Iterator[tuple[Case, int]]:
         """Each case and sample that every column is to run."""

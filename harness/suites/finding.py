@@ -40,7 +40,7 @@ def cases_file(path: Path) -> Path:
     if not path.is_dir():
         # The prompt is what people think of as the skill.
         return cases_file(path.parent) if path.name == "SKILL.md" else path
-    found = cases_files_of(path) or list(_cases_files_below(path))
+    found = cases_files_of(path) or list(cases_files_below(path))
     if len(found) == 1:
         return found[0]
     where = None if path == Path() else shown(path)
@@ -72,7 +72,7 @@ def cases_files_of(folder: Path) -> list[Path]:
     return []
 
 
-def _cases_files_below(top: Path) -> Iterator[Path]:
+def cases_files_below(top: Path) -> Iterator[Path]:
     for folder, children, files in os.walk(top):
         is_environment = "pyvenv.cfg" in files
         children[:] = [] if is_environment else sorted(filter(_may_hold_suites, children))

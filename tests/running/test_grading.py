@@ -197,3 +197,10 @@ def test_a_judges_verdicts_are_stored_by_rubric_trace_and_model(serve):
     (RUN / "a/eval-1-c1/outputs/response.txt").write_text("If I must.")
     grade(RUN, judge="sonnet")
     assert len(server.requests) == 3
+
+
+def test_a_partial_run_stays_partial_without_its_suite(scripted_run):
+    scripted_run(2)
+    folder = run("skill", models="scripted:good", filter="c1").run.folder
+    shutil.rmtree("skill")
+    assert grade(folder).summary.partial

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.core.errors import HarnessError
-from harness.suites.finding import _cases_files_below, find_suite
+from harness.suites.finding import cases_files_below, find_suite
 from harness.suites.project import find_project
 
 
@@ -16,6 +16,6 @@ def suites_in(folder: Path) -> Iterator[Path]:
         # Its cases file can have any name.
         if project.suite and project.root == folder.resolve():
             yield find_suite(None, project)
-    yield from _cases_files_below(folder)
+    yield from cases_files_below(folder)
     # The search above passes over hidden folders.
-    yield from _cases_files_below(folder / ".claude" / "skills")
+    yield from cases_files_below(folder / ".claude" / "skills")
