@@ -182,7 +182,9 @@ def one_line_scalar(sentence: str) -> str:
     """A sentence as an item or value of a block: plain where it reads back the same."""
     is_plain = re.fullmatch(r"[^\W\d_][^#\n]* [^#\n]*[^\s:#]", sentence) and ": " not in sentence
     if not sentence.isprintable():
-        return json.dumps(sentence)
+        # JSON's surrogate pairs are not YAML; Python's escapes are.
+        quoted = json.dumps(sentence, ensure_ascii=False)
+        return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in quoted)
     if is_plain:
         return sentence
     quoted = json.dumps(sentence, ensure_ascii=False)
