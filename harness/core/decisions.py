@@ -102,6 +102,7 @@ class Total(Record):
 class Optimization(Findings):
     goal: Goal
     budget: int
+    editor: Text = "none"
     outcome: Literal["unfinished", "improved", "unimproved", "error"] = "unfinished"
     reason: Text = ""
     # Why no more edits were tried.

@@ -80,6 +80,7 @@ class _Loop:
         lab = self._lab
         if self._editor is None:
             return Cutter(self._base.text)
+        self._found.editor = self._editor
         failing = {unit.case for unit in lab.units if lab.is_failing(self._base, unit)}
         named = {unit.case for unit in lab.study.named_units}
         hidden = self._found.hidden_cases = holdout.hidden_cases(list(lab.cases), failing, named)

@@ -62,6 +62,7 @@ def print_optimization(found: Optimization, console: Console) -> None:
     page.say((found.reason, "bold"), lead=_mark(found.outcome))
     _failures(page, found.validation.regressed if found.validation else [])
     page.gap()
+    page.say(found.editor, lead="Editor:   ")
     _footer(page, found, found.change)
 
 
@@ -72,10 +73,12 @@ def _deltas(page: Page, found: Optimization) -> None:
     for total in found.totals:
         cases = plural(total.cases, "hidden case" if total.hidden else "case")
         page.say(f"{total.model}, {cases}: {percent(total.before)} → {percent(total.after)}")
+    if found.deltas:
+        page.heading("Cases that changed")
     for delta in found.deltas[:_MOST_DELTAS]:
         hidden = " (hidden)" * (delta.case in found.hidden_cases)
-        page.say(_scores(delta, found) + hidden, indent=2)
-    page.more(len(found.deltas) - _MOST_DELTAS, indent=2)
+        page.say(_scores(delta, found) + hidden)
+    page.more(len(found.deltas) - _MOST_DELTAS)
 
 
 def print_ablation(ablation: Ablation, console: Console) -> None:

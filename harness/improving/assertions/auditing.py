@@ -2,6 +2,7 @@
 
 from asyncio import Runner
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import get_args
 
@@ -99,7 +100,9 @@ class _CaseAudit:
                 if not sentence:
                     continue
                 found.missed += 1
-                [fix] = gaps.setdefault(sentence, self._gap(damage, sentence, example)).fixes
+                if sentence not in gaps:
+                    gaps[sentence] = self._gap(damage, sentence, example)
+                [fix] = gaps[sentence].fixes
                 fix.kinds = [kind for kind in _KINDS if kind in (*fix.kinds, damage.kind)]
         return list(gaps.values())
 
@@ -114,21 +117,30 @@ class _CaseAudit:
 
     def _unnoticed(self, scene: Scene, damage: Damage) -> Trace | None:
         """The damaged trace, if it still passes."""
-        trace = with_calls(scene, damage.calls)
+        trace = replace(scene.trace, calls=damage.calls)
         if not self._trials.passes(self._early, trace):
             return None
-        if self._replays:
-            trace = self._replay.with_state(scene, damage.calls)
+        if not self._late.expectations:
+            return trace
+        trace = (self._replay.with_state if self._replays else with_calls)(scene, damage.calls)
         return trace if self._trials.passes(self._late, trace) else None
 
     def _catching(self, damage: Damage, trace: Trace, gaps: dict[str, Gap]) -> str | None:
         if damage.later_tool:
             # Data flow implies an order, so a sentence that is proposed already may do.
-            flows = [sentence for sentence, gap in gaps.items() if gap.field]
+            flows = [
+                sentence
+                for sentence, gap in gaps.items()
+                if gap.field and gap.tool == damage.later_tool
+            ]
             order = self._proposer.order_of(damage.tool, damage.later_tool)
             return self._first_failing([*flows, *order], trace)
-        propose = self._proposer.values if damage.field else self._proposer.counts
-        return self._first_failing(propose(damage.tool), trace)
+        if not damage.field:
+            return self._first_failing(self._proposer.counts(damage.tool), trace)
+        # Only a sentence that names the field can tell, and some are slow to grade.
+        name = damage.field.rstrip(".*").rpartition(".")[2]
+        named = [sentence for sentence in self._proposer.values(damage.tool) if name in sentence]
+        return self._first_failing(named, trace)
 
     def _first_failing(self, sentences: list[str], trace: Trace) -> str | None:
         verdicts = self._trials.grader.grade(asking(self._case, sentences), trace)
@@ -160,14 +172,20 @@ class _CaseAudit:
         return Proposer(self._trials, self._case, traces, self._fields)
 
     def _most_varied(self) -> list[Example]:
-        """A few good trials: one of each sequence of tools, and then those with other values."""
+        """A few good trials: one of each sequence of tools, then those with other enums."""
         by_tools: dict[object, Example] = {}
         by_values: dict[str, Example] = {}
         for example in self._good:
             calls = example.trace.calls
             is_new = by_tools.setdefault(tuple(call.tool for call in calls), example) is example
             if is_new or len(by_values) < MOST_DAMAGED_TRIALS:
-                values = repr([(call.tool, self._fields.of(call)) for call in calls])
+                values = repr(
+                    [
+                        (call.tool, field.path, field.kind == "enum" and field.value)
+                        for call in calls
+                        for field in self._fields.of(call)
+                    ]
+                )
                 by_values.setdefault(values, example)
         chosen = {id(one): one for one in (*by_tools.values(), *by_values.values())}
         return list(chosen.values())[:MOST_DAMAGED_TRIALS]

@@ -40,6 +40,7 @@ class CasesFile:
         self._encoding = json.detect_encoding(self._bytes)
         self._text = self._bytes.decode(self._encoding)
         self._is_yaml = is_yaml(path)
+        self._line_end = "\n" if "\n" in self._text else "\r"
         self._escapes = self._text.isascii() and "\\u" in self._text
         self._spans = (
             _yaml_spans(self._text, shown(path))
@@ -68,7 +69,7 @@ class CasesFile:
         return text
 
     def diff(self, text: str) -> list[str]:
-        old, new = (re.split(r"\r?\n", one.rstrip("\r\n")) for one in (self._text, text))
+        old, new = (re.split(r"\r\n?|\n", one.rstrip("\r\n")) for one in (self._text, text))
         return list(unified_diff(old, new, shown(self.path), shown(self.path), n=1, lineterm=""))
 
     def write(self, text: str, before: Suite) -> None:
@@ -111,15 +112,15 @@ class CasesFile:
         edits = [self._replacement(span, self.written(item), last)]
         if not extra:
             return edits
-        line_start = self._text.rfind("\n", 0, start) + 1
-        newline = "\r\n" if self._text[:line_start].endswith("\r\n") else "\n"
+        line_start = self._text.rfind(self._line_end, 0, start) + 1
+        newline = "\r\n" if self._text[:line_start].endswith("\r\n") else self._line_end
         if self._spans[item].is_flow:
             lead = self._text[line_start:start]
             gap = " " if lead.strip() else newline + lead
             return [(start, start, "".join(f"{self._quoted(one)},{gap}" for one in extra)), *edits]
         # The dash may stand alone on a line above its item.
         while not (dash := re.match(r" *-", self._text[line_start:start])) and line_start:
-            line_start = self._text.rfind("\n", 0, line_start - 1) + 1
+            line_start = self._text.rfind(self._line_end, 0, line_start - 1) + 1
         lines = (f"{dash[0] if dash else '-'} {one_line_scalar(one)}{newline}" for one in extra)
         return [(line_start, line_start, "".join(lines)), *edits]
 
@@ -127,7 +128,7 @@ class CasesFile:
         start, end, is_flow = span
         source = self._text[start:end]
         if source[0] in "|>":
-            header, _, body = source.partition("\n")
+            header, _, body = source.partition(self._line_end)
             first = start + len(header) + 1 + len(body) - len(body.lstrip())
             if new == JUDGE + old:
                 return first, first, JUDGE
@@ -191,13 +192,16 @@ def _yaml_spans(text: str, where: str) -> dict[Place, Span]:
         what = f"it cannot be edited in place: {' '.join(str(error).split())}"
         raise HarnessError(what, where=where, mend="Use spaces for any tabs.") from None
     spans: dict[Place, Span] = {}
+    met: dict[int, Span] = {}
 
     def visit(node: Any, place: Place, is_flow: bool) -> None:
-        spans[place] = Span(node.start_mark.index, node.end_mark.index, is_flow)
+        # An alias leads to a node that was met before, where it is written.
+        span = Span(node.start_mark.index, node.end_mark.index, is_flow)
+        spans[place] = met.setdefault(id(node), span)
         if not isinstance(node, yaml.ScalarNode):
             parts = _members(node).items() if node.id == "mapping" else enumerate(node.value)
             for key, part in parts:
-                visit(part, (*place, key), is_flow or bool(node.flow_style))
+                visit(part, (*place, key), bool(node.flow_style))
 
     visit(root, (), False)
     return spans

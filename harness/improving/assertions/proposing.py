@@ -74,7 +74,8 @@ class Proposer:
     def limits(self) -> list[str]:
         if not self.tools:
             return self._first([Called((), NONE)])
-        turns = range(1, self._scene.turn_count + 1)
+        # A simulated user's turns are not the same from run to run.
+        turns = range(1, len(self._case.turns) + 2) if self._case.turns else ()
         quiet = [InTurn(turn, Called((), NONE)) for turn in turns if turn not in self._scene.turns]
         options: list[Assertion] = [*quiet, assertions.Only(tuple(self.tools)), AllValid()]
         return [_worded(option) for option in options if self._holds(option)]
@@ -83,7 +84,8 @@ class Proposer:
         if tool not in self._values:
             calls = self._scene.calls
             indexes = [i for i in self._scene.calls_to(tool) if is_valid(calls[i])][:_MOST_CALLS]
-            self._values[tool] = [one for index in indexes for one in self._values_of(tool, index)]
+            found = (one for index in indexes for one in self._values_of(tool, index))
+            self._values[tool] = list(dict.fromkeys(found))
         return self._values[tool]
 
     def _values_of(self, tool: str, index: int) -> Iterator[str]:

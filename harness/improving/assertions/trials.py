@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
+from harness.core.assertion_findings import Reason
 from harness.core.results import ColumnInfo
 from harness.core.settings import Settings
 from harness.core.suite import Case, Problem
@@ -69,9 +69,9 @@ class Trials:
     def problems(self, case: Case) -> list[Problem]:
         return [*self._loading_problems.get(case.name, ()), *self.grader.problems(case)]
 
-    def unasked(self, case: Case) -> dict[str, Literal["judge", "python", "state", "problem"]]:
+    def unasked(self, case: Case) -> dict[str, Reason]:
         """The sentences that cannot be put to a trace here, each with the reason."""
-        found: dict[str, Literal["judge", "python", "state", "problem"]] = {}
+        found: dict[str, Reason] = {}
         rubrics, has_problems = self.grader.rubrics(case), self.grader.problems(case)
         for sentence in case.expectations:
             if sentence in rubrics:
