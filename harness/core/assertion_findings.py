@@ -9,6 +9,8 @@ from harness.core.results import ColumnInfo
 
 # In the order in which gaps are told: the worst mistakes first.
 DamageKind = Literal["drop", "id", "enum", "number", "time", "repeat", "reorder"]
+# Why a sentence could not be put to a trace.
+Reason = Literal["judge", "python", "state", "problem"]
 
 
 class Fix(Record):
@@ -46,7 +48,7 @@ class Unasked(Record):
 
     case: Text
     sentence: Text
-    reason: Literal["judge", "python", "state", "problem"]
+    reason: Reason
 
 
 class Audit(Record):

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from rich.console import Console
 
-from harness.core.assertion_findings import Audit, Gap
+from harness.core.assertion_findings import Audit, Fix, Gap
 from harness.core.text import plural
 from harness.reporting import wording
 from harness.reporting.terminal.failures import add_problems
@@ -19,13 +19,13 @@ _WRONG = {
     "time": "a day off",
 }
 _TITLES = {
-    "drop": "A call can be dropped or repeated",
+    "drop": "A call can be dropped",
     "repeat": "A call can be repeated",
     "reorder": "Two calls can change places",
 }
 _UNASKED = {
     "judge": "Judge sentences were not asked again",
-    "python": "Python that only a workspace names is never run (name the cases file after RUN)",
+    "python": "Python checks were not run, as only a workspace names them (name EVALS after RUN)",
     "state": "State sentences were not asked, as the mocks could not replay the trials",
 }
 
@@ -36,7 +36,8 @@ def print_audit(audit: Audit, console: Console) -> None:
     page.say((one_line(audit.run), "bold"), f": {one_line(wording.listed(titles))}")
     by_title: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for gap in audit.gaps:
-        by_title[_title(gap)] += [(fix.sentence, fix.case) for fix in gap.fixes]
+        for fix in gap.fixes:
+            by_title[_title(gap, fix)].append((fix.sentence, fix.case))
     for title, fixes in list(by_title.items())[:_MOST_GAPS]:
         page.gap()
         page.say((one_line(title), "bold"), lead=mark("fail"))
@@ -51,11 +52,11 @@ def print_audit(audit: Audit, console: Console) -> None:
     page.print()
 
 
-def _title(gap: Gap) -> str:
+def _title(gap: Gap, fix: Fix) -> str:
     """Gaps in counts and order share a title, since their sentences name the tools."""
     if gap.field:
-        return f"{gap.tool} {gap.field} can be {_WRONG[gap.kinds[0]]}"
-    return _TITLES[gap.kinds[0]]
+        return f"{gap.tool} {gap.field} can be {_WRONG[fix.kinds[0]]}"
+    return _TITLES[fix.kinds[0]]
 
 
 def _add_sentences(page: Page, fixes: list[tuple[str, str]]) -> None:
@@ -97,7 +98,7 @@ def _notes(audit: Audit) -> list[str]:
     for reason, words in _UNASKED.items():
         cases = list(dict.fromkeys(one.case for one in audit.unasked if one.reason == reason))
         if cases:
-            notes.append(f"{words}, so {wording.listed(cases)} may catch more than is shown.")
+            notes.append(f"{words}. They may catch more in {wording.listed(cases)}.")
     if audit.skipped:
         notes.append(
             "Not audited, for lack of a passing trial or of a sentence to ask: "
