@@ -3,12 +3,13 @@
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from harness.core.errors import HarnessError
 from harness.core.model import Model, ModelError
 from harness.core.settings import Settings
 from harness.core.suite import Case, Suite
+from harness.models.loading import require_extra
 from harness.models.registry import create_model
 from harness.running.budget import Budget
 from harness.running.conversation import Trial, play, resumable_part
@@ -16,6 +17,9 @@ from harness.running.progress import Progress
 from harness.running.supervision import SupervisedModel
 from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Run
+
+if TYPE_CHECKING:
+    from harness.running.cluster.caller import Cluster
 
 T = TypeVar("T")
 
@@ -41,6 +45,7 @@ class Runner:
         self.budget = Budget(default_max_cost if settings.max_cost is None else settings.max_cost)
         self._given = models or {}
         self._connected: dict[str, SupervisedModel] = {}
+        self._cluster: Cluster | None = None
 
     async def __aenter__(self) -> Self:
         return self
@@ -48,6 +53,8 @@ class Runner:
     async def __aexit__(self, *_: object) -> None:
         for model in self._connected.values():
             await model.close()
+        if self._cluster:
+            await self._cluster.close()
 
     async def connect(self, names: Iterable[str], suite: Suite) -> list[SupervisedModel]:
         """Every name is checked before any is connected. Scripts are read again each time."""
@@ -58,6 +65,9 @@ class Runner:
             if name not in self._connected or self._connected[name].traits.info.scripted
         }
         for name, model in new.items():
+            if self.settings.cluster is not None:
+                cluster = await self._join_cluster(self.settings.cluster)
+                model = await cluster.adopt(name, model, suite, self.settings)
             try:
                 await model.connect()
             except ModelError as error:
@@ -75,6 +85,16 @@ class Runner:
         for name in names:
             await self._connected[name].connect()
         return [self._connected[name] for name in names]
+
+    async def _join_cluster(self, address: str) -> "Cluster":
+        if self._cluster is None:
+            require_extra("distributed", "--cluster")
+            from harness.running.cluster.caller import Cluster
+
+            cluster = Cluster(address, self.progress)
+            await cluster.open()
+            self._cluster = cluster
+        return self._cluster
 
     @property
     def has_replies(self) -> bool:
@@ -109,7 +129,8 @@ class Runner:
             prompt = manifest.prompt_of(column.label) or ""
             trial = Trial(suite, case, sample, prompt, self.settings)
             user = self._connected.get(user_model_name(case, self.settings) or "")
-            self.progress.finished(column.label, await play(trial, model, user, outputs, saved))
+            hold = self._cluster.play if self._cluster else play
+            self.progress.finished(column.label, await hold(trial, model, user, outputs, saved))
 
         by_model = defaultdict(list)
         for job in jobs:
