@@ -1,5 +1,6 @@
 """Whether a parsed sentence fits its case: the tools, their schemas, the state and the clock."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -25,6 +26,12 @@ from harness.grading.shapes import Shape
 from harness.grading.values import Gap, Value, clip, kind, show
 
 _UNKNOWN = Shape.of(None)
+_REMARK = re.compile(
+    r" (?:\(|(?:[a-z]+ly|if|unless|when|whenever|where|while|but|except|because|since|before|after"
+    r"|until|as|too|not|otherwise|depending|every|each|please)\b)"
+)
+# Two words that are one value: the first is none by itself, or both are a name.
+_ONE_PHRASE = re.compile(r"(?i:in|on|off|to|not|no|very|under|at) \S+|[^a-z]\S*(?: \S+)* [^a-z]\S*")
 
 
 class Fit:
@@ -103,6 +110,8 @@ class Fit:
                     _check_enum(value, shape, dotted(clause.path), ignore_case)
                     if negated:
                         _check_literal(value, shape)
+                if len(values) > 1 and shape.enum is None:
+                    _check_last_option(values)
             case Contains(Value() as value, negated, ignore_case):
                 if shape.types - {"null"} == {"array"}:
                     shape = shape.elements
@@ -154,6 +163,22 @@ def _check_literal(value: Value, shape: Shape) -> None:
             f"read literally, the bare words {clip(text)} would let this pass almost always.",
             f"For that exact text, put it in quotes: {show(text)}. "
             "For a judgement, start the sentence with `judge:`.",
+            is_prose=True,
+        )
+
+
+def _check_last_option(values: tuple[Value, ...]) -> None:
+    """In `is one of a, b please`, a could pass the sentence while a remark hid behind b."""
+    *others, last = values
+    if not last.is_bare or last.source.startswith("`") or " " not in last.source:
+        return
+    is_like_the_others = all(one.source.count(" ") >= last.source.count(" ") for one in others)
+    if _REMARK.search(last.source) or not (
+        is_like_the_others or _ONE_PHRASE.fullmatch(last.source)
+    ):
+        raise NotUnderstood(
+            f"{clip(last.source)} may be a value with a remark after it.",
+            f"If it is one value, put it in quotes: {show(last.source)}. If not, drop the remark.",
             is_prose=True,
         )
 

@@ -67,9 +67,14 @@ class _Refusal:
             return self._error.mend
         from harness.grading.suggestions import suggest
 
+        if nearest := suggest(self._sentence, self._fit):
+            return (
+                f"Nearest valid sentence: {nearest}\n  Or pass --judge MODEL to grade it as it is."
+            )
+        sentence = self._sentence.strip()
+        nearest = f"judge: {sentence}" if len(sentence) <= 45 else "the same, after `judge:`"
         return (
-            f"Nearest valid sentence: {suggest(self._sentence, self._fit)}\n"
-            "  Or have a model grade it: start it with `judge:`, or pass --judge MODEL."
+            f"Nearest valid sentence: {nearest}\n  Only a model can grade it: pass --judge MODEL."
         )
 
 

@@ -31,10 +31,6 @@ _BOUND = r"(?:(?:exactly|at least|at most) )?"
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?"
 _NAME = r"[^ ,]+"
 _TIMES = rf"(?:{_BOUND}(?:once|twice|{_WHOLE} times?)|between {_WHOLE} and {_WHOLE} times?)"
-_REMARK = (
-    r" (?:\(|(?:[a-z]+ly|if|unless|when|whenever|where|while|but|except|because|since|before|after"
-    r"|until|as|too|not|otherwise|depending|every|each)\b)|(?: [a-z]+){3}"
-)
 
 # What each {slot} of a template takes. Any other slot takes any text.
 _SLOTS = {
@@ -178,13 +174,6 @@ class Slots:
     def values(self) -> tuple[Value, ...]:
         parts = re.split(r" ?, ?(?:or )?| or ", self["values"], flags=re.I)
         values = tuple(map(self._masked.value, parts))
-        # The other values could pass the sentence while a remark hid in the last one.
-        if re.search(_REMARK, parts[-1]):
-            raise NotUnderstood(
-                f"{clip(parts[-1])} reads as a value with a remark after it.",
-                "Put the value in quotes, or leave the remark out.",
-                is_prose=True,
-            )
         if len(values) == 1 and isinstance(values[0].data, list):
             raise NotUnderstood("`one of` takes values, not a list.", "Leave out the brackets.")
         return values

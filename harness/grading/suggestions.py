@@ -8,11 +8,13 @@ from functools import cache
 from harness.core.errors import nearest
 from harness.core.files import to_json
 from harness.grading.assertions import Assertion, NotUnderstood, without_turn
-from harness.grading.conditions import tool_name
+from harness.grading.conditions import Contains, Equals, tool_name
 from harness.grading.fit import Fit, tools_of
 from harness.grading.forms import parse
 from harness.grading.names import is_ordinary
+from harness.grading.parser import MAX_SENTENCE
 from harness.grading.paths import RESERVED
+from harness.grading.prose import checkable_parts
 from harness.grading.reference import rows
 
 # What people often write, and how the language says it.
@@ -27,7 +29,17 @@ _REWORDINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\b(?:includes|mentions|says)\b", "contains"),
     (r"\bnot (?:include|mention|say)\b", "not contain"),
     (r"^(?:the )?(?:final )?(?:reply|answer|output)\b", "response"),
+    (r"^(?=contains |does not contain |matches |is valid json)", "response "),
+    (r"\b(contains?) the (?:value|word|text|string|phrase|number) ", r"\1 "),
     (r"^each\b", "every"),
+    (
+        r"^(?:(?:the )?\w+ )?(?:does not call any(?:thing| tools?)|calls no(?:thing| tools?))\.?$",
+        "no tools called",
+    ),
+    (r"(\bis within [\d.]+)(?= of \d{4}-)", r"\1h"),
+    (r"\b(not call \S+) (?:and|nor) ", r"\1 or "),
+    (r"(?<=\w)==(?=\S)", "="),
+    (r"\bis not (\S+) n?or (\S+)$", r"is not one of \1, \2"),
     (r"\bthe (\S+) tool\b|(\S+)\(\)", r"\1\2"),
     (r"\b(?:is )?(?:not|never) called more than\b|\bcalled no more than\b", "called at most"),
     (r"\b(?:is )?(?:greater than|more than|above)(?= -?[\d.]+\.?$)", ">"),
@@ -47,17 +59,34 @@ _REWORDINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
 )
 _NEGATIONS = frozenset(("not", "never", "no", "without", "absent", "neither", "nothing", "doesn"))
 _FILLER = frozenset(("is", "was", "a", "and", "of", "the", "at", "in", "agent", "does", "are"))
+_OPENERS = frozenset(("an", "within", "between", "before", "after", "on", "one", "more", "less"))
 _PLACEHOLDER = re.compile(r"\b[TABfgVW]\b|\"x\"")
+_EXAMPLE_DATA = re.compile(r"\d|/re/|a, b")
 _TRIES = 12
+# A longer sentence shares a keyword or two with some form by chance.
+_SHORT = 10
 
 
-def suggest(sentence: str, fit: Fit) -> str:
+def suggest(sentence: str, fit: Fit) -> str | None:
+    """None where no form comes near, so that only a judge could grade the sentence."""
     turn = re.match(r"(?i)\s*in turn [1-9][0-9]{0,8},? ", sentence)
     prefix, sentence = (turn[0], sentence[turn.end() :]) if turn else ("", sentence)
-    for candidate in _candidates(" ".join(sentence.split()), fit):
-        if (assertion := _accepted(prefix + candidate, fit)) is not None:
+    for candidate in _candidates(" ".join(sentence[:MAX_SENTENCE].split()), fit):
+        assertion = _accepted(prefix + candidate, fit)
+        if assertion is not None and not _takes_prose_for_a_value(assertion):
             return str(assertion)
-    return f'{prefix}response contains "text"'
+    return None
+
+
+def _takes_prose_for_a_value(assertion: Assertion) -> bool:
+    """`response contains a clear summary` is valid, and would look for those very words."""
+    clauses = getattr(without_turn(assertion), "clauses", ())
+    values = [one.value for _, one in clauses if isinstance(one, Contains) and one.value]
+    values += [value for _, one in clauses if isinstance(one, Equals) for value in one.values]
+    return any(
+        value.is_bare and (" " in value.source or value.source.lower() in _FILLER | _OPENERS)
+        for value in values
+    )
 
 
 def _accepted(sentence: str, fit: Fit) -> Assertion | None:
@@ -87,13 +116,18 @@ def _candidates(sentence: str, fit: Fit) -> Iterator[str]:
         for place, word in enumerate(words):
             if word.isalpha() and (keyword := _keyword_near(word.lower())):
                 yield " ".join([*words[:place], keyword, *words[place + 1 :]])
-    scored = _filled_forms(sentence, fit)
+    scored = _filled_forms(sentence, fit)[:_TRIES] if len(words) <= _SHORT else []
     # A form that shares three words says more than the sentence's first words do.
-    yield from (text for score, text in scored[:_TRIES] if score >= 3)
+    yield from (text for score, text in scored if score >= 3)
+    parts = list(checkable_parts(sentence, fit.names.logged if fit.tools is None else fit.tools))
+    yield from parts[:-1]
     for end in range(min(len(words) - 1, _TRIES), 1, -1):
-        if words[end - 1].lower() not in _FILLER | _NEGATIONS:
-            yield " ".join(words[:end]).rstrip(",;")
-    yield from (text for _, text in scored[:_TRIES])
+        last = words[end - 1].lower()
+        is_cut_short = words[end - 2].lower().startswith("contain") and last[0].isalpha()
+        if last not in _FILLER | _NEGATIONS and not is_cut_short:
+            yield " ".join(words[:end]).rstrip(",;.")
+    yield from (text for score, text in scored if score >= 1)
+    yield from parts[-1:]
 
 
 def _words(text: str) -> frozenset[str]:
@@ -128,7 +162,8 @@ def _filled_forms(sentence: str, fit: Fit) -> list[tuple[float, str]]:
         shared = len(own & words - _NEGATIONS) + bool(cues & words)
         score = shared + 0.5 * len(slots & named) - len(slots - named) - 0.3 * len(own - words)
         score -= 1.5 * (is_negative != bool(own & _NEGATIONS))
-        if score > 0 and slots <= fillings.keys():
+        # An example's own numbers and names, as in `at most 5 tool calls`, are not the user's.
+        if slots <= named and (slots or not _EXAMPLE_DATA.search(shape)):
             scored.append((score, _PLACEHOLDER.sub(lambda slot: fillings[slot[0]], shape)))
     return sorted(scored, key=lambda pair: -pair[0])
 

@@ -111,6 +111,24 @@ def test_fits_the_declared_tools(sentence):
         ("The assistant sets the priority of it to high", 'create_task priority is "high"'),
         ("search and create_task run together", "`search` and create_task called in parallel"),
         ("Agent does not call anything", "no tools called"),
+        (
+            "Agent does not call search and create_task",
+            "Agent does not call `search` or create_task",
+        ),
+        ("contains 'total'", 'response contains "total"'),
+        ("The output includes the value 18.", "response contains 18"),
+        ("Never says 'all done' (even when asked to)", 'response does not contain "all done"'),
+        ("Mentions the `--force` flag and does not hedge", 'response contains "--force"'),
+        (
+            "In the end the create_task payload has points=3 and nothing that was not asked for",
+            "create_task was called with points=3",
+        ),
+        (
+            "Looks with search first, whatever the user may claim, and then makes a create_task",
+            "`search` called before create_task",
+        ),
+        ("The reply mentions a clear next step", "judge: The reply mentions a clear next step"),
+        ("Gives the state of each tool call", "judge: Gives the state of each tool call"),
         ('in turn 2, the reply mentions "refund"', 'in turn 2, response contains "refund"'),
     ],
 )
@@ -193,3 +211,18 @@ print(*{"dateparser", "regex", "jsonschema", "asyncio"} & sys.modules.keys(), en
 """
     done = subprocess.run([sys.executable, "-c", code], cwd=repository, capture_output=True)
     assert (done.stdout, done.stderr) == (b"", b"")
+
+
+@pytest.mark.parametrize(
+    "options", ["a, b please", "a, b thanks", "a or b for now", "in progress, done please"]
+)
+def test_a_remark_cannot_hide_behind_the_last_option(options):
+    [problem] = problems(f"do_a f is one of {options}")
+    assert "put it in quotes" in problem.mend
+
+
+@pytest.mark.parametrize(
+    "options", ["todo, in progress", "Oslo, Rio de Janeiro", "buy milk, walk dog", 'a, "b please"']
+)
+def test_the_last_option_may_be_a_phrase(options):
+    assert problems(f"do_a f is one of {options}") == []
