@@ -1,11 +1,12 @@
 """`python:` checks: people's own functions, from a trace to a verdict."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from copy import deepcopy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from types import CoroutineType
 from typing import Any
 
@@ -20,11 +21,15 @@ from harness.grading.values import clip
 
 Check = Callable[[Trace], Any]
 
+# A check that always hangs would otherwise cost its whole time limit on every trial.
+MAX_TIMEOUTS = 3
+
 
 class PythonChecks:
     def __init__(self, suite: Suite, *, may_run: bool) -> None:
         self._suite = suite
         self.may_run = may_run and suite.path is not None
+        self._timeouts: Counter[str] = Counter()
 
     @cached_property
     def _functions(self) -> dict[str, dict[str, Check]]:
@@ -35,7 +40,10 @@ class PythonChecks:
                 with redirect_stdout(sys.stderr):
                     module = load_module(self._suite.locate(file))
             except HarnessError as error:
-                raise NotUnderstood(f"{error.where}: {error.what}", error.mend) from None
+                mend = error.mend or (
+                    "Mend that file, or its path in `graders`, which starts from the cases file."
+                )
+                raise NotUnderstood(f"{error.where}: {error.what}", mend) from None
             for name, value in vars(module).items():
                 is_own = getattr(value, "__module__", None) in (module.__name__, "functools")
                 if callable(value) and is_own and not name.startswith("_"):
@@ -62,16 +70,26 @@ class PythonChecks:
                 "Python that only a workspace names is never run. "
                 "Name the cases file on the command line: harness grade RUN EVALS"
             )
-        check, trace = self.find(name), deepcopy(_narrowed(scene))
-        try:
-            # Standard output may be carrying --json.
-            with redirect_stdout(sys.stderr):
-                answer = check(trace)
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:  # sys.exit and pytest.fail are not Exceptions.
-            raise Undecided(f"{name} crashed: {crash(error)}") from None
-        return _outcome(name, answer, scene)
+        from harness.core.time_limit import DEFAULT_SECONDS, called_aside
+
+        lateness = f"gave no answer within {DEFAULT_SECONDS:g} s"
+        if self._timeouts[name] >= MAX_TIMEOUTS:
+            raise Undecided(f"{name} was not run: it {lateness} on {MAX_TIMEOUTS} other trials.")
+        call = partial(_answer, name, self.find(name), deepcopy(_narrowed(scene)))
+        # Standard output may be carrying --json.
+        with redirect_stdout(sys.stderr), called_aside(call) as answer:
+            try:
+                return _outcome(name, answer.result(DEFAULT_SECONDS), scene)
+            except TimeoutError:
+                self._timeouts[name] += 1
+                raise Undecided(f"{name} {lateness}.") from None
+
+
+def _answer(name: str, check: Check, trace: Trace) -> Any:
+    try:
+        return check(trace)
+    except BaseException as error:  # sys.exit and pytest.fail are not Exceptions.
+        raise Undecided(f"{name} crashed: {crash(error)}") from None
 
 
 def _narrowed(scene: Scene) -> Trace:

@@ -21,6 +21,10 @@ def truthy_pair(trace): return 1, "one"
 def crashes(trace): return 1 / 0
 def exits(trace): sys.exit(0)
 async def awaited(trace): return True
+def spins(trace):
+    while trace.calls: pass
+    return True
+def times_out(trace): raise TimeoutError('its own')
 def meddles(trace):
     print("noise")
     trace.calls[0].params["f"] = 2
@@ -45,6 +49,7 @@ def suite(tmp_path):
         ("truthy_pair", "error", "not a bool"),
         ("crashes", "error", "ZeroDivisionError: division by zero (checks.py:"),
         ("exits", "error", "SystemExit"),
+        ("times_out", "error", "crashed: TimeoutError: its own"),
         ("awaited", "error", "async"),
         ("one_cal", "error", "Did you mean one_call?"),
         ("exists", "error", "no file in `graders` defines exists"),
@@ -85,3 +90,25 @@ def test_a_file_that_does_not_load_is_a_problem(suite, tmp_path):
     loaded = suite_of("python: one_call", suite=suite)
     [problem] = Grader(loaded).problems(loaded.cases[0])
     assert "checks.py: the file failed to load" in problem.what
+
+
+def test_a_missing_file_is_mended_in_graders(suite):
+    loaded = suite_of("python: one_call", suite=suite | {"graders": ["gone.py"]})
+    [problem] = Grader(loaded).problems(loaded.cases[0])
+    assert "gone.py: cannot be read" in problem.what
+    assert "its path in `graders`" in problem.mend
+
+
+def test_a_check_that_never_returns_is_an_error_and_is_given_up_on(suite, monkeypatch):
+    loaded = suite_of("python: spins", suite=suite)
+    grader, [case], busy = Grader(loaded), loaded.cases, Trace(calls=[call("do_a")])
+    with monkeypatch.context() as patch:
+        patch.setattr("harness.core.time_limit.DEFAULT_SECONDS", 0.02)
+        late = [grader.grade(case, busy)[0] for _ in range(2)]
+    assert {(one.status, one.evidence) for one in late} == {
+        ("error", "spins gave no answer within 0.02 s.")
+    }
+    assert grader.grade(case, Trace())[0].status == "pass"
+    monkeypatch.setattr("harness.core.time_limit.DEFAULT_SECONDS", 0.02)
+    grader.grade(case, busy)
+    assert "was not run" in grader.grade(case, busy)[0].evidence
