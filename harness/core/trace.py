@@ -74,6 +74,8 @@ class MockMemory(Record):
     ids: dict[str, int] = Field(default_factory=dict)
     # A description of each planted fault that has not fired yet.
     unfired: list[str] = Field(default_factory=list)
+    # What a call_tool.sh has written in its folder, by path. A folder's content is None.
+    files: dict[str, str | None] = Field(default_factory=dict)
 
 
 class UserMessage(Record):

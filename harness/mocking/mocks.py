@@ -122,8 +122,12 @@ class Mocks:
         if self._script_file:
             if self._suite.path is None:
                 raise MockError("a script is not run from a saved copy of the suite.")
-            self._script = self._script or Script(self._suite.locate(self._script_file))
-            return await self._script.call(tool, params)
+            path = self._suite.locate(self._script_file)
+            self._script = self._script or Script(path, self.memory.files)
+            try:
+                return await self._script.call(tool, params)
+            finally:
+                self.memory.files = self._script.files()
         if schema := self._declared(tool).output_schema:
             from harness.mocking.invented import invent
 
@@ -137,7 +141,8 @@ class Mocks:
         return render(value, names | self._clock)
 
     async def _run_handler(self, rule: MockRule, tool: str, params: dict[str, Any]) -> Any:
-        from harness.mocking.handlers import DEFAULT_SECONDS, Handler
+        from harness.core.time_limit import DEFAULT_SECONDS
+        from harness.mocking.handlers import Handler
 
         # It works on copies, so one that crashes or runs on past its time changes nothing.
         state = snapshot(self.memory.state)

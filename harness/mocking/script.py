@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 SECONDS = 30.0
 MAX_OUTPUT_BYTES = 2**20
+MAX_KEPT_BYTES = 10 * 2**20
 _INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "SYSTEMROOT")
 # From here up, a status is the shell's own: not runnable, not found, or killed.
 _SHELL_STATUSES = 126
@@ -58,13 +59,35 @@ def inner_call(tool: str, params: Any) -> tuple[str, Any]:
 class Script:
     """One trial's use of the script, with a scratch folder that lasts from call to call."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, files: dict[str, str | None]) -> None:
+        """`files` are what it had written when an earlier process left off."""
         from tempfile import TemporaryDirectory
 
         self._path = path
         self._scratch = TemporaryDirectory(prefix="harness-", ignore_cleanup_errors=True)
         self._outputs = Path(self._scratch.name, "outputs")
         self._outputs.mkdir()
+        for name, content in sorted(files.items()):
+            place = Path(self._scratch.name, name).resolve()
+            if not place.is_relative_to(Path(self._scratch.name).resolve()):
+                raise MockError(f"the saved file {name} lies outside the script's folder")
+            if content is None:
+                place.mkdir(exist_ok=True)
+            else:
+                place.write_bytes(content.encode("latin-1"))
+
+    def files(self) -> dict[str, str | None]:
+        """Its scratch folder, a character for each byte: scripts count calls from their logs."""
+        root = Path(self._scratch.name)
+        paths = [p for p in root.rglob("*") if not p.is_symlink() and (p.is_file() or p.is_dir())]
+        if sum(path.stat().st_size for path in paths) > MAX_KEPT_BYTES:
+            raise MockError(f"{self._path.name} wrote more than the limit of 10 MB of files")
+        return {
+            path.relative_to(root).as_posix(): (
+                None if path.is_dir() else path.read_bytes().decode("latin-1")
+            )
+            for path in paths
+        }
 
     def close(self) -> None:
         self._scratch.cleanup()

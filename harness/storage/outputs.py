@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import cache
@@ -21,12 +22,19 @@ from harness.core.trace import (
     Trace,
     TranscriptRecord,
 )
-from harness.storage import jsonl
+from harness.storage import call_log, jsonl
 
 CALLS = "tool_calls.jsonl"
 RESPONSE = "response.txt"
 TRANSCRIPT = "transcript.jsonl"
 MEMORY = "state.json"
+
+_LIKE_A_LOG = re.compile(r"tool[-_ ]?calls?\.(?:jsonl?|ndjson|log|txt)", re.I)
+_MENDS = {
+    CALLS: 'Each line is {"tool": "name", "params": {…}}.',
+    TRANSCRIPT: f"If another program wrote this file, rename it: {CALLS} and {RESPONSE} are then "
+    "graded alone. Or read it with `harness import`.",
+}
 
 T = TypeVar("T")
 
@@ -98,26 +106,34 @@ class Outputs:
 
     def read_calls(self) -> list[ToolCall]:
         path = self._path(CALLS)
-        return _validated(read_text(path), path, _tool_call)
+        calls = _validated(read_text(path), path, call_log.tool_call)
+        call_log.count_turns_from_one(calls)
+        return calls
 
     def read_memory(self) -> MockMemory | None:
         """None where there is no such file, or where state.json is some other program's."""
         with suppress(HarnessError, ValueError, RecursionError):
             saved = json.loads(read_text(self._path(MEMORY)))
-            if isinstance(saved, dict) and saved.keys() == MockMemory.model_fields.keys():
+            if isinstance(saved, dict) and saved.keys() | {"files"} == set(MockMemory.model_fields):
                 return MockMemory.model_validate(saved)
         return None
 
     def read(self) -> Trace:
         """Never raises: a folder that cannot be trusted gives a trace that ends in an error."""
         try:
-            return self._read(os.listdir(self.folder))
-        except FileNotFoundError:
-            return Trace(ending=NEVER_RAN)
+            return self._read(self._names())
         except (HarnessError, OSError) as error:
             return Trace(ending=Ending(outcome="error", reason=str(error)))
 
+    def _names(self) -> list[str]:
+        try:
+            return os.listdir(self.folder)
+        except FileNotFoundError:
+            return []
+
     def _read(self, names: list[str]) -> Trace:
+        if CALLS not in names:
+            _refuse_misplaced_log(self.folder, names)
         messages: list[Message] = []
         ending: Ending | None = _COMPLETED
         if TRANSCRIPT in names:
@@ -154,14 +170,16 @@ def _as_line(record: Message | Ending) -> dict[str, Any]:
     return {"type": record.type} | record.model_dump(exclude_unset=True)
 
 
-def _tool_call(line: Any) -> ToolCall:
-    # Shell scripts often log the arguments as the JSON text that they were given.
-    if isinstance(line, dict) and isinstance(line.get("params"), str) and not line.get("invalid"):
-        try:
-            line["params"] = json.loads(line["params"])
-        except (ValueError, RecursionError):
-            line["invalid"] = True
-    return ToolCall.model_validate(line)
+def _refuse_misplaced_log(folder: str, names: list[str]) -> None:
+    """A log under another name, or beside the folder, must not be read as "no calls"."""
+    strays = [os.path.join(folder, name) for name in names if _LIKE_A_LOG.match(name)]
+    beside = os.path.join(os.path.dirname(folder), CALLS)
+    if stray := next(filter(os.path.exists, [*sorted(strays), beside]), None):
+        raise HarnessError(
+            "this looks like the trial's call log, but is not where one is read from.",
+            where=shown(stray),
+            mend=f"Move it to outputs/{CALLS}.",
+        )
 
 
 @cache
@@ -175,11 +193,10 @@ def _validated(text: str, path: str, validate: Callable[[Any], T]) -> list[T]:
         try:
             records.append(validate(value))
         except ValidationError as error:
-            shape = '{"tool": "name", "params": {…}}' if path.endswith(CALLS) else '{"type": …}'
             raise HarnessError(
                 f"this line is not of the expected shape ({first_fault(error)}).",
                 where=f"{shown(path)}:{line}",
-                mend=f"Each line is {shape}.",
+                mend=_MENDS[os.path.basename(path)],
             ) from None
     return records
 
