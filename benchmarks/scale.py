@@ -1,0 +1,91 @@
+"""Time every command and the Python API as the work grows. The model is simulated, on loopback."""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.timing import HARNESS, print_table, timed
+from tests.loopback import Answer, Loopback
+from tests.tasks_suite import TOOLS, case, diligent
+
+SAMPLES = 2
+RUN = "workspaces/tasks/iteration-1"
+OPTIONS = ["--models", "haiku", "--samples", SAMPLES, "--max-steps", 40]
+API = f"import harness; harness.run(models='haiku', samples={SAMPLES}, max_steps=40)"
+COMMANDS = {
+    "`check`": [HARNESS, "check"],
+    "`run --dry-run`": [HARNESS, "run", *OPTIONS, "--dry-run"],
+    "`run`": [HARNESS, "run", *OPTIONS],
+    "`run --resume`, with nothing left": [HARNESS, "run", "--resume"],
+    "`grade`": [HARNESS, "grade", RUN],
+    "`harness.run()`": [sys.executable, "-c", API],
+    "`harness.grade()`": [sys.executable, "-c", f"import harness; harness.grade({RUN!r})"],
+    "`show`": [HARNESS, "show", RUN],
+    "`show CASE`": [HARNESS, "show", RUN, "c1"],
+    "`compare`": [HARNESS, "compare", RUN, "workspaces/tasks"],
+    "`report --html`": [HARNESS, "report", RUN, "--html", "report.html"],
+    "`audit`": [HARNESS, "audit", RUN],
+    "`draft`": [HARNESS, "draft", RUN, "c1"],
+    "`prepare`": [HARNESS, "prepare", "--samples", SAMPLES],
+    "`call`": [
+        *(HARNESS, "call", "create_task", '{"title": "Milk"}'),
+        "workspaces/tasks/iteration-3/inline/eval-1-c1/run-1/outputs",
+    ],
+}
+# Trials, lines of prompt, tools, and steps in a conversation.
+SIZES = {
+    "10 trials": (10, 5, 2, 3),
+    "1,000": (1000, 5, 2, 3),
+    "10,000": (10_000, 5, 2, 3),
+    "100 heavy": (100, 550, 40, 30),
+}
+
+
+def write_suite(folder, trials, lines, tools):
+    rule = "- Rule {}: when the family mentions an errand, confirm who it is for and by when.\n"
+    lookups = [TOOLS[1] | {"name": f"look_up_{number}"} for number in range(tools - len(TOOLS))]
+    cases = [case(number + 1) for number in range(trials // SAMPLES)]
+    suite = {"skill_name": "tasks", "tools": TOOLS + lookups, "evals": cases}
+    (folder / "evals").mkdir()
+    (folder / "evals" / "evals.json").write_text(json.dumps(suite))
+    (folder / "SKILL.md").write_text("".join(map(rule.format, range(lines))))
+
+
+def simulated_model(steps):
+    def respond(request):
+        # One case in ten fails, so that the reports have failures to explain.
+        if request.step == 1 and request.prompt.endswith("5"):
+            return "That will do."
+        if 2 <= request.step < steps - 1:
+            return Answer(calls=[(f"look_up_{request.step}", {"task_id": "task-1"})])
+        return diligent(request)
+
+    return respond
+
+
+def measure(trials, lines, tools, steps):
+    server = Loopback(simulated_model(steps), record=False)
+    with tempfile.TemporaryDirectory() as folder, server:
+        write_suite(Path(folder), trials, lines, tools)
+        timings = {}
+        for name, command in COMMANDS.items():
+            timings[name] = timing = timed(command, folder, server.env)
+            if timing.exit_code not in (0, 1) or "Traceback" in timing.output:
+                sys.exit(f"{name} went wrong:\n{timing.output[-3000:]}")
+        return timings
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=SIZES, default=list(SIZES))
+    sizes = parser.parse_args().only
+    columns = [measure(*SIZES[size]) for size in sizes]
+    rows = [[name, *(f"{column[name].seconds:.2f}" for column in columns)] for name in COMMANDS]
+    memory = ["`run`'s peak memory, MB", *(f"{c['`run`'].megabytes:.0f}" for c in columns)]
+    print_table(["Seconds", *sizes], [*rows, memory])
+
+
+if __name__ == "__main__":
+    main()
