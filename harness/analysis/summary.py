@@ -21,6 +21,7 @@ from harness.core.trace import Usage
 
 # Scripts that read `models` see only assertions, so a trial that went wrong otherwise fails this.
 COMPLETED = "the trial ran to its end"
+_WORST_FIRST = {"fail": 0, "flaky": 1, "error": 2, "pass": 3}
 
 
 def summarize(
@@ -68,6 +69,27 @@ def only_models(summary: Summary, labels: Collection[str]) -> Summary:
     }
     trials = [trial for trial in summary.trials if trial.model in labels]
     return summary.model_copy(update=kept | {"trials": trials})
+
+
+def column_info(summary: Summary, label: str) -> ColumnInfo:
+    return summary.columns.get(label) or ColumnInfo()
+
+
+def worst_first(summary: Summary) -> list[str]:
+    """The cases, those that went worst first."""
+
+    def rank(name: str) -> list[int]:
+        statuses = [cases[name].status for cases in summary.models.values() if name in cases]
+        return sorted(_WORST_FIRST[status] for status in statuses) or [len(_WORST_FIRST)]
+
+    return sorted(summary.eval_names, key=rank)
+
+
+def not_passing(summary: Summary) -> list[str]:
+    """The cases that did not pass on some model, worst first."""
+    results = (pair for cases in summary.models.values() for pair in cases.items())
+    names = {name for name, case in results if case.status != "pass"}
+    return [name for name in worst_first(summary) if name in names]
 
 
 def clears(summary: Summary, label: str, min_pass_rate: float | None = None) -> bool:

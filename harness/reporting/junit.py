@@ -9,7 +9,7 @@ from harness.analysis.rates import Tally, by_model_and_case
 from harness.core.results import Summary, TrialResult
 from harness.core.text import printable
 from harness.reporting import wording
-from harness.reporting.totals import shortened
+from harness.reporting.wording import shortened
 
 _LONGEST_MESSAGE = 300
 _LONGEST_EVIDENCE = 4000

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from harness.analysis.conclusion import conclusion
 from harness.analysis.faults import Fault, errors_of, failures_of
 from harness.analysis.rates import Tally, tallies
+from harness.analysis.summary import not_passing, worst_first
 from harness.core.results import Summary
 from harness.core.text import plural, printable
 from harness.reporting import wording
-from harness.reporting.terminal.table import worst_first
-from harness.reporting.totals import is_scripted, model_figures, run_size, shortened
+from harness.reporting.totals import model_figures, run_size
 
 # Bytes for each part that grows with the run. Together they stay under the 65,536 characters
 # that GitHub allows in a comment.
@@ -22,15 +22,14 @@ _MARKS = {"pass": "✅", "flaky": "🟡", "fail": "❌", "error": "⚠️"}
 
 
 def render_markdown(summary: Summary, min_pass_rate: float | None = None) -> str:
-    order = worst_first(summary)
-    place = {name: index for index, name in enumerate(order)}
+    place = {name: index for index, name in enumerate(worst_first(summary))}
     trials = sorted(summary.trials, key=lambda trial: place[trial.case])
     blocks = [
         f"### {_code(summary.suite or 'harness', _LONGEST_NAME)}: {run_size(summary)}",
         _conclusion(summary, min_pass_rate),
         _models(summary),
         _fitted(_notes(summary), _ROOM["notes"], "note"),
-        _cases(summary, order),
+        _cases(summary),
         _faults(summary, "Failures", failures_of(trials), _ROOM["failures"]),
         _faults(summary, "Errors, which are part of no rate", errors_of(trials), _ROOM["errors"]),
     ]
@@ -39,7 +38,7 @@ def render_markdown(summary: Summary, min_pass_rate: float | None = None) -> str
 
 def _code(text: str, most: int = _LONGEST_TEXT) -> str:
     """In a code span nothing is a tag, a link, a mention or an emoji."""
-    line = shortened(re.sub("[\n\t]+", " ", printable(text)), most)
+    line = wording.shortened(re.sub("[\n\t]+", " ", printable(text)), most)
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
     pad = " " if "`" in line or not line else ""
     return f"{fence}{pad}{line}{pad}{fence}"
@@ -90,7 +89,7 @@ def _models(summary: Summary) -> str:
 def _notes(summary: Summary) -> Iterator[str]:
     if summary.partial:
         yield "- **Partial run:** the rest of the suite was not run."
-    if scripts := [_title(summary, m) for m in summary.models if is_scripted(summary, m)]:
+    if scripts := [_title(summary, m) for m, info in summary.columns.items() if info.scripted]:
         yield f"- **Scripted, with no model called:** {wording.listed(scripts)}"
     for problem in summary.problems:
         yield f"- **Problem:** {_code(problem)}"
@@ -101,9 +100,8 @@ def _notes(summary: Summary) -> Iterator[str]:
         yield f"- {_code(note)}"
 
 
-def _cases(summary: Summary, order: list[str]) -> str:
-    results = [pair for cases in summary.models.values() for pair in cases.items()]
-    troubled = {name for name, case in results if case.status != "pass"}
+def _cases(summary: Summary) -> str:
+    troubled = not_passing(summary)
     if not troubled:
         return ""
     counts = tallies(summary.trials)
@@ -119,11 +117,11 @@ def _cases(summary: Summary, order: list[str]) -> str:
                 *(cell(label, name) for label in summary.models),
             ]
         )
-        for name in order
-        if name in troubled
+        for name in troubled
     )
     head = [
-        f"#### {len(troubled):,} of {plural(len(order), 'case')} did not pass on every model\n",
+        f"#### {len(troubled):,} of {plural(len(summary.eval_names), 'case')} "
+        "did not pass on every model\n",
         _row(["Case", *(_title(summary, label) for label in summary.models)]),
         _row([":--"] * (len(summary.models) + 1)),
     ]

@@ -1,5 +1,6 @@
-"""What the HTML and Markdown reports both say of a run as a whole."""
+"""What every kind of report says of a run as a whole."""
 
+from harness.analysis.summary import column_info
 from harness.core.results import Summary, Totals
 from harness.core.text import plural
 from harness.reporting import wording
@@ -13,9 +14,12 @@ def run_size(summary: Summary) -> str:
 def model_figures(summary: Summary) -> dict[str, list[str]]:
     """Each figure that some model has, by its heading, with a value for every model."""
     columns = [summary.totals[label] for label in summary.models]
-    ks = sorted({k for totals in columns for k in totals.pass_at_k} - {"1"}, key=int)
+    ks = sorted({k for totals in columns for k in totals.pass_at_k}, key=int)
+    # Alone, pass@1 only repeats the pass rate, unless cases have unequal numbers of samples.
+    if ks == ["1"] and all(map(_is_even, columns)):
+        ks = []
     rows = [
-        _figures(totals, ks, is_scripted(summary, label))
+        _figures(totals, ks, column_info(summary, label).scripted)
         for label, totals in zip(summary.models, columns, strict=True)
     ]
     table = {heading: [row[heading] for row in rows] for heading in (rows[0] if rows else ())}
@@ -28,27 +32,21 @@ def model_figures(summary: Summary) -> dict[str, list[str]]:
     }
 
 
-def is_scripted(summary: Summary, label: str) -> bool:
-    return label in summary.columns and summary.columns[label].scripted
+def _is_even(totals: Totals) -> bool:
+    return wording.percent(totals.pass_at_k.get("1")) == wording.percent(totals.pass_rate)
 
 
 def _figures(totals: Totals, ks: list[str], scripted: bool) -> dict[str, str]:
     usage = totals.usage
     return {
+        "Passed": wording.rate(totals),
         "Pass rate": wording.percent(totals.pass_rate),
         "95% interval": wording.interval(totals.interval),
-        "Passed": wording.rate(totals),
         **{f"pass@{k}": wording.percent(totals.pass_at_k.get(k)) for k in ks},
-        **{f"pass^{k}": wording.percent(totals.pass_hat_k.get(k)) for k in ks},
+        **{f"pass^{k}": wording.percent(totals.pass_hat_k.get(k)) for k in ks if len(ks) > 1},
         "Invalid calls": f"{totals.invalid_calls:,}",
         "Tokens in": wording.tokens(usage.all_input_tokens if usage else None),
         "Tokens out": wording.tokens(usage.output_tokens if usage else None),
         "Median time": wording.duration(None if scripted else totals.median_seconds),
         "Cost": wording.money(totals.cost_usd),
     }
-
-
-def shortened(text: str, most: int) -> str:
-    if len(text) <= most:
-        return text
-    return f"{text[:most]}… ({plural(len(text) - most, 'more character')})"

@@ -17,6 +17,7 @@ __all__ = [
     "p_value",
     "percent",
     "rate",
+    "shortened",
     "titled",
     "tokens",
 ]
@@ -50,6 +51,12 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return UNKNOWN
     return f"{seconds * 1000:.0f} ms" if seconds < 0.9995 else f"{seconds:,.1f} s"
+
+
+def shortened(text: str, most: int) -> str:
+    if len(text) <= most:
+        return text
+    return f"{text[:most]}… ({plural(len(text) - most, 'more character')})"
 
 
 def column_detail(label: str, info: ColumnInfo | None) -> str:

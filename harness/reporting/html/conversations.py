@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from harness.analysis.rates import by_model_and_case
-from harness.analysis.summary import unexplained
 from harness.core.files import to_json
 from harness.core.results import TrialResult, Verdict
 from harness.core.suite import Case
 from harness.core.text import plural, printable
-from harness.core.trace import Reply, ToolAnswer, ToolCall, Trace
-from harness.reporting import wording
-from harness.reporting.totals import shortened
+from harness.core.trace import Reply, ToolCall, Trace
+from harness.reporting.story import Event, GradedCall, story_of, telling_evidence
+from harness.reporting.wording import shortened
 from harness.running.graded import GradedRun
 
 _LONGEST_TEXT = 20_000
@@ -45,55 +44,29 @@ def conversations_by_case(graded: GradedRun, batches: Iterable[list[str]]) -> It
 
 
 def _trial(trial: TrialResult, trace: Trace, case: Case | None) -> Json:
-    beside: dict[int | None, list[Verdict]] = {}
-    for verdict in trial.verdicts:
-        has_call = verdict.call is not None and 0 <= verdict.call < len(trace.calls)
-        beside.setdefault(verdict.call if has_call else None, []).append(verdict)
-    calls = (_call(call, beside.get(at, [])) for at, call in enumerate(trace.calls))
-    notes = list(trial.notes)
-    if trace.ending.outcome == "error" and trial.status != "error":
-        notes.append(f"These are saved grades. The files now say: {trace.ending.reason}")
+    story = story_of(trial, trace, case)
     return {
         "sample": trial.sample,
         "status": trial.status,
-        "reason": visible(unexplained(trial) or ""),
-        "notes": list(map(visible, notes)),
-        "spent": _spent(trial),
-        "events": list(_events(trace, calls, case)),
-        "verdicts": list(map(_verdict, beside.get(None, []))),
+        "reason": visible(story.reason or ""),
+        "notes": list(map(visible, story.notes)),
+        "spent": " · ".join(story.spent),
+        "events": list(map(_event, story.events)),
+        "verdicts": list(map(_verdict, story.verdicts)),
     }
 
 
-def _spent(trial: TrialResult) -> str:
-    if trial.usage is None:
-        return ""
-    tokens = wording.tokens(trial.usage.all_input_tokens + trial.usage.output_tokens)
-    figures = [f"{tokens} tokens", wording.duration(trial.seconds), wording.money(trial.cost_usd)]
-    return " · ".join(figure for figure in figures if figure != wording.UNKNOWN)
-
-
-def _events(trace: Trace, calls: Iterator[Json], case: Case | None) -> Iterator[Json]:
-    """Calls come from the log, since that is what was graded; the transcript places them."""
-    if case and not trace.messages:
-        yield {"kind": "user", "text": visible(case.prompt)}
-    for message in trace.messages:
-        if isinstance(message, ToolAnswer):
-            if call := next(calls, None):
-                yield call
-        elif message.text:
-            kind = "reply" if isinstance(message, Reply) else "user"
-            yield {"kind": kind, "text": visible(message.text)}
-    yield from calls
-    if trace.response and not any(reply.text for reply in trace.replies):
-        yield {"kind": "reply", "text": visible(trace.response)}
+def _event(event: Event) -> Json:
+    if isinstance(event, GradedCall):
+        return _call(event.call, event.verdicts)
+    return {"kind": "reply" if isinstance(event, Reply) else "user", "text": visible(event.text)}
 
 
 def _verdict(verdict: Verdict) -> Json:
-    is_telling = verdict.status != "pass" or verdict.judged
     return {
         "status": verdict.status,
         "text": visible(verdict.text) + (" (judged by a model)" if verdict.judged else ""),
-        "evidence": visible(verdict.evidence) if is_telling else "",
+        "evidence": visible(telling_evidence(verdict)),
     }
 
 

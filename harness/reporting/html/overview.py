@@ -6,13 +6,12 @@ from typing import Any
 from harness.analysis.diagnosis import diagnose
 from harness.analysis.faults import errors_of, failures_of
 from harness.analysis.rates import Tally, by_model_and_case
+from harness.analysis.summary import column_info, worst_first
 from harness.core.results import Summary
 from harness.core.text import printable
 from harness.reporting import wording
 from harness.reporting.html.conversations import visible
 from harness.reporting.html.trend import rate_of
-from harness.reporting.terminal.table import worst_first
-from harness.reporting.totals import is_scripted
 from harness.running.graded import GradedRun
 
 _LONGEST_SEARCHED = 1000
@@ -21,12 +20,12 @@ _LONGEST_SEARCHED = 1000
 def model_rows(summary: Summary) -> list[dict[str, Any]]:
     rows = []
     for label in summary.models:
-        info, cost = summary.columns.get(label), _cost_of_100(summary, label)
+        info, cost = column_info(summary, label), _cost_of_100(summary, label)
         rows.append(
             {
                 "title": printable(wording.column_title(label, info)),
                 "detail": printable(wording.column_detail(label, info)),
-                "scripted": is_scripted(summary, label),
+                "scripted": info.scripted,
                 "rate": rate_of(summary, label),
                 "cost": cost,
                 "money": wording.money(cost),

@@ -1,17 +1,16 @@
 """What `harness show RUN CASE` prints: each conversation, with each verdict beside its call."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from rich.console import Console
 
-from harness.analysis.summary import unexplained
 from harness.core.files import to_json
-from harness.core.results import Summary, TrialResult, Verdict
+from harness.core.results import Status, Summary, TrialResult, Verdict
 from harness.core.suite import Case
-from harness.core.text import plural
-from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
+from harness.core.trace import ToolCall, Trace, UserMessage
 from harness.reporting import wording
+from harness.reporting.story import GradedCall, Story, story_of, telling_evidence
 from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_line
 
 _MARGIN = 7
@@ -39,8 +38,10 @@ def print_conversations(
     is_sampled = any(trial.sample > 1 for trial in summary.trials)
     for first, *others in alike.values():
         title = wording.column_title(first.model, summary.columns.get(first.model))
-        _add_heading(page, first, title + (f", sample {first.sample}" if is_sampled else ""))
-        _add_trial(page, first, trace_of(first), case)
+        title += f", sample {first.sample}" if is_sampled else ""
+        story = story_of(first, trace_of(first), case)
+        _add_heading(page, title, first.status, story.spent)
+        _add_story(page, story, first.status)
         if others:
             numbers = wording.listed([str(trial.sample) for trial in others], most=12)
             samples = "Samples" if len(others) > 1 else "Sample"
@@ -48,64 +49,33 @@ def print_conversations(
     page.print()
 
 
-def _add_heading(page: Page, trial: TrialResult, title: str) -> None:
-    figures = []
-    if trial.usage:
-        figures.append(plural(trial.usage.all_input_tokens + trial.usage.output_tokens, "token"))
-    if trial.seconds:
-        figures.append(wording.duration(trial.seconds))
-    if trial.cost_usd is not None:
-        figures.append(wording.money(trial.cost_usd))
+def _add_heading(page: Page, title: str, status: Status, spent: list[str]) -> None:
     page.gap()
     page.rule()
     page.say(
         (f"{one_line(title)}: ", "bold"),
-        (trial.status, f"bold {COLOURS[trial.status]}"),
-        (f" ({', '.join(figures)})" if figures else "", "dim"),
+        (status, f"bold {COLOURS[status]}"),
+        (f" ({', '.join(spent)})" if spent else "", "dim"),
     )
     page.gap()
 
 
-def _add_trial(page: Page, trial: TrialResult, trace: Trace, case: Case | None) -> None:
-    beside: dict[int | None, list[Verdict]] = {}
-    for verdict in trial.verdicts:
-        beside.setdefault(verdict.call, []).append(verdict)
-    index = 0
-    for event in _events(trace, case):
-        if isinstance(event, ToolCall):
-            _add_call(page, event)
-            for verdict in beside.pop(index, []):
+def _add_story(page: Page, story: Story, status: Status) -> None:
+    for event in story.events:
+        if isinstance(event, GradedCall):
+            _add_call(page, event.call)
+            for verdict in event.verdicts:
                 _add_verdict(page, verdict, _MARGIN)
-            index += 1
-        elif event.text.strip():
+        else:
             speaker = "user" if isinstance(event, UserMessage) else "model"
             text = clipped(event.text.strip(), _LONGEST_TEXT, _MOST_TEXT_LINES)
             page.say(text, lead=(speaker.ljust(_MARGIN), "bold blue"))
     page.gap()
-    for verdict in (verdict for verdicts in beside.values() for verdict in verdicts):
+    for verdict in story.verdicts:
         _add_verdict(page, verdict, 0)
-    if reason := unexplained(trial):
-        page.say(clipped(reason, _LONGEST_VALUE), lead=mark(trial.status))
-    notes = list(trial.notes)
-    if trace.ending.outcome == "error" and trial.status != "error":
-        notes.append(f"these are saved grades; the files now say: {trace.ending.reason}")
-    page.notes(notes)
-
-
-def _events(trace: Trace, case: Case | None) -> Iterator[UserMessage | Reply | ToolCall]:
-    """Calls come from the log, since that is what was graded; the transcript only places them."""
-    messages: list[Message] = trace.messages
-    if not messages and case:
-        yield UserMessage(text=case.prompt)
-    calls = iter(trace.calls)
-    for message in messages:
-        if not isinstance(message, ToolAnswer):
-            yield message
-        elif call := next(calls, None):
-            yield call
-    yield from calls
-    if trace.response and not any(reply.text for reply in trace.replies):
-        yield Reply(text=trace.response)
+    if story.reason:
+        page.say(clipped(story.reason, _LONGEST_VALUE), lead=mark(status))
+    page.notes(story.notes)
 
 
 def _add_call(page: Page, call: ToolCall) -> None:
@@ -123,6 +93,5 @@ def _add_call(page: Page, call: ToolCall) -> None:
 def _add_verdict(page: Page, verdict: Verdict, indent: int) -> None:
     judged = " (judged)" if verdict.judged else "", "dim"
     page.say(verdict.text, judged, indent=indent, lead=mark(verdict.status))
-    if verdict.status != "pass" or verdict.judged:
-        evidence = clipped(verdict.evidence, _LONGEST_VALUE)
-        page.say((evidence, COLOURS[verdict.status]), indent=indent + 2)
+    if evidence := telling_evidence(verdict):
+        page.say((clipped(evidence, _LONGEST_VALUE), COLOURS[verdict.status]), indent=indent + 2)

@@ -4,10 +4,10 @@ from rich.console import Console
 
 from harness.analysis.diagnosis import Diagnosis, FailureGroup
 from harness.core.results import Summary
-from harness.core.text import plural
+from harness.core.text import command_line, plural
 from harness.reporting import wording
 from harness.reporting.terminal.failures import add_errors, add_problems
-from harness.reporting.terminal.page import Page, clipped, mark, one_line, quoted
+from harness.reporting.terminal.page import Page, clipped, mark, one_line
 
 _MOST_GROUPS = 15
 _MOST_MENTIONS = 4
@@ -32,7 +32,7 @@ def print_diagnosis(diagnosis: Diagnosis, summary: Summary, console: Console, ru
         page.say("Every failing case:")
         _add_filter(page, diagnosis.failing_ids)
         page.say("To read a conversation:")
-        page.command(f"harness show {quoted(run)} {quoted(diagnosis.groups[0].ids[0])}")
+        page.command(command_line(["harness", "show", run, diagnosis.groups[0].ids[0]]))
     elif diagnosis.errors or diagnosis.problems or not diagnosis.passed:
         page.say("No failures, but not everything could be graded.", lead=mark("error"))
     else:
@@ -62,5 +62,5 @@ def _add_group(page: Page, summary: Summary, group: FailureGroup) -> None:
 
 
 def _add_filter(page: Page, ids: list[str]) -> None:
-    page.command("--filter " + quoted(",".join(ids[:_MOST_IDS])))
+    page.command(command_line(["--filter", ",".join(ids[:_MOST_IDS])]))
     page.more(len(ids) - _MOST_IDS, indent=2)

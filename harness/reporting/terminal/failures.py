@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Hashable
 
 from harness.analysis.faults import Fault, errors_of, failures_of
+from harness.analysis.summary import worst_first
 from harness.core.results import Summary, TrialResult
 from harness.core.text import plural
 from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_line
-from harness.reporting.terminal.table import Counts, worst_first
+from harness.reporting.terminal.table import Counts
 
 _MOST_ENTRIES = 20
 _MOST_VARIANTS = 3

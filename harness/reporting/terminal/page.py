@@ -1,7 +1,5 @@
 """Lines gathered, made safe, wrapped to the terminal, and printed in one write."""
 
-import os
-import shlex
 from collections.abc import Iterable
 
 from rich.cells import cell_len
@@ -9,6 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from harness.core.text import printable
+from harness.reporting.wording import shortened
 
 # Words, or words with a style.
 Part = str | tuple[str, str]
@@ -38,15 +37,7 @@ def one_line(text: str) -> str:
 
 
 def clipped(text: str, most: int, most_lines: int = 12) -> str:
-    kept = "\n".join(text[:most].split("\n")[:most_lines])
-    return text if kept == text else f"{kept}… ({len(text) - len(kept):,} more characters)"
-
-
-def quoted(word: str) -> str:
-    """One argument of a command that people will paste."""
-    if os.name != "nt":
-        return shlex.quote(word)
-    return f'"{word}"' if " " in word else word
+    return shortened(text, len("\n".join(text[:most].split("\n")[:most_lines])))
 
 
 class Page:

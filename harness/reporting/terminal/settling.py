@@ -1,7 +1,7 @@
 """The command that would tell a suspected drop from chance."""
 
 from harness.analysis.changes import Comparison
-from harness.reporting.terminal.page import quoted
+from harness.core.text import command_line
 from harness.storage.manifest import Manifest
 
 # At five samples a side, a case that really broke is a regression by itself.
@@ -26,4 +26,4 @@ def settling_command(
     samples = max(_FEWEST_SAMPLES, *(4 * graded for _, _, graded in suspects))
     words = ["harness", "run", *([suite] if suite else [])]
     words += ["--models", ",".join(models), "--filter", ",".join(ids), "--samples", str(samples)]
-    return " ".join(map(quoted, words))
+    return command_line(words)

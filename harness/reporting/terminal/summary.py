@@ -6,7 +6,7 @@ from harness.analysis.conclusion import conclusion
 from harness.analysis.rates import tallies
 from harness.analysis.summary import exit_code
 from harness.core.results import Summary
-from harness.core.text import plural
+from harness.core.text import command_line, plural
 from harness.reporting import wording
 from harness.reporting.terminal.failures import (
     add_errors,
@@ -14,7 +14,7 @@ from harness.reporting.terminal.failures import (
     add_problems,
     add_trial_notes,
 )
-from harness.reporting.terminal.page import Page, mark, one_line, quoted
+from harness.reporting.terminal.page import Page, mark, one_line
 from harness.reporting.terminal.table import Counts, add_table
 
 
@@ -40,7 +40,7 @@ def print_summary(
     if run and any(totals.failed for totals in summary.totals.values()):
         page.gap()
         page.say(("For likely causes (add a case to read its conversation):", "dim"))
-        page.command(f"harness show {quoted(run)}")
+        page.command(command_line(["harness", "show", run]))
     page.gap()
     status = {0: "pass", 1: "fail"}.get(exit_code(summary, min_pass_rate), "error")
     page.say((conclusion(summary, min_pass_rate), "bold"), lead=mark(status))

@@ -1,22 +1,22 @@
 """The table of cases by models, with each model's totals."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from rich.cells import cell_len
 from rich.text import Text
 
 from harness.analysis.rates import Tally
-from harness.core.results import Summary, Totals
+from harness.analysis.summary import not_passing
+from harness.core.results import Summary
 from harness.core.text import plural
 from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, MARKS, Page, one_line, styled
+from harness.reporting.totals import model_figures
 
-MOST_ROWS = 30
+_MOST_ROWS = 30
 _GAP = 2
 # Case names get this much room before the columns are squeezed.
 _NAME_ROOM = 20
-_WORST_FIRST = {"fail": 0, "flaky": 1, "error": 2, "pass": 3}
 
 Counts = dict[str, dict[str, Tally]]
 
@@ -34,20 +34,10 @@ class _Column:
         return max(map(cell_len, [*self.title, *totals, *(cell.plain for cell in self.cells)]))
 
 
-def worst_first(summary: Summary) -> list[str]:
-    """The cases, those that went worst first."""
-
-    def rank(name: str) -> list[int]:
-        statuses = [cases[name].status for cases in summary.models.values() if name in cases]
-        return sorted(_WORST_FIRST[status] for status in statuses) or [len(_WORST_FIRST)]
-
-    return sorted(summary.eval_names, key=rank)
-
-
 def add_table(page: Page, summary: Summary, counts: Counts) -> None:
     names, folded = _rows(summary)
     titles = [_row_title(summary, name) for name in names]
-    figures = _figures(summary)
+    figures = model_figures(summary)
     longest = max(map(cell_len, ["Case", *titles, *figures]))
     for is_squeezed in (False, True):
         columns = [
@@ -69,12 +59,11 @@ def add_table(page: Page, summary: Summary, counts: Counts) -> None:
 
 def _rows(summary: Summary) -> tuple[list[str], str]:
     """The cases to show, and a line for the others."""
-    if len(summary.eval_names) <= MOST_ROWS:
+    if len(summary.eval_names) <= _MOST_ROWS:
         return summary.eval_names, ""
-    results = [pair for cases in summary.models.values() for pair in cases.items()]
-    troubled = {name for name, case in results if case.status != "pass"}
-    passed = len({name for name, _ in results} - troubled)
-    shown = [name for name in worst_first(summary) if name in troubled][:MOST_ROWS]
+    troubled = not_passing(summary)
+    passed = len({name for cases in summary.models.values() for name in cases}) - len(troubled)
+    shown = troubled[:_MOST_ROWS]
     others = [
         (len(troubled) - len(shown), "more case", "that did not pass"),
         (passed, "case", "that passed"),
@@ -116,48 +105,6 @@ def _cell(summary: Summary, counts: Counts, label: str, name: str, is_short: boo
     else:
         words = f"{status} {wording.rate(tally)}"
     return styled((f"{MARKS[status]} {words}".rstrip(), COLOURS[status]))
-
-
-def _figures(summary: Summary) -> dict[str, list[str]]:
-    """Each row of totals that some model has a figure for."""
-    columns = [summary.totals[label] for label in summary.models]
-    rows = {name: list(map(figure, columns)) for name, figure in _figure_kinds(summary, columns)}
-    return {
-        name: values
-        for name, values in rows.items()
-        if name.startswith("pass") or set(values) != {wording.UNKNOWN}
-    }
-
-
-def _figure_kinds(
-    summary: Summary, columns: list[Totals]
-) -> Iterator[tuple[str, Callable[[Totals], str]]]:
-    yield "Passed", wording.rate
-    yield "Pass rate", lambda totals: wording.percent(totals.pass_rate)
-    yield "95% interval", lambda totals: wording.interval(totals.interval)
-    ks = list(dict.fromkeys(k for totals in columns for k in totals.pass_at_k))
-    # Alone, pass@1 only repeats the pass rate, unless cases have unequal numbers of samples.
-    if ks == ["1"] and all(_is_even(totals) for totals in columns):
-        ks = []
-    for k in ks:
-        yield f"pass@{k}", _at(k, lambda totals: totals.pass_at_k)
-    for k in ks if len(ks) > 1 else ():
-        yield f"pass^{k}", _at(k, lambda totals: totals.pass_hat_k)
-    if any(totals.invalid_calls for totals in columns):
-        yield "Invalid calls", lambda totals: f"{totals.invalid_calls:,}"
-    yield "Tokens in", lambda t: wording.tokens(t.usage.all_input_tokens if t.usage else None)
-    yield "Tokens out", lambda t: wording.tokens(t.usage.output_tokens if t.usage else None)
-    if not summary.columns or not all(info.scripted for info in summary.columns.values()):
-        yield "Median time", lambda totals: wording.duration(totals.median_seconds)
-    yield "Cost", lambda totals: wording.money(totals.cost_usd)
-
-
-def _is_even(totals: Totals) -> bool:
-    return wording.percent(totals.pass_at_k.get("1")) == wording.percent(totals.pass_rate)
-
-
-def _at(k: str, rates: Callable[[Totals], dict[str, float | None]]) -> Callable[[Totals], str]:
-    return lambda totals: wording.percent(rates(totals).get(k))
 
 
 def _add_row(page: Page, cells: list[Text], widths: list[int]) -> None:
