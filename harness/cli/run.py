@@ -2,9 +2,7 @@
 
 import asyncio
 import re
-import sys
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -102,7 +100,6 @@ def command(
     def load() -> Suite:
         return load_suite(path, prompt=prompt[0] if prompt and len(prompt) == 1 else None)
 
-    _allow_many_connections()
     progress = LiveProgress()
     try:
         with progress:
@@ -214,13 +211,3 @@ def _shard(text: str) -> tuple[int, int]:
             f"{text} is not a shard.", where="--shard", mend="Write 2/8 for part 2 of 8."
         )
     return int(match[1]), int(match[2])
-
-
-def _allow_many_connections() -> None:
-    """macOS starts a process with room for 256 open files, fewer than a run's connections."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240)), hard))

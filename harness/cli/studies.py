@@ -8,7 +8,6 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Abort, Exit, Option, confirm, echo
 
-from harness.cli.run import _allow_many_connections
 from harness.core.decisions import Goal
 from harness.core.files import shown
 from harness.core.settings import DEFAULT_LOOP_COST, Settings
@@ -56,7 +55,6 @@ def carry_out(
         ) as runner:
             return await work(runner)
 
-    _allow_many_connections()
     try:
         with StagedProgress() as progress:
             return asyncio.run(with_runner(progress))

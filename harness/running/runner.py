@@ -1,8 +1,10 @@
 """The schedule: connected models, one budget, and trials played side by side."""
 
 import asyncio
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from harness.core.errors import HarnessError
@@ -48,6 +50,7 @@ class Runner:
         self._cluster: Cluster | None = None
 
     async def __aenter__(self) -> Self:
+        _allow_many_connections()
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -166,3 +169,13 @@ async def side_by_side(
                     group.create_task(worker(shared))
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
+
+
+def _allow_many_connections() -> None:
+    """macOS starts a process with room for 256 open files, fewer than a run's connections."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240)), hard))
