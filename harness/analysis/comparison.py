@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import comb, prod
 from statistics import fmean
 from typing import get_args
 
 from harness.analysis.changes import CaseChange, Change, Comparison, ModelChange
 from harness.analysis.edits import assertion_changes, prompt_change
 from harness.analysis.faults import errors_of, failures_of
-from harness.analysis.phrases import column_title, listed, p_value
+from harness.analysis.phrases import column_title, listed, p_value, percent
 from harness.analysis.rates import Tally, by_model_and_case
 from harness.analysis.significance import gain, in_general, on_these_cases, paired
+from harness.analysis.summary import column_info
 from harness.core.errors import HarnessError
 from harness.core.results import ColumnInfo, Summary, TrialResult
 from harness.core.text import plural
@@ -22,8 +24,13 @@ LEVEL = 0.01
 # Past three models the level shrinks, so that their false alarms add up to no more than this.
 _ALL_MODELS_LEVEL = 0.03
 # With this many samples a side, a case that goes from always passing to never is a regression.
-FEWEST_SAMPLES = 4
-_SUITE_EDITS: tuple[Change, ...] = ("added", "removed")
+_FEWEST_SAMPLES = 4
+_OTHER_CHANGES: dict[Change, str] = {
+    "suspected": "a suspected drop in {}",
+    "improved": "a higher score in {}",
+    "added": "{} added",
+    "removed": "{} removed",
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ class _Side:
 
     @property
     def info(self) -> ColumnInfo:
-        return self.summary.columns.get(self.label) or ColumnInfo()
+        return column_info(self.summary, self.label)
 
 
 def compare(
@@ -60,7 +67,7 @@ def compare(
     regression = any(model.counts["regressed"] for model in models)
     doubts = {
         "part of the suite could not be graded": problems,
-        f"{plural(errors, 'error')} left out": errors,
+        f"{plural(errors, 'error')} {'is' if errors == 1 else 'are'} left out": errors,
         f"assertions differ in {plural(len(assertions), 'case')}": assertions,
         "some cases were not run on both sides": any(m.counts["unpaired"] for m in models),
     }
@@ -75,7 +82,7 @@ def compare(
         assertions=assertions,
         prompt=prompt_change(*prompts),
         problems=problems,
-        notes=list(_notes(sides)),
+        notes=[*_notes(sides), *_collapse_notes(models)],
     )
 
 
@@ -144,7 +151,7 @@ def _change(before: Tally, after: Tally, has_suite_dropped: bool) -> Change:
     if after.rate >= before.rate:
         return "improved" if after.rate > before.rate else "unchanged"
     has_collapsed = (before.rate, after.rate) == (1, 0)
-    is_proven = has_collapsed and min(before.graded, after.graded) >= FEWEST_SAMPLES
+    is_proven = has_collapsed and min(before.graded, after.graded) >= _FEWEST_SAMPLES
     return "regressed" if is_proven or has_suite_dropped else "suspected"
 
 
@@ -163,28 +170,60 @@ def model_title(model: ModelChange) -> str:
 def _headline(models: list[ModelChange], doubts: list[str]) -> str:
     def on(change: Change) -> str:
         """The cases with this change and, unless it is every one, their models."""
-        some = [model for model in models if model.counts[change]]
-        names = list({c.case: None for model in some for c in model.cases if c.change == change})
-        titles = [model_title(model) for model in some]
+        names, some = _cases_with(models, change), [m for m in models if m.counts[change]]
         cases = listed(names) if len(names) <= 2 else plural(len(names), "case")
-        return cases + (f" ({listed(titles, 3)})" if 0 < len(some) < len(models) else "")
+        is_everywhere = len(some) == len(models)
+        return cases if is_everywhere else f"{cases} on {listed(list(map(model_title, some)), 3)}"
 
-    clauses = []
-    if regressed := on("regressed"):
+    others = dict(_OTHER_CHANGES)
+    if _cases_with(models, "regressed"):
         drops = [model.on_these_cases.worse for model in models if model.dropped]
-        proof = f", a drop over the suite at {p_value(max(drops))}" if drops else ""
-        clauses.append(f"Regression in {regressed}{proof}")
-    if suspected := on("suspected"):
-        opening = "a" if regressed else "No proven regression, but a"
-        clauses.append(f"{opening} suspected drop in {suspected}")
-    if not clauses:
-        is_compared = any(model.delta is not None for model in models)
-        scope = " in what could be compared" if doubts else ""
-        clauses.append(f"No case dropped{scope}" if is_compared else "Nothing could be compared")
-    if improved := on("improved"):
-        clauses.append(f"a higher score in {improved}")
-    clauses += [f"{cases} {change}" for change in _SUITE_EDITS if (cases := on(change))]
-    return "; ".join(clauses + doubts) + "."
+        finding = f"Regression in {on('regressed')}"
+        finding += f" (a drop over the suite at {p_value(max(drops))})" if drops else ""
+    elif _cases_with(models, "suspected"):
+        finding = f"No proven regression, but a suspected drop in {on('suspected')}"
+        del others["suspected"]
+    elif any(model.delta is not None for model in models):
+        finding = "No case dropped" + (" in what could be compared" if doubts else "")
+    else:
+        finding = "Nothing could be compared"
+    rest = [
+        words.format(plural(len(names), "case"))
+        for change, words in others.items()
+        if (names := _cases_with(models, change))
+    ]
+    finding += f", with {listed(rest)}" if rest else ""
+    return f"{finding} ({listed(doubts)})." if doubts else f"{finding}."
+
+
+def _cases_with(models: list[ModelChange], change: Change) -> list[str]:
+    return list({c.case: None for model in models for c in model.cases if c.change == change})
+
+
+def _collapse_chance(models: list[ModelChange]) -> float:
+    """That shuffling each case's samples between the runs would make one collapse."""
+    return 1 - prod(
+        1 - 1 / comb(before.graded + after.graded, before.graded)
+        for model in models
+        for case in model.cases
+        if (before := case.before) and (after := case.after)
+        if min(before.graded, after.graded) >= _FEWEST_SAMPLES
+        and before.passed + after.passed == before.graded
+    )
+
+
+def _collapse_notes(models: list[ModelChange]) -> Iterator[str]:
+    if not any(model.counts["regressed"] and not model.dropped for model in models):
+        return
+    yield (
+        f"with {_FEWEST_SAMPLES} or more samples a side, a case that always passed and now never "
+        "does is a regression by itself."
+    )
+    if (chance := _collapse_chance(models)) > _ALL_MODELS_LEVEL:
+        yield (
+            f"so many cases are mixed that chance alone does that to one in {percent(chance)} of "
+            "such comparisons. More samples make it rarer."
+        )
 
 
 def _notes(sides: list[tuple[_Side, _Side]]) -> Iterator[str]:

@@ -46,16 +46,30 @@ def test_many_models_share_the_chance_of_a_false_alarm():
     assert not is_regression(5)
 
 
+def test_a_collapse_among_many_mixed_cases_comes_with_its_chance():
+    def notes(others):
+        comparison = compare(
+            graded("PPPPP " + "PPFFF " * others), graded("FFFFF " + "PPPFF " * others)
+        )
+        assert comparison.regression
+        return " ".join(comparison.notes)
+
+    assert "chance" not in notes(1)
+    # Each of 12 cases has 1 such split in C(10, 5) = 252.
+    assert "in 4.7% of" in notes(11)
+
+
 def test_nothing_but_errors_is_not_good_news():
     assert (
-        compare(graded("P"), graded("E")).headline == "Nothing could be compared; 1 error left out."
+        compare(graded("P"), graded("E")).headline
+        == "Nothing could be compared (1 error is left out)."
     )
 
 
 def test_added_and_removed_cases():
     comparison = compare(graded("P P -"), graded("P - F"))
     assert changes(comparison) == {"c1": "unchanged", "c2": "removed", "c3": "added"}
-    assert comparison.headline == "No case dropped; c3 added; c2 removed."
+    assert comparison.headline == "No case dropped, with 1 case added and 1 case removed."
 
 
 def test_a_partial_run_removes_nothing():

@@ -10,19 +10,21 @@ COSTS = {"haiku": 0.01, "sonnet": 0.05}
 @pytest.mark.parametrize(
     ("models", "expected"),
     [
-        ("P P F", "haiku passed 2 of 3 trials (95% interval 21–94%)."),
+        ("P P F", "haiku passed 2 of 3 trials (95% interval 21–98%)."),
         ({"a": "F " * 6, "b": "P " * 6}, "b really does better than a (p = 0.0312)"),
-        ({"a": "F " * 5, "b": "P " * 5}, "only 5 cases: too few cases to tell"),
+        ({"a": "F " * 5, "b": "P " * 5}, "only 5 cases, too few to tell which is better"),
         ({"a": "P " * 7 + "F " * 16, "b": "F " * 7 + "P " * 16}, "be chance (p = 0.0931)"),
-        ({"a": "FFFFF P", "b": "PPPPP P"}, "on these cases (p = 0.00794), but there are too few"),
-        ({"a": "P F", "b": "P F"}, "scored the same on every case; neither passes"),
-        ({"a": "P F " * 3, "b": "F P " * 3}, "none is ahead"),
-        ({"a": "P -", "b": "- P"}, "cannot be compared"),
+        ({"a": "FFFFF P", "b": "PPPPP P"}, "on these cases (p = 0.00794) but may not on others"),
+        ({"a": "P F", "b": "P F"}, "scored the same on every case, and neither passes"),
+        ({"a": "P F " * 3, "b": "F P " * 3}, "a is level with b"),
+        ({"a": "P -", "b": "- P"}, "have no case in common"),
         ("P E", "No conclusion: haiku had 1 error."),
     ],
 )
 def test_claims_no_more_than_the_samples_show(models, expected):
-    assert expected in conclusion(graded(models))
+    sentence = conclusion(graded(models))
+    assert expected in sentence
+    assert ";" not in sentence
 
 
 def test_three_models_need_more_evidence_than_two():
@@ -34,8 +36,8 @@ def test_three_models_need_more_evidence_than_two():
 
 def test_names_the_cheapest_that_clears_the_bar():
     summary = graded({"sonnet": "P " * 10, "haiku": "P " * 9 + "F"}, COSTS)
-    assert "haiku is the cheapest that clears the 90% bar here" in conclusion(summary, 0.9)
-    assert "may be as low as 59%" in conclusion(summary, 0.9)
+    assert "haiku is the cheapest that clears the 90% bar (the true" in conclusion(summary, 0.9)
+    assert "may be as low as 59.6%" in conclusion(summary, 0.9)
     assert conclusion(summary, 0.5).endswith("haiku is the cheapest that clears the 50% bar.")
     assert "only sonnet passes every case" in conclusion(summary)
 
@@ -47,18 +49,19 @@ def test_an_unknown_cost_is_not_the_cheapest():
 
 def test_a_model_with_errors_is_never_recommended():
     sentence = conclusion(graded({"sonnet": "PP PF", "haiku": "PP PE"}, COSTS), 0.5)
-    assert sentence.startswith("sonnet passed 3 of 4")
-    assert sentence.endswith("errors rule out haiku.")
+    assert sentence == (
+        "Leaving out haiku (1 error), sonnet passed 3 of 4 trials (95% interval 20–97%), "
+        "which clears the 50% bar, though its true rate may not."
+    )
 
 
 def test_a_script_is_never_recommended():
     columns = {"haiku": ColumnInfo(scripted=True)}
     sentence = conclusion(graded({"sonnet": "P F", "haiku": "P P"}, COSTS, columns=columns))
-    assert sentence.startswith("sonnet passed")
-    assert sentence.endswith("this leaves out haiku (scripted).")
+    assert sentence.startswith("Leaving out haiku (scripted), sonnet passed")
     scripts = graded({"scripted:a": "P", "scripted:b": "P"}, {"scripted:a": 0, "scripted:b": 1})
     assert "cheapest" not in conclusion(scripts)
-    assert "say nothing about a real model" in conclusion(scripts)
+    assert conclusion(scripts).startswith("Going by scripts and no real model, ")
 
 
 def test_partial_runs_and_problems_are_owned_up_to():

@@ -10,7 +10,7 @@ from harness.analysis.changes import (
     ModelChange,
     PromptChange,
 )
-from harness.analysis.comparison import FEWEST_SAMPLES, model_title
+from harness.analysis.comparison import model_title
 from harness.analysis.rates import Tally
 from harness.analysis.significance import FEWEST_DIFFERING
 from harness.core.text import plural
@@ -73,11 +73,13 @@ def _add_prompt(page: Page, prompt: PromptChange) -> None:
     share = f", {(after - before) / before:+.1%}" if before else ""
     size = f": {before:,} → {after:,} characters ({after - before:+,}{share})"
     page.say(("Prompt", "bold"), size)
-    for line in prompt.diff[:_MOST_DIFF_LINES]:
+    # A hunk's line numbers leave out front matter, so they would not match the file.
+    lines = prompt.diff[1:]
+    for line in lines[:_MOST_DIFF_LINES]:
         colour = _DIFF_COLOURS.get(line[0], "")
-        sign, text = (" ", line) if line[0] == "@" else (line[0], line[1:])
+        sign, text = ("…", "") if line[0] == "@" else (line[0], line[1:])
         page.say((clipped(text, _LONGEST_LINE), colour), indent=2, lead=(f"{sign} ", colour))
-    page.more(len(prompt.diff) - _MOST_DIFF_LINES, indent=2)
+    page.more(len(lines) - _MOST_DIFF_LINES, indent=2)
 
 
 def _add_assertions(page: Page, changes: list[AssertionChange]) -> None:
@@ -131,17 +133,13 @@ def _test(model: ModelChange) -> str:
         return ""
     here = model.on_these_cases
     direction, p = ("drop", here.worse) if here.worse < here.better else ("rise", here.better)
-    words = f"Paired test of a {direction} on these cases: one-sided {wording.p_value(p)}."
+    words = f"The paired test of a {direction} on these cases gives one-sided {wording.p_value(p)}."
     if not model.delta:
         words = "The gains and the drops cancel out."
     if differing < FEWEST_DIFFERING:
         words += f" A change in {plural(differing, 'case')} is too few to generalise from."
     else:
         words += (
-            f" Of a change in general: two-sided {wording.p_value(model.in_general.two_sided)}."
-        )
-    if model.counts["regressed"] and not model.dropped:
-        words += (
-            f" Always passing, then never, is a regression at {FEWEST_SAMPLES} or more samples."
+            f" For a change in general, two-sided {wording.p_value(model.in_general.two_sided)}."
         )
     return words
