@@ -3,18 +3,16 @@
 import asyncio
 import inspect
 import sys
-import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
 from harness.core.errors import HarnessError, MockError, did_you_mean
 from harness.core.extensions import crash, load_module
 from harness.core.suite import Suite
+from harness.core.time_limit import called_aside
 from harness.mocking import ToolError
 
-DEFAULT_SECONDS = 10.0
 # A handler asks for any of these by naming its arguments so.
 ARGUMENTS = ("params", "state", "now", "new_id", "tool")
 
@@ -40,31 +38,23 @@ class Handler:
     async def run(self, offered: Mapping[str, Any], seconds: float) -> Any:
         """Its return value. Raises ToolError where it does, and else MockError."""
         call = partial(self._function, **{name: offered[name] for name in self._arguments})
-        outcome: Future[Any] = Future()
-        outcome.set_running_or_notify_cancel()
-        # A daemon, unlike a pool's thread, is not waited for when the process ends.
-        thread = threading.Thread(target=self._work, args=(call, seconds, outcome), daemon=True)
-        thread.start()
-        try:
-            return await asyncio.wait_for(asyncio.wrap_future(outcome), seconds)
-        except TimeoutError:
-            raise MockError(f"{self._name} gave no answer within {seconds:g} s") from None
-        finally:
-            if not outcome.done():
-                _interrupt(thread)
+        with called_aside(partial(self._work, call, seconds)) as outcome:
+            try:
+                return await asyncio.wait_for(asyncio.wrap_future(outcome), seconds)
+            except TimeoutError:
+                raise MockError(f"{self._name} gave no answer within {seconds:g} s") from None
 
-    def _work(self, call: Callable[[], Any], seconds: float, outcome: Future[Any]) -> None:
+    def _work(self, call: Callable[[], Any], seconds: float) -> Any:
         try:
             result = call()
             if inspect.isawaitable(result):
                 # On a loop of its own, a handler that blocks holds up no other trial.
-                result = asyncio.run(asyncio.wait_for(result, seconds + 1))
-        except ToolError as error:
-            outcome.set_exception(error)
+                return asyncio.run(asyncio.wait_for(result, seconds + 1))
+        except ToolError:
+            raise
         except BaseException as error:
-            outcome.set_exception(MockError(f"{self._name} crashed: {crash(error)}"))
-        else:
-            outcome.set_result(result)
+            raise MockError(f"{self._name} crashed: {crash(error)}") from None
+        return result
 
 
 def _print_aside(*values: Any, file: Any = None, **options: Any) -> None:
@@ -88,12 +78,3 @@ def _arguments_of(function: Callable[..., Any], name: str) -> list[str]:
                 mend=f"Name its arguments from these: {', '.join(ARGUMENTS)}.",
             )
     return wanted
-
-
-def _interrupt(thread: threading.Thread) -> None:
-    """End a handler that spins, which would otherwise take the interpreter from every trial."""
-    import ctypes
-
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(
-        ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
-    )
