@@ -31,7 +31,9 @@ def parse(text: str, path: StrPath) -> Iterator[tuple[int, Any]]:
             value, position = _decoder.raw_decode(text, counted)
         except (ValueError, RecursionError) as error:
             detail = (
-                error.msg if isinstance(error, json.JSONDecodeError) else "too deep or too long"
+                error.msg.removesuffix(" at")
+                if isinstance(error, json.JSONDecodeError)
+                else "too deep or too long"
             )
             raise HarnessError(
                 f"this line is not valid JSON ({detail}).",

@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 from harness.core.suite import Case
 from harness.storage.manifest import Manifest, case_folder_name, safe_name
+from harness.storage.outputs import CALLS, RESPONSE, TRANSCRIPT
 
 INLINE = "inline"
 LAYOUTS = (
@@ -58,7 +59,7 @@ class CaseFolders:
             if spelling in spellings:
                 return spellings[spelling]
         # People add a description to the folder of a case that has only a number.
-        numbered = re.match(r"eval-\d+(?=-)", folder)
+        numbered = re.match(r"eval-\d+(?=-)", _loose(folder))
         case = spellings.get(numbered[0]) if numbered else None
         return case if case and not case.is_named else None
 
@@ -85,8 +86,11 @@ def find_trials(run: Path, cases: list[Case], manifest: Manifest | None) -> Foun
             found.unmatched.append(holder)
             continue
         samples = [(int(m[1]), f"{holder}/{m[0]}") for m in map(_SAMPLE.fullmatch, children) if m]
-        if "outputs" in children or not samples:
+        if not samples or ("outputs" in children and _holds_a_trial(f"{root}/{holder}/outputs")):
             samples.append((1, holder))
+        if holder != case_folder:
+            others = (f"{holder}/{name}" for name in children if not _holds_outputs([name]))
+            found.unmatched += [one for one in others if "outputs" in _folders(f"{root}/{one}")]
         for sample, folder in samples:
             key = (labels.get(model, model), case.name, sample)
             found.trials.setdefault(key, []).append(f"{folder}/outputs")
@@ -103,17 +107,22 @@ def _holders(root: str, labels: dict[str, str]) -> Iterator[tuple[str, str, str,
             for model in children:
                 if _holds_outputs([model]):
                     continue
-                if _holds_outputs(inside := _folders(f"{root}/{top}/{model}")):
+                inside = _folders(f"{root}/{top}/{model}")
+                if _holds_outputs(inside) or _holds_a_trial(f"{root}/{top}/{model}", (CALLS,)):
                     yield model, top, f"{top}/{model}", inside
         else:
             for child in children:
                 inside = _folders(f"{root}/{top}/{child}")
-                if child.startswith("eval-") or "outputs" in inside:
+                if _holds_outputs(inside) or any(n.startswith("eval-") for n in (child, *inside)):
                     yield top, child, f"{top}/{child}", inside
 
 
 def _holds_outputs(names: list[str]) -> bool:
     return any(name == "outputs" or _SAMPLE.fullmatch(name) for name in names)
+
+
+def _holds_a_trial(path: str, files: tuple[str, ...] = (CALLS, RESPONSE, TRANSCRIPT)) -> bool:
+    return any(os.path.exists(f"{path}/{name}") for name in files)
 
 
 def _folders(path: str) -> list[str]:
@@ -123,5 +132,6 @@ def _folders(path: str) -> list[str]:
 
 
 def _loose(folder: str) -> str:
-    """A spelling that survives people's slugs, and macOS taking accents apart."""
-    return safe_name(normalize("NFC", folder).replace("_", "-")).casefold()
+    """A spelling that survives people's slugs, padded numbers, and macOS taking accents apart."""
+    slug = safe_name(normalize("NFC", folder).replace("_", "-")).casefold()
+    return re.sub(r"^eval-0+(?=\d)", "eval-", slug)

@@ -122,7 +122,7 @@ class Outputs:
         """Never raises: a folder that cannot be trusted gives a trace that ends in an error."""
         try:
             return self._read(self._names())
-        except (HarnessError, OSError) as error:
+        except HarnessError as error:
             return Trace(ending=Ending(outcome="error", reason=str(error)))
 
     def _names(self) -> list[str]:
@@ -130,6 +130,9 @@ class Outputs:
             return os.listdir(self.folder)
         except FileNotFoundError:
             return []
+        except OSError as error:
+            what = f"cannot be read ({error.strerror})."
+            raise HarnessError(what, where=shown(self.folder)) from None
 
     def _read(self, names: list[str]) -> Trace:
         if CALLS not in names:
@@ -193,8 +196,9 @@ def _validated(text: str, path: str, validate: Callable[[Any], T]) -> list[T]:
         try:
             records.append(validate(value))
         except ValidationError as error:
+            fault = first_fault(error) if isinstance(value, dict) else "it is not an object"
             raise HarnessError(
-                f"this line is not of the expected shape ({first_fault(error)}).",
+                f"this line is not of the expected shape ({fault}).",
                 where=f"{shown(path)}:{line}",
                 mend=_MENDS[os.path.basename(path)],
             ) from None
