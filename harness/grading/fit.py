@@ -30,8 +30,11 @@ _REMARK = re.compile(
     r" (?:\(|(?:[a-z]+ly|if|unless|when|whenever|where|while|but|except|because|since|before|after"
     r"|until|as|too|not|otherwise|depending|every|each|please)\b)"
 )
-# Two words that are one value: the first is none by itself, or both are a name.
-_ONE_PHRASE = re.compile(r"(?i:in|on|off|to|not|no|very|under|at) \S+|[^a-z]\S*(?: \S+)* [^a-z]\S*")
+# Words that are one value: the first is none by itself, or together they are a name.
+_ONE_PHRASE = re.compile(
+    r"(?i:in|on|off|to|not|no|very|under|at) \S+"
+    r"|[^a-z ]\S*(?: (?:(?:of|the|d[aeiu]l?|l[ae]|v[ao]n) )*[^a-z ]\S*)+"
+)
 
 
 class Fit:

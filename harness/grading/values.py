@@ -1,6 +1,7 @@
 """JSON values: when two are the same, and how a message shows one."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
@@ -10,6 +11,9 @@ from typing import Any, NamedTuple
 _SHOWN_CHARACTERS = 120
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=float)
 _STRAIGHT = str.maketrans("“”„‘’", '"""\'\'')
+_ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
+# Shown as escapes, or a message would set two texts that look the same against each other.
+_UNSEEN = re.compile(f"{_ODD_SPACE.pattern}|[\u0300-\u036f\u200b\ufeff]")
 
 
 class Gap(Enum):
@@ -31,7 +35,8 @@ class Value(NamedTuple):
     is_bare: bool = False
 
     def __str__(self) -> str:
-        return self.source
+        # Bare, its own full stop would be read as the sentence's.
+        return f"`{self.source}`" if self.source.endswith(".") else self.source
 
     @property
     def shown(self) -> str:
@@ -57,7 +62,7 @@ def fold(text: str) -> str:
     """Text without the differences that a reader ignores along with case."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", straight(text).casefold())
+    return unicodedata.normalize("NFC", _ODD_SPACE.sub(" ", straight(text)).casefold())
 
 
 def number(value: Any) -> Decimal | None:
@@ -125,7 +130,7 @@ def show(value: Any) -> str:
     if isinstance(value, Gap):
         return value.value
     try:
-        return clip(_ENCODER.encode(value))
+        return _UNSEEN.sub(lambda found: f"\\u{ord(found[0]):04x}", clip(_ENCODER.encode(value)))
     except (ValueError, TypeError, RecursionError):
         return "a value too large to show"
 

@@ -13,12 +13,14 @@ from harness.suites.sentences import sentence_of, written_sentences
 from harness.suites.spots import Source, Spot
 
 NO_PROMPT = "there is no SKILL.md and no `system` key, so a run would send no system prompt."
+EMPTY_PROMPT = "the system prompt's file is empty, apart from any front matter."
 
 
 def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
     where = shown(suite.path) if suite.path else suite.name
     grader = Grader(suite, judge_prose=judge_prose)
     notes = grader.notes + ([NO_PROMPT] if suite.prompt is None else [])
+    notes += [EMPTY_PROMPT] if suite.prompt is not None and not suite.prompt.strip() else []
     return [
         *suite.problems,
         *_sentence_problems(suite, grader),

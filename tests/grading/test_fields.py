@@ -178,3 +178,16 @@ def test_a_runaway_pattern_is_an_error(monkeypatch):
 )
 def test_reply(sentence, reply, want):
     assert status(sentence, trace={"response": reply}) == want
+
+
+def test_a_no_break_space_hides_nothing_from_contains():
+    reply = {"response": "See you at 9\u202fAM."}
+    assert verdict('response does not contain "9 am"', trace=reply).status == "fail"
+
+
+@pytest.mark.parametrize(
+    ("sent", "shown"), [("Cafe\u0301 1", r"Cafe\u0301 1"), ("Café\xa01", r"Café\u00a01")]
+)
+def test_a_difference_that_cannot_be_seen_is_spelled_out(sent, shown):
+    found = verdict("do_a f is Café 1", call("do_a", {"f": sent}))
+    assert found.evidence == f'do_a #1: f was "{shown}", expected "Café 1"'

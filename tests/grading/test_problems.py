@@ -214,7 +214,14 @@ print(*{"dateparser", "regex", "jsonschema", "asyncio"} & sys.modules.keys(), en
 
 
 @pytest.mark.parametrize(
-    "options", ["a, b please", "a, b thanks", "a or b for now", "in progress, done please"]
+    "options",
+    [
+        "a, b please",
+        "a, b thanks",
+        "Oslo, Rome for Alice",
+        "a or b for now",
+        "in progress, done please",
+    ],
 )
 def test_a_remark_cannot_hide_behind_the_last_option(options):
     [problem] = problems(f"do_a f is one of {options}")

@@ -154,3 +154,8 @@ def test_the_examples_in_the_docs_parse(repository):
     assert len(list(map(parse, examples))) > 5
     with pytest.raises(NotUnderstood):
         parse(f"{examples[0]} politely")
+
+
+def test_a_value_keeps_its_own_full_stop_when_printed():
+    [(_, condition)] = parse(str(parse("do_a f is Acme Inc.."))).clauses
+    assert condition.values[0].texts == ("Acme Inc.",)

@@ -46,3 +46,9 @@ def test_now_needs_a_clock(load, write, system, message):
     [problem] = check_suite(load({"prompt": message}, tools=TOOLS))
     assert "no clock" in problem.what
     assert check_suite(load({"prompt": message}, tools=TOOLS, now="2026-03-28")) == []
+
+
+def test_an_empty_prompt_is_a_note(load, skill):
+    skill.write_text("---\nname: skill\n---\n")
+    [note] = check_suite(load(tools=TOOLS))
+    assert (note.severity, "is empty" in note.what) == ("note", True)
