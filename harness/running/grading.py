@@ -1,23 +1,23 @@
 """Grade what is on disk. `run` and `grade` both end here."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 
 from harness.analysis.summary import summarize
 from harness.core.errors import HarnessError
-from harness.core.files import shown
-from harness.core.results import CaseInfo, ColumnInfo, Summary, TrialResult, Verdict, trial_status
+from harness.core.results import CaseInfo, ColumnInfo, Summary, TrialResult, Verdict
 from harness.core.settings import Price, Settings
 from harness.core.suite import Case, Suite
-from harness.core.trace import Trace, Usage
+from harness.core.trace import Trace
 from harness.grading.grader import Grader
 from harness.running.graded import GradedRun
 from harness.running.inventory import Inventory, Slot
 from harness.running.origins import Origin, origin_of
 from harness.running.progress import Progress
 from harness.running.prompting import with_clock
+from harness.running.shards import manifest_of
+from harness.running.trial_results import grade_trial
 from harness.storage.judgements import Judgements
-from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run
 
 
@@ -36,43 +36,11 @@ def grade_runs(
     return grading.finish()
 
 
-def grade_trial(
-    grader: Grader,
-    slot: Slot,
-    trace: Trace,
-    price: Price | None = None,
-    judged: Mapping[str, Verdict] | None = None,
-    case_problems: tuple[Verdict, ...] = (),
-) -> TrialResult:
-    ending = trace.ending
-    is_error = ending.outcome == "error"
-    verdicts = [] if is_error else [*grader.grade(slot.case, trace, judged), *case_problems]
-    replies = trace.replies
-    usages = [reply.usage for reply in replies]
-    # A transcript with no reply in it shows that nothing was paid for.
-    usage = Usage() if price and trace.messages and not replies else Usage.total(usages)
-    seconds = [reply.seconds for reply in replies if reply.seconds is not None]
-    return TrialResult(
-        model=slot.label,
-        case=slot.case.name,
-        sample=slot.sample,
-        status="fail" if ending.outcome == "failed" else trial_status(verdicts),
-        verdicts=verdicts,
-        reason=ending.reason or (None if verdicts else "the case has nothing to check"),
-        notes=[] if is_error else [f"A planted fault never fired: {f}" for f in trace.unfired],
-        invalid_calls=sum(call.invalid for call in trace.calls),
-        usage=usage,
-        seconds=round(sum(seconds), 4) if seconds else None,
-        cost_usd=sum(price.cost(part) for part in usages if part) if price and usage else None,
-        folder=slot.folders[0] if slot.folders else None,
-    )
-
-
 class Grading:
     def __init__(self, runs: list[Run], settings: Settings, suite: Suite | None = None) -> None:
         self.run = runs[0]
         self.settings = settings
-        self._manifest = _manifest_of(runs)
+        self._manifest = manifest_of(runs)
         origin = Origin(suite) if suite else origin_of(self.run, self._manifest, settings.project)
         self.suite = origin.suite
         self._inventory = Inventory(runs, self._manifest, self.suite)
@@ -220,27 +188,3 @@ class Grading:
             problems=list(dict.fromkeys(self.problems)),
             notes=[*self._notes, *self._grader.notes],
         )
-
-
-def _manifest_of(runs: list[Run]) -> Manifest | None:
-    """Shards are graded against the whole run's plan, so that a lost one shows as errors."""
-    first = runs[0].read_manifest()
-    if len(runs) == 1:
-        return first
-    shapes = []
-    for run in runs:
-        manifest = run.read_manifest()
-        if not first or not manifest or not manifest.shard:
-            raise HarnessError(
-                "this is not a shard, and only shards are graded together.",
-                where=shown(run.folder),
-                mend="Grade one run at a time, and set them side by side with `harness compare`.",
-            )
-        columns = [(column.label, column.info.id) for column in manifest.columns]
-        shapes.append((manifest.digests, manifest.samples, manifest.shard[1], columns))
-        if shapes[-1] != shapes[0]:
-            raise HarnessError(
-                f"this shard's suite or options differ from those of {shown(runs[0].folder)}.",
-                where=shown(run.folder),
-            )
-    return first and first.model_copy(update={"shard": None})
