@@ -70,7 +70,7 @@ class Comparison(Record):
     assertions: list[AssertionChange]
     # None where either prompt is unknown.
     prompt: PromptChange | None
-    # A command to run on each version that would settle the suspected drops.
-    settle: Text | None = None
+    # The commands that would settle the suspected drops, in order.
+    settle: list[Text] = Field(default_factory=list)
     problems: list[Text] = Field(default_factory=list)
     notes: list[Text] = Field(default_factory=list)

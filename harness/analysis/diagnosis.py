@@ -1,13 +1,18 @@
 """A run's failures grouped by pattern, each with a first guess at its cause."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
-from harness.analysis.causes import STOPPED, Cause, Evidence, Mention, mentions_of, subject_of
+from harness.analysis.causes import STOPPED, Cause, Evidence, Wording
 from harness.analysis.faults import Fault, errors_of, failures_of
+from harness.analysis.mentions import Mention, Prompt, mentions_of, related_to, subject_of
+from harness.analysis.phrases import filter_word
 from harness.analysis.rates import Tally, tallies
 from harness.core.record import Record, Text
-from harness.core.results import Pattern, Summary, TrialResult
+from harness.core.results import Pattern, Summary, TrialResult, Verdict
 
 # Two patterns that no single verdict can tell: they take the whole trial.
 GroupPattern = Pattern | Literal["dropped_follow_up", "stopped"]
@@ -25,7 +30,7 @@ TITLES: dict[GroupPattern, str] = {
     "response": "Wrong reply",
     "state": "Wrong final state",
     "stopped": "Did not finish",
-    "other": "Other failure",
+    "other": "Failed check",
 }
 _MOST_EXAMPLES = 3
 
@@ -52,7 +57,9 @@ class FailureGroup(Record):
     examples: list[Example]
     cause: Cause
     advice: Text
+    # The prompt's lines that name the tool or field; without any, those with related words.
     mentions: list[Mention]
+    related: list[Mention]
 
 
 class ErrorGroup(Record):
@@ -82,16 +89,22 @@ class _Kind:
     pattern: GroupPattern
     tool: str | None = None
     field: str | None = None
+    # Where neither says what the failure is about.
+    assertion: str | None = None
 
 
-def diagnose(summary: Summary, prompt: str | None) -> Diagnosis:
+def diagnose(summary: Summary, prompts: Mapping[str, Prompt] | str) -> Diagnosis:
+    """`prompts` are those that are known, by label; or the one text that every model had."""
+    if isinstance(prompts, str):
+        prompts = dict.fromkeys(summary.models, Prompt(prompts))
     place = {name: index for index, name in enumerate(summary.eval_names)}
     trials = sorted(summary.trials, key=lambda trial: place.get(trial.case, len(place)))
     kinds: dict[_Kind, list[Fault]] = {}
     for fault in failures_of(trials):
-        kinds.setdefault(_kind(fault), []).append(fault)
+        if kind := _kind(fault):
+            kinds.setdefault(kind, []).append(fault)
     counts, whole = tallies(trials), Tally.of(trials)
-    groups = [_group(summary, counts, prompt, kind, faults) for kind, faults in kinds.items()]
+    groups = [_group(summary, counts, prompts, kind, faults) for kind, faults in kinds.items()]
     return Diagnosis(
         suite=summary.suite,
         partial=summary.partial,
@@ -105,18 +118,52 @@ def diagnose(summary: Summary, prompt: str | None) -> Diagnosis:
     )
 
 
-def _kind(fault: Fault) -> _Kind:
-    verdict = fault.verdict
+def _kind(fault: Fault) -> _Kind | None:
+    """None for a wrong final state that a wrong call in the same trial accounts for."""
+    verdict, verdicts = fault.verdict, fault.trial.verdicts
     if verdict is None:
         return _Kind("stopped")
-    if verdict.pattern != "missing_call":
-        return _Kind(verdict.pattern or "other", verdict.tool, verdict.field)
-    # Every assertion about a call that never came is the same mistake, whatever its field.
+    match verdict.pattern:
+        case "state" if any(other.status == "fail" and other.tool for other in verdicts):
+            return None
+        case "missing_call":
+            # Every assertion about a call that never came is the same mistake, whatever its field.
+            is_dropped = _is_follow_up(verdict.tool, verdicts)
+            return _Kind("dropped_follow_up" if is_dropped else "missing_call", verdict.tool)
+        case "invalid_call":
+            # The field is the assertion's, and need not be what made the call invalid.
+            return _Kind("invalid_call", verdict.tool)
+        case None | "other" if not verdict.tool:
+            return _Kind("other", assertion=verdict.text)
+    return _Kind(verdict.pattern or "other", verdict.tool, verdict.field)
+
+
+def _is_follow_up(tool: str | None, verdicts: list[Verdict]) -> bool:
+    """The model made a wanted call to another tool, and this one was not to come first."""
     began = any(
-        other.status == "pass" and other.call is not None and other.tool != verdict.tool
-        for other in fault.trial.verdicts
+        other.call is not None and other.tool != tool and other.pattern != "unwanted_call"
+        for other in verdicts
     )
-    return _Kind("dropped_follow_up" if began else "missing_call", verdict.tool)
+    return began and not any(tool in _forerunners(other.text) for other in verdicts)
+
+
+@lru_cache(maxsize=4096)
+def _forerunners(sentence: str) -> tuple[str, ...]:
+    """The tools whose call a sentence wants before another's."""
+    from harness.grading.assertions import Before, Fields, InOrder, InTurn, NotUnderstood
+    from harness.grading.conditions import ComesFrom
+    from harness.grading.forms import parse
+
+    try:
+        assertion = parse(sentence)
+    except NotUnderstood:
+        return ()
+    match assertion.assertion if isinstance(assertion, InTurn) else assertion:
+        case Before(tools) | InOrder(tools):
+            return tools[:1]
+        case Fields(_, clauses):
+            return tuple(c.condition.tool for c in clauses if isinstance(c.condition, ComesFrom))
+    return ()
 
 
 def _trials(faults: list[Fault]) -> list[TrialResult]:
@@ -125,22 +172,26 @@ def _trials(faults: list[Fault]) -> list[TrialResult]:
 
 def _ids(summary: Summary, trials: list[TrialResult]) -> list[str]:
     names = dict.fromkeys(trial.case for trial in trials)
-    return [str(summary.cases[name].id) if name in summary.cases else name for name in names]
+    return [filter_word(summary.cases[n].id if n in summary.cases else None, n) for n in names]
 
 
 def _group(
     summary: Summary,
     counts: dict[str, dict[str, Tally]],
-    prompt: str | None,
+    prompts: Mapping[str, Prompt],
     kind: _Kind,
     faults: list[Fault],
 ) -> FailureGroup:
     trials = _trials(faults)
     cases = list(dict.fromkeys(trial.case for trial in trials))
-    failed = {label: sum(trial.model == label for trial in trials) for label in summary.models}
+    by_model = Counter(trial.model for trial in trials)
+    failing = [label for label in summary.models if label in by_model]
     passes = sum(by_case[c].passed for by_case in counts.values() for c in cases if c in by_case)
-    subject = subject_of(kind.tool, kind.field)
-    mentions = mentions_of(prompt, subject) if prompt and subject else []
+    # A path into the state or the reply is no name that a prompt would use.
+    subject = subject_of(kind.tool, kind.field) if kind.tool else None
+    searched = dict.fromkeys(prompts[label] for label in failing if label in prompts)
+    mentions, related = _search(list(searched), subject) if subject else ([], [])
+    wording: Wording = "names" if mentions else "related" if related else "none"
     # A model that fails these cases in another way is no better choice.
     clean = [
         label
@@ -150,27 +201,34 @@ def _group(
     evidence = Evidence(
         summary=summary,
         subject=subject,
-        is_mentioned=None if prompt is None or subject is None else bool(mentions),
-        failing=[label for label, count in failed.items() if count],
+        wording=wording if searched and subject else None,
+        failing=failing,
         clean=clean,
         is_constant=not passes,
     )
     cause, advice = STOPPED if kind.pattern == "stopped" else evidence.cause()
-    about = " ".join(filter(None, [kind.tool, kind.field]))
+    about = " ".join(filter(None, [kind.tool, kind.field, kind.assertion]))
     return FailureGroup(
         pattern=kind.pattern,
         title=TITLES[kind.pattern] + (f": {about}" if about else ""),
         tool=kind.tool,
         field=kind.field,
         count=len(trials),
-        by_model={label: count for label, count in failed.items() if count},
+        by_model={label: by_model[label] for label in failing},
         cases=cases,
         ids=_ids(summary, trials),
         examples=_examples(faults),
         cause=cause,
         advice=advice,
         mentions=mentions,
+        related=related,
     )
+
+
+def _search(prompts: list[Prompt], subject: str) -> tuple[list[Mention], list[Mention]]:
+    if mentions := [line for prompt in prompts for line in mentions_of(prompt, subject)]:
+        return mentions, []
+    return [], [line for prompt in prompts for line in related_to(prompt, subject)]
 
 
 def _examples(faults: list[Fault]) -> list[Example]:

@@ -38,6 +38,11 @@ def listed(names: Sequence[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def filter_word(case_id: int | str | None, name: str) -> str:
+    """A case as --filter takes it. A comma would split the word, so a wildcard stands in."""
+    return name.replace(",", "?") if case_id is None or "," in str(case_id) else str(case_id)
+
+
 def column_title(label: str, info: ColumnInfo | None) -> str:
     """A column's label, which always says so where no model was called."""
     is_unmarked = info and info.scripted and not label.startswith("scripted:")

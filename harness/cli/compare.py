@@ -9,8 +9,8 @@ from harness.cli import options
 from harness.cli.printing import print_json
 from harness.reporting.terminal.comparison import print_comparison
 from harness.reporting.terminal.console import make_console
-from harness.reporting.terminal.settling import settling_command
 from harness.running.comparing import compare_runs
+from harness.running.settling import offer_settling
 
 _SIDE = "An iteration folder, a workspace for its newest one, or a grading_summary.json."
 
@@ -30,7 +30,7 @@ def command(
       harness compare baseline/grading_summary.json workspaces/my-agent --json
     """
     comparison, old, new = compare_runs(before, after, options.settings_from(models=models))
-    comparison.settle = settling_command(comparison, new.manifest, new.suite_path)
+    offer_settling(comparison, old, new)
     if as_json:
         print_json(comparison.model_dump_json(indent=1))
     else:

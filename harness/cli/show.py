@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from harness.analysis.diagnosis import diagnose
+from harness.analysis.phrases import filter_word
 from harness.analysis.summary import check_models, only_models
 from harness.cli import options
 from harness.cli.printing import print_json
@@ -15,6 +16,7 @@ from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.conversation import print_conversations
 from harness.reporting.terminal.diagnosis import print_diagnosis
 from harness.running.graded import GradedRun, open_run
+from harness.running.prompt_files import prompts_of
 
 
 def command(
@@ -49,9 +51,7 @@ def command(
 
 
 def _show_failures(graded: GradedRun, summary: Summary, as_json: bool) -> None:
-    # Where prompts stand side by side, the diagnosis can quote only one that all failures share.
-    prompts = {graded.prompt_of(label) for label, totals in summary.totals.items() if totals.failed}
-    diagnosis = diagnose(summary, prompts.pop() if len(prompts) == 1 else None)
+    diagnosis = diagnose(summary, prompts_of(graded))
     if as_json:
         print_json(diagnosis.model_dump_json(indent=1))
     else:
@@ -79,7 +79,11 @@ def _with_conversation(graded: GradedRun, trial: TrialResult) -> dict[str, objec
 
 
 def _trials_of(summary: Summary, word: str, sample: int | None) -> list[TrialResult]:
-    by_id = {str(case.id): name for name, case in summary.cases.items()}
+    by_id = {
+        spelling: name
+        for name, case in summary.cases.items()
+        for spelling in (filter_word(case.id, name), str(case.id))
+    }
     name = word if word in summary.eval_names else by_id.get(word)
     if name is None:
         mend = did_you_mean(word, summary.eval_names)

@@ -1,7 +1,7 @@
 import pytest
 
-from harness.analysis.causes import mentions_of, subject_of
 from harness.analysis.diagnosis import diagnose
+from harness.analysis.mentions import Prompt, mentions_of, related_to, subject_of
 from tests.analysis.builders import OVERLOADED, graded, summary_of, trial, verdict
 
 SILENT = "Use create_task for chores."
@@ -18,7 +18,9 @@ RULE = "Be brief.\nSet the assignee id from the roster."
         ({"haiku": "P", "sonnet": "F"}, RULE, "some_models"),
         ({"haiku": "F", "sonnet": "E"}, SILENT, "missing_rule"),
         ({"haiku": "F", "scripted:sonnet": "P"}, RULE, "some_models"),
-        ({"haiku": "F"}, None, "unknown"),
+        ({"haiku": "F"}, {}, "unknown"),
+        ({"haiku": "PF"}, "Assign each chore.", "weak_rule"),
+        ({"haiku": "FF"}, "Assign each chore.", "missing_rule"),
     ],
 )
 def test_causes(models, prompt, cause):
@@ -51,8 +53,45 @@ def test_a_call_that_never_came_is_one_mistake():
     ]
 
 
+@pytest.mark.parametrize(
+    ("sentence", "pattern"),
+    [
+        ("remind called after create_task", "dropped_follow_up"),
+        ("remind task_id comes from create_task id", "dropped_follow_up"),
+        ("remind called before create_task", "missing_call"),
+        ("in turn 2, calls in order: remind, create_task", "missing_call"),
+        ("create_task id comes from remind id", "missing_call"),
+    ],
+)
+def test_a_call_that_was_to_come_first_is_no_follow_up(sentence, pattern):
+    missing = verdict(text=sentence, pattern="missing_call", tool="remind", call=None)
+    groups = diagnose(summary_of([trial("F", verdicts=[missing, verdict()])]), RULE).groups
+    assert groups[0].pattern == pattern
+
+
+def test_a_wrong_state_is_a_group_only_where_no_call_accounts_for_it():
+    state = verdict(pattern="state", tool=None, field="source.0.reward", call=None)
+    trials = [trial("F", verdicts=[verdict(), state]), trial("F", case="c2", verdicts=[state])]
+    _, group = diagnose(summary_of(trials), RULE).groups
+    assert (group.pattern, group.cases, group.cause) == ("state", ["c2"], "unknown")
+
+
+def test_each_group_quotes_the_prompts_that_failed():
+    prompts = {"a": Prompt(RULE, "a.md", 4), "b": Prompt(RULE, "b.md"), "c": Prompt(RULE, "c.md")}
+    (group,) = diagnose(graded({"a": "F", "b": "P", "c": "F"}), prompts).groups
+    assert [(line.file, line.line) for line in group.mentions] == [("a.md", 6), ("c.md", 2)]
+
+
+@pytest.mark.parametrize(
+    ("subject", "lines"), [("remind_at", [2]), ("create_task", [3]), ("get_id", [])]
+)
+def test_a_rule_in_plain_words_is_related(subject, lines):
+    prompt = Prompt("Create and get at the id.\nSet a reminder.\nTasks are short.")
+    assert [mention.line for mention in related_to(prompt, subject)] == lines
+
+
 def test_mentions_are_whole_names():
     prompt = "valid ideas\nuser_id\nthe ID.\n设置id字段"
-    assert [mention.line for mention in mentions_of(prompt, "id")] == [3, 4]
+    assert [mention.line for mention in mentions_of(Prompt(prompt), "id")] == [3, 4]
     assert subject_of("order", "items[0].sku") == "sku"
     assert subject_of("order", None) == "order"

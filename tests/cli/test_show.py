@@ -6,6 +6,7 @@ from harness.core.errors import HarnessError
 from harness.core.trace import CallRequest, Ending, Reply, ToolAnswer, ToolCall, UserMessage
 from tests.analysis.builders import graded, summary_of, trial, verdict
 from tests.analysis.saved_runs import invoke, save
+from tests.tasks_suite import DILIGENT_STEPS, write_script, write_suite
 
 CALLS = [
     ToolCall(tool="list_members", params={}, result=["mem-001"]),
@@ -37,6 +38,16 @@ def test_failures_are_grouped_with_ids_and_a_diagnosis(tmp_path, harness):
     assert result.returncode == 0
     for words in ("Wrong value", "3 trials in 2 cases", "weak rule", "line 2:", "--filter 1,3"):
         assert words in result.stdout
+
+
+def test_a_dropped_follow_up_is_traced_to_the_line_in_the_prompts_file(tmp_path):
+    write_suite(prompt="---\nname: tasks\n---\n\nKeep the list.\nUse schedule_reminder.")
+    write_script("hasty", {"c1": DILIGENT_STEPS[::2]})
+    invoke("run", "skill", "--models", "scripted:hasty")
+    text = invoke("show", "workspaces/tasks").output
+    assert is_in_order(text, "Dropped follow-up call: schedule_reminder", "SKILL.md", "line 6:")
+    (tmp_path / "skill/SKILL.md").write_text("Edited.")
+    assert is_in_order(invoke("show", "workspaces/tasks").output, "as it was sent", "line 2:")
 
 
 def test_json_and_models(tmp_path):

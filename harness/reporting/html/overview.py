@@ -13,6 +13,7 @@ from harness.reporting import wording
 from harness.reporting.html.conversations import visible
 from harness.reporting.html.trend import rate_of
 from harness.running.graded import GradedRun
+from harness.running.prompt_files import prompts_of
 
 _LONGEST_SEARCHED = 1000
 
@@ -86,7 +87,6 @@ def _cell(status: str, tally: Tally) -> dict[str, Any]:
 
 def failure_groups(graded: GradedRun) -> list[dict[str, Any]]:
     summary = graded.summary
-    prompts = {graded.prompt_of(label) for label, totals in summary.totals.items() if totals.failed}
     places = {name: place for place, name in enumerate(summary.eval_names)}
     return [
         {
@@ -94,5 +94,5 @@ def failure_groups(graded: GradedRun) -> list[dict[str, Any]]:
             "advice": visible(group.advice),
             "cases": [places[name] for name in group.cases],
         }
-        for group in diagnose(summary, prompts.pop() if len(prompts) == 1 else None).groups
+        for group in diagnose(summary, prompts_of(graded)).groups
     ]

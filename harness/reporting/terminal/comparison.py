@@ -55,8 +55,9 @@ def print_comparison(comparison: Comparison, console: Console, before: str, afte
     add_problems(page, comparison.problems)
     if comparison.settle:
         page.gap()
-        page.say("To settle the suspected drops, run this on each version and compare those runs:")
-        page.command(comparison.settle)
+        page.say("To settle the suspected drops, sample those cases again on both sides:")
+        for command in comparison.settle:
+            page.command(command)
     page.gap()
     is_doubtful = any(model.counts["suspected"] for model in comparison.models)
     status = {0: "flaky" if is_doubtful else "pass", 1: "fail"}.get(comparison.exit_code, "error")

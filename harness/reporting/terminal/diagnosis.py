@@ -1,8 +1,11 @@
 """What `harness show RUN` prints."""
 
+from itertools import groupby
+
 from rich.console import Console
 
-from harness.analysis.diagnosis import Diagnosis, FailureGroup
+from harness.analysis.diagnosis import TITLES, Diagnosis, FailureGroup
+from harness.analysis.mentions import Mention
 from harness.core.results import Summary
 from harness.core.text import command_line, plural
 from harness.reporting import wording
@@ -21,6 +24,8 @@ def print_diagnosis(diagnosis: Diagnosis, summary: Summary, console: Console, ru
     for label, totals in summary.totals.items():
         title = one_line(wording.column_title(label, summary.columns.get(label)))
         page.say(f"{title} passed {wording.rate(totals)}", indent=2)
+    if len(diagnosis.groups) > _MOST_GROUPS:
+        _add_overview(page, diagnosis.groups)
     for group in diagnosis.groups[:_MOST_GROUPS]:
         _add_group(page, summary, group)
     page.gap()
@@ -29,6 +34,9 @@ def print_diagnosis(diagnosis: Diagnosis, summary: Summary, console: Console, ru
     add_problems(page, diagnosis.problems)
     page.gap()
     if diagnosis.groups:
+        if all(trial.sample == 1 for trial in summary.trials):
+            page.notes(["with one sample a case, a rare slip looks the same as a steady fault."])
+            page.gap()
         page.say("Every failing case:")
         _add_filter(page, diagnosis.failing_ids)
         page.say("To read a conversation:")
@@ -54,11 +62,29 @@ def _add_group(page: Page, summary: Summary, group: FailureGroup) -> None:
         evidence = clipped(example.evidence, _LONGEST_LINE)
         page.say((f"{title}: ", "dim"), evidence, indent=2, lead=("· ", "dim"))
     page.say(group.advice, indent=2, lead=("→ ", "yellow"))
-    for mention in group.mentions[:_MOST_MENTIONS]:
-        lead = f"line {mention.line}: ", "dim"
-        page.say((clipped(mention.text, _LONGEST_LINE), "dim"), indent=4, lead=lead)
-    page.more(len(group.mentions) - _MOST_MENTIONS, indent=4)
+    _add_mentions(page, group.mentions or group.related)
     _add_filter(page, group.ids)
+
+
+def _add_mentions(page: Page, mentions: list[Mention]) -> None:
+    for file, lines in groupby(mentions[:_MOST_MENTIONS], key=lambda mention: mention.file):
+        page.say(
+            (f"In {one_line(file) if file else 'the prompt as it was sent'}:", "dim"), indent=4
+        )
+        for mention in lines:
+            lead = f"line {mention.line}: ", "dim"
+            page.say((clipped(mention.text, _LONGEST_LINE), "dim"), indent=4, lead=lead)
+    page.more(len(mentions) - _MOST_MENTIONS, indent=4)
+
+
+def _add_overview(page: Page, groups: list[FailureGroup]) -> None:
+    """Where each case has tools of its own, nearly every failure is a group."""
+    cases: dict[str, set[str]] = {}
+    for group in groups:
+        cases.setdefault(TITLES[group.pattern].lower(), set()).update(group.cases)
+    commonest = sorted(cases, key=lambda title: -len(cases[title]))
+    page.gap()
+    page.items("Cases by pattern:", [f"{title} ({len(cases[title]):,})" for title in commonest], 0)
 
 
 def _add_filter(page: Page, ids: list[str]) -> None:
