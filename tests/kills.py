@@ -136,8 +136,11 @@ class Round:
             )
             if how and not fatal_request:
                 timer.start()
-            printed = process.communicate(timeout=120)[0]
-            timer.cancel()
+            try:
+                printed = process.communicate(timeout=300)[0]
+            finally:
+                timer.cancel()
+                process.kill()
         assert process.returncode in ((1, 130, -how) if how else (1,)), printed
         assert "Traceback" not in printed or not server.requests, printed
         if how and process.returncode != 1:

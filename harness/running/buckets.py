@@ -1,7 +1,7 @@
 """Our picture of one of a server's rate limits: kept by our own count, and mended by headers."""
 
 from dataclasses import dataclass
-from math import exp
+from math import exp, inf
 from typing import NamedTuple
 
 from harness.core.model import Allowance
@@ -15,6 +15,9 @@ LEARNING_SECONDS = 2
 TRAVEL_SECONDS = 0.15
 # Where a bucket holds one request only, they go this much further apart than they must.
 SPACING = 1.08
+# After a refusal, and after a reply: these balance at one refusal in 30.
+SHARE_CUT, SHARE_GROWTH = 0.8, 1.008
+LEAST_SHARE = 0.05
 
 
 def amounts(usage: Usage | None) -> dict[str, int]:
@@ -31,8 +34,9 @@ class Charge(NamedTuple):
 
     cost: float
     level: float
-    # What we had charged by then, and the server may not have.
-    unseen: float
+    # What we had charged by then and the server may not have: in likelihood, and at the most.
+    likely_unseen: float
+    most_unseen: float
 
 
 @dataclass(slots=True)
@@ -45,14 +49,18 @@ class Bucket:
     # What a request is expected to take.
     cost: float
     updated: float
-    # Refill a second beyond the documented limit a minute, for servers with shorter windows.
+    # Whether its reset times show a window shorter than the documented minute.
+    is_quick: bool = False
+    # Refill a second that such a server gives beyond its limit a minute.
     extra_rate: float = 0
+    # Our part of the documented rate, where other clients use the same key.
+    share: float = 1
     mended: float = 0
     on_the_way: float = 0
 
     @property
     def rate(self) -> float:
-        return max(self.limit, 1) / 60 + self.extra_rate
+        return max(self.limit, 1) / 60 * self.share + self.extra_rate
 
     @property
     def rounding(self) -> float:
@@ -64,40 +72,67 @@ class Bucket:
         self.level = min(self.level + seconds * self.rate, max(self.size, self.cost * SPACING))
         self.on_the_way *= exp(-seconds / TRAVEL_SECONDS)
 
-    def wait(self, requests: int = 1) -> float:
+    def wait(self, open_requests: int, requests: int = 1) -> float:
         """Seconds until so many more may have gone; not above zero where they may go now."""
         reserve = min(RESERVE * self.size + self.cost, (self.size - self.cost) / 2)
+        if self.name == "requests":
+            # Their cost is exact: only those that are open are in any doubt.
+            reserve = min(reserve, open_requests)
         needed = max(requests * self.cost + reserve, self.cost * SPACING)
         return (needed - self.level) / self.rate
 
     def charge(self, open_requests: int) -> Charge:
-        unseen = max(self.on_the_way, self._unbilled(open_requests))
+        most = self.cost * open_requests
+        # Output is charged only once it is written, and we charge it in advance.
+        likely = most if self.name in ("output_tokens", "tokens") else self.on_the_way
         self.level = min(self.level, max(self.size, self.cost)) - self.cost
         self.on_the_way += self.cost
-        return Charge(self.cost, self.level - self.mended, unseen)
+        return Charge(self.cost, self.level - self.mended, likely, most)
 
     def settle(self, charge: Charge, used: float) -> None:
         self.level += charge.cost - used
         if used:
-            self.cost += (used - self.cost) / 8
+            # A bucket that was first seen in a refusal starts with no idea of the cost.
+            self.cost += (used - self.cost) / (8 if self.cost > 1 else 1)
+            self.share = min(self.share * SHARE_GROWTH, 1)
 
     def mend(self, seen: Allowance, charge: Charge, open_requests: int, latency: float) -> None:
         """Headers may tell of a request's start or of its end: mend only what fits neither."""
-        then = charge.level + self.mended
-        low = min(then, self.level) - self.rounding
-        high = max(then + charge.unseen, self.level + self._unbilled(open_requests)) + self.rounding
-        error = seen.remaining - min(max(seen.remaining, low), high)
         self.limit = seen.limit
         self.size = max(self.size, seen.remaining)
+        then = charge.level + self.mended
+        low = min(then, self.level)
+        high = max(then + charge.most_unseen, self.level + self.cost * open_requests)
+        error = min(seen.remaining + self.rounding - low, 0) + self._above(seen, high)
+        if most_extra := self._most_extra_rate(seen, latency):
+            # Part of what open requests could explain is then more likely a faster refill.
+            seconds = LEARNING_SECONDS + 2 * latency
+            likely = self._above(seen, max(then, self.level) + charge.likely_unseen)
+            if likely:
+                error = max(error, min(likely, (most_extra - self.extra_rate) * seconds))
+            self.extra_rate += error / seconds
+        self.extra_rate = min(max(self.extra_rate, 0), most_extra)
         self.level += error
         self.mended += error
-        missing = self.size - seen.remaining
-        if error < 0 or seen.reset is None or missing >= seen.reset * seen.limit / 60:
-            self.extra_rate = max(self.extra_rate + error / (LEARNING_SECONDS + 2 * latency), 0)
 
-    def is_empty(self, seen: Allowance) -> bool:
-        return seen.remaining < 2 * self.cost + self.rounding
+    def explains_refusal(self, seen: Allowance) -> bool:
+        """If it does, we had counted on refill that went to someone else."""
+        is_empty = seen.remaining < 2 * self.cost + self.rounding
+        if is_empty and not self.is_quick:
+            self.share = max(self.share * SHARE_CUT, LEAST_SHARE)
+        return is_empty
 
-    def _unbilled(self, open_requests: int) -> float:
-        """Output is charged when it has been written, and we charge it in advance."""
-        return self.cost * open_requests if self.name in ("output_tokens", "tokens") else 0
+    def _above(self, seen: Allowance, level: float) -> float:
+        return max(seen.remaining - self.rounding - level, 0)
+
+    def _most_extra_rate(self, seen: Allowance, latency: float) -> float:
+        """Reset times are rounded to seconds, so they give only bounds on the rate."""
+        if seen.reset is None:
+            return 0
+        missing, documented = self.size - seen.remaining, self.limit / 60
+        self.is_quick |= missing - 2 * self.rounding > (seen.reset + latency + 1) * documented
+        if not self.is_quick:
+            return 0
+        # This keeps a fixed window's sudden filling from passing for a fast flow.
+        most = (missing + self.rounding) / (seen.reset - 1) if seen.reset > 1 else inf
+        return max(most - documented, 0)

@@ -89,7 +89,7 @@ class Pacer:
             span = max(self._overloads) - min(self._overloads)
             if len(self._overloads) < OVERLOADS or span >= OVERLOADS_AMONG:
                 return False
-        elif any(b.is_empty(limits[name]) for name, b in self._buckets.items() if name in limits):
+        elif any(b.explains_refusal(limits[n]) for n, b in self._buckets.items() if n in limits):
             return True
         self._narrow(ticket)
         return False
@@ -166,10 +166,11 @@ class Pacer:
         wait = 0.0
         for bucket in self._buckets.values():
             bucket.refill(time)
-            if (own := bucket.wait()) > wait:
+            if (own := bucket.wait(self.open)) > wait:
                 wait, tightest = own, bucket
-        if wait and tightest.wait(len(self._queue)) > LONG_WAIT_SECONDS:
-            limit = f"{tightest.limit:,} {tightest.name.replace('_', ' ')} a minute"
+        if wait and tightest.wait(self.open, len(self._queue)) > LONG_WAIT_SECONDS:
+            limit = f"{tightest.limit:,} {tightest.name.replace('_', ' ')}"
+            limit += "" if tightest.is_quick else " a minute"
             self._on_long_wait(limit, len(self._queue))
         return wait
 

@@ -19,10 +19,12 @@ from harness.running.progress import Progress
 
 MAX_CONCURRENCY = 256
 # Tries for one request, by fault.
-ATTEMPTS = {"busy": 12, "transient": 6}
+ATTEMPTS = {"busy": 30, "transient": 6}
 # The model is given up on after this many waits, or lost requests, with no success in between.
 MAX_WAITS = 6
 MAX_LOST = 20
+# The headers show that it works, and that others on this key are taking the allowance.
+MAX_LIMITED_WAITS = 24
 # Seconds. A server that asks for a longer wait is better resumed later.
 MAX_RETRY_AFTER = 120
 OVERLOADED = 529
@@ -153,13 +155,14 @@ class SupervisedModel:
         if (asked := error.retry_after or 0) > MAX_RETRY_AFTER:
             self._stop(ModelError(f"{error} (the server asks for a wait of {asked:.0f} s)"))
             return
-        if self._pacer.refused(ticket, self.traits.limits, error.status == OVERLOADED):
+        is_limited = self._pacer.refused(ticket, self.traits.limits, error.status == OVERLOADED)
+        if is_limited:
             self._pacer.pause(asked)
         # While other requests are open, the server is still taking some.
         if self._pacer.open > 1:
             return
         self._waits += 1
-        if self._waits > MAX_WAITS:
+        if self._waits > (MAX_LIMITED_WAITS if is_limited else MAX_WAITS):
             self._stop(ModelError(f"{error} (tried {self._waits} times)", mend=error.mend))
         elif asked or self._waits > 1 or not self.has_replied:
             delay = asked or _backoff(self._waits)

@@ -20,6 +20,7 @@ from harness.running.supervision import SupervisedModel
 from tests.loopback import Failure
 
 STEPS = 3
+ROUND_TRIP = 0.02
 
 
 class _Clock(selectors.SelectSelector):
@@ -40,10 +41,9 @@ class _Loop(asyncio.SelectorEventLoop):
 
 
 class _Model:
-    def __init__(self, policy, round_trip):
+    def __init__(self, policy):
         self.traits = Traits()
         self._policy = policy
-        self._round_trip = round_trip
         self._choice = choose("haiku", Settings().project)
         self._header = AnthropicDialect(self._choice.options).limit_header
 
@@ -51,9 +51,9 @@ class _Model:
         return nullcontext(self)
 
     async def reply(self, history):
-        await asyncio.sleep(self._round_trip * random.random())
+        await asyncio.sleep(ROUND_TRIP * random.random())
         outcome = await self._policy(SimpleNamespace(size=2400 + 800 * len(history)))
-        await asyncio.sleep(self._round_trip * random.random())
+        await asyncio.sleep(ROUND_TRIP * random.random())
         self.traits.limits = read_limits(outcome.headers, self._header) or self.traits.limits
         if isinstance(outcome, Failure):
             wait = read_retry_after(outcome.headers)
@@ -61,13 +61,13 @@ class _Model:
         return Reply(usage=Usage(**outcome.usage))
 
 
-def simulate(policy, trials, *, progress=None, round_trip=0.02, seed=0):
+def simulate(policy, trials, *, clients=1, progress=None):
     """The number of conversations that reached their end, and the seconds that it all took."""
     finished = []
 
-    async def run():
+    async def client():
         model = SupervisedModel(
-            "m", _Model(policy, round_trip), Settings(), Budget(None), progress or Progress()
+            "m", _Model(policy), Settings(), Budget(None), progress or Progress()
         )
 
         async def converse(trial):
@@ -79,8 +79,11 @@ def simulate(policy, trials, *, progress=None, round_trip=0.02, seed=0):
                 finished.append(trial)
 
         await side_by_side(converse, [(list(range(trials)), model.concurrency)])
+
+    async def run():
+        await asyncio.gather(*(client() for _ in range(clients)))
         return len(finished), asyncio.get_running_loop().time()
 
-    random.seed(seed)
+    random.seed(0)
     with asyncio.Runner(loop_factory=_Loop) as runner:
         return runner.run(run())

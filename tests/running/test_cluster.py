@@ -11,6 +11,7 @@ import threading
 import time
 from collections import Counter
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -245,7 +246,7 @@ def test_a_stopped_caller_leaves_nothing_running(cluster, how):
     assert caller.returncode == (130 if how == signal.SIGINT else -how)
     assert "Traceback" not in printed
     until(lambda: not hanging and cluster.is_idle())
-    until(lambda: not list(cluster.folder.rglob("evals.json")))
+    until(lambda: not any("evals.json" in files for *_, files in os.walk(cluster.folder)))
     assert len(cluster.server.requests) == 4 * THREADS
 
     cluster.server.respond = diligent
@@ -297,8 +298,25 @@ def test_a_lost_scheduler_leaves_a_run_that_resumes_anywhere(mortal, harness, se
     done = harness("run", "-m", "haiku", "--cluster", mortal.address)
     assert done.returncode == 3
     assert "was lost" in done.stdout
-    assert "Traceback" not in done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
 
     server = serve(diligent)
     assert statuses(run(suite, resume=True)) == ["pass"] * 10
     assert len(server.requests) <= 30 - (10 - THREADS)
+
+
+@slow
+def test_claude_code_runs_on_the_workers(cluster):
+    if (
+        not Path(find_spec("claude_agent_sdk").origin)
+        .with_name("_bundled")
+        .joinpath("claude")
+        .exists()
+    ):
+        pytest.skip("the SDK would fall back on a client that is installed on this machine")
+    Path("pyproject.toml").write_text(
+        '[tool.harness.models.code]\nmodel = "claude-code:haiku"\napi_key_env = "ANTHROPIC_API_KEY"'
+    )
+    graded = run(write_suite(2), models="code", cluster=cluster.address)
+    assert statuses(graded) == ["pass"] * 2
+    assert len(cluster.server.requests) == 6

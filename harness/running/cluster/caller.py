@@ -181,7 +181,7 @@ class _Relay:
 
 @dataclass
 class _Adopted:
-    """A worker's model. It is connected here only for what the caller asks itself, as of a judge."""
+    """A worker's model. It is connected here only if the caller asks it something, as a judge."""
 
     model: Model
     traits: Traits

@@ -1,6 +1,7 @@
 """The caller's hold on a cluster: tasks that are attended to, and taken up again after a death."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -70,6 +71,9 @@ class Errands:
         self._lost: tuple[str, str | None] | None = None
 
     async def open(self) -> None:
+        # It would print tracebacks for what we report in a line, such as a lost scheduler.
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             # With no address, Dask would start a cluster of its own.
             if not self._address.strip():

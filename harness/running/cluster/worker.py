@@ -19,7 +19,6 @@ from harness.models.registry import create_model
 from harness.running.cluster.line import Channel, Line
 from harness.running.cluster.messages import (
     Ask,
-    Assignment,
     Finish,
     Hello,
     ModelName,
