@@ -179,7 +179,7 @@ def _headline(models: list[ModelChange], doubts: list[str]) -> str:
     if _cases_with(models, "regressed"):
         drops = [model.on_these_cases.worse for model in models if model.dropped]
         finding = f"Regression in {on('regressed')}"
-        finding += f" (a drop over the suite at {p_value(max(drops))})" if drops else ""
+        finding += f" (an overall drop at {p_value(max(drops))})" if drops else ""
     elif _cases_with(models, "suspected"):
         finding = f"No proven regression, but a suspected drop in {on('suspected')}"
         del others["suspected"]
@@ -230,9 +230,10 @@ def _notes(sides: list[tuple[_Side, _Side]]) -> Iterator[str]:
     before, after = (side.summary for side in sides[0])
     if before.suite and after.suite and before.suite != after.suite:
         yield f"the runs are of different suites: {before.suite}, then {after.suite}."
-    for name, summary in (("first", before), ("second", after)):
-        if summary.partial:
-            yield f"the {name} run is partial: only the cases that it ran are compared."
+    if before.partial or after.partial:
+        one = f"the {'first' if before.partial else 'second'} run is"
+        which = "both runs are" if before.partial and after.partial else one
+        yield f"{which} partial, so only the cases that both ran are compared."
     for old, new in sides:
         if old.label != new.label:
             yield f"each run has one model, so {old.label} is compared with {new.label}."

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from harness.analysis.rates import by_model_and_case
@@ -21,6 +22,8 @@ _DEEPEST_PATH = 6
 Json = dict[str, Any]
 
 
+# Sentences, paths and many values recur in every trial.
+@lru_cache(maxsize=1024)
 def visible(text: str, most: int = _LONGEST_TEXT) -> str:
     return printable(shortened(text, most))
 

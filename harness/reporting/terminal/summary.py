@@ -49,12 +49,20 @@ def print_summary(
 
 def _size(summary: Summary, counts: Counts) -> str:
     sizes = {tally.graded + tally.errors for cases in counts.values() for tally in cases.values()}
-    parts = [plural(len(summary.eval_names), "case"), plural(len(summary.models), "model")]
+    parts = [plural(len(summary.eval_names), "case"), *_columns(list(summary.models))]
     if len(sizes) > 1:
         parts.append(f"{min(sizes)} to {max(sizes)} samples")
     elif sizes != {1}:
         parts.append(plural(max(sizes), "sample"))
     return " × ".join(parts) + (" (partial: other cases were not run)" if summary.partial else "")
+
+
+def _columns(labels: list[str]) -> list[str]:
+    """Where prompts stand side by side, each label is model@prompt."""
+    models, _, prompts = map(set, zip(*(label.rpartition("@") for label in labels), strict=True))
+    if "" not in models and len(prompts) > 1 and len(models) * len(prompts) == len(labels):
+        return [plural(len(models), "model"), plural(len(prompts), "prompt")]
+    return [plural(len(labels), "model")]
 
 
 def _missing_figures(summary: Summary) -> list[str]:

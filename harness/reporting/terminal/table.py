@@ -39,11 +39,11 @@ def add_table(page: Page, summary: Summary, counts: Counts) -> None:
     titles = [_row_title(summary, name) for name in names]
     figures = model_figures(summary)
     longest = max(map(cell_len, ["Case", *titles, *figures]))
-    for is_squeezed in (False, True):
+    for is_squeezed, is_short in ((False, False), (True, False), (True, True)):
         columns = [
             _Column(
                 _title_lines(wording.column_title(label, summary.columns.get(label)), is_squeezed),
-                [_cell(summary, counts, label, name) for name in names],
+                [_cell(summary, counts, label, name, is_short) for name in names],
                 [values[index] for values in figures.values()],
             )
             for index, label in enumerate(summary.models)
@@ -52,6 +52,9 @@ def add_table(page: Page, summary: Summary, counts: Counts) -> None:
         room = page.width - sum(widths) - _GAP * len(widths)
         if room >= (min(longest, _NAME_ROOM) if is_squeezed else min(longest, 2 * _NAME_ROOM)):
             _add_grid(page, titles, folded, list(figures), columns, [min(room, longest), *widths])
+            page.gap()
+            if is_short:
+                _explain_short_cells(page, summary)
             _add_legend(page, summary)
             return
     _add_narrow(page, summary, counts, names, folded, figures)
@@ -90,7 +93,7 @@ def _halves(figure: str) -> list[str]:
     return figure.replace(" (", "\n(").split("\n")
 
 
-def _cell(summary: Summary, counts: Counts, label: str, name: str, is_short: bool = False) -> Text:
+def _cell(summary: Summary, counts: Counts, label: str, name: str, is_short: bool) -> Text:
     if name not in summary.models[label]:
         return Text("–" if is_short else "– not run", "dim")
     status, tally = summary.models[label][name].status, counts[label][name]
@@ -141,8 +144,12 @@ def _add_grid(
         add_tall_row([[name], *cells], "" if row else "bold")
 
 
+def _explain_short_cells(page: Page, summary: Summary) -> None:
+    if any(totals.errors for totals in summary.totals.values()):
+        page.say(("! marks errors", "dim"))
+
+
 def _add_legend(page: Page, summary: Summary) -> None:
-    page.gap()
     scripted = [label for label, info in summary.columns.items() if info.scripted]
     for label, info in summary.columns.items():
         if not info.scripted and (detail := wording.column_detail(label, info)):
@@ -175,8 +182,7 @@ def _add_narrow(
         room = min(longest, page.width - len(band) * (width + _GAP))
         _add_grid(page, titles, folded, [], band, [room, *[width] * len(band)])
         page.gap()
-    if any(totals.errors for totals in summary.totals.values()):
-        page.say(("! marks errors", "dim"))
+    _explain_short_cells(page, summary)
     name_width = max(map(len, figures))
     for index, (key, label) in enumerate(zip(keys, labels, strict=True)):
         info = summary.columns.get(label)

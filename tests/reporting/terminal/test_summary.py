@@ -83,6 +83,20 @@ def test_fits_the_terminal(width, labels):
     assert text.count("~ 1/2") == 2 * len(labels)
 
 
+def test_short_cells_are_tried_before_letters_head_the_columns():
+    text = printed(graded({"haiku": "PFE", "sonnet": "PFE", "opus": "PFE"}), 50)
+    assert row(text, "Case") == "Case haiku sonnet opus"
+    assert row(text, "1 c1") == "1 c1 ~ 1/2! ~ 1/2! ~ 1/2!"
+    assert "! marks errors" in text
+
+
+def test_prompts_side_by_side_are_not_counted_as_models():
+    assert printed(graded({"haiku@a": "P", "haiku@b": "P"})).startswith(
+        "1 case × 1 model × 2 prompts"
+    )
+    assert printed(graded({"haiku@a": "P", "opus@b": "P"})).startswith("1 case × 2 models\n")
+
+
 def test_a_thousand_cases_are_folded_with_failures_first():
     trials = [trial("P", case=f"c{n}") for n in range(1, 901)]
     trials += [
