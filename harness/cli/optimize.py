@@ -138,6 +138,8 @@ def _deliver(
     if commit:
         found.branch = delivery.commit(found)
         _say(f"Committed on the branch {found.branch}")
+        if delivery.has_uncommitted_edits():
+            _say(f"The commit includes your uncommitted edits of {name}, as they were validated.")
     if apply or (may_ask and studies.has_terminal() and studies.agrees(f"Apply it to {name}?")):
         delivery.apply(found.prompt)
         found.applied = True

@@ -30,7 +30,8 @@ def command(
             "-n",
             min=1,
             metavar="N",
-            help="Trials of each case in the search for regressions.  [default: 1; shorter: 5]",
+            help="Trials of each case in the search for regressions.  "
+            "[default: 1, or up to 5 in a small suite; shorter: 5]",
         ),
     ] = None,
     baseline: studies.BaselinePath = None,

@@ -48,9 +48,13 @@ class Decision(Record):
     trials: int = 0
     proof: Proof | None = None
     fixed: list[Delta] = Field(default_factory=list)
+    # Failing cases that did better too, but were not put to the proof.
+    also_better: list[Delta] = Field(default_factory=list)
     regressed: list[Delta] = Field(default_factory=list)
     # With 95% confidence, the cases that always passed lose at most this much of their pass rate.
     margin: float | None = None
+    # The trials that it rests on.
+    margin_trials: int = 0
 
 
 class Change(Record):
@@ -67,7 +71,7 @@ class Findings(Record):
     models: dict[str, ColumnInfo] = Field(default_factory=dict)
     # The iteration that each model's baseline came from.
     baselines: dict[str, Text] = Field(default_factory=dict)
-    # Those of a baseline that had to be run first are counted apart.
+    # Those with a verdict. The trials of a baseline that had to be run first are counted apart.
     trials: int = 0
     baseline_trials: int = 0
     # All that was spent, the baseline and the editor included. None where a price is unknown.

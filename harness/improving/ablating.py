@@ -10,7 +10,6 @@ from harness.improving.evidence import Draw, NoVerdictError, Unit, Version
 from harness.improving.lab import Lab, open_lab
 from harness.improving.parts import Part, parts_of, without
 from harness.improving.study import Study
-from harness.models.registry import create_model
 from harness.running.estimate import estimate
 from harness.running.runner import Runner
 from harness.storage.manifest import Column
@@ -64,13 +63,11 @@ class Ablator:
         )
 
     def _without_baseline(self) -> list[Column]:
-        study, settings = self._study, self._study.settings
+        study = self._study
         if study.baseline:
             return []
-        ids = {m: create_model(m, settings, study.suite).traits.info for m in settings.models}
-        finder = baselines.Finder(study.suite, study.base.text, settings)
-        found = finder.newest(study.workspace, ids)
-        return [column for column in study.plan.columns if column.model not in found]
+        finder = baselines.Finder(study.suite, study.base.text, study.settings)
+        return [c for c in study.plan.columns if not finder.expects(study.workspace, c.model)]
 
     async def ablate(self, runner: Runner) -> Ablation:
         ablation = Ablation(samples=self._samples, characters=len(self._study.base.text))
@@ -92,7 +89,7 @@ class Ablator:
             try:
                 await lab.draw(draws)
             except NoVerdictError as error:
-                ablation.error = ablation.error or f"{error}."
+                ablation.error = ablation.error or f"Not all was decided: {error}."
             stage = "Sampling again where a case may have noticed"
 
         suite = self._study.suite

@@ -18,6 +18,8 @@ _SHAPING_OPTIONS = ("max_steps", "max_tokens", "user_model")
 
 # A run, and the label of the column in it.
 Source = tuple[Run, str]
+# What each name stands for; None for whatever answered to it.
+_Models = Mapping[str, ColumnInfo | None]
 
 
 def prompt_and_models(run: Run, suite: Suite, *, may_differ: bool) -> tuple[str, list[str]]:
@@ -42,7 +44,7 @@ class Finder:
         self._prompt = prompt
         self._settings = settings
 
-    def newest(self, workspace: Workspace, models: Mapping[str, ColumnInfo]) -> dict[str, Source]:
+    def newest(self, workspace: Workspace, models: _Models) -> dict[str, Source]:
         """Each model may find its baseline in another run, or none."""
         found: dict[str, Source] = {}
         for run in reversed(workspace.runs()):
@@ -52,6 +54,10 @@ class Finder:
                     found |= self._sources(run, missing)
         return found
 
+    def expects(self, workspace: Workspace, name: str) -> bool:
+        """A guess, made before the model is connected and so before its id and host are known."""
+        return bool(self.newest(workspace, {name: None}))
+
     def named(self, run: Run, models: Mapping[str, ColumnInfo]) -> dict[str, Source]:
         found = dict(self._sources(run, models))
         for name, info in models.items():
@@ -60,7 +66,7 @@ class Finder:
                 raise _unfit(run, f"it has no finished trials of {model} with these options")
         return found
 
-    def _sources(self, run: Run, models: Mapping[str, ColumnInfo]) -> Iterator[tuple[str, Source]]:
+    def _sources(self, run: Run, models: _Models) -> Iterator[tuple[str, Source]]:
         manifest = run.read_manifest()
         if not manifest or _fault(manifest, self._digests) or not self._has_same_options(manifest):
             return
@@ -80,8 +86,10 @@ class Finder:
             for name in _SHAPING_OPTIONS
         )
 
-    def _is_same_model(self, column: Column, name: str, info: ColumnInfo) -> bool:
+    def _is_same_model(self, column: Column, name: str, info: ColumnInfo | None) -> bool:
         """An alias and its id are one model, but the project's own names carry settings too."""
+        if info is None:
+            return column.model == name
         is_plain = info.id and not {name, column.model} & self._settings.project.models.keys()
         return column.info == info and (column.model == name or bool(is_plain))
 

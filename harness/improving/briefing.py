@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from harness.analysis.diagnosis import FailureGroup
 from harness.core.decisions import Attempt, Goal
 from harness.core.suite import Case, Tool
+from harness.grading.values import clip
 
 MOST_PATTERNS = 6
 _MOST_ATTEMPTS = 12
@@ -63,12 +64,13 @@ def failure_lines(groups: Sequence[FailureGroup], cases: Mapping[str, Case]) -> 
 def attempt_lines(attempts: Sequence[Attempt]) -> Iterator[str]:
     for number, attempt in list(enumerate(attempts, 1))[-_MOST_ATTEMPTS:]:
         fate = "Kept" if attempt.decision.outcome == "keep" else "Not kept"
-        yield f"{number}. {attempt.hypothesis} {fate}: {attempt.decision.reason}"
+        yield f"{number}. {fate}: {attempt.decision.reason}"
+        if attempt.hypothesis:
+            yield f"   Hypothesis: {attempt.hypothesis}"
         diff = attempt.change.diff if attempt.change else []
         if changed := [line for line in diff if line.startswith(("+", "-"))]:
             yield f"   {_clipped(' | '.join(changed))}"
 
 
 def _clipped(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _MOST_QUOTED else line[:_MOST_QUOTED] + "…"
+    return clip(" ".join(text.split()), _MOST_QUOTED)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from harness.core.decisions import Attempt
+from harness.grading.values import clip
 from harness.improving.evidence import Version
 from harness.improving.parts import Part, split, without
 from harness.improving.proposals import NothingLeftError, Proposal
@@ -29,8 +30,7 @@ class Cutter:
             text = without(self._prompt, [*self._cut, part])
             if text and not lost_placeholders(self._prompt, text):
                 opening = part.text_in(self._prompt).partition("\n")[0].lstrip("#-* ")
-                opening = opening if len(opening) <= _MOST_QUOTED else opening[:_MOST_QUOTED] + "…"
-                return Proposal(f'No case needs the {part.grain} "{opening}"', text)
+                return Proposal(f'Delete the {part.grain} "{clip(opening, _MOST_QUOTED)}"', text)
             self._open_up(part)
         raise NothingLeftError("Every part of the prompt has been tried.")
 

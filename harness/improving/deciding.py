@@ -3,19 +3,19 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil
 
 from harness.analysis.phrases import listed
 from harness.analysis.rates import Tally
 from harness.core.decisions import Decision, Delta, Goal
-from harness.core.text import plural
 from harness.improving import regressions
 from harness.improving.evidence import Evidence, NoVerdictError, Unit, Version
 from harness.improving.proof import Prover
 
 SPOT_CASES = 3
 # Trials of each case in the search for regressions. A cut has no gain to pay for a missed one.
-SWEEP_SAMPLES: dict[Goal, int] = {"pass": 1, "shorter": 5}
+_SWEEP_SAMPLES: dict[Goal, int] = {"pass": 1, "shorter": 5}
+# A small suite gets more samples, up to about so many trials. Two or three would prove nothing.
+_SWEEP_TRIALS = 20
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,10 @@ class Rules:
     samples: int | None = None
     # How many edits may be judged in all.
     candidates: int = 1
+
+
+def sweep_samples(goal: Goal, cases: int) -> int:
+    return max(_SWEEP_SAMPLES[goal], min(_SWEEP_TRIALS // cases, _SWEEP_SAMPLES["shorter"]))
 
 
 def refusal(base: str, edit: str, goal: Goal) -> Decision | None:
@@ -51,7 +55,7 @@ async def decide(evidence: Evidence, base: Version, edit: Version, rules: Rules)
 class Judging:
     def __init__(self, evidence: Evidence, base: Version, edit: Version, rules: Rules) -> None:
         self._evidence, self._base, self._edit, self._rules = evidence, base, edit, rules
-        self._samples = rules.samples or SWEEP_SAMPLES[rules.goal]
+        self._samples = rules.samples or sweep_samples(rules.goal, len(evidence.cases))
         self._prover = Prover(evidence, base, edit, rules.candidates)
         # Taken now: later samples of the base are chosen by their results, which would bias them.
         self._before = {unit: evidence.tally(base, unit) for unit in rules.units}
@@ -116,7 +120,10 @@ class Judging:
         if prover.is_proven:
             return None
         if not prover.tried:
-            reason = "No case fails in the baseline, so there is no gain to show."
+            reason = (
+                "No case fails in the baseline, so there is no gain to show. "
+                "Add a case that fails without the edit, or judge a cut with --goal shorter."
+            )
         else:
             reason = f"No gain was shown on {listed([evidence.title(u) for u in prover.tried])}."
         return Decision(outcome="unproven", reason=reason)
@@ -156,13 +163,23 @@ class Judging:
         fixed = self._deltas(self._prover.fixed) if self._prover.is_proven else []
         gain = f"It fixes {self._listed(fixed)}, and no" if fixed else "No"
         kept = Decision(outcome="keep", reason=f"{gain} case was shown to be worse.", fixed=fixed)
+        if fixed:
+            kept.also_better = self._deltas(self._also_better())
         if on_passing_cases.graded:
             kept.margin = round(regressions.failure_bound(on_passing_cases), 4)
-            kept.reason += (
-                f" On the cases that always passed, {plural(on_passing_cases.graded, 'trial')} "
-                f"rule out a mean drop of more than {plural(ceil(kept.margin * 100), 'point')}."
-            )
+            kept.margin_trials = on_passing_cases.graded
         return kept
+
+    def _also_better(self) -> list[Unit]:
+        """The proof ends at the first gain, though the edit may mend other cases too."""
+        evidence = self._evidence
+        return [
+            unit
+            for unit in self._rules.units
+            if unit not in self._prover.fixed
+            and (evidence.tally(self._base, unit).rate or 0) <= 0.5
+            and evidence.tally(self._edit, unit).rate == 1
+        ]
 
     def _deltas(self, units: Sequence[Unit]) -> list[Delta]:
         return [self._evidence.delta(self._base, self._edit, unit) for unit in units]

@@ -63,6 +63,11 @@ class Delivery:
         self._git("rev-parse", "--verify", "HEAD", mend="Commit the prompt to a repository first.")
         self._git("var", "GIT_COMMITTER_IDENT", mend="Set git's user.name and user.email.")
 
+    def has_uncommitted_edits(self) -> bool:
+        """They were validated with the rest of the prompt, so a commit cannot leave them out."""
+        as_read = self._git("hash-object", "--stdin", f"--path={self.path.name}", given=self._bytes)
+        return as_read not in self._git("ls-tree", "HEAD", "--", self.path.name)
+
     def commit(self, found: Optimization) -> str:
         """One commit on a new branch from HEAD, which stays put, as do the index and work tree."""
         stamp = datetime.now(UTC).strftime("%Y%m%d-%H%M%S")
@@ -86,6 +91,8 @@ class Delivery:
         verb = "Shorten" if found.goal == "shorter" else "Improve"
         kept = [f"- {a.hypothesis}" for a in found.attempts if a.decision.outcome == "keep"]
         body = [found.reason, f"Models: {', '.join(found.models)}.", "", *kept]
+        if self.has_uncommitted_edits():
+            body.append("- Earlier edits of the file, which had not been committed.")
         return "\n".join([f"{verb} the prompt of {self._suite.name}", "", *body, ""])
 
     def _git(

@@ -53,7 +53,9 @@ class Editor:
             await lab.fill(current, units, 2)
         if failing := [unit for unit in units if lab.is_failing(current, unit)]:
             return failing
-        raise NothingLeftError("None of the cases that the editor works on fails.")
+        is_every_case = len(units) == len(lab.units)
+        which = "case" if is_every_case else "case that the editor works on"
+        raise NothingLeftError(f"No {which} is left failing.")
 
     def _diagnose(self, current: Version, failing: list[Unit]) -> list[FailureGroup]:
         """As `harness show` does. Models that pass a failing case are part of the picture."""

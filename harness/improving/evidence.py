@@ -40,6 +40,7 @@ class Evidence(ABC):
         self.models = list(models)
         self.units = [Unit(model, case.name) for case in cases for model in models]
         self.progress = progress
+        # Fresh trials that got a verdict.
         self.drawn = 0
         self._trials: dict[Draw, list[TrialResult]] = defaultdict(list)
 
@@ -72,11 +73,19 @@ class Evidence(ABC):
             last[draw] += 1
             samples.append((*draw, last[draw]))
         trials = await self.run(samples) if samples else []
-        self.drawn += len(trials)
+        self.drawn += sum(trial.status != "error" for trial in trials)
         for draw, trial in zip(draws, trials, strict=True):
             self.adopt(*draw, trial)
-        raise_on_errors(trials)
+        self.raise_on_errors(trials)
         return [trial.status == "pass" for trial in trials]
+
+    def raise_on_errors(self, trials: Sequence[TrialResult]) -> None:
+        if errors := [trial for trial in trials if trial.status == "error"]:
+            first = errors[0]
+            raise NoVerdictError(
+                f"{plural(len(errors), 'trial')} ended in an error "
+                f"({first.model}, {first.case}: {_explained(first)})"
+            )
 
     def lacking(self, version: Version, units: Iterable[Unit], samples: int) -> list[Draw]:
         """The draws that would bring each unit up to so many samples."""
@@ -104,15 +113,6 @@ class Evidence(ABC):
 
     def title(self, unit: Unit | Delta) -> str:
         return unit.case if len(self.models) == 1 else f"{unit.case} on {unit.model}"
-
-
-def raise_on_errors(trials: Sequence[TrialResult]) -> None:
-    if errors := [trial for trial in trials if trial.status == "error"]:
-        first = errors[0]
-        raise NoVerdictError(
-            f"{plural(len(errors), 'trial')} ended in an error "
-            f"({first.model}, {first.case}: {_explained(first)})"
-        )
 
 
 def _explained(trial: TrialResult) -> str:

@@ -16,7 +16,7 @@ from harness.core.model import Traits
 from harness.core.results import TrialResult
 from harness.core.text import plural
 from harness.improving.baselines import Finder
-from harness.improving.evidence import Evidence, Unit, Version, raise_on_errors
+from harness.improving.evidence import Evidence, NoVerdictError, Unit, Version
 from harness.improving.study import Study
 from harness.running.digests import digests
 from harness.running.execution import begin_run
@@ -135,10 +135,10 @@ class Lab(Evidence):
         grading = self._grading_of(run, list(models))
         await self._judge(grading)
         trials = grading.finish().chosen.trials if is_own else grading.grade()
-        if is_own:
-            self._baseline_trials += len(trials)
-            raise_on_errors(trials)
         graded = [trial for trial in trials if trial.status != "error"]
+        if is_own:
+            self._baseline_trials += len(graded)
+            self.raise_on_errors(trials)
         if errors := len(trials) - len(graded):
             self._notes.append(
                 f"{plural(errors, 'error')} in {shown(run.folder)} counted neither way."
@@ -163,6 +163,12 @@ class Lab(Evidence):
         )
         await self._judge(grading)
         return [_placed(trial, run) for trial in grading.grade()]
+
+    def raise_on_errors(self, trials: Sequence[TrialResult]) -> None:
+        budget = self.runner.budget
+        if budget.ran_out and any(trial.status == "error" for trial in trials):
+            raise NoVerdictError(f"the cap of ${budget.limit:g} was reached")
+        super().raise_on_errors(trials)
 
     def _column(self, version: Version, model: str) -> Column:
         label, traits = f"{model}@{version.name}", self.traits[model]

@@ -5,9 +5,9 @@ from statistics import fmean
 from harness.core.decisions import Attempt, Decision, Optimization
 from harness.core.errors import HarnessError
 from harness.core.text import listed, plural
-from harness.improving import holdout, lessons, validating
+from harness.improving import holdout, lessons, proof, validating
 from harness.improving.cutting import Cutter
-from harness.improving.deciding import SWEEP_SAMPLES, Rules, decide, refusal, undecided
+from harness.improving.deciding import Rules, decide, refusal, sweep_samples, undecided
 from harness.improving.editor import Editor
 from harness.improving.evidence import NoVerdictError, Unit, Version
 from harness.improving.lab import Lab, open_lab
@@ -29,11 +29,17 @@ _MOST_IN_A_ROW = {
 async def optimize(study: Study, runner: Runner) -> Optimization:
     request = study.request
     editor = request.editor or study.settings.models[0]
-    if editor == NO_EDITOR and (request.goal != "shorter" or request.instructions):
+    if editor == NO_EDITOR and request.goal != "shorter":
         raise HarnessError(
-            "without an editor, parts can only be deleted, and nobody reads --instructions.",
+            "without an editor, parts can only be deleted.",
             where="--editor none",
-            mend="Use it with --goal shorter alone, or name a model.",
+            mend="Add --goal shorter, or name a model.",
+        )
+    if editor == NO_EDITOR and request.instructions:
+        raise HarnessError(
+            "there is no editor to read --instructions.",
+            where="--editor none",
+            mend="Leave them out, or name a model.",
         )
     if not study.experiment:
         study.brief.lessons = read_lessons(study.workspace)
@@ -42,18 +48,19 @@ async def optimize(study: Study, runner: Runner) -> Optimization:
         return journal
     editors = [] if editor == NO_EDITOR else [editor]
     async with open_lab(study, runner, *editors) as lab:
-        found = await _Loop(lab, *editors).run()
+        found = await _Loop(lab, editor).run()
     if learned := lessons.learned_from(found):
         write_lessons(study.workspace, lessons.curated([*read_lessons(study.workspace), *learned]))
     return found
 
 
 class _Loop:
-    def __init__(self, lab: Lab, editor: str | None = None) -> None:
-        self._lab, self._editor, self._request = lab, editor, lab.study.request
+    def __init__(self, lab: Lab, editor: str) -> None:
+        self._lab, request = lab, lab.study.request
         self._base = self._current = lab.study.base
-        self._samples = self._request.samples or validating.SAMPLES
-        self._found = Optimization(goal=self._request.goal, budget=self._request.budget or BUDGET)
+        self._samples = request.samples or validating.SAMPLES
+        budget = request.budget or BUDGET
+        self._found = Optimization(goal=request.goal, budget=budget, editor=editor)
         self._visible: list[Unit] = lab.units
         self._had_errors = False
         # The attempts that an earlier process paid for.
@@ -77,15 +84,14 @@ class _Loop:
         return found
 
     async def _proposer(self) -> Proposer:
-        lab = self._lab
-        if self._editor is None:
+        lab, editor = self._lab, self._found.editor
+        if editor == NO_EDITOR:
             return Cutter(self._base.text)
-        self._found.editor = self._editor
         failing = {unit.case for unit in lab.units if lab.is_failing(self._base, unit)}
         named = {unit.case for unit in lab.study.named_units}
         hidden = self._found.hidden_cases = holdout.hidden_cases(list(lab.cases), failing, named)
         self._visible = [unit for unit in lab.units if unit.case not in hidden]
-        [model] = await lab.runner.connect([self._editor], lab.study.suite)
+        [model] = await lab.runner.connect([editor], lab.study.suite)
         return Editor(lab, model, self._visible)
 
     async def _try_edits(self, proposer: Proposer) -> None:
@@ -135,15 +141,19 @@ class _Loop:
                 return reason
         if len(found.attempts) < self._paid_attempts or budget.limit is None:
             return None
-        sweeps = self._samples + SWEEP_SAMPLES[found.goal] + 1
-        if budget.ran_out or budget.spent + sweeps * self._cost_of_a_sweep() > budget.limit:
+        if budget.ran_out or budget.spent + self._cost_to_finish() > budget.limit:
             found.is_capped = True
             return f"Too little of ${budget.limit:g} was left for another edit and a validation."
         return None
 
-    def _cost_of_a_sweep(self) -> float:
-        of_units = (self._lab.trials(self._base, unit) for unit in self._lab.units)
-        return sum(fmean(trial.cost_usd or 0 for trial in trials) for trials in of_units)
+    def _cost_to_finish(self) -> float:
+        """Roughly, of one more kept edit and the validation, with a sweep to spare."""
+        lab, found = self._lab, self._found
+        of_units = (lab.trials(self._base, unit) for unit in lab.units)
+        costs = [fmean(trial.cost_usd or 0 for trial in trials) for trials in of_units]
+        sweeps = sweep_samples(found.goal, len(lab.cases)) + self._samples + 1
+        proving = proof.fewest_trials(found.budget - 1) if found.goal == "pass" else 0
+        return sweeps * sum(costs) + proving * fmean(costs)
 
     async def _conclude(self) -> None:
         lab, found, text = self._lab, self._found, self._current.text

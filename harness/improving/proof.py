@@ -23,6 +23,15 @@ def e_value(wins: int, losses: int) -> float:
     return fmean((1 + bet) ** wins * (1 - bet) ** losses for bet in _BETS)
 
 
+def wins_lacking(needed: float, wins: int = 0, losses: int = 0) -> int:
+    return next(more for more in count(1) if e_value(wins + more, losses) >= needed)
+
+
+def fewest_trials(candidates: int) -> int:
+    """Of a proof in which the edit wins every pair."""
+    return SCREEN_SAMPLES + 2 * wins_lacking(E_VALUE_TO_KEEP * candidates)
+
+
 class Prover:
     """Cases are never pooled, as those that the edit leaves alone would drown the one it fixes."""
 
@@ -78,14 +87,11 @@ class Prover:
     async def _play_pairs(self, unit: Unit, least_gain: float) -> None:
         pairs = self._pairs[unit]
         while not self.is_proven and self._is_promising(unit, least_gain):
-            size = min(self._wins_lacking(), max(FIRST_PAIRS, len(pairs)))
+            # The test cannot end in fewer pairs than are lacking, so those may be played at once.
+            lacking = wins_lacking(self._needed, self.proof.wins, self.proof.losses)
+            size = min(lacking, max(FIRST_PAIRS, len(pairs)))
             passed = await self._evidence.draw([(self._edit, unit), (self._base, unit)] * size)
             pairs += (new - old for new, old in zip(passed[::2], passed[1::2], strict=True))
-
-    def _wins_lacking(self) -> int:
-        """The test cannot end in fewer pairs than this, so they may all be played at once."""
-        proof = self.proof
-        return next(n for n in count(1) if e_value(proof.wins + n, proof.losses) >= self._needed)
 
     def _is_promising(self, unit: Unit, least_gain: float) -> bool:
         """When to give up may rest on any trial. Only the proof itself needs fresh ones."""

@@ -10,7 +10,10 @@ _PLACEHOLDER = re.compile(r"\{\{ *[A-Za-z_][\w.]* *\}\}|\{[A-Za-z_]\w*\}")
 
 
 def change_between(before: str, after: str) -> Change:
-    return Change.model_validate(prompt_change(before, after), from_attributes=True)
+    # After the last line break there is no line to show.
+    change = prompt_change(before.removesuffix("\n"), after.removesuffix("\n"))
+    diff = change.diff if change else []
+    return Change(characters_before=len(before), characters_after=len(after), diff=diff)
 
 
 def lost_placeholders(before: str, after: str) -> list[str]:

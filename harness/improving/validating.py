@@ -46,6 +46,8 @@ async def validate(
         found.trade_offs.append(
             f"The prompt is {percent(growth / len(base.text))} longer, on every request."
         )
+    if unmended := [evidence.title(unit) for unit, pair in rates.items() if max(pair) < 0.5]:
+        found.notes.append(f"Mostly failing, before and after: {listed(unmended)}.")
     if found.goal == "shorter":
         found.trade_offs.append("A rule that no case tests may have been cut: read the diff.")
     return decision

@@ -1,6 +1,7 @@
 """What `try`, `optimize` and `ablate` found, for a terminal."""
 
 from collections.abc import Iterator
+from math import ceil
 
 from rich.console import Console
 
@@ -9,18 +10,19 @@ from harness.core.decisions import (
     Ablation,
     AblationCost,
     Change,
+    Decision,
     Delta,
     Findings,
     Optimization,
     TriedEdit,
 )
 from harness.core.text import plural
+from harness.grading.values import clip
 from harness.reporting.terminal.page import Page, clipped, mark, one_line, styled
 from harness.reporting.wording import column_detail, listed, money, percent
 
 _MOST_DELTAS = 20
 _MOST_QUOTED = 70
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _MARKS = {"keep": "pass", "improved": "pass", "error": "error"}
 
 
@@ -29,13 +31,16 @@ def print_tried(tried: TriedEdit, console: Console) -> None:
     verdict = {"keep": "Keep. ", "error": ""}.get(decision.outcome, "Do not keep. ")
     page.say((verdict, "bold"), decision.reason, lead=_mark(decision.outcome))
     _failures(page, decision.regressed)
+    if better := [_scores(delta, tried) for delta in decision.also_better]:
+        page.say(f"Also better, on too few samples to be proven: {listed(better)}.", indent=2)
     page.gap()
     if (proof := decision.proof) and proof.pairs:
         page.say(
-            f"the edit won {proof.wins} and lost {proof.losses} of {plural(proof.pairs, 'pair')}; "
-            f"E = {proof.e_value:.3g}, and {proof.needed:g} is needed",
+            f"against the old prompt, the edit won {proof.wins} and lost {proof.losses} of "
+            f"{plural(proof.pairs, 'pair')}; evidence {proof.e_value:.3g}, {proof.needed:g} needed",
             lead="Proof:    ",
         )
+    _margin(page, decision)
     _footer(page, tried, tried.change)
 
 
@@ -51,8 +56,8 @@ def print_optimization(found: Optimization, console: Console) -> None:
     page.say(found.stopped)
     if found.change:
         page.heading("Diff")
-        for line in found.change.diff:
-            page.add(styled((line, _DIFF_STYLES.get(line[:1], ""))))
+        # A hunk's line numbers leave out front matter, so they would not match the file.
+        page.diff("…" if line.startswith("@") else line for line in found.change.diff[1:])
     _deltas(page, found)
     if found.trade_offs:
         page.heading("Trade-offs")
@@ -62,8 +67,20 @@ def print_optimization(found: Optimization, console: Console) -> None:
     page.say((found.reason, "bold"), lead=_mark(found.outcome))
     _failures(page, found.validation.regressed if found.validation else [])
     page.gap()
+    if found.validation:
+        _margin(page, found.validation)
     page.say(found.editor, lead="Editor:   ")
     _footer(page, found, found.change)
+
+
+def _margin(page: Page, decision: Decision) -> None:
+    if decision.outcome == "keep" and decision.margin is not None:
+        page.say(
+            f"the cases that always passed lose at most "
+            f"{plural(ceil(decision.margin * 100), 'point')} on average "
+            f"({plural(decision.margin_trials, 'trial')}, 95% confidence)",
+            lead="Margin:   ",
+        )
 
 
 def _deltas(page: Page, found: Optimization) -> None:
@@ -128,9 +145,7 @@ def ablation_cost_lines(cost: AblationCost) -> Iterator[str]:
 
 
 def _part(page: Page, part: AblatedPart) -> None:
-    text = " ".join(part.text.split())
-    shortened = text if len(text) <= _MOST_QUOTED else text[: _MOST_QUOTED - 1] + "…"
-    page.say(shortened, lead=(f"{part.line:>4}  ", "dim"))
+    page.say(clip(" ".join(part.text.split()), _MOST_QUOTED), lead=(f"{part.line:>4}  ", "dim"))
 
 
 def _mark(outcome: str) -> tuple[str, str]:
@@ -151,7 +166,8 @@ def _failures(page: Page, deltas: list[Delta]) -> None:
 def _footer(page: Page, found: Findings, change: Change | None = None) -> None:
     if change:
         old, new = change.characters_before, change.characters_after
-        share = f" ({(new - old) / old:+.0%})" if old else ""
+        sign = "+" if new > old else "-"
+        share = f" ({sign}{percent(abs(new - old) / old)})" if old and new != old else ""
         page.say(f"{old:,} → {new:,} characters{share}", lead="Size:     ")
     baseline = f", after {found.baseline_trials:,} for the baseline" * bool(found.baseline_trials)
     cost = "" if found.cost_usd is None else f"; {money(found.cost_usd)} in all"

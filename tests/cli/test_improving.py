@@ -145,3 +145,4 @@ def test_ablate_shows_its_cost_first_and_asks_only_on_a_terminal(harness, server
     assert done.returncode == 0 and done.stderr.startswith("33 trials")
     assert "by topic-1 5/5 → 0/4" in done.stdout
     assert "No case noticed 1 part" in done.stdout and "safe" not in done.stdout
+    assert harness(*arguments, "--dry-run").stdout.startswith("18 trials"), "it has a baseline"

@@ -68,7 +68,7 @@ def test_an_unlucky_baseline_hides_no_regression():
 
 
 def test_a_lucky_baseline_makes_no_regression():
-    found = shares({"c0": 1}, before=USUAL | {"c1": 0.4}, baseline=1, seen="pass")
+    found = shares({"c0": 1}, before=USUAL | {"c1": 0.4}, baseline=1, seen="pass", samples=1)
     assert found["regression"] <= 0.05
 
 

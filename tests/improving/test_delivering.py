@@ -78,3 +78,6 @@ def test_a_commit_touches_no_other_work():
     assert git("status", "--porcelain=2", "--branch") == before
     assert git("diff", "--name-only", "work", branch) == "desk/SKILL.md\n"
     assert git("show", f"{branch}:desk/SKILL.md") == FRONT_MATTER + "New.\n"
+    assert not delivery().has_uncommitted_edits()
+    SKILL.write_text("Mine.\n")
+    assert delivery().has_uncommitted_edits()

@@ -177,9 +177,31 @@ def test_money_is_held_back_for_the_validation():
     price = Price(input=10, output=0)
     writer = editor(FIX, adding("Heed t2."))
     writer.traits.price = price
-    found = optimized({"m": Simulated(price=price), "editor": writer}, max_cost=0.6)
+    found = optimized({"m": Simulated(price=price), "editor": writer}, max_cost=0.8)
     assert (outcomes(found), found.outcome, found.is_capped) == (["keep"], "improved", True)
-    assert found.cost_usd <= 0.6
+    assert found.cost_usd <= 0.8
+
+
+def test_no_edit_is_begun_whose_proof_would_eat_the_validation():
+    write_suite(prompt(1))
+    price = Price(input=10, output=0)
+    writer = editor(FIX)
+    found = optimized({"m": Simulated(price=price), "editor": writer}, max_cost=0.6)
+    assert (found.outcome, found.is_capped, writer.asked) == ("unimproved", True, [])
+
+
+def test_a_cap_within_the_baseline_is_told_as_it_was():
+    model = Simulated(price=Price(input=10, output=0))
+    found = optimized({"m": model, "editor": editor(FIX)}, max_cost=0.045)
+    assert found.stopped == "The loop stopped early: the cap of $0.045 was reached."
+    assert (found.editor, found.baseline_trials) == ("editor", len(model.asked))
+
+
+def test_a_case_that_still_fails_is_named():
+    write_suite(prompt(1))
+    found = optimized({"m": Simulated(), "editor": editor(FIX)}, budget=2)
+    assert found.outcome == "improved"
+    assert "Mostly failing, before and after: topic-2." in found.notes
 
 
 def test_with_no_editor_the_unneeded_parts_are_cut():

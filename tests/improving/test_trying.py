@@ -31,7 +31,8 @@ def test_a_fix_is_kept_and_only_the_baseline_is_an_iteration():
     found = tried(FIXED, {"m": model})
     assert found.decision.outcome == "keep"
     assert [delta.case for delta in found.decision.fixed] == ["topic-3"]
-    assert (found.baseline_trials, found.trials, len(model.asked)) == (15, 18, 33)
+    assert (found.baseline_trials, found.trials, len(model.asked)) == (15, 26, 41)
+    assert found.decision.margin_trials == 10, "a small suite gets five samples a case"
     assert sorted(os.listdir(WORKSPACE)) == ["iteration-1", "try-1"]
     assert (WORKSPACE / "iteration-1/grading_summary.json").exists()
 
@@ -43,6 +44,13 @@ def test_a_hopeless_edit_costs_nothing(text, goal):
     model = Simulated()
     assert tried(text, {"m": model}, goal=goal).decision.outcome == "refused"
     assert not model.asked and not WORKSPACE.exists()
+
+
+def test_a_second_mended_case_is_told_apart_from_the_proven_one():
+    write_suite(prompt(1), cases=4)
+    decision = tried(FIXED, {"m": Simulated()}).decision
+    assert [delta.case for delta in decision.fixed] == ["topic-2"]
+    assert [delta.case for delta in decision.also_better] == ["topic-3"]
 
 
 def test_with_nothing_failing_no_trial_is_spent():
@@ -90,7 +98,7 @@ def test_errors_decide_nothing_and_resuming_pays_only_for_them(words):
     first = tried(FIXED, {"m": broken})
     assert first.decision.outcome == "error" and "fell over" in first.decision.reason
     assert tried(FIXED, {"m": mended}, resume=True).decision.outcome == "keep"
-    assert len(broken.asked) + len(mended.asked) == 33
+    assert len(broken.asked) + len(mended.asked) == 41
 
 
 def test_the_cap_holds_across_resuming():
@@ -99,7 +107,7 @@ def test_the_cap_holds_across_resuming():
     assert tried(FIXED, {"m": model}, resume=True).decision.outcome == "error"
     assert len(model.asked) == 20
     found = tried(FIXED, {"m": model}, resume=True, max_cost=1)
-    assert (found.decision.outcome, found.cost_usd) == ("keep", pytest.approx(0.33))
+    assert (found.decision.outcome, found.cost_usd) == ("keep", pytest.approx(0.41))
 
 
 def test_resuming_refuses_what_has_changed():

@@ -14,6 +14,7 @@ Part = str | tuple[str, str]
 
 MARKS = {"pass": "✓", "flaky": "~", "fail": "✗", "error": "!"}
 COLOURS = {"pass": "green", "flaky": "yellow", "fail": "red", "error": "magenta"}
+DIFF_COLOURS = {"+": "green", "-": "red", "@": "dim"}
 
 _WIDEST_PROSE = 100
 # One character for one, so that columns stay aligned where the terminal lacks ours.
@@ -89,6 +90,11 @@ class Page:
     def command(self, command: str, indent: int = 2) -> None:
         """Left for the terminal to wrap, so that it can be copied whole."""
         self.add(styled(" " * indent, (one_line(command), "cyan")))
+
+    def diff(self, lines: Iterable[str]) -> None:
+        """Whole and unwrapped, since it is what a yes agrees to."""
+        for line in lines:
+            self.add(styled((line, DIFF_COLOURS.get(line[:1], ""))))
 
     def notes(self, notes: Iterable[str]) -> None:
         self.gap()

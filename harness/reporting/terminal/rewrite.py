@@ -7,15 +7,12 @@ from harness.core.text import plural
 from harness.reporting import wording
 from harness.reporting.terminal.page import Page, one_line, styled
 
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "dim"}
 _MOST_REASONS = 10
 
 
 def print_rewrite(rewrite: Rewrite, console: Console) -> None:
     page = Page(console)
-    # Whole and unwrapped: this is what a yes agrees to.
-    for line in rewrite.diff:
-        page.add(styled((line, _DIFF_COLOURS.get(line[0], ""))))
+    page.diff(rewrite.diff)
     reasons = [(one.where, reason) for one in rewrite.rewordings for reason in one.reasons]
     if reasons:
         page.heading("Not kept")
