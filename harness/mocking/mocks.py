@@ -109,7 +109,7 @@ class Mocks:
             case "python":
                 return await self._run_handler(rule, tool, params)
             case "create":
-                return records.create(rule.value, params, self.memory, self._ids)
+                return records.create(rule, params, self.memory, self._ids)
             case "list":
                 writable = self._writable_fields(rule.value)
                 return records.select(self.memory.state[rule.value], params, writable)

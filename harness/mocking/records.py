@@ -34,11 +34,16 @@ class Ids:
             if to_json(made := f"{prefix}-{count:03}") not in self._seeded_text:
                 return made
 
-    def for_record(self, collection: str, records: list[Fields]) -> str | int:
+    def field_of(self, rule: MockRule) -> str:
+        """Where a new record's id goes: `task_id`, if that is how the seeded tasks hold theirs."""
+        fields = set[str]().union(*self._seeded.get(rule.value, ()))
+        return rule.key or _usual_id(rule.value, fields) or "id"
+
+    def for_record(self, collection: str, records: list[Fields], field: str) -> str | int:
         """A number where the seeded ids are numbers, as the tools' schemas will then ask."""
         noun = singular(collection)
-        taken = [record["id"] for record in records if "id" in record]
-        seeded = [record["id"] for record in self._seeded.get(collection, ()) if "id" in record]
+        taken = [record[field] for record in records if field in record]
+        seeded = [record[field] for record in self._seeded.get(collection, ()) if field in record]
         if seeded and all(type(seeded_id) is int for seeded_id in seeded):
             numbers = [number for number in seeded + taken if type(number) is int]
             self.counts[noun] = max(self.counts.get(noun, 0), *numbers) + 1
@@ -62,20 +67,26 @@ def noun_of(tool: str) -> str:
 
 def id_parameter(rule: MockRule, names: Collection[str]) -> str | None:
     """Which of these parameters says what record is meant."""
-    if rule.key:
-        return rule.key
-    by_spelling = {name.replace("_", "").lower(): name for name in names}
-    for usual in ("id", singular(rule.value).replace("_", "").lower() + "id"):
-        if usual in by_spelling:
-            return by_spelling[usual]
+    if key := rule.key or _usual_id(rule.value, names):
+        return key
     id_like = [name for name in names if name.endswith(("_id", "Id"))]
     return id_like[0] if len(id_like) == 1 else None
 
 
-def create(collection: str, params: Fields, memory: MockMemory, ids: Ids) -> Fields:
-    records = memory.state[collection]
-    record_id = ids.for_record(collection, records)
-    records.append({"id": record_id} | params | {"id": record_id})
+def _usual_id(collection: str, names: Collection[str]) -> str | None:
+    by_spelling = {name.replace("_", "").lower(): name for name in sorted(names)}
+    own = singular(collection).replace("_", "").lower() + "id"
+    return by_spelling.get("id") or by_spelling.get(own)
+
+
+def create(rule: MockRule, params: Fields, memory: MockMemory, ids: Ids) -> Fields:
+    records = memory.state[rule.value]
+    field = ids.field_of(rule)
+    # A key that the caller chose, such as a sku, is kept.
+    if params.get(field) is not None:
+        field = "id"
+    new_id = {field: ids.for_record(rule.value, records, field)}
+    records.append(new_id | params | new_id)
     return records[-1]
 
 

@@ -101,3 +101,19 @@ def test_the_id_parameter(names, chosen):
 def test_singular():
     nouns = ["addresses", "boxes", "cases", "status", "inventory", "people"]
     assert [*map(singular, nouns)] == ["address", "box", "case", "status", "inventory", "person"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "seeded", "params", "made"),
+    [
+        ({}, {"order_id": "A1"}, {}, {"order_id": "order-001"}),
+        ({}, {"orderId": 7}, {}, {"orderId": 8}),
+        ({}, {"id": "A1", "order_id": "x"}, {}, {"id": "order-001"}),
+        ({}, {"user_id": "u1"}, {}, {"id": "order-001"}),
+        ({"key": "ref"}, {"ref": "A1"}, {}, {"ref": "order-001"}),
+        ({"key": "ref"}, {"ref": "A1"}, {"ref": "B"}, {"id": "order-001", "ref": "B"}),
+    ],
+)
+def test_a_new_record_holds_its_id_as_the_seeded_ones_do(mocks_of, rule, seeded, params, made):
+    mocks = mocks_of({"name": "t", "mock": {"create": "orders"} | rule}, state={"orders": [seeded]})
+    assert mocks("t", **params).result == made
