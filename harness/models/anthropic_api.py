@@ -5,7 +5,7 @@ from typing import Any
 
 from harness.core.model import ModelError
 from harness.models.anthropic_dialect import AnthropicDialect
-from harness.models.faults import KEYLESS, detail_of
+from harness.models.faults import KEYLESS, detail_of, route_hint
 from harness.models.http_model import HttpModel
 from harness.models.names import ALIASES, Choice
 from harness.models.wire import MALFORMED
@@ -31,7 +31,9 @@ class AnthropicModel(HttpModel):
         if client.api_key or client.auth_token or client.credentials or key_in_headers:
             return client
         raise ModelError(
-            "no Anthropic API key was found.", "fatal", mend=f"Set ANTHROPIC_API_KEY. {KEYLESS}"
+            "no Anthropic API key was found.",
+            "fatal",
+            mend=f"Set ANTHROPIC_API_KEY. {KEYLESS}{route_hint(self.choice)}",
         )
 
     async def resolve(self, client: Any) -> str:

@@ -38,6 +38,17 @@ def key_mend(choice: Choice) -> str:
     return f"Set {_KEY_VARIABLES[choice.provider]} to a valid key. {KEYLESS}"
 
 
+def route_hint(choice: Choice) -> str:
+    """For `gpt-5` or `llama3`: with no prefix, a name goes to Anthropic."""
+    is_claude = choice.id.startswith("claude-")
+    if choice.provider != "anthropic" or is_claude or choice.options.base_url:
+        return ""
+    return (
+        f"\n  A name with no prefix is taken as Anthropic's. For OpenAI or a server like it, "
+        f"write openai:{choice.name}"
+    )
+
+
 def classify(status: int, detail: str, choice: Choice) -> tuple[Fault, str | None]:
     """The kind of fault, and how to mend it."""
     # OpenAI reports an empty account as 429.
@@ -50,7 +61,9 @@ def classify(status: int, detail: str, choice: Choice) -> tuple[Fault, str | Non
     if status in (401, 403):
         return "fatal", key_mend(choice)
     if status in (404, 405):
-        return "fatal", "Check the model's name, and the base URL if you set one."
+        return "fatal", "Check the model's name, and the base URL if you set one." + route_hint(
+            choice
+        )
     if 300 <= status < 400:
         return "fatal", "A key never follows a redirect: set the base URL to the final address."
     for pattern, fault, mend in _BAD_REQUESTS:

@@ -21,8 +21,9 @@ class ScriptedModel:
         self.traits = Traits(info=ColumnInfo(scripted=True))
         self._file = shown(path)
         self._entries, problems = read_script(path, suite)
-        if problems:
-            raise HarnessError(problems[0].what, where=problems[0].where, mend=problems[0].mend)
+        for problem in problems:
+            if problem.severity == "error":
+                raise HarnessError(problem.what, where=problem.where, mend=problem.mend)
         self._suite = suite
         self._cases = {case.name: case for case in suite.cases}
 

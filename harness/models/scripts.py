@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.documents import read_document
-from harness.core.errors import HarnessError, did_you_mean
+from harness.core.errors import HarnessError, nearest
 from harness.core.files import shown
 from harness.core.suite import Case, Problem, Suite
 from harness.core.templates import TemplateError, checked, clock_names, templates_in
+from harness.core.text import listed
 
 ANY_CASE = "*"
 _SUFFIXES = (".json", ".yml", ".yaml")
@@ -65,11 +66,28 @@ def read_script(path: Path, suite: Suite) -> tuple[Entries, list[Problem]]:
             problems.append(Problem(where=error.where or where, what=error.what, mend=error.mend))
     strangers = [key for key in entries if key != ANY_CASE and key not in cases]
     neighbours = _cases_beside(suite) if strangers else set()
-    for key in strangers:
-        if key not in neighbours:
-            mend = did_you_mean(key, (case.name for case in suite.cases))
-            problems.append(Problem(where=f"{file}: {key}", what="no such case.", mend=mend))
-    return entries, problems
+    unplayed = [case.name for case in suite.cases if not entries.keys() & {case.name, str(case.id)}]
+    unused = [key for key in strangers if key not in neighbours]
+    return entries, problems + _unused_entries(file, unused, unplayed)
+
+
+def _unused_entries(file: str, keys: list[str], unplayed: list[str]) -> list[Problem]:
+    """A misspelt name is an error. The entries of cases that are gone do no harm."""
+    meant = {key: nearest(key, unplayed, cutoff=0.8) for key in keys}
+    problems = [
+        Problem(
+            where=f"{file}: {key}",
+            what="no such case.",
+            mend=f"Did you mean {name}? If not, delete the entry.",
+        )
+        for key, name in meant.items()
+        if name
+    ]
+    if gone := [key for key, name in meant.items() if not name]:
+        what = f"the suite has no case for {listed(gone)}."
+        mend = "Delete those entries, or the file: only scripted models read it."
+        problems.append(Problem(where=file, what=what, mend=mend, severity="note"))
+    return problems
 
 
 def _documents(folder: Path) -> list[Path]:
