@@ -2,13 +2,14 @@
 
 import gc
 import os
+import re
 import sys
 from collections.abc import Container
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from harness.core.errors import HarnessError
 from harness.core.text import printable
@@ -65,6 +66,35 @@ class SectionedGroup(TyperGroup):
                 formatter.write_dl([(name.ljust(8), text) for name, text in commands.items()])
 
 
+class PlainCommand(TyperCommand):
+    """Help in the manual's spelling, without typer's braces, Python types and `[x>=1]`."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[OPTIONS]", *(name for name, _ in self._arguments())]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        options = [
+            (record[0], re.sub(r" *\[x>=\d+\]", "", record[1]))
+            for param in self.get_params(ctx)
+            if not isinstance(param, TyperArgument) and (record := param.get_help_record(ctx))
+        ]
+        for title, rows in (("Arguments", self._arguments()), ("Options", options)):
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+    def _arguments(self) -> list[tuple[str, str]]:
+        rows: list[tuple[str, str]] = []
+        is_required = False
+        for param in reversed(self.params):
+            if isinstance(param, TyperArgument):
+                # An argument cannot be left out before one that must be given.
+                is_required = is_required or param.required
+                name = param.display_name_raw
+                rows.insert(0, (name.strip("[]") if is_required else name, param.help or ""))
+        return rows
+
+
 def _print_version(wanted: bool) -> None:
     if wanted:
         typer.echo(f"harness {__version__}")
@@ -94,7 +124,7 @@ def build_app(loaded: Container[str]) -> typer.Typer:
     for name, summary in (COMMANDS | HIDDEN).items():
         module = "harness.cli." + (f"{name}_" if name in ("import", "try") else name)
         command = import_module(module).command if name in loaded else lambda: None
-        app.command(name, short_help=summary, hidden=name in HIDDEN)(command)
+        app.command(name, cls=PlainCommand, short_help=summary, hidden=name in HIDDEN)(command)
     return app
 
 

@@ -35,7 +35,8 @@ def command(
 
     \b
     Examples:
-      harness grade workspaces/my-agent
+      harness grade
+      harness grade workspaces/my-agent/iteration-2
       harness grade my-skill-workspace/iteration-1 evals.json sonnet haiku
     """
     runs, suites, names = [Run.locate(run)], [], list(models or ())

@@ -5,14 +5,26 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from harness.cli.guessing import complete_cases, complete_models, run_meant, suite_meant
 from harness.running.configuring import settings_from as settings_from
 
 SuitePath = Annotated[
     Path | None,
-    Argument(metavar="[SUITE]", help="A suite's folder or cases file. Default: the project's."),
+    Argument(
+        metavar="[SUITE]",
+        callback=suite_meant,
+        help="A suite's folder or cases file. Default: the project's.",
+    ),
 ]
 RunPath = Annotated[
-    Path, Argument(metavar="RUN", help="An iteration folder, or a workspace for its newest one.")
+    Path,
+    Argument(
+        metavar="[RUN]",
+        default_factory=lambda: None,
+        callback=run_meant,
+        help="An iteration folder, or a workspace for its newest one. "
+        "If no argument is given: the project's.",
+    ),
 ]
 EvalsPath = Annotated[
     Path | None, Argument(metavar="[EVALS]", help="The cases file. Default: the run's own suite.")
@@ -23,13 +35,20 @@ Models = Annotated[
         "--models",
         "-m",
         metavar="A,B",
+        autocompletion=complete_models,
         help="haiku, sonnet, opus, an Anthropic id, claude-code:NAME, openai:NAME, scripted:NAME, "
         "or a name from [tool.harness.models].  [default: sonnet,haiku]",
     ),
 ]
 ModelsInRun = Annotated[
     list[str] | None,
-    Option("--models", "-m", metavar="A,B", help="Only these of the run's models."),
+    Option(
+        "--models",
+        "-m",
+        metavar="A,B",
+        autocompletion=complete_models,
+        help="Only these of the run's models.",
+    ),
 ]
 Samples = Annotated[
     int | None,
@@ -37,7 +56,12 @@ Samples = Annotated[
 ]
 Filter = Annotated[
     list[str] | None,
-    Option("--filter", metavar="A,B", help="Only cases with these ids, names (* works) or tags."),
+    Option(
+        "--filter",
+        metavar="A,B",
+        autocompletion=complete_cases,
+        help="Only cases with these ids, names (* works) or tags.",
+    ),
 ]
 WorkspacePath = Annotated[
     Path | None, Option("--workspace", metavar="DIR", help="The folder that holds the iterations.")

@@ -110,10 +110,7 @@ def command(
             else:
                 graded, settings = asyncio.run(_run(load(), settings, progress))
                 code = _print(graded, settings, as_json)
-                if any(
-                    trial.status == "error" and not trial.verdicts
-                    for trial in graded.summary.trials
-                ):
+                if _has_unfinished(graded):
                     _offer_resume("To try the errors again", path, settings, progress)
                 raise Exit(_expected_failure(graded, code) if expect_fail else code)
     except NothingFailedError as news:
@@ -146,6 +143,9 @@ async def _watch(
 
     async with Runner(settings, progress=progress, default_max_cost=DEFAULT_LOOP_COST) as runner:
         async for outcome in watch(load, runner):
+            # Between runs, Ctrl-C interrupts nothing that could be resumed.
+            if isinstance(outcome, GradedRun) and not _has_unfinished(outcome):
+                progress.run = None
             if isinstance(outcome, HarnessError):
                 echo(f"error: {printable(str(outcome))}", err=True)
             else:
@@ -156,10 +156,16 @@ async def _watch(
     return 3
 
 
+def _has_unfinished(graded: GradedRun) -> bool:
+    return any(trial.status == "error" and not trial.verdicts for trial in graded.summary.trials)
+
+
 def _print(graded: GradedRun, settings: Settings, as_json: bool) -> int:
     code = print_results(graded, settings, as_json)
     if not as_json and (change := change_since_last(graded)):
-        echo(printable(change))
+        from harness.reporting.terminal.console import make_console
+
+        make_console().print(printable(change))
     return code
 
 

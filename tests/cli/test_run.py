@@ -97,3 +97,24 @@ def test_help_check_and_grade_import_no_sdk(harness):
 def test_completion_offers_every_command(harness):
     asking = {"_HARNESS_COMPLETE": "complete_bash", "COMP_WORDS": "harness ", "COMP_CWORD": "1"}
     assert harness(env=os.environ | asking).stdout.split() == list(COMMANDS)
+
+
+@pytest.mark.slow
+def test_another_providers_model_is_told_its_prefix(harness, serve, monkeypatch):
+    serve(diligent)
+    write_suite()
+    assert "openai:gpt-5" in harness("run", "--models", "gpt-5").stderr
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    assert "openai:gpt-5" in harness("run", "--models", "gpt-5").stderr
+
+
+@pytest.mark.slow
+def test_ctrl_c_while_watching_offers_nothing_to_resume():
+    write_suite()
+    write_script("a", {"*": DILIGENT_STEPS})
+    command = [sys.executable, "-m", "harness", "run", "--models", "scripted:a", "--watch"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert any(line.startswith("Watching") for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        printed = process.stderr.read()
+    assert (process.returncode, "--resume" in printed) == (130, False)
