@@ -48,7 +48,7 @@ POPULATIONS = [
     beta("Mostly flaky", 7, 3),
     Population("Every case a coin toss", 0.5, lambda r: 0.5),
     all_or_nothing(0.7),
-    # Plain Wilson's weak spots: one or two failing cases of 21 put its upper end just under these.
+    # Wilson's weak spots: one or two failing cases of 21 put its upper end just under these.
     all_or_nothing(0.992),
     all_or_nothing(0.974),
 ]

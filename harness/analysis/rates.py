@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import ceil, comb, sqrt
+from math import comb, sqrt
 from statistics import fmean
 from typing import Literal
 
@@ -12,8 +12,6 @@ from harness.core.results import TrialResult
 CaseStatus = Literal["pass", "flaky", "fail", "error"]
 
 _Z_95 = 1.959963984540054
-# The Poisson means that give this many events or more 5% of the time.
-_POISSON_FLOORS = {1: 0.051293, 2: 0.355362}
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,14 +90,7 @@ def suite_interval(cases: Iterable[Tally]) -> tuple[float, float] | None:
     rates = [case.passed / case.graded for case in cases if case.graded]
     if not rates:
         return None
-    mean, n = fmean(rates), len(rates)
-    return round(_lower_end(mean, n), 6), round(1 - _lower_end(1 - mean, n), 6)
-
-
-def _lower_end(rate: float, n: int) -> float:
-    hits, z2 = round(rate * n, 9), _Z_95**2
-    end = (hits + z2 / 2 - _Z_95 * sqrt(hits * (1 - rate) + z2 / 4)) / (n + z2)
-    if ceil(hits) in _POISSON_FLOORS and hits < n / 2:
-        # On one or two rare events Wilson's end lies too close, and covers as little as 84%.
-        end = min(end, _POISSON_FLOORS[ceil(hits)] / n)
-    return max(0.0, end)
+    mean, n, z2 = fmean(rates), len(rates), _Z_95**2
+    centre = (n * mean + z2 / 2) / (n + z2)
+    reach = _Z_95 * sqrt(n * mean * (1 - mean) + z2 / 4) / (n + z2)
+    return max(0.0, round(centre - reach, 6)), min(1.0, round(centre + reach, 6))

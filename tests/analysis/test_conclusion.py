@@ -10,7 +10,7 @@ COSTS = {"haiku": 0.01, "sonnet": 0.05}
 @pytest.mark.parametrize(
     ("models", "expected"),
     [
-        ("P P F", "haiku passed 2 of 3 trials (95% interval 21–98%)."),
+        ("P P F", "haiku passed 2 of 3 trials (95% interval 21–94%)."),
         ({"a": "F " * 6, "b": "P " * 6}, "b really does better than a (p = 0.0312)"),
         ({"a": "F " * 5, "b": "P " * 5}, "only 5 cases, too few to tell which is better"),
         ({"a": "P " * 7 + "F " * 16, "b": "F " * 7 + "P " * 16}, "be chance (p = 0.0931)"),

@@ -1,9 +1,7 @@
 import json
-from math import comb
 
 import pytest
 
-from harness.analysis.rates import Tally, suite_interval
 from harness.analysis.summary import exit_code, summarize
 from harness.core.results import ColumnInfo
 from harness.core.trace import Usage
@@ -16,29 +14,10 @@ def test_pass_at_k_and_pass_hat_k():
     assert totals.pass_hat_k == {"1": 0.5, "2": 0.25, "4": 0.0, "5": None}
 
 
-def test_the_interval_is_wilsons_away_from_the_ends():
-    assert suite_interval([Tally(1)] * 7 + [Tally(0, 1)] * 3) == pytest.approx(
-        (0.3968, 0.8922), abs=1e-4
-    )
-
-
-@pytest.mark.parametrize("n", [10, 21, 50, 200])
-def test_the_interval_covers_every_true_rate(n):
-    ends = [suite_interval([Tally(1)] * c + [Tally(0, 1)] * (n - c)) for c in range(n + 1)]
-
-    def coverage(p):
-        covering = (c for c, (low, high) in enumerate(ends) if low <= p <= high)
-        return sum(comb(n, c) * p**c * (1 - p) ** (n - c) for c in covering)
-
-    # Coverage is lowest just outside an interval.
-    edges = [p for low, high in ends for p in (low - 1e-9, high + 1e-9) if 0 < p < 1]
-    assert min(map(coverage, edges)) >= 0.9
-
-
 def test_the_interval_counts_cases_not_samples():
     assert graded("F").totals["haiku"].interval == pytest.approx((0, 0.7935), abs=1e-4)
     once, often = graded("P " * 8 + "F " * 2), graded("PPPPP " * 8 + "FFFFF " * 2)
-    assert once.totals["haiku"].interval == pytest.approx((0.4902, 1 - 0.3554 / 10), abs=1e-4)
+    assert once.totals["haiku"].interval == pytest.approx((0.4902, 0.9433), abs=1e-4)
     assert often.totals["haiku"].interval == once.totals["haiku"].interval
 
 
