@@ -1,9 +1,13 @@
 """harness audit"""
 
+from collections.abc import Iterable, Sequence
+
+from rich.progress import track
 from typer import Exit
 
 from harness.cli import options
 from harness.cli.printing import print_json
+from harness.core.suite import Case
 from harness.improving.assertions.auditing import audit
 from harness.improving.assertions.trials import Trials
 from harness.reporting.terminal.audit import print_audit
@@ -25,9 +29,16 @@ def command(
     Example:
       harness audit workspaces/my-agent
     """
-    found = audit(Trials(run, evals, options.settings_from(models=models)))
+    found = audit(Trials(run, evals, options.settings_from(models=models)), _with_a_bar)
     if as_json:
         print_json(found.model_dump_json(indent=1))
     else:
         print_audit(found, make_console())
     raise Exit(found.exit_code)
+
+
+def _with_a_bar(cases: Sequence[Case]) -> Iterable[Case]:
+    console = make_console(stderr=True)
+    if not console.is_terminal:
+        return cases
+    return track(cases, "Auditing", console=console, transient=True)

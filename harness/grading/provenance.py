@@ -27,7 +27,7 @@ def unsourced(condition: ComesFrom, value: Any, scene: Scene, index: int) -> str
         found
         for call in sources
         if _has_result(call)
-        for _, found in resolve(_result(call), condition.path)
+        for _, found in resolve(result_of(call), condition.path)
         if not isinstance(found, Gap)
     ]
     if not is_blank(value):
@@ -50,7 +50,7 @@ def ungrounded(value: Any, scene: Scene, index: int) -> str | None:
     texts = [scene.trace.prompt or scene.suite.prompt or "", *scene.user_messages(turn or 1)]
     # An error that repeats an invented id ("mem-9 not found") is no source for it.
     for call in filter(_has_result, earlier):
-        for leaf in leaves(_result(call), with_keys=True):
+        for leaf in leaves(result_of(call), with_keys=True):
             texts += _spellings(leaf)[:1]
     for spellings in parts:
         if not any(has_token(text, token) for token in spellings for text in texts):
@@ -90,7 +90,7 @@ def _has_result(call: ToolCall) -> bool:
     return is_valid(call) and call.error is None
 
 
-def _result(call: ToolCall) -> Any:
+def result_of(call: ToolCall) -> Any:
     # Scripts and other tools' traces keep a result as the JSON text that the model was given.
     if isinstance(call.result, str) and call.result.lstrip().startswith(("{", "[")):
         with suppress(ValueError, RecursionError):

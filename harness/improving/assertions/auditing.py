@@ -1,7 +1,7 @@
 """`harness audit`: damage the trials that passed, and see what the assertions let through."""
 
 from asyncio import Runner
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import get_args
@@ -24,14 +24,15 @@ MOST_DAMAGED_TRIALS = 5
 _KINDS: tuple[DamageKind, ...] = get_args(DamageKind)
 
 
-def audit(trials: Trials) -> Audit:
+def audit(trials: Trials, track: Callable[[Sequence[Case]], Iterable[Case]] = iter) -> Audit:
+    """`track` hands out the cases, and may show how far it has got."""
     labels = dict.fromkeys(slot.label for slots in trials.slots.values() for slot in slots)
     found = Audit(run=shown(trials.run.folder), models=trials.columns(labels), notes=trials.notes)
     gaps: dict[object, Gap] = {}
     fields: dict[int, Fields] = {}
     with Runner() as loop:
-        replay = Replay(trials.origin, loop)
-        for case in trials.cases:
+        for case in track(trials.cases):
+            replay = Replay(trials.origin, case, loop)
             tools = trials.suite.tools_for(case)
             if id(tools) not in fields:
                 fields[id(tools)] = Fields(tools)
@@ -60,7 +61,7 @@ class _CaseAudit:
         # Replaying is the slow part, so these are asked only once the others have passed.
         on_state = [one for one, assertion in self._asked.items() if _reads_state(assertion)]
         self._replays = bool(on_state) and all(
-            replay.reproduces(case, example.trace) for example in self._chosen
+            replay.reproduces(example.trace) for example in self._chosen
         )
         for sentence in () if self._replays else on_state:
             if isinstance(without_turn(self._asked[sentence]), Document):
@@ -150,7 +151,7 @@ class _CaseAudit:
         """Not known, and so not claimed, where some sentence could not be asked."""
         if set(self._unasked.values()) - {"state"} or not self._case.expectations:
             return None
-        idle = self._replay.idle(self._case, self._trials.suite.prompt)
+        idle = self._replay.idle(self._trials.suite.prompt)
         if not self._trials.passes(self._case, idle):
             return None
         name, asked = self._case.name, list(self._asked.values())

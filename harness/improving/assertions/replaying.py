@@ -19,46 +19,60 @@ from harness.core.trace import (
 )
 from harness.grading.scene import Scene
 from harness.mocking.mocks import Mocks
+from harness.mocking.rules import all_rules
 from harness.running.origins import Origin
+
+_WRITING_ACTIONS = ("create", "update", "delete", "python")
 
 
 class Replay:
-    def __init__(self, origin: Origin, loop: Runner) -> None:
+    """For the trials of one case."""
+
+    def __init__(self, origin: Origin, case: Case, loop: Runner) -> None:
         # Without its path a suite runs no handler. Nor is a script ever run: it keeps no state.
         unsafe = {} if origin.is_trusted else {"path": None}
         self._suite: Suite = origin.suite.model_copy(update={"script": None, **unsafe})
-        self._loop = loop
+        self._case, self._loop = case, loop
+        rules = all_rules(self._suite.tools_for(case) or (), case)
+        self._writers = {tool for tool, rule in rules if rule.action in _WRITING_ACTIONS}
+        self._known: dict[tuple[Scene, str], list[State] | None] = {}
 
-    def reproduces(self, case: Case, trace: Trace) -> bool:
+    def reproduces(self, trace: Trace) -> bool:
         """False for imported trials, and where the mocks have changed or may not be run."""
-        states = self._states(case, trace.calls)
+        states = self._states(trace.calls)
         return states is not None and states[-1] == trace.state
 
-    def idle(self, case: Case, prompt: str | None) -> Trace:
+    def idle(self, prompt: str | None) -> Trace:
         """A model that calls nothing and says nothing."""
         messages: list[Message] = []
-        for text in (case.prompt, *case.turns):
+        for text in (self._case.prompt, *self._case.turns):
             messages += [UserMessage(text=text), Reply()]
-        state = Mocks(self._suite, case).memory.state
+        state = Mocks(self._suite, self._case).memory.state
         return Trace([], "", messages, state=state, prompt=prompt)
 
     def with_state(self, scene: Scene, calls: list[ToolCall]) -> Trace:
-        states = self._states(scene.case, calls)
+        """Most damage is to look-ups, so a trial's writes are replayed once for all of that."""
+        key = scene, repr([(c.tool, c.params) for c in calls if c.tool in self._writers])
+        if key not in self._known:
+            self._known[key] = self._states(calls)
+        states = self._known[key]
         trace = with_calls(scene, calls)
         answers = (message for message in trace.messages if isinstance(message, ToolAnswer))
-        for answer, state in zip(answers, (states or [])[1:], strict=False):
+        writes = (answer for answer in answers if answer.call.tool in self._writers)
+        for answer, state in zip(writes, (states or [])[1:], strict=False):
             answer.memory = {"state": state}
         return replace(trace, state=states[-1] if states else None)
 
-    def _states(self, case: Case, calls: Sequence[ToolCall]) -> list[State] | None:
-        """At the start, and after each call. None where a mock fails."""
+    def _states(self, calls: Sequence[ToolCall]) -> list[State] | None:
+        """At the start, and after each call that may write. None where a mock fails."""
 
         async def replay() -> list[State]:
-            mocks = Mocks(self._suite, case)
+            mocks = Mocks(self._suite, self._case)
             states = [snapshot(mocks.memory.state)]
             for call in calls:
                 await mocks.answer(call.tool, call.params)
-                states.append(snapshot(mocks.memory.state))
+                if call.tool in self._writers:
+                    states.append(snapshot(mocks.memory.state))
             return states
 
         try:

@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.core.files import to_json
 from harness.grading.conditions import ComesFrom, Condition, Grounded
-from harness.grading.provenance import _result, has_token
+from harness.grading.provenance import has_token, result_of
 from harness.grading.scene import Scene
 from harness.grading.values import leaves, same
 from harness.improving.assertions.fields import places, starred
@@ -18,6 +18,11 @@ _RANDOM = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}", re.I)
 class Sources:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
+        self._by_form: dict[str, list[str]] = {}
+
+    @cached_property
+    def _results(self) -> list[str]:
+        return [_as_text(call.result) for call in self._scene.calls]
 
     @cached_property
     def _told(self) -> str:
@@ -45,24 +50,25 @@ class Sources:
         """Ways to say that the id was taken from a result, the most exact first."""
         if isinstance(value, str) and has_token(self._told, value):
             return
-        is_fixed = self.is_fixed(value, index)
-        for earlier in self._returning(value, index):
+        is_fixed, returning = self.is_fixed(value, index), self._returning(value, index)
+        for earlier in returning:
             source = self._scene.calls[earlier]
-            for path, found in places(_result(source)):
+            for path, found in places(result_of(source)):
                 if path and same(found, value):
                     # Where the id is spelled out too, its position in a list adds nothing.
                     yield from () if is_fixed else [ComesFrom(source.tool, path)]
                     yield ComesFrom(source.tool, starred(path))
-        if self._returning(value, index):
+        if returning:
             yield Grounded()
 
     def look_alike(self, value: str) -> str | None:
         """Another id of the same form that the model had seen or could have found."""
         runs = re.findall(r"[0-9]+|[^0-9]+", value)
         form = "".join(f"[0-9]{{{len(run)}}}" if run.isdigit() else re.escape(run) for run in runs)
-        results = _as_text([call.result for call in self._scene.calls])
-        others = re.findall(rf"(?<![\w-]){form}(?![\w-])", f"{results}\n{self._told}")
-        return next((other for other in others if other != value), None)
+        if form not in self._by_form:
+            seen = "\n".join([*self._results, self._told])
+            self._by_form[form] = re.findall(rf"(?<![\w-]){form}(?![\w-])", seen)
+        return next((other for other in self._by_form[form] if other != value), None)
 
     def _returning(self, value: Any, index: int) -> list[int]:
         """The earlier calls whose results hold the value, other than as an echo."""
@@ -72,7 +78,7 @@ class Sources:
             for earlier, call in enumerate(scene.calls)
             if scene.steps[earlier] < scene.steps[index]
             and call.error is None
-            and has_token(_as_text(call.result), token)
+            and has_token(self._results[earlier], token)
             and not any(same(value, given) for given in leaves(call.params))
         ]
 

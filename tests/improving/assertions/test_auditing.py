@@ -78,6 +78,14 @@ def test_a_state_sentence_gets_the_state_that_the_damage_would_leave(turn):
     }
 
 
+@pytest.mark.parametrize("turn", ["", "in turn 1, "])
+def test_look_ups_and_writes_are_told_apart_by_a_state_sentence(turn):
+    calls = [("list_tasks", {}), create(), ("list_tasks", {})]
+    found = audited([f"{turn}state tasks has 1 item"], calls)
+    assert sentences(found)["list_tasks called twice"] == ["drop", "repeat"]
+    assert "create_task called once" not in sentences(found)
+
+
 def test_state_that_the_mocks_no_longer_reproduce_is_not_asked():
     run = record(["state tasks has 1 item", "create_task was called"], [create()])
     evals = Path("skill/evals/evals.json")
