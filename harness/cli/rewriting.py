@@ -1,19 +1,17 @@
 """`harness check --rewrite`. Apart, so that a plain `check` loads none of this."""
 
-import asyncio
+from functools import partial
 
 from typer import Exit, echo
 
-from harness.cli.studies import agrees, has_terminal
+from harness.cli.studies import agrees, has_terminal, run_in_stages
 from harness.core.assertion_findings import Rewrite
 from harness.core.settings import Settings
 from harness.core.suite import Suite
 from harness.core.text import printable
 from harness.improving.assertions.rewriting import Rewriter
-from harness.reporting.stages import StagedProgress
 from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.rewrite import print_rewrite
-from harness.running.runner import Runner
 
 
 def rewrite_prose(
@@ -33,13 +31,8 @@ def rewrite_prose(
 
 
 def _propose(rewriter: Rewriter, model: str, settings: Settings) -> Rewrite:
-    async def with_runner(progress: StagedProgress) -> Rewrite:
-        async with Runner(settings, progress=progress) as runner:
-            return await rewriter.propose(model, runner)
-
     try:
-        with StagedProgress() as progress:
-            return asyncio.run(with_runner(progress))
+        return run_in_stages(partial(rewriter.propose, model), settings)
     except KeyboardInterrupt:
         echo("\nInterrupted. The answers so far are saved, and the suite is as it was.", err=True)
         raise Exit(130) from None

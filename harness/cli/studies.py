@@ -40,6 +40,19 @@ def study_of(
     return prepare(kind, load_suite(find_suite(suite, settings.project)), settings, given, baseline)
 
 
+def run_in_stages(
+    work: Callable[[Runner], Awaitable[T]],
+    settings: Settings,
+    default_max_cost: float | None = None,
+) -> T:
+    async def with_runner(progress: StagedProgress) -> T:
+        async with Runner(settings, progress=progress, default_max_cost=default_max_cost) as runner:
+            return await work(runner)
+
+    with StagedProgress() as progress:
+        return asyncio.run(with_runner(progress))
+
+
 def carry_out(
     study: Study,
     work: Callable[[Runner], Awaitable[T]],
@@ -48,16 +61,8 @@ def carry_out(
     flags: Sequence[str] = (),
 ) -> T:
     """`flags` are those that the command to resume must repeat."""
-
-    async def with_runner(progress: StagedProgress) -> T:
-        async with Runner(
-            study.settings, progress=progress, default_max_cost=default_max_cost
-        ) as runner:
-            return await work(runner)
-
     try:
-        with StagedProgress() as progress:
-            return asyncio.run(with_runner(progress))
+        return run_in_stages(work, study.settings, default_max_cost)
     except KeyboardInterrupt:
         offer_resume("\nInterrupted; every reply so far is saved. To go on", study, flags)
         raise Exit(130) from None

@@ -1,6 +1,5 @@
 """Where a validated prompt goes: into its file, into another, or onto a branch."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -10,38 +9,34 @@ from tempfile import TemporaryDirectory
 
 from harness.core.decisions import Optimization
 from harness.core.errors import HarnessError
-from harness.core.files import shown, write_whole
+from harness.core.files import shown
 from harness.core.suite import Suite
+from harness.improving.owned_file import OwnedFile
 from harness.storage.manifest import safe_name
 from harness.suites.prompts import read_prompt
 
 
 class Delivery:
-    """Remembers the prompt's file as it was when the work began."""
-
     def __init__(self, suite: Suite) -> None:
         self.path = suite.locate(suite.prompt_file or "")
         self._suite = suite
-        self._bytes = self.path.read_bytes()
+        self._file = OwnedFile(self.path)
         self._front_matter = read_prompt(self.path).front_matter
 
     def content_with(self, text: str) -> bytes:
         """The file with a new text, and its own front matter, line endings and encoding."""
-        encoding = json.detect_encoding(self._bytes)
-        old = self._bytes.decode(encoding)
+        old = self._file.text
         newline = "\r\n" if old.count("\r\n") * 2 > old.count("\n") else "\n"
-        return (self._front_matter + text).replace("\n", newline).encode(encoding)
+        return (self._front_matter + text).replace("\n", newline).encode(self._file.encoding)
 
     def apply(self, text: str) -> None:
-        if not self.path.is_file() or self.path.read_bytes() != self._bytes:
+        if self._file.has_changed():
             raise HarnessError(
                 "the file changed while the loop ran, so it was left alone.",
                 where=shown(self.path),
                 mend="Merge the new prompt into it by hand.",
             )
-        mode = self.path.stat().st_mode
-        write_whole(self.path, self.content_with(text))
-        self.path.chmod(mode)
+        self._file.replace(self.content_with(text))
 
     def check_out_file(self, out: Path) -> None:
         if out.resolve() in {self.path, *(source.resolve() for source in self._suite.sources)}:
@@ -65,8 +60,9 @@ class Delivery:
 
     def has_uncommitted_edits(self) -> bool:
         """They were validated with the rest of the prompt, so a commit cannot leave them out."""
-        as_read = self._git("hash-object", "--stdin", f"--path={self.path.name}", given=self._bytes)
-        return as_read not in self._git("ls-tree", "HEAD", "--", self.path.name)
+        name = self.path.name
+        blob = self._git("hash-object", "--stdin", f"--path={name}", given=self._file.content)
+        return blob not in self._git("ls-tree", "HEAD", "--", name)
 
     def commit(self, found: Optimization) -> str:
         """One commit on a new branch from HEAD, which stays put, as do the index and work tree."""

@@ -13,8 +13,9 @@ from harness.improving import briefing, holdout, lessons
 from harness.improving.edits import Edit, read_edit
 from harness.improving.evidence import NoVerdictError, Unit, Version
 from harness.improving.lab import Lab
-from harness.improving.proposals import NothingLeftError, Proposal, UnusableError
+from harness.improving.proposals import NothingLeftError, Proposal
 from harness.improving.regressions import FEWEST_BASE_SAMPLES
+from harness.improving.replies import UnusableError
 
 # An edit of this many characters is small enough, whatever went before.
 _ALWAYS_SMALL = 40
@@ -91,18 +92,16 @@ class Editor:
     async def _ask(self, question: str, number: int) -> Reply:
         """Unlike core.model.ask, this keeps a reply that was cut off: it too was paid for."""
         lab = self._lab
-        outputs = lab.experiment.editor_outputs(question)
-        for saved in outputs.saved()[0]:
-            if isinstance(saved, Reply):
-                return saved
+        saved = lab.experiment.editor_reply(question)
+        if earlier := saved.read():
+            return earlier
         system, max_tokens = briefing.system_prompt(self._goal), lab.study.settings.max_tokens
         message = UserMessage(text=question)
         try:
             setup = Setup(system, max_tokens=max_tokens, case_name="editor", sample=number)
             async with self._model.chat(setup) as chat:
                 reply = await chat.reply([message])
-            outputs.create()
-            outputs.rewind([message, reply])
+            saved.write(message, reply)
         except TrialError as error:
             raise NoVerdictError(f"the editor gave no reply ({error})") from None
         finally:

@@ -1,7 +1,5 @@
 """An editor's reply, which is untrusted text, becomes an edit or a reason why it is none."""
 
-import json
-import re
 from itertools import takewhile
 from operator import eq
 
@@ -10,12 +8,12 @@ from pydantic import ValidationError
 from harness.core.files import first_fault
 from harness.core.record import Record, Text
 from harness.core.text import printable
-from harness.improving.proposals import NothingLeftError, UnusableError
+from harness.improving.proposals import NothingLeftError
+from harness.improving.replies import UnusableError, first_object
 from harness.improving.texts import lost_placeholders
 
 MOST_ADDED = 800
 _MOST_HYPOTHESIS = 300
-_MOST_OPENINGS = 20
 
 
 class Edit(Record):
@@ -52,7 +50,7 @@ class Edit(Record):
 
 
 def read_edit(reply: str) -> Edit:
-    answer = _first_object(reply)
+    answer = first_object(reply)
     if answer.get("stop") and "replace" not in answer:
         raise NothingLeftError(f"The editor stopped: {_one_line(str(answer['stop']))}")
     try:
@@ -63,17 +61,6 @@ def read_edit(reply: str) -> Edit:
     if not edit.hypothesis:
         raise UnusableError("It gives no hypothesis.")
     return edit
-
-
-def _first_object(reply: str) -> dict[str, object]:
-    """Models put prose and code fences around their JSON, and raw line breaks inside it."""
-    decoder = json.JSONDecoder(strict=False)
-    for opening in list(re.finditer(r'\{\s*"', reply))[:_MOST_OPENINGS]:
-        try:
-            return dict(decoder.raw_decode(reply, opening.start())[0])
-        except (ValueError, RecursionError):
-            continue
-    raise UnusableError("The reply holds no JSON object.")
 
 
 def _shared_start(one: str, other: str) -> int:

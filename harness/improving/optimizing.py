@@ -2,16 +2,18 @@
 
 from statistics import fmean
 
+from harness.analysis.phrases import listed
 from harness.core.decisions import Attempt, Decision, Optimization
 from harness.core.errors import HarnessError
-from harness.core.text import listed, plural
+from harness.core.text import plural
 from harness.improving import holdout, lessons, proof, validating
 from harness.improving.cutting import Cutter
 from harness.improving.deciding import Rules, decide, refusal, sweep_samples, undecided
 from harness.improving.editor import Editor
 from harness.improving.evidence import NoVerdictError, Unit, Version
 from harness.improving.lab import Lab, open_lab
-from harness.improving.proposals import NothingLeftError, Proposer, UnusableError
+from harness.improving.proposals import NothingLeftError, Proposer
+from harness.improving.replies import UnusableError
 from harness.improving.study import Study
 from harness.improving.texts import change_between
 from harness.running.runner import Runner

@@ -16,10 +16,6 @@ class Proposal:
     targets: Sequence[Unit] = ()
 
 
-class UnusableError(Exception):
-    """A proposal that is not worth a trial. The editor is told why."""
-
-
 class NothingLeftError(Exception):
     """There is no further edit to try."""
 

@@ -20,8 +20,8 @@ from harness.core.files import encode, read_text, to_json, write_whole
 from harness.core.record import Record
 from harness.core.results import ColumnInfo
 from harness.core.suite import Suite
+from harness.core.trace import Message, Reply
 from harness.storage.manifest import Column, Manifest, distinct_folders
-from harness.storage.outputs import Outputs
 from harness.storage.workspace import Run, Workspace, read_ours
 
 Kind = Literal["try", "optimize", "ablate"]
@@ -64,6 +64,20 @@ class Brief(Record):
     # lessons.md as it was at the start, so that a resumed loop asks the same questions.
     lessons: list[str] = Field(default_factory=list)
     spent_usd: float = 0.0
+
+
+class SavedReply:
+    """A model's reply to one question, so that it is paid for once. `key` is all that shapes it."""
+
+    def __init__(self, folder: Path, key: str) -> None:
+        self._outputs = Run(folder).outputs(sha256(encode(key)).hexdigest()[:16])
+
+    def read(self) -> Reply | None:
+        return next((one for one in self._outputs.saved()[0] if isinstance(one, Reply)), None)
+
+    def write(self, *messages: Message) -> None:
+        self._outputs.create()
+        self._outputs.rewind(list(messages))
 
 
 class Experiment:
@@ -110,8 +124,8 @@ class Experiment:
         write_whole(self.run.folder / _PROMPT, content)
         return self.run.folder / _PROMPT
 
-    def editor_outputs(self, question: str) -> Outputs:
-        return self.run.outputs(f"editor/{sha256(encode(question)).hexdigest()[:16]}")
+    def editor_reply(self, question: str) -> SavedReply:
+        return SavedReply(self.run.folder / "editor", question)
 
 
 def read_lessons(workspace: Workspace) -> list[str]:

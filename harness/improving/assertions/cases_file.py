@@ -15,9 +15,10 @@ import yaml
 
 from harness.core.documents import Place, is_yaml, json_spans, parse_yaml, read_document
 from harness.core.errors import HarnessError
-from harness.core.files import shown, write_whole
+from harness.core.files import shown
 from harness.core.suite import Suite
 from harness.core.yaml_data import one_line_scalar
+from harness.improving.owned_file import OwnedFile
 from harness.suites.loading import load_suite
 
 JUDGE = "judge: "
@@ -35,10 +36,9 @@ class CasesFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._bytes = path.read_bytes()
+        self._file = OwnedFile(path)
         self.data = read_document(path)
-        self._encoding = json.detect_encoding(self._bytes)
-        self._text = self._bytes.decode(self._encoding)
+        self._text = self._file.text
         self._is_yaml = is_yaml(path)
         self._line_end = "\n" if "\n" in self._text else "\r"
         self._escapes = self._text.isascii() and "\\u" in self._text
@@ -73,7 +73,7 @@ class CasesFile:
         return list(unified_diff(old, new, shown(self.path), shown(self.path), n=1, lineterm=""))
 
     def write(self, text: str, before: Suite) -> None:
-        target, content = self.path.resolve(), text.encode(self._encoding)
+        content = text.encode(self._file.encoding)
         # Beside the file, so that the paths in it lead to the same places.
         trial = self.path.with_name(f".{self.path.stem}.{os.getpid()}{self.path.suffix}")
         try:
@@ -83,11 +83,9 @@ class CasesFile:
             trial.unlink(missing_ok=True)
         if _without_sentences(after) != _without_sentences(before):
             raise self._unsafe("the suite would not load as it did")
-        if target.read_bytes() != self._bytes:
+        if self._file.has_changed():
             raise self._unsafe("it has changed since it was read")
-        mode = target.stat().st_mode
-        write_whole(target, content)
-        target.chmod(mode)
+        self._file.replace(content)
 
     def _unsafe(self, why: str) -> HarnessError:
         mend = "Run the command again, or edit the sentences by hand."

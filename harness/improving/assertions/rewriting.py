@@ -1,10 +1,10 @@
 """`harness check --rewrite`: a suite's prose becomes sentences of the language, or `judge:`."""
 
-import hashlib
 import json
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from harness.core.assertion_findings import Rewording, Rewrite
 from harness.core.documents import Place
@@ -18,10 +18,10 @@ from harness.core.trace import Reply
 from harness.grading.grader import Grader
 from harness.improving.assertions import translating
 from harness.improving.assertions.cases_file import JUDGE, CasesFile, Span
-from harness.improving.edits import _first_object
-from harness.improving.proposals import UnusableError
+from harness.improving.replies import UnusableError, first_object
 from harness.running.runner import Runner, side_by_side
-from harness.storage.workspace import Run, Workspace
+from harness.storage.experiments import SavedReply
+from harness.storage.workspace import Workspace
 from harness.suites.sentences import sentence_of, written_sentences
 from harness.suites.spots import Source, Spot
 
@@ -59,10 +59,10 @@ class Rewriter:
             runner.progress.stage(
                 f"Asking {name} about the prose of {plural(len(by_case), 'case')}"
             )
-            saved = Run(Workspace.of(self._suite, runner.settings).folder / "rewrites")
+            folder = Workspace.of(self._suite, runner.settings).folder / "rewrites"
 
             async def reword(group: list[Prose]) -> None:
-                await self._reword(group, model, name, saved)
+                await self._reword(group, model, name, folder)
 
             await side_by_side(reword, [(list(by_case.values()), model.concurrency)])
             if errors := runner.stopped_for_good():
@@ -113,11 +113,11 @@ class Rewriter:
                     prose.rewording.reasons = ["it has a YAML anchor or tag: rewrite it by hand."]
         return list(found.values())
 
-    async def _reword(self, group: list[Prose], model: Model, name: str, saved: Run) -> None:
+    async def _reword(self, group: list[Prose], model: Model, name: str, folder: Path) -> None:
         case = group[0].cases[0] if len(group[0].cases) == 1 else None
         question = translating.question(case, [prose.rewording.prose for prose in group])
         try:
-            answers = await self._answers(model, name, question, saved)
+            answers = await self._answers(model, name, question, folder)
         except (TrialError, UnusableError) as error:
             # Left as prose, so that the next call asks again.
             for prose in group:
@@ -134,20 +134,18 @@ class Rewriter:
             rewording.sentences = kept + judged
 
     async def _answers(
-        self, model: Model, name: str, question: str, saved: Run
+        self, model: Model, name: str, question: str, folder: Path
     ) -> dict[str, object]:
         """Saved, so that `--apply` writes the very diff that was shown, and pays nothing again."""
         system = translating.system_prompt(self._suite)
         key = json.dumps([name, model.traits.info.model_dump(), system, question])
-        outputs = saved.outputs(hashlib.sha256(key.encode()).hexdigest()[:20])
-        for earlier in outputs.saved()[0]:
-            if isinstance(earlier, Reply):
-                self._reused += 1
-                return _first_object(earlier.text)
+        saved = SavedReply(folder, key)
+        if earlier := saved.read():
+            self._reused += 1
+            return first_object(earlier.text)
         text = await ask(model, Setup(system, case_name="rewrite"), question)
-        answers = _first_object(text)
+        answers = first_object(text)
         # A workspace that cannot be written must not cost the answer.
         with suppress(OSError):
-            outputs.create()
-            outputs.rewind([Reply(text=text)])
+            saved.write(Reply(text=text))
         return answers
