@@ -85,7 +85,7 @@ class Ablator:
     async def _remove_each(self, lab: Lab, ablation: Ablation) -> None:
         base, units = self._study.base, self._study.named_units or lab.units
         stage = f"Removing each of {plural(len(self.parts), 'part')} in turn"
-        while draws := self._next_draws(lab, units):
+        while not lab.runner.budget.ran_out and (draws := self._next_draws(lab, units)):
             lab.progress.stage(stage)
             try:
                 await lab.draw(draws)
@@ -122,9 +122,9 @@ class Ablator:
     ) -> AblatedPart:
         base = self._study.base
         worse = regressions.units_that_are("worse", lab, base, version, units)
-        is_open = regressions.units_that_are("suspect", lab, base, version, units) or any(
-            lab.has_errors(version, unit) or not lab.trials(version, unit) for unit in units
-        )
+        suspects = regressions.units_that_are("suspect", lab, base, version, units)
+        has_errors = any(lab.has_errors(version, unit) for unit in units)
+        is_open = suspects or has_errors or lab.lacking(version, units, self._samples)
         return AblatedPart(
             line=lines_above + base.text.count("\n", 0, part.start) + 1,
             text=part.text_in(base.text),

@@ -122,7 +122,7 @@ def print_ablation(ablation: Ablation, console: Console) -> None:
             "--editor none` tests cuts together."
         )
     if parts["unknown"]:
-        page.heading(f"Errors left {plural(len(parts['unknown']), 'part')} undecided")
+        page.heading(f"{plural(len(parts['unknown']), 'part')} left undecided")
     for part in parts["unknown"]:
         _part(page, part)
     page.gap()
