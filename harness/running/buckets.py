@@ -1,8 +1,7 @@
 """Our picture of one of a server's rate limits: kept by our own count, and mended by headers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import exp, inf
-from typing import NamedTuple
 
 from harness.core.model import Allowance
 from harness.core.trace import Usage
@@ -29,7 +28,8 @@ def amounts(usage: Usage | None) -> dict[str, int]:
     return {"requests": 1} | tokens
 
 
-class Charge(NamedTuple):
+@dataclass(slots=True)
+class Charge:
     """What a request was expected to cost, and the level that it left, less all mending so far."""
 
     cost: float
@@ -57,15 +57,15 @@ class Bucket:
     share: float = 1
     mended: float = 0
     on_the_way: float = 0
+    rounding: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        # Headers give whole requests, and tokens to the nearest thousand.
+        self.rounding = 0.99 if self.name == "requests" else 500
 
     @property
     def rate(self) -> float:
         return max(self.limit, 1) / 60 * self.share + self.extra_rate
-
-    @property
-    def rounding(self) -> float:
-        """Headers give tokens to the nearest thousand."""
-        return 0.99 if self.name == "requests" else 500
 
     def refill(self, now: float) -> None:
         seconds, self.updated = now - self.updated, now

@@ -166,6 +166,8 @@ class Pacer:
         wait = 0.0
         for bucket in self._buckets.values():
             bucket.refill(time)
+            if bucket.level > bucket.size / 2 + 2 * bucket.cost:
+                continue
             if (own := bucket.wait(self.open)) > wait:
                 wait, tightest = own, bucket
         if wait and tightest.wait(self.open, len(self._queue)) > LONG_WAIT_SECONDS:
