@@ -11,7 +11,7 @@ MAX_ALIASED = 10_000_000
 
 
 def check_depth(document: Any, where: str) -> None:
-    level = [[document]]
+    level: list[Any] = [[document]]
     for _ in range(MAX_DEPTH + 1):
         level = [
             child

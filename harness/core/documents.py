@@ -66,10 +66,11 @@ def _parse_json(text: str, where: str) -> Any:
     try:
         document = json.loads(text, object_pairs_hook=_unique, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
+        is_prose = where.lower().endswith((".md", ".txt"))
         raise HarnessError(
             f"this is not valid JSON: {error.msg.removesuffix(' at').lower()}.",
             where=f"{where}:{error.lineno}:{error.colno}",
-            mend=_json_mend(error),
+            mend="A JSON or YAML file is wanted here." if is_prose else _json_mend(error),
         ) from None
     except _LooseJson:
         raise next(_loose_spots(text, where)) from None

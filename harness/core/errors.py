@@ -49,5 +49,6 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 def missing_extra(extra: str, feature: str) -> HarnessError:
     return HarnessError(
         f"{feature} needs the {extra} package, which is not installed.",
-        mend=f"Install it: pip install 'toolcall-harness[{extra}]'",
+        mend=f"Install it: pip install 'toolcall-harness[{extra}]'\n"
+        f"  With pipx or uv tool, install again from your clone, as '.[{extra}]'.",
     )

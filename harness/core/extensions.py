@@ -3,6 +3,8 @@
 import hashlib
 import sys
 import traceback
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -15,7 +17,8 @@ def load_module(path: Path) -> ModuleType:
     source = read_text(path)
     name = "_harness_user_" + hashlib.sha256(f"{path}\0{source}".encode()).hexdigest()[:16]
     if name not in sys.modules:
-        module = sys.modules[name] = ModuleType(name)
+        loader = SourceFileLoader(name, str(path))
+        module = sys.modules[name] = module_from_spec(ModuleSpec(name, loader))
         module.__file__ = str(path)
         try:
             exec(compile(source, path, "exec"), module.__dict__)

@@ -38,6 +38,8 @@ class MockRule(Record):
     on_call: list[int] = Field(default_factory=list)
     # The parameter that holds the record's id, for get, update and delete.
     key: str | None = None
+    # Fields that create and update write besides the parameters. Files spell it `set`.
+    sets: dict[str, Any] = Field(default_factory=dict)
     # Seconds that a Python handler may take.
     timeout: float | None = None
 

@@ -105,7 +105,7 @@ class YamlReader:
             if name in members:
                 raise self._error(key, f"the key {name} is given twice.", "Keep one of them.")
             if self._lines is not None:
-                self._lines[(*place, name)] = key.start_mark.line + 1
+                self._lines[(*place, name)] = key.start_mark.line + 1  # type: ignore[union-attr]
             if name == "<<" and not key.style:
                 merge = key
             self._size += len(name)
@@ -174,7 +174,7 @@ def dump_yaml(value: Any) -> str:
 
     # YAML 1.1 takes 1e3 for text, and would leave it unquoted.
     number = re.compile(rf"{_NUMBER.pattern}\Z")
-    Dumper.add_implicit_resolver(_TAG + "float", number, list("-.0123456789"))  # type: ignore[no-untyped-call]
+    Dumper.add_implicit_resolver(_TAG + "float", number, list("-.0123456789"))
     return yaml.dump(value, Dumper=Dumper, sort_keys=False, allow_unicode=True)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -49,12 +49,18 @@ class Handler:
             result = call()
             if inspect.isawaitable(result):
                 # On a loop of its own, a handler that blocks holds up no other trial.
-                return asyncio.run(asyncio.wait_for(result, seconds + 1))
+                return asyncio.run(_within(seconds + 1, result))
         except ToolError:
             raise
         except BaseException as error:
             raise MockError(f"{self._name} crashed: {crash(error)}") from None
         return result
+
+
+async def _within(seconds: float, work: Awaitable[Any]) -> Any:
+    # Unlike wait_for, this leaves no second task behind when the thread is stopped.
+    async with asyncio.timeout(seconds):
+        return await work
 
 
 def _print_aside(*values: Any, file: Any = None, **options: Any) -> None:

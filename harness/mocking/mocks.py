@@ -109,14 +109,17 @@ class Mocks:
             case "python":
                 return await self._run_handler(rule, tool, params)
             case "create":
-                return records.create(rule, params, self.memory, self._ids)
+                return records.create(
+                    rule, self._with_set_fields(rule, params), self.memory, self._ids
+                )
             case "list":
                 writable = self._writable_fields(rule.value)
                 return records.select(self.memory.state[rule.value], params, writable)
         key = records.id_parameter(rule, self._parameters(tool) or params)
         if key is None:
             raise MockError("no parameter holds the record's id. Name one with `key`.")
-        return records.act_on_one(rule, key, params, self.memory.state[rule.value])
+        fields = self._with_set_fields(rule, params)
+        return records.act_on_one(rule, key, fields, self.memory.state[rule.value])
 
     async def _default(self, tool: str, params: dict[str, Any]) -> Any:
         if self._script_file:
@@ -135,6 +138,9 @@ class Mocks:
         if params.get("id") is not None:
             return params
         return params | {"id": self._ids.new(records.noun_of(tool))}
+
+    def _with_set_fields(self, rule: MockRule, params: dict[str, Any]) -> dict[str, Any]:
+        return params | snapshot(self._render(rule.sets, params)) if rule.sets else params
 
     def _render(self, value: Any, params: dict[str, Any]) -> Any:
         names = {"params": params, "state": self.memory.state, "id": self._ids.new}
@@ -177,5 +183,5 @@ class Mocks:
             field
             for name, rule in self._rules
             if rule.action in ("create", "update") and rule.value == collection
-            for field in self._parameters(name)
+            for field in (*self._parameters(name), *rule.sets)
         ]

@@ -100,10 +100,9 @@ def _lacks(schema: dict[str, Any], field: str) -> bool:
 
 
 def _in_action(suite: Suite, tool: Tool, rule: MockRule, cases: list[Case]) -> Iterator[Finding]:
-    if rule.action in ("returns", "error"):
-        for source in templates_in(rule.value):
-            yield from _in_template(suite, tool, source, cases)
-    elif rule.action == "python":
+    for source in templates_in(rule.value if rule.action in ("returns", "error") else rule.sets):
+        yield from _in_template(suite, tool, source, cases)
+    if rule.action == "python":
         from harness.mocking.handlers import Handler
 
         try:

@@ -10,7 +10,7 @@ from harness.core.trace import Ending, Trace
 from harness.storage.layouts import LAYOUTS, TrialKey, counterparts, find_trials
 from harness.storage.manifest import Manifest
 from harness.storage.outputs import NEVER_RAN
-from harness.storage.workspace import Run, relative_path
+from harness.storage.workspace import Run, Workspace, relative_path
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,9 +116,13 @@ class Inventory:
         return slots
 
     def _nothing_found(self, unmatched: list[str]) -> HarnessError:
+        folder = self._run.folder
+        if inside := [shown(path) for path in sorted(folder.iterdir()) if Workspace(path).runs()]:
+            mend = f"Name one: {listed(inside)}."
+            return HarnessError("this is a folder of workspaces.", where=shown(folder), mend=mend)
         strays = f" These folders match no case: {listed(unmatched)}." if unmatched else ""
         return HarnessError(
             f"there is nothing to grade.{strays}",
-            where=shown(self._run.folder),
+            where=shown(folder),
             mend="\n    ".join(["The layouts tried, each with or without run-N/:", *LAYOUTS]),
         )

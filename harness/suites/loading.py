@@ -9,6 +9,7 @@ from harness.suites.cases import CaseReader
 from harness.suites.finding import cases_file
 from harness.suites.prompts import SKILL_FILE, read_prompt
 from harness.suites.reading import Reading
+from harness.suites.rules import add_suite_rules
 from harness.suites.spelling import SuiteFile
 from harness.suites.spots import Spot
 from harness.suites.tools import ToolReader
@@ -35,6 +36,8 @@ def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
         suite.script = reading.use(script)
     written = (spot if is_bare_list else spot.at("evals")).each(file.evals)
     CaseReader(suite, file, spot, reading, tools).read_all(written)
+    if file.mocks:
+        add_suite_rules(suite, file.mocks, spot.at("mocks"), reading)
     if prompt := prompt or _own_prompt(suite, file, spot):
         _take_prompt(suite, prompt, reading)
 

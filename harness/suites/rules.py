@@ -2,7 +2,8 @@
 
 from typing import Any, cast
 
-from harness.core.suite import MockRule
+from harness.core.errors import did_you_mean
+from harness.core.suite import MockRule, Suite
 from harness.suites.reading import Reading
 from harness.suites.spelling import ACTIONS, RuleEntry
 from harness.suites.spots import Spot, brief
@@ -10,6 +11,22 @@ from harness.suites.spots import Spot, brief
 
 def read_rules(raw: object, spot: Spot, reading: Reading) -> list[MockRule]:
     return [_rule(item, at, reading) for item, at in spot.each(raw)]
+
+
+def add_suite_rules(suite: Suite, written: dict[str, Any], spot: Spot, reading: Reading) -> None:
+    """Put the suite's rules in front of each tool's own, so a shipped tool file needs no mocks."""
+    tool_sets = (suite.tools, *(case.tools for case in suite.cases))
+    # Cases that name one file share its tools.
+    tools = {id(tool): tool for tool_set in tool_sets for tool in tool_set or ()}.values()
+    for name, raw in written.items():
+        rules = read_rules(raw, spot.at(name), reading)
+        named = [tool for tool in tools if tool.name == name]
+        if not named:
+            mend = did_you_mean(name, (tool.name for tool in tools))
+            raise spot.at(name).error(f"the suite declares no tool {name}.", mend)
+        falls_through = all(rule.when or rule.on_call for rule in rules)
+        for tool in named:
+            tool.mock = rules + tool.mock if falls_through else rules
 
 
 def _rule(raw: object, spot: Spot, reading: Reading) -> MockRule:
@@ -30,12 +47,15 @@ def _rule(raw: object, spot: Spot, reading: Reading) -> MockRule:
             f"{action} cannot be {brief(value)}.",
             f"Give {wanted.get(action, 'the name of a collection')}.",
         )
+    if entry.sets and action not in ("create", "update"):
+        raise spot.at("set").error(f"{action} writes no record.", "Use set with create or update.")
     return MockRule(
         action=action,
         value=_handler(value, spot.at(action), reading) if action == "python" else value,
         when=entry.when or {},
         on_call=entry.on_call or [],
         key=entry.key,
+        sets=entry.sets or {},
         timeout=entry.timeout,
     )
 

@@ -66,6 +66,7 @@ class RuleEntry(Entry):
     when: dict[str, Any] | None = about("Only calls with these parameter values.")
     on_call: Counts | None = about("Only these calls of the tool in a trial, counted from 1.")
     key: str | None = about("The parameter that holds the record's id.")
+    sets: dict[str, Any] | None = about("More fields for create or update to write.", alias="set")
     timeout: float | None = about("Seconds that a Python handler may take.", gt=0)
     returns: Any = about("Answer with this. Text may hold templates: {{ params.title }}.")
     error: Any = about("Fail with this text or object.")
@@ -155,6 +156,9 @@ class SharedEntry(Entry):
     now: str | None = about("The frozen clock, in ISO 8601: 2026-03-28T09:00:00Z.")
     timezone: str | None = about("The zone of times with no offset: Europe/Paris. Default: UTC.")
     state: Later[str | State | None] = about("Starting records by collection, or a path.")
+    mocks: dict[str, Later[Rules]] | None = about(
+        "Rules by tool name. A case's are tried first, then the suite's, then the tool's own."
+    )
 
 
 class CaseEntry(SharedEntry):
@@ -174,9 +178,6 @@ class CaseEntry(SharedEntry):
     turns: Texts | None = about("Further user messages.")
     user: Later[str | UserEntry | None] = about("A simulated user, or just their brief.")
     expected_output: Any = about("A description for readers. It is not checked.")
-    mocks: dict[str, Later[Rules]] | None = about(
-        "Rules by tool name, tried before the tool's own."
-    )
     tags: Texts | None = about("For --filter.")
     threshold: float | None = about(
         "The share of samples that must pass. Default: 1.", gt=0, le=1, strict=True
@@ -190,7 +191,7 @@ class SuiteFile(SharedEntry):
     mistakes: ClassVar[dict[str, str]] = {
         **dict.fromkeys(("turns", "threshold"), "Move it into a case."),
         **dict.fromkeys(("system_prompt", "prompt_file"), "Give the prompt's path as system."),
-        **dict.fromkeys(("mocks", "mock"), "Move it into a case's mocks, or a tool's mock."),
+        "mock": "Did you mean mocks?",
         "tz": "Did you mean timezone?",
     }
 

@@ -21,7 +21,7 @@ _SAMPLE = {
 }
 # The suite runs without these, so a person's own are left as they are.
 _EXTRAS = {
-    "pyproject.toml": '[tool.harness]\nsuite = "evals/evals.json"\n',
+    "pyproject.toml": '[tool.harness]\nsuite = "evals"\n',
     ".gitignore": "workspaces/\n",
 }
 _WRAPPER = """#!/bin/sh

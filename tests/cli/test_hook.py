@@ -54,7 +54,7 @@ def edit(name, old, new):
         (TOOLS, "properties: {}}", "properties: {}", "tools.yaml:"),
         (SCRIPT, "small-talk:", "smal-talk:", "no such case"),
         ("pyproject.toml", "suite =", "suit =", "Did you mean suite?"),
-        ("pyproject.toml", "evals.json", "gone.json", "does not exist"),
+        ("pyproject.toml", "evals", "gone", "does not exist"),
     ],
 )
 def test_a_break_is_reported_and_its_mending_is_silent(name, old, new, said):
@@ -105,7 +105,7 @@ def test_a_second_cases_file_is_a_suite():
 @pytest.mark.parametrize("ensure_ascii", [True, False])
 def test_prose_is_mentioned_only_by_the_edit_that_writes_it(ensure_ascii):
     code, message = edit(CASES, '"no tools called"', json.dumps(PROSE, ensure_ascii=ensure_ascii))
-    assert (code, "judge:" in message) == (2, True)
+    assert (code, "--judge" in message) == (2, True)
     assert edit(CASES, "Thanks, that", "Thank you, that") == SILENT
     assert edit("SKILL.md", "small team", "tiny team") == SILENT
     code, message = edit(CASES, "create_task called once", "create_tsak called once")

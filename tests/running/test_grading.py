@@ -204,3 +204,9 @@ def test_a_partial_run_stays_partial_without_its_suite(scripted_run):
     folder = run("skill", models="scripted:good", filter="c1").run.folder
     shutil.rmtree("skill")
     assert grade(folder).summary.partial
+
+
+def test_a_folder_of_workspaces_names_them(scripted_run):
+    scripted_run()
+    with pytest.raises(HarnessError, match="Name one: workspaces/tasks"):
+        grade("workspaces")

@@ -79,3 +79,19 @@ def test_shards_cover_the_run_once_and_a_lost_one_shows(harness):
     assert harness("grade", "s1", "s2", "s3", "s4").returncode == 0
     together = Run(Path("s1/iteration-1")).read_summary()
     assert (together.totals["scripted:good"].passed, together.partial) == (6, False)
+
+
+def test_a_suites_mocks_stand_between_a_cases_and_the_tools_own():
+    def titled(number, title, **keys):
+        sentences = [f"state tasks.0.title is {title}", "state tasks.0.status is open"]
+        return case(number, expectations=sentences, **keys)
+
+    def rule(title):
+        return {"create_task": {"create": "tasks", "set": {"title": title, "status": "open"}}}
+
+    cases = [titled(1, "Task!"), titled(2, "Own", mocks=rule("Own"))]
+    suite = write_suite(cases, mocks=rule("{{ params.title }}!"))
+    write_script("good", {"*": DILIGENT_STEPS})
+    assert statuses(run(suite, models="scripted:good")) == ["pass", "pass"]
+    with pytest.raises(HarnessError, match="Did you mean create_task"):
+        run(write_suite(mocks={"creat_task": {"returns": 1}}), models="scripted:good")

@@ -78,7 +78,7 @@ def test_users_and_state_in_each_spelling(load, write):
     [
         ({"expectatons": []}, "Did you mean expectations?"),
         ({"nwo": "2026-01-01"}, "Did you mean now?"),
-        ({"mocks": {}}, "Move it into a case"),
+        ({"turns": []}, "Move it into a case"),
         ({"now": "tomorrow"}, "not an ISO 8601 time"),
         ({"timezone": "Europe/Pariss"}, "Did you mean Europe/Paris?"),
         ({"system": "gone.md"}, 'no file "gone.md"'),
