@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from harness.analysis.phrases import column_title, listed
+from harness.analysis.phrases import column_title
 from harness.analysis.summary import column_info
 from harness.core.results import ColumnInfo, Summary
+from harness.core.text import listed
 
 Cause = Literal[
     "missing_rule", "weak_rule", "ignored_rule", "small_model", "some_models", "unknown"

@@ -10,13 +10,13 @@ from typing import get_args
 from harness.analysis.changes import CaseChange, Change, Comparison, ModelChange
 from harness.analysis.edits import assertion_changes, prompt_change
 from harness.analysis.faults import errors_of, failures_of
-from harness.analysis.phrases import column_title, listed, p_value, percent
+from harness.analysis.phrases import column_title, p_value, percent
 from harness.analysis.rates import Tally, by_model_and_case
 from harness.analysis.significance import gain, in_general, on_these_cases, paired
 from harness.analysis.summary import column_info
 from harness.core.errors import HarnessError
 from harness.core.results import ColumnInfo, Summary, TrialResult
-from harness.core.text import plural
+from harness.core.text import listed, plural
 
 __all__ = ["Comparison", "compare", "model_title", "pair_columns"]
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from math import comb
 
-from harness.analysis.phrases import column_title, interval, listed, p_value, percent
+from harness.analysis.phrases import column_title, interval, p_value, percent
 from harness.analysis.rates import Tally, tallies
 from harness.analysis.significance import FEWEST_DIFFERING, gain, in_general, on_these_cases, paired
 from harness.analysis.summary import clears, column_info
 from harness.core.results import Summary
-from harness.core.text import plural
+from harness.core.text import listed, plural
 
 LEVEL = 0.05
 

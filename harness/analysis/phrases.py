@@ -1,6 +1,5 @@
 """Figures and names as they stand in a sentence."""
 
-from collections.abc import Sequence
 from math import ceil, floor
 
 from harness.core.results import ColumnInfo
@@ -29,13 +28,6 @@ def interval(bounds: tuple[float, float] | None) -> str:
 
 def p_value(p: float) -> str:
     return "p < 0.0001" if p < 0.0001 else f"p = {p:.3g}"
-
-
-def listed(names: Sequence[str], most: int = 6) -> str:
-    """`a, b and c`, with a count for those past `most`."""
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def filter_word(case_id: int | str | None, name: str) -> str:

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from harness.analysis.phrases import listed
 from harness.core.decisions import AblatedPart, Ablation, AblationCost
 from harness.core.errors import HarnessError
-from harness.core.text import plural
+from harness.core.text import listed, plural
 from harness.improving import baselines, regressions
 from harness.improving.evidence import Draw, NoVerdictError, Unit, Version
 from harness.improving.lab import Lab, open_lab

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.analysis.phrases import listed
 from harness.analysis.rates import Tally
 from harness.core.decisions import Decision, Delta, Goal
+from harness.core.text import listed
 from harness.improving import regressions
 from harness.improving.evidence import Evidence, NoVerdictError, Unit, Version
 from harness.improving.proof import Prover

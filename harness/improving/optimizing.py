@@ -2,10 +2,9 @@
 
 from statistics import fmean
 
-from harness.analysis.phrases import listed
 from harness.core.decisions import Attempt, Decision, Optimization
 from harness.core.errors import HarnessError
-from harness.core.text import plural
+from harness.core.text import listed, plural
 from harness.improving import holdout, lessons, proof, validating
 from harness.improving.cutting import Cutter
 from harness.improving.deciding import Rules, decide, refusal, sweep_samples, undecided

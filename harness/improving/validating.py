@@ -2,8 +2,9 @@
 
 from statistics import fmean
 
-from harness.analysis.phrases import listed, percent
+from harness.analysis.phrases import percent
 from harness.core.decisions import Decision, Optimization, Total
+from harness.core.text import listed
 from harness.improving.deciding import Rules, decide
 from harness.improving.evidence import Evidence, Unit, Version
 from harness.improving.regressions import SMALL_DROP

@@ -5,7 +5,7 @@ from pathlib import Path
 from harness.core.assertion_findings import Draft
 from harness.core.documents import is_yaml
 from harness.core.files import to_json
-from harness.core.text import plural
+from harness.core.text import listed, plural
 from harness.reporting import wording
 
 
@@ -19,7 +19,7 @@ def pasteable(draft: Draft) -> str:
 
 
 def heading(draft: Draft) -> str:
-    models = wording.listed([wording.column_title(*column) for column in draft.models.items()])
+    models = listed([wording.column_title(*column) for column in draft.models.items()])
     basis = (
         f"{draft.case}: {draft.good_trials:,} good of {plural(draft.trials, 'trial')} ({models})"
     )

@@ -16,10 +16,10 @@ from harness.core.decisions import (
     Optimization,
     TriedEdit,
 )
-from harness.core.text import plural
+from harness.core.text import listed, plural
 from harness.grading.values import clip
 from harness.reporting.terminal.page import Page, clipped, mark, one_line, styled
-from harness.reporting.wording import column_detail, listed, money, percent
+from harness.reporting.wording import column_detail, money, percent
 
 _MOST_DELTAS = 20
 _MOST_QUOTED = 70

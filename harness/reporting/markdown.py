@@ -8,7 +8,7 @@ from harness.analysis.faults import Fault, errors_of, failures_of
 from harness.analysis.rates import Tally, tallies
 from harness.analysis.summary import not_passing, worst_first
 from harness.core.results import Summary
-from harness.core.text import plural, printable
+from harness.core.text import listed, plural, printable
 from harness.reporting import wording
 from harness.reporting.totals import model_figures, run_size
 
@@ -90,7 +90,7 @@ def _notes(summary: Summary) -> Iterator[str]:
     if summary.partial:
         yield "- **Partial run:** the rest of the suite was not run."
     if scripts := [_title(summary, m) for m, info in summary.columns.items() if info.scripted]:
-        yield f"- **Scripted, with no model called:** {wording.listed(scripts)}"
+        yield f"- **Scripted, with no model called:** {listed(scripts)}"
     for problem in summary.problems:
         yield f"- **Problem:** {_code(problem)}"
     for label, info in summary.columns.items():

@@ -1,6 +1,6 @@
 """Figures and names, worded alike in every kind of report."""
 
-from harness.analysis.phrases import column_title, interval, listed, p_value, percent
+from harness.analysis.phrases import column_title, interval, p_value, percent
 from harness.analysis.rates import Tally
 from harness.core.results import ColumnInfo, Summary, Totals
 from harness.core.text import plural
@@ -12,7 +12,6 @@ __all__ = [
     "column_title",
     "duration",
     "interval",
-    "listed",
     "money",
     "p_value",
     "percent",

@@ -5,9 +5,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from harness.analysis.changes import CaseChange, Comparison
-from harness.analysis.phrases import filter_word, listed
+from harness.analysis.phrases import filter_word
 from harness.core.files import encode, shown, write_whole
-from harness.core.text import command_line
+from harness.core.text import command_line, listed
 from harness.running.comparing import Side
 from harness.running.prompt_files import prompt_files
 from harness.storage.workspace import Workspace

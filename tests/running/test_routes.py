@@ -47,7 +47,8 @@ def test_five_routes_agree(serve, harness):
     fault = {"create_task": {"on_call": 1, "error": "Try again."}}
     suite = write_suite([case(1, expectations=CHECKS, mocks=fault)])
     Path("pyproject.toml").write_text(
-        '[tool.harness.models.client]\nmodel = "claude-code:haiku"\napi_key_env = "ANTHROPIC_API_KEY"'
+        '[tool.harness.models.client]\nmodel = "claude-code:haiku"\n'
+        'api_key_env = "ANTHROPIC_API_KEY"'
     )
     by_route = verdicts(run(suite, models="haiku,client,openai:any"))
 

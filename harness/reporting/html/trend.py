@@ -5,7 +5,7 @@ from typing import Any
 from harness.core.errors import HarnessError
 from harness.core.record import Record
 from harness.core.results import Summary, Totals
-from harness.core.text import printable
+from harness.core.text import listed, printable
 from harness.reporting import wording
 from harness.running.graded import GradedRun
 from harness.storage.workspace import SUMMARY, Run, read_ours
@@ -40,8 +40,7 @@ def trend(graded: GradedRun) -> dict[str, Any]:
         if len(points) == _MOST_POINTS:
             break
     notes = [
-        f"Left out as {why}: {'iteration' if len(names) == 1 else 'iterations'} "
-        f"{wording.listed(names)}."
+        f"Left out as {why}: {'iteration' if len(names) == 1 else 'iterations'} {listed(names)}."
         for why, names in left_out.items()
         if names
     ]

@@ -13,10 +13,10 @@ from harness.analysis.changes import (
 from harness.analysis.comparison import model_title
 from harness.analysis.rates import Tally
 from harness.analysis.significance import FEWEST_DIFFERING
-from harness.core.text import plural
+from harness.core.text import listed, plural
 from harness.reporting import wording
 from harness.reporting.terminal.failures import add_problems
-from harness.reporting.terminal.page import Page, clipped, mark, one_line
+from harness.reporting.terminal.page import DIFF_COLOURS, Page, clipped, mark, one_line
 
 _MOST_CASES = 15
 _MOST_DIFF_LINES = 60
@@ -31,7 +31,6 @@ _COLOURS: dict[Change, str] = {
     "removed": "cyan",
 }
 _COUNTED: dict[Change, str] = {"unchanged": "", "unpaired": " run on one side only"}
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "dim"}
 
 
 def print_comparison(comparison: Comparison, console: Console, before: str, after: str) -> None:
@@ -45,11 +44,7 @@ def print_comparison(comparison: Comparison, console: Console, before: str, afte
         _add_model(page, model)
     alone = {"first": comparison.models_removed, "second": comparison.models_added}
     page.notes(
-        [
-            f"only the {run} run has {wording.listed(labels)}."
-            for run, labels in alone.items()
-            if labels
-        ]
+        [f"only the {run} run has {listed(labels)}." for run, labels in alone.items() if labels]
         + comparison.notes
     )
     add_problems(page, comparison.problems)
@@ -77,7 +72,7 @@ def _add_prompt(page: Page, prompt: PromptChange) -> None:
     # A hunk's line numbers leave out front matter, so they would not match the file.
     lines = prompt.diff[1:]
     for line in lines[:_MOST_DIFF_LINES]:
-        colour = _DIFF_COLOURS.get(line[0], "")
+        colour = DIFF_COLOURS.get(line[0], "")
         sign, text = ("…", "") if line[0] == "@" else (line[0], line[1:])
         page.say((clipped(text, _LONGEST_LINE), colour), indent=2, lead=(f"{sign} ", colour))
     page.more(len(lines) - _MOST_DIFF_LINES, indent=2)
@@ -91,10 +86,10 @@ def _add_assertions(page: Page, changes: list[AssertionChange]) -> None:
     if edits:
         page.heading("Assertions differ, so these cases were not graded alike", "yellow")
     for (removed, added), cases in list(edits.items())[:_MOST_CASES]:
-        page.say(wording.listed(cases), indent=2)
+        page.say(listed(cases), indent=2)
         for sign, texts in (("-", removed), ("+", added)):
             for text in texts:
-                page.say(text, indent=4, lead=(f"{sign} ", _DIFF_COLOURS[sign]))
+                page.say(text, indent=4, lead=(f"{sign} ", DIFF_COLOURS[sign]))
     page.more(len(edits) - _MOST_CASES, indent=2)
 
 

@@ -8,6 +8,7 @@ from rich.console import Console
 from harness.core.files import to_json
 from harness.core.results import Status, Summary, TrialResult, Verdict
 from harness.core.suite import Case
+from harness.core.text import listed
 from harness.core.trace import ToolCall, Trace, UserMessage
 from harness.reporting import wording
 from harness.reporting.story import GradedCall, Story, story_of, telling_evidence
@@ -43,7 +44,7 @@ def print_conversations(
         _add_heading(page, title, first.status, story.spent)
         _add_story(page, story, first.status)
         if others:
-            numbers = wording.listed([str(trial.sample) for trial in others], most=12)
+            numbers = listed([str(trial.sample) for trial in others], most=12)
             samples = "Samples" if len(others) > 1 else "Sample"
             page.say((f"{samples} {numbers} ended alike (--sample N shows one).", "dim"))
     page.print()

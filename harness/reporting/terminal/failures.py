@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from harness.analysis.faults import Fault, errors_of, failures_of
 from harness.analysis.summary import worst_first
 from harness.core.results import Summary, TrialResult
-from harness.core.text import plural
+from harness.core.text import listed, plural
 from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_line
 from harness.reporting.terminal.table import Counts
@@ -52,7 +52,7 @@ def _is_allowed(summary: Summary, faults: list[Fault]) -> bool:
 def _add_entry(
     page: Page, summary: Summary, counts: Counts, names: list[str], faults: list[Fault]
 ) -> None:
-    titles = wording.listed([one_line(wording.case_title(summary, name)) for name in names])
+    titles = listed([one_line(wording.case_title(summary, name)) for name in names])
     allowed = " (within the threshold)" if _is_allowed(summary, faults) else ""
     page.gap()
     page.say((titles, "bold"), (allowed, "dim"))
@@ -123,8 +123,8 @@ def _add_messages(
     for message, trials in commonest[:_MOST_MESSAGES]:
         page.say(clipped(message, _LONGEST_EVIDENCE), lead=lead)
         labels = dict.fromkeys(trial.model for trial in trials)
-        models = wording.listed([wording.column_title(m, summary.columns.get(m)) for m in labels])
-        cases = wording.listed(list(dict.fromkeys(trial.case for trial in trials)), most=4)
+        models = listed([wording.column_title(m, summary.columns.get(m)) for m in labels])
+        cases = listed(list(dict.fromkeys(trial.case for trial in trials)), most=4)
         page.say((f"{plural(len(trials), 'trial')} of {models}: {cases}", "dim"), indent=indent)
     page.more(len(commonest) - _MOST_MESSAGES)
 

@@ -6,8 +6,7 @@ from harness.analysis.conclusion import conclusion
 from harness.analysis.rates import tallies
 from harness.analysis.summary import exit_code
 from harness.core.results import Summary
-from harness.core.text import command_line, plural
-from harness.reporting import wording
+from harness.core.text import command_line, listed, plural
 from harness.reporting.terminal.failures import (
     add_errors,
     add_failures,
@@ -70,5 +69,5 @@ def _missing_figures(summary: Summary) -> list[str]:
     ks = {int(k) for totals in graded for k, rate in totals.pass_at_k.items() if rate is None}
     if not ks:
         return []
-    names = wording.listed([f"pass@{k}" for k in sorted(ks)])
+    names = listed([f"pass@{k}" for k in sorted(ks)])
     return [f"there is no {names} where a case has fewer graded samples than that."]

@@ -8,7 +8,7 @@ from rich.text import Text
 from harness.analysis.rates import Tally
 from harness.analysis.summary import not_passing
 from harness.core.results import Summary
-from harness.core.text import plural
+from harness.core.text import listed, plural
 from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, MARKS, Page, one_line, styled
 from harness.reporting.totals import model_figures
@@ -73,7 +73,7 @@ def _rows(summary: Summary) -> tuple[list[str], str]:
         (len(summary.eval_names) - len(troubled) - passed, "case", "not run"),
     ]
     parts = [f"{plural(count, noun)} {what}" for count, noun, what in others if count]
-    return shown, f"… {wording.listed(parts)}"
+    return shown, f"… {listed(parts)}"
 
 
 def _row_title(summary: Summary, name: str) -> str:
@@ -155,7 +155,7 @@ def _add_legend(page: Page, summary: Summary) -> None:
         if not info.scripted and (detail := wording.column_detail(label, info)):
             page.say((f"{label} is {detail}", "dim"))
     if scripted:
-        page.say((f"Scripted, with no model called: {wording.listed(scripted)}", "yellow"))
+        page.say((f"Scripted, with no model called: {listed(scripted)}", "yellow"))
 
 
 def _add_narrow(
