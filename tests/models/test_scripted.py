@@ -148,5 +148,5 @@ def test_cases_files_in_one_folder_share_its_scripts(suite_with, tmp_path):
 def test_entries_of_cases_that_are_gone_are_one_note(suite_with):
     suite = suite_with("{calls-x: [{reply: a}], calls-y: [{reply: b}], first: [{reply: c}]}")
     [note] = script_problems(suite)
-    assert (note.severity, "calls-x, calls-y" in note.what) == ("note", True)
+    assert (note.severity, "calls-x and calls-y" in note.what) == ("note", True)
     assert reply(suite).text == "c"

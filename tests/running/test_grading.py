@@ -56,7 +56,7 @@ def test_a_missing_case_is_an_error_and_a_stray_folder_is_reported():
         trial(folder)
     graded = grade(RUN)
     assert statuses(graded) == ["pass", "pass", "pass", "error"]
-    assert "b/eval-12-c2, b/eval-2-c1" in graded.summary.notes[0]
+    assert "b/eval-12-c2 and b/eval-2-c1" in graded.summary.notes[0]
 
 
 def test_two_folders_for_one_trial_are_an_error():
