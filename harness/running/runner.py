@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+# A connection and two logs, and as many again for a simulated user or a script's pipes.
+FILES_PER_TRIAL = 6
+MAX_OPEN_FILES = 8192
+
 # A column, a case and a sample's number.
 Job = tuple[Column, Case, int]
 
@@ -50,7 +54,6 @@ class Runner:
         self._cluster: Cluster | None = None
 
     async def __aenter__(self) -> Self:
-        _allow_many_connections()
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -132,14 +135,20 @@ class Runner:
             prompt = manifest.prompt_of(column.label) or ""
             trial = Trial(suite, case, sample, prompt, self.settings)
             user = self._connected.get(user_model_name(case, self.settings) or "")
-            hold = self._cluster.play if self._cluster else play
-            self.progress.finished(column.label, await hold(trial, model, user, outputs, saved))
+            if self._cluster:
+                ending = await self._cluster.play(trial, model, user, outputs, saved)
+            else:
+                with outputs.held_open():
+                    ending = await play(trial, model, user, outputs, saved)
+            self.progress.finished(column.label, ending)
 
         by_model = defaultdict(list)
         for job in jobs:
             by_model[job[0].model].append(job)
+        room = max(_allow_open_files() // (FILES_PER_TRIAL * max(len(by_model), 1)), 1)
         await side_by_side(
-            play_one, [(jobs, self._connected[name].concurrency) for name, jobs in by_model.items()]
+            play_one,
+            [(own, min(self._connected[name].concurrency, room)) for name, own in by_model.items()],
         )
 
 
@@ -171,11 +180,13 @@ async def side_by_side(
         raise errors.exceptions[0] from None
 
 
-def _allow_many_connections() -> None:
-    """macOS starts a process with room for 256 open files, fewer than a run's connections."""
-    if sys.platform != "win32":
-        import resource
+def _allow_open_files() -> int:
+    """Raise this process's limit, which on macOS starts at 256, and return what it is."""
+    if sys.platform == "win32":
+        return MAX_OPEN_FILES
+    import resource
 
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240)), hard))
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, MAX_OPEN_FILES)), hard))
+    return resource.getrlimit(resource.RLIMIT_NOFILE)[0]

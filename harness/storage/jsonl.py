@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import jsonlines
@@ -15,9 +16,15 @@ _decoder = json.JSONDecoder()
 _encoder = json.JSONEncoder(ensure_ascii=False)
 
 
-def append(path: StrPath, records: Iterable[Any]) -> None:
+@contextmanager
+def appending(path: StrPath) -> Iterator[jsonlines.Writer]:
+    """Each line is handed to the system as it is written, so a killed process loses none."""
     with open(path, "ab") as file:
-        writer = jsonlines.Writer(file, dumps=lambda record: encode(_encoder.encode(record)))
+        yield jsonlines.Writer(file, dumps=lambda line: encode(_encoder.encode(line)), flush=True)
+
+
+def append(path: StrPath, records: Iterable[Any]) -> None:
+    with appending(path) as writer:
         writer.write_all(records)
 
 

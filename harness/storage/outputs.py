@@ -3,12 +3,13 @@
 import json
 import os
 import re
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from jsonlines import Writer
 from pydantic import TypeAdapter, ValidationError
 
 from harness.core.errors import HarnessError
@@ -43,6 +44,7 @@ class Outputs:
     def __init__(self, folder: StrPath) -> None:
         # Plain strings: at 10,000 trials, pathlib costs more than reading the files does.
         self.folder = os.fspath(folder)
+        self._open_logs: dict[str, Writer] = {}
 
     def _path(self, name: str) -> str:
         return f"{self.folder}{os.sep}{name}"
@@ -61,12 +63,32 @@ class Outputs:
 
         return FileLock(self._path(".lock"))
 
+    @contextmanager
+    def held_open(self) -> Iterator[None]:
+        """For a whole conversation: opening the logs for each line costs more than writing it."""
+        # The transcript comes first, as a call log on its own would read as a finished trial.
+        with (
+            jsonl.appending(self._path(TRANSCRIPT)) as transcript,
+            jsonl.appending(self._path(CALLS)) as calls,
+        ):
+            self._open_logs = {TRANSCRIPT: transcript, CALLS: calls}
+            try:
+                yield
+            finally:
+                self._open_logs = {}
+
+    def _append(self, name: str, lines: Iterable[Any]) -> None:
+        if name in self._open_logs:
+            self._open_logs[name].write_all(lines)
+        else:
+            jsonl.append(self._path(name), lines)
+
     def log_calls(self, *calls: ToolCall) -> None:
-        jsonl.append(self._path(CALLS), [call.model_dump(exclude_unset=True) for call in calls])
+        self._append(CALLS, [call.model_dump(exclude_unset=True) for call in calls])
 
     def record(self, *records: Message | Ending) -> None:
         """The transcript is written first: the call log can be made again from it."""
-        jsonl.append(self._path(TRANSCRIPT), map(_as_line, records))
+        self._append(TRANSCRIPT, map(_as_line, records))
         if calls := [record.call for record in records if isinstance(record, ToolAnswer)]:
             self.log_calls(*calls)
 

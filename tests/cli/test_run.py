@@ -118,3 +118,16 @@ def test_ctrl_c_while_watching_offers_nothing_to_resume():
         process.send_signal(signal.SIGINT)
         printed = process.stderr.read()
     assert (process.returncode, "--resume" in printed) == (130, False)
+
+
+@pytest.mark.slow
+def test_a_low_limit_on_open_files_only_slows_the_run(harness, serve):
+    import resource
+
+    serve(lambda request: diligent(request, delay=0.2))
+    write_suite(60)
+    done = harness(
+        *("run", "--models", "haiku,sonnet"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128)),
+    )
+    assert done.returncode == 0, done.stderr
