@@ -147,7 +147,11 @@ def test_a_missing_extra_is_named(monkeypatch):
 
 
 @slow
-@pytest.mark.parametrize("address", [free_address(), "127.0.0.1", "ftp://127.0.0.1:1", ""])
+@pytest.mark.parametrize(
+    "address",
+    [free_address(), "127.0.0.1", "ftp://127.0.0.1:1", ""],
+    ids=["unused port", "no port", "other scheme", "empty"],
+)
 def test_an_unreachable_scheduler_is_one_message_and_no_run(harness, address):
     write_suite()
     done = harness("run", "--models", "haiku", "--cluster", address)
