@@ -80,7 +80,8 @@ def _summary(imported: Imported) -> Iterator[str]:
     yield f"Cases: {shown(written.cases_file)}"
     if not written.is_reused:
         origins = {one.case.name: one.where for one in reversed(conversations) if one.case}
-        numbered = [case for case in grid.cases if not case.expectations]
+        own = {case.name for case in imported.source.cases}
+        numbered = [case for case in grid.cases if not (case.expectations or case.name in own)]
         yield from _listed([f"{case.name}  {origins[case.name]}" for case in numbered])
 
 
@@ -109,10 +110,10 @@ def _listed(lines: list[str]) -> Iterator[str]:
 def _next_step(imported: Imported) -> str:
     written = imported.written
     cases_file = shlex.quote(shown(written.cases_file))
-    if not written.run:
-        step = "run" if imported.source.prompt else "check"
-        return f"Next: harness {step} {cases_file}"
-    grade = f"harness grade {shlex.quote(shown(written.run.folder))}"
+    if written.run:
+        step = f"harness grade {shlex.quote(shown(written.run.folder))}"
+    else:
+        step = f"harness {'run' if imported.source.prompt else 'check'} {cases_file}"
     if written.is_reused or all(case.expectations for case in imported.grid.cases):
-        return f"Next: {grade}"
-    return f"Next: fill in the expectations in {cases_file}, then: {grade}"
+        return f"Next: {step}"
+    return f"Next: fill in the expectations in {cases_file}, then: {step}"

@@ -33,8 +33,24 @@ def read(
     for name, (where, record) in _by_id(cases).items():
         with reading(where):
             case = _case(name, record)
-        case.expectations = [_sentence(case, where, answers_by_id.get(name), source.notes)]
+        if name in answers_by_id:
+            case.expectations = [_sentence(case, answers_by_id[name], source.notes)]
+        elif "relevance" in name:
+            wants_a_call = name.startswith("live_relevance")
+            case.expectations = ['bfcl-v4: "any call"' if wants_a_call else "no tools called"]
+        elif answers:
+            raise HarnessError(
+                f"{name} has no answer, and only relevance cases go without.",
+                where=where,
+                mend="Give this category's possible_answer file with --answers.",
+            )
         source.cases.append(case)
+    # To take these as "no call" would pass every model that did nothing.
+    if unanswered := sum(not case.expectations for case in source.cases):
+        source.notes.append(
+            f"Without --answers there is nothing to check in {plural(unanswered, 'case')}: "
+            "give the possible_answer file, or write expectations."
+        )
     by_name = {case.name: case for case in source.cases}
     for files, model in results:
         by_id = _by_id(files)
@@ -104,18 +120,7 @@ def _schema(declared: dict[str, Any]) -> dict[str, Any]:
     return schema
 
 
-def _sentence(case: Case, where: str, answer: Placed | None, notes: list[str]) -> str:
-    if answer is None:
-        if case.name.startswith("live_relevance"):
-            return 'bfcl-v4: "any call"'
-        if "relevance" in case.name:
-            return "no tools called"
-        # To take it as "no call" would pass every model that did nothing.
-        raise HarnessError(
-            f"{case.name} has no answer, and only relevance cases go without.",
-            where=where,
-            mend="Give this category's possible_answer file with --answers.",
-        )
+def _sentence(case: Case, answer: Placed, notes: list[str]) -> str:
     names = [tool.name for tool in case.tools or []]
     with reading(answer[0]):
         truth = answer[1]["ground_truth"]
@@ -126,7 +131,7 @@ def _sentence(case: Case, where: str, answer: Placed | None, notes: list[str]) -
                 tool = _tool_meant(name, names)
                 if tool is None:
                     notes.append(
-                        f"{case.name} cannot pass: its answer wants {name}, no tool of it."
+                        f"{case.name} cannot pass: its answer calls {name}, a tool that it lacks."
                     )
                 elif not all(isinstance(values, list) for values in allowed.values()):
                     raise UnknownShape(f"each parameter of {name} needs a list of allowed values")

@@ -18,8 +18,9 @@ class System:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    # The call's id, or the tool's name where the source has no ids.
-    id: str
+    # The call's id, or the tool's name where the source has no ids. With neither, results come in
+    # the order of their calls.
+    id: str | None
     value: Any
     is_error: bool = False
 
@@ -85,10 +86,11 @@ class Conversation:
     def _add_result(self, result: Result) -> None:
         self.awaits_reply = True
         # Ids can repeat within a conversation, so a result goes to the first call that lacks one.
-        index = next((i for i, a in enumerate(self._unanswered) if a.id == result.id), None)
+        index = next((i for i, a in enumerate(self._unanswered) if result.id in (a.id, None)), None)
         if index is None:
             if not any(answer.id == result.id for answer in self.answers):
-                self.stop(f"the source lacks the call that the result for {result.id} answers")
+                which = f"the result for {result.id}" if result.id else "a result"
+                self.stop(f"the source lacks the call that {which} answers")
             return
         call = self._unanswered.pop(index).call
         if result.is_error:

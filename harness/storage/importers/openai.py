@@ -41,7 +41,7 @@ def message_events(message: Any) -> list[Event]:
         case "assistant":
             return [_reply(message)]
         case "tool" | "function":
-            call = message.get("tool_call_id") or message["name"]
+            call = message.get("tool_call_id") or message.get("name") or message.get("tool_name")
             content = message["content"]
             return [Result(call, content if isinstance(content, dict) else _text(content))]
         case role:

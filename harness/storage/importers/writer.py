@@ -85,7 +85,7 @@ def _earlier_import(workspace: Workspace, cases: list[Case]) -> tuple[Run, Manif
 
 def _identity(case: Case) -> object:
     """A case that the import numbered is known by its messages, whatever its number."""
-    if case.expectations:
+    if case.expectations or case.name != f"eval-{case.id}":
         return (case.name, case.prompt, *case.expectations)
     return object() if case.prompt == NO_PROMPT else (case.prompt, *case.turns)
 

@@ -84,9 +84,21 @@ def test_v4(bfcl, save):
     ]
 
 
-def test_a_forgotten_answers_file_is_not_taken_for_no_call(bfcl):
-    with pytest.raises(HarnessError, match="--answers"):
-        bfcl(answers=[])
+def test_a_forgotten_answers_file_is_not_taken_for_no_call(bfcl, harness):
+    def statuses():
+        trials = json.loads(harness("grade", "out", "--json").stdout)["trials"]
+        return [trial["status"] for trial in trials]
+
+    [note] = bfcl(answers=[]).source.notes
+    assert "--answers" in note
+    assert statuses() == ["error", "error", "pass"]
+    bfcl()
+    assert statuses() == ["pass", "fail", "pass"]
+
+
+def test_the_answers_of_another_category_are_refused(bfcl, save):
+    with pytest.raises(HarnessError, match="parallel_0 has no answer"):
+        bfcl(answers=[save("a.json", {"id": "other_0", "ground_truth": {}})])
 
 
 @pytest.mark.parametrize(
@@ -103,3 +115,14 @@ def test_results_that_are_not_understood(record, message, bfcl, save):
     with pytest.raises(HarnessError, match=message):
         bfcl(results=[save("r.json", record)])
     assert not Path("out").exists()
+
+
+def test_cases_without_answers_are_not_mistaken_for_others_with_their_question(bfcl, save):
+    def cases_file(name):
+        cases = save("c.json", {"id": name, "question": "Go.", "function": []})
+        return bfcl(cases=[cases], answers=[], results=[result(name)]).written.cases_file.name
+
+    def result(name):
+        return save("r.json", {"id": name, "result": "No."})
+
+    assert cases_file("simple_0") == cases_file("simple_0") != cases_file("multiple_0")

@@ -51,6 +51,19 @@ def test_every_format_gives_the_same_conversation(format, samples, traces):
     ]
 
 
+@pytest.mark.parametrize(
+    ("names", "results"),
+    [([{}, {}], ["x", "y"]), ([{"tool_name": "b"}, {"tool_name": "a"}], ["y", "x"])],
+)
+def test_results_without_ids_go_by_name_or_else_in_order(names, results, save, traces):
+    calls = [{"function": {"name": name, "arguments": {}}} for name in "ab"]
+    answers = [{"role": "tool", "content": c} | name for c, name in zip("xy", names, strict=True)]
+    messages = [ASK, {"role": "assistant", "tool_calls": calls}, *answers]
+    [trace] = traces("openai", save("a.json", [*messages, {"role": "assistant", "content": "Ok."}]))
+    assert [call.result for call in trace.calls] == results
+    assert trace.ending.outcome == "completed"
+
+
 @pytest.mark.parametrize(("format", "other"), [(a, b) for a in SAMPLES for b in SAMPLES if a != b])
 def test_another_formats_file_is_refused_and_nothing_is_written(format, other, samples, traces):
     with pytest.raises(HarnessError, match=SAMPLES[other]):
