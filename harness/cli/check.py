@@ -12,6 +12,7 @@ from harness.cli.options import Json, MaxCost, SuitePath, settings_from
 from harness.core.errors import HarnessError
 from harness.core.suite import Problem, Suite
 from harness.core.text import plural, printable
+from harness.grading.grader import JUDGE_HINT
 from harness.grading.reference import forms_help
 from harness.models.scripted import script_problems
 from harness.suites.cases import problem_of
@@ -19,6 +20,11 @@ from harness.suites.checking import check_suite
 from harness.suites.finding import find_suite
 from harness.suites.loading import load_suite
 from harness.suites.published import SchemaKind, published_schema
+
+_ABOUT_PROSE = (
+    "To deal with all the prose at once, pass --judge MODEL to `run` or `grade`, which grades it "
+    "as it is. Or pass --rewrite --model MODEL here, to have valid sentences proposed as a diff."
+)
 
 
 def command(
@@ -117,6 +123,8 @@ def _as_text(suite: Suite, problems: list[Problem], notes: list[Problem]) -> str
         plural(len(problems), "problem") if problems else "no problems",
     ]
     blocks = [_block(problem, width) for problem in notes + problems]
+    if any(JUDGE_HINT in (problem.mend or "") for problem in problems):
+        blocks.append(textwrap.fill(_ABOUT_PROSE, width, break_on_hyphens=False))
     return "\n\n".join([*blocks, f"{suite.name}: {', '.join(counts)}."])
 
 
@@ -129,5 +137,6 @@ def _block(problem: Problem, width: int) -> str:
     wrapper = textwrap.TextWrapper(
         width, "  ", "    ", break_long_words=False, break_on_hyphens=False
     )
-    lines = printable(f"{problem.what}\n{problem.mend or ''}").splitlines()
+    mend = (problem.mend or "").removesuffix(JUDGE_HINT)
+    lines = printable(f"{problem.what}\n{mend}").splitlines()
     return "\n".join([heading, *(wrapper.fill(line.strip()) for line in lines)])

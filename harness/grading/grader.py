@@ -38,6 +38,8 @@ from harness.grading.values import clip
 NAMES_UNCHECKED = (
     "Tool names were not checked: the suite has no tools, prompt or script to check them against."
 )
+# How the mend of prose ends. `check`, which lists every sentence, says it once instead.
+JUDGE_HINT = "\n  To grade it as it is, pass --judge MODEL."
 
 _EXPLAINERS: dict[type, Callable[[Any, Scene], Outcome]] = {
     Called: explain_calls.called,
@@ -67,15 +69,10 @@ class _Refusal:
             return self._error.mend
         from harness.grading.suggestions import suggest
 
-        if nearest := suggest(self._sentence, self._fit):
-            return (
-                f"Nearest valid sentence: {nearest}\n  Or pass --judge MODEL to grade it as it is."
-            )
         sentence = self._sentence.strip()
-        nearest = f"judge: {sentence}" if len(sentence) <= 45 else "the same, after `judge:`"
-        return (
-            f"Nearest valid sentence: {nearest}\n  Only a model can grade it: pass --judge MODEL."
-        )
+        for_a_judge = f"judge: {sentence}" if len(sentence) <= 45 else "the same, after `judge:`"
+        nearest = suggest(self._sentence, self._fit) or for_a_judge
+        return f"Nearest valid sentence: {nearest}{JUDGE_HINT}"
 
 
 _Reading = Assertion | _Refusal

@@ -53,6 +53,17 @@ def test_json_keeps_notes_apart_and_a_judge_accepts_prose(harness, edit):
     assert (judged.returncode, json.loads(judged.stdout)["problems"]) == (0, [])
 
 
+def test_each_prose_sentence_gets_its_nearest_form_and_the_way_on_is_said_once(harness, edit):
+    assert "--judge" not in harness("check").stdout
+    edit("response contains Carol", "The reply is polite")
+    edit("no tools called", "The reply mentions 'welcome'")
+    said = harness("check").stdout
+    assert "Nearest valid sentence: judge: The reply is polite\n" in said
+    assert 'Nearest valid sentence: response contains "welcome"\n' in said
+    assert (said.count("--judge"), said.count("--rewrite")) == (1, 1)
+    assert "--judge MODEL" in harness("run", "--models", "scripted:careful").stderr
+
+
 def test_a_suite_that_does_not_load_still_gives_json(harness, edit):
     edit('"id": 1,', '"id": 1')
     result = harness("check", "--json")
