@@ -80,6 +80,15 @@ def _compiled(template: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE | re.DOTALL | re.ASCII)
 
 
+@cache
+def _needed_word(template: str) -> str:
+    """A word that every sentence of the form has. Looking for it spares compiling most forms."""
+    fixed, groups = template, 1
+    while groups:
+        fixed, groups = re.subn(r"\{\w+\}|[(\[][^()\[\]]*[)\]]", " ", fixed)
+    return max(re.findall(r"\w+", fixed.lower()), key=len, default="")
+
+
 def not_a_form() -> NotUnderstood:
     return NotUnderstood("it is not a sentence of the assertion language.", is_prose=True)
 
@@ -107,7 +116,10 @@ class Grammar(NamedTuple):
 
     def read(self, forms: Sequence[Form[T]], text: str, masked: Masked) -> T | None:
         text += " "
+        lowered = text.lower()
         for form in forms:
+            if _needed_word(form.template) not in lowered:
+                continue
             if found := _compiled(form.template).fullmatch(text):
                 return form.build(Slots(self, masked, found))
         return None

@@ -4,12 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
-
-import jsonlines
+from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import HarnessError
 from harness.core.files import StrPath, encode, shown
+
+if TYPE_CHECKING:
+    from jsonlines import Writer
 
 _NEXT_VALUE = re.compile(r"[^\s\ufeff]")
 _decoder = json.JSONDecoder()
@@ -17,10 +18,12 @@ _encoder = json.JSONEncoder(ensure_ascii=False)
 
 
 @contextmanager
-def appending(path: StrPath) -> Iterator[jsonlines.Writer]:
+def appending(path: StrPath) -> Iterator["Writer"]:
     """Each line is handed to the system as it is written, so a killed process loses none."""
+    from jsonlines import Writer
+
     with open(path, "ab") as file:
-        yield jsonlines.Writer(file, dumps=lambda line: encode(_encoder.encode(line)), flush=True)
+        yield Writer(file, dumps=lambda line: encode(_encoder.encode(line)), flush=True)
 
 
 def append(path: StrPath, records: Iterable[Any]) -> None:

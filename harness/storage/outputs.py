@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from jsonlines import Writer
 from pydantic import TypeAdapter, ValidationError
 
 from harness.core.errors import HarnessError
@@ -24,6 +23,9 @@ from harness.core.trace import (
     TranscriptRecord,
 )
 from harness.storage import call_log, jsonl
+
+if TYPE_CHECKING:
+    from jsonlines import Writer
 
 CALLS = "tool_calls.jsonl"
 RESPONSE = "response.txt"
