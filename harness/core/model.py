@@ -60,10 +60,13 @@ class Setup:
     case_id: str = ""
     case_name: str = ""
     sample: int = 1
+    # The tools are this case's, so a refusal of them says nothing of the other cases.
+    has_own_tools: bool = False
 
     @staticmethod
     def of(case: Case, sample: int, system: str, tools: Sequence[Tool], max_tokens: int) -> "Setup":
-        return Setup(system, tools, max_tokens, str(case.id), case.name, sample)
+        has_own_tools = case.tools is not None
+        return Setup(system, tools, max_tokens, str(case.id), case.name, sample, has_own_tools)
 
 
 class Chat(Protocol):

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import HarnessError, MockError
+from harness.core.extensions import crash
 from harness.core.files import to_json
 from harness.core.schemas import call_fault
 from harness.core.suite import Case, MockRule, Suite, Tool
@@ -96,6 +97,8 @@ class Mocks:
             raise MockError(f"a template in the mock for {tool} failed: {error}") from None
         except (MockError, HarnessError, OSError) as error:
             raise MockError(f"the mock for {tool} failed: {error}") from None
+        except Exception as error:
+            raise MockError(f"the mock for {tool} failed: {crash(error)}") from None
 
     async def _apply(self, rule: MockRule, tool: str, params: dict[str, Any]) -> Any:
         match rule.action:

@@ -29,7 +29,7 @@ from harness.core.model import ModelError, Setup
 from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, UserMessage
 from harness.models.anthropic_dialect import assemble, read_reply
 from harness.models.claude_code_isolation import MOCKS, NO_LIMIT, isolated_options
-from harness.models.faults import classify, detail_of
+from harness.models.faults import classify, detail_of, is_about_tools
 from harness.models.names import Choice
 from harness.models.wire import Json, sendable
 
@@ -50,6 +50,7 @@ class ClaudeCodeChat:
     def __init__(self, choice: Choice, model_id: str, setup: Setup, folder: Path) -> None:
         self._choice = choice
         self._tools = setup.tools
+        self._has_own_tools = setup.has_own_tools
         self._stderr: deque[str] = deque(maxlen=5)
         server = Server(MOCKS, on_list_tools=self._list_tools, on_call_tool=self._call_tool)
         options = isolated_options(
@@ -191,7 +192,10 @@ class ClaudeCodeChat:
         said = _API_ERROR.match(detail)
         status = status or (int(said[1]) if said else 500)
         fault, mend = classify(status, detail[said.end() :] if said else detail, self._choice)
-        return ModelError(f"Claude Code reports: {detail}", fault, mend=mend)
+        error = ModelError(f"Claude Code reports: {detail}", fault, mend=mend)
+        if self._has_own_tools and is_about_tools(error):
+            error.fault = "request"
+        return error
 
     def _crash(self, what: str, error: Exception) -> ModelError:
         detail = self._redacted(" ".join(self._stderr) or str(error) or type(error).__name__)

@@ -4,20 +4,22 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from harness.core.model import Fault, ModelError
+from harness.core.model import Fault, ModelError, Setup
 from harness.models.endpoints import redact
 from harness.models.names import Choice
 
 KEYLESS = "With no key, try --models scripted:careful, or claude-code:haiku on your own login."
 _KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 _LONGEST_DETAIL = 400
+_MEND_TOOL = "Mend that tool's definition in the suite."
+_TOOL_NUMBER = re.compile(r"\btools[.\[](\d+)")
 
 _NO_CREDIT = re.compile(r"credit balance|insufficient_quota|billing_|API usage limits", re.I)
 # The first that matches a 400 decides. Any other 400 ends only its own conversation.
 _BAD_REQUESTS: list[tuple[str, Fault, str | None]] = [
     (r"too long|context[ _](length|size|window|limit)", "request", None),
     (r"^messages\b", "request", None),
-    (r"^tools\b|schema|tool names", "fatal", "Mend that tool's definition in the suite."),
+    (r"^tools\b|schema|tool names", "fatal", _MEND_TOOL),
     (r"support tools|tool.choice|--jinja", "fatal", "Turn tool calling on at the server."),
     (r"effort|thinking", "fatal", "Change effort or thinking under {table}."),
     (r"max_(completion_)?tokens", "fatal", "Choose another --max-tokens."),
@@ -79,6 +81,19 @@ def refusal(
     fault, mend = classify(status, detail, choice)
     message = f"the API answered {status}" + (f": {detail}" if detail else "")
     return ModelError(message, fault, mend=mend, retry_after=retry_after, status=status)
+
+
+def is_about_tools(error: ModelError) -> bool:
+    return error.mend == _MEND_TOOL
+
+
+def tool_refusal(error: ModelError, setup: Setup) -> ModelError:
+    """Name the tool that the API only numbers. A case's own tools stop no other case."""
+    number = _TOOL_NUMBER.search(str(error))
+    numbered = setup.tools[int(number[1]) :] if number else ()
+    message = f"{error}; that tool is {numbered[0].name}" if numbered else str(error)
+    fault: Fault = "request" if setup.has_own_tools else "fatal"
+    return ModelError(message, fault, mend=error.mend, status=error.status)
 
 
 def detail_of(body: Any, secrets: Iterable[str]) -> str:

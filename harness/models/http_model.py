@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from harness.core.model import Chat, ModelError, Setup
 from harness.core.trace import Message, Reply
 from harness.models.endpoints import environment_without, first_traits, named_key, settle_traits
-from harness.models.faults import detail_of, key_mend, refusal
+from harness.models.faults import detail_of, is_about_tools, key_mend, refusal, tool_refusal
 from harness.models.limits import read_limits, read_retry_after
 from harness.models.loading import collector_paused
 from harness.models.names import Choice, is_web_address
@@ -33,7 +33,7 @@ _JSON_BODY = {"Content-Type": "application/json"}
 _PLAIN_HEADERS = ("accept", "anthropic-version", "con", "host", "user-agent", "x-stainless")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Opening:
     """The part of a request that every trial with one Setup shares, encoded once."""
 
@@ -43,6 +43,8 @@ class Opening:
     head: bytes
     messages: list[bytes]
     stream: bool
+    # What the API said of these tools, where it refused them: they are not sent again.
+    refused: ModelError | None = None
 
 
 class HttpModel(ABC):
@@ -102,7 +104,7 @@ class HttpModel(ABC):
             messages = [encode(message) for message in body.pop("messages", ())]
             head = encode(body)[:-1] + b',"messages":['
             self._openings[key] = Opening(setup, head, messages, "stream" in body)
-        return nullcontext(HttpChat(self, self._openings[key]))
+        return nullcontext(HttpChat(self, self._openings[key], setup))
 
     async def close(self) -> None:
         client, self._client = self._client, None
@@ -118,14 +120,25 @@ class HttpModel(ABC):
             raise self._explained(error) from None
         except httpx2.HTTPError as error:
             raise _broken_stream(type(error).__name__) from None
+        except ModelError:
+            raise
+        except Exception as error:
+            # Told here, where the key is known and can be taken out.
+            detail = detail_of(f"{type(error).__name__}: {error}", [self._key])
+            raise ModelError(f"the request failed: {detail}") from None
 
     async def _whole(self, content: bytes) -> Reply:
         import httpx2
 
-        response = await self.post(content, cast_to=httpx2.Response)
+        return self._read_whole(await self.post(content, cast_to=httpx2.Response))
+
+    def _read_whole(self, response: "httpx2.Response") -> Reply:
         self._note_limits(response)
         try:
             return self.dialect.reply(json.loads(response.content))
+        except RecursionError:
+            # It was paid for, and asking again would most likely buy the same.
+            raise ModelError("the reply is nested too deeply to be read") from None
         except MALFORMED:
             raise _not_a_reply(detail_of(response.text, self._secrets(response.request))) from None
 
@@ -135,6 +148,9 @@ class HttpModel(ABC):
         self._note_limits(stream.response)
         try:
             async with stream:
+                # Some gateways answer whole, whatever was asked.
+                if await _is_one_object(stream.response):
+                    return self._read_whole(stream.response)
                 body = self.dialect.assemble([event async for event in stream])
             if body is None:
                 raise _broken_stream("it ended before the reply did")
@@ -183,17 +199,31 @@ class HttpModel(ABC):
 class HttpChat:
     """Encodes each message once, however many requests carry it."""
 
-    def __init__(self, model: HttpModel, opening: Opening) -> None:
+    def __init__(self, model: HttpModel, opening: Opening, setup: Setup) -> None:
         self._model = model
+        self._setup = setup
         self._opening = opening
         self._encoded = list(opening.messages)
         self._seen = 0
 
     async def reply(self, history: Sequence[Message]) -> Reply:
+        if self._opening.refused:
+            raise tool_refusal(self._opening.refused, self._setup)
         self._encoded += map(encode, self._model.dialect.messages(history[self._seen :]))
         self._seen = len(history)
         content = b"".join((self._opening.head, b",".join(self._encoded), b"]}"))
-        return await self._model.send(content, self._opening.stream)
+        try:
+            return await self._model.send(content, self._opening.stream)
+        except ModelError as error:
+            if not is_about_tools(error):
+                raise
+            self._opening.refused = error
+            raise tool_refusal(error, self._setup) from None
+
+
+async def _is_one_object(response: "httpx2.Response") -> bool:
+    is_json = response.headers.get("content-type", "").startswith("application/json")
+    return is_json and (await response.aread()).lstrip().startswith(b"{")
 
 
 def _http_client(sdk: Any) -> Any:

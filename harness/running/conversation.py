@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, Protocol
 
-from harness.core.errors import TrialError
+from harness.core.errors import HarnessError, TrialError
+from harness.core.extensions import crash
 from harness.core.model import Chat, Model, Setup
 from harness.core.settings import Settings
 from harness.core.suite import Case, Suite
@@ -54,6 +55,11 @@ async def play(
         ending = await conversation.hold(model, user_model)
     except TrialError as error:
         ending = Ending(outcome="error", reason=str(error))
+    except (OSError, HarnessError):
+        # The disk or the suite: every other trial would meet the same.
+        raise
+    except Exception as error:
+        ending = Ending(outcome="error", reason=f"the harness broke: {crash(error)}")
     finally:
         conversation.mocks.close()
     response = None if ending.outcome == "error" else conversation.closing_text()
