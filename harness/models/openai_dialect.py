@@ -1,7 +1,6 @@
 """A conversation as the Chat Completions API writes it."""
 
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -60,11 +59,7 @@ class OpenAIDialect:
             field: _joined(deltas, field)
             for field in ("content", "refusal", "reasoning", "reasoning_content")
         }
-        pieces = defaultdict(list)
-        for delta in deltas:
-            for piece in delta.get("tool_calls") or ():
-                pieces[piece["index"]].append(piece)
-        message["tool_calls"] = [_whole_call(pieces[index]) for index in sorted(pieces)]
+        message["tool_calls"] = list(map(_whole_call, _pieces_by_call(deltas)))
         usage = next((event["usage"] for event in reversed(events) if event.get("usage")), None)
         return {"choices": [{"message": message, "finish_reason": reasons[-1]}], "usage": usage}
 
@@ -133,6 +128,19 @@ def _usage(counts: Json) -> Usage | None:
         output_tokens=counts["completion_tokens"],
         cache_read_tokens=cached,
     )
+
+
+def _pieces_by_call(deltas: list[Json]) -> list[list[Json]]:
+    """Some servers give every call the same index, or none: a new id and name start the next."""
+    by_index: dict[int, list[list[Json]]] = {}
+    for delta in deltas:
+        for piece in delta.get("tool_calls") or ():
+            calls = by_index.setdefault(piece.get("index") or 0, [])
+            is_opening = piece.get("id") and (piece.get("function") or {}).get("name")
+            if not calls or (is_opening and piece["id"] != calls[-1][0].get("id")):
+                calls.append([])
+            calls[-1].append(piece)
+    return [call for index in sorted(by_index) for call in by_index[index]]
 
 
 def _whole_call(pieces: list[Json]) -> Json:

@@ -5,7 +5,9 @@ import pytest
 
 from harness.core.errors import HarnessError
 from harness.core.model import ModelError
+from harness.core.settings import NamedModel
 from harness.core.trace import Usage
+from harness.models.openai_dialect import OpenAIDialect
 from tests.loopback import Answer, Raw, in_turn
 from tests.models.talking import fault_of, model_for, talk
 
@@ -81,3 +83,17 @@ def test_a_missing_extra_names_its_install_command(serve, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     with pytest.raises(HarnessError, match=r"toolcall-harness\[openai\]"):
         talk(model_for("openai:gpt-5"))
+
+
+@pytest.mark.parametrize("index", [{}, {"index": 0}])
+def test_streamed_calls_with_no_index_of_their_own_stay_apart(index):
+    pieces = [
+        {"id": "a", "function": {"name": "add", "arguments": '{"n":'}},
+        {"function": {"arguments": "1}"}},
+        {"id": "b", "function": {"name": "add", "arguments": '{"n":2}'}},
+    ]
+    events = [{"choices": [{"delta": {"tool_calls": [piece | index]}}]} for piece in pieces]
+    dialect = OpenAIDialect(NamedModel())
+    body = dialect.assemble([*events, {"choices": [{"finish_reason": "tool_calls"}]}])
+    calls = [(call.id, call.tool, call.params) for call in dialect.reply(body).calls]
+    assert calls == [("a", "add", {"n": 1}), ("b", "add", {"n": 2})]
