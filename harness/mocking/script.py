@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,10 @@ MAX_KEPT_BYTES = 10 * 2**20
 _INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "SYSTEMROOT")
 # From here up, a status is the shell's own: not runnable, not found, or killed.
 _SHELL_STATUSES = 126
+# Said on purpose, though on standard error: an error object, or the last branch of a `case`.
+_REFUSAL = re.compile(
+    r'\{\s*"error".*\}|[^\n]*\b(unknown|unsupported|unrecogni[sz]ed|no such) tool\b.*', re.I | re.S
+)
 
 CALL_TOOL = Tool(
     name="call_tool",
@@ -150,9 +155,12 @@ class Script:
             result, is_json = printed, False
         if status == 0:
             return result
-        # A script that refuses a call says why on standard output. One that crashes does not.
-        if 0 < status < _SHELL_STATUSES and (is_json or (printed and not complaint)):
-            raise ToolError(printed)
+        if 0 < status < _SHELL_STATUSES:
+            # A script that refuses a call says why on standard output. One that crashes does not.
+            if is_json or (printed and not complaint):
+                raise ToolError(printed)
+            if _REFUSAL.fullmatch(complaint):
+                raise ToolError(complaint)
         last_words = (complaint or printed)[-300:] or "it printed nothing"
         raise MockError(f"{self._path.name} exited with status {status}: {last_words}")
 

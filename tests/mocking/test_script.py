@@ -106,3 +106,8 @@ def test_a_stuck_script_is_killed_with_its_children(running, tmp_path, monkeypat
 
     with asyncio.run(get_stuck()) as pipe:
         assert pipe.read() == ""
+
+
+@pytest.mark.parametrize("words", ["Error: unknown tool: a", '{"error": "No title."}'])
+def test_a_refusal_on_standard_error_goes_to_the_model(running, words):
+    assert running(f"echo '{words}' >&2; exit 1")("call_tool", tool_name="a").error == words
