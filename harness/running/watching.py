@@ -17,7 +17,7 @@ from harness.running.runner import Runner
 
 POLL_SECONDS = 0.2
 
-Stamps = dict[Path, tuple[int, int]]
+Stamps = dict[Path, tuple[int, int] | None]
 
 
 async def watch(
@@ -25,7 +25,7 @@ async def watch(
 ) -> AsyncIterator[GradedRun | HarnessError]:
     """Results after each change, or what is wrong with it. Ends when the budget is spent."""
     suite = load()
-    stamps = _stamps(suite, runner)
+    stamps = _stamps(suite, runner, {})
     latest = await run_suite(suite, runner)
     ran_with = _scripts(stamps, suite)
     yield latest
@@ -37,10 +37,10 @@ async def watch(
 
     while not runner.budget.ran_out:
         await _saved_change(suite, runner, stamps)
-        stamps = _stamps(suite, runner)
+        stamps = _stamps(suite, runner, stamps)
         try:
             suite = load()
-            stamps = _stamps(suite, runner)
+            stamps = _stamps(suite, runner, stamps)
             plan = plan_run(suite, runner.settings)
             is_same = latest.manifest and latest.manifest.digests == digests(
                 plan.suite, plan.own_prompts
@@ -68,15 +68,17 @@ async def _saved_change(suite: Suite, runner: Runner, before: Stamps) -> None:
     previous = before
     while True:
         await asyncio.sleep(POLL_SECONDS)
-        current = _stamps(suite, runner)
+        current = _stamps(suite, runner, before)
         if current == previous != before:
             return
         previous = current
 
 
-def _stamps(suite: Suite, runner: Runner) -> Stamps:
-    stamps = {}
-    for path in (*suite.sources, *runner.settings.prompts, *suite.locate("scripts").glob("*.y*ml")):
+def _stamps(suite: Suite, runner: Runner, earlier: Stamps) -> Stamps:
+    """A file stays watched when it is gone: a change of branch may bring it back."""
+    scripts = suite.locate("scripts").glob("*.y*ml")
+    stamps: Stamps = dict.fromkeys((*earlier, *suite.sources, *runner.settings.prompts, *scripts))
+    for path in stamps:
         with suppress(FileNotFoundError):
             status = path.stat()
             stamps[path] = (status.st_mtime_ns, status.st_size)

@@ -1,4 +1,7 @@
 import asyncio
+from pathlib import Path
+
+import pytest
 
 from harness import HarnessError, load
 from harness.running.configuring import settings_from
@@ -29,3 +32,22 @@ def test_each_change_costs_only_what_it_must(serve):
             assert (server.requests[0].prompt, len(server.requests)) == ("Task 2", 6)
 
     asyncio.run(asyncio.wait_for(session(), 60))
+
+
+@pytest.mark.slow
+def test_a_prompt_that_goes_and_comes_back_is_noticed(serve):
+    server = serve(diligent)
+    path = write_suite()
+    prompt = Path("skill/SKILL.md")
+
+    async def session():
+        async with Runner(settings_from(models="haiku")) as runner:
+            results = watch(lambda: load(path), runner)
+            await anext(results)
+            prompt.unlink()
+            await anext(results)
+            prompt.write_text("Back again.")
+            await anext(results)
+
+    asyncio.run(asyncio.wait_for(session(), 30))
+    assert server.requests[-1].body["system"][0]["text"] == "Back again."
