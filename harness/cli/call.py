@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from harness.cli.aside import prints_aside
 from harness.cli.inline_options import CaseOption, OutputsDir, SuiteOption
 from harness.cli.printing import print_json
 from harness.core.errors import HarnessError
@@ -47,5 +48,6 @@ def command(
             where=trial.suite.name,
             mend="Add `tools` to its cases file, or call its own scripts/call_tool.sh.",
         )
-    call = asyncio.run(trial.answer(tool, params, turn))
+    with prints_aside():
+        call = asyncio.run(trial.answer(tool, params, turn))
     print_json(to_json(call.result if call.error is None else {"error": call.error}))

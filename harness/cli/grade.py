@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from harness.cli import options
+from harness.cli.aside import prints_aside
 from harness.cli.results import print_results
 from harness.core.errors import HarnessError
 from harness.reporting.live import LiveProgress
@@ -53,7 +54,9 @@ def command(
     settings = options.settings_from(
         models=names, judge=judge, report_k=report_k, min_pass_rate=min_pass_rate, max_cost=max_cost
     )
-    graded = grade_runs(runs, settings, load_suite(suites[0]) if suites else None, LiveProgress())
+    with prints_aside():
+        suite = load_suite(suites[0]) if suites else None
+        graded = grade_runs(runs, settings, suite, LiveProgress())
     raise Exit(print_results(graded, settings, as_json))
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option, echo
 
 from harness.cli import options
+from harness.cli.aside import prints_aside
 from harness.cli.printing import print_json
 from harness.core.files import shown, to_json
 from harness.core.text import command_line, printable
@@ -36,7 +37,8 @@ def command(
     settings = options.settings_from(
         models=models, samples=samples, filter=filter, workspace=workspace
     )
-    prepared = prepare(load_suite(find_suite(suite, settings.project)), settings)
+    with prints_aside():
+        prepared = prepare(load_suite(find_suite(suite, settings.project)), settings)
     if as_json:
         print_json(to_json(prepared.model_dump(), indent=1))
     else:

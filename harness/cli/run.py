@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Exit, Option, echo
 
 from harness.cli import options
+from harness.cli.aside import prints_aside
 from harness.cli.printing import print_json
 from harness.cli.results import print_results
 from harness.core.errors import HarnessError
@@ -104,11 +105,12 @@ def command(
     try:
         with progress:
             if dry_run:
-                _print_estimate(load(), settings, as_json)
+                _print_estimate(load, settings, as_json)
             elif watch:
                 raise Exit(asyncio.run(_watch(load, settings, progress, as_json)))
             else:
-                graded, settings = asyncio.run(_run(load(), settings, progress))
+                with prints_aside():
+                    graded, settings = asyncio.run(_run(load(), settings, progress))
                 code = _print(graded, settings, as_json)
                 if _has_unfinished(graded):
                     _offer_resume("To try the errors again", path, settings, progress)
@@ -142,7 +144,12 @@ async def _watch(
     from harness.running.watching import watch
 
     async with Runner(settings, progress=progress, default_max_cost=DEFAULT_LOOP_COST) as runner:
-        async for outcome in watch(load, runner):
+        outcomes = watch(load, runner)
+        while True:
+            with prints_aside():
+                outcome = await anext(outcomes, None)
+            if outcome is None:
+                break
             # Between runs, Ctrl-C interrupts nothing that could be resumed.
             if isinstance(outcome, GradedRun) and not _has_unfinished(outcome):
                 progress.run = None
@@ -169,11 +176,18 @@ def _print(graded: GradedRun, settings: Settings, as_json: bool) -> int:
     return code
 
 
-def _print_estimate(suite: Suite, settings: Settings, as_json: bool) -> None:
+def _print_estimate(load: Callable[[], Suite], settings: Settings, as_json: bool) -> None:
     from harness.reporting.estimate import estimate_lines
     from harness.running.estimate import estimate
 
-    found = estimate(plan_run(suite, settings), settings)
+    if settings.resume:
+        raise HarnessError(
+            "it estimates a whole run, not what is left of one.",
+            where="--dry-run",
+            mend="Leave out --resume; or leave out --dry-run, and set a cap with --max-cost.",
+        )
+    with prints_aside():
+        found = estimate(plan_run(load(), settings), settings)
     if as_json:
         print_json(found.model_dump_json(indent=1))
     else:
@@ -204,8 +218,8 @@ def _offer_resume(lead: str, suite: Path, settings: Settings, progress: LiveProg
             shown(progress.run.folder),
             "--resume",
         ]
-        for name in ("max_cost", "concurrency", "cluster"):
-            if (value := getattr(settings, name)) is not None:
+        for name in ("max_cost", "concurrency", "timeout", "cluster"):
+            if name in settings.model_fields_set and (value := getattr(settings, name)) is not None:
                 words += ["--" + name.replace("_", "-"), str(value)]
         echo(printable(f"{lead}:\n  {command_line(words)}"), err=True)
 

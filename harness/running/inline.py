@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from harness.core.document_limits import check_depth
 from harness.core.errors import HarnessError, MockError, did_you_mean
 from harness.core.files import shown
 from harness.core.suite import Case, Suite
@@ -25,6 +26,7 @@ class InlineTrial:
 
     async def answer(self, tool: str, params: Any, turn: int | None = None) -> ToolCall:
         """Answer and log one call. Other processes may be doing so in the same folder."""
+        check_depth(params, f"the parameters of {tool}")
         with self._outputs.lock():
             if (saved := self._outputs.read_memory()) and saved != self.mocks.memory:
                 self.mocks = Mocks(self.suite, self.case, saved)

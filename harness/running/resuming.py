@@ -5,12 +5,13 @@ from pathlib import Path
 from harness.core.errors import HarnessError
 from harness.core.files import shown
 from harness.core.settings import Settings
-from harness.core.suite import Suite
+from harness.core.suite import Case, Suite
 from harness.running.digests import digests
 from harness.running.planning import Plan, plan_cases
 from harness.running.runner import Job
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run, Workspace, relative_path
+from harness.suites.finding import select_cases
 from harness.suites.loading import load_suite
 from harness.suites.prompts import read_prompt
 
@@ -59,6 +60,12 @@ def plan_resume(
         suite = load_suite(suite.path, prompt=prompts[0])
     today = {case.name: case for case in suite.cases}
     cases = [today[case.name] for case in manifest.suite.cases if case.name in today]
+    if settings.filter and not _is_within(cases, select_cases(suite, settings.filter)):
+        raise HarnessError(
+            "a resumed run goes on with all of its cases.",
+            where="--filter",
+            mend="Leave out --filter, or start a new run without --resume.",
+        )
     plan = plan_cases(suite, cases, manifest.columns, settings)
     current = digests(plan.suite, [read_prompt(path).text for path in prompts])
     if changed := [
@@ -74,6 +81,10 @@ def unfinished(run: Run, manifest: Manifest, jobs: list[Job]) -> list[Job]:
         return ending is not None and ending.outcome != "error"
 
     return [job for job in jobs if not is_over(job)]
+
+
+def _is_within(cases: list[Case], chosen: list[Case]) -> bool:
+    return {case.name for case in cases} <= {case.name for case in chosen}
 
 
 def _changed(run: Run, what: str) -> HarnessError:

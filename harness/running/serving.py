@@ -1,6 +1,8 @@
 """A trial's mocks as an MCP server."""
 
 import asyncio
+import sys
+from contextlib import redirect_stdout
 from typing import Any
 
 from harness.core.errors import HarnessError, missing_extra
@@ -40,6 +42,8 @@ async def serve(trial: InlineTrial) -> None:
     )
     try:
         async with stdio_server() as (reader, writer):
-            await server.run(reader, writer, server.create_initialization_options())
+            # What a handler leaves in the buffer would reach the client at the end.
+            with redirect_stdout(sys.stderr):
+                await server.run(reader, writer, server.create_initialization_options())
     finally:
         trial.mocks.close()

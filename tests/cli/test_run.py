@@ -131,3 +131,35 @@ def test_a_low_limit_on_open_files_only_slows_the_run(harness, serve):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128)),
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_a_dry_run_does_not_pass_for_the_rest_of_a_run(harness):
+    write_suite()
+    done = harness("run", "--resume", "--dry-run")
+    assert (done.returncode, done.stdout, "--max-cost" in done.stderr) == (2, "", True)
+
+
+@pytest.mark.slow
+def test_what_a_handler_prints_stays_out_of_the_json(harness):
+    write_suite(mocks={"create_task": {"python": "noisy.py:answer"}})
+    write_script("a", {"*": DILIGENT_STEPS})
+    Path("skill/evals/noisy.py").write_text(
+        "import os, pprint\nprint('noise')\n"
+        "def answer():\n    pprint.pp('noise')\n    os.write(1, b'noise')\n    return {'id': 'a'}\n"
+    )
+    for command in (
+        ["run", "--models", "scripted:a", "--json"],
+        ["run", "--models", "scripted:a", "--json", "--dry-run"],
+        ["prepare", "--json"],
+        ["call", "create_task", '{"title": "a"}', "outputs", "--case", "c1"],
+    ):
+        done = harness(*command)
+        assert json.loads(done.stdout)
+        assert "noise" in done.stderr
+
+
+def test_a_call_nested_too_deeply_is_refused(harness):
+    write_suite()
+    done = harness("call", "create_task", '{"a":' * 900 + "1" + "}" * 900, "outputs")
+    assert (done.returncode, "limit of 100 levels" in done.stderr) == (2, True)
+    assert not Path("outputs/tool_calls.jsonl").exists()

@@ -83,3 +83,12 @@ def test_a_run_in_progress_is_not_resumed(serve):
     run(suite, models="haiku")
     with Run(RUN).claimed(), pytest.raises(HarnessError, match="still running"):
         run(suite, resume=True)
+
+
+def test_a_filter_cannot_narrow_a_resumed_run(serve):
+    serve(diligent)
+    suite = write_suite(2)
+    run(suite, models="haiku")
+    assert statuses(run(suite, resume=True, filter=["c*"])) == ["pass", "pass"]
+    with pytest.raises(HarnessError, match="all of its cases"):
+        run(suite, resume=True, filter=["c1"])
