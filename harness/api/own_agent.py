@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from harness.api.waiting import wait_for
 from harness.core.errors import HarnessError, MockError
@@ -47,7 +47,7 @@ def check_calls(
     *,
     response: str | None = None,
     tools: Iterable[Tool | Mapping[str, Any]] | None = None,
-    now: datetime | None = None,
+    now: datetime | str | None = None,
     timezone: str = "UTC",
 ) -> Checked:
     """Grade calls, each `{"tool": …, "params": …}`. Given `tools`, names are checked too."""
@@ -59,13 +59,28 @@ def check_calls(
             f"{error.title}: {first_fault(error)}.",
             mend="A call is {tool, params}; a tool is {name, description, input_schema}.",
         ) from None
-    if now and now.tzinfo is None:
-        now = now.replace(tzinfo=ZoneInfo(timezone))
-    expectations = [sentences] if isinstance(sentences, str) else list(sentences)
-    case = Case(
-        id=1, name="calls", prompt="", expectations=expectations, now=now, timezone=timezone
-    )
+    case = _case_of([sentences] if isinstance(sentences, str) else list(sentences), now, timezone)
     return _check(Suite(name="calls", cases=[case], tools=declared), case, trace)
+
+
+def _case_of(sentences: list[str], now: datetime | str | None, timezone: str) -> Case:
+    try:
+        zone = ZoneInfo(timezone)
+    except (KeyError, ValueError, OSError):
+        raise HarnessError(
+            f"{timezone} is not a time zone.", where="timezone", mend="Write Europe/Paris or UTC."
+        ) from None
+    try:
+        moment = None if now is None else TypeAdapter(datetime).validate_python(now)
+        if moment and moment.tzinfo is None:
+            moment = moment.replace(tzinfo=zone)
+        return Case(
+            id=1, name="calls", prompt="", expectations=sentences, now=moment, timezone=timezone
+        )
+    except ValidationError as error:
+        raise HarnessError(
+            f"{first_fault(error)}.", mend="Sentences are text, and now is an ISO 8601 time."
+        ) from None
 
 
 class AgentTrial:

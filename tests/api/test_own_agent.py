@@ -53,3 +53,13 @@ def test_runs_work_inside_an_event_loop_and_can_be_compared():
 def test_an_unknown_option_names_its_near_miss():
     with pytest.raises(HarnessError, match="Did you mean samples"):
         run(write_suite(), sample=3)
+
+
+def test_the_clock_may_be_text_and_a_bad_one_is_explained():
+    calls = [{"tool": "remind", "params": {"at": "2026-03-28T09:00:00Z"}}]
+    sentence = "remind at is within 5m of now"
+    assert check_calls(calls, sentence, now="2026-03-28T10:00", timezone="Europe/Paris")
+    with pytest.raises(HarnessError, match="not a time zone"):
+        check_calls(calls, sentence, timezone="Mars/Olympus")
+    with pytest.raises(HarnessError, match="ISO 8601"):
+        check_calls(calls, sentence, now="soon")
