@@ -1,9 +1,9 @@
 """Mistakes in a suite's mocks, found before anything is spent."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-from harness.core.errors import HarnessError, did_you_mean
+from harness.core.errors import HarnessError, did_you_mean, nearest
 from harness.core.files import shown, to_json
 from harness.core.suite import Case, MockRule, Problem, Suite, Tool
 from harness.core.templates import TemplateError, checked, clock_names, templates_in
@@ -11,24 +11,25 @@ from harness.mocking.records import id_parameter
 from harness.mocking.rules import COLLECTION_ACTIONS, all_rules, same
 from harness.mocking.schema_faults import schema_fault
 
-# What is wrong, and how to mend it.
-Finding = tuple[str, str | None]
+
+class Finding(NamedTuple):
+    what: str
+    mend: str | None = None
+    severity: Literal["error", "note"] = "error"
 
 
 def mock_problems(suite: Suite) -> list[Problem]:
     file = shown(suite.path) if suite.path else suite.name
     sharing = [case for case in suite.cases if case.tools is None]
     problems = [
-        Problem(where=f"{file}: {place}", what=what, mend=mend)
-        for place, (what, mend) in _in_tools(suite, suite.tools or [], sharing)
+        Problem(where=f"{file}: {place}", **finding._asdict())
+        for place, finding in _in_tools(suite, suite.tools or [], sharing)
     ]
     for case in suite.cases:
         findings = [*_in_tools(suite, case.tools or [], [case]), *_in_overrides(suite, case)]
         problems += [
-            Problem(
-                where=f"{file}: case {case.name}, {place}", what=what, mend=mend, case=case.name
-            )
-            for place, (what, mend) in findings
+            Problem(where=f"{file}: case {case.name}, {place}", case=case.name, **finding._asdict())
+            for place, finding in findings
         ]
     return problems
 
@@ -41,7 +42,7 @@ def _in_tools(suite: Suite, tools: list[Tool], cases: list[Case]) -> Iterator[tu
             if (schema := getattr(tool, key)) and (fault := schema_fault(schema))
         }
         for key, fault in faults.items():
-            yield f"tool {tool.name}, {key}", (f"this is not a valid JSON Schema: {fault}.", None)
+            yield f"tool {tool.name}, {key}", Finding(f"this is not a valid JSON Schema: {fault}.")
         if not faults:
             yield from _in_rules(suite, tool, tool.mock, cases, f"tool {tool.name}, mock")
 
@@ -58,7 +59,7 @@ def _in_overrides(suite: Suite, case: Case) -> Iterator[tuple[str, Finding]]:
             if not schema_fault(tool.input_schema):
                 yield from _in_rules(suite, tool, rules, [case], f"mocks for {name}")
         else:
-            yield "mocks", (f"there is no tool {name}.", did_you_mean(name, tools))
+            yield "mocks", Finding(f"there is no tool {name}.", did_you_mean(name, tools))
 
 
 def _in_rules(
@@ -69,7 +70,7 @@ def _in_rules(
         findings = [*_in_conditions(tool, rule), *_in_action(suite, tool, rule, cases)]
         if not is_reached:
             what = "this rule is never reached: an earlier one answers every call."
-            findings.append((what, "Put the rules with `when` or `on_call` first."))
+            findings.append(Finding(what, "Put the rules with `when` or `on_call` first."))
         is_reached = is_reached and bool(rule.when or rule.on_call)
         for finding in dict.fromkeys(findings):
             yield place + (f", rule {number}" if len(rules) > 1 else ""), finding
@@ -81,7 +82,11 @@ def _in_conditions(tool: Tool, rule: MockRule) -> Iterator[Finding]:
         for part in [path] if path in schema.get("properties", ()) else path.split("."):
             if _lacks(schema, part):
                 what = f"`when` names {path}, which is no parameter of {tool.name}."
-                yield what, did_you_mean(part, schema["properties"])
+                mend = did_you_mean(part, schema["properties"])
+                # A model may send more than an open schema lists, so the rule can still match.
+                is_closed = schema.get("additionalProperties") is False
+                is_mistake = is_closed or nearest(part, schema["properties"])
+                yield Finding(what, mend, "error" if is_mistake else "note")
             inner = (
                 schema.get("items") if part.isdecimal() else schema.get("properties", {}).get(part)
             )
@@ -89,7 +94,7 @@ def _in_conditions(tool: Tool, rule: MockRule) -> Iterator[Finding]:
         choices = schema.get("enum")
         if choices and wanted is not None and not any(same(wanted, choice) for choice in choices):
             what = f"`when` wants {path} to be {to_json(wanted)}, which its enum does not allow."
-            yield what, did_you_mean(str(wanted), map(str, choices))
+            yield Finding(what, did_you_mean(str(wanted), map(str, choices)))
 
 
 def _lacks(schema: dict[str, Any], field: str) -> bool:
@@ -108,15 +113,15 @@ def _in_action(suite: Suite, tool: Tool, rule: MockRule, cases: list[Case]) -> I
         try:
             Handler(suite, rule.value)
         except HarnessError as error:
-            yield (f"{error.where}: " if error.where else "") + error.what, error.mend
+            yield Finding((f"{error.where}: " if error.where else "") + error.what, error.mend)
     elif rule.action in ("get", "update", "delete"):
         parameters = tool.input_schema.get("properties")
         if rule.key and _lacks(tool.input_schema, rule.key):
             what = f"`key` names {rule.key}, which is no parameter of {tool.name}."
-            yield what, did_you_mean(rule.key, parameters or ())
+            yield Finding(what, did_you_mean(rule.key, parameters or ()))
         elif parameters and not id_parameter(rule, parameters):
             what = f"`{rule.action}` cannot tell which parameter holds the record's id."
-            yield what, f"Add `key` with one of: {', '.join(parameters)}."
+            yield Finding(what, f"Add `key` with one of: {', '.join(parameters)}.")
 
 
 def _in_template(suite: Suite, tool: Tool, source: str, cases: list[Case]) -> Iterator[Finding]:
@@ -126,16 +131,16 @@ def _in_template(suite: Suite, tool: Tool, source: str, cases: list[Case]) -> It
     try:
         template = checked(source, ["params", "state", "id", *times])
     except TemplateError as error:
-        yield f"{opening} {error}", None
+        yield Finding(f"{opening} {error}")
         return
     for name, field in template.fields:
         if name == "params" and _lacks(tool.input_schema, field):
             what = f"{opening} {field} is no parameter of {tool.name}."
-            yield what, did_you_mean(field, tool.input_schema["properties"])
+            yield Finding(what, did_you_mean(field, tool.input_schema["properties"]))
         elif name == "state" and field not in suite.state and cases:
             known = _collections(suite, cases)
             if known is not None and field not in known:
-                yield (
+                yield Finding(
                     f"{opening} there is no collection {field}.",
                     did_you_mean(field, sorted(known)),
                 )

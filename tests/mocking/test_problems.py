@@ -107,3 +107,18 @@ def test_the_quick_schema_check_agrees_with_the_metaschema(keyword):
     for value in (None, True, -1, 2, 0.5, "x", "string", [], ["string"], ["a", "a"], [{}], {}):
         schema = {keyword: value}
         assert (schema_fault(schema) is None) == metaschema.is_valid(schema), schema
+
+
+@pytest.mark.parametrize(
+    ("name", "more", "severity"),
+    [
+        ("priority", {}, "note"),
+        ("priority", {"additionalProperties": False}, "error"),
+        ("titel", {}, "error"),
+    ],
+)
+def test_a_condition_on_an_unlisted_parameter(suite_of, name, more, severity):
+    schema = {"type": "object", "properties": {"title": {"type": "string"}}} | more
+    mock = {"when": {name: "urgent"}, "returns": 1}
+    [problem] = mock_problems(suite_of({"name": "add", "input_schema": schema, "mock": mock}))
+    assert problem.severity == severity
