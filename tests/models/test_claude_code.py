@@ -217,3 +217,11 @@ def test_a_missing_extra_names_its_install_command(serve, monkeypatch):
     monkeypatch.setitem(sys.modules, "claude_agent_sdk", None)
     with pytest.raises(HarnessError, match=r"toolcall-harness\[claude-agent-sdk\]"):
         talk(claude())
+
+
+@pytest.mark.slow
+def test_a_cases_own_refused_tools_do_not_stop_the_model(serve):
+    serve(in_turn(Failure(400, "tools.0.custom.input_schema: refused")))
+    setup = Setup("Help.", [Tool(name="add_task")], has_own_tools=True)
+    error = fault_of(claude(), setup=setup)
+    assert (error.fault, "input_schema: refused" in str(error)) == ("request", True)

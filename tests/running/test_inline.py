@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -43,3 +45,26 @@ def test_a_crashed_mock_makes_the_trial_an_error(harness):
     assert harness("call", "create_task", '{"title": "x"}', OUTPUTS).returncode == 2
     (OUTPUTS / "response.txt").write_text("Sorry.")
     assert statuses(grade("workspaces/tasks")) == ["error"]
+
+
+@pytest.mark.slow
+def test_an_mcp_client_gets_nothing_that_a_handler_prints():
+    write_suite(mocks={"create_task": {"python": "noisy.py:answer"}})
+    Path("skill/evals/noisy.py").write_text("print('noise')\ndef answer():\n    return 'fine'\n")
+    client = {"name": "test", "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    call = {"name": "create_task", "arguments": {"title": "a"}}
+    command = [sys.executable, "-m", "harness", "serve", "outputs", "--case", "c1"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as server:
+
+        def send(**message):
+            print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True)
+
+        send(id=1, method="initialize", params=hello)
+        server.stdout.readline()
+        send(method="notifications/initialized")
+        send(id=2, method="tools/call", params=call)
+        assert json.loads(server.stdout.readline())["result"]["content"][0]["text"] == "fine"
+        server.stdin.close()
+        assert server.stdout.read() == ""
