@@ -26,6 +26,7 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.peers
+	$(BIN)/python -m benchmarks.scale
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -129,7 +129,7 @@ def build_app(loaded: Container[str]) -> typer.Typer:
 
 
 def run_app() -> None:
-    for stream in (sys.stdout, sys.stderr):
+    for stream in filter(None, (sys.stdout, sys.stderr)):
         # A terminal that lacks a character must not cost the user their results.
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     is_completing = "_HARNESS_COMPLETE" in os.environ

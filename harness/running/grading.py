@@ -140,7 +140,9 @@ class Grading:
                 continue
             self.problems.append(str(problem))
             if problem.case:
-                verdict = Verdict(text="the case is sound", status="error", evidence=problem.what)
+                verdict = Verdict(
+                    text="the case can be graded", status="error", evidence=problem.what
+                )
                 by_case[problem.case] = (*by_case.get(problem.case, ()), verdict)
         for case in self._inventory.cases:
             self.problems += map(str, self._grader.problems(case))
