@@ -56,6 +56,7 @@ class HttpModel(ABC):
         self._key = ""
         self._sdk: Any = None
         self._client: Any = None
+        self._url = ""
         self._openings: dict[tuple[object, ...], Opening] = {}
 
     @abstractmethod
@@ -92,6 +93,8 @@ class HttpModel(ABC):
                 "fatal",
                 mend=key_mend(choice),
             )
+        # Given a path, the SDK would join it to the base URL again for every request.
+        self._url = str(self._client.base_url).rstrip("/") + self.dialect.path
         self._id = await self.resolve(self._client)
         settle_traits(self.traits, choice, self._id, str(self._client.base_url))
 
@@ -163,7 +166,7 @@ class HttpModel(ABC):
         is_last = how.get("stream") and self.traits.info.endpoint
         options = {"headers": _JSON_BODY | {"Connection": "close"} if is_last else _JSON_BODY}
         # Bytes in and out: the typed methods walk and copy the whole history at every step.
-        return await self._client.post(self.dialect.path, content=content, options=options, **how)
+        return await self._client.post(self._url, content=content, options=options, **how)
 
     def _note_limits(self, response: "httpx2.Response") -> Json:
         headers = dict(response.headers.items())
