@@ -12,11 +12,11 @@ from harness.cli import options
 from harness.cli.aside import prints_aside
 from harness.cli.printing import print_json
 from harness.cli.results import print_results
+from harness.cli.resume_hint import INTERRUPTED, print_resume
 from harness.core.errors import HarnessError
-from harness.core.files import shown
 from harness.core.settings import DEFAULT_LOOP_COST, Settings
 from harness.core.suite import Suite
-from harness.core.text import command_line, listed, printable
+from harness.core.text import listed, printable
 from harness.reporting.live import LiveProgress
 from harness.running.execution import run_suite
 from harness.running.graded import GradedRun
@@ -118,9 +118,7 @@ def command(
     except NothingFailedError as news:
         echo(printable(str(news)), err=as_json)
     except KeyboardInterrupt:
-        _offer_resume(
-            "\nInterrupted; every reply so far is saved. To go on", path, settings, progress
-        )
+        _offer_resume(INTERRUPTED, path, settings, progress)
         raise Exit(130) from None
     except OSError as error:
         if progress.run is None or isinstance(error, BrokenPipeError):
@@ -210,18 +208,11 @@ def _expected_failure(graded: GradedRun, code: int) -> int:
 
 def _offer_resume(lead: str, suite: Path, settings: Settings, progress: LiveProgress) -> None:
     if progress.run:
-        words = [
-            "harness",
-            "run",
-            shown(suite),
-            "--workspace",
-            shown(progress.run.folder),
-            "--resume",
-        ]
+        flags = []
         for name in ("max_cost", "concurrency", "timeout", "cluster"):
             if name in settings.model_fields_set and (value := getattr(settings, name)) is not None:
-                words += ["--" + name.replace("_", "-"), str(value)]
-        echo(printable(f"{lead}:\n  {command_line(words)}"), err=True)
+                flags += ["--" + name.replace("_", "-"), str(value)]
+        print_resume(lead, "run", suite, progress.run.folder, flags)
 
 
 def _shard(text: str) -> tuple[int, int]:

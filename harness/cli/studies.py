@@ -6,12 +6,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from typer import Abort, Exit, Option, confirm, echo
+from typer import Abort, Exit, Option, confirm
 
+from harness.cli.resume_hint import INTERRUPTED, print_resume
 from harness.core.decisions import Goal
-from harness.core.files import shown
 from harness.core.settings import DEFAULT_LOOP_COST, Settings
-from harness.core.text import command_line, printable
+from harness.core.text import printable
 from harness.improving.study import Study, prepare
 from harness.reporting.stages import StagedProgress
 from harness.running.runner import Runner
@@ -64,15 +64,13 @@ def carry_out(
     try:
         return run_in_stages(work, study.settings, default_max_cost)
     except KeyboardInterrupt:
-        offer_resume("\nInterrupted; every reply so far is saved. To go on", study, flags)
+        offer_resume(INTERRUPTED, study, flags)
         raise Exit(130) from None
 
 
 def offer_resume(lead: str, study: Study, flags: Sequence[str] = ()) -> None:
     if study.experiment and study.suite.path:
-        folder = shown(study.experiment.run.folder)
-        words = ["harness", study.kind, shown(study.suite.path), "--workspace", folder, "--resume"]
-        echo(printable(f"{lead}:\n  {command_line([*words, *flags])}"), err=True)
+        print_resume(lead, study.kind, study.suite.path, study.experiment.run.folder, flags)
 
 
 def offer_retry(study: Study, flags: Sequence[str] = (), *, is_capped: bool = False) -> None:

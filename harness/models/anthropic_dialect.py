@@ -25,10 +25,7 @@ class AnthropicDialect:
     def request(self, model_id: str, setup: Setup) -> Json:
         options = self.options
         system: list[Json] = [{"type": "text", "text": setup.system}] * bool(setup.system.strip())
-        tools: list[Json] = [
-            {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
-            for tool in setup.tools
-        ]
+        tools: list[Json] = [tool.offered() for tool in setup.tools]
         needs_stream = setup.max_tokens > LONGEST_UNSTREAMED
         optional = {
             "system": system,

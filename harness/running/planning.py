@@ -43,7 +43,7 @@ class Plan:
 
 
 def plan_run(suite: Suite, settings: Settings) -> Plan:
-    cases = select_cases(suite, settings.filter) if settings.filter else suite.cases
+    cases = select_cases(suite, settings.filter)
     models = settings.models
     if settings.shard and settings.shard[1] > (trials := len(cases) * settings.samples):
         raise HarnessError(

@@ -33,7 +33,7 @@ class Prepared(Record):
 
 
 def prepare(suite: Suite, settings: Settings) -> Prepared:
-    cases = select_cases(suite, settings.filter) if settings.filter else suite.cases
+    cases = select_cases(suite, settings.filter)
     names = {case.name for case in cases}
     # Prose is let through: whether a judge reads it is decided when the run is graded.
     problems = check_suite(suite, judge_prose=True)
