@@ -1,0 +1,2 @@
+def count(state):
+    return {"count": len(state["tasks"])}

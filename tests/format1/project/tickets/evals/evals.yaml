@@ -1,0 +1,2 @@
+evals:
+  - {name: two, prompt: Two tickets., expectations: ['response contains "Ticket 2"']}
