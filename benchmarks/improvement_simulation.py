@@ -15,13 +15,13 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from benchmarks.simulated_planner import RULES, SUITE, IdleEditor, SimulatedPlanner
-from harness.core.settings import Settings
-from harness.improving.optimizing import optimize
-from harness.improving.study import prepare
-from harness.improving.trying import try_edit
-from harness.running.execution import run_suite
-from harness.running.runner import Runner
-from harness.storage.experiments import Request
+from harness.config.settings import Settings
+from harness.optimize.folder import Request
+from harness.optimize.loop import optimize
+from harness.optimize.spec import prepare
+from harness.optimize.try_edit import try_edit
+from harness.runner.run import run_suite
+from harness.runner.runner import Runner
 
 MODEL = "simulated"
 NOTHING, FIX, BREAK = "does nothing", "lifts a case from 20% to 100%", "takes one from 100% to 0%"

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from functools import cache
 from random import Random
 
-from harness.analysis.comparison import compare
-from harness.analysis.summary import summarize
 from harness.core.results import CaseInfo, ColumnInfo, Summary, TrialResult
+from harness.results.compare import compare
+from harness.results.summary import summarize
 
 CASES = {f"case-{number}": CaseInfo(id=number) for number in range(1, 22)}
 MODELS = {f"simulated-{letter}": ColumnInfo(scripted=True) for letter in "abc"}

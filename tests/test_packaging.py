@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.suites.claude_code.installing import SETTINGS, TEMPLATES
+from harness.scaffold.claude_code import SETTINGS, TEMPLATES
 from tests.conftest import ROOT
 
 pytestmark = pytest.mark.slow

@@ -8,17 +8,17 @@ from zoneinfo import ZoneInfo
 
 from pydantic import TypeAdapter, ValidationError
 
-from harness.api.waiting import wait_for
+from harness.api.runs import wait_for
+from harness.assertions.grader import Grader
 from harness.core.errors import HarnessError, MockError
 from harness.core.files import first_fault
 from harness.core.results import Status, Verdict, trial_status
 from harness.core.suite import Case, Suite, Tool
 from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
-from harness.grading.grader import Grader
-from harness.mocking.mocks import Mocks
-from harness.running.inline import find_case
-from harness.running.planning import refuse_problems
-from harness.running.prompting import filled, user_messages
+from harness.mocking.rule_environment import Mocks
+from harness.runner.external.call import find_case
+from harness.runner.plan import refuse_problems
+from harness.trial.trial import filled, user_messages
 
 
 @dataclass(frozen=True, repr=False)

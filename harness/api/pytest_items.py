@@ -8,13 +8,13 @@ from typing import Any
 import pytest
 
 from harness.api import runs
+from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
 from harness.core.files import shown
 from harness.core.results import Summary
 from harness.core.suite import Case, Suite
 from harness.core.text import printable
-from harness.running.configuring import settings_from
-from harness.running.planning import default_models
+from harness.runner.plan import default_models
 
 
 class SuiteCollection:

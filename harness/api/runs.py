@@ -1,25 +1,26 @@
 """Load, run, grade and compare, as the commands of those names do."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, TypeVar, Unpack
 
-from harness.analysis.comparison import Comparison
-from harness.api.waiting import wait_for
+from harness.config.project import find_project
+from harness.config.settings import settings_from
 from harness.core.errors import HarnessError as HarnessError
 from harness.core.files import StrPath
 from harness.core.suite import Suite
-from harness.running.comparing import compare_runs
-from harness.running.configuring import settings_from
-from harness.running.execution import run_suite
-from harness.running.graded import GradedRun
-from harness.running.grading import Grading
-from harness.running.judging import judge_trials
-from harness.running.runner import Runner
+from harness.results.changes import Comparison
+from harness.results.compare_runs import compare_runs
+from harness.results.grade import Grading
+from harness.results.graded_run import GradedRun
+from harness.runner.judging import judge_trials
+from harness.runner.run import run_suite
+from harness.runner.runner import Runner
 from harness.storage.workspace import Run
 from harness.suites.finding import find_suite
 from harness.suites.loading import load_suite
-from harness.suites.project import find_project
 
 
 class GradeOptions(TypedDict, total=False):
@@ -85,3 +86,18 @@ def compare(before: GradedRun | StrPath, after: GradedRun | StrPath) -> Comparis
     """What got better and worse, by each run's saved grades."""
     old, new = (s.run.folder if isinstance(s, GradedRun) else Path(s) for s in (before, after))
     return compare_runs(old, new, settings_from())[0]
+
+
+T = TypeVar("T")
+
+
+def wait_for(work: Coroutine[Any, Any, T]) -> T:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        # A notebook's own loop is running, and a thread can hold only one.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, work).result()
+    return asyncio.run(work)

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from typer import Exit, Option, echo
 
-from harness.cli import options, studies
-from harness.cli.printing import print_json
+from harness.cli import experiments, options
+from harness.core.stdout import print_json
 from harness.core.text import printable
-from harness.improving.ablating import Ablator
-from harness.reporting.improvement import ablation_cost_lines, print_ablation
+from harness.optimize.ablate import Ablator
+from harness.optimize.folder import Grain
 from harness.reporting.terminal.console import make_console
-from harness.storage.experiments import Grain
+from harness.reporting.terminal.improvement import ablation_cost_lines, print_ablation
 
 
 def command(
@@ -24,7 +24,7 @@ def command(
         Option("--samples", "-n", min=1, metavar="N", help="Of each case and part.  [default: 2]"),
     ] = None,
     filter: options.Filter = None,
-    baseline: studies.BaselinePath = None,
+    baseline: experiments.BaselinePath = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only count the trials and estimate the cost; needs no key.")
     ] = False,
@@ -37,7 +37,7 @@ def command(
     max_steps: options.MaxSteps = None,
     max_tokens: options.MaxTokens = None,
     timeout: options.Timeout = None,
-    resume: studies.Resume = False,
+    resume: experiments.Resume = False,
     as_json: options.Json = False,
 ) -> None:
     """Remove each part of the prompt in turn, and show which cases notice.
@@ -62,7 +62,7 @@ def command(
         timeout=timeout,
         resume=resume,
     )
-    study = studies.study_of("ablate", suite, settings, baseline, by=by, samples=samples)
+    study = experiments.study_of("ablate", suite, settings, baseline, by=by, samples=samples)
     ablator = Ablator(study)
     if dry_run or not resume:
         cost = ablator.estimate()
@@ -72,16 +72,16 @@ def command(
             echo(printable("\n".join(ablation_cost_lines(cost))), err=not dry_run)
     if dry_run:
         return
-    if not (yes or resume or not studies.has_terminal() or studies.agrees("Run them?")):
+    if not (yes or resume or not experiments.has_terminal() or experiments.agrees("Run them?")):
         echo("Nothing was run.", err=True)
         raise Exit(1)
 
     flags = ["--json"] * as_json
-    ablation = studies.carry_out(study, ablator.ablate, flags=flags)
+    ablation = experiments.carry_out(study, ablator.ablate, flags=flags)
     if as_json:
         print_json(ablation.model_dump_json(indent=1))
     else:
         print_ablation(ablation, make_console())
     if ablation.error:
-        studies.offer_retry(study, flags)
+        experiments.offer_retry(study, flags)
         raise Exit(3)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from rich.progress import track
 from typer import Exit
 
+from harness.audit.audit import audit
+from harness.audit.examples import Trials
 from harness.cli import options
-from harness.cli.printing import print_json
+from harness.core.stdout import print_json
 from harness.core.suite import Case
-from harness.improving.assertions.auditing import audit
-from harness.improving.assertions.trials import Trials
 from harness.reporting.terminal.audit import print_audit
 from harness.reporting.terminal.console import make_console
 

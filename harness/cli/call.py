@@ -7,12 +7,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from harness.cli.aside import prints_aside
 from harness.cli.inline_options import CaseOption, OutputsDir, SuiteOption
-from harness.cli.printing import print_json
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
-from harness.running.inline import InlineTrial
+from harness.core.stdout import print_json, prints_aside
+from harness.runner.external.call import InlineTrial
 
 
 def command(

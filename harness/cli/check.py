@@ -8,18 +8,19 @@ from typing import Annotated, Any
 
 from typer import Exit, Option, echo
 
-from harness.cli.options import Json, MaxCost, SuitePath, settings_from
+from harness.assertions.grader import JUDGE_HINT
+from harness.assertions.syntax.reference import forms_help
+from harness.cli.options import Json, MaxCost, SuitePath
+from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
 from harness.core.suite import Problem, Suite
 from harness.core.text import plural, printable
-from harness.grading.grader import JUDGE_HINT
-from harness.grading.reference import forms_help
 from harness.models.scripted import script_problems
 from harness.suites.cases import problem_of
 from harness.suites.checking import check_suite
+from harness.suites.file_format import SchemaKind, published_schema
 from harness.suites.finding import find_suite
 from harness.suites.loading import load_suite
-from harness.suites.published import SchemaKind, published_schema
 
 _ABOUT_PROSE = (
     "To deal with all the prose at once, pass --judge MODEL to `run` or `grade`, which grades it "
@@ -67,7 +68,7 @@ def command(
         raise HarnessError("--model, --apply and --max-cost go with --rewrite.", mend="Add it.")
     more = {}
     if model:
-        from harness.cli.rewriting import rewrite_prose
+        from harness.cli.rewrite import rewrite_prose
 
         settings = settings_from(max_cost=max_cost)
         before = load_suite(find_suite(suite, settings.project))

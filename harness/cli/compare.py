@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from harness.cli import options
-from harness.cli.printing import print_json
+from harness.core.stdout import print_json
 from harness.reporting.terminal.comparison import print_comparison
 from harness.reporting.terminal.console import make_console
-from harness.running.comparing import compare_runs
-from harness.running.settling import offer_settling
+from harness.results.compare_runs import compare_runs
+from harness.results.rerun_commands import offer_settling
 
 _SIDE = "An iteration folder, a workspace for its newest one, or a grading_summary.json."
 

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
+from harness.audit.draft import draft
+from harness.audit.examples import Trials
 from harness.cli import options
-from harness.cli.printing import print_json
+from harness.core.stdout import print_json
 from harness.core.text import printable
-from harness.improving.assertions.drafting import draft
-from harness.improving.assertions.trials import Trials
 from harness.reporting import drafts
 
 

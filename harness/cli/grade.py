@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from harness.cli import options
-from harness.cli.aside import prints_aside
 from harness.cli.results import print_results
 from harness.core.errors import HarnessError
-from harness.reporting.live import LiveProgress
-from harness.running.grading import grade_runs
+from harness.core.stdout import prints_aside
+from harness.reporting.progress import LiveProgress
+from harness.results.grade import grade_runs
 from harness.storage.workspace import Run
 from harness.suites.loading import load_suite
 

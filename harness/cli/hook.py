@@ -5,7 +5,7 @@ import sys
 from typer import Exit, echo
 
 from harness.core.text import printable
-from harness.suites.claude_code.events import read_edit
+from harness.scaffold.hook_event import read_edit
 
 
 def command() -> None:
@@ -21,7 +21,7 @@ def command() -> None:
     edit = read_edit(b"" if sys.stdin.isatty() else sys.stdin.buffer.read())
     if edit is None:
         return
-    from harness.suites.claude_code.breakage import complaints
+    from harness.scaffold.hook_check import complaints
 
     if found := complaints(edit):
         echo(printable("\n\n".join(found)), err=True)

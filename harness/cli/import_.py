@@ -9,8 +9,8 @@ from typer import Argument, Option, echo
 
 from harness.core.files import shown
 from harness.core.text import plural, printable
-from harness.storage.importers.arranging import MIXED_MODELS
-from harness.storage.importers.importing import Imported, Request, import_files
+from harness.importers.formats import Imported, Request, import_files
+from harness.importers.grid import MIXED_MODELS
 
 _LISTED = 20
 

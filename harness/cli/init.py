@@ -8,9 +8,9 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 from harness.core.text import printable
-from harness.suites.claude_code.installing import SETTINGS, Installation, plan_installation
-from harness.suites.claude_code.searching import suites_in
-from harness.suites.starter import CALL_TOOL, Started, start_project
+from harness.scaffold.claude_code import SETTINGS, Installation, plan_installation
+from harness.scaffold.project import CALL_TOOL, Started, start_project
+from harness.suites.finding import suites_in
 
 _IF_KEPT = {
     "pyproject.toml": "settings go in its [tool.harness] table",

@@ -6,17 +6,17 @@ from typing import Annotated
 
 from typer import Exit, Option, echo
 
-from harness.cli import options, studies
-from harness.cli.printing import print_json
-from harness.core.decisions import Optimization
+from harness.cli import experiments, options
+from harness.config.settings import DEFAULT_LOOP_COST
 from harness.core.files import shown, write_whole
-from harness.core.settings import DEFAULT_LOOP_COST
+from harness.core.stdout import print_json
 from harness.core.text import printable
-from harness.improving.delivering import Delivery
-from harness.improving.optimizing import optimize
-from harness.improving.study import Study
-from harness.reporting.improvement import print_optimization
+from harness.optimize.delivery import Delivery
+from harness.optimize.findings import Optimization
+from harness.optimize.loop import optimize
+from harness.optimize.spec import Study
 from harness.reporting.terminal.console import make_console
+from harness.reporting.terminal.improvement import print_optimization
 
 
 def command(
@@ -29,7 +29,7 @@ def command(
     max_cost: Annotated[
         float | None, Option(min=0, metavar="USD", help="The cap on all spending.  [default: 5]")
     ] = None,
-    goal: studies.GoalOption = None,
+    goal: experiments.GoalOption = None,
     editor: Annotated[
         str | None,
         Option(
@@ -48,7 +48,7 @@ def command(
         int | None,
         Option("--samples", "-n", min=1, metavar="N", help="For the validation.  [default: 5]"),
     ] = None,
-    baseline: studies.BaselinePath = None,
+    baseline: experiments.BaselinePath = None,
     apply: Annotated[
         bool, Option("--apply", help="Write a validated prompt into its file without asking.")
     ] = False,
@@ -65,7 +65,7 @@ def command(
     max_steps: options.MaxSteps = None,
     max_tokens: options.MaxTokens = None,
     timeout: options.Timeout = None,
-    resume: studies.Resume = False,
+    resume: experiments.Resume = False,
     as_json: options.Json = False,
 ) -> None:
     """Propose, test and keep edits in a loop: exit 0 with a validated improvement, 1 without.
@@ -91,7 +91,7 @@ def command(
         resume=resume,
     )
     request = {"budget": budget, "editor": editor, "instructions": instructions}
-    study = studies.study_of(
+    study = experiments.study_of(
         "optimize", suite, settings, baseline, goal=goal, samples=samples, **request
     )
     delivery = Delivery(study.suite)
@@ -102,7 +102,7 @@ def command(
     flags = ["--apply"] * apply + ["--commit"] * commit + ["--json"] * as_json
     flags += ["--out", str(out)] if out else []
 
-    found = studies.carry_out(
+    found = experiments.carry_out(
         study, partial(optimize, study), default_max_cost=DEFAULT_LOOP_COST, flags=flags
     )
     if not as_json:
@@ -113,7 +113,7 @@ def command(
         if as_json:
             print_json(found.model_dump_json(indent=1))
     if found.outcome == "error" or (found.is_capped and found.outcome != "improved"):
-        studies.offer_retry(study, flags, is_capped=found.is_capped)
+        experiments.offer_retry(study, flags, is_capped=found.is_capped)
     raise Exit({"improved": 0, "error": 3}.get(found.outcome, 1))
 
 
@@ -140,12 +140,14 @@ def _deliver(
         _say(f"Committed on the branch {found.branch}")
         if delivery.has_uncommitted_edits():
             _say(f"The commit includes your uncommitted edits of {name}, as they were validated.")
-    if apply or (may_ask and studies.has_terminal() and studies.agrees(f"Apply it to {name}?")):
+    if apply or (
+        may_ask and experiments.has_terminal() and experiments.agrees(f"Apply it to {name}?")
+    ):
         delivery.apply(found.prompt)
         found.applied = True
         _say(f"Applied to {name}")
     elif not (out or commit):
-        studies.offer_resume(f"{name} is unchanged. To apply it", study, ["--apply"])
+        experiments.offer_resume(f"{name} is unchanged. To apply it", study, ["--apply"])
 
 
 def _say(line: str) -> None:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from harness.cli.guessing import complete_cases, complete_models, run_meant, suite_meant
-from harness.running.configuring import settings_from as settings_from
+from harness.cli.arguments import complete_cases, complete_models, run_meant, suite_meant
+from harness.config.settings import settings_from as settings_from
 
 SuitePath = Annotated[
     Path | None,

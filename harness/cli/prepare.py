@@ -5,12 +5,11 @@ from typing import Annotated
 from typer import Option, echo
 
 from harness.cli import options
-from harness.cli.aside import prints_aside
-from harness.cli.printing import print_json
 from harness.core.files import shown, to_json
+from harness.core.stdout import print_json, prints_aside
 from harness.core.text import command_line, printable
 from harness.reporting.brief import brief
-from harness.running.preparing import prepare
+from harness.runner.external.prepare import prepare
 from harness.suites.finding import find_suite
 from harness.suites.loading import load_suite
 

@@ -11,10 +11,10 @@ from harness.cli import options
 from harness.core.errors import HarnessError
 from harness.core.files import encode, shown
 from harness.core.text import printable
-from harness.reporting.html import render_html
+from harness.reporting.html.page import render_html
 from harness.reporting.junit import render_junit
 from harness.reporting.markdown import render_markdown
-from harness.running.graded import open_run
+from harness.results.graded_run import open_run
 
 _STANDARD_OUTPUT = Path("-")
 

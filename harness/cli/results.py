@@ -1,13 +1,17 @@
 """How `run` and `grade` print a graded run."""
 
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 
-from harness.analysis.summary import exit_code
-from harness.cli.printing import print_json
+from typer import echo
+
+from harness.config.settings import Settings
 from harness.core.files import shown
-from harness.core.settings import Settings
-from harness.core.text import printable
-from harness.running.graded import GradedRun
+from harness.core.stdout import print_json
+from harness.core.text import command_line, printable
+from harness.results.graded_run import GradedRun
+from harness.results.summary import exit_code
 from harness.storage.workspace import summary_json
 
 
@@ -26,3 +30,11 @@ def print_results(graded: GradedRun, settings: Settings, as_json: bool) -> int:
             graded.chosen, make_console(), min_pass_rate=settings.min_pass_rate, run=folder
         )
     return exit_code(graded.chosen, settings.min_pass_rate)
+
+
+INTERRUPTED = "\nInterrupted; every reply so far is saved. To go on"
+
+
+def print_resume(lead: str, command: str, suite: Path, folder: Path, flags: Sequence[str]) -> None:
+    words = ["harness", command, shown(suite), "--workspace", shown(folder), "--resume", *flags]
+    echo(printable(f"{lead}:\n  {command_line(words)}"), err=True)

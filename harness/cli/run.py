@@ -9,20 +9,17 @@ from typing import Annotated
 from typer import Exit, Option, echo
 
 from harness.cli import options
-from harness.cli.aside import prints_aside
-from harness.cli.printing import print_json
-from harness.cli.results import print_results
-from harness.cli.resume_hint import INTERRUPTED, print_resume
-from harness.core.errors import HarnessError
-from harness.core.settings import DEFAULT_LOOP_COST, Settings
+from harness.cli.results import INTERRUPTED, print_results, print_resume
+from harness.config.settings import DEFAULT_LOOP_COST, Settings
+from harness.core.errors import HarnessError, NothingFailedError
+from harness.core.stdout import print_json, prints_aside
 from harness.core.suite import Suite
 from harness.core.text import listed, printable
-from harness.reporting.live import LiveProgress
-from harness.running.execution import run_suite
-from harness.running.graded import GradedRun
-from harness.running.history import change_since_last
-from harness.running.planning import NothingFailedError, plan_run
-from harness.running.runner import Runner
+from harness.reporting.progress import LiveProgress
+from harness.results.graded_run import GradedRun, change_since_last
+from harness.runner.plan import plan_run
+from harness.runner.run import run_suite
+from harness.runner.runner import Runner
 from harness.suites.finding import find_suite
 from harness.suites.loading import load_suite
 
@@ -139,7 +136,7 @@ async def _run(
 async def _watch(
     load: Callable[[], Suite], settings: Settings, progress: LiveProgress, as_json: bool
 ) -> int:
-    from harness.running.watching import watch
+    from harness.runner.watch import watch
 
     async with Runner(settings, progress=progress, default_max_cost=DEFAULT_LOOP_COST) as runner:
         outcomes = watch(load, runner)
@@ -176,7 +173,7 @@ def _print(graded: GradedRun, settings: Settings, as_json: bool) -> int:
 
 def _print_estimate(load: Callable[[], Suite], settings: Settings, as_json: bool) -> None:
     from harness.reporting.estimate import estimate_lines
-    from harness.running.estimate import estimate
+    from harness.runner.estimate import estimate
 
     if settings.resume:
         raise HarnessError(

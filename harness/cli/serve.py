@@ -3,8 +3,8 @@
 import asyncio
 
 from harness.cli.inline_options import CaseOption, OutputsDir, SuiteOption
-from harness.running.inline import InlineTrial
-from harness.running.serving import serve
+from harness.runner.external.call import InlineTrial
+from harness.runner.external.serve import serve
 
 
 def command(outputs: OutputsDir, suite: SuiteOption = None, case: CaseOption = None) -> None:

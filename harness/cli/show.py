@@ -4,19 +4,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from harness.analysis.diagnosis import diagnose
-from harness.analysis.phrases import filter_word
-from harness.analysis.summary import check_models, only_models
 from harness.cli import options
-from harness.cli.printing import print_json
 from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import shown, to_json
 from harness.core.results import Summary, TrialResult
+from harness.core.stdout import print_json
 from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.conversation import print_conversations
 from harness.reporting.terminal.diagnosis import print_diagnosis
-from harness.running.graded import GradedRun, open_run
-from harness.running.prompt_files import prompts_of
+from harness.results.diagnosis import diagnose
+from harness.results.graded_run import GradedRun, open_run, prompts_of
+from harness.results.phrases import filter_word
+from harness.results.summary import check_models, only_models
 
 
 def command(

@@ -6,11 +6,11 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from harness.cli import options, studies
-from harness.cli.printing import print_json
-from harness.improving.trying import try_edit
-from harness.reporting.improvement import print_tried
+from harness.cli import experiments, options
+from harness.core.stdout import print_json
+from harness.optimize.try_edit import try_edit
 from harness.reporting.terminal.console import make_console
+from harness.reporting.terminal.improvement import print_tried
 from harness.suites.prompts import read_prompt
 
 
@@ -18,7 +18,7 @@ def command(
     suite: options.SuitePath = None,
     prompt: Annotated[Path | None, Option(metavar="FILE", help="The edited prompt.")] = None,
     models: options.Models = None,
-    goal: studies.GoalOption = None,
+    goal: experiments.GoalOption = None,
     filter: Annotated[
         list[str] | None,
         Option("--filter", metavar="A,B", help="The cases to fix. Default: those that fail."),
@@ -34,7 +34,7 @@ def command(
             "[default: 1, or up to 5 in a small suite; shorter: 5]",
         ),
     ] = None,
-    baseline: studies.BaselinePath = None,
+    baseline: experiments.BaselinePath = None,
     workspace: options.WorkspacePath = None,
     judge: options.Judge = None,
     user_model: options.UserModel = None,
@@ -43,7 +43,7 @@ def command(
     max_tokens: options.MaxTokens = None,
     max_cost: options.MaxCost = None,
     timeout: options.Timeout = None,
-    resume: studies.Resume = False,
+    resume: experiments.Resume = False,
     as_json: options.Json = False,
 ) -> None:
     """Decide whether to keep one edit of the prompt: exit 0 to keep it, 1 not to.
@@ -69,15 +69,15 @@ def command(
         resume=resume,
     )
     text = read_prompt(prompt).text if prompt else None
-    study = studies.study_of(
+    study = experiments.study_of(
         "try", suite, settings, baseline, prompt=text, goal=goal, samples=samples
     )
     flags = ["--json"] * as_json
-    tried = studies.carry_out(study, partial(try_edit, study), flags=flags)
+    tried = experiments.carry_out(study, partial(try_edit, study), flags=flags)
     if as_json:
         print_json(tried.model_dump_json(indent=1))
     else:
         print_tried(tried, make_console())
     if tried.decision.outcome == "error":
-        studies.offer_retry(study, flags)
+        experiments.offer_retry(study, flags)
     raise Exit({"keep": 0, "error": 3}.get(tried.decision.outcome, 1))

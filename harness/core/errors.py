@@ -52,3 +52,11 @@ def missing_extra(extra: str, feature: str) -> HarnessError:
         mend=f"Install it: pip install 'toolcall-harness[{extra}]'\n"
         f"  With pipx or uv tool, install again from your clone, as '.[{extra}]'.",
     )
+
+
+class TemplateError(Exception):
+    """A template is malformed, or failed on the values that it was given."""
+
+
+class NothingFailedError(HarnessError):
+    """`--failed` has nothing to do, which is good news."""

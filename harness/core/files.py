@@ -67,3 +67,8 @@ def first_fault(error: ValidationError) -> str:
     fault = error.errors(include_url=False)[0]
     place = ".".join(str(part) for part in fault["loc"])
     return f"{place}: {fault['msg']}" if place else fault["msg"]
+
+
+def relative_path(path: Path, start: Path) -> str:
+    whole, base = path.resolve(), start.resolve()
+    return Path(os.path.relpath(whole, base) if whole.drive == base.drive else whole).as_posix()

@@ -5,11 +5,13 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from pydantic import ConfigDict, Field, NonNegativeFloat
+
 from harness.core.errors import TrialError
+from harness.core.record import Record
 from harness.core.results import ColumnInfo
-from harness.core.settings import Price
 from harness.core.suite import Case, Tool
-from harness.core.trace import FINISHED, Message, Reply, UserMessage
+from harness.core.trace import FINISHED, Message, Reply, Usage, UserMessage
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,33 @@ class Allowance:
 
 # By what is limited: "requests", "input_tokens", "output_tokens", or "tokens" for both together.
 RateLimits = dict[str, Allowance]
+
+
+class Price(Record):
+    """US dollars for a million tokens. Cache prices default to Anthropic's ratios."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cache_read: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
+    # The price of a request with more than this many input tokens.
+    above: "dict[int, Price]" = Field(default_factory=dict)
+
+    def cost(self, usage: Usage) -> float:
+        """The cost of one request."""
+        if tiers := [start for start in self.above if usage.all_input_tokens > start]:
+            return self.above[max(tiers)].cost(usage)
+        read = self.input * 0.1 if self.cache_read is None else self.cache_read
+        write = self.input * 1.25 if self.cache_write is None else self.cache_write
+        return (
+            usage.input_tokens * self.input
+            + usage.output_tokens * self.output
+            + usage.cache_read_tokens * read
+            + usage.cache_write_tokens * write
+        ) / 1e6
+
 
 # busy: 429 or 529, so slow down and try again. transient: try again.
 # request: this conversation cannot go on. fatal: no request to this model can succeed.

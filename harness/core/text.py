@@ -31,3 +31,7 @@ def command_line(words: list[str]) -> str:
 
         return list2cmdline(words)
     return shlex.join(words)
+
+
+def clip(text: str, limit: int = 120) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"

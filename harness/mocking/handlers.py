@@ -8,9 +8,8 @@ from functools import partial
 from typing import Any
 
 from harness.core.errors import HarnessError, MockError, did_you_mean
-from harness.core.extensions import crash, load_module
 from harness.core.suite import Suite
-from harness.core.time_limit import called_aside
+from harness.core.user_code import called_aside, crash, load_module
 from harness.mocking import ToolError
 
 # A handler asks for any of these by naming its arguments so.

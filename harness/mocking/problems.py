@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from harness.core.errors import HarnessError, did_you_mean, nearest
+from harness.core.errors import HarnessError, TemplateError, did_you_mean, nearest
 from harness.core.files import shown, to_json
 from harness.core.suite import Case, MockRule, Problem, Suite, Tool
-from harness.core.templates import TemplateError, checked, clock_names, templates_in
+from harness.jsondata.schema import schema_fault
 from harness.mocking.records import id_parameter
 from harness.mocking.rules import COLLECTION_ACTIONS, all_rules, same
-from harness.mocking.schema_faults import schema_fault
+from harness.templates.clock import clock_names
+from harness.templates.render import checked, templates_in
 
 
 class Finding(NamedTuple):

@@ -4,11 +4,11 @@ import asyncio
 from typing import Any
 
 from harness.core.model import ModelError
-from harness.models.anthropic_dialect import AnthropicDialect
-from harness.models.faults import KEYLESS, detail_of, route_hint
+from harness.models.api_errors import KEYLESS, detail_of, route_hint
 from harness.models.http_model import HttpModel
-from harness.models.names import ALIASES, Choice
-from harness.models.wire import MALFORMED
+from harness.models.providers import ALIASES, Choice
+from harness.wire.anthropic import AnthropicDialect
+from harness.wire.common import MALFORMED
 
 _LISTING_SECONDS = 5
 # By endpoint and key, so that the aliases of one run share one request.

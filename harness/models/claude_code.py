@@ -7,11 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from harness.core.imports import collector_paused, require_extra
 from harness.core.model import ModelError, Setup
+from harness.models.api_errors import key_mend
 from harness.models.endpoints import first_traits, settle_traits
-from harness.models.faults import key_mend
-from harness.models.loading import collector_paused, require_extra
-from harness.models.names import Choice
+from harness.models.providers import Choice
 
 if TYPE_CHECKING:
     from harness.models.claude_code_chat import ClaudeCodeChat

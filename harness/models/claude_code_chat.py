@@ -27,11 +27,11 @@ from mcp.server import Server
 
 from harness.core.model import ModelError, Setup
 from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, UserMessage
-from harness.models.anthropic_dialect import assemble, read_reply
+from harness.models.api_errors import classify, detail_of, is_about_tools
 from harness.models.claude_code_isolation import MOCKS, NO_LIMIT, isolated_options
-from harness.models.faults import classify, detail_of, is_about_tools
-from harness.models.names import Choice
-from harness.models.wire import Json, sendable
+from harness.models.providers import Choice
+from harness.wire.anthropic import assemble, read_reply
+from harness.wire.common import Json, sendable
 
 _INTERRUPT_SECONDS = 2
 # Claude Code's words for faults that come with no HTTP status.

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness.core.model import Setup
-from harness.models.anthropic_dialect import thinking_of
 from harness.models.endpoints import named_key
-from harness.models.names import Choice
-from harness.models.wire import sendable
+from harness.models.providers import Choice
+from harness.wire.anthropic import thinking_of
+from harness.wire.common import sendable
 
 if TYPE_CHECKING:
     from claude_agent_sdk import ClaudeAgentOptions

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 from harness.core.model import ModelError, Traits
 from harness.core.results import ColumnInfo
-from harness.models.names import Choice
 from harness.models.prices import price_of
+from harness.models.providers import Choice
 
 # Sent to a server that is given no key, since the SDKs insist on one.
 NO_KEY = "no-key"

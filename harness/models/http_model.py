@@ -10,14 +10,14 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from harness.core.imports import collector_paused
 from harness.core.model import Chat, ModelError, Setup
 from harness.core.trace import Message, Reply
+from harness.models.api_errors import detail_of, is_about_tools, key_mend, refusal, tool_refusal
 from harness.models.endpoints import environment_without, first_traits, named_key, settle_traits
-from harness.models.faults import detail_of, is_about_tools, key_mend, refusal, tool_refusal
-from harness.models.limits import read_limits, read_retry_after
-from harness.models.loading import collector_paused
-from harness.models.names import Choice, is_web_address
-from harness.models.wire import MALFORMED, Dialect, Json, encode
+from harness.models.providers import Choice, is_web_address
+from harness.models.rate_headers import read_limits, read_retry_after
+from harness.wire.common import MALFORMED, Dialect, Json, encode
 
 if TYPE_CHECKING:
     from ssl import SSLContext

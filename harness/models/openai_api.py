@@ -3,13 +3,13 @@
 import os
 from typing import Any
 
+from harness.core.imports import require_extra
 from harness.core.model import ModelError
+from harness.models.api_errors import KEYLESS
 from harness.models.endpoints import NO_KEY
-from harness.models.faults import KEYLESS
 from harness.models.http_model import HttpModel
-from harness.models.loading import require_extra
-from harness.models.names import Choice
-from harness.models.openai_dialect import OpenAIDialect
+from harness.models.providers import Choice
+from harness.wire.openai import OpenAIDialect
 
 
 class OpenAIModel(HttpModel):

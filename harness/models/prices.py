@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
-from harness.core.settings import Price
-from harness.models.loading import collector_paused
+from harness.core.imports import collector_paused
+from harness.core.model import Price
 
 
 @cache

@@ -1,10 +1,10 @@
 """From a name to a model."""
 
+from harness.config.settings import Settings
 from harness.core.errors import HarnessError
 from harness.core.model import Model
-from harness.core.settings import Settings
 from harness.core.suite import Suite
-from harness.models.names import choose
+from harness.models.providers import choose
 
 
 def create_model(name: str, settings: Settings, suite: Suite | None = None) -> Model:

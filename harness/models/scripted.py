@@ -5,14 +5,15 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from harness.core.errors import HarnessError
+from harness.core.errors import HarnessError, TemplateError
 from harness.core.files import shown, to_json
 from harness.core.model import Chat, ModelError, Setup, Traits
 from harness.core.results import ColumnInfo
 from harness.core.suite import Problem, Suite
-from harness.core.templates import TemplateError, clock, render
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, UserMessage
-from harness.models.scripts import ANY_CASE, Step, find_script, read_script, script_files
+from harness.models.script_files import ANY_CASE, Step, find_script, read_script, script_files
+from harness.templates.clock import clock
+from harness.templates.render import render
 
 
 class ScriptedModel:

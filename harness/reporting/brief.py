@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from harness.core.files import to_json
 from harness.core.text import command_line
-from harness.running.preparing import Assignment, Prepared
+from harness.runner.external.prepare import Assignment, Prepared
 from harness.storage.outputs import RESPONSE
 
 

@@ -2,24 +2,24 @@
 
 from pathlib import Path
 
-from harness.core.assertion_findings import Draft
-from harness.core.documents import is_yaml
+from harness.audit.findings import Draft
 from harness.core.files import to_json
 from harness.core.text import listed, plural
-from harness.reporting import wording
+from harness.documents.reading import is_yaml
+from harness.results import phrases
 
 
 def pasteable(draft: Draft) -> str:
     """Items of a list, in the cases file's own syntax."""
     if is_yaml(Path(draft.file or "")):
-        from harness.core.yaml_data import one_line_scalar
+        from harness.documents.yaml_data import one_line_scalar
 
         return "\n".join(f"- {one_line_scalar(sentence)}" for sentence in draft.sentences)
     return ",\n".join(map(to_json, draft.sentences))
 
 
 def heading(draft: Draft) -> str:
-    models = listed([wording.column_title(*column) for column in draft.models.items()])
+    models = listed([phrases.column_title(*column) for column in draft.models.items()])
     basis = (
         f"{draft.case}: {draft.good_trials:,} good of {plural(draft.trials, 'trial')} ({models})"
     )

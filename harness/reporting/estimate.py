@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from harness.core.text import plural
 from harness.reporting.wording import money
-from harness.running.estimate import Estimate
+from harness.runner.estimate import Estimate
 
 
 def estimate_lines(estimate: Estimate) -> Iterator[str]:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from harness.analysis.faults import Fault, errors_of, failures_of
-from harness.analysis.rates import Tally, by_model_and_case
 from harness.core.results import Summary, TrialResult
 from harness.core.text import printable
 from harness.reporting import wording
 from harness.reporting.wording import shortened
+from harness.results import phrases
+from harness.results.rates import Tally, by_model_and_case
+from harness.results.summary import Fault, errors_of, failures_of
 
 _LONGEST_MESSAGE = 300
 _LONGEST_EVIDENCE = 4000
@@ -21,7 +22,7 @@ def render_junit(summary: Summary) -> str:
     root = Element("testsuites", name=summary.suite or "harness")
     grouped = by_model_and_case(summary.trials)
     for label, cases in summary.models.items():
-        title = wording.column_title(label, summary.columns.get(label))
+        title = phrases.column_title(label, summary.columns.get(label))
         name = f"{root.get('name')}.{title}"
         suite = SubElement(root, "testsuite", name=name)
         suite.append(_properties(summary, label))
@@ -46,7 +47,7 @@ def _properties(summary: Summary, label: str) -> Element:
     values = {
         "model": wording.column_detail(label, summary.columns.get(label)) or label,
         "passed": wording.rate(totals),
-        "interval": wording.interval(totals.interval),
+        "interval": phrases.interval(totals.interval),
         "partial": str(summary.partial).lower(),
     }
     properties = Element("properties")

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from harness.analysis.conclusion import conclusion
-from harness.analysis.faults import Fault, errors_of, failures_of
-from harness.analysis.rates import Tally, tallies
-from harness.analysis.summary import not_passing, worst_first
 from harness.core.results import Summary
 from harness.core.text import listed, plural, printable
 from harness.reporting import wording
-from harness.reporting.totals import model_figures, run_size
+from harness.reporting.wording import model_figures, run_size
+from harness.results import phrases
+from harness.results.conclusion import conclusion
+from harness.results.rates import Tally, tallies
+from harness.results.summary import Fault, errors_of, failures_of, not_passing, worst_first
 
 # Bytes for each part that grows with the run. Together they stay under the 65,536 characters
 # that GitHub allows in a comment.
@@ -45,7 +45,7 @@ def _code(text: str, most: int = _LONGEST_TEXT) -> str:
 
 
 def _title(summary: Summary, label: str) -> str:
-    return _code(wording.column_title(label, summary.columns.get(label)), _LONGEST_NAME)
+    return _code(phrases.column_title(label, summary.columns.get(label)), _LONGEST_NAME)
 
 
 def _row(cells: Iterable[str]) -> str:

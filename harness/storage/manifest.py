@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from harness.core.model import Price
 from harness.core.record import Record
 from harness.core.results import ColumnInfo
-from harness.core.settings import Price
 from harness.core.suite import Case, Suite
 
 FORMAT = 1

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,6 +18,7 @@ from harness.core.trace import (
     Ending,
     Message,
     MockMemory,
+    Reply,
     ToolAnswer,
     ToolCall,
     Trace,
@@ -232,3 +234,17 @@ def _validated(text: str, path: str, validate: Callable[[Any], T]) -> list[T]:
 def _split(records: list[Message | Ending]) -> tuple[list[Message], Ending | None]:
     ending = records[-1] if records and isinstance(records[-1], Ending) else None
     return [record for record in records if not isinstance(record, Ending)], ending
+
+
+class SavedReply:
+    """A model's reply to one question, so that it is paid for once. `key` is all that shapes it."""
+
+    def __init__(self, folder: Path, key: str) -> None:
+        self._outputs = Outputs(folder / sha256(encode(key)).hexdigest()[:16])
+
+    def read(self) -> Reply | None:
+        return next((one for one in self._outputs.saved()[0] if isinstance(one, Reply)), None)
+
+    def write(self, *messages: Message) -> None:
+        self._outputs.create()
+        self._outputs.rewind(list(messages))

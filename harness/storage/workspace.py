@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.files import first_fault, read_text, shown, to_json, write_whole
+from harness.core.files import first_fault, read_text, relative_path, shown, to_json, write_whole
 from harness.core.record import Record
 from harness.core.results import Summary
-from harness.core.settings import Settings
 from harness.core.suite import Suite
 from harness.storage.manifest import (
     FORMAT,
@@ -205,8 +205,3 @@ def read_ours(path: Path, kind: type[R], own_key: str) -> R | None:
         raise HarnessError(
             first_fault(error), where=shown(path), mend="Restore or remove the file."
         ) from None
-
-
-def relative_path(path: Path, start: Path) -> str:
-    whole, base = path.resolve(), start.resolve()
-    return Path(os.path.relpath(whole, base) if whole.drive == base.drive else whole).as_posix()

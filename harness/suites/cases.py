@@ -1,15 +1,17 @@
 """Cases in their normal form. What is wrong with one case never hides the others."""
 
+import os
+from pathlib import Path
+
 from harness.core.errors import HarnessError
-from harness.core.files import to_json
+from harness.core.files import read_text, shown, to_json
 from harness.core.suite import Case, Problem, SimulatedUser, Suite
-from harness.suites.attachments import Attachments
+from harness.documents.locations import Spot, brief
 from harness.suites.clock import Clock, read_clock
-from harness.suites.reading import Reading
+from harness.suites.context import Reading
+from harness.suites.file_format import CaseEntry, SuiteFile, UserEntry
 from harness.suites.rules import read_rules
 from harness.suites.sentences import read_sentences
-from harness.suites.spelling import CaseEntry, SuiteFile, UserEntry
-from harness.suites.spots import Spot, brief
 from harness.suites.tools import ToolReader
 
 
@@ -135,3 +137,39 @@ def _identity(raw: object, spot: Spot, position: int) -> tuple[int | str, str]:
         raise spot.at("id").error(f"{brief(id)} is not an id.", "Give a whole number, or text.")
     name = str(raw.get("name") or raw.get("eval_name") or "").strip()
     return id, name or (id if isinstance(id, str) else f"eval-{id}")
+
+
+MAX_ATTACHMENT_BYTES = 10 * 2**20
+
+
+class Attachments:
+    def __init__(self, reading: Reading, skill_dir: Path) -> None:
+        self._reading = reading
+        self._skill_dir = skill_dir
+        self._texts: dict[str, str] = {}
+
+    def text(self, name: str, spot: Spot) -> str:
+        if name not in self._texts:
+            path = self._find(name, spot)
+            try:
+                text = read_text(path, MAX_ATTACHMENT_BYTES)
+            except HarnessError as error:
+                raise spot.error(f"{name}: {error.what}", error.mend) from None
+            if "\0" in text:
+                raise spot.error(f"{name} is not text.", "Only text files can go to the model.")
+            self._reading.sources[path] = None
+            self._texts[name] = text
+        return self._texts[name]
+
+    def _find(self, name: str, spot: Spot) -> Path:
+        # Suites write these from the cases file, from the skill, or from the folder of skills.
+        folders = (self._reading.folder, self._skill_dir, self._skill_dir.parent)
+        paths = (spot.resolved(folder, name) for folder in folders)
+        inside = [path for path in paths if path.is_relative_to(self._skill_dir)]
+        if found := next(filter(os.path.isfile, inside), None):
+            return found
+        # Whatever lies outside, even behind a link, is never opened: it would go to a provider.
+        raise spot.error(
+            f"there is no file {brief(name)} inside the suite.",
+            f"Put it below {shown(self._skill_dir)}{os.sep}, or take it out of files.",
+        )

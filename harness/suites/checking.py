@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from harness.core.documents import read_document
+from harness.assertions.grader import Grader
 from harness.core.files import shown
 from harness.core.suite import Case, Problem, Suite
-from harness.grading.grader import Grader
+from harness.documents.locations import Source, Spot
+from harness.documents.reading import read_document
 from harness.mocking.problems import mock_problems
 from harness.suites.cases import identities
 from harness.suites.sentences import sentence_of, written_sentences
-from harness.suites.spots import Source, Spot
 
 NO_PROMPT = "there is no SKILL.md and no `system` key, so a run would send no system prompt."
 EMPTY_PROMPT = "the system prompt's file is empty, apart from any front matter."

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
 from harness.core.errors import nearest
-from harness.suites.spelling import SharedEntry
-from harness.suites.spots import Spot, brief
+from harness.documents.locations import Spot, brief
+from harness.suites.file_format import SharedEntry
 
 
 @dataclass(frozen=True, slots=True)

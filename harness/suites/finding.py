@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from harness.config.project import Project, find_project
 from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import shown
-from harness.core.settings import Project
 from harness.core.suite import Case, Suite
 
 CASES_FILES = ("evals.json", "evals.yaml", "evals.yml")
@@ -105,3 +106,15 @@ def _matches(case: Case, wanted: str) -> bool:
     # Only * and ? are special: a name may hold brackets.
     pattern = wanted.replace("[", "[[]")
     return wanted == str(case.id) or wanted in case.tags or fnmatchcase(case.name, pattern)
+
+
+def suites_in(folder: Path) -> Iterator[Path]:
+    """Their cases files, some perhaps twice."""
+    with suppress(HarnessError):
+        project = find_project(folder)
+        # Its cases file can have any name.
+        if project.suite and project.root == folder.resolve():
+            yield find_suite(None, project)
+    yield from cases_files_below(folder)
+    # The search above passes over hidden folders.
+    yield from cases_files_below(folder / ".claude" / "skills")

@@ -4,14 +4,13 @@ from pathlib import Path
 
 from harness.core.files import shown
 from harness.core.suite import Problem, Suite
-from harness.suites.agents import limit_tools
+from harness.documents.locations import Spot
 from harness.suites.cases import CaseReader
+from harness.suites.context import Reading
+from harness.suites.file_format import SuiteFile
 from harness.suites.finding import cases_file
-from harness.suites.prompts import SKILL_FILE, read_prompt
-from harness.suites.reading import Reading
+from harness.suites.prompts import SKILL_FILE, limit_tools, read_prompt
 from harness.suites.rules import add_suite_rules
-from harness.suites.spelling import SuiteFile
-from harness.suites.spots import Spot
 from harness.suites.tools import ToolReader
 
 

@@ -4,9 +4,9 @@ from typing import Any, cast
 
 from harness.core.errors import did_you_mean
 from harness.core.suite import MockRule, Suite
-from harness.suites.reading import Reading
-from harness.suites.spelling import ACTIONS, RuleEntry
-from harness.suites.spots import Spot, brief
+from harness.documents.locations import Spot, brief
+from harness.suites.context import Reading
+from harness.suites.file_format import ACTIONS, RuleEntry
 
 
 def read_rules(raw: object, spot: Spot, reading: Reading) -> list[MockRule]:

@@ -4,8 +4,8 @@ import re
 
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
-from harness.suites.spelling import SharedEntry
-from harness.suites.spots import Spot, brief
+from harness.documents.locations import Spot, brief
+from harness.suites.file_format import SharedEntry
 
 # Keys that only label an assertion. Any other might change its meaning: negate, count, command.
 _LABELS = frozenset(

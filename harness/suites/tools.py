@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.suite import Tool
-from harness.suites.reading import Reading
+from harness.documents.locations import Spot, brief
+from harness.suites.context import Reading
+from harness.suites.file_format import TOOL_NAME, FunctionEntry, Schema, ToolEntry, ToolFile
 from harness.suites.rules import read_rules
-from harness.suites.spelling import TOOL_NAME, FunctionEntry, Schema, ToolEntry, ToolFile
-from harness.suites.spots import Spot, brief
 
 MAX_INCLUDE_DEPTH = 20
 

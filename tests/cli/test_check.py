@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.suites.starter import start_project
+from harness.scaffold.project import start_project
 
 
 @pytest.fixture

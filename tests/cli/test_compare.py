@@ -4,8 +4,8 @@ import shlex
 import pytest
 
 from harness.core.errors import HarnessError
-from tests.analysis.builders import graded
-from tests.analysis.saved_runs import invoke, save
+from tests.results.builders import graded
+from tests.results.saved_runs import invoke, save
 from tests.tasks_suite import diligent, write_suite
 
 

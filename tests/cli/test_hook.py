@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from harness.cli.app import build_app
-from harness.suites.starter import start_project
+from harness.scaffold.project import start_project
 
 CASES, TOOLS, SCRIPT = "evals/evals.json", "mocks/tools.yaml", "evals/scripts/careful.yaml"
 PROSE = "The reply is warm and says “thanks”"

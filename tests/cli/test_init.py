@@ -8,9 +8,9 @@ import pytest
 
 from harness.core.errors import HarnessError
 from harness.models.scripted import script_problems
+from harness.scaffold.project import start_project
 from harness.suites.checking import check_suite
 from harness.suites.loading import load_suite
-from harness.suites.starter import start_project
 
 BOOK = {
     "type": "object",

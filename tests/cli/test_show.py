@@ -4,8 +4,8 @@ import pytest
 
 from harness.core.errors import HarnessError
 from harness.core.trace import CallRequest, Ending, Reply, ToolAnswer, ToolCall, UserMessage
-from tests.analysis.builders import graded, summary_of, trial, verdict
-from tests.analysis.saved_runs import invoke, save
+from tests.results.builders import graded, summary_of, trial, verdict
+from tests.results.saved_runs import invoke, save
 from tests.tasks_suite import DILIGENT_STEPS, write_script, write_suite
 
 CALLS = [

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness.mocking.mocks import Mocks
+from harness.mocking.rule_environment import Mocks
 from harness.suites.loading import load_suite
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from harness.core.errors import MockError
 from harness.core.trace import MockMemory
-from harness.mocking.mocks import Mocks
+from harness.mocking.rule_environment import Mocks
 
 SCHEMA = {"type": "object", "properties": {"title": {"type": "string"}}, "required": ["title"]}
 
@@ -112,7 +112,7 @@ def test_a_template_that_fails_is_an_error_of_the_trial(mocks_of):
 
 
 def test_importing_loads_no_heavy_library():
-    modules = "harness.mocking.mocks, harness.mocking.problems, harness.models.scripted"
+    modules = "harness.mocking.rule_environment, harness.mocking.problems, harness.models.scripted"
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"jinja2", "faker", "jsonschema", "asyncio"} & set(loaded)

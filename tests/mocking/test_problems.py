@@ -2,8 +2,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from harness.core.suite import MockRule
+from harness.jsondata.schema import schema_fault
 from harness.mocking.problems import mock_problems
-from harness.mocking.schema_faults import schema_fault
 
 SCHEMA = {
     "type": "object",

@@ -1,7 +1,9 @@
 import pytest
 
+from harness.core.errors import TemplateError
 from harness.core.suite import Case
-from harness.core.templates import TemplateError, clock, render
+from harness.templates.clock import clock
+from harness.templates.render import render
 
 # The clocks in London go forward that night.
 CASE = Case(id=1, name="c", prompt="", now="2026-03-28T09:00:00Z", timezone="Europe/London")

@@ -5,8 +5,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from harness.config.project import NamedModel, Project
+from harness.config.settings import Settings
 from harness.core.model import ModelError, Setup
-from harness.core.settings import NamedModel, Project, Settings
 from harness.core.suite import Tool
 from harness.core.trace import ToolAnswer, ToolCall, UserMessage
 from harness.models.registry import create_model

@@ -10,8 +10,7 @@ from email.utils import format_datetime
 import pytest
 from pydantic import TypeAdapter
 
-from harness.core.model import ModelError, Setup
-from harness.core.settings import Price
+from harness.core.model import ModelError, Price, Setup
 from harness.core.suite import Tool
 from harness.core.trace import CallRequest, Message, Reply, UserMessage
 from tests.loopback import KEY, Answer, Drop, Failure, Loopback, Raw, in_turn

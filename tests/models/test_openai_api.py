@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
+from harness.config.project import NamedModel
 from harness.core.errors import HarnessError
 from harness.core.model import ModelError
-from harness.core.settings import NamedModel
 from harness.core.trace import Usage
-from harness.models.openai_dialect import OpenAIDialect
+from harness.wire.openai import OpenAIDialect
 from tests.loopback import Answer, Raw, in_turn
 from tests.models.talking import fault_of, model_for, talk
 

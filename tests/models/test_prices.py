@@ -2,8 +2,8 @@ import genai_prices
 import pytest
 
 from harness.core.trace import Usage
-from harness.models.names import ALIASES
 from harness.models.prices import price_of
+from harness.models.providers import ALIASES
 
 
 @pytest.mark.parametrize("model_id", [*ALIASES.values(), "claude-sonnet-4-5", "gpt-5"])

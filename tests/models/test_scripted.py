@@ -6,7 +6,7 @@ import pytest
 from harness.core.errors import HarnessError
 from harness.core.model import ModelError, Setup, ask
 from harness.core.trace import ToolAnswer, ToolCall, UserMessage
-from harness.mocking.mocks import Mocks
+from harness.mocking.rule_environment import Mocks
 from harness.models.scripted import ScriptedModel, script_problems
 from harness.suites.loading import load_suite
 

@@ -1,10 +1,10 @@
 """Scripted runs, written by the real storage layer and graded by the real grader."""
 
+from harness.config.settings import Settings
 from harness.core.results import ColumnInfo
-from harness.core.settings import Settings
 from harness.core.suite import Case, Suite
 from harness.core.trace import Ending, Reply, ToolAnswer, ToolCall, Usage, UserMessage
-from harness.running.graded import open_run
+from harness.results.graded_run import open_run
 from harness.storage.manifest import Column
 from harness.storage.workspace import Workspace
 

@@ -1,8 +1,8 @@
 from markdown_it import MarkdownIt
 
-from harness.analysis.summary import summarize
 from harness.core.results import CaseInfo, ColumnInfo, TrialResult, Verdict
 from harness.reporting.markdown import render_markdown
+from harness.results.summary import summarize
 from tests.reporting.recorded import RIGHT, case, hostile_run, mixed_run, record
 
 GITHUB_LIMIT = 65_536

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.config.project import Project
 from harness.core.errors import HarnessError
-from harness.core.settings import Project
 from harness.suites.finding import find_suite, select_cases, suite_beside
 
 

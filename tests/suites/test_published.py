@@ -3,8 +3,8 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from harness.core.documents import read_document
-from harness.suites.published import published_schema
+from harness.documents.reading import read_document
+from harness.suites.file_format import published_schema
 
 
 def is_valid(kind, document):
@@ -19,7 +19,7 @@ def test_the_published_files_are_current(repository, kind):
 
 
 def test_the_sample_fits_them(repository):
-    sample = repository / "harness/suites/sample"
+    sample = repository / "harness/scaffold/sample"
     assert is_valid("suite", read_document(sample / "cases.json") | {"$schema": "x"})
     assert is_valid("tools", read_document(sample / "tools.yaml"))
 

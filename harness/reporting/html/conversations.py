@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from harness.analysis.rates import by_model_and_case
 from harness.core.files import to_json
 from harness.core.results import TrialResult, Verdict
 from harness.core.suite import Case
 from harness.core.text import plural, printable
 from harness.core.trace import Reply, ToolCall, Trace
-from harness.reporting.story import Event, GradedCall, story_of, telling_evidence
+from harness.reporting.trial_view import Event, GradedCall, story_of, telling_evidence
 from harness.reporting.wording import shortened
-from harness.running.graded import GradedRun
+from harness.results.graded_run import GradedRun
+from harness.results.rates import by_model_and_case
 
 _LONGEST_TEXT = 20_000
 _MOST_PARAMS = 100

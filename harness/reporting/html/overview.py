@@ -3,17 +3,16 @@
 from statistics import fmean
 from typing import Any
 
-from harness.analysis.diagnosis import diagnose
-from harness.analysis.faults import errors_of, failures_of
-from harness.analysis.rates import Tally, by_model_and_case
-from harness.analysis.summary import column_info, worst_first
 from harness.core.results import Summary
 from harness.core.text import printable
 from harness.reporting import wording
 from harness.reporting.html.conversations import visible
 from harness.reporting.html.trend import rate_of
-from harness.running.graded import GradedRun
-from harness.running.prompt_files import prompts_of
+from harness.results import phrases
+from harness.results.diagnosis import diagnose
+from harness.results.graded_run import GradedRun, prompts_of
+from harness.results.rates import Tally, by_model_and_case
+from harness.results.summary import column_info, errors_of, failures_of, worst_first
 
 _LONGEST_SEARCHED = 1000
 
@@ -24,7 +23,7 @@ def model_rows(summary: Summary) -> list[dict[str, Any]]:
         info, cost = column_info(summary, label), _cost_of_100(summary, label)
         rows.append(
             {
-                "title": printable(wording.column_title(label, info)),
+                "title": printable(phrases.column_title(label, info)),
                 "detail": printable(wording.column_detail(label, info)),
                 "scripted": info.scripted,
                 "rate": rate_of(summary, label),
@@ -62,7 +61,7 @@ def case_rows(graded: GradedRun) -> list[dict[str, Any]]:
                 "id": printable(wording.case_title(summary, name).removesuffix(name).strip()),
                 "name": printable(name),
                 "tags": list(map(printable, case.tags)) if case else [],
-                "needs": wording.percent(info.threshold) if info and info.threshold < 1 else "",
+                "needs": phrases.percent(info.threshold) if info and info.threshold < 1 else "",
                 "rank": ranks[name],
                 "text": "\n".join(visible(t, _LONGEST_SEARCHED) for t in dict.fromkeys(texts)),
                 "cells": [

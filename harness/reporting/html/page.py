@@ -6,14 +6,14 @@ from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 
-from harness.analysis.conclusion import conclusion
 from harness.core.files import encode, to_json
 from harness.core.text import printable
 from harness.reporting.html.conversations import conversations_by_case
 from harness.reporting.html.overview import case_rows, failure_groups, model_rows
 from harness.reporting.html.trend import trend
-from harness.reporting.totals import model_figures, run_size
-from harness.running.graded import GradedRun
+from harness.reporting.wording import model_figures, run_size
+from harness.results.conclusion import conclusion
+from harness.results.graded_run import GradedRun
 from harness.version import __version__
 
 _SCRIPTS = ("dom.js", "charts.js", "heatmap.js", "alignment.js", "conversations.js", "main.js")

@@ -7,7 +7,8 @@ from harness.core.record import Record
 from harness.core.results import Summary, Totals
 from harness.core.text import listed, printable
 from harness.reporting import wording
-from harness.running.graded import GradedRun
+from harness.results import phrases
+from harness.results.graded_run import GradedRun
 from harness.storage.workspace import SUMMARY, Run, read_ours
 
 _MOST_POINTS = 12
@@ -52,13 +53,13 @@ def rate_of(summary: Summary | _Outline, label: str) -> dict[str, Any] | None:
     totals = summary.totals.get(label)
     if totals is None or totals.interval is None:
         return None
-    percent = wording.percent(totals.pass_rate)
+    percent = phrases.percent(totals.pass_rate)
     return {
         "value": totals.pass_rate,
         "interval": totals.interval,
         "errors": totals.errors,
         "percent": percent,
-        "text": f"{percent}, {wording.rate(totals)}, interval {wording.interval(totals.interval)}",
+        "text": f"{percent}, {wording.rate(totals)}, interval {phrases.interval(totals.interval)}",
     }
 
 

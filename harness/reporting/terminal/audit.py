@@ -4,11 +4,11 @@ from collections import defaultdict
 
 from rich.console import Console
 
-from harness.core.assertion_findings import Audit, Fix, Gap
+from harness.audit.findings import Audit, Fix, Gap
 from harness.core.text import listed, plural
-from harness.reporting import wording
 from harness.reporting.terminal.failures import add_problems
 from harness.reporting.terminal.page import Page, mark, one_line, styled
+from harness.results import phrases
 
 _MOST_GAPS = 12
 _MOST_SENTENCES = 6
@@ -32,7 +32,7 @@ _UNASKED = {
 
 def print_audit(audit: Audit, console: Console) -> None:
     page = Page(console)
-    titles = [wording.column_title(label, info) for label, info in audit.models.items()]
+    titles = [phrases.column_title(label, info) for label, info in audit.models.items()]
     page.say((one_line(audit.run), "bold"), f": {one_line(listed(titles))}")
     by_title: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for gap in audit.gaps:

@@ -2,7 +2,12 @@
 
 from rich.console import Console
 
-from harness.analysis.changes import (
+from harness.core.text import listed, plural
+from harness.reporting import wording
+from harness.reporting.terminal.failures import add_problems
+from harness.reporting.terminal.page import DIFF_COLOURS, Page, clipped, mark, one_line
+from harness.results import phrases
+from harness.results.changes import (
     AssertionChange,
     CaseChange,
     Change,
@@ -10,13 +15,9 @@ from harness.analysis.changes import (
     ModelChange,
     PromptChange,
 )
-from harness.analysis.comparison import model_title
-from harness.analysis.rates import Tally
-from harness.analysis.significance import FEWEST_DIFFERING
-from harness.core.text import listed, plural
-from harness.reporting import wording
-from harness.reporting.terminal.failures import add_problems
-from harness.reporting.terminal.page import DIFF_COLOURS, Page, clipped, mark, one_line
+from harness.results.compare import model_title
+from harness.results.rates import Tally
+from harness.results.significance import FEWEST_DIFFERING
 
 _MOST_CASES = 15
 _MOST_DIFF_LINES = 60
@@ -129,13 +130,13 @@ def _test(model: ModelChange) -> str:
         return ""
     here = model.on_these_cases
     direction, p = ("drop", here.worse) if here.worse < here.better else ("rise", here.better)
-    words = f"The paired test of a {direction} on these cases gives one-sided {wording.p_value(p)}."
+    words = f"The paired test of a {direction} on these cases gives one-sided {phrases.p_value(p)}."
     if not model.delta:
         words = "The gains and the drops cancel out."
     if differing < FEWEST_DIFFERING:
         words += f" A change in {plural(differing, 'case')} is too few to generalise from."
     else:
         words += (
-            f" For a change in general, two-sided {wording.p_value(model.in_general.two_sided)}."
+            f" For a change in general, two-sided {phrases.p_value(model.in_general.two_sided)}."
         )
     return words

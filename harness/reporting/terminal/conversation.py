@@ -11,8 +11,9 @@ from harness.core.suite import Case
 from harness.core.text import listed
 from harness.core.trace import ToolCall, Trace, UserMessage
 from harness.reporting import wording
-from harness.reporting.story import GradedCall, Story, story_of, telling_evidence
 from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_line
+from harness.reporting.trial_view import GradedCall, Story, story_of, telling_evidence
+from harness.results import phrases
 
 _MARGIN = 7
 _LONGEST_TEXT = 4000
@@ -38,7 +39,7 @@ def print_conversations(
         alike.setdefault((trial.model, trial.status, trial.reason, *faults), []).append(trial)
     is_sampled = any(trial.sample > 1 for trial in summary.trials)
     for first, *others in alike.values():
-        title = wording.column_title(first.model, summary.columns.get(first.model))
+        title = phrases.column_title(first.model, summary.columns.get(first.model))
         title += f", sample {first.sample}" if is_sampled else ""
         story = story_of(first, trace_of(first), case)
         _add_heading(page, title, first.status, story.spent)

@@ -4,13 +4,14 @@ from itertools import groupby
 
 from rich.console import Console
 
-from harness.analysis.diagnosis import TITLES, Diagnosis, FailureGroup
-from harness.analysis.mentions import Mention
 from harness.core.results import Summary
 from harness.core.text import command_line, plural
 from harness.reporting import wording
 from harness.reporting.terminal.failures import add_errors, add_problems
 from harness.reporting.terminal.page import Page, clipped, mark, one_line
+from harness.results import phrases
+from harness.results.causes import Mention
+from harness.results.diagnosis import TITLES, Diagnosis, FailureGroup
 
 _MOST_GROUPS = 15
 _MOST_MENTIONS = 4
@@ -22,7 +23,7 @@ def print_diagnosis(diagnosis: Diagnosis, summary: Summary, console: Console, ru
     page = Page(console)
     page.say((one_line(run), "bold"), " (partial)" if summary.partial else "")
     for label, totals in summary.totals.items():
-        title = one_line(wording.column_title(label, summary.columns.get(label)))
+        title = one_line(phrases.column_title(label, summary.columns.get(label)))
         page.say(f"{title} passed {wording.rate(totals)}", indent=2)
     if len(diagnosis.groups) > _MOST_GROUPS:
         _add_overview(page, diagnosis.groups)
@@ -53,7 +54,7 @@ def _add_group(page: Page, summary: Summary, group: FailureGroup) -> None:
     page.say((one_line(group.title), "bold"), lead=mark("fail"))
     size = f"{plural(group.count, 'trial')} in {plural(len(group.cases), 'case')}:"
     models = [
-        f"{wording.column_title(label, summary.columns.get(label))} ({count:,})"
+        f"{phrases.column_title(label, summary.columns.get(label))} ({count:,})"
         for label, count in group.by_model.items()
     ]
     page.items(size, models, indent=2)

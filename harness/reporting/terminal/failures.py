@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Hashable
 
-from harness.analysis.faults import Fault, errors_of, failures_of
-from harness.analysis.summary import worst_first
 from harness.core.results import Summary, TrialResult
 from harness.core.text import listed, plural
 from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_line
 from harness.reporting.terminal.table import Counts
+from harness.results import phrases
+from harness.results.summary import Fault, errors_of, failures_of, worst_first
 
 _MOST_ENTRIES = 20
 _MOST_VARIANTS = 3
@@ -88,7 +88,7 @@ def _add_models(
         samples = counts[label][trials[0].case].graded
         if samples == 1 and len(summary.models) == 1:
             return
-        title = wording.column_title(label, summary.columns.get(label))
+        title = phrases.column_title(label, summary.columns.get(label))
         names.append(title + (f" ({hits} of {samples})" if samples > 1 else ""))
     page.items(opening, names, indent=4)
 
@@ -123,7 +123,7 @@ def _add_messages(
     for message, trials in commonest[:_MOST_MESSAGES]:
         page.say(clipped(message, _LONGEST_EVIDENCE), lead=lead)
         labels = dict.fromkeys(trial.model for trial in trials)
-        models = listed([wording.column_title(m, summary.columns.get(m)) for m in labels])
+        models = listed([phrases.column_title(m, summary.columns.get(m)) for m in labels])
         cases = listed(list(dict.fromkeys(trial.case for trial in trials)), most=4)
         page.say((f"{plural(len(trials), 'trial')} of {models}: {cases}", "dim"), indent=indent)
     page.more(len(commonest) - _MOST_MESSAGES)

@@ -2,9 +2,6 @@
 
 from rich.console import Console
 
-from harness.analysis.conclusion import conclusion
-from harness.analysis.rates import tallies
-from harness.analysis.summary import exit_code
 from harness.core.results import Summary
 from harness.core.text import command_line, listed, plural
 from harness.reporting.terminal.failures import (
@@ -15,6 +12,9 @@ from harness.reporting.terminal.failures import (
 )
 from harness.reporting.terminal.page import Page, mark, one_line
 from harness.reporting.terminal.table import Counts, add_table
+from harness.results.conclusion import conclusion
+from harness.results.rates import tallies
+from harness.results.summary import exit_code
 
 
 def print_summary(

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from rich.cells import cell_len
 from rich.text import Text
 
-from harness.analysis.rates import Tally
-from harness.analysis.summary import not_passing
 from harness.core.results import Summary
 from harness.core.text import listed, plural
 from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, MARKS, Page, one_line, styled
-from harness.reporting.totals import model_figures
+from harness.reporting.wording import model_figures
+from harness.results import phrases
+from harness.results.rates import Tally
+from harness.results.summary import not_passing
 
 _MOST_ROWS = 30
 _GAP = 2
@@ -42,7 +43,7 @@ def add_table(page: Page, summary: Summary, counts: Counts) -> None:
     for is_squeezed, is_short in ((False, False), (True, False), (True, True)):
         columns = [
             _Column(
-                _title_lines(wording.column_title(label, summary.columns.get(label)), is_squeezed),
+                _title_lines(phrases.column_title(label, summary.columns.get(label)), is_squeezed),
                 [_cell(summary, counts, label, name, is_short) for name in names],
                 [values[index] for values in figures.values()],
             )
@@ -78,7 +79,7 @@ def _rows(summary: Summary) -> tuple[list[str], str]:
 
 def _row_title(summary: Summary, name: str) -> str:
     threshold = summary.cases[name].threshold if name in summary.cases else 1
-    needs = f" (≥{wording.percent(threshold)})" if threshold < 1 else ""
+    needs = f" (≥{phrases.percent(threshold)})" if threshold < 1 else ""
     return one_line(wording.case_title(summary, name)) + needs
 
 
@@ -187,7 +188,7 @@ def _add_narrow(
     for index, (key, label) in enumerate(zip(keys, labels, strict=True)):
         info = summary.columns.get(label)
         page.gap()
-        page.say((one_line(wording.column_title(label, info)), "bold"), lead=(f"{key} ", "bold"))
+        page.say((one_line(phrases.column_title(label, info)), "bold"), lead=(f"{key} ", "bold"))
         if detail := wording.column_detail(label, info):
             page.say((detail, "dim"), indent=2)
         for name, values in figures.items():

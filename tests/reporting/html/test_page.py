@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from harness.core.files import encode
-from harness.core.settings import Price
+from harness.core.model import Price
 from harness.core.trace import ToolCall
-from harness.reporting.html import render_html
+from harness.reporting.html.page import render_html
 from tests.reporting.recorded import (
     BROKEN,
     HUGE,

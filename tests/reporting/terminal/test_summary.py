@@ -3,12 +3,13 @@ import io
 import pytest
 from rich.cells import cell_len
 
-from harness.analysis.summary import summarize
 from harness.core.results import ColumnInfo
 from harness.reporting import wording
 from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.summary import print_summary
-from tests.analysis.builders import EVIDENCE, OVERLOADED, graded, summary_of, trial, verdict
+from harness.results import phrases
+from harness.results.summary import summarize
+from tests.results.builders import EVIDENCE, OVERLOADED, graded, summary_of, trial, verdict
 
 LONG_LABELS = ["claude-code:haiku", "claude-code:sonnet", "claude-code:opus"]
 
@@ -136,6 +137,6 @@ def test_an_empty_run():
 
 
 def test_rounding_never_hides_a_failure_or_a_cost():
-    assert [wording.percent(rate) for rate in (0.9996, 1, 0.0001)] == [">99.9%", "100%", "<0.1%"]
+    assert [phrases.percent(rate) for rate in (0.9996, 1, 0.0001)] == [">99.9%", "100%", "<0.1%"]
     assert [wording.money(usd) for usd in (None, 0, 1e-6)] == ["–", "$0.00", "<$0.0001"]
-    assert wording.interval((0.9996, 1)) == "99.9–100%"
+    assert phrases.interval((0.9996, 1)) == "99.9–100%"

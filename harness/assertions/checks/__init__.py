@@ -1,0 +1,1 @@
+"""Whether a trace meets an assertion, and why."""

@@ -1,0 +1,211 @@
+"""From a case's sentences and a trace to verdicts. The one door into grading."""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
+from typing import Any
+
+from harness.assertions.checks import calls, fields
+from harness.assertions.checks.python import PythonChecks
+from harness.assertions.checks.trace_view import Outcome, Scene, Undecided
+from harness.assertions.syntax.forms import parse
+from harness.assertions.syntax.nodes import (
+    AllValid,
+    Assertion,
+    Before,
+    Bfcl,
+    Called,
+    Document,
+    Exactly,
+    Fields,
+    InOrder,
+    InTurn,
+    NotUnderstood,
+    Only,
+    Parallel,
+    Python,
+    Rubric,
+    without_turn,
+)
+from harness.assertions.tool_names import ToolNames
+from harness.assertions.validator import Fit, tools_of
+from harness.core.files import shown
+from harness.core.results import Verdict
+from harness.core.suite import Case, Problem, Suite
+from harness.core.text import clip, plural
+from harness.core.trace import Trace
+
+NAMES_UNCHECKED = (
+    "Tool names were not checked: the suite has no tools, prompt or script to check them against."
+)
+# How the mend of prose ends. `check`, which lists every sentence, says it once instead.
+JUDGE_HINT = "\n  To grade it as it is, pass --judge MODEL."
+
+_EXPLAINERS: dict[type, Callable[[Any, Scene], Outcome]] = {
+    Called: calls.called,
+    Only: calls.only,
+    Before: calls.before,
+    InOrder: calls.in_order,
+    Parallel: calls.parallel,
+    Exactly: calls.exactly,
+    AllValid: calls.all_valid,
+    Fields: fields.fields,
+    Document: fields.document,
+}
+
+
+class _Refusal:
+    """A sentence that can't be graded. Its mend is found only if someone is to read it."""
+
+    def __init__(self, sentence: str, error: NotUnderstood, fit: Fit) -> None:
+        self._sentence = sentence
+        self._error = error
+        self._fit = fit
+        self.what = f'"{clip(sentence, 200)}": {error.what}'
+
+    @cached_property
+    def mend(self) -> str:
+        if self._error.mend:
+            return self._error.mend
+        from harness.assertions.suggest import suggest
+
+        sentence = self._sentence.strip()
+        for_a_judge = f"judge: {sentence}" if len(sentence) <= 45 else "the same, after `judge:`"
+        nearest = suggest(self._sentence, self._fit) or for_a_judge
+        return f"Nearest valid sentence: {nearest}{JUDGE_HINT}"
+
+
+_Reading = Assertion | _Refusal
+
+
+class Grader:
+    def __init__(
+        self,
+        suite: Suite,
+        *,
+        logged_tools: Collection[str] = (),
+        run_python: bool = True,
+        judge_prose: bool = False,
+    ) -> None:
+        self._suite = suite
+        self._names = ToolNames(suite, logged_tools)
+        self._python = PythonChecks(suite, may_run=run_python)
+        self._judge_prose = judge_prose
+        # Cases with the same tools, clock and collections share what their sentences mean.
+        self._contexts: dict[object, tuple[Fit, dict[str, _Reading]]] = {}
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Things to say once."""
+        undeclared = (case for case in self._suite.cases if self._suite.tools_for(case) is None)
+        readings = (reading for case in undeclared for reading in self._read(case))
+        assertions = (without_turn(one) for one in readings if not isinstance(one, _Refusal))
+        names_tools = any(any(tools_of(assertion)) for assertion in assertions)
+        return [NAMES_UNCHECKED] if names_tools and not self._names.can_check else []
+
+    def problems(self, case: Case) -> list[Problem]:
+        """Each sentence that is not understood, or does not fit the case's tools."""
+        refused = [
+            (position, reading)
+            for position, reading in enumerate(self._read(case), 1)
+            if isinstance(reading, _Refusal)
+        ]
+        file = f"{shown(self._suite.path)}: " if refused and self._suite.path else ""
+        return [
+            Problem(
+                where=f"{file}case {case.name}, expectation {position}",
+                what=refusal.what,
+                mend=refusal.mend,
+                case=case.name,
+            )
+            for position, refusal in refused
+        ]
+
+    def rubrics(self, case: Case) -> list[str]:
+        """The sentences, as written, that need a judge."""
+        return [
+            sentence
+            for sentence, reading in zip(case.expectations, self._read(case), strict=True)
+            if not isinstance(reading, _Refusal) and isinstance(without_turn(reading), Rubric)
+        ]
+
+    def grade(
+        self, case: Case, trace: Trace, judged: Mapping[str, Verdict] | None = None
+    ) -> list[Verdict]:
+        """One verdict a sentence, in order. Never raises."""
+        scene = Scene(self._suite, case, trace)
+        verdicts = []
+        for sentence, reading in zip(case.expectations, self._read(case), strict=True):
+            try:
+                verdicts.append(self._verdict(sentence, reading, scene, judged or {}))
+            except Undecided as error:
+                verdicts.append(Verdict(text=sentence, status="error", evidence=str(error)))
+            except Exception as error:  # One sentence must not cost a run all its other results.
+                evidence = f"it could not be graded: {type(error).__name__}: {clip(str(error))}"
+                verdicts.append(Verdict(text=sentence, status="error", evidence=evidence))
+        return verdicts
+
+    def _verdict(
+        self, sentence: str, reading: _Reading, scene: Scene, judged: Mapping[str, Verdict]
+    ) -> Verdict:
+        prefix = ""
+        if isinstance(reading, InTurn):
+            if reading.turn > (turns := scene.turn_count) and None not in scene.turns:
+                evidence = (
+                    f"expected a turn {reading.turn}, but the trial has {plural(turns, 'turn')}"
+                )
+                return Verdict(text=sentence, status="fail", evidence=evidence, pattern="other")
+            prefix = f"turn {reading.turn}: "
+            scene, reading = scene.in_turn(reading.turn), reading.assertion
+        if explain := _EXPLAINERS.get(type(reading)):
+            outcome = explain(reading, scene)
+        elif isinstance(reading, _Refusal):
+            raise Undecided(f"{reading.what} {' '.join(reading.mend.split())}")
+        elif isinstance(reading, Python):
+            outcome = self._python.run(reading.name, scene)
+        elif isinstance(reading, Bfcl):
+            outcome = _bfcl(reading, scene)
+        elif sentence in judged:
+            return judged[sentence].model_copy(update={"text": sentence, "judged": True})
+        else:
+            raise Undecided("it needs a judge: pass --judge MODEL.")
+        status, evidence, pattern, tool, call, field = outcome
+        return Verdict(
+            text=sentence,
+            status=status,
+            evidence=prefix + evidence,
+            pattern=pattern,
+            tool=tool,
+            field=field,
+            call=call,
+        )
+
+    def _read(self, case: Case) -> list[_Reading]:
+        # A Fit keeps its case alive, so these ids are never reused.
+        own = (id(case.mocks) if case.mocks else None, *case.state)
+        key = (id(case.tools), case.now, case.timezone, own)
+        if key not in self._contexts:
+            self._contexts[key] = Fit(self._suite, case.model_copy(), self._names), {}
+        fit, readings = self._contexts[key]
+        for sentence in case.expectations:
+            if sentence not in readings:
+                readings[sentence] = self._understand(sentence, fit)
+        return [readings[sentence] for sentence in case.expectations]
+
+    def _understand(self, sentence: str, fit: Fit) -> _Reading:
+        try:
+            assertion = parse(sentence)
+            fit.check(assertion, sentence)
+            if isinstance(check := without_turn(assertion), Python) and self._python.may_run:
+                self._python.find(check.name)
+        except NotUnderstood as error:
+            is_judged = self._judge_prose and error.is_prose and sentence.strip()
+            return Rubric(sentence) if is_judged else _Refusal(sentence, error, fit)
+        return assertion
+
+
+def _bfcl(assertion: Bfcl, scene: Scene) -> Outcome:
+    from harness.assertions.checks.bfcl import check
+
+    calls = [scene.calls[index] for index in scene.indexes]
+    verdict = check(assertion.version, assertion.answer, calls, scene.suite.tools_for(scene.case))
+    return Outcome.of(verdict, scene)

@@ -1,0 +1,115 @@
+"""What a JSON Schema says about the place that a path names."""
+
+from typing import Any, NamedTuple
+
+from harness.assertions.syntax.nodes import NotUnderstood
+from harness.core.errors import did_you_mean
+from harness.jsondata.paths import FieldPath, dotted, is_index
+
+Schema = dict[str, Any]
+
+_BRANCHES = ("anyOf", "oneOf", "allOf")
+_OPENINGS = ("additionalProperties", "patternProperties", "unevaluatedProperties")
+_TELLING = ("type", "enum", "const", "properties", "items", "prefixItems")
+
+
+class Shape(NamedTuple):
+    """The schemas that a value may fit. With none, nothing is known of it."""
+
+    root: Schema
+    options: list[Schema]
+
+    @staticmethod
+    def of(schema: Schema | None) -> "Shape":
+        return Shape(schema or {}, [])._holding([schema])
+
+    @property
+    def enum(self) -> list[Any] | None:
+        """The only values allowed, where the schema lists them."""
+        lists = [_listed(option) for option in self.options]
+        if any(listed is None for listed in lists) or lists in ([], [[None]]):
+            return None
+        return [value for listed in lists for value in listed or []]
+
+    @property
+    def types(self) -> set[str]:
+        """Empty where any type may do."""
+        named = [option.get("type") for option in self.options]
+        names = {str(name) for one in named for name in (one if isinstance(one, list) else [one])}
+        known = {"string", "number", "integer", "boolean", "array", "object", "null"}
+        return {name.replace("integer", "number") for name in names} if names <= known else set()
+
+    @property
+    def fields(self) -> dict[str, list[Any]]:
+        fields: dict[str, list[Any]] = {}
+        for option in self.options:
+            if isinstance(option.get("properties"), dict):
+                for name, schema in option["properties"].items():
+                    fields.setdefault(name, []).append(schema)
+        return fields
+
+    @property
+    def elements(self) -> "Shape":
+        lists = [option for option in self.options if option.get("type") != "null"]
+        return self._holding([None if "prefixItems" in one else one.get("items") for one in lists])
+
+    def at(self, path: FieldPath, owner: str, start: int = 0) -> "Shape":
+        """Raises NotUnderstood where the schema has no such place."""
+        if start == len(path) or not self.options:
+            return self
+        fields, part, types = self.fields, path[start], self.types
+        for end in range(start + 1, len(path) + 1):
+            if (key := dotted(path[start:end])) in fields:
+                return self._holding(fields[key]).at(path, owner, end)
+        if (part == "*" or is_index(part)) and ("array" in types or not (types or fields)):
+            return self.elements.at(path, owner, start + 1)
+        is_listed = any("properties" in option for option in self.options)
+        is_open = any(
+            option.get(key) not in (None, False) for option in self.options for key in _OPENINGS
+        )
+        if is_open or (not is_listed and ("object" in types or not types)):
+            return Shape(self.root, [])
+        parent = dotted(path[:start])
+        if is_listed:
+            mend = did_you_mean(part, fields)
+        elif "array" in types:
+            mend = f"{parent} is a list. Did you mean {parent}.*.{dotted(path[start:])}?"
+        else:
+            mend = f"{parent} is of type {' or '.join(sorted(types))}, which has no parts."
+        raise NotUnderstood(f"{owner} has no field {dotted(path[: start + 1])}.", mend)
+
+    def _holding(self, schemas: list[Any]) -> "Shape":
+        """These schemas, with their references followed and their branches listed."""
+        options, seen, waiting = [], set(), list(schemas)
+        while waiting:
+            schema = waiting.pop()
+            if not isinstance(schema, dict):
+                return Shape(self.root, [])
+            if id(schema) in seen:
+                continue
+            seen.add(id(schema))
+            branches = [one for key in _BRANCHES for one in _as_list(schema.get(key))]
+            branches += [schema[key] for key in ("then", "else") if key in schema]
+            if "$ref" in schema:
+                branches.append(self._referred(schema["$ref"]))
+            if not branches or any(key in schema for key in _TELLING):
+                options.append(schema)
+            waiting += branches
+        return Shape(self.root, options)
+
+    def _referred(self, reference: Any) -> Any:
+        start, *keys = str(reference).split("/")
+        schema: Any = self.root if start == "#" else None
+        for key in keys:
+            schema = schema.get(key) if isinstance(schema, dict) else None
+        return schema
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _listed(schema: Schema) -> list[Any] | None:
+    if "const" in schema or schema.get("type") == "null":
+        return [schema.get("const")]
+    return _as_list(schema.get("enum")) or None

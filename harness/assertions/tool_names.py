@@ -1,0 +1,89 @@
+"""Which words are the names of tools."""
+
+import re
+from collections.abc import Collection
+from functools import cached_property, lru_cache
+
+from harness.assertions.syntax.conditions import is_plain
+from harness.assertions.syntax.literals import Masked
+from harness.assertions.syntax.nodes import NotUnderstood
+from harness.assertions.syntax.parser import not_a_form
+from harness.core.errors import HarnessError, did_you_mean, nearest
+from harness.core.files import read_text
+from harness.core.suite import Suite
+
+# Found in any prompt or script, and before `called` too, without being anyone's tool.
+_ORDINARY = re.compile(
+    "an?|the|it|its|this|that|they|no|none|any|all|each|every|other|others|only|anything|nothing"
+    "|something|everything|anyone|again|tools?|functions?|agent|model|assistant|user|response",
+    re.I,
+)
+_UNMENTIONED = "is not named as a tool in the prompt, the script or a log"
+
+
+class ToolNames:
+    """The evidence for a tool's name in a suite that declares none: prompt, script and logs."""
+
+    def __init__(self, suite: Suite, logged: Collection[str]) -> None:
+        self._suite = suite
+        self.logged = frozenset(logged)
+
+    @cached_property
+    def _script(self) -> str:
+        if not (self._suite.script and self._suite.path):
+            return ""
+        try:
+            text = read_text(self._suite.locate(self._suite.script))
+        except HarnessError:
+            return ""  # The suite's loader reports it; names then need other evidence.
+        return re.sub(r"(?m)(?:^|\s)#.*", "", text)
+
+    @property
+    def can_check(self) -> bool:
+        return bool(self._suite.prompt or self._script)
+
+    @cached_property
+    def likely(self) -> list[str]:
+        text = f"{self._suite.prompt or ''}\n{self._script}"
+        return sorted(self.logged.union(re.findall(r"\b[a-z][a-z0-9]*(?:_[a-z0-9]+)+\b", text)))
+
+    def check(self, name: str, sentence: str, declared: Collection[str] | None) -> None:
+        """Raises NotUnderstood unless `name` is a tool."""
+        if name in (self.logged if declared is None else declared):
+            return
+        if is_ordinary(name) and f"`{name}`" not in sentence:
+            raise not_a_form()
+        if declared is None and _mentions(self._script, name):
+            return
+        is_unrefuted = not self.can_check or _mentions(self._suite.prompt or "", name)
+        if declared is None and is_unrefuted and (not is_plain(name) or _is_marked(name, sentence)):
+            return
+        known = self.likely if declared is None else declared
+        # "Follow-up question is asked" has the shape of a check on a field, and is prose.
+        if not ("_" in name or _is_marked(name, sentence) or nearest(name, known, cutoff=0.8)):
+            raise NotUnderstood(f"{name} is not known to be a tool.", is_prose=True)
+        where = "is not a declared tool" if declared is not None else _UNMENTIONED
+        raise NotUnderstood(f"{name} {where}.", did_you_mean(name, known))
+
+    def check_unused(self, name: str) -> None:
+        """`Create_task NOT called` must not pass beside a log that has create_task."""
+        if name in self.logged:
+            return
+        for logged in self.logged:
+            if logged.casefold() == name.casefold() or logged.endswith(f"__{name}"):
+                raise NotUnderstood(f"no log spells it {name}.", f"Did you mean {logged}?")
+
+
+@lru_cache(maxsize=1024)
+def _mentions(text: str, name: str) -> bool:
+    return bool(re.search(rf"(?:(?<![\w-])|(?<=__)){re.escape(name)}(?![\w-])", text))
+
+
+def is_ordinary(word: str) -> bool:
+    return bool(_ORDINARY.fullmatch(word))
+
+
+def _is_marked(word: str, sentence: str) -> bool:
+    """Whether the sentence shows a plain word to be a tool: by backticks, or by `called`."""
+    wording = rf"(?:^|[ ,]){re.escape(word)} (?i:(?:(?:was|is|were|are) )?(?:not |never )?called)\b"
+    return f"`{word}`" in sentence or bool(re.search(wording, Masked(sentence).text))

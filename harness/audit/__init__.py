@@ -1,0 +1,1 @@
+"""Test the suite itself: `audit`, `draft` and `check --rewrite`."""

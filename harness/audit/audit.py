@@ -1,0 +1,199 @@
+"""`harness audit`: damage the trials that passed, and see what the assertions let through."""
+
+from asyncio import Runner
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import get_args
+
+from harness.assertions.checks.trace_view import Scene
+from harness.assertions.syntax.forms import parse
+from harness.assertions.syntax.nodes import NONE, Assertion, Called, Document, Python, without_turn
+from harness.audit.examples import Example, Trials, asking
+from harness.audit.fields import Fields
+from harness.audit.findings import Audit, DamageKind, Fix, Gap, IdlePass, Unasked
+from harness.audit.mutations import Damage, damages
+from harness.audit.proposer import Proposer
+from harness.audit.replay import Replay, with_calls
+from harness.core.files import shown
+from harness.core.suite import Case
+from harness.core.trace import Trace
+
+# Of each case. Sentences are still verified on every passing trial.
+MOST_DAMAGED_TRIALS = 5
+_KINDS: tuple[DamageKind, ...] = get_args(DamageKind)
+
+
+def audit(trials: Trials, track: Callable[[Sequence[Case]], Iterable[Case]] = iter) -> Audit:
+    """`track` hands out the cases, and may show how far it has got."""
+    labels = dict.fromkeys(slot.label for slots in trials.slots.values() for slot in slots)
+    found = Audit(run=shown(trials.run.folder), models=trials.columns(labels), notes=trials.notes)
+    gaps: dict[object, Gap] = {}
+    fields: dict[int, Fields] = {}
+    with Runner() as loop:
+        for case in track(trials.cases):
+            replay = Replay(trials.origin, case, loop)
+            tools = trials.suite.tools_for(case)
+            if id(tools) not in fields:
+                fields[id(tools)] = Fields(tools)
+            for gap in _CaseAudit(trials, case, replay, fields[id(tools)]).add_to(found):
+                known = gaps.setdefault((gap.tool, gap.field, gap.later_tool), gap)
+                if known is not gap:
+                    known.fixes += gap.fixes
+    for gap in gaps.values():
+        gap.kinds = [kind for kind in _KINDS if any(kind in fix.kinds for fix in gap.fixes)]
+    found.gaps = sorted(gaps.values(), key=lambda g: (_KINDS.index(g.kinds[0]), -len(g.fixes)))
+    found.problems = list(dict.fromkeys(found.problems))
+    return found
+
+
+class _CaseAudit:
+    def __init__(self, trials: Trials, case: Case, replay: Replay, fields: Fields) -> None:
+        self._trials, self._case, self._replay, self._fields = trials, case, replay, fields
+        self._unasked = trials.unasked(case)
+        self._good = trials.good(case, self._unasked)
+        self._chosen = self._most_varied()
+        self._asked = {
+            sentence: parse(sentence)
+            for sentence in case.expectations
+            if sentence not in self._unasked
+        }
+        # Replaying is the slow part, so these are asked only once the others have passed.
+        on_state = [one for one, assertion in self._asked.items() if _reads_state(assertion)]
+        self._replays = bool(on_state) and all(
+            replay.reproduces(example.trace) for example in self._chosen
+        )
+        for sentence in () if self._replays else on_state:
+            if isinstance(without_turn(self._asked[sentence]), Document):
+                self._unasked[sentence] = "state"
+                del self._asked[sentence]
+        later = [sentence for sentence in on_state if sentence in self._asked]
+        self._early = asking(case, [sentence for sentence in self._asked if sentence not in later])
+        self._late = asking(case, later)
+
+    def add_to(self, found: Audit) -> list[Gap]:
+        """Count this case in, and return its gaps."""
+        name = self._case.name
+        found.problems += map(str, self._trials.problems(self._case))
+        found.unasked += [
+            Unasked(case=name, sentence=sentence, reason=reason)
+            for sentence, reason in self._unasked.items()
+        ]
+        if idle := self._idle_pass():
+            found.do_nothing.append(idle)
+        if not (self._good and self._asked):
+            found.skipped.append(name)
+            return []
+        found.cases += 1
+        found.trials += sum(len(example.slots) for example in self._good)
+        return self._gaps(found)
+
+    def _gaps(self, found: Audit) -> list[Gap]:
+        """One for each sentence to add, however many kinds of damage it catches."""
+        gaps: dict[str, Gap] = {}
+        for example in self._chosen:
+            scene = Scene(self._trials.suite, self._case, example.trace)
+            for damage in damages(scene, self._fields):
+                trace = self._unnoticed(scene, damage)
+                sentence = trace and self._catching(damage, trace, gaps)
+                found.caught += trace is None
+                found.allowed += trace is not None and not sentence
+                if not sentence:
+                    continue
+                found.missed += 1
+                if sentence not in gaps:
+                    gaps[sentence] = self._gap(damage, sentence, example)
+                [fix] = gaps[sentence].fixes
+                fix.kinds = [kind for kind in _KINDS if kind in (*fix.kinds, damage.kind)]
+        return list(gaps.values())
+
+    def _gap(self, damage: Damage, sentence: str, example: Example) -> Gap:
+        trial = example.slots[0].folders[0]
+        return Gap(
+            tool=damage.tool,
+            field=damage.field,
+            later_tool=damage.later_tool,
+            fixes=[Fix(case=self._case.name, sentence=sentence, damage=damage.what, trial=trial)],
+        )
+
+    def _unnoticed(self, scene: Scene, damage: Damage) -> Trace | None:
+        """The damaged trace, if it still passes."""
+        trace = replace(scene.trace, calls=damage.calls)
+        if not self._trials.passes(self._early, trace):
+            return None
+        if not self._late.expectations:
+            return trace
+        trace = (self._replay.with_state if self._replays else with_calls)(scene, damage.calls)
+        return trace if self._trials.passes(self._late, trace) else None
+
+    def _catching(self, damage: Damage, trace: Trace, gaps: dict[str, Gap]) -> str | None:
+        if damage.later_tool:
+            # Data flow implies an order, so a sentence that is proposed already may do.
+            flows = [
+                sentence
+                for sentence, gap in gaps.items()
+                if gap.field and gap.tool == damage.later_tool
+            ]
+            order = self._proposer.order_of(damage.tool, damage.later_tool)
+            return self._first_failing([*flows, *order], trace)
+        if not damage.field:
+            return self._first_failing(self._proposer.counts(damage.tool), trace)
+        # Only a sentence that names the field can tell, and some are slow to grade.
+        name = damage.field.rstrip(".*").rpartition(".")[2]
+        named = [sentence for sentence in self._proposer.values(damage.tool) if name in sentence]
+        return self._first_failing(named, trace)
+
+    def _first_failing(self, sentences: list[str], trace: Trace) -> str | None:
+        verdicts = self._trials.grader.grade(asking(self._case, sentences), trace)
+        return next((verdict.text for verdict in verdicts if verdict.status == "fail"), None)
+
+    def _idle_pass(self) -> IdlePass | None:
+        """Not known, and so not claimed, where some sentence could not be asked."""
+        if set(self._unasked.values()) - {"state"} or not self._case.expectations:
+            return None
+        idle = self._replay.idle(self._trials.suite.prompt)
+        if not self._trials.passes(self._case, idle):
+            return None
+        name, asked = self._case.name, list(self._asked.values())
+        is_calling = any(example.trace.calls for example in self._good)
+        counts = (one.times for one in map(without_turn, asked) if isinstance(one, Called))
+        if Called((), NONE) in asked or (NONE in counts and self._good and not is_calling):
+            return IdlePass(case=name, is_right=True)
+        options = list(self._call_counts()) if is_calling else []
+        return IdlePass(case=name, is_right=False, sentence=self._first_failing(options, idle))
+
+    def _call_counts(self) -> Iterator[str]:
+        for tool in self._proposer.tools:
+            yield from self._proposer.counts(tool)
+        yield from self._proposer.limits()
+
+    @cached_property
+    def _proposer(self) -> Proposer:
+        traces = [example.trace for example in self._good]
+        return Proposer(self._trials, self._case, traces, self._fields)
+
+    def _most_varied(self) -> list[Example]:
+        """A few good trials: one of each sequence of tools, then those with other enums."""
+        by_tools: dict[object, Example] = {}
+        by_values: dict[str, Example] = {}
+        for example in self._good:
+            calls = example.trace.calls
+            is_new = by_tools.setdefault(tuple(call.tool for call in calls), example) is example
+            if is_new or len(by_values) < MOST_DAMAGED_TRIALS:
+                values = repr(
+                    [
+                        (call.tool, field.path, field.kind == "enum" and field.value)
+                        for call in calls
+                        for field in self._fields.of(call)
+                    ]
+                )
+                by_values.setdefault(values, example)
+        chosen = {id(one): one for one in (*by_tools.values(), *by_values.values())}
+        return list(chosen.values())[:MOST_DAMAGED_TRIALS]
+
+
+def _reads_state(assertion: Assertion) -> bool:
+    match without_turn(assertion):
+        case Document("state") | Python():
+            return True
+    return False

@@ -1,0 +1,155 @@
+"""`harness draft`: what a case's good runs have in common, less what the case says already."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import combinations
+
+from harness.assertions.syntax import nodes
+from harness.assertions.syntax.conditions import Clause, ComesFrom, Contains, Count, Equals, Timed
+from harness.assertions.syntax.forms import parse
+from harness.assertions.syntax.nodes import (
+    NONE,
+    SOME,
+    Assertion,
+    Before,
+    Called,
+    Exactly,
+    InOrder,
+    Only,
+)
+from harness.assertions.syntax.values import Value
+from harness.assertions.times import instant
+from harness.audit.examples import Trials, parsed
+from harness.audit.fields import Fields
+from harness.audit.findings import Draft
+from harness.audit.proposer import Proposer
+from harness.core.errors import HarnessError, did_you_mean
+from harness.core.files import shown
+from harness.core.suite import Case
+from harness.core.text import plural
+from harness.jsondata.paths import FieldPath
+
+ENOUGH_RUNS = 5
+
+
+def draft(trials: Trials, word: str, *, has_named_models: bool) -> Draft:
+    case = _case_called(word, trials)
+    unasked = trials.unasked(case)
+    good = trials.good(case, unasked)
+    slots = [slot for example in good for slot in example.slots]
+    total = len(trials.slots[case.name])
+    if not good:
+        raise HarnessError(
+            f"no trial of {case.name} passes, so there is nothing to draft from.",
+            where=shown(trials.run.folder),
+            mend="See why with `harness show`, and run the case on a model that gets it right.",
+        )
+    fields = Fields(trials.suite.tools_for(case))
+    proposals = Proposer(trials, case, [example.trace for example in good], fields).everything()
+    said = {claim for assertion in parsed(case.expectations) for claim in _claims(assertion)}
+    claims = {proposal: set(_claims(parse(proposal))) for proposal in proposals}
+    already = [proposal for proposal in proposals if claims[proposal] <= said]
+    sentences = []
+    for proposal in proposals:
+        if not claims[proposal] <= said:
+            sentences.append(proposal)
+            said |= claims[proposal]
+
+    models = trials.columns(slot.label for slot in slots)
+    notes = [note for note in [trials.origin.note] if note]
+    if len(slots) < ENOUGH_RUNS:
+        notes.append(
+            f"This rests on only {plural(len(slots), 'run')}, so a sentence may hold by chance. "
+            f"Run the case with --samples {ENOUGH_RUNS} or more."
+        )
+    if not (has_named_models or any(map(_tells_good_from_bad, parsed(case.expectations)))):
+        notes.append(
+            "The case says too little to tell good runs from bad ones. "
+            "Read them with `harness show`, and say whose are good with --models."
+        )
+    if unasked:
+        notes.append(f"{plural(len(unasked), 'sentence')} of the case could not be asked here.")
+    if case.now is None and any(claim[0] == "time" for one in sentences for claim in claims[one]):
+        notes.append("Times are fixed dates. If they follow from the day of the run, set `now`.")
+    return Draft(
+        case=case.name,
+        file=shown(trials.suite.path) if trials.suite.path else None,
+        models=models,
+        trials=total,
+        good_trials=len(slots),
+        sentences=sentences,
+        already=already,
+        notes=notes,
+    )
+
+
+def _case_called(word: str, trials: Trials) -> Case:
+    by_word = {str(case.id): case for case in trials.cases} | {c.name: c for c in trials.cases}
+    if word not in by_word:
+        names = (case.name for case in trials.cases)
+        raise HarnessError(f"this run has no case {word}.", mend=did_you_mean(word, names))
+    return by_word[word]
+
+
+def _tells_good_from_bad(assertion: Assertion) -> bool:
+    """Not so the placeholders that let a new case run."""
+    is_cap = isinstance(assertion, Called) and not assertion.tools and assertion.times != NONE
+    return not (is_cap or isinstance(assertion, nodes.AllValid))
+
+
+def _claims(assertion: Assertion) -> Iterator[tuple[object, ...]]:
+    """What a sentence settles, whatever its wording."""
+    match assertion:
+        case Called((tool,), times, arguments) if times.least:
+            yield "count", tool, SOME
+            if not arguments:
+                yield "count", tool, times
+            for path, value in arguments:
+                yield _pinned(tool, path, value)
+            if arguments and times.least > 1:
+                yield "count", tool, times, frozenset(_pinned(tool, *one) for one in arguments)
+        case nodes.Fields(tool, clauses, which):
+            yield "count", tool, SOME
+            claims = [claim for clause in clauses for claim in _clause_claims(tool, clause)]
+            yield from claims
+            yield from (("every", *claim) for claim in claims if which == "every")
+        case Before(tools) | InOrder(tools):
+            yield from (("count", tool, SOME) for tool in tools)
+            yield from (("before", *pair) for pair in combinations(tools, 2))
+        case Exactly(calls):
+            names = [call.tool for call in calls]
+            yield "only", frozenset(names)
+            for tool, arguments in calls:
+                yield "count", tool, Count(names.count(tool), names.count(tool))
+                yield from _claims(Called((tool,), SOME, arguments))
+        case Only(tools):
+            yield "only", frozenset(tools)
+        case _:
+            yield "sentence", str(assertion)
+
+
+def _clause_claims(tool: str, clause: Clause) -> Iterator[tuple[object, ...]]:
+    match clause.condition:
+        case Equals((value,), False):
+            yield _pinned(tool, clause.path, value)
+        case Contains(Value() as value, False):
+            yield _pinned(tool, (*clause.path, "*"), value)
+        # Whoever wrote a window chose its width, and knows better than a few runs.
+        case Timed("within" | "on"):
+            yield "time", tool, clause.path
+        case ComesFrom(source):
+            yield "flow", tool, clause.path, source
+            yield "before", source, tool
+        case _:
+            yield "clause", tool, str(clause)
+
+
+def _pinned(tool: str, path: FieldPath, value: Value) -> tuple[object, ...]:
+    if value.texts and instant(value.texts[0], "UTC"):
+        return "time", tool, path
+    return (
+        "value",
+        tool,
+        path,
+        value.data if isinstance(value.data, Decimal) else value.shown,
+    )

@@ -1,0 +1,153 @@
+"""A run's trials by case, and which of them are good examples."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from harness.assertions.grader import Grader
+from harness.assertions.syntax.forms import parse
+from harness.assertions.syntax.nodes import Assertion, NotUnderstood, Python, without_turn
+from harness.audit.findings import Reason
+from harness.config.settings import Settings
+from harness.core.results import ColumnInfo
+from harness.core.suite import Case, Problem
+from harness.core.trace import Trace, UserMessage
+from harness.results.discovery import Inventory, Origin, Slot, origin_of
+from harness.storage.workspace import Run
+from harness.suites.loading import load_suite
+from harness.trial.trial import with_clock
+
+
+@dataclass(slots=True)
+class Example:
+    """A trace, and the trials that went just that way."""
+
+    trace: Trace
+    slots: list[Slot]
+
+
+class Trials:
+    """Reads a run and writes nothing. Sentences are asked again, so edits count at once."""
+
+    def __init__(self, run: Path, evals: Path | None, settings: Settings) -> None:
+        self.run = Run.locate(run)
+        self._manifest = self.run.read_manifest()
+        self.origin = (
+            Origin(load_suite(evals))
+            if evals
+            else origin_of(self.run, self._manifest, settings.project)
+        )
+        self.suite = self.origin.suite
+        inventory = Inventory([self.run], self._manifest, self.suite)
+        self.cases = inventory.cases
+        self.notes = [*filter(None, [self.origin.note]), *inventory.notes]
+        self.slots: defaultdict[str, list[Slot]] = defaultdict(list)
+        for slot in inventory.slots(inventory.choose(settings.models)):
+            self.slots[slot.case.name].append(slot)
+
+        # Where no tools are declared, the logs tell which names are tools: read those first.
+        self._read_ahead = {
+            case.name: self._read(case) for case in self.cases if self.suite.tools_for(case) is None
+        }
+        logged = {
+            call.tool
+            for examples in self._read_ahead.values()
+            for example in examples
+            for call in example.trace.calls
+        }
+        self.grader = Grader(
+            self.suite, logged_tools=logged, run_python=self.origin.is_trusted, judge_prose=True
+        )
+
+    def columns(self, labels: Iterable[str]) -> dict[str, ColumnInfo]:
+        known = {c.label: c.info for c in self._manifest.columns} if self._manifest else {}
+        return {label: known.get(label) or ColumnInfo() for label in labels}
+
+    def problems(self, case: Case) -> list[Problem]:
+        return [*self._loading_problems.get(case.name, ()), *self.grader.problems(case)]
+
+    def unasked(self, case: Case) -> dict[str, Reason]:
+        """The sentences that cannot be put to a trace here, each with the reason."""
+        found: dict[str, Reason] = {}
+        rubrics, has_problems = self.grader.rubrics(case), self.grader.problems(case)
+        for sentence in case.expectations:
+            if sentence in rubrics:
+                found[sentence] = "judge"
+            elif has_problems and self.grader.problems(asking(case, [sentence])):
+                found[sentence] = "problem"
+            elif not self.origin.is_trusted and isinstance(without_turn(parse(sentence)), Python):
+                found[sentence] = "python"
+        return found
+
+    def good(self, case: Case, unasked: Iterable[str]) -> list[Example]:
+        """Those that ran to their end, pass all that can be asked, and failed before no judge."""
+        examples = self._read_ahead.get(case.name) or self._read(case)
+        skipped = set(unasked)
+        asked = asking(case, [one for one in case.expectations if one not in skipped])
+        for example in examples if skipped else ():
+            example.slots = [
+                slot
+                for slot in example.slots
+                if not skipped
+                & self._saved_failures.get((slot.label, case.name, slot.sample), set())
+            ]
+        return [one for one in examples if one.slots and self.passes(asked, one.trace)]
+
+    def passes(self, case: Case, trace: Trace) -> bool:
+        return all(verdict.status == "pass" for verdict in self.grader.grade(case, trace))
+
+    def _read(self, case: Case) -> list[Example]:
+        examples: dict[object, Example] = {}
+        for slot in self.slots[case.name]:
+            trace = slot.read(self.run)
+            if trace.ending.outcome != "completed":
+                continue
+            prompt = self._manifest.prompt_of(slot.label) if self._manifest else self.suite.prompt
+            trace.prompt = prompt and with_clock(prompt, case)
+            examples.setdefault(_identity(trace), Example(trace, [])).slots.append(slot)
+        return list(examples.values())
+
+    @cached_property
+    def _loading_problems(self) -> dict[str | None, list[Problem]]:
+        by_case = defaultdict(list)
+        for problem in self.suite.problems:
+            if problem.severity == "error":
+                by_case[problem.case].append(problem)
+        return by_case
+
+    @cached_property
+    def _saved_failures(self) -> dict[tuple[str, str, int], set[str]]:
+        summary = self.run.read_summary()
+        return {
+            (trial.model, trial.case, trial.sample): {
+                verdict.text for verdict in trial.verdicts if verdict.status == "fail"
+            }
+            for trial in (summary.trials if summary else ())
+        }
+
+
+def asking(case: Case, sentences: Sequence[str]) -> Case:
+    return case.model_copy(update={"expectations": list(sentences)})
+
+
+def parsed(sentences: Iterable[str]) -> list[Assertion]:
+    """Those that are in the language."""
+    assertions = []
+    for sentence in sentences:
+        try:
+            assertions.append(parse(sentence))
+        except NotUnderstood:
+            continue
+    return assertions
+
+
+def _identity(trace: Trace) -> object:
+    """All that a sentence can see: no timestamps, token counts or request ids."""
+    calls = [
+        (c.tool, c.params, c.result, c.error, c.is_answered, c.invalid, c.turn, c.step)
+        for c in trace.calls
+    ]
+    said = [(isinstance(one, UserMessage), getattr(one, "text", "")) for one in trace.messages]
+    return trace.prompt, repr((calls, said, trace.response, trace.state))

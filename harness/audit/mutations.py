@@ -1,0 +1,119 @@
+"""Mistakes that a model could have made, worked into a trace that passed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from datetime import date, timedelta
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from harness.assertions.checks.trace_view import Scene, is_valid
+from harness.assertions.syntax.values import show
+from harness.assertions.times import instant
+from harness.audit.fields import Field, Fields, starred
+from harness.audit.findings import DamageKind
+from harness.audit.id_sources import Sources
+from harness.core.errors import MockError
+from harness.core.trace import ToolCall
+from harness.jsondata.paths import FieldPath, dotted
+from harness.jsondata.schema import call_fault
+
+# Each damaged trace is graded whole, so a very long one is damaged only near its ends.
+MOST_CALLS = 40
+_DAY = timedelta(days=1)
+
+
+class Damage(NamedTuple):
+    kind: DamageKind
+    tool: str
+    what: str
+    calls: list[ToolCall]
+    field: str | None = None
+    later_tool: str | None = None
+
+
+def damages(scene: Scene, fields: Fields) -> Iterator[Damage]:
+    """Results stay as recorded. A damaged call still fits its schema, as a real mistake may."""
+    # Even steps leave room for a call between any two.
+    calls = [
+        call.model_copy(update={"step": 2 * step, "turn": turn})
+        for call, step, turn in zip(scene.calls, scene.steps, scene.turns, strict=True)
+    ]
+    chosen = [index for index, call in enumerate(calls) if is_valid(call)]
+    del chosen[MOST_CALLS // 2 : -MOST_CALLS // 2]
+    sources = Sources(scene)
+    for index in chosen:
+        call, label = calls[index], scene.label(index)
+        before, after = calls[:index], calls[index + 1 :]
+        yield Damage("drop", call.tool, f"{label} was dropped", before + after)
+        again = call.model_copy(update={"step": 2 * scene.steps[index] + 1})
+        yield Damage("repeat", call.tool, f"{label} was made twice", _by_step([*calls, again]))
+        for field in fields.of(call):
+            for wrong, changed in _changes(call, field, scene, sources):
+                what = f"{label} had {dotted(field.path)} {show(wrong)} for {show(field.value)}"
+                place = dotted(starred(field.path))
+                yield Damage(field.kind, call.tool, what, [*before, changed, *after], place)
+    for first, second in pairwise(chosen):
+        one, other = calls[first], calls[second]
+        if one.tool != other.tool and one.step != other.step and one.turn == other.turn:
+            swapped = list(calls)
+            swapped[first] = other.model_copy(update={"step": one.step})
+            swapped[second] = one.model_copy(update={"step": other.step})
+            what = f"{scene.label(second)} came before {scene.label(first)}"
+            yield Damage("reorder", one.tool, what, swapped, later_tool=other.tool)
+
+
+def _by_step(calls: list[ToolCall]) -> list[ToolCall]:
+    return sorted(calls, key=lambda call: call.step or 0)
+
+
+def _changes(
+    call: ToolCall, field: Field, scene: Scene, sources: Sources
+) -> Iterator[tuple[Any, ToolCall]]:
+    tools = scene.suite.tools_for(scene.case)
+    for options in _wrong_values(field, scene.case.timezone, sources):
+        for wrong in options:
+            params = _with_value(call.params, field.path, wrong)
+            with suppress(MockError):
+                if wrong != field.value and not (tools and call_fault(tools, call.tool, params)):
+                    yield wrong, call.model_copy(update={"params": params})
+                    break
+
+
+def _wrong_values(field: Field, timezone: str, sources: Sources) -> list[Sequence[Any]]:
+    """For each mistake, values to try until the schema takes one."""
+    value = field.value
+    if field.options:
+        return [[option for option in field.options if option is not None]]
+    if isinstance(value, bool):
+        return [[not value]]
+    if field.kind == "time":
+        return [_shifted(value, shift, timezone) for shift in (_DAY, -_DAY)]
+    if not isinstance(value, str):
+        # Far off where the schema allows, so that a tolerance that is meant is no gap.
+        return [[value * 10, value + 1, value - 1] if field.kind == "number" else [value + 1]]
+    if field.kind == "enum":
+        return [["other", value[::-1]]]
+    invented = re.sub(r"[0-9](?=[^0-9]*$)", lambda digit: str((int(digit[0]) + 7) % 10), value)
+    return [[sources.look_alike(value) or value], [invented, f"x{value}"]]
+
+
+def _shifted(value: Any, shift: timedelta, timezone: str) -> list[Any]:
+    if not isinstance(value, str):
+        return [value + int(shift.total_seconds())]
+    try:
+        if re.match(r"\d{4}-\d\d-\d\d", value):
+            return [f"{date.fromisoformat(value[:10]) + shift}{value[10:]}"]
+        moment = instant(value, timezone)
+        return [(moment + shift).isoformat()] if moment else []
+    except OverflowError:
+        return []
+
+
+def _with_value(params: Any, path: FieldPath, value: Any) -> Any:
+    holder = params = deepcopy(params)
+    for part in path[:-1]:
+        holder = holder[int(part) if isinstance(holder, list) else part]
+    holder[int(path[-1]) if isinstance(holder, list) else path[-1]] = value
+    return params

@@ -1,0 +1,213 @@
+"""Sentences that hold in every good run of a case. `draft` prints them; `audit` picks from them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import MAXYEAR, MINYEAR, datetime
+from functools import cached_property
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from harness.assertions.checks.trace_view import Scene, is_valid
+from harness.assertions.syntax import nodes
+from harness.assertions.syntax.conditions import Clause, Contains, Count, Equals, HasItems, Timed
+from harness.assertions.syntax.nodes import (
+    NONE,
+    AllValid,
+    Argument,
+    Assertion,
+    Before,
+    Called,
+    InTurn,
+)
+from harness.assertions.syntax.values import Value
+from harness.assertions.times import duration, instant
+from harness.audit.examples import Trials, asking
+from harness.audit.fields import MOST_FIELDS, Field, Fields, places, starred
+from harness.audit.id_sources import Sources
+from harness.core.files import to_json
+from harness.core.suite import Case
+from harness.core.text import printable
+from harness.core.trace import Trace
+from harness.jsondata.paths import FieldPath, is_index, resolve
+from harness.jsondata.values import same
+
+# Times that lie further apart than the last of these have nothing in common.
+_WINDOWS = ("15m", "30m", "1h", "2h", "3h", "6h", "12h")
+# Of one tool, in the run that the sentences are drawn from.
+_MOST_CALLS = 12
+_COUNTS = {"1 time": "once", "2 times": "twice"}
+_BARE = re.compile(r"(?!(?i:true|false|null|and|or)$)[A-Za-z](?:[\w@.+-]*\w)?")
+
+
+class Proposer:
+    """Candidates come from the first run. Only the grader's word on all of them keeps one."""
+
+    def __init__(self, trials: Trials, case: Case, good: Sequence[Trace], fields: Fields) -> None:
+        self._trials, self._case, self._good, self._fields = trials, case, good, fields
+        self._scene = Scene(trials.suite, case, good[0])
+        self._sources = Sources(self._scene)
+        self._verified: dict[str, bool] = {}
+        self._values: dict[str, list[str]] = {}
+
+    @cached_property
+    def tools(self) -> list[str]:
+        """Those that any good run calls, in order of first use."""
+        return list(dict.fromkeys(call.tool for trace in self._good for call in trace.calls))
+
+    def everything(self) -> list[str]:
+        found = [one for tool in self.tools for one in (*self.counts(tool), *self.values(tool))]
+        return list(dict.fromkeys([*found, *self.order(), *self.limits()]))
+
+    def counts(self, tool: str) -> list[str]:
+        counts = [sum(call.tool == tool for call in trace.calls) for trace in self._good]
+        least = min(counts)
+        options = [Count(least, least), Count(least, None), Count(1, None)] if least else []
+        return self._first(Called((tool,), count) for count in options)
+
+    def order(self) -> list[str]:
+        calls = self._scene.calls
+        constant = [tool for tool in dict.fromkeys(c.tool for c in calls) if self.counts(tool)]
+        found: list[str] = []
+        for position, later in enumerate(constant):
+            found += self._first(Before((tool, later)) for tool in reversed(constant[:position]))
+        return found
+
+    def order_of(self, earlier: str, later: str) -> list[str]:
+        """Where a tool is called again, the first calls alone do not settle the order."""
+        steps = dict(zip(self._scene.steps, (c.tool for c in self._scene.calls), strict=True))
+        tools = tuple(tool for tool in steps.values() if tool in (earlier, later))
+        whole = self._first([nodes.InOrder(tools)]) if 2 < len(tools) <= _MOST_CALLS else []
+        return self._first([Before((earlier, later))]) + whole
+
+    def limits(self) -> list[str]:
+        if not self.tools:
+            return self._first([Called((), NONE)])
+        # A simulated user's turns are not the same from run to run.
+        turns = range(1, len(self._case.turns) + 2) if self._case.turns else ()
+        quiet = [InTurn(turn, Called((), NONE)) for turn in turns if turn not in self._scene.turns]
+        options: list[Assertion] = [*quiet, nodes.Only(tuple(self.tools)), AllValid()]
+        return [_worded(option) for option in options if self._holds(option)]
+
+    def values(self, tool: str) -> list[str]:
+        if tool not in self._values:
+            calls = self._scene.calls
+            indexes = [i for i in self._scene.calls_to(tool) if is_valid(calls[i])][:_MOST_CALLS]
+            found = (one for index in indexes for one in self._values_of(tool, index))
+            self._values[tool] = list(dict.fromkeys(found))
+        return self._values[tool]
+
+    def _values_of(self, tool: str, index: int) -> Iterator[str]:
+        own = []
+        for options in self._clauses(tool, index):
+            clause = next((one for one in options if self._holds(_some(tool, one))), None)
+            if clause is None:
+                continue
+            every = nodes.Fields(tool, (clause,), "every")
+            if clause.needs_every or tool not in self._repeated:
+                yield _worded(_some(tool, clause))
+            elif "*" not in clause.path and self._holds(every):
+                yield _worded(every)
+            else:
+                own.append(clause)
+        # What differs between calls is told in one sentence, which ties the values together.
+        if len(own) > 1 and self._holds(together := _some(tool, *own)):
+            yield from self._first([*self._counted(tool, own), together])
+            return
+        for clause in own:
+            yield from self._first([*self._counted(tool, [clause]), _some(tool, clause)])
+
+    @cached_property
+    def _repeated(self) -> set[str]:
+        counts = (Counter(call.tool for call in trace.calls) for trace in self._good)
+        return {tool for count in counts for tool in count if count[tool] > 1}
+
+    def _counted(self, tool: str, clauses: Sequence[Clause]) -> Iterator[Assertion]:
+        """Where several calls have these values, one of them could lose them unseen."""
+        pinned = [(path, c.values[0]) for path, c in clauses if isinstance(c, Equals)]
+        count = sum(
+            all(
+                any(same(found, value.data) for _, found in resolve(call.params, path))
+                for path, value in pinned
+            )
+            for call in self._scene.calls
+            if call.tool == tool
+        )
+        if count > 1 and len(pinned) == len(clauses):
+            yield Called((tool,), Count(count, count), tuple(Argument(*one) for one in pinned))
+
+    def _clauses(self, tool: str, index: int) -> Iterator[list[Clause]]:
+        """For each thing to say of a call, the ways to say it, the strictest first."""
+        call = self._scene.calls[index]
+        fields = self._fields.of(call)
+        lists = [(path, value) for path, value in places(call.params) if isinstance(value, list)]
+        for path, items in lists[:MOST_FIELDS]:
+            # The length of a list of free text is as free as the text.
+            if any(field.path[: len(path)] == path for field in fields):
+                yield [Clause(path, HasItems(Count(len(items), len(items))))]
+        for field in fields:
+            if field.kind == "time":
+                yield list(self._windows(tool, field))
+                continue
+            if field.kind != "id" or self._sources.is_fixed(field.value, index):
+                yield _literals(field)
+            if field.kind == "id":
+                path = starred(field.path) if is_index(field.path[-1]) else field.path
+                yield [Clause(path, flow) for flow in self._sources.flows(field.value, index)]
+
+    def _windows(self, tool: str, field: Field) -> Iterator[Clause]:
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", str(field.value)):
+            yield Clause(field.path, Timed("on", field.value))
+            return
+        first = instant(field.value, self._case.timezone)
+        # No sum can be done on a placeholder such as 9999-12-31.
+        if first is None or not MINYEAR < first.year < MAXYEAR:
+            return
+        moments = [self._nearest(first, trace, tool, field.path) for trace in self._good]
+        middle = min(moments) + (max(moments) - min(moments)) / 2
+        middle = middle.replace(second=0, microsecond=0)
+        when = middle.astimezone(ZoneInfo(self._case.timezone)).isoformat().replace("+00:00", "Z")
+        for window in _WINDOWS:
+            if duration(window) >= max(moments) - middle:
+                yield Clause(field.path, Timed("within", when, window))
+                return
+
+    def _nearest(self, moment: datetime, trace: Trace, tool: str, path: FieldPath) -> datetime:
+        values = (v for c in trace.calls if c.tool == tool for _, v in resolve(c.params, path))
+        moments = filter(None, (instant(value, self._case.timezone) for value in values))
+        return min(moments, key=lambda other: abs(other - moment), default=moment)
+
+    def _first(self, options: Iterable[Assertion]) -> list[str]:
+        return next(([_worded(option)] for option in options if self._holds(option)), [])
+
+    def _holds(self, assertion: Assertion) -> bool:
+        """As printed, so what is verified is the very text that will be pasted."""
+        sentence = _worded(assertion)
+        if sentence not in self._verified:
+            case = asking(self._case, [sentence])
+            self._verified[sentence] = printable(sentence) == sentence and all(
+                self._trials.passes(case, trace) for trace in self._good
+            )
+        return self._verified[sentence]
+
+
+def _worded(assertion: Assertion) -> str:
+    return re.sub(
+        r"^(\S+ called) (1 time|2 times)", lambda m: f"{m[1]} {_COUNTS[m[2]]}", str(assertion)
+    )
+
+
+def _some(tool: str, *clauses: Clause) -> Assertion:
+    return nodes.Fields(tool, clauses)
+
+
+def _literals(field: Field) -> list[Clause]:
+    path, value = field.path, _value(field.value)
+    if is_index(path[-1]):
+        return [Clause(where, Contains(value)) for where in (path[:-1], starred(path[:-1]))]
+    return [Clause(where, Equals((value,))) for where in (path, starred(path))]
+
+
+def _value(data: Any) -> Value:
+    is_bare = isinstance(data, str) and _BARE.fullmatch(data)
+    return Value(data if is_bare else to_json(data), (), data)

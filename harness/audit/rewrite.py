@@ -1,0 +1,151 @@
+"""`harness check --rewrite`: a suite's prose becomes sentences of the language, or `judge:`."""
+
+import json
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.assertions.grader import Grader
+from harness.audit import translate
+from harness.audit.cases_file import JUDGE, CasesFile, Span
+from harness.audit.findings import Rewording, Rewrite
+from harness.core.errors import TrialError
+from harness.core.files import shown
+from harness.core.model import Model, Setup, ask
+from harness.core.results import ColumnInfo
+from harness.core.suite import Case, Suite
+from harness.core.text import plural
+from harness.core.trace import Reply
+from harness.documents.locations import Source, Spot
+from harness.documents.reading import Place
+from harness.models.replies import UnusableError, first_object
+from harness.runner.runner import Runner, side_by_side
+from harness.storage.outputs import SavedReply
+from harness.storage.workspace import Workspace
+from harness.suites.sentences import sentence_of, written_sentences
+
+
+@dataclass
+class Prose:
+    """One piece of the file. It has several places where YAML aliases repeat it."""
+
+    rewording: Rewording
+    places: list[Place] = field(default_factory=list)
+    cases: list[Case] = field(default_factory=list)
+    # Its object has to stay, since the loader reads its other keys as part of the prose.
+    stays: bool = False
+
+
+class Rewriter:
+    def __init__(self, suite: Suite) -> None:
+        assert suite.path, "a snapshot has no file to edit"
+        self._suite = suite
+        self._file = CasesFile(suite.path)
+        self._screen = translate.Screen(suite)
+        self._prose = self._find_prose()
+        self._edited = ""
+        self._reused = 0
+
+    async def propose(self, name: str, runner: Runner) -> Rewrite:
+        """One request for each case with prose. Nothing is written to the suite."""
+        by_case: defaultdict[str | None, list[Prose]] = defaultdict(list)
+        for prose in self._prose:
+            if not prose.rewording.reasons:
+                by_case[prose.cases[0].name if len(prose.cases) == 1 else None].append(prose)
+        info, cost = ColumnInfo(), None
+        if by_case:
+            [model] = await runner.connect([name], self._suite)
+            runner.progress.stage(
+                f"Asking {name} about the prose of {plural(len(by_case), 'case')}"
+            )
+            folder = Workspace.of(self._suite, runner.settings).folder / "rewrites"
+
+            async def reword(group: list[Prose]) -> None:
+                await self._reword(group, model, name, folder)
+
+            await side_by_side(reword, [(list(by_case.values()), model.concurrency)])
+            if errors := runner.stopped_for_good():
+                raise errors[0]
+            info, cost = model.traits.info, runner.budget.spent if model.traits.price else None
+        changes = {
+            place: prose.rewording.sentences
+            for prose in self._prose
+            for place in prose.places
+            if prose.rewording.sentences
+        }
+        self._edited = self._file.edited(changes)
+        return Rewrite(
+            model=name,
+            info=info,
+            file=shown(self._file.path),
+            rewordings=[prose.rewording for prose in self._prose],
+            diff=self._file.diff(self._edited),
+            cost_usd=cost,
+            reused=self._reused,
+        )
+
+    def apply(self) -> None:
+        self._file.write(self._edited, self._suite)
+
+    def _find_prose(self) -> list[Prose]:
+        strict = Grader(self._suite, run_python=False)
+        lenient = Grader(self._suite, run_python=False, judge_prose=True)
+        data, top, cases = self._file.data, Spot(Source(self._file.path)), self._suite.cases
+        entries = top.each(data) if isinstance(data, list) else top.at("evals").each(data["evals"])
+        holders = [(entry, [case]) for entry, case in zip(entries, cases, strict=True)]
+        prose_of = {c.name: set(lenient.rubrics(c)) - set(strict.rubrics(c)) for c in cases}
+        found: dict[Span, Prose] = {}
+        for (holder, spot), owners in [((data, top), cases), *holders]:
+            if not isinstance(holder, dict):
+                continue
+            items = written_sentences(holder.get("expectations"), holder.get("assertions"), spot)
+            for raw, at in items:
+                sentence = sentence_of(raw)
+                if not sentence or not any(sentence in prose_of[case.name] for case in owners):
+                    continue
+                new = Prose(Rewording(where=str(at), prose=sentence))
+                prose = found.setdefault(self._file.span(at.place), new)
+                prose.places.append(at.place)
+                prose.cases += owners
+                prose.stays = sentence != self._file.written(at.place).strip()
+                if self._file.has_anchor(at.place):
+                    prose.rewording.reasons = ["it has a YAML anchor or tag: rewrite it by hand."]
+        return list(found.values())
+
+    async def _reword(self, group: list[Prose], model: Model, name: str, folder: Path) -> None:
+        case = group[0].cases[0] if len(group[0].cases) == 1 else None
+        question = translate.question(case, [prose.rewording.prose for prose in group])
+        try:
+            answers = await self._answers(model, name, question, folder)
+        except (TrialError, UnusableError) as error:
+            # Left as prose, so that the next call asks again.
+            for prose in group:
+                prose.rewording.reasons = [f"{name} gave no usable answer: {error}"]
+            return
+        for number, prose in enumerate(group, 1):
+            rewording = prose.rewording
+            kept, rewording.reasons = self._screen.sort(
+                answers.get(str(number)), rewording.prose, prose.cases
+            )
+            # With a part of it refused, the sentences that are left say less than the prose did.
+            needs_judge = rewording.reasons or prose.stays or not kept
+            judged = [JUDGE + self._file.written(prose.places[0])] if needs_judge else []
+            rewording.sentences = kept + judged
+
+    async def _answers(
+        self, model: Model, name: str, question: str, folder: Path
+    ) -> dict[str, object]:
+        """Saved, so that `--apply` writes the very diff that was shown, and pays nothing again."""
+        system = translate.system_prompt(self._suite)
+        key = json.dumps([name, model.traits.info.model_dump(), system, question])
+        saved = SavedReply(folder, key)
+        if earlier := saved.read():
+            self._reused += 1
+            return first_object(earlier.text)
+        text = await ask(model, Setup(system, case_name="rewrite"), question)
+        answers = first_object(text)
+        # A workspace that cannot be written must not cost the answer.
+        with suppress(OSError):
+            saved.write(Reply(text=text))
+        return answers

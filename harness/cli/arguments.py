@@ -1,0 +1,96 @@
+"""What a person most likely means: a RUN left out, a word in the wrong place, a Tab."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from typer import Context
+
+from harness.config.project import find_project
+from harness.config.settings import settings_from
+from harness.core.errors import HarnessError
+from harness.core.files import shown
+from harness.core.suite import Suite
+from harness.models.providers import ALIASES, PROVIDERS
+
+
+def suite_meant(ctx: Context, path: Path | None) -> Path | None:
+    """Refuse a model or a prompt that stands where SUITE goes, with the flag that it needs."""
+    if path is None or ctx.resilient_parsing:
+        return path
+    word, takes = str(path), {param.name for param in ctx.command.params}
+    if "models" in takes and not path.exists() and _is_model(word):
+        mend = f"Models follow --models, with commas and no spaces: --models A,{word}"
+        raise HarnessError("this is a model, not a suite.", where=word, mend=mend)
+    if path.is_file() and path.suffix.lower() in (".md", ".txt") and path.name != "SKILL.md":
+        mend = "Name the suite's folder or cases file."
+        if "prompt" in takes:
+            mend = f"To use it as the prompt, write --prompt {word}"
+        raise HarnessError("this is not a cases file.", where=word, mend=mend)
+    return path
+
+
+def run_meant(ctx: Context, path: Path | None) -> Path | None:
+    """RUN, which is the project's workspace where it is left out."""
+    if ctx.resilient_parsing:
+        return path
+    if path is None:
+        return _own_workspace()
+    if not path.is_dir():
+        mend = "RUN comes first: a workspace, or one of its iteration folders."
+        with suppress(HarnessError):
+            mend += f" This project's is {shown(_own_workspace())}"
+        what = "this is not a folder." if path.exists() else "there is no such folder."
+        raise HarnessError(what, where=shown(path), mend=mend)
+    return path
+
+
+def complete_models(incomplete: str) -> list[str]:
+    # Names with a colon are left out, as bash would start a new word there.
+    with suppress(HarnessError):
+        return _continuing(incomplete, [*ALIASES, *find_project().models])
+    return []
+
+
+def complete_cases(ctx: Context, incomplete: str) -> list[str]:
+    with suppress(HarnessError):
+        given = ctx.params.get("suite")
+        cases = _suite(Path(given) if given else None).cases
+        return _continuing(incomplete, (word for case in cases for word in (case.name, *case.tags)))
+    return []
+
+
+def _continuing(typed: str, names: Iterable[str]) -> list[str]:
+    """The ways to finish the last name of a list with commas."""
+    earlier, comma, last = typed.rpartition(",")
+    return [earlier + comma + name for name in dict.fromkeys(names) if name.startswith(last)]
+
+
+def _is_model(word: str) -> bool:
+    has_provider = word.startswith(tuple(f"{provider}:" for provider in PROVIDERS))
+    return has_provider or word in ALIASES or word in find_project().models
+
+
+def _suite(given: Path | None = None) -> Suite:
+    from harness.suites.finding import find_suite
+    from harness.suites.loading import load_suite
+
+    return load_suite(find_suite(given, find_project()))
+
+
+def _own_workspace() -> Path:
+    from harness.storage.workspace import Workspace
+
+    try:
+        workspace = Workspace.of(_suite(), settings_from())
+    except HarnessError as error:
+        raise HarnessError(
+            f"give RUN, a workspace or one of its iteration folders: there is no default.\n{error}"
+        ) from None
+    if not workspace.runs():
+        raise HarnessError(
+            "there is no run here yet.",
+            where=shown(workspace.folder),
+            mend="Make one with `harness run`, or name another workspace.",
+        )
+    return workspace.folder

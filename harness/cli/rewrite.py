@@ -1,0 +1,47 @@
+"""`harness check --rewrite`. Apart, so that a plain `check` loads none of this."""
+
+from functools import partial
+
+from typer import Exit, echo
+
+from harness.audit.findings import Rewrite
+from harness.audit.rewrite import Rewriter
+from harness.cli.experiments import agrees, has_terminal, run_in_stages
+from harness.config.settings import Settings
+from harness.core.suite import Suite
+from harness.core.text import printable
+from harness.reporting.terminal.console import make_console
+from harness.reporting.terminal.sentences import print_rewrite
+
+
+def rewrite_prose(
+    suite: Suite, model: str, settings: Settings, *, apply: bool, as_json: bool
+) -> Rewrite:
+    rewriter = Rewriter(suite)
+    found = _propose(rewriter, model, settings)
+    if not as_json and found.rewordings:
+        print_rewrite(found, make_console())
+    may_ask = not as_json and has_terminal()
+    if found.diff and (apply or (may_ask and agrees(f"Write this to {found.file}?"))):
+        rewriter.apply()
+        found.applied = True
+    if not as_json:
+        echo(printable(_closing(found)))
+    return found
+
+
+def _propose(rewriter: Rewriter, model: str, settings: Settings) -> Rewrite:
+    try:
+        return run_in_stages(partial(rewriter.propose, model), settings)
+    except KeyboardInterrupt:
+        echo("\nInterrupted. The answers so far are saved, and the suite is as it was.", err=True)
+        raise Exit(130) from None
+
+
+def _closing(found: Rewrite) -> str:
+    if not found.rewordings:
+        return "There is no prose to rewrite, so no model was called."
+    if not found.applied:
+        return "Nothing was written." + " To write this diff, add --apply." * bool(found.diff)
+    needs_judge = any(one.needs_judge for one in found.rewordings)
+    return f"Wrote {found.file}." + " Run it with --judge MODEL." * needs_judge

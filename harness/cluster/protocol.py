@@ -1,0 +1,80 @@
+"""What a worker and the caller say to each other. None of it holds a key."""
+
+from dataclasses import dataclass
+
+from harness.config.settings import Settings
+from harness.core.model import ModelError, RateLimits
+from harness.core.suite import Case
+from harness.core.trace import Ending, Message, MockMemory, Reply
+
+
+@dataclass
+class Hello:
+    """From a worker that takes up an errand, perhaps in place of one that died."""
+
+    errand: str
+    address: str
+    version: str
+    # The digests of the parcels that it has already.
+    parcels: set[str]
+
+
+@dataclass(frozen=True)
+class ModelName:
+    name: str
+    # The digest of the suite that holds its script, if it is scripted.
+    parcel: str
+    # What the name meant when the run began.
+    id: str | None = None
+
+
+@dataclass
+class Order:
+    """The caller's answer to Hello."""
+
+    settings: Settings
+    parcels: dict[str, bytes]
+    work: "ModelName | Assignment"
+
+
+@dataclass
+class Assignment:
+    """A trial, and where it stands."""
+
+    parcel: str
+    case: Case
+    sample: int
+    prompt: str
+    folder: str
+    model: ModelName
+    user_model: ModelName | None
+    saved: list[Message]
+
+
+@dataclass
+class Ask:
+    """A worker would like a reply. It is sent Send for each try, then the Reply or the error."""
+
+    is_user: bool
+    cache_key: int
+
+
+@dataclass
+class Send:
+    number: int
+
+
+@dataclass
+class Outcome:
+    """How one try went."""
+
+    number: int
+    result: Reply | ModelError
+    limits: RateLimits
+
+
+@dataclass
+class Finish:
+    ending: Ending
+    response: str | None
+    memory: MockMemory | None

@@ -1,0 +1,88 @@
+"""Messages between processes, through queues on the scheduler.
+
+A process has one queue, however many trials it holds. A waiting read takes one of Dask's pooled
+connections, so a queue for each trial could leave none for writing.
+"""
+
+import asyncio
+import pickle
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+from uuid import uuid4
+
+from distributed import Client, Queue
+
+from harness.cluster.protocol import Hello
+
+_GOODBYE_SECONDS = 1
+
+
+class Channel:
+    """One attempt at one errand, from either end. Messages arrive in the order of sending."""
+
+    def __init__(self, line: "Line", peer: str, name: str) -> None:
+        self.inbox: asyncio.Queue[Any] = asyncio.Queue()
+        self._line = line
+        self._peer = peer
+        self._name = name
+        line.channels[name] = self
+
+    def send(self, message: object) -> None:
+        self._line.post(self._peer, self._name, message)
+
+    def close(self) -> None:
+        del self._line.channels[self._name]
+
+
+class Line:
+    def __init__(
+        self, client: Client, on_hello: Callable[[Channel, Hello], None] | None = None
+    ) -> None:
+        self.name = f"harness-{uuid4().hex}"
+        self.channels: dict[str, Channel] = {}
+        self._client = client
+        self._on_hello = on_hello
+        self._queues: dict[str, Queue] = {}
+        self._outbox: defaultdict[str, list[bytes]] = defaultdict(list)
+        self._has_post = asyncio.Event()
+
+    def post(self, peer: str, channel: str, message: object) -> None:
+        self._outbox[peer].append(pickle.dumps((self.name, channel, message)))
+        self._has_post.set()
+
+    async def run(self) -> None:
+        """Carry messages until cancelled, or until the scheduler is lost."""
+        own = await self._queue(self.name)
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._read(own))
+                group.create_task(self._write())
+        finally:
+            # The scheduler would go on waiting, on behalf of our last read.
+            with suppress(Exception):
+                await asyncio.wait_for(own.put([]), _GOODBYE_SECONDS)
+
+    async def _queue(self, name: str) -> Queue:
+        if name not in self._queues:
+            self._queues[name] = await Queue(name, self._client)
+        return self._queues[name]
+
+    async def _read(self, queue: Queue) -> None:
+        while True:
+            for batch in [await queue.get(), *await queue.get(batch=True)]:
+                for peer, channel, message in map(pickle.loads, batch):
+                    if channel in self.channels:
+                        self.channels[channel].inbox.put_nowait(message)
+                    elif self._on_hello and isinstance(message, Hello):
+                        self._on_hello(Channel(self, peer, channel), message)
+
+    async def _write(self) -> None:
+        while await self._has_post.wait():
+            self._has_post.clear()
+            batches, self._outbox = self._outbox, defaultdict(list)
+            await asyncio.gather(*(self._put(peer, batch) for peer, batch in batches.items()))
+
+    async def _put(self, peer: str, batch: list[bytes]) -> None:
+        await (await self._queue(peer)).put(batch)

@@ -1,0 +1,201 @@
+"""The task that Dask runs: say hello to the caller, and do what it orders."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+from distributed import Client, Worker, get_worker
+
+from harness.cluster.bundle import unpack
+from harness.cluster.protocol import (
+    Ask,
+    Finish,
+    Hello,
+    ModelName,
+    Order,
+    Outcome,
+    Send,
+)
+from harness.cluster.transport import Channel, Line
+from harness.config.settings import Settings
+from harness.core.errors import HarnessError
+from harness.core.model import Chat, Model, ModelError, Setup
+from harness.core.suite import Suite
+from harness.core.trace import Ending, Message, MockMemory, Reply
+from harness.models.registry import create_model
+from harness.scheduling.retry import cache_key, reply_in_time
+from harness.trial.loop import Trial, play
+from harness.version import __version__
+
+POLL_SECONDS = 0.2
+# A caller's files and models are kept this long after its last task.
+IDLE_SECONDS = 5
+
+# By the caller's line and the worker's address.
+_visits: dict[tuple[str, str], "_Visit"] = {}
+
+
+def task_key(errand: str) -> str:
+    return f"harness-{errand}"
+
+
+async def run_errand(caller: str, errand: str) -> None:
+    worker = get_worker()
+    if (caller, worker.address) not in _visits:
+        _visits[caller, worker.address] = _Visit(caller, worker)
+    visit = _visits[caller, worker.address]
+    work = asyncio.create_task(visit.attend(errand))
+    task = worker.state.tasks[task_key(errand)]
+    try:
+        # Dask only marks a running task that nobody wants any more, as when its caller is killed.
+        while not work.done() and task.state != "cancelled":
+            await asyncio.wait([work], timeout=POLL_SECONDS)
+            if visit.life.done():
+                visit.life.result()
+        if work.done():
+            work.result()
+    finally:
+        work.cancel()
+
+
+class _Visit:
+    """What one caller's tasks share on this worker."""
+
+    def __init__(self, caller: str, worker: Worker) -> None:
+        self._caller = caller
+        self._worker = worker
+        self._suites: dict[str, Suite] = {}
+        self._models: dict[tuple[str, str], Model] = {}
+        self._connecting = asyncio.Lock()
+        self._errands = 0
+        self._was_busy = True
+        self._to_close = AsyncExitStack()
+        self._folder = TemporaryDirectory(prefix="harness-", dir=worker.local_directory)
+        self._client = Client(
+            worker.scheduler.address,
+            asynchronous=True,
+            set_as_default=False,
+            security=worker.security,
+        )
+        self._line = Line(self._client)
+        self.life = asyncio.create_task(self._live())
+
+    async def _live(self) -> None:
+        async with self._to_close as to_close:
+            to_close.enter_context(self._folder)
+            try:
+                await to_close.enter_async_context(self._client)
+                async with asyncio.TaskGroup() as group:
+                    carrying = group.create_task(self._line.run())
+                    await self._until_idle()
+                    self._retire()
+                    carrying.cancel()
+            finally:
+                self._retire()
+
+    def _retire(self) -> None:
+        if _visits.get(key := (self._caller, self._worker.address)) is self:
+            del _visits[key]
+
+    async def _until_idle(self) -> None:
+        while self._errands or self._was_busy:
+            self._was_busy = False
+            await asyncio.sleep(IDLE_SECONDS)
+
+    async def attend(self, errand: str) -> None:
+        channel = Channel(self._line, self._caller, uuid4().hex)
+        self._errands += 1
+        try:
+            channel.send(Hello(errand, self._worker.address, __version__, set(self._suites)))
+            await self._carry_out(await channel.inbox.get(), channel)
+        except (ModelError, HarnessError) as error:
+            channel.send(error)
+        finally:
+            self._errands -= 1
+            self._was_busy = True
+            channel.close()
+
+    async def _carry_out(self, order: Order, channel: Channel) -> None:
+        for digest in order.parcels.keys() - self._suites.keys():
+            self._suites[digest] = unpack(order.parcels[digest], Path(self._folder.name, digest))
+        work, settings = order.work, order.settings
+        if isinstance(work, ModelName):
+            channel.send((await self._model(work, settings)).traits)
+            return
+        model = _Governed(await self._model(work.model, settings), channel, settings.timeout)
+        user = None
+        if work.user_model:
+            user = replace(model, model=await self._model(work.user_model, settings), is_user=True)
+        trial = Trial(self._suites[work.parcel], work.case, work.sample, work.prompt, settings)
+        await play(trial, model, user, _Journal(work.folder, channel), work.saved)
+
+    async def _model(self, wanted: ModelName, settings: Settings) -> Model:
+        key = wanted.name, wanted.parcel
+        async with self._connecting:
+            if key not in self._models:
+                model = create_model(wanted.name, settings, self._suites[wanted.parcel])
+                self._to_close.push_async_callback(model.close)
+                await model.connect()
+                self._models[key] = model
+        found = self._models[key].traits.info.id
+        if wanted.id not in (None, found):
+            raise ModelError(f"{wanted.name} is {found} here, and {wanted.id} in this run.")
+        return self._models[key]
+
+
+@dataclass
+class _Journal:
+    folder: str
+    channel: Channel
+
+    def record(self, *records: Message) -> None:
+        for record in records:
+            # The caller saved each reply before it handed it back.
+            if not isinstance(record, Reply):
+                self.channel.send(record)
+
+    def finish(self, ending: Ending, response: str | None, memory: MockMemory | None) -> None:
+        self.channel.send(Finish(ending, response, memory))
+
+
+@dataclass
+class _Governed:
+    """A model, and its one chat, that sends a request only when the caller says so."""
+
+    model: Model
+    channel: Channel
+    timeout: float
+    is_user: bool = False
+
+    def __post_init__(self) -> None:
+        self.traits = self.model.traits
+
+    async def connect(self) -> None:
+        """The visit connects its models, and closes them."""
+
+    close = connect
+
+    @asynccontextmanager
+    async def chat(self, setup: Setup) -> AsyncIterator[Chat]:
+        self._ask = Ask(self.is_user, cache_key(setup))
+        async with self.model.chat(setup) as self._chat:
+            yield self
+
+    async def reply(self, history: Sequence[Message]) -> Reply:
+        self.channel.send(self._ask)
+        while isinstance(answer := await self.channel.inbox.get(), Send):
+            before = self.traits.limits
+            result: Reply | ModelError
+            try:
+                result = await reply_in_time(self._chat, history, self.timeout)
+            except ModelError as error:
+                result = error
+            limits = {} if self.traits.limits is before else self.traits.limits
+            self.channel.send(Outcome(answer.number, result, limits))
+        if isinstance(answer, Reply):
+            return answer
+        raise answer

@@ -1,0 +1,71 @@
+"""`[tool.harness]` in pyproject.toml: the settings of the project that a folder belongs to."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field, PositiveInt, ValidationError
+
+from harness.core.errors import HarnessError, did_you_mean
+from harness.core.files import first_fault, read_text, shown
+from harness.core.model import Price
+from harness.core.record import Record
+
+
+class Options(Record):
+    model_config = ConfigDict(extra="forbid")
+
+
+class NamedModel(Options):
+    """An entry of `[tool.harness.models]`."""
+
+    # As it would be typed: "haiku", an Anthropic id, "openai:NAME". Default: the entry's name.
+    model: str | None = None
+    base_url: str | None = None
+    # The name of the environment variable that holds the key, never the key itself.
+    api_key_env: str | None = None
+    effort: str | None = None
+    # "adaptive", "disabled", a budget in tokens, or the API's own object.
+    thinking: Literal["adaptive", "disabled"] | PositiveInt | dict[str, Any] | None = None
+    stream: bool | None = None
+    cache: bool = True
+    concurrency: PositiveInt | None = None
+    price: Price | None = None
+
+
+class Project(Options):
+    """`[tool.harness]` of the nearest pyproject.toml that has one; else the current folder."""
+
+    root: Path = Field(default_factory=Path.cwd, exclude=True)
+    suite: str | None = None
+    # The models for `judge:` sentences and for simulated users.
+    judge: str | None = None
+    user_model: str | None = None
+    models: dict[str, NamedModel] = Field(default_factory=dict)
+
+
+def find_project(start: Path | None = None) -> Project:
+    here = (start or Path.cwd()).resolve()
+    for folder in (here, *here.parents):
+        path = folder / "pyproject.toml"
+        if path.is_file() and "harness" in (text := read_text(path)):
+            try:
+                table = tomllib.loads(text).get("tool", {}).get("harness")
+                if table is not None:
+                    return Project.model_validate(table).model_copy(update={"root": folder})
+            except tomllib.TOMLDecodeError as error:
+                raise HarnessError(f"this is not valid TOML: {error}", where=shown(path)) from None
+            except ValidationError as error:
+                raise _refusal(error, path) from None
+    return Project(root=here)
+
+
+def _refusal(error: ValidationError, path: Path) -> HarnessError:
+    fault = error.errors()[0]
+    mend = None
+    if fault["type"] == "extra_forbidden":
+        kind = (
+            Project if len(fault["loc"]) == 1 else Price if "price" in fault["loc"] else NamedModel
+        )
+        mend = did_you_mean(str(fault["loc"][-1]), kind.model_fields.keys() - {"root"})
+    return HarnessError(f"tool.harness.{first_fault(error)}.", where=shown(path), mend=mend)

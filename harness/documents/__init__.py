@@ -1,0 +1,1 @@
+"""Users' JSON and YAML files."""

@@ -1,0 +1,78 @@
+"""Places in a suite's files, for messages."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.core.errors import HarnessError
+from harness.core.files import shown, to_json
+from harness.documents.reading import Place, lines_of
+
+
+class Source:
+    """A JSON or YAML file. Its lines are worked out only once a message needs one."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @cached_property
+    def name(self) -> str:
+        return shown(self.path)
+
+    @cached_property
+    def lines(self) -> dict[Place, int]:
+        return lines_of(self.path)
+
+
+class Spot(NamedTuple):
+    source: Source
+    place: Place = ()
+
+    def at(self, *steps: str | int) -> "Spot":
+        return Spot(self.source, self.place + steps)
+
+    def each(self, value: object) -> "list[tuple[object, Spot]]":
+        """The items of what may be written as one thing or as a list, with their spots."""
+        if isinstance(value, list):
+            return [(item, self.at(index)) for index, item in enumerate(value)]
+        return [] if value is None else [(value, self)]
+
+    def path_to(self, written: str) -> Path:
+        """A path that is written here, which is relative to this file."""
+        return self.resolved(self.source.path.parent, written)
+
+    def resolved(self, folder: Path, written: str) -> Path:
+        try:
+            # A path that was typed on Windows means the same everywhere.
+            return (folder / written.replace("\\", "/")).resolve()
+        except (OSError, ValueError, RuntimeError):
+            raise self.error("this is not a usable path.") from None
+
+    def file(self, written: str) -> Path:
+        path = self.path_to(written)
+        if not os.path.isfile(path):
+            raise self.error(
+                f"there is no file {brief(written)}.",
+                f"Give a path that is relative to the folder of {self.source.path.name}.",
+            )
+        return path
+
+    def error(self, what: str, mend: str | None = None) -> HarnessError:
+        return HarnessError(what, where=self, mend=mend)
+
+    def __str__(self) -> str:
+        """As in `evals.json:12 (evals[2].prompt)`."""
+        if not self.place:
+            return self.source.name
+        place, lines = self.place, self.source.lines
+        while place and place not in lines:
+            place = place[:-1]
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.place)
+        return f"{self.source.name}:{lines.get(place, 1)} ({''.join(steps).removeprefix('.')})"
+
+
+def brief(value: object) -> str:
+    """A value as a message quotes it."""
+    text = to_json(value)
+    return text if len(text) <= 100 else text[:99] + "…"

@@ -1,0 +1,183 @@
+"""The Berkeley Function Calling Leaderboard's cases, answers and results, in v1 and v4."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from harness.core.errors import HarnessError
+from harness.core.files import shown, to_json
+from harness.core.suite import Case, Tool
+from harness.core.text import plural
+from harness.core.trace import CallRequest, Reply, Usage, UserMessage
+from harness.documents.limits import check_depth
+from harness.importers.conversation import Conversation, Source
+from harness.importers.sources import Placed, UnknownShape, arguments, reading, records
+
+# BFCL sends no system prompt, and a suite needs one.
+PROMPT = "You are a helpful assistant.\n"
+
+_TYPES = {name: name for name in ("string", "integer", "number", "boolean", "array", "object")}
+_TYPES |= {"dict": "object", "float": "number", "tuple": "array", "any": "string"}
+_NOT_SCHEMA = ("optional",)
+_REPEAT_SUFFIX = re.compile(r"[_ ]\d+$")
+_CALL_AS_TEXT = re.compile(r"[\s`]*(?:python)?\s*\[?\s*([\w.]+)\(.*\)\s*\]?[\s`]*", re.DOTALL)
+
+
+def read(
+    cases: Sequence[Path], answers: Sequence[Path], results: Sequence[tuple[list[Path], str]]
+) -> Source:
+    """`results` pairs the files of each --results with the name of their model."""
+    source = Source([], prompt=PROMPT)
+    answers_by_id = _by_id(answers)
+    for name, (where, record) in _by_id(cases).items():
+        with reading(where):
+            case = _case(name, record)
+        if name in answers_by_id:
+            case.expectations = [_sentence(case, answers_by_id[name], source.notes)]
+        elif "relevance" in name:
+            wants_a_call = name.startswith("live_relevance")
+            case.expectations = ['bfcl-v4: "any call"' if wants_a_call else "no tools called"]
+        elif answers:
+            raise HarnessError(
+                f"{name} has no answer, and only relevance cases go without.",
+                where=where,
+                mend="Give this category's possible_answer file with --answers.",
+            )
+        source.cases.append(case)
+    # To take these as "no call" would pass every model that did nothing.
+    if unanswered := sum(not case.expectations for case in source.cases):
+        source.notes.append(
+            f"Without --answers there is nothing to check in {plural(unanswered, 'case')}: "
+            "give the possible_answer file, or write expectations."
+        )
+    by_name = {case.name: case for case in source.cases}
+    for files, model in results:
+        by_id = _by_id(files)
+        if not by_id.keys() & by_name.keys():
+            mend = "Give the results of the same category and version as --cases."
+            raise HarnessError("none of its ids is a case's.", where=shown(files[0]), mend=mend)
+        if spare := len(by_id.keys() - by_name.keys()):
+            source.notes.append(f"{model}: left out {plural(spare, 'result')} of other cases.")
+        for name, (where, record) in by_id.items():
+            if name in by_name:
+                with reading(where):
+                    source.conversations.append(_conversation(where, record, by_name[name], model))
+    return source
+
+
+def _by_id(paths: Sequence[Path]) -> dict[str, Placed]:
+    by_id: dict[str, Placed] = {}
+    for where, record in (placed for path in paths for placed in records(path)):
+        with reading(where):
+            name = str(record["id"])
+        check_depth(record, where)
+        if name in by_id:
+            what = f"the id {name} was already used at {by_id[name][0]}."
+            raise HarnessError(what, where=where, mend="Remove one of the two.")
+        by_id[name] = where, record
+    return by_id
+
+
+def _case(name: str, record: dict[str, Any]) -> Case:
+    question, functions = record["question"], record.get("function")
+    if not isinstance(question, str):
+        if len(question) != 1 or "initial_config" in record:
+            raise UnknownShape("only BFCL's single-turn categories can be imported")
+        # A case has no system prompt or history of its own, so they open the message.
+        question = "\n\n".join(
+            ("" if message["role"] == "user" else f"{message['role']}: ") + message["content"]
+            for message in question[0]
+        )
+    if functions is None:
+        raise UnknownShape("the case has no `function`")
+    tools = [_tool(one) for one in (functions if isinstance(functions, list) else [functions])]
+    return Case(id=name, name=name, prompt=question, tools=tools)
+
+
+def _tool(function: dict[str, Any]) -> Tool:
+    return Tool(
+        name=_api_name(function["name"]),
+        description=function.get("description", ""),
+        input_schema=_schema(function["parameters"]),
+    )
+
+
+def _api_name(name: str) -> str:
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64]
+
+
+def _schema(declared: dict[str, Any]) -> dict[str, Any]:
+    schema = {key: value for key, value in declared.items() if key not in _NOT_SCHEMA}
+    if "type" in schema:
+        if schema["type"] not in _TYPES:
+            raise UnknownShape(f"the type {schema['type']!r} is not of BFCL's Python categories")
+        schema["type"] = _TYPES[schema["type"]]
+    if "properties" in schema:
+        schema["properties"] = {name: _schema(one) for name, one in schema["properties"].items()}
+    if "items" in schema:
+        schema["items"] = _schema(schema["items"])
+    return schema
+
+
+def _sentence(case: Case, answer: Placed, notes: list[str]) -> str:
+    names = [tool.name for tool in case.tools or []]
+    with reading(answer[0]):
+        truth = answer[1]["ground_truth"]
+        version = "v1" if isinstance(truth, dict) else "v4"
+        wanted = []
+        for entry in [truth] if version == "v1" else truth:
+            for name, allowed in entry.items():
+                tool = _tool_meant(name, names)
+                if tool is None:
+                    notes.append(
+                        f"{case.name} cannot pass: its answer calls {name}, a tool that it lacks."
+                    )
+                elif not all(isinstance(values, list) for values in allowed.values()):
+                    raise UnknownShape(f"each parameter of {name} needs a list of allowed values")
+                wanted.append({tool: allowed} if tool else {name: {}})
+    return f"bfcl-{version}: {to_json(wanted)}" if wanted else "no tools called"
+
+
+def _tool_meant(name: str, tools: list[str]) -> str | None:
+    """v1 numbers repeated calls (`play_1`, `play 2`), and ignores the name given a single tool."""
+    spellings = (_api_name(name), _api_name(_REPEAT_SUFFIX.sub("", name)))
+    only = tools[0] if len(tools) == 1 else None
+    return next((spelling for spelling in spellings if spelling in tools), only)
+
+
+def _conversation(where: str, record: dict[str, Any], case: Case, model: str) -> Conversation:
+    tools = {tool.name: tool for tool in case.tools or []}
+    conversation = Conversation(where, model=model, tools=tools, case=case)
+    conversation.add(UserMessage(text=case.prompt))
+    result = record["result"]
+    if not isinstance(result, str | list):
+        raise UnknownShape("a result is text or a list of calls")
+    items = [result] if isinstance(result, str) else result
+    text = "\n\n".join(item for item in items if isinstance(item, str))
+    if "traceback" in record or text.startswith("Error during inference"):
+        conversation.stop(f"the source ends in an API error: {text}")
+        return conversation
+    if (written := _CALL_AS_TEXT.fullmatch(text)) and _api_name(written[1]) in tools:
+        raise HarnessError(
+            "the calls are written as Python text, as in BFCL's prompting mode.",
+            where=where,
+            mend="Import the results of a function-calling (-FC) model.",
+        )
+    made = [call for item in items if not isinstance(item, str) for call in item.items()]
+    if not all(isinstance(item, str) or len(item) == 1 for item in items):
+        raise UnknownShape('a call is {"function": "arguments as JSON"}')
+    calls = [
+        CallRequest(id=f"call_{number}", tool=name.replace(".", "_"), params=arguments(params))
+        for number, (name, params) in enumerate(made, 1)
+    ]
+    usage = None
+    if "input_token_count" in record and "output_token_count" in record:
+        usage = Usage(
+            input_tokens=record["input_token_count"], output_tokens=record["output_token_count"]
+        )
+    reason, seconds = "tool_use" if calls else "end_turn", record.get("latency")
+    conversation.add(
+        Reply(text=text, calls=calls, stop_reason=reason, usage=usage, seconds=seconds)
+    )
+    return conversation

@@ -1,0 +1,197 @@
+"""The neutral form that every reader makes: a conversation, and how it ended."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from harness.core.files import to_json
+from harness.core.suite import Case, State, Tool
+from harness.core.trace import FINISHED, Ending, Message, Reply, ToolAnswer, ToolCall, UserMessage
+from harness.documents.limits import check_depth
+from harness.importers.sources import decoded
+
+
+@dataclass(frozen=True, slots=True)
+class System:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    # The call's id, or the tool's name where the source has no ids. With neither, results come in
+    # the order of their calls.
+    id: str | None
+    value: Any
+    is_error: bool = False
+
+
+Event = System | UserMessage | Reply | Result
+
+
+@dataclass(slots=True)
+class Conversation:
+    where: str
+    model: str | None = None
+    system: str | None = None
+    tools: dict[str, Tool] = field(default_factory=dict)
+    # Each reply is followed by its calls, whether or not the source has their results.
+    messages: list[Message] = field(default_factory=list)
+    # Set where the source itself says how the conversation ended.
+    ending: Ending | None = None
+    # Set where the source has cases: which one this is, and its place among the samples.
+    case: Case | None = None
+    order: int = 0
+    state: State = field(default_factory=dict)
+    # The model was given something, and its reply is not on record.
+    awaits_reply: bool = False
+    _turn: int = 0
+    _step: int = 0
+    _unanswered: list[ToolAnswer] = field(default_factory=list)
+
+    def add(self, *events: Event) -> None:
+        for event in events:
+            if isinstance(event, System):
+                self.system = "\n\n".join(filter(None, (self.system, event.text))) or None
+            elif isinstance(event, Reply):
+                self._add_reply(event)
+            elif isinstance(event, Result):
+                self._add_result(event)
+            else:
+                self._add_user(event)
+
+    def _add_user(self, message: UserMessage) -> None:
+        if self.messages and isinstance(last := self.messages[-1], UserMessage):
+            last.text += f"\n\n{message.text}"
+        else:
+            self._turn += 1
+            self.messages.append(message)
+        self.awaits_reply = True
+
+    def _add_reply(self, reply: Reply) -> None:
+        self._turn = self._turn or 1
+        self._step += 1
+        self.messages.append(reply)
+        self.awaits_reply = False
+        for request in reply.calls:
+            check_depth(request.params, self.where)
+            call = ToolCall(
+                tool=request.tool, params=request.params, turn=self._turn, step=self._step
+            )
+            if not isinstance(request.params, dict):
+                call.invalid = True
+            answer = ToolAnswer(id=request.id, call=call)
+            self.messages.append(answer)
+            self._unanswered.append(answer)
+
+    def _add_result(self, result: Result) -> None:
+        self.awaits_reply = True
+        # Ids can repeat within a conversation, so a result goes to the first call that lacks one.
+        index = next((i for i, a in enumerate(self._unanswered) if result.id in (a.id, None)), None)
+        if index is None:
+            if not any(answer.id == result.id for answer in self.answers):
+                which = f"the result for {result.id}" if result.id else "a result"
+                self.stop(f"the source lacks the call that {which} answers")
+            return
+        call = self._unanswered.pop(index).call
+        if result.is_error:
+            call.error = result.value if isinstance(result.value, str) else to_json(result.value)
+        else:
+            call.result = decoded(result.value)
+            check_depth(call.result, self.where)
+
+    def stop(self, reason: str) -> None:
+        self.ending = Ending(outcome="error", reason=reason)
+
+    @property
+    def replies(self) -> list[Reply]:
+        return [message for message in self.messages if isinstance(message, Reply)]
+
+    @property
+    def answers(self) -> list[ToolAnswer]:
+        return [message for message in self.messages if isinstance(message, ToolAnswer)]
+
+    @property
+    def user_texts(self) -> list[str]:
+        return [message.text for message in self.messages if isinstance(message, UserMessage)]
+
+    @property
+    def response(self) -> str | None:
+        """The model's closing words; None where it never got to them."""
+        replies = self.replies
+        return replies[-1].text if replies and not replies[-1].calls else None
+
+    def outcome(self, open_ended: bool = False) -> Ending:
+        if self.ending:
+            return self.ending
+        if not (replies := self.replies):
+            return Ending(outcome="error", reason="the source holds no reply from the model")
+        last = replies[-1]
+        if last.stop_reason == "refusal":
+            detail = f": {last.stop_detail}" if last.stop_detail else ""
+            return Ending(outcome="failed", reason=f"the model refused{detail}")
+        if last.stop_reason not in FINISHED:
+            reason = f"the last reply stopped early ({last.stop_reason})"
+            return Ending(outcome="error", reason=reason)
+        if self.awaits_reply and not open_ended:
+            reason = (
+                "the source ends before the model's reply to the last message or result; "
+                "if it is meant to end there, import it with --open-ended"
+            )
+            return Ending(outcome="error", reason=reason)
+        return Ending(outcome="completed")
+
+
+@dataclass(slots=True)
+class Source:
+    """All that one import read."""
+
+    conversations: list[Conversation]
+    # The source's own cases, whether or not a conversation belongs to each.
+    cases: list[Case] = field(default_factory=list)
+    # A system prompt with which the cases can be run.
+    prompt: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def join_continued(conversations: Iterable[Conversation]) -> list[Conversation]:
+    """Each request repeats the history, so one that a later request continues is part of that."""
+    kept = list(conversations)
+    # The places in `kept` of conversations that nothing continues yet, by their whole history.
+    open_at: dict[int, list[int]] = {}
+    replaced = set()
+    for place in sorted(range(len(kept)), key=lambda place: len(kept[place].messages)):
+        later, marks = kept[place], _history_marks(kept[place])
+        repeated = marks if later.awaits_reply else marks[:-1]
+        if mark := next((mark for mark in reversed(repeated) if open_at.get(mark)), None):
+            first = open_at[mark].pop(0)
+            _inherit(later, kept[first])
+            kept[first] = later
+            replaced.add(place)
+            place = first
+        if marks and not later.awaits_reply:
+            open_at.setdefault(marks[-1], []).append(place)
+    return [one for place, one in enumerate(kept) if place not in replaced]
+
+
+def reply_mark(reply: Reply) -> tuple[str, ...]:
+    """What stays the same of a reply when a later request sends it back."""
+    return (reply.text.strip(), *(f"{call.id} {call.tool}" for call in reply.calls))
+
+
+def _history_marks(conversation: Conversation) -> list[int]:
+    """A digest of the history up to each reply."""
+    marks, mark = [], 0
+    for message in conversation.messages:
+        if isinstance(message, UserMessage):
+            mark = hash((mark, message.text))
+        elif isinstance(message, Reply):
+            mark = hash((mark, reply_mark(message)))
+            marks.append(mark)
+    return marks
+
+
+def _inherit(later: Conversation, earlier: Conversation) -> None:
+    later.tools = earlier.tools | later.tools
+    later.where = earlier.where
+    for repeated, original in zip(later.replies, earlier.replies, strict=False):
+        repeated.usage, repeated.seconds = original.usage, original.seconds

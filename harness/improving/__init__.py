@@ -1,1 +1,0 @@
-"""Judge and propose edits to a prompt, and test the tests."""

@@ -1,1 +1,0 @@
-"""Improve the suite itself: audit its assertions, draft new ones, rewrite its prose."""

@@ -1,0 +1,1 @@
+"""JSON values, paths into them, and their schemas."""

@@ -1,0 +1,54 @@
+"""Paths into JSON values: `a.b`, `items.0.sku`, `items[0].sku`, `items.*.sku`."""
+
+import re
+from typing import Any
+
+from harness.jsondata.values import Gap
+
+FieldPath = tuple[str, ...]
+
+
+def read_path(text: str) -> FieldPath:
+    return tuple(re.sub(r"\[(\d+|\*)\]", r".\1", text).removeprefix(".").split("."))
+
+
+def dotted(path: FieldPath) -> str:
+    return ".".join(path)
+
+
+def is_index(part: str) -> bool:
+    return part.isascii() and part.isdigit()
+
+
+def resolve(root: Any, path: FieldPath, start: int = 0) -> list[tuple[FieldPath, Any]]:
+    """Each place that a path names, with its value or a Gap. There is always at least one."""
+    value, position = root, start
+    while position < len(path) and not isinstance(value, Gap):
+        if path[position] == "*" and isinstance(value, list) and value:
+            return [
+                place
+                for index, element in enumerate(value)
+                for place in resolve(
+                    element, (*path[:position], str(index), *path[position + 1 :]), position + 1
+                )
+            ]
+        value, position = _step(value, path, position)
+    return [(path, value)]
+
+
+def _step(value: Any, path: FieldPath, position: int) -> tuple[Any, int]:
+    part = path[position]
+    if isinstance(value, dict):
+        # A key may hold dots itself, as "service.name" does.
+        for end in range(position + 1, len(path) + 1):
+            if (key := ".".join(path[position:end])) in value:
+                return value[key], end
+        wants_list = part == "*" or (is_index(part) and not any(map(is_index, map(str, value))))
+        return (Gap.MISSHAPEN if wants_list and value else Gap.MISSING), position
+    if isinstance(value, list) and value:
+        if not is_index(part):
+            return Gap.MISSHAPEN, position
+        return (value[int(part)] if int(part) < len(value) else Gap.MISSING), position + 1
+    # An object that the model sent as JSON text may well hold the field.
+    is_encoded = isinstance(value, str) and value.lstrip().startswith(("{", "["))
+    return (Gap.MISSHAPEN if is_encoded else Gap.MISSING), position

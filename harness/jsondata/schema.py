@@ -1,0 +1,122 @@
+"""JSON Schema: whether a value fits a schema, and whether the schema itself is valid."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from harness.core.errors import MockError, did_you_mean
+from harness.core.suite import Tool
+
+if TYPE_CHECKING:
+    from jsonschema.protocols import Validator
+
+
+def call_fault(tools: Sequence[Tool], name: str, params: Any) -> str | None:
+    """What a real tool would say against this call, or None where it is valid.
+
+    Raises MockError where the schema itself is at fault, which is not the model's doing.
+    """
+    tool = next((tool for tool in tools if tool.name == name), None)
+    if tool is None:
+        return f"Unknown tool {name}. {did_you_mean(name, (tool.name for tool in tools))}"
+    if not isinstance(params, dict):
+        return f"Invalid arguments for {name}: expected a JSON object."
+    try:
+        faults = list(_validator(json.dumps(tool.input_schema)).iter_errors(params))
+    except Exception as error:  # jsonschema has no common class for a bad $ref, type or pattern.
+        raise MockError(f"the input_schema of {name} cannot be applied: {error}") from error
+    details = [
+        (f"{'.'.join(map(str, fault.absolute_path))}: " if fault.absolute_path else "")
+        + fault.message[:300]
+        for fault in faults[:5]
+    ]
+    return f"Invalid arguments for {name}: {'; '.join(details)}" if details else None
+
+
+@lru_cache(maxsize=4096)
+def _validator(schema_json: str) -> "Validator":
+    from jsonschema import Draft202012Validator
+    from jsonschema.validators import validator_for
+    from referencing import Registry
+
+    schema = json.loads(schema_json)
+    # Given a registry, jsonschema never fetches a remote $ref.
+    return validator_for(schema, default=Draft202012Validator)(schema, registry=Registry())
+
+
+_TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
+_PLAIN_KEYWORDS: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("description", "title", "format"), (str,)),
+    **dict.fromkeys(("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"), (int, float)),
+    **dict.fromkeys(("enum", "examples"), (list,)),
+}
+_SIZE_KEYWORDS = ("minLength", "maxLength", "minItems", "maxItems")
+
+
+def schema_fault(schema: dict[str, Any]) -> str | None:
+    # The full check takes milliseconds a schema, which a thousand cases would feel.
+    if _is_plainly_valid(schema):
+        return None
+    from jsonschema import Draft202012Validator, SchemaError
+    from jsonschema.validators import validator_for
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
+    if not isinstance(schema.get("$schema", ""), str):
+        return "$schema is not text"
+    try:
+        validator_for(schema, default=Draft202012Validator).check_schema(schema)
+    except SchemaError as error:
+        place = ".".join(map(str, error.absolute_path))
+        if place.endswith("type") and isinstance(error.instance, str):
+            return f"{place} is {error.instance}, which is not one of {', '.join(_TYPES)}"
+        return f"{place}: {error.message[:200]}"
+    resource = DRAFT202012.create_resource(schema)
+    resolver = Registry().with_resource("", resource).crawl().resolver(resource.id() or "")
+    for reference in _references(schema):
+        try:
+            resolver.lookup(reference)
+        except (Unresolvable, ValueError):
+            return f"the $ref {reference} leads to nothing inside this schema"
+    return None
+
+
+def _is_plainly_valid(schema: Any) -> bool:
+    """True for the everyday keywords, rightly used. False means only: look closer."""
+    if not isinstance(schema, dict):
+        return isinstance(schema, bool)
+    return all(_is_plain_keyword(keyword, value) for keyword, value in schema.items())
+
+
+def _is_plain_keyword(keyword: str, value: Any) -> bool:
+    match keyword:
+        case "type":
+            return value in _TYPES or (_is_name_list(value) and {*_TYPES} >= {*value} > set())
+        case "properties":
+            return isinstance(value, dict) and all(map(_is_plainly_valid, value.values()))
+        case "items" | "additionalProperties":
+            return _is_plainly_valid(value)
+        case "anyOf":
+            return isinstance(value, list) and bool(value) and all(map(_is_plainly_valid, value))
+        case "required":
+            return _is_name_list(value)
+        case "default" | "const" | "optional" | "nullable":
+            return True
+    if keyword in _SIZE_KEYWORDS:
+        return type(value) is int and value >= 0
+    return type(value) in _PLAIN_KEYWORDS.get(keyword, ())
+
+
+def _is_name_list(value: Any) -> bool:
+    is_names = isinstance(value, list) and all(isinstance(name, str) for name in value)
+    return is_names and len(set(value)) == len(value)
+
+
+def _references(value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and isinstance(value.get("$ref"), str):
+        yield value["$ref"]
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _references(item)

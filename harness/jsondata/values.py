@@ -1,0 +1,107 @@
+"""JSON values: their types, equality and copies."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from datetime import date
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+
+_STRAIGHT = str.maketrans("“”„‘’", '"""\'\'')
+
+
+ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
+
+
+class Gap(Enum):
+    """What stands where a path leads to no value."""
+
+    MISSING = "missing"
+    # The path met a list where it needs an object, or the reverse: nothing can be concluded.
+    MISSHAPEN = "in a value of another shape"
+
+
+def straight(text: str) -> str:
+    return text if text.isascii() else text.translate(_STRAIGHT)
+
+
+def fold(text: str) -> str:
+    """Text without the differences that a reader ignores along with case."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", ODD_SPACE.sub(" ", straight(text)).casefold())
+
+
+def number(value: Any) -> Decimal | None:
+    """A finite number as it was written, so that 0.1 + 0.2 is 0.3 and long integers stay whole."""
+    if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
+        return None
+    exact = Decimal(repr(value) if isinstance(value, float) else value)
+    return exact if exact.is_finite() else None
+
+
+def kind(value: Any) -> str | None:
+    """The JSON type; None for NaN, infinity and gaps."""
+    if number(value) is not None:
+        return "number"
+    kinds = {str: "string", bool: "boolean", list: "array", dict: "object", type(None): "null"}
+    return kinds.get(type(value))
+
+
+def same(left: Any, right: Any, ignore_case: bool = False) -> bool:
+    """Equality in which 12 is 12.0 and true is not 1."""
+    pairs = [(left, right)]
+    while pairs:
+        left, right = pairs.pop()
+        shared = kind(left)
+        if shared is None or shared != kind(right):
+            return False
+        if shared == "array" and len(left) == len(right):
+            pairs.extend(zip(left, right, strict=True))
+        elif shared == "object" and left.keys() == right.keys():
+            pairs.extend((left[key], right[key]) for key in left)
+        elif shared in ("array", "object") or _key(left, ignore_case) != _key(right, ignore_case):
+            return False
+    return True
+
+
+def _key(scalar: Any, ignore_case: bool) -> Any:
+    if isinstance(scalar, str):
+        return fold(scalar) if ignore_case else scalar
+    return scalar if isinstance(scalar, bool) else number(scalar)
+
+
+def leaves(value: Any, *, with_keys: bool = False) -> Iterator[Any]:
+    """Every scalar inside a value."""
+    waiting = [value]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict):
+            waiting.extend(value.values())
+            waiting.extend(value if with_keys else ())
+        elif isinstance(value, list):
+            waiting.extend(value)
+        else:
+            yield value
+
+
+def snapshot(value: Any) -> Any:
+    """Plain JSON that shares nothing with `value`. Raises TypeError where there is no such form."""
+    if value is None or type(value) in (str, int, float, bool):
+        return value
+    return json.loads(_encoder.encode(value))
+
+
+def _json_form(value: Any) -> Any:
+    if isinstance(value, date):
+        return value.isoformat().replace("+00:00", "Z")
+    if hasattr(type(value), "json_form"):
+        return value.json_form()
+    if isinstance(value, Iterable) and not isinstance(value, bytes | set):
+        return list(value)
+    raise TypeError(f"a {type(value).__name__} is not a JSON value")
+
+
+_encoder = json.JSONEncoder(default=_json_form)

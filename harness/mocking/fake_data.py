@@ -1,0 +1,169 @@
+"""An answer made up to fit a tool's output_schema: believable, and the same on every run."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from harness.core.errors import MockError
+from harness.core.suite import Tool
+from harness.jsondata.schema import call_fault
+from harness.mocking.fake_values import Believable
+from harness.mocking.records import noun_of
+
+Schema = dict[str, Any]
+
+# Dates gather here where the suite has no clock.
+_NO_CLOCK = datetime(2026, 1, 1, 9, tzinfo=UTC)
+# Past this depth only what is required is made, which ends a recursive schema.
+_FULL_DEPTH = 4
+_MAX_DEPTH = 30
+_MAX_VALUES = 10_000
+
+
+def invent(
+    schema: Schema,
+    tool: str,
+    params: dict[str, Any],
+    now: datetime | None,
+    new_id: Callable[[str], str],
+) -> Any:
+    """Raises MockError rather than give an answer that does not fit."""
+    believable = Believable(json.dumps([tool, params], sort_keys=True), now or _NO_CLOCK, new_id)
+    answer = _Inventor(schema, params, believable).make(schema, "", noun_of(tool), 0)
+    if fault := _misfit(answer, schema, schema):
+        raise _beyond_us(fault.partition(": ")[2])
+    return answer
+
+
+def _beyond_us(reason: str) -> MockError:
+    return MockError(
+        f"no answer could be made up to fit its output_schema ({reason}). "
+        "Give that field `examples`, or give the tool a `returns` rule."
+    )
+
+
+def _misfit(value: Any, schema: Schema, root: Schema) -> str | None:
+    """call_fault takes objects only, so the value is wrapped in one."""
+    definitions = {key: root[key] for key in ("$defs", "definitions") if key in root}
+    wrapper = {"properties": {"answer": definitions | schema | {"$id": "answer"}}}
+    return call_fault([Tool(name="tool", input_schema=wrapper)], "tool", {"answer": value})
+
+
+class _Inventor:
+    def __init__(self, root: Schema, params: dict[str, Any], believable: Believable) -> None:
+        self._root = root
+        self._params = params
+        self._believable = believable
+        self._random = believable.random
+        self._values_left = _MAX_VALUES
+
+    def make(self, written: Any, field: str, owner: str, depth: int) -> Any:
+        """A value for the `field` of an `owner`, such as the name of a customer."""
+        self._values_left -= 1
+        if depth > _MAX_DEPTH or self._values_left < 0:
+            raise _beyond_us("it asks for too much")
+        schema = self._flattened(written, depth)
+        if "const" in schema:
+            return schema["const"]
+        if choices := schema.get("examples") or schema.get("enum"):
+            # An API lists its usual outcome first, and a random "failed" would derail the model.
+            return choices[0] if depth <= 1 else self._random.choice(choices)
+        if schema.get("default") is not None:
+            return schema["default"]
+        match _type_of(schema):
+            case "object":
+                return self._object(schema, noun_of(field) if field else owner, depth)
+            case "array":
+                return self._array(schema, field, owner, depth)
+            case "integer" | "number" as kind:
+                return self._number(schema, field, is_whole=kind == "integer")
+            case "boolean":
+                return not re.search(
+                    "error|fail|more|deleted|cancel|expired|blocked", field.lower()
+                )
+            case "null":
+                return None
+        return self._believable.text(schema, field, owner)
+
+    def _flattened(self, written: Any, depth: int) -> Schema:
+        """One plain schema: references followed, allOf merged, and a branch of anyOf chosen."""
+        schema: Schema = dict(written) if isinstance(written, dict) else {}
+        if depth > _MAX_DEPTH:
+            raise _beyond_us("it refers to itself without end")
+        parts = list(schema.pop("allOf", ()))
+        if "$ref" in schema:
+            parts.append(self._referred_to(schema.pop("$ref")))
+        if branches := schema.pop("anyOf", None) or schema.pop("oneOf", None):
+            nulls = [branch for branch in branches if branch == {"type": "null"}]
+            others = [branch for branch in branches if branch not in nulls]
+            parts.append((nulls + others if depth > _FULL_DEPTH else others + nulls)[0])
+        for part in (self._flattened(part, depth + 1) for part in parts):
+            properties = part.get("properties", {}) | schema.get("properties", {})
+            required = [*part.get("required", ()), *schema.get("required", ())]
+            schema = part | schema
+            if properties:
+                schema |= {"properties": properties, "required": required}
+        return schema
+
+    def _referred_to(self, reference: str) -> Any:
+        target: Any = self._root
+        try:
+            for part in reference.split("/")[1:]:
+                target = target[part]
+        except (LookupError, TypeError):
+            raise _beyond_us(f"the $ref {reference} cannot be followed") from None
+        return target
+
+    def _object(self, schema: Schema, owner: str, depth: int) -> dict[str, Any]:
+        required = schema.get("required", ())
+        properties = schema.get("properties", {})
+        record: dict[str, Any] = {}
+        self._believable.next_person()
+        for name, inner in (properties | {n: {} for n in required if n not in properties}).items():
+            given = self._params.get(name, self._params.get(f"{owner}_{name}"))
+            if depth == 0 and given is not None and not _misfit(given, inner, self._root):
+                record[name] = given
+            elif name in required or (depth < _FULL_DEPTH and not name.startswith("error")):
+                record[name] = self.make(inner, name, owner, depth + 1)
+        return record
+
+    def _array(self, schema: Schema, field: str, owner: str, depth: int) -> list[Any]:
+        if "prefixItems" in schema:
+            return [self.make(item, field, owner, depth + 1) for item in schema["prefixItems"]]
+        usual = 0 if depth >= _FULL_DEPTH or field.startswith("error") else 3
+        count = max(schema.get("minItems", 0), min(usual, schema.get("maxItems", usual)))
+        inner = self._flattened(schema.get("items", {}), depth)
+        if "enum" in inner and count <= len(inner["enum"]):
+            return self._random.sample(inner["enum"], count)
+        items = [self.make(inner, field, owner, depth + 1) for _ in range(count)]
+        is_unique = schema.get("uniqueItems")
+        return [item for n, item in enumerate(items) if not is_unique or item not in items[:n]]
+
+    def _number(self, schema: Schema, field: str, *, is_whole: bool) -> float:
+        step = schema.get("multipleOf") or (1 if is_whole else 0.01)
+        low, high = (bound / step for bound in self._believable.usual_range(field, is_whole))
+        least, most = -math.inf, math.inf
+        if "minimum" in schema:
+            least = math.ceil(schema["minimum"] / step)
+        if "exclusiveMinimum" in schema:
+            least = max(least, math.floor(schema["exclusiveMinimum"] / step) + 1)
+        if "maximum" in schema:
+            most = math.floor(schema["maximum"] / step)
+        if "exclusiveMaximum" in schema:
+            most = min(most, math.ceil(schema["exclusiveMaximum"] / step) - 1)
+        steps = min(max(round(self._random.uniform(low, high)), least), most)
+        if least > -math.inf and most < math.inf and steps in (least, most):
+            steps = round(self._random.uniform(least, most))
+        return int(steps * step) if is_whole else round(float(steps * step), 10)
+
+
+def _type_of(schema: Schema) -> str:
+    kinds = schema.get("type") or ()
+    if isinstance(kinds, str):
+        return kinds
+    if kinds:
+        return str(next((kind for kind in kinds if kind != "null"), "null"))
+    return "object" if "properties" in schema else "array" if "items" in schema else "string"

@@ -1,0 +1,108 @@
+"""Sorting what a server refuses by what can be done about it."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from harness.core.model import Fault, ModelError, Setup
+from harness.models.endpoints import redact
+from harness.models.providers import Choice
+
+KEYLESS = "With no key, try --models scripted:careful, or claude-code:haiku on your own login."
+_KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
+_LONGEST_DETAIL = 400
+_MEND_TOOL = "Mend that tool's definition in the suite."
+_TOOL_NUMBER = re.compile(r"\btools[.\[](\d+)")
+
+_NO_CREDIT = re.compile(r"credit balance|insufficient_quota|billing_|API usage limits", re.I)
+# The first that matches a 400 decides. Any other 400 ends only its own conversation.
+_BAD_REQUESTS: list[tuple[str, Fault, str | None]] = [
+    (r"too long|context[ _](length|size|window|limit)", "request", None),
+    (r"^messages\b", "request", None),
+    (r"^tools\b|schema|tool names", "fatal", _MEND_TOOL),
+    (r"support tools|tool.choice|--jinja", "fatal", "Turn tool calling on at the server."),
+    (r"effort|thinking", "fatal", "Change effort or thinking under {table}."),
+    (r"max_(completion_)?tokens", "fatal", "Choose another --max-tokens."),
+    (r"cache_control", "fatal", "Set cache = false under {table}."),
+    (r"api.key", "fatal", "{key}"),
+    (r"^model\b|(invalid|unknown) model|model_not_found", "fatal", "Check the model's name."),
+]
+
+
+def key_mend(choice: Choice) -> str:
+    options = choice.options
+    if options.api_key_env:
+        return f"Check the key in the variable that api_key_env names under {choice.table}."
+    if options.base_url:
+        return f"No key was sent: name its variable with api_key_env under {choice.table}."
+    if choice.provider == "claude-code":
+        return "Run claude, then /login. With no account, try --models scripted:careful."
+    return f"Set {_KEY_VARIABLES[choice.provider]} to a valid key. {KEYLESS}"
+
+
+def route_hint(choice: Choice) -> str:
+    """For `gpt-5` or `llama3`: with no prefix, a name goes to Anthropic."""
+    is_claude = choice.id.startswith("claude-")
+    if choice.provider != "anthropic" or is_claude or choice.options.base_url:
+        return ""
+    return (
+        f"\n  A name with no prefix is taken as Anthropic's. For OpenAI or a server like it, "
+        f"write openai:{choice.name}"
+    )
+
+
+def classify(status: int, detail: str, choice: Choice) -> tuple[Fault, str | None]:
+    """The kind of fault, and how to mend it."""
+    # OpenAI reports an empty account as 429.
+    if status == 402 or (status < 500 and _NO_CREDIT.search(detail)):
+        return "fatal", "Add credit to the account, or raise its spending limit."
+    if status in (429, 529):
+        return "busy", None
+    if status in (408, 409) or status >= 500:
+        return "transient", None
+    if status in (401, 403):
+        return "fatal", key_mend(choice)
+    if status in (404, 405):
+        return "fatal", "Check the model's name, and the base URL if you set one." + route_hint(
+            choice
+        )
+    if 300 <= status < 400:
+        return "fatal", "A key never follows a redirect: set the base URL to the final address."
+    for pattern, fault, mend in _BAD_REQUESTS:
+        if re.search(pattern, detail, re.IGNORECASE):
+            return fault, mend and mend.format(table=choice.table, key=key_mend(choice))
+    return "request", None
+
+
+def refusal(
+    status: int, body: Any, choice: Choice, secrets: Iterable[str], retry_after: float | None = None
+) -> ModelError:
+    detail = detail_of(body, secrets)
+    fault, mend = classify(status, detail, choice)
+    message = f"the API answered {status}" + (f": {detail}" if detail else "")
+    return ModelError(message, fault, mend=mend, retry_after=retry_after, status=status)
+
+
+def is_about_tools(error: ModelError) -> bool:
+    return error.mend == _MEND_TOOL
+
+
+def tool_refusal(error: ModelError, setup: Setup) -> ModelError:
+    """Name the tool that the API only numbers. A case's own tools stop no other case."""
+    number = _TOOL_NUMBER.search(str(error))
+    numbered = setup.tools[int(number[1]) :] if number else ()
+    message = f"{error}; that tool is {numbered[0].name}" if numbered else str(error)
+    fault: Fault = "request" if setup.has_own_tools else "fatal"
+    return ModelError(message, fault, mend=error.mend, status=error.status)
+
+
+def detail_of(body: Any, secrets: Iterable[str]) -> str:
+    """A server's own words: on one line, short, and with no key in them."""
+    error = body.get("error", body) if isinstance(body, dict) else body
+    text = str(error or "")
+    if isinstance(error, dict) and error.get("message"):
+        code = error.get("code")
+        kind = code if isinstance(code, str) else error.get("type")
+        text = f"{error['message']}" + (f" ({kind})" if kind else "")
+    text = " ".join(redact(text, secrets).split())
+    return text if len(text) <= _LONGEST_DETAIL else text[:_LONGEST_DETAIL] + "…"

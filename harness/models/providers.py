@@ -1,0 +1,132 @@
+"""What a model's name means, worked out with no SDK and no network."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from harness.config.project import NamedModel, Project
+from harness.core.errors import HarnessError, nearest
+
+# The newest model of each line on 2027-01-02: for dry runs, and for endpoints that list no lines.
+ALIASES = {
+    "haiku": "claude-haiku-5-5",
+    "sonnet": "claude-sonnet-5-6",
+    "opus": "claude-opus-5-6",
+    "fable": "claude-fable-5-2",
+    "mythos": "claude-mythos-5-2",
+}
+PROVIDERS = ("anthropic", "claude-code", "openai", "scripted")
+
+# An alias with a version after it, such as haiku4 or sonnet-4.5.
+_VERSIONED_ALIAS = re.compile(rf"({'|'.join(ALIASES)})[-_ .]?\d[\d.-]*", re.IGNORECASE)
+# Options that a provider has no way to apply. To ignore one would compare a model with itself.
+_UNSUPPORTED = {"openai": ("thinking",), "claude-code": ("stream",)}
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A model as the user chose it."""
+
+    label: str
+    provider: str
+    # An alias, an id, or the name of a script.
+    name: str
+    options: NamedModel
+
+    @property
+    def alias(self) -> str | None:
+        return self.name if self.provider != "openai" and self.name in ALIASES else None
+
+    @property
+    def id(self) -> str:
+        return ALIASES[self.alias] if self.alias else self.name
+
+    @property
+    def table(self) -> str:
+        """Where this model's options are, or would be, in pyproject.toml."""
+        key = self.label if re.fullmatch(r"[\w-]+", self.label) else f'"{self.label}"'
+        return f"[tool.harness.models.{key}]"
+
+
+def choose(label: str, project: Project) -> Choice:
+    options = project.models.get(label)
+    spelled = options.model if options and options.model is not None else label
+    choice = Choice(label, *_split(spelled), options or NamedModel())
+    where = f"pyproject.toml, {choice.table}" if options else None
+    if not choice.name.strip():
+        raise HarnessError(
+            f"the model '{spelled}' has no name.",
+            where=where,
+            mend="Examples: haiku, claude-code:haiku, openai:gpt-5, scripted:careful",
+        )
+    if options:
+        _check_options(choice, where)
+    # A server of the user's own may call its models anything.
+    if not choice.options.base_url and (mend := _near_miss(choice, project)):
+        raise HarnessError(f"there is no model called {spelled}.", where=where, mend=mend)
+    return choice
+
+
+def _split(spelled: str) -> tuple[str, str]:
+    """Ids have colons of their own (llama3.2:3b), so only a known prefix is a provider."""
+    prefix, colon, rest = spelled.partition(":")
+    return (prefix, rest) if colon and prefix in PROVIDERS else ("anthropic", spelled)
+
+
+def _near_miss(choice: Choice, project: Project) -> str | None:
+    if choice.provider in ("openai", "scripted") or choice.alias:
+        return None
+    prefix, _, rest = choice.name.partition(":")
+    if prefix.casefold() == "claude":
+        return f"Did you mean {rest or 'haiku'}, or claude-code:{rest or 'haiku'}?"
+    if provider := nearest(prefix, PROVIDERS, cutoff=0.8 if rest else 1):
+        return f"Did you mean {provider}:{rest or 'NAME'}?"
+    route = "claude-code:" if choice.provider == "claude-code" else ""
+    if versioned := _VERSIONED_ALIAS.fullmatch(choice.name):
+        alias = versioned[1].lower()
+        return f"Use {route}{alias} for the newest, or a full id such as {route}{ALIASES[alias]}."
+    if alias_meant := nearest(choice.name, ALIASES, cutoff=0.75):
+        return f"Did you mean {route}{alias_meant}?"
+    # A full id is taken at its word, however much it looks like a named model.
+    if choice.label in project.models or route or choice.name.startswith("claude-"):
+        return None
+    named = nearest(choice.label, project.models, cutoff=0.8)
+    return f"Did you mean {named}?" if named else None
+
+
+def _check_options(choice: Choice, where: str | None) -> None:
+    options = choice.options
+    if choice.provider == "scripted" or choice.label.startswith("scripted:"):
+        raise HarnessError(
+            "a script is always shown as scripted:NAME, and nothing else is.",
+            where=where,
+            mend="Remove this entry, and give the script as --models scripted:NAME.",
+        )
+    for option in _UNSUPPORTED.get(choice.provider, ()):
+        if getattr(options, option) is not None:
+            raise HarnessError(
+                f"{option} does not apply to {choice.provider}: models.",
+                where=where,
+                mend="Remove it.",
+            )
+    # Neither value is quoted back: a key may have been pasted there.
+    if options.base_url is not None and not is_web_address(options.base_url):
+        raise HarnessError(
+            "base_url is not a web address.",
+            where=where,
+            mend='Write it in full: base_url = "http://localhost:8080"',
+        )
+    if options.api_key_env is not None and not options.api_key_env.isidentifier():
+        raise HarnessError(
+            "api_key_env must be the name of an environment variable, not the key itself.",
+            where=where,
+            mend='Put the key in a variable and name it: api_key_env = "GATEWAY_KEY"',
+        )
+
+
+def is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False

@@ -1,0 +1,1 @@
+"""Test and propose edits to a prompt: `try`, `optimize` and `ablate`."""

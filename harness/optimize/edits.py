@@ -1,0 +1,91 @@
+"""An edit of a prompt: read from an editor's untrusted reply, applied, and shown as a diff."""
+
+import re
+from itertools import takewhile
+from operator import eq
+
+from pydantic import ValidationError
+
+from harness.core.files import first_fault
+from harness.core.record import Record, Text
+from harness.core.text import printable
+from harness.models.replies import UnusableError, first_object
+from harness.optimize.findings import Change
+from harness.results.changes import prompt_change
+
+MOST_ADDED = 800
+_MOST_HYPOTHESIS = 300
+
+
+class Edit(Record):
+    hypothesis: Text
+    pattern: int | None = None
+    find: str
+    replace: str
+
+    @property
+    def size(self) -> int:
+        """Characters removed and added, less the context that is only there to find the place."""
+        lead = _shared_start(self.find, self.replace)
+        tail = _shared_start(self.find[lead:][::-1], self.replace[lead:][::-1])
+        return len(self.find) + len(self.replace) - 2 * (lead + tail)
+
+    def applied_to(self, prompt: str) -> str:
+        if self.find and (count := prompt.count(self.find)) != 1:
+            raise UnusableError(f'"find" stands {count} times in the prompt, not exactly once.')
+        if len(self.replace) - len(self.find) > MOST_ADDED:
+            raise UnusableError(f"It adds more than {MOST_ADDED} characters.")
+        if not "".join(set(self.replace) - set(prompt) - set("\n\t")).isprintable():
+            raise UnusableError("It adds characters that a person could not see in the diff.")
+        if self.find:
+            edited = prompt.replace(self.find, self.replace)
+        else:
+            edited = f"{prompt.rstrip()}\n\n{self.replace.strip()}\n"
+        if lost := lost_placeholders(prompt, edited):
+            raise UnusableError(f"It drops the placeholder {lost[0]}.")
+        if not edited.strip():
+            raise UnusableError("It leaves no prompt.")
+        if edited.lstrip().startswith("---") and not prompt.lstrip().startswith("---"):
+            raise UnusableError("It would be read as front matter.")
+        return edited
+
+
+def read_edit(reply: str) -> Edit:
+    answer = first_object(reply)
+    if answer.get("stop") and "replace" not in answer:
+        raise NothingLeftError(f"The editor stopped: {_one_line(str(answer['stop']))}")
+    try:
+        edit = Edit.model_validate(answer)
+    except ValidationError as error:
+        raise UnusableError(f"The JSON is not of the right shape ({first_fault(error)}).") from None
+    edit.hypothesis = _one_line(edit.hypothesis)
+    if not edit.hypothesis:
+        raise UnusableError("It gives no hypothesis.")
+    return edit
+
+
+def _shared_start(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split())[:_MOST_HYPOTHESIS])
+
+
+# {NOW}, and the {name} and {{ name }} of other programs that fill in the same file.
+_PLACEHOLDER = re.compile(r"\{\{ *[A-Za-z_][\w.]* *\}\}|\{[A-Za-z_]\w*\}")
+
+
+def change_between(before: str, after: str) -> Change:
+    # After the last line break there is no line to show.
+    change = prompt_change(before.removesuffix("\n"), after.removesuffix("\n"))
+    diff = change.diff if change else []
+    return Change(characters_before=len(before), characters_after=len(after), diff=diff)
+
+
+def lost_placeholders(before: str, after: str) -> list[str]:
+    return [name for name in dict.fromkeys(_PLACEHOLDER.findall(before)) if name not in after]
+
+
+class NothingLeftError(Exception):
+    """There is no further edit to try."""

@@ -1,0 +1,177 @@
+"""`optimize`: propose, judge, keep or revert, and at last validate. It works on a copy."""
+
+from statistics import fmean
+
+from harness.core.errors import HarnessError
+from harness.core.text import listed, plural
+from harness.models.replies import UnusableError
+from harness.optimize import holdout, lessons, sequential_test, validation
+from harness.optimize.editor import Editor
+from harness.optimize.edits import NothingLeftError, change_between
+from harness.optimize.evaluator import Rules, decide, refusal, sweep_samples, undecided
+from harness.optimize.experiment import Lab, open_lab
+from harness.optimize.findings import Attempt, Decision, Optimization
+from harness.optimize.folder import read_lessons, write_lessons
+from harness.optimize.proposals import Cutter, Proposer
+from harness.optimize.spec import Study
+from harness.optimize.trial_pool import NoVerdictError, Unit, Version
+from harness.runner.runner import Runner
+
+BUDGET = 10
+NO_EDITOR = "none"
+# The loop gives up after so many attempts in a row with this outcome.
+_MOST_IN_A_ROW = {
+    "refused": (5, "The editor gave no usable edit in 5 replies."),
+    "error": (2, "Two edits in a row ended in errors."),
+}
+
+
+async def optimize(study: Study, runner: Runner) -> Optimization:
+    request = study.request
+    editor = request.editor or study.settings.models[0]
+    if editor == NO_EDITOR and request.goal != "shorter":
+        raise HarnessError(
+            "without an editor, parts can only be deleted.",
+            where="--editor none",
+            mend="Add --goal shorter, or name a model.",
+        )
+    if editor == NO_EDITOR and request.instructions:
+        raise HarnessError(
+            "there is no editor to read --instructions.",
+            where="--editor none",
+            mend="Leave them out, or name a model.",
+        )
+    if not study.experiment:
+        study.brief.lessons = read_lessons(study.workspace)
+    elif (journal := study.experiment.read_journal()) and journal.outcome == "improved":
+        # `--resume --apply` must apply the prompt that a person has read, and no other.
+        return journal
+    editors = [] if editor == NO_EDITOR else [editor]
+    async with open_lab(study, runner, *editors) as lab:
+        found = await _Loop(lab, editor).run()
+    if learned := lessons.learned_from(found):
+        write_lessons(study.workspace, lessons.curated([*read_lessons(study.workspace), *learned]))
+    return found
+
+
+class _Loop:
+    def __init__(self, lab: Lab, editor: str) -> None:
+        self._lab, request = lab, lab.study.request
+        self._base = self._current = lab.study.base
+        self._samples = request.samples or validation.SAMPLES
+        budget = request.budget or BUDGET
+        self._found = Optimization(goal=request.goal, budget=budget, editor=editor)
+        self._visible: list[Unit] = lab.units
+        self._had_errors = False
+        # The attempts that an earlier process paid for.
+        journal = lab.experiment.read_journal()
+        self._paid_attempts = len(journal.attempts) if journal else 0
+
+    async def run(self) -> Optimization:
+        lab, found = self._lab, self._found
+        if lab.unpriced:
+            note = f"The price of {listed(lab.unpriced)} is not known, so only --budget limits it."
+            found.notes.append(note)
+        try:
+            await lab.take_baseline()
+            await self._try_edits(await self._proposer())
+        except NothingLeftError as reason:
+            found.stopped = str(reason)
+        except NoVerdictError as error:
+            found.stopped, self._had_errors = f"The loop stopped early: {error}.", True
+        await self._conclude()
+        lab.record(found)
+        return found
+
+    async def _proposer(self) -> Proposer:
+        lab, editor = self._lab, self._found.editor
+        if editor == NO_EDITOR:
+            return Cutter(self._base.text)
+        failing = {unit.case for unit in lab.units if lab.is_failing(self._base, unit)}
+        named = {unit.case for unit in lab.study.named_units}
+        hidden = self._found.hidden_cases = holdout.hidden_cases(list(lab.cases), failing, named)
+        self._visible = [unit for unit in lab.units if unit.case not in hidden]
+        [model] = await lab.runner.connect([editor], lab.study.suite)
+        return Editor(lab, model, self._visible)
+
+    async def _try_edits(self, proposer: Proposer) -> None:
+        found = self._found
+        while not (reason := self._reason_to_stop()):
+            try:
+                attempt = await self._attempt(proposer)
+            except UnusableError as error:
+                decision = Decision(outcome="refused", reason=str(error))
+                attempt = Attempt(run=None, hypothesis="", decision=decision)
+            found.attempts.append(attempt)
+            self._had_errors |= attempt.decision.outcome == "error"
+            fate = {"keep": "Kept", "refused": "Refused"}.get(attempt.decision.outcome, "Reverted")
+            self._lab.progress.stage(f"{fate}. {attempt.decision.reason}")
+            if len(found.attempts) >= self._paid_attempts:
+                self._lab.record(found)
+        found.stopped = reason
+
+    @property
+    def _runs(self) -> int:
+        return sum(attempt.run is not None for attempt in self._found.attempts)
+
+    async def _attempt(self, proposer: Proposer) -> Attempt:
+        goal, current, candidates = self._found.goal, self._current, self._found.budget - 1
+        proposal = await proposer.propose(current, self._found.attempts)
+        if refused := refusal(current.text, proposal.text, goal):
+            raise UnusableError(refused.reason)
+        number = self._runs + 1
+        self._lab.progress.stage(f"Run {number} of {self._found.budget}: {proposal.hypothesis}")
+        edit = Version(proposal.text, f"edit-{number}")
+        # A fix must hold on to earlier fixes. Cuts face the original, or small losses add up.
+        base = current if goal == "pass" else self._base
+        targets = proposal.targets or self._lab.study.named_units
+        rules = Rules(goal, self._visible, targets, candidates=candidates)
+        decision = await decide(self._lab, base, edit, rules)
+        if decision.outcome == "keep":
+            self._current = edit
+        change = change_between(current.text, edit.text)
+        return Attempt(run=number, hypothesis=proposal.hypothesis, change=change, decision=decision)
+
+    def _reason_to_stop(self) -> str | None:
+        found, budget = self._found, self._lab.runner.budget
+        if self._runs >= found.budget - 1:
+            return f"The budget of {plural(found.budget, 'eval run')} allows no more edits."
+        for outcome, (most, reason) in _MOST_IN_A_ROW.items():
+            if [attempt.decision.outcome for attempt in found.attempts[-most:]] == [outcome] * most:
+                return reason
+        if len(found.attempts) < self._paid_attempts or budget.limit is None:
+            return None
+        if budget.ran_out or budget.spent + self._cost_to_finish() > budget.limit:
+            found.is_capped = True
+            return f"Too little of ${budget.limit:g} was left for another edit and a validation."
+        return None
+
+    def _cost_to_finish(self) -> float:
+        """Roughly, of one more kept edit and the validation, with a sweep to spare."""
+        lab, found = self._lab, self._found
+        of_units = (lab.trials(self._base, unit) for unit in lab.units)
+        costs = [fmean(trial.cost_usd or 0 for trial in trials) for trials in of_units]
+        sweeps = sweep_samples(found.goal, len(lab.cases)) + self._samples + 1
+        proving = sequential_test.fewest_trials(found.budget - 1) if found.goal == "pass" else 0
+        return sweeps * sum(costs) + proving * fmean(costs)
+
+    async def _conclude(self) -> None:
+        lab, found, text = self._lab, self._found, self._current.text
+        if self._current == self._base:
+            found.outcome = "error" if self._had_errors else "unimproved"
+            found.reason = "No edit was kept."
+            return
+        found.change = change_between(self._base.text, text)
+        lab.progress.stage(f"Validating on {plural(self._samples, 'fresh sample')} of every case")
+        try:
+            decision = await validation.validate(lab, self._base, text, self._samples, found)
+        except NoVerdictError as error:
+            decision = undecided(error)
+        found.validation = decision
+        found.is_capped |= lab.runner.budget.ran_out
+        if decision.outcome == "keep":
+            found.outcome, found.prompt = "improved", text
+            found.reason = f"The new prompt passed validation. {decision.reason}"
+        else:
+            found.outcome = "error" if decision.outcome == "error" else "unimproved"
+            found.reason = f"The kept edits did not pass validation. {decision.reason}"

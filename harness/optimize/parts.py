@@ -1,0 +1,128 @@
+"""A prompt as parts that can be taken out: sections, paragraphs and sentences."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from harness.optimize.folder import Grain
+
+_HEADING = re.compile(r"(#{1,6})[ \t]")
+_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})")
+_ITEM = re.compile(r"([ \t]*)(?:[-*+•]|\d+[.)])[ \t]+")
+# A tag or a rule alone on its line holds the prompt together, and says nothing.
+_SCAFFOLD = re.compile(r"[ \t]*(?:</?[\w-]+(?: [^<>]*)?>|[-=*_]{3,})\s*$")
+_SENTENCE_END = re.compile(
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\d)[.!?][\"')”]*\s+(?![a-z\s])|\d\.\s+(?=[A-Z])|[。！？]\s*"
+)
+# With fewer paragraphs than this, they are too coarse to tell anything.
+_FEWEST_PARAGRAPHS = 4
+
+
+@dataclass(frozen=True)
+class Part:
+    grain: Grain
+    start: int
+    end: int
+    children: list["Part"] = field(default_factory=list, compare=False)
+
+    def __len__(self) -> int:
+        return self.end - self.start
+
+    def text_in(self, prompt: str) -> str:
+        return prompt[self.start : self.end].strip()
+
+
+def split(prompt: str) -> list[Part]:
+    """The outermost parts. A list item, a table and a code block each count as a paragraph."""
+    top: list[Part] = []
+    # The sections that are still open: their level, their start and their parts so far.
+    opened: list[tuple[int, int, list[Part]]] = [(0, 0, top)]
+
+    def close(level: int, end: int) -> None:
+        while opened[-1][0] >= level:
+            _, start, children = opened.pop()
+            opened[-1][2].append(Part("section", start, end, children))
+
+    for start, end in _blocks(prompt):
+        if heading := _HEADING.match(prompt, start):
+            close(len(heading[1]), start)
+            opened.append((len(heading[1]), start, []))
+        elif not _SCAFFOLD.match(prompt[start:end]):
+            opened[-1][2].append(Part("paragraph", start, end, _sentences(prompt, start, end)))
+    close(1, len(prompt))
+    # A title over the whole prompt is no part of it.
+    while len(top) == 1 and top[0].grain == "section":
+        top = top[0].children
+    return top
+
+
+def _blocks(prompt: str) -> Iterator[tuple[int, int]]:
+    start: int | None = None
+    fence = None
+    for line in re.finditer(r".*\n|.+", prompt):
+        text = line[0]
+        if fence:
+            fence = None if text.strip().startswith(fence) else fence
+            continue
+        stands_alone = _HEADING.match(text) or _SCAFFOLD.match(text)
+        if start is not None and (
+            stands_alone or not text.strip() or _is_next_item(prompt, start, text)
+        ):
+            yield start, line.start()
+            start = None
+        if stands_alone:
+            yield line.span()
+        elif start is None and text.strip():
+            start = line.start()
+        if opening := _FENCE.match(text):
+            fence = None if opening[1] in text[opening.end() :] else opening[1]
+    if start is not None:
+        yield start, len(prompt)
+
+
+def _is_next_item(prompt: str, block_start: int, line: str) -> bool:
+    """A nested item stays with the one above it."""
+    item, above = _ITEM.match(line), _ITEM.match(prompt, block_start)
+    return bool(item and (not above or len(item[1]) <= len(above[1])))
+
+
+def _sentences(prompt: str, start: int, end: int) -> list[Part]:
+    first, *later = prompt[start:end].split("\n")
+    is_prose = not any(_FENCE.match(line) or line.startswith("|") for line in [first, *later])
+    if not is_prose or any(map(_ITEM.match, later)):
+        return []
+    start = marker.end() if (marker := _ITEM.match(prompt, start)) else start
+    end = start + len(prompt[start:end].rstrip())
+    cuts = sorted({start, *(m.end() for m in _SENTENCE_END.finditer(prompt, start, end)), end})
+    return [Part("sentence", *span) for span in pairwise(cuts)] if len(cuts) > 2 else []
+
+
+def parts_of(prompt: str, grain: Grain | None) -> list[Part]:
+    """The whole prompt at one grain: by default paragraphs, or sentences where those are few."""
+    top = split(prompt)
+    if grain is None:
+        paragraphs = list(_down_to("paragraph", top))
+        return paragraphs if len(paragraphs) >= _FEWEST_PARAGRAPHS else parts_of(prompt, "sentence")
+    return top if grain == "section" else list(_down_to(grain, top))
+
+
+def _down_to(grain: Grain, parts: list[Part]) -> Iterator[Part]:
+    for part in parts:
+        if part.grain == "section" or (part.children and part.grain != grain):
+            yield from _down_to(grain, part.children)
+        else:
+            yield part
+
+
+def without(prompt: str, parts: Iterable[Part]) -> str:
+    """The prompt less these parts, with no gap left where one stood."""
+    text = prompt
+    for part in sorted(parts, key=lambda part: -part.start):
+        head, tail = text[: part.start], text[part.end :]
+        if part.grain == "sentence" and tail[:1] in ("\n", ""):
+            head = head.rstrip()
+        elif not head or head.endswith("\n\n"):
+            tail = tail.lstrip("\n")
+        text = head + tail
+    return text.rstrip() + prompt[len(prompt.rstrip()) :] if text.strip() else ""

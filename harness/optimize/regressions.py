@@ -1,0 +1,84 @@
+"""Tell a case that an edit broke from one that was merely unlucky."""
+
+from collections.abc import Sequence
+from math import exp, fsum, lgamma, log
+from typing import Literal
+
+from harness.optimize.trial_pool import Draw, Evidence, Unit, Version
+from harness.results.rates import Tally
+from harness.results.significance import on_these_cases
+
+Standing = Literal["clear", "suspect", "worse"]
+
+# A case is looked at again after each batch, so the p that confirms a regression is well below 5%.
+CONFIRMING_P = 0.01
+# A drop in pass rate that is too small to chase.
+SMALL_DROP = 0.15
+# With fewer samples than this, a baseline's failures may be bad luck, and excuse nothing.
+FEWEST_BASE_SAMPLES = 3
+_FIRST_SAMPLES, _ENOUGH_SAMPLES, _MOST_SAMPLES = 4, 6, 16
+
+
+def standing(before: Tally, after: Tally) -> Standing:
+    if after.rate is None or after.rate >= 1 - SMALL_DROP:
+        return "clear"
+    if before.rate is None or before.graded < FEWEST_BASE_SAMPLES:
+        return "suspect"
+    if before.rate - after.rate <= SMALL_DROP or before.rate <= 0.25:
+        return "clear"
+    p = on_these_cases([(before, after)]).worse
+    if after.graded >= _MOST_SAMPLES and before.graded >= _MOST_SAMPLES:
+        return "worse" if p <= 0.05 else "clear"
+    if p <= CONFIRMING_P:
+        return "worse"
+    return "clear" if after.graded >= _ENOUGH_SAMPLES and p > 0.3 else "suspect"
+
+
+def units_that_are(
+    wanted: Standing, evidence: Evidence, base: Version, edit: Version, units: Sequence[Unit]
+) -> list[Unit]:
+    return [
+        unit
+        for unit in units
+        if standing(evidence.tally(base, unit), evidence.tally(edit, unit)) == wanted
+    ]
+
+
+def follow_up(evidence: Evidence, base: Version, edit: Version, unit: Unit) -> list[Draw]:
+    """A suspect's next samples. The base gets as many: its earlier ones may have been lucky."""
+    before, after = evidence.tally(base, unit).graded, evidence.tally(edit, unit).graded
+    if before < FEWEST_BASE_SAMPLES:
+        return evidence.lacking(base, [unit], FEWEST_BASE_SAMPLES)
+    samples = min(max(after + 2, _FIRST_SAMPLES), _MOST_SAMPLES)
+    return evidence.lacking(edit, [unit], samples) + evidence.lacking(base, [unit], samples)
+
+
+async def confirmed_regressions(
+    evidence: Evidence, base: Version, edit: Version, units: Sequence[Unit]
+) -> list[Unit]:
+    """Sample the suspects until one is shown to be worse, or none is left."""
+    while not (worse := units_that_are("worse", evidence, base, edit, units)):
+        suspects = units_that_are("suspect", evidence, base, edit, units)
+        if not suspects:
+            break
+        await evidence.draw(
+            [draw for unit in suspects for draw in follow_up(evidence, base, edit, unit)]
+        )
+    return worse
+
+
+def is_worse_overall(before: Sequence[Tally], after: Sequence[Tally]) -> bool:
+    """Many cases may each lose too little to be noticed alone."""
+    pairs = [(old, new) for old, new in zip(before, after, strict=True) if old.graded]
+    return on_these_cases(pairs).worse <= CONFIRMING_P
+
+
+def failure_bound(trials: Tally) -> float:
+    """The exact one-sided 95% upper bound on the rate of failure (Clopper and Pearson)."""
+    n, low, high = trials.graded, 0.0, 1.0
+    ways = [lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) for k in range(trials.failed + 1)]
+    for _ in range(30):
+        rate = (low + high) / 2
+        chances = (exp(w + k * log(rate) + (n - k) * log(1 - rate)) for k, w in enumerate(ways))
+        low, high = (rate, high) if fsum(chances) > 0.05 else (low, rate)
+    return high

@@ -1,0 +1,120 @@
+"""The trials of each version of a prompt, and the one way to get more."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from harness.core.results import TrialResult
+from harness.core.suite import Case
+from harness.core.text import plural
+from harness.optimize.findings import Delta, Score
+from harness.results.rates import Tally
+from harness.scheduling.progress import Progress
+
+
+class Unit(NamedTuple):
+    """One model on one case: what an edit can fix or break."""
+
+    model: str
+    case: str
+
+
+class Version(NamedTuple):
+    """A prompt. Under another name, the same text starts with no trials."""
+
+    text: str
+    name: str
+
+
+Draw = tuple[Version, Unit]
+
+
+class NoVerdictError(Exception):
+    """Errors are no evidence either way, so whatever was being decided stays open."""
+
+
+class Evidence(ABC):
+    def __init__(self, cases: Sequence[Case], models: Sequence[str], progress: Progress) -> None:
+        self.cases = {case.name: case for case in cases}
+        self.models = list(models)
+        self.units = [Unit(model, case.name) for case in cases for model in models]
+        self.progress = progress
+        # Fresh trials that got a verdict.
+        self.drawn = 0
+        self._trials: dict[Draw, list[TrialResult]] = defaultdict(list)
+
+    @abstractmethod
+    async def run(self, samples: Sequence[tuple[Version, Unit, int]]) -> list[TrialResult]:
+        """Play and grade these samples, each given with its number."""
+
+    def adopt(self, version: Version, unit: Unit, trial: TrialResult) -> None:
+        self._trials[version, unit].append(trial)
+
+    def trials(self, version: Version, unit: Unit) -> list[TrialResult]:
+        """Those that have a verdict, oldest first."""
+        return [trial for trial in self._trials[version, unit] if trial.status != "error"]
+
+    def tally(self, version: Version, unit: Unit, first: int | None = None) -> Tally:
+        return Tally.of(self.trials(version, unit)[:first])
+
+    def has_errors(self, version: Version, unit: Unit) -> bool:
+        return any(trial.status == "error" for trial in self._trials[version, unit])
+
+    def is_failing(self, version: Version, unit: Unit) -> bool:
+        rate = self.tally(version, unit).rate
+        return rate is not None and rate < self.cases[unit.case].threshold
+
+    async def draw(self, draws: Sequence[Draw]) -> list[bool]:
+        """One fresh trial for each entry, side by side, and whether it passed."""
+        last = {draw: max((t.sample for t in self._trials[draw]), default=0) for draw in draws}
+        samples = []
+        for draw in draws:
+            last[draw] += 1
+            samples.append((*draw, last[draw]))
+        trials = await self.run(samples) if samples else []
+        self.drawn += sum(trial.status != "error" for trial in trials)
+        for draw, trial in zip(draws, trials, strict=True):
+            self.adopt(*draw, trial)
+        self.raise_on_errors(trials)
+        return [trial.status == "pass" for trial in trials]
+
+    def raise_on_errors(self, trials: Sequence[TrialResult]) -> None:
+        if errors := [trial for trial in trials if trial.status == "error"]:
+            first = errors[0]
+            raise NoVerdictError(
+                f"{plural(len(errors), 'trial')} ended in an error "
+                f"({first.model}, {first.case}: {_explained(first)})"
+            )
+
+    def lacking(self, version: Version, units: Iterable[Unit], samples: int) -> list[Draw]:
+        """The draws that would bring each unit up to so many samples."""
+        return [
+            (version, unit)
+            for unit in units
+            for _ in range(samples - len(self.trials(version, unit)))
+        ]
+
+    async def fill(self, version: Version, units: Iterable[Unit], samples: int) -> None:
+        await self.draw(self.lacking(version, units, samples))
+
+    def delta(self, before: Version, after: Version, unit: Unit) -> Delta:
+        old, new = self.tally(before, unit), self.tally(after, unit)
+        delta = Delta(
+            model=unit.model,
+            case=unit.case,
+            before=Score(passed=old.passed, graded=old.graded),
+            after=Score(passed=new.passed, graded=new.graded),
+        )
+        if (new.rate or 0) < (old.rate or 0) and new.failed:
+            failed = next(t for t in self.trials(after, unit) if t.status == "fail")
+            delta.evidence, delta.folder = _explained(failed), failed.folder
+        return delta
+
+    def title(self, unit: Unit | Delta) -> str:
+        return unit.case if len(self.models) == 1 else f"{unit.case} on {unit.model}"
+
+
+def _explained(trial: TrialResult) -> str:
+    reasons = (f"{v.text}: {v.evidence}" for v in trial.verdicts if v.status == trial.status)
+    return trial.reason or next(reasons, "no reason was recorded")

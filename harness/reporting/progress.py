@@ -1,0 +1,177 @@
+"""A run's progress on standard error: bars on a terminal, and plain lines in a pipe."""
+
+import sys
+from collections import Counter
+from time import monotonic
+from typing import TYPE_CHECKING, Self
+
+from harness.core.files import shown
+from harness.core.text import plural, printable
+from harness.core.trace import Ending
+from harness.scheduling.progress import Progress
+from harness.storage.manifest import Manifest
+from harness.storage.workspace import Run
+
+if TYPE_CHECKING:
+    import rich.progress
+
+# In a pipe, a model gets a line at most this often, besides its last.
+SECONDS_BETWEEN_LINES = 5
+# A rate limit may bind for the whole of a long run.
+SECONDS_BETWEEN_LIMIT_LINES = 30
+
+
+class LiveProgress(Progress):
+    def __init__(self) -> None:
+        # The latest run that was started, for the command to resume it.
+        self.run: Run | None = None
+        self._totals: dict[str, int] = {}
+        self._done: Counter[str] = Counter()
+        self._errors: Counter[str] = Counter()
+        self._last_line: dict[tuple[str, str], float] = {}
+        self._bars: rich.progress.Progress | None = None
+        self._tasks: dict[str, rich.progress.TaskID] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._clear_bars()
+
+    def started(self, run: Run, manifest: Manifest, trials: dict[str, int]) -> None:
+        self.run, self._totals = run, trials
+        self._done.clear()
+        self._errors.clear()
+        self._last_line = {("done", label): monotonic() for label in trials}
+        self._say(f"Running {plural(sum(trials.values()), 'trial')} into {shown(run.folder)}")
+        if sys.stderr.isatty() and trials:
+            self._show_bars()
+
+    def finished(self, label: str, ending: Ending) -> None:
+        self._done[label] += 1
+        self._errors[label] += ending.outcome == "error"
+        done, total = self._done[label], self._totals[label]
+        errors = f" ({plural(self._errors[label], 'error')})" if self._errors[label] else ""
+        if self._bars:
+            self._bars.update(self._tasks[label], completed=done, errors=errors)
+            if self._done.total() == sum(self._totals.values()):
+                self._clear_bars()
+        # Where nothing got through, the message that follows says all there is to say.
+        elif self._errors[label] < done and (done == total or self._is_due("done", label)):
+            self._say(f"{label}: {done:,} of {total:,} done{errors}")
+
+    def waiting(self, model: str, reason: str, seconds: float) -> None:
+        if self._is_due("waiting", model):
+            self._say(f"{model}: waiting {seconds:.1f} s to try again: {reason}")
+
+    def throttled(self, model: str, limit: str, requests: int) -> None:
+        if self._is_due("throttled", model, SECONDS_BETWEEN_LIMIT_LINES):
+            self._say(f"{model}: {plural(requests, 'request')} waiting on the limit of {limit}")
+
+    def judging(self, model: str, questions: int) -> None:
+        self._say(f"Asking {model} to judge {plural(questions, 'sentence')}")
+
+    def _is_due(self, kind: str, name: str, seconds: float = SECONDS_BETWEEN_LINES) -> bool:
+        key, now = (kind, name), monotonic()
+        if key in self._last_line and now - self._last_line[key] < seconds:
+            return False
+        self._last_line[key] = now
+        return True
+
+    def _say(self, line: str) -> None:
+        # While bars are up, rich redirects standard error so that lines land above them.
+        print(printable(line), file=sys.stderr, flush=True)
+
+    def _show_bars(self) -> None:
+        from rich import progress
+
+        from harness.reporting.terminal.console import make_console
+
+        self._clear_bars()
+        self._bars = progress.Progress(
+            progress.SpinnerColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+            progress.TextColumn("{task.fields[errors]}", style="yellow", markup=False),
+            console=make_console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._tasks = {
+            label: self._bars.add_task(printable(label), total=total, errors="")
+            for label, total in self._totals.items()
+        }
+        self._bars.start()
+
+    def _clear_bars(self) -> None:
+        if self._bars:
+            self._bars.stop()
+            self._bars = None
+
+
+if TYPE_CHECKING:
+    from rich.status import Status
+
+
+class StagedProgress(LiveProgress):
+    """A baseline is an ordinary run, and is shown as one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._is_staged = False
+        self._begun = self._finished = 0
+        self._spinner: Status | None = None
+
+    def __exit__(self, *_: object) -> None:
+        super().__exit__()
+        self._stop_spinner()
+
+    def stage(self, what: str) -> None:
+        self._spin()
+        self._say(what)
+
+    def started(self, run: Run, manifest: Manifest, trials: dict[str, int]) -> None:
+        self._is_staged = manifest.on_demand
+        if not self._is_staged:
+            self._stop_spinner()
+            super().started(run, manifest, trials)
+            return
+        if not self._begun:
+            # Starts the clock, so that a quick experiment prints no counts.
+            self._is_due("done", "")
+        self._begun += sum(trials.values())
+        self._spin()
+
+    def finished(self, label: str, ending: Ending) -> None:
+        if not self._is_staged:
+            super().finished(label, ending)
+            return
+        self._finished += 1
+        if self._spinner:
+            self._spin()
+        elif self._is_due("done", ""):
+            self._say(f"  {self._count}")
+
+    def judging(self, model: str, questions: int) -> None:
+        if not self._is_staged:
+            super().judging(model, questions)
+
+    @property
+    def _count(self) -> str:
+        return f"{self._finished:,} of {plural(self._begun, 'trial')} done"
+
+    def _spin(self) -> None:
+        if not self._spinner and sys.stderr.isatty():
+            from harness.reporting.terminal.console import make_console
+
+            self._spinner = make_console(stderr=True).status("")
+            self._spinner.start()
+        if self._spinner:
+            self._spinner.update(self._count if self._begun else "")
+
+    def _stop_spinner(self) -> None:
+        if self._spinner:
+            self._spinner.stop()
+            self._spinner = None

@@ -1,0 +1,183 @@
+"""What `try`, `optimize` and `ablate` found, for a terminal."""
+
+from collections.abc import Iterator
+from math import ceil
+
+from rich.console import Console
+
+from harness.core.text import clip, listed, plural
+from harness.optimize.findings import (
+    AblatedPart,
+    Ablation,
+    AblationCost,
+    Change,
+    Decision,
+    Delta,
+    Findings,
+    Optimization,
+    TriedEdit,
+)
+from harness.reporting.terminal.page import Page, clipped, mark, one_line, styled
+from harness.reporting.wording import column_detail, money
+from harness.results.phrases import percent
+
+_MOST_DELTAS = 20
+_MOST_QUOTED = 70
+_MARKS = {"keep": "pass", "improved": "pass", "error": "error"}
+
+
+def print_tried(tried: TriedEdit, console: Console) -> None:
+    page, decision = Page(console), tried.decision
+    verdict = {"keep": "Keep. ", "error": ""}.get(decision.outcome, "Do not keep. ")
+    page.say((verdict, "bold"), decision.reason, lead=_mark(decision.outcome))
+    _failures(page, decision.regressed)
+    if better := [_scores(delta, tried) for delta in decision.also_better]:
+        page.say(f"Also better, on too few samples to be proven: {listed(better)}.", indent=2)
+    page.gap()
+    if (proof := decision.proof) and proof.pairs:
+        page.say(
+            f"against the old prompt, the edit won {proof.wins} and lost {proof.losses} of "
+            f"{plural(proof.pairs, 'pair')}; evidence {proof.e_value:.3g}, {proof.needed:g} needed",
+            lead="Proof:    ",
+        )
+    _margin(page, decision)
+    _footer(page, tried, tried.change)
+
+
+def print_optimization(found: Optimization, console: Console) -> None:
+    page = Page(console)
+    for attempt in found.attempts:
+        if attempt.run:
+            lead = _mark(attempt.decision.outcome)
+            page.say((f"{attempt.run}. {attempt.hypothesis}", "bold"), lead=lead)
+            page.say(attempt.decision.reason, indent=2)
+    if refused := [attempt.decision for attempt in found.attempts if not attempt.run]:
+        page.say(f"{plural(len(refused), 'proposal')} refused. The last: {refused[-1].reason}")
+    page.say(found.stopped)
+    if found.change:
+        page.heading("Diff")
+        # A hunk's line numbers leave out front matter, so they would not match the file.
+        page.diff("…" if line.startswith("@") else line for line in found.change.diff[1:])
+    _deltas(page, found)
+    if found.trade_offs:
+        page.heading("Trade-offs")
+        for trade_off in found.trade_offs:
+            page.say(trade_off, lead="- ")
+    page.gap()
+    page.say((found.reason, "bold"), lead=_mark(found.outcome))
+    _failures(page, found.validation.regressed if found.validation else [])
+    page.gap()
+    if found.validation:
+        _margin(page, found.validation)
+    page.say(found.editor, lead="Editor:   ")
+    _footer(page, found, found.change)
+
+
+def _margin(page: Page, decision: Decision) -> None:
+    if decision.outcome == "keep" and decision.margin is not None:
+        page.say(
+            f"the cases that always passed lose at most "
+            f"{plural(ceil(decision.margin * 100), 'point')} on average "
+            f"({plural(decision.margin_trials, 'trial')}, 95% confidence)",
+            lead="Margin:   ",
+        )
+
+
+def _deltas(page: Page, found: Optimization) -> None:
+    if not found.totals:
+        return
+    page.heading("Pass rates, before and after")
+    for total in found.totals:
+        cases = plural(total.cases, "hidden case" if total.hidden else "case")
+        page.say(f"{total.model}, {cases}: {percent(total.before)} → {percent(total.after)}")
+    if found.deltas:
+        page.heading("Cases that changed")
+    for delta in found.deltas[:_MOST_DELTAS]:
+        hidden = " (hidden)" * (delta.case in found.hidden_cases)
+        page.say(_scores(delta, found) + hidden)
+    page.more(len(found.deltas) - _MOST_DELTAS)
+
+
+def print_ablation(ablation: Ablation, console: Console) -> None:
+    page = Page(console)
+    parts = {
+        outcome: [part for part in ablation.parts if part.outcome == outcome]
+        for outcome in ("noticed", "unnoticed", "unknown")
+    }
+    if parts["noticed"]:
+        page.heading(f"Cases noticed the loss of {plural(len(parts['noticed']), 'part')}")
+    for part in parts["noticed"]:
+        _part(page, part)
+        page.items("by", [_scores(delta, ablation) for delta in part.noticed_by], indent=8)
+    if unnoticed := parts["unnoticed"]:
+        share = percent(sum(part.characters for part in unnoticed) / ablation.characters)
+        page.heading(f"No case noticed {plural(len(unnoticed), 'part')}, {share} of the prompt")
+        for part in unnoticed:
+            _part(page, part)
+        page.gap()
+        page.say(
+            f"That is in {plural(ablation.samples, 'sample')} a case, with the other parts in "
+            "place. Each is a rule that no case protects, a rule that stands twice, or a candidate "
+            "for cutting. Add a case for those that matter; `harness optimize --goal shorter "
+            "--editor none` tests cuts together."
+        )
+    if parts["unknown"]:
+        page.heading(f"{plural(len(parts['unknown']), 'part')} left undecided")
+    for part in parts["unknown"]:
+        _part(page, part)
+    page.gap()
+    if ablation.error:
+        page.say(ablation.error, lead=mark("error"))
+        page.gap()
+    _footer(page, ablation)
+
+
+def ablation_cost_lines(cost: AblationCost) -> Iterator[str]:
+    counts = {"part": cost.parts, "case": cost.cases, "sample": cost.samples, "model": cost.models}
+    factors = " × ".join(plural(count, noun) for noun, count in counts.items())
+    baseline = f", and {cost.baseline_trials:,} for a baseline" * bool(cost.baseline_trials)
+    yield f"{plural(cost.trials, 'trial')}: {factors}{baseline}."
+    yield "Each case that notices takes a few more, to confirm it."
+    if cost.cost_usd is not None:
+        yield f"About {money(cost.cost_usd)}. This assumes {cost.assumes}"
+    else:
+        yield "Scripted, so no model is called." if cost.scripted else "The price is not known."
+
+
+def _part(page: Page, part: AblatedPart) -> None:
+    page.say(clip(" ".join(part.text.split()), _MOST_QUOTED), lead=(f"{part.line:>4}  ", "dim"))
+
+
+def _mark(outcome: str) -> tuple[str, str]:
+    return mark(_MARKS.get(outcome, "fail"))
+
+
+def _scores(delta: Delta, findings: Findings) -> str:
+    model = f" on {delta.model}" * (len(findings.models) > 1)
+    return f"{delta.case}{model} {delta.before} → {delta.after}"
+
+
+def _failures(page: Page, deltas: list[Delta]) -> None:
+    for delta in [delta for delta in deltas if delta.evidence][:3]:
+        page.say(one_line(clipped(f"{delta.case}: {delta.evidence}", 400)), indent=2)
+        page.add(styled("    ", (delta.folder or "", "dim")))
+
+
+def _footer(page: Page, found: Findings, change: Change | None = None) -> None:
+    if change:
+        old, new = change.characters_before, change.characters_after
+        sign = "+" if new > old else "-"
+        share = f" ({sign}{percent(abs(new - old) / old)})" if old and new != old else ""
+        page.say(f"{old:,} → {new:,} characters{share}", lead="Size:     ")
+    baseline = f", after {found.baseline_trials:,} for the baseline" * bool(found.baseline_trials)
+    cost = "" if found.cost_usd is None else f"; {money(found.cost_usd)} in all"
+    page.say(f"{plural(found.trials, 'trial')}{baseline}{cost}", lead="Spent:    ")
+    if found.folder:
+        details = {label: column_detail(label, info) for label, info in found.models.items()}
+        models = [f"{label} ({detail})" if detail else label for label, detail in details.items()]
+        page.say(listed(models), lead="Models:   ")
+        page.add(styled("Baseline: ", ", ".join(dict.fromkeys(found.baselines.values()))))
+        page.add(styled("Saved in: ", found.folder))
+    if found.notes:
+        page.notes(found.notes)
+    page.print()

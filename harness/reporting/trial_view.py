@@ -1,0 +1,71 @@
+"""A trial as it is told, in the terminal and in the HTML report."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from harness.core.results import TrialResult, Verdict
+from harness.core.suite import Case
+from harness.core.trace import Reply, ToolAnswer, ToolCall, Trace, UserMessage
+from harness.reporting import wording
+from harness.results.summary import unexplained
+
+
+@dataclass(frozen=True, slots=True)
+class GradedCall:
+    call: ToolCall
+    verdicts: list[Verdict]
+
+
+Event = UserMessage | Reply | GradedCall
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    events: list[Event]
+    # Those that are about no one call.
+    verdicts: list[Verdict]
+    reason: str | None
+    notes: list[str]
+    # Tokens, time and cost, as far as they are known.
+    spent: list[str]
+
+
+def story_of(trial: TrialResult, trace: Trace, case: Case | None) -> Story:
+    calls, others = [GradedCall(call, []) for call in trace.calls], []
+    for verdict in trial.verdicts:
+        if verdict.call is not None and 0 <= verdict.call < len(calls):
+            calls[verdict.call].verdicts.append(verdict)
+        else:
+            others.append(verdict)
+    notes = list(trial.notes)
+    if trace.ending.outcome == "error" and trial.status != "error":
+        notes.append(f"These are saved grades. The files now say: {trace.ending.reason}")
+    events = list(_events(trace, iter(calls), case))
+    return Story(events, others, unexplained(trial), notes, _spent(trial))
+
+
+def telling_evidence(verdict: Verdict) -> str:
+    """A pass speaks for itself, unless a judge gave it."""
+    return verdict.evidence if verdict.status != "pass" or verdict.judged else ""
+
+
+def _events(trace: Trace, calls: Iterator[GradedCall], case: Case | None) -> Iterator[Event]:
+    """Calls come from the log, since that is what was graded; the transcript only places them."""
+    if case and not trace.messages:
+        yield UserMessage(text=case.prompt)
+    for message in trace.messages:
+        if isinstance(message, ToolAnswer):
+            if call := next(calls, None):
+                yield call
+        elif message.text.strip():
+            yield message
+    yield from calls
+    if trace.response and not any(reply.text for reply in trace.replies):
+        yield Reply(text=trace.response)
+
+
+def _spent(trial: TrialResult) -> list[str]:
+    figures = [wording.duration(trial.seconds or None), wording.money(trial.cost_usd)]
+    if usage := trial.usage:
+        figures.insert(0, f"{wording.tokens(usage.all_input_tokens + usage.output_tokens)} tokens")
+    return [figure for figure in figures if figure != wording.UNKNOWN]

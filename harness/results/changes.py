@@ -1,0 +1,114 @@
+"""What differs between two runs, as `harness compare --json` prints it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from harness.core.record import Record, Text
+from harness.core.results import Summary
+from harness.results.rates import Tally
+from harness.results.significance import PValues
+
+# "suspected": a drop that may be chance. "unknown": one side has nothing but errors.
+# "unpaired": one side is a partial run or a shard that left the case out.
+Change = Literal[
+    "regressed", "suspected", "improved", "unknown", "added", "removed", "unpaired", "unchanged"
+]
+
+
+class CaseChange(Record):
+    case: Text
+    id: int | str | None
+    change: Change
+    before: Tally | None
+    after: Tally | None
+    # The first failure of a case that dropped, or the first error of one that is unknown.
+    evidence: Text | None = None
+
+
+class ModelChange(Record):
+    before_label: Text
+    after_label: Text
+    scripted: bool
+    # Trials of the cases that both sides ran.
+    before: Tally
+    after: Tally
+    # The mean change in the pass rate of the cases that both sides graded; None without any.
+    delta: float | None
+    on_these_cases: PValues
+    in_general: PValues
+    # The drop over the whole suite is a regression.
+    dropped: bool
+    counts: dict[Change, int]
+    cases: list[CaseChange]
+
+
+class AssertionChange(Record):
+    case: Text
+    added: list[Text]
+    removed: list[Text]
+
+
+class PromptChange(Record):
+    characters_before: int
+    characters_after: int
+    lines_added: int
+    lines_removed: int
+    # A unified diff without its file names; empty where the prompt is the same.
+    diff: list[Text]
+
+
+class Comparison(Record):
+    format: Literal[1] = 1
+    headline: Text
+    exit_code: int
+    regression: bool
+    # The one-sided p at or under which a model's drop over the suite is a regression.
+    level: float
+    models: list[ModelChange]
+    models_added: list[Text]
+    models_removed: list[Text]
+    assertions: list[AssertionChange]
+    # None where either prompt is unknown.
+    prompt: PromptChange | None
+    # The commands that would settle the suspected drops, in order.
+    settle: list[Text] = Field(default_factory=list)
+    problems: list[Text] = Field(default_factory=list)
+    notes: list[Text] = Field(default_factory=list)
+
+
+def prompt_change(before: str | None, after: str | None) -> PromptChange | None:
+    if before is None or after is None:
+        return None
+    from difflib import unified_diff
+
+    diff = list(unified_diff(before.split("\n"), after.split("\n"), n=1, lineterm=""))[2:]
+    return PromptChange(
+        characters_before=len(before),
+        characters_after=len(after),
+        lines_added=sum(line.startswith("+") for line in diff),
+        lines_removed=sum(line.startswith("-") for line in diff),
+        diff=diff,
+    )
+
+
+def assertion_changes(before: Summary, after: Summary) -> list[AssertionChange]:
+    """A case that has no verdicts on one side says nothing of its assertions there."""
+    old, new = _assertions(before), _assertions(after)
+    return [
+        AssertionChange(
+            case=case,
+            added=[text for text in texts if text not in old[case]],
+            removed=[text for text in old[case] if text not in texts],
+        )
+        for case, texts in new.items()
+        if case in old and old[case] != texts
+    ]
+
+
+def _assertions(summary: Summary) -> dict[str, dict[str, None]]:
+    texts: dict[str, dict[str, None]] = {}
+    for trial in summary.trials:
+        for verdict in trial.verdicts:
+            texts.setdefault(trial.case, {})[verdict.text] = None
+    return texts

@@ -1,0 +1,246 @@
+"""What got better and worse between two runs, going by their saved grades."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import comb, prod
+from statistics import fmean
+from typing import get_args
+
+from harness.core.errors import HarnessError
+from harness.core.results import ColumnInfo, Summary, TrialResult
+from harness.core.text import listed, plural
+from harness.results.changes import (
+    CaseChange,
+    Change,
+    Comparison,
+    ModelChange,
+    assertion_changes,
+    prompt_change,
+)
+from harness.results.phrases import column_title, p_value, percent
+from harness.results.rates import Tally, by_model_and_case
+from harness.results.significance import gain, in_general, on_these_cases, paired
+from harness.results.summary import column_info, errors_of, failures_of
+
+__all__ = ["Comparison", "compare", "model_title", "pair_columns"]
+
+LEVEL = 0.01
+# Past three models the level shrinks, so that their false alarms add up to no more than this.
+_ALL_MODELS_LEVEL = 0.03
+# With this many samples a side, a case that goes from always passing to never is a regression.
+_FEWEST_SAMPLES = 4
+_OTHER_CHANGES: dict[Change, str] = {
+    "suspected": "a suspected drop in {}",
+    "improved": "a higher score in {}",
+    "added": "{} added",
+    "removed": "{} removed",
+}
+
+
+@dataclass(frozen=True)
+class _Side:
+    """One model in one of the runs."""
+
+    summary: Summary
+    label: str
+    trials: dict[str, list[TrialResult]]
+
+    @property
+    def info(self) -> ColumnInfo:
+        return column_info(self.summary, self.label)
+
+
+def compare(
+    before: Summary, after: Summary, *, prompts: tuple[str | None, str | None] = (None, None)
+) -> Comparison:
+    labels = pair_columns(before, after)
+    earlier, later = by_model_and_case(before.trials), by_model_and_case(after.trials)
+    sides = [(_Side(before, a, earlier[a]), _Side(after, b, later[b])) for a, b in labels]
+    if not any(old.trials.keys() & new.trials.keys() for old, new in sides):
+        raise HarnessError(
+            "the runs have no case in common, so nothing can be compared.",
+            mend=f"The first has {listed(before.eval_names, 4) or 'none'}; "
+            f"the second has {listed(after.eval_names, 4) or 'none'}.",
+        )
+    level = min(LEVEL, _ALL_MODELS_LEVEL / len(sides))
+    models = [_model_change(old, new, level) for old, new in sides]
+    assertions = assertion_changes(before, after)
+    problems = [f"before: {problem}" for problem in before.problems]
+    problems += [f"after: {problem}" for problem in after.problems]
+    errors = sum(m.before.errors + after.totals[m.after_label].errors for m in models)
+    regression = any(model.counts["regressed"] for model in models)
+    doubts = {
+        "part of the suite could not be graded": problems,
+        f"{plural(errors, 'error')} {'is' if errors == 1 else 'are'} left out": errors,
+        f"assertions differ in {plural(len(assertions), 'case')}": assertions,
+        "some cases were not run on both sides": any(m.counts["unpaired"] for m in models),
+    }
+    return Comparison(
+        headline=_headline(models, [doubt for doubt, applies in doubts.items() if applies]),
+        exit_code=2 if problems else 3 if errors else int(regression),
+        regression=regression,
+        level=level,
+        models=models,
+        models_added=[label for label in after.models if label not in dict(labels).values()],
+        models_removed=[label for label in before.models if label not in dict(labels)],
+        assertions=assertions,
+        prompt=prompt_change(*prompts),
+        problems=problems,
+        notes=[*_notes(sides), *_collapse_notes(models)],
+    )
+
+
+def pair_columns(before: Summary, after: Summary) -> list[tuple[str, str]]:
+    """By label; or the only model of each run, whatever they are called."""
+    if shared := [label for label in after.models if label in before.models]:
+        return [(label, label) for label in shared]
+    if len(before.models) == len(after.models) == 1:
+        return list(zip(before.models, after.models, strict=True))
+    raise HarnessError(
+        "the runs have no model in common, so nothing can be compared.",
+        mend=f"The first has {listed(list(before.models)) or 'none'}; the second has "
+        f"{listed(list(after.models)) or 'none'}. Pick one of each with --models.",
+    )
+
+
+def _model_change(old: _Side, new: _Side, level: float) -> ModelChange:
+    before = {name: Tally.of(trials) for name, trials in old.trials.items()}
+    after = {name: Tally.of(trials) for name, trials in new.trials.items()}
+    pairs = paired(before, after)
+    test = on_these_cases(pairs)
+    dropped = test.worse <= level
+    # A case that a run knows of, or may have filtered out, is neither added nor removed.
+    known_before, known_after = set(old.summary.eval_names), set(new.summary.eval_names)
+    cases = []
+    for name in dict.fromkeys([*new.summary.eval_names, *old.summary.eval_names]):
+        change: Change
+        if name in before and name in after:
+            change = _change(before[name], after[name], dropped)
+        elif name in after:
+            change = "unpaired" if old.summary.partial or name in known_before else "added"
+        elif name in before:
+            change = "unpaired" if new.summary.partial or name in known_after else "removed"
+        else:
+            continue
+        info = new.summary.cases.get(name) or old.summary.cases.get(name)
+        cases.append(
+            CaseChange(
+                case=name,
+                id=info.id if info else None,
+                change=change,
+                before=before.get(name),
+                after=after.get(name),
+                evidence=_evidence(change, old.trials.get(name, []), new.trials.get(name, [])),
+            )
+        )
+    shared, counts = before.keys() & after.keys(), Counter(case.change for case in cases)
+    return ModelChange(
+        before_label=old.label,
+        after_label=new.label,
+        scripted=old.info.scripted or new.info.scripted,
+        before=Tally.total([before[name] for name in shared]),
+        after=Tally.total([after[name] for name in shared]),
+        delta=round(fmean(map(gain, pairs)), 12) if pairs else None,
+        on_these_cases=test,
+        in_general=in_general(pairs),
+        dropped=dropped,
+        counts={change: counts[change] for change in get_args(Change)},
+        cases=cases,
+    )
+
+
+def _change(before: Tally, after: Tally, has_suite_dropped: bool) -> Change:
+    if before.rate is None or after.rate is None:
+        return "unknown"
+    if after.rate >= before.rate:
+        return "improved" if after.rate > before.rate else "unchanged"
+    has_collapsed = (before.rate, after.rate) == (1, 0)
+    is_proven = has_collapsed and min(before.graded, after.graded) >= _FEWEST_SAMPLES
+    return "regressed" if is_proven or has_suite_dropped else "suspected"
+
+
+def _evidence(change: Change, before: list[TrialResult], after: list[TrialResult]) -> str | None:
+    if change not in ("regressed", "suspected", "unknown"):
+        return None
+    faults = errors_of(after + before) if change == "unknown" else failures_of(after)
+    return next((fault.message for fault in faults), None)
+
+
+def model_title(model: ModelChange) -> str:
+    labels = " → ".join(dict.fromkeys([model.before_label, model.after_label]))
+    return column_title(labels, ColumnInfo(scripted=model.scripted))
+
+
+def _headline(models: list[ModelChange], doubts: list[str]) -> str:
+    def on(change: Change) -> str:
+        """The cases with this change and, unless it is every one, their models."""
+        names, some = _cases_with(models, change), [m for m in models if m.counts[change]]
+        cases = listed(names) if len(names) <= 2 else plural(len(names), "case")
+        is_everywhere = len(some) == len(models)
+        return cases if is_everywhere else f"{cases} on {listed(list(map(model_title, some)), 3)}"
+
+    others = dict(_OTHER_CHANGES)
+    if _cases_with(models, "regressed"):
+        drops = [model.on_these_cases.worse for model in models if model.dropped]
+        finding = f"Regression in {on('regressed')}"
+        finding += f" (an overall drop at {p_value(max(drops))})" if drops else ""
+    elif _cases_with(models, "suspected"):
+        finding = f"No proven regression, but a suspected drop in {on('suspected')}"
+        del others["suspected"]
+    elif any(model.delta is not None for model in models):
+        finding = "No case dropped" + (" in what could be compared" if doubts else "")
+    else:
+        finding = "Nothing could be compared"
+    rest = [
+        words.format(plural(len(names), "case"))
+        for change, words in others.items()
+        if (names := _cases_with(models, change))
+    ]
+    finding += f", with {listed(rest)}" if rest else ""
+    return f"{finding} ({listed(doubts)})." if doubts else f"{finding}."
+
+
+def _cases_with(models: list[ModelChange], change: Change) -> list[str]:
+    return list({c.case: None for model in models for c in model.cases if c.change == change})
+
+
+def _collapse_chance(models: list[ModelChange]) -> float:
+    """That shuffling each case's samples between the runs would make one collapse."""
+    return 1 - prod(
+        1 - 1 / comb(before.graded + after.graded, before.graded)
+        for model in models
+        for case in model.cases
+        if (before := case.before) and (after := case.after)
+        if min(before.graded, after.graded) >= _FEWEST_SAMPLES
+        and before.passed + after.passed == before.graded
+    )
+
+
+def _collapse_notes(models: list[ModelChange]) -> Iterator[str]:
+    if not any(model.counts["regressed"] and not model.dropped for model in models):
+        return
+    yield (
+        f"with {_FEWEST_SAMPLES} or more samples a side, a case that always passed and now never "
+        "does is a regression by itself."
+    )
+    if (chance := _collapse_chance(models)) > _ALL_MODELS_LEVEL:
+        yield (
+            f"so many cases are mixed that chance alone does that to one in {percent(chance)} of "
+            "such comparisons. More samples make it rarer."
+        )
+
+
+def _notes(sides: list[tuple[_Side, _Side]]) -> Iterator[str]:
+    before, after = (side.summary for side in sides[0])
+    if before.suite and after.suite and before.suite != after.suite:
+        yield f"the runs are of different suites: {before.suite}, then {after.suite}."
+    if before.partial or after.partial:
+        one = f"the {'first' if before.partial else 'second'} run is"
+        which = "both runs are" if before.partial and after.partial else one
+        yield f"{which} partial, so only the cases that both ran are compared."
+    for old, new in sides:
+        if old.label != new.label:
+            yield f"each run has one model, so {old.label} is compared with {new.label}."
+        elif old.info.id and new.info.id and old.info.id != new.info.id:
+            yield f"{new.label} was {old.info.id}, and is now {new.info.id}."

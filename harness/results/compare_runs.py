@@ -1,0 +1,140 @@
+"""Compare two runs on disk by their saved grades."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, NonNegativeInt, ValidationError
+
+from harness.config.settings import Settings
+from harness.core.errors import HarnessError
+from harness.core.files import first_fault, shown
+from harness.core.record import Record, Text
+from harness.core.results import CaseInfo, ColumnInfo, Status, Summary, TrialResult, Verdict
+from harness.documents.reading import read_document
+from harness.results.changes import Comparison
+from harness.results.compare import compare, pair_columns
+from harness.results.graded_run import open_run
+from harness.results.summary import check_models, only_models, summarize
+from harness.storage.manifest import Manifest
+from harness.storage.workspace import SUMMARY, Run, Workspace, read_summary
+
+
+@dataclass(frozen=True)
+class Side:
+    # A run's folder, or a summary that stands alone.
+    path: Path
+    summary: Summary
+    manifest: Manifest | None = None
+
+    @property
+    def name(self) -> str:
+        return shown(self.path)
+
+    @property
+    def suite_path(self) -> str | None:
+        if not self.manifest or not self.manifest.source:
+            return None
+        return shown((self.path / self.manifest.source).resolve())
+
+    def prompt_of(self, label: str) -> str | None:
+        return self.manifest.prompt_of(label) if self.manifest else None
+
+
+def compare_runs(before: Path, after: Path, settings: Settings) -> tuple[Comparison, Side, Side]:
+    old, new = _open_side(before, settings, is_baseline=True), _open_side(after, settings)
+    check_models(settings.models, old.summary.models | new.summary.models)
+    summaries = only_models(old.summary, settings.models), only_models(new.summary, settings.models)
+    prompts = {(old.prompt_of(a), new.prompt_of(b)) for a, b in pair_columns(*summaries)}
+    comparison = compare(
+        *summaries, prompts=next(iter(prompts)) if len(prompts) == 1 else (None, None)
+    )
+    if len(prompts) > 1:
+        comparison.notes.append("the models have different prompts: --models shows one's diff.")
+    if old.path.resolve() == new.path.resolve():
+        comparison.notes.append("both sides are the same run.")
+    return comparison, old, new
+
+
+def _open_side(path: Path, settings: Settings, is_baseline: bool = False) -> Side:
+    if not path.exists():
+        raise HarnessError(
+            "there is no such file or folder.",
+            where=shown(path),
+            mend=f"Give a workspace, one of its iteration folders, or a {SUMMARY}.",
+        )
+    if not path.is_dir():
+        manifest = Run(path.parent).read_manifest() if path.name == SUMMARY else None
+        return Side(path.parent if manifest else path, _read(path), manifest)
+    run = (is_baseline and _newest_whole(path)) or Run.locate(path)
+    if (run.folder / SUMMARY).is_file():
+        return Side(run.folder, _read(run.folder / SUMMARY), run.read_manifest())
+    graded = open_run(run.folder, settings)
+    return Side(run.folder, graded.summary, graded.manifest)
+
+
+def _newest_whole(workspace: Path) -> Run | None:
+    """A partial run is a baseline only for someone who names it."""
+    for run in reversed(Workspace(workspace).runs()):
+        manifest = run.read_manifest()
+        if not manifest or manifest.is_whole:
+            return run
+    return None
+
+
+def _read(path: Path) -> Summary:
+    return read_summary(path) or from_older_summary(read_document(path), shown(path))
+
+
+class _Assertion(Record):
+    text: Text
+    passed: bool
+    evidence: Text = ""
+
+
+class _Case(Record):
+    passed: NonNegativeInt
+    total: NonNegativeInt
+    assertions: list[_Assertion] = Field(default_factory=list)
+
+
+class _OlderSummary(Record):
+    eval_names: list[Text]
+    models: dict[Text, dict[Text, _Case]]
+
+
+def from_older_summary(document: Any, where: str) -> Summary:
+    """It keeps no trials, so each model's result on a case counts as one sample."""
+    try:
+        older = _OlderSummary.model_validate(document)
+    except ValidationError as error:
+        fault = first_fault(error) if isinstance(document, dict) else "it is not an object"
+        raise HarnessError(
+            f"this is not a grading summary ({fault}).",
+            where=where,
+            mend="Give a run's folder or its grading_summary.json.",
+        ) from None
+    trials = [
+        _trial(model, name, case)
+        for model, cases in older.models.items()
+        for name, case in cases.items()
+    ]
+    names = [*older.eval_names, *(trial.case for trial in trials)]
+    cases = {name: CaseInfo(id=name) for name in names}
+    return summarize(trials, cases, {model: ColumnInfo() for model in older.models})
+
+
+def _trial(model: str, name: str, case: _Case) -> TrialResult:
+    verdicts = [
+        Verdict(text=one.text, status="pass" if one.passed else "fail", evidence=one.evidence)
+        for one in case.assertions
+    ]
+    status: Status = "pass" if case.total else "error"
+    reason = None
+    if not all(assertion.passed for assertion in case.assertions):
+        status = "fail"
+    elif case.passed < case.total:
+        status, reason = "fail", f"{case.passed} of {case.total} assertions passed"
+    return TrialResult(
+        model=model, case=name, sample=1, status=status, verdicts=verdicts, reason=reason
+    )

@@ -1,0 +1,273 @@
+"""A run's failures grouped by pattern, each with a first guess at its cause."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from harness.core.record import Record, Text
+from harness.core.results import Pattern, Summary, TrialResult, Verdict
+from harness.results.causes import (
+    STOPPED,
+    Cause,
+    Evidence,
+    Mention,
+    Prompt,
+    Wording,
+    mentions_of,
+    related_to,
+    subject_of,
+)
+from harness.results.phrases import filter_word
+from harness.results.rates import Tally, tallies
+from harness.results.summary import Fault, errors_of, failures_of
+
+# Two patterns that no single verdict can tell: they take the whole trial.
+GroupPattern = Pattern | Literal["dropped_follow_up", "stopped"]
+
+TITLES: dict[GroupPattern, str] = {
+    "missing_call": "Missing call",
+    "dropped_follow_up": "Dropped follow-up call",
+    "unwanted_call": "Unwanted call",
+    "invalid_call": "Invalid call",
+    "missing_value": "Missing value",
+    "wrong_value": "Wrong value",
+    "invented_value": "Invented value",
+    "order": "Wrong order",
+    "time": "Wrong time",
+    "response": "Wrong reply",
+    "state": "Wrong final state",
+    "stopped": "Did not finish",
+    "other": "Failed check",
+}
+_MOST_EXAMPLES = 3
+
+
+class Example(Record):
+    model: Text
+    case: Text
+    sample: int
+    assertion: Text | None
+    evidence: Text
+
+
+class FailureGroup(Record):
+    pattern: GroupPattern
+    title: Text
+    tool: Text | None
+    field: Text | None
+    # Failed trials. One that went wrong in several ways is in several groups.
+    count: int
+    by_model: dict[str, int]
+    cases: list[Text]
+    # The same cases, as --filter takes them.
+    ids: list[Text]
+    examples: list[Example]
+    cause: Cause
+    advice: Text
+    # The prompt's lines that name the tool or field; without any, those with related words.
+    mentions: list[Mention]
+    related: list[Mention]
+
+
+class ErrorGroup(Record):
+    message: Text
+    count: int
+    models: list[Text]
+    cases: list[Text]
+
+
+class Diagnosis(Record):
+    format: Literal[1] = 1
+    suite: Text
+    partial: bool
+    # Counts of trials.
+    passed: int
+    failed: int
+    errors: int
+    failing_ids: list[Text]
+    # The commonest first.
+    groups: list[FailureGroup]
+    error_groups: list[ErrorGroup]
+    problems: list[Text]
+
+
+@dataclass(frozen=True)
+class _Kind:
+    pattern: GroupPattern
+    tool: str | None = None
+    field: str | None = None
+    # Where neither says what the failure is about.
+    assertion: str | None = None
+
+
+def diagnose(summary: Summary, prompts: Mapping[str, Prompt] | str) -> Diagnosis:
+    """`prompts` are those that are known, by label; or the one text that every model had."""
+    if isinstance(prompts, str):
+        prompts = dict.fromkeys(summary.models, Prompt(prompts))
+    place = {name: index for index, name in enumerate(summary.eval_names)}
+    trials = sorted(summary.trials, key=lambda trial: place.get(trial.case, len(place)))
+    kinds: dict[_Kind, list[Fault]] = {}
+    for fault in failures_of(trials):
+        if kind := _kind(fault):
+            kinds.setdefault(kind, []).append(fault)
+    counts, whole = tallies(trials), Tally.of(trials)
+    groups = [_group(summary, counts, prompts, kind, faults) for kind, faults in kinds.items()]
+    return Diagnosis(
+        suite=summary.suite,
+        partial=summary.partial,
+        passed=whole.passed,
+        failed=whole.failed,
+        errors=whole.errors,
+        failing_ids=_ids(summary, [trial for trial in trials if trial.status == "fail"]),
+        groups=sorted(groups, key=lambda group: -group.count),
+        error_groups=_error_groups(trials),
+        problems=summary.problems,
+    )
+
+
+def _kind(fault: Fault) -> _Kind | None:
+    """None for a wrong final state that a wrong call in the same trial accounts for."""
+    verdict, verdicts = fault.verdict, fault.trial.verdicts
+    if verdict is None:
+        return _Kind("stopped")
+    match verdict.pattern:
+        case "state" if any(other.status == "fail" and other.tool for other in verdicts):
+            return None
+        case "missing_call":
+            # Every assertion about a call that never came is the same mistake, whatever its field.
+            is_dropped = _is_follow_up(verdict.tool, verdicts)
+            return _Kind("dropped_follow_up" if is_dropped else "missing_call", verdict.tool)
+        case "invalid_call":
+            # The field is the assertion's, and need not be what made the call invalid.
+            return _Kind("invalid_call", verdict.tool)
+        case None | "other" if not verdict.tool:
+            return _Kind("other", assertion=verdict.text)
+    return _Kind(verdict.pattern or "other", verdict.tool, verdict.field)
+
+
+def _is_follow_up(tool: str | None, verdicts: list[Verdict]) -> bool:
+    """The model made a wanted call to another tool, and this one was not to come first."""
+    began = any(
+        other.call is not None and other.tool != tool and other.pattern != "unwanted_call"
+        for other in verdicts
+    )
+    return began and not any(tool in _forerunners(other.text) for other in verdicts)
+
+
+@lru_cache(maxsize=4096)
+def _forerunners(sentence: str) -> tuple[str, ...]:
+    """The tools whose call a sentence wants before another's."""
+    from harness.assertions.syntax.conditions import ComesFrom
+    from harness.assertions.syntax.forms import parse
+    from harness.assertions.syntax.nodes import Before, Fields, InOrder, InTurn, NotUnderstood
+
+    try:
+        assertion = parse(sentence)
+    except NotUnderstood:
+        return ()
+    match assertion.assertion if isinstance(assertion, InTurn) else assertion:
+        case Before(tools) | InOrder(tools):
+            return tools[:1]
+        case Fields(_, clauses):
+            return tuple(c.condition.tool for c in clauses if isinstance(c.condition, ComesFrom))
+    return ()
+
+
+def _trials(faults: list[Fault]) -> list[TrialResult]:
+    return list({id(fault.trial): fault.trial for fault in faults}.values())
+
+
+def _ids(summary: Summary, trials: list[TrialResult]) -> list[str]:
+    names = dict.fromkeys(trial.case for trial in trials)
+    return [filter_word(summary.cases[n].id if n in summary.cases else None, n) for n in names]
+
+
+def _group(
+    summary: Summary,
+    counts: dict[str, dict[str, Tally]],
+    prompts: Mapping[str, Prompt],
+    kind: _Kind,
+    faults: list[Fault],
+) -> FailureGroup:
+    trials = _trials(faults)
+    cases = list(dict.fromkeys(trial.case for trial in trials))
+    by_model = Counter(trial.model for trial in trials)
+    failing = [label for label in summary.models if label in by_model]
+    passes = sum(by_case[c].passed for by_case in counts.values() for c in cases if c in by_case)
+    # A path into the state or the reply is no name that a prompt would use.
+    subject = subject_of(kind.tool, kind.field) if kind.tool else None
+    searched = dict.fromkeys(prompts[label] for label in failing if label in prompts)
+    mentions, related = _search(list(searched), subject) if subject else ([], [])
+    wording: Wording = "names" if mentions else "related" if related else "none"
+    # A model that fails these cases in another way is no better choice.
+    clean = [
+        label
+        for label in summary.models
+        if all(counts[label].get(case, Tally()).status() == "pass" for case in cases)
+    ]
+    evidence = Evidence(
+        summary=summary,
+        subject=subject,
+        wording=wording if searched and subject else None,
+        failing=failing,
+        clean=clean,
+        is_constant=not passes,
+    )
+    cause, advice = STOPPED if kind.pattern == "stopped" else evidence.cause()
+    about = " ".join(filter(None, [kind.tool, kind.field, kind.assertion]))
+    return FailureGroup(
+        pattern=kind.pattern,
+        title=TITLES[kind.pattern] + (f": {about}" if about else ""),
+        tool=kind.tool,
+        field=kind.field,
+        count=len(trials),
+        by_model={label: by_model[label] for label in failing},
+        cases=cases,
+        ids=_ids(summary, trials),
+        examples=_examples(faults),
+        cause=cause,
+        advice=advice,
+        mentions=mentions,
+        related=related,
+    )
+
+
+def _search(prompts: list[Prompt], subject: str) -> tuple[list[Mention], list[Mention]]:
+    if mentions := [line for prompt in prompts for line in mentions_of(prompt, subject)]:
+        return mentions, []
+    return [], [line for prompt in prompts for line in related_to(prompt, subject)]
+
+
+def _examples(faults: list[Fault]) -> list[Example]:
+    """The first fault of each of the first few cases."""
+    firsts: dict[str, Fault] = {}
+    for fault in faults:
+        firsts.setdefault(fault.trial.case, fault)
+    return [
+        Example(
+            model=fault.trial.model,
+            case=fault.trial.case,
+            sample=fault.trial.sample,
+            assertion=fault.assertion,
+            evidence=fault.evidence,
+        )
+        for fault in list(firsts.values())[:_MOST_EXAMPLES]
+    ]
+
+
+def _error_groups(trials: list[TrialResult]) -> list[ErrorGroup]:
+    messages: dict[str, list[Fault]] = {}
+    for fault in errors_of(trials):
+        messages.setdefault(fault.message, []).append(fault)
+    groups = [
+        ErrorGroup(
+            message=message,
+            count=len(_trials(faults)),
+            models=list(dict.fromkeys(fault.trial.model for fault in faults)),
+            cases=list(dict.fromkeys(fault.trial.case for fault in faults)),
+        )
+        for message, faults in messages.items()
+    ]
+    return sorted(groups, key=lambda group: -group.count)

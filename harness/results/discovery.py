@@ -1,0 +1,200 @@
+"""Which trials a run should have, where they are, and which suite grades them."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.config.project import Project
+from harness.core.errors import HarnessError, did_you_mean
+from harness.core.files import relative_path, shown
+from harness.core.suite import Case, Suite
+from harness.core.text import listed, plural
+from harness.core.trace import Ending, Trace
+from harness.storage.layouts import LAYOUTS, TrialKey, counterparts, find_trials
+from harness.storage.manifest import Manifest
+from harness.storage.outputs import NEVER_RAN
+from harness.storage.workspace import Run, Workspace
+from harness.suites.finding import find_suite, suite_beside
+from harness.suites.loading import load_suite
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """A trial that should exist. Its folders are relative to the run; there should be one."""
+
+    label: str
+    case: Case
+    sample: int
+    folders: list[str]
+
+    def read(self, run: Run) -> Trace:
+        if len(self.folders) == 1:
+            return run.outputs(self.folders[0]).read()
+        reason = f"two folders hold this trial: {' and '.join(self.folders)}; remove one"
+        return Trace(ending=Ending(outcome="error", reason=reason) if self.folders else NEVER_RAN)
+
+
+class Inventory:
+    def __init__(self, runs: list[Run], manifest: Manifest | None, suite: Suite) -> None:
+        """More than one run means the shards of one; folders are then relative to the first."""
+        self.notes: list[str] = []
+        self._run = runs[0]
+        self._found: dict[TrialKey, list[str]] = {}
+        unmatched = []
+        for run in runs:
+            found = find_trials(run.folder, suite.cases, manifest)
+            base = "" if run is runs[0] else relative_path(run.folder, runs[0].folder) + "/"
+            for key, folders in found.trials.items():
+                self._found.setdefault(key, []).extend(base + folder for folder in folders)
+            unmatched += found.unmatched
+        if not self._found:
+            raise self._nothing_found(unmatched)
+        if unmatched:
+            self.notes.append(f"Not graded, as they match no case: {listed(unmatched)}.")
+
+        self._columns = manifest.columns if manifest else []
+        # A model with no trial of a case has lost one, unless none was ever planned.
+        self._at_least = [] if manifest and manifest.on_demand else [1]
+        labels = [*(column.label for column in self._columns), *(key[0] for key in self._found)]
+        self.labels = list(dict.fromkeys(labels))
+        # Samples by case. Without a manifest, nothing says how many there should be.
+        self._planned: dict[str, set[int]] = (
+            {} if manifest else {c.name: set() for c in suite.cases}
+        )
+        if manifest:
+            self._take_plan(manifest, suite)
+        names = self._planned.keys() | {name for _, name, _ in self._found}
+        self.cases = [case for case in suite.cases if case.name in names]
+        left_out = len(suite.cases) - len(self.cases)
+        # A snapshot holds only the cases that were run, so it cannot show that any are left out.
+        self.is_partial = left_out > 0 or bool(manifest and not manifest.is_whole)
+        if manifest and manifest.shard:
+            part, parts = manifest.shard
+            self.notes.append(f"This is shard {part} of {parts}; grade all their folders together.")
+        elif self.is_partial:
+            others = plural(left_out, "other case") if left_out else "the other cases"
+            self.notes.append(f"Partial run: {others} not run on this prompt.")
+
+    def _take_plan(self, manifest: Manifest, suite: Suite) -> None:
+        today = counterparts(manifest.suite.cases, suite.cases)
+        for case, sample in manifest.planned():
+            if case.name in today:
+                self._planned.setdefault(today[case.name].name, set()).add(sample)
+        changed = [
+            now.name
+            for case in manifest.suite.cases
+            if (now := today.get(case.name))
+            and (now.prompt, now.turns, now.files) != (case.prompt, case.turns, case.files)
+        ]
+        if manifest.digests and any(manifest.prompt_of(label) is None for label in self.labels):
+            self.notes.append("No system prompt was sent: the suite has no SKILL.md or `system`.")
+        if changed:
+            self.notes.append(f"The message has changed since the run in: {listed(changed)}.")
+
+    def choose(self, names: list[str]) -> list[str]:
+        """The labels that these names stand for: a label, its folder, or its model."""
+        chosen = []
+        for name in names:
+            same = [c.label for c in self._columns if name in (c.folder, c.model)]
+            if name not in self.labels and not same:
+                raise HarnessError(
+                    f"there are no trials of a model called {name}.",
+                    where=shown(self._run.folder),
+                    mend=did_you_mean(name, self.labels),
+                )
+            chosen += [name] if name in self.labels else same
+        return list(dict.fromkeys(chosen)) or self.labels
+
+    def slots(self, labels: list[str]) -> list[Slot]:
+        found: dict[tuple[str, str], set[int]] = {}
+        for label, name, sample in self._found:
+            found.setdefault((label, name), set()).add(sample)
+        in_manifest = {column.label for column in self._columns}
+        slots = []
+        for label in labels:
+            for case in self.cases:
+                planned = self._planned.get(case.name, set()) if label in in_manifest else set()
+                samples = sorted(planned | found.get((label, case.name), set()))
+                for sample in samples or self._at_least:
+                    folders = self._found.get((label, case.name, sample), [])
+                    slots.append(Slot(label, case, sample, folders))
+        return slots
+
+    def _nothing_found(self, unmatched: list[str]) -> HarnessError:
+        folder = self._run.folder
+        if inside := [shown(path) for path in sorted(folder.iterdir()) if Workspace(path).runs()]:
+            mend = f"Name one: {listed(inside)}."
+            return HarnessError("this is a folder of workspaces.", where=shown(folder), mend=mend)
+        strays = f" These folders match no case: {listed(unmatched)}." if unmatched else ""
+        return HarnessError(
+            f"there is nothing to grade.{strays}",
+            where=shown(folder),
+            mend="\n    ".join(["The layouts tried, each with or without run-N/:", *LAYOUTS]),
+        )
+
+
+@dataclass(frozen=True)
+class Origin:
+    suite: Suite
+    # A workspace may come from anyone, so Python runs only from the user's own project.
+    is_trusted: bool = True
+    note: str | None = None
+
+
+def origin_of(run: Run, manifest: Manifest | None, project: Project) -> Origin:
+    folder = run.folder.resolve()
+    workspace = folder.parent if folder.name.startswith("iteration-") else folder
+
+    def loaded(path: Path, note: str | None = None) -> Origin:
+        path = path.resolve()
+        is_own = path.is_relative_to(project.root) and not path.is_relative_to(workspace)
+        return Origin(load_suite(path), is_own, note)
+
+    if manifest:
+        if manifest.source and (source := folder / manifest.source).is_file():
+            return loaded(source)
+        note = "The run's suite is gone, so the snapshot in its manifest was used."
+        return Origin(manifest.suite, False, note if manifest.source else None)
+    if beside := suite_beside(workspace):
+        return loaded(beside)
+    try:
+        path = find_suite(None, project)
+    except HarnessError:
+        raise HarnessError(
+            "nothing says which cases these trials are of.",
+            where=shown(run.folder),
+            mend=f"Name the cases file: harness grade {shown(run.folder)} path/to/evals.json",
+        ) from None
+    return loaded(path, f"No cases file was named, so {shown(path)} was used.")
+
+
+def suite_named_after(run: Run) -> Suite | None:
+    """The suite of the skill that a `<skill>-workspace` folder stands beside, if it still loads."""
+    with suppress(HarnessError):
+        if path := suite_beside(run.folder.resolve().parent):
+            return load_suite(path)
+    return None
+
+
+def manifest_of(runs: list[Run]) -> Manifest | None:
+    """Shards are graded against the whole run's plan, so that a lost one shows as errors."""
+    first = runs[0].read_manifest()
+    if len(runs) == 1:
+        return first
+    shapes = []
+    for run in runs:
+        manifest = run.read_manifest()
+        if not first or not manifest or not manifest.shard:
+            raise HarnessError(
+                "this is not a shard, and only shards are graded together.",
+                where=shown(run.folder),
+                mend="Grade one run at a time, and set them side by side with `harness compare`.",
+            )
+        columns = [(column.label, column.info.id) for column in manifest.columns]
+        shapes.append((manifest.digests, manifest.samples, manifest.shard[1], columns))
+        if shapes[-1] != shapes[0]:
+            raise HarnessError(
+                f"this shard's suite or options differ from those of {shown(runs[0].folder)}.",
+                where=shown(run.folder),
+            )
+    return first and first.model_copy(update={"shard": None})

@@ -1,0 +1,222 @@
+"""Grade what is on disk. `run` and `grade` both end here."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from harness.assertions.grader import Grader
+from harness.config.settings import Settings
+from harness.core.errors import HarnessError
+from harness.core.model import Price
+from harness.core.results import CaseInfo, ColumnInfo, Summary, TrialResult, Verdict, trial_status
+from harness.core.suite import Case, Suite
+from harness.core.trace import Trace, Usage
+from harness.results.discovery import Inventory, Origin, Slot, manifest_of, origin_of
+from harness.results.graded_run import GradedRun
+from harness.results.summary import summarize
+from harness.scheduling.progress import Progress
+from harness.storage.judgements import Judgements
+from harness.storage.workspace import Run
+from harness.trial.trial import with_clock
+
+
+def grade_runs(
+    runs: list[Run],
+    settings: Settings,
+    suite: Suite | None = None,
+    progress: Progress | None = None,
+) -> GradedRun:
+    """Grade a run, or the shards of one. No model is called, unless there is a judge to ask."""
+    grading = Grading(runs, settings, suite)
+    if grading.may_ask_judge and grading.open_questions():
+        from harness.runner.judging import judge_now
+
+        judge_now(grading, progress)
+    return grading.finish()
+
+
+class Grading:
+    def __init__(self, runs: list[Run], settings: Settings, suite: Suite | None = None) -> None:
+        self.run = runs[0]
+        self.settings = settings
+        self._manifest = manifest_of(runs)
+        origin = Origin(suite) if suite else origin_of(self.run, self._manifest, settings.project)
+        self.suite = origin.suite
+        self._inventory = Inventory(runs, self._manifest, self.suite)
+        self._labels = self._inventory.choose(settings.models)
+        self._slots = self._inventory.slots(self._labels)
+        self._notes = [*filter(None, [origin.note]), *self._inventory.notes]
+        self.problems: list[str] = []
+
+        # Where no tools are declared, the logs tell which names are tools: read those first.
+        undeclared = [slot for slot in self._slots if self.suite.tools_for(slot.case) is None]
+        self._read_ahead = {id(slot): slot.read(self.run) for slot in undeclared}
+        self._grader = Grader(
+            self.suite,
+            logged_tools={call.tool for trace in self._read_ahead.values() for call in trace.calls},
+            run_python=origin.is_trusted,
+            judge_prose=settings.judge is not None,
+        )
+        self._rubrics = {case.name: self._grader.rubrics(case) for case in self._inventory.cases}
+        self.judgements = Judgements(self.run.folder)
+        named_judge = settings.judge or settings.project.judge
+        self.may_ask_judge = named_judge is not None
+        # With no judge named, the last one's stored verdicts still hold.
+        self.judge = named_judge or self.judgements.model or ""
+
+    def trace(self, slot: Slot) -> Trace:
+        trace = self._read_ahead.get(id(slot)) or slot.read(self.run)
+        prompt = self._manifest.prompt_of(slot.label) if self._manifest else self.suite.prompt
+        trace.prompt = prompt and with_clock(prompt, slot.case)
+        return trace
+
+    def open_questions(self) -> dict[str, tuple[Slot, str]]:
+        """The trials and sentences that the judge has not seen, by the key of their verdict."""
+        return {
+            key: (slot, sentence)
+            for slot in self._slots
+            if self._rubrics[slot.case.name]
+            for sentence, key in self._judge_keys(slot.case, self.trace(slot))
+            if key not in self.judgements.verdicts
+        }
+
+    def _judge_keys(self, case: Case, trace: Trace) -> Iterator[tuple[str, str]]:
+        if self._rubrics[case.name] and trace.ending.outcome != "error":
+            from harness.assertions.judge import judge_key
+
+            named = self.settings.project.models.get(self.judge)
+            judge = self.judge + (named.model_dump_json(exclude_defaults=True) if named else "")
+            for sentence in self._rubrics[case.name]:
+                yield sentence, judge_key(sentence, case, trace, judge)
+
+    def turn_to(self, slots: list[Slot]) -> None:
+        """Take up these trials in place of the earlier ones: for a run that grows."""
+        self._slots, self._read_ahead = slots, {}
+        self._rubrics |= {slot.case.name: self._grader.rubrics(slot.case) for slot in slots}
+
+    def grade(self) -> list[TrialResult]:
+        """Grade every trial, and save nothing."""
+        case_problems = self._collect_problems()
+        prices = {label: self._price(label) for label in {slot.label for slot in self._slots}}
+        stored = self.judgements.verdicts
+        trials = []
+        for slot in self._slots:
+            trace = self.trace(slot)
+            judged = {
+                s: stored[key] for s, key in self._judge_keys(slot.case, trace) if key in stored
+            }
+            problems = case_problems.get(slot.case.name, ())
+            trials.append(
+                grade_trial(self._grader, slot, trace, prices[slot.label], judged, problems)
+            )
+        return trials
+
+    def finish(self) -> GradedRun:
+        """Grade every trial, and save the summary."""
+        trials = self.grade()
+        chosen = whole = self._summarize(trials, self._labels)
+        if kept := self._other_models_results():
+            graded = {*self._labels, *(trial.model for trial in kept)}
+            labels = [label for label in self._inventory.labels if label in graded]
+            whole = self._summarize(
+                sorted(trials + kept, key=lambda t: labels.index(t.model)), labels
+            )
+        graded_run = GradedRun(self.run, whole, self._manifest, chosen, self.suite)
+        try:
+            self.run.write_summary(whole)
+        except OSError as error:
+            chosen.notes.append(f"The grades were not saved in the run's folder: {error.strerror}.")
+        return graded_run
+
+    def _collect_problems(self) -> dict[str, tuple[Verdict, ...]]:
+        """Note every problem. Those found in loading become error verdicts of their case."""
+        by_case: dict[str, tuple[Verdict, ...]] = {}
+        for problem in self.suite.problems:
+            if problem.case and problem.case not in self._rubrics:
+                continue
+            if problem.severity == "note":
+                self._notes.append(str(problem))
+                continue
+            self.problems.append(str(problem))
+            if problem.case:
+                verdict = Verdict(
+                    text="the case can be graded", status="error", evidence=problem.what
+                )
+                by_case[problem.case] = (*by_case.get(problem.case, ()), verdict)
+        for case in self._inventory.cases:
+            self.problems += map(str, self._grader.problems(case))
+        return by_case
+
+    def _price(self, label: str) -> Price | None:
+        """The project's own price wins over the one that was known at the time."""
+        columns = self._manifest.columns if self._manifest else []
+        column = next((column for column in columns if column.label == label), None)
+        named = self.settings.project.models.get(column.model if column else label)
+        return (named and named.price) or (column.price if column else None)
+
+    def _other_models_results(self) -> list[TrialResult]:
+        others = [label for label in self._inventory.labels if label not in self._labels]
+        earlier = None
+        with suppress(HarnessError):
+            earlier = self.run.read_summary() if others else None
+        if not earlier:
+            return []
+        kept = {(trial.model, trial.case, trial.sample): trial for trial in earlier.trials}
+        reason = "this case has not been graded for this model; grade it again"
+        return [
+            kept.get((slot.label, slot.case.name, slot.sample))
+            or TrialResult(
+                model=slot.label,
+                case=slot.case.name,
+                sample=slot.sample,
+                status="error",
+                reason=reason,
+            )
+            for slot in self._inventory.slots(
+                [label for label in others if label in earlier.totals]
+            )
+        ]
+
+    def _summarize(self, trials: list[TrialResult], labels: list[str]) -> Summary:
+        known = {c.label: c.info for c in self._manifest.columns} if self._manifest else {}
+        return summarize(
+            trials,
+            {c.name: CaseInfo(id=c.id, threshold=c.threshold) for c in self._inventory.cases},
+            {label: known.get(label) or ColumnInfo() for label in labels},
+            self.settings.report_k,
+            suite=self.suite.name,
+            partial=self._inventory.is_partial,
+            problems=list(dict.fromkeys(self.problems)),
+            notes=[*self._notes, *self._grader.notes],
+        )
+
+
+def grade_trial(
+    grader: Grader,
+    slot: Slot,
+    trace: Trace,
+    price: Price | None,
+    judged: Mapping[str, Verdict],
+    case_problems: tuple[Verdict, ...],
+) -> TrialResult:
+    ending = trace.ending
+    is_error = ending.outcome == "error"
+    verdicts = [] if is_error else [*grader.grade(slot.case, trace, judged), *case_problems]
+    replies = trace.replies
+    usages = [reply.usage for reply in replies]
+    # A transcript with no reply in it shows that nothing was paid for.
+    usage = Usage() if price and trace.messages and not replies else Usage.total(usages)
+    seconds = [reply.seconds for reply in replies if reply.seconds is not None]
+    return TrialResult(
+        model=slot.label,
+        case=slot.case.name,
+        sample=slot.sample,
+        status="fail" if ending.outcome == "failed" else trial_status(verdicts),
+        verdicts=verdicts,
+        reason=ending.reason or (None if verdicts else "the case has nothing to check"),
+        notes=[] if is_error else [f"A planted fault never fired: {f}" for f in trace.unfired],
+        invalid_calls=sum(call.invalid for call in trace.calls),
+        usage=usage,
+        seconds=round(sum(seconds), 4) if seconds else None,
+        cost_usd=sum(price.cost(part) for part in usages if part) if price and usage else None,
+        folder=slot.folders[0] if slot.folders else None,
+    )

@@ -1,0 +1,219 @@
+"""From graded trials to grading_summary.json, and from that to an exit code."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from math import fsum
+from statistics import median
+from typing import Any
+
+from harness.core.errors import HarnessError, did_you_mean
+from harness.core.results import (
+    AssertionResult,
+    CaseInfo,
+    CaseResult,
+    ColumnInfo,
+    Status,
+    Summary,
+    Totals,
+    TrialResult,
+    Verdict,
+)
+from harness.core.trace import Usage
+from harness.results.rates import Tally, by_model_and_case, pass_at_k, pass_hat_k, suite_interval
+
+# Scripts that read `models` see only assertions, so a trial that went wrong otherwise fails this.
+COMPLETED = "the trial ran to its end"
+_WORST_FIRST = {"fail": 0, "flaky": 1, "error": 2, "pass": 3}
+
+
+def summarize(
+    trials: list[TrialResult],
+    cases: dict[str, CaseInfo],
+    columns: dict[str, ColumnInfo],
+    report_k: Sequence[int] = (),
+    **details: Any,
+) -> Summary:
+    """`cases` and `columns` are in display order; `details` are Summary's other fields."""
+    grouped = by_model_and_case(trials)
+    ks = sorted({1, *report_k})
+    return Summary(
+        eval_names=list(cases),
+        models={
+            label: {
+                name: _case_result(grouped[label][name], case.threshold)
+                for name, case in cases.items()
+                if name in grouped[label]
+            }
+            for label in columns
+        },
+        trials=trials,
+        totals={label: _totals(grouped[label].values(), ks) for label in columns},
+        cases=cases,
+        columns=columns,
+        **details,
+    )
+
+
+def check_models(labels: Collection[str], known: Collection[str]) -> None:
+    for label in labels:
+        if label not in known:
+            mend = did_you_mean(label, known)
+            raise HarnessError(f"there are no results for {label}.", where="--models", mend=mend)
+
+
+def only_models(summary: Summary, labels: Collection[str]) -> Summary:
+    """With no labels, every model is kept."""
+    if not labels:
+        return summary
+    kept = {
+        field: {label: value for label, value in getattr(summary, field).items() if label in labels}
+        for field in ("models", "totals", "columns")
+    }
+    trials = [trial for trial in summary.trials if trial.model in labels]
+    return summary.model_copy(update=kept | {"trials": trials})
+
+
+def column_info(summary: Summary, label: str) -> ColumnInfo:
+    return summary.columns.get(label) or ColumnInfo()
+
+
+def worst_first(summary: Summary) -> list[str]:
+    """The cases, those that went worst first."""
+
+    def rank(name: str) -> list[int]:
+        statuses = [cases[name].status for cases in summary.models.values() if name in cases]
+        return sorted(_WORST_FIRST[status] for status in statuses) or [len(_WORST_FIRST)]
+
+    return sorted(summary.eval_names, key=rank)
+
+
+def not_passing(summary: Summary) -> list[str]:
+    """The cases that did not pass on some model, worst first."""
+    results = (pair for cases in summary.models.values() for pair in cases.items())
+    names = {name for name, case in results if case.status != "pass"}
+    return [name for name in worst_first(summary) if name in names]
+
+
+def clears(summary: Summary, label: str, min_pass_rate: float | None = None) -> bool:
+    """Whether a model meets the bar or, without one, every case's threshold."""
+    totals = summary.totals[label]
+    if totals.errors or totals.pass_rate is None:
+        return False
+    if min_pass_rate is not None:
+        return totals.pass_rate >= min_pass_rate
+    return all(case.status == "pass" for case in summary.models[label].values())
+
+
+def exit_code(summary: Summary, min_pass_rate: float | None = None) -> int:
+    if summary.problems or not summary.trials:
+        return 2
+    if any(totals.errors for totals in summary.totals.values()):
+        return 3
+    # A shard may hold no trial of some model.
+    tried = [label for label, cases in summary.models.items() if cases]
+    return 0 if all(clears(summary, label, min_pass_rate) for label in tried) else 1
+
+
+def unexplained(trial: TrialResult) -> str | None:
+    """Why a trial did not pass, where that is more than its verdicts say."""
+    if trial.status == "pass":
+        return None
+    if trial.reason or any(verdict.status == trial.status for verdict in trial.verdicts):
+        return trial.reason
+    return "no reason was recorded" if trial.status == "fail" else "nothing was checked"
+
+
+def _case_result(samples: list[TrialResult], threshold: float) -> CaseResult:
+    status = Tally.of(samples).status(threshold)
+    assertions = [_assertion(verdicts, len(samples)) for verdicts in _by_assertion(samples)]
+    reasons = [reason for trial in samples if (reason := unexplained(trial))]
+    if reasons:
+        assertions.append(AssertionResult(text=COMPLETED, passed=False, evidence=reasons[0]))
+    statuses = [verdict.status for trial in samples for verdict in trial.verdicts]
+    passed, total = statuses.count("pass"), len(statuses) + len(reasons)
+    rate = None if status == "error" or not total else passed / total
+    return CaseResult(
+        passed=passed, total=total, pass_rate=rate, assertions=assertions, status=status
+    )
+
+
+def _by_assertion(samples: list[TrialResult]) -> list[list[Verdict]]:
+    """A sentence that a case lists twice is two assertions."""
+    grouped: dict[tuple[str, int], list[Verdict]] = {}
+    for trial in samples:
+        seen: dict[str, int] = {}
+        for verdict in trial.verdicts:
+            copy = seen[verdict.text] = seen.get(verdict.text, 0) + 1
+            grouped.setdefault((verdict.text, copy), []).append(verdict)
+    return list(grouped.values())
+
+
+def _assertion(verdicts: list[Verdict], samples: int) -> AssertionResult:
+    text = verdicts[0].text
+    for verdict in verdicts:
+        if verdict.status != "pass":
+            return AssertionResult(text=text, passed=False, evidence=verdict.evidence)
+    if unchecked := samples - len(verdicts):
+        evidence = f"not checked in {unchecked} of {samples} samples"
+        return AssertionResult(text=text, passed=False, evidence=evidence)
+    return AssertionResult(text=text, passed=True, evidence=verdicts[0].evidence)
+
+
+def _totals(cases: Collection[list[TrialResult]], ks: list[int]) -> Totals:
+    by_case = [Tally.of(samples) for samples in cases]
+    whole = Tally.total(by_case)
+    trials = [trial for samples in cases for trial in samples]
+    ran = [trial for trial in trials if not _never_ran(trial)]
+    costs = [trial.cost_usd for trial in ran if trial.cost_usd is not None]
+    waits = [t.seconds for t in trials if t.seconds is not None and t.status != "error"]
+    return Totals(
+        passed=whole.passed,
+        failed=whole.failed,
+        errors=whole.errors,
+        pass_rate=whole.rate,
+        interval=suite_interval(by_case),
+        pass_at_k={str(k): pass_at_k(by_case, k) for k in ks},
+        pass_hat_k={str(k): pass_hat_k(by_case, k) for k in ks},
+        cost_usd=fsum(costs) if costs and len(costs) == len(ran) else None,
+        invalid_calls=sum(trial.invalid_calls for trial in trials),
+        usage=Usage.total([trial.usage for trial in ran]),
+        median_seconds=median(waits) if waits else None,
+    )
+
+
+def _never_ran(trial: TrialResult) -> bool:
+    return trial.status == "error" and not (trial.folder or trial.usage or trial.cost_usd)
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    trial: TrialResult
+    evidence: str
+    # None where the trial itself went wrong: a refusal, the step limit, an API fault.
+    verdict: Verdict | None = None
+
+    @property
+    def assertion(self) -> str | None:
+        return self.verdict.text if self.verdict else None
+
+    @property
+    def message(self) -> str:
+        return f"{self.verdict.text}: {self.evidence}" if self.verdict else self.evidence
+
+
+def failures_of(trials: Iterable[TrialResult]) -> Iterator[Fault]:
+    return _faults((trial for trial in trials if trial.status == "fail"), "fail")
+
+
+def errors_of(trials: Iterable[TrialResult]) -> Iterator[Fault]:
+    """A failed trial may hold errors too: assertions that could not be checked."""
+    return _faults((trial for trial in trials if trial.status != "pass"), "error")
+
+
+def _faults(trials: Iterable[TrialResult], status: Status) -> Iterator[Fault]:
+    for trial in trials:
+        if trial.status == status and (reason := unexplained(trial)):
+            yield Fault(trial, reason)
+        for verdict in trial.verdicts:
+            if verdict.status == status:
+                yield Fault(trial, verdict.evidence, verdict)

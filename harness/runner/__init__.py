@@ -1,0 +1,1 @@
+"""Plan, run and resume the trials of a suite."""

@@ -1,0 +1,1 @@
+"""Trials that another agent plays: `prepare`, `call` and `serve`."""

@@ -1,0 +1,88 @@
+"""Trials in which another agent is the model, and sends us its calls one at a time."""
+
+from pathlib import Path
+from typing import Any
+
+from harness.core.errors import HarnessError, MockError, did_you_mean
+from harness.core.files import shown
+from harness.core.suite import Case, Suite
+from harness.core.trace import Ending, ToolCall
+from harness.documents.limits import check_depth
+from harness.mocking.rule_environment import Mocks
+from harness.storage.outputs import Outputs
+from harness.storage.workspace import Run
+
+# From outputs up to its run: run-N, the case and the model may lie between.
+_RUN_DEPTH = 4
+
+
+class InlineTrial:
+    def __init__(self, folder: Path, suite: Path | None = None, case: str | None = None) -> None:
+        """Without `suite` and `case`, the folder's place says which they are."""
+        self.suite, self.case = _locate(folder.resolve(), suite, case)
+        self._outputs = Outputs(folder)
+        self._outputs.create()
+        self.mocks = Mocks(self.suite, self.case, self._outputs.read_memory())
+
+    async def answer(self, tool: str, params: Any, turn: int | None = None) -> ToolCall:
+        """Answer and log one call. Other processes may be doing so in the same folder."""
+        check_depth(params, f"the parameters of {tool}")
+        with self._outputs.lock():
+            if (saved := self._outputs.read_memory()) and saved != self.mocks.memory:
+                self.mocks = Mocks(self.suite, self.case, saved)
+            try:
+                call = await self.mocks.answer(tool, params, turn=turn)
+            except MockError as error:
+                self._outputs.record(Ending(outcome="error", reason=str(error)))
+                raise HarnessError(f"{error}. This trial will be graded as an error.") from None
+            self._outputs.log_calls(call)
+            self._outputs.save_memory(self.mocks.memory)
+        return call
+
+
+def _locate(folder: Path, suite_path: Path | None, case_name: str | None) -> tuple[Suite, Case]:
+    above = folder.parents[:_RUN_DEPTH]
+    runs = ((run, run.read_manifest()) for run in map(Run, above))
+    run, manifest = next(((run, found) for run, found in runs if found), (None, None))
+    if run and manifest and not suite_path and not case_name:
+        # The snapshot is quicker to read than the suite, and no edit changes it in mid-run.
+        suite = manifest.suite
+        suite.path = (run.folder / manifest.source).resolve() if manifest.source else None
+        names = {path.name for path in above}
+        for case in suite.cases:
+            if manifest.case_folders[case.name] in names:
+                return suite, case
+    return _locate_in_suite(folder, suite_path, case_name)
+
+
+def _locate_in_suite(folder: Path, path: Path | None, case_name: str | None) -> tuple[Suite, Case]:
+    from harness.config.project import find_project
+    from harness.storage.layouts import CaseFolders
+    from harness.suites.finding import find_suite, suite_beside
+    from harness.suites.loading import load_suite
+
+    path = path or next(filter(None, map(suite_beside, folder.parents)), None)
+    suite = load_suite(find_suite(path, find_project()))
+    if case_name:
+        return suite, find_case(suite, case_name)
+    folders = CaseFolders(suite.cases, None)
+    for parent in folder.parents[:_RUN_DEPTH]:
+        if parent.name.startswith("eval-"):
+            if case := folders.match(parent.name):
+                return suite, case
+            raise HarnessError(
+                f"{parent.name} matches no case of {suite.name}.",
+                where=shown(folder),
+                mend="Name the case with --case, or the suite with --suite.",
+            )
+    # A folder of no case gets the suite's own tools, state and clock.
+    first = suite.cases[0]
+    return suite, Case(id="", name="", prompt="", now=first.now, timezone=first.timezone)
+
+
+def find_case(suite: Suite, name_or_id: str | int) -> Case:
+    by_name = {str(case.id): case for case in suite.cases} | {c.name: c for c in suite.cases}
+    if str(name_or_id) not in by_name:
+        mend = did_you_mean(str(name_or_id), (case.name for case in suite.cases))
+        raise HarnessError(f"there is no case {name_or_id}.", where=suite.name, mend=mend)
+    return by_name[str(name_or_id)]

@@ -1,0 +1,147 @@
+"""Decide what a run will do, and refuse a bad one before anything is spent."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from harness.assertions.grader import Grader
+from harness.config.settings import DEFAULT_MODELS, Settings
+from harness.core.errors import HarnessError, NothingFailedError
+from harness.core.files import shown
+from harness.core.suite import Case, Problem, Suite
+from harness.core.text import plural
+from harness.storage.manifest import Column
+from harness.storage.workspace import Workspace
+from harness.suites.checking import check_suite
+from harness.suites.finding import select_cases
+from harness.suites.prompts import read_prompt
+from harness.trial.simulated_user import user_model_name
+
+MAX_PROBLEMS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    # With only the cases that are to be run.
+    suite: Suite
+    columns: list[Column]
+    # With all of its cases, which its scripts may name.
+    whole_suite: Suite
+    # The judge and the simulated users.
+    helpers: list[str]
+
+    @property
+    def left_out(self) -> int:
+        return len(self.whole_suite.cases) - len(self.suite.cases)
+
+    @property
+    def own_prompts(self) -> list[str]:
+        return [column.prompt for column in self.columns if column.prompt is not None]
+
+    @property
+    def model_names(self) -> list[str]:
+        return list(dict.fromkeys([*(column.model for column in self.columns), *self.helpers]))
+
+
+def plan_run(suite: Suite, settings: Settings) -> Plan:
+    cases = select_cases(suite, settings.filter)
+    models = settings.models
+    if settings.shard and settings.shard[1] > (trials := len(cases) * settings.samples):
+        raise HarnessError(
+            f"{plural(trials, 'trial')} cannot fill {settings.shard[1]} shards.",
+            where="--shard",
+            mend=f"Use at most {trials}.",
+        )
+    if settings.failed:
+        cases, failing_models = _last_failures(suite, cases, settings)
+        models = models or failing_models
+    return plan_cases(suite, cases, _columns(models or default_models(suite), settings), settings)
+
+
+def default_models(suite: Suite) -> list[str]:
+    return [suite.default_model] if suite.default_model else list(DEFAULT_MODELS)
+
+
+def plan_cases(suite: Suite, cases: list[Case], columns: list[Column], settings: Settings) -> Plan:
+    names = {case.name for case in cases}
+    problems = [problem for problem in suite.problems if not problem.case or problem.case in names]
+    chosen = suite.model_copy(update={"cases": cases, "problems": problems})
+    refuse_problems(check_suite(chosen, judge_prose=settings.judge is not None))
+    return Plan(chosen, columns, suite, _helpers(chosen, settings))
+
+
+def refuse_problems(found: list[Problem]) -> None:
+    if problems := [problem for problem in found if problem.severity == "error"]:
+        listed = "\n".join(map(str, problems[:MAX_PROBLEMS_SHOWN]))
+        more = len(problems) - MAX_PROBLEMS_SHOWN
+        raise HarnessError(
+            f"nothing was run: the suite has {plural(len(problems), 'problem')}.\n{listed}"
+            + (f"\n… and {more:,} more, which `harness check` lists." if more > 0 else "")
+        )
+
+
+def _columns(models: list[str], settings: Settings) -> list[Column]:
+    if not settings.prompts:
+        return [Column(label=model, model=model) for model in models]
+    stems = Counter(path.stem for path in settings.prompts)
+    # Two versions of a skill are both called SKILL.md; their folders tell them apart.
+    names = [
+        path.stem if stems[path.stem] == 1 else f"{path.resolve().parent.name}/{path.stem}"
+        for path in settings.prompts
+    ]
+    if len(set(names)) < len(names):
+        raise HarnessError("two prompts have the same name.", where="--prompt", mend="Rename one.")
+    texts = [read_prompt(path).text for path in settings.prompts]
+    return [
+        Column(label=f"{model}@{name}" if len(names) > 1 else model, model=model, prompt=text)
+        for model in models
+        for name, text in zip(names, texts, strict=True)
+    ]
+
+
+def _helpers(suite: Suite, settings: Settings) -> list[str]:
+    judge = settings.judge or settings.project.judge
+    grader = Grader(suite, run_python=False, judge_prose=settings.judge is not None)
+    helpers = []
+    for case in suite.cases:
+        needs = [
+            (case.user, user_model_name(case, settings), "a simulated user", "user_model"),
+            (grader.rubrics(case), judge, "a `judge:` sentence", "judge"),
+        ]
+        for is_needed, model, what, option in needs:
+            if is_needed and not model:
+                raise HarnessError(
+                    f"case {case.name} has {what}, and no model is named for it.",
+                    where=suite.path and shown(suite.path),
+                    mend=f"Add --{option.replace('_', '-')} MODEL, or {option} to [tool.harness].",
+                )
+            if is_needed and model:
+                helpers.append(model)
+    return list(dict.fromkeys(helpers))
+
+
+def _last_failures(
+    suite: Suite, cases: list[Case], settings: Settings
+) -> tuple[list[Case], list[str]]:
+    """The cases that did not pass in the newest graded run, and the models that they were on."""
+    workspace = Workspace.of(suite, settings)
+    for run in reversed(workspace.runs()):
+        summary, manifest = run.read_summary(), run.read_manifest()
+        model_of = {column.label: column.model for column in manifest.columns} if manifest else {}
+        results = [
+            (model_of.get(label, label), name, result.status)
+            for label, by_case in (summary.models if summary else {}).items()
+            for name, result in by_case.items()
+            if not settings.models or model_of.get(label, label) in settings.models
+        ]
+        if not results:
+            continue
+        names = {name for _, name, status in results if status != "pass"}
+        failing = [case for case in cases if case.name in names]
+        if not failing:
+            raise NothingFailedError(f"Nothing failed in {shown(run.folder)}, so nothing was run.")
+        return failing, list(dict.fromkeys(m for m, _, status in results if status != "pass"))
+    raise HarnessError(
+        "there is no graded run of these models to take failures from.",
+        where=shown(workspace.folder),
+        mend="Run once without --failed.",
+    )

@@ -1,1 +1,0 @@
-"""Conversations, their schedule, and the grading of a run."""

@@ -1,0 +1,1 @@
+"""What `harness init` writes, and the hook that it sets up."""

@@ -1,0 +1,112 @@
+"""Add the skills, the subagent and the hook to a project. Nothing of the person's is replaced."""
+
+import os
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, TypeVar
+
+from harness.core.errors import HarnessError
+from harness.core.files import encode, shown, to_json, write_whole
+from harness.documents.locations import Source, Spot, brief
+from harness.documents.reading import read_document
+
+SETTINGS = ".claude/settings.json"
+TEMPLATES = {
+    ".claude/skills/evaluate-prompt/SKILL.md": "evaluate-prompt.md",
+    ".claude/skills/optimize-prompt/SKILL.md": "optimize-prompt.md",
+    ".claude/agents/eval-diagnoser.md": "eval-diagnoser.md",
+}
+
+_COMMAND = "harness hook"
+_HOOK = {
+    "matcher": "Edit|Write",
+    "hooks": [{"type": "command", "command": _COMMAND, "timeout": 60}],
+}
+# An ask rule beats any allow rule, so "don't ask again" for `optimize` never covers these flags.
+_ASK = ["Bash(*harness optimize*--apply*)", "Bash(*harness optimize*--commit*)"]
+
+Holder = TypeVar("Holder", dict[str, Any], list[Any])
+
+
+@dataclass(slots=True)
+class Installation:
+    folder: Path
+    # The text of each file that is missing.
+    files: dict[str, str] = field(default_factory=dict)
+    # Files of the same name as ours, with another text.
+    kept: list[str] = field(default_factory=list)
+    # The whole of the new settings, and what is new in them. Empty where nothing is.
+    settings: dict[str, Any] = field(default_factory=dict)
+    additions: list[str] = field(default_factory=list)
+
+    def write(self) -> None:
+        for name, text in self.files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with open(self.folder / name, "xb") as file:
+                file.write(encode(text))
+        if self.settings:
+            # A link stays a link, and a private file private.
+            path = (self.folder / SETTINGS).resolve()
+            mode = path.stat().st_mode if path.exists() else None
+            write_whole(path, to_json(self.settings, indent=2) + "\n")
+            if mode is not None:
+                path.chmod(mode)
+
+
+def plan_installation(folder: Path) -> Installation:
+    """What is missing. It raises for whatever would stop the writing halfway."""
+    installation = Installation(folder)
+    for name, source in TEMPLATES.items():
+        path = folder / name
+        text = (files("harness.scaffold") / "templates" / source).read_text("utf-8")
+        if not os.path.lexists(path):
+            _refuse_files_above(path)
+            installation.files[name] = text
+        elif not path.is_file() or path.read_text("utf-8", "replace") != text:
+            installation.kept.append(name)
+    path = folder / SETTINGS
+    settings = read_document(path) if os.path.lexists(path) else {}
+    installation.additions = _add_to(settings, Spot(Source(path)))
+    if installation.additions:
+        installation.settings = settings
+    return installation
+
+
+def _refuse_files_above(path: Path) -> None:
+    for parent in path.parents:
+        if os.path.lexists(parent) and not parent.is_dir():
+            raise HarnessError(
+                "this is not a folder, so nothing was written.",
+                where=shown(parent),
+                mend="Move it away, and run the command again.",
+            )
+
+
+def _add_to(settings: Any, spot: Spot) -> list[str]:
+    _expect(settings, {}, spot)
+    additions = []
+    hooks = _list_at(settings, "hooks", "PostToolUse", spot)
+    # The person may have made it `uv run harness hook`.
+    if _COMMAND not in to_json(hooks):
+        hooks.append(_HOOK)
+        additions.append("the hook")
+    asked = _list_at(settings, "permissions", "ask", spot)
+    if missing := [rule for rule in _ASK if rule not in asked]:
+        asked += missing
+        additions.append("asking before --apply and --commit")
+    return additions
+
+
+def _list_at(settings: dict[str, Any], section: str, key: str, spot: Spot) -> list[Any]:
+    holder: dict[str, Any] = _expect(settings.setdefault(section, {}), {}, spot.at(section))
+    return _expect(holder.setdefault(key, []), [], spot.at(section, key))
+
+
+def _expect(value: Any, like: Holder, spot: Spot) -> Holder:
+    if not isinstance(value, type(like)):
+        raise spot.error(
+            f"expected {'a list' if like == [] else 'an object'}, not {brief(value)}.",
+            "Mend it, and run the command again. Nothing was written.",
+        )
+    return value

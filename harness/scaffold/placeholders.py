@@ -1,0 +1,145 @@
+"""Starter cases and scripts, made up from a person's own tools and prompt."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from harness.core.errors import HarnessError, MockError
+from harness.core.files import relative_path, shown, to_json
+from harness.core.suite import Tool
+from harness.documents.yaml_data import dump_yaml
+from harness.jsondata.schema import call_fault, schema_fault
+from harness.mocking.fake_data import invent
+from harness.suites.context import Reading
+from harness.suites.file_format import TOOL_NAME
+from harness.suites.prompts import SKILL_FILE, allows, read_prompt
+from harness.suites.tools import ToolReader
+from harness.templates.render import templates_in
+
+MOST_CASES = 5
+_NOW = "2026-03-27T09:00:00Z"
+_NO_TOOL = "no-tool-needed"
+_PROMPT = """Placeholder: replace this text with your own system prompt.
+
+You are a helpful assistant. Use a tool when the request needs one, and otherwise just answer.
+"""
+
+
+def placeholder_files(folder: Path, tools_file: Path | None, prompt: Path | None) -> dict[str, str]:
+    """Each file's text, by its path in `folder`. The person's files are named, never copied."""
+    evals = folder / "evals"
+    files = {} if prompt else {SKILL_FILE: _PROMPT}
+    suite: dict[str, Any] = {"skill_name": folder.name}
+    allowed = read_prompt(prompt).tools if prompt else None
+    if prompt and prompt.resolve() != folder / SKILL_FILE:
+        suite["system"] = relative_path(prompt.resolve(), evals)
+    if tools_file:
+        tools = _own_tools(tools_file, allowed)
+        suite["tools"] = relative_path(tools_file.resolve(), evals)
+    else:
+        tools = _stand_in_tools(allowed)
+        suite["tools"] = "../mocks/tools.yaml"
+        files["mocks/tools.yaml"] = _yaml(
+            "Placeholders: give each tool its real description and input_schema.",
+            [tool.model_dump(include={"name", "description", "input_schema"}) for tool in tools],
+        )
+
+    calls = _example_calls(tools)
+    cases = [_case(tool, params) for tool, params in calls.items()]
+    greeting = "Placeholder: write a request that needs no tool. For now, just say hello."
+    cases.append({"name": _NO_TOOL, "prompt": greeting, "expectations": ["no tools called"]})
+    suite |= {"now": _NOW, "evals": [{"id": n} | case for n, case in enumerate(cases, 1)]}
+    careful = {
+        _case_name(tool): [{"call": tool, "params": params}, {"reply": "Done."}]
+        for tool, params in calls.items()
+    }
+    return files | {
+        "evals/evals.json": to_json(suite, indent=2) + "\n",
+        "evals/scripts/careful.yaml": _yaml(
+            "Placeholders that `--models scripted:careful` plays. No model is called.",
+            careful | {"*": [{"reply": "Hello."}]},
+        ),
+        "evals/scripts/hasty.yaml": _yaml(
+            "`--models scripted:hasty` calls nothing, to show what failures look like.",
+            {"*": [{"reply": "Done."}]},
+        ),
+    }
+
+
+def _own_tools(path: Path, allowed: list[str] | None) -> list[Tool]:
+    if not path.is_file():
+        raise HarnessError("there is no such file.", where=shown(path))
+    declared = ToolReader(Reading(path.parent.resolve())).read_file(path.resolve())
+    if not declared:
+        raise HarnessError("it holds no tools.", where=shown(path), mend="Give a list of tools.")
+    for tool in declared:
+        if fault := schema_fault(tool.input_schema):
+            what = f"the schema of {tool.name} is not a valid JSON Schema: {fault}."
+            raise HarnessError(what, where=shown(path))
+    if allowed is None:
+        return declared
+    tools = [tool for tool in declared if any(allows(entry, tool.name) for entry in allowed)]
+    if not tools:
+        raise HarnessError(
+            "the agent file allows none of these tools.",
+            where=shown(path),
+            mend="Add them to its tools line.",
+        )
+    return tools
+
+
+def _stand_in_tools(allowed: list[str] | None) -> list[Tool]:
+    """One for each tool that an agent file names; else a single example."""
+    spelled = (name.replace("*", "example_tool") for name in allowed or ())
+    names = [name for name in spelled if re.fullmatch(TOOL_NAME, name)]
+    request = {"type": "string", "description": "What the tool should do."}
+    return [
+        Tool(
+            name=name,
+            description="Placeholder: say what this tool does.",
+            input_schema={"type": "object", "properties": {"request": request}},
+        )
+        for name in (["example_tool"] if allowed is None else dict.fromkeys(names))
+    ]
+
+
+def _example_calls(tools: list[Tool]) -> dict[str, dict[str, Any]]:
+    """Valid arguments for the first few tools. One whose schema defeats us gets no case."""
+    calls: dict[str, dict[str, Any]] = {}
+    for tool in tools:
+        try:
+            now = datetime.fromisoformat(_NOW)
+            params = invent(tool.input_schema, tool.name, {}, now, lambda noun: f"{noun}-001")
+            required = tool.input_schema.get("required", ())
+            choices = [{name: params[name] for name in params if name in required}, params]
+            valid = [choice for choice in choices if not call_fault(tools, tool.name, choice)]
+        except MockError:
+            continue
+        if valid and not any(templates_in(valid[0])):
+            calls[tool.name] = valid[0]
+        if len(calls) == MOST_CASES:
+            break
+    return calls
+
+
+def _case_name(tool: str) -> str:
+    return f"calls-{tool}"
+
+
+def _case(tool: str, params: dict[str, Any]) -> dict[str, Any]:
+    fields = [name for name in params if name.isidentifier() and params[name] not in (None, "")]
+    arguments = f" with {to_json(params)}" if params else ""
+    return {
+        "name": _case_name(tool),
+        "prompt": f"Placeholder: write a real request. For now, call {tool}{arguments}.",
+        "expectations": [
+            f"`{tool}` was called",
+            *(f"`{tool}` `{name}` present" for name in fields),
+            "all calls are valid",
+        ],
+    }
+
+
+def _yaml(comment: str, value: Any) -> str:
+    return f"# {comment}\n" + dump_yaml(value)

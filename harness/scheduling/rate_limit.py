@@ -1,0 +1,181 @@
+"""How many requests one model may have open, and how soon the next may go."""
+
+import asyncio
+import heapq
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+
+from harness.core.model import RateLimits
+from harness.core.trace import Usage
+from harness.scheduling.token_bucket import Bucket, Charge, amounts
+
+# Refusals come back far sooner than replies, so at first the window opens by the clock.
+FIRST_WINDOW = 4
+RAMP_SECONDS = 0.02
+RAMP_FACTOR = 1.25
+# After a refusal it grows with each reply, ever faster: by one in 100 replies, by 50 in 300.
+FIRST_GROWTH = 0.003
+GROWTH_FACTOR = 1.02
+# A 529 now and then is the server's own affair. So many among so many requests are ours.
+OVERLOADS, OVERLOADS_AMONG = 5, 10
+GENTLE_NARROWINGS = 4
+LONG_WAIT_SECONDS = 3
+
+
+@dataclass(slots=True)
+class Ticket:
+    """Leave to send one request."""
+
+    number: int
+    sent: float
+    charges: dict[str, Charge]
+
+
+class Pacer:
+    def __init__(self, ceiling: int, on_long_wait: Callable[[str, int], None]) -> None:
+        """`on_long_wait` is told which limit binds, and how many requests wait for it."""
+        # Until one request has succeeded they go singly, so a bad key costs one request.
+        self.is_proven = False
+        self.open = 0
+        self._ceiling = ceiling
+        self._on_long_wait = on_long_wait
+        self._window: float = min(FIRST_WINDOW, ceiling)
+        # None while the window opens by the clock.
+        self._growth: float | None = None
+        self._next_ramp = self._paused_until = self._narrowed = 0.0
+        # How often the window was narrowed of late.
+        self._narrowings = 0.0
+        self._overloads: deque[int] = deque(maxlen=OVERLOADS)
+        self._buckets: dict[str, Bucket] = {}
+        self._last_limits: RateLimits = {}
+        self._queue: list[tuple[int, int, asyncio.Future[Ticket]]] = []
+        self._arrivals, self._numbers = count(), count()
+        self._timer: asyncio.TimerHandle | None = None
+
+    async def enter(self, depth: int) -> Ticket:
+        """Deeper conversations go first, so that trials finish while their cache is warm."""
+        turn: asyncio.Future[Ticket] = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._queue, (-depth, next(self._arrivals), turn))
+        self._admit()
+        try:
+            return await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():
+                self.leave(turn.result())
+            raise
+
+    def leave(self, ticket: Ticket) -> None:
+        if ticket.charges:
+            self._settle(ticket, {}, {})
+        self.open -= 1
+        self._admit()
+
+    def succeeded(self, ticket: Ticket, usage: Usage | None, limits: RateLimits) -> None:
+        self.is_proven = True
+        if self._growth and self._queue and self.open >= int(self._window):
+            self._window = min(self._window + self._growth, self._ceiling)
+            self._narrowings *= 0.98
+            self._growth = min(self._growth * GROWTH_FACTOR, 1)
+        if limits:
+            self._settle(ticket, amounts(usage), limits)
+
+    def refused(self, ticket: Ticket, limits: RateLimits, is_overload: bool) -> bool:
+        """Whether a rate limit explains it. If none does, too many requests were open."""
+        self._settle(ticket, {}, limits)
+        if is_overload:
+            self._overloads.append(ticket.number)
+            span = max(self._overloads) - min(self._overloads)
+            if len(self._overloads) < OVERLOADS or span >= OVERLOADS_AMONG:
+                return False
+        elif any(b.explains_refusal(limits[n]) for n, b in self._buckets.items() if n in limits):
+            return True
+        self._narrow(ticket)
+        return False
+
+    def pause(self, seconds: float) -> None:
+        """Send nothing for so long."""
+        self._paused_until = max(self._paused_until, now() + seconds)
+
+    def open_wide(self) -> None:
+        """Wait for nothing any more, so that everyone finds that the model has stopped."""
+        self._paused_until = 0
+        self._buckets.clear()
+        self._admit()
+
+    def _narrow(self, ticket: Ticket) -> None:
+        self._window = max(min(self._window, self.open - 1), 1)
+        if ticket.sent >= self._narrowed:
+            self._narrowed = now()
+            self._narrowings += 1
+            # Where one fewer at a time does not help, the limit is a rate that no header gives.
+            if self._narrowings > GENTLE_NARROWINGS:
+                self._window = max(self._window * 2 // 3, 1)
+        # A request that is refused on its own says nothing of how many the server can take.
+        self._growth = FIRST_GROWTH if self.open > 1 else None
+
+    def _settle(self, ticket: Ticket, used: dict[str, int], limits: RateLimits) -> None:
+        time = now()
+        # A response with no headers leaves an earlier one's in place.
+        fresh = {} if limits is self._last_limits else limits
+        self._last_limits = fresh or self._last_limits
+        for name, charge in ticket.charges.items():
+            if bucket := self._buckets.get(name):
+                bucket.refill(time)
+                bucket.settle(charge, used.get(name, 0))
+                if name in fresh:
+                    bucket.mend(fresh[name], charge, self.open, time - ticket.sent)
+        ticket.charges = {}
+        for name in fresh.keys() - self._buckets.keys():
+            left, cost = fresh[name].remaining, used.get(name, 1)
+            self._buckets[name] = Bucket(name, fresh[name].limit, left, left + cost, cost, time)
+
+    def _admit(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        while self._queue:
+            if self._queue[0][2].cancelled():
+                heapq.heappop(self._queue)
+                continue
+            time = now()
+            wait = self._wait_for_window(time)
+            if wait is None:
+                return
+            if (wait := max(wait, self._paused_until - time, self._wait_for_limits(time))) > 1e-4:
+                self._timer = asyncio.get_running_loop().call_later(wait, self._admit)
+                return
+            self.open += 1
+            charges = {name: bucket.charge(self.open) for name, bucket in self._buckets.items()}
+            heapq.heappop(self._queue)[2].set_result(Ticket(next(self._numbers), time, charges))
+
+    def _wait_for_window(self, time: float) -> float | None:
+        """None where an open request must end first."""
+        if self.open < (int(self._window) if self.is_proven else 1):
+            return 0
+        if not self.is_proven or self._growth or self._window >= self._ceiling:
+            return None
+        if time < self._next_ramp - 1e-4:
+            return self._next_ramp - time
+        self._window = min(max(self._window * RAMP_FACTOR, self.open + 1), self._ceiling)
+        self._next_ramp = time + RAMP_SECONDS
+        return 0
+
+    def _wait_for_limits(self, time: float) -> float:
+        wait = 0.0
+        for bucket in self._buckets.values():
+            bucket.refill(time)
+            if bucket.level > bucket.size / 2 + 2 * bucket.cost:
+                continue
+            if (own := bucket.wait(self.open)) > wait:
+                wait, tightest = own, bucket
+        if wait and tightest.wait(self.open, len(self._queue)) > LONG_WAIT_SECONDS:
+            limit = f"{tightest.limit:,} {tightest.name.replace('_', ' ')}"
+            limit += "" if tightest.is_quick else " a minute"
+            self._on_long_wait(limit, len(self._queue))
+        return wait
+
+
+def now() -> float:
+    return asyncio.get_running_loop().time()

@@ -1,0 +1,208 @@
+"""A model whose requests are paced, paid for, timed out and tried again."""
+
+import asyncio
+import random
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from zlib import crc32
+
+from harness.config.settings import Settings
+from harness.core.files import encode
+from harness.core.model import Chat, Model, ModelError, Setup
+from harness.core.trace import Message, Reply
+from harness.scheduling.budget import Budget
+from harness.scheduling.progress import Progress
+from harness.scheduling.rate_limit import Pacer, Ticket, now
+
+MAX_CONCURRENCY = 256
+# Tries for one request, by fault.
+ATTEMPTS = {"busy": 30, "transient": 6}
+# The model is given up on after this many waits, or lost requests, with no success in between.
+MAX_WAITS = 6
+MAX_LOST = 20
+# The headers show that it works, and that others on this key are taking the allowance.
+MAX_LIMITED_WAITS = 24
+# Seconds. A server that asks for a longer wait is better resumed later.
+MAX_RETRY_AFTER = 120
+OVERLOADED = 529
+
+
+class SupervisedModel:
+    def __init__(
+        self, name: str, model: Model, settings: Settings, budget: Budget, progress: Progress
+    ) -> None:
+        self.name = name
+        self.traits = model.traits
+        self.concurrency = settings.concurrency or model.traits.concurrency or MAX_CONCURRENCY
+        # Why no more requests are sent, once that is so.
+        self.stopped: ModelError | None = None
+        self._model = model
+        self._timeout = settings.timeout
+        self._needs_usage = settings.max_cost is not None and not model.traits.info.scripted
+        self._budget = budget
+        self._progress = progress
+        self._pacer = Pacer(self.concurrency, partial(progress.throttled, name))
+        self._stopping = asyncio.Event()
+        self._cached_prompts: set[int] = set()
+        self._first_requests: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._waits = 0
+        self._lost = 0
+
+    @property
+    def has_replied(self) -> bool:
+        return self._pacer.is_proven
+
+    async def connect(self) -> None:
+        """Forget an earlier stop. The model itself was connected before it was wrapped."""
+        self.stopped, self._waits, self._lost = None, 0, 0
+        self._stopping.clear()
+
+    async def close(self) -> None:
+        await self._model.close()
+
+    @asynccontextmanager
+    async def chat(self, setup: Setup) -> AsyncIterator[Chat]:
+        try:
+            self.raise_if_futile()
+            async with self._model.chat(setup) as chat:
+                yield _SupervisedChat(self, chat, cache_key(setup))
+        except ModelError as error:
+            if error.fault == "fatal":
+                self._stop(error)
+            raise
+
+    def raise_if_futile(self) -> None:
+        """Start no conversation, which may mean a process, whose requests would be turned away."""
+        self._raise_if_stopped()
+        if self._budget.ran_out:
+            self._budget.raise_if_spent()
+
+    async def reply(self, chat: Chat, prompt: int, history: Sequence[Message]) -> Reply:
+        """`prompt` is the `cache_key` of the chat's setup."""
+        failures: Counter[str] = Counter()
+        while True:
+            try:
+                return await self._send_after_first(chat, prompt, history)
+            except ModelError as error:
+                self._raise_if_stopped()
+                # A client that keeps its own history has already retried, and cannot go back.
+                if error.fault not in ATTEMPTS or not self.traits.resumable:
+                    raise
+                failures[error.fault] += 1
+                if failures[error.fault] == ATTEMPTS[error.fault]:
+                    lost = ModelError(f"{error} (tried {failures.total()} times)", mend=error.mend)
+                    self._lost += 1
+                    if self._lost == MAX_LOST:
+                        self._stop(lost)
+                    raise lost from None
+                if self.has_replied:
+                    # A model that stays busy is backed off from as a whole, in _note_failure.
+                    backoff = _backoff(max(failures["transient"], 1))
+                    delay = min(error.retry_after or backoff, MAX_RETRY_AFTER)
+                    self._progress.waiting(self.name, str(error), delay)
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._stopping.wait(), delay)
+
+    async def _send_after_first(self, chat: Chat, prompt: int, history: Sequence[Message]) -> Reply:
+        """A prompt's first request goes alone: until it is answered, none can read its cache."""
+        if prompt not in self._cached_prompts:
+            async with self._first_requests[prompt]:
+                if prompt not in self._cached_prompts:
+                    reply = await self._send(chat, history)
+                    self._cached_prompts.add(prompt)
+                    del self._first_requests[prompt]
+                    return reply
+        return await self._send(chat, history)
+
+    async def _send(self, chat: Chat, history: Sequence[Message]) -> Reply:
+        ticket = await self._pacer.enter(len(history))
+        try:
+            self._raise_if_stopped()
+            await self._budget.admit()
+            sent, cost = now(), 0.0
+            try:
+                reply = await reply_in_time(chat, history, self._timeout)
+                if reply.usage and self.traits.price:
+                    cost = self.traits.price.cost(reply.usage)
+            except ModelError as error:
+                self._note_failure(error, ticket)
+                raise
+            finally:
+                self._budget.settle(cost)
+            self._note_reply(reply, ticket)
+            if not self.traits.info.scripted:
+                reply.seconds = round(now() - sent, 4)
+            return reply
+        finally:
+            self._pacer.leave(ticket)
+
+    def _note_reply(self, reply: Reply, ticket: Ticket) -> None:
+        self._waits = self._lost = 0
+        self._pacer.succeeded(ticket, reply.usage, self.traits.limits)
+        if self._needs_usage and reply.usage is None:
+            what = "the server reports no token counts, so --max-cost could not be kept."
+            self._stop(ModelError(what, "fatal", mend="Resume without --max-cost."))
+
+    def _note_failure(self, error: ModelError, ticket: Ticket) -> None:
+        """Hold back every conversation where the fault is the model's, not one request's."""
+        if error.fault == "fatal":
+            self._stop(error)
+        if error.fault != "busy" and (error.fault != "transient" or self.has_replied):
+            return
+        if (asked := error.retry_after or 0) > MAX_RETRY_AFTER:
+            self._stop(ModelError(f"{error} (the server asks for a wait of {asked:.0f} s)"))
+            return
+        is_limited = self._pacer.refused(ticket, self.traits.limits, error.status == OVERLOADED)
+        if is_limited:
+            self._pacer.pause(asked)
+        # While other requests are open, the server is still taking some.
+        if self._pacer.open > 1:
+            return
+        self._waits += 1
+        if self._waits > (MAX_LIMITED_WAITS if is_limited else MAX_WAITS):
+            self._stop(ModelError(f"{error} (tried {self._waits} times)", mend=error.mend))
+        elif asked or self._waits > 1 or not self.has_replied:
+            delay = asked or _backoff(self._waits)
+            self._progress.waiting(self.name, str(error), delay)
+            self._pacer.pause(delay)
+
+    def _stop(self, error: ModelError) -> None:
+        self.stopped = self.stopped or error
+        self._stopping.set()
+        self._pacer.open_wide()
+
+    def _raise_if_stopped(self) -> None:
+        if self.stopped:
+            raise ModelError(str(self.stopped), self.stopped.fault, mend=self.stopped.mend)
+
+
+@dataclass(slots=True)
+class _SupervisedChat:
+    model: SupervisedModel
+    chat: Chat
+    prompt: int
+
+    async def reply(self, history: Sequence[Message]) -> Reply:
+        return await self.model.reply(self.chat, self.prompt, history)
+
+
+async def reply_in_time(chat: Chat, history: Sequence[Message], seconds: float) -> Reply:
+    try:
+        async with asyncio.timeout(seconds):
+            return await chat.reply(history)
+    except TimeoutError:
+        raise ModelError(
+            f"no reply within {seconds:g} s", "transient", mend="Raise --timeout."
+        ) from None
+
+
+def cache_key(setup: Setup) -> int:
+    """Equal for conversations that share a cached prefix, in whatever process they are held."""
+    return crc32(encode("\0".join([setup.system, *(tool.name for tool in setup.tools)])))
+
+
+def _backoff(failures: int) -> float:
+    return min(0.25 * 2.0**failures, 30) * random.uniform(0.75, 1)

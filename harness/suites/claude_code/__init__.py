@@ -1,1 +1,0 @@
-"""What `harness init --claude-code` adds to a project, and the hook that it sets up."""

@@ -1,0 +1,1 @@
+"""Templates in mocks and scripts."""

@@ -1,0 +1,38 @@
+"""The names that templates have for dates and times."""
+
+from datetime import datetime, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from harness.core.suite import Case
+
+
+class Elapsed(timedelta):
+    """Time on a stopwatch. A plain timedelta is time on the calendar, which clock changes bend."""
+
+
+def clock(case: Case) -> dict[str, Any]:
+    """The names for dates and times. `now` is there only where the case has a frozen clock."""
+    zone = ZoneInfo(case.timezone)
+
+    def time(value: Any) -> datetime | None:
+        try:
+            moment = value if isinstance(value, datetime) else datetime.fromisoformat(value)
+        except (TypeError, ValueError):
+            # A model that writes "tomorrow" should fail an assertion, not crash the mock.
+            return None
+        return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
+
+    return _DURATIONS | {"time": time} | ({"now": time(case.now)} if case.now else {})
+
+
+def clock_names(*, has_now: bool) -> list[str]:
+    return [*_DURATIONS, "time", *["now"] * has_now]
+
+
+_DURATIONS: dict[str, Any] = {
+    "minutes": lambda count: Elapsed(minutes=count or 0),
+    "hours": lambda count: Elapsed(hours=count or 0),
+    "days": lambda count: timedelta(days=count or 0),
+    "weeks": lambda count: timedelta(weeks=count or 0),
+}

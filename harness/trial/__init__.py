@@ -1,0 +1,1 @@
+"""One trial: its conversation, its log and its fingerprint."""

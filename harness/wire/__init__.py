@@ -1,0 +1,1 @@
+"""Each API's format, for the providers and the importers alike."""

@@ -1,0 +1,163 @@
+"""A conversation as the Messages API writes it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from harness.config.project import NamedModel
+from harness.core.model import Setup
+from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, Usage, UserMessage
+from harness.wire.common import Json, arguments_of
+
+# A longer reply may take over ten minutes, for which the API asks that it be streamed.
+LONGEST_UNSTREAMED = 21_333
+_CACHED = {"cache_control": {"type": "ephemeral"}}
+
+
+@dataclass(slots=True)
+class AnthropicDialect:
+    options: NamedModel
+    path: str = "/v1/messages"
+    limit_header: str = "anthropic-ratelimit-{kind}-{part}"
+
+    def request(self, model_id: str, setup: Setup) -> Json:
+        options = self.options
+        system: list[Json] = [{"type": "text", "text": setup.system}] * bool(setup.system.strip())
+        tools: list[Json] = [tool.offered() for tool in setup.tools]
+        needs_stream = setup.max_tokens > LONGEST_UNSTREAMED
+        optional = {
+            "system": system,
+            "tools": tools,
+            "thinking": thinking_of(options),
+            "output_config": options.effort and {"effort": options.effort},
+            "stream": needs_stream if options.stream is None else options.stream,
+        }
+        body = {"model": model_id, "max_tokens": setup.max_tokens}
+        body |= {name: value for name, value in optional.items() if value}
+        if not options.cache:
+            return body
+        # One mark ends what all cases share; the one on the request moves with the conversation.
+        if shared := tools + system:
+            shared[-1].update(_CACHED)
+        return body | _CACHED
+
+    def messages(self, history: Sequence[Message]) -> list[Json]:
+        messages: list[Json] = []
+        for is_reply, run in groupby(history, key=lambda message: isinstance(message, Reply)):
+            # The API refuses an empty message, and joins the user's two on either side of one.
+            if blocks := [block for message in run for block in _blocks(message)]:
+                messages.append({"role": "assistant" if is_reply else "user", "content": blocks})
+        return messages
+
+    def assemble(self, events: list[Json]) -> Json | None:
+        return assemble(events)
+
+    def reply(self, body: Json) -> Reply:
+        return read_reply(body)
+
+
+def thinking_of(options: NamedModel) -> Json | None:
+    if isinstance(options.thinking, str):
+        return {"type": options.thinking}
+    if isinstance(options.thinking, int):
+        return {"type": "enabled", "budget_tokens": options.thinking}
+    return options.thinking
+
+
+def _blocks(message: Message) -> list[Json]:
+    if isinstance(message, UserMessage):
+        return [{"type": "text", "text": message.text}]
+    if isinstance(message, ToolAnswer):
+        result: Json = {"type": "tool_result", "tool_use_id": message.id}
+        if message.call.error is None:
+            return [result | {"content": message.call.answer}]
+        return [result | {"content": message.call.error or "Error", "is_error": True}]
+    blocks = message.raw
+    if not isinstance(blocks, list):
+        blocks = [{"type": "text", "text": message.text}] + [
+            {"type": "tool_use", "id": call.id, "name": call.tool, "input": call.params}
+            for call in message.calls
+        ]
+    return [
+        _accepted(block) for block in blocks if block["type"] != "text" or block["text"].strip()
+    ]
+
+
+def _accepted(block: Json) -> Json:
+    """A server can hand out arguments that are no object, and will not take them back."""
+    if block["type"] == "tool_use" and not isinstance(block["input"], dict):
+        return block | {"input": {}}
+    return block
+
+
+def read_reply(body: Json) -> Reply:
+    blocks = body["content"]
+    if not isinstance(blocks, list):
+        raise TypeError("content is not a list")
+    details = body.get("stop_details") or {}
+    return Reply(
+        text="".join(block["text"] for block in blocks if block["type"] == "text"),
+        calls=[
+            CallRequest(id=block["id"], tool=block["name"], params=block["input"])
+            for block in blocks
+            if block["type"] == "tool_use"
+        ],
+        stop_reason=body["stop_reason"],
+        stop_detail=details.get("explanation") or details.get("category"),
+        usage=_usage(body.get("usage") or {}),
+        raw=blocks,
+    )
+
+
+def _usage(counts: Json) -> Usage | None:
+    if counts.get("input_tokens") is None or counts.get("output_tokens") is None:
+        return None
+    return Usage(
+        input_tokens=counts["input_tokens"],
+        output_tokens=counts["output_tokens"],
+        cache_read_tokens=counts.get("cache_read_input_tokens") or 0,
+        cache_write_tokens=counts.get("cache_creation_input_tokens") or 0,
+    )
+
+
+def assemble(events: list[Json]) -> Json | None:
+    """Unlike the SDK's accumulator, this never completes or mends a call's arguments."""
+    message: Json = {}
+    usage: Json = {}
+    blocks: dict[int, Json] = {}
+    deltas: dict[int, list[Json]] = defaultdict(list)
+    for event in events:
+        match event["type"]:
+            case "message_start":
+                message |= event["message"]
+                usage |= message.get("usage") or {}
+            case "content_block_start":
+                blocks[event["index"]] = event["content_block"]
+            case "content_block_delta":
+                deltas[event["index"]].append(event["delta"])
+            case "message_delta":
+                message |= event["delta"]
+                usage |= {k: v for k, v in (event.get("usage") or {}).items() if v is not None}
+    if message.get("stop_reason") is None:
+        return None
+    content = [_completed(blocks[index], deltas[index]) for index in sorted(blocks)]
+    return message | {"content": content, "usage": usage}
+
+
+def _completed(start: Json, deltas: list[Json]) -> Json:
+    def pieces(field: str) -> list[Any]:
+        return [delta[field] for delta in deltas if field in delta]
+
+    block = dict(start)
+    for field in ("text", "thinking", "signature"):
+        if parts := pieces(field):
+            block[field] = (block.get(field) or "") + "".join(parts)
+    if citations := pieces("citation"):
+        block["citations"] = citations
+    if arguments := "".join(pieces("partial_json")):
+        block["input"] = arguments_of(arguments)
+    elif block["type"] == "tool_use":
+        block.setdefault("input", {})
+    return block

@@ -1,0 +1,89 @@
+"""Conversations with a policy on a simulated clock, so that minutes of pacing take no time."""
+
+import asyncio
+import random
+import selectors
+from contextlib import nullcontext, suppress
+from types import SimpleNamespace
+
+from harness.config.settings import Settings
+from harness.core.model import ModelError, Setup, Traits
+from harness.core.trace import Reply, Usage
+from harness.models.api_errors import refusal
+from harness.models.providers import choose
+from harness.models.rate_headers import read_limits, read_retry_after
+from harness.runner.runner import side_by_side
+from harness.scheduling.budget import Budget
+from harness.scheduling.progress import Progress
+from harness.scheduling.retry import SupervisedModel
+from harness.wire.anthropic import AnthropicDialect
+from tests.loopback import Failure
+
+STEPS = 3
+ROUND_TRIP = 0.02
+
+
+class _Clock(selectors.SelectSelector):
+    time = 0.0
+
+    def select(self, timeout=None):
+        assert timeout is not None, "everything waits, and nothing will ever happen"
+        self.time += timeout
+        return []
+
+
+class _Loop(asyncio.SelectorEventLoop):
+    def __init__(self):
+        super().__init__(_Clock())
+
+    def time(self):
+        return self._selector.time
+
+
+class _Model:
+    def __init__(self, policy):
+        self.traits = Traits()
+        self._policy = policy
+        self._choice = choose("haiku", Settings().project)
+        self._header = AnthropicDialect(self._choice.options).limit_header
+
+    def chat(self, setup):
+        return nullcontext(self)
+
+    async def reply(self, history):
+        await asyncio.sleep(ROUND_TRIP * random.random())
+        outcome = await self._policy(SimpleNamespace(size=2400 + 800 * len(history)))
+        await asyncio.sleep(ROUND_TRIP * random.random())
+        self.traits.limits = read_limits(outcome.headers, self._header) or self.traits.limits
+        if isinstance(outcome, Failure):
+            wait = read_retry_after(outcome.headers)
+            raise refusal(outcome.status, outcome.message, self._choice, (), wait)
+        return Reply(usage=Usage(**outcome.usage))
+
+
+def simulate(policy, trials, *, clients=1, progress=None):
+    """The number of conversations that reached their end, and the seconds that it all took."""
+    finished = []
+
+    async def client():
+        model = SupervisedModel(
+            "m", _Model(policy), Settings(), Budget(None), progress or Progress()
+        )
+
+        async def converse(trial):
+            history = []
+            with suppress(ModelError):
+                async with model.chat(Setup("")) as chat:
+                    for _ in range(STEPS):
+                        history.append(await chat.reply(history))
+                finished.append(trial)
+
+        await side_by_side(converse, [(list(range(trials)), model.concurrency)])
+
+    async def run():
+        await asyncio.gather(*(client() for _ in range(clients)))
+        return len(finished), asyncio.get_running_loop().time()
+
+    random.seed(0)
+    with asyncio.Runner(loop_factory=_Loop) as runner:
+        return runner.run(run())
