@@ -16,9 +16,9 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.simulated_planner import RULES, SUITE, IdleEditor, SimulatedPlanner
 from harness.config.settings import Settings
-from harness.optimize.folder import Request
+from harness.optimize.folder import ExperimentRequest
 from harness.optimize.loop import optimize
-from harness.optimize.spec import prepare
+from harness.optimize.spec import plan_experiment
 from harness.optimize.try_edit import try_edit
 from harness.runner.run import run_suite
 from harness.runner.runner import Runner
@@ -48,7 +48,7 @@ async def try_each_kind(seed, baseline_samples, workspace):
         await run_suite(suite, runner)
     decisions = {}
     for kind, edit in edits.items():
-        study = prepare("try", suite, settings, Request(prompt=edit))
+        study = plan_experiment("try", suite, settings, ExperimentRequest(prompt=edit))
         async with Runner(study.settings, models=models) as runner:
             decisions[kind] = (await try_edit(study, runner)).decision
     return decisions
@@ -57,7 +57,9 @@ async def try_each_kind(seed, baseline_samples, workspace):
 async def shorten(seed, workspace):
     """`optimize --goal shorter --editor none`, with its default budget."""
     settings = Settings(models=[MODEL], workspace=workspace)
-    study = prepare("optimize", SUITE, settings, Request(goal="shorter", editor="none"))
+    study = plan_experiment(
+        "optimize", SUITE, settings, ExperimentRequest(goal="shorter", editor="none")
+    )
     async with Runner(study.settings, models={MODEL: SimulatedPlanner(seed)}) as runner:
         return await optimize(study, runner)
 
@@ -66,7 +68,7 @@ async def edit_idly(seed, workspace):
     """`optimize` with its default budget, where every edit does nothing."""
     settings = Settings(models=[MODEL], workspace=workspace)
     suite = SUITE.model_copy(update={"prompt": SUITE.prompt.replace("Pause them instead", "")})
-    study = prepare("optimize", suite, settings, Request(editor="idle"))
+    study = plan_experiment("optimize", suite, settings, ExperimentRequest(editor="idle"))
     models = {MODEL: SimulatedPlanner(seed), "idle": IdleEditor()}
     async with Runner(study.settings, models=models) as runner:
         return await optimize(study, runner)

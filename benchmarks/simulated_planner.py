@@ -57,12 +57,12 @@ class SimulatedPlanner(ScriptedModel):
         flaky = self._random.sample(others, len(FLAKY_RATES))
         self._rates = dict.fromkeys(others, USUAL_RATE) | dict(zip(flaky, FLAKY_RATES, strict=True))
 
-    def chat(self, setup):
-        case = setup.case_name
+    def chat(self, config):
+        case = config.case_name
         rate = self._rates.get(case, 1)
-        if any(case in cases and rule not in setup.system for rule, cases in RULES.items()):
+        if any(case in cases and rule not in config.system for rule, cases in RULES.items()):
             rate = 0 if case in self._hopeless else RATE_WITHOUT_A_RULE
-        return super().chat(setup) if self._random.random() < rate else nullcontext(_Says("Done."))
+        return super().chat(config) if self._random.random() < rate else nullcontext(_Says("Done."))
 
 
 class IdleEditor(ScriptedModel):
@@ -71,8 +71,8 @@ class IdleEditor(ScriptedModel):
     def __init__(self):
         super().__init__("careful", SUITE)
 
-    def chat(self, setup):
-        line = f"Read each request {setup.sample + 1} times."
+    def chat(self, config):
+        line = f"Read each request {config.sample + 1} times."
         edit = {"hypothesis": line, "pattern": 1, "find": "", "replace": line}
         return nullcontext(_Says(json.dumps(edit)))
 

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from functools import cache
 from random import Random
 
-from harness.core.results import CaseInfo, ColumnInfo, Summary, TrialResult
+from harness.core.results import CaseInfo, ModelIdentity, Summary, TrialResult
 from harness.results.compare import compare
 from harness.results.summary import summarize
 
 CASES = {f"case-{number}": CaseInfo(id=number) for number in range(1, 22)}
-MODELS = {f"simulated-{letter}": ColumnInfo(scripted=True) for letter in "abc"}
+MODELS = {f"simulated-{letter}": ModelIdentity(scripted=True) for letter in "abc"}
 LEAST_COVERAGE = 0.90
 MOST_FALSE_REGRESSIONS = 0.05
 

@@ -8,17 +8,17 @@ from zoneinfo import ZoneInfo
 
 from pydantic import TypeAdapter, ValidationError
 
-from harness.api.runs import wait_for
+from harness.api.runs import run_sync
 from harness.assertions.grader import Grader
 from harness.core.errors import HarnessError, MockError
-from harness.core.files import first_fault
+from harness.core.files import first_error
 from harness.core.results import Status, Verdict, trial_status
 from harness.core.suite import Case, Suite, Tool
 from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
 from harness.mocking.rule_environment import Mocks
 from harness.runner.external.call import find_case
 from harness.runner.plan import refuse_problems
-from harness.trial.trial import filled, user_messages
+from harness.trial.trial import expand_placeholders, user_messages
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,7 +56,7 @@ def check_calls(
         declared = None if tools is None else [Tool.model_validate(tool) for tool in tools]
     except ValidationError as error:
         raise HarnessError(
-            f"{error.title}: {first_fault(error)}.",
+            f"{error.title}: {first_error(error)}.",
             mend="A call is {tool, params}; a tool is {name, description, input_schema}.",
         ) from None
     case = _case_of([sentences] if isinstance(sentences, str) else list(sentences), now, timezone)
@@ -79,7 +79,7 @@ def _case_of(sentences: list[str], now: datetime | str | None, timezone: str) ->
         )
     except ValidationError as error:
         raise HarnessError(
-            f"{first_fault(error)}.", mend="Sentences are text, and now is an ISO 8601 time."
+            f"{first_error(error)}.", mend="Sentences are text, and now is an ISO 8601 time."
         ) from None
 
 
@@ -93,7 +93,7 @@ class AgentTrial:
         self._mocks = Mocks(suite, self._case)
         self._crash: MockError | None = None
         self._turn = 1
-        prompt = filled(suite.prompt or "", suite, self._case, ".")
+        prompt = expand_placeholders(suite.prompt or "", suite, self._case, ".")
         self.system = "\n\n".join(filter(None, [prompt, self._mocks.note]))
         self.tools = [tool.offered() for tool in self._mocks.tools]
         # The first message, then any scripted follow-ups.
@@ -119,7 +119,7 @@ class AgentTrial:
 
     def call(self, tool: str, params: Any, *, step: int | None = None) -> ToolCall:
         """`acall`, from plain code."""
-        return wait_for(self.acall(tool, params, step=step))
+        return run_sync(self.acall(tool, params, step=step))
 
     def next_turn(self, reply: str) -> str:
         """End this turn with the agent's reply, and get the user's next message."""

@@ -10,7 +10,7 @@ import pytest
 from harness.api import runs
 from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.results import Summary
 from harness.core.suite import Case, Suite
 from harness.core.text import printable
@@ -32,7 +32,7 @@ class SuiteCollection:
             tests = SuiteTests.from_parent(
                 session,
                 path=suite.path,
-                nodeid=shown(suite.path or path),
+                nodeid=display_path(suite.path or path),
                 suite=suite,
                 models=models or default_models(suite),
             )

@@ -72,14 +72,14 @@ async def agrade(
 
 def run(suite: Suite | StrPath | None = None, **options: Unpack[RunOptions]) -> GradedRun:
     """`arun`, from plain code."""
-    return wait_for(arun(suite, **options))
+    return run_sync(arun(suite, **options))
 
 
 def grade(
     run: StrPath, suite: Suite | StrPath | None = None, **options: Unpack[GradeOptions]
 ) -> GradedRun:
     """`agrade`, from plain code."""
-    return wait_for(agrade(run, suite, **options))
+    return run_sync(agrade(run, suite, **options))
 
 
 def compare(before: GradedRun | StrPath, after: GradedRun | StrPath) -> Comparison:
@@ -91,7 +91,7 @@ def compare(before: GradedRun | StrPath, after: GradedRun | StrPath) -> Comparis
 T = TypeVar("T")
 
 
-def wait_for(work: Coroutine[Any, Any, T]) -> T:
+def run_sync(work: Coroutine[Any, Any, T]) -> T:
     try:
         asyncio.get_running_loop()
     except RuntimeError:

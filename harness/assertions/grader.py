@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.assertions.checks import calls, fields
 from harness.assertions.checks.python import PythonChecks
-from harness.assertions.checks.trace_view import Outcome, Scene, Undecided
+from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
 from harness.assertions.syntax.forms import parse
 from harness.assertions.syntax.nodes import (
     AllValid,
@@ -19,7 +19,7 @@ from harness.assertions.syntax.nodes import (
     Fields,
     InOrder,
     InTurn,
-    NotUnderstood,
+    InvalidAssertionError,
     Only,
     Parallel,
     Python,
@@ -27,8 +27,8 @@ from harness.assertions.syntax.nodes import (
     without_turn,
 )
 from harness.assertions.tool_names import ToolNames
-from harness.assertions.validator import Fit, tools_of
-from harness.core.files import shown
+from harness.assertions.validator import AssertionValidator, tools_of
+from harness.core.files import display_path
 from harness.core.results import Verdict
 from harness.core.suite import Case, Problem, Suite
 from harness.core.text import clip, plural
@@ -40,7 +40,7 @@ NAMES_UNCHECKED = (
 # How the mend of prose ends. `check`, which lists every sentence, says it once instead.
 JUDGE_HINT = "\n  To grade it as it is, pass --judge MODEL."
 
-_EXPLAINERS: dict[type, Callable[[Any, Scene], Outcome]] = {
+_CHECKS: dict[type, Callable[[Any, TraceView], CheckResult]] = {
     Called: calls.called,
     Only: calls.only,
     Before: calls.before,
@@ -53,13 +53,15 @@ _EXPLAINERS: dict[type, Callable[[Any, Scene], Outcome]] = {
 }
 
 
-class _Refusal:
+class _Invalid:
     """A sentence that can't be graded. Its mend is found only if someone is to read it."""
 
-    def __init__(self, sentence: str, error: NotUnderstood, fit: Fit) -> None:
+    def __init__(
+        self, sentence: str, error: InvalidAssertionError, validator: AssertionValidator
+    ) -> None:
         self._sentence = sentence
         self._error = error
-        self._fit = fit
+        self._validator = validator
         self.what = f'"{clip(sentence, 200)}": {error.what}'
 
     @cached_property
@@ -70,11 +72,11 @@ class _Refusal:
 
         sentence = self._sentence.strip()
         for_a_judge = f"judge: {sentence}" if len(sentence) <= 45 else "the same, after `judge:`"
-        nearest = suggest(self._sentence, self._fit) or for_a_judge
+        nearest = suggest(self._sentence, self._validator) or for_a_judge
         return f"Nearest valid sentence: {nearest}{JUDGE_HINT}"
 
 
-_Reading = Assertion | _Refusal
+_Parsed = Assertion | _Invalid
 
 
 class Grader:
@@ -91,14 +93,14 @@ class Grader:
         self._python = PythonChecks(suite, may_run=run_python)
         self._judge_prose = judge_prose
         # Cases with the same tools, clock and collections share what their sentences mean.
-        self._contexts: dict[object, tuple[Fit, dict[str, _Reading]]] = {}
+        self._contexts: dict[object, tuple[AssertionValidator, dict[str, _Parsed]]] = {}
 
     @cached_property
     def notes(self) -> list[str]:
         """Things to say once."""
         undeclared = (case for case in self._suite.cases if self._suite.tools_for(case) is None)
         readings = (reading for case in undeclared for reading in self._read(case))
-        assertions = (without_turn(one) for one in readings if not isinstance(one, _Refusal))
+        assertions = (without_turn(one) for one in readings if not isinstance(one, _Invalid))
         names_tools = any(any(tools_of(assertion)) for assertion in assertions)
         return [NAMES_UNCHECKED] if names_tools and not self._names.can_check else []
 
@@ -107,9 +109,9 @@ class Grader:
         refused = [
             (position, reading)
             for position, reading in enumerate(self._read(case), 1)
-            if isinstance(reading, _Refusal)
+            if isinstance(reading, _Invalid)
         ]
-        file = f"{shown(self._suite.path)}: " if refused and self._suite.path else ""
+        file = f"{display_path(self._suite.path)}: " if refused and self._suite.path else ""
         return [
             Problem(
                 where=f"{file}case {case.name}, expectation {position}",
@@ -125,19 +127,19 @@ class Grader:
         return [
             sentence
             for sentence, reading in zip(case.expectations, self._read(case), strict=True)
-            if not isinstance(reading, _Refusal) and isinstance(without_turn(reading), Rubric)
+            if not isinstance(reading, _Invalid) and isinstance(without_turn(reading), Rubric)
         ]
 
     def grade(
         self, case: Case, trace: Trace, judged: Mapping[str, Verdict] | None = None
     ) -> list[Verdict]:
         """One verdict a sentence, in order. Never raises."""
-        scene = Scene(self._suite, case, trace)
+        view = TraceView(self._suite, case, trace)
         verdicts = []
         for sentence, reading in zip(case.expectations, self._read(case), strict=True):
             try:
-                verdicts.append(self._verdict(sentence, reading, scene, judged or {}))
-            except Undecided as error:
+                verdicts.append(self._verdict(sentence, reading, view, judged or {}))
+            except CannotGradeError as error:
                 verdicts.append(Verdict(text=sentence, status="error", evidence=str(error)))
             except Exception as error:  # One sentence must not cost a run all its other results.
                 evidence = f"it could not be graded: {type(error).__name__}: {clip(str(error))}"
@@ -145,29 +147,29 @@ class Grader:
         return verdicts
 
     def _verdict(
-        self, sentence: str, reading: _Reading, scene: Scene, judged: Mapping[str, Verdict]
+        self, sentence: str, reading: _Parsed, view: TraceView, judged: Mapping[str, Verdict]
     ) -> Verdict:
         prefix = ""
         if isinstance(reading, InTurn):
-            if reading.turn > (turns := scene.turn_count) and None not in scene.turns:
+            if reading.turn > (turns := view.turn_count) and None not in view.turns:
                 evidence = (
                     f"expected a turn {reading.turn}, but the trial has {plural(turns, 'turn')}"
                 )
                 return Verdict(text=sentence, status="fail", evidence=evidence, pattern="other")
             prefix = f"turn {reading.turn}: "
-            scene, reading = scene.in_turn(reading.turn), reading.assertion
-        if explain := _EXPLAINERS.get(type(reading)):
-            outcome = explain(reading, scene)
-        elif isinstance(reading, _Refusal):
-            raise Undecided(f"{reading.what} {' '.join(reading.mend.split())}")
+            view, reading = view.in_turn(reading.turn), reading.assertion
+        if explain := _CHECKS.get(type(reading)):
+            outcome = explain(reading, view)
+        elif isinstance(reading, _Invalid):
+            raise CannotGradeError(f"{reading.what} {' '.join(reading.mend.split())}")
         elif isinstance(reading, Python):
-            outcome = self._python.run(reading.name, scene)
+            outcome = self._python.run(reading.name, view)
         elif isinstance(reading, Bfcl):
-            outcome = _bfcl(reading, scene)
+            outcome = _bfcl(reading, view)
         elif sentence in judged:
             return judged[sentence].model_copy(update={"text": sentence, "judged": True})
         else:
-            raise Undecided("it needs a judge: pass --judge MODEL.")
+            raise CannotGradeError("it needs a judge: pass --judge MODEL.")
         status, evidence, pattern, tool, call, field = outcome
         return Verdict(
             text=sentence,
@@ -179,33 +181,36 @@ class Grader:
             call=call,
         )
 
-    def _read(self, case: Case) -> list[_Reading]:
+    def _read(self, case: Case) -> list[_Parsed]:
         # A Fit keeps its case alive, so these ids are never reused.
         own = (id(case.mocks) if case.mocks else None, *case.state)
         key = (id(case.tools), case.now, case.timezone, own)
         if key not in self._contexts:
-            self._contexts[key] = Fit(self._suite, case.model_copy(), self._names), {}
-        fit, readings = self._contexts[key]
+            self._contexts[key] = (
+                AssertionValidator(self._suite, case.model_copy(), self._names),
+                {},
+            )
+        validator, readings = self._contexts[key]
         for sentence in case.expectations:
             if sentence not in readings:
-                readings[sentence] = self._understand(sentence, fit)
+                readings[sentence] = self._understand(sentence, validator)
         return [readings[sentence] for sentence in case.expectations]
 
-    def _understand(self, sentence: str, fit: Fit) -> _Reading:
+    def _understand(self, sentence: str, validator: AssertionValidator) -> _Parsed:
         try:
             assertion = parse(sentence)
-            fit.check(assertion, sentence)
+            validator.check(assertion, sentence)
             if isinstance(check := without_turn(assertion), Python) and self._python.may_run:
                 self._python.find(check.name)
-        except NotUnderstood as error:
+        except InvalidAssertionError as error:
             is_judged = self._judge_prose and error.is_prose and sentence.strip()
-            return Rubric(sentence) if is_judged else _Refusal(sentence, error, fit)
+            return Rubric(sentence) if is_judged else _Invalid(sentence, error, validator)
         return assertion
 
 
-def _bfcl(assertion: Bfcl, scene: Scene) -> Outcome:
+def _bfcl(assertion: Bfcl, view: TraceView) -> CheckResult:
     from harness.assertions.checks.bfcl import check
 
-    calls = [scene.calls[index] for index in scene.indexes]
-    verdict = check(assertion.version, assertion.answer, calls, scene.suite.tools_for(scene.case))
-    return Outcome.of(verdict, scene)
+    calls = [view.calls[index] for index in view.indexes]
+    verdict = check(assertion.version, assertion.answer, calls, view.suite.tools_for(view.case))
+    return CheckResult.of(verdict, view)

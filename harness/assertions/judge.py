@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from harness.assertions.syntax.values import show
+from harness.assertions.syntax.values import show_value
 from harness.core.files import encode, to_json
-from harness.core.model import Model, ModelError, Setup, ask
+from harness.core.model import ChatConfig, Model, ModelError, ask
 from harness.core.results import Status, Verdict
 from harness.core.suite import Case
 from harness.core.trace import ToolAnswer, ToolCall, Trace, UserMessage
@@ -30,12 +30,12 @@ Answer with one JSON object and nothing else:
 
 async def judge(model: Model, sentence: str, case: Case, trace: Trace) -> Verdict:
     """Raises only a ModelError after which no request to this model can succeed."""
-    setup = Setup(SYSTEM, case_id=str(case.id), case_name=case.name)
+    config = ChatConfig(SYSTEM, case_id=str(case.id), case_name=case.name)
     status: Status
     try:
-        status, evidence = _read_answer(await ask(model, setup, _question(sentence, case, trace)))
+        status, evidence = _read_answer(await ask(model, config, _question(sentence, case, trace)))
     except ModelError as error:
-        if error.fault == "fatal":
+        if error.kind == "fatal":
             raise
         status, evidence = "error", f"the judge gave no answer: {error}"
     return Verdict(text=sentence, status=status, evidence=evidence, pattern="other", judged=True)
@@ -99,4 +99,4 @@ def _read_answer(answer: str) -> tuple[Status, str]:
         verdict, reason = str(fields.get("verdict")).lower(), fields.get("reason")
         if verdict in ("pass", "fail") and isinstance(reason, str) and reason.strip():
             return "pass" if verdict == "pass" else "fail", reason.strip()
-    return "error", f"the judge's answer could not be understood: {show(answer)}"
+    return "error", f"the judge's answer could not be understood: {show_value(answer)}"

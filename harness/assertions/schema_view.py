@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from harness.assertions.syntax.nodes import NotUnderstood
+from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.core.errors import did_you_mean
 from harness.jsondata.paths import FieldPath, dotted, is_index
 
@@ -13,15 +13,15 @@ _OPENINGS = ("additionalProperties", "patternProperties", "unevaluatedProperties
 _TELLING = ("type", "enum", "const", "properties", "items", "prefixItems")
 
 
-class Shape(NamedTuple):
+class SchemaView(NamedTuple):
     """The schemas that a value may fit. With none, nothing is known of it."""
 
     root: Schema
     options: list[Schema]
 
     @staticmethod
-    def of(schema: Schema | None) -> "Shape":
-        return Shape(schema or {}, [])._holding([schema])
+    def of(schema: Schema | None) -> "SchemaView":
+        return SchemaView(schema or {}, [])._holding([schema])
 
     @property
     def enum(self) -> list[Any] | None:
@@ -49,11 +49,11 @@ class Shape(NamedTuple):
         return fields
 
     @property
-    def elements(self) -> "Shape":
+    def elements(self) -> "SchemaView":
         lists = [option for option in self.options if option.get("type") != "null"]
         return self._holding([None if "prefixItems" in one else one.get("items") for one in lists])
 
-    def at(self, path: FieldPath, owner: str, start: int = 0) -> "Shape":
+    def at(self, path: FieldPath, owner: str, start: int = 0) -> "SchemaView":
         """Raises NotUnderstood where the schema has no such place."""
         if start == len(path) or not self.options:
             return self
@@ -68,7 +68,7 @@ class Shape(NamedTuple):
             option.get(key) not in (None, False) for option in self.options for key in _OPENINGS
         )
         if is_open or (not is_listed and ("object" in types or not types)):
-            return Shape(self.root, [])
+            return SchemaView(self.root, [])
         parent = dotted(path[:start])
         if is_listed:
             mend = did_you_mean(part, fields)
@@ -76,15 +76,15 @@ class Shape(NamedTuple):
             mend = f"{parent} is a list. Did you mean {parent}.*.{dotted(path[start:])}?"
         else:
             mend = f"{parent} is of type {' or '.join(sorted(types))}, which has no parts."
-        raise NotUnderstood(f"{owner} has no field {dotted(path[: start + 1])}.", mend)
+        raise InvalidAssertionError(f"{owner} has no field {dotted(path[: start + 1])}.", mend)
 
-    def _holding(self, schemas: list[Any]) -> "Shape":
+    def _holding(self, schemas: list[Any]) -> "SchemaView":
         """These schemas, with their references followed and their branches listed."""
         options, seen, waiting = [], set(), list(schemas)
         while waiting:
             schema = waiting.pop()
             if not isinstance(schema, dict):
-                return Shape(self.root, [])
+                return SchemaView(self.root, [])
             if id(schema) in seen:
                 continue
             seen.add(id(schema))
@@ -95,7 +95,7 @@ class Shape(NamedTuple):
             if not branches or any(key in schema for key in _TELLING):
                 options.append(schema)
             waiting += branches
-        return Shape(self.root, options)
+        return SchemaView(self.root, options)
 
     def _referred(self, reference: Any) -> Any:
         start, *keys = str(reference).split("/")

@@ -7,11 +7,11 @@ from functools import cache
 
 from harness.assertions.syntax.conditions import RESERVED, Contains, Equals, tool_name
 from harness.assertions.syntax.forms import parse
-from harness.assertions.syntax.nodes import Assertion, NotUnderstood, without_turn
+from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, without_turn
 from harness.assertions.syntax.parser import MAX_SENTENCE
 from harness.assertions.syntax.reference import rows
 from harness.assertions.tool_names import is_ordinary
-from harness.assertions.validator import Fit, tools_of
+from harness.assertions.validator import AssertionValidator, tools_of
 from harness.core.errors import nearest
 from harness.core.files import to_json
 
@@ -65,12 +65,12 @@ _TRIES = 12
 _SHORT = 10
 
 
-def suggest(sentence: str, fit: Fit) -> str | None:
+def suggest(sentence: str, validator: AssertionValidator) -> str | None:
     """None where no form comes near, so that only a judge could grade the sentence."""
     turn = re.match(r"(?i)\s*in turn [1-9][0-9]{0,8},? ", sentence)
     prefix, sentence = (turn[0], sentence[turn.end() :]) if turn else ("", sentence)
-    for candidate in _candidates(" ".join(sentence[:MAX_SENTENCE].split()), fit):
-        assertion = _accepted(prefix + candidate, fit)
+    for candidate in _candidates(" ".join(sentence[:MAX_SENTENCE].split()), validator):
+        assertion = _accepted(prefix + candidate, validator)
         if assertion is not None and not _takes_prose_for_a_value(assertion):
             return str(assertion)
     return None
@@ -87,23 +87,23 @@ def _takes_prose_for_a_value(assertion: Assertion) -> bool:
     )
 
 
-def _accepted(sentence: str, fit: Fit) -> Assertion | None:
+def _accepted(sentence: str, validator: AssertionValidator) -> Assertion | None:
     try:
         assertion = parse(sentence)
-        fit.check(assertion, sentence)
-    except NotUnderstood:
+        validator.check(assertion, sentence)
+    except InvalidAssertionError:
         return None
     return assertion
 
 
-def _candidates(sentence: str, fit: Fit) -> Iterator[str]:
+def _candidates(sentence: str, validator: AssertionValidator) -> Iterator[str]:
     """From the smallest change to the largest."""
     reworded = sentence
     for pattern, replacement in _REWORDINGS:
         reworded = re.sub(pattern, replacement, reworded, flags=re.I)
     words = reworded.split()
     yield reworded
-    with suppress(NotUnderstood):
+    with suppress(InvalidAssertionError):
         # Printed, it has the backticks that a plain word needs to be taken for a tool.
         assertion = parse(reworded)
         if all(
@@ -114,10 +114,14 @@ def _candidates(sentence: str, fit: Fit) -> Iterator[str]:
         for place, word in enumerate(words):
             if word.isalpha() and (keyword := _keyword_near(word.lower())):
                 yield " ".join([*words[:place], keyword, *words[place + 1 :]])
-    scored = _filled_forms(sentence, fit)[:_TRIES] if len(words) <= _SHORT else []
+    scored = _filled_forms(sentence, validator)[:_TRIES] if len(words) <= _SHORT else []
     # A form that shares three words says more than the sentence's first words do.
     yield from (text for score, text in scored if score >= 3)
-    parts = list(checkable_parts(sentence, fit.names.logged if fit.tools is None else fit.tools))
+    parts = list(
+        checkable_parts(
+            sentence, validator.names.logged if validator.tools is None else validator.tools
+        )
+    )
     yield from parts[:-1]
     for end in range(min(len(words) - 1, _TRIES), 1, -1):
         last = words[end - 1].lower()
@@ -149,9 +153,9 @@ def _keyword_near(word: str) -> str | None:
     return None if word in keywords else nearest(word, keywords, cutoff=0.75)
 
 
-def _filled_forms(sentence: str, fit: Fit) -> list[tuple[float, str]]:
+def _filled_forms(sentence: str, validator: AssertionValidator) -> list[tuple[float, str]]:
     """Every shape that the sentence hints at, best first, with the user's names in it."""
-    fillings, named = _fillings(sentence, fit)
+    fillings, named = _fillings(sentence, validator)
     words = frozenset(re.findall(r"(?<![\w-])[a-z]{2,}(?![\w-])", sentence.lower()))
     is_negative = bool(words & _NEGATIONS)
     scored = []
@@ -166,17 +170,17 @@ def _filled_forms(sentence: str, fit: Fit) -> list[tuple[float, str]]:
     return sorted(scored, key=lambda pair: -pair[0])
 
 
-def _fillings(sentence: str, fit: Fit) -> tuple[dict[str, str], set[str]]:
+def _fillings(sentence: str, validator: AssertionValidator) -> tuple[dict[str, str], set[str]]:
     """What each placeholder stands for, and which of them the sentence itself names."""
     tokens = [token.rstrip(".") for token in re.findall(r"\w[\w.-]*", sentence)]
-    known = list(fit.names.likely if fit.tools is None else fit.tools)
-    tools = _named_tools(tokens, known, fit)
+    known = list(validator.names.likely if validator.tools is None else validator.tools)
+    tools = _named_tools(tokens, known, validator)
     named = set("TB"[: len(tools)])
     tools += [tool for tool in known[:2] if tool not in tools]
     fillings = dict(zip("TB", map(tool_name, tools), strict=False))
     values: list[object] = re.findall(r"[\"“]([^\"”]+)[\"”]", sentence)
     if tools:
-        shape = fit.shape(tools[0])
+        shape = validator.shape(tools[0])
         fields = [token for token in tokens if token.split(".")[0] in shape.fields]
         if not shape.fields and tokens[:1] == tools[:1]:
             fields = [word for word in tokens[1:2] if not RESERVED.fullmatch(word)]
@@ -189,10 +193,10 @@ def _fillings(sentence: str, fit: Fit) -> tuple[dict[str, str], set[str]]:
     return fillings | {"V": first, '"x"': first, "W": second}, named
 
 
-def _named_tools(tokens: list[str], known: list[str], fit: Fit) -> list[str]:
+def _named_tools(tokens: list[str], known: list[str], validator: AssertionValidator) -> list[str]:
     """The tools that a sentence names; else those whose fields it names, or that it seems to."""
     tools = [token for token in tokens if token in known]
-    tools = tools or [tool for tool in known if fit.shape(tool).fields.keys() & tokens][:1]
+    tools = tools or [tool for tool in known if validator.shape(tool).fields.keys() & tokens][:1]
     is_about_calls = any(token.lower().startswith(("call", "use", "invoke")) for token in tokens)
     snake_case = [token for token in (tokens if is_about_calls else tokens[:1]) if "_" in token]
     tools = tools or [nearest(token, known, cutoff=0.8) or token for token in snake_case]

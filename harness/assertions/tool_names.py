@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from harness.assertions.syntax.conditions import is_plain
 from harness.assertions.syntax.literals import Masked
-from harness.assertions.syntax.nodes import NotUnderstood
+from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.assertions.syntax.parser import not_a_form
 from harness.core.errors import HarnessError, did_you_mean, nearest
 from harness.core.files import read_text
@@ -61,9 +61,9 @@ class ToolNames:
         known = self.likely if declared is None else declared
         # "Follow-up question is asked" has the shape of a check on a field, and is prose.
         if not ("_" in name or _is_marked(name, sentence) or nearest(name, known, cutoff=0.8)):
-            raise NotUnderstood(f"{name} is not known to be a tool.", is_prose=True)
+            raise InvalidAssertionError(f"{name} is not known to be a tool.", is_prose=True)
         where = "is not a declared tool" if declared is not None else _UNMENTIONED
-        raise NotUnderstood(f"{name} {where}.", did_you_mean(name, known))
+        raise InvalidAssertionError(f"{name} {where}.", did_you_mean(name, known))
 
     def check_unused(self, name: str) -> None:
         """`Create_task NOT called` must not pass beside a log that has create_task."""
@@ -71,7 +71,7 @@ class ToolNames:
             return
         for logged in self.logged:
             if logged.casefold() == name.casefold() or logged.endswith(f"__{name}"):
-                raise NotUnderstood(f"no log spells it {name}.", f"Did you mean {logged}?")
+                raise InvalidAssertionError(f"no log spells it {name}.", f"Did you mean {logged}?")
 
 
 @lru_cache(maxsize=1024)

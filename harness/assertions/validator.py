@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from harness.assertions import times
-from harness.assertions.checks import patterns
-from harness.assertions.schema_view import Shape
+from harness.assertions.checks import patterns, times
+from harness.assertions.schema_view import SchemaView
 from harness.assertions.syntax.conditions import Clause, ComesFrom, Contains, Equals, Matches, Timed
 from harness.assertions.syntax.literals import is_one_token
 from harness.assertions.syntax.nodes import (
@@ -17,18 +16,18 @@ from harness.assertions.syntax.nodes import (
     Document,
     Exactly,
     Fields,
-    NotUnderstood,
+    InvalidAssertionError,
     without_turn,
 )
-from harness.assertions.syntax.values import Value, show
+from harness.assertions.syntax.values import Value, show_value
 from harness.assertions.tool_names import ToolNames
 from harness.core.errors import did_you_mean
 from harness.core.suite import Case, MockRule, Suite
 from harness.core.text import clip
 from harness.jsondata.paths import dotted
-from harness.jsondata.values import Gap, kind
+from harness.jsondata.values import NoValue, json_type
 
-_UNKNOWN = Shape.of(None)
+_UNKNOWN = SchemaView.of(None)
 _REMARK = re.compile(
     r" (?:\(|(?:[a-z]+ly|if|unless|when|whenever|where|while|but|except|because|since|before|after"
     r"|until|as|too|not|otherwise|depending|every|each|please)\b)"
@@ -40,14 +39,14 @@ _ONE_PHRASE = re.compile(
 )
 
 
-class Fit:
+class AssertionValidator:
     def __init__(self, suite: Suite, case: Case, names: ToolNames) -> None:
         self.suite = suite
         self.case = case
         self.names = names
         declared = suite.tools_for(case)
         self.tools = None if declared is None else {tool.name: tool for tool in declared}
-        self._shapes: dict[str, Shape] = {}
+        self._shapes: dict[str, SchemaView] = {}
 
     def check(self, assertion: Assertion, sentence: str) -> None:
         """Raises NotUnderstood."""
@@ -72,15 +71,15 @@ class Fit:
                         self._check_collection(clause.path[0])
                     self._check_clause(clause, _UNKNOWN)
             case AllValid() if self.tools is None:
-                raise NotUnderstood(
+                raise InvalidAssertionError(
                     "it needs the tools' schemas, and the suite declares no tools.",
                     "Add `tools` to the suite.",
                 )
 
-    def shape(self, tool: str) -> Shape:
+    def shape(self, tool: str) -> SchemaView:
         if tool not in self._shapes:
             declared = (self.tools or {}).get(tool)
-            self._shapes[tool] = Shape.of(declared.input_schema if declared else None)
+            self._shapes[tool] = SchemaView.of(declared.input_schema if declared else None)
         return self._shapes[tool]
 
     @cached_property
@@ -95,7 +94,7 @@ class Fit:
 
     def _check_collection(self, name: str) -> None:
         if self.collections and name not in self.collections:
-            raise NotUnderstood(
+            raise InvalidAssertionError(
                 f"the state has no collection {name}.", did_you_mean(name, self.collections)
             )
 
@@ -109,7 +108,7 @@ class Fit:
                 _check_type(value, shape, dotted(path))
                 _check_literal(value, shape)
 
-    def _check_clause(self, clause: Clause, shape: Shape) -> None:
+    def _check_clause(self, clause: Clause, shape: SchemaView) -> None:
         match clause.condition:
             case Equals(values, negated, ignore_case):
                 for value in values:
@@ -125,14 +124,14 @@ class Fit:
                 if negated:
                     # In the reply's text, true and null are words like any other.
                     _check_literal(
-                        value if clause.path else value._replace(data=Gap.MISSING), shape
+                        value if clause.path else value._replace(data=NoValue.MISSING), shape
                     )
             case Matches(pattern):
                 patterns.compiled(pattern)
             case Timed() as condition:
                 times.window(condition, self.case.now, self.case.timezone)
             case ComesFrom(tool, path) if self.tools:
-                Shape.of(self.tools[tool].output_schema).at(path, f"the result of {tool}")
+                SchemaView.of(self.tools[tool].output_schema).at(path, f"the result of {tool}")
 
 
 def tools_of(assertion: Assertion) -> Iterator[str]:
@@ -145,29 +144,29 @@ def tools_of(assertion: Assertion) -> Iterator[str]:
         yield from getattr(assertion, "tools", ())
 
 
-def _check_enum(value: Value, shape: Shape, field: str, ignore_case: bool = False) -> None:
+def _check_enum(value: Value, shape: SchemaView, field: str, ignore_case: bool = False) -> None:
     allowed = shape.enum
     if allowed is None or any(value.matches(option, ignore_case) for option in allowed):
         return
-    options = [option if isinstance(option, str) else show(option) for option in allowed]
+    options = [option if isinstance(option, str) else show_value(option) for option in allowed]
     typed = value.texts[0] if value.texts else value.source
     is_quoted = typed in options
-    raise NotUnderstood(
+    raise InvalidAssertionError(
         f"{value.shown} is not in the enum of {field}.",
         f"Did you mean {typed}, without quotes?" if is_quoted else did_you_mean(typed, options),
     )
 
 
-def _check_literal(value: Value, shape: Shape) -> None:
+def _check_literal(value: Value, shape: SchemaView) -> None:
     """In a negative check, words that are meant as a judgement would always pass."""
-    if not value.is_bare or value.data is not Gap.MISSING:
+    if not value.is_bare or value.data is not NoValue.MISSING:
         return
     text = value.texts[0]
     is_listed = " " not in text and any(value.matches(one, True) for one in shape.enum or ())
     if not is_listed and not (is_one_token(value) and any(map(str.isdigit, text))):
-        raise NotUnderstood(
+        raise InvalidAssertionError(
             f"read literally, the bare words {clip(text)} would let this pass almost always.",
-            f"For that exact text, put it in quotes: {show(text)}. "
+            f"For that exact text, put it in quotes: {show_value(text)}. "
             "For a judgement, start the sentence with `judge:`.",
             is_prose=True,
         )
@@ -182,17 +181,18 @@ def _check_last_option(values: tuple[Value, ...]) -> None:
     if _REMARK.search(last.source) or not (
         is_like_the_others or _ONE_PHRASE.fullmatch(last.source)
     ):
-        raise NotUnderstood(
+        raise InvalidAssertionError(
             f"{clip(last.source)} may be a value with a remark after it.",
-            f"If it is one value, put it in quotes: {show(last.source)}. If not, drop the remark.",
+            f"If it is one value, put it in quotes: {show_value(last.source)}. "
+            "If not, drop the remark.",
             is_prose=True,
         )
 
 
-def _check_type(value: Value, shape: Shape, field: str) -> None:
+def _check_type(value: Value, shape: SchemaView, field: str) -> None:
     types = shape.types
-    if types and not types & {kind(value.data), "string" if value.texts else None}:
-        raise NotUnderstood(
+    if types and not types & {json_type(value.data), "string" if value.texts else None}:
+        raise InvalidAssertionError(
             f"{field} is of type {' or '.join(sorted(types))}, so it is never {value.shown}.",
             f"For an element, write {field}.*={value}."
             if "array" in types

@@ -6,36 +6,38 @@ from dataclasses import replace
 from functools import cached_property
 from typing import get_args
 
-from harness.assertions.checks.trace_view import Scene
+from harness.assertions.checks.trace_view import TraceView
 from harness.assertions.syntax.forms import parse
 from harness.assertions.syntax.nodes import NONE, Assertion, Called, Document, Python, without_turn
-from harness.audit.examples import Example, Trials, asking
-from harness.audit.fields import Fields
-from harness.audit.findings import Audit, DamageKind, Fix, Gap, IdlePass, Unasked
-from harness.audit.mutations import Damage, damages
-from harness.audit.proposer import Proposer
+from harness.audit.examples import DistinctTrace, RunExamples, asking
+from harness.audit.fields import FieldFinder
+from harness.audit.findings import Audit, CoverageGap, Fix, IdlePass, MutationKind, Unasked
+from harness.audit.mutations import Mutation, mutations
+from harness.audit.proposer import SentenceProposer
 from harness.audit.replay import Replay, with_calls
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Case
 from harness.core.trace import Trace
 
 # Of each case. Sentences are still verified on every passing trial.
-MOST_DAMAGED_TRIALS = 5
-_KINDS: tuple[DamageKind, ...] = get_args(DamageKind)
+MOST_MUTATED_TRIALS = 5
+_KINDS: tuple[MutationKind, ...] = get_args(MutationKind)
 
 
-def audit(trials: Trials, track: Callable[[Sequence[Case]], Iterable[Case]] = iter) -> Audit:
+def audit(trials: RunExamples, track: Callable[[Sequence[Case]], Iterable[Case]] = iter) -> Audit:
     """`track` hands out the cases, and may show how far it has got."""
     labels = dict.fromkeys(slot.label for slots in trials.slots.values() for slot in slots)
-    found = Audit(run=shown(trials.run.folder), models=trials.columns(labels), notes=trials.notes)
-    gaps: dict[object, Gap] = {}
-    fields: dict[int, Fields] = {}
+    found = Audit(
+        run=display_path(trials.run.folder), models=trials.columns(labels), notes=trials.notes
+    )
+    gaps: dict[object, CoverageGap] = {}
+    fields: dict[int, FieldFinder] = {}
     with Runner() as loop:
         for case in track(trials.cases):
             replay = Replay(trials.origin, case, loop)
             tools = trials.suite.tools_for(case)
             if id(tools) not in fields:
-                fields[id(tools)] = Fields(tools)
+                fields[id(tools)] = FieldFinder(tools)
             for gap in _CaseAudit(trials, case, replay, fields[id(tools)]).add_to(found):
                 known = gaps.setdefault((gap.tool, gap.field, gap.later_tool), gap)
                 if known is not gap:
@@ -48,7 +50,9 @@ def audit(trials: Trials, track: Callable[[Sequence[Case]], Iterable[Case]] = it
 
 
 class _CaseAudit:
-    def __init__(self, trials: Trials, case: Case, replay: Replay, fields: Fields) -> None:
+    def __init__(
+        self, trials: RunExamples, case: Case, replay: Replay, fields: FieldFinder
+    ) -> None:
         self._trials, self._case, self._replay, self._fields = trials, case, replay, fields
         self._unasked = trials.unasked(case)
         self._good = trials.good(case, self._unasked)
@@ -71,7 +75,7 @@ class _CaseAudit:
         self._early = asking(case, [sentence for sentence in self._asked if sentence not in later])
         self._late = asking(case, later)
 
-    def add_to(self, found: Audit) -> list[Gap]:
+    def add_to(self, found: Audit) -> list[CoverageGap]:
         """Count this case in, and return its gaps."""
         name = self._case.name
         found.problems += map(str, self._trials.problems(self._case))
@@ -88,59 +92,61 @@ class _CaseAudit:
         found.trials += sum(len(example.slots) for example in self._good)
         return self._gaps(found)
 
-    def _gaps(self, found: Audit) -> list[Gap]:
+    def _gaps(self, found: Audit) -> list[CoverageGap]:
         """One for each sentence to add, however many kinds of damage it catches."""
-        gaps: dict[str, Gap] = {}
+        gaps: dict[str, CoverageGap] = {}
         for example in self._chosen:
-            scene = Scene(self._trials.suite, self._case, example.trace)
-            for damage in damages(scene, self._fields):
-                trace = self._unnoticed(scene, damage)
-                sentence = trace and self._catching(damage, trace, gaps)
+            view = TraceView(self._trials.suite, self._case, example.trace)
+            for mutation in mutations(view, self._fields):
+                trace = self._unnoticed(view, mutation)
+                sentence = trace and self._catching(mutation, trace, gaps)
                 found.caught += trace is None
                 found.allowed += trace is not None and not sentence
                 if not sentence:
                     continue
                 found.missed += 1
                 if sentence not in gaps:
-                    gaps[sentence] = self._gap(damage, sentence, example)
+                    gaps[sentence] = self._gap(mutation, sentence, example)
                 [fix] = gaps[sentence].fixes
-                fix.kinds = [kind for kind in _KINDS if kind in (*fix.kinds, damage.kind)]
+                fix.kinds = [kind for kind in _KINDS if kind in (*fix.kinds, mutation.kind)]
         return list(gaps.values())
 
-    def _gap(self, damage: Damage, sentence: str, example: Example) -> Gap:
+    def _gap(self, mutation: Mutation, sentence: str, example: DistinctTrace) -> CoverageGap:
         trial = example.slots[0].folders[0]
-        return Gap(
-            tool=damage.tool,
-            field=damage.field,
-            later_tool=damage.later_tool,
-            fixes=[Fix(case=self._case.name, sentence=sentence, damage=damage.what, trial=trial)],
+        return CoverageGap(
+            tool=mutation.tool,
+            field=mutation.field,
+            later_tool=mutation.later_tool,
+            fixes=[Fix(case=self._case.name, sentence=sentence, damage=mutation.what, trial=trial)],
         )
 
-    def _unnoticed(self, scene: Scene, damage: Damage) -> Trace | None:
+    def _unnoticed(self, view: TraceView, mutation: Mutation) -> Trace | None:
         """The damaged trace, if it still passes."""
-        trace = replace(scene.trace, calls=damage.calls)
+        trace = replace(view.trace, calls=mutation.calls)
         if not self._trials.passes(self._early, trace):
             return None
         if not self._late.expectations:
             return trace
-        trace = (self._replay.with_state if self._replays else with_calls)(scene, damage.calls)
+        trace = (self._replay.with_state if self._replays else with_calls)(view, mutation.calls)
         return trace if self._trials.passes(self._late, trace) else None
 
-    def _catching(self, damage: Damage, trace: Trace, gaps: dict[str, Gap]) -> str | None:
-        if damage.later_tool:
+    def _catching(
+        self, mutation: Mutation, trace: Trace, gaps: dict[str, CoverageGap]
+    ) -> str | None:
+        if mutation.later_tool:
             # Data flow implies an order, so a sentence that is proposed already may do.
             flows = [
                 sentence
                 for sentence, gap in gaps.items()
-                if gap.field and gap.tool == damage.later_tool
+                if gap.field and gap.tool == mutation.later_tool
             ]
-            order = self._proposer.order_of(damage.tool, damage.later_tool)
+            order = self._proposer.order_of(mutation.tool, mutation.later_tool)
             return self._first_failing([*flows, *order], trace)
-        if not damage.field:
-            return self._first_failing(self._proposer.counts(damage.tool), trace)
+        if not mutation.field:
+            return self._first_failing(self._proposer.counts(mutation.tool), trace)
         # Only a sentence that names the field can tell, and some are slow to grade.
-        name = damage.field.rstrip(".*").rpartition(".")[2]
-        named = [sentence for sentence in self._proposer.values(damage.tool) if name in sentence]
+        name = mutation.field.rstrip(".*").rpartition(".")[2]
+        named = [sentence for sentence in self._proposer.values(mutation.tool) if name in sentence]
         return self._first_failing(named, trace)
 
     def _first_failing(self, sentences: list[str], trace: Trace) -> str | None:
@@ -168,18 +174,18 @@ class _CaseAudit:
         yield from self._proposer.limits()
 
     @cached_property
-    def _proposer(self) -> Proposer:
+    def _proposer(self) -> SentenceProposer:
         traces = [example.trace for example in self._good]
-        return Proposer(self._trials, self._case, traces, self._fields)
+        return SentenceProposer(self._trials, self._case, traces, self._fields)
 
-    def _most_varied(self) -> list[Example]:
+    def _most_varied(self) -> list[DistinctTrace]:
         """A few good trials: one of each sequence of tools, then those with other enums."""
-        by_tools: dict[object, Example] = {}
-        by_values: dict[str, Example] = {}
+        by_tools: dict[object, DistinctTrace] = {}
+        by_values: dict[str, DistinctTrace] = {}
         for example in self._good:
             calls = example.trace.calls
             is_new = by_tools.setdefault(tuple(call.tool for call in calls), example) is example
-            if is_new or len(by_values) < MOST_DAMAGED_TRIALS:
+            if is_new or len(by_values) < MOST_MUTATED_TRIALS:
                 values = repr(
                     [
                         (call.tool, field.path, field.kind == "enum" and field.value)
@@ -189,7 +195,7 @@ class _CaseAudit:
                 )
                 by_values.setdefault(values, example)
         chosen = {id(one): one for one in (*by_tools.values(), *by_values.values())}
-        return list(chosen.values())[:MOST_DAMAGED_TRIALS]
+        return list(chosen.values())[:MOST_MUTATED_TRIALS]
 
 
 def _reads_state(assertion: Assertion) -> bool:

@@ -14,17 +14,17 @@ from typing import Any, NamedTuple
 import yaml
 
 from harness.core.errors import HarnessError
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Suite
 from harness.documents.owned_file import OwnedFile
-from harness.documents.reading import Place, is_yaml, json_spans, parse_yaml, read_document
+from harness.documents.reading import DocumentPath, is_yaml, json_spans, parse_yaml, read_document
 from harness.documents.yaml_data import one_line_scalar
 from harness.suites.loading import load_suite
 
 JUDGE = "judge: "
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     start: int
     end: int
     # In JSON, or between YAML's brackets, where text needs quotes.
@@ -43,20 +43,20 @@ class CasesFile:
         self._line_end = "\n" if "\n" in self._text else "\r"
         self._escapes = self._text.isascii() and "\\u" in self._text
         self._spans = (
-            _yaml_spans(self._text, shown(path))
+            _yaml_spans(self._text, display_path(path))
             if self._is_yaml
-            else {place: Span(*span) for place, span in json_spans(self._text).items()}
+            else {place: TextSpan(*span) for place, span in json_spans(self._text).items()}
         )
 
-    def span(self, item: Place) -> Span:
+    def span(self, item: DocumentPath) -> TextSpan:
         """Of its text. Cases that share a list through a YAML alias share these."""
         return self._spans[self._text_place(item)]
 
-    def has_anchor(self, item: Place) -> bool:
+    def has_anchor(self, item: DocumentPath) -> bool:
         """Then it may stand for other things too, which an edit would change with it."""
         return any(self._text[span.start] in "&!" for span in (self._spans[item], self.span(item)))
 
-    def edited(self, changes: Mapping[Place, Sequence[str]]) -> str:
+    def edited(self, changes: Mapping[DocumentPath, Sequence[str]]) -> str:
         """Each item takes the last of its sentences, and the others go in before it."""
         edits = {edit for item, new in changes.items() for edit in self._edits(item, new)}
         parts, position = [], 0
@@ -70,7 +70,11 @@ class CasesFile:
 
     def diff(self, text: str) -> list[str]:
         old, new = (re.split(r"\r\n?|\n", one.rstrip("\r\n")) for one in (self._text, text))
-        return list(unified_diff(old, new, shown(self.path), shown(self.path), n=1, lineterm=""))
+        return list(
+            unified_diff(
+                old, new, display_path(self.path), display_path(self.path), n=1, lineterm=""
+            )
+        )
 
     def write(self, text: str, before: Suite) -> None:
         content = text.encode(self._file.encoding)
@@ -89,18 +93,20 @@ class CasesFile:
 
     def _unsafe(self, why: str) -> HarnessError:
         mend = "Run the command again, or edit the sentences by hand."
-        return HarnessError(f"{why}, so it was left alone.", where=shown(self.path), mend=mend)
+        return HarnessError(
+            f"{why}, so it was left alone.", where=display_path(self.path), mend=mend
+        )
 
-    def _text_place(self, item: Place) -> Place:
+    def _text_place(self, item: DocumentPath) -> DocumentPath:
         raw = _at(self.data, item)
         if isinstance(raw, str):
             return item
         return (*item, "text" if raw.get("text") else "description")
 
-    def written(self, item: Place) -> str:
+    def written(self, item: DocumentPath) -> str:
         return str(_at(self.data, self._text_place(item)))
 
-    def _edits(self, item: Place, sentences: Sequence[str]) -> list[tuple[int, int, str]]:
+    def _edits(self, item: DocumentPath, sentences: Sequence[str]) -> list[tuple[int, int, str]]:
         *extra, last = sentences
         span, start = self.span(item), self._spans[item].start
         if extra and not isinstance(item[-1], int):
@@ -122,7 +128,7 @@ class CasesFile:
         lines = (f"{dash[0] if dash else '-'} {one_line_scalar(one)}{newline}" for one in extra)
         return [(line_start, line_start, "".join(lines)), *edits]
 
-    def _replacement(self, span: Span, old: str, new: str) -> tuple[int, int, str]:
+    def _replacement(self, span: TextSpan, old: str, new: str) -> tuple[int, int, str]:
         start, end, is_flow = span
         source = self._text[start:end]
         if source[0] in "|>":
@@ -146,10 +152,10 @@ class CasesFile:
         return json.dumps(sentence, ensure_ascii=self._escapes and not self._is_yaml)
 
     def _read(self, text: str) -> Any:
-        data = parse_yaml(text, shown(self.path)) if self._is_yaml else json.loads(text)
+        data = parse_yaml(text, display_path(self.path)) if self._is_yaml else json.loads(text)
         return _trimmed(data)
 
-    def _expected(self, changes: Mapping[Place, Sequence[str]]) -> Any:
+    def _expected(self, changes: Mapping[DocumentPath, Sequence[str]]) -> Any:
         data = deepcopy(self.data)
         # Later items first, so that the earlier ones keep their indexes.
         for item in sorted(changes, key=lambda item: self._spans[item].start, reverse=True):
@@ -164,7 +170,7 @@ class CasesFile:
         return _trimmed(data)
 
 
-def _at(data: Any, place: Place) -> Any:
+def _at(data: Any, place: DocumentPath) -> Any:
     return reduce(getitem, place, data)
 
 
@@ -182,19 +188,19 @@ def _without_sentences(suite: Suite) -> object:
     return rest, [(problem.case, problem.what) for problem in suite.problems]
 
 
-def _yaml_spans(text: str, where: str) -> dict[Place, Span]:
+def _yaml_spans(text: str, where: str) -> dict[DocumentPath, TextSpan]:
     try:
         # Unlike libyaml's, this parser's marks are indexes into the text.
         root = yaml.compose(text, yaml.BaseLoader)
     except yaml.YAMLError as error:
         what = f"it cannot be edited in place: {' '.join(str(error).split())}"
         raise HarnessError(what, where=where, mend="Use spaces for any tabs.") from None
-    spans: dict[Place, Span] = {}
-    met: dict[int, Span] = {}
+    spans: dict[DocumentPath, TextSpan] = {}
+    met: dict[int, TextSpan] = {}
 
-    def visit(node: Any, place: Place, is_flow: bool) -> None:
+    def visit(node: Any, place: DocumentPath, is_flow: bool) -> None:
         # An alias leads to a node that was met before, where it is written.
-        span = Span(node.start_mark.index, node.end_mark.index, is_flow)
+        span = TextSpan(node.start_mark.index, node.end_mark.index, is_flow)
         spans[place] = met.setdefault(id(node), span)
         if not isinstance(node, yaml.ScalarNode):
             parts = _members(node).items() if node.id == "mapping" else enumerate(node.value)

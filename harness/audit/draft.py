@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import combinations
 
+from harness.assertions.checks.times import instant
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import Clause, ComesFrom, Contains, Count, Equals, Timed
 from harness.assertions.syntax.forms import parse
@@ -18,13 +19,12 @@ from harness.assertions.syntax.nodes import (
     Only,
 )
 from harness.assertions.syntax.values import Value
-from harness.assertions.times import instant
-from harness.audit.examples import Trials, parsed
-from harness.audit.fields import Fields
+from harness.audit.examples import RunExamples, parsed
+from harness.audit.fields import FieldFinder
 from harness.audit.findings import Draft
-from harness.audit.proposer import Proposer
+from harness.audit.proposer import SentenceProposer
 from harness.core.errors import HarnessError, did_you_mean
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Case
 from harness.core.text import plural
 from harness.jsondata.paths import FieldPath
@@ -32,7 +32,7 @@ from harness.jsondata.paths import FieldPath
 ENOUGH_RUNS = 5
 
 
-def draft(trials: Trials, word: str, *, has_named_models: bool) -> Draft:
+def draft(trials: RunExamples, word: str, *, has_named_models: bool) -> Draft:
     case = _case_called(word, trials)
     unasked = trials.unasked(case)
     good = trials.good(case, unasked)
@@ -41,11 +41,13 @@ def draft(trials: Trials, word: str, *, has_named_models: bool) -> Draft:
     if not good:
         raise HarnessError(
             f"no trial of {case.name} passes, so there is nothing to draft from.",
-            where=shown(trials.run.folder),
+            where=display_path(trials.run.folder),
             mend="See why with `harness show`, and run the case on a model that gets it right.",
         )
-    fields = Fields(trials.suite.tools_for(case))
-    proposals = Proposer(trials, case, [example.trace for example in good], fields).everything()
+    fields = FieldFinder(trials.suite.tools_for(case))
+    proposals = SentenceProposer(
+        trials, case, [example.trace for example in good], fields
+    ).everything()
     said = {claim for assertion in parsed(case.expectations) for claim in _claims(assertion)}
     claims = {proposal: set(_claims(parse(proposal))) for proposal in proposals}
     already = [proposal for proposal in proposals if claims[proposal] <= said]
@@ -73,7 +75,7 @@ def draft(trials: Trials, word: str, *, has_named_models: bool) -> Draft:
         notes.append("Times are fixed dates. If they follow from the day of the run, set `now`.")
     return Draft(
         case=case.name,
-        file=shown(trials.suite.path) if trials.suite.path else None,
+        file=display_path(trials.suite.path) if trials.suite.path else None,
         models=models,
         trials=total,
         good_trials=len(slots),
@@ -83,7 +85,7 @@ def draft(trials: Trials, word: str, *, has_named_models: bool) -> Draft:
     )
 
 
-def _case_called(word: str, trials: Trials) -> Case:
+def _case_called(word: str, trials: RunExamples) -> Case:
     by_word = {str(case.id): case for case in trials.cases} | {c.name: c for c in trials.cases}
     if word not in by_word:
         names = (case.name for case in trials.cases)

@@ -8,27 +8,27 @@ from pathlib import Path
 
 from harness.assertions.grader import Grader
 from harness.assertions.syntax.forms import parse
-from harness.assertions.syntax.nodes import Assertion, NotUnderstood, Python, without_turn
+from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, Python, without_turn
 from harness.audit.findings import Reason
 from harness.config.settings import Settings
-from harness.core.results import ColumnInfo
+from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Problem
 from harness.core.trace import Trace, UserMessage
-from harness.results.discovery import Inventory, Origin, Slot, origin_of
+from harness.results.discovery import Inventory, Origin, StoredTrial, origin_of
 from harness.storage.workspace import Run
 from harness.suites.loading import load_suite
 from harness.trial.trial import with_clock
 
 
 @dataclass(slots=True)
-class Example:
+class DistinctTrace:
     """A trace, and the trials that went just that way."""
 
     trace: Trace
-    slots: list[Slot]
+    slots: list[StoredTrial]
 
 
-class Trials:
+class RunExamples:
     """Reads a run and writes nothing. Sentences are asked again, so edits count at once."""
 
     def __init__(self, run: Path, evals: Path | None, settings: Settings) -> None:
@@ -43,7 +43,7 @@ class Trials:
         inventory = Inventory([self.run], self._manifest, self.suite)
         self.cases = inventory.cases
         self.notes = [*filter(None, [self.origin.note]), *inventory.notes]
-        self.slots: defaultdict[str, list[Slot]] = defaultdict(list)
+        self.slots: defaultdict[str, list[StoredTrial]] = defaultdict(list)
         for slot in inventory.slots(inventory.choose(settings.models)):
             self.slots[slot.case.name].append(slot)
 
@@ -61,9 +61,9 @@ class Trials:
             self.suite, logged_tools=logged, run_python=self.origin.is_trusted, judge_prose=True
         )
 
-    def columns(self, labels: Iterable[str]) -> dict[str, ColumnInfo]:
+    def columns(self, labels: Iterable[str]) -> dict[str, ModelIdentity]:
         known = {c.label: c.info for c in self._manifest.columns} if self._manifest else {}
-        return {label: known.get(label) or ColumnInfo() for label in labels}
+        return {label: known.get(label) or ModelIdentity() for label in labels}
 
     def problems(self, case: Case) -> list[Problem]:
         return [*self._loading_problems.get(case.name, ()), *self.grader.problems(case)]
@@ -81,7 +81,7 @@ class Trials:
                 found[sentence] = "python"
         return found
 
-    def good(self, case: Case, unasked: Iterable[str]) -> list[Example]:
+    def good(self, case: Case, unasked: Iterable[str]) -> list[DistinctTrace]:
         """Those that ran to their end, pass all that can be asked, and failed before no judge."""
         examples = self._read_ahead.get(case.name) or self._read(case)
         skipped = set(unasked)
@@ -98,15 +98,15 @@ class Trials:
     def passes(self, case: Case, trace: Trace) -> bool:
         return all(verdict.status == "pass" for verdict in self.grader.grade(case, trace))
 
-    def _read(self, case: Case) -> list[Example]:
-        examples: dict[object, Example] = {}
+    def _read(self, case: Case) -> list[DistinctTrace]:
+        examples: dict[object, DistinctTrace] = {}
         for slot in self.slots[case.name]:
             trace = slot.read(self.run)
             if trace.ending.outcome != "completed":
                 continue
             prompt = self._manifest.prompt_of(slot.label) if self._manifest else self.suite.prompt
             trace.prompt = prompt and with_clock(prompt, case)
-            examples.setdefault(_identity(trace), Example(trace, [])).slots.append(slot)
+            examples.setdefault(_identity(trace), DistinctTrace(trace, [])).slots.append(slot)
         return list(examples.values())
 
     @cached_property
@@ -138,7 +138,7 @@ def parsed(sentences: Iterable[str]) -> list[Assertion]:
     for sentence in sentences:
         try:
             assertions.append(parse(sentence))
-        except NotUnderstood:
+        except InvalidAssertionError:
             continue
     return assertions
 

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from harness.assertions.checks.times import instant
 from harness.assertions.checks.trace_view import is_valid
-from harness.assertions.schema_view import Shape
-from harness.assertions.syntax.nodes import NotUnderstood
-from harness.assertions.times import instant
+from harness.assertions.schema_view import SchemaView
+from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.core.suite import Tool
 from harness.core.trace import ToolCall
 from harness.jsondata.paths import FieldPath, is_index
-from harness.jsondata.values import number
+from harness.jsondata.values import exact_number
 
-Kind = Literal["id", "enum", "number", "time"]
+FieldKind = Literal["id", "enum", "number", "time"]
 
 # Past these, a call is a payload, and a sentence for each of its values would help nobody.
 MOST_FIELDS = 40
@@ -31,12 +31,12 @@ _TIME = re.compile("at|time|timestamp")
 class Field(NamedTuple):
     path: FieldPath
     value: Any
-    kind: Kind
+    kind: FieldKind
     # The schema's enum.
     options: Sequence[Any] = ()
 
 
-class Fields:
+class FieldFinder:
     """For the calls to one set of tools, which may be undeclared."""
 
     def __init__(self, tools: Sequence[Tool] | None) -> None:
@@ -60,9 +60,9 @@ class Fields:
         if (tool, path) not in self._enums:
             try:
                 self._enums[tool, path] = (
-                    Shape.of(self._schemas.get(tool)).at(path, tool).enum or []
+                    SchemaView.of(self._schemas.get(tool)).at(path, tool).enum or []
                 )
-            except NotUnderstood:
+            except InvalidAssertionError:
                 self._enums[tool, path] = []
         return self._enums[tool, path]
 
@@ -89,19 +89,19 @@ def _last_word(path: FieldPath) -> str:
     return "".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+s?", name)[-1:]).lower()
 
 
-def _kind(word: str, value: Any) -> Kind | None:
+def _kind(word: str, value: Any) -> FieldKind | None:
     if isinstance(value, bool):
         return "enum"
     if isinstance(value, str):
         return _kind_of_text(word, value)
-    if number(value) is None:
+    if exact_number(value) is None:
         return None
     if _TIME.fullmatch(word) and 10**9 <= value < 10**10:
         return "time"
     return "id" if _ID.fullmatch(word) else "number"
 
 
-def _kind_of_text(word: str, text: str) -> Kind | None:
+def _kind_of_text(word: str, text: str) -> FieldKind | None:
     if _FREE_TEXT.fullmatch(word) or len(text) > _LONGEST_TOKEN:
         return None
     has_digit = any(map(str.isdigit, text))

@@ -5,10 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from harness.core.record import Record, Text
-from harness.core.results import ColumnInfo
+from harness.core.results import ModelIdentity
 
 # In the order in which gaps are told: the worst mistakes first.
-DamageKind = Literal["drop", "id", "enum", "number", "time", "repeat", "reorder"]
+MutationKind = Literal["drop", "id", "enum", "number", "time", "repeat", "reorder"]
 # Why a sentence could not be put to a trace.
 Reason = Literal["judge", "python", "state", "problem"]
 
@@ -17,16 +17,16 @@ class Fix(Record):
     case: Text
     # It passes on every passing trial of the case, and fails on the damaged one.
     sentence: Text
-    kinds: list[DamageKind] = Field(default_factory=list)
+    kinds: list[MutationKind] = Field(default_factory=list)
     # One thing that was done, and to which trial: its outputs folder, relative to the run.
     damage: Text
     trial: Text
 
 
-class Gap(Record):
+class CoverageGap(Record):
     """What goes unchecked about a tool's calls, one of its fields, or the order of two tools."""
 
-    kinds: list[DamageKind] = Field(default_factory=list)
+    kinds: list[MutationKind] = Field(default_factory=list)
     tool: Text
     # The path into the parameters, with * for indexes; or the tool that came after `tool`.
     field: Text | None
@@ -54,7 +54,7 @@ class Unasked(Record):
 class Audit(Record):
     format: Literal[1] = 1
     run: Text
-    models: dict[str, ColumnInfo]
+    models: dict[str, ModelIdentity]
     # Those that were audited, and their passing trials.
     cases: int = 0
     trials: int = 0
@@ -62,7 +62,7 @@ class Audit(Record):
     caught: int = 0
     missed: int = 0
     allowed: int = 0
-    gaps: list[Gap] = Field(default_factory=list)
+    gaps: list[CoverageGap] = Field(default_factory=list)
     do_nothing: list[IdlePass] = Field(default_factory=list)
     # Cases with no passing trial, or no sentence that can be asked.
     skipped: list[Text] = Field(default_factory=list)
@@ -87,7 +87,7 @@ class Draft(Record):
     # The cases file, unless only the run's snapshot is left.
     file: Text | None
     # Whose runs were good.
-    models: dict[str, ColumnInfo]
+    models: dict[str, ModelIdentity]
     trials: int
     good_trials: int
     sentences: list[Text]
@@ -111,7 +111,7 @@ class Rewording(Record):
 
 class Rewrite(Record):
     model: Text
-    info: ColumnInfo
+    info: ModelIdentity
     file: Text
     rewordings: list[Rewording]
     diff: list[Text]

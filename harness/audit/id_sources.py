@@ -6,33 +6,33 @@ from functools import cached_property
 from typing import Any
 
 from harness.assertions.checks.provenance import has_token, result_of
-from harness.assertions.checks.trace_view import Scene
+from harness.assertions.checks.trace_view import TraceView
 from harness.assertions.syntax.conditions import ComesFrom, Condition, Grounded
 from harness.audit.fields import places, starred
 from harness.core.files import to_json
-from harness.jsondata.values import leaves, same
+from harness.jsondata.values import json_equal, leaves
 
 _RANDOM = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}", re.I)
 
 
-class Sources:
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+class IdSources:
+    def __init__(self, view: TraceView) -> None:
+        self._view = view
         self._by_form: dict[str, list[str]] = {}
 
     @cached_property
     def _results(self) -> list[str]:
-        return [_as_text(call.result) for call in self._scene.calls]
+        return [_as_text(call.result) for call in self._view.calls]
 
     @cached_property
     def _told(self) -> str:
-        scene = self._scene
-        return "\n".join([scene.trace.prompt or "", *scene.user_messages(scene.turn_count)])
+        view = self._view
+        return "\n".join([view.trace.prompt or "", *view.user_messages(view.turn_count)])
 
     @cached_property
     def _written(self) -> str:
         """The seeded records and the mocks' rules: what the suite itself spells out."""
-        suite, case = self._scene.suite, self._scene.case
+        suite, case = self._view.suite, self._view.case
         rules = [rule for tool in suite.tools_for(case) or () for rule in tool.mock]
         rules += [rule for own in case.mocks.values() for rule in own]
         return _as_text([suite.state_for(case), [rule.value for rule in rules]])
@@ -43,7 +43,7 @@ class Sources:
         is_distinct = isinstance(value, str) or not self._returning(value, index)
         if is_distinct and has_token(f"{self._told}\n{self._written}", str(value)):
             return True
-        is_unrecorded = any(not call.is_answered for call in self._scene.calls[:index])
+        is_unrecorded = any(not call.is_answered for call in self._view.calls[:index])
         return not (is_unrecorded or self._returning(value, index) or _RANDOM.search(str(value)))
 
     def flows(self, value: Any, index: int) -> Iterator[Condition]:
@@ -52,9 +52,9 @@ class Sources:
             return
         is_fixed, returning = self.is_fixed(value, index), self._returning(value, index)
         for earlier in returning:
-            source = self._scene.calls[earlier]
+            source = self._view.calls[earlier]
             for path, found in places(result_of(source)):
-                if path and same(found, value):
+                if path and json_equal(found, value):
                     # Where the id is spelled out too, its position in a list adds nothing.
                     yield from () if is_fixed else [ComesFrom(source.tool, path)]
                     yield ComesFrom(source.tool, starred(path))
@@ -72,14 +72,14 @@ class Sources:
 
     def _returning(self, value: Any, index: int) -> list[int]:
         """The earlier calls whose results hold the value, other than as an echo."""
-        scene, token = self._scene, str(value)
+        view, token = self._view, str(value)
         return [
             earlier
-            for earlier, call in enumerate(scene.calls)
-            if scene.steps[earlier] < scene.steps[index]
+            for earlier, call in enumerate(view.calls)
+            if view.steps[earlier] < view.steps[index]
             and call.error is None
             and has_token(self._results[earlier], token)
-            and not any(same(value, given) for given in leaves(call.params))
+            and not any(json_equal(value, given) for given in leaves(call.params))
         ]
 
 

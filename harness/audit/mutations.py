@@ -8,24 +8,24 @@ from datetime import date, timedelta
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from harness.assertions.checks.trace_view import Scene, is_valid
-from harness.assertions.syntax.values import show
-from harness.assertions.times import instant
-from harness.audit.fields import Field, Fields, starred
-from harness.audit.findings import DamageKind
-from harness.audit.id_sources import Sources
+from harness.assertions.checks.times import instant
+from harness.assertions.checks.trace_view import TraceView, is_valid
+from harness.assertions.syntax.values import show_value
+from harness.audit.fields import Field, FieldFinder, starred
+from harness.audit.findings import MutationKind
+from harness.audit.id_sources import IdSources
 from harness.core.errors import MockError
 from harness.core.trace import ToolCall
 from harness.jsondata.paths import FieldPath, dotted
-from harness.jsondata.schema import call_fault
+from harness.jsondata.schema import call_error
 
 # Each damaged trace is graded whole, so a very long one is damaged only near its ends.
 MOST_CALLS = 40
 _DAY = timedelta(days=1)
 
 
-class Damage(NamedTuple):
-    kind: DamageKind
+class Mutation(NamedTuple):
+    kind: MutationKind
     tool: str
     what: str
     calls: list[ToolCall]
@@ -33,35 +33,36 @@ class Damage(NamedTuple):
     later_tool: str | None = None
 
 
-def damages(scene: Scene, fields: Fields) -> Iterator[Damage]:
+def mutations(view: TraceView, fields: FieldFinder) -> Iterator[Mutation]:
     """Results stay as recorded. A damaged call still fits its schema, as a real mistake may."""
     # Even steps leave room for a call between any two.
     calls = [
         call.model_copy(update={"step": 2 * step, "turn": turn})
-        for call, step, turn in zip(scene.calls, scene.steps, scene.turns, strict=True)
+        for call, step, turn in zip(view.calls, view.steps, view.turns, strict=True)
     ]
     chosen = [index for index, call in enumerate(calls) if is_valid(call)]
     del chosen[MOST_CALLS // 2 : -MOST_CALLS // 2]
-    sources = Sources(scene)
+    sources = IdSources(view)
     for index in chosen:
-        call, label = calls[index], scene.label(index)
+        call, label = calls[index], view.label(index)
         before, after = calls[:index], calls[index + 1 :]
-        yield Damage("drop", call.tool, f"{label} was dropped", before + after)
-        again = call.model_copy(update={"step": 2 * scene.steps[index] + 1})
-        yield Damage("repeat", call.tool, f"{label} was made twice", _by_step([*calls, again]))
+        yield Mutation("drop", call.tool, f"{label} was dropped", before + after)
+        again = call.model_copy(update={"step": 2 * view.steps[index] + 1})
+        yield Mutation("repeat", call.tool, f"{label} was made twice", _by_step([*calls, again]))
         for field in fields.of(call):
-            for wrong, changed in _changes(call, field, scene, sources):
-                what = f"{label} had {dotted(field.path)} {show(wrong)} for {show(field.value)}"
+            for wrong, changed in _changes(call, field, view, sources):
+                swap = f"{show_value(wrong)} for {show_value(field.value)}"
+                what = f"{label} had {dotted(field.path)} {swap}"
                 place = dotted(starred(field.path))
-                yield Damage(field.kind, call.tool, what, [*before, changed, *after], place)
+                yield Mutation(field.kind, call.tool, what, [*before, changed, *after], place)
     for first, second in pairwise(chosen):
         one, other = calls[first], calls[second]
         if one.tool != other.tool and one.step != other.step and one.turn == other.turn:
             swapped = list(calls)
             swapped[first] = other.model_copy(update={"step": one.step})
             swapped[second] = one.model_copy(update={"step": other.step})
-            what = f"{scene.label(second)} came before {scene.label(first)}"
-            yield Damage("reorder", one.tool, what, swapped, later_tool=other.tool)
+            what = f"{view.label(second)} came before {view.label(first)}"
+            yield Mutation("reorder", one.tool, what, swapped, later_tool=other.tool)
 
 
 def _by_step(calls: list[ToolCall]) -> list[ToolCall]:
@@ -69,19 +70,19 @@ def _by_step(calls: list[ToolCall]) -> list[ToolCall]:
 
 
 def _changes(
-    call: ToolCall, field: Field, scene: Scene, sources: Sources
+    call: ToolCall, field: Field, view: TraceView, sources: IdSources
 ) -> Iterator[tuple[Any, ToolCall]]:
-    tools = scene.suite.tools_for(scene.case)
-    for options in _wrong_values(field, scene.case.timezone, sources):
+    tools = view.suite.tools_for(view.case)
+    for options in _wrong_values(field, view.case.timezone, sources):
         for wrong in options:
             params = _with_value(call.params, field.path, wrong)
             with suppress(MockError):
-                if wrong != field.value and not (tools and call_fault(tools, call.tool, params)):
+                if wrong != field.value and not (tools and call_error(tools, call.tool, params)):
                     yield wrong, call.model_copy(update={"params": params})
                     break
 
 
-def _wrong_values(field: Field, timezone: str, sources: Sources) -> list[Sequence[Any]]:
+def _wrong_values(field: Field, timezone: str, sources: IdSources) -> list[Sequence[Any]]:
     """For each mistake, values to try until the schema takes one."""
     value = field.value
     if field.options:

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from harness.assertions.checks.trace_view import Scene, is_valid
+from harness.assertions.checks.times import duration, instant
+from harness.assertions.checks.trace_view import TraceView, is_valid
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import Clause, Contains, Count, Equals, HasItems, Timed
 from harness.assertions.syntax.nodes import (
@@ -21,16 +22,15 @@ from harness.assertions.syntax.nodes import (
     InTurn,
 )
 from harness.assertions.syntax.values import Value
-from harness.assertions.times import duration, instant
-from harness.audit.examples import Trials, asking
-from harness.audit.fields import MOST_FIELDS, Field, Fields, places, starred
-from harness.audit.id_sources import Sources
+from harness.audit.examples import RunExamples, asking
+from harness.audit.fields import MOST_FIELDS, Field, FieldFinder, places, starred
+from harness.audit.id_sources import IdSources
 from harness.core.files import to_json
 from harness.core.suite import Case
 from harness.core.text import printable
 from harness.core.trace import Trace
 from harness.jsondata.paths import FieldPath, is_index, resolve
-from harness.jsondata.values import same
+from harness.jsondata.values import json_equal
 
 # Times that lie further apart than the last of these have nothing in common.
 _WINDOWS = ("15m", "30m", "1h", "2h", "3h", "6h", "12h")
@@ -40,13 +40,15 @@ _COUNTS = {"1 time": "once", "2 times": "twice"}
 _BARE = re.compile(r"(?!(?i:true|false|null|and|or)$)[A-Za-z](?:[\w@.+-]*\w)?")
 
 
-class Proposer:
+class SentenceProposer:
     """Candidates come from the first run. Only the grader's word on all of them keeps one."""
 
-    def __init__(self, trials: Trials, case: Case, good: Sequence[Trace], fields: Fields) -> None:
+    def __init__(
+        self, trials: RunExamples, case: Case, good: Sequence[Trace], fields: FieldFinder
+    ) -> None:
         self._trials, self._case, self._good, self._fields = trials, case, good, fields
-        self._scene = Scene(trials.suite, case, good[0])
-        self._sources = Sources(self._scene)
+        self._view = TraceView(trials.suite, case, good[0])
+        self._sources = IdSources(self._view)
         self._verified: dict[str, bool] = {}
         self._values: dict[str, list[str]] = {}
 
@@ -66,7 +68,7 @@ class Proposer:
         return self._first(Called((tool,), count) for count in options)
 
     def order(self) -> list[str]:
-        calls = self._scene.calls
+        calls = self._view.calls
         constant = [tool for tool in dict.fromkeys(c.tool for c in calls) if self.counts(tool)]
         found: list[str] = []
         for position, later in enumerate(constant):
@@ -75,7 +77,7 @@ class Proposer:
 
     def order_of(self, earlier: str, later: str) -> list[str]:
         """Where a tool is called again, the first calls alone do not settle the order."""
-        steps = dict(zip(self._scene.steps, (c.tool for c in self._scene.calls), strict=True))
+        steps = dict(zip(self._view.steps, (c.tool for c in self._view.calls), strict=True))
         tools = tuple(tool for tool in steps.values() if tool in (earlier, later))
         whole = self._first([nodes.InOrder(tools)]) if 2 < len(tools) <= _MOST_CALLS else []
         return self._first([Before((earlier, later))]) + whole
@@ -85,14 +87,14 @@ class Proposer:
             return self._first([Called((), NONE)])
         # A simulated user's turns are not the same from run to run.
         turns = range(1, len(self._case.turns) + 2) if self._case.turns else ()
-        quiet = [InTurn(turn, Called((), NONE)) for turn in turns if turn not in self._scene.turns]
+        quiet = [InTurn(turn, Called((), NONE)) for turn in turns if turn not in self._view.turns]
         options: list[Assertion] = [*quiet, nodes.Only(tuple(self.tools)), AllValid()]
         return [_worded(option) for option in options if self._holds(option)]
 
     def values(self, tool: str) -> list[str]:
         if tool not in self._values:
-            calls = self._scene.calls
-            indexes = [i for i in self._scene.calls_to(tool) if is_valid(calls[i])][:_MOST_CALLS]
+            calls = self._view.calls
+            indexes = [i for i in self._view.calls_to(tool) if is_valid(calls[i])][:_MOST_CALLS]
             found = (one for index in indexes for one in self._values_of(tool, index))
             self._values[tool] = list(dict.fromkeys(found))
         return self._values[tool]
@@ -127,10 +129,10 @@ class Proposer:
         pinned = [(path, c.values[0]) for path, c in clauses if isinstance(c, Equals)]
         count = sum(
             all(
-                any(same(found, value.data) for _, found in resolve(call.params, path))
+                any(json_equal(found, value.data) for _, found in resolve(call.params, path))
                 for path, value in pinned
             )
-            for call in self._scene.calls
+            for call in self._view.calls
             if call.tool == tool
         )
         if count > 1 and len(pinned) == len(clauses):
@@ -138,7 +140,7 @@ class Proposer:
 
     def _clauses(self, tool: str, index: int) -> Iterator[list[Clause]]:
         """For each thing to say of a call, the ways to say it, the strictest first."""
-        call = self._scene.calls[index]
+        call = self._view.calls[index]
         fields = self._fields.of(call)
         lists = [(path, value) for path, value in places(call.params) if isinstance(value, list)]
         for path, items in lists[:MOST_FIELDS]:

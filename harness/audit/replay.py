@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from harness.assertions.checks.trace_view import Scene
+from harness.assertions.checks.trace_view import TraceView
 from harness.core.errors import MockError
 from harness.core.suite import Case, State, Suite
 from harness.core.trace import (
@@ -17,7 +17,7 @@ from harness.core.trace import (
     Trace,
     UserMessage,
 )
-from harness.jsondata.values import snapshot
+from harness.jsondata.values import copy_json
 from harness.mocking.rule_environment import Mocks
 from harness.mocking.rules import all_rules
 from harness.results.discovery import Origin
@@ -35,7 +35,7 @@ class Replay:
         self._case, self._loop = case, loop
         rules = all_rules(self._suite.tools_for(case) or (), case)
         self._writers = {tool for tool, rule in rules if rule.action in _WRITING_ACTIONS}
-        self._known: dict[tuple[Scene, str], list[State] | None] = {}
+        self._known: dict[tuple[TraceView, str], list[State] | None] = {}
 
     def reproduces(self, trace: Trace) -> bool:
         """False for imported trials, and where the mocks have changed or may not be run."""
@@ -50,13 +50,13 @@ class Replay:
         state = Mocks(self._suite, self._case).memory.state
         return Trace([], "", messages, state=state, prompt=prompt)
 
-    def with_state(self, scene: Scene, calls: list[ToolCall]) -> Trace:
+    def with_state(self, view: TraceView, calls: list[ToolCall]) -> Trace:
         """Most damage is to look-ups, so a trial's writes are replayed once for all of that."""
-        key = scene, repr([(c.tool, c.params) for c in calls if c.tool in self._writers])
+        key = view, repr([(c.tool, c.params) for c in calls if c.tool in self._writers])
         if key not in self._known:
             self._known[key] = self._states(calls)
         states = self._known[key]
-        trace = with_calls(scene, calls)
+        trace = with_calls(view, calls)
         answers = (message for message in trace.messages if isinstance(message, ToolAnswer))
         writes = (answer for answer in answers if answer.call.tool in self._writers)
         for answer, state in zip(writes, (states or [])[1:], strict=False):
@@ -68,11 +68,11 @@ class Replay:
 
         async def replay() -> list[State]:
             mocks = Mocks(self._suite, self._case)
-            states = [snapshot(mocks.memory.state)]
+            states = [copy_json(mocks.memory.state)]
             for call in calls:
                 await mocks.answer(call.tool, call.params)
                 if call.tool in self._writers:
-                    states.append(snapshot(mocks.memory.state))
+                    states.append(copy_json(mocks.memory.state))
             return states
 
         try:
@@ -81,10 +81,10 @@ class Replay:
             return None
 
 
-def with_calls(scene: Scene, calls: list[ToolCall]) -> Trace:
+def with_calls(view: TraceView, calls: list[ToolCall]) -> Trace:
     """Each turn keeps what the user said and its closing reply, around these calls."""
     messages: list[Message] = []
-    for turn, exchange in enumerate(scene.exchanges, 1):
+    for turn, exchange in enumerate(view.exchanges, 1):
         messages += [message for message in exchange if isinstance(message, UserMessage)]
         own = [(str(n), call) for n, call in enumerate(calls) if (call.turn or 1) == turn]
         for _, group in groupby(own, key=lambda numbered: numbered[1].step):
@@ -94,4 +94,4 @@ def with_calls(scene: Scene, calls: list[ToolCall]) -> Trace:
             messages += [ToolAnswer(id=id, call=call) for id, call in step]
         if isinstance(closing := exchange[-1], Reply) and not closing.calls:
             messages.append(closing)
-    return replace(scene.trace, calls=calls, messages=messages)
+    return replace(view.trace, calls=calls, messages=messages)

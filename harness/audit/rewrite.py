@@ -8,19 +8,19 @@ from pathlib import Path
 
 from harness.assertions.grader import Grader
 from harness.audit import translate
-from harness.audit.cases_file import JUDGE, CasesFile, Span
+from harness.audit.cases_file import JUDGE, CasesFile, TextSpan
 from harness.audit.findings import Rewording, Rewrite
 from harness.core.errors import TrialError
-from harness.core.files import shown
-from harness.core.model import Model, Setup, ask
-from harness.core.results import ColumnInfo
+from harness.core.files import display_path
+from harness.core.model import ChatConfig, Model, ask
+from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Suite
 from harness.core.text import plural
 from harness.core.trace import Reply
-from harness.documents.locations import Source, Spot
-from harness.documents.reading import Place
-from harness.models.replies import UnusableError, first_object
-from harness.runner.runner import Runner, side_by_side
+from harness.documents.locations import Location, SourceFile
+from harness.documents.reading import DocumentPath
+from harness.models.replies import UnusableReplyError, first_object
+from harness.runner.runner import Runner, run_concurrently
 from harness.storage.outputs import SavedReply
 from harness.storage.workspace import Workspace
 from harness.suites.sentences import sentence_of, written_sentences
@@ -31,7 +31,7 @@ class Prose:
     """One piece of the file. It has several places where YAML aliases repeat it."""
 
     rewording: Rewording
-    places: list[Place] = field(default_factory=list)
+    places: list[DocumentPath] = field(default_factory=list)
     cases: list[Case] = field(default_factory=list)
     # Its object has to stay, since the loader reads its other keys as part of the prose.
     stays: bool = False
@@ -53,7 +53,7 @@ class Rewriter:
         for prose in self._prose:
             if not prose.rewording.reasons:
                 by_case[prose.cases[0].name if len(prose.cases) == 1 else None].append(prose)
-        info, cost = ColumnInfo(), None
+        identity, cost = ModelIdentity(), None
         if by_case:
             [model] = await runner.connect([name], self._suite)
             runner.progress.stage(
@@ -64,10 +64,10 @@ class Rewriter:
             async def reword(group: list[Prose]) -> None:
                 await self._reword(group, model, name, folder)
 
-            await side_by_side(reword, [(list(by_case.values()), model.concurrency)])
+            await run_concurrently(reword, [(list(by_case.values()), model.concurrency)])
             if errors := runner.stopped_for_good():
                 raise errors[0]
-            info, cost = model.traits.info, runner.budget.spent if model.traits.price else None
+            identity, cost = model.info.identity, runner.budget.spent if model.info.price else None
         changes = {
             place: prose.rewording.sentences
             for prose in self._prose
@@ -77,8 +77,8 @@ class Rewriter:
         self._edited = self._file.edited(changes)
         return Rewrite(
             model=name,
-            info=info,
-            file=shown(self._file.path),
+            info=identity,
+            file=display_path(self._file.path),
             rewordings=[prose.rewording for prose in self._prose],
             diff=self._file.diff(self._edited),
             cost_usd=cost,
@@ -91,15 +91,17 @@ class Rewriter:
     def _find_prose(self) -> list[Prose]:
         strict = Grader(self._suite, run_python=False)
         lenient = Grader(self._suite, run_python=False, judge_prose=True)
-        data, top, cases = self._file.data, Spot(Source(self._file.path)), self._suite.cases
+        data, top, cases = self._file.data, Location(SourceFile(self._file.path)), self._suite.cases
         entries = top.each(data) if isinstance(data, list) else top.at("evals").each(data["evals"])
         holders = [(entry, [case]) for entry, case in zip(entries, cases, strict=True)]
         prose_of = {c.name: set(lenient.rubrics(c)) - set(strict.rubrics(c)) for c in cases}
-        found: dict[Span, Prose] = {}
-        for (holder, spot), owners in [((data, top), cases), *holders]:
+        found: dict[TextSpan, Prose] = {}
+        for (holder, location), owners in [((data, top), cases), *holders]:
             if not isinstance(holder, dict):
                 continue
-            items = written_sentences(holder.get("expectations"), holder.get("assertions"), spot)
+            items = written_sentences(
+                holder.get("expectations"), holder.get("assertions"), location
+            )
             for raw, at in items:
                 sentence = sentence_of(raw)
                 if not sentence or not any(sentence in prose_of[case.name] for case in owners):
@@ -118,7 +120,7 @@ class Rewriter:
         question = translate.question(case, [prose.rewording.prose for prose in group])
         try:
             answers = await self._answers(model, name, question, folder)
-        except (TrialError, UnusableError) as error:
+        except (TrialError, UnusableReplyError) as error:
             # Left as prose, so that the next call asks again.
             for prose in group:
                 prose.rewording.reasons = [f"{name} gave no usable answer: {error}"]
@@ -138,12 +140,12 @@ class Rewriter:
     ) -> dict[str, object]:
         """Saved, so that `--apply` writes the very diff that was shown, and pays nothing again."""
         system = translate.system_prompt(self._suite)
-        key = json.dumps([name, model.traits.info.model_dump(), system, question])
+        key = json.dumps([name, model.info.identity.model_dump(), system, question])
         saved = SavedReply(folder, key)
         if earlier := saved.read():
             self._reused += 1
             return first_object(earlier.text)
-        text = await ask(model, Setup(system, case_name="rewrite"), question)
+        text = await ask(model, ChatConfig(system, case_name="rewrite"), question)
         answers = first_object(text)
         # A workspace that cannot be written must not cost the answer.
         with suppress(OSError):

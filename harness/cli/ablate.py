@@ -62,8 +62,8 @@ def command(
         timeout=timeout,
         resume=resume,
     )
-    study = experiments.study_of("ablate", suite, settings, baseline, by=by, samples=samples)
-    ablator = Ablator(study)
+    spec = experiments.spec_of("ablate", suite, settings, baseline, by=by, samples=samples)
+    ablator = Ablator(spec)
     if dry_run or not resume:
         cost = ablator.estimate()
         if dry_run and as_json:
@@ -77,11 +77,11 @@ def command(
         raise Exit(1)
 
     flags = ["--json"] * as_json
-    ablation = experiments.carry_out(study, ablator.ablate, flags=flags)
+    ablation = experiments.carry_out(spec, ablator.ablate, flags=flags)
     if as_json:
         print_json(ablation.model_dump_json(indent=1))
     else:
         print_ablation(ablation, make_console())
     if ablation.error:
-        experiments.offer_retry(study, flags)
+        experiments.offer_retry(spec, flags)
         raise Exit(3)

@@ -6,7 +6,7 @@ from rich.progress import track
 from typer import Exit
 
 from harness.audit.audit import audit
-from harness.audit.examples import Trials
+from harness.audit.examples import RunExamples
 from harness.cli import options
 from harness.core.stdout import print_json
 from harness.core.suite import Case
@@ -29,7 +29,7 @@ def command(
     Example:
       harness audit workspaces/my-agent
     """
-    found = audit(Trials(run, evals, options.settings_from(models=models)), _with_a_bar)
+    found = audit(RunExamples(run, evals, options.settings_from(models=models)), _with_a_bar)
     if as_json:
         print_json(found.model_dump_json(indent=1))
     else:

@@ -11,7 +11,7 @@ from harness.cli.inline_options import CaseOption, OutputsDir, SuiteOption
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
 from harness.core.stdout import print_json, prints_aside
-from harness.runner.external.call import InlineTrial
+from harness.runner.external.call import ExternalTrial
 
 
 def command(
@@ -39,7 +39,7 @@ def command(
             f"the parameters are not valid JSON ({error}), so nothing was logged.",
             mend="""Give one object, in quotes for your shell: '{"title": "Buy milk"}'""",
         ) from None
-    trial = InlineTrial(outputs, suite, case)
+    trial = ExternalTrial(outputs, suite, case)
     if trial.suite.tools_for(trial.case) is None:
         # Its script may well be a wrapper around this very command.
         raise HarnessError(

@@ -10,7 +10,7 @@ from harness.core.stdout import print_json
 from harness.reporting.terminal.comparison import print_comparison
 from harness.reporting.terminal.console import make_console
 from harness.results.compare_runs import compare_runs
-from harness.results.rerun_commands import offer_settling
+from harness.results.rerun_commands import add_rerun_commands
 
 _SIDE = "An iteration folder, a workspace for its newest one, or a grading_summary.json."
 
@@ -30,7 +30,7 @@ def command(
       harness compare baseline/grading_summary.json workspaces/my-agent --json
     """
     comparison, old, new = compare_runs(before, after, options.settings_from(models=models))
-    offer_settling(comparison, old, new)
+    add_rerun_commands(comparison, old, new)
     if as_json:
         print_json(comparison.model_dump_json(indent=1))
     else:

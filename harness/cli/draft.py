@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 from harness.audit.draft import draft
-from harness.audit.examples import Trials
+from harness.audit.examples import RunExamples
 from harness.cli import options
 from harness.core.stdout import print_json
 from harness.core.text import printable
@@ -30,7 +30,7 @@ def command(
     Example:
       harness draft workspaces/my-agent simple-task --models opus
     """
-    trials = Trials(run, evals, options.settings_from(models=models))
+    trials = RunExamples(run, evals, options.settings_from(models=models))
     found = draft(trials, case, has_named_models=bool(models))
     if as_json:
         print_json(found.model_dump_json(indent=1))

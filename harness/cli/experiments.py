@@ -12,8 +12,8 @@ from harness.cli.results import INTERRUPTED, print_resume
 from harness.config.settings import DEFAULT_LOOP_COST, Settings
 from harness.core.text import printable
 from harness.optimize.findings import Goal
-from harness.optimize.folder import Kind, Request
-from harness.optimize.spec import Study, prepare
+from harness.optimize.folder import ExperimentKind, ExperimentRequest
+from harness.optimize.spec import ExperimentSpec, plan_experiment
 from harness.reporting.progress import StagedProgress
 from harness.runner.runner import Runner
 from harness.suites.finding import find_suite
@@ -33,11 +33,19 @@ Resume = Annotated[
 ]
 
 
-def study_of(
-    kind: Kind, suite: Path | None, settings: Settings, baseline: Path | None, **request: Any
-) -> Study:
-    given = Request(**{name: value for name, value in request.items() if value is not None})
-    return prepare(kind, load_suite(find_suite(suite, settings.project)), settings, given, baseline)
+def spec_of(
+    kind: ExperimentKind,
+    suite: Path | None,
+    settings: Settings,
+    baseline: Path | None,
+    **request: Any,
+) -> ExperimentSpec:
+    given = ExperimentRequest(
+        **{name: value for name, value in request.items() if value is not None}
+    )
+    return plan_experiment(
+        kind, load_suite(find_suite(suite, settings.project)), settings, given, baseline
+    )
 
 
 def run_in_stages(
@@ -54,7 +62,7 @@ def run_in_stages(
 
 
 def carry_out(
-    study: Study,
+    spec: ExperimentSpec,
     work: Callable[[Runner], Awaitable[T]],
     *,
     default_max_cost: float | None = None,
@@ -62,25 +70,27 @@ def carry_out(
 ) -> T:
     """`flags` are those that the command to resume must repeat."""
     try:
-        return run_in_stages(work, study.settings, default_max_cost)
+        return run_in_stages(work, spec.settings, default_max_cost)
     except KeyboardInterrupt:
-        offer_resume(INTERRUPTED, study, flags)
+        offer_resume(INTERRUPTED, spec, flags)
         raise Exit(130) from None
 
 
-def offer_resume(lead: str, study: Study, flags: Sequence[str] = ()) -> None:
-    if study.experiment and study.suite.path:
-        print_resume(lead, study.kind, study.suite.path, study.experiment.run.folder, flags)
+def offer_resume(lead: str, spec: ExperimentSpec, flags: Sequence[str] = ()) -> None:
+    if spec.folder and spec.suite.path:
+        print_resume(lead, spec.kind, spec.suite.path, spec.folder.run.folder, flags)
 
 
-def offer_retry(study: Study, flags: Sequence[str] = (), *, is_capped: bool = False) -> None:
+def offer_retry(
+    spec: ExperimentSpec, flags: Sequence[str] = (), *, is_capped: bool = False
+) -> None:
     """The cap holds for an experiment as a whole, so one that was reached has to be raised."""
-    cap = study.settings.max_cost
-    if is_capped or (cap is not None and study.brief.spent_usd >= cap):
+    cap = spec.settings.max_cost
+    if is_capped or (cap is not None and spec.state.spent_usd >= cap):
         higher = f"{2 * (cap or DEFAULT_LOOP_COST):g}"
-        offer_resume("To go on with a higher cap", study, [*flags, "--max-cost", higher])
+        offer_resume("To go on with a higher cap", spec, [*flags, "--max-cost", higher])
     else:
-        offer_resume("To try the errors again", study, flags)
+        offer_resume("To try the errors again", spec, flags)
 
 
 def has_terminal() -> bool:

@@ -5,7 +5,7 @@ import sys
 from typer import Exit, echo
 
 from harness.core.text import printable
-from harness.scaffold.hook_event import read_edit
+from harness.scaffold.hook_event import read_event
 
 
 def command() -> None:
@@ -18,7 +18,7 @@ def command() -> None:
     Example:
       harness hook < event.json
     """
-    edit = read_edit(b"" if sys.stdin.isatty() else sys.stdin.buffer.read())
+    edit = read_event(b"" if sys.stdin.isatty() else sys.stdin.buffer.read())
     if edit is None:
         return
     from harness.scaffold.hook_check import complaints

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.text import plural, printable
-from harness.importers.formats import Imported, Request, import_files
+from harness.importers.formats import Imported, ImportRequest, import_files
 from harness.importers.grid import MIXED_MODELS
 
 _LISTED = 20
@@ -50,7 +50,7 @@ def command(
       harness import openai chats.jsonl --out imported
       harness import bfcl --cases simple.json --answers answers.json --out bfcl
     """
-    request = Request(
+    request = ImportRequest(
         format=format,
         out=out,
         files=files or [],
@@ -69,15 +69,15 @@ def _summary(imported: Imported) -> Iterator[str]:
     grid, written, conversations = imported.grid, imported.written, imported.source.conversations
     cases = plural(len(grid.cases), "case")
     if not written.run:
-        yield f"Imported {cases} into {shown(written.cases_file)}."
+        yield f"Imported {cases} into {display_path(written.cases_file)}."
         return
     calls = sum(len(one.answers) for one in conversations)
     yield (
         f"Imported {plural(len(conversations), 'conversation')} with {plural(calls, 'call')} "
-        f"into {shown(written.run.folder)}: {cases} × {plural(grid.samples, 'sample')}."
+        f"into {display_path(written.run.folder)}: {cases} × {plural(grid.samples, 'sample')}."
     )
     yield f"Models: {', '.join(written.models)}"
-    yield f"Cases: {shown(written.cases_file)}"
+    yield f"Cases: {display_path(written.cases_file)}"
     if not written.is_reused:
         origins = {one.case.name: one.where for one in reversed(conversations) if one.case}
         own = {case.name for case in imported.source.cases}
@@ -85,7 +85,7 @@ def _summary(imported: Imported) -> Iterator[str]:
         yield from _listed([f"{case.name}  {origins[case.name]}" for case in numbered])
 
 
-def _notes(imported: Imported, request: Request) -> Iterator[str]:
+def _notes(imported: Imported, request: ImportRequest) -> Iterator[str]:
     conversations = imported.source.conversations
     endings = [(one, one.outcome(request.open_ended)) for one in conversations]
     if errors := [f"{one.where}: {end.reason}" for one, end in endings if end.outcome == "error"]:
@@ -109,9 +109,9 @@ def _listed(lines: list[str]) -> Iterator[str]:
 
 def _next_step(imported: Imported) -> str:
     written = imported.written
-    cases_file = shlex.quote(shown(written.cases_file))
+    cases_file = shlex.quote(display_path(written.cases_file))
     if written.run:
-        step = f"harness grade {shlex.quote(shown(written.run.folder))}"
+        step = f"harness grade {shlex.quote(display_path(written.run.folder))}"
     else:
         step = f"harness {'run' if imported.source.prompt else 'check'} {cases_file}"
     if written.is_reused or all(case.expectations for case in imported.grid.cases):

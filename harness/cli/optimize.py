@@ -8,13 +8,13 @@ from typer import Exit, Option, echo
 
 from harness.cli import experiments, options
 from harness.config.settings import DEFAULT_LOOP_COST
-from harness.core.files import shown, write_whole
+from harness.core.files import display_path, write_atomically
 from harness.core.stdout import print_json
 from harness.core.text import printable
 from harness.optimize.delivery import Delivery
 from harness.optimize.findings import Optimization
 from harness.optimize.loop import optimize
-from harness.optimize.spec import Study
+from harness.optimize.spec import ExperimentSpec
 from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.improvement import print_optimization
 
@@ -91,10 +91,10 @@ def command(
         resume=resume,
     )
     request = {"budget": budget, "editor": editor, "instructions": instructions}
-    study = experiments.study_of(
+    spec = experiments.spec_of(
         "optimize", suite, settings, baseline, goal=goal, samples=samples, **request
     )
-    delivery = Delivery(study.suite)
+    delivery = Delivery(spec.suite)
     if commit:
         delivery.check_repository()
     if out:
@@ -103,23 +103,23 @@ def command(
     flags += ["--out", str(out)] if out else []
 
     found = experiments.carry_out(
-        study, partial(optimize, study), default_max_cost=DEFAULT_LOOP_COST, flags=flags
+        spec, partial(optimize, spec), default_max_cost=DEFAULT_LOOP_COST, flags=flags
     )
     if not as_json:
         print_optimization(found, make_console())
     try:
-        _deliver(found, study, delivery, out, commit, apply, may_ask=not flags)
+        _deliver(found, spec, delivery, out, commit, apply, may_ask=not flags)
     finally:
         if as_json:
             print_json(found.model_dump_json(indent=1))
     if found.outcome == "error" or (found.is_capped and found.outcome != "improved"):
-        experiments.offer_retry(study, flags, is_capped=found.is_capped)
+        experiments.offer_retry(spec, flags, is_capped=found.is_capped)
     raise Exit({"improved": 0, "error": 3}.get(found.outcome, 1))
 
 
 def _deliver(
     found: Optimization,
-    study: Study,
+    spec: ExperimentSpec,
     delivery: Delivery,
     out: Path | None,
     commit: bool,
@@ -127,13 +127,13 @@ def _deliver(
     *,
     may_ask: bool,
 ) -> None:
-    if found.prompt is None or study.experiment is None:
+    if found.prompt is None or spec.folder is None:
         return
-    content, name = delivery.content_with(found.prompt), shown(delivery.path)
-    _say(f"The new prompt is in {shown(study.experiment.save_prompt(content))}")
+    content, name = delivery.content_with(found.prompt), display_path(delivery.path)
+    _say(f"The new prompt is in {display_path(spec.folder.save_prompt(content))}")
     if out:
-        write_whole(out, content)
-        found.out = shown(out)
+        write_atomically(out, content)
+        found.out = display_path(out)
         _say(f"Wrote {found.out}")
     if commit:
         found.branch = delivery.commit(found)
@@ -147,7 +147,7 @@ def _deliver(
         found.applied = True
         _say(f"Applied to {name}")
     elif not (out or commit):
-        experiments.offer_resume(f"{name} is unchanged. To apply it", study, ["--apply"])
+        experiments.offer_resume(f"{name} is unchanged. To apply it", spec, ["--apply"])
 
 
 def _say(line: str) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option, echo
 
 from harness.cli import options
-from harness.core.files import shown, to_json
+from harness.core.files import display_path, to_json
 from harness.core.stdout import print_json, prints_aside
 from harness.core.text import command_line, printable
 from harness.reporting.brief import brief
@@ -42,5 +42,5 @@ def command(
         print_json(to_json(prepared.model_dump(), indent=1))
     else:
         echo(printable("\n\n\n".join(brief(prepared, model) for model in prepared.models)))
-    grade = command_line(["harness", "grade", shown(prepared.run)])
+    grade = command_line(["harness", "grade", display_path(prepared.run)])
     echo(printable(f"\nWhen the agents are done: {grade}"), err=True)

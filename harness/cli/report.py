@@ -9,7 +9,7 @@ from typer import Option, echo
 
 from harness.cli import options
 from harness.core.errors import HarnessError
-from harness.core.files import encode, shown
+from harness.core.files import display_path, encode
 from harness.core.text import printable
 from harness.reporting.html.page import render_html
 from harness.reporting.junit import render_junit
@@ -61,14 +61,14 @@ def command(
             continue
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
-        echo(printable(f"Wrote {shown(path)}"), err=_STANDARD_OUTPUT in targets.values())
+        echo(printable(f"Wrote {display_path(path)}"), err=_STANDARD_OUTPUT in targets.values())
 
 
 def _check_distinct(targets: dict[str, Path]) -> None:
     taken: dict[Path, str] = {}
     for flag, path in targets.items():
         if (first := taken.setdefault(path.resolve(), flag)) != flag:
-            place = "standard output" if path == _STANDARD_OUTPUT else shown(path)
+            place = "standard output" if path == _STANDARD_OUTPUT else display_path(path)
             raise HarnessError(
                 f"{first} already writes to {place}.",
                 where=flag,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typer import echo
 
 from harness.config.settings import Settings
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.stdout import print_json
 from harness.core.text import command_line, printable
 from harness.results.graded_run import GradedRun
@@ -25,7 +25,7 @@ def print_results(graded: GradedRun, settings: Settings, as_json: bool) -> int:
         from harness.reporting.terminal.console import make_console
         from harness.reporting.terminal.summary import print_summary
 
-        folder = shown(graded.run.folder)
+        folder = display_path(graded.run.folder)
         print_summary(
             graded.chosen, make_console(), min_pass_rate=settings.min_pass_rate, run=folder
         )
@@ -36,5 +36,13 @@ INTERRUPTED = "\nInterrupted; every reply so far is saved. To go on"
 
 
 def print_resume(lead: str, command: str, suite: Path, folder: Path, flags: Sequence[str]) -> None:
-    words = ["harness", command, shown(suite), "--workspace", shown(folder), "--resume", *flags]
+    words = [
+        "harness",
+        command,
+        display_path(suite),
+        "--workspace",
+        display_path(folder),
+        "--resume",
+        *flags,
+    ]
     echo(printable(f"{lead}:\n  {command_line(words)}"), err=True)

@@ -14,7 +14,7 @@ from harness.config.settings import DEFAULT_LOOP_COST, Settings
 from harness.core.errors import HarnessError, NothingFailedError
 from harness.core.stdout import print_json, prints_aside
 from harness.core.suite import Suite
-from harness.core.text import listed, printable
+from harness.core.text import join_names, printable
 from harness.reporting.progress import LiveProgress
 from harness.results.graded_run import GradedRun, change_since_last
 from harness.runner.plan import plan_run
@@ -195,7 +195,7 @@ def _expected_failure(graded: GradedRun, code: int) -> int:
     failing = {trial.case for trial in graded.summary.trials if trial.status == "fail"}
     if passing := [name for name in graded.summary.eval_names if name not in failing]:
         echo(
-            printable(f"Expected to fail, but passed on today's prompt: {listed(passing)}."),
+            printable(f"Expected to fail, but passed on today's prompt: {join_names(passing)}."),
             err=True,
         )
         return 1

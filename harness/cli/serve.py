@@ -3,7 +3,7 @@
 import asyncio
 
 from harness.cli.inline_options import CaseOption, OutputsDir, SuiteOption
-from harness.runner.external.call import InlineTrial
+from harness.runner.external.call import ExternalTrial
 from harness.runner.external.serve import serve
 
 
@@ -15,4 +15,4 @@ def command(outputs: OutputsDir, suite: SuiteOption = None, case: CaseOption = N
       harness serve workspaces/my-agent/iteration-1/inline/eval-1-greeting/outputs
       harness serve scratch/outputs --suite my-agent --case greeting
     """
-    asyncio.run(serve(InlineTrial(outputs, suite, case)))
+    asyncio.run(serve(ExternalTrial(outputs, suite, case)))

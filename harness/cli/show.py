@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from harness.cli import options
 from harness.core.errors import HarnessError, did_you_mean
-from harness.core.files import shown, to_json
+from harness.core.files import display_path, to_json
 from harness.core.results import Summary, TrialResult
 from harness.core.stdout import print_json
 from harness.reporting.terminal.console import make_console
@@ -54,7 +54,7 @@ def _show_failures(graded: GradedRun, summary: Summary, as_json: bool) -> None:
     if as_json:
         print_json(diagnosis.model_dump_json(indent=1))
     else:
-        print_diagnosis(diagnosis, summary, make_console(), shown(graded.run.folder))
+        print_diagnosis(diagnosis, summary, make_console(), display_path(graded.run.folder))
 
 
 def _show_trials(graded: GradedRun, trials: list[TrialResult], as_json: bool) -> None:

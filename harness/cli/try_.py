@@ -69,15 +69,15 @@ def command(
         resume=resume,
     )
     text = read_prompt(prompt).text if prompt else None
-    study = experiments.study_of(
+    spec = experiments.spec_of(
         "try", suite, settings, baseline, prompt=text, goal=goal, samples=samples
     )
     flags = ["--json"] * as_json
-    tried = experiments.carry_out(study, partial(try_edit, study), flags=flags)
+    tried = experiments.carry_out(spec, partial(try_edit, spec), flags=flags)
     if as_json:
         print_json(tried.model_dump_json(indent=1))
     else:
         print_tried(tried, make_console())
     if tried.decision.outcome == "error":
-        experiments.offer_retry(study, flags)
+        experiments.offer_retry(spec, flags)
     raise Exit({"keep": 0, "error": 3}.get(tried.decision.outcome, 1))

@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from harness.core.errors import HarnessError
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Suite
 
 MAX_BYTES = 64 * 2**20
@@ -18,7 +18,7 @@ def pack(suite: Suite) -> tuple[str, bytes]:
     if sum(path.stat().st_size for path in files) > MAX_BYTES:
         raise HarnessError(
             f"the suite's files are over the limit of {MAX_BYTES // 2**20} MB for a cluster.",
-            where=shown(max(files, key=lambda path: path.stat().st_size)),
+            where=display_path(max(files, key=lambda path: path.stat().st_size)),
             mend="This is the largest. Move what the suite does not need out of scripts/.",
         )
     root = Path(os.path.commonpath([suite.skill_dir.parent, *files]))
@@ -28,12 +28,12 @@ def pack(suite: Suite) -> tuple[str, bytes]:
     }
     cases_file = suite.path and suite.path.relative_to(root).as_posix()
     bare = suite.model_copy(update={"path": None, "sources": []})
-    parcel = pickle.dumps((bare, cases_file, contents))
-    return sha256(parcel).hexdigest()[:16], parcel
+    bundle = pickle.dumps((bare, cases_file, contents))
+    return sha256(bundle).hexdigest()[:16], bundle
 
 
-def unpack(parcel: bytes, folder: Path) -> Suite:
-    packed: tuple[Suite, str | None, dict[str, tuple[bytes, int]]] = pickle.loads(parcel)
+def unpack(bundle: bytes, folder: Path) -> Suite:
+    packed: tuple[Suite, str | None, dict[str, tuple[bytes, int]]] = pickle.loads(bundle)
     suite, cases_file, contents = packed
     for name, (content, mode) in contents.items():
         path = folder / name

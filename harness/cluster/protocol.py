@@ -5,25 +5,25 @@ from dataclasses import dataclass
 from harness.config.settings import Settings
 from harness.core.model import ModelError, RateLimits
 from harness.core.suite import Case
-from harness.core.trace import Ending, Message, MockMemory, Reply
+from harness.core.trace import Ending, Message, MockState, Reply
 
 
 @dataclass
 class Hello:
     """From a worker that takes up an errand, perhaps in place of one that died."""
 
-    errand: str
+    task_id: str
     address: str
     version: str
     # The digests of the parcels that it has already.
-    parcels: set[str]
+    bundles: set[str]
 
 
 @dataclass(frozen=True)
 class ModelName:
     name: str
     # The digest of the suite that holds its script, if it is scripted.
-    parcel: str
+    bundle: str
     # What the name meant when the run began.
     id: str | None = None
 
@@ -33,15 +33,15 @@ class Order:
     """The caller's answer to Hello."""
 
     settings: Settings
-    parcels: dict[str, bytes]
-    work: "ModelName | Assignment"
+    bundles: dict[str, bytes]
+    work: "ModelName | TrialOrder"
 
 
 @dataclass
-class Assignment:
+class TrialOrder:
     """A trial, and where it stands."""
 
-    parcel: str
+    bundle: str
     case: Case
     sample: int
     prompt: str
@@ -52,7 +52,7 @@ class Assignment:
 
 
 @dataclass
-class Ask:
+class PermitRequest:
     """A worker would like a reply. It is sent Send for each try, then the Reply or the error."""
 
     is_user: bool
@@ -60,12 +60,12 @@ class Ask:
 
 
 @dataclass
-class Send:
+class SendRequest:
     number: int
 
 
 @dataclass
-class Outcome:
+class TryResult:
     """How one try went."""
 
     number: int
@@ -77,4 +77,4 @@ class Outcome:
 class Finish:
     ending: Ending
     response: str | None
-    memory: MockMemory | None
+    memory: MockState | None

@@ -11,8 +11,8 @@ from distributed import Client, Future, KilledWorker
 from distributed.client import FutureCancelledError
 
 from harness.cluster.protocol import Hello
-from harness.cluster.transport import Channel, Line
-from harness.cluster.worker import run_errand, task_key
+from harness.cluster.transport import Channel, Transport
+from harness.cluster.worker import run_task, task_key
 from harness.core.errors import HarnessError, TrialError
 from harness.scheduling.progress import Progress
 from harness.version import __version__
@@ -35,7 +35,7 @@ class ClusterError(TrialError):
 
 
 @dataclass
-class _Errand:
+class _Task:
     serve: Serve[Any]
     result: asyncio.Future[Any] = field(default_factory=asyncio.Future)
     # The worker that holds it, and our side of the talk with that worker.
@@ -61,12 +61,12 @@ class _Errand:
             channel.close()
 
 
-class Errands:
+class TaskPool:
     def __init__(self, address: str, progress: Progress) -> None:
         self.workers: list[str] = []
         self._address = address
         self._progress = progress
-        self._errands: dict[str, _Errand] = {}
+        self._tasks: dict[str, _Task] = {}
         # Why no task can run any more, and how to mend that.
         self._lost: tuple[str, str | None] | None = None
 
@@ -87,7 +87,7 @@ class Errands:
                 where="--cluster",
                 mend="Give the address that `dask scheduler` prints, such as tcp://10.0.0.5:8786",
             ) from None
-        self._line = Line(self._client, self._greet)
+        self._transport = Transport(self._client, self._greet)
         self._life = asyncio.create_task(self._live())
 
     async def close(self) -> None:
@@ -96,7 +96,7 @@ class Errands:
         await asyncio.wait([self._life])
         await self._client.close()
 
-    async def attend(self, serve: Serve[T]) -> T:
+    async def run_task(self, serve: Serve[T]) -> T:
         """Start a task, and `serve` its worker; and anew, each worker that takes that one's place.
 
         Raises ClusterError where the cluster cannot run it.
@@ -104,43 +104,43 @@ class Errands:
         if self._lost:
             raise ClusterError(*self._lost)
         name = uuid4().hex
-        errand = self._errands[name] = _Errand(serve)
-        future = self._client.submit(run_errand, self._line.name, name, key=task_key(name))
-        watching = asyncio.create_task(_watch_task(future, errand))
+        task = self._tasks[name] = _Task(serve)
+        future = self._client.submit(run_task, self._transport.name, name, key=task_key(name))
+        watching = asyncio.create_task(_watch_task(future, task))
         try:
-            result: T = await errand.result
+            result: T = await task.result
             return result
         finally:
-            del self._errands[name]
-            errand.drop_worker()
+            del self._tasks[name]
+            task.drop_worker()
             watching.cancel()
             future.release()
 
     def _greet(self, channel: Channel, hello: Hello) -> None:
-        if (errand := self._errands.get(hello.errand)) and not errand.result.done():
-            errand.drop_worker()
-            errand.address = hello.address
-            errand.serving = asyncio.create_task(errand.talk(channel, hello))
+        if (task := self._tasks.get(hello.task_id)) and not task.result.done():
+            task.drop_worker()
+            task.address = hello.address
+            task.serving = asyncio.create_task(task.talk(channel, hello))
 
     async def _live(self) -> None:
         try:
             async with asyncio.TaskGroup() as group:
-                carrying = group.create_task(self._line.run())
+                carrying = group.create_task(self._transport.run())
                 await self._watch_workers()
                 carrying.cancel()
             what = f"the cluster has had no workers for {NO_WORKER_SECONDS} s."
             self._lost = what, "Start one with `dask worker`."
         except ExceptionGroup:
             self._lost = _SCHEDULER_LOST, None
-        for errand in self._errands.values():
-            errand.fail(ClusterError(*self._lost))
+        for task in self._tasks.values():
+            task.fail(ClusterError(*self._lost))
 
     async def _watch_workers(self) -> None:
         """Until there have long been none. A dead one's request must give up its place at once:
         every live one may be waiting for it."""
         waited = 0.0
         while waited < NO_WORKER_SECONDS:
-            held = [(errand.address, errand.serving) for errand in self._errands.values()]
+            held = [(task.address, task.serving) for task in self._tasks.values()]
             workers = await self._client.nthreads()
             self.workers = list(workers)
             for address, serving in held:
@@ -152,12 +152,12 @@ class Errands:
             await asyncio.sleep(POLL_SECONDS)
 
 
-async def _watch_task(future: Future[None], errand: _Errand) -> None:
+async def _watch_task(future: Future[None], task: _Task) -> None:
     try:
         await future
     except KilledWorker:
-        errand.fail(ClusterError("one worker after another died while it held this trial."))
+        task.fail(ClusterError("one worker after another died while it held this trial."))
     except FutureCancelledError:
-        errand.fail(ClusterError(_SCHEDULER_LOST))
+        task.fail(ClusterError(_SCHEDULER_LOST))
     except Exception as error:
-        errand.fail(ClusterError(f"the cluster could not run a task: {error!r}", SAME_INSTALL))
+        task.fail(ClusterError(f"the cluster could not run a task: {error!r}", SAME_INSTALL))

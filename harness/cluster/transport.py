@@ -22,21 +22,21 @@ _GOODBYE_SECONDS = 1
 class Channel:
     """One attempt at one errand, from either end. Messages arrive in the order of sending."""
 
-    def __init__(self, line: "Line", peer: str, name: str) -> None:
+    def __init__(self, transport: "Transport", peer: str, name: str) -> None:
         self.inbox: asyncio.Queue[Any] = asyncio.Queue()
-        self._line = line
+        self._transport = transport
         self._peer = peer
         self._name = name
-        line.channels[name] = self
+        transport.channels[name] = self
 
     def send(self, message: object) -> None:
-        self._line.post(self._peer, self._name, message)
+        self._transport.post(self._peer, self._name, message)
 
     def close(self) -> None:
-        del self._line.channels[self._name]
+        del self._transport.channels[self._name]
 
 
-class Line:
+class Transport:
     def __init__(
         self, client: Client, on_hello: Callable[[Channel, Hello], None] | None = None
     ) -> None:

@@ -12,20 +12,20 @@ from distributed import Client, Worker, get_worker
 
 from harness.cluster.bundle import unpack
 from harness.cluster.protocol import (
-    Ask,
     Finish,
     Hello,
     ModelName,
     Order,
-    Outcome,
-    Send,
+    PermitRequest,
+    SendRequest,
+    TryResult,
 )
-from harness.cluster.transport import Channel, Line
+from harness.cluster.transport import Channel, Transport
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.model import Chat, Model, ModelError, Setup
+from harness.core.model import Chat, ChatConfig, Model, ModelError
 from harness.core.suite import Suite
-from harness.core.trace import Ending, Message, MockMemory, Reply
+from harness.core.trace import Ending, Message, MockState, Reply
 from harness.models.registry import create_model
 from harness.scheduling.retry import cache_key, reply_in_time
 from harness.trial.loop import Trial, play
@@ -36,33 +36,33 @@ POLL_SECONDS = 0.2
 IDLE_SECONDS = 5
 
 # By the caller's line and the worker's address.
-_visits: dict[tuple[str, str], "_Visit"] = {}
+_sessions: dict[tuple[str, str], "_ClientSession"] = {}
 
 
-def task_key(errand: str) -> str:
-    return f"harness-{errand}"
+def task_key(task_id: str) -> str:
+    return f"harness-{task_id}"
 
 
-async def run_errand(caller: str, errand: str) -> None:
+async def run_task(caller: str, task_id: str) -> None:
     worker = get_worker()
-    if (caller, worker.address) not in _visits:
-        _visits[caller, worker.address] = _Visit(caller, worker)
-    visit = _visits[caller, worker.address]
-    work = asyncio.create_task(visit.attend(errand))
-    task = worker.state.tasks[task_key(errand)]
+    if (caller, worker.address) not in _sessions:
+        _sessions[caller, worker.address] = _ClientSession(caller, worker)
+    session = _sessions[caller, worker.address]
+    work = asyncio.create_task(session.run_task(task_id))
+    task = worker.state.tasks[task_key(task_id)]
     try:
         # Dask only marks a running task that nobody wants any more, as when its caller is killed.
         while not work.done() and task.state != "cancelled":
             await asyncio.wait([work], timeout=POLL_SECONDS)
-            if visit.life.done():
-                visit.life.result()
+            if session.life.done():
+                session.life.result()
         if work.done():
             work.result()
     finally:
         work.cancel()
 
 
-class _Visit:
+class _ClientSession:
     """What one caller's tasks share on this worker."""
 
     def __init__(self, caller: str, worker: Worker) -> None:
@@ -71,7 +71,7 @@ class _Visit:
         self._suites: dict[str, Suite] = {}
         self._models: dict[tuple[str, str], Model] = {}
         self._connecting = asyncio.Lock()
-        self._errands = 0
+        self._tasks = 0
         self._was_busy = True
         self._to_close = AsyncExitStack()
         self._folder = TemporaryDirectory(prefix="harness-", dir=worker.local_directory)
@@ -81,7 +81,7 @@ class _Visit:
             set_as_default=False,
             security=worker.security,
         )
-        self._line = Line(self._client)
+        self._transport = Transport(self._client)
         self.life = asyncio.create_task(self._live())
 
     async def _live(self) -> None:
@@ -90,7 +90,7 @@ class _Visit:
             try:
                 await to_close.enter_async_context(self._client)
                 async with asyncio.TaskGroup() as group:
-                    carrying = group.create_task(self._line.run())
+                    carrying = group.create_task(self._transport.run())
                     await self._until_idle()
                     self._retire()
                     carrying.cancel()
@@ -98,57 +98,57 @@ class _Visit:
                 self._retire()
 
     def _retire(self) -> None:
-        if _visits.get(key := (self._caller, self._worker.address)) is self:
-            del _visits[key]
+        if _sessions.get(key := (self._caller, self._worker.address)) is self:
+            del _sessions[key]
 
     async def _until_idle(self) -> None:
-        while self._errands or self._was_busy:
+        while self._tasks or self._was_busy:
             self._was_busy = False
             await asyncio.sleep(IDLE_SECONDS)
 
-    async def attend(self, errand: str) -> None:
-        channel = Channel(self._line, self._caller, uuid4().hex)
-        self._errands += 1
+    async def run_task(self, task_id: str) -> None:
+        channel = Channel(self._transport, self._caller, uuid4().hex)
+        self._tasks += 1
         try:
-            channel.send(Hello(errand, self._worker.address, __version__, set(self._suites)))
+            channel.send(Hello(task_id, self._worker.address, __version__, set(self._suites)))
             await self._carry_out(await channel.inbox.get(), channel)
         except (ModelError, HarnessError) as error:
             channel.send(error)
         finally:
-            self._errands -= 1
+            self._tasks -= 1
             self._was_busy = True
             channel.close()
 
     async def _carry_out(self, order: Order, channel: Channel) -> None:
-        for digest in order.parcels.keys() - self._suites.keys():
-            self._suites[digest] = unpack(order.parcels[digest], Path(self._folder.name, digest))
+        for digest in order.bundles.keys() - self._suites.keys():
+            self._suites[digest] = unpack(order.bundles[digest], Path(self._folder.name, digest))
         work, settings = order.work, order.settings
         if isinstance(work, ModelName):
-            channel.send((await self._model(work, settings)).traits)
+            channel.send((await self._model(work, settings)).info)
             return
-        model = _Governed(await self._model(work.model, settings), channel, settings.timeout)
+        model = _PermittedModel(await self._model(work.model, settings), channel, settings.timeout)
         user = None
         if work.user_model:
             user = replace(model, model=await self._model(work.user_model, settings), is_user=True)
-        trial = Trial(self._suites[work.parcel], work.case, work.sample, work.prompt, settings)
-        await play(trial, model, user, _Journal(work.folder, channel), work.saved)
+        trial = Trial(self._suites[work.bundle], work.case, work.sample, work.prompt, settings)
+        await play(trial, model, user, _RemoteWriter(work.folder, channel), work.saved)
 
     async def _model(self, wanted: ModelName, settings: Settings) -> Model:
-        key = wanted.name, wanted.parcel
+        key = wanted.name, wanted.bundle
         async with self._connecting:
             if key not in self._models:
-                model = create_model(wanted.name, settings, self._suites[wanted.parcel])
+                model = create_model(wanted.name, settings, self._suites[wanted.bundle])
                 self._to_close.push_async_callback(model.close)
                 await model.connect()
                 self._models[key] = model
-        found = self._models[key].traits.info.id
+        found = self._models[key].info.identity.id
         if wanted.id not in (None, found):
             raise ModelError(f"{wanted.name} is {found} here, and {wanted.id} in this run.")
         return self._models[key]
 
 
 @dataclass
-class _Journal:
+class _RemoteWriter:
     folder: str
     channel: Channel
 
@@ -158,12 +158,12 @@ class _Journal:
             if not isinstance(record, Reply):
                 self.channel.send(record)
 
-    def finish(self, ending: Ending, response: str | None, memory: MockMemory | None) -> None:
+    def finish(self, ending: Ending, response: str | None, memory: MockState | None) -> None:
         self.channel.send(Finish(ending, response, memory))
 
 
 @dataclass
-class _Governed:
+class _PermittedModel:
     """A model, and its one chat, that sends a request only when the caller says so."""
 
     model: Model
@@ -172,7 +172,7 @@ class _Governed:
     is_user: bool = False
 
     def __post_init__(self) -> None:
-        self.traits = self.model.traits
+        self.info = self.model.info
 
     async def connect(self) -> None:
         """The visit connects its models, and closes them."""
@@ -180,22 +180,22 @@ class _Governed:
     close = connect
 
     @asynccontextmanager
-    async def chat(self, setup: Setup) -> AsyncIterator[Chat]:
-        self._ask = Ask(self.is_user, cache_key(setup))
-        async with self.model.chat(setup) as self._chat:
+    async def chat(self, config: ChatConfig) -> AsyncIterator[Chat]:
+        self._ask = PermitRequest(self.is_user, cache_key(config))
+        async with self.model.chat(config) as self._chat:
             yield self
 
     async def reply(self, history: Sequence[Message]) -> Reply:
         self.channel.send(self._ask)
-        while isinstance(answer := await self.channel.inbox.get(), Send):
-            before = self.traits.limits
+        while isinstance(answer := await self.channel.inbox.get(), SendRequest):
+            before = self.info.limits
             result: Reply | ModelError
             try:
                 result = await reply_in_time(self._chat, history, self.timeout)
             except ModelError as error:
                 result = error
-            limits = {} if self.traits.limits is before else self.traits.limits
-            self.channel.send(Outcome(answer.number, result, limits))
+            limits = {} if self.info.limits is before else self.info.limits
+            self.channel.send(TryResult(answer.number, result, limits))
         if isinstance(answer, Reply):
             return answer
         raise answer

@@ -21,18 +21,20 @@ def read_text(path: StrPath, limit: int = MAX_FILE_BYTES) -> str:
             if os.fstat(file.fileno()).st_size > limit:
                 raise HarnessError(
                     f"the file is larger than the limit of {limit // 2**20} MB.",
-                    where=shown(path),
+                    where=display_path(path),
                     mend="Split it into smaller files.",
                 )
             data = file.read()
         return data.decode(json.detect_encoding(data)).replace("\r\n", "\n")
     except OSError as error:
-        raise HarnessError(f"cannot be read ({error.strerror}).", where=shown(path)) from None
+        raise HarnessError(
+            f"cannot be read ({error.strerror}).", where=display_path(path)
+        ) from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise HarnessError(
             f"the file is not UTF-8 (byte 0x{error.object[error.start]:02x}).",
-            where=f"{shown(path)}:{line}",
+            where=f"{display_path(path)}:{line}",
             mend="Save it again with the encoding UTF-8.",
         ) from None
 
@@ -46,7 +48,7 @@ def to_json(value: Any, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent)
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace a file in one step, so that no reader and no crash ever finds half of it."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
@@ -56,13 +58,13 @@ def write_whole(path: Path, content: str | bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def shown(path: StrPath) -> str:
+def display_path(path: StrPath) -> str:
     """A path as a message shows it: from the current folder where it is below that."""
     whole, here = Path(path).absolute(), Path.cwd()
     return str(whole.relative_to(here) if whole.is_relative_to(here) else whole)
 
 
-def first_fault(error: ValidationError) -> str:
+def first_error(error: ValidationError) -> str:
     """The first thing that pydantic refused, as `place: message`."""
     fault = error.errors(include_url=False)[0]
     place = ".".join(str(part) for part in fault["loc"])

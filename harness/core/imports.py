@@ -10,7 +10,7 @@ from harness.core.errors import missing_extra
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
     """An SDK makes a great many objects and no garbage: collecting is 40% of its import."""
     was_enabled, modules = gc.isenabled(), len(sys.modules)
     gc.disable()

@@ -9,13 +9,13 @@ from pydantic import ConfigDict, Field, NonNegativeFloat
 
 from harness.core.errors import TrialError
 from harness.core.record import Record
-from harness.core.results import ColumnInfo
+from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Tool
 from harness.core.trace import FINISHED, Message, Reply, Usage, UserMessage
 
 
 @dataclass(frozen=True, slots=True)
-class Allowance:
+class RateLimit:
     """One rate limit, as a response's headers gave it. It refills at `limit` a minute."""
 
     limit: int
@@ -25,7 +25,7 @@ class Allowance:
 
 
 # By what is limited: "requests", "input_tokens", "output_tokens", or "tokens" for both together.
-RateLimits = dict[str, Allowance]
+RateLimits = dict[str, RateLimit]
 
 
 class Price(Record):
@@ -56,7 +56,7 @@ class Price(Record):
 
 # busy: 429 or 529, so slow down and try again. transient: try again.
 # request: this conversation cannot go on. fatal: no request to this model can succeed.
-Fault = Literal["busy", "transient", "request", "fatal"]
+ErrorKind = Literal["busy", "transient", "request", "fatal"]
 
 
 class ModelError(TrialError):
@@ -65,21 +65,21 @@ class ModelError(TrialError):
     def __init__(
         self,
         message: str,
-        fault: Fault = "request",
+        kind: ErrorKind = "request",
         *,
         mend: str | None = None,
         retry_after: float | None = None,
         status: int | None = None,
     ) -> None:
         super().__init__(message)
-        self.fault = fault
+        self.kind = kind
         self.mend = mend
         self.retry_after = retry_after
         self.status = status
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class ChatConfig:
     """What stays the same through one conversation. It never holds the expectations."""
 
     system: str
@@ -93,9 +93,11 @@ class Setup:
     has_own_tools: bool = False
 
     @staticmethod
-    def of(case: Case, sample: int, system: str, tools: Sequence[Tool], max_tokens: int) -> "Setup":
+    def of(
+        case: Case, sample: int, system: str, tools: Sequence[Tool], max_tokens: int
+    ) -> "ChatConfig":
         has_own_tools = case.tools is not None
-        return Setup(system, tools, max_tokens, str(case.id), case.name, sample, has_own_tools)
+        return ChatConfig(system, tools, max_tokens, str(case.id), case.name, sample, has_own_tools)
 
 
 class Chat(Protocol):
@@ -104,10 +106,10 @@ class Chat(Protocol):
 
 
 @dataclass(slots=True)
-class Traits:
+class ModelInfo:
     """What the scheduler and the reports need to know about a model."""
 
-    info: ColumnInfo = field(default_factory=ColumnInfo)
+    identity: ModelIdentity = field(default_factory=ModelIdentity)
     price: Price | None = None
     # A ceiling on conversations at once, for local servers and heavy clients. None: it adapts.
     concurrency: int | None = None
@@ -118,20 +120,20 @@ class Traits:
 
 
 class Model(Protocol):
-    traits: Traits
+    info: ModelInfo
 
     async def connect(self) -> None:
         """Find credentials and resolve the alias, filling in `traits`. Spends nothing."""
 
-    def chat(self, setup: Setup) -> AbstractAsyncContextManager[Chat]:
+    def chat(self, config: ChatConfig) -> AbstractAsyncContextManager[Chat]:
         """A fresh conversation."""
 
     async def close(self) -> None: ...
 
 
-async def ask(model: Model, setup: Setup, question: str) -> str:
+async def ask(model: Model, config: ChatConfig, question: str) -> str:
     """One question with no tools: for judges, editors and simulated users."""
-    async with model.chat(setup) as chat:
+    async with model.chat(config) as chat:
         reply = await chat.reply([UserMessage(text=question)])
     if reply.stop_reason not in FINISHED:
         raise ModelError(f"the reply stopped early ({reply.stop_reason})")

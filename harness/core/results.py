@@ -10,7 +10,7 @@ from harness.core.trace import Usage
 Status = Literal["pass", "fail", "error"]
 
 # The kinds of mistake that `harness show` groups failures by.
-Pattern = Literal[
+FailurePattern = Literal[
     "missing_call",
     "unwanted_call",
     "invalid_call",
@@ -33,7 +33,7 @@ class Verdict(Record):
     text: Text
     status: Status
     evidence: Text
-    pattern: Pattern | None = Field(default=None, exclude_if=_absent)
+    pattern: FailurePattern | None = Field(default=None, exclude_if=_absent)
     # The tool and the path into its parameters that the verdict is about.
     tool: Text | None = Field(default=None, exclude_if=_absent)
     field: Text | None = Field(default=None, exclude_if=_absent)
@@ -98,7 +98,7 @@ class CaseInfo(Record):
     threshold: float = 1.0
 
 
-class ColumnInfo(Record):
+class ModelIdentity(Record):
     # The id that the label resolved to.
     id: Text | None = None
     # The host that answered, where it is not the provider's own.
@@ -115,7 +115,7 @@ class Summary(Record):
     totals: dict[str, Totals]
     suite: Text = ""
     cases: dict[str, CaseInfo] = Field(default_factory=dict)
-    columns: dict[str, ColumnInfo] = Field(default_factory=dict)
+    columns: dict[str, ModelIdentity] = Field(default_factory=dict)
     # Only some of the suite's cases were run.
     partial: bool = False
     # Sentences that were not understood, and cases that could not be graded: the exit code is 2.

@@ -65,7 +65,7 @@ class Usage(Record):
         )
 
 
-class MockMemory(Record):
+class MockState(Record):
     """All that the mocks remember in a trial, so that another process can carry on from it."""
 
     state: State = Field(default_factory=dict)

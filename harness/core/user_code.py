@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import TypeVar
 
 from harness.core.errors import HarnessError
-from harness.core.files import read_text, shown
+from harness.core.files import display_path, read_text
 
 
 def load_module(path: Path) -> ModuleType:
@@ -30,12 +30,12 @@ def load_module(path: Path) -> ModuleType:
         except (Exception, SystemExit) as error:
             del sys.modules[name]
             raise HarnessError(
-                f"the file failed to load: {crash(error)}", where=shown(path)
+                f"the file failed to load: {describe_crash(error)}", where=display_path(path)
             ) from None
     return sys.modules[name]
 
 
-def crash(error: BaseException) -> str:
+def describe_crash(error: BaseException) -> str:
     """An exception from people's own code in one line, with the place that raised it."""
     frames = traceback.extract_tb(error.__traceback__)
     located = frames and not isinstance(error, SyntaxError)
@@ -49,7 +49,7 @@ T = TypeVar("T")
 
 
 @contextmanager
-def called_aside(call: Callable[[], T]) -> Iterator[Future[T]]:
+def call_in_thread(call: Callable[[], T]) -> Iterator[Future[T]]:
     """The outcome to wait for. A call that is still running when the block ends is stopped."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()

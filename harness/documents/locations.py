@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.core.errors import HarnessError
-from harness.core.files import shown, to_json
-from harness.documents.reading import Place, lines_of
+from harness.core.files import display_path, to_json
+from harness.documents.reading import DocumentPath, lines_of
 
 
-class Source:
+class SourceFile:
     """A JSON or YAML file. Its lines are worked out only once a message needs one."""
 
     def __init__(self, path: Path) -> None:
@@ -18,21 +18,21 @@ class Source:
 
     @cached_property
     def name(self) -> str:
-        return shown(self.path)
+        return display_path(self.path)
 
     @cached_property
-    def lines(self) -> dict[Place, int]:
+    def lines(self) -> dict[DocumentPath, int]:
         return lines_of(self.path)
 
 
-class Spot(NamedTuple):
-    source: Source
-    place: Place = ()
+class Location(NamedTuple):
+    source: SourceFile
+    place: DocumentPath = ()
 
-    def at(self, *steps: str | int) -> "Spot":
-        return Spot(self.source, self.place + steps)
+    def at(self, *steps: str | int) -> "Location":
+        return Location(self.source, self.place + steps)
 
-    def each(self, value: object) -> "list[tuple[object, Spot]]":
+    def each(self, value: object) -> "list[tuple[object, Location]]":
         """The items of what may be written as one thing or as a list, with their spots."""
         if isinstance(value, list):
             return [(item, self.at(index)) for index, item in enumerate(value)]
@@ -53,7 +53,7 @@ class Spot(NamedTuple):
         path = self.path_to(written)
         if not os.path.isfile(path):
             raise self.error(
-                f"there is no file {brief(written)}.",
+                f"there is no file {quote_value(written)}.",
                 f"Give a path that is relative to the folder of {self.source.path.name}.",
             )
         return path
@@ -72,7 +72,7 @@ class Spot(NamedTuple):
         return f"{self.source.name}:{lines.get(place, 1)} ({''.join(steps).removeprefix('.')})"
 
 
-def brief(value: object) -> str:
+def quote_value(value: object) -> str:
     """A value as a message quotes it."""
     text = to_json(value)
     return text if len(text) <= 100 else text[:99] + "…"

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from harness.core.files import write_whole
+from harness.core.files import write_atomically
 
 
 class OwnedFile:
@@ -22,5 +22,5 @@ class OwnedFile:
     def replace(self, content: bytes) -> None:
         """A link stays a link, and the mode stays."""
         mode = self._target.stat().st_mode
-        write_whole(self._target, content)
+        write_atomically(self._target, content)
         self._target.chmod(mode)

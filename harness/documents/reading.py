@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from harness.core.errors import HarnessError
-from harness.core.files import read_text, shown
+from harness.core.files import display_path, read_text
 from harness.documents.limits import MAX_DOCUMENT_BYTES, check_depth, too_deep
 
 # The keys and indexes that lead from the top of a document to one value.
-Place = tuple[str | int, ...]
+DocumentPath = tuple[str | int, ...]
 
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]]|[^\s{}\[\],:"]+')
 
@@ -20,9 +20,11 @@ def read_document(path: Path) -> Any:
     text = read_text(path, MAX_DOCUMENT_BYTES)
     if text.lstrip().startswith("```"):
         mend = "Remove the ``` lines."
-        raise HarnessError("the file is inside a Markdown fence.", where=shown(path), mend=mend)
+        raise HarnessError(
+            "the file is inside a Markdown fence.", where=display_path(path), mend=mend
+        )
     parse = parse_yaml if is_yaml(path) else _parse_json
-    return parse(text, shown(path))
+    return parse(text, display_path(path))
 
 
 def parse_yaml(text: str, where: str) -> Any:
@@ -37,19 +39,19 @@ def parse_yaml(text: str, where: str) -> Any:
     return json.loads(json.dumps(document))
 
 
-def lines_of(path: Path) -> dict[Place, int]:
+def lines_of(path: Path) -> dict[DocumentPath, int]:
     """The line of each value in a file that read_document accepts. Slow: for messages only."""
     text = read_text(path, MAX_DOCUMENT_BYTES)
     if not is_yaml(path):
         return {place: line for place, line, _ in _json_values(text)}
     from harness.documents.yaml_data import YamlReader
 
-    lines: dict[Place, int] = {}
-    YamlReader(shown(path), lines).read(text)
+    lines: dict[DocumentPath, int] = {}
+    YamlReader(display_path(path), lines).read(text)
     return lines
 
 
-def json_spans(text: str) -> dict[Place, tuple[int, int]]:
+def json_spans(text: str) -> dict[DocumentPath, tuple[int, int]]:
     """Where the first token of each value starts and ends, in valid JSON."""
     return {place: match.span() for place, _, match in _json_values(text)}
 
@@ -73,7 +75,7 @@ def _parse_json(text: str, where: str) -> Any:
             mend="A JSON or YAML file is wanted here." if is_prose else _json_mend(error),
         ) from None
     except _LooseJson:
-        raise next(_loose_spots(text, where)) from None
+        raise next(_loose_errors(text, where)) from None
     except RecursionError:
         raise too_deep(where) from None
     except ValueError:
@@ -110,8 +112,8 @@ def _json_mend(error: json.JSONDecodeError) -> str:
     return "Look for a missing comma, quote or bracket just before this place."
 
 
-def _loose_spots(text: str, where: str) -> Iterator[HarnessError]:
-    seen: dict[Place, int] = {}
+def _loose_errors(text: str, where: str) -> Iterator[HarnessError]:
+    seen: dict[DocumentPath, int] = {}
     for place, line, match in _json_values(text):
         token = match[0]
         if place in seen:
@@ -127,7 +129,7 @@ def _loose_spots(text: str, where: str) -> Iterator[HarnessError]:
         seen[place] = line
 
 
-def _json_values(text: str) -> Iterator[tuple[Place, int, re.Match[str]]]:
+def _json_values(text: str) -> Iterator[tuple[DocumentPath, int, re.Match[str]]]:
     """The place, line and first token of each value."""
     # For each open list, the index of its last item; for each open object, its key or None.
     path: list[Any] = []

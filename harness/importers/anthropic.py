@@ -7,10 +7,10 @@ from typing import Any
 from harness.core.suite import Tool
 from harness.core.trace import CallRequest, Reply, Usage, UserMessage
 from harness.importers import exchanges
-from harness.importers.conversation import Event, Result, Source, System
+from harness.importers.conversation import Event, ImportedData, Result, System
 from harness.importers.sources import (
     Stream,
-    UnknownShape,
+    UnknownShapeError,
     arguments,
     reading,
     refuse_other_calls,
@@ -21,8 +21,8 @@ _UNSPOKEN = ("thinking", "redacted_thinking", "compaction")
 _ATTACHMENTS = ("image", "document", "search_result", "container_upload")
 
 
-def read(paths: Sequence[Path]) -> Source:
-    dialect = exchanges.Dialect(message_events, _response_events, _is_response, _assemble, _tool)
+def read(paths: Sequence[Path]) -> ImportedData:
+    dialect = exchanges.ChatFormat(message_events, _response_events, _is_response, _assemble, _tool)
     return exchanges.read(paths, dialect)
 
 
@@ -36,7 +36,7 @@ def message_events(message: Any) -> list[Event]:
     if role == "assistant":
         return _assistant_events(message)
     if role not in ("user", "system"):
-        raise UnknownShape(f"Anthropic's messages have no role {role!r}")
+        raise UnknownShapeError(f"Anthropic's messages have no role {role!r}")
     blocks = blocks_of(message["content"])
     results: list[Event] = [_result(block) for block in blocks if block["type"] == "tool_result"]
     text = "\n\n".join(_user_text(block) for block in blocks if block["type"] != "tool_result")
@@ -50,7 +50,7 @@ def _user_text(block: dict[str, Any]) -> Any:
     if block["type"] in _ATTACHMENTS:
         return f"[{block['type']}]"
     if block["type"] != "text":
-        raise UnknownShape(f"a user's message has no block of type {block['type']!r}")
+        raise UnknownShapeError(f"a user's message has no block of type {block['type']!r}")
     return block["text"]
 
 
@@ -74,7 +74,7 @@ def _assistant_events(message: dict[str, Any]) -> list[Event]:
             call = CallRequest(id=block["id"], tool=block["name"], params=block["input"])
             reply.calls = [*reply.calls, call]
         else:
-            raise UnknownShape(f"a reply has no block of type {kind!r}")
+            raise UnknownShapeError(f"a reply has no block of type {kind!r}")
     reply.stop_reason = str(
         message.get("stop_reason") or ("tool_use" if reply.calls else "end_turn")
     )
@@ -118,7 +118,9 @@ def _assemble(stream: Stream) -> dict[str, Any]:
         with reading(where):
             match event["type"]:
                 case "message_start" if body:
-                    raise UnknownShape("a second response starts here; a file holds one stream")
+                    raise UnknownShapeError(
+                        "a second response starts here; a file holds one stream"
+                    )
                 case "message_start":
                     body = event["message"]
                 case "content_block_start":
@@ -134,7 +136,7 @@ def _assemble(stream: Stream) -> dict[str, Any]:
                 case "error":
                     return body | {"error": event["error"]}
     if "role" not in body:
-        raise UnknownShape("the stream has no message_start event")
+        raise UnknownShapeError("the stream has no message_start event")
     for index, text in inputs.items():
         blocks[index]["input"] = arguments(text)
     return body | {"content": [*body["content"], *blocks.values()]}

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.files import shown, to_json
+from harness.core.files import display_path, to_json
 from harness.core.suite import Case, Tool
 from harness.core.text import plural
 from harness.core.trace import CallRequest, Reply, Usage, UserMessage
 from harness.documents.limits import check_depth
-from harness.importers.conversation import Conversation, Source
-from harness.importers.sources import Placed, UnknownShape, arguments, reading, records
+from harness.importers.conversation import Conversation, ImportedData
+from harness.importers.sources import Located, UnknownShapeError, arguments, reading, records
 
 # BFCL sends no system prompt, and a suite needs one.
 PROMPT = "You are a helpful assistant.\n"
@@ -26,9 +26,9 @@ _CALL_AS_TEXT = re.compile(r"[\s`]*(?:python)?\s*\[?\s*([\w.]+)\(.*\)\s*\]?[\s`]
 
 def read(
     cases: Sequence[Path], answers: Sequence[Path], results: Sequence[tuple[list[Path], str]]
-) -> Source:
+) -> ImportedData:
     """`results` pairs the files of each --results with the name of their model."""
-    source = Source([], prompt=PROMPT)
+    source = ImportedData([], prompt=PROMPT)
     answers_by_id = _by_id(answers)
     for name, (where, record) in _by_id(cases).items():
         with reading(where):
@@ -56,7 +56,9 @@ def read(
         by_id = _by_id(files)
         if not by_id.keys() & by_name.keys():
             mend = "Give the results of the same category and version as --cases."
-            raise HarnessError("none of its ids is a case's.", where=shown(files[0]), mend=mend)
+            raise HarnessError(
+                "none of its ids is a case's.", where=display_path(files[0]), mend=mend
+            )
         if spare := len(by_id.keys() - by_name.keys()):
             source.notes.append(f"{model}: left out {plural(spare, 'result')} of other cases.")
         for name, (where, record) in by_id.items():
@@ -66,8 +68,8 @@ def read(
     return source
 
 
-def _by_id(paths: Sequence[Path]) -> dict[str, Placed]:
-    by_id: dict[str, Placed] = {}
+def _by_id(paths: Sequence[Path]) -> dict[str, Located]:
+    by_id: dict[str, Located] = {}
     for where, record in (placed for path in paths for placed in records(path)):
         with reading(where):
             name = str(record["id"])
@@ -83,14 +85,14 @@ def _case(name: str, record: dict[str, Any]) -> Case:
     question, functions = record["question"], record.get("function")
     if not isinstance(question, str):
         if len(question) != 1 or "initial_config" in record:
-            raise UnknownShape("only BFCL's single-turn categories can be imported")
+            raise UnknownShapeError("only BFCL's single-turn categories can be imported")
         # A case has no system prompt or history of its own, so they open the message.
         question = "\n\n".join(
             ("" if message["role"] == "user" else f"{message['role']}: ") + message["content"]
             for message in question[0]
         )
     if functions is None:
-        raise UnknownShape("the case has no `function`")
+        raise UnknownShapeError("the case has no `function`")
     tools = [_tool(one) for one in (functions if isinstance(functions, list) else [functions])]
     return Case(id=name, name=name, prompt=question, tools=tools)
 
@@ -111,7 +113,9 @@ def _schema(declared: dict[str, Any]) -> dict[str, Any]:
     schema = {key: value for key, value in declared.items() if key not in _NOT_SCHEMA}
     if "type" in schema:
         if schema["type"] not in _TYPES:
-            raise UnknownShape(f"the type {schema['type']!r} is not of BFCL's Python categories")
+            raise UnknownShapeError(
+                f"the type {schema['type']!r} is not of BFCL's Python categories"
+            )
         schema["type"] = _TYPES[schema["type"]]
     if "properties" in schema:
         schema["properties"] = {name: _schema(one) for name, one in schema["properties"].items()}
@@ -120,7 +124,7 @@ def _schema(declared: dict[str, Any]) -> dict[str, Any]:
     return schema
 
 
-def _sentence(case: Case, answer: Placed, notes: list[str]) -> str:
+def _sentence(case: Case, answer: Located, notes: list[str]) -> str:
     names = [tool.name for tool in case.tools or []]
     with reading(answer[0]):
         truth = answer[1]["ground_truth"]
@@ -134,7 +138,9 @@ def _sentence(case: Case, answer: Placed, notes: list[str]) -> str:
                         f"{case.name} cannot pass: its answer calls {name}, a tool that it lacks."
                     )
                 elif not all(isinstance(values, list) for values in allowed.values()):
-                    raise UnknownShape(f"each parameter of {name} needs a list of allowed values")
+                    raise UnknownShapeError(
+                        f"each parameter of {name} needs a list of allowed values"
+                    )
                 wanted.append({tool: allowed} if tool else {name: {}})
     return f"bfcl-{version}: {to_json(wanted)}" if wanted else "no tools called"
 
@@ -152,7 +158,7 @@ def _conversation(where: str, record: dict[str, Any], case: Case, model: str) ->
     conversation.add(UserMessage(text=case.prompt))
     result = record["result"]
     if not isinstance(result, str | list):
-        raise UnknownShape("a result is text or a list of calls")
+        raise UnknownShapeError("a result is text or a list of calls")
     items = [result] if isinstance(result, str) else result
     text = "\n\n".join(item for item in items if isinstance(item, str))
     if "traceback" in record or text.startswith("Error during inference"):
@@ -166,7 +172,7 @@ def _conversation(where: str, record: dict[str, Any], case: Case, model: str) ->
         )
     made = [call for item in items if not isinstance(item, str) for call in item.items()]
     if not all(isinstance(item, str) or len(item) == 1 for item in items):
-        raise UnknownShape('a call is {"function": "arguments as JSON"}')
+        raise UnknownShapeError('a call is {"function": "arguments as JSON"}')
     calls = [
         CallRequest(id=f"call_{number}", tool=name.replace(".", "_"), params=arguments(params))
         for number, (name, params) in enumerate(made, 1)

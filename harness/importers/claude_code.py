@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.trace import Ending, Reply, Usage, UserMessage
 from harness.importers.anthropic import blocks_of, message_events, usage_of
-from harness.importers.conversation import Conversation, Source
-from harness.importers.sources import Placed, UnknownShape, reading, records
+from harness.importers.conversation import Conversation, ImportedData
+from harness.importers.sources import Located, UnknownShapeError, reading, records
 
 # The client writes these as the user's, though they ask nothing of the model.
 _LOCAL_OUTPUT = ("<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
@@ -18,7 +18,7 @@ _DECLINED = "[Request interrupted by user for tool use]"
 _INTERRUPTED = "[Request interrupted by user"
 
 
-def read(paths: Sequence[Path]) -> Source:
+def read(paths: Sequence[Path]) -> ImportedData:
     subagents = {path: sorted(path.with_suffix("").glob("subagents/*.jsonl")) for path in paths}
     included = {file for files in subagents.values() for file in files}
     conversations = []
@@ -27,13 +27,13 @@ def read(paths: Sequence[Path]) -> Source:
         for file in subagents[path]:
             sessions[0] += [line for lines in _sessions(file) for line in lines]
             sessions[0].sort(key=lambda line: str(line[1].get("timestamp", "")))
-        conversations += [_Session(shown(path), lines).read() for lines in sessions]
-    return Source(conversations)
+        conversations += [_Session(display_path(path), lines).read() for lines in sessions]
+    return ImportedData(conversations)
 
 
-def _sessions(path: Path) -> list[list[Placed]]:
+def _sessions(path: Path) -> list[list[Located]]:
     """The lines of each run in a file, with the lines of one split message put together."""
-    sessions: dict[str | None, list[Placed]] = {}
+    sessions: dict[str | None, list[Located]] = {}
     replies: dict[tuple[str | None, str], dict[str, Any]] = {}
     for where, line in records(path):
         with reading(where):
@@ -41,7 +41,7 @@ def _sessions(path: Path) -> list[list[Placed]]:
             if kind not in ("user", "assistant", "result"):
                 # The client adds kinds of bookkeeping with each release. None holds a message.
                 if isinstance(line.get("message"), dict) or "role" in line or kind == "tool_use":
-                    raise UnknownShape(f"Claude Code writes no message of type {kind!r}")
+                    raise UnknownShapeError(f"Claude Code writes no message of type {kind!r}")
                 continue
             if kind == "assistant" and _joins_earlier(line["message"], replies, session):
                 continue
@@ -50,7 +50,7 @@ def _sessions(path: Path) -> list[list[Placed]]:
     if not spoken:
         raise HarnessError(
             "the file holds no Claude Code messages.",
-            where=shown(path),
+            where=display_path(path),
             mend="Give a transcript, or the output of --output-format stream-json --verbose.",
         )
     return spoken
@@ -69,7 +69,7 @@ def _joins_earlier(
 
 
 class _Session:
-    def __init__(self, where: str, lines: list[Placed]) -> None:
+    def __init__(self, where: str, lines: list[Located]) -> None:
         self.conversation = Conversation(where)
         self.lines = lines
         # A subagent's transcript that is imported by itself is the conversation.

@@ -142,7 +142,7 @@ class Conversation:
 
 
 @dataclass(slots=True)
-class Source:
+class ImportedData:
     """All that one import read."""
 
     conversations: list[Conversation]

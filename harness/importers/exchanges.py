@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Case, Tool
 from harness.core.trace import Ending
 from harness.documents.limits import check_depth
 from harness.importers import exchanges
-from harness.importers.conversation import Conversation, Event, Source, join_continued
+from harness.importers.conversation import Conversation, Event, ImportedData, join_continued
 from harness.importers.sources import (
-    Placed,
+    Located,
     Stream,
-    UnknownShape,
+    UnknownShapeError,
     documents,
     numbered,
     reading,
@@ -26,7 +26,7 @@ _SIDE = re.compile(r"request|response", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class Dialect:
+class ChatFormat:
     """How one API spells things."""
 
     # The events of one message of a list, and of a response's body.
@@ -38,14 +38,14 @@ class Dialect:
     tool: Callable[[Any], Tool]
 
 
-def read(paths: Sequence[Path], dialect: Dialect) -> Source:
+def read(paths: Sequence[Path], dialect: ChatFormat) -> ImportedData:
     found = [pair for files in _paired(paths) for pair in _read_group(files, dialect)]
     # Only requests repeat each other. Plain lists that start alike are separate conversations.
     kept = {id(one) for one in join_continued(one for one, is_request in found if is_request)}
-    return Source([one for one, is_request in found if not is_request or id(one) in kept])
+    return ImportedData([one for one, is_request in found if not is_request or id(one) in kept])
 
 
-def _read_group(files: list[Path], dialect: Dialect) -> list[tuple[Conversation, bool]]:
+def _read_group(files: list[Path], dialect: ChatFormat) -> list[tuple[Conversation, bool]]:
     """Each conversation, and whether it came as a request. A response joins the one before it."""
     found: list[tuple[Conversation, bool]] = []
     # The file of each request since the last response.
@@ -60,7 +60,7 @@ def _read_group(files: list[Path], dialect: Dialect) -> list[tuple[Conversation,
                 continue
             if len(waiting) > 1 and waiting[0] == waiting[1] != path:
                 raise HarnessError(
-                    f"it could answer any of the requests in {shown(waiting[0])}.",
+                    f"it could answer any of the requests in {display_path(waiting[0])}.",
                     where=where,
                     mend="Put each response right after its request.",
                 )
@@ -82,7 +82,7 @@ def _paired(paths: Sequence[Path]) -> list[list[Path]]:
     ]
 
 
-def _items(path: Path) -> Iterator[Placed]:
+def _items(path: Path) -> Iterator[Located]:
     """Each response, and each conversation as an object with `messages`."""
     found = documents(path)
     if len(found) > 1 and _is_message_list([value for _, value in found]):
@@ -105,17 +105,19 @@ def _is_message_list(values: list[Any]) -> bool:
     return has_roles and not all(isinstance(v, dict) and "stop_reason" in v for v in values)
 
 
-def _is_response(item: Any, dialect: Dialect) -> bool:
+def _is_response(item: Any, dialect: ChatFormat) -> bool:
     if isinstance(item, Stream):
         return True
     if isinstance(item, dict) and ("messages" in item or exchanges.is_record(item)):
         return False
     if isinstance(item, dict) and (item.get("error") or dialect.is_response(item)):
         return True
-    raise UnknownShape("this is not a list of messages, an object with `messages`, or a response")
+    raise UnknownShapeError(
+        "this is not a list of messages, an object with `messages`, or a response"
+    )
 
 
-def _read_messages(where: str, record: dict[str, Any], dialect: Dialect) -> Conversation:
+def _read_messages(where: str, record: dict[str, Any], dialect: ChatFormat) -> Conversation:
     conversation = Conversation(where, model=_text_or_none(record.get("model")))
     if record.get("system"):
         conversation.add(*dialect.message({"role": "system", "content": record["system"]}))
@@ -129,7 +131,7 @@ def _read_messages(where: str, record: dict[str, Any], dialect: Dialect) -> Conv
     if is_scored:
         exchanges.add_score(conversation, record)
     elif not conversation.messages:
-        raise UnknownShape("the list holds no message from a user or the model")
+        raise UnknownShapeError("the list holds no message from a user or the model")
     if record.get("error"):
         _add_response(conversation, record, dialect)
     elif isinstance(record.get("response"), dict):
@@ -137,7 +139,7 @@ def _read_messages(where: str, record: dict[str, Any], dialect: Dialect) -> Conv
     return conversation
 
 
-def _add_response(conversation: Conversation, response: Any, dialect: Dialect) -> None:
+def _add_response(conversation: Conversation, response: Any, dialect: ChatFormat) -> None:
     body = dialect.assemble(response) if isinstance(response, Stream) else response
     if error := body.get("error"):
         detail = error.get("message", error) if isinstance(error, dict) else error
@@ -150,7 +152,7 @@ def _add_response(conversation: Conversation, response: Any, dialect: Dialect) -
 def _text_or_none(value: Any) -> str | None:
     if value is None or isinstance(value, str):
         return value
-    raise UnknownShape("`model` is not text")
+    raise UnknownShapeError("`model` is not text")
 
 
 SCORE_SENTENCE = "state source.0.reward is 1"

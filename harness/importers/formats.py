@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.core.errors import HarnessError, did_you_mean
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.importers import anthropic, bfcl, claude_code, openai, otel
-from harness.importers.conversation import Source
+from harness.importers.conversation import ImportedData
 from harness.importers.grid import Grid, arrange
 from harness.importers.writer import Written, write
 
-_READERS: dict[str, Callable[[Sequence[Path]], Source]] = {
+_READERS: dict[str, Callable[[Sequence[Path]], ImportedData]] = {
     "anthropic": anthropic.read,
     "openai": openai.read,
     "claude-code": claude_code.read,
@@ -21,7 +21,7 @@ _SUFFIXES = (".json", ".jsonl", ".sse")
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class ImportRequest:
     format: str
     out: Path
     files: list[Path] = field(default_factory=list)
@@ -35,12 +35,12 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Imported:
-    source: Source
+    source: ImportedData
     grid: Grid
     written: Written
 
 
-def import_files(request: Request) -> Imported:
+def import_files(request: ImportRequest) -> Imported:
     if request.format != "bfcl" and request.format not in _READERS:
         mend = did_you_mean(request.format, [*_READERS, "bfcl"])
         raise HarnessError(f"there is no format {request.format}.", mend=mend)
@@ -56,7 +56,7 @@ def import_files(request: Request) -> Imported:
     return Imported(source, grid, write(grid, source.prompt, request.out, request.open_ended))
 
 
-def _read_traces(request: Request) -> Source:
+def _read_traces(request: ImportRequest) -> ImportedData:
     usage = f"harness import {request.format} FILES… --out DIR [--model NAME]"
     if request.cases or request.answers or request.results:
         raise HarnessError("--cases, --answers and --results are for bfcl.", mend=usage)
@@ -68,7 +68,7 @@ def _read_traces(request: Request) -> Source:
     return _READERS[request.format](_expanded(request.files))
 
 
-def _read_bfcl(request: Request) -> Source:
+def _read_bfcl(request: ImportRequest) -> ImportedData:
     usage = "harness import bfcl --cases F [--answers F] [--results F --model NAME] --out DIR"
     if request.files or not request.cases:
         raise HarnessError("bfcl takes its files by option.", mend=usage)
@@ -90,7 +90,7 @@ def _expanded(paths: Sequence[Path]) -> list[Path]:
             inside = sorted(file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES)
         if not inside:
             what = f"the folder holds no {', '.join(_SUFFIXES)} file."
-            raise HarnessError(what, where=shown(path), mend="Name the files themselves.")
+            raise HarnessError(what, where=display_path(path), mend="Name the files themselves.")
         for file in inside:
             files.setdefault(file.resolve(), file)
     return list(files.values())

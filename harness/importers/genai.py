@@ -7,7 +7,7 @@ from typing import Any
 from harness.core.trace import CallRequest, Reply, Usage, UserMessage
 from harness.importers import openai
 from harness.importers.conversation import Event, Result, System
-from harness.importers.sources import UnknownShape, arguments, decoded
+from harness.importers.sources import UnknownShapeError, arguments, decoded
 
 _STOP_REASONS = openai.STOP_REASONS | {"tool_call": "tool_use"}
 _ADK = "gcp.vertex.agent."
@@ -36,7 +36,7 @@ def exchange_of(attributes: dict[str, Any]) -> Exchange | None:
         return None
     replies = [event for event in output if isinstance(event, Reply)]
     if len(replies) > 1:
-        raise UnknownShape("the span has several replies; only one a request can be imported")
+        raise UnknownShapeError("the span has several replies; only one a request can be imported")
     for reply in replies:
         if finish := finish or next(iter(_finish_reasons(attributes)), None):
             reply.stop_reason = _STOP_REASONS.get(finish.lower(), finish.lower())
@@ -101,7 +101,7 @@ def _conventional_events(message: dict[str, Any]) -> list[Event]:
             value = part["response"] if "response" in part else part["result"]
             results.append(Result(part.get("id") or part["name"], value))
         elif part["type"] not in _UNSPOKEN_PARTS:
-            raise UnknownShape(f"a GenAI message has no part of type {part['type']!r}")
+            raise UnknownShapeError(f"a GenAI message has no part of type {part['type']!r}")
     return _events(message["role"], texts, calls, results)
 
 
@@ -126,7 +126,7 @@ def _adk_events(content: dict[str, Any]) -> list[Event]:
         elif "text" in part and not part.get("thought"):
             texts.append(part["text"])
         elif part and not part.keys() & _UNSPOKEN_ADK_PARTS:
-            raise UnknownShape(f"a Gemini message has no part {next(iter(part))!r}")
+            raise UnknownShapeError(f"a Gemini message has no part {next(iter(part))!r}")
     return _events(content["role"], texts, calls, results)
 
 
@@ -172,7 +172,7 @@ def _events(
         reason = "tool_use" if calls else "end_turn"
         return [Reply(text=text, calls=calls, stop_reason=reason), *results]
     if calls or role not in ("system", "developer", "user", "tool"):
-        raise UnknownShape(f"a message of role {role!r} is not known in this form")
+        raise UnknownShapeError(f"a message of role {role!r} is not known in this form")
     if role in ("system", "developer"):
         return [System(text)]
     return [*results] or [UserMessage(text=text)]

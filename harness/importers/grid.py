@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from harness.core.errors import HarnessError
 from harness.core.suite import Case
-from harness.importers.conversation import Conversation, Source
+from harness.importers.conversation import Conversation, ImportedData
 
 UNKNOWN_MODEL = "imported"
 MIXED_MODELS = "mixed"
@@ -30,7 +30,7 @@ class Grid:
         return len(self.trials) * len(self.cases) * self.samples - held
 
 
-def arrange(source: Source, model: str | None) -> Grid:
+def arrange(source: ImportedData, model: str | None) -> Grid:
     conversations = source.conversations
     labels = [model or one.model or UNKNOWN_MODEL for one in conversations]
     cases = _own_cases(source)
@@ -58,7 +58,7 @@ def arrange(source: Source, model: str | None) -> Grid:
     return Grid(list(cases.values()), trials)
 
 
-def _own_cases(source: Source) -> dict[str, Case]:
+def _own_cases(source: ImportedData) -> dict[str, Case]:
     cases: dict[str, Case] = {}
     for case in [*source.cases, *(one.case for one in source.conversations if one.case)]:
         known = cases.setdefault(case.name, case)

@@ -7,10 +7,10 @@ from typing import Any
 from harness.core.suite import Tool
 from harness.core.trace import CallRequest, Reply, Usage, UserMessage
 from harness.importers import exchanges
-from harness.importers.conversation import Event, Result, Source, System
+from harness.importers.conversation import Event, ImportedData, Result, System
 from harness.importers.sources import (
     Stream,
-    UnknownShape,
+    UnknownShapeError,
     arguments,
     reading,
     refuse_other_calls,
@@ -27,8 +27,8 @@ _ATTACHMENTS = ("image_url", "input_audio", "file")
 _ONE_CHOICE = "the response has several choices; only one a response can be imported"
 
 
-def read(paths: Sequence[Path]) -> Source:
-    dialect = exchanges.Dialect(message_events, _response_events, _is_response, _assemble, _tool)
+def read(paths: Sequence[Path]) -> ImportedData:
+    dialect = exchanges.ChatFormat(message_events, _response_events, _is_response, _assemble, _tool)
     return exchanges.read(paths, dialect)
 
 
@@ -45,7 +45,7 @@ def message_events(message: Any) -> list[Event]:
             content = message["content"]
             return [Result(call, content if isinstance(content, dict) else _text(content))]
         case role:
-            raise UnknownShape(f"OpenAI's messages have no role {role!r}")
+            raise UnknownShapeError(f"OpenAI's messages have no role {role!r}")
 
 
 def _reply(message: dict[str, Any]) -> Reply:
@@ -70,7 +70,7 @@ def _text(content: Any) -> str:
         return content or ""
     for part in content:
         if part["type"] not in ("text", *_ATTACHMENTS):
-            raise UnknownShape(f"OpenAI's messages have no part of type {part['type']!r}")
+            raise UnknownShapeError(f"OpenAI's messages have no part of type {part['type']!r}")
     return "\n\n".join(p["text"] if p["type"] == "text" else f"[{p['type']}]" for p in content)
 
 
@@ -80,7 +80,7 @@ def _is_response(item: dict[str, Any]) -> bool:
 
 def _response_events(body: Any) -> list[Event]:
     if len(body["choices"]) > 1:
-        raise UnknownShape(_ONE_CHOICE)
+        raise UnknownShapeError(_ONE_CHOICE)
     choice = body["choices"][0]
     reply = _reply(choice["message"])
     if (finish := choice.get("finish_reason")) and reply.stop_reason != "refusal":
@@ -106,7 +106,7 @@ def _assemble(stream: Stream) -> dict[str, Any]:
             for choice in [] if "error" in body else chunk["choices"]:
                 delta = choice.get("delta") or {}
                 if choice.get("index") or (finish and delta.get("tool_calls")):
-                    raise UnknownShape(_ONE_CHOICE)
+                    raise UnknownShapeError(_ONE_CHOICE)
                 _add_delta(message, calls, delta)
                 finish = choice.get("finish_reason") or finish
     message["tool_calls"] = list(calls.values())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.core.errors import HarnessError
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Case
 from harness.core.text import plural
 from harness.core.trace import CallRequest, Ending, Reply, UserMessage
@@ -12,8 +12,8 @@ from harness.importers import eval_set
 from harness.importers.conversation import (
     Conversation,
     Event,
+    ImportedData,
     Result,
-    Source,
     System,
     join_continued,
     reply_mark,
@@ -28,7 +28,7 @@ _REQUESTS = ("chat", "generate_content", "text_completion")
 _CAPTURE = "Export it again with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true."
 
 
-def read(paths: Sequence[Path]) -> Source:
+def read(paths: Sequence[Path]) -> ImportedData:
     cases: list[Case] = []
     # A collector writes spans as they end, so one trace can be spread over lines and files.
     traces: dict[str, dict[str, Span]] = {}
@@ -47,8 +47,8 @@ def read(paths: Sequence[Path]) -> Source:
     for path, held in exports.items():
         if not held & found.keys():
             what = "no span in it holds a model's messages or a tool call's arguments."
-            raise HarnessError(what, where=shown(path), mend=_CAPTURE)
-    source = Source(join_continued(found.values()), cases)
+            raise HarnessError(what, where=display_path(path), mend=_CAPTURE)
+    source = ImportedData(join_continued(found.values()), cases)
     eval_set.attach(source.conversations, cases)
     if skipped := len(traces) - len(found):
         source.notes.append(f"Left out {plural(skipped, 'trace')} with no model or tool span.")

@@ -10,22 +10,22 @@ from typing import Any
 from pydantic import ValidationError
 
 from harness.core.errors import HarnessError
-from harness.core.files import first_fault, read_text, shown
+from harness.core.files import display_path, first_error, read_text
 from harness.storage import jsonl
 
-Placed = tuple[str, Any]
+Located = tuple[str, Any]
 
 _EVENT_STREAM = re.compile(r"\s*(event|data|id|retry)?:")
 _MEND = "Check that FORMAT is the right one for this file: `harness import --help` lists them."
 
 
-class Stream(list[Placed]):
+class Stream(list[Located]):
     """The data of each server-sent event of one response."""
 
 
-def documents(path: Path) -> list[Placed]:
+def documents(path: Path) -> list[Located]:
     """The one value of a JSON file or an event stream, or each value of a JSON Lines file."""
-    text, name = read_text(path), shown(path)
+    text, name = read_text(path), display_path(path)
     if _EVENT_STREAM.match(text):
         # Other lines are blanked, not dropped, so that line numbers hold.
         data = re.sub(r"(?m)^(data: ?\[DONE\].*|data:|.+)", "", text.replace("\r", "\n"))
@@ -36,7 +36,7 @@ def documents(path: Path) -> list[Placed]:
     return [(f"{name}:{line}" if len(values) > 1 else name, value) for line, value in values]
 
 
-def records(path: Path) -> list[Placed]:
+def records(path: Path) -> list[Located]:
     """The objects of a JSON Lines file, or of a file that holds them as one list."""
     found = documents(path)
     where, first = found[0]
@@ -51,18 +51,18 @@ def _values(text: str, path: Path) -> list[tuple[int, Any]]:
             raise
         raise HarnessError(
             f"this is not valid JSON ({cause.msg}).",
-            where=f"{shown(path)}:{cause.lineno}:{cause.colno}",
+            where=f"{display_path(path)}:{cause.lineno}:{cause.colno}",
             mend="Mend it there, or export the file again.",
         ) from None
 
 
-def numbered(where: str, noun: str, values: Any) -> list[Placed]:
+def numbered(where: str, noun: str, values: Any) -> list[Located]:
     if not isinstance(values, list):
-        raise UnknownShape(f"expected a list of {noun}s")
+        raise UnknownShapeError(f"expected a list of {noun}s")
     return [(f"{where}, {noun} {number}", value) for number, value in enumerate(values, 1)]
 
 
-class UnknownShape(Exception):
+class UnknownShapeError(Exception):
     """Raised inside `reading`, which adds the place."""
 
 
@@ -71,7 +71,7 @@ def reading(where: str) -> Iterator[None]:
     """Readers index their input as its format promises. Where it is otherwise, this says so."""
     try:
         yield
-    except UnknownShape as error:
+    except UnknownShapeError as error:
         raise HarnessError(f"{error}.", where=where, mend=_MEND) from None
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
         what = f"this is not of a shape that can be imported ({_detail(error)})."
@@ -82,7 +82,7 @@ def _detail(error: Exception) -> str:
     if isinstance(error, KeyError):
         return f"it has no {error}"
     if isinstance(error, ValidationError):
-        return first_fault(error)
+        return first_error(error)
     if isinstance(error, json.JSONDecodeError):
         return f"the JSON text in it is broken: {error.msg}"
     return "a value has the wrong type"
@@ -92,7 +92,7 @@ def refuse_other_calls(message: dict[str, Any], *known: str) -> None:
     """Calls under a key that the reader passes over would read as "no calls"."""
     for key, value in message.items():
         if value and key not in known and re.search("(?i)tool|function|^parts$|calls", key):
-            raise UnknownShape(f"a message of this format has no {key!r}")
+            raise UnknownShapeError(f"a message of this format has no {key!r}")
 
 
 def decoded(value: Any) -> Any:

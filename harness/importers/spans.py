@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from harness.importers.sources import UnknownShape
+from harness.importers.sources import UnknownShapeError
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ def spans_of(where: str, export: Any) -> list[Span]:
     if "data" in export or "spans" in export:
         traces = export.get("data", [export])
         return [_jaeger(where, span) for trace in traces for span in trace["spans"]]
-    raise UnknownShape("this is not an OTLP, Tempo or Jaeger export, nor an eval set")
+    raise UnknownShapeError("this is not an OTLP, Tempo or Jaeger export, nor an eval set")
 
 
 def _otlp(where: str, resources: Any) -> Iterator[Span]:

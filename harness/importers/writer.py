@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import MockError
-from harness.core.files import encode, to_json, write_whole
-from harness.core.results import ColumnInfo
+from harness.core.files import encode, to_json, write_atomically
+from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Suite
-from harness.core.trace import MockMemory
+from harness.core.trace import MockState
 from harness.importers.conversation import Conversation
 from harness.importers.grid import NO_PROMPT, Grid
-from harness.jsondata.schema import call_fault
+from harness.jsondata.schema import call_error
 from harness.storage.manifest import Column, Manifest, distinct_folders
 from harness.storage.outputs import Outputs
 from harness.storage.workspace import Run, Workspace
@@ -127,7 +127,7 @@ def _place(path: Path, text: str) -> Path:
         chosen = path.with_stem(f"{path.stem}-{next(copies)}")
     if not chosen.exists():
         chosen.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(chosen, content)
+        write_atomically(chosen, content)
     return chosen
 
 
@@ -137,7 +137,7 @@ def _column(label: str, grid: Grid) -> Column:
     return Column(
         label=label,
         model=label,
-        info=ColumnInfo(id=models.pop() if len(models) == 1 else None),
+        info=ModelIdentity(id=models.pop() if len(models) == 1 else None),
         prompt=prompts.pop() if len(prompts) == 1 else None,
     )
 
@@ -146,7 +146,7 @@ def _write_trial(outputs: Outputs, conversation: Conversation, open_ended: bool)
     _mark_invalid(conversation)
     outputs.create()
     outputs.record(*conversation.messages)
-    memory = MockMemory(state=conversation.state)
+    memory = MockState(state=conversation.state)
     outputs.finish(conversation.outcome(open_ended), conversation.response, memory)
 
 
@@ -158,7 +158,7 @@ def _mark_invalid(conversation: Conversation) -> None:
         if call.tool not in conversation.tools and call.is_answered and call.error is None:
             continue
         with suppress(MockError):
-            if fault := call_fault(tools, call.tool, call.params):
+            if fault := call_error(tools, call.tool, call.params):
                 call.invalid = True
                 if not call.is_answered:
                     call.error = fault

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from harness.jsondata.values import Gap
+from harness.jsondata.values import NoValue
 
 FieldPath = tuple[str, ...]
 
@@ -23,7 +23,7 @@ def is_index(part: str) -> bool:
 def resolve(root: Any, path: FieldPath, start: int = 0) -> list[tuple[FieldPath, Any]]:
     """Each place that a path names, with its value or a Gap. There is always at least one."""
     value, position = root, start
-    while position < len(path) and not isinstance(value, Gap):
+    while position < len(path) and not isinstance(value, NoValue):
         if path[position] == "*" and isinstance(value, list) and value:
             return [
                 place
@@ -44,11 +44,11 @@ def _step(value: Any, path: FieldPath, position: int) -> tuple[Any, int]:
             if (key := ".".join(path[position:end])) in value:
                 return value[key], end
         wants_list = part == "*" or (is_index(part) and not any(map(is_index, map(str, value))))
-        return (Gap.MISSHAPEN if wants_list and value else Gap.MISSING), position
+        return (NoValue.MISSHAPEN if wants_list and value else NoValue.MISSING), position
     if isinstance(value, list) and value:
         if not is_index(part):
-            return Gap.MISSHAPEN, position
-        return (value[int(part)] if int(part) < len(value) else Gap.MISSING), position + 1
+            return NoValue.MISSHAPEN, position
+        return (value[int(part)] if int(part) < len(value) else NoValue.MISSING), position + 1
     # An object that the model sent as JSON text may well hold the field.
     is_encoded = isinstance(value, str) and value.lstrip().startswith(("{", "["))
-    return (Gap.MISSHAPEN if is_encoded else Gap.MISSING), position
+    return (NoValue.MISSHAPEN if is_encoded else NoValue.MISSING), position

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
 
-def call_fault(tools: Sequence[Tool], name: str, params: Any) -> str | None:
+def call_error(tools: Sequence[Tool], name: str, params: Any) -> str | None:
     """What a real tool would say against this call, or None where it is valid.
 
     Raises MockError where the schema itself is at fault, which is not the model's doing.
@@ -54,7 +54,7 @@ _PLAIN_KEYWORDS: dict[str, tuple[type, ...]] = {
 _SIZE_KEYWORDS = ("minLength", "maxLength", "minItems", "maxItems")
 
 
-def schema_fault(schema: dict[str, Any]) -> str | None:
+def schema_error(schema: dict[str, Any]) -> str | None:
     # The full check takes milliseconds a schema, which a thousand cases would feel.
     if _is_plainly_valid(schema):
         return None

@@ -15,7 +15,7 @@ _STRAIGHT = str.maketrans("“”„‘’", '"""\'\'')
 ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
 
 
-class Gap(Enum):
+class NoValue(Enum):
     """What stands where a path leads to no value."""
 
     MISSING = "missing"
@@ -23,18 +23,18 @@ class Gap(Enum):
     MISSHAPEN = "in a value of another shape"
 
 
-def straight(text: str) -> str:
+def straighten_quotes(text: str) -> str:
     return text if text.isascii() else text.translate(_STRAIGHT)
 
 
-def fold(text: str) -> str:
+def fold_text(text: str) -> str:
     """Text without the differences that a reader ignores along with case."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", ODD_SPACE.sub(" ", straight(text)).casefold())
+    return unicodedata.normalize("NFC", ODD_SPACE.sub(" ", straighten_quotes(text)).casefold())
 
 
-def number(value: Any) -> Decimal | None:
+def exact_number(value: Any) -> Decimal | None:
     """A finite number as it was written, so that 0.1 + 0.2 is 0.3 and long integers stay whole."""
     if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
         return None
@@ -42,21 +42,21 @@ def number(value: Any) -> Decimal | None:
     return exact if exact.is_finite() else None
 
 
-def kind(value: Any) -> str | None:
+def json_type(value: Any) -> str | None:
     """The JSON type; None for NaN, infinity and gaps."""
-    if number(value) is not None:
+    if exact_number(value) is not None:
         return "number"
     kinds = {str: "string", bool: "boolean", list: "array", dict: "object", type(None): "null"}
     return kinds.get(type(value))
 
 
-def same(left: Any, right: Any, ignore_case: bool = False) -> bool:
+def json_equal(left: Any, right: Any, ignore_case: bool = False) -> bool:
     """Equality in which 12 is 12.0 and true is not 1."""
     pairs = [(left, right)]
     while pairs:
         left, right = pairs.pop()
-        shared = kind(left)
-        if shared is None or shared != kind(right):
+        shared = json_type(left)
+        if shared is None or shared != json_type(right):
             return False
         if shared == "array" and len(left) == len(right):
             pairs.extend(zip(left, right, strict=True))
@@ -69,8 +69,8 @@ def same(left: Any, right: Any, ignore_case: bool = False) -> bool:
 
 def _key(scalar: Any, ignore_case: bool) -> Any:
     if isinstance(scalar, str):
-        return fold(scalar) if ignore_case else scalar
-    return scalar if isinstance(scalar, bool) else number(scalar)
+        return fold_text(scalar) if ignore_case else scalar
+    return scalar if isinstance(scalar, bool) else exact_number(scalar)
 
 
 def leaves(value: Any, *, with_keys: bool = False) -> Iterator[Any]:
@@ -87,7 +87,7 @@ def leaves(value: Any, *, with_keys: bool = False) -> Iterator[Any]:
             yield value
 
 
-def snapshot(value: Any) -> Any:
+def copy_json(value: Any) -> Any:
     """Plain JSON that shares nothing with `value`. Raises TypeError where there is no such form."""
     if value is None or type(value) in (str, int, float, bool):
         return value

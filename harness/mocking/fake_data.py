@@ -9,8 +9,8 @@ from typing import Any
 
 from harness.core.errors import MockError
 from harness.core.suite import Tool
-from harness.jsondata.schema import call_fault
-from harness.mocking.fake_values import Believable
+from harness.jsondata.schema import call_error
+from harness.mocking.fake_values import FakeValues
 from harness.mocking.records import noun_of
 
 Schema = dict[str, Any]
@@ -23,7 +23,7 @@ _MAX_DEPTH = 30
 _MAX_VALUES = 10_000
 
 
-def invent(
+def fake_answer(
     schema: Schema,
     tool: str,
     params: dict[str, Any],
@@ -31,40 +31,40 @@ def invent(
     new_id: Callable[[str], str],
 ) -> Any:
     """Raises MockError rather than give an answer that does not fit."""
-    believable = Believable(json.dumps([tool, params], sort_keys=True), now or _NO_CLOCK, new_id)
-    answer = _Inventor(schema, params, believable).make(schema, "", noun_of(tool), 0)
-    if fault := _misfit(answer, schema, schema):
-        raise _beyond_us(fault.partition(": ")[2])
+    fake = FakeValues(json.dumps([tool, params], sort_keys=True), now or _NO_CLOCK, new_id)
+    answer = _Generator(schema, params, fake).make(schema, "", noun_of(tool), 0)
+    if fault := _mismatch(answer, schema, schema):
+        raise _cannot_generate(fault.partition(": ")[2])
     return answer
 
 
-def _beyond_us(reason: str) -> MockError:
+def _cannot_generate(reason: str) -> MockError:
     return MockError(
         f"no answer could be made up to fit its output_schema ({reason}). "
         "Give that field `examples`, or give the tool a `returns` rule."
     )
 
 
-def _misfit(value: Any, schema: Schema, root: Schema) -> str | None:
+def _mismatch(value: Any, schema: Schema, root: Schema) -> str | None:
     """call_fault takes objects only, so the value is wrapped in one."""
     definitions = {key: root[key] for key in ("$defs", "definitions") if key in root}
     wrapper = {"properties": {"answer": definitions | schema | {"$id": "answer"}}}
-    return call_fault([Tool(name="tool", input_schema=wrapper)], "tool", {"answer": value})
+    return call_error([Tool(name="tool", input_schema=wrapper)], "tool", {"answer": value})
 
 
-class _Inventor:
-    def __init__(self, root: Schema, params: dict[str, Any], believable: Believable) -> None:
+class _Generator:
+    def __init__(self, root: Schema, params: dict[str, Any], fake: FakeValues) -> None:
         self._root = root
         self._params = params
-        self._believable = believable
-        self._random = believable.random
+        self._fake = fake
+        self._random = fake.random
         self._values_left = _MAX_VALUES
 
     def make(self, written: Any, field: str, owner: str, depth: int) -> Any:
         """A value for the `field` of an `owner`, such as the name of a customer."""
         self._values_left -= 1
         if depth > _MAX_DEPTH or self._values_left < 0:
-            raise _beyond_us("it asks for too much")
+            raise _cannot_generate("it asks for too much")
         schema = self._flattened(written, depth)
         if "const" in schema:
             return schema["const"]
@@ -86,13 +86,13 @@ class _Inventor:
                 )
             case "null":
                 return None
-        return self._believable.text(schema, field, owner)
+        return self._fake.text(schema, field, owner)
 
     def _flattened(self, written: Any, depth: int) -> Schema:
         """One plain schema: references followed, allOf merged, and a branch of anyOf chosen."""
         schema: Schema = dict(written) if isinstance(written, dict) else {}
         if depth > _MAX_DEPTH:
-            raise _beyond_us("it refers to itself without end")
+            raise _cannot_generate("it refers to itself without end")
         parts = list(schema.pop("allOf", ()))
         if "$ref" in schema:
             parts.append(self._referred_to(schema.pop("$ref")))
@@ -114,17 +114,17 @@ class _Inventor:
             for part in reference.split("/")[1:]:
                 target = target[part]
         except (LookupError, TypeError):
-            raise _beyond_us(f"the $ref {reference} cannot be followed") from None
+            raise _cannot_generate(f"the $ref {reference} cannot be followed") from None
         return target
 
     def _object(self, schema: Schema, owner: str, depth: int) -> dict[str, Any]:
         required = schema.get("required", ())
         properties = schema.get("properties", {})
         record: dict[str, Any] = {}
-        self._believable.next_person()
+        self._fake.next_person()
         for name, inner in (properties | {n: {} for n in required if n not in properties}).items():
             given = self._params.get(name, self._params.get(f"{owner}_{name}"))
-            if depth == 0 and given is not None and not _misfit(given, inner, self._root):
+            if depth == 0 and given is not None and not _mismatch(given, inner, self._root):
                 record[name] = given
             elif name in required or (depth < _FULL_DEPTH and not name.startswith("error")):
                 record[name] = self.make(inner, name, owner, depth + 1)
@@ -144,7 +144,7 @@ class _Inventor:
 
     def _number(self, schema: Schema, field: str, *, is_whole: bool) -> float:
         step = schema.get("multipleOf") or (1 if is_whole else 0.01)
-        low, high = (bound / step for bound in self._believable.usual_range(field, is_whole))
+        low, high = (bound / step for bound in self._fake.usual_range(field, is_whole))
         least, most = -math.inf, math.inf
         if "minimum" in schema:
             least = math.ceil(schema["minimum"] / step)

@@ -10,7 +10,7 @@ from typing import Any
 
 from faker import Faker
 
-from harness.jsondata.values import snapshot
+from harness.jsondata.values import copy_json
 from harness.mocking.records import singular
 
 # By a word in the field's name or by its format: the Faker method that fills it.
@@ -65,7 +65,7 @@ def _words(field: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", field)]
 
 
-class Believable:
+class FakeValues:
     def __init__(self, seed: str, now: datetime, new_id: Callable[[str], str]) -> None:
         self._faker = _faker()
         self._faker.seed_instance(seed)
@@ -128,7 +128,7 @@ class Believable:
         moment = self._now + timedelta(days=days, minutes=15 * self.random.randrange(3 * 96))
         if form == "date":
             return moment.date().isoformat()
-        text: str = snapshot(moment)
+        text: str = copy_json(moment)
         return text.partition("T")[2] if form == "time" else text
 
     def _matching(self, pattern: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.core.errors import HarnessError, MockError, did_you_mean
 from harness.core.suite import Suite
-from harness.core.user_code import called_aside, crash, load_module
+from harness.core.user_code import call_in_thread, describe_crash, load_module
 from harness.mocking import ToolError
 
 # A handler asks for any of these by naming its arguments so.
@@ -37,7 +37,7 @@ class Handler:
     async def run(self, offered: Mapping[str, Any], seconds: float) -> Any:
         """Its return value. Raises ToolError where it does, and else MockError."""
         call = partial(self._function, **{name: offered[name] for name in self._arguments})
-        with called_aside(partial(self._work, call, seconds)) as outcome:
+        with call_in_thread(partial(self._work, call, seconds)) as outcome:
             try:
                 return await asyncio.wait_for(asyncio.wrap_future(outcome), seconds)
             except TimeoutError:
@@ -52,7 +52,7 @@ class Handler:
         except ToolError:
             raise
         except BaseException as error:
-            raise MockError(f"{self._name} crashed: {crash(error)}") from None
+            raise MockError(f"{self._name} crashed: {describe_crash(error)}") from None
         return result
 
 

@@ -4,23 +4,23 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from harness.core.errors import HarnessError, TemplateError, did_you_mean, nearest
-from harness.core.files import shown, to_json
+from harness.core.files import display_path, to_json
 from harness.core.suite import Case, MockRule, Problem, Suite, Tool
-from harness.jsondata.schema import schema_fault
+from harness.jsondata.schema import schema_error
 from harness.mocking.records import id_parameter
 from harness.mocking.rules import COLLECTION_ACTIONS, all_rules, same
 from harness.templates.clock import clock_names
-from harness.templates.render import checked, templates_in
+from harness.templates.render import compile_checked, templates_in
 
 
-class Finding(NamedTuple):
+class _Mistake(NamedTuple):
     what: str
     mend: str | None = None
     severity: Literal["error", "note"] = "error"
 
 
 def mock_problems(suite: Suite) -> list[Problem]:
-    file = shown(suite.path) if suite.path else suite.name
+    file = display_path(suite.path) if suite.path else suite.name
     sharing = [case for case in suite.cases if case.tools is None]
     problems = [
         Problem(where=f"{file}: {place}", **finding._asdict())
@@ -35,20 +35,20 @@ def mock_problems(suite: Suite) -> list[Problem]:
     return problems
 
 
-def _in_tools(suite: Suite, tools: list[Tool], cases: list[Case]) -> Iterator[tuple[str, Finding]]:
+def _in_tools(suite: Suite, tools: list[Tool], cases: list[Case]) -> Iterator[tuple[str, _Mistake]]:
     for tool in tools:
         faults = {
             key: fault
             for key in ("input_schema", "output_schema")
-            if (schema := getattr(tool, key)) and (fault := schema_fault(schema))
+            if (schema := getattr(tool, key)) and (fault := schema_error(schema))
         }
         for key, fault in faults.items():
-            yield f"tool {tool.name}, {key}", Finding(f"this is not a valid JSON Schema: {fault}.")
+            yield f"tool {tool.name}, {key}", _Mistake(f"this is not a valid JSON Schema: {fault}.")
         if not faults:
             yield from _in_rules(suite, tool, tool.mock, cases, f"tool {tool.name}, mock")
 
 
-def _in_overrides(suite: Suite, case: Case) -> Iterator[tuple[str, Finding]]:
+def _in_overrides(suite: Suite, case: Case) -> Iterator[tuple[str, _Mistake]]:
     if not case.mocks:
         return
     declared = suite.tools_for(case)
@@ -57,27 +57,27 @@ def _in_overrides(suite: Suite, case: Case) -> Iterator[tuple[str, Finding]]:
         # A script's tools are declared nowhere, so any name may be one of them.
         if name in tools or (declared is None and suite.script):
             tool = tools.get(name) or Tool(name=name)
-            if not schema_fault(tool.input_schema):
+            if not schema_error(tool.input_schema):
                 yield from _in_rules(suite, tool, rules, [case], f"mocks for {name}")
         else:
-            yield "mocks", Finding(f"there is no tool {name}.", did_you_mean(name, tools))
+            yield "mocks", _Mistake(f"there is no tool {name}.", did_you_mean(name, tools))
 
 
 def _in_rules(
     suite: Suite, tool: Tool, rules: list[MockRule], cases: list[Case], place: str
-) -> Iterator[tuple[str, Finding]]:
+) -> Iterator[tuple[str, _Mistake]]:
     is_reached = True
     for number, rule in enumerate(rules, 1):
         findings = [*_in_conditions(tool, rule), *_in_action(suite, tool, rule, cases)]
         if not is_reached:
             what = "this rule is never reached: an earlier one answers every call."
-            findings.append(Finding(what, "Put the rules with `when` or `on_call` first."))
+            findings.append(_Mistake(what, "Put the rules with `when` or `on_call` first."))
         is_reached = is_reached and bool(rule.when or rule.on_call)
         for finding in dict.fromkeys(findings):
             yield place + (f", rule {number}" if len(rules) > 1 else ""), finding
 
 
-def _in_conditions(tool: Tool, rule: MockRule) -> Iterator[Finding]:
+def _in_conditions(tool: Tool, rule: MockRule) -> Iterator[_Mistake]:
     for path, wanted in rule.when.items():
         schema = tool.input_schema
         for part in [path] if path in schema.get("properties", ()) else path.split("."):
@@ -87,7 +87,7 @@ def _in_conditions(tool: Tool, rule: MockRule) -> Iterator[Finding]:
                 # A model may send more than an open schema lists, so the rule can still match.
                 is_closed = schema.get("additionalProperties") is False
                 is_mistake = is_closed or nearest(part, schema["properties"])
-                yield Finding(what, mend, "error" if is_mistake else "note")
+                yield _Mistake(what, mend, "error" if is_mistake else "note")
             inner = (
                 schema.get("items") if part.isdecimal() else schema.get("properties", {}).get(part)
             )
@@ -95,7 +95,7 @@ def _in_conditions(tool: Tool, rule: MockRule) -> Iterator[Finding]:
         choices = schema.get("enum")
         if choices and wanted is not None and not any(same(wanted, choice) for choice in choices):
             what = f"`when` wants {path} to be {to_json(wanted)}, which its enum does not allow."
-            yield Finding(what, did_you_mean(str(wanted), map(str, choices)))
+            yield _Mistake(what, did_you_mean(str(wanted), map(str, choices)))
 
 
 def _lacks(schema: dict[str, Any], field: str) -> bool:
@@ -105,7 +105,7 @@ def _lacks(schema: dict[str, Any], field: str) -> bool:
     return is_listed and field not in schema["properties"]
 
 
-def _in_action(suite: Suite, tool: Tool, rule: MockRule, cases: list[Case]) -> Iterator[Finding]:
+def _in_action(suite: Suite, tool: Tool, rule: MockRule, cases: list[Case]) -> Iterator[_Mistake]:
     for source in templates_in(rule.value if rule.action in ("returns", "error") else rule.sets):
         yield from _in_template(suite, tool, source, cases)
     if rule.action == "python":
@@ -114,34 +114,34 @@ def _in_action(suite: Suite, tool: Tool, rule: MockRule, cases: list[Case]) -> I
         try:
             Handler(suite, rule.value)
         except HarnessError as error:
-            yield Finding((f"{error.where}: " if error.where else "") + error.what, error.mend)
+            yield _Mistake((f"{error.where}: " if error.where else "") + error.what, error.mend)
     elif rule.action in ("get", "update", "delete"):
         parameters = tool.input_schema.get("properties")
         if rule.key and _lacks(tool.input_schema, rule.key):
             what = f"`key` names {rule.key}, which is no parameter of {tool.name}."
-            yield Finding(what, did_you_mean(rule.key, parameters or ()))
+            yield _Mistake(what, did_you_mean(rule.key, parameters or ()))
         elif parameters and not id_parameter(rule, parameters):
             what = f"`{rule.action}` cannot tell which parameter holds the record's id."
-            yield Finding(what, f"Add `key` with one of: {', '.join(parameters)}.")
+            yield _Mistake(what, f"Add `key` with one of: {', '.join(parameters)}.")
 
 
-def _in_template(suite: Suite, tool: Tool, source: str, cases: list[Case]) -> Iterator[Finding]:
+def _in_template(suite: Suite, tool: Tool, source: str, cases: list[Case]) -> Iterator[_Mistake]:
     opening = f"in the template {source[:60]!r},"
     # Any case that has no clock would crash on `now`.
     times = clock_names(has_now=all(case.now for case in cases))
     try:
-        template = checked(source, ["params", "state", "id", *times])
+        template = compile_checked(source, ["params", "state", "id", *times])
     except TemplateError as error:
-        yield Finding(f"{opening} {error}")
+        yield _Mistake(f"{opening} {error}")
         return
     for name, field in template.fields:
         if name == "params" and _lacks(tool.input_schema, field):
             what = f"{opening} {field} is no parameter of {tool.name}."
-            yield Finding(what, did_you_mean(field, tool.input_schema["properties"]))
+            yield _Mistake(what, did_you_mean(field, tool.input_schema["properties"]))
         elif name == "state" and field not in suite.state and cases:
             known = _collections(suite, cases)
             if known is not None and field not in known:
-                yield Finding(
+                yield _Mistake(
                     f"{opening} there is no collection {field}.",
                     did_you_mean(field, sorted(known)),
                 )

@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.core.files import to_json
 from harness.core.suite import MockRule, State
-from harness.core.trace import MockMemory
+from harness.core.trace import MockState
 from harness.mocking import ToolError
 from harness.mocking.rules import same
 
@@ -79,7 +79,7 @@ def _usual_id(collection: str, names: Collection[str]) -> str | None:
     return by_spelling.get("id") or by_spelling.get(own)
 
 
-def create(rule: MockRule, params: Fields, memory: MockMemory, ids: Ids) -> Fields:
+def create(rule: MockRule, params: Fields, memory: MockState, ids: Ids) -> Fields:
     records = memory.state[rule.value]
     field = ids.field_of(rule)
     # A key that the caller chose, such as a sku, is kept.

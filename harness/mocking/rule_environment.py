@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from harness.core.errors import HarnessError, MockError, TemplateError
 from harness.core.files import to_json
 from harness.core.suite import Case, MockRule, Suite, Tool
-from harness.core.trace import MockMemory, ToolCall
-from harness.core.user_code import crash
-from harness.jsondata.schema import call_fault
-from harness.jsondata.values import snapshot
+from harness.core.trace import MockState, ToolCall
+from harness.core.user_code import describe_crash
+from harness.jsondata.schema import call_error
+from harness.jsondata.values import copy_json
 from harness.mocking import ToolError, records
 from harness.mocking.rules import (
     COLLECTION_ACTIONS,
@@ -19,8 +19,8 @@ from harness.mocking.rules import (
     describe_fault,
     planted_faults,
 )
-from harness.mocking.shell_script import CALL_TOOL, NOTE, Script, inner_call
-from harness.templates.clock import clock
+from harness.mocking.shell_script import CALL_TOOL, NOTE, ShellScript, inner_call
+from harness.templates.clock import clock_values
 from harness.templates.render import render
 
 if TYPE_CHECKING:
@@ -32,12 +32,12 @@ _NO_TOOLS: list[Tool] = []
 
 
 class Mocks:
-    def __init__(self, suite: Suite, case: Case, memory: MockMemory | None = None) -> None:
+    def __init__(self, suite: Suite, case: Case, memory: MockState | None = None) -> None:
         declared = suite.tools_for(case)
         self._suite = suite
         self._case = case
         self._script_file = suite.script if declared is None else None
-        self._script: Script | None = None
+        self._script: ShellScript | None = None
         self._rules = all_rules(declared or (), case)
         undeclared = _SCRIPT_TOOLS if self._script_file else _NO_TOOLS
         self.tools: list[Tool] = undeclared if declared is None else declared
@@ -45,8 +45,8 @@ class Mocks:
 
         seeded = suite.state_for(case)
         if memory is None:
-            memory = MockMemory(state=seeded, unfired=planted_faults(self._rules, case))
-        self.memory = MockMemory(**snapshot(vars(memory)))
+            memory = MockState(state=seeded, unfired=planted_faults(self._rules, case))
+        self.memory = MockState(**copy_json(vars(memory)))
         for _, rule in self._rules:
             if rule.action in COLLECTION_ACTIONS:
                 self.memory.state.setdefault(rule.value, [])
@@ -57,15 +57,15 @@ class Mocks:
     ) -> ToolCall:
         """Raises MockError where a mock crashes or runs out of time."""
         fields: dict[str, Any] = {"timestamp": datetime.now(UTC).isoformat()[:-6] + "Z"}
-        fault = call_fault(self.tools, tool, params)
+        fault = call_error(self.tools, tool, params)
         if self._script_file:
             tool, params = inner_call(tool, params)
-        params = snapshot(params)
+        params = copy_json(params)
         if fault:
             fields |= {"error": fault, "invalid": True}
         else:
             async with self._one_at_a_time:
-                fields |= await self._outcome(tool, snapshot(params))
+                fields |= await self._outcome(tool, copy_json(params))
         place = {name: n for name, n in (("turn", turn), ("step", step)) if n is not None}
         return ToolCall(tool=tool, params=params, **fields, **place)
 
@@ -82,7 +82,7 @@ class Mocks:
 
     @cached_property
     def _clock(self) -> dict[str, Any]:
-        return clock(self._case)
+        return clock_values(self._case)
 
     async def _outcome(self, tool: str, params: dict[str, Any]) -> dict[str, Any]:
         number = self.memory.calls[tool] = self.memory.calls.get(tool, 0) + 1
@@ -92,7 +92,7 @@ class Mocks:
             result = await (
                 self._apply(rule, tool, params) if rule else self._default(tool, params)
             )
-            return {"result": snapshot(result)}
+            return {"result": copy_json(result)}
         except ToolError as error:
             return {"error": str(error) or "The tool failed."}
         except TemplateError as error:
@@ -100,7 +100,7 @@ class Mocks:
         except (MockError, HarnessError, OSError) as error:
             raise MockError(f"the mock for {tool} failed: {error}") from None
         except Exception as error:
-            raise MockError(f"the mock for {tool} failed: {crash(error)}") from None
+            raise MockError(f"the mock for {tool} failed: {describe_crash(error)}") from None
 
     async def _apply(self, rule: MockRule, tool: str, params: dict[str, Any]) -> Any:
         match rule.action:
@@ -131,21 +131,21 @@ class Mocks:
             if self._suite.path is None:
                 raise MockError("a script is not run from a saved copy of the suite.")
             path = self._suite.locate(self._script_file)
-            self._script = self._script or Script(path, self.memory.files)
+            self._script = self._script or ShellScript(path, self.memory.files)
             try:
                 return await self._script.call(tool, params)
             finally:
                 self.memory.files = self._script.files()
         if schema := self._declared(tool).output_schema:
-            from harness.mocking.fake_data import invent
+            from harness.mocking.fake_data import fake_answer
 
-            return invent(schema, tool, params, self._clock.get("now"), self._ids.new)
+            return fake_answer(schema, tool, params, self._clock.get("now"), self._ids.new)
         if params.get("id") is not None:
             return params
         return params | {"id": self._ids.new(records.noun_of(tool))}
 
     def _with_set_fields(self, rule: MockRule, params: dict[str, Any]) -> dict[str, Any]:
-        return params | snapshot(self._render(rule.sets, params)) if rule.sets else params
+        return params | copy_json(self._render(rule.sets, params)) if rule.sets else params
 
     def _render(self, value: Any, params: dict[str, Any]) -> Any:
         names = {"params": params, "state": self.memory.state, "id": self._ids.new}
@@ -156,7 +156,7 @@ class Mocks:
         from harness.mocking.handlers import Handler
 
         # It works on copies, so one that crashes or runs on past its time changes nothing.
-        state = snapshot(self.memory.state)
+        state = copy_json(self.memory.state)
         ids = records.Ids(dict(self.memory.ids), self._suite.state_for(self._case))
         offered = {"params": params, "state": state, "new_id": ids.new, "tool": tool}
         offered["now"] = self._clock.get("now")
@@ -166,11 +166,11 @@ class Mocks:
         except ToolError as refusal:
             result = refusal
         try:
-            self.memory.state |= MockMemory(state=snapshot(state)).state
+            self.memory.state |= MockState(state=copy_json(state)).state
             self.memory.ids.update(ids.counts)
             if isinstance(result, ToolError):
                 raise result
-            return snapshot(result)
+            return copy_json(result)
         except (TypeError, ValueError, RecursionError) as error:
             raise MockError(
                 "its result must be JSON, and its state lists of records "

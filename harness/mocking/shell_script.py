@@ -61,7 +61,7 @@ def inner_call(tool: str, params: Any) -> tuple[str, Any]:
     return tool, params
 
 
-class Script:
+class ShellScript:
     """One trial's use of the script, with a scratch folder that lasts from call to call."""
 
     def __init__(self, path: Path, files: dict[str, str | None]) -> None:

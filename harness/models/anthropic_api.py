@@ -6,7 +6,7 @@ from typing import Any
 from harness.core.model import ModelError
 from harness.models.api_errors import KEYLESS, detail_of, route_hint
 from harness.models.http_model import HttpModel
-from harness.models.providers import ALIASES, Choice
+from harness.models.providers import ALIASES, ModelSpec
 from harness.wire.anthropic import AnthropicDialect
 from harness.wire.common import MALFORMED
 
@@ -16,8 +16,8 @@ _listings: dict[tuple[str, str | None], "asyncio.Task[dict[str, str]]"] = {}
 
 
 class AnthropicModel(HttpModel):
-    def __init__(self, choice: Choice) -> None:
-        super().__init__(choice, AnthropicDialect(choice.options))
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec, AnthropicDialect(spec.options))
 
     def make_client(self, **options: Any) -> Any:
         import anthropic
@@ -33,17 +33,17 @@ class AnthropicModel(HttpModel):
         raise ModelError(
             "no Anthropic API key was found.",
             "fatal",
-            mend=f"Set ANTHROPIC_API_KEY. {KEYLESS}{route_hint(self.choice)}",
+            mend=f"Set ANTHROPIC_API_KEY. {KEYLESS}{route_hint(self.spec)}",
         )
 
     async def resolve(self, client: Any) -> str:
-        if self.choice.alias is None:
-            return self.choice.id
+        if self.spec.alias is None:
+            return self.spec.id
         key = (str(client.base_url), client.api_key)
         if key not in _listings or _listings[key].get_loop() is not asyncio.get_running_loop():
             _listings[key] = asyncio.create_task(_newest_by_line(client))
         newest = await asyncio.shield(_listings[key])
-        return newest.get(self.choice.alias, self.choice.id)
+        return newest.get(self.spec.alias, self.spec.id)
 
     async def post(self, content: bytes, **how: Any) -> Any:
         import anthropic

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from harness.core.model import Fault, ModelError, Setup
+from harness.core.model import ChatConfig, ErrorKind, ModelError
 from harness.models.endpoints import redact
-from harness.models.providers import Choice
+from harness.models.providers import ModelSpec
 
 KEYLESS = "With no key, try --models scripted:careful, or claude-code:haiku on your own login."
 _KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
@@ -16,7 +16,7 @@ _TOOL_NUMBER = re.compile(r"\btools[.\[](\d+)")
 
 _NO_CREDIT = re.compile(r"credit balance|insufficient_quota|billing_|API usage limits", re.I)
 # The first that matches a 400 decides. Any other 400 ends only its own conversation.
-_BAD_REQUESTS: list[tuple[str, Fault, str | None]] = [
+_BAD_REQUESTS: list[tuple[str, ErrorKind, str | None]] = [
     (r"too long|context[ _](length|size|window|limit)", "request", None),
     (r"^messages\b", "request", None),
     (r"^tools\b|schema|tool names", "fatal", _MEND_TOOL),
@@ -29,29 +29,29 @@ _BAD_REQUESTS: list[tuple[str, Fault, str | None]] = [
 ]
 
 
-def key_mend(choice: Choice) -> str:
-    options = choice.options
+def key_hint(spec: ModelSpec) -> str:
+    options = spec.options
     if options.api_key_env:
-        return f"Check the key in the variable that api_key_env names under {choice.table}."
+        return f"Check the key in the variable that api_key_env names under {spec.table}."
     if options.base_url:
-        return f"No key was sent: name its variable with api_key_env under {choice.table}."
-    if choice.provider == "claude-code":
+        return f"No key was sent: name its variable with api_key_env under {spec.table}."
+    if spec.provider == "claude-code":
         return "Run claude, then /login. With no account, try --models scripted:careful."
-    return f"Set {_KEY_VARIABLES[choice.provider]} to a valid key. {KEYLESS}"
+    return f"Set {_KEY_VARIABLES[spec.provider]} to a valid key. {KEYLESS}"
 
 
-def route_hint(choice: Choice) -> str:
+def route_hint(spec: ModelSpec) -> str:
     """For `gpt-5` or `llama3`: with no prefix, a name goes to Anthropic."""
-    is_claude = choice.id.startswith("claude-")
-    if choice.provider != "anthropic" or is_claude or choice.options.base_url:
+    is_claude = spec.id.startswith("claude-")
+    if spec.provider != "anthropic" or is_claude or spec.options.base_url:
         return ""
     return (
         f"\n  A name with no prefix is taken as Anthropic's. For OpenAI or a server like it, "
-        f"write openai:{choice.name}"
+        f"write openai:{spec.name}"
     )
 
 
-def classify(status: int, detail: str, choice: Choice) -> tuple[Fault, str | None]:
+def classify(status: int, detail: str, spec: ModelSpec) -> tuple[ErrorKind, str | None]:
     """The kind of fault, and how to mend it."""
     # OpenAI reports an empty account as 429.
     if status == 402 or (status < 500 and _NO_CREDIT.search(detail)):
@@ -61,39 +61,43 @@ def classify(status: int, detail: str, choice: Choice) -> tuple[Fault, str | Non
     if status in (408, 409) or status >= 500:
         return "transient", None
     if status in (401, 403):
-        return "fatal", key_mend(choice)
+        return "fatal", key_hint(spec)
     if status in (404, 405):
         return "fatal", "Check the model's name, and the base URL if you set one." + route_hint(
-            choice
+            spec
         )
     if 300 <= status < 400:
         return "fatal", "A key never follows a redirect: set the base URL to the final address."
-    for pattern, fault, mend in _BAD_REQUESTS:
+    for pattern, kind, mend in _BAD_REQUESTS:
         if re.search(pattern, detail, re.IGNORECASE):
-            return fault, mend and mend.format(table=choice.table, key=key_mend(choice))
+            return kind, mend and mend.format(table=spec.table, key=key_hint(spec))
     return "request", None
 
 
-def refusal(
-    status: int, body: Any, choice: Choice, secrets: Iterable[str], retry_after: float | None = None
+def api_error(
+    status: int,
+    body: Any,
+    spec: ModelSpec,
+    secrets: Iterable[str],
+    retry_after: float | None = None,
 ) -> ModelError:
     detail = detail_of(body, secrets)
-    fault, mend = classify(status, detail, choice)
+    kind, mend = classify(status, detail, spec)
     message = f"the API answered {status}" + (f": {detail}" if detail else "")
-    return ModelError(message, fault, mend=mend, retry_after=retry_after, status=status)
+    return ModelError(message, kind, mend=mend, retry_after=retry_after, status=status)
 
 
 def is_about_tools(error: ModelError) -> bool:
     return error.mend == _MEND_TOOL
 
 
-def tool_refusal(error: ModelError, setup: Setup) -> ModelError:
+def tool_error(error: ModelError, config: ChatConfig) -> ModelError:
     """Name the tool that the API only numbers. A case's own tools stop no other case."""
     number = _TOOL_NUMBER.search(str(error))
-    numbered = setup.tools[int(number[1]) :] if number else ()
+    numbered = config.tools[int(number[1]) :] if number else ()
     message = f"{error}; that tool is {numbered[0].name}" if numbered else str(error)
-    fault: Fault = "request" if setup.has_own_tools else "fatal"
-    return ModelError(message, fault, mend=error.mend, status=error.status)
+    kind: ErrorKind = "request" if config.has_own_tools else "fatal"
+    return ModelError(message, kind, mend=error.mend, status=error.status)
 
 
 def detail_of(body: Any, secrets: Iterable[str]) -> str:

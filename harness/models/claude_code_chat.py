@@ -25,11 +25,11 @@ from claude_agent_sdk import (
 from mcp import types
 from mcp.server import Server
 
-from harness.core.model import ModelError, Setup
+from harness.core.model import ChatConfig, ModelError
 from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, UserMessage
 from harness.models.api_errors import classify, detail_of, is_about_tools
 from harness.models.claude_code_isolation import MOCKS, NO_LIMIT, isolated_options
-from harness.models.providers import Choice
+from harness.models.providers import ModelSpec
 from harness.wire.anthropic import assemble, read_reply
 from harness.wire.common import Json, sendable
 
@@ -47,16 +47,16 @@ _TURN_ENDS = ("end_turn", "stop_sequence")
 
 
 class ClaudeCodeChat:
-    def __init__(self, choice: Choice, model_id: str, setup: Setup, folder: Path) -> None:
-        self._choice = choice
-        self._tools = setup.tools
-        self._has_own_tools = setup.has_own_tools
+    def __init__(self, spec: ModelSpec, model_id: str, config: ChatConfig, folder: Path) -> None:
+        self._spec = spec
+        self._tools = config.tools
+        self._has_own_tools = config.has_own_tools
         self._stderr: deque[str] = deque(maxlen=5)
         server = Server(MOCKS, on_list_tools=self._list_tools, on_call_tool=self._call_tool)
         options = isolated_options(
-            choice,
+            spec,
             model_id,
-            setup,
+            config,
             folder,
             mcp_servers={MOCKS: {"type": "sdk", "name": MOCKS, "instance": server}},
             stderr=self._stderr.append,
@@ -191,10 +191,10 @@ class ClaudeCodeChat:
         detail = self._redacted(text)
         said = _API_ERROR.match(detail)
         status = status or (int(said[1]) if said else 500)
-        fault, mend = classify(status, detail[said.end() :] if said else detail, self._choice)
-        error = ModelError(f"Claude Code reports: {detail}", fault, mend=mend)
+        kind, mend = classify(status, detail[said.end() :] if said else detail, self._spec)
+        error = ModelError(f"Claude Code reports: {detail}", kind, mend=mend)
         if self._has_own_tools and is_about_tools(error):
-            error.fault = "request"
+            error.kind = "request"
         return error
 
     def _crash(self, what: str, error: Exception) -> ModelError:

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.core.model import Setup
+from harness.core.model import ChatConfig
 from harness.models.endpoints import named_key
-from harness.models.providers import Choice
+from harness.models.providers import ModelSpec
 from harness.wire.anthropic import thinking_of
 from harness.wire.common import sendable
 
@@ -48,15 +48,15 @@ _WITHHELD = (
 
 
 def isolated_options(
-    choice: Choice, model_id: str, setup: Setup, folder: Path, **more: Any
+    spec: ModelSpec, model_id: str, config: ChatConfig, folder: Path, **more: Any
 ) -> "ClaudeAgentOptions":
     """`folder` is empty, and is the client's own for as long as it runs."""
     from claude_agent_sdk import ClaudeAgentOptions
 
     # A long prompt does not fit on a command line.
     prompt_file = folder / "system-prompt"
-    prompt_file.write_bytes(sendable(setup.system).encode())
-    options = choice.options
+    prompt_file.write_bytes(sendable(config.system).encode())
+    options = spec.options
     tuning: dict[str, Any] = {"effort": options.effort, "thinking": thinking_of(options)}
     return ClaudeAgentOptions(
         model=model_id,
@@ -70,25 +70,25 @@ def isolated_options(
         include_partial_messages=True,
         extra_args={"disable-slash-commands": None, "no-session-persistence": None},
         cwd=folder,
-        env=_environment(choice, setup, folder),
+        env=_environment(spec, config, folder),
         max_buffer_size=NO_LIMIT,
         **tuning,
         **more,
     )
 
 
-def _environment(choice: Choice, setup: Setup, folder: Path) -> dict[str, str]:
+def _environment(spec: ModelSpec, config: ChatConfig, folder: Path) -> dict[str, str]:
     """The SDK lays this over our own environment, so a variable is withheld by emptying it."""
     environment = dict.fromkeys(_WITHHELD, "")
-    if base_url := choice.options.base_url:
+    if base_url := spec.options.base_url:
         inherited = [name for name in os.environ if name.startswith(("ANTHROPIC_", "CLAUDE_"))]
         environment |= dict.fromkeys(inherited, "")
         # With no configuration, there is no login to send to another server.
         environment |= {"ANTHROPIC_BASE_URL": base_url, "CLAUDE_CONFIG_DIR": str(folder / "config")}
-    if not choice.options.cache:
+    if not spec.options.cache:
         environment["DISABLE_PROMPT_CACHING"] = "1"
-    environment["ANTHROPIC_API_KEY"] = named_key(choice) or ""
-    environment["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(setup.max_tokens)
+    environment["ANTHROPIC_API_KEY"] = named_key(spec) or ""
+    environment["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(config.max_tokens)
     # Or every trial leaves a folder of logs in the user's cache.
     environment["XDG_CACHE_HOME"] = str(folder / "cache")
     return environment | _ISOLATION

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from harness.core.model import ModelError, Traits
-from harness.core.results import ColumnInfo
+from harness.core.model import ModelError, ModelInfo
+from harness.core.results import ModelIdentity
 from harness.models.prices import price_of
-from harness.models.providers import Choice
+from harness.models.providers import ModelSpec
 
 # Sent to a server that is given no key, since the SDKs insist on one.
 NO_KEY = "no-key"
@@ -23,21 +23,21 @@ _HOSTED_MODEL = re.compile(r"claude|^(gpt-\d|o\d)")
 _KEY_SHAPE = re.compile(r"\bsk-[\w*-]{8,}")
 
 
-def first_traits(choice: Choice) -> Traits:
+def initial_info(spec: ModelSpec) -> ModelInfo:
     """What is known before connecting."""
-    options = choice.options
-    return Traits(ColumnInfo(id=choice.id), options.price, options.concurrency)
+    options = spec.options
+    return ModelInfo(ModelIdentity(id=spec.id), options.price, options.concurrency)
 
 
-def settle_traits(traits: Traits, choice: Choice, model_id: str, url: str | None) -> None:
+def complete_info(info: ModelInfo, spec: ModelSpec, model_id: str, url: str | None) -> None:
     host = urlsplit(url).hostname if url else None
     is_local = _is_loopback(host) and not is_hosted_model(model_id)
-    traits.info.id = model_id
-    traits.info.endpoint = None if host in _PROVIDER_HOSTS else host
+    info.identity.id = model_id
+    info.identity.endpoint = None if host in _PROVIDER_HOSTS else host
     # Open models have list prices too, which say nothing of a copy on this machine.
-    traits.price = choice.options.price or (None if is_local else price_of(model_id))
-    if is_local and choice.options.concurrency is None:
-        traits.concurrency = LOCAL_CONCURRENCY
+    info.price = spec.options.price or (None if is_local else price_of(model_id))
+    if is_local and spec.options.concurrency is None:
+        info.concurrency = LOCAL_CONCURRENCY
 
 
 def is_hosted_model(model_id: str) -> bool:
@@ -53,19 +53,19 @@ def _is_loopback(host: str | None) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def named_key(choice: Choice) -> str | None:
+def named_key(spec: ModelSpec) -> str | None:
     """The key that the model's options call for. None leaves the search to the SDK."""
-    variable = choice.options.api_key_env
+    variable = spec.options.api_key_env
     if variable is None:
-        return NO_KEY if choice.options.base_url else None
+        return NO_KEY if spec.options.base_url else None
     if key := os.environ.get(variable, "").strip():
         return key
     # Anything else may be a key that was pasted in place of a name.
     shown = variable if variable.isupper() else "the variable that api_key_env names"
     raise ModelError(
-        f"{choice.label} has no API key: {shown} is not set.",
+        f"{spec.label} has no API key: {shown} is not set.",
         "fatal",
-        mend=f"Set it, or change api_key_env under {choice.table}.",
+        mend=f"Set it, or change api_key_env under {spec.table}.",
     )
 
 

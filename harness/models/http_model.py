@@ -10,14 +10,14 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from harness.core.imports import collector_paused
-from harness.core.model import Chat, ModelError, Setup
+from harness.core.imports import gc_paused
+from harness.core.model import Chat, ChatConfig, ModelError
 from harness.core.trace import Message, Reply
-from harness.models.api_errors import detail_of, is_about_tools, key_mend, refusal, tool_refusal
-from harness.models.endpoints import environment_without, first_traits, named_key, settle_traits
-from harness.models.providers import Choice, is_web_address
+from harness.models.api_errors import api_error, detail_of, is_about_tools, key_hint, tool_error
+from harness.models.endpoints import complete_info, environment_without, initial_info, named_key
+from harness.models.providers import ModelSpec, is_web_address
 from harness.models.rate_headers import read_limits, read_retry_after
-from harness.wire.common import MALFORMED, Dialect, Json, encode
+from harness.wire.common import MALFORMED, Dialect, Json, encode_json
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -27,18 +27,18 @@ if TYPE_CHECKING:
 _CONNECT_SECONDS = 30
 # Far above what the scheduler opens, so that no request waits for a connection.
 _CONNECTIONS = 10_000
-_OPENINGS_KEPT = 256
+_PREFIXES_KEPT = 256
 _JSON_BODY = {"Content-Type": "application/json"}
 # Any other request header may hold a credential.
 _PLAIN_HEADERS = ("accept", "anthropic-version", "con", "host", "user-agent", "x-stainless")
 
 
 @dataclass(slots=True)
-class Opening:
+class RequestPrefix:
     """The part of a request that every trial with one Setup shares, encoded once."""
 
     # Kept alive, since openings are found by the identity of its tools.
-    setup: Setup
+    config: ChatConfig
     # The body up to the bracket that opens `messages`.
     head: bytes
     messages: list[bytes]
@@ -48,30 +48,30 @@ class Opening:
 
 
 class HttpModel(ABC):
-    def __init__(self, choice: Choice, dialect: Dialect) -> None:
-        self.choice = choice
+    def __init__(self, spec: ModelSpec, dialect: Dialect) -> None:
+        self.spec = spec
         self.dialect = dialect
-        self.traits = first_traits(choice)
-        self._id = choice.id
+        self.info = initial_info(spec)
+        self._id = spec.id
         self._key = ""
         self._sdk: Any = None
         self._client: Any = None
         self._url = ""
-        self._openings: dict[tuple[object, ...], Opening] = {}
+        self._prefixes: dict[tuple[object, ...], RequestPrefix] = {}
 
     @abstractmethod
     def make_client(self, **options: Any) -> Any:
         """The SDK's client. Raises ModelError where it would have no credentials."""
 
     async def resolve(self, client: Any) -> str:
-        return self.choice.id
+        return self.spec.id
 
     async def connect(self) -> None:
         if self._client is not None:
             return
-        choice = self.choice
-        key, base_url = named_key(choice), choice.options.base_url
-        prefix = f"{choice.provider.upper()}_"
+        spec = self.spec
+        key, base_url = named_key(spec), spec.options.base_url
+        prefix = f"{spec.provider.upper()}_"
         inherited = os.environ.get(f"{prefix}BASE_URL")
         if not base_url and inherited is not None and not is_web_address(inherited):
             raise ModelError(
@@ -79,8 +79,8 @@ class HttpModel(ABC):
                 "fatal",
                 mend="Unset it, or write it in full, such as http://localhost:8080",
             )
-        with collector_paused():
-            self._sdk = import_module(choice.provider)
+        with gc_paused():
+            self._sdk = import_module(spec.provider)
             http_client = _http_client(self._sdk)
         with environment_without(prefix) if base_url else nullcontext():
             self._client = self.make_client(
@@ -91,23 +91,23 @@ class HttpModel(ABC):
             raise ModelError(
                 "the API key holds a line break or a character that no key has.",
                 "fatal",
-                mend=key_mend(choice),
+                mend=key_hint(spec),
             )
         # Given a path, the SDK would join it to the base URL again for every request.
         self._url = str(self._client.base_url).rstrip("/") + self.dialect.path
         self._id = await self.resolve(self._client)
-        settle_traits(self.traits, choice, self._id, str(self._client.base_url))
+        complete_info(self.info, spec, self._id, str(self._client.base_url))
 
-    def chat(self, setup: Setup) -> AbstractAsyncContextManager[Chat]:
-        key = (setup.system, setup.max_tokens, *map(id, setup.tools))
-        if key not in self._openings:
-            if len(self._openings) >= _OPENINGS_KEPT:
-                self._openings.clear()
-            body = self.dialect.request(self._id, setup)
-            messages = [encode(message) for message in body.pop("messages", ())]
-            head = encode(body)[:-1] + b',"messages":['
-            self._openings[key] = Opening(setup, head, messages, "stream" in body)
-        return nullcontext(HttpChat(self, self._openings[key], setup))
+    def chat(self, config: ChatConfig) -> AbstractAsyncContextManager[Chat]:
+        key = (config.system, config.max_tokens, *map(id, config.tools))
+        if key not in self._prefixes:
+            if len(self._prefixes) >= _PREFIXES_KEPT:
+                self._prefixes.clear()
+            body = self.dialect.request(self._id, config)
+            messages = [encode_json(message) for message in body.pop("messages", ())]
+            head = encode_json(body)[:-1] + b',"messages":['
+            self._prefixes[key] = RequestPrefix(config, head, messages, "stream" in body)
+        return nullcontext(HttpChat(self, self._prefixes[key], config))
 
     async def close(self) -> None:
         client, self._client = self._client, None
@@ -163,7 +163,7 @@ class HttpModel(ABC):
 
     async def post(self, content: bytes, **how: Any) -> Any:
         # llama-server hangs up after a stream without saying so, which would fail the next request.
-        is_last = how.get("stream") and self.traits.info.endpoint
+        is_last = how.get("stream") and self.info.identity.endpoint
         options = {"headers": _JSON_BODY | {"Connection": "close"} if is_last else _JSON_BODY}
         # Bytes in and out: the typed methods walk and copy the whole history at every step.
         return await self._client.post(self._url, content=content, options=options, **how)
@@ -171,7 +171,7 @@ class HttpModel(ABC):
     def _note_limits(self, response: "httpx2.Response") -> Json:
         headers = dict(response.headers.items())
         if limits := read_limits(headers, self.dialect.limit_header):
-            self.traits.limits = limits
+            self.info.limits = limits
         return headers
 
     def _explained(self, error: Any) -> ModelError:
@@ -187,7 +187,7 @@ class HttpModel(ABC):
         if response is None or response.is_success:
             return _broken_stream(detail_of(error.body, secrets))
         retry_after = read_retry_after(self._note_limits(response))
-        return refusal(response.status_code, error.body, self.choice, secrets, retry_after)
+        return api_error(response.status_code, error.body, self.spec, secrets, retry_after)
 
     def _secrets(self, request: "httpx2.Request") -> list[str]:
         """OpenAI's SDK masks the key in a failed request; a profile's token is found only there."""
@@ -202,26 +202,26 @@ class HttpModel(ABC):
 class HttpChat:
     """Encodes each message once, however many requests carry it."""
 
-    def __init__(self, model: HttpModel, opening: Opening, setup: Setup) -> None:
+    def __init__(self, model: HttpModel, prefix: RequestPrefix, config: ChatConfig) -> None:
         self._model = model
-        self._setup = setup
-        self._opening = opening
-        self._encoded = list(opening.messages)
+        self._config = config
+        self._prefix = prefix
+        self._encoded = list(prefix.messages)
         self._seen = 0
 
     async def reply(self, history: Sequence[Message]) -> Reply:
-        if self._opening.refused:
-            raise tool_refusal(self._opening.refused, self._setup)
-        self._encoded += map(encode, self._model.dialect.messages(history[self._seen :]))
+        if self._prefix.refused:
+            raise tool_error(self._prefix.refused, self._config)
+        self._encoded += map(encode_json, self._model.dialect.messages(history[self._seen :]))
         self._seen = len(history)
-        content = b"".join((self._opening.head, b",".join(self._encoded), b"]}"))
+        content = b"".join((self._prefix.head, b",".join(self._encoded), b"]}"))
         try:
-            return await self._model.send(content, self._opening.stream)
+            return await self._model.send(content, self._prefix.stream)
         except ModelError as error:
             if not is_about_tools(error):
                 raise
-            self._opening.refused = error
-            raise tool_refusal(error, self._setup) from None
+            self._prefix.refused = error
+            raise tool_error(error, self._config) from None
 
 
 async def _is_one_object(response: "httpx2.Response") -> bool:

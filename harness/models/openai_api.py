@@ -8,16 +8,16 @@ from harness.core.model import ModelError
 from harness.models.api_errors import KEYLESS
 from harness.models.endpoints import NO_KEY
 from harness.models.http_model import HttpModel
-from harness.models.providers import Choice
+from harness.models.providers import ModelSpec
 from harness.wire.openai import OpenAIDialect
 
 
 class OpenAIModel(HttpModel):
-    def __init__(self, choice: Choice) -> None:
-        super().__init__(choice, OpenAIDialect(choice.options))
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec, OpenAIDialect(spec.options))
 
     async def connect(self) -> None:
-        require_extra("openai", self.choice.label)
+        require_extra("openai", self.spec.label)
         await super().connect()
 
     def make_client(self, **options: Any) -> Any:

@@ -4,13 +4,13 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
-from harness.core.imports import collector_paused
+from harness.core.imports import gc_paused
 from harness.core.model import Price
 
 
 @cache
 def price_of(model_id: str) -> Price | None:
-    with collector_paused():
+    with gc_paused():
         from genai_prices.data_snapshot import get_snapshot
 
         snapshot = get_snapshot()

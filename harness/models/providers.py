@@ -24,7 +24,7 @@ _UNSUPPORTED = {"openai": ("thinking",), "claude-code": ("stream",)}
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ModelSpec:
     """A model as the user chose it."""
 
     label: str
@@ -48,23 +48,23 @@ class Choice:
         return f"[tool.harness.models.{key}]"
 
 
-def choose(label: str, project: Project) -> Choice:
+def parse_model(label: str, project: Project) -> ModelSpec:
     options = project.models.get(label)
     spelled = options.model if options and options.model is not None else label
-    choice = Choice(label, *_split(spelled), options or NamedModel())
-    where = f"pyproject.toml, {choice.table}" if options else None
-    if not choice.name.strip():
+    spec = ModelSpec(label, *_split(spelled), options or NamedModel())
+    where = f"pyproject.toml, {spec.table}" if options else None
+    if not spec.name.strip():
         raise HarnessError(
             f"the model '{spelled}' has no name.",
             where=where,
             mend="Examples: haiku, claude-code:haiku, openai:gpt-5, scripted:careful",
         )
     if options:
-        _check_options(choice, where)
+        _check_options(spec, where)
     # A server of the user's own may call its models anything.
-    if not choice.options.base_url and (mend := _near_miss(choice, project)):
+    if not spec.options.base_url and (mend := _near_miss(spec, project)):
         raise HarnessError(f"there is no model called {spelled}.", where=where, mend=mend)
-    return choice
+    return spec
 
 
 def _split(spelled: str) -> tuple[str, str]:
@@ -73,39 +73,39 @@ def _split(spelled: str) -> tuple[str, str]:
     return (prefix, rest) if colon and prefix in PROVIDERS else ("anthropic", spelled)
 
 
-def _near_miss(choice: Choice, project: Project) -> str | None:
-    if choice.provider in ("openai", "scripted") or choice.alias:
+def _near_miss(spec: ModelSpec, project: Project) -> str | None:
+    if spec.provider in ("openai", "scripted") or spec.alias:
         return None
-    prefix, _, rest = choice.name.partition(":")
+    prefix, _, rest = spec.name.partition(":")
     if prefix.casefold() == "claude":
         return f"Did you mean {rest or 'haiku'}, or claude-code:{rest or 'haiku'}?"
     if provider := nearest(prefix, PROVIDERS, cutoff=0.8 if rest else 1):
         return f"Did you mean {provider}:{rest or 'NAME'}?"
-    route = "claude-code:" if choice.provider == "claude-code" else ""
-    if versioned := _VERSIONED_ALIAS.fullmatch(choice.name):
+    route = "claude-code:" if spec.provider == "claude-code" else ""
+    if versioned := _VERSIONED_ALIAS.fullmatch(spec.name):
         alias = versioned[1].lower()
         return f"Use {route}{alias} for the newest, or a full id such as {route}{ALIASES[alias]}."
-    if alias_meant := nearest(choice.name, ALIASES, cutoff=0.75):
+    if alias_meant := nearest(spec.name, ALIASES, cutoff=0.75):
         return f"Did you mean {route}{alias_meant}?"
     # A full id is taken at its word, however much it looks like a named model.
-    if choice.label in project.models or route or choice.name.startswith("claude-"):
+    if spec.label in project.models or route or spec.name.startswith("claude-"):
         return None
-    named = nearest(choice.label, project.models, cutoff=0.8)
+    named = nearest(spec.label, project.models, cutoff=0.8)
     return f"Did you mean {named}?" if named else None
 
 
-def _check_options(choice: Choice, where: str | None) -> None:
-    options = choice.options
-    if choice.provider == "scripted" or choice.label.startswith("scripted:"):
+def _check_options(spec: ModelSpec, where: str | None) -> None:
+    options = spec.options
+    if spec.provider == "scripted" or spec.label.startswith("scripted:"):
         raise HarnessError(
             "a script is always shown as scripted:NAME, and nothing else is.",
             where=where,
             mend="Remove this entry, and give the script as --models scripted:NAME.",
         )
-    for option in _UNSUPPORTED.get(choice.provider, ()):
+    for option in _UNSUPPORTED.get(spec.provider, ()):
         if getattr(options, option) is not None:
             raise HarnessError(
-                f"{option} does not apply to {choice.provider}: models.",
+                f"{option} does not apply to {spec.provider}: models.",
                 where=where,
                 mend="Remove it.",
             )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from harness.core.model import Allowance, RateLimits
+from harness.core.model import RateLimit, RateLimits
 
 _KINDS = ("requests", "input_tokens", "output_tokens", "tokens")
 _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
@@ -23,7 +23,7 @@ def read_limits(headers: Mapping[str, str], template: str) -> RateLimits:
         remaining = _number(headers.get(name.replace("{part}", "remaining")))
         if remaining is not None:
             reset = _reset(headers.get(name.replace("{part}", "reset"), ""))
-            limits[kind] = Allowance(int(limit), int(remaining), reset)
+            limits[kind] = RateLimit(int(limit), int(remaining), reset)
     return limits
 
 

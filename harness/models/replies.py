@@ -7,16 +7,16 @@ from itertools import islice
 _MOST_OPENINGS = 20
 
 
-class UnusableError(Exception):
+class UnusableReplyError(Exception):
     """A reply that cannot be acted on. An editor is told why."""
 
 
 def first_object(reply: str) -> dict[str, object]:
     """Models put prose and code fences around their JSON, and raw line breaks inside it."""
     decoder = json.JSONDecoder(strict=False)
-    for opening in islice(re.finditer(r'\{\s*"', reply), _MOST_OPENINGS):
+    for prefix in islice(re.finditer(r'\{\s*"', reply), _MOST_OPENINGS):
         try:
-            return dict(decoder.raw_decode(reply, opening.start())[0])
+            return dict(decoder.raw_decode(reply, prefix.start())[0])
         except (ValueError, RecursionError):
             continue
-    raise UnusableError("The reply holds no JSON object.")
+    raise UnusableReplyError("The reply holds no JSON object.")

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError, TemplateError, nearest
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Case, Problem, Suite
-from harness.core.text import listed
+from harness.core.text import join_names
 from harness.documents.reading import read_document
 from harness.templates.clock import clock_names
-from harness.templates.render import checked, templates_in
+from harness.templates.render import compile_checked, templates_in
 
 ANY_CASE = "*"
 _SUFFIXES = (".json", ".yml", ".yaml")
@@ -40,14 +40,14 @@ def find_script(name: str, suite: Suite) -> Path:
         others = ", ".join(f"scripted:{other}" for other in files)
         raise HarnessError(
             f"there is no script for scripted:{name}.",
-            where=shown(suite.locate("scripts") / f"{name}.yaml"),
+            where=display_path(suite.locate("scripts") / f"{name}.yaml"),
             mend=f"Write that file{f', or use one of: {others}' if others else ''}.",
         )
     return files[name]
 
 
 def read_script(path: Path, suite: Suite) -> tuple[Entries, list[Problem]]:
-    file = shown(path)
+    file = display_path(path)
     try:
         document = read_document(path)
     except HarnessError as error:
@@ -85,7 +85,7 @@ def _unused_entries(file: str, keys: list[str], unplayed: list[str]) -> list[Pro
         if name
     ]
     if gone := [key for key, name in meant.items() if not name]:
-        what = f"the suite has no case for {listed(gone)}."
+        what = f"the suite has no case for {join_names(gone)}."
         mend = "Delete those entries, or the file: only scripted models read it."
         problems.append(Problem(where=file, what=what, mend=mend, severity="note"))
     return problems
@@ -135,7 +135,7 @@ def _is_filled_list(value: Any) -> bool:
 def _step(written: Any, where: str, names: list[str]) -> Step:
     for source in templates_in(written):
         try:
-            checked(source, names, strict=True)
+            compile_checked(source, names, strict=True)
         except TemplateError as error:
             raise HarnessError(f"in the template {source[:60]!r}, {error}", where=where) from None
     keys = set(written) if isinstance(written, dict) else None

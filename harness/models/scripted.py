@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.core.errors import HarnessError, TemplateError
-from harness.core.files import shown, to_json
-from harness.core.model import Chat, ModelError, Setup, Traits
-from harness.core.results import ColumnInfo
+from harness.core.files import display_path, to_json
+from harness.core.model import Chat, ChatConfig, ModelError, ModelInfo
+from harness.core.results import ModelIdentity
 from harness.core.suite import Problem, Suite
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, UserMessage
 from harness.models.script_files import ANY_CASE, Step, find_script, read_script, script_files
-from harness.templates.clock import clock
+from harness.templates.clock import clock_values
 from harness.templates.render import render
 
 
 class ScriptedModel:
     def __init__(self, name: str, suite: Suite) -> None:
         path = find_script(name, suite)
-        self.traits = Traits(info=ColumnInfo(scripted=True))
-        self._file = shown(path)
+        self.info = ModelInfo(identity=ModelIdentity(scripted=True))
+        self._file = display_path(path)
         self._entries, problems = read_script(path, suite)
         for problem in problems:
             if problem.severity == "error":
@@ -34,21 +34,21 @@ class ScriptedModel:
     async def close(self) -> None:
         pass
 
-    def chat(self, setup: Setup) -> AbstractAsyncContextManager[Chat]:
-        case = self._cases.get(setup.case_name)
+    def chat(self, config: ChatConfig) -> AbstractAsyncContextManager[Chat]:
+        case = self._cases.get(config.case_name)
         declared = self._suite.tools_for(case) if case else None
         is_script_suite = bool(case and self._suite.script and declared is None)
-        variants = self._entries.get(setup.case_name) or self._entries.get(setup.case_id)
+        variants = self._entries.get(config.case_name) or self._entries.get(config.case_id)
         # Without the case's tools it is playing a user or a judge, who cannot make its calls.
-        is_other_role = not setup.tools and (is_script_suite or declared)
+        is_other_role = not config.tools and (is_script_suite or declared)
         if not variants or (is_other_role and any(step.calls for v in variants for step in v)):
             variants = self._entries.get(ANY_CASE)
         return nullcontext(
             _Performance(
-                where=f"{self._file}: {setup.case_name or ANY_CASE}",
-                steps=variants[(setup.sample - 1) % len(variants)] if variants else None,
-                names={"sample": setup.sample} | (clock(case) if case else {}),
-                wrapper=setup.tools[0].name if is_script_suite and setup.tools else None,
+                where=f"{self._file}: {config.case_name or ANY_CASE}",
+                steps=variants[(config.sample - 1) % len(variants)] if variants else None,
+                names={"sample": config.sample} | (clock_values(case) if case else {}),
+                wrapper=config.tools[0].name if is_script_suite and config.tools else None,
             )
         )
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from harness.core.errors import HarnessError
-from harness.core.text import listed, plural
+from harness.core.text import join_names, plural
 from harness.optimize import baselines, regressions
-from harness.optimize.experiment import Lab, open_lab
+from harness.optimize.experiment import ExperimentRunner, open_experiment
 from harness.optimize.findings import AblatedPart, Ablation, AblationCost
 from harness.optimize.parts import Part, parts_of, without
-from harness.optimize.spec import Study
-from harness.optimize.trial_pool import Draw, NoVerdictError, Unit, Version
+from harness.optimize.spec import ExperimentSpec
+from harness.optimize.trial_pool import Cell, Draw, NoVerdictError, Version
 from harness.runner.estimate import estimate
 from harness.runner.runner import Runner
 from harness.storage.manifest import Column
@@ -20,11 +20,11 @@ MOST_PARTS = 500
 
 
 class Ablator:
-    def __init__(self, study: Study) -> None:
-        self._study = study
-        self._samples = study.request.samples or SAMPLES
-        prompt = study.base.text
-        self.parts = parts_of(prompt, study.request.by)
+    def __init__(self, spec: ExperimentSpec) -> None:
+        self._spec = spec
+        self._samples = spec.request.samples or SAMPLES
+        prompt = spec.base.text
+        self.parts = parts_of(prompt, spec.request.by)
         if not 0 < len(self.parts) <= MOST_PARTS:
             raise HarnessError(
                 f"the prompt has {len(self.parts):,} parts, and ablate takes 1 to {MOST_PARTS}.",
@@ -37,19 +37,19 @@ class Ablator:
 
     def estimate(self) -> AblationCost:
         """Needs no key, and sends no request."""
-        study, settings = self._study, self._study.settings
-        named = {unit.case for unit in study.named_units}
-        cases = [case for case in study.suite.cases if not named or case.name in named]
+        spec, settings = self._spec, self._spec.settings
+        named = {cell.case for cell in spec.named_cells}
+        cases = [case for case in spec.suite.cases if not named or case.name in named]
         columns = [
             Column(label=f"{model}@{version.name}", model=model, prompt=version.text)
             for model in settings.models
             for version in self._versions
         ]
         plan = replace(
-            study.plan, suite=study.suite.model_copy(update={"cases": cases}), columns=columns
+            spec.plan, suite=spec.suite.model_copy(update={"cases": cases}), columns=columns
         )
         own = estimate(plan, settings.model_copy(update={"samples": self._samples}))
-        baseline = estimate(replace(study.plan, columns=self._without_baseline()), settings)
+        baseline = estimate(replace(spec.plan, columns=self._without_baseline()), settings)
         return AblationCost(
             parts=len(self.parts),
             cases=len(cases),
@@ -63,71 +63,82 @@ class Ablator:
         )
 
     def _without_baseline(self) -> list[Column]:
-        study = self._study
-        if study.baseline:
+        spec = self._spec
+        if spec.baseline:
             return []
-        finder = baselines.Finder(study.suite, study.base.text, study.settings)
-        return [c for c in study.plan.columns if not finder.expects(study.workspace, c.model)]
+        finder = baselines.BaselineFinder(spec.suite, spec.base.text, spec.settings)
+        return [c for c in spec.plan.columns if not finder.expects(spec.workspace, c.model)]
 
     async def ablate(self, runner: Runner) -> Ablation:
-        ablation = Ablation(samples=self._samples, characters=len(self._study.base.text))
-        async with open_lab(self._study, runner) as lab:
+        ablation = Ablation(samples=self._samples, characters=len(self._spec.base.text))
+        async with open_experiment(self._spec, runner) as experiment:
             try:
-                await lab.take_baseline()
+                await experiment.take_baseline()
             except NoVerdictError as error:
                 ablation.error = f"The baseline is not whole: {error}."
             else:
-                await self._remove_each(lab, ablation)
-            lab.record(ablation)
+                await self._remove_each(experiment, ablation)
+            experiment.record(ablation)
         return ablation
 
-    async def _remove_each(self, lab: Lab, ablation: Ablation) -> None:
-        base, units = self._study.base, self._study.named_units or lab.units
+    async def _remove_each(self, experiment: ExperimentRunner, ablation: Ablation) -> None:
+        base, cells = self._spec.base, self._spec.named_cells or experiment.cells
         stage = f"Removing each of {plural(len(self.parts), 'part')} in turn"
-        while not lab.runner.budget.ran_out and (draws := self._next_draws(lab, units)):
-            lab.progress.stage(stage)
+        while not experiment.runner.budget.ran_out and (
+            draws := self._next_draws(experiment, cells)
+        ):
+            experiment.progress.stage(stage)
             try:
-                await lab.draw(draws)
+                await experiment.draw(draws)
             except NoVerdictError as error:
                 ablation.error = ablation.error or f"Not all was decided: {error}."
             stage = "Sampling again where a case may have noticed"
 
-        suite = self._study.suite
+        suite = self._spec.suite
         above = read_prompt(suite.locate(suite.prompt_file or "")).front_matter.count("\n")
         for part, version in zip(self.parts, self._versions, strict=True):
-            ablation.parts.append(self._outcome(lab, units, part, version, above))
-        if blind := [lab.title(u) for u in units if (lab.tally(base, u).rate or 0) < 0.5]:
+            ablation.parts.append(self._outcome(experiment, cells, part, version, above))
+        if blind := [
+            experiment.title(u) for u in cells if (experiment.tally(base, u).rate or 0) < 0.5
+        ]:
             ablation.notes.append(
-                f"These mostly fail on the whole prompt, so can notice little: {listed(blind)}."
+                f"These mostly fail on the whole prompt, so can notice little: {join_names(blind)}."
             )
 
-    def _next_draws(self, lab: Lab, units: list[Unit]) -> list[Draw]:
+    def _next_draws(self, experiment: ExperimentRunner, cells: list[Cell]) -> list[Draw]:
         """Every part's at once. An error closes its own case and part, and no other."""
-        base = self._study.base
+        base = self._spec.base
         wanted: dict[Draw, int] = {}
         for version in self._versions:
-            for unit in units:
-                if lab.has_errors(version, unit) or lab.has_errors(base, unit):
+            for cell in cells:
+                if experiment.has_errors(version, cell) or experiment.has_errors(base, cell):
                     continue
-                draws = lab.lacking(version, [unit], self._samples)
-                if not draws and regressions.units_that_are("suspect", lab, base, version, [unit]):
-                    draws = regressions.follow_up(lab, base, version, unit)
+                draws = experiment.lacking(version, [cell], self._samples)
+                if not draws and regressions.cells_that_are(
+                    "suspect", experiment, base, version, [cell]
+                ):
+                    draws = regressions.follow_up(experiment, base, version, cell)
                 # The parts share the base's new samples.
                 wanted |= {draw: max(wanted.get(draw, 0), draws.count(draw)) for draw in draws}
         return [draw for draw, count in wanted.items() for _ in range(count)]
 
     def _outcome(
-        self, lab: Lab, units: list[Unit], part: Part, version: Version, lines_above: int
+        self,
+        experiment: ExperimentRunner,
+        cells: list[Cell],
+        part: Part,
+        version: Version,
+        lines_above: int,
     ) -> AblatedPart:
-        base = self._study.base
-        worse = regressions.units_that_are("worse", lab, base, version, units)
-        suspects = regressions.units_that_are("suspect", lab, base, version, units)
-        has_errors = any(lab.has_errors(version, unit) for unit in units)
-        is_open = suspects or has_errors or lab.lacking(version, units, self._samples)
+        base = self._spec.base
+        worse = regressions.cells_that_are("worse", experiment, base, version, cells)
+        suspects = regressions.cells_that_are("suspect", experiment, base, version, cells)
+        has_errors = any(experiment.has_errors(version, cell) for cell in cells)
+        is_open = suspects or has_errors or experiment.lacking(version, cells, self._samples)
         return AblatedPart(
             line=lines_above + base.text.count("\n", 0, part.start) + 1,
             text=part.text_in(base.text),
             characters=len(part),
             outcome="noticed" if worse else "unknown" if is_open else "unnoticed",
-            noticed_by=[lab.delta(base, version, unit) for unit in worse],
+            noticed_by=[experiment.delta(base, version, cell) for cell in worse],
         )

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.files import shown
-from harness.core.results import ColumnInfo
+from harness.core.files import display_path
+from harness.core.results import ModelIdentity
 from harness.core.suite import Suite
 from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Run, Workspace
@@ -17,9 +17,9 @@ SAMPLES = 5
 _SHAPING_OPTIONS = ("max_steps", "max_tokens", "user_model")
 
 # A run, and the label of the column in it.
-Source = tuple[Run, str]
+_RunColumn = tuple[Run, str]
 # What each name stands for; None for whatever answered to it.
-_Models = Mapping[str, ColumnInfo | None]
+_Models = Mapping[str, ModelIdentity | None]
 
 
 def prompt_and_models(run: Run, suite: Suite, *, may_differ: bool) -> tuple[str, list[str]]:
@@ -38,15 +38,15 @@ def prompt_and_models(run: Run, suite: Suite, *, may_differ: bool) -> tuple[str,
     raise _unfit(run, "the prompt has changed since")
 
 
-class Finder:
+class BaselineFinder:
     def __init__(self, suite: Suite, prompt: str, settings: Settings) -> None:
         self._digests = digests(suite)
         self._prompt = prompt
         self._settings = settings
 
-    def newest(self, workspace: Workspace, models: _Models) -> dict[str, Source]:
+    def newest(self, workspace: Workspace, models: _Models) -> dict[str, _RunColumn]:
         """Each model may find its baseline in another run, or none."""
-        found: dict[str, Source] = {}
+        found: dict[str, _RunColumn] = {}
         for run in reversed(workspace.runs()):
             if missing := {name: info for name, info in models.items() if name not in found}:
                 # An old run that cannot be read is just no baseline.
@@ -58,7 +58,7 @@ class Finder:
         """A guess, made before the model is connected and so before its id and host are known."""
         return bool(self.newest(workspace, {name: None}))
 
-    def named(self, run: Run, models: Mapping[str, ColumnInfo]) -> dict[str, Source]:
+    def named(self, run: Run, models: Mapping[str, ModelIdentity]) -> dict[str, _RunColumn]:
         found = dict(self._sources(run, models))
         for name, info in models.items():
             if name not in found:
@@ -66,7 +66,7 @@ class Finder:
                 raise _unfit(run, f"it has no finished trials of {model} with these options")
         return found
 
-    def _sources(self, run: Run, models: _Models) -> Iterator[tuple[str, Source]]:
+    def _sources(self, run: Run, models: _Models) -> Iterator[tuple[str, _RunColumn]]:
         manifest = run.read_manifest()
         if not manifest or _fault(manifest, self._digests) or not self._has_same_options(manifest):
             return
@@ -86,7 +86,7 @@ class Finder:
             for name in _SHAPING_OPTIONS
         )
 
-    def _is_same_model(self, column: Column, name: str, info: ColumnInfo | None) -> bool:
+    def _is_same_model(self, column: Column, name: str, info: ModelIdentity | None) -> bool:
         """An alias and its id are one model, but the project's own names carry settings too."""
         if info is None:
             return column.model == name
@@ -111,6 +111,6 @@ def _is_mostly_finished(run: Run, manifest: Manifest, column: Column) -> bool:
 def _unfit(run: Run, why: str) -> HarnessError:
     return HarnessError(
         f"this run cannot be the baseline: {why}.",
-        where=shown(run.folder),
+        where=display_path(run.folder),
         mend="Omit --baseline, and one is found or run.",
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harness.core.errors import HarnessError
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Suite
 from harness.documents.owned_file import OwnedFile
 from harness.optimize.findings import Optimization
@@ -33,7 +33,7 @@ class Delivery:
         if self._file.has_changed():
             raise HarnessError(
                 "the file changed while the loop ran, so it was left alone.",
-                where=shown(self.path),
+                where=display_path(self.path),
                 mend="Merge the new prompt into it by hand.",
             )
         self._file.replace(self.content_with(text))
@@ -41,13 +41,13 @@ class Delivery:
     def check_out_file(self, out: Path) -> None:
         if out.resolve() in {self.path, *(source.resolve() for source in self._suite.sources)}:
             raise HarnessError(
-                f"{shown(out)} is part of the suite.",
+                f"{display_path(out)} is part of the suite.",
                 where="--out",
                 mend="Name another file; --apply is what changes the prompt.",
             )
         if out.is_dir() or not out.resolve().parent.is_dir():
             raise HarnessError(
-                f"{shown(out)} cannot be written.",
+                f"{display_path(out)} cannot be written.",
                 where="--out",
                 mend="Name a file in a folder that exists.",
             )

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from harness.core.errors import TrialError
-from harness.core.model import Model, Setup
+from harness.core.model import ChatConfig, Model
 from harness.core.results import CaseInfo
 from harness.core.trace import FINISHED, Reply, UserMessage
-from harness.models.replies import UnusableError
+from harness.models.replies import UnusableReplyError
 from harness.optimize import editor_prompt, holdout, lessons
 from harness.optimize.edits import Edit, NothingLeftError, read_edit
-from harness.optimize.experiment import Lab
+from harness.optimize.experiment import ExperimentRunner
 from harness.optimize.findings import Attempt
 from harness.optimize.proposals import Proposal
 from harness.optimize.regressions import FEWEST_BASE_SAMPLES
-from harness.optimize.trial_pool import NoVerdictError, Unit, Version
+from harness.optimize.trial_pool import Cell, NoVerdictError, Version
 from harness.results.diagnosis import FailureGroup, diagnose
 from harness.results.summary import summarize
 
@@ -22,101 +22,104 @@ _ALWAYS_SMALL = 40
 
 
 class Editor:
-    def __init__(self, lab: Lab, model: Model, visible: Sequence[Unit]) -> None:
-        self._lab, self._model, self._visible = lab, model, visible
-        self._goal = lab.study.request.goal
-        self._cases = {unit.case: lab.cases[unit.case] for unit in visible}
+    def __init__(self, experiment: ExperimentRunner, model: Model, visible: Sequence[Cell]) -> None:
+        self._experiment, self._model, self._visible = experiment, model, visible
+        self._goal = experiment.spec.request.goal
+        self._cases = {cell.case: experiment.cases[cell.case] for cell in visible}
         self._last_size = 0
         self._seen: set[str] = set()
 
     async def propose(self, current: Version, attempts: Sequence[Attempt]) -> Proposal:
         failing = await self._failing(current) if self._goal == "pass" else []
         groups = self._diagnose(current, failing)
-        self._lab.progress.stage("Asking the editor")
+        self._experiment.progress.stage("Asking the editor")
         reply = await self._ask(self._question(current, groups, attempts), len(attempts) + 1)
         if reply.stop_reason not in FINISHED:
-            raise UnusableError(f"The reply stopped early ({reply.stop_reason}).")
+            raise UnusableReplyError(f"The reply stopped early ({reply.stop_reason}).")
         edit = read_edit(reply.text)
         text = edit.applied_to(current.text)
         self._check(edit, text, current, attempts)
         cases = _pattern_of(edit, groups).cases if groups else []
         self._last_size = edit.size
         self._seen |= {current.text.strip(), text.strip()}
-        return Proposal(edit.hypothesis, text, [unit for unit in failing if unit.case in cases])
+        return Proposal(edit.hypothesis, text, [cell for cell in failing if cell.case in cases])
 
-    async def _failing(self, current: Version) -> list[Unit]:
-        lab = self._lab
-        units = lab.study.named_units or self._visible
+    async def _failing(self, current: Version) -> list[Cell]:
+        experiment = self._experiment
+        cells = experiment.spec.named_cells or self._visible
         # A kept edit has one sample of most cases, in which a weak one may have been lucky.
-        weak = [unit for unit in units if lab.is_failing(lab.study.base, unit)]
-        await lab.fill(current, weak, FEWEST_BASE_SAMPLES)
-        if not any(lab.is_failing(current, unit) for unit in units):
-            await lab.fill(current, units, 2)
-        if failing := [unit for unit in units if lab.is_failing(current, unit)]:
+        weak = [cell for cell in cells if experiment.is_failing(experiment.spec.base, cell)]
+        await experiment.fill(current, weak, FEWEST_BASE_SAMPLES)
+        if not any(experiment.is_failing(current, cell) for cell in cells):
+            await experiment.fill(current, cells, 2)
+        if failing := [cell for cell in cells if experiment.is_failing(current, cell)]:
             return failing
-        is_every_case = len(units) == len(lab.units)
+        is_every_case = len(cells) == len(experiment.cells)
         which = "case" if is_every_case else "case that the editor works on"
         raise NothingLeftError(f"No {which} is left failing.")
 
-    def _diagnose(self, current: Version, failing: list[Unit]) -> list[FailureGroup]:
+    def _diagnose(self, current: Version, failing: list[Cell]) -> list[FailureGroup]:
         """As `harness show` does. Models that pass a failing case are part of the picture."""
         if not failing:
             return []
-        names = {unit.case for unit in failing}
+        names = {cell.case for cell in failing}
         trials = [
-            trial.model_copy(update={"model": unit.model})
-            for unit in self._visible
-            if unit.case in names
-            for trial in self._lab.trials(current, unit)
+            trial.model_copy(update={"model": cell.model})
+            for cell in self._visible
+            if cell.case in names
+            for trial in self._experiment.trials(current, cell)
         ]
         cases = {name: CaseInfo(id=case.id) for name, case in self._cases.items() if name in names}
-        summary = summarize(trials, cases, self._lab.study.brief.ids)
+        summary = summarize(trials, cases, self._experiment.spec.state.ids)
         return diagnose(summary, current.text).groups[: editor_prompt.MOST_PATTERNS]
 
     def _question(
         self, current: Version, groups: list[FailureGroup], attempts: Sequence[Attempt]
     ) -> str:
-        study = self._lab.study
-        hidden = [case for case in study.suite.cases if case.name not in self._cases]
-        tools = (t for case in self._cases.values() for t in study.suite.tools_for(case) or ())
-        told = [line for line in study.brief.lessons if not holdout.tells_of(line, hidden)]
+        spec = self._experiment.spec
+        hidden = [case for case in spec.suite.cases if case.name not in self._cases]
+        tools = (t for case in self._cases.values() for t in spec.suite.tools_for(case) or ())
+        told = [line for line in spec.state.lessons if not holdout.tells_of(line, hidden)]
         return editor_prompt.question(
             prompt=current.text,
             tools=editor_prompt.tool_lines(tools),
             failures=editor_prompt.failure_lines(groups, self._cases),
             lessons=lessons.curated(told),
             attempts=editor_prompt.attempt_lines(attempts),
-            instructions=study.request.instructions or "",
+            instructions=spec.request.instructions or "",
         )
 
     async def _ask(self, question: str, number: int) -> Reply:
         """Unlike core.model.ask, this keeps a reply that was cut off: it too was paid for."""
-        lab = self._lab
-        saved = lab.experiment.editor_reply(question)
+        experiment = self._experiment
+        saved = experiment.folder.editor_reply(question)
         if earlier := saved.read():
             return earlier
-        system, max_tokens = editor_prompt.system_prompt(self._goal), lab.study.settings.max_tokens
+        system, max_tokens = (
+            editor_prompt.system_prompt(self._goal),
+            experiment.spec.settings.max_tokens,
+        )
         message = UserMessage(text=question)
         try:
-            setup = Setup(system, max_tokens=max_tokens, case_name="editor", sample=number)
-            async with self._model.chat(setup) as chat:
+            config = ChatConfig(system, max_tokens=max_tokens, case_name="editor", sample=number)
+            async with self._model.chat(config) as chat:
                 reply = await chat.reply([message])
             saved.write(message, reply)
         except TrialError as error:
             raise NoVerdictError(f"the editor gave no reply ({error})") from None
         finally:
-            lab.settle()
+            experiment.checkpoint()
         return reply
 
     def _check(self, edit: Edit, text: str, current: Version, attempts: Sequence[Attempt]) -> None:
         if text.strip() in self._seen:
-            raise UnusableError("That prompt has been tried already.")
-        if holdout.quotes_a_case(text, self._lab.cases.values(), besides=current.text):
-            raise UnusableError("It pastes in a case's own text.")
+            raise UnusableReplyError("That prompt has been tried already.")
+        if holdout.quotes_a_case(text, self._experiment.cases.values(), besides=current.text):
+            raise UnusableReplyError("It pastes in a case's own text.")
         judged = [attempt.decision.outcome for attempt in attempts if attempt.run]
         limit = max(self._last_size - 1, _ALWAYS_SMALL)
         if judged[-1:] == ["regression"] and edit.size > limit:
-            raise UnusableError(
+            raise UnusableReplyError(
                 f"After a regression the next edit is smaller: at most {limit} characters "
                 f"removed and added, not {edit.size}."
             )
@@ -125,5 +128,5 @@ class Editor:
 def _pattern_of(edit: Edit, groups: list[FailureGroup]) -> FailureGroup:
     number = 1 if len(groups) == 1 else edit.pattern or 0
     if not 1 <= number <= len(groups):
-        raise UnusableError(f'"pattern" is not a number from 1 to {len(groups)}.')
+        raise UnusableReplyError(f'"pattern" is not a number from 1 to {len(groups)}.')
     return groups[number - 1]

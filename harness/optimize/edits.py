@@ -6,10 +6,10 @@ from operator import eq
 
 from pydantic import ValidationError
 
-from harness.core.files import first_fault
+from harness.core.files import first_error
 from harness.core.record import Record, Text
 from harness.core.text import printable
-from harness.models.replies import UnusableError, first_object
+from harness.models.replies import UnusableReplyError, first_object
 from harness.optimize.findings import Change
 from harness.results.changes import prompt_change
 
@@ -32,21 +32,23 @@ class Edit(Record):
 
     def applied_to(self, prompt: str) -> str:
         if self.find and (count := prompt.count(self.find)) != 1:
-            raise UnusableError(f'"find" stands {count} times in the prompt, not exactly once.')
+            raise UnusableReplyError(
+                f'"find" stands {count} times in the prompt, not exactly once.'
+            )
         if len(self.replace) - len(self.find) > MOST_ADDED:
-            raise UnusableError(f"It adds more than {MOST_ADDED} characters.")
+            raise UnusableReplyError(f"It adds more than {MOST_ADDED} characters.")
         if not "".join(set(self.replace) - set(prompt) - set("\n\t")).isprintable():
-            raise UnusableError("It adds characters that a person could not see in the diff.")
+            raise UnusableReplyError("It adds characters that a person could not see in the diff.")
         if self.find:
             edited = prompt.replace(self.find, self.replace)
         else:
             edited = f"{prompt.rstrip()}\n\n{self.replace.strip()}\n"
         if lost := lost_placeholders(prompt, edited):
-            raise UnusableError(f"It drops the placeholder {lost[0]}.")
+            raise UnusableReplyError(f"It drops the placeholder {lost[0]}.")
         if not edited.strip():
-            raise UnusableError("It leaves no prompt.")
+            raise UnusableReplyError("It leaves no prompt.")
         if edited.lstrip().startswith("---") and not prompt.lstrip().startswith("---"):
-            raise UnusableError("It would be read as front matter.")
+            raise UnusableReplyError("It would be read as front matter.")
         return edited
 
 
@@ -57,10 +59,12 @@ def read_edit(reply: str) -> Edit:
     try:
         edit = Edit.model_validate(answer)
     except ValidationError as error:
-        raise UnusableError(f"The JSON is not of the right shape ({first_fault(error)}).") from None
+        raise UnusableReplyError(
+            f"The JSON is not of the right shape ({first_error(error)})."
+        ) from None
     edit.hypothesis = _one_line(edit.hypothesis)
     if not edit.hypothesis:
-        raise UnusableError("It gives no hypothesis.")
+        raise UnusableReplyError("It gives no hypothesis.")
     return edit
 
 

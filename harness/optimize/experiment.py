@@ -10,16 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.core.errors import HarnessError
-from harness.core.files import relative_path, shown
-from harness.core.model import Traits
+from harness.core.files import display_path, relative_path
+from harness.core.model import ModelInfo
 from harness.core.results import TrialResult
 from harness.core.text import plural
-from harness.optimize.baselines import Finder
+from harness.optimize.baselines import BaselineFinder
 from harness.optimize.findings import Findings
-from harness.optimize.folder import Baseline, Experiment
-from harness.optimize.spec import Study
-from harness.optimize.trial_pool import Evidence, NoVerdictError, Unit, Version
-from harness.results.discovery import Slot
+from harness.optimize.folder import Baseline, ExperimentFolder
+from harness.optimize.spec import ExperimentSpec
+from harness.optimize.trial_pool import Cell, NoVerdictError, TrialPool, Version
+from harness.results.discovery import StoredTrial
 from harness.results.grade import Grading
 from harness.runner.judging import judge_trials
 from harness.runner.resume import unfinished
@@ -31,97 +31,105 @@ from harness.trial.fingerprint import digests
 
 
 @asynccontextmanager
-async def open_lab(study: Study, runner: Runner, *others: str) -> AsyncIterator["Lab"]:
+async def open_experiment(
+    spec: ExperimentSpec, runner: Runner, *others: str
+) -> AsyncIterator["ExperimentRunner"]:
     """Connect the models, `others` too, and claim the experiment's folder."""
-    connected = await runner.connect([*study.plan.model_names, *others], study.suite)
-    traits = {model.name: model.traits for model in connected}
-    is_new = study.experiment is None
-    experiment = study.experiment = study.experiment or _begin(study, traits)
-    for name, info in study.brief.ids.items():
-        if (today := traits[name].info.id) != info.id:
+    connected = await runner.connect([*spec.plan.model_names, *others], spec.suite)
+    info = {model.name: model.info for model in connected}
+    is_new = spec.folder is None
+    folder = spec.folder = spec.folder or _begin(spec, info)
+    for name, identity in spec.state.ids.items():
+        if (today := info[name].identity.id) != identity.id:
             raise HarnessError(
-                f"cannot be resumed: {name} was {info.id}, and is now {today}.",
-                where=shown(experiment.run.folder),
+                f"cannot be resumed: {name} was {identity.id}, and is now {today}.",
+                where=display_path(folder.run.folder),
                 mend="Start again without --resume.",
             )
-    runner.budget.spent += study.brief.spent_usd
-    lab = Lab(study, experiment, runner, traits)
+    runner.budget.spent += spec.state.spent_usd
+    experiment = ExperimentRunner(spec, folder, runner, info)
     try:
-        with experiment.run.claimed():
-            experiment.run.forget_summary()
+        with folder.run.claimed():
+            folder.run.forget_summary()
             try:
-                yield lab
+                yield experiment
             finally:
-                lab.save_spending()
+                experiment.save_spending()
     except HarnessError:
         if is_new and not runner.has_replies:
-            for run in {*lab.own_baselines.values(), experiment.run.folder}:
+            for run in {*experiment.own_baselines.values(), folder.run.folder}:
                 Run(run).discard()
-            study.experiment = None
+            spec.folder = None
         raise
 
 
-def _begin(study: Study, traits: dict[str, Traits]) -> Experiment:
-    brief = study.brief
-    brief.ids = {model: traits[model].info for model in study.settings.models}
-    finder = Finder(study.suite, brief.base, study.settings)
-    if study.baseline:
-        found = finder.named(study.baseline, brief.ids)
+def _begin(spec: ExperimentSpec, info: dict[str, ModelInfo]) -> ExperimentFolder:
+    state = spec.state
+    state.ids = {model: info[model].identity for model in spec.settings.models}
+    finder = BaselineFinder(spec.suite, state.base, spec.settings)
+    if spec.baseline:
+        found = finder.named(spec.baseline, state.ids)
     else:
-        found = finder.newest(study.workspace, brief.ids)
-    experiment = Experiment.begin(
-        study.workspace, study.kind, study.suite, brief, digests(study.suite)
+        found = finder.newest(spec.workspace, state.ids)
+    folder = ExperimentFolder.begin(
+        spec.workspace, spec.kind, spec.suite, state, digests(spec.suite)
     )
     for model, (run, label) in found.items():
-        path = relative_path(run.folder, experiment.run.folder)
-        brief.baselines[model] = Baseline(run=path, label=label)
-    experiment.save_brief()
-    return experiment
+        path = relative_path(run.folder, folder.run.folder)
+        state.baselines[model] = Baseline(run=path, label=label)
+    folder.save_state()
+    return folder
 
 
-class Lab(Evidence):
+class ExperimentRunner(TrialPool):
     def __init__(
-        self, study: Study, experiment: Experiment, runner: Runner, traits: dict[str, Traits]
+        self,
+        spec: ExperimentSpec,
+        folder: ExperimentFolder,
+        runner: Runner,
+        info: dict[str, ModelInfo],
     ) -> None:
-        super().__init__(study.suite.cases, study.settings.models, runner.progress)
-        self.study, self.experiment, self.runner, self.traits = study, experiment, runner, traits
+        super().__init__(spec.suite.cases, spec.settings.models, runner.progress)
+        self.spec, self.folder, self.runner, self.info = spec, folder, runner, info
         self._baseline_trials = 0
         self._notes = [
             f"{model} plays a script and never reads the prompt, so this says nothing about it."
             for model in self.models
             if model.startswith("scripted:")
         ]
-        self._columns = {column.label: column for column in experiment.manifest.columns}
+        self._columns = {column.label: column for column in folder.manifest.columns}
         self._grading: Grading | None = None
 
     @property
     def own_baselines(self) -> dict[str, Path]:
-        baselines = self.study.brief.baselines
+        baselines = self.spec.state.baselines
         return {model: self._folder_of(b) for model, b in baselines.items() if b.is_own}
 
     def _folder_of(self, baseline: Baseline) -> Path:
-        return (self.experiment.run.folder / baseline.run).resolve()
+        return (self.folder.run.folder / baseline.run).resolve()
 
     async def take_baseline(self) -> None:
         """Run what is missing as an ordinary iteration, and grade all by today's assertions."""
-        baselines = self.study.brief.baselines
-        if missing := [c for c in self.study.plan.columns if c.model not in baselines]:
+        baselines = self.spec.state.baselines
+        if missing := [c for c in self.spec.plan.columns if c.model not in baselines]:
             self.progress.stage("No full run of this prompt was found, so a baseline comes first")
-            plan = replace(self.study.plan, columns=missing)
-            run, _ = await begin_run(plan, self.runner, self.study.workspace)
-            path = relative_path(run.folder, self.experiment.run.folder)
+            plan = replace(self.spec.plan, columns=missing)
+            run, _ = await begin_run(plan, self.runner, self.spec.workspace)
+            path = relative_path(run.folder, self.folder.run.folder)
             baselines |= {c.model: Baseline(run=path, label=c.label, is_own=True) for c in missing}
-            self.experiment.save_brief()
-        for folder in dict.fromkeys(map(self._folder_of, baselines.values())):
-            models = {b.label: m for m, b in baselines.items() if self._folder_of(b) == folder}
-            await self._adopt(Run(folder), models)
-        await self.fill(self.study.base, self.units, 1)
+            self.folder.save_state()
+        for place in dict.fromkeys(map(self._folder_of, baselines.values())):
+            models = {b.label: m for m, b in baselines.items() if self._folder_of(b) == place}
+            await self._adopt(Run(place), models)
+        await self.fill(self.spec.base, self.cells, 1)
 
     async def _adopt(self, run: Run, models: dict[str, str]) -> None:
         manifest = run.read_manifest()
         if not manifest:
             raise HarnessError(
-                "the baseline is gone.", where=shown(run.folder), mend="Start without --resume."
+                "the baseline is gone.",
+                where=display_path(run.folder),
+                mend="Start without --resume.",
             )
         is_own = run.folder in self.own_baselines.values()
         if is_own:
@@ -131,7 +139,7 @@ class Lab(Evidence):
                     run, manifest, [(c, *trial) for trial in planned for c in manifest.columns]
                 )
         else:
-            self.progress.stage(f"The baseline is {shown(run.folder)}")
+            self.progress.stage(f"The baseline is {display_path(run.folder)}")
         grading = self._grading_of(run, list(models))
         await self._judge(grading)
         trials = grading.finish().chosen.trials if is_own else grading.grade()
@@ -141,25 +149,25 @@ class Lab(Evidence):
             self.raise_on_errors(trials)
         if errors := len(trials) - len(graded):
             self._notes.append(
-                f"{plural(errors, 'error')} in {shown(run.folder)} counted neither way."
+                f"{plural(errors, 'error')} in {display_path(run.folder)} counted neither way."
             )
         for trial in graded:
-            self.adopt(self.study.base, Unit(models[trial.model], trial.case), _placed(trial, run))
+            self.adopt(self.spec.base, Cell(models[trial.model], trial.case), _placed(trial, run))
 
-    async def run(self, samples: Sequence[tuple[Version, Unit, int]]) -> list[TrialResult]:
-        run, manifest = self.experiment.run, self.experiment.manifest
+    async def run(self, samples: Sequence[tuple[Version, Cell, int]]) -> list[TrialResult]:
+        run, manifest = self.folder.run, self.folder.manifest
         jobs = [
-            (self._column(version, unit.model), self.cases[unit.case], sample)
-            for version, unit, sample in samples
+            (self._column(version, cell.model), self.cases[cell.case], sample)
+            for version, cell, sample in samples
         ]
         if len(self._columns) > len(manifest.columns):
-            self.experiment.set_columns(list(self._columns.values()))
+            self.folder.set_columns(list(self._columns.values()))
             # It holds the manifest as it was.
             self._grading = None
         await self._play(run, manifest, jobs)
         grading = self._grading = self._grading or self._grading_of(run, [])
         grading.turn_to(
-            [Slot(job[0].label, *job[1:], [manifest.trial_folder(*job)]) for job in jobs]
+            [StoredTrial(job[0].label, *job[1:], [manifest.trial_folder(*job)]) for job in jobs]
         )
         await self._judge(grading)
         return [_placed(trial, run) for trial in grading.grade()]
@@ -171,58 +179,60 @@ class Lab(Evidence):
         super().raise_on_errors(trials)
 
     def _column(self, version: Version, model: str) -> Column:
-        label, traits = f"{model}@{version.name}", self.traits[model]
+        label, info = f"{model}@{version.name}", self.info[model]
         # A resumed loop takes another path where an error has turned into a verdict.
         while label in self._columns and self._columns[label].prompt != version.text:
             label += "-again"
         if label not in self._columns:
             self._columns[label] = Column(
-                label=label, model=model, info=traits.info, price=traits.price, prompt=version.text
+                label=label, model=model, info=info.identity, price=info.price, prompt=version.text
             )
         return self._columns[label]
 
     async def _play(self, run: Run, manifest: Manifest, jobs: list[Job]) -> None:
         if jobs := unfinished(run, manifest, jobs):
-            await self.runner.play(run, manifest, self.study.suite, jobs)
-            self.settle()
+            await self.runner.play(run, manifest, self.spec.suite, jobs)
+            self.checkpoint()
 
     def _grading_of(self, run: Run, labels: list[str]) -> Grading:
         settings = self.runner.settings.model_copy(update={"models": labels})
-        return Grading([run], settings, self.study.suite)
+        return Grading([run], settings, self.spec.suite)
 
     async def _judge(self, grading: Grading) -> None:
         await judge_trials(grading, self.runner)
-        self.settle()
+        self.checkpoint()
 
-    def settle(self) -> None:
+    def checkpoint(self) -> None:
         """After any request: note what it cost, and stop at what no retry can mend."""
         self.save_spending()
         if refusals := self.runner.stopped_for_good():
             raise HarnessError("\n".join(map(str, refusals)))
 
     def save_spending(self) -> None:
-        if self.study.brief.spent_usd != self.runner.budget.spent:
-            self.study.brief.spent_usd = self.runner.budget.spent
-            self.experiment.save_brief()
+        if self.spec.state.spent_usd != self.runner.budget.spent:
+            self.spec.state.spent_usd = self.runner.budget.spent
+            self.folder.save_state()
 
     @property
     def unpriced(self) -> list[str]:
-        return [n for n, t in self.traits.items() if t.price is None and not t.info.scripted]
+        return [n for n, t in self.info.items() if t.price is None and not t.identity.scripted]
 
     def record(self, findings: Findings) -> None:
         """Fill in what every command reports, and save it as the journal."""
-        brief = self.study.brief
-        is_priced = not self.unpriced and any(traits.price for traits in self.traits.values())
-        findings.folder = shown(self.experiment.run.folder)
-        findings.models = brief.ids
-        findings.baselines = {m: shown(self._folder_of(b)) for m, b in brief.baselines.items()}
+        state = self.spec.state
+        is_priced = not self.unpriced and any(info.price for info in self.info.values())
+        findings.folder = display_path(self.folder.run.folder)
+        findings.models = state.ids
+        findings.baselines = {
+            m: display_path(self._folder_of(b)) for m, b in state.baselines.items()
+        }
         findings.trials, findings.baseline_trials = self.drawn, self._baseline_trials
         findings.cost_usd = self.runner.budget.spent if is_priced else None
         findings.notes = list(dict.fromkeys([*findings.notes, *self._notes]))
-        self.experiment.save_journal(findings)
+        self.folder.save_journal(findings)
 
 
 def _placed(trial: TrialResult, run: Run) -> TrialResult:
     """Trials come from several runs, so each needs a path that stands by itself."""
-    trial.folder = trial.folder and f"{shown(run.folder)}/{trial.folder}"
+    trial.folder = trial.folder and f"{display_path(run.folder)}/{trial.folder}"
     return trial

@@ -5,11 +5,11 @@ from typing import Literal
 from pydantic import Field
 
 from harness.core.record import Record, Text
-from harness.core.results import ColumnInfo
+from harness.core.results import ModelIdentity
 
 Goal = Literal["pass", "shorter"]
 # refused: nothing was run. unproven: no gain was shown. error: a trial had no verdict.
-Outcome = Literal["keep", "regression", "unproven", "refused", "error"]
+DecisionOutcome = Literal["keep", "regression", "unproven", "refused", "error"]
 
 
 class Score(Record):
@@ -43,7 +43,7 @@ class Proof(Record):
 
 
 class Decision(Record):
-    outcome: Outcome
+    outcome: DecisionOutcome
     reason: Text
     trials: int = 0
     proof: Proof | None = None
@@ -68,7 +68,7 @@ class Findings(Record):
 
     format: Literal[1] = 1
     folder: Text | None = None
-    models: dict[str, ColumnInfo] = Field(default_factory=dict)
+    models: dict[str, ModelIdentity] = Field(default_factory=dict)
     # The iteration that each model's baseline came from.
     baselines: dict[str, Text] = Field(default_factory=dict)
     # Those with a verdict. The trials of a baseline that had to be run first are counted apart.

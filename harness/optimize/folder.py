@@ -14,22 +14,22 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from harness.core.files import read_text, to_json, write_whole
+from harness.core.files import read_text, to_json, write_atomically
 from harness.core.record import Record
-from harness.core.results import ColumnInfo
+from harness.core.results import ModelIdentity
 from harness.core.suite import Suite
 from harness.optimize.findings import Findings, Goal, Optimization
 from harness.storage.manifest import Column, Manifest, distinct_folders
 from harness.storage.outputs import SavedReply
-from harness.storage.workspace import Run, Workspace, read_ours
+from harness.storage.workspace import Run, Workspace, read_record
 
-Kind = Literal["try", "optimize", "ablate"]
+ExperimentKind = Literal["try", "optimize", "ablate"]
 Grain = Literal["section", "paragraph", "sentence"]
 
-_BRIEF, _JOURNAL, _PROMPT, _LESSONS = "experiment.json", "journal.json", "prompt.md", "lessons.md"
+_STATE, _JOURNAL, _PROMPT, _LESSONS = "experiment.json", "journal.json", "prompt.md", "lessons.md"
 
 
-class Request(Record):
+class ExperimentRequest(Record):
     """The options that shape the decisions, and so cannot change on resuming."""
 
     goal: Goal = "pass"
@@ -50,47 +50,53 @@ class Baseline(Record):
     is_own: bool = False
 
 
-class Brief(Record):
+class ExperimentState(Record):
     format: Literal[1] = 1
-    request: Request
+    request: ExperimentRequest
     # Fields of Settings.
     options: dict[str, Any]
     # The prompt that edits are measured against.
     base: str
     # By model.
-    ids: dict[str, ColumnInfo] = Field(default_factory=dict)
+    ids: dict[str, ModelIdentity] = Field(default_factory=dict)
     baselines: dict[str, Baseline] = Field(default_factory=dict)
     # lessons.md as it was at the start, so that a resumed loop asks the same questions.
     lessons: list[str] = Field(default_factory=list)
     spent_usd: float = 0.0
 
 
-class Experiment:
-    def __init__(self, run: Run, manifest: Manifest, brief: Brief) -> None:
-        self.run, self.manifest, self.brief = run, manifest, brief
+class ExperimentFolder:
+    def __init__(self, run: Run, manifest: Manifest, state: ExperimentState) -> None:
+        self.run, self.manifest, self.state = run, manifest, state
 
     @staticmethod
     def begin(
-        workspace: Workspace, kind: Kind, suite: Suite, brief: Brief, digests: dict[str, str]
-    ) -> "Experiment":
+        workspace: Workspace,
+        kind: ExperimentKind,
+        suite: Suite,
+        state: ExperimentState,
+        digests: dict[str, str],
+    ) -> "ExperimentFolder":
         series = Workspace(workspace.folder, kind)
         run, manifest = series.new_run(suite, [], on_demand=True, partial=True, digests=digests)
-        experiment = Experiment(run, manifest, brief)
-        experiment.save_brief()
-        return experiment
+        folder = ExperimentFolder(run, manifest, state)
+        folder.save_state()
+        return folder
 
     @staticmethod
-    def newest(folder: Path, kind: Kind) -> "Experiment | None":
+    def newest(folder: Path, kind: ExperimentKind) -> "ExperimentFolder | None":
         """`folder` is a workspace, or the experiment itself."""
         is_named = folder.resolve().name.startswith(f"{kind}-")
         for run in reversed([*Workspace(folder, kind).runs(), *[Run(folder)] * is_named]):
-            brief = read_ours(run.folder / _BRIEF, Brief, "request")
-            if brief and (manifest := run.read_manifest()):
-                return Experiment(run, manifest, brief)
+            state = read_record(run.folder / _STATE, ExperimentState, "request")
+            if state and (manifest := run.read_manifest()):
+                return ExperimentFolder(run, manifest, state)
         return None
 
-    def save_brief(self) -> None:
-        write_whole(self.run.folder / _BRIEF, to_json(self.brief.model_dump(), indent=1) + "\n")
+    def save_state(self) -> None:
+        write_atomically(
+            self.run.folder / _STATE, to_json(self.state.model_dump(), indent=1) + "\n"
+        )
 
     def set_columns(self, columns: list[Column]) -> None:
         """New ones go last, so that the earlier ones keep their folders."""
@@ -100,13 +106,13 @@ class Experiment:
         self.run.write_manifest(self.manifest)
 
     def save_journal(self, findings: Findings) -> None:
-        write_whole(self.run.folder / _JOURNAL, findings.model_dump_json(indent=1) + "\n")
+        write_atomically(self.run.folder / _JOURNAL, findings.model_dump_json(indent=1) + "\n")
 
     def read_journal(self) -> Optimization | None:
-        return read_ours(self.run.folder / _JOURNAL, Optimization, "attempts")
+        return read_record(self.run.folder / _JOURNAL, Optimization, "attempts")
 
     def save_prompt(self, content: bytes) -> Path:
-        write_whole(self.run.folder / _PROMPT, content)
+        write_atomically(self.run.folder / _PROMPT, content)
         return self.run.folder / _PROMPT
 
     def editor_reply(self, question: str) -> SavedReply:
@@ -119,4 +125,4 @@ def read_lessons(workspace: Workspace) -> list[str]:
 
 
 def write_lessons(workspace: Workspace, lines: list[str]) -> None:
-    write_whole(workspace.folder / _LESSONS, "".join(f"{line}\n" for line in lines))
+    write_atomically(workspace.folder / _LESSONS, "".join(f"{line}\n" for line in lines))

@@ -3,18 +3,18 @@
 from statistics import fmean
 
 from harness.core.errors import HarnessError
-from harness.core.text import listed, plural
-from harness.models.replies import UnusableError
+from harness.core.text import join_names, plural
+from harness.models.replies import UnusableReplyError
 from harness.optimize import holdout, lessons, sequential_test, validation
 from harness.optimize.editor import Editor
 from harness.optimize.edits import NothingLeftError, change_between
-from harness.optimize.evaluator import Rules, decide, refusal, sweep_samples, undecided
-from harness.optimize.experiment import Lab, open_lab
+from harness.optimize.evaluator import Criteria, decide, precheck, sweep_samples, undecided
+from harness.optimize.experiment import ExperimentRunner, open_experiment
 from harness.optimize.findings import Attempt, Decision, Optimization
 from harness.optimize.folder import read_lessons, write_lessons
 from harness.optimize.proposals import Cutter, Proposer
-from harness.optimize.spec import Study
-from harness.optimize.trial_pool import NoVerdictError, Unit, Version
+from harness.optimize.spec import ExperimentSpec
+from harness.optimize.trial_pool import Cell, NoVerdictError, Version
 from harness.runner.runner import Runner
 
 BUDGET = 10
@@ -26,9 +26,9 @@ _MOST_IN_A_ROW = {
 }
 
 
-async def optimize(study: Study, runner: Runner) -> Optimization:
-    request = study.request
-    editor = request.editor or study.settings.models[0]
+async def optimize(spec: ExperimentSpec, runner: Runner) -> Optimization:
+    request = spec.request
+    editor = request.editor or spec.settings.models[0]
     if editor == NO_EDITOR and request.goal != "shorter":
         raise HarnessError(
             "without an editor, parts can only be deleted.",
@@ -41,73 +41,78 @@ async def optimize(study: Study, runner: Runner) -> Optimization:
             where="--editor none",
             mend="Leave them out, or name a model.",
         )
-    if not study.experiment:
-        study.brief.lessons = read_lessons(study.workspace)
-    elif (journal := study.experiment.read_journal()) and journal.outcome == "improved":
+    if not spec.folder:
+        spec.state.lessons = read_lessons(spec.workspace)
+    elif (journal := spec.folder.read_journal()) and journal.outcome == "improved":
         # `--resume --apply` must apply the prompt that a person has read, and no other.
         return journal
     editors = [] if editor == NO_EDITOR else [editor]
-    async with open_lab(study, runner, *editors) as lab:
-        found = await _Loop(lab, editor).run()
+    async with open_experiment(spec, runner, *editors) as experiment:
+        found = await _Loop(experiment, editor).run()
     if learned := lessons.learned_from(found):
-        write_lessons(study.workspace, lessons.curated([*read_lessons(study.workspace), *learned]))
+        write_lessons(spec.workspace, lessons.curated([*read_lessons(spec.workspace), *learned]))
     return found
 
 
 class _Loop:
-    def __init__(self, lab: Lab, editor: str) -> None:
-        self._lab, request = lab, lab.study.request
-        self._base = self._current = lab.study.base
+    def __init__(self, experiment: ExperimentRunner, editor: str) -> None:
+        self._experiment, request = experiment, experiment.spec.request
+        self._base = self._current = experiment.spec.base
         self._samples = request.samples or validation.SAMPLES
         budget = request.budget or BUDGET
         self._found = Optimization(goal=request.goal, budget=budget, editor=editor)
-        self._visible: list[Unit] = lab.units
+        self._visible: list[Cell] = experiment.cells
         self._had_errors = False
         # The attempts that an earlier process paid for.
-        journal = lab.experiment.read_journal()
+        journal = experiment.folder.read_journal()
         self._paid_attempts = len(journal.attempts) if journal else 0
 
     async def run(self) -> Optimization:
-        lab, found = self._lab, self._found
-        if lab.unpriced:
-            note = f"The price of {listed(lab.unpriced)} is not known, so only --budget limits it."
+        experiment, found = self._experiment, self._found
+        if experiment.unpriced:
+            names = join_names(experiment.unpriced)
+            note = f"The price of {names} is not known, so only --budget limits it."
             found.notes.append(note)
         try:
-            await lab.take_baseline()
+            await experiment.take_baseline()
             await self._try_edits(await self._proposer())
         except NothingLeftError as reason:
             found.stopped = str(reason)
         except NoVerdictError as error:
             found.stopped, self._had_errors = f"The loop stopped early: {error}.", True
         await self._conclude()
-        lab.record(found)
+        experiment.record(found)
         return found
 
     async def _proposer(self) -> Proposer:
-        lab, editor = self._lab, self._found.editor
+        experiment, editor = self._experiment, self._found.editor
         if editor == NO_EDITOR:
             return Cutter(self._base.text)
-        failing = {unit.case for unit in lab.units if lab.is_failing(self._base, unit)}
-        named = {unit.case for unit in lab.study.named_units}
-        hidden = self._found.hidden_cases = holdout.hidden_cases(list(lab.cases), failing, named)
-        self._visible = [unit for unit in lab.units if unit.case not in hidden]
-        [model] = await lab.runner.connect([editor], lab.study.suite)
-        return Editor(lab, model, self._visible)
+        failing = {
+            cell.case for cell in experiment.cells if experiment.is_failing(self._base, cell)
+        }
+        named = {cell.case for cell in experiment.spec.named_cells}
+        hidden = self._found.hidden_cases = holdout.hidden_cases(
+            list(experiment.cases), failing, named
+        )
+        self._visible = [cell for cell in experiment.cells if cell.case not in hidden]
+        [model] = await experiment.runner.connect([editor], experiment.spec.suite)
+        return Editor(experiment, model, self._visible)
 
     async def _try_edits(self, proposer: Proposer) -> None:
         found = self._found
         while not (reason := self._reason_to_stop()):
             try:
                 attempt = await self._attempt(proposer)
-            except UnusableError as error:
+            except UnusableReplyError as error:
                 decision = Decision(outcome="refused", reason=str(error))
                 attempt = Attempt(run=None, hypothesis="", decision=decision)
             found.attempts.append(attempt)
             self._had_errors |= attempt.decision.outcome == "error"
             fate = {"keep": "Kept", "refused": "Refused"}.get(attempt.decision.outcome, "Reverted")
-            self._lab.progress.stage(f"{fate}. {attempt.decision.reason}")
+            self._experiment.progress.stage(f"{fate}. {attempt.decision.reason}")
             if len(found.attempts) >= self._paid_attempts:
-                self._lab.record(found)
+                self._experiment.record(found)
         found.stopped = reason
 
     @property
@@ -117,23 +122,25 @@ class _Loop:
     async def _attempt(self, proposer: Proposer) -> Attempt:
         goal, current, candidates = self._found.goal, self._current, self._found.budget - 1
         proposal = await proposer.propose(current, self._found.attempts)
-        if refused := refusal(current.text, proposal.text, goal):
-            raise UnusableError(refused.reason)
+        if refused := precheck(current.text, proposal.text, goal):
+            raise UnusableReplyError(refused.reason)
         number = self._runs + 1
-        self._lab.progress.stage(f"Run {number} of {self._found.budget}: {proposal.hypothesis}")
+        self._experiment.progress.stage(
+            f"Run {number} of {self._found.budget}: {proposal.hypothesis}"
+        )
         edit = Version(proposal.text, f"edit-{number}")
         # A fix must hold on to earlier fixes. Cuts face the original, or small losses add up.
         base = current if goal == "pass" else self._base
-        targets = proposal.targets or self._lab.study.named_units
-        rules = Rules(goal, self._visible, targets, candidates=candidates)
-        decision = await decide(self._lab, base, edit, rules)
+        targets = proposal.targets or self._experiment.spec.named_cells
+        rules = Criteria(goal, self._visible, targets, candidates=candidates)
+        decision = await decide(self._experiment, base, edit, rules)
         if decision.outcome == "keep":
             self._current = edit
         change = change_between(current.text, edit.text)
         return Attempt(run=number, hypothesis=proposal.hypothesis, change=change, decision=decision)
 
     def _reason_to_stop(self) -> str | None:
-        found, budget = self._found, self._lab.runner.budget
+        found, budget = self._found, self._experiment.runner.budget
         if self._runs >= found.budget - 1:
             return f"The budget of {plural(found.budget, 'eval run')} allows no more edits."
         for outcome, (most, reason) in _MOST_IN_A_ROW.items():
@@ -148,27 +155,29 @@ class _Loop:
 
     def _cost_to_finish(self) -> float:
         """Roughly, of one more kept edit and the validation, with a sweep to spare."""
-        lab, found = self._lab, self._found
-        of_units = (lab.trials(self._base, unit) for unit in lab.units)
-        costs = [fmean(trial.cost_usd or 0 for trial in trials) for trials in of_units]
-        sweeps = sweep_samples(found.goal, len(lab.cases)) + self._samples + 1
+        experiment, found = self._experiment, self._found
+        of_cells = (experiment.trials(self._base, cell) for cell in experiment.cells)
+        costs = [fmean(trial.cost_usd or 0 for trial in trials) for trials in of_cells]
+        sweeps = sweep_samples(found.goal, len(experiment.cases)) + self._samples + 1
         proving = sequential_test.fewest_trials(found.budget - 1) if found.goal == "pass" else 0
         return sweeps * sum(costs) + proving * fmean(costs)
 
     async def _conclude(self) -> None:
-        lab, found, text = self._lab, self._found, self._current.text
+        experiment, found, text = self._experiment, self._found, self._current.text
         if self._current == self._base:
             found.outcome = "error" if self._had_errors else "unimproved"
             found.reason = "No edit was kept."
             return
         found.change = change_between(self._base.text, text)
-        lab.progress.stage(f"Validating on {plural(self._samples, 'fresh sample')} of every case")
+        experiment.progress.stage(
+            f"Validating on {plural(self._samples, 'fresh sample')} of every case"
+        )
         try:
-            decision = await validation.validate(lab, self._base, text, self._samples, found)
+            decision = await validation.validate(experiment, self._base, text, self._samples, found)
         except NoVerdictError as error:
             decision = undecided(error)
         found.validation = decision
-        found.is_capped |= lab.runner.budget.ran_out
+        found.is_capped |= experiment.runner.budget.ran_out
         if decision.outcome == "keep":
             found.outcome, found.prompt = "improved", text
             found.reason = f"The new prompt passed validation. {decision.reason}"

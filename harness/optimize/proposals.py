@@ -8,7 +8,7 @@ from harness.core.text import clip
 from harness.optimize.edits import NothingLeftError, lost_placeholders
 from harness.optimize.findings import Attempt
 from harness.optimize.parts import Part, split, without
-from harness.optimize.trial_pool import Unit, Version
+from harness.optimize.trial_pool import Cell, Version
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Proposal:
     hypothesis: str
     # The whole prompt, as edited.
     text: str
-    targets: Sequence[Unit] = ()
+    targets: Sequence[Cell] = ()
 
 
 class Proposer(Protocol):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from math import exp, fsum, lgamma, log
 from typing import Literal
 
-from harness.optimize.trial_pool import Draw, Evidence, Unit, Version
+from harness.optimize.trial_pool import Cell, Draw, TrialPool, Version
 from harness.results.rates import Tally
-from harness.results.significance import on_these_cases
+from harness.results.significance import permutation_test
 
 Standing = Literal["clear", "suspect", "worse"]
 
@@ -26,7 +26,7 @@ def standing(before: Tally, after: Tally) -> Standing:
         return "suspect"
     if before.rate - after.rate <= SMALL_DROP or before.rate <= 0.25:
         return "clear"
-    p = on_these_cases([(before, after)]).worse
+    p = permutation_test([(before, after)]).worse
     if after.graded >= _MOST_SAMPLES and before.graded >= _MOST_SAMPLES:
         return "worse" if p <= 0.05 else "clear"
     if p <= CONFIRMING_P:
@@ -34,43 +34,39 @@ def standing(before: Tally, after: Tally) -> Standing:
     return "clear" if after.graded >= _ENOUGH_SAMPLES and p > 0.3 else "suspect"
 
 
-def units_that_are(
-    wanted: Standing, evidence: Evidence, base: Version, edit: Version, units: Sequence[Unit]
-) -> list[Unit]:
+def cells_that_are(
+    wanted: Standing, pool: TrialPool, base: Version, edit: Version, cells: Sequence[Cell]
+) -> list[Cell]:
     return [
-        unit
-        for unit in units
-        if standing(evidence.tally(base, unit), evidence.tally(edit, unit)) == wanted
+        cell for cell in cells if standing(pool.tally(base, cell), pool.tally(edit, cell)) == wanted
     ]
 
 
-def follow_up(evidence: Evidence, base: Version, edit: Version, unit: Unit) -> list[Draw]:
+def follow_up(pool: TrialPool, base: Version, edit: Version, cell: Cell) -> list[Draw]:
     """A suspect's next samples. The base gets as many: its earlier ones may have been lucky."""
-    before, after = evidence.tally(base, unit).graded, evidence.tally(edit, unit).graded
+    before, after = pool.tally(base, cell).graded, pool.tally(edit, cell).graded
     if before < FEWEST_BASE_SAMPLES:
-        return evidence.lacking(base, [unit], FEWEST_BASE_SAMPLES)
+        return pool.lacking(base, [cell], FEWEST_BASE_SAMPLES)
     samples = min(max(after + 2, _FIRST_SAMPLES), _MOST_SAMPLES)
-    return evidence.lacking(edit, [unit], samples) + evidence.lacking(base, [unit], samples)
+    return pool.lacking(edit, [cell], samples) + pool.lacking(base, [cell], samples)
 
 
 async def confirmed_regressions(
-    evidence: Evidence, base: Version, edit: Version, units: Sequence[Unit]
-) -> list[Unit]:
+    pool: TrialPool, base: Version, edit: Version, cells: Sequence[Cell]
+) -> list[Cell]:
     """Sample the suspects until one is shown to be worse, or none is left."""
-    while not (worse := units_that_are("worse", evidence, base, edit, units)):
-        suspects = units_that_are("suspect", evidence, base, edit, units)
+    while not (worse := cells_that_are("worse", pool, base, edit, cells)):
+        suspects = cells_that_are("suspect", pool, base, edit, cells)
         if not suspects:
             break
-        await evidence.draw(
-            [draw for unit in suspects for draw in follow_up(evidence, base, edit, unit)]
-        )
+        await pool.draw([draw for cell in suspects for draw in follow_up(pool, base, edit, cell)])
     return worse
 
 
 def is_worse_overall(before: Sequence[Tally], after: Sequence[Tally]) -> bool:
     """Many cases may each lose too little to be noticed alone."""
     pairs = [(old, new) for old, new in zip(before, after, strict=True) if old.graded]
-    return on_these_cases(pairs).worse <= CONFIRMING_P
+    return permutation_test(pairs).worse <= CONFIRMING_P
 
 
 def failure_bound(trials: Tally) -> float:

@@ -5,7 +5,7 @@ from itertools import count
 from statistics import fmean
 
 from harness.optimize.findings import Proof
-from harness.optimize.trial_pool import Evidence, Unit, Version
+from harness.optimize.trial_pool import Cell, TrialPool, Version
 
 # An edit that helps no case reaches this E-value in at most 1 try of 20, wherever the test stops.
 E_VALUE_TO_KEEP = 20
@@ -32,19 +32,19 @@ def fewest_trials(candidates: int) -> int:
     return SCREEN_SAMPLES + 2 * wins_lacking(E_VALUE_TO_KEEP * candidates)
 
 
-class Prover:
+class SequentialTest:
     """Cases are never pooled, as those that the edit leaves alone would drown the one it fixes."""
 
-    def __init__(self, evidence: Evidence, base: Version, edit: Version, candidates: int) -> None:
+    def __init__(self, pool: TrialPool, base: Version, edit: Version, candidates: int) -> None:
         """With several `candidates`, the bar rises so that 1 in 20 holds for them all together."""
-        self._evidence, self._base, self._edit = evidence, base, edit
+        self._pool, self._base, self._edit = pool, base, edit
         self._needed = E_VALUE_TO_KEEP * candidates
         # For each pair: 1 where only the edit passed, -1 where only the base did, else 0.
-        self._pairs: dict[Unit, list[int]] = {}
+        self._pairs: dict[Cell, list[int]] = {}
 
     @property
     def proof(self) -> Proof:
-        pairs = [pair for of_unit in self._pairs.values() for pair in of_unit]
+        pairs = [pair for of_cell in self._pairs.values() for pair in of_cell]
         wins, losses = pairs.count(1), pairs.count(-1)
         return Proof(
             pairs=len(pairs),
@@ -59,45 +59,43 @@ class Prover:
         return self.proof.e_value >= self._needed
 
     @property
-    def tried(self) -> list[Unit]:
+    def tried(self) -> list[Cell]:
         return list(self._pairs)
 
     @property
-    def fixed(self) -> list[Unit]:
+    def fixed(self) -> list[Cell]:
         """The case that the proof ended on, and any other that carried much of it."""
         *earlier, last = self._pairs
-        return [*(unit for unit in earlier if sum(self._pairs[unit]) >= FIRST_PAIRS), last]
+        return [*(cell for cell in earlier if sum(self._pairs[cell]) >= FIRST_PAIRS), last]
 
-    async def work_through(self, targets: Sequence[Unit], *, are_named: bool = False) -> None:
-        for unit in targets:
+    async def work_through(self, targets: Sequence[Cell], *, are_named: bool = False) -> None:
+        for cell in targets:
             if self.is_proven or self.proof.pairs >= MOST_PAIRS:
                 return
-            if unit not in self._pairs:
-                self._evidence.progress.stage(f"Looking for a gain on {self._evidence.title(unit)}")
-                self._pairs[unit] = []
-                if await self._passes_screen(unit):
-                    await self._play_pairs(unit, LEAST_NAMED_GAIN if are_named else LEAST_GAIN)
+            if cell not in self._pairs:
+                self._pool.progress.stage(f"Looking for a gain on {self._pool.title(cell)}")
+                self._pairs[cell] = []
+                if await self._passes_screen(cell):
+                    await self._play_pairs(cell, LEAST_NAMED_GAIN if are_named else LEAST_GAIN)
 
-    async def _passes_screen(self, unit: Unit) -> bool:
+    async def _passes_screen(self, cell: Cell) -> bool:
         """These trials choose the case, so they are no part of the test."""
-        screen = [(self._edit, unit)] * SCREEN_SAMPLES
-        passed = await self._evidence.draw(screen)
-        return all(passed) or (any(passed) and all(await self._evidence.draw(screen)))
+        screen = [(self._edit, cell)] * SCREEN_SAMPLES
+        passed = await self._pool.draw(screen)
+        return all(passed) or (any(passed) and all(await self._pool.draw(screen)))
 
-    async def _play_pairs(self, unit: Unit, least_gain: float) -> None:
-        pairs = self._pairs[unit]
-        while not self.is_proven and self._is_promising(unit, least_gain):
+    async def _play_pairs(self, cell: Cell, least_gain: float) -> None:
+        pairs = self._pairs[cell]
+        while not self.is_proven and self._is_promising(cell, least_gain):
             # The test cannot end in fewer pairs than are lacking, so those may be played at once.
             lacking = wins_lacking(self._needed, self.proof.wins, self.proof.losses)
             size = min(lacking, max(FIRST_PAIRS, len(pairs)))
-            passed = await self._evidence.draw([(self._edit, unit), (self._base, unit)] * size)
+            passed = await self._pool.draw([(self._edit, cell), (self._base, cell)] * size)
             pairs += (new - old for new, old in zip(passed[::2], passed[1::2], strict=True))
 
-    def _is_promising(self, unit: Unit, least_gain: float) -> bool:
+    def _is_promising(self, cell: Cell, least_gain: float) -> bool:
         """When to give up may rest on any trial. Only the proof itself needs fresh ones."""
-        played = len(self._pairs[unit])
-        old, new = (
-            self._evidence.tally(version, unit).rate for version in (self._base, self._edit)
-        )
+        played = len(self._pairs[cell])
+        old, new = (self._pool.tally(version, cell).rate for version in (self._base, self._edit))
         is_ahead = (new or 0) - (old or 0) >= least_gain
         return not played or (is_ahead and played < MOST_PAIRS_A_CASE)

@@ -6,11 +6,16 @@ from typing import Any
 
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Suite
 from harness.optimize import baselines
-from harness.optimize.folder import Brief, Experiment, Kind, Request
-from harness.optimize.trial_pool import Unit, Version
+from harness.optimize.folder import (
+    ExperimentFolder,
+    ExperimentKind,
+    ExperimentRequest,
+    ExperimentState,
+)
+from harness.optimize.trial_pool import Cell, Version
 from harness.runner.plan import Plan, default_models, plan_cases
 from harness.storage.manifest import Column
 from harness.storage.workspace import Run, Workspace
@@ -23,86 +28,94 @@ _SAVED = _FIXED | {"max_cost", "concurrency", "timeout"}
 
 
 @dataclass
-class Study:
-    kind: Kind
+class ExperimentSpec:
+    kind: ExperimentKind
     suite: Suite
     settings: Settings
-    brief: Brief
+    state: ExperimentState
     workspace: Workspace
     plan: Plan
     # The cases that --filter names, on each model.
-    named_units: list[Unit]
+    named_cells: list[Cell]
     # The run that --baseline names.
     baseline: Run | None = None
     # None until it has a folder.
-    experiment: Experiment | None = None
+    folder: ExperimentFolder | None = None
 
     @property
-    def request(self) -> Request:
-        return self.brief.request
+    def request(self) -> ExperimentRequest:
+        return self.state.request
 
     @property
     def base(self) -> Version:
-        return Version(self.brief.base, "baseline")
+        return Version(self.state.base, "baseline")
 
 
-def prepare(
-    kind: Kind, suite: Suite, settings: Settings, request: Request, baseline: Path | None = None
-) -> Study:
+def plan_experiment(
+    kind: ExperimentKind,
+    suite: Suite,
+    settings: Settings,
+    request: ExperimentRequest,
+    baseline: Path | None = None,
+) -> ExperimentSpec:
     if kind != "try" and not (suite.prompt or "").strip():
         raise HarnessError(
             f"the suite has no prompt to {kind}.",
-            where=suite.path and shown(suite.path),
+            where=suite.path and display_path(suite.path),
             mend='Put one in SKILL.md, or name its file under "system".',
         )
     workspace = Workspace.of(suite, settings)
-    experiment = run = None
+    folder = run = None
     if settings.resume:
-        experiment = _resumable(kind, suite, settings, request, workspace)
-        brief, workspace = experiment.brief, Workspace(experiment.run.folder.resolve().parent)
+        folder = _resumable(kind, suite, settings, request, workspace)
+        state, workspace = folder.state, Workspace(folder.run.folder.resolve().parent)
         given = {name: getattr(settings, name) for name in settings.model_fields_set}
-        settings = Settings(**brief.options | given)
+        settings = Settings(**state.options | given)
     else:
         run = Run.locate(baseline) if baseline else None
         base, models = suite.prompt or "", default_models(suite)
         if run:
             base, models = baselines.prompt_and_models(run, suite, may_differ=kind == "try")
         settings = settings.model_copy(update={"models": settings.models or models})
-        brief = Brief(request=request, options={}, base=base)
-    brief.options = settings.model_dump(include=_SAVED, exclude_defaults=True)
+        state = ExperimentState(request=request, options={}, base=base)
+    state.options = settings.model_dump(include=_SAVED, exclude_defaults=True)
     settings = settings.model_copy(update={"samples": baselines.SAMPLES})
 
     columns = [Column(label=model, model=model) for model in settings.models]
     plan = plan_cases(suite, suite.cases, columns, settings)
     named = select_cases(suite, settings.filter) if settings.filter else []
-    units = [Unit(model, case.name) for case in named for model in settings.models]
-    return Study(kind, suite, settings, brief, workspace, plan, units, run, experiment)
+    cells = [Cell(model, case.name) for case in named for model in settings.models]
+    return ExperimentSpec(kind, suite, settings, state, workspace, plan, cells, run, folder)
 
 
 def _resumable(
-    kind: Kind, suite: Suite, settings: Settings, request: Request, workspace: Workspace
-) -> Experiment:
-    experiment = Experiment.newest(workspace.folder, kind)
-    if not experiment:
+    kind: ExperimentKind,
+    suite: Suite,
+    settings: Settings,
+    request: ExperimentRequest,
+    workspace: Workspace,
+) -> ExperimentFolder:
+    folder = ExperimentFolder.newest(workspace.folder, kind)
+    if not folder:
         raise HarnessError(
             f"there is no `harness {kind}` to resume.",
-            where=shown(workspace.folder),
+            where=display_path(workspace.folder),
             mend="Run without --resume.",
         )
-    brief = experiment.brief
-    saved: dict[str, Any] = Settings(**brief.options).model_dump() | brief.request.model_dump()
+    state = folder.state
+    saved: dict[str, Any] = Settings(**state.options).model_dump() | state.request.model_dump()
     given = settings.model_dump(include=_FIXED & settings.model_fields_set)
     given |= request.model_dump(exclude_unset=True)
     changed = [f"--{name.replace('_', '-')}" for name in given if given[name] != saved[name]]
     changed += (
         f"the {part}"
         for part, digest in digests(suite).items()
-        if experiment.manifest.digests.get(part) != digest
+        if folder.manifest.digests.get(part) != digest
     )
     if changed:
         raise HarnessError(
             f"cannot be resumed: {' and '.join(changed)} changed since it began.",
-            where=shown(experiment.run.folder),
+            where=display_path(folder.run.folder),
             mend="Undo the change, or start again without --resume.",
         )
-    return experiment
+    return folder

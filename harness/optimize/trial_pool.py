@@ -13,7 +13,7 @@ from harness.results.rates import Tally
 from harness.scheduling.progress import Progress
 
 
-class Unit(NamedTuple):
+class Cell(NamedTuple):
     """One model on one case: what an edit can fix or break."""
 
     model: str
@@ -27,43 +27,43 @@ class Version(NamedTuple):
     name: str
 
 
-Draw = tuple[Version, Unit]
+Draw = tuple[Version, Cell]
 
 
 class NoVerdictError(Exception):
     """Errors are no evidence either way, so whatever was being decided stays open."""
 
 
-class Evidence(ABC):
+class TrialPool(ABC):
     def __init__(self, cases: Sequence[Case], models: Sequence[str], progress: Progress) -> None:
         self.cases = {case.name: case for case in cases}
         self.models = list(models)
-        self.units = [Unit(model, case.name) for case in cases for model in models]
+        self.cells = [Cell(model, case.name) for case in cases for model in models]
         self.progress = progress
         # Fresh trials that got a verdict.
         self.drawn = 0
         self._trials: dict[Draw, list[TrialResult]] = defaultdict(list)
 
     @abstractmethod
-    async def run(self, samples: Sequence[tuple[Version, Unit, int]]) -> list[TrialResult]:
+    async def run(self, samples: Sequence[tuple[Version, Cell, int]]) -> list[TrialResult]:
         """Play and grade these samples, each given with its number."""
 
-    def adopt(self, version: Version, unit: Unit, trial: TrialResult) -> None:
-        self._trials[version, unit].append(trial)
+    def adopt(self, version: Version, cell: Cell, trial: TrialResult) -> None:
+        self._trials[version, cell].append(trial)
 
-    def trials(self, version: Version, unit: Unit) -> list[TrialResult]:
+    def trials(self, version: Version, cell: Cell) -> list[TrialResult]:
         """Those that have a verdict, oldest first."""
-        return [trial for trial in self._trials[version, unit] if trial.status != "error"]
+        return [trial for trial in self._trials[version, cell] if trial.status != "error"]
 
-    def tally(self, version: Version, unit: Unit, first: int | None = None) -> Tally:
-        return Tally.of(self.trials(version, unit)[:first])
+    def tally(self, version: Version, cell: Cell, first: int | None = None) -> Tally:
+        return Tally.of(self.trials(version, cell)[:first])
 
-    def has_errors(self, version: Version, unit: Unit) -> bool:
-        return any(trial.status == "error" for trial in self._trials[version, unit])
+    def has_errors(self, version: Version, cell: Cell) -> bool:
+        return any(trial.status == "error" for trial in self._trials[version, cell])
 
-    def is_failing(self, version: Version, unit: Unit) -> bool:
-        rate = self.tally(version, unit).rate
-        return rate is not None and rate < self.cases[unit.case].threshold
+    def is_failing(self, version: Version, cell: Cell) -> bool:
+        rate = self.tally(version, cell).rate
+        return rate is not None and rate < self.cases[cell.case].threshold
 
     async def draw(self, draws: Sequence[Draw]) -> list[bool]:
         """One fresh trial for each entry, side by side, and whether it passed."""
@@ -87,32 +87,32 @@ class Evidence(ABC):
                 f"({first.model}, {first.case}: {_explained(first)})"
             )
 
-    def lacking(self, version: Version, units: Iterable[Unit], samples: int) -> list[Draw]:
+    def lacking(self, version: Version, cells: Iterable[Cell], samples: int) -> list[Draw]:
         """The draws that would bring each unit up to so many samples."""
         return [
-            (version, unit)
-            for unit in units
-            for _ in range(samples - len(self.trials(version, unit)))
+            (version, cell)
+            for cell in cells
+            for _ in range(samples - len(self.trials(version, cell)))
         ]
 
-    async def fill(self, version: Version, units: Iterable[Unit], samples: int) -> None:
-        await self.draw(self.lacking(version, units, samples))
+    async def fill(self, version: Version, cells: Iterable[Cell], samples: int) -> None:
+        await self.draw(self.lacking(version, cells, samples))
 
-    def delta(self, before: Version, after: Version, unit: Unit) -> Delta:
-        old, new = self.tally(before, unit), self.tally(after, unit)
+    def delta(self, before: Version, after: Version, cell: Cell) -> Delta:
+        old, new = self.tally(before, cell), self.tally(after, cell)
         delta = Delta(
-            model=unit.model,
-            case=unit.case,
+            model=cell.model,
+            case=cell.case,
             before=Score(passed=old.passed, graded=old.graded),
             after=Score(passed=new.passed, graded=new.graded),
         )
         if (new.rate or 0) < (old.rate or 0) and new.failed:
-            failed = next(t for t in self.trials(after, unit) if t.status == "fail")
+            failed = next(t for t in self.trials(after, cell) if t.status == "fail")
             delta.evidence, delta.folder = _explained(failed), failed.folder
         return delta
 
-    def title(self, unit: Unit | Delta) -> str:
-        return unit.case if len(self.models) == 1 else f"{unit.case} on {unit.model}"
+    def title(self, cell: Cell | Delta) -> str:
+        return cell.case if len(self.models) == 1 else f"{cell.case} on {cell.model}"
 
 
 def _explained(trial: TrialResult) -> str:

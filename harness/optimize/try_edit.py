@@ -2,16 +2,16 @@
 
 from harness.core.errors import HarnessError
 from harness.optimize.edits import change_between, lost_placeholders
-from harness.optimize.evaluator import Rules, decide, refusal, undecided
-from harness.optimize.experiment import open_lab
+from harness.optimize.evaluator import Criteria, decide, precheck, undecided
+from harness.optimize.experiment import open_experiment
 from harness.optimize.findings import Decision, TriedEdit
-from harness.optimize.spec import Study
+from harness.optimize.spec import ExperimentSpec
 from harness.optimize.trial_pool import NoVerdictError, Version
 from harness.runner.runner import Runner
 
 
-async def try_edit(study: Study, runner: Runner) -> TriedEdit:
-    request, base = study.request, study.base
+async def try_edit(spec: ExperimentSpec, runner: Runner) -> TriedEdit:
+    request, base = spec.request, spec.base
     if request.prompt is None:
         raise HarnessError("there is no edit to try.", mend="Name its file with --prompt FILE.")
     edit = Version(request.prompt, "edit")
@@ -25,14 +25,14 @@ async def try_edit(study: Study, runner: Runner) -> TriedEdit:
             notes=[f"The edit drops {name}, so the model no longer gets it." for name in lost],
         )
 
-    if refused := refusal(base.text, edit.text, request.goal):
+    if refused := precheck(base.text, edit.text, request.goal):
         return found(refused)
-    async with open_lab(study, runner) as lab:
+    async with open_experiment(spec, runner) as experiment:
         try:
-            await lab.take_baseline()
-            rules = Rules(request.goal, lab.units, study.named_units, request.samples)
-            tried = found(await decide(lab, base, edit, rules))
+            await experiment.take_baseline()
+            rules = Criteria(request.goal, experiment.cells, spec.named_cells, request.samples)
+            tried = found(await decide(experiment, base, edit, rules))
         except NoVerdictError as error:
             tried = found(undecided(error))
-        lab.record(tried)
+        experiment.record(tried)
         return tried

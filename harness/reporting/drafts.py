@@ -4,7 +4,7 @@ from pathlib import Path
 
 from harness.audit.findings import Draft
 from harness.core.files import to_json
-from harness.core.text import listed, plural
+from harness.core.text import join_names, plural
 from harness.documents.reading import is_yaml
 from harness.results import phrases
 
@@ -19,7 +19,7 @@ def pasteable(draft: Draft) -> str:
 
 
 def heading(draft: Draft) -> str:
-    models = listed([phrases.column_title(*column) for column in draft.models.items()])
+    models = join_names([phrases.column_title(*column) for column in draft.models.items()])
     basis = (
         f"{draft.case}: {draft.good_trials:,} good of {plural(draft.trials, 'trial')} ({models})"
     )

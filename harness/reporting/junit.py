@@ -10,7 +10,7 @@ from harness.reporting import wording
 from harness.reporting.wording import shortened
 from harness.results import phrases
 from harness.results.rates import Tally, by_model_and_case
-from harness.results.summary import Fault, errors_of, failures_of
+from harness.results.summary import Issue, errors_of, failures_of
 
 _LONGEST_MESSAGE = 300
 _LONGEST_EVIDENCE = 4000
@@ -76,17 +76,17 @@ def _tests(suite: str, case: str, status: str, trials: list[TrialResult]) -> Ite
         SubElement(test, "system-out").text = f"Failed within the case's threshold:\n{told}"
 
 
-def _add_faults(test: Element, tag: str, faults: list[Fault], trials: list[TrialResult]) -> None:
+def _add_faults(test: Element, tag: str, issues: list[Issue], trials: list[TrialResult]) -> None:
     count = f"passed {wording.rate(Tally.of(trials))}; " if len(trials) > 1 else ""
-    message = shortened(count + faults[0].message, _LONGEST_MESSAGE)
-    SubElement(test, tag, message=message).text = _told(faults, trials)
+    message = shortened(count + issues[0].message, _LONGEST_MESSAGE)
+    SubElement(test, tag, message=message).text = _told(issues, trials)
 
 
-def _told(faults: list[Fault], trials: list[TrialResult]) -> str:
+def _told(issues: list[Issue], trials: list[TrialResult]) -> str:
     return "\n".join(
-        (f"sample {fault.trial.sample}: " if len(trials) > 1 else "")
-        + shortened(fault.message, _LONGEST_EVIDENCE)
-        for fault in faults
+        (f"sample {issue.trial.sample}: " if len(trials) > 1 else "")
+        + shortened(issue.message, _LONGEST_EVIDENCE)
+        for issue in issues
     )
 
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 
 from harness.core.results import Summary
-from harness.core.text import listed, plural, printable
+from harness.core.text import join_names, plural, printable
 from harness.reporting import wording
 from harness.reporting.wording import model_figures, run_size
 from harness.results import phrases
 from harness.results.conclusion import conclusion
 from harness.results.rates import Tally, tallies
-from harness.results.summary import Fault, errors_of, failures_of, not_passing, worst_first
+from harness.results.summary import Issue, errors_of, failures_of, not_passing, worst_first
 
 # Bytes for each part that grows with the run. Together they stay under the 65,536 characters
 # that GitHub allows in a comment.
@@ -90,7 +90,7 @@ def _notes(summary: Summary) -> Iterator[str]:
     if summary.partial:
         yield "- **Partial run:** the rest of the suite was not run."
     if scripts := [_title(summary, m) for m, info in summary.columns.items() if info.scripted]:
-        yield f"- **Scripted, with no model called:** {listed(scripts)}"
+        yield f"- **Scripted, with no model called:** {join_names(scripts)}"
     for problem in summary.problems:
         yield f"- **Problem:** {_code(problem)}"
     for label, info in summary.columns.items():
@@ -134,12 +134,12 @@ def _cell(status: str, tally: Tally) -> str:
     return f"{_MARKS[status]} {status}{count}"
 
 
-def _faults(summary: Summary, heading: str, faults: Iterable[Fault], room: int) -> str:
+def _faults(summary: Summary, heading: str, issues: Iterable[Issue], room: int) -> str:
     """One item for each assertion of a case, with the first evidence from each model."""
-    grouped: dict[tuple[str, str | None], dict[str, list[Fault]]] = {}
-    for fault in faults:
-        by_model = grouped.setdefault((fault.trial.case, fault.assertion), {})
-        by_model.setdefault(fault.trial.model, []).append(fault)
+    grouped: dict[tuple[str, str | None], dict[str, list[Issue]]] = {}
+    for issue in issues:
+        by_model = grouped.setdefault((issue.trial.case, issue.assertion), {})
+        by_model.setdefault(issue.trial.model, []).append(issue)
     if not grouped:
         return ""
     items = []

@@ -5,7 +5,7 @@ from collections import Counter
 from time import monotonic
 from typing import TYPE_CHECKING, Self
 
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.text import plural, printable
 from harness.core.trace import Ending
 from harness.scheduling.progress import Progress
@@ -43,7 +43,9 @@ class LiveProgress(Progress):
         self._done.clear()
         self._errors.clear()
         self._last_line = {("done", label): monotonic() for label in trials}
-        self._say(f"Running {plural(sum(trials.values()), 'trial')} into {shown(run.folder)}")
+        self._say(
+            f"Running {plural(sum(trials.values()), 'trial')} into {display_path(run.folder)}"
+        )
         if sys.stderr.isatty() and trials:
             self._show_bars()
 

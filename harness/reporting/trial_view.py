@@ -16,12 +16,12 @@ class GradedCall:
     verdicts: list[Verdict]
 
 
-Event = UserMessage | Reply | GradedCall
+TrialEvent = UserMessage | Reply | GradedCall
 
 
 @dataclass(frozen=True, slots=True)
-class Story:
-    events: list[Event]
+class TrialView:
+    events: list[TrialEvent]
     # Those that are about no one call.
     verdicts: list[Verdict]
     reason: str | None
@@ -30,7 +30,7 @@ class Story:
     spent: list[str]
 
 
-def story_of(trial: TrialResult, trace: Trace, case: Case | None) -> Story:
+def view_trial(trial: TrialResult, trace: Trace, case: Case | None) -> TrialView:
     calls, others = [GradedCall(call, []) for call in trace.calls], []
     for verdict in trial.verdicts:
         if verdict.call is not None and 0 <= verdict.call < len(calls):
@@ -41,7 +41,7 @@ def story_of(trial: TrialResult, trace: Trace, case: Case | None) -> Story:
     if trace.ending.outcome == "error" and trial.status != "error":
         notes.append(f"These are saved grades. The files now say: {trace.ending.reason}")
     events = list(_events(trace, iter(calls), case))
-    return Story(events, others, unexplained(trial), notes, _spent(trial))
+    return TrialView(events, others, unexplained(trial), notes, _spent(trial))
 
 
 def telling_evidence(verdict: Verdict) -> str:
@@ -49,7 +49,7 @@ def telling_evidence(verdict: Verdict) -> str:
     return verdict.evidence if verdict.status != "pass" or verdict.judged else ""
 
 
-def _events(trace: Trace, calls: Iterator[GradedCall], case: Case | None) -> Iterator[Event]:
+def _events(trace: Trace, calls: Iterator[GradedCall], case: Case | None) -> Iterator[TrialEvent]:
     """Calls come from the log, since that is what was graded; the transcript only places them."""
     if case and not trace.messages:
         yield UserMessage(text=case.prompt)

@@ -1,6 +1,6 @@
 """Figures and names, worded alike in every kind of report."""
 
-from harness.core.results import ColumnInfo, Summary, Totals
+from harness.core.results import ModelIdentity, Summary, Totals
 from harness.core.text import plural
 from harness.reporting import wording
 from harness.results import phrases
@@ -44,7 +44,7 @@ def shortened(text: str, most: int) -> str:
     return f"{text[:most]}… ({plural(len(text) - most, 'more character')})"
 
 
-def column_detail(label: str, info: ColumnInfo | None) -> str:
+def column_detail(label: str, info: ModelIdentity | None) -> str:
     """What answered under a label; empty where the label says it all."""
     if info is None:
         return ""

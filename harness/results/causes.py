@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from harness.core.record import Record, Text
-from harness.core.results import ColumnInfo, Summary
-from harness.core.text import listed
+from harness.core.results import ModelIdentity, Summary
+from harness.core.text import join_names
 from harness.results.phrases import column_title
 from harness.results.summary import column_info
 
@@ -24,7 +24,7 @@ _SMALLEST_FIRST = ("haiku", "sonnet", "opus")
 
 
 @dataclass(frozen=True)
-class Evidence:
+class CauseFinder:
     summary: Summary
     # The tool or field at fault, if there is one.
     subject: str | None
@@ -70,11 +70,11 @@ class Evidence:
             return "small_model", f"Only the smaller {fails}. {self._mend()}{instead}."
         return "some_models", f"Only {fails}. {self._mend()}{instead}."
 
-    def _info(self, label: str) -> ColumnInfo:
+    def _info(self, label: str) -> ModelIdentity:
         return column_info(self.summary, label)
 
     def _names(self, labels: list[str]) -> str:
-        return listed([column_title(label, self._info(label)) for label in labels])
+        return join_names([column_title(label, self._info(label)) for label in labels])
 
     def _is_usable(self, label: str) -> bool:
         return not self._info(label).scripted and not self.summary.totals[label].errors

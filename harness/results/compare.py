@@ -8,8 +8,8 @@ from statistics import fmean
 from typing import get_args
 
 from harness.core.errors import HarnessError
-from harness.core.results import ColumnInfo, Summary, TrialResult
-from harness.core.text import listed, plural
+from harness.core.results import ModelIdentity, Summary, TrialResult
+from harness.core.text import join_names, plural
 from harness.results.changes import (
     CaseChange,
     Change,
@@ -20,7 +20,7 @@ from harness.results.changes import (
 )
 from harness.results.phrases import column_title, p_value, percent
 from harness.results.rates import Tally, by_model_and_case
-from harness.results.significance import gain, in_general, on_these_cases, paired
+from harness.results.significance import gain, paired, permutation_test, sign_flip_test
 from harness.results.summary import column_info, errors_of, failures_of
 
 __all__ = ["Comparison", "compare", "model_title", "pair_columns"]
@@ -47,7 +47,7 @@ class _Side:
     trials: dict[str, list[TrialResult]]
 
     @property
-    def info(self) -> ColumnInfo:
+    def info(self) -> ModelIdentity:
         return column_info(self.summary, self.label)
 
 
@@ -60,8 +60,8 @@ def compare(
     if not any(old.trials.keys() & new.trials.keys() for old, new in sides):
         raise HarnessError(
             "the runs have no case in common, so nothing can be compared.",
-            mend=f"The first has {listed(before.eval_names, 4) or 'none'}; "
-            f"the second has {listed(after.eval_names, 4) or 'none'}.",
+            mend=f"The first has {join_names(before.eval_names, 4) or 'none'}; "
+            f"the second has {join_names(after.eval_names, 4) or 'none'}.",
         )
     level = min(LEVEL, _ALL_MODELS_LEVEL / len(sides))
     models = [_model_change(old, new, level) for old, new in sides]
@@ -99,8 +99,8 @@ def pair_columns(before: Summary, after: Summary) -> list[tuple[str, str]]:
         return list(zip(before.models, after.models, strict=True))
     raise HarnessError(
         "the runs have no model in common, so nothing can be compared.",
-        mend=f"The first has {listed(list(before.models)) or 'none'}; the second has "
-        f"{listed(list(after.models)) or 'none'}. Pick one of each with --models.",
+        mend=f"The first has {join_names(list(before.models)) or 'none'}; the second has "
+        f"{join_names(list(after.models)) or 'none'}. Pick one of each with --models.",
     )
 
 
@@ -108,7 +108,7 @@ def _model_change(old: _Side, new: _Side, level: float) -> ModelChange:
     before = {name: Tally.of(trials) for name, trials in old.trials.items()}
     after = {name: Tally.of(trials) for name, trials in new.trials.items()}
     pairs = paired(before, after)
-    test = on_these_cases(pairs)
+    test = permutation_test(pairs)
     dropped = test.worse <= level
     # A case that a run knows of, or may have filtered out, is neither added nor removed.
     known_before, known_after = set(old.summary.eval_names), set(new.summary.eval_names)
@@ -143,7 +143,7 @@ def _model_change(old: _Side, new: _Side, level: float) -> ModelChange:
         after=Tally.total([after[name] for name in shared]),
         delta=round(fmean(map(gain, pairs)), 12) if pairs else None,
         on_these_cases=test,
-        in_general=in_general(pairs),
+        in_general=sign_flip_test(pairs),
         dropped=dropped,
         counts={change: counts[change] for change in get_args(Change)},
         cases=cases,
@@ -169,16 +169,18 @@ def _evidence(change: Change, before: list[TrialResult], after: list[TrialResult
 
 def model_title(model: ModelChange) -> str:
     labels = " → ".join(dict.fromkeys([model.before_label, model.after_label]))
-    return column_title(labels, ColumnInfo(scripted=model.scripted))
+    return column_title(labels, ModelIdentity(scripted=model.scripted))
 
 
 def _headline(models: list[ModelChange], doubts: list[str]) -> str:
     def on(change: Change) -> str:
         """The cases with this change and, unless it is every one, their models."""
         names, some = _cases_with(models, change), [m for m in models if m.counts[change]]
-        cases = listed(names) if len(names) <= 2 else plural(len(names), "case")
+        cases = join_names(names) if len(names) <= 2 else plural(len(names), "case")
         is_everywhere = len(some) == len(models)
-        return cases if is_everywhere else f"{cases} on {listed(list(map(model_title, some)), 3)}"
+        return (
+            cases if is_everywhere else f"{cases} on {join_names(list(map(model_title, some)), 3)}"
+        )
 
     others = dict(_OTHER_CHANGES)
     if _cases_with(models, "regressed"):
@@ -197,8 +199,8 @@ def _headline(models: list[ModelChange], doubts: list[str]) -> str:
         for change, words in others.items()
         if (names := _cases_with(models, change))
     ]
-    finding += f", with {listed(rest)}" if rest else ""
-    return f"{finding} ({listed(doubts)})." if doubts else f"{finding}."
+    finding += f", with {join_names(rest)}" if rest else ""
+    return f"{finding} ({join_names(doubts)})." if doubts else f"{finding}."
 
 
 def _cases_with(models: list[ModelChange], change: Change) -> list[str]:

@@ -8,9 +8,9 @@ from pydantic import Field, NonNegativeInt, ValidationError
 
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.files import first_fault, shown
+from harness.core.files import display_path, first_error
 from harness.core.record import Record, Text
-from harness.core.results import CaseInfo, ColumnInfo, Status, Summary, TrialResult, Verdict
+from harness.core.results import CaseInfo, ModelIdentity, Status, Summary, TrialResult, Verdict
 from harness.documents.reading import read_document
 from harness.results.changes import Comparison
 from harness.results.compare import compare, pair_columns
@@ -29,13 +29,13 @@ class Side:
 
     @property
     def name(self) -> str:
-        return shown(self.path)
+        return display_path(self.path)
 
     @property
     def suite_path(self) -> str | None:
         if not self.manifest or not self.manifest.source:
             return None
-        return shown((self.path / self.manifest.source).resolve())
+        return display_path((self.path / self.manifest.source).resolve())
 
     def prompt_of(self, label: str) -> str | None:
         return self.manifest.prompt_of(label) if self.manifest else None
@@ -60,7 +60,7 @@ def _open_side(path: Path, settings: Settings, is_baseline: bool = False) -> Sid
     if not path.exists():
         raise HarnessError(
             "there is no such file or folder.",
-            where=shown(path),
+            where=display_path(path),
             mend=f"Give a workspace, one of its iteration folders, or a {SUMMARY}.",
         )
     if not path.is_dir():
@@ -83,7 +83,7 @@ def _newest_whole(workspace: Path) -> Run | None:
 
 
 def _read(path: Path) -> Summary:
-    return read_summary(path) or from_older_summary(read_document(path), shown(path))
+    return read_summary(path) or from_older_summary(read_document(path), display_path(path))
 
 
 class _Assertion(Record):
@@ -108,7 +108,7 @@ def from_older_summary(document: Any, where: str) -> Summary:
     try:
         older = _OlderSummary.model_validate(document)
     except ValidationError as error:
-        fault = first_fault(error) if isinstance(document, dict) else "it is not an object"
+        fault = first_error(error) if isinstance(document, dict) else "it is not an object"
         raise HarnessError(
             f"this is not a grading summary ({fault}).",
             where=where,
@@ -121,7 +121,7 @@ def from_older_summary(document: Any, where: str) -> Summary:
     ]
     names = [*older.eval_names, *(trial.case for trial in trials)]
     cases = {name: CaseInfo(id=name) for name in names}
-    return summarize(trials, cases, {model: ColumnInfo() for model in older.models})
+    return summarize(trials, cases, {model: ModelIdentity() for model in older.models})
 
 
 def _trial(model: str, name: str, case: _Case) -> TrialResult:

@@ -4,10 +4,16 @@ from dataclasses import dataclass
 from math import comb
 
 from harness.core.results import Summary
-from harness.core.text import listed, plural
+from harness.core.text import join_names, plural
 from harness.results.phrases import column_title, interval, p_value, percent
 from harness.results.rates import Tally, tallies
-from harness.results.significance import FEWEST_DIFFERING, gain, in_general, on_these_cases, paired
+from harness.results.significance import (
+    FEWEST_DIFFERING,
+    gain,
+    paired,
+    permutation_test,
+    sign_flip_test,
+)
 from harness.results.summary import clears, column_info
 
 LEVEL = 0.05
@@ -30,14 +36,14 @@ def conclusion(summary: Summary, min_pass_rate: float | None = None) -> str:
     if candidates == scripts:
         scope.append("going by scripts and no real model")
     if left_out := [_with_errors(summary, label) for label in tried if label not in sound]:
-        scope.append(f"leaving out {listed(left_out)}")
+        scope.append(f"leaving out {join_names(left_out)}")
     opening = ", ".join([*scope, ""])
     finding = _alone if len(sound) == 1 else _side_by_side
     return f"{opening[:1].upper()}{opening[1:]}{finding(summary, sound, min_pass_rate)}."
 
 
 def _names(summary: Summary, labels: list[str]) -> str:
-    return listed([column_title(label, summary.columns.get(label)) for label in labels])
+    return join_names([column_title(label, summary.columns.get(label)) for label in labels])
 
 
 def _with_errors(summary: Summary, label: str) -> str:
@@ -80,7 +86,7 @@ class _Contest:
         pairs = paired(theirs, leader)
         gains = [change for pair in pairs if (change := gain(pair))]
         general, these_cases = (
-            min(1.0, 2 * test(pairs).better * of) for test in (in_general, on_these_cases)
+            min(1.0, 2 * test(pairs).better * of) for test in (sign_flip_test, permutation_test)
         )
         return _Contest(rival, len(pairs), len(gains), sum(gains) > 0, general, these_cases)
 

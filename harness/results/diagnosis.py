@@ -7,11 +7,11 @@ from functools import lru_cache
 from typing import Literal
 
 from harness.core.record import Record, Text
-from harness.core.results import Pattern, Summary, TrialResult, Verdict
+from harness.core.results import FailurePattern, Summary, TrialResult, Verdict
 from harness.results.causes import (
     STOPPED,
     Cause,
-    Evidence,
+    CauseFinder,
     Mention,
     Prompt,
     Wording,
@@ -21,10 +21,10 @@ from harness.results.causes import (
 )
 from harness.results.phrases import filter_word
 from harness.results.rates import Tally, tallies
-from harness.results.summary import Fault, errors_of, failures_of
+from harness.results.summary import Issue, errors_of, failures_of
 
 # Two patterns that no single verdict can tell: they take the whole trial.
-GroupPattern = Pattern | Literal["dropped_follow_up", "stopped"]
+GroupPattern = FailurePattern | Literal["dropped_follow_up", "stopped"]
 
 TITLES: dict[GroupPattern, str] = {
     "missing_call": "Missing call",
@@ -108,12 +108,12 @@ def diagnose(summary: Summary, prompts: Mapping[str, Prompt] | str) -> Diagnosis
         prompts = dict.fromkeys(summary.models, Prompt(prompts))
     place = {name: index for index, name in enumerate(summary.eval_names)}
     trials = sorted(summary.trials, key=lambda trial: place.get(trial.case, len(place)))
-    kinds: dict[_Kind, list[Fault]] = {}
-    for fault in failures_of(trials):
-        if kind := _kind(fault):
-            kinds.setdefault(kind, []).append(fault)
+    kinds: dict[_Kind, list[Issue]] = {}
+    for issue in failures_of(trials):
+        if kind := _kind(issue):
+            kinds.setdefault(kind, []).append(issue)
     counts, whole = tallies(trials), Tally.of(trials)
-    groups = [_group(summary, counts, prompts, kind, faults) for kind, faults in kinds.items()]
+    groups = [_group(summary, counts, prompts, kind, issues) for kind, issues in kinds.items()]
     return Diagnosis(
         suite=summary.suite,
         partial=summary.partial,
@@ -127,9 +127,9 @@ def diagnose(summary: Summary, prompts: Mapping[str, Prompt] | str) -> Diagnosis
     )
 
 
-def _kind(fault: Fault) -> _Kind | None:
+def _kind(issue: Issue) -> _Kind | None:
     """None for a wrong final state that a wrong call in the same trial accounts for."""
-    verdict, verdicts = fault.verdict, fault.trial.verdicts
+    verdict, verdicts = issue.verdict, issue.trial.verdicts
     if verdict is None:
         return _Kind("stopped")
     match verdict.pattern:
@@ -161,11 +161,17 @@ def _forerunners(sentence: str) -> tuple[str, ...]:
     """The tools whose call a sentence wants before another's."""
     from harness.assertions.syntax.conditions import ComesFrom
     from harness.assertions.syntax.forms import parse
-    from harness.assertions.syntax.nodes import Before, Fields, InOrder, InTurn, NotUnderstood
+    from harness.assertions.syntax.nodes import (
+        Before,
+        Fields,
+        InOrder,
+        InTurn,
+        InvalidAssertionError,
+    )
 
     try:
         assertion = parse(sentence)
-    except NotUnderstood:
+    except InvalidAssertionError:
         return ()
     match assertion.assertion if isinstance(assertion, InTurn) else assertion:
         case Before(tools) | InOrder(tools):
@@ -175,8 +181,8 @@ def _forerunners(sentence: str) -> tuple[str, ...]:
     return ()
 
 
-def _trials(faults: list[Fault]) -> list[TrialResult]:
-    return list({id(fault.trial): fault.trial for fault in faults}.values())
+def _trials(issues: list[Issue]) -> list[TrialResult]:
+    return list({id(issue.trial): issue.trial for issue in issues}.values())
 
 
 def _ids(summary: Summary, trials: list[TrialResult]) -> list[str]:
@@ -189,9 +195,9 @@ def _group(
     counts: dict[str, dict[str, Tally]],
     prompts: Mapping[str, Prompt],
     kind: _Kind,
-    faults: list[Fault],
+    issues: list[Issue],
 ) -> FailureGroup:
-    trials = _trials(faults)
+    trials = _trials(issues)
     cases = list(dict.fromkeys(trial.case for trial in trials))
     by_model = Counter(trial.model for trial in trials)
     failing = [label for label in summary.models if label in by_model]
@@ -207,7 +213,7 @@ def _group(
         for label in summary.models
         if all(counts[label].get(case, Tally()).status() == "pass" for case in cases)
     ]
-    evidence = Evidence(
+    evidence = CauseFinder(
         summary=summary,
         subject=subject,
         wording=wording if searched and subject else None,
@@ -226,7 +232,7 @@ def _group(
         by_model={label: by_model[label] for label in failing},
         cases=cases,
         ids=_ids(summary, trials),
-        examples=_examples(faults),
+        examples=_examples(issues),
         cause=cause,
         advice=advice,
         mentions=mentions,
@@ -240,34 +246,34 @@ def _search(prompts: list[Prompt], subject: str) -> tuple[list[Mention], list[Me
     return [], [line for prompt in prompts for line in related_to(prompt, subject)]
 
 
-def _examples(faults: list[Fault]) -> list[Example]:
+def _examples(issues: list[Issue]) -> list[Example]:
     """The first fault of each of the first few cases."""
-    firsts: dict[str, Fault] = {}
-    for fault in faults:
-        firsts.setdefault(fault.trial.case, fault)
+    firsts: dict[str, Issue] = {}
+    for issue in issues:
+        firsts.setdefault(issue.trial.case, issue)
     return [
         Example(
-            model=fault.trial.model,
-            case=fault.trial.case,
-            sample=fault.trial.sample,
-            assertion=fault.assertion,
-            evidence=fault.evidence,
+            model=issue.trial.model,
+            case=issue.trial.case,
+            sample=issue.trial.sample,
+            assertion=issue.assertion,
+            evidence=issue.evidence,
         )
-        for fault in list(firsts.values())[:_MOST_EXAMPLES]
+        for issue in list(firsts.values())[:_MOST_EXAMPLES]
     ]
 
 
 def _error_groups(trials: list[TrialResult]) -> list[ErrorGroup]:
-    messages: dict[str, list[Fault]] = {}
-    for fault in errors_of(trials):
-        messages.setdefault(fault.message, []).append(fault)
+    messages: dict[str, list[Issue]] = {}
+    for issue in errors_of(trials):
+        messages.setdefault(issue.message, []).append(issue)
     groups = [
         ErrorGroup(
             message=message,
-            count=len(_trials(faults)),
-            models=list(dict.fromkeys(fault.trial.model for fault in faults)),
-            cases=list(dict.fromkeys(fault.trial.case for fault in faults)),
+            count=len(_trials(issues)),
+            models=list(dict.fromkeys(issue.trial.model for issue in issues)),
+            cases=list(dict.fromkeys(issue.trial.case for issue in issues)),
         )
-        for message, faults in messages.items()
+        for message, issues in messages.items()
     ]
     return sorted(groups, key=lambda group: -group.count)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from harness.config.project import Project
 from harness.core.errors import HarnessError, did_you_mean
-from harness.core.files import relative_path, shown
+from harness.core.files import display_path, relative_path
 from harness.core.suite import Case, Suite
-from harness.core.text import listed, plural
+from harness.core.text import join_names, plural
 from harness.core.trace import Ending, Trace
-from harness.storage.layouts import LAYOUTS, TrialKey, counterparts, find_trials
+from harness.storage.layouts import LAYOUTS, TrialId, counterparts, find_trials
 from harness.storage.manifest import Manifest
 from harness.storage.outputs import NEVER_RAN
 from harness.storage.workspace import Run, Workspace
@@ -19,7 +19,7 @@ from harness.suites.loading import load_suite
 
 
 @dataclass(frozen=True, slots=True)
-class Slot:
+class StoredTrial:
     """A trial that should exist. Its folders are relative to the run; there should be one."""
 
     label: str
@@ -39,7 +39,7 @@ class Inventory:
         """More than one run means the shards of one; folders are then relative to the first."""
         self.notes: list[str] = []
         self._run = runs[0]
-        self._found: dict[TrialKey, list[str]] = {}
+        self._found: dict[TrialId, list[str]] = {}
         unmatched = []
         for run in runs:
             found = find_trials(run.folder, suite.cases, manifest)
@@ -50,7 +50,7 @@ class Inventory:
         if not self._found:
             raise self._nothing_found(unmatched)
         if unmatched:
-            self.notes.append(f"Not graded, as they match no case: {listed(unmatched)}.")
+            self.notes.append(f"Not graded, as they match no case: {join_names(unmatched)}.")
 
         self._columns = manifest.columns if manifest else []
         # A model with no trial of a case has lost one, unless none was ever planned.
@@ -89,7 +89,7 @@ class Inventory:
         if manifest.digests and any(manifest.prompt_of(label) is None for label in self.labels):
             self.notes.append("No system prompt was sent: the suite has no SKILL.md or `system`.")
         if changed:
-            self.notes.append(f"The message has changed since the run in: {listed(changed)}.")
+            self.notes.append(f"The message has changed since the run in: {join_names(changed)}.")
 
     def choose(self, names: list[str]) -> list[str]:
         """The labels that these names stand for: a label, its folder, or its model."""
@@ -99,13 +99,13 @@ class Inventory:
             if name not in self.labels and not same:
                 raise HarnessError(
                     f"there are no trials of a model called {name}.",
-                    where=shown(self._run.folder),
+                    where=display_path(self._run.folder),
                     mend=did_you_mean(name, self.labels),
                 )
             chosen += [name] if name in self.labels else same
         return list(dict.fromkeys(chosen)) or self.labels
 
-    def slots(self, labels: list[str]) -> list[Slot]:
+    def slots(self, labels: list[str]) -> list[StoredTrial]:
         found: dict[tuple[str, str], set[int]] = {}
         for label, name, sample in self._found:
             found.setdefault((label, name), set()).add(sample)
@@ -117,18 +117,22 @@ class Inventory:
                 samples = sorted(planned | found.get((label, case.name), set()))
                 for sample in samples or self._at_least:
                     folders = self._found.get((label, case.name, sample), [])
-                    slots.append(Slot(label, case, sample, folders))
+                    slots.append(StoredTrial(label, case, sample, folders))
         return slots
 
     def _nothing_found(self, unmatched: list[str]) -> HarnessError:
         folder = self._run.folder
-        if inside := [shown(path) for path in sorted(folder.iterdir()) if Workspace(path).runs()]:
-            mend = f"Name one: {listed(inside)}."
-            return HarnessError("this is a folder of workspaces.", where=shown(folder), mend=mend)
-        strays = f" These folders match no case: {listed(unmatched)}." if unmatched else ""
+        if inside := [
+            display_path(path) for path in sorted(folder.iterdir()) if Workspace(path).runs()
+        ]:
+            mend = f"Name one: {join_names(inside)}."
+            return HarnessError(
+                "this is a folder of workspaces.", where=display_path(folder), mend=mend
+            )
+        strays = f" These folders match no case: {join_names(unmatched)}." if unmatched else ""
         return HarnessError(
             f"there is nothing to grade.{strays}",
-            where=shown(folder),
+            where=display_path(folder),
             mend="\n    ".join(["The layouts tried, each with or without run-N/:", *LAYOUTS]),
         )
 
@@ -162,10 +166,11 @@ def origin_of(run: Run, manifest: Manifest | None, project: Project) -> Origin:
     except HarnessError:
         raise HarnessError(
             "nothing says which cases these trials are of.",
-            where=shown(run.folder),
-            mend=f"Name the cases file: harness grade {shown(run.folder)} path/to/evals.json",
+            where=display_path(run.folder),
+            mend=f"Name the cases file: harness grade {display_path(run.folder)} "
+            "path/to/evals.json",
         ) from None
-    return loaded(path, f"No cases file was named, so {shown(path)} was used.")
+    return loaded(path, f"No cases file was named, so {display_path(path)} was used.")
 
 
 def suite_named_after(run: Run) -> Suite | None:
@@ -187,14 +192,15 @@ def manifest_of(runs: list[Run]) -> Manifest | None:
         if not first or not manifest or not manifest.shard:
             raise HarnessError(
                 "this is not a shard, and only shards are graded together.",
-                where=shown(run.folder),
+                where=display_path(run.folder),
                 mend="Grade one run at a time, and set them side by side with `harness compare`.",
             )
         columns = [(column.label, column.info.id) for column in manifest.columns]
         shapes.append((manifest.digests, manifest.samples, manifest.shard[1], columns))
         if shapes[-1] != shapes[0]:
             raise HarnessError(
-                f"this shard's suite or options differ from those of {shown(runs[0].folder)}.",
-                where=shown(run.folder),
+                f"this shard's suite or options differ from those of "
+                f"{display_path(runs[0].folder)}.",
+                where=display_path(run.folder),
             )
     return first and first.model_copy(update={"shard": None})

@@ -7,10 +7,17 @@ from harness.assertions.grader import Grader
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
 from harness.core.model import Price
-from harness.core.results import CaseInfo, ColumnInfo, Summary, TrialResult, Verdict, trial_status
+from harness.core.results import (
+    CaseInfo,
+    ModelIdentity,
+    Summary,
+    TrialResult,
+    Verdict,
+    trial_status,
+)
 from harness.core.suite import Case, Suite
 from harness.core.trace import Trace, Usage
-from harness.results.discovery import Inventory, Origin, Slot, manifest_of, origin_of
+from harness.results.discovery import Inventory, Origin, StoredTrial, manifest_of, origin_of
 from harness.results.graded_run import GradedRun
 from harness.results.summary import summarize
 from harness.scheduling.progress import Progress
@@ -63,13 +70,13 @@ class Grading:
         # With no judge named, the last one's stored verdicts still hold.
         self.judge = named_judge or self.judgements.model or ""
 
-    def trace(self, slot: Slot) -> Trace:
+    def trace(self, slot: StoredTrial) -> Trace:
         trace = self._read_ahead.get(id(slot)) or slot.read(self.run)
         prompt = self._manifest.prompt_of(slot.label) if self._manifest else self.suite.prompt
         trace.prompt = prompt and with_clock(prompt, slot.case)
         return trace
 
-    def open_questions(self) -> dict[str, tuple[Slot, str]]:
+    def open_questions(self) -> dict[str, tuple[StoredTrial, str]]:
         """The trials and sentences that the judge has not seen, by the key of their verdict."""
         return {
             key: (slot, sentence)
@@ -88,7 +95,7 @@ class Grading:
             for sentence in self._rubrics[case.name]:
                 yield sentence, judge_key(sentence, case, trace, judge)
 
-    def turn_to(self, slots: list[Slot]) -> None:
+    def turn_to(self, slots: list[StoredTrial]) -> None:
         """Take up these trials in place of the earlier ones: for a run that grows."""
         self._slots, self._read_ahead = slots, {}
         self._rubrics |= {slot.case.name: self._grader.rubrics(slot.case) for slot in slots}
@@ -181,7 +188,7 @@ class Grading:
         return summarize(
             trials,
             {c.name: CaseInfo(id=c.id, threshold=c.threshold) for c in self._inventory.cases},
-            {label: known.get(label) or ColumnInfo() for label in labels},
+            {label: known.get(label) or ModelIdentity() for label in labels},
             self.settings.report_k,
             suite=self.suite.name,
             partial=self._inventory.is_partial,
@@ -192,7 +199,7 @@ class Grading:
 
 def grade_trial(
     grader: Grader,
-    slot: Slot,
+    slot: StoredTrial,
     trace: Trace,
     price: Price | None,
     judged: Mapping[str, Verdict],

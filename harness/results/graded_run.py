@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.results import Summary, TrialResult
 from harness.core.suite import Suite
 from harness.core.trace import Trace
@@ -72,7 +72,7 @@ def prompts_of(graded: GradedRun) -> dict[str, Prompt]:
     elif graded.suite and graded.suite.prompt_file:
         files = _readable([graded.suite.locate(graded.suite.prompt_file)])
     unchanged = {
-        file.text: Prompt(file.text, shown(path), file.front_matter.count("\n"))
+        file.text: Prompt(file.text, display_path(path), file.front_matter.count("\n"))
         for path, file in files.items()
     }
     texts = {label: graded.prompt_of(label) for label in graded.summary.models}

@@ -2,7 +2,7 @@
 
 from math import ceil, floor
 
-from harness.core.results import ColumnInfo
+from harness.core.results import ModelIdentity
 
 
 def percent(rate: float | None) -> str:
@@ -35,7 +35,7 @@ def filter_word(case_id: int | str | None, name: str) -> str:
     return name.replace(",", "?") if case_id is None or "," in str(case_id) else str(case_id)
 
 
-def column_title(label: str, info: ColumnInfo | None) -> str:
+def column_title(label: str, info: ModelIdentity | None) -> str:
     """A column's label, which always says so where no model was called."""
     is_unmarked = info and info.scripted and not label.startswith("scripted:")
     return f"{label} (scripted)" if is_unmarked else label

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
-from harness.core.files import encode, shown, write_whole
-from harness.core.text import command_line, listed
+from harness.core.files import display_path, encode, write_atomically
+from harness.core.text import command_line, join_names
 from harness.results.changes import CaseChange, Comparison
 from harness.results.compare_runs import Side
 from harness.results.graded_run import prompt_files
@@ -21,7 +21,7 @@ _REPEATED_OPTIONS = ("max_steps", "max_tokens", "judge", "user_model")
 
 
 @dataclass
-class _Doubt:
+class _Suspects:
     """The suspected drops between one prompt and another."""
 
     before_labels: list[str] = field(default_factory=list)
@@ -29,13 +29,13 @@ class _Doubt:
     cases: list[CaseChange] = field(default_factory=list)
 
 
-def offer_settling(comparison: Comparison, old: Side, new: Side) -> None:
+def add_rerun_commands(comparison: Comparison, old: Side, new: Side) -> None:
     """Fill in `settle`. The prompts as they were run are copied out, for the commands to use."""
-    doubts: dict[tuple[str | None, str | None], _Doubt] = {}
+    doubts: dict[tuple[str | None, str | None], _Suspects] = {}
     for model in comparison.models:
         if cases := [case for case in model.cases if case.change == "suspected"]:
             prompts = old.prompt_of(model.before_label), new.prompt_of(model.after_label)
-            doubt = doubts.setdefault(prompts, _Doubt())
+            doubt = doubts.setdefault(prompts, _Suspects())
             doubt.before_labels.append(model.before_label)
             doubt.after_labels.append(model.after_label)
             doubt.cases += cases
@@ -56,18 +56,18 @@ def offer_settling(comparison: Comparison, old: Side, new: Side) -> None:
             words = ["harness", "run", *filter(None, [new.suite_path or old.suite_path])]
             words += _model_options(side, its_labels) + _case_options(doubt.cases)
             if copy := _copied_prompt(side, its_labels[0], folder):
-                words += ["--prompt", shown(copy)]
+                words += ["--prompt", display_path(copy)]
             else:
                 comparison.notes.append(
                     f"no copy could be made of the prompt of {side.name}. To settle the drops, "
                     f"have that version in place for the command that runs into {folder.name}."
                 )
-            comparison.settle.append(command_line([*words, "--workspace", shown(folder)]))
-        comparison.settle.append(command_line(["harness", "compare", *map(shown, folders)]))
+            comparison.settle.append(command_line([*words, "--workspace", display_path(folder)]))
+        comparison.settle.append(command_line(["harness", "compare", *map(display_path, folders)]))
     if parts := _other_edits(old, new):
         comparison.notes.append(
-            f"the runs also differ in their {listed(parts)}. To settle the drops, have the earlier "
-            "suite in place for the command that runs into before."
+            f"the runs also differ in their {join_names(parts)}. To settle the drops, have the "
+            "earlier suite in place for the command that runs into before."
         )
 
 
@@ -102,7 +102,7 @@ def _copied_prompt(side: Side, label: str, folder: Path) -> Path | None:
     source, today = next(iter(files.items()), (Path(SKILL_FILE), PromptFile("")))
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        write_whole(folder / source.name, today.front_matter + text)
+        write_atomically(folder / source.name, today.front_matter + text)
     except OSError:
         return None
     return folder / source.name

@@ -43,14 +43,14 @@ def gain(pair: Pair) -> Fraction:
     )
 
 
-def on_these_cases(pairs: Sequence[Pair]) -> PValues:
+def permutation_test(pairs: Sequence[Pair]) -> PValues:
     """The permutation test that shuffles each case's samples between the sides."""
     shapes = Counter((a.passed + b.passed, a.failed + b.failed, b.graded) for a, b in pairs)
     parts = (_hypergeometric(*shape).times(count) for shape, count in shapes.items())
     return _sum(parts).p_values(sum(second.passed for _, second in pairs))
 
 
-def in_general(pairs: Sequence[Pair]) -> PValues:
+def sign_flip_test(pairs: Sequence[Pair]) -> PValues:
     """The test that flips the sign of each case's difference: McNemar's, at one sample."""
     steps = _whole_steps([change for pair in pairs if (change := gain(pair))])
     coin = _Distribution(0, [0.5, 0.5])

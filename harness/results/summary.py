@@ -11,7 +11,7 @@ from harness.core.results import (
     AssertionResult,
     CaseInfo,
     CaseResult,
-    ColumnInfo,
+    ModelIdentity,
     Status,
     Summary,
     Totals,
@@ -29,7 +29,7 @@ _WORST_FIRST = {"fail": 0, "flaky": 1, "error": 2, "pass": 3}
 def summarize(
     trials: list[TrialResult],
     cases: dict[str, CaseInfo],
-    columns: dict[str, ColumnInfo],
+    columns: dict[str, ModelIdentity],
     report_k: Sequence[int] = (),
     **details: Any,
 ) -> Summary:
@@ -73,8 +73,8 @@ def only_models(summary: Summary, labels: Collection[str]) -> Summary:
     return summary.model_copy(update=kept | {"trials": trials})
 
 
-def column_info(summary: Summary, label: str) -> ColumnInfo:
-    return summary.columns.get(label) or ColumnInfo()
+def column_info(summary: Summary, label: str) -> ModelIdentity:
+    return summary.columns.get(label) or ModelIdentity()
 
 
 def worst_first(summary: Summary) -> list[str]:
@@ -186,7 +186,7 @@ def _never_ran(trial: TrialResult) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class Issue:
     trial: TrialResult
     evidence: str
     # None where the trial itself went wrong: a refusal, the step limit, an API fault.
@@ -201,19 +201,19 @@ class Fault:
         return f"{self.verdict.text}: {self.evidence}" if self.verdict else self.evidence
 
 
-def failures_of(trials: Iterable[TrialResult]) -> Iterator[Fault]:
-    return _faults((trial for trial in trials if trial.status == "fail"), "fail")
+def failures_of(trials: Iterable[TrialResult]) -> Iterator[Issue]:
+    return _issues((trial for trial in trials if trial.status == "fail"), "fail")
 
 
-def errors_of(trials: Iterable[TrialResult]) -> Iterator[Fault]:
+def errors_of(trials: Iterable[TrialResult]) -> Iterator[Issue]:
     """A failed trial may hold errors too: assertions that could not be checked."""
-    return _faults((trial for trial in trials if trial.status != "pass"), "error")
+    return _issues((trial for trial in trials if trial.status != "pass"), "error")
 
 
-def _faults(trials: Iterable[TrialResult], status: Status) -> Iterator[Fault]:
+def _issues(trials: Iterable[TrialResult], status: Status) -> Iterator[Issue]:
     for trial in trials:
         if trial.status == status and (reason := unexplained(trial)):
-            yield Fault(trial, reason)
+            yield Issue(trial, reason)
         for verdict in trial.verdicts:
             if verdict.status == status:
-                yield Fault(trial, verdict.evidence, verdict)
+                yield Issue(trial, verdict.evidence, verdict)

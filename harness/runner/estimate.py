@@ -46,7 +46,7 @@ def estimate(plan: Plan, settings: Settings) -> Estimate:
     cases = [case for case, _ in in_shard(suite.cases, settings.samples, settings.shard)]
     models = {}
     for column in plan.columns:
-        info = create_model(column.model, settings, plan.whole_suite).traits.info
+        info = create_model(column.model, settings, plan.whole_suite).info.identity
         named = settings.project.models.get(column.model)
         price = None if info.scripted else (named and named.price) or price_of(info.id or "")
         prompt = column.prompt or suite.prompt or ""

@@ -7,7 +7,7 @@ from harness.core.errors import TrialError, describe
 from harness.core.model import ModelError
 from harness.core.results import Verdict
 from harness.results.grade import Grading
-from harness.runner.runner import Runner, side_by_side
+from harness.runner.runner import Runner, run_concurrently
 from harness.scheduling.progress import Progress
 from harness.storage.judgements import Judgement
 
@@ -26,11 +26,11 @@ async def judge_trials(grading: Grading, runner: Runner) -> None:
         except TrialError as error:
             evidence = f"the judge gave no verdict: {error}"
             verdict = Verdict(text=sentence, status="error", evidence=evidence, judged=True)
-            if isinstance(error, ModelError) and error.fault == "fatal":
+            if isinstance(error, ModelError) and error.kind == "fatal":
                 grading.problems.append(describe(grading.judge, str(error), error.mend))
         grading.judgements.add(Judgement(key=key, model=grading.judge, verdict=verdict))
 
-    await side_by_side(ask, [(list(questions), model.concurrency)])
+    await run_concurrently(ask, [(list(questions), model.concurrency)])
 
 
 def judge_now(grading: Grading, progress: Progress | None = None) -> None:

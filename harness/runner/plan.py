@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from harness.assertions.grader import Grader
 from harness.config.settings import DEFAULT_MODELS, Settings
 from harness.core.errors import HarnessError, NothingFailedError
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Case, Problem, Suite
 from harness.core.text import plural
 from harness.storage.manifest import Column
@@ -111,7 +111,7 @@ def _helpers(suite: Suite, settings: Settings) -> list[str]:
             if is_needed and not model:
                 raise HarnessError(
                     f"case {case.name} has {what}, and no model is named for it.",
-                    where=suite.path and shown(suite.path),
+                    where=suite.path and display_path(suite.path),
                     mend=f"Add --{option.replace('_', '-')} MODEL, or {option} to [tool.harness].",
                 )
             if is_needed and model:
@@ -138,10 +138,12 @@ def _last_failures(
         names = {name for _, name, status in results if status != "pass"}
         failing = [case for case in cases if case.name in names]
         if not failing:
-            raise NothingFailedError(f"Nothing failed in {shown(run.folder)}, so nothing was run.")
+            raise NothingFailedError(
+                f"Nothing failed in {display_path(run.folder)}, so nothing was run."
+            )
         return failing, list(dict.fromkeys(m for m, _, status in results if status != "pass"))
     raise HarnessError(
         "there is no graded run of these models to take failures from.",
-        where=shown(workspace.folder),
+        where=display_path(workspace.folder),
         mend="Run once without --failed.",
     )

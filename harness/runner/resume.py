@@ -4,7 +4,7 @@ from pathlib import Path
 
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.files import relative_path, shown
+from harness.core.files import display_path, relative_path
 from harness.core.suite import Case, Suite
 from harness.runner.plan import Plan, plan_cases
 from harness.runner.runner import Job
@@ -38,7 +38,7 @@ def find_resumable(suite: Suite, settings: Settings) -> tuple[Run, Manifest] | N
         return None
     raise HarnessError(
         "there is no run of these models to resume.",
-        where=shown(workspace.folder),
+        where=display_path(workspace.folder),
         mend="Run without --resume.",
     )
 
@@ -90,6 +90,6 @@ def _is_within(cases: list[Case], chosen: list[Case]) -> bool:
 def _changed(run: Run, what: str) -> HarnessError:
     return HarnessError(
         f"cannot be resumed: the {what} changed since it began.",
-        where=shown(run.folder),
+        where=display_path(run.folder),
         mend="Undo the change, or start a new run without --resume.",
     )

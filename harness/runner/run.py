@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from harness.core.errors import HarnessError
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Suite
 from harness.results.grade import Grading
 from harness.results.graded_run import GradedRun
@@ -51,8 +51,8 @@ async def begin_run(plan: Plan, runner: Runner, workspace: Workspace) -> tuple[R
         model.name: model for model in await runner.connect(plan.model_names, plan.whole_suite)
     }
     for column in plan.columns:
-        traits = connected[column.model].traits
-        column.info, column.price = traits.info, traits.price
+        info = connected[column.model].info
+        column.info, column.price = info.identity, info.price
     return workspace.new_run(
         plan.suite,
         plan.columns,
@@ -69,10 +69,10 @@ async def _reconnect(run: Run, plan: Plan, runner: Runner) -> None:
         model.name: model for model in await runner.connect(plan.model_names, plan.whole_suite)
     }
     for column in plan.columns:
-        if (today := connected[column.model].traits.info.id) != column.info.id:
+        if (today := connected[column.model].info.identity.id) != column.info.id:
             raise HarnessError(
                 f"cannot be resumed: {column.model} was {column.info.id}, and is now {today}.",
-                where=shown(run.folder),
+                where=display_path(run.folder),
                 mend="Start a new run without --resume.",
             )
 

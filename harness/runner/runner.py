@@ -15,7 +15,7 @@ from harness.core.suite import Case, Suite
 from harness.models.registry import create_model
 from harness.scheduling.budget import Budget
 from harness.scheduling.progress import Progress
-from harness.scheduling.retry import SupervisedModel
+from harness.scheduling.retry import ScheduledModel
 from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Run
 from harness.trial.loop import Trial, play, resumable_part
@@ -51,7 +51,7 @@ class Runner:
         self.progress = progress or Progress()
         self.budget = Budget(default_max_cost if settings.max_cost is None else settings.max_cost)
         self._given = models or {}
-        self._connected: dict[str, SupervisedModel] = {}
+        self._connected: dict[str, ScheduledModel] = {}
         self._cluster: Cluster | None = None
 
     async def __aenter__(self) -> Self:
@@ -63,13 +63,13 @@ class Runner:
         if self._cluster:
             await self._cluster.close()
 
-    async def connect(self, names: Iterable[str], suite: Suite) -> list[SupervisedModel]:
+    async def connect(self, names: Iterable[str], suite: Suite) -> list[ScheduledModel]:
         """Every name is checked before any is connected. Scripts are read again each time."""
         names = list(names)
         new = {
             name: self._given.get(name) or create_model(name, self.settings, suite)
             for name in names
-            if name not in self._connected or self._connected[name].traits.info.scripted
+            if name not in self._connected or self._connected[name].info.identity.scripted
         }
         for name, model in new.items():
             if self.settings.cluster is not None:
@@ -80,9 +80,9 @@ class Runner:
             except ModelError as error:
                 await model.close()
                 raise HarnessError(str(error), mend=error.mend) from None
-            supervised = SupervisedModel(name, model, self.settings, self.budget, self.progress)
+            supervised = ScheduledModel(name, model, self.settings, self.budget, self.progress)
             self._connected[name] = supervised
-            is_unpriced = model.traits.price is None and not model.traits.info.scripted
+            is_unpriced = model.info.price is None and not model.info.identity.scripted
             if is_unpriced and self.settings.max_cost is not None:
                 raise HarnessError(
                     f"the price of {name} is not known, so the cap could not be kept.",
@@ -111,7 +111,7 @@ class Runner:
         """What no retry can mend, such as a refused key. A cause is told once for all models."""
         names = defaultdict(list)
         for name, model in self._connected.items():
-            if model.stopped and model.stopped.fault == "fatal":
+            if model.stopped and model.stopped.kind == "fatal":
                 names[str(model.stopped), model.stopped.mend].append(name)
         return [
             HarnessError(what, where=", ".join(models), mend=mend)
@@ -131,7 +131,7 @@ class Runner:
             outputs = run.outputs(manifest.trial_folder(column, case, sample))
             saved = []
             if not outputs.create():
-                saved = resumable_part(outputs.saved()[0]) if model.traits.resumable else []
+                saved = resumable_part(outputs.saved()[0]) if model.info.resumable else []
                 outputs.rewind(saved)
             prompt = manifest.prompt_of(column.label) or ""
             trial = Trial(suite, case, sample, prompt, self.settings)
@@ -147,13 +147,13 @@ class Runner:
         for job in jobs:
             by_model[job[0].model].append(job)
         room = max(_allow_open_files() // (FILES_PER_TRIAL * max(len(by_model), 1)), 1)
-        await side_by_side(
+        await run_concurrently(
             play_one,
             [(own, min(self._connected[name].concurrency, room)) for name, own in by_model.items()],
         )
 
 
-async def side_by_side(
+async def run_concurrently(
     work: Callable[[T], Awaitable[None]], queues: Iterable[tuple[list[T], int]]
 ) -> None:
     """Work through each queue, so many of its items at a time. The first exception stops all."""

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from harness.core.errors import HarnessError
-from harness.core.files import encode, shown, to_json, write_whole
-from harness.documents.locations import Source, Spot, brief
+from harness.core.files import display_path, encode, to_json, write_atomically
+from harness.documents.locations import Location, SourceFile, quote_value
 from harness.documents.reading import read_document
 
 SETTINGS = ".claude/settings.json"
@@ -49,7 +49,7 @@ class Installation:
             # A link stays a link, and a private file private.
             path = (self.folder / SETTINGS).resolve()
             mode = path.stat().st_mode if path.exists() else None
-            write_whole(path, to_json(self.settings, indent=2) + "\n")
+            write_atomically(path, to_json(self.settings, indent=2) + "\n")
             if mode is not None:
                 path.chmod(mode)
 
@@ -67,7 +67,7 @@ def plan_installation(folder: Path) -> Installation:
             installation.kept.append(name)
     path = folder / SETTINGS
     settings = read_document(path) if os.path.lexists(path) else {}
-    installation.additions = _add_to(settings, Spot(Source(path)))
+    installation.additions = _add_to(settings, Location(SourceFile(path)))
     if installation.additions:
         installation.settings = settings
     return installation
@@ -78,35 +78,35 @@ def _refuse_files_above(path: Path) -> None:
         if os.path.lexists(parent) and not parent.is_dir():
             raise HarnessError(
                 "this is not a folder, so nothing was written.",
-                where=shown(parent),
+                where=display_path(parent),
                 mend="Move it away, and run the command again.",
             )
 
 
-def _add_to(settings: Any, spot: Spot) -> list[str]:
-    _expect(settings, {}, spot)
+def _add_to(settings: Any, location: Location) -> list[str]:
+    _expect(settings, {}, location)
     additions = []
-    hooks = _list_at(settings, "hooks", "PostToolUse", spot)
+    hooks = _list_at(settings, "hooks", "PostToolUse", location)
     # The person may have made it `uv run harness hook`.
     if _COMMAND not in to_json(hooks):
         hooks.append(_HOOK)
         additions.append("the hook")
-    asked = _list_at(settings, "permissions", "ask", spot)
+    asked = _list_at(settings, "permissions", "ask", location)
     if missing := [rule for rule in _ASK if rule not in asked]:
         asked += missing
         additions.append("asking before --apply and --commit")
     return additions
 
 
-def _list_at(settings: dict[str, Any], section: str, key: str, spot: Spot) -> list[Any]:
-    holder: dict[str, Any] = _expect(settings.setdefault(section, {}), {}, spot.at(section))
-    return _expect(holder.setdefault(key, []), [], spot.at(section, key))
+def _list_at(settings: dict[str, Any], section: str, key: str, location: Location) -> list[Any]:
+    holder: dict[str, Any] = _expect(settings.setdefault(section, {}), {}, location.at(section))
+    return _expect(holder.setdefault(key, []), [], location.at(section, key))
 
 
-def _expect(value: Any, like: Holder, spot: Spot) -> Holder:
+def _expect(value: Any, like: Holder, location: Location) -> Holder:
     if not isinstance(value, type(like)):
-        raise spot.error(
-            f"expected {'a list' if like == [] else 'an object'}, not {brief(value)}.",
+        raise location.error(
+            f"expected {'a list' if like == [] else 'an object'}, not {quote_value(value)}.",
             "Mend it, and run the command again. Nothing was written.",
         )
     return value

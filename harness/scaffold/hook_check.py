@@ -7,10 +7,10 @@ from pathlib import Path
 
 from harness.config.project import find_project
 from harness.core.errors import HarnessError
-from harness.core.files import read_text, shown, to_json
+from harness.core.files import display_path, read_text, to_json
 from harness.core.suite import Problem, Suite
 from harness.core.text import command_line, plural
-from harness.scaffold.hook_event import Edit
+from harness.scaffold.hook_event import FileEdit
 from harness.suites.cases import problem_of
 from harness.suites.finding import cases_files_of, find_suite, suites_in
 from harness.suites.loading import load_suite
@@ -20,7 +20,7 @@ MOST_SHOWN = 10
 _EVALS_KEY = re.compile(r'^evals:|"evals"\s*:', re.MULTILINE)
 
 
-def complaints(edit: Edit) -> list[str]:
+def complaints(edit: FileEdit) -> list[str]:
     """One for each broken suite."""
     if edit.path.name == "pyproject.toml":
         return _about_settings(edit.path)
@@ -34,11 +34,11 @@ def _about_settings(path: Path) -> list[str]:
         if project.suite and project.root == path.parent:
             find_suite(None, project)
     except HarnessError as error:
-        return [str(error)] if error.where == shown(path) else []
+        return [str(error)] if error.where == display_path(path) else []
     return []
 
 
-def _candidates(edit: Edit) -> Iterator[Path]:
+def _candidates(edit: FileEdit) -> Iterator[Path]:
     # A second cases file in evals/ has a name of its own.
     is_beside = edit.path.parent.name == "evals" and edit.path.suffix in (".json", ".yaml", ".yml")
     if is_beside and _EVALS_KEY.search(f"{edit.before}\n{_text_of(edit.path)}"):
@@ -49,7 +49,7 @@ def _candidates(edit: Edit) -> Iterator[Path]:
     yield from suites_in(edit.project)
 
 
-def _problems(path: Path, edit: Edit) -> list[Problem]:
+def _problems(path: Path, edit: FileEdit) -> list[Problem]:
     is_cases_file = path.resolve() == edit.path
     try:
         suite = load_suite(path)
@@ -73,11 +73,11 @@ def _problems(path: Path, edit: Edit) -> list[Problem]:
 
 
 def _names(problem: Problem, path: Path) -> bool:
-    whole_word = rf"(?<!\S)({re.escape(shown(path))}|{re.escape(path.name)})(?![\w/\\-])"
+    whole_word = rf"(?<!\S)({re.escape(display_path(path))}|{re.escape(path.name)})(?![\w/\\-])"
     return bool(re.search(whole_word, f"{problem.where} {problem.what}"))
 
 
-def _with_touched_sentences(suite: Suite, edit: Edit, is_cases_file: bool) -> Suite:
+def _with_touched_sentences(suite: Suite, edit: FileEdit, is_cases_file: bool) -> Suite:
     """The old text is searched and not parsed, since this edit may be the one that mends it."""
     unfolded = " ".join(edit.before.split())
     # Once the tool `search` is gone, "search query is milk" reads as prose.
@@ -111,7 +111,7 @@ def _text_of(path: Path) -> str:
 
 
 def _complaint(path: Path, problems: list[Problem]) -> str:
-    check = command_line(["harness", "check", shown(path)])
+    check = command_line(["harness", "check", display_path(path)])
     heading = f"After this edit, `{check}` finds {plural(len(problems), 'problem')}:"
     more = ["…"] * (len(problems) > MOST_SHOWN)
     return "\n".join([heading, *map(str, problems[:MOST_SHOWN]), *more])

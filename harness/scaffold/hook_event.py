@@ -11,14 +11,14 @@ from harness.core.errors import HarnessError
 _SUITE_SUFFIXES = (".json", ".yaml", ".yml", ".md", ".txt", ".py", ".toml")
 
 
-class Edit(NamedTuple):
+class FileEdit(NamedTuple):
     path: Path
     project: Path
     # The file's text before the edit; empty for a new file.
     before: str
 
 
-def read_edit(data: bytes) -> Edit | None:
+def read_event(data: bytes) -> FileEdit | None:
     """None where the event is no edit of a kind of file that suites are made of."""
     try:
         event = json.loads(data)
@@ -30,7 +30,7 @@ def read_edit(data: bytes) -> Edit | None:
     match event:
         case {"tool_input": {"file_path": str(path)}} if path.lower().endswith(_SUITE_SUFFIXES):
             project = Path(os.environ.get("CLAUDE_PROJECT_DIR", "")).resolve()
-            return Edit(Path(path).resolve(), project, _text_before(event))
+            return FileEdit(Path(path).resolve(), project, _text_before(event))
     return None
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError, MockError
-from harness.core.files import relative_path, shown, to_json
+from harness.core.files import display_path, relative_path, to_json
 from harness.core.suite import Tool
 from harness.documents.yaml_data import dump_yaml
-from harness.jsondata.schema import call_fault, schema_fault
-from harness.mocking.fake_data import invent
-from harness.suites.context import Reading
+from harness.jsondata.schema import call_error, schema_error
+from harness.mocking.fake_data import fake_answer
+from harness.suites.context import LoadContext
 from harness.suites.file_format import TOOL_NAME
 from harness.suites.prompts import SKILL_FILE, allows, read_prompt
 from harness.suites.tools import ToolReader
@@ -69,21 +69,23 @@ def placeholder_files(folder: Path, tools_file: Path | None, prompt: Path | None
 
 def _own_tools(path: Path, allowed: list[str] | None) -> list[Tool]:
     if not path.is_file():
-        raise HarnessError("there is no such file.", where=shown(path))
-    declared = ToolReader(Reading(path.parent.resolve())).read_file(path.resolve())
+        raise HarnessError("there is no such file.", where=display_path(path))
+    declared = ToolReader(LoadContext(path.parent.resolve())).read_file(path.resolve())
     if not declared:
-        raise HarnessError("it holds no tools.", where=shown(path), mend="Give a list of tools.")
+        raise HarnessError(
+            "it holds no tools.", where=display_path(path), mend="Give a list of tools."
+        )
     for tool in declared:
-        if fault := schema_fault(tool.input_schema):
+        if fault := schema_error(tool.input_schema):
             what = f"the schema of {tool.name} is not a valid JSON Schema: {fault}."
-            raise HarnessError(what, where=shown(path))
+            raise HarnessError(what, where=display_path(path))
     if allowed is None:
         return declared
     tools = [tool for tool in declared if any(allows(entry, tool.name) for entry in allowed)]
     if not tools:
         raise HarnessError(
             "the agent file allows none of these tools.",
-            where=shown(path),
+            where=display_path(path),
             mend="Add them to its tools line.",
         )
     return tools
@@ -110,10 +112,10 @@ def _example_calls(tools: list[Tool]) -> dict[str, dict[str, Any]]:
     for tool in tools:
         try:
             now = datetime.fromisoformat(_NOW)
-            params = invent(tool.input_schema, tool.name, {}, now, lambda noun: f"{noun}-001")
+            params = fake_answer(tool.input_schema, tool.name, {}, now, lambda noun: f"{noun}-001")
             required = tool.input_schema.get("required", ())
             choices = [{name: params[name] for name in params if name in required}, params]
-            valid = [choice for choice in choices if not call_fault(tools, tool.name, choice)]
+            valid = [choice for choice in choices if not call_error(tools, tool.name, choice)]
         except MockError:
             continue
         if valid and not any(templates_in(valid[0])):

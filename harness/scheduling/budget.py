@@ -19,7 +19,7 @@ class Budget:
         # `spent` may start from an earlier command's total, which says nothing of the mean.
         self._paid = 0.0
         self._paid_requests = 0
-        self._settled = asyncio.Event()
+        self._recorded = asyncio.Event()
 
     def raise_if_spent(self) -> None:
         if self.limit is not None and self.spent >= self.limit:
@@ -33,13 +33,13 @@ class Budget:
             mean_cost = self._paid / max(self._paid_requests, 1)
             if self.spent + self._open * mean_cost < self.limit:
                 break
-            self._settled.clear()
-            await self._settled.wait()
+            self._recorded.clear()
+            await self._recorded.wait()
         self._open += 1
 
-    def settle(self, cost: float) -> None:
+    def record(self, cost: float) -> None:
         self._open -= 1
         self.spent += cost
         self._paid += cost
         self._paid_requests += cost > 0
-        self._settled.set()
+        self._recorded.set()

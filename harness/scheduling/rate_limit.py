@@ -9,7 +9,7 @@ from itertools import count
 
 from harness.core.model import RateLimits
 from harness.core.trace import Usage
-from harness.scheduling.token_bucket import Bucket, Charge, amounts
+from harness.scheduling.token_bucket import Charge, TokenBucket, amounts
 
 # Refusals come back far sooner than replies, so at first the window opens by the clock.
 FIRST_WINDOW = 4
@@ -25,7 +25,7 @@ LONG_WAIT_SECONDS = 3
 
 
 @dataclass(slots=True)
-class Ticket:
+class Permit:
     """Leave to send one request."""
 
     number: int
@@ -33,7 +33,7 @@ class Ticket:
     charges: dict[str, Charge]
 
 
-class Pacer:
+class RateLimiter:
     def __init__(self, ceiling: int, on_long_wait: Callable[[str, int], None]) -> None:
         """`on_long_wait` is told which limit binds, and how many requests wait for it."""
         # Until one request has succeeded they go singly, so a bad key costs one request.
@@ -48,50 +48,50 @@ class Pacer:
         # How often the window was narrowed of late.
         self._narrowings = 0.0
         self._overloads: deque[int] = deque(maxlen=OVERLOADS)
-        self._buckets: dict[str, Bucket] = {}
+        self._buckets: dict[str, TokenBucket] = {}
         self._last_limits: RateLimits = {}
-        self._queue: list[tuple[int, int, asyncio.Future[Ticket]]] = []
+        self._queue: list[tuple[int, int, asyncio.Future[Permit]]] = []
         self._arrivals, self._numbers = count(), count()
         self._timer: asyncio.TimerHandle | None = None
 
-    async def enter(self, depth: int) -> Ticket:
+    async def acquire(self, depth: int) -> Permit:
         """Deeper conversations go first, so that trials finish while their cache is warm."""
-        turn: asyncio.Future[Ticket] = asyncio.get_running_loop().create_future()
+        turn: asyncio.Future[Permit] = asyncio.get_running_loop().create_future()
         heapq.heappush(self._queue, (-depth, next(self._arrivals), turn))
         self._admit()
         try:
             return await turn
         except asyncio.CancelledError:
             if not turn.cancelled():
-                self.leave(turn.result())
+                self.release(turn.result())
             raise
 
-    def leave(self, ticket: Ticket) -> None:
-        if ticket.charges:
-            self._settle(ticket, {}, {})
+    def release(self, permit: Permit) -> None:
+        if permit.charges:
+            self._reconcile(permit, {}, {})
         self.open -= 1
         self._admit()
 
-    def succeeded(self, ticket: Ticket, usage: Usage | None, limits: RateLimits) -> None:
+    def succeeded(self, permit: Permit, usage: Usage | None, limits: RateLimits) -> None:
         self.is_proven = True
         if self._growth and self._queue and self.open >= int(self._window):
             self._window = min(self._window + self._growth, self._ceiling)
             self._narrowings *= 0.98
             self._growth = min(self._growth * GROWTH_FACTOR, 1)
         if limits:
-            self._settle(ticket, amounts(usage), limits)
+            self._reconcile(permit, amounts(usage), limits)
 
-    def refused(self, ticket: Ticket, limits: RateLimits, is_overload: bool) -> bool:
+    def rejected(self, permit: Permit, limits: RateLimits, is_overload: bool) -> bool:
         """Whether a rate limit explains it. If none does, too many requests were open."""
-        self._settle(ticket, {}, limits)
+        self._reconcile(permit, {}, limits)
         if is_overload:
-            self._overloads.append(ticket.number)
+            self._overloads.append(permit.number)
             span = max(self._overloads) - min(self._overloads)
             if len(self._overloads) < OVERLOADS or span >= OVERLOADS_AMONG:
                 return False
-        elif any(b.explains_refusal(limits[n]) for n, b in self._buckets.items() if n in limits):
+        elif any(b.explains_rejection(limits[n]) for n, b in self._buckets.items() if n in limits):
             return True
-        self._narrow(ticket)
+        self._narrow(permit)
         return False
 
     def pause(self, seconds: float) -> None:
@@ -104,9 +104,9 @@ class Pacer:
         self._buckets.clear()
         self._admit()
 
-    def _narrow(self, ticket: Ticket) -> None:
+    def _narrow(self, permit: Permit) -> None:
         self._window = max(min(self._window, self.open - 1), 1)
-        if ticket.sent >= self._narrowed:
+        if permit.sent >= self._narrowed:
             self._narrowed = now()
             self._narrowings += 1
             # Where one fewer at a time does not help, the limit is a rate that no header gives.
@@ -115,21 +115,23 @@ class Pacer:
         # A request that is refused on its own says nothing of how many the server can take.
         self._growth = FIRST_GROWTH if self.open > 1 else None
 
-    def _settle(self, ticket: Ticket, used: dict[str, int], limits: RateLimits) -> None:
+    def _reconcile(self, permit: Permit, used: dict[str, int], limits: RateLimits) -> None:
         time = now()
         # A response with no headers leaves an earlier one's in place.
         fresh = {} if limits is self._last_limits else limits
         self._last_limits = fresh or self._last_limits
-        for name, charge in ticket.charges.items():
+        for name, charge in permit.charges.items():
             if bucket := self._buckets.get(name):
                 bucket.refill(time)
-                bucket.settle(charge, used.get(name, 0))
+                bucket.reconcile(charge, used.get(name, 0))
                 if name in fresh:
-                    bucket.mend(fresh[name], charge, self.open, time - ticket.sent)
-        ticket.charges = {}
+                    bucket.correct(fresh[name], charge, self.open, time - permit.sent)
+        permit.charges = {}
         for name in fresh.keys() - self._buckets.keys():
             left, cost = fresh[name].remaining, used.get(name, 1)
-            self._buckets[name] = Bucket(name, fresh[name].limit, left, left + cost, cost, time)
+            self._buckets[name] = TokenBucket(
+                name, fresh[name].limit, left, left + cost, cost, time
+            )
 
     def _admit(self) -> None:
         if self._timer:
@@ -148,7 +150,7 @@ class Pacer:
                 return
             self.open += 1
             charges = {name: bucket.charge(self.open) for name, bucket in self._buckets.items()}
-            heapq.heappop(self._queue)[2].set_result(Ticket(next(self._numbers), time, charges))
+            heapq.heappop(self._queue)[2].set_result(Permit(next(self._numbers), time, charges))
 
     def _wait_for_window(self, time: float) -> float | None:
         """None where an open request must end first."""

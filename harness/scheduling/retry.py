@@ -11,11 +11,11 @@ from zlib import crc32
 
 from harness.config.settings import Settings
 from harness.core.files import encode
-from harness.core.model import Chat, Model, ModelError, Setup
+from harness.core.model import Chat, ChatConfig, Model, ModelError
 from harness.core.trace import Message, Reply
 from harness.scheduling.budget import Budget
 from harness.scheduling.progress import Progress
-from harness.scheduling.rate_limit import Pacer, Ticket, now
+from harness.scheduling.rate_limit import Permit, RateLimiter, now
 
 MAX_CONCURRENCY = 256
 # Tries for one request, by fault.
@@ -30,21 +30,21 @@ MAX_RETRY_AFTER = 120
 OVERLOADED = 529
 
 
-class SupervisedModel:
+class ScheduledModel:
     def __init__(
         self, name: str, model: Model, settings: Settings, budget: Budget, progress: Progress
     ) -> None:
         self.name = name
-        self.traits = model.traits
-        self.concurrency = settings.concurrency or model.traits.concurrency or MAX_CONCURRENCY
+        self.info = model.info
+        self.concurrency = settings.concurrency or model.info.concurrency or MAX_CONCURRENCY
         # Why no more requests are sent, once that is so.
         self.stopped: ModelError | None = None
         self._model = model
         self._timeout = settings.timeout
-        self._needs_usage = settings.max_cost is not None and not model.traits.info.scripted
+        self._needs_usage = settings.max_cost is not None and not model.info.identity.scripted
         self._budget = budget
         self._progress = progress
-        self._pacer = Pacer(self.concurrency, partial(progress.throttled, name))
+        self._limiter = RateLimiter(self.concurrency, partial(progress.throttled, name))
         self._stopping = asyncio.Event()
         self._cached_prompts: set[int] = set()
         self._first_requests: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -53,7 +53,7 @@ class SupervisedModel:
 
     @property
     def has_replied(self) -> bool:
-        return self._pacer.is_proven
+        return self._limiter.is_proven
 
     async def connect(self) -> None:
         """Forget an earlier stop. The model itself was connected before it was wrapped."""
@@ -64,13 +64,13 @@ class SupervisedModel:
         await self._model.close()
 
     @asynccontextmanager
-    async def chat(self, setup: Setup) -> AsyncIterator[Chat]:
+    async def chat(self, config: ChatConfig) -> AsyncIterator[Chat]:
         try:
             self.raise_if_futile()
-            async with self._model.chat(setup) as chat:
-                yield _SupervisedChat(self, chat, cache_key(setup))
+            async with self._model.chat(config) as chat:
+                yield _ScheduledChat(self, chat, cache_key(config))
         except ModelError as error:
-            if error.fault == "fatal":
+            if error.kind == "fatal":
                 self._stop(error)
             raise
 
@@ -89,10 +89,10 @@ class SupervisedModel:
             except ModelError as error:
                 self._raise_if_stopped()
                 # A client that keeps its own history has already retried, and cannot go back.
-                if error.fault not in ATTEMPTS or not self.traits.resumable:
+                if error.kind not in ATTEMPTS or not self.info.resumable:
                     raise
-                failures[error.fault] += 1
-                if failures[error.fault] == ATTEMPTS[error.fault]:
+                failures[error.kind] += 1
+                if failures[error.kind] == ATTEMPTS[error.kind]:
                     lost = ModelError(f"{error} (tried {failures.total()} times)", mend=error.mend)
                     self._lost += 1
                     if self._lost == MAX_LOST:
@@ -118,48 +118,48 @@ class SupervisedModel:
         return await self._send(chat, history)
 
     async def _send(self, chat: Chat, history: Sequence[Message]) -> Reply:
-        ticket = await self._pacer.enter(len(history))
+        permit = await self._limiter.acquire(len(history))
         try:
             self._raise_if_stopped()
             await self._budget.admit()
             sent, cost = now(), 0.0
             try:
                 reply = await reply_in_time(chat, history, self._timeout)
-                if reply.usage and self.traits.price:
-                    cost = self.traits.price.cost(reply.usage)
+                if reply.usage and self.info.price:
+                    cost = self.info.price.cost(reply.usage)
             except ModelError as error:
-                self._note_failure(error, ticket)
+                self._note_failure(error, permit)
                 raise
             finally:
-                self._budget.settle(cost)
-            self._note_reply(reply, ticket)
-            if not self.traits.info.scripted:
+                self._budget.record(cost)
+            self._note_reply(reply, permit)
+            if not self.info.identity.scripted:
                 reply.seconds = round(now() - sent, 4)
             return reply
         finally:
-            self._pacer.leave(ticket)
+            self._limiter.release(permit)
 
-    def _note_reply(self, reply: Reply, ticket: Ticket) -> None:
+    def _note_reply(self, reply: Reply, permit: Permit) -> None:
         self._waits = self._lost = 0
-        self._pacer.succeeded(ticket, reply.usage, self.traits.limits)
+        self._limiter.succeeded(permit, reply.usage, self.info.limits)
         if self._needs_usage and reply.usage is None:
             what = "the server reports no token counts, so --max-cost could not be kept."
             self._stop(ModelError(what, "fatal", mend="Resume without --max-cost."))
 
-    def _note_failure(self, error: ModelError, ticket: Ticket) -> None:
+    def _note_failure(self, error: ModelError, permit: Permit) -> None:
         """Hold back every conversation where the fault is the model's, not one request's."""
-        if error.fault == "fatal":
+        if error.kind == "fatal":
             self._stop(error)
-        if error.fault != "busy" and (error.fault != "transient" or self.has_replied):
+        if error.kind != "busy" and (error.kind != "transient" or self.has_replied):
             return
         if (asked := error.retry_after or 0) > MAX_RETRY_AFTER:
             self._stop(ModelError(f"{error} (the server asks for a wait of {asked:.0f} s)"))
             return
-        is_limited = self._pacer.refused(ticket, self.traits.limits, error.status == OVERLOADED)
+        is_limited = self._limiter.rejected(permit, self.info.limits, error.status == OVERLOADED)
         if is_limited:
-            self._pacer.pause(asked)
+            self._limiter.pause(asked)
         # While other requests are open, the server is still taking some.
-        if self._pacer.open > 1:
+        if self._limiter.open > 1:
             return
         self._waits += 1
         if self._waits > (MAX_LIMITED_WAITS if is_limited else MAX_WAITS):
@@ -167,21 +167,21 @@ class SupervisedModel:
         elif asked or self._waits > 1 or not self.has_replied:
             delay = asked or _backoff(self._waits)
             self._progress.waiting(self.name, str(error), delay)
-            self._pacer.pause(delay)
+            self._limiter.pause(delay)
 
     def _stop(self, error: ModelError) -> None:
         self.stopped = self.stopped or error
         self._stopping.set()
-        self._pacer.open_wide()
+        self._limiter.open_wide()
 
     def _raise_if_stopped(self) -> None:
         if self.stopped:
-            raise ModelError(str(self.stopped), self.stopped.fault, mend=self.stopped.mend)
+            raise ModelError(str(self.stopped), self.stopped.kind, mend=self.stopped.mend)
 
 
 @dataclass(slots=True)
-class _SupervisedChat:
-    model: SupervisedModel
+class _ScheduledChat:
+    model: ScheduledModel
     chat: Chat
     prompt: int
 
@@ -199,9 +199,9 @@ async def reply_in_time(chat: Chat, history: Sequence[Message], seconds: float) 
         ) from None
 
 
-def cache_key(setup: Setup) -> int:
+def cache_key(config: ChatConfig) -> int:
     """Equal for conversations that share a cached prefix, in whatever process they are held."""
-    return crc32(encode("\0".join([setup.system, *(tool.name for tool in setup.tools)])))
+    return crc32(encode("\0".join([config.system, *(tool.name for tool in config.tools)])))
 
 
 def _backoff(failures: int) -> float:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from math import exp, inf
 
-from harness.core.model import Allowance
+from harness.core.model import RateLimit
 from harness.core.trace import Usage
 
 # The share of a bucket that is left in it, for estimates that turn out low.
@@ -40,7 +40,7 @@ class Charge:
 
 
 @dataclass(slots=True)
-class Bucket:
+class TokenBucket:
     name: str
     limit: int
     level: float
@@ -55,7 +55,7 @@ class Bucket:
     extra_rate: float = 0
     # Our part of the documented rate, where other clients use the same key.
     share: float = 1
-    mended: float = 0
+    corrected: float = 0
     on_the_way: float = 0
     rounding: float = field(init=False)
 
@@ -87,20 +87,20 @@ class Bucket:
         likely = most if self.name in ("output_tokens", "tokens") else self.on_the_way
         self.level = min(self.level, max(self.size, self.cost)) - self.cost
         self.on_the_way += self.cost
-        return Charge(self.cost, self.level - self.mended, likely, most)
+        return Charge(self.cost, self.level - self.corrected, likely, most)
 
-    def settle(self, charge: Charge, used: float) -> None:
+    def reconcile(self, charge: Charge, used: float) -> None:
         self.level += charge.cost - used
         if used:
             # A bucket that was first seen in a refusal starts with no idea of the cost.
             self.cost += (used - self.cost) / (8 if self.cost > 1 else 1)
             self.share = min(self.share * SHARE_GROWTH, 1)
 
-    def mend(self, seen: Allowance, charge: Charge, open_requests: int, latency: float) -> None:
+    def correct(self, seen: RateLimit, charge: Charge, open_requests: int, latency: float) -> None:
         """Headers may tell of a request's start or of its end: mend only what fits neither."""
         self.limit = seen.limit
         self.size = max(self.size, seen.remaining)
-        then = charge.level + self.mended
+        then = charge.level + self.corrected
         low = min(then, self.level)
         high = max(then + charge.most_unseen, self.level + self.cost * open_requests)
         error = min(seen.remaining + self.rounding - low, 0) + self._above(seen, high)
@@ -113,19 +113,19 @@ class Bucket:
             self.extra_rate += error / seconds
         self.extra_rate = min(max(self.extra_rate, 0), most_extra)
         self.level += error
-        self.mended += error
+        self.corrected += error
 
-    def explains_refusal(self, seen: Allowance) -> bool:
+    def explains_rejection(self, seen: RateLimit) -> bool:
         """If it does, we had counted on refill that went to someone else."""
         is_empty = seen.remaining < 2 * self.cost + self.rounding
         if is_empty and not self.is_quick:
             self.share = max(self.share * SHARE_CUT, LEAST_SHARE)
         return is_empty
 
-    def _above(self, seen: Allowance, level: float) -> float:
+    def _above(self, seen: RateLimit, level: float) -> float:
         return max(seen.remaining - self.rounding - level, 0)
 
-    def _most_extra_rate(self, seen: Allowance, latency: float) -> float:
+    def _most_extra_rate(self, seen: RateLimit, latency: float) -> float:
         """Reset times are rounded to seconds, so they give only bounds on the rate."""
         if seen.reset is None:
             return 0

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import HarnessError
-from harness.core.files import StrPath, encode, shown
+from harness.core.files import StrPath, display_path, encode
 
 if TYPE_CHECKING:
     from jsonlines import Writer
@@ -47,7 +47,7 @@ def parse(text: str, path: StrPath) -> Iterator[tuple[int, Any]]:
             )
             raise HarnessError(
                 f"this line is not valid JSON ({detail}).",
-                where=f"{shown(path)}:{line}",
+                where=f"{display_path(path)}:{line}",
                 mend="Mend or remove the line: each is one JSON object.",
             ) from None
         yield line, value

@@ -20,13 +20,13 @@ LAYOUTS = (
 _SAMPLE = re.compile(r"run-(\d+)")
 
 # A column's label, a case's name and a sample's number.
-TrialKey = tuple[str, str, int]
+TrialId = tuple[str, str, int]
 
 
 @dataclass
-class Found:
+class FoundTrials:
     # Outputs folders, relative to the run. More than one means that two layouts claim the trial.
-    trials: dict[TrialKey, list[str]] = field(default_factory=dict)
+    trials: dict[TrialId, list[str]] = field(default_factory=dict)
     # Folders that look like a case's, and match none.
     unmatched: list[str] = field(default_factory=list)
 
@@ -75,10 +75,10 @@ class CaseFolders:
         return self._spellings
 
 
-def find_trials(run: Path, cases: list[Case], manifest: Manifest | None) -> Found:
+def find_trials(run: Path, cases: list[Case], manifest: Manifest | None) -> FoundTrials:
     labels = {column.folder: column.label for column in manifest.columns} if manifest else {}
     case_folders = CaseFolders(cases, manifest)
-    found = Found()
+    found = FoundTrials()
     root = os.fspath(run)
     for model, case_folder, holder, children in _holders(root, labels):
         case = case_folders.match(case_folder)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from harness.core.model import Price
 from harness.core.record import Record
-from harness.core.results import ColumnInfo
+from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Suite
 
 FORMAT = 1
@@ -23,7 +23,7 @@ class Column(Record):
     # The model as typed; the label adds "@<prompt file's stem>" where prompts are compared.
     model: str
     folder: str = ""
-    info: ColumnInfo = Field(default_factory=ColumnInfo)
+    info: ModelIdentity = Field(default_factory=ModelIdentity)
     price: Price | None = None
     # Set where this column's prompt is not the suite's own.
     prompt: str | None = None

@@ -13,11 +13,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from harness.core.errors import HarnessError
-from harness.core.files import StrPath, encode, first_fault, read_text, shown, to_json, write_whole
+from harness.core.files import (
+    StrPath,
+    display_path,
+    encode,
+    first_error,
+    read_text,
+    to_json,
+    write_atomically,
+)
 from harness.core.trace import (
     Ending,
     Message,
-    MockMemory,
+    MockState,
     Reply,
     ToolAnswer,
     ToolCall,
@@ -96,14 +104,14 @@ class Outputs:
         if calls := [record.call for record in records if isinstance(record, ToolAnswer)]:
             self.log_calls(*calls)
 
-    def save_memory(self, memory: MockMemory) -> None:
-        write_whole(Path(self._path(MEMORY)), to_json(memory.model_dump()))
+    def save_memory(self, memory: MockState) -> None:
+        write_atomically(Path(self._path(MEMORY)), to_json(memory.model_dump()))
 
     def save_response(self, response: str) -> None:
         with open(self._path(RESPONSE), "wb") as file:
             file.write(encode(response))
 
-    def finish(self, ending: Ending, response: str | None, memory: MockMemory | None) -> None:
+    def finish(self, ending: Ending, response: str | None, memory: MockState | None) -> None:
         """The ending goes last, so a trial that has one is whole."""
         self.log_calls()
         if response is not None:
@@ -124,7 +132,7 @@ class Outputs:
     def rewind(self, messages: list[Message]) -> None:
         """Make the folder hold just these messages, for an unfinished trial to go on from."""
         lines = "".join(to_json(_as_line(message)) + "\n" for message in messages)
-        write_whole(Path(self._path(TRANSCRIPT)), lines)
+        write_atomically(Path(self._path(TRANSCRIPT)), lines)
         for name in (CALLS, RESPONSE, MEMORY):
             with suppress(FileNotFoundError):
                 os.remove(self._path(name))
@@ -136,12 +144,12 @@ class Outputs:
         call_log.count_turns_from_one(calls)
         return calls
 
-    def read_memory(self) -> MockMemory | None:
+    def read_memory(self) -> MockState | None:
         """None where there is no such file, or where state.json is some other program's."""
         with suppress(HarnessError, ValueError, RecursionError):
             saved = json.loads(read_text(self._path(MEMORY)))
-            if isinstance(saved, dict) and saved.keys() | {"files"} == set(MockMemory.model_fields):
-                return MockMemory.model_validate(saved)
+            if isinstance(saved, dict) and saved.keys() | {"files"} == set(MockState.model_fields):
+                return MockState.model_validate(saved)
         return None
 
     def read(self) -> Trace:
@@ -158,7 +166,7 @@ class Outputs:
             return []
         except OSError as error:
             what = f"cannot be read ({error.strerror})."
-            raise HarnessError(what, where=shown(self.folder)) from None
+            raise HarnessError(what, where=display_path(self.folder)) from None
 
     def _read(self, names: list[str]) -> Trace:
         if CALLS not in names:
@@ -206,7 +214,7 @@ def _refuse_misplaced_log(folder: str, names: list[str]) -> None:
     if stray := next(filter(os.path.exists, [*sorted(strays), beside]), None):
         raise HarnessError(
             "this looks like the trial's call log, but is not where one is read from.",
-            where=shown(stray),
+            where=display_path(stray),
             mend=f"Move it to outputs/{CALLS}.",
         )
 
@@ -222,10 +230,10 @@ def _validated(text: str, path: str, validate: Callable[[Any], T]) -> list[T]:
         try:
             records.append(validate(value))
         except ValidationError as error:
-            fault = first_fault(error) if isinstance(value, dict) else "it is not an object"
+            fault = first_error(error) if isinstance(value, dict) else "it is not an object"
             raise HarnessError(
                 f"this line is not of the expected shape ({fault}).",
-                where=f"{shown(path)}:{line}",
+                where=f"{display_path(path)}:{line}",
                 mend=_MENDS[os.path.basename(path)],
             ) from None
     return records

@@ -14,7 +14,14 @@ from pydantic import ValidationError
 
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.files import first_fault, read_text, relative_path, shown, to_json, write_whole
+from harness.core.files import (
+    display_path,
+    first_error,
+    read_text,
+    relative_path,
+    to_json,
+    write_atomically,
+)
 from harness.core.record import Record
 from harness.core.results import Summary
 from harness.core.suite import Suite
@@ -46,7 +53,7 @@ class Run:
         if not path.is_dir():
             raise HarnessError(
                 "there is no such folder.",
-                where=shown(path),
+                where=display_path(path),
                 mend="Give a workspace or one of its iteration folders.",
             )
         runs = Workspace(path).runs()
@@ -56,11 +63,11 @@ class Run:
         return Outputs(f"{self.folder}{os.sep}{relative}")
 
     def read_manifest(self) -> Manifest | None:
-        return read_ours(self.folder / MANIFEST, Manifest, "case_folders")
+        return read_record(self.folder / MANIFEST, Manifest, "case_folders")
 
     def write_manifest(self, manifest: Manifest) -> None:
         saved = {"format": FORMAT} | manifest.model_dump(mode="json", exclude_defaults=True)
-        write_whole(self.folder / MANIFEST, to_json(saved, indent=1) + "\n")
+        write_atomically(self.folder / MANIFEST, to_json(saved, indent=1) + "\n")
 
     def read_summary(self) -> Summary | None:
         return read_summary(self.folder / SUMMARY)
@@ -74,7 +81,7 @@ class Run:
                 copy += 1
                 kept = path.with_suffix(f".original-{copy}.json")
             path.rename(kept)
-        write_whole(path, summary_json(summary) + "\n")
+        write_atomically(path, summary_json(summary) + "\n")
 
     def forget_summary(self) -> None:
         """Before trials change: our old grades would no longer be theirs."""
@@ -92,7 +99,7 @@ class Run:
         except Timeout:
             raise HarnessError(
                 "another process is still running this iteration.",
-                where=shown(self.folder),
+                where=display_path(self.folder),
                 mend="Wait for it, or stop it first.",
             ) from None
         with lock:
@@ -174,7 +181,7 @@ def summary_json(summary: Summary) -> str:
 
 def read_summary(path: Path) -> Summary | None:
     """None where the file is missing, or is another program's."""
-    return read_ours(path, Summary, "trials")
+    return read_record(path, Summary, "trials")
 
 
 def _starts_as_ours(path: Path) -> bool:
@@ -182,26 +189,28 @@ def _starts_as_ours(path: Path) -> bool:
         return re.match(rb'\{\s*"format": \d+,\s*"eval_names"', file.read(64)) is not None
 
 
-def read_ours(path: Path, kind: type[R], own_key: str) -> R | None:
+def read_record(path: Path, kind: type[R], own_key: str) -> R | None:
     if not path.is_file():
         return None
     try:
         saved = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise HarnessError(
-            f"this is not valid JSON ({error}).", where=shown(path), mend="Restore or remove it."
+            f"this is not valid JSON ({error}).",
+            where=display_path(path),
+            mend="Restore or remove it.",
         ) from None
     if not isinstance(saved, dict) or "format" not in saved or own_key not in saved:
         return None
     if saved["format"] != FORMAT:
         raise HarnessError(
             f"this is format {saved['format']}, and this version reads format {FORMAT}.",
-            where=shown(path),
+            where=display_path(path),
             mend="Upgrade toolcall-harness.",
         )
     try:
         return kind.model_validate(saved)
     except ValidationError as error:
         raise HarnessError(
-            first_fault(error), where=shown(path), mend="Restore or remove the file."
+            first_error(error), where=display_path(path), mend="Restore or remove the file."
         ) from None

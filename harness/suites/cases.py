@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 from harness.core.errors import HarnessError
-from harness.core.files import read_text, shown, to_json
+from harness.core.files import display_path, read_text, to_json
 from harness.core.suite import Case, Problem, SimulatedUser, Suite
-from harness.documents.locations import Spot, brief
+from harness.documents.locations import Location, quote_value
 from harness.suites.clock import Clock, read_clock
-from harness.suites.context import Reading
+from harness.suites.context import LoadContext
 from harness.suites.file_format import CaseEntry, SuiteFile, UserEntry
 from harness.suites.rules import read_rules
 from harness.suites.sentences import read_sentences
@@ -17,23 +17,28 @@ from harness.suites.tools import ToolReader
 
 class CaseReader:
     def __init__(
-        self, suite: Suite, file: SuiteFile, spot: Spot, reading: Reading, tools: ToolReader
+        self,
+        suite: Suite,
+        file: SuiteFile,
+        location: Location,
+        context: LoadContext,
+        tools: ToolReader,
     ) -> None:
         self._suite = suite
-        self._reading = reading
+        self._context = context
         self._tools = tools
-        self._attachments = Attachments(reading, suite.skill_dir)
-        self._clock = read_clock(file, spot, Clock())
-        self._shared, errors = read_sentences(file, spot)
+        self._attachments = Attachments(context, suite.skill_dir)
+        self._clock = read_clock(file, location, Clock())
+        self._shared, errors = read_sentences(file, location)
         if errors:
             raise errors[0]
 
-    def read_all(self, written: list[tuple[object, Spot]]) -> None:
+    def read_all(self, written: list[tuple[object, Location]]) -> None:
         """Add one case to the suite for each that is written, in the same order."""
-        for (raw, spot), (id, name) in zip(written, identities(written), strict=True):
+        for (raw, location), (id, name) in zip(written, identities(written), strict=True):
             errors: list[HarnessError] = []
             try:
-                case = self._case(id, name, raw, spot, errors)
+                case = self._case(id, name, raw, location, errors)
             except HarnessError as error:
                 errors.append(error)
                 # It is still counted, and with no expectations it cannot pass.
@@ -42,30 +47,30 @@ class CaseReader:
             self._suite.problems += [problem_of(error, name) for error in errors]
 
     def _case(
-        self, id: int | str, name: str, raw: object, spot: Spot, errors: list[HarnessError]
+        self, id: int | str, name: str, raw: object, location: Location, errors: list[HarnessError]
     ) -> Case:
-        entry = self._reading.entry(CaseEntry, raw, spot)
-        _refuse_blank_messages(entry, spot)
-        clock = read_clock(entry, spot, self._clock)
-        own, refused = read_sentences(entry, spot)
+        entry = self._context.entry(CaseEntry, raw, location)
+        _refuse_blank_messages(entry, location)
+        clock = read_clock(entry, location, self._clock)
+        own, refused = read_sentences(entry, location)
         errors += refused
         if not (own or self._shared or refused):
             mend = 'Add expectations, such as ["create_task was called"] or ["judge: a rubric"].'
-            errors.append(spot.error("the case has nothing to check.", mend))
+            errors.append(location.error("the case has nothing to check.", mend))
         expected, tools, state = entry.expected_output, entry.tools, entry.state
         return Case(
             id=id,
             name=name,
             prompt=entry.prompt,
-            files=self._files(entry.files or [], spot, errors),
+            files=self._files(entry.files or [], location, errors),
             turns=entry.turns or [],
-            user=None if entry.user is None else self._user(entry.user, spot.at("user")),
+            user=None if entry.user is None else self._user(entry.user, location.at("user")),
             expected_output=expected if isinstance(expected, str | None) else to_json(expected),
             expectations=own + [sentence for sentence in self._shared if sentence not in own],
-            tools=None if tools is None else self._tools.read(tools, spot.at("tools")),
-            state={} if state is None else self._reading.state(state, spot.at("state")),
+            tools=None if tools is None else self._tools.read(tools, location.at("tools")),
+            state={} if state is None else self._context.state(state, location.at("state")),
             mocks={
-                tool: read_rules(rules, spot.at("mocks", tool), self._reading)
+                tool: read_rules(rules, location.at("mocks", tool), self._context)
                 for tool, rules in (entry.mocks or {}).items()
             },
             now=clock.now,
@@ -74,18 +79,20 @@ class CaseReader:
             threshold=entry.threshold or 1.0,
         )
 
-    def _files(self, names: list[str], spot: Spot, errors: list[HarnessError]) -> dict[str, str]:
+    def _files(
+        self, names: list[str], location: Location, errors: list[HarnessError]
+    ) -> dict[str, str]:
         files = {}
         for index, name in enumerate(names):
             try:
-                files[name] = self._attachments.text(name, spot.at("files", index))
+                files[name] = self._attachments.text(name, location.at("files", index))
             except HarnessError as error:
                 errors.append(error)
         return files
 
-    def _user(self, raw: object, spot: Spot) -> SimulatedUser:
-        entry = self._reading.entry(
-            UserEntry, {"brief": raw} if isinstance(raw, str) else raw, spot
+    def _user(self, raw: object, location: Location) -> SimulatedUser:
+        entry = self._context.entry(
+            UserEntry, {"brief": raw} if isinstance(raw, str) else raw, location
         )
         return SimulatedUser(**entry.model_dump(exclude_none=True))
 
@@ -94,25 +101,25 @@ def problem_of(error: HarnessError, case: str | None = None) -> Problem:
     return Problem(where=error.where or "", what=error.what, mend=error.mend, case=case)
 
 
-def _refuse_blank_messages(entry: CaseEntry, spot: Spot) -> None:
+def _refuse_blank_messages(entry: CaseEntry, location: Location) -> None:
     mend = "Write what the user says: the APIs refuse an empty message."
     if not entry.prompt.strip() and not entry.files:
-        raise spot.at("prompt").error("it is empty.", mend)
+        raise location.at("prompt").error("it is empty.", mend)
     for index, turn in enumerate(entry.turns or ()):
         if not turn.strip():
-            raise spot.at("turns", index).error("it is empty.", mend)
+            raise location.at("turns", index).error("it is empty.", mend)
 
 
-def identities(written: list[tuple[object, Spot]]) -> list[tuple[int | str, str]]:
+def identities(written: list[tuple[object, Location]]) -> list[tuple[int | str, str]]:
     """Each case's id and name, both unique."""
     ids, names = [], []
-    spots: dict[str, Spot] = {}
-    for position, (raw, spot) in enumerate(written, 1):
-        id, name = _identity(raw, spot, position)
+    locations: dict[str, Location] = {}
+    for position, (raw, location) in enumerate(written, 1):
+        id, name = _identity(raw, location, position)
         # 1 and "1" would share a folder.
-        if (first := spots.setdefault(str(id), spot)) is not spot:
-            raise spot.at("id").error(
-                f"duplicate id {brief(id)}: the case at {first} has it too.",
+        if (first := locations.setdefault(str(id), location)) is not location:
+            raise location.at("id").error(
+                f"duplicate id {quote_value(id)}: the case at {first} has it too.",
                 "Give each case an id of its own.",
             )
         ids.append(id)
@@ -125,16 +132,19 @@ def identities(written: list[tuple[object, Spot]]) -> list[tuple[int | str, str]
     return list(zip(ids, names, strict=True))
 
 
-def _identity(raw: object, spot: Spot, position: int) -> tuple[int | str, str]:
+def _identity(raw: object, location: Location, position: int) -> tuple[int | str, str]:
     if not isinstance(raw, dict):
-        raise spot.error(
-            f"expected a case, not {brief(raw)}.", "Write an object with a prompt and expectations."
+        raise location.error(
+            f"expected a case, not {quote_value(raw)}.",
+            "Write an object with a prompt and expectations.",
         )
     id = position if raw.get("id") is None else raw["id"]
     if isinstance(id, float) and id.is_integer():
         id = int(id)
     if type(id) not in (int, str) or not str(id).strip():
-        raise spot.at("id").error(f"{brief(id)} is not an id.", "Give a whole number, or text.")
+        raise location.at("id").error(
+            f"{quote_value(id)} is not an id.", "Give a whole number, or text."
+        )
     name = str(raw.get("name") or raw.get("eval_name") or "").strip()
     return id, name or (id if isinstance(id, str) else f"eval-{id}")
 
@@ -143,33 +153,33 @@ MAX_ATTACHMENT_BYTES = 10 * 2**20
 
 
 class Attachments:
-    def __init__(self, reading: Reading, skill_dir: Path) -> None:
-        self._reading = reading
+    def __init__(self, context: LoadContext, skill_dir: Path) -> None:
+        self._context = context
         self._skill_dir = skill_dir
         self._texts: dict[str, str] = {}
 
-    def text(self, name: str, spot: Spot) -> str:
+    def text(self, name: str, location: Location) -> str:
         if name not in self._texts:
-            path = self._find(name, spot)
+            path = self._find(name, location)
             try:
                 text = read_text(path, MAX_ATTACHMENT_BYTES)
             except HarnessError as error:
-                raise spot.error(f"{name}: {error.what}", error.mend) from None
+                raise location.error(f"{name}: {error.what}", error.mend) from None
             if "\0" in text:
-                raise spot.error(f"{name} is not text.", "Only text files can go to the model.")
-            self._reading.sources[path] = None
+                raise location.error(f"{name} is not text.", "Only text files can go to the model.")
+            self._context.sources[path] = None
             self._texts[name] = text
         return self._texts[name]
 
-    def _find(self, name: str, spot: Spot) -> Path:
+    def _find(self, name: str, location: Location) -> Path:
         # Suites write these from the cases file, from the skill, or from the folder of skills.
-        folders = (self._reading.folder, self._skill_dir, self._skill_dir.parent)
-        paths = (spot.resolved(folder, name) for folder in folders)
+        folders = (self._context.folder, self._skill_dir, self._skill_dir.parent)
+        paths = (location.resolved(folder, name) for folder in folders)
         inside = [path for path in paths if path.is_relative_to(self._skill_dir)]
         if found := next(filter(os.path.isfile, inside), None):
             return found
         # Whatever lies outside, even behind a link, is never opened: it would go to a provider.
-        raise spot.error(
-            f"there is no file {brief(name)} inside the suite.",
-            f"Put it below {shown(self._skill_dir)}{os.sep}, or take it out of files.",
+        raise location.error(
+            f"there is no file {quote_value(name)} inside the suite.",
+            f"Put it below {display_path(self._skill_dir)}{os.sep}, or take it out of files.",
         )

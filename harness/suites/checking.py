@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from harness.assertions.grader import Grader
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Case, Problem, Suite
-from harness.documents.locations import Source, Spot
+from harness.documents.locations import Location, SourceFile
 from harness.documents.reading import read_document
 from harness.mocking.problems import mock_problems
 from harness.suites.cases import identities
@@ -17,7 +17,7 @@ EMPTY_PROMPT = "the system prompt's file is empty, apart from any front matter."
 
 
 def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
-    where = shown(suite.path) if suite.path else suite.name
+    where = display_path(suite.path) if suite.path else suite.name
     grader = Grader(suite, judge_prose=judge_prose)
     notes = grader.notes + ([NO_PROMPT] if suite.prompt is None else [])
     notes += [EMPTY_PROMPT] if suite.prompt is not None and not suite.prompt.strip() else []
@@ -54,23 +54,25 @@ class _SentencePlaces:
         self._path = suite.path
 
     def of(self, sentence: str, case: Case) -> str | None:
-        spot = self._spots.get((str(case.id), sentence)) or self._spots.get((None, sentence))
-        return spot and str(spot)
+        location = self._locations.get((str(case.id), sentence)) or self._locations.get(
+            (None, sentence)
+        )
+        return location and str(location)
 
     @cached_property
-    def _spots(self) -> dict[tuple[str | None, str | None], Spot]:
+    def _locations(self) -> dict[tuple[str | None, str | None], Location]:
         """By case id, which is None for the suite's own, and sentence."""
         if self._path is None or not self._path.is_file():
             return {}
-        raw, top = read_document(self._path), Spot(Source(self._path))
+        raw, top = read_document(self._path), Location(SourceFile(self._path))
         written = top.each(raw) if isinstance(raw, list) else top.at("evals").each(raw.get("evals"))
         ids = [str(id) for id, _ in identities(written)]
         return {
             (id, sentence_of(item)): at
-            for id, (holder, spot) in [(None, (raw, top)), *zip(ids, written, strict=True)]
+            for id, (holder, location) in [(None, (raw, top)), *zip(ids, written, strict=True)]
             if isinstance(holder, dict)
             for item, at in written_sentences(
-                holder.get("expectations"), holder.get("assertions"), spot
+                holder.get("expectations"), holder.get("assertions"), location
             )
         }
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
 from harness.core.errors import nearest
-from harness.documents.locations import Spot, brief
+from harness.documents.locations import Location, quote_value
 from harness.suites.file_format import SharedEntry
 
 
@@ -14,26 +14,28 @@ class Clock:
     timezone: str = "UTC"
 
 
-def read_clock(entry: SharedEntry, spot: Spot, outer: Clock) -> Clock:
+def read_clock(entry: SharedEntry, location: Location, outer: Clock) -> Clock:
     """The entry's clock, with the `outer` one filling in what it leaves out."""
     if entry.now is None and entry.timezone is None:
         return outer
     name = outer.timezone if entry.timezone is None else entry.timezone
-    zone = _zone(name, spot.at("timezone"))
-    return Clock(outer.now if entry.now is None else _time(entry.now, zone, spot.at("now")), name)
+    zone = _zone(name, location.at("timezone"))
+    return Clock(
+        outer.now if entry.now is None else _time(entry.now, zone, location.at("now")), name
+    )
 
 
-def _time(written: str, zone: tzinfo, spot: Spot) -> datetime:
+def _time(written: str, zone: tzinfo, location: Location) -> datetime:
     try:
         time = datetime.fromisoformat(written.strip().upper())
     except ValueError:
-        raise spot.error(
-            f"{brief(written)} is not an ISO 8601 time.", "Write it as 2026-03-28T09:00:00Z."
+        raise location.error(
+            f"{quote_value(written)} is not an ISO 8601 time.", "Write it as 2026-03-28T09:00:00Z."
         ) from None
     return time if time.tzinfo else time.replace(tzinfo=zone)
 
 
-def _zone(name: str, spot: Spot) -> tzinfo:
+def _zone(name: str, location: Location) -> tzinfo:
     if name == "UTC":
         return UTC
     from zoneinfo import ZoneInfo, available_timezones
@@ -43,4 +45,4 @@ def _zone(name: str, spot: Spot) -> tzinfo:
     except (KeyError, ValueError, OSError):
         match = nearest(name, sorted(available_timezones()))
         mend = f"Did you mean {match}?" if match else "Give a name such as Europe/Paris."
-        raise spot.error(f"unknown time zone {brief(name)}.", mend) from None
+        raise location.error(f"unknown time zone {quote_value(name)}.", mend) from None

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from harness.core.errors import HarnessError, did_you_mean, nearest
 from harness.core.files import relative_path
 from harness.core.suite import State
-from harness.documents.locations import Source, Spot, brief
+from harness.documents.locations import Location, SourceFile, quote_value
 from harness.documents.reading import read_document
 from harness.suites.file_format import Entry
 
@@ -18,49 +18,51 @@ E = TypeVar("E", bound=Entry)
 
 
 @dataclass
-class Reading:
+class LoadContext:
     # The cases file's folder, which the suite's stored paths are relative to.
     folder: Path
     # Ordered sets: the files that the suite uses, and the keys that were passed over.
     sources: dict[Path, None] = field(default_factory=dict)
     ignored: dict[str, None] = field(default_factory=dict)
-    _documents: dict[Path, tuple[Any, Spot]] = field(default_factory=dict)
+    _documents: dict[Path, tuple[Any, Location]] = field(default_factory=dict)
     _states: dict[tuple[Path, str], State] = field(default_factory=dict)
 
-    def document(self, path: Path) -> tuple[Any, Spot]:
+    def document(self, path: Path) -> tuple[Any, Location]:
         if path not in self._documents:
-            raw, spot = read_document(path), Spot(Source(path))
+            raw, location = read_document(path), Location(SourceFile(path))
             if raw is None:
-                raise spot.error("the file is empty.")
-            self._documents[path] = raw, spot
+                raise location.error("the file is empty.")
+            self._documents[path] = raw, location
             self.sources[path] = None
         return self._documents[path]
 
-    def entry(self, kind: type[E], raw: object, spot: Spot) -> E:
-        return read_entry(kind, raw, spot, self.ignored)
+    def entry(self, kind: type[E], raw: object, location: Location) -> E:
+        return read_entry(kind, raw, location, self.ignored)
 
     def use(self, path: Path) -> str:
         """Count a file among the sources, and give its path as the suite stores it."""
         self.sources[path] = None
         return relative_path(path, self.folder)
 
-    def state(self, raw: object, spot: Spot) -> State:
+    def state(self, raw: object, location: Location) -> State:
         """Records by collection, written in place or in the file that `raw` names."""
         if not isinstance(raw, str):
-            return _collections(raw, spot)
-        key = spot.source.path, raw
+            return _collections(raw, location)
+        key = location.source.path, raw
         if key not in self._states:
-            self._states[key] = _collections(*self.document(spot.file(raw)))
+            self._states[key] = _collections(*self.document(location.file(raw)))
         return self._states[key]
 
 
-def _collections(raw: object, spot: Spot) -> State:
+def _collections(raw: object, location: Location) -> State:
     mend = 'Write it as {"tasks": [{"id": "task-001", "title": "…"}]}.'
     if not isinstance(raw, dict):
-        raise spot.error(f"expected records by collection, not {brief(raw)}.", mend)
+        raise location.error(f"expected records by collection, not {quote_value(raw)}.", mend)
     for name, records in raw.items():
         if not isinstance(records, list) or not all(isinstance(one, dict) for one in records):
-            raise spot.at(name).error(f"expected a list of objects, not {brief(records)}.", mend)
+            raise location.at(name).error(
+                f"expected a list of objects, not {quote_value(records)}.", mend
+            )
     return raw
 
 
@@ -74,23 +76,23 @@ _WANTED = {
 }
 
 
-def read_entry(kind: type[E], raw: object, spot: Spot, ignored: dict[str, None]) -> E:
+def read_entry(kind: type[E], raw: object, location: Location, ignored: dict[str, None]) -> E:
     """`raw` as a `kind`. Keys that belong to someone else are added to `ignored`."""
     if not isinstance(raw, dict):
-        raise spot.error(
-            f"expected an object, not {brief(raw)}.", f"Its keys: {', '.join(_keys(kind))}."
+        raise location.error(
+            f"expected an object, not {quote_value(raw)}.", f"Its keys: {', '.join(_keys(kind))}."
         )
     known = _keys(kind)
     for key in raw:
         if key in known or key in kind.foreign:
             continue
         if mend := _mend_for(kind, key):
-            raise spot.at(key).error(f"unknown key {brief(key)}.", mend)
+            raise location.at(key).error(f"unknown key {quote_value(key)}.", mend)
         ignored[key] = None
     try:
         return kind.model_validate(raw)
     except ValidationError as error:
-        raise _refusal(error, raw, spot) from None
+        raise _explain(error, raw, location) from None
 
 
 @cache
@@ -112,15 +114,17 @@ def _mend_for(kind: type[Entry], key: str) -> str | None:
     return match and f"Did you mean {match}?"
 
 
-def _refusal(error: ValidationError, raw: dict[str, Any], spot: Spot) -> HarnessError:
+def _explain(error: ValidationError, raw: dict[str, Any], location: Location) -> HarnessError:
     fault = error.errors(include_url=False)[0]
     place, value = fault["loc"], fault["input"]
     if fault["type"] == "missing":
         found = ", ".join(raw) or "none"
-        return spot.error(f"{place[-1]} is missing.", f"Add it. The keys here: {found}.")
+        return location.error(f"{place[-1]} is missing.", f"Add it. The keys here: {found}.")
     if wanted := _WANTED.get(fault["type"]):
         mend = "Put it in quotes." if wanted == "text" and value is not None else f"Give {wanted}."
-        return spot.at(*place).error(f"expected {wanted}, not {brief(value)}.", mend)
+        return location.at(*place).error(f"expected {wanted}, not {quote_value(value)}.", mend)
     if fault["type"].endswith("too_short"):
-        return spot.at(*place).error("it is empty.", "Fill it in.")
-    return spot.at(*place).error(f"{fault['msg'].replace('Input', 'it')}, not {brief(value)}.")
+        return location.at(*place).error("it is empty.", "Fill it in.")
+    return location.at(*place).error(
+        f"{fault['msg'].replace('Input', 'it')}, not {quote_value(value)}."
+    )

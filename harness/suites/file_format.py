@@ -31,20 +31,22 @@ class _Unchecked:
         return core_schema.any_schema(metadata={"pydantic_js_functions": [describe]})
 
 
-Later = Annotated[T, _Unchecked]
+Deferred = Annotated[T, _Unchecked]
 
 
-def listed(value: T | list[T]) -> list[T]:
+def _as_list(value: T | list[T]) -> list[T]:
     return value if isinstance(value, list) else [value]
 
 
-def about(description: str, default: Any = None, **constraints: Any) -> Any:
+def _field(description: str, default: Any = None, **constraints: Any) -> Any:
     return Field(default, description=description, **constraints)
 
 
 Count = Annotated[int, Field(strict=True, ge=1)]
-Counts = Annotated[list[Count], BeforeValidator(listed, json_schema_input_type=Count | list[Count])]
-Texts = Annotated[list[str], BeforeValidator(listed, json_schema_input_type=str | list[str])]
+Counts = Annotated[
+    list[Count], BeforeValidator(_as_list, json_schema_input_type=Count | list[Count])
+]
+Texts = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
 Schema = dict[str, Any]
 
 
@@ -64,19 +66,19 @@ class RuleEntry(Entry):
         extra="forbid", json_schema_extra={"oneOf": [{"required": [name]} for name in ACTIONS]}
     )
 
-    when: dict[str, Any] | None = about("Only calls with these parameter values.")
-    on_call: Counts | None = about("Only these calls of the tool in a trial, counted from 1.")
-    key: str | None = about("The parameter that holds the record's id.")
-    sets: dict[str, Any] | None = about("More fields for create or update to write.", alias="set")
-    timeout: float | None = about("Seconds that a Python handler may take.", gt=0)
-    returns: Any = about("Answer with this. Text may hold templates: {{ params.title }}.")
-    error: Any = about("Fail with this text or object.")
-    create: str | None = about("Store the parameters in this collection, with a new id.")
-    get: str | None = about("Return one record of this collection.")
-    update: str | None = about("Change one record of this collection.")
-    delete: str | None = about("Remove one record of this collection.")
-    python: str | None = about("Answer with a function: file.py:function.")
-    list_: str | None = about("Return the matching records of this collection.", alias="list")
+    when: dict[str, Any] | None = _field("Only calls with these parameter values.")
+    on_call: Counts | None = _field("Only these calls of the tool in a trial, counted from 1.")
+    key: str | None = _field("The parameter that holds the record's id.")
+    sets: dict[str, Any] | None = _field("More fields for create or update to write.", alias="set")
+    timeout: float | None = _field("Seconds that a Python handler may take.", gt=0)
+    returns: Any = _field("Answer with this. Text may hold templates: {{ params.title }}.")
+    error: Any = _field("Fail with this text or object.")
+    create: str | None = _field("Store the parameters in this collection, with a new id.")
+    get: str | None = _field("Return one record of this collection.")
+    update: str | None = _field("Change one record of this collection.")
+    delete: str | None = _field("Remove one record of this collection.")
+    python: str | None = _field("Answer with a function: file.py:function.")
+    list_: str | None = _field("Return the matching records of this collection.", alias="list")
 
 
 Rules = RuleEntry | list[RuleEntry]
@@ -94,23 +96,25 @@ class ToolEntry(Entry):
         **dict.fromkeys(ACTIONS, "Put it under the tool's mock."),
     }
 
-    name: str = about("What the model calls.", ..., json_schema_extra={"pattern": f"^{TOOL_NAME}$"})
-    type: str | None = about("function or custom, as the APIs have it.")
-    description: str | None = about("What the model is told about the tool.")
-    input_schema: Schema | None = about("A JSON Schema for the arguments.")
-    parameters: Schema | None = about("OpenAI's spelling of input_schema.")
-    inputSchema: Schema | None = about("MCP's spelling of input_schema.")
-    output_schema: Schema | None = about("With no mock, the answer is made up to fit this.")
-    outputSchema: Schema | None = about("MCP's spelling of output_schema.")
-    mock: Later[Rules | None] = about("A rule or a list; the first that matches answers.")
+    name: str = _field(
+        "What the model calls.", ..., json_schema_extra={"pattern": f"^{TOOL_NAME}$"}
+    )
+    type: str | None = _field("function or custom, as the APIs have it.")
+    description: str | None = _field("What the model is told about the tool.")
+    input_schema: Schema | None = _field("A JSON Schema for the arguments.")
+    parameters: Schema | None = _field("OpenAI's spelling of input_schema.")
+    inputSchema: Schema | None = _field("MCP's spelling of input_schema.")
+    output_schema: Schema | None = _field("With no mock, the answer is made up to fit this.")
+    outputSchema: Schema | None = _field("MCP's spelling of output_schema.")
+    mock: Deferred[Rules | None] = _field("A rule or a list; the first that matches answers.")
 
 
 class FunctionEntry(Entry):
     """OpenAI's wrapper around a tool."""
 
     type: str | None = None
-    function: Later[ToolEntry]
-    mock: Later[Rules | None] = None
+    function: Deferred[ToolEntry]
+    mock: Deferred[Rules | None] = None
 
 
 Tools = str | ToolEntry | FunctionEntry | list[str | ToolEntry | FunctionEntry]
@@ -121,7 +125,7 @@ class ToolFile(Entry):
 
     foreign = ("$schema", "nextCursor")
 
-    tools: Later[Tools]
+    tools: Deferred[Tools]
 
 
 class UserEntry(Entry):
@@ -129,16 +133,16 @@ class UserEntry(Entry):
 
     model_config = ConfigDict(extra="forbid")
 
-    brief: str = about("Who the user is, and what they want and know.", ..., min_length=1)
-    model: str | None = about("The model that plays them.")
-    max_turns: Count | None = about("The limit on the conversation's turns.")
+    brief: str = _field("Who the user is, and what they want and know.", ..., min_length=1)
+    model: str | None = _field("The model that plays them.")
+    max_turns: Count | None = _field("The limit on the conversation's turns.")
 
 
 class SentenceEntry(Entry):
     """An assertion as an object."""
 
-    text: str | None = about("The sentence.")
-    description: str | None = about("The sentence, where there is no text.")
+    text: str | None = _field("The sentence.")
+    description: str | None = _field("The sentence, where there is no text.")
 
 
 Sentences = str | list[str | SentenceEntry]
@@ -147,17 +151,17 @@ Sentences = str | list[str | SentenceEntry]
 class SharedEntry(Entry):
     """What both a suite and a case may say."""
 
-    expectations: Later[Sentences | None] = about(
+    expectations: Deferred[Sentences | None] = _field(
         "Sentences that must hold; see `harness check --forms`. A suite's apply to every case."
     )
-    assertions: Later[Sentences | None] = about("Another name for expectations.")
-    tools: Later[Tools | None] = about(
+    assertions: Deferred[Sentences | None] = _field("Another name for expectations.")
+    tools: Deferred[Tools | None] = _field(
         "A path, or a list of tools and paths. A case's replace the suite's."
     )
-    now: str | None = about("The frozen clock, in ISO 8601: 2026-03-28T09:00:00Z.")
-    timezone: str | None = about("The zone of times with no offset: Europe/Paris. Default: UTC.")
-    state: Later[str | State | None] = about("Starting records by collection, or a path.")
-    mocks: dict[str, Later[Rules]] | None = about(
+    now: str | None = _field("The frozen clock, in ISO 8601: 2026-03-28T09:00:00Z.")
+    timezone: str | None = _field("The zone of times with no offset: Europe/Paris. Default: UTC.")
+    state: Deferred[str | State | None] = _field("Starting records by collection, or a path.")
+    mocks: dict[str, Deferred[Rules]] | None = _field(
         "Rules by tool name. A case's are tried first, then the suite's, then the tool's own."
     )
 
@@ -171,16 +175,16 @@ class CaseEntry(SharedEntry):
         "tz": "Did you mean timezone?",
     }
 
-    id: Later[int | str | None] = about("Unique. Default: the position, from 1.")
-    name: str | None = about("Shown in tables and in folder names.")
-    eval_name: str | None = about("Another name for name.")
-    prompt: str = about("The user's first message.", ...)
-    files: Texts | None = about("Text files inside the suite, sent with the first message.")
-    turns: Texts | None = about("Further user messages.")
-    user: Later[str | UserEntry | None] = about("A simulated user, or just their brief.")
-    expected_output: Any = about("A description for readers. It is not checked.")
-    tags: Texts | None = about("For --filter.")
-    threshold: float | None = about(
+    id: Deferred[int | str | None] = _field("Unique. Default: the position, from 1.")
+    name: str | None = _field("Shown in tables and in folder names.")
+    eval_name: str | None = _field("Another name for name.")
+    prompt: str = _field("The user's first message.", ...)
+    files: Texts | None = _field("Text files inside the suite, sent with the first message.")
+    turns: Texts | None = _field("Further user messages.")
+    user: Deferred[str | UserEntry | None] = _field("A simulated user, or just their brief.")
+    expected_output: Any = _field("A description for readers. It is not checked.")
+    tags: Texts | None = _field("For --filter.")
+    threshold: float | None = _field(
         "The share of samples that must pass. Default: 1.", gt=0, le=1, strict=True
     )
 
@@ -196,10 +200,10 @@ class SuiteFile(SharedEntry):
         "tz": "Did you mean timezone?",
     }
 
-    skill_name: str | None = about("Names the workspace. Default: the skill's folder.")
-    system: str | None = about("The path of the prompt or agent file. Default: ../SKILL.md.")
-    graders: Texts | None = about("Python files that hold the `python:` checks.")
-    evals: list[Later[CaseEntry]] = about("The cases.", ..., min_length=1)
+    skill_name: str | None = _field("Names the workspace. Default: the skill's folder.")
+    system: str | None = _field("The path of the prompt or agent file. Default: ../SKILL.md.")
+    graders: Texts | None = _field("Python files that hold the `python:` checks.")
+    evals: list[Deferred[CaseEntry]] = _field("The cases.", ..., min_length=1)
 
 
 SchemaKind = Literal["suite", "tools"]

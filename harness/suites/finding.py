@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness.config.project import Project, find_project
 from harness.core.errors import HarnessError, did_you_mean
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Case, Suite
 
 CASES_FILES = ("evals.json", "evals.yaml", "evals.yml")
@@ -26,7 +26,7 @@ def find_suite(given: Path | None, project: Project) -> Path:
     if not named.exists():
         raise HarnessError(
             f"tool.harness.suite names {project.suite}, which does not exist.",
-            where=shown(project.root / "pyproject.toml"),
+            where=display_path(project.root / "pyproject.toml"),
             mend="Correct the path, which is relative to this file.",
         )
     return cases_file(named)
@@ -37,21 +37,23 @@ def cases_file(path: Path) -> Path:
     if not path.exists():
         siblings = sorted(os.listdir(path.parent)) if path.parent.is_dir() else []
         mend = did_you_mean(path.name, siblings) if siblings else None
-        raise HarnessError("there is no such suite.", where=shown(path), mend=mend)
+        raise HarnessError("there is no such suite.", where=display_path(path), mend=mend)
     if not path.is_dir():
         # The prompt is what people think of as the skill.
         return cases_file(path.parent) if path.name == "SKILL.md" else path
     found = cases_files_of(path) or list(cases_files_below(path))
     if len(found) == 1:
         return found[0]
-    where = None if path == Path() else shown(path)
+    where = None if path == Path() else display_path(path)
     if not found:
         raise HarnessError(
             "no suite found: there is no evals/evals.json or evals.yaml in or below this folder.",
             where=where,
             mend="Name a suite's folder or cases file, or start one with: harness init",
         )
-    choices = [shown(file) for file in found[:_MOST_LISTED]] + ["…"] * (len(found) > _MOST_LISTED)
+    choices = [display_path(file) for file in found[:_MOST_LISTED]] + ["…"] * (
+        len(found) > _MOST_LISTED
+    )
     raise HarnessError(
         f"there are {len(found)} suites. Name one:", where=where, mend="\n  ".join(choices)
     )

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Problem, Suite
-from harness.documents.locations import Spot
+from harness.documents.locations import Location
 from harness.suites.cases import CaseReader
-from harness.suites.context import Reading
+from harness.suites.context import LoadContext
 from harness.suites.file_format import SuiteFile
 from harness.suites.finding import cases_file
 from harness.suites.prompts import SKILL_FILE, limit_tools, read_prompt
@@ -18,46 +18,48 @@ def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
     """Raises HarnessError for what spoils the whole suite; the rest goes into its problems."""
     given = cases_file(path)
     path = given.parent.resolve() / given.name
-    reading = Reading(path.parent)
-    raw, spot = reading.document(path)
+    context = LoadContext(path.parent)
+    raw, location = context.document(path)
     is_bare_list = isinstance(raw, list)
-    file = reading.entry(SuiteFile, {"evals": raw} if is_bare_list else raw, spot)
+    file = context.entry(SuiteFile, {"evals": raw} if is_bare_list else raw, location)
 
     suite = Suite(name="", cases=[], path=path)
     suite.name = (file.skill_name or "").strip() or suite.skill_dir.name
-    tools = ToolReader(reading)
+    tools = ToolReader(context)
     if file.tools is not None:
-        suite.tools = tools.read(file.tools, spot.at("tools"))
+        suite.tools = tools.read(file.tools, location.at("tools"))
     if file.state is not None:
-        suite.state = reading.state(file.state, spot.at("state"))
-    suite.graders = [reading.use(spot.at("graders").path_to(name)) for name in file.graders or ()]
+        suite.state = context.state(file.state, location.at("state"))
+    suite.graders = [
+        context.use(location.at("graders").path_to(name)) for name in file.graders or ()
+    ]
     if (script := suite.skill_dir / "scripts" / "call_tool.sh").is_file():
-        suite.script = reading.use(script)
-    written = (spot if is_bare_list else spot.at("evals")).each(file.evals)
-    CaseReader(suite, file, spot, reading, tools).read_all(written)
+        suite.script = context.use(script)
+    written = (location if is_bare_list else location.at("evals")).each(file.evals)
+    CaseReader(suite, file, location, context, tools).read_all(written)
     if file.mocks:
-        add_suite_rules(suite, file.mocks, spot.at("mocks"), reading)
-    if prompt := prompt or _own_prompt(suite, file, spot):
-        _take_prompt(suite, prompt, reading)
+        add_suite_rules(suite, file.mocks, location.at("mocks"), context)
+    if prompt := prompt or _own_prompt(suite, file, location):
+        _take_prompt(suite, prompt, context)
 
-    suite.sources = list(reading.sources)
-    if reading.ignored:
-        what = f"ignored keys that harness does not use: {', '.join(reading.ignored)}."
-        suite.problems.append(Problem(where=str(spot), what=what, severity="note"))
+    suite.sources = list(context.sources)
+    if context.ignored:
+        what = f"ignored keys that harness does not use: {', '.join(context.ignored)}."
+        suite.problems.append(Problem(where=str(location), what=what, severity="note"))
     return suite
 
 
-def _own_prompt(suite: Suite, file: SuiteFile, spot: Spot) -> Path | None:
+def _own_prompt(suite: Suite, file: SuiteFile, location: Location) -> Path | None:
     if file.system is not None:
-        return spot.at("system").file(file.system)
+        return location.at("system").file(file.system)
     usual = (suite.skill_dir / SKILL_FILE, suite.locate("..") / SKILL_FILE)
     return next((path for path in usual if path.is_file()), None)
 
 
-def _take_prompt(suite: Suite, path: Path, reading: Reading) -> None:
+def _take_prompt(suite: Suite, path: Path, context: LoadContext) -> None:
     prompt = read_prompt(path)
     suite.prompt = prompt.text
-    suite.prompt_file = reading.use(path.resolve())
+    suite.prompt_file = context.use(path.resolve())
     suite.default_model = prompt.model
     if prompt.tools is not None:
-        limit_tools(suite, prompt.tools, shown(path))
+        limit_tools(suite, prompt.tools, display_path(path))

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from harness.core.errors import HarnessError
-from harness.core.files import read_text, shown
+from harness.core.files import display_path, read_text
 from harness.core.suite import Case, Problem, Suite
 from harness.documents.limits import MAX_DOCUMENT_BYTES
 from harness.documents.reading import parse_yaml
@@ -38,7 +38,7 @@ def read_prompt(path: Path) -> PromptFile:
     front_matter, text = match[0], whole[match.end() :]
     if path.name == SKILL_FILE:
         return PromptFile(text, front_matter)
-    where = shown(path)
+    where = display_path(path)
     tools = _setting("tools", front_matter, where)
     model = _setting("model", front_matter, where)
     if not isinstance(model, str | None):

@@ -4,7 +4,7 @@ import re
 
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
-from harness.documents.locations import Spot, brief
+from harness.documents.locations import Location, quote_value
 from harness.suites.file_format import SharedEntry
 
 # Keys that only label an assertion. Any other might change its meaning: negate, count, command.
@@ -17,21 +17,23 @@ _HINTS = frozenset(("check", "signals"))
 _PREFIX = re.compile(r"(in turn \d+,? *)?(judge|python)", re.IGNORECASE)
 
 
-def read_sentences(entry: SharedEntry, spot: Spot) -> tuple[list[str], list[HarnessError]]:
+def read_sentences(entry: SharedEntry, location: Location) -> tuple[list[str], list[HarnessError]]:
     """The sentences, and an error for each item that is not one."""
     sentences, errors = [], []
-    for raw, at in written_sentences(entry.expectations, entry.assertions, spot):
+    for raw, at in written_sentences(entry.expectations, entry.assertions, location):
         if sentence := sentence_of(raw):
             sentences.append(sentence)
         else:
-            errors.append(_refusal(raw, at))
+            errors.append(_explain(raw, at))
     return sentences, errors
 
 
 def written_sentences(
-    expectations: object, assertions: object, spot: Spot
-) -> list[tuple[object, Spot]]:
-    return spot.at("expectations").each(expectations) + spot.at("assertions").each(assertions)
+    expectations: object, assertions: object, location: Location
+) -> list[tuple[object, Location]]:
+    return location.at("expectations").each(expectations) + location.at("assertions").each(
+        assertions
+    )
 
 
 def sentence_of(raw: object) -> str | None:
@@ -54,17 +56,19 @@ def sentence_of(raw: object) -> str | None:
     return None if others else text.strip()
 
 
-def _refusal(raw: object, spot: Spot) -> HarnessError:
+def _explain(raw: object, location: Location) -> HarnessError:
     if not isinstance(raw, dict):
-        return spot.error(f"{brief(raw)} is not a sentence.", "See harness check --forms.")
+        return location.error(
+            f"{quote_value(raw)} is not a sentence.", "See harness check --forms."
+        )
     others = [key for key in raw if key not in _LABELS]
     if len(raw) == 1 and others and " " in others[0]:
-        return spot.error(
-            f"the colon made this sentence an object: {brief(raw)}.",
+        return location.error(
+            f"the colon made this sentence an object: {quote_value(raw)}.",
             "Put quotes around the whole sentence.",
         )
     because = f" It has {', '.join(others)}, which may change its meaning." if others else ""
-    return spot.error(
-        f"this assertion object is not understood: {brief(raw)}.{because}",
+    return location.error(
+        f"this assertion object is not understood: {quote_value(raw)}.{because}",
         "Say all of it in one sentence; see harness check --forms.",
     )

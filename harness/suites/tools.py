@@ -5,34 +5,34 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.suite import Tool
-from harness.documents.locations import Spot, brief
-from harness.suites.context import Reading
+from harness.documents.locations import Location, quote_value
+from harness.suites.context import LoadContext
 from harness.suites.file_format import TOOL_NAME, FunctionEntry, Schema, ToolEntry, ToolFile
 from harness.suites.rules import read_rules
 
 MAX_INCLUDE_DEPTH = 20
 
 # By name, each with the place that defines it.
-Defined = dict[str, tuple[Tool, Spot]]
+Defined = dict[str, tuple[Tool, Location]]
 
 
 class ToolReader:
     """Reads each file once, however many cases name it."""
 
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
+    def __init__(self, context: LoadContext) -> None:
+        self._context = context
         self._paths: dict[tuple[Path, str], Path] = {}
         self._files: dict[Path, Defined] = {}
 
-    def read(self, raw: object, spot: Spot) -> list[Tool]:
-        return [tool for tool, _ in self._gather(raw, spot, ()).values()]
+    def read(self, raw: object, location: Location) -> list[Tool]:
+        return [tool for tool, _ in self._gather(raw, location, ()).values()]
 
     def read_file(self, path: Path) -> list[Tool]:
         return [tool for tool, _ in self._file(path, ()).values()]
 
-    def _gather(self, raw: object, spot: Spot, chain: tuple[Path, ...]) -> Defined:
+    def _gather(self, raw: object, location: Location, chain: tuple[Path, ...]) -> Defined:
         defined: Defined = {}
-        for item, at in spot.each(raw):
+        for item, at in location.each(raw):
             found = self._include(item, at, chain) if isinstance(item, str) else self._one(item, at)
             for name in found:
                 # A file that is reached twice gives the very same tools, which is no clash.
@@ -44,16 +44,16 @@ class ToolReader:
             defined |= found
         return defined
 
-    def _include(self, written: str, spot: Spot, chain: tuple[Path, ...]) -> Defined:
-        key = spot.source.path, written
+    def _include(self, written: str, location: Location, chain: tuple[Path, ...]) -> Defined:
+        key = location.source.path, written
         if key not in self._paths:
-            self._paths[key] = spot.file(written)
+            self._paths[key] = location.file(written)
         path = self._paths[key]
         if path in chain:
             circle = " → ".join(file.name for file in (*chain[chain.index(path) :], path))
-            raise spot.error(f"tool files include each other: {circle}.", "Remove this path.")
+            raise location.error(f"tool files include each other: {circle}.", "Remove this path.")
         if len(chain) >= MAX_INCLUDE_DEPTH:
-            raise spot.error(
+            raise location.error(
                 f"tool files include one another past the limit of {MAX_INCLUDE_DEPTH} levels.",
                 "List the files side by side.",
             )
@@ -61,58 +61,63 @@ class ToolReader:
 
     def _file(self, path: Path, chain: tuple[Path, ...]) -> Defined:
         if path not in self._files:
-            raw, spot = self._reading.document(path)
+            raw, location = self._context.document(path)
             if isinstance(raw, dict) and "jsonrpc" in raw:
-                raw, spot = raw.get("result"), spot.at("result")
+                raw, location = raw.get("result"), location.at("result")
             if isinstance(raw, dict) and ("tools" in raw or not raw.keys() & {"name", "function"}):
-                raw, spot = self._reading.entry(ToolFile, raw, spot).tools, spot.at("tools")
+                raw, location = (
+                    self._context.entry(ToolFile, raw, location).tools,
+                    location.at("tools"),
+                )
             if not isinstance(raw, list | dict):
-                raise spot.error(f"expected tools, not {brief(raw)}.", "Give a list of tools.")
-            self._files[path] = self._gather(raw, spot, (*chain, path))
+                raise location.error(
+                    f"expected tools, not {quote_value(raw)}.", "Give a list of tools."
+                )
+            self._files[path] = self._gather(raw, location, (*chain, path))
         return self._files[path]
 
-    def _one(self, raw: object, spot: Spot) -> Defined:
+    def _one(self, raw: object, location: Location) -> Defined:
         rules = []
         if isinstance(raw, dict) and "function" in raw:
-            wrapper = self._reading.entry(FunctionEntry, raw, spot)
-            rules = read_rules(wrapper.mock, spot.at("mock"), self._reading)
-            raw, spot = wrapper.function, spot.at("function")
-        entry = self._reading.entry(ToolEntry, raw, spot)
-        _check_identity(entry, spot)
+            wrapper = self._context.entry(FunctionEntry, raw, location)
+            rules = read_rules(wrapper.mock, location.at("mock"), self._context)
+            raw, location = wrapper.function, location.at("function")
+        entry = self._context.entry(ToolEntry, raw, location)
+        _check_identity(entry, location)
         tool = Tool(
             name=entry.name,
             description=entry.description or "",
-            input_schema=_input_schema(entry, spot),
+            input_schema=_input_schema(entry, location),
             output_schema=entry.output_schema or entry.outputSchema,
-            mock=rules + read_rules(entry.mock, spot.at("mock"), self._reading),
+            mock=rules + read_rules(entry.mock, location.at("mock"), self._context),
         )
-        return {tool.name: (tool, spot)}
+        return {tool.name: (tool, location)}
 
 
-def _check_identity(entry: ToolEntry, spot: Spot) -> None:
+def _check_identity(entry: ToolEntry, location: Location) -> None:
     if not re.fullmatch(TOOL_NAME, entry.name):
-        raise spot.at("name").error(
-            f"the APIs refuse the tool name {brief(entry.name)}.",
+        raise location.at("name").error(
+            f"the APIs refuse the tool name {quote_value(entry.name)}.",
             "Use 1 to 64 characters from a-z, A-Z, 0-9, _ and -.",
         )
     if entry.type not in (None, "function", "custom"):
-        raise spot.at("type").error(
+        raise location.at("type").error(
             f"a provider's own tool ({entry.type}) cannot be mocked.",
             "Remove type, and give the tool a description and an input_schema.",
         )
 
 
-def _input_schema(entry: ToolEntry, spot: Spot) -> Schema:
+def _input_schema(entry: ToolEntry, location: Location) -> Schema:
     spellings = ("input_schema", "parameters", "inputSchema")
     keys = [key for key in spellings if getattr(entry, key) is not None]
     if len(keys) > 1:
-        raise spot.error(f"the tool has both {keys[0]} and {keys[1]}.", "Keep one of them.")
+        raise location.error(f"the tool has both {keys[0]} and {keys[1]}.", "Keep one of them.")
     schema: dict[str, Any] = getattr(entry, keys[0]) if keys else {}
     if (kind := schema.get("type", "object")) != "object":
-        what = f"the type of a tool's arguments cannot be {brief(kind)}."
-        raise spot.at(keys[0], "type").error(what, 'Write "object".')
+        what = f"the type of a tool's arguments cannot be {quote_value(kind)}."
+        raise location.at(keys[0], "type").error(what, 'Write "object".')
     if _lists_bare_fields(schema):
-        raise spot.at(keys[0]).error(
+        raise location.at(keys[0]).error(
             "this is not the JSON Schema of an object.",
             'Write it as {"type": "object", "properties": {"title": {"type": "string"}}}.',
         )

@@ -11,7 +11,7 @@ class Elapsed(timedelta):
     """Time on a stopwatch. A plain timedelta is time on the calendar, which clock changes bend."""
 
 
-def clock(case: Case) -> dict[str, Any]:
+def clock_values(case: Case) -> dict[str, Any]:
     """The names for dates and times. `now` is there only where the case has a frozen clock."""
     zone = ZoneInfo(case.timezone)
 

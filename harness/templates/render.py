@@ -20,11 +20,11 @@ def render(value: Any, names: Mapping[str, Any], *, strict: bool = False) -> Any
     if isinstance(value, list):
         return [render(item, names, strict=strict) for item in value]
     if isinstance(value, str) and is_template(value):
-        return checked(value, names, strict=strict).render(names)
+        return compile_checked(value, names, strict=strict).render(names)
     return value
 
 
-def checked(source: str, names: Collection[str], *, strict: bool = False) -> "Template":
+def compile_checked(source: str, names: Collection[str], *, strict: bool = False) -> "Template":
     """The compiled template, if it is well formed and uses only these names."""
     from harness.templates.sandbox import compiled
 

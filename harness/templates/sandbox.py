@@ -12,7 +12,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from harness.core.errors import TemplateError
 from harness.core.files import to_json
-from harness.jsondata.values import snapshot
+from harness.jsondata.values import copy_json
 from harness.templates.clock import Elapsed
 
 MAX_SIZE = 1_000_000
@@ -113,7 +113,7 @@ def _limit(size: int) -> None:
 
 
 def _as_text(value: Any) -> str:
-    plain = snapshot(value)
+    plain = copy_json(value)
     return "" if plain is None else plain if isinstance(plain, str) else to_json(plain)
 
 
@@ -177,7 +177,7 @@ def _sandbox(strict: bool) -> Sandbox:
         join=_join,
         replace=_replace,
         string=_as_text,
-        tojson=lambda value: to_json(snapshot(value)),
+        tojson=lambda value: to_json(copy_json(value)),
     )
     return sandbox
 
@@ -204,7 +204,7 @@ class Template:
                 size += len(part)
                 _limit(size)
                 parts.append(part)
-            return snapshot(context.vars["value"]) if self._keeps_type else "".join(parts)
+            return copy_json(context.vars["value"]) if self._keeps_type else "".join(parts)
         except TemplateError:
             raise
         except Exception as error:  # An expression can raise whatever Python's operators do.

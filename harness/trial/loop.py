@@ -7,13 +7,13 @@ from typing import Any, Protocol
 
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError, TrialError
-from harness.core.model import Chat, Model, Setup
+from harness.core.model import Chat, ChatConfig, Model
 from harness.core.suite import Case, Suite
-from harness.core.trace import FINISHED, Ending, Message, MockMemory, Reply, ToolAnswer, UserMessage
-from harness.core.user_code import crash
+from harness.core.trace import FINISHED, Ending, Message, MockState, Reply, ToolAnswer, UserMessage
+from harness.core.user_code import describe_crash
 from harness.mocking.rule_environment import Mocks
-from harness.trial.simulated_user import UserPlayer
-from harness.trial.trial import filled, user_messages
+from harness.trial.simulated_user import UserSimulator
+from harness.trial.trial import expand_placeholders, user_messages
 
 PAUSED = "pause_turn"
 _CUT_OFF = {
@@ -23,14 +23,14 @@ _CUT_OFF = {
 }
 
 
-class Journal(Protocol):
+class TrialWriter(Protocol):
     """Where a trial is saved as it goes."""
 
     folder: str
 
     def record(self, *records: Message) -> None: ...
 
-    def finish(self, ending: Ending, response: str | None, memory: MockMemory | None) -> None: ...
+    def finish(self, ending: Ending, response: str | None, memory: MockState | None) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +46,11 @@ async def play(
     trial: Trial,
     model: Model,
     user_model: Model | None,
-    journal: Journal,
+    writer: TrialWriter,
     saved: Sequence[Message] = (),
 ) -> Ending:
     """Hold the conversation, from its start or from the `saved` messages, and record its end."""
-    conversation = _Conversation(trial, journal, saved)
+    conversation = _Conversation(trial, writer, saved)
     try:
         ending = await conversation.hold(model, user_model)
     except TrialError as error:
@@ -59,11 +59,11 @@ async def play(
         # The disk or the suite: every other trial would meet the same.
         raise
     except Exception as error:
-        ending = Ending(outcome="error", reason=f"the harness broke: {crash(error)}")
+        ending = Ending(outcome="error", reason=f"the harness broke: {describe_crash(error)}")
     finally:
         conversation.mocks.close()
     response = None if ending.outcome == "error" else conversation.closing_text()
-    journal.finish(ending, response, conversation.mocks.memory)
+    writer.finish(ending, response, conversation.mocks.memory)
     return ending
 
 
@@ -90,28 +90,30 @@ def _ending_of(reply: Reply) -> Ending | None:
 class _Conversation:
     """Each move follows from the messages so far, so starting and resuming are the same thing."""
 
-    def __init__(self, trial: Trial, journal: Journal, saved: Sequence[Message]) -> None:
+    def __init__(self, trial: Trial, writer: TrialWriter, saved: Sequence[Message]) -> None:
         self._trial = trial
-        self._journal = journal
-        self._scripted_turns = user_messages(trial.suite, trial.case, journal.folder)
+        self._writer = writer
+        self._scripted_turns = user_messages(trial.suite, trial.case, writer.folder)
         self._messages: list[Message] = []
         self._turn = self._step = self._answered = 0
         self._replies_in_turn: list[Reply] = []
         self._remembered: dict[str, Any] = {}
         for message in saved:
             self._add(message)
-        memory = MockMemory.model_validate(self._remembered) if self._remembered else None
+        memory = MockState.model_validate(self._remembered) if self._remembered else None
         self.mocks = Mocks(trial.suite, trial.case, memory and memory.model_copy(deep=True))
 
     async def hold(self, model: Model, user_model: Model | None) -> Ending:
         trial, case = self._trial, self._trial.case
-        system = filled(trial.prompt, trial.suite, case, self._journal.folder)
+        system = expand_placeholders(trial.prompt, trial.suite, case, self._writer.folder)
         if self.mocks.note:
             system = f"{system}\n\n{self.mocks.note}"
-        setup = Setup.of(case, trial.sample, system, self.mocks.tools, trial.settings.max_tokens)
+        config = ChatConfig.of(
+            case, trial.sample, system, self.mocks.tools, trial.settings.max_tokens
+        )
         if not self._messages:
             self._save(UserMessage(text=self._scripted_turns[0]))
-        async with model.chat(setup) as chat, UserPlayer(case, user_model, setup) as user:
+        async with model.chat(config) as chat, UserSimulator(case, user_model, config) as user:
             while not (ending := await self._finish_turn(chat)):
                 if self._turn < len(self._scripted_turns):
                     text: str | None = self._scripted_turns[self._turn]
@@ -154,7 +156,7 @@ class _Conversation:
         return "".join(reply.text for reply in reversed([last, *paused]))
 
     def _save(self, message: Message) -> None:
-        self._journal.record(message)
+        self._writer.record(message)
         self._add(message)
 
     def _add(self, message: Message) -> None:

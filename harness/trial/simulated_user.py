@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from harness.config.settings import Settings
 from harness.core.errors import TrialError
-from harness.core.model import Chat, Model, Setup
+from harness.core.model import Chat, ChatConfig, Model
 from harness.core.suite import Case
 from harness.core.trace import FINISHED, Message, Reply, UserMessage
 
@@ -19,14 +19,14 @@ _INSTRUCTIONS = (
 )
 
 
-class UserPlayer(AsyncExitStack):
+class UserSimulator(AsyncExitStack):
     """Hears what the assistant says, and sees none of its calls."""
 
-    def __init__(self, case: Case, model: Model | None, setup: Setup) -> None:
+    def __init__(self, case: Case, model: Model | None, config: ChatConfig) -> None:
         super().__init__()
         self._user = case.user
         self._model = model
-        self._setup = setup
+        self._config = config
         self._chat: Chat | None = None
         self._history: list[Message] = []
         self._heard = 0
@@ -45,8 +45,8 @@ class UserPlayer(AsyncExitStack):
         self._history.append(UserMessage(text="\n\n".join(said) or "(The assistant said nothing.)"))
         try:
             if self._chat is None:
-                setup = replace(self._setup, system=_INSTRUCTIONS + self._user.brief, tools=())
-                self._chat = await self.enter_async_context(self._model.chat(setup))
+                config = replace(self._config, system=_INSTRUCTIONS + self._user.brief, tools=())
+                self._chat = await self.enter_async_context(self._model.chat(config))
             reply = await self._chat.reply(self._history)
         except TrialError as error:
             raise TrialError(f"the simulated user: {error}") from error

@@ -12,7 +12,7 @@ def with_clock(text: str, case: Case) -> str:
     return text.replace("{NOW}", case.now.astimezone(ZoneInfo(case.timezone)).isoformat())
 
 
-def filled(text: str, suite: Suite, case: Case, outputs: str) -> str:
+def expand_placeholders(text: str, suite: Suite, case: Case, outputs: str) -> str:
     if "{SKILL_DIR}" in text:
         text = text.replace("{SKILL_DIR}", str(suite.skill_dir))
     if "{OUTPUTS_DIR}" in text:
@@ -22,6 +22,8 @@ def filled(text: str, suite: Suite, case: Case, outputs: str) -> str:
 
 def user_messages(suite: Suite, case: Case, outputs: str) -> list[str]:
     """The case's message with its files, then its scripted follow-ups."""
-    first, *later = (filled(text, suite, case, outputs) for text in (case.prompt, *case.turns))
+    first, *later = (
+        expand_placeholders(text, suite, case, outputs) for text in (case.prompt, *case.turns)
+    )
     files = (f'<file name="{name}">\n{text}\n</file>' for name, text in case.files.items())
     return ["\n\n".join([*files, first]), *later]

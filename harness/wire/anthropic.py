@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import Any
 
 from harness.config.project import NamedModel
-from harness.core.model import Setup
+from harness.core.model import ChatConfig
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, Usage, UserMessage
-from harness.wire.common import Json, arguments_of
+from harness.wire.common import Json, parse_arguments
 
 # A longer reply may take over ten minutes, for which the API asks that it be streamed.
 LONGEST_UNSTREAMED = 21_333
@@ -22,11 +22,11 @@ class AnthropicDialect:
     path: str = "/v1/messages"
     limit_header: str = "anthropic-ratelimit-{kind}-{part}"
 
-    def request(self, model_id: str, setup: Setup) -> Json:
+    def request(self, model_id: str, config: ChatConfig) -> Json:
         options = self.options
-        system: list[Json] = [{"type": "text", "text": setup.system}] * bool(setup.system.strip())
-        tools: list[Json] = [tool.offered() for tool in setup.tools]
-        needs_stream = setup.max_tokens > LONGEST_UNSTREAMED
+        system: list[Json] = [{"type": "text", "text": config.system}] * bool(config.system.strip())
+        tools: list[Json] = [tool.offered() for tool in config.tools]
+        needs_stream = config.max_tokens > LONGEST_UNSTREAMED
         optional = {
             "system": system,
             "tools": tools,
@@ -34,7 +34,7 @@ class AnthropicDialect:
             "output_config": options.effort and {"effort": options.effort},
             "stream": needs_stream if options.stream is None else options.stream,
         }
-        body = {"model": model_id, "max_tokens": setup.max_tokens}
+        body = {"model": model_id, "max_tokens": config.max_tokens}
         body |= {name: value for name, value in optional.items() if value}
         if not options.cache:
             return body
@@ -157,7 +157,7 @@ def _completed(start: Json, deltas: list[Json]) -> Json:
     if citations := pieces("citation"):
         block["citations"] = citations
     if arguments := "".join(pieces("partial_json")):
-        block["input"] = arguments_of(arguments)
+        block["input"] = parse_arguments(arguments)
     elif block["type"] == "tool_use":
         block.setdefault("input", {})
     return block

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from harness.core.model import Setup
+from harness.core.model import ChatConfig
 from harness.core.trace import Message, Reply
 
 Json = dict[str, Any]
@@ -21,7 +21,7 @@ class Dialect(Protocol):
     # The name of a rate-limit header, from {kind} and {part}.
     limit_header: str
 
-    def request(self, model_id: str, setup: Setup) -> Json:
+    def request(self, model_id: str, config: ChatConfig) -> Json:
         """All that stays the same in a conversation, with any opening `messages`."""
 
     def messages(self, history: Sequence[Message]) -> list[Json]:
@@ -33,7 +33,7 @@ class Dialect(Protocol):
     def reply(self, body: Json) -> Reply: ...
 
 
-def encode(value: Any) -> bytes:
+def encode_json(value: Any) -> bytes:
     return sendable(_encoder.encode(value)).encode()
 
 
@@ -42,7 +42,7 @@ def sendable(text: str) -> str:
     return text if text.isascii() else text.encode("utf-8", "replace").decode()
 
 
-def arguments_of(text: str) -> Any:
+def parse_arguments(text: str) -> Any:
     """A call's parameters. What is not JSON stays as the text that the model wrote."""
     try:
         return json.loads(text) if text.strip() else {}

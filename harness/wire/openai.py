@@ -7,10 +7,10 @@ from typing import Any
 from uuid import uuid4
 
 from harness.config.project import NamedModel
-from harness.core.model import Setup
+from harness.core.model import ChatConfig
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, Usage, UserMessage
 from harness.models.endpoints import is_hosted_model
-from harness.wire.common import Json, arguments_of
+from harness.wire.common import Json, parse_arguments
 
 _STOP_REASONS = {
     "stop": "end_turn",
@@ -29,13 +29,13 @@ class OpenAIDialect:
     path: str = "/chat/completions"
     limit_header: str = "x-ratelimit-{part}-{kind}"
 
-    def request(self, model_id: str, setup: Setup) -> Json:
+    def request(self, model_id: str, config: ChatConfig) -> Json:
         functions = [
             {"name": tool.name, "description": tool.description, "parameters": tool.input_schema}
-            for tool in setup.tools
+            for tool in config.tools
         ]
         optional = {
-            "messages": setup.system.strip() and [{"role": "system", "content": setup.system}],
+            "messages": config.system.strip() and [{"role": "system", "content": config.system}],
             "tools": [{"type": "function", "function": function} for function in functions],
             "reasoning_effort": self.options.effort,
             "stream": self.options.stream,
@@ -43,7 +43,7 @@ class OpenAIDialect:
         }
         # OpenAI's new models refuse the old name, and some other servers ignore the new one.
         limit = "max_completion_tokens" if is_hosted_model(model_id) else "max_tokens"
-        body = {"model": model_id, limit: setup.max_tokens}
+        body = {"model": model_id, limit: config.max_tokens}
         return body | {name: value for name, value in optional.items() if value}
 
     def messages(self, history: Sequence[Message]) -> list[Json]:
@@ -109,7 +109,7 @@ def _written_call(call: CallRequest, original: Json) -> Json:
 
 def _call_request(call: Json) -> CallRequest:
     arguments = call["function"].get("arguments") or ""
-    params = arguments_of(arguments) if isinstance(arguments, str) else arguments
+    params = parse_arguments(arguments) if isinstance(arguments, str) else arguments
     return CallRequest(id=call["id"], tool=call["function"]["name"], params=params)
 
 

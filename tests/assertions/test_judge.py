@@ -17,8 +17,8 @@ class ScriptedJudge:
         self.answer = answer
 
     @asynccontextmanager
-    async def chat(self, setup):
-        self.system = setup.system
+    async def chat(self, config):
+        self.system = config.system
         yield self
 
     async def reply(self, history):

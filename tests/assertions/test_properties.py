@@ -9,7 +9,7 @@ import pytest
 from harness.assertions.checks.matching import assign
 from harness.assertions.grader import Grader
 from harness.assertions.syntax.forms import parse
-from harness.assertions.syntax.nodes import NotUnderstood
+from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.assertions.syntax.reference import forms_help, forms_markdown, rows
 from harness.core.trace import ToolCall, Trace
 from tests.assertions.support import suite_of
@@ -154,7 +154,7 @@ def test_the_examples_in_the_docs_parse(repository):
     page = (repository / "docs/assertions.md").read_text("utf-8")
     examples = re.search(r"```text\n(.*?)```", page, re.S)[1].splitlines()
     assert len(list(map(parse, examples))) > 5
-    with pytest.raises(NotUnderstood):
+    with pytest.raises(InvalidAssertionError):
         parse(f"{examples[0]} politely")
 
 

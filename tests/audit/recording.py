@@ -4,7 +4,7 @@ import asyncio
 import json
 from pathlib import Path
 
-from harness.audit.examples import Trials
+from harness.audit.examples import RunExamples
 from harness.config.settings import Settings
 from harness.core.trace import Ending, Reply, ToolAnswer, UserMessage
 from harness.mocking.rule_environment import Mocks
@@ -87,7 +87,7 @@ async def _play(suite, case, calls, outputs):
 
 
 def trials_of(run, evals=None, **settings):
-    return Trials(Path(run), evals, Settings(**settings))
+    return RunExamples(Path(run), evals, Settings(**settings))
 
 
 def add_sentences(by_case, path=Path("skill/evals/evals.json")):

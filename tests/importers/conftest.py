@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.importers.formats import Request, import_files
+from harness.importers.formats import ImportRequest, import_files
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def traces():
     """Import, and read each trial back from disk, in the order of models, cases and samples."""
 
     def read(format, *files, **options):
-        run = import_files(Request(format, Path("out"), list(files), **options)).written.run
+        run = import_files(ImportRequest(format, Path("out"), list(files), **options)).written.run
         manifest = run.read_manifest()
         return [
             run.outputs(manifest.trial_folder(column, case, sample)).read()

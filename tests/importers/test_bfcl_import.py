@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from harness.core.errors import HarnessError
-from harness.importers.formats import Request, import_files
+from harness.importers.formats import ImportRequest, import_files
 from tests.loopback import Answer
 
 
@@ -12,7 +12,9 @@ from tests.loopback import Answer
 def bfcl(samples):
     def run(**options):
         files = {name: [samples / f"bfcl-{name}.json"] for name in ("cases", "answers", "results")}
-        return import_files(Request("bfcl", Path("out"), **files | {"models": ["a"]} | options))
+        return import_files(
+            ImportRequest("bfcl", Path("out"), **files | {"models": ["a"]} | options)
+        )
 
     return run
 

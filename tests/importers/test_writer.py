@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from harness.importers.formats import Request, import_files
+from harness.importers.formats import ImportRequest, import_files
 
 
 def chat(question, model="first"):
@@ -10,7 +10,7 @@ def chat(question, model="first"):
 
 
 def imported(save, *chats):
-    return import_files(Request("openai", Path("out"), [save("chats.jsonl", *chats)]))
+    return import_files(ImportRequest("openai", Path("out"), [save("chats.jsonl", *chats)]))
 
 
 def contents():

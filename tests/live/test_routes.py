@@ -69,4 +69,4 @@ def test_a_real_stream_adds_up_to_a_call(served, route, path):
 def test_an_alias_is_recorded_as_the_model_that_answers_it(served):
     url, name = served
     talk(model := model_for("haiku", base_url=url), "Add a task to buy milk.", steps=1)
-    assert (model.traits.info.id, model.traits.price) == (name, None)
+    assert (model.info.identity.id, model.info.price) == (name, None)

@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from harness.core.errors import MockError
-from harness.core.trace import MockMemory
+from harness.core.trace import MockState
 from harness.mocking.rule_environment import Mocks
 
 SCHEMA = {"type": "object", "properties": {"title": {"type": "string"}}, "required": ["title"]}
@@ -84,7 +84,7 @@ def test_another_process_carries_on_from_the_memory(mocks_of):
     definition = tool([{"on_call": 2, "error": "Busy."}, {"create": "tasks"}])
     first = mocks_of(definition)
     first("create_task", title="a")
-    saved = MockMemory.model_validate_json(first.memory.model_dump_json())
+    saved = MockState.model_validate_json(first.memory.model_dump_json())
     second = mocks_of(definition, memory=saved)
     assert second("create_task", title="b").error == "Busy."
     assert second("create_task", title="b").result["id"] == "task-002"

@@ -2,7 +2,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from harness.core.suite import MockRule
-from harness.jsondata.schema import schema_fault
+from harness.jsondata.schema import schema_error
 from harness.mocking.problems import mock_problems
 
 SCHEMA = {
@@ -96,7 +96,7 @@ def test_a_schema_that_is_no_json_schema(suite_of, field, message):
 
 
 def test_a_reference_inside_the_schema_is_sound():
-    assert schema_fault({"properties": {"a": {"$ref": "#/$defs/a"}}, "$defs": {"a": {}}}) is None
+    assert schema_error({"properties": {"a": {"$ref": "#/$defs/a"}}, "$defs": {"a": {}}}) is None
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_the_quick_schema_check_agrees_with_the_metaschema(keyword):
     metaschema = Draft202012Validator(Draft202012Validator.META_SCHEMA)
     for value in (None, True, -1, 2, 0.5, "x", "string", [], ["string"], ["a", "a"], [{}], {}):
         schema = {keyword: value}
-        assert (schema_fault(schema) is None) == metaschema.is_valid(schema), schema
+        assert (schema_error(schema) is None) == metaschema.is_valid(schema), schema
 
 
 @pytest.mark.parametrize(

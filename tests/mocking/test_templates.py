@@ -2,13 +2,13 @@ import pytest
 
 from harness.core.errors import TemplateError
 from harness.core.suite import Case
-from harness.templates.clock import clock
+from harness.templates.clock import clock_values
 from harness.templates.render import render
 
 # The clocks in London go forward that night.
 CASE = Case(id=1, name="c", prompt="", now="2026-03-28T09:00:00Z", timezone="Europe/London")
 PARAMS = {"items": [1, 2], "n": 3, "text": "a b", "digits": "007", "on": True, "big": 10**9}
-NAMES = {"params": PARAMS} | clock(CASE)
+NAMES = {"params": PARAMS} | clock_values(CASE)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_refusals(template, message):
 
 def test_the_wall_clock_is_never_used():
     with pytest.raises(TemplateError, match="sets no clock"):
-        render("{{ now }}", clock(Case(id=1, name="c", prompt="")))
+        render("{{ now }}", clock_values(Case(id=1, name="c", prompt="")))
 
 
 @pytest.mark.parametrize("template", ["{{ params.missing }}", "a {{ params.missing }}"])

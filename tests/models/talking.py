@@ -7,7 +7,7 @@ import pytest
 
 from harness.config.project import NamedModel, Project
 from harness.config.settings import Settings
-from harness.core.model import ModelError, Setup
+from harness.core.model import ChatConfig, ModelError
 from harness.core.suite import Tool
 from harness.core.trace import ToolAnswer, ToolCall, UserMessage
 from harness.models.registry import create_model
@@ -21,7 +21,7 @@ ADD_TASK = Tool(
         "required": ["title"],
     },
 )
-SETUP = Setup("You keep the family's list.", [ADD_TASK])
+SETUP = ChatConfig("You keep the family's list.", [ADD_TASK])
 
 
 def model_for(name, **options):
@@ -50,12 +50,12 @@ def answer_to(request):
     return ToolAnswer(id=request.id, call=call)
 
 
-def talk(model, *turns, setup=SETUP, history=(), steps=10):
+def talk(model, *turns, config=SETUP, history=(), steps=10):
     """The whole history, after each turn has been played until the model stops calling."""
     history = list(history)
 
     async def play():
-        async with asyncio.timeout(60), connected(model), model.chat(setup) as chat:
+        async with asyncio.timeout(60), connected(model), model.chat(config) as chat:
             for turn in turns or ["Add milk."]:
                 history.extend([UserMessage(text=turn)] if turn else [])
                 for _ in range(steps):

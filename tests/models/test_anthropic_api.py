@@ -14,7 +14,7 @@ MARK = {"type": "ephemeral"}
 def resolved(*names):
     async def one(name):
         async with connected(model_for(name)) as model:
-            return model.traits.info.id
+            return model.info.identity.id
 
     async def each():
         return [await one(name) for name in names]
@@ -49,7 +49,7 @@ def test_a_missing_key_says_how_to_go_on(serve, monkeypatch, key):
     if key is not None:
         monkeypatch.setenv("ANTHROPIC_API_KEY", key)
     error = fault_of(model_for("haiku"))
-    assert error.fault == "fatal"
+    assert error.kind == "fatal"
     for way in ("ANTHROPIC_API_KEY", "scripted:careful", "claude-code:haiku"):
         assert way in error.mend
     assert (server.requests, server.listings) == ([], 0)
@@ -67,21 +67,21 @@ def test_a_profile_that_does_not_exist_is_explained(serve, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.setenv("ANTHROPIC_PROFILE", "absent")
     error = fault_of(model_for("haiku"))
-    assert (error.fault, "absent" in str(error)) == ("fatal", True)
+    assert (error.kind, "absent" in str(error)) == ("fatal", True)
 
 
 def test_a_key_with_a_line_break_stops_the_model(serve, monkeypatch):
     serve()
     monkeypatch.setenv("ANTHROPIC_API_KEY", "first-half\nsecond-half")
     error = fault_of(model_for("haiku"))
-    assert error.fault == "fatal"
+    assert error.kind == "fatal"
     assert "half" not in str(error)
 
 
 def test_the_shared_opening_and_the_conversation_are_cached(serve):
     server = serve()
     talk(model_for("haiku"))
-    talk(model_for("haiku"), setup=replace(SETUP, system=" "))
+    talk(model_for("haiku"), config=replace(SETUP, system=" "))
     talk(model_for("haiku", cache=False))
     usual, promptless, uncached = (request.body for request in server.requests)
     assert usual["cache_control"] == usual["system"][-1]["cache_control"] == MARK
@@ -131,5 +131,5 @@ def test_a_paused_reply_is_sent_back_as_it_came(serve):
 def test_a_long_reply_is_streamed(serve):
     server = serve()
     for max_tokens in (21_333, 21_334):
-        talk(model_for("haiku"), setup=replace(SETUP, max_tokens=max_tokens))
+        talk(model_for("haiku"), config=replace(SETUP, max_tokens=max_tokens))
     assert [request.body.get("stream") for request in server.requests] == [None, True]

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness.core.errors import HarnessError
-from harness.core.model import Setup, ask
+from harness.core.model import ChatConfig, ask
 from harness.core.suite import Tool
 from harness.core.trace import Reply, ToolAnswer, ToolCall, Usage, UserMessage
 from tests.loopback import KEY, Answer, Failure, in_turn
@@ -52,9 +52,9 @@ def test_calls_are_reported_as_the_model_wrote_them(serve):
     assert len(server.requests) == 3
     assert server.requests[1].results[0] == {"added": "Milk"}
     assert server.requests[2].said == ["Add milk.", "Thanks."]
-    traits = model.traits
-    assert (traits.info.id, traits.info.endpoint) == (server.requests[0].model, "127.0.0.1")
-    assert (traits.resumable, traits.concurrency) == (False, 8)
+    info = model.info
+    assert (info.identity.id, info.identity.endpoint) == (server.requests[0].model, "127.0.0.1")
+    assert (info.resumable, info.concurrency) == (False, 8)
 
 
 def test_nothing_of_this_machine_reaches_the_model(serve, tmp_path, monkeypatch):
@@ -90,7 +90,7 @@ def test_nothing_of_this_machine_reaches_the_model(serve, tmp_path, monkeypatch)
 def test_a_key_in_the_environment_is_withheld(serve):
     server = serve()
     error = fault_of(model_for("claude-code:haiku"))
-    assert (error.fault, str(error)) == ("fatal", "Claude Code is not logged in.")
+    assert (error.kind, str(error)) == ("fatal", "Claude Code is not logged in.")
     assert "/login" in error.mend
     assert server.requests == []
 
@@ -104,13 +104,13 @@ def test_a_server_of_its_own_gets_no_credentials(serve, monkeypatch):
     talk(model)
     sent = json.dumps([request.headers for request in server.requests])
     assert KEY not in sent and "CANARY" not in sent
-    assert (model.traits.info.id, model.traits.concurrency) == ("smollm2", 2)
+    assert (model.info.identity.id, model.info.concurrency) == ("smollm2", 2)
 
 
 @pytest.mark.slow
 def test_options_reach_the_request(serve):
     server = serve()
-    talk(claude(effort="low", cache=False), setup=replace(SETUP, max_tokens=777))
+    talk(claude(effort="low", cache=False), config=replace(SETUP, max_tokens=777))
     body = server.requests[0].body
     assert (body["output_config"]["effort"], body["max_tokens"]) == ("low", 777)
     assert "cache_control" not in json.dumps(body)
@@ -119,11 +119,13 @@ def test_options_reach_the_request(serve):
 @pytest.mark.slow
 def test_long_and_odd_text_arrives_whole(serve):
     server = serve(in_turn(Answer(calls=[("read", {})]), "Done."))
-    setup = Setup("Rule. " * 30_000 + "End.", [Tool(name="read", description="Word. " * 2_000)])
+    config = ChatConfig(
+        "Rule. " * 30_000 + "End.", [Tool(name="read", description="Word. " * 2_000)]
+    )
     result = "Line.\n" * 40_000 + "\ud83d"
 
     async def play():
-        async with connected(claude()) as model, model.chat(setup) as chat:
+        async with connected(claude()) as model, model.chat(config) as chat:
             history = [UserMessage(text="Read \ud83d")]
             reply = await chat.reply(history)
             call = ToolCall(tool="read", params={}, result=result)
@@ -131,8 +133,8 @@ def test_long_and_odd_text_arrives_whole(serve):
 
     asyncio.run(play())
     request = server.requests[-1]
-    assert request.system.endswith(setup.system)
-    assert request.body["tools"][0]["description"] == setup.tools[0].description
+    assert request.system.endswith(config.system)
+    assert request.body["tools"][0]["description"] == config.tools[0].description
     assert request.results == [result[:-1] + "?"]
 
 
@@ -142,7 +144,7 @@ def test_a_question_needs_no_tools(serve):
 
     async def play():
         async with connected(claude()) as model:
-            return await ask(model, Setup("Judge."), "Is it polite?")
+            return await ask(model, ChatConfig("Judge."), "Is it polite?")
 
     assert asyncio.run(play()) == "Yes."
     assert server.requests[0].tools == []
@@ -185,7 +187,7 @@ def test_leaving_with_calls_unanswered_sends_nothing_more(serve, caplog):
 def test_a_fault_of_the_api_is_never_a_reply(serve, answer, fault):
     serve(in_turn(answer))
     error = fault_of(claude())
-    assert error.fault == fault
+    assert error.kind == fault
     assert KEY not in str(error)
 
 
@@ -200,7 +202,7 @@ def test_an_early_stop_is_reported(serve, stop_reason):
 def test_mocks_that_did_not_load_are_an_error(serve):
     serve()
     broken = Tool(name="add_task", input_schema={"type": "array"})
-    error = fault_of(claude(), setup=Setup("Help.", [broken]))
+    error = fault_of(claude(), config=ChatConfig("Help.", [broken]))
     assert "did not load the mock tools: add_task" in str(error)
 
 
@@ -208,7 +210,7 @@ def test_mocks_that_did_not_load_are_an_error(serve):
 def test_a_client_that_does_not_start_stops_the_model(serve):
     serve()
     error = fault_of(claude(thinking={"type": "adaptive", "display": "loudly"}))
-    assert error.fault == "fatal"
+    assert error.kind == "fatal"
     assert "loudly" in str(error)
 
 
@@ -222,6 +224,6 @@ def test_a_missing_extra_names_its_install_command(serve, monkeypatch):
 @pytest.mark.slow
 def test_a_cases_own_refused_tools_do_not_stop_the_model(serve):
     serve(in_turn(Failure(400, "tools.0.custom.input_schema: refused")))
-    setup = Setup("Help.", [Tool(name="add_task")], has_own_tools=True)
-    error = fault_of(claude(), setup=setup)
-    assert (error.fault, "input_schema: refused" in str(error)) == ("request", True)
+    config = ChatConfig("Help.", [Tool(name="add_task")], has_own_tools=True)
+    error = fault_of(claude(), config=config)
+    assert (error.kind, "input_schema: refused" in str(error)) == ("request", True)

@@ -10,7 +10,7 @@ from email.utils import format_datetime
 import pytest
 from pydantic import TypeAdapter
 
-from harness.core.model import ModelError, Price, Setup
+from harness.core.model import ChatConfig, ModelError, Price
 from harness.core.suite import Tool
 from harness.core.trace import CallRequest, Message, Reply, UserMessage
 from tests.loopback import KEY, Answer, Drop, Failure, Loopback, Raw, in_turn
@@ -85,17 +85,17 @@ def test_asking_again_sends_the_same_request_once(serve, name):
 def test_each_setup_has_its_own_prompt_and_tools(serve, name):
     server = serve()
     other_tools = replace(SETUP, tools=[Tool(name="other")])
-    setups = [SETUP, replace(SETUP, system="Other."), other_tools, Setup(""), SETUP]
+    setups = [SETUP, replace(SETUP, system="Other."), other_tools, ChatConfig(""), SETUP]
 
     async def play():
         async with connected(model_for(name)) as model:
-            for setup in setups:
-                async with model.chat(setup) as chat:
+            for config in setups:
+                async with model.chat(config) as chat:
                     await chat.reply([UserMessage(text="Hello.")])
 
     asyncio.run(play())
     assert [(request.system, request.tools) for request in server.requests] == [
-        (setup.system, [tool.name for tool in setup.tools]) for setup in setups
+        (config.system, [tool.name for tool in config.tools]) for config in setups
     ]
 
 
@@ -176,7 +176,7 @@ def test_unknown_usage_is_none(serve, name, stream):
 def test_faults_are_sorted_and_never_retried(serve, name, outcome, fault):
     server = serve(in_turn(outcome))
     error = fault_of(model_for(name))
-    assert error.fault == fault
+    assert error.kind == fault
     assert error.mend or fault != "fatal"
     assert len(str(error)) < 500
     assert len(server.requests) == 1
@@ -185,20 +185,20 @@ def test_faults_are_sorted_and_never_retried(serve, name, outcome, fault):
 @pytest.mark.parametrize("cut", ["end", "error", "drop"])
 def test_a_broken_stream_is_transient(serve, name, cut):
     serve(in_turn(Answer("On it.", [MILK, EGGS], cut=cut)))
-    assert fault_of(model_for(name, stream=True)).fault == "transient"
+    assert fault_of(model_for(name, stream=True)).kind == "transient"
 
 
 def test_a_refused_tool_stops_the_model(serve, name):
     serve()
-    error = fault_of(model_for(name), setup=Setup("Help.", [Tool(name="add task")]))
-    assert (error.fault, "tool's definition" in error.mend) == ("fatal", True)
+    error = fault_of(model_for(name), config=ChatConfig("Help.", [Tool(name="add task")]))
+    assert (error.kind, "tool's definition" in error.mend) == ("fatal", True)
 
 
 def test_a_server_that_is_not_running_is_named(name):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         error = fault_of(model_for(name, base_url=f"http://127.0.0.1:{unused.getsockname()[1]}"))
-    assert error.fault == "transient"
+    assert error.kind == "transient"
     assert "127.0.0.1" in str(error)
 
 
@@ -231,7 +231,7 @@ def test_limits_come_from_refusals_too(serve, name):
 
     fault_of(model)
 
-    [(kind, allowance)] = model.traits.limits.items()
+    [(kind, allowance)] = model.info.limits.items()
     assert (kind, allowance.limit, allowance.remaining) == ("requests", 50, 0)
     assert allowance.reset == pytest.approx(3600, rel=0.1)
 
@@ -271,14 +271,14 @@ def test_a_server_of_its_own_gets_only_its_own_key(serve, name, monkeypatch, api
 def test_an_unset_key_variable_is_named(serve, name):
     server = serve()
     error = fault_of(model_for(name, api_key_env="GATEWAY_KEY"))
-    assert (error.fault, "GATEWAY_KEY" in str(error)) == ("fatal", True)
+    assert (error.kind, "GATEWAY_KEY" in str(error)) == ("fatal", True)
     assert server.requests == []
 
 
 def test_a_redirect_is_not_followed(serve, name):
     with Loopback(key=None) as elsewhere:
         serve(in_turn(Raw(b"", 307, headers={"location": f"{elsewhere.url}/v1/messages"})))
-        assert fault_of(model_for(name)).fault == "fatal"
+        assert fault_of(model_for(name)).kind == "fatal"
     assert elsewhere.requests == []
 
 
@@ -291,17 +291,17 @@ def test_a_base_url_without_a_scheme_is_explained(name, monkeypatch):
 def test_a_hosted_model_behind_a_local_proxy_keeps_its_price(serve, name):
     serve()
     talk(model := model_for(name))
-    traits = model.traits
-    assert (traits.info.endpoint, traits.concurrency) == ("127.0.0.1", None)
-    assert traits.price.input > 0
+    info = model.info
+    assert (info.identity.endpoint, info.concurrency) == ("127.0.0.1", None)
+    assert info.price.input > 0
 
 
 @pytest.mark.parametrize("route", ["", "openai:"])
 def test_a_local_model_is_paced_and_has_only_the_price_it_is_given(serve, route):
     serve(models=None)
     talk(plain := model_for(f"{route}deepseek-chat"))
-    assert (plain.traits.concurrency, plain.traits.price) == (2, None)
+    assert (plain.info.concurrency, plain.info.price) == (2, None)
 
     price = Price(input=0, output=0)
     talk(tuned := model_for(f"{route}deepseek-chat", concurrency=5, price=price))
-    assert (tuned.traits.concurrency, tuned.traits.price) == (5, price)
+    assert (tuned.info.concurrency, tuned.info.price) == (5, price)

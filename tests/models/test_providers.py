@@ -31,7 +31,7 @@ def create(name, **named):
     ],
 )
 def test_the_id_is_known_before_connecting(name, model_id):
-    assert create(name).traits.info.id == model_id
+    assert create(name).info.identity.id == model_id
 
 
 @pytest.mark.parametrize(
@@ -60,13 +60,13 @@ def test_a_near_miss_is_refused_with_its_mend(name, mend):
 
 
 def test_a_named_model_may_adjust_an_alias():
-    traits = create("haiku", haiku={"concurrency": 3}).traits
-    assert (traits.info.id, traits.concurrency) == ("claude-haiku-5-5", 3)
+    info = create("haiku", haiku={"concurrency": 3}).info
+    assert (info.identity.id, info.concurrency) == ("claude-haiku-5-5", 3)
 
 
 def test_a_server_of_its_own_may_use_any_name():
     model = create("mine", mine={"model": "sonet", "base_url": "http://127.0.0.1:1"})
-    assert model.traits.info.id == "sonet"
+    assert model.info.identity.id == "sonet"
 
 
 @pytest.mark.parametrize(

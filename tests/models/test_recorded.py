@@ -72,7 +72,7 @@ def test_errors_are_sorted_and_quoted(index, replay, recorded):
             replay(row["file"], int(row["http_status"]))
         words = json.loads((recorded / row["file"]).read_bytes())["error"]["message"]
         assert words in str(caught.value)
-        faults[row["file"].split(".")[0]] = caught.value.fault
+        faults[row["file"].split(".")[0]] = caught.value.kind
     assert faults == FAULTS
 
 

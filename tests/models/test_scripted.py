@@ -4,7 +4,7 @@ import json
 import pytest
 
 from harness.core.errors import HarnessError
-from harness.core.model import ModelError, Setup, ask
+from harness.core.model import ChatConfig, ModelError, ask
 from harness.core.trace import ToolAnswer, ToolCall, UserMessage
 from harness.mocking.rule_environment import Mocks
 from harness.models.scripted import ScriptedModel, script_problems
@@ -36,8 +36,8 @@ def reply(suite, *history, case=0, sample=1):
 
     async def once():
         chosen = suite.cases[case]
-        setup = Setup.of(chosen, sample, "", Mocks(suite, chosen).tools, 100)
-        async with ScriptedModel("mine", suite).chat(setup) as chat:
+        config = ChatConfig.of(chosen, sample, "", Mocks(suite, chosen).tools, 100)
+        async with ScriptedModel("mine", suite).chat(config) as chat:
             return await chat.reply([HELLO, *history])
 
     return asyncio.run(once())
@@ -68,8 +68,8 @@ first:
 
 
 def test_it_is_labelled_and_has_no_price(suite_with):
-    traits = ScriptedModel("mine", suite_with("first: [{reply: a}]")).traits
-    assert (traits.info.scripted, traits.price) == (True, None)
+    info = ScriptedModel("mine", suite_with("first: [{reply: a}]")).info
+    assert (info.identity.scripted, info.price) == (True, None)
 
 
 def test_a_case_is_found_by_id_or_falls_to_the_star(suite_with):
@@ -109,7 +109,7 @@ def test_calls_go_through_call_tool_where_the_mocks_are_a_shell_script(suite_wit
 @pytest.mark.parametrize("case_name", ["", "first"])
 def test_with_no_tools_it_can_play_a_judge(suite_with, case_name):
     model = ScriptedModel("mine", suite_with('first: [{call: add}]\n"*": [{reply: {pass: true}}]'))
-    assert asyncio.run(ask(model, Setup("", case_name=case_name), "Well?")) == '{"pass": true}'
+    assert asyncio.run(ask(model, ChatConfig("", case_name=case_name), "Well?")) == '{"pass": true}'
 
 
 def test_a_missing_script_lists_those_there_are(suite_with):

@@ -8,13 +8,13 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from harness.config.settings import Settings
-from harness.core.model import ModelError, Traits
-from harness.core.results import ColumnInfo
+from harness.core.model import ModelError, ModelInfo
+from harness.core.results import ModelIdentity
 from harness.core.trace import Reply, Usage
 from harness.optimize.ablate import Ablator
-from harness.optimize.folder import Request
+from harness.optimize.folder import ExperimentRequest
 from harness.optimize.loop import optimize
-from harness.optimize.spec import prepare
+from harness.optimize.spec import plan_experiment
 from harness.optimize.try_edit import try_edit
 from harness.runner.run import run_suite
 from harness.runner.runner import Runner
@@ -54,7 +54,7 @@ class Simulated:
 
     def __init__(self, respond=answer, *, price=None, id="sim-1"):
         self.respond = respond
-        self.traits = Traits(ColumnInfo(id=id, scripted=True), price)
+        self.info = ModelInfo(ModelIdentity(id=id, scripted=True), price)
         self.asked = []
 
     async def connect(self):
@@ -63,8 +63,8 @@ class Simulated:
     async def close(self):
         pass
 
-    def chat(self, setup):
-        return nullcontext(_Chat(self, setup.system))
+    def chat(self, config):
+        return nullcontext(_Chat(self, config.system))
 
 
 class _Chat:
@@ -117,11 +117,13 @@ def _perform(work, settings, models):
     return asyncio.run(with_runner())
 
 
-def _study(kind, models, options):
+def _spec(kind, models, options):
     baseline = options.pop("baseline", None)
-    request = Request(**{k: options.pop(k) for k in [*options] if k in Request.model_fields})
+    request = ExperimentRequest(
+        **{k: options.pop(k) for k in [*options] if k in ExperimentRequest.model_fields}
+    )
     settings = Settings(models=[name for name in models if name != "editor"], **options)
-    return prepare(kind, load_suite(CASES), settings, request, baseline)
+    return plan_experiment(kind, load_suite(CASES), settings, request, baseline)
 
 
 def run(models, **options):
@@ -130,15 +132,15 @@ def run(models, **options):
 
 
 def tried(text, models, **options):
-    study = _study("try", models, options | {"prompt": text})
-    return _perform(lambda runner: try_edit(study, runner), study.settings, models)
+    spec = _spec("try", models, options | {"prompt": text})
+    return _perform(lambda runner: try_edit(spec, runner), spec.settings, models)
 
 
 def optimized(models, **options):
-    study = _study("optimize", models, {"editor": "editor"} | options)
-    return _perform(lambda runner: optimize(study, runner), study.settings, models)
+    spec = _spec("optimize", models, {"editor": "editor"} | options)
+    return _perform(lambda runner: optimize(spec, runner), spec.settings, models)
 
 
 def ablated(models, **options):
-    study = _study("ablate", models, options)
-    return _perform(Ablator(study).ablate, study.settings, models)
+    spec = _spec("ablate", models, options)
+    return _perform(Ablator(spec).ablate, spec.settings, models)

@@ -8,10 +8,10 @@ import pytest
 
 from harness.core.results import TrialResult
 from harness.core.suite import Case
-from harness.optimize.evaluator import Rules, decide
+from harness.optimize.evaluator import Criteria, decide
 from harness.optimize.regressions import failure_bound
 from harness.optimize.sequential_test import e_value
-from harness.optimize.trial_pool import Evidence, Unit, Version
+from harness.optimize.trial_pool import Cell, TrialPool, Version
 from harness.results.rates import Tally
 from harness.scheduling.progress import Progress
 
@@ -20,19 +20,19 @@ CASES = [Case(id=n, name=f"c{n}", prompt="Hello") for n in range(10)]
 USUAL = {"c0": 0.2, "c1": 1, "c2": 0.8}
 
 
-class Coins(Evidence):
+class Coins(TrialPool):
     def __init__(self, before, after, seed):
         super().__init__(CASES, ["m"], Progress())
         self._rates, self._random = {BASE: before, EDIT: after}, random.Random(seed)
 
     async def run(self, samples):
         return [
-            TrialResult(model="m", case=unit.case, sample=n, status=self._flip(version, unit))
-            for version, unit, n in samples
+            TrialResult(model="m", case=cell.case, sample=n, status=self._flip(version, cell))
+            for version, cell, n in samples
         ]
 
-    def _flip(self, version, unit):
-        rate = self._rates[version].get(unit.case, 0.98)
+    def _flip(self, version, cell):
+        rate = self._rates[version].get(cell.case, 0.98)
         return "pass" if self._random.random() < rate else "fail"
 
 
@@ -43,9 +43,9 @@ def shares(change, *, before=USUAL, baseline=5, seen=None, seeds=60, goal="pass"
         coins = Coins(before, before | change, seed)
         if seen:
             trial = TrialResult(model="m", case="c1", sample=1, status=seen)
-            coins.adopt(BASE, Unit("m", "c1"), trial)
-        await coins.fill(BASE, coins.units, baseline)
-        return (await decide(coins, BASE, EDIT, Rules(goal, coins.units, **rules))).outcome
+            coins.adopt(BASE, Cell("m", "c1"), trial)
+        await coins.fill(BASE, coins.cells, baseline)
+        return (await decide(coins, BASE, EDIT, Criteria(goal, coins.cells, **rules))).outcome
 
     async def outcomes():
         return Counter([await outcome(seed) for seed in range(seeds)])
@@ -74,7 +74,7 @@ def test_a_lucky_baseline_makes_no_regression():
 
 def test_a_named_case_is_followed_to_a_smaller_gain():
     before = {"c0": 0.7}
-    named = shares({"c0": 1}, before=before, targets=[Unit("m", "c0")])
+    named = shares({"c0": 1}, before=before, targets=[Cell("m", "c0")])
     assert named["keep"] > shares({"c0": 1}, before=before)["keep"] + 0.15
 
 

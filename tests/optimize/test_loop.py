@@ -176,7 +176,7 @@ def test_money_is_held_back_for_the_validation():
     write_suite(prompt(1))
     price = Price(input=10, output=0)
     writer = editor(FIX, adding("Heed t2."))
-    writer.traits.price = price
+    writer.info.price = price
     found = optimized({"m": Simulated(price=price), "editor": writer}, max_cost=0.8)
     assert (outcomes(found), found.outcome, found.is_capped) == (["keep"], "improved", True)
     assert found.cost_usd <= 0.8

@@ -1,7 +1,7 @@
 """Scripted runs, written by the real storage layer and graded by the real grader."""
 
 from harness.config.settings import Settings
-from harness.core.results import ColumnInfo
+from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Suite
 from harness.core.trace import Ending, Reply, ToolAnswer, ToolCall, Usage, UserMessage
 from harness.results.graded_run import open_run
@@ -36,7 +36,7 @@ def record(workspace, cases, plays, *, samples=1, prices=None, reply="Done.", **
     suite = Suite(name="chores", cases=cases, prompt="Call create_task, then send_note.")
     prices = prices or {}
     columns = [
-        Column(label=label, model=label, info=ColumnInfo(scripted=True), price=prices.get(label))
+        Column(label=label, model=label, info=ModelIdentity(scripted=True), price=prices.get(label))
         for label in plays
     ]
     run, plan = Workspace(workspace).new_run(suite, columns, samples=samples, **manifest)

@@ -1,6 +1,6 @@
 from markdown_it import MarkdownIt
 
-from harness.core.results import CaseInfo, ColumnInfo, TrialResult, Verdict
+from harness.core.results import CaseInfo, ModelIdentity, TrialResult, Verdict
 from harness.reporting.markdown import render_markdown
 from harness.results.summary import summarize
 from tests.reporting.recorded import RIGHT, case, hostile_run, mixed_run, record
@@ -56,7 +56,7 @@ def test_a_thousand_failing_cases_fit_in_a_comment():
         for name in names
     ]
     cases = {name: CaseInfo(id=number) for number, name in enumerate(names)}
-    summary = summarize(trials, cases, dict.fromkeys(labels, ColumnInfo()), notes=names)
+    summary = summarize(trials, cases, dict.fromkeys(labels, ModelIdentity()), notes=names)
     text = render_markdown(summary)
     assert len(text.encode()) < GITHUB_LIMIT
     assert "950 more cases" in text

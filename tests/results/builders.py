@@ -1,6 +1,6 @@
 """Graded runs, spelled briefly: each letter is a sample that passed, failed or is an error."""
 
-from harness.core.results import CaseInfo, ColumnInfo, TrialResult, Verdict
+from harness.core.results import CaseInfo, ModelIdentity, TrialResult, Verdict
 from harness.results.summary import summarize
 
 ASSERTION = "create_task assignee_id is mem-001"
@@ -23,7 +23,9 @@ def trial(letter, model="haiku", case="c1", sample=1, **fields):
 def summary_of(trials, threshold=1.0, columns=None, **details):
     names = dict.fromkeys(one.case for one in trials)
     cases = {name: CaseInfo(id=n, threshold=threshold) for n, name in enumerate(names, 1)}
-    labels = {one.model: ColumnInfo(scripted=one.model.startswith("scripted:")) for one in trials}
+    labels = {
+        one.model: ModelIdentity(scripted=one.model.startswith("scripted:")) for one in trials
+    }
     return summarize(trials, cases, labels | (columns or {}), **details)
 
 

@@ -3,7 +3,7 @@ import runpy
 import pytest
 
 from harness.core.errors import HarnessError
-from harness.core.results import ColumnInfo
+from harness.core.results import ModelIdentity
 from harness.results.changes import Comparison
 from harness.results.compare import compare
 from harness.results.compare_runs import from_older_summary
@@ -99,9 +99,9 @@ def test_runs_with_nothing_in_common_are_refused():
 
 
 def test_says_what_else_changed():
-    before = graded("P", columns={"haiku": ColumnInfo(id="old")})
+    before = graded("P", columns={"haiku": ModelIdentity(id="old")})
     edited = trial("F", verdicts=[verdict(text="notify was called")])
-    after = summary_of([edited], columns={"haiku": ColumnInfo(id="new")})
+    after = summary_of([edited], columns={"haiku": ModelIdentity(id="new")})
     comparison = compare(before, after, prompts=("a\n-- b\n", "a\nc\nd\n"))
     (edit,) = comparison.assertions
     assert (edit.removed, edit.added) == ([ASSERTION], ["notify was called"])

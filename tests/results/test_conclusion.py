@@ -1,6 +1,6 @@
 import pytest
 
-from harness.core.results import ColumnInfo
+from harness.core.results import ModelIdentity
 from harness.results.conclusion import conclusion
 from tests.results.builders import graded
 
@@ -56,7 +56,7 @@ def test_a_model_with_errors_is_never_recommended():
 
 
 def test_a_script_is_never_recommended():
-    columns = {"haiku": ColumnInfo(scripted=True)}
+    columns = {"haiku": ModelIdentity(scripted=True)}
     sentence = conclusion(graded({"sonnet": "P F", "haiku": "P P"}, COSTS, columns=columns))
     assert sentence.startswith("Leaving out haiku (scripted), sonnet passed")
     scripts = graded({"scripted:a": "P", "scripted:b": "P"}, {"scripted:a": 0, "scripted:b": 1})

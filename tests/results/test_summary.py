@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from harness.core.results import ColumnInfo
+from harness.core.results import ModelIdentity
 from harness.core.trace import Usage
 from harness.results.summary import exit_code, summarize
 from tests.results.builders import OVERLOADED, graded, summary_of, trial, verdict
@@ -89,7 +89,7 @@ def test_what_is_unknown_is_null():
 
 
 def test_a_shard_may_leave_out_cases_and_models():
-    summary = graded({"haiku": "P P", "sonnet": "- P"}, columns={"opus": ColumnInfo()})
+    summary = graded({"haiku": "P P", "sonnet": "- P"}, columns={"opus": ModelIdentity()})
     assert [list(cases) for cases in summary.models.values()] == [["c1", "c2"], ["c2"], []]
     assert exit_code(summary) == 0
 

@@ -7,15 +7,15 @@ from contextlib import nullcontext, suppress
 from types import SimpleNamespace
 
 from harness.config.settings import Settings
-from harness.core.model import ModelError, Setup, Traits
+from harness.core.model import ChatConfig, ModelError, ModelInfo
 from harness.core.trace import Reply, Usage
-from harness.models.api_errors import refusal
-from harness.models.providers import choose
+from harness.models.api_errors import api_error
+from harness.models.providers import parse_model
 from harness.models.rate_headers import read_limits, read_retry_after
-from harness.runner.runner import side_by_side
+from harness.runner.runner import run_concurrently
 from harness.scheduling.budget import Budget
 from harness.scheduling.progress import Progress
-from harness.scheduling.retry import SupervisedModel
+from harness.scheduling.retry import ScheduledModel
 from harness.wire.anthropic import AnthropicDialect
 from tests.loopback import Failure
 
@@ -42,22 +42,22 @@ class _Loop(asyncio.SelectorEventLoop):
 
 class _Model:
     def __init__(self, policy):
-        self.traits = Traits()
+        self.info = ModelInfo()
         self._policy = policy
-        self._choice = choose("haiku", Settings().project)
-        self._header = AnthropicDialect(self._choice.options).limit_header
+        self._spec = parse_model("haiku", Settings().project)
+        self._header = AnthropicDialect(self._spec.options).limit_header
 
-    def chat(self, setup):
+    def chat(self, config):
         return nullcontext(self)
 
     async def reply(self, history):
         await asyncio.sleep(ROUND_TRIP * random.random())
         outcome = await self._policy(SimpleNamespace(size=2400 + 800 * len(history)))
         await asyncio.sleep(ROUND_TRIP * random.random())
-        self.traits.limits = read_limits(outcome.headers, self._header) or self.traits.limits
+        self.info.limits = read_limits(outcome.headers, self._header) or self.info.limits
         if isinstance(outcome, Failure):
             wait = read_retry_after(outcome.headers)
-            raise refusal(outcome.status, outcome.message, self._choice, (), wait)
+            raise api_error(outcome.status, outcome.message, self._spec, (), wait)
         return Reply(usage=Usage(**outcome.usage))
 
 
@@ -66,19 +66,19 @@ def simulate(policy, trials, *, clients=1, progress=None):
     finished = []
 
     async def client():
-        model = SupervisedModel(
+        model = ScheduledModel(
             "m", _Model(policy), Settings(), Budget(None), progress or Progress()
         )
 
         async def converse(trial):
             history = []
             with suppress(ModelError):
-                async with model.chat(Setup("")) as chat:
+                async with model.chat(ChatConfig("")) as chat:
                     for _ in range(STEPS):
                         history.append(await chat.reply(history))
                 finished.append(trial)
 
-        await side_by_side(converse, [(list(range(trials)), model.concurrency)])
+        await run_concurrently(converse, [(list(range(trials)), model.concurrency)])
 
     async def run():
         await asyncio.gather(*(client() for _ in range(clients)))

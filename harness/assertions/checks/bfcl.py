@@ -11,7 +11,7 @@ from typing import Any
 
 from harness.assertions.checks.matching import assign
 from harness.core.files import to_json
-from harness.core.results import Pattern, Status, Verdict
+from harness.core.results import FailurePattern, Status, Verdict
 from harness.core.suite import Tool
 from harness.core.text import plural
 from harness.core.trace import ToolCall
@@ -38,7 +38,7 @@ class _Wanted:
 
 @dataclass(frozen=True, slots=True)
 class _Difference:
-    pattern: Pattern
+    pattern: FailurePattern
     field: str | None
     what: str
 

@@ -5,8 +5,8 @@ import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from harness.assertions.checks.trace_view import Undecided
-from harness.assertions.syntax.nodes import NotUnderstood
+from harness.assertions.checks.trace_view import CannotGradeError
+from harness.assertions.syntax.nodes import InvalidAssertionError
 
 if TYPE_CHECKING:
     from regex import Pattern
@@ -23,13 +23,13 @@ def compiled(source: str) -> "Pattern[str]":
 
     body, _, flags = source[1:].rpartition("/")
     if set(flags) - set("ims"):
-        raise NotUnderstood(f"{source} has an unknown flag.", "The flags are i, m and s.")
+        raise InvalidAssertionError(f"{source} has an unknown flag.", "The flags are i, m and s.")
     if _repeats(body) > MAX_REPEATS:
-        raise NotUnderstood(f"{source} repeats over {MAX_REPEATS:,} times.", "Use + or *.")
+        raise InvalidAssertionError(f"{source} repeats over {MAX_REPEATS:,} times.", "Use + or *.")
     try:
         return regex.compile(f"(?{flags}){body}" if flags else body)
     except (regex.error, ValueError, KeyError, RecursionError, OverflowError) as error:
-        raise NotUnderstood(
+        raise InvalidAssertionError(
             f"{source} is not a regular expression: {error}.",
             "Put a backslash before each sign that is meant literally.",
         ) from None
@@ -48,7 +48,7 @@ def search(source: str, text: str) -> str | None:
     try:
         found = compiled(source).search(text, timeout=MAX_SECONDS)
     except TimeoutError:
-        raise Undecided(
+        raise CannotGradeError(
             f"{source} ran past the limit of {MAX_SECONDS} s. Avoid repeats within repeats."
         ) from None
     return found[0] if found else None

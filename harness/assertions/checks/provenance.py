@@ -5,13 +5,13 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from harness.assertions.checks.trace_view import Scene, Undecided, is_valid
+from harness.assertions.checks.trace_view import CannotGradeError, TraceView, is_valid
 from harness.assertions.syntax.conditions import ComesFrom
-from harness.assertions.syntax.values import is_blank, show
+from harness.assertions.syntax.values import is_blank, show_value
 from harness.core.text import clip
 from harness.core.trace import ToolCall
 from harness.jsondata.paths import dotted, resolve
-from harness.jsondata.values import Gap, leaves, number, same
+from harness.jsondata.values import NoValue, exact_number, json_equal, leaves
 
 # Scripts from Thai to Hangul's edge put no spaces between words, so they never extend a token.
 _LETTER = r"(?:[^\W\u0e00-\u0eff\u3040-\u9fff]|[\u0300-\u036f])"
@@ -22,34 +22,34 @@ _JOINED_BEFORE = (
 _JOINED_AFTER = rf"[-.@+]?{_LETTER}|(?<=\d)[,:/]\d"
 
 
-def unsourced(condition: ComesFrom, value: Any, scene: Scene, index: int) -> str | None:
+def unsourced(condition: ComesFrom, value: Any, view: TraceView, index: int) -> str | None:
     """What was expected, unless the value is in an earlier result of that tool."""
-    sources = [call for call in _earlier(scene, index) if call.tool == condition.tool]
+    sources = [call for call in _earlier(view, index) if call.tool == condition.tool]
     offered = [
         found
         for call in sources
         if _has_result(call)
         for _, found in resolve(result_of(call), condition.path)
-        if not isinstance(found, Gap)
+        if not isinstance(found, NoValue)
     ]
     if not is_blank(value):
-        if any(same(value, found) for found in offered):
+        if any(json_equal(value, found) for found in offered):
             return None
         _require_results(sources)
     origin = f"the {dotted(condition.path)} of an earlier {condition.tool} result"
     if offered:
-        return f"{origin}: {clip(' or '.join(map(show, offered[:8])))}"
+        return f"{origin}: {clip(' or '.join(map(show_value, offered[:8])))}"
     return f"{origin}, but {'none has one' if sources else 'no earlier step called it'}"
 
 
-def ungrounded(value: Any, scene: Scene, index: int) -> str | None:
+def ungrounded(value: Any, view: TraceView, index: int) -> str | None:
     """What was expected, unless the model had been shown every part of the value."""
     wanted = "a value from the prompt, a user message or an earlier result"
     parts = [_spellings(leaf) for leaf in leaves(value)]
     if not parts or not all(parts):
         return wanted
-    earlier, turn = _earlier(scene, index), scene.turns[index]
-    texts = [scene.trace.prompt or scene.suite.prompt or "", *scene.user_messages(turn or 1)]
+    earlier, turn = _earlier(view, index), view.turns[index]
+    texts = [view.trace.prompt or view.suite.prompt or "", *view.user_messages(turn or 1)]
     # An error that repeats an invented id ("mem-9 not found") is no source for it.
     for call in filter(_has_result, earlier):
         for leaf in leaves(result_of(call), with_keys=True):
@@ -58,8 +58,10 @@ def ungrounded(value: Any, scene: Scene, index: int) -> str | None:
         if not any(has_token(text, token) for token in spellings for text in texts):
             _require_results(earlier)
             if turn is None:
-                raise Undecided("the log does not say in which turn each call was made.")
-            return wanted if len(parts) == 1 else f"{wanted}, which {show(spellings[0])} is not"
+                raise CannotGradeError("the log does not say in which turn each call was made.")
+            return (
+                wanted if len(parts) == 1 else f"{wanted}, which {show_value(spellings[0])} is not"
+            )
     return None
 
 
@@ -77,15 +79,15 @@ def _spellings(leaf: Any) -> list[str]:
     """How a text may have it: 1200.5 is also 1,200.50. Booleans and blanks ground nothing."""
     if isinstance(leaf, str):
         return [leaf] if leaf.strip() else []
-    if (amount := number(leaf)) is None:
+    if (amount := exact_number(leaf)) is None:
         return []
     places = len(f"{amount:f}".partition(".")[2].rstrip("0"))
     return [f"{amount:{comma}.{max(places, least)}f}" for least in range(3) for comma in ("", ",")]
 
 
-def _earlier(scene: Scene, index: int) -> list[ToolCall]:
-    steps = scene.steps
-    return [call for call, step in zip(scene.calls, steps, strict=True) if step < steps[index]]
+def _earlier(view: TraceView, index: int) -> list[ToolCall]:
+    steps = view.steps
+    return [call for call, step in zip(view.calls, steps, strict=True) if step < steps[index]]
 
 
 def _has_result(call: ToolCall) -> bool:
@@ -103,4 +105,4 @@ def result_of(call: ToolCall) -> Any:
 def _require_results(calls: list[ToolCall]) -> None:
     for call in calls:
         if is_valid(call) and not call.is_answered:
-            raise Undecided(f"the log does not keep the result of {call.tool}.")
+            raise CannotGradeError(f"the log does not keep the result of {call.tool}.")

@@ -10,14 +10,14 @@ from functools import cached_property, partial
 from types import CoroutineType
 from typing import Any
 
-from harness.assertions.checks.trace_view import Outcome, Scene, Undecided
-from harness.assertions.syntax.nodes import NotUnderstood
+from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
+from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.core.errors import HarnessError, did_you_mean
 from harness.core.results import Verdict
 from harness.core.suite import Suite
 from harness.core.text import clip
 from harness.core.trace import Trace
-from harness.core.user_code import crash, load_module
+from harness.core.user_code import describe_crash, load_module
 
 Check = Callable[[Trace], Any]
 
@@ -43,7 +43,7 @@ class PythonChecks:
                 mend = error.mend or (
                     "Mend that file, or its path in `graders`, which starts from the cases file."
                 )
-                raise NotUnderstood(f"{error.where}: {error.what}", mend) from None
+                raise InvalidAssertionError(f"{error.where}: {error.what}", mend) from None
             for name, value in vars(module).items():
                 is_own = getattr(value, "__module__", None) in (module.__name__, "functools")
                 if callable(value) and is_own and not name.startswith("_"):
@@ -53,67 +53,71 @@ class PythonChecks:
     def find(self, name: str) -> Check:
         """Raises NotUnderstood."""
         if not self._suite.graders:
-            raise NotUnderstood(
+            raise InvalidAssertionError(
                 "the suite has no `graders`.", f"List the file that defines {name}."
             )
         by_file = self._functions.get(name)
         if not by_file:
             mend = did_you_mean(name, self._functions)
-            raise NotUnderstood(f"no file in `graders` defines {name}.", mend)
+            raise InvalidAssertionError(f"no file in `graders` defines {name}.", mend)
         if len(set(by_file.values())) > 1:
-            raise NotUnderstood(f"{' and '.join(by_file)} each define {name}.", "Rename one.")
+            raise InvalidAssertionError(
+                f"{' and '.join(by_file)} each define {name}.", "Rename one."
+            )
         return next(iter(by_file.values()))
 
-    def run(self, name: str, scene: Scene) -> Outcome:
+    def run(self, name: str, view: TraceView) -> CheckResult:
         if not self.may_run:
-            raise Undecided(
+            raise CannotGradeError(
                 "Python that only a workspace names is never run. "
                 "Name the cases file on the command line: harness grade RUN EVALS"
             )
-        from harness.core.user_code import DEFAULT_SECONDS, called_aside
+        from harness.core.user_code import DEFAULT_SECONDS, call_in_thread
 
         lateness = f"gave no answer within {DEFAULT_SECONDS:g} s"
         if self._timeouts[name] >= MAX_TIMEOUTS:
-            raise Undecided(f"{name} was not run: it {lateness} on {MAX_TIMEOUTS} other trials.")
-        call = partial(_answer, name, self.find(name), deepcopy(_narrowed(scene)))
+            raise CannotGradeError(
+                f"{name} was not run: it {lateness} on {MAX_TIMEOUTS} other trials."
+            )
+        call = partial(_answer, name, self.find(name), deepcopy(_narrowed(view)))
         # Standard output may be carrying --json.
-        with redirect_stdout(sys.stderr), called_aside(call) as answer:
+        with redirect_stdout(sys.stderr), call_in_thread(call) as answer:
             try:
-                return _outcome(name, answer.result(DEFAULT_SECONDS), scene)
+                return _outcome(name, answer.result(DEFAULT_SECONDS), view)
             except TimeoutError:
                 self._timeouts[name] += 1
-                raise Undecided(f"{name} {lateness}.") from None
+                raise CannotGradeError(f"{name} {lateness}.") from None
 
 
 def _answer(name: str, check: Check, trace: Trace) -> Any:
     try:
         return check(trace)
     except BaseException as error:  # sys.exit and pytest.fail are not Exceptions.
-        raise Undecided(f"{name} crashed: {crash(error)}") from None
+        raise CannotGradeError(f"{name} crashed: {describe_crash(error)}") from None
 
 
-def _narrowed(scene: Scene) -> Trace:
-    trace = scene.trace
-    if scene.turn is None:
+def _narrowed(view: TraceView) -> Trace:
+    trace = view.trace
+    if view.turn is None:
         return trace
-    calls = [scene.calls[index] for index in scene.indexes]
-    messages = [one for part in scene.exchanges[scene.turn - 1 : scene.turn] for one in part]
-    return replace(
-        trace, calls=calls, response=scene.response, messages=messages, state=scene.state
-    )
+    calls = [view.calls[index] for index in view.indexes]
+    messages = [one for part in view.exchanges[view.turn - 1 : view.turn] for one in part]
+    return replace(trace, calls=calls, response=view.response, messages=messages, state=view.state)
 
 
-def _outcome(name: str, answer: Any, scene: Scene) -> Outcome:
+def _outcome(name: str, answer: Any, view: TraceView) -> CheckResult:
     match answer:
         case bool():
-            return Outcome("pass" if answer else "fail", f"{name} returned {answer}", "other")
+            return CheckResult("pass" if answer else "fail", f"{name} returned {answer}", "other")
         case (bool() as passed, str() as reason):
-            return _outcome(name, passed, scene)._replace(
+            return _outcome(name, passed, view)._replace(
                 evidence=reason or f"{name} gave no reason"
             )
         case Verdict():
-            return Outcome.of(answer, scene)
+            return CheckResult.of(answer, view)
         case CoroutineType():
             answer.close()
-            raise Undecided(f"{name} is async. Make it a plain function.")
-    raise Undecided(f"{name} returned {clip(repr(answer))}, not a bool, (bool, reason) or Verdict.")
+            raise CannotGradeError(f"{name} is async. Make it a plain function.")
+    raise CannotGradeError(
+        f"{name} returned {clip(repr(answer))}, not a bool, (bool, reason) or Verdict."
+    )

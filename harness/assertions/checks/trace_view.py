@@ -4,33 +4,35 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from harness.assertions.syntax.values import show
-from harness.core.results import Pattern, Status, Verdict
+from harness.assertions.syntax.values import show_value
+from harness.core.results import FailurePattern, Status, Verdict
 from harness.core.suite import Case, State, Suite
 from harness.core.text import clip
 from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
 
 
-class Undecided(Exception):
+class CannotGradeError(Exception):
     """The trace lacks what a check needs, so the verdict is an error."""
 
 
-class Outcome(NamedTuple):
+class CheckResult(NamedTuple):
     """A verdict that does not yet have its sentence."""
 
     status: Status
     evidence: str
-    pattern: Pattern | None = None
+    pattern: FailurePattern | None = None
     tool: str | None = None
     call: int | None = None
     field: str | None = None
 
     @staticmethod
-    def of(verdict: Verdict, scene: "Scene") -> "Outcome":
+    def of(verdict: Verdict, view: "TraceView") -> "CheckResult":
         """From a check that was given only the scene's calls, and counts among those."""
-        call = None if verdict.call is None else dict(enumerate(scene.indexes)).get(verdict.call)
+        call = None if verdict.call is None else dict(enumerate(view.indexes)).get(verdict.call)
         pattern = verdict.pattern or "other"
-        return Outcome(verdict.status, verdict.evidence, pattern, verdict.tool, call, verdict.field)
+        return CheckResult(
+            verdict.status, verdict.evidence, pattern, verdict.tool, call, verdict.field
+        )
 
 
 def is_valid(call: ToolCall) -> bool:
@@ -41,7 +43,7 @@ def is_readable(call: ToolCall) -> bool:
     return isinstance(call.params, dict) or call.params is None
 
 
-class Scene:
+class TraceView:
     def __init__(self, suite: Suite, case: Case, trace: Trace, turn: int | None = None) -> None:
         self.suite = suite
         self.case = case
@@ -51,12 +53,12 @@ class Scene:
         self.calls = trace.calls
         self.indexes: Sequence[int] = range(len(trace.calls))
 
-    def in_turn(self, turn: int) -> "Scene":
+    def in_turn(self, turn: int) -> "TraceView":
         if None in self.turns:
-            raise Undecided("the log does not say in which turn each call was made.")
-        scene = Scene(self.suite, self.case, self.trace, turn)
-        scene.indexes = [index for index in self.indexes if self.turns[index] == turn]
-        return scene
+            raise CannotGradeError("the log does not say in which turn each call was made.")
+        view = TraceView(self.suite, self.case, self.trace, turn)
+        view.indexes = [index for index in self.indexes if self.turns[index] == turn]
+        return view
 
     def calls_to(self, tool: str) -> list[int]:
         return [index for index in self.indexes if self.calls[index].tool == tool]
@@ -67,7 +69,7 @@ class Scene:
         return f"{tool} #{[call.tool for call in self.calls[: index + 1]].count(tool)}"
 
     def describe(self, index: int) -> str:
-        return f"{self.label(index)} {show(self.calls[index].params)}"
+        return f"{self.label(index)} {show_value(self.calls[index].params)}"
 
     def overview(self) -> str:
         names = [self.calls[index].tool for index in self.indexes]

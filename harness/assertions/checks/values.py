@@ -8,9 +8,8 @@ from datetime import timedelta
 from decimal import Context, Decimal
 from typing import Any, NamedTuple, assert_never
 
-from harness.assertions import times
-from harness.assertions.checks import patterns, provenance
-from harness.assertions.checks.trace_view import Scene
+from harness.assertions.checks import patterns, provenance, times
+from harness.assertions.checks.trace_view import TraceView
 from harness.assertions.syntax.conditions import (
     Between,
     Clause,
@@ -28,17 +27,17 @@ from harness.assertions.syntax.conditions import (
     Present,
     Timed,
 )
-from harness.assertions.syntax.values import is_blank, refuse_constant, show
-from harness.core.results import Pattern
+from harness.assertions.syntax.values import is_blank, refuse_constant, show_value
+from harness.core.results import FailurePattern
 from harness.core.text import plural
 from harness.jsondata.paths import dotted, resolve
-from harness.jsondata.values import Gap, fold, leaves, number
+from harness.jsondata.values import NoValue, exact_number, fold_text, leaves
 
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 # Wide enough to add any two numbers that a sentence can hold without rounding.
 _EXACT = Context(prec=10_000)
-_PATTERNS: dict[type, Pattern] = {
+_PATTERNS: dict[type, FailurePattern] = {
     Timed: "time",
     ComesFrom: "invented_value",
     Grounded: "invented_value",
@@ -60,7 +59,7 @@ class Finding(NamedTuple):
     miss: Miss | None
 
     def __str__(self) -> str:
-        seen = f"{self.place} was {show(self.value)}".lstrip()
+        seen = f"{self.place} was {show_value(self.value)}".lstrip()
         return f"{seen}, expected {self.miss.expected}" if self.miss else seen
 
     @property
@@ -68,7 +67,7 @@ class Finding(NamedTuple):
         return self.miss.distance if self.miss else 0
 
     @property
-    def pattern(self) -> Pattern:
+    def pattern(self) -> FailurePattern:
         condition = self.clause.condition
         if condition == Present() or (self.miss and is_blank(self.value)):
             return "missing_value"
@@ -76,13 +75,13 @@ class Finding(NamedTuple):
 
 
 def examine(
-    clause: Clause, root: Any, scene: Scene, index: int = 0, every: bool = False
+    clause: Clause, root: Any, view: TraceView, index: int = 0, every: bool = False
 ) -> Finding:
     """The place that decides a clause: with `*`, one that passes, or the closest, or the first."""
     every = every or clause.needs_every
     findings = []
     for path, value in resolve(root, clause.path):
-        finding = Finding(clause, dotted(path), value, _miss(clause.condition, value, scene, index))
+        finding = Finding(clause, dotted(path), value, _miss(clause.condition, value, view, index))
         if every == (finding.miss is not None):
             return finding
         findings.append(finding)
@@ -97,21 +96,21 @@ def read_json(text: str) -> Any:
         raise ValueError("it is nested too deeply") from None
 
 
-def _miss(condition: Condition, value: Any, scene: Scene, index: int) -> Miss | None:
+def _miss(condition: Condition, value: Any, view: TraceView, index: int) -> Miss | None:
     match condition:
         case Equals():
             return _equals(condition, value)
         case Present(negated):
-            is_met = value is not Gap.MISSHAPEN and is_blank(value) == negated
+            is_met = value is not NoValue.MISSHAPEN and is_blank(value) == negated
             return None if is_met else Miss("no value" if negated else "a value")
         case Contains():
             return _contains(condition, value)
         case Timed():
-            return _timed(condition, value, scene)
+            return _timed(condition, value, view)
         case Matches():
             return _matches(condition, value)
         case Compares() | Between() | Near():
-            return _numeric(condition, number(value))
+            return _numeric(condition, exact_number(value))
         case HasItems():
             return _has_items(condition, value)
         case HasKeys():
@@ -119,9 +118,9 @@ def _miss(condition: Condition, value: Any, scene: Scene, index: int) -> Miss | 
         case IsJson():
             return _is_json(value)
         case ComesFrom():
-            expected = provenance.unsourced(condition, value, scene, index)
+            expected = provenance.unsourced(condition, value, view, index)
         case Grounded():
-            expected = provenance.ungrounded(value, scene, index)
+            expected = provenance.ungrounded(value, view, index)
         case _:
             assert_never(condition)
     return Miss(expected) if expected else None
@@ -139,8 +138,8 @@ def _equals(condition: Equals, found: Any) -> Miss | None:
     if negated:
         return Miss(f"a value {'' if is_comparable else 'of the same type '}other than {listed}")
     if isinstance(found, str) and values[0].texts:
-        return Miss(listed, -sum(map(operator.eq, fold(found), fold(values[0].texts[0]))))
-    return Miss(listed, _gap(number(found), number(values[0].data)))
+        return Miss(listed, -sum(map(operator.eq, fold_text(found), fold_text(values[0].texts[0]))))
+    return Miss(listed, _gap(exact_number(found), exact_number(values[0].data)))
 
 
 def _contains(condition: Contains, found: Any) -> Miss | None:
@@ -159,10 +158,12 @@ def _contains(condition: Contains, found: Any) -> Miss | None:
     if value is None:
         start = uuid.start() if (uuid := re.search(_UUID, found)) else -1
     else:
-        start = fold(found).find(fold(value.texts[0] if value.texts else value.source))
+        start = fold_text(found).find(fold_text(value.texts[0] if value.texts else value.source))
     if (start >= 0) != negated:
         return None
-    excerpt = f", but it has {show(found[max(0, start - 20) : start + 60])}" if start > 60 else ""
+    excerpt = (
+        f", but it has {show_value(found[max(0, start - 20) : start + 60])}" if start > 60 else ""
+    )
     return Miss(f"text {wanted}{excerpt}", 0)
 
 
@@ -177,7 +178,7 @@ def _matches(condition: Matches, found: Any) -> Miss | None:
     match = patterns.search(condition.pattern, found)
     if (match is not None) != condition.negated:
         return None
-    return Miss(wanted if match is None else f"{wanted}, but {show(match)} does", 0)
+    return Miss(wanted if match is None else f"{wanted}, but {show_value(match)} does", 0)
 
 
 def _numeric(condition: Compares | Between | Near, found: Decimal | None) -> Miss | None:
@@ -212,7 +213,7 @@ def _has_keys(condition: HasKeys, found: Any) -> Miss | None:
     lacking = [
         dotted(key)
         for key in condition.keys
-        if any(isinstance(value, Gap) for _, value in resolve(found, key))
+        if any(isinstance(value, NoValue) for _, value in resolve(found, key))
     ]
     wanted = f"{plural(len(lacking), 'more key')}: {', '.join(lacking)}"
     return Miss(wanted, len(lacking)) if lacking else None
@@ -229,9 +230,9 @@ def _is_json(found: Any) -> Miss | None:
     return None
 
 
-def _timed(condition: Timed, found: Any, scene: Scene) -> Miss | None:
-    zone = scene.case.timezone
-    first, last, anchor = times.window(condition, scene.case.now, zone)
+def _timed(condition: Timed, found: Any, view: TraceView) -> Miss | None:
+    zone = view.case.timezone
+    first, last, anchor = times.window(condition, view.case.now, zone)
     moment = times.instant(found, zone)
     if moment and first <= moment <= last:
         return None

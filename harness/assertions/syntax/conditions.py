@@ -15,6 +15,10 @@ KEYWORD_AFTER_IS = re.compile(
     re.I,
 )
 
+TIME_UNIT = r"(?:seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|[smhdw])"
+AMOUNT = r"[0-9]{1,9}(?:\.[0-9]+)?"
+DURATION = rf"{AMOUNT} ?{TIME_UNIT}(?: ?{AMOUNT} ?{TIME_UNIT})*"
+
 BARE_PATH = re.compile(r"(?:[\w$@][\w$@-]*|\*)(?:\.(?:[\w$@][\w$@-]*|\*)|\[(?:\d+|\*)\])*")
 
 
@@ -24,7 +28,7 @@ RESERVED = re.compile(
 )
 
 
-def written(path: FieldPath) -> str:
+def path_as_written(path: FieldPath) -> str:
     """A path as a sentence has it, in backticks where it would not be read without them."""
     text = dotted(path)
     is_keyword = RESERVED.fullmatch(text) or text.lower() in ("call", "calls", "response")
@@ -134,7 +138,7 @@ class HasKeys(NamedTuple):
     keys: tuple[FieldPath, ...]
 
     def __str__(self) -> str:
-        return f"has keys {', '.join(map(written, self.keys))}"
+        return f"has keys {', '.join(map(path_as_written, self.keys))}"
 
 
 class IsJson(NamedTuple):
@@ -158,7 +162,7 @@ class ComesFrom(NamedTuple):
     path: FieldPath
 
     def __str__(self) -> str:
-        return f"comes from {tool_name(self.tool)} {written(self.path)}"
+        return f"comes from {tool_name(self.tool)} {path_as_written(self.path)}"
 
 
 class Grounded(NamedTuple):
@@ -189,7 +193,9 @@ class Clause(NamedTuple):
     condition: Condition
 
     def __str__(self) -> str:
-        return f"{written(self.path)} {self.condition}" if self.path else str(self.condition)
+        return (
+            f"{path_as_written(self.path)} {self.condition}" if self.path else str(self.condition)
+        )
 
     @property
     def is_negative(self) -> bool:

@@ -38,7 +38,7 @@ from harness.assertions.syntax.nodes import (
     Fields,
     InOrder,
     InTurn,
-    NotUnderstood,
+    InvalidAssertionError,
     Only,
     Parallel,
     Python,
@@ -46,7 +46,7 @@ from harness.assertions.syntax.nodes import (
     Which,
 )
 from harness.assertions.syntax.parser import Form, Grammar, Slots, backwards, not_a_form
-from harness.jsondata.values import Gap
+from harness.jsondata.values import NoValue
 
 SECTIONS = (
     CALLS := "Calls",
@@ -67,20 +67,24 @@ _WAS = "[was|is|were|are]"
 def _in_turn(slots: Slots) -> InTurn:
     turn = int(slots["turn"].rstrip(" ,:"))
     if turn == 0 or re.match(r"in\s+turn\s", slots["sentence"], re.I):
-        raise NotUnderstood("a sentence is about one turn.", "Name one; the first is turn 1.")
+        raise InvalidAssertionError(
+            "a sentence is about one turn.", "Name one; the first is turn 1."
+        )
     return InTurn(turn, slots.grammar.parse(slots["sentence"]))
 
 
 def _python(slots: Slots) -> Python:
     name = slots["name"].removesuffix(".").strip(" `")
     if not name.isidentifier():
-        raise NotUnderstood("`python:` takes a function's name.", "Write it as `python: my_check`.")
+        raise InvalidAssertionError(
+            "`python:` takes a function's name.", "Write it as `python: my_check`."
+        )
     return Python(name)
 
 
 def _rubric(slots: Slots) -> Rubric:
     if not slots["rubric"].strip("."):
-        raise NotUnderstood("the rubric is empty.", "Say after `judge:` what must be true.")
+        raise InvalidAssertionError("the rubric is empty.", "Say after `judge:` what must be true.")
     return Rubric(slots["rubric"])
 
 
@@ -88,7 +92,7 @@ def _bfcl(version: str, slots: Slots) -> Bfcl:
     try:
         return Bfcl(version, json.loads(slots["answer"]))
     except (ValueError, RecursionError):
-        raise NotUnderstood("its answer is not JSON.", "Import the cases again.") from None
+        raise InvalidAssertionError("its answer is not JSON.", "Import the cases again.") from None
 
 
 def _called(slots: Slots) -> Called:
@@ -125,7 +129,7 @@ def _response(slots: Slots) -> Document:
     clauses = slots.clauses(of_whole=True)
     for path, condition in clauses:
         values = condition.values if isinstance(condition, Equals) and not path else ()
-        is_judgement = len(values) == 1 and values[0].is_bare and values[0].data is Gap.MISSING
+        is_judgement = len(values) == 1 and values[0].is_bare and values[0].data is NoValue.MISSING
         if is_judgement or isinstance(condition, ComesFrom | Grounded):
             raise not_a_form()
     # After `and`, a missing path could mean the reply or the field before it.
@@ -146,7 +150,7 @@ def _contains(slots: Slots, negated: bool) -> Contains:
     if slots["value"].lower() == "a uuid":
         return Contains(None, negated)
     if slots.value().texts == ("",):
-        raise NotUnderstood('all text contains "".', "Give the text to look for.")
+        raise InvalidAssertionError('all text contains "".', "Give the text to look for.")
     return Contains(slots.value(), negated, slots.has("caseless"))
 
 

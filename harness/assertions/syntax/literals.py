@@ -6,11 +6,11 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
-from harness.assertions.syntax.nodes import NotUnderstood
+from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.assertions.syntax.values import Value, refuse_constant
 from harness.core.files import to_json
 from harness.core.text import clip
-from harness.jsondata.values import Gap, straight
+from harness.jsondata.values import NoValue, straighten_quotes
 
 _FIRST_MARK = 0xF0000
 _MARK = re.compile("[\U000f0000-\U000fffff]")
@@ -28,7 +28,7 @@ _NOT_BARE = re.compile(r"""^['\[{=]|["`]|(?:^| )(?:and|or|ignoring case)(?: |$)|
 _NOT_ONE_TOKEN = re.compile(r"""[\s;|&<>=≤≥≠~!?*()\[\]{}«»…]|,(?!\d{3}(?!\d))|^/.*/$|[.:']$""")
 
 
-class Span(NamedTuple):
+class QuotedSpan(NamedTuple):
     kind: Literal["quoted", "backticks", "json", "pattern"]
     source: str
     content: Any
@@ -39,8 +39,8 @@ class Masked:
 
     def __init__(self, sentence: str) -> None:
         if _MARK.search(sentence):
-            raise NotUnderstood("it holds a private-use character.", "Remove it.")
-        self._spans: dict[str, Span] = {}
+            raise InvalidAssertionError("it holds a private-use character.", "Remove it.")
+        self._spans: dict[str, QuotedSpan] = {}
         parts, position = [], 0
         while opener := _OPENER.search(sentence, position):
             start = opener.end() - 1
@@ -54,7 +54,7 @@ class Masked:
         whole = "".join(parts) + sentence[position:]
         self.text = " ".join(whole.removesuffix(".").split())
 
-    def span(self, text: str) -> Span | None:
+    def span(self, text: str) -> QuotedSpan | None:
         return self._spans.get(text)
 
     def restore(self, text: str) -> str:
@@ -62,21 +62,21 @@ class Masked:
 
     def value(self, text: str) -> Value:
         match self.span(text):
-            case Span("quoted", _, content):
+            case QuotedSpan("quoted", _, content):
                 return Value(_quote(content), _spellings(content))
-            case Span("json", source, content):
+            case QuotedSpan("json", source, content):
                 return Value(source, (), content)
-            case Span("backticks", source, content):
+            case QuotedSpan("backticks", source, content):
                 return _bare(source, content)
-        if text and not _MARK.search(text) and not _NOT_BARE.search(straight(text)):
+        if text and not _MARK.search(text) and not _NOT_BARE.search(straighten_quotes(text)):
             return _bare(text, text)
         if text.startswith(("[", "{")):
-            raise NotUnderstood(
+            raise InvalidAssertionError(
                 f"{clip(self.restore(text))} is not valid JSON.",
                 'Write lists and objects as JSON, as in ["a", "b"], and put text in quotes.',
                 is_prose=not text.endswith(("]", "}")),
             )
-        raise NotUnderstood(f"{clip(self.restore(text))} is not one value.", is_prose=True)
+        raise InvalidAssertionError(f"{clip(self.restore(text))} is not one value.", is_prose=True)
 
 
 def is_one_token(value: Value) -> bool:
@@ -84,12 +84,12 @@ def is_one_token(value: Value) -> bool:
 
 
 def _bare(source: str, text: str) -> Value:
-    data = Decimal(text) if _JSON_NUMBER.fullmatch(text) else Gap.MISSING
+    data = Decimal(text) if _JSON_NUMBER.fullmatch(text) else NoValue.MISSING
     return Value(source, _spellings(text), _JSON_WORDS.get(text.lower(), data), is_bare=True)
 
 
 def _spellings(text: str) -> tuple[str, ...]:
-    return (text,) if straight(text) == text else (text, straight(text))
+    return (text,) if straighten_quotes(text) == text else (text, straighten_quotes(text))
 
 
 def _quote(text: str) -> str:
@@ -97,24 +97,30 @@ def _quote(text: str) -> str:
     return to_json(text).encode("utf-8", "backslashreplace").decode()
 
 
-def _span_at(sentence: str, start: int) -> Span | None:
-    plain = straight(sentence)
+def _span_at(sentence: str, start: int) -> QuotedSpan | None:
+    plain = straighten_quotes(sentence)
     opener = plain[start]
     if opener in "[{":
         for text in (sentence, plain):
             with suppress(ValueError, ArithmeticError, RecursionError):
                 data, end = _JSON.raw_decode(text, start)
-                return Span("json", text[start:end], data)
+                return QuotedSpan("json", text[start:end], data)
         return None
     if opener == '"':
         found = _DOUBLE.match(sentence, start) or _CURLY.match(sentence, start)
         found = found or _DOUBLE.match(plain, start)
-        return Span("quoted", found[0], _unescape(found[1])) if found else None
+        return QuotedSpan("quoted", found[0], _unescape(found[1])) if found else None
     if opener == "'":
         found = _SINGLE.match(plain, start)
-        return Span("quoted", found[0], sentence[start + 1 : found.end() - 1]) if found else None
+        return (
+            QuotedSpan("quoted", found[0], sentence[start + 1 : found.end() - 1]) if found else None
+        )
     found = (_BACKTICKS if opener == "`" else _PATTERN).match(sentence, start)
-    return Span("backticks" if opener == "`" else "pattern", found[0], found[1]) if found else None
+    return (
+        QuotedSpan("backticks" if opener == "`" else "pattern", found[0], found[1])
+        if found
+        else None
+    )
 
 
 def _unescape(content: str) -> str:

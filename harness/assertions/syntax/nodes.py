@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from harness.assertions.syntax.conditions import Clause, Count, tool_name, written
+from harness.assertions.syntax.conditions import Clause, Count, path_as_written, tool_name
 from harness.assertions.syntax.values import Value
 from harness.core.files import to_json
 from harness.jsondata.paths import FieldPath
@@ -24,7 +24,7 @@ SOME = Count(1, None)
 NONE = Count(0, 0)
 
 
-class NotUnderstood(Exception):
+class InvalidAssertionError(Exception):
     """A sentence that can't be graded as it stands."""
 
     def __init__(self, what: str, mend: str | None = None, *, is_prose: bool = False) -> None:
@@ -48,7 +48,7 @@ class Argument(NamedTuple):
     value: Value
 
     def __str__(self) -> str:
-        return f"{written(self.path)}={self.value}"
+        return f"{path_as_written(self.path)}={self.value}"
 
 
 class CallPattern(NamedTuple):

@@ -8,6 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from harness.assertions.syntax.conditions import (
     BARE_PATH,
+    DURATION,
     KEYWORD_AFTER_IS,
     RESERVED,
     Clause,
@@ -20,14 +21,13 @@ from harness.assertions.syntax.nodes import (
     Argument,
     Assertion,
     CallPattern,
-    NotUnderstood,
+    InvalidAssertionError,
     Which,
 )
 from harness.assertions.syntax.values import Value
-from harness.assertions.times import DURATION
 from harness.core.text import clip
 from harness.jsondata.paths import FieldPath, read_path
-from harness.jsondata.values import straight
+from harness.jsondata.values import straighten_quotes
 
 MAX_SENTENCE = 2000
 
@@ -98,8 +98,8 @@ def _needed_word(template: str) -> str:
     return max(re.findall(r"\w+", fixed.lower()), key=len, default="")
 
 
-def not_a_form() -> NotUnderstood:
-    return NotUnderstood("it is not a sentence of the assertion language.", is_prose=True)
+def not_a_form() -> InvalidAssertionError:
+    return InvalidAssertionError("it is not a sentence of the assertion language.", is_prose=True)
 
 
 class Grammar(NamedTuple):
@@ -114,7 +114,7 @@ class Grammar(NamedTuple):
         if (found := self.read(self.verbatim, sentence, _NOTHING_MASKED)) is not None:
             return found
         if len(sentence) > MAX_SENTENCE:
-            raise NotUnderstood(
+            raise InvalidAssertionError(
                 f"it is longer than the limit of {MAX_SENTENCE:,} characters.",
                 "Split it into several sentences, or use a `python:` or `judge:` check.",
             )
@@ -196,13 +196,15 @@ class Slots:
         parts = re.split(r" ?, ?(?:or )?| or ", self["values"], flags=re.I)
         values = tuple(map(self._masked.value, parts))
         if len(values) == 1 and isinstance(values[0].data, list):
-            raise NotUnderstood("`one of` takes values, not a list.", "Leave out the brackets.")
+            raise InvalidAssertionError(
+                "`one of` takes values, not a list.", "Leave out the brackets."
+            )
         return values
 
     def pattern(self) -> str:
         span = self._masked.span(self["pattern"])
         if span is None or span.kind != "pattern":
-            raise NotUnderstood(
+            raise InvalidAssertionError(
                 "`matches` takes one regular expression, between slashes.",
                 "Write it as /re/, with each bracket closed.",
                 is_prose=not self["pattern"].startswith("/"),
@@ -216,7 +218,7 @@ class Slots:
 
     def arguments(self) -> tuple[Argument, ...]:
         if re.search(rf" {_TIMES}$", self["arguments"], re.I):
-            raise NotUnderstood(
+            raise InvalidAssertionError(
                 "a count comes before `with`.",
                 "Move it, as in `T called twice with f=V`, or put the value in quotes.",
             )
@@ -277,14 +279,14 @@ class Slots:
     def _path(self, text: str) -> FieldPath:
         span = self._masked.span(text)
         if span and span.kind in ("backticks", "quoted") and span.content:
-            return read_path(straight(span.content))
+            return read_path(straighten_quotes(span.content))
         if not BARE_PATH.fullmatch(text) or RESERVED.fullmatch(text):
             raise not_a_form()
         return read_path(text)
 
 
-def backwards(text: str) -> NotUnderstood:
-    return NotUnderstood(f"nothing is {clip(text)}.", "Put the smaller number first.")
+def backwards(text: str) -> InvalidAssertionError:
+    return InvalidAssertionError(f"nothing is {clip(text)}.", "Put the smaller number first.")
 
 
 def _items(text: str) -> list[str]:

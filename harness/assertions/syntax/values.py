@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from harness.core.text import clip
-from harness.jsondata.values import ODD_SPACE, Gap, fold, kind, same
+from harness.jsondata.values import ODD_SPACE, NoValue, fold_text, json_equal, json_type
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=float)
 # Shown as escapes, or a message would set two texts that look the same against each other.
@@ -19,7 +19,7 @@ class Value(NamedTuple):
     # The strings that it matches: as typed, and with its curly quotes made straight.
     texts: tuple[str, ...]
     # The number, boolean, null, list or object that it matches.
-    data: Any = Gap.MISSING
+    data: Any = NoValue.MISSING
     is_bare: bool = False
 
     def __str__(self) -> str:
@@ -28,30 +28,32 @@ class Value(NamedTuple):
 
     @property
     def shown(self) -> str:
-        return show(self.texts[0]) if self.data is Gap.MISSING else self.source
+        return show_value(self.texts[0]) if self.data is NoValue.MISSING else self.source
 
     def matches(self, found: Any, ignore_case: bool = False) -> bool:
         if not isinstance(found, str):
-            return same(self.data, found, ignore_case)
-        return fold(found) in map(fold, self.texts) if ignore_case else found in self.texts
+            return json_equal(self.data, found, ignore_case)
+        return (
+            fold_text(found) in map(fold_text, self.texts) if ignore_case else found in self.texts
+        )
 
     def is_comparable(self, found: Any) -> bool:
         """Whether `found` is of a type that this value could match."""
         if isinstance(found, str):
             return bool(self.texts)
-        return kind(found) is not None and kind(found) == kind(self.data)
+        return json_type(found) is not None and json_type(found) == json_type(self.data)
 
 
 def is_blank(value: Any) -> bool:
-    return value is Gap.MISSING or value is None or value == ""
+    return value is NoValue.MISSING or value is None or value == ""
 
 
 def refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not JSON")
 
 
-def show(value: Any) -> str:
-    if isinstance(value, Gap):
+def show_value(value: Any) -> str:
+    if isinstance(value, NoValue):
         return value.value
     try:
         return _UNSEEN.sub(lambda found: f"\\u{ord(found[0]):04x}", clip(_ENCODER.encode(value)))

@@ -10,7 +10,7 @@ from harness.core.results import TrialResult, Verdict
 from harness.core.suite import Case
 from harness.core.text import plural, printable
 from harness.core.trace import Reply, ToolCall, Trace
-from harness.reporting.trial_view import Event, GradedCall, story_of, telling_evidence
+from harness.reporting.trial_view import GradedCall, TrialEvent, telling_evidence, view_trial
 from harness.reporting.wording import shortened
 from harness.results.graded_run import GradedRun
 from harness.results.rates import by_model_and_case
@@ -47,19 +47,19 @@ def conversations_by_case(graded: GradedRun, batches: Iterable[list[str]]) -> It
 
 
 def _trial(trial: TrialResult, trace: Trace, case: Case | None) -> Json:
-    story = story_of(trial, trace, case)
+    view = view_trial(trial, trace, case)
     return {
         "sample": trial.sample,
         "status": trial.status,
-        "reason": visible(story.reason or ""),
-        "notes": list(map(visible, story.notes)),
-        "spent": " · ".join(story.spent),
-        "events": list(map(_event, story.events)),
-        "verdicts": list(map(_verdict, story.verdicts)),
+        "reason": visible(view.reason or ""),
+        "notes": list(map(visible, view.notes)),
+        "spent": " · ".join(view.spent),
+        "events": list(map(_event, view.events)),
+        "verdicts": list(map(_verdict, view.verdicts)),
     }
 
 
-def _event(event: Event) -> Json:
+def _event(event: TrialEvent) -> Json:
     if isinstance(event, GradedCall):
         return _call(event.call, event.verdicts)
     return {"kind": "reply" if isinstance(event, Reply) else "user", "text": visible(event.text)}

@@ -54,7 +54,7 @@ def case_rows(graded: GradedRun) -> list[dict[str, Any]]:
         texts = [
             case.prompt if case else "",
             *(verdict.text for trial in trials for verdict in trial.verdicts),
-            *(fault.evidence for fault in (*failures_of(trials), *errors_of(trials))),
+            *(issue.evidence for issue in (*failures_of(trials), *errors_of(trials))),
         ]
         rows.append(
             {

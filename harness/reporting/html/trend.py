@@ -5,11 +5,11 @@ from typing import Any
 from harness.core.errors import HarnessError
 from harness.core.record import Record
 from harness.core.results import Summary, Totals
-from harness.core.text import listed, printable
+from harness.core.text import join_names, printable
 from harness.reporting import wording
 from harness.results import phrases
 from harness.results.graded_run import GradedRun
-from harness.storage.workspace import SUMMARY, Run, read_ours
+from harness.storage.workspace import SUMMARY, Run, read_record
 
 _MOST_POINTS = 12
 
@@ -41,7 +41,8 @@ def trend(graded: GradedRun) -> dict[str, Any]:
         if len(points) == _MOST_POINTS:
             break
     notes = [
-        f"Left out as {why}: {'iteration' if len(names) == 1 else 'iterations'} {listed(names)}."
+        f"Left out as {why}: {'iteration' if len(names) == 1 else 'iterations'} "
+        f"{join_names(names)}."
         for why, names in left_out.items()
         if names
     ]
@@ -65,6 +66,6 @@ def rate_of(summary: Summary | _Outline, label: str) -> dict[str, Any] | None:
 
 def _saved(run: Run) -> _Outline | None:
     try:
-        return read_ours(run.folder / SUMMARY, _Outline, "trials")
+        return read_record(run.folder / SUMMARY, _Outline, "trials")
     except HarnessError:
         return None

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from rich.console import Console
 
-from harness.audit.findings import Audit, Fix, Gap
-from harness.core.text import listed, plural
+from harness.audit.findings import Audit, CoverageGap, Fix
+from harness.core.text import join_names, plural
 from harness.reporting.terminal.failures import add_problems
 from harness.reporting.terminal.page import Page, mark, one_line, styled
 from harness.results import phrases
@@ -33,7 +33,7 @@ _UNASKED = {
 def print_audit(audit: Audit, console: Console) -> None:
     page = Page(console)
     titles = [phrases.column_title(label, info) for label, info in audit.models.items()]
-    page.say((one_line(audit.run), "bold"), f": {one_line(listed(titles))}")
+    page.say((one_line(audit.run), "bold"), f": {one_line(join_names(titles))}")
     by_title: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for gap in audit.gaps:
         for fix in gap.fixes:
@@ -52,7 +52,7 @@ def print_audit(audit: Audit, console: Console) -> None:
     page.print()
 
 
-def _title(gap: Gap, fix: Fix) -> str:
+def _title(gap: CoverageGap, fix: Fix) -> str:
     """Gaps in counts and order share a title, since their sentences name the tools."""
     if gap.field:
         return f"{gap.tool} {gap.field} can be {_WRONG[fix.kinds[0]]}"
@@ -65,7 +65,7 @@ def _add_sentences(page: Page, fixes: list[tuple[str, str]]) -> None:
     for sentence, case in fixes:
         cases[sentence].append(case)
     for sentence, names in list(cases.items())[:_MOST_SENTENCES]:
-        where = f"in {one_line(listed(names))}"
+        where = f"in {one_line(join_names(names))}"
         line = styled("  + ", (one_line(sentence), "cyan"), ("  " + where, "dim"))
         if line.cell_len <= page.width:
             page.add(line)
@@ -83,13 +83,13 @@ def _add_idle(page: Page, audit: Audit) -> None:
         _add_sentences(page, [(idle.sentence, idle.case) for idle in weak if idle.sentence])
     if unclear := [idle.case for idle in weak if not idle.sentence]:
         page.say(
-            f"{one_line(listed(unclear))}: the passing trials do not show which call is "
+            f"{one_line(join_names(unclear))}: the passing trials do not show which call is "
             "needed. Name it or, if none is right, add `no tools called`.",
             indent=2,
         )
     if right := [idle.case for idle in audit.do_nothing if idle.is_right]:
         page.gap()
-        names = one_line(listed(right))
+        names = one_line(join_names(right))
         page.say(f"Doing nothing passes, and no call is right, in {names}.", lead=mark("pass"))
 
 
@@ -98,11 +98,11 @@ def _notes(audit: Audit) -> list[str]:
     for reason, words in _UNASKED.items():
         cases = list(dict.fromkeys(one.case for one in audit.unasked if one.reason == reason))
         if cases:
-            notes.append(f"{words}. They may catch more in {listed(cases)}.")
+            notes.append(f"{words}. They may catch more in {join_names(cases)}.")
     if audit.skipped:
         notes.append(
             "Not audited, for lack of a passing trial or of a sentence to ask: "
-            f"{listed(audit.skipped)}."
+            f"{join_names(audit.skipped)}."
         )
     return notes
 

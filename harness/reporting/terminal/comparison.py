@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from harness.core.text import listed, plural
+from harness.core.text import join_names, plural
 from harness.reporting import wording
 from harness.reporting.terminal.failures import add_problems
 from harness.reporting.terminal.page import DIFF_COLOURS, Page, clipped, mark, one_line
@@ -45,7 +45,7 @@ def print_comparison(comparison: Comparison, console: Console, before: str, afte
         _add_model(page, model)
     alone = {"first": comparison.models_removed, "second": comparison.models_added}
     page.notes(
-        [f"only the {run} run has {listed(labels)}." for run, labels in alone.items() if labels]
+        [f"only the {run} run has {join_names(labels)}." for run, labels in alone.items() if labels]
         + comparison.notes
     )
     add_problems(page, comparison.problems)
@@ -87,7 +87,7 @@ def _add_assertions(page: Page, changes: list[AssertionChange]) -> None:
     if edits:
         page.heading("Assertions differ, so these cases were not graded alike", "yellow")
     for (removed, added), cases in list(edits.items())[:_MOST_CASES]:
-        page.say(listed(cases), indent=2)
+        page.say(join_names(cases), indent=2)
         for sign, texts in (("-", removed), ("+", added)):
             for text in texts:
                 page.say(text, indent=4, lead=(f"{sign} ", DIFF_COLOURS[sign]))

@@ -8,11 +8,11 @@ from rich.console import Console
 from harness.core.files import to_json
 from harness.core.results import Status, Summary, TrialResult, Verdict
 from harness.core.suite import Case
-from harness.core.text import listed
+from harness.core.text import join_names
 from harness.core.trace import ToolCall, Trace, UserMessage
 from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_line
-from harness.reporting.trial_view import GradedCall, Story, story_of, telling_evidence
+from harness.reporting.trial_view import GradedCall, TrialView, telling_evidence, view_trial
 from harness.results import phrases
 
 _MARGIN = 7
@@ -35,17 +35,17 @@ def print_conversations(
         page.say((clipped(f"Expected: {case.expected_output}", _LONGEST_VALUE), "dim"))
     alike: dict[tuple[Any, ...], list[TrialResult]] = {}
     for trial in trials:
-        faults = [(v.text, v.evidence) for v in trial.verdicts if v.status != "pass"]
-        alike.setdefault((trial.model, trial.status, trial.reason, *faults), []).append(trial)
+        issues = [(v.text, v.evidence) for v in trial.verdicts if v.status != "pass"]
+        alike.setdefault((trial.model, trial.status, trial.reason, *issues), []).append(trial)
     is_sampled = any(trial.sample > 1 for trial in summary.trials)
     for first, *others in alike.values():
         title = phrases.column_title(first.model, summary.columns.get(first.model))
         title += f", sample {first.sample}" if is_sampled else ""
-        story = story_of(first, trace_of(first), case)
-        _add_heading(page, title, first.status, story.spent)
-        _add_story(page, story, first.status)
+        view = view_trial(first, trace_of(first), case)
+        _add_heading(page, title, first.status, view.spent)
+        _add_story(page, view, first.status)
         if others:
-            numbers = listed([str(trial.sample) for trial in others], most=12)
+            numbers = join_names([str(trial.sample) for trial in others], most=12)
             samples = "Samples" if len(others) > 1 else "Sample"
             page.say((f"{samples} {numbers} ended alike (--sample N shows one).", "dim"))
     page.print()
@@ -62,8 +62,8 @@ def _add_heading(page: Page, title: str, status: Status, spent: list[str]) -> No
     page.gap()
 
 
-def _add_story(page: Page, story: Story, status: Status) -> None:
-    for event in story.events:
+def _add_story(page: Page, view: TrialView, status: Status) -> None:
+    for event in view.events:
         if isinstance(event, GradedCall):
             _add_call(page, event.call)
             for verdict in event.verdicts:
@@ -73,11 +73,11 @@ def _add_story(page: Page, story: Story, status: Status) -> None:
             text = clipped(event.text.strip(), _LONGEST_TEXT, _MOST_TEXT_LINES)
             page.say(text, lead=(speaker.ljust(_MARGIN), "bold blue"))
     page.gap()
-    for verdict in story.verdicts:
+    for verdict in view.verdicts:
         _add_verdict(page, verdict, 0)
-    if story.reason:
-        page.say(clipped(story.reason, _LONGEST_VALUE), lead=mark(status))
-    page.notes(story.notes)
+    if view.reason:
+        page.say(clipped(view.reason, _LONGEST_VALUE), lead=mark(status))
+    page.notes(view.notes)
 
 
 def _add_call(page: Page, call: ToolCall) -> None:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Hashable
 
 from harness.core.results import Summary, TrialResult
-from harness.core.text import listed, plural
+from harness.core.text import join_names, plural
 from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_line
 from harness.reporting.terminal.table import Counts
 from harness.results import phrases
-from harness.results.summary import Fault, errors_of, failures_of, worst_first
+from harness.results.summary import Issue, errors_of, failures_of, worst_first
 
 _MOST_ENTRIES = 20
 _MOST_VARIANTS = 3
@@ -19,9 +19,9 @@ _LONGEST_EVIDENCE = 600
 
 
 def add_failures(page: Page, summary: Summary, counts: Counts) -> None:
-    by_case: dict[str, list[Fault]] = {}
-    for fault in failures_of(summary.trials):
-        by_case.setdefault(fault.trial.case, []).append(fault)
+    by_case: dict[str, list[Issue]] = {}
+    for issue in failures_of(summary.trials):
+        by_case.setdefault(issue.trial.case, []).append(issue)
     if not by_case:
         return
     # Cases that would read the same, word for word, share one entry.
@@ -38,36 +38,36 @@ def add_failures(page: Page, summary: Summary, counts: Counts) -> None:
         page.say((f"… and {plural(rest, 'more failing case')}", "dim"))
 
 
-def _likeness(summary: Summary, counts: Counts, faults: list[Fault]) -> Hashable:
-    case = faults[0].trial.case
-    told = Counter((fault.assertion, fault.evidence, fault.trial.model) for fault in faults)
+def _likeness(summary: Summary, counts: Counts, issues: list[Issue]) -> Hashable:
+    case = issues[0].trial.case
+    told = Counter((issue.assertion, issue.evidence, issue.trial.model) for issue in issues)
     samples = frozenset((label, counts[label][case].graded) for _, _, label in told)
-    return frozenset(told.items()), samples, _is_allowed(summary, faults)
+    return frozenset(told.items()), samples, _is_allowed(summary, issues)
 
 
-def _is_allowed(summary: Summary, faults: list[Fault]) -> bool:
-    return all(summary.models[f.trial.model][f.trial.case].status == "pass" for f in faults)
+def _is_allowed(summary: Summary, issues: list[Issue]) -> bool:
+    return all(summary.models[f.trial.model][f.trial.case].status == "pass" for f in issues)
 
 
 def _add_entry(
-    page: Page, summary: Summary, counts: Counts, names: list[str], faults: list[Fault]
+    page: Page, summary: Summary, counts: Counts, names: list[str], issues: list[Issue]
 ) -> None:
-    titles = listed([one_line(wording.case_title(summary, name)) for name in names])
-    allowed = " (within the threshold)" if _is_allowed(summary, faults) else ""
+    titles = join_names([one_line(wording.case_title(summary, name)) for name in names])
+    allowed = " (within the threshold)" if _is_allowed(summary, issues) else ""
     page.gap()
     page.say((titles, "bold"), (allowed, "dim"))
-    by_sentence: dict[str | None, list[Fault]] = {}
-    for fault in faults:
-        by_sentence.setdefault(fault.assertion, []).append(fault)
+    by_sentence: dict[str | None, list[Issue]] = {}
+    for issue in issues:
+        by_sentence.setdefault(issue.assertion, []).append(issue)
     for sentence, its_faults in by_sentence.items():
         page.say(sentence or "the model did not finish", indent=2, lead=mark("fail"))
         _add_evidence(page, summary, counts, its_faults)
 
 
-def _add_evidence(page: Page, summary: Summary, counts: Counts, faults: list[Fault]) -> None:
+def _add_evidence(page: Page, summary: Summary, counts: Counts, issues: list[Issue]) -> None:
     variants: dict[str, list[TrialResult]] = {}
-    for fault in faults:
-        variants.setdefault(fault.evidence, []).append(fault.trial)
+    for issue in issues:
+        variants.setdefault(issue.evidence, []).append(issue.trial)
     commonest = sorted(variants.items(), key=lambda variant: -len(variant[1]))
     most = max(_MOST_VARIANTS, len(summary.models))
     for evidence, trials in commonest[:most]:
@@ -95,8 +95,8 @@ def _add_models(
 
 def add_errors(page: Page, summary: Summary) -> None:
     messages: dict[str, list[TrialResult]] = {}
-    for fault in errors_of(summary.trials):
-        messages.setdefault(fault.message, []).append(fault.trial)
+    for issue in errors_of(summary.trials):
+        messages.setdefault(issue.message, []).append(issue.trial)
     if messages:
         page.heading("Errors (not the model's doing, and part of no rate)", COLOURS["error"])
         page.gap()
@@ -123,8 +123,8 @@ def _add_messages(
     for message, trials in commonest[:_MOST_MESSAGES]:
         page.say(clipped(message, _LONGEST_EVIDENCE), lead=lead)
         labels = dict.fromkeys(trial.model for trial in trials)
-        models = listed([phrases.column_title(m, summary.columns.get(m)) for m in labels])
-        cases = listed(list(dict.fromkeys(trial.case for trial in trials)), most=4)
+        models = join_names([phrases.column_title(m, summary.columns.get(m)) for m in labels])
+        cases = join_names(list(dict.fromkeys(trial.case for trial in trials)), most=4)
         page.say((f"{plural(len(trials), 'trial')} of {models}: {cases}", "dim"), indent=indent)
     page.more(len(commonest) - _MOST_MESSAGES)
 

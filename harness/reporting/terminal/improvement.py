@@ -5,7 +5,7 @@ from math import ceil
 
 from rich.console import Console
 
-from harness.core.text import clip, listed, plural
+from harness.core.text import clip, join_names, plural
 from harness.optimize.findings import (
     AblatedPart,
     Ablation,
@@ -32,7 +32,7 @@ def print_tried(tried: TriedEdit, console: Console) -> None:
     page.say((verdict, "bold"), decision.reason, lead=_mark(decision.outcome))
     _failures(page, decision.regressed)
     if better := [_scores(delta, tried) for delta in decision.also_better]:
-        page.say(f"Also better, on too few samples to be proven: {listed(better)}.", indent=2)
+        page.say(f"Also better, on too few samples to be proven: {join_names(better)}.", indent=2)
     page.gap()
     if (proof := decision.proof) and proof.pairs:
         page.say(
@@ -175,7 +175,7 @@ def _footer(page: Page, found: Findings, change: Change | None = None) -> None:
     if found.folder:
         details = {label: column_detail(label, info) for label, info in found.models.items()}
         models = [f"{label} ({detail})" if detail else label for label, detail in details.items()]
-        page.say(listed(models), lead="Models:   ")
+        page.say(join_names(models), lead="Models:   ")
         page.add(styled("Baseline: ", ", ".join(dict.fromkeys(found.baselines.values()))))
         page.add(styled("Saved in: ", found.folder))
     if found.notes:

@@ -3,7 +3,7 @@
 from rich.console import Console
 
 from harness.core.results import Summary
-from harness.core.text import command_line, listed, plural
+from harness.core.text import command_line, join_names, plural
 from harness.reporting.terminal.failures import (
     add_errors,
     add_failures,
@@ -69,5 +69,5 @@ def _missing_figures(summary: Summary) -> list[str]:
     ks = {int(k) for totals in graded for k, rate in totals.pass_at_k.items() if rate is None}
     if not ks:
         return []
-    names = listed([f"pass@{k}" for k in sorted(ks)])
+    names = join_names([f"pass@{k}" for k in sorted(ks)])
     return [f"there is no {names} where a case has fewer graded samples than that."]

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from harness.core.results import Summary
-from harness.core.text import listed, plural
+from harness.core.text import join_names, plural
 from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, MARKS, Page, one_line, styled
 from harness.reporting.wording import model_figures
@@ -74,7 +74,7 @@ def _rows(summary: Summary) -> tuple[list[str], str]:
         (len(summary.eval_names) - len(troubled) - passed, "case", "not run"),
     ]
     parts = [f"{plural(count, noun)} {what}" for count, noun, what in others if count]
-    return shown, f"… {listed(parts)}"
+    return shown, f"… {join_names(parts)}"
 
 
 def _row_title(summary: Summary, name: str) -> str:
@@ -156,7 +156,7 @@ def _add_legend(page: Page, summary: Summary) -> None:
         if not info.scripted and (detail := wording.column_detail(label, info)):
             page.say((f"{label} is {detail}", "dim"))
     if scripted:
-        page.say((f"Scripted, with no model called: {listed(scripted)}", "yellow"))
+        page.say((f"Scripted, with no model called: {join_names(scripted)}", "yellow"))
 
 
 def _add_narrow(

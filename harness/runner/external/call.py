@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError, MockError, did_you_mean
-from harness.core.files import shown
+from harness.core.files import display_path
 from harness.core.suite import Case, Suite
 from harness.core.trace import Ending, ToolCall
 from harness.documents.limits import check_depth
@@ -16,7 +16,7 @@ from harness.storage.workspace import Run
 _RUN_DEPTH = 4
 
 
-class InlineTrial:
+class ExternalTrial:
     def __init__(self, folder: Path, suite: Path | None = None, case: str | None = None) -> None:
         """Without `suite` and `case`, the folder's place says which they are."""
         self.suite, self.case = _locate(folder.resolve(), suite, case)
@@ -72,7 +72,7 @@ def _locate_in_suite(folder: Path, path: Path | None, case_name: str | None) -> 
                 return suite, case
             raise HarnessError(
                 f"{parent.name} matches no case of {suite.name}.",
-                where=shown(folder),
+                where=display_path(folder),
                 mend="Name the case with --case, or the suite with --suite.",
             )
     # A folder of no case gets the suite's own tools, state and clock.

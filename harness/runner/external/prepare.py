@@ -4,7 +4,7 @@ from harness.config.settings import Settings
 from harness.core.errors import HarnessError
 from harness.core.record import Record
 from harness.core.suite import Suite
-from harness.core.text import listed
+from harness.core.text import join_names
 from harness.mocking.rule_environment import Mocks
 from harness.runner.plan import refuse_problems
 from harness.storage.layouts import INLINE
@@ -12,7 +12,7 @@ from harness.storage.manifest import Column
 from harness.storage.workspace import Workspace
 from harness.suites.checking import check_suite
 from harness.suites.finding import select_cases
-from harness.trial.trial import filled, user_messages
+from harness.trial.trial import expand_placeholders, user_messages
 
 
 class Assignment(Record):
@@ -40,7 +40,7 @@ def prepare(suite: Suite, settings: Settings) -> Prepared:
     refuse_problems([problem for problem in problems if not problem.case or problem.case in names])
     if simulated := [case.name for case in cases if case.user]:
         raise HarnessError(
-            f"only `harness run` can play the simulated user of {listed(simulated)}.",
+            f"only `harness run` can play the simulated user of {join_names(simulated)}.",
             mend="Leave those cases out with --filter.",
         )
 
@@ -65,7 +65,7 @@ def prepare(suite: Suite, settings: Settings) -> Prepared:
                     case=case.name,
                     sample=sample,
                     outputs=folder,
-                    system=filled(suite.prompt or "", suite, case, folder),
+                    system=expand_placeholders(suite.prompt or "", suite, case, folder),
                     messages=user_messages(suite, case, folder),
                     tools=[tool.offered() for tool in suite.tools_for(case) or ()],
                 )

@@ -6,10 +6,10 @@ from contextlib import redirect_stdout
 from typing import Any
 
 from harness.core.errors import HarnessError, missing_extra
-from harness.runner.external.call import InlineTrial
+from harness.runner.external.call import ExternalTrial
 
 
-async def serve(trial: InlineTrial) -> None:
+async def serve(trial: ExternalTrial) -> None:
     try:
         from mcp import types
         from mcp.server import Server

@@ -3,7 +3,7 @@ import io
 import pytest
 from rich.cells import cell_len
 
-from harness.core.results import ColumnInfo
+from harness.core.results import ModelIdentity
 from harness.reporting import wording
 from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.summary import print_summary
@@ -29,7 +29,7 @@ def test_the_table():
     summary = graded(
         {"haiku": "PP PF FF", "sonnet": "PP PE -"},
         costs={"haiku": 0.01},
-        columns={"haiku": ColumnInfo(id="an-id"), "sonnet": ColumnInfo(scripted=True)},
+        columns={"haiku": ModelIdentity(id="an-id"), "sonnet": ModelIdentity(scripted=True)},
         report_k=[2],
     )
     text = printed(summary, run="my runs/iteration-1")

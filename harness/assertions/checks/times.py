@@ -7,14 +7,11 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from harness.assertions.syntax.conditions import Timed
-from harness.assertions.syntax.nodes import NotUnderstood
+from harness.assertions.syntax.conditions import AMOUNT, DURATION, Timed
+from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.core.text import clip
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_UNIT = r"(?:seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|[smhdw])"
-_AMOUNT = r"[0-9]{1,9}(?:\.[0-9]+)?"
-DURATION = rf"{_AMOUNT} ?{_UNIT}(?: ?{_AMOUNT} ?{_UNIT})*"
 
 _ISO = (
     r"(\d{4}-\d\d-\d\d|\d{8}(?=T)|\d{4}-W\d\d-\d)"
@@ -48,7 +45,7 @@ class Window(NamedTuple):
 
 
 def duration(text: str) -> timedelta:
-    parts = re.findall(rf"({_AMOUNT}) ?([a-z])", text.lower())
+    parts = re.findall(rf"({AMOUNT}) ?([a-z])", text.lower())
     return timedelta(seconds=float(sum(Decimal(amount) * _SECONDS[unit] for amount, unit in parts)))
 
 
@@ -58,7 +55,7 @@ def instant(value: Any, timezone: str) -> datetime | None:
         if isinstance(value, str):
             return _instant_of_text(value, timezone) if len(value) < 100 else None
         return datetime.fromtimestamp(value, UTC) if type(value) in (int, float) else None
-    except (ValueError, OverflowError, OSError, NotUnderstood):
+    except (ValueError, OverflowError, OSError, InvalidAssertionError):
         return None
 
 
@@ -83,7 +80,9 @@ def window(condition: Timed, now: datetime | None, timezone: str) -> Window:
         day = _expected_day(text, local) if condition.relation == "on" else None
         return _window(condition, day or _expected(text, local, zone), zone)
     except (ValueError, OverflowError, KeyError) as error:
-        raise NotUnderstood(f"{clip(condition.when)} is not a time ({error}).", _EXACT) from None
+        raise InvalidAssertionError(
+            f"{clip(condition.when)} is not a time ({error}).", _EXACT
+        ) from None
 
 
 def _window(condition: Timed, anchor: datetime | date, zone: tzinfo) -> Window:
@@ -91,7 +90,9 @@ def _window(condition: Timed, anchor: datetime | date, zone: tzinfo) -> Window:
     if not isinstance(anchor, datetime):
         end = _start(anchor + timedelta(days=1), zone) - _TICK
     elif condition.relation == "on":
-        raise NotUnderstood("`is on` takes a day, not a time.", "Use `is within 1h of` for a time.")
+        raise InvalidAssertionError(
+            "`is on` takes a day, not a time.", "Use `is within 1h of` for a time."
+        )
     elif anchor.replace(fold=1).utcoffset() != anchor.replace(fold=0).utcoffset():
         raise _ambiguous(condition.when, "the clocks change then")
     match condition.relation:
@@ -130,7 +131,7 @@ def _expected(text: str, now: datetime | None, zone: tzinfo) -> datetime | date:
     if day is None:
         is_prose = not re.search(rf"\d|\b(?:{_WEEKDAY}|{'|'.join(_NEAR_DAYS)}|now)\b", text)
         mend = f"{_EXACT} With `now` set, `Friday` and `tomorrow at 9am` work too."
-        raise NotUnderstood(f'"{clip(text)}" is not a time.', mend, is_prose=is_prose)
+        raise InvalidAssertionError(f'"{clip(text)}" is not a time.', mend, is_prose=is_prose)
     return _at(day, clock, zone) if clock else day
 
 
@@ -223,12 +224,12 @@ def _weekday(name: str) -> int:
 
 def _needed(now: datetime | None, text: str) -> datetime:
     if now is None:
-        raise NotUnderstood(
+        raise InvalidAssertionError(
             f'"{text}" is relative, and the suite has no `now`.',
             'Add "now": "2026-03-28T09:00:00Z" to the suite, or write the time in full.',
         )
     return now
 
 
-def _ambiguous(text: str, why: str) -> NotUnderstood:
-    return NotUnderstood(f'"{text}" is ambiguous: {why}.', _EXACT)
+def _ambiguous(text: str, why: str) -> InvalidAssertionError:
+    return InvalidAssertionError(f'"{text}" is ambiguous: {why}.', _EXACT)
