@@ -9,7 +9,9 @@ import random
 from contextlib import nullcontext
 from pathlib import Path
 
+from harness.config.project import Project
 from harness.core.trace import Reply
+from harness.models.providers import parse_model
 from harness.models.scripted import ScriptedModel
 from harness.suites.loading import load_suite
 
@@ -50,7 +52,7 @@ RATE_WITHOUT_A_RULE = 0.2
 class SimulatedPlanner(ScriptedModel):
     def __init__(self, seed, *, steady=(), hopeless=()):
         """`steady` cases never slip, and `hopeless` ones never pass without their rules."""
-        super().__init__("careful", SUITE)
+        super().__init__(parse_model("scripted:careful", Project()), SUITE)
         self._random = random.Random(seed)
         self._hopeless = hopeless
         others = [case.name for case in SUITE.cases if case.name not in steady]
@@ -69,7 +71,7 @@ class IdleEditor(ScriptedModel):
     """Proposes a new edit each time, none of which changes what the planner does."""
 
     def __init__(self):
-        super().__init__("careful", SUITE)
+        super().__init__(parse_model("scripted:careful", Project()), SUITE)
 
     def chat(self, config):
         line = f"Read each request {config.sample + 1} times."

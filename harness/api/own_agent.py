@@ -13,10 +13,9 @@ from harness.assertions.grader import Grader
 from harness.core.errors import HarnessError, MockError
 from harness.core.files import first_error
 from harness.core.results import Status, Verdict, trial_status
-from harness.core.suite import Case, Suite, Tool
+from harness.core.suite import Case, Suite, Tool, find_case
 from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
 from harness.mocking.rule_environment import Mocks
-from harness.runner.external.call import find_case
 from harness.runner.plan import refuse_problems
 from harness.trial.trial import expand_placeholders, user_messages
 
@@ -88,7 +87,7 @@ class AgentTrial:
 
     def __init__(self, suite: Suite, case: Case | str | int) -> None:
         self._suite = suite
-        self._case = case if isinstance(case, Case) else find_case(suite, case)
+        self._case = case if isinstance(case, Case) else find_case(suite.cases, case, suite.name)
         refuse_problems([p for p in suite.problems if p.case in (None, self._case.name)])
         self._mocks = Mocks(suite, self._case)
         self._crash: MockError | None = None

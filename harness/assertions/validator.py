@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from harness.assertions.checks import patterns, times
-from harness.assertions.schema_view import SchemaView
 from harness.assertions.syntax.conditions import Clause, ComesFrom, Contains, Equals, Matches, Timed
 from harness.assertions.syntax.literals import is_one_token
 from harness.assertions.syntax.nodes import (
@@ -22,10 +21,12 @@ from harness.assertions.syntax.nodes import (
 from harness.assertions.syntax.values import Value, show_value
 from harness.assertions.tool_names import ToolNames
 from harness.core.errors import did_you_mean
-from harness.core.suite import Case, MockRule, Suite
+from harness.core.suite import Case, Suite
 from harness.core.text import clip
 from harness.jsondata.paths import dotted
+from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 from harness.jsondata.values import NoValue, json_type
+from harness.mocking.rules import collections_of
 
 _UNKNOWN = SchemaView.of(None)
 _REMARK = re.compile(
@@ -53,6 +54,12 @@ class AssertionValidator:
         assertion = without_turn(assertion)
         for name in tools_of(assertion):
             self.names.check(name, sentence, self.tools)
+        try:
+            self._check_parts(assertion)
+        except UnknownFieldError as error:
+            raise InvalidAssertionError(error.what, error.mend) from None
+
+    def _check_parts(self, assertion: Assertion) -> None:
         match assertion:
             case Fields(tool, clauses):
                 for clause in clauses:
@@ -85,12 +92,7 @@ class AssertionValidator:
     @cached_property
     def collections(self) -> list[str]:
         """The names in the state; empty where a Python handler could add any."""
-        rules: list[MockRule] = [rule for rules in self.case.mocks.values() for rule in rules]
-        rules += [rule for tool in (self.tools or {}).values() for rule in tool.mock]
-        if any(rule.action == "python" for rule in rules):
-            return []
-        used = [str(rule.value) for rule in rules if rule.action not in ("returns", "error")]
-        return sorted({*self.suite.state_for(self.case), *used})
+        return sorted(collections_of(self.suite, self.case) or ())
 
     def _check_collection(self, name: str) -> None:
         if self.collections and name not in self.collections:

@@ -23,9 +23,9 @@ from harness.audit.examples import RunExamples, parsed
 from harness.audit.fields import FieldFinder
 from harness.audit.findings import Draft
 from harness.audit.proposer import SentenceProposer
-from harness.core.errors import HarnessError, did_you_mean
+from harness.core.errors import HarnessError
 from harness.core.files import display_path
-from harness.core.suite import Case
+from harness.core.suite import find_case
 from harness.core.text import plural
 from harness.jsondata.paths import FieldPath
 
@@ -33,7 +33,7 @@ ENOUGH_RUNS = 5
 
 
 def draft(trials: RunExamples, word: str, *, has_named_models: bool) -> Draft:
-    case = _case_called(word, trials)
+    case = find_case(trials.cases, word, display_path(trials.run.folder))
     unasked = trials.unasked(case)
     good = trials.good(case, unasked)
     slots = [slot for example in good for slot in example.slots]
@@ -83,14 +83,6 @@ def draft(trials: RunExamples, word: str, *, has_named_models: bool) -> Draft:
         already=already,
         notes=notes,
     )
-
-
-def _case_called(word: str, trials: RunExamples) -> Case:
-    by_word = {str(case.id): case for case in trials.cases} | {c.name: c for c in trials.cases}
-    if word not in by_word:
-        names = (case.name for case in trials.cases)
-        raise HarnessError(f"this run has no case {word}.", mend=did_you_mean(word, names))
-    return by_word[word]
 
 
 def _tells_good_from_bad(assertion: Assertion) -> bool:

@@ -7,11 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 from harness.assertions.checks.times import instant
 from harness.assertions.checks.trace_view import is_valid
-from harness.assertions.schema_view import SchemaView
-from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.core.suite import Tool
 from harness.core.trace import ToolCall
 from harness.jsondata.paths import FieldPath, is_index
+from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 from harness.jsondata.values import exact_number
 
 FieldKind = Literal["id", "enum", "number", "time"]
@@ -62,7 +61,7 @@ class FieldFinder:
                 self._enums[tool, path] = (
                     SchemaView.of(self._schemas.get(tool)).at(path, tool).enum or []
                 )
-            except InvalidAssertionError:
+            except UnknownFieldError:
                 self._enums[tool, path] = []
         return self._enums[tool, path]
 

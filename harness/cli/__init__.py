@@ -1,12 +1,13 @@
 """The command line."""
 
-import gc
 import os
+
+from harness.core.imports import tune_gc_for_command
 
 
 def main() -> None:
-    # Start-up makes many objects and no garbage: collecting would take 40% of the SDK's import.
-    gc.set_threshold(500_000, 50, 100)
+    """The `harness` command."""
+    tune_gc_for_command()
     # Or pydantic reads every installed package's metadata, and loads the plugins that it finds.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from harness.cli.app import run_app

@@ -56,7 +56,7 @@ def command(
         lines += _started(folder, started)
     if installation:
         installation.write()
-        lines += [""] * bool(lines) + _installed(folder, installation)
+        lines += ([""] if lines else []) + _installed(folder, installation)
     echo(printable("\n".join(lines)))
 
 

@@ -42,6 +42,6 @@ def _closing(found: Rewrite) -> str:
     if not found.rewordings:
         return "There is no prose to rewrite, so no model was called."
     if not found.applied:
-        return "Nothing was written." + " To write this diff, add --apply." * bool(found.diff)
+        return "Nothing was written." + (" To write this diff, add --apply." if found.diff else "")
     needs_judge = any(one.needs_judge for one in found.rewordings)
-    return f"Wrote {found.file}." + " Run it with --judge MODEL." * needs_judge
+    return f"Wrote {found.file}." + (" Run it with --judge MODEL." if needs_judge else "")

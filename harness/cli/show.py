@@ -5,10 +5,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from harness.cli import options
-from harness.core.errors import HarnessError, did_you_mean
+from harness.core.errors import HarnessError
 from harness.core.files import display_path, to_json
 from harness.core.results import Summary, TrialResult
 from harness.core.stdout import print_json
+from harness.core.suite import Case, find_case
 from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.conversation import print_conversations
 from harness.reporting.terminal.diagnosis import print_diagnosis
@@ -46,7 +47,9 @@ def command(
     if case is None:
         _show_failures(graded, summary, as_json)
     else:
-        _show_trials(graded, _trials_of(summary, case, sample), as_json)
+        _show_trials(
+            graded, _trials_of(summary, case, sample, display_path(graded.run.folder)), as_json
+        )
 
 
 def _show_failures(graded: GradedRun, summary: Summary, as_json: bool) -> None:
@@ -77,16 +80,11 @@ def _with_conversation(graded: GradedRun, trial: TrialResult) -> dict[str, objec
     }
 
 
-def _trials_of(summary: Summary, word: str, sample: int | None) -> list[TrialResult]:
-    by_id = {
-        spelling: name
-        for name, case in summary.cases.items()
-        for spelling in (filter_word(case.id, name), str(case.id))
-    }
-    name = word if word in summary.eval_names else by_id.get(word)
-    if name is None:
-        mend = did_you_mean(word, summary.eval_names)
-        raise HarnessError(f"this run has no case {word}.", mend=mend)
+def _trials_of(summary: Summary, word: str, sample: int | None, run: str) -> list[TrialResult]:
+    cases = [Case(id=case.id, name=name, prompt="") for name, case in summary.cases.items()]
+    # The commands that we print spell a case as --filter takes it.
+    word = next((c.name for c in cases if word == filter_word(c.id, c.name) != str(c.id)), word)
+    name = find_case(cases, word, run).name
     trials = [t for t in summary.trials if t.case == name and sample in (None, t.sample)]
     if not trials:
         raise HarnessError(

@@ -26,7 +26,7 @@ from harness.core.errors import HarnessError
 from harness.core.model import Chat, ChatConfig, Model, ModelError
 from harness.core.suite import Suite
 from harness.core.trace import Ending, Message, MockState, Reply
-from harness.models.registry import create_model
+from harness.models.providers import create_model
 from harness.scheduling.retry import cache_key, reply_in_time
 from harness.trial.loop import Trial, play
 from harness.version import __version__

@@ -46,14 +46,6 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     return f"Known: {', '.join(names[:12]) or 'none'}{', …' if len(names) > 12 else ''}."
 
 
-def missing_extra(extra: str, feature: str) -> HarnessError:
-    return HarnessError(
-        f"{feature} needs the {extra} package, which is not installed.",
-        mend=f"Install it: pip install 'toolcall-harness[{extra}]'\n"
-        f"  With pipx or uv tool, install again from your clone, as '.[{extra}]'.",
-    )
-
-
 class TemplateError(Exception):
     """A template is malformed, or failed on the values that it was given."""
 

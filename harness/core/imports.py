@@ -1,29 +1,42 @@
-"""Loading heavy libraries quickly."""
+"""Loading heavy and optional libraries."""
 
 import gc
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 
-from harness.core.errors import missing_extra
+from harness.core.errors import HarnessError
+
+_may_freeze = False
+
+
+def tune_gc_for_command() -> None:
+    """For the `harness` command only: a library leaves its caller's objects to the collector."""
+    global _may_freeze
+    _may_freeze = True
+    gc.set_threshold(500_000, 50, 100)
 
 
 @contextmanager
 def gc_paused() -> Iterator[None]:
     """An SDK makes a great many objects and no garbage: collecting is 40% of its import."""
-    was_enabled, modules = gc.isenabled(), len(sys.modules)
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        if len(sys.modules) > modules:
+        if _may_freeze:
             # Or the next collections would walk them all the same.
             gc.freeze()
         if was_enabled:
             gc.enable()
 
 
-def require_extra(extra: str, feature: str) -> None:
-    if find_spec(extra.replace("-", "_")) is None:
-        raise missing_extra(extra, feature)
+def require_extra(extra: str | None, feature: str) -> None:
+    """Raise unless the package of this extra is installed."""
+    if extra and find_spec(extra.replace("-", "_")) is None:
+        raise HarnessError(
+            f"{feature} needs the {extra} package, which is not installed.",
+            mend=f"Install it: pip install 'toolcall-harness[{extra}]'\n"
+            f"  With pipx or uv tool, install again from your clone, as '.[{extra}]'.",
+        )

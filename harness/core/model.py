@@ -56,7 +56,8 @@ class Price(Record):
 
 # busy: 429 or 529, so slow down and try again. transient: try again.
 # request: this conversation cannot go on. fatal: no request to this model can succeed.
-ErrorKind = Literal["busy", "transient", "request", "fatal"]
+# tools: they were refused. A provider makes that one of the last two, by whose tools they are.
+ErrorKind = Literal["busy", "transient", "request", "fatal", "tools"]
 
 
 class ModelError(TrialError):

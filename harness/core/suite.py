@@ -1,12 +1,13 @@
 """A suite as loaded: files read, spellings unified, defaults filled in."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
-from harness.core.errors import describe
+from harness.core.errors import HarnessError, describe, did_you_mean
 from harness.core.record import Record, Text
 
 # Records by collection name.
@@ -128,3 +129,16 @@ class Suite(Record):
     def skill_dir(self) -> Path:
         folder = self.locate(".")
         return folder.parent if folder.name == "evals" else folder
+
+
+def cases_by_word(cases: Sequence[Case]) -> dict[str, Case]:
+    """Each case under its name and its id. A name wins over another case's id."""
+    return {str(case.id): case for case in cases} | {case.name: case for case in cases}
+
+
+def find_case(cases: Sequence[Case], name_or_id: str | int, where: str) -> Case:
+    """The case with this name or id. `where` names the suite or run that has the cases."""
+    if case := cases_by_word(cases).get(str(name_or_id)):
+        return case
+    mend = did_you_mean(str(name_or_id), (case.name for case in cases))
+    raise HarnessError(f"there is no case {name_or_id}.", where=where, mend=mend)

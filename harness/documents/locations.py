@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from harness.core.errors import HarnessError
 from harness.core.files import display_path, to_json
+from harness.core.text import clip
 from harness.documents.reading import DocumentPath, lines_of
 
 
@@ -74,5 +75,4 @@ class Location(NamedTuple):
 
 def quote_value(value: object) -> str:
     """A value as a message quotes it."""
-    text = to_json(value)
-    return text if len(text) <= 100 else text[:99] + "…"
+    return clip(to_json(value), 100)

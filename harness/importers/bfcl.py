@@ -12,7 +12,8 @@ from harness.core.text import plural
 from harness.core.trace import CallRequest, Reply, Usage, UserMessage
 from harness.documents.limits import check_depth
 from harness.importers.conversation import Conversation, ImportedData
-from harness.importers.sources import Located, UnknownShapeError, arguments, reading, records
+from harness.importers.sources import Located, UnknownShapeError, reading, records
+from harness.wire.common import parse_arguments
 
 # BFCL sends no system prompt, and a suite needs one.
 PROMPT = "You are a helpful assistant.\n"
@@ -174,7 +175,9 @@ def _conversation(where: str, record: dict[str, Any], case: Case, model: str) ->
     if not all(isinstance(item, str) or len(item) == 1 for item in items):
         raise UnknownShapeError('a call is {"function": "arguments as JSON"}')
     calls = [
-        CallRequest(id=f"call_{number}", tool=name.replace(".", "_"), params=arguments(params))
+        CallRequest(
+            id=f"call_{number}", tool=name.replace(".", "_"), params=parse_arguments(params)
+        )
         for number, (name, params) in enumerate(made, 1)
     ]
     usage = None

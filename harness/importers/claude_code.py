@@ -7,9 +7,10 @@ from typing import Any
 from harness.core.errors import HarnessError
 from harness.core.files import display_path
 from harness.core.trace import Ending, Reply, Usage, UserMessage
-from harness.importers.anthropic import blocks_of, message_events, usage_of
+from harness.importers.anthropic import blocks_of, message_events
 from harness.importers.conversation import Conversation, ImportedData
 from harness.importers.sources import Located, UnknownShapeError, reading, records
+from harness.wire.anthropic import read_usage
 
 # The client writes these as the user's, though they ask nothing of the model.
 _LOCAL_OUTPUT = ("<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
@@ -157,7 +158,7 @@ class _Session:
             self.ending = self.ending or Ending()
         if self.unbilled and line.get("stop_reason"):
             self.unbilled[-1].stop_reason = str(line["stop_reason"])
-        if self.unbilled and (total := usage_of(line.get("usage"))):
+        if self.unbilled and (total := read_usage(line.get("usage") or {})):
             for reply in self.unbilled:
                 reply.usage = total if reply is self.unbilled[-1] else Usage()
         self.unbilled = []

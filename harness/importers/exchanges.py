@@ -1,7 +1,7 @@
 """What the chat APIs' files have in common: message lists, and requests with their responses."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,7 @@ class ChatFormat:
     response: Callable[[Any], list[Event]]
     is_response: Callable[[dict[str, Any]], bool]
     # The body that a stream adds up to.
-    assemble: Callable[[Stream], dict[str, Any]]
+    assemble: Callable[[Iterable[Any]], dict[str, Any]]
     tool: Callable[[Any], Tool]
 
 
@@ -140,7 +140,11 @@ def _read_messages(where: str, record: dict[str, Any], dialect: ChatFormat) -> C
 
 
 def _add_response(conversation: Conversation, response: Any, dialect: ChatFormat) -> None:
-    body = dialect.assemble(response) if isinstance(response, Stream) else response
+    body = (
+        dialect.assemble(event for _, event in response)
+        if isinstance(response, Stream)
+        else response
+    )
     if error := body.get("error"):
         detail = error.get("message", error) if isinstance(error, dict) else error
         conversation.stop(f"the source ends in an API error: {detail}")

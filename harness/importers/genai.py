@@ -7,9 +7,11 @@ from typing import Any
 from harness.core.trace import CallRequest, Reply, Usage, UserMessage
 from harness.importers import openai
 from harness.importers.conversation import Event, Result, System
-from harness.importers.sources import UnknownShapeError, arguments, decoded
+from harness.importers.sources import UnknownShapeError, decoded
+from harness.wire.common import parse_arguments
+from harness.wire.openai import STOP_REASONS
 
-_STOP_REASONS = openai.STOP_REASONS | {"tool_call": "tool_use"}
+_STOP_REASONS = STOP_REASONS | {"tool_call": "tool_use"}
 _ADK = "gcp.vertex.agent."
 _UNSPOKEN_PARTS = ("reasoning", "blob", "file", "uri")
 _UNSPOKEN_ADK_PARTS = {"thought", "thought_signature", "inline_data", "file_data"}
@@ -161,7 +163,7 @@ def _unflattened(flat: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
 
 def _call(call: dict[str, Any], params: Any) -> CallRequest:
     name = call["name"]
-    return CallRequest(id=call.get("id") or name, tool=name, params=arguments(params))
+    return CallRequest(id=call.get("id") or name, tool=name, params=parse_arguments(params))
 
 
 def _events(

@@ -19,8 +19,9 @@ from harness.importers.conversation import (
     reply_mark,
 )
 from harness.importers.genai import Exchange, exchange_of
-from harness.importers.sources import arguments, reading, records
+from harness.importers.sources import reading, records
 from harness.importers.spans import Span, spans_of
+from harness.wire.common import parse_arguments
 
 _ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args")
 _RESULTS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response")
@@ -147,7 +148,9 @@ def _add_tool_span(conversation: Conversation, span: Span) -> None:
     name, call_id = attributes["gen_ai.tool.name"], attributes.get("gen_ai.tool.call.id")
     asked = [answer for answer in conversation.answers if answer.call.tool == name]
     waiting = [answer for answer in asked if not answer.call.is_answered]
-    params = next((arguments(attributes[key]) for key in _ARGUMENTS if key in attributes), None)
+    params = next(
+        (parse_arguments(attributes[key]) for key in _ARGUMENTS if key in attributes), None
+    )
     match = next((answer for answer in asked if answer.id == call_id), None)
     match = match or next((answer for answer in waiting if answer.call.params == params), None)
     match = match or next(iter(waiting), None)

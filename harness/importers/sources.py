@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from harness.core.errors import HarnessError
 from harness.core.files import display_path, first_error, read_text
+from harness.core.trace import UNREADABLE, Reply
 from harness.storage import jsonl
 
 Located = tuple[str, Any]
@@ -85,14 +86,7 @@ def _detail(error: Exception) -> str:
         return first_error(error)
     if isinstance(error, json.JSONDecodeError):
         return f"the JSON text in it is broken: {error.msg}"
-    return "a value has the wrong type"
-
-
-def refuse_other_calls(message: dict[str, Any], *known: str) -> None:
-    """Calls under a key that the reader passes over would read as "no calls"."""
-    for key, value in message.items():
-        if value and key not in known and re.search("(?i)tool|function|^parts$|calls", key):
-            raise UnknownShapeError(f"a message of this format has no {key!r}")
+    return str(error) if type(error) is ValueError else "a value has the wrong type"
 
 
 def decoded(value: Any) -> Any:
@@ -105,6 +99,9 @@ def decoded(value: Any) -> Any:
         return value
 
 
-def arguments(value: Any) -> Any:
-    """A call's parameters. Providers send empty text for a tool that takes none."""
-    return {} if value in ("", None) else decoded(value)
+def checked_reply(reply: Reply) -> Reply:
+    """A decoded reply as an import keeps it. One with an unknown part is refused."""
+    if reply.stop_reason == UNREADABLE:
+        raise UnknownShapeError(f"a reply of this format does not have {reply.stop_detail}")
+    reply.raw = None
+    return reply

@@ -7,9 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import MockError, did_you_mean
 from harness.core.suite import Tool
+from harness.core.text import clip
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
+
+
+Schema = dict[str, Any]
 
 
 def call_error(tools: Sequence[Tool], name: str, params: Any) -> str | None:
@@ -23,13 +27,13 @@ def call_error(tools: Sequence[Tool], name: str, params: Any) -> str | None:
     if not isinstance(params, dict):
         return f"Invalid arguments for {name}: expected a JSON object."
     try:
-        faults = list(_validator(json.dumps(tool.input_schema)).iter_errors(params))
+        misfits = list(_validator(json.dumps(tool.input_schema)).iter_errors(params))
     except Exception as error:  # jsonschema has no common class for a bad $ref, type or pattern.
         raise MockError(f"the input_schema of {name} cannot be applied: {error}") from error
     details = [
-        (f"{'.'.join(map(str, fault.absolute_path))}: " if fault.absolute_path else "")
-        + fault.message[:300]
-        for fault in faults[:5]
+        (f"{'.'.join(map(str, misfit.absolute_path))}: " if misfit.absolute_path else "")
+        + clip(misfit.message, 300)
+        for misfit in misfits[:5]
     ]
     return f"Invalid arguments for {name}: {'; '.join(details)}" if details else None
 
@@ -60,9 +64,6 @@ def schema_error(schema: dict[str, Any]) -> str | None:
         return None
     from jsonschema import Draft202012Validator, SchemaError
     from jsonschema.validators import validator_for
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-    from referencing.jsonschema import DRAFT202012
 
     if not isinstance(schema.get("$schema", ""), str):
         return "$schema is not text"
@@ -72,13 +73,9 @@ def schema_error(schema: dict[str, Any]) -> str | None:
         place = ".".join(map(str, error.absolute_path))
         if place.endswith("type") and isinstance(error.instance, str):
             return f"{place} is {error.instance}, which is not one of {', '.join(_TYPES)}"
-        return f"{place}: {error.message[:200]}"
-    resource = DRAFT202012.create_resource(schema)
-    resolver = Registry().with_resource("", resource).crawl().resolver(resource.id() or "")
+        return f"{place}: {clip(error.message, 200)}"
     for reference in _references(schema):
-        try:
-            resolver.lookup(reference)
-        except (Unresolvable, ValueError):
+        if resolve_ref(schema, reference) is None:
             return f"the $ref {reference} leads to nothing inside this schema"
     return None
 
@@ -120,3 +117,16 @@ def _references(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _references(item)
+
+
+def resolve_ref(root: Schema, reference: Any) -> Any:
+    """The part of `root` that a `$ref` names, or None. Nothing is ever fetched."""
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
+    try:
+        resolver = Registry().resolver_with_root(DRAFT202012.create_resource(root))
+        return resolver.lookup(reference).contents
+    except (Unresolvable, ValueError, TypeError, AttributeError):
+        return None

@@ -9,11 +9,9 @@ from typing import Any
 
 from harness.core.errors import MockError
 from harness.core.suite import Tool
-from harness.jsondata.schema import call_error
+from harness.jsondata.schema import Schema, call_error, resolve_ref
 from harness.mocking.fake_values import FakeValues
 from harness.mocking.records import noun_of
-
-Schema = dict[str, Any]
 
 # Dates gather here where the suite has no clock.
 _NO_CLOCK = datetime(2026, 1, 1, 9, tzinfo=UTC)
@@ -95,7 +93,7 @@ class _Generator:
             raise _cannot_generate("it refers to itself without end")
         parts = list(schema.pop("allOf", ()))
         if "$ref" in schema:
-            parts.append(self._referred_to(schema.pop("$ref")))
+            parts.append(resolve_ref(self._root, schema.pop("$ref")))
         if branches := schema.pop("anyOf", None) or schema.pop("oneOf", None):
             nulls = [branch for branch in branches if branch == {"type": "null"}]
             others = [branch for branch in branches if branch not in nulls]
@@ -107,15 +105,6 @@ class _Generator:
             if properties:
                 schema |= {"properties": properties, "required": required}
         return schema
-
-    def _referred_to(self, reference: str) -> Any:
-        target: Any = self._root
-        try:
-            for part in reference.split("/")[1:]:
-                target = target[part]
-        except (LookupError, TypeError):
-            raise _cannot_generate(f"the $ref {reference} cannot be followed") from None
-        return target
 
     def _object(self, schema: Schema, owner: str, depth: int) -> dict[str, Any]:
         required = schema.get("required", ())

@@ -1,14 +1,16 @@
 """Mistakes in a suite's mocks, found before anything is spent."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from harness.core.errors import HarnessError, TemplateError, did_you_mean, nearest
+from harness.core.errors import HarnessError, TemplateError, did_you_mean
 from harness.core.files import display_path, to_json
 from harness.core.suite import Case, MockRule, Problem, Suite, Tool
+from harness.core.text import clip
 from harness.jsondata.schema import schema_error
+from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 from harness.mocking.records import id_parameter
-from harness.mocking.rules import COLLECTION_ACTIONS, all_rules, same
+from harness.mocking.rules import collections_of, loosely_equal
 from harness.templates.clock import clock_names
 from harness.templates.render import compile_checked, templates_in
 
@@ -79,30 +81,27 @@ def _in_rules(
 
 def _in_conditions(tool: Tool, rule: MockRule) -> Iterator[_Mistake]:
     for path, wanted in rule.when.items():
-        schema = tool.input_schema
-        for part in [path] if path in schema.get("properties", ()) else path.split("."):
-            if _lacks(schema, part):
-                what = f"`when` names {path}, which is no parameter of {tool.name}."
-                mend = did_you_mean(part, schema["properties"])
-                # A model may send more than an open schema lists, so the rule can still match.
-                is_closed = schema.get("additionalProperties") is False
-                is_mistake = is_closed or nearest(part, schema["properties"])
-                yield _Mistake(what, mend, "error" if is_mistake else "note")
-            inner = (
-                schema.get("items") if part.isdecimal() else schema.get("properties", {}).get(part)
-            )
-            schema = inner if isinstance(inner, dict) else {}
-        choices = schema.get("enum")
-        if choices and wanted is not None and not any(same(wanted, choice) for choice in choices):
+        if error := _unknown_parameter(tool, *path.split(".")):
+            what = f"`when` names {path}, which is no parameter of {tool.name}."
+            yield _Mistake(what, error.mend, "error" if error.is_certain else "note")
+            continue
+        choices = _parameter(tool, *path.split(".")).enum
+        if choices and wanted is not None and not any(loosely_equal(wanted, c) for c in choices):
             what = f"`when` wants {path} to be {to_json(wanted)}, which its enum does not allow."
             yield _Mistake(what, did_you_mean(str(wanted), map(str, choices)))
 
 
-def _lacks(schema: dict[str, Any], field: str) -> bool:
-    """Whether the schema lists its fields, and this is not among them."""
-    open_ended = ("additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref")
-    is_listed = bool(schema.get("properties")) and not any(map(schema.get, open_ended))
-    return is_listed and field not in schema["properties"]
+def _parameter(tool: Tool, *path: str) -> SchemaView:
+    schema = SchemaView.of(tool.input_schema)
+    return schema.at(path, tool.name) if schema.fields else SchemaView.of(None)
+
+
+def _unknown_parameter(tool: Tool, *path: str) -> UnknownFieldError | None:
+    try:
+        _parameter(tool, *path)
+    except UnknownFieldError as error:
+        return error
+    return None
 
 
 def _in_action(suite: Suite, tool: Tool, rule: MockRule, cases: list[Case]) -> Iterator[_Mistake]:
@@ -117,16 +116,16 @@ def _in_action(suite: Suite, tool: Tool, rule: MockRule, cases: list[Case]) -> I
             yield _Mistake((f"{error.where}: " if error.where else "") + error.what, error.mend)
     elif rule.action in ("get", "update", "delete"):
         parameters = tool.input_schema.get("properties")
-        if rule.key and _lacks(tool.input_schema, rule.key):
+        if rule.key and (unknown := _unknown_parameter(tool, rule.key)):
             what = f"`key` names {rule.key}, which is no parameter of {tool.name}."
-            yield _Mistake(what, did_you_mean(rule.key, parameters or ()))
+            yield _Mistake(what, unknown.mend)
         elif parameters and not id_parameter(rule, parameters):
             what = f"`{rule.action}` cannot tell which parameter holds the record's id."
             yield _Mistake(what, f"Add `key` with one of: {', '.join(parameters)}.")
 
 
 def _in_template(suite: Suite, tool: Tool, source: str, cases: list[Case]) -> Iterator[_Mistake]:
-    opening = f"in the template {source[:60]!r},"
+    opening = f"in the template {clip(source, 60)!r},"
     # Any case that has no clock would crash on `now`.
     times = clock_names(has_now=all(case.now for case in cases))
     try:
@@ -135,24 +134,14 @@ def _in_template(suite: Suite, tool: Tool, source: str, cases: list[Case]) -> It
         yield _Mistake(f"{opening} {error}")
         return
     for name, field in template.fields:
-        if name == "params" and _lacks(tool.input_schema, field):
+        if name == "params" and (unknown := _unknown_parameter(tool, field)):
             what = f"{opening} {field} is no parameter of {tool.name}."
-            yield _Mistake(what, did_you_mean(field, tool.input_schema["properties"]))
+            yield _Mistake(what, unknown.mend)
         elif name == "state" and field not in suite.state and cases:
-            known = _collections(suite, cases)
-            if known is not None and field not in known:
+            of_cases = [collections_of(suite, case) for case in cases]
+            known = set().union(*filter(None, of_cases))
+            if None not in of_cases and field not in known:
                 yield _Mistake(
                     f"{opening} there is no collection {field}.",
                     did_you_mean(field, sorted(known)),
                 )
-
-
-def _collections(suite: Suite, cases: list[Case]) -> set[str] | None:
-    """Those that any of these cases has. None where a handler may make others."""
-    names = set(suite.state)
-    for case in cases:
-        rules = [rule for _, rule in all_rules(suite.tools_for(case) or (), case)]
-        if any(rule.action == "python" for rule in rules):
-            return None
-        names.update(case.state, (r.value for r in rules if r.action in COLLECTION_ACTIONS))
-    return names

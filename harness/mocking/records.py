@@ -9,7 +9,7 @@ from harness.core.files import to_json
 from harness.core.suite import MockRule, State
 from harness.core.trace import MockState
 from harness.mocking import ToolError
-from harness.mocking.rules import same
+from harness.mocking.rules import loosely_equal
 
 Fields = dict[str, Any]
 
@@ -96,7 +96,7 @@ def act_on_one(rule: MockRule, key: str, params: Fields, records: list[Fields]) 
     if wanted is None:
         raise ToolError(f"{key} is required.")
     for index, record in enumerate(records):
-        if not same(record.get(key, record.get("id")), wanted):
+        if not loosely_equal(record.get(key, record.get("id")), wanted):
             continue
         if rule.action == "update":
             record.update({name: params[name] for name in params if name not in (key, "id")})
@@ -131,7 +131,7 @@ def _fits(value: Any, wanted: Any) -> bool:
         return any(_fits(item, wanted) for item in value)
     if isinstance(value, str) and isinstance(wanted, str):
         return value.casefold() == wanted.casefold()
-    return same(value, wanted)
+    return loosely_equal(value, wanted)
 
 
 def _mentions(record: Fields, words: str) -> bool:

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from harness.core.files import to_json
-from harness.core.suite import Case, MockRule, Tool
+from harness.core.suite import Case, MockRule, Suite, Tool
+from harness.jsondata.paths import resolve
+from harness.jsondata.values import NoValue, json_equal
 
 COLLECTION_ACTIONS = ("create", "get", "list", "update", "delete")
 
@@ -16,29 +18,32 @@ def all_rules(tools: Iterable[Tool], case: Case) -> list[tuple[str, MockRule]]:
 
 
 def applies(rule: MockRule, params: dict[str, Any], call_number: int) -> bool:
+    """Whether the rule's `on_call` and `when` hold for this call. A missing field is null."""
     if rule.on_call and call_number not in rule.on_call:
         return False
-    return all(same(_at(params, path), wanted) for path, wanted in rule.when.items())
+    return all(
+        any(
+            loosely_equal(None if isinstance(found, NoValue) else found, wanted)
+            for _, found in resolve(params, tuple(path.split(".")))
+        )
+        for path, wanted in rule.when.items()
+    )
 
 
-def same(left: Any, right: Any) -> bool:
-    """Equal as JSON, so true is not 1; or a number and its spelling, as YAML hides the quotes."""
+def loosely_equal(left: Any, right: Any) -> bool:
+    """Equal as JSON; or a number and its spelling, as YAML hides the quotes."""
     if isinstance(left, str) != isinstance(right, str):
         text, other = (left, right) if isinstance(left, str) else (right, left)
         return isinstance(other, int | float) and text == to_json(other)
-    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+    return json_equal(left, right)
 
 
-def _at(params: dict[str, Any], path: str) -> Any:
-    if path in params:
-        return params[path]
-    value: Any = params
-    for part in path.split("."):
-        if isinstance(value, list) and part.isdecimal() and int(part) < len(value):
-            value = value[int(part)]
-        else:
-            value = value.get(part) if isinstance(value, dict) else None
-    return value
+def collections_of(suite: Suite, case: Case) -> set[str] | None:
+    """The names in the case's state. None where a Python handler may add others."""
+    rules = [rule for _, rule in all_rules(suite.tools_for(case) or (), case)]
+    if any(rule.action == "python" for rule in rules):
+        return None
+    return {*suite.state_for(case), *(r.value for r in rules if r.action in COLLECTION_ACTIONS)}
 
 
 def planted_faults(rules: Iterable[tuple[str, MockRule]], case: Case) -> list[str]:
@@ -53,4 +58,5 @@ def planted_faults(rules: Iterable[tuple[str, MockRule]], case: Case) -> list[st
 def describe_fault(tool: str, rule: MockRule) -> str:
     calls = f" on call {', '.join(map(str, rule.on_call))}" if rule.on_call else ""
     conditions = " and ".join(f"{path} is {to_json(value)}" for path, value in rule.when.items())
-    return f"{tool} fails{calls}{' when ' * bool(conditions)}{conditions}: {to_json(rule.value)}"
+    when = f" when {conditions}" if conditions else ""
+    return f"{tool} fails{calls}{when}: {to_json(rule.value)}"

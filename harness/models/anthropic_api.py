@@ -4,10 +4,10 @@ import asyncio
 from typing import Any
 
 from harness.core.model import ModelError
-from harness.models.api_errors import KEYLESS, detail_of, route_hint
+from harness.models.api_errors import detail_of, route_hint
 from harness.models.http_model import HttpModel
-from harness.models.providers import ALIASES, ModelSpec
-from harness.wire.anthropic import AnthropicDialect
+from harness.models.providers import ALIASES, KEYLESS
+from harness.wire import anthropic as wire
 from harness.wire.common import MALFORMED
 
 _LISTING_SECONDS = 5
@@ -16,8 +16,9 @@ _listings: dict[tuple[str, str | None], "asyncio.Task[dict[str, str]]"] = {}
 
 
 class AnthropicModel(HttpModel):
-    def __init__(self, spec: ModelSpec) -> None:
-        super().__init__(spec, AnthropicDialect(spec.options))
+    """A model on the Messages API."""
+
+    dialect = wire
 
     def make_client(self, **options: Any) -> Any:
         import anthropic

@@ -5,13 +5,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from harness.core.model import ChatConfig, ErrorKind, ModelError
+from harness.core.text import clip
 from harness.models.endpoints import redact
-from harness.models.providers import ModelSpec
+from harness.models.providers import DEFAULT_PROVIDER, ModelSpec
 
-KEYLESS = "With no key, try --models scripted:careful, or claude-code:haiku on your own login."
-_KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 _LONGEST_DETAIL = 400
-_MEND_TOOL = "Mend that tool's definition in the suite."
 _TOOL_NUMBER = re.compile(r"\btools[.\[](\d+)")
 
 _NO_CREDIT = re.compile(r"credit balance|insufficient_quota|billing_|API usage limits", re.I)
@@ -19,7 +17,7 @@ _NO_CREDIT = re.compile(r"credit balance|insufficient_quota|billing_|API usage l
 _BAD_REQUESTS: list[tuple[str, ErrorKind, str | None]] = [
     (r"too long|context[ _](length|size|window|limit)", "request", None),
     (r"^messages\b", "request", None),
-    (r"^tools\b|schema|tool names", "fatal", _MEND_TOOL),
+    (r"^tools\b|schema|tool names", "tools", "Mend that tool's definition in the suite."),
     (r"support tools|tool.choice|--jinja", "fatal", "Turn tool calling on at the server."),
     (r"effort|thinking", "fatal", "Change effort or thinking under {table}."),
     (r"max_(completion_)?tokens", "fatal", "Choose another --max-tokens."),
@@ -35,15 +33,13 @@ def key_hint(spec: ModelSpec) -> str:
         return f"Check the key in the variable that api_key_env names under {spec.table}."
     if options.base_url:
         return f"No key was sent: name its variable with api_key_env under {spec.table}."
-    if spec.provider == "claude-code":
-        return "Run claude, then /login. With no account, try --models scripted:careful."
-    return f"Set {_KEY_VARIABLES[spec.provider]} to a valid key. {KEYLESS}"
+    return spec.provider.key_hint
 
 
 def route_hint(spec: ModelSpec) -> str:
     """For `gpt-5` or `llama3`: with no prefix, a name goes to Anthropic."""
     is_claude = spec.id.startswith("claude-")
-    if spec.provider != "anthropic" or is_claude or spec.options.base_url:
+    if spec.provider is not DEFAULT_PROVIDER or is_claude or spec.options.base_url:
         return ""
     return (
         f"\n  A name with no prefix is taken as Anthropic's. For OpenAI or a server like it, "
@@ -52,7 +48,7 @@ def route_hint(spec: ModelSpec) -> str:
 
 
 def classify(status: int, detail: str, spec: ModelSpec) -> tuple[ErrorKind, str | None]:
-    """The kind of fault, and how to mend it."""
+    """The kind of error, and how to mend it."""
     # OpenAI reports an empty account as 429.
     if status == 402 or (status < 500 and _NO_CREDIT.search(detail)):
         return "fatal", "Add credit to the account, or raise its spending limit."
@@ -87,10 +83,6 @@ def api_error(
     return ModelError(message, kind, mend=mend, retry_after=retry_after, status=status)
 
 
-def is_about_tools(error: ModelError) -> bool:
-    return error.mend == _MEND_TOOL
-
-
 def tool_error(error: ModelError, config: ChatConfig) -> ModelError:
     """Name the tool that the API only numbers. A case's own tools stop no other case."""
     number = _TOOL_NUMBER.search(str(error))
@@ -108,5 +100,4 @@ def detail_of(body: Any, secrets: Iterable[str]) -> str:
         code = error.get("code")
         kind = code if isinstance(code, str) else error.get("type")
         text = f"{error['message']}" + (f" ({kind})" if kind else "")
-    text = " ".join(redact(text, secrets).split())
-    return text if len(text) <= _LONGEST_DETAIL else text[:_LONGEST_DETAIL] + "…"
+    return clip(" ".join(redact(text, secrets).split()), _LONGEST_DETAIL)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from harness.core.imports import gc_paused, require_extra
 from harness.core.model import ChatConfig, ModelError
+from harness.core.suite import Suite
 from harness.models.api_errors import key_hint
 from harness.models.endpoints import complete_info, initial_info
 from harness.models.providers import ModelSpec
@@ -22,7 +23,7 @@ _NOT_LOGGED_IN = {"tokenSource": "none", "apiProvider": "firstParty"}
 
 
 class ClaudeCodeModel:
-    def __init__(self, spec: ModelSpec) -> None:
+    def __init__(self, spec: ModelSpec, suite: Suite | None = None) -> None:
         self._spec = spec
         self._id = spec.name
         self.info = initial_info(spec)
@@ -33,7 +34,7 @@ class ClaudeCodeModel:
     async def connect(self) -> None:
         """Start a client and say nothing: it alone knows its login, and what an alias means."""
         spec = self._spec
-        require_extra("claude-agent-sdk", spec.label)
+        require_extra(spec.provider.extra, spec.label)
         with gc_paused():
             import_module("harness.models.claude_code_chat")
         try:

@@ -27,7 +27,7 @@ from mcp.server import Server
 
 from harness.core.model import ChatConfig, ModelError
 from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, UserMessage
-from harness.models.api_errors import classify, detail_of, is_about_tools
+from harness.models.api_errors import classify, detail_of, tool_error
 from harness.models.claude_code_isolation import MOCKS, NO_LIMIT, isolated_options
 from harness.models.providers import ModelSpec
 from harness.wire.anthropic import assemble, read_reply
@@ -49,8 +49,7 @@ _TURN_ENDS = ("end_turn", "stop_sequence")
 class ClaudeCodeChat:
     def __init__(self, spec: ModelSpec, model_id: str, config: ChatConfig, folder: Path) -> None:
         self._spec = spec
-        self._tools = config.tools
-        self._has_own_tools = config.has_own_tools
+        self._config = config
         self._stderr: deque[str] = deque(maxlen=5)
         server = Server(MOCKS, on_list_tools=self._list_tools, on_call_tool=self._call_tool)
         options = isolated_options(
@@ -129,7 +128,7 @@ class ClaudeCodeChat:
                 input_schema=tool.input_schema,
                 _meta=meta,
             )
-            for tool in self._tools
+            for tool in self._config.tools
         ]
         return types.ListToolsResult(tools=tools)
 
@@ -159,16 +158,16 @@ class ClaudeCodeChat:
             case SystemMessage(subtype="api_retry", data={"error_status": 401 | 403 as status}):
                 # It would go on trying a key for half a minute. A login it may yet renew.
                 if self.environment["ANTHROPIC_API_KEY"] or message.data.get("attempt", 0) > 1:
-                    raise self._refusal(status, "the credentials were refused")
+                    raise self._api_error(status, "the credentials were refused")
             case AssistantMessage(error=str(kind), content=content):
                 text = " ".join(block.text for block in content if isinstance(block, TextBlock))
-                raise self._refusal(_STATUSES.get(kind), text)
+                raise self._api_error(_STATUSES.get(kind), text)
             case ResultMessage():
                 self._is_working = False
                 # A failure of the API still has the subtype "success".
                 if message.is_error:
                     text = message.result or "; ".join(message.errors or [message.subtype])
-                    raise self._refusal(message.api_error_status, text)
+                    raise self._api_error(message.api_error_status, text)
                 self._inbox.put_nowait(None)
 
     def _take_event(self, event: Json) -> None:
@@ -176,26 +175,24 @@ class ClaudeCodeChat:
         if event["type"] == "message_start":
             self._events = []
         self._events.append(event)
-        if event["type"] == "message_stop" and (body := assemble(self._events)):
+        if event["type"] == "message_stop" and (body := assemble(self._events))["stop_reason"]:
             self._inbox.put_nowait(read_reply(body))
 
     def _check_tools(self, init: Json) -> None:
         """It carries on without a server that failed, which would look like a run with no calls."""
-        offered, wanted = set(init.get("tools", ())), {tool.name for tool in self._tools}
+        offered, wanted = set(init.get("tools", ())), {tool.name for tool in self._config.tools}
         if missing := sorted(wanted - offered):
             raise ModelError(f"Claude Code did not load the mock tools: {', '.join(missing)}")
         if extra := sorted(offered - wanted):
             raise ModelError(f"Claude Code offered tools of its own: {', '.join(extra)}")
 
-    def _refusal(self, status: int | None, text: str) -> ModelError:
+    def _api_error(self, status: int | None, text: str) -> ModelError:
         detail = self._redacted(text)
         said = _API_ERROR.match(detail)
         status = status or (int(said[1]) if said else 500)
         kind, mend = classify(status, detail[said.end() :] if said else detail, self._spec)
         error = ModelError(f"Claude Code reports: {detail}", kind, mend=mend)
-        if self._has_own_tools and is_about_tools(error):
-            error.kind = "request"
-        return error
+        return tool_error(error, self._config) if kind == "tools" else error
 
     def _crash(self, what: str, error: Exception) -> ModelError:
         detail = self._redacted(" ".join(self._stderr) or str(error) or type(error).__name__)

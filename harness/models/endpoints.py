@@ -11,6 +11,7 @@ from harness.core.model import ModelError, ModelInfo
 from harness.core.results import ModelIdentity
 from harness.models.prices import price_of
 from harness.models.providers import ModelSpec
+from harness.wire.common import is_hosted_model
 
 # Sent to a server that is given no key, since the SDKs insist on one.
 NO_KEY = "no-key"
@@ -18,7 +19,6 @@ NO_KEY = "no-key"
 LOCAL_CONCURRENCY = 2
 
 _PROVIDER_HOSTS = ("api.anthropic.com", "api.openai.com")
-_HOSTED_MODEL = re.compile(r"claude|^(gpt-\d|o\d)")
 # Also catches the half-masked form in which OpenAI quotes a wrong key.
 _KEY_SHAPE = re.compile(r"\bsk-[\w*-]{8,}")
 
@@ -38,11 +38,6 @@ def complete_info(info: ModelInfo, spec: ModelSpec, model_id: str, url: str | No
     info.price = spec.options.price or (None if is_local else price_of(model_id))
     if is_local and spec.options.concurrency is None:
         info.concurrency = LOCAL_CONCURRENCY
-
-
-def is_hosted_model(model_id: str) -> bool:
-    """Only its maker runs it, so a loopback address that serves it is a proxy."""
-    return bool(_HOSTED_MODEL.search(model_id))
 
 
 def _is_loopback(host: str | None) -> bool:

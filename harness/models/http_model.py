@@ -10,14 +10,15 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from harness.core.imports import gc_paused
+from harness.core.imports import gc_paused, require_extra
 from harness.core.model import Chat, ChatConfig, ModelError
+from harness.core.suite import Suite, Tool
 from harness.core.trace import Message, Reply
-from harness.models.api_errors import api_error, detail_of, is_about_tools, key_hint, tool_error
+from harness.models.api_errors import api_error, detail_of, key_hint, tool_error
 from harness.models.endpoints import complete_info, environment_without, initial_info, named_key
 from harness.models.providers import ModelSpec, is_web_address
 from harness.models.rate_headers import read_limits, read_retry_after
-from harness.wire.common import MALFORMED, Dialect, Json, encode_json
+from harness.wire.common import CUT_OFF, MALFORMED, Dialect, Json, encode_json
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -37,8 +38,7 @@ _PLAIN_HEADERS = ("accept", "anthropic-version", "con", "host", "user-agent", "x
 class RequestPrefix:
     """The part of a request that every trial with one Setup shares, encoded once."""
 
-    # Kept alive, since openings are found by the identity of its tools.
-    config: ChatConfig
+    tools: Sequence[Tool]
     # The body up to the bracket that opens `messages`.
     head: bytes
     messages: list[bytes]
@@ -48,9 +48,12 @@ class RequestPrefix:
 
 
 class HttpModel(ABC):
-    def __init__(self, spec: ModelSpec, dialect: Dialect) -> None:
+    """A model that is reached through an SDK's client."""
+
+    dialect: Dialect
+
+    def __init__(self, spec: ModelSpec, suite: Suite | None = None) -> None:
         self.spec = spec
-        self.dialect = dialect
         self.info = initial_info(spec)
         self._id = spec.id
         self._key = ""
@@ -70,8 +73,9 @@ class HttpModel(ABC):
         if self._client is not None:
             return
         spec = self.spec
+        require_extra(spec.provider.extra, spec.label)
         key, base_url = named_key(spec), spec.options.base_url
-        prefix = f"{spec.provider.upper()}_"
+        prefix = f"{spec.provider.sdk.upper()}_"
         inherited = os.environ.get(f"{prefix}BASE_URL")
         if not base_url and inherited is not None and not is_web_address(inherited):
             raise ModelError(
@@ -80,7 +84,7 @@ class HttpModel(ABC):
                 mend="Unset it, or write it in full, such as http://localhost:8080",
             )
         with gc_paused():
-            self._sdk = import_module(spec.provider)
+            self._sdk = import_module(spec.provider.sdk)
             http_client = _http_client(self._sdk)
         with environment_without(prefix) if base_url else nullcontext():
             self._client = self.make_client(
@@ -94,19 +98,19 @@ class HttpModel(ABC):
                 mend=key_hint(spec),
             )
         # Given a path, the SDK would join it to the base URL again for every request.
-        self._url = str(self._client.base_url).rstrip("/") + self.dialect.path
+        self._url = str(self._client.base_url).rstrip("/") + self.dialect.PATH
         self._id = await self.resolve(self._client)
         complete_info(self.info, spec, self._id, str(self._client.base_url))
 
     def chat(self, config: ChatConfig) -> AbstractAsyncContextManager[Chat]:
-        key = (config.system, config.max_tokens, *map(id, config.tools))
-        if key not in self._prefixes:
+        key = (config.system, config.max_tokens, *(tool.name for tool in config.tools))
+        if key not in self._prefixes or self._prefixes[key].tools != config.tools:
             if len(self._prefixes) >= _PREFIXES_KEPT:
                 self._prefixes.clear()
-            body = self.dialect.request(self._id, config)
+            body = self.dialect.request(self._id, config, self.spec.options)
             messages = [encode_json(message) for message in body.pop("messages", ())]
             head = encode_json(body)[:-1] + b',"messages":['
-            self._prefixes[key] = RequestPrefix(config, head, messages, "stream" in body)
+            self._prefixes[key] = RequestPrefix(config.tools, head, messages, "stream" in body)
         return nullcontext(HttpChat(self, self._prefixes[key], config))
 
     async def close(self) -> None:
@@ -138,7 +142,10 @@ class HttpModel(ABC):
     def _read_whole(self, response: "httpx2.Response") -> Reply:
         self._note_limits(response)
         try:
-            return self.dialect.reply(json.loads(response.content))
+            reply = self.dialect.read_reply(json.loads(response.content))
+            if reply.stop_reason == CUT_OFF:
+                raise ValueError("no stop reason")
+            return reply
         except RecursionError:
             # It was paid for, and asking again would most likely buy the same.
             raise ModelError("the reply is nested too deeply to be read") from None
@@ -155,9 +162,9 @@ class HttpModel(ABC):
                 if await _is_one_object(stream.response):
                     return self._read_whole(stream.response)
                 body = self.dialect.assemble([event async for event in stream])
-            if body is None:
+            if (reply := self.dialect.read_reply(body)).stop_reason == CUT_OFF:
                 raise _broken_stream("it ended before the reply did")
-            return self.dialect.reply(body)
+            return reply
         except MALFORMED:
             raise _not_a_reply("a stream of unknown events") from None
 
@@ -170,7 +177,7 @@ class HttpModel(ABC):
 
     def _note_limits(self, response: "httpx2.Response") -> Json:
         headers = dict(response.headers.items())
-        if limits := read_limits(headers, self.dialect.limit_header):
+        if limits := read_limits(headers, self.dialect.LIMIT_HEADER):
             self.info.limits = limits
         return headers
 
@@ -218,7 +225,7 @@ class HttpChat:
         try:
             return await self._model.send(content, self._prefix.stream)
         except ModelError as error:
-            if not is_about_tools(error):
+            if error.kind != "tools":
                 raise
             self._prefix.refused = error
             raise tool_error(error, self._config) from None

@@ -3,22 +3,17 @@
 import os
 from typing import Any
 
-from harness.core.imports import require_extra
 from harness.core.model import ModelError
-from harness.models.api_errors import KEYLESS
 from harness.models.endpoints import NO_KEY
 from harness.models.http_model import HttpModel
-from harness.models.providers import ModelSpec
-from harness.wire.openai import OpenAIDialect
+from harness.models.providers import KEYLESS
+from harness.wire import openai as wire
 
 
 class OpenAIModel(HttpModel):
-    def __init__(self, spec: ModelSpec) -> None:
-        super().__init__(spec, OpenAIDialect(spec.options))
+    """A model on the Chat Completions API."""
 
-    async def connect(self) -> None:
-        require_extra("openai", self.spec.label)
-        await super().connect()
+    dialect = wire
 
     def make_client(self, **options: Any) -> Any:
         import openai

@@ -1,11 +1,15 @@
-"""What a model's name means, worked out with no SDK and no network."""
+"""The table of providers, and what a model's name means. No SDK is loaded here."""
 
 import re
 from dataclasses import dataclass
+from importlib import import_module
 from urllib.parse import urlsplit
 
 from harness.config.project import NamedModel, Project
+from harness.config.settings import Settings
 from harness.core.errors import HarnessError, nearest
+from harness.core.model import Model
+from harness.core.suite import Suite
 
 # The newest model of each line on 2027-01-02: for dry runs, and for endpoints that list no lines.
 ALIASES = {
@@ -15,12 +19,60 @@ ALIASES = {
     "fable": "claude-fable-5-2",
     "mythos": "claude-mythos-5-2",
 }
-PROVIDERS = ("anthropic", "claude-code", "openai", "scripted")
+
 
 # An alias with a version after it, such as haiku4 or sonnet-4.5.
 _VERSIONED_ALIAS = re.compile(rf"({'|'.join(ALIASES)})[-_ .]?\d[\d.-]*", re.IGNORECASE)
-# Options that a provider has no way to apply. To ignore one would compare a model with itself.
-_UNSUPPORTED = {"openai": ("thinking",), "claude-code": ("stream",)}
+
+KEYLESS = "With no key, try --models scripted:careful, or claude-code:haiku on your own login."
+
+
+@dataclass(frozen=True, slots=True)
+class Provider:
+    """One way to reach models. Its module is imported only when it is chosen."""
+
+    prefix: str
+    # "module:class" in this package. The class is given a ModelSpec and the suite.
+    model_class: str
+    # What to do when its credentials are refused.
+    key_hint: str = ""
+    # The package that talks to its API, and the extra that installs what it needs.
+    sdk: str = ""
+    extra: str | None = None
+    # Whether its models are Claude's, and so go by the ALIASES.
+    has_aliases: bool = False
+    # Options that it has no way to apply. To ignore one would compare a model with itself.
+    unsupported: tuple[str, ...] = ()
+
+
+DEFAULT_PROVIDER = Provider(
+    "anthropic",
+    "anthropic_api:AnthropicModel",
+    f"Set ANTHROPIC_API_KEY to a valid key. {KEYLESS}",
+    sdk="anthropic",
+    has_aliases=True,
+)
+_PROVIDERS = (
+    DEFAULT_PROVIDER,
+    Provider(
+        "claude-code",
+        "claude_code:ClaudeCodeModel",
+        "Run claude, then /login. With no account, try --models scripted:careful.",
+        extra="claude-agent-sdk",
+        has_aliases=True,
+        unsupported=("stream",),
+    ),
+    Provider(
+        "openai",
+        "openai_api:OpenAIModel",
+        f"Set OPENAI_API_KEY to a valid key. {KEYLESS}",
+        sdk="openai",
+        extra="openai",
+        unsupported=("thinking",),
+    ),
+    Provider("scripted", "scripted:ScriptedModel"),
+)
+PROVIDERS = {provider.prefix: provider for provider in _PROVIDERS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,14 +80,14 @@ class ModelSpec:
     """A model as the user chose it."""
 
     label: str
-    provider: str
+    provider: Provider
     # An alias, an id, or the name of a script.
     name: str
     options: NamedModel
 
     @property
     def alias(self) -> str | None:
-        return self.name if self.provider != "openai" and self.name in ALIASES else None
+        return self.name if self.provider.has_aliases and self.name in ALIASES else None
 
     @property
     def id(self) -> str:
@@ -67,21 +119,31 @@ def parse_model(label: str, project: Project) -> ModelSpec:
     return spec
 
 
-def _split(spelled: str) -> tuple[str, str]:
+def create_model(name: str, settings: Settings, suite: Suite | None = None) -> Model:
+    """Checks the name. No SDK is loaded and nothing is sent before `connect`."""
+    spec = parse_model(name, settings.project)
+    module, _, model_class = spec.provider.model_class.partition(":")
+    model: Model = getattr(import_module(f"harness.models.{module}"), model_class)(spec, suite)
+    return model
+
+
+def _split(spelled: str) -> tuple[Provider, str]:
     """Ids have colons of their own (llama3.2:3b), so only a known prefix is a provider."""
     prefix, colon, rest = spelled.partition(":")
-    return (prefix, rest) if colon and prefix in PROVIDERS else ("anthropic", spelled)
+    return (
+        (PROVIDERS[prefix], rest) if colon and prefix in PROVIDERS else (DEFAULT_PROVIDER, spelled)
+    )
 
 
 def _near_miss(spec: ModelSpec, project: Project) -> str | None:
-    if spec.provider in ("openai", "scripted") or spec.alias:
+    if not spec.provider.has_aliases or spec.alias:
         return None
     prefix, _, rest = spec.name.partition(":")
     if prefix.casefold() == "claude":
         return f"Did you mean {rest or 'haiku'}, or claude-code:{rest or 'haiku'}?"
     if provider := nearest(prefix, PROVIDERS, cutoff=0.8 if rest else 1):
         return f"Did you mean {provider}:{rest or 'NAME'}?"
-    route = "claude-code:" if spec.provider == "claude-code" else ""
+    route = "" if spec.provider is DEFAULT_PROVIDER else f"{spec.provider.prefix}:"
     if versioned := _VERSIONED_ALIAS.fullmatch(spec.name):
         alias = versioned[1].lower()
         return f"Use {route}{alias} for the newest, or a full id such as {route}{ALIASES[alias]}."
@@ -96,16 +158,16 @@ def _near_miss(spec: ModelSpec, project: Project) -> str | None:
 
 def _check_options(spec: ModelSpec, where: str | None) -> None:
     options = spec.options
-    if spec.provider == "scripted" or spec.label.startswith("scripted:"):
+    if spec.provider.prefix == "scripted" or spec.label.startswith("scripted:"):
         raise HarnessError(
             "a script is always shown as scripted:NAME, and nothing else is.",
             where=where,
             mend="Remove this entry, and give the script as --models scripted:NAME.",
         )
-    for option in _UNSUPPORTED.get(spec.provider, ()):
+    for option in spec.provider.unsupported:
         if getattr(options, option) is not None:
             raise HarnessError(
-                f"{option} does not apply to {spec.provider}: models.",
+                f"{option} does not apply to {spec.provider.prefix}: models.",
                 where=where,
                 mend="Remove it.",
             )

@@ -7,8 +7,8 @@ from typing import Any
 
 from harness.core.errors import HarnessError, TemplateError, nearest
 from harness.core.files import display_path
-from harness.core.suite import Case, Problem, Suite
-from harness.core.text import join_names
+from harness.core.suite import Case, Problem, Suite, cases_by_word
+from harness.core.text import clip, join_names
 from harness.documents.reading import read_document
 from harness.templates.clock import clock_names
 from harness.templates.render import compile_checked, templates_in
@@ -56,7 +56,7 @@ def read_script(path: Path, suite: Suite) -> tuple[Entries, list[Problem]]:
         what = "a script maps each case's name to a list of steps."
         return {}, [Problem(where=file, what=what, mend=_STEP_SHAPES)]
 
-    cases = {key: case for case in suite.cases for key in (str(case.id), case.name)}
+    cases = cases_by_word(suite.cases)
     entries: Entries = {}
     problems = []
     for key, entry in document.items():
@@ -121,7 +121,9 @@ def _variants(entry: Any, where: str, names: list[str]) -> list[list[Step]]:
         )
     return [
         [
-            _step(step, f"{where}{f', sample {sample}' * has_samples}, step {number}", names)
+            _step(
+                step, f"{where}{f', sample {sample}' if has_samples else ''}, step {number}", names
+            )
             for number, step in enumerate(steps, 1)
         ]
         for sample, steps in enumerate(variants, 1)
@@ -137,7 +139,9 @@ def _step(written: Any, where: str, names: list[str]) -> Step:
         try:
             compile_checked(source, names, strict=True)
         except TemplateError as error:
-            raise HarnessError(f"in the template {source[:60]!r}, {error}", where=where) from None
+            raise HarnessError(
+                f"in the template {clip(source, 60)!r}, {error}", where=where
+            ) from None
     keys = set(written) if isinstance(written, dict) else None
     if keys == {"reply"}:
         return Step(reply="" if written["reply"] is None else written["reply"])

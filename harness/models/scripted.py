@@ -11,14 +11,20 @@ from harness.core.model import Chat, ChatConfig, ModelError, ModelInfo
 from harness.core.results import ModelIdentity
 from harness.core.suite import Problem, Suite
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, UserMessage
+from harness.models.providers import ModelSpec
 from harness.models.script_files import ANY_CASE, Step, find_script, read_script, script_files
 from harness.templates.clock import clock_values
 from harness.templates.render import render
 
 
 class ScriptedModel:
-    def __init__(self, name: str, suite: Suite) -> None:
-        path = find_script(name, suite)
+    def __init__(self, spec: ModelSpec, suite: Suite | None) -> None:
+        if suite is None:
+            raise HarnessError(
+                f"{spec.label} plays a script from a suite, and there is no suite here.",
+                mend="Give the suite, or choose a real model.",
+            )
+        path = find_script(spec.name, suite)
         self.info = ModelInfo(identity=ModelIdentity(scripted=True))
         self._file = display_path(path)
         self._entries, problems = read_script(path, suite)

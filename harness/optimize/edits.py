@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from harness.core.files import first_error
 from harness.core.record import Record, Text
-from harness.core.text import printable
+from harness.core.text import clip, printable
 from harness.models.replies import UnusableReplyError, first_object
 from harness.optimize.findings import Change
 from harness.results.changes import prompt_change
@@ -73,7 +73,7 @@ def _shared_start(one: str, other: str) -> int:
 
 
 def _one_line(text: str) -> str:
-    return printable(" ".join(text.split())[:_MOST_HYPOTHESIS])
+    return printable(clip(" ".join(text.split()), _MOST_HYPOTHESIS))
 
 
 # {NOW}, and the {name} and {{ name }} of other programs that fill in the same file.

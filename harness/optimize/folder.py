@@ -87,7 +87,9 @@ class ExperimentFolder:
     def newest(folder: Path, kind: ExperimentKind) -> "ExperimentFolder | None":
         """`folder` is a workspace, or the experiment itself."""
         is_named = folder.resolve().name.startswith(f"{kind}-")
-        for run in reversed([*Workspace(folder, kind).runs(), *[Run(folder)] * is_named]):
+        for run in reversed(
+            [*Workspace(folder, kind).runs(), *([Run(folder)] if is_named else [])]
+        ):
             state = read_record(run.folder / _STATE, ExperimentState, "request")
             if state and (manifest := run.read_manifest()):
                 return ExperimentFolder(run, manifest, state)

@@ -31,4 +31,4 @@ def heading(draft: Draft) -> str:
 
 def footnotes(draft: Draft) -> list[str]:
     left_out = f"Left out {plural(len(draft.already), 'sentence')} that the case has already."
-    return [f"note: {note}" for note in [left_out] * bool(draft.already) + draft.notes]
+    return [f"note: {note}" for note in ([left_out] if draft.already else []) + draft.notes]

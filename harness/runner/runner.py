@@ -12,7 +12,7 @@ from harness.core.errors import HarnessError
 from harness.core.imports import require_extra
 from harness.core.model import Model, ModelError
 from harness.core.suite import Case, Suite
-from harness.models.registry import create_model
+from harness.models.providers import create_model
 from harness.scheduling.budget import Budget
 from harness.scheduling.progress import Progress
 from harness.scheduling.retry import ScheduledModel

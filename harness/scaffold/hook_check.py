@@ -113,5 +113,5 @@ def _text_of(path: Path) -> str:
 def _complaint(path: Path, problems: list[Problem]) -> str:
     check = command_line(["harness", "check", display_path(path)])
     heading = f"After this edit, `{check}` finds {plural(len(problems), 'problem')}:"
-    more = ["…"] * (len(problems) > MOST_SHOWN)
+    more = ["…"] if len(problems) > MOST_SHOWN else []
     return "\n".join([heading, *map(str, problems[:MOST_SHOWN]), *more])

@@ -12,6 +12,7 @@ from pydantic_core import core_schema
 from harness.core.files import to_json
 from harness.core.record import Record
 from harness.core.suite import Action, State
+from harness.jsondata.schema import Schema
 
 ACTIONS: tuple[Action, ...] = get_args(Action)
 TOOL_NAME = "[a-zA-Z0-9_-]{1,64}"
@@ -47,7 +48,6 @@ Counts = Annotated[
     list[Count], BeforeValidator(_as_list, json_schema_input_type=Count | list[Count])
 ]
 Texts = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
-Schema = dict[str, Any]
 
 
 class Entry(Record):

@@ -51,8 +51,8 @@ def cases_file(path: Path) -> Path:
             where=where,
             mend="Name a suite's folder or cases file, or start one with: harness init",
         )
-    choices = [display_path(file) for file in found[:_MOST_LISTED]] + ["…"] * (
-        len(found) > _MOST_LISTED
+    choices = [display_path(file) for file in found[:_MOST_LISTED]] + (
+        ["…"] if len(found) > _MOST_LISTED else []
     )
     raise HarnessError(
         f"there are {len(found)} suites. Name one:", where=where, mend="\n  ".join(choices)

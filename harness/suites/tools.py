@@ -6,8 +6,9 @@ from typing import Any
 
 from harness.core.suite import Tool
 from harness.documents.locations import Location, quote_value
+from harness.jsondata.schema import Schema
 from harness.suites.context import LoadContext
-from harness.suites.file_format import TOOL_NAME, FunctionEntry, Schema, ToolEntry, ToolFile
+from harness.suites.file_format import TOOL_NAME, FunctionEntry, ToolEntry, ToolFile
 from harness.suites.rules import read_rules
 
 MAX_INCLUDE_DEPTH = 20

@@ -27,7 +27,7 @@ def clock_values(case: Case) -> dict[str, Any]:
 
 
 def clock_names(*, has_now: bool) -> list[str]:
-    return [*_DURATIONS, "time", *["now"] * has_now]
+    return [*_DURATIONS, "time", *(["now"] if has_now else [])]
 
 
 _DURATIONS: dict[str, Any] = {

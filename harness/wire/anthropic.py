@@ -1,61 +1,56 @@
 """A conversation as the Messages API writes it."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
 from harness.config.project import NamedModel
 from harness.core.model import ChatConfig
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, Usage, UserMessage
-from harness.wire.common import Json, parse_arguments
+from harness.wire.common import CUT_OFF, Json, parse_arguments, unknown_call_keys, unless_unreadable
 
 # A longer reply may take over ten minutes, for which the API asks that it be streamed.
 LONGEST_UNSTREAMED = 21_333
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 
+PATH = "/v1/messages"
+LIMIT_HEADER = "anthropic-ratelimit-{kind}-{part}"
+# Calls that the server answers itself, in the same message.
+SERVER_CALLS = ("server_tool_use", "mcp_tool_use")
+_UNSPOKEN = ("thinking", "redacted_thinking", "compaction", "fallback", "mcp_tool_listing")
+_KNOWN_BLOCKS = ("text", "tool_use", "container_upload", *SERVER_CALLS, *_UNSPOKEN)
 
-@dataclass(slots=True)
-class AnthropicDialect:
-    options: NamedModel
-    path: str = "/v1/messages"
-    limit_header: str = "anthropic-ratelimit-{kind}-{part}"
 
-    def request(self, model_id: str, config: ChatConfig) -> Json:
-        options = self.options
-        system: list[Json] = [{"type": "text", "text": config.system}] * bool(config.system.strip())
-        tools: list[Json] = [tool.offered() for tool in config.tools]
-        needs_stream = config.max_tokens > LONGEST_UNSTREAMED
-        optional = {
-            "system": system,
-            "tools": tools,
-            "thinking": thinking_of(options),
-            "output_config": options.effort and {"effort": options.effort},
-            "stream": needs_stream if options.stream is None else options.stream,
-        }
-        body = {"model": model_id, "max_tokens": config.max_tokens}
-        body |= {name: value for name, value in optional.items() if value}
-        if not options.cache:
-            return body
-        # One mark ends what all cases share; the one on the request moves with the conversation.
-        if shared := tools + system:
-            shared[-1].update(_CACHED)
-        return body | _CACHED
+def request(model_id: str, config: ChatConfig, options: NamedModel) -> Json:
+    """All of a request that stays the same in a conversation."""
+    system: list[Json] = [{"type": "text", "text": config.system}] if config.system.strip() else []
+    tools: list[Json] = [tool.offered() for tool in config.tools]
+    needs_stream = config.max_tokens > LONGEST_UNSTREAMED
+    optional = {
+        "system": system,
+        "tools": tools,
+        "thinking": thinking_of(options),
+        "output_config": options.effort and {"effort": options.effort},
+        "stream": needs_stream if options.stream is None else options.stream,
+    }
+    body = {"model": model_id, "max_tokens": config.max_tokens}
+    body |= {name: value for name, value in optional.items() if value}
+    if not options.cache:
+        return body
+    # One mark ends what all cases share; the one on the request moves with the conversation.
+    if shared := tools + system:
+        shared[-1].update(_CACHED)
+    return body | _CACHED
 
-    def messages(self, history: Sequence[Message]) -> list[Json]:
-        messages: list[Json] = []
-        for is_reply, run in groupby(history, key=lambda message: isinstance(message, Reply)):
-            # The API refuses an empty message, and joins the user's two on either side of one.
-            if blocks := [block for message in run for block in _blocks(message)]:
-                messages.append({"role": "assistant" if is_reply else "user", "content": blocks})
-        return messages
 
-    def assemble(self, events: list[Json]) -> Json | None:
-        return assemble(events)
-
-    def reply(self, body: Json) -> Reply:
-        return read_reply(body)
+def messages(history: Sequence[Message]) -> list[Json]:
+    """A stretch of history, as a request holds it."""
+    messages: list[Json] = []
+    for is_reply, run in groupby(history, key=lambda message: isinstance(message, Reply)):
+        # The API refuses an empty message, and joins the user's two on either side of one.
+        if blocks := [block for message in run for block in _blocks(message)]:
+            messages.append({"role": "assistant" if is_reply else "user", "content": blocks})
+    return messages
 
 
 def thinking_of(options: NamedModel) -> Json | None:
@@ -93,25 +88,38 @@ def _accepted(block: Json) -> Json:
 
 
 def read_reply(body: Json) -> Reply:
+    """The reply in a response's body, or in an assistant's message."""
     blocks = body["content"]
     if not isinstance(blocks, list):
         raise TypeError("content is not a list")
     details = body.get("stop_details") or {}
-    return Reply(
+    reply = Reply(
         text="".join(block["text"] for block in blocks if block["type"] == "text"),
         calls=[
             CallRequest(id=block["id"], tool=block["name"], params=block["input"])
             for block in blocks
             if block["type"] == "tool_use"
         ],
-        stop_reason=body["stop_reason"],
+        stop_reason=body["stop_reason"] or CUT_OFF,
         stop_detail=details.get("explanation") or details.get("category"),
-        usage=_usage(body.get("usage") or {}),
+        usage=read_usage(body.get("usage") or {}),
         raw=blocks,
     )
+    unknown = [
+        f"a block of type {block['type']!r}"
+        for block in blocks
+        if block["type"] not in _KNOWN_BLOCKS and not is_server_result(block)
+    ]
+    return unless_unreadable(reply, unknown + unknown_call_keys(body))
 
 
-def _usage(counts: Json) -> Usage | None:
+def is_server_result(block: Json) -> bool:
+    """Whether a block of a reply answers one of its SERVER_CALLS."""
+    return bool(block["type"].endswith("_tool_result"))
+
+
+def read_usage(counts: Json) -> Usage | None:
+    """None where a count is missing."""
     if counts.get("input_tokens") is None or counts.get("output_tokens") is None:
         return None
     return Usage(
@@ -122,28 +130,32 @@ def _usage(counts: Json) -> Usage | None:
     )
 
 
-def assemble(events: list[Json]) -> Json | None:
+def assemble(events: Iterable[Json]) -> Json:
     """Unlike the SDK's accumulator, this never completes or mends a call's arguments."""
     message: Json = {}
     usage: Json = {}
-    blocks: dict[int, Json] = {}
-    deltas: dict[int, list[Json]] = defaultdict(list)
+    blocks: list[tuple[Json, list[Json]]] = []
+    deltas: dict[int, list[Json]] = {}
     for event in events:
         match event["type"]:
+            case "message_start" if message:
+                raise ValueError("a second response starts in the same stream")
             case "message_start":
-                message |= event["message"]
+                message = dict(event["message"])
                 usage |= message.get("usage") or {}
+                blocks = [(block, []) for block in message.get("content") or ()]
             case "content_block_start":
-                blocks[event["index"]] = event["content_block"]
+                blocks.append((event["content_block"], []))
+                deltas[event["index"]] = blocks[-1][1]
             case "content_block_delta":
                 deltas[event["index"]].append(event["delta"])
             case "message_delta":
                 message |= event["delta"]
                 usage |= {k: v for k, v in (event.get("usage") or {}).items() if v is not None}
-    if message.get("stop_reason") is None:
-        return None
-    content = [_completed(blocks[index], deltas[index]) for index in sorted(blocks)]
-    return message | {"content": content, "usage": usage}
+            case "error":
+                message["error"] = event["error"]
+    content = [_completed(*block) for block in blocks]
+    return {"stop_reason": None} | message | {"content": content, "usage": usage}
 
 
 def _completed(start: Json, deltas: list[Json]) -> Json:

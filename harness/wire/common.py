@@ -1,36 +1,44 @@
 """JSON on its way to and from a model."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
+from harness.config.project import NamedModel
 from harness.core.model import ChatConfig
-from harness.core.trace import Message, Reply
+from harness.core.trace import UNREADABLE, Message, Reply
 
 Json = dict[str, Any]
 # What reading a body of the wrong shape raises. Pydantic's errors are ValueErrors.
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
+CUT_OFF = "cut off"
+
+_CALL_KEY = re.compile("tool|function|^parts$|calls", re.IGNORECASE)
+_HOSTED_MODEL = re.compile(r"claude|^(gpt-\d|o\d)")
+
 _encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 class Dialect(Protocol):
-    """One API's way of writing a conversation."""
+    """One API's way of writing a conversation: a module of this package."""
 
-    path: str
+    PATH: str
     # The name of a rate-limit header, from {kind} and {part}.
-    limit_header: str
+    LIMIT_HEADER: str
 
-    def request(self, model_id: str, config: ChatConfig) -> Json:
+    def request(self, model_id: str, config: ChatConfig, options: NamedModel) -> Json:
         """All that stays the same in a conversation, with any opening `messages`."""
 
     def messages(self, history: Sequence[Message]) -> list[Json]:
         """Any stretch of a history that begins and ends between requests."""
 
-    def assemble(self, events: list[Json]) -> Json | None:
-        """The body that a stream adds up to, or None where it stopped short."""
+    def assemble(self, events: Iterable[Json]) -> Json:
+        """The body that a stream adds up to, as far as it goes."""
 
-    def reply(self, body: Json) -> Reply: ...
+    def read_reply(self, body: Json) -> Reply:
+        """The reply in a body. Its stop reason is CUT_OFF where the body gives none."""
 
 
 def encode_json(value: Any) -> bytes:
@@ -42,9 +50,29 @@ def sendable(text: str) -> str:
     return text if text.isascii() else text.encode("utf-8", "replace").decode()
 
 
-def parse_arguments(text: str) -> Any:
+def parse_arguments(value: Any) -> Any:
     """A call's parameters. What is not JSON stays as the text that the model wrote."""
+    if not isinstance(value, str):
+        return {} if value is None else value
     try:
-        return json.loads(text) if text.strip() else {}
+        return json.loads(value) if value.strip() else {}
     except (ValueError, RecursionError):
-        return text
+        return value
+
+
+def unknown_call_keys(message: Json, *known: str) -> list[str]:
+    """Calls under a key that a decoder passes over would read as "no calls"."""
+    keys = (key for key, value in message.items() if value and key not in known)
+    return [f"the key {key!r}" for key in keys if _CALL_KEY.search(key)]
+
+
+def unless_unreadable(reply: Reply, unknown: list[str]) -> Reply:
+    """The reply, marked where it has `unknown` parts."""
+    if unknown:
+        reply.stop_reason, reply.stop_detail = UNREADABLE, unknown[0]
+    return reply
+
+
+def is_hosted_model(model_id: str) -> bool:
+    """Only its maker runs it, so a loopback address that serves it is a proxy."""
+    return bool(_HOSTED_MODEL.search(model_id))

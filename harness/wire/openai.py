@@ -1,90 +1,118 @@
 """A conversation as the Chat Completions API writes it."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Sequence
 from uuid import uuid4
 
 from harness.config.project import NamedModel
 from harness.core.model import ChatConfig
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, Usage, UserMessage
-from harness.models.endpoints import is_hosted_model
-from harness.wire.common import Json, parse_arguments
+from harness.wire.common import (
+    CUT_OFF,
+    Json,
+    is_hosted_model,
+    parse_arguments,
+    unknown_call_keys,
+    unless_unreadable,
+)
 
-_STOP_REASONS = {
+PATH = "/chat/completions"
+LIMIT_HEADER = "x-ratelimit-{part}-{kind}"
+STOP_REASONS = {
     "stop": "end_turn",
     "eos": "end_turn",
     "tool_calls": "tool_use",
+    "function_call": "tool_use",
     "length": "max_tokens",
     "content_filter": "refusal",
 }
+_CALL_KEYS = ("tool_calls", "function_call")
+_UNSPOKEN = ("thinking", "reasoning")
 # Servers that think aloud want their thoughts back while a tool is being used.
 _THOUGHTS = ("reasoning", "reasoning_content", "reasoning_details")
 
 
-@dataclass(slots=True)
-class OpenAIDialect:
-    options: NamedModel
-    path: str = "/chat/completions"
-    limit_header: str = "x-ratelimit-{part}-{kind}"
+def request(model_id: str, config: ChatConfig, options: NamedModel) -> Json:
+    """All of a request that stays the same in a conversation."""
+    functions = [
+        {"name": tool.name, "description": tool.description, "parameters": tool.input_schema}
+        for tool in config.tools
+    ]
+    optional = {
+        "messages": config.system.strip() and [{"role": "system", "content": config.system}],
+        "tools": [{"type": "function", "function": function} for function in functions],
+        "reasoning_effort": options.effort,
+        "stream": options.stream,
+        "stream_options": options.stream and {"include_usage": True},
+    }
+    # OpenAI's new models refuse the old name, and some other servers ignore the new one.
+    limit = "max_completion_tokens" if is_hosted_model(model_id) else "max_tokens"
+    body = {"model": model_id, limit: config.max_tokens}
+    return body | {name: value for name, value in optional.items() if value}
 
-    def request(self, model_id: str, config: ChatConfig) -> Json:
-        functions = [
-            {"name": tool.name, "description": tool.description, "parameters": tool.input_schema}
-            for tool in config.tools
-        ]
-        optional = {
-            "messages": config.system.strip() and [{"role": "system", "content": config.system}],
-            "tools": [{"type": "function", "function": function} for function in functions],
-            "reasoning_effort": self.options.effort,
-            "stream": self.options.stream,
-            "stream_options": self.options.stream and {"include_usage": True},
-        }
-        # OpenAI's new models refuse the old name, and some other servers ignore the new one.
-        limit = "max_completion_tokens" if is_hosted_model(model_id) else "max_tokens"
-        body = {"model": model_id, limit: config.max_tokens}
-        return body | {name: value for name, value in optional.items() if value}
 
-    def messages(self, history: Sequence[Message]) -> list[Json]:
-        return [_message(message) for message in history]
+def messages(history: Sequence[Message]) -> list[Json]:
+    """A stretch of history, as a request holds it."""
+    return [_message(message) for message in history]
 
-    def assemble(self, events: list[Json]) -> Json | None:
-        choices = [choice for event in events for choice in event.get("choices") or ()]
-        reasons = [choice["finish_reason"] for choice in choices if choice.get("finish_reason")]
-        if not reasons:
-            return None
-        deltas = [choice.get("delta") or {} for choice in choices]
-        message: Json = {
-            field: _joined(deltas, field)
-            for field in ("content", "refusal", "reasoning", "reasoning_content")
-        }
-        message["tool_calls"] = list(map(_whole_call, _pieces_by_call(deltas)))
-        usage = next((event["usage"] for event in reversed(events) if event.get("usage")), None)
-        return {"choices": [{"message": message, "finish_reason": reasons[-1]}], "usage": usage}
 
-    def reply(self, body: Json) -> Reply:
-        choice = body["choices"][0]
-        message = choice["message"]
-        # Some local servers give no ids; the results need them.
-        sent = [
-            call | {"id": call.get("id") or f"call_{uuid4().hex[:24]}"}
-            for call in message.get("tool_calls") or ()
-        ]
-        reason = _STOP_REASONS.get(choice["finish_reason"], choice["finish_reason"])
-        if message.get("refusal"):
-            reason = "refusal"
-        elif sent and reason == "end_turn":
-            reason = "tool_use"
-        kept = {field: message[field] for field in _THOUGHTS if message.get(field)}
-        return Reply(
-            text=_text(message.get("content")),
-            calls=[_call_request(call) for call in sent],
-            stop_reason=reason,
-            stop_detail=message.get("refusal") or None,
-            usage=_usage(body.get("usage") or {}),
-            raw=kept | ({"tool_calls": sent} if sent else {}),
-        )
+def assemble(events: Iterable[Json]) -> Json:
+    """The body that a stream adds up to, as far as it goes."""
+    body: Json = {}
+    deltas, finish = [], None
+    for event in events:
+        body |= {key: event[key] for key in ("model", "usage", "error") if event.get(key)}
+        for choice in event.get("choices") or ():
+            if choice.get("index"):
+                raise ValueError("the response has several choices")
+            deltas.append(choice.get("delta") or {})
+            finish = choice.get("finish_reason") or finish
+    # Every key is kept, so that one which could hold calls is noticed.
+    message = {key: value for delta in deltas for key, value in delta.items() if value}
+    for field in ("content", "refusal", "reasoning", "reasoning_content"):
+        message[field] = _joined(deltas, field)
+    message["reasoning_details"] = None
+    message["tool_calls"] = list(map(_whole_call, _pieces_by_call(deltas)))
+    if legacy := [{"function": d["function_call"]} for d in deltas if d.get("function_call")]:
+        message["function_call"] = _whole_call(legacy)["function"]
+    return body | {"choices": [{"message": message, "finish_reason": finish}]}
+
+
+def read_reply(body: Json) -> Reply:
+    """The reply in a response's body."""
+    if len(body["choices"]) > 1:
+        raise ValueError("the response has several choices")
+    message, finish = body["choices"][0]["message"], body["choices"][0]["finish_reason"]
+    # Some local servers give no ids; the results need them.
+    sent = [
+        call | {"id": call.get("id") or f"call_{uuid4().hex[:24]}"} for call in calls_of(message)
+    ]
+    reason = STOP_REASONS.get(finish, finish or CUT_OFF)
+    if message.get("refusal"):
+        reason = "refusal"
+    elif sent and reason == "end_turn":
+        reason = "tool_use"
+    content = message.get("content") or []
+    parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    kept = {field: message[field] for field in _THOUGHTS if message.get(field)}
+    reply = Reply(
+        text="".join(part["text"] for part in parts if part["type"] == "text"),
+        calls=[_call_request(call) for call in sent],
+        stop_reason=reason,
+        stop_detail=message.get("refusal") or None,
+        usage=_usage(body.get("usage") or {}),
+        raw=kept | ({"tool_calls": sent} if sent else {}),
+    )
+    unknown = [
+        f"a part of type {p['type']!r}" for p in parts if p["type"] not in ("text", *_UNSPOKEN)
+    ]
+    return unless_unreadable(reply, unknown + unknown_call_keys(message, *_CALL_KEYS))
+
+
+def calls_of(message: Json) -> list[Json]:
+    """An assistant's calls, in either of the API's two spellings."""
+    legacy = [{"function": message["function_call"]}] if message.get("function_call") else []
+    return [*(message.get("tool_calls") or ()), *legacy]
 
 
 def _message(message: Message) -> Json:
@@ -108,15 +136,8 @@ def _written_call(call: CallRequest, original: Json) -> Json:
 
 
 def _call_request(call: Json) -> CallRequest:
-    arguments = call["function"].get("arguments") or ""
-    params = parse_arguments(arguments) if isinstance(arguments, str) else arguments
+    params = parse_arguments(call["function"].get("arguments"))
     return CallRequest(id=call["id"], tool=call["function"]["name"], params=params)
-
-
-def _text(content: Any) -> Any:
-    if isinstance(content, list):
-        return "".join(part["text"] for part in content if part["type"] == "text")
-    return content or ""
 
 
 def _usage(counts: Json) -> Usage | None:

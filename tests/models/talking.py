@@ -10,7 +10,7 @@ from harness.config.settings import Settings
 from harness.core.model import ChatConfig, ModelError
 from harness.core.suite import Tool
 from harness.core.trace import ToolAnswer, ToolCall, UserMessage
-from harness.models.registry import create_model
+from harness.models.providers import create_model
 
 ADD_TASK = Tool(
     name="add_task",

@@ -3,11 +3,10 @@ import sys
 
 import pytest
 
-from harness.config.project import NamedModel
 from harness.core.errors import HarnessError
 from harness.core.model import ModelError
 from harness.core.trace import Usage
-from harness.wire.openai import OpenAIDialect
+from harness.wire import openai
 from tests.loopback import Answer, Raw, in_turn
 from tests.models.talking import fault_of, model_for, talk
 
@@ -93,7 +92,6 @@ def test_streamed_calls_with_no_index_of_their_own_stay_apart(index):
         {"id": "b", "function": {"name": "add", "arguments": '{"n":2}'}},
     ]
     events = [{"choices": [{"delta": {"tool_calls": [piece | index]}}]} for piece in pieces]
-    dialect = OpenAIDialect(NamedModel())
-    body = dialect.assemble([*events, {"choices": [{"finish_reason": "tool_calls"}]}])
-    calls = [(call.id, call.tool, call.params) for call in dialect.reply(body).calls]
+    body = openai.assemble([*events, {"choices": [{"finish_reason": "tool_calls"}]}])
+    calls = [(call.id, call.tool, call.params) for call in openai.read_reply(body).calls]
     assert calls == [("a", "add", {"n": 1}), ("b", "add", {"n": 2})]

@@ -6,7 +6,7 @@ import pytest
 from harness.config.project import NamedModel, Project
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.models.registry import create_model
+from harness.models.providers import create_model
 
 
 def create(name, **named):
@@ -96,7 +96,7 @@ def test_creating_models_loads_no_sdk():
     program = """
 import sys
 from harness.config.settings import Settings
-from harness.models.registry import create_model
+from harness.models.providers import create_model
 for name in ("haiku", "openai:gpt-5", "claude-code:haiku"):
     create_model(name, Settings())
 print(*{"anthropic", "openai", "claude_agent_sdk", "mcp", "genai_prices"} & sys.modules.keys())

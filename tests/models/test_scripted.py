@@ -3,11 +3,13 @@ import json
 
 import pytest
 
+from harness.config.settings import Settings
 from harness.core.errors import HarnessError
 from harness.core.model import ChatConfig, ModelError, ask
 from harness.core.trace import ToolAnswer, ToolCall, UserMessage
 from harness.mocking.rule_environment import Mocks
-from harness.models.scripted import ScriptedModel, script_problems
+from harness.models.providers import create_model
+from harness.models.scripted import script_problems
 from harness.suites.loading import load_suite
 
 HELLO = UserMessage(text="Hello")
@@ -37,7 +39,7 @@ def reply(suite, *history, case=0, sample=1):
     async def once():
         chosen = suite.cases[case]
         config = ChatConfig.of(chosen, sample, "", Mocks(suite, chosen).tools, 100)
-        async with ScriptedModel("mine", suite).chat(config) as chat:
+        async with create_model("scripted:mine", Settings(), suite).chat(config) as chat:
             return await chat.reply([HELLO, *history])
 
     return asyncio.run(once())
@@ -68,7 +70,7 @@ first:
 
 
 def test_it_is_labelled_and_has_no_price(suite_with):
-    info = ScriptedModel("mine", suite_with("first: [{reply: a}]")).info
+    info = create_model("scripted:mine", Settings(), suite_with("first: [{reply: a}]")).info
     assert (info.identity.scripted, info.price) == (True, None)
 
 
@@ -108,13 +110,17 @@ def test_calls_go_through_call_tool_where_the_mocks_are_a_shell_script(suite_wit
 
 @pytest.mark.parametrize("case_name", ["", "first"])
 def test_with_no_tools_it_can_play_a_judge(suite_with, case_name):
-    model = ScriptedModel("mine", suite_with('first: [{call: add}]\n"*": [{reply: {pass: true}}]'))
+    model = create_model(
+        "scripted:mine",
+        Settings(),
+        suite_with('first: [{call: add}]\n"*": [{reply: {pass: true}}]'),
+    )
     assert asyncio.run(ask(model, ChatConfig("", case_name=case_name), "Well?")) == '{"pass": true}'
 
 
 def test_a_missing_script_lists_those_there_are(suite_with):
     with pytest.raises(HarnessError, match=r"(?s)scripts.yours\.yaml.*scripted:mine"):
-        ScriptedModel("yours", suite_with("first: [{reply: a}]"))
+        create_model("scripted:yours", Settings(), suite_with("first: [{reply: a}]"))
 
 
 @pytest.mark.parametrize(
@@ -135,7 +141,7 @@ def test_a_mistake_stops_the_model_and_is_found_by_check(suite_with, script, mes
     [problem] = script_problems(suite)
     assert message in str(problem)
     with pytest.raises(HarnessError) as raised:
-        ScriptedModel("mine", suite)
+        create_model("scripted:mine", Settings(), suite)
     assert str(raised.value) == str(problem)
 
 

@@ -16,7 +16,7 @@ from harness.runner.runner import run_concurrently
 from harness.scheduling.budget import Budget
 from harness.scheduling.progress import Progress
 from harness.scheduling.retry import ScheduledModel
-from harness.wire.anthropic import AnthropicDialect
+from harness.wire.anthropic import LIMIT_HEADER
 from tests.loopback import Failure
 
 STEPS = 3
@@ -45,7 +45,7 @@ class _Model:
         self.info = ModelInfo()
         self._policy = policy
         self._spec = parse_model("haiku", Settings().project)
-        self._header = AnthropicDialect(self._spec.options).limit_header
+        self._header = LIMIT_HEADER
 
     def chat(self, config):
         return nullcontext(self)

@@ -13,7 +13,7 @@ from harness.assertions.checks.matching import assign
 from harness.core.files import to_json
 from harness.core.results import FailurePattern, Status, Verdict
 from harness.core.suite import Tool
-from harness.core.text import plural
+from harness.core.text import clip, plural
 from harness.core.trace import ToolCall
 
 ANY_CALL = "any call"
@@ -214,8 +214,7 @@ def _choices(allowed: list[Any]) -> str:
 
 
 def _brief(value: Any) -> str:
-    text = to_json(value)
-    return text if len(text) <= 200 else f"{text[:200]}…"
+    return clip(to_json(value), 200)
 
 
 def _verdict(status: Status, evidence: str, **details: Any) -> Verdict:

@@ -40,7 +40,8 @@ def called(assertion: Called, view: TraceView) -> CheckResult:
     tool = tools[0] if len(tools) == 1 else None
     field = dotted(arguments[0].path) if arguments else None
     having = " with " + " and ".join(map(str, arguments)) if arguments else ""
-    seen = f"{plural(len(counted), 'call')}{' to ' * bool(tools)}{' or '.join(tools)}{having}"
+    to = f" to {' or '.join(tools)}" if tools else ""
+    seen = f"{plural(len(counted), 'call')}{to}{having}"
 
     if times.most is not None and len(counted) > times.most:
         extra = counted[times.most]

@@ -75,9 +75,9 @@ class Equals(NamedTuple):
     ignore_case: bool = False
 
     def __str__(self) -> str:
-        listed = ", ".join(map(str, self.values)) + " ignoring case" * self.ignore_case
+        listed = ", ".join(map(str, self.values)) + (" ignoring case" if self.ignore_case else "")
         if len(self.values) > 1:
-            return f"is {'not ' * self.negated}one of {listed}"
+            return f"is {'not ' if self.negated else ''}one of {listed}"
         if self.negated:
             return f"is not {listed}"
         return f"{'equals' if KEYWORD_AFTER_IS.match(listed) else 'is'} {listed}"
@@ -91,7 +91,7 @@ class Contains(NamedTuple):
 
     def __str__(self) -> str:
         verb = "does not contain" if self.negated else "contains"
-        return f"{verb} {self.value or 'a UUID'}{' ignoring case' * self.ignore_case}"
+        return f"{verb} {self.value or 'a UUID'}{' ignoring case' if self.ignore_case else ''}"
 
 
 class Matches(NamedTuple):

@@ -93,7 +93,7 @@ def _deltas(page: Page, found: Optimization) -> None:
     if found.deltas:
         page.heading("Cases that changed")
     for delta in found.deltas[:_MOST_DELTAS]:
-        hidden = " (hidden)" * (delta.case in found.hidden_cases)
+        hidden = " (hidden)" if delta.case in found.hidden_cases else ""
         page.say(_scores(delta, found) + hidden)
     page.more(len(found.deltas) - _MOST_DELTAS)
 
@@ -135,7 +135,7 @@ def print_ablation(ablation: Ablation, console: Console) -> None:
 def ablation_cost_lines(cost: AblationCost) -> Iterator[str]:
     counts = {"part": cost.parts, "case": cost.cases, "sample": cost.samples, "model": cost.models}
     factors = " × ".join(plural(count, noun) for noun, count in counts.items())
-    baseline = f", and {cost.baseline_trials:,} for a baseline" * bool(cost.baseline_trials)
+    baseline = f", and {cost.baseline_trials:,} for a baseline" if cost.baseline_trials else ""
     yield f"{plural(cost.trials, 'trial')}: {factors}{baseline}."
     yield "Each case that notices takes a few more, to confirm it."
     if cost.cost_usd is not None:
@@ -153,7 +153,7 @@ def _mark(outcome: str) -> tuple[str, str]:
 
 
 def _scores(delta: Delta, findings: Findings) -> str:
-    model = f" on {delta.model}" * (len(findings.models) > 1)
+    model = f" on {delta.model}" if len(findings.models) > 1 else ""
     return f"{delta.case}{model} {delta.before} → {delta.after}"
 
 
@@ -169,7 +169,9 @@ def _footer(page: Page, found: Findings, change: Change | None = None) -> None:
         sign = "+" if new > old else "-"
         share = f" ({sign}{percent(abs(new - old) / old)})" if old and new != old else ""
         page.say(f"{old:,} → {new:,} characters{share}", lead="Size:     ")
-    baseline = f", after {found.baseline_trials:,} for the baseline" * bool(found.baseline_trials)
+    baseline = (
+        f", after {found.baseline_trials:,} for the baseline" if found.baseline_trials else ""
+    )
     cost = "" if found.cost_usd is None else f"; {money(found.cost_usd)} in all"
     page.say(f"{plural(found.trials, 'trial')}{baseline}{cost}", lead="Spent:    ")
     if found.folder:

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from harness.core.errors import HarnessError, MockError, did_you_mean
+from harness.core.errors import HarnessError, MockError
 from harness.core.files import display_path
-from harness.core.suite import Case, Suite
+from harness.core.suite import Case, Suite, find_case
 from harness.core.trace import Ending, ToolCall
 from harness.documents.limits import check_depth
 from harness.mocking.rule_environment import Mocks
@@ -64,7 +64,7 @@ def _locate_in_suite(folder: Path, path: Path | None, case_name: str | None) -> 
     path = path or next(filter(None, map(suite_beside, folder.parents)), None)
     suite = load_suite(find_suite(path, find_project()))
     if case_name:
-        return suite, find_case(suite, case_name)
+        return suite, find_case(suite.cases, case_name, suite.name)
     folders = CaseFolders(suite.cases, None)
     for parent in folder.parents[:_RUN_DEPTH]:
         if parent.name.startswith("eval-"):
@@ -78,11 +78,3 @@ def _locate_in_suite(folder: Path, path: Path | None, case_name: str | None) -> 
     # A folder of no case gets the suite's own tools, state and clock.
     first = suite.cases[0]
     return suite, Case(id="", name="", prompt="", now=first.now, timezone=first.timezone)
-
-
-def find_case(suite: Suite, name_or_id: str | int) -> Case:
-    by_name = {str(case.id): case for case in suite.cases} | {c.name: c for c in suite.cases}
-    if str(name_or_id) not in by_name:
-        mend = did_you_mean(str(name_or_id), (case.name for case in suite.cases))
-        raise HarnessError(f"there is no case {name_or_id}.", where=suite.name, mend=mend)
-    return by_name[str(name_or_id)]

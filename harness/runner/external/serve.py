@@ -5,17 +5,16 @@ import sys
 from contextlib import redirect_stdout
 from typing import Any
 
-from harness.core.errors import HarnessError, missing_extra
+from harness.core.errors import HarnessError
+from harness.core.imports import require_extra
 from harness.runner.external.call import ExternalTrial
 
 
 async def serve(trial: ExternalTrial) -> None:
-    try:
-        from mcp import types
-        from mcp.server import Server
-        from mcp.server.stdio import stdio_server
-    except ImportError:
-        raise missing_extra("mcp", "harness serve") from None
+    require_extra("mcp", "harness serve")
+    from mcp import types
+    from mcp.server import Server
+    from mcp.server.stdio import stdio_server
 
     # The folder's lock keeps other processes out; this keeps our own requests apart.
     one_at_a_time = asyncio.Lock()

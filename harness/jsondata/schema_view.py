@@ -2,15 +2,22 @@
 
 from typing import Any, NamedTuple
 
-from harness.assertions.syntax.nodes import InvalidAssertionError
-from harness.core.errors import did_you_mean
+from harness.core.errors import HarnessError, did_you_mean, nearest
 from harness.jsondata.paths import FieldPath, dotted, is_index
-
-Schema = dict[str, Any]
+from harness.jsondata.schema import Schema, resolve_ref
 
 _BRANCHES = ("anyOf", "oneOf", "allOf")
 _OPENINGS = ("additionalProperties", "patternProperties", "unevaluatedProperties")
 _TELLING = ("type", "enum", "const", "properties", "items", "prefixItems")
+
+
+class UnknownFieldError(HarnessError):
+    """A path that the schema does not list."""
+
+    def __init__(self, what: str, mend: str, is_certain: bool) -> None:
+        super().__init__(what, mend=mend)
+        # Otherwise it may be meant: a model can send more than an open schema lists.
+        self.is_certain = is_certain
 
 
 class SchemaView(NamedTuple):
@@ -54,7 +61,7 @@ class SchemaView(NamedTuple):
         return self._holding([None if "prefixItems" in one else one.get("items") for one in lists])
 
     def at(self, path: FieldPath, owner: str, start: int = 0) -> "SchemaView":
-        """Raises NotUnderstood where the schema has no such place."""
+        """Raises UnknownFieldError where the schema has no such place."""
         if start == len(path) or not self.options:
             return self
         fields, part, types = self.fields, path[start], self.types
@@ -76,7 +83,11 @@ class SchemaView(NamedTuple):
             mend = f"{parent} is a list. Did you mean {parent}.*.{dotted(path[start:])}?"
         else:
             mend = f"{parent} is of type {' or '.join(sorted(types))}, which has no parts."
-        raise InvalidAssertionError(f"{owner} has no field {dotted(path[: start + 1])}.", mend)
+        is_closed = all(option.get("additionalProperties") is False for option in self.options)
+        is_certain = not is_listed or is_closed or nearest(part, fields) is not None
+        raise UnknownFieldError(
+            f"{owner} has no field {dotted(path[: start + 1])}.", mend, is_certain
+        )
 
     def _holding(self, schemas: list[Any]) -> "SchemaView":
         """These schemas, with their references followed and their branches listed."""
@@ -91,18 +102,11 @@ class SchemaView(NamedTuple):
             branches = [one for key in _BRANCHES for one in _as_list(schema.get(key))]
             branches += [schema[key] for key in ("then", "else") if key in schema]
             if "$ref" in schema:
-                branches.append(self._referred(schema["$ref"]))
+                branches.append(resolve_ref(self.root, schema["$ref"]))
             if not branches or any(key in schema for key in _TELLING):
                 options.append(schema)
             waiting += branches
         return SchemaView(self.root, options)
-
-    def _referred(self, reference: Any) -> Any:
-        start, *keys = str(reference).split("/")
-        schema: Any = self.root if start == "#" else None
-        for key in keys:
-            schema = schema.get(key) if isinstance(schema, dict) else None
-        return schema
 
 
 def _as_list(value: Any) -> list[Any]:
