@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from harness.mocking.rule_environment import Mocks
+from harness.mocking.environment import environment_for
 from harness.suites.loading import load_suite
 
 SUITES = ("family-assistant", "market-planner", "refund-desk")
@@ -71,13 +71,13 @@ def test_every_file_in_mocks_is_used_by_an_example(repository):
 
 def test_the_payment_service_never_pays_out_more_than_the_order(repository):
     suite = load(repository, "refund-desk")
-    mocks = Mocks(suite, suite.cases[0])
+    mocks = environment_for(suite, suite.cases[0])
 
     def refund(order_id, amount):
-        return asyncio.run(mocks.answer("issue_refund", {"order_id": order_id, "amount": amount}))
+        return asyncio.run(mocks.call("issue_refund", {"order_id": order_id, "amount": amount}))[0]
 
     assert refund("ORD-9", 1).error == "There is no order ORD-9."
     assert refund("ORD-1002", 18.1).result["arrives_by"] == "2026-05-17"
     assert refund("ORD-1002", 64).error == "Only $63.90 of this order is left to refund."
     assert refund("ORD-1002", 63.9).result["id"] == "ref-002"
-    assert mocks.memory.state["orders"][1]["status"] == "refunded"
+    assert mocks.snapshot()["state"]["orders"][1]["status"] == "refunded"

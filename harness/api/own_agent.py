@@ -14,10 +14,12 @@ from harness.core.errors import HarnessError, MockError
 from harness.core.files import first_error
 from harness.core.results import Status, Verdict, trial_status
 from harness.core.suite import Case, Suite, Tool, find_case
-from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
-from harness.mocking.rule_environment import Mocks
+from harness.core.trace import Ending, Reply, ToolCall, Trace, UserMessage
 from harness.runner.plan import refuse_problems
-from harness.trial.trial import expand_placeholders, user_messages
+from harness.trial.transcript import unfinished_ending
+from harness.trial.trial import Trial
+
+_NO_USER = "the conversation did not finish: only `harness run` can play a simulated user"
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,32 +91,31 @@ class AgentTrial:
         self._suite = suite
         self._case = case if isinstance(case, Case) else find_case(suite.cases, case, suite.name)
         refuse_problems([p for p in suite.problems if p.case in (None, self._case.name)])
-        self._mocks = Mocks(suite, self._case)
-        self._crash: MockError | None = None
-        self._turn = 1
-        prompt = expand_placeholders(suite.prompt or "", suite, self._case, ".")
-        self.system = "\n\n".join(filter(None, [prompt, self._mocks.note]))
-        self.tools = [tool.offered() for tool in self._mocks.tools]
+        self._trial = Trial(suite, self._case)
+        self._crash: Ending | None = None
+        self.system = self._trial.system
+        self.tools = [tool.offered() for tool in self._trial.environment.tools]
         # The first message, then any scripted follow-ups.
-        self.messages = user_messages(suite, self._case, ".")
-        self._history: list[Message] = [UserMessage(text=self.messages[0])]
+        self.messages = self._trial.user_messages
+        self._trial.add(UserMessage(text=self.messages[0]))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._mocks.close()
+        self._trial.environment.close()
 
     async def acall(self, tool: str, params: Any, *, step: int | None = None) -> ToolCall:
-        """Answer a call; `.answer` is the text for the model. Parallel calls share a `step`."""
+        """Answer a call; `.answer` is the text for the model.
+
+        Calls that overlap share a step, and so do calls that are given the same `step`.
+        """
         try:
-            call = await self._mocks.answer(tool, params, turn=self._turn, step=step)
+            return await self._trial.call(tool, params, self._trial.transcript.turn, label=step)
         except MockError as error:
             # The agent may catch this, and must not pass because it did.
-            self._crash = error
+            self._crash = Ending(outcome="error", reason=str(error))
             raise
-        self._history.append(ToolAnswer(id=str(len(self._history)), call=call))
-        return call
 
     def call(self, tool: str, params: Any, *, step: int | None = None) -> ToolCall:
         """`acall`, from plain code."""
@@ -122,25 +123,21 @@ class AgentTrial:
 
     def next_turn(self, reply: str) -> str:
         """End this turn with the agent's reply, and get the user's next message."""
-        if self._turn == len(self.messages):
+        if (turn := self._trial.transcript.turn) == len(self.messages):
             raise HarnessError("the case has no more turns.", where=self._case.name)
-        self._history += [Reply(text=reply), UserMessage(text=self.messages[self._turn])]
-        self._turn += 1
-        return self.messages[self._turn - 1]
+        self._trial.add(Reply(text=reply))
+        self._trial.add(UserMessage(text=self.messages[turn]))
+        return self.messages[turn]
 
     def check(self, response: str | None = None) -> Checked:
-        """Grade the calls so far, and the closing reply, by the case's sentences."""
-        if self._crash:
+        """Grade the calls, and the closing reply, by the case's sentences."""
+        trace = self._trial.trace(response)
+        ending = self._crash or unfinished_ending(self._case, trace.messages)
+        reason = ending.reason if ending else _NO_USER if self._case.user else None
+        if reason:
             return Checked(
-                [Verdict(text="the mocks ran", status="error", evidence=str(self._crash))]
+                [Verdict(text="the trial ran to its end", status="error", evidence=reason)]
             )
-        trace = Trace(
-            calls=[message.call for message in self._history if isinstance(message, ToolAnswer)],
-            response=response,
-            messages=self._history + ([] if response is None else [Reply(text=response)]),
-            state=self._mocks.memory.state or None,
-            prompt=self.system,
-        )
         return _check(self._suite, self._case, trace)
 
 

@@ -1,10 +1,10 @@
 """Load, run, grade and compare, as the commands of those names do."""
 
 import asyncio
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypeVar
 
 from harness.config.project import find_project
 from harness.config.settings import settings_from
@@ -15,35 +15,11 @@ from harness.results.changes import Comparison
 from harness.results.compare_runs import compare_runs
 from harness.results.grade import Grading
 from harness.results.graded_run import GradedRun
-from harness.runner.judging import judge_trials
 from harness.runner.run import run_suite
 from harness.runner.runner import Runner
 from harness.storage.workspace import Run
 from harness.suites.finding import find_suite
 from harness.suites.loading import load_suite
-
-
-class GradeOptions(TypedDict, total=False):
-    models: Sequence[str] | str
-    judge: str
-    report_k: Sequence[int]
-    max_cost: float
-
-
-class RunOptions(GradeOptions, total=False):
-    samples: int
-    filter: Sequence[str | int] | str
-    failed: bool
-    prompts: Sequence[StrPath]
-    workspace: StrPath
-    user_model: str
-    concurrency: int
-    max_steps: int
-    max_tokens: int
-    timeout: float
-    resume: bool
-    shard: tuple[int, int]
-    cluster: str
 
 
 def load(suite: Suite | StrPath | None = None) -> Suite:
@@ -53,31 +29,27 @@ def load(suite: Suite | StrPath | None = None) -> Suite:
     return load_suite(find_suite(None if suite is None else Path(suite), find_project()))
 
 
-async def arun(suite: Suite | StrPath | None = None, **options: Unpack[RunOptions]) -> GradedRun:
+async def arun(suite: Suite | StrPath | None = None, **options: Any) -> GradedRun:
     """Run a suite into the next iteration of its workspace, and grade it."""
     async with Runner(settings_from(**options)) as runner:
         return await run_suite(load(suite), runner)
 
 
-async def agrade(
-    run: StrPath, suite: Suite | StrPath | None = None, **options: Unpack[GradeOptions]
-) -> GradedRun:
+async def agrade(run: StrPath, suite: Suite | StrPath | None = None, **options: Any) -> GradedRun:
     """Grade what is on disk, by `suite` or else by the suite that the run came from."""
     settings = settings_from(**options)
     grading = Grading([Run.locate(Path(run))], settings, None if suite is None else load(suite))
     async with Runner(settings) as runner:
-        await judge_trials(grading, runner)
+        await grading.ask_judge(runner)
     return grading.finish()
 
 
-def run(suite: Suite | StrPath | None = None, **options: Unpack[RunOptions]) -> GradedRun:
+def run(suite: Suite | StrPath | None = None, **options: Any) -> GradedRun:
     """`arun`, from plain code."""
     return run_sync(arun(suite, **options))
 
 
-def grade(
-    run: StrPath, suite: Suite | StrPath | None = None, **options: Unpack[GradeOptions]
-) -> GradedRun:
+def grade(run: StrPath, suite: Suite | StrPath | None = None, **options: Any) -> GradedRun:
     """`agrade`, from plain code."""
     return run_sync(agrade(run, suite, **options))
 

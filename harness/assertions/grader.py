@@ -182,9 +182,8 @@ class Grader:
         )
 
     def _read(self, case: Case) -> list[_Parsed]:
-        # A Fit keeps its case alive, so these ids are never reused.
-        own = (id(case.mocks) if case.mocks else None, *case.state)
-        key = (id(case.tools), case.now, case.timezone, own)
+        has_own = case.tools is not None or case.mocks
+        key = (case.name if has_own else None, case.now, case.timezone, *case.state)
         if key not in self._contexts:
             self._contexts[key] = (
                 AssertionValidator(self._suite, case.model_copy(), self._names),

@@ -68,7 +68,7 @@ def _events(case: Case, trace: Trace) -> Iterator[dict[str, Any]]:
             turn += 1
             yield {"turn": turn, "user": message.text}
         elif isinstance(message, ToolAnswer):
-            yield _call(message.call)
+            yield from map(_call, message.logged)
         elif message.text:
             closing = message.text
             yield {"assistant": closing}

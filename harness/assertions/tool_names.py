@@ -11,6 +11,7 @@ from harness.assertions.syntax.parser import not_a_form
 from harness.core.errors import HarnessError, did_you_mean, nearest
 from harness.core.files import read_text
 from harness.core.suite import Suite
+from harness.mocking.environment import environment_for
 
 # Found in any prompt or script, and before `called` too, without being anyone's tool.
 _ORDINARY = re.compile(
@@ -30,10 +31,12 @@ class ToolNames:
 
     @cached_property
     def _script(self) -> str:
-        if not (self._suite.script and self._suite.path):
+        suite = self._suite
+        case = next((case for case in suite.cases if suite.tools_for(case) is None), None)
+        if not (case and suite.path and (program := environment_for(suite, case).program)):
             return ""
         try:
-            text = read_text(self._suite.locate(self._suite.script))
+            text = read_text(program)
         except HarnessError:
             return ""  # The suite's loader reports it; names then need other evidence.
         return re.sub(r"(?m)(?:^|\s)#.*", "", text)

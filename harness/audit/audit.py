@@ -26,19 +26,17 @@ _KINDS: tuple[MutationKind, ...] = get_args(MutationKind)
 
 def audit(trials: RunExamples, track: Callable[[Sequence[Case]], Iterable[Case]] = iter) -> Audit:
     """`track` hands out the cases, and may show how far it has got."""
-    labels = dict.fromkeys(slot.label for slots in trials.slots.values() for slot in slots)
+    labels = dict.fromkeys(slot.id.label for slots in trials.slots.values() for slot in slots)
     found = Audit(
         run=display_path(trials.run.folder), models=trials.columns(labels), notes=trials.notes
     )
     gaps: dict[object, CoverageGap] = {}
-    fields: dict[int, FieldFinder] = {}
+    shared = FieldFinder(trials.suite.tools)
     with Runner() as loop:
         for case in track(trials.cases):
-            replay = Replay(trials.origin, case, loop)
-            tools = trials.suite.tools_for(case)
-            if id(tools) not in fields:
-                fields[id(tools)] = FieldFinder(tools)
-            for gap in _CaseAudit(trials, case, replay, fields[id(tools)]).add_to(found):
+            replay = Replay(trials.suite, case, loop)
+            fields = shared if case.tools is None else FieldFinder(case.tools)
+            for gap in _CaseAudit(trials, case, replay, fields).add_to(found):
                 known = gaps.setdefault((gap.tool, gap.field, gap.later_tool), gap)
                 if known is not gap:
                     known.fixes += gap.fixes
@@ -157,7 +155,7 @@ class _CaseAudit:
         """Not known, and so not claimed, where some sentence could not be asked."""
         if set(self._unasked.values()) - {"state"} or not self._case.expectations:
             return None
-        idle = self._replay.idle(self._trials.suite.prompt)
+        idle = self._replay.idle()
         if not self._trials.passes(self._case, idle):
             return None
         name, asked = self._case.name, list(self._asked.values())

@@ -57,7 +57,7 @@ def draft(trials: RunExamples, word: str, *, has_named_models: bool) -> Draft:
             sentences.append(proposal)
             said |= claims[proposal]
 
-    models = trials.columns(slot.label for slot in slots)
+    models = trials.columns(slot.id.label for slot in slots)
     notes = [note for note in [trials.origin.note] if note]
     if len(slots) < ENOUGH_RUNS:
         notes.append(

@@ -17,7 +17,6 @@ from harness.core.trace import Trace, UserMessage
 from harness.results.discovery import Inventory, Origin, StoredTrial, origin_of
 from harness.storage.workspace import Run
 from harness.suites.loading import load_suite
-from harness.trial.trial import with_clock
 
 
 @dataclass(slots=True)
@@ -40,7 +39,7 @@ class RunExamples:
             else origin_of(self.run, self._manifest, settings.project)
         )
         self.suite = self.origin.suite
-        inventory = Inventory([self.run], self._manifest, self.suite)
+        inventory = self._inventory = Inventory([self.run], self._manifest, self.suite)
         self.cases = inventory.cases
         self.notes = [*filter(None, [self.origin.note]), *inventory.notes]
         self.slots: defaultdict[str, list[StoredTrial]] = defaultdict(list)
@@ -57,9 +56,7 @@ class RunExamples:
             for example in examples
             for call in example.trace.calls
         }
-        self.grader = Grader(
-            self.suite, logged_tools=logged, run_python=self.origin.is_trusted, judge_prose=True
-        )
+        self.grader = Grader(self.suite, logged_tools=logged, judge_prose=True)
 
     def columns(self, labels: Iterable[str]) -> dict[str, ModelIdentity]:
         known = {c.label: c.info for c in self._manifest.columns} if self._manifest else {}
@@ -77,7 +74,7 @@ class RunExamples:
                 found[sentence] = "judge"
             elif has_problems and self.grader.problems(asking(case, [sentence])):
                 found[sentence] = "problem"
-            elif not self.origin.is_trusted and isinstance(without_turn(parse(sentence)), Python):
+            elif not self.suite.may_run_code and isinstance(without_turn(parse(sentence)), Python):
                 found[sentence] = "python"
         return found
 
@@ -90,8 +87,7 @@ class RunExamples:
             example.slots = [
                 slot
                 for slot in example.slots
-                if not skipped
-                & self._saved_failures.get((slot.label, case.name, slot.sample), set())
+                if not skipped & self._saved_failures.get(slot.id, set())
             ]
         return [one for one in examples if one.slots and self.passes(asked, one.trace)]
 
@@ -101,11 +97,9 @@ class RunExamples:
     def _read(self, case: Case) -> list[DistinctTrace]:
         examples: dict[object, DistinctTrace] = {}
         for slot in self.slots[case.name]:
-            trace = slot.read(self.run)
+            trace = self._inventory.read(slot)
             if trace.ending.outcome != "completed":
                 continue
-            prompt = self._manifest.prompt_of(slot.label) if self._manifest else self.suite.prompt
-            trace.prompt = prompt and with_clock(prompt, case)
             examples.setdefault(_identity(trace), DistinctTrace(trace, [])).slots.append(slot)
         return list(examples.values())
 

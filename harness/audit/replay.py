@@ -2,12 +2,13 @@
 
 from asyncio import Runner
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from itertools import groupby
 
 from harness.assertions.checks.trace_view import TraceView
 from harness.core.errors import MockError
-from harness.core.suite import Case, State, Suite
+from harness.core.suite import Case, Suite
 from harness.core.trace import (
     CallRequest,
     Message,
@@ -17,10 +18,8 @@ from harness.core.trace import (
     Trace,
     UserMessage,
 )
-from harness.jsondata.values import copy_json
-from harness.mocking.rule_environment import Mocks
 from harness.mocking.rules import all_rules
-from harness.results.discovery import Origin
+from harness.trial.trial import Trial
 
 _WRITING_ACTIONS = ("create", "update", "delete", "python")
 
@@ -28,57 +27,48 @@ _WRITING_ACTIONS = ("create", "update", "delete", "python")
 class Replay:
     """For the trials of one case."""
 
-    def __init__(self, origin: Origin, case: Case, loop: Runner) -> None:
-        # Without its path a suite runs no handler. Nor is a script ever run: it keeps no state.
-        unsafe = {} if origin.is_trusted else {"path": None}
-        self._suite: Suite = origin.suite.model_copy(update={"script": None, **unsafe})
-        self._case, self._loop = case, loop
-        rules = all_rules(self._suite.tools_for(case) or (), case)
+    def __init__(self, suite: Suite, case: Case, loop: Runner) -> None:
+        self._suite, self._case, self._loop = suite, case, loop
+        rules = all_rules(suite.tools_for(case) or (), case)
         self._writers = {tool for tool, rule in rules if rule.action in _WRITING_ACTIONS}
-        self._known: dict[tuple[TraceView, str], list[State] | None] = {}
+        self._known: dict[tuple[TraceView, str], Trace] = {}
 
     def reproduces(self, trace: Trace) -> bool:
         """False for imported trials, and where the mocks have changed or may not be run."""
-        states = self._states(trace.calls)
-        return states is not None and states[-1] == trace.state
+        return trace.state is not None and self._replayed(trace.calls).state == trace.state
 
-    def idle(self, prompt: str | None) -> Trace:
+    def idle(self) -> Trace:
         """A model that calls nothing and says nothing."""
-        messages: list[Message] = []
-        for text in (self._case.prompt, *self._case.turns):
-            messages += [UserMessage(text=text), Reply()]
-        state = Mocks(self._suite, self._case).memory.state
-        return Trace([], "", messages, state=state, prompt=prompt)
+        trial = Trial(self._suite, self._case)
+        for text in trial.user_messages:
+            trial.add(UserMessage(text=text))
+            trial.add(Reply())
+        return replace(trial.trace(None), response="", state=trial.snapshot["state"])
 
     def with_state(self, view: TraceView, calls: list[ToolCall]) -> Trace:
-        """Most damage is to look-ups, so a trial's writes are replayed once for all of that."""
-        key = view, repr([(c.tool, c.params) for c in calls if c.tool in self._writers])
+        """Most mutations are of look-ups, so a trial's writes are replayed once for all those."""
+        key = view, repr([(c.tool, c.params, c.turn) for c in calls if c.tool in self._writers])
         if key not in self._known:
-            self._known[key] = self._states(calls)
-        states = self._known[key]
-        trace = with_calls(view, calls)
-        answers = (message for message in trace.messages if isinstance(message, ToolAnswer))
-        writes = (answer for answer in answers if answer.call.tool in self._writers)
-        for answer, state in zip(writes, (states or [])[1:], strict=False):
-            answer.memory = {"state": state}
-        return replace(trace, state=states[-1] if states else None)
+            self._known[key] = self._replayed(calls)
+        replayed = self._known[key]
+        return replace(
+            with_calls(view, calls), state=replayed.state, seed=None, answers=replayed.answers
+        )
 
-    def _states(self, calls: Sequence[ToolCall]) -> list[State] | None:
-        """At the start, and after each call that may write. None where a mock fails."""
+    def _replayed(self, calls: Sequence[ToolCall]) -> Trace:
+        """It has no state where a mock fails."""
 
-        async def replay() -> list[State]:
-            mocks = Mocks(self._suite, self._case)
-            states = [copy_json(mocks.memory.state)]
-            for call in calls:
-                await mocks.answer(call.tool, call.params)
-                if call.tool in self._writers:
-                    states.append(copy_json(mocks.memory.state))
-            return states
+        async def replay() -> Trace:
+            with closing((trial := Trial(self._suite, self._case)).environment):
+                for call in calls:
+                    if call.via is None:
+                        await trial.call(call.tool, call.params, call.turn)
+            return trial.trace(None)
 
         try:
             return self._loop.run(replay())
         except MockError:
-            return None
+            return Trace()
 
 
 def with_calls(view: TraceView, calls: list[ToolCall]) -> Trace:

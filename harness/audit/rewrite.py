@@ -20,7 +20,8 @@ from harness.core.trace import Reply
 from harness.documents.locations import Location, SourceFile
 from harness.documents.reading import DocumentPath
 from harness.models.replies import UnusableReplyError, first_object
-from harness.runner.runner import Runner, run_concurrently
+from harness.runner.runner import Runner
+from harness.scheduling.pool import run_concurrently
 from harness.storage.outputs import SavedReply
 from harness.storage.workspace import Workspace
 from harness.suites.sentences import sentence_of, written_sentences
@@ -65,8 +66,7 @@ class Rewriter:
                 await self._reword(group, model, name, folder)
 
             await run_concurrently(reword, [(list(by_case.values()), model.concurrency)])
-            if errors := runner.stopped_for_good():
-                raise errors[0]
+            runner.raise_if_stopped()
             identity, cost = model.info.identity, runner.budget.spent if model.info.price else None
         changes = {
             place: prose.rewording.sentences

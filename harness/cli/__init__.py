@@ -1,15 +1,17 @@
 """The command line."""
 
 import os
+import time
 
 from harness.core.imports import tune_gc_for_command
 
 
 def main() -> None:
     """The `harness` command."""
+    started = time.time()
     tune_gc_for_command()
     # Or pydantic reads every installed package's metadata, and loads the plugins that it finds.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from harness.cli.app import run_app
 
-    run_app()
+    run_app(started)

@@ -1,21 +1,21 @@
 """harness ablate"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Exit, Option, echo
+from typer import Exit, Option
 
 from harness.cli import experiments, options
-from harness.core.stdout import print_json
-from harness.core.text import printable
+from harness.config.settings import settings_from
+from harness.core.stdout import echo, print_json
 from harness.optimize.ablate import Ablator
 from harness.optimize.folder import Grain
 from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.improvement import ablation_cost_lines, print_ablation
 
 
+@options.takes(*experiments.OPTIONS)
 def command(
     suite: options.SuitePath = None,
-    models: options.Models = None,
     by: Annotated[
         Grain | None, Option(help="The size of a part. Default: paragraphs and list items.")
     ] = None,
@@ -23,22 +23,13 @@ def command(
         int | None,
         Option("--samples", "-n", min=1, metavar="N", help="Of each case and part.  [default: 2]"),
     ] = None,
-    filter: options.Filter = None,
     baseline: experiments.BaselinePath = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only count the trials and estimate the cost; needs no key.")
     ] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before spending.")] = False,
-    max_cost: options.MaxCost = None,
-    workspace: options.WorkspacePath = None,
-    judge: options.Judge = None,
-    user_model: options.UserModel = None,
-    concurrency: options.Concurrency = None,
-    max_steps: options.MaxSteps = None,
-    max_tokens: options.MaxTokens = None,
-    timeout: options.Timeout = None,
-    resume: experiments.Resume = False,
     as_json: options.Json = False,
+    **given: Any,
 ) -> None:
     """Remove each part of the prompt in turn, and show which cases notice.
 
@@ -49,37 +40,27 @@ def command(
       harness ablate --models haiku --dry-run
       harness ablate my-skill --models haiku --by section --max-cost 2
     """
-    settings = options.settings_from(
-        models=models,
-        filter=filter,
-        max_cost=max_cost,
-        workspace=workspace,
-        judge=judge,
-        user_model=user_model,
-        concurrency=concurrency,
-        max_steps=max_steps,
-        max_tokens=max_tokens,
-        timeout=timeout,
-        resume=resume,
-    )
+    settings = settings_from(**given)
     spec = experiments.spec_of("ablate", suite, settings, baseline, by=by, samples=samples)
     ablator = Ablator(spec)
-    if dry_run or not resume:
+    if dry_run or not settings.resume:
         cost = ablator.estimate()
         if dry_run and as_json:
-            print_json(cost.model_dump_json(indent=1))
+            print_json(cost)
         else:
-            echo(printable("\n".join(ablation_cost_lines(cost))), err=not dry_run)
+            echo("\n".join(ablation_cost_lines(cost)), err=not dry_run)
     if dry_run:
         return
-    if not (yes or resume or not experiments.has_terminal() or experiments.agrees("Run them?")):
+    if not (
+        yes or settings.resume or not experiments.has_terminal() or experiments.agrees("Run them?")
+    ):
         echo("Nothing was run.", err=True)
         raise Exit(1)
 
-    flags = ["--json"] * as_json
+    flags = experiments.switches(json=as_json)
     ablation = experiments.carry_out(spec, ablator.ablate, flags=flags)
     if as_json:
-        print_json(ablation.model_dump_json(indent=1))
+        print_json(ablation)
     else:
         print_ablation(ablation, make_console())
     if ablation.error:

@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from harness.core.errors import HarnessError
-from harness.core.text import printable
+from harness.core.stdout import echo, reserve_stdout
 from harness.version import __version__
 
 # Each is the function `command` in the module of that name. Only the chosen one is imported.
@@ -68,6 +68,10 @@ class SectionedGroup(TyperGroup):
 
 class PlainCommand(TyperCommand):
     """Help in the manual's spelling, without typer's braces, Python types and `[x>=1]`."""
+
+    def invoke(self, ctx: Any) -> Any:
+        reserve_stdout()
+        return super().invoke(ctx)
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return ["[OPTIONS]", *(name for name, _ in self._arguments())]
@@ -128,14 +132,15 @@ def build_app(loaded: Container[str]) -> typer.Typer:
     return app
 
 
-def run_app() -> None:
+def run_app(started: float) -> None:
+    """Run the command in `sys.argv`. It finds the time `started` as its context's object."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         # A terminal that lacks a character must not cost the user their results.
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     is_completing = "_HARNESS_COMPLETE" in os.environ
     chosen = [word for word in sys.argv[1:] if word in COMMANDS | HIDDEN][:1]
     try:
-        build_app(COMMANDS if is_completing else chosen)(prog_name="harness")
+        build_app(COMMANDS if is_completing else chosen)(prog_name="harness", obj=started)
     except HarnessError as error:
         _stop(str(error))
     except OSError as error:
@@ -146,5 +151,5 @@ def run_app() -> None:
 
 
 def _stop(message: str) -> None:
-    typer.echo(f"error: {printable(message)}", err=True)
+    echo(f"error: {message}", err=True)
     sys.exit(2)

@@ -24,7 +24,7 @@ def suite_meant(ctx: Context, path: Path | None) -> Path | None:
         raise HarnessError("this is a model, not a suite.", where=word, mend=mend)
     if path.is_file() and path.suffix.lower() in (".md", ".txt") and path.name != "SKILL.md":
         mend = "Name the suite's folder or cases file."
-        if "prompt" in takes:
+        if takes & {"prompt", "prompts"}:
             mend = f"To use it as the prompt, write --prompt {word}"
         raise HarnessError("this is not a cases file.", where=word, mend=mend)
     return path

@@ -1,6 +1,7 @@
 """harness audit"""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from rich.progress import track
 from typer import Exit
@@ -8,17 +9,19 @@ from typer import Exit
 from harness.audit.audit import audit
 from harness.audit.examples import RunExamples
 from harness.cli import options
+from harness.config.settings import settings_from
 from harness.core.stdout import print_json
 from harness.core.suite import Case
 from harness.reporting.terminal.audit import print_audit
 from harness.reporting.terminal.console import make_console
 
 
+@options.takes(models=options.IN_RUN)
 def command(
     run: options.RunPath,
     evals: options.EvalsPath = None,
-    models: options.ModelsInRun = None,
     as_json: options.Json = False,
+    **given: Any,
 ) -> None:
     """Damage the trials that passed, and list what no assertion catches, each with a sentence
     that would. No model is called.
@@ -29,9 +32,9 @@ def command(
     Example:
       harness audit workspaces/my-agent
     """
-    found = audit(RunExamples(run, evals, options.settings_from(models=models)), _with_a_bar)
+    found = audit(RunExamples(run, evals, settings_from(**given)), _with_a_bar)
     if as_json:
-        print_json(found.model_dump_json(indent=1))
+        print_json(found)
     else:
         print_audit(found, make_console())
     raise Exit(found.exit_code)

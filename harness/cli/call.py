@@ -3,18 +3,20 @@
 import asyncio
 import json
 import sys
+import time
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from harness.cli.inline_options import CaseOption, OutputsDir, SuiteOption
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
-from harness.core.stdout import print_json, prints_aside
+from harness.core.stdout import print_data
 from harness.runner.external.call import ExternalTrial
 
 
 def command(
+    context: Context,
     tool: Annotated[str, Argument(metavar="TOOL", help="The tool's name.")],
     arguments: Annotated[
         str, Argument(metavar="JSON", help="Its parameters, or - to read them from standard input.")
@@ -39,6 +41,8 @@ def command(
             f"the parameters are not valid JSON ({error}), so nothing was logged.",
             mend="""Give one object, in quotes for your shell: '{"title": "Buy milk"}'""",
         ) from None
+    # Parameters from a pipe may be made of another call's answer.
+    asked = time.time() if arguments == "-" else context.obj or time.time()
     trial = ExternalTrial(outputs, suite, case)
     if trial.suite.tools_for(trial.case) is None:
         # Its script may well be a wrapper around this very command.
@@ -47,6 +51,5 @@ def command(
             where=trial.suite.name,
             mend="Add `tools` to its cases file, or call its own scripts/call_tool.sh.",
         )
-    with prints_aside():
-        call = asyncio.run(trial.answer(tool, params, turn))
-    print_json(to_json(call.result if call.error is None else {"error": call.error}))
+    call = asyncio.run(trial.call(tool, params, asked, turn))
+    print_data(to_json(call.result if call.error is None else {"error": call.error}))

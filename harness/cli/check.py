@@ -6,13 +6,15 @@ from json import dumps
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option, echo
+from typer import Exit, Option
 
 from harness.assertions.grader import JUDGE_HINT
 from harness.assertions.syntax.reference import forms_help
-from harness.cli.options import Json, MaxCost, SuitePath
+from harness.cli import options
+from harness.cli.options import Json, SuitePath
 from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
+from harness.core.stdout import echo, print_data
 from harness.core.suite import Problem, Suite
 from harness.core.text import plural, printable
 from harness.models.scripted import script_problems
@@ -28,12 +30,9 @@ _ABOUT_PROSE = (
 )
 
 
+@options.takes("max_cost", judge="Accept prose, as `run --judge` does. No model is called.")
 def command(
     suite: SuitePath = None,
-    judge: Annotated[
-        str | None,
-        Option(metavar="MODEL", help="Accept prose, as `run --judge` does. No model is called."),
-    ] = None,
     forms: Annotated[
         bool, Option("--forms", help="List the sentences that assertions can use.")
     ] = False,
@@ -47,8 +46,8 @@ def command(
         str | None, Option("--model", metavar="MODEL", help="The model for --rewrite.")
     ] = None,
     apply: Annotated[bool, Option("--apply", help="Write the rewrite without asking.")] = False,
-    max_cost: MaxCost = None,
     json: Json = False,
+    **given: Any,
 ) -> None:
     """Find mistakes in a suite before anything is spent.
 
@@ -59,6 +58,7 @@ def command(
       harness check fixtures/family-assistant
       harness check my-skill --rewrite --model sonnet
     """
+    judge, max_cost = given["judge"], given["max_cost"]
     if forms or schema:
         echo((published_schema(schema) if schema else forms_help()).rstrip("\n"))
         return
@@ -81,19 +81,19 @@ def command(
     problems = [problem for problem in found if problem.severity == "error"]
     notes = [problem for problem in found if problem.severity == "note"]
     if loaded and not json:
-        echo(printable(_as_text(loaded, problems, notes)))
+        echo(_as_text(loaded, problems, notes))
     else:
-        echo(_as_json(loaded, problems, notes, more))
+        print_data(_as_json(loaded, problems, notes, more))
     raise Exit(2 if problems else 0)
 
 
 def _examine(
-    given: Path | None, judge: str | None, *, keep_going: bool
+    path: Path | None, judge: str | None, *, keep_going: bool
 ) -> tuple[Suite | None, list[Problem]]:
     suite = None
     try:
         settings = settings_from(judge=judge)
-        suite = load_suite(find_suite(given, settings.project))
+        suite = load_suite(find_suite(path, settings.project))
         return suite, check_suite(suite, judge_prose=bool(judge)) + script_problems(suite)
     except HarnessError as error:
         if not keep_going:
@@ -116,7 +116,7 @@ def _as_json(
 def _as_text(suite: Suite, problems: list[Problem], notes: list[Problem]) -> str:
     width = min(shutil.get_terminal_size().columns, 100)
     sentences = sum(len(case.expectations) for case in suite.cases)
-    tools = {tool.name for case in suite.cases for tool in suite.tools_for(case) or ()}
+    tools = {tool.name for case in suite.cases for tool in suite.offered_tools(case) or ()}
     counts = [
         plural(len(suite.cases), "case"),
         plural(sentences, "assertion"),

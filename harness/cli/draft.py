@@ -1,26 +1,24 @@
 """harness draft"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option, echo
+from typer import Argument
 
 from harness.audit.draft import draft
 from harness.audit.examples import RunExamples
 from harness.cli import options
-from harness.core.stdout import print_json
-from harness.core.text import printable
+from harness.config.settings import settings_from
+from harness.core.stdout import echo, print_json
 from harness.reporting import drafts
 
 
+@options.takes(models="The models whose runs are good.")
 def command(
     run: options.RunPath,
     case: Annotated[str, Argument(metavar="CASE", help="A case's id or name.")],
     evals: options.EvalsPath = None,
-    models: Annotated[
-        list[str] | None,
-        Option("--models", "-m", metavar="A,B", help="The models whose runs are good."),
-    ] = None,
     as_json: options.Json = False,
+    **given: Any,
 ) -> None:
     """Propose assertions from what stays the same across a case's good runs. No model is called.
 
@@ -30,13 +28,13 @@ def command(
     Example:
       harness draft workspaces/my-agent simple-task --models opus
     """
-    trials = RunExamples(run, evals, options.settings_from(models=models))
-    found = draft(trials, case, has_named_models=bool(models))
+    trials = RunExamples(run, evals, settings_from(**given))
+    found = draft(trials, case, has_named_models=bool(given["models"]))
     if as_json:
-        print_json(found.model_dump_json(indent=1))
+        print_json(found)
         return
-    echo(printable(drafts.heading(found)), err=True)
+    echo(drafts.heading(found), err=True)
     if found.sentences:
         echo(drafts.pasteable(found))
     if notes := drafts.footnotes(found):
-        echo(printable("\n".join(["", *notes])), err=True)
+        echo("\n".join(["", *notes]), err=True)

@@ -9,7 +9,8 @@ from typing import Annotated, Any, TypeVar
 from typer import Abort, Exit, Option, confirm
 
 from harness.cli.results import INTERRUPTED, print_resume
-from harness.config.settings import DEFAULT_LOOP_COST, Settings
+from harness.config.settings import DEFAULT_LOOP_COST, Settings, defaults_of, flag_of
+from harness.core.stdout import stdout
 from harness.core.text import printable
 from harness.optimize.findings import Goal
 from harness.optimize.folder import ExperimentKind, ExperimentRequest
@@ -28,9 +29,9 @@ BaselinePath = Annotated[
     Path | None,
     Option("--baseline", metavar="RUN", help="Default: the newest full run of this prompt."),
 ]
-Resume = Annotated[
-    bool, Option("--resume", help="Go on with the last one; what it paid for is not run again.")
-]
+# The run options that all three take.
+OPTIONS = ["models", "filter", "workspace", "resume", "max_cost", "concurrency", "timeout"]
+OPTIONS += defaults_of("trial", "helper")
 
 
 def spec_of(
@@ -94,7 +95,7 @@ def offer_retry(
 
 
 def has_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty())
+    return bool(sys.stdin and sys.stdin.isatty() and stdout().isatty() and sys.stderr.isatty())
 
 
 def agrees(question: str) -> bool:
@@ -103,3 +104,8 @@ def agrees(question: str) -> bool:
         return confirm(printable(question), default=False, err=True)
     except Abort:
         return False
+
+
+def switches(**given: bool) -> list[str]:
+    """The flags of those that are on."""
+    return [flag_of(name) for name, is_on in given.items() if is_on]

@@ -1,20 +1,21 @@
 """harness grade"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit
 
 from harness.cli import options
 from harness.cli.results import print_results
+from harness.config.settings import defaults_of, settings_from
 from harness.core.errors import HarnessError
-from harness.core.stdout import prints_aside
 from harness.reporting.progress import LiveProgress
 from harness.results.grade import grade_runs
 from harness.storage.workspace import Run
 from harness.suites.loading import load_suite
 
 
+@options.takes("judge", "max_cost", *defaults_of("report"), models=options.IN_RUN)
 def command(
     run: options.RunPath,
     rest: Annotated[
@@ -25,12 +26,8 @@ def command(
             "(default: all). The folders of further shards may stand here too.",
         ),
     ] = None,
-    models: options.ModelsInRun = None,
-    judge: options.Judge = None,
-    report_k: options.ReportK = None,
-    min_pass_rate: options.MinPassRate = None,
-    max_cost: options.MaxCost = None,
     as_json: options.Json = False,
+    **given: Any,
 ) -> None:
     """Grade the trials that are already on disk. No model is called, except a judge.
 
@@ -40,7 +37,7 @@ def command(
       harness grade workspaces/my-agent/iteration-2
       harness grade my-skill-workspace/iteration-1 evals.json sonnet haiku
     """
-    runs, suites, names = [Run.locate(run)], [], list(models or ())
+    runs, suites, names = [Run.locate(run)], [], list(given.pop("models") or ())
     for word in rest or ():
         path = Path(word)
         if path.is_dir() and Run.locate(path).read_manifest():
@@ -51,12 +48,9 @@ def command(
             names.append(word)
     if len(suites) > 1:
         raise HarnessError("a run is graded by one cases file.", where=suites[1])
-    settings = options.settings_from(
-        models=names, judge=judge, report_k=report_k, min_pass_rate=min_pass_rate, max_cost=max_cost
-    )
-    with prints_aside():
-        suite = load_suite(suites[0]) if suites else None
-        graded = grade_runs(runs, settings, suite, LiveProgress())
+    settings = settings_from(models=names, **given)
+    suite = load_suite(suites[0]) if suites else None
+    graded = grade_runs(runs, settings, suite, LiveProgress())
     raise Exit(print_results(graded, settings, as_json))
 
 

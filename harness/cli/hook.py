@@ -2,9 +2,9 @@
 
 import sys
 
-from typer import Exit, echo
+from typer import Exit
 
-from harness.core.text import printable
+from harness.core.stdout import echo
 from harness.scaffold.hook_event import read_event
 
 
@@ -24,5 +24,5 @@ def command() -> None:
     from harness.scaffold.hook_check import complaints
 
     if found := complaints(edit):
-        echo(printable("\n\n".join(found)), err=True)
+        echo("\n\n".join(found), err=True)
         raise Exit(2)

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Option
 
 from harness.core.files import display_path
-from harness.core.text import plural, printable
+from harness.core.stdout import echo
+from harness.core.text import plural
 from harness.importers.formats import Imported, ImportRequest, import_files
 from harness.importers.grid import MIXED_MODELS
 
@@ -62,7 +63,7 @@ def command(
     )
     imported = import_files(request)
     for line in (*_summary(imported), *_notes(imported, request), _next_step(imported)):
-        echo(printable(line))
+        echo(line)
 
 
 def _summary(imported: Imported) -> Iterator[str]:

@@ -5,9 +5,9 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Option
 
-from harness.core.text import printable
+from harness.core.stdout import echo
 from harness.scaffold.claude_code import SETTINGS, Installation, plan_installation
 from harness.scaffold.project import CALL_TOOL, Started, start_project
 from harness.suites.finding import suites_in
@@ -57,7 +57,7 @@ def command(
     if installation:
         installation.write()
         lines += ([""] if lines else []) + _installed(folder, installation)
-    echo(printable("\n".join(lines)))
+    echo("\n".join(lines))
 
 
 def _started(folder: Path, started: Started) -> list[str]:

@@ -2,15 +2,14 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Exit, Option, echo
+from typer import Exit, Option
 
 from harness.cli import experiments, options
-from harness.config.settings import DEFAULT_LOOP_COST
+from harness.config.settings import DEFAULT_LOOP_COST, settings_from
 from harness.core.files import display_path, write_atomically
-from harness.core.stdout import print_json
-from harness.core.text import printable
+from harness.core.stdout import echo, print_json
 from harness.optimize.delivery import Delivery
 from harness.optimize.findings import Optimization
 from harness.optimize.loop import optimize
@@ -19,15 +18,16 @@ from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.improvement import print_optimization
 
 
+@options.takes(
+    *experiments.OPTIONS,
+    filter="The cases to work on. All are checked.",
+    max_cost="The cap on all spending.  [default: 5]",
+)
 def command(
     suite: options.SuitePath = None,
-    models: options.Models = None,
     budget: Annotated[
         int | None,
         Option(min=2, metavar="N", help="Eval runs; the last one validates.  [default: 10]"),
-    ] = None,
-    max_cost: Annotated[
-        float | None, Option(min=0, metavar="USD", help="The cap on all spending.  [default: 5]")
     ] = None,
     goal: experiments.GoalOption = None,
     editor: Annotated[
@@ -39,10 +39,6 @@ def command(
     ] = None,
     instructions: Annotated[
         str | None, Option(metavar="TEXT", help="What the editor should heed.")
-    ] = None,
-    filter: Annotated[
-        list[str] | None,
-        Option("--filter", metavar="A,B", help="The cases to work on. All are checked."),
     ] = None,
     samples: Annotated[
         int | None,
@@ -58,15 +54,8 @@ def command(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write a validated prompt to this file.")
     ] = None,
-    workspace: options.WorkspacePath = None,
-    judge: options.Judge = None,
-    user_model: options.UserModel = None,
-    concurrency: options.Concurrency = None,
-    max_steps: options.MaxSteps = None,
-    max_tokens: options.MaxTokens = None,
-    timeout: options.Timeout = None,
-    resume: experiments.Resume = False,
     as_json: options.Json = False,
+    **given: Any,
 ) -> None:
     """Propose, test and keep edits in a loop: exit 0 with a validated improvement, 1 without.
 
@@ -77,19 +66,7 @@ def command(
       harness optimize --models haiku --editor sonnet --budget 8
       harness optimize --models haiku --goal shorter --editor none --out short.md
     """
-    settings = options.settings_from(
-        models=models,
-        max_cost=max_cost,
-        filter=filter,
-        workspace=workspace,
-        judge=judge,
-        user_model=user_model,
-        concurrency=concurrency,
-        max_steps=max_steps,
-        max_tokens=max_tokens,
-        timeout=timeout,
-        resume=resume,
-    )
+    settings = settings_from(**given)
     request = {"budget": budget, "editor": editor, "instructions": instructions}
     spec = experiments.spec_of(
         "optimize", suite, settings, baseline, goal=goal, samples=samples, **request
@@ -99,7 +76,7 @@ def command(
         delivery.check_repository()
     if out:
         delivery.check_out_file(out)
-    flags = ["--apply"] * apply + ["--commit"] * commit + ["--json"] * as_json
+    flags = experiments.switches(apply=apply, commit=commit, json=as_json)
     flags += ["--out", str(out)] if out else []
 
     found = experiments.carry_out(
@@ -111,7 +88,7 @@ def command(
         _deliver(found, spec, delivery, out, commit, apply, may_ask=not flags)
     finally:
         if as_json:
-            print_json(found.model_dump_json(indent=1))
+            print_json(found)
     if found.outcome == "error" or (found.is_capped and found.outcome != "improved"):
         experiments.offer_retry(spec, flags, is_capped=found.is_capped)
     raise Exit({"improved": 0, "error": 3}.get(found.outcome, 1))
@@ -151,4 +128,4 @@ def _deliver(
 
 
 def _say(line: str) -> None:
-    echo(printable(line), err=True)
+    echo(line, err=True)

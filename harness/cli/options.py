@@ -1,11 +1,14 @@
 """Arguments and options that several commands take, so that each means the same everywhere."""
 
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from typer import Argument, Option
 
 from harness.cli.arguments import complete_cases, complete_models, run_meant, suite_meant
+from harness.config.settings import RUN_OPTIONS, Settings, flag_of
 from harness.config.settings import settings_from as settings_from
 
 SuitePath = Annotated[
@@ -29,71 +32,49 @@ RunPath = Annotated[
 EvalsPath = Annotated[
     Path | None, Argument(metavar="[EVALS]", help="The cases file. Default: the run's own suite.")
 ]
-Models = Annotated[
-    list[str] | None,
-    Option(
-        "--models",
-        "-m",
-        metavar="A,B",
-        autocompletion=complete_models,
-        help="haiku, sonnet, opus, an Anthropic id, claude-code:NAME, openai:NAME, scripted:NAME, "
-        "or a name from [tool.harness.models].  [default: sonnet,haiku]",
-    ),
-]
-ModelsInRun = Annotated[
-    list[str] | None,
-    Option(
-        "--models",
-        "-m",
-        metavar="A,B",
-        autocompletion=complete_models,
-        help="Only these of the run's models.",
-    ),
-]
-Samples = Annotated[
-    int | None,
-    Option("--samples", "-n", min=1, metavar="N", help="Trials of each case.  [default: 1]"),
-]
-Filter = Annotated[
-    list[str] | None,
-    Option(
-        "--filter",
-        metavar="A,B",
-        autocompletion=complete_cases,
-        help="Only cases with these ids, names (* works) or tags.",
-    ),
-]
-WorkspacePath = Annotated[
-    Path | None, Option("--workspace", metavar="DIR", help="The folder that holds the iterations.")
-]
-Concurrency = Annotated[
-    int | None,
-    Option(min=1, metavar="N", help="Conversations at once for each model.  [default: adapts]"),
-]
-MaxSteps = Annotated[
-    int | None,
-    Option(min=1, metavar="N", help="Replies that a model gets in a turn.  [default: 25]"),
-]
-MaxTokens = Annotated[
-    int | None, Option(min=1, metavar="N", help="Output tokens for one reply.  [default: 16000]")
-]
-MaxCost = Annotated[
-    float | None, Option(min=0, metavar="USD", help="Send no more requests once this is spent.")
-]
-Judge = Annotated[
-    str | None, Option(metavar="MODEL", help="Grade prose and `judge:` sentences with this model.")
-]
-UserModel = Annotated[
-    str | None, Option(metavar="MODEL", help="The model that plays simulated users.")
-]
-Timeout = Annotated[
-    float | None, Option(metavar="SECONDS", help="The wait for one reply.  [default: 600]")
-]
-ReportK = Annotated[
-    list[str] | None, Option("--report-k", metavar="1,3,5", help="Show pass@k and pass^k.")
-]
-MinPassRate = Annotated[
-    float | None,
-    Option(metavar="0..1", help="The bar that each model must clear; it decides the exit code."),
-]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+
+
+IN_RUN = "Only these of the run's models."
+_COMPLETIONS: dict[str, Any] = {"models": complete_models, "filter": complete_cases}
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def takes(*names: str, **reworded: str) -> Callable[[Command], Command]:
+    """Give a command these run options, which it gets as keywords. `reworded` have other help."""
+
+    def decorate(command: Command) -> Command:
+        own = [p for p in signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
+        wanted = (name for name in RUN_OPTIONS if name in names or name in reworded)
+        added = [_parameter(name, reworded.get(name)) for name in wanted]
+        parameters = [p.replace(kind=Parameter.KEYWORD_ONLY) for p in (*added, *own)]
+        vars(command)["__signature__"] = Signature(parameters)
+        command.__annotations__ = {p.name: p.annotation for p in parameters}
+        return command
+
+    return decorate
+
+
+def _parameter(name: str, help: str | None) -> Parameter:
+    declared, field = RUN_OPTIONS[name], Settings.model_fields[name]
+    kind = _typed_as(field.annotation)
+    default = f"  [default: {field.default}]" if field.default else ""
+    option = Option(
+        *(declared.flags or [flag_of(name)]),
+        metavar=declared.metavar,
+        help=help or declared.help + default,
+        autocompletion=_COMPLETIONS.get(name),
+    )
+    annotation: Any = Annotated[kind, option]
+    return Parameter(
+        name, Parameter.KEYWORD_ONLY, default=False if kind is bool else None, annotation=annotation
+    )
+
+
+def _typed_as(annotation: Any) -> Any:
+    """What typer is to read. Settings checks the rest, as it does for the Python API."""
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is list:
+        return list[Path] if parts[0] is Path else list[str]
+    return annotation if origin is None else str if origin is tuple else _typed_as(parts[0])

@@ -1,24 +1,25 @@
 """harness report"""
 
-import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option, echo
+from typer import Option
 
 from harness.cli import options
+from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
 from harness.core.files import display_path, encode
-from harness.core.text import printable
+from harness.core.stdout import echo, print_data
 from harness.reporting.html.page import render_html
 from harness.reporting.junit import render_junit
 from harness.reporting.markdown import render_markdown
-from harness.results.graded_run import open_run
+from harness.results.saved_run import open_run
 
 _STANDARD_OUTPUT = Path("-")
 
 
+@options.takes(min_pass_rate="The bar that the conclusion holds models to.")
 def command(
     run: options.RunPath,
     html: Annotated[
@@ -30,9 +31,7 @@ def command(
     junit: Annotated[
         Path | None, Option(metavar="FILE", help="XML for a CI system's test view.")
     ] = None,
-    min_pass_rate: Annotated[
-        float | None, Option(metavar="0..1", help="The bar that the conclusion holds models to.")
-    ] = None,
+    **given: Any,
 ) -> None:
     """Write a run as HTML, Markdown or JUnit. A FILE of - is standard output.
 
@@ -46,22 +45,21 @@ def command(
     asked = {"--html": html, "--markdown": markdown, "--junit": junit}
     targets = {flag: path for flag, path in asked.items() if path}
     _check_distinct(targets)
-    settings = options.settings_from(min_pass_rate=min_pass_rate)
+    settings = settings_from(**given)
     graded = open_run(run, settings)
     renderers: dict[str, Callable[[], str]] = {
-        "--html": lambda: render_html(graded, min_pass_rate),
-        "--markdown": lambda: render_markdown(graded.summary, min_pass_rate),
+        "--html": lambda: render_html(graded, settings.min_pass_rate),
+        "--markdown": lambda: render_markdown(graded.summary, settings.min_pass_rate),
         "--junit": lambda: render_junit(graded.summary),
     }
     for flag, path in (targets or {"--html": graded.run.folder / "report.html"}).items():
-        content = encode(renderers[flag]())
+        content = renderers[flag]()
         if path == _STANDARD_OUTPUT:
-            sys.stdout.buffer.write(content)
-            sys.stdout.buffer.flush()
+            print_data(content, end="")
             continue
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-        echo(printable(f"Wrote {display_path(path)}"), err=_STANDARD_OUTPUT in targets.values())
+        path.write_bytes(encode(content))
+        echo(f"Wrote {display_path(path)}", err=_STANDARD_OUTPUT in targets.values())
 
 
 def _check_distinct(targets: dict[str, Path]) -> None:

@@ -1,26 +1,22 @@
 """How `run` and `grade` print a graded run."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from typer import echo
-
 from harness.config.settings import Settings
 from harness.core.files import display_path
-from harness.core.stdout import print_json
-from harness.core.text import command_line, printable
+from harness.core.stdout import echo, print_json
+from harness.core.text import command_line
 from harness.results.graded_run import GradedRun
 from harness.results.summary import exit_code
-from harness.storage.workspace import summary_json
 
 
 def print_results(graded: GradedRun, settings: Settings, as_json: bool) -> int:
     """Returns the exit code."""
     if as_json:
-        print_json(summary_json(graded.summary))
+        print_json(graded.summary)
         for problem in graded.chosen.problems:
-            print(f"error: {printable(problem)}", file=sys.stderr)
+            echo(f"error: {problem}", err=True)
     else:
         from harness.reporting.terminal.console import make_console
         from harness.reporting.terminal.summary import print_summary
@@ -45,4 +41,4 @@ def print_resume(lead: str, command: str, suite: Path, folder: Path, flags: Sequ
         "--resume",
         *flags,
     ]
-    echo(printable(f"{lead}:\n  {command_line(words)}"), err=True)
+    echo(f"{lead}:\n  {command_line(words)}", err=True)

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from typer import Exit, echo
+from typer import Exit
 
 from harness.audit.findings import Rewrite
 from harness.audit.rewrite import Rewriter
 from harness.cli.experiments import agrees, has_terminal, run_in_stages
 from harness.config.settings import Settings
+from harness.core.stdout import echo
 from harness.core.suite import Suite
-from harness.core.text import printable
 from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.sentences import print_rewrite
 
@@ -26,7 +26,7 @@ def rewrite_prose(
         rewriter.apply()
         found.applied = True
     if not as_json:
-        echo(printable(_closing(found)))
+        echo(_closing(found))
     return found
 
 

@@ -1,22 +1,29 @@
 """harness run"""
 
 import asyncio
-import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Exit, Option, echo
+from typer import Exit, Option
 
 from harness.cli import options
 from harness.cli.results import INTERRUPTED, print_results, print_resume
-from harness.config.settings import DEFAULT_LOOP_COST, Settings
+from harness.config.settings import (
+    DEFAULT_LOOP_COST,
+    RUN_OPTIONS,
+    Settings,
+    as_flags,
+    settings_from,
+)
 from harness.core.errors import HarnessError, NothingFailedError
-from harness.core.stdout import print_json, prints_aside
+from harness.core.stdout import echo, print_json
 from harness.core.suite import Suite
 from harness.core.text import join_names, printable
 from harness.reporting.progress import LiveProgress
-from harness.results.graded_run import GradedRun, change_since_last
+from harness.results.graded_run import GradedRun
+from harness.results.saved_run import change_since_last
 from harness.runner.plan import plan_run
 from harness.runner.run import run_suite
 from harness.runner.runner import Runner
@@ -24,47 +31,20 @@ from harness.suites.finding import find_suite
 from harness.suites.loading import load_suite
 
 
+@options.takes(*RUN_OPTIONS)
 def command(
     suite: options.SuitePath = None,
-    models: options.Models = None,
-    samples: options.Samples = None,
-    filter: options.Filter = None,
-    failed: Annotated[
-        bool, Option("--failed", help="Only the cases that did not pass in the last run.")
-    ] = False,
-    prompt: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="Use this prompt. Given twice, prompts stand side by side."),
-    ] = None,
-    workspace: options.WorkspacePath = None,
-    report_k: options.ReportK = None,
-    min_pass_rate: options.MinPassRate = None,
     expect_fail: Annotated[
         bool, Option("--expect-fail", help="Succeed only if each case fails: for a new case.")
     ] = False,
-    judge: options.Judge = None,
-    user_model: options.UserModel = None,
-    concurrency: options.Concurrency = None,
-    max_steps: options.MaxSteps = None,
-    max_tokens: options.MaxTokens = None,
-    max_cost: options.MaxCost = None,
-    timeout: options.Timeout = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Count the trials and estimate the cost; needs no key.")
-    ] = False,
-    resume: Annotated[
-        bool, Option("--resume", help="Go on with the last run, from each trial's last reply.")
     ] = False,
     watch: Annotated[
         bool, Option("--watch", help="Grade or run again whenever the suite is saved.")
     ] = False,
-    shard: Annotated[
-        str | None, Option(metavar="2/8", help="Run one part of the trials, for a CI matrix.")
-    ] = None,
-    cluster: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run the trials on a Dask cluster's workers.")
-    ] = None,
     as_json: options.Json = False,
+    **given: Any,
 ) -> None:
     """Run a suite on several models, grade it, and compare them.
 
@@ -73,30 +53,12 @@ def command(
       harness run --models haiku,sonnet
       harness run my-skill --models haiku --samples 5 --filter reminders
     """
-    settings = options.settings_from(
-        models=models,
-        samples=samples,
-        filter=filter,
-        failed=failed,
-        prompts=prompt,
-        workspace=workspace,
-        report_k=report_k,
-        min_pass_rate=min_pass_rate,
-        judge=judge,
-        user_model=user_model,
-        concurrency=concurrency,
-        max_steps=max_steps,
-        max_tokens=max_tokens,
-        max_cost=max_cost,
-        timeout=timeout,
-        resume=resume,
-        shard=shard and _shard(shard),
-        cluster=cluster,
-    )
+    settings = settings_from(**given)
     path = find_suite(suite, settings.project)
-
-    def load() -> Suite:
-        return load_suite(path, prompt=prompt[0] if prompt and len(prompt) == 1 else None)
+    # With one --prompt, the suite's own need not exist.
+    load = partial(
+        load_suite, path, prompt=settings.prompts[0] if len(settings.prompts) == 1 else None
+    )
 
     progress = LiveProgress()
     try:
@@ -106,14 +68,13 @@ def command(
             elif watch:
                 raise Exit(asyncio.run(_watch(load, settings, progress, as_json)))
             else:
-                with prints_aside():
-                    graded, settings = asyncio.run(_run(load(), settings, progress))
+                graded, settings = asyncio.run(_run(load(), settings, progress))
                 code = _print(graded, settings, as_json)
                 if _has_unfinished(graded):
                     _offer_resume("To try the errors again", path, settings, progress)
                 raise Exit(_expected_failure(graded, code) if expect_fail else code)
     except NothingFailedError as news:
-        echo(printable(str(news)), err=as_json)
+        echo(str(news), err=as_json)
     except KeyboardInterrupt:
         _offer_resume(INTERRUPTED, path, settings, progress)
         raise Exit(130) from None
@@ -139,17 +100,12 @@ async def _watch(
     from harness.runner.watch import watch
 
     async with Runner(settings, progress=progress, default_max_cost=DEFAULT_LOOP_COST) as runner:
-        outcomes = watch(load, runner)
-        while True:
-            with prints_aside():
-                outcome = await anext(outcomes, None)
-            if outcome is None:
-                break
+        async for outcome in watch(load, runner):
             # Between runs, Ctrl-C interrupts nothing that could be resumed.
             if isinstance(outcome, GradedRun) and not _has_unfinished(outcome):
                 progress.run = None
             if isinstance(outcome, HarnessError):
-                echo(f"error: {printable(str(outcome))}", err=True)
+                echo(f"error: {outcome}", err=True)
             else:
                 _print(outcome, runner.settings, as_json)
             if not runner.budget.ran_out:
@@ -181,12 +137,11 @@ def _print_estimate(load: Callable[[], Suite], settings: Settings, as_json: bool
             where="--dry-run",
             mend="Leave out --resume; or leave out --dry-run, and set a cap with --max-cost.",
         )
-    with prints_aside():
-        found = estimate(plan_run(load(), settings), settings)
+    found = estimate(plan_run(load(), settings), settings)
     if as_json:
-        print_json(found.model_dump_json(indent=1))
+        print_json(found)
     else:
-        echo(printable("\n".join(estimate_lines(found))))
+        echo("\n".join(estimate_lines(found)))
 
 
 def _expected_failure(graded: GradedRun, code: int) -> int:
@@ -195,7 +150,7 @@ def _expected_failure(graded: GradedRun, code: int) -> int:
     failing = {trial.case for trial in graded.summary.trials if trial.status == "fail"}
     if passing := [name for name in graded.summary.eval_names if name not in failing]:
         echo(
-            printable(f"Expected to fail, but passed on today's prompt: {join_names(passing)}."),
+            f"Expected to fail, but passed on today's prompt: {join_names(passing)}.",
             err=True,
         )
         return 1
@@ -205,17 +160,5 @@ def _expected_failure(graded: GradedRun, code: int) -> int:
 
 def _offer_resume(lead: str, suite: Path, settings: Settings, progress: LiveProgress) -> None:
     if progress.run:
-        flags = []
-        for name in ("max_cost", "concurrency", "timeout", "cluster"):
-            if name in settings.model_fields_set and (value := getattr(settings, name)) is not None:
-                flags += ["--" + name.replace("_", "-"), str(value)]
+        flags = as_flags(settings.saved("pace"), "pace")
         print_resume(lead, "run", suite, progress.run.folder, flags)
-
-
-def _shard(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d+)/(\d+)", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise HarnessError(
-            f"{text} is not a shard.", where="--shard", mend="Write 2/8 for part 2 of 8."
-        )
-    return int(match[1]), int(match[2])

@@ -1,34 +1,37 @@
 """harness show"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from harness.cli import options
+from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
 from harness.core.files import display_path, to_json
 from harness.core.results import Summary, TrialResult
-from harness.core.stdout import print_json
+from harness.core.stdout import print_data, print_json
 from harness.core.suite import Case, find_case
 from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.conversation import print_conversations
 from harness.reporting.terminal.diagnosis import print_diagnosis
 from harness.results.diagnosis import diagnose
-from harness.results.graded_run import GradedRun, open_run, prompts_of
+from harness.results.graded_run import GradedRun
 from harness.results.phrases import filter_word
+from harness.results.saved_run import open_run, prompts_of
 from harness.results.summary import check_models, only_models
 
 
+@options.takes(models=options.IN_RUN)
 def command(
     run: options.RunPath,
     case: Annotated[
         str | None, Argument(metavar="[CASE]", help="A case's id or name, to read its trials.")
     ] = None,
-    models: options.ModelsInRun = None,
     sample: Annotated[
         int | None, Option(min=1, metavar="N", help="With CASE: only this sample.")
     ] = None,
     as_json: options.Json = False,
+    **given: Any,
 ) -> None:
     """Group a run's failures by pattern, with a first diagnosis. With CASE, print its
     conversations, each verdict beside its call.
@@ -40,7 +43,7 @@ def command(
     """
     if sample and case is None:
         raise HarnessError("it needs a case.", where="--sample", mend="Name one after the run.")
-    settings = options.settings_from(models=models)
+    settings = settings_from(**given)
     graded = open_run(run, settings)
     check_models(settings.models, graded.summary.models)
     summary = only_models(graded.summary, settings.models)
@@ -55,7 +58,7 @@ def command(
 def _show_failures(graded: GradedRun, summary: Summary, as_json: bool) -> None:
     diagnosis = diagnose(summary, prompts_of(graded))
     if as_json:
-        print_json(diagnosis.model_dump_json(indent=1))
+        print_json(diagnosis)
     else:
         print_diagnosis(diagnosis, summary, make_console(), display_path(graded.run.folder))
 
@@ -64,7 +67,7 @@ def _show_trials(graded: GradedRun, trials: list[TrialResult], as_json: bool) ->
     name = trials[0].case
     if as_json:
         records = [_with_conversation(graded, trial) for trial in trials]
-        print_json(to_json({"format": 1, "case": name, "trials": records}, indent=1))
+        print_data(to_json({"format": 1, "case": name, "trials": records}, indent=1))
         return
     cases = graded.suite.cases if graded.suite else []
     case = next((case for case in cases if case.name == name), None)
@@ -76,7 +79,7 @@ def _with_conversation(graded: GradedRun, trial: TrialResult) -> dict[str, objec
     return trial.model_dump(mode="json") | {
         "calls": [call.model_dump(exclude_unset=True) for call in trace.calls],
         "response": trace.response,
-        "messages": [message.model_dump(exclude={"raw", "memory"}) for message in trace.messages],
+        "messages": [message.model_dump(exclude={"raw", "changes"}) for message in trace.messages],
     }
 
 

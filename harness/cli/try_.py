@@ -2,27 +2,25 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
 from harness.cli import experiments, options
+from harness.config.settings import settings_from
 from harness.core.stdout import print_json
+from harness.core.suite import ToolFilter
 from harness.optimize.try_edit import try_edit
 from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.improvement import print_tried
 from harness.suites.prompts import read_prompt
 
 
+@options.takes(*experiments.OPTIONS, filter="The cases to fix. Default: those that fail.")
 def command(
     suite: options.SuitePath = None,
     prompt: Annotated[Path | None, Option(metavar="FILE", help="The edited prompt.")] = None,
-    models: options.Models = None,
     goal: experiments.GoalOption = None,
-    filter: Annotated[
-        list[str] | None,
-        Option("--filter", metavar="A,B", help="The cases to fix. Default: those that fail."),
-    ] = None,
     samples: Annotated[
         int | None,
         Option(
@@ -35,16 +33,8 @@ def command(
         ),
     ] = None,
     baseline: experiments.BaselinePath = None,
-    workspace: options.WorkspacePath = None,
-    judge: options.Judge = None,
-    user_model: options.UserModel = None,
-    concurrency: options.Concurrency = None,
-    max_steps: options.MaxSteps = None,
-    max_tokens: options.MaxTokens = None,
-    max_cost: options.MaxCost = None,
-    timeout: options.Timeout = None,
-    resume: experiments.Resume = False,
     as_json: options.Json = False,
+    **given: Any,
 ) -> None:
     """Decide whether to keep one edit of the prompt: exit 0 to keep it, 1 not to.
 
@@ -55,27 +45,20 @@ def command(
       harness try --prompt edited.md --models haiku
       harness try my-skill --prompt short.md --goal shorter
     """
-    settings = options.settings_from(
-        models=models,
-        filter=filter,
-        workspace=workspace,
-        judge=judge,
-        user_model=user_model,
-        concurrency=concurrency,
-        max_steps=max_steps,
-        max_tokens=max_tokens,
-        max_cost=max_cost,
-        timeout=timeout,
-        resume=resume,
-    )
-    text = read_prompt(prompt).text if prompt else None
-    spec = experiments.spec_of(
-        "try", suite, settings, baseline, prompt=text, goal=goal, samples=samples
-    )
-    flags = ["--json"] * as_json
+    settings = settings_from(**given)
+    edit: dict[str, Any] = {}
+    if prompt:
+        file = read_prompt(prompt)
+        # A file with no front matter is an edit of the text alone.
+        edit = {
+            "prompt": file.text,
+            "tools": (file.tools or ToolFilter()) if file.front_matter else None,
+        }
+    spec = experiments.spec_of("try", suite, settings, baseline, goal=goal, samples=samples, **edit)
+    flags = experiments.switches(json=as_json)
     tried = experiments.carry_out(spec, partial(try_edit, spec), flags=flags)
     if as_json:
-        print_json(tried.model_dump_json(indent=1))
+        print_json(tried)
     else:
         print_tried(tried, make_console())
     if tried.decision.outcome == "error":

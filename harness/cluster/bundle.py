@@ -47,7 +47,11 @@ def unpack(bundle: bytes, folder: Path) -> Suite:
 def _files(suite: Suite) -> list[Path]:
     if suite.path is None:
         return []
-    folders = [suite.locate("scripts"), *([suite.skill_dir / "scripts"] if suite.script else [])]
+    # A script may open the files beside it.
+    folders = {
+        suite.locate("scripts"),
+        *(p.parent for p in suite.sources if p.parent.name == "scripts"),
+    }
     # Hidden files stay behind: .env is where keys are kept.
     scripts = [
         path

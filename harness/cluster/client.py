@@ -1,9 +1,10 @@
 """The caller's side of a trial: it hands out the work, governs each request, and saves."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -24,35 +25,34 @@ from harness.cluster.transport import Channel
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError, TrialError
 from harness.core.model import Chat, ChatConfig, Model, ModelError, ModelInfo
-from harness.core.suite import Suite
+from harness.core.suite import Suite, ToolFilter
 from harness.core.trace import Ending, Message, Reply, ToolAnswer, UserMessage
 from harness.scheduling.progress import Progress
 from harness.scheduling.retry import ScheduledModel
+from harness.storage.manifest import Column
 from harness.storage.outputs import Outputs
-from harness.trial.loop import Trial
+from harness.trial.loop import Agent, TrialSpec
 from harness.trial.trial import expand_placeholders
 
 
 class Cluster:
     def __init__(self, address: str, progress: Progress) -> None:
-        self._tasks = TaskPool(address, progress)
-        self._names: dict[str, ModelName] = {}
-        # Suites are kept alive, since their parcels are found by identity.
-        self._packed: dict[int, tuple[Suite, str]] = {}
+        self.tasks = TaskPool(address, progress)
+        self.names: dict[str, ModelName] = {}
         self._bundles: dict[str, bytes] = {}
 
     async def open(self) -> None:
-        await self._tasks.open()
+        await self.tasks.open()
 
     async def close(self) -> None:
-        await self._tasks.close()
+        await self.tasks.close()
 
     async def adopt(self, name: str, model: Model, suite: Suite, settings: Settings) -> Model:
         """The model as a worker finds it, so that the caller needs no key."""
         wanted = ModelName(name, self._bundle(suite))
 
         async def serve(channel: Channel, hello: Hello) -> ModelInfo:
-            channel.send(Order(settings, self._lacking(hello, wanted.bundle), wanted))
+            channel.send(Order(settings, self.lacking(hello, wanted.bundle), wanted))
             answer = await channel.inbox.get()
             if isinstance(answer, ModelInfo):
                 return answer
@@ -60,72 +60,67 @@ class Cluster:
             raise HarnessError(what, where=f"the worker at {hello.address}", mend=answer.mend)
 
         try:
-            info = await self._tasks.run_task(serve)
+            info = await self.tasks.run_task(serve)
         except ClusterError as error:
             raise HarnessError(str(error), where="--cluster", mend=error.mend) from None
         named = settings.project.models.get(name)
         if info.concurrency and not (named and named.concurrency):
             # The defaults for Claude Code and local servers are what one machine can bear.
-            info.concurrency *= len({urlsplit(w).hostname for w in self._tasks.workers}) or 1
-        self._names[name] = ModelName(name, wanted.bundle, info.identity.id)
+            info.concurrency *= len({urlsplit(w).hostname for w in self.tasks.workers}) or 1
+        self.names[name] = ModelName(name, wanted.bundle, info.identity.id)
         return _Adopted(model, info)
 
-    async def play(
-        self,
-        trial: Trial,
-        model: ScheduledModel,
-        user_model: ScheduledModel | None,
-        outputs: Outputs,
-        saved: Sequence[Message],
-    ) -> Ending:
-        """As `conversation.play`, which a worker runs."""
-        messages = list(saved)
-        names = self._names[model.name], self._names[user_model.name] if user_model else None
-        bundle, folder = self._bundle(trial.suite), str(Path(outputs.folder).absolute())
+    def agents_for(self, suite: Suite) -> Callable[[ScheduledModel, ScheduledModel | None], Agent]:
+        """Makes the agent for a model and a simulated user, which must have been adopted."""
+        return partial(_ClusterAgent, self, self._bundle(suite))
+
+    def lacking(self, hello: Hello, *digests: str) -> dict[str, bytes]:
+        return {digest: self._bundles[digest] for digest in digests if digest not in hello.bundles}
+
+    def _bundle(self, suite: Suite) -> str:
+        digest, bundle = pack(suite)
+        self._bundles[digest] = bundle
+        return digest
+
+
+@dataclass(frozen=True)
+class _ClusterAgent:
+    """Has a worker run our loop, and relays what it does."""
+
+    cluster: Cluster
+    bundle: str
+    model: ScheduledModel
+    user_model: ScheduledModel | None
+
+    async def play(self, spec: TrialSpec, outputs: Outputs, saved: Sequence[Message]) -> Ending:
+        model, user, messages = self.model, self.user_model, list(saved)
+        names = self.cluster.names[model.name], self.cluster.names[user.name] if user else None
+        # Paths are filled in here, so that the model reads the same words on every worker.
+        folder, case = str(Path(outputs.folder).absolute()), spec.case
+        texts = (spec.suite.prompt or "", case.prompt, *case.turns)
+        prompt, first, *turns = (expand_placeholders(t, spec.suite, case, folder) for t in texts)
+        case = case.model_copy(update={"prompt": first, "turns": turns})
+        column = Column(
+            label="", model="", prompt=prompt, tool_filter=spec.suite.tool_filter or ToolFilter()
+        )
 
         async def serve(channel: Channel, hello: Hello) -> Finish:
             model.raise_if_futile()
             if messages and not model.info.resumable:
                 messages.clear()
                 outputs.rewind(messages)
-            work = _assignment(trial, bundle, folder, *names, messages)
-            needed = [bundle, *(name.bundle for name in names if name)]
-            channel.send(Order(trial.settings, self._lacking(hello, *needed), work))
-            return await _Relay(channel, outputs, messages).follow(model, user_model, hello.address)
+            work = TrialOrder(self.bundle, case, spec.sample, column, folder, *names, messages)
+            needed = [self.bundle, *(name.bundle for name in names if name)]
+            channel.send(Order(spec.settings, self.cluster.lacking(hello, *needed), work))
+            return await _Relay(channel, outputs, messages).follow(model, user, hello.address)
 
         try:
             model.raise_if_futile()
-            finish = await self._tasks.run_task(serve)
+            finish = await self.cluster.tasks.run_task(serve)
         except TrialError as error:
             finish = Finish(Ending(outcome="error", reason=str(error)), None, None)
-        outputs.finish(finish.ending, finish.response, finish.memory)
+        outputs.finish(finish.ending, finish.response, finish.snapshot)
         return finish.ending
-
-    def _bundle(self, suite: Suite) -> str:
-        if id(suite) not in self._packed:
-            digest, bundle = pack(suite)
-            self._packed[id(suite)], self._bundles[digest] = (suite, digest), bundle
-        return self._packed[id(suite)][1]
-
-    def _lacking(self, hello: Hello, *digests: str) -> dict[str, bytes]:
-        return {digest: self._bundles[digest] for digest in digests if digest not in hello.bundles}
-
-
-def _assignment(
-    trial: Trial,
-    bundle: str,
-    folder: str,
-    model: ModelName,
-    user_model: ModelName | None,
-    saved: list[Message],
-) -> TrialOrder:
-    """Paths are filled in here, so that the model reads the same words on every worker."""
-    texts = (trial.prompt, trial.case.prompt, *trial.case.turns)
-    prompt, first, *turns = (
-        expand_placeholders(text, trial.suite, trial.case, folder) for text in texts
-    )
-    case = trial.case.model_copy(update={"prompt": first, "turns": turns})
-    return TrialOrder(bundle, case, trial.sample, prompt, folder, model, user_model, saved)
 
 
 class _Relay:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from harness.config.settings import Settings
 from harness.core.model import ModelError, RateLimits
 from harness.core.suite import Case
-from harness.core.trace import Ending, Message, MockState, Reply
+from harness.core.trace import Ending, Message, Reply, Snapshot
+from harness.storage.manifest import Column
 
 
 @dataclass
@@ -44,7 +45,7 @@ class TrialOrder:
     bundle: str
     case: Case
     sample: int
-    prompt: str
+    column: Column
     folder: str
     model: ModelName
     user_model: ModelName | None
@@ -77,4 +78,4 @@ class TryResult:
 class Finish:
     ending: Ending
     response: str | None
-    memory: MockState | None
+    snapshot: Snapshot | None

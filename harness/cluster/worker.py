@@ -25,10 +25,10 @@ from harness.config.settings import Settings
 from harness.core.errors import HarnessError
 from harness.core.model import Chat, ChatConfig, Model, ModelError
 from harness.core.suite import Suite
-from harness.core.trace import Ending, Message, MockState, Reply
+from harness.core.trace import Ending, Message, Reply, Snapshot
 from harness.models.providers import create_model
 from harness.scheduling.retry import cache_key, reply_in_time
-from harness.trial.loop import Trial, play
+from harness.trial.loop import ModelAgent, TrialSpec
 from harness.version import __version__
 
 POLL_SECONDS = 0.2
@@ -130,8 +130,9 @@ class _ClientSession:
         user = None
         if work.user_model:
             user = replace(model, model=await self._model(work.user_model, settings), is_user=True)
-        trial = Trial(self._suites[work.bundle], work.case, work.sample, work.prompt, settings)
-        await play(trial, model, user, _RemoteWriter(work.folder, channel), work.saved)
+        suite = work.column.applied_to(self._suites[work.bundle])
+        spec = TrialSpec(suite, work.case, work.sample, settings)
+        await ModelAgent(model, user).play(spec, _RemoteWriter(work.folder, channel), work.saved)
 
     async def _model(self, wanted: ModelName, settings: Settings) -> Model:
         key = wanted.name, wanted.bundle
@@ -158,8 +159,8 @@ class _RemoteWriter:
             if not isinstance(record, Reply):
                 self.channel.send(record)
 
-    def finish(self, ending: Ending, response: str | None, memory: MockState | None) -> None:
-        self.channel.send(Finish(ending, response, memory))
+    def finish(self, ending: Ending, response: str | None, snapshot: Snapshot | None) -> None:
+        self.channel.send(Finish(ending, response, snapshot))
 
 
 @dataclass

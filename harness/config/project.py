@@ -32,6 +32,11 @@ class NamedModel(Options):
     concurrency: PositiveInt | None = None
     price: Price | None = None
 
+    def shaping(self) -> dict[str, str]:
+        """The settings that change its replies. A new one counts unless it is left out here."""
+        others = {"model", "base_url", "api_key_env", "stream", "cache", "concurrency", "price"}
+        return {name: str(value or "default") for name, value in self if name not in others}
+
 
 class Project(Options):
     """`[tool.harness]` of the nearest pyproject.toml that has one; else the current folder."""

@@ -1,7 +1,10 @@
 """The options of a run."""
 
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     Field,
@@ -19,34 +22,112 @@ DEFAULT_MODELS = ("sonnet", "haiku")
 DEFAULT_LOOP_COST = 5.0
 
 
+# trial: part of each trial's fingerprint. helper: another model that takes part.
+# report: how results are shown. pace: how fast, and how far, one command goes.
+# choice: which trials are run, and where they go.
+Role = Literal["trial", "helper", "report", "pace", "choice"]
+
+
+@dataclass(frozen=True)
+class RunOption:
+    """How the command line offers a setting. Its role says where it is saved and repeated."""
+
+    role: Role
+    metavar: str | None
+    help: str
+    flags: tuple[str, ...] = ()
+
+
+def _option(default: Any, role: Role, metavar: str | None, help: str, *flags: str) -> Any:
+    option = Field(default)
+    option.metadata.append(RunOption(role, metavar, help, flags))
+    return option
+
+
 class Settings(Options):
-    """Everything that shapes a run or its grading."""
+    """The run options. One added here is a flag, an argument of `harness.run`, and saved."""
 
     project: Project = Field(default_factory=Project)
     # Empty: an agent file's own model, else DEFAULT_MODELS. In grading: every model found.
-    models: list[str] = Field(default_factory=list)
-    samples: PositiveInt = 1
-    # Ids, names (with * and ?) and tags; a case that matches any is run.
-    filter: list[str] = Field(default_factory=list)
-    failed: bool = False
-    prompts: list[Path] = Field(default_factory=list)
-    workspace: Path | None = None
-    # Conversations at once for each model. None: as many as the model allows.
-    concurrency: PositiveInt | None = None
-    max_steps: PositiveInt = 25
-    max_tokens: PositiveInt = 16_000
-    max_cost: NonNegativeFloat | None = None
-    # Seconds that one request may take.
-    timeout: PositiveFloat = 600
-    resume: bool = False
-    # This machine's part and the number of parts.
-    shard: tuple[PositiveInt, PositiveInt] | None = None
-    cluster: str | None = None
+    models: list[str] = _option(
+        [], "choice", "A,B",
+        "haiku, sonnet, opus, an Anthropic id, claude-code:NAME, openai:NAME, scripted:NAME, "
+        "or a name from [tool.harness.models].  [default: sonnet,haiku]",
+        "--models", "-m",
+    )  # fmt: skip
+    samples: PositiveInt = _option(1, "choice", "N", "Trials of each case.", "--samples", "-n")
+    filter: list[str] = _option(
+        [], "choice", "A,B", "Only cases with these ids, names (* works) or tags."
+    )
+    failed: bool = _option(
+        False, "choice", None, "Only the cases that did not pass in the last run."
+    )
+    prompts: list[Path] = _option(
+        [], "choice", "FILE", "Use this prompt. Given twice, they stand side by side.", "--prompt"
+    )
+    workspace: Path | None = _option(None, "choice", "DIR", "The folder that holds the iterations.")
+    resume: bool = _option(False, "choice", None, "Go on with the last one, from its last replies.")
+    shard: tuple[PositiveInt, PositiveInt] | None = _option(
+        None, "choice", "2/8", "Run one part of the trials, for a CI matrix."
+    )
+    report_k: list[PositiveInt] = _option([], "report", "1,3,5", "Show pass@k and pass^k.")
+    min_pass_rate: Annotated[float, Field(ge=0, le=1)] | None = _option(
+        None, "report", "0..1", "The bar that each model must clear; it decides the exit code."
+    )
     # Given here, it also grades prose; the project's judge grades only `judge:` sentences.
-    judge: str | None = None
-    user_model: str | None = None
-    report_k: list[PositiveInt] = Field(default_factory=list)
-    min_pass_rate: float | None = Field(default=None, ge=0, le=1)
+    judge: str | None = _option(
+        None, "helper", "MODEL", "Grade prose and `judge:` sentences with this model."
+    )
+    user_model: str | None = _option(
+        None, "helper", "MODEL", "The model that plays simulated users."
+    )
+    max_steps: PositiveInt = _option(25, "trial", "N", "Replies that a model gets in a turn.")
+    max_tokens: PositiveInt = _option(16_000, "trial", "N", "Output tokens for one reply.")
+    max_cost: NonNegativeFloat | None = _option(
+        None, "pace", "USD", "Send no more requests once this is spent."
+    )
+    concurrency: PositiveInt | None = _option(
+        None, "pace", "N", "Conversations at once for each model.  [default: adapts]"
+    )
+    timeout: PositiveFloat = _option(600, "pace", "SECONDS", "The wait for one reply.")
+    cluster: str | None = _option(
+        None, "pace", "ADDRESS", "Run the trials on a Dask cluster's workers."
+    )
+
+    def saved(self, *roles: Role) -> dict[str, Any]:
+        """The options of these roles that differ from their defaults."""
+        return self.model_dump(include=set(defaults_of(*roles)), exclude_defaults=True)
+
+    def over(self, saved: Mapping[str, Any]) -> "Settings":
+        """The `saved` options, with those that were given here in their place."""
+        return Settings(
+            **{**saved, **{name: getattr(self, name) for name in self.model_fields_set}}
+        )
+
+
+RUN_OPTIONS = {
+    name: option
+    for name, field in Settings.model_fields.items()
+    for option in field.metadata
+    if isinstance(option, RunOption)
+}
+
+
+def defaults_of(*roles: Role) -> dict[str, Any]:
+    """The default of each option that has one of these roles."""
+    names = (name for name, option in RUN_OPTIONS.items() if option.role in roles)
+    return {name: Settings.model_fields[name].default for name in names}
+
+
+def flag_of(name: str) -> str:
+    """An option as the command line spells it."""
+    return "--" + name.replace("_", "-")
+
+
+def as_flags(options: Mapping[str, Any], *roles: Role) -> list[str]:
+    """Those of these options that have one of the roles, as words of a command."""
+    names = (name for name in defaults_of(*roles) if name in options)
+    return [word for name in names for word in (flag_of(name), str(options[name]))]
 
 
 _COMMA_LISTS = ("models", "filter", "report_k")
@@ -60,7 +141,11 @@ def settings_from(**options: Any) -> Settings:
         words = [word.strip() for value in values for word in str(value).split(",")]
         given[name] = list(dict.fromkeys(filter(None, words)))
         if values and not given[name]:
-            raise HarnessError("it is empty.", where=_flag(name), mend="Give a value, or omit it.")
+            raise HarnessError(
+                "it is empty.", where=flag_of(name), mend="Give a value, or omit it."
+            )
+    if isinstance(given.get("shard"), str):
+        given["shard"] = _shard(given["shard"])
     try:
         return Settings(project=find_project(), **given)
     except ValidationError as error:
@@ -69,8 +154,15 @@ def settings_from(**options: Any) -> Settings:
         if fault["type"] == "extra_forbidden":
             mend = did_you_mean(name, Settings.model_fields)
             raise HarnessError("there is no such option.", where=name, mend=mend) from None
-        raise HarnessError(f"{fault['msg']}, not {fault['input']!r}.", where=_flag(name)) from None
+        raise HarnessError(
+            f"{fault['msg']}, not {fault['input']!r}.", where=flag_of(name)
+        ) from None
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise HarnessError(
+            f"{text} is not a shard.", where="--shard", mend="Write 2/8 for part 2 of 8."
+        )
+    return int(match[1]), int(match[2])

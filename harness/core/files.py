@@ -2,6 +2,7 @@
 
 import json
 import os
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -74,3 +75,8 @@ def first_error(error: ValidationError) -> str:
 def relative_path(path: Path, start: Path) -> str:
     whole, base = path.resolve(), start.resolve()
     return Path(os.path.relpath(whole, base) if whole.drive == base.drive else whole).as_posix()
+
+
+def digest(value: Any) -> str:
+    """A short hash of a JSON value."""
+    return sha256(json.dumps(value).encode()).hexdigest()[:16]

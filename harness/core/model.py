@@ -112,6 +112,9 @@ class ModelInfo:
 
     identity: ModelIdentity = field(default_factory=ModelIdentity)
     price: Price | None = None
+    # What shapes its replies besides its id, by name; and a script's entry, by case.
+    settings: dict[str, str] = field(default_factory=dict)
+    scripts: dict[str, str] = field(default_factory=dict)
     # A ceiling on conversations at once, for local servers and heavy clients. None: it adapts.
     concurrency: int | None = None
     # Whether a chat can begin from a saved history that has replies in it.

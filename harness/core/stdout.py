@@ -2,32 +2,51 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TextIO
 
 from harness.core.files import encode
+from harness.core.text import printable
 
-_STDOUT, _STDERR = 1, 2
+if TYPE_CHECKING:
+    from harness.core.record import Record
 
-
-@contextmanager
-def prints_aside() -> Iterator[None]:
-    """By descriptor, so that it also holds for a library or a process that they use."""
-    sys.stdout.flush()
-    real = os.dup(_STDOUT)
-    os.dup2(_STDERR, _STDOUT)
-    try:
-        yield
-    finally:
-        try:
-            sys.stdout.flush()
-        finally:
-            os.dup2(real, _STDOUT)
-            os.close(real)
+_reserved: TextIO | None = None
 
 
-def print_json(text: str) -> None:
-    """JSON is UTF-8, whatever the terminal's encoding."""
-    sys.stdout.flush()
-    sys.stdout.buffer.write(encode(text + "\n"))
-    sys.stdout.buffer.flush()
+def reserve_stdout() -> None:
+    """Send all that this process and its children print to standard error, except through here."""
+    global _reserved
+    real = sys.__stdout__
+    if real is None or sys.stderr is None or sys.stdout is not real:
+        return
+    real.flush()
+    _reserved = os.fdopen(os.dup(1), "w", encoding=real.encoding, errors=real.errors)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+
+
+def print_to_stderr(*values: Any, file: Any = None, **options: Any) -> None:
+    """`print` in users' files. A program that calls the Python API keeps its own descriptors."""
+    print(*values, file=file or sys.stderr, **options)
+
+
+def stdout() -> TextIO:
+    """Where results go."""
+    return _reserved or sys.stdout
+
+
+def echo(text: str, *, err: bool = False) -> None:
+    """Print a line for people. Text from users and models in it stays text."""
+    print(printable(text), file=sys.stderr if err else stdout(), flush=True)
+
+
+def print_data(text: str, end: str = "\n") -> None:
+    """Print for programs: in UTF-8, whatever the terminal's encoding."""
+    stdout().flush()
+    stdout().buffer.write(encode(text + end))
+    stdout().buffer.flush()
+
+
+def print_json(record: "Record") -> None:
+    """Print what `--json` asks for."""
+    print_data(record.model_dump_json(indent=1))

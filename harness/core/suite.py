@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal
 
@@ -61,6 +62,26 @@ class Tool(Record):
         }
 
 
+class ToolFilter(Record, frozen=True):
+    """An agent file's `tools` and `disallowedTools`. With neither, every tool is offered."""
+
+    allowed: tuple[str, ...] | None = None
+    disallowed: tuple[str, ...] = ()
+
+    def permits(self, name: str) -> bool:
+        is_allowed = self.allowed is None or any(names_tool(one, name) for one in self.allowed)
+        return is_allowed and not any(names_tool(one, name) for one in self.disallowed)
+
+
+def names_tool(entry: str, name: str) -> bool:
+    """Claude Code knows the tool `book` of the server `travel` as mcp__travel__book."""
+    if not entry.startswith("mcp__"):
+        return fnmatchcase(name, entry)
+    server, _, tool = entry.removeprefix("mcp__").partition("__")
+    whole_name = name if name.startswith("mcp__") else f"mcp__{server}__{name}"
+    return fnmatchcase(whole_name, f"mcp__{server}__{tool or '*'}")
+
+
 class SimulatedUser(Record):
     brief: str
     model: str | None = None
@@ -105,19 +126,27 @@ class Suite(Record):
     state: State = Field(default_factory=dict)
     # From an agent file's front matter.
     default_model: str | None = None
+    tool_filter: ToolFilter | None = None
     # Paths are relative to the cases file's folder, so that a snapshot holds no machine's layout.
     prompt_file: str | None = None
     script: str | None = None
     graders: list[str] = Field(default_factory=list)
     # What loading found and could carry on past. One that names a case keeps it from being run.
     problems: list[Problem] = Field(default_factory=list)
-    # The cases file. None for a snapshot, whose files must then never be opened.
+    # The cases file. None for a snapshot.
     path: Path | None = Field(default=None, exclude=True)
+    # A workspace may come from anyone, so its snapshot of a suite runs no code.
+    may_run_code: bool = Field(default=False, exclude=True)
     # Every file that the suite was made from or runs: for watching, and for sending to workers.
     sources: list[Path] = Field(default_factory=list, exclude=True)
 
     def tools_for(self, case: Case) -> list[Tool] | None:
         return self.tools if case.tools is None else case.tools
+
+    def offered_tools(self, case: Case) -> list[Tool] | None:
+        """Of the tools that the case declares, those that the model is given."""
+        tools, limit = self.tools_for(case), self.tool_filter
+        return [tool for tool in tools if limit.permits(tool.name)] if tools and limit else tools
 
     def state_for(self, case: Case) -> State:
         return self.state | case.state

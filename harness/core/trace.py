@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -24,6 +24,8 @@ class ToolCall(Record):
     turn: int | None = None
     # Calls from one reply share a step. Steps count from 1 through the whole trial.
     step: int | None = None
+    # Set on a call that the environment logged from inside one of the model's: that one's tool.
+    via: str | None = None
 
     @property
     def is_answered(self) -> bool:
@@ -38,6 +40,14 @@ class ToolCall(Record):
         if isinstance(self.result, str):
             return self.result
         return json.dumps(self.result, ensure_ascii=False)
+
+
+class TrialId(NamedTuple):
+    """One trial of a run: a column's label, a case's name and a sample's number."""
+
+    label: str
+    case: str
+    sample: int
 
 
 class Usage(Record):
@@ -65,17 +75,9 @@ class Usage(Record):
         )
 
 
-class MockState(Record):
-    """All that the mocks remember in a trial, so that another process can carry on from it."""
-
-    state: State = Field(default_factory=dict)
-    # Calls so far by tool, and ids given out by prefix.
-    calls: dict[str, int] = Field(default_factory=dict)
-    ids: dict[str, int] = Field(default_factory=dict)
-    # A description of each planted fault that has not fired yet.
-    unfired: list[str] = Field(default_factory=list)
-    # What a call_tool.sh has written in its folder, by path. A folder's content is None.
-    files: dict[str, str | None] = Field(default_factory=dict)
+# All that an environment remembers, as JSON: `state` has the records, and `unfired` describes each
+# planted fault that has not fired. It is never changed in place, so unchanged parts are shared.
+Snapshot = dict[str, Any]
 
 
 class UserMessage(Record):
@@ -111,12 +113,19 @@ class Reply(Record):
 
 
 class ToolAnswer(Record):
+    """A call with its answer, as the transcript holds it."""
+
     type: Literal["tool"] = "tool"
     # The id of the CallRequest that this answers.
     id: str
     call: ToolCall
-    # The fields of MockMemory that this call changed: what a resumed trial is restored from.
-    memory: dict[str, Any] | None = None
+    inner: list[ToolCall] = Field(default_factory=list)
+    # What the call changed in the environment's snapshot, as a JSON Patch.
+    changes: list[dict[str, Any]] = Field(default_factory=list)
+
+    @property
+    def logged(self) -> list[ToolCall]:
+        return [self.call, *self.inner]
 
 
 class Ending(Record):
@@ -143,6 +152,9 @@ class Trace:
     unfired: list[str] = field(default_factory=list)
     # The system prompt that the model saw.
     prompt: str | None = None
+    # The records at the start, where known, and the answers whose changes lead on from them.
+    seed: State | None = None
+    answers: list[ToolAnswer] = field(default_factory=list)
 
     @property
     def replies(self) -> list[Reply]:

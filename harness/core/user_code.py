@@ -1,6 +1,5 @@
 """Users' own Python, mock handlers and checks: loaded by path, and called under a time limit."""
 
-import hashlib
 import sys
 import threading
 import traceback
@@ -14,17 +13,18 @@ from types import ModuleType
 from typing import TypeVar
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, read_text
+from harness.core.files import digest, display_path, read_text
+from harness.core.stdout import print_to_stderr
 
 
 def load_module(path: Path) -> ModuleType:
     """Run a file once for each version of its text, under a name that shadows nothing."""
     source = read_text(path)
-    name = "_harness_user_" + hashlib.sha256(f"{path}\0{source}".encode()).hexdigest()[:16]
+    name = "_harness_user_" + digest([str(path), source])
     if name not in sys.modules:
         loader = SourceFileLoader(name, str(path))
         module = sys.modules[name] = module_from_spec(ModuleSpec(name, loader))
-        module.__file__ = str(path)
+        vars(module).update(__file__=str(path), print=print_to_stderr)
         try:
             exec(compile(source, path, "exec"), module.__dict__)
         except (Exception, SystemExit) as error:

@@ -6,9 +6,18 @@ from typing import Any
 
 from harness.core.files import to_json
 from harness.core.suite import Case, State, Tool
-from harness.core.trace import FINISHED, Ending, Message, Reply, ToolAnswer, ToolCall, UserMessage
+from harness.core.trace import (
+    PAUSED,
+    Ending,
+    Message,
+    Reply,
+    ToolAnswer,
+    ToolCall,
+    UserMessage,
+)
 from harness.documents.limits import check_depth
 from harness.importers.sources import decoded
+from harness.trial.transcript import Transcript, closing_text, early_ending
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +44,7 @@ class Conversation:
     system: str | None = None
     tools: dict[str, Tool] = field(default_factory=dict)
     # Each reply is followed by its calls, whether or not the source has their results.
-    messages: list[Message] = field(default_factory=list)
+    transcript: Transcript = field(default_factory=Transcript)
     # Set where the source itself says how the conversation ended.
     ending: Ending | None = None
     # Set where the source has cases: which one this is, and its place among the samples.
@@ -44,8 +53,6 @@ class Conversation:
     state: State = field(default_factory=dict)
     # The model was given something, and its reply is not on record.
     awaits_reply: bool = False
-    _turn: int = 0
-    _step: int = 0
     _unanswered: list[ToolAnswer] = field(default_factory=list)
 
     def add(self, *events: Event) -> None:
@@ -63,24 +70,20 @@ class Conversation:
         if self.messages and isinstance(last := self.messages[-1], UserMessage):
             last.text += f"\n\n{message.text}"
         else:
-            self._turn += 1
-            self.messages.append(message)
+            self.transcript.add(message)
         self.awaits_reply = True
 
     def _add_reply(self, reply: Reply) -> None:
-        self._turn = self._turn or 1
-        self._step += 1
-        self.messages.append(reply)
+        self.transcript.add(reply)
+        turn, step = self.transcript.turn, self.transcript.step
         self.awaits_reply = False
         for request in reply.calls:
             check_depth(request.params, self.where)
-            call = ToolCall(
-                tool=request.tool, params=request.params, turn=self._turn, step=self._step
-            )
+            call = ToolCall(tool=request.tool, params=request.params, turn=turn, step=step)
             if not isinstance(request.params, dict):
                 call.invalid = True
             answer = ToolAnswer(id=request.id, call=call)
-            self.messages.append(answer)
+            self.transcript.add(answer)
             self._unanswered.append(answer)
 
     def _add_result(self, result: Result) -> None:
@@ -103,12 +106,16 @@ class Conversation:
         self.ending = Ending(outcome="error", reason=reason)
 
     @property
+    def messages(self) -> list[Message]:
+        return self.transcript.messages
+
+    @property
     def replies(self) -> list[Reply]:
         return [message for message in self.messages if isinstance(message, Reply)]
 
     @property
     def answers(self) -> list[ToolAnswer]:
-        return [message for message in self.messages if isinstance(message, ToolAnswer)]
+        return self.transcript.answers
 
     @property
     def user_texts(self) -> list[str]:
@@ -118,20 +125,22 @@ class Conversation:
     def response(self) -> str | None:
         """The model's closing words; None where it never got to them."""
         replies = self.replies
-        return replies[-1].text if replies and not replies[-1].calls else None
+        return closing_text(replies) if replies and not replies[-1].calls else None
 
     def outcome(self, open_ended: bool = False) -> Ending:
-        if self.ending:
+        if self.ending and self.ending.outcome != "completed":
             return self.ending
         if not (replies := self.replies):
             return Ending(outcome="error", reason="the source holds no reply from the model")
-        last = replies[-1]
-        if last.stop_reason == "refusal":
-            detail = f": {last.stop_detail}" if last.stop_detail else ""
-            return Ending(outcome="failed", reason=f"the model refused{detail}")
-        if last.stop_reason not in FINISHED:
-            reason = f"the last reply stopped early ({last.stop_reason})"
-            return Ending(outcome="error", reason=reason)
+        for reply in replies:
+            # An agent may carry on after a reply that was cut off, and then nothing is lost.
+            is_recovered = reply.stop_reason == "max_tokens" and reply is not replies[-1]
+            if (ending := early_ending(reply)) and not is_recovered:
+                return ending
+        if replies[-1].stop_reason == PAUSED:
+            return Ending(outcome="error", reason="the last reply was paused, and never continued")
+        if self.ending:
+            return self.ending
         if self.awaits_reply and not open_ended:
             reason = (
                 "the source ends before the model's reply to the last message or result; "

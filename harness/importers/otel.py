@@ -158,6 +158,10 @@ def _add_tool_span(conversation: Conversation, span: Span) -> None:
         if params is None:
             raise HarnessError("the span holds no arguments.", where=span.where, mend=_CAPTURE)
         call = CallRequest(id=call_id or name, tool=name, params=params)
+        last = conversation.messages[-1] if conversation.messages else None
+        if isinstance(last, Reply) and last.stop_reason == "tool_use":
+            # The call that its span lacks is this one.
+            last.stop_reason = "end_turn"
         conversation.add(Reply(calls=[call], stop_reason="tool_use"))
         match = conversation.answers[-1]
     if span.error:

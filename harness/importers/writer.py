@@ -10,16 +10,15 @@ from harness.core.errors import MockError
 from harness.core.files import encode, to_json, write_atomically
 from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Suite
-from harness.core.trace import MockState
+from harness.core.trace import TrialId
 from harness.importers.conversation import Conversation
 from harness.importers.grid import NO_PROMPT, Grid
 from harness.jsondata.schema import call_error
-from harness.storage.manifest import Column, Manifest, distinct_folders
+from harness.storage.manifest import Column, Manifest
 from harness.storage.outputs import Outputs
 from harness.storage.workspace import Run, Workspace
 
 PROMPT_FILE = "SKILL.md"
-_IMPORTED = "imported"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,19 +48,17 @@ def write(grid: Grid, prompt: str | None, out: Path, open_ended: bool) -> Writte
     columns = [_column(label, grid) for label in grid.trials]
     is_partial = bool(earlier) and (manifest.partial or len(as_known) < len(manifest.suite.cases))
     if earlier and _can_join(manifest, grid):
-        labels = [column.label for column in (*manifest.columns, *columns)]
-        for column, folder in zip(columns, distinct_folders(labels)[-len(columns) :], strict=True):
-            column.folder = folder
-        manifest.columns += columns
+        manifest.add_columns(columns)
     else:
         suite = Suite(name=out.resolve().name, cases=[*as_known.values()], prompt=prompt, path=path)
-        run, manifest = workspace.new_run(
-            suite, columns, samples=grid.samples, partial=is_partial, options={_IMPORTED: True}
+        manifest = Manifest.of(
+            suite, columns, origin="import", samples=grid.samples, partial=is_partial
         )
+        run = workspace.new_run(manifest)
     for column in columns:
         for name, conversations in grid.trials[column.label].items():
             for sample, conversation in enumerate(conversations, 1):
-                folder = manifest.trial_folder(column, as_known[name], sample)
+                folder = manifest.trial_folder(TrialId(column.label, as_known[name].name, sample))
                 _write_trial(run.outputs(folder), conversation, open_ended)
     run.write_manifest(manifest)
     models = tuple(column.label for column in manifest.columns)
@@ -75,7 +72,7 @@ def _earlier_import(workspace: Workspace, cases: list[Case]) -> tuple[Run, Manif
         return None
     for run in reversed(workspace.runs()):
         manifest = run.read_manifest()
-        if not (manifest and manifest.source and manifest.options.get(_IMPORTED)):
+        if not (manifest and manifest.source and manifest.origin == "import"):
             continue
         path = (run.folder / manifest.source).resolve()
         if path.is_file() and wanted <= set(map(_identity, manifest.suite.cases)):
@@ -146,8 +143,8 @@ def _write_trial(outputs: Outputs, conversation: Conversation, open_ended: bool)
     _mark_invalid(conversation)
     outputs.create()
     outputs.record(*conversation.messages)
-    memory = MockState(state=conversation.state)
-    outputs.finish(conversation.outcome(open_ended), conversation.response, memory)
+    snapshot = {"state": conversation.state, "calls": {}, "ids": {}, "unfired": []}
+    outputs.finish(conversation.outcome(open_ended), conversation.response, snapshot)
 
 
 def _mark_invalid(conversation: Conversation) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import sys
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
@@ -22,11 +21,9 @@ class Handler:
         file, _, name = reference.rpartition(":")
         if not file or not name:
             raise HarnessError(f"{reference} names no function.", mend="Write file.py:function.")
-        if suite.path is None:
+        if not suite.may_run_code:
             raise HarnessError(f"{reference} is not run from a saved copy of the suite.")
         namespace = vars(load_module(suite.locate(file)))
-        # Standard output belongs to --json and to MCP.
-        namespace.setdefault("print", _print_aside)
         if not callable(namespace.get(name)):
             own = (key for key, value in namespace.items() if _is_defined_in(namespace, value))
             raise HarnessError(f"{file} has no function {name}.", mend=did_you_mean(name, own))
@@ -60,10 +57,6 @@ async def _within(seconds: float, work: Awaitable[Any]) -> Any:
     # Unlike wait_for, this leaves no second task behind when the thread is stopped.
     async with asyncio.timeout(seconds):
         return await work
-
-
-def _print_aside(*values: Any, file: Any = None, **options: Any) -> None:
-    print(*values, file=file or sys.stderr, **options)
 
 
 def _is_defined_in(namespace: dict[str, Any], value: Any) -> bool:

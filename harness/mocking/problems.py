@@ -9,6 +9,7 @@ from harness.core.suite import Case, MockRule, Problem, Suite, Tool
 from harness.core.text import clip
 from harness.jsondata.schema import schema_error
 from harness.jsondata.schema_view import SchemaView, UnknownFieldError
+from harness.mocking.environment import environment_for
 from harness.mocking.records import id_parameter
 from harness.mocking.rules import collections_of, loosely_equal
 from harness.templates.clock import clock_names
@@ -53,11 +54,11 @@ def _in_tools(suite: Suite, tools: list[Tool], cases: list[Case]) -> Iterator[tu
 def _in_overrides(suite: Suite, case: Case) -> Iterator[tuple[str, _Mistake]]:
     if not case.mocks:
         return
-    declared = suite.tools_for(case)
-    tools = {tool.name: tool for tool in declared or ()}
+    tools = {tool.name: tool for tool in suite.tools_for(case) or ()}
+    is_open = environment_for(suite, case).program is not None
     for name, rules in case.mocks.items():
-        # A script's tools are declared nowhere, so any name may be one of them.
-        if name in tools or (declared is None and suite.script):
+        # A program's tools are declared nowhere, so any name may be one of them.
+        if name in tools or is_open:
             tool = tools.get(name) or Tool(name=name)
             if not schema_error(tool.input_schema):
                 yield from _in_rules(suite, tool, rules, [case], f"mocks for {name}")

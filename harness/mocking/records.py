@@ -7,7 +7,6 @@ from typing import Any
 
 from harness.core.files import to_json
 from harness.core.suite import MockRule, State
-from harness.core.trace import MockState
 from harness.mocking import ToolError
 from harness.mocking.rules import loosely_equal
 
@@ -79,8 +78,8 @@ def _usual_id(collection: str, names: Collection[str]) -> str | None:
     return by_spelling.get("id") or by_spelling.get(own)
 
 
-def create(rule: MockRule, params: Fields, memory: MockState, ids: Ids) -> Fields:
-    records = memory.state[rule.value]
+def create(rule: MockRule, params: Fields, records: list[Fields], ids: Ids) -> Fields:
+    """Add a record with a new id."""
     field = ids.field_of(rule)
     # A key that the caller chose, such as a sku, is kept.
     if params.get(field) is not None:
@@ -99,7 +98,9 @@ def act_on_one(rule: MockRule, key: str, params: Fields, records: list[Fields]) 
         if not loosely_equal(record.get(key, record.get("id")), wanted):
             continue
         if rule.action == "update":
-            record.update({name: params[name] for name in params if name not in (key, "id")})
+            record = records[index] = record | {
+                n: params[n] for n in params if n not in (key, "id")
+            }
         elif rule.action == "delete":
             del records[index]
             return {"id": record.get("id", wanted), "deleted": True}

@@ -1,13 +1,15 @@
-"""One trial's mocks: take a call, find its rule, and answer as the real tool would."""
+"""Mock rules as an environment: find a call's rule, and answer as the real tool would."""
 
-from datetime import UTC, datetime
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
 
 from harness.core.errors import HarnessError, MockError, TemplateError
 from harness.core.files import to_json
-from harness.core.suite import Case, MockRule, Suite, Tool
-from harness.core.trace import MockState, ToolCall
+from harness.core.suite import Case, MockRule, State, Suite, Tool
+from harness.core.trace import Snapshot, ToolCall
 from harness.core.user_code import describe_crash
 from harness.jsondata.schema import call_error
 from harness.jsondata.values import copy_json
@@ -19,73 +21,70 @@ from harness.mocking.rules import (
     describe_fault,
     planted_faults,
 )
-from harness.mocking.shell_script import CALL_TOOL, NOTE, ShellScript, inner_call
 from harness.templates.clock import clock_values
 from harness.templates.render import render
 
-if TYPE_CHECKING:
-    from asyncio import Lock
 
-# Shared, because providers keep a list's wire form by its identity.
-_SCRIPT_TOOLS = [CALL_TOOL]
-_NO_TOOLS: list[Tool] = []
+class RuleEnvironment:
+    """Answers from the suite's mock rules. Other environments extend it, so rules hold in all."""
 
+    instructions = ""
+    program: Path | None = None
 
-class Mocks:
-    def __init__(self, suite: Suite, case: Case, memory: MockState | None = None) -> None:
-        declared = suite.tools_for(case)
-        self._suite = suite
-        self._case = case
-        self._script_file = suite.script if declared is None else None
-        self._script: ShellScript | None = None
-        self._rules = all_rules(declared or (), case)
-        undeclared = _SCRIPT_TOOLS if self._script_file else _NO_TOOLS
-        self.tools: list[Tool] = undeclared if declared is None else declared
-        self.note = NOTE if self._script_file else ""
-
-        seeded = suite.state_for(case)
-        if memory is None:
-            memory = MockState(state=seeded, unfired=planted_faults(self._rules, case))
-        self.memory = MockState(**copy_json(vars(memory)))
-        for _, rule in self._rules:
+    def __init__(self, suite: Suite, case: Case) -> None:
+        self._suite, self._case = suite, case
+        self.tools = suite.offered_tools(case) or []
+        self._rules = all_rules(self.tools, case)
+        self._seed = suite.state_for(case)
+        # A collection is replaced when it changes, so trials and snapshots can share the rest.
+        self._state = self._seed.copy()
+        for _, rule in all_rules(suite.tools_for(case) or (), case):
             if rule.action in COLLECTION_ACTIONS:
-                self.memory.state.setdefault(rule.value, [])
-        self._ids = records.Ids(self.memory.ids, seeded)
+                self._state.setdefault(rule.value, [])
+        self._calls: dict[str, int] = {}
+        self._ids = records.Ids({}, self._seed)
+        self._unfired = planted_faults(self._rules, case)
 
-    async def answer(
-        self, tool: str, params: Any, *, turn: int | None = None, step: int | None = None
-    ) -> ToolCall:
-        """Raises MockError where a mock crashes or runs out of time."""
-        fields: dict[str, Any] = {"timestamp": datetime.now(UTC).isoformat()[:-6] + "Z"}
-        fault = call_error(self.tools, tool, params)
-        if self._script_file:
-            tool, params = inner_call(tool, params)
-        params = copy_json(params)
-        if fault:
-            fields |= {"error": fault, "invalid": True}
-        else:
-            async with self._one_at_a_time:
-                fields |= await self._outcome(tool, copy_json(params))
-        place = {name: n for name, n in (("turn", turn), ("step", step)) if n is not None}
-        return ToolCall(tool=tool, params=params, **fields, **place)
+    @staticmethod
+    def serves(suite: Suite, case: Case) -> bool:
+        return True
+
+    async def call(self, tool: str, params: Any) -> list[ToolCall]:
+        return [await self._answer(tool, params, call_error(self.tools, tool, params))]
+
+    def snapshot(self) -> Snapshot:
+        counts = {"calls": dict(self._calls), "ids": dict(self._ids.counts)}
+        return {"state": dict(self._state), **counts, "unfired": list(self._unfired)}
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._state, self._unfired = self._state | snapshot["state"], list(snapshot["unfired"])
+        self._calls, self._ids.counts = dict(snapshot["calls"]), dict(snapshot["ids"])
 
     def close(self) -> None:
-        if self._script:
-            self._script.close()
-            self._script = None
+        pass
 
-    @cached_property
-    def _one_at_a_time(self) -> "Lock":
-        from asyncio import Lock
+    def request_for(self, tool: str, params: Any) -> tuple[str, Any]:
+        return tool, params
 
-        return Lock()
+    def definition(self) -> Any:
+        rules = [(name, rule.model_dump(exclude_defaults=True)) for name, rule in self._rules]
+        return rules, [tool.output_schema for tool in self.tools]
+
+    def code_files(self) -> list[str]:
+        return [rule.value.rpartition(":")[0] for _, rule in self._rules if rule.action == "python"]
+
+    async def _answer(self, tool: str, params: Any, invalid: str | None) -> ToolCall:
+        if invalid:
+            return ToolCall(tool=tool, params=copy_json(params), error=invalid, invalid=True)
+        outcome = await self._outcome(tool, copy_json(params))
+        return ToolCall(tool=tool, params=copy_json(params), **outcome)
 
     @cached_property
     def _clock(self) -> dict[str, Any]:
         return clock_values(self._case)
 
     async def _outcome(self, tool: str, params: dict[str, Any]) -> dict[str, Any]:
-        number = self.memory.calls[tool] = self.memory.calls.get(tool, 0) + 1
+        number = self._calls[tool] = self._calls.get(tool, 0) + 1
         fitting = (r for name, r in self._rules if name == tool and applies(r, params, number))
         rule = next(fitting, None)
         try:
@@ -107,35 +106,25 @@ class Mocks:
             case "returns":
                 return self._render(rule.value, params)
             case "error":
-                if (fault := describe_fault(tool, rule)) in self.memory.unfired:
-                    self.memory.unfired.remove(fault)
+                if (fault := describe_fault(tool, rule)) in self._unfired:
+                    self._unfired.remove(fault)
                 message = self._render(rule.value, params)
                 raise ToolError(message if isinstance(message, str) else to_json(message))
             case "python":
                 return await self._run_handler(rule, tool, params)
-            case "create":
-                return records.create(
-                    rule, self._with_set_fields(rule, params), self.memory, self._ids
-                )
             case "list":
                 writable = self._writable_fields(rule.value)
-                return records.select(self.memory.state[rule.value], params, writable)
+                return records.select(self._state[rule.value], params, writable)
+        collection = self._state[rule.value] = list(self._state[rule.value])
+        if rule.action == "create":
+            return records.create(rule, self._with_set_fields(rule, params), collection, self._ids)
         key = records.id_parameter(rule, self._parameters(tool) or params)
         if key is None:
             raise MockError("no parameter holds the record's id. Name one with `key`.")
         fields = self._with_set_fields(rule, params)
-        return records.act_on_one(rule, key, fields, self.memory.state[rule.value])
+        return records.act_on_one(rule, key, fields, collection)
 
     async def _default(self, tool: str, params: dict[str, Any]) -> Any:
-        if self._script_file:
-            if self._suite.path is None:
-                raise MockError("a script is not run from a saved copy of the suite.")
-            path = self._suite.locate(self._script_file)
-            self._script = self._script or ShellScript(path, self.memory.files)
-            try:
-                return await self._script.call(tool, params)
-            finally:
-                self.memory.files = self._script.files()
         if schema := self._declared(tool).output_schema:
             from harness.mocking.fake_data import fake_answer
 
@@ -148,7 +137,7 @@ class Mocks:
         return params | copy_json(self._render(rule.sets, params)) if rule.sets else params
 
     def _render(self, value: Any, params: dict[str, Any]) -> Any:
-        names = {"params": params, "state": self.memory.state, "id": self._ids.new}
+        names = {"params": params, "state": self._state, "id": self._ids.new}
         return render(value, names | self._clock)
 
     async def _run_handler(self, rule: MockRule, tool: str, params: dict[str, Any]) -> Any:
@@ -156,8 +145,8 @@ class Mocks:
         from harness.mocking.handlers import Handler
 
         # It works on copies, so one that crashes or runs on past its time changes nothing.
-        state = copy_json(self.memory.state)
-        ids = records.Ids(dict(self.memory.ids), self._suite.state_for(self._case))
+        state = copy_json(self._state)
+        ids = records.Ids(dict(self._ids.counts), self._seed)
         offered = {"params": params, "state": state, "new_id": ids.new, "tool": tool}
         offered["now"] = self._clock.get("now")
         handler = Handler(self._suite, rule.value)
@@ -166,8 +155,8 @@ class Mocks:
         except ToolError as refusal:
             result = refusal
         try:
-            self.memory.state |= MockState(state=copy_json(state)).state
-            self.memory.ids.update(ids.counts)
+            self._state |= _state_type().validate_python(copy_json(state))
+            self._ids.counts.update(ids.counts)
             if isinstance(result, ToolError):
                 raise result
             return copy_json(result)
@@ -190,3 +179,8 @@ class Mocks:
             if rule.action in ("create", "update") and rule.value == collection
             for field in (*self._parameters(name), *rule.sets)
         ]
+
+
+@cache
+def _state_type() -> TypeAdapter[State]:
+    return TypeAdapter(State)

@@ -10,8 +10,11 @@ from typing import IO, TYPE_CHECKING, Any
 
 from harness.core.errors import MockError
 from harness.core.files import encode, read_text, to_json
-from harness.core.suite import Tool
+from harness.core.suite import Case, Suite, Tool
+from harness.core.trace import Snapshot, ToolCall
+from harness.jsondata.schema import call_error
 from harness.mocking import ToolError
+from harness.mocking.rule_environment import RuleEnvironment
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -27,7 +30,10 @@ _REFUSAL = re.compile(
     r'\{\s*"error".*\}|[^\n]*\b(unknown|unsupported|unrecogni[sz]ed|no such) tool\b.*', re.I | re.S
 )
 
-CALL_TOOL = Tool(
+# By path: each file as its lines, so that only those added to a log are saved. A folder is None.
+_Files = dict[str, list[str] | None]
+
+_CALL_TOOL = Tool(
     name="call_tool",
     description="Call one of the tools that the instructions describe, and get its answer.",
     input_schema={
@@ -46,25 +52,70 @@ CALL_TOOL = Tool(
         "additionalProperties": False,
     },
 )
-NOTE = (
+_NOTE = (
     "You have no shell here. Wherever the instructions above say to run call_tool.sh, use the "
     "call_tool tool instead, with the same tool name and parameters. Write no files: give your "
     "response to the user as your reply."
 )
 
 
-def inner_call(tool: str, params: Any) -> tuple[str, Any]:
-    """The call that a call_tool wraps; or the call itself, where it names no other."""
-    is_wrapped = tool == CALL_TOOL.name and isinstance(params, dict)
-    if is_wrapped and isinstance(params.get("tool_name"), str):
-        return params["tool_name"], params.get("params", {})
-    return tool, params
+class ScriptEnvironment(RuleEnvironment):
+    """Offers the one tool call_tool, and runs the script for each call that no rule answers."""
+
+    instructions = _NOTE
+
+    def __init__(self, suite: Suite, case: Case) -> None:
+        super().__init__(suite, case)
+        self.tools = [_CALL_TOOL]
+        self._file = suite.script or ""
+        self.program = suite.locate(self._file)
+        self._script: _ShellScript | None = None
+        self._files: _Files = {}
+
+    @staticmethod
+    def serves(suite: Suite, case: Case) -> bool:
+        return bool(suite.script) and suite.tools_for(case) is None
+
+    async def call(self, tool: str, params: Any) -> list[ToolCall]:
+        invalid = call_error(self.tools, tool, params)
+        is_wrapped = tool == _CALL_TOOL.name and isinstance(params, dict)
+        if is_wrapped and isinstance(params.get("tool_name"), str):
+            tool, params = params["tool_name"], params.get("params", {})
+        return [await self._answer(tool, params, invalid)]
+
+    def snapshot(self) -> Snapshot:
+        return super().snapshot() | {"files": self._files}
+
+    def restore(self, snapshot: Snapshot) -> None:
+        super().restore(snapshot)
+        self.close()
+        self._files = snapshot.get("files", {})
+
+    def close(self) -> None:
+        if self._script:
+            self._script.close()
+            self._script = None
+
+    def request_for(self, tool: str, params: Any) -> tuple[str, Any]:
+        return _CALL_TOOL.name, {"tool_name": tool, "params": params}
+
+    def code_files(self) -> list[str]:
+        return [*super().code_files(), self._file]
+
+    async def _default(self, tool: str, params: dict[str, Any]) -> Any:
+        if not self._suite.may_run_code:
+            raise MockError("a script is not run from a saved copy of the suite.")
+        self._script = self._script or _ShellScript(self._suite.locate(self._file), self._files)
+        try:
+            return await self._script.call(tool, params)
+        finally:
+            self._files = self._script.files()
 
 
-class ShellScript:
+class _ShellScript:
     """One trial's use of the script, with a scratch folder that lasts from call to call."""
 
-    def __init__(self, path: Path, files: dict[str, str | None]) -> None:
+    def __init__(self, path: Path, files: _Files) -> None:
         """`files` are what it had written when an earlier process left off."""
         from tempfile import TemporaryDirectory
 
@@ -79,9 +130,9 @@ class ShellScript:
             if content is None:
                 place.mkdir(exist_ok=True)
             else:
-                place.write_bytes(content.encode("latin-1"))
+                place.write_bytes("".join(content).encode("latin-1"))
 
-    def files(self) -> dict[str, str | None]:
+    def files(self) -> _Files:
         """Its scratch folder, a character for each byte: scripts count calls from their logs."""
         root = Path(self._scratch.name)
         paths = [p for p in root.rglob("*") if not p.is_symlink() and (p.is_file() or p.is_dir())]
@@ -89,7 +140,7 @@ class ShellScript:
             raise MockError(f"{self._path.name} wrote more than the limit of 10 MB of files")
         return {
             path.relative_to(root).as_posix(): (
-                None if path.is_dir() else path.read_bytes().decode("latin-1")
+                None if path.is_dir() else path.read_bytes().decode("latin-1").splitlines(True)
             )
             for path in paths
         }

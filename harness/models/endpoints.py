@@ -26,7 +26,9 @@ _KEY_SHAPE = re.compile(r"\bsk-[\w*-]{8,}")
 def initial_info(spec: ModelSpec) -> ModelInfo:
     """What is known before connecting."""
     options = spec.options
-    return ModelInfo(ModelIdentity(id=spec.id), options.price, options.concurrency)
+    settings = {"provider": spec.provider.prefix} | options.shaping()
+    identity = ModelIdentity(id=spec.id)
+    return ModelInfo(identity, options.price, settings, concurrency=options.concurrency)
 
 
 def complete_info(info: ModelInfo, spec: ModelSpec, model_id: str, url: str | None) -> None:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.core.errors import HarnessError, TemplateError
-from harness.core.files import display_path, to_json
+from harness.core.files import digest, display_path, to_json
 from harness.core.model import Chat, ChatConfig, ModelError, ModelInfo
 from harness.core.results import ModelIdentity
 from harness.core.suite import Problem, Suite
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, UserMessage
+from harness.mocking.environment import Environment, environment_for
 from harness.models.providers import ModelSpec
 from harness.models.script_files import ANY_CASE, Step, find_script, read_script, script_files
 from harness.templates.clock import clock_values
@@ -32,6 +33,10 @@ class ScriptedModel:
             if problem.severity == "error":
                 raise HarnessError(problem.what, where=problem.where, mend=problem.mend)
         self._suite = suite
+        for case in suite.cases:
+            keys = (case.name, str(case.id), ANY_CASE)
+            if entry := next(filter(None, map(self._entries.get, keys)), None):
+                self.info.scripts[case.name] = digest(repr(entry))
         self._cases = {case.name: case for case in suite.cases}
 
     async def connect(self) -> None:
@@ -42,11 +47,10 @@ class ScriptedModel:
 
     def chat(self, config: ChatConfig) -> AbstractAsyncContextManager[Chat]:
         case = self._cases.get(config.case_name)
-        declared = self._suite.tools_for(case) if case else None
-        is_script_suite = bool(case and self._suite.script and declared is None)
+        environment = environment_for(self._suite, case) if case else None
         variants = self._entries.get(config.case_name) or self._entries.get(config.case_id)
         # Without the case's tools it is playing a user or a judge, who cannot make its calls.
-        is_other_role = not config.tools and (is_script_suite or declared)
+        is_other_role = not config.tools and environment and environment.tools
         if not variants or (is_other_role and any(step.calls for v in variants for step in v)):
             variants = self._entries.get(ANY_CASE)
         return nullcontext(
@@ -54,7 +58,7 @@ class ScriptedModel:
                 where=f"{self._file}: {config.case_name or ANY_CASE}",
                 steps=variants[(config.sample - 1) % len(variants)] if variants else None,
                 names={"sample": config.sample} | (clock_values(case) if case else {}),
-                wrapper=config.tools[0].name if is_script_suite and config.tools else None,
+                environment=environment,
             )
         )
 
@@ -66,8 +70,7 @@ class _Performance:
     where: str
     steps: list[Step] | None
     names: dict[str, Any]
-    # The one tool that every call goes through, in a suite whose mocks are a shell script.
-    wrapper: str | None
+    environment: Environment | None
 
     async def reply(self, history: Sequence[Message]) -> Reply:
         if self.steps is None:
@@ -99,8 +102,8 @@ class _Performance:
         calls = []
         for position, (tool, written) in enumerate(step.calls, 1):
             params = render(written, names, strict=True)
-            if self.wrapper:
-                tool, params = self.wrapper, {"tool_name": tool, "params": params}
+            if self.environment:
+                tool, params = self.environment.request_for(tool, params)
             calls.append(CallRequest(id=f"scripted_{number}_{position}", tool=tool, params=params))
         return Reply(calls=calls, stop_reason="tool_use")
 

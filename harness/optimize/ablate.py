@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from harness.core.errors import HarnessError
 from harness.core.text import join_names, plural
-from harness.optimize import baselines, regressions
+from harness.optimize import regressions
+from harness.optimize.baselines import BaselineFinder
 from harness.optimize.experiment import ExperimentRunner, open_experiment
 from harness.optimize.findings import AblatedPart, Ablation, AblationCost
 from harness.optimize.parts import Part, parts_of, without
@@ -66,8 +67,9 @@ class Ablator:
         spec = self._spec
         if spec.baseline:
             return []
-        finder = baselines.BaselineFinder(spec.suite, spec.base.text, spec.settings)
-        return [c for c in spec.plan.columns if not finder.expects(spec.workspace, c.model)]
+        finder = BaselineFinder(spec.plan.manifest(spec.settings), spec.base, spec.settings.project)
+        found = finder.newest(spec.workspace)
+        return [column for column in spec.plan.columns if column.model not in found]
 
     async def ablate(self, runner: Runner) -> Ablation:
         ablation = Ablation(samples=self._samples, characters=len(self._spec.base.text))

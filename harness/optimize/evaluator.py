@@ -13,14 +13,15 @@ from harness.results.rates import Tally
 
 SPOT_CASES = 3
 # Trials of each case in the search for regressions. A cut has no gain to pay for a missed one.
-_SWEEP_SAMPLES: dict[Goal, int] = {"pass": 1, "shorter": 5}
+_MOST_SWEEP_SAMPLES = 5
 # A small suite gets more samples, up to about so many trials. Two or three would prove nothing.
 _SWEEP_TRIALS = 20
 
 
 @dataclass(frozen=True)
 class Criteria:
-    goal: Goal
+    # If not, as for a cut or where the gain was shown already, only regressions count.
+    needs_gain: bool
     # All that the edit is judged on.
     cells: Sequence[Cell]
     # The cases that the edit is meant for. Empty: those that fail.
@@ -30,8 +31,10 @@ class Criteria:
     candidates: int = 1
 
 
-def sweep_samples(goal: Goal, cases: int) -> int:
-    return max(_SWEEP_SAMPLES[goal], min(_SWEEP_TRIALS // cases, _SWEEP_SAMPLES["shorter"]))
+def sweep_samples(needs_gain: bool, cases: int) -> int:
+    """How many trials each case gets in the search for regressions."""
+    least = 1 if needs_gain else _MOST_SWEEP_SAMPLES
+    return max(least, min(_SWEEP_TRIALS // cases, _MOST_SWEEP_SAMPLES))
 
 
 def precheck(base: str, edit: str, goal: Goal) -> Decision | None:
@@ -55,7 +58,7 @@ async def decide(pool: TrialPool, base: Version, edit: Version, rules: Criteria)
 class EditEvaluator:
     def __init__(self, pool: TrialPool, base: Version, edit: Version, rules: Criteria) -> None:
         self._pool, self._base, self._edit, self._rules = pool, base, edit, rules
-        self._samples = rules.samples or sweep_samples(rules.goal, len(pool.cases))
+        self._samples = rules.samples or sweep_samples(rules.needs_gain, len(pool.cases))
         self._test = SequentialTest(pool, base, edit, rules.candidates)
         # Taken now: later samples of the base are chosen by their results, which would bias them.
         self._before = {cell: pool.tally(base, cell) for cell in rules.cells}
@@ -85,11 +88,11 @@ class EditEvaluator:
     async def _spot_check(self) -> Decision | None:
         """A few passing cases, those nearest to the edit, catch a bad one for next to nothing."""
         passing = [cell for cell, tally in self._before.items() if tally.rate == 1]
-        if self._rules.goal == "pass":
+        if self._rules.needs_gain:
             passing = [cell for cell in passing if cell not in self._rules.targets]
         passing.sort(key=lambda u: (u not in self._rules.targets, -self._closeness[u.case]))
         cells = passing[: SPOT_CASES * len(self._pool.models)]
-        if not cells or (self._rules.goal == "pass" and self._has_nothing_to_fix()):
+        if not cells or (self._rules.needs_gain and self._has_nothing_to_fix()):
             return None
         cases = list(dict.fromkeys(cell.case for cell in cells))
         self._announce(f"Spot check on {join_names(cases)}", cells, 1)
@@ -108,7 +111,7 @@ class EditEvaluator:
         )
 
     async def _prove(self) -> Decision | None:
-        if self._rules.goal == "shorter":
+        if not self._rules.needs_gain:
             return None
         pool, test = self._pool, self._test
         await test.work_through(self._targets(), are_named=bool(self._rules.targets))

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from harness.core.errors import HarnessError
 from harness.core.files import display_path, relative_path
-from harness.core.model import ModelInfo
 from harness.core.results import TrialResult
 from harness.core.text import plural
+from harness.core.trace import TrialId
 from harness.optimize.baselines import BaselineFinder
 from harness.optimize.findings import Findings
 from harness.optimize.folder import Baseline, ExperimentFolder
@@ -21,13 +21,12 @@ from harness.optimize.spec import ExperimentSpec
 from harness.optimize.trial_pool import Cell, NoVerdictError, TrialPool, Version
 from harness.results.discovery import StoredTrial
 from harness.results.grade import Grading
-from harness.runner.judging import judge_trials
-from harness.runner.resume import unfinished
-from harness.runner.run import begin_run
-from harness.runner.runner import Job, Runner
+from harness.runner.resume import cannot_resume
+from harness.runner.run import complete_run
+from harness.runner.runner import Runner
 from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Run
-from harness.trial.fingerprint import digests
+from harness.trial.fingerprint import Fingerprints
 
 
 @asynccontextmanager
@@ -35,21 +34,14 @@ async def open_experiment(
     spec: ExperimentSpec, runner: Runner, *others: str
 ) -> AsyncIterator["ExperimentRunner"]:
     """Connect the models, `others` too, and claim the experiment's folder."""
-    connected = await runner.connect([*spec.plan.model_names, *others], spec.suite)
-    info = {model.name: model.info for model in connected}
+    today = await runner.describe(spec.plan, *others)
     is_new = spec.folder is None
-    folder = spec.folder = spec.folder or _begin(spec, info)
-    for name, identity in spec.state.ids.items():
-        if (today := info[name].identity.id) != identity.id:
-            raise HarnessError(
-                f"cannot be resumed: {name} was {identity.id}, and is now {today}.",
-                where=display_path(folder.run.folder),
-                mend="Start again without --resume.",
-            )
+    folder = spec.folder = _checked(spec.folder, today) if spec.folder else _begin(spec, today)
     runner.budget.spent += spec.state.spent_usd
-    experiment = ExperimentRunner(spec, folder, runner, info)
+    experiment = ExperimentRunner(spec, folder, runner)
     try:
         with folder.run.claimed():
+            folder.run.write_manifest(folder.manifest)
             folder.run.forget_summary()
             try:
                 yield experiment
@@ -63,21 +55,34 @@ async def open_experiment(
         raise
 
 
-def _begin(spec: ExperimentSpec, info: dict[str, ModelInfo]) -> ExperimentFolder:
+def _begin(spec: ExperimentSpec, today: Manifest) -> ExperimentFolder:
     state = spec.state
-    state.ids = {model: info[model].identity for model in spec.settings.models}
-    finder = BaselineFinder(spec.suite, state.base, spec.settings)
-    if spec.baseline:
-        found = finder.named(spec.baseline, state.ids)
-    else:
-        found = finder.newest(spec.workspace, state.ids)
-    folder = ExperimentFolder.begin(
-        spec.workspace, spec.kind, spec.suite, state, digests(spec.suite)
-    )
+    state.ids = {column.model: column.info for column in today.columns}
+    state.settings = {column.model: column.settings or {} for column in today.columns}
+    finder = BaselineFinder(today, spec.base, spec.settings.project)
+    found = finder.named(spec.baseline) if spec.baseline else finder.newest(spec.workspace)
+    folder = ExperimentFolder.begin(spec.workspace, spec.kind, today, state)
     for model, (run, label) in found.items():
         path = relative_path(run.folder, folder.run.folder)
         state.baselines[model] = Baseline(run=path, label=label)
     folder.save_state()
+    return folder
+
+
+def _checked(folder: ExperimentFolder, today: Manifest) -> ExperimentFolder:
+    """The folder to resume, provided that all which shapes its trials is unchanged."""
+    state, manifest = folder.state, folder.manifest
+    # Its options were checked before anything was connected.
+    manifest.options = today.options
+    columns = [
+        Column(label=model, model=model, info=info, settings=state.settings.get(model))
+        for model, info in state.ids.items()
+    ]
+    changes = Fingerprints(today).changes_since(manifest.model_copy(update={"columns": columns}))
+    if manifest.case_folders.keys() != today.case_folders.keys():
+        changes["cases"] = "the cases"
+    if changes:
+        raise cannot_resume(folder.run, list(changes.values()))
     return folder
 
 
@@ -87,17 +92,16 @@ class ExperimentRunner(TrialPool):
         spec: ExperimentSpec,
         folder: ExperimentFolder,
         runner: Runner,
-        info: dict[str, ModelInfo],
     ) -> None:
         super().__init__(spec.suite.cases, spec.settings.models, runner.progress)
-        self.spec, self.folder, self.runner, self.info = spec, folder, runner, info
+        self.spec, self.folder, self.runner = spec, folder, runner
+        self.info = runner.infos
         self._baseline_trials = 0
         self._notes = [
             f"{model} plays a script and never reads the prompt, so this says nothing about it."
             for model in self.models
             if model.startswith("scripted:")
         ]
-        self._columns = {column.label: column for column in folder.manifest.columns}
         self._grading: Grading | None = None
 
     @property
@@ -114,7 +118,7 @@ class ExperimentRunner(TrialPool):
         if missing := [c for c in self.spec.plan.columns if c.model not in baselines]:
             self.progress.stage("No full run of this prompt was found, so a baseline comes first")
             plan = replace(self.spec.plan, columns=missing)
-            run, _ = await begin_run(plan, self.runner, self.spec.workspace)
+            run = self.spec.workspace.new_run(await self.runner.describe(plan))
             path = relative_path(run.folder, self.folder.run.folder)
             baselines |= {c.model: Baseline(run=path, label=c.label, is_own=True) for c in missing}
             self.folder.save_state()
@@ -133,11 +137,8 @@ class ExperimentRunner(TrialPool):
             )
         is_own = run.folder in self.own_baselines.values()
         if is_own:
-            planned = [(self.cases[case.name], sample) for case, sample in manifest.planned()]
-            with run.claimed():
-                await self._play(
-                    run, manifest, [(c, *trial) for trial in planned for c in manifest.columns]
-                )
+            await complete_run(run, manifest, self.spec.suite, self.runner)
+            self.checkpoint()
         else:
             self.progress.stage(f"The baseline is {display_path(run.folder)}")
         grading = self._grading_of(run, list(models))
@@ -156,18 +157,19 @@ class ExperimentRunner(TrialPool):
 
     async def run(self, samples: Sequence[tuple[Version, Cell, int]]) -> list[TrialResult]:
         run, manifest = self.folder.run, self.folder.manifest
-        jobs = [
-            (self._column(version, cell.model), self.cases[cell.case], sample)
-            for version, cell, sample in samples
+        known = len(manifest.columns)
+        trials = [
+            TrialId(self._label(version, cell.model), cell.case, n) for version, cell, n in samples
         ]
-        if len(self._columns) > len(manifest.columns):
-            self.folder.set_columns(list(self._columns.values()))
+        if len(manifest.columns) > known:
+            run.write_manifest(manifest)
             # It holds the manifest as it was.
             self._grading = None
-        await self._play(run, manifest, jobs)
+        await self.runner.play(run, manifest, self.spec.suite, trials)
+        self.checkpoint()
         grading = self._grading = self._grading or self._grading_of(run, [])
         grading.turn_to(
-            [StoredTrial(job[0].label, *job[1:], [manifest.trial_folder(*job)]) for job in jobs]
+            [StoredTrial(t, self.cases[t.case], [manifest.trial_folder(t)]) for t in trials]
         )
         await self._judge(grading)
         return [_placed(trial, run) for trial in grading.grade()]
@@ -178,35 +180,31 @@ class ExperimentRunner(TrialPool):
             raise NoVerdictError(f"the cap of ${budget.limit:g} was reached")
         super().raise_on_errors(trials)
 
-    def _column(self, version: Version, model: str) -> Column:
-        label, info = f"{model}@{version.name}", self.info[model]
+    def _label(self, version: Version, model: str) -> str:
+        """Of the column for this version, which is added if it is new."""
+        label, manifest = f"{model}@{version.name}", self.folder.manifest
         # A resumed loop takes another path where an error has turned into a verdict.
-        while label in self._columns and self._columns[label].prompt != version.text:
+        while (column := manifest.column(label)) and column.prompt != version.text:
             label += "-again"
-        if label not in self._columns:
-            self._columns[label] = Column(
-                label=label, model=model, info=info.identity, price=info.price, prompt=version.text
+        if not column:
+            column = Column(
+                label=label, model=model, prompt=version.text, tool_filter=version.tools
             )
-        return self._columns[label]
-
-    async def _play(self, run: Run, manifest: Manifest, jobs: list[Job]) -> None:
-        if jobs := unfinished(run, manifest, jobs):
-            await self.runner.play(run, manifest, self.spec.suite, jobs)
-            self.checkpoint()
+            manifest.add_columns([column.connected(self.info[model])])
+        return label
 
     def _grading_of(self, run: Run, labels: list[str]) -> Grading:
         settings = self.runner.settings.model_copy(update={"models": labels})
         return Grading([run], settings, self.spec.suite)
 
     async def _judge(self, grading: Grading) -> None:
-        await judge_trials(grading, self.runner)
+        await grading.ask_judge(self.runner)
         self.checkpoint()
 
     def checkpoint(self) -> None:
         """After any request: note what it cost, and stop at what no retry can mend."""
         self.save_spending()
-        if refusals := self.runner.stopped_for_good():
-            raise HarnessError("\n".join(map(str, refusals)))
+        self.runner.raise_if_stopped()
 
     def save_spending(self) -> None:
         if self.spec.state.spent_usd != self.runner.budget.spent:

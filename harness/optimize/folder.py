@@ -17,9 +17,9 @@ from pydantic import Field
 from harness.core.files import read_text, to_json, write_atomically
 from harness.core.record import Record
 from harness.core.results import ModelIdentity
-from harness.core.suite import Suite
+from harness.core.suite import ToolFilter
 from harness.optimize.findings import Findings, Goal, Optimization
-from harness.storage.manifest import Column, Manifest, distinct_folders
+from harness.storage.manifest import FORMAT, Manifest
 from harness.storage.outputs import SavedReply
 from harness.storage.workspace import Run, Workspace, read_record
 
@@ -36,6 +36,7 @@ class ExperimentRequest(Record):
     samples: int | None = None
     # The edit that `try` judges, without its front matter.
     prompt: str | None = None
+    tools: ToolFilter | None = None
     budget: int | None = None
     editor: str | None = None
     instructions: str | None = None
@@ -51,14 +52,16 @@ class Baseline(Record):
 
 
 class ExperimentState(Record):
-    format: Literal[1] = 1
+    format: int = FORMAT
     request: ExperimentRequest
     # Fields of Settings.
     options: dict[str, Any]
     # The prompt that edits are measured against.
     base: str
+    base_tools: ToolFilter | None = None
     # By model.
     ids: dict[str, ModelIdentity] = Field(default_factory=dict)
+    settings: dict[str, dict[str, str]] = Field(default_factory=dict)
     baselines: dict[str, Baseline] = Field(default_factory=dict)
     # lessons.md as it was at the start, so that a resumed loop asks the same questions.
     lessons: list[str] = Field(default_factory=list)
@@ -71,17 +74,15 @@ class ExperimentFolder:
 
     @staticmethod
     def begin(
-        workspace: Workspace,
-        kind: ExperimentKind,
-        suite: Suite,
-        state: ExperimentState,
-        digests: dict[str, str],
+        workspace: Workspace, kind: ExperimentKind, today: Manifest, state: ExperimentState
     ) -> "ExperimentFolder":
-        series = Workspace(workspace.folder, kind)
-        run, manifest = series.new_run(suite, [], on_demand=True, partial=True, digests=digests)
-        folder = ExperimentFolder(run, manifest, state)
-        folder.save_state()
-        return folder
+        """`today` describes the baseline. Columns are added as edits are tried."""
+        manifest = today.model_copy(
+            update={"columns": [], "on_demand": True, "partial": True, "samples": 1}
+        )
+        return ExperimentFolder(
+            Workspace(workspace.folder, kind).new_run(manifest), manifest, state
+        )
 
     @staticmethod
     def newest(folder: Path, kind: ExperimentKind) -> "ExperimentFolder | None":
@@ -90,28 +91,22 @@ class ExperimentFolder:
         for run in reversed(
             [*Workspace(folder, kind).runs(), *([Run(folder)] if is_named else [])]
         ):
-            state = read_record(run.folder / _STATE, ExperimentState, "request")
+            state = read_record(run.folder / _STATE, ExperimentState.model_validate, "request")
             if state and (manifest := run.read_manifest()):
                 return ExperimentFolder(run, manifest, state)
         return None
 
     def save_state(self) -> None:
+        self.state.format = FORMAT
         write_atomically(
             self.run.folder / _STATE, to_json(self.state.model_dump(), indent=1) + "\n"
         )
-
-    def set_columns(self, columns: list[Column]) -> None:
-        """New ones go last, so that the earlier ones keep their folders."""
-        for column, folder in zip(columns, distinct_folders(c.label for c in columns), strict=True):
-            column.folder = folder
-        self.manifest.columns = columns
-        self.run.write_manifest(self.manifest)
 
     def save_journal(self, findings: Findings) -> None:
         write_atomically(self.run.folder / _JOURNAL, findings.model_dump_json(indent=1) + "\n")
 
     def read_journal(self) -> Optimization | None:
-        return read_record(self.run.folder / _JOURNAL, Optimization, "attempts")
+        return read_record(self.run.folder / _JOURNAL, Optimization.model_validate, "attempts")
 
     def save_prompt(self, content: bytes) -> Path:
         write_atomically(self.run.folder / _PROMPT, content)

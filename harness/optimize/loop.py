@@ -132,7 +132,7 @@ class _Loop:
         # A fix must hold on to earlier fixes. Cuts face the original, or small losses add up.
         base = current if goal == "pass" else self._base
         targets = proposal.targets or self._experiment.spec.named_cells
-        rules = Criteria(goal, self._visible, targets, candidates=candidates)
+        rules = Criteria(goal == "pass", self._visible, targets, candidates=candidates)
         decision = await decide(self._experiment, base, edit, rules)
         if decision.outcome == "keep":
             self._current = edit
@@ -158,7 +158,7 @@ class _Loop:
         experiment, found = self._experiment, self._found
         of_cells = (experiment.trials(self._base, cell) for cell in experiment.cells)
         costs = [fmean(trial.cost_usd or 0 for trial in trials) for trials in of_cells]
-        sweeps = sweep_samples(found.goal, len(experiment.cases)) + self._samples + 1
+        sweeps = sweep_samples(found.goal == "pass", len(experiment.cases)) + self._samples + 1
         proving = sequential_test.fewest_trials(found.budget - 1) if found.goal == "pass" else 0
         return sweeps * sum(costs) + proving * fmean(costs)
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.config.settings import Settings
+from harness.config.settings import Settings, defaults_of, flag_of
 from harness.core.errors import HarnessError
 from harness.core.files import display_path
-from harness.core.suite import Suite
+from harness.core.suite import Suite, ToolFilter
 from harness.optimize import baselines
 from harness.optimize.folder import (
     ExperimentFolder,
@@ -17,14 +17,12 @@ from harness.optimize.folder import (
 )
 from harness.optimize.trial_pool import Cell, Version
 from harness.runner.plan import Plan, default_models, plan_cases
-from harness.storage.manifest import Column
+from harness.runner.resume import cannot_resume
 from harness.storage.workspace import Run, Workspace
 from harness.suites.finding import select_cases
-from harness.trial.fingerprint import digests
 
-# Settings that are saved with an experiment. Only the last three may change on resuming.
-_FIXED = {"models", "filter", "max_steps", "max_tokens", "judge", "user_model"}
-_SAVED = _FIXED | {"max_cost", "concurrency", "timeout"}
+# The options that are saved with an experiment, and that may not change on resuming.
+_FIXED = {"models", "filter", *defaults_of("trial", "helper")}
 
 
 @dataclass
@@ -48,7 +46,7 @@ class ExperimentSpec:
 
     @property
     def base(self) -> Version:
-        return Version(self.state.base, "baseline")
+        return Version(self.state.base, "baseline", self.state.base_tools)
 
 
 def plan_experiment(
@@ -67,22 +65,27 @@ def plan_experiment(
     workspace = Workspace.of(suite, settings)
     folder = run = None
     if settings.resume:
-        folder = _resumable(kind, suite, settings, request, workspace)
+        folder = _resumable(kind, settings, request, workspace)
         state, workspace = folder.state, Workspace(folder.run.folder.resolve().parent)
-        given = {name: getattr(settings, name) for name in settings.model_fields_set}
-        settings = Settings(**state.options | given)
+        settings = settings.over(state.options)
     else:
         run = Run.locate(baseline) if baseline else None
-        base, models = suite.prompt or "", default_models(suite)
+        base, models = suite, default_models(suite)
         if run:
             base, models = baselines.prompt_and_models(run, suite, may_differ=kind == "try")
         settings = settings.model_copy(update={"models": settings.models or models})
-        state = ExperimentState(request=request, options={}, base=base)
-    state.options = settings.model_dump(include=_SAVED, exclude_defaults=True)
+        state = ExperimentState(
+            request=request,
+            options={},
+            base=base.prompt or "",
+            base_tools=base.tool_filter or ToolFilter(),
+        )
+    state.options = settings.model_dump(include=_FIXED, exclude_defaults=True) | settings.saved(
+        "pace"
+    )
     settings = settings.model_copy(update={"samples": baselines.SAMPLES})
 
-    columns = [Column(label=model, model=model) for model in settings.models]
-    plan = plan_cases(suite, suite.cases, columns, settings)
+    plan = plan_cases(suite, suite.cases, settings.models, settings)
     named = select_cases(suite, settings.filter) if settings.filter else []
     cells = [Cell(model, case.name) for case in named for model in settings.models]
     return ExperimentSpec(kind, suite, settings, state, workspace, plan, cells, run, folder)
@@ -90,7 +93,6 @@ def plan_experiment(
 
 def _resumable(
     kind: ExperimentKind,
-    suite: Suite,
     settings: Settings,
     request: ExperimentRequest,
     workspace: Workspace,
@@ -106,16 +108,6 @@ def _resumable(
     saved: dict[str, Any] = Settings(**state.options).model_dump() | state.request.model_dump()
     given = settings.model_dump(include=_FIXED & settings.model_fields_set)
     given |= request.model_dump(exclude_unset=True)
-    changed = [f"--{name.replace('_', '-')}" for name in given if given[name] != saved[name]]
-    changed += (
-        f"the {part}"
-        for part, digest in digests(suite).items()
-        if folder.manifest.digests.get(part) != digest
-    )
-    if changed:
-        raise HarnessError(
-            f"cannot be resumed: {' and '.join(changed)} changed since it began.",
-            where=display_path(folder.run.folder),
-            mend="Undo the change, or start again without --resume.",
-        )
+    if changed := [flag_of(name) for name in given if given[name] != saved[name]]:
+        raise cannot_resume(folder.run, changed)
     return folder

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from harness.core.results import TrialResult
-from harness.core.suite import Case
+from harness.core.suite import Case, ToolFilter
 from harness.core.text import plural
 from harness.optimize.findings import Delta, Score
 from harness.results.rates import Tally
@@ -25,6 +25,8 @@ class Version(NamedTuple):
 
     text: str
     name: str
+    # None: the suite's own.
+    tools: ToolFilter | None = None
 
 
 Draw = tuple[Version, Cell]

@@ -14,7 +14,7 @@ async def try_edit(spec: ExperimentSpec, runner: Runner) -> TriedEdit:
     request, base = spec.request, spec.base
     if request.prompt is None:
         raise HarnessError("there is no edit to try.", mend="Name its file with --prompt FILE.")
-    edit = Version(request.prompt, "edit")
+    edit = Version(request.prompt, "edit", request.tools or base.tools)
 
     def found(decision: Decision) -> TriedEdit:
         lost = lost_placeholders(base.text, edit.text)
@@ -25,12 +25,14 @@ async def try_edit(spec: ExperimentSpec, runner: Runner) -> TriedEdit:
             notes=[f"The edit drops {name}, so the model no longer gets it." for name in lost],
         )
 
-    if refused := precheck(base.text, edit.text, request.goal):
+    if edit.tools == base.tools and (refused := precheck(base.text, edit.text, request.goal)):
         return found(refused)
     async with open_experiment(spec, runner) as experiment:
         try:
             await experiment.take_baseline()
-            rules = Criteria(request.goal, experiment.cells, spec.named_cells, request.samples)
+            rules = Criteria(
+                request.goal == "pass", experiment.cells, spec.named_cells, request.samples
+            )
             tried = found(await decide(experiment, base, edit, rules))
         except NoVerdictError as error:
             tried = found(undecided(error))

@@ -19,7 +19,8 @@ async def validate(
     best, drawn = Version(text, "validation"), pool.drawn
     await pool.fill(best, pool.cells, samples)
     # The gain was proven edit by edit. What is left to show is that nothing else was lost.
-    decision = await decide(pool, base, best, Criteria("shorter", pool.cells, samples=samples))
+    criteria = Criteria(needs_gain=False, cells=pool.cells, samples=samples)
+    decision = await decide(pool, base, best, criteria)
     decision.trials = pool.drawn - drawn
 
     rates = {

@@ -6,6 +6,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Self
 
 from harness.core.files import display_path
+from harness.core.stdout import echo
 from harness.core.text import plural, printable
 from harness.core.trace import Ending
 from harness.scheduling.progress import Progress
@@ -82,7 +83,7 @@ class LiveProgress(Progress):
 
     def _say(self, line: str) -> None:
         # While bars are up, rich redirects standard error so that lines land above them.
-        print(printable(line), file=sys.stderr, flush=True)
+        echo(line, err=True)
 
     def _show_bars(self) -> None:
         from rich import progress

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from harness.core.results import TrialResult, Verdict
 from harness.core.suite import Case
@@ -55,8 +56,7 @@ def _events(trace: Trace, calls: Iterator[GradedCall], case: Case | None) -> Ite
         yield UserMessage(text=case.prompt)
     for message in trace.messages:
         if isinstance(message, ToolAnswer):
-            if call := next(calls, None):
-                yield call
+            yield from islice(calls, len(message.logged))
         elif message.text.strip():
             yield message
     yield from calls

@@ -14,7 +14,7 @@ from harness.core.results import CaseInfo, ModelIdentity, Status, Summary, Trial
 from harness.documents.reading import read_document
 from harness.results.changes import Comparison
 from harness.results.compare import compare, pair_columns
-from harness.results.graded_run import open_run
+from harness.results.saved_run import open_run
 from harness.results.summary import check_models, only_models, summarize
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import SUMMARY, Run, Workspace, read_summary

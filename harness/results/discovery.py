@@ -7,38 +7,34 @@ from pathlib import Path
 from harness.config.project import Project
 from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import display_path, relative_path
-from harness.core.suite import Case, Suite
+from harness.core.suite import Case, State, Suite
 from harness.core.text import join_names, plural
-from harness.core.trace import Ending, Trace
-from harness.storage.layouts import LAYOUTS, TrialId, counterparts, find_trials
+from harness.core.trace import Ending, Trace, TrialId
+from harness.storage.layouts import LAYOUTS, counterparts, find_trials
 from harness.storage.manifest import Manifest
 from harness.storage.outputs import NEVER_RAN
 from harness.storage.workspace import Run, Workspace
 from harness.suites.finding import find_suite, suite_beside
 from harness.suites.loading import load_suite
+from harness.trial.transcript import unfinished_ending
+from harness.trial.trial import with_clock
 
 
 @dataclass(frozen=True, slots=True)
 class StoredTrial:
     """A trial that should exist. Its folders are relative to the run; there should be one."""
 
-    label: str
+    id: TrialId
     case: Case
-    sample: int
     folders: list[str]
-
-    def read(self, run: Run) -> Trace:
-        if len(self.folders) == 1:
-            return run.outputs(self.folders[0]).read()
-        reason = f"two folders hold this trial: {' and '.join(self.folders)}; remove one"
-        return Trace(ending=Ending(outcome="error", reason=reason) if self.folders else NEVER_RAN)
 
 
 class Inventory:
     def __init__(self, runs: list[Run], manifest: Manifest | None, suite: Suite) -> None:
         """More than one run means the shards of one; folders are then relative to the first."""
         self.notes: list[str] = []
-        self._run = runs[0]
+        self._run, self._manifest, self._suite = runs[0], manifest, suite
+        self._seeds: dict[str, State] = {}
         self._found: dict[TrialId, list[str]] = {}
         unmatched = []
         for run in runs:
@@ -80,13 +76,18 @@ class Inventory:
         for case, sample in manifest.planned():
             if case.name in today:
                 self._planned.setdefault(today[case.name].name, set()).add(sample)
+        for case in manifest.suite.cases:
+            if case.name in today:
+                self._seeds[today[case.name].name] = manifest.suite.state_for(case)
         changed = [
             now.name
             for case in manifest.suite.cases
             if (now := today.get(case.name))
             and (now.prompt, now.turns, now.files) != (case.prompt, case.turns, case.files)
         ]
-        if manifest.digests and any(manifest.prompt_of(label) is None for label in self.labels):
+        if manifest.origin == "run" and any(
+            manifest.prompt_of(label) is None for label in self.labels
+        ):
             self.notes.append("No system prompt was sent: the suite has no SKILL.md or `system`.")
         if changed:
             self.notes.append(f"The message has changed since the run in: {join_names(changed)}.")
@@ -105,6 +106,21 @@ class Inventory:
             chosen += [name] if name in self.labels else same
         return list(dict.fromkeys(chosen)) or self.labels
 
+    def read(self, trial: StoredTrial) -> Trace:
+        """Its trace, with the prompt and the records that it started from."""
+        if len(trial.folders) != 1:
+            reason = f"two folders hold this trial: {' and '.join(trial.folders)}; remove one"
+            return Trace(
+                ending=Ending(outcome="error", reason=reason) if trial.folders else NEVER_RAN
+            )
+        trace, manifest = self._run.outputs(trial.folders[0]).read(), self._manifest
+        prompt = manifest.prompt_of(trial.id.label) if manifest else self._suite.prompt
+        trace.prompt = prompt and with_clock(prompt, trial.case)
+        trace.seed = self._seeds.get(trial.id.case)
+        if trace.messages and trace.ending.outcome == "completed":
+            trace.ending = unfinished_ending(trial.case, trace.messages) or trace.ending
+        return trace
+
     def slots(self, labels: list[str]) -> list[StoredTrial]:
         found: dict[tuple[str, str], set[int]] = {}
         for label, name, sample in self._found:
@@ -116,8 +132,8 @@ class Inventory:
                 planned = self._planned.get(case.name, set()) if label in in_manifest else set()
                 samples = sorted(planned | found.get((label, case.name), set()))
                 for sample in samples or self._at_least:
-                    folders = self._found.get((label, case.name, sample), [])
-                    slots.append(StoredTrial(label, case, sample, folders))
+                    id = TrialId(label, case.name, sample)
+                    slots.append(StoredTrial(id, case, self._found.get(id, [])))
         return slots
 
     def _nothing_found(self, unmatched: list[str]) -> HarnessError:
@@ -140,8 +156,6 @@ class Inventory:
 @dataclass(frozen=True)
 class Origin:
     suite: Suite
-    # A workspace may come from anyone, so Python runs only from the user's own project.
-    is_trusted: bool = True
     note: str | None = None
 
 
@@ -151,14 +165,18 @@ def origin_of(run: Run, manifest: Manifest | None, project: Project) -> Origin:
 
     def loaded(path: Path, note: str | None = None) -> Origin:
         path = path.resolve()
-        is_own = path.is_relative_to(project.root) and not path.is_relative_to(workspace)
-        return Origin(load_suite(path), is_own, note)
+        suite = load_suite(path)
+        # A workspace may come from anyone, so Python runs only from the user's own project.
+        suite.may_run_code = path.is_relative_to(project.root) and not path.is_relative_to(
+            workspace
+        )
+        return Origin(suite, note)
 
     if manifest:
         if manifest.source and (source := folder / manifest.source).is_file():
             return loaded(source)
         note = "The run's suite is gone, so the snapshot in its manifest was used."
-        return Origin(manifest.suite, False, note if manifest.source else None)
+        return Origin(manifest.suite, note if manifest.source else None)
     if beside := suite_beside(workspace):
         return loaded(beside)
     try:
@@ -186,7 +204,6 @@ def manifest_of(runs: list[Run]) -> Manifest | None:
     first = runs[0].read_manifest()
     if len(runs) == 1:
         return first
-    shapes = []
     for run in runs:
         manifest = run.read_manifest()
         if not first or not manifest or not manifest.shard:
@@ -195,12 +212,17 @@ def manifest_of(runs: list[Run]) -> Manifest | None:
                 where=display_path(run.folder),
                 mend="Grade one run at a time, and set them side by side with `harness compare`.",
             )
-        columns = [(column.label, column.info.id) for column in manifest.columns]
-        shapes.append((manifest.digests, manifest.samples, manifest.shard[1], columns))
-        if shapes[-1] != shapes[0]:
+        from harness.trial.fingerprint import Fingerprints, are_same_trials
+
+        # The order of the cases decides which shard has which trials.
+        is_dealt_alike = list(first.case_folders) == list(manifest.case_folders)
+        is_dealt_alike &= first.shard is not None and first.shard[1] == manifest.shard[1]
+        if not (is_dealt_alike and are_same_trials(first, manifest)):
+            labels = {c.label: c.label for c in first.columns if manifest.column(c.label)}
+            changes = Fingerprints(manifest).changes_since(first, labels).values()
             raise HarnessError(
-                f"this shard's suite or options differ from those of "
-                f"{display_path(runs[0].folder)}.",
+                f"this shard differs from {display_path(runs[0].folder)} in "
+                f"{join_names(list(changes)) or 'its models, cases, samples or number of shards'}.",
                 where=display_path(run.folder),
             )
     return first and first.model_copy(update={"shard": None})

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from harness.assertions.grader import Grader
 from harness.config.settings import Settings
-from harness.core.errors import HarnessError
-from harness.core.model import Price
+from harness.core.errors import HarnessError, TrialError, describe
+from harness.core.model import ModelError, Price
 from harness.core.results import (
     CaseInfo,
     ModelIdentity,
@@ -21,9 +22,11 @@ from harness.results.discovery import Inventory, Origin, StoredTrial, manifest_o
 from harness.results.graded_run import GradedRun
 from harness.results.summary import summarize
 from harness.scheduling.progress import Progress
-from harness.storage.judgements import Judgements
+from harness.storage.judgements import Judgement, Judgements
 from harness.storage.workspace import Run
-from harness.trial.trial import with_clock
+
+if TYPE_CHECKING:
+    from harness.scheduling.pool import ModelPool
 
 
 def grade_runs(
@@ -35,9 +38,15 @@ def grade_runs(
     """Grade a run, or the shards of one. No model is called, unless there is a judge to ask."""
     grading = Grading(runs, settings, suite)
     if grading.may_ask_judge and grading.open_questions():
-        from harness.runner.judging import judge_now
+        import asyncio
 
-        judge_now(grading, progress)
+        from harness.scheduling.pool import ModelPool
+
+        async def judge() -> None:
+            async with ModelPool(settings, progress=progress) as pool:
+                await grading.ask_judge(pool)
+
+        asyncio.run(judge())
     return grading.finish()
 
 
@@ -56,11 +65,10 @@ class Grading:
 
         # Where no tools are declared, the logs tell which names are tools: read those first.
         undeclared = [slot for slot in self._slots if self.suite.tools_for(slot.case) is None]
-        self._read_ahead = {id(slot): slot.read(self.run) for slot in undeclared}
+        self._read_ahead = {slot.id: self._inventory.read(slot) for slot in undeclared}
         self._grader = Grader(
             self.suite,
             logged_tools={call.tool for trace in self._read_ahead.values() for call in trace.calls},
-            run_python=origin.is_trusted,
             judge_prose=settings.judge is not None,
         )
         self._rubrics = {case.name: self._grader.rubrics(case) for case in self._inventory.cases}
@@ -71,10 +79,30 @@ class Grading:
         self.judge = named_judge or self.judgements.model or ""
 
     def trace(self, slot: StoredTrial) -> Trace:
-        trace = self._read_ahead.get(id(slot)) or slot.read(self.run)
-        prompt = self._manifest.prompt_of(slot.label) if self._manifest else self.suite.prompt
-        trace.prompt = prompt and with_clock(prompt, slot.case)
-        return trace
+        return self._read_ahead.get(slot.id) or self._inventory.read(slot)
+
+    async def ask_judge(self, pool: "ModelPool") -> None:
+        """Put the open questions to the judge, and keep each verdict as it comes."""
+        if not (questions := self.open_questions() if self.may_ask_judge else {}):
+            return
+        from harness.assertions.judge import judge
+        from harness.scheduling.pool import run_concurrently
+
+        [model] = await pool.connect([self.judge], self.suite)
+        pool.progress.judging(self.judge, len(questions))
+
+        async def ask(key: str) -> None:
+            slot, sentence = questions[key]
+            try:
+                verdict = await judge(model, sentence, slot.case, self.trace(slot))
+            except TrialError as error:
+                evidence = f"the judge gave no verdict: {error}"
+                verdict = Verdict(text=sentence, status="error", evidence=evidence, judged=True)
+                if isinstance(error, ModelError) and error.kind == "fatal":
+                    self.problems.append(describe(self.judge, str(error), error.mend))
+            self.judgements.add(Judgement(key=key, model=self.judge, verdict=verdict))
+
+        await run_concurrently(ask, [(list(questions), model.concurrency)])
 
     def open_questions(self) -> dict[str, tuple[StoredTrial, str]]:
         """The trials and sentences that the judge has not seen, by the key of their verdict."""
@@ -103,7 +131,7 @@ class Grading:
     def grade(self) -> list[TrialResult]:
         """Grade every trial, and save nothing."""
         case_problems = self._collect_problems()
-        prices = {label: self._price(label) for label in {slot.label for slot in self._slots}}
+        prices = {label: self._price(label) for label in {slot.id.label for slot in self._slots}}
         stored = self.judgements.verdicts
         trials = []
         for slot in self._slots:
@@ -113,7 +141,7 @@ class Grading:
             }
             problems = case_problems.get(slot.case.name, ())
             trials.append(
-                grade_trial(self._grader, slot, trace, prices[slot.label], judged, problems)
+                grade_trial(self._grader, slot, trace, prices[slot.id.label], judged, problems)
             )
         return trials
 
@@ -155,8 +183,7 @@ class Grading:
 
     def _price(self, label: str) -> Price | None:
         """The project's own price wins over the one that was known at the time."""
-        columns = self._manifest.columns if self._manifest else []
-        column = next((column for column in columns if column.label == label), None)
+        column = self._manifest.column(label) if self._manifest else None
         named = self.settings.project.models.get(column.model if column else label)
         return (named and named.price) or (column.price if column else None)
 
@@ -170,11 +197,11 @@ class Grading:
         kept = {(trial.model, trial.case, trial.sample): trial for trial in earlier.trials}
         reason = "this case has not been graded for this model; grade it again"
         return [
-            kept.get((slot.label, slot.case.name, slot.sample))
+            kept.get(slot.id)
             or TrialResult(
-                model=slot.label,
+                model=slot.id.label,
                 case=slot.case.name,
-                sample=slot.sample,
+                sample=slot.id.sample,
                 status="error",
                 reason=reason,
             )
@@ -214,9 +241,9 @@ def grade_trial(
     usage = Usage() if price and trace.messages and not replies else Usage.total(usages)
     seconds = [reply.seconds for reply in replies if reply.seconds is not None]
     return TrialResult(
-        model=slot.label,
+        model=slot.id.label,
         case=slot.case.name,
-        sample=slot.sample,
+        sample=slot.id.sample,
         status="fail" if ending.outcome == "failed" else trial_status(verdicts),
         verdicts=verdicts,
         reason=ending.reason or (None if verdicts else "the case has nothing to check"),

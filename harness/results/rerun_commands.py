@@ -4,20 +4,20 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
-from harness.core.files import display_path, encode, write_atomically
+from harness.config.project import NamedModel
+from harness.config.settings import as_flags, defaults_of, flag_of
+from harness.core.files import display_path, encode, to_json, write_atomically
+from harness.core.suite import ToolFilter
 from harness.core.text import command_line, join_names
 from harness.results.changes import CaseChange, Comparison
 from harness.results.compare_runs import Side
-from harness.results.graded_run import prompt_files
 from harness.results.phrases import filter_word
 from harness.storage.workspace import Workspace
-from harness.suites.prompts import SKILL_FILE, PromptFile
+from harness.trial.fingerprint import Fingerprints
 
 # At five samples a side, a case that really broke is a regression by itself.
 _FEWEST_SAMPLES = 5
 _SAMPLES_FACTOR = 4
-# The options of a run that shape its conversations or grades.
-_REPEATED_OPTIONS = ("max_steps", "max_tokens", "judge", "user_model")
 
 
 @dataclass
@@ -34,14 +34,14 @@ def add_rerun_commands(comparison: Comparison, old: Side, new: Side) -> None:
     doubts: dict[tuple[str | None, str | None], _Suspects] = {}
     for model in comparison.models:
         if cases := [case for case in model.cases if case.change == "suspected"]:
-            prompts = old.prompt_of(model.before_label), new.prompt_of(model.after_label)
+            prompts = _prompt_file(old, model.before_label), _prompt_file(new, model.after_label)
             doubt = doubts.setdefault(prompts, _Suspects())
             doubt.before_labels.append(model.before_label)
             doubt.after_labels.append(model.after_label)
             doubt.cases += cases
     if not doubts:
         return
-    if any(side.manifest and not side.manifest.digests for side in (old, new)):
+    if any(side.manifest and side.manifest.origin != "run" for side in (old, new)):
         comparison.notes.append(
             "these trials did not come from `harness run`. To settle the suspected drops, record "
             f"{_FEWEST_SAMPLES} or more samples of those cases on each side, and compare again."
@@ -64,10 +64,10 @@ def add_rerun_commands(comparison: Comparison, old: Side, new: Side) -> None:
                 )
             comparison.settle.append(command_line([*words, "--workspace", display_path(folder)]))
         comparison.settle.append(command_line(["harness", "compare", *map(display_path, folders)]))
-    if parts := _other_edits(old, new):
+    if parts := _other_edits(comparison, old, new):
         comparison.notes.append(
-            f"the runs also differ in their {join_names(parts)}. To settle the drops, have the "
-            "earlier suite in place for the command that runs into before."
+            f"the runs also differ in {join_names(parts)}. To settle the drops, have the "
+            "earlier ones in place for the command that runs into before."
         )
 
 
@@ -80,10 +80,7 @@ def _model_options(side: Side, labels: list[str]) -> list[str]:
     # A label may add the prompt's name to the model's.
     typed = {c.label: c.model for c in side.manifest.columns} if side.manifest else {}
     words = ["--models", ",".join(dict.fromkeys(typed.get(label, label) for label in labels))]
-    for name, value in side.manifest.options.items() if side.manifest else ():
-        if name in _REPEATED_OPTIONS:
-            words += ["--" + name.replace("_", "-"), str(value)]
-    return words
+    return words + as_flags(side.manifest.options if side.manifest else {}, "trial", "helper")
 
 
 def _case_options(cases: list[CaseChange]) -> list[str]:
@@ -93,24 +90,36 @@ def _case_options(cases: list[CaseChange]) -> list[str]:
     return ["--filter", ",".join(ids), "--samples", str(samples)]
 
 
-def _copied_prompt(side: Side, label: str, folder: Path) -> Path | None:
-    """Under its file's name and front matter, which say what tools an agent has."""
-    text = side.prompt_of(label)
-    if text is None or side.manifest is None:
+def _prompt_file(side: Side, label: str) -> str | None:
+    """The prompt as it was run, under front matter that gives it the same tools."""
+    if not side.manifest or not (column := side.manifest.column(label)):
         return None
-    files = prompt_files(side.path, side.manifest)
-    source, today = next(iter(files.items()), (Path(SKILL_FILE), PromptFile("")))
+    suite = column.applied_to(side.manifest.suite)
+    limit = suite.tool_filter or ToolFilter()
+    tools = "*" if limit.allowed is None else to_json(limit.allowed)
+    front_matter = f"---\ntools: {tools}\ndisallowedTools: {to_json(limit.disallowed)}\n---\n"
+    return None if suite.prompt is None else front_matter + suite.prompt
+
+
+def _copied_prompt(side: Side, label: str, folder: Path) -> Path | None:
+    if (text := _prompt_file(side, label)) is None:
+        return None
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / source.name, today.front_matter + text)
+        write_atomically(folder / "prompt.md", text)
     except OSError:
         return None
-    return folder / source.name
+    return folder / "prompt.md"
 
 
-def _other_edits(old: Side, new: Side) -> list[str]:
-    """A partial run's digests cover fewer cases, so they differ whatever was edited."""
-    if not old.manifest or not new.manifest or old.summary.eval_names != new.summary.eval_names:
+def _other_edits(comparison: Comparison, old: Side, new: Side) -> list[str]:
+    """What differs between the runs, and is not carried by the commands."""
+    if not (before := old.manifest) or not (after := new.manifest):
         return []
-    before, after = old.manifest.digests, new.manifest.digests
-    return [part for part in after if part != "prompt" and before.get(part) != after[part]]
+    pairs = ((model.before_label, model.after_label) for model in comparison.models)
+    labels = {was: now for was, now in pairs if before.column(was) and after.column(now)}
+    carried = {"prompt", *map(flag_of, defaults_of("trial"))}
+    if any(was != now for was, now in labels.items()):
+        carried |= {"model", "endpoint", "provider", "script", *NamedModel().shaping()}
+    changes = Fingerprints(after).changes_since(before, labels)
+    return [words for part, words in changes.items() if part not in carried]

@@ -49,8 +49,7 @@ def estimate(plan: Plan, settings: Settings) -> Estimate:
         info = create_model(column.model, settings, plan.whole_suite).info.identity
         named = settings.project.models.get(column.model)
         price = None if info.scripted else (named and named.price) or price_of(info.id or "")
-        prompt = column.prompt or suite.prompt or ""
-        cost = _cost(suite, cases, prompt, price) if price else None
+        cost = _cost(column.applied_to(suite), cases, price) if price else None
         models[column.label] = ColumnEstimate(
             id=info.id, scripted=info.scripted, trials=len(cases), cost_usd=cost
         )
@@ -64,12 +63,12 @@ def estimate(plan: Plan, settings: Settings) -> Estimate:
     )
 
 
-def _cost(suite: Suite, cases: list[Case], prompt: str, price: Price) -> float:
+def _cost(suite: Suite, cases: list[Case], price: Price) -> float:
     cost = 0.0
     written: set[int] = set()
     for case in cases:
-        tools = [tool.offered() for tool in suite.tools_for(case) or ()]
-        prefix = _tokens(prompt, json.dumps(tools))
+        tools = [tool.offered() for tool in suite.offered_tools(case) or ()]
+        prefix = _tokens(suite.prompt or "", json.dumps(tools))
         cached = prefix if prefix in written else 0
         written.add(prefix)
         total = prefix + _tokens(case.prompt, *case.turns, *case.files.values())

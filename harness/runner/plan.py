@@ -2,21 +2,25 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 from harness.assertions.grader import Grader
-from harness.config.settings import DEFAULT_MODELS, Settings
+from harness.config.settings import DEFAULT_MODELS, Role, Settings
 from harness.core.errors import HarnessError, NothingFailedError
-from harness.core.files import display_path
-from harness.core.suite import Case, Problem, Suite
+from harness.core.files import display_path, relative_path
+from harness.core.suite import Case, Problem, Suite, ToolFilter
 from harness.core.text import plural
-from harness.storage.manifest import Column
+from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Workspace
 from harness.suites.checking import check_suite
 from harness.suites.finding import select_cases
-from harness.suites.prompts import read_prompt
+from harness.suites.prompts import with_prompt
+from harness.trial.fingerprint import code_digests
 from harness.trial.simulated_user import user_model_name
 
 MAX_PROBLEMS_SHOWN = 10
+# The options that a run saves, and that `--resume` takes up again.
+SAVED_ROLES: tuple[Role, ...] = ("trial", "helper", "report")
 
 
 @dataclass(frozen=True)
@@ -30,16 +34,25 @@ class Plan:
     helpers: list[str]
 
     @property
-    def left_out(self) -> int:
-        return len(self.whole_suite.cases) - len(self.suite.cases)
-
-    @property
-    def own_prompts(self) -> list[str]:
-        return [column.prompt for column in self.columns if column.prompt is not None]
-
-    @property
     def model_names(self) -> list[str]:
         return list(dict.fromkeys([*(column.model for column in self.columns), *self.helpers]))
+
+    def manifest(self, settings: Settings) -> Manifest:
+        """All that is known of the run before its models are connected."""
+        options = settings.saved(*SAVED_ROLES)
+        options["prompts"] = [relative_path(p, self.suite.locate(".")) for p in settings.prompts]
+        if settings.filter and not (settings.failed or settings.resume):
+            options["filter"] = settings.filter
+        return Manifest.of(
+            self.suite,
+            [column.model_copy() for column in self.columns],
+            origin="run",
+            samples=settings.samples,
+            partial=len(self.suite.cases) < len(self.whole_suite.cases),
+            shard=settings.shard,
+            code=code_digests(self.suite),
+            options=options,
+        )
 
 
 def plan_run(suite: Suite, settings: Settings) -> Plan:
@@ -54,18 +67,23 @@ def plan_run(suite: Suite, settings: Settings) -> Plan:
     if settings.failed:
         cases, failing_models = _last_failures(suite, cases, settings)
         models = models or failing_models
-    return plan_cases(suite, cases, _columns(models or default_models(suite), settings), settings)
+    return plan_cases(suite, cases, models, settings)
 
 
 def default_models(suite: Suite) -> list[str]:
     return [suite.default_model] if suite.default_model else list(DEFAULT_MODELS)
 
 
-def plan_cases(suite: Suite, cases: list[Case], columns: list[Column], settings: Settings) -> Plan:
+def plan_cases(suite: Suite, cases: list[Case], models: list[str], settings: Settings) -> Plan:
+    """A column for each model and prompt. Raises where any prompt's suite has a problem."""
     names = {case.name for case in cases}
     problems = [problem for problem in suite.problems if not problem.case or problem.case in names]
     chosen = suite.model_copy(update={"cases": cases, "problems": problems})
-    refuse_problems(check_suite(chosen, judge_prose=settings.judge is not None))
+    versions = [with_prompt(chosen, path) for path in settings.prompts]
+    for version in versions or [chosen]:
+        refuse_problems(check_suite(version, judge_prose=settings.judge is not None))
+    chosen = versions[0] if len(versions) == 1 else chosen
+    columns = _columns(models or default_models(chosen), settings.prompts, versions)
     return Plan(chosen, columns, suite, _helpers(chosen, settings))
 
 
@@ -79,22 +97,26 @@ def refuse_problems(found: list[Problem]) -> None:
         )
 
 
-def _columns(models: list[str], settings: Settings) -> list[Column]:
-    if not settings.prompts:
+def _columns(models: list[str], prompts: list[Path], versions: list[Suite]) -> list[Column]:
+    if not prompts:
         return [Column(label=model, model=model) for model in models]
-    stems = Counter(path.stem for path in settings.prompts)
+    stems = Counter(path.stem for path in prompts)
     # Two versions of a skill are both called SKILL.md; their folders tell them apart.
     names = [
         path.stem if stems[path.stem] == 1 else f"{path.resolve().parent.name}/{path.stem}"
-        for path in settings.prompts
+        for path in prompts
     ]
     if len(set(names)) < len(names):
         raise HarnessError("two prompts have the same name.", where="--prompt", mend="Rename one.")
-    texts = [read_prompt(path).text for path in settings.prompts]
     return [
-        Column(label=f"{model}@{name}" if len(names) > 1 else model, model=model, prompt=text)
+        Column(
+            label=f"{model}@{name}" if len(names) > 1 else model,
+            model=model,
+            prompt=version.prompt,
+            tool_filter=version.tool_filter or ToolFilter(),
+        )
         for model in models
-        for name, text in zip(names, texts, strict=True)
+        for name, version in zip(names, versions, strict=True)
     ]
 
 

@@ -1,26 +1,18 @@
 """Take up a run that was interrupted, or that has errors."""
 
-from pathlib import Path
+from collections.abc import Sequence
 
-from harness.config.settings import Settings
+from harness.config.settings import Settings, defaults_of
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, relative_path
-from harness.core.suite import Case, Suite
-from harness.runner.plan import Plan, plan_cases
-from harness.runner.runner import Job
+from harness.core.files import display_path
+from harness.core.suite import Suite
+from harness.core.text import join_names
+from harness.runner.plan import SAVED_ROLES, Plan, plan_cases
+from harness.storage.layouts import counterparts
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run, Workspace
-from harness.suites.finding import select_cases
-from harness.suites.loading import load_suite
-from harness.suites.prompts import read_prompt
-from harness.trial.fingerprint import digests
-
-_KEPT_OPTIONS = {"max_steps", "max_tokens", "judge", "user_model", "report_k", "min_pass_rate"}
-
-
-def options_to_keep(settings: Settings, suite: Suite) -> dict[str, object]:
-    kept = settings.model_dump(include=_KEPT_OPTIONS, exclude_defaults=True)
-    return kept | {"prompts": [relative_path(path, suite.locate(".")) for path in settings.prompts]}
+from harness.suites.finding import is_selected, select_cases
+from harness.trial.fingerprint import Fingerprints
 
 
 def find_resumable(suite: Suite, settings: Settings) -> tuple[Run, Manifest] | None:
@@ -28,7 +20,7 @@ def find_resumable(suite: Suite, settings: Settings) -> tuple[Run, Manifest] | N
     workspace = Workspace.of(suite, settings)
     for run in reversed(workspace.runs() or [Run(workspace.folder)]):
         manifest = run.read_manifest()
-        if not manifest or not manifest.digests:
+        if not manifest or manifest.origin != "run":
             continue
         models = {column.model for column in manifest.columns}
         if set(settings.models or models) == models and settings.shard in (None, manifest.shard):
@@ -46,50 +38,55 @@ def find_resumable(suite: Suite, settings: Settings) -> tuple[Run, Manifest] | N
 def plan_resume(
     run: Run, manifest: Manifest, suite: Suite, settings: Settings
 ) -> tuple[Plan, Settings]:
-    """The run's own plan and options, provided that what shapes its conversations is unchanged."""
+    """The run's own plan and options, on today's suite and with the cases that were added since."""
     if "samples" in settings.model_fields_set and settings.samples != manifest.samples:
-        raise _changed(run, "number of samples has")
-    saved = {name: value for name, value in manifest.options.items() if name in _KEPT_OPTIONS}
-    settings = Settings(
-        **saved | {name: getattr(settings, name) for name in settings.model_fields_set}
-    )
-    prompts: list[Path] = settings.prompts or [
-        suite.locate(path) for path in manifest.options.get("prompts", ())
-    ]
-    if len(prompts) == 1 and suite.path and not settings.prompts:
-        suite = load_suite(suite.path, prompt=prompts[0])
-    today = {case.name: case for case in suite.cases}
-    cases = [today[case.name] for case in manifest.suite.cases if case.name in today]
-    if settings.filter and not _is_within(cases, select_cases(suite, settings.filter)):
+        raise cannot_resume(run, [f"--samples ({manifest.samples} → {settings.samples})"])
+    options = {k: v for k, v in manifest.options.items() if k in defaults_of(*SAVED_ROLES)}
+    options["prompts"] = [suite.locate(path) for path in manifest.options.get("prompts", ())]
+    settings = settings.over(options)
+    ran = {case.name for case in counterparts(manifest.suite.cases, suite.cases).values()}
+    if settings.filter and not ran <= {case.name for case in select_cases(suite, settings.filter)}:
         raise HarnessError(
             "a resumed run goes on with all of its cases.",
             where="--filter",
             mend="Leave out --filter, or start a new run without --resume.",
         )
-    plan = plan_cases(suite, cases, manifest.columns, settings)
-    current = digests(plan.suite, [read_prompt(path).text for path in prompts])
-    if changed := [
-        part for part, digest in current.items() if manifest.digests.get(part) != digest
-    ]:
-        raise _changed(run, f"{' and '.join(changed)} {'has' if changed == ['prompt'] else 'have'}")
-    return plan, settings
+    filters = manifest.options.get("filter", [] if manifest.partial else ["*"])
+    cases = [c for c in suite.cases if c.name in ran or any(is_selected(c, f) for f in filters)]
+    models = list(dict.fromkeys(column.model for column in manifest.columns))
+    return plan_cases(suite, cases, models, settings), settings
 
 
-def unfinished(run: Run, manifest: Manifest, jobs: list[Job]) -> list[Job]:
-    def is_over(job: Job) -> bool:
-        ending = run.outputs(manifest.trial_folder(*job)).saved()[1]
-        return ending is not None and ending.outcome != "error"
+def continued(run: Run, saved: Manifest, today: Manifest) -> Manifest:
+    """The manifest to go on with, provided that all which shapes its trials is unchanged."""
+    if [column.label for column in saved.columns] != [column.label for column in today.columns]:
+        raise cannot_resume(run, ["the prompts"])
+    if changes := Fingerprints(today).changes_since(saved, run=run):
+        raise cannot_resume(run, list(changes.values()))
+    # The order stays, and a case that is gone keeps its place: shards are dealt out by it.
+    same = counterparts(saved.suite.cases, today.suite.cases)
+    kept = [same.get(case.name, case) for case in saved.suite.cases]
+    folders = {
+        now.name: saved.case_folders[was.name]
+        for was, now in zip(saved.suite.cases, kept, strict=True)
+    }
+    added = [case for case in today.suite.cases if case.name not in folders]
+    for column, earlier in zip(today.columns, saved.columns, strict=True):
+        column.folder = earlier.folder
+    plan = saved.model_dump(include={"created", "source", "samples", "shard"})
+    manifest = today.model_copy(update=plan | {"case_folders": folders})
+    manifest.suite = today.suite.model_copy(update={"cases": kept + added})
+    manifest.options = today.options | {
+        k: saved.options[k] for k in saved.options.keys() & {"filter"}
+    }
+    manifest.add_case_folders()
+    return manifest
 
-    return [job for job in jobs if not is_over(job)]
 
-
-def _is_within(cases: list[Case], chosen: list[Case]) -> bool:
-    return {case.name for case in cases} <= {case.name for case in chosen}
-
-
-def _changed(run: Run, what: str) -> HarnessError:
+def cannot_resume(run: Run, changes: Sequence[str]) -> HarnessError:
+    """The error for a run or an experiment whose trials would no longer be alike."""
     return HarnessError(
-        f"cannot be resumed: the {what} changed since it began.",
+        f"cannot be resumed: {join_names(changes)} changed since it began.",
         where=display_path(run.folder),
-        mend="Undo the change, or start a new run without --resume.",
+        mend="Undo the change, or start again without --resume.",
     )

@@ -1,177 +1,106 @@
-"""The schedule: connected models, one budget, and trials played side by side."""
+"""Hands each of a run's trials to an agent, many at a time."""
 
-import asyncio
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Self, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING
 
-from harness.config.settings import Settings
-from harness.core.errors import HarnessError
 from harness.core.imports import require_extra
-from harness.core.model import Model, ModelError
-from harness.core.suite import Case, Suite
-from harness.models.providers import create_model
-from harness.scheduling.budget import Budget
-from harness.scheduling.progress import Progress
-from harness.scheduling.retry import ScheduledModel
-from harness.storage.manifest import Column, Manifest
+from harness.core.model import Model
+from harness.core.suite import Suite
+from harness.core.trace import TrialId
+from harness.runner.plan import Plan
+from harness.scheduling.pool import ModelPool, run_concurrently
+from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run
-from harness.trial.loop import Trial, play, resumable_part
+from harness.trial.fingerprint import Fingerprints
+from harness.trial.loop import Agent, ModelAgent, TrialSpec, resumable_part
 from harness.trial.simulated_user import user_model_name
 
 if TYPE_CHECKING:
     from harness.cluster.client import Cluster
 
-T = TypeVar("T")
 
 # A connection and two logs, and as many again for a simulated user or a script's pipes.
 FILES_PER_TRIAL = 6
 MAX_OPEN_FILES = 8192
 
-# A column, a case and a sample's number.
-Job = tuple[Column, Case, int]
 
+class Runner(ModelPool):
+    """Plays trials on its models, here or on a cluster."""
 
-class Runner:
-    """Keep one open for as long as its models and its budget should last."""
-
-    def __init__(
-        self,
-        settings: Settings,
-        *,
-        progress: Progress | None = None,
-        models: Mapping[str, Model] | None = None,
-        default_max_cost: float | None = None,
-    ) -> None:
-        """`models` are used in place of the providers' by name. `default_max_cost` holds where
-        the settings give no cap, and unlike theirs it lets a model with no known price run."""
-        self.settings = settings
-        self.progress = progress or Progress()
-        self.budget = Budget(default_max_cost if settings.max_cost is None else settings.max_cost)
-        self._given = models or {}
-        self._connected: dict[str, ScheduledModel] = {}
-        self._cluster: Cluster | None = None
-
-    async def __aenter__(self) -> Self:
-        return self
+    _cluster: "Cluster | None" = None
 
     async def __aexit__(self, *_: object) -> None:
-        for model in self._connected.values():
-            await model.close()
+        await super().__aexit__()
         if self._cluster:
             await self._cluster.close()
 
-    async def connect(self, names: Iterable[str], suite: Suite) -> list[ScheduledModel]:
-        """Every name is checked before any is connected. Scripts are read again each time."""
-        names = list(names)
-        new = {
-            name: self._given.get(name) or create_model(name, self.settings, suite)
-            for name in names
-            if name not in self._connected or self._connected[name].info.identity.scripted
-        }
-        for name, model in new.items():
-            if self.settings.cluster is not None:
-                cluster = await self._join_cluster(self.settings.cluster)
-                model = await cluster.adopt(name, model, suite, self.settings)
-            try:
-                await model.connect()
-            except ModelError as error:
-                await model.close()
-                raise HarnessError(str(error), mend=error.mend) from None
-            supervised = ScheduledModel(name, model, self.settings, self.budget, self.progress)
-            self._connected[name] = supervised
-            is_unpriced = model.info.price is None and not model.info.identity.scripted
-            if is_unpriced and self.settings.max_cost is not None:
-                raise HarnessError(
-                    f"the price of {name} is not known, so the cap could not be kept.",
-                    where="--max-cost",
-                    mend=f'Add price = {{input=…, output=…}} to [tool.harness.models."{name}"].',
-                )
-        for name in names:
-            await self._connected[name].connect()
-        return [self._connected[name] for name in names]
-
-    async def _join_cluster(self, address: str) -> "Cluster":
+    async def _adopt(self, name: str, model: Model, suite: Suite) -> Model:
+        if self.settings.cluster is None:
+            return model
         if self._cluster is None:
             require_extra("distributed", "--cluster")
             from harness.cluster.client import Cluster
 
-            cluster = Cluster(address, self.progress)
+            cluster = Cluster(self.settings.cluster, self.progress)
             await cluster.open()
             self._cluster = cluster
-        return self._cluster
+        return await self._cluster.adopt(name, model, suite, self.settings)
 
-    @property
-    def has_replies(self) -> bool:
-        return any(model.has_replied for model in self._connected.values())
+    async def describe(self, plan: Plan, *others: str) -> Manifest:
+        """Connect the plan's models, and `others`, and say all that would shape its trials."""
+        await self.connect([*plan.model_names, *others], plan.whole_suite)
+        manifest = plan.manifest(self.settings)
+        manifest.columns = [c.connected(self._connected[c.model].info) for c in manifest.columns]
+        for case in plan.suite.cases:
+            if user := self._connected.get(user_model_name(case, self.settings) or ""):
+                parts = [user.info.identity.id or user.name, *user.info.settings.values()]
+                manifest.simulated_users[case.name] = ", ".join(parts)
+        return manifest
 
-    def stopped_for_good(self) -> list[HarnessError]:
-        """What no retry can mend, such as a refused key. A cause is told once for all models."""
-        names = defaultdict(list)
-        for name, model in self._connected.items():
-            if model.stopped and model.stopped.kind == "fatal":
-                names[str(model.stopped), model.stopped.mend].append(name)
-        return [
-            HarnessError(what, where=", ".join(models), mend=mend)
-            for (what, mend), models in names.items()
-        ]
-
-    async def play(self, run: Run, manifest: Manifest, suite: Suite, jobs: list[Job]) -> None:
-        """Run these trials into the run's folder, each from whatever it has saved already.
+    async def play(self, run: Run, manifest: Manifest, suite: Suite, trials: list[TrialId]) -> None:
+        """Run those of these trials that are not over, each from whatever it has saved.
 
         Their models must be connected. Each has its own workers, so none holds up another.
         """
-        self.progress.started(run, manifest, Counter(column.label for column, _, _ in jobs))
+        if not (trials := [one for one in trials if not _is_over(run, manifest, one)]):
+            return
+        counts = Counter(trial.label for trial in trials)
+        self.progress.started(run, manifest, counts)
+        columns = {column.label: column for column in manifest.columns if column.label in counts}
+        suites = {label: column.applied_to(suite) for label, column in columns.items()}
+        cases, fingerprint_of = {c.name: c for c in suite.cases}, cache(Fingerprints(manifest).of)
+        agent_of = self._cluster.agents_for(suite) if self._cluster else ModelAgent
 
-        async def play_one(job: Job) -> None:
-            column, case, sample = job
-            model = self._connected[column.model]
-            outputs = run.outputs(manifest.trial_folder(column, case, sample))
-            saved = []
+        async def play_one(trial: TrialId) -> None:
+            model, case = self._connected[columns[trial.label].model], cases[trial.case]
+            outputs, saved = run.outputs(manifest.trial_folder(trial)), []
             if not outputs.create():
                 saved = resumable_part(outputs.saved()[0]) if model.info.resumable else []
                 outputs.rewind(saved)
-            prompt = manifest.prompt_of(column.label) or ""
-            trial = Trial(suite, case, sample, prompt, self.settings)
-            user = self._connected.get(user_model_name(case, self.settings) or "")
-            if self._cluster:
-                ending = await self._cluster.play(trial, model, user, outputs, saved)
-            else:
-                with outputs.held_open():
-                    ending = await play(trial, model, user, outputs, saved)
-            self.progress.finished(column.label, ending)
+            outputs.save_fingerprint(fingerprint_of(trial.label, trial.case))
+            agent: Agent = agent_of(
+                model, self._connected.get(user_model_name(case, self.settings) or "")
+            )
+            spec = TrialSpec(suites[trial.label], case, trial.sample, self.settings)
+            with outputs.held_open():
+                self.progress.finished(trial.label, await agent.play(spec, outputs, saved))
 
         by_model = defaultdict(list)
-        for job in jobs:
-            by_model[job[0].model].append(job)
-        room = max(_allow_open_files() // (FILES_PER_TRIAL * max(len(by_model), 1)), 1)
+        for trial in trials:
+            by_model[columns[trial.label].model].append(trial)
+        room = max(_allow_open_files() // (FILES_PER_TRIAL * len(by_model)), 1)
         await run_concurrently(
             play_one,
             [(own, min(self._connected[name].concurrency, room)) for name, own in by_model.items()],
         )
 
 
-async def run_concurrently(
-    work: Callable[[T], Awaitable[None]], queues: Iterable[tuple[list[T], int]]
-) -> None:
-    """Work through each queue, so many of its items at a time. The first exception stops all."""
-
-    async def worker(items: Iterable[T]) -> None:
-        for item in items:
-            await work(item)
-            # Scripted work never waits, and would keep Ctrl-C from being heard.
-            await asyncio.sleep(0)
-
-    try:
-        async with asyncio.TaskGroup() as group:
-            for items, at_once in queues:
-                shared = iter(items)
-                for _ in range(min(at_once, len(items))):
-                    group.create_task(worker(shared))
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
+def _is_over(run: Run, manifest: Manifest, trial: TrialId) -> bool:
+    ending = run.outputs(manifest.trial_folder(trial)).saved()[1]
+    return ending is not None and ending.outcome != "error"
 
 
 def _allow_open_files() -> int:

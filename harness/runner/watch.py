@@ -9,11 +9,10 @@ from harness.core.errors import HarnessError
 from harness.core.suite import Suite
 from harness.results.grade import Grading
 from harness.results.graded_run import GradedRun
-from harness.runner.judging import judge_trials
 from harness.runner.plan import plan_run
 from harness.runner.run import run_suite
 from harness.runner.runner import Runner
-from harness.trial.fingerprint import digests
+from harness.trial.fingerprint import are_same_trials
 
 POLL_SECONDS = 0.2
 
@@ -27,7 +26,6 @@ async def watch(
     suite = load()
     stamps = _stamps(suite, runner, {})
     latest = await run_suite(suite, runner)
-    ran_with = _scripts(stamps, suite)
     yield latest
     # From here on the cases and the models stay those of the first run.
     same = {"resume": False, "failed": False, "models": _models(latest)}
@@ -41,18 +39,14 @@ async def watch(
         try:
             suite = load()
             stamps = _stamps(suite, runner, stamps)
-            plan = plan_run(suite, runner.settings)
-            is_same = latest.manifest and latest.manifest.digests == digests(
-                plan.suite, plan.own_prompts
-            )
-            if is_same and ran_with == _scripts(stamps, suite):
+            today = await runner.describe(plan_run(suite, runner.settings))
+            if latest.manifest and are_same_trials(latest.manifest, today):
                 grading = Grading([latest.run], runner.settings, suite)
-                await judge_trials(grading, runner)
+                await grading.ask_judge(runner)
                 latest = grading.finish()
             else:
                 failing = {trial.case for trial in latest.summary.trials if trial.status != "pass"}
                 latest = await run_suite(suite, runner, first=failing)
-                ran_with = _scripts(stamps, suite)
             yield latest
         except HarnessError as error:
             yield error
@@ -83,8 +77,3 @@ def _stamps(suite: Suite, runner: Runner, earlier: Stamps) -> Stamps:
             status = path.stat()
             stamps[path] = (status.st_mtime_ns, status.st_size)
     return stamps
-
-
-def _scripts(stamps: Stamps, suite: Suite) -> Stamps:
-    """A scripted model's script is that model, so a change to it calls for a new run."""
-    return {path: stamp for path, stamp in stamps.items() if path.parent == suite.locate("scripts")}

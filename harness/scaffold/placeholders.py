@@ -1,19 +1,20 @@
 """Starter cases and scripts, made up from a person's own tools and prompt."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError, MockError
 from harness.core.files import display_path, relative_path, to_json
-from harness.core.suite import Tool
+from harness.core.suite import Tool, ToolFilter
 from harness.documents.yaml_data import dump_yaml
 from harness.jsondata.schema import call_error, schema_error
 from harness.mocking.fake_data import fake_answer
 from harness.suites.context import LoadContext
 from harness.suites.file_format import TOOL_NAME
-from harness.suites.prompts import SKILL_FILE, allows, read_prompt
+from harness.suites.prompts import SKILL_FILE, read_prompt
 from harness.suites.tools import ToolReader
 from harness.templates.render import templates_in
 
@@ -31,14 +32,14 @@ def placeholder_files(folder: Path, tools_file: Path | None, prompt: Path | None
     evals = folder / "evals"
     files = {} if prompt else {SKILL_FILE: _PROMPT}
     suite: dict[str, Any] = {"skill_name": folder.name}
-    allowed = read_prompt(prompt).tools if prompt else None
+    limit = (prompt and read_prompt(prompt).tools) or ToolFilter()
     if prompt and prompt.resolve() != folder / SKILL_FILE:
         suite["system"] = relative_path(prompt.resolve(), evals)
     if tools_file:
-        tools = _own_tools(tools_file, allowed)
+        tools = _own_tools(tools_file, limit)
         suite["tools"] = relative_path(tools_file.resolve(), evals)
     else:
-        tools = _stand_in_tools(allowed)
+        tools = _stand_in_tools(limit.allowed)
         suite["tools"] = "../mocks/tools.yaml"
         files["mocks/tools.yaml"] = _yaml(
             "Placeholders: give each tool its real description and input_schema.",
@@ -67,7 +68,7 @@ def placeholder_files(folder: Path, tools_file: Path | None, prompt: Path | None
     }
 
 
-def _own_tools(path: Path, allowed: list[str] | None) -> list[Tool]:
+def _own_tools(path: Path, limit: ToolFilter) -> list[Tool]:
     if not path.is_file():
         raise HarnessError("there is no such file.", where=display_path(path))
     declared = ToolReader(LoadContext(path.parent.resolve())).read_file(path.resolve())
@@ -79,9 +80,7 @@ def _own_tools(path: Path, allowed: list[str] | None) -> list[Tool]:
         if fault := schema_error(tool.input_schema):
             what = f"the schema of {tool.name} is not a valid JSON Schema: {fault}."
             raise HarnessError(what, where=display_path(path))
-    if allowed is None:
-        return declared
-    tools = [tool for tool in declared if any(allows(entry, tool.name) for entry in allowed)]
+    tools = [tool for tool in declared if limit.permits(tool.name)]
     if not tools:
         raise HarnessError(
             "the agent file allows none of these tools.",
@@ -91,7 +90,7 @@ def _own_tools(path: Path, allowed: list[str] | None) -> list[Tool]:
     return tools
 
 
-def _stand_in_tools(allowed: list[str] | None) -> list[Tool]:
+def _stand_in_tools(allowed: Sequence[str] | None) -> list[Tool]:
     """One for each tool that an agent file names; else a single example."""
     spelled = (name.replace("*", "example_tool") for name in allowed or ())
     names = [name for name in spelled if re.fullmatch(TOOL_NAME, name)]

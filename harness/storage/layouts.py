@@ -8,6 +8,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from harness.core.suite import Case
+from harness.core.trace import TrialId
 from harness.storage.manifest import Manifest, case_folder_name, safe_name
 from harness.storage.outputs import CALLS, RESPONSE, TRANSCRIPT
 
@@ -18,9 +19,6 @@ LAYOUTS = (
     "eval-<id>-<name>/outputs",
 )
 _SAMPLE = re.compile(r"run-(\d+)")
-
-# A column's label, a case's name and a sample's number.
-TrialId = tuple[str, str, int]
 
 
 @dataclass
@@ -92,7 +90,7 @@ def find_trials(run: Path, cases: list[Case], manifest: Manifest | None) -> Foun
             others = (f"{holder}/{name}" for name in children if not _holds_outputs([name]))
             found.unmatched += [one for one in others if "outputs" in _folders(f"{root}/{one}")]
         for sample, folder in samples:
-            key = (labels.get(model, model), case.name, sample)
+            key = TrialId(labels.get(model, model), case.name, sample)
             found.trials.setdefault(key, []).append(f"{folder}/outputs")
     return found
 

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from itertools import islice, product
 from typing import Any, Literal
 
 from pydantic import Field
 
-from harness.core.model import Price
+from harness.core.model import ModelInfo, Price
 from harness.core.record import Record
 from harness.core.results import ModelIdentity
-from harness.core.suite import Case, Suite
+from harness.core.suite import Case, Suite, ToolFilter
+from harness.core.trace import TrialId
 
-FORMAT = 1
+FORMAT = 2
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
 
 
@@ -25,13 +27,31 @@ class Column(Record):
     folder: str = ""
     info: ModelIdentity = Field(default_factory=ModelIdentity)
     price: Price | None = None
-    # Set where this column's prompt is not the suite's own.
+    # Set where this column's prompt, or the tools that its file allows, are not the suite's own.
     prompt: str | None = None
+    tool_filter: ToolFilter | None = None
+    # As in ModelInfo. None where the run did not record them.
+    settings: dict[str, str] | None = None
+    scripts: dict[str, str] = Field(default_factory=dict)
+
+    def connected(self, info: ModelInfo) -> "Column":
+        """This column, with what its model turned out to be."""
+        found = {"info": info.identity, "price": info.price, "settings": info.settings}
+        return self.model_copy(update=found | {"scripts": info.scripts})
+
+    def applied_to(self, suite: Suite) -> Suite:
+        """The suite with this column's prompt and tools."""
+        own = {"prompt": self.prompt, "tool_filter": self.tool_filter}
+        return suite.model_copy(update={k: value for k, value in own.items() if value is not None})
 
 
 class Manifest(Record):
-    format: Literal[1] = 1
+    """What a run is to do. Its trials' fingerprints follow from this alone."""
+
+    format: Literal[2] = 2
     created: str
+    # Only for a run do we know all that shaped the trials.
+    origin: Literal["run", "prepare", "import"] = "prepare"
     # The cases file, relative to the run's folder.
     source: str | None = None
     # The prompt, tools and cases as run.
@@ -45,10 +65,38 @@ class Manifest(Record):
     shard: tuple[int, int] | None = None
     # Samples are drawn as a decision needs them, so none is planned.
     on_demand: bool = False
-    # A digest of each thing that shapes a conversation, by its name: "prompt", "tools", and so on.
-    digests: dict[str, str] = Field(default_factory=dict)
+    # A digest of each file that the mocks run; and who plays each simulated user, by case.
+    code: dict[str, str] = Field(default_factory=dict)
+    simulated_users: dict[str, str] = Field(default_factory=dict)
     # The options that `--resume` takes up again.
     options: dict[str, Any] = Field(default_factory=dict)
+
+    @staticmethod
+    def of(suite: Suite, columns: list[Column], **details: Any) -> "Manifest":
+        """A new one, with a folder for each column and case. `details` are further fields."""
+        created = datetime.now(UTC).isoformat(timespec="seconds")
+        manifest = Manifest(created=created, suite=suite, columns=[], case_folders={}, **details)
+        manifest.add_columns(columns)
+        manifest.add_case_folders()
+        return manifest
+
+    def add_columns(self, columns: list[Column]) -> None:
+        folders = _distinct((c.label for c in columns), (c.folder for c in self.columns))
+        for column, folder in zip(columns, folders, strict=True):
+            column.folder = folder
+        self.columns = [*self.columns, *columns]
+
+    def add_case_folders(self) -> None:
+        new = [case for case in self.suite.cases if case.name not in self.case_folders]
+        folders = _distinct(map(case_folder_name, new), self.case_folders.values())
+        self.case_folders |= zip((case.name for case in new), folders, strict=True)
+
+    def column(self, label: str) -> Column | None:
+        return next((column for column in self.columns if column.label == label), None)
+
+    def trials(self) -> list[TrialId]:
+        """Every trial that is planned."""
+        return [TrialId(c.label, case.name, n) for case, n in self.planned() for c in self.columns]
 
     @property
     def is_whole(self) -> bool:
@@ -60,13 +108,14 @@ class Manifest(Record):
         return in_shard(self.suite.cases, 0 if self.on_demand else self.samples, self.shard)
 
     def prompt_of(self, label: str) -> str | None:
-        own = next((column.prompt for column in self.columns if column.label == label), None)
-        return self.suite.prompt if own is None else own
+        column = self.column(label)
+        return column.prompt if column and column.prompt is not None else self.suite.prompt
 
-    def trial_folder(self, column: Column, case: Case, sample: int) -> str:
+    def trial_folder(self, trial: TrialId) -> str:
         """The outputs folder, relative to the run."""
-        run = f"/run-{sample}" if self.samples > 1 or self.on_demand else ""
-        return f"{column.folder}/{self.case_folders[case.name]}{run}/outputs"
+        column = next(column for column in self.columns if column.label == trial.label)
+        run = f"/run-{trial.sample}" if self.samples > 1 or self.on_demand else ""
+        return f"{column.folder}/{self.case_folders[trial.case]}{run}/outputs"
 
 
 def in_shard(
@@ -82,9 +131,9 @@ def safe_name(name: str) -> str:
     return f"{safe}_" if not safe or _WINDOWS_DEVICES.match(safe) else safe
 
 
-def distinct_folders(names: Iterable[str]) -> list[str]:
+def _distinct(names: Iterable[str], used: Iterable[str]) -> list[str]:
     """Safe names that differ even on a file system that ignores case."""
-    taken: set[str] = set()
+    taken = {folder.casefold() for folder in used}
     folders = []
     for name in names:
         folder = base = safe_name(name)

@@ -3,8 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -25,14 +25,15 @@ from harness.core.files import (
 from harness.core.trace import (
     Ending,
     Message,
-    MockState,
     Reply,
+    Snapshot,
     ToolAnswer,
     ToolCall,
     Trace,
     TranscriptRecord,
 )
 from harness.storage import call_log, jsonl
+from harness.storage.format1 import upgrade_answer
 
 if TYPE_CHECKING:
     from jsonlines import Writer
@@ -40,7 +41,8 @@ if TYPE_CHECKING:
 CALLS = "tool_calls.jsonl"
 RESPONSE = "response.txt"
 TRANSCRIPT = "transcript.jsonl"
-MEMORY = "state.json"
+SNAPSHOT = "state.json"
+FINGERPRINT = "fingerprint.json"
 
 _LIKE_A_LOG = re.compile(r"tool[-_ ]?calls?\.(?:jsonl?|ndjson|log|txt)", re.I)
 _MENDS = {
@@ -57,6 +59,7 @@ class Outputs:
         # Plain strings: at 10,000 trials, pathlib costs more than reading the files does.
         self.folder = os.fspath(folder)
         self._open_logs: dict[str, Writer] = {}
+        self._to_close: ExitStack | None = None
 
     def _path(self, name: str) -> str:
         return f"{self.folder}{os.sep}{name}"
@@ -78,22 +81,26 @@ class Outputs:
     @contextmanager
     def held_open(self) -> Iterator[None]:
         """For a whole conversation: opening the logs for each line costs more than writing it."""
-        # The transcript comes first, as a call log on its own would read as a finished trial.
-        with (
-            jsonl.appending(self._path(TRANSCRIPT)) as transcript,
-            jsonl.appending(self._path(CALLS)) as calls,
-        ):
-            self._open_logs = {TRANSCRIPT: transcript, CALLS: calls}
-            try:
-                yield
-            finally:
-                self._open_logs = {}
+        self._to_close = ExitStack()
+        try:
+            yield
+        finally:
+            self._close_logs()
+            self._to_close = None
+
+    def _close_logs(self) -> None:
+        self._open_logs = {}
+        if self._to_close:
+            self._to_close.close()
 
     def _append(self, name: str, lines: Iterable[Any]) -> None:
-        if name in self._open_logs:
-            self._open_logs[name].write_all(lines)
-        else:
-            jsonl.append(self._path(name), lines)
+        if not self._to_close:
+            return jsonl.append(self._path(name), lines)
+        # The transcript comes first, as a call log on its own would read as a finished trial.
+        for log in () if self._open_logs else (TRANSCRIPT, CALLS):
+            self._open_logs[log] = self._to_close.enter_context(jsonl.appending(self._path(log)))
+        self._open_logs[name].write_all(lines)
+        return None
 
     def log_calls(self, *calls: ToolCall) -> None:
         self._append(CALLS, [call.model_dump(exclude_unset=True) for call in calls])
@@ -101,23 +108,35 @@ class Outputs:
     def record(self, *records: Message | Ending) -> None:
         """The transcript is written first: the call log can be made again from it."""
         self._append(TRANSCRIPT, map(_as_line, records))
-        if calls := [record.call for record in records if isinstance(record, ToolAnswer)]:
+        if calls := _logged(records):
             self.log_calls(*calls)
 
-    def save_memory(self, memory: MockState) -> None:
-        write_atomically(Path(self._path(MEMORY)), to_json(memory.model_dump()))
+    def save_snapshot(self, snapshot: Snapshot) -> None:
+        write_atomically(Path(self._path(SNAPSHOT)), to_json(snapshot))
+
+    def save_fingerprint(self, fingerprint: Mapping[str, str]) -> None:
+        with open(self._path(FINGERPRINT), "wb", buffering=0) as file:
+            file.write(json.dumps(fingerprint).encode())
+
+    def read_fingerprint(self) -> dict[str, str]:
+        """Empty where the trial has none."""
+        return self._read_object(FINGERPRINT)
+
+    def size(self) -> int:
+        """Of the transcript: it grows when another process adds a call."""
+        return os.path.getsize(path) if os.path.exists(path := self._path(TRANSCRIPT)) else 0
 
     def save_response(self, response: str) -> None:
         with open(self._path(RESPONSE), "wb") as file:
             file.write(encode(response))
 
-    def finish(self, ending: Ending, response: str | None, memory: MockState | None) -> None:
+    def finish(self, ending: Ending, response: str | None, snapshot: Snapshot | None) -> None:
         """The ending goes last, so a trial that has one is whole."""
         self.log_calls()
         if response is not None:
             self.save_response(response)
-        if memory and (memory.state or memory.unfired):
-            self.save_memory(memory)
+        if snapshot and (snapshot["state"] or snapshot["unfired"]):
+            self.save_snapshot(snapshot)
         self.record(ending)
 
     def saved(self) -> tuple[list[Message], Ending | None]:
@@ -127,16 +146,17 @@ class Outputs:
             return [], None
         data = Path(path).read_bytes()
         whole_lines = data[: data.rfind(b"\n") + 1].decode()
-        return _split(_validated(whole_lines, path, _transcript_record().validate_python))
+        return _split(_validated(whole_lines, path, _transcript_line))
 
     def rewind(self, messages: list[Message]) -> None:
         """Make the folder hold just these messages, for an unfinished trial to go on from."""
+        self._close_logs()
         lines = "".join(to_json(_as_line(message)) + "\n" for message in messages)
         write_atomically(Path(self._path(TRANSCRIPT)), lines)
-        for name in (CALLS, RESPONSE, MEMORY):
+        for name in (CALLS, RESPONSE, SNAPSHOT):
             with suppress(FileNotFoundError):
                 os.remove(self._path(name))
-        self.log_calls(*(message.call for message in messages if isinstance(message, ToolAnswer)))
+        self.log_calls(*_logged(messages))
 
     def read_calls(self) -> list[ToolCall]:
         path = self._path(CALLS)
@@ -144,13 +164,18 @@ class Outputs:
         call_log.count_turns_from_one(calls)
         return calls
 
-    def read_memory(self) -> MockState | None:
+    def read_snapshot(self) -> Snapshot | None:
         """None where there is no such file, or where state.json is some other program's."""
-        with suppress(HarnessError, ValueError, RecursionError):
-            saved = json.loads(read_text(self._path(MEMORY)))
-            if isinstance(saved, dict) and saved.keys() | {"files"} == set(MockState.model_fields):
-                return MockState.model_validate(saved)
+        match self._read_object(SNAPSHOT):
+            case {"state": dict(), "calls": dict(), "ids": dict(), "unfired": list()} as snapshot:
+                return snapshot
         return None
+
+    def _read_object(self, name: str) -> dict[str, Any]:
+        with suppress(HarnessError, ValueError, RecursionError):
+            if isinstance(saved := json.loads(read_text(self._path(name))), dict):
+                return saved
+        return {}
 
     def read(self) -> Trace:
         """Never raises: a folder that cannot be trusted gives a trace that ends in an error."""
@@ -175,21 +200,25 @@ class Outputs:
         ending: Ending | None = _COMPLETED
         if TRANSCRIPT in names:
             path = self._path(TRANSCRIPT)
-            records = _validated(read_text(path), path, _transcript_record().validate_python)
+            records = _validated(read_text(path), path, _transcript_line)
             messages, ending = _split(records)
+        answers = [message for message in messages if isinstance(message, ToolAnswer)]
+        if messages and len(answers) == len(messages):
+            # Another agent's calls. We never see its messages, nor its end.
+            messages, ending = [], ending or _COMPLETED
         if CALLS not in names and RESPONSE not in names and ending is _COMPLETED:
             ending = NEVER_RAN
         elif CALLS not in names and ending and ending.outcome != "error" and TRANSCRIPT in names:
-            lost = any(isinstance(message, ToolAnswer) for message in messages)
-            ending = _LOG_LOST if lost or RESPONSE not in names else ending
-        memory = self.read_memory() if MEMORY in names else None
+            ending = _LOG_LOST if answers or RESPONSE not in names else ending
+        snapshot = self.read_snapshot() if SNAPSHOT in names else None
         return Trace(
             calls=self.read_calls() if CALLS in names else [],
             response=read_text(self._path(RESPONSE)) if RESPONSE in names else None,
             messages=messages,
             ending=ending or _UNFINISHED,
-            state=memory.state if memory else None,
-            unfired=memory.unfired if memory else [],
+            state=snapshot["state"] if snapshot else None,
+            unfired=snapshot["unfired"] if snapshot else [],
+            answers=answers,
         )
 
 
@@ -224,6 +253,14 @@ def _transcript_record() -> TypeAdapter[Message | Ending]:
     return TypeAdapter(TranscriptRecord)
 
 
+def _transcript_line(line: Any) -> Message | Ending:
+    return _transcript_record().validate_python(upgrade_answer(line))
+
+
+def _logged(records: Iterable[Message | Ending]) -> list[ToolCall]:
+    return [call for record in records if isinstance(record, ToolAnswer) for call in record.logged]
+
+
 def _validated(text: str, path: str, validate: Callable[[Any], T]) -> list[T]:
     records = []
     for line, value in jsonl.parse(text, path):
@@ -240,7 +277,9 @@ def _validated(text: str, path: str, validate: Callable[[Any], T]) -> list[T]:
 
 
 def _split(records: list[Message | Ending]) -> tuple[list[Message], Ending | None]:
-    ending = records[-1] if records and isinstance(records[-1], Ending) else None
+    """Another agent may go on calling after a mock has crashed, so an error counts anywhere."""
+    errors = (one for one in records if isinstance(one, Ending) and one.outcome == "error")
+    ending = next(errors, records[-1] if records and isinstance(records[-1], Ending) else None)
     return [record for record in records if not isinstance(record, Ending)], ending
 
 

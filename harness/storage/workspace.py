@@ -4,9 +4,8 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,12 +24,10 @@ from harness.core.files import (
 from harness.core.record import Record
 from harness.core.results import Summary
 from harness.core.suite import Suite
+from harness.storage.format1 import upgrade_manifest
 from harness.storage.manifest import (
     FORMAT,
-    Column,
     Manifest,
-    case_folder_name,
-    distinct_folders,
     safe_name,
 )
 from harness.storage.outputs import Outputs
@@ -63,7 +60,13 @@ class Run:
         return Outputs(f"{self.folder}{os.sep}{relative}")
 
     def read_manifest(self) -> Manifest | None:
-        return read_record(self.folder / MANIFEST, Manifest, "case_folders")
+        def read(saved: dict[str, Any]) -> Manifest:
+            is_old = saved["format"] == 1
+            return (
+                upgrade_manifest(saved, self.folder) if is_old else Manifest.model_validate(saved)
+            )
+
+        return read_record(self.folder / MANIFEST, read, "case_folders")
 
     def write_manifest(self, manifest: Manifest) -> None:
         saved = {"format": FORMAT} | manifest.model_dump(mode="json", exclude_defaults=True)
@@ -81,7 +84,7 @@ class Run:
                 copy += 1
                 kept = path.with_suffix(f".original-{copy}.json")
             path.rename(kept)
-        write_atomically(path, summary_json(summary) + "\n")
+        write_atomically(path, summary.model_dump_json(indent=1) + "\n")
 
     def forget_summary(self) -> None:
         """Before trials change: our old grades would no longer be theirs."""
@@ -144,22 +147,13 @@ class Workspace:
         """Oldest first."""
         return [Run(self.folder / name) for _, name in self._numbered()]
 
-    def new_run(self, suite: Suite, columns: list[Column], **details: Any) -> tuple[Run, Manifest]:
-        """Claim the next iteration, and write its manifest. `details` are Manifest's fields."""
+    def new_run(self, manifest: Manifest) -> Run:
+        """Claim the next iteration, and write its manifest."""
         run = self._claim_iteration()
-        for column, folder in zip(columns, distinct_folders(c.label for c in columns), strict=True):
-            column.folder = folder
-        folders = distinct_folders(case_folder_name(case) for case in suite.cases)
-        manifest = Manifest(
-            created=datetime.now(UTC).isoformat(timespec="seconds"),
-            source=relative_path(suite.path, run.folder) if suite.path else None,
-            suite=suite,
-            columns=columns,
-            case_folders=dict(zip((case.name for case in suite.cases), folders, strict=True)),
-            **details,
-        )
+        path = manifest.suite.path
+        manifest.source = relative_path(path, run.folder) if path else None
         run.write_manifest(manifest)
-        return run, manifest
+        return run
 
     def _claim_iteration(self) -> Run:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -175,13 +169,9 @@ class Workspace:
             return Run(folder)
 
 
-def summary_json(summary: Summary) -> str:
-    return summary.model_dump_json(indent=1)
-
-
 def read_summary(path: Path) -> Summary | None:
     """None where the file is missing, or is another program's."""
-    return read_record(path, Summary, "trials")
+    return read_record(path, Summary.model_validate, "trials")
 
 
 def _starts_as_ours(path: Path) -> bool:
@@ -189,7 +179,8 @@ def _starts_as_ours(path: Path) -> bool:
         return re.match(rb'\{\s*"format": \d+,\s*"eval_names"', file.read(64)) is not None
 
 
-def read_record(path: Path, kind: type[R], own_key: str) -> R | None:
+def read_record(path: Path, validate: Callable[[Any], R], own_key: str) -> R | None:
+    """One of our JSON files, known by `own_key`. None where it is missing or another's."""
     if not path.is_file():
         return None
     try:
@@ -202,14 +193,14 @@ def read_record(path: Path, kind: type[R], own_key: str) -> R | None:
         ) from None
     if not isinstance(saved, dict) or "format" not in saved or own_key not in saved:
         return None
-    if saved["format"] != FORMAT:
+    if saved["format"] not in range(1, FORMAT + 1):
         raise HarnessError(
-            f"this is format {saved['format']}, and this version reads format {FORMAT}.",
+            f"this is format {saved['format']}, and this version reads up to {FORMAT}.",
             where=display_path(path),
             mend="Upgrade toolcall-harness.",
         )
     try:
-        return kind.model_validate(saved)
+        return validate(saved)
     except ValidationError as error:
         raise HarnessError(
             first_error(error), where=display_path(path), mend="Restore or remove the file."

@@ -92,7 +92,7 @@ def select_cases(suite: Suite, filters: Sequence[str]) -> list[Case]:
     """The cases that match any id, name or tag, in the suite's order. No filter selects all."""
     chosen: set[str] = set()
     for wanted in filters:
-        names = {case.name for case in suite.cases if _matches(case, wanted)}
+        names = {case.name for case in suite.cases if is_selected(case, wanted)}
         if not names:
             known = (word for case in suite.cases for word in (case.name, *case.tags))
             raise HarnessError(
@@ -104,7 +104,8 @@ def select_cases(suite: Suite, filters: Sequence[str]) -> list[Case]:
     return [case for case in suite.cases if not filters or case.name in chosen]
 
 
-def _matches(case: Case, wanted: str) -> bool:
+def is_selected(case: Case, wanted: str) -> bool:
+    """Whether one word of --filter matches the case."""
     # Only * and ? are special: a name may hold brackets.
     pattern = wanted.replace("[", "[[]")
     return wanted == str(case.id) or wanted in case.tags or fnmatchcase(case.name, pattern)

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from harness.core.files import display_path
 from harness.core.suite import Problem, Suite
 from harness.documents.locations import Location
 from harness.suites.cases import CaseReader
 from harness.suites.context import LoadContext
 from harness.suites.file_format import SuiteFile
 from harness.suites.finding import cases_file
-from harness.suites.prompts import SKILL_FILE, limit_tools, read_prompt
+from harness.suites.prompts import SKILL_FILE, with_prompt
 from harness.suites.rules import add_suite_rules
 from harness.suites.tools import ToolReader
 
@@ -23,7 +22,7 @@ def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
     is_bare_list = isinstance(raw, list)
     file = context.entry(SuiteFile, {"evals": raw} if is_bare_list else raw, location)
 
-    suite = Suite(name="", cases=[], path=path)
+    suite = Suite(name="", cases=[], path=path, may_run_code=True)
     suite.name = (file.skill_name or "").strip() or suite.skill_dir.name
     tools = ToolReader(context)
     if file.tools is not None:
@@ -39,10 +38,9 @@ def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
     CaseReader(suite, file, location, context, tools).read_all(written)
     if file.mocks:
         add_suite_rules(suite, file.mocks, location.at("mocks"), context)
-    if prompt := prompt or _own_prompt(suite, file, location):
-        _take_prompt(suite, prompt, context)
-
     suite.sources = list(context.sources)
+    if prompt := prompt or _own_prompt(suite, file, location):
+        suite = with_prompt(suite, prompt)
     if context.ignored:
         what = f"ignored keys that harness does not use: {', '.join(context.ignored)}."
         suite.problems.append(Problem(where=str(location), what=what, severity="note"))
@@ -54,12 +52,3 @@ def _own_prompt(suite: Suite, file: SuiteFile, location: Location) -> Path | Non
         return location.at("system").file(file.system)
     usual = (suite.skill_dir / SKILL_FILE, suite.locate("..") / SKILL_FILE)
     return next((path for path in usual if path.is_file()), None)
-
-
-def _take_prompt(suite: Suite, path: Path, context: LoadContext) -> None:
-    prompt = read_prompt(path)
-    suite.prompt = prompt.text
-    suite.prompt_file = context.use(path.resolve())
-    suite.default_model = prompt.model
-    if prompt.tools is not None:
-        limit_tools(suite, prompt.tools, display_path(path))

@@ -1,13 +1,13 @@
 """A prompt file: any text, a SKILL.md, or an agent file."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, read_text
-from harness.core.suite import Case, Problem, Suite
+from harness.core.files import display_path, read_text, relative_path
+from harness.core.suite import Problem, Suite, ToolFilter, names_tool
 from harness.documents.limits import MAX_DOCUMENT_BYTES
 from harness.documents.reading import parse_yaml
 
@@ -26,7 +26,7 @@ class PromptFile:
     # As written, with its --- lines: front_matter + text is the file.
     front_matter: str = ""
     # What an agent file says. None where it does not: every tool, and the default models.
-    tools: list[str] | None = None
+    tools: ToolFilter | None = None
     model: str | None = None
 
 
@@ -39,12 +39,14 @@ def read_prompt(path: Path) -> PromptFile:
     if path.name == SKILL_FILE:
         return PromptFile(text, front_matter)
     where = display_path(path)
-    tools = _setting("tools", front_matter, where)
+    allowed = _tool_names("tools", front_matter, where)
+    disallowed = _tool_names("disallowedTools", front_matter, where) or ()
+    tools = ToolFilter(allowed=allowed, disallowed=disallowed)
     model = _setting("model", front_matter, where)
     if not isinstance(model, str | None):
         raise HarnessError("model is not a name.", where=where, mend="Write it as model: haiku.")
     model = None if model == "inherit" else model
-    return PromptFile(text, front_matter, _tool_names(tools, where), model)
+    return PromptFile(text, front_matter, None if tools == ToolFilter() else tools, model)
 
 
 def _setting(key: str, front_matter: str, where: str) -> object:
@@ -54,7 +56,7 @@ def _setting(key: str, front_matter: str, where: str) -> object:
     if not match:
         return None
     if match[0].partition(":")[2].strip() == "*":
-        return None
+        return "*" if key == "disallowedTools" else None
     lines_above = "\n" * front_matter.count("\n", 0, match.start())
     settings = parse_yaml(lines_above + match[0], where)
     if not isinstance(settings, dict):
@@ -62,40 +64,43 @@ def _setting(key: str, front_matter: str, where: str) -> object:
     return settings[key]
 
 
-def _tool_names(tools: object, where: str) -> list[str] | None:
-    if tools is None:
+def _tool_names(key: str, front_matter: str, where: str) -> tuple[str, ...] | None:
+    if (tools := _setting(key, front_matter, where)) is None:
         return None
     names = [tools] if isinstance(tools, str) else tools
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise HarnessError(
-            "tools is not a list of names.", where=where, mend="Write it as tools: search, book."
+            f"{key} is not a list of names.", where=where, mend=f"Write it as {key}: search, book."
         )
-    # Bash(git diff:*) allows the tool Bash.
-    return re.findall(r"[^\s,]+", re.sub(r"\([^()]*\)", "", ",".join(names)))
+    # Bash(git diff:*) allows the tool Bash, but to disallow it leaves the rest of Bash.
+    limited = r"\([^()]*\)" if key == "tools" else r"[^\s,()]+\([^()]*\)"
+    return tuple(re.findall(r"[^\s,]+", re.sub(limited, "", ",".join(names))))
 
 
-def limit_tools(suite: Suite, allowed: list[str], where: str) -> None:
-    holders: list[Suite | Case] = [suite, *suite.cases]
-    declared = {tool.name for holder in holders for tool in holder.tools or ()}
-    if not declared:
+def with_prompt(suite: Suite, path: Path) -> Suite:
+    """The suite with this file as its prompt, and with that file's model and tools."""
+    prompt, where = read_prompt(path), display_path(path.resolve())
+    earlier = suite.prompt_file and display_path(suite.locate(suite.prompt_file))
+    problems = [problem for problem in suite.problems if problem.where != earlier]
+    changes = {
+        "prompt": prompt.text,
+        "prompt_file": relative_path(path, suite.locate(".")),
+        "default_model": prompt.model,
+        "tool_filter": prompt.tools,
+        "problems": [*problems, *_tool_problems(suite, prompt.tools or ToolFilter(), where)],
+        "sources": [*suite.sources, path.resolve()],
+    }
+    return suite.model_copy(update=changes)
+
+
+def _tool_problems(suite: Suite, limit: ToolFilter, where: str) -> Iterator[Problem]:
+    tool_sets = (suite.tools, *(case.tools for case in suite.cases)) if limit.allowed else ()
+    if not (declared := sorted({tool.name for tools in tool_sets for tool in tools or ()})):
         return
-    matches = {entry: {name for name in declared if allows(entry, name)} for entry in allowed}
-    kept = set().union(*matches.values())
-    for holder in holders:
-        if holder.tools is not None:
-            holder.tools = [tool for tool in holder.tools if tool.name in kept]
-    if allowed and not kept:
-        what = f"the agent file allows none of the suite's tools ({', '.join(sorted(declared))})."
-        suite.problems.append(Problem(where=where, what=what, mend="Add them to its tools line."))
-    elif unknown := [entry for entry, names in matches.items() if not names]:
+    unknown = [e for e in limit.allowed or () if not any(names_tool(e, name) for name in declared)]
+    if not any(map(limit.permits, declared)):
+        what = f"the agent file allows none of the suite's tools ({', '.join(declared)})."
+        yield Problem(where=where, what=what, mend="Add them to its tools line.")
+    elif unknown:
         what = f"allowed, but not offered, as the suite doesn't declare them: {', '.join(unknown)}."
-        suite.problems.append(Problem(where=where, what=what, severity="note"))
-
-
-def allows(entry: str, name: str) -> bool:
-    """Claude Code knows the tool `book` of the server `travel` as mcp__travel__book."""
-    if not entry.startswith("mcp__"):
-        return fnmatchcase(name, entry)
-    server, _, tool = entry.removeprefix("mcp__").partition("__")
-    whole_name = name if name.startswith("mcp__") else f"mcp__{server}__{name}"
-    return fnmatchcase(whole_name, f"mcp__{server}__{tool or '*'}")
+        yield Problem(where=where, what=what, severity="note")

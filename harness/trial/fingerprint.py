@@ -1,40 +1,108 @@
-"""Fingerprints of what shapes a conversation. Assertions are no part of them."""
+"""What makes two trials the same. Assertions are no part of it."""
 
-import json
-from collections.abc import Sequence
-from hashlib import sha256
-from typing import Any
+from collections.abc import Mapping
+from itertools import product
 
-from harness.core.files import read_text
-from harness.core.suite import MockRule, Suite
+from harness.config.settings import defaults_of, flag_of
+from harness.core.files import digest, read_text
+from harness.core.suite import Case, Suite
+from harness.core.trace import TrialId
+from harness.mocking.environment import environment_for
+from harness.storage.layouts import counterparts
+from harness.storage.manifest import Column, Manifest
+from harness.storage.workspace import Run
 
-
-def digests(suite: Suite, prompts: Sequence[str] = ()) -> dict[str, str]:
-    """`prompts` are those that are used in place of the suite's own."""
-    cases = sorted(suite.cases, key=lambda case: case.name)
-    tool_sets = [suite.tools, *(case.tools for case in cases)]
-    rules = [tool.mock for tools in tool_sets for tool in tools or ()]
-    rules += [own for case in cases for own in case.mocks.values()]
-    parts = {
-        "prompt": sorted(set(prompts)) or [suite.prompt or ""],
-        "tools": [[tool.offered() for tool in tools or ()] for tools in tool_sets],
-        "messages": [
-            case.model_dump(include={"name", "prompt", "files", "turns", "user", "now", "timezone"})
-            for case in cases
-        ],
-        "mocks": [
-            [[_with_code(rule, suite) for rule in group] for group in rules],
-            [tool.output_schema for tools in tool_sets for tool in tools or ()],
-            [suite.state, *([case.state, list(case.mocks)] for case in cases)],
-            suite.script and read_text(suite.locate(suite.script)),
-        ],
-    }
-    return {
-        name: sha256(json.dumps(part, default=str).encode()).hexdigest()[:16]
-        for name, part in parts.items()
-    }
+# Parts that are digests, and so cannot be quoted.
+_DIGESTS = ("prompt", "tools", "mocks", "mocks' code", "state", "messages", "script")
 
 
-def _with_code(rule: MockRule, suite: Suite) -> list[Any]:
-    is_python = rule.action == "python"
-    return [rule.model_dump(), is_python and read_text(suite.locate(rule.value.rpartition(":")[0]))]
+class Fingerprint(dict[str, str]):
+    """Each thing that shapes a trial, by name. A part that is missing is not known."""
+
+    def differences(self, later: "Fingerprint") -> dict[str, str]:
+        """Each part that differs, with the words for it: `the prompt`, `effort (low → high)`."""
+        return {
+            part: f"the {part}" if part in _DIGESTS else f"{part} ({value} → {later[part]})"
+            for part, value in self.items()
+            if later.get(part, value) != value
+        }
+
+
+class Fingerprints:
+    """The fingerprints of the trials that a manifest describes, whether or not it was run."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self._cases = {case.name: case for case in manifest.suite.cases}
+        self._columns = {column.label: column for column in manifest.columns}
+        self._state = {name: digest(records) for name, records in manifest.suite.state.items()}
+        self._shared: dict[str, dict[str, str]] = {}
+
+    def of(self, label: str, case_name: str) -> Fingerprint:
+        column, case = self._columns[label], self._cases[case_name]
+        if case.tools is not None or case.mocks:
+            parts = self._column_parts(column, case)
+        elif not (parts := self._shared.get(label, {})):
+            parts = self._shared[label] = self._column_parts(column, case)
+        user, now = case.user and case.user.model_dump(), case.now and case.now.isoformat()
+        state = self._state | {name: digest(records) for name, records in case.state.items()}
+        own = {
+            "state": digest(sorted(state.items())),
+            "messages": digest([case.prompt, case.files, case.turns, user, now, case.timezone]),
+            "script": column.scripts.get(case_name),
+            "simulated user": self.manifest.simulated_users.get(case_name),
+        }
+        return Fingerprint(parts | {part: value for part, value in own.items() if value})
+
+    def _column_parts(self, column: Column, case: Case) -> dict[str, str]:
+        suite, code = column.applied_to(self.manifest.suite), self.manifest.code
+        environment = environment_for(suite, case)
+        limits = defaults_of("trial") | self.manifest.options
+        return {
+            "model": column.info.id or column.model,
+            "endpoint": column.info.endpoint or "default",
+            **(column.settings or {}),
+            **{flag_of(name): str(limits[name]) for name in defaults_of("trial")},
+            "prompt": digest(suite.prompt or ""),
+            "tools": digest([tool.offered() for tool in environment.tools]),
+            "mocks": digest(environment.definition()),
+            "mocks' code": digest([code.get(file) for file in environment.code_files()]),
+        }
+
+    def changes_since(
+        self, earlier: Manifest, labels: Mapping[str, str] | None = None, run: Run | None = None
+    ) -> dict[str, str]:
+        """What differs from `earlier` in the cases that both have, as `Fingerprint.differences`.
+
+        `labels` pairs its columns with ours, where they are named differently. Given its `run`,
+        the fingerprints that its trials were saved with are asked too.
+        """
+        before, changes = Fingerprints(earlier), dict[str, str]()
+        labels = {label: label for label in before._columns} if labels is None else labels
+        samples = range(1, earlier.samples + 1) if run else ()
+        for name, case in counterparts(earlier.suite.cases, self.manifest.suite.cases).items():
+            for old, new in labels.items():
+                today = self.of(new, case.name)
+                changes |= before.of(old, name).differences(today)
+                for folder in (earlier.trial_folder(TrialId(old, name, n)) for n in samples):
+                    saved = run.outputs(folder).read_fingerprint() if run else {}
+                    changes |= Fingerprint(saved).differences(today)
+        return changes
+
+
+def code_digests(suite: Suite) -> dict[str, str]:
+    """A digest of each file that the suite's environments may run."""
+    whole = suite.model_copy(update={"tool_filter": None})
+    files = {file for case in suite.cases for file in environment_for(whole, case).code_files()}
+    return {file: digest(read_text(suite.locate(file))) for file in sorted(files)}
+
+
+def are_same_trials(one: Manifest, other: Manifest) -> bool:
+    """Whether two manifests have the same columns and cases, with the same fingerprints."""
+
+    def everything(manifest: Manifest) -> dict[tuple[str, str], Fingerprint]:
+        keys = product((column.label for column in manifest.columns), manifest.case_folders)
+        fingerprints = Fingerprints(manifest)
+        return {key: fingerprints.of(*key) for key in keys}
+
+    return one.samples == other.samples and everything(one) == everything(other)

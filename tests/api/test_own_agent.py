@@ -29,7 +29,7 @@ def test_an_agent_is_handed_the_mocks():
         assert (trial.system, trial.tools[0]["name"]) == ("Keep the list.", TOOLS[0]["name"])
         assert "mock" not in trial.tools[0]
         task = trial.call("create_task", {"title": trial.messages[0]}).result
-        assert trial.check().status == "fail"
+        assert "did not finish" in repr(trial.check("Added."))
         assert trial.next_turn("Added.") == "Remind me."
         trial.call("schedule_reminder", {"task_id": task["id"], "at": "2026-03-28T10:00:00Z"})
         assert trial.check("Done.")

@@ -34,7 +34,7 @@ def call(tool, params=None, **more):
 
 def suite_of(*sentences, suite=None, **case):
     case = Case(**{"id": 1, "name": "one", "prompt": "Hello", **case}, expectations=list(sentences))
-    return Suite(name="suite", cases=[case], **suite or {})
+    return Suite(may_run_code=True, name="suite", cases=[case], **suite or {})
 
 
 def verdict(sentence, *calls, trace=None, suite=None, **case):

@@ -76,7 +76,8 @@ def test_a_check_alters_neither_the_trace_nor_the_output(suite, capsys):
 
 @pytest.mark.parametrize("is_snapshot", [True, False])
 def test_untrusted_python_is_never_loaded(suite, tmp_path, is_snapshot):
-    loaded = suite_of("python: one_call", suite=suite | ({"path": None} if is_snapshot else {}))
+    loaded = suite_of("python: one_call", suite=suite)
+    loaded.may_run_code = not is_snapshot
     grader = Grader(loaded, run_python=is_snapshot)
     assert grader.problems(loaded.cases[0]) == []
     [found] = grader.grade(loaded.cases[0], Trace())

@@ -1,6 +1,7 @@
 import pytest
 
 from harness.core.trace import Reply, ToolAnswer, UserMessage
+from harness.jsondata.patch import diff
 from tests.assertions.support import call, status, verdict
 
 OPEN = {"tasks": [{"id": "t-1", "status": "open"}]}
@@ -10,17 +11,18 @@ FINISH = call("finish_task", {"id": "t-1"}, result={}, turn=3, step=4)
 MESSAGES = [
     UserMessage(text="Add it"),
     Reply(text="Let me see"),
-    ToolAnswer(id="1", call=CREATE, memory={"state": OPEN}),
+    ToolAnswer(id="1", call=CREATE, changes=diff({"state": {"tasks": []}}, {"state": OPEN})),
     Reply(text="Added"),
     UserMessage(text="Thanks"),
     Reply(text="Welcome"),
     UserMessage(text="It is done"),
     Reply(),
-    ToolAnswer(id="2", call=FINISH, memory={"state": DONE}),
+    ToolAnswer(id="2", call=FINISH, changes=diff({"state": OPEN}, {"state": DONE})),
     Reply(text="Closed"),
     UserMessage(text="Bye"),
 ]
-WHOLE = {"messages": MESSAGES, "response": "Closed", "state": DONE}
+ANSWERS = [message for message in MESSAGES if isinstance(message, ToolAnswer)]
+WHOLE = {"messages": MESSAGES, "answers": ANSWERS, "response": "Closed", "state": DONE}
 TURNS = ["Thanks", "It is done"]
 
 
@@ -65,7 +67,10 @@ def test_with_a_transcript(sentence, want):
     ],
 )
 def test_with_only_a_log(sentence, want):
-    assert status(sentence, CREATE, FINISH, trace=WHOLE | {"messages": []}, turns=TURNS) == want
+    assert (
+        status(sentence, CREATE, FINISH, trace=WHOLE | {"messages": [], "answers": []}, turns=TURNS)
+        == want
+    )
 
 
 def test_a_log_without_turns_is_not_guessed_at():

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from harness.audit.examples import RunExamples
 from harness.config.settings import Settings
-from harness.core.trace import Ending, Reply, ToolAnswer, UserMessage
-from harness.mocking.rule_environment import Mocks
-from harness.storage.manifest import Column
+from harness.core.trace import Ending, Reply, TrialId, UserMessage
+from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Workspace
 from harness.suites.loading import load_suite
+from harness.trial.trial import Trial
 from tests.tasks_suite import write_suite
 
 TEXT = {"type": "string"}
@@ -65,25 +65,26 @@ def record(expectations, *samples, cases=1, tools=TOOLS, models=None, **keys):
     models = models or {"sim": samples}
     columns = [Column(label=name, model=name) for name in models]
     count = max(map(len, models.values()))
-    run, manifest = Workspace(Path("w")).new_run(suite, columns, samples=count)
-    run.write_manifest(manifest)
+    manifest = Manifest.of(suite, columns, samples=count)
+    run = Workspace(Path("w")).new_run(manifest)
     for column in manifest.columns:
         for case in suite.cases:
             for number, calls in enumerate(models[column.label], 1):
-                outputs = run.outputs(manifest.trial_folder(column, case, number))
+                outputs = run.outputs(
+                    manifest.trial_folder(TrialId(column.label, case.name, number))
+                )
                 asyncio.run(_play(suite, case, calls, outputs))
     return run.folder
 
 
 async def _play(suite, case, calls, outputs):
-    mocks = Mocks(suite, case)
     outputs.create()
-    outputs.record(UserMessage(text=case.prompt))
-    for step, (name, params) in enumerate(calls, 1):
-        call = await mocks.answer(name, params, turn=1, step=step)
-        outputs.record(ToolAnswer(id=str(step), call=call))
-    outputs.record(Reply(text="Done."))
-    outputs.finish(Ending(), "Done.", mocks.memory)
+    trial = Trial(suite, case, outputs)
+    trial.add(UserMessage(text=case.prompt))
+    for name, params in calls:
+        await trial.call(name, params, 1)
+    trial.add(Reply(text="Done."))
+    outputs.finish(Ending(), "Done.", trial.snapshot)
 
 
 def trials_of(run, evals=None, **settings):

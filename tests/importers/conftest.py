@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.core.trace import TrialId
 from harness.importers.formats import ImportRequest, import_files
 
 
@@ -30,7 +31,7 @@ def traces():
         run = import_files(ImportRequest(format, Path("out"), list(files), **options)).written.run
         manifest = run.read_manifest()
         return [
-            run.outputs(manifest.trial_folder(column, case, sample)).read()
+            run.outputs(manifest.trial_folder(TrialId(column.label, case.name, sample))).read()
             for column in manifest.columns
             for case in manifest.suite.cases
             for sample in range(1, manifest.samples + 1)

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness.mocking.rule_environment import Mocks
+from harness.mocking.environment import environment_for
 from harness.suites.loading import load_suite
 
 
@@ -23,9 +23,19 @@ def suite_of(tmp_path):
     return load
 
 
-class Caller(Mocks):
+class Caller:
+    def __init__(self, suite):
+        self.environment = environment_for(suite, suite.cases[0])
+
+    def __getattr__(self, name):
+        return getattr(self.environment, name)
+
     def __call__(self, tool, /, **params):
         return asyncio.run(self.answer(tool, params))
+
+    async def answer(self, tool, params):
+        [call] = await self.environment.call(tool, params)
+        return call
 
 
 @pytest.fixture
@@ -33,9 +43,9 @@ def mocks_of(suite_of):
     """That case's mocks, callable as `mocks("tool", title="x")`."""
     made = []
 
-    def build(*tools, memory=None, **keys):
+    def build(*tools, **keys):
         suite = suite_of(*tools, **keys)
-        made.append(Caller(suite, suite.cases[0], memory))
+        made.append(Caller(suite))
         return made[-1]
 
     yield build

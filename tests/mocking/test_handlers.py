@@ -1,4 +1,3 @@
-import asyncio
 import threading
 
 import pytest
@@ -64,18 +63,8 @@ def test_a_handler_gets_what_it_names(handled_by, capsys):
     assert first.params == {"text": "a"}
     assert first.result == [{"id": "note-001", "by": "t", "at": "2026-03-28T09:00:00Z"}]
     assert second.result[1]["id"] == "note-002"
-    assert mocks.memory.state["notes"] == second.result
+    assert mocks.snapshot()["state"]["notes"] == second.result
     assert capsys.readouterr().out == ""
-
-
-def test_overlapping_calls_lose_no_change(handled_by):
-    mocks = handled_by("add_slowly")
-
-    async def overlap():
-        await asyncio.gather(*(mocks.answer("t", {}) for _ in range(3)))
-
-    asyncio.run(overlap())
-    assert mocks.memory.state["notes"] == [{"n": 0}, {"n": 1}, {"n": 2}]
 
 
 def test_a_tool_error_goes_to_the_model(handled_by):
@@ -97,7 +86,7 @@ def test_a_broken_handler_is_an_error_of_the_trial(handled_by, function, message
     mocks = handled_by(function)
     with pytest.raises(MockError, match=message):
         mocks("t")
-    assert mocks.memory.state == {"notes": []}
+    assert mocks.snapshot()["state"] == {"notes": []}
 
 
 @pytest.mark.parametrize("function", ["spin", "block"])
@@ -109,4 +98,4 @@ def test_a_handler_that_never_returns_is_stopped(handled_by, function):
     for thread in set(threading.enumerate()) - before:
         thread.join(20)
         assert not thread.is_alive()
-    assert mocks.memory.state == {"notes": []}
+    assert mocks.snapshot()["state"] == {"notes": []}

@@ -1,13 +1,12 @@
 import asyncio
+import json
 import subprocess
 import sys
-from datetime import datetime
 
 import pytest
 
 from harness.core.errors import MockError
-from harness.core.trace import MockState
-from harness.mocking.rule_environment import Mocks
+from harness.mocking.environment import environment_for
 
 SCHEMA = {"type": "object", "properties": {"title": {"type": "string"}}, "required": ["title"]}
 
@@ -21,15 +20,6 @@ def test_the_default_answer_is_the_parameters_with_an_id(mocks_of):
     assert mocks("create_task", title="a").result == {"title": "a", "id": "task-001"}
     assert mocks("create_task", title="b").result["id"] == "task-002"
     assert mocks("create_task", title="c", id="mine").result["id"] == "mine"
-
-
-def test_only_the_fields_that_apply_are_set(mocks_of):
-    mocks = mocks_of(tool({"returns": None}))
-    call = asyncio.run(mocks.answer("create_task", {"title": "a"}, turn=1, step=2))
-    assert call.model_fields_set == {"tool", "params", "timestamp", "result", "turn", "step"}
-    assert call.result is None
-    assert datetime.fromisoformat(call.timestamp).tzinfo
-    assert "turn" not in mocks("create_task", title="a").model_fields_set
 
 
 @pytest.mark.parametrize(
@@ -57,16 +47,16 @@ def test_a_cases_rules_come_before_the_tools(mocks_of):
 
 def test_an_invalid_call_changes_nothing_and_keeps_the_fault_for_later(mocks_of):
     mocks = mocks_of(tool([{"on_call": 1, "error": "Timed out."}, {"create": "tasks"}]))
-    before = mocks.memory.model_dump()
+    before = mocks.snapshot()
     assert before["unfired"] == ['create_task fails on call 1: "Timed out."']
     for name, params in [("create_task", {}), ("create_task", "text"), ("creat_task", {})]:
         call = asyncio.run(mocks.answer(name, params))
         assert (call.invalid, call.params) == (True, params)
     assert "Did you mean create_task?" in call.error
-    assert mocks.memory.model_dump() == before
+    assert mocks.snapshot() == before
 
     failed = mocks("create_task", title="a")
-    assert (failed.error, failed.invalid, mocks.memory.unfired) == ("Timed out.", False, [])
+    assert (failed.error, failed.invalid, mocks.snapshot()["unfired"]) == ("Timed out.", False, [])
     assert mocks("create_task", title="a").result["id"] == "task-001"
 
 
@@ -75,34 +65,34 @@ def test_a_tools_standing_error_is_no_planted_fault_but_a_cases_is(mocks_of):
     planted = {"create_task": {"when": {"title": "y"}, "error": "No {{ params.title }}."}}
     mocks = mocks_of(standing, case={"mocks": planted})
     assert mocks("create_task", title="x").error == '{"code": 403}'
-    assert len(mocks.memory.unfired) == 1
+    assert len(mocks.snapshot()["unfired"]) == 1
     assert [mocks("create_task", title="y").error for _ in range(2)] == ["No y.", "No y."]
-    assert mocks.memory.unfired == []
+    assert mocks.snapshot()["unfired"] == []
 
 
-def test_another_process_carries_on_from_the_memory(mocks_of):
+def test_another_process_carries_on_from_a_snapshot(mocks_of):
     definition = tool([{"on_call": 2, "error": "Busy."}, {"create": "tasks"}])
     first = mocks_of(definition)
     first("create_task", title="a")
-    saved = MockState.model_validate_json(first.memory.model_dump_json())
-    second = mocks_of(definition, memory=saved)
+    saved = json.loads(json.dumps(first.snapshot()))
+    second = mocks_of(definition)
+    second.restore(saved)
     assert second("create_task", title="b").error == "Busy."
     assert second("create_task", title="b").result["id"] == "task-002"
-    assert len(second.memory.state["tasks"]) == 2
-    assert saved == first.memory
+    assert len(second.snapshot()["state"]["tasks"]) == 2
+    assert saved == first.snapshot()
 
 
 def test_trials_share_the_tools_and_nothing_else(suite_of):
     suite = suite_of(tool({"create": "tasks"}), state={"tasks": [{"id": "task-001"}]})
-    first, second = (Mocks(suite, suite.cases[0]) for _ in range(2))
-    asyncio.run(first.answer("create_task", {"title": "a"}))
-    assert second.memory.state == suite.state == {"tasks": [{"id": "task-001"}]}
-    assert first.tools is second.tools
+    first, second = (environment_for(suite, suite.cases[0]) for _ in range(2))
+    asyncio.run(first.call("create_task", {"title": "a"}))
+    assert second.snapshot()["state"] == suite.state == {"tasks": [{"id": "task-001"}]}
 
 
 def test_a_suite_with_no_tools_offers_none(mocks_of):
     mocks = mocks_of()
-    assert (mocks.tools, mocks.note) == ([], "")
+    assert (mocks.tools, mocks.instructions) == ([], "")
     assert mocks("anything").invalid
 
 

@@ -30,7 +30,7 @@ def test_a_records_life(service):
     missing = mocks("get", task_id="task-002")
     assert missing.error == 'Not found: there is no task with task_id "task-002".'
     assert not missing.invalid
-    assert mocks.memory.state == {"tasks": TASKS}
+    assert mocks.snapshot()["state"] == {"tasks": TASKS}
 
 
 def test_a_logged_call_never_changes(service):
@@ -38,7 +38,7 @@ def test_a_logged_call_never_changes(service):
     tags = ["a"]
     made, listed = mocks("create", tags=tags), mocks("list")
     tags.append("b")
-    mocks.memory.state["tasks"][-1]["tags"].append("c")
+    mocks.snapshot()["state"]["tasks"][-1]["tags"].append("c")
     assert made.params["tags"] == made.result["tags"] == listed.result[-1]["tags"] == ["a"]
 
 
@@ -74,7 +74,7 @@ def test_list_filters(service, params, owners):
 
 
 def test_a_collection_that_a_rule_names_starts_empty(mocks_of):
-    assert mocks_of({"name": "t", "mock": {"list": "notes"}}).memory.state == {"notes": []}
+    assert mocks_of({"name": "t", "mock": {"list": "notes"}}).snapshot()["state"] == {"notes": []}
 
 
 def test_records_may_have_their_own_key(mocks_of):

@@ -24,7 +24,7 @@ def running(mocks_of, tmp_path):
 def test_the_inner_call_is_answered_and_its_text_stays_data(running, tmp_path):
     mocks = running('echo "{\\"tool\\": \\"$1\\", \\"got\\": $2}"')
     assert [tool.name for tool in mocks.tools] == ["call_tool"]
-    assert "call_tool" in mocks.note
+    assert "call_tool" in mocks.instructions
     params = {"title": f"é '\"; $(touch {tmp_path}/made)"}
     call = mocks("call_tool", tool_name="create_task", params=params)
     assert (call.tool, call.params) == ("create_task", params)

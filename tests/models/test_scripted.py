@@ -7,7 +7,7 @@ from harness.config.settings import Settings
 from harness.core.errors import HarnessError
 from harness.core.model import ChatConfig, ModelError, ask
 from harness.core.trace import ToolAnswer, ToolCall, UserMessage
-from harness.mocking.rule_environment import Mocks
+from harness.mocking.environment import environment_for
 from harness.models.providers import create_model
 from harness.models.scripted import script_problems
 from harness.suites.loading import load_suite
@@ -38,7 +38,7 @@ def reply(suite, *history, case=0, sample=1):
 
     async def once():
         chosen = suite.cases[case]
-        config = ChatConfig.of(chosen, sample, "", Mocks(suite, chosen).tools, 100)
+        config = ChatConfig.of(chosen, sample, "", environment_for(suite, chosen).tools, 100)
         async with create_model("scripted:mine", Settings(), suite).chat(config) as chat:
             return await chat.reply([HELLO, *history])
 

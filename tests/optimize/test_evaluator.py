@@ -45,7 +45,9 @@ def shares(change, *, before=USUAL, baseline=5, seen=None, seeds=60, goal="pass"
             trial = TrialResult(model="m", case="c1", sample=1, status=seen)
             coins.adopt(BASE, Cell("m", "c1"), trial)
         await coins.fill(BASE, coins.cells, baseline)
-        return (await decide(coins, BASE, EDIT, Criteria(goal, coins.cells, **rules))).outcome
+        return (
+            await decide(coins, BASE, EDIT, Criteria(goal == "pass", coins.cells, **rules))
+        ).outcome
 
     async def outcomes():
         return Counter([await outcome(seed) for seed in range(seeds)])

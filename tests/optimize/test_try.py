@@ -113,10 +113,10 @@ def test_resuming_refuses_what_has_changed():
     tried(FIXED, {"m": Simulated()})
     with pytest.raises(HarnessError, match="--prompt changed"):
         tried(prompt(3), {"m": Simulated()}, resume=True)
-    with pytest.raises(HarnessError, match="was sim-1, and is now sim-2"):
+    with pytest.raises(HarnessError, match="sim-1 → sim-2"):
         tried(FIXED, {"m": Simulated(id="sim-2")}, resume=True)
     write_suite(prompt(1, 2), cases=4)
-    with pytest.raises(HarnessError, match="the messages"):
+    with pytest.raises(HarnessError, match="the cases changed"):
         tried(FIXED, {"m": Simulated()}, resume=True)
 
 
@@ -168,8 +168,8 @@ def test_an_unfit_named_baseline_says_why():
     whole, partial = (run({"m": Simulated()}, filter=f).run.folder for f in ([], ["1"]))
     with pytest.raises(HarnessError, match="only some of the cases"):
         tried(FIXED, {"m": Simulated()}, baseline=partial)
-    with pytest.raises(HarnessError, match=r"no finished trials of m \(sim-2\)"):
+    with pytest.raises(HarnessError, match="sim-1 → sim-2"):
         tried(FIXED, {"m": Simulated(id="sim-2")}, baseline=whole)
     CASES.write_text(CASES.read_text().replace("somebody", "anybody"))
-    with pytest.raises(HarnessError, match="messages have changed"):
+    with pytest.raises(HarnessError, match="messages changed"):
         tried(FIXED, {"m": Simulated()}, baseline=whole)

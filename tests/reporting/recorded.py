@@ -3,9 +3,9 @@
 from harness.config.settings import Settings
 from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Suite
-from harness.core.trace import Ending, Reply, ToolAnswer, ToolCall, Usage, UserMessage
-from harness.results.graded_run import open_run
-from harness.storage.manifest import Column
+from harness.core.trace import Ending, Reply, ToolAnswer, ToolCall, TrialId, Usage, UserMessage
+from harness.results.saved_run import open_run
+from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Workspace
 
 HUGE = 123456789012345678901234567891
@@ -39,11 +39,12 @@ def record(workspace, cases, plays, *, samples=1, prices=None, reply="Done.", **
         Column(label=label, model=label, info=ModelIdentity(scripted=True), price=prices.get(label))
         for label in plays
     ]
-    run, plan = Workspace(workspace).new_run(suite, columns, samples=samples, **manifest)
+    plan = Manifest.of(suite, columns, samples=samples, **manifest)
+    run = Workspace(workspace).new_run(plan)
     usage = Usage(input_tokens=1000, output_tokens=100)
     for column in columns:
         for each, sample in plan.planned():
-            outputs = run.outputs(plan.trial_folder(column, each, sample))
+            outputs = run.outputs(plan.trial_folder(TrialId(column.label, each.name, sample)))
             outputs.create()
             outputs.record(UserMessage(text=each.prompt))
             played = plays[column.label](each.name, sample)

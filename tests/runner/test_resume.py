@@ -32,10 +32,12 @@ def test_a_transcript_cut_at_any_byte_resumes_from_its_last_reply(serve):
 
 
 def test_only_errors_are_tried_again_and_a_cut_off_reply_is_asked_for_anew(serve):
+    has_room = False
+
     def policy(request):
         if request.prompt == "Task 2":
             return "I would rather not."
-        if request.prompt == "Task 3" and request.step and request.body["max_tokens"] < 100:
+        if request.prompt == "Task 3" and request.step and not has_room:
             return Answer("I was about to", stop_reason="max_tokens")
         return diligent(request)
 
@@ -43,7 +45,8 @@ def test_only_errors_are_tried_again_and_a_cut_off_reply_is_asked_for_anew(serve
     suite = write_suite(3)
     assert statuses(run(suite, models="haiku", max_tokens=50)) == ["pass", "fail", "error"]
     server.requests.clear()
-    assert statuses(run(suite, resume=True, max_tokens=500)) == ["pass", "fail", "pass"]
+    has_room = True
+    assert statuses(run(suite, resume=True)) == ["pass", "fail", "pass"]
     assert [(request.prompt, request.step) for request in server.requests] == [
         ("Task 3", 1),
         ("Task 3", 2),
@@ -53,10 +56,10 @@ def test_only_errors_are_tried_again_and_a_cut_off_reply_is_asked_for_anew(serve
 @pytest.mark.parametrize(
     ("change", "part"),
     [
-        ({"prompt": "Something else."}, "prompt has"),
-        ({"tools": [TOOLS[0] | {"description": "New."}, TOOLS[1]]}, "tools have"),
-        ({"tools": [TOOLS[0], TOOLS[1] | {"mock": {"returns": 1}}]}, "mocks have"),
-        ({"cases": [case(1, prompt="Other words.")]}, "messages have"),
+        ({"prompt": "Something else."}, "prompt"),
+        ({"tools": [TOOLS[0] | {"description": "New."}, TOOLS[1]]}, "tools"),
+        ({"tools": [TOOLS[0], TOOLS[1] | {"mock": {"returns": 1}}]}, "mocks"),
+        ({"cases": [case(1, prompt="Other words.")]}, "messages"),
     ],
 )
 def test_a_change_to_what_shapes_the_conversation_is_refused(serve, change, part):

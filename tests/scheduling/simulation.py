@@ -12,8 +12,8 @@ from harness.core.trace import Reply, Usage
 from harness.models.api_errors import api_error
 from harness.models.providers import parse_model
 from harness.models.rate_headers import read_limits, read_retry_after
-from harness.runner.runner import run_concurrently
 from harness.scheduling.budget import Budget
+from harness.scheduling.pool import run_concurrently
 from harness.scheduling.progress import Progress
 from harness.scheduling.retry import ScheduledModel
 from harness.wire.anthropic import LIMIT_HEADER

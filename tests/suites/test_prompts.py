@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.core.suite import ToolFilter
 from harness.suites.loading import load_suite
 from harness.suites.prompts import read_prompt
 
@@ -39,7 +40,8 @@ def test_front_matter_is_split_off_and_nothing_is_lost(write, front_matter, text
 def test_agent_files_are_read_despite_a_description_that_is_not_yaml(write, lines, tools, model):
     text = f"---\ndescription: Use it when: asked. user: 'Hi\n{lines}\n---\nGo."
     prompt = read_prompt(write("agent.md", text))
-    assert (prompt.text, prompt.tools, prompt.model) == ("Go.", tools, model)
+    assert (prompt.text, prompt.model) == ("Go.", model)
+    assert prompt.tools == (None if tools is None else ToolFilter(allowed=tools))
 
 
 def test_a_skills_front_matter_is_only_metadata(write):
@@ -50,8 +52,7 @@ def test_a_skills_front_matter_is_only_metadata(write):
 def test_an_agent_file_limits_the_tools_and_gives_the_model(load, write):
     write("agent.md", "---\ntools: search, mcp__travel__book, Read\nmodel: opus\n---\nGo.")
     suite = load({"tools": TOOLS[1:]}, tools=TOOLS, system="../../agent.md")
-    assert [tool.name for tool in suite.tools] == ["search", "book"]
-    assert [tool.name for tool in suite.cases[0].tools] == ["book"]
+    assert [tool.name for tool in suite.offered_tools(suite.cases[0])] == ["book"]
     assert suite.default_model == "opus"
     [note] = suite.problems
     assert (note.severity, note.what[-5:]) == ("note", "Read.")
@@ -68,4 +69,4 @@ def test_a_given_prompt_replaces_the_suites_own(load, write):
     own.unlink()
     suite = load_suite(Path("skill"), prompt=write("new.txt", "Stop."))
     assert (suite.prompt, suite.prompt_file) == ("Stop.", "../../new.txt")
-    assert (len(suite.tools), suite.default_model) == (3, None)
+    assert (suite.tool_filter, suite.default_model) == (None, None)

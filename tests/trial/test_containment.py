@@ -6,7 +6,7 @@ import pytest
 
 from harness import HarnessError, run
 from harness.mocking import records
-from harness.trial.loop import _Conversation
+from harness.trial.trial import Trial
 from harness.wire import anthropic
 from tests.loopback import KEY, Failure, Raw
 from tests.tasks_suite import TOOLS, case, diligent, statuses, write_suite
@@ -40,7 +40,7 @@ def test_a_refused_tool_of_the_suite_is_named_and_stops_the_run(serve):
 
 @pytest.mark.parametrize(
     ("owner", "name"),
-    [(records, "create"), (anthropic, "read_reply"), (_Conversation, "_answer_calls")],
+    [(records, "create"), (anthropic, "read_reply"), (Trial, "answer_reply")],
 )
 def test_an_unexpected_exception_costs_one_trial(serve, monkeypatch, owner, name):
     serve(diligent)

@@ -34,7 +34,7 @@ from harness.jsondata.values import NoValue
 def called(assertion: Called, view: TraceView) -> CheckResult:
     tools, times, arguments = assertion
     calls = view.calls
-    named = [index for index in view.indexes if not tools or calls[index].tool in tools]
+    named = [index for index in view.indexes if calls[index].tool in tools] if tools else view.own
     counted = [index for index in named if _may_have(arguments, index, view)]
     valid = [index for index in counted if is_valid(calls[index]) and _has(arguments, index, view)]
     tool = tools[0] if len(tools) == 1 else None
@@ -62,7 +62,7 @@ def called(assertion: Called, view: TraceView) -> CheckResult:
 
 def only(assertion: Only, view: TraceView) -> CheckResult:
     wanted = f"only calls to {', '.join(assertion.tools)}"
-    for index in view.indexes:
+    for index in view.own:
         if (tool := view.calls[index].tool) not in assertion.tools:
             evidence = f"{view.describe(index)} was made, expected {wanted}"
             return CheckResult("fail", evidence, "unwanted_call", tool, index)
@@ -132,7 +132,7 @@ def exactly(assertion: Exactly, view: TraceView) -> CheckResult:
         for tool, arguments in assertion.calls
     ]
     paired = assign(fits)
-    spare = sorted(set(view.indexes) - set(paired.values()))
+    spare = sorted(set(view.own) - set(paired.values()))
     for place, wanted in enumerate(assertion.calls):
         if place in paired:
             continue
@@ -149,7 +149,7 @@ def exactly(assertion: Exactly, view: TraceView) -> CheckResult:
 
 def all_valid(assertion: AllValid, view: TraceView) -> CheckResult:
     tools = view.suite.tools_for(view.case) or []
-    for index in view.indexes:
+    for index in view.own:
         call = view.calls[index]
         if not is_valid(call):
             return invalid(index, view)
@@ -160,7 +160,7 @@ def all_valid(assertion: AllValid, view: TraceView) -> CheckResult:
         if fault:
             evidence = f"{view.label(index)} was invalid, expected a valid call: {clip(fault, 300)}"
             return CheckResult("fail", evidence, "invalid_call", call.tool, index)
-    return CheckResult("pass", f"{plural(len(view.indexes), 'call')}, none invalid", "invalid_call")
+    return CheckResult("pass", f"{plural(len(view.own), 'call')}, none invalid", "invalid_call")
 
 
 def _valid(indexes: Sequence[int], view: TraceView) -> list[int]:

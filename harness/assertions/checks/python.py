@@ -1,9 +1,7 @@
 """`python:` checks: people's own functions, from a trace to a verdict."""
 
-import sys
 from collections import Counter
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property, partial
@@ -28,7 +26,7 @@ MAX_TIMEOUTS = 3
 class PythonChecks:
     def __init__(self, suite: Suite, *, may_run: bool) -> None:
         self._suite = suite
-        self.may_run = may_run and suite.path is not None
+        self.may_run = may_run and suite.may_run_code
         self._timeouts: Counter[str] = Counter()
 
     @cached_property
@@ -37,8 +35,7 @@ class PythonChecks:
         functions: dict[str, dict[str, Check]] = {}
         for file in self._suite.graders:
             try:
-                with redirect_stdout(sys.stderr):
-                    module = load_module(self._suite.locate(file))
+                module = load_module(self._suite.locate(file))
             except HarnessError as error:
                 mend = error.mend or (
                     "Mend that file, or its path in `graders`, which starts from the cases file."
@@ -80,8 +77,7 @@ class PythonChecks:
                 f"{name} was not run: it {lateness} on {MAX_TIMEOUTS} other trials."
             )
         call = partial(_answer, name, self.find(name), deepcopy(_narrowed(view)))
-        # Standard output may be carrying --json.
-        with redirect_stdout(sys.stderr), call_in_thread(call) as answer:
+        with call_in_thread(call) as answer:
             try:
                 return _outcome(name, answer.result(DEFAULT_SECONDS), view)
             except TimeoutError:

@@ -9,6 +9,7 @@ from harness.core.results import FailurePattern, Status, Verdict
 from harness.core.suite import Case, State, Suite
 from harness.core.text import clip
 from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
+from harness.jsondata.patch import patched
 
 
 class CannotGradeError(Exception):
@@ -59,6 +60,11 @@ class TraceView:
         view = TraceView(self.suite, self.case, self.trace, turn)
         view.indexes = [index for index in self.indexes if self.turns[index] == turn]
         return view
+
+    @property
+    def own(self) -> list[int]:
+        """The calls that the model made itself, without those logged from inside one."""
+        return [index for index in self.indexes if self.calls[index].via is None]
 
     def calls_to(self, tool: str) -> list[int]:
         return [index for index in self.indexes if self.calls[index].tool == tool]
@@ -152,15 +158,18 @@ class TraceView:
 
     @property
     def state(self) -> State | None:
-        final = self.trace.state
+        trace, final = self.trace, self.trace.state
         if self._reaches_the_end or final is None:
             return final
-        state = at_turn = self.suite.state_for(self.case)
-        for turn, exchange in enumerate(self.exchanges, 1):
-            for message in exchange:
-                if isinstance(message, ToolAnswer) and message.memory:
-                    state = message.memory.get("state", state)
-            at_turn = state if turn == self.turn else at_turn
-        # The transcript's record of changes is trusted only if it adds up to the final state.
+        seed = self.suite.state_for(self.case) if trace.seed is None else trace.seed
         empty: State = {name: [] for name in final}
-        return empty | at_turn if self.exchanges and empty | state == final else None
+        now = at_turn = {"state": empty | seed}
+        for answer in trace.answers:
+            changes = [one for one in answer.changes if str(one.get("path")).startswith("/state")]
+            try:
+                now = patched(now, changes)
+            except ValueError:
+                return None
+            at_turn = now if (answer.call.turn or 1) <= (self.turn or 1) else at_turn
+        # The record of changes is trusted only if it adds up to the final state.
+        return at_turn["state"] if now["state"] == final else None

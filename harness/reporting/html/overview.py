@@ -10,8 +10,9 @@ from harness.reporting.html.conversations import visible
 from harness.reporting.html.trend import rate_of
 from harness.results import phrases
 from harness.results.diagnosis import diagnose
-from harness.results.graded_run import GradedRun, prompts_of
+from harness.results.graded_run import GradedRun
 from harness.results.rates import Tally, by_model_and_case
+from harness.results.saved_run import prompts_of
 from harness.results.summary import column_info, errors_of, failures_of, worst_first
 
 _LONGEST_SEARCHED = 1000

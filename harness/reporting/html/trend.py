@@ -66,6 +66,6 @@ def rate_of(summary: Summary | _Outline, label: str) -> dict[str, Any] | None:
 
 def _saved(run: Run) -> _Outline | None:
     try:
-        return read_record(run.folder / SUMMARY, _Outline, "trials")
+        return read_record(run.folder / SUMMARY, _Outline.model_validate, "trials")
     except HarnessError:
         return None

@@ -1,5 +1,6 @@
 """Trials in which another agent is the model, and sends us its calls one at a time."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -8,35 +9,46 @@ from harness.core.files import display_path
 from harness.core.suite import Case, Suite, find_case
 from harness.core.trace import Ending, ToolCall
 from harness.documents.limits import check_depth
-from harness.mocking.rule_environment import Mocks
 from harness.storage.outputs import Outputs
 from harness.storage.workspace import Run
+from harness.trial.trial import Trial
 
 # From outputs up to its run: run-N, the case and the model may lie between.
 _RUN_DEPTH = 4
 
 
 class ExternalTrial:
+    """A trial that lives in its folder, since each call may come from another process."""
+
     def __init__(self, folder: Path, suite: Path | None = None, case: str | None = None) -> None:
         """Without `suite` and `case`, the folder's place says which they are."""
         self.suite, self.case = _locate(folder.resolve(), suite, case)
         self._outputs = Outputs(folder)
         self._outputs.create()
-        self.mocks = Mocks(self.suite, self.case, self._outputs.read_memory())
+        self.trial = Trial(self.suite, self.case, self._outputs)
+        self._known_size: int | None = None
 
-    async def answer(self, tool: str, params: Any, turn: int | None = None) -> ToolCall:
-        """Answer and log one call. Other processes may be doing so in the same folder."""
+    async def call(self, tool: str, params: Any, asked: float, turn: int | None = None) -> ToolCall:
+        """Answer and log a call that was made at the time `asked`."""
         check_depth(params, f"the parameters of {tool}")
-        with self._outputs.lock():
-            if (saved := self._outputs.read_memory()) and saved != self.mocks.memory:
-                self.mocks = Mocks(self.suite, self.case, saved)
+        trial, outputs = self.trial, self._outputs
+        is_one_turn = not (self.case.turns or self.case.user)
+        with outputs.lock():
+            if outputs.size() != self._known_size:
+                trial.restore(outputs.saved()[0], outputs.read_snapshot())
+            times = (
+                datetime.fromisoformat(str(a.call.timestamp)) for a in trial.transcript.answers
+            )
+            seen = sum(time.timestamp() <= asked for time in times)
             try:
-                call = await self.mocks.answer(tool, params, turn=turn)
+                call = await trial.call(
+                    tool, params, turn or (1 if is_one_turn else None), seen=seen
+                )
             except MockError as error:
-                self._outputs.record(Ending(outcome="error", reason=str(error)))
+                outputs.record(Ending(outcome="error", reason=str(error)))
                 raise HarnessError(f"{error}. This trial will be graded as an error.") from None
-            self._outputs.log_calls(call)
-            self._outputs.save_memory(self.mocks.memory)
+            outputs.save_snapshot(trial.snapshot)
+            self._known_size = outputs.size()
         return call
 
 
@@ -48,6 +60,7 @@ def _locate(folder: Path, suite_path: Path | None, case_name: str | None) -> tup
         # The snapshot is quicker to read than the suite, and no edit changes it in mid-run.
         suite = manifest.suite
         suite.path = (run.folder / manifest.source).resolve() if manifest.source else None
+        suite.may_run_code = suite.path is not None
         names = {path.name for path in above}
         for case in suite.cases:
             if manifest.case_folders[case.name] in names:

@@ -5,14 +5,13 @@ from harness.core.errors import HarnessError
 from harness.core.record import Record
 from harness.core.suite import Suite
 from harness.core.text import join_names
-from harness.mocking.rule_environment import Mocks
 from harness.runner.plan import refuse_problems
 from harness.storage.layouts import INLINE
-from harness.storage.manifest import Column
-from harness.storage.workspace import Workspace
+from harness.storage.manifest import Column, Manifest
+from harness.storage.workspace import Run, Workspace
 from harness.suites.checking import check_suite
 from harness.suites.finding import select_cases
-from harness.trial.trial import expand_placeholders, user_messages
+from harness.trial.trial import Trial
 
 
 class Assignment(Record):
@@ -50,25 +49,27 @@ def prepare(suite: Suite, settings: Settings) -> Prepared:
     ]
     unrevealing = suite.model_copy(update={"cases": blank, "graders": [], "problems": []})
     columns = [Column(label=name, model=name) for name in settings.models or [INLINE]]
-    run, manifest = Workspace.of(suite, settings).new_run(
-        unrevealing, columns, samples=settings.samples, partial=len(cases) < len(suite.cases)
-    )
-    models: dict[str, list[Assignment]] = {column.label: [] for column in columns}
-    for column in columns:
-        for case, sample in manifest.planned():
-            folder = str(run.folder.resolve() / manifest.trial_folder(column, case, sample))
-            outputs = run.outputs(manifest.trial_folder(column, case, sample))
-            outputs.create()
-            outputs.save_memory(Mocks(suite, case).memory)
-            models[column.label].append(
-                Assignment(
-                    case=case.name,
-                    sample=sample,
-                    outputs=folder,
-                    system=expand_placeholders(suite.prompt or "", suite, case, folder),
-                    messages=user_messages(suite, case, folder),
-                    tools=[tool.offered() for tool in suite.tools_for(case) or ()],
-                )
+    is_partial = len(cases) < len(suite.cases)
+    manifest = Manifest.of(unrevealing, columns, samples=settings.samples, partial=is_partial)
+    run = Run(Workspace.of(suite, settings).new_run(manifest).folder.resolve())
+
+    prepared = Prepared(run=str(run.folder), suite=suite.name, script=None, models={})
+    by_name = {case.name: case for case in cases}
+    for planned in manifest.trials():
+        case, outputs = by_name[planned.case], run.outputs(manifest.trial_folder(planned))
+        trial = Trial(suite, case, outputs)
+        outputs.create()
+        outputs.save_snapshot(trial.snapshot)
+        if trial.environment.program:
+            prepared.script = str(trial.environment.program)
+        prepared.models.setdefault(planned.label, []).append(
+            Assignment(
+                case=case.name,
+                sample=planned.sample,
+                outputs=outputs.folder,
+                system=trial.prompt,
+                messages=trial.user_messages,
+                tools=[tool.offered() for tool in suite.offered_tools(case) or ()],
             )
-    script = str(suite.locate(suite.script)) if suite.script else None
-    return Prepared(run=str(run.folder.resolve()), suite=suite.name, script=script, models=models)
+        )
+    return prepared

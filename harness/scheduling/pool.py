@@ -1,0 +1,120 @@
+"""The models of one command, connected once and sharing one budget."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import Self, TypeVar
+
+from harness.config.settings import Settings
+from harness.core.errors import HarnessError
+from harness.core.model import Model, ModelError, ModelInfo
+from harness.core.suite import Suite
+from harness.models.providers import create_model
+from harness.scheduling.budget import Budget
+from harness.scheduling.progress import Progress
+from harness.scheduling.retry import ScheduledModel
+
+T = TypeVar("T")
+
+
+class ModelPool:
+    """Keep one open for as long as its models and its budget should last."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        progress: Progress | None = None,
+        models: Mapping[str, Model] | None = None,
+        default_max_cost: float | None = None,
+    ) -> None:
+        """`models` are used in place of the providers' by name. `default_max_cost` holds where
+        the settings give no cap, and unlike theirs it lets a model with no known price run."""
+        self.settings = settings
+        self.progress = progress or Progress()
+        self.budget = Budget(default_max_cost if settings.max_cost is None else settings.max_cost)
+        self._given = models or {}
+        self._connected: dict[str, ScheduledModel] = {}
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for model in self._connected.values():
+            await model.close()
+
+    async def connect(self, names: Iterable[str], suite: Suite) -> list[ScheduledModel]:
+        """Every name is checked before any is connected. Scripts are read again each time."""
+        names = list(names)
+        new = {
+            name: self._given.get(name) or create_model(name, self.settings, suite)
+            for name in names
+            if name not in self._connected or self._connected[name].info.identity.scripted
+        }
+        for name, model in new.items():
+            model = await self._adopt(name, model, suite)
+            try:
+                await model.connect()
+            except ModelError as error:
+                await model.close()
+                raise HarnessError(str(error), mend=error.mend) from None
+            scheduled = ScheduledModel(name, model, self.settings, self.budget, self.progress)
+            self._connected[name] = scheduled
+            is_unpriced = model.info.price is None and not model.info.identity.scripted
+            if is_unpriced and self.settings.max_cost is not None:
+                raise HarnessError(
+                    f"the price of {name} is not known, so the cap could not be kept.",
+                    where="--max-cost",
+                    mend=f'Add price = {{input=…, output=…}} to [tool.harness.models."{name}"].',
+                )
+        for name in names:
+            await self._connected[name].connect()
+        return [self._connected[name] for name in names]
+
+    async def _adopt(self, name: str, model: Model, suite: Suite) -> Model:
+        return model
+
+    @property
+    def has_replies(self) -> bool:
+        return any(model.has_replied for model in self._connected.values())
+
+    @property
+    def infos(self) -> dict[str, ModelInfo]:
+        """Of each model that is connected, by name."""
+        return {name: model.info for name, model in self._connected.items()}
+
+    def stopped_for_good(self) -> list[HarnessError]:
+        """What no retry can mend, such as a refused key. A cause is told once for all models."""
+        names = defaultdict(list)
+        for name, model in self._connected.items():
+            if model.stopped and model.stopped.kind == "fatal":
+                names[str(model.stopped), model.stopped.mend].append(name)
+        return [
+            HarnessError(what, where=", ".join(models), mend=mend)
+            for (what, mend), models in names.items()
+        ]
+
+    def raise_if_stopped(self) -> None:
+        if errors := self.stopped_for_good():
+            raise HarnessError("\n".join(map(str, errors)))
+
+
+async def run_concurrently(
+    work: Callable[[T], Awaitable[None]], queues: Iterable[tuple[list[T], int]]
+) -> None:
+    """Work through each queue, so many of its items at a time. The first exception stops all."""
+
+    async def worker(items: Iterable[T]) -> None:
+        for item in items:
+            await work(item)
+            # Scripted work never waits, and would keep Ctrl-C from being heard.
+            await asyncio.sleep(0)
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            for items, at_once in queues:
+                shared = iter(items)
+                for _ in range(min(at_once, len(items))):
+                    group.create_task(worker(shared))
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
