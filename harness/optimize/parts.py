@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from harness.optimize.folder import Grain
 
-_HEADING = re.compile(r"(#{1,6})[ \t]")
-_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})")
-_ITEM = re.compile(r"([ \t]*)(?:[-*+•]|\d+[.)])[ \t]+")
+_ITEM = re.compile(r"[ \t]*(?:[-*+•]|\d+[.)])[ \t]+")
+
+_NOT_PROSE = re.compile(rf"^(?:[ \t]*(?:```|~~~)|\|)|\n{_ITEM.pattern}", re.MULTILINE)
 # A tag or a rule alone on its line holds the prompt together, and says nothing.
 _SCAFFOLD = re.compile(r"[ \t]*(?:</?[\w-]+(?: [^<>]*)?>|[-=*_]{3,})\s*$")
 _SENTENCE_END = re.compile(
@@ -44,11 +47,11 @@ def split(prompt: str) -> list[Part]:
             _, start, children = opened.pop()
             opened[-1][2].append(Part("section", start, end, children))
 
-    for start, end in _blocks(prompt):
-        if heading := _HEADING.match(prompt, start):
-            close(len(heading[1]), start)
-            opened.append((len(heading[1]), start, []))
-        elif not _SCAFFOLD.match(prompt[start:end]):
+    for token, start, end in _blocks(prompt):
+        if token.type == "heading_open":
+            close(len(token.markup), start)
+            opened.append((len(token.markup), start, []))
+        elif token.type != "hr":
             opened[-1][2].append(Part("paragraph", start, end, _sentences(prompt, start, end)))
     close(1, len(prompt))
     # A title over the whole prompt is no part of it.
@@ -57,40 +60,26 @@ def split(prompt: str) -> list[Part]:
     return top
 
 
-def _blocks(prompt: str) -> Iterator[tuple[int, int]]:
-    start: int | None = None
-    fence = None
-    for line in re.finditer(r".*\n|.+", prompt):
-        text = line[0]
-        if fence:
-            fence = None if text.strip().startswith(fence) else fence
-            continue
-        stands_alone = _HEADING.match(text) or _SCAFFOLD.match(text)
-        if start is not None and (
-            stands_alone or not text.strip() or _is_next_item(prompt, start, text)
-        ):
-            yield start, line.start()
-            start = None
-        if stands_alone:
-            yield line.span()
-        elif start is None and text.strip():
-            start = line.start()
-        if opening := _FENCE.match(text):
-            fence = None if opening[1] in text[opening.end() :] else opening[1]
-    if start is not None:
-        yield start, len(prompt)
-
-
-def _is_next_item(prompt: str, block_start: int, line: str) -> bool:
-    """A nested item stays with the one above it."""
-    item, above = _ITEM.match(line), _ITEM.match(prompt, block_start)
-    return bool(item and (not above or len(item[1]) <= len(above[1])))
+def _blocks(prompt: str) -> Iterator[tuple[Token, int, int]]:
+    """Each outermost block and list item, with where it starts and ends."""
+    lines = re.findall(r".*\n|.+", prompt)
+    starts = [0, *accumulate(map(len, lines))]
+    plain = ("\n" if _SCAFFOLD.match(line) else line.replace("•", "-", 1) for line in lines)
+    # Prompts indent plain text and wrap it in tags, which Markdown would take for code and HTML.
+    parser = MarkdownIt().enable("table").disable(["code", "html_block", "lheading", "reference"])
+    for token in parser.parse("".join(plain).replace("\r", " ")):
+        is_item = token.type == "list_item_open" and token.level == 1
+        if token.map and (is_item or (token.level == 0 and "list" not in token.type)):
+            first, last = token.map
+            while last > first + 1 and (
+                not lines[last - 1].strip() or _SCAFFOLD.match(lines[last - 1])
+            ):
+                last -= 1
+            yield token, starts[first], starts[last]
 
 
 def _sentences(prompt: str, start: int, end: int) -> list[Part]:
-    first, *later = prompt[start:end].split("\n")
-    is_prose = not any(_FENCE.match(line) or line.startswith("|") for line in [first, *later])
-    if not is_prose or any(map(_ITEM.match, later)):
+    if _NOT_PROSE.search(prompt[start:end]):
         return []
     start = marker.end() if (marker := _ITEM.match(prompt, start)) else start
     end = start + len(prompt[start:end].rstrip())
