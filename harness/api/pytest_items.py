@@ -10,10 +10,9 @@ import pytest
 from harness.api import runs
 from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
-from harness.core.files import display_path
 from harness.core.results import Summary
 from harness.core.suite import Case, Suite
-from harness.core.text import printable
+from harness.core.text import display_path, printable
 from harness.runner.plan import default_models
 
 

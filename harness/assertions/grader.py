@@ -7,31 +7,14 @@ from typing import Any
 from harness.assertions.checks import calls, fields
 from harness.assertions.checks.python import PythonChecks
 from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
+from harness.assertions.syntax import nodes
 from harness.assertions.syntax.forms import parse
-from harness.assertions.syntax.nodes import (
-    AllValid,
-    Assertion,
-    Before,
-    Bfcl,
-    Called,
-    Document,
-    Exactly,
-    Fields,
-    InOrder,
-    InTurn,
-    InvalidAssertionError,
-    Only,
-    Parallel,
-    Python,
-    Rubric,
-    without_turn,
-)
+from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, without_turn
 from harness.assertions.tool_names import ToolNames
 from harness.assertions.validator import AssertionValidator, tools_of
-from harness.core.files import display_path
 from harness.core.results import Verdict
 from harness.core.suite import Case, Problem, Suite
-from harness.core.text import clip, plural
+from harness.core.text import clip, display_path, plural
 from harness.core.trace import Trace
 
 NAMES_UNCHECKED = (
@@ -41,15 +24,15 @@ NAMES_UNCHECKED = (
 JUDGE_HINT = "\n  To grade it as it is, pass --judge MODEL."
 
 _CHECKS: dict[type, Callable[[Any, TraceView], CheckResult]] = {
-    Called: calls.called,
-    Only: calls.only,
-    Before: calls.before,
-    InOrder: calls.in_order,
-    Parallel: calls.parallel,
-    Exactly: calls.exactly,
-    AllValid: calls.all_valid,
-    Fields: fields.fields,
-    Document: fields.document,
+    nodes.Called: calls.called,
+    nodes.Only: calls.only,
+    nodes.Before: calls.before,
+    nodes.InOrder: calls.in_order,
+    nodes.Parallel: calls.parallel,
+    nodes.Exactly: calls.exactly,
+    nodes.AllValid: calls.all_valid,
+    nodes.Fields: fields.fields,
+    nodes.Document: fields.document,
 }
 
 
@@ -127,7 +110,7 @@ class Grader:
         return [
             sentence
             for sentence, reading in zip(case.expectations, self._read(case), strict=True)
-            if not isinstance(reading, _Invalid) and isinstance(without_turn(reading), Rubric)
+            if not isinstance(reading, _Invalid) and isinstance(without_turn(reading), nodes.Rubric)
         ]
 
     def grade(
@@ -150,7 +133,7 @@ class Grader:
         self, sentence: str, reading: _Parsed, view: TraceView, judged: Mapping[str, Verdict]
     ) -> Verdict:
         prefix = ""
-        if isinstance(reading, InTurn):
+        if isinstance(reading, nodes.InTurn):
             if reading.turn > (turns := view.turn_count) and None not in view.turns:
                 evidence = (
                     f"expected a turn {reading.turn}, but the trial has {plural(turns, 'turn')}"
@@ -162,9 +145,9 @@ class Grader:
             outcome = explain(reading, view)
         elif isinstance(reading, _Invalid):
             raise CannotGradeError(f"{reading.what} {' '.join(reading.mend.split())}")
-        elif isinstance(reading, Python):
+        elif isinstance(reading, nodes.Python):
             outcome = self._python.run(reading.name, view)
-        elif isinstance(reading, Bfcl):
+        elif isinstance(reading, nodes.Bfcl):
             outcome = _bfcl(reading, view)
         elif sentence in judged:
             return judged[sentence].model_copy(update={"text": sentence, "judged": True})
@@ -199,15 +182,15 @@ class Grader:
         try:
             assertion = parse(sentence)
             validator.check(assertion, sentence)
-            if isinstance(check := without_turn(assertion), Python) and self._python.may_run:
+            if isinstance(check := without_turn(assertion), nodes.Python) and self._python.may_run:
                 self._python.find(check.name)
         except InvalidAssertionError as error:
             is_judged = self._judge_prose and error.is_prose and sentence.strip()
-            return Rubric(sentence) if is_judged else _Invalid(sentence, error, validator)
+            return nodes.Rubric(sentence) if is_judged else _Invalid(sentence, error, validator)
         return assertion
 
 
-def _bfcl(assertion: Bfcl, view: TraceView) -> CheckResult:
+def _bfcl(assertion: nodes.Bfcl, view: TraceView) -> CheckResult:
     from harness.assertions.checks.bfcl import check
 
     calls = [view.calls[index] for index in view.indexes]

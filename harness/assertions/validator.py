@@ -5,19 +5,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from harness.assertions.checks import patterns, times
+from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import Clause, ComesFrom, Contains, Equals, Matches, Timed
 from harness.assertions.syntax.literals import is_one_token
-from harness.assertions.syntax.nodes import (
-    AllValid,
-    Argument,
-    Assertion,
-    Called,
-    Document,
-    Exactly,
-    Fields,
-    InvalidAssertionError,
-    without_turn,
-)
+from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, without_turn
 from harness.assertions.syntax.values import Value, show_value
 from harness.assertions.tool_names import ToolNames
 from harness.core.errors import did_you_mean
@@ -61,23 +52,23 @@ class AssertionValidator:
 
     def _check_parts(self, assertion: Assertion) -> None:
         match assertion:
-            case Fields(tool, clauses):
+            case nodes.Fields(tool, clauses):
                 for clause in clauses:
                     self._check_clause(clause, self.shape(tool).at(clause.path, tool))
-            case Called(tools, count, arguments):
+            case nodes.Called(tools, count, arguments):
                 for tool in tools:
                     if self.tools is None and not count.least:
                         self.names.check_unused(tool)
                     self._check_arguments(tool, arguments, is_negative=not count.least)
-            case Exactly(calls):
+            case nodes.Exactly(calls):
                 for tool, arguments in calls:
                     self._check_arguments(tool, arguments, is_negative=False)
-            case Document(subject, clauses):
+            case nodes.Document(subject, clauses):
                 for clause in clauses:
                     if subject == "state":
                         self._check_collection(clause.path[0])
                     self._check_clause(clause, _UNKNOWN)
-            case AllValid() if self.tools is None:
+            case nodes.AllValid() if self.tools is None:
                 raise InvalidAssertionError(
                     "it needs the tools' schemas, and the suite declares no tools.",
                     "Add `tools` to the suite.",
@@ -101,7 +92,7 @@ class AssertionValidator:
             )
 
     def _check_arguments(
-        self, tool: str, arguments: tuple[Argument, ...], *, is_negative: bool
+        self, tool: str, arguments: tuple[nodes.Argument, ...], *, is_negative: bool
     ) -> None:
         for path, value in arguments:
             shape = self.shape(tool).at(path, tool)
@@ -137,10 +128,10 @@ class AssertionValidator:
 
 
 def tools_of(assertion: Assertion) -> Iterator[str]:
-    if isinstance(assertion, Fields):
+    if isinstance(assertion, nodes.Fields):
         yield assertion.tool
         yield from (one.tool for _, one in assertion.clauses if isinstance(one, ComesFrom))
-    elif isinstance(assertion, Exactly):
+    elif isinstance(assertion, nodes.Exactly):
         yield from (call.tool for call in assertion.calls)
     else:
         yield from getattr(assertion, "tools", ())

@@ -12,11 +12,10 @@ from harness.assertions.syntax.nodes import NONE, Assertion, Called, Document, P
 from harness.audit.examples import DistinctTrace, RunExamples, asking
 from harness.audit.fields import FieldFinder
 from harness.audit.findings import Audit, CoverageGap, Fix, IdlePass, MutationKind, Unasked
-from harness.audit.mutations import Mutation, mutations
+from harness.audit.mutations import Mutation, Replay, mutations, with_calls
 from harness.audit.proposer import SentenceProposer
-from harness.audit.replay import Replay, with_calls
-from harness.core.files import display_path
 from harness.core.suite import Case
+from harness.core.text import display_path
 from harness.core.trace import Trace
 
 # Of each case. Sentences are still verified on every passing trial.

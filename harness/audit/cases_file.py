@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import yaml
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path
+from harness.core.files import OwnedFile, replace_file
 from harness.core.suite import Suite
-from harness.documents.owned_file import OwnedFile
+from harness.core.text import display_path
 from harness.documents.reading import DocumentPath, is_yaml, json_spans, parse_yaml, read_document
 from harness.documents.yaml_data import one_line_scalar
 from harness.suites.loading import load_suite
@@ -89,13 +89,11 @@ class CasesFile:
             raise self._unsafe("the suite would not load as it did")
         if self._file.has_changed():
             raise self._unsafe("it has changed since it was read")
-        self._file.replace(content)
+        replace_file(self.path, content)
 
     def _unsafe(self, why: str) -> HarnessError:
         mend = "Run the command again, or edit the sentences by hand."
-        return HarnessError(
-            f"{why}, so it was left alone.", where=display_path(self.path), mend=mend
-        )
+        return HarnessError(f"{why}, so it was left alone.", where=self.path, mend=mend)
 
     def _text_place(self, item: DocumentPath) -> DocumentPath:
         raw = _at(self.data, item)

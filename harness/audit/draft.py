@@ -8,25 +8,15 @@ from harness.assertions.checks.times import instant
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import Clause, ComesFrom, Contains, Count, Equals, Timed
 from harness.assertions.syntax.forms import parse
-from harness.assertions.syntax.nodes import (
-    NONE,
-    SOME,
-    Assertion,
-    Before,
-    Called,
-    Exactly,
-    InOrder,
-    Only,
-)
+from harness.assertions.syntax.nodes import Assertion
 from harness.assertions.syntax.values import Value
 from harness.audit.examples import RunExamples, parsed
 from harness.audit.fields import FieldFinder
 from harness.audit.findings import Draft
 from harness.audit.proposer import SentenceProposer
 from harness.core.errors import HarnessError
-from harness.core.files import display_path
 from harness.core.suite import find_case
-from harness.core.text import plural
+from harness.core.text import display_path, plural
 from harness.jsondata.paths import FieldPath
 
 ENOUGH_RUNS = 5
@@ -41,7 +31,7 @@ def draft(trials: RunExamples, word: str, *, has_named_models: bool) -> Draft:
     if not good:
         raise HarnessError(
             f"no trial of {case.name} passes, so there is nothing to draft from.",
-            where=display_path(trials.run.folder),
+            where=trials.run.folder,
             mend="See why with `harness show`, and run the case on a model that gets it right.",
         )
     fields = FieldFinder(trials.suite.tools_for(case))
@@ -87,15 +77,19 @@ def draft(trials: RunExamples, word: str, *, has_named_models: bool) -> Draft:
 
 def _tells_good_from_bad(assertion: Assertion) -> bool:
     """Not so the placeholders that let a new case run."""
-    is_cap = isinstance(assertion, Called) and not assertion.tools and assertion.times != NONE
+    is_cap = (
+        isinstance(assertion, nodes.Called)
+        and not assertion.tools
+        and assertion.times != nodes.NONE
+    )
     return not (is_cap or isinstance(assertion, nodes.AllValid))
 
 
 def _claims(assertion: Assertion) -> Iterator[tuple[object, ...]]:
     """What a sentence settles, whatever its wording."""
     match assertion:
-        case Called((tool,), times, arguments) if times.least:
-            yield "count", tool, SOME
+        case nodes.Called((tool,), times, arguments) if times.least:
+            yield "count", tool, nodes.SOME
             if not arguments:
                 yield "count", tool, times
             for path, value in arguments:
@@ -103,20 +97,20 @@ def _claims(assertion: Assertion) -> Iterator[tuple[object, ...]]:
             if arguments and times.least > 1:
                 yield "count", tool, times, frozenset(_pinned(tool, *one) for one in arguments)
         case nodes.Fields(tool, clauses, which):
-            yield "count", tool, SOME
+            yield "count", tool, nodes.SOME
             claims = [claim for clause in clauses for claim in _clause_claims(tool, clause)]
             yield from claims
             yield from (("every", *claim) for claim in claims if which == "every")
-        case Before(tools) | InOrder(tools):
-            yield from (("count", tool, SOME) for tool in tools)
+        case nodes.Before(tools) | nodes.InOrder(tools):
+            yield from (("count", tool, nodes.SOME) for tool in tools)
             yield from (("before", *pair) for pair in combinations(tools, 2))
-        case Exactly(calls):
+        case nodes.Exactly(calls):
             names = [call.tool for call in calls]
             yield "only", frozenset(names)
             for tool, arguments in calls:
                 yield "count", tool, Count(names.count(tool), names.count(tool))
-                yield from _claims(Called((tool,), SOME, arguments))
-        case Only(tools):
+                yield from _claims(nodes.Called((tool,), nodes.SOME, arguments))
+        case nodes.Only(tools):
             yield "only", frozenset(tools)
         case _:
             yield "sentence", str(assertion)

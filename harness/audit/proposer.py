@@ -12,19 +12,10 @@ from harness.assertions.checks.times import duration, instant
 from harness.assertions.checks.trace_view import TraceView, is_valid
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import Clause, Contains, Count, Equals, HasItems, Timed
-from harness.assertions.syntax.nodes import (
-    NONE,
-    AllValid,
-    Argument,
-    Assertion,
-    Before,
-    Called,
-    InTurn,
-)
+from harness.assertions.syntax.nodes import Assertion
 from harness.assertions.syntax.values import Value
 from harness.audit.examples import RunExamples, asking
-from harness.audit.fields import MOST_FIELDS, Field, FieldFinder, places, starred
-from harness.audit.id_sources import IdSources
+from harness.audit.fields import MOST_FIELDS, Field, FieldFinder, IdSources, places, starred
 from harness.core.files import to_json
 from harness.core.suite import Case
 from harness.core.text import printable
@@ -65,14 +56,16 @@ class SentenceProposer:
         counts = [sum(call.tool == tool for call in trace.calls) for trace in self._good]
         least = min(counts)
         options = [Count(least, least), Count(least, None), Count(1, None)] if least else []
-        return self._first(Called((tool,), count) for count in options)
+        return self._first(nodes.Called((tool,), count) for count in options)
 
     def order(self) -> list[str]:
         calls = self._view.calls
         constant = [tool for tool in dict.fromkeys(c.tool for c in calls) if self.counts(tool)]
         found: list[str] = []
         for position, later in enumerate(constant):
-            found += self._first(Before((tool, later)) for tool in reversed(constant[:position]))
+            found += self._first(
+                nodes.Before((tool, later)) for tool in reversed(constant[:position])
+            )
         return found
 
     def order_of(self, earlier: str, later: str) -> list[str]:
@@ -80,15 +73,19 @@ class SentenceProposer:
         steps = dict(zip(self._view.steps, (c.tool for c in self._view.calls), strict=True))
         tools = tuple(tool for tool in steps.values() if tool in (earlier, later))
         whole = self._first([nodes.InOrder(tools)]) if 2 < len(tools) <= _MOST_CALLS else []
-        return self._first([Before((earlier, later))]) + whole
+        return self._first([nodes.Before((earlier, later))]) + whole
 
     def limits(self) -> list[str]:
         if not self.tools:
-            return self._first([Called((), NONE)])
+            return self._first([nodes.Called((), nodes.NONE)])
         # A simulated user's turns are not the same from run to run.
         turns = range(1, len(self._case.turns) + 2) if self._case.turns else ()
-        quiet = [InTurn(turn, Called((), NONE)) for turn in turns if turn not in self._view.turns]
-        options: list[Assertion] = [*quiet, nodes.Only(tuple(self.tools)), AllValid()]
+        quiet = [
+            nodes.InTurn(turn, nodes.Called((), nodes.NONE))
+            for turn in turns
+            if turn not in self._view.turns
+        ]
+        options: list[Assertion] = [*quiet, nodes.Only(tuple(self.tools)), nodes.AllValid()]
         return [_worded(option) for option in options if self._holds(option)]
 
     def values(self, tool: str) -> list[str]:
@@ -136,7 +133,9 @@ class SentenceProposer:
             if call.tool == tool
         )
         if count > 1 and len(pinned) == len(clauses):
-            yield Called((tool,), Count(count, count), tuple(Argument(*one) for one in pinned))
+            yield nodes.Called(
+                (tool,), Count(count, count), tuple(nodes.Argument(*one) for one in pinned)
+            )
 
     def _clauses(self, tool: str, index: int) -> Iterator[list[Clause]]:
         """For each thing to say of a call, the ways to say it, the strictest first."""

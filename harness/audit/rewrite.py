@@ -11,15 +11,13 @@ from harness.audit import translate
 from harness.audit.cases_file import JUDGE, CasesFile, TextSpan
 from harness.audit.findings import Rewording, Rewrite
 from harness.core.errors import TrialError
-from harness.core.files import display_path
-from harness.core.model import ChatConfig, Model, ask
+from harness.core.model import ChatConfig, Model, UnusableReplyError, ask, first_object
 from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Suite
-from harness.core.text import plural
+from harness.core.text import display_path, plural
 from harness.core.trace import Reply
 from harness.documents.locations import Location, SourceFile
 from harness.documents.reading import DocumentPath
-from harness.models.replies import UnusableReplyError, first_object
 from harness.runner.runner import Runner
 from harness.scheduling.pool import run_concurrently
 from harness.storage.outputs import SavedReply

@@ -9,8 +9,8 @@ from harness.config.settings import settings_from
 from harness.core.stdout import echo, print_json
 from harness.optimize.ablate import Ablator
 from harness.optimize.folder import Grain
-from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.improvement import ablation_cost_lines, print_ablation
+from harness.reporting.terminal.page import make_console
 
 
 @options.takes(*experiments.OPTIONS)

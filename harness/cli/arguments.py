@@ -9,8 +9,8 @@ from typer import Context
 from harness.config.project import find_project
 from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
-from harness.core.files import display_path
 from harness.core.suite import Suite
+from harness.core.text import display_path
 from harness.models.providers import ALIASES, PROVIDERS
 
 
@@ -41,7 +41,7 @@ def run_meant(ctx: Context, path: Path | None) -> Path | None:
         with suppress(HarnessError):
             mend += f" This project's is {display_path(_own_workspace())}"
         what = "this is not a folder." if path.exists() else "there is no such folder."
-        raise HarnessError(what, where=display_path(path), mend=mend)
+        raise HarnessError(what, where=path, mend=mend)
     return path
 
 
@@ -90,7 +90,7 @@ def _own_workspace() -> Path:
     if not workspace.runs():
         raise HarnessError(
             "there is no run here yet.",
-            where=display_path(workspace.folder),
+            where=workspace.folder,
             mend="Make one with `harness run`, or name another workspace.",
         )
     return workspace.folder

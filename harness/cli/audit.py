@@ -13,7 +13,7 @@ from harness.config.settings import settings_from
 from harness.core.stdout import print_json
 from harness.core.suite import Case
 from harness.reporting.terminal.audit import print_audit
-from harness.reporting.terminal.console import make_console
+from harness.reporting.terminal.page import make_console
 
 
 @options.takes(models=options.IN_RUN)

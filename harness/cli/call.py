@@ -4,15 +4,29 @@ import asyncio
 import json
 import sys
 import time
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from harness.cli.inline_options import CaseOption, OutputsDir, SuiteOption
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
 from harness.core.stdout import print_data
-from harness.runner.external.call import ExternalTrial
+from harness.runner.external import ExternalTrial
+
+OutputsDir = Annotated[
+    Path, Argument(metavar="OUTPUTS_DIR", help="The trial's folder, where calls are logged.")
+]
+SuiteOption = Annotated[
+    Path | None,
+    Option(
+        "--suite", metavar="SUITE", help="Default: the suite that the folder was prepared from."
+    ),
+]
+CaseOption = Annotated[
+    str | None,
+    Option("--case", metavar="CASE", help="A name or id. Default: the one in the folder's path."),
+]
 
 
 def command(

@@ -18,7 +18,6 @@ from harness.core.stdout import echo, print_data
 from harness.core.suite import Problem, Suite
 from harness.core.text import plural, printable
 from harness.models.scripted import script_problems
-from harness.suites.cases import problem_of
 from harness.suites.checking import check_suite
 from harness.suites.file_format import SchemaKind, published_schema
 from harness.suites.finding import find_suite
@@ -98,7 +97,7 @@ def _examine(
     except HarnessError as error:
         if not keep_going:
             raise
-        return suite, [problem_of(error)]
+        return suite, [Problem.of(error)]
 
 
 def _as_json(

@@ -9,7 +9,7 @@ from harness.cli import options
 from harness.config.settings import settings_from
 from harness.core.stdout import print_json
 from harness.reporting.terminal.comparison import print_comparison
-from harness.reporting.terminal.console import make_console
+from harness.reporting.terminal.page import make_console
 from harness.results.compare_runs import compare_runs
 from harness.results.rerun_commands import add_rerun_commands
 

@@ -9,7 +9,7 @@ from harness.audit.examples import RunExamples
 from harness.cli import options
 from harness.config.settings import settings_from
 from harness.core.stdout import echo, print_json
-from harness.reporting import drafts
+from harness.reporting.terminal import sentences
 
 
 @options.takes(models="The models whose runs are good.")
@@ -33,8 +33,8 @@ def command(
     if as_json:
         print_json(found)
         return
-    echo(drafts.heading(found), err=True)
+    echo(sentences.heading(found), err=True)
     if found.sentences:
-        echo(drafts.pasteable(found))
-    if notes := drafts.footnotes(found):
+        echo(sentences.pasteable(found))
+    if notes := sentences.footnotes(found):
         echo("\n".join(["", *notes]), err=True)

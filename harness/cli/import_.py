@@ -7,9 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from harness.core.files import display_path
 from harness.core.stdout import echo
-from harness.core.text import plural
+from harness.core.text import display_path, plural
 from harness.importers.formats import Imported, ImportRequest, import_files
 from harness.importers.grid import MIXED_MODELS
 

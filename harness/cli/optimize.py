@@ -8,14 +8,15 @@ from typer import Exit, Option
 
 from harness.cli import experiments, options
 from harness.config.settings import DEFAULT_LOOP_COST, settings_from
-from harness.core.files import display_path, write_atomically
+from harness.core.files import write_atomically
 from harness.core.stdout import echo, print_json
+from harness.core.text import display_path
 from harness.optimize.delivery import Delivery
 from harness.optimize.findings import Optimization
 from harness.optimize.loop import optimize
 from harness.optimize.spec import ExperimentSpec
-from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.improvement import print_optimization
+from harness.reporting.terminal.page import make_console
 
 
 @options.takes(

@@ -4,11 +4,11 @@ from typing import Any
 
 from harness.cli import options
 from harness.config.settings import settings_from
-from harness.core.files import display_path, to_json
+from harness.core.files import to_json
 from harness.core.stdout import echo, print_data
-from harness.core.text import command_line
-from harness.reporting.brief import brief
-from harness.runner.external.prepare import prepare
+from harness.core.text import command_line, display_path
+from harness.reporting.plans import brief
+from harness.runner.prepare import prepare
 from harness.suites.finding import find_suite
 from harness.suites.loading import load_suite
 

@@ -9,8 +9,9 @@ from typer import Option
 from harness.cli import options
 from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, encode
+from harness.core.files import encode
 from harness.core.stdout import echo, print_data
+from harness.core.text import display_path
 from harness.reporting.html.page import render_html
 from harness.reporting.junit import render_junit
 from harness.reporting.markdown import render_markdown

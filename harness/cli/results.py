@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.config.settings import Settings
-from harness.core.files import display_path
 from harness.core.stdout import echo, print_json
-from harness.core.text import command_line
+from harness.core.text import command_line, display_path
 from harness.results.graded_run import GradedRun
 from harness.results.summary import exit_code
 
@@ -18,7 +17,7 @@ def print_results(graded: GradedRun, settings: Settings, as_json: bool) -> int:
         for problem in graded.chosen.problems:
             echo(f"error: {problem}", err=True)
     else:
-        from harness.reporting.terminal.console import make_console
+        from harness.reporting.terminal.page import make_console
         from harness.reporting.terminal.summary import print_summary
 
         folder = display_path(graded.run.folder)

@@ -10,7 +10,7 @@ from harness.cli.experiments import agrees, has_terminal, run_in_stages
 from harness.config.settings import Settings
 from harness.core.stdout import echo
 from harness.core.suite import Suite
-from harness.reporting.terminal.console import make_console
+from harness.reporting.terminal.page import make_console
 from harness.reporting.terminal.sentences import print_rewrite
 
 

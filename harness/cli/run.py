@@ -97,7 +97,7 @@ async def _run(
 async def _watch(
     load: Callable[[], Suite], settings: Settings, progress: LiveProgress, as_json: bool
 ) -> int:
-    from harness.runner.watch import watch
+    from harness.runner.run import watch
 
     async with Runner(settings, progress=progress, default_max_cost=DEFAULT_LOOP_COST) as runner:
         async for outcome in watch(load, runner):
@@ -121,14 +121,14 @@ def _has_unfinished(graded: GradedRun) -> bool:
 def _print(graded: GradedRun, settings: Settings, as_json: bool) -> int:
     code = print_results(graded, settings, as_json)
     if not as_json and (change := change_since_last(graded)):
-        from harness.reporting.terminal.console import make_console
+        from harness.reporting.terminal.page import make_console
 
         make_console().print(printable(change))
     return code
 
 
 def _print_estimate(load: Callable[[], Suite], settings: Settings, as_json: bool) -> None:
-    from harness.reporting.estimate import estimate_lines
+    from harness.reporting.plans import estimate_lines
     from harness.runner.estimate import estimate
 
     if settings.resume:

@@ -2,9 +2,8 @@
 
 import asyncio
 
-from harness.cli.inline_options import CaseOption, OutputsDir, SuiteOption
-from harness.runner.external.call import ExternalTrial
-from harness.runner.external.serve import serve
+from harness.cli.call import CaseOption, OutputsDir, SuiteOption
+from harness.runner.external import ExternalTrial, serve
 
 
 def command(outputs: OutputsDir, suite: SuiteOption = None, case: CaseOption = None) -> None:

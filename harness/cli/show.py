@@ -7,13 +7,14 @@ from typer import Argument, Option
 from harness.cli import options
 from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, to_json
+from harness.core.files import to_json
 from harness.core.results import Summary, TrialResult
 from harness.core.stdout import print_data, print_json
 from harness.core.suite import Case, find_case
-from harness.reporting.terminal.console import make_console
+from harness.core.text import display_path
 from harness.reporting.terminal.conversation import print_conversations
 from harness.reporting.terminal.diagnosis import print_diagnosis
+from harness.reporting.terminal.page import make_console
 from harness.results.diagnosis import diagnose
 from harness.results.graded_run import GradedRun
 from harness.results.phrases import filter_word

@@ -11,8 +11,8 @@ from harness.config.settings import settings_from
 from harness.core.stdout import print_json
 from harness.core.suite import ToolFilter
 from harness.optimize.try_edit import try_edit
-from harness.reporting.terminal.console import make_console
 from harness.reporting.terminal.improvement import print_tried
+from harness.reporting.terminal.page import make_console
 from harness.suites.prompts import read_prompt
 
 

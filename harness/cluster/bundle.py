@@ -6,7 +6,6 @@ from hashlib import sha256
 from pathlib import Path
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path
 from harness.core.suite import Suite
 
 MAX_BYTES = 64 * 2**20
@@ -18,7 +17,7 @@ def pack(suite: Suite) -> tuple[str, bytes]:
     if sum(path.stat().st_size for path in files) > MAX_BYTES:
         raise HarnessError(
             f"the suite's files are over the limit of {MAX_BYTES // 2**20} MB for a cluster.",
-            where=display_path(max(files, key=lambda path: path.stat().st_size)),
+            where=max(files, key=lambda path: path.stat().st_size),
             mend="This is the largest. Move what the suite does not need out of scripts/.",
         )
     root = Path(os.path.commonpath([suite.skill_dir.parent, *files]))

@@ -10,7 +10,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from harness.cluster.bundle import pack
-from harness.cluster.protocol import (
+from harness.cluster.tasks import ClusterError, TaskPool
+from harness.cluster.transport import (
+    Channel,
     Finish,
     Hello,
     ModelName,
@@ -20,8 +22,6 @@ from harness.cluster.protocol import (
     TrialOrder,
     TryResult,
 )
-from harness.cluster.tasks import ClusterError, TaskPool
-from harness.cluster.transport import Channel
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError, TrialError
 from harness.core.model import Chat, ChatConfig, Model, ModelError, ModelInfo

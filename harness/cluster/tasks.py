@@ -10,8 +10,7 @@ from uuid import uuid4
 from distributed import Client, Future, KilledWorker
 from distributed.client import FutureCancelledError
 
-from harness.cluster.protocol import Hello
-from harness.cluster.transport import Channel, Transport
+from harness.cluster.transport import Channel, Hello, Transport
 from harness.cluster.worker import run_task, task_key
 from harness.core.errors import HarnessError, TrialError
 from harness.scheduling.progress import Progress

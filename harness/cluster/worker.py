@@ -11,16 +11,17 @@ from uuid import uuid4
 from distributed import Client, Worker, get_worker
 
 from harness.cluster.bundle import unpack
-from harness.cluster.protocol import (
+from harness.cluster.transport import (
+    Channel,
     Finish,
     Hello,
     ModelName,
     Order,
     PermitRequest,
     SendRequest,
+    Transport,
     TryResult,
 )
-from harness.cluster.transport import Channel, Transport
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
 from harness.core.model import Chat, ChatConfig, Model, ModelError

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field, PositiveInt, ValidationError
 
 from harness.core.errors import HarnessError, did_you_mean
-from harness.core.files import display_path, first_error, read_text
+from harness.core.files import first_error, read_text
 from harness.core.model import Price
 from harness.core.record import Record
 
@@ -59,9 +59,7 @@ def find_project(start: Path | None = None) -> Project:
                 if table is not None:
                     return Project.model_validate(table).model_copy(update={"root": folder})
             except tomllib.TOMLDecodeError as error:
-                raise HarnessError(
-                    f"this is not valid TOML: {error}", where=display_path(path)
-                ) from None
+                raise HarnessError(f"this is not valid TOML: {error}", where=path) from None
             except ValidationError as error:
                 raise _explain(error, path) from None
     return Project(root=here)
@@ -75,4 +73,4 @@ def _explain(error: ValidationError, path: Path) -> HarnessError:
             Project if len(fault["loc"]) == 1 else Price if "price" in fault["loc"] else NamedModel
         )
         mend = did_you_mean(str(fault["loc"][-1]), kind.model_fields.keys() - {"root"})
-    return HarnessError(f"tool.harness.{first_error(error)}.", where=display_path(path), mend=mend)
+    return HarnessError(f"tool.harness.{first_error(error)}.", where=path, mend=mend)

@@ -1,15 +1,21 @@
 """What can go wrong, sorted by whose fault it is."""
 
 from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from harness.core.text import display_path
 
 
 class HarnessError(Exception):
     """Bad usage, input or credentials. Printed without a traceback; the exit code is 2."""
 
-    def __init__(self, what: str, *, where: object = None, mend: str | None = None) -> None:
+    def __init__(self, what: str, *, where: Any = None, mend: str | None = None) -> None:
         super().__init__(what)
         self.what = what
-        self.where = None if where is None else str(where)
+        self.where: str | None = (
+            display_path(where) if isinstance(where, Path) else where and str(where)
+        )
         self.mend = mend
 
     def __str__(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from harness.core.errors import HarnessError
+from harness.core.text import display_path
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -59,10 +60,13 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def display_path(path: StrPath) -> str:
-    """A path as a message shows it: from the current folder where it is below that."""
-    whole, here = Path(path).absolute(), Path.cwd()
-    return str(whole.relative_to(here) if whole.is_relative_to(here) else whole)
+def replace_file(path: Path, content: str | bytes) -> None:
+    """Replace a person's own file. A link stays a link, and the mode stays."""
+    target = path.resolve()
+    mode = target.stat().st_mode if target.exists() else None
+    write_atomically(target, content)
+    if mode is not None:
+        target.chmod(mode)
 
 
 def first_error(error: ValidationError) -> str:
@@ -80,3 +84,17 @@ def relative_path(path: Path, start: Path) -> str:
 def digest(value: Any) -> str:
     """A short hash of a JSON value."""
     return sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+class OwnedFile:
+    """Remembers the file as it was when the work began."""
+
+    def __init__(self, path: Path) -> None:
+        self._target = path.resolve()
+        self.content = self._target.read_bytes()
+        self.encoding = json.detect_encoding(self.content)
+        # With its own line endings, unlike read_text's.
+        self.text = self.content.decode(self.encoding)
+
+    def has_changed(self) -> bool:
+        return not self._target.is_file() or self._target.read_bytes() != self.content

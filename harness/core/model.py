@@ -1,8 +1,11 @@
 """The seam between a conversation and whatever supplies the model."""
 
+import json
+import re
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal, Protocol
 
 from pydantic import ConfigDict, Field, NonNegativeFloat
@@ -142,3 +145,21 @@ async def ask(model: Model, config: ChatConfig, question: str) -> str:
     if reply.stop_reason not in FINISHED:
         raise ModelError(f"the reply stopped early ({reply.stop_reason})")
     return reply.text
+
+
+_MOST_OPENINGS = 20
+
+
+class UnusableReplyError(Exception):
+    """A reply that cannot be acted on. An editor is told why."""
+
+
+def first_object(reply: str) -> dict[str, object]:
+    """Models put prose and code fences around their JSON, and raw line breaks inside it."""
+    decoder = json.JSONDecoder(strict=False)
+    for prefix in islice(re.finditer(r'\{\s*"', reply), _MOST_OPENINGS):
+        try:
+            return dict(decoder.raw_decode(reply, prefix.start())[0])
+        except (ValueError, RecursionError):
+            continue
+    raise UnusableReplyError("The reply holds no JSON object.")

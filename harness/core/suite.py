@@ -29,6 +29,10 @@ class Problem(Record):
     def __str__(self) -> str:
         return describe(self.where, self.what, self.mend)
 
+    @staticmethod
+    def of(error: HarnessError, case: str | None = None) -> "Problem":
+        return Problem(where=error.where or "", what=error.what, mend=error.mend, case=case)
+
 
 class MockRule(Record):
     """One way to answer a call. Files spell it `{when: …, create: tasks}`."""

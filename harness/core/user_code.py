@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import TypeVar
 
 from harness.core.errors import HarnessError
-from harness.core.files import digest, display_path, read_text
+from harness.core.files import digest, read_text
 from harness.core.stdout import print_to_stderr
 
 
@@ -30,7 +30,7 @@ def load_module(path: Path) -> ModuleType:
         except (Exception, SystemExit) as error:
             del sys.modules[name]
             raise HarnessError(
-                f"the file failed to load: {describe_crash(error)}", where=display_path(path)
+                f"the file failed to load: {describe_crash(error)}", where=path
             ) from None
     return sys.modules[name]
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, to_json
-from harness.core.text import clip
+from harness.core.files import to_json
+from harness.core.text import clip, display_path
 from harness.documents.reading import DocumentPath, lines_of
 
 

@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, read_text
-from harness.documents.limits import MAX_DOCUMENT_BYTES, check_depth, too_deep
+from harness.core.files import read_text
+from harness.core.text import display_path
+from harness.jsondata.values import check_depth, too_deep
 
 # The keys and indexes that lead from the top of a document to one value.
 DocumentPath = tuple[str | int, ...]
+
+MAX_DOCUMENT_BYTES = 64 * 2**20
 
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]]|[^\s{}\[\],:"]+')
 
@@ -20,9 +23,7 @@ def read_document(path: Path) -> Any:
     text = read_text(path, MAX_DOCUMENT_BYTES)
     if text.lstrip().startswith("```"):
         mend = "Remove the ``` lines."
-        raise HarnessError(
-            "the file is inside a Markdown fence.", where=display_path(path), mend=mend
-        )
+        raise HarnessError("the file is inside a Markdown fence.", where=path, mend=mend)
     parse = parse_yaml if is_yaml(path) else _parse_json
     return parse(text, display_path(path))
 

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from harness.core.errors import HarnessError
-from harness.documents.limits import MAX_ALIASED, MAX_DEPTH, too_deep
+from harness.jsondata.values import MAX_DEPTH, too_deep
 
 _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -20,6 +20,9 @@ _HASH_WORD = re.compile(r"(?<! ) +(#[^\s#]\S*)")
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _TAG + "str", _TAG + "timestamp")
 _DATA_TAGS = tuple(_TAG + name for name in ("null", "bool", "int", "float", "seq", "map"))
+
+# The values and characters that a YAML file's aliases may add to it.
+MAX_ALIASED = 10_000_000
 
 
 class YamlReader:

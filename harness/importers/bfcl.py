@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, to_json
+from harness.core.files import to_json
 from harness.core.suite import Case, Tool
 from harness.core.text import plural
 from harness.core.trace import CallRequest, Reply, Usage, UserMessage
-from harness.documents.limits import check_depth
 from harness.importers.conversation import Conversation, ImportedData
 from harness.importers.sources import Located, UnknownShapeError, reading, records
+from harness.jsondata.values import check_depth
 from harness.wire.common import parse_arguments
 
 # BFCL sends no system prompt, and a suite needs one.
@@ -57,9 +57,7 @@ def read(
         by_id = _by_id(files)
         if not by_id.keys() & by_name.keys():
             mend = "Give the results of the same category and version as --cases."
-            raise HarnessError(
-                "none of its ids is a case's.", where=display_path(files[0]), mend=mend
-            )
+            raise HarnessError("none of its ids is a case's.", where=files[0], mend=mend)
         if spare := len(by_id.keys() - by_name.keys()):
             source.notes.append(f"{model}: left out {plural(spare, 'result')} of other cases.")
         for name, (where, record) in by_id.items():

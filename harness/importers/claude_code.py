@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path
+from harness.core.text import display_path
 from harness.core.trace import Ending, Reply, Usage, UserMessage
 from harness.importers.anthropic import blocks_of, message_events
 from harness.importers.conversation import Conversation, ImportedData
@@ -51,7 +51,7 @@ def _sessions(path: Path) -> list[list[Located]]:
     if not spoken:
         raise HarnessError(
             "the file holds no Claude Code messages.",
-            where=display_path(path),
+            where=path,
             mend="Give a transcript, or the output of --output-format stream-json --verbose.",
         )
     return spoken

@@ -15,8 +15,8 @@ from harness.core.trace import (
     ToolCall,
     UserMessage,
 )
-from harness.documents.limits import check_depth
 from harness.importers.sources import decoded
+from harness.jsondata.values import check_depth
 from harness.trial.transcript import Transcript, closing_text, early_ending
 
 

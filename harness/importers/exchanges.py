@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path
 from harness.core.suite import Case, Tool
+from harness.core.text import display_path
 from harness.core.trace import Ending
-from harness.documents.limits import check_depth
 from harness.importers import exchanges
 from harness.importers.conversation import Conversation, Event, ImportedData, join_continued
 from harness.importers.sources import (
@@ -21,6 +20,7 @@ from harness.importers.sources import (
     numbered,
     reading,
 )
+from harness.jsondata.values import check_depth
 
 _SIDE = re.compile(r"request|response", re.IGNORECASE)
 

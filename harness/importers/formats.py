@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.core.errors import HarnessError, did_you_mean
-from harness.core.files import display_path
 from harness.importers import anthropic, bfcl, claude_code, openai, otel
 from harness.importers.conversation import ImportedData
 from harness.importers.grid import Grid, arrange
@@ -90,7 +89,7 @@ def _expanded(paths: Sequence[Path]) -> list[Path]:
             inside = sorted(file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES)
         if not inside:
             what = f"the folder holds no {', '.join(_SUFFIXES)} file."
-            raise HarnessError(what, where=display_path(path), mend="Name the files themselves.")
+            raise HarnessError(what, where=path, mend="Name the files themselves.")
         for file in inside:
             files.setdefault(file.resolve(), file)
     return list(files.values())

@@ -1,10 +1,11 @@
-"""OpenTelemetry GenAI traces, each of which is one conversation."""
+"""OpenTelemetry GenAI traces, as OTLP or Jaeger JSON. Each trace is one conversation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path
 from harness.core.suite import Case
 from harness.core.text import plural
 from harness.core.trace import CallRequest, Ending, Reply, UserMessage
@@ -19,9 +20,79 @@ from harness.importers.conversation import (
     reply_mark,
 )
 from harness.importers.genai import Exchange, exchange_of
-from harness.importers.sources import reading, records
-from harness.importers.spans import Span, spans_of
+from harness.importers.sources import UnknownShapeError, reading, records
 from harness.wire.common import parse_arguments
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    where: str
+    trace: str
+    id: str
+    parent: str | None
+    # In seconds.
+    start: float
+    duration: float
+    attributes: dict[str, Any]
+    error: str | None
+
+
+def spans_of(where: str, export: Any) -> list[Span]:
+    export = export.get("trace", export)
+    if "resourceSpans" in export or "batches" in export:
+        return list(_otlp(where, export.get("resourceSpans", export.get("batches"))))
+    if "data" in export or "spans" in export:
+        traces = export.get("data", [export])
+        return [_jaeger(where, span) for trace in traces for span in trace["spans"]]
+    raise UnknownShapeError("this is not an OTLP, Tempo or Jaeger export, nor an eval set")
+
+
+def _otlp(where: str, resources: Any) -> Iterator[Span]:
+    for resource in resources:
+        scopes = resource.get("scopeSpans") or resource.get("instrumentationLibrarySpans") or []
+        for span in (span for scope in scopes for span in scope.get("spans", [])):
+            status, start = span.get("status") or {}, int(span["startTimeUnixNano"])
+            has_failed = status.get("code") in (2, "STATUS_CODE_ERROR")
+            yield Span(
+                where=f"{where}, span {span['spanId']}",
+                trace=str(span["traceId"]),
+                id=str(span["spanId"]),
+                parent=str(span.get("parentSpanId")),
+                start=start / 1e9,
+                duration=(int(span["endTimeUnixNano"]) - start) / 1e9,
+                attributes=_pairs(span.get("attributes", [])),
+                error=(status.get("message") or "no detail") if has_failed else None,
+            )
+
+
+def _pairs(pairs: Any) -> dict[str, Any]:
+    return {str(pair["key"]): _any_value(pair.get("value") or {}) for pair in pairs}
+
+
+def _any_value(value: dict[str, Any]) -> Any:
+    if "arrayValue" in value:
+        return [_any_value(item) for item in value["arrayValue"].get("values", [])]
+    if "kvlistValue" in value:
+        return _pairs(value["kvlistValue"].get("values", []))
+    if "intValue" in value:
+        return int(value["intValue"])
+    return next(iter(value.values()), None)
+
+
+def _jaeger(where: str, span: dict[str, Any]) -> Span:
+    tags = {str(tag["key"]): tag["value"] for tag in span.get("tags") or []}
+    has_failed = tags.get("otel.status_code") == "ERROR" or tags.get("error") is True
+    return Span(
+        where=f"{where}, span {span['spanID']}",
+        trace=str(span["traceID"]),
+        id=str(span["spanID"]),
+        parent=next((str(parent["spanID"]) for parent in span.get("references") or []), None),
+        start=span["startTime"] / 1e6,
+        duration=span["duration"] / 1e6,
+        attributes=tags,
+        error=tags.get("otel.status_description", "no detail") if has_failed else None,
+    )
+
 
 _ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args")
 _RESULTS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response")
@@ -48,7 +119,7 @@ def read(paths: Sequence[Path]) -> ImportedData:
     for path, held in exports.items():
         if not held & found.keys():
             what = "no span in it holds a model's messages or a tool call's arguments."
-            raise HarnessError(what, where=display_path(path), mend=_CAPTURE)
+            raise HarnessError(what, where=path, mend=_CAPTURE)
     source = ImportedData(join_continued(found.values()), cases)
     eval_set.attach(source.conversations, cases)
     if skipped := len(traces) - len(found):

@@ -10,7 +10,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, first_error, read_text
+from harness.core.files import first_error, read_text
+from harness.core.text import display_path
 from harness.core.trace import UNREADABLE, Reply
 from harness.storage import jsonl
 

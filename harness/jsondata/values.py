@@ -9,10 +9,14 @@ from decimal import Decimal
 from enum import Enum
 from typing import Any
 
+from harness.core.errors import HarnessError
+
 _STRAIGHT = str.maketrans("“”„‘’", '"""\'\'')
 
 
 ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
+
+MAX_DEPTH = 100
 
 
 class NoValue(Enum):
@@ -105,3 +109,25 @@ def _json_form(value: Any) -> Any:
 
 
 _encoder = json.JSONEncoder(default=_json_form)
+
+
+def check_depth(document: Any, where: str) -> None:
+    level: list[Any] = [[document]]
+    for _ in range(MAX_DEPTH + 1):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, (dict, list))
+        ]
+        if not level:
+            return
+    raise too_deep(where)
+
+
+def too_deep(where: str) -> HarnessError:
+    return HarnessError(
+        f"the nesting is deeper than the limit of {MAX_DEPTH} levels.",
+        where=where,
+        mend="Flatten the data.",
+    )

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from harness.core.errors import HarnessError, TemplateError, did_you_mean
-from harness.core.files import display_path, to_json
+from harness.core.files import to_json
 from harness.core.suite import Case, MockRule, Problem, Suite, Tool
-from harness.core.text import clip
+from harness.core.text import clip, display_path
 from harness.jsondata.schema import schema_error
 from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 from harness.mocking.environment import environment_for

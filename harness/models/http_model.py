@@ -14,10 +14,16 @@ from harness.core.imports import gc_paused, require_extra
 from harness.core.model import Chat, ChatConfig, ModelError
 from harness.core.suite import Suite, Tool
 from harness.core.trace import Message, Reply
-from harness.models.api_errors import api_error, detail_of, key_hint, tool_error
+from harness.models.api_errors import (
+    api_error,
+    detail_of,
+    key_hint,
+    read_limits,
+    read_retry_after,
+    tool_error,
+)
 from harness.models.endpoints import complete_info, environment_without, initial_info, named_key
 from harness.models.providers import ModelSpec, is_web_address
-from harness.models.rate_headers import read_limits, read_retry_after
 from harness.wire.common import CUT_OFF, MALFORMED, Dialect, Json, encode_json
 
 if TYPE_CHECKING:

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError, TemplateError, nearest
-from harness.core.files import display_path
 from harness.core.suite import Case, Problem, Suite, cases_by_word
-from harness.core.text import clip, join_names
+from harness.core.text import clip, display_path, join_names
 from harness.documents.reading import read_document
 from harness.templates.clock import clock_names
 from harness.templates.render import compile_checked, templates_in
@@ -40,7 +39,7 @@ def find_script(name: str, suite: Suite) -> Path:
         others = ", ".join(f"scripted:{other}" for other in files)
         raise HarnessError(
             f"there is no script for scripted:{name}.",
-            where=display_path(suite.locate("scripts") / f"{name}.yaml"),
+            where=suite.locate("scripts") / f"{name}.yaml",
             mend=f"Write that file{f', or use one of: {others}' if others else ''}.",
         )
     return files[name]
@@ -51,7 +50,7 @@ def read_script(path: Path, suite: Suite) -> tuple[Entries, list[Problem]]:
     try:
         document = read_document(path)
     except HarnessError as error:
-        return {}, [Problem(where=error.where or file, what=error.what, mend=error.mend)]
+        return {}, [Problem.of(error)]
     if not isinstance(document, dict):
         what = "a script maps each case's name to a list of steps."
         return {}, [Problem(where=file, what=what, mend=_STEP_SHAPES)]
@@ -64,7 +63,7 @@ def read_script(path: Path, suite: Suite) -> tuple[Entries, list[Problem]]:
         try:
             entries[str(key)] = _variants(entry, where, _template_names(cases.get(str(key))))
         except HarnessError as error:
-            problems.append(Problem(where=error.where or where, what=error.what, mend=error.mend))
+            problems.append(Problem.of(error))
     strangers = [key for key in entries if key != ANY_CASE and key not in cases]
     neighbours = _cases_beside(suite) if strangers else set()
     unplayed = [case.name for case in suite.cases if not entries.keys() & {case.name, str(case.id)}]

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.core.errors import HarnessError, TemplateError
-from harness.core.files import digest, display_path, to_json
+from harness.core.files import digest, to_json
 from harness.core.model import Chat, ChatConfig, ModelError, ModelInfo
 from harness.core.results import ModelIdentity
 from harness.core.suite import Problem, Suite
+from harness.core.text import display_path
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, UserMessage
 from harness.mocking.environment import Environment, environment_for
 from harness.models.providers import ModelSpec

@@ -5,7 +5,6 @@ from itertools import product
 
 from harness.config.project import Project
 from harness.core.errors import HarnessError
-from harness.core.files import display_path
 from harness.core.suite import Suite
 from harness.core.text import join_names
 from harness.optimize.trial_pool import Version
@@ -90,6 +89,6 @@ def _is_mostly_finished(run: Run, manifest: Manifest, column: Column) -> bool:
 def _unfit(run: Run, why: str) -> HarnessError:
     return HarnessError(
         f"this run cannot be the baseline: {why}.",
-        where=display_path(run.folder),
+        where=run.folder,
         mend="Omit --baseline, and one is found or run.",
     )

@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path
+from harness.core.files import OwnedFile, replace_file
 from harness.core.suite import Suite
-from harness.documents.owned_file import OwnedFile
+from harness.core.text import display_path
 from harness.optimize.findings import Optimization
 from harness.storage.manifest import safe_name
 from harness.suites.prompts import read_prompt
@@ -33,10 +33,10 @@ class Delivery:
         if self._file.has_changed():
             raise HarnessError(
                 "the file changed while the loop ran, so it was left alone.",
-                where=display_path(self.path),
+                where=self.path,
                 mend="Merge the new prompt into it by hand.",
             )
-        self._file.replace(self.content_with(text))
+        replace_file(self.path, self.content_with(text))
 
     def check_out_file(self, out: Path) -> None:
         if out.resolve() in {self.path, *(source.resolve() for source in self._suite.sources)}:

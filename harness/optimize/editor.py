@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 from harness.core.errors import TrialError
-from harness.core.model import ChatConfig, Model
+from harness.core.model import ChatConfig, Model, UnusableReplyError
 from harness.core.results import CaseInfo
 from harness.core.trace import FINISHED, Reply, UserMessage
-from harness.models.replies import UnusableReplyError
 from harness.optimize import editor_prompt, holdout, lessons
-from harness.optimize.edits import Edit, NothingLeftError, read_edit
+from harness.optimize.edits import Edit, NothingLeftError, Proposal, read_edit
 from harness.optimize.experiment import ExperimentRunner
 from harness.optimize.findings import Attempt
-from harness.optimize.proposals import Proposal
 from harness.optimize.regressions import FEWEST_BASE_SAMPLES
 from harness.optimize.trial_pool import Cell, NoVerdictError, Version
 from harness.results.diagnosis import FailureGroup, diagnose

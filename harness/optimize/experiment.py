@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, relative_path
+from harness.core.files import relative_path
 from harness.core.results import TrialResult
-from harness.core.text import plural
+from harness.core.text import display_path, plural
 from harness.core.trace import TrialId
 from harness.optimize.baselines import BaselineFinder
 from harness.optimize.findings import Findings
@@ -131,9 +131,7 @@ class ExperimentRunner(TrialPool):
         manifest = run.read_manifest()
         if not manifest:
             raise HarnessError(
-                "the baseline is gone.",
-                where=display_path(run.folder),
-                mend="Start without --resume.",
+                "the baseline is gone.", where=run.folder, mend="Start without --resume."
             )
         is_own = run.folder in self.own_baselines.values()
         if is_own:

@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from harness.core.files import read_text, to_json, write_atomically
+from harness.core.files import to_json, write_atomically
 from harness.core.record import Record
 from harness.core.results import ModelIdentity
 from harness.core.suite import ToolFilter
@@ -26,7 +26,7 @@ from harness.storage.workspace import Run, Workspace, read_record
 ExperimentKind = Literal["try", "optimize", "ablate"]
 Grain = Literal["section", "paragraph", "sentence"]
 
-_STATE, _JOURNAL, _PROMPT, _LESSONS = "experiment.json", "journal.json", "prompt.md", "lessons.md"
+_STATE, _JOURNAL, _PROMPT = "experiment.json", "journal.json", "prompt.md"
 
 
 class ExperimentRequest(Record):
@@ -114,12 +114,3 @@ class ExperimentFolder:
 
     def editor_reply(self, question: str) -> SavedReply:
         return SavedReply(self.run.folder / "editor", question)
-
-
-def read_lessons(workspace: Workspace) -> list[str]:
-    path = workspace.folder / _LESSONS
-    return [line for line in read_text(path).split("\n") if line.strip()] if path.exists() else []
-
-
-def write_lessons(workspace: Workspace, lines: list[str]) -> None:
-    write_atomically(workspace.folder / _LESSONS, "".join(f"{line}\n" for line in lines))

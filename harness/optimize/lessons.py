@@ -3,8 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from harness.core.files import read_text, write_atomically
 from harness.optimize.findings import Optimization
+from harness.storage.workspace import Workspace
 
+_FILE = "lessons.md"
 MOST_LINES = 30
 _SEPARATOR = " => "
 _LESSON = re.compile(r"- (Worked|Broke cases|No gain|Not validated): ")
@@ -37,3 +40,12 @@ def curated(lines: Sequence[str]) -> list[str]:
 def _usefulness(line: str) -> int:
     lesson = _LESSON.match(line)
     return _LEAST_USEFUL_FIRST.index(lesson[1] if lesson else None)
+
+
+def read_lessons(workspace: Workspace) -> list[str]:
+    path = workspace.folder / _FILE
+    return [line for line in read_text(path).split("\n") if line.strip()] if path.exists() else []
+
+
+def write_lessons(workspace: Workspace, lines: list[str]) -> None:
+    write_atomically(workspace.folder / _FILE, "".join(f"{line}\n" for line in lines))

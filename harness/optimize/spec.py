@@ -6,7 +6,6 @@ from typing import Any
 
 from harness.config.settings import Settings, defaults_of, flag_of
 from harness.core.errors import HarnessError
-from harness.core.files import display_path
 from harness.core.suite import Suite, ToolFilter
 from harness.optimize import baselines
 from harness.optimize.folder import (
@@ -59,7 +58,7 @@ def plan_experiment(
     if kind != "try" and not (suite.prompt or "").strip():
         raise HarnessError(
             f"the suite has no prompt to {kind}.",
-            where=suite.path and display_path(suite.path),
+            where=suite.path,
             mend='Put one in SKILL.md, or name its file under "system".',
         )
     workspace = Workspace.of(suite, settings)
@@ -101,7 +100,7 @@ def _resumable(
     if not folder:
         raise HarnessError(
             f"there is no `harness {kind}` to resume.",
-            where=display_path(workspace.folder),
+            where=workspace.folder,
             mend="Run without --resume.",
         )
     state = folder.state

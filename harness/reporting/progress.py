@@ -5,9 +5,8 @@ from collections import Counter
 from time import monotonic
 from typing import TYPE_CHECKING, Self
 
-from harness.core.files import display_path
 from harness.core.stdout import echo
-from harness.core.text import plural, printable
+from harness.core.text import display_path, plural, printable
 from harness.core.trace import Ending
 from harness.scheduling.progress import Progress
 from harness.storage.manifest import Manifest
@@ -88,7 +87,7 @@ class LiveProgress(Progress):
     def _show_bars(self) -> None:
         from rich import progress
 
-        from harness.reporting.terminal.console import make_console
+        from harness.reporting.terminal.page import make_console
 
         self._clear_bars()
         self._bars = progress.Progress(
@@ -167,7 +166,7 @@ class StagedProgress(LiveProgress):
 
     def _spin(self) -> None:
         if not self._spinner and sys.stderr.isatty():
-            from harness.reporting.terminal.console import make_console
+            from harness.reporting.terminal.page import make_console
 
             self._spinner = make_console(stderr=True).status("")
             self._spinner.start()

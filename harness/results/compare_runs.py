@@ -8,9 +8,10 @@ from pydantic import Field, NonNegativeInt, ValidationError
 
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, first_error
+from harness.core.files import first_error
 from harness.core.record import Record, Text
 from harness.core.results import CaseInfo, ModelIdentity, Status, Summary, TrialResult, Verdict
+from harness.core.text import display_path
 from harness.documents.reading import read_document
 from harness.results.changes import Comparison
 from harness.results.compare import compare, pair_columns
@@ -60,7 +61,7 @@ def _open_side(path: Path, settings: Settings, is_baseline: bool = False) -> Sid
     if not path.exists():
         raise HarnessError(
             "there is no such file or folder.",
-            where=display_path(path),
+            where=path,
             mend=f"Give a workspace, one of its iteration folders, or a {SUMMARY}.",
         )
     if not path.is_dir():

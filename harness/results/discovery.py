@@ -6,9 +6,9 @@ from pathlib import Path
 
 from harness.config.project import Project
 from harness.core.errors import HarnessError, did_you_mean
-from harness.core.files import display_path, relative_path
+from harness.core.files import relative_path
 from harness.core.suite import Case, State, Suite
-from harness.core.text import join_names, plural
+from harness.core.text import display_path, join_names, plural
 from harness.core.trace import Ending, Trace, TrialId
 from harness.storage.layouts import LAYOUTS, counterparts, find_trials
 from harness.storage.manifest import Manifest
@@ -100,7 +100,7 @@ class Inventory:
             if name not in self.labels and not same:
                 raise HarnessError(
                     f"there are no trials of a model called {name}.",
-                    where=display_path(self._run.folder),
+                    where=self._run.folder,
                     mend=did_you_mean(name, self.labels),
                 )
             chosen += [name] if name in self.labels else same
@@ -142,13 +142,11 @@ class Inventory:
             display_path(path) for path in sorted(folder.iterdir()) if Workspace(path).runs()
         ]:
             mend = f"Name one: {join_names(inside)}."
-            return HarnessError(
-                "this is a folder of workspaces.", where=display_path(folder), mend=mend
-            )
+            return HarnessError("this is a folder of workspaces.", where=folder, mend=mend)
         strays = f" These folders match no case: {join_names(unmatched)}." if unmatched else ""
         return HarnessError(
             f"there is nothing to grade.{strays}",
-            where=display_path(folder),
+            where=folder,
             mend="\n    ".join(["The layouts tried, each with or without run-N/:", *LAYOUTS]),
         )
 
@@ -209,7 +207,7 @@ def manifest_of(runs: list[Run]) -> Manifest | None:
         if not first or not manifest or not manifest.shard:
             raise HarnessError(
                 "this is not a shard, and only shards are graded together.",
-                where=display_path(run.folder),
+                where=run.folder,
                 mend="Grade one run at a time, and set them side by side with `harness compare`.",
             )
         from harness.trial.fingerprint import Fingerprints, are_same_trials
@@ -223,6 +221,6 @@ def manifest_of(runs: list[Run]) -> Manifest | None:
             raise HarnessError(
                 f"this shard differs from {display_path(runs[0].folder)} in "
                 f"{join_names(list(changes)) or 'its models, cases, samples or number of shards'}.",
-                where=display_path(run.folder),
+                where=run.folder,
             )
     return first and first.model_copy(update={"shard": None})

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from harness.config.project import NamedModel
 from harness.config.settings import as_flags, defaults_of, flag_of
-from harness.core.files import display_path, encode, to_json, write_atomically
+from harness.core.files import encode, to_json, write_atomically
 from harness.core.suite import ToolFilter
-from harness.core.text import command_line, join_names
+from harness.core.text import command_line, display_path, join_names
 from harness.results.changes import CaseChange, Comparison
 from harness.results.compare_runs import Side
 from harness.results.phrases import filter_word

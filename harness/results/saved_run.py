@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.files import display_path
+from harness.core.text import display_path
 from harness.results.causes import Prompt
 from harness.results.compare import compare
 from harness.results.graded_run import GradedRun

@@ -8,7 +8,7 @@ from harness.core.model import Price
 from harness.core.record import Record
 from harness.core.suite import Case, Suite
 from harness.core.trace import Usage
-from harness.models.prices import price_of
+from harness.models.endpoints import price_of
 from harness.models.providers import create_model
 from harness.runner.plan import Plan
 from harness.storage.manifest import in_shard

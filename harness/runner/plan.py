@@ -7,9 +7,9 @@ from pathlib import Path
 from harness.assertions.grader import Grader
 from harness.config.settings import DEFAULT_MODELS, Role, Settings
 from harness.core.errors import HarnessError, NothingFailedError
-from harness.core.files import display_path, relative_path
+from harness.core.files import relative_path
 from harness.core.suite import Case, Problem, Suite, ToolFilter
-from harness.core.text import plural
+from harness.core.text import display_path, plural
 from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Workspace
 from harness.suites.checking import check_suite
@@ -133,7 +133,7 @@ def _helpers(suite: Suite, settings: Settings) -> list[str]:
             if is_needed and not model:
                 raise HarnessError(
                     f"case {case.name} has {what}, and no model is named for it.",
-                    where=suite.path and display_path(suite.path),
+                    where=suite.path,
                     mend=f"Add --{option.replace('_', '-')} MODEL, or {option} to [tool.harness].",
                 )
             if is_needed and model:
@@ -166,6 +166,6 @@ def _last_failures(
         return failing, list(dict.fromkeys(m for m, _, status in results if status != "pass"))
     raise HarnessError(
         "there is no graded run of these models to take failures from.",
-        where=display_path(workspace.folder),
+        where=workspace.folder,
         mend="Run once without --failed.",
     )

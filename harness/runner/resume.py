@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from harness.config.settings import Settings, defaults_of
 from harness.core.errors import HarnessError
-from harness.core.files import display_path
 from harness.core.suite import Suite
 from harness.core.text import join_names
 from harness.runner.plan import SAVED_ROLES, Plan, plan_cases
@@ -30,7 +29,7 @@ def find_resumable(suite: Suite, settings: Settings) -> tuple[Run, Manifest] | N
         return None
     raise HarnessError(
         "there is no run of these models to resume.",
-        where=display_path(workspace.folder),
+        where=workspace.folder,
         mend="Run without --resume.",
     )
 
@@ -87,6 +86,6 @@ def cannot_resume(run: Run, changes: Sequence[str]) -> HarnessError:
     """The error for a run or an experiment whose trials would no longer be alike."""
     return HarnessError(
         f"cannot be resumed: {join_names(changes)} changed since it began.",
-        where=display_path(run.folder),
+        where=run.folder,
         mend="Undo the change, or start again without --resume.",
     )

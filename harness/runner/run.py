@@ -1,6 +1,9 @@
-"""`run`, from end to end: plan, record, then grade what is on disk."""
+"""`run`, from end to end: plan, record, then grade what is on disk; once, or at each change."""
 
-from collections.abc import Collection
+import asyncio
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import suppress
+from pathlib import Path
 
 from harness.core.errors import HarnessError
 from harness.core.suite import Suite
@@ -11,6 +14,7 @@ from harness.runner.resume import continued, find_resumable, plan_resume
 from harness.runner.runner import Runner
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run, Workspace
+from harness.trial.fingerprint import are_same_trials
 
 
 async def run_suite(suite: Suite, runner: Runner, *, first: Collection[str] = ()) -> GradedRun:
@@ -55,3 +59,68 @@ async def complete_run(
             run.write_manifest(manifest)
             run.forget_summary()
         await runner.play(run, manifest, suite, sorted(trials, key=lambda t: t.case not in first))
+
+
+POLL_SECONDS = 0.2
+
+Stamps = dict[Path, tuple[int, int] | None]
+
+
+async def watch(
+    load: Callable[[], Suite], runner: Runner
+) -> AsyncIterator[GradedRun | HarnessError]:
+    """Results after each change, or what is wrong with it. Ends when the budget is spent."""
+    suite = load()
+    stamps = _stamps(suite, runner, {})
+    latest = await run_suite(suite, runner)
+    yield latest
+    # From here on the cases and the models stay those of the first run.
+    same = {"resume": False, "failed": False, "models": _models(latest)}
+    if runner.settings.failed:
+        same["filter"] = latest.summary.eval_names
+    runner.settings = runner.settings.model_copy(update=same)
+
+    while not runner.budget.ran_out:
+        await _saved_change(suite, runner, stamps)
+        stamps = _stamps(suite, runner, stamps)
+        try:
+            suite = load()
+            stamps = _stamps(suite, runner, stamps)
+            today = await runner.describe(plan_run(suite, runner.settings))
+            if latest.manifest and are_same_trials(latest.manifest, today):
+                grading = Grading([latest.run], runner.settings, suite)
+                await grading.ask_judge(runner)
+                latest = grading.finish()
+            else:
+                failing = {trial.case for trial in latest.summary.trials if trial.status != "pass"}
+                latest = await run_suite(suite, runner, first=failing)
+            yield latest
+        except HarnessError as error:
+            yield error
+
+
+def _models(graded: GradedRun) -> list[str]:
+    columns = graded.manifest.columns if graded.manifest else []
+    return list(dict.fromkeys(column.model for column in columns))
+
+
+async def _saved_change(suite: Suite, runner: Runner, before: Stamps) -> None:
+    """Wait until the files differ and have stopped changing: editors save in several steps."""
+    previous = before
+    while True:
+        await asyncio.sleep(POLL_SECONDS)
+        current = _stamps(suite, runner, before)
+        if current == previous != before:
+            return
+        previous = current
+
+
+def _stamps(suite: Suite, runner: Runner, earlier: Stamps) -> Stamps:
+    """A file stays watched when it is gone: a change of branch may bring it back."""
+    scripts = suite.locate("scripts").glob("*.y*ml")
+    stamps: Stamps = dict.fromkeys((*earlier, *suite.sources, *runner.settings.prompts, *scripts))
+    for path in stamps:
+        with suppress(FileNotFoundError):
+            status = path.stat()
+            stamps[path] = (status.st_mtime_ns, status.st_size)
+    return stamps

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, encode, to_json, write_atomically
+from harness.core.files import encode, replace_file, to_json
 from harness.documents.locations import Location, SourceFile, quote_value
 from harness.documents.reading import read_document
 
@@ -46,12 +46,7 @@ class Installation:
             with open(self.folder / name, "xb") as file:
                 file.write(encode(text))
         if self.settings:
-            # A link stays a link, and a private file private.
-            path = (self.folder / SETTINGS).resolve()
-            mode = path.stat().st_mode if path.exists() else None
-            write_atomically(path, to_json(self.settings, indent=2) + "\n")
-            if mode is not None:
-                path.chmod(mode)
+            replace_file(self.folder / SETTINGS, to_json(self.settings, indent=2) + "\n")
 
 
 def plan_installation(folder: Path) -> Installation:
@@ -78,7 +73,7 @@ def _refuse_files_above(path: Path) -> None:
         if os.path.lexists(parent) and not parent.is_dir():
             raise HarnessError(
                 "this is not a folder, so nothing was written.",
-                where=display_path(parent),
+                where=parent,
                 mend="Move it away, and run the command again.",
             )
 

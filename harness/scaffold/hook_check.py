@@ -7,11 +7,10 @@ from pathlib import Path
 
 from harness.config.project import find_project
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, read_text, to_json
+from harness.core.files import read_text, to_json
 from harness.core.suite import Problem, Suite
-from harness.core.text import command_line, plural
+from harness.core.text import command_line, display_path, plural
 from harness.scaffold.hook_event import FileEdit
-from harness.suites.cases import problem_of
 from harness.suites.finding import cases_files_of, find_suite, suites_in
 from harness.suites.loading import load_suite
 
@@ -54,7 +53,7 @@ def _problems(path: Path, edit: FileEdit) -> list[Problem]:
     try:
         suite = load_suite(path)
     except HarnessError as error:
-        problem = problem_of(error)
+        problem = Problem.of(error)
         return [problem] if is_cases_file or _names(problem, edit.path) else []
     is_used = is_cases_file or edit.path in suite.sources
     is_script = edit.path.parent == suite.locate("scripts")

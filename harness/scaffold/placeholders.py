@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError, MockError
-from harness.core.files import display_path, relative_path, to_json
+from harness.core.files import relative_path, to_json
 from harness.core.suite import Tool, ToolFilter
 from harness.documents.yaml_data import dump_yaml
 from harness.jsondata.schema import call_error, schema_error
@@ -70,21 +70,19 @@ def placeholder_files(folder: Path, tools_file: Path | None, prompt: Path | None
 
 def _own_tools(path: Path, limit: ToolFilter) -> list[Tool]:
     if not path.is_file():
-        raise HarnessError("there is no such file.", where=display_path(path))
+        raise HarnessError("there is no such file.", where=path)
     declared = ToolReader(LoadContext(path.parent.resolve())).read_file(path.resolve())
     if not declared:
-        raise HarnessError(
-            "it holds no tools.", where=display_path(path), mend="Give a list of tools."
-        )
+        raise HarnessError("it holds no tools.", where=path, mend="Give a list of tools.")
     for tool in declared:
         if fault := schema_error(tool.input_schema):
             what = f"the schema of {tool.name} is not a valid JSON Schema: {fault}."
-            raise HarnessError(what, where=display_path(path))
+            raise HarnessError(what, where=path)
     tools = [tool for tool in declared if limit.permits(tool.name)]
     if not tools:
         raise HarnessError(
             "the agent file allows none of these tools.",
-            where=display_path(path),
+            where=path,
             mend="Add them to its tools line.",
         )
     return tools

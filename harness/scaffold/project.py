@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, encode
+from harness.core.files import encode
 from harness.suites.finding import cases_files_of
 from harness.suites.prompts import SKILL_FILE
 
@@ -42,9 +42,7 @@ def start_project(
     folder: Path, *, tools: Path | None = None, prompt: Path | None = None, call_tool: bool = False
 ) -> Started:
     if folder.exists() and not folder.is_dir():
-        raise HarnessError(
-            "this is not a folder.", where=display_path(folder), mend="Name a new folder."
-        )
+        raise HarnessError("this is not a folder.", where=folder, mend="Name a new folder.")
     wrapper = {CALL_TOOL: _WRAPPER} if call_tool else {}
     if existing := cases_files_of(folder):
         if tools or prompt or not call_tool:
@@ -83,6 +81,6 @@ def _write_all(folder: Path, texts: dict[str, str]) -> list[str]:
 def _in_the_way(path: Path) -> HarnessError:
     return HarnessError(
         "this exists already, so nothing was written.",
-        where=display_path(path),
+        where=path,
         mend="Start in another folder: harness init NEW-FOLDER",
     )

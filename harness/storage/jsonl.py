@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import HarnessError
-from harness.core.files import StrPath, display_path, encode
+from harness.core.files import StrPath, encode
+from harness.core.text import display_path
 
 if TYPE_CHECKING:
     from jsonlines import Writer

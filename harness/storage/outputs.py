@@ -13,15 +13,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from harness.core.errors import HarnessError
-from harness.core.files import (
-    StrPath,
-    display_path,
-    encode,
-    first_error,
-    read_text,
-    to_json,
-    write_atomically,
-)
+from harness.core.files import StrPath, encode, first_error, read_text, to_json, write_atomically
+from harness.core.text import display_path
 from harness.core.trace import (
     Ending,
     Message,

@@ -13,14 +13,7 @@ from pydantic import ValidationError
 
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.files import (
-    display_path,
-    first_error,
-    read_text,
-    relative_path,
-    to_json,
-    write_atomically,
-)
+from harness.core.files import first_error, read_text, relative_path, to_json, write_atomically
 from harness.core.record import Record
 from harness.core.results import Summary
 from harness.core.suite import Suite
@@ -50,7 +43,7 @@ class Run:
         if not path.is_dir():
             raise HarnessError(
                 "there is no such folder.",
-                where=display_path(path),
+                where=path,
                 mend="Give a workspace or one of its iteration folders.",
             )
         runs = Workspace(path).runs()
@@ -102,7 +95,7 @@ class Run:
         except Timeout:
             raise HarnessError(
                 "another process is still running this iteration.",
-                where=display_path(self.folder),
+                where=self.folder,
                 mend="Wait for it, or stop it first.",
             ) from None
         with lock:
@@ -187,21 +180,19 @@ def read_record(path: Path, validate: Callable[[Any], R], own_key: str) -> R | N
         saved = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise HarnessError(
-            f"this is not valid JSON ({error}).",
-            where=display_path(path),
-            mend="Restore or remove it.",
+            f"this is not valid JSON ({error}).", where=path, mend="Restore or remove it."
         ) from None
     if not isinstance(saved, dict) or "format" not in saved or own_key not in saved:
         return None
     if saved["format"] not in range(1, FORMAT + 1):
         raise HarnessError(
             f"this is format {saved['format']}, and this version reads up to {FORMAT}.",
-            where=display_path(path),
+            where=path,
             mend="Upgrade toolcall-harness.",
         )
     try:
         return validate(saved)
     except ValidationError as error:
         raise HarnessError(
-            first_error(error), where=display_path(path), mend="Restore or remove the file."
+            first_error(error), where=path, mend="Restore or remove the file."
         ) from None

@@ -1,18 +1,25 @@
 """Cases in their normal form. What is wrong with one case never hides the others."""
 
 import os
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
-from harness.core.errors import HarnessError
-from harness.core.files import display_path, read_text, to_json
+from harness.core.errors import HarnessError, nearest
+from harness.core.files import read_text, to_json
 from harness.core.suite import Case, Problem, SimulatedUser, Suite
+from harness.core.text import display_path
 from harness.documents.locations import Location, quote_value
-from harness.suites.clock import Clock, read_clock
 from harness.suites.context import LoadContext
-from harness.suites.file_format import CaseEntry, SuiteFile, UserEntry
-from harness.suites.rules import read_rules
+from harness.suites.file_format import CaseEntry, SharedEntry, SuiteFile, UserEntry
 from harness.suites.sentences import read_sentences
-from harness.suites.tools import ToolReader
+from harness.suites.tools import ToolReader, read_rules
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    now: datetime | None = None
+    timezone: str = "UTC"
 
 
 class CaseReader:
@@ -44,7 +51,7 @@ class CaseReader:
                 # It is still counted, and with no expectations it cannot pass.
                 case = Case(id=id, name=name, prompt="")
             self._suite.cases.append(case)
-            self._suite.problems += [problem_of(error, name) for error in errors]
+            self._suite.problems += [Problem.of(error, name) for error in errors]
 
     def _case(
         self, id: int | str, name: str, raw: object, location: Location, errors: list[HarnessError]
@@ -95,10 +102,6 @@ class CaseReader:
             UserEntry, {"brief": raw} if isinstance(raw, str) else raw, location
         )
         return SimulatedUser(**entry.model_dump(exclude_none=True))
-
-
-def problem_of(error: HarnessError, case: str | None = None) -> Problem:
-    return Problem(where=error.where or "", what=error.what, mend=error.mend, case=case)
 
 
 def _refuse_blank_messages(entry: CaseEntry, location: Location) -> None:
@@ -183,3 +186,37 @@ class Attachments:
             f"there is no file {quote_value(name)} inside the suite.",
             f"Put it below {display_path(self._skill_dir)}{os.sep}, or take it out of files.",
         )
+
+
+def read_clock(entry: SharedEntry, location: Location, outer: Clock) -> Clock:
+    """The entry's clock, with the `outer` one filling in what it leaves out."""
+    if entry.now is None and entry.timezone is None:
+        return outer
+    name = outer.timezone if entry.timezone is None else entry.timezone
+    zone = _zone(name, location.at("timezone"))
+    return Clock(
+        outer.now if entry.now is None else _time(entry.now, zone, location.at("now")), name
+    )
+
+
+def _time(written: str, zone: tzinfo, location: Location) -> datetime:
+    try:
+        time = datetime.fromisoformat(written.strip().upper())
+    except ValueError:
+        raise location.error(
+            f"{quote_value(written)} is not an ISO 8601 time.", "Write it as 2026-03-28T09:00:00Z."
+        ) from None
+    return time if time.tzinfo else time.replace(tzinfo=zone)
+
+
+def _zone(name: str, location: Location) -> tzinfo:
+    if name == "UTC":
+        return UTC
+    from zoneinfo import ZoneInfo, available_timezones
+
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        match = nearest(name, sorted(available_timezones()))
+        mend = f"Did you mean {match}?" if match else "Give a name such as Europe/Paris."
+        raise location.error(f"unknown time zone {quote_value(name)}.", mend) from None

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from harness.assertions.grader import Grader
-from harness.core.files import display_path
 from harness.core.suite import Case, Problem, Suite
+from harness.core.text import display_path
 from harness.documents.locations import Location, SourceFile
 from harness.documents.reading import read_document
 from harness.mocking.problems import mock_problems

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from harness.config.project import Project, find_project
 from harness.core.errors import HarnessError, did_you_mean
-from harness.core.files import display_path
 from harness.core.suite import Case, Suite
+from harness.core.text import display_path
 
 CASES_FILES = ("evals.json", "evals.yaml", "evals.yml")
 _SKIPPED = ("node_modules", "workspaces", "venv", "site-packages", "__pycache__")
@@ -26,7 +26,7 @@ def find_suite(given: Path | None, project: Project) -> Path:
     if not named.exists():
         raise HarnessError(
             f"tool.harness.suite names {project.suite}, which does not exist.",
-            where=display_path(project.root / "pyproject.toml"),
+            where=project.root / "pyproject.toml",
             mend="Correct the path, which is relative to this file.",
         )
     return cases_file(named)
@@ -37,7 +37,7 @@ def cases_file(path: Path) -> Path:
     if not path.exists():
         siblings = sorted(os.listdir(path.parent)) if path.parent.is_dir() else []
         mend = did_you_mean(path.name, siblings) if siblings else None
-        raise HarnessError("there is no such suite.", where=display_path(path), mend=mend)
+        raise HarnessError("there is no such suite.", where=path, mend=mend)
     if not path.is_dir():
         # The prompt is what people think of as the skill.
         return cases_file(path.parent) if path.name == "SKILL.md" else path

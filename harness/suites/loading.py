@@ -9,8 +9,7 @@ from harness.suites.context import LoadContext
 from harness.suites.file_format import SuiteFile
 from harness.suites.finding import cases_file
 from harness.suites.prompts import SKILL_FILE, with_prompt
-from harness.suites.rules import add_suite_rules
-from harness.suites.tools import ToolReader
+from harness.suites.tools import ToolReader, add_suite_rules
 
 
 def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.core.errors import HarnessError
-from harness.core.files import display_path, read_text, relative_path
+from harness.core.files import read_text, relative_path
 from harness.core.suite import Problem, Suite, ToolFilter, names_tool
-from harness.documents.limits import MAX_DOCUMENT_BYTES
-from harness.documents.reading import parse_yaml
+from harness.core.text import display_path
+from harness.documents.reading import MAX_DOCUMENT_BYTES, parse_yaml
 
 SKILL_FILE = "SKILL.md"
 

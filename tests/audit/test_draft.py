@@ -6,7 +6,7 @@ import pytest
 from harness.audit.draft import draft
 from harness.core.errors import HarnessError
 from harness.documents.reading import parse_yaml
-from harness.reporting.drafts import pasteable
+from harness.reporting.terminal.sentences import pasteable
 from tests.audit.recording import add_sentences, create, record, remind, trials_of
 
 

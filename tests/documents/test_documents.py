@@ -5,9 +5,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from harness.core.errors import HarnessError
-from harness.documents.limits import MAX_DEPTH, MAX_DOCUMENT_BYTES
-from harness.documents.reading import lines_of, read_document
+from harness.documents.reading import MAX_DOCUMENT_BYTES, lines_of, read_document
 from harness.documents.yaml_data import dump_yaml
+from harness.jsondata.values import MAX_DEPTH
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import genai_prices
 import pytest
 
 from harness.core.trace import Usage
-from harness.models.prices import price_of
+from harness.models.endpoints import price_of
 from harness.models.providers import ALIASES
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from harness import HarnessError, load
 from harness.config.settings import settings_from
+from harness.runner.run import watch
 from harness.runner.runner import Runner
-from harness.runner.watch import watch
 from tests.tasks_suite import case, diligent, statuses, write_suite
 
 

@@ -9,9 +9,8 @@ from types import SimpleNamespace
 from harness.config.settings import Settings
 from harness.core.model import ChatConfig, ModelError, ModelInfo
 from harness.core.trace import Reply, Usage
-from harness.models.api_errors import api_error
+from harness.models.api_errors import api_error, read_limits, read_retry_after
 from harness.models.providers import parse_model
-from harness.models.rate_headers import read_limits, read_retry_after
 from harness.scheduling.budget import Budget
 from harness.scheduling.pool import run_concurrently
 from harness.scheduling.progress import Progress

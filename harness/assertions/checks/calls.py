@@ -11,18 +11,8 @@ from harness.assertions.checks.trace_view import (
     is_readable,
     is_valid,
 )
+from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import Clause, Equals
-from harness.assertions.syntax.nodes import (
-    NONE,
-    AllValid,
-    Argument,
-    Before,
-    Called,
-    Exactly,
-    InOrder,
-    Only,
-    Parallel,
-)
 from harness.core.errors import MockError
 from harness.core.results import FailurePattern
 from harness.core.text import clip, plural
@@ -31,7 +21,7 @@ from harness.jsondata.schema import call_error
 from harness.jsondata.values import NoValue
 
 
-def called(assertion: Called, view: TraceView) -> CheckResult:
+def called(assertion: nodes.Called, view: TraceView) -> CheckResult:
     tools, times, arguments = assertion
     calls = view.calls
     named = [index for index in view.indexes if calls[index].tool in tools] if tools else view.own
@@ -45,7 +35,9 @@ def called(assertion: Called, view: TraceView) -> CheckResult:
 
     if times.most is not None and len(counted) > times.most:
         extra = counted[times.most]
-        evidence = f"{seen}, expected {'none' if times == NONE else times}: {view.describe(extra)}"
+        evidence = (
+            f"{seen}, expected {'none' if times == nodes.NONE else times}: {view.describe(extra)}"
+        )
         return CheckResult("fail", evidence, "unwanted_call", calls[extra].tool, extra, field)
     if len(valid) >= times.least:
         pattern: FailurePattern = "missing_call" if times.least else "unwanted_call"
@@ -60,7 +52,7 @@ def called(assertion: Called, view: TraceView) -> CheckResult:
     return CheckResult("fail", evidence, "missing_call", tool, named[-1] if named else None, field)
 
 
-def only(assertion: Only, view: TraceView) -> CheckResult:
+def only(assertion: nodes.Only, view: TraceView) -> CheckResult:
     wanted = f"only calls to {', '.join(assertion.tools)}"
     for index in view.own:
         if (tool := view.calls[index].tool) not in assertion.tools:
@@ -74,7 +66,7 @@ def only(assertion: Only, view: TraceView) -> CheckResult:
     return CheckResult("pass", view.overview(), "unwanted_call")
 
 
-def before(assertion: Before, view: TraceView) -> CheckResult:
+def before(assertion: nodes.Before, view: TraceView) -> CheckResult:
     if lacking := _lacking(assertion.tools, str(assertion), view):
         return lacking
     earlier, later = assertion.tools
@@ -89,7 +81,7 @@ def before(assertion: Before, view: TraceView) -> CheckResult:
     return CheckResult("fail", evidence, "order", later, second)
 
 
-def in_order(assertion: InOrder, view: TraceView) -> CheckResult:
+def in_order(assertion: nodes.InOrder, view: TraceView) -> CheckResult:
     if lacking := _lacking(assertion.tools, str(assertion), view):
         return lacking
     steps, reached = view.steps, 0
@@ -105,7 +97,7 @@ def in_order(assertion: InOrder, view: TraceView) -> CheckResult:
     return CheckResult("pass", ", then ".join(map(view.label, chain)), "order", tool, chain[-1])
 
 
-def parallel(assertion: Parallel, view: TraceView) -> CheckResult:
+def parallel(assertion: nodes.Parallel, view: TraceView) -> CheckResult:
     tools = assertion.tools
     if lacking := _lacking(tools, str(assertion), view):
         return lacking
@@ -126,7 +118,7 @@ def parallel(assertion: Parallel, view: TraceView) -> CheckResult:
     return CheckResult("fail", evidence, "order", absent, first)
 
 
-def exactly(assertion: Exactly, view: TraceView) -> CheckResult:
+def exactly(assertion: nodes.Exactly, view: TraceView) -> CheckResult:
     fits = [
         [index for index in _valid(view.calls_to(tool), view) if _has(arguments, index, view)]
         for tool, arguments in assertion.calls
@@ -147,7 +139,7 @@ def exactly(assertion: Exactly, view: TraceView) -> CheckResult:
     return CheckResult("pass", f"{plural(len(fits), 'call')} matched one to one")
 
 
-def all_valid(assertion: AllValid, view: TraceView) -> CheckResult:
+def all_valid(assertion: nodes.AllValid, view: TraceView) -> CheckResult:
     tools = view.suite.tools_for(view.case) or []
     for index in view.own:
         call = view.calls[index]
@@ -177,14 +169,14 @@ def _lacking(tools: Sequence[str], wanted: str, view: TraceView) -> CheckResult 
     return None
 
 
-def _has(arguments: Sequence[Argument], index: int, view: TraceView) -> bool:
+def _has(arguments: Sequence[nodes.Argument], index: int, view: TraceView) -> bool:
     return all(
         any(value.matches(found) for _, found in resolve(view.calls[index].params, path))
         for path, value in arguments
     )
 
 
-def _may_have(arguments: Sequence[Argument], index: int, view: TraceView) -> bool:
+def _may_have(arguments: Sequence[nodes.Argument], index: int, view: TraceView) -> bool:
     """For upper bounds, arguments that can't be read are not taken to be harmless."""
     call = view.calls[index]
     return not is_readable(call) or all(
@@ -196,6 +188,8 @@ def _may_have(arguments: Sequence[Argument], index: int, view: TraceView) -> boo
     )
 
 
-def _closest(arguments: Sequence[Argument], indexes: Sequence[int], view: TraceView) -> CheckResult:
+def _closest(
+    arguments: Sequence[nodes.Argument], indexes: Sequence[int], view: TraceView
+) -> CheckResult:
     """Why the nearest of these calls, none of which counts, does not."""
     return some_call([Clause(path, Equals((value,))) for path, value in arguments], indexes, view)

@@ -10,23 +10,7 @@ from typing import Any, NamedTuple, assert_never
 
 from harness.assertions.checks import patterns, provenance, times
 from harness.assertions.checks.trace_view import TraceView
-from harness.assertions.syntax.conditions import (
-    Between,
-    Clause,
-    ComesFrom,
-    Compares,
-    Condition,
-    Contains,
-    Equals,
-    Grounded,
-    HasItems,
-    HasKeys,
-    IsJson,
-    Matches,
-    Near,
-    Present,
-    Timed,
-)
+from harness.assertions.syntax import conditions
 from harness.assertions.syntax.values import is_blank, refuse_constant, show_value
 from harness.core.results import FailurePattern
 from harness.core.text import plural
@@ -38,9 +22,9 @@ _SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.
 # Wide enough to add any two numbers that a sentence can hold without rounding.
 _EXACT = Context(prec=10_000)
 _PATTERNS: dict[type, FailurePattern] = {
-    Timed: "time",
-    ComesFrom: "invented_value",
-    Grounded: "invented_value",
+    conditions.Timed: "time",
+    conditions.ComesFrom: "invented_value",
+    conditions.Grounded: "invented_value",
 }
 
 
@@ -53,7 +37,7 @@ class Miss(NamedTuple):
 class Finding(NamedTuple):
     """One clause, applied to one call or document."""
 
-    clause: Clause
+    clause: conditions.Clause
     place: str
     value: Any
     miss: Miss | None
@@ -69,13 +53,13 @@ class Finding(NamedTuple):
     @property
     def pattern(self) -> FailurePattern:
         condition = self.clause.condition
-        if condition == Present() or (self.miss and is_blank(self.value)):
+        if condition == conditions.Present() or (self.miss and is_blank(self.value)):
             return "missing_value"
         return _PATTERNS.get(type(condition), "wrong_value")
 
 
 def examine(
-    clause: Clause, root: Any, view: TraceView, index: int = 0, every: bool = False
+    clause: conditions.Clause, root: Any, view: TraceView, index: int = 0, every: bool = False
 ) -> Finding:
     """The place that decides a clause: with `*`, one that passes, or the closest, or the first."""
     every = every or clause.needs_every
@@ -96,37 +80,37 @@ def read_json(text: str) -> Any:
         raise ValueError("it is nested too deeply") from None
 
 
-def _miss(condition: Condition, value: Any, view: TraceView, index: int) -> Miss | None:
+def _miss(condition: conditions.Condition, value: Any, view: TraceView, index: int) -> Miss | None:
     match condition:
-        case Equals():
+        case conditions.Equals():
             return _equals(condition, value)
-        case Present(negated):
+        case conditions.Present(negated):
             is_met = value is not NoValue.MISSHAPEN and is_blank(value) == negated
             return None if is_met else Miss("no value" if negated else "a value")
-        case Contains():
+        case conditions.Contains():
             return _contains(condition, value)
-        case Timed():
+        case conditions.Timed():
             return _timed(condition, value, view)
-        case Matches():
+        case conditions.Matches():
             return _matches(condition, value)
-        case Compares() | Between() | Near():
+        case conditions.Compares() | conditions.Between() | conditions.Near():
             return _numeric(condition, exact_number(value))
-        case HasItems():
+        case conditions.HasItems():
             return _has_items(condition, value)
-        case HasKeys():
+        case conditions.HasKeys():
             return _has_keys(condition, value)
-        case IsJson():
+        case conditions.IsJson():
             return _is_json(value)
-        case ComesFrom():
+        case conditions.ComesFrom():
             expected = provenance.unsourced(condition, value, view, index)
-        case Grounded():
+        case conditions.Grounded():
             expected = provenance.ungrounded(value, view, index)
         case _:
             assert_never(condition)
     return Miss(expected) if expected else None
 
 
-def _equals(condition: Equals, found: Any) -> Miss | None:
+def _equals(condition: conditions.Equals, found: Any) -> Miss | None:
     values, negated, ignore_case = condition
     is_equal = any(value.matches(found, ignore_case) for value in values)
     if is_equal and not negated:
@@ -142,7 +126,7 @@ def _equals(condition: Equals, found: Any) -> Miss | None:
     return Miss(listed, _gap(exact_number(found), exact_number(values[0].data)))
 
 
-def _contains(condition: Contains, found: Any) -> Miss | None:
+def _contains(condition: conditions.Contains, found: Any) -> Miss | None:
     value, negated, ignore_case = condition
     wanted = f"{'without' if negated else 'with'} {value.shown if value else 'a UUID'}"
     if isinstance(found, list):
@@ -171,7 +155,7 @@ def _nesting(value: Any) -> type | None:
     return type(value) if isinstance(value, list | dict) else None
 
 
-def _matches(condition: Matches, found: Any) -> Miss | None:
+def _matches(condition: conditions.Matches, found: Any) -> Miss | None:
     wanted = f"text that {condition}"
     if not isinstance(found, str):
         return Miss(wanted)
@@ -181,13 +165,15 @@ def _matches(condition: Matches, found: Any) -> Miss | None:
     return Miss(wanted if match is None else f"{wanted}, but {show_value(match)} does", 0)
 
 
-def _numeric(condition: Compares | Between | Near, found: Decimal | None) -> Miss | None:
+def _numeric(
+    condition: conditions.Compares | conditions.Between | conditions.Near, found: Decimal | None
+) -> Miss | None:
     match condition:
-        case Compares(sign, aim):
+        case conditions.Compares(sign, aim):
             is_met = found is not None and _SIGNS[sign](found, aim)
-        case Between(aim, most):
+        case conditions.Between(aim, most):
             is_met = found is not None and aim <= found <= most
-        case Near(tolerance, aim):
+        case conditions.Near(tolerance, aim):
             least, most = _EXACT.subtract(aim, tolerance), _EXACT.add(aim, tolerance)
             is_met = found is not None and least <= found <= most
     wanted = f"a number {str(condition).removeprefix('is ')}"
@@ -198,7 +184,7 @@ def _gap(found: Decimal | None, aim: Decimal | None) -> float:
     return math.inf if found is None or aim is None else abs(float(found) - float(aim))
 
 
-def _has_items(condition: HasItems, found: Any) -> Miss | None:
+def _has_items(condition: conditions.HasItems, found: Any) -> Miss | None:
     wanted = condition.size.of("item")
     if not isinstance(found, list):
         return Miss(f"a list of {wanted}")
@@ -207,7 +193,7 @@ def _has_items(condition: HasItems, found: Any) -> Miss | None:
     return Miss(f"{wanted}, not {len(found)}", abs(len(found) - condition.size.least))
 
 
-def _has_keys(condition: HasKeys, found: Any) -> Miss | None:
+def _has_keys(condition: conditions.HasKeys, found: Any) -> Miss | None:
     if not isinstance(found, dict):
         return Miss(f"an object that {condition}")
     lacking = [
@@ -230,7 +216,7 @@ def _is_json(found: Any) -> Miss | None:
     return None
 
 
-def _timed(condition: Timed, found: Any, view: TraceView) -> Miss | None:
+def _timed(condition: conditions.Timed, found: Any, view: TraceView) -> Miss | None:
     zone = view.case.timezone
     first, last, anchor = times.window(condition, view.case.now, zone)
     moment = times.instant(found, zone)

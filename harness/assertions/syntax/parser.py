@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import cache
 from typing import Generic, NamedTuple, TypeVar
 
+from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import (
     BARE_PATH,
     DURATION,
@@ -16,14 +17,7 @@ from harness.assertions.syntax.conditions import (
     Count,
 )
 from harness.assertions.syntax.literals import Masked
-from harness.assertions.syntax.nodes import (
-    ORDINALS,
-    Argument,
-    Assertion,
-    CallPattern,
-    InvalidAssertionError,
-    Which,
-)
+from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError
 from harness.assertions.syntax.values import Value
 from harness.core.text import clip
 from harness.jsondata.paths import FieldPath, read_path
@@ -50,7 +44,7 @@ _SLOTS = {
     "either": rf"{_NAME}(?:(?: ?, ?(?:or )?| or ){_NAME})+",
     "times": _TIMES,
     "amount": rf"{_BOUND}{_WHOLE}|between {_WHOLE} and {_WHOLE}",
-    "which": rf"every|last|{'|'.join(ORDINALS)}|[1-9][0-9]*(?:st|nd|rd|th)",
+    "which": rf"every|last|{'|'.join(nodes.ORDINALS)}|[1-9][0-9]*(?:st|nd|rd|th)",
     "number": _NUMBER,
     "limit": _NUMBER,
     "duration": DURATION,
@@ -178,11 +172,11 @@ class Slots:
             0 if "most" in words else numbers[0], None if "least" in words else numbers[-1]
         )
 
-    def which(self) -> Which:
+    def which(self) -> nodes.Which:
         word = self["which"].lower()
         if word in ("every", "last"):
             return "every" if word == "every" else "last"
-        return ORDINALS.index(word) + 1 if word in ORDINALS else int(word[:-2])
+        return nodes.ORDINALS.index(word) + 1 if word in nodes.ORDINALS else int(word[:-2])
 
     def value(self) -> Value:
         return self._masked.value(self["value"])
@@ -216,7 +210,7 @@ class Slots:
         is_text = span and isinstance(span.content, str)
         return str(span.content) if span and is_text else self._masked.restore(self["time"])
 
-    def arguments(self) -> tuple[Argument, ...]:
+    def arguments(self) -> tuple[nodes.Argument, ...]:
         if re.search(rf" {_TIMES}$", self["arguments"], re.I):
             raise InvalidAssertionError(
                 "a count comes before `with`.",
@@ -226,13 +220,15 @@ class Slots:
             raise not_a_form()
         return self._arguments(self["arguments"])
 
-    def calls(self) -> tuple[CallPattern, ...]:
+    def calls(self) -> tuple[nodes.CallPattern, ...]:
         rest, calls = self["calls"] + ",", []
         while rest:
             call = re.match(r" ?([^ ,()]+) ?(?:\(([^()]*)\))? ?,", rest)
             if call is None:
                 raise not_a_form()
-            calls.append(CallPattern(self._tool(call[1]), self._arguments((call[2] or "").strip())))
+            calls.append(
+                nodes.CallPattern(self._tool(call[1]), self._arguments((call[2] or "").strip()))
+            )
             rest = rest[call.end() :]
         return tuple(calls)
 
@@ -256,13 +252,13 @@ class Slots:
             raise not_a_form()
         return Clause(path, condition)
 
-    def _arguments(self, text: str) -> tuple[Argument, ...]:
+    def _arguments(self, text: str) -> tuple[nodes.Argument, ...]:
         arguments = []
         for part in re.split(r"(?: ?, ?(?:and )?| and )(?=[^ =,]+ ?=)", text, flags=re.I):
             path, sign, value = part.partition("=")
             if sign:
                 arguments.append(
-                    Argument(self._path(path.strip()), self._masked.value(value.strip()))
+                    nodes.Argument(self._path(path.strip()), self._masked.value(value.strip()))
                 )
             elif text:
                 raise not_a_form()

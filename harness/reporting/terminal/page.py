@@ -6,6 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from harness.core.stdout import stdout
 from harness.core.text import printable
 from harness.reporting.wording import shortened
 
@@ -114,3 +115,10 @@ class Page:
         if self.console.color_system is None:
             whole = Text(whole.plain)
         self.console.print(whole, soft_wrap=True)
+
+
+def make_console(*, stderr: bool = False) -> Console:
+    """Text from users and models prints as it is. Rich itself honours NO_COLOR and COLUMNS."""
+    return Console(
+        file=None if stderr else stdout(), stderr=stderr, markup=False, emoji=False, highlight=False
+    )

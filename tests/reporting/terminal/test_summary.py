@@ -5,7 +5,7 @@ from rich.cells import cell_len
 
 from harness.core.results import ModelIdentity
 from harness.reporting import wording
-from harness.reporting.terminal.console import make_console
+from harness.reporting.terminal.page import make_console
 from harness.reporting.terminal.summary import print_summary
 from harness.results import phrases
 from harness.results.summary import summarize

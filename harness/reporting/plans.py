@@ -1,10 +1,12 @@
-"""The brief that `prepare` prints for an agent that is itself the model."""
+"""A run that is still to come, in words: `prepare`'s brief and `--dry-run`'s estimate."""
 
 from collections.abc import Iterator
 
 from harness.core.files import to_json
-from harness.core.text import command_line
-from harness.runner.external.prepare import Assignment, Prepared
+from harness.core.text import command_line, plural
+from harness.reporting.wording import money
+from harness.runner.estimate import Estimate
+from harness.runner.prepare import Assignment, Prepared
 from harness.storage.outputs import RESPONSE
 
 
@@ -56,3 +58,22 @@ def _tools(assignment: Assignment, heading: str) -> Iterator[str]:
     if assignment.tools:
         yield f"{heading} Tools"
         yield "\n".join(map(to_json, assignment.tools))
+
+
+def estimate_lines(estimate: Estimate) -> Iterator[str]:
+    yield (
+        f"{plural(estimate.trials, 'trial')}: {plural(estimate.cases, 'case')}, "
+        f"{plural(estimate.samples, 'sample')}, {plural(len(estimate.models), 'column')}. "
+        "Nothing was run."
+    )
+    for label, column in estimate.models.items():
+        if column.scripted:
+            yield f"  {label}: scripted, so no model is called"
+        elif column.cost_usd is None:
+            yield f"  {label} ({column.id}): price unknown"
+        else:
+            yield f"  {label} ({column.id}): about {money(column.cost_usd)}"
+    if estimate.cost_usd is not None:
+        yield f"About {money(estimate.cost_usd)} in all."
+    if any(column.cost_usd is not None for column in estimate.models.values()):
+        yield f"This assumes {estimate.assumes}"

@@ -1,14 +1,17 @@
-"""Trials in which another agent is the model, and sends us its calls one at a time."""
+"""Trials in which another agent is the model, and sends its calls by command or over MCP."""
 
+import asyncio
+import time
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError, MockError
-from harness.core.files import display_path
+from harness.core.imports import require_extra
+from harness.core.stdout import stdout
 from harness.core.suite import Case, Suite, find_case
 from harness.core.trace import Ending, ToolCall
-from harness.documents.limits import check_depth
+from harness.jsondata.values import check_depth
 from harness.storage.outputs import Outputs
 from harness.storage.workspace import Run
 from harness.trial.trial import Trial
@@ -85,9 +88,57 @@ def _locate_in_suite(folder: Path, path: Path | None, case_name: str | None) -> 
                 return suite, case
             raise HarnessError(
                 f"{parent.name} matches no case of {suite.name}.",
-                where=display_path(folder),
+                where=folder,
                 mend="Name the case with --case, or the suite with --suite.",
             )
     # A folder of no case gets the suite's own tools, state and clock.
     first = suite.cases[0]
     return suite, Case(id="", name="", prompt="", now=first.now, timezone=first.timezone)
+
+
+_GATHERING_SECONDS = 0.02
+
+
+async def serve(trial: ExternalTrial) -> None:
+    """Answer a client on standard input and output, until it hangs up."""
+    require_extra("mcp", "harness serve")
+    from anyio import wrap_file
+    from mcp import types
+    from mcp.server import Server
+    from mcp.server.stdio import stdio_server
+
+    environment = trial.trial.environment
+    # The folder's lock keeps other processes out; this keeps our own requests apart.
+    one_at_a_time = asyncio.Lock()
+
+    async def list_tools(_context: Any, _request: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[types.Tool(**t.offered()) for t in environment.tools])
+
+    async def call_tool(
+        _context: Any, request: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        asked, turn = time.time(), (request.meta or {}).get("turn")
+        turn = turn if type(turn) is int and turn > 0 else None
+        # Requests that were sent together are read one by one, and are to share a step.
+        await asyncio.sleep(_GATHERING_SECONDS)
+        try:
+            async with one_at_a_time:
+                call = await trial.call(request.name, request.arguments or {}, asked, turn)
+            text, is_error = call.answer, call.error is not None
+        except HarnessError as error:
+            text, is_error = str(error), True
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
+
+    server = Server(
+        "harness",
+        instructions=environment.instructions or None,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    wire = stdout()
+    wire.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[attr-defined]
+    try:
+        async with stdio_server(stdout=wrap_file(wire)) as (reader, writer):
+            await server.run(reader, writer, server.create_initialization_options())
+    finally:
+        environment.close()

@@ -1,1 +1,0 @@
-"""Trials that another agent plays: `prepare`, `call` and `serve`."""
