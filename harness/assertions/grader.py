@@ -63,6 +63,8 @@ _Parsed = Assertion | _Invalid
 
 
 class Grader:
+    """Reads a suite's sentences once, and gives their verdicts on any trace."""
+
     def __init__(
         self,
         suite: Suite,

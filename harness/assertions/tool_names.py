@@ -83,6 +83,7 @@ def _mentions(text: str, name: str) -> bool:
 
 
 def is_ordinary(word: str) -> bool:
+    """Whether a word is too common in English to be taken for a tool."""
     return bool(_ORDINARY.fullmatch(word))
 
 

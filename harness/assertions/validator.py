@@ -32,6 +32,8 @@ _ONE_PHRASE = re.compile(
 
 
 class AssertionValidator:
+    """Finds the names, fields and values that a case could never have."""
+
     def __init__(self, suite: Suite, case: Case, names: ToolNames) -> None:
         self.suite = suite
         self.case = case
@@ -128,6 +130,7 @@ class AssertionValidator:
 
 
 def tools_of(assertion: Assertion) -> Iterator[str]:
+    """Each tool that an assertion names."""
     if isinstance(assertion, nodes.Fields):
         yield assertion.tool
         yield from (one.tool for _, one in assertion.clauses if isinstance(one, ComesFrom))

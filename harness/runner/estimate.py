@@ -22,6 +22,8 @@ MIN_CACHED_TOKENS = 4096
 
 
 class ColumnEstimate(Record):
+    """One column's trials and their likely cost."""
+
     id: str | None
     scripted: bool
     trials: int
@@ -29,6 +31,8 @@ class ColumnEstimate(Record):
 
 
 class Estimate(Record):
+    """What `run --dry-run --json` prints."""
+
     cases: int
     samples: int
     trials: int
@@ -42,6 +46,7 @@ class Estimate(Record):
 
 
 def estimate(plan: Plan, settings: Settings) -> Estimate:
+    """Count a plan's trials, and price them by the length of their prompts."""
     suite = plan.suite
     cases = [case for case, _ in in_shard(suite.cases, settings.samples, settings.shard)]
     models = {}

@@ -25,6 +25,8 @@ SAVED_ROLES: tuple[Role, ...] = ("trial", "helper", "report")
 
 @dataclass(frozen=True)
 class Plan:
+    """The cases and columns of a run, checked and not yet connected."""
+
     # With only the cases that are to be run.
     suite: Suite
     columns: list[Column]
@@ -56,6 +58,7 @@ class Plan:
 
 
 def plan_run(suite: Suite, settings: Settings) -> Plan:
+    """The plan that the options ask for."""
     cases = select_cases(suite, settings.filter)
     models = settings.models
     if settings.shard and settings.shard[1] > (trials := len(cases) * settings.samples):
@@ -71,6 +74,7 @@ def plan_run(suite: Suite, settings: Settings) -> Plan:
 
 
 def default_models(suite: Suite) -> list[str]:
+    """The models to run where none is named."""
     return [suite.default_model] if suite.default_model else list(DEFAULT_MODELS)
 
 
@@ -88,6 +92,7 @@ def plan_cases(suite: Suite, cases: list[Case], models: list[str], settings: Set
 
 
 def refuse_problems(found: list[Problem]) -> None:
+    """Raise one error that lists these problems, unless all are notes."""
     if problems := [problem for problem in found if problem.severity == "error"]:
         listed = "\n".join(map(str, problems[:MAX_PROBLEMS_SHOWN]))
         more = len(problems) - MAX_PROBLEMS_SHOWN

@@ -15,6 +15,8 @@ from harness.trial.trial import Trial
 
 
 class Assignment(Record):
+    """One trial, as another agent is told of it."""
+
     case: str
     sample: int
     outputs: str
@@ -25,6 +27,8 @@ class Assignment(Record):
 
 
 class Prepared(Record):
+    """What `prepare --json` prints."""
+
     run: str
     suite: str
     script: str | None
@@ -32,6 +36,7 @@ class Prepared(Record):
 
 
 def prepare(suite: Suite, settings: Settings) -> Prepared:
+    """Make the next iteration's folders, with no expectation in them."""
     cases = select_cases(suite, settings.filter)
     names = {case.name for case in cases}
     # Prose is let through: whether a judge reads it is decided when the run is graded.

@@ -22,6 +22,7 @@ from harness.jsondata.values import NoValue
 
 
 def called(assertion: nodes.Called, view: TraceView) -> CheckResult:
+    """Check how often a tool was called, with any given arguments."""
     tools, times, arguments = assertion
     calls = view.calls
     named = [index for index in view.indexes if calls[index].tool in tools] if tools else view.own
@@ -53,6 +54,7 @@ def called(assertion: nodes.Called, view: TraceView) -> CheckResult:
 
 
 def only(assertion: nodes.Only, view: TraceView) -> CheckResult:
+    """Check that the model called these tools and no others."""
     wanted = f"only calls to {', '.join(assertion.tools)}"
     for index in view.own:
         if (tool := view.calls[index].tool) not in assertion.tools:
@@ -67,6 +69,7 @@ def only(assertion: nodes.Only, view: TraceView) -> CheckResult:
 
 
 def before(assertion: nodes.Before, view: TraceView) -> CheckResult:
+    """Check that one tool's first call came before another's."""
     if lacking := _lacking(assertion.tools, str(assertion), view):
         return lacking
     earlier, later = assertion.tools
@@ -82,6 +85,7 @@ def before(assertion: nodes.Before, view: TraceView) -> CheckResult:
 
 
 def in_order(assertion: nodes.InOrder, view: TraceView) -> CheckResult:
+    """Check that calls to these tools came in this order."""
     if lacking := _lacking(assertion.tools, str(assertion), view):
         return lacking
     steps, reached = view.steps, 0
@@ -98,6 +102,7 @@ def in_order(assertion: nodes.InOrder, view: TraceView) -> CheckResult:
 
 
 def parallel(assertion: nodes.Parallel, view: TraceView) -> CheckResult:
+    """Check that one step holds a call to each of the tools."""
     tools = assertion.tools
     if lacking := _lacking(tools, str(assertion), view):
         return lacking
@@ -119,6 +124,7 @@ def parallel(assertion: nodes.Parallel, view: TraceView) -> CheckResult:
 
 
 def exactly(assertion: nodes.Exactly, view: TraceView) -> CheckResult:
+    """Check that the calls pair off one to one with those that are listed."""
     fits = [
         [index for index in _valid(view.calls_to(tool), view) if _has(arguments, index, view)]
         for tool, arguments in assertion.calls
@@ -140,6 +146,7 @@ def exactly(assertion: nodes.Exactly, view: TraceView) -> CheckResult:
 
 
 def all_valid(assertion: nodes.AllValid, view: TraceView) -> CheckResult:
+    """Check that every call fits its tool's schema."""
     tools = view.suite.tools_for(view.case) or []
     for index in view.own:
         call = view.calls[index]

@@ -19,11 +19,13 @@ from harness.jsondata.paths import dotted
 
 
 def never_called(tool: str, wanted: str, view: TraceView, field: str | None = None) -> CheckResult:
+    """The failure of a check whose tool was not called."""
     evidence = f"{tool} was never called, expected {wanted}; {view.overview()}"
     return CheckResult("fail", evidence, "missing_call", tool, None, field)
 
 
 def invalid(index: int, view: TraceView, field: str | None = None) -> CheckResult:
+    """The failure of a check on a call that broke its schema."""
     call = view.calls[index]
     reason = (
         clip(call.error, 300) if call.error else f"its arguments were {show_value(call.params)}"
@@ -33,6 +35,7 @@ def invalid(index: int, view: TraceView, field: str | None = None) -> CheckResul
 
 
 def fields(assertion: Fields, view: TraceView) -> CheckResult:
+    """Check conditions on the parameters of a tool's calls."""
     tool, clauses, which = assertion
     indexes = view.calls_to(tool)
     if not indexes:
@@ -95,6 +98,7 @@ def _of_call(findings: list[Finding], index: int, view: TraceView, suffix: str =
 
 
 def document(assertion: Document, view: TraceView) -> CheckResult:
+    """Check conditions on the reply or on the state."""
     subject, clauses = assertion
     root = view.response if subject == "response" else view.state
     if root is None:

@@ -66,6 +66,7 @@ def ungrounded(value: Any, view: TraceView, index: int) -> str | None:
 
 
 def has_token(text: str, token: str) -> bool:
+    """Whether the text holds the token, other than inside a longer one."""
     start = text.find(token)
     while start >= 0:
         is_joined = re.compile(_JOINED_BEFORE).match(text, start)
@@ -95,6 +96,7 @@ def _has_result(call: ToolCall) -> bool:
 
 
 def result_of(call: ToolCall) -> Any:
+    """A call's result, parsed where it is JSON text."""
     # Scripts and other tools' traces keep a result as the JSON text that the model was given.
     if isinstance(call.result, str) and call.result.lstrip().startswith(("{", "[")):
         with suppress(ValueError, RecursionError):

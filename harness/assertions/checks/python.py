@@ -24,6 +24,8 @@ MAX_TIMEOUTS = 3
 
 
 class PythonChecks:
+    """The functions in a suite's `graders`, loaded when first needed."""
+
     def __init__(self, suite: Suite, *, may_run: bool) -> None:
         self._suite = suite
         self.may_run = may_run and suite.may_run_code

@@ -45,6 +45,7 @@ class Window(NamedTuple):
 
 
 def duration(text: str) -> timedelta:
+    """A span of time as a sentence writes it: `2h`, `1 hour 30 min`."""
     parts = re.findall(rf"({AMOUNT}) ?([a-z])", text.lower())
     return timedelta(seconds=float(sum(Decimal(amount) * _SECONDS[unit] for amount, unit in parts)))
 

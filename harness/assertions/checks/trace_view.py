@@ -37,14 +37,18 @@ class CheckResult(NamedTuple):
 
 
 def is_valid(call: ToolCall) -> bool:
+    """Whether a call can meet a positive check."""
     return not call.invalid and is_readable(call)
 
 
 def is_readable(call: ToolCall) -> bool:
+    """Whether its parameters can be looked into."""
     return isinstance(call.params, dict) or call.params is None
 
 
 class TraceView:
+    """A trace with its calls placed in steps and turns, and labelled for messages."""
+
     def __init__(self, suite: Suite, case: Case, trace: Trace, turn: int | None = None) -> None:
         self.suite = suite
         self.case = case

@@ -29,6 +29,8 @@ _PATTERNS: dict[type, FailurePattern] = {
 
 
 class Miss(NamedTuple):
+    """How a value falls short of a condition."""
+
     expected: str
     # Lower is closer; it only ranks the misses of one condition.
     distance: float = math.inf

@@ -41,10 +41,13 @@ def tool_name(name: str) -> str:
 
 
 def is_plain(name: str) -> bool:
+    """Whether a name could also be an English word."""
     return "_" not in name and "-" not in name and name[1:] == name[1:].lower()
 
 
 class Count(NamedTuple):
+    """A range of whole numbers."""
+
     least: int
     most: int | None
 
@@ -63,6 +66,8 @@ class Count(NamedTuple):
 
 
 class Present(NamedTuple):
+    """`present`, or `absent`."""
+
     negated: bool = False
 
     def __str__(self) -> str:
@@ -70,6 +75,8 @@ class Present(NamedTuple):
 
 
 class Equals(NamedTuple):
+    """`is V`, `is one of …`, or their negations."""
+
     values: tuple[Value, ...]
     negated: bool = False
     ignore_case: bool = False
@@ -84,6 +91,8 @@ class Equals(NamedTuple):
 
 
 class Contains(NamedTuple):
+    """`contains V`, or its negation."""
+
     # None stands for any UUID.
     value: Value | None
     negated: bool = False
@@ -95,6 +104,8 @@ class Contains(NamedTuple):
 
 
 class Matches(NamedTuple):
+    """`matches /pattern/`, or its negation."""
+
     # With its slashes and flags.
     pattern: str
     negated: bool = False
@@ -104,6 +115,8 @@ class Matches(NamedTuple):
 
 
 class Compares(NamedTuple):
+    """A bound on a number: `<= 100`."""
+
     sign: str
     bound: Decimal
 
@@ -112,6 +125,8 @@ class Compares(NamedTuple):
 
 
 class Between(NamedTuple):
+    """A range of numbers, ends included."""
+
     least: Decimal
     most: Decimal
 
@@ -120,6 +135,8 @@ class Between(NamedTuple):
 
 
 class Near(NamedTuple):
+    """A number with a tolerance."""
+
     tolerance: Decimal
     target: Decimal
 
@@ -128,6 +145,8 @@ class Near(NamedTuple):
 
 
 class HasItems(NamedTuple):
+    """The length of a list."""
+
     size: Count
 
     def __str__(self) -> str:
@@ -135,6 +154,8 @@ class HasItems(NamedTuple):
 
 
 class HasKeys(NamedTuple):
+    """The keys that an object must have."""
+
     keys: tuple[FieldPath, ...]
 
     def __str__(self) -> str:
@@ -142,11 +163,15 @@ class HasKeys(NamedTuple):
 
 
 class IsJson(NamedTuple):
+    """Text that parses as JSON."""
+
     def __str__(self) -> str:
         return "is valid JSON"
 
 
 class Timed(NamedTuple):
+    """A time before, after, on or near another."""
+
     relation: Literal["within", "before", "after", "on"]
     # As written: what it means depends on the case's clock.
     when: str
@@ -158,6 +183,8 @@ class Timed(NamedTuple):
 
 
 class ComesFrom(NamedTuple):
+    """A value that was taken from a tool's result."""
+
     tool: str
     path: FieldPath
 
@@ -166,6 +193,8 @@ class ComesFrom(NamedTuple):
 
 
 class Grounded(NamedTuple):
+    """A value that the model was given, and did not make up."""
+
     def __str__(self) -> str:
         return "is grounded"
 
@@ -188,6 +217,8 @@ Condition = (
 
 
 class Clause(NamedTuple):
+    """A condition on the value at a path."""
+
     # Empty for the reply as a whole.
     path: FieldPath
     condition: Condition

@@ -29,6 +29,8 @@ _NOT_ONE_TOKEN = re.compile(r"""[\s;|&<>=≤≥≠~!?*()\[\]{}«»…]|,(?!\d{3}
 
 
 class QuotedSpan(NamedTuple):
+    """A stretch of a sentence that is read as a whole."""
+
     kind: Literal["quoted", "backticks", "json", "pattern"]
     source: str
     content: Any
@@ -80,6 +82,7 @@ class Masked:
 
 
 def is_one_token(value: Value) -> bool:
+    """Whether a bare value is a single word, id or number."""
     return not _NOT_ONE_TOKEN.search(value.texts[-1])
 
 

@@ -44,6 +44,8 @@ def _all(parts: Iterable[object]) -> str:
 
 
 class Argument(NamedTuple):
+    """`field=value`."""
+
     path: FieldPath
     value: Value
 
@@ -52,6 +54,8 @@ class Argument(NamedTuple):
 
 
 class CallPattern(NamedTuple):
+    """`tool(field=value, …)`."""
+
     tool: str
     arguments: tuple[Argument, ...]
 
@@ -60,6 +64,8 @@ class CallPattern(NamedTuple):
 
 
 class Called(NamedTuple):
+    """How often some tools are called."""
+
     # Calls to any of these are counted; with none, calls to any tool.
     tools: tuple[str, ...]
     times: Count
@@ -77,6 +83,8 @@ class Called(NamedTuple):
 
 
 class Only(NamedTuple):
+    """`only A, B called`."""
+
     tools: tuple[str, ...]
 
     def __str__(self) -> str:
@@ -84,6 +92,8 @@ class Only(NamedTuple):
 
 
 class Before(NamedTuple):
+    """`A called before B`."""
+
     tools: tuple[str, str]
 
     def __str__(self) -> str:
@@ -91,6 +101,8 @@ class Before(NamedTuple):
 
 
 class InOrder(NamedTuple):
+    """`calls in order: A, B`."""
+
     tools: tuple[str, ...]
 
     def __str__(self) -> str:
@@ -98,6 +110,8 @@ class InOrder(NamedTuple):
 
 
 class Parallel(NamedTuple):
+    """`A and B called in parallel`."""
+
     tools: tuple[str, ...]
 
     def __str__(self) -> str:
@@ -105,6 +119,8 @@ class Parallel(NamedTuple):
 
 
 class Exactly(NamedTuple):
+    """`calls are exactly: …`."""
+
     calls: tuple[CallPattern, ...]
 
     def __str__(self) -> str:
@@ -112,6 +128,8 @@ class Exactly(NamedTuple):
 
 
 class AllValid(NamedTuple):
+    """`all calls are valid`."""
+
     def __str__(self) -> str:
         return "all calls are valid"
 
@@ -120,6 +138,8 @@ Which = Literal["every", "last"] | int | None
 
 
 class Fields(NamedTuple):
+    """Conditions on the parameters of a tool's calls."""
+
     tool: str
     clauses: tuple[Clause, ...]
     # A number counts from 1.
@@ -141,6 +161,8 @@ class Document(NamedTuple):
 
 
 class Python(NamedTuple):
+    """`python: name`."""
+
     name: str
 
     def __str__(self) -> str:
@@ -148,6 +170,8 @@ class Python(NamedTuple):
 
 
 class Rubric(NamedTuple):
+    """Prose for a judge."""
+
     text: str
 
     def __str__(self) -> str:
@@ -155,6 +179,8 @@ class Rubric(NamedTuple):
 
 
 class Bfcl(NamedTuple):
+    """An imported BFCL case's answer."""
+
     version: str
     answer: Any
 
@@ -163,6 +189,8 @@ class Bfcl(NamedTuple):
 
 
 class InTurn(NamedTuple):
+    """`in turn N, …`."""
+
     turn: int
     assertion: "Assertion"
 
@@ -188,10 +216,12 @@ Assertion = (
 
 
 def without_turn(assertion: Assertion) -> Assertion:
+    """The assertion itself, less any `in turn N`."""
     return assertion.assertion if isinstance(assertion, InTurn) else assertion
 
 
 def ordinal(position: int) -> str:
+    """`first`, `second`, … `11th`."""
     if position <= len(ORDINALS):
         return ORDINALS[position - 1]
     endings = {} if position % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}

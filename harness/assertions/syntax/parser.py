@@ -55,6 +55,8 @@ _SLOTS = {
 
 
 class Form(NamedTuple, Generic[T]):
+    """One kind of sentence: its wordings, its meaning, and what it parses to."""
+
     section: str
     # Words, {slots}, (one|another) and [optional] parts.
     template: str
@@ -93,10 +95,13 @@ def _needed_word(template: str) -> str:
 
 
 def not_a_form() -> InvalidAssertionError:
+    """The error for a sentence that is prose."""
     return InvalidAssertionError("it is not a sentence of the assertion language.", is_prose=True)
 
 
 class Grammar(NamedTuple):
+    """The table of forms, compiled."""
+
     # Matched against the sentence as typed, since what follows their first word is not ours.
     verbatim: Sequence[Form[Assertion]]
     sentences: Sequence[Form[Assertion]]
@@ -282,6 +287,7 @@ class Slots:
 
 
 def backwards(text: str) -> InvalidAssertionError:
+    """The error for a range whose ends are the wrong way round."""
     return InvalidAssertionError(f"nothing is {clip(text)}.", "Put the smaller number first.")
 
 

@@ -14,6 +14,8 @@ _LEGEND = (
 
 
 class Row(NamedTuple):
+    """One line of the reference."""
+
     section: str
     shapes: tuple[str, ...]
     meaning: str
@@ -35,6 +37,7 @@ def rows() -> list[Row]:
 
 
 def forms_help() -> str:
+    """What `check --forms` prints."""
     lines = wrap(_LEGEND, 80, break_on_hyphens=False)
     for section in SECTIONS:
         lines += ["", section]
@@ -47,6 +50,7 @@ def forms_help() -> str:
 
 
 def forms_markdown() -> str:
+    """The tables of docs/assertions.md."""
     lines = []
     for section in SECTIONS:
         lines += [f"### {section}", "", "| Sentence | Passes when |", "|---|---|"]

@@ -45,14 +45,17 @@ class Value(NamedTuple):
 
 
 def is_blank(value: Any) -> bool:
+    """Whether a field counts as absent."""
     return value is NoValue.MISSING or value is None or value == ""
 
 
 def refuse_constant(name: str) -> None:
+    """For `json.loads`, which would take NaN."""
     raise ValueError(f"{name} is not JSON")
 
 
 def show_value(value: Any) -> str:
+    """A value as a message quotes it."""
     if isinstance(value, NoValue):
         return value.value
     try:
