@@ -19,13 +19,13 @@ _NONCHARACTERS = re.compile("[\ufffe\uffff]")
 
 
 def render_junit(summary: Summary) -> str:
+    """The XML document, with the suite's problems as tests that end in an error."""
     root = Element("testsuites", name=summary.suite or "harness")
     grouped = by_model_and_case(summary.trials)
     for label, cases in summary.models.items():
-        title = phrases.column_title(label, summary.columns.get(label))
-        name = f"{root.get('name')}.{title}"
+        name = f"{root.get('name')}.{phrases.model_names(summary, label)}"
         suite = SubElement(root, "testsuite", name=name)
-        suite.append(_properties(summary, label))
+        _add_properties(suite, summary, label)
         for case, result in cases.items():
             suite.extend(_tests(name, case, result.status, grouped[label][case]))
     if summary.problems:
@@ -42,7 +42,7 @@ def render_junit(summary: Summary) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
 
 
-def _properties(summary: Summary, label: str) -> Element:
+def _add_properties(suite: Element, summary: Summary, label: str) -> None:
     totals = summary.totals[label]
     values = {
         "model": wording.column_detail(label, summary.columns.get(label)) or label,
@@ -50,10 +50,9 @@ def _properties(summary: Summary, label: str) -> Element:
         "interval": phrases.interval(totals.interval),
         "partial": str(summary.partial).lower(),
     }
-    properties = Element("properties")
+    properties = SubElement(suite, "properties")
     for name, value in values.items():
         SubElement(properties, "property", name=name, value=value)
-    return properties
 
 
 def _tests(suite: str, case: str, status: str, trials: list[TrialResult]) -> Iterator[Element]:
@@ -64,25 +63,25 @@ def _tests(suite: str, case: str, status: str, trials: list[TrialResult]) -> Ite
     failures, errors = list(failures_of(trials)), list(errors_of(trials))
     has_failed = status in ("fail", "flaky")
     if has_failed:
-        _add_faults(test, "failure", failures, trials)
+        _add_issues(test, "failure", failures, trials)
     if errors and has_failed:
         # Readers give a test one outcome, so a failure would hide the errors beside it.
         test = Element("testcase", classname=suite, name=f"{case} (errors)")
         yield test
     if status == "error" or (errors and has_failed):
-        _add_faults(test, "error", errors, trials)
+        _add_issues(test, "error", errors, trials)
     if failures and not has_failed:
-        told = _told(failures + (errors if status == "pass" else []), trials)
-        SubElement(test, "system-out").text = f"Failed within the case's threshold:\n{told}"
+        evidence = _evidence(failures + (errors if status == "pass" else []), trials)
+        SubElement(test, "system-out").text = f"Failed within the case's threshold:\n{evidence}"
 
 
-def _add_faults(test: Element, tag: str, issues: list[Issue], trials: list[TrialResult]) -> None:
+def _add_issues(test: Element, tag: str, issues: list[Issue], trials: list[TrialResult]) -> None:
     count = f"passed {wording.rate(Tally.of(trials))}; " if len(trials) > 1 else ""
     message = shortened(count + issues[0].message, _LONGEST_MESSAGE)
-    SubElement(test, tag, message=message).text = _told(issues, trials)
+    SubElement(test, tag, message=message).text = _evidence(issues, trials)
 
 
-def _told(issues: list[Issue], trials: list[TrialResult]) -> str:
+def _evidence(issues: list[Issue], trials: list[TrialResult]) -> str:
     return "\n".join(
         (f"sample {issue.trial.sample}: " if len(trials) > 1 else "")
         + shortened(issue.message, _LONGEST_EVIDENCE)

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from harness.core.results import Summary
 from harness.core.text import join_names, plural, printable
 from harness.reporting import wording
-from harness.reporting.wording import model_figures, run_size
 from harness.results import phrases
 from harness.results.conclusion import conclusion
-from harness.results.rates import Tally, tallies
+from harness.results.rates import Tally, group_by, tallies
 from harness.results.summary import Issue, errors_of, failures_of, not_passing, worst_first
 
 # Bytes for each part that grows with the run. Together they stay under the 65,536 characters
@@ -22,22 +21,23 @@ _MARKS = {"pass": "✅", "flaky": "🟡", "fail": "❌", "error": "⚠️"}
 
 
 def render_markdown(summary: Summary, min_pass_rate: float | None = None) -> str:
+    """The conclusion, the totals and what failed, cut to fit one GitHub comment."""
     place = {name: index for index, name in enumerate(worst_first(summary))}
     trials = sorted(summary.trials, key=lambda trial: place[trial.case])
     blocks = [
-        f"### {_code(summary.suite or 'harness', _LONGEST_NAME)}: {run_size(summary)}",
+        f"### {_code(summary.suite or 'harness', _LONGEST_NAME)}: {wording.run_size(summary)}",
         _conclusion(summary, min_pass_rate),
         _models(summary),
         _fitted(_notes(summary), _ROOM["notes"], "note"),
         _cases(summary),
-        _faults(summary, "Failures", failures_of(trials), _ROOM["failures"]),
-        _faults(summary, "Errors, which are part of no rate", errors_of(trials), _ROOM["errors"]),
+        _issues(summary, "Failures", failures_of(trials), _ROOM["failures"]),
+        _issues(summary, "Errors, which are part of no rate", errors_of(trials), _ROOM["errors"]),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _code(text: str, most: int = _LONGEST_TEXT) -> str:
-    """In a code span nothing is a tag, a link, a mention or an emoji."""
+    """Text as a code span, where nothing is a tag, a link, a mention or an emoji."""
     line = wording.shortened(re.sub("[\n\t]+", " ", printable(text)), most)
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
     pad = " " if "`" in line or not line else ""
@@ -45,7 +45,7 @@ def _code(text: str, most: int = _LONGEST_TEXT) -> str:
 
 
 def _title(summary: Summary, label: str) -> str:
-    return _code(phrases.column_title(label, summary.columns.get(label)), _LONGEST_NAME)
+    return _code(phrases.model_names(summary, label), _LONGEST_NAME)
 
 
 def _row(cells: Iterable[str]) -> str:
@@ -77,7 +77,7 @@ def _conclusion(summary: Summary, min_pass_rate: float | None) -> str:
 
 
 def _models(summary: Summary) -> str:
-    figures = model_figures(summary)
+    figures = wording.model_figures(summary)
     rows = (
         _row([_title(summary, label), *(values[index] for values in figures.values())])
         for index, label in enumerate(summary.models)
@@ -106,19 +106,14 @@ def _cases(summary: Summary) -> str:
         return ""
     counts = tallies(summary.trials)
 
-    def cell(label: str, name: str) -> str:
-        case = summary.models[label].get(name)
-        return _cell(case.status, counts[label][name]) if case else "not run"
-
-    rows = (
-        _row(
-            [
-                _code(wording.case_title(summary, name), _LONGEST_NAME),
-                *(cell(label, name) for label in summary.models),
-            ]
+    def row(name: str) -> str:
+        cells = (
+            _cell(cases[name].status, counts[label][name]) if name in cases else "not run"
+            for label, cases in summary.models.items()
         )
-        for name in troubled
-    )
+        return _row([_code(wording.case_title(summary, name), _LONGEST_NAME), *cells])
+
+    rows = map(row, troubled)
     head = [
         f"#### {len(troubled):,} of {plural(len(summary.eval_names), 'case')} "
         "did not pass on every model\n",
@@ -134,19 +129,16 @@ def _cell(status: str, tally: Tally) -> str:
     return f"{_MARKS[status]} {status}{count}"
 
 
-def _faults(summary: Summary, heading: str, issues: Iterable[Issue], room: int) -> str:
+def _issues(summary: Summary, heading: str, issues: Iterable[Issue], room: int) -> str:
     """One item for each assertion of a case, with the first evidence from each model."""
-    grouped: dict[tuple[str, str | None], dict[str, list[Issue]]] = {}
-    for issue in issues:
-        by_model = grouped.setdefault((issue.trial.case, issue.assertion), {})
-        by_model.setdefault(issue.trial.model, []).append(issue)
+    grouped = group_by(issues, lambda issue: (issue.trial.case, issue.assertion))
     if not grouped:
         return ""
     items = []
-    for (case, assertion), by_model in grouped.items():
+    for (case, assertion), alike in grouped.items():
         what = _code(assertion) if assertion else "the trial did not finish"
         lines = [f"- {_code(wording.case_title(summary, case), _LONGEST_NAME)}: {what}"]
-        for label, same in by_model.items():
+        for label, same in group_by(alike, lambda issue: issue.trial.model).items():
             samples = f" ({len(same)} samples; the first)" if len(same) > 1 else ""
             lines.append(f"  - {_title(summary, label)}{samples}: {_code(same[0].evidence)}")
         items.append("\n".join(lines))

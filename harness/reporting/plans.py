@@ -11,6 +11,7 @@ from harness.storage.outputs import RESPONSE
 
 
 def brief(prepared: Prepared, model: str) -> str:
+    """Markdown instructions from which an outside agent can play one model's trials."""
     return "\n\n".join(_paragraphs(prepared, model))
 
 
@@ -19,10 +20,8 @@ def _paragraphs(prepared: Prepared, model: str) -> Iterator[str]:
     first = assignments[0]
     has_one_system = all(other.system == first.system for other in assignments)
     has_one_tool_set = all(other.tools == first.tools for other in assignments)
-    is_script = prepared.script and not any(assignment.tools for assignment in assignments)
-    caller = (
-        command_line(["bash", prepared.script]) if prepared.script and is_script else "harness call"
-    )
+    script = None if any(assignment.tools for assignment in assignments) else prepared.script
+    caller = command_line(["bash", script]) if script else "harness call"
     yield f"# Brief for {model}: {prepared.suite}"
     yield (
         "Act as the assistant that the system prompt describes. Each case is a fresh conversation: "
@@ -43,7 +42,7 @@ def _paragraphs(prepared: Prepared, model: str) -> Iterator[str]:
             yield from _system(assignment, "###")
         if not has_one_tool_set:
             yield from _tools(assignment, "###")
-        if len(assignment.messages) > 1 and not is_script:
+        if len(assignment.messages) > 1 and not script:
             yield "Answer each message before you read the next, and add `--turn N` to its calls."
         for turn, message in enumerate(assignment.messages, 1):
             yield f'<user turn="{turn}">\n{message}\n</user>'
@@ -61,6 +60,7 @@ def _tools(assignment: Assignment, heading: str) -> Iterator[str]:
 
 
 def estimate_lines(estimate: Estimate) -> Iterator[str]:
+    """The number of trials, and each model's likely cost."""
     yield (
         f"{plural(estimate.trials, 'trial')}: {plural(estimate.cases, 'case')}, "
         f"{plural(estimate.samples, 'sample')}, {plural(len(estimate.models), 'column')}. "

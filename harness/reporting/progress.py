@@ -14,6 +14,7 @@ from harness.storage.workspace import Run
 
 if TYPE_CHECKING:
     import rich.progress
+    from rich.status import Status
 
 # In a pipe, a model gets a line at most this often, besides its last.
 SECONDS_BETWEEN_LINES = 5
@@ -22,6 +23,8 @@ SECONDS_BETWEEN_LIMIT_LINES = 30
 
 
 class LiveProgress(Progress):
+    """Shows how many trials each model has done, and why one is waiting."""
+
     def __init__(self) -> None:
         # The latest run that was started, for the command to resume it.
         self.run: Run | None = None
@@ -43,9 +46,8 @@ class LiveProgress(Progress):
         self._done.clear()
         self._errors.clear()
         self._last_line = {("done", label): monotonic() for label in trials}
-        self._say(
-            f"Running {plural(sum(trials.values()), 'trial')} into {display_path(run.folder)}"
-        )
+        count = plural(sum(trials.values()), "trial")
+        self._say(f"Running {count} into {display_path(run.folder)}")
         if sys.stderr.isatty() and trials:
             self._show_bars()
 
@@ -113,12 +115,8 @@ class LiveProgress(Progress):
             self._bars = None
 
 
-if TYPE_CHECKING:
-    from rich.status import Status
-
-
 class StagedProgress(LiveProgress):
-    """A baseline is an ordinary run, and is shown as one."""
+    """An experiment's stages, with one count of trials. Its baseline shows as an ordinary run."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""A trial as it is told, in the terminal and in the HTML report."""
+"""A trial laid out for display, in the terminal and in the HTML report."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from harness.results.summary import unexplained
 
 @dataclass(frozen=True, slots=True)
 class GradedCall:
+    """A tool call with the verdicts that point at it."""
+
     call: ToolCall
     verdicts: list[Verdict]
 
@@ -22,6 +24,8 @@ TrialEvent = UserMessage | Reply | GradedCall
 
 @dataclass(frozen=True, slots=True)
 class TrialView:
+    """A trial's messages and calls in order, and what is shown around them."""
+
     events: list[TrialEvent]
     # Those that are about no one call.
     verdicts: list[Verdict]
@@ -32,6 +36,7 @@ class TrialView:
 
 
 def view_trial(trial: TrialResult, trace: Trace, case: Case | None) -> TrialView:
+    """Merge a trial's grades into its trace, with each verdict beside its call."""
     calls, others = [GradedCall(call, []) for call in trace.calls], []
     for verdict in trial.verdicts:
         if verdict.call is not None and 0 <= verdict.call < len(calls):
@@ -46,7 +51,7 @@ def view_trial(trial: TrialResult, trace: Trace, case: Case | None) -> TrialView
 
 
 def telling_evidence(verdict: Verdict) -> str:
-    """A pass speaks for itself, unless a judge gave it."""
+    """The evidence worth showing: none for a pass, unless a judge gave it."""
     return verdict.evidence if verdict.status != "pass" or verdict.judged else ""
 
 

@@ -2,7 +2,6 @@
 
 from harness.core.results import ModelIdentity, Summary, Totals
 from harness.core.text import plural
-from harness.reporting import wording
 from harness.results import phrases
 from harness.results.rates import Tally
 from harness.results.summary import column_info
@@ -17,6 +16,7 @@ def rate(counts: Tally | Totals) -> str:
 
 
 def money(usd: float | None) -> str:
+    """Dollars, with four decimals under $1."""
     if usd is None:
         return UNKNOWN
     if 0 < usd < 0.0001:
@@ -25,6 +25,7 @@ def money(usd: float | None) -> str:
 
 
 def tokens(count: int | None) -> str:
+    """A count that is shortened from 10,000 up: `12.3k`, `1.20M`."""
     if count is None:
         return UNKNOWN
     if count < 10_000:
@@ -33,12 +34,14 @@ def tokens(count: int | None) -> str:
 
 
 def duration(seconds: float | None) -> str:
+    """Milliseconds under a second, and seconds from there up."""
     if seconds is None:
         return UNKNOWN
     return f"{seconds * 1000:.0f} ms" if seconds < 0.9995 else f"{seconds:,.1f} s"
 
 
 def shortened(text: str, most: int) -> str:
+    """The first `most` characters, and a count of those cut off."""
     if len(text) <= most:
         return text
     return f"{text[:most]}… ({plural(len(text) - most, 'more character')})"
@@ -56,6 +59,7 @@ def column_detail(label: str, info: ModelIdentity | None) -> str:
 
 
 def case_title(summary: Summary, name: str) -> str:
+    """A case's name, after its id where the summary has one."""
     return titled(summary.cases[name].id if name in summary.cases else None, name)
 
 
@@ -66,6 +70,7 @@ def titled(case_id: int | str | None, name: str) -> str:
 
 
 def run_size(summary: Summary) -> str:
+    """Such as `3 cases · 2 models · 6 trials`."""
     counts = {"case": summary.eval_names, "model": summary.models, "trial": summary.trials}
     return " · ".join(plural(len(items), noun) for noun, items in counts.items())
 
@@ -77,17 +82,14 @@ def model_figures(summary: Summary) -> dict[str, list[str]]:
     # Alone, pass@1 only repeats the pass rate, unless cases have unequal numbers of samples.
     if ks == ["1"] and all(map(_is_even, columns)):
         ks = []
-    rows = [
-        _figures(totals, ks, column_info(summary, label).scripted)
-        for label, totals in zip(summary.models, columns, strict=True)
-    ]
+    rows = [_figures(summary, label, ks) for label in summary.models]
     table = {heading: [row[heading] for row in rows] for heading in (rows[0] if rows else ())}
     if not any(totals.invalid_calls for totals in columns):
         table.pop("Invalid calls", None)
     return {
         heading: values
         for heading, values in table.items()
-        if heading.startswith("pass") or set(values) != {wording.UNKNOWN}
+        if heading.startswith("pass") or set(values) != {UNKNOWN}
     }
 
 
@@ -95,17 +97,18 @@ def _is_even(totals: Totals) -> bool:
     return phrases.percent(totals.pass_at_k.get("1")) == phrases.percent(totals.pass_rate)
 
 
-def _figures(totals: Totals, ks: list[str], scripted: bool) -> dict[str, str]:
+def _figures(summary: Summary, label: str, ks: list[str]) -> dict[str, str]:
+    totals, scripted = summary.totals[label], column_info(summary, label).scripted
     usage = totals.usage
     return {
-        "Passed": wording.rate(totals),
+        "Passed": rate(totals),
         "Pass rate": phrases.percent(totals.pass_rate),
         "95% interval": phrases.interval(totals.interval),
         **{f"pass@{k}": phrases.percent(totals.pass_at_k.get(k)) for k in ks},
         **{f"pass^{k}": phrases.percent(totals.pass_hat_k.get(k)) for k in ks if len(ks) > 1},
         "Invalid calls": f"{totals.invalid_calls:,}",
-        "Tokens in": wording.tokens(usage.all_input_tokens if usage else None),
-        "Tokens out": wording.tokens(usage.output_tokens if usage else None),
-        "Median time": wording.duration(None if scripted else totals.median_seconds),
-        "Cost": wording.money(totals.cost_usd),
+        "Tokens in": tokens(usage.all_input_tokens if usage else None),
+        "Tokens out": tokens(usage.output_tokens if usage else None),
+        "Median time": duration(None if scripted else totals.median_seconds),
+        "Cost": money(totals.cost_usd),
     }

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from harness.core.record import Record, Text
-from harness.core.results import ModelIdentity, Summary
-from harness.core.text import join_names
-from harness.results.phrases import column_title
+from harness.core.results import Summary
+from harness.results.phrases import model_names
 from harness.results.summary import column_info
 
 Cause = Literal[
     "missing_rule", "weak_rule", "ignored_rule", "small_model", "some_models", "unknown"
 ]
+# Whether the prompt names the tool or field, has only related words, or has neither.
 Wording = Literal["names", "related", "none"]
 
 STOPPED: tuple[Cause, str] = (
@@ -23,69 +23,57 @@ STOPPED: tuple[Cause, str] = (
 _SMALLEST_FIRST = ("haiku", "sonnet", "opus")
 
 
-@dataclass(frozen=True)
-class CauseFinder:
-    summary: Summary
-    # The tool or field at fault, if there is one.
-    subject: str | None
-    # The prompt "names" the subject, or has "related" words or "none". None: nothing was searched.
-    wording: Wording | None
-    failing: list[str]
-    # The models that passed every sample of these cases.
-    clean: list[str]
-    # No model passed any sample of these cases.
-    is_constant: bool
+def cause_by_prompt(
+    subject: str | None, wording: Wording | None, is_constant: bool
+) -> tuple[Cause, str]:
+    """The cause and advice where no model is clean. `is_constant`: no sample passed at all."""
+    results = "Every trial fails here" if is_constant else "Results are mixed"
+    fix = suggested_fix(subject, wording)
+    if wording is None:
+        lack = "the run kept no prompt" if subject else "no one tool or field is at fault"
+        return "unknown", f"{results}, and {lack}. {fix}."
+    if wording == "names" and is_constant:
+        return "ignored_rule", (
+            f"{results}, although the prompt mentions {subject}. "
+            "Check that the rule covers these cases, and that the assertion agrees with it."
+        )
+    if wording == "none" or is_constant:
+        return "missing_rule", f"Likely a missing rule. {results}. {fix}."
+    return "weak_rule", f"Likely a weak rule. {results}. {fix}."
 
-    def cause(self) -> tuple[Cause, str]:
-        if self.clean:
-            return self._by_model()
-        results = "Every trial fails here" if self.is_constant else "Results are mixed"
-        if self.wording is None:
-            lack = "the run kept no prompt" if self.subject else "no one tool or field is at fault"
-            return "unknown", f"{results}, and {lack}. {self._mend()}."
-        if self.wording == "names" and self.is_constant:
-            return "ignored_rule", (
-                f"{results}, although the prompt mentions {self.subject}. "
-                "Check that the rule covers these cases, and that the assertion agrees with it."
-            )
-        if self.wording == "none" or self.is_constant:
-            return "missing_rule", f"Likely a missing rule. {results}. {self._mend()}."
-        return "weak_rule", f"Likely a weak rule. {results}. {self._mend()}."
 
-    def _mend(self) -> str:
-        return {
-            None: "Read a conversation to find the cause",
-            "names": f"Strengthen what the prompt says of {self.subject}",
-            "related": f"The prompt has related words but never names {self.subject}: "
-            "make the rule explicit",
-            "none": f"The prompt never mentions {self.subject}: add a rule",
-        }[self.wording]
+def cause_by_model(
+    summary: Summary, failing: list[str], clean: list[str], fix: str
+) -> tuple[Cause, str]:
+    """The cause and advice where the `clean` models passed every sample of these cases."""
+    fails = f"{model_names(summary, *failing)} fail{'s' if len(failing) == 1 else ''} this way"
+    real = [label for label in clean if not column_info(summary, label).scripted]
+    usable = [label for label in real if not summary.totals[label].errors]
+    larger = [label for label in usable if all(_is_larger(summary, label, f) for f in failing)]
+    instead = f", or use {model_names(summary, (larger or usable)[0])}" if usable else ""
+    if larger:
+        return "small_model", f"Only the smaller {fails}. {fix}{instead}."
+    return "some_models", f"Only {fails}. {fix}{instead}."
 
-    def _by_model(self) -> tuple[Cause, str]:
-        fails = f"{self._names(self.failing)} fail{'s' if len(self.failing) == 1 else ''} this way"
-        usable = [label for label in self.clean if self._is_usable(label)]
-        larger = [label for label in usable if all(self._exceeds(label, f) for f in self.failing)]
-        instead = f", or use {self._names((larger or usable)[:1])}" if usable else ""
-        if larger:
-            return "small_model", f"Only the smaller {fails}. {self._mend()}{instead}."
-        return "some_models", f"Only {fails}. {self._mend()}{instead}."
 
-    def _info(self, label: str) -> ModelIdentity:
-        return column_info(self.summary, label)
+def suggested_fix(subject: str | None, wording: Wording | None) -> str:
+    """What to do about the tool or field. A `wording` of None means that nothing was searched."""
+    return {
+        None: "Read a conversation to find the cause",
+        "names": f"Strengthen what the prompt says of {subject}",
+        "related": f"The prompt has related words but never names {subject}: "
+        "make the rule explicit",
+        "none": f"The prompt never mentions {subject}: add a rule",
+    }[wording]
 
-    def _names(self, labels: list[str]) -> str:
-        return join_names([column_title(label, self._info(label)) for label in labels])
 
-    def _is_usable(self, label: str) -> bool:
-        return not self._info(label).scripted and not self.summary.totals[label].errors
+def _is_larger(summary: Summary, label: str, other: str) -> bool:
+    size, other_size = (_size(column_info(summary, one).id or one) for one in (label, other))
+    return size is not None and other_size is not None and size > other_size
 
-    def _exceeds(self, label: str, other: str) -> bool:
-        size, other_size = self._size(label), self._size(other)
-        return size is not None and other_size is not None and size > other_size
 
-    def _size(self, label: str) -> int | None:
-        name = (self._info(label).id or label).lower()
-        return next((size for size, line in enumerate(_SMALLEST_FIRST) if line in name), None)
+def _size(model: str) -> int | None:
+    return next((size for size, line in enumerate(_SMALLEST_FIRST) if line in model.lower()), None)
 
 
 # Words that names have in common whatever they are about.
@@ -97,7 +85,8 @@ _ENDING = re.compile(r"(?<=\w{4})(?:ees?|ers?|ing|ed|es?|s)$")
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
-    # As it was sent.
+    """A system prompt's text as it was sent, and where to find it."""
+
     text: str
     # A file that still holds it, and the lines of front matter above it there.
     file: str | None = None
@@ -105,6 +94,8 @@ class Prompt:
 
 
 class Mention(Record):
+    """A line of the prompt that bears on a failing tool or field."""
+
     # Where this is None, `line` counts in the prompt as it was sent.
     file: Text | None
     line: int

@@ -17,6 +17,8 @@ Change = Literal[
 
 
 class CaseChange(Record):
+    """How one case moved on one model."""
+
     case: Text
     id: int | str | None
     change: Change
@@ -27,6 +29,8 @@ class CaseChange(Record):
 
 
 class ModelChange(Record):
+    """How one model moved over the suite, with the tests of whether that is chance."""
+
     before_label: Text
     after_label: Text
     scripted: bool
@@ -44,12 +48,16 @@ class ModelChange(Record):
 
 
 class AssertionChange(Record):
+    """The sentences that one case gained and lost between the runs."""
+
     case: Text
     added: list[Text]
     removed: list[Text]
 
 
 class PromptChange(Record):
+    """How the system prompt's size and lines differ."""
+
     characters_before: int
     characters_after: int
     lines_added: int
@@ -59,6 +67,8 @@ class PromptChange(Record):
 
 
 class Comparison(Record):
+    """Everything that differs between two runs, and whether it is a regression."""
+
     format: Literal[1] = 1
     headline: Text
     exit_code: int
@@ -71,13 +81,14 @@ class Comparison(Record):
     assertions: list[AssertionChange]
     # None where either prompt is unknown.
     prompt: PromptChange | None
-    # The commands that would settle the suspected drops, in order.
+    # The commands that would confirm or clear the suspected drops, in order.
     settle: list[Text] = Field(default_factory=list)
     problems: list[Text] = Field(default_factory=list)
     notes: list[Text] = Field(default_factory=list)
 
 
 def prompt_change(before: str | None, after: str | None) -> PromptChange | None:
+    """Diff two prompts by line. None where either is unknown."""
     if before is None or after is None:
         return None
     from difflib import unified_diff
@@ -93,7 +104,7 @@ def prompt_change(before: str | None, after: str | None) -> PromptChange | None:
 
 
 def assertion_changes(before: Summary, after: Summary) -> list[AssertionChange]:
-    """A case that has no verdicts on one side says nothing of its assertions there."""
+    """The cases whose assertions differ, of those that have verdicts in both runs."""
     old, new = _assertions(before), _assertions(after)
     return [
         AssertionChange(

@@ -10,20 +10,12 @@ from typing import get_args
 from harness.core.errors import HarnessError
 from harness.core.results import ModelIdentity, Summary, TrialResult
 from harness.core.text import join_names, plural
-from harness.results.changes import (
-    CaseChange,
-    Change,
-    Comparison,
-    ModelChange,
-    assertion_changes,
-    prompt_change,
-)
+from harness.results import changes
+from harness.results.changes import CaseChange, Change, Comparison, ModelChange
 from harness.results.phrases import column_title, p_value, percent
 from harness.results.rates import Tally, by_model_and_case
 from harness.results.significance import gain, paired, permutation_test, sign_flip_test
 from harness.results.summary import column_info, errors_of, failures_of
-
-__all__ = ["Comparison", "compare", "model_title", "pair_columns"]
 
 LEVEL = 0.01
 # Past three models the level shrinks, so that their false alarms add up to no more than this.
@@ -54,6 +46,7 @@ class _Side:
 def compare(
     before: Summary, after: Summary, *, prompts: tuple[str | None, str | None] = (None, None)
 ) -> Comparison:
+    """Pair the runs' models and cases, and test each drop against chance."""
     labels = pair_columns(before, after)
     earlier, later = by_model_and_case(before.trials), by_model_and_case(after.trials)
     sides = [(_Side(before, a, earlier[a]), _Side(after, b, later[b])) for a, b in labels]
@@ -65,7 +58,7 @@ def compare(
         )
     level = min(LEVEL, _ALL_MODELS_LEVEL / len(sides))
     models = [_model_change(old, new, level) for old, new in sides]
-    assertions = assertion_changes(before, after)
+    assertions = changes.assertion_changes(before, after)
     problems = [f"before: {problem}" for problem in before.problems]
     problems += [f"after: {problem}" for problem in after.problems]
     errors = sum(m.before.errors + after.totals[m.after_label].errors for m in models)
@@ -85,14 +78,14 @@ def compare(
         models_added=[label for label in after.models if label not in dict(labels).values()],
         models_removed=[label for label in before.models if label not in dict(labels)],
         assertions=assertions,
-        prompt=prompt_change(*prompts),
+        prompt=changes.prompt_change(*prompts),
         problems=problems,
         notes=[*_notes(sides), *_collapse_notes(models)],
     )
 
 
 def pair_columns(before: Summary, after: Summary) -> list[tuple[str, str]]:
-    """By label; or the only model of each run, whatever they are called."""
+    """Match the runs' models by label or, where each run has only one, whatever the labels."""
     if shared := [label for label in after.models if label in before.models]:
         return [(label, label) for label in shared]
     if len(before.models) == len(after.models) == 1:
@@ -163,11 +156,12 @@ def _change(before: Tally, after: Tally, has_suite_dropped: bool) -> Change:
 def _evidence(change: Change, before: list[TrialResult], after: list[TrialResult]) -> str | None:
     if change not in ("regressed", "suspected", "unknown"):
         return None
-    faults = errors_of(after + before) if change == "unknown" else failures_of(after)
-    return next((fault.message for fault in faults), None)
+    issues = errors_of(after + before) if change == "unknown" else failures_of(after)
+    return next((issue.message for issue in issues), None)
 
 
 def model_title(model: ModelChange) -> str:
+    """A compared model's label, or `before → after` where it has two."""
     labels = " → ".join(dict.fromkeys([model.before_label, model.after_label]))
     return column_title(labels, ModelIdentity(scripted=model.scripted))
 
@@ -177,10 +171,8 @@ def _headline(models: list[ModelChange], doubts: list[str]) -> str:
         """The cases with this change and, unless it is every one, their models."""
         names, some = _cases_with(models, change), [m for m in models if m.counts[change]]
         cases = join_names(names) if len(names) <= 2 else plural(len(names), "case")
-        is_everywhere = len(some) == len(models)
-        return (
-            cases if is_everywhere else f"{cases} on {join_names(list(map(model_title, some)), 3)}"
-        )
+        titles = join_names(list(map(model_title, some)), 3)
+        return cases if len(some) == len(models) else f"{cases} on {titles}"
 
     others = dict(_OTHER_CHANGES)
     if _cases_with(models, "regressed"):
@@ -208,7 +200,7 @@ def _cases_with(models: list[ModelChange], change: Change) -> list[str]:
 
 
 def _collapse_chance(models: list[ModelChange]) -> float:
-    """That shuffling each case's samples between the runs would make one collapse."""
+    """The chance that shuffling samples between the runs takes some case from 100% to 0%."""
     return 1 - prod(
         1 - 1 / comb(before.graded + after.graded, before.graded)
         for model in models

@@ -23,6 +23,8 @@ from harness.storage.workspace import SUMMARY, Run, Workspace, read_summary
 
 @dataclass(frozen=True)
 class Side:
+    """One of the two runs in a comparison."""
+
     # A run's folder, or a summary that stands alone.
     path: Path
     summary: Summary
@@ -43,13 +45,13 @@ class Side:
 
 
 def compare_runs(before: Path, after: Path, settings: Settings) -> tuple[Comparison, Side, Side]:
+    """Each path may be a workspace, a run's folder or a summary file."""
     old, new = _open_side(before, settings, is_baseline=True), _open_side(after, settings)
     check_models(settings.models, old.summary.models | new.summary.models)
     summaries = only_models(old.summary, settings.models), only_models(new.summary, settings.models)
     prompts = {(old.prompt_of(a), new.prompt_of(b)) for a, b in pair_columns(*summaries)}
-    comparison = compare(
-        *summaries, prompts=next(iter(prompts)) if len(prompts) == 1 else (None, None)
-    )
+    shared = next(iter(prompts)) if len(prompts) == 1 else (None, None)
+    comparison = compare(*summaries, prompts=shared)
     if len(prompts) > 1:
         comparison.notes.append("the models have different prompts: --models shows one's diff.")
     if old.path.resolve() == new.path.resolve():
@@ -105,13 +107,13 @@ class _OlderSummary(Record):
 
 
 def from_older_summary(document: Any, where: str) -> Summary:
-    """It keeps no trials, so each model's result on a case counts as one sample."""
+    """Read a summary that keeps no trials: each model's result on a case counts as one sample."""
     try:
         older = _OlderSummary.model_validate(document)
     except ValidationError as error:
-        fault = first_error(error) if isinstance(document, dict) else "it is not an object"
+        reason = first_error(error) if isinstance(document, dict) else "it is not an object"
         raise HarnessError(
-            f"this is not a grading summary ({fault}).",
+            f"this is not a grading summary ({reason}).",
             where=where,
             mend="Give a run's folder or its grading_summary.json.",
         ) from None

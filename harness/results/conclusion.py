@@ -5,7 +5,7 @@ from math import comb
 
 from harness.core.results import Summary
 from harness.core.text import join_names, plural
-from harness.results.phrases import column_title, interval, p_value, percent
+from harness.results.phrases import interval, model_names, p_value, percent
 from harness.results.rates import Tally, tallies
 from harness.results.significance import (
     FEWEST_DIFFERING,
@@ -20,6 +20,7 @@ LEVEL = 0.05
 
 
 def conclusion(summary: Summary, min_pass_rate: float | None = None) -> str:
+    """Judge the models that had no errors, preferring real ones to scripted ones."""
     if summary.problems:
         return "No conclusion: part of the suite could not be graded."
     tried = [label for label, cases in summary.models.items() if cases]
@@ -30,7 +31,7 @@ def conclusion(summary: Summary, min_pass_rate: float | None = None) -> str:
     sound = [label for label in candidates if not summary.totals[label].errors]
     if not sound:
         errors = sum(summary.totals[label].errors for label in candidates)
-        return f"No conclusion: {_names(summary, candidates)} had {plural(errors, 'error')}."
+        return f"No conclusion: {model_names(summary, *candidates)} had {plural(errors, 'error')}."
 
     scope = ["in this partial run"] if summary.partial else []
     if candidates == scripts:
@@ -38,36 +39,31 @@ def conclusion(summary: Summary, min_pass_rate: float | None = None) -> str:
     if left_out := [_with_errors(summary, label) for label in tried if label not in sound]:
         scope.append(f"leaving out {join_names(left_out)}")
     opening = ", ".join([*scope, ""])
-    finding = _alone if len(sound) == 1 else _side_by_side
-    return f"{opening[:1].upper()}{opening[1:]}{finding(summary, sound, min_pass_rate)}."
-
-
-def _names(summary: Summary, labels: list[str]) -> str:
-    return join_names([column_title(label, summary.columns.get(label)) for label in labels])
+    if len(sound) == 1:
+        finding = _alone(summary, sound[0], min_pass_rate)
+    else:
+        finding = f"{_standing(summary, sound)}, and {_choice(summary, sound, min_pass_rate)}"
+    return f"{opening[:1].upper()}{opening[1:]}{finding}."
 
 
 def _with_errors(summary: Summary, label: str) -> str:
     errors = summary.totals[label].errors
-    return _names(summary, [label]) + (f" ({plural(errors, 'error')})" if errors else "")
+    return model_names(summary, label) + (f" ({plural(errors, 'error')})" if errors else "")
 
 
-def _alone(summary: Summary, labels: list[str], bar: float | None) -> str:
-    totals = summary.totals[labels[0]]
+def _alone(summary: Summary, label: str, bar: float | None) -> str:
+    totals = summary.totals[label]
     trials = plural(totals.passed + totals.failed, "trial")
     score = (
-        f"{_names(summary, labels)} passed {totals.passed:,} of {trials} "
+        f"{model_names(summary, label)} passed {totals.passed:,} of {trials} "
         f"(95% interval {interval(totals.interval)})"
     )
     if bar is None:
         return score
-    if not clears(summary, labels[0], bar):
+    if not clears(summary, label, bar):
         return f"{score}, which is under the {percent(bar)} bar"
-    doubt = ", though its true rate may not" if _lowest(summary, labels) < bar else ""
+    doubt = ", though its true rate may not" if _lowest(summary, [label]) < bar else ""
     return f"{score}, which clears the {percent(bar)} bar{doubt}"
-
-
-def _side_by_side(summary: Summary, labels: list[str], bar: float | None) -> str:
-    return f"{_standing(summary, labels)}, and {_choice(summary, labels, bar)}"
 
 
 @dataclass(frozen=True)
@@ -100,20 +96,20 @@ def _standing(summary: Summary, labels: list[str]) -> str:
         if rival != leader
     ]
     if not any(contest.shared for contest in contests):
-        return f"{_names(summary, labels)} have no case in common"
+        return f"{model_names(summary, *labels)} have no case in common"
     if all(contest.shared and not contest.differing for contest in contests):
-        return f"{_names(summary, labels)} scored the same on every case"
+        return f"{model_names(summary, *labels)} scored the same on every case"
     return _lead(summary, leader, contests)
 
 
 def _lead(summary: Summary, leader: str, contests: list[_Contest]) -> str:
     def rivals(some: list[_Contest]) -> str:
-        return _names(summary, [contest.rival for contest in some])
+        return model_names(summary, *(contest.rival for contest in some))
 
     def proof(p: float) -> str:
         return f"({'adjusted ' if len(contests) > 1 else ''}{p_value(p)})"
 
-    name = _names(summary, [leader])
+    name = model_names(summary, leader)
     if beaten := [contest for contest in contests if contest.general <= LEVEL]:
         p = max(contest.general for contest in beaten)
         close = [contest for contest in contests if contest not in beaten]
@@ -142,13 +138,13 @@ def _choice(summary: Summary, labels: list[str], bar: float | None) -> str:
     if not cleared:
         return f"{'neither' if len(labels) == 2 else 'none'} {one} {goal}"
     if len(cleared) == 1:
-        claim = f"only {_names(summary, cleared)} {one}"
+        claim = f"only {model_names(summary, *cleared)} {one}"
     elif cheapest := _cheapest(summary, cleared):
         claim, cleared = f"{cheapest} is the cheapest that {one}", [cheapest]
     elif cleared == labels:
         claim = f"{'both' if len(labels) == 2 else 'all'} {many}"
     else:
-        claim = f"{_names(summary, cleared)} {many}"
+        claim = f"{model_names(summary, *cleared)} {many}"
     lowest = _lowest(summary, cleared)
     if bar is None or lowest >= bar:
         return f"{claim} {goal}"

@@ -8,19 +8,10 @@ from typing import Literal
 
 from harness.core.record import Record, Text
 from harness.core.results import FailurePattern, Summary, TrialResult, Verdict
-from harness.results.causes import (
-    STOPPED,
-    Cause,
-    CauseFinder,
-    Mention,
-    Prompt,
-    Wording,
-    mentions_of,
-    related_to,
-    subject_of,
-)
+from harness.results import causes
+from harness.results.causes import Cause, Mention, Prompt, Wording
 from harness.results.phrases import filter_word
-from harness.results.rates import Tally, tallies
+from harness.results.rates import Tally, group_by, tallies
 from harness.results.summary import Issue, errors_of, failures_of
 
 # Two patterns that no single verdict can tell: they take the whole trial.
@@ -45,6 +36,8 @@ _MOST_EXAMPLES = 3
 
 
 class Example(Record):
+    """One failed trial, shown to illustrate its group."""
+
     model: Text
     case: Text
     sample: int
@@ -53,6 +46,8 @@ class Example(Record):
 
 
 class FailureGroup(Record):
+    """Failures that share a pattern, a tool and a field, with their likely cause."""
+
     pattern: GroupPattern
     title: Text
     tool: Text | None
@@ -72,6 +67,8 @@ class FailureGroup(Record):
 
 
 class ErrorGroup(Record):
+    """Trials that have the same error message."""
+
     message: Text
     count: int
     models: list[Text]
@@ -79,6 +76,8 @@ class ErrorGroup(Record):
 
 
 class Diagnosis(Record):
+    """What `harness show --json` prints for a run."""
+
     format: Literal[1] = 1
     suite: Text
     partial: bool
@@ -103,17 +102,14 @@ class _Kind:
 
 
 def diagnose(summary: Summary, prompts: Mapping[str, Prompt] | str) -> Diagnosis:
-    """`prompts` are those that are known, by label; or the one text that every model had."""
+    """Group a run's failures. `prompts` holds the known ones by label, or one text for all."""
     if isinstance(prompts, str):
         prompts = dict.fromkeys(summary.models, Prompt(prompts))
     place = {name: index for index, name in enumerate(summary.eval_names)}
     trials = sorted(summary.trials, key=lambda trial: place.get(trial.case, len(place)))
-    kinds: dict[_Kind, list[Issue]] = {}
-    for issue in failures_of(trials):
-        if kind := _kind(issue):
-            kinds.setdefault(kind, []).append(issue)
+    kinds = group_by(failures_of(trials), _kind)
     counts, whole = tallies(trials), Tally.of(trials)
-    groups = [_group(summary, counts, prompts, kind, issues) for kind, issues in kinds.items()]
+    groups = [_group(summary, counts, prompts, kind, kinds[kind]) for kind in kinds if kind]
     return Diagnosis(
         suite=summary.suite,
         partial=summary.partial,
@@ -159,24 +155,18 @@ def _is_follow_up(tool: str | None, verdicts: list[Verdict]) -> bool:
 @lru_cache(maxsize=4096)
 def _forerunners(sentence: str) -> tuple[str, ...]:
     """The tools whose call a sentence wants before another's."""
+    from harness.assertions.syntax import nodes
     from harness.assertions.syntax.conditions import ComesFrom
     from harness.assertions.syntax.forms import parse
-    from harness.assertions.syntax.nodes import (
-        Before,
-        Fields,
-        InOrder,
-        InTurn,
-        InvalidAssertionError,
-    )
 
     try:
         assertion = parse(sentence)
-    except InvalidAssertionError:
+    except nodes.InvalidAssertionError:
         return ()
-    match assertion.assertion if isinstance(assertion, InTurn) else assertion:
-        case Before(tools) | InOrder(tools):
+    match assertion.assertion if isinstance(assertion, nodes.InTurn) else assertion:
+        case nodes.Before(tools) | nodes.InOrder(tools):
             return tools[:1]
-        case Fields(_, clauses):
+        case nodes.Fields(_, clauses):
             return tuple(c.condition.tool for c in clauses if isinstance(c.condition, ComesFrom))
     return ()
 
@@ -203,25 +193,22 @@ def _group(
     failing = [label for label in summary.models if label in by_model]
     passes = sum(by_case[c].passed for by_case in counts.values() for c in cases if c in by_case)
     # A path into the state or the reply is no name that a prompt would use.
-    subject = subject_of(kind.tool, kind.field) if kind.tool else None
+    subject = causes.subject_of(kind.tool, kind.field) if kind.tool else None
     searched = dict.fromkeys(prompts[label] for label in failing if label in prompts)
-    mentions, related = _search(list(searched), subject) if subject else ([], [])
-    wording: Wording = "names" if mentions else "related" if related else "none"
+    wording, mentions, related = _search(list(searched), subject)
     # A model that fails these cases in another way is no better choice.
     clean = [
         label
         for label in summary.models
         if all(counts[label].get(case, Tally()).status() == "pass" for case in cases)
     ]
-    evidence = CauseFinder(
-        summary=summary,
-        subject=subject,
-        wording=wording if searched and subject else None,
-        failing=failing,
-        clean=clean,
-        is_constant=not passes,
-    )
-    cause, advice = STOPPED if kind.pattern == "stopped" else evidence.cause()
+    if kind.pattern == "stopped":
+        cause, advice = causes.STOPPED
+    elif clean:
+        fix = causes.suggested_fix(subject, wording)
+        cause, advice = causes.cause_by_model(summary, failing, clean, fix)
+    else:
+        cause, advice = causes.cause_by_prompt(subject, wording, is_constant=not passes)
     about = " ".join(filter(None, [kind.tool, kind.field, kind.assertion]))
     return FailureGroup(
         pattern=kind.pattern,
@@ -240,17 +227,20 @@ def _group(
     )
 
 
-def _search(prompts: list[Prompt], subject: str) -> tuple[list[Mention], list[Mention]]:
-    if mentions := [line for prompt in prompts for line in mentions_of(prompt, subject)]:
-        return mentions, []
-    return [], [line for prompt in prompts for line in related_to(prompt, subject)]
+def _search(
+    prompts: list[Prompt], subject: str | None
+) -> tuple[Wording | None, list[Mention], list[Mention]]:
+    if not prompts or not subject:
+        return None, [], []
+    if mentions := [line for prompt in prompts for line in causes.mentions_of(prompt, subject)]:
+        return "names", mentions, []
+    related = [line for prompt in prompts for line in causes.related_to(prompt, subject)]
+    return "related" if related else "none", [], related
 
 
 def _examples(issues: list[Issue]) -> list[Example]:
-    """The first fault of each of the first few cases."""
-    firsts: dict[str, Issue] = {}
-    for issue in issues:
-        firsts.setdefault(issue.trial.case, issue)
+    """The first failure of each of the first few cases."""
+    by_case = group_by(issues, lambda issue: issue.trial.case)
     return [
         Example(
             model=issue.trial.model,
@@ -259,14 +249,11 @@ def _examples(issues: list[Issue]) -> list[Example]:
             assertion=issue.assertion,
             evidence=issue.evidence,
         )
-        for issue in list(firsts.values())[:_MOST_EXAMPLES]
+        for issue, *_ in list(by_case.values())[:_MOST_EXAMPLES]
     ]
 
 
 def _error_groups(trials: list[TrialResult]) -> list[ErrorGroup]:
-    messages: dict[str, list[Issue]] = {}
-    for issue in errors_of(trials):
-        messages.setdefault(issue.message, []).append(issue)
     groups = [
         ErrorGroup(
             message=message,
@@ -274,6 +261,6 @@ def _error_groups(trials: list[TrialResult]) -> list[ErrorGroup]:
             models=list(dict.fromkeys(issue.trial.model for issue in issues)),
             cases=list(dict.fromkeys(issue.trial.case for issue in issues)),
         )
-        for message, issues in messages.items()
+        for message, issues in group_by(errors_of(trials), lambda issue: issue.message).items()
     ]
     return sorted(groups, key=lambda group: -group.count)

@@ -30,8 +30,10 @@ class StoredTrial:
 
 
 class Inventory:
+    """The trials on disk, matched against the suite and the run's plan."""
+
     def __init__(self, runs: list[Run], manifest: Manifest | None, suite: Suite) -> None:
-        """More than one run means the shards of one; folders are then relative to the first."""
+        # More than one run means the shards of one; folders are then relative to the first.
         self.notes: list[str] = []
         self._run, self._manifest, self._suite = runs[0], manifest, suite
         self._seeds: dict[str, State] = {}
@@ -54,13 +56,11 @@ class Inventory:
         labels = [*(column.label for column in self._columns), *(key[0] for key in self._found)]
         self.labels = list(dict.fromkeys(labels))
         # Samples by case. Without a manifest, nothing says how many there should be.
-        self._planned: dict[str, set[int]] = (
-            {} if manifest else {c.name: set() for c in suite.cases}
-        )
+        self._planned: dict[str, set[int]] = {}
         if manifest:
             self._take_plan(manifest, suite)
         names = self._planned.keys() | {name for _, name, _ in self._found}
-        self.cases = [case for case in suite.cases if case.name in names]
+        self.cases = [case for case in suite.cases if case.name in names or not manifest]
         left_out = len(suite.cases) - len(self.cases)
         # A snapshot holds only the cases that were run, so it cannot show that any are left out.
         self.is_partial = left_out > 0 or bool(manifest and not manifest.is_whole)
@@ -76,18 +76,13 @@ class Inventory:
         for case, sample in manifest.planned():
             if case.name in today:
                 self._planned.setdefault(today[case.name].name, set()).add(sample)
+        changed = []
         for case in manifest.suite.cases:
-            if case.name in today:
-                self._seeds[today[case.name].name] = manifest.suite.state_for(case)
-        changed = [
-            now.name
-            for case in manifest.suite.cases
-            if (now := today.get(case.name))
-            and (now.prompt, now.turns, now.files) != (case.prompt, case.turns, case.files)
-        ]
-        if manifest.origin == "run" and any(
-            manifest.prompt_of(label) is None for label in self.labels
-        ):
+            if now := today.get(case.name):
+                self._seeds[now.name] = manifest.suite.state_for(case)
+                if (now.prompt, now.turns, now.files) != (case.prompt, case.turns, case.files):
+                    changed.append(now.name)
+        if manifest.origin == "run" and None in map(manifest.prompt_of, self.labels):
             self.notes.append("No system prompt was sent: the suite has no SKILL.md or `system`.")
         if changed:
             self.notes.append(f"The message has changed since the run in: {join_names(changed)}.")
@@ -126,21 +121,19 @@ class Inventory:
         for label, name, sample in self._found:
             found.setdefault((label, name), set()).add(sample)
         in_manifest = {column.label for column in self._columns}
-        slots = []
+        trials = []
         for label in labels:
             for case in self.cases:
                 planned = self._planned.get(case.name, set()) if label in in_manifest else set()
                 samples = sorted(planned | found.get((label, case.name), set()))
                 for sample in samples or self._at_least:
                     id = TrialId(label, case.name, sample)
-                    slots.append(StoredTrial(id, case, self._found.get(id, [])))
-        return slots
+                    trials.append(StoredTrial(id, case, self._found.get(id, [])))
+        return trials
 
     def _nothing_found(self, unmatched: list[str]) -> HarnessError:
         folder = self._run.folder
-        if inside := [
-            display_path(path) for path in sorted(folder.iterdir()) if Workspace(path).runs()
-        ]:
+        if inside := [display_path(p) for p in sorted(folder.iterdir()) if Workspace(p).runs()]:
             mend = f"Name one: {join_names(inside)}."
             return HarnessError("this is a folder of workspaces.", where=folder, mend=mend)
         strays = f" These folders match no case: {join_names(unmatched)}." if unmatched else ""
@@ -153,11 +146,14 @@ class Inventory:
 
 @dataclass(frozen=True)
 class Origin:
+    """The suite to grade by, with a note where it is not the obvious one."""
+
     suite: Suite
     note: str | None = None
 
 
 def origin_of(run: Run, manifest: Manifest | None, project: Project) -> Origin:
+    """Find a run's suite: by its manifest, beside its workspace, or else in the project."""
     folder = run.folder.resolve()
     workspace = folder.parent if folder.name.startswith("iteration-") else folder
 
@@ -165,9 +161,8 @@ def origin_of(run: Run, manifest: Manifest | None, project: Project) -> Origin:
         path = path.resolve()
         suite = load_suite(path)
         # A workspace may come from anyone, so Python runs only from the user's own project.
-        suite.may_run_code = path.is_relative_to(project.root) and not path.is_relative_to(
-            workspace
-        )
+        is_in_project = path.is_relative_to(project.root)
+        suite.may_run_code = is_in_project and not path.is_relative_to(workspace)
         return Origin(suite, note)
 
     if manifest:
@@ -198,7 +193,7 @@ def suite_named_after(run: Run) -> Suite | None:
 
 
 def manifest_of(runs: list[Run]) -> Manifest | None:
-    """Shards are graded against the whole run's plan, so that a lost one shows as errors."""
+    """The manifest to grade by. Shards get the whole run's, so that a lost one shows as errors."""
     first = runs[0].read_manifest()
     if len(runs) == 1:
         return first

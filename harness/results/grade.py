@@ -1,6 +1,6 @@
 """Grade what is on disk. `run` and `grade` both end here."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -51,6 +51,8 @@ def grade_runs(
 
 
 class Grading:
+    """One pass over a run's trials: `ask_judge` if there is one, then `finish` or `grade`."""
+
     def __init__(self, runs: list[Run], settings: Settings, suite: Suite | None = None) -> None:
         self.run = runs[0]
         self.settings = settings
@@ -59,13 +61,13 @@ class Grading:
         self.suite = origin.suite
         self._inventory = Inventory(runs, self._manifest, self.suite)
         self._labels = self._inventory.choose(settings.models)
-        self._slots = self._inventory.slots(self._labels)
+        self._trials = self._inventory.slots(self._labels)
         self._notes = [*filter(None, [origin.note]), *self._inventory.notes]
         self.problems: list[str] = []
 
         # Where no tools are declared, the logs tell which names are tools: read those first.
-        undeclared = [slot for slot in self._slots if self.suite.tools_for(slot.case) is None]
-        self._read_ahead = {slot.id: self._inventory.read(slot) for slot in undeclared}
+        undeclared = [trial for trial in self._trials if self.suite.tools_for(trial.case) is None]
+        self._read_ahead = {trial.id: self._inventory.read(trial) for trial in undeclared}
         self._grader = Grader(
             self.suite,
             logged_tools={call.tool for trace in self._read_ahead.values() for call in trace.calls},
@@ -78,8 +80,8 @@ class Grading:
         # With no judge named, the last one's stored verdicts still hold.
         self.judge = named_judge or self.judgements.model or ""
 
-    def trace(self, slot: StoredTrial) -> Trace:
-        return self._read_ahead.get(slot.id) or self._inventory.read(slot)
+    def trace(self, trial: StoredTrial) -> Trace:
+        return self._read_ahead.get(trial.id) or self._inventory.read(trial)
 
     async def ask_judge(self, pool: "ModelPool") -> None:
         """Put the open questions to the judge, and keep each verdict as it comes."""
@@ -92,9 +94,9 @@ class Grading:
         pool.progress.judging(self.judge, len(questions))
 
         async def ask(key: str) -> None:
-            slot, sentence = questions[key]
+            trial, sentence = questions[key]
             try:
-                verdict = await judge(model, sentence, slot.case, self.trace(slot))
+                verdict = await judge(model, sentence, trial.case, self.trace(trial))
             except TrialError as error:
                 evidence = f"the judge gave no verdict: {error}"
                 verdict = Verdict(text=sentence, status="error", evidence=evidence, judged=True)
@@ -107,10 +109,10 @@ class Grading:
     def open_questions(self) -> dict[str, tuple[StoredTrial, str]]:
         """The trials and sentences that the judge has not seen, by the key of their verdict."""
         return {
-            key: (slot, sentence)
-            for slot in self._slots
-            if self._rubrics[slot.case.name]
-            for sentence, key in self._judge_keys(slot.case, self.trace(slot))
+            key: (trial, sentence)
+            for trial in self._trials
+            if self._rubrics[trial.case.name]
+            for sentence, key in self._judge_keys(trial.case, self.trace(trial))
             if key not in self.judgements.verdicts
         }
 
@@ -123,27 +125,46 @@ class Grading:
             for sentence in self._rubrics[case.name]:
                 yield sentence, judge_key(sentence, case, trace, judge)
 
-    def turn_to(self, slots: list[StoredTrial]) -> None:
+    def turn_to(self, trials: list[StoredTrial]) -> None:
         """Take up these trials in place of the earlier ones: for a run that grows."""
-        self._slots, self._read_ahead = slots, {}
-        self._rubrics |= {slot.case.name: self._grader.rubrics(slot.case) for slot in slots}
+        self._trials, self._read_ahead = trials, {}
+        self._rubrics |= {trial.case.name: self._grader.rubrics(trial.case) for trial in trials}
 
     def grade(self) -> list[TrialResult]:
         """Grade every trial, and save nothing."""
-        case_problems = self._collect_problems()
-        prices = {label: self._price(label) for label in {slot.id.label for slot in self._slots}}
-        stored = self.judgements.verdicts
-        trials = []
-        for slot in self._slots:
-            trace = self.trace(slot)
-            judged = {
-                s: stored[key] for s, key in self._judge_keys(slot.case, trace) if key in stored
-            }
-            problems = case_problems.get(slot.case.name, ())
-            trials.append(
-                grade_trial(self._grader, slot, trace, prices[slot.id.label], judged, problems)
-            )
-        return trials
+        problems = self._collect_problems()
+        prices = {label: self._price(label) for label in {trial.id.label for trial in self._trials}}
+        return [
+            self._grade_trial(trial, prices[trial.id.label], problems.get(trial.case.name, []))
+            for trial in self._trials
+        ]
+
+    def _grade_trial(
+        self, trial: StoredTrial, price: Price | None, problems: list[Verdict]
+    ) -> TrialResult:
+        trace, known = self.trace(trial), self.judgements.verdicts
+        judged = {s: known[key] for s, key in self._judge_keys(trial.case, trace) if key in known}
+        ending, replies = trace.ending, trace.replies
+        is_error = ending.outcome == "error"
+        verdicts = [] if is_error else [*self._grader.grade(trial.case, trace, judged), *problems]
+        usages = [reply.usage for reply in replies]
+        # A transcript with no reply in it shows that nothing was paid for.
+        usage = Usage() if price and trace.messages and not replies else Usage.total(usages)
+        seconds = [reply.seconds for reply in replies if reply.seconds is not None]
+        return TrialResult(
+            model=trial.id.label,
+            case=trial.case.name,
+            sample=trial.id.sample,
+            status="fail" if ending.outcome == "failed" else trial_status(verdicts),
+            verdicts=verdicts,
+            reason=ending.reason or (None if verdicts else "the case has nothing to check"),
+            notes=[] if is_error else [f"A planted fault never fired: {f}" for f in trace.unfired],
+            invalid_calls=sum(call.invalid for call in trace.calls),
+            usage=usage,
+            seconds=round(sum(seconds), 4) if seconds else None,
+            cost_usd=sum(price.cost(part) for part in usages if part) if price and usage else None,
+            folder=trial.folders[0] if trial.folders else None,
+        )
 
     def finish(self) -> GradedRun:
         """Grade every trial, and save the summary."""
@@ -152,19 +173,17 @@ class Grading:
         if kept := self._other_models_results():
             graded = {*self._labels, *(trial.model for trial in kept)}
             labels = [label for label in self._inventory.labels if label in graded]
-            whole = self._summarize(
-                sorted(trials + kept, key=lambda t: labels.index(t.model)), labels
-            )
-        graded_run = GradedRun(self.run, whole, self._manifest, chosen, self.suite)
+            trials = sorted(trials + kept, key=lambda trial: labels.index(trial.model))
+            whole = self._summarize(trials, labels)
         try:
             self.run.write_summary(whole)
         except OSError as error:
             chosen.notes.append(f"The grades were not saved in the run's folder: {error.strerror}.")
-        return graded_run
+        return GradedRun(self.run, whole, self._manifest, chosen, self.suite)
 
-    def _collect_problems(self) -> dict[str, tuple[Verdict, ...]]:
+    def _collect_problems(self) -> dict[str, list[Verdict]]:
         """Note every problem. Those found in loading become error verdicts of their case."""
-        by_case: dict[str, tuple[Verdict, ...]] = {}
+        by_case: dict[str, list[Verdict]] = {}
         for problem in self.suite.problems:
             if problem.case and problem.case not in self._rubrics:
                 continue
@@ -173,10 +192,9 @@ class Grading:
                 continue
             self.problems.append(str(problem))
             if problem.case:
-                verdict = Verdict(
-                    text="the case can be graded", status="error", evidence=problem.what
+                by_case.setdefault(problem.case, []).append(
+                    Verdict(text="the case can be graded", status="error", evidence=problem.what)
                 )
-                by_case[problem.case] = (*by_case.get(problem.case, ()), verdict)
         for case in self._inventory.cases:
             self.problems += map(str, self._grader.problems(case))
         return by_case
@@ -196,18 +214,11 @@ class Grading:
             return []
         kept = {(trial.model, trial.case, trial.sample): trial for trial in earlier.trials}
         reason = "this case has not been graded for this model; grade it again"
+        expected = self._inventory.slots([label for label in others if label in earlier.totals])
         return [
-            kept.get(slot.id)
-            or TrialResult(
-                model=slot.id.label,
-                case=slot.case.name,
-                sample=slot.id.sample,
-                status="error",
-                reason=reason,
-            )
-            for slot in self._inventory.slots(
-                [label for label in others if label in earlier.totals]
-            )
+            kept.get((label, case, sample))
+            or TrialResult(model=label, case=case, sample=sample, status="error", reason=reason)
+            for label, case, sample in (trial.id for trial in expected)
         ]
 
     def _summarize(self, trials: list[TrialResult], labels: list[str]) -> Summary:
@@ -222,35 +233,3 @@ class Grading:
             problems=list(dict.fromkeys(self.problems)),
             notes=[*self._notes, *self._grader.notes],
         )
-
-
-def grade_trial(
-    grader: Grader,
-    slot: StoredTrial,
-    trace: Trace,
-    price: Price | None,
-    judged: Mapping[str, Verdict],
-    case_problems: tuple[Verdict, ...],
-) -> TrialResult:
-    ending = trace.ending
-    is_error = ending.outcome == "error"
-    verdicts = [] if is_error else [*grader.grade(slot.case, trace, judged), *case_problems]
-    replies = trace.replies
-    usages = [reply.usage for reply in replies]
-    # A transcript with no reply in it shows that nothing was paid for.
-    usage = Usage() if price and trace.messages and not replies else Usage.total(usages)
-    seconds = [reply.seconds for reply in replies if reply.seconds is not None]
-    return TrialResult(
-        model=slot.id.label,
-        case=slot.case.name,
-        sample=slot.id.sample,
-        status="fail" if ending.outcome == "failed" else trial_status(verdicts),
-        verdicts=verdicts,
-        reason=ending.reason or (None if verdicts else "the case has nothing to check"),
-        notes=[] if is_error else [f"A planted fault never fired: {f}" for f in trace.unfired],
-        invalid_calls=sum(call.invalid for call in trace.calls),
-        usage=usage,
-        seconds=round(sum(seconds), 4) if seconds else None,
-        cost_usd=sum(price.cost(part) for part in usages if part) if price and usage else None,
-        folder=slot.folders[0] if slot.folders else None,
-    )

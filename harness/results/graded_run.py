@@ -12,6 +12,8 @@ from harness.storage.workspace import Run
 
 @dataclass(frozen=True, repr=False)
 class GradedRun:
+    """A run's folder and grades. Its traces are read from disk on demand."""
+
     run: Run
     # As in grading_summary.json.
     summary: Summary

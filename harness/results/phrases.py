@@ -2,11 +2,12 @@
 
 from math import ceil, floor
 
-from harness.core.results import ModelIdentity
+from harness.core.results import ModelIdentity, Summary
+from harness.core.text import join_names
 
 
 def percent(rate: float | None) -> str:
-    """Only none is 0%, and only all is 100%."""
+    """A rate as a percentage, never rounded to 0% or 100%."""
     if rate is None:
         return "–"
     if 0 < rate < 0.001:
@@ -17,6 +18,7 @@ def percent(rate: float | None) -> str:
 
 
 def interval(bounds: tuple[float, float] | None) -> str:
+    """Bounds as a range of percentages, with a decimal only where the range is narrow."""
     if bounds is None:
         return "–"
     low, high = bounds
@@ -27,6 +29,7 @@ def interval(bounds: tuple[float, float] | None) -> str:
 
 
 def p_value(p: float) -> str:
+    """Such as `p = 0.0312`, or `p < 0.0001`."""
     return "p < 0.0001" if p < 0.0001 else f"p = {p:.3g}"
 
 
@@ -39,3 +42,8 @@ def column_title(label: str, info: ModelIdentity | None) -> str:
     """A column's label, which always says so where no model was called."""
     is_unmarked = info and info.scripted and not label.startswith("scripted:")
     return f"{label} (scripted)" if is_unmarked else label
+
+
+def model_names(summary: Summary, *labels: str) -> str:
+    """The titles of one or more of a run's columns, as `a, b and c`."""
+    return join_names([column_title(label, summary.columns.get(label)) for label in labels])

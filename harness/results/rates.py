@@ -1,21 +1,26 @@
 """Counts of trials, and the rates and intervals that follow from them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from math import comb, sqrt
 from statistics import fmean
-from typing import Literal
+from typing import Literal, TypeVar
 
 from harness.core.results import TrialResult
 
 CaseStatus = Literal["pass", "flaky", "fail", "error"]
+
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key")
 
 _Z_95 = 1.959963984540054
 
 
 @dataclass(frozen=True, slots=True)
 class Tally:
+    """Trials counted by outcome. Errors are part of no rate."""
+
     passed: int = 0
     failed: int = 0
     errors: int = 0
@@ -48,8 +53,16 @@ class Tally:
         return "pass" if self.graded and not self.errors else "error"
 
 
+def group_by(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    """The items under each key, in the order that they came. They need not be sorted."""
+    groups: dict[_Key, list[_Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
 def by_model_and_case(trials: Iterable[TrialResult]) -> dict[str, dict[str, list[TrialResult]]]:
-    """A model with no trials gives no cases, and a case with no trials is left out."""
+    """Trials by model, then by case. Looking up a model with no trials gives no cases."""
     grouped: dict[str, dict[str, list[TrialResult]]] = defaultdict(dict)
     for trial in trials:
         grouped[trial.model].setdefault(trial.case, []).append(trial)
@@ -57,7 +70,7 @@ def by_model_and_case(trials: Iterable[TrialResult]) -> dict[str, dict[str, list
 
 
 def tallies(trials: Iterable[TrialResult]) -> dict[str, dict[str, Tally]]:
-    """By model, then by case."""
+    """The trials counted by model, then by case."""
     counted: dict[str, dict[str, Tally]] = defaultdict(dict)
     for model, cases in by_model_and_case(trials).items():
         counted[model] = {case: Tally.of(samples) for case, samples in cases.items()}

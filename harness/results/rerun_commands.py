@@ -1,6 +1,5 @@
 """The commands that would tell a suspected drop from chance."""
 
-from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from harness.core.text import command_line, display_path, join_names
 from harness.results.changes import CaseChange, Comparison
 from harness.results.compare_runs import Side
 from harness.results.phrases import filter_word
+from harness.results.rates import group_by
 from harness.storage.workspace import Workspace
 from harness.trial.fingerprint import Fingerprints
 
@@ -20,26 +20,13 @@ _FEWEST_SAMPLES = 5
 _SAMPLES_FACTOR = 4
 
 
-@dataclass
-class _Suspects:
-    """The suspected drops between one prompt and another."""
-
-    before_labels: list[str] = field(default_factory=list)
-    after_labels: list[str] = field(default_factory=list)
-    cases: list[CaseChange] = field(default_factory=list)
-
-
 def add_rerun_commands(comparison: Comparison, old: Side, new: Side) -> None:
-    """Fill in `settle`. The prompts as they were run are copied out, for the commands to use."""
-    doubts: dict[tuple[str | None, str | None], _Suspects] = {}
-    for model in comparison.models:
-        if cases := [case for case in model.cases if case.change == "suspected"]:
-            prompts = _prompt_file(old, model.before_label), _prompt_file(new, model.after_label)
-            doubt = doubts.setdefault(prompts, _Suspects())
-            doubt.before_labels.append(model.before_label)
-            doubt.after_labels.append(model.after_label)
-            doubt.cases += cases
-    if not doubts:
+    """Add commands that sample each suspected drop again, and save the prompts that they use."""
+    by_prompts = group_by(
+        (model for model in comparison.models if model.counts["suspected"]),
+        lambda model: (_prompt_file(old, model.before_label), _prompt_file(new, model.after_label)),
+    )
+    if not by_prompts:
         return
     if any(side.manifest and side.manifest.origin != "run" for side in (old, new)):
         comparison.notes.append(
@@ -47,15 +34,18 @@ def add_rerun_commands(comparison: Comparison, old: Side, new: Side) -> None:
             f"{_FEWEST_SAMPLES} or more samples of those cases on each side, and compare again."
         )
         return
-    for prompts, doubt in doubts.items():
+    for prompts, models in by_prompts.items():
+        cases = [case for model in models for case in model.cases if case.change == "suspected"]
         # Named for its prompts, so that a later comparison never changes what a command runs.
         name = "settling-" + sha256(encode(repr(prompts))).hexdigest()[:6]
         folders = [_workspace(new) / name / side for side in ("before", "after")]
-        labels = doubt.before_labels, doubt.after_labels
-        for side, its_labels, folder in zip((old, new), labels, folders, strict=True):
+        labels = [m.before_label for m in models], [m.after_label for m in models]
+        for side, its_labels, prompt, folder in zip(
+            (old, new), labels, prompts, folders, strict=True
+        ):
             words = ["harness", "run", *filter(None, [new.suite_path or old.suite_path])]
-            words += _model_options(side, its_labels) + _case_options(doubt.cases)
-            if copy := _copied_prompt(side, its_labels[0], folder):
+            words += _model_options(side, its_labels) + _case_options(cases)
+            if copy := _copied_prompt(prompt, folder):
                 words += ["--prompt", display_path(copy)]
             else:
                 comparison.notes.append(
@@ -101,8 +91,8 @@ def _prompt_file(side: Side, label: str) -> str | None:
     return None if suite.prompt is None else front_matter + suite.prompt
 
 
-def _copied_prompt(side: Side, label: str, folder: Path) -> Path | None:
-    if (text := _prompt_file(side, label)) is None:
+def _copied_prompt(text: str | None, folder: Path) -> Path | None:
+    if text is None:
         return None
     try:
         folder.mkdir(parents=True, exist_ok=True)

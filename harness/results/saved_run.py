@@ -9,9 +9,8 @@ from harness.core.text import display_path
 from harness.results.causes import Prompt
 from harness.results.compare import compare
 from harness.results.graded_run import GradedRun
-from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run
-from harness.suites.prompts import PromptFile, read_prompt
+from harness.suites.prompts import read_prompt
 
 
 def open_run(path: Path, settings: Settings) -> GradedRun:
@@ -30,15 +29,13 @@ def open_run(path: Path, settings: Settings) -> GradedRun:
 
 def prompts_of(graded: GradedRun) -> dict[str, Prompt]:
     """Each known prompt by its model's label, with its file where that still holds it."""
-    files = {}
-    if graded.manifest:
-        files = prompt_files(graded.run.folder, graded.manifest)
-    elif graded.suite and graded.suite.prompt_file:
-        files = _readable([graded.suite.locate(graded.suite.prompt_file)])
-    unchanged = {
-        file.text: Prompt(file.text, display_path(path), file.front_matter.count("\n"))
-        for path, file in files.items()
-    }
+    unchanged = {}
+    for path in _prompt_paths(graded):
+        with suppress(HarnessError, OSError):
+            if path.is_file():
+                file = read_prompt(path)
+                lines_above = file.front_matter.count("\n")
+                unchanged[file.text] = Prompt(file.text, display_path(path), lines_above)
     texts = {label: graded.prompt_of(label) for label in graded.summary.models}
     return {
         label: unchanged.get(text) or Prompt(text)
@@ -47,22 +44,16 @@ def prompts_of(graded: GradedRun) -> dict[str, Prompt]:
     }
 
 
-def prompt_files(folder: Path, manifest: Manifest) -> dict[Path, PromptFile]:
+def _prompt_paths(graded: GradedRun) -> list[Path]:
     """The suite's own first, then those that --prompt named."""
+    manifest, suite = graded.manifest, graded.suite
+    if not manifest:
+        return [suite.locate(suite.prompt_file)] if suite and suite.prompt_file else []
     if not manifest.source:
-        return {}
+        return []
     names = [manifest.suite.prompt_file, *manifest.options.get("prompts", ())]
-    cases_folder = (folder / manifest.source).parent
-    return _readable([(cases_folder / name).resolve() for name in names if name])
-
-
-def _readable(paths: list[Path]) -> dict[Path, PromptFile]:
-    files = {}
-    for path in paths:
-        with suppress(HarnessError, OSError):
-            if path.is_file():
-                files[path] = read_prompt(path)
-    return files
+    cases_folder = (graded.run.folder / manifest.source).parent
+    return list(dict.fromkeys((cases_folder / name).resolve() for name in names if name))
 
 
 def change_since_last(graded: GradedRun) -> str | None:
@@ -70,11 +61,7 @@ def change_since_last(graded: GradedRun) -> str | None:
     for run in graded.run.earlier():
         # An old run that cannot be read or compared is no reason to spoil this one's output.
         with suppress(HarnessError):
-            before = run.read_summary()
-            if (
-                before
-                and not before.partial
-                and before.totals.keys() & graded.summary.totals.keys()
-            ):
-                return f"Since {run.folder.name}: {compare(before, graded.summary).headline}"
+            before, after = run.read_summary(), graded.summary
+            if before and not before.partial and before.totals.keys() & after.totals.keys():
+                return f"Since {run.folder.name}: {compare(before, after).headline}"
     return None

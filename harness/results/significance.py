@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 from math import comb, fsum, lcm
 
 from harness.results.rates import Tally
@@ -37,6 +38,7 @@ def paired(first: dict[str, Tally], second: dict[str, Tally]) -> list[Pair]:
 
 
 def gain(pair: Pair) -> Fraction:
+    """The second side's pass rate less the first's, exactly."""
     first, second = pair
     return Fraction(
         second.passed * first.graded - first.passed * second.graded, first.graded * second.graded
@@ -112,7 +114,4 @@ def _hypergeometric(passes: int, fails: int, drawn: int) -> _Distribution:
 
 
 def _sum(parts: Iterable[_Distribution]) -> _Distribution:
-    total = _Distribution(0, [1.0])
-    for part in parts:
-        total = total.plus(part)
-    return total
+    return reduce(_Distribution.plus, parts, _Distribution(0, [1.0]))

@@ -33,7 +33,7 @@ def summarize(
     report_k: Sequence[int] = (),
     **details: Any,
 ) -> Summary:
-    """`cases` and `columns` are in display order; `details` are Summary's other fields."""
+    """Total the trials. `cases` and `columns` are in display order; `details` go to Summary."""
     grouped = by_model_and_case(trials)
     ks = sorted({1, *report_k})
     return Summary(
@@ -55,6 +55,7 @@ def summarize(
 
 
 def check_models(labels: Collection[str], known: Collection[str]) -> None:
+    """Raise, with a suggestion, if --models names a label that has no results."""
     for label in labels:
         if label not in known:
             mend = did_you_mean(label, known)
@@ -62,7 +63,7 @@ def check_models(labels: Collection[str], known: Collection[str]) -> None:
 
 
 def only_models(summary: Summary, labels: Collection[str]) -> Summary:
-    """With no labels, every model is kept."""
+    """The summary cut down to these models. With no labels, every model is kept."""
     if not labels:
         return summary
     kept = {
@@ -74,6 +75,7 @@ def only_models(summary: Summary, labels: Collection[str]) -> Summary:
 
 
 def column_info(summary: Summary, label: str) -> ModelIdentity:
+    """What answered under a label; blank where the summary does not say."""
     return summary.columns.get(label) or ModelIdentity()
 
 
@@ -105,6 +107,7 @@ def clears(summary: Summary, label: str, min_pass_rate: float | None = None) -> 
 
 
 def exit_code(summary: Summary, min_pass_rate: float | None = None) -> int:
+    """0 if every model clears the bar, 1 if not, 2 for problems or no trials, 3 for errors."""
     if summary.problems or not summary.trials:
         return 2
     if any(totals.errors for totals in summary.totals.values()):
@@ -150,9 +153,8 @@ def _by_assertion(samples: list[TrialResult]) -> list[list[Verdict]]:
 
 def _assertion(verdicts: list[Verdict], samples: int) -> AssertionResult:
     text = verdicts[0].text
-    for verdict in verdicts:
-        if verdict.status != "pass":
-            return AssertionResult(text=text, passed=False, evidence=verdict.evidence)
+    if wrong := next((verdict for verdict in verdicts if verdict.status != "pass"), None):
+        return AssertionResult(text=text, passed=False, evidence=wrong.evidence)
     if unchecked := samples - len(verdicts):
         evidence = f"not checked in {unchecked} of {samples} samples"
         return AssertionResult(text=text, passed=False, evidence=evidence)
@@ -187,9 +189,11 @@ def _never_ran(trial: TrialResult) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Issue:
+    """One thing to report about a trial, most often a failure or an error."""
+
     trial: TrialResult
     evidence: str
-    # None where the trial itself went wrong: a refusal, the step limit, an API fault.
+    # None where the trial itself went wrong: the model declined, the step limit, an API error.
     verdict: Verdict | None = None
 
     @property
@@ -202,11 +206,12 @@ class Issue:
 
 
 def failures_of(trials: Iterable[TrialResult]) -> Iterator[Issue]:
+    """Each reason that a trial failed: a verdict, or the way that the trial ended."""
     return _issues((trial for trial in trials if trial.status == "fail"), "fail")
 
 
 def errors_of(trials: Iterable[TrialResult]) -> Iterator[Issue]:
-    """A failed trial may hold errors too: assertions that could not be checked."""
+    """Each error, including the assertions of a failed trial that could not be checked."""
     return _issues((trial for trial in trials if trial.status != "pass"), "error")
 
 

@@ -25,11 +25,12 @@ Json = dict[str, Any]
 # Sentences, paths and many values recur in every trial.
 @lru_cache(maxsize=1024)
 def visible(text: str, most: int = _LONGEST_TEXT) -> str:
+    """Text cut to length, with its control codes escaped."""
     return printable(shortened(text, most))
 
 
 def conversations_by_case(graded: GradedRun, batches: Iterable[list[str]]) -> Iterator[list[Json]]:
-    """One batch of cases at a time, so that a large run's traces are never all in memory."""
+    """The trials of one batch of cases at a time, so that memory never holds every trace."""
     grouped = by_model_and_case(graded.summary.trials)
     cases = {case.name: case for case in graded.suite.cases} if graded.suite else {}
 

@@ -18,21 +18,17 @@ from harness.results.summary import column_info, errors_of, failures_of, worst_f
 _LONGEST_SEARCHED = 1000
 
 
-def model_rows(summary: Summary) -> list[dict[str, Any]]:
-    rows = []
-    for label in summary.models:
-        info, cost = column_info(summary, label), _cost_of_100(summary, label)
-        rows.append(
-            {
-                "title": printable(phrases.column_title(label, info)),
-                "detail": printable(wording.column_detail(label, info)),
-                "scripted": info.scripted,
-                "rate": rate_of(summary, label),
-                "cost": cost,
-                "money": wording.money(cost),
-            }
-        )
-    return rows
+def model_row(summary: Summary, label: str) -> dict[str, Any]:
+    """A model's title, pass rate and cost of 100 trials."""
+    info, cost = column_info(summary, label), _cost_of_100(summary, label)
+    return {
+        "title": printable(phrases.column_title(label, info)),
+        "detail": printable(wording.column_detail(label, info)),
+        "scripted": info.scripted,
+        "rate": rate_of(summary, label),
+        "cost": cost,
+        "money": wording.money(cost),
+    }
 
 
 def _cost_of_100(summary: Summary, label: str) -> float | None:
@@ -43,7 +39,7 @@ def _cost_of_100(summary: Summary, label: str) -> float | None:
 
 
 def case_rows(graded: GradedRun) -> list[dict[str, Any]]:
-    """Lists throughout, so that no name from a suite ever becomes a JavaScript property."""
+    """The heat map's rows. Lists throughout, so that no name becomes a JavaScript property."""
     summary = graded.summary
     grouped = by_model_and_case(summary.trials)
     cases = {case.name: case for case in graded.suite.cases} if graded.suite else {}
@@ -86,6 +82,7 @@ def _cell(status: str, tally: Tally) -> dict[str, Any]:
 
 
 def failure_groups(graded: GradedRun) -> list[dict[str, Any]]:
+    """The diagnosis's groups, each with its cases as row numbers of the heat map."""
     summary = graded.summary
     places = {name: place for place, name in enumerate(summary.eval_names)}
     return [

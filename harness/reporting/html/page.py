@@ -9,7 +9,7 @@ from typing import Any
 from harness.core.files import encode, to_json
 from harness.core.text import printable
 from harness.reporting.html.conversations import conversations_by_case
-from harness.reporting.html.overview import case_rows, failure_groups, model_rows
+from harness.reporting.html.overview import case_rows, failure_groups, model_row
 from harness.reporting.html.trend import trend
 from harness.reporting.wording import model_figures, run_size
 from harness.results.conclusion import conclusion
@@ -17,27 +17,25 @@ from harness.results.graded_run import GradedRun
 from harness.version import __version__
 
 _SCRIPTS = ("dom.js", "charts.js", "heatmap.js", "alignment.js", "conversations.js", "main.js")
-# Conversations are packed in parcels of about this many trials, and a click unpacks only one.
-_PARCEL_TRIALS = 100
+# Conversations are packed in batches of about this many trials, and a click unpacks only one.
+_BATCH_TRIALS = 100
 
 
 def render_html(graded: GradedRun, min_pass_rate: float | None = None) -> str:
+    """The whole report as one page, with its data compressed inside it."""
     from jinja2 import Environment, StrictUndefined
 
-    summary = graded.summary
-    cases_per_parcel = max(
-        1, _PARCEL_TRIALS * len(summary.eval_names) // (len(summary.trials) or 1)
-    )
-    models, groups = model_rows(summary), failure_groups(graded)
+    summary, names = graded.summary, graded.summary.eval_names
+    batch_size = max(1, _BATCH_TRIALS * len(names) // (len(summary.trials) or 1))
+    models, groups = [model_row(summary, label) for label in summary.models], failure_groups(graded)
     overview = {
         "models": models,
         "cases": case_rows(graded),
         "groups": groups,
         "trend": trend(graded),
-        "casesPerParcel": cases_per_parcel,
+        "casesPerParcel": batch_size,
     }
-    names = summary.eval_names
-    batches = (names[at : at + cases_per_parcel] for at in range(0, len(names), cases_per_parcel))
+    batches = (names[at : at + batch_size] for at in range(0, len(names), batch_size))
     style = _asset("style.css")
     script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
     environment = Environment(

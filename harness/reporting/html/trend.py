@@ -23,6 +23,7 @@ class _Outline(Record):
 
 
 def trend(graded: GradedRun) -> dict[str, Any]:
+    """The chart's points, oldest first, and notes on the iterations left out."""
     labels = list(graded.summary.models)
     left_out: dict[str, list[str]] = {"partial": [], "not graded": []}
     points: list[dict[str, Any]] = []

@@ -31,6 +31,7 @@ _UNASKED = {
 
 
 def print_audit(audit: Audit, console: Console) -> None:
+    """Print the mutations that no assertion caught, with sentences that would catch them."""
     page = Page(console)
     titles = [phrases.column_title(label, info) for label, info in audit.models.items()]
     page.say((one_line(audit.run), "bold"), f": {one_line(join_names(titles))}")
@@ -110,9 +111,9 @@ def _notes(audit: Audit) -> list[str]:
 def _conclusion(audit: Audit) -> str:
     if not audit.cases:
         return "There was nothing to audit."
-    damaged = audit.caught + audit.missed + audit.allowed
+    mutated = audit.caught + audit.missed + audit.allowed
     words = (
-        f"The assertions caught {audit.caught:,} of {plural(damaged, 'damaged trial')}, made from "
+        f"The assertions caught {audit.caught:,} of {plural(mutated, 'damaged trial')}, made from "
         f"{plural(audit.trials, 'passing trial')} of {plural(audit.cases, 'case')}."
     )
     if audit.missed:

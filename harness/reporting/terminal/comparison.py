@@ -7,16 +7,9 @@ from harness.reporting import wording
 from harness.reporting.terminal.failures import add_problems
 from harness.reporting.terminal.page import DIFF_COLOURS, Page, clipped, mark, one_line
 from harness.results import phrases
-from harness.results.changes import (
-    AssertionChange,
-    CaseChange,
-    Change,
-    Comparison,
-    ModelChange,
-    PromptChange,
-)
+from harness.results.changes import CaseChange, Change, Comparison, ModelChange, PromptChange
 from harness.results.compare import model_title
-from harness.results.rates import Tally
+from harness.results.rates import Tally, group_by
 from harness.results.significance import FEWEST_DIFFERING
 
 _MOST_CASES = 15
@@ -35,12 +28,13 @@ _COUNTED: dict[Change, str] = {"unchanged": "", "unpaired": " run on one side on
 
 
 def print_comparison(comparison: Comparison, console: Console, before: str, after: str) -> None:
+    """Print what was edited and which cases moved. `before` and `after` name the runs."""
     page = Page(console)
     page.say(one_line(before), lead=("Before  ", "bold"))
     page.say(one_line(after), lead=("After   ", "bold"))
     if comparison.prompt:
         _add_prompt(page, comparison.prompt)
-    _add_assertions(page, comparison.assertions)
+    _add_assertions(page, comparison)
     for model in comparison.models:
         _add_model(page, model)
     alone = {"first": comparison.models_removed, "second": comparison.models_added}
@@ -79,15 +73,13 @@ def _add_prompt(page: Page, prompt: PromptChange) -> None:
     page.more(len(lines) - _MOST_DIFF_LINES, indent=2)
 
 
-def _add_assertions(page: Page, changes: list[AssertionChange]) -> None:
+def _add_assertions(page: Page, comparison: Comparison) -> None:
     """The same edit to many cases, as to the suite's own assertions, is told once."""
-    edits: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
-    for change in changes:
-        edits.setdefault((tuple(change.removed), tuple(change.added)), []).append(change.case)
+    edits = group_by(comparison.assertions, lambda edit: (tuple(edit.removed), tuple(edit.added)))
     if edits:
         page.heading("Assertions differ, so these cases were not graded alike", "yellow")
-    for (removed, added), cases in list(edits.items())[:_MOST_CASES]:
-        page.say(join_names(cases), indent=2)
+    for (removed, added), alike in list(edits.items())[:_MOST_CASES]:
+        page.say(join_names([edit.case for edit in alike]), indent=2)
         for sign, texts in (("-", removed), ("+", added)):
             for text in texts:
                 page.say(text, indent=4, lead=(f"{sign} ", DIFF_COLOURS[sign]))
@@ -97,9 +89,8 @@ def _add_assertions(page: Page, changes: list[AssertionChange]) -> None:
 def _add_model(page: Page, model: ModelChange) -> None:
     page.gap()
     delta = f" ({model.delta * 100:+.1f} points)" if model.delta else ""
-    page.say(
-        (one_line(model_title(model)), "bold"), f": {_shift(model.before, model.after)}{delta}"
-    )
+    title = one_line(model_title(model))
+    page.say((title, "bold"), f": {_shift(model.before, model.after)}{delta}")
     for change, colour in _COLOURS.items():
         cases = [case for case in model.cases if case.change == change]
         for case in cases[:_MOST_CASES]:
@@ -134,9 +125,6 @@ def _test(model: ModelChange) -> str:
     if not model.delta:
         words = "The gains and the drops cancel out."
     if differing < FEWEST_DIFFERING:
-        words += f" A change in {plural(differing, 'case')} is too few to generalise from."
-    else:
-        words += (
-            f" For a change in general, two-sided {phrases.p_value(model.in_general.two_sided)}."
-        )
-    return words
+        return f"{words} A change in {plural(differing, 'case')} is too few to generalise from."
+    general = phrases.p_value(model.in_general.two_sided)
+    return f"{words} For a change in general, two-sided {general}."

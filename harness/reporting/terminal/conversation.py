@@ -1,7 +1,6 @@
 """What `harness show RUN CASE` prints: each conversation, with each verdict beside its call."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Hashable
 
 from rich.console import Console
 
@@ -14,6 +13,7 @@ from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_line
 from harness.reporting.trial_view import GradedCall, TrialView, telling_evidence, view_trial
 from harness.results import phrases
+from harness.results.rates import group_by
 
 _MARGIN = 7
 _LONGEST_TEXT = 4000
@@ -28,22 +28,16 @@ def print_conversations(
     case: Case | None,
     console: Console,
 ) -> None:
-    """Samples of one model that went the same way are shown once."""
+    """Print one case's trials. Samples of one model that ended alike are shown once."""
     page = Page(console)
     page.heading(one_line(wording.case_title(summary, trials[0].case)))
     if case and case.expected_output:
         page.say((clipped(f"Expected: {case.expected_output}", _LONGEST_VALUE), "dim"))
-    alike: dict[tuple[Any, ...], list[TrialResult]] = {}
-    for trial in trials:
-        issues = [(v.text, v.evidence) for v in trial.verdicts if v.status != "pass"]
-        alike.setdefault((trial.model, trial.status, trial.reason, *issues), []).append(trial)
     is_sampled = any(trial.sample > 1 for trial in summary.trials)
-    for first, *others in alike.values():
-        title = phrases.column_title(first.model, summary.columns.get(first.model))
+    for first, *others in group_by(trials, _likeness).values():
+        title = phrases.model_names(summary, first.model)
         title += f", sample {first.sample}" if is_sampled else ""
-        view = view_trial(first, trace_of(first), case)
-        _add_heading(page, title, first.status, view.spent)
-        _add_story(page, view, first.status)
+        _add_trial(page, title, first.status, view_trial(first, trace_of(first), case))
         if others:
             numbers = join_names([str(trial.sample) for trial in others], most=12)
             samples = "Samples" if len(others) > 1 else "Sample"
@@ -51,18 +45,17 @@ def print_conversations(
     page.print()
 
 
-def _add_heading(page: Page, title: str, status: Status, spent: list[str]) -> None:
+def _likeness(trial: TrialResult) -> Hashable:
+    issues = [(v.text, v.evidence) for v in trial.verdicts if v.status != "pass"]
+    return trial.model, trial.status, trial.reason, *issues
+
+
+def _add_trial(page: Page, title: str, status: Status, view: TrialView) -> None:
     page.gap()
     page.rule()
-    page.say(
-        (f"{one_line(title)}: ", "bold"),
-        (status, f"bold {COLOURS[status]}"),
-        (f" ({', '.join(spent)})" if spent else "", "dim"),
-    )
+    spent = f" ({', '.join(view.spent)})" if view.spent else ""
+    page.say((f"{one_line(title)}: ", "bold"), (status, f"bold {COLOURS[status]}"), (spent, "dim"))
     page.gap()
-
-
-def _add_story(page: Page, view: TrialView, status: Status) -> None:
     for event in view.events:
         if isinstance(event, GradedCall):
             _add_call(page, event.call)

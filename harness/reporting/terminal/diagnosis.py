@@ -20,10 +20,11 @@ _LONGEST_LINE = 300
 
 
 def print_diagnosis(diagnosis: Diagnosis, summary: Summary, console: Console, run: str) -> None:
+    """Print each group of failures with examples, advice and a --filter for its cases."""
     page = Page(console)
     page.say((one_line(run), "bold"), " (partial)" if summary.partial else "")
     for label, totals in summary.totals.items():
-        title = one_line(phrases.column_title(label, summary.columns.get(label)))
+        title = one_line(phrases.model_names(summary, label))
         page.say(f"{title} passed {wording.rate(totals)}", indent=2)
     if len(diagnosis.groups) > _MOST_GROUPS:
         _add_overview(page, diagnosis.groups)
@@ -53,10 +54,7 @@ def _add_group(page: Page, summary: Summary, group: FailureGroup) -> None:
     page.gap()
     page.say((one_line(group.title), "bold"), lead=mark("fail"))
     size = f"{plural(group.count, 'trial')} in {plural(len(group.cases), 'case')}:"
-    models = [
-        f"{phrases.column_title(label, summary.columns.get(label))} ({count:,})"
-        for label, count in group.by_model.items()
-    ]
+    models = [f"{phrases.model_names(summary, m)} ({n:,})" for m, n in group.by_model.items()]
     page.items(size, models, indent=2)
     for example in group.examples:
         title = one_line(wording.case_title(summary, example.case))
@@ -69,9 +67,8 @@ def _add_group(page: Page, summary: Summary, group: FailureGroup) -> None:
 
 def _add_mentions(page: Page, mentions: list[Mention]) -> None:
     for file, lines in groupby(mentions[:_MOST_MENTIONS], key=lambda mention: mention.file):
-        page.say(
-            (f"In {one_line(file) if file else 'the prompt as it was sent'}:", "dim"), indent=4
-        )
+        where = one_line(file) if file else "the prompt as it was sent"
+        page.say((f"In {where}:", "dim"), indent=4)
         for mention in lines:
             lead = f"line {mention.line}: ", "dim"
             page.say((clipped(mention.text, _LONGEST_LINE), "dim"), indent=4, lead=lead)

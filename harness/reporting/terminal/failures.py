@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Hashable
 
-from harness.core.results import Summary, TrialResult
+from harness.core.results import Summary
 from harness.core.text import join_names, plural
 from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_line
 from harness.reporting.terminal.table import Counts
 from harness.results import phrases
+from harness.results.rates import group_by
 from harness.results.summary import Issue, errors_of, failures_of, worst_first
 
 _MOST_ENTRIES = 20
@@ -19,17 +20,14 @@ _LONGEST_EVIDENCE = 600
 
 
 def add_failures(page: Page, summary: Summary, counts: Counts) -> None:
-    by_case: dict[str, list[Issue]] = {}
-    for issue in failures_of(summary.trials):
-        by_case.setdefault(issue.trial.case, []).append(issue)
+    """List the failing cases, with the commonest evidence against each assertion."""
+    by_case = group_by(failures_of(summary.trials), lambda issue: issue.trial.case)
     if not by_case:
         return
+    order = worst_first(summary) if len(by_case) > _MOST_ENTRIES else summary.eval_names
+    failing = [name for name in order if name in by_case]
     # Cases that would read the same, word for word, share one entry.
-    alike: dict[Hashable, list[str]] = {}
-    for name in worst_first(summary) if len(by_case) > _MOST_ENTRIES else summary.eval_names:
-        if name in by_case:
-            alike.setdefault(_likeness(summary, counts, by_case[name]), []).append(name)
-    entries = list(alike.values())
+    entries = list(group_by(failing, lambda n: _likeness(summary, counts, by_case[n])).values())
     page.heading("Failures", COLOURS["fail"])
     for names in entries[:_MOST_ENTRIES]:
         _add_entry(page, summary, counts, names, by_case[names[0]])
@@ -56,80 +54,67 @@ def _add_entry(
     allowed = " (within the threshold)" if _is_allowed(summary, issues) else ""
     page.gap()
     page.say((titles, "bold"), (allowed, "dim"))
-    by_sentence: dict[str | None, list[Issue]] = {}
-    for issue in issues:
-        by_sentence.setdefault(issue.assertion, []).append(issue)
-    for sentence, its_faults in by_sentence.items():
+    for sentence, same in group_by(issues, lambda issue: issue.assertion).items():
         page.say(sentence or "the model did not finish", indent=2, lead=mark("fail"))
-        _add_evidence(page, summary, counts, its_faults)
+        _add_evidence(page, summary, counts, same)
 
 
 def _add_evidence(page: Page, summary: Summary, counts: Counts, issues: list[Issue]) -> None:
-    variants: dict[str, list[TrialResult]] = {}
-    for issue in issues:
-        variants.setdefault(issue.evidence, []).append(issue.trial)
-    commonest = sorted(variants.items(), key=lambda variant: -len(variant[1]))
+    variants = sorted(
+        group_by(issues, lambda issue: issue.evidence).values(), key=len, reverse=True
+    )
     most = max(_MOST_VARIANTS, len(summary.models))
-    for evidence, trials in commonest[:most]:
-        page.say(clipped(evidence, _LONGEST_EVIDENCE), indent=4)
-        _add_models(page, summary, counts, "in", trials)
-    if rest := [trial for _, trials in commonest[most:] for trial in trials]:
-        opening = f"… and {plural(len(variants) - most, 'other way')}"
-        _add_models(page, summary, counts, f"{opening} in", rest)
+    for same in variants[:most]:
+        page.say(clipped(same[0].evidence, _LONGEST_EVIDENCE), indent=4)
+        _add_models(page, summary, counts, "in", same)
+    if rest := [issue for same in variants[most:] for issue in same]:
+        opening = f"… and {plural(len(variants) - most, 'other way')} in"
+        _add_models(page, summary, counts, opening, rest)
 
 
 def _add_models(
-    page: Page, summary: Summary, counts: Counts, opening: str, trials: list[TrialResult]
+    page: Page, summary: Summary, counts: Counts, opening: str, issues: list[Issue]
 ) -> None:
-    """Who failed so, and in how many samples. A case's only trial needs no such line."""
-    distinct = dict.fromkeys((trial.model, trial.sample) for trial in trials)
+    """The models that failed this way, and how often. A case's only trial needs no such line."""
+    distinct = dict.fromkeys((issue.trial.model, issue.trial.sample) for issue in issues)
     names = []
     for label, hits in Counter(label for label, _ in distinct).items():
-        samples = counts[label][trials[0].case].graded
+        samples = counts[label][issues[0].trial.case].graded
         if samples == 1 and len(summary.models) == 1:
             return
-        title = phrases.column_title(label, summary.columns.get(label))
+        title = phrases.model_names(summary, label)
         names.append(title + (f" ({hits} of {samples})" if samples > 1 else ""))
     page.items(opening, names, indent=4)
 
 
 def add_errors(page: Page, summary: Summary) -> None:
-    messages: dict[str, list[TrialResult]] = {}
-    for issue in errors_of(summary.trials):
-        messages.setdefault(issue.message, []).append(issue.trial)
-    if messages:
+    """List each distinct error once, the commonest first."""
+    if errors := list(errors_of(summary.trials)):
         page.heading("Errors (not the model's doing, and part of no rate)", COLOURS["error"])
         page.gap()
-        _add_messages(page, summary, messages, mark("error"))
+        _add_messages(page, summary, errors, mark("error"))
 
 
 def add_trial_notes(page: Page, summary: Summary) -> None:
-    messages: dict[str, list[TrialResult]] = {}
-    for trial in summary.trials:
-        for note in trial.notes:
-            messages.setdefault(note, []).append(trial)
+    """List each distinct note once, with the models and cases that have it."""
+    notes = [Issue(trial, note) for trial in summary.trials for note in trial.notes]
     page.gap()
-    _add_messages(page, summary, messages, ("note: ", "yellow"))
+    _add_messages(page, summary, notes, ("note: ", "yellow"))
 
 
-def _add_messages(
-    page: Page,
-    summary: Summary,
-    messages: dict[str, list[TrialResult]],
-    lead: tuple[str, str],
-) -> None:
-    commonest = sorted(messages.items(), key=lambda message: -len(message[1]))
+def _add_messages(page: Page, summary: Summary, issues: list[Issue], lead: tuple[str, str]) -> None:
+    groups = sorted(group_by(issues, lambda issue: issue.message).values(), key=len, reverse=True)
     indent = len(lead[0])
-    for message, trials in commonest[:_MOST_MESSAGES]:
-        page.say(clipped(message, _LONGEST_EVIDENCE), lead=lead)
-        labels = dict.fromkeys(trial.model for trial in trials)
-        models = join_names([phrases.column_title(m, summary.columns.get(m)) for m in labels])
-        cases = join_names(list(dict.fromkeys(trial.case for trial in trials)), most=4)
-        page.say((f"{plural(len(trials), 'trial')} of {models}: {cases}", "dim"), indent=indent)
-    page.more(len(commonest) - _MOST_MESSAGES)
+    for same in groups[:_MOST_MESSAGES]:
+        page.say(clipped(same[0].message, _LONGEST_EVIDENCE), lead=lead)
+        models = phrases.model_names(summary, *dict.fromkeys(issue.trial.model for issue in same))
+        cases = join_names(list(dict.fromkeys(issue.trial.case for issue in same)), most=4)
+        page.say((f"{plural(len(same), 'trial')} of {models}: {cases}", "dim"), indent=indent)
+    page.more(len(groups) - _MOST_MESSAGES)
 
 
 def add_problems(page: Page, problems: list[str]) -> None:
+    """List what kept part of the suite from being graded, if anything did."""
     if problems:
         page.heading("Problems", COLOURS["error"])
         page.gap()

@@ -20,6 +20,7 @@ from harness.optimize.findings import (
 from harness.reporting.terminal.page import Page, clipped, mark, one_line, styled
 from harness.reporting.wording import column_detail, money
 from harness.results.phrases import percent
+from harness.results.rates import group_by
 
 _MOST_DELTAS = 20
 _MOST_QUOTED = 70
@@ -27,6 +28,7 @@ _MARKS = {"keep": "pass", "improved": "pass", "error": "error"}
 
 
 def print_tried(tried: TriedEdit, console: Console) -> None:
+    """Print whether to keep one edit, and the evidence."""
     page, decision = Page(console), tried.decision
     verdict = {"keep": "Keep. ", "error": ""}.get(decision.outcome, "Do not keep. ")
     page.say((verdict, "bold"), decision.reason, lead=_mark(decision.outcome))
@@ -45,6 +47,7 @@ def print_tried(tried: TriedEdit, console: Console) -> None:
 
 
 def print_optimization(found: Optimization, console: Console) -> None:
+    """Print each attempt, the final diff and how the pass rates moved."""
     page = Page(console)
     for attempt in found.attempts:
         if attempt.run:
@@ -99,17 +102,15 @@ def _deltas(page: Page, found: Optimization) -> None:
 
 
 def print_ablation(ablation: Ablation, console: Console) -> None:
+    """Print the prompt's parts, by whether any case noticed their removal."""
     page = Page(console)
-    parts = {
-        outcome: [part for part in ablation.parts if part.outcome == outcome]
-        for outcome in ("noticed", "unnoticed", "unknown")
-    }
-    if parts["noticed"]:
-        page.heading(f"Cases noticed the loss of {plural(len(parts['noticed']), 'part')}")
-    for part in parts["noticed"]:
-        _part(page, part)
-        page.items("by", [_scores(delta, ablation) for delta in part.noticed_by], indent=8)
-    if unnoticed := parts["unnoticed"]:
+    parts = group_by(ablation.parts, lambda part: part.outcome)
+    if noticed := parts.get("noticed"):
+        page.heading(f"Cases noticed the loss of {plural(len(noticed), 'part')}")
+        for part in noticed:
+            _part(page, part)
+            page.items("by", [_scores(delta, ablation) for delta in part.noticed_by], indent=8)
+    if unnoticed := parts.get("unnoticed"):
         share = percent(sum(part.characters for part in unnoticed) / ablation.characters)
         page.heading(f"No case noticed {plural(len(unnoticed), 'part')}, {share} of the prompt")
         for part in unnoticed:
@@ -121,10 +122,10 @@ def print_ablation(ablation: Ablation, console: Console) -> None:
             "for cutting. Add a case for those that matter; `harness optimize --goal shorter "
             "--editor none` tests cuts together."
         )
-    if parts["unknown"]:
-        page.heading(f"{plural(len(parts['unknown']), 'part')} left undecided")
-    for part in parts["unknown"]:
-        _part(page, part)
+    if unknown := parts.get("unknown"):
+        page.heading(f"{plural(len(unknown), 'part')} left undecided")
+        for part in unknown:
+            _part(page, part)
     page.gap()
     if ablation.error:
         page.say(ablation.error, lead=mark("error"))
@@ -133,6 +134,7 @@ def print_ablation(ablation: Ablation, console: Console) -> None:
 
 
 def ablation_cost_lines(cost: AblationCost) -> Iterator[str]:
+    """The trials and money that an ablation would take."""
     counts = {"part": cost.parts, "case": cost.cases, "sample": cost.samples, "model": cost.models}
     factors = " × ".join(plural(count, noun) for noun, count in counts.items())
     baseline = f", and {cost.baseline_trials:,} for a baseline" if cost.baseline_trials else ""
@@ -169,9 +171,8 @@ def _footer(page: Page, found: Findings, change: Change | None = None) -> None:
         sign = "+" if new > old else "-"
         share = f" ({sign}{percent(abs(new - old) / old)})" if old and new != old else ""
         page.say(f"{old:,} → {new:,} characters{share}", lead="Size:     ")
-    baseline = (
-        f", after {found.baseline_trials:,} for the baseline" if found.baseline_trials else ""
-    )
+    extra = found.baseline_trials
+    baseline = f", after {extra:,} for the baseline" if extra else ""
     cost = "" if found.cost_usd is None else f"; {money(found.cost_usd)} in all"
     page.say(f"{plural(found.trials, 'trial')}{baseline}{cost}", lead="Spent:    ")
     if found.folder:

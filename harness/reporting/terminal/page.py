@@ -23,6 +23,7 @@ _PLAIN = str.maketrans("✓✗─–·×…→←≥", "+x---x~><>")
 
 
 def styled(*parts: Part) -> Text:
+    """Join parts into one rich text, with control codes escaped."""
     text = Text()
     for part in parts:
         words, style = (part, "") if isinstance(part, str) else part
@@ -31,18 +32,23 @@ def styled(*parts: Part) -> Text:
 
 
 def mark(status: str) -> tuple[str, str]:
+    """The coloured symbol of a status, to pass as a paragraph's `lead`."""
     return f"{MARKS[status]} ", COLOURS[status]
 
 
 def one_line(text: str) -> str:
+    """Printable text with each newline escaped and each tab a space."""
     return printable(text).replace("\n", "\\n").replace("\t", " ")
 
 
 def clipped(text: str, most: int, most_lines: int = 12) -> str:
+    """Text cut at `most` characters or `most_lines` lines, whichever comes first."""
     return shortened(text, len("\n".join(text[:most].split("\n")[:most_lines])))
 
 
 class Page:
+    """A command's output. Nothing reaches the console before `print`."""
+
     def __init__(self, console: Console) -> None:
         self.console = console
         self.width = max(console.width, 20)
@@ -118,7 +124,7 @@ class Page:
 
 
 def make_console(*, stderr: bool = False) -> Console:
-    """Text from users and models prints as it is. Rich itself honours NO_COLOR and COLUMNS."""
+    """A console that reads no markup in what it prints. Rich honours NO_COLOR and COLUMNS."""
     return Console(
         file=None if stderr else stdout(), stderr=stderr, markup=False, emoji=False, highlight=False
     )

@@ -16,6 +16,7 @@ _MOST_REASONS = 10
 
 
 def print_rewrite(rewrite: Rewrite, console: Console) -> None:
+    """Print the proposed diff, and why any rewording was not kept."""
     page = Page(console)
     page.diff(rewrite.diff)
     reasons = [(one.where, reason) for one in rewrite.rewordings for reason in one.reasons]
@@ -49,7 +50,7 @@ def _outcome(rewrite: Rewrite) -> str:
 
 
 def pasteable(draft: Draft) -> str:
-    """Items of a list, in the cases file's own syntax."""
+    """The drafted sentences as items of a list, in the cases file's own syntax."""
     if is_yaml(Path(draft.file or "")):
         from harness.documents.yaml_data import one_line_scalar
 
@@ -58,6 +59,7 @@ def pasteable(draft: Draft) -> str:
 
 
 def heading(draft: Draft) -> str:
+    """The lines above a draft, which say what trials it rests on."""
     models = join_names([phrases.column_title(*column) for column in draft.models.items()])
     basis = (
         f"{draft.case}: {draft.good_trials:,} good of {plural(draft.trials, 'trial')} ({models})"
@@ -69,5 +71,6 @@ def heading(draft: Draft) -> str:
 
 
 def footnotes(draft: Draft) -> list[str]:
+    """The `note:` lines below a draft."""
     left_out = f"Left out {plural(len(draft.already), 'sentence')} that the case has already."
     return [f"note: {note}" for note in ([left_out] if draft.already else []) + draft.notes]

@@ -4,12 +4,7 @@ from rich.console import Console
 
 from harness.core.results import Summary
 from harness.core.text import command_line, join_names, plural
-from harness.reporting.terminal.failures import (
-    add_errors,
-    add_failures,
-    add_problems,
-    add_trial_notes,
-)
+from harness.reporting.terminal import failures
 from harness.reporting.terminal.page import Page, mark, one_line
 from harness.reporting.terminal.table import Counts, add_table
 from harness.results.conclusion import conclusion
@@ -24,18 +19,18 @@ def print_summary(
     min_pass_rate: float | None = None,
     run: str | None = None,
 ) -> None:
-    """`run` is the run's path, for the hint on how to see more."""
+    """Print a graded run. `run` is its path, for the hint on how to see more."""
     page, counts = Page(console), tallies(summary.trials)
     if summary.trials:
         suite = one_line(summary.suite) + ": " if summary.suite else ""
         page.say((suite, "bold"), _size(summary, counts))
         page.gap()
         add_table(page, summary, counts)
-    add_failures(page, summary, counts)
-    add_errors(page, summary)
-    add_trial_notes(page, summary)
+    failures.add_failures(page, summary, counts)
+    failures.add_errors(page, summary)
+    failures.add_trial_notes(page, summary)
     page.notes([*_missing_figures(summary), *summary.notes])
-    add_problems(page, summary.problems)
+    failures.add_problems(page, summary.problems)
     if run and any(totals.failed for totals in summary.totals.values()):
         page.gap()
         page.say(("For likely causes (add a case to read its conversation):", "dim"))

@@ -9,7 +9,6 @@ from harness.core.results import Summary
 from harness.core.text import join_names, plural
 from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, MARKS, Page, one_line, styled
-from harness.reporting.wording import model_figures
 from harness.results import phrases
 from harness.results.rates import Tally
 from harness.results.summary import not_passing
@@ -36,14 +35,15 @@ class _Column:
 
 
 def add_table(page: Page, summary: Summary, counts: Counts) -> None:
+    """Add the roomiest layout that fits the terminal's width."""
     names, folded = _rows(summary)
     titles = [_row_title(summary, name) for name in names]
-    figures = model_figures(summary)
+    figures = wording.model_figures(summary)
     longest = max(map(cell_len, ["Case", *titles, *figures]))
     for is_squeezed, is_short in ((False, False), (True, False), (True, True)):
         columns = [
             _Column(
-                _title_lines(phrases.column_title(label, summary.columns.get(label)), is_squeezed),
+                _title_lines(phrases.model_names(summary, label), is_squeezed),
                 [_cell(summary, counts, label, name, is_short) for name in names],
                 [values[index] for values in figures.values()],
             )
@@ -51,14 +51,14 @@ def add_table(page: Page, summary: Summary, counts: Counts) -> None:
         ]
         widths = [column.width(is_squeezed) for column in columns]
         room = page.width - sum(widths) - _GAP * len(widths)
-        if room >= (min(longest, _NAME_ROOM) if is_squeezed else min(longest, 2 * _NAME_ROOM)):
+        if room >= min(longest, _NAME_ROOM if is_squeezed else 2 * _NAME_ROOM):
             _add_grid(page, titles, folded, list(figures), columns, [min(room, longest), *widths])
             page.gap()
             if is_short:
                 _explain_short_cells(page, summary)
             _add_legend(page, summary)
             return
-    _add_narrow(page, summary, counts, names, folded, figures)
+    _add_narrow(page, summary, columns, titles, folded)
 
 
 def _rows(summary: Summary) -> tuple[list[str], str]:
@@ -101,9 +101,8 @@ def _cell(summary: Summary, counts: Counts, label: str, name: str, is_short: boo
     if tally.graded + tally.errors == 1:
         words = "" if is_short else str(status)
     elif is_short:
-        words = f"{tally.passed}/{tally.graded}" + (
-            "!" if tally.errors and status != "error" else ""
-        )
+        flag = "!" if tally.errors and status != "error" else ""
+        words = f"{tally.passed}/{tally.graded}{flag}"
     elif tally.errors:
         words = wording.rate(tally) if tally.graded else plural(tally.errors, "error")
     else:
@@ -160,21 +159,12 @@ def _add_legend(page: Page, summary: Summary) -> None:
 
 
 def _add_narrow(
-    page: Page,
-    summary: Summary,
-    counts: Counts,
-    names: list[str],
-    folded: str,
-    figures: dict[str, list[str]],
+    page: Page, summary: Summary, short: list[_Column], titles: list[str], folded: str
 ) -> None:
     """Letters head the columns, and each model's name and totals follow the table."""
-    labels = list(summary.models)
+    labels, figures = list(summary.models), wording.model_figures(summary)
     keys = [chr(ord("A") + index % 26) * (index // 26 + 1) for index in range(len(labels))]
-    columns = [
-        _Column([key], [_cell(summary, counts, label, name, is_short=True) for name in names], [])
-        for key, label in zip(keys, labels, strict=True)
-    ]
-    titles = [_row_title(summary, name) for name in names]
+    columns = [_Column([key], column.cells, []) for key, column in zip(keys, short, strict=True)]
     longest = max(map(cell_len, ["Case", *titles]))
     width = max(column.width(is_squeezed=True) for column in columns)
     abreast = max(1, (page.width - min(longest, 12)) // (width + _GAP))
