@@ -1,4 +1,4 @@
-"""What can go wrong, sorted by whose fault it is."""
+"""What can go wrong, sorted by what caused it."""
 
 from collections.abc import Iterable
 from pathlib import Path

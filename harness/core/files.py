@@ -29,9 +29,7 @@ def read_text(path: StrPath, limit: int = MAX_FILE_BYTES) -> str:
             data = file.read()
         return data.decode(json.detect_encoding(data)).replace("\r\n", "\n")
     except OSError as error:
-        raise HarnessError(
-            f"cannot be read ({error.strerror}).", where=display_path(path)
-        ) from None
+        raise HarnessError(f"cannot be read ({error.strerror}).", where=Path(path)) from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise HarnessError(
@@ -47,6 +45,7 @@ def encode(text: str) -> bytes:
 
 
 def to_json(value: Any, indent: int | None = None) -> str:
+    """JSON text in which characters beyond ASCII stay readable."""
     return json.dumps(value, ensure_ascii=False, indent=indent)
 
 
@@ -71,12 +70,13 @@ def replace_file(path: Path, content: str | bytes) -> None:
 
 def first_error(error: ValidationError) -> str:
     """The first thing that pydantic refused, as `place: message`."""
-    fault = error.errors(include_url=False)[0]
-    place = ".".join(str(part) for part in fault["loc"])
-    return f"{place}: {fault['msg']}" if place else fault["msg"]
+    first = error.errors(include_url=False)[0]
+    place = ".".join(str(part) for part in first["loc"])
+    return f"{place}: {first['msg']}" if place else first["msg"]
 
 
 def relative_path(path: Path, start: Path) -> str:
+    """The way from `start` to `path`, with forward slashes; absolute if on another drive."""
     whole, base = path.resolve(), start.resolve()
     return Path(os.path.relpath(whole, base) if whole.drive == base.drive else whole).as_posix()
 
@@ -87,7 +87,7 @@ def digest(value: Any) -> str:
 
 
 class OwnedFile:
-    """Remembers the file as it was when the work began."""
+    """A user's file as it was when work began, so that their later edits can be noticed."""
 
     def __init__(self, path: Path) -> None:
         self._target = path.resolve()

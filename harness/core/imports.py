@@ -19,7 +19,7 @@ def tune_gc_for_command() -> None:
 
 @contextmanager
 def gc_paused() -> Iterator[None]:
-    """An SDK makes a great many objects and no garbage: collecting is 40% of its import."""
+    """Pause the garbage collector, which otherwise takes 40% of an SDK's import."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -1,4 +1,4 @@
-"""The seam between a conversation and whatever supplies the model."""
+"""The interface between a conversation and whatever supplies the model."""
 
 import json
 import re
@@ -93,7 +93,7 @@ class ChatConfig:
     case_id: str = ""
     case_name: str = ""
     sample: int = 1
-    # The tools are this case's, so a refusal of them says nothing of the other cases.
+    # The tools are this case's, so their rejection says nothing of the other cases.
     has_own_tools: bool = False
 
     @staticmethod
@@ -105,6 +105,8 @@ class ChatConfig:
 
 
 class Chat(Protocol):
+    """One conversation with a model."""
+
     async def reply(self, history: Sequence[Message]) -> Reply:
         """One request, never retried here. History only grows between calls. Raises ModelError."""
 
@@ -127,10 +129,12 @@ class ModelInfo:
 
 
 class Model(Protocol):
+    """What every provider implements: connect once, chat any number of times, then close."""
+
     info: ModelInfo
 
     async def connect(self) -> None:
-        """Find credentials and resolve the alias, filling in `traits`. Spends nothing."""
+        """Find credentials and resolve the alias, filling in `info`. Spends nothing."""
 
     def chat(self, config: ChatConfig) -> AbstractAsyncContextManager[Chat]:
         """A fresh conversation."""
@@ -147,7 +151,7 @@ async def ask(model: Model, config: ChatConfig, question: str) -> str:
     return reply.text
 
 
-_MOST_OPENINGS = 20
+_MAX_ATTEMPTS = 20
 
 
 class UnusableReplyError(Exception):
@@ -155,11 +159,11 @@ class UnusableReplyError(Exception):
 
 
 def first_object(reply: str) -> dict[str, object]:
-    """Models put prose and code fences around their JSON, and raw line breaks inside it."""
+    """The first JSON object in a reply, despite prose, code fences and raw line breaks."""
     decoder = json.JSONDecoder(strict=False)
-    for prefix in islice(re.finditer(r'\{\s*"', reply), _MOST_OPENINGS):
+    for brace in islice(re.finditer(r'\{\s*"', reply), _MAX_ATTEMPTS):
         try:
-            return dict(decoder.raw_decode(reply, prefix.start())[0])
+            return dict(decoder.raw_decode(reply, brace.start())[0])
         except (ValueError, RecursionError):
             continue
     raise UnusableReplyError("The reply holds no JSON object.")

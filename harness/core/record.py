@@ -6,6 +6,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 
 
 class Record(BaseModel):
+    """A pydantic model that costs nothing at start-up."""
+
     # Validators are built on first use, so a command pays only for the records that it touches.
     model_config = ConfigDict(defer_build=True)
 

@@ -30,6 +30,8 @@ def _absent(value: object) -> bool:
 
 
 class Verdict(Record):
+    """How one sentence fared in one trial, and the evidence for it."""
+
     text: Text
     status: Status
     evidence: Text
@@ -43,12 +45,14 @@ class Verdict(Record):
 
 
 class TrialResult(Record):
+    """One graded trial: its verdicts, and what it cost."""
+
     model: Text
     case: Text
     sample: int
     status: Status
     verdicts: list[Verdict] = Field(default_factory=list)
-    # Why the trial failed or is an error, where no verdict says: a refusal, an API fault.
+    # Why the trial failed or is an error, where no verdict says: a refusal, an API error.
     reason: Text | None = None
     notes: list[Text] = Field(default_factory=list)
     invalid_calls: int = 0
@@ -61,6 +65,8 @@ class TrialResult(Record):
 
 
 class AssertionResult(Record):
+    """A verdict in the short form that a CaseResult lists."""
+
     text: Text
     passed: bool
     evidence: Text
@@ -94,11 +100,15 @@ class Totals(Record):
 
 
 class CaseInfo(Record):
+    """A case's id, and the share of its samples that must pass."""
+
     id: int | str
     threshold: float = 1.0
 
 
 class ModelIdentity(Record):
+    """What really answered under a column's label."""
+
     # The id that the label resolved to.
     id: Text | None = None
     # The host that answered, where it is not the provider's own.
@@ -108,6 +118,8 @@ class ModelIdentity(Record):
 
 
 class Summary(Record):
+    """A graded run, as grading_summary.json holds it."""
+
     format: Literal[1] = 1
     eval_names: list[Text]
     models: dict[str, dict[str, CaseResult]]

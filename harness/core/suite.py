@@ -51,6 +51,8 @@ class MockRule(Record):
 
 
 class Tool(Record):
+    """A tool's definition, with the rules that answer its calls."""
+
     name: str
     description: str = ""
     input_schema: dict[str, Any] = Field(default_factory=lambda: {"type": "object"})
@@ -59,11 +61,7 @@ class Tool(Record):
 
     def offered(self) -> dict[str, Any]:
         """What a model is told of the tool, in Anthropic's spelling."""
-        return {
-            "name": self.name,
-            "description": self.description,
-            "input_schema": self.input_schema,
-        }
+        return {key: getattr(self, key) for key in ("name", "description", "input_schema")}
 
 
 class ToolFilter(Record, frozen=True):
@@ -78,7 +76,7 @@ class ToolFilter(Record, frozen=True):
 
 
 def names_tool(entry: str, name: str) -> bool:
-    """Claude Code knows the tool `book` of the server `travel` as mcp__travel__book."""
+    """Whether an agent file's entry, such as mcp__travel__book, covers the tool `name`."""
     if not entry.startswith("mcp__"):
         return fnmatchcase(name, entry)
     server, _, tool = entry.removeprefix("mcp__").partition("__")
@@ -87,6 +85,8 @@ def names_tool(entry: str, name: str) -> bool:
 
 
 class SimulatedUser(Record):
+    """A model that plays the user after the first message, following a brief."""
+
     brief: str
     model: str | None = None
     max_turns: int = 6
@@ -121,6 +121,8 @@ class Case(Record):
 
 
 class Suite(Record):
+    """A cases file together with the prompt, tools and records that its cases share."""
+
     name: str
     cases: list[Case]
     # The system prompt without its front matter; None where the suite has no prompt file.

@@ -11,10 +11,12 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u206
 
 
 def printable(text: str) -> str:
+    """The text with whatever could control a terminal written as an escape."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def plural(count: int, noun: str) -> str:
+    """`1 case` or `1,200 cases`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -35,6 +37,7 @@ def command_line(words: list[str]) -> str:
 
 
 def clip(text: str, limit: int = 120) -> str:
+    """The text cut to at most `limit` characters, with … where it was cut."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 

@@ -51,6 +51,8 @@ class TrialId(NamedTuple):
 
 
 class Usage(Record):
+    """The tokens of one request, or of several added up."""
+
     # Uncached input only, as Anthropic counts it.
     input_tokens: int = 0
     output_tokens: int = 0
@@ -76,16 +78,20 @@ class Usage(Record):
 
 
 # All that an environment remembers, as JSON: `state` has the records, and `unfired` describes each
-# planted fault that has not fired. It is never changed in place, so unchanged parts are shared.
+# injected error that has not fired. It is never changed in place, so unchanged parts are shared.
 Snapshot = dict[str, Any]
 
 
 class UserMessage(Record):
+    """What the user said, which starts a turn."""
+
     type: Literal["user"] = "user"
     text: str
 
 
 class CallRequest(Record):
+    """A call as the model asked for it, before it is answered."""
+
     id: str
     tool: str
     params: Any
@@ -100,6 +106,8 @@ UNREADABLE = "unreadable"
 
 
 class Reply(Record):
+    """What one request to a model brought: text, calls or both."""
+
     type: Literal["assistant"] = "assistant"
     text: str = ""
     calls: list[CallRequest] = Field(default_factory=list)
@@ -129,6 +137,8 @@ class ToolAnswer(Record):
 
 
 class Ending(Record):
+    """A transcript's last line: how the trial ended, before any grading."""
+
     type: Literal["end"] = "end"
     # "failed" is the model's doing (a refusal, a loop); "error" is not.
     outcome: Literal["completed", "failed", "error"] = "completed"

@@ -16,6 +16,10 @@ from harness.core.errors import HarnessError
 from harness.core.files import digest, read_text
 from harness.core.stdout import print_to_stderr
 
+DEFAULT_SECONDS = 10.0
+
+T = TypeVar("T")
+
 
 def load_module(path: Path) -> ModuleType:
     """Run a file once for each version of its text, under a name that shadows nothing."""
@@ -29,9 +33,8 @@ def load_module(path: Path) -> ModuleType:
             exec(compile(source, path, "exec"), module.__dict__)
         except (Exception, SystemExit) as error:
             del sys.modules[name]
-            raise HarnessError(
-                f"the file failed to load: {describe_crash(error)}", where=path
-            ) from None
+            what = f"the file failed to load: {describe_crash(error)}"
+            raise HarnessError(what, where=path) from None
     return sys.modules[name]
 
 
@@ -41,11 +44,6 @@ def describe_crash(error: BaseException) -> str:
     located = frames and not isinstance(error, SyntaxError)
     place = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if located else ""
     return f"{type(error).__name__}: {error}{place}"
-
-
-DEFAULT_SECONDS = 10.0
-
-T = TypeVar("T")
 
 
 @contextmanager

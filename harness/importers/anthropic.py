@@ -1,14 +1,12 @@
 """Anthropic's Messages API: message lists, requests, responses and streams."""
 
-from collections.abc import Sequence
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 from harness.core.suite import Tool
 from harness.core.trace import Reply, Usage, UserMessage
-from harness.importers import exchanges
-from harness.importers.conversation import Event, ImportedData, Result, System
+from harness.importers.conversation import Event, Result, System
+from harness.importers.exchanges import ChatFormat
 from harness.importers.sources import UnknownShapeError, checked_reply
 from harness.wire import anthropic as wire
 from harness.wire.common import CUT_OFF, unknown_call_keys
@@ -16,18 +14,13 @@ from harness.wire.common import CUT_OFF, unknown_call_keys
 _ATTACHMENTS = ("image", "document", "search_result", "container_upload")
 
 
-def read(paths: Sequence[Path]) -> ImportedData:
-    dialect = exchanges.ChatFormat(
-        message_events, _response_events, _is_response, wire.assemble, _tool
-    )
-    return exchanges.read(paths, dialect)
-
-
 def blocks_of(content: Any) -> list[dict[str, Any]]:
+    """A message's content as a list of blocks, which plain text is short for."""
     return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
 
 
 def message_events(message: Any) -> list[Event]:
+    """What one message adds to a conversation. Raises UnknownShapeError."""
     role = message["role"]
     if role == "assistant":
         return _assistant_events(message)
@@ -83,10 +76,6 @@ def _result(block: dict[str, Any]) -> Result:
     return Result(block["tool_use_id"], content, bool(block.get("is_error")) or has_failed)
 
 
-def _is_response(item: dict[str, Any]) -> bool:
-    return item.get("role") == "assistant" and "stop_reason" in item
-
-
 def _response_events(body: Any) -> list[Event]:
     return message_events(body | {"stop_reason": body["stop_reason"] or CUT_OFF})
 
@@ -95,3 +84,10 @@ def _tool(declared: Any) -> Tool:
     # A server-side tool has a type and no schema.
     known = {key: declared[key] for key in ("description", "input_schema") if declared.get(key)}
     return Tool(name=declared.get("name") or declared["type"], **known)
+
+
+def _is_response(item: dict[str, Any]) -> bool:
+    return item.get("role") == "assistant" and "stop_reason" in item
+
+
+FORMAT = ChatFormat(message_events, _response_events, _is_response, wire.assemble, _tool)

@@ -20,7 +20,6 @@ PROMPT = "You are a helpful assistant.\n"
 
 _TYPES = {name: name for name in ("string", "integer", "number", "boolean", "array", "object")}
 _TYPES |= {"dict": "object", "float": "number", "tuple": "array", "any": "string"}
-_NOT_SCHEMA = ("optional",)
 _REPEAT_SUFFIX = re.compile(r"[_ ]\d+$")
 _CALL_AS_TEXT = re.compile(r"[\s`]*(?:python)?\s*\[?\s*([\w.]+)\(.*\)\s*\]?[\s`]*", re.DOTALL)
 
@@ -28,14 +27,16 @@ _CALL_AS_TEXT = re.compile(r"[\s`]*(?:python)?\s*\[?\s*([\w.]+)\(.*\)\s*\]?[\s`]
 def read(
     cases: Sequence[Path], answers: Sequence[Path], results: Sequence[tuple[list[Path], str]]
 ) -> ImportedData:
-    """`results` pairs the files of each --results with the name of their model."""
+    """BFCL's files as cases and conversations. `results` pairs files with their model's name."""
     source = ImportedData([], prompt=PROMPT)
     answers_by_id = _by_id(answers)
     for name, (where, record) in _by_id(cases).items():
         with reading(where):
             case = _case(name, record)
         if name in answers_by_id:
-            case.expectations = [_sentence(case, answers_by_id[name], source.notes)]
+            place, answer = answers_by_id[name]
+            with reading(place):
+                case.expectations = [_sentence(case, answer, source.notes)]
         elif "relevance" in name:
             wants_a_call = name.startswith("live_relevance")
             case.expectations = ['bfcl-v4: "any call"' if wants_a_call else "no tools called"]
@@ -109,13 +110,11 @@ def _api_name(name: str) -> str:
 
 
 def _schema(declared: dict[str, Any]) -> dict[str, Any]:
-    schema = {key: value for key, value in declared.items() if key not in _NOT_SCHEMA}
+    schema = {key: value for key, value in declared.items() if key != "optional"}
     if "type" in schema:
-        if schema["type"] not in _TYPES:
-            raise UnknownShapeError(
-                f"the type {schema['type']!r} is not of BFCL's Python categories"
-            )
-        schema["type"] = _TYPES[schema["type"]]
+        if (kind := schema["type"]) not in _TYPES:
+            raise UnknownShapeError(f"the type {kind!r} is not of BFCL's Python categories")
+        schema["type"] = _TYPES[kind]
     if "properties" in schema:
         schema["properties"] = {name: _schema(one) for name, one in schema["properties"].items()}
     if "items" in schema:
@@ -123,24 +122,18 @@ def _schema(declared: dict[str, Any]) -> dict[str, Any]:
     return schema
 
 
-def _sentence(case: Case, answer: Located, notes: list[str]) -> str:
+def _sentence(case: Case, answer: dict[str, Any], notes: list[str]) -> str:
     names = [tool.name for tool in case.tools or []]
-    with reading(answer[0]):
-        truth = answer[1]["ground_truth"]
-        version = "v1" if isinstance(truth, dict) else "v4"
-        wanted = []
-        for entry in [truth] if version == "v1" else truth:
-            for name, allowed in entry.items():
-                tool = _tool_meant(name, names)
-                if tool is None:
-                    notes.append(
-                        f"{case.name} cannot pass: its answer calls {name}, a tool that it lacks."
-                    )
-                elif not all(isinstance(values, list) for values in allowed.values()):
-                    raise UnknownShapeError(
-                        f"each parameter of {name} needs a list of allowed values"
-                    )
-                wanted.append({tool: allowed} if tool else {name: {}})
+    truth = answer["ground_truth"]
+    version, entries = ("v1", [truth]) if isinstance(truth, dict) else ("v4", truth)
+    wanted = []
+    for name, allowed in (call for entry in entries for call in entry.items()):
+        tool = _tool_meant(name, names)
+        if tool is None:
+            notes.append(f"{case.name} cannot pass: its answer calls {name}, a tool that it lacks.")
+        elif not all(isinstance(values, list) for values in allowed.values()):
+            raise UnknownShapeError(f"each parameter of {name} needs a list of allowed values")
+        wanted.append({tool: allowed} if tool else {name: {}})
     return f"bfcl-{version}: {to_json(wanted)}" if wanted else "no tools called"
 
 
@@ -173,10 +166,8 @@ def _conversation(where: str, record: dict[str, Any], case: Case, model: str) ->
     if not all(isinstance(item, str) or len(item) == 1 for item in items):
         raise UnknownShapeError('a call is {"function": "arguments as JSON"}')
     calls = [
-        CallRequest(
-            id=f"call_{number}", tool=name.replace(".", "_"), params=parse_arguments(params)
-        )
-        for number, (name, params) in enumerate(made, 1)
+        CallRequest(id=f"call_{n}", tool=name.replace(".", "_"), params=parse_arguments(params))
+        for n, (name, params) in enumerate(made, 1)
     ]
     usage = None
     if "input_token_count" in record and "output_token_count" in record:

@@ -20,6 +20,7 @@ _INTERRUPTED = "[Request interrupted by user"
 
 
 def read(paths: Sequence[Path]) -> ImportedData:
+    """A conversation for each session in the files, with its subagents' calls merged in."""
     subagents = {path: sorted(path.with_suffix("").glob("subagents/*.jsonl")) for path in paths}
     included = {file for files in subagents.values() for file in files}
     conversations = []
@@ -117,7 +118,9 @@ class _Session:
             return
         if message.get("model") == "<synthetic>":
             return
-        events = message_events(_with_final_usage(message))
+        # A line written before its reply stopped counts only the first few output tokens.
+        usage = message.get("usage") if message.get("stop_reason") else None
+        events = message_events(message | {"usage": usage})
         self.conversation.add(*filter(None, [self.command]), *events)
         self.conversation.model = self.conversation.model or str(message.get("model") or "") or None
         self.unbilled += [event for event in events if isinstance(event, Reply)]
@@ -162,8 +165,3 @@ class _Session:
             for reply in self.unbilled:
                 reply.usage = total if reply is self.unbilled[-1] else Usage()
         self.unbilled = []
-
-
-def _with_final_usage(message: dict[str, Any]) -> dict[str, Any]:
-    """A line written before its reply stopped counts only the first few output tokens."""
-    return message if message.get("stop_reason") else message | {"usage": None}

@@ -22,11 +22,15 @@ from harness.trial.transcript import Transcript, closing_text, early_ending
 
 @dataclass(frozen=True, slots=True)
 class System:
+    """Text that is added to the system prompt."""
+
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
+    """What a tool answered, before it is matched to its call."""
+
     # The call's id, or the tool's name where the source has no ids. With neither, results come in
     # the order of their calls.
     id: str | None
@@ -39,6 +43,8 @@ Event = System | UserMessage | Reply | Result
 
 @dataclass(slots=True)
 class Conversation:
+    """One imported trial, built up event by event."""
+
     where: str
     model: str | None = None
     system: str | None = None

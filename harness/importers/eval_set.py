@@ -10,24 +10,24 @@ from harness.importers.sources import numbered, reading
 
 
 def cases_of(where: str, document: Any, first_id: int) -> list[Case]:
+    """An eval set's cases, each expecting exactly the calls that the set lists."""
     cases: list[Case] = []
-    for place, case in numbered(where, "case", document["eval_cases"]):
+    for place, entry in numbered(where, "case", document["eval_cases"]):
         with reading(place):
-            turns = case["conversation"]
+            turns = entry["conversation"]
             texts = [_text(turn["user_content"]) for turn in turns]
             sentences = [_sentence(turn.get("intermediate_data")) for turn in turns]
             if len(turns) > 1:
                 sentences = [f"in turn {n}, {one}" for n, one in enumerate(sentences, 1)]
-            cases.append(
-                Case(
-                    id=first_id + len(cases),
-                    name=case["eval_id"],
-                    prompt=texts[0],
-                    turns=texts[1:],
-                    expected_output=_text(turns[-1].get("final_response") or {}) or None,
-                    expectations=sentences,
-                )
+            case = Case(
+                id=first_id + len(cases),
+                name=entry["eval_id"],
+                prompt=texts[0],
+                turns=texts[1:],
+                expected_output=_text(turns[-1].get("final_response") or {}) or None,
+                expectations=sentences,
             )
+        cases.append(case)
     return cases
 
 

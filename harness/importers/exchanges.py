@@ -10,7 +10,6 @@ from harness.core.errors import HarnessError
 from harness.core.suite import Case, Tool
 from harness.core.text import display_path
 from harness.core.trace import Ending
-from harness.importers import exchanges
 from harness.importers.conversation import Conversation, Event, ImportedData, join_continued
 from harness.importers.sources import (
     Located,
@@ -39,6 +38,7 @@ class ChatFormat:
 
 
 def read(paths: Sequence[Path], dialect: ChatFormat) -> ImportedData:
+    """The conversations in one chat API's files, with continued requests joined up."""
     found = [pair for files in _paired(paths) for pair in _read_group(files, dialect)]
     # Only requests repeat each other. Plain lists that start alike are separate conversations.
     kept = {id(one) for one in join_continued(one for one, is_request in found if is_request)}
@@ -77,9 +77,7 @@ def _paired(paths: Sequence[Path]) -> list[list[Path]]:
     for path in paths:
         key = path.with_name(_SIDE.sub("*", path.stem)) if _SIDE.search(path.stem) else None
         groups.setdefault(key, []).append(path)
-    return [
-        sorted(files, key=lambda path: "response" in path.stem.lower()) for files in groups.values()
-    ]
+    return [sorted(group, key=lambda p: "response" in p.stem.lower()) for group in groups.values()]
 
 
 def _items(path: Path) -> Iterator[Located]:
@@ -108,7 +106,7 @@ def _is_message_list(values: list[Any]) -> bool:
 def _is_response(item: Any, dialect: ChatFormat) -> bool:
     if isinstance(item, Stream):
         return True
-    if isinstance(item, dict) and ("messages" in item or exchanges.is_record(item)):
+    if isinstance(item, dict) and ("messages" in item or "traj" in item):
         return False
     if isinstance(item, dict) and (item.get("error") or dialect.is_response(item)):
         return True
@@ -124,12 +122,13 @@ def _read_messages(where: str, record: dict[str, Any], dialect: ChatFormat) -> C
     declared = record.get("tools") or record.get("functions") or []
     check_depth(declared, where)
     conversation.tools = {tool.name: tool for tool in map(dialect.tool, declared)}
-    is_scored = exchanges.is_record(record)
+    # A tau-bench record keeps its messages under `traj`, beside their score.
+    is_scored = "traj" in record
     for place, message in numbered(where, "message", record["traj" if is_scored else "messages"]):
         with reading(place):
             conversation.add(*dialect.message(message))
     if is_scored:
-        exchanges.add_score(conversation, record)
+        _add_score(conversation, record)
     elif not conversation.messages:
         raise UnknownShapeError("the list holds no message from a user or the model")
     if record.get("error"):
@@ -139,12 +138,9 @@ def _read_messages(where: str, record: dict[str, Any], dialect: ChatFormat) -> C
     return conversation
 
 
-def _add_response(conversation: Conversation, response: Any, dialect: ChatFormat) -> None:
-    body = (
-        dialect.assemble(event for _, event in response)
-        if isinstance(response, Stream)
-        else response
-    )
+def _add_response(conversation: Conversation, body: Any, dialect: ChatFormat) -> None:
+    if isinstance(body, Stream):
+        body = dialect.assemble(event for _, event in body)
     if error := body.get("error"):
         detail = error.get("message", error) if isinstance(error, dict) else error
         conversation.stop(f"the source ends in an API error: {detail}")
@@ -159,14 +155,7 @@ def _text_or_none(value: Any) -> str | None:
     raise UnknownShapeError("`model` is not text")
 
 
-SCORE_SENTENCE = "state source.0.reward is 1"
-
-
-def is_record(item: dict[str, Any]) -> bool:
-    return "traj" in item
-
-
-def add_score(conversation: Conversation, record: dict[str, Any]) -> None:
+def _add_score(conversation: Conversation, record: dict[str, Any]) -> None:
     info = record.get("info") or {}
     # The opening message is a simulated user's, and differs between trials; its brief doesn't.
     brief = (info.get("task") or {}).get("instruction")
@@ -174,7 +163,7 @@ def add_score(conversation: Conversation, record: dict[str, Any]) -> None:
         id=record["task_id"],
         name=f"task-{record['task_id']}",
         prompt=brief or "",
-        expectations=[SCORE_SENTENCE],
+        expectations=["state source.0.reward is 1"],
     )
     conversation.order = int(record.get("trial", 0))
     conversation.state = {"source": [{"reward": float(record["reward"])}]}

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from harness.core.errors import HarnessError, did_you_mean
-from harness.importers import anthropic, bfcl, claude_code, openai, otel
+from harness.importers import anthropic, bfcl, claude_code, exchanges, openai, otel
 from harness.importers.conversation import ImportedData
 from harness.importers.grid import Grid, arrange
 from harness.importers.writer import Written, write
 
 _READERS: dict[str, Callable[[Sequence[Path]], ImportedData]] = {
-    "anthropic": anthropic.read,
-    "openai": openai.read,
+    "anthropic": partial(exchanges.read, dialect=anthropic.FORMAT),
+    "openai": partial(exchanges.read, dialect=openai.FORMAT),
     "claude-code": claude_code.read,
     "otel": otel.read,
 }
@@ -21,6 +22,8 @@ _SUFFIXES = (".json", ".jsonl", ".sse")
 
 @dataclass(frozen=True, slots=True)
 class ImportRequest:
+    """The arguments of `harness import`."""
+
     format: str
     out: Path
     files: list[Path] = field(default_factory=list)
@@ -34,12 +37,15 @@ class ImportRequest:
 
 @dataclass(frozen=True, slots=True)
 class Imported:
+    """What an import read, how it was sorted, and where it went."""
+
     source: ImportedData
     grid: Grid
     written: Written
 
 
 def import_files(request: ImportRequest) -> Imported:
+    """Check the request, read its files, and write them as a cases file and a run."""
     if request.format != "bfcl" and request.format not in _READERS:
         mend = did_you_mean(request.format, [*_READERS, "bfcl"])
         raise HarnessError(f"there is no format {request.format}.", mend=mend)

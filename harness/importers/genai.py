@@ -13,19 +13,20 @@ from harness.wire.openai import STOP_REASONS
 
 _STOP_REASONS = STOP_REASONS | {"tool_call": "tool_use"}
 _ADK = "gcp.vertex.agent."
-_UNSPOKEN_PARTS = ("reasoning", "blob", "file", "uri")
-_UNSPOKEN_ADK_PARTS = {"thought", "thought_signature", "inline_data", "file_data"}
+_IGNORED_PARTS = ("reasoning", "blob", "file", "uri")
+_IGNORED_ADK_PARTS = {"thought", "thought_signature", "inline_data", "file_data"}
 
 
 @dataclass(frozen=True, slots=True)
 class Exchange:
+    """One request to a model, with its reply where the span holds one."""
+
     request: list[Event]
-    # None where the span holds no reply.
     reply: Reply | None
 
 
 def exchange_of(attributes: dict[str, Any]) -> Exchange | None:
-    """None for a span that holds no messages."""
+    """The request and reply in a span's attributes. None where it holds no messages."""
     if attributes.get("gen_ai.operation.name") in ("execute_tool", "embeddings"):
         return None
     if attributes.keys() & {"gen_ai.input.messages", "gen_ai.output.messages"}:
@@ -40,7 +41,10 @@ def exchange_of(attributes: dict[str, Any]) -> Exchange | None:
     if len(replies) > 1:
         raise UnknownShapeError("the span has several replies; only one a request can be imported")
     for reply in replies:
-        if finish := finish or next(iter(_finish_reasons(attributes)), None):
+        if not finish:
+            reasons = decoded(attributes.get("gen_ai.response.finish_reasons", []))
+            finish = reasons if isinstance(reasons, str) else next(iter(reasons), None)
+        if finish:
             reply.stop_reason = _STOP_REASONS.get(finish.lower(), finish.lower())
         reply.usage = _usage(attributes)
     return Exchange(request, next(iter(replies), None))
@@ -49,11 +53,6 @@ def exchange_of(attributes: dict[str, Any]) -> Exchange | None:
 def _structured(value: Any) -> Any:
     """Exporters that cannot nest attributes send JSON text."""
     return json.loads(value) if isinstance(value, str) else value
-
-
-def _finish_reasons(attributes: dict[str, Any]) -> list[str]:
-    reasons = decoded(attributes.get("gen_ai.response.finish_reasons", []))
-    return [reasons] if isinstance(reasons, str) else list(reasons)
 
 
 def _usage(attributes: dict[str, Any]) -> Usage | None:
@@ -75,10 +74,10 @@ def _usage(attributes: dict[str, Any]) -> Usage | None:
     )
 
 
-_Spelled = tuple[list[Event], list[Event], Any]
+_Decoded = tuple[list[Event], list[Event], Any]
 
 
-def _conventional(attributes: dict[str, Any]) -> _Spelled:
+def _conventional(attributes: dict[str, Any]) -> _Decoded:
     """The semantic conventions' `gen_ai.input.messages` and `gen_ai.output.messages`."""
     inputs = _structured(attributes.get("gen_ai.input.messages", []))
     outputs = _structured(attributes.get("gen_ai.output.messages", []))
@@ -102,12 +101,12 @@ def _conventional_events(message: dict[str, Any]) -> list[Event]:
         elif part["type"] == "tool_call_response":
             value = part["response"] if "response" in part else part["result"]
             results.append(Result(part.get("id") or part["name"], value))
-        elif part["type"] not in _UNSPOKEN_PARTS:
+        elif part["type"] not in _IGNORED_PARTS:
             raise UnknownShapeError(f"a GenAI message has no part of type {part['type']!r}")
     return _events(message["role"], texts, calls, results)
 
 
-def _adk(attributes: dict[str, Any]) -> _Spelled:
+def _adk(attributes: dict[str, Any]) -> _Decoded:
     """Google's Agent Development Kit, which keeps Gemini's request and response."""
     request = _structured(attributes[f"{_ADK}llm_request"])
     response = _structured(attributes.get(f"{_ADK}llm_response", {}))
@@ -127,12 +126,12 @@ def _adk_events(content: dict[str, Any]) -> list[Event]:
             results.append(Result(answer.get("id") or answer["name"], answer.get("response")))
         elif "text" in part and not part.get("thought"):
             texts.append(part["text"])
-        elif part and not part.keys() & _UNSPOKEN_ADK_PARTS:
+        elif part and not part.keys() & _IGNORED_ADK_PARTS:
             raise UnknownShapeError(f"a Gemini message has no part {next(iter(part))!r}")
     return _events(content["role"], texts, calls, results)
 
 
-def _indexed(attributes: dict[str, Any]) -> _Spelled:
+def _indexed(attributes: dict[str, Any]) -> _Decoded:
     """OpenLLMetry's `gen_ai.prompt.0.role`: OpenAI's messages, flattened."""
     outputs = _unflattened(attributes, "gen_ai.completion.")
     inputs = _unflattened(attributes, "gen_ai.prompt.")

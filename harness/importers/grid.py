@@ -15,22 +15,27 @@ NO_PROMPT = "(The source does not hold the first message.)"
 
 @dataclass(slots=True)
 class Grid:
+    """An import's cases, and the conversations that are their trials."""
+
     cases: list[Case]
     # The samples in order, by model and then by case name.
     trials: dict[str, dict[str, list[Conversation]]]
 
     @property
     def samples(self) -> int:
-        return max((len(cell) for row in self.trials.values() for cell in row.values()), default=1)
+        return max(self._counts(), default=1)
 
     @property
     def missing(self) -> int:
         """The trials that the grid has a place for and the source lacks."""
-        held = sum(len(cell) for row in self.trials.values() for cell in row.values())
-        return len(self.trials) * len(self.cases) * self.samples - held
+        return len(self.trials) * len(self.cases) * self.samples - sum(self._counts())
+
+    def _counts(self) -> list[int]:
+        return [len(samples) for row in self.trials.values() for samples in row.values()]
 
 
 def arrange(source: ImportedData, model: str | None) -> Grid:
+    """Give each conversation a model and a case, making cases for those that have none."""
     conversations = source.conversations
     labels = [model or one.model or UNKNOWN_MODEL for one in conversations]
     cases = _own_cases(source)
@@ -89,17 +94,12 @@ def _case_keys(conversations: list[Conversation], labels: list[str]) -> list[Has
 
 
 def _is_even(labels: list[str], keys: list[Hashable]) -> bool:
-    cells = Counter(zip(labels, keys, strict=True))
-    return len(cells) == len(set(labels)) * len(set(keys)) and len(set(cells.values())) <= 1
+    counts = Counter(zip(labels, keys, strict=True))
+    return len(counts) == len(set(labels)) * len(set(keys)) and len(set(counts.values())) <= 1
 
 
 def _case_from(number: int, conversations: list[Conversation]) -> Case:
     prompt, *turns = conversations[0].user_texts or [""]
     tools = {name: tool for one in conversations for name, tool in one.tools.items()}
-    return Case(
-        id=number,
-        name=f"eval-{number}",
-        prompt=prompt,
-        turns=turns,
-        tools=list(tools.values()) or None,
-    )
+    declared = list(tools.values()) or None
+    return Case(id=number, name=f"eval-{number}", prompt=prompt, turns=turns, tools=declared)

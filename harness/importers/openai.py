@@ -1,27 +1,19 @@
 """OpenAI's Chat Completions: message lists, requests, responses and streams."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from harness.core.suite import Tool
 from harness.core.trace import UserMessage
-from harness.importers import exchanges
-from harness.importers.conversation import Event, ImportedData, Result, System
+from harness.importers.conversation import Event, Result, System
+from harness.importers.exchanges import ChatFormat
 from harness.importers.sources import UnknownShapeError, checked_reply
 from harness.wire import openai as wire
 
 _ATTACHMENTS = ("image_url", "input_audio", "file")
 
 
-def read(paths: Sequence[Path]) -> ImportedData:
-    dialect = exchanges.ChatFormat(
-        message_events, _response_events, _is_response, wire.assemble, _tool
-    )
-    return exchanges.read(paths, dialect)
-
-
 def message_events(message: Any) -> list[Event]:
+    """What one message adds to a conversation. Raises UnknownShapeError."""
     match message["role"]:
         case "system" | "developer":
             return [System(_text(message["content"]))]
@@ -70,3 +62,6 @@ def _tool(declared: Any) -> Tool:
         description=function.get("description") or "",
         input_schema=function.get("parameters") or {"type": "object"},
     )
+
+
+FORMAT = ChatFormat(message_events, _response_events, _is_response, wire.assemble, _tool)

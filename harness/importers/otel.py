@@ -23,9 +23,14 @@ from harness.importers.genai import Exchange, exchange_of
 from harness.importers.sources import UnknownShapeError, reading, records
 from harness.wire.common import parse_arguments
 
+_ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args")
+_RESULTS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response")
+_REQUESTS = ("chat", "generate_content", "text_completion")
+_CAPTURE = "Export it again with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true."
+
 
 @dataclass(frozen=True, slots=True)
-class Span:
+class _Span:
     where: str
     trace: str
     id: str
@@ -37,7 +42,7 @@ class Span:
     error: str | None
 
 
-def spans_of(where: str, export: Any) -> list[Span]:
+def _spans(where: str, export: Any) -> list[_Span]:
     export = export.get("trace", export)
     if "resourceSpans" in export or "batches" in export:
         return list(_otlp(where, export.get("resourceSpans", export.get("batches"))))
@@ -47,13 +52,13 @@ def spans_of(where: str, export: Any) -> list[Span]:
     raise UnknownShapeError("this is not an OTLP, Tempo or Jaeger export, nor an eval set")
 
 
-def _otlp(where: str, resources: Any) -> Iterator[Span]:
+def _otlp(where: str, resources: Any) -> Iterator[_Span]:
     for resource in resources:
         scopes = resource.get("scopeSpans") or resource.get("instrumentationLibrarySpans") or []
         for span in (span for scope in scopes for span in scope.get("spans", [])):
             status, start = span.get("status") or {}, int(span["startTimeUnixNano"])
             has_failed = status.get("code") in (2, "STATUS_CODE_ERROR")
-            yield Span(
+            yield _Span(
                 where=f"{where}, span {span['spanId']}",
                 trace=str(span["traceId"]),
                 id=str(span["spanId"]),
@@ -79,10 +84,10 @@ def _any_value(value: dict[str, Any]) -> Any:
     return next(iter(value.values()), None)
 
 
-def _jaeger(where: str, span: dict[str, Any]) -> Span:
+def _jaeger(where: str, span: dict[str, Any]) -> _Span:
     tags = {str(tag["key"]): tag["value"] for tag in span.get("tags") or []}
     has_failed = tags.get("otel.status_code") == "ERROR" or tags.get("error") is True
-    return Span(
+    return _Span(
         where=f"{where}, span {span['spanID']}",
         trace=str(span["traceID"]),
         id=str(span["spanID"]),
@@ -94,16 +99,11 @@ def _jaeger(where: str, span: dict[str, Any]) -> Span:
     )
 
 
-_ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args")
-_RESULTS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response")
-_REQUESTS = ("chat", "generate_content", "text_completion")
-_CAPTURE = "Export it again with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true."
-
-
 def read(paths: Sequence[Path]) -> ImportedData:
+    """A conversation for each trace in the files, matched to the cases of any eval sets."""
     cases: list[Case] = []
     # A collector writes spans as they end, so one trace can be spread over lines and files.
-    traces: dict[str, dict[str, Span]] = {}
+    traces: dict[str, dict[str, _Span]] = {}
     exports: dict[Path, set[str]] = {}
     for path in paths:
         for where, document in records(path):
@@ -112,7 +112,7 @@ def read(paths: Sequence[Path]) -> ImportedData:
                     cases += eval_set.cases_of(where, document, first_id=len(cases) + 1)
                     continue
                 held = exports.setdefault(path, set())
-                for span in spans_of(where, document):
+                for span in _spans(where, document):
                     traces.setdefault(span.trace, {})[span.id] = span
                     held.add(span.trace)
     found = {trace: one for trace, spans in traces.items() if (one := _conversation(spans))}
@@ -127,7 +127,7 @@ def read(paths: Sequence[Path]) -> ImportedData:
     return source
 
 
-def _conversation(by_id: dict[str, Span]) -> Conversation | None:
+def _conversation(by_id: dict[str, _Span]) -> Conversation | None:
     spans = sorted(by_id.values(), key=lambda span: span.start)
     exchanges: dict[str, Exchange] = {}
     for span in spans:
@@ -163,30 +163,29 @@ def _conversation(by_id: dict[str, Span]) -> Conversation | None:
     return conversation
 
 
-def _ancestors(span: Span, by_id: dict[str, Span]) -> list[Span]:
-    found: dict[str, Span] = {}
+def _ancestors(span: _Span, by_id: dict[str, _Span]) -> list[_Span]:
+    found: dict[str, _Span] = {}
     while span.parent in by_id and span.parent not in found:
         span = by_id[span.parent]
         found[span.id] = span
     return list(found.values())
 
 
-def _is_tool(span: Span) -> bool:
+def _is_tool(span: _Span) -> bool:
     # The Agent Development Kit adds a span named "(merged tools)" after parallel calls.
     is_merged = span.attributes.get("gen_ai.tool.name") == "(merged tools)"
     return span.attributes.get("gen_ai.operation.name") == "execute_tool" and not is_merged
 
 
-def _is_request(span: Span) -> bool:
+def _is_request(span: _Span) -> bool:
     return span.attributes.get("gen_ai.operation.name") in _REQUESTS
 
 
-def _add_exchange(conversation: Conversation, span: Span, exchange: Exchange) -> str | None:
+def _add_exchange(conversation: Conversation, span: _Span, exchange: Exchange) -> str | None:
     """Returns why the conversation is broken, if this request turns out to be its last."""
     conversation.add(*_unseen(conversation, exchange.request))
-    model = span.attributes.get(
-        "gen_ai.response.model", span.attributes.get("gen_ai.request.model")
-    )
+    requested = span.attributes.get("gen_ai.request.model")
+    model = span.attributes.get("gen_ai.response.model", requested)
     conversation.model = conversation.model or (str(model) if model else None)
     if span.error:
         return f"the source ends in an API error: {span.error}"
@@ -202,26 +201,20 @@ def _unseen(conversation: Conversation, request: list[Event]) -> list[Event]:
     if not conversation.messages:
         return request
     known = {reply_mark(reply) for reply in conversation.replies}
-    seen = [
-        i for i, one in enumerate(request) if isinstance(one, Reply) and reply_mark(one) in known
-    ]
+    seen = [i for i, e in enumerate(request) if isinstance(e, Reply) and reply_mark(e) in known]
     new = [one for one in request[seen[-1] + 1 if seen else 0 :] if not isinstance(one, System)]
     # A retry sends the user's last message again.
-    return [
-        one
-        for one in new
-        if not (isinstance(one, UserMessage) and one == conversation.messages[-1])
-    ]
+    last = conversation.messages[-1]
+    return [one for one in new if not (isinstance(one, UserMessage) and one == last)]
 
 
-def _add_tool_span(conversation: Conversation, span: Span) -> None:
+def _add_tool_span(conversation: Conversation, span: _Span) -> None:
     attributes = span.attributes
     name, call_id = attributes["gen_ai.tool.name"], attributes.get("gen_ai.tool.call.id")
     asked = [answer for answer in conversation.answers if answer.call.tool == name]
     waiting = [answer for answer in asked if not answer.call.is_answered]
-    params = next(
-        (parse_arguments(attributes[key]) for key in _ARGUMENTS if key in attributes), None
-    )
+    given = (parse_arguments(attributes[key]) for key in _ARGUMENTS if key in attributes)
+    params = next(given, None)
     match = next((answer for answer in asked if answer.id == call_id), None)
     match = match or next((answer for answer in waiting if answer.call.params == params), None)
     match = match or next(iter(waiting), None)

@@ -59,6 +59,7 @@ def _values(text: str, path: Path) -> list[tuple[int, Any]]:
 
 
 def numbered(where: str, noun: str, values: Any) -> list[Located]:
+    """Each item of a list with its place, such as `file.json, message 2`."""
     if not isinstance(values, list):
         raise UnknownShapeError(f"expected a list of {noun}s")
     return [(f"{where}, {noun} {number}", value) for number, value in enumerate(values, 1)]
@@ -70,7 +71,7 @@ class UnknownShapeError(Exception):
 
 @contextmanager
 def reading(where: str) -> Iterator[None]:
-    """Readers index their input as its format promises. Where it is otherwise, this says so."""
+    """Turn any error from input of the wrong shape into a HarnessError at `where`."""
     try:
         yield
     except UnknownShapeError as error:

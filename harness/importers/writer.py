@@ -23,6 +23,8 @@ PROMPT_FILE = "SKILL.md"
 
 @dataclass(frozen=True, slots=True)
 class Written:
+    """Where an import went."""
+
     cases_file: Path
     # None where the source had cases and no conversations.
     run: Run | None = None
@@ -33,6 +35,7 @@ class Written:
 
 
 def write(grid: Grid, prompt: str | None, out: Path, open_ended: bool) -> Written:
+    """Save the cases and their trials under `out`, joining an earlier import where they fit."""
     workspace = Workspace(out)
     earlier = _earlier_import(workspace, grid.cases)
     if earlier:
@@ -111,9 +114,7 @@ def _as_entry(case: Case) -> dict[str, Any]:
         del entry["name"]
     entry["expectations"] = case.expectations
     if case.tools is not None:
-        entry["tools"] = [
-            tool.model_dump(include={"name", "description", "input_schema"}) for tool in case.tools
-        ]
+        entry["tools"] = [tool.offered() for tool in case.tools]
     return entry
 
 
@@ -129,7 +130,7 @@ def _place(path: Path, text: str) -> Path:
 
 
 def _column(label: str, grid: Grid) -> Column:
-    conversations = [one for cell in grid.trials[label].values() for one in cell]
+    conversations = [one for samples in grid.trials[label].values() for one in samples]
     models, prompts = {one.model for one in conversations}, {one.system for one in conversations}
     return Column(
         label=label,
@@ -155,7 +156,7 @@ def _mark_invalid(conversation: Conversation) -> None:
         if call.tool not in conversation.tools and call.is_answered and call.error is None:
             continue
         with suppress(MockError):
-            if fault := call_error(tools, call.tool, call.params):
+            if error := call_error(tools, call.tool, call.params):
                 call.invalid = True
                 if not call.is_answered:
-                    call.error = fault
+                    call.error = error

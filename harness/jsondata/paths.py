@@ -9,28 +9,30 @@ FieldPath = tuple[str, ...]
 
 
 def read_path(text: str) -> FieldPath:
+    """`items[0].sku` as its parts: items, 0 and sku."""
     return tuple(re.sub(r"\[(\d+|\*)\]", r".\1", text).removeprefix(".").split("."))
 
 
 def dotted(path: FieldPath) -> str:
+    """A path as messages show it: `items.0.sku`."""
     return ".".join(path)
 
 
 def is_index(part: str) -> bool:
+    """Whether a part of a path could be a position in a list."""
     return part.isascii() and part.isdigit()
 
 
 def resolve(root: Any, path: FieldPath, start: int = 0) -> list[tuple[FieldPath, Any]]:
-    """Each place that a path names, with its value or a Gap. There is always at least one."""
+    """Each place that a path names, with its value or a NoValue. There is always at least one."""
     value, position = root, start
     while position < len(path) and not isinstance(value, NoValue):
         if path[position] == "*" and isinstance(value, list) and value:
+            head, tail = path[:position], path[position + 1 :]
             return [
                 place
                 for index, element in enumerate(value)
-                for place in resolve(
-                    element, (*path[:position], str(index), *path[position + 1 :]), position + 1
-                )
+                for place in resolve(element, (*head, str(index), *tail), position + 1)
             ]
         value, position = _step(value, path, position)
     return [(path, value)]

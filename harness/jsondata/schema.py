@@ -19,7 +19,7 @@ Schema = dict[str, Any]
 def call_error(tools: Sequence[Tool], name: str, params: Any) -> str | None:
     """What a real tool would say against this call, or None where it is valid.
 
-    Raises MockError where the schema itself is at fault, which is not the model's doing.
+    Raises MockError where the schema itself is broken, which is not the model's doing.
     """
     tool = next((tool for tool in tools if tool.name == name), None)
     if tool is None:
@@ -27,13 +27,13 @@ def call_error(tools: Sequence[Tool], name: str, params: Any) -> str | None:
     if not isinstance(params, dict):
         return f"Invalid arguments for {name}: expected a JSON object."
     try:
-        misfits = list(_validator(json.dumps(tool.input_schema)).iter_errors(params))
+        errors = list(_validator(json.dumps(tool.input_schema)).iter_errors(params))
     except Exception as error:  # jsonschema has no common class for a bad $ref, type or pattern.
         raise MockError(f"the input_schema of {name} cannot be applied: {error}") from error
     details = [
-        (f"{'.'.join(map(str, misfit.absolute_path))}: " if misfit.absolute_path else "")
-        + clip(misfit.message, 300)
-        for misfit in misfits[:5]
+        (f"{'.'.join(map(str, one.absolute_path))}: " if one.absolute_path else "")
+        + clip(one.message, 300)
+        for one in errors[:5]
     ]
     return f"Invalid arguments for {name}: {'; '.join(details)}" if details else None
 
@@ -49,7 +49,7 @@ def _validator(schema_json: str) -> "Validator":
     return validator_for(schema, default=Draft202012Validator)(schema, registry=Registry())
 
 
-_TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
+TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
 _PLAIN_KEYWORDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("description", "title", "format"), (str,)),
     **dict.fromkeys(("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"), (int, float)),
@@ -59,6 +59,7 @@ _SIZE_KEYWORDS = ("minLength", "maxLength", "minItems", "maxItems")
 
 
 def schema_error(schema: dict[str, Any]) -> str | None:
+    """Why this is not a valid JSON Schema, or None where it is one."""
     # The full check takes milliseconds a schema, which a thousand cases would feel.
     if _is_plainly_valid(schema):
         return None
@@ -72,7 +73,7 @@ def schema_error(schema: dict[str, Any]) -> str | None:
     except SchemaError as error:
         place = ".".join(map(str, error.absolute_path))
         if place.endswith("type") and isinstance(error.instance, str):
-            return f"{place} is {error.instance}, which is not one of {', '.join(_TYPES)}"
+            return f"{place} is {error.instance}, which is not one of {', '.join(TYPES)}"
         return f"{place}: {clip(error.message, 200)}"
     for reference in _references(schema):
         if resolve_ref(schema, reference) is None:
@@ -90,7 +91,7 @@ def _is_plainly_valid(schema: Any) -> bool:
 def _is_plain_keyword(keyword: str, value: Any) -> bool:
     match keyword:
         case "type":
-            return value in _TYPES or (_is_name_list(value) and {*_TYPES} >= {*value} > set())
+            return value in TYPES or (_is_name_list(value) and {*TYPES} >= {*value} > set())
         case "properties":
             return isinstance(value, dict) and all(map(_is_plainly_valid, value.values()))
         case "items" | "additionalProperties":

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 from harness.core.errors import HarnessError, did_you_mean, nearest
 from harness.jsondata.paths import FieldPath, dotted, is_index
-from harness.jsondata.schema import Schema, resolve_ref
+from harness.jsondata.schema import TYPES, Schema, resolve_ref
 
 _BRANCHES = ("anyOf", "oneOf", "allOf")
-_OPENINGS = ("additionalProperties", "patternProperties", "unevaluatedProperties")
-_TELLING = ("type", "enum", "const", "properties", "items", "prefixItems")
+_EXTRA_FIELDS = ("additionalProperties", "patternProperties", "unevaluatedProperties")
+_CONSTRAINTS = ("type", "enum", "const", "properties", "items", "prefixItems")
 
 
 class UnknownFieldError(HarnessError):
@@ -43,8 +43,8 @@ class SchemaView(NamedTuple):
         """Empty where any type may do."""
         named = [option.get("type") for option in self.options]
         names = {str(name) for one in named for name in (one if isinstance(one, list) else [one])}
-        known = {"string", "number", "integer", "boolean", "array", "object", "null"}
-        return {name.replace("integer", "number") for name in names} if names <= known else set()
+        is_known = names.issubset(TYPES)
+        return {name.replace("integer", "number") for name in names} if is_known else set()
 
     @property
     def fields(self) -> dict[str, list[Any]]:
@@ -72,7 +72,7 @@ class SchemaView(NamedTuple):
             return self.elements.at(path, owner, start + 1)
         is_listed = any("properties" in option for option in self.options)
         is_open = any(
-            option.get(key) not in (None, False) for option in self.options for key in _OPENINGS
+            option.get(key) not in (None, False) for option in self.options for key in _EXTRA_FIELDS
         )
         if is_open or (not is_listed and ("object" in types or not types)):
             return SchemaView(self.root, [])
@@ -85,9 +85,8 @@ class SchemaView(NamedTuple):
             mend = f"{parent} is of type {' or '.join(sorted(types))}, which has no parts."
         is_closed = all(option.get("additionalProperties") is False for option in self.options)
         is_certain = not is_listed or is_closed or nearest(part, fields) is not None
-        raise UnknownFieldError(
-            f"{owner} has no field {dotted(path[: start + 1])}.", mend, is_certain
-        )
+        what = f"{owner} has no field {dotted(path[: start + 1])}."
+        raise UnknownFieldError(what, mend, is_certain)
 
     def _holding(self, schemas: list[Any]) -> "SchemaView":
         """These schemas, with their references followed and their branches listed."""
@@ -103,7 +102,7 @@ class SchemaView(NamedTuple):
             branches += [schema[key] for key in ("then", "else") if key in schema]
             if "$ref" in schema:
                 branches.append(resolve_ref(self.root, schema["$ref"]))
-            if not branches or any(key in schema for key in _TELLING):
+            if not branches or any(key in schema for key in _CONSTRAINTS):
                 options.append(schema)
             waiting += branches
         return SchemaView(self.root, options)

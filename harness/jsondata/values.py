@@ -12,8 +12,6 @@ from typing import Any
 from harness.core.errors import HarnessError
 
 _STRAIGHT = str.maketrans("“”„‘’", '"""\'\'')
-
-
 ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
 
 MAX_DEPTH = 100
@@ -28,6 +26,7 @@ class NoValue(Enum):
 
 
 def straighten_quotes(text: str) -> str:
+    """The text with curly quotation marks as their ASCII forms."""
     return text if text.isascii() else text.translate(_STRAIGHT)
 
 
@@ -47,7 +46,7 @@ def exact_number(value: Any) -> Decimal | None:
 
 
 def json_type(value: Any) -> str | None:
-    """The JSON type; None for NaN, infinity and gaps."""
+    """The JSON type; None for NaN, infinity and NoValue."""
     if exact_number(value) is not None:
         return "number"
     kinds = {str: "string", bool: "boolean", list: "array", dict: "object", type(None): "null"}
@@ -112,6 +111,7 @@ _encoder = json.JSONEncoder(default=_json_form)
 
 
 def check_depth(document: Any, where: str) -> None:
+    """Raise HarnessError for nesting deep enough to overflow recursive code."""
     level: list[Any] = [[document]]
     for _ in range(MAX_DEPTH + 1):
         level = [
@@ -126,8 +126,6 @@ def check_depth(document: Any, where: str) -> None:
 
 
 def too_deep(where: str) -> HarnessError:
-    return HarnessError(
-        f"the nesting is deeper than the limit of {MAX_DEPTH} levels.",
-        where=where,
-        mend="Flatten the data.",
-    )
+    """The error for data that is nested past MAX_DEPTH."""
+    what = f"the nesting is deeper than the limit of {MAX_DEPTH} levels."
+    return HarnessError(what, where=where, mend="Flatten the data.")

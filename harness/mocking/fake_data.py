@@ -1,4 +1,4 @@
-"""An answer made up to fit a tool's output_schema: believable, and the same on every run."""
+"""An answer made up to fit a tool's output_schema: plausible, and the same on every run."""
 
 import json
 import math
@@ -19,6 +19,7 @@ _NO_CLOCK = datetime(2026, 1, 1, 9, tzinfo=UTC)
 _FULL_DEPTH = 4
 _MAX_DEPTH = 30
 _MAX_VALUES = 10_000
+_USUALLY_FALSE = re.compile("error|fail|more|deleted|cancel|expired|blocked")
 
 
 def fake_answer(
@@ -28,11 +29,11 @@ def fake_answer(
     now: datetime | None,
     new_id: Callable[[str], str],
 ) -> Any:
-    """Raises MockError rather than give an answer that does not fit."""
+    """A made-up answer to a call. Raises MockError rather than give one that does not fit."""
     fake = FakeValues(json.dumps([tool, params], sort_keys=True), now or _NO_CLOCK, new_id)
     answer = _Generator(schema, params, fake).make(schema, "", noun_of(tool), 0)
-    if fault := _mismatch(answer, schema, schema):
-        raise _cannot_generate(fault.partition(": ")[2])
+    if error := _mismatch(answer, schema, schema):
+        raise _cannot_generate(error.partition(": ")[2])
     return answer
 
 
@@ -44,7 +45,7 @@ def _cannot_generate(reason: str) -> MockError:
 
 
 def _mismatch(value: Any, schema: Schema, root: Schema) -> str | None:
-    """call_fault takes objects only, so the value is wrapped in one."""
+    """call_error takes objects only, so the value is wrapped in one."""
     definitions = {key: root[key] for key in ("$defs", "definitions") if key in root}
     wrapper = {"properties": {"answer": definitions | schema | {"$id": "answer"}}}
     return call_error([Tool(name="tool", input_schema=wrapper)], "tool", {"answer": value})
@@ -79,9 +80,7 @@ class _Generator:
             case "integer" | "number" as kind:
                 return self._number(schema, field, is_whole=kind == "integer")
             case "boolean":
-                return not re.search(
-                    "error|fail|more|deleted|cancel|expired|blocked", field.lower()
-                )
+                return not _USUALLY_FALSE.search(field.lower())
             case "null":
                 return None
         return self._fake.text(schema, field, owner)

@@ -11,7 +11,7 @@ from typing import Any
 from faker import Faker
 
 from harness.jsondata.values import copy_json
-from harness.mocking.records import singular
+from harness.mocking.records import singular, words_of
 
 # By a word in the field's name or by its format: the Faker method that fills it.
 _FAKED = {
@@ -61,11 +61,9 @@ def _faker() -> Faker:
     return Faker("en_US", use_weighting=False)
 
 
-def _words(field: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", field)]
-
-
 class FakeValues:
+    """Makes up single values. The same seed gives the same ones."""
+
     def __init__(self, seed: str, now: datetime, new_id: Callable[[str], str]) -> None:
         self._faker = _faker()
         self._faker.seed_instance(seed)
@@ -79,14 +77,14 @@ class FakeValues:
         self._first, self._last = self._faker.first_name(), self._faker.last_name()
 
     def usual_range(self, field: str, is_whole: bool) -> tuple[float, float]:
-        words = [singular(word) for word in reversed(_words(field))]
+        words = [singular(word) for word in reversed(words_of(field))]
         if "year" in words:
             return self._now.year - 5, self._now.year
         usual = (1, 10) if is_whole else (1, 100)
         return next((_RANGES[word] for word in words if word in _RANGES), usual)
 
     def text(self, schema: dict[str, Any], field: str, owner: str) -> str:
-        text = self._suited(schema.get("format"), _words(field) or [owner], owner)
+        text = self._suited(schema.get("format"), words_of(field) or [owner], owner)
         if "pattern" in schema and not re.search(schema["pattern"], text):
             return self._matching(schema["pattern"])
         return text[: schema.get("maxLength")].ljust(min(schema.get("minLength", 0), 10_000), "x")
@@ -102,9 +100,8 @@ class FakeValues:
             if word == "name":
                 return self._name(words[-2] if len(words) > 1 else owner)
             if word in ("code", "sku", "reference", "number") and not _FAKED.keys() & words:
-                return (
-                    _FIXED["currency"] if "currency" in words else self._matching(r"[A-Z]{3}-\d{5}")
-                )
+                is_currency = "currency" in words
+                return _FIXED["currency"] if is_currency else self._matching(r"[A-Z]{3}-\d{5}")
             if word in _PEOPLE:
                 return self._name(word)
             if word in _FAKED:

@@ -16,6 +16,8 @@ ARGUMENTS = ("params", "state", "now", "new_id", "tool")
 
 
 class Handler:
+    """The function that a `python: file.py:function` rule names, loaded and checked."""
+
     def __init__(self, suite: Suite, reference: str) -> None:
         """Raises HarnessError where the file, the function or its arguments are wrong."""
         file, _, name = reference.rpartition(":")

@@ -23,31 +23,32 @@ class _Mistake(NamedTuple):
 
 
 def mock_problems(suite: Suite) -> list[Problem]:
+    """What is wrong in the suite's schemas, rules, templates and handlers."""
     file = display_path(suite.path) if suite.path else suite.name
     sharing = [case for case in suite.cases if case.tools is None]
     problems = [
-        Problem(where=f"{file}: {place}", **finding._asdict())
-        for place, finding in _in_tools(suite, suite.tools or [], sharing)
+        Problem(where=f"{file}: {place}", **mistake._asdict())
+        for place, mistake in _in_tools(suite, suite.tools or [], sharing)
     ]
     for case in suite.cases:
-        findings = [*_in_tools(suite, case.tools or [], [case]), *_in_overrides(suite, case)]
+        mistakes = [*_in_tools(suite, case.tools or [], [case]), *_in_overrides(suite, case)]
         problems += [
-            Problem(where=f"{file}: case {case.name}, {place}", case=case.name, **finding._asdict())
-            for place, finding in findings
+            Problem(where=f"{file}: case {case.name}, {place}", case=case.name, **mistake._asdict())
+            for place, mistake in mistakes
         ]
     return problems
 
 
 def _in_tools(suite: Suite, tools: list[Tool], cases: list[Case]) -> Iterator[tuple[str, _Mistake]]:
     for tool in tools:
-        faults = {
-            key: fault
+        errors = {
+            key: error
             for key in ("input_schema", "output_schema")
-            if (schema := getattr(tool, key)) and (fault := schema_error(schema))
+            if (schema := getattr(tool, key)) and (error := schema_error(schema))
         }
-        for key, fault in faults.items():
-            yield f"tool {tool.name}, {key}", _Mistake(f"this is not a valid JSON Schema: {fault}.")
-        if not faults:
+        for key, error in errors.items():
+            yield f"tool {tool.name}, {key}", _Mistake(f"this is not a valid JSON Schema: {error}.")
+        if not errors:
             yield from _in_rules(suite, tool, tool.mock, cases, f"tool {tool.name}, mock")
 
 
@@ -71,13 +72,13 @@ def _in_rules(
 ) -> Iterator[tuple[str, _Mistake]]:
     is_reached = True
     for number, rule in enumerate(rules, 1):
-        findings = [*_in_conditions(tool, rule), *_in_action(suite, tool, rule, cases)]
+        mistakes = [*_in_conditions(tool, rule), *_in_action(suite, tool, rule, cases)]
         if not is_reached:
             what = "this rule is never reached: an earlier one answers every call."
-            findings.append(_Mistake(what, "Put the rules with `when` or `on_call` first."))
+            mistakes.append(_Mistake(what, "Put the rules with `when` or `on_call` first."))
         is_reached = is_reached and bool(rule.when or rule.on_call)
-        for finding in dict.fromkeys(findings):
-            yield place + (f", rule {number}" if len(rules) > 1 else ""), finding
+        for mistake in dict.fromkeys(mistakes):
+            yield place + (f", rule {number}" if len(rules) > 1 else ""), mistake
 
 
 def _in_conditions(tool: Tool, rule: MockRule) -> Iterator[_Mistake]:
@@ -142,7 +143,5 @@ def _in_template(suite: Suite, tool: Tool, source: str, cases: list[Case]) -> It
             of_cases = [collections_of(suite, case) for case in cases]
             known = set().union(*filter(None, of_cases))
             if None not in of_cases and field not in known:
-                yield _Mistake(
-                    f"{opening} there is no collection {field}.",
-                    did_you_mean(field, sorted(known)),
-                )
+                mend = did_you_mean(field, sorted(known))
+                yield _Mistake(f"{opening} there is no collection {field}.", mend)

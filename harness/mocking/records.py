@@ -53,15 +53,21 @@ class Ids:
 
 
 def singular(noun: str) -> str:
+    """`task` for `tasks`, by the regular English endings."""
     if noun == "people":
         return "person"
     return re.sub(r"(?:(?<=ss|sh|ch|us)|(?<=x))es$|(?<![su])s$", "", re.sub("ies$", "y", noun))
 
 
+def words_of(name: str) -> list[str]:
+    """The words of a snake_case or camelCase name, in lower case."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)]
+
+
 def noun_of(tool: str) -> str:
     """What a tool's ids are named after: `task` for create_task and for createTask."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", tool)
-    return singular(words[-1].lower()) if words else "id"
+    words = words_of(tool)
+    return singular(words[-1]) if words else "id"
 
 
 def id_parameter(rule: MockRule, names: Collection[str]) -> str | None:
@@ -98,9 +104,8 @@ def act_on_one(rule: MockRule, key: str, params: Fields, records: list[Fields]) 
         if not loosely_equal(record.get(key, record.get("id")), wanted):
             continue
         if rule.action == "update":
-            record = records[index] = record | {
-                n: params[n] for n in params if n not in (key, "id")
-            }
+            changes = {name: params[name] for name in params if name not in (key, "id")}
+            record = records[index] = record | changes
         elif rule.action == "delete":
             del records[index]
             return {"id": record.get("id", wanted), "deleted": True}

@@ -10,7 +10,7 @@ from harness.core.errors import HarnessError, MockError, TemplateError
 from harness.core.files import to_json
 from harness.core.suite import Case, MockRule, State, Suite, Tool
 from harness.core.trace import Snapshot, ToolCall
-from harness.core.user_code import describe_crash
+from harness.core.user_code import DEFAULT_SECONDS, describe_crash
 from harness.jsondata.schema import call_error
 from harness.jsondata.values import copy_json
 from harness.mocking import ToolError, records
@@ -18,8 +18,8 @@ from harness.mocking.rules import (
     COLLECTION_ACTIONS,
     all_rules,
     applies,
-    describe_fault,
-    planted_faults,
+    describe_error,
+    injected_errors,
 )
 from harness.templates.clock import clock_values
 from harness.templates.render import render
@@ -43,7 +43,7 @@ class RuleEnvironment:
                 self._state.setdefault(rule.value, [])
         self._calls: dict[str, int] = {}
         self._ids = records.Ids({}, self._seed)
-        self._unfired = planted_faults(self._rules, case)
+        self._unfired = injected_errors(self._rules, case)
 
     @staticmethod
     def serves(suite: Suite, case: Case) -> bool:
@@ -88,10 +88,8 @@ class RuleEnvironment:
         fitting = (r for name, r in self._rules if name == tool and applies(r, params, number))
         rule = next(fitting, None)
         try:
-            result = await (
-                self._apply(rule, tool, params) if rule else self._default(tool, params)
-            )
-            return {"result": copy_json(result)}
+            answer = self._apply(rule, tool, params) if rule else self._default(tool, params)
+            return {"result": copy_json(await answer)}
         except ToolError as error:
             return {"error": str(error) or "The tool failed."}
         except TemplateError as error:
@@ -106,8 +104,8 @@ class RuleEnvironment:
             case "returns":
                 return self._render(rule.value, params)
             case "error":
-                if (fault := describe_fault(tool, rule)) in self._unfired:
-                    self._unfired.remove(fault)
+                if (described := describe_error(tool, rule)) in self._unfired:
+                    self._unfired.remove(described)
                 message = self._render(rule.value, params)
                 raise ToolError(message if isinstance(message, str) else to_json(message))
             case "python":
@@ -121,8 +119,7 @@ class RuleEnvironment:
         key = records.id_parameter(rule, self._parameters(tool) or params)
         if key is None:
             raise MockError("no parameter holds the record's id. Name one with `key`.")
-        fields = self._with_set_fields(rule, params)
-        return records.act_on_one(rule, key, fields, collection)
+        return records.act_on_one(rule, key, self._with_set_fields(rule, params), collection)
 
     async def _default(self, tool: str, params: dict[str, Any]) -> Any:
         if schema := self._declared(tool).output_schema:
@@ -141,7 +138,6 @@ class RuleEnvironment:
         return render(value, names | self._clock)
 
     async def _run_handler(self, rule: MockRule, tool: str, params: dict[str, Any]) -> Any:
-        from harness.core.user_code import DEFAULT_SECONDS
         from harness.mocking.handlers import Handler
 
         # It works on copies, so one that crashes or runs on past its time changes nothing.
@@ -152,8 +148,8 @@ class RuleEnvironment:
         handler = Handler(self._suite, rule.value)
         try:
             result = await handler.run(offered, rule.timeout or DEFAULT_SECONDS)
-        except ToolError as refusal:
-            result = refusal
+        except ToolError as error:
+            result = error
         try:
             self._state |= _state_type().validate_python(copy_json(state))
             self._ids.counts.update(ids.counts)

@@ -1,4 +1,4 @@
-"""Which rule answers a call, and which rules are faults planted for the model to meet."""
+"""Which rule answers a call, and which rules inject errors for the model to meet."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -46,16 +46,18 @@ def collections_of(suite: Suite, case: Case) -> set[str] | None:
     return {*suite.state_for(case), *(r.value for r in rules if r.action in COLLECTION_ACTIONS)}
 
 
-def planted_faults(rules: Iterable[tuple[str, MockRule]], case: Case) -> list[str]:
-    faults = (
-        describe_fault(name, rule)
+def injected_errors(rules: Iterable[tuple[str, MockRule]], case: Case) -> list[str]:
+    """The `error` rules that a trial should reach: its case's, and those with `on_call`."""
+    errors = (
+        describe_error(name, rule)
         for name, rule in rules
         if rule.action == "error" and (rule.on_call or rule in case.mocks.get(name, ()))
     )
-    return list(dict.fromkeys(faults))
+    return list(dict.fromkeys(errors))
 
 
-def describe_fault(tool: str, rule: MockRule) -> str:
+def describe_error(tool: str, rule: MockRule) -> str:
+    """An `error` rule in words, as a trial's `unfired` lists it."""
     calls = f" on call {', '.join(map(str, rule.on_call))}" if rule.on_call else ""
     conditions = " and ".join(f"{path} is {to_json(value)}" for path, value in rule.when.items())
     when = f" when {conditions}" if conditions else ""

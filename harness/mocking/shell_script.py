@@ -6,6 +6,7 @@ import re
 import signal
 from contextlib import suppress
 from pathlib import Path
+from time import monotonic
 from typing import IO, TYPE_CHECKING, Any
 
 from harness.core.errors import MockError
@@ -26,7 +27,7 @@ _INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "SYSTEMROOT")
 # From here up, a status is the shell's own: not runnable, not found, or killed.
 _SHELL_STATUSES = 126
 # Said on purpose, though on standard error: an error object, or the last branch of a `case`.
-_REFUSAL = re.compile(
+_TOOL_ERROR = re.compile(
     r'\{\s*"error".*\}|[^\n]*\b(unknown|unsupported|unrecogni[sz]ed|no such) tool\b.*', re.I | re.S
 )
 
@@ -52,17 +53,16 @@ _CALL_TOOL = Tool(
         "additionalProperties": False,
     },
 )
-_NOTE = (
-    "You have no shell here. Wherever the instructions above say to run call_tool.sh, use the "
-    "call_tool tool instead, with the same tool name and parameters. Write no files: give your "
-    "response to the user as your reply."
-)
 
 
 class ScriptEnvironment(RuleEnvironment):
     """Offers the one tool call_tool, and runs the script for each call that no rule answers."""
 
-    instructions = _NOTE
+    instructions = (
+        "You have no shell here. Wherever the instructions above say to run call_tool.sh, use the "
+        "call_tool tool instead, with the same tool name and parameters. Write no files: give your "
+        "response to the user as your reply."
+    )
 
     def __init__(self, suite: Suite, case: Case) -> None:
         super().__init__(suite, case)
@@ -186,7 +186,6 @@ class _ShellScript:
 
     async def _wait(self, process: "Popen[bytes]", *outputs: IO[bytes]) -> int:
         import asyncio
-        from time import monotonic
 
         started = monotonic()
         while True:
@@ -199,21 +198,21 @@ class _ShellScript:
                 raise MockError(f"{self._path.name} gave no answer within {SECONDS:g} s")
             await asyncio.sleep(min(0.001 + waited / 10, 0.05))
 
-    def _answer(self, status: int, printed: str, complaint: str) -> Any:
+    def _answer(self, status: int, stdout: str, stderr: str) -> Any:
         try:
-            result, is_json = json.loads(printed), True
+            result, is_json = json.loads(stdout), True
         except (ValueError, RecursionError):
-            result, is_json = printed, False
+            result, is_json = stdout, False
         if status == 0:
             return result
         if 0 < status < _SHELL_STATUSES:
             # A script that refuses a call says why on standard output. One that crashes does not.
-            if is_json or (printed and not complaint):
-                raise ToolError(printed)
-            if _REFUSAL.fullmatch(complaint):
-                raise ToolError(complaint)
-        last_words = (complaint or printed)[-300:] or "it printed nothing"
-        raise MockError(f"{self._path.name} exited with status {status}: {last_words}")
+            if is_json or (stdout and not stderr):
+                raise ToolError(stdout)
+            if _TOOL_ERROR.fullmatch(stderr):
+                raise ToolError(stderr)
+        detail = (stderr or stdout)[-300:] or "it printed nothing"
+        raise MockError(f"{self._path.name} exited with status {status}: {detail}")
 
 
 def _text(output: IO[bytes]) -> str:

@@ -1,1 +1,1 @@
-"""One file a provider."""
+"""The providers: each turns a name such as `haiku` into a Model."""

@@ -31,6 +31,7 @@ _BAD_REQUESTS: list[tuple[str, ErrorKind, str | None]] = [
 
 
 def key_hint(spec: ModelSpec) -> str:
+    """What to do about rejected credentials, given where this model's key comes from."""
     options = spec.options
     if options.api_key_env:
         return f"Check the key in the variable that api_key_env names under {spec.table}."
@@ -40,7 +41,7 @@ def key_hint(spec: ModelSpec) -> str:
 
 
 def route_hint(spec: ModelSpec) -> str:
-    """For `gpt-5` or `llama3`: with no prefix, a name goes to Anthropic."""
+    """A hint for `gpt-5` or `llama3`: with no prefix, a name goes to Anthropic."""
     is_claude = spec.id.startswith("claude-")
     if spec.provider is not DEFAULT_PROVIDER or is_claude or spec.options.base_url:
         return ""
@@ -62,24 +63,20 @@ def classify(status: int, detail: str, spec: ModelSpec) -> tuple[ErrorKind, str 
     if status in (401, 403):
         return "fatal", key_hint(spec)
     if status in (404, 405):
-        return "fatal", "Check the model's name, and the base URL if you set one." + route_hint(
-            spec
-        )
+        mend = "Check the model's name, and the base URL if you set one."
+        return "fatal", mend + route_hint(spec)
     if 300 <= status < 400:
         return "fatal", "A key never follows a redirect: set the base URL to the final address."
-    for pattern, kind, mend in _BAD_REQUESTS:
+    for pattern, kind, hint in _BAD_REQUESTS:
         if re.search(pattern, detail, re.IGNORECASE):
-            return kind, mend and mend.format(table=spec.table, key=key_hint(spec))
+            return kind, hint and hint.format(table=spec.table, key=key_hint(spec))
     return "request", None
 
 
 def api_error(
-    status: int,
-    body: Any,
-    spec: ModelSpec,
-    secrets: Iterable[str],
-    retry_after: float | None = None,
+    status: int, body: Any, spec: ModelSpec, secrets: Iterable[str], retry_after: float | None
 ) -> ModelError:
+    """An HTTP error response as a classified ModelError, with the secrets taken out."""
     detail = detail_of(body, secrets)
     kind, mend = classify(status, detail, spec)
     message = f"the API answered {status}" + (f": {detail}" if detail else "")
@@ -111,22 +108,22 @@ _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 def read_limits(headers: Mapping[str, str], template: str) -> RateLimits:
-    """`template` spells a header's name from {kind} and {part}."""
+    """The rate limits in a response. `template` spells a header's name from {kind} and {part}."""
     limits = {}
     for kind in _KINDS:
         name = template.replace("{kind}", kind.replace("_", "-"))
-        limit = _number(headers.get(name.replace("{part}", "limit")))
+        limit = _number(headers.get(name.format(part="limit"), ""))
         if not limit:
             continue
-        remaining = _number(headers.get(name.replace("{part}", "remaining")))
-        if remaining is not None:
-            reset = _reset(headers.get(name.replace("{part}", "reset"), ""))
+        if (remaining := _number(headers.get(name.format(part="remaining"), ""))) is not None:
+            reset = _reset(headers.get(name.format(part="reset"), ""))
             limits[kind] = RateLimit(int(limit), int(remaining), reset)
     return limits
 
 
 def read_retry_after(headers: Mapping[str, str]) -> float | None:
-    if (milliseconds := _number(headers.get("retry-after-ms"))) is not None:
+    """The seconds that the server asks us to wait, if it says."""
+    if (milliseconds := _number(headers.get("retry-after-ms", ""))) is not None:
         return milliseconds / 1000
     value = headers.get("retry-after", "")
     seconds = _number(value)
@@ -147,9 +144,9 @@ def _seconds_until(value: str, parse: Callable[[str], datetime]) -> float | None
         return None
 
 
-def _number(value: str | None) -> float | None:
+def _number(value: str) -> float | None:
     try:
-        number = math.nan if value is None else float(value)
+        number = float(value)
     except ValueError:
         return None
     return number if 0 <= number < math.inf else None

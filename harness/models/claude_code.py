@@ -23,6 +23,8 @@ _NOT_LOGGED_IN = {"tokenSource": "none", "apiProvider": "firstParty"}
 
 
 class ClaudeCodeModel:
+    """`claude-code:NAME`: starts a client in an empty folder for each conversation."""
+
     def __init__(self, spec: ModelSpec, suite: Suite | None = None) -> None:
         self._spec = spec
         self._id = spec.name
@@ -45,9 +47,7 @@ class ClaudeCodeModel:
             raise ModelError(str(error), "fatal", mend=error.mend) from None
         if server.get("account") == _NOT_LOGGED_IN:
             raise ModelError("Claude Code is not logged in.", "fatal", mend=key_hint(spec))
-        resolved = {
-            model["value"]: model.get("resolvedModel") for model in server.get("models", ())
-        }
+        resolved = {one["value"]: one.get("resolvedModel") for one in server.get("models", ())}
         self._id = resolved.get(spec.name) or spec.id
         complete_info(self.info, spec, self._id, url)
 

@@ -1,4 +1,4 @@
-"""One Claude Code client, turned inside out to fit the Chat protocol.
+"""One Claude Code client, adapted to the Chat protocol.
 
 Claude Code runs its own loop and calls our tools. Here each such call waits, its request is
 reported in a Reply, and the next `reply` brings the answer that lets it go on. This module imports
@@ -12,10 +12,11 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from claude_agent_sdk import (
     AssistantMessage,
+    ClaudeAgentOptions,
     ClaudeSDKClient,
     ResultMessage,
     StreamEvent,
@@ -26,7 +27,7 @@ from mcp import types
 from mcp.server import Server
 
 from harness.core.model import ChatConfig, ModelError
-from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, UserMessage
+from harness.core.trace import PAUSED, Message, Reply, ToolAnswer, ToolCall, UserMessage
 from harness.models.api_errors import classify, detail_of, tool_error
 from harness.models.endpoints import named_key
 from harness.models.providers import ModelSpec
@@ -34,7 +35,7 @@ from harness.wire.anthropic import assemble, read_reply, thinking_of
 from harness.wire.common import Json, sendable
 
 _INTERRUPT_SECONDS = 2
-# Claude Code's words for faults that come with no HTTP status.
+# Claude Code's words for errors that come with no HTTP status.
 _STATUSES = {
     "authentication_failed": 401,
     "billing_error": 402,
@@ -45,26 +46,56 @@ _STATUSES = {
 _API_ERROR = re.compile(r"API Error: (\d{3}) ")
 _TURN_ENDS = ("end_turn", "stop_sequence")
 
+MOCKS = "mocks"
+# In characters, tokens or bytes: more than any context window holds.
+NO_LIMIT = 100_000_000
+
+# Some of these are undocumented. The canaries in test_claude_code.py show that they still work.
+_DISABLED = (
+    "ATTACHMENTS",
+    "AUTO_MEMORY",
+    "CLAUDE_MDS",
+    "CURRENT_DATE",
+    "ENVIRONMENT_INFO",
+    "NONESSENTIAL_TRAFFIC",
+    # Only a stream shows a call's arguments before they are coerced to fit the schema.
+    "NONSTREAMING_FALLBACK",
+)
+_ISOLATION = {f"CLAUDE_CODE_DISABLE_{feature}": "1" for feature in _DISABLED} | {
+    "CLAUDE_AGENT_SDK_MCP_NO_PREFIX": "1",
+    "CLAUDE_CODE_MAX_MCP_DESCRIPTION_LENGTH": str(NO_LIMIT),
+    "CLAUDE_CODE_MAX_RETRIES": "6",
+    "DISABLE_AUTO_COMPACT": "1",
+    "ENABLE_TOOL_SEARCH": "false",
+    "MAX_MCP_OUTPUT_TOKENS": str(NO_LIMIT),
+}
+# A key would override the user's login and bill the API. The rest would change the request.
+_WITHHELD = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "CLAUDE_CODE_EFFORT_LEVEL",
+    "CLAUDE_CODE_EXTRA_BODY",
+    "CLAUDE_CODE_SIMPLE",
+    "MAX_THINKING_TOKENS",
+)
+
 
 class ClaudeCodeChat:
+    """One conversation with a running client, whose tools we serve over in-process MCP."""
+
     def __init__(self, spec: ModelSpec, model_id: str, config: ChatConfig, folder: Path) -> None:
         self._spec = spec
         self._config = config
         self._stderr: deque[str] = deque(maxlen=5)
         server = Server(MOCKS, on_list_tools=self._list_tools, on_call_tool=self._call_tool)
-        options = isolated_options(
-            spec,
-            model_id,
-            config,
-            folder,
-            mcp_servers={MOCKS: {"type": "sdk", "name": MOCKS, "instance": server}},
-            stderr=self._stderr.append,
-        )
+        options = _isolated_options(spec, model_id, config, folder)
+        options.mcp_servers = {MOCKS: {"type": "sdk", "name": MOCKS, "instance": server}}
+        options.stderr = self._stderr.append
         self.client = ClaudeSDKClient(options)
         self.environment = os.environ | options.env
         loop = asyncio.get_running_loop()
         self._answers: dict[str, asyncio.Future[ToolCall]] = defaultdict(loop.create_future)
-        # A whole reply, the end of a turn (None), or a fault.
+        # A whole reply, the end of a turn (None), or an error.
         self._inbox: asyncio.Queue[Reply | ModelError | None] = asyncio.Queue()
         self._held: Reply | None = None
         self._events: list[Json] = []
@@ -99,7 +130,7 @@ class ClaudeCodeChat:
             # It may not be done: after an empty reply, it prompts the model again by itself.
             self._held = await self._next()
             if self._held is not None:
-                reply.stop_reason = "pause_turn"
+                reply.stop_reason = PAUSED
         return reply
 
     async def _deliver(self, message: Message) -> None:
@@ -203,49 +234,10 @@ class ClaudeCodeChat:
         return detail_of(text, [self.environment.get(name, "") for name in names])
 
 
-if TYPE_CHECKING:
-    from claude_agent_sdk import ClaudeAgentOptions
-
-MOCKS = "mocks"
-# In characters, tokens or bytes: more than any context window holds.
-NO_LIMIT = 100_000_000
-
-# Some of these are undocumented. The canaries in test_claude_code.py show that they still work.
-_DISABLED = (
-    "ATTACHMENTS",
-    "AUTO_MEMORY",
-    "CLAUDE_MDS",
-    "CURRENT_DATE",
-    "ENVIRONMENT_INFO",
-    "NONESSENTIAL_TRAFFIC",
-    # Only a stream shows a call's arguments before they are coerced to fit the schema.
-    "NONSTREAMING_FALLBACK",
-)
-_ISOLATION = {f"CLAUDE_CODE_DISABLE_{feature}": "1" for feature in _DISABLED} | {
-    "CLAUDE_AGENT_SDK_MCP_NO_PREFIX": "1",
-    "CLAUDE_CODE_MAX_MCP_DESCRIPTION_LENGTH": str(NO_LIMIT),
-    "CLAUDE_CODE_MAX_RETRIES": "6",
-    "DISABLE_AUTO_COMPACT": "1",
-    "ENABLE_TOOL_SEARCH": "false",
-    "MAX_MCP_OUTPUT_TOKENS": str(NO_LIMIT),
-}
-# A key would override the user's login and bill the API. The rest would change the request.
-_WITHHELD = (
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_AUTH_TOKEN",
-    "CLAUDE_CODE_EFFORT_LEVEL",
-    "CLAUDE_CODE_EXTRA_BODY",
-    "CLAUDE_CODE_SIMPLE",
-    "MAX_THINKING_TOKENS",
-)
-
-
-def isolated_options(
-    spec: ModelSpec, model_id: str, config: ChatConfig, folder: Path, **more: Any
-) -> "ClaudeAgentOptions":
+def _isolated_options(
+    spec: ModelSpec, model_id: str, config: ChatConfig, folder: Path
+) -> ClaudeAgentOptions:
     """`folder` is empty, and is the client's own for as long as it runs."""
-    from claude_agent_sdk import ClaudeAgentOptions
-
     # A long prompt does not fit on a command line.
     prompt_file = folder / "system-prompt"
     prompt_file.write_bytes(sendable(config.system).encode())
@@ -266,7 +258,6 @@ def isolated_options(
         env=_environment(spec, config, folder),
         max_buffer_size=NO_LIMIT,
         **tuning,
-        **more,
     )
 
 

@@ -35,6 +35,7 @@ def initial_info(spec: ModelSpec) -> ModelInfo:
 
 
 def complete_info(info: ModelInfo, spec: ModelSpec, model_id: str, url: str | None) -> None:
+    """Fill in what connecting has shown: the model's id, host, price and concurrency."""
     host = urlsplit(url).hostname if url else None
     is_local = _is_loopback(host) and not is_hosted_model(model_id)
     info.identity.id = model_id
@@ -80,6 +81,7 @@ def environment_without(prefix: str) -> Iterator[None]:
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
+    """The text with each secret, and anything shaped like an API key, replaced by [key]."""
     for secret in sorted(secrets, key=len, reverse=True):
         # A shorter one is a placeholder, and would match inside ordinary words.
         if len(secret) >= 4:
@@ -89,6 +91,7 @@ def redact(text: str, secrets: Iterable[str]) -> str:
 
 @cache
 def price_of(model_id: str) -> Price | None:
+    """The list price today, or None for a model that genai-prices does not know."""
     with gc_paused():
         from genai_prices.data_snapshot import get_snapshot
 

@@ -42,7 +42,7 @@ _PLAIN_HEADERS = ("accept", "anthropic-version", "con", "host", "user-agent", "x
 
 @dataclass(slots=True)
 class RequestPrefix:
-    """The part of a request that every trial with one Setup shares, encoded once."""
+    """The part of a request that every trial with one ChatConfig shares, encoded once."""
 
     tools: Sequence[Tool]
     # The body up to the bracket that opens `messages`.
@@ -128,7 +128,9 @@ class HttpModel(ABC):
         import httpx2
 
         try:
-            return await (self._streamed(content) if stream else self._whole(content))
+            if stream:
+                return await self._streamed(content)
+            return self._read_whole(await self.post(content, cast_to=httpx2.Response))
         except self._sdk.APIError as error:
             raise self._explained(error) from None
         except httpx2.HTTPError as error:
@@ -139,11 +141,6 @@ class HttpModel(ABC):
             # Told here, where the key is known and can be taken out.
             detail = detail_of(f"{type(error).__name__}: {error}", [self._key])
             raise ModelError(f"the request failed: {detail}") from None
-
-    async def _whole(self, content: bytes) -> Reply:
-        import httpx2
-
-        return self._read_whole(await self.post(content, cast_to=httpx2.Response))
 
     def _read_whole(self, response: "httpx2.Response") -> Reply:
         self._note_limits(response)

@@ -19,8 +19,6 @@ ALIASES = {
     "fable": "claude-fable-5-2",
     "mythos": "claude-mythos-5-2",
 }
-
-
 # An alias with a version after it, such as haiku4 or sonnet-4.5.
 _VERSIONED_ALIAS = re.compile(rf"({'|'.join(ALIASES)})[-_ .]?\d[\d.-]*", re.IGNORECASE)
 
@@ -101,6 +99,7 @@ class ModelSpec:
 
 
 def parse_model(label: str, project: Project) -> ModelSpec:
+    """What a name in --models means. Raises HarnessError for a typo or a bad option."""
     options = project.models.get(label)
     spelled = options.model if options and options.model is not None else label
     spec = ModelSpec(label, *_split(spelled), options or NamedModel())
@@ -120,7 +119,7 @@ def parse_model(label: str, project: Project) -> ModelSpec:
 
 
 def create_model(name: str, settings: Settings, suite: Suite | None = None) -> Model:
-    """Checks the name. No SDK is loaded and nothing is sent before `connect`."""
+    """The model of this name. No SDK is loaded and nothing is sent before `connect`."""
     spec = parse_model(name, settings.project)
     module, _, model_class = spec.provider.model_class.partition(":")
     model: Model = getattr(import_module(f"harness.models.{module}"), model_class)(spec, suite)
@@ -130,9 +129,8 @@ def create_model(name: str, settings: Settings, suite: Suite | None = None) -> M
 def _split(spelled: str) -> tuple[Provider, str]:
     """Ids have colons of their own (llama3.2:3b), so only a known prefix is a provider."""
     prefix, colon, rest = spelled.partition(":")
-    return (
-        (PROVIDERS[prefix], rest) if colon and prefix in PROVIDERS else (DEFAULT_PROVIDER, spelled)
-    )
+    is_prefixed = colon and prefix in PROVIDERS
+    return (PROVIDERS[prefix], rest) if is_prefixed else (DEFAULT_PROVIDER, spelled)
 
 
 def _near_miss(spec: ModelSpec, project: Project) -> str | None:
@@ -166,11 +164,8 @@ def _check_options(spec: ModelSpec, where: str | None) -> None:
         )
     for option in spec.provider.unsupported:
         if getattr(options, option) is not None:
-            raise HarnessError(
-                f"{option} does not apply to {spec.provider.prefix}: models.",
-                where=where,
-                mend="Remove it.",
-            )
+            what = f"{option} does not apply to {spec.provider.prefix}: models."
+            raise HarnessError(what, where=where, mend="Remove it.")
     # Neither value is quoted back: a key may have been pasted there.
     if options.base_url is not None and not is_web_address(options.base_url):
         raise HarnessError(
@@ -187,6 +182,7 @@ def _check_options(spec: ModelSpec, where: str | None) -> None:
 
 
 def is_web_address(url: str) -> bool:
+    """Whether this is an http or https URL with a host and a usable port."""
     try:
         parts = urlsplit(url)
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

@@ -30,10 +30,12 @@ Entries = dict[str, list[list[Step]]]
 
 
 def script_files(suite: Suite) -> dict[str, Path]:
+    """The files in the scripts folder beside the cases file, by name."""
     return {path.stem: path for path in _documents(suite.locate("scripts"))} if suite.path else {}
 
 
 def find_script(name: str, suite: Suite) -> Path:
+    """The file that `scripted:NAME` plays. Raises HarnessError where there is none."""
     files = script_files(suite)
     if name not in files:
         others = ", ".join(f"scripted:{other}" for other in files)
@@ -46,6 +48,7 @@ def find_script(name: str, suite: Suite) -> Path:
 
 
 def read_script(path: Path, suite: Suite) -> tuple[Entries, list[Problem]]:
+    """A script's usable entries, and what is wrong with the rest."""
     file = display_path(path)
     try:
         document = read_document(path)
@@ -64,26 +67,23 @@ def read_script(path: Path, suite: Suite) -> tuple[Entries, list[Problem]]:
             entries[str(key)] = _variants(entry, where, _template_names(cases.get(str(key))))
         except HarnessError as error:
             problems.append(Problem.of(error))
-    strangers = [key for key in entries if key != ANY_CASE and key not in cases]
-    neighbours = _cases_beside(suite) if strangers else set()
+    unknown = [key for key in entries if key != ANY_CASE and key not in cases]
+    neighbours = _cases_beside(suite) if unknown else set()
     unplayed = [case.name for case in suite.cases if not entries.keys() & {case.name, str(case.id)}]
-    unused = [key for key in strangers if key not in neighbours]
+    unused = [key for key in unknown if key not in neighbours]
     return entries, problems + _unused_entries(file, unused, unplayed)
 
 
 def _unused_entries(file: str, keys: list[str], unplayed: list[str]) -> list[Problem]:
     """A misspelt name is an error. The entries of cases that are gone do no harm."""
-    meant = {key: nearest(key, unplayed, cutoff=0.8) for key in keys}
-    problems = [
-        Problem(
-            where=f"{file}: {key}",
-            what="no such case.",
-            mend=f"Did you mean {name}? If not, delete the entry.",
-        )
-        for key, name in meant.items()
-        if name
-    ]
-    if gone := [key for key, name in meant.items() if not name]:
+    problems, gone = [], []
+    for key in keys:
+        if name := nearest(key, unplayed, cutoff=0.8):
+            mend = f"Did you mean {name}? If not, delete the entry."
+            problems.append(Problem(where=f"{file}: {key}", what="no such case.", mend=mend))
+        else:
+            gone.append(key)
+    if gone:
         what = f"the suite has no case for {join_names(gone)}."
         mend = "Delete those entries, or the file: only scripted models read it."
         problems.append(Problem(where=file, what=what, mend=mend, severity="note"))
@@ -91,8 +91,7 @@ def _unused_entries(file: str, keys: list[str], unplayed: list[str]) -> list[Pro
 
 
 def _documents(folder: Path) -> list[Path]:
-    paths = sorted(folder.glob("[!.]*"))
-    return [path for path in paths if path.suffix in _SUFFIXES]
+    return sorted(path for path in folder.glob("[!.]*") if path.suffix in _SUFFIXES)
 
 
 def _cases_beside(suite: Suite) -> set[str]:
@@ -118,15 +117,11 @@ def _variants(entry: Any, where: str, names: list[str]) -> list[list[Step]]:
             where=where,
             mend=f"Give a list, or {{samples: [LIST, LIST]}} to vary it. {_STEP_SHAPES}",
         )
-    return [
-        [
-            _step(
-                step, f"{where}{f', sample {sample}' if has_samples else ''}, step {number}", names
-            )
-            for number, step in enumerate(steps, 1)
-        ]
-        for sample, steps in enumerate(variants, 1)
-    ]
+    scripts = []
+    for sample, steps in enumerate(variants, 1):
+        place = f"{where}, sample {sample}" if has_samples else where
+        scripts.append([_step(one, f"{place}, step {n}", names) for n, one in enumerate(steps, 1)])
+    return scripts
 
 
 def _is_filled_list(value: Any) -> bool:
@@ -138,9 +133,8 @@ def _step(written: Any, where: str, names: list[str]) -> Step:
         try:
             compile_checked(source, names, strict=True)
         except TemplateError as error:
-            raise HarnessError(
-                f"in the template {clip(source, 60)!r}, {error}", where=where
-            ) from None
+            what = f"in the template {clip(source, 60)!r}, {error}"
+            raise HarnessError(what, where=where) from None
     keys = set(written) if isinstance(written, dict) else None
     if keys == {"reply"}:
         return Step(reply="" if written["reply"] is None else written["reply"])

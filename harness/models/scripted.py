@@ -20,6 +20,8 @@ from harness.templates.render import render
 
 
 class ScriptedModel:
+    """Plays each case's entry in a script, and sends nothing anywhere."""
+
     def __init__(self, spec: ModelSpec, suite: Suite | None) -> None:
         if suite is None:
             raise HarnessError(
@@ -54,18 +56,14 @@ class ScriptedModel:
         is_other_role = not config.tools and environment and environment.tools
         if not variants or (is_other_role and any(step.calls for v in variants for step in v)):
             variants = self._entries.get(ANY_CASE)
-        return nullcontext(
-            _Performance(
-                where=f"{self._file}: {config.case_name or ANY_CASE}",
-                steps=variants[(config.sample - 1) % len(variants)] if variants else None,
-                names={"sample": config.sample} | (clock_values(case) if case else {}),
-                environment=environment,
-            )
-        )
+        where = f"{self._file}: {config.case_name or ANY_CASE}"
+        steps = variants[(config.sample - 1) % len(variants)] if variants else None
+        names = {"sample": config.sample} | (clock_values(case) if case else {})
+        return nullcontext(_ScriptedChat(where, steps, names, environment))
 
 
 @dataclass(frozen=True, slots=True)
-class _Performance:
+class _ScriptedChat:
     """Keeps no place of its own: the history says which step is next, so a trial can resume."""
 
     where: str
@@ -87,19 +85,17 @@ class _Performance:
                 f"{self.where}: the script has no step left for this message.",
                 mend="Give it a reply for each turn.",
             )
+        number = played + 1
         try:
-            return self._play(self.steps[played], played + 1, self.names | _so_far(history))
+            return self._play(self.steps[played], number, self.names | _so_far(history))
         except TemplateError as error:
-            raise ModelError(
-                f"{self.where}, step {played + 1}: a template failed: {error}"
-            ) from None
+            raise ModelError(f"{self.where}, step {number}: a template failed: {error}") from None
 
     def _play(self, step: Step, number: int, names: dict[str, Any]) -> Reply:
         if not step.calls:
-            text = render(step.reply, names, strict=True)
-            return Reply(
-                text=text if isinstance(text, str) else to_json(text), stop_reason="end_turn"
-            )
+            value = render(step.reply, names, strict=True)
+            text = value if isinstance(value, str) else to_json(value)
+            return Reply(text=text, stop_reason="end_turn")
         calls = []
         for position, (tool, written) in enumerate(step.calls, 1):
             params = render(written, names, strict=True)
@@ -120,6 +116,5 @@ def _so_far(history: Sequence[Message]) -> dict[str, Any]:
 
 def script_problems(suite: Suite) -> list[Problem]:
     """What is wrong in any of the suite's scripts."""
-    return [
-        problem for path in script_files(suite).values() for problem in read_script(path, suite)[1]
-    ]
+    paths = script_files(suite).values()
+    return [problem for path in paths for problem in read_script(path, suite)[1]]

@@ -17,8 +17,8 @@ PATH = "/v1/messages"
 LIMIT_HEADER = "anthropic-ratelimit-{kind}-{part}"
 # Calls that the server answers itself, in the same message.
 SERVER_CALLS = ("server_tool_use", "mcp_tool_use")
-_UNSPOKEN = ("thinking", "redacted_thinking", "compaction", "fallback", "mcp_tool_listing")
-_KNOWN_BLOCKS = ("text", "tool_use", "container_upload", *SERVER_CALLS, *_UNSPOKEN)
+_IGNORED_BLOCKS = ("thinking", "redacted_thinking", "compaction", "fallback", "mcp_tool_listing")
+_KNOWN_BLOCKS = ("text", "tool_use", "container_upload", *SERVER_CALLS, *_IGNORED_BLOCKS)
 
 
 def request(model_id: str, config: ChatConfig, options: NamedModel) -> Json:
@@ -54,6 +54,7 @@ def messages(history: Sequence[Message]) -> list[Json]:
 
 
 def thinking_of(options: NamedModel) -> Json | None:
+    """The request's `thinking` object, from a type, a token budget or a whole table."""
     if isinstance(options.thinking, str):
         return {"type": options.thinking}
     if isinstance(options.thinking, int):
@@ -75,9 +76,7 @@ def _blocks(message: Message) -> list[Json]:
             {"type": "tool_use", "id": call.id, "name": call.tool, "input": call.params}
             for call in message.calls
         ]
-    return [
-        _accepted(block) for block in blocks if block["type"] != "text" or block["text"].strip()
-    ]
+    return [_accepted(one) for one in blocks if one["type"] != "text" or one["text"].strip()]
 
 
 def _accepted(block: Json) -> Json:
@@ -119,7 +118,7 @@ def is_server_result(block: Json) -> bool:
 
 
 def read_usage(counts: Json) -> Usage | None:
-    """None where a count is missing."""
+    """The API's token counts as a Usage. None where a count is missing."""
     if counts.get("input_tokens") is None or counts.get("output_tokens") is None:
         return None
     return Usage(
@@ -131,7 +130,7 @@ def read_usage(counts: Json) -> Usage | None:
 
 
 def assemble(events: Iterable[Json]) -> Json:
-    """Unlike the SDK's accumulator, this never completes or mends a call's arguments."""
+    """The body that a stream adds up to. Unlike the SDK, this never mends a call's arguments."""
     message: Json = {}
     usage: Json = {}
     blocks: list[tuple[Json, list[Json]]] = []

@@ -42,6 +42,7 @@ class Dialect(Protocol):
 
 
 def encode_json(value: Any) -> bytes:
+    """Compact UTF-8 JSON that the APIs accept."""
     return sendable(_encoder.encode(value)).encode()
 
 
@@ -61,7 +62,7 @@ def parse_arguments(value: Any) -> Any:
 
 
 def unknown_call_keys(message: Json, *known: str) -> list[str]:
-    """Calls under a key that a decoder passes over would read as "no calls"."""
+    """The keys besides `known` that could hold calls: to skip one would read as no calls."""
     keys = (key for key, value in message.items() if value and key not in known)
     return [f"the key {key!r}" for key in keys if _CALL_KEY.search(key)]
 
@@ -74,5 +75,5 @@ def unless_unreadable(reply: Reply, unknown: list[str]) -> Reply:
 
 
 def is_hosted_model(model_id: str) -> bool:
-    """Only its maker runs it, so a loopback address that serves it is a proxy."""
+    """Whether only its maker runs it, so that a loopback address that serves it is a proxy."""
     return bool(_HOSTED_MODEL.search(model_id))

@@ -27,7 +27,7 @@ STOP_REASONS = {
     "content_filter": "refusal",
 }
 _CALL_KEYS = ("tool_calls", "function_call")
-_UNSPOKEN = ("thinking", "reasoning")
+_KNOWN_PARTS = ("text", "thinking", "reasoning")
 # Servers that think aloud want their thoughts back while a tool is being used.
 _THOUGHTS = ("reasoning", "reasoning_content", "reasoning_details")
 
@@ -84,9 +84,7 @@ def read_reply(body: Json) -> Reply:
         raise ValueError("the response has several choices")
     message, finish = body["choices"][0]["message"], body["choices"][0]["finish_reason"]
     # Some local servers give no ids; the results need them.
-    sent = [
-        call | {"id": call.get("id") or f"call_{uuid4().hex[:24]}"} for call in calls_of(message)
-    ]
+    sent = [one | {"id": one.get("id") or f"call_{uuid4().hex[:24]}"} for one in calls_of(message)]
     reason = STOP_REASONS.get(finish, finish or CUT_OFF)
     if message.get("refusal"):
         reason = "refusal"
@@ -103,9 +101,7 @@ def read_reply(body: Json) -> Reply:
         usage=_usage(body.get("usage") or {}),
         raw=kept | ({"tool_calls": sent} if sent else {}),
     )
-    unknown = [
-        f"a part of type {p['type']!r}" for p in parts if p["type"] not in ("text", *_UNSPOKEN)
-    ]
+    unknown = [f"a part of type {p['type']!r}" for p in parts if p["type"] not in _KNOWN_PARTS]
     return unless_unreadable(reply, unknown + unknown_call_keys(message, *_CALL_KEYS))
 
 
