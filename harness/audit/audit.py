@@ -1,4 +1,4 @@
-"""`harness audit`: damage the trials that passed, and see what the assertions let through."""
+"""`harness audit`: mutation testing of the assertions, on the trials that passed."""
 
 from asyncio import Runner
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -24,18 +24,16 @@ _KINDS: tuple[MutationKind, ...] = get_args(MutationKind)
 
 
 def audit(trials: RunExamples, track: Callable[[Sequence[Case]], Iterable[Case]] = iter) -> Audit:
-    """`track` hands out the cases, and may show how far it has got."""
-    labels = dict.fromkeys(slot.id.label for slots in trials.slots.values() for slot in slots)
-    found = Audit(
-        run=display_path(trials.run.folder), models=trials.columns(labels), notes=trials.notes
-    )
+    """Find what each case's assertions miss. `track` yields the cases, and may show progress."""
+    labels = dict.fromkeys(one.id.label for stored in trials.by_case.values() for one in stored)
+    models = trials.columns(labels)
+    found = Audit(run=display_path(trials.run.folder), models=models, notes=trials.notes)
     gaps: dict[object, CoverageGap] = {}
     shared = FieldFinder(trials.suite.tools)
     with Runner() as loop:
         for case in track(trials.cases):
-            replay = Replay(trials.suite, case, loop)
             fields = shared if case.tools is None else FieldFinder(case.tools)
-            for gap in _CaseAudit(trials, case, replay, fields).add_to(found):
+            for gap in _CaseAudit(trials, case, fields, loop).add_to(found):
                 known = gaps.setdefault((gap.tool, gap.field, gap.later_tool), gap)
                 if known is not gap:
                     known.fixes += gap.fixes
@@ -47,23 +45,16 @@ def audit(trials: RunExamples, track: Callable[[Sequence[Case]], Iterable[Case]]
 
 
 class _CaseAudit:
-    def __init__(
-        self, trials: RunExamples, case: Case, replay: Replay, fields: FieldFinder
-    ) -> None:
-        self._trials, self._case, self._replay, self._fields = trials, case, replay, fields
+    def __init__(self, trials: RunExamples, case: Case, fields: FieldFinder, loop: Runner) -> None:
+        self._trials, self._case, self._fields = trials, case, fields
+        self._replay = replay = Replay(trials.suite, case, loop)
         self._unasked = trials.unasked(case)
         self._good = trials.good(case, self._unasked)
         self._chosen = self._most_varied()
-        self._asked = {
-            sentence: parse(sentence)
-            for sentence in case.expectations
-            if sentence not in self._unasked
-        }
+        self._asked = {one: parse(one) for one in case.expectations if one not in self._unasked}
         # Replaying is the slow part, so these are asked only once the others have passed.
         on_state = [one for one, assertion in self._asked.items() if _reads_state(assertion)]
-        self._replays = bool(on_state) and all(
-            replay.reproduces(example.trace) for example in self._chosen
-        )
+        self._replays = bool(on_state) and all(replay.reproduces(one.trace) for one in self._chosen)
         for sentence in () if self._replays else on_state:
             if isinstance(without_turn(self._asked[sentence]), Document):
                 self._unasked[sentence] = "state"
@@ -76,21 +67,19 @@ class _CaseAudit:
         """Count this case in, and return its gaps."""
         name = self._case.name
         found.problems += map(str, self._trials.problems(self._case))
-        found.unasked += [
-            Unasked(case=name, sentence=sentence, reason=reason)
-            for sentence, reason in self._unasked.items()
-        ]
+        for sentence, reason in self._unasked.items():
+            found.unasked.append(Unasked(case=name, sentence=sentence, reason=reason))
         if idle := self._idle_pass():
             found.do_nothing.append(idle)
         if not (self._good and self._asked):
             found.skipped.append(name)
             return []
         found.cases += 1
-        found.trials += sum(len(example.slots) for example in self._good)
+        found.trials += sum(len(example.trials) for example in self._good)
         return self._gaps(found)
 
     def _gaps(self, found: Audit) -> list[CoverageGap]:
-        """One for each sentence to add, however many kinds of damage it catches."""
+        """One for each sentence to add, however many kinds of mutation it catches."""
         gaps: dict[str, CoverageGap] = {}
         for example in self._chosen:
             view = TraceView(self._trials.suite, self._case, example.trace)
@@ -109,16 +98,14 @@ class _CaseAudit:
         return list(gaps.values())
 
     def _gap(self, mutation: Mutation, sentence: str, example: DistinctTrace) -> CoverageGap:
-        trial = example.slots[0].folders[0]
+        trial = example.trials[0].folders[0]
+        fix = Fix(case=self._case.name, sentence=sentence, damage=mutation.what, trial=trial)
         return CoverageGap(
-            tool=mutation.tool,
-            field=mutation.field,
-            later_tool=mutation.later_tool,
-            fixes=[Fix(case=self._case.name, sentence=sentence, damage=mutation.what, trial=trial)],
+            tool=mutation.tool, field=mutation.field, later_tool=mutation.later_tool, fixes=[fix]
         )
 
     def _unnoticed(self, view: TraceView, mutation: Mutation) -> Trace | None:
-        """The damaged trace, if it still passes."""
+        """The mutated trace, if it still passes."""
         trace = replace(view.trace, calls=mutation.calls)
         if not self._trials.passes(self._early, trace):
             return None
@@ -130,14 +117,10 @@ class _CaseAudit:
     def _catching(
         self, mutation: Mutation, trace: Trace, gaps: dict[str, CoverageGap]
     ) -> str | None:
-        if mutation.later_tool:
+        if later := mutation.later_tool:
             # Data flow implies an order, so a sentence that is proposed already may do.
-            flows = [
-                sentence
-                for sentence, gap in gaps.items()
-                if gap.field and gap.tool == mutation.later_tool
-            ]
-            order = self._proposer.order_of(mutation.tool, mutation.later_tool)
+            flows = [sentence for sentence, gap in gaps.items() if gap.field and gap.tool == later]
+            order = self._proposer.order_of(mutation.tool, later)
             return self._first_failing([*flows, *order], trace)
         if not mutation.field:
             return self._first_failing(self._proposer.counts(mutation.tool), trace)
@@ -172,8 +155,7 @@ class _CaseAudit:
 
     @cached_property
     def _proposer(self) -> SentenceProposer:
-        traces = [example.trace for example in self._good]
-        return SentenceProposer(self._trials, self._case, traces, self._fields)
+        return SentenceProposer(self._trials, self._case, self._good, self._fields)
 
     def _most_varied(self) -> list[DistinctTrace]:
         """A few good trials: one of each sequence of tools, then those with other enums."""
@@ -183,14 +165,9 @@ class _CaseAudit:
             calls = example.trace.calls
             is_new = by_tools.setdefault(tuple(call.tool for call in calls), example) is example
             if is_new or len(by_values) < MOST_MUTATED_TRIALS:
-                values = repr(
-                    [
-                        (call.tool, field.path, field.kind == "enum" and field.value)
-                        for call in calls
-                        for field in self._fields.of(call)
-                    ]
-                )
-                by_values.setdefault(values, example)
+                fields = [(call.tool, field) for call in calls for field in self._fields.of(call)]
+                values = [(tool, f.path, f.kind == "enum" and f.value) for tool, f in fields]
+                by_values.setdefault(repr(values), example)
         chosen = {id(one): one for one in (*by_tools.values(), *by_values.values())}
         return list(chosen.values())[:MOST_MUTATED_TRIALS]
 

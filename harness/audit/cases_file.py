@@ -25,6 +25,8 @@ JUDGE = "judge: "
 
 
 class TextSpan(NamedTuple):
+    """Where a value stands in the file's text, as character offsets."""
+
     start: int
     end: int
     # In JSON, or between YAML's brackets, where text needs quotes.
@@ -32,7 +34,7 @@ class TextSpan(NamedTuple):
 
 
 class CasesFile:
-    """An item is a sentence as written: a string, or an object that holds one."""
+    """Edits items in place. An item is a sentence as written: a string, or an object with one."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -49,7 +51,7 @@ class CasesFile:
         )
 
     def span(self, item: DocumentPath) -> TextSpan:
-        """Of its text. Cases that share a list through a YAML alias share these."""
+        """Where the item's text is. Cases that share a list through a YAML alias share these."""
         return self._spans[self._text_place(item)]
 
     def has_anchor(self, item: DocumentPath) -> bool:
@@ -70,21 +72,18 @@ class CasesFile:
 
     def diff(self, text: str) -> list[str]:
         old, new = (re.split(r"\r\n?|\n", one.rstrip("\r\n")) for one in (self._text, text))
-        return list(
-            unified_diff(
-                old, new, display_path(self.path), display_path(self.path), n=1, lineterm=""
-            )
-        )
+        name = display_path(self.path)
+        return list(unified_diff(old, new, name, name, n=1, lineterm=""))
 
     def write(self, text: str, before: Suite) -> None:
         content = text.encode(self._file.encoding)
         # Beside the file, so that the paths in it lead to the same places.
-        trial = self.path.with_name(f".{self.path.stem}.{os.getpid()}{self.path.suffix}")
+        draft = self.path.with_name(f".{self.path.stem}.{os.getpid()}{self.path.suffix}")
         try:
-            trial.write_bytes(content)
-            after = load_suite(trial)
+            draft.write_bytes(content)
+            after = load_suite(draft)
         finally:
-            trial.unlink(missing_ok=True)
+            draft.unlink(missing_ok=True)
         if _without_sentences(after) != _without_sentences(before):
             raise self._unsafe("the suite would not load as it did")
         if self._file.has_changed():
@@ -140,11 +139,8 @@ class CasesFile:
             return start + 1, start + 1, JUDGE
         if source[0] == "'":
             return start, end, "'" + new.replace("'", "''") + "'"
-        return (
-            start,
-            end,
-            self._quoted(new) if is_flow or source[0] == '"' else one_line_scalar(new),
-        )
+        needs_quotes = is_flow or source[0] == '"'
+        return start, end, self._quoted(new) if needs_quotes else one_line_scalar(new)
 
     def _quoted(self, sentence: str) -> str:
         return json.dumps(sentence, ensure_ascii=self._escapes and not self._is_yaml)

@@ -1,6 +1,7 @@
 """`harness draft`: what a case's good runs have in common, less what the case says already."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from itertools import combinations
 
@@ -8,9 +9,9 @@ from harness.assertions.checks.times import instant
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import Clause, ComesFrom, Contains, Count, Equals, Timed
 from harness.assertions.syntax.forms import parse
-from harness.assertions.syntax.nodes import Assertion
+from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError
 from harness.assertions.syntax.values import Value
-from harness.audit.examples import RunExamples, parsed
+from harness.audit.examples import RunExamples
 from harness.audit.fields import FieldFinder
 from harness.audit.findings import Draft
 from harness.audit.proposer import SentenceProposer
@@ -23,11 +24,11 @@ ENOUGH_RUNS = 5
 
 
 def draft(trials: RunExamples, word: str, *, has_named_models: bool) -> Draft:
+    """Propose new sentences for the case whose id or name is `word`."""
     case = find_case(trials.cases, word, display_path(trials.run.folder))
     unasked = trials.unasked(case)
     good = trials.good(case, unasked)
-    slots = [slot for example in good for slot in example.slots]
-    total = len(trials.slots[case.name])
+    passed = [trial for example in good for trial in example.trials]
     if not good:
         raise HarnessError(
             f"no trial of {case.name} passes, so there is nothing to draft from.",
@@ -35,10 +36,12 @@ def draft(trials: RunExamples, word: str, *, has_named_models: bool) -> Draft:
             mend="See why with `harness show`, and run the case on a model that gets it right.",
         )
     fields = FieldFinder(trials.suite.tools_for(case))
-    proposals = SentenceProposer(
-        trials, case, [example.trace for example in good], fields
-    ).everything()
-    said = {claim for assertion in parsed(case.expectations) for claim in _claims(assertion)}
+    proposals = SentenceProposer(trials, case, good, fields).everything()
+    assertions = []
+    for sentence in case.expectations:
+        with suppress(InvalidAssertionError):
+            assertions.append(parse(sentence))
+    said = {claim for assertion in assertions for claim in _claims(assertion)}
     claims = {proposal: set(_claims(parse(proposal))) for proposal in proposals}
     already = [proposal for proposal in proposals if claims[proposal] <= said]
     sentences = []
@@ -47,14 +50,14 @@ def draft(trials: RunExamples, word: str, *, has_named_models: bool) -> Draft:
             sentences.append(proposal)
             said |= claims[proposal]
 
-    models = trials.columns(slot.id.label for slot in slots)
+    models = trials.columns(trial.id.label for trial in passed)
     notes = [note for note in [trials.origin.note] if note]
-    if len(slots) < ENOUGH_RUNS:
+    if len(passed) < ENOUGH_RUNS:
         notes.append(
-            f"This rests on only {plural(len(slots), 'run')}, so a sentence may hold by chance. "
+            f"This rests on only {plural(len(passed), 'run')}, so a sentence may hold by chance. "
             f"Run the case with --samples {ENOUGH_RUNS} or more."
         )
-    if not (has_named_models or any(map(_tells_good_from_bad, parsed(case.expectations)))):
+    if not (has_named_models or any(map(_tells_good_from_bad, assertions))):
         notes.append(
             "The case says too little to tell good runs from bad ones. "
             "Read them with `harness show`, and say whose are good with --models."
@@ -67,8 +70,8 @@ def draft(trials: RunExamples, word: str, *, has_named_models: bool) -> Draft:
         case=case.name,
         file=display_path(trials.suite.path) if trials.suite.path else None,
         models=models,
-        trials=total,
-        good_trials=len(slots),
+        trials=len(trials.by_case[case.name]),
+        good_trials=len(passed),
         sentences=sentences,
         already=already,
         notes=notes,
@@ -76,17 +79,14 @@ def draft(trials: RunExamples, word: str, *, has_named_models: bool) -> Draft:
 
 
 def _tells_good_from_bad(assertion: Assertion) -> bool:
-    """Not so the placeholders that let a new case run."""
-    is_cap = (
-        isinstance(assertion, nodes.Called)
-        and not assertion.tools
-        and assertion.times != nodes.NONE
-    )
-    return not (is_cap or isinstance(assertion, nodes.AllValid))
+    """False for the placeholders that let a new case run: a cap on calls, or their validity."""
+    if isinstance(assertion, nodes.Called):
+        return bool(assertion.tools) or assertion.times == nodes.NONE
+    return not isinstance(assertion, nodes.AllValid)
 
 
 def _claims(assertion: Assertion) -> Iterator[tuple[object, ...]]:
-    """What a sentence settles, whatever its wording."""
+    """What a sentence asserts, whatever its wording."""
     match assertion:
         case nodes.Called((tool,), times, arguments) if times.least:
             yield "count", tool, nodes.SOME
@@ -135,9 +135,4 @@ def _clause_claims(tool: str, clause: Clause) -> Iterator[tuple[object, ...]]:
 def _pinned(tool: str, path: FieldPath, value: Value) -> tuple[object, ...]:
     if value.texts and instant(value.texts[0], "UTC"):
         return "time", tool, path
-    return (
-        "value",
-        tool,
-        path,
-        value.data if isinstance(value.data, Decimal) else value.shown,
-    )
+    return "value", tool, path, value.data if isinstance(value.data, Decimal) else value.shown

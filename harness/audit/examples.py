@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from harness.assertions.grader import Grader
 from harness.assertions.syntax.forms import parse
-from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, Python, without_turn
+from harness.assertions.syntax.nodes import Python, without_turn
 from harness.audit.findings import Reason
 from harness.config.settings import Settings
 from harness.core.results import ModelIdentity
@@ -24,7 +25,7 @@ class DistinctTrace:
     """A trace, and the trials that went just that way."""
 
     trace: Trace
-    slots: list[StoredTrial]
+    trials: list[StoredTrial]
 
 
 class RunExamples:
@@ -33,29 +34,22 @@ class RunExamples:
     def __init__(self, run: Path, evals: Path | None, settings: Settings) -> None:
         self.run = Run.locate(run)
         self._manifest = self.run.read_manifest()
-        self.origin = (
-            Origin(load_suite(evals))
-            if evals
-            else origin_of(self.run, self._manifest, settings.project)
-        )
+        given = Origin(load_suite(evals)) if evals else None
+        self.origin = given or origin_of(self.run, self._manifest, settings.project)
         self.suite = self.origin.suite
         inventory = self._inventory = Inventory([self.run], self._manifest, self.suite)
         self.cases = inventory.cases
         self.notes = [*filter(None, [self.origin.note]), *inventory.notes]
-        self.slots: defaultdict[str, list[StoredTrial]] = defaultdict(list)
-        for slot in inventory.slots(inventory.choose(settings.models)):
-            self.slots[slot.case.name].append(slot)
+        self.by_case: defaultdict[str, list[StoredTrial]] = defaultdict(list)
+        for trial in inventory.slots(inventory.choose(settings.models)):
+            self.by_case[trial.case.name].append(trial)
 
         # Where no tools are declared, the logs tell which names are tools: read those first.
         self._read_ahead = {
             case.name: self._read(case) for case in self.cases if self.suite.tools_for(case) is None
         }
-        logged = {
-            call.tool
-            for examples in self._read_ahead.values()
-            for example in examples
-            for call in example.trace.calls
-        }
+        examples = chain.from_iterable(self._read_ahead.values())
+        logged = {call.tool for example in examples for call in example.trace.calls}
         self.grader = Grader(self.suite, logged_tools=logged, judge_prose=True)
 
     def columns(self, labels: Iterable[str]) -> dict[str, ModelIdentity]:
@@ -84,23 +78,19 @@ class RunExamples:
         skipped = set(unasked)
         asked = asking(case, [one for one in case.expectations if one not in skipped])
         for example in examples if skipped else ():
-            example.slots = [
-                slot
-                for slot in example.slots
-                if not skipped & self._saved_failures.get(slot.id, set())
-            ]
-        return [one for one in examples if one.slots and self.passes(asked, one.trace)]
+            failed = self._saved_failures
+            example.trials = [t for t in example.trials if skipped.isdisjoint(failed.get(t.id, ()))]
+        return [one for one in examples if one.trials and self.passes(asked, one.trace)]
 
     def passes(self, case: Case, trace: Trace) -> bool:
         return all(verdict.status == "pass" for verdict in self.grader.grade(case, trace))
 
     def _read(self, case: Case) -> list[DistinctTrace]:
         examples: dict[object, DistinctTrace] = {}
-        for slot in self.slots[case.name]:
-            trace = self._inventory.read(slot)
-            if trace.ending.outcome != "completed":
-                continue
-            examples.setdefault(_identity(trace), DistinctTrace(trace, [])).slots.append(slot)
+        for trial in self.by_case[case.name]:
+            trace = self._inventory.read(trial)
+            if trace.ending.outcome == "completed":
+                examples.setdefault(_identity(trace), DistinctTrace(trace, [])).trials.append(trial)
         return list(examples.values())
 
     @cached_property
@@ -115,26 +105,14 @@ class RunExamples:
     def _saved_failures(self) -> dict[tuple[str, str, int], set[str]]:
         summary = self.run.read_summary()
         return {
-            (trial.model, trial.case, trial.sample): {
-                verdict.text for verdict in trial.verdicts if verdict.status == "fail"
-            }
-            for trial in (summary.trials if summary else ())
+            (t.model, t.case, t.sample): {v.text for v in t.verdicts if v.status == "fail"}
+            for t in (summary.trials if summary else ())
         }
 
 
 def asking(case: Case, sentences: Sequence[str]) -> Case:
+    """A copy of the case with only these sentences as its assertions."""
     return case.model_copy(update={"expectations": list(sentences)})
-
-
-def parsed(sentences: Iterable[str]) -> list[Assertion]:
-    """Those that are in the language."""
-    assertions = []
-    for sentence in sentences:
-        try:
-            assertions.append(parse(sentence))
-        except InvalidAssertionError:
-            continue
-    return assertions
 
 
 def _identity(trace: Trace) -> object:

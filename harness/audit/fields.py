@@ -28,9 +28,12 @@ _FREE_TEXT = re.compile(
 )
 _ID = re.compile("(id|uuid|sku|email|ref)s?")
 _TIME = re.compile("at|time|timestamp")
+_RANDOM = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}", re.I)
 
 
 class Field(NamedTuple):
+    """One value in a call's parameters that an assertion could check."""
+
     path: FieldPath
     value: Any
     kind: FieldKind
@@ -39,7 +42,7 @@ class Field(NamedTuple):
 
 
 class FieldFinder:
-    """For the calls to one set of tools, which may be undeclared."""
+    """Picks out the ids, enums, numbers and times in calls. The tools may be undeclared."""
 
     def __init__(self, tools: Sequence[Tool] | None) -> None:
         self._schemas = {tool.name: tool.input_schema for tool in tools or ()}
@@ -61,11 +64,10 @@ class FieldFinder:
     def _enum(self, tool: str, path: FieldPath) -> list[Any]:
         if (tool, path) not in self._enums:
             try:
-                self._enums[tool, path] = (
-                    SchemaView.of(self._schemas.get(tool)).at(path, tool).enum or []
-                )
+                options = SchemaView.of(self._schemas.get(tool)).at(path, tool).enum
             except UnknownFieldError:
-                self._enums[tool, path] = []
+                options = None
+            self._enums[tool, path] = options or []
         return self._enums[tool, path]
 
 
@@ -82,6 +84,7 @@ def places(root: Any) -> Iterator[tuple[FieldPath, Any]]:
 
 
 def starred(path: FieldPath) -> FieldPath:
+    """The path with * in place of each list index."""
     return tuple("*" if is_index(part) else part for part in path)
 
 
@@ -115,10 +118,9 @@ def _kind_of_text(word: str, text: str) -> FieldKind | None:
     return "id" if has_digit or _ID.fullmatch(word) else "enum"
 
 
-_RANDOM = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}", re.I)
-
-
 class IdSources:
+    """Traces an id in a call back to the prompt, the suite or an earlier result."""
+
     def __init__(self, view: TraceView) -> None:
         self._view = view
         self._by_form: dict[str, list[str]] = {}

@@ -14,8 +14,10 @@ Reason = Literal["judge", "python", "state", "problem"]
 
 
 class Fix(Record):
+    """A sentence that would close a gap in one case."""
+
     case: Text
-    # It passes on every passing trial of the case, and fails on the damaged one.
+    # It passes on every passing trial of the case, and fails on the mutated one.
     sentence: Text
     kinds: list[MutationKind] = Field(default_factory=list)
     # One thing that was done, and to which trial: its outputs folder, relative to the run.
@@ -44,7 +46,7 @@ class IdlePass(Record):
 
 
 class Unasked(Record):
-    """A sentence that was not put to the damaged trials."""
+    """A sentence that was not put to the mutated trials."""
 
     case: Text
     sentence: Text
@@ -52,13 +54,15 @@ class Unasked(Record):
 
 
 class Audit(Record):
+    """The result of `audit`."""
+
     format: Literal[1] = 1
     run: Text
     models: dict[str, ModelIdentity]
     # Those that were audited, and their passing trials.
     cases: int = 0
     trials: int = 0
-    # Damaged trials. An allowed one got past, but no one sentence tells it from the passing ones.
+    # Mutated trials. An allowed one got past, but no one sentence tells it from the passing ones.
     caught: int = 0
     missed: int = 0
     allowed: int = 0
@@ -82,6 +86,8 @@ class Audit(Record):
 
 
 class Draft(Record):
+    """The result of `draft`."""
+
     format: Literal[1] = 1
     case: Text
     # The cases file, unless only the run's snapshot is left.
@@ -97,6 +103,8 @@ class Draft(Record):
 
 
 class Rewording(Record):
+    """One prose assertion, and the sentences proposed for it."""
+
     where: Text
     prose: Text
     # What takes its place; empty where it is left as it is.
@@ -110,6 +118,8 @@ class Rewording(Record):
 
 
 class Rewrite(Record):
+    """The result of `check --rewrite`."""
+
     model: Text
     info: ModelIdentity
     file: Text

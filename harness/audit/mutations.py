@@ -17,26 +17,21 @@ from harness.audit.fields import Field, FieldFinder, IdSources, starred
 from harness.audit.findings import MutationKind
 from harness.core.errors import MockError
 from harness.core.suite import Case, Suite
-from harness.core.trace import (
-    CallRequest,
-    Message,
-    Reply,
-    ToolAnswer,
-    ToolCall,
-    Trace,
-    UserMessage,
-)
+from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
 from harness.jsondata.paths import FieldPath, dotted
 from harness.jsondata.schema import call_error
 from harness.mocking.rules import all_rules
 from harness.trial.trial import Trial
 
-# Each damaged trace is graded whole, so a very long one is damaged only near its ends.
+# Each mutated trace is graded whole, so a very long one is mutated only near its ends.
 MOST_CALLS = 40
 _DAY = timedelta(days=1)
+_WRITING_ACTIONS = ("create", "update", "delete", "python")
 
 
 class Mutation(NamedTuple):
+    """A trial's calls with one mistake in them, and `what` that is, in words."""
+
     kind: MutationKind
     tool: str
     what: str
@@ -46,7 +41,7 @@ class Mutation(NamedTuple):
 
 
 def mutations(view: TraceView, fields: FieldFinder) -> Iterator[Mutation]:
-    """Results stay as recorded. A damaged call still fits its schema, as a real mistake may."""
+    """Each mistake in turn. Results stay as recorded, and a changed call still fits its schema."""
     # Even steps leave room for a call between any two.
     calls = [
         call.model_copy(update={"step": 2 * step, "turn": turn})
@@ -60,7 +55,8 @@ def mutations(view: TraceView, fields: FieldFinder) -> Iterator[Mutation]:
         before, after = calls[:index], calls[index + 1 :]
         yield Mutation("drop", call.tool, f"{label} was dropped", before + after)
         again = call.model_copy(update={"step": 2 * view.steps[index] + 1})
-        yield Mutation("repeat", call.tool, f"{label} was made twice", _by_step([*calls, again]))
+        repeated = sorted([*calls, again], key=lambda call: call.step or 0)
+        yield Mutation("repeat", call.tool, f"{label} was made twice", repeated)
         for field in fields.of(call):
             for wrong, changed in _changes(call, field, view, sources):
                 swap = f"{show_value(wrong)} for {show_value(field.value)}"
@@ -75,10 +71,6 @@ def mutations(view: TraceView, fields: FieldFinder) -> Iterator[Mutation]:
             swapped[second] = one.model_copy(update={"step": other.step})
             what = f"{view.label(second)} came before {view.label(first)}"
             yield Mutation("reorder", one.tool, what, swapped, later_tool=other.tool)
-
-
-def _by_step(calls: list[ToolCall]) -> list[ToolCall]:
-    return sorted(calls, key=lambda call: call.step or 0)
 
 
 def _changes(
@@ -132,11 +124,8 @@ def _with_value(params: Any, path: FieldPath, value: Any) -> Any:
     return params
 
 
-_WRITING_ACTIONS = ("create", "update", "delete", "python")
-
-
 class Replay:
-    """For the trials of one case."""
+    """Runs calls against one case's mocks again, to see the state that they leave."""
 
     def __init__(self, suite: Suite, case: Case, loop: Runner) -> None:
         self._suite, self._case, self._loop = suite, case, loop
@@ -161,10 +150,8 @@ class Replay:
         key = view, repr([(c.tool, c.params, c.turn) for c in calls if c.tool in self._writers])
         if key not in self._known:
             self._known[key] = self._replayed(calls)
-        replayed = self._known[key]
-        return replace(
-            with_calls(view, calls), state=replayed.state, seed=None, answers=replayed.answers
-        )
+        known = self._known[key]
+        return replace(with_calls(view, calls), state=known.state, seed=None, answers=known.answers)
 
     def _replayed(self, calls: Sequence[ToolCall]) -> Trace:
         """It has no state where a mock fails."""

@@ -14,7 +14,7 @@ from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import Clause, Contains, Count, Equals, HasItems, Timed
 from harness.assertions.syntax.nodes import Assertion
 from harness.assertions.syntax.values import Value
-from harness.audit.examples import RunExamples, asking
+from harness.audit.examples import DistinctTrace, RunExamples, asking
 from harness.audit.fields import MOST_FIELDS, Field, FieldFinder, IdSources, places, starred
 from harness.core.files import to_json
 from harness.core.suite import Case
@@ -27,18 +27,18 @@ from harness.jsondata.values import json_equal
 _WINDOWS = ("15m", "30m", "1h", "2h", "3h", "6h", "12h")
 # Of one tool, in the run that the sentences are drawn from.
 _MOST_CALLS = 12
-_COUNTS = {"1 time": "once", "2 times": "twice"}
 _BARE = re.compile(r"(?!(?i:true|false|null|and|or)$)[A-Za-z](?:[\w@.+-]*\w)?")
 
 
 class SentenceProposer:
-    """Candidates come from the first run. Only the grader's word on all of them keeps one."""
+    """Draws candidates from the first good run, and keeps those that pass on all of them."""
 
     def __init__(
-        self, trials: RunExamples, case: Case, good: Sequence[Trace], fields: FieldFinder
+        self, trials: RunExamples, case: Case, good: Sequence[DistinctTrace], fields: FieldFinder
     ) -> None:
-        self._trials, self._case, self._good, self._fields = trials, case, good, fields
-        self._view = TraceView(trials.suite, case, good[0])
+        self._trials, self._case, self._fields = trials, case, fields
+        self._good = [example.trace for example in good]
+        self._view = TraceView(trials.suite, case, self._good[0])
         self._sources = IdSources(self._view)
         self._verified: dict[str, bool] = {}
         self._values: dict[str, list[str]] = {}
@@ -63,28 +63,24 @@ class SentenceProposer:
         constant = [tool for tool in dict.fromkeys(c.tool for c in calls) if self.counts(tool)]
         found: list[str] = []
         for position, later in enumerate(constant):
-            found += self._first(
-                nodes.Before((tool, later)) for tool in reversed(constant[:position])
-            )
+            earlier = reversed(constant[:position])
+            found += self._first(nodes.Before((tool, later)) for tool in earlier)
         return found
 
     def order_of(self, earlier: str, later: str) -> list[str]:
-        """Where a tool is called again, the first calls alone do not settle the order."""
+        """Where a tool is called again, the first calls alone do not fix the order."""
         steps = dict(zip(self._view.steps, (c.tool for c in self._view.calls), strict=True))
         tools = tuple(tool for tool in steps.values() if tool in (earlier, later))
         whole = self._first([nodes.InOrder(tools)]) if 2 < len(tools) <= _MOST_CALLS else []
         return self._first([nodes.Before((earlier, later))]) + whole
 
     def limits(self) -> list[str]:
+        no_calls = nodes.Called((), nodes.NONE)
         if not self.tools:
-            return self._first([nodes.Called((), nodes.NONE)])
+            return self._first([no_calls])
         # A simulated user's turns are not the same from run to run.
         turns = range(1, len(self._case.turns) + 2) if self._case.turns else ()
-        quiet = [
-            nodes.InTurn(turn, nodes.Called((), nodes.NONE))
-            for turn in turns
-            if turn not in self._view.turns
-        ]
+        quiet = [nodes.InTurn(turn, no_calls) for turn in turns if turn not in self._view.turns]
         options: list[Assertion] = [*quiet, nodes.Only(tuple(self.tools)), nodes.AllValid()]
         return [_worded(option) for option in options if self._holds(option)]
 
@@ -123,7 +119,7 @@ class SentenceProposer:
 
     def _counted(self, tool: str, clauses: Sequence[Clause]) -> Iterator[Assertion]:
         """Where several calls have these values, one of them could lose them unseen."""
-        pinned = [(path, c.values[0]) for path, c in clauses if isinstance(c, Equals)]
+        pinned = [nodes.Argument(path, c.values[0]) for path, c in clauses if isinstance(c, Equals)]
         count = sum(
             all(
                 any(json_equal(found, value.data) for _, found in resolve(call.params, path))
@@ -133,9 +129,7 @@ class SentenceProposer:
             if call.tool == tool
         )
         if count > 1 and len(pinned) == len(clauses):
-            yield nodes.Called(
-                (tool,), Count(count, count), tuple(nodes.Argument(*one) for one in pinned)
-            )
+            yield nodes.Called((tool,), Count(count, count), tuple(pinned))
 
     def _clauses(self, tool: str, index: int) -> Iterator[list[Clause]]:
         """For each thing to say of a call, the ways to say it, the strictest first."""
@@ -193,9 +187,8 @@ class SentenceProposer:
 
 
 def _worded(assertion: Assertion) -> str:
-    return re.sub(
-        r"^(\S+ called) (1 time|2 times)", lambda m: f"{m[1]} {_COUNTS[m[2]]}", str(assertion)
-    )
+    sentence = re.sub(r"^(\S+ called) 1 time", r"\1 once", str(assertion))
+    return re.sub(r"^(\S+ called) 2 times", r"\1 twice", sentence)
 
 
 def _some(tool: str, *clauses: Clause) -> Assertion:

@@ -4,14 +4,16 @@ import json
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from harness.assertions.grader import Grader
 from harness.audit import translate
 from harness.audit.cases_file import JUDGE, CasesFile, TextSpan
 from harness.audit.findings import Rewording, Rewrite
 from harness.core.errors import TrialError
-from harness.core.model import ChatConfig, Model, UnusableReplyError, ask, first_object
+from harness.core.model import ChatConfig, UnusableReplyError, ask, first_object
 from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Suite
 from harness.core.text import display_path, plural
@@ -20,6 +22,7 @@ from harness.documents.locations import Location, SourceFile
 from harness.documents.reading import DocumentPath
 from harness.runner.runner import Runner
 from harness.scheduling.pool import run_concurrently
+from harness.scheduling.retry import ScheduledModel
 from harness.storage.outputs import SavedReply
 from harness.storage.workspace import Workspace
 from harness.suites.sentences import sentence_of, written_sentences
@@ -37,6 +40,8 @@ class Prose:
 
 
 class Rewriter:
+    """Finds a suite's prose, proposes a diff for it, and on request applies that diff."""
+
     def __init__(self, suite: Suite) -> None:
         assert suite.path, "a snapshot has no file to edit"
         self._suite = suite
@@ -55,23 +60,15 @@ class Rewriter:
         identity, cost = ModelIdentity(), None
         if by_case:
             [model] = await runner.connect([name], self._suite)
-            runner.progress.stage(
-                f"Asking {name} about the prose of {plural(len(by_case), 'case')}"
-            )
+            cases = plural(len(by_case), "case")
+            runner.progress.stage(f"Asking {name} about the prose of {cases}")
             folder = Workspace.of(self._suite, runner.settings).folder / "rewrites"
-
-            async def reword(group: list[Prose]) -> None:
-                await self._reword(group, model, name, folder)
-
+            reword = partial(self._reword, model, folder)
             await run_concurrently(reword, [(list(by_case.values()), model.concurrency)])
             runner.raise_if_stopped()
             identity, cost = model.info.identity, runner.budget.spent if model.info.price else None
-        changes = {
-            place: prose.rewording.sentences
-            for prose in self._prose
-            for place in prose.places
-            if prose.rewording.sentences
-        }
+        reworded = [prose for prose in self._prose if prose.rewording.sentences]
+        changes = {place: one.rewording.sentences for one in reworded for place in one.places}
         self._edited = self._file.edited(changes)
         return Rewrite(
             model=name,
@@ -97,10 +94,8 @@ class Rewriter:
         for (holder, location), owners in [((data, top), cases), *holders]:
             if not isinstance(holder, dict):
                 continue
-            items = written_sentences(
-                holder.get("expectations"), holder.get("assertions"), location
-            )
-            for raw, at in items:
+            lists = holder.get("expectations"), holder.get("assertions")
+            for raw, at in written_sentences(*lists, location):
                 sentence = sentence_of(raw)
                 if not sentence or not any(sentence in prose_of[case.name] for case in owners):
                     continue
@@ -113,32 +108,28 @@ class Rewriter:
                     prose.rewording.reasons = ["it has a YAML anchor or tag: rewrite it by hand."]
         return list(found.values())
 
-    async def _reword(self, group: list[Prose], model: Model, name: str, folder: Path) -> None:
+    async def _reword(self, model: ScheduledModel, folder: Path, group: list[Prose]) -> None:
         case = group[0].cases[0] if len(group[0].cases) == 1 else None
         question = translate.question(case, [prose.rewording.prose for prose in group])
         try:
-            answers = await self._answers(model, name, question, folder)
+            answers = await self._answers(model, question, folder)
         except (TrialError, UnusableReplyError) as error:
             # Left as prose, so that the next call asks again.
             for prose in group:
-                prose.rewording.reasons = [f"{name} gave no usable answer: {error}"]
+                prose.rewording.reasons = [f"{model.name} gave no usable answer: {error}"]
             return
         for number, prose in enumerate(group, 1):
-            rewording = prose.rewording
-            kept, rewording.reasons = self._screen.sort(
-                answers.get(str(number)), rewording.prose, prose.cases
-            )
+            rewording, answer = prose.rewording, answers.get(str(number))
+            kept, rewording.reasons = self._screen.sort(answer, rewording.prose, prose.cases)
             # With a part of it refused, the sentences that are left say less than the prose did.
             needs_judge = rewording.reasons or prose.stays or not kept
             judged = [JUDGE + self._file.written(prose.places[0])] if needs_judge else []
             rewording.sentences = kept + judged
 
-    async def _answers(
-        self, model: Model, name: str, question: str, folder: Path
-    ) -> dict[str, object]:
+    async def _answers(self, model: ScheduledModel, question: str, folder: Path) -> dict[str, Any]:
         """Saved, so that `--apply` writes the very diff that was shown, and pays nothing again."""
         system = translate.system_prompt(self._suite)
-        key = json.dumps([name, model.info.identity.model_dump(), system, question])
+        key = json.dumps([model.name, model.info.identity.model_dump(), system, question])
         saved = SavedReply(folder, key)
         if earlier := saved.read():
             self._reused += 1

@@ -41,7 +41,7 @@ The language:
 def system_prompt(suite: Suite) -> str:
     """What all questions share goes here, where a provider can cache it."""
     shared = {"system_prompt": suite.prompt, "tools": [t.offered() for t in suite.tools or ()]}
-    return _text(f"{_TASK}{forms_help()}\n\nThe assistant under test:\n{_as_json(shared)}")
+    return f"{_TASK}{forms_help()}\n\nThe assistant under test:\n{_as_json(shared)}"
 
 
 def question(case: Case | None, prose: Sequence[str]) -> str:
@@ -54,15 +54,11 @@ def question(case: Case | None, prose: Sequence[str]) -> str:
             "tools_of_this_case": [tool.offered() for tool in case.tools or ()],
             "now": case.now and f"{case.now.isoformat()} (zone: {case.timezone})",
         }
-    return _text(_as_json(asked | {"assertions": dict(enumerate(prose, 1))}))
+    return _as_json(asked | {"assertions": dict(enumerate(prose, 1))})
 
 
 def _as_json(members: dict[str, Any]) -> str:
-    return to_json({key: value for key, value in members.items() if value})
-
-
-def _text(text: str) -> str:
-    return encode(text).decode()
+    return encode(to_json({key: value for key, value in members.items() if value})).decode()
 
 
 class Screen:
@@ -82,11 +78,11 @@ class Screen:
             return [], ["the model gave no list of sentences for it."]
         if len(offered) > MOST_SENTENCES:
             return [], [f"the model gave more than {MOST_SENTENCES} sentences for it."]
-        faults = {one: self._fault(one, prose, cases) for one in map(str.strip, offered)}
-        kept = [sentence for sentence, fault in faults.items() if not fault]
-        return kept, [fault for fault in faults.values() if fault]
+        reasons = {one: self._objection(one, prose, cases) for one in map(str.strip, offered)}
+        kept = [sentence for sentence, reason in reasons.items() if not reason]
+        return kept, [reason for reason in reasons.values() if reason]
 
-    def _fault(self, sentence: str, prose: str, cases: Sequence[Case]) -> str | None:
+    def _objection(self, sentence: str, prose: str, cases: Sequence[Case]) -> str | None:
         quoted = f'"{clip(printable(sentence))}"'
         if not sentence.isprintable():
             return f"{quoted}: it has characters that a diff would not show."
@@ -99,10 +95,9 @@ class Screen:
         if isinstance(assertion, Called) and assertion.times == Count(0, None):
             return f"{quoted}: it could never fail."
         # `made_up NOT called` would pass for ever.
-        is_unchecked = not self._can_check_names and any(
-            self._suite.tools_for(case) is None for case in cases
-        )
-        for tool in tools_of(assertion) if is_unchecked else ():
+        if self._can_check_names or all(self._suite.tools_for(c) is not None for c in cases):
+            return None
+        for tool in tools_of(assertion):
             if not has_token(prose, tool):
                 return f"{quoted}: nothing shows that {tool} is a tool."
         return None

@@ -12,7 +12,7 @@ MAX_BYTES = 64 * 2**20
 
 
 def pack(suite: Suite) -> tuple[str, bytes]:
-    """The parcel's digest, and the parcel."""
+    """The bundle's digest, and its bytes."""
     files = _files(suite)
     if sum(path.stat().st_size for path in files) > MAX_BYTES:
         raise HarnessError(
@@ -32,6 +32,7 @@ def pack(suite: Suite) -> tuple[str, bytes]:
 
 
 def unpack(bundle: bytes, folder: Path) -> Suite:
+    """Write a bundle's files into `folder`, and return its suite, which points there."""
     packed: tuple[Suite, str | None, dict[str, tuple[bytes, int]]] = pickle.loads(bundle)
     suite, cases_file, contents = packed
     for name, (content, mode) in contents.items():

@@ -1,11 +1,10 @@
-"""The caller's side of a trial: it hands out the work, governs each request, and saves."""
+"""The client's side of a trial: it hands out the work, permits each request, and saves."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -36,6 +35,8 @@ from harness.trial.trial import expand_placeholders
 
 
 class Cluster:
+    """Plays trials on Dask workers, while rate limits, retries and saving stay here."""
+
     def __init__(self, address: str, progress: Progress) -> None:
         self.tasks = TaskPool(address, progress)
         self.names: dict[str, ModelName] = {}
@@ -48,7 +49,7 @@ class Cluster:
         await self.tasks.close()
 
     async def adopt(self, name: str, model: Model, suite: Suite, settings: Settings) -> Model:
-        """The model as a worker finds it, so that the caller needs no key."""
+        """The model as a worker finds it, so that the client needs no key."""
         wanted = ModelName(name, self._bundle(suite))
 
         async def serve(channel: Channel, hello: Hello) -> ModelInfo:
@@ -100,9 +101,8 @@ class _ClusterAgent:
         texts = (spec.suite.prompt or "", case.prompt, *case.turns)
         prompt, first, *turns = (expand_placeholders(t, spec.suite, case, folder) for t in texts)
         case = case.model_copy(update={"prompt": first, "turns": turns})
-        column = Column(
-            label="", model="", prompt=prompt, tool_filter=spec.suite.tool_filter or ToolFilter()
-        )
+        tools = spec.suite.tool_filter or ToolFilter()
+        column = Column(label="", model="", prompt=prompt, tool_filter=tools)
 
         async def serve(channel: Channel, hello: Hello) -> Finish:
             model.raise_if_futile()
@@ -123,62 +123,62 @@ class _ClusterAgent:
         return finish.ending
 
 
+@dataclass
 class _Relay:
-    """Follows one worker through one trial."""
+    """Follows one worker through one trial, and is the chat through which it is retried."""
 
-    def __init__(self, channel: Channel, outputs: Outputs, messages: list[Message]) -> None:
-        self._channel = channel
-        self._outputs = outputs
-        self._messages = messages
-        self._tries = count()
+    channel: Channel
+    outputs: Outputs
+    messages: list[Message]
+    tries: int = 0
 
     async def follow(
-        self, model: ScheduledModel, user_model: ScheduledModel | None, address: str
+        self, model: ScheduledModel, user: ScheduledModel | None, address: str
     ) -> Finish:
         while True:
-            match await self._channel.inbox.get():
+            match await self.channel.inbox.get():
                 case UserMessage() | ToolAnswer() as message:
                     self._save(message)
-                case PermitRequest() as ask:
-                    await self._govern(ask, user_model if ask.is_user and user_model else model)
+                case PermitRequest() as request:
+                    await self._permit(request, user if request.is_user and user else model)
                 case Finish() as finish:
                     return finish
                 case Exception() as error:
                     raise ClusterError(f"the worker at {address}: {error}")
 
-    async def _govern(self, ask: PermitRequest, model: ScheduledModel) -> None:
-        self._traits = model.info
+    async def _permit(self, request: PermitRequest, model: ScheduledModel) -> None:
+        self._info = model.info
         try:
-            reply = await model.reply(self, ask.cache_key, self._messages)
+            reply = await model.reply(self, request.cache_key, self.messages)
         except TrialError as error:
-            self._channel.send(error)
+            self.channel.send(error)
             return
         # Saved before it goes back: the worker may die, and this reply is paid for.
-        if not ask.is_user:
+        if not request.is_user:
             self._save(reply)
-        self._channel.send(reply)
+        self.channel.send(reply)
 
     async def reply(self, history: Sequence[Message]) -> Reply:
         """One try, which the worker makes."""
-        number = next(self._tries)
-        self._channel.send(SendRequest(number))
-        outcome: TryResult = await self._channel.inbox.get()
+        self.tries += 1
+        self.channel.send(SendRequest(self.tries))
+        outcome: TryResult = await self.channel.inbox.get()
         # A try that we had given up on may still be reported.
-        while outcome.number != number:
-            outcome = await self._channel.inbox.get()
-        self._traits.limits = outcome.limits or self._traits.limits
+        while outcome.number != self.tries:
+            outcome = await self.channel.inbox.get()
+        self._info.limits = outcome.limits or self._info.limits
         if isinstance(outcome.result, ModelError):
             raise outcome.result
         return outcome.result
 
     def _save(self, message: Message) -> None:
-        self._outputs.record(message)
-        self._messages.append(message)
+        self.outputs.record(message)
+        self.messages.append(message)
 
 
 @dataclass
 class _Adopted:
-    """A worker's model. It is connected here only if the caller asks it something, as a judge."""
+    """A worker's model. It is connected here only if the client asks it something, as a judge."""
 
     model: Model
     info: ModelInfo

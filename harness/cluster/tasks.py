@@ -1,4 +1,4 @@
-"""The caller's hold on a cluster: tasks that are attended to, and taken up again after a death."""
+"""The client's Dask tasks: each is served, and served again if its worker dies."""
 
 import asyncio
 import logging
@@ -28,6 +28,8 @@ Serve = Callable[[Channel, Hello], Coroutine[Any, Any, T]]
 
 
 class ClusterError(TrialError):
+    """The cluster could not run a trial, which is then neither a pass nor a fail."""
+
     def __init__(self, what: str, mend: str | None = None) -> None:
         super().__init__(what)
         self.mend = mend
@@ -61,12 +63,14 @@ class _Task:
 
 
 class TaskPool:
+    """The connection to the scheduler. It submits tasks and watches for lost workers."""
+
     def __init__(self, address: str, progress: Progress) -> None:
         self.workers: list[str] = []
         self._address = address
         self._progress = progress
         self._tasks: dict[str, _Task] = {}
-        # Why no task can run any more, and how to mend that.
+        # Why no task can run any more, and how to fix that.
         self._lost: tuple[str, str | None] | None = None
 
     async def open(self) -> None:
@@ -87,16 +91,16 @@ class TaskPool:
                 mend="Give the address that `dask scheduler` prints, such as tcp://10.0.0.5:8786",
             ) from None
         self._transport = Transport(self._client, self._greet)
-        self._life = asyncio.create_task(self._live())
+        self._running = asyncio.create_task(self._run())
 
     async def close(self) -> None:
         """The scheduler then lets go of our tasks, and the workers see that and stop."""
-        self._life.cancel()
-        await asyncio.wait([self._life])
+        self._running.cancel()
+        await asyncio.wait([self._running])
         await self._client.close()
 
     async def run_task(self, serve: Serve[T]) -> T:
-        """Start a task, and `serve` its worker; and anew, each worker that takes that one's place.
+        """Start a task, and `serve` its worker, and any worker that replaces that one.
 
         Raises ClusterError where the cluster cannot run it.
         """
@@ -121,7 +125,7 @@ class TaskPool:
             task.address = hello.address
             task.serving = asyncio.create_task(task.talk(channel, hello))
 
-    async def _live(self) -> None:
+    async def _run(self) -> None:
         try:
             async with asyncio.TaskGroup() as group:
                 carrying = group.create_task(self._transport.run())
@@ -135,8 +139,8 @@ class TaskPool:
             task.fail(ClusterError(*self._lost))
 
     async def _watch_workers(self) -> None:
-        """Until there have long been none. A dead one's request must give up its place at once:
-        every live one may be waiting for it."""
+        """Returns once there have long been no workers. A dead worker's permit is released at
+        once, since every live one may be waiting for it."""
         waited = 0.0
         while waited < NO_WORKER_SECONDS:
             held = [(task.address, task.serving) for task in self._tasks.values()]

@@ -1,7 +1,7 @@
 """What a worker and the client say to each other, and how. None of it holds a key.
 
 Messages go through queues on the scheduler. A process has one, however many trials it holds: a
-waiting read takes one of Dask's pooled connections, so a queue a trial could leave none to write.
+waiting read takes one of Dask's pooled connections, so one per trial could leave none to write.
 """
 
 import asyncio
@@ -24,17 +24,19 @@ from harness.storage.manifest import Column
 
 @dataclass
 class Hello:
-    """From a worker that takes up an errand, perhaps in place of one that died."""
+    """From a worker that takes up a task, perhaps in place of one that died."""
 
     task_id: str
     address: str
     version: str
-    # The digests of the parcels that it has already.
+    # The digests of the bundles that it has already.
     bundles: set[str]
 
 
 @dataclass(frozen=True)
 class ModelName:
+    """A model for a worker to connect. Ordered alone, it is answered with a ModelInfo."""
+
     name: str
     # The digest of the suite that holds its script, if it is scripted.
     bundle: str
@@ -44,7 +46,7 @@ class ModelName:
 
 @dataclass
 class Order:
-    """The caller's answer to Hello."""
+    """The client's answer to Hello."""
 
     settings: Settings
     bundles: dict[str, bytes]
@@ -67,7 +69,7 @@ class TrialOrder:
 
 @dataclass
 class PermitRequest:
-    """A worker would like a reply. It is sent Send for each try, then the Reply or the error."""
+    """A worker wants a reply. It gets a SendRequest for each try, then the Reply or the error."""
 
     is_user: bool
     cache_key: int
@@ -75,6 +77,8 @@ class PermitRequest:
 
 @dataclass
 class SendRequest:
+    """The client's go-ahead for one try, which a TryResult answers."""
+
     number: int
 
 
@@ -89,6 +93,8 @@ class TryResult:
 
 @dataclass
 class Finish:
+    """A worker's last message about a trial."""
+
     ending: Ending
     response: str | None
     snapshot: Snapshot | None
@@ -98,7 +104,7 @@ _GOODBYE_SECONDS = 1
 
 
 class Channel:
-    """One attempt at one errand, from either end. Messages arrive in the order of sending."""
+    """One attempt at one task, from either end. Messages arrive in the order of sending."""
 
     def __init__(self, transport: "Transport", peer: str, name: str) -> None:
         self.inbox: asyncio.Queue[Any] = asyncio.Queue()
@@ -115,6 +121,8 @@ class Channel:
 
 
 class Transport:
+    """Carries all of a process's channels over its one Dask queue, in batches."""
+
     def __init__(
         self, client: Client, on_hello: Callable[[Channel, Hello], None] | None = None
     ) -> None:
@@ -124,11 +132,11 @@ class Transport:
         self._on_hello = on_hello
         self._queues: dict[str, Queue] = {}
         self._outbox: defaultdict[str, list[bytes]] = defaultdict(list)
-        self._has_post = asyncio.Event()
+        self._has_outgoing = asyncio.Event()
 
     def post(self, peer: str, channel: str, message: object) -> None:
         self._outbox[peer].append(pickle.dumps((self.name, channel, message)))
-        self._has_post.set()
+        self._has_outgoing.set()
 
     async def run(self) -> None:
         """Carry messages until cancelled, or until the scheduler is lost."""
@@ -157,8 +165,8 @@ class Transport:
                         self._on_hello(Channel(self, peer, channel), message)
 
     async def _write(self) -> None:
-        while await self._has_post.wait():
-            self._has_post.clear()
+        while await self._has_outgoing.wait():
+            self._has_outgoing.clear()
             batches, self._outbox = self._outbox, defaultdict(list)
             await asyncio.gather(*(self._put(peer, batch) for peer, batch in batches.items()))
 

@@ -1,4 +1,4 @@
-"""The task that Dask runs: say hello to the caller, and do what it orders."""
+"""The task that Dask runs: say hello to the client, and do what it orders."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -33,30 +33,31 @@ from harness.trial.loop import ModelAgent, TrialSpec
 from harness.version import __version__
 
 POLL_SECONDS = 0.2
-# A caller's files and models are kept this long after its last task.
+# A client's files and models are kept this long after its last task.
 IDLE_SECONDS = 5
 
-# By the caller's line and the worker's address.
+# By the client's queue name and the worker's address.
 _sessions: dict[tuple[str, str], "_ClientSession"] = {}
 
 
 def task_key(task_id: str) -> str:
+    """Dask's key for a task, by which the worker looks up its state."""
     return f"harness-{task_id}"
 
 
-async def run_task(caller: str, task_id: str) -> None:
+async def run_task(client: str, task_id: str) -> None:
+    """Runs on a worker, until the client's order is carried out or the task is cancelled."""
     worker = get_worker()
-    if (caller, worker.address) not in _sessions:
-        _sessions[caller, worker.address] = _ClientSession(caller, worker)
-    session = _sessions[caller, worker.address]
+    key = client, worker.address
+    session = _sessions[key] = _sessions.get(key) or _ClientSession(client, worker)
     work = asyncio.create_task(session.run_task(task_id))
     task = worker.state.tasks[task_key(task_id)]
     try:
-        # Dask only marks a running task that nobody wants any more, as when its caller is killed.
+        # Dask only marks a running task that nobody wants any more, as when its client is killed.
         while not work.done() and task.state != "cancelled":
             await asyncio.wait([work], timeout=POLL_SECONDS)
-            if session.life.done():
-                session.life.result()
+            if session.running.done():
+                session.running.result()
         if work.done():
             work.result()
     finally:
@@ -64,10 +65,10 @@ async def run_task(caller: str, task_id: str) -> None:
 
 
 class _ClientSession:
-    """What one caller's tasks share on this worker."""
+    """What one client's tasks share on this worker."""
 
-    def __init__(self, caller: str, worker: Worker) -> None:
-        self._caller = caller
+    def __init__(self, client: str, worker: Worker) -> None:
+        self._peer = client
         self._worker = worker
         self._suites: dict[str, Suite] = {}
         self._models: dict[tuple[str, str], Model] = {}
@@ -83,9 +84,9 @@ class _ClientSession:
             security=worker.security,
         )
         self._transport = Transport(self._client)
-        self.life = asyncio.create_task(self._live())
+        self.running = asyncio.create_task(self._run())
 
-    async def _live(self) -> None:
+    async def _run(self) -> None:
         async with self._to_close as to_close:
             to_close.enter_context(self._folder)
             try:
@@ -99,7 +100,7 @@ class _ClientSession:
                 self._retire()
 
     def _retire(self) -> None:
-        if _sessions.get(key := (self._caller, self._worker.address)) is self:
+        if _sessions.get(key := (self._peer, self._worker.address)) is self:
             del _sessions[key]
 
     async def _until_idle(self) -> None:
@@ -108,7 +109,7 @@ class _ClientSession:
             await asyncio.sleep(IDLE_SECONDS)
 
     async def run_task(self, task_id: str) -> None:
-        channel = Channel(self._transport, self._caller, uuid4().hex)
+        channel = Channel(self._transport, self._peer, uuid4().hex)
         self._tasks += 1
         try:
             channel.send(Hello(task_id, self._worker.address, __version__, set(self._suites)))
@@ -156,7 +157,7 @@ class _RemoteWriter:
 
     def record(self, *records: Message) -> None:
         for record in records:
-            # The caller saved each reply before it handed it back.
+            # The client saved each reply before it handed it back.
             if not isinstance(record, Reply):
                 self.channel.send(record)
 
@@ -166,7 +167,7 @@ class _RemoteWriter:
 
 @dataclass
 class _PermittedModel:
-    """A model, and its one chat, that sends a request only when the caller says so."""
+    """A model, and its one chat, that sends a request only when the client says so."""
 
     model: Model
     channel: Channel
@@ -177,18 +178,18 @@ class _PermittedModel:
         self.info = self.model.info
 
     async def connect(self) -> None:
-        """The visit connects its models, and closes them."""
+        """The session connects its models, and closes them."""
 
     close = connect
 
     @asynccontextmanager
     async def chat(self, config: ChatConfig) -> AsyncIterator[Chat]:
-        self._ask = PermitRequest(self.is_user, cache_key(config))
+        self._request = PermitRequest(self.is_user, cache_key(config))
         async with self.model.chat(config) as self._chat:
             yield self
 
     async def reply(self, history: Sequence[Message]) -> Reply:
-        self.channel.send(self._ask)
+        self.channel.send(self._request)
         while isinstance(answer := await self.channel.inbox.get(), SendRequest):
             before = self.info.limits
             result: Reply | ModelError

@@ -1,14 +1,16 @@
 """`ablate`: take out each part of the prompt in turn, and see which cases notice."""
 
+from collections import Counter
 from dataclasses import replace
+from itertools import product
 
 from harness.core.errors import HarnessError
 from harness.core.text import join_names, plural
-from harness.optimize import regressions
 from harness.optimize.baselines import BaselineFinder
 from harness.optimize.experiment import ExperimentRunner, open_experiment
 from harness.optimize.findings import AblatedPart, Ablation, AblationCost
 from harness.optimize.parts import Part, parts_of, without
+from harness.optimize.regressions import Comparison
 from harness.optimize.spec import ExperimentSpec
 from harness.optimize.trial_pool import Cell, Draw, NoVerdictError, Version
 from harness.runner.estimate import estimate
@@ -21,19 +23,21 @@ MOST_PARTS = 500
 
 
 class Ablator:
+    """Splits the prompt into parts, and estimates or runs the removal of each."""
+
     def __init__(self, spec: ExperimentSpec) -> None:
         self._spec = spec
         self._samples = spec.request.samples or SAMPLES
         prompt = spec.base.text
-        self.parts = parts_of(prompt, spec.request.by)
-        if not 0 < len(self.parts) <= MOST_PARTS:
+        self._parts = parts_of(prompt, spec.request.by)
+        if not 0 < len(self._parts) <= MOST_PARTS:
             raise HarnessError(
-                f"the prompt has {len(self.parts):,} parts, and ablate takes 1 to {MOST_PARTS}.",
+                f"the prompt has {len(self._parts):,} parts, and ablate takes 1 to {MOST_PARTS}.",
                 mend="Choose another size of part with --by.",
             )
         self._versions = [
             Version(without(prompt, [part]), f"without-{number}")
-            for number, part in enumerate(self.parts, 1)
+            for number, part in enumerate(self._parts, 1)
         ]
 
     def estimate(self) -> AblationCost:
@@ -46,13 +50,12 @@ class Ablator:
             for model in settings.models
             for version in self._versions
         ]
-        plan = replace(
-            spec.plan, suite=spec.suite.model_copy(update={"cases": cases}), columns=columns
-        )
+        suite = spec.suite.model_copy(update={"cases": cases})
+        plan = replace(spec.plan, suite=suite, columns=columns)
         own = estimate(plan, settings.model_copy(update={"samples": self._samples}))
         baseline = estimate(replace(spec.plan, columns=self._without_baseline()), settings)
         return AblationCost(
-            parts=len(self.parts),
+            parts=len(self._parts),
             cases=len(cases),
             samples=self._samples,
             models=len(settings.models),
@@ -85,10 +88,9 @@ class Ablator:
 
     async def _remove_each(self, experiment: ExperimentRunner, ablation: Ablation) -> None:
         base, cells = self._spec.base, self._spec.named_cells or experiment.cells
-        stage = f"Removing each of {plural(len(self.parts), 'part')} in turn"
-        while not experiment.runner.budget.ran_out and (
-            draws := self._next_draws(experiment, cells)
-        ):
+        removals = [Comparison(experiment, base, version) for version in self._versions]
+        stage = f"Removing each of {plural(len(self._parts), 'part')} in turn"
+        while not experiment.runner.budget.ran_out and (draws := self._next_draws(removals, cells)):
             experiment.progress.stage(stage)
             try:
                 await experiment.draw(draws)
@@ -98,49 +100,39 @@ class Ablator:
 
         suite = self._spec.suite
         above = read_prompt(suite.locate(suite.prompt_file or "")).front_matter.count("\n")
-        for part, version in zip(self.parts, self._versions, strict=True):
-            ablation.parts.append(self._outcome(experiment, cells, part, version, above))
-        if blind := [
-            experiment.title(u) for u in cells if (experiment.tally(base, u).rate or 0) < 0.5
-        ]:
+        for part, removal in zip(self._parts, removals, strict=True):
+            ablation.parts.append(self._outcome(part, removal, cells, above))
+        if blind := [experiment.title(cell) for cell in cells if experiment.rate(base, cell) < 0.5]:
             ablation.notes.append(
                 f"These mostly fail on the whole prompt, so can notice little: {join_names(blind)}."
             )
 
-    def _next_draws(self, experiment: ExperimentRunner, cells: list[Cell]) -> list[Draw]:
-        """Every part's at once. An error closes its own case and part, and no other."""
-        base = self._spec.base
-        wanted: dict[Draw, int] = {}
-        for version in self._versions:
-            for cell in cells:
-                if experiment.has_errors(version, cell) or experiment.has_errors(base, cell):
-                    continue
-                draws = experiment.lacking(version, [cell], self._samples)
-                if not draws and regressions.cells_that_are(
-                    "suspect", experiment, base, version, [cell]
-                ):
-                    draws = regressions.follow_up(experiment, base, version, cell)
-                # The parts share the base's new samples.
-                wanted |= {draw: max(wanted.get(draw, 0), draws.count(draw)) for draw in draws}
-        return [draw for draw, count in wanted.items() for _ in range(count)]
+    def _next_draws(self, removals: list[Comparison], cells: list[Cell]) -> list[Draw]:
+        """For all parts at once. An error ends the sampling of its own case and part only."""
+        wanted: Counter[Draw] = Counter()
+        for removal, cell in product(removals, cells):
+            pool = removal.pool
+            if pool.has_errors(removal.edit, cell) or pool.has_errors(removal.base, cell):
+                continue
+            draws = pool.lacking(removal.edit, [cell], self._samples)
+            if not draws and removal.having("suspect", [cell]):
+                draws = removal.follow_up(cell)
+            # The parts share the base's new samples.
+            for draw, count in Counter(draws).items():
+                wanted[draw] = max(wanted[draw], count)
+        return list(wanted.elements())
 
     def _outcome(
-        self,
-        experiment: ExperimentRunner,
-        cells: list[Cell],
-        part: Part,
-        version: Version,
-        lines_above: int,
+        self, part: Part, removal: Comparison, cells: list[Cell], lines_above: int
     ) -> AblatedPart:
-        base = self._spec.base
-        worse = regressions.cells_that_are("worse", experiment, base, version, cells)
-        suspects = regressions.cells_that_are("suspect", experiment, base, version, cells)
-        has_errors = any(experiment.has_errors(version, cell) for cell in cells)
-        is_open = suspects or has_errors or experiment.lacking(version, cells, self._samples)
+        pool, version, prompt = removal.pool, removal.edit, removal.base.text
+        worse, suspects = removal.having("worse", cells), removal.having("suspect", cells)
+        has_errors = any(pool.has_errors(version, cell) for cell in cells)
+        is_open = suspects or has_errors or pool.lacking(version, cells, self._samples)
         return AblatedPart(
-            line=lines_above + base.text.count("\n", 0, part.start) + 1,
-            text=part.text_in(base.text),
+            line=lines_above + prompt.count("\n", 0, part.start) + 1,
+            text=part.text_in(prompt),
             characters=len(part),
             outcome="noticed" if worse else "unknown" if is_open else "unnoticed",
-            noticed_by=[experiment.delta(base, version, cell) for cell in worse],
+            noticed_by=removal.deltas(worse),
         )

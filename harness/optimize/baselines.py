@@ -18,7 +18,7 @@ SAMPLES = 5
 
 
 def prompt_and_models(run: Run, suite: Suite, *, may_differ: bool) -> tuple[Suite, list[str]]:
-    """Of the run that --baseline names. Its prompt `may_differ`, after an edit in place."""
+    """Read them from the --baseline run. Its prompt `may_differ`, after an edit in place."""
     manifest = run.read_manifest()
     if not manifest or manifest.origin != "run":
         raise _unfit(run, "nothing says which prompt and models made it")

@@ -17,6 +17,8 @@ from harness.suites.prompts import read_prompt
 
 
 class Delivery:
+    """Remembers the prompt's file as it was at the start, and writes new versions of it."""
+
     def __init__(self, suite: Suite) -> None:
         self.path = suite.locate(suite.prompt_file or "")
         self._suite = suite
@@ -39,18 +41,13 @@ class Delivery:
         replace_file(self.path, self.content_with(text))
 
     def check_out_file(self, out: Path) -> None:
+        name = display_path(out)
         if out.resolve() in {self.path, *(source.resolve() for source in self._suite.sources)}:
-            raise HarnessError(
-                f"{display_path(out)} is part of the suite.",
-                where="--out",
-                mend="Name another file; --apply is what changes the prompt.",
-            )
+            mend = "Name another file; --apply is what changes the prompt."
+            raise HarnessError(f"{name} is part of the suite.", where="--out", mend=mend)
         if out.is_dir() or not out.resolve().parent.is_dir():
-            raise HarnessError(
-                f"{display_path(out)} cannot be written.",
-                where="--out",
-                mend="Name a file in a folder that exists.",
-            )
+            mend = "Name a file in a folder that exists."
+            raise HarnessError(f"{name} cannot be written.", where="--out", mend=mend)
 
     def check_repository(self) -> None:
         if not shutil.which("git"):

@@ -20,6 +20,8 @@ _ALWAYS_SMALL = 40
 
 
 class Editor:
+    """Proposes edits by asking a model, which sees only the `visible` cells."""
+
     def __init__(self, experiment: ExperimentRunner, model: Model, visible: Sequence[Cell]) -> None:
         self._experiment, self._model, self._visible = experiment, model, visible
         self._goal = experiment.spec.request.goal
@@ -93,10 +95,8 @@ class Editor:
         saved = experiment.folder.editor_reply(question)
         if earlier := saved.read():
             return earlier
-        system, max_tokens = (
-            editor_prompt.system_prompt(self._goal),
-            experiment.spec.settings.max_tokens,
-        )
+        system = editor_prompt.system_prompt(self._goal)
+        max_tokens = experiment.spec.settings.max_tokens
         message = UserMessage(text=question)
         try:
             config = ChatConfig(system, max_tokens=max_tokens, case_name="editor", sample=number)

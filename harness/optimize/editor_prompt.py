@@ -26,6 +26,7 @@ _PATTERN_KEY = '"pattern": the number of the failure pattern, '
 
 
 def system_prompt(goal: Goal) -> str:
+    """The editor's task and the form of its answer."""
     pattern = _PATTERN_KEY if goal == "pass" else ""
     return f"""You edit the system prompt of a model that calls tools, one small edit at a time.
 Each edit is tested, and kept only if the tests support it. {_AIMS[goal]}
@@ -41,17 +42,20 @@ If no edit is worth trying, answer {{"stop": the reason}}."""
 
 
 def question(**sections: str | Iterable[str]) -> str:
+    """Each section that is not empty, inside a tag of its name."""
     texts = {k: v if isinstance(v, str) else "\n".join(v) for k, v in sections.items()}
     return "\n\n".join(f"<{name}>\n{text}\n</{name}>" for name, text in texts.items() if text)
 
 
 def tool_lines(tools: Iterable[Tool]) -> Iterator[str]:
+    """One line for each distinct tool: its name, fields and description."""
     for tool in {tool.name: tool for tool in tools}.values():
         fields = ", ".join(tool.input_schema.get("properties") or ())
         yield f"{tool.name}({fields}): {_clipped(tool.description)}"
 
 
 def failure_lines(groups: Sequence[FailureGroup], cases: Mapping[str, Case]) -> Iterator[str]:
+    """The failure patterns, numbered so that an edit can name one, with examples."""
     for number, group in enumerate(groups, 1):
         yield f"{number}. {group.title}. Failed trials: {group.count}. {group.advice}"
         for example in group.examples:
@@ -63,6 +67,7 @@ def failure_lines(groups: Sequence[FailureGroup], cases: Mapping[str, Case]) -> 
 
 
 def attempt_lines(attempts: Sequence[Attempt]) -> Iterator[str]:
+    """The latest attempts, each with its outcome, hypothesis and changed lines."""
     for number, attempt in list(enumerate(attempts, 1))[-_MOST_ATTEMPTS:]:
         fate = "Kept" if attempt.decision.outcome == "keep" else "Not kept"
         yield f"{number}. {fate}: {attempt.decision.reason}"

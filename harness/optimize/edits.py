@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from operator import eq
-from typing import Protocol
 
 from pydantic import ValidationError
 
@@ -20,9 +19,14 @@ from harness.results.changes import prompt_change
 
 MOST_ADDED = 800
 _MOST_HYPOTHESIS = 300
+_MOST_QUOTED = 50
+# {NOW}, and the {name} and {{ name }} of other programs that fill in the same file.
+_PLACEHOLDER = re.compile(r"\{\{ *[A-Za-z_][\w.]* *\}\}|\{[A-Za-z_]\w*\}")
 
 
 class Edit(Record):
+    """One find-and-replace, as the editor's JSON gives it. An empty `find` appends."""
+
     hypothesis: Text
     pattern: int | None = None
     find: str
@@ -37,9 +41,8 @@ class Edit(Record):
 
     def applied_to(self, prompt: str) -> str:
         if self.find and (count := prompt.count(self.find)) != 1:
-            raise UnusableReplyError(
-                f'"find" stands {count} times in the prompt, not exactly once.'
-            )
+            what = f'"find" stands {count} times in the prompt, not exactly once.'
+            raise UnusableReplyError(what)
         if len(self.replace) - len(self.find) > MOST_ADDED:
             raise UnusableReplyError(f"It adds more than {MOST_ADDED} characters.")
         if not "".join(set(self.replace) - set(prompt) - set("\n\t")).isprintable():
@@ -58,15 +61,15 @@ class Edit(Record):
 
 
 def read_edit(reply: str) -> Edit:
+    """Parse the editor's reply. Raises NothingLeftError if it chose to stop."""
     answer = first_object(reply)
     if answer.get("stop") and "replace" not in answer:
         raise NothingLeftError(f"The editor stopped: {_one_line(str(answer['stop']))}")
     try:
         edit = Edit.model_validate(answer)
     except ValidationError as error:
-        raise UnusableReplyError(
-            f"The JSON is not of the right shape ({first_error(error)})."
-        ) from None
+        what = f"The JSON is not of the right shape ({first_error(error)})."
+        raise UnusableReplyError(what) from None
     edit.hypothesis = _one_line(edit.hypothesis)
     if not edit.hypothesis:
         raise UnusableReplyError("It gives no hypothesis.")
@@ -81,11 +84,8 @@ def _one_line(text: str) -> str:
     return printable(clip(" ".join(text.split()), _MOST_HYPOTHESIS))
 
 
-# {NOW}, and the {name} and {{ name }} of other programs that fill in the same file.
-_PLACEHOLDER = re.compile(r"\{\{ *[A-Za-z_][\w.]* *\}\}|\{[A-Za-z_]\w*\}")
-
-
 def change_between(before: str, after: str) -> Change:
+    """The sizes and the diff of two prompts, for a report."""
     # After the last line break there is no line to show.
     change = prompt_change(before.removesuffix("\n"), after.removesuffix("\n"))
     diff = change.diff if change else []
@@ -93,6 +93,7 @@ def change_between(before: str, after: str) -> Change:
 
 
 def lost_placeholders(before: str, after: str) -> list[str]:
+    """Names such as {NOW} that stand in `before` and not in `after`."""
     return [name for name in dict.fromkeys(_PLACEHOLDER.findall(before)) if name not in after]
 
 
@@ -102,21 +103,17 @@ class NothingLeftError(Exception):
 
 @dataclass(frozen=True)
 class Proposal:
+    """An edit to evaluate, and the cells that it is meant to fix."""
+
     hypothesis: str
     # The whole prompt, as edited.
     text: str
     targets: Sequence[Cell] = ()
 
 
-class Proposer(Protocol):
-    async def propose(self, current: Version, attempts: Sequence[Attempt]) -> Proposal:
-        """The next edit of `current`, given what came of the earlier ones."""
-
-
-_MOST_QUOTED = 50
-
-
 class Cutter:
+    """Proposes deletions with no model: the largest part first, then its pieces if it must stay."""
+
     def __init__(self, prompt: str) -> None:
         self._prompt = prompt
         self._waiting = split(prompt)
@@ -127,7 +124,7 @@ class Cutter:
         if self._tried and attempts[-1].decision.outcome == "keep":
             self._cut.append(self._tried)
         elif self._tried:
-            self._open_up(self._tried)
+            self._queue_children(self._tried)
         while self._waiting:
             part = self._tried = max(self._waiting, key=len)
             self._waiting.remove(part)
@@ -135,10 +132,10 @@ class Cutter:
             if text and not lost_placeholders(self._prompt, text):
                 opening = part.text_in(self._prompt).partition("\n")[0].lstrip("#-* ")
                 return Proposal(f'Delete the {part.grain} "{clip(opening, _MOST_QUOTED)}"', text)
-            self._open_up(part)
+            self._queue_children(part)
         raise NothingLeftError("Every part of the prompt has been tried.")
 
-    def _open_up(self, part: Part) -> None:
+    def _queue_children(self, part: Part) -> None:
         # A section's only paragraph says all that the section did.
         while len(part.children) == 1:
             part = part.children[0]

@@ -1,4 +1,4 @@
-"""Keep or revert one edit: the judge behind both `try` and `optimize`."""
+"""Decide whether to keep one edit, for both `try` and `optimize`."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from harness.optimize.sequential_test import SequentialTest
 from harness.optimize.trial_pool import Cell, NoVerdictError, TrialPool, Version
 from harness.results.rates import Tally
 
-SPOT_CASES = 3
+_SMOKE_CASES = 3
 # Trials of each case in the search for regressions. A cut has no gain to pay for a missed one.
 _MOST_SWEEP_SAMPLES = 5
 # A small suite gets more samples, up to about so many trials. Two or three would prove nothing.
@@ -20,6 +20,8 @@ _SWEEP_TRIALS = 20
 
 @dataclass(frozen=True)
 class Criteria:
+    """What an edit must show to be kept, and on which cells."""
+
     # If not, as for a cut or where the gain was shown already, only regressions count.
     needs_gain: bool
     # All that the edit is judged on.
@@ -48,26 +50,26 @@ def precheck(base: str, edit: str, goal: Goal) -> Decision | None:
 
 
 def undecided(error: NoVerdictError) -> Decision:
+    """The decision for an edit whose trials ended in errors."""
     return Decision(outcome="error", reason=f"Nothing was decided: {error}.")
 
 
-async def decide(pool: TrialPool, base: Version, edit: Version, rules: Criteria) -> Decision:
-    return await EditEvaluator(pool, base, edit, rules).decide()
-
-
 class EditEvaluator:
-    def __init__(self, pool: TrialPool, base: Version, edit: Version, rules: Criteria) -> None:
-        self._pool, self._base, self._edit, self._rules = pool, base, edit, rules
-        self._samples = rules.samples or sweep_samples(rules.needs_gain, len(pool.cases))
-        self._test = SequentialTest(pool, base, edit, rules.candidates)
+    """Smoke-tests an edit, proves its gain, then sweeps every case for regressions."""
+
+    def __init__(self, pool: TrialPool, base: Version, edit: Version, criteria: Criteria) -> None:
+        self._pool, self._base, self._edit, self._criteria = pool, base, edit, criteria
+        self._versions = regressions.Comparison(pool, base, edit)
+        self._samples = criteria.samples or sweep_samples(criteria.needs_gain, len(pool.cases))
+        self._test = SequentialTest(pool, base, edit, criteria.candidates)
         # Taken now: later samples of the base are chosen by their results, which would bias them.
-        self._before = {cell: pool.tally(base, cell) for cell in rules.cells}
+        self._before = {cell: pool.tally(base, cell) for cell in criteria.cells}
         self._closeness = self._measure_closeness()
 
     async def decide(self) -> Decision:
         drawn = self._pool.drawn
         try:
-            decision = await self._spot_check() or await self._prove() or await self._sweep()
+            decision = await self._smoke_test() or await self._prove() or await self._sweep()
         except NoVerdictError as error:
             decision = undecided(error)
         decision.trials = self._pool.drawn - drawn
@@ -85,14 +87,14 @@ class EditEvaluator:
         uses = {word: sum(word in words for words in shared.values()) for word in edited}
         return {name: sum(1 / uses[w] for w in sorted(words)) for name, words in shared.items()}
 
-    async def _spot_check(self) -> Decision | None:
+    async def _smoke_test(self) -> Decision | None:
         """A few passing cases, those nearest to the edit, catch a bad one for next to nothing."""
         passing = [cell for cell, tally in self._before.items() if tally.rate == 1]
-        if self._rules.needs_gain:
-            passing = [cell for cell in passing if cell not in self._rules.targets]
-        passing.sort(key=lambda u: (u not in self._rules.targets, -self._closeness[u.case]))
-        cells = passing[: SPOT_CASES * len(self._pool.models)]
-        if not cells or (self._rules.needs_gain and self._has_nothing_to_fix()):
+        if self._criteria.needs_gain:
+            passing = [cell for cell in passing if cell not in self._criteria.targets]
+        passing.sort(key=lambda c: (c not in self._criteria.targets, -self._closeness[c.case]))
+        cells = passing[: _SMOKE_CASES * len(self._pool.models)]
+        if not cells or (self._criteria.needs_gain and self._has_nothing_to_fix()):
             return None
         cases = list(dict.fromkeys(cell.case for cell in cells))
         self._announce(f"Spot check on {join_names(cases)}", cells, 1)
@@ -104,35 +106,32 @@ class EditEvaluator:
     def _targets(self) -> list[Cell]:
         """The worst first."""
         pool, base = self._pool, self._base
-        failing = [cell for cell in self._rules.cells if pool.is_failing(base, cell)]
-        return sorted(
-            self._rules.targets or failing,
-            key=lambda cell: (pool.tally(base, cell).rate or 0, -self._closeness[cell.case]),
-        )
+        failing = [cell for cell in self._criteria.cells if pool.is_failing(base, cell)]
+        targets = self._criteria.targets or failing
+        return sorted(targets, key=lambda c: (pool.rate(base, c), -self._closeness[c.case]))
 
     async def _prove(self) -> Decision | None:
-        if not self._rules.needs_gain:
+        if not self._criteria.needs_gain:
             return None
         pool, test = self._pool, self._test
-        await test.work_through(self._targets(), are_named=bool(self._rules.targets))
-        thin = pool.lacking(self._base, self._rules.cells, 2)
-        if thin and not test.is_proven and not self._rules.targets:
+        await test.work_through(self._targets(), are_named=bool(self._criteria.targets))
+        thin = pool.lacking(self._base, self._criteria.cells, 2)
+        if thin and not test.is_proven and not self._criteria.targets:
             pool.progress.stage("Sampling the baseline again: one sample can hide a failure")
             await pool.draw(thin)
             await test.work_through(self._targets())
         if test.is_proven:
             return None
+        reason = f"No gain was shown on {join_names([pool.title(cell) for cell in test.tried])}."
         if not test.tried:
             reason = (
                 "No case fails in the baseline, so there is no gain to show. "
                 "Add a case that fails without the edit, or judge a cut with --goal shorter."
             )
-        else:
-            reason = f"No gain was shown on {join_names([pool.title(u) for u in test.tried])}."
         return Decision(outcome="unproven", reason=reason)
 
     async def _sweep(self) -> Decision:
-        pool, cells = self._pool, self._rules.cells
+        pool, cells = self._pool, self._criteria.cells
         self._announce("Checking every case for regressions", cells, self._samples)
         # One sample of each comes first, as most regressions show in it.
         for samples in sorted({1, self._samples}):
@@ -140,54 +139,40 @@ class EditEvaluator:
                 return regression
         after = {cell: pool.tally(self._edit, cell, self._samples) for cell in cells}
         if regressions.is_worse_overall(list(self._before.values()), list(after.values())):
-            lower = [u for u in cells if (after[u].rate or 0) < (self._before[u].rate or 0)]
-            return Decision(
-                outcome="regression",
-                reason=f"The suite as a whole got worse, by a little on {len(lower)} cases.",
-                regressed=self._deltas(lower),
-            )
-        return self._keep(Tally.total([after[u] for u in cells if self._before[u].rate == 1]))
+            lower = [c for c in cells if (after[c].rate or 0) < (self._before[c].rate or 0)]
+            reason = f"The suite as a whole got worse, by a little on {len(lower)} cases."
+            deltas = self._versions.deltas(lower)
+            return Decision(outcome="regression", reason=reason, regressed=deltas)
+        return self._keep(Tally.total([after[c] for c in cells if self._before[c].rate == 1]))
 
     def _announce(self, what: str, cells: Sequence[Cell], samples: int) -> None:
         if self._pool.lacking(self._edit, cells, samples):
             self._pool.progress.stage(what)
 
     async def _check(self, cells: Sequence[Cell], samples: int) -> Decision | None:
-        pool = self._pool
-        await pool.fill(self._edit, cells, samples)
-        worse = await regressions.confirmed_regressions(pool, self._base, self._edit, cells)
-        if not worse:
+        await self._pool.fill(self._edit, cells, samples)
+        deltas = self._versions.deltas(await self._versions.confirmed_regressions(cells))
+        if not deltas:
             return None
-        deltas = self._deltas(worse)
-        reason = f"It breaks {self._listed(deltas)}."
+        reason = f"It breaks {self._described(deltas)}."
         return Decision(outcome="regression", reason=reason, regressed=deltas)
 
     def _keep(self, on_passing_cases: Tally) -> Decision:
-        fixed = self._deltas(self._test.fixed) if self._test.is_proven else []
-        gain = f"It fixes {self._listed(fixed)}, and no" if fixed else "No"
+        fixed = self._versions.deltas(self._test.fixed) if self._test.is_proven else []
+        gain = f"It fixes {self._described(fixed)}, and no" if fixed else "No"
         kept = Decision(outcome="keep", reason=f"{gain} case was shown to be worse.", fixed=fixed)
         if fixed:
-            kept.also_better = self._deltas(self._also_better())
+            # The proof ends at the first gain, though the edit may fix other cases too.
+            rate, base, edit = self._pool.rate, self._base, self._edit
+            others = [cell for cell in self._criteria.cells if cell not in self._test.fixed]
+            better = [cell for cell in others if rate(base, cell) <= 0.5 and rate(edit, cell) == 1]
+            kept.also_better = self._versions.deltas(better)
         if on_passing_cases.graded:
             kept.margin = round(regressions.failure_bound(on_passing_cases), 4)
             kept.margin_trials = on_passing_cases.graded
         return kept
 
-    def _also_better(self) -> list[Cell]:
-        """The proof ends at the first gain, though the edit may mend other cases too."""
-        pool = self._pool
-        return [
-            cell
-            for cell in self._rules.cells
-            if cell not in self._test.fixed
-            and (pool.tally(self._base, cell).rate or 0) <= 0.5
-            and pool.tally(self._edit, cell).rate == 1
-        ]
-
-    def _deltas(self, cells: Sequence[Cell]) -> list[Delta]:
-        return [self._pool.delta(self._base, self._edit, cell) for cell in cells]
-
-    def _listed(self, deltas: list[Delta]) -> str:
+    def _described(self, deltas: list[Delta]) -> str:
         return join_names([f"{self._pool.title(d)} ({d.before} → {d.after})" for d in deltas], 3)
 
 

@@ -1,4 +1,4 @@
-"""Evidence from real trials, kept in an experiment's folder.
+"""Plays and grades an experiment's trials, and keeps them in its folder.
 
 Decisions follow from trials alone, and a trial that is on disk is never played again. So an
 experiment resumes by starting over: all that it had paid for comes back at no cost.
@@ -25,7 +25,7 @@ from harness.runner.resume import cannot_resume
 from harness.runner.run import complete_run
 from harness.runner.runner import Runner
 from harness.storage.manifest import Column, Manifest
-from harness.storage.workspace import Run
+from harness.storage.workspace import Run, Workspace
 from harness.trial.fingerprint import Fingerprints
 
 
@@ -49,7 +49,7 @@ async def open_experiment(
                 experiment.save_spending()
     except HarnessError:
         if is_new and not runner.has_replies:
-            for run in {*experiment.own_baselines.values(), folder.run.folder}:
+            for run in {*experiment.own_baselines, folder.run.folder}:
                 Run(run).discard()
             spec.folder = None
         raise
@@ -61,10 +61,13 @@ def _begin(spec: ExperimentSpec, today: Manifest) -> ExperimentFolder:
     state.settings = {column.model: column.settings or {} for column in today.columns}
     finder = BaselineFinder(today, spec.base, spec.settings.project)
     found = finder.named(spec.baseline) if spec.baseline else finder.newest(spec.workspace)
-    folder = ExperimentFolder.begin(spec.workspace, spec.kind, today, state)
+    # Columns are added as edits are tried.
+    empty = {"columns": [], "on_demand": True, "partial": True, "samples": 1}
+    manifest = today.model_copy(update=empty)
+    own = Workspace(spec.workspace.folder, spec.kind).new_run(manifest)
+    folder = ExperimentFolder(own, manifest, state)
     for model, (run, label) in found.items():
-        path = relative_path(run.folder, folder.run.folder)
-        state.baselines[model] = Baseline(run=path, label=label)
+        state.baselines[model] = Baseline(run=relative_path(run.folder, own.folder), label=label)
     folder.save_state()
     return folder
 
@@ -87,15 +90,12 @@ def _checked(folder: ExperimentFolder, today: Manifest) -> ExperimentFolder:
 
 
 class ExperimentRunner(TrialPool):
-    def __init__(
-        self,
-        spec: ExperimentSpec,
-        folder: ExperimentFolder,
-        runner: Runner,
-    ) -> None:
+    """A pool whose trials are real: taken from a baseline run, or played and saved here."""
+
+    def __init__(self, spec: ExperimentSpec, folder: ExperimentFolder, runner: Runner) -> None:
         super().__init__(spec.suite.cases, spec.settings.models, runner.progress)
         self.spec, self.folder, self.runner = spec, folder, runner
-        self.info = runner.infos
+        self._infos = runner.infos
         self._baseline_trials = 0
         self._notes = [
             f"{model} plays a script and never reads the prompt, so this says nothing about it."
@@ -105,9 +105,8 @@ class ExperimentRunner(TrialPool):
         self._grading: Grading | None = None
 
     @property
-    def own_baselines(self) -> dict[str, Path]:
-        baselines = self.spec.state.baselines
-        return {model: self._folder_of(b) for model, b in baselines.items() if b.is_own}
+    def own_baselines(self) -> set[Path]:
+        return {self._folder_of(b) for b in self.spec.state.baselines.values() if b.is_own}
 
     def _folder_of(self, baseline: Baseline) -> Path:
         return (self.folder.run.folder / baseline.run).resolve()
@@ -130,10 +129,9 @@ class ExperimentRunner(TrialPool):
     async def _adopt(self, run: Run, models: dict[str, str]) -> None:
         manifest = run.read_manifest()
         if not manifest:
-            raise HarnessError(
-                "the baseline is gone.", where=run.folder, mend="Start without --resume."
-            )
-        is_own = run.folder in self.own_baselines.values()
+            mend = "Start without --resume."
+            raise HarnessError("the baseline is gone.", where=run.folder, mend=mend)
+        is_own = run.folder in self.own_baselines
         if is_own:
             await complete_run(run, manifest, self.spec.suite, self.runner)
             self.checkpoint()
@@ -151,14 +149,14 @@ class ExperimentRunner(TrialPool):
                 f"{plural(errors, 'error')} in {display_path(run.folder)} counted neither way."
             )
         for trial in graded:
-            self.adopt(self.spec.base, Cell(models[trial.model], trial.case), _placed(trial, run))
+            self.adopt(
+                self.spec.base, Cell(models[trial.model], trial.case), _with_full_path(trial, run)
+            )
 
     async def run(self, samples: Sequence[tuple[Version, Cell, int]]) -> list[TrialResult]:
         run, manifest = self.folder.run, self.folder.manifest
         known = len(manifest.columns)
-        trials = [
-            TrialId(self._label(version, cell.model), cell.case, n) for version, cell, n in samples
-        ]
+        trials = [TrialId(self._label(v, cell.model), cell.case, n) for v, cell, n in samples]
         if len(manifest.columns) > known:
             run.write_manifest(manifest)
             # It holds the manifest as it was.
@@ -166,11 +164,10 @@ class ExperimentRunner(TrialPool):
         await self.runner.play(run, manifest, self.spec.suite, trials)
         self.checkpoint()
         grading = self._grading = self._grading or self._grading_of(run, [])
-        grading.turn_to(
-            [StoredTrial(t, self.cases[t.case], [manifest.trial_folder(t)]) for t in trials]
-        )
+        stored = [StoredTrial(t, self.cases[t.case], [manifest.trial_folder(t)]) for t in trials]
+        grading.turn_to(stored)
         await self._judge(grading)
-        return [_placed(trial, run) for trial in grading.grade()]
+        return [_with_full_path(trial, run) for trial in grading.grade()]
 
     def raise_on_errors(self, trials: Sequence[TrialResult]) -> None:
         budget = self.runner.budget
@@ -179,7 +176,7 @@ class ExperimentRunner(TrialPool):
         super().raise_on_errors(trials)
 
     def _label(self, version: Version, model: str) -> str:
-        """Of the column for this version, which is added if it is new."""
+        """The label of this version's column, which is added if it is new."""
         label, manifest = f"{model}@{version.name}", self.folder.manifest
         # A resumed loop takes another path where an error has turned into a verdict.
         while (column := manifest.column(label)) and column.prompt != version.text:
@@ -188,7 +185,7 @@ class ExperimentRunner(TrialPool):
             column = Column(
                 label=label, model=model, prompt=version.text, tool_filter=version.tools
             )
-            manifest.add_columns([column.connected(self.info[model])])
+            manifest.add_columns([column.connected(self._infos[model])])
         return label
 
     def _grading_of(self, run: Run, labels: list[str]) -> Grading:
@@ -200,7 +197,7 @@ class ExperimentRunner(TrialPool):
         self.checkpoint()
 
     def checkpoint(self) -> None:
-        """After any request: note what it cost, and stop at what no retry can mend."""
+        """After any request: note what it cost, and stop at what no retry can fix."""
         self.save_spending()
         self.runner.raise_if_stopped()
 
@@ -211,24 +208,23 @@ class ExperimentRunner(TrialPool):
 
     @property
     def unpriced(self) -> list[str]:
-        return [n for n, t in self.info.items() if t.price is None and not t.identity.scripted]
+        return [n for n, t in self._infos.items() if t.price is None and not t.identity.scripted]
 
     def record(self, findings: Findings) -> None:
         """Fill in what every command reports, and save it as the journal."""
         state = self.spec.state
-        is_priced = not self.unpriced and any(info.price for info in self.info.values())
+        is_priced = not self.unpriced and any(info.price for info in self._infos.values())
         findings.folder = display_path(self.folder.run.folder)
         findings.models = state.ids
-        findings.baselines = {
-            m: display_path(self._folder_of(b)) for m, b in state.baselines.items()
-        }
+        for model, baseline in state.baselines.items():
+            findings.baselines[model] = display_path(self._folder_of(baseline))
         findings.trials, findings.baseline_trials = self.drawn, self._baseline_trials
         findings.cost_usd = self.runner.budget.spent if is_priced else None
         findings.notes = list(dict.fromkeys([*findings.notes, *self._notes]))
         self.folder.save_journal(findings)
 
 
-def _placed(trial: TrialResult, run: Run) -> TrialResult:
+def _with_full_path(trial: TrialResult, run: Run) -> TrialResult:
     """Trials come from several runs, so each needs a path that stands by itself."""
     trial.folder = trial.folder and f"{display_path(run.folder)}/{trial.folder}"
     return trial

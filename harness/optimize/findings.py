@@ -13,6 +13,8 @@ DecisionOutcome = Literal["keep", "regression", "unproven", "refused", "error"]
 
 
 class Score(Record):
+    """Passes among the trials that got a verdict."""
+
     passed: int
     graded: int
 
@@ -43,6 +45,8 @@ class Proof(Record):
 
 
 class Decision(Record):
+    """Whether to keep an edit, and the evidence."""
+
     outcome: DecisionOutcome
     reason: Text
     trials: int = 0
@@ -58,6 +62,8 @@ class Decision(Record):
 
 
 class Change(Record):
+    """How two prompts differ."""
+
     characters_before: int
     characters_after: int
     diff: list[Text]
@@ -80,12 +86,16 @@ class Findings(Record):
 
 
 class TriedEdit(Findings):
+    """The result of `try`."""
+
     goal: Goal
     change: Change
     decision: Decision
 
 
 class Attempt(Record):
+    """One edit that `optimize` proposed, and what came of it."""
+
     # The number of the eval run; None where nothing could be judged.
     run: int | None
     hypothesis: Text
@@ -104,6 +114,8 @@ class Total(Record):
 
 
 class Optimization(Findings):
+    """The result of `optimize`, and its journal while it runs."""
+
     goal: Goal
     budget: int
     editor: Text = "none"
@@ -130,6 +142,8 @@ class Optimization(Findings):
 
 
 class AblatedPart(Record):
+    """One part of the prompt, and the cases that got worse without it."""
+
     # In the prompt's file.
     line: int
     text: Text
@@ -157,6 +171,8 @@ class AblationCost(Record):
 
 
 class Ablation(Findings):
+    """The result of `ablate`."""
+
     samples: int
     characters: int
     parts: list[AblatedPart] = Field(default_factory=list)

@@ -9,6 +9,7 @@ workspaces/<skill>/optimize-1/
   manifest.json, haiku@edit-2/…        trials as in any run, with a column for each prompt
 """
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -44,6 +45,8 @@ class ExperimentRequest(Record):
 
 
 class Baseline(Record):
+    """The run and column that hold one model's trials of the unedited prompt."""
+
     # Relative to the experiment's folder.
     run: str
     label: str
@@ -52,6 +55,8 @@ class Baseline(Record):
 
 
 class ExperimentState(Record):
+    """experiment.json: all that resuming needs, besides the trials."""
+
     format: int = FORMAT
     request: ExperimentRequest
     # Fields of Settings.
@@ -68,29 +73,20 @@ class ExperimentState(Record):
     spent_usd: float = 0.0
 
 
+@dataclass
 class ExperimentFolder:
-    def __init__(self, run: Run, manifest: Manifest, state: ExperimentState) -> None:
-        self.run, self.manifest, self.state = run, manifest, state
+    """A run folder that also holds an experiment's state, journal and editor replies."""
 
-    @staticmethod
-    def begin(
-        workspace: Workspace, kind: ExperimentKind, today: Manifest, state: ExperimentState
-    ) -> "ExperimentFolder":
-        """`today` describes the baseline. Columns are added as edits are tried."""
-        manifest = today.model_copy(
-            update={"columns": [], "on_demand": True, "partial": True, "samples": 1}
-        )
-        return ExperimentFolder(
-            Workspace(workspace.folder, kind).new_run(manifest), manifest, state
-        )
+    run: Run
+    manifest: Manifest
+    state: ExperimentState
 
     @staticmethod
     def newest(folder: Path, kind: ExperimentKind) -> "ExperimentFolder | None":
         """`folder` is a workspace, or the experiment itself."""
         is_named = folder.resolve().name.startswith(f"{kind}-")
-        for run in reversed(
-            [*Workspace(folder, kind).runs(), *([Run(folder)] if is_named else [])]
-        ):
+        itself = [Run(folder)] if is_named else []
+        for run in reversed(Workspace(folder, kind).runs() + itself):
             state = read_record(run.folder / _STATE, ExperimentState.model_validate, "request")
             if state and (manifest := run.read_manifest()):
                 return ExperimentFolder(run, manifest, state)
@@ -98,9 +94,8 @@ class ExperimentFolder:
 
     def save_state(self) -> None:
         self.state.format = FORMAT
-        write_atomically(
-            self.run.folder / _STATE, to_json(self.state.model_dump(), indent=1) + "\n"
-        )
+        text = to_json(self.state.model_dump(), indent=1)
+        write_atomically(self.run.folder / _STATE, text + "\n")
 
     def save_journal(self, findings: Findings) -> None:
         write_atomically(self.run.folder / _JOURNAL, findings.model_dump_json(indent=1) + "\n")

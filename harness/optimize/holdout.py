@@ -15,7 +15,7 @@ _QUOTED_WORDS, _QUOTED_CHARACTERS = 6, 12
 def hidden_cases(names: list[str], failing: Collection[str], named: Collection[str]) -> list[str]:
     """A fifth of a large suite, and much the same fifth on every run.
 
-    At most a third of the failing cases are among them, or the editor would have nothing to mend.
+    At most a third of the failing cases are among them, or the editor would have nothing to fix.
     """
     if len(names) < FEWEST_CASES_TO_HIDE:
         return []
@@ -34,14 +34,14 @@ def quotes_a_case(text: str, cases: Iterable[Case], *, besides: str = "") -> boo
         own = [*said, case.expected_output or "", *case.files.values(), *case.expectations]
         if any(runs & _runs(_plain(piece)) for piece in own):
             return True
-        if any(
-            len(m) >= _QUOTED_CHARACTERS and m in new and m not in old for m in map(_plain, said)
-        ):
+        whole = [message for message in map(_plain, said) if len(message) >= _QUOTED_CHARACTERS]
+        if any(message in new and message not in old for message in whole):
             return True
     return False
 
 
 def tells_of(text: str, cases: Collection[Case]) -> bool:
+    """Whether the text names or quotes any of these cases."""
     is_named = any(re.search(rf"(?<![\w-]){re.escape(c.name)}(?![\w-])", text) for c in cases)
     return is_named or quotes_a_case(text, cases)
 

@@ -15,19 +15,22 @@ _LESSON = re.compile(r"- (Worked|Broke cases|No gain|Not validated): ")
 _LEAST_USEFUL_FIRST = ("No gain", "Not validated", "Worked", "Broke cases", None)
 
 
-def learned_from(found: Optimization) -> list[str]:
-    """Validation's own reason is left out, as it may name a hidden case."""
+def add_lessons(workspace: Workspace, found: Optimization) -> None:
+    """Save a line for each attempt. Validation's reason is left out: it may name a hidden case."""
     kept = "Worked" if found.outcome == "improved" else "Not validated"
     titles = {"keep": kept, "regression": "Broke cases", "unproven": "No gain"}
-    return [
+    learned = [
         " ".join(f"- {title}: {a.hypothesis}{_SEPARATOR}{a.decision.reason}".split())
         for a in found.attempts
         if (title := titles.get(a.decision.outcome))
     ]
+    if learned:
+        lines = curated([*read_lessons(workspace), *learned])
+        write_atomically(workspace.folder / _FILE, "".join(f"{line}\n" for line in lines))
 
 
 def curated(lines: Sequence[str]) -> list[str]:
-    """A later lesson on a hypothesis replaces the earlier one."""
+    """The most useful lines. A later lesson on a hypothesis replaces the earlier one."""
     latest: dict[str, str] = {}
     for line in lines:
         hypothesis = _LESSON.sub("", line, count=1).partition(_SEPARATOR)[0].casefold()
@@ -43,9 +46,6 @@ def _usefulness(line: str) -> int:
 
 
 def read_lessons(workspace: Workspace) -> list[str]:
+    """The file's lines that are not blank; none if there is no file."""
     path = workspace.folder / _FILE
     return [line for line in read_text(path).split("\n") if line.strip()] if path.exists() else []
-
-
-def write_lessons(workspace: Workspace, lines: list[str]) -> None:
-    write_atomically(workspace.folder / _FILE, "".join(f"{line}\n" for line in lines))

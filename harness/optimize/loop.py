@@ -1,5 +1,7 @@
 """`optimize`: propose, judge, keep or revert, and at last validate. It works on a copy."""
 
+from collections.abc import Iterator
+from itertools import product
 from statistics import fmean
 
 from harness.core.errors import HarnessError
@@ -7,18 +9,18 @@ from harness.core.model import UnusableReplyError
 from harness.core.text import join_names, plural
 from harness.optimize import holdout, lessons, sequential_test
 from harness.optimize.editor import Editor
-from harness.optimize.edits import Cutter, NothingLeftError, Proposer, change_between
-from harness.optimize.evaluator import Criteria, decide, precheck, sweep_samples, undecided
+from harness.optimize.edits import Cutter, NothingLeftError, change_between
+from harness.optimize.evaluator import Criteria, EditEvaluator, precheck, sweep_samples, undecided
 from harness.optimize.experiment import ExperimentRunner, open_experiment
 from harness.optimize.findings import Attempt, Decision, Optimization, Total
-from harness.optimize.lessons import read_lessons, write_lessons
-from harness.optimize.regressions import SMALL_DROP
+from harness.optimize.regressions import SMALL_DROP, Comparison
 from harness.optimize.spec import ExperimentSpec
-from harness.optimize.trial_pool import Cell, NoVerdictError, TrialPool, Version
+from harness.optimize.trial_pool import Cell, NoVerdictError, Version
 from harness.results.phrases import percent
 from harness.runner.runner import Runner
 
 BUDGET = 10
+VALIDATION_SAMPLES = 5
 NO_EDITOR = "none"
 # The loop gives up after so many attempts in a row with this outcome.
 _MOST_IN_A_ROW = {
@@ -28,6 +30,7 @@ _MOST_IN_A_ROW = {
 
 
 async def optimize(spec: ExperimentSpec, runner: Runner) -> Optimization:
+    """Run or resume the loop, and save its lessons. The prompt's file is left alone."""
     request = spec.request
     editor = request.editor or spec.settings.models[0]
     if editor == NO_EDITOR and request.goal != "shorter":
@@ -43,15 +46,14 @@ async def optimize(spec: ExperimentSpec, runner: Runner) -> Optimization:
             mend="Leave them out, or name a model.",
         )
     if not spec.folder:
-        spec.state.lessons = read_lessons(spec.workspace)
+        spec.state.lessons = lessons.read_lessons(spec.workspace)
     elif (journal := spec.folder.read_journal()) and journal.outcome == "improved":
         # `--resume --apply` must apply the prompt that a person has read, and no other.
         return journal
     editors = [] if editor == NO_EDITOR else [editor]
     async with open_experiment(spec, runner, *editors) as experiment:
         found = await _Loop(experiment, editor).run()
-    if learned := lessons.learned_from(found):
-        write_lessons(spec.workspace, lessons.curated([*read_lessons(spec.workspace), *learned]))
+    lessons.add_lessons(spec.workspace, found)
     return found
 
 
@@ -59,7 +61,7 @@ class _Loop:
     def __init__(self, experiment: ExperimentRunner, editor: str) -> None:
         self._experiment, request = experiment, experiment.spec.request
         self._base = self._current = experiment.spec.base
-        self._samples = request.samples or SAMPLES
+        self._samples = request.samples or VALIDATION_SAMPLES
         budget = request.budget or BUDGET
         self._found = Optimization(goal=request.goal, budget=budget, editor=editor)
         self._visible: list[Cell] = experiment.cells
@@ -72,8 +74,7 @@ class _Loop:
         experiment, found = self._experiment, self._found
         if experiment.unpriced:
             names = join_names(experiment.unpriced)
-            note = f"The price of {names} is not known, so only --budget limits it."
-            found.notes.append(note)
+            found.notes.append(f"The price of {names} is not known, so only --budget limits it.")
         try:
             await experiment.take_baseline()
             await self._try_edits(await self._proposer())
@@ -85,22 +86,19 @@ class _Loop:
         experiment.record(found)
         return found
 
-    async def _proposer(self) -> Proposer:
+    async def _proposer(self) -> Editor | Cutter:
         experiment, editor = self._experiment, self._found.editor
         if editor == NO_EDITOR:
             return Cutter(self._base.text)
-        failing = {
-            cell.case for cell in experiment.cells if experiment.is_failing(self._base, cell)
-        }
+        cells = experiment.cells
+        failing = {cell.case for cell in cells if experiment.is_failing(self._base, cell)}
         named = {cell.case for cell in experiment.spec.named_cells}
-        hidden = self._found.hidden_cases = holdout.hidden_cases(
-            list(experiment.cases), failing, named
-        )
-        self._visible = [cell for cell in experiment.cells if cell.case not in hidden]
+        self._found.hidden_cases = holdout.hidden_cases(list(experiment.cases), failing, named)
+        self._visible = [cell for cell in cells if cell.case not in self._found.hidden_cases]
         [model] = await experiment.runner.connect([editor], experiment.spec.suite)
         return Editor(experiment, model, self._visible)
 
-    async def _try_edits(self, proposer: Proposer) -> None:
+    async def _try_edits(self, proposer: Editor | Cutter) -> None:
         found = self._found
         while not (reason := self._reason_to_stop()):
             try:
@@ -120,21 +118,19 @@ class _Loop:
     def _runs(self) -> int:
         return sum(attempt.run is not None for attempt in self._found.attempts)
 
-    async def _attempt(self, proposer: Proposer) -> Attempt:
-        goal, current, candidates = self._found.goal, self._current, self._found.budget - 1
+    async def _attempt(self, proposer: Editor | Cutter) -> Attempt:
+        goal, current, budget = self._found.goal, self._current, self._found.budget
         proposal = await proposer.propose(current, self._found.attempts)
         if refused := precheck(current.text, proposal.text, goal):
             raise UnusableReplyError(refused.reason)
         number = self._runs + 1
-        self._experiment.progress.stage(
-            f"Run {number} of {self._found.budget}: {proposal.hypothesis}"
-        )
+        self._experiment.progress.stage(f"Run {number} of {budget}: {proposal.hypothesis}")
         edit = Version(proposal.text, f"edit-{number}")
         # A fix must hold on to earlier fixes. Cuts face the original, or small losses add up.
         base = current if goal == "pass" else self._base
         targets = proposal.targets or self._experiment.spec.named_cells
-        rules = Criteria(goal == "pass", self._visible, targets, candidates=candidates)
-        decision = await decide(self._experiment, base, edit, rules)
+        criteria = Criteria(goal == "pass", self._visible, targets, candidates=budget - 1)
+        decision = await EditEvaluator(self._experiment, base, edit, criteria).decide()
         if decision.outcome == "keep":
             self._current = edit
         change = change_between(current.text, edit.text)
@@ -170,11 +166,10 @@ class _Loop:
             found.reason = "No edit was kept."
             return
         found.change = change_between(self._base.text, text)
-        experiment.progress.stage(
-            f"Validating on {plural(self._samples, 'fresh sample')} of every case"
-        )
+        samples = plural(self._samples, "fresh sample")
+        experiment.progress.stage(f"Validating on {samples} of every case")
         try:
-            decision = await validate(experiment, self._base, text, self._samples, found)
+            decision = await self._validate(Version(text, "validation"))
         except NoVerdictError as error:
             decision = undecided(error)
         found.validation = decision
@@ -186,76 +181,44 @@ class _Loop:
             found.outcome = "error" if decision.outcome == "error" else "unimproved"
             found.reason = f"The kept edits did not pass validation. {decision.reason}"
 
+    async def _validate(self, best: Version) -> Decision:
+        """Also fills in the totals, deltas and trade-offs."""
+        pool, base, found = self._experiment, self._base, self._found
+        drawn = pool.drawn
+        await pool.fill(best, pool.cells, self._samples)
+        # The gain was proven edit by edit. What is left to show is that nothing else was lost.
+        criteria = Criteria(needs_gain=False, cells=pool.cells, samples=self._samples)
+        decision = await EditEvaluator(pool, base, best, criteria).decide()
+        decision.trials = pool.drawn - drawn
 
-SAMPLES = 5
+        versions = Comparison(pool, base, best)
+        moved = sorted(filter(versions.gain, pool.cells), key=versions.gain, reverse=True)
+        found.deltas = versions.deltas(moved)
+        found.totals = list(self._totals(best))
+        if decision.outcome != "keep":
+            return decision
 
-
-async def validate(
-    pool: TrialPool, base: Version, text: str, samples: int, found: Optimization
-) -> Decision:
-    """Fills in `found`'s totals, deltas and trade-offs."""
-    best, drawn = Version(text, "validation"), pool.drawn
-    await pool.fill(best, pool.cells, samples)
-    # The gain was proven edit by edit. What is left to show is that nothing else was lost.
-    criteria = Criteria(needs_gain=False, cells=pool.cells, samples=samples)
-    decision = await decide(pool, base, best, criteria)
-    decision.trials = pool.drawn - drawn
-
-    rates = {
-        cell: (pool.tally(base, cell).rate or 0, pool.tally(best, cell).rate or 0)
-        for cell in pool.cells
-    }
-    moved = sorted(
-        (u for u, (old, new) in rates.items() if old != new), key=lambda u: -_gain(rates[u])
-    )
-    found.deltas = [pool.delta(base, best, cell) for cell in moved]
-    found.totals = _totals(pool.models, rates, found.hidden_cases)
-    if decision.outcome != "keep":
+        fixed = {Cell(d.model, d.case) for one in found.attempts for d in one.decision.fixed}
+        if faded := sorted(pool.title(cell) for cell in fixed if versions.gain(cell) <= 0):
+            reason = f"The gain on {join_names(faded)} did not hold."
+            if len(faded) == len(fixed):
+                decision.outcome, decision.reason = "unproven", reason
+                return decision
+            found.trade_offs.append(reason)
+        if lower := join_names([pool.title(c) for c in moved if versions.gain(c) < -SMALL_DROP]):
+            found.trade_offs.append(f"Passed less often, though within chance: {lower}.")
+        if (growth := (len(best.text) - len(base.text)) / len(base.text)) > 0:
+            found.trade_offs.append(f"The prompt is {percent(growth)} longer, on every request.")
+        if weak := [c for c in pool.cells if max(pool.rate(base, c), pool.rate(best, c)) < 0.5]:
+            names = join_names([pool.title(cell) for cell in weak])
+            found.notes.append(f"Mostly failing, before and after: {names}.")
+        if found.goal == "shorter":
+            found.trade_offs.append("A rule that no case tests may have been cut: read the diff.")
         return decision
 
-    fixed = {Cell(d.model, d.case) for attempt in found.attempts for d in attempt.decision.fixed}
-    faded = sorted(pool.title(cell) for cell in fixed if _gain(rates[cell]) <= 0)
-    if fixed and len(faded) == len(fixed):
-        decision.outcome, decision.reason = (
-            "unproven",
-            f"The gain on {join_names(faded)} did not hold.",
-        )
-        return decision
-    if faded:
-        found.trade_offs.append(f"The gain on {join_names(faded)} did not hold.")
-    if lower := [pool.title(cell) for cell in moved if -_gain(rates[cell]) > SMALL_DROP]:
-        found.trade_offs.append(f"Passed less often, though within chance: {join_names(lower)}.")
-    if (growth := len(text) - len(base.text)) > 0:
-        found.trade_offs.append(
-            f"The prompt is {percent(growth / len(base.text))} longer, on every request."
-        )
-    if unmended := [pool.title(cell) for cell, pair in rates.items() if max(pair) < 0.5]:
-        found.notes.append(f"Mostly failing, before and after: {join_names(unmended)}.")
-    if found.goal == "shorter":
-        found.trade_offs.append("A rule that no case tests may have been cut: read the diff.")
-    return decision
-
-
-def _gain(rates: tuple[float, float]) -> float:
-    return rates[1] - rates[0]
-
-
-def _totals(
-    models: list[str], rates: dict[Cell, tuple[float, float]], hidden: list[str]
-) -> list[Total]:
-    groups: dict[tuple[str, bool], list[tuple[float, float]]] = {
-        (model, is_hidden): [] for model in models for is_hidden in (False, True)
-    }
-    for cell, pair in rates.items():
-        groups[cell.model, cell.case in hidden].append(pair)
-    return [
-        Total(
-            model=model,
-            hidden=is_hidden,
-            cases=len(pairs),
-            before=fmean(old for old, _ in pairs),
-            after=fmean(new for _, new in pairs),
-        )
-        for (model, is_hidden), pairs in groups.items()
-        if pairs
-    ]
+    def _totals(self, best: Version) -> Iterator[Total]:
+        pool, hidden = self._experiment, self._found.hidden_cases
+        for model, is_hidden in product(dict.fromkeys(pool.models), (False, True)):
+            if cells := [Cell(model, case) for case in pool.cases if (case in hidden) == is_hidden]:
+                old, new = (fmean(pool.rate(v, cell) for cell in cells) for v in (self._base, best))
+                yield Total(model=model, hidden=is_hidden, cases=len(cells), before=old, after=new)

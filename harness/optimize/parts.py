@@ -24,6 +24,8 @@ _FEWEST_PARAGRAPHS = 4
 
 @dataclass(frozen=True)
 class Part:
+    """A span of the prompt, and the smaller parts that it splits into."""
+
     grain: Grain
     start: int
     end: int
@@ -64,16 +66,14 @@ def _blocks(prompt: str) -> Iterator[tuple[Token, int, int]]:
     """Each outermost block and list item, with where it starts and ends."""
     lines = re.findall(r".*\n|.+", prompt)
     starts = [0, *accumulate(map(len, lines))]
-    plain = ("\n" if _SCAFFOLD.match(line) else line.replace("•", "-", 1) for line in lines)
+    plain = ["\n" if _SCAFFOLD.match(line) else line.replace("•", "-", 1) for line in lines]
     # Prompts indent plain text and wrap it in tags, which Markdown would take for code and HTML.
     parser = MarkdownIt().enable("table").disable(["code", "html_block", "lheading", "reference"])
     for token in parser.parse("".join(plain).replace("\r", " ")):
         is_item = token.type == "list_item_open" and token.level == 1
         if token.map and (is_item or (token.level == 0 and "list" not in token.type)):
             first, last = token.map
-            while last > first + 1 and (
-                not lines[last - 1].strip() or _SCAFFOLD.match(lines[last - 1])
-            ):
+            while last > first + 1 and not plain[last - 1].strip():
                 last -= 1
             yield token, starts[first], starts[last]
 

@@ -1,9 +1,11 @@
 """Tell a case that an edit broke from one that was merely unlucky."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import exp, fsum, lgamma, log
 from typing import Literal
 
+from harness.optimize.findings import Delta
 from harness.optimize.trial_pool import Cell, Draw, TrialPool, Version
 from harness.results.rates import Tally
 from harness.results.significance import permutation_test
@@ -19,7 +21,7 @@ FEWEST_BASE_SAMPLES = 3
 _FIRST_SAMPLES, _ENOUGH_SAMPLES, _MOST_SAMPLES = 4, 6, 16
 
 
-def standing(before: Tally, after: Tally) -> Standing:
+def _standing(before: Tally, after: Tally) -> Standing:
     if after.rate is None or after.rate >= 1 - SMALL_DROP:
         return "clear"
     if before.rate is None or before.graded < FEWEST_BASE_SAMPLES:
@@ -34,37 +36,45 @@ def standing(before: Tally, after: Tally) -> Standing:
     return "clear" if after.graded >= _ENOUGH_SAMPLES and p > 0.3 else "suspect"
 
 
-def cells_that_are(
-    wanted: Standing, pool: TrialPool, base: Version, edit: Version, cells: Sequence[Cell]
-) -> list[Cell]:
-    return [
-        cell for cell in cells if standing(pool.tally(base, cell), pool.tally(edit, cell)) == wanted
-    ]
+@dataclass(frozen=True)
+class Comparison:
+    """An edit and the version that it is measured against, on one pool of trials."""
 
+    pool: TrialPool
+    base: Version
+    edit: Version
 
-def follow_up(pool: TrialPool, base: Version, edit: Version, cell: Cell) -> list[Draw]:
-    """A suspect's next samples. The base gets as many: its earlier ones may have been lucky."""
-    before, after = pool.tally(base, cell).graded, pool.tally(edit, cell).graded
-    if before < FEWEST_BASE_SAMPLES:
-        return pool.lacking(base, [cell], FEWEST_BASE_SAMPLES)
-    samples = min(max(after + 2, _FIRST_SAMPLES), _MOST_SAMPLES)
-    return pool.lacking(edit, [cell], samples) + pool.lacking(base, [cell], samples)
+    def tallies(self, cell: Cell) -> tuple[Tally, Tally]:
+        return self.pool.tally(self.base, cell), self.pool.tally(self.edit, cell)
 
+    def gain(self, cell: Cell) -> float:
+        return self.pool.rate(self.edit, cell) - self.pool.rate(self.base, cell)
 
-async def confirmed_regressions(
-    pool: TrialPool, base: Version, edit: Version, cells: Sequence[Cell]
-) -> list[Cell]:
-    """Sample the suspects until one is shown to be worse, or none is left."""
-    while not (worse := cells_that_are("worse", pool, base, edit, cells)):
-        suspects = cells_that_are("suspect", pool, base, edit, cells)
-        if not suspects:
-            break
-        await pool.draw([draw for cell in suspects for draw in follow_up(pool, base, edit, cell)])
-    return worse
+    def deltas(self, cells: Sequence[Cell]) -> list[Delta]:
+        return [self.pool.delta(self.base, self.edit, cell) for cell in cells]
+
+    def having(self, wanted: Standing, cells: Sequence[Cell]) -> list[Cell]:
+        return [cell for cell in cells if _standing(*self.tallies(cell)) == wanted]
+
+    def follow_up(self, cell: Cell) -> list[Draw]:
+        """A suspect's next samples. The base gets as many: its earlier ones may have been lucky."""
+        (before, after), lacking = self.tallies(cell), self.pool.lacking
+        if before.graded < FEWEST_BASE_SAMPLES:
+            return lacking(self.base, [cell], FEWEST_BASE_SAMPLES)
+        samples = min(max(after.graded + 2, _FIRST_SAMPLES), _MOST_SAMPLES)
+        return lacking(self.edit, [cell], samples) + lacking(self.base, [cell], samples)
+
+    async def confirmed_regressions(self, cells: Sequence[Cell]) -> list[Cell]:
+        """Sample the suspects until one is shown to be worse, or none is left."""
+        while not (worse := self.having("worse", cells)):
+            if not (suspects := self.having("suspect", cells)):
+                break
+            await self.pool.draw([draw for cell in suspects for draw in self.follow_up(cell)])
+        return worse
 
 
 def is_worse_overall(before: Sequence[Tally], after: Sequence[Tally]) -> bool:
-    """Many cases may each lose too little to be noticed alone."""
+    """Test the suite as a whole: many cases may each lose too little to be noticed alone."""
     pairs = [(old, new) for old, new in zip(before, after, strict=True) if old.graded]
     return permutation_test(pairs).worse <= CONFIRMING_P
 

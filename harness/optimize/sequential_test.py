@@ -19,17 +19,17 @@ LEAST_GAIN, LEAST_NAMED_GAIN = 0.3, 0.15
 
 
 def e_value(wins: int, losses: int) -> float:
-    """What 1 has grown to, by betting a share of it on the edit in each pair."""
+    """Evidence for the edit: the mean wealth from betting a fixed share on it in each pair."""
     return fmean((1 + bet) ** wins * (1 - bet) ** losses for bet in _BETS)
 
 
-def wins_lacking(needed: float, wins: int = 0, losses: int = 0) -> int:
+def _wins_lacking(needed: float, wins: int = 0, losses: int = 0) -> int:
     return next(more for more in count(1) if e_value(wins + more, losses) >= needed)
 
 
 def fewest_trials(candidates: int) -> int:
-    """Of a proof in which the edit wins every pair."""
-    return SCREEN_SAMPLES + 2 * wins_lacking(E_VALUE_TO_KEEP * candidates)
+    """How many trials a proof takes if the edit wins every pair."""
+    return SCREEN_SAMPLES + 2 * _wins_lacking(E_VALUE_TO_KEEP * candidates)
 
 
 class SequentialTest:
@@ -46,13 +46,8 @@ class SequentialTest:
     def proof(self) -> Proof:
         pairs = [pair for of_cell in self._pairs.values() for pair in of_cell]
         wins, losses = pairs.count(1), pairs.count(-1)
-        return Proof(
-            pairs=len(pairs),
-            wins=wins,
-            losses=losses,
-            e_value=e_value(wins, losses),
-            needed=self._needed,
-        )
+        value = e_value(wins, losses)
+        return Proof(pairs=len(pairs), wins=wins, losses=losses, e_value=value, needed=self._needed)
 
     @property
     def is_proven(self) -> bool:
@@ -88,7 +83,7 @@ class SequentialTest:
         pairs = self._pairs[cell]
         while not self.is_proven and self._is_promising(cell, least_gain):
             # The test cannot end in fewer pairs than are lacking, so those may be played at once.
-            lacking = wins_lacking(self._needed, self.proof.wins, self.proof.losses)
+            lacking = _wins_lacking(self._needed, self.proof.wins, self.proof.losses)
             size = min(lacking, max(FIRST_PAIRS, len(pairs)))
             passed = await self._pool.draw([(self._edit, cell), (self._base, cell)] * size)
             pairs += (new - old for new, old in zip(passed[::2], passed[1::2], strict=True))
@@ -96,6 +91,5 @@ class SequentialTest:
     def _is_promising(self, cell: Cell, least_gain: float) -> bool:
         """When to give up may rest on any trial. Only the proof itself needs fresh ones."""
         played = len(self._pairs[cell])
-        old, new = (self._pool.tally(version, cell).rate for version in (self._base, self._edit))
-        is_ahead = (new or 0) - (old or 0) >= least_gain
-        return not played or (is_ahead and played < MOST_PAIRS_A_CASE)
+        gain = self._pool.rate(self._edit, cell) - self._pool.rate(self._base, cell)
+        return not played or (gain >= least_gain and played < MOST_PAIRS_A_CASE)

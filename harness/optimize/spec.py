@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from harness.config.settings import Settings, defaults_of, flag_of
 from harness.core.errors import HarnessError
@@ -26,6 +25,8 @@ _FIXED = {"models", "filter", *defaults_of("trial", "helper")}
 
 @dataclass
 class ExperimentSpec:
+    """The checked inputs of one experiment, new or resumed."""
+
     kind: ExperimentKind
     suite: Suite
     settings: Settings
@@ -55,6 +56,7 @@ def plan_experiment(
     request: ExperimentRequest,
     baseline: Path | None = None,
 ) -> ExperimentSpec:
+    """Check the options, or load those of the experiment to resume. It writes nothing."""
     if kind != "try" and not (suite.prompt or "").strip():
         raise HarnessError(
             f"the suite has no prompt to {kind}.",
@@ -73,15 +75,10 @@ def plan_experiment(
         if run:
             base, models = baselines.prompt_and_models(run, suite, may_differ=kind == "try")
         settings = settings.model_copy(update={"models": settings.models or models})
-        state = ExperimentState(
-            request=request,
-            options={},
-            base=base.prompt or "",
-            base_tools=base.tool_filter or ToolFilter(),
-        )
-    state.options = settings.model_dump(include=_FIXED, exclude_defaults=True) | settings.saved(
-        "pace"
-    )
+        prompt, tools = base.prompt or "", base.tool_filter or ToolFilter()
+        state = ExperimentState(request=request, options={}, base=prompt, base_tools=tools)
+    fixed = settings.model_dump(include=_FIXED, exclude_defaults=True)
+    state.options = fixed | settings.saved("pace")
     settings = settings.model_copy(update={"samples": baselines.SAMPLES})
 
     plan = plan_cases(suite, suite.cases, settings.models, settings)
@@ -91,10 +88,7 @@ def plan_experiment(
 
 
 def _resumable(
-    kind: ExperimentKind,
-    settings: Settings,
-    request: ExperimentRequest,
-    workspace: Workspace,
+    kind: ExperimentKind, settings: Settings, request: ExperimentRequest, workspace: Workspace
 ) -> ExperimentFolder:
     folder = ExperimentFolder.newest(workspace.folder, kind)
     if not folder:
@@ -104,7 +98,7 @@ def _resumable(
             mend="Run without --resume.",
         )
     state = folder.state
-    saved: dict[str, Any] = Settings(**state.options).model_dump() | state.request.model_dump()
+    saved = Settings(**state.options).model_dump() | state.request.model_dump()
     given = settings.model_dump(include=_FIXED & settings.model_fields_set)
     given |= request.model_dump(exclude_unset=True)
     if changed := [flag_of(name) for name in given if given[name] != saved[name]]:

@@ -37,6 +37,8 @@ class NoVerdictError(Exception):
 
 
 class TrialPool(ABC):
+    """Holds the trials by version and cell. A subclass says how they are played."""
+
     def __init__(self, cases: Sequence[Case], models: Sequence[str], progress: Progress) -> None:
         self.cases = {case.name: case for case in cases}
         self.models = list(models)
@@ -60,6 +62,10 @@ class TrialPool(ABC):
     def tally(self, version: Version, cell: Cell, first: int | None = None) -> Tally:
         return Tally.of(self.trials(version, cell)[:first])
 
+    def rate(self, version: Version, cell: Cell) -> float:
+        """The pass rate, which is 0 where no trial has a verdict."""
+        return self.tally(version, cell).rate or 0
+
     def has_errors(self, version: Version, cell: Cell) -> bool:
         return any(trial.status == "error" for trial in self._trials[version, cell])
 
@@ -68,7 +74,7 @@ class TrialPool(ABC):
         return rate is not None and rate < self.cases[cell.case].threshold
 
     async def draw(self, draws: Sequence[Draw]) -> list[bool]:
-        """One fresh trial for each entry, side by side, and whether it passed."""
+        """One fresh trial for each entry, run concurrently, and whether it passed."""
         last = {draw: max((t.sample for t in self._trials[draw]), default=0) for draw in draws}
         samples = []
         for draw in draws:
@@ -90,12 +96,9 @@ class TrialPool(ABC):
             )
 
     def lacking(self, version: Version, cells: Iterable[Cell], samples: int) -> list[Draw]:
-        """The draws that would bring each unit up to so many samples."""
-        return [
-            (version, cell)
-            for cell in cells
-            for _ in range(samples - len(self.trials(version, cell)))
-        ]
+        """The draws that would bring each cell up to so many samples."""
+        draws = ((version, cell) for cell in cells)
+        return [draw for draw in draws for _ in range(samples - len(self.trials(*draw)))]
 
     async def fill(self, version: Version, cells: Iterable[Cell], samples: int) -> None:
         await self.draw(self.lacking(version, cells, samples))

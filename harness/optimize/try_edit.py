@@ -2,7 +2,7 @@
 
 from harness.core.errors import HarnessError
 from harness.optimize.edits import change_between, lost_placeholders
-from harness.optimize.evaluator import Criteria, decide, precheck, undecided
+from harness.optimize.evaluator import Criteria, EditEvaluator, precheck, undecided
 from harness.optimize.experiment import open_experiment
 from harness.optimize.findings import Decision, TriedEdit
 from harness.optimize.spec import ExperimentSpec
@@ -11,6 +11,7 @@ from harness.runner.runner import Runner
 
 
 async def try_edit(spec: ExperimentSpec, runner: Runner) -> TriedEdit:
+    """Measure the request's prompt against the baseline, and say whether to keep it."""
     request, base = spec.request, spec.base
     if request.prompt is None:
         raise HarnessError("there is no edit to try.", mend="Name its file with --prompt FILE.")
@@ -30,10 +31,9 @@ async def try_edit(spec: ExperimentSpec, runner: Runner) -> TriedEdit:
     async with open_experiment(spec, runner) as experiment:
         try:
             await experiment.take_baseline()
-            rules = Criteria(
-                request.goal == "pass", experiment.cells, spec.named_cells, request.samples
-            )
-            tried = found(await decide(experiment, base, edit, rules))
+            needs_gain = request.goal == "pass"
+            criteria = Criteria(needs_gain, experiment.cells, spec.named_cells, request.samples)
+            tried = found(await EditEvaluator(experiment, base, edit, criteria).decide())
         except NoVerdictError as error:
             tried = found(undecided(error))
         experiment.record(tried)

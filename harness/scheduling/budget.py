@@ -5,11 +5,9 @@ import asyncio
 from harness.core.errors import TrialError
 
 
-class BudgetSpentError(TrialError):
-    pass
-
-
 class Budget:
+    """Admits requests until the limit, in dollars, is spent. None means no limit."""
+
     def __init__(self, limit: float | None) -> None:
         self.limit = limit
         self.spent = 0.0
@@ -24,10 +22,10 @@ class Budget:
     def raise_if_spent(self) -> None:
         if self.limit is not None and self.spent >= self.limit:
             self.ran_out = True
-            raise BudgetSpentError(f"the budget of ${self.limit:g} was spent")
+            raise TrialError(f"the budget of ${self.limit:g} was spent")
 
     async def admit(self) -> None:
-        """Near the limit, wait to see what the open requests cost: it is then barely passed."""
+        """Near the limit, wait to see what the open requests cost, so as to overshoot little."""
         while self.limit is not None:
             self.raise_if_spent()
             mean_cost = self._paid / max(self._paid_requests, 1)

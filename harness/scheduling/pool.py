@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class ModelPool:
-    """Keep one open for as long as its models and its budget should last."""
+    """Connects models by name, and closes them when its `async with` block ends."""
 
     def __init__(
         self,
@@ -80,11 +80,11 @@ class ModelPool:
 
     @property
     def infos(self) -> dict[str, ModelInfo]:
-        """Of each model that is connected, by name."""
+        """The facts about each connected model, by name."""
         return {name: model.info for name, model in self._connected.items()}
 
     def stopped_for_good(self) -> list[HarnessError]:
-        """What no retry can mend, such as a refused key. A cause is told once for all models."""
+        """Errors that no retry can fix, such as a rejected key: one for each cause."""
         names = defaultdict(list)
         for name, model in self._connected.items():
             if model.stopped and model.stopped.kind == "fatal":

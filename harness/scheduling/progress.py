@@ -6,7 +6,7 @@ from harness.storage.workspace import Run
 
 
 class Progress:
-    """Silent. The terminal overrides what it shows."""
+    """Callbacks that do nothing. The terminal's subclass overrides those that it shows."""
 
     def started(self, run: Run, manifest: Manifest, trials: dict[str, int]) -> None:
         """`trials` is the number that each column has left to run."""

@@ -1,4 +1,11 @@
-"""How many requests one model may have open, and how soon the next may go."""
+"""Admission control for one model: a priority queue, a concurrency window and token buckets.
+
+A request gets a permit once the window has room, no pause is in force and every bucket can pay.
+The window works like TCP congestion control. One probe goes alone, and then slow start grows the
+window exponentially on a timer. A rejection that no bucket explains shrinks it to below the
+number in flight, and multiplicatively if that recurs. Congestion avoidance then grows it with
+each reply, slowly at first.
+"""
 
 import asyncio
 import heapq
@@ -11,14 +18,14 @@ from harness.core.model import RateLimits
 from harness.core.trace import Usage
 from harness.scheduling.token_bucket import Charge, TokenBucket, amounts
 
-# Refusals come back far sooner than replies, so at first the window opens by the clock.
+# Rejections come back far sooner than replies, so at first the window opens by the clock.
 FIRST_WINDOW = 4
 RAMP_SECONDS = 0.02
 RAMP_FACTOR = 1.25
-# After a refusal it grows with each reply, ever faster: by one in 100 replies, by 50 in 300.
+# After a rejection it grows with each reply, ever faster: by one in 100 replies, by 50 in 300.
 FIRST_GROWTH = 0.003
 GROWTH_FACTOR = 1.02
-# A 529 now and then is the server's own affair. So many among so many requests are ours.
+# An occasional 529 is noise. So many among so many requests mean that we send too much.
 OVERLOADS, OVERLOADS_AMONG = 5, 10
 GENTLE_NARROWINGS = 4
 LONG_WAIT_SECONDS = 3
@@ -26,7 +33,7 @@ LONG_WAIT_SECONDS = 3
 
 @dataclass(slots=True)
 class Permit:
-    """Leave to send one request."""
+    """The right to send one request, and what each bucket charged for it."""
 
     number: int
     sent: float
@@ -34,6 +41,8 @@ class Permit:
 
 
 class RateLimiter:
+    """Hands out permits. Tell it how each request went, then release the permit."""
+
     def __init__(self, ceiling: int, on_long_wait: Callable[[str, int], None]) -> None:
         """`on_long_wait` is told which limit binds, and how many requests wait for it."""
         # Until one request has succeeded they go singly, so a bad key costs one request.
@@ -56,14 +65,14 @@ class RateLimiter:
 
     async def acquire(self, depth: int) -> Permit:
         """Deeper conversations go first, so that trials finish while their cache is warm."""
-        turn: asyncio.Future[Permit] = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._queue, (-depth, next(self._arrivals), turn))
+        waiter: asyncio.Future[Permit] = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._queue, (-depth, next(self._arrivals), waiter))
         self._admit()
         try:
-            return await turn
+            return await waiter
         except asyncio.CancelledError:
-            if not turn.cancelled():
-                self.release(turn.result())
+            if not waiter.cancelled():
+                self.release(waiter.result())
             raise
 
     def release(self, permit: Permit) -> None:
@@ -98,8 +107,8 @@ class RateLimiter:
         """Send nothing for so long."""
         self._paused_until = max(self._paused_until, now() + seconds)
 
-    def open_wide(self) -> None:
-        """Wait for nothing any more, so that everyone finds that the model has stopped."""
+    def unblock(self) -> None:
+        """Drop the pause and the buckets, so that waiters find that the model has stopped."""
         self._paused_until = 0
         self._buckets.clear()
         self._admit()
@@ -112,7 +121,7 @@ class RateLimiter:
             # Where one fewer at a time does not help, the limit is a rate that no header gives.
             if self._narrowings > GENTLE_NARROWINGS:
                 self._window = max(self._window * 2 // 3, 1)
-        # A request that is refused on its own says nothing of how many the server can take.
+        # A request that is rejected on its own says nothing of how many the server can take.
         self._growth = FIRST_GROWTH if self.open > 1 else None
 
     def _reconcile(self, permit: Permit, used: dict[str, int], limits: RateLimits) -> None:
@@ -180,4 +189,5 @@ class RateLimiter:
 
 
 def now() -> float:
+    """The event loop's clock, which a simulation can replace."""
     return asyncio.get_running_loop().time()

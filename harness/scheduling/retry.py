@@ -18,12 +18,12 @@ from harness.scheduling.progress import Progress
 from harness.scheduling.rate_limit import Permit, RateLimiter, now
 
 MAX_CONCURRENCY = 256
-# Tries for one request, by fault.
+# Tries for one request, by kind of error.
 ATTEMPTS = {"busy": 30, "transient": 6}
 # The model is given up on after this many waits, or lost requests, with no success in between.
 MAX_WAITS = 6
 MAX_LOST = 20
-# The headers show that it works, and that others on this key are taking the allowance.
+# The headers show that it works, and that others on this key are using up the rate limit.
 MAX_LIMITED_WAITS = 24
 # Seconds. A server that asks for a longer wait is better resumed later.
 MAX_RETRY_AFTER = 120
@@ -31,6 +31,8 @@ OVERLOADED = 529
 
 
 class ScheduledModel:
+    """Wraps a model in a rate limiter, the budget, retries and a circuit breaker."""
+
     def __init__(
         self, name: str, model: Model, settings: Settings, budget: Budget, progress: Progress
     ) -> None:
@@ -81,7 +83,7 @@ class ScheduledModel:
             self._budget.raise_if_spent()
 
     async def reply(self, chat: Chat, prompt: int, history: Sequence[Message]) -> Reply:
-        """`prompt` is the `cache_key` of the chat's setup."""
+        """`prompt` is the `cache_key` of the chat's config."""
         failures: Counter[str] = Counter()
         while True:
             try:
@@ -147,7 +149,7 @@ class ScheduledModel:
             self._stop(ModelError(what, "fatal", mend="Resume without --max-cost."))
 
     def _note_failure(self, error: ModelError, permit: Permit) -> None:
-        """Hold back every conversation where the fault is the model's, not one request's."""
+        """Hold back every conversation where the failure is the model's, not one request's."""
         if error.kind == "fatal":
             self._stop(error)
         if error.kind != "busy" and (error.kind != "transient" or self.has_replied):
@@ -172,7 +174,7 @@ class ScheduledModel:
     def _stop(self, error: ModelError) -> None:
         self.stopped = self.stopped or error
         self._stopping.set()
-        self._limiter.open_wide()
+        self._limiter.unblock()
 
     def _raise_if_stopped(self) -> None:
         if self.stopped:
@@ -190,13 +192,13 @@ class _ScheduledChat:
 
 
 async def reply_in_time(chat: Chat, history: Sequence[Message], seconds: float) -> Reply:
+    """One request, for which a timeout is a transient error."""
     try:
         async with asyncio.timeout(seconds):
             return await chat.reply(history)
     except TimeoutError:
-        raise ModelError(
-            f"no reply within {seconds:g} s", "transient", mend="Raise --timeout."
-        ) from None
+        what = f"no reply within {seconds:g} s"
+        raise ModelError(what, "transient", mend="Raise --timeout.") from None
 
 
 def cache_key(config: ChatConfig) -> int:

@@ -1,6 +1,13 @@
-"""Our picture of one of a server's rate limits: kept by our own count, and mended by headers."""
+"""A client-side token bucket that mirrors one of a server's rate limits.
 
-from dataclasses import dataclass, field
+The bucket refills at the limit's rate. A request waits until the bucket holds its estimated cost
+(a moving average) plus a reserve, is charged in advance, and is reconciled with its real usage.
+Response headers are feedback. They are rounded and stale, so the level is corrected only by the
+amount that open requests cannot explain. The refill rate is learned too: it rises where reset
+times show a window under a minute, and falls on a 429, as when other clients share the key.
+"""
+
+from dataclasses import dataclass
 from math import exp, inf
 
 from harness.core.model import RateLimit
@@ -14,7 +21,7 @@ LEARNING_SECONDS = 2
 TRAVEL_SECONDS = 0.15
 # Where a bucket holds one request only, they go this much further apart than they must.
 SPACING = 1.08
-# After a refusal, and after a reply: these balance at one refusal in 30.
+# After a rejection, and after a reply: these balance at one rejection in 30.
 SHARE_CUT, SHARE_GROWTH = 0.8, 1.008
 LEAST_SHARE = 0.05
 
@@ -24,13 +31,13 @@ def amounts(usage: Usage | None) -> dict[str, int]:
     if usage is None:
         return {"requests": 1}
     sent, received = usage.input_tokens + usage.cache_write_tokens, usage.output_tokens
-    tokens = {"input_tokens": sent, "output_tokens": received, "tokens": sent + received}
-    return {"requests": 1} | tokens
+    tokens = sent + received
+    return {"requests": 1, "input_tokens": sent, "output_tokens": received, "tokens": tokens}
 
 
 @dataclass(slots=True)
 class Charge:
-    """What a request was expected to cost, and the level that it left, less all mending so far."""
+    """A request's estimated cost, and the level that it left, net of corrections so far."""
 
     cost: float
     level: float
@@ -41,6 +48,8 @@ class Charge:
 
 @dataclass(slots=True)
 class TokenBucket:
+    """The estimated state of one limit: requests, input tokens, output tokens or both."""
+
     name: str
     limit: int
     level: float
@@ -56,12 +65,12 @@ class TokenBucket:
     # Our part of the documented rate, where other clients use the same key.
     share: float = 1
     corrected: float = 0
-    on_the_way: float = 0
-    rounding: float = field(init=False)
+    in_transit: float = 0
 
-    def __post_init__(self) -> None:
+    @property
+    def rounding(self) -> float:
         # Headers give whole requests, and tokens to the nearest thousand.
-        self.rounding = 0.99 if self.name == "requests" else 500
+        return 0.99 if self.name == "requests" else 500
 
     @property
     def rate(self) -> float:
@@ -70,7 +79,7 @@ class TokenBucket:
     def refill(self, now: float) -> None:
         seconds, self.updated = now - self.updated, now
         self.level = min(self.level + seconds * self.rate, max(self.size, self.cost * SPACING))
-        self.on_the_way *= exp(-seconds / TRAVEL_SECONDS)
+        self.in_transit *= exp(-seconds / TRAVEL_SECONDS)
 
     def wait(self, open_requests: int, requests: int = 1) -> float:
         """Seconds until so many more may have gone; not above zero where they may go now."""
@@ -84,20 +93,20 @@ class TokenBucket:
     def charge(self, open_requests: int) -> Charge:
         most = self.cost * open_requests
         # Output is charged only once it is written, and we charge it in advance.
-        likely = most if self.name in ("output_tokens", "tokens") else self.on_the_way
+        likely = most if self.name in ("output_tokens", "tokens") else self.in_transit
         self.level = min(self.level, max(self.size, self.cost)) - self.cost
-        self.on_the_way += self.cost
+        self.in_transit += self.cost
         return Charge(self.cost, self.level - self.corrected, likely, most)
 
     def reconcile(self, charge: Charge, used: float) -> None:
         self.level += charge.cost - used
         if used:
-            # A bucket that was first seen in a refusal starts with no idea of the cost.
+            # A bucket that was first seen in a rejection starts with no idea of the cost.
             self.cost += (used - self.cost) / (8 if self.cost > 1 else 1)
             self.share = min(self.share * SHARE_GROWTH, 1)
 
     def correct(self, seen: RateLimit, charge: Charge, open_requests: int, latency: float) -> None:
-        """Headers may tell of a request's start or of its end: mend only what fits neither."""
+        """Headers may tell of a request's start or of its end: correct only what fits neither."""
         self.limit = seen.limit
         self.size = max(self.size, seen.remaining)
         then = charge.level + self.corrected
@@ -116,7 +125,7 @@ class TokenBucket:
         self.corrected += error
 
     def explains_rejection(self, seen: RateLimit) -> bool:
-        """If it does, we had counted on refill that went to someone else."""
+        """Whether this bucket ran dry. If so, assume that others take more of its refill."""
         is_empty = seen.remaining < 2 * self.cost + self.rounding
         if is_empty and not self.is_quick:
             self.share = max(self.share * SHARE_CUT, LEAST_SHARE)

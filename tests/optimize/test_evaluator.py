@@ -8,7 +8,7 @@ import pytest
 
 from harness.core.results import TrialResult
 from harness.core.suite import Case
-from harness.optimize.evaluator import Criteria, decide
+from harness.optimize.evaluator import Criteria, EditEvaluator
 from harness.optimize.regressions import failure_bound
 from harness.optimize.sequential_test import e_value
 from harness.optimize.trial_pool import Cell, TrialPool, Version
@@ -45,9 +45,8 @@ def shares(change, *, before=USUAL, baseline=5, seen=None, seeds=60, goal="pass"
             trial = TrialResult(model="m", case="c1", sample=1, status=seen)
             coins.adopt(BASE, Cell("m", "c1"), trial)
         await coins.fill(BASE, coins.cells, baseline)
-        return (
-            await decide(coins, BASE, EDIT, Criteria(goal == "pass", coins.cells, **rules))
-        ).outcome
+        criteria = Criteria(goal == "pass", coins.cells, **rules)
+        return (await EditEvaluator(coins, BASE, EDIT, criteria).decide()).outcome
 
     async def outcomes():
         return Counter([await outcome(seed) for seed in range(seeds)])
