@@ -4,6 +4,7 @@ import pytest
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Offer --harness, and the run options that go with it."""
     group = parser.getgroup("harness", "prompts that make models call tools")
     group.addoption(
         "--harness",
@@ -18,7 +19,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Load the hook that collects suites, if one is named."""
     if config.getoption("harness"):
-        from harness.api.pytest_items import SuiteCollection
+        from harness.api import pytest_items
 
-        config.pluginmanager.register(SuiteCollection())
+        config.pluginmanager.register(pytest_items)

@@ -36,9 +36,8 @@ class Checked:
         return self.status == "pass"
 
     def __repr__(self) -> str:
-        reasons = (
-            f"{v.status}: {v.text}: {v.evidence}" for v in self.verdicts if v.status != "pass"
-        )
+        others = (verdict for verdict in self.verdicts if verdict.status != "pass")
+        reasons = (f"{v.status}: {v.text}: {v.evidence}" for v in others)
         return "\n".join(reasons) or f"{self.status}: {len(self.verdicts)} checked"
 
 
@@ -118,7 +117,7 @@ class AgentTrial:
             raise
 
     def call(self, tool: str, params: Any, *, step: int | None = None) -> ToolCall:
-        """`acall`, from plain code."""
+        """The blocking form of `acall`."""
         return run_sync(self.acall(tool, params, step=step))
 
     def next_turn(self, reply: str) -> str:

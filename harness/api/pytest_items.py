@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pytest
 
@@ -16,39 +16,36 @@ from harness.core.text import display_path, printable
 from harness.runner.plan import default_models
 
 
-class SuiteCollection:
-    # First, so that -k and --deselect see these tests too.
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection_modifyitems(
-        self, session: pytest.Session, items: list[pytest.Item]
-    ) -> None:
-        for path in session.config.getoption("harness"):
-            try:
-                suite = runs.load(path)
-                models = settings_from(models=session.config.getoption("harness_models")).models
-            except HarnessError as error:
-                raise pytest.UsageError(printable(str(error))) from None
-            tests = SuiteTests.from_parent(
-                session,
-                path=suite.path,
-                nodeid=display_path(suite.path or path),
-                suite=suite,
-                models=models or default_models(suite),
-            )
-            items.extend(session.genitems(tests))
+# First, so that -k and --deselect see these tests too.
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.Item]) -> None:
+    """Add the tests of each suite that --harness names."""
+    for path in session.config.getoption("harness"):
+        try:
+            suite = runs.load(path)
+            models = settings_from(models=session.config.getoption("harness_models")).models
+        except HarnessError as error:
+            raise pytest.UsageError(printable(str(error))) from None
+        nodeid = display_path(suite.path or path)
+        tests = SuiteTests.from_parent(
+            session, path=suite.path, nodeid=nodeid, suite=suite, models=models
+        )
+        items.extend(session.genitems(tests))
 
 
 class SuiteTests(pytest.File):
+    """A suite's tests, which share one run."""
+
     def __init__(self, *, suite: Suite, models: list[str], **node: Any) -> None:
         super().__init__(**node)
         self.suite = suite
-        self._models = models
+        self._models = models or default_models(suite)
 
     def collect(self) -> Iterator[pytest.Item]:
         for case in self.suite.cases:
             for model in self._models:
                 name = f"{case.name}[{model}]"
-                yield CaseTest.from_parent(self, name=name, tests=self, case=case, model=model)
+                yield CaseTest.from_parent(self, name=name, case=case, model=model)
 
     def summary_for(self, test: "CaseTest") -> Summary | HarnessError:
         # Every xdist worker collects all the tests, and must pay only for those that it is given.
@@ -74,16 +71,17 @@ class SuiteTests(pytest.File):
 
 
 class CaseTest(pytest.Item):
-    def __init__(self, *, tests: SuiteTests, case: Case, model: str, **node: Any) -> None:
+    """One case on one model."""
+
+    def __init__(self, *, case: Case, model: str, **node: Any) -> None:
         super().__init__(**node)
         self.case = case
         self.model = model
-        self._tests = tests
         self.extra_keyword_matches.update(case.tags)
 
     def setup(self) -> None:
         """What goes wrong here is an error to pytest, as it is to us, and not a failure."""
-        summary = self._tests.summary_for(self)
+        summary = cast(SuiteTests, self.parent).summary_for(self)
         if isinstance(summary, HarnessError):
             pytest.fail(printable(str(summary)), pytrace=False)
         self._summary = summary

@@ -18,15 +18,12 @@ from harness.results.graded_run import GradedRun
 from harness.runner.run import run_suite
 from harness.runner.runner import Runner
 from harness.storage.workspace import Run
-from harness.suites.finding import find_suite
-from harness.suites.loading import load_suite
+from harness.suites.loading import open_suite
 
 
 def load(suite: Suite | StrPath | None = None) -> Suite:
     """A suite from its folder or cases file; with neither, the project's."""
-    if isinstance(suite, Suite):
-        return suite
-    return load_suite(find_suite(None if suite is None else Path(suite), find_project()))
+    return suite if isinstance(suite, Suite) else open_suite(suite, find_project())
 
 
 async def arun(suite: Suite | StrPath | None = None, **options: Any) -> GradedRun:
@@ -45,12 +42,12 @@ async def agrade(run: StrPath, suite: Suite | StrPath | None = None, **options: 
 
 
 def run(suite: Suite | StrPath | None = None, **options: Any) -> GradedRun:
-    """`arun`, from plain code."""
+    """The blocking form of `arun`."""
     return run_sync(arun(suite, **options))
 
 
 def grade(run: StrPath, suite: Suite | StrPath | None = None, **options: Any) -> GradedRun:
-    """`agrade`, from plain code."""
+    """The blocking form of `agrade`."""
     return run_sync(agrade(run, suite, **options))
 
 
@@ -64,6 +61,7 @@ T = TypeVar("T")
 
 
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine to its end, whether or not this thread has an event loop running."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:

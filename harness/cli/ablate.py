@@ -51,14 +51,13 @@ def command(
             echo("\n".join(ablation_cost_lines(cost)), err=not dry_run)
     if dry_run:
         return
-    if not (
-        yes or settings.resume or not experiments.has_terminal() or experiments.agrees("Run them?")
-    ):
+    must_ask = not (yes or settings.resume) and experiments.has_terminal()
+    if must_ask and not experiments.agrees("Run them?"):
         echo("Nothing was run.", err=True)
         raise Exit(1)
 
     flags = experiments.switches(json=as_json)
-    ablation = experiments.carry_out(spec, ablator.ablate, flags=flags)
+    ablation = experiments.carry_out(spec, ablator.ablate, flags)
     if as_json:
         print_json(ablation)
     else:

@@ -59,14 +59,14 @@ Try it with no API key:
 """
 
 
-class SectionedGroup(TyperGroup):
+class _SectionedGroup(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for title, commands in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl([(name.ljust(8), text) for name, text in commands.items()])
 
 
-class PlainCommand(TyperCommand):
+class _PlainCommand(TyperCommand):
     """Help in the manual's spelling, without typer's braces, Python types and `[x>=1]`."""
 
     def invoke(self, ctx: Any) -> Any:
@@ -117,7 +117,7 @@ def _options(
 def build_app(loaded: Container[str]) -> typer.Typer:
     """The whole command, with only the `loaded` subcommands able to run."""
     app = typer.Typer(
-        cls=SectionedGroup,
+        cls=_SectionedGroup,
         help=HELP,
         callback=_options,
         no_args_is_help=True,
@@ -128,7 +128,7 @@ def build_app(loaded: Container[str]) -> typer.Typer:
     for name, summary in (COMMANDS | HIDDEN).items():
         module = "harness.cli." + (f"{name}_" if name in ("import", "try") else name)
         command = import_module(module).command if name in loaded else lambda: None
-        app.command(name, cls=PlainCommand, short_help=summary, hidden=name in HIDDEN)(command)
+        app.command(name, cls=_PlainCommand, short_help=summary, hidden=name in HIDDEN)(command)
     return app
 
 

@@ -1,4 +1,4 @@
-"""What a person most likely means: a RUN left out, a word in the wrong place, a Tab."""
+"""Callbacks for arguments: RUN's default, hints for a misplaced word, and shell completion."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -46,6 +46,7 @@ def run_meant(ctx: Context, path: Path | None) -> Path | None:
 
 
 def complete_models(incomplete: str) -> list[str]:
+    """Complete --models with the aliases and the project's named models."""
     # Names with a colon are left out, as bash would start a new word there.
     with suppress(HarnessError):
         return _continuing(incomplete, [*ALIASES, *find_project().models])
@@ -53,9 +54,9 @@ def complete_models(incomplete: str) -> list[str]:
 
 
 def complete_cases(ctx: Context, incomplete: str) -> list[str]:
+    """Complete --filter with the suite's case names and tags."""
     with suppress(HarnessError):
-        given = ctx.params.get("suite")
-        cases = _suite(Path(given) if given else None).cases
+        cases = _suite(ctx.params.get("suite") or None).cases
         return _continuing(incomplete, (word for case in cases for word in (case.name, *case.tags)))
     return []
 
@@ -71,11 +72,10 @@ def _is_model(word: str) -> bool:
     return has_provider or word in ALIASES or word in find_project().models
 
 
-def _suite(given: Path | None = None) -> Suite:
-    from harness.suites.finding import find_suite
-    from harness.suites.loading import load_suite
+def _suite(given: str | None = None) -> Suite:
+    from harness.suites.loading import open_suite
 
-    return load_suite(find_suite(given, find_project()))
+    return open_suite(given, find_project())
 
 
 def _own_workspace() -> Path:
@@ -88,9 +88,6 @@ def _own_workspace() -> Path:
             f"give RUN, a workspace or one of its iteration folders: there is no default.\n{error}"
         ) from None
     if not workspace.runs():
-        raise HarnessError(
-            "there is no run here yet.",
-            where=workspace.folder,
-            mend="Make one with `harness run`, or name another workspace.",
-        )
+        mend = "Make one with `harness run`, or name another workspace."
+        raise HarnessError("there is no run here yet.", where=workspace.folder, mend=mend)
     return workspace.folder

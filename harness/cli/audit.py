@@ -32,7 +32,7 @@ def command(
     Example:
       harness audit workspaces/my-agent
     """
-    found = audit(RunExamples(run, evals, settings_from(**given)), _with_a_bar)
+    found = audit(RunExamples(run, evals, settings_from(**given)), _with_progress)
     if as_json:
         print_json(found)
     else:
@@ -40,7 +40,7 @@ def command(
     raise Exit(found.exit_code)
 
 
-def _with_a_bar(cases: Sequence[Case]) -> Iterable[Case]:
+def _with_progress(cases: Sequence[Case]) -> Iterable[Case]:
     console = make_console(stderr=True)
     if not console.is_terminal:
         return cases

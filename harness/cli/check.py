@@ -20,8 +20,7 @@ from harness.core.text import plural, printable
 from harness.models.scripted import script_problems
 from harness.suites.checking import check_suite
 from harness.suites.file_format import SchemaKind, published_schema
-from harness.suites.finding import find_suite
-from harness.suites.loading import load_suite
+from harness.suites.loading import open_suite
 
 _ABOUT_PROSE = (
     "To deal with all the prose at once, pass --judge MODEL to `run` or `grade`, which grades it "
@@ -70,7 +69,7 @@ def command(
         from harness.cli.rewrite import rewrite_prose
 
         settings = settings_from(max_cost=max_cost)
-        before = load_suite(find_suite(suite, settings.project))
+        before = open_suite(suite, settings.project)
         rewritten = rewrite_prose(before, model, settings, apply=apply, as_json=json)
         more = {"rewrite": rewritten.model_dump()}
         if rewritten.rewordings and not (rewritten.applied or json):
@@ -82,7 +81,13 @@ def command(
     if loaded and not json:
         echo(_as_text(loaded, problems, notes))
     else:
-        print_data(_as_json(loaded, problems, notes, more))
+        report = {
+            "cases": len(loaded.cases) if loaded else 0,
+            "problems": [problem.model_dump(exclude={"severity"}) for problem in problems],
+            "notes": [note.model_dump(exclude={"severity"}) for note in notes],
+        }
+        # Escaped to ASCII, it is valid JSON whatever the terminal's encoding.
+        print_data(dumps(report | more, indent=2))
     raise Exit(2 if problems else 0)
 
 
@@ -92,24 +97,12 @@ def _examine(
     suite = None
     try:
         settings = settings_from(judge=judge)
-        suite = load_suite(find_suite(path, settings.project))
+        suite = open_suite(path, settings.project)
         return suite, check_suite(suite, judge_prose=bool(judge)) + script_problems(suite)
     except HarnessError as error:
         if not keep_going:
             raise
         return suite, [Problem.of(error)]
-
-
-def _as_json(
-    suite: Suite | None, problems: list[Problem], notes: list[Problem], more: dict[str, Any]
-) -> str:
-    report = {
-        "cases": len(suite.cases) if suite else 0,
-        "problems": [problem.model_dump(exclude={"severity"}) for problem in problems],
-        "notes": [note.model_dump(exclude={"severity"}) for note in notes],
-    }
-    # Escaped to ASCII, it is valid JSON whatever the terminal's encoding.
-    return dumps(report | more, indent=2)
 
 
 def _as_text(suite: Suite, problems: list[Problem], notes: list[Problem]) -> str:

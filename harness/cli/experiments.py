@@ -17,10 +17,10 @@ from harness.optimize.folder import ExperimentKind, ExperimentRequest
 from harness.optimize.spec import ExperimentSpec, plan_experiment
 from harness.reporting.progress import StagedProgress
 from harness.runner.runner import Runner
-from harness.suites.finding import find_suite
-from harness.suites.loading import load_suite
+from harness.suites.loading import open_suite
 
 T = TypeVar("T")
+Work = Callable[[Runner], Awaitable[T]]
 
 GoalOption = Annotated[
     Goal | None, Option("--goal", help="Pass more cases, or be shorter.  [default: pass]")
@@ -35,25 +35,17 @@ OPTIONS += defaults_of("trial", "helper")
 
 
 def spec_of(
-    kind: ExperimentKind,
-    suite: Path | None,
-    settings: Settings,
-    baseline: Path | None,
-    **request: Any,
+    kind: ExperimentKind, suite: Path | None, settings: Settings, baseline: Path | None, **own: Any
 ) -> ExperimentSpec:
-    given = ExperimentRequest(
-        **{name: value for name, value in request.items() if value is not None}
-    )
-    return plan_experiment(
-        kind, load_suite(find_suite(suite, settings.project)), settings, given, baseline
-    )
+    """Plan an experiment from a command's arguments. `own` are its own options; None is unset."""
+    given = {name: value for name, value in own.items() if value is not None}
+    asked = ExperimentRequest(**given)
+    return plan_experiment(kind, open_suite(suite, settings.project), settings, asked, baseline)
 
 
-def run_in_stages(
-    work: Callable[[Runner], Awaitable[T]],
-    settings: Settings,
-    default_max_cost: float | None = None,
-) -> T:
+def run_in_stages(work: Work[T], settings: Settings, default_max_cost: float | None = None) -> T:
+    """Do `work` with a new Runner, showing the progress of each stage."""
+
     async def with_runner(progress: StagedProgress) -> T:
         async with Runner(settings, progress=progress, default_max_cost=default_max_cost) as runner:
             return await work(runner)
@@ -63,13 +55,9 @@ def run_in_stages(
 
 
 def carry_out(
-    spec: ExperimentSpec,
-    work: Callable[[Runner], Awaitable[T]],
-    *,
-    default_max_cost: float | None = None,
-    flags: Sequence[str] = (),
+    spec: ExperimentSpec, work: Work[T], flags: Sequence[str], default_max_cost: float | None = None
 ) -> T:
-    """`flags` are those that the command to resume must repeat."""
+    """Run an experiment. On Ctrl-C, print the command to resume it, which repeats `flags`."""
     try:
         return run_in_stages(work, spec.settings, default_max_cost)
     except KeyboardInterrupt:
@@ -77,15 +65,14 @@ def carry_out(
         raise Exit(130) from None
 
 
-def offer_resume(lead: str, spec: ExperimentSpec, flags: Sequence[str] = ()) -> None:
+def offer_resume(lead: str, spec: ExperimentSpec, flags: Sequence[str]) -> None:
+    """Print the command that resumes an experiment, if it has saved anything."""
     if spec.folder and spec.suite.path:
         print_resume(lead, spec.kind, spec.suite.path, spec.folder.run.folder, flags)
 
 
-def offer_retry(
-    spec: ExperimentSpec, flags: Sequence[str] = (), *, is_capped: bool = False
-) -> None:
-    """The cap holds for an experiment as a whole, so one that was reached has to be raised."""
+def offer_retry(spec: ExperimentSpec, flags: Sequence[str], *, is_capped: bool = False) -> None:
+    """Say how to go on. The cap covers a whole experiment, so one that was reached is doubled."""
     cap = spec.settings.max_cost
     if is_capped or (cap is not None and spec.state.spent_usd >= cap):
         higher = f"{2 * (cap or DEFAULT_LOOP_COST):g}"
@@ -95,11 +82,12 @@ def offer_retry(
 
 
 def has_terminal() -> bool:
+    """Whether a person is there to answer a question."""
     return bool(sys.stdin and sys.stdin.isatty() and stdout().isatty() and sys.stderr.isatty())
 
 
 def agrees(question: str) -> bool:
-    """Ctrl-C and the end of input are a no."""
+    """Ask a yes-or-no question. Ctrl-C and the end of input are a no."""
     try:
         return confirm(printable(question), default=False, err=True)
     except Abort:
@@ -107,5 +95,5 @@ def agrees(question: str) -> bool:
 
 
 def switches(**given: bool) -> list[str]:
-    """The flags of those that are on."""
+    """The command-line flags for those of these options that are on."""
     return [flag_of(name) for name, is_on in given.items() if is_on]

@@ -28,8 +28,7 @@ def command(
         Option(metavar="NAME", help="The column's name.  [default: the model in the files]"),
     ] = None,
     open_ended: Annotated[
-        bool,
-        Option("--open-ended", help="A conversation may end on a user's message or a result."),
+        bool, Option("--open-ended", help="A conversation may end on a user's message or a result.")
     ] = False,
     cases: Annotated[list[Path] | None, Option(metavar="F", help="bfcl: the questions.")] = None,
     answers: Annotated[

@@ -33,8 +33,7 @@ def command(
         bool, Option("--call-tool", help="Also write scripts/call_tool.sh, for `harness call`.")
     ] = False,
     claude_code: Annotated[
-        bool,
-        Option("--claude-code", help="Add skills, a subagent and a hook for Claude Code."),
+        bool, Option("--claude-code", help="Add skills, a subagent and a hook for Claude Code.")
     ] = False,
 ) -> None:
     """Start a project that runs at once, with no API key.
@@ -53,17 +52,14 @@ def command(
     lines = []
     if not claude_code or tools or prompt or call_tool or not any(suites_in(folder)):
         started = start_project(folder, tools=tools, prompt=prompt, call_tool=call_tool)
-        lines += _started(folder, started)
+        lines += [f"Wrote {folder / name}" for name in started.written]
+        lines += [f"Kept your {folder / name}: {_IF_KEPT[name]}." for name in started.kept]
+        if started.written != [CALL_TOOL]:
+            lines += _next_steps(folder, started)
     if installation:
         installation.write()
         lines += ([""] if lines else []) + _installed(folder, installation)
     echo("\n".join(lines))
-
-
-def _started(folder: Path, started: Started) -> list[str]:
-    lines = [f"Wrote {folder / name}" for name in started.written]
-    lines += [f"Kept your {folder / name}: {_IF_KEPT[name]}." for name in started.kept]
-    return lines if started.written == [CALL_TOOL] else lines + _next_steps(folder, started)
 
 
 def _installed(folder: Path, installation: Installation) -> list[str]:

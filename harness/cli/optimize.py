@@ -18,6 +18,8 @@ from harness.optimize.spec import ExperimentSpec
 from harness.reporting.terminal.improvement import print_optimization
 from harness.reporting.terminal.page import make_console
 
+_say = partial(echo, err=True)
+
 
 @options.takes(
     *experiments.OPTIONS,
@@ -68,10 +70,8 @@ def command(
       harness optimize --models haiku --goal shorter --editor none --out short.md
     """
     settings = settings_from(**given)
-    request = {"budget": budget, "editor": editor, "instructions": instructions}
-    spec = experiments.spec_of(
-        "optimize", suite, settings, baseline, goal=goal, samples=samples, **request
-    )
+    own = {"budget": budget, "editor": editor, "instructions": instructions, "samples": samples}
+    spec = experiments.spec_of("optimize", suite, settings, baseline, goal=goal, **own)
     delivery = Delivery(spec.suite)
     if commit:
         delivery.check_repository()
@@ -80,9 +80,7 @@ def command(
     flags = experiments.switches(apply=apply, commit=commit, json=as_json)
     flags += ["--out", str(out)] if out else []
 
-    found = experiments.carry_out(
-        spec, partial(optimize, spec), default_max_cost=DEFAULT_LOOP_COST, flags=flags
-    )
+    found = experiments.carry_out(spec, partial(optimize, spec), flags, DEFAULT_LOOP_COST)
     if not as_json:
         print_optimization(found, make_console())
     try:
@@ -118,15 +116,10 @@ def _deliver(
         _say(f"Committed on the branch {found.branch}")
         if delivery.has_uncommitted_edits():
             _say(f"The commit includes your uncommitted edits of {name}, as they were validated.")
-    if apply or (
-        may_ask and experiments.has_terminal() and experiments.agrees(f"Apply it to {name}?")
-    ):
+    may_ask = may_ask and experiments.has_terminal()
+    if apply or (may_ask and experiments.agrees(f"Apply it to {name}?")):
         delivery.apply(found.prompt)
         found.applied = True
         _say(f"Applied to {name}")
     elif not (out or commit):
         experiments.offer_resume(f"{name} is unchanged. To apply it", spec, ["--apply"])
-
-
-def _say(line: str) -> None:
-    echo(line, err=True)

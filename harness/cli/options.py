@@ -9,7 +9,6 @@ from typer import Argument, Option
 
 from harness.cli.arguments import complete_cases, complete_models, run_meant, suite_meant
 from harness.config.settings import RUN_OPTIONS, Settings, flag_of
-from harness.config.settings import settings_from as settings_from
 
 SuitePath = Annotated[
     Path | None,
@@ -34,7 +33,6 @@ EvalsPath = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 
-
 IN_RUN = "Only these of the run's models."
 _COMPLETIONS: dict[str, Any] = {"models": complete_models, "filter": complete_cases}
 
@@ -42,13 +40,13 @@ Command = TypeVar("Command", bound=Callable[..., None])
 
 
 def takes(*names: str, **reworded: str) -> Callable[[Command], Command]:
-    """Give a command these run options, which it gets as keywords. `reworded` have other help."""
+    """Add these run options to a command, as keywords. `reworded` gives an option other help."""
 
     def decorate(command: Command) -> Command:
         own = [p for p in signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
         wanted = (name for name in RUN_OPTIONS if name in names or name in reworded)
         added = [_parameter(name, reworded.get(name)) for name in wanted]
-        parameters = [p.replace(kind=Parameter.KEYWORD_ONLY) for p in (*added, *own)]
+        parameters = [*added, *(p.replace(kind=p.KEYWORD_ONLY) for p in own)]
         vars(command)["__signature__"] = Signature(parameters)
         command.__annotations__ = {p.name: p.annotation for p in parameters}
         return command
@@ -67,9 +65,8 @@ def _parameter(name: str, help: str | None) -> Parameter:
         autocompletion=_COMPLETIONS.get(name),
     )
     annotation: Any = Annotated[kind, option]
-    return Parameter(
-        name, Parameter.KEYWORD_ONLY, default=False if kind is bool else None, annotation=annotation
-    )
+    unset = False if kind is bool else None
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=unset, annotation=annotation)
 
 
 def _typed_as(annotation: Any) -> Any:

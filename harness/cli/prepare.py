@@ -9,8 +9,7 @@ from harness.core.stdout import echo, print_data
 from harness.core.text import command_line, display_path
 from harness.reporting.plans import brief
 from harness.runner.prepare import prepare
-from harness.suites.finding import find_suite
-from harness.suites.loading import load_suite
+from harness.suites.loading import open_suite
 
 
 @options.takes("samples", "filter", "workspace", models="A name for each agent.  [default: inline]")
@@ -24,7 +23,7 @@ def command(suite: options.SuitePath = None, as_json: options.Json = False, **gi
       harness prepare --models haiku,sonnet
     """
     settings = settings_from(**given)
-    prepared = prepare(load_suite(find_suite(suite, settings.project)), settings)
+    prepared = prepare(open_suite(suite, settings.project), settings)
     if as_json:
         print_data(to_json(prepared.model_dump(), indent=1))
     else:

@@ -68,8 +68,5 @@ def _check_distinct(targets: dict[str, Path]) -> None:
     for flag, path in targets.items():
         if (first := taken.setdefault(path.resolve(), flag)) != flag:
             place = "standard output" if path == _STANDARD_OUTPUT else display_path(path)
-            raise HarnessError(
-                f"{first} already writes to {place}.",
-                where=flag,
-                mend="Give each format a file of its own.",
-            )
+            mend = "Give each format a file of its own."
+            raise HarnessError(f"{first} already writes to {place}.", where=flag, mend=mend)

@@ -1,4 +1,4 @@
-"""How `run` and `grade` print a graded run."""
+"""How commands print their results, and the command that resumes them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,9 +9,12 @@ from harness.core.text import command_line, display_path
 from harness.results.graded_run import GradedRun
 from harness.results.summary import exit_code
 
+INTERRUPTED = "\nInterrupted; every reply so far is saved. To go on"
+
 
 def print_results(graded: GradedRun, settings: Settings, as_json: bool) -> int:
-    """Returns the exit code."""
+    """Print a graded run as tables or JSON, and return its exit code."""
+    bar = settings.min_pass_rate
     if as_json:
         print_json(graded.summary)
         for problem in graded.chosen.problems:
@@ -21,23 +24,11 @@ def print_results(graded: GradedRun, settings: Settings, as_json: bool) -> int:
         from harness.reporting.terminal.summary import print_summary
 
         folder = display_path(graded.run.folder)
-        print_summary(
-            graded.chosen, make_console(), min_pass_rate=settings.min_pass_rate, run=folder
-        )
-    return exit_code(graded.chosen, settings.min_pass_rate)
-
-
-INTERRUPTED = "\nInterrupted; every reply so far is saved. To go on"
+        print_summary(graded.chosen, make_console(), min_pass_rate=bar, run=folder)
+    return exit_code(graded.chosen, bar)
 
 
 def print_resume(lead: str, command: str, suite: Path, folder: Path, flags: Sequence[str]) -> None:
-    words = [
-        "harness",
-        command,
-        display_path(suite),
-        "--workspace",
-        display_path(folder),
-        "--resume",
-        *flags,
-    ]
-    echo(f"{lead}:\n  {command_line(words)}", err=True)
+    """Print `lead`, and below it the command that resumes the run in `folder`."""
+    words = ["harness", command, display_path(suite), "--workspace", display_path(folder)]
+    echo(f"{lead}:\n  {command_line([*words, '--resume', *flags])}", err=True)

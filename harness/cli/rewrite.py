@@ -17,8 +17,13 @@ from harness.reporting.terminal.sentences import print_rewrite
 def rewrite_prose(
     suite: Suite, model: str, settings: Settings, *, apply: bool, as_json: bool
 ) -> Rewrite:
+    """Have `model` turn the suite's prose into sentences, and write them if the user agrees."""
     rewriter = Rewriter(suite)
-    found = _propose(rewriter, model, settings)
+    try:
+        found = run_in_stages(partial(rewriter.propose, model), settings)
+    except KeyboardInterrupt:
+        echo("\nInterrupted. The answers so far are saved, and the suite is as it was.", err=True)
+        raise Exit(130) from None
     if not as_json and found.rewordings:
         print_rewrite(found, make_console())
     may_ask = not as_json and has_terminal()
@@ -28,14 +33,6 @@ def rewrite_prose(
     if not as_json:
         echo(_closing(found))
     return found
-
-
-def _propose(rewriter: Rewriter, model: str, settings: Settings) -> Rewrite:
-    try:
-        return run_in_stages(partial(rewriter.propose, model), settings)
-    except KeyboardInterrupt:
-        echo("\nInterrupted. The answers so far are saved, and the suite is as it was.", err=True)
-        raise Exit(130) from None
 
 
 def _closing(found: Rewrite) -> str:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Exit, Option
@@ -56,11 +55,15 @@ def command(
     settings = settings_from(**given)
     path = find_suite(suite, settings.project)
     # With one --prompt, the suite's own need not exist.
-    load = partial(
-        load_suite, path, prompt=settings.prompts[0] if len(settings.prompts) == 1 else None
-    )
-
+    prompt = settings.prompts[0] if len(settings.prompts) == 1 else None
+    load = partial(load_suite, path, prompt=prompt)
     progress = LiveProgress()
+
+    def offer_resume(lead: str) -> None:
+        if progress.run:
+            flags = as_flags(settings.saved("pace"), "pace")
+            print_resume(lead, "run", path, progress.run.folder, flags)
+
     try:
         with progress:
             if dry_run:
@@ -71,19 +74,17 @@ def command(
                 graded, settings = asyncio.run(_run(load(), settings, progress))
                 code = _print(graded, settings, as_json)
                 if _has_unfinished(graded):
-                    _offer_resume("To try the errors again", path, settings, progress)
+                    offer_resume("To try the errors again")
                 raise Exit(_expected_failure(graded, code) if expect_fail else code)
     except NothingFailedError as news:
         echo(str(news), err=as_json)
     except KeyboardInterrupt:
-        _offer_resume(INTERRUPTED, path, settings, progress)
+        offer_resume(INTERRUPTED)
         raise Exit(130) from None
     except OSError as error:
         if progress.run is None or isinstance(error, BrokenPipeError):
             raise
-        _offer_resume(
-            f"error: the run could not be saved: {error}.\nTo go on", path, settings, progress
-        )
+        offer_resume(f"error: the run could not be saved: {error}.\nTo go on")
         raise Exit(3) from None
 
 
@@ -149,16 +150,7 @@ def _expected_failure(graded: GradedRun, code: int) -> int:
         return code
     failing = {trial.case for trial in graded.summary.trials if trial.status == "fail"}
     if passing := [name for name in graded.summary.eval_names if name not in failing]:
-        echo(
-            f"Expected to fail, but passed on today's prompt: {join_names(passing)}.",
-            err=True,
-        )
+        echo(f"Expected to fail, but passed on today's prompt: {join_names(passing)}.", err=True)
         return 1
     echo("Every case fails on today's prompt, as expected.", err=True)
     return 0
-
-
-def _offer_resume(lead: str, suite: Path, settings: Settings, progress: LiveProgress) -> None:
-    if progress.run:
-        flags = as_flags(settings.saved("pace"), "pace")
-        print_resume(lead, "run", suite, progress.run.folder, flags)

@@ -48,20 +48,13 @@ def command(
     graded = open_run(run, settings)
     check_models(settings.models, graded.summary.models)
     summary = only_models(graded.summary, settings.models)
-    if case is None:
-        _show_failures(graded, summary, as_json)
+    folder = display_path(graded.run.folder)
+    if case is not None:
+        _show_trials(graded, _trials_of(summary, case, sample, folder), as_json)
+    elif as_json:
+        print_json(diagnose(summary, prompts_of(graded)))
     else:
-        _show_trials(
-            graded, _trials_of(summary, case, sample, display_path(graded.run.folder)), as_json
-        )
-
-
-def _show_failures(graded: GradedRun, summary: Summary, as_json: bool) -> None:
-    diagnosis = diagnose(summary, prompts_of(graded))
-    if as_json:
-        print_json(diagnosis)
-    else:
-        print_diagnosis(diagnosis, summary, make_console(), display_path(graded.run.folder))
+        print_diagnosis(diagnose(summary, prompts_of(graded)), summary, make_console(), folder)
 
 
 def _show_trials(graded: GradedRun, trials: list[TrialResult], as_json: bool) -> None:

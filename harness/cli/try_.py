@@ -50,13 +50,11 @@ def command(
     if prompt:
         file = read_prompt(prompt)
         # A file with no front matter is an edit of the text alone.
-        edit = {
-            "prompt": file.text,
-            "tools": (file.tools or ToolFilter()) if file.front_matter else None,
-        }
+        tools = (file.tools or ToolFilter()) if file.front_matter else None
+        edit = {"prompt": file.text, "tools": tools}
     spec = experiments.spec_of("try", suite, settings, baseline, goal=goal, samples=samples, **edit)
     flags = experiments.switches(json=as_json)
-    tried = experiments.carry_out(spec, partial(try_edit, spec), flags=flags)
+    tried = experiments.carry_out(spec, partial(try_edit, spec), flags)
     if as_json:
         print_json(tried)
     else:

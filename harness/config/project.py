@@ -13,6 +13,8 @@ from harness.core.record import Record
 
 
 class Options(Record):
+    """A record that rejects unknown keys."""
+
     model_config = ConfigDict(extra="forbid")
 
 
@@ -50,6 +52,7 @@ class Project(Options):
 
 
 def find_project(start: Path | None = None) -> Project:
+    """Search upward from `start`, or from the current folder, for a `[tool.harness]` table."""
     here = (start or Path.cwd()).resolve()
     for folder in (here, *here.parents):
         path = folder / "pyproject.toml"
@@ -66,11 +69,9 @@ def find_project(start: Path | None = None) -> Project:
 
 
 def _explain(error: ValidationError, path: Path) -> HarnessError:
-    fault = error.errors()[0]
-    mend = None
-    if fault["type"] == "extra_forbidden":
-        kind = (
-            Project if len(fault["loc"]) == 1 else Price if "price" in fault["loc"] else NamedModel
-        )
-        mend = did_you_mean(str(fault["loc"][-1]), kind.model_fields.keys() - {"root"})
+    first, mend = error.errors()[0], None
+    if first["type"] == "extra_forbidden":
+        place = first["loc"]
+        kind = Project if len(place) == 1 else Price if "price" in place else NamedModel
+        mend = did_you_mean(str(place[-1]), kind.model_fields.keys() - {"root"})
     return HarnessError(f"tool.harness.{first_error(error)}.", where=path, mend=mend)

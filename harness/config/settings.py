@@ -6,13 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    Field,
-    NonNegativeFloat,
-    PositiveFloat,
-    PositiveInt,
-    ValidationError,
-)
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
 
 from harness.config.project import Options, Project, find_project
 from harness.core.errors import HarnessError, did_you_mean
@@ -100,9 +94,8 @@ class Settings(Options):
 
     def over(self, saved: Mapping[str, Any]) -> "Settings":
         """The `saved` options, with those that were given here in their place."""
-        return Settings(
-            **{**saved, **{name: getattr(self, name) for name in self.model_fields_set}}
-        )
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        return Settings(**{**saved, **given})
 
 
 RUN_OPTIONS = {
@@ -149,14 +142,13 @@ def settings_from(**options: Any) -> Settings:
     try:
         return Settings(project=find_project(), **given)
     except ValidationError as error:
-        fault = error.errors()[0]
-        name = str(fault["loc"][0])
-        if fault["type"] == "extra_forbidden":
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        if first["type"] == "extra_forbidden":
             mend = did_you_mean(name, Settings.model_fields)
             raise HarnessError("there is no such option.", where=name, mend=mend) from None
-        raise HarnessError(
-            f"{fault['msg']}, not {fault['input']!r}.", where=flag_of(name)
-        ) from None
+        what = f"{first['msg']}, not {first['input']!r}."
+        raise HarnessError(what, where=flag_of(name)) from None
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -27,6 +27,8 @@ class SourceFile:
 
 
 class Location(NamedTuple):
+    """One value in a file, by the keys and indexes that lead to it."""
+
     source: SourceFile
     place: DocumentPath = ()
 
@@ -34,7 +36,7 @@ class Location(NamedTuple):
         return Location(self.source, self.place + steps)
 
     def each(self, value: object) -> "list[tuple[object, Location]]":
-        """The items of what may be written as one thing or as a list, with their spots."""
+        """The items of what may be written as one thing or as a list, with their locations."""
         if isinstance(value, list):
             return [(item, self.at(index)) for index, item in enumerate(value)]
         return [] if value is None else [(value, self)]

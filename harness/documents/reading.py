@@ -20,6 +20,7 @@ _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]]|[^\s{}\[\],:"]+')
 
 
 def read_document(path: Path) -> Any:
+    """Parse a file as YAML or JSON, as its suffix says."""
     text = read_text(path, MAX_DOCUMENT_BYTES)
     if text.lstrip().startswith("```"):
         mend = "Remove the ``` lines."
@@ -29,6 +30,7 @@ def read_document(path: Path) -> Any:
 
 
 def parse_yaml(text: str, where: str) -> Any:
+    """YAML text as JSON data. Errors name the file as `where`."""
     from harness.documents.yaml_data import YamlReader
 
     reader = YamlReader(where)
@@ -58,6 +60,7 @@ def json_spans(text: str) -> dict[DocumentPath, tuple[int, int]]:
 
 
 def is_yaml(path: Path) -> bool:
+    """Whether the suffix says YAML. Any other file is read as JSON."""
     return path.suffix.lower() in (".yaml", ".yml")
 
 

@@ -26,6 +26,8 @@ MAX_ALIASED = 10_000_000
 
 
 class YamlReader:
+    """Builds one document from the parser's events, within limits on depth and aliases."""
+
     def __init__(self, where: str, lines: dict[Any, int] | None = None) -> None:
         self._where = where
         # Where given, filled with the line of each place.
@@ -183,12 +185,10 @@ def dump_yaml(value: Any) -> str:
 
 def one_line_scalar(sentence: str) -> str:
     """A sentence as an item or value of a block: plain where it reads back the same."""
-    is_plain = re.fullmatch(r"[^\W\d_][^#\n]* [^#\n]*[^\s:#]", sentence) and ": " not in sentence
+    quoted = json.dumps(sentence, ensure_ascii=False)
     if not sentence.isprintable():
         # JSON's surrogate pairs are not YAML; Python's escapes are.
-        quoted = json.dumps(sentence, ensure_ascii=False)
         return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in quoted)
-    if is_plain:
+    if re.fullmatch(r"[^\W\d_][^#\n]* [^#\n]*[^\s:#]", sentence) and ": " not in sentence:
         return sentence
-    quoted = json.dumps(sentence, ensure_ascii=False)
     return quoted if "\\" not in quoted else "'" + sentence.replace("'", "''") + "'"

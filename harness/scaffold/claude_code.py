@@ -4,12 +4,13 @@ import os
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.files import encode, replace_file, to_json
+from harness.core.files import replace_file, to_json
 from harness.documents.locations import Location, SourceFile, quote_value
 from harness.documents.reading import read_document
+from harness.scaffold.project import write_new_files
 
 SETTINGS = ".claude/settings.json"
 TEMPLATES = {
@@ -26,11 +27,11 @@ _HOOK = {
 # An ask rule beats any allow rule, so "don't ask again" for `optimize` never covers these flags.
 _ASK = ["Bash(*harness optimize*--apply*)", "Bash(*harness optimize*--commit*)"]
 
-Holder = TypeVar("Holder", dict[str, Any], list[Any])
-
 
 @dataclass(slots=True)
 class Installation:
+    """What `init --claude-code` is about to write."""
+
     folder: Path
     # The text of each file that is missing.
     files: dict[str, str] = field(default_factory=dict)
@@ -41,16 +42,13 @@ class Installation:
     additions: list[str] = field(default_factory=list)
 
     def write(self) -> None:
-        for name, text in self.files.items():
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            with open(self.folder / name, "xb") as file:
-                file.write(encode(text))
+        write_new_files(self.folder, self.files)
         if self.settings:
             replace_file(self.folder / SETTINGS, to_json(self.settings, indent=2) + "\n")
 
 
 def plan_installation(folder: Path) -> Installation:
-    """What is missing. It raises for whatever would stop the writing halfway."""
+    """Work out what is missing, and raise for whatever would stop the writing halfway."""
     installation = Installation(folder)
     for name, source in TEMPLATES.items():
         path = folder / name
@@ -79,7 +77,7 @@ def _refuse_files_above(path: Path) -> None:
 
 
 def _add_to(settings: Any, location: Location) -> list[str]:
-    _expect(settings, {}, location)
+    _expect(settings, dict, location)
     additions = []
     hooks = _list_at(settings, "hooks", "PostToolUse", location)
     # The person may have made it `uv run harness hook`.
@@ -93,15 +91,15 @@ def _add_to(settings: Any, location: Location) -> list[str]:
     return additions
 
 
-def _list_at(settings: dict[str, Any], section: str, key: str, location: Location) -> list[Any]:
-    holder: dict[str, Any] = _expect(settings.setdefault(section, {}), {}, location.at(section))
-    return _expect(holder.setdefault(key, []), [], location.at(section, key))
+def _list_at(settings: dict[str, Any], section: str, key: str, location: Location) -> Any:
+    holder = _expect(settings.setdefault(section, {}), dict, location.at(section))
+    return _expect(holder.setdefault(key, []), list, location.at(section, key))
 
 
-def _expect(value: Any, like: Holder, location: Location) -> Holder:
-    if not isinstance(value, type(like)):
+def _expect(value: Any, kind: type, location: Location) -> Any:
+    if not isinstance(value, kind):
         raise location.error(
-            f"expected {'a list' if like == [] else 'an object'}, not {quote_value(value)}.",
+            f"expected {'a list' if kind is list else 'an object'}, not {quote_value(value)}.",
             "Mend it, and run the command again. Nothing was written.",
         )
     return value

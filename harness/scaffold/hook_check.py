@@ -14,13 +14,13 @@ from harness.scaffold.hook_event import FileEdit
 from harness.suites.finding import cases_files_of, find_suite, suites_in
 from harness.suites.loading import load_suite
 
-MOST_SHOWN = 10
+_MOST_SHOWN = 10
 
 _EVALS_KEY = re.compile(r'^evals:|"evals"\s*:', re.MULTILINE)
 
 
 def complaints(edit: FileEdit) -> list[str]:
-    """One for each broken suite."""
+    """A message for each suite that has problems after this edit."""
     if edit.path.name == "pyproject.toml":
         return _about_settings(edit.path)
     paths = dict.fromkeys(path.parent.resolve() / path.name for path in _candidates(edit))
@@ -112,5 +112,5 @@ def _text_of(path: Path) -> str:
 def _complaint(path: Path, problems: list[Problem]) -> str:
     check = command_line(["harness", "check", display_path(path)])
     heading = f"After this edit, `{check}` finds {plural(len(problems), 'problem')}:"
-    more = ["…"] if len(problems) > MOST_SHOWN else []
-    return "\n".join([heading, *map(str, problems[:MOST_SHOWN]), *more])
+    more = ["…"] if len(problems) > _MOST_SHOWN else []
+    return "\n".join([heading, *map(str, problems[:_MOST_SHOWN]), *more])

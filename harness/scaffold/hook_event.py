@@ -12,6 +12,8 @@ _SUITE_SUFFIXES = (".json", ".yaml", ".yml", ".md", ".txt", ".py", ".toml")
 
 
 class FileEdit(NamedTuple):
+    """One edit that Claude Code has just made."""
+
     path: Path
     project: Path
     # The file's text before the edit; empty for a new file.
@@ -19,7 +21,7 @@ class FileEdit(NamedTuple):
 
 
 def read_event(data: bytes) -> FileEdit | None:
-    """None where the event is no edit of a kind of file that suites are made of."""
+    """The edit in a hook event, or None unless it is of a kind of file that suites are made of."""
     try:
         event = json.loads(data)
     except (ValueError, RecursionError):

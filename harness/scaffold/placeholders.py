@@ -75,16 +75,13 @@ def _own_tools(path: Path, limit: ToolFilter) -> list[Tool]:
     if not declared:
         raise HarnessError("it holds no tools.", where=path, mend="Give a list of tools.")
     for tool in declared:
-        if fault := schema_error(tool.input_schema):
-            what = f"the schema of {tool.name} is not a valid JSON Schema: {fault}."
+        if error := schema_error(tool.input_schema):
+            what = f"the schema of {tool.name} is not a valid JSON Schema: {error}."
             raise HarnessError(what, where=path)
     tools = [tool for tool in declared if limit.permits(tool.name)]
     if not tools:
-        raise HarnessError(
-            "the agent file allows none of these tools.",
-            where=path,
-            mend="Add them to its tools line.",
-        )
+        mend = "Add them to its tools line."
+        raise HarnessError("the agent file allows none of these tools.", where=path, mend=mend)
     return tools
 
 

@@ -20,10 +20,7 @@ _SAMPLE = {
     "evals/scripts/hasty.yaml": "hasty.yaml",
 }
 # The suite runs without these, so a person's own are left as they are.
-_EXTRAS = {
-    "pyproject.toml": '[tool.harness]\nsuite = "evals"\n',
-    ".gitignore": "workspaces/\n",
-}
+_EXTRAS = {"pyproject.toml": '[tool.harness]\nsuite = "evals"\n', ".gitignore": "workspaces/\n"}
 _WRAPPER = """#!/bin/sh
 # call_tool.sh TOOL JSON OUTPUTS_DIR: answer one call from the suite's mocks, and log it.
 exec harness call "$@"
@@ -32,6 +29,8 @@ exec harness call "$@"
 
 @dataclass(slots=True)
 class Started:
+    """The files that `start_project` wrote, and the user's own that it left in place."""
+
     written: list[str]
     kept: list[str] = field(default_factory=list)
     # The cases were made up from a person's own tools or prompt.
@@ -41,13 +40,14 @@ class Started:
 def start_project(
     folder: Path, *, tools: Path | None = None, prompt: Path | None = None, call_tool: bool = False
 ) -> Started:
+    """Write the sample suite into `folder`, or placeholders for the user's tools and prompt."""
     if folder.exists() and not folder.is_dir():
         raise HarnessError("this is not a folder.", where=folder, mend="Name a new folder.")
     wrapper = {CALL_TOOL: _WRAPPER} if call_tool else {}
     if existing := cases_files_of(folder):
         if tools or prompt or not call_tool:
             raise _in_the_way(existing[0])
-        return Started(_write_all(folder, wrapper))
+        return Started(write_new_files(folder, wrapper))
 
     if prompt is None and (folder / SKILL_FILE).is_file():
         prompt = folder / SKILL_FILE
@@ -60,11 +60,11 @@ def start_project(
         suite = {name: (sample / source).read_text("utf-8") for name, source in _SAMPLE.items()}
     kept = [name for name in _EXTRAS if os.path.lexists(folder / name)]
     extras = {name: text for name, text in _EXTRAS.items() if name not in kept}
-    return Started(_write_all(folder, suite | wrapper | extras), kept, bool(tools or prompt))
+    return Started(write_new_files(folder, suite | wrapper | extras), kept, bool(tools or prompt))
 
 
-def _write_all(folder: Path, texts: dict[str, str]) -> list[str]:
-    """Every file, or none where one is in the way."""
+def write_new_files(folder: Path, texts: dict[str, str]) -> list[str]:
+    """Write every file, or none where one is in the way. Returns their names."""
     for name in texts:
         if os.path.lexists(folder / name):
             raise _in_the_way(folder / name)
@@ -79,8 +79,5 @@ def _write_all(folder: Path, texts: dict[str, str]) -> list[str]:
 
 
 def _in_the_way(path: Path) -> HarnessError:
-    return HarnessError(
-        "this exists already, so nothing was written.",
-        where=path,
-        mend="Start in another folder: harness init NEW-FOLDER",
-    )
+    mend = "Start in another folder: harness init NEW-FOLDER"
+    return HarnessError("this exists already, so nothing was written.", where=path, mend=mend)

@@ -1,4 +1,4 @@
-"""JSON Lines: appended a line at a time, and read with the line of any fault."""
+"""JSON Lines: appended a line at a time, and read with the line of any error."""
 
 import json
 import re
@@ -28,6 +28,7 @@ def appending(path: StrPath) -> Iterator["Writer"]:
 
 
 def append(path: StrPath, records: Iterable[Any]) -> None:
+    """Add a line for each record, making the file if there is none."""
     with appending(path) as writer:
         writer.write_all(records)
 
@@ -41,11 +42,8 @@ def parse(text: str, path: StrPath) -> Iterator[tuple[int, Any]]:
         try:
             value, position = _decoder.raw_decode(text, counted)
         except (ValueError, RecursionError) as error:
-            detail = (
-                error.msg.removesuffix(" at")
-                if isinstance(error, json.JSONDecodeError)
-                else "too deep or too long"
-            )
+            # Only a JSONDecodeError has a `msg`.
+            detail = getattr(error, "msg", "too deep or too long").removesuffix(" at")
             raise HarnessError(
                 f"this line is not valid JSON ({detail}).",
                 where=f"{display_path(path)}:{line}",

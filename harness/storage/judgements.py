@@ -12,6 +12,8 @@ from harness.storage import jsonl
 
 
 class Judgement(Record):
+    """One line of the file: a verdict, and the model that gave it."""
+
     # A digest of the rubric, the trace and the model.
     key: str
     model: str
@@ -19,6 +21,8 @@ class Judgement(Record):
 
 
 class Judgements:
+    """A run's saved verdicts, by key. New ones are appended as they come."""
+
     def __init__(self, run: Path) -> None:
         self._path = run / "judgements.jsonl"
         self.verdicts: dict[str, Verdict] = {}

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from unicodedata import normalize
 
@@ -23,6 +24,8 @@ _SAMPLE = re.compile(r"run-(\d+)")
 
 @dataclass
 class FoundTrials:
+    """What a search of a run's folder turned up."""
+
     # Outputs folders, relative to the run. More than one means that two layouts claim the trial.
     trials: dict[TrialId, list[str]] = field(default_factory=dict)
     # Folders that look like a case's, and match none.
@@ -47,33 +50,33 @@ class CaseFolders:
             today = counterparts(manifest.suite.cases, cases)
             self._exact = {to: today.get(name) for name, to in manifest.case_folders.items()}
         self._cases = cases
-        self._spellings: dict[str, Case | None] = {}
 
     def match(self, folder: str) -> Case | None:
         if folder in self._exact:
             return self._exact[folder]
-        spellings = self._spellings or self._spell()
         for spelling in (folder, _loose(folder)):
-            if spelling in spellings:
-                return spellings[spelling]
+            if spelling in self._spellings:
+                return self._spellings[spelling]
         # People add a description to the folder of a case that has only a number.
         numbered = re.match(r"eval-\d+(?=-)", _loose(folder))
-        case = spellings.get(numbered[0]) if numbered else None
+        case = self._spellings.get(numbered[0]) if numbered else None
         return case if case and not case.is_named else None
 
-    def _spell(self) -> dict[str, Case | None]:
+    @cached_property
+    def _spellings(self) -> dict[str, Case | None]:
         """Later spellings win. A loose one that two cases share stands for neither."""
         exact = {f"eval-{case.name}": case for case in self._cases}
         exact |= {f"eval-{case.id}": case for case in self._cases}
         exact |= {case_folder_name(case): case for case in self._cases}
+        loose: dict[str, Case | None] = {}
         for spelling, case in exact.items():
-            loose = _loose(spelling)
-            self._spellings[loose] = case if self._spellings.get(loose, case) is case else None
-        self._spellings |= exact
-        return self._spellings
+            key = _loose(spelling)
+            loose[key] = case if loose.get(key, case) is case else None
+        return loose | exact
 
 
 def find_trials(run: Path, cases: list[Case], manifest: Manifest | None) -> FoundTrials:
+    """Match the outputs folders in `run` to these cases."""
     labels = {column.folder: column.label for column in manifest.columns} if manifest else {}
     case_folders = CaseFolders(cases, manifest)
     found = FoundTrials()

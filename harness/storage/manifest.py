@@ -121,6 +121,7 @@ class Manifest(Record):
 def in_shard(
     cases: list[Case], samples: int, shard: tuple[int, int] | None
 ) -> Iterator[tuple[Case, int]]:
+    """The pairs of case and sample number that fall to a shard; with no shard, all of them."""
     part, parts = shard or (1, 1)
     return islice(product(cases, range(1, samples + 1)), part - 1, None, parts)
 
@@ -147,4 +148,5 @@ def _distinct(names: Iterable[str], used: Iterable[str]) -> list[str]:
 
 
 def case_folder_name(case: Case) -> str:
+    """`eval-<id>-<name>`, before `safe_name` is applied. An unnamed case has only its id."""
     return f"eval-{case.id}-{case.name}" if case.is_named else f"eval-{case.id}"

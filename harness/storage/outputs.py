@@ -48,6 +48,8 @@ T = TypeVar("T")
 
 
 class Outputs:
+    """The files of one trial: its transcript, call log, response, snapshot and fingerprint."""
+
     def __init__(self, folder: StrPath) -> None:
         # Plain strings: at 10,000 trials, pathlib costs more than reading the files does.
         self.folder = os.fspath(folder)
@@ -88,12 +90,12 @@ class Outputs:
 
     def _append(self, name: str, lines: Iterable[Any]) -> None:
         if not self._to_close:
-            return jsonl.append(self._path(name), lines)
+            jsonl.append(self._path(name), lines)
+            return
         # The transcript comes first, as a call log on its own would read as a finished trial.
         for log in () if self._open_logs else (TRANSCRIPT, CALLS):
             self._open_logs[log] = self._to_close.enter_context(jsonl.appending(self._path(log)))
         self._open_logs[name].write_all(lines)
-        return None
 
     def log_calls(self, *calls: ToolCall) -> None:
         self._append(CALLS, [call.model_dump(exclude_unset=True) for call in calls])
@@ -139,7 +141,7 @@ class Outputs:
             return [], None
         data = Path(path).read_bytes()
         whole_lines = data[: data.rfind(b"\n") + 1].decode()
-        return _split(_validated(whole_lines, path, _transcript_line))
+        return _parse_transcript(whole_lines, path)
 
     def rewind(self, messages: list[Message]) -> None:
         """Make the folder hold just these messages, for an unfinished trial to go on from."""
@@ -193,8 +195,7 @@ class Outputs:
         ending: Ending | None = _COMPLETED
         if TRANSCRIPT in names:
             path = self._path(TRANSCRIPT)
-            records = _validated(read_text(path), path, _transcript_line)
-            messages, ending = _split(records)
+            messages, ending = _parse_transcript(read_text(path), path)
         answers = [message for message in messages if isinstance(message, ToolAnswer)]
         if messages and len(answers) == len(messages):
             # Another agent's calls. We never see its messages, nor its end.
@@ -246,10 +247,6 @@ def _transcript_record() -> TypeAdapter[Message | Ending]:
     return TypeAdapter(TranscriptRecord)
 
 
-def _transcript_line(line: Any) -> Message | Ending:
-    return _transcript_record().validate_python(upgrade_answer(line))
-
-
 def _logged(records: Iterable[Message | Ending]) -> list[ToolCall]:
     return [call for record in records if isinstance(record, ToolAnswer) for call in record.logged]
 
@@ -260,17 +257,19 @@ def _validated(text: str, path: str, validate: Callable[[Any], T]) -> list[T]:
         try:
             records.append(validate(value))
         except ValidationError as error:
-            fault = first_error(error) if isinstance(value, dict) else "it is not an object"
+            detail = first_error(error) if isinstance(value, dict) else "it is not an object"
             raise HarnessError(
-                f"this line is not of the expected shape ({fault}).",
+                f"this line is not of the expected shape ({detail}).",
                 where=f"{display_path(path)}:{line}",
                 mend=_MENDS[os.path.basename(path)],
             ) from None
     return records
 
 
-def _split(records: list[Message | Ending]) -> tuple[list[Message], Ending | None]:
-    """Another agent may go on calling after a mock has crashed, so an error counts anywhere."""
+def _parse_transcript(text: str, path: str) -> tuple[list[Message], Ending | None]:
+    validate = _transcript_record().validate_python
+    records = _validated(text, path, lambda line: validate(upgrade_answer(line)))
+    # Another agent may go on calling after a mock has crashed, so an error counts anywhere.
     errors = (one for one in records if isinstance(one, Ending) and one.outcome == "error")
     ending = next(errors, records[-1] if records and isinstance(records[-1], Ending) else None)
     return [record for record in records if not isinstance(record, Ending)], ending

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,11 +18,7 @@ from harness.core.record import Record
 from harness.core.results import Summary
 from harness.core.suite import Suite
 from harness.storage.format1 import upgrade_manifest
-from harness.storage.manifest import (
-    FORMAT,
-    Manifest,
-    safe_name,
-)
+from harness.storage.manifest import FORMAT, Manifest, safe_name
 from harness.storage.outputs import Outputs
 
 MANIFEST = "manifest.json"
@@ -41,11 +37,8 @@ class Run:
     def locate(path: Path) -> "Run":
         """RUN as people type it: an iteration folder, or a workspace for its newest iteration."""
         if not path.is_dir():
-            raise HarnessError(
-                "there is no such folder.",
-                where=path,
-                mend="Give a workspace or one of its iteration folders.",
-            )
+            mend = "Give a workspace or one of its iteration folders."
+            raise HarnessError("there is no such folder.", where=path, mend=mend)
         runs = Workspace(path).runs()
         return runs[-1] if runs else Run(path)
 
@@ -54,10 +47,9 @@ class Run:
 
     def read_manifest(self) -> Manifest | None:
         def read(saved: dict[str, Any]) -> Manifest:
-            is_old = saved["format"] == 1
-            return (
-                upgrade_manifest(saved, self.folder) if is_old else Manifest.model_validate(saved)
-            )
+            if saved["format"] == 1:
+                return upgrade_manifest(saved, self.folder)
+            return Manifest.model_validate(saved)
 
         return read_record(self.folder / MANIFEST, read, "case_folders")
 
@@ -114,8 +106,9 @@ class Run:
 
 
 class Workspace:
+    """A folder of numbered runs, which are named after `series`: iteration-1, iteration-2, …"""
+
     def __init__(self, folder: Path, series: str = "iteration") -> None:
-        """`series` is what its numbered folders are called."""
         self.folder = folder
         self._series = series
 
@@ -131,10 +124,8 @@ class Workspace:
 
     def _numbered(self) -> list[tuple[int, str]]:
         names = os.listdir(self.folder) if self.folder.is_dir() else []
-        numbered = re.compile(rf"{self._series}-(\d+)")
-        return sorted(
-            (int(match[1]), name) for name in names if (match := numbered.fullmatch(name))
-        )
+        matches = (re.fullmatch(rf"{self._series}-(\d+)", name) for name in names)
+        return sorted((int(match[1]), match[0]) for match in matches if match)
 
     def runs(self) -> list[Run]:
         """Oldest first."""
@@ -154,16 +145,14 @@ class Workspace:
         while True:
             number += 1
             folder = self.folder / f"{self._series}-{number}"
-            try:
-                # Only one process can make a folder, so two runs never share an iteration.
+            # Only one process can make a folder, so two runs never share an iteration.
+            with suppress(FileExistsError):
                 folder.mkdir()
-            except FileExistsError:
-                continue
-            return Run(folder)
+                return Run(folder)
 
 
 def read_summary(path: Path) -> Summary | None:
-    """None where the file is missing, or is another program's."""
+    """Our saved grades, or None where the file is missing or is another program's."""
     return read_record(path, Summary.model_validate, "trials")
 
 

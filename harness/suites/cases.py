@@ -10,32 +10,31 @@ from harness.core.files import read_text, to_json
 from harness.core.suite import Case, Problem, SimulatedUser, Suite
 from harness.core.text import display_path
 from harness.documents.locations import Location, quote_value
-from harness.suites.context import LoadContext
 from harness.suites.file_format import CaseEntry, SharedEntry, SuiteFile, UserEntry
 from harness.suites.sentences import read_sentences
-from harness.suites.tools import ToolReader, read_rules
+from harness.suites.tools import ToolReader
+
+MAX_ATTACHMENT_BYTES = 10 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
-class Clock:
+class _Clock:
     now: datetime | None = None
     timezone: str = "UTC"
 
 
 class CaseReader:
+    """Builds a suite's cases, giving each the clock and the sentences that the suite shares."""
+
     def __init__(
-        self,
-        suite: Suite,
-        file: SuiteFile,
-        location: Location,
-        context: LoadContext,
-        tools: ToolReader,
+        self, suite: Suite, file: SuiteFile, location: Location, tools: ToolReader
     ) -> None:
         self._suite = suite
-        self._context = context
+        self._context = tools.context
         self._tools = tools
-        self._attachments = Attachments(context, suite.skill_dir)
-        self._clock = read_clock(file, location, Clock())
+        self._skill_dir = suite.skill_dir
+        self._attachments: dict[str, str] = {}
+        self._clock = _read_clock(file, location, _Clock())
         self._shared, errors = read_sentences(file, location)
         if errors:
             raise errors[0]
@@ -58,10 +57,10 @@ class CaseReader:
     ) -> Case:
         entry = self._context.entry(CaseEntry, raw, location)
         _refuse_blank_messages(entry, location)
-        clock = read_clock(entry, location, self._clock)
-        own, refused = read_sentences(entry, location)
-        errors += refused
-        if not (own or self._shared or refused):
+        clock = _read_clock(entry, location, self._clock)
+        own, unreadable = read_sentences(entry, location)
+        errors += unreadable
+        if not (own or self._shared or unreadable):
             mend = 'Add expectations, such as ["create_task was called"] or ["judge: a rubric"].'
             errors.append(location.error("the case has nothing to check.", mend))
         expected, tools, state = entry.expected_output, entry.tools, entry.state
@@ -77,7 +76,7 @@ class CaseReader:
             tools=None if tools is None else self._tools.read(tools, location.at("tools")),
             state={} if state is None else self._context.state(state, location.at("state")),
             mocks={
-                tool: read_rules(rules, location.at("mocks", tool), self._context)
+                tool: self._tools.rules(rules, location.at("mocks", tool))
                 for tool, rules in (entry.mocks or {}).items()
             },
             now=clock.now,
@@ -92,15 +91,40 @@ class CaseReader:
         files = {}
         for index, name in enumerate(names):
             try:
-                files[name] = self._attachments.text(name, location.at("files", index))
+                files[name] = self._attachment(name, location.at("files", index))
             except HarnessError as error:
                 errors.append(error)
         return files
 
-    def _user(self, raw: object, location: Location) -> SimulatedUser:
-        entry = self._context.entry(
-            UserEntry, {"brief": raw} if isinstance(raw, str) else raw, location
+    def _attachment(self, name: str, location: Location) -> str:
+        if name not in self._attachments:
+            path = self._find_attachment(name, location)
+            try:
+                text = read_text(path, MAX_ATTACHMENT_BYTES)
+            except HarnessError as error:
+                raise location.error(f"{name}: {error.what}", error.mend) from None
+            if "\0" in text:
+                raise location.error(f"{name} is not text.", "Only text files can go to the model.")
+            self._context.sources[path] = None
+            self._attachments[name] = text
+        return self._attachments[name]
+
+    def _find_attachment(self, name: str, location: Location) -> Path:
+        # Suites write these from the cases file, from the skill, or from the folder of skills.
+        folders = (self._context.folder, self._skill_dir, self._skill_dir.parent)
+        paths = (location.resolved(folder, name) for folder in folders)
+        inside = [path for path in paths if path.is_relative_to(self._skill_dir)]
+        if found := next(filter(os.path.isfile, inside), None):
+            return found
+        # Whatever lies outside, even behind a link, is never opened: it would go to a provider.
+        raise location.error(
+            f"there is no file {quote_value(name)} inside the suite.",
+            f"Put it below {display_path(self._skill_dir)}{os.sep}, or take it out of files.",
         )
+
+    def _user(self, raw: object, location: Location) -> SimulatedUser:
+        raw = {"brief": raw} if isinstance(raw, str) else raw
+        entry = self._context.entry(UserEntry, raw, location)
         return SimulatedUser(**entry.model_dump(exclude_none=True))
 
 
@@ -152,51 +176,14 @@ def _identity(raw: object, location: Location, position: int) -> tuple[int | str
     return id, name or (id if isinstance(id, str) else f"eval-{id}")
 
 
-MAX_ATTACHMENT_BYTES = 10 * 2**20
-
-
-class Attachments:
-    def __init__(self, context: LoadContext, skill_dir: Path) -> None:
-        self._context = context
-        self._skill_dir = skill_dir
-        self._texts: dict[str, str] = {}
-
-    def text(self, name: str, location: Location) -> str:
-        if name not in self._texts:
-            path = self._find(name, location)
-            try:
-                text = read_text(path, MAX_ATTACHMENT_BYTES)
-            except HarnessError as error:
-                raise location.error(f"{name}: {error.what}", error.mend) from None
-            if "\0" in text:
-                raise location.error(f"{name} is not text.", "Only text files can go to the model.")
-            self._context.sources[path] = None
-            self._texts[name] = text
-        return self._texts[name]
-
-    def _find(self, name: str, location: Location) -> Path:
-        # Suites write these from the cases file, from the skill, or from the folder of skills.
-        folders = (self._context.folder, self._skill_dir, self._skill_dir.parent)
-        paths = (location.resolved(folder, name) for folder in folders)
-        inside = [path for path in paths if path.is_relative_to(self._skill_dir)]
-        if found := next(filter(os.path.isfile, inside), None):
-            return found
-        # Whatever lies outside, even behind a link, is never opened: it would go to a provider.
-        raise location.error(
-            f"there is no file {quote_value(name)} inside the suite.",
-            f"Put it below {display_path(self._skill_dir)}{os.sep}, or take it out of files.",
-        )
-
-
-def read_clock(entry: SharedEntry, location: Location, outer: Clock) -> Clock:
+def _read_clock(entry: SharedEntry, location: Location, outer: _Clock) -> _Clock:
     """The entry's clock, with the `outer` one filling in what it leaves out."""
     if entry.now is None and entry.timezone is None:
         return outer
     name = outer.timezone if entry.timezone is None else entry.timezone
     zone = _zone(name, location.at("timezone"))
-    return Clock(
-        outer.now if entry.now is None else _time(entry.now, zone, location.at("now")), name
-    )
+    now = outer.now if entry.now is None else _time(entry.now, zone, location.at("now"))
+    return _Clock(now, name)
 
 
 def _time(written: str, zone: tzinfo, location: Location) -> datetime:

@@ -1,10 +1,10 @@
 """Everything that can be found wrong with a suite before anything is spent."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from pathlib import Path
 
 from harness.assertions.grader import Grader
-from harness.core.suite import Case, Problem, Suite
+from harness.core.suite import Problem, Suite
 from harness.core.text import display_path
 from harness.documents.locations import Location, SourceFile
 from harness.documents.reading import read_document
@@ -17,6 +17,7 @@ EMPTY_PROMPT = "the system prompt's file is empty, apart from any front matter."
 
 
 def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
+    """Every error and note about a suite. With `judge_prose`, prose is not an error."""
     where = display_path(suite.path) if suite.path else suite.name
     grader = Grader(suite, judge_prose=judge_prose)
     notes = grader.notes + ([NO_PROMPT] if suite.prompt is None else [])
@@ -31,50 +32,37 @@ def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
 
 
 def _sentence_problems(suite: Suite, grader: Grader) -> list[Problem]:
-    places = _SentencePlaces(suite)
+    broken = [case for case in suite.cases if grader.problems(case)]
+    # The file is read again only if there is something to point at.
+    places = _sentence_locations(suite.path) if broken else {}
     found: dict[tuple[str, str], Problem] = {}
-    for case in suite.cases:
-        if not grader.problems(case):
-            continue
+    for case in broken:
         for sentence in dict.fromkeys(case.expectations):
+            location = places.get((str(case.id), sentence)) or places.get((None, sentence))
             for problem in grader.problems(case.model_copy(update={"expectations": [sentence]})):
-                where = places.of(sentence, case) or problem.where
+                where = str(location or problem.where)
+                key = where, problem.what
                 # A sentence of the suite's own is in every case, but has one place to mend.
-                name = None if (where, problem.what) in found else case.name
-                found[where, problem.what] = problem.model_copy(
-                    update={"where": where, "case": name}
-                )
+                name = None if key in found else case.name
+                found[key] = problem.model_copy(update={"where": where, "case": name})
     return list(found.values())
 
 
-class _SentencePlaces:
-    """Where each sentence is written. The file is read again only once one is asked for."""
-
-    def __init__(self, suite: Suite) -> None:
-        self._path = suite.path
-
-    def of(self, sentence: str, case: Case) -> str | None:
-        location = self._locations.get((str(case.id), sentence)) or self._locations.get(
-            (None, sentence)
+def _sentence_locations(path: Path | None) -> dict[tuple[str | None, str | None], Location]:
+    """Where each sentence is written, by case id (None for the suite's own) and sentence."""
+    if path is None or not path.is_file():
+        return {}
+    raw, top = read_document(path), Location(SourceFile(path))
+    written = top.each(raw) if isinstance(raw, list) else top.at("evals").each(raw.get("evals"))
+    ids = [str(id) for id, _ in identities(written)]
+    return {
+        (id, sentence_of(item)): location
+        for id, (entry, at) in [(None, (raw, top)), *zip(ids, written, strict=True)]
+        if isinstance(entry, dict)
+        for item, location in written_sentences(
+            entry.get("expectations"), entry.get("assertions"), at
         )
-        return location and str(location)
-
-    @cached_property
-    def _locations(self) -> dict[tuple[str | None, str | None], Location]:
-        """By case id, which is None for the suite's own, and sentence."""
-        if self._path is None or not self._path.is_file():
-            return {}
-        raw, top = read_document(self._path), Location(SourceFile(self._path))
-        written = top.each(raw) if isinstance(raw, list) else top.at("evals").each(raw.get("evals"))
-        ids = [str(id) for id, _ in identities(written)]
-        return {
-            (id, sentence_of(item)): at
-            for id, (holder, location) in [(None, (raw, top)), *zip(ids, written, strict=True)]
-            if isinstance(holder, dict)
-            for item, at in written_sentences(
-                holder.get("expectations"), holder.get("assertions"), location
-            )
-        }
+    }
 
 
 def _clock_problems(suite: Suite, where: str) -> Iterator[Problem]:

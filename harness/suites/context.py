@@ -19,6 +19,8 @@ E = TypeVar("E", bound=Entry)
 
 @dataclass
 class LoadContext:
+    """The files of the suite that is being loaded, each parsed once."""
+
     # The cases file's folder, which the suite's stored paths are relative to.
     folder: Path
     # Ordered sets: the files that the suite uses, and the keys that were passed over.
@@ -37,7 +39,21 @@ class LoadContext:
         return self._documents[path]
 
     def entry(self, kind: type[E], raw: object, location: Location) -> E:
-        return read_entry(kind, raw, location, self.ignored)
+        """Validate `raw` as a `kind`. Keys that are meant for other programs go into `ignored`."""
+        known = _keys(kind)
+        if not isinstance(raw, dict):
+            mend = f"Its keys: {', '.join(known)}."
+            raise location.error(f"expected an object, not {quote_value(raw)}.", mend)
+        for key in raw:
+            if key in known or key in kind.foreign:
+                continue
+            if advice := _mend_for(kind, key):
+                raise location.at(key).error(f"unknown key {quote_value(key)}.", advice)
+            self.ignored[key] = None
+        try:
+            return kind.model_validate(raw)
+        except ValidationError as error:
+            raise _explain(error, raw, location) from None
 
     def use(self, path: Path) -> str:
         """Count a file among the sources, and give its path as the suite stores it."""
@@ -76,25 +92,6 @@ _WANTED = {
 }
 
 
-def read_entry(kind: type[E], raw: object, location: Location, ignored: dict[str, None]) -> E:
-    """`raw` as a `kind`. Keys that belong to someone else are added to `ignored`."""
-    if not isinstance(raw, dict):
-        raise location.error(
-            f"expected an object, not {quote_value(raw)}.", f"Its keys: {', '.join(_keys(kind))}."
-        )
-    known = _keys(kind)
-    for key in raw:
-        if key in known or key in kind.foreign:
-            continue
-        if mend := _mend_for(kind, key):
-            raise location.at(key).error(f"unknown key {quote_value(key)}.", mend)
-        ignored[key] = None
-    try:
-        return kind.model_validate(raw)
-    except ValidationError as error:
-        raise _explain(error, raw, location) from None
-
-
 @cache
 def _keys(kind: type[Entry]) -> dict[str, None]:
     return dict.fromkeys(field.alias or name for name, field in kind.model_fields.items())
@@ -115,16 +112,14 @@ def _mend_for(kind: type[Entry], key: str) -> str | None:
 
 
 def _explain(error: ValidationError, raw: dict[str, Any], location: Location) -> HarnessError:
-    fault = error.errors(include_url=False)[0]
-    place, value = fault["loc"], fault["input"]
-    if fault["type"] == "missing":
+    first = error.errors(include_url=False)[0]
+    at, value = location.at(*first["loc"]), first["input"]
+    if first["type"] == "missing":
         found = ", ".join(raw) or "none"
-        return location.error(f"{place[-1]} is missing.", f"Add it. The keys here: {found}.")
-    if wanted := _WANTED.get(fault["type"]):
+        return location.error(f"{at.place[-1]} is missing.", f"Add it. The keys here: {found}.")
+    if wanted := _WANTED.get(first["type"]):
         mend = "Put it in quotes." if wanted == "text" and value is not None else f"Give {wanted}."
-        return location.at(*place).error(f"expected {wanted}, not {quote_value(value)}.", mend)
-    if fault["type"].endswith("too_short"):
-        return location.at(*place).error("it is empty.", "Fill it in.")
-    return location.at(*place).error(
-        f"{fault['msg'].replace('Input', 'it')}, not {quote_value(value)}."
-    )
+        return at.error(f"expected {wanted}, not {quote_value(value)}.", mend)
+    if first["type"].endswith("too_short"):
+        return at.error("it is empty.", "Fill it in.")
+    return at.error(f"{first['msg'].replace('Input', 'it')}, not {quote_value(value)}.")

@@ -1,6 +1,6 @@
 """How suites and tool files are written: these both validate and give the published schemas.
 
-A part marked Later is validated where it is read, so that a message names one place
+A part marked Deferred is validated where it is read, so that a message names one place
 instead of every branch of a union.
 """
 
@@ -51,6 +51,8 @@ Texts = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=st
 
 
 class Entry(Record):
+    """An object in a user's file, with advice for the keys that it does not have."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     # Keys that are mistakes although they don't look like ours, each with its mend.
@@ -117,7 +119,8 @@ class FunctionEntry(Entry):
     mock: Deferred[Rules | None] = None
 
 
-Tools = str | ToolEntry | FunctionEntry | list[str | ToolEntry | FunctionEntry]
+ToolItem = str | ToolEntry | FunctionEntry
+Tools = ToolItem | list[ToolItem]
 
 
 class ToolFile(Entry):
@@ -210,14 +213,12 @@ SchemaKind = Literal["suite", "tools"]
 
 _FILES: dict[SchemaKind, tuple[str, Any]] = {
     "suite": ("A harness suite", SuiteFile | list[CaseEntry]),
-    "tools": (
-        "A harness tool file",
-        ToolFile | list[str | ToolEntry | FunctionEntry] | ToolEntry | FunctionEntry,
-    ),
+    "tools": ("A harness tool file", ToolFile | list[ToolItem] | ToolEntry | FunctionEntry),
 }
 
 
 def published_schema(kind: SchemaKind) -> str:
+    """The JSON Schema of a kind of file, for editors."""
     title, shape = _FILES[kind]
     heading = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": title}
     return to_json(heading | TypeAdapter(shape).json_schema(), indent=2) + "\n"

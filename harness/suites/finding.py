@@ -41,7 +41,7 @@ def cases_file(path: Path) -> Path:
     if not path.is_dir():
         # The prompt is what people think of as the skill.
         return cases_file(path.parent) if path.name == "SKILL.md" else path
-    found = cases_files_of(path) or list(cases_files_below(path))
+    found = cases_files_of(path) or list(_cases_files_below(path))
     if len(found) == 1:
         return found[0]
     where = None if path == Path() else display_path(path)
@@ -51,12 +51,9 @@ def cases_file(path: Path) -> Path:
             where=where,
             mend="Name a suite's folder or cases file, or start one with: harness init",
         )
-    choices = [display_path(file) for file in found[:_MOST_LISTED]] + (
-        ["…"] if len(found) > _MOST_LISTED else []
-    )
-    raise HarnessError(
-        f"there are {len(found)} suites. Name one:", where=where, mend="\n  ".join(choices)
-    )
+    more = ["…"] if len(found) > _MOST_LISTED else []
+    choices = "\n  ".join([*map(display_path, found[:_MOST_LISTED]), *more])
+    raise HarnessError(f"there are {len(found)} suites. Name one:", where=where, mend=choices)
 
 
 def suite_beside(workspace: Path) -> Path | None:
@@ -69,13 +66,14 @@ def suite_beside(workspace: Path) -> Path | None:
 
 
 def cases_files_of(folder: Path) -> list[Path]:
+    """The cases files in a folder's evals/, or else in the folder itself."""
     for place in (folder / "evals", folder):
         if found := [place / name for name in CASES_FILES if os.path.isfile(place / name)]:
             return found
     return []
 
 
-def cases_files_below(top: Path) -> Iterator[Path]:
+def _cases_files_below(top: Path) -> Iterator[Path]:
     for folder, children, files in os.walk(top):
         is_environment = "pyvenv.cfg" in files
         children[:] = [] if is_environment else sorted(filter(_may_hold_suites, children))
@@ -112,12 +110,12 @@ def is_selected(case: Case, wanted: str) -> bool:
 
 
 def suites_in(folder: Path) -> Iterator[Path]:
-    """Their cases files, some perhaps twice."""
+    """The cases file of each suite in or below a folder. Some may come twice."""
     with suppress(HarnessError):
         project = find_project(folder)
         # Its cases file can have any name.
         if project.suite and project.root == folder.resolve():
             yield find_suite(None, project)
-    yield from cases_files_below(folder)
+    yield from _cases_files_below(folder)
     # The search above passes over hidden folders.
-    yield from cases_files_below(folder / ".claude" / "skills")
+    yield from _cases_files_below(folder / ".claude" / "skills")

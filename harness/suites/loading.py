@@ -2,14 +2,21 @@
 
 from pathlib import Path
 
+from harness.config.project import Project
+from harness.core.files import StrPath
 from harness.core.suite import Problem, Suite
 from harness.documents.locations import Location
 from harness.suites.cases import CaseReader
 from harness.suites.context import LoadContext
 from harness.suites.file_format import SuiteFile
-from harness.suites.finding import cases_file
+from harness.suites.finding import cases_file, find_suite
 from harness.suites.prompts import SKILL_FILE, with_prompt
-from harness.suites.tools import ToolReader, add_suite_rules
+from harness.suites.tools import ToolReader
+
+
+def open_suite(given: StrPath | None, project: Project) -> Suite:
+    """Load the suite that `find_suite` picks."""
+    return load_suite(find_suite(None if given is None else Path(given), project))
 
 
 def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
@@ -28,15 +35,14 @@ def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
         suite.tools = tools.read(file.tools, location.at("tools"))
     if file.state is not None:
         suite.state = context.state(file.state, location.at("state"))
-    suite.graders = [
-        context.use(location.at("graders").path_to(name)) for name in file.graders or ()
-    ]
+    graders = map(location.at("graders").path_to, file.graders or ())
+    suite.graders = [context.use(grader) for grader in graders]
     if (script := suite.skill_dir / "scripts" / "call_tool.sh").is_file():
         suite.script = context.use(script)
     written = (location if is_bare_list else location.at("evals")).each(file.evals)
-    CaseReader(suite, file, location, context, tools).read_all(written)
+    CaseReader(suite, file, location, tools).read_all(written)
     if file.mocks:
-        add_suite_rules(suite, file.mocks, location.at("mocks"), context)
+        tools.add_suite_rules(suite, file.mocks, location.at("mocks"))
     suite.sources = list(context.sources)
     if prompt := prompt or _own_prompt(suite, file, location):
         suite = with_prompt(suite, prompt)

@@ -22,6 +22,8 @@ _FRONT_MATTER = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class PromptFile:
+    """A prompt's text, apart from its front matter and the settings there."""
+
     text: str
     # As written, with its --- lines: front_matter + text is the file.
     front_matter: str = ""
@@ -31,6 +33,7 @@ class PromptFile:
 
 
 def read_prompt(path: Path) -> PromptFile:
+    """Read a prompt file. Only an agent file's front matter can set the tools and the model."""
     whole = read_text(path, MAX_DOCUMENT_BYTES).replace("\r", "\n")
     match = _FRONT_MATTER.match(whole)
     if not match:

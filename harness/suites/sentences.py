@@ -24,19 +24,20 @@ def read_sentences(entry: SharedEntry, location: Location) -> tuple[list[str], l
         if sentence := sentence_of(raw):
             sentences.append(sentence)
         else:
-            errors.append(_explain(raw, at))
+            errors.append(at.error(*_explain(raw)))
     return sentences, errors
 
 
 def written_sentences(
     expectations: object, assertions: object, location: Location
 ) -> list[tuple[object, Location]]:
-    return location.at("expectations").each(expectations) + location.at("assertions").each(
-        assertions
-    )
+    """Each item under either of the two keys, as written, with its location."""
+    items = location.at("expectations").each(expectations)
+    return items + location.at("assertions").each(assertions)
 
 
 def sentence_of(raw: object) -> str | None:
+    """The sentence that an item stands for, or None where it is not one."""
     if isinstance(raw, str):
         return raw.strip()
     if not isinstance(raw, dict):
@@ -56,19 +57,15 @@ def sentence_of(raw: object) -> str | None:
     return None if others else text.strip()
 
 
-def _explain(raw: object, location: Location) -> HarnessError:
+def _explain(raw: object) -> tuple[str, str]:
+    """Why an item is not a sentence, and how to fix it."""
+    quoted = quote_value(raw)
     if not isinstance(raw, dict):
-        return location.error(
-            f"{quote_value(raw)} is not a sentence.", "See harness check --forms."
-        )
+        return f"{quoted} is not a sentence.", "See harness check --forms."
     others = [key for key in raw if key not in _LABELS]
     if len(raw) == 1 and others and " " in others[0]:
-        return location.error(
-            f"the colon made this sentence an object: {quote_value(raw)}.",
-            "Put quotes around the whole sentence.",
-        )
+        what = f"the colon made this sentence an object: {quoted}."
+        return what, "Put quotes around the whole sentence."
     because = f" It has {', '.join(others)}, which may change its meaning." if others else ""
-    return location.error(
-        f"this assertion object is not understood: {quote_value(raw)}.{because}",
-        "Say all of it in one sentence; see harness check --forms.",
-    )
+    what = f"this assertion object is not understood: {quoted}.{because}"
+    return what, "Say all of it in one sentence; see harness check --forms."

@@ -25,10 +25,10 @@ Defined = dict[str, tuple[Tool, Location]]
 
 
 class ToolReader:
-    """Reads each file once, however many cases name it."""
+    """Reads tools and mock rules. Each file is read once, however many cases name it."""
 
     def __init__(self, context: LoadContext) -> None:
-        self._context = context
+        self.context = context
         self._paths: dict[tuple[Path, str], Path] = {}
         self._files: dict[Path, Defined] = {}
 
@@ -69,14 +69,12 @@ class ToolReader:
 
     def _file(self, path: Path, chain: tuple[Path, ...]) -> Defined:
         if path not in self._files:
-            raw, location = self._context.document(path)
+            raw, location = self.context.document(path)
             if isinstance(raw, dict) and "jsonrpc" in raw:
                 raw, location = raw.get("result"), location.at("result")
             if isinstance(raw, dict) and ("tools" in raw or not raw.keys() & {"name", "function"}):
-                raw, location = (
-                    self._context.entry(ToolFile, raw, location).tools,
-                    location.at("tools"),
-                )
+                raw = self.context.entry(ToolFile, raw, location).tools
+                location = location.at("tools")
             if not isinstance(raw, list | dict):
                 raise location.error(
                     f"expected tools, not {quote_value(raw)}.", "Give a list of tools."
@@ -87,19 +85,77 @@ class ToolReader:
     def _one(self, raw: object, location: Location) -> Defined:
         rules = []
         if isinstance(raw, dict) and "function" in raw:
-            wrapper = self._context.entry(FunctionEntry, raw, location)
-            rules = read_rules(wrapper.mock, location.at("mock"), self._context)
+            wrapper = self.context.entry(FunctionEntry, raw, location)
+            rules = self.rules(wrapper.mock, location.at("mock"))
             raw, location = wrapper.function, location.at("function")
-        entry = self._context.entry(ToolEntry, raw, location)
+        entry = self.context.entry(ToolEntry, raw, location)
         _check_identity(entry, location)
         tool = Tool(
             name=entry.name,
             description=entry.description or "",
             input_schema=_input_schema(entry, location),
             output_schema=entry.output_schema or entry.outputSchema,
-            mock=rules + read_rules(entry.mock, location.at("mock"), self._context),
+            mock=rules + self.rules(entry.mock, location.at("mock")),
         )
         return {tool.name: (tool, location)}
+
+    def rules(self, raw: object, location: Location) -> list[MockRule]:
+        return [self._rule(item, at) for item, at in location.each(raw)]
+
+    def add_suite_rules(self, suite: Suite, written: dict[str, Any], location: Location) -> None:
+        """Put the suite's rules before each tool's own, so a shipped tool file needs no mocks."""
+        tool_sets = (suite.tools, *(case.tools for case in suite.cases))
+        # Cases that name one file share its tools.
+        tools = {id(tool): tool for tool_set in tool_sets for tool in tool_set or ()}.values()
+        for name, raw in written.items():
+            rules = self.rules(raw, location.at(name))
+            named = [tool for tool in tools if tool.name == name]
+            if not named:
+                mend = did_you_mean(name, (tool.name for tool in tools))
+                raise location.at(name).error(f"the suite declares no tool {name}.", mend)
+            falls_through = all(rule.when or rule.on_call for rule in rules)
+            for tool in named:
+                tool.mock = rules + tool.mock if falls_through else rules
+
+    def _rule(self, raw: object, location: Location) -> MockRule:
+        entry = self.context.entry(RuleEntry, raw, location)
+        written = cast(dict[str, Any], raw)
+        actions = [name for name in ACTIONS if name in written]
+        if len(actions) != 1:
+            raise location.error(
+                f"a mock rule takes exactly one action; this has {' and '.join(actions) or 'none'}.",
+                f"Give one of: {', '.join(ACTIONS)}.",
+            )
+        action = actions[0]
+        value = written[action]
+        kinds = (str, dict) if action == "error" else str
+        if action != "returns" and not (value and isinstance(value, kinds)):
+            wanted = {"error": "the error's text or object", "python": "file.py:function"}
+            raise location.at(action).error(
+                f"{action} cannot be {quote_value(value)}.",
+                f"Give {wanted.get(action, 'the name of a collection')}.",
+            )
+        if entry.sets and action not in ("create", "update"):
+            raise location.at("set").error(
+                f"{action} writes no record.", "Use set with create or update."
+            )
+        return MockRule(
+            action=action,
+            value=self._handler(value, location.at(action)) if action == "python" else value,
+            when=entry.when or {},
+            on_call=entry.on_call or [],
+            key=entry.key,
+            sets=entry.sets or {},
+            timeout=entry.timeout,
+        )
+
+    def _handler(self, written: str, location: Location) -> str:
+        file, _, function = (part.strip() for part in written.rpartition(":"))
+        if not file or not function.isidentifier():
+            raise location.error(
+                f"{quote_value(written)} names no function.", "Write it as file.py:function."
+            )
+        return f"{self.context.use(location.path_to(file))}:{function}"
 
 
 def _check_identity(entry: ToolEntry, location: Location) -> None:
@@ -136,67 +192,3 @@ def _lists_bare_fields(schema: Schema) -> bool:
     """`{title: {type: string}}` is a valid schema, but one that accepts anything."""
     keywords = {"type", "properties", "additionalProperties", "$ref", "allOf", "anyOf", "oneOf"}
     return not schema.keys() & keywords and any(isinstance(part, dict) for part in schema.values())
-
-
-def read_rules(raw: object, location: Location, context: LoadContext) -> list[MockRule]:
-    return [_rule(item, at, context) for item, at in location.each(raw)]
-
-
-def add_suite_rules(
-    suite: Suite, written: dict[str, Any], location: Location, context: LoadContext
-) -> None:
-    """Put the suite's rules in front of each tool's own, so a shipped tool file needs no mocks."""
-    tool_sets = (suite.tools, *(case.tools for case in suite.cases))
-    # Cases that name one file share its tools.
-    tools = {id(tool): tool for tool_set in tool_sets for tool in tool_set or ()}.values()
-    for name, raw in written.items():
-        rules = read_rules(raw, location.at(name), context)
-        named = [tool for tool in tools if tool.name == name]
-        if not named:
-            mend = did_you_mean(name, (tool.name for tool in tools))
-            raise location.at(name).error(f"the suite declares no tool {name}.", mend)
-        falls_through = all(rule.when or rule.on_call for rule in rules)
-        for tool in named:
-            tool.mock = rules + tool.mock if falls_through else rules
-
-
-def _rule(raw: object, location: Location, context: LoadContext) -> MockRule:
-    entry = context.entry(RuleEntry, raw, location)
-    written = cast(dict[str, Any], raw)
-    actions = [name for name in ACTIONS if name in written]
-    if len(actions) != 1:
-        raise location.error(
-            f"a mock rule takes exactly one action; this has {' and '.join(actions) or 'none'}.",
-            f"Give one of: {', '.join(ACTIONS)}.",
-        )
-    action = actions[0]
-    value = written[action]
-    kinds = (str, dict) if action == "error" else str
-    if action != "returns" and not (value and isinstance(value, kinds)):
-        wanted = {"error": "the error's text or object", "python": "file.py:function"}
-        raise location.at(action).error(
-            f"{action} cannot be {quote_value(value)}.",
-            f"Give {wanted.get(action, 'the name of a collection')}.",
-        )
-    if entry.sets and action not in ("create", "update"):
-        raise location.at("set").error(
-            f"{action} writes no record.", "Use set with create or update."
-        )
-    return MockRule(
-        action=action,
-        value=_handler(value, location.at(action), context) if action == "python" else value,
-        when=entry.when or {},
-        on_call=entry.on_call or [],
-        key=entry.key,
-        sets=entry.sets or {},
-        timeout=entry.timeout,
-    )
-
-
-def _handler(written: str, location: Location, context: LoadContext) -> str:
-    file, _, function = (part.strip() for part in written.rpartition(":"))
-    if not file or not function.isidentifier():
-        raise location.error(
-            f"{quote_value(written)} names no function.", "Write it as file.py:function."
-        )
-    return f"{context.use(location.path_to(file))}:{function}"

@@ -8,7 +8,7 @@ from harness.core.suite import Case
 
 
 class Elapsed(timedelta):
-    """Time on a stopwatch. A plain timedelta is time on the calendar, which clock changes bend."""
+    """Real elapsed time. A plain timedelta adds wall-clock time, across daylight saving too."""
 
 
 def clock_values(case: Case) -> dict[str, Any]:
@@ -27,6 +27,7 @@ def clock_values(case: Case) -> dict[str, Any]:
 
 
 def clock_names(*, has_now: bool) -> list[str]:
+    """The keys of `clock_values`, for checking a template without running it."""
     return [*_DURATIONS, "time", *(["now"] if has_now else [])]
 
 

@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from harness.templates.sandbox import Template
 
 
-def is_template(text: str) -> bool:
-    return "{{" in text or "{%" in text
+def _is_template(value: Any) -> bool:
+    return isinstance(value, str) and ("{{" in value or "{%" in value)
 
 
 def render(value: Any, names: Mapping[str, Any], *, strict: bool = False) -> Any:
@@ -19,7 +19,7 @@ def render(value: Any, names: Mapping[str, Any], *, strict: bool = False) -> Any
         return {key: render(item, names, strict=strict) for key, item in value.items()}
     if isinstance(value, list):
         return [render(item, names, strict=strict) for item in value]
-    if isinstance(value, str) and is_template(value):
+    if _is_template(value):
         return compile_checked(value, names, strict=strict).render(names)
     return value
 
@@ -38,8 +38,9 @@ def compile_checked(source: str, names: Collection[str], *, strict: bool = False
 
 
 def templates_in(value: Any) -> Iterator[str]:
+    """Each string with template syntax, at any depth of a JSON value."""
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from templates_in(item)
-    elif isinstance(value, str) and is_template(value):
+    elif _is_template(value):
         yield value

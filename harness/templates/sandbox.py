@@ -21,16 +21,8 @@ MAX_LOOPS = 100_000
 # These pad to any width, or give a different answer each time.
 _DROPPED_FILTERS = ("center", "indent", "wordwrap", "batch", "slice", "random", "urlize")
 _DICT_METHODS = ("get", "items", "keys", "values")
-_TEXT_METHODS = (
-    "lower",
-    "upper",
-    "title",
-    "capitalize",
-    "strip",
-    "split",
-    "startswith",
-    "endswith",
-)
+_CASE_CHANGES = ("lower", "upper", "title", "capitalize")
+_TEXT_METHODS = (*_CASE_CHANGES, "strip", "split", "startswith", "endswith")
 _TIME_METHODS = ("date", "isoformat", "strftime", "timestamp", "weekday", "replace")
 _TIME_FIELDS = ("year", "month", "day", "hour", "minute", "second")
 _WIDE_FORMAT = re.compile(r"%(\([^)]*\))?[-+ #.\d]*(\d{4}|\*)")
@@ -54,7 +46,7 @@ class Missing(ChainableUndefined):
     __lt__ = __le__ = __gt__ = __ge__ = _no
 
 
-class Sandbox(SandboxedEnvironment):
+class _Sandbox(SandboxedEnvironment):
     intercepted_binops = frozenset(("+", "-", "*", "/", "//", "%", "**"))
 
     def getattr(self, obj: Any, attribute: str) -> Any:
@@ -143,11 +135,11 @@ def _null_safe(convert: Callable[..., Any]) -> Callable[..., Any]:
     return apply
 
 
-def _rationed_range() -> Callable[..., range]:
-    """One allowance for a whole template, so that nested loops cannot multiply it."""
+def _limited_range() -> Callable[..., range]:
+    """`range`, with one limit for a whole template, so that nested loops cannot multiply it."""
     left = MAX_LOOPS
 
-    def rationed(*bounds: int) -> range:
+    def limited(*bounds: int) -> range:
         nonlocal left
         numbers = range(*bounds)
         left -= len(numbers)
@@ -155,12 +147,12 @@ def _rationed_range() -> Callable[..., range]:
             raise TemplateError(f"it would count past the limit of {MAX_LOOPS:,}.")
         return numbers
 
-    return rationed
+    return limited
 
 
 @cache
-def _sandbox(strict: bool) -> Sandbox:
-    sandbox = Sandbox(
+def _sandbox(strict: bool) -> _Sandbox:
+    sandbox = _Sandbox(
         undefined=StrictUndefined if strict else Missing,
         finalize=_as_text,
         keep_trailing_newline=True,
@@ -170,7 +162,7 @@ def _sandbox(strict: bool) -> Sandbox:
     filters: dict[str, Any] = sandbox.filters
     for name in _DROPPED_FILTERS:
         del filters[name]
-    for name in ("int", "float", "round", "abs", "upper", "lower", "title", "capitalize", "trim"):
+    for name in ("int", "float", "round", "abs", "trim", *_CASE_CHANGES):
         filters[name] = _null_safe(filters[name])
     filters.update(
         format=lambda pattern, *values: _format(pattern, values),
@@ -183,6 +175,8 @@ def _sandbox(strict: bool) -> Sandbox:
 
 
 class Template:
+    """A compiled template. One that is a single expression gives a JSON value, not its text."""
+
     def __init__(self, source: str, strict: bool) -> None:
         sandbox = _sandbox(strict)
         tree = sandbox.parse(source)
@@ -197,7 +191,7 @@ class Template:
         self._template = sandbox.from_string(tree)
 
     def render(self, names: Mapping[str, Any]) -> Any:
-        context = self._template.new_context({**names, "range": _rationed_range()}, shared=True)
+        context = self._template.new_context({**names, "range": _limited_range()}, shared=True)
         try:
             parts, size = [], 0
             for part in self._template.root_render_func(context):
@@ -213,6 +207,7 @@ class Template:
 
 @lru_cache(maxsize=16384)
 def compiled(source: str, strict: bool) -> Template:
+    """The template for this source, from a cache. Raises TemplateError if it is malformed."""
     try:
         return Template(source, strict)
     except TemplateSyntaxError as error:
