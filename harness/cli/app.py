@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from harness.core.errors import HarnessError
-from harness.core.stdout import echo, reserve_stdout
+from harness.core.text import printable
 from harness.version import __version__
 
 # Each is the function `command` in the module of that name. Only the chosen one is imported.
@@ -70,6 +70,8 @@ class _PlainCommand(TyperCommand):
     """Help in the manual's spelling, without typer's braces, Python types and `[x>=1]`."""
 
     def invoke(self, ctx: Any) -> Any:
+        from harness.core.stdout import reserve_stdout
+
         reserve_stdout()
         return super().invoke(ctx)
 
@@ -151,5 +153,5 @@ def run_app(started: float) -> None:
 
 
 def _stop(message: str) -> None:
-    echo(f"error: {message}", err=True)
+    typer.echo(f"error: {printable(message)}", err=True)
     sys.exit(2)

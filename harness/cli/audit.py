@@ -23,7 +23,7 @@ def command(
     as_json: options.Json = False,
     **given: Any,
 ) -> None:
-    """Damage the trials that passed, and list what no assertion catches, each with a sentence
+    """Mutate the trials that passed, and list what no assertion catches, each with a sentence
     that would. No model is called.
 
     It exits with 1 if there is a gap, or a case that a model wrongly passes by doing nothing.
