@@ -114,6 +114,8 @@ class Case(Record):
     timezone: str = "UTC"
     tags: list[str] = Field(default_factory=list)
     threshold: float = 1.0
+    # The file gives the threshold, so it holds under --min-pass-rate too.
+    has_threshold: bool = False
 
     @property
     def is_named(self) -> bool:

@@ -83,6 +83,7 @@ class CaseReader:
             timezone=clock.timezone,
             tags=entry.tags or [],
             threshold=entry.threshold or 1.0,
+            has_threshold=entry.threshold is not None,
         )
 
     def _files(
