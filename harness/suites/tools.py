@@ -122,8 +122,9 @@ class ToolReader:
         written = cast(dict[str, Any], raw)
         actions = [name for name in ACTIONS if name in written]
         if len(actions) != 1:
+            found = " and ".join(actions) or "none"
             raise location.error(
-                f"a mock rule takes exactly one action; this has {' and '.join(actions) or 'none'}.",
+                f"a mock rule takes exactly one action; this has {found}.",
                 f"Give one of: {', '.join(ACTIONS)}.",
             )
         action = actions[0]
