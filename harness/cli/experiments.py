@@ -2,16 +2,18 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from typer import Abort, Exit, Option, confirm
 
 from harness.cli.results import INTERRUPTED, print_resume
-from harness.config.settings import DEFAULT_LOOP_COST, Settings, defaults_of, flag_of
+from harness.config.settings import Settings, as_flags, defaults_of, flag_of
+from harness.core.errors import HarnessError
 from harness.core.stdout import stdout
-from harness.core.text import printable
+from harness.core.text import display_path, printable
 from harness.optimize.findings import Goal
 from harness.optimize.folder import ExperimentKind, ExperimentRequest
 from harness.optimize.spec import ExperimentSpec, plan_experiment
@@ -59,10 +61,27 @@ def carry_out(
 ) -> T:
     """Run an experiment. On Ctrl-C, print the command to resume it, which repeats `flags`."""
     try:
-        return run_in_stages(work, spec.settings, default_max_cost)
+        with resumable_on_disk_errors(spec, flags):
+            return run_in_stages(work, spec.settings, default_max_cost)
     except KeyboardInterrupt:
         offer_resume(INTERRUPTED, spec, flags)
         raise Exit(130) from None
+
+
+@contextmanager
+def resumable_on_disk_errors(spec: ExperimentSpec, flags: Sequence[str]) -> Iterator[None]:
+    """Turn a failure to write, as on a full disk, into a message and the command to go on."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        place = error.filename or (spec.folder.run if spec.folder else spec.workspace).folder
+        what = f"cannot be written ({error.strerror or error})."
+        if not spec.folder:
+            raise HarnessError(what, where=Path(place), mend="Nothing was spent.") from None
+        offer_resume(f"error: {display_path(place)}: {what}\nOnce it can be, to go on", spec, flags)
+        raise Exit(3) from None
 
 
 def offer_resume(lead: str, spec: ExperimentSpec, flags: Sequence[str]) -> None:
@@ -71,12 +90,10 @@ def offer_resume(lead: str, spec: ExperimentSpec, flags: Sequence[str]) -> None:
         print_resume(lead, spec.kind, spec.suite.path, spec.folder.run.folder, flags)
 
 
-def offer_retry(spec: ExperimentSpec, flags: Sequence[str], *, is_capped: bool = False) -> None:
-    """Say how to go on. The cap covers a whole experiment, so one that was reached is doubled."""
-    cap = spec.settings.max_cost
-    if is_capped or (cap is not None and spec.state.spent_usd >= cap):
-        higher = f"{2 * (cap or DEFAULT_LOOP_COST):g}"
-        offer_resume("To go on with a higher cap", spec, [*flags, "--max-cost", higher])
+def offer_retry(spec: ExperimentSpec, flags: Sequence[str]) -> None:
+    """Say how to go on. A cap covers a whole experiment, so one that was reached is doubled."""
+    if cap := spec.reached_cap:
+        offer_resume("To go on with a higher cap", spec, [*flags, *as_flags(cap.raised, "pace")])
     else:
         offer_resume("To try the errors again", spec, flags)
 

@@ -84,12 +84,13 @@ def command(
     if not as_json:
         print_optimization(found, make_console())
     try:
-        _deliver(found, spec, delivery, out, commit, apply, may_ask=not flags)
+        with experiments.resumable_on_disk_errors(spec, flags):
+            _deliver(found, spec, delivery, out, commit, apply, may_ask=not flags)
     finally:
         if as_json:
             print_json(found)
     if found.outcome == "error" or (found.is_capped and found.outcome != "improved"):
-        experiments.offer_retry(spec, flags, is_capped=found.is_capped)
+        experiments.offer_retry(spec, flags)
     raise Exit({"improved": 0, "error": 3}.get(found.outcome, 1))
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -112,7 +112,8 @@ class _ClusterAgent:
             work = TrialOrder(self.bundle, case, spec.sample, column, folder, *names, messages)
             needed = [self.bundle, *(name.bundle for name in names if name)]
             channel.send(Order(spec.settings, self.cluster.lacking(hello, *needed), work))
-            return await _Relay(channel, outputs, messages).follow(model, user, hello.address)
+            relay = _Relay(channel, outputs, messages, spec.folder)
+            return await relay.follow(model, user, hello.address)
 
         try:
             model.raise_if_futile()
@@ -130,6 +131,7 @@ class _Relay:
     channel: Channel
     outputs: Outputs
     messages: list[Message]
+    trial: str | None
     tries: int = 0
 
     async def follow(
@@ -148,8 +150,10 @@ class _Relay:
 
     async def _permit(self, request: PermitRequest, model: ScheduledModel) -> None:
         self._info = model.info
+        most = request.claim.most if model.is_capped else None
+        claim = replace(request.claim, trial=self.trial, most=most)
         try:
-            reply = await model.reply(self, request.cache_key, self.messages)
+            reply = await model.reply(self, request.cache_key, self.messages, claim)
         except TrialError as error:
             self.channel.send(error)
             return

@@ -19,6 +19,7 @@ from harness.config.settings import Settings
 from harness.core.model import ModelError, RateLimits
 from harness.core.suite import Case
 from harness.core.trace import Ending, Message, Reply, Snapshot
+from harness.scheduling.meter import Claim
 from harness.storage.manifest import Column
 
 
@@ -73,6 +74,7 @@ class PermitRequest:
 
     is_user: bool
     cache_key: int
+    claim: Claim
 
 
 @dataclass

@@ -28,6 +28,7 @@ from harness.core.model import Chat, ChatConfig, Model, ModelError
 from harness.core.suite import Suite
 from harness.core.trace import Ending, Message, Reply, Snapshot
 from harness.models.providers import create_model
+from harness.scheduling.meter import Claims
 from harness.scheduling.retry import cache_key, reply_in_time
 from harness.trial.loop import ModelAgent, TrialSpec
 from harness.version import __version__
@@ -184,12 +185,14 @@ class _PermittedModel:
 
     @asynccontextmanager
     async def chat(self, config: ChatConfig) -> AsyncIterator[Chat]:
-        self._request = PermitRequest(self.is_user, cache_key(config))
+        self._cache_key, self._claims = cache_key(config), Claims(config)
         async with self.model.chat(config) as self._chat:
             yield self
 
     async def reply(self, history: Sequence[Message]) -> Reply:
-        self.channel.send(self._request)
+        # Only the client knows whether there is a cap.
+        claim = self._claims.next(history, is_capped=True)
+        self.channel.send(PermitRequest(self.is_user, self._cache_key, claim))
         while isinstance(answer := await self.channel.inbox.get(), SendRequest):
             before = self.info.limits
             result: Reply | ModelError

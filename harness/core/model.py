@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from pydantic import ConfigDict, Field, NonNegativeFloat
 
 from harness.core.errors import TrialError
 from harness.core.record import Record
 from harness.core.results import ModelIdentity
+from harness.core.spending import Purpose
 from harness.core.suite import Case, Tool
 from harness.core.trace import FINISHED, Message, Reply, Usage, UserMessage
 
@@ -56,11 +57,21 @@ class Price(Record):
             + usage.cache_write_tokens * write
         ) / 1e6
 
+    def most(self, usage: Usage) -> float:
+        """The most that a request of up to so many tokens costs, however the cache treats it."""
+        sent, kinds = usage.all_input_tokens, ("input", "cache_read", "cache_write")
+        return max(
+            self.cost(Usage(output_tokens=usage.output_tokens, **{f"{kind}_tokens": tokens}))
+            for kind in kinds
+            for tokens in (sent, *(start for start in self.above if start < sent))
+        )
+
 
 # busy: 429 or 529, so slow down and try again. transient: try again.
 # request: this conversation cannot go on. fatal: no request to this model can succeed.
 # tools: they were refused. A provider makes that one of the last two, by whose tools they are.
-ErrorKind = Literal["busy", "transient", "request", "fatal", "tools"]
+# resent: a client that does its own retries is about to, so wait for that reply.
+ErrorKind = Literal["busy", "transient", "request", "fatal", "tools", "resent"]
 
 
 class ModelError(TrialError):
@@ -74,12 +85,17 @@ class ModelError(TrialError):
         mend: str | None = None,
         retry_after: float | None = None,
         status: int | None = None,
+        may_be_billed: bool = False,
     ) -> None:
         super().__init__(message)
         self.kind = kind
         self.mend = mend
         self.retry_after = retry_after
         self.status = status
+        # The model may have worked on it, unlike on a request that was refused or never arrived.
+        self.may_be_billed = may_be_billed
+        # What the server had reported by then.
+        self.usage: Usage | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +111,9 @@ class ChatConfig:
     sample: int = 1
     # The tools are this case's, so their rejection says nothing of the other cases.
     has_own_tools: bool = False
+    # For the ledger: what its requests are for, and their trial's folder in the run.
+    purpose: Purpose = "model"
+    trial: str | None = None
 
     @staticmethod
     def of(
@@ -109,6 +128,14 @@ class Chat(Protocol):
 
     async def reply(self, history: Sequence[Message]) -> Reply:
         """One request, never retried here. History only grows between calls. Raises ModelError."""
+
+
+@runtime_checkable
+class MeteredChat(Protocol):
+    """A chat whose server may report tokens for a request that brings no reply."""
+
+    def unreported_usage(self) -> Usage | None:
+        """The tokens that no Reply has held, as of a request that failed or was cancelled."""
 
 
 @dataclass(slots=True)

@@ -27,12 +27,13 @@ from mcp import types
 from mcp.server import Server
 
 from harness.core.model import ChatConfig, ModelError
-from harness.core.trace import PAUSED, Message, Reply, ToolAnswer, ToolCall, UserMessage
+from harness.core.trace import PAUSED, Message, Reply, ToolAnswer, ToolCall, Usage, UserMessage
 from harness.models.api_errors import classify, detail_of, tool_error
 from harness.models.endpoints import named_key
 from harness.models.providers import ModelSpec
+from harness.wire import anthropic
 from harness.wire.anthropic import assemble, read_reply, thinking_of
-from harness.wire.common import Json, sendable
+from harness.wire.common import Json, reported_usage, sendable
 
 _INTERRUPT_SECONDS = 2
 # Claude Code's words for errors that come with no HTTP status.
@@ -99,8 +100,10 @@ class ClaudeCodeChat:
         self._inbox: asyncio.Queue[Reply | ModelError | None] = asyncio.Queue()
         self._held: Reply | None = None
         self._events: list[Json] = []
+        # The tokens of the streams before this one, and those that have been handed on.
+        self._earlier_usage = self._reported_usage = Usage()
         self._seen = 0
-        self._is_working = False
+        self._is_working = self._is_mid_stream = False
 
     async def start(self) -> None:
         try:
@@ -123,15 +126,26 @@ class ClaudeCodeChat:
         for message in history[self._seen :]:
             await self._deliver(message)
         self._seen = len(history)
-        reply, self._held = self._held or await self._next(), None
+        reply = self._held = self._held or await self._next()
         if reply is None:
             raise ModelError("Claude Code ended its turn with no reply")
-        if not reply.calls and reply.stop_reason in _TURN_ENDS:
-            # It may not be done: after an empty reply, it prompts the model again by itself.
-            self._held = await self._next()
-            if self._held is not None:
-                reply.stop_reason = PAUSED
+        # It may not be done: after an empty reply, it prompts the model again by itself.
+        may_go_on = not reply.calls and reply.stop_reason in _TURN_ENDS
+        self._held = await self._next() if may_go_on else None
+        if self._held is not None:
+            reply.stop_reason = PAUSED
+        reply.usage = reply.usage and self.unreported_usage()
         return reply
+
+    def unreported_usage(self) -> Usage:
+        """The client sends some requests unasked, so each reply takes all the tokens so far."""
+        total, before = self._usage_so_far(), self._reported_usage
+        self._reported_usage = total
+        return Usage(**{name: count - getattr(before, name) for name, count in total})
+
+    def _usage_so_far(self) -> Usage:
+        usages = [self._earlier_usage, reported_usage(anthropic, self._events)]
+        return Usage.total(usages) or self._earlier_usage
 
     async def _deliver(self, message: Message) -> None:
         if isinstance(message, ToolAnswer) and not self._answers[message.id].done():
@@ -177,8 +191,8 @@ class ClaudeCodeChat:
                     self._inbox.put_nowait(error)
             raise EOFError("its output ended")
         except Exception as error:
-            self._is_working = False
             self._inbox.put_nowait(self._crash("stopped", error))
+            self._is_working = False
 
     def _take(self, message: object) -> None:
         match message:
@@ -190,6 +204,10 @@ class ClaudeCodeChat:
                 # It would go on trying a key for half a minute. A login it may yet renew.
                 if self.environment["ANTHROPIC_API_KEY"] or message.data.get("attempt", 0) > 1:
                     raise self._api_error(status, "the credentials were refused")
+            case SystemMessage(subtype="api_retry", data=data):
+                may_be_billed = not data.get("error_status") or self._is_mid_stream
+                self._is_mid_stream = False
+                raise ModelError("Claude Code tries again", "resent", may_be_billed=may_be_billed)
             case AssistantMessage(error=str(kind), content=content):
                 text = " ".join(block.text for block in content if isinstance(block, TextBlock))
                 raise self._api_error(_STATUSES.get(kind), text)
@@ -204,9 +222,11 @@ class ClaudeCodeChat:
     def _take_event(self, event: Json) -> None:
         """Calls are read from the stream: elsewhere they are coerced, or never shown."""
         if event["type"] == "message_start":
-            self._events = []
+            self._earlier_usage, self._events = self._usage_so_far(), []
+            self._is_mid_stream = True
         self._events.append(event)
         if event["type"] == "message_stop" and (body := assemble(self._events))["stop_reason"]:
+            self._is_mid_stream = False
             self._inbox.put_nowait(read_reply(body))
 
     def _check_tools(self, init: Json) -> None:
@@ -223,11 +243,12 @@ class ClaudeCodeChat:
         status = status or (int(said[1]) if said else 500)
         kind, mend = classify(status, detail[said.end() :] if said else detail, self._spec)
         error = ModelError(f"Claude Code reports: {detail}", kind, mend=mend)
+        error.may_be_billed = self._is_mid_stream or kind == "transient"
         return tool_error(error, self._config) if kind == "tools" else error
 
     def _crash(self, what: str, error: Exception) -> ModelError:
         detail = self._redacted(" ".join(self._stderr) or str(error) or type(error).__name__)
-        return ModelError(f"Claude Code {what}: {detail}")
+        return ModelError(f"Claude Code {what}: {detail}", may_be_billed=self._is_working)
 
     def _redacted(self, text: str) -> str:
         names = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")

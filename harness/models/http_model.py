@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from harness.core.imports import gc_paused, require_extra
 from harness.core.model import Chat, ChatConfig, ModelError
 from harness.core.suite import Suite, Tool
-from harness.core.trace import Message, Reply
+from harness.core.trace import Message, Reply, Usage
 from harness.models.api_errors import (
     api_error,
     detail_of,
@@ -24,7 +24,7 @@ from harness.models.api_errors import (
 )
 from harness.models.endpoints import complete_info, environment_without, initial_info, named_key
 from harness.models.providers import ModelSpec, is_web_address
-from harness.wire.common import CUT_OFF, MALFORMED, Dialect, Json, encode_json
+from harness.wire.common import CUT_OFF, MALFORMED, Dialect, Json, encode_json, reported_usage
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -124,13 +124,14 @@ class HttpModel(ABC):
         if client is not None:
             await client.close()
 
-    async def send(self, content: bytes, stream: bool) -> Reply:
+    async def send(self, content: bytes, stream: bool, received: list[Json]) -> Reply:
+        """`received` is given the body, or each event as it comes."""
         import httpx2
 
         try:
             if stream:
-                return await self._streamed(content)
-            return self._read_whole(await self.post(content, cast_to=httpx2.Response))
+                return await self._streamed(content, received)
+            return self._read_whole(await self.post(content, cast_to=httpx2.Response), received)
         except self._sdk.APIError as error:
             raise self._explained(error) from None
         except httpx2.HTTPError as error:
@@ -140,22 +141,25 @@ class HttpModel(ABC):
         except Exception as error:
             # Told here, where the key is known and can be taken out.
             detail = detail_of(f"{type(error).__name__}: {error}", [self._key])
-            raise ModelError(f"the request failed: {detail}") from None
+            raise ModelError(f"the request failed: {detail}", may_be_billed=True) from None
 
-    def _read_whole(self, response: "httpx2.Response") -> Reply:
+    def _read_whole(self, response: "httpx2.Response", received: list[Json]) -> Reply:
         self._note_limits(response)
         try:
-            reply = self.dialect.read_reply(json.loads(response.content))
+            received.append(json.loads(response.content))
+            reply = self.dialect.read_reply(received[-1])
             if reply.stop_reason == CUT_OFF:
                 raise ValueError("no stop reason")
             return reply
         except RecursionError:
             # It was paid for, and asking again would most likely buy the same.
-            raise ModelError("the reply is nested too deeply to be read") from None
+            raise ModelError(
+                "the reply is nested too deeply to be read", may_be_billed=True
+            ) from None
         except MALFORMED:
             raise _not_a_reply(detail_of(response.text, self._secrets(response.request))) from None
 
-    async def _streamed(self, content: bytes) -> Reply:
+    async def _streamed(self, content: bytes, received: list[Json]) -> Reply:
         stream_class = self._sdk.AsyncStream[object]
         stream = await self.post(content, cast_to=object, stream=True, stream_cls=stream_class)
         self._note_limits(stream.response)
@@ -163,13 +167,15 @@ class HttpModel(ABC):
             async with stream:
                 # Some gateways answer whole, whatever was asked.
                 if await _is_one_object(stream.response):
-                    return self._read_whole(stream.response)
-                body = self.dialect.assemble([event async for event in stream])
+                    return self._read_whole(stream.response, received)
+                async for event in stream:
+                    received.append(event)
+            body = self.dialect.assemble(received)
             if (reply := self.dialect.read_reply(body)).stop_reason == CUT_OFF:
                 raise _broken_stream("it ended before the reply did")
             return reply
         except MALFORMED:
-            raise _not_a_reply("a stream of unknown events") from None
+            raise _not_a_reply("a stream of unknown events", may_be_billed=True) from None
 
     async def post(self, content: bytes, **how: Any) -> Any:
         # llama-server hangs up after a stream without saying so, which would fail the next request.
@@ -192,6 +198,7 @@ class HttpModel(ABC):
                 f"the connection to {error.request.url.host} failed: {reason}",
                 "transient",
                 mend="Check the network, the base URL, and that the server is running.",
+                may_be_billed=not _never_connected(error),
             )
         response = getattr(error, "response", None)
         if response is None or response.is_success:
@@ -218,15 +225,20 @@ class HttpChat:
         self._prefix = prefix
         self._encoded = list(prefix.messages)
         self._seen = 0
+        self._received: list[Json] = []
+
+    def unreported_usage(self) -> Usage | None:
+        return reported_usage(self._model.dialect, self._received)
 
     async def reply(self, history: Sequence[Message]) -> Reply:
+        self._received = []
         if self._prefix.refused:
             raise tool_error(self._prefix.refused, self._config)
         self._encoded += map(encode_json, self._model.dialect.messages(history[self._seen :]))
         self._seen = len(history)
         content = b"".join((self._prefix.head, b",".join(self._encoded), b"]}"))
         try:
-            return await self._model.send(content, self._prefix.stream)
+            return await self._model.send(content, self._prefix.stream, self._received)
         except ModelError as error:
             if error.kind != "tools":
                 raise
@@ -237,6 +249,14 @@ class HttpChat:
 async def _is_one_object(response: "httpx2.Response") -> bool:
     is_json = response.headers.get("content-type", "").startswith("application/json")
     return is_json and (await response.aread()).lstrip().startswith(b"{")
+
+
+def _never_connected(error: BaseException | None) -> bool:
+    """The SDKs give a dropped connection the same class as a refused one; aiohttp does not."""
+    from aiohttp import ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError
+
+    kinds = ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError
+    return error is not None and (isinstance(error, kinds) or _never_connected(error.__cause__))
 
 
 def _http_client(sdk: Any) -> Any:
@@ -259,12 +279,13 @@ def _tls_context() -> "SSLContext":
 
 
 def _broken_stream(reason: str) -> ModelError:
-    return ModelError(f"the stream broke off: {reason}", "transient")
+    return ModelError(f"the stream broke off: {reason}", "transient", may_be_billed=True)
 
 
-def _not_a_reply(detail: str) -> ModelError:
+def _not_a_reply(detail: str, *, may_be_billed: bool = False) -> ModelError:
     return ModelError(
         f"the server's answer is not a model's reply: {detail or 'it is empty'}",
         "transient",
         mend="Check that the base URL is that of the API.",
+        may_be_billed=may_be_billed,
     )

@@ -99,7 +99,10 @@ class Editor:
         max_tokens = experiment.spec.settings.max_tokens
         message = UserMessage(text=question)
         try:
-            config = ChatConfig(system, max_tokens=max_tokens, case_name="editor", sample=number)
+            config = ChatConfig(
+                system, max_tokens=max_tokens, case_name="editor", sample=number, purpose="editor"
+            )
+            experiment.runner.budget.record_in(experiment.folder.run.folder)
             async with self._model.chat(config) as chat:
                 reply = await chat.reply([message])
             saved.write(message, reply)

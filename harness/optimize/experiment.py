@@ -5,15 +5,16 @@ experiment resumes by starting over: all that it had paid for comes back at no c
 """
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from harness.core.errors import HarnessError
 from harness.core.files import relative_path
 from harness.core.results import TrialResult
+from harness.core.spending import Expense
 from harness.core.text import display_path, plural
-from harness.core.trace import TrialId
+from harness.core.trace import TrialId, Usage
 from harness.optimize.baselines import BaselineFinder
 from harness.optimize.findings import Findings
 from harness.optimize.folder import Baseline, ExperimentFolder
@@ -37,22 +38,31 @@ async def open_experiment(
     today = await runner.describe(spec.plan, *others)
     is_new = spec.folder is None
     folder = spec.folder = _checked(spec.folder, today) if spec.folder else _begin(spec, today)
-    runner.budget.spent += spec.state.spent_usd
     experiment = ExperimentRunner(spec, folder, runner)
     try:
         with folder.run.claimed():
+            runner.budget.resume(folder.run.folder, _saved_expenses(spec), is_whole=True)
             folder.run.write_manifest(folder.manifest)
             folder.run.forget_summary()
             try:
                 yield experiment
             finally:
-                experiment.save_spending()
+                spec.reached_cap = runner.budget.reached or spec.reached_cap
+                # The ledger has it all, so a full disk need not hide what else went wrong.
+                with suppress(OSError):
+                    experiment.save_spending()
     except HarnessError:
         if is_new and not runner.has_replies:
             for run in {*experiment.own_baselines, folder.run.folder}:
                 Run(run).discard()
             spec.folder = None
         raise
+
+
+def _saved_expenses(spec: ExperimentSpec) -> list[Expense]:
+    """The total in experiment.json, for an experiment that was begun with no ledger."""
+    spent = spec.state.spent_usd
+    return [Expense(purpose="earlier", usage=Usage(), usd=spent)] if spent else []
 
 
 def _begin(spec: ExperimentSpec, today: Manifest) -> ExperimentFolder:
@@ -170,9 +180,9 @@ class ExperimentRunner(TrialPool):
         return [_with_full_path(trial, run) for trial in grading.grade()]
 
     def raise_on_errors(self, trials: Sequence[TrialResult]) -> None:
-        budget = self.runner.budget
-        if budget.ran_out and any(trial.status == "error" for trial in trials):
-            raise NoVerdictError(f"the cap of ${budget.limit:g} was reached")
+        cap = self.runner.budget.reached
+        if cap and any(trial.status == "error" for trial in trials):
+            raise NoVerdictError(f"the cap of {cap} was reached")
         super().raise_on_errors(trials)
 
     def _label(self, version: Version, model: str) -> str:
@@ -197,8 +207,7 @@ class ExperimentRunner(TrialPool):
         self.checkpoint()
 
     def checkpoint(self) -> None:
-        """After any request: note what it cost, and stop at what no retry can fix."""
-        self.save_spending()
+        """After any request: stop at what no retry can fix."""
         self.runner.raise_if_stopped()
 
     def save_spending(self) -> None:
@@ -220,6 +229,7 @@ class ExperimentRunner(TrialPool):
             findings.baselines[model] = display_path(self._folder_of(baseline))
         findings.trials, findings.baseline_trials = self.drawn, self._baseline_trials
         findings.cost_usd = self.runner.budget.spent if is_priced else None
+        findings.spending = self.runner.budget.bill.lines
         findings.notes = list(dict.fromkeys([*findings.notes, *self._notes]))
         self.folder.save_journal(findings)
 

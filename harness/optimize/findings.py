@@ -6,6 +6,7 @@ from pydantic import Field
 
 from harness.core.record import Record, Text
 from harness.core.results import ModelIdentity
+from harness.core.spending import Spending
 
 Goal = Literal["pass", "shorter"]
 # refused: nothing was run. unproven: no gain was shown. error: a trial had no verdict.
@@ -82,6 +83,7 @@ class Findings(Record):
     baseline_trials: int = 0
     # All that was spent, the baseline and the editor included. None where a price is unknown.
     cost_usd: float | None = None
+    spending: list[Spending] = Field(default_factory=list)
     notes: list[Text] = Field(default_factory=list)
 
 

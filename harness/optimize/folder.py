@@ -3,6 +3,7 @@
 workspaces/<skill>/lessons.md
 workspaces/<skill>/optimize-1/
   experiment.json                      what was asked, and the money spent
+  ledger.jsonl                         each request's tokens and cost
   journal.json                         what was found so far
   prompt.md                            the validated prompt
   editor/<digest>/transcript.jsonl     a question to the editor, and its reply
@@ -70,6 +71,7 @@ class ExperimentState(Record):
     baselines: dict[str, Baseline] = Field(default_factory=dict)
     # lessons.md as it was at the start, so that a resumed loop asks the same questions.
     lessons: list[str] = Field(default_factory=list)
+    # A copy of the ledger's total, as of the last command's end.
     spent_usd: float = 0.0
 
 

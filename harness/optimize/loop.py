@@ -18,6 +18,7 @@ from harness.optimize.spec import ExperimentSpec
 from harness.optimize.trial_pool import Cell, NoVerdictError, Version
 from harness.results.phrases import percent
 from harness.runner.runner import Runner
+from harness.scheduling.budget import Cap
 
 BUDGET = 10
 VALIDATION_SAMPLES = 5
@@ -143,18 +144,19 @@ class _Loop:
         for outcome, (most, reason) in _MOST_IN_A_ROW.items():
             if [attempt.decision.outcome for attempt in found.attempts[-most:]] == [outcome] * most:
                 return reason
-        if len(found.attempts) < self._paid_attempts or budget.limit is None:
+        if len(found.attempts) < self._paid_attempts:
             return None
-        if budget.ran_out or budget.spent + self._cost_to_finish() > budget.limit:
-            found.is_capped = True
-            return f"Too little of ${budget.limit:g} was left for another edit and a validation."
+        for cap in budget.caps:
+            if cap is budget.reached or self._cost_to_finish(cap) > cap.left:
+                found.is_capped, self._experiment.spec.reached_cap = True, cap
+                return f"Too little of {cap} was left for another edit and a validation."
         return None
 
-    def _cost_to_finish(self) -> float:
+    def _cost_to_finish(self, cap: Cap) -> float:
         """Roughly, of one more kept edit and the validation, with a sweep to spare."""
         experiment, found = self._experiment, self._found
         of_cells = (experiment.trials(self._base, cell) for cell in experiment.cells)
-        costs = [fmean(trial.cost_usd or 0 for trial in trials) for trials in of_cells]
+        costs = [fmean(cap.measure(t.usage, t.cost_usd) for t in trials) for trials in of_cells]
         sweeps = sweep_samples(found.goal == "pass", len(experiment.cases)) + self._samples + 1
         proving = sequential_test.fewest_trials(found.budget - 1) if found.goal == "pass" else 0
         return sweeps * sum(costs) + proving * fmean(costs)

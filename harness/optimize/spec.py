@@ -16,6 +16,7 @@ from harness.optimize.folder import (
 from harness.optimize.trial_pool import Cell, Version
 from harness.runner.plan import Plan, default_models, plan_cases
 from harness.runner.resume import cannot_resume
+from harness.scheduling.budget import Cap
 from harness.storage.workspace import Run, Workspace
 from harness.suites.finding import select_cases
 
@@ -39,6 +40,8 @@ class ExperimentSpec:
     baseline: Run | None = None
     # None until it has a folder.
     folder: ExperimentFolder | None = None
+    # The cap that stopped it, if one did.
+    reached_cap: Cap | None = None
 
     @property
     def request(self) -> ExperimentRequest:

@@ -2,14 +2,16 @@
 
 import sys
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
 from harness.core.imports import require_extra
 from harness.core.model import Model
+from harness.core.spending import Expense
 from harness.core.suite import Suite
-from harness.core.trace import TrialId
+from harness.core.trace import Reply, TrialId
 from harness.runner.plan import Plan
 from harness.scheduling.pool import ModelPool, run_concurrently
 from harness.storage.manifest import Manifest
@@ -65,6 +67,7 @@ class Runner(ModelPool):
 
         Their models must be connected. Each has its own workers, so none holds up another.
         """
+        self.budget.resume(run.folder, _saved_expenses(run, manifest))
         if not (trials := [one for one in trials if not _is_over(run, manifest, one)]):
             return
         counts = Counter(trial.label for trial in trials)
@@ -76,7 +79,8 @@ class Runner(ModelPool):
 
         async def play_one(trial: TrialId) -> None:
             model, case = self._connected[columns[trial.label].model], cases[trial.case]
-            outputs, saved = run.outputs(manifest.trial_folder(trial)), []
+            folder = manifest.trial_folder(trial)
+            outputs, saved = run.outputs(folder), []
             if not outputs.create():
                 saved = resumable_part(outputs.saved()[0]) if model.info.resumable else []
                 outputs.rewind(saved)
@@ -84,7 +88,7 @@ class Runner(ModelPool):
             agent: Agent = agent_of(
                 model, self._connected.get(user_model_name(case, self.settings) or "")
             )
-            spec = TrialSpec(suites[trial.label], case, trial.sample, self.settings)
+            spec = TrialSpec(suites[trial.label], case, trial.sample, self.settings, folder)
             with outputs.held_open():
                 self.progress.finished(trial.label, await agent.play(spec, outputs, saved))
 
@@ -96,6 +100,18 @@ class Runner(ModelPool):
             play_one,
             [(own, min(self._connected[name].concurrency, room)) for name, own in by_model.items()],
         )
+
+
+def _saved_expenses(run: Run, manifest: Manifest) -> Iterator[Expense]:
+    """What the transcripts show, for a run that was begun with no ledger."""
+    begun = {c.label: c for c in manifest.columns if (run.folder / c.folder).is_dir()}
+    for trial in manifest.trials() if begun else ():
+        if column := begun.get(trial.label):
+            folder = manifest.trial_folder(trial)
+            for message in run.outputs(folder).saved()[0]:
+                if isinstance(message, Reply) and (usage := message.usage):
+                    usd = column.price.cost(usage) if column.price else None
+                    yield Expense(model=column.model, trial=folder, usage=usage, usd=usd)
 
 
 def _is_over(run: Run, manifest: Manifest, trial: TrialId) -> bool:

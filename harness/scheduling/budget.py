@@ -1,43 +1,199 @@
-"""The money that a command may spend, over all of its models."""
+"""What a command may spend, over all of its models.
+
+Before a request goes out, the most that it can cost is reserved, and its reply releases the rest.
+A request that ends with no final counts keeps its reservation, since it may have been billed.
+Where too little is left for that, requests go one at a time, so that only the last passes the cap.
+"""
 
 import asyncio
+import heapq
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+from math import inf
+from pathlib import Path
+from typing import Literal
 
+from harness.config.settings import Settings
 from harness.core.errors import TrialError
+from harness.core.spending import Bill, Expense
+from harness.core.trace import Usage
+from harness.storage.ledger import Ledger
+
+# Open requests hold at most this share of what is left, so a kill leaves enough to resume on.
+OPEN_SHARE = 0.5
+
+
+@dataclass
+class Cap:
+    """One limit, and how much of it is gone."""
+
+    limit: float
+    unit: Literal["dollars", "tokens", "unpriced tokens"] = "dollars"
+    used: float = 0.0
+    # The part of `used` that no server confirmed.
+    unconfirmed: float = 0.0
+    # What the open requests hold, and how many they are.
+    reserved: float = 0.0
+    holders: int = 0
+
+    def __str__(self) -> str:
+        return f"${self.limit:g}" if self.unit == "dollars" else f"{self.limit:,.0f} tokens"
+
+    @property
+    def left(self) -> float:
+        return self.limit - self.used
+
+    @property
+    def raised(self) -> dict[str, float]:
+        """The setting that lets work which stopped here go on."""
+        higher = 2 * max(self.limit, self.used)
+        if self.unit == "dollars":
+            return {"max_cost": float(f"{higher or 1:.2g}")}
+        return {"max_total_tokens": round(higher)}
+
+    def measure(self, usage: Usage | None, usd: float | None) -> float:
+        """What these tokens, at this cost, take of the limit."""
+        if self.unit == "dollars":
+            return usd or 0.0
+        is_exempt = self.unit == "unpriced tokens" and usd is not None
+        return 0 if usage is None or is_exempt else usage.all_input_tokens + usage.output_tokens
+
+    def most_of(self, expense: Expense) -> float:
+        return self.measure(expense.most, expense.most_usd)
+
+    def has_room_for(self, expense: Expense) -> bool:
+        most = self.most_of(expense)
+        return not most or not self.holders or self.reserved + most <= self.left * OPEN_SHARE
+
+    def hold(self, expense: Expense) -> None:
+        most = self.most_of(expense)
+        self.reserved += most
+        self.holders += most > 0
+
+    def release(self, expense: Expense) -> None:
+        most = self.most_of(expense)
+        self.reserved -= most
+        self.holders -= most > 0
+
+    def count(self, expense: Expense) -> None:
+        known = self.measure(expense.usage, expense.usd)
+        unconfirmed = max(self.most_of(expense) - known, 0)
+        self.used += known + unconfirmed
+        self.unconfirmed += unconfirmed
+
+
+def has_cost_cap(settings: Settings) -> bool:
+    """Whether the user set a cap in dollars. `--max-cost inf` lifts a saved or a default one."""
+    return settings.max_cost not in (None, inf)
+
+
+def caps_of(settings: Settings, default_max_cost: float | None) -> list[Cap]:
+    """The caps that the settings give, or else those of a command that spends by itself."""
+    dollars = default_max_cost if settings.max_cost is None else settings.max_cost
+    return [] if dollars is None or dollars == inf else [Cap(dollars)]
 
 
 class Budget:
-    """Admits requests until the limit, in dollars, is spent. None means no limit."""
+    """Admits requests until a cap is spent, and writes what each cost in the ledger."""
 
-    def __init__(self, limit: float | None) -> None:
-        self.limit = limit
+    def __init__(self, caps: Iterable[Cap] = ()) -> None:
+        self.caps = list(caps)
+        # The cap that turned a request away.
+        self.reached: Cap | None = None
+        # Of this command and of the work that it resumes; `spent` is the dollars that are known.
+        self.bill = Bill()
         self.spent = 0.0
-        # Whether a request was turned away.
-        self.ran_out = False
-        self._open = 0
-        # `spent` may start from an earlier command's total, which says nothing of the mean.
-        self._paid = 0.0
-        self._paid_requests = 0
-        self._recorded = asyncio.Event()
+        # An experiment's ledger, which gets every line, and that of the run at hand.
+        self._experiment: Ledger | None = None
+        self._run: Ledger | None = None
+        self._counted: set[Path] = set()
+        self._queue: list[tuple[int, int, Expense, asyncio.Future[None]]] = []
+        self._arrivals = count()
+
+    @property
+    def limit(self) -> float | None:
+        return self.caps[0].limit if self.caps else None
+
+    @property
+    def ran_out(self) -> bool:
+        return self.reached is not None
+
+    def record_in(self, folder: Path) -> None:
+        """Write the requests that follow in this run's ledger."""
+        self._run = Ledger(folder)
+
+    def resume(self, folder: Path, earlier: Iterable[Expense], *, is_whole: bool = False) -> None:
+        """As `record_in`, and count what is there already: `earlier`, if it has no ledger.
+
+        A folder that `is_whole` is an experiment's, which pays for all that follows, in any run.
+        """
+        self._run = ledger = Ledger(folder)
+        if ledger.path in self._counted:
+            return
+        self._counted.add(ledger.path)
+        ledger.start_with(earlier)
+        if self._experiment is None:
+            for expense in ledger.read():
+                self._count(expense)
+        if is_whole:
+            self._experiment = ledger
 
     def raise_if_spent(self) -> None:
-        if self.limit is not None and self.spent >= self.limit:
-            self.ran_out = True
-            raise TrialError(f"the budget of ${self.limit:g} was spent")
+        if error := self._refusal():
+            raise error
 
-    async def admit(self) -> None:
-        """Near the limit, wait to see what the open requests cost, so as to overshoot little."""
-        while self.limit is not None:
-            self.raise_if_spent()
-            mean_cost = self._paid / max(self._paid_requests, 1)
-            if self.spent + self._open * mean_cost < self.limit:
-                break
-            self._recorded.clear()
-            await self._recorded.wait()
-        self._open += 1
+    async def reserve(self, expense: Expense, depth: int) -> None:
+        """Wait for room. Deeper conversations go first, so that the money buys whole trials."""
+        waiter: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._queue, (-depth, next(self._arrivals), expense, waiter))
+        self._admit()
+        try:
+            await waiter
+        except asyncio.CancelledError:
+            if not waiter.cancelled() and not waiter.exception():
+                self.release(expense)
+            raise
 
-    def record(self, cost: float) -> None:
-        self._open -= 1
-        self.spent += cost
-        self._paid += cost
-        self._paid_requests += cost > 0
-        self._recorded.set()
+    def release(self, reservation: Expense) -> None:
+        for cap in self.caps:
+            cap.release(reservation)
+        self._admit()
+
+    def record(self, expense: Expense) -> None:
+        """Count a request that is over."""
+        self._count(expense)
+        self.write(expense)
+
+    def write(self, expense: Expense) -> None:
+        ledgers = {one.path: one for one in (self._experiment, self._run) if one}
+        for ledger in ledgers.values():
+            ledger.add(expense)
+
+    def _count(self, expense: Expense) -> None:
+        self.bill.add(expense)
+        self.spent += expense.usd or 0
+        for cap in self.caps:
+            cap.count(expense)
+
+    def _refusal(self) -> TrialError | None:
+        if not (cap := next((cap for cap in self.caps if cap.left <= 0), None)):
+            return None
+        self.reached = cap
+        counting = ", counting what cut-off requests may have cost" if cap.unconfirmed else ""
+        return TrialError(f"the budget of {cap} was spent{counting}")
+
+    def _admit(self) -> None:
+        while self._queue:
+            *_, expense, waiter = self._queue[0]
+            if waiter.cancelled():
+                pass
+            elif error := self._refusal():
+                waiter.set_exception(error)
+            elif all(cap.has_room_for(expense) for cap in self.caps):
+                for cap in self.caps:
+                    cap.hold(expense)
+                waiter.set_result(None)
+            else:
+                return
+            heapq.heappop(self._queue)

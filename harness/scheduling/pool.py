@@ -10,7 +10,7 @@ from harness.core.errors import HarnessError
 from harness.core.model import Model, ModelError, ModelInfo
 from harness.core.suite import Suite
 from harness.models.providers import create_model
-from harness.scheduling.budget import Budget
+from harness.scheduling.budget import Budget, caps_of, has_cost_cap
 from harness.scheduling.progress import Progress
 from harness.scheduling.retry import ScheduledModel
 
@@ -30,11 +30,23 @@ class ModelPool:
     ) -> None:
         """`models` are used in place of the providers' by name. `default_max_cost` holds where
         the settings give no cap, and unlike theirs it lets a model with no known price run."""
-        self.settings = settings
+        self._settings = settings
+        self._default_max_cost = default_max_cost
         self.progress = progress or Progress()
-        self.budget = Budget(default_max_cost if settings.max_cost is None else settings.max_cost)
+        self.budget = Budget(caps_of(settings, default_max_cost))
         self._given = models or {}
         self._connected: dict[str, ScheduledModel] = {}
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    @settings.setter
+    def settings(self, settings: Settings) -> None:
+        """A resumed run takes up its saved options, and with them its caps, before it spends."""
+        if settings.saved("pace") != self._settings.saved("pace"):
+            self.budget.caps = caps_of(settings, self._default_max_cost)
+        self._settings = settings
 
     async def __aenter__(self) -> Self:
         return self
@@ -61,7 +73,7 @@ class ModelPool:
             scheduled = ScheduledModel(name, model, self.settings, self.budget, self.progress)
             self._connected[name] = scheduled
             is_unpriced = model.info.price is None and not model.info.identity.scripted
-            if is_unpriced and self.settings.max_cost is not None:
+            if is_unpriced and has_cost_cap(self.settings):
                 raise HarnessError(
                     f"the price of {name} is not known, so the cap could not be kept.",
                     where="--max-cost",

@@ -11,9 +11,11 @@ from zlib import crc32
 
 from harness.config.settings import Settings
 from harness.core.files import encode
-from harness.core.model import Chat, ChatConfig, Model, ModelError
-from harness.core.trace import Message, Reply
-from harness.scheduling.budget import Budget
+from harness.core.model import Chat, ChatConfig, MeteredChat, Model, ModelError
+from harness.core.spending import Expense
+from harness.core.trace import Message, Reply, Usage
+from harness.scheduling.budget import Budget, has_cost_cap
+from harness.scheduling.meter import Claim, Claims, Meter
 from harness.scheduling.progress import Progress
 from harness.scheduling.rate_limit import Permit, RateLimiter, now
 
@@ -43,8 +45,9 @@ class ScheduledModel:
         self.stopped: ModelError | None = None
         self._model = model
         self._timeout = settings.timeout
-        self._needs_usage = settings.max_cost is not None and not model.info.identity.scripted
+        self._needs_usage = has_cost_cap(settings) and not model.info.identity.scripted
         self._budget = budget
+        self._meter = Meter(name, model.info)
         self._progress = progress
         self._limiter = RateLimiter(self.concurrency, partial(progress.throttled, name))
         self._stopping = asyncio.Event()
@@ -56,6 +59,10 @@ class ScheduledModel:
     @property
     def has_replied(self) -> bool:
         return self._limiter.is_proven
+
+    @property
+    def is_capped(self) -> bool:
+        return bool(self._budget.caps)
 
     async def connect(self) -> None:
         """Forget an earlier stop. The model itself was connected before it was wrapped."""
@@ -70,7 +77,12 @@ class ScheduledModel:
         try:
             self.raise_if_futile()
             async with self._model.chat(config) as chat:
-                yield _ScheduledChat(self, chat, cache_key(config))
+                try:
+                    yield _ScheduledChat(self, chat, cache_key(config), Claims(config))
+                finally:
+                    # A client that keeps its own history may have run ahead of the last reply.
+                    if not self.info.resumable and (usage := _unreported_usage(chat)):
+                        self._record(Claim(config.purpose, config.trial, None), None, usage)
         except ModelError as error:
             if error.kind == "fatal":
                 self._stop(error)
@@ -82,14 +94,18 @@ class ScheduledModel:
         if self._budget.ran_out:
             self._budget.raise_if_spent()
 
-    async def reply(self, chat: Chat, prompt: int, history: Sequence[Message]) -> Reply:
+    async def reply(
+        self, chat: Chat, prompt: int, history: Sequence[Message], claim: Claim
+    ) -> Reply:
         """`prompt` is the `cache_key` of the chat's config."""
         failures: Counter[str] = Counter()
         while True:
             try:
-                return await self._send_after_first(chat, prompt, history)
+                return await self._send_after_first(chat, prompt, history, claim)
             except ModelError as error:
                 self._raise_if_stopped()
+                if error.kind == "resent":
+                    continue
                 # A client that keeps its own history has already retried, and cannot go back.
                 if error.kind not in ATTEMPTS or not self.info.resumable:
                     raise
@@ -108,45 +124,79 @@ class ScheduledModel:
                     with suppress(TimeoutError):
                         await asyncio.wait_for(self._stopping.wait(), delay)
 
-    async def _send_after_first(self, chat: Chat, prompt: int, history: Sequence[Message]) -> Reply:
+    async def _send_after_first(
+        self, chat: Chat, prompt: int, history: Sequence[Message], claim: Claim
+    ) -> Reply:
         """A prompt's first request goes alone: until it is answered, none can read its cache."""
         if prompt not in self._cached_prompts:
             async with self._first_requests[prompt]:
                 if prompt not in self._cached_prompts:
-                    reply = await self._send(chat, history)
+                    reply = await self._send(chat, history, claim)
                     self._cached_prompts.add(prompt)
                     del self._first_requests[prompt]
                     return reply
-        return await self._send(chat, history)
+        return await self._send(chat, history, claim)
 
-    async def _send(self, chat: Chat, history: Sequence[Message]) -> Reply:
-        permit = await self._limiter.acquire(len(history))
+    async def _send(self, chat: Chat, history: Sequence[Message], claim: Claim) -> Reply:
+        # The money comes first: a permit that was held while waiting for it would be stale.
+        if reservation := self._meter.reservation(claim):
+            await self._budget.reserve(reservation, len(history))
         try:
-            self._raise_if_stopped()
-            await self._budget.admit()
-            sent, cost = now(), 0.0
+            permit = await self._limiter.acquire(len(history))
             try:
-                reply = await reply_in_time(chat, history, self._timeout)
-                if reply.usage and self.info.price:
-                    cost = self.info.price.cost(reply.usage)
+                self._raise_if_stopped()
+                reply = await self._paid_reply(chat, history, claim, reservation)
+                self._note_reply(reply, permit)
+                return reply
             except ModelError as error:
-                self._note_failure(error, permit)
+                if not self.stopped:
+                    self._note_failure(error, permit)
                 raise
             finally:
-                self._budget.record(cost)
-            self._note_reply(reply, permit)
-            if not self.info.identity.scripted:
-                reply.seconds = round(now() - sent, 4)
-            return reply
+                self._limiter.release(permit)
         finally:
-            self._limiter.release(permit)
+            if reservation:
+                self._budget.release(reservation)
+
+    async def _paid_reply(
+        self, chat: Chat, history: Sequence[Message], claim: Claim, reservation: Expense | None
+    ) -> Reply:
+        """One request, which goes in the ledger however it ends."""
+        record = partial(self._record, claim, reservation)
+        if reservation:
+            self._budget.write(reservation)
+        sent = now()
+        try:
+            reply = await reply_in_time(chat, history, self._timeout)
+        except ModelError as error:
+            record(error.usage or Usage(), is_final=not error.may_be_billed)
+            raise
+        except BaseException:
+            record(_unreported_usage(chat) or Usage(), is_final=False)
+            raise
+        if not self.info.identity.scripted:
+            reply.seconds = round(now() - sent, 4)
+        record(reply.usage, is_final=reply.usage is not None)
+        if reservation and not self.info.resumable and reply.stop_reason == "max_tokens":
+            # The client asks for the rest at once, and may do so before it can be stopped.
+            self._record(claim, None, Usage(), is_final=False)
+        return reply
+
+    def _record(
+        self, claim: Claim, reservation: Expense | None, usage: Usage | None, is_final: bool = True
+    ) -> None:
+        if self._meter.is_free:
+            return
+        expense = self._meter.outcome(claim, reservation, usage, is_final=is_final)
+        if reservation or expense.most or usage != Usage():
+            self._budget.record(expense)
 
     def _note_reply(self, reply: Reply, permit: Permit) -> None:
         self._waits = self._lost = 0
         self._limiter.succeeded(permit, reply.usage, self.info.limits)
         if self._needs_usage and reply.usage is None:
             what = "the server reports no token counts, so --max-cost could not be kept."
-            self._stop(ModelError(what, "fatal", mend="Resume without --max-cost."))
+            self._stop(ModelError(what, "fatal", mend="Resume with --max-cost inf."))
 
     def _note_failure(self, error: ModelError, permit: Permit) -> None:
         """Hold back every conversation where the failure is the model's, not one request's."""
@@ -186,9 +236,11 @@ class _ScheduledChat:
     model: ScheduledModel
     chat: Chat
     prompt: int
+    claims: Claims
 
     async def reply(self, history: Sequence[Message]) -> Reply:
-        return await self.model.reply(self.chat, self.prompt, history)
+        claim = self.claims.next(history, is_capped=self.model.is_capped)
+        return await self.model.reply(self.chat, self.prompt, history, claim)
 
 
 async def reply_in_time(chat: Chat, history: Sequence[Message], seconds: float) -> Reply:
@@ -198,7 +250,15 @@ async def reply_in_time(chat: Chat, history: Sequence[Message], seconds: float) 
             return await chat.reply(history)
     except TimeoutError:
         what = f"no reply within {seconds:g} s"
-        raise ModelError(what, "transient", mend="Raise --timeout.") from None
+        failure = ModelError(what, "transient", mend="Raise --timeout.", may_be_billed=True)
+    except ModelError as error:
+        failure = error
+    failure.usage = failure.usage or _unreported_usage(chat)
+    raise failure
+
+
+def _unreported_usage(chat: Chat) -> Usage | None:
+    return chat.unreported_usage() if isinstance(chat, MeteredChat) else None
 
 
 def cache_key(config: ChatConfig) -> int:

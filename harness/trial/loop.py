@@ -1,7 +1,7 @@
 """What plays a trial, and our own agent: the loop that talks to a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from harness.config.settings import Settings
@@ -24,6 +24,8 @@ class TrialSpec:
     case: Case
     sample: int
     settings: Settings
+    # Relative to the run.
+    folder: str | None = None
 
 
 class Agent(Protocol):
@@ -63,6 +65,7 @@ class ModelAgent:
     async def _converse(self, trial: Trial, spec: TrialSpec) -> Ending:
         case, transcript, tools = spec.case, trial.transcript, trial.environment.tools
         config = ChatConfig.of(case, spec.sample, trial.system, tools, spec.settings.max_tokens)
+        config = replace(config, trial=spec.folder)
         if not transcript.messages:
             trial.add(UserMessage(text=trial.user_messages[0]))
         async with (

@@ -45,7 +45,8 @@ class UserSimulator(AsyncExitStack):
         self._history.append(UserMessage(text="\n\n".join(said) or "(The assistant said nothing.)"))
         try:
             if self._chat is None:
-                config = replace(self._config, system=_INSTRUCTIONS + self._user.brief, tools=())
+                system = _INSTRUCTIONS + self._user.brief
+                config = replace(self._config, system=system, tools=(), purpose="user")
                 self._chat = await self.enter_async_context(self._model.chat(config))
             reply = await self._chat.reply(self._history)
         except TrialError as error:

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, Protocol
 
 from harness.config.project import NamedModel
 from harness.core.model import ChatConfig
-from harness.core.trace import UNREADABLE, Message, Reply
+from harness.core.trace import UNREADABLE, Message, Reply, Usage
 
 Json = dict[str, Any]
 # What reading a body of the wrong shape raises. Pydantic's errors are ValueErrors.
@@ -39,6 +40,9 @@ class Dialect(Protocol):
 
     def read_reply(self, body: Json) -> Reply:
         """The reply in a body. Its stop reason is CUT_OFF where the body gives none."""
+
+    def read_usage(self, counts: Json) -> Usage | None:
+        """The tokens in a body's `usage`."""
 
 
 def encode_json(value: Any) -> bytes:
@@ -72,6 +76,19 @@ def unless_unreadable(reply: Reply, unknown: list[str]) -> Reply:
     if unknown:
         reply.stop_reason, reply.stop_detail = UNREADABLE, unknown[0]
     return reply
+
+
+def reported_usage(dialect: Dialect, received: Iterable[Json]) -> Usage | None:
+    """The last counts in a body or in a stream's events, whatever else is wrong with them."""
+    counts: Json = {}
+    for part in received:
+        with suppress(*MALFORMED):
+            usage = part.get("usage") or part["message"]["usage"]
+            counts |= {name: count for name, count in usage.items() if count is not None}
+    try:
+        return dialect.read_usage(counts)
+    except MALFORMED:
+        return None
 
 
 def is_hosted_model(model_id: str) -> bool:

@@ -98,7 +98,7 @@ def read_reply(body: Json) -> Reply:
         calls=[_call_request(call) for call in sent],
         stop_reason=reason,
         stop_detail=message.get("refusal") or None,
-        usage=_usage(body.get("usage") or {}),
+        usage=read_usage(body.get("usage") or {}),
         raw=kept | ({"tool_calls": sent} if sent else {}),
     )
     unknown = [f"a part of type {p['type']!r}" for p in parts if p["type"] not in _KNOWN_PARTS]
@@ -136,14 +136,21 @@ def _call_request(call: Json) -> CallRequest:
     return CallRequest(id=call["id"], tool=call["function"]["name"], params=params)
 
 
-def _usage(counts: Json) -> Usage | None:
-    if counts.get("prompt_tokens") is None or counts.get("completion_tokens") is None:
+def read_usage(counts: Json) -> Usage | None:
+    """The API's token counts as a Usage. None where a count is missing."""
+    sent, received = counts.get("prompt_tokens"), counts.get("completion_tokens")
+    # Gemini counts its thinking only in the total.
+    if sent is not None and (total := counts.get("total_tokens")):
+        received = max(received or 0, total - sent)
+    if sent is None or received is None:
         return None
-    cached = (counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
+    details = counts.get("prompt_tokens_details") or {}
+    read, written = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
     return Usage(
-        input_tokens=counts["prompt_tokens"] - cached,
-        output_tokens=counts["completion_tokens"],
-        cache_read_tokens=cached,
+        input_tokens=max(sent - read - written, 0),
+        output_tokens=received,
+        cache_read_tokens=read,
+        cache_write_tokens=written,
     )
 
 

@@ -20,7 +20,9 @@ from harness import HarnessError, run
 from harness.cluster.bundle import pack, unpack
 from harness.suites.loading import load_suite
 from tests.loopback import KEY, Answer, Failure, Loopback, in_turn
+from tests.loopback.billing import Till
 from tests.loopback.limiter import Limiter, Limits
+from tests.scheduling.paying import price_models
 from tests.tasks_suite import (
     DILIGENT_STEPS,
     TOOLS,
@@ -324,3 +326,16 @@ def test_claude_code_runs_on_the_workers(cluster):
     graded = run(write_suite(2), models="code", cluster=cluster.address)
     assert statuses(graded) == ["pass"] * 2
     assert len(cluster.server.requests) == 6
+
+
+@slow
+def test_the_cap_holds_over_dear_replies_and_broken_streams(cluster):
+    price_models("stream = true")
+    till = cluster.server.respond = Till(
+        lambda r: diligent(r, delay=0.05, cut="end" if len(till.costs) % 4 == 0 else None),
+        lambda request: 2000 if request.step else 1,
+    )
+    run(write_suite(30), models="haiku", max_cost=2, max_tokens=2000, cluster=cluster.address)
+    assert 1 < till.total <= till.bound(2)
+    broken = [line for line in lines(RUN / "ledger.jsonl") if "most" in line and line["usage"]]
+    assert broken and all(line["trial"].startswith("haiku/eval-") for line in broken)

@@ -1,4 +1,4 @@
-"""A policy that bills input by the documented rules of prompt caching."""
+"""Policies that bill: input by the documented rules of prompt caching, or all in dollars."""
 
 import asyncio
 import json
@@ -73,3 +73,37 @@ def _prefixes(body):
         if "cache_control" in block or ("cache_control" in body and index == len(blocks) - 1):
             marks.add(index)
     return prefixes, sorted(marks)
+
+
+class Till:
+    """Wraps a policy that gives Answers, and bills each in full as soon as it is asked for: a
+    reply that breaks off, or that nobody waits for, costs the same. `output(request)` is the
+    reply's tokens, of which `max_tokens` allows only so many."""
+
+    # Dollars for a million tokens.
+    INPUT, OUTPUT = 10, 100
+    PRICE = f"{{input = {INPUT}, output = {OUTPUT}}}"
+
+    def __init__(self, respond, output):
+        self._respond = respond
+        self._output = output
+        self.costs = []
+        self.tokens = 0
+
+    @property
+    def total(self):
+        return sum(self.costs)
+
+    def bound(self, cap):
+        """The most that a bill may come to under this cap."""
+        return cap + max([cap / 10, *self.costs])
+
+    def __call__(self, request):
+        sent = request.size // BYTES_PER_TOKEN
+        written = min(self._output(request), request.body["max_tokens"])
+        self.tokens += sent + written
+        self.costs.append((sent * self.INPUT + written * self.OUTPUT) / 1e6)
+        usage = {"input_tokens": sent, "output_tokens": written}
+        if request.api == "openai":
+            usage = {"prompt_tokens": sent, "completion_tokens": written}
+        return replace(self._respond(request), usage=usage)

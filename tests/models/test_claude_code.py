@@ -10,12 +10,16 @@ from pathlib import Path
 
 import pytest
 
+from harness import run
 from harness.core.errors import HarnessError
 from harness.core.model import ChatConfig, ask
 from harness.core.suite import Tool
 from harness.core.trace import Reply, ToolAnswer, ToolCall, Usage, UserMessage
 from tests.loopback import KEY, Answer, Failure, in_turn
+from tests.loopback.billing import Till
 from tests.models.talking import SETUP, connected, fault_of, model_for, talk
+from tests.scheduling.paying import RUN, ledger_total
+from tests.tasks_suite import case, statuses, write_suite
 
 MILK = ("add_task", {"title": "Milk"})
 
@@ -227,3 +231,30 @@ def test_a_cases_own_refused_tools_do_not_stop_the_model(serve):
     config = ChatConfig("Help.", [Tool(name="add_task")], has_own_tools=True)
     error = fault_of(claude(), config=config)
     assert (error.kind, "input_schema: refused" in str(error)) == ("request", True)
+
+
+def capped_run(serve, respond, cases, cap):
+    Path("pyproject.toml").write_text(
+        '[tool.harness.models.cc]\nmodel = "claude-code:haiku"\n'
+        f'api_key_env = "ANTHROPIC_API_KEY"\nprice = {Till.PRICE}'
+    )
+    till = Till(respond, lambda request: 2000)
+    serve(till)
+    suite = write_suite([case(n, expectations=["no tools called"]) for n in range(cases)])
+    return till, statuses(run(suite, models="cc", max_cost=cap, max_tokens=2000))
+
+
+def test_requests_that_the_client_sends_by_itself_are_in_the_ledger(serve):
+    answers = in_turn(Answer("Half a", cut="end"), Answer(""), Answer("Done."))
+    till, found = capped_run(serve, answers, cases=1, cap=5)
+    assert (found, len(till.costs)) == (["pass"], 3)
+    # The broken stream reported 1 of its 2,000 output tokens.
+    assert ledger_total(RUN) == pytest.approx(till.total - 1999 * Till.OUTPUT / 1e6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("answer", [Answer("Half", cut="drop"), Answer("Done.")])
+def test_the_cap_holds_over_the_clients_own_retries(serve, answer):
+    till, found = capped_run(serve, lambda request: answer, cases=6, cap=0.5)
+    assert "error" in found
+    assert 0 < till.total <= till.bound(0.5)

@@ -95,3 +95,22 @@ def test_streamed_calls_with_no_index_of_their_own_stay_apart(index):
     body = openai.assemble([*events, {"choices": [{"finish_reason": "tool_calls"}]}])
     calls = [(call.id, call.tool, call.params) for call in openai.read_reply(body).calls]
     assert calls == [("a", "add", {"n": 1}), ("b", "add", {"n": 2})]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("reported", "counted"),
+    [
+        # Gemini's thinking.
+        ({"total_tokens": 5110}, Usage(input_tokens=100, output_tokens=5010)),
+        ({"total_tokens": 110}, Usage(input_tokens=100, output_tokens=10)),
+        (
+            {"prompt_tokens_details": {"cached_tokens": 30, "cache_write_tokens": 60}},
+            Usage(input_tokens=10, output_tokens=10, cache_read_tokens=30, cache_write_tokens=60),
+        ),
+    ],
+)
+def test_every_reported_token_is_counted(serve, stream, reported, counted):
+    usage = {"prompt_tokens": 100, "completion_tokens": 10} | reported
+    serve(lambda request: Answer("Hello.", usage=usage))
+    assert talk(model_for("openai:gpt-5", stream=stream), "Hi.")[-1].usage == counted

@@ -65,9 +65,7 @@ def simulate(policy, trials, *, clients=1, progress=None):
     finished = []
 
     async def client():
-        model = ScheduledModel(
-            "m", _Model(policy), Settings(), Budget(None), progress or Progress()
-        )
+        model = ScheduledModel("m", _Model(policy), Settings(), Budget(), progress or Progress())
 
         async def converse(trial):
             history = []

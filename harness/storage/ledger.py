@@ -1,0 +1,55 @@
+"""ledger.jsonl: every request that a run or an experiment may have been billed for."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from harness.core.files import write_atomically
+from harness.core.spending import Expense
+
+
+class Ledger:
+    """Only ever appended to, so that a kill loses nothing."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder.resolve() / "ledger.jsonl"
+        self._has_written = False
+
+    def read(self) -> Iterator[Expense]:
+        """The last word on each request."""
+        if not self.path.is_file():
+            return
+        unsettled: dict[str, Expense] = {}
+        with self.path.open("rb") as lines:
+            for line in lines:
+                try:
+                    expense = Expense.model_validate_json(line)
+                except ValidationError:
+                    # Where a crash cut a line short, the reservation before it stands.
+                    continue
+                if expense.id and expense.most:
+                    unsettled[expense.id] = expense
+                else:
+                    unsettled.pop(expense.id or "", None)
+                    yield expense
+        yield from unsettled.values()
+
+    def start_with(self, earlier: Iterable[Expense]) -> None:
+        """For a folder that was begun with no ledger. `earlier` is not read if it has one."""
+        if not self.path.exists() and (lines := b"".join(map(_line, earlier))):
+            write_atomically(self.path, lines)
+
+    def add(self, expense: Expense) -> None:
+        with open(self.path, "a+b") as file:
+            if not self._has_written and file.tell():
+                file.seek(-1, os.SEEK_END)
+                if file.read(1) != b"\n":
+                    file.write(b"\n")
+            file.write(_line(expense))
+        self._has_written = True
+
+
+def _line(expense: Expense) -> bytes:
+    return expense.model_dump_json(exclude_defaults=True).encode() + b"\n"
