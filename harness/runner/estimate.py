@@ -1,22 +1,31 @@
 """`--dry-run`: what a run would do and roughly cost, worked out with no key and no request."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterator
 from math import ceil
 
+from harness.assertions import judge
+from harness.assertions.grader import Grader
 from harness.config.settings import Settings
 from harness.core.model import Price
 from harness.core.record import Record
+from harness.core.results import ModelIdentity
+from harness.core.spending import Purpose, total_cost
 from harness.core.suite import Case, Suite
 from harness.core.trace import Usage
 from harness.models.endpoints import price_of
 from harness.models.providers import create_model
 from harness.runner.plan import Plan
 from harness.storage.manifest import in_shard
+from harness.trial.simulated_user import user_model_name
 
 CHARACTERS_PER_TOKEN = 3.5
 STEPS_PER_TURN = 3
 OUTPUT_TOKENS_PER_STEP = 200
 RESULT_TOKENS_PER_STEP = 100
+# A verdict, or a simulated user's message.
+HELPER_OUTPUT_TOKENS = 100
 # A shorter prompt may not be cached at all.
 MIN_CACHED_TOKENS = 4096
 
@@ -30,6 +39,16 @@ class ColumnEstimate(Record):
     cost_usd: float | None
 
 
+class HelperEstimate(Record):
+    """The requests to a judge or a simulated user, and their likely cost."""
+
+    purpose: Purpose
+    model: str
+    scripted: bool
+    requests: int
+    cost_usd: float | None
+
+
 class Estimate(Record):
     """What `run --dry-run --json` prints."""
 
@@ -39,9 +58,10 @@ class Estimate(Record):
     # None where any model's price is unknown.
     cost_usd: float | None
     models: dict[str, ColumnEstimate]
+    helpers: list[HelperEstimate]
     assumes: str = (
         f"{STEPS_PER_TURN} steps a turn and {OUTPUT_TOKENS_PER_STEP} output tokens a step. "
-        "Long thinking, a judge and simulated users cost more."
+        "Long thinking costs more."
     )
 
 
@@ -51,21 +71,63 @@ def estimate(plan: Plan, settings: Settings) -> Estimate:
     cases = [case for case, _ in in_shard(suite.cases, settings.samples, settings.shard)]
     models = {}
     for column in plan.columns:
-        info = create_model(column.model, settings, plan.whole_suite).info.identity
-        named = settings.project.models.get(column.model)
-        price = None if info.scripted else (named and named.price) or price_of(info.id or "")
+        info, price = _look_up(column.model, plan, settings)
         cost = _cost(column.applied_to(suite), cases, price) if price else None
         models[column.label] = ColumnEstimate(
             id=info.id, scripted=info.scripted, trials=len(cases), cost_usd=cost
         )
+    helpers = list(_helpers(plan, cases, settings))
     costs = [model.cost_usd for model in models.values() if not model.scripted]
+    costs += [helper.cost_usd for helper in helpers if not helper.scripted]
     return Estimate(
         cases=len(suite.cases),
         samples=settings.samples,
         trials=len(cases) * len(models),
-        cost_usd=sum(filter(None, costs)) if costs and None not in costs else None,
+        cost_usd=total_cost(costs) if costs else None,
         models=models,
+        helpers=helpers,
     )
+
+
+def _look_up(name: str, plan: Plan, settings: Settings) -> tuple[ModelIdentity, Price | None]:
+    info = create_model(name, settings, plan.whole_suite).info.identity
+    named = settings.project.models.get(name)
+    return info, None if info.scripted else (named and named.price) or price_of(info.id or "")
+
+
+def _helpers(plan: Plan, cases: list[Case], settings: Settings) -> Iterator[HelperEstimate]:
+    judge_name = settings.judge or settings.project.judge
+    grader = Grader(plan.suite, run_python=False, judge_prose=settings.judge is not None)
+    rubrics = {case.name: grader.rubrics(case) for case in plan.suite.cases} if judge_name else {}
+    # The input tokens of each request.
+    inputs: defaultdict[tuple[Purpose, str], list[int]] = defaultdict(list)
+    for column in plan.columns:
+        prompt = column.applied_to(plan.suite).prompt or ""
+        for case in cases:
+            said = _tokens(case.prompt, *case.turns)
+            if case.user and (name := user_model_name(case, settings)):
+                turn_tokens = OUTPUT_TOKENS_PER_STEP + HELPER_OUTPUT_TOKENS
+                for turn in range(1 + len(case.turns), case.user.max_turns):
+                    sent = _tokens(case.user.brief) + said + turn * turn_tokens
+                    inputs["user", name].append(sent)
+            steps = _steps(case) * (OUTPUT_TOKENS_PER_STEP + RESULT_TOKENS_PER_STEP)
+            for rubric in rubrics.get(case.name, ()):
+                sent = _tokens(judge.SYSTEM, prompt, rubric) + said + steps
+                inputs["judge", judge_name or ""].append(sent)
+    for (purpose, name), sizes in inputs.items():
+        info, price = _look_up(name, plan, settings)
+        usages = (Usage(input_tokens=size, output_tokens=HELPER_OUTPUT_TOKENS) for size in sizes)
+        yield HelperEstimate(
+            purpose=purpose,
+            model=name,
+            scripted=info.scripted,
+            requests=len(sizes),
+            cost_usd=sum(map(price.cost, usages)) if price else None,
+        )
+
+
+def _steps(case: Case) -> int:
+    return STEPS_PER_TURN * max(1 + len(case.turns), case.user.max_turns if case.user else 0)
 
 
 def _cost(suite: Suite, cases: list[Case], price: Price) -> float:
@@ -77,8 +139,7 @@ def _cost(suite: Suite, cases: list[Case], price: Price) -> float:
         cached = prefix if prefix in written else 0
         written.add(prefix)
         total = prefix + _tokens(case.prompt, *case.turns, *case.files.values())
-        turns = max(1 + len(case.turns), case.user.max_turns if case.user else 0)
-        for _ in range(turns * STEPS_PER_TURN):
+        for _ in range(_steps(case)):
             usage = Usage(output_tokens=OUTPUT_TOKENS_PER_STEP, input_tokens=total)
             if prefix >= MIN_CACHED_TOKENS:
                 usage.input_tokens = 0

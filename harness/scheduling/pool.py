@@ -48,6 +48,12 @@ class ModelPool:
             self.budget.caps = caps_of(settings, self._default_max_cost)
         self._settings = settings
 
+    @property
+    def settings_to_go_on(self) -> Settings:
+        """The settings to resume with: a cap that was reached is raised."""
+        cap = self.budget.reached
+        return self.settings.model_copy(update=cap.raised) if cap else self.settings
+
     async def __aenter__(self) -> Self:
         return self
 

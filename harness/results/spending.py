@@ -1,0 +1,33 @@
+"""What a run was billed, from its ledger: more than the replies that its transcripts kept."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from harness.config.project import Project
+from harness.core.files import relative_path
+from harness.core.results import TrialResult
+from harness.core.spending import Bill, Spending
+from harness.storage.ledger import Ledger
+from harness.storage.workspace import Run
+
+
+def charge_trials(
+    trials: Iterable[TrialResult], runs: Sequence[Run], project: Project
+) -> list[Spending]:
+    """Give each trial the tokens and cost of all its model's requests, and return the whole bill.
+
+    `runs` are a run's shards. The project's own prices win over those known at the time.
+    """
+    bill, by_folder = Bill(), defaultdict[str, Spending](Spending)
+    for run in runs:
+        base = "" if run is runs[0] else relative_path(run.folder, runs[0].folder) + "/"
+        for expense in Ledger(run.folder).read():
+            if (named := project.models.get(expense.model)) and named.price and expense.usage:
+                expense.usd = named.price.cost(expense.usage)
+            bill.add(expense)
+            if expense.purpose == "model" and expense.trial:
+                by_folder[base + expense.trial].add(expense)
+    for trial in trials:
+        if (own := by_folder.get(trial.folder or "")) and own.usage != trial.usage:
+            trial.usage, trial.cost_usd = own.usage, own.cost_usd
+    return bill.lines
