@@ -42,6 +42,11 @@ class Verdict(Record):
     # The index in Trace.calls of the call that passed, or of the closest one.
     call: int | None = Field(default=None, exclude_if=_absent)
     judged: bool = Field(default=False, exclude_if=_absent)
+    # The values that decided it: a call's index in Trace.calls, and a path into its parameters.
+    # An empty path stands for the call as a whole.
+    marks: list[tuple[int, Text]] | None = Field(default=None, exclude_if=_absent)
+    # What a failed sentence was taken to mean, where it could be taken another way.
+    reading: Text | None = Field(default=None, exclude_if=_absent)
 
 
 class TrialResult(Record):

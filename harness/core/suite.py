@@ -25,6 +25,8 @@ class Problem(Record):
     mend: Text | None = None
     case: Text | None = None
     severity: Literal["error", "note"] = "error"
+    # For an assertion that is refused: a valid sentence with the same meaning, if there is one.
+    suggestion: Text | None = None
 
     def __str__(self) -> str:
         return describe(self.where, self.what, self.mend)
