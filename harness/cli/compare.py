@@ -3,38 +3,72 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from harness.cli import options
-from harness.config.settings import settings_from
+from harness.config.settings import Settings, settings_from
 from harness.core.stdout import print_json
+from harness.core.text import command_line
 from harness.reporting.terminal.comparison import print_comparison
 from harness.reporting.terminal.page import make_console
-from harness.results.compare_runs import compare_runs
-from harness.results.rerun_commands import add_rerun_commands
+from harness.results.changes import UNSETTLED, Comparison
+from harness.results.compare_runs import Side, compare_runs
 
 _SIDE = "An iteration folder, a workspace for its newest one, or a grading_summary.json."
 
 
-@options.takes(models=options.IN_RUN)
+@options.takes("max_cost", "concurrency", models=options.IN_RUN)
 def command(
     before: Annotated[Path, Argument(metavar="BEFORE", help=_SIDE)],
     after: Annotated[Path, Argument(metavar="AFTER", help="The same, for the later run.")],
+    settle: Annotated[
+        bool, Option("--settle", help="Run more samples of the drops in doubt, to decide them.")
+    ] = False,
     as_json: options.Json = False,
     **given: Any,
 ) -> None:
-    """Tell what got better and worse between two runs, by their saved grades. The exit code is 1
-    for a regression, and 0 for a drop that may be chance.
+    """Tell what got better and worse between two runs. The exit code is 1 for a regression, and 3
+    where there is too little evidence to rule one out.
 
     \b
     Examples:
       harness compare workspaces/my-agent/iteration-1 workspaces/my-agent
-      harness compare baseline/grading_summary.json workspaces/my-agent --json
+      harness compare baseline.json workspaces/my-agent --settle --max-cost 1
     """
-    comparison, old, new = compare_runs(before, after, settings_from(**given))
-    add_rerun_commands(comparison, old, new)
+    settings = settings_from(**given)
+    comparison, old, new = compare_runs(before, after, settings)
+    if _has_doubts(comparison) and not new.is_repeatable:
+        comparison.notes.append(
+            f"{new.name} is not a folder that `harness run` made, so it cannot be sampled again. "
+            "To decide, record 5 or more samples of those cases on each side, and compare again."
+        )
+    elif _has_doubts(comparison) and settle:
+        comparison = _settled(comparison, old, new, settings)
+    elif _has_doubts(comparison):
+        models = ["--models", ",".join(settings.models)] if settings.models else []
+        words = ["harness", "compare", old.name, new.name, *models, "--settle"]
+        comparison.settle = [command_line(words)]
     if as_json:
         print_json(comparison)
     else:
         print_comparison(comparison, make_console(), old.name, new.name)
     raise Exit(comparison.exit_code)
+
+
+def _has_doubts(comparison: Comparison) -> bool:
+    return any(model.counts[change] for model in comparison.models for change in UNSETTLED)
+
+
+def _settled(comparison: Comparison, old: Side, new: Side, settings: Settings) -> Comparison:
+    import asyncio
+
+    from harness.reporting.progress import LiveProgress
+    from harness.runner.runner import Runner
+    from harness.runner.settle import settle
+
+    async def sample_again() -> Comparison:
+        async with Runner(settings, progress=progress) as runner:
+            return await settle(comparison, old, new, runner)
+
+    with LiveProgress() as progress:
+        return asyncio.run(sample_again())

@@ -1,6 +1,7 @@
 """harness report"""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,12 +16,17 @@ from harness.core.text import display_path
 from harness.reporting.html.page import render_html
 from harness.reporting.junit import render_junit
 from harness.reporting.markdown import render_markdown
-from harness.results.saved_run import open_run
+from harness.results.graded_run import GradedRun
+from harness.results.replacement import with_differences
+from harness.results.saved_run import open_run, protected_files
 
 _STANDARD_OUTPUT = Path("-")
+_SUFFIXES = {"--html": ".html", "--markdown": ".md", "--junit": ".xml"}
 
 
-@options.takes(min_pass_rate="The bar that the conclusion holds models to.")
+@options.takes(
+    "margin", min_pass_rate="The bar that the conclusion holds models to.  [default: the run's]"
+)
 def command(
     run: options.RunPath,
     html: Annotated[
@@ -48,9 +54,13 @@ def command(
     _check_distinct(targets)
     settings = settings_from(**given)
     graded = open_run(run, settings)
+    _check_replaceable(targets, graded)
+    saved = graded.summary
+    bar = saved.min_pass_rate if settings.min_pass_rate is None else settings.min_pass_rate
+    graded = replace(graded, summary=with_differences(saved, settings.margin or saved.margin, bar))
     renderers: dict[str, Callable[[], str]] = {
-        "--html": lambda: render_html(graded, settings.min_pass_rate),
-        "--markdown": lambda: render_markdown(graded.summary, settings.min_pass_rate),
+        "--html": lambda: render_html(graded, bar),
+        "--markdown": lambda: render_markdown(graded.summary, bar),
         "--junit": lambda: render_junit(graded.summary),
     }
     for flag, path in (targets or {"--html": graded.run.folder / "report.html"}).items():
@@ -61,6 +71,22 @@ def command(
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(encode(content))
         echo(f"Wrote {display_path(path)}", err=_STANDARD_OUTPUT in targets.values())
+
+
+def _check_replaceable(targets: dict[str, Path], graded: GradedRun) -> None:
+    for flag, path in targets.items():
+        if path == _STANDARD_OUTPUT or not path.is_file():
+            continue
+        # A skill's prompt is known by its name, even where its suite is gone or does not load.
+        if path.resolve().name == "SKILL.md" or any(
+            own.exists() and own.samefile(path.resolve().parent if own.is_dir() else path)
+            for own in protected_files(graded)
+        ):
+            raise HarnessError(
+                f"{display_path(path)} is part of the suite or the run, and would be overwritten.",
+                where=flag,
+                mend=f"Name the file to write the report to, such as report{_SUFFIXES[flag]}.",
+            )
 
 
 def _check_distinct(targets: dict[str, Path]) -> None:

@@ -23,6 +23,8 @@ from harness.core.text import join_names, printable
 from harness.reporting.progress import LiveProgress
 from harness.results.graded_run import GradedRun
 from harness.results.saved_run import change_since_last
+from harness.results.summary import summarize
+from harness.runner.failed import without_passes
 from harness.runner.plan import plan_run
 from harness.runner.run import run_suite
 from harness.runner.runner import Runner
@@ -62,6 +64,7 @@ def command(
     def offer_resume(lead: str) -> None:
         if progress.run:
             flags = as_flags(settings.saved("pace"), "pace")
+            flags += ["--expect-fail"] if expect_fail else []
             print_resume(lead, "run", path, progress.run.folder, flags)
 
     try:
@@ -78,6 +81,9 @@ def command(
                 raise Exit(_expected_failure(graded, code) if expect_fail else code)
     except NothingFailedError as news:
         echo(str(news), err=as_json)
+        if as_json:
+            print_json(summarize([], {}, {}, partial=True, notes=[str(news)]))
+        raise Exit(int(expect_fail)) from None
     except KeyboardInterrupt:
         offer_resume(INTERRUPTED)
         raise Exit(130) from None
@@ -138,7 +144,11 @@ def _print_estimate(load: Callable[[], Suite], settings: Settings, as_json: bool
             where="--dry-run",
             mend="Leave out --resume; or leave out --dry-run, and set a cap with --max-cost.",
         )
-    found = estimate(plan_run(load(), settings), settings)
+    plan = plan_run(load(), settings)
+    if settings.failed:
+        # Only a model that is connected can say what its name stands for.
+        plan = without_passes(plan, plan.manifest(settings), settings, ("model", "endpoint"))
+    found = estimate(plan, settings)
     if as_json:
         print_json(found)
     else:

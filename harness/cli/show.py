@@ -14,7 +14,8 @@ from harness.core.suite import Case, find_case
 from harness.core.text import display_path
 from harness.reporting.terminal.conversation import print_conversations
 from harness.reporting.terminal.diagnosis import print_diagnosis
-from harness.reporting.terminal.page import make_console
+from harness.reporting.terminal.failures import add_problems
+from harness.reporting.terminal.page import Page, make_console
 from harness.results.diagnosis import diagnose
 from harness.results.graded_run import GradedRun
 from harness.results.phrases import filter_word
@@ -61,11 +62,17 @@ def _show_trials(graded: GradedRun, trials: list[TrialResult], as_json: bool) ->
     name = trials[0].case
     if as_json:
         records = [_with_conversation(graded, trial) for trial in trials]
-        print_data(to_json({"format": 1, "case": name, "trials": records}, indent=1))
+        remarks = graded.summary.model_dump(include={"problems", "notes"})
+        print_data(to_json({"format": 1, "case": name, "trials": records} | remarks, indent=1))
         return
     cases = graded.suite.cases if graded.suite else []
     case = next((case for case in cases if case.name == name), None)
     print_conversations(graded.summary, trials, graded.trace, case, make_console())
+    if graded.summary.notes or graded.summary.problems:
+        page = Page(make_console())
+        page.notes(graded.summary.notes)
+        add_problems(page, graded.summary.problems)
+        page.print()
 
 
 def _with_conversation(graded: GradedRun, trial: TrialResult) -> dict[str, object]:

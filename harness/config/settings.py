@@ -14,6 +14,7 @@ from harness.core.errors import HarnessError, did_you_mean
 DEFAULT_MODELS = ("sonnet", "haiku")
 # For commands that keep on spending by themselves: `run --watch` and `optimize`.
 DEFAULT_LOOP_COST = 5.0
+MAX_SAMPLES = 10_000
 
 
 # trial: part of each trial's fingerprint. helper: another model that takes part.
@@ -49,12 +50,14 @@ class Settings(Options):
         "or a name from [tool.harness.models].  [default: sonnet,haiku]",
         "--models", "-m",
     )  # fmt: skip
-    samples: PositiveInt = _option(1, "choice", "N", "Trials of each case.", "--samples", "-n")
+    samples: Annotated[int, Field(gt=0, le=MAX_SAMPLES)] = _option(
+        1, "choice", "N", "Trials of each case.", "--samples", "-n"
+    )
     filter: list[str] = _option(
         [], "choice", "A,B", "Only cases with these ids, names (* works) or tags."
     )
     failed: bool = _option(
-        False, "choice", None, "Only the cases that did not pass in the last run."
+        False, "choice", None, "Only the cases with no pass on the suite as it is today."
     )
     prompts: list[Path] = _option(
         [], "choice", "FILE", "Use this prompt. Given twice, they stand side by side.", "--prompt"
@@ -68,6 +71,10 @@ class Settings(Options):
     min_pass_rate: Annotated[float, Field(ge=0, le=1)] | None = _option(
         None, "report", "0..1", "The bar that each model must clear; it decides the exit code."
     )
+    margin: Annotated[float, Field(gt=0, lt=100)] | None = _option(
+        None, "report", "POINTS",
+        "Say whether a cheaper model can replace the dearest, if it may score this much lower.",
+    )  # fmt: skip
     # Given here, it also grades prose; the project's judge grades only `judge:` sentences.
     judge: str | None = _option(
         None, "helper", "MODEL", "Grade prose and `judge:` sentences with this model."

@@ -109,6 +109,8 @@ class CaseInfo(Record):
 
     id: int | str
     threshold: float = 1.0
+    # The case gives its own threshold, which a model must meet whatever its pass rate.
+    required: bool = Field(default=False, exclude_if=_absent)
 
 
 class ModelIdentity(Record):
@@ -120,6 +122,29 @@ class ModelIdentity(Record):
     endpoint: Text | None = None
     # Played from a script or a simulation: no model was called.
     scripted: bool = False
+
+
+class Difference(Record):
+    """One model against the dearest, on the cases that both ran."""
+
+    model: Text
+    reference: Text
+    cases: int
+    # The mean of the model's case rates less the reference's, and its 95% interval.
+    delta: float
+    interval: tuple[float, float]
+    # Whether the model is within the summary's margin. None without a margin.
+    can_replace: Literal["yes", "no", "unknown"] | None = None
+    # For "unknown": about how many more cases would tell. None where no suite of any use would.
+    more_cases: int | None = None
+
+
+class GradedBy(Record):
+    """The suite as it was when the grades were given, to tell when they are out of date."""
+
+    # The cases file, relative to the run's folder.
+    source: Text
+    digest: str
 
 
 class Summary(Record):
@@ -138,6 +163,11 @@ class Summary(Record):
     # Sentences that were not understood, and cases that could not be graded: the exit code is 2.
     problems: list[Text] = Field(default_factory=list)
     notes: list[Text] = Field(default_factory=list)
+    # --min-pass-rate and --margin, as the run was graded.
+    min_pass_rate: float | None = None
+    margin: float | None = None
+    differences: list[Difference] = Field(default_factory=list)
+    graded_by: GradedBy | None = None
 
 
 def trial_status(verdicts: list[Verdict]) -> Status:

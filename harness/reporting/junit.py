@@ -50,6 +50,7 @@ def _add_properties(suite: Element, summary: Summary, label: str) -> None:
         "interval": phrases.interval(totals.interval),
         "partial": str(summary.partial).lower(),
     }
+    values |= {f"note {number}": note for number, note in enumerate(summary.notes, 1)}
     properties = SubElement(suite, "properties")
     for name, value in values.items():
         SubElement(properties, "property", name=name, value=value)

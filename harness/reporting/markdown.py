@@ -9,7 +9,14 @@ from harness.reporting import wording
 from harness.results import phrases
 from harness.results.conclusion import conclusion
 from harness.results.rates import Tally, group_by, tallies
-from harness.results.summary import Issue, errors_of, failures_of, not_passing, worst_first
+from harness.results.summary import (
+    Issue,
+    errors_of,
+    failures_of,
+    missed_thresholds,
+    not_passing,
+    worst_first,
+)
 
 # Bytes for each part that grows with the run. Together they stay under the 65,536 characters
 # that GitHub allows in a comment.
@@ -67,9 +74,10 @@ def _fitted(lines: Iterable[str], room: int, noun: str, most: int | None = None)
 
 
 def _conclusion(summary: Summary, min_pass_rate: float | None) -> str:
-    sentence = conclusion(summary, min_pass_rate)
-    labels = sorted(summary.models, key=len, reverse=True)
-    # Labels such as haiku@v2.1 would turn into links. Splitting puts them at the odd places.
+    sentence = " ".join(conclusion(summary, min_pass_rate))
+    missed = {name for label in summary.models for name in missed_thresholds(summary, label)}
+    labels = sorted({*summary.models, *missed}, key=len, reverse=True)
+    # Names such as haiku@v2.1 would turn into links. Splitting puts them at the odd places.
     parts = re.split(rf"(?<!\w)({'|'.join(map(re.escape, labels))})(?!\w)", sentence)
     return "".join(
         _code(part, _LONGEST_NAME) if index % 2 else part for index, part in enumerate(parts)

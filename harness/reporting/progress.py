@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 from harness.core.stdout import echo
 from harness.core.text import display_path, plural, printable
 from harness.core.trace import Ending
+from harness.results.phrases import missing_prompt_note
 from harness.scheduling.progress import Progress
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run
@@ -46,6 +47,8 @@ class LiveProgress(Progress):
         self._done.clear()
         self._errors.clear()
         self._last_line = {("done", label): monotonic() for label in trials}
+        if note := missing_prompt_note(manifest):
+            self._say(f"note: {note}")
         count = plural(sum(trials.values()), "trial")
         self._say(f"Running {count} into {display_path(run.folder)}")
         if sys.stderr.isatty() and trials:

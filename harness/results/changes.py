@@ -9,11 +9,26 @@ from harness.core.results import Summary
 from harness.results.rates import Tally
 from harness.results.significance import PValues
 
-# "suspected": a drop that may be chance. "unknown": one side has nothing but errors.
-# "unpaired": one side is a partial run or a shard that left the case out.
 Change = Literal[
-    "regressed", "suspected", "improved", "unknown", "added", "removed", "unpaired", "unchanged"
+    # A drop that the case's own samples prove.
+    "regressed",
+    # It passed and now never does, in too few samples to prove that.
+    "undecided",
+    # A drop that is unusual, but not proven.
+    "suspected",
+    # A drop that chance explains easily.
+    "dipped",
+    "improved",
+    # One side has nothing but errors.
+    "unknown",
+    "added",
+    "removed",
+    # One side is a partial run or a shard that left the case out.
+    "unpaired",
+    "unchanged",
 ]
+# The drops that more samples would confirm or clear.
+UNSETTLED: tuple[Change, ...] = ("undecided", "suspected")
 
 
 class CaseChange(Record):
@@ -24,6 +39,8 @@ class CaseChange(Record):
     change: Change
     before: Tally | None
     after: Tally | None
+    # Of a drop: its one-sided p, adjusted for the number of cases and models.
+    p: float | None = None
     # The first failure of a case that dropped, or the first error of one that is unknown.
     evidence: Text | None = None
 
@@ -81,7 +98,7 @@ class Comparison(Record):
     assertions: list[AssertionChange]
     # None where either prompt is unknown.
     prompt: PromptChange | None
-    # The commands that would confirm or clear the suspected drops, in order.
+    # The command that would confirm or clear the unsettled drops, where there is one.
     settle: list[Text] = Field(default_factory=list)
     problems: list[Text] = Field(default_factory=list)
     notes: list[Text] = Field(default_factory=list)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import comb, prod
+from functools import cached_property
 from statistics import fmean
 from typing import get_args
 
@@ -12,17 +12,20 @@ from harness.core.results import ModelIdentity, Summary, TrialResult
 from harness.core.text import join_names, plural
 from harness.results import changes
 from harness.results.changes import CaseChange, Change, Comparison, ModelChange
-from harness.results.phrases import column_title, p_value, percent
+from harness.results.phrases import column_title, p_value
 from harness.results.rates import Tally, by_model_and_case
-from harness.results.significance import gain, paired, permutation_test, sign_flip_test
+from harness.results.significance import drop_tests, gain, paired, permutation_test, sign_flip_test
 from harness.results.summary import column_info, errors_of, failures_of
 
-LEVEL = 0.01
-# Past three models the level shrinks, so that their false alarms add up to no more than this.
-_ALL_MODELS_LEVEL = 0.03
-# With this many samples a side, a case that goes from always passing to never is a regression.
-_FEWEST_SAMPLES = 4
+# A comparison may raise a false alarm 5% of the time: 3% for single cases, 2% for whole suites.
+CASE_LEVEL = 0.03
+_ALL_SUITES_LEVEL = 0.02
+_SUITE_LEVEL = 0.01
+# A drop with a higher adjusted p than this is one that chance explains easily.
+_SUSPECT_LEVEL = 0.1
+_DROPS: tuple[Change, ...] = ("regressed", "undecided", "suspected", "dipped")
 _OTHER_CHANGES: dict[Change, str] = {
+    "undecided": "too few samples to decide {}",
     "suspected": "a suspected drop in {}",
     "improved": "a higher score in {}",
     "added": "{} added",
@@ -42,6 +45,10 @@ class _Side:
     def info(self) -> ModelIdentity:
         return column_info(self.summary, self.label)
 
+    @cached_property
+    def tallies(self) -> dict[str, Tally]:
+        return {name: Tally.of(trials) for name, trials in self.trials.items()}
+
 
 def compare(
     before: Summary, after: Summary, *, prompts: tuple[str | None, str | None] = (None, None)
@@ -56,22 +63,26 @@ def compare(
             mend=f"The first has {join_names(before.eval_names, 4) or 'none'}; "
             f"the second has {join_names(after.eval_names, 4) or 'none'}.",
         )
-    level = min(LEVEL, _ALL_MODELS_LEVEL / len(sides))
-    models = [_model_change(old, new, level) for old, new in sides]
+    level = min(_SUITE_LEVEL, _ALL_SUITES_LEVEL / len(sides))
+    drop_ps = _drop_ps(sides)
+    models = [_model_change(old, new, level, drop_ps) for old, new in sides]
     assertions = changes.assertion_changes(before, after)
     problems = [f"before: {problem}" for problem in before.problems]
     problems += [f"after: {problem}" for problem in after.problems]
     errors = sum(m.before.errors + after.totals[m.after_label].errors for m in models)
-    regression = any(model.counts["regressed"] for model in models)
+    regression = any(model.dropped or model.counts["regressed"] for model in models)
+    not_run = {c.case for m in models for c in m.cases if c.change == "unpaired" and not c.after}
+    is_open = bool(not_run or _cases_with(models, "undecided"))
     doubts = {
         "part of the suite could not be graded": problems,
         f"{plural(errors, 'error')} {'is' if errors == 1 else 'are'} left out": errors,
         f"assertions differ in {plural(len(assertions), 'case')}": assertions,
-        "some cases were not run on both sides": any(m.counts["unpaired"] for m in models),
+        f"the second run left out {plural(len(not_run), 'case')}": not_run,
+        "some cases were not run on both sides": not not_run and _cases_with(models, "unpaired"),
     }
     return Comparison(
         headline=_headline(models, [doubt for doubt, applies in doubts.items() if applies]),
-        exit_code=2 if problems else 3 if errors else int(regression),
+        exit_code=2 if problems else 3 if errors else 1 if regression else 3 if is_open else 0,
         regression=regression,
         level=level,
         models=models,
@@ -80,7 +91,7 @@ def compare(
         assertions=assertions,
         prompt=changes.prompt_change(*prompts),
         problems=problems,
-        notes=[*_notes(sides), *_collapse_notes(models)],
+        notes=list(_notes(sides)),
     )
 
 
@@ -97,19 +108,30 @@ def pair_columns(before: Summary, after: Summary) -> list[tuple[str, str]]:
     )
 
 
-def _model_change(old: _Side, new: _Side, level: float) -> ModelChange:
-    before = {name: Tally.of(trials) for name, trials in old.trials.items()}
-    after = {name: Tally.of(trials) for name, trials in new.trials.items()}
+def _drop_ps(sides: list[tuple[_Side, _Side]]) -> dict[tuple[str, str], float]:
+    """The adjusted p of a drop, by the later label and the case. All models are one family."""
+    pairs = {
+        (new.label, name): (before, after)
+        for old, new in sides
+        for name, before in old.tallies.items()
+        if before.graded and (after := new.tallies.get(name)) and after.graded
+    }
+    return dict(zip(pairs, drop_tests(list(pairs.values())), strict=True))
+
+
+def _model_change(
+    old: _Side, new: _Side, level: float, drop_ps: dict[tuple[str, str], float]
+) -> ModelChange:
+    before, after = old.tallies, new.tallies
     pairs = paired(before, after)
     test = permutation_test(pairs)
-    dropped = test.worse <= level
     # A case that a run knows of, or may have filtered out, is neither added nor removed.
     known_before, known_after = set(old.summary.eval_names), set(new.summary.eval_names)
     cases = []
     for name in dict.fromkeys([*new.summary.eval_names, *old.summary.eval_names]):
         change: Change
         if name in before and name in after:
-            change = _change(before[name], after[name], dropped)
+            change = _change(before[name], after[name], drop_ps.get((new.label, name), 1.0))
         elif name in after:
             change = "unpaired" if old.summary.partial or name in known_before else "added"
         elif name in before:
@@ -124,6 +146,7 @@ def _model_change(old: _Side, new: _Side, level: float) -> ModelChange:
                 change=change,
                 before=before.get(name),
                 after=after.get(name),
+                p=drop_ps[new.label, name] if change in _DROPS else None,
                 evidence=_evidence(change, old.trials.get(name, []), new.trials.get(name, [])),
             )
         )
@@ -137,24 +160,26 @@ def _model_change(old: _Side, new: _Side, level: float) -> ModelChange:
         delta=round(fmean(map(gain, pairs)), 12) if pairs else None,
         on_these_cases=test,
         in_general=sign_flip_test(pairs),
-        dropped=dropped,
+        dropped=test.worse <= level,
         counts={change: counts[change] for change in get_args(Change)},
         cases=cases,
     )
 
 
-def _change(before: Tally, after: Tally, has_suite_dropped: bool) -> Change:
+def _change(before: Tally, after: Tally, p: float) -> Change:
     if before.rate is None or after.rate is None:
         return "unknown"
     if after.rate >= before.rate:
         return "improved" if after.rate > before.rate else "unchanged"
-    has_collapsed = (before.rate, after.rate) == (1, 0)
-    is_proven = has_collapsed and min(before.graded, after.graded) >= _FEWEST_SAMPLES
-    return "regressed" if is_proven or has_suite_dropped else "suspected"
+    if p <= CASE_LEVEL:
+        return "regressed"
+    if not after.passed and (not before.failed or after.graded == 1):
+        return "undecided"
+    return "suspected" if p <= _SUSPECT_LEVEL else "dipped"
 
 
 def _evidence(change: Change, before: list[TrialResult], after: list[TrialResult]) -> str | None:
-    if change not in ("regressed", "suspected", "unknown"):
+    if change not in (*_DROPS, "unknown"):
         return None
     issues = errors_of(after + before) if change == "unknown" else failures_of(after)
     return next((issue.message for issue in issues), None)
@@ -175,15 +200,26 @@ def _headline(models: list[ModelChange], doubts: list[str]) -> str:
         return cases if len(some) == len(models) else f"{cases} on {titles}"
 
     others = dict(_OTHER_CHANGES)
+    dropped = [model for model in models if model.dropped]
+    has_dips = bool(_cases_with(models, "dipped"))
+    # Where chance lowers some cases it raises others, and to name only those would mislead.
+    if has_dips and all(model.on_these_cases.better > _SUITE_LEVEL for model in models):
+        del others["improved"]
     if _cases_with(models, "regressed"):
-        drops = [model.on_these_cases.worse for model in models if model.dropped]
         finding = f"Regression in {on('regressed')}"
-        finding += f" (an overall drop at {p_value(max(drops))})" if drops else ""
+    elif dropped:
+        titles = join_names(list(map(model_title, dropped)), 3)
+        p = p_value(max(model.on_these_cases.worse for model in dropped))
+        finding = f"Regression over the suite as a whole on {titles} ({p})"
+    elif _cases_with(models, "undecided"):
+        finding = f"Undecided: {on('undecided')} stopped passing, in too few samples to prove it"
+        del others["undecided"]
     elif _cases_with(models, "suspected"):
         finding = f"No proven regression, but a suspected drop in {on('suspected')}"
         del others["suspected"]
     elif any(model.delta is not None for model in models):
-        finding = "No case dropped" + (" in what could be compared" if doubts else "")
+        finding = "No case dropped" + (" by more than chance explains" if has_dips else "")
+        finding += " in what could be compared" if doubts else ""
     else:
         finding = "Nothing could be compared"
     rest = [
@@ -199,32 +235,6 @@ def _cases_with(models: list[ModelChange], change: Change) -> list[str]:
     return list({c.case: None for model in models for c in model.cases if c.change == change})
 
 
-def _collapse_chance(models: list[ModelChange]) -> float:
-    """The chance that shuffling samples between the runs takes some case from 100% to 0%."""
-    return 1 - prod(
-        1 - 1 / comb(before.graded + after.graded, before.graded)
-        for model in models
-        for case in model.cases
-        if (before := case.before) and (after := case.after)
-        if min(before.graded, after.graded) >= _FEWEST_SAMPLES
-        and before.passed + after.passed == before.graded
-    )
-
-
-def _collapse_notes(models: list[ModelChange]) -> Iterator[str]:
-    if not any(model.counts["regressed"] and not model.dropped for model in models):
-        return
-    yield (
-        f"with {_FEWEST_SAMPLES} or more samples a side, a case that always passed and now never "
-        "does is a regression by itself."
-    )
-    if (chance := _collapse_chance(models)) > _ALL_MODELS_LEVEL:
-        yield (
-            f"so many cases are mixed that chance alone does that to one in {percent(chance)} of "
-            "such comparisons. More samples make it rarer."
-        )
-
-
 def _notes(sides: list[tuple[_Side, _Side]]) -> Iterator[str]:
     before, after = (side.summary for side in sides[0])
     if before.suite and after.suite and before.suite != after.suite:
@@ -235,6 +245,6 @@ def _notes(sides: list[tuple[_Side, _Side]]) -> Iterator[str]:
         yield f"{which} partial, so only the cases that both ran are compared."
     for old, new in sides:
         if old.label != new.label:
-            yield f"each run has one model, so {old.label} is compared with {new.label}."
+            yield f"{old.label} is compared with {new.label}."
         elif old.info.id and new.info.id and old.info.id != new.info.id:
             yield f"{new.label} was {old.info.id}, and is now {new.info.id}."

@@ -1,6 +1,6 @@
-"""Compare two runs on disk by their saved grades."""
+"""Compare two runs on disk."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from harness.documents.reading import read_document
 from harness.results.changes import Comparison
 from harness.results.compare import compare, pair_columns
 from harness.results.saved_run import open_run
+from harness.results.staleness import EDITED
 from harness.results.summary import check_models, only_models, summarize
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import SUMMARY, Run, Workspace, read_summary
@@ -29,16 +30,17 @@ class Side:
     path: Path
     summary: Summary
     manifest: Manifest | None = None
+    # The newest run of its workspace, which stands for the suite as it is today.
+    is_latest: bool = False
 
     @property
     def name(self) -> str:
         return display_path(self.path)
 
     @property
-    def suite_path(self) -> str | None:
-        if not self.manifest or not self.manifest.source:
-            return None
-        return display_path((self.path / self.manifest.source).resolve())
+    def is_repeatable(self) -> bool:
+        """Whether we played its trials, and so know how to play more."""
+        return self.manifest is not None and self.manifest.origin == "run"
 
     def prompt_of(self, label: str) -> str | None:
         return self.manifest.prompt_of(label) if self.manifest else None
@@ -48,15 +50,31 @@ def compare_runs(before: Path, after: Path, settings: Settings) -> tuple[Compari
     """Each path may be a workspace, a run's folder or a summary file."""
     old, new = _open_side(before, settings, is_baseline=True), _open_side(after, settings)
     check_models(settings.models, old.summary.models | new.summary.models)
-    summaries = only_models(old.summary, settings.models), only_models(new.summary, settings.models)
+    labels = settings.models, settings.models
+    if old.path.resolve() == new.path.resolve():
+        if len(settings.models) != 2:
+            raise HarnessError(
+                "both sides are this run, so nothing could differ.",
+                where=new.path,
+                mend="Name an earlier iteration as BEFORE, or two of its models: --models OLD,NEW.",
+            )
+        old, labels = new, (settings.models[:1], settings.models[1:])
+    old = replace(old, summary=only_models(old.summary, labels[0]))
+    new = replace(new, summary=only_models(new.summary, labels[1]))
+    return compare_sides(old, new), old, new
+
+
+def compare_sides(old: Side, new: Side) -> Comparison:
+    """Compare the sides' summaries, and diff their prompts."""
+    summaries = old.summary, new.summary
     prompts = {(old.prompt_of(a), new.prompt_of(b)) for a, b in pair_columns(*summaries)}
     shared = next(iter(prompts)) if len(prompts) == 1 else (None, None)
     comparison = compare(*summaries, prompts=shared)
     if len(prompts) > 1:
         comparison.notes.append("the models have different prompts: --models shows one's diff.")
-    if old.path.resolve() == new.path.resolve():
-        comparison.notes.append("both sides are the same run.")
-    return comparison, old, new
+    if new.is_latest:
+        comparison.notes += [note for note in new.summary.notes if note.startswith(EDITED)]
+    return comparison
 
 
 def _open_side(path: Path, settings: Settings, is_baseline: bool = False) -> Side:
@@ -70,10 +88,12 @@ def _open_side(path: Path, settings: Settings, is_baseline: bool = False) -> Sid
         manifest = Run(path.parent).read_manifest() if path.name == SUMMARY else None
         return Side(path.parent if manifest else path, _read(path), manifest)
     run = (is_baseline and _newest_whole(path)) or Run.locate(path)
-    if (run.folder / SUMMARY).is_file():
+    newest = Workspace(run.folder.resolve().parent).runs()[-1:]
+    is_latest = not is_baseline and all(run.folder.samefile(one.folder) for one in newest)
+    if (run.folder / SUMMARY).is_file() and not (is_latest and run.read_summary()):
         return Side(run.folder, _read(run.folder / SUMMARY), run.read_manifest())
     graded = open_run(run.folder, settings)
-    return Side(run.folder, graded.summary, graded.manifest)
+    return Side(run.folder, graded.summary, graded.manifest, is_latest)
 
 
 def _newest_whole(workspace: Path) -> Run | None:

@@ -1,12 +1,20 @@
-"""The one sentence under the table: whether the models differ, and which to ship."""
+"""The words under the table: which model to ship, and whether the models differ."""
 
 from dataclasses import dataclass
 from math import comb
 
-from harness.core.results import Summary
+from harness.core.results import Difference, Summary
 from harness.core.text import join_names, plural
-from harness.results.phrases import interval, model_names, p_value, percent
+from harness.results.phrases import (
+    interval,
+    model_names,
+    p_value,
+    percent,
+    points,
+    points_interval,
+)
 from harness.results.rates import Tally, tallies
+from harness.results.replacement import PairedGap, contenders, trial_costs
 from harness.results.significance import (
     FEWEST_DIFFERING,
     gain,
@@ -14,36 +22,86 @@ from harness.results.significance import (
     permutation_test,
     sign_flip_test,
 )
-from harness.results.summary import clears, column_info
+from harness.results.summary import clears, column_info, missed_thresholds
 
 LEVEL = 0.05
+_MOST_NAMED = 3
 
 
-def conclusion(summary: Summary, min_pass_rate: float | None = None) -> str:
-    """Judge the models that had no errors, preferring real ones to scripted ones."""
+def conclusion(summary: Summary, min_pass_rate: float | None = None) -> list[str]:
+    """The answer, then its evidence. Only models with no errors are judged, and real ones first."""
     if summary.problems:
-        return "No conclusion: part of the suite could not be graded."
-    tried = [label for label, cases in summary.models.items() if cases]
-    if not tried:
-        return "No conclusion: nothing was graded."
-    scripts = [label for label in tried if column_info(summary, label).scripted]
-    candidates = [label for label in tried if label not in scripts] or scripts
+        return ["No conclusion: part of the suite could not be graded."]
+    if not (candidates := contenders(summary)):
+        return ["No conclusion: nothing was graded."]
     sound = [label for label in candidates if not summary.totals[label].errors]
     if not sound:
         errors = sum(summary.totals[label].errors for label in candidates)
-        return f"No conclusion: {model_names(summary, *candidates)} had {plural(errors, 'error')}."
+        return [
+            f"No conclusion: {model_names(summary, *candidates)} had {plural(errors, 'error')}."
+        ]
 
     scope = ["in this partial run"] if summary.partial else []
-    if candidates == scripts:
-        scope.append("going by scripts and no real model")
+    tried = [label for label, cases in summary.models.items() if cases]
     if left_out := [_with_errors(summary, label) for label in tried if label not in sound]:
         scope.append(f"leaving out {join_names(left_out)}")
     opening = ", ".join([*scope, ""])
+    opening = opening[:1].upper() + opening[1:]
     if len(sound) == 1:
-        finding = _alone(summary, sound[0], min_pass_rate)
+        lines = [f"{opening}{_alone(summary, sound[0], min_pass_rate)}."]
+        if summary.margin is not None:
+            lines.append("--margin needs two models with no errors to compare.")
     else:
-        finding = f"{_standing(summary, sound)}, and {_choice(summary, sound, min_pass_rate)}"
-    return f"{opening[:1].upper()}{opening[1:]}{finding}."
+        lines = [f"{opening}{_choice(summary, sound, min_pass_rate)}."]
+        lines += [_answer(summary, one) for one in summary.differences if one.can_replace]
+        lines += [f"{_standing(summary, sound)}.", *_gaps(summary)]
+    if column_info(summary, sound[0]).scripted:
+        lines.append("These results come from scripts: no model was called.")
+    return lines
+
+
+def _answer(summary: Summary, difference: Difference) -> str:
+    model, reference = (model_names(summary, m) for m in (difference.model, difference.reference))
+    margin, bar = (summary.margin or 0) / 100, summary.min_pass_rate
+    if difference.can_replace == "yes":
+        answer = f"Yes: it is no more than {points(margin)} worse"
+    elif difference.can_replace == "unknown" and difference.more_cases:
+        answer = f"Not known yet; about {plural(difference.more_cases, 'more case')} would tell"
+    elif difference.can_replace == "unknown":
+        answer = f"Not known: the gap is too close to the margin of {points(margin)} to tell"
+    elif missed_thresholds(summary, difference.model) or (
+        bar is not None and not clears(summary, difference.model, bar)
+    ):
+        answer = f"No: it {_shortfall(summary, difference.model, bar)}"
+    else:
+        answer = f"No: it is more than {points(margin)} worse"
+    return f"Can {model} replace {reference}? {answer}."
+
+
+def _gaps(summary: Summary) -> list[str]:
+    lines = []
+    for one in summary.differences:
+        gap = f"{points(one.delta)} {'above' if one.delta > 0 else 'below'}"
+        lines.append(
+            f"{model_names(summary, one.model)} is {gap if one.delta else 'level with'} "
+            f"{model_names(summary, one.reference)} "
+            f"(95% interval {points_interval(one.interval)})."
+        )
+    if lines and summary.margin is None and trial_costs(summary, contenders(summary)):
+        lines.append("To learn whether you can switch, add --margin with the points you can spare.")
+    return lines
+
+
+def _shortfall(summary: Summary, label: str, bar: float | None) -> str:
+    """Why a model does not clear the gate, as the words after its name."""
+    if missed := missed_thresholds(summary, label):
+        names = join_names(missed) if len(missed) <= 2 else plural(len(missed), "case")
+        if bar is not None or summary.margin is not None:
+            return f"misses the threshold of {names}"
+    if bar is not None:
+        return f"is under the {percent(bar)} bar"
+    cases = summary.models[label].values()
+    return f"fails {sum(case.status != 'pass' for case in cases):,} of {plural(len(cases), 'case')}"
 
 
 def _with_errors(summary: Summary, label: str) -> str:
@@ -61,7 +119,7 @@ def _alone(summary: Summary, label: str, bar: float | None) -> str:
     if bar is None:
         return score
     if not clears(summary, label, bar):
-        return f"{score}, which is under the {percent(bar)} bar"
+        return f"{score}, and {_shortfall(summary, label, bar)}"
     doubt = ", though its true rate may not" if _lowest(summary, [label]) < bar else ""
     return f"{score}, which clears the {percent(bar)} bar{doubt}"
 
@@ -76,6 +134,8 @@ class _Contest:
     is_ahead: bool
     general: float
     these_cases: float
+    # The paired interval lies wholly on the leader's side.
+    is_apart: bool
 
     @staticmethod
     def of(rival: str, theirs: dict[str, Tally], leader: dict[str, Tally], of: int) -> "_Contest":
@@ -84,7 +144,10 @@ class _Contest:
         general, these_cases = (
             min(1.0, 2 * test(pairs).better * of) for test in (sign_flip_test, permutation_test)
         )
-        return _Contest(rival, len(pairs), len(gains), sum(gains) > 0, general, these_cases)
+        is_apart = bool(pairs) and PairedGap.of(pairs).interval()[0] > 0
+        return _Contest(
+            rival, len(pairs), len(gains), sum(gains) > 0, general, these_cases, is_apart
+        )
 
 
 def _standing(summary: Summary, labels: list[str]) -> str:
@@ -114,12 +177,18 @@ def _lead(summary: Summary, leader: str, contests: list[_Contest]) -> str:
         p = max(contest.general for contest in beaten)
         close = [contest for contest in contests if contest not in beaten]
         rest = f" but is not proven better than {rivals(close)}" if close else ""
-        return f"{name} really does better than {rivals(beaten)} {proof(p)}{rest}"
+        return f"{name} does better than {rivals(beaten)} {proof(p)}{rest}"
     if beaten := [contest for contest in contests if contest.these_cases <= LEVEL]:
         p = max(contest.these_cases for contest in beaten)
         return (
             f"{name} does better than {rivals(beaten)} on these cases {proof(p)} "
             "but may not on others"
+        )
+    if beaten := [contest for contest in contests if contest.is_apart]:
+        p = max(contest.general for contest in beaten)
+        return (
+            f"{name} probably does better than {rivals(beaten)}, though proof needs more cases "
+            f"{proof(p)}"
         )
     differing = max(contest.differing for contest in contests)
     if differing < FEWEST_DIFFERING:
@@ -132,36 +201,30 @@ def _lead(summary: Summary, leader: str, contests: list[_Contest]) -> str:
 
 
 def _choice(summary: Summary, labels: list[str], bar: float | None) -> str:
+    """Who falls short comes first, since that is what the exit code says."""
     cleared = [label for label in labels if clears(summary, label, bar)]
+    short = [label for label in labels if label not in cleared]
+    parts = [f"{model_names(summary, m)} {_shortfall(summary, m, bar)}" for m in short]
+    if len(short) > _MOST_NAMED:
+        parts = [f"{plural(len(short), 'model')} fall short"]
+    if cleared:
+        parts.append(_recommendation(summary, cleared, bar))
+    return f"{', '.join(parts[:-1])}, and {parts[-1]}" if len(parts) > 1 else parts[0]
+
+
+def _recommendation(summary: Summary, cleared: list[str], bar: float | None) -> str:
     one, many = ("passes", "pass") if bar is None else ("clears", "clear")
     goal = "every case" if bar is None else f"the {percent(bar)} bar"
-    if not cleared:
-        return f"{'neither' if len(labels) == 2 else 'none'} {one} {goal}"
-    if len(cleared) == 1:
-        claim = f"only {model_names(summary, *cleared)} {one}"
-    elif cheapest := _cheapest(summary, cleared):
-        claim, cleared = f"{cheapest} is the cheapest that {one}", [cheapest]
-    elif cleared == labels:
-        claim = f"{'both' if len(labels) == 2 else 'all'} {many}"
+    costs = trial_costs(summary, cleared)
+    cheapest = [label for label, cost in costs.items() if cost == min(costs.values())]
+    if len(cleared) > 1 and len(cheapest) == 1:
+        claim, cleared = f"{cheapest[0]} is the cheapest that {one}", cheapest
     else:
-        claim = f"{model_names(summary, *cleared)} {many}"
+        claim = f"{model_names(summary, *cleared)} {many if len(cleared) > 1 else one}"
     lowest = _lowest(summary, cleared)
     if bar is None or lowest >= bar:
         return f"{claim} {goal}"
     return f"{claim} {goal} (the true rate may be as low as {percent(lowest)})"
-
-
-def _cheapest(summary: Summary, labels: list[str]) -> str | None:
-    """By the cost of a trial, where real models ran the same cases and every cost is known."""
-    costs = {}
-    for label in labels:
-        totals = summary.totals[label]
-        is_alike = summary.models[label].keys() == summary.models[labels[0]].keys()
-        if totals.cost_usd is None or column_info(summary, label).scripted or not is_alike:
-            return None
-        costs[label] = totals.cost_usd / (totals.passed + totals.failed)
-    cheapest = [label for label in labels if costs[label] == min(costs.values())]
-    return cheapest[0] if len(cheapest) == 1 else None
 
 
 def _lowest(summary: Summary, labels: list[str]) -> float:

@@ -90,6 +90,7 @@ class Diagnosis(Record):
     groups: list[FailureGroup]
     error_groups: list[ErrorGroup]
     problems: list[Text]
+    notes: list[Text]
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,7 @@ def diagnose(summary: Summary, prompts: Mapping[str, Prompt] | str) -> Diagnosis
         groups=sorted(groups, key=lambda group: -group.count),
         error_groups=_error_groups(trials),
         problems=summary.problems,
+        notes=summary.notes,
     )
 
 

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.config.project import Project
+from harness.config.settings import MAX_SAMPLES
 from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import relative_path
 from harness.core.suite import Case, State, Suite
 from harness.core.text import display_path, join_names, plural
 from harness.core.trace import Ending, Trace, TrialId
+from harness.results.phrases import missing_prompt_note
+from harness.results.staleness import edit_notes
 from harness.storage.layouts import LAYOUTS, counterparts, find_trials
 from harness.storage.manifest import Manifest
 from harness.storage.outputs import NEVER_RAN
@@ -69,23 +72,19 @@ class Inventory:
             self.notes.append(f"This is shard {part} of {parts}; grade all their folders together.")
         elif self.is_partial:
             others = plural(left_out, "other case") if left_out else "the other cases"
-            self.notes.append(f"Partial run: {others} not run on this prompt.")
+            self.notes.append(f"Partial run: {others} not run.")
 
     def _take_plan(self, manifest: Manifest, suite: Suite) -> None:
         today = counterparts(manifest.suite.cases, suite.cases)
         for case, sample in manifest.planned():
             if case.name in today:
                 self._planned.setdefault(today[case.name].name, set()).add(sample)
-        changed = []
         for case in manifest.suite.cases:
             if now := today.get(case.name):
                 self._seeds[now.name] = manifest.suite.state_for(case)
-                if (now.prompt, now.turns, now.files) != (case.prompt, case.turns, case.files):
-                    changed.append(now.name)
-        if manifest.origin == "run" and None in map(manifest.prompt_of, self.labels):
-            self.notes.append("No system prompt was sent: the suite has no SKILL.md or `system`.")
-        if changed:
-            self.notes.append(f"The message has changed since the run in: {join_names(changed)}.")
+        if note := missing_prompt_note(manifest):
+            self.notes.append(note)
+        self.notes += edit_notes(manifest, suite)
 
     def choose(self, names: list[str]) -> list[str]:
         """The labels that these names stand for: a label, its folder, or its model."""
@@ -121,12 +120,18 @@ class Inventory:
         for label, name, sample in self._found:
             found.setdefault((label, name), set()).add(sample)
         in_manifest = {column.label for column in self._columns}
+        # So a gap, as between run-1 and run-3, is a trial that was lost.
+        is_numbered_through = not (
+            self._manifest and (self._manifest.shard or self._manifest.on_demand)
+        )
         trials = []
         for label in labels:
             for case in self.cases:
                 planned = self._planned.get(case.name, set()) if label in in_manifest else set()
-                samples = sorted(planned | found.get((label, case.name), set()))
-                for sample in samples or self._at_least:
+                samples = planned | found.get((label, case.name), set())
+                if is_numbered_through:
+                    samples |= set(range(1, min(max(samples, default=0), MAX_SAMPLES)))
+                for sample in sorted(samples) or self._at_least:
                     id = TrialId(label, case.name, sample)
                     trials.append(StoredTrial(id, case, self._found.get(id, [])))
         return trials

@@ -20,6 +20,8 @@ from harness.core.suite import Case, Suite
 from harness.core.trace import Trace, Usage
 from harness.results.discovery import Inventory, Origin, StoredTrial, manifest_of, origin_of
 from harness.results.graded_run import GradedRun
+from harness.results.replacement import with_differences
+from harness.results.staleness import graded_by
 from harness.results.summary import summarize
 from harness.scheduling.progress import Progress
 from harness.storage.judgements import Judgement, Judgements
@@ -68,17 +70,33 @@ class Grading:
         # Where no tools are declared, the logs tell which names are tools: read those first.
         undeclared = [trial for trial in self._trials if self.suite.tools_for(trial.case) is None]
         self._read_ahead = {trial.id: self._inventory.read(trial) for trial in undeclared}
+        self.judgements = Judgements(self.run.folder)
+        logged = {call.tool for trace in self._read_ahead.values() for call in trace.calls}
+        has_judged_prose = settings.judge is None and self._has_judged_prose(logged)
         self._grader = Grader(
             self.suite,
-            logged_tools={call.tool for trace in self._read_ahead.values() for call in trace.calls},
-            judge_prose=settings.judge is not None,
+            logged_tools=logged,
+            judge_prose=settings.judge is not None or has_judged_prose,
         )
         self._rubrics = {case.name: self._grader.rubrics(case) for case in self._inventory.cases}
-        self.judgements = Judgements(self.run.folder)
-        named_judge = settings.judge or settings.project.judge
+        # The project's judge is never asked about prose: only --judge allows that.
+        named_judge = None if has_judged_prose else settings.judge or settings.project.judge
         self.may_ask_judge = named_judge is not None
         # With no judge named, the last one's stored verdicts still hold.
         self.judge = named_judge or self.judgements.model or ""
+
+    def _has_judged_prose(self, logged_tools: set[str]) -> bool:
+        """Whether an earlier --judge gave verdicts on sentences that are prose today."""
+        if not (judged := {verdict.text for verdict in self.judgements.verdicts.values()}):
+            return False
+        strict, lenient = (
+            Grader(self.suite, logged_tools=logged_tools, run_python=False, judge_prose=prose)
+            for prose in (False, True)
+        )
+        return any(
+            judged.intersection(lenient.rubrics(case)).difference(strict.rubrics(case))
+            for case in self._inventory.cases
+        )
 
     def trace(self, trial: StoredTrial) -> Trace:
         return self._read_ahead.get(trial.id) or self._inventory.read(trial)
@@ -166,19 +184,26 @@ class Grading:
             folder=trial.folders[0] if trial.folders else None,
         )
 
+    def summary(self) -> Summary:
+        """Grade and total every trial, and save nothing."""
+        return self._summarize(self.grade(), self._labels)
+
     def finish(self) -> GradedRun:
         """Grade every trial, and save the summary."""
-        trials = self.grade()
-        chosen = whole = self._summarize(trials, self._labels)
-        if kept := self._other_models_results():
+        chosen = whole = self.summary()
+        if (earlier := self._earlier_summary()) and (kept := self._other_models_results(earlier)):
             graded = {*self._labels, *(trial.model for trial in kept)}
             labels = [label for label in self._inventory.labels if label in graded]
-            trials = sorted(trials + kept, key=lambda trial: labels.index(trial.model))
+            trials = sorted(chosen.trials + kept, key=lambda trial: labels.index(trial.model))
             whole = self._summarize(trials, labels)
+            # The whole is only as fresh as its oldest grades.
+            whole.graded_by = earlier.graded_by
         try:
             self.run.write_summary(whole)
         except OSError as error:
             chosen.notes.append(f"The grades were not saved in the run's folder: {error.strerror}.")
+            with suppress(OSError):
+                self.run.forget_summary()
         return GradedRun(self.run, whole, self._manifest, chosen, self.suite)
 
     def _collect_problems(self) -> dict[str, list[Verdict]]:
@@ -205,13 +230,15 @@ class Grading:
         named = self.settings.project.models.get(column.model if column else label)
         return (named and named.price) or (column.price if column else None)
 
-    def _other_models_results(self) -> list[TrialResult]:
-        others = [label for label in self._inventory.labels if label not in self._labels]
-        earlier = None
+    def _earlier_summary(self) -> Summary | None:
+        """The saved grades, where some of the run's models are not being graded now."""
         with suppress(HarnessError):
-            earlier = self.run.read_summary() if others else None
-        if not earlier:
-            return []
+            if set(self._inventory.labels) - set(self._labels):
+                return self.run.read_summary()
+        return None
+
+    def _other_models_results(self, earlier: Summary) -> list[TrialResult]:
+        others = [label for label in self._inventory.labels if label not in self._labels]
         kept = {(trial.model, trial.case, trial.sample): trial for trial in earlier.trials}
         reason = "this case has not been graded for this model; grade it again"
         expected = self._inventory.slots([label for label in others if label in earlier.totals])
@@ -223,13 +250,23 @@ class Grading:
 
     def _summarize(self, trials: list[TrialResult], labels: list[str]) -> Summary:
         known = {c.label: c.info for c in self._manifest.columns} if self._manifest else {}
-        return summarize(
+        summary = summarize(
             trials,
-            {c.name: CaseInfo(id=c.id, threshold=c.threshold) for c in self._inventory.cases},
+            {case.name: self._case_info(case) for case in self._inventory.cases},
             {label: known.get(label) or ModelIdentity() for label in labels},
             self.settings.report_k,
             suite=self.suite.name,
             partial=self._inventory.is_partial,
             problems=list(dict.fromkeys(self.problems)),
             notes=[*self._notes, *self._grader.notes],
+            graded_by=graded_by(self.run, self.suite),
         )
+        return with_differences(summary, self.settings.margin, self.settings.min_pass_rate)
+
+    def _case_info(self, case: Case) -> CaseInfo:
+        if case.threshold < 1:
+            # A shard has only some of the samples, so its share of passes proves nothing.
+            is_required = not (self._manifest and self._manifest.shard)
+        else:
+            is_required = case.has_threshold
+        return CaseInfo(id=case.id, threshold=case.threshold, required=is_required)

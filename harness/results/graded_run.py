@@ -20,7 +20,7 @@ class GradedRun:
     manifest: Manifest | None
     # The summary of only those models that were asked for.
     chosen: Summary
-    # The suite that it was just graded by.
+    # The suite that grades it, as it is today.
     graded_by: Suite | None = None
 
     def __repr__(self) -> str:

@@ -4,6 +4,7 @@ from math import ceil, floor
 
 from harness.core.results import ModelIdentity, Summary
 from harness.core.text import join_names
+from harness.storage.manifest import Manifest
 
 
 def percent(rate: float | None) -> str:
@@ -28,6 +29,20 @@ def interval(bounds: tuple[float, float] | None) -> str:
     return f"{floor(low * 1000) / 10:g}–{ceil(high * 1000) / 10:g}%"
 
 
+def points(rate: float) -> str:
+    """The size of a difference between rates, such as `4.8 points`."""
+    size = f"{abs(rate) * 100:.1f}".removesuffix(".0")
+    return (
+        "under 0.1 points" if size == "0" and rate else f"{size} point{'' if size == '1' else 's'}"
+    )
+
+
+def points_interval(bounds: tuple[float, float]) -> str:
+    """Bounds of a difference, such as `-12.5 to +3.1`. Rounded outwards, so as to claim no more."""
+    low, high = floor(round(bounds[0] * 1000, 6)) / 10, ceil(round(bounds[1] * 1000, 6)) / 10
+    return f"{low:+g} to {high:+g}"
+
+
 def p_value(p: float) -> str:
     """Such as `p = 0.0312`, or `p < 0.0001`."""
     return "p < 0.0001" if p < 0.0001 else f"p = {p:.3g}"
@@ -36,6 +51,18 @@ def p_value(p: float) -> str:
 def filter_word(case_id: int | str | None, name: str) -> str:
     """A case as --filter takes it. A comma would split the word, so a wildcard stands in."""
     return name.replace(",", "?") if case_id is None or "," in str(case_id) else str(case_id)
+
+
+def missing_prompt_note(manifest: Manifest) -> str | None:
+    """A warning where some column of a run of ours goes without a system prompt."""
+    prompts = {column.label: manifest.prompt_of(column.label) for column in manifest.columns}
+    empty = [label for label, prompt in prompts.items() if not (prompt or "").strip()]
+    if manifest.origin != "run" or not empty:
+        return None
+    if None in prompts.values():
+        return "No system prompt is sent: the suite has no SKILL.md or `system`."
+    whose = "" if len(empty) == len(prompts) else f" for {join_names(empty)}"
+    return f"No system prompt is sent{whose}: its file is empty, apart from any front matter."
 
 
 def column_title(label: str, info: ModelIdentity | None) -> str:

@@ -14,7 +14,7 @@ CaseStatus = Literal["pass", "flaky", "fail", "error"]
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key")
 
-_Z_95 = 1.959963984540054
+Z_95 = 1.959963984540054
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,14 +96,14 @@ def _all_of_k(counts: list[tuple[int, int]], k: int) -> float | None:
 
 
 def suite_interval(cases: Iterable[Tally]) -> tuple[float, float] | None:
-    """Wilson's 95% interval on the mean of case rates.
+    """The Agresti-Coull 95% interval on the mean of case rates.
 
     n is the number of cases, since the samples of one case tend to agree.
     """
     rates = [case.passed / case.graded for case in cases if case.graded]
     if not rates:
         return None
-    mean, n, z2 = fmean(rates), len(rates), _Z_95**2
-    centre = (n * mean + z2 / 2) / (n + z2)
-    reach = _Z_95 * sqrt(n * mean * (1 - mean) + z2 / 4) / (n + z2)
+    n = len(rates) + Z_95**2
+    centre = (sum(rates) + Z_95**2 / 2) / n
+    reach = Z_95 * sqrt(centre * (1 - centre) / n)
     return max(0.0, round(centre - reach, 6)), min(1.0, round(centre + reach, 6))

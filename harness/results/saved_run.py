@@ -1,30 +1,109 @@
-"""A run as it was last graded: its summary, its prompts' files, and the run before it."""
+"""A run that was graded before: its grades today, its files, and the run before it."""
 
 from contextlib import suppress
 from pathlib import Path
 
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.text import display_path
+from harness.core.results import Summary
+from harness.core.suite import Suite
+from harness.core.text import command_line, display_path
 from harness.results.causes import Prompt
 from harness.results.compare import compare
+from harness.results.discovery import origin_of, suite_named_after
+from harness.results.grade import Grading
 from harness.results.graded_run import GradedRun
+from harness.results.staleness import EDITED, edit_notes, graded_by
+from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run
+from harness.suites.loading import load_suite
 from harness.suites.prompts import read_prompt
 
 
 def open_run(path: Path, settings: Settings) -> GradedRun:
-    """A run with its saved grades. One that has none is graded first."""
-    run = Run.locate(path)
-    if not (summary := run.read_summary()):
-        from harness.results.grade import grade_runs
+    """A run with its grades by today's assertions, or marked as out of date. Asks no judge."""
+    run, settings = Run.locate(path), settings.model_copy(update={"models": []})
+    if not (saved := run.read_summary()):
+        return Grading([run], settings).finish()
+    manifest = run.read_manifest()
+    try:
+        suite = _todays_suite(run, manifest, saved, settings)
+    except HarnessError as error:
+        suite = None
+        saved.notes.append(f"These grades may be out of date, as the suite does not load: {error}")
+    summary = _up_to_date(run, manifest, saved, suite, settings) if suite else saved
+    return GradedRun(run, summary, manifest, summary, suite)
 
-        return grade_runs([run], settings.model_copy(update={"models": []}))
-    if manifest := run.read_manifest():
-        return GradedRun(run, summary, manifest, summary)
-    from harness.results.discovery import suite_named_after
 
-    return GradedRun(run, summary, None, summary, suite_named_after(run))
+def _todays_suite(
+    run: Run, manifest: Manifest | None, saved: Summary, settings: Settings
+) -> Suite | None:
+    """The cases file that gave these grades, as it is now. None where it is gone or unknown."""
+    source = saved.graded_by.source if saved.graded_by else manifest and manifest.source
+    if not source:
+        return None if manifest else _beside(run)
+    if not (path := (run.folder / source).resolve()).is_file():
+        return None
+    with suppress(HarnessError):
+        own = origin_of(run, manifest, settings.project).suite
+        if own.path and own.path.resolve() == path:
+            return own
+    # Only the workspace says that this file was named, and a workspace may come from anyone.
+    return load_suite(path).model_copy(update={"may_run_code": False})
+
+
+def _beside(run: Run) -> Suite | None:
+    suite = suite_named_after(run)
+    return suite and suite.model_copy(update={"may_run_code": False})
+
+
+def _up_to_date(
+    run: Run, manifest: Manifest | None, saved: Summary, suite: Suite, settings: Settings
+) -> Summary:
+    saved.notes = [note for note in saved.notes if not note.startswith(EDITED)]
+    now = graded_by(run, suite)
+    is_current = saved.graded_by and now and saved.graded_by.digest == now.digest
+    if not is_current and (fresh := _graded_afresh(run, saved, suite, settings)):
+        if fresh.models != saved.models:
+            fresh.notes.insert(0, "Graded afresh: the suite has changed since the saved grades.")
+        return fresh
+    # An older summary does not say what graded it, but the run says what it was made from.
+    was_edited = saved.graded_by or (manifest and _assertions(manifest.suite) - _assertions(suite))
+    if not is_current and was_edited:
+        command = command_line(["harness", "grade", display_path(run.folder)])
+        saved.problems.append(
+            "these grades are out of date: the suite has changed since they were given.\n"
+            f"  Run {command} again, with the same shards and cases file."
+        )
+    saved.notes += edit_notes(manifest, suite)
+    return saved
+
+
+def _assertions(suite: Suite) -> set[tuple[str, tuple[str, ...]]]:
+    return {(case.name, tuple(case.expectations)) for case in suite.cases}
+
+
+def _graded_afresh(run: Run, saved: Summary, suite: Suite, settings: Settings) -> Summary | None:
+    """None where only `grade` can do it: with the other shards, or with Python allowed to run."""
+    has_shards = any(trial.folder and trial.folder.startswith("../") for trial in saved.trials)
+    if has_shards or (suite.graders and not suite.may_run_code):
+        return None
+    ks = {int(k) for totals in saved.totals.values() for k in totals.pass_at_k}
+    alike = {"report_k": sorted(ks), "margin": saved.margin, "min_pass_rate": saved.min_pass_rate}
+    with suppress(HarnessError):
+        return Grading([run], settings.model_copy(update=alike), suite).summary()
+    return None
+
+
+def protected_files(graded: GradedRun) -> set[Path]:
+    """The suite's files and the run's own records, which no report may replace."""
+    files = {*_prompt_paths(graded), *graded.run.records(graded.summary)}
+    if graded.graded_by:
+        files |= {*graded.graded_by.sources, *graded.graded_by.locate("scripts").glob("*.y*ml")}
+    for origin in (graded.manifest, graded.summary.graded_by):
+        if origin and origin.source:
+            files.add(graded.run.folder / origin.source)
+    return files
 
 
 def prompts_of(graded: GradedRun) -> dict[str, Prompt]:

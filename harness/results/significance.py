@@ -1,10 +1,12 @@
-"""Two exact tests of whether one side passes the same cases more often than the other."""
+"""Exact tests of whether one side passes the same cases more often than the other."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
+from itertools import accumulate
 from math import comb, fsum, lcm
 
 from harness.results.rates import Tally
@@ -17,6 +19,8 @@ FEWEST_DIFFERING = 6
 # No p is reported below this: tails far smaller are dropped, which keeps long sums quick.
 SMALLEST_P = 1e-12
 _NEGLIGIBLE = 1e-18
+# Sums that are equal in theory may differ in their last digits.
+_ROUNDING = 1 + 1e-9
 # Uneven sample counts can make the exact differences too fine to add up in good time.
 _MOST_WORK = 2_000_000
 _COARSE_STEPS = 20
@@ -47,9 +51,39 @@ def gain(pair: Pair) -> Fraction:
 
 def permutation_test(pairs: Sequence[Pair]) -> PValues:
     """The permutation test that shuffles each case's samples between the sides."""
-    shapes = Counter((a.passed + b.passed, a.failed + b.failed, b.graded) for a, b in pairs)
+    shapes = Counter(map(_shape, pairs))
     parts = (_hypergeometric(*shape).times(count) for shape, count in shapes.items())
     return _sum(parts).p_values(sum(second.passed for _, second in pairs))
+
+
+def drop_tests(pairs: Sequence[Pair]) -> list[float]:
+    """For each case, the p of its own drop, adjusted for how many cases are tested.
+
+    Each gets Fisher's exact test. The adjustment is Benjamini and Hochberg's, in Heyse's form for
+    discrete tests: a case counts only by its chance of giving so small a p. So cases that always
+    pass, which could show no drop, do not make a broken one harder to prove.
+    """
+    shapes = Counter(map(_shape, pairs))
+    nulls = {shape: _hypergeometric(*shape) for shape in shapes}
+    # The p values that a case of each shape can give, rising.
+    possible = {shape: list(accumulate(null.chances)) for shape, null in nulls.items()}
+    own = [possible[_shape(pair)][pair[1].passed - nulls[_shape(pair)].lowest] for pair in pairs]
+
+    def expected_by_chance(p: float) -> float:
+        ranks = {shape: bisect_right(ps, p * _ROUNDING) for shape, ps in possible.items()}
+        return fsum(shapes[s] * possible[s][rank - 1] for s, rank in ranks.items() if rank)
+
+    ranked, adjusted, lowest = sorted(own), {}, 1.0
+    for p in sorted(set(own), reverse=True):
+        lowest = min(lowest, expected_by_chance(p) / bisect_right(ranked, p * _ROUNDING))
+        adjusted[p] = max(lowest, p, SMALLEST_P)
+    return [min(1.0, adjusted[p]) for p in own]
+
+
+def _shape(pair: Pair) -> tuple[int, int, int]:
+    """All that a shuffle of a case's samples keeps: its passes, its fails and the second's size."""
+    first, second = pair
+    return first.passed + second.passed, first.failed + second.failed, second.graded
 
 
 def sign_flip_test(pairs: Sequence[Pair]) -> PValues:

@@ -97,13 +97,19 @@ def not_passing(summary: Summary) -> list[str]:
 
 
 def clears(summary: Summary, label: str, min_pass_rate: float | None = None) -> bool:
-    """Whether a model meets the bar or, without one, every case's threshold."""
+    """Whether a model meets the bar, if there is one, and every threshold that applies."""
     totals = summary.totals[label]
     if totals.errors or totals.pass_rate is None:
         return False
     if min_pass_rate is not None:
-        return totals.pass_rate >= min_pass_rate
+        return totals.pass_rate >= min_pass_rate and not missed_thresholds(summary, label)
     return all(case.status == "pass" for case in summary.models[label].values())
+
+
+def missed_thresholds(summary: Summary, label: str) -> list[str]:
+    """The cases with a threshold of their own that a model falls short of."""
+    short = (name for name, case in summary.models[label].items() if case.status != "pass")
+    return [name for name in short if name in summary.cases and summary.cases[name].required]
 
 
 def exit_code(summary: Summary, min_pass_rate: float | None = None) -> int:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from harness.assertions.grader import Grader
 from harness.config.settings import DEFAULT_MODELS, Role, Settings
-from harness.core.errors import HarnessError, NothingFailedError
+from harness.core.errors import HarnessError
 from harness.core.files import relative_path
 from harness.core.suite import Case, Problem, Suite, ToolFilter
-from harness.core.text import display_path, plural
+from harness.core.text import plural
 from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Workspace
 from harness.suites.checking import check_suite
@@ -45,6 +45,8 @@ class Plan:
         options["prompts"] = [relative_path(p, self.suite.locate(".")) for p in settings.prompts]
         if settings.filter and not (settings.failed or settings.resume):
             options["filter"] = settings.filter
+        if settings.failed:
+            options["failed"] = True
         return Manifest.of(
             self.suite,
             [column.model_copy() for column in self.columns],
@@ -58,7 +60,7 @@ class Plan:
 
 
 def plan_run(suite: Suite, settings: Settings) -> Plan:
-    """The plan that the options ask for."""
+    """The plan that the options ask for. For --failed, `without_passes` then narrows it."""
     cases = select_cases(suite, settings.filter)
     models = settings.models
     if settings.shard and settings.shard[1] > (trials := len(cases) * settings.samples):
@@ -68,9 +70,19 @@ def plan_run(suite: Suite, settings: Settings) -> Plan:
             mend=f"Use at most {trials}.",
         )
     if settings.failed:
-        cases, failing_models = _last_failures(suite, cases, settings)
-        models = models or failing_models
+        models = models or _latest_models(Workspace.of(suite, settings))
     return plan_cases(suite, cases, models, settings)
+
+
+def _latest_models(workspace: Workspace) -> list[str]:
+    """The models of the newest run of the whole suite, and of every run since."""
+    models: list[str] = []
+    for run in reversed(workspace.runs()):
+        if (manifest := run.read_manifest()) and manifest.origin == "run":
+            models = [*(column.model for column in manifest.columns), *models]
+            if manifest.is_whole and not manifest.options.get("failed"):
+                break
+    return list(dict.fromkeys(models))
 
 
 def default_models(suite: Suite) -> list[str]:
@@ -144,33 +156,3 @@ def _helpers(suite: Suite, settings: Settings) -> list[str]:
             if is_needed and model:
                 helpers.append(model)
     return list(dict.fromkeys(helpers))
-
-
-def _last_failures(
-    suite: Suite, cases: list[Case], settings: Settings
-) -> tuple[list[Case], list[str]]:
-    """The cases that did not pass in the newest graded run, and the models that they were on."""
-    workspace = Workspace.of(suite, settings)
-    for run in reversed(workspace.runs()):
-        summary, manifest = run.read_summary(), run.read_manifest()
-        model_of = {column.label: column.model for column in manifest.columns} if manifest else {}
-        results = [
-            (model_of.get(label, label), name, result.status)
-            for label, by_case in (summary.models if summary else {}).items()
-            for name, result in by_case.items()
-            if not settings.models or model_of.get(label, label) in settings.models
-        ]
-        if not results:
-            continue
-        names = {name for _, name, status in results if status != "pass"}
-        failing = [case for case in cases if case.name in names]
-        if not failing:
-            raise NothingFailedError(
-                f"Nothing failed in {display_path(run.folder)}, so nothing was run."
-            )
-        return failing, list(dict.fromkeys(m for m, _, status in results if status != "pass"))
-    raise HarnessError(
-        "there is no graded run of these models to take failures from.",
-        where=workspace.folder,
-        mend="Run once without --failed.",
-    )

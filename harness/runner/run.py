@@ -9,6 +9,7 @@ from harness.core.errors import HarnessError
 from harness.core.suite import Suite
 from harness.results.grade import Grading
 from harness.results.graded_run import GradedRun
+from harness.runner.failed import without_passes
 from harness.runner.plan import plan_run
 from harness.runner.resume import continued, find_resumable, plan_resume
 from harness.runner.runner import Runner
@@ -26,6 +27,8 @@ async def run_suite(suite: Suite, runner: Runner, *, first: Collection[str] = ()
         manifest = continued(run, saved, await runner.describe(plan))
     else:
         plan = plan_run(suite, runner.settings)
+        if runner.settings.failed:
+            plan = without_passes(plan, await runner.describe(plan), runner.settings)
         manifest = await runner.describe(plan)
         run = Workspace.of(suite, runner.settings).new_run(manifest)
     try:

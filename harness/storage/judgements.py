@@ -10,6 +10,8 @@ from harness.core.record import Record
 from harness.core.results import Verdict
 from harness.storage import jsonl
 
+JUDGEMENTS = "judgements.jsonl"
+
 
 class Judgement(Record):
     """One line of the file: a verdict, and the model that gave it."""
@@ -24,7 +26,7 @@ class Judgements:
     """A run's saved verdicts, by key. New ones are appended as they come."""
 
     def __init__(self, run: Path) -> None:
-        self._path = run / "judgements.jsonl"
+        self._path = run / JUDGEMENTS
         self.verdicts: dict[str, Verdict] = {}
         # The judge that was used last.
         self.model: str | None = None

@@ -18,6 +18,7 @@ from harness.core.record import Record
 from harness.core.results import Summary
 from harness.core.suite import Suite
 from harness.storage.format1 import upgrade_manifest
+from harness.storage.judgements import JUDGEMENTS
 from harness.storage.manifest import FORMAT, Manifest, safe_name
 from harness.storage.outputs import Outputs
 
@@ -70,6 +71,12 @@ class Run:
                 kept = path.with_suffix(f".original-{copy}.json")
             path.rename(kept)
         write_atomically(path, summary.model_dump_json(indent=1) + "\n")
+
+    def records(self, summary: Summary) -> Iterator[Path]:
+        """The files that say what was run and how it was graded, and each trial's folder."""
+        yield from (self.folder / name for name in (MANIFEST, SUMMARY, JUDGEMENTS))
+        for folder in filter(None, (trial.folder for trial in summary.trials)):
+            yield self.folder / folder
 
     def forget_summary(self) -> None:
         """Before trials change: our old grades would no longer be theirs."""

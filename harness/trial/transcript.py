@@ -66,10 +66,19 @@ def early_ending(reply: Reply) -> Ending | None:
         return Ending(outcome="failed", reason=f"the model refused{detail}")
     if stop == "tool_use" and not reply.calls:
         return Ending(outcome="error", reason="the reply stopped for a tool call, but held none")
+    if stop in FINISHED and _is_void(reply):
+        return Ending(outcome="error", reason="the reply was empty: no text, call or output token")
     if stop in FINISHED or stop == PAUSED:
         return None
     reason = _CUT_OFF.get(stop, f"the reply stopped early ({stop})")
     return Ending(outcome="error", reason=reason + detail)
+
+
+def _is_void(reply: Reply) -> bool:
+    """A model may choose to say nothing, but that takes a token. A script has no raw form."""
+    if reply.calls or reply.text.strip():
+        return False
+    return not reply.usage.output_tokens if reply.usage else reply.raw is not None
 
 
 def unfinished_ending(case: Case, messages: Iterable[Message]) -> Ending | None:

@@ -1,12 +1,10 @@
 import json
-import shlex
 
 import pytest
 
 from harness.core.errors import HarnessError
 from tests.results.builders import graded
 from tests.results.saved_runs import invoke, save
-from tests.tasks_suite import diligent, write_suite
 
 
 def test_a_regression_exits_1_with_the_diff_and_the_reason(tmp_path, harness):
@@ -17,32 +15,6 @@ def test_a_regression_exits_1_with_the_diff_and_the_reason(tmp_path, harness):
     for words in ("- Use the roster.", "25 → 9 characters", "4/4 → 0/4", "mem-002", "improved"):
         assert words in result.stdout
     assert "Regression in c1" in result.stdout
-
-
-def follows_the_prompt(request):
-    return diligent(request) if "Remind" in request.system or request.step == 0 else "Done."
-
-
-def test_the_commands_settle_a_drop_after_the_prompt_was_edited_in_place(serve):
-    serve(follows_the_prompt)
-    for prompt in ("Remind them.", "Be brief."):
-        write_suite(1, folder="my skill", prompt=f"---\nname: tasks\n---\n{prompt}")
-        invoke("run", "my skill", "--models", "haiku", "--max-steps", 7)
-    result = invoke("compare", "workspaces/tasks/iteration-1", "workspaces/tasks", "--json")
-    commands = json.loads(result.stdout)["settle"]
-    assert result.exit_code == 0
-    assert "--max-steps 7" in commands[0]
-    *_, settled = (invoke(*shlex.split(command)[1:]) for command in commands)
-    assert settled.exit_code == 1
-    assert "5/5 → 0/5" in settled.output
-
-
-def test_a_bare_summary_has_no_prompt_to_settle_with(tmp_path):
-    for name, cases in (("old.json", "P P"), ("new.json", "P F")):
-        (tmp_path / name).write_text(graded(cases).model_dump_json())
-    text = invoke("compare", "old.json", "new.json").output
-    assert "harness run --models haiku --filter 2 --samples 5" in text
-    assert "no copy could be made of the prompt of old.json" in text
 
 
 def test_trials_from_elsewhere_get_no_command_that_could_not_repeat_them(tmp_path):

@@ -34,7 +34,7 @@ ARGUMENTS = {
     "run": ON_SCRIPT,
     "grade": [],
     "show": [],
-    "compare": ["workspaces/tasks", "workspaces/tasks"],
+    "compare": ["workspaces/tasks/iteration-1", "workspaces/tasks"],
     "try": ["--prompt", "edit.md", "--goal", "shorter", "--samples", "1", *ON_SCRIPT],
     "optimize": ["--editor", "none", "--goal", "shorter", "--budget", "2", *ON_SCRIPT],
     "ablate": ON_SCRIPT,
@@ -54,6 +54,7 @@ def test_every_command_with_json_prints_only_that(harness):
     write_script("a", {"*": DILIGENT_STEPS})
     Path("skill/evals/noisy.py").write_text(NOISY)
     Path("edit.md").write_text("Keep it.")
+    harness("run", *ON_SCRIPT)
     commands = [[name, *arguments, "--json"] for name, arguments in ARGUMENTS.items()]
     commands += [["run", "--dry-run", "--json"], ["call", "create_task", '{"title": "a"}', "out"]]
     for command in commands:

@@ -10,7 +10,7 @@ GITHUB_LIMIT = 65_536
 
 def test_it_gives_totals_cases_and_reasons(tmp_path):
     text = render_markdown(mixed_run(tmp_path).summary)
-    assert "| `good (scripted)` | 14/14 | 100% | 65–100% |" in text
+    assert "| `good (scripted)` | 14/14 | 100% | 60–100% |" in text
     assert "| 5/10 (4 errors) |" in text
     assert "| `2 fails` | ✅ pass 2/2 | ❌ fail 0/2 |" in text
     assert "| `4 breaks` | ✅ pass 2/2 | ⚠️ error |" in text

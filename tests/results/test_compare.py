@@ -17,13 +17,17 @@ def changes(comparison):
 @pytest.mark.parametrize(
     ("before", "after", "change", "code"),
     [
-        ("P " * 7, "F " * 7, "regressed", 1),
-        ("P " * 6, "F " * 6, "suspected", 0),
-        ("PPPP " + "FFFF " * 5, "FFFF " + "PPPP " * 5, "regressed", 1),
-        ("PPP", "FFF", "suspected", 0),
-        ("PPPPP", "FFF", "suspected", 0),
-        ("PPPPP", "FFFFP", "suspected", 0),
-        ("PPPP", "FFFE", "suspected", 3),
+        ("P " * 7, "F " * 7, "undecided", 1),
+        ("PPPP " + "FFFF " * 5, "FFFF " + "PPPP " * 5, "undecided", 3),
+        ("PPP", "FFF", "undecided", 3),
+        ("PPPF", "F", "undecided", 3),
+        ("PPPP", "FFFF", "regressed", 1),
+        ("PPPP " * 100, "FFFF " + "PPPP " * 99, "regressed", 1),
+        ("PPPPP", "FFFFP", "regressed", 1),
+        ("PPPPP", "FFFPP", "suspected", 0),
+        ("PPPP", "PPPF", "dipped", 0),
+        ("PPPP " * 10, "PPPF " * 10, "dipped", 1),
+        ("PPP", "FFE", "undecided", 3),
         ("PPPP P", "FFFF E", "regressed", 3),
         ("PF", "PPFF", "unchanged", 0),
         ("F", "P", "improved", 0),
@@ -34,7 +38,7 @@ def changes(comparison):
 def test_what_counts_as_a_regression(before, after, change, code):
     comparison = compare(graded(before), graded(after))
     assert (changes(comparison)["c1"], comparison.exit_code) == (change, code)
-    assert comparison.regression == (change == "regressed")
+    assert comparison.regression == (change == "regressed" or code == 1)
     assert comparison.headline.startswith("Regression") == comparison.regression
 
 
@@ -43,21 +47,18 @@ def test_many_models_share_the_chance_of_a_false_alarm():
         same = {f"m{number}": "P " * 7 for number in range(models)}
         return compare(graded(same), graded(same | {"m0": "F " * 7})).regression
 
-    assert is_regression(3)
-    assert not is_regression(5)
+    assert is_regression(2)
+    assert not is_regression(3)
 
 
-def test_a_collapse_among_many_mixed_cases_comes_with_its_chance():
-    def notes(others):
-        comparison = compare(
-            graded("PPPPP " + "PPFFF " * others), graded("FFFFF " + "PPPFF " * others)
-        )
-        assert comparison.regression
-        return " ".join(comparison.notes)
+def test_a_case_needs_more_evidence_among_others_that_could_have_dropped_as_far():
+    def first_case(others):
+        before, after = graded("PPPPP " + "PPFFF " * others), graded("FFFFF " + "PPPFF " * others)
+        return compare(before, after).models[0].cases[0]
 
-    assert "chance" not in notes(1)
-    # Each of 12 cases has 1 such split in C(10, 5) = 252.
-    assert "in 4.7% of" in notes(11)
+    # Each case has 1 such split in C(10, 5) = 252.
+    assert (first_case(1).change, first_case(1).p) == ("regressed", pytest.approx(2 / 252))
+    assert (first_case(11).change, first_case(11).p) == ("undecided", pytest.approx(12 / 252))
 
 
 def test_nothing_but_errors_is_not_good_news():
@@ -76,7 +77,8 @@ def test_added_and_removed_cases():
 def test_a_partial_run_removes_nothing():
     comparison = compare(graded("P P"), graded("P", partial=True))
     assert changes(comparison) == {"c1": "unchanged", "c2": "unpaired"}
-    assert "not run on both sides" in comparison.headline
+    assert "left out 1 case" in comparison.headline
+    assert compare(graded("P", partial=True), graded("P P")).exit_code == 0
 
 
 def test_columns_pair_by_label():
@@ -133,3 +135,9 @@ def test_the_simulation_meets_its_bounds_on_a_typical_suite(repository, samples)
     outcome = script["simulate"](script["POPULATIONS"][1], samples, runs=60, seed=1)
     assert outcome.coverage >= 0.9
     assert outcome.false_regressions <= 0.05
+
+
+def test_the_simulation_catches_a_fall_to_40_percent(repository):
+    script = runpy.run_path(str(repository / "benchmarks/statistics_simulation.py"))
+    caught, _ = script["simulate_break"](script["POPULATIONS"][1], 20, 0.4, runs=30, seed=1)
+    assert caught >= 0.9

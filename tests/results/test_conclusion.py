@@ -1,21 +1,25 @@
 import pytest
 
 from harness.core.results import ModelIdentity
-from harness.results.conclusion import conclusion
+from harness.results import conclusion as module
 from tests.results.builders import graded
 
 COSTS = {"haiku": 0.01, "sonnet": 0.05}
 
 
+def conclusion(*arguments):
+    return " ".join(module.conclusion(*arguments))
+
+
 @pytest.mark.parametrize(
     ("models", "expected"),
     [
-        ("P P F", "haiku passed 2 of 3 trials (95% interval 21–94%)."),
-        ({"a": "F " * 6, "b": "P " * 6}, "b really does better than a (p = 0.0312)"),
-        ({"a": "F " * 5, "b": "P " * 5}, "only 5 cases, too few to tell which is better"),
+        ("P P F", "haiku passed 2 of 3 trials (95% interval 20–94%)."),
+        ({"a": "F " * 6, "b": "P " * 6}, "b does better than a (p = 0.0312)"),
+        ({"a": "F " * 3, "b": "P " * 3}, "only 3 cases, too few to tell which is better"),
         ({"a": "P " * 7 + "F " * 16, "b": "F " * 7 + "P " * 16}, "be chance (p = 0.0931)"),
         ({"a": "FFFFF P", "b": "PPPPP P"}, "on these cases (p = 0.00794) but may not on others"),
-        ({"a": "P F", "b": "P F"}, "scored the same on every case, and neither passes"),
+        ({"a": "P F", "b": "P F"}, "b fails 1 of 2 cases. a and b scored the same"),
         ({"a": "P F " * 3, "b": "F P " * 3}, "a is level with b"),
         ({"a": "P -", "b": "- P"}, "have no case in common"),
         ("P E", "No conclusion: haiku had 1 error."),
@@ -29,28 +33,28 @@ def test_claims_no_more_than_the_samples_show(models, expected):
 
 def test_three_models_need_more_evidence_than_two():
     six, seven = ({"a": "F " * n, "b": "P " * n, "c": "P " * n} for n in (6, 7))
-    assert "really" not in conclusion(graded(six))
-    assert "really does better than a" in conclusion(graded(seven))
+    assert "b probably does better" in conclusion(graded(six))
+    assert "b does better than a" in conclusion(graded(seven))
     assert "not proven better than c" in conclusion(graded(seven))
 
 
 def test_names_the_cheapest_that_clears_the_bar():
     summary = graded({"sonnet": "P " * 10, "haiku": "P " * 9 + "F"}, COSTS)
     assert "haiku is the cheapest that clears the 90% bar (the true" in conclusion(summary, 0.9)
-    assert "may be as low as 59.6%" in conclusion(summary, 0.9)
-    assert conclusion(summary, 0.5).endswith("haiku is the cheapest that clears the 50% bar.")
-    assert "only sonnet passes every case" in conclusion(summary)
+    assert "may be as low as 57.4%" in conclusion(summary, 0.9)
+    assert conclusion(summary, 0.5).startswith("haiku is the cheapest that clears the 50% bar.")
+    assert "haiku fails 1 of 10 cases, and sonnet passes every case" in conclusion(summary)
 
 
 def test_an_unknown_cost_is_not_the_cheapest():
     summary = graded({"sonnet": "P P", "haiku": "P P"}, {"sonnet": 0.05})
-    assert conclusion(summary).endswith("both pass every case.")
+    assert conclusion(summary).startswith("sonnet and haiku pass every case.")
 
 
 def test_a_model_with_errors_is_never_recommended():
     sentence = conclusion(graded({"sonnet": "PP PF", "haiku": "PP PE"}, COSTS), 0.5)
     assert sentence == (
-        "Leaving out haiku (1 error), sonnet passed 3 of 4 trials (95% interval 20–97%), "
+        "Leaving out haiku (1 error), sonnet passed 3 of 4 trials (95% interval 19–99%), "
         "which clears the 50% bar, though its true rate may not."
     )
 
@@ -61,7 +65,7 @@ def test_a_script_is_never_recommended():
     assert sentence.startswith("Leaving out haiku (scripted), sonnet passed")
     scripts = graded({"scripted:a": "P", "scripted:b": "P"}, {"scripted:a": 0, "scripted:b": 1})
     assert "cheapest" not in conclusion(scripts)
-    assert conclusion(scripts).startswith("Going by scripts and no real model, ")
+    assert conclusion(scripts).endswith("come from scripts: no model was called.")
 
 
 def test_partial_runs_and_problems_are_owned_up_to():

@@ -160,7 +160,7 @@ def test_a_run_is_graded_by_its_suite_as_it_is_now_or_else_by_its_snapshot(scrip
     write_suite([case(1, name="renamed", prompt="New words.", expectations=["no tools called"])])
     edited = grade(folder)
     assert results(edited) == {("scripted:good", "renamed", 1): "fail"}
-    assert "message has changed" in edited.summary.notes[0]
+    assert "Edited since the run: the messages" in edited.summary.notes[0]
 
     shutil.rmtree("skill")
     from_snapshot = grade(folder)

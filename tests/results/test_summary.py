@@ -15,9 +15,9 @@ def test_pass_at_k_and_pass_hat_k():
 
 
 def test_the_interval_counts_cases_not_samples():
-    assert graded("F").totals["haiku"].interval == pytest.approx((0, 0.7935), abs=1e-4)
+    assert graded("F").totals["haiku"].interval == pytest.approx((0, 0.8325), abs=1e-4)
     once, often = graded("P " * 8 + "F " * 2), graded("PPPPP " * 8 + "FFFFF " * 2)
-    assert once.totals["haiku"].interval == pytest.approx((0.4902, 0.9433), abs=1e-4)
+    assert once.totals["haiku"].interval == pytest.approx((0.4794, 0.9541), abs=1e-4)
     assert often.totals["haiku"].interval == once.totals["haiku"].interval
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import shutil
 from pathlib import Path
 
@@ -161,18 +160,23 @@ def test_try_gives_an_edit_its_own_files_tools(serve, harness):
     assert {len(request.tools) for request in server.requests} == {1, 2}
 
 
-def test_rerun_commands_keep_each_sides_tools_and_name_what_they_cannot_keep(serve, harness):
+@pytest.mark.parametrize(("effort", "offered"), [("low", {1, 2}), ("high", {1})])
+def test_settling_keeps_each_sides_tools_and_names_what_it_cannot_keep(
+    serve, harness, effort, offered
+):
     server = serve(lambda r: diligent(r) if len(r.tools) == 2 else "I cannot.")
     write_suite(system="../../own.md")
-    for tools, effort in (("color: red", "low"), ("disallowedTools: create_task", "high")):
+    for tools, its_effort in (("color: red", "low"), ("disallowedTools: create_task", effort)):
         agent_file("own.md", tools)
-        name_model(effort=effort)
+        name_model(effort=its_effort)
         run("skill", models="mine")
-    found = json.loads(harness("compare", RUN, RUN.parent, "--json").stdout)
-    assert "effort (low → high)" in found["notes"][-1]
-    for command, tools in zip(found["settle"][:2], (2, 1), strict=True):
-        harness(*shlex.split(command)[1:])
-        assert len(server.requests[-1].tools) == tools
+    sent = len(server.requests)
+    done = harness("compare", RUN, RUN.parent, "--settle", "--json")
+    assert done.returncode == 1
+    assert ("effort (low → high)" in "".join(json.loads(done.stdout)["notes"])) == (
+        effort == "high"
+    )
+    assert {len(request.tools) for request in server.requests[sent:]} == offered
 
 
 def test_digests_that_are_on_disk_stay_valid():

@@ -10,7 +10,6 @@ from harness.results import phrases
 from harness.results.changes import CaseChange, Change, Comparison, ModelChange, PromptChange
 from harness.results.compare import model_title
 from harness.results.rates import Tally, group_by
-from harness.results.significance import FEWEST_DIFFERING
 
 _MOST_CASES = 15
 _MOST_DIFF_LINES = 60
@@ -18,8 +17,10 @@ _LONGEST_LINE = 400
 # The changes that are listed case by case, in this order.
 _COLOURS: dict[Change, str] = {
     "regressed": "bold red",
+    "undecided": "magenta",
     "suspected": "yellow",
     "unknown": "magenta",
+    "dipped": "dim",
     "improved": "green",
     "added": "cyan",
     "removed": "cyan",
@@ -36,7 +37,7 @@ def print_comparison(comparison: Comparison, console: Console, before: str, afte
         _add_prompt(page, comparison.prompt)
     _add_assertions(page, comparison)
     for model in comparison.models:
-        _add_model(page, model)
+        _add_model(page, model, comparison.level)
     alone = {"first": comparison.models_removed, "second": comparison.models_added}
     page.notes(
         [f"only the {run} run has {join_names(labels)}." for run, labels in alone.items() if labels]
@@ -45,7 +46,7 @@ def print_comparison(comparison: Comparison, console: Console, before: str, afte
     add_problems(page, comparison.problems)
     if comparison.settle:
         page.gap()
-        page.say("To settle the suspected drops, sample those cases again on both sides:")
+        page.say("To decide, run this. It samples only the cases in doubt again:")
         for command in comparison.settle:
             page.command(command)
     page.gap()
@@ -86,7 +87,7 @@ def _add_assertions(page: Page, comparison: Comparison) -> None:
     page.more(len(edits) - _MOST_CASES, indent=2)
 
 
-def _add_model(page: Page, model: ModelChange) -> None:
+def _add_model(page: Page, model: ModelChange, level: float) -> None:
     page.gap()
     delta = f" ({model.delta * 100:+.1f} points)" if model.delta else ""
     title = one_line(model_title(model))
@@ -94,20 +95,21 @@ def _add_model(page: Page, model: ModelChange) -> None:
     for change, colour in _COLOURS.items():
         cases = [case for case in model.cases if case.change == change]
         for case in cases[:_MOST_CASES]:
-            _add_case(page, case, colour)
+            _add_case(page, case, colour, with_evidence=change != "dipped" or model.dropped)
         page.more(len(cases) - _MOST_CASES, indent=13)
     for change, words in _COUNTED.items():
         if count := model.counts[change]:
             page.say((plural(count, "case") + words, "dim"), indent=2, lead=(f"{change:11}", "dim"))
-    if test := _test(model):
-        page.say(test, indent=2)
+    if test := _test(model, level):
+        page.say((test, "dim"), indent=2)
 
 
-def _add_case(page: Page, case: CaseChange, colour: str) -> None:
+def _add_case(page: Page, case: CaseChange, colour: str, *, with_evidence: bool) -> None:
     title = one_line(wording.titled(case.id, case.case))
     shift = "  " + _shift(case.before, case.after)
-    page.say((title, "bold"), shift, indent=2, lead=(f"{case.change:11}", colour))
-    if case.evidence:
+    p = f" ({phrases.p_value(case.p)})" if case.p and case.change != "dipped" else ""
+    page.say((title, "bold"), shift, (p, "dim"), indent=2, lead=(f"{case.change:11}", colour))
+    if case.evidence and with_evidence:
         page.say(clipped(case.evidence, _LONGEST_LINE), indent=13 if page.width >= 60 else 4)
 
 
@@ -115,16 +117,11 @@ def _shift(before: Tally | None, after: Tally | None) -> str:
     return " → ".join(wording.rate(side) for side in (before, after) if side)
 
 
-def _test(model: ModelChange) -> str:
-    differing = sum(model.counts[change] for change in ("regressed", "suspected", "improved"))
-    if not differing:
-        return ""
+def _test(model: ModelChange, level: float) -> str:
+    if not model.delta:
+        return "The gains and the drops cancel out." if model.counts["improved"] else ""
     here = model.on_these_cases
     direction, p = ("drop", here.worse) if here.worse < here.better else ("rise", here.better)
-    words = f"The paired test of a {direction} on these cases gives one-sided {phrases.p_value(p)}."
-    if not model.delta:
-        words = "The gains and the drops cancel out."
-    if differing < FEWEST_DIFFERING:
-        return f"{words} A change in {plural(differing, 'case')} is too few to generalise from."
-    general = phrases.p_value(model.in_general.two_sided)
-    return f"{words} For a change in general, two-sided {general}."
+    is_proven = p <= level
+    finding = "is more than chance" if is_proven else "is not proven"
+    return f"Over the whole suite, the {direction} {finding} (one-sided {phrases.p_value(p)})."

@@ -15,7 +15,6 @@ from harness.results.diagnosis import TITLES, Diagnosis, FailureGroup
 
 _MOST_GROUPS = 15
 _MOST_MENTIONS = 4
-_MOST_IDS = 60
 _LONGEST_LINE = 300
 
 
@@ -33,6 +32,7 @@ def print_diagnosis(diagnosis: Diagnosis, summary: Summary, console: Console, ru
     page.gap()
     page.more(len(diagnosis.groups) - _MOST_GROUPS)
     add_errors(page, summary)
+    page.notes(diagnosis.notes)
     add_problems(page, diagnosis.problems)
     page.gap()
     if diagnosis.groups:
@@ -86,5 +86,4 @@ def _add_overview(page: Page, groups: list[FailureGroup]) -> None:
 
 
 def _add_filter(page: Page, ids: list[str]) -> None:
-    page.command(command_line(["--filter", ",".join(ids[:_MOST_IDS])]))
-    page.more(len(ids) - _MOST_IDS, indent=2)
+    page.command(command_line(["--filter", ",".join(ids)]))

@@ -37,7 +37,10 @@ def print_summary(
         page.command(command_line(["harness", "show", run]))
     page.gap()
     status = {0: "pass", 1: "fail"}.get(exit_code(summary, min_pass_rate), "error")
-    page.say((conclusion(summary, min_pass_rate), "bold"), lead=mark(status))
+    answer, *evidence = conclusion(summary, min_pass_rate)
+    page.say((answer, "bold"), lead=mark(status))
+    for line in evidence:
+        page.say(line, indent=2)
     page.print()
 
 

@@ -1,0 +1,69 @@
+"""What has been edited since a run was played, and since it was graded."""
+
+from contextlib import suppress
+
+from harness.core.errors import HarnessError
+from harness.core.files import digest, read_text, relative_path
+from harness.core.results import GradedBy
+from harness.core.suite import Suite, ToolFilter
+from harness.core.text import join_names
+from harness.results.rates import group_by
+from harness.storage.layouts import counterparts
+from harness.storage.manifest import Column, Manifest
+from harness.storage.workspace import Run
+from harness.suites.prompts import with_prompt
+from harness.trial.fingerprint import Fingerprints, code_digests
+
+EDITED = "Edited since the run"
+# Of trials that we did not play, only these parts of a fingerprint are known.
+_KNOWN_PARTS = {"prepare": ("prompt", "messages"), "import": ("messages",)}
+
+
+def graded_by(run: Run, suite: Suite) -> GradedBy | None:
+    """What a summary keeps of the suite that grades it. None for a snapshot."""
+    if suite.path is None:
+        return None
+    checks = [read_text(path) for path in map(suite.locate, suite.graders) if path.is_file()]
+    graded = suite.model_dump_json(include={"cases", "tools", "state"})
+    return GradedBy(source=relative_path(suite.path, run.folder), digest=digest([graded, checks]))
+
+
+def edit_notes(manifest: Manifest | None, suite: Suite) -> list[str]:
+    """A note that names all which would make the run's trials different ones today."""
+    if not manifest or suite.path is None:
+        return []
+    today = manifest.model_copy(update={"suite": suite, "columns": _columns(manifest, suite)})
+    # A handler that is gone is a problem of the suite, which is reported as one.
+    with suppress(HarnessError, OSError):
+        today.code = code_digests(suite) if manifest.code else {}
+    is_rest_same = today.model_dump(exclude={"suite": {"cases"}}) == manifest.model_dump(
+        exclude={"suite": {"cases"}}
+    )
+    then, now = Fingerprints(manifest), Fingerprints(today)
+    same, known = counterparts(manifest.suite.cases, suite.cases), _KNOWN_PARTS.get(manifest.origin)
+    edits: dict[tuple[str, str], None] = {}
+    for was in manifest.suite.cases:
+        if (case := same.get(was.name)) and not (is_rest_same and case == was):
+            for label in (column.label for column in manifest.columns):
+                found = then.of(label, was.name).differences(now.of(label, case.name))
+                edits |= {(found[p], case.name): None for p in found if not known or p in known}
+    parts = [
+        words if len(cases) == len(same) else f"{words} of {join_names([c for _, c in cases], 4)}"
+        for words, cases in group_by(edits, lambda edit: edit[0]).items()
+    ]
+    advice = "These results are from before that; run again to test it."
+    return [f"{EDITED}: {'; '.join(parts)}. {advice}"] if parts else []
+
+
+def _columns(manifest: Manifest, suite: Suite) -> list[Column]:
+    """The run's columns, with what the files that --prompt named hold today."""
+    columns = list(manifest.columns)
+    files = manifest.options.get("prompts", ())
+    for index, file in enumerate(files):
+        with suppress(HarnessError, OSError):
+            version = with_prompt(suite, suite.locate(file))
+            own = {"prompt": version.prompt, "tool_filter": version.tool_filter or ToolFilter()}
+            # Each model has a column for each prompt, in the order that they were named.
+            its_columns = slice(index, None, len(files))
+            columns[its_columns] = [c.model_copy(update=own) for c in columns[its_columns]]
+    return columns

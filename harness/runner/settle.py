@@ -1,0 +1,136 @@
+"""`compare --settle`: sample the drops that are in doubt again, until they are decided."""
+
+from dataclasses import dataclass, replace
+from math import comb
+from pathlib import Path
+
+from harness.config.settings import MAX_SAMPLES, Settings, defaults_of
+from harness.core.errors import HarnessError
+from harness.core.results import Summary
+from harness.core.suite import Suite
+from harness.core.text import join_names
+from harness.results.changes import UNSETTLED, CaseChange, Comparison, ModelChange
+from harness.results.compare import CASE_LEVEL
+from harness.results.compare_runs import Side, compare_sides
+from harness.results.discovery import origin_of
+from harness.results.summary import column_info, summarize
+from harness.runner.plan import plan_run
+from harness.runner.run import run_suite
+from harness.runner.runner import Runner
+from harness.storage.workspace import Run, Workspace
+from harness.trial.fingerprint import Fingerprints
+
+# At five samples a side, a case that really broke is a regression by itself.
+_FEWEST_SAMPLES = 5
+_SAMPLES_FACTOR = 4
+_MOST_ROUNDS = 3
+
+
+async def settle(comparison: Comparison, old: Side, new: Side, runner: Runner) -> Comparison:
+    """The comparison again, with fresh trials in place of those of each case in doubt.
+
+    The old trials are dropped, not added to: they were picked for looking bad.
+    """
+    settling, doubts = _Settling(old, new, runner), UNSETTLED
+    for _ in range(_MOST_ROUNDS):
+        for model in comparison.models:
+            if cases := [case for case in model.cases if case.change in doubts]:
+                await settling.resample(model, cases)
+        comparison, doubts = compare_sides(settling.old, settling.new), ("undecided",)
+        if any(trial.status == "error" for trial in settling.new.summary.trials):
+            break
+    comparison.notes += settling.notes
+    return comparison
+
+
+@dataclass(frozen=True)
+class _Replay:
+    """What plays one side's column again, and how that differs from the trials it had."""
+
+    suite: Suite
+    settings: Settings
+    changes: list[str]
+
+
+class _Settling:
+    def __init__(self, old: Side, new: Side, runner: Runner) -> None:
+        self.old, self.new = old, new
+        self.notes: dict[str, None] = {}
+        self._runner, self._settings = runner, runner.settings
+
+    async def resample(self, model: ModelChange, cases: list[CaseChange]) -> None:
+        after = await self._replay(self.new, model.after_label, cases)
+        if after.changes:
+            raise HarnessError(
+                f"its trials cannot be repeated: {join_names(after.changes)} changed since.",
+                where=self.new.path,
+                mend="Run the suite again, and compare with that run.",
+            )
+        before = None
+        if self.old.is_repeatable:
+            before = await self._replay(self.old, model.before_label, cases)
+        most = max(case.after.graded for case in cases if case.after)
+        samples = max(_FEWEST_SAMPLES, _SAMPLES_FACTOR * most)
+        names = {case.case for case in cases}
+        if before and not before.changes:
+            fresh = await self._play(before, samples, "before")
+            self.old = _with_trials(self.old, model.before_label, names, fresh)
+        else:
+            why = f"{join_names(before.changes)} changed" if before else "it holds only results"
+            self.notes[f"only the second run was sampled again. As for the first, {why}."] = None
+            saved = min(case.before.graded for case in cases if case.before)
+            # The saved passes must be too many to have fallen on the first side by chance.
+            while comb(samples + saved, saved) * CASE_LEVEL < 1:
+                samples += 1
+        fresh = await self._play(after, samples, "after")
+        self.new = _with_trials(self.new, model.after_label, names, fresh)
+
+    async def _replay(self, side: Side, label: str, cases: list[CaseChange]) -> _Replay:
+        """Today's suite, with the prompt, tools, model and limits that this side had."""
+        manifest, project = side.manifest, self._settings.project
+        column = manifest.column(label) if manifest and side.is_repeatable else None
+        today = origin_of(Run(self.new.path), self.new.manifest, project).suite
+        if not manifest or not column or not today.may_run_code:
+            raise HarnessError(
+                "only a run that `harness run` made, of a suite in this project, can be repeated.",
+                where=side.path,
+                mend=f"Record {_FEWEST_SAMPLES} or more samples a side, and compare again.",
+            )
+        as_run = column.applied_to(manifest.suite)
+        suite = today.model_copy(
+            update={"prompt": as_run.prompt, "tool_filter": as_run.tool_filter}
+        )
+        shaping = defaults_of("trial", "helper")
+        options = {name: value for name, value in manifest.options.items() if name in shaping}
+        settings = self._settings.over(options).model_copy(
+            update={"models": [column.model], "filter": [str(case.id) for case in cases]}
+        )
+        self._runner.settings = settings
+        now = Fingerprints(await self._runner.describe(plan_run(suite, settings)))
+        changes = now.changes_since(manifest, {label: column.model})
+        return _Replay(suite, settings, list(changes.values()))
+
+    async def _play(self, replay: _Replay, samples: int, name: str) -> Summary:
+        where = {"samples": min(samples, MAX_SAMPLES), "workspace": self._folder / name}
+        self._runner.settings = replay.settings.model_copy(update=where)
+        return (await run_suite(replay.suite, self._runner)).summary
+
+    @property
+    def _folder(self) -> Path:
+        parent = self.new.path.resolve().parent
+        return (parent if Workspace(parent).runs() else self.new.path) / "settling"
+
+
+def _with_trials(side: Side, label: str, names: set[str], fresh: Summary) -> Side:
+    saved = side.summary
+    trials = [t.model_copy(update={"model": label}) for t in fresh.trials if t.case in names]
+    replaced = {(label, trial.case) for trial in trials}
+    trials += [trial for trial in saved.trials if (trial.model, trial.case) not in replaced]
+    summary = summarize(
+        trials,
+        saved.cases,
+        {model: column_info(saved, model) for model in saved.models},
+        problems=[*saved.problems, *fresh.problems],
+        **saved.model_dump(include={"suite", "partial", "notes"}),
+    )
+    return replace(side, summary=summary)
