@@ -3,12 +3,15 @@
 import os
 import time
 
-from harness.core.imports import tune_gc_for_command
+from harness.cli.signals import exit_on_stop
 
 
 def main() -> None:
     """The `harness` command."""
     started = time.time()
+    exit_on_stop()
+    from harness.core.imports import tune_gc_for_command
+
     tune_gc_for_command()
     # Or pydantic reads every installed package's metadata, and loads the plugins that it finds.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")

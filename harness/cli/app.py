@@ -11,8 +11,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
+from harness.cli.signals import exit_on_stop, interrupt_on_stop
 from harness.core.errors import HarnessError
-from harness.core.text import printable
+from harness.core.text import clip, printable
 from harness.version import __version__
 
 # Each is the function `command` in the module of that name. Only the chosen one is imported.
@@ -136,13 +137,25 @@ def build_app(loaded: Container[str]) -> typer.Typer:
 
 def run_app(started: float) -> None:
     """Run the command in `sys.argv`. It finds the time `started` as its context's object."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
+    _open_closed_streams()
+    for stream in (sys.stdout, sys.stderr):
         # A terminal that lacks a character must not cost the user their results.
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     is_completing = "_HARNESS_COMPLETE" in os.environ
     chosen = [word for word in sys.argv[1:] if word in COMMANDS | HIDDEN][:1]
     try:
-        build_app(COMMANDS if is_completing else chosen)(prog_name="harness", obj=started)
+        app = build_app(COMMANDS if is_completing else chosen)
+        interrupt_on_stop()
+        app(prog_name="harness", obj=started)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except UnicodeEncodeError as error:
+        if sys.getfilesystemencoding() == "utf-8":
+            raise
+        _stop(
+            f"{clip(error.object, 200)}: this locale's encoding, {error.encoding}, cannot spell "
+            "that name.\n  Set PYTHONUTF8=1, or use a UTF-8 locale."
+        )
     except HarnessError as error:
         _stop(str(error))
     except OSError as error:
@@ -150,6 +163,16 @@ def run_app(started: float) -> None:
     finally:
         # Spares the interpreter a last walk through every object that the SDK made.
         gc.freeze()
+        exit_on_stop()
+
+
+def _open_closed_streams() -> None:
+    """Treat a closed standard stream (`>&-`) as the null device, before a file takes its number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            null = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(null, True)
+            setattr(sys, name, os.fdopen(null, mode, encoding="utf-8"))
 
 
 def _stop(message: str) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 
 from harness.cli.call import CaseOption, OutputsDir, SuiteOption
+from harness.cli.signals import exit_on_stop
 from harness.runner.external import ExternalTrial, serve
 
 
@@ -14,4 +15,6 @@ def command(outputs: OutputsDir, suite: SuiteOption = None, case: CaseOption = N
       harness serve workspaces/my-agent/iteration-1/inline/eval-1-greeting/outputs
       harness serve scratch/outputs --suite my-agent --case greeting
     """
+    # Each call is on disk already, and the thread that reads standard input can't be cancelled.
+    exit_on_stop()
     asyncio.run(serve(ExternalTrial(outputs, suite, case)))

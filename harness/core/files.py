@@ -2,14 +2,17 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
-
-from pydantic import ValidationError
+from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import HarnessError
 from harness.core.text import display_path
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -51,24 +54,55 @@ def to_json(value: Any, indent: int | None = None) -> str:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace a file in one step, so that no reader and no crash ever finds half of it."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
+    with _draft_of(path) as draft:
         draft.write_bytes(encode(content) if isinstance(content, str) else content)
         draft.replace(path)
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        yield draft
     finally:
         draft.unlink(missing_ok=True)
 
 
 def replace_file(path: Path, content: str | bytes) -> None:
-    """Replace a person's own file. A link stays a link, and the mode stays."""
-    target = path.resolve()
-    mode = target.stat().st_mode if target.exists() else None
-    write_atomically(target, content)
-    if mode is not None:
-        target.chmod(mode)
+    """Replace a person's own file. Its links, owner, mode and extended attributes stay."""
+    from shutil import copystat
+
+    target, data = path.resolve(), encode(content) if isinstance(content, str) else content
+    if not target.exists():
+        return write_atomically(target, data)
+    old = target.stat()
+    # A new file can't take over hard links, nor an owner that we may not give it.
+    if old.st_nlink == 1:
+        with suppress(PermissionError), _draft_of(target) as draft:
+            with draft.open("wb") as file:
+                if hasattr(os, "chown"):
+                    os.chown(draft, old.st_uid, old.st_gid)
+                copystat(target, draft)
+                file.write(data)
+            os.utime(draft)
+            return os.replace(draft, target)
+    return _overwrite(target, data, old.st_size)
 
 
-def first_error(error: ValidationError) -> str:
+def _overwrite(path: Path, data: bytes, old_size: int) -> None:
+    try:
+        # The file grows first, so that a full disk leaves the old text whole.
+        with path.open("ab") as file:
+            file.write(data[old_size:])
+    except OSError:
+        os.truncate(path, old_size)
+        raise
+    with path.open("r+b") as file:
+        file.write(data)
+        file.truncate()
+
+
+def first_error(error: "ValidationError") -> str:
     """The first thing that pydantic refused, as `place: message`."""
     first = error.errors(include_url=False)[0]
     place = ".".join(str(part) for part in first["loc"])

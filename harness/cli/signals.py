@@ -1,0 +1,52 @@
+"""Ctrl-C, SIGTERM and SIGHUP, which all stop a command in the same way."""
+
+import atexit
+import os
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from types import FrameType
+
+_STOPS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_received: list[int] = []
+
+
+def exit_on_stop() -> None:
+    """For as long as there is nothing to save. An exception in an import would be a traceback."""
+    _handle([signal.SIGINT, *_STOPS], _exit)
+
+
+def interrupt_on_stop() -> None:
+    """Have each of them raise KeyboardInterrupt, or cancel the task of `asyncio.run`."""
+    _handle([signal.SIGINT], signal.default_int_handler)
+    _handle(_STOPS, _interrupt)
+
+
+def _handle(numbers: list[int], handler: Callable[[int, FrameType | None], object]) -> None:
+    for number in numbers:
+        # As under nohup.
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, handler)
+
+
+def _exit(number: int, _frame: FrameType | None) -> None:
+    with suppress(OSError):
+        os.write(2, b"Interrupted.\n")
+    if number != signal.SIGINT:
+        _received.append(number)
+    _end_by_signal()
+    os._exit(130)
+
+
+@atexit.register
+def _end_by_signal() -> None:
+    """Last of all, so that whoever sent SIGTERM or SIGHUP sees that it ended us."""
+    for number in _received:
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    _received.append(number)
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
+    (on_ctrl_c if callable(on_ctrl_c) else signal.default_int_handler)(signal.SIGINT, frame)
