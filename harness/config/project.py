@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, PositiveInt, ValidationError
 
 from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import first_error, read_text
+from harness.core.keys import add_key_variable
 from harness.core.model import Price
 from harness.core.record import Record
 
@@ -34,6 +35,15 @@ class NamedModel(Options):
     concurrency: PositiveInt | None = None
     price: Price | None = None
 
+    def model_post_init(self, _context: Any) -> None:
+        if self.api_key_env:
+            add_key_variable(self.api_key_env)
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """A cluster's worker gets its settings as a pickle, and has keys of its own to keep."""
+        super().__setstate__(state)
+        self.model_post_init(None)
+
     def shaping(self) -> dict[str, str]:
         """The settings that change its replies. A new one counts unless it is left out here."""
         others = {"model", "base_url", "api_key_env", "stream", "cache", "concurrency", "price"}
@@ -44,6 +54,8 @@ class Project(Options):
     """`[tool.harness]` of the nearest pyproject.toml that has one; else the current folder."""
 
     root: Path = Field(default_factory=Path.cwd, exclude=True)
+    # None where there is no [tool.harness].
+    file: Path | None = Field(default=None, exclude=True)
     suite: str | None = None
     # The models for `judge:` sentences and for simulated users.
     judge: str | None = None
@@ -60,7 +72,8 @@ def find_project(start: Path | None = None) -> Project:
             try:
                 table = tomllib.loads(text).get("tool", {}).get("harness")
                 if table is not None:
-                    return Project.model_validate(table).model_copy(update={"root": folder})
+                    place = {"root": folder, "file": path}
+                    return Project.model_validate(table).model_copy(update=place)
             except tomllib.TOMLDecodeError as error:
                 raise HarnessError(f"this is not valid TOML: {error}", where=path) from None
             except ValidationError as error:
@@ -73,5 +86,5 @@ def _explain(error: ValidationError, path: Path) -> HarnessError:
     if first["type"] == "extra_forbidden":
         place = first["loc"]
         kind = Project if len(place) == 1 else Price if "price" in place else NamedModel
-        mend = did_you_mean(str(place[-1]), kind.model_fields.keys() - {"root"})
+        mend = did_you_mean(str(place[-1]), kind.model_fields.keys() - {"root", "file"})
     return HarnessError(f"tool.harness.{first_error(error)}.", where=path, mend=mend)

@@ -29,6 +29,14 @@ class TrialError(Exception):
 class MockError(TrialError):
     """A mock crashed or ran out of time."""
 
+    @staticmethod
+    def not_trusted(file: str) -> "MockError":
+        """For the code of a suite that only a workspace names."""
+        return MockError(
+            f"{file} was not run, as only the workspace names its suite. "
+            "If you trust that suite, name it with --suite"
+        )
+
 
 def describe(where: str | None, what: str, mend: str | None) -> str:
     """The one shape of a message: where, what, and how to mend it."""

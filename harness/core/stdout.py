@@ -1,8 +1,8 @@
-"""Standard output, which holds a command's results and nothing that users' code prints."""
+"""Standard output, which holds a command's results and nothing else."""
 
 import os
 import sys
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from harness.core.files import encode
 from harness.core.text import printable
@@ -23,11 +23,6 @@ def reserve_stdout() -> None:
     _reserved = os.fdopen(os.dup(1), "w", encoding=real.encoding, errors=real.errors)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
-
-
-def print_to_stderr(*values: Any, file: Any = None, **options: Any) -> None:
-    """`print` in users' files. A program that calls the Python API keeps its own descriptors."""
-    print(*values, file=file or sys.stderr, **options)
 
 
 def stdout() -> TextIO:

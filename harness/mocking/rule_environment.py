@@ -138,29 +138,23 @@ class RuleEnvironment:
         return render(value, names | self._clock)
 
     async def _run_handler(self, rule: MockRule, tool: str, params: dict[str, Any]) -> Any:
+        from harness.mocking.handler_calls import shape_error
         from harness.mocking.handlers import Handler
 
         # It works on copies, so one that crashes or runs on past its time changes nothing.
-        state = copy_json(self._state)
-        ids = records.Ids(dict(self._ids.counts), self._seed)
-        offered = {"params": params, "state": state, "new_id": ids.new, "tool": tool}
-        offered["now"] = self._clock.get("now")
-        handler = Handler(self._suite, rule.value)
+        now = self._clock.get("now")
+        offered = {"params": params, "state": self._state, "now": now, "tool": tool}
+        outcome = await Handler(self._suite, rule.value, check=False).run(
+            offered, self._ids.counts, self._seed, rule.timeout or DEFAULT_SECONDS
+        )
         try:
-            result = await handler.run(offered, rule.timeout or DEFAULT_SECONDS)
-        except ToolError as error:
-            result = error
-        try:
-            self._state |= _state_type().validate_python(copy_json(state))
-            self._ids.counts.update(ids.counts)
-            if isinstance(result, ToolError):
-                raise result
-            return copy_json(result)
-        except (TypeError, ValueError, RecursionError) as error:
-            raise MockError(
-                "its result must be JSON, and its state lists of records "
-                f"({str(error).splitlines()[0]})"
-            ) from None
+            self._state |= _state_type().validate_python(outcome.get("state", {}))
+        except ValueError as error:
+            raise shape_error(error) from None
+        self._ids.counts.update(outcome["ids"])
+        if "error" in outcome:
+            raise ToolError(outcome["error"])
+        return outcome["result"]
 
     def _declared(self, name: str) -> Tool:
         return next((tool for tool in self.tools if tool.name == name), Tool(name=name))

@@ -1,16 +1,17 @@
 """Suites whose mocks are a shell script: `call_tool.sh TOOL JSON OUTPUTS_DIR`."""
 
+import errno
 import json
 import os
 import re
-import signal
-from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 from typing import IO, TYPE_CHECKING, Any
 
+from harness.core import reaper
 from harness.core.errors import MockError
 from harness.core.files import encode, read_text, to_json
+from harness.core.keys import model_keys, redact, redact_data
 from harness.core.suite import Case, Suite, Tool
 from harness.core.trace import Snapshot, ToolCall
 from harness.jsondata.schema import call_error
@@ -104,7 +105,7 @@ class ScriptEnvironment(RuleEnvironment):
 
     async def _default(self, tool: str, params: dict[str, Any]) -> Any:
         if not self._suite.may_run_code:
-            raise MockError("a script is not run from a saved copy of the suite.")
+            raise MockError.not_trusted(self._file)
         self._script = self._script or _ShellScript(self._suite.locate(self._file), self._files)
         try:
             return await self._script.call(tool, params)
@@ -121,6 +122,7 @@ class _ShellScript:
 
         self._path = path
         self._scratch = TemporaryDirectory(prefix="harness-", ignore_cleanup_errors=True)
+        reaper.watch(self._scratch.name)
         self._outputs = Path(self._scratch.name, "outputs")
         self._outputs.mkdir()
         for name, content in sorted(files.items()):
@@ -138,15 +140,16 @@ class _ShellScript:
         paths = [p for p in root.rglob("*") if not p.is_symlink() and (p.is_file() or p.is_dir())]
         if sum(path.stat().st_size for path in paths) > MAX_KEPT_BYTES:
             raise MockError(f"{self._path.name} wrote more than the limit of 10 MB of files")
-        return {
-            path.relative_to(root).as_posix(): (
-                None if path.is_dir() else path.read_bytes().decode("latin-1").splitlines(True)
-            )
-            for path in paths
-        }
+        keys = model_keys()
+
+        def lines(path: Path) -> list[str]:
+            return redact_data(path.read_bytes().decode("latin-1"), keys).splitlines(True)
+
+        return {p.relative_to(root).as_posix(): None if p.is_dir() else lines(p) for p in paths}
 
     def close(self) -> None:
         self._scratch.cleanup()
+        reaper.forget(self._scratch.name)
 
     async def call(self, tool: str, params: Any) -> Any:
         from tempfile import TemporaryFile
@@ -156,13 +159,13 @@ class _ShellScript:
             try:
                 status = await self._wait(process, stdout, stderr)
             finally:
-                _kill_group(process)
+                reaper.kill_process(process)
             return self._answer(status, _text(stdout), _text(stderr))
 
     def _start(
         self, tool: str, params: Any, stdout: IO[bytes], stderr: IO[bytes]
     ) -> "Popen[bytes]":
-        from subprocess import DEVNULL, Popen
+        from subprocess import DEVNULL
 
         scratch, script = self._scratch.name, str(self._path)
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
@@ -174,15 +177,23 @@ class _ShellScript:
             text = read_text(self._path).replace("BASH_SOURCE", "HARNESS_SOURCE")
             command = ["bash", "-c", text, script]
             environment["HARNESS_SOURCE"] = script
-        return Popen(
-            [*command, tool, encode(to_json(params)).decode(), str(self._outputs)],
-            stdin=DEVNULL,
-            stdout=stdout,
-            stderr=stderr,
-            cwd=scratch,
-            env=environment,
-            start_new_session=True,
-        )
+        argument = encode(to_json(params))
+        try:
+            return reaper.start_process(
+                [*command, tool, os.fsdecode(argument), str(self._outputs)],
+                stdin=DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                cwd=scratch,
+                env=environment,
+            )
+        except OSError as error:
+            if error.errno != errno.E2BIG:
+                raise
+            raise MockError(
+                f"its parameters, {len(argument) // 1000:,} kB, are more than this system lets "
+                f"{self._path.name} take as an argument. Answer it with a rule or a Python handler"
+            ) from None
 
     async def _wait(self, process: "Popen[bytes]", *outputs: IO[bytes]) -> int:
         import asyncio
@@ -211,18 +222,10 @@ class _ShellScript:
                 raise ToolError(stdout)
             if _TOOL_ERROR.fullmatch(stderr):
                 raise ToolError(stderr)
-        detail = (stderr or stdout)[-300:] or "it printed nothing"
+        detail = redact(stderr or stdout, model_keys())[-300:] or "it printed nothing"
         raise MockError(f"{self._path.name} exited with status {status}: {detail}")
 
 
 def _text(output: IO[bytes]) -> str:
     output.seek(0)
-    return output.read().decode("utf-8", "replace").strip()
-
-
-def _kill_group(process: "Popen[bytes]") -> None:
-    if hasattr(os, "killpg"):
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-    process.wait()
+    return redact_data(output.read().decode("utf-8", "replace").strip(), model_keys())

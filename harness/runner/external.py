@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError, MockError
+from harness.core.files import encode
 from harness.core.imports import require_extra
 from harness.core.stdout import stdout
 from harness.core.suite import Case, Suite, find_case
+from harness.core.text import map_strings
 from harness.core.trace import Ending, ToolCall
 from harness.jsondata.values import check_depth
 from harness.storage.outputs import Outputs
@@ -99,6 +101,11 @@ def _locate_in_suite(folder: Path, path: Path | None, case_name: str | None) -> 
 _GATHERING_SECONDS = 0.02
 
 
+def _sendable(value: Any) -> Any:
+    """With any lone surrogate as an escape: the MCP library can't write one, and never answers."""
+    return map_strings(value, lambda text: encode(text).decode())
+
+
 async def serve(trial: ExternalTrial) -> None:
     """Answer a client on standard input and output, until it hangs up."""
     require_extra("mcp", "harness serve")
@@ -112,7 +119,8 @@ async def serve(trial: ExternalTrial) -> None:
     one_at_a_time = asyncio.Lock()
 
     async def list_tools(_context: Any, _request: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool(**t.offered()) for t in environment.tools])
+        offered = _sendable([tool.offered() for tool in environment.tools])
+        return types.ListToolsResult(tools=[types.Tool(**tool) for tool in offered])
 
     async def call_tool(
         _context: Any, request: types.CallToolRequestParams
@@ -127,7 +135,8 @@ async def serve(trial: ExternalTrial) -> None:
             text, is_error = call.answer, call.error is not None
         except HarnessError as error:
             text, is_error = str(error), True
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
+        content = types.TextContent(text=_sendable(text))
+        return types.CallToolResult(content=[content], is_error=is_error)
 
     server = Server(
         "harness",

@@ -55,6 +55,8 @@ def _problems(path: Path, edit: FileEdit) -> list[Problem]:
     except HarnessError as error:
         problem = Problem.of(error)
         return [problem] if is_cases_file or _names(problem, edit.path) else []
+    # An edit outside the project does not name the suite that the file happens to belong to.
+    suite.may_run_code = path.resolve().is_relative_to(edit.project.resolve())
     is_used = is_cases_file or edit.path in suite.sources
     is_script = edit.path.parent == suite.locate("scripts")
     # A file that failed to load is not among the sources.

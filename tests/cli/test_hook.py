@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from harness.cli.app import build_app
 from harness.scaffold.project import start_project
+from tests.tasks_suite import write_suite
 
 CASES, TOOLS, SCRIPT = "evals/evals.json", "mocks/tools.yaml", "evals/scripts/careful.yaml"
 PROSE = "The reply is warm and says “thanks”"
@@ -135,3 +136,13 @@ def test_the_installed_command_is_hidden_and_loads_no_sdk(harness):
     assert "suites.loading" not in harness("hook", input=event("main.ts", ""), env=timed).stderr
     assert harness("hook", input='{"tool_input": {"command": "ls"}}').returncode == 0
     assert "harness check" in harness("hook", input="").stderr
+
+
+def test_the_hook_runs_no_code_from_outside_the_project(harness, tmp_path):
+    evals = write_suite(folder="theirs", mocks={"create_task": {"python": "code.py:answer"}})
+    (evals.parent / "code.py").write_text("open('ran', 'w').close()\ndef answer(): pass\n")
+    event = json.dumps({"tool_input": {"file_path": str(evals.resolve())}})
+    for project in ("mine", "theirs"):
+        environment = os.environ | {"CLAUDE_PROJECT_DIR": str(tmp_path / project)}
+        assert harness("hook", input=event, env=environment).returncode == 0
+        assert (tmp_path / "ran").exists() == (project == "theirs")

@@ -1,5 +1,3 @@
-import threading
-
 import pytest
 
 from harness.core.errors import MockError
@@ -92,10 +90,6 @@ def test_a_broken_handler_is_an_error_of_the_trial(handled_by, function, message
 @pytest.mark.parametrize("function", ["spin", "block"])
 def test_a_handler_that_never_returns_is_stopped(handled_by, function):
     mocks = handled_by(function, timeout=0.05)
-    before = set(threading.enumerate())
     with pytest.raises(MockError, match=r"no answer within 0\.05 s"):
         mocks("t")
-    for thread in set(threading.enumerate()) - before:
-        thread.join(20)
-        assert not thread.is_alive()
     assert mocks.snapshot()["state"] == {"notes": []}

@@ -111,3 +111,19 @@ def test_a_stuck_script_is_killed_with_its_children(running, tmp_path, monkeypat
 @pytest.mark.parametrize("words", ["Error: unknown tool: a", '{"error": "No title."}'])
 def test_a_refusal_on_standard_error_goes_to_the_model(running, words):
     assert running(f"echo '{words}' >&2; exit 1")("call_tool", tool_name="a").error == words
+
+
+def test_parameters_too_large_for_an_argument_get_a_reason(mocks_of, tmp_path):
+    (tmp_path / "scripts").mkdir()
+    (tmp_path / "scripts/call_tool.sh").write_text("echo fine")
+    with pytest.raises(MockError, match=r"its parameters, 3,000 kB, are more than this system"):
+        mocks_of()("call_tool", tool_name="save", params={"text": "x" * 3_000_000})
+
+
+def test_a_key_that_a_script_finds_is_not_kept(mocks_of, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy0key")
+    (tmp_path / "scripts").mkdir()
+    (tmp_path / "scripts/call_tool.sh").write_text('echo dummy0key | tee "$3/log"')
+    mocks = mocks_of()
+    assert mocks("call_tool", tool_name="save").result == "[key]"
+    assert mocks.snapshot()["files"]["outputs/log"] == ["[key]\n"]

@@ -48,9 +48,10 @@ def test_a_crashed_mock_makes_the_trial_an_error(harness):
 
 
 @pytest.mark.slow
-def test_an_mcp_client_gets_nothing_that_a_handler_prints():
+@pytest.mark.parametrize(("answer", "sent"), [("fine", "fine"), ("a\ud83d", "a\\ud83d")])
+def test_an_mcp_client_gets_the_answer_and_nothing_that_is_printed(answer, sent):
     write_suite(mocks={"create_task": {"python": "noisy.py:answer"}})
-    Path("skill/evals/noisy.py").write_text("print('noise')\ndef answer():\n    return 'fine'\n")
+    Path("skill/evals/noisy.py").write_text(f"print('noise')\ndef answer(): return {answer!r}\n")
     client = {"name": "test", "version": "1"}
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
     call = {"name": "create_task", "arguments": {"title": "a"}}
@@ -65,6 +66,6 @@ def test_an_mcp_client_gets_nothing_that_a_handler_prints():
         server.stdout.readline()
         send(method="notifications/initialized")
         send(id=2, method="tools/call", params=call)
-        assert json.loads(server.stdout.readline())["result"]["content"][0]["text"] == "fine"
-        server.stdin.close()
+        assert json.loads(server.stdout.readline())["result"]["content"][0]["text"] == sent
+        server.stdin.close() if answer == sent else server.terminate()
         assert server.stdout.read() == ""

@@ -1,11 +1,8 @@
 """`python:` checks: people's own functions, from a trace to a verdict."""
 
 from collections import Counter
-from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import replace
-from functools import cached_property, partial
-from types import CoroutineType
+from functools import cached_property
 from typing import Any
 
 from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
@@ -15,9 +12,6 @@ from harness.core.results import Verdict
 from harness.core.suite import Suite
 from harness.core.text import clip
 from harness.core.trace import Trace
-from harness.core.user_code import describe_crash, load_module
-
-Check = Callable[[Trace], Any]
 
 # A check that always hangs would otherwise cost its whole time limit on every trial.
 MAX_TIMEOUTS = 3
@@ -32,38 +26,40 @@ class PythonChecks:
         self._timeouts: Counter[str] = Counter()
 
     @cached_property
-    def _functions(self) -> dict[str, dict[str, Check]]:
-        """By name, and then by file. A name that a file only imports is not a check."""
-        functions: dict[str, dict[str, Check]] = {}
-        for file in self._suite.graders:
+    def _files(self) -> dict[str, list[str]] | InvalidAssertionError:
+        """The files that define each check, or why one did not load: that is tried only once."""
+        from harness.assertions.checks.python_calls import list_checks
+        from harness.core import user_code, worker_pool
+
+        files: dict[str, list[str]] = {}
+        for path, file in {self._suite.locate(f): f for f in self._suite.graders}.items():
             try:
-                module = load_module(self._suite.locate(file))
+                names = worker_pool.call(list_checks, path, seconds=user_code.DEFAULT_SECONDS)
             except HarnessError as error:
                 mend = error.mend or (
                     "Mend that file, or its path in `graders`, which starts from the cases file."
                 )
-                raise InvalidAssertionError(f"{error.where}: {error.what}", mend) from None
-            for name, value in vars(module).items():
-                is_own = getattr(value, "__module__", None) in (module.__name__, "functools")
-                if callable(value) and is_own and not name.startswith("_"):
-                    functions.setdefault(name, {})[file] = value
-        return functions
+                return InvalidAssertionError(f"{error.where}: {error.what}", mend)
+            except user_code.UserCodeError as error:
+                return InvalidAssertionError(f"reading {file} {error}", "Mend that file.")
+            for name in names:
+                files.setdefault(name, []).append(file)
+        return files
 
-    def find(self, name: str) -> Check:
-        """Raises NotUnderstood."""
+    def find(self, name: str) -> str:
+        """The file that defines a check. Raises InvalidAssertionError."""
         if not self._suite.graders:
             raise InvalidAssertionError(
                 "the suite has no `graders`.", f"List the file that defines {name}."
             )
-        by_file = self._functions.get(name)
-        if not by_file:
-            mend = did_you_mean(name, self._functions)
+        if isinstance(self._files, InvalidAssertionError):
+            raise self._files
+        if not (files := self._files.get(name)):
+            mend = did_you_mean(name, self._files)
             raise InvalidAssertionError(f"no file in `graders` defines {name}.", mend)
-        if len(set(by_file.values())) > 1:
-            raise InvalidAssertionError(
-                f"{' and '.join(by_file)} each define {name}.", "Rename one."
-            )
-        return next(iter(by_file.values()))
+        if len(files) > 1:
+            raise InvalidAssertionError(f"{' and '.join(files)} each define {name}.", "Rename one.")
+        return files[0]
 
     def run(self, name: str, view: TraceView) -> CheckResult:
         if not self.may_run:
@@ -71,27 +67,26 @@ class PythonChecks:
                 "Python that only a workspace names is never run. "
                 "Name the cases file on the command line: harness grade RUN EVALS"
             )
-        from harness.core.user_code import DEFAULT_SECONDS, call_in_thread
+        from harness.assertions.checks.python_calls import call_check
+        from harness.core import user_code, worker_pool
 
-        lateness = f"gave no answer within {DEFAULT_SECONDS:g} s"
+        seconds = user_code.DEFAULT_SECONDS
         if self._timeouts[name] >= MAX_TIMEOUTS:
             raise CannotGradeError(
-                f"{name} was not run: it {lateness} on {MAX_TIMEOUTS} other trials."
+                f"{name} was not run: it gave no answer within {seconds:g} s "
+                f"on {MAX_TIMEOUTS} other trials."
             )
-        call = partial(_answer, name, self.find(name), deepcopy(_narrowed(view)))
-        with call_in_thread(call) as answer:
-            try:
-                return _outcome(name, answer.result(DEFAULT_SECONDS), view)
-            except TimeoutError:
-                self._timeouts[name] += 1
-                raise CannotGradeError(f"{name} {lateness}.") from None
-
-
-def _answer(name: str, check: Check, trace: Trace) -> Any:
-    try:
-        return check(trace)
-    except BaseException as error:  # sys.exit and pytest.fail are not Exceptions.
-        raise CannotGradeError(f"{name} crashed: {describe_crash(error)}") from None
+        path = self._suite.locate(self.find(name))
+        try:
+            answer = worker_pool.call(call_check, path, name, _narrowed(view), seconds=seconds)
+        except user_code.UserCodeTimeoutError as error:
+            self._timeouts[name] += 1
+            raise CannotGradeError(f"{name} {error}.") from None
+        except user_code.UserCodeError as error:
+            raise CannotGradeError(f"{name} {error}") from None
+        except HarnessError as error:
+            raise CannotGradeError(f"{name} could not be run: {error}") from None
+        return _outcome(name, answer, view)
 
 
 def _narrowed(view: TraceView) -> Trace:
@@ -103,19 +98,15 @@ def _narrowed(view: TraceView) -> Trace:
     return replace(trace, calls=calls, response=view.response, messages=messages, state=view.state)
 
 
-def _outcome(name: str, answer: Any, view: TraceView) -> CheckResult:
+def _outcome(name: str, answer: dict[str, Any], view: TraceView) -> CheckResult:
     match answer:
-        case bool():
-            return CheckResult("pass" if answer else "fail", f"{name} returned {answer}", "other")
-        case (bool() as passed, str() as reason):
-            return _outcome(name, passed, view)._replace(
-                evidence=reason or f"{name} gave no reason"
-            )
-        case Verdict():
-            return CheckResult.of(answer, view)
-        case CoroutineType():
-            answer.close()
+        case {"passed": passed}:
+            reason = answer.get("reason", f"{name} returned {passed}") or f"{name} gave no reason"
+            return CheckResult("pass" if passed else "fail", reason, "other")
+        case {"verdict": verdict}:
+            return CheckResult.of(Verdict.model_validate(verdict), view)
+        case {"is_async": True}:
             raise CannotGradeError(f"{name} is async. Make it a plain function.")
     raise CannotGradeError(
-        f"{name} returned {clip(repr(answer))}, not a bool, (bool, reason) or Verdict."
+        f"{name} returned {clip(answer['other'])}, not a bool, (bool, reason) or Verdict."
     )
