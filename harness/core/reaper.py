@@ -11,13 +11,21 @@ import signal
 import sys
 from contextlib import suppress
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     from subprocess import Popen
 
 _reapers: "dict[int, Popen[bytes]]" = {}
 _starting = Lock()
+
+
+class Process(Protocol):
+    """The leader of a process group."""
+
+    pid: int
+
+    def wait(self) -> object: ...
 
 
 def start_process(command: list[str], **options: Any) -> "Popen[bytes]":
@@ -30,8 +38,8 @@ def start_process(command: list[str], **options: Any) -> "Popen[bytes]":
     return process
 
 
-def kill_process(process: "Popen[bytes]") -> None:
-    """Kill a process from `start_process`, with all that it started."""
+def kill_process(process: Process) -> None:
+    """Kill a process that is watched, with all that it started."""
     _kill_group(process.pid)
     process.wait()
     forget(process.pid)

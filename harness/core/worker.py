@@ -32,8 +32,9 @@ def main() -> None:
     # Users' code reads nothing, and all that it prints goes to standard error.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    for name, number in (("stdout", 1), ("stderr", 2)):
+        stream = os.fdopen(number, "w", 1, "utf-8", "backslashreplace", closefd=False)
+        vars(sys).update({name: stream, f"__{name}__": stream})
     own_id = os.getpid()
     while requests.peek(1):
         reply = _answer(*pickle.load(requests))

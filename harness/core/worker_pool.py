@@ -31,8 +31,8 @@ from harness.core.worker_process import (
 
 MAX_WORKERS = 64
 _IDLE_SECONDS = 60.0
-_TICK_SECONDS = 0.01
-# About what it costs to start a process: a shorter wait is not worth a new one.
+_TICK_SECONDS = 0.005
+# A shorter wait is not worth the memory and the imports of another process.
 _BEARABLE_WAIT = 0.05
 
 
@@ -105,6 +105,7 @@ class _Pool:
         self._slots: list[_Slot] = []
         self._has_work = Event()
         self._is_closed = False
+        self._last_outcome = 0.0
         # By a file and its version: until when it is not loaded again, and why.
         self._hung: dict[object, tuple[float, Exception]] = {}
         Thread(target=self._monitor, daemon=True).start()
@@ -154,6 +155,7 @@ class _Pool:
                 value, error = None, raised
             with self._changed:
                 slot.job = slot.began = None
+                self._last_outcome = monotonic()
                 if error:
                     job.fail(error)
                 else:
@@ -167,7 +169,7 @@ class _Pool:
         if slot.process and not slot.process.is_alive:
             slot.process.close()
             slot.process = None
-        process = slot.process = slot.process or WorkerProcess(job.context)
+        process = slot.process = slot.process or WorkerProcess(job.context, job.module)
         if job.outcome.done():
             return None
         process.prepare(job.context, job.keys, job.module, job.file)
@@ -211,10 +213,9 @@ class _Pool:
             return False
         if not all(slot.job for slot in slots):
             return False
-        # A call that is merely waiting for its thread to be scheduled is not a slow one.
-        now = monotonic()
-        running = [now - slot.began for slot in slots if slot.began]
-        if running and min(running) > _BEARABLE_WAIT:
+        # Every call in progress is a slow one, or may be.
+        oldest = min((slot.began for slot in slots if slot.began), default=monotonic())
+        if monotonic() - max(oldest, self._last_outcome) > _BEARABLE_WAIT:
             return True
         call_seconds = max(slot.process.last_seconds if slot.process else 0 for slot in slots)
         return call_seconds * len(self._queue) / len(slots) > _BEARABLE_WAIT

@@ -1,5 +1,6 @@
 """One worker process, from the harness's side. All that comes back from it loses its keys here."""
 
+import atexit
 import json
 import os
 import pickle
@@ -7,13 +8,14 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from subprocess import PIPE, TimeoutExpired
+from subprocess import PIPE, Popen, TimeoutExpired
 from threading import Lock, Thread
 from time import monotonic
 from typing import IO, Any, cast
 
 from harness.core import worker
 from harness.core.errors import HarnessError
+from harness.core.fork_server import Fork, ForkServer
 from harness.core.keys import is_key_variable, model_keys, redact, redact_data
 from harness.core.reaper import kill_process, start_process
 from harness.core.text import map_strings, printable
@@ -24,8 +26,12 @@ _LONGEST_LINE = 2**20
 # Unlike multiprocessing's start-up, this never imports the caller's main module.
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
-    "from harness.core.worker import main; main()"
+    "from harness.core.{} import main; main()"
 )
+
+# By the id of the process that started it, since a fork of ours needs its own.
+_servers: dict[int, ForkServer] = {}
+_starting = Lock()
 
 
 def current_context() -> worker.Context:
@@ -34,20 +40,36 @@ def current_context() -> worker.Context:
     return worker.Context(os.getcwd(), list(map(str, sys.path)), environment)
 
 
+def _start(context: worker.Context, module: str) -> tuple["Fork | Popen[bytes]", worker.Context]:
+    """A new worker, and the context that it has."""
+
+    def command(main: str) -> list[str]:
+        return [sys.executable, "-P", "-c", _START.format(main), *context.import_path]
+
+    if not hasattr(os, "fork"):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), PIPE)
+        return start_process(command("worker"), env=context.environment, **pipes), context
+    with _starting:
+        server = _servers.get(os.getpid())
+        if server is None or server.process.poll() is not None:
+            server = _servers[os.getpid()] = ForkServer(command("fork_server"), context)
+    return Fork(server, module), server.context
+
+
+@atexit.register
+def _stop_server() -> None:
+    if server := _servers.get(os.getpid()):
+        server.close()
+        kill_process(server.process)
+
+
 class WorkerProcess:
     """One thread makes the calls. Any other may kill it, or stop a call that is overdue."""
 
-    def __init__(self, context: worker.Context) -> None:
-        self._process = start_process(
-            [sys.executable, "-P", "-u", "-c", _START, *context.import_path],
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=PIPE,
-            env=context.environment,
-        )
+    def __init__(self, context: worker.Context, module: str) -> None:
+        self._process, self._context = _start(context, module)
         self._requests = cast(IO[bytes], self._process.stdin)
         self._replies = cast(IO[bytes], self._process.stdout)
-        self._context = context
         self._loaded: set[object] = set()
         self._keys = model_keys()
         self._killing = Lock()
@@ -132,7 +154,7 @@ class WorkerProcess:
         with suppress(TimeoutExpired):
             self._process.wait(1)
         self.kill()
-        if (status := self._process.returncode) >= 0:
+        if (status := self._process.returncode or 0) >= 0:
             return f"ended its process, with exit status {status}"
         return f"crashed: its process was ended by signal {-status}"
 

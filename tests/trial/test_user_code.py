@@ -141,6 +141,16 @@ def test_a_file_that_hangs_on_import_is_waited_for_once(monkeypatch):
     assert Path("loads").read_text() == "x"
 
 
+def test_workers_start_where_there_is_no_fork():
+    write(["leaves", "fine"], ["fine"])
+    program = (
+        "import os, harness; del os.fork; "
+        "print(*(trial.status for trial in harness.run(models='scripted:a').summary.trials))"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "error pass pass\n"
+
+
 def test_slow_handlers_of_many_trials_overlap():
     write(["meets"] * 4)
     assert statuses(run("skill", models="scripted:a", concurrency=4)) == ["pass"] * 4
