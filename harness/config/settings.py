@@ -71,7 +71,7 @@ class Settings(Options):
     min_pass_rate: Annotated[float, Field(ge=0, le=1)] | None = _option(
         None, "report", "0..1", "The bar that each model must clear; it decides the exit code."
     )
-    margin: Annotated[float, Field(gt=0, lt=100)] | None = _option(
+    margin: Annotated[float, Field(ge=0.5, lt=100)] | None = _option(
         None, "report", "POINTS",
         "Say whether a cheaper model can replace the dearest, if it may score this much lower.",
     )  # fmt: skip
@@ -131,6 +131,10 @@ def as_flags(options: Mapping[str, Any], *roles: Role) -> list[str]:
 
 
 _COMMA_LISTS = ("models", "filter", "report_k")
+_MENDS = {
+    "margin": "It is in points of pass rate: 5 lets 90% replace 95%.",
+    "samples": "Four or five show most flakiness. More cases tell more than more samples do.",
+}
 
 
 def settings_from(**options: Any) -> Settings:
@@ -155,7 +159,7 @@ def settings_from(**options: Any) -> Settings:
             mend = did_you_mean(name, Settings.model_fields)
             raise HarnessError("there is no such option.", where=name, mend=mend) from None
         what = f"{first['msg']}, not {first['input']!r}."
-        raise HarnessError(what, where=flag_of(name)) from None
+        raise HarnessError(what, where=flag_of(name), mend=_MENDS.get(name)) from None
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -30,8 +30,8 @@ class Side:
     path: Path
     summary: Summary
     manifest: Manifest | None = None
-    # The newest run of its workspace, which stands for the suite as it is today.
-    is_latest: bool = False
+    # Given as a workspace, whose newest run stands for the suite as it is today.
+    stands_for_today: bool = False
 
     @property
     def name(self) -> str:
@@ -72,8 +72,12 @@ def compare_sides(old: Side, new: Side) -> Comparison:
     comparison = compare(*summaries, prompts=shared)
     if len(prompts) > 1:
         comparison.notes.append("the models have different prompts: --models shows one's diff.")
-    if new.is_latest:
-        comparison.notes += [note for note in new.summary.notes if note.startswith(EDITED)]
+    edits = [note for note in new.summary.notes if note.startswith(EDITED)]
+    lacks_new_cases = new.summary.partial and new.manifest and new.manifest.is_whole
+    if new.stands_for_today and (edits or lacks_new_cases):
+        comparison.notes += edits or ["cases have been added since the second run."]
+        comparison.headline += " The suite has changed since: run it again."
+        comparison.exit_code = comparison.exit_code or 3
     return comparison
 
 
@@ -93,7 +97,7 @@ def _open_side(path: Path, settings: Settings, is_baseline: bool = False) -> Sid
     if (run.folder / SUMMARY).is_file() and not (is_latest and run.read_summary()):
         return Side(run.folder, _read(run.folder / SUMMARY), run.read_manifest())
     graded = open_run(run.folder, settings)
-    return Side(run.folder, graded.summary, graded.manifest, is_latest)
+    return Side(run.folder, graded.summary, graded.manifest, is_latest and run.folder != path)
 
 
 def _newest_whole(workspace: Path) -> Run | None:

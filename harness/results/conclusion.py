@@ -22,6 +22,7 @@ from harness.results.significance import (
     permutation_test,
     sign_flip_test,
 )
+from harness.results.staleness import EDITED
 from harness.results.summary import clears, column_info, missed_thresholds
 
 LEVEL = 0.05
@@ -42,6 +43,8 @@ def conclusion(summary: Summary, min_pass_rate: float | None = None) -> list[str
         ]
 
     scope = ["in this partial run"] if summary.partial else []
+    if any(note.startswith(EDITED) for note in summary.notes):
+        scope.append("before the latest edits")
     tried = [label for label, cases in summary.models.items() if cases]
     if left_out := [_with_errors(summary, label) for label in tried if label not in sound]:
         scope.append(f"leaving out {join_names(left_out)}")
@@ -62,19 +65,19 @@ def conclusion(summary: Summary, min_pass_rate: float | None = None) -> list[str
 
 def _answer(summary: Summary, difference: Difference) -> str:
     model, reference = (model_names(summary, m) for m in (difference.model, difference.reference))
-    margin, bar = (summary.margin or 0) / 100, summary.min_pass_rate
+    margin, bar = points((summary.margin or 0) / 100), summary.min_pass_rate
     if difference.can_replace == "yes":
-        answer = f"Yes: it is no more than {points(margin)} worse"
+        answer = f"Yes: it is no more than {margin} worse"
     elif difference.can_replace == "unknown" and difference.more_cases:
         answer = f"Not known yet; about {plural(difference.more_cases, 'more case')} would tell"
     elif difference.can_replace == "unknown":
-        answer = f"Not known: the gap is too close to the margin of {points(margin)} to tell"
+        answer = f"Not known: the gap is too close to the margin of {margin} to tell"
     elif missed_thresholds(summary, difference.model) or (
         bar is not None and not clears(summary, difference.model, bar)
     ):
         answer = f"No: it {_shortfall(summary, difference.model, bar)}"
     else:
-        answer = f"No: it is more than {points(margin)} worse"
+        answer = f"No: it is more than {margin} worse"
     return f"Can {model} replace {reference}? {answer}."
 
 

@@ -13,7 +13,7 @@ from harness.results.compare import compare
 from harness.results.discovery import origin_of, suite_named_after
 from harness.results.grade import Grading
 from harness.results.graded_run import GradedRun
-from harness.results.staleness import EDITED, edit_notes, graded_by
+from harness.results.staleness import EDITED, edit_notes, graded_by, has_newer_trials
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run
 from harness.suites.loading import load_suite
@@ -63,9 +63,10 @@ def _up_to_date(
     saved.notes = [note for note in saved.notes if not note.startswith(EDITED)]
     now = graded_by(run, suite)
     is_current = saved.graded_by and now and saved.graded_by.digest == now.digest
-    if not is_current and (fresh := _graded_afresh(run, saved, suite, settings)):
+    needs_grading = not is_current or has_newer_trials(run, saved)
+    if needs_grading and (fresh := _graded_afresh(run, saved, suite, settings)):
         if fresh.models != saved.models:
-            fresh.notes.insert(0, "Graded afresh: the suite has changed since the saved grades.")
+            fresh.notes.insert(0, "Graded afresh: the saved grades are out of date.")
         return fresh
     # An older summary does not say what graded it, but the run says what it was made from.
     was_edited = saved.graded_by or (manifest and _assertions(manifest.suite) - _assertions(suite))

@@ -1,16 +1,18 @@
 """What has been edited since a run was played, and since it was graded."""
 
+import os
 from contextlib import suppress
 
 from harness.core.errors import HarnessError
 from harness.core.files import digest, read_text, relative_path
-from harness.core.results import GradedBy
+from harness.core.results import GradedBy, Summary
 from harness.core.suite import Suite, ToolFilter
 from harness.core.text import join_names
 from harness.results.rates import group_by
 from harness.storage.layouts import counterparts
 from harness.storage.manifest import Column, Manifest
-from harness.storage.workspace import Run
+from harness.storage.outputs import CALLS, RESPONSE, TRANSCRIPT
+from harness.storage.workspace import SUMMARY, Run
 from harness.suites.prompts import with_prompt
 from harness.trial.fingerprint import Fingerprints, code_digests
 
@@ -26,6 +28,19 @@ def graded_by(run: Run, suite: Suite) -> GradedBy | None:
     checks = [read_text(path) for path in map(suite.locate, suite.graders) if path.is_file()]
     graded = suite.model_dump_json(include={"cases", "tools", "state"})
     return GradedBy(source=relative_path(suite.path, run.folder), digest=digest([graded, checks]))
+
+
+def has_newer_trials(run: Run, summary: Summary) -> bool:
+    """Whether some trial may have been written since these grades were saved."""
+    graded_at = (run.folder / SUMMARY).stat().st_mtime_ns
+    for trial in summary.trials:
+        if trial.folder is None:
+            return True
+        for name in (CALLS, RESPONSE, TRANSCRIPT):
+            with suppress(OSError):
+                if os.stat(f"{run.folder}/{trial.folder}/{name}").st_mtime_ns > graded_at:
+                    return True
+    return False
 
 
 def edit_notes(manifest: Manifest | None, suite: Suite) -> list[str]:

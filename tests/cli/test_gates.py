@@ -345,3 +345,27 @@ def test_the_filter_that_show_prints_has_every_failing_case():
     scripted(61, ["*"])
     command("run", "--models", "scripted:a")
     assert "--filter " + ",".join(map(str, range(1, 62))) in command("show", RUN)[1]
+
+
+@pytest.mark.parametrize("change", [add_a_case, edit_the_prompt])
+def test_a_workspace_does_not_pass_for_a_suite_that_it_has_not_run(change):
+    scripted(2)
+    for _ in range(2):
+        command("run", "--models", "scripted:a")
+    assert command("compare", RUN, WORKSPACE)[0] == 0
+    change()
+    assert command("compare", RUN, WORKSPACE)[0] == 3
+    assert command("compare", RUN, WORKSPACE / "iteration-2")[0] == 0
+
+
+def test_a_log_that_changed_after_grading_is_graded_afresh():
+    scripted(1)
+    command("run", "--models", "scripted:a")
+    os.utime(RUN / "grading_summary.json", (1, 1))
+    (RUN / "scripted-a/eval-1-c1/outputs/tool_calls.jsonl").write_text("{")
+    assert json.loads(command("show", RUN, "--json")[2])["passed"] == 0
+
+
+def test_a_margin_written_as_a_rate_is_refused():
+    code, text, _ = command("run", "--margin", 0.05)
+    assert (code, "in points" in text) == (2, True)
