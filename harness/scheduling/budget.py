@@ -180,8 +180,8 @@ class Budget:
         if not (cap := next((cap for cap in self.caps if cap.left <= 0), None)):
             return None
         self.reached = cap
-        counting = ", counting what cut-off requests may have cost" if cap.unconfirmed else ""
-        return TrialError(f"the budget of {cap} was spent{counting}")
+        how = ", counting requests with no final token counts at their most"
+        return TrialError(f"the budget of {cap} was spent{how if cap.unconfirmed else ''}")
 
     def _admit(self) -> None:
         while self._queue:

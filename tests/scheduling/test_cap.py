@@ -195,7 +195,7 @@ def test_only_a_request_that_may_have_been_billed_keeps_its_reservation(
     suite = write_suite([case(1, expectations=QUIET)])
     graded = run(suite, models="haiku", max_cost=1, timeout=1 if fault.delay else 60)
     assert statuses(graded) == ["error" if may_be_billed else "pass"]
-    assert not may_be_billed or "cut-off requests" in graded.summary.trials[0].reason
+    assert not may_be_billed or "no final token counts" in graded.summary.trials[0].reason
 
 
 @pytest.mark.parametrize("model", ["haiku", "openai:gpt-5"])
