@@ -1,10 +1,10 @@
 """What requests cost, and what they were for."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from math import fsum
 from typing import Literal, get_args
-
-from pydantic import Field
 
 from harness.core.record import Record, Text
 from harness.core.trace import Usage
@@ -32,40 +32,72 @@ class Expense(Record):
 
 
 class Spending(Record):
-    """Requests added up: most often, all those to one model for one purpose."""
+    """All the requests to one model for one purpose."""
 
-    purpose: Purpose = "model"
-    model: Text = ""
-    # None where a reply had no counts; the cost also where a price is not known.
-    usage: Usage | None = Field(default_factory=Usage)
-    cost_usd: float | None = 0.0
+    purpose: Purpose
+    model: Text
+    # None where a reply had no counts; the cost also where the price is not known.
+    usage: Usage | None
+    cost_usd: float | None
     # Requests under a cap that ended with no final counts, and the most that they add to the cost.
+    unconfirmed: int
+    unconfirmed_usd: float
+
+
+@dataclass(slots=True)
+class Subtotal:
+    """Expenses added up. It holds plain numbers, because every request passes here."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    is_counted: bool = True
+    usd: float | None = 0.0
     unconfirmed: int = 0
     unconfirmed_usd: float = 0.0
 
     def add(self, expense: Expense) -> None:
-        self.usage = Usage.total([self.usage, expense.usage])
-        self.cost_usd = total_cost([self.cost_usd, expense.usd])
-        self.unconfirmed += expense.most is not None
-        self.unconfirmed_usd += max((expense.most_usd or 0) - (expense.usd or 0), 0)
+        if usage := expense.usage:
+            self.input_tokens += usage.input_tokens
+            self.output_tokens += usage.output_tokens
+            self.cache_read_tokens += usage.cache_read_tokens
+            self.cache_write_tokens += usage.cache_write_tokens
+        else:
+            self.is_counted = False
+        self.usd = None if self.usd is None or expense.usd is None else self.usd + expense.usd
+        if expense.most:
+            self.unconfirmed += 1
+            self.unconfirmed_usd += max((expense.most_usd or 0) - (expense.usd or 0), 0)
+
+    @property
+    def usage(self) -> Usage | None:
+        return Usage.model_validate(self, from_attributes=True) if self.is_counted else None
 
 
 class Bill:
-    """A Spending for each purpose and model."""
+    """What was spent, for each purpose and model."""
 
     def __init__(self) -> None:
-        self._lines: dict[tuple[Purpose, str], Spending] = {}
+        self._subtotals: defaultdict[tuple[Purpose, str], Subtotal] = defaultdict(Subtotal)
 
     def add(self, expense: Expense) -> None:
-        key = expense.purpose, expense.model
-        if key not in self._lines:
-            self._lines[key] = Spending(purpose=expense.purpose, model=expense.model)
-        self._lines[key].add(expense)
+        self._subtotals[expense.purpose, expense.model].add(expense)
 
     @property
     def lines(self) -> list[Spending]:
-        order = get_args(Purpose).index
-        return sorted(self._lines.values(), key=lambda line: (order(line.purpose), line.model))
+        lines = [
+            Spending(
+                purpose=purpose,
+                model=model,
+                usage=own.usage,
+                cost_usd=own.usd,
+                unconfirmed=own.unconfirmed,
+                unconfirmed_usd=own.unconfirmed_usd,
+            )
+            for (purpose, model), own in self._subtotals.items()
+        ]
+        return sorted(lines, key=lambda line: (get_args(Purpose).index(line.purpose), line.model))
 
 
 def total_cost(costs: Iterable[float | None]) -> float | None:

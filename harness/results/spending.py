@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from harness.config.project import Project
 from harness.core.files import relative_path
 from harness.core.results import TrialResult
-from harness.core.spending import Bill, Spending
+from harness.core.spending import Bill, Spending, Subtotal
 from harness.storage.ledger import Ledger
 from harness.storage.workspace import Run
 
@@ -18,7 +18,7 @@ def charge_trials(
 
     `runs` are a run's shards. The project's own prices win over those known at the time.
     """
-    bill, by_folder = Bill(), defaultdict[str, Spending](Spending)
+    bill, by_folder = Bill(), defaultdict[str, Subtotal](Subtotal)
     for run in runs:
         base = "" if run is runs[0] else relative_path(run.folder, runs[0].folder) + "/"
         for expense in Ledger(run.folder).read():
@@ -29,5 +29,5 @@ def charge_trials(
                 by_folder[base + expense.trial].add(expense)
     for trial in trials:
         if (own := by_folder.get(trial.folder or "")) and own.usage != trial.usage:
-            trial.usage, trial.cost_usd = own.usage, own.cost_usd
+            trial.usage, trial.cost_usd = own.usage, own.usd
     return bill.lines

@@ -3,7 +3,7 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -96,10 +96,9 @@ class Runner(ModelPool):
         for trial in trials:
             by_model[columns[trial.label].model].append(trial)
         room = max(_allow_open_files() // (FILES_PER_TRIAL * len(by_model)), 1)
-        await run_concurrently(
-            play_one,
-            [(own, min(self._connected[name].concurrency, room)) for name, own in by_model.items()],
-        )
+        queues = [(own, min(self._connected[n].concurrency, room)) for n, own in by_model.items()]
+        with closing(self.budget):
+            await run_concurrently(play_one, queues)
 
 
 def _saved_expenses(run: Run, manifest: Manifest) -> Iterator[Expense]:

@@ -121,13 +121,20 @@ class Budget:
 
     def record_in(self, folder: Path) -> None:
         """Write the requests that follow in this run's ledger."""
+        self.close()
         self._run = Ledger(folder)
+
+    def close(self) -> None:
+        """Close the ledgers' files. A later request opens them again."""
+        for ledger in filter(None, (self._experiment, self._run)):
+            ledger.close()
 
     def resume(self, folder: Path, earlier: Iterable[Expense], *, is_whole: bool = False) -> None:
         """As `record_in`, and count what is there already: `earlier`, if it has no ledger.
 
         A folder that `is_whole` is an experiment's, which pays for all that follows, in any run.
         """
+        self.close()
         self._run = ledger = Ledger(folder)
         if ledger.path in self._counted:
             return
@@ -166,9 +173,10 @@ class Budget:
         self.write(expense)
 
     def write(self, expense: Expense) -> None:
-        ledgers = {one.path: one for one in (self._experiment, self._run) if one}
-        for ledger in ledgers.values():
-            ledger.add(expense)
+        if self._experiment:
+            self._experiment.add(expense)
+        if self._run and not (self._experiment and self._experiment.path == self._run.path):
+            self._run.add(expense)
 
     def _count(self, expense: Expense) -> None:
         self.bill.add(expense)

@@ -60,6 +60,7 @@ class ModelPool:
     async def __aexit__(self, *_: object) -> None:
         for model in self._connected.values():
             await model.close()
+        self.budget.close()
 
     async def connect(self, names: Iterable[str], suite: Suite) -> list[ScheduledModel]:
         """Every name is checked before any is connected. Scripts are read again each time."""

@@ -188,7 +188,8 @@ class ScheduledModel:
         if self._meter.is_free:
             return
         expense = self._meter.outcome(claim, reservation, usage, is_final=is_final)
-        if reservation or expense.most or usage != Usage():
+        has_tokens = usage is None or usage.output_tokens or usage.all_input_tokens
+        if has_tokens or reservation or expense.most:
             self._budget.record(expense)
 
     def _note_reply(self, reply: Reply, permit: Permit) -> None:

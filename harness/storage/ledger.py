@@ -1,8 +1,8 @@
 """ledger.jsonl: every request that a run or an experiment may have been billed for."""
 
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from pydantic import ValidationError
 
@@ -15,7 +15,7 @@ class Ledger:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder.resolve() / "ledger.jsonl"
-        self._has_written = False
+        self._file: BinaryIO | None = None
 
     def read(self) -> Iterator[Expense]:
         """The last word on each request."""
@@ -42,13 +42,19 @@ class Ledger:
             write_atomically(self.path, lines)
 
     def add(self, expense: Expense) -> None:
-        with open(self.path, "a+b") as file:
-            if not self._has_written and file.tell():
-                file.seek(-1, os.SEEK_END)
-                if file.read(1) != b"\n":
-                    file.write(b"\n")
-            file.write(_line(expense))
-        self._has_written = True
+        """The line is handed to the system at once, and the file stays open until `close`."""
+        if self._file is None:
+            self._file = self.path.open("a+b")
+            self._file.seek(max(self._file.tell() - 1, 0))
+            if self._file.read(1) not in (b"", b"\n"):
+                self._file.write(b"\n")
+        self._file.write(_line(expense))
+        self._file.flush()
+
+    def close(self) -> None:
+        file, self._file = self._file, None
+        if file:
+            file.close()
 
 
 def _line(expense: Expense) -> bytes:
