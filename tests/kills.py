@@ -51,13 +51,14 @@ def counting(request, delay=0):
 
 
 def outcome(folder):
-    """All that a finished run holds, less the times."""
+    """All that a finished run holds, less the times and the bill, which a kill can add to."""
+    varying = dict.fromkeys(["seconds", "median_seconds", "usage", "cost_usd"])
     run = Path(folder, RUN)
     summary = json.loads((run / "grading_summary.json").read_text())
     assert [path.name for path in run.parent.iterdir()] == [run.name]
     return {
-        "trials": [trial | {"seconds": None} for trial in summary["trials"]],
-        "totals": {k: v for k, v in summary["totals"]["haiku"].items() if "seconds" not in k},
+        "trials": [trial | varying for trial in summary["trials"]],
+        "totals": summary["totals"]["haiku"] | varying,
         "calls": [
             [call | {"timestamp": None} for call in lines(log)]
             for log in sorted(run.rglob("tool_calls.jsonl"))
