@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from harness.core.errors import HarnessError, describe, did_you_mean
+from harness.core.folder import Files, Skill
 from harness.core.record import Record, Text
 
 # Records by collection name.
@@ -50,6 +51,9 @@ class MockRule(Record):
     sets: dict[str, Any] = Field(default_factory=dict)
     # Seconds that a Python handler may take.
     timeout: float | None = None
+    # A command's rule: its `when` is a pattern with * and ?, and its error has an exit status.
+    is_glob: bool = False
+    exit_code: int | None = None
 
 
 class Tool(Record):
@@ -101,11 +105,14 @@ class Case(Record):
     # Unique in the suite. Without one in the file: a text id, or else "eval-<id>".
     name: str
     prompt: str
-    # Text files that go to the model with the first message, by the name that the case gives.
+    # Its text files, by the name that it gives. With no working folder, they go in the message.
     files: dict[str, str] = Field(default_factory=dict)
+    # The working folder at the start, where the case has built-in tools.
+    workdir: Files = Field(default_factory=dict)
     turns: list[str] = Field(default_factory=list)
     user: SimulatedUser | None = None
     expected_output: str | None = None
+    expected_skill: str | None = None
     expectations: list[str] = Field(default_factory=list)
     # Replaces the suite's tools; see Suite.tools_for.
     tools: list[Tool] | None = None
@@ -134,11 +141,23 @@ class Suite(Record):
     # None where the suite declares no tools.
     tools: list[Tool] | None = None
     state: State = Field(default_factory=dict)
+    # Unless the suite chooses them, they go only to the cases that declare no tools.
+    builtin_tools: list[Tool] = Field(default_factory=list)
+    chooses_builtins: bool = False
+    # The programs that are mocked, and those that `--allow` runs for real.
+    commands: list[Tool] = Field(default_factory=list)
+    allowed: list[str] = Field(default_factory=list)
+    # None where trials have no skill's folder to read.
+    skill: Skill | None = None
+    # It is about a skill, and so cannot be run without a prompt.
+    needs_skill: bool = False
     # From an agent file's front matter.
     default_model: str | None = None
     tool_filter: ToolFilter | None = None
     # Paths are relative to the cases file's folder, so that a snapshot holds no machine's layout.
     prompt_file: str | None = None
+    # The skill's folder, where the cases are kept apart from it.
+    skill_folder: str | None = None
     script: str | None = None
     graders: list[str] = Field(default_factory=list)
     # What loading found and could carry on past. One that names a case keeps it from being run.
@@ -151,11 +170,33 @@ class Suite(Record):
     sources: list[Path] = Field(default_factory=list, exclude=True)
 
     def tools_for(self, case: Case) -> list[Tool] | None:
+        """All that its calls may name. None: any, as another agent's log may have its own."""
+        declared = self._declared(case)
+        if self.chooses_builtins:
+            return [*(declared or ()), *self.builtin_tools, *self.commands]
+        return declared
+
+    def _declared(self, case: Case) -> list[Tool] | None:
         return self.tools if case.tools is None else case.tools
 
+    def builtins_for(self, case: Case) -> list[Tool]:
+        """A case that has any also has a working folder."""
+        return self.builtin_tools if self.chooses_builtins or case.tools is None else []
+
+    def without_implied_builtins(self) -> "Suite":
+        """The suite with only the built-in tools that it asks for."""
+        plain: dict[str, Any] = {"builtin_tools": [], "skill": None}
+        return self if self.chooses_builtins else self.model_copy(update=plain)
+
+    def as_begun(self, saved: "Suite") -> "Suite":
+        """A run that began with no built-in tools is not handed them halfway."""
+        return self if saved.builtin_tools else self.without_implied_builtins()
+
     def offered_tools(self, case: Case) -> list[Tool] | None:
-        """Of the tools that the case declares, those that the model is given."""
-        tools, limit = self.tools_for(case), self.tool_filter
+        """Of the case's declared and built-in tools, those that the model is given."""
+        tools, limit = self._declared(case), self.tool_filter
+        if builtins := self.builtins_for(case):
+            tools = [*(tools or ()), *builtins]
         return [tool for tool in tools if limit.permits(tool.name)] if tools and limit else tools
 
     def state_for(self, case: Case) -> State:
@@ -166,6 +207,11 @@ class Suite(Record):
 
     @property
     def skill_dir(self) -> Path:
+        return self.locate(self.skill_folder) if self.skill_folder else self.own_dir
+
+    @property
+    def own_dir(self) -> Path:
+        """The folder that holds the suite. Usually that is the skill's."""
         folder = self.locate(".")
         return folder.parent if folder.name == "evals" else folder
 

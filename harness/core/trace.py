@@ -8,6 +8,19 @@ from pydantic import Field
 
 from harness.core.record import Record
 from harness.core.suite import State
+from harness.core.working_folder import WorkingFolder
+
+
+class Effects(Record):
+    """What one call of a built-in tool did. Paths are whole, as the trial sees them."""
+
+    # Each as its words: after expansion, and from inside scripts and pipes too.
+    commands: list[list[str]] = Field(default_factory=list)
+    read: list[str] = Field(default_factory=list)
+    # Made, changed or removed.
+    wrote: list[str] = Field(default_factory=list)
+    # Uses of programs, as command lines, that no mock answered.
+    missing: list[str] = Field(default_factory=list)
 
 
 class ToolCall(Record):
@@ -26,6 +39,8 @@ class ToolCall(Record):
     step: int | None = None
     # Set on a call that the environment logged from inside one of the model's: that one's tool.
     via: str | None = None
+    # Set on a call of a built-in tool.
+    effects: Effects | None = None
 
     @property
     def is_answered(self) -> bool:
@@ -165,6 +180,25 @@ class Trace:
     # The records at the start, where known, and the answers whose changes lead on from them.
     seed: State | None = None
     answers: list[ToolAnswer] = field(default_factory=list)
+    folder: WorkingFolder | None = None
+
+    @property
+    def commands(self) -> list[tuple[int, list[str]]]:
+        """Each command that ran, with the index of the call that ran it."""
+        return [(index, argv) for index, effects in self._effects for argv in effects.commands]
+
+    @property
+    def reads(self) -> list[tuple[int, str]]:
+        """Each file that was read, with the index of the call that read it."""
+        return [(index, path) for index, effects in self._effects for path in effects.read]
+
+    @property
+    def missing_programs(self) -> list[str]:
+        return list(dict.fromkeys(use for _, effects in self._effects for use in effects.missing))
+
+    @property
+    def _effects(self) -> list[tuple[int, Effects]]:
+        return [(index, call.effects) for index, call in enumerate(self.calls) if call.effects]
 
     @property
     def replies(self) -> list[Reply]:

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from harness.core.suite import Case, Suite, Tool
 from harness.core.trace import Snapshot, ToolCall
+from harness.mocking.folder.environment import FolderEnvironment
 from harness.mocking.rule_environment import RuleEnvironment
 from harness.mocking.shell_script import ScriptEnvironment
 
@@ -44,7 +45,7 @@ class Environment(Protocol):
 
 
 # The first that serves a case answers its calls.
-ENVIRONMENTS: list[type[Environment]] = [ScriptEnvironment, RuleEnvironment]
+ENVIRONMENTS: list[type[Environment]] = [FolderEnvironment, ScriptEnvironment, RuleEnvironment]
 
 
 def environment_for(suite: Suite, case: Case) -> Environment:

@@ -28,7 +28,8 @@ def mock_problems(suite: Suite) -> list[Problem]:
     sharing = [case for case in suite.cases if case.tools is None]
     problems = [
         Problem(where=f"{file}: {place}", **mistake._asdict())
-        for place, mistake in _in_tools(suite, suite.tools or [], sharing)
+        for tools, cases in ((suite.tools or [], sharing), (suite.commands, suite.cases))
+        for place, mistake in _in_tools(suite, tools, cases)
     ]
     for case in suite.cases:
         mistakes = [*_in_tools(suite, case.tools or [], [case]), *_in_overrides(suite, case)]
@@ -55,7 +56,7 @@ def _in_tools(suite: Suite, tools: list[Tool], cases: list[Case]) -> Iterator[tu
 def _in_overrides(suite: Suite, case: Case) -> Iterator[tuple[str, _Mistake]]:
     if not case.mocks:
         return
-    tools = {tool.name: tool for tool in suite.tools_for(case) or ()}
+    tools = {tool.name: tool for tool in suite.tools_for(case) or suite.builtins_for(case)}
     is_open = environment_for(suite, case).program is not None
     for name, rules in case.mocks.items():
         # A program's tools are declared nowhere, so any name may be one of them.

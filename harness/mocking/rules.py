@@ -1,6 +1,7 @@
 """Which rule answers a call, and which rules inject errors for the model to meet."""
 
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from typing import Any
 
 from harness.core.files import to_json
@@ -21,6 +22,12 @@ def applies(rule: MockRule, params: dict[str, Any], call_number: int) -> bool:
     """Whether the rule's `on_call` and `when` hold for this call. A missing field is null."""
     if rule.on_call and call_number not in rule.on_call:
         return False
+    if rule.is_glob:
+        # Only * and ? are special, and `pr view *` fits `pr view` too.
+        pattern = rule.when.get("args", "*").replace("[", "[[]")
+        return any(
+            fnmatchcase(params["args"], one) for one in (pattern, pattern.removesuffix(" *"))
+        )
     return all(
         any(
             loosely_equal(None if isinstance(found, NoValue) else found, wanted)

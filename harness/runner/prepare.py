@@ -1,6 +1,9 @@
 """`prepare`: a run's empty folders, and what another agent needs in order to fill them."""
 
+from pathlib import Path
+
 from harness.config.settings import Settings
+from harness.core.disk import write_folder
 from harness.core.errors import HarnessError
 from harness.core.record import Record
 from harness.core.suite import Suite
@@ -37,6 +40,8 @@ class Prepared(Record):
 
 def prepare(suite: Suite, settings: Settings) -> Prepared:
     """Make the next iteration's folders, with no expectation in them."""
+    # The agent has file tools of its own, for the real folders.
+    suite = suite.without_implied_builtins()
     cases = select_cases(suite, settings.filter)
     names = {case.name for case in cases}
     # Prose is let through: whether a judge reads it is decided when the run is graded.
@@ -65,6 +70,10 @@ def prepare(suite: Suite, settings: Settings) -> Prepared:
         trial = Trial(suite, case, outputs)
         outputs.create()
         outputs.save_snapshot(trial.snapshot)
+        if not suite.builtins_for(case) and len(case.workdir) > len(case.files):
+            # Folders and binary files cannot go in a message.
+            write_folder(case.workdir, inputs := Path(outputs.folder).with_name("inputs"))
+            trial.user_messages[0] += f"\n\nThe input files are in {inputs}."
         if trial.environment.program:
             prepared.script = str(trial.environment.program)
         prepared.models.setdefault(planned.label, []).append(
@@ -72,7 +81,7 @@ def prepare(suite: Suite, settings: Settings) -> Prepared:
                 case=case.name,
                 sample=planned.sample,
                 outputs=outputs.folder,
-                system=trial.prompt,
+                system=trial.system if suite.chooses_builtins else trial.prompt,
                 messages=trial.user_messages,
                 tools=[tool.offered() for tool in suite.offered_tools(case) or ()],
             )

@@ -1,20 +1,17 @@
 """Cases in their normal form. What is wrong with one case never hides the others."""
 
-import os
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
-from pathlib import Path
 
 from harness.core.errors import HarnessError, nearest
-from harness.core.files import read_text, to_json
+from harness.core.files import to_json
 from harness.core.suite import Case, Problem, SimulatedUser, Suite
-from harness.core.text import display_path
 from harness.documents.locations import Location, quote_value
+from harness.suites.builtins import read_commands
 from harness.suites.file_format import CaseEntry, SharedEntry, SuiteFile, UserEntry
+from harness.suites.inputs import InputReader
 from harness.suites.sentences import read_sentences
 from harness.suites.tools import ToolReader
-
-MAX_ATTACHMENT_BYTES = 10 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +29,9 @@ class CaseReader:
         self._suite = suite
         self._context = tools.context
         self._tools = tools
-        self._skill_dir = suite.skill_dir
-        self._attachments: dict[str, str] = {}
+        self.inputs = InputReader(suite, tools.context)
+        # The programs that cases mock.
+        self.commands: list[str] = []
         self._clock = _read_clock(file, location, _Clock())
         self._shared, errors = read_sentences(file, location)
         if errors:
@@ -64,14 +62,16 @@ class CaseReader:
             mend = 'Add expectations, such as ["create_task was called"] or ["judge: a rubric"].'
             errors.append(location.error("the case has nothing to check.", mend))
         expected, tools, state = entry.expected_output, entry.tools, entry.state
-        return Case(
+        commands = read_commands(entry.commands, location.at("commands"), self._tools)
+        self.commands += commands
+        case = Case(
             id=id,
             name=name,
             prompt=entry.prompt,
-            files=self._files(entry.files or [], location, errors),
             turns=entry.turns or [],
             user=None if entry.user is None else self._user(entry.user, location.at("user")),
             expected_output=expected if isinstance(expected, str | None) else to_json(expected),
+            expected_skill=entry.expected_skill,
             expectations=own + [sentence for sentence in self._shared if sentence not in own],
             tools=None if tools is None else self._tools.read(tools, location.at("tools")),
             state={} if state is None else self._context.state(state, location.at("state")),
@@ -85,43 +85,11 @@ class CaseReader:
             threshold=entry.threshold or 1.0,
             has_threshold=entry.threshold is not None,
         )
-
-    def _files(
-        self, names: list[str], location: Location, errors: list[HarnessError]
-    ) -> dict[str, str]:
-        files = {}
-        for index, name in enumerate(names):
-            try:
-                files[name] = self._attachment(name, location.at("files", index))
-            except HarnessError as error:
-                errors.append(error)
-        return files
-
-    def _attachment(self, name: str, location: Location) -> str:
-        if name not in self._attachments:
-            path = self._find_attachment(name, location)
-            try:
-                text = read_text(path, MAX_ATTACHMENT_BYTES)
-            except HarnessError as error:
-                raise location.error(f"{name}: {error.what}", error.mend) from None
-            if "\0" in text:
-                raise location.error(f"{name} is not text.", "Only text files can go to the model.")
-            self._context.sources[path] = None
-            self._attachments[name] = text
-        return self._attachments[name]
-
-    def _find_attachment(self, name: str, location: Location) -> Path:
-        # Suites write these from the cases file, from the skill, or from the folder of skills.
-        folders = (self._context.folder, self._skill_dir, self._skill_dir.parent)
-        paths = (location.resolved(folder, name) for folder in folders)
-        inside = [path for path in paths if path.is_relative_to(self._skill_dir)]
-        if found := next(filter(os.path.isfile, inside), None):
-            return found
-        # Whatever lies outside, even behind a link, is never opened: it would go to a provider.
-        raise location.error(
-            f"there is no file {quote_value(name)} inside the suite.",
-            f"Put it below {display_path(self._skill_dir)}{os.sep}, or take it out of files.",
-        )
+        case.mocks |= commands
+        if entry.files:
+            has_folder, at = bool(self._suite.builtins_for(case)), location.at("files")
+            case.files, case.workdir = self.inputs.read(entry.files, at, has_folder, errors)
+        return case
 
     def _user(self, raw: object, location: Location) -> SimulatedUser:
         raw = {"brief": raw} if isinstance(raw, str) else raw

@@ -51,7 +51,8 @@ class LoadContext:
                 raise location.at(key).error(f"unknown key {quote_value(key)}.", advice)
             self.ignored[key] = None
         try:
-            return kind.model_validate(raw)
+            others = {key: raw[other] for other, key in kind.spellings.items() if other in raw}
+            return kind.model_validate(others | raw)
         except ValidationError as error:
             raise _explain(error, raw, location) from None
 
@@ -82,6 +83,7 @@ def _collections(raw: object, location: Location) -> State:
     return raw
 
 
+_NEVER_SUGGESTED = ("cases", "commands", "question", "expected_behavior", "expected_skill")
 _WANTED = {
     "string_type": "text",
     "list_type": "a list",
@@ -105,6 +107,8 @@ def _mend_for(kind: type[Entry], key: str) -> str | None:
         return did_you_mean(key, known)
     if key in kind.mistakes:
         return kind.mistakes[key]
+    # Other programs have keys that look like these, and mean something else.
+    known = {name: None for name in known if name not in _NEVER_SUGGESTED}
     # Swapped letters in a short word look too unlike it for `nearest`.
     shuffled = (name for name in known if sorted(name) == sorted(key.casefold()))
     match = nearest(key, known, cutoff=0.8) or next(shuffled, None)

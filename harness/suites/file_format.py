@@ -16,6 +16,7 @@ from harness.jsondata.schema import Schema
 
 ACTIONS: tuple[Action, ...] = get_args(Action)
 TOOL_NAME = "[a-zA-Z0-9_-]{1,64}"
+COMMAND_NAME = r"[a-zA-Z_][a-zA-Z0-9_.+-]*"
 
 T = TypeVar("T")
 
@@ -59,6 +60,16 @@ class Entry(Record):
     mistakes: ClassVar[dict[str, str]] = {}
     # Other programs' keys that mean nothing here, and are not worth a note.
     foreign: ClassVar[tuple[str, ...]] = ()
+    # Other names for keys, each with the key that it stands in for.
+    spellings: ClassVar[dict[str, str]] = {}
+
+
+def _one_of_required(*keys: str) -> ConfigDict:
+    def amend(schema: dict[str, Any]) -> None:
+        del schema["required"]
+        schema["anyOf"] = [{"required": [key]} for key in keys]
+
+    return ConfigDict(json_schema_extra=amend)
 
 
 class RuleEntry(Entry):
@@ -84,6 +95,29 @@ class RuleEntry(Entry):
 
 
 Rules = RuleEntry | list[RuleEntry]
+
+
+class CommandRuleEntry(Entry):
+    """One way for a program to answer: returns, error or python, and optionally when."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    when: str | None = _field("Only these arguments. * and ? are wildcards: pr view *.")
+    on_call: Counts | None = _field("Only these uses of the program in a trial, counted from 1.")
+    returns: Any = _field("Print this text, or this value as JSON. Text may hold templates.")
+    error: Any = _field("Fail, with this text or object on standard error.")
+    exit_code: Count | None = _field("The exit status of an error. Default: 1.", le=255)
+    python: str | None = _field("Answer with a function: file.py:function.")
+    timeout: float | None = _field("Seconds that a Python handler may take.", gt=0)
+
+
+class InlineFileEntry(Entry):
+    """An input file that is written in the suite."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    path: str = _field("Its path in the working folder.", ...)
+    content: str | None = _field("Its text. Default: that of the suite's file at this path.")
 
 
 class ToolEntry(Entry):
@@ -167,13 +201,19 @@ class SharedEntry(Entry):
     mocks: dict[str, Deferred[Rules]] | None = _field(
         "Rules by tool name. A case's are tried first, then the suite's, then the tool's own."
     )
+    commands: dict[str, Deferred[CommandRuleEntry | list[CommandRuleEntry]]] | None = _field(
+        "Rules by program name, for the built-in shell. A case's are tried first."
+    )
 
 
 class CaseEntry(SharedEntry):
     """One request, and what should come of it."""
 
+    model_config = _one_of_required("prompt", "question")
+
+    spellings: ClassVar[dict[str, str]] = {"question": "prompt", "ground_truth": "expected_output"}
     mistakes: ClassVar[dict[str, str]] = {
-        **dict.fromkeys(("system", "graders"), "Move it to the top of the suite."),
+        **dict.fromkeys(("system", "graders", "builtin_tools"), "Move it to the top of the suite."),
         **dict.fromkeys(("assert", "expect", "expects"), "Did you mean expectations?"),
         "tz": "Did you mean timezone?",
     }
@@ -182,10 +222,16 @@ class CaseEntry(SharedEntry):
     name: str | None = _field("Shown in tables and in folder names.")
     eval_name: str | None = _field("Another name for name.")
     prompt: str = _field("The user's first message.", ...)
-    files: Texts | None = _field("Text files inside the suite, sent with the first message.")
+    question: Deferred[str | None] = _field("Another name for prompt.")
+    files: Deferred[str | list[str | InlineFileEntry] | None] = _field(
+        "Inputs inside the suite: put in the working folder, or else sent with the first message."
+    )
     turns: Texts | None = _field("Further user messages.")
     user: Deferred[str | UserEntry | None] = _field("A simulated user, or just their brief.")
     expected_output: Any = _field("A description for readers. It is not checked.")
+    ground_truth: Any = _field("Another name for expected_output.")
+    expected_behavior: Deferred[Sentences | None] = _field("More expectations.")
+    expected_skill: str | None = _field("The skill that the request is meant for.")
     tags: Texts | None = _field("For --filter.")
     threshold: float | None = _field(
         "The share of samples that must pass. Default: 1.", gt=0, le=1, strict=True
@@ -195,6 +241,9 @@ class CaseEntry(SharedEntry):
 class SuiteFile(SharedEntry):
     """The cases for one prompt. Paths are relative to the file that names them."""
 
+    model_config = _one_of_required("evals", "cases")
+
+    spellings: ClassVar[dict[str, str]] = {"cases": "evals"}
     foreign = ("$schema",)
     mistakes: ClassVar[dict[str, str]] = {
         **dict.fromkeys(("turns", "threshold"), "Move it into a case."),
@@ -207,6 +256,15 @@ class SuiteFile(SharedEntry):
     system: str | None = _field("The path of the prompt or agent file. Default: ../SKILL.md.")
     graders: Texts | None = _field("Python files that hold the `python:` checks.")
     evals: list[Deferred[CaseEntry]] = _field("The cases.", ..., min_length=1)
+    cases: Deferred[list[CaseEntry] | None] = _field("Another name for evals.")
+    builtin_tools: Texts | None = _field(
+        "Any of Read, Write, Edit, Glob, Grep and Bash. Default: all, for a SKILL.md with no tools."
+    )
+
+
+def cases_key(raw: dict[str, Any]) -> str:
+    """The key under which a suite's file has its cases."""
+    return "cases" if "cases" in raw and "evals" not in raw else "evals"
 
 
 SchemaKind = Literal["suite", "tools"]

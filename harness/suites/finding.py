@@ -76,11 +76,12 @@ def cases_files_of(folder: Path) -> list[Path]:
 def _cases_files_below(top: Path) -> Iterator[Path]:
     for folder, children, files in os.walk(top):
         is_environment = "pyvenv.cfg" in files
-        children[:] = [] if is_environment else sorted(filter(_may_hold_suites, children))
+        children[:] = [] if is_environment else sorted(filter(may_hold_suites, children))
         yield from (Path(folder, name) for name in CASES_FILES if name in files)
 
 
-def _may_hold_suites(name: str) -> bool:
+def may_hold_suites(name: str) -> bool:
+    """False for what is hidden, installed, or made by a run."""
     return not (
         name in _SKIPPED or name.startswith((".", "iteration-")) or name.endswith("-workspace")
     )

@@ -3,14 +3,17 @@
 from pathlib import Path
 
 from harness.config.project import Project
-from harness.core.files import StrPath
+from harness.core.files import StrPath, relative_path
+from harness.core.folder import SKILL_FILE
 from harness.core.suite import Problem, Suite
 from harness.documents.locations import Location
+from harness.suites.builtins import add_commands, choose_builtins, read_commands
 from harness.suites.cases import CaseReader
 from harness.suites.context import LoadContext
-from harness.suites.file_format import SuiteFile
+from harness.suites.file_format import SuiteFile, cases_key
 from harness.suites.finding import cases_file, find_suite
-from harness.suites.prompts import SKILL_FILE, with_prompt
+from harness.suites.prompts import with_prompt
+from harness.suites.skills import add_skill, find_skill, is_kept_apart
 from harness.suites.tools import ToolReader
 
 
@@ -27,6 +30,8 @@ def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
     raw, location = context.document(path)
     is_bare_list = isinstance(raw, list)
     file = context.entry(SuiteFile, {"evals": raw} if is_bare_list else raw, location)
+    if not is_bare_list and "evals" in raw and isinstance(raw.get("cases"), list):
+        raise location.at("cases").error("the suite has both evals and cases.", "Merge them.")
 
     suite = Suite(name="", cases=[], path=path, may_run_code=True)
     suite.name = (file.skill_name or "").strip() or suite.skill_dir.name
@@ -37,14 +42,24 @@ def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
         suite.state = context.state(file.state, location.at("state"))
     graders = map(location.at("graders").path_to, file.graders or ())
     suite.graders = [context.use(grader) for grader in graders]
+    own_prompt = _own_prompt(suite, file, location, is_replaced=prompt is not None)
+    skill = own_prompt if own_prompt and own_prompt.name == SKILL_FILE else None
     if (script := suite.skill_dir / "scripts" / "call_tool.sh").is_file():
         suite.script = context.use(script)
-    written = (location if is_bare_list else location.at("evals")).each(file.evals)
-    CaseReader(suite, file, location, tools).read_all(written)
+    choose_builtins(suite, file, location, is_skill=skill is not None)
+    reader = CaseReader(suite, file, location, tools)
+    reader.read_all((location if is_bare_list else location.at(cases_key(raw))).each(file.evals))
+    commands = read_commands(file.commands, location.at("commands"), tools)
+    add_commands(suite, commands, reader.commands, location)
     if file.mocks:
         tools.add_suite_rules(suite, file.mocks, location.at("mocks"))
     suite.sources = list(context.sources)
-    if prompt := prompt or _own_prompt(suite, file, location):
+    has_tools = suite.script or any(c.tools is not None for c in suite.cases) or suite.tools
+    names_skill = file.skill_name or any(case.expected_skill for case in suite.cases)
+    suite.needs_skill = not has_tools and bool(names_skill or is_kept_apart(suite))
+    if skill and any(map(suite.builtins_for, suite.cases)):
+        add_skill(suite, skill, [path for path in suite.sources if path not in reader.inputs.paths])
+    if prompt := prompt or own_prompt:
         suite = with_prompt(suite, prompt)
     if context.ignored:
         what = f"ignored keys that harness does not use: {', '.join(context.ignored)}."
@@ -52,8 +67,16 @@ def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
     return suite
 
 
-def _own_prompt(suite: Suite, file: SuiteFile, location: Location) -> Path | None:
+def _own_prompt(
+    suite: Suite, file: SuiteFile, location: Location, is_replaced: bool
+) -> Path | None:
+    """The prompt's file. A skill that is found elsewhere becomes the suite's `skill_folder`."""
     if file.system is not None:
+        if is_replaced and not location.at("system").path_to(file.system).is_file():
+            return None
         return location.at("system").file(file.system)
     usual = (suite.skill_dir / SKILL_FILE, suite.locate("..") / SKILL_FILE)
-    return next((path for path in usual if path.is_file()), None)
+    found = next((path for path in usual if path.is_file()), None)
+    if not found and (file.skill_name or is_kept_apart(suite)) and (found := find_skill(suite)):
+        suite.skill_folder = relative_path(found.parent, suite.locate("."))
+    return found

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from harness.core.errors import HarnessError
 from harness.core.files import read_text, relative_path
+from harness.core.folder import SKILL_FILE as SKILL_FILE
 from harness.core.suite import Problem, Suite, ToolFilter, names_tool
 from harness.core.text import display_path
 from harness.documents.reading import MAX_DOCUMENT_BYTES, parse_yaml
-
-SKILL_FILE = "SKILL.md"
 
 # It must open with a key, since a prompt may also begin with a Markdown rule.
 _FRONT_MATTER = re.compile(
@@ -97,7 +96,8 @@ def with_prompt(suite: Suite, path: Path) -> Suite:
 
 
 def _tool_problems(suite: Suite, limit: ToolFilter, where: str) -> Iterator[Problem]:
-    tool_sets = (suite.tools, *(case.tools for case in suite.cases)) if limit.allowed else ()
+    shared = (suite.tools, suite.builtin_tools if suite.chooses_builtins else None)
+    tool_sets = (*shared, *(case.tools for case in suite.cases)) if limit.allowed else ()
     if not (declared := sorted({tool.name for tools in tool_sets for tool in tools or ()})):
         return
     unknown = [e for e in limit.allowed or () if not any(names_tool(e, name) for name in declared)]

@@ -5,7 +5,7 @@ import re
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
 from harness.documents.locations import Location, quote_value
-from harness.suites.file_format import SharedEntry
+from harness.suites.file_format import CaseEntry, SharedEntry
 
 # Keys that only label an assertion. Any other might change its meaning: negate, count, command.
 _LABELS = frozenset(
@@ -20,7 +20,11 @@ _PREFIX = re.compile(r"(in turn \d+,? *)?(judge|python)", re.IGNORECASE)
 def read_sentences(entry: SharedEntry, location: Location) -> tuple[list[str], list[HarnessError]]:
     """The sentences, and an error for each item that is not one."""
     sentences, errors = [], []
-    for raw, at in written_sentences(entry.expectations, entry.assertions, location):
+    written = written_sentences(entry.expectations, entry.assertions, location)
+    # One text beside other sentences only describes the case.
+    if isinstance(entry, CaseEntry) and not (written and isinstance(entry.expected_behavior, str)):
+        written += location.at("expected_behavior").each(entry.expected_behavior)
+    for raw, at in written:
         if sentence := sentence_of(raw):
             sentences.append(sentence)
         else:

@@ -13,7 +13,16 @@ from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Run
 
 # Parts that are digests, and so cannot be quoted.
-_DIGESTS = ("prompt", "tools", "mocks", "mocks' code", "state", "messages", "script")
+_DIGESTS: tuple[str, ...] = (
+    "prompt",
+    "tools",
+    "mocks",
+    "mocks' code",
+    "state",
+    "messages",
+    "script",
+)
+_DIGESTS += ("skill's files", "working folder")
 
 
 class Fingerprint(dict[str, str]):
@@ -46,7 +55,12 @@ class Fingerprints:
             parts = self._shared[label] = self._column_parts(column, case)
         user, now = case.user and case.user.model_dump(), case.now and case.now.isoformat()
         state = self._state | {name: digest(records) for name, records in case.state.items()}
+        skill = self.manifest.suite.skill
+        has_folder = bool(self.manifest.suite.builtins_for(case))
+        workdir = {path: file.as_json() for path, file in case.workdir.items()}
         own = {
+            "skill's files": skill.digest if skill and has_folder else None,
+            "working folder": digest(workdir) if has_folder else None,
             "state": digest(sorted(state.items())),
             "messages": digest([case.prompt, case.files, case.turns, user, now, case.timezone]),
             "script": column.scripts.get(case_name),
@@ -62,7 +76,7 @@ class Fingerprints:
             "model": column.info.id or column.model,
             "endpoint": column.info.endpoint or "default",
             **(column.settings or {}),
-            **{flag_of(name): str(limits[name]) for name in defaults_of("trial")},
+            **{flag_of(name): str(limits[name]) for name in defaults_of("trial") if limits[name]},
             "prompt": digest(suite.prompt or ""),
             "tools": digest([tool.offered() for tool in environment.tools]),
             "mocks": digest(environment.definition()),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 from zoneinfo import ZoneInfo
 
+from harness.core.folder import SKILL_DIR, WORK_DIR
 from harness.core.suite import Case, Suite
 from harness.core.trace import (
     CallRequest,
@@ -18,6 +19,7 @@ from harness.core.trace import (
     ToolCall,
     Trace,
 )
+from harness.core.working_folder import WorkingFolder, with_written
 from harness.jsondata.patch import diff, patched
 from harness.mocking.environment import environment_for
 from harness.trial.transcript import Transcript
@@ -47,7 +49,11 @@ class Trial:
         first, *later = (
             expand_placeholders(t, suite, case, folder) for t in (case.prompt, *case.turns)
         )
-        files = (f'<file name="{name}">\n{text}\n</file>' for name, text in case.files.items())
+        attached = {} if suite.builtins_for(case) else case.files
+        files = (f'<file name="{name}">\n{text}\n</file>' for name, text in attached.items())
+        if case.workdir and not (attached or first.strip()):
+            # The APIs refuse an empty message.
+            first = "\n".join(case.workdir)
         self.user_messages = ["\n\n".join([*files, first]), *later]
         self.snapshot = self.environment.snapshot()
         self._writer = writer
@@ -131,7 +137,10 @@ class Trial:
     def trace(self, response: str | None) -> Trace:
         """The trial so far, as it would be read from its folder."""
         closing = [] if response is None else [Reply(text=response)]
+        before, written = self.case.workdir, self.snapshot.get("written")
+        folder = WorkingFolder(before, lambda: with_written(before, written or {}))
         return Trace(
+            folder=None if written is None else folder,
             calls=[call for answer in self.transcript.answers for call in answer.logged],
             response=response,
             messages=[*self.transcript.messages, *closing],
@@ -150,6 +159,8 @@ def with_clock(text: str, case: Case) -> str:
 
 def expand_placeholders(text: str, suite: Suite, case: Case, outputs: str) -> str:
     """The text with {SKILL_DIR}, {OUTPUTS_DIR} and {NOW} filled in."""
+    if suite.builtins_for(case):
+        text = text.replace("{SKILL_DIR}", SKILL_DIR).replace("{OUTPUTS_DIR}", WORK_DIR)
     if "{SKILL_DIR}" in text:
         text = text.replace("{SKILL_DIR}", str(suite.skill_dir))
     if "{OUTPUTS_DIR}" in text:

@@ -91,7 +91,7 @@ def test_trials_share_the_tools_and_nothing_else(suite_of):
 
 
 def test_a_suite_with_no_tools_offers_none(mocks_of):
-    mocks = mocks_of()
+    mocks = mocks_of(builtin_tools=[])
     assert (mocks.tools, mocks.instructions) == ([], "")
     assert mocks("anything").invalid
 

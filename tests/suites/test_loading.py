@@ -121,9 +121,9 @@ def test_a_broken_case_is_counted_and_cannot_pass(load, change, words):
 
 
 def test_peoples_own_keys_get_one_note(load):
-    suite = load({"setup": {}, "expected_behavior": []}, {"setup": {}}, description="x")
+    suite = load({"setup": {}, "dimensions": []}, {"setup": {}}, description="x")
     assert only_problem(suite).severity == "note"
-    assert only_problem(suite).what.endswith("description, setup, expected_behavior.")
+    assert only_problem(suite).what.endswith("description, setup, dimensions.")
 
 
 def test_assertion_objects_give_their_sentence(load):

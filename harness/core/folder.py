@@ -1,0 +1,82 @@
+"""Files as a trial sees them: held in memory, under paths that are the same on every machine."""
+
+from base64 import b64decode, b64encode
+from typing import Any
+
+from pydantic import Field
+
+from harness.core.record import Record
+
+SKILL_DIR = "/mnt/skill"
+WORK_DIR = "/mnt/work"
+SKILL_FILE = "SKILL.md"
+
+
+class File(Record, frozen=True):
+    """One entry of a folder. With no text, base64 or link, it is an empty folder."""
+
+    text: str | None = None
+    # The content, where it is not text.
+    base64: str | None = None
+    # A symbolic link's target, which only ever means a path of the trial's.
+    link: str | None = None
+    executable: bool = False
+
+    @staticmethod
+    def of(data: bytes, executable: bool = False) -> "File":
+        try:
+            if b"\0" not in data:
+                return File(text=data.decode(), executable=executable)
+        except UnicodeDecodeError:
+            pass
+        return File(base64=b64encode(data).decode(), executable=executable)
+
+    @property
+    def has_content(self) -> bool:
+        return self.text is not None or self.base64 is not None
+
+    @property
+    def is_folder(self) -> bool:
+        return not self.has_content and self.link is None
+
+    @property
+    def data(self) -> bytes:
+        return b64decode(self.base64) if self.base64 else (self.text or "").encode()
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+
+# By path, with forward slashes. A folder that holds anything is known by what it holds.
+Files = dict[str, File]
+
+
+class Skill(Record):
+    """The files of a skill that a trial may read."""
+
+    # Relative to the cases file's folder.
+    folder: str
+    # SKILL.md is not among the files: it is this, and then the prompt that is being tested.
+    front_matter: str = ""
+    names: list[str] = Field(default_factory=list)
+    digest: str = ""
+    # Why the files were not read.
+    problem: str | None = None
+    # None in a run's snapshot of the suite.
+    files: Files | None = Field(default=None, exclude=True)
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether a trial's path is that folder, or lies below it."""
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def below(files: Files, folder: str) -> Files:
+    """The files below a folder, by their paths from it."""
+    prefix = folder.rstrip("/") + "/"
+    return {path[len(prefix) :]: file for path, file in files.items() if path.startswith(prefix)}
+
+
+def placed(files: Files, folder: str) -> Files:
+    """The files under their whole paths, once they are put in a folder."""
+    return {f"{folder}/{path}": file for path, file in files.items()}

@@ -1,0 +1,352 @@
+"""The Bash tool: one command in an in-memory shell, with a record of what it ran and read."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache, partial
+from itertools import takewhile
+from typing import NamedTuple
+
+from bashkit import Bash, BuiltinContext, BuiltinResult, FileSystem
+
+from harness.core.errors import MockError
+from harness.core.folder import SKILL_DIR, WORK_DIR, File, Files, below, placed
+from harness.mocking import ToolError
+from harness.mocking.folder.date import on_clock
+from harness.mocking.folder.prelude import (
+    LOG,
+    NETWORK_PROGRAMS,
+    PRELUDE,
+    ROUTE,
+    RUN,
+    SHELLS,
+    prelude,
+    programs,
+    reserved_words,
+    with_buffered_loops,
+)
+from harness.mocking.folder.shell_files import own_files, put_files
+from harness.mocking.folder.tree import FOLDERS, HOME, Tree
+
+SECONDS = 30.0
+MAX_PROGRAM_USES = 200
+_MAX_COMMANDS = 50_000
+# From here on, a command that is already in the log is not logged again.
+_REPEATS_LOGGED = 200
+_LONGEST_ARGUMENT = 10_000
+_PROGRAM_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin")
+_NOT_FOUND = re.compile(r"(?m)line \d+: ([\w.+-]+): command not found.*")
+_OUR_TRACE = re.compile(rf"(?m)^\++ (?:{LOG}|{ROUTE}|{RUN}|{PRELUDE}|builtin|eval) .*\n")
+
+
+class Output(NamedTuple):
+    """What a program printed, and its exit status."""
+
+    stdout: str = ""
+    stderr: str = ""
+    status: int = 0
+
+
+@dataclass(frozen=True)
+class Host:
+    """What a shell is given from outside."""
+
+    # The programs that are mocked or allowed, and what runs those and any that is missing.
+    programs: Collection[str]
+    run: Callable[[list[str], BuiltinContext], Awaitable[Output]]
+    now: datetime | None
+    timezone: str
+    seconds: float = SECONDS
+
+
+@dataclass
+class Outcome:
+    """What one command came to."""
+
+    output: Output = field(default_factory=Output)
+    commands: list[list[str]] = field(default_factory=list)
+    read: list[str] = field(default_factory=list)
+    # Programs that it looked for or ran, and that nothing stands in for.
+    missing: list[str] = field(default_factory=list)
+
+
+async def run_command(command: str, tree: Tree, host: Host) -> Outcome:
+    """Run a command on the tree. Raises MockError, and ToolError where it wrote too much."""
+    command = command.encode(errors="replace").decode()
+    session, replay = _Session(tree, host), _Replay(tree, host)
+    outcome = await session.run(command)
+    replay.answers = iter(session.outputs)
+    replayed = await replay.run(command)
+    outcome.read += replayed.read
+    if replay.entered_unseen_script:
+        outcome.commands += [argv for argv in replayed.commands if argv not in outcome.commands]
+    try:
+        tree.replace(own_files(session.bash.fs()))
+    except ToolError as error:
+        outcome.output = Output(outcome.output.stdout, str(error), 1)
+    cwd = session.bash.shell_state().cwd
+    tree.cwd = cwd if tree.is_folder(tree.resolve(cwd)) else WORK_DIR
+    return outcome
+
+
+class _Session:
+    """A new shell on the tree's files, for one command."""
+
+    def __init__(self, tree: Tree, host: Host) -> None:
+        self._tree, self._host = tree, host
+        self._outcome = Outcome()
+        self._logged: set[tuple[str, ...]] = set()
+        self._crash: MockError | None = None
+        self.outputs: list[Output] = []
+
+    def _new_shell(self, files: dict[str, str | Callable[[], str]] | None = None) -> Bash:
+        bash = Bash(
+            username="user",
+            hostname="localhost",
+            cwd=self._tree.cwd,
+            env={"HOME": HOME, "PATH": ":".join(_PROGRAM_FOLDERS), "TZ": self._host.timezone},
+            max_commands=_MAX_COMMANDS,
+            timeout_seconds=self._host.seconds,
+            files=files,
+            custom_builtins={
+                **dict.fromkeys([*self._host.programs, *NETWORK_PROGRAMS], self._run),
+                LOG: self._log,
+                ROUTE: self._route,
+                RUN: self._run,
+                PRELUDE: self._prelude,
+            },
+        )
+        for folder in FOLDERS:
+            bash.mkdir(folder, recursive=True)
+        return bash
+
+    def _start(self) -> Bash:
+        bash = self._new_shell()
+        put_files(bash.fs(), self._tree.own)
+        if self._tree.skill:
+            bash.mkdir(SKILL_DIR)
+            bash.mount(SKILL_DIR, _skill_system(_Same(self._tree.skill)), read_only=True)
+        return bash
+
+    async def run(self, command: str) -> Outcome:
+        try:
+            self.bash = self._start()
+        except RuntimeError as error:
+            raise MockError(f"the shell cannot hold the trial's files: {error}") from None
+        await self.bash.execute(self._functions_for(command))
+        result = await self.bash.execute(with_buffered_loops(command))
+        if self._crash:
+            raise self._crash
+        self._outcome.missing += _NOT_FOUND.findall(result.stderr)
+        stderr = _OUR_TRACE.sub("", result.stderr)
+        if len(self.outputs) > MAX_PROGRAM_USES:
+            stderr = f"Stopped after {MAX_PROGRAM_USES} programs: is this an endless loop?"
+        self._outcome.output = Output(result.stdout, stderr, result.exit_code)
+        return self._outcome
+
+    def _functions_for(self, script: str) -> str:
+        # A script that it names may be sourced, or be run by a path that is put together.
+        named = {
+            path: file.text
+            for path, file in (self._tree.skill | self._tree.own).items()
+            if file.text
+            and (file.executable or path.endswith(".sh") or file.text.startswith("#!"))
+            and posixpath.basename(path) in script
+        }
+        return prelude([script, *named.values()], [*self._host.programs, *named])
+
+    async def _prelude(self, context: BuiltinContext) -> str:
+        # Async, since a plain callback runs on bashkit's own thread, where it cannot be called.
+        return self._functions_for(context.argv[0])
+
+    def _log(self, context: BuiltinContext) -> str:
+        self._note(context.argv)
+        return ""
+
+    def _note(self, argv: list[str]) -> None:
+        key = tuple(word[:_LONGEST_ARGUMENT] for word in argv)
+        if len(self._outcome.commands) < _REPEATS_LOGGED or key not in self._logged:
+            self._logged.add(key)
+            self._outcome.commands.append(list(key))
+
+    async def _run(self, context: BuiltinContext) -> BuiltinResult:
+        argv = context.argv if context.name == RUN else [context.name, *context.argv]
+        self._note(argv)
+        output = Output(status=1)
+        try:
+            if len(self.outputs) < MAX_PROGRAM_USES:
+                output = await self._output_of(argv, context)
+        except MockError as error:
+            self._crash = error
+        self.outputs.append(output)
+        if self._crash or len(self.outputs) > MAX_PROGRAM_USES:
+            self.bash.cancel()
+        return BuiltinResult(*output)
+
+    async def _output_of(self, argv: list[str], context: BuiltinContext) -> Output:
+        return await self._host.run(argv, context)
+
+    def _route(self, context: BuiltinContext) -> str:
+        """The line to run in place of a program."""
+        name, *arguments = context.argv
+        if posixpath.dirname(name) in _PROGRAM_FOLDERS:
+            name = posixpath.basename(name)
+        argv = [name, *arguments]
+        if name == "command":
+            return self._command(arguments)
+        if name in self._host.programs or posixpath.basename(name) in self._host.programs:
+            return shlex.join([RUN, posixpath.basename(name), *arguments])
+        if name in ("which", "type", "hash"):
+            self._note(argv)
+            return self._look_up(arguments, is_quiet=name == "hash")
+        if "/" not in name and name not in programs():
+            folders = context.env.get("PATH", "").split(":")
+            places = (f"{folder}/{name}" for folder in folders if folder not in _PROGRAM_FOLDERS)
+            if not (found := next((p for p in places if _text_at(p, context)), None)):
+                return shlex.join([RUN, *argv])
+            name = found
+        self._note(argv)
+        if "/" in name:
+            return self._script(name, arguments, context)
+        if name in SHELLS:
+            return _child_shell(name, arguments, context)
+        if name == "sleep":
+            return ":"
+        if name == "date" and self._host.now:
+            arguments = on_clock(arguments, self._host.now)
+        return shlex.join(["builtin", "command", name, *arguments])
+
+    def _command(self, arguments: list[str]) -> str:
+        options = list(takewhile(lambda word: word.startswith("-"), arguments))
+        words = arguments[len(options) :]
+        if "v" in "".join(options).lower():
+            return self._look_up(words)
+        if not words or words[0] in reserved_words():
+            return shlex.join(["builtin", "command", *words])
+        return f'eval "$({shlex.join([ROUTE, *words])} </dev/null)"'
+
+    def _look_up(self, words: list[str], is_quiet: bool = False) -> str:
+        lines, status = [], "true"
+        for name in (word for word in words if not word.startswith("-")):
+            if name in self._host.programs or name in programs() | reserved_words():
+                lines += [] if is_quiet else [shlex.join(["builtin", "echo", f"/usr/bin/{name}"])]
+            else:
+                self._outcome.missing.append(shlex.quote(name))
+                status = "false"
+        return "; ".join([*lines, status])
+
+    def _script(self, path: str, arguments: list[str], context: BuiltinContext) -> str:
+        """bashkit would take any file for a shell script, whatever its first line says."""
+        text = _text_at(path, context)
+        if text is None:
+            return shlex.join(["builtin", "command", path, *arguments])
+        words = text.partition("\n")[0][2:].split() if text.startswith("#!") else []
+        words = [word for word in words if word not in ("/usr/bin/env", "/bin/env", "-S")]
+        program, *options = words or ["bash"]
+        if (program := posixpath.basename(program)) in SHELLS:
+            return _child_shell(program, [*options, path, *arguments], context)
+        return self._command([program, *options, path, *arguments])
+
+
+class _Replay(_Session):
+    """The same command again, only to see which files it opens.
+
+    bashkit tells of a read only for a file that is loaded on demand, and such a file seems empty
+    to `ls -l` and `test -s`. So the model never sees this run, and nothing of it is kept.
+    """
+
+    answers: Iterator[Output]
+    entered_unseen_script = False
+
+    def _start(self) -> Bash:
+        files = self._tree.skill | self._tree.own
+        loaders = {p: partial(self._load, p, f) for p, f in files.items() if f.has_content}
+        bash = self._new_shell({**loaders})
+        put_files(bash.fs(), {path: f for path, f in files.items() if not f.has_content})
+        for path in (path for path, file in files.items() if file.executable):
+            bash.chmod(path, 0o755)
+        return bash
+
+    async def run(self, command: str) -> Outcome:
+        return await super().run(_ignoring_sizes(command))
+
+    def _load(self, path: str, file: File) -> str:
+        self._outcome.read.append(path)
+        if not (file.executable and file.text):
+            return file.text or ""
+        # It may be run by a path that has no function, and would then have no prelude.
+        first, _, rest = file.text.partition("\n") if file.text[:2] == "#!" else ("", "", file.text)
+        own = f'declare -F rm >/dev/null || eval "$({PRELUDE} {shlex.quote(file.text)} unseen)"'
+        is_shell = not first or re.search(r"\b(ba)?sh\b", first)
+        return f"{first}\n{own}\n{_ignoring_sizes(rest)}" if is_shell else file.text
+
+    async def _prelude(self, context: BuiltinContext) -> str:
+        self.entered_unseen_script |= len(context.argv) > 1
+        return await super()._prelude(context)
+
+    async def _output_of(self, argv: list[str], context: BuiltinContext) -> Output:
+        return next(self.answers, Output(status=1))
+
+
+def _ignoring_sizes(script: str) -> str:
+    return re.sub(r"((?:\[|\btest|!|&&|\|\|) +)-s ", r"\1-f ", script)
+
+
+def _text_at(path: str, context: BuiltinContext) -> str | None:
+    try:
+        whole = posixpath.normpath(posixpath.join(context.cwd, path))
+        return context.fs.read_file(whole).decode(errors="replace")
+    except RuntimeError:
+        return None
+
+
+def _child_shell(name: str, arguments: list[str], context: BuiltinContext) -> str:
+    """`bash ARGUMENTS`, with the prelude before whatever it is to run."""
+    count = 0
+    while count < len(arguments) and arguments[count].startswith(("-", "+")):
+        count += 2 if re.fullmatch(r"[-+]\w*o", arguments[count]) else 1
+    options, words = arguments[:count], arguments[count:]
+    letters = "".join(option[1:] for option in options if re.fullmatch(r"-\w+", option))
+    text: str | None
+    if "c" in letters and words:
+        text, body, words = words[0], with_buffered_loops(words[0]), words[1:]
+    elif words and "s" not in letters:
+        text, body = _text_at(words[0], context), 'source "$0"'
+        words[0] = words[0] if "/" in words[0] else f"./{words[0]}"
+        if text and (buffered := with_buffered_loops(text)) != text:
+            body = re.sub(r"\$\{?BASH_SOURCE(\[0\])?\}?", "${0}", buffered)
+    else:
+        text, body, words = (
+            "",
+            f'__s=$(builtin command cat); eval "$({PRELUDE} "$__s")$__s"',
+            [name, *words],
+        )
+    if text is None or "n" in letters or "--version" in options:
+        return shlex.join(["builtin", "command", name, *arguments])
+    kept = (re.sub("[cs]", "", word) if re.fullmatch(r"-\w+", word) else word for word in options)
+    script = f'eval "$({PRELUDE} {shlex.quote(text)} </dev/null)"; {body}'
+    options = [option for option in kept if option.strip("-")]
+    return shlex.join(["builtin", "command", name, *options, "-c", script, *words])
+
+
+@dataclass(frozen=True)
+class _Same:
+    """A cache key that stands for these very files."""
+
+    files: Files
+
+    def __hash__(self) -> int:
+        return len(self.files)
+
+
+@lru_cache(maxsize=8)
+def _skill_system(skill: _Same) -> FileSystem:
+    """It is mounted read-only, so every trial can share it."""
+    system = FileSystem()
+    for entry in system.read_dir("/"):
+        system.remove(f"/{entry['name']}", recursive=True)
+    put_files(system, placed(below(skill.files, SKILL_DIR), ""))
+    return system

@@ -1,0 +1,174 @@
+"""A suite's skill: where it is, and which of its files a trial may read."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from harness.core.disk import read_file
+from harness.core.errors import HarnessError
+from harness.core.files import relative_path
+from harness.core.folder import SKILL_FILE, Skill
+from harness.core.suite import Problem, Suite
+from harness.core.text import display_path, join_names
+from harness.suites.finding import may_hold_suites
+from harness.suites.prompts import read_prompt
+
+MAX_SKILL_BYTES = 24 * 2**20
+MAX_SKILL_FILES = 5000
+# The folders that hold suites apart from their skills.
+_APART = ("evals", "eval", "testing", "tests")
+_SKILL_HOMES = (".agents", ".claude", ".codex", ".github")
+_EXPECTATIONS = re.compile(r"evals?|(.*[-_.])?(evals?|eval[-_]set)\.(jsonl?|ya?ml)", re.I)
+
+
+def find_skill(suite: Suite) -> Path | None:
+    """The SKILL.md, elsewhere in the repository, whose folder or front matter has its name."""
+    if (top := _repository_of(suite.locate("."))) is None:
+        return None
+    files = list(_skill_files_below(top))
+    names = list(dict.fromkeys([suite.name, suite.skill_dir.name]))
+    matches = (
+        [file for file in files if name == name_of(file)]
+        for name in names
+        for name_of in (lambda file: file.parent.name, _declared_name)
+    )
+    if not (found := next(filter(None, matches), None)):
+        return None
+    # An installed copy, as in .claude/skills, gives way to the source.
+    found.sort(key=lambda file: any(part in _SKILL_HOMES for part in file.relative_to(top).parts))
+    nearness = {file: len(os.path.commonpath([file, suite.locate(".")])) for file in found}
+    nearest = [file for file in found if nearness[file] == max(nearness.values())]
+    if len({file.read_bytes() for file in nearest}) > 1:
+        raise HarnessError(
+            f"several skills are called {suite.name}: {join_names([*map(display_path, nearest)])}.",
+            where=suite.path,
+            mend="Give the path of its SKILL.md as `system`.",
+        )
+    return nearest[0].resolve()
+
+
+def is_kept_apart(suite: Suite) -> bool:
+    """Whether it lies as in testing/NAME/evals/evals.json or evals/NAME/evals.json."""
+    is_evals_file = suite.path is not None and suite.path.stem == "evals"
+    return is_evals_file and suite.own_dir.parent.name in _APART
+
+
+def _repository_of(folder: Path) -> Path | None:
+    above = [folder, *folder.parents]
+    if top := next((one for one in above if (one / ".git").exists()), None):
+        return top
+    # With no repository to bound the search, the layout does: TOP/testing/NAME/evals.
+    return next((one.parent for one in above[1:3] if one.name in _APART), None)
+
+
+def _skill_files_below(top: Path) -> Iterator[Path]:
+    for folder, children, files in os.walk(top):
+        wanted = (name for name in children if may_hold_suites(name) or name in _SKILL_HOMES)
+        children[:] = [] if "pyvenv.cfg" in files else sorted(wanted)
+        if SKILL_FILE in files and os.path.isfile(path := Path(folder, SKILL_FILE)):
+            yield path
+
+
+def _declared_name(file: Path) -> str | None:
+    with suppress(HarnessError):
+        if match := re.search(r"(?m)^name:[ \t\"']*([^\s\"']+)", read_prompt(file).front_matter):
+            return match[1]
+    return None
+
+
+def add_skill(suite: Suite, file: Path, private: list[Path]) -> None:
+    """Give the suite the skill's files, less the `private` ones and all that holds expectations."""
+    root, cases_folder = file.parent.resolve(), suite.locate(".")
+    folder = relative_path(root, cases_folder)
+    skill = suite.skill = Skill(folder=folder, front_matter=read_prompt(file).front_matter)
+    # Where the cases lie beside SKILL.md, their stand-ins' scripts lie among the skill's own.
+    barred = [*private, file, *cases_folder.glob("scripts/*.y*ml")]
+    walk = _Walk(root, {_identity(path) for path in barred if path.exists()}, cases_folder)
+    try:
+        paths = dict(walk.files(root, ""))
+        skill.files = {name: read_file(path) for name, path in paths.items()}
+    except HarnessError as error:
+        skill.problem = error.what
+        return
+    except OSError as error:
+        skill.problem = f"{error.filename} cannot be read ({error.strerror})."
+        return
+    skill.names = list(paths)
+    hashed = sha256(skill.front_matter.encode())
+    for name, content in skill.files.items():
+        hashed.update(f"{name}\0{content.executable}".encode() + sha256(content.data).digest())
+    skill.digest = hashed.hexdigest()[:16]
+    suite.sources += paths.values()
+    if walk.outside:
+        what = f"trials cannot read links that lead out of the skill: {join_names(walk.outside)}."
+        suite.problems.append(Problem(where=display_path(root), what=what, severity="note"))
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+class _Walk:
+    """Lists a skill. A link counts as what it leads to, so it is no way round what is left out."""
+
+    def __init__(self, root: Path, barred: set[tuple[int, int]], cases_folder: Path) -> None:
+        self._root, self._barred = root, barred
+        self._cases_folder = cases_folder if root in cases_folder.parents else None
+        self._size = self._count = 0
+        self.outside: list[str] = []
+
+    def files(
+        self, folder: Path, prefix: str, entered: tuple[Path, ...] = ()
+    ) -> Iterator[tuple[str, Path]]:
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            path, name = Path(entry.path), prefix + entry.name
+            if not (_is_public(entry.name) and entry.name.isprintable()):
+                continue
+            if entry.is_symlink() and not self._may_follow(path := _target(path), name):
+                continue
+            if entry.is_dir():
+                is_left_out = path == self._cases_folder or (path / "pyvenv.cfg").exists()
+                if not is_left_out and path not in (*entered, folder):
+                    yield from self.files(path, f"{name}/", (*entered, folder))
+            elif entry.is_file() and _identity(path) not in self._barred:
+                self._count_in(entry.stat().st_size)
+                yield name, path
+
+    def _may_follow(self, target: Path, name: str) -> bool:
+        if not target.is_relative_to(self._root):
+            self.outside.append(name)
+            return False
+        if not target.exists() or self._cases_folder in target.parents:
+            return False
+        return all(map(_is_public, target.relative_to(self._root).parts))
+
+    def _count_in(self, size: int) -> None:
+        self._size, self._count = self._size + size, self._count + 1
+        if self._size > MAX_SKILL_BYTES or self._count > MAX_SKILL_FILES:
+            limit = f"{MAX_SKILL_BYTES // 2**20} MB and {MAX_SKILL_FILES:,} files"
+            raise HarnessError(f"the skill is over the limit of {limit}.")
+
+
+def _target(link: Path) -> Path:
+    return Path(os.path.realpath(link))
+
+
+def _is_public(name: str) -> bool:
+    # Hidden files hold keys, and workspaces hold copies of the expectations.
+    return may_hold_suites(name) and not _EXPECTATIONS.fullmatch(name)
+
+
+def skill_problems(suite: Suite) -> list[Problem]:
+    """What stops a run of a skill's suite, though its saved trials can still be graded."""
+    where = display_path(suite.path) if suite.path else suite.name
+    if suite.needs_skill and suite.prompt is None:
+        what = f"there is no SKILL.md for the skill {suite.name}, here or in its repository."
+        return [Problem(where=where, what=what, mend="Give its path as `system`.")]
+    if suite.skill and suite.skill.problem:
+        mend = "Move out what the skill does not need, or set `builtin_tools` to []."
+        return [Problem(where=where, what=suite.skill.problem, mend=mend)]
+    return []
