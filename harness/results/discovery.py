@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness.config.project import Project
 from harness.config.settings import MAX_SAMPLES
+from harness.config.trust import may_run_code
 from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import relative_path
 from harness.core.suite import Case, State, Suite
@@ -165,9 +166,7 @@ def origin_of(run: Run, manifest: Manifest | None, project: Project) -> Origin:
     def loaded(path: Path, note: str | None = None) -> Origin:
         path = path.resolve()
         suite = load_suite(path)
-        # A workspace may come from anyone, so Python runs only from the user's own project.
-        is_in_project = path.is_relative_to(project.root)
-        suite.may_run_code = is_in_project and not path.is_relative_to(workspace)
+        suite.may_run_code = may_run_code(path, folder, project)
         return Origin(suite, note)
 
     if manifest:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from harness.config.settings import Settings
+from harness.config.trust import mark_own_run
 from harness.core.errors import HarnessError
 from harness.core.files import first_error, read_text, relative_path, to_json, write_atomically
 from harness.core.record import Record
@@ -143,6 +144,8 @@ class Workspace:
         run = self._claim_iteration()
         path = manifest.suite.path
         manifest.source = relative_path(path, run.folder) if path else None
+        if path and manifest.suite.may_run_code:
+            mark_own_run(run.folder, path)
         run.write_manifest(manifest)
         return run
 
