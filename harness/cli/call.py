@@ -41,6 +41,8 @@ def command(
     ] = None,
     suite: SuiteOption = None,
     case: CaseOption = None,
+    # From scripts/call_tool.sh: to run a skill's script is to work in that skill.
+    project: Annotated[Path | None, Option(hidden=True)] = None,
 ) -> None:
     """Answer one tool call from the suite's mocks, log it, and print the answer as JSON.
 
@@ -57,7 +59,7 @@ def command(
         ) from None
     # Parameters from a pipe may be made of another call's answer.
     asked = time.time() if arguments == "-" else context.obj or time.time()
-    trial = ExternalTrial(outputs, suite, case)
+    trial = ExternalTrial(outputs, suite, case, project)
     if trial.suite.tools_for(trial.case) is None:
         # Its script may well be a wrapper around this very command.
         raise HarnessError(

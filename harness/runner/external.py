@@ -2,10 +2,13 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from harness.config.project import Project, find_project
+from harness.config.trust import is_own_run, may_run_code
 from harness.core.errors import HarnessError, MockError
 from harness.core.files import encode
 from harness.core.imports import require_extra
@@ -14,6 +17,7 @@ from harness.core.suite import Case, Suite, find_case
 from harness.core.text import map_strings
 from harness.core.trace import Ending, ToolCall
 from harness.jsondata.values import check_depth
+from harness.storage.manifest import Manifest
 from harness.storage.outputs import Outputs
 from harness.storage.workspace import Run
 from harness.trial.trial import Trial
@@ -25,9 +29,15 @@ _RUN_DEPTH = 4
 class ExternalTrial:
     """A trial that lives in its folder, since each call may come from another process."""
 
-    def __init__(self, folder: Path, suite: Path | None = None, case: str | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        suite: Path | None = None,
+        case: str | None = None,
+        project: Path | None = None,
+    ) -> None:
         """Without `suite` and `case`, the folder's place says which they are."""
-        self.suite, self.case = _locate(folder.resolve(), suite, case)
+        self.suite, self.case = _locate(folder.resolve(), suite, case, find_project(project))
         self._outputs = Outputs(folder)
         self._outputs.create()
         self.trial = Trial(self.suite, self.case, self._outputs)
@@ -57,30 +67,60 @@ class ExternalTrial:
         return call
 
 
-def _locate(folder: Path, suite_path: Path | None, case_name: str | None) -> tuple[Suite, Case]:
+def _locate(
+    folder: Path, suite_path: Path | None, case_name: str | None, project: Project
+) -> tuple[Suite, Case]:
     above = folder.parents[:_RUN_DEPTH]
     runs = ((run, run.read_manifest()) for run in map(Run, above))
     run, manifest = next(((run, found) for run, found in runs if found), (None, None))
     if run and manifest and not suite_path and not case_name:
-        # The snapshot is quicker to read than the suite, and no edit changes it in mid-run.
-        suite = manifest.suite
-        suite.path = (run.folder / manifest.source).resolve() if manifest.source else None
-        suite.may_run_code = suite.path is not None
         names = {path.name for path in above}
-        for case in suite.cases:
+        for case in manifest.suite.cases:
             if manifest.case_folders[case.name] in names:
-                return suite, case
-    return _locate_in_suite(folder, suite_path, case_name)
+                return _as_prepared(run, manifest, case, project)
+    iteration = next((path for path in above if path.name.startswith("iteration-")), None)
+    suite = _load(folder, suite_path, run.folder if run else iteration, project)
+    return _locate_in_suite(folder, suite, case_name)
 
 
-def _locate_in_suite(folder: Path, path: Path | None, case_name: str | None) -> tuple[Suite, Case]:
-    from harness.config.project import find_project
-    from harness.storage.layouts import CaseFolders
+def _as_prepared(run: Run, manifest: Manifest, case: Case, project: Project) -> tuple[Suite, Case]:
+    # The snapshot is quicker to read than the suite, and no edit changes it in mid-run.
+    suite = manifest.suite
+    suite.may_run_code = False
+    suite.path = source = (run.folder / manifest.source).resolve() if manifest.source else None
+    if source and is_own_run(run.folder, source):
+        suite.may_run_code = True
+        with suppress(HarnessError):
+            # Reading its project's settings is what tells which variables hold keys.
+            find_project(source.parent)
+    elif source and source.is_file() and may_run_code(source, run.folder, project):
+        from harness.suites.loading import load_suite
+
+        # The suite is the user's but the snapshot is not, and its rules could name any file.
+        suite = load_suite(source)
+        case = find_case(suite.cases, case.name, suite.name)
+    return suite, case
+
+
+def _load(folder: Path, named: Path | None, run_folder: Path | None, project: Project) -> Suite:
     from harness.suites.finding import find_suite, suite_beside
     from harness.suites.loading import load_suite
 
-    path = path or next(filter(None, map(suite_beside, folder.parents)), None)
-    suite = load_suite(find_suite(path, find_project()))
+    if named:
+        return load_suite(find_suite(named, project))
+    besides = ((parent, suite_beside(parent)) for parent in folder.parents)
+    workspace, beside = next(((parent, path) for parent, path in besides if path), (None, None))
+    path = find_suite(beside, project)
+    suite = load_suite(path)
+    # A scratch folder has no say in the suite, which is the one that a bare `harness run` takes.
+    if place := run_folder or workspace:
+        suite.may_run_code = may_run_code(path, place, project)
+    return suite
+
+
+def _locate_in_suite(folder: Path, suite: Suite, case_name: str | None) -> tuple[Suite, Case]:
+    from harness.storage.layouts import CaseFolders
+
     if case_name:
         return suite, find_case(suite.cases, case_name, suite.name)
     folders = CaseFolders(suite.cases, None)

@@ -23,7 +23,7 @@ _SAMPLE = {
 _EXTRAS = {"pyproject.toml": '[tool.harness]\nsuite = "evals"\n', ".gitignore": "workspaces/\n"}
 _WRAPPER = """#!/bin/sh
 # call_tool.sh TOOL JSON OUTPUTS_DIR: answer one call from the suite's mocks, and log it.
-exec harness call "$@"
+exec harness call --project "$(dirname "$0")/.." "$@"
 """
 
 
