@@ -8,6 +8,7 @@ from typing import Any
 from harness.core.files import to_json
 from harness.core.suite import MockRule, State
 from harness.mocking import ToolError
+from harness.mocking.handler_calls import next_id
 from harness.mocking.rules import loosely_equal
 
 Fields = dict[str, Any]
@@ -28,10 +29,7 @@ class Ids:
         return to_json(self._seeded)
 
     def new(self, prefix: str = "id") -> str:
-        while True:
-            count = self.counts[prefix] = self.counts.get(prefix, 0) + 1
-            if to_json(made := f"{prefix}-{count:03}") not in self._seeded_text:
-                return made
+        return next_id(prefix, self.counts, self._seeded_text)
 
     def field_of(self, rule: MockRule) -> str:
         """Where a new record's id goes: `task_id`, if that is how the seeded tasks hold theirs."""

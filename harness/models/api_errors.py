@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from harness.core.keys import redact
 from harness.core.model import ChatConfig, ErrorKind, ModelError, RateLimit, RateLimits
 from harness.core.text import clip
-from harness.models.endpoints import redact
 from harness.models.providers import DEFAULT_PROVIDER, ModelSpec
 
 _LONGEST_DETAIL = 400

@@ -1,8 +1,7 @@
 """Where a model is served, what it costs there, and which key may go there."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
@@ -22,8 +21,6 @@ NO_KEY = "no-key"
 LOCAL_CONCURRENCY = 2
 
 _PROVIDER_HOSTS = ("api.anthropic.com", "api.openai.com")
-# Also catches the half-masked form in which OpenAI quotes a wrong key.
-_KEY_SHAPE = re.compile(r"\bsk-[\w*-]{8,}")
 
 
 def initial_info(spec: ModelSpec) -> ModelInfo:
@@ -78,15 +75,6 @@ def environment_without(prefix: str) -> Iterator[None]:
         yield
     finally:
         os.environ.update(hidden)
-
-
-def redact(text: str, secrets: Iterable[str]) -> str:
-    """The text with each secret, and anything shaped like an API key, replaced by [key]."""
-    for secret in sorted(secrets, key=len, reverse=True):
-        # A shorter one is a placeholder, and would match inside ordinary words.
-        if len(secret) >= 4:
-            text = text.replace(secret, "[key]")
-    return _KEY_SHAPE.sub("[key]", text)
 
 
 @cache
