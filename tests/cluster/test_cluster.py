@@ -166,7 +166,9 @@ def test_an_unreachable_scheduler_is_one_message_and_no_run(harness, address):
 @slow
 def test_workers_run_the_suites_own_code_and_the_caller_saves(cluster, harness):
     Path("handlers.py").write_text(
-        "import os\ndef remind():\n    return {'pid': os.getpid(), 'file': __file__}"
+        # Between the handler's process and Dask's worker is the fork server.
+        "import psutil\ndef remind():\n"
+        "    return {'pid': psutil.Process().parent().ppid(), 'file': __file__}"
     )
     tools = [TOOLS[0], TOOLS[1] | {"mock": {"python": "../../handlers.py:remind"}}]
     write_suite(12, tools=tools, prompt="Work in {SKILL_DIR}.")
