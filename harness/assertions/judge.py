@@ -30,7 +30,7 @@ Answer with one JSON object and nothing else:
 
 async def judge(model: Model, sentence: str, case: Case, trace: Trace) -> Verdict:
     """Raises only a ModelError after which no request to this model can succeed."""
-    config = ChatConfig(SYSTEM, case_id=str(case.id), case_name=case.name)
+    config = ChatConfig(SYSTEM, case_id=str(case.id), case_name=case.name, purpose="judge")
     status: Status
     try:
         status, evidence = _read_answer(await ask(model, config, _question(sentence, case, trace)))

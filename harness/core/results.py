@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from harness.core.record import Record, Text
+from harness.core.spending import Spending
 from harness.core.trace import Usage
 
 Status = Literal["pass", "fail", "error"]
@@ -158,6 +159,8 @@ class Summary(Record):
     suite: Text = ""
     cases: dict[str, CaseInfo] = Field(default_factory=dict)
     columns: dict[str, ModelIdentity] = Field(default_factory=dict)
+    # From the ledger, the judge and simulated users included.
+    spending: list[Spending] = Field(default_factory=list)
     # Only some of the suite's cases were run.
     partial: bool = False
     # Sentences that were not understood, and cases that could not be graded: the exit code is 2.

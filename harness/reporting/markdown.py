@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from harness.core.results import Summary
 from harness.core.text import join_names, plural, printable
 from harness.reporting import wording
+from harness.reporting.spending import spending_lines
 from harness.results import phrases
 from harness.results.conclusion import conclusion
 from harness.results.rates import Tally, group_by, tallies
@@ -104,7 +105,7 @@ def _notes(summary: Summary) -> Iterator[str]:
     for label, info in summary.columns.items():
         if not info.scripted and (detail := wording.column_detail(label, info)):
             yield f"- {_title(summary, label)} is {_code(detail)}"
-    for note in summary.notes:
+    for note in [*spending_lines(summary.spending), *summary.notes]:
         yield f"- {_code(note)}"
 
 

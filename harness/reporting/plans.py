@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from harness.core.files import to_json
 from harness.core.text import command_line, plural
+from harness.reporting.spending import TITLES
 from harness.reporting.wording import money
 from harness.runner.estimate import Estimate
 from harness.runner.prepare import Assignment, Prepared
@@ -73,6 +74,10 @@ def estimate_lines(estimate: Estimate) -> Iterator[str]:
             yield f"  {label} ({column.id}): price unknown"
         else:
             yield f"  {label} ({column.id}): about {money(column.cost_usd)}"
+    for helper in estimate.helpers:
+        cost = "price unknown" if helper.cost_usd is None else f"about {money(helper.cost_usd)}"
+        title, requests = TITLES[helper.purpose], plural(helper.requests, "request")
+        yield f"  {title} ({helper.model}): {requests}, {'scripted' if helper.scripted else cost}"
     if estimate.cost_usd is not None:
         yield f"About {money(estimate.cost_usd)} in all."
     if any(column.cost_usd is not None for column in estimate.models.values()):

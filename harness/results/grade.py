@@ -21,6 +21,7 @@ from harness.core.trace import Trace, Usage
 from harness.results.discovery import Inventory, Origin, StoredTrial, manifest_of, origin_of
 from harness.results.graded_run import GradedRun
 from harness.results.replacement import with_differences
+from harness.results.spending import charge_trials
 from harness.results.staleness import graded_by
 from harness.results.summary import summarize
 from harness.scheduling.progress import Progress
@@ -56,7 +57,7 @@ class Grading:
     """One pass over a run's trials: `ask_judge` if there is one, then `finish` or `grade`."""
 
     def __init__(self, runs: list[Run], settings: Settings, suite: Suite | None = None) -> None:
-        self.run = runs[0]
+        self.run, self._runs = runs[0], runs
         self.settings = settings
         self._manifest = manifest_of(runs)
         origin = Origin(suite) if suite else origin_of(self.run, self._manifest, settings.project)
@@ -109,6 +110,7 @@ class Grading:
         from harness.scheduling.pool import run_concurrently
 
         [model] = await pool.connect([self.judge], self.suite)
+        pool.budget.record_in(self.run.folder)
         pool.progress.judging(self.judge, len(questions))
 
         async def ask(key: str) -> None:
@@ -249,12 +251,14 @@ class Grading:
         ]
 
     def _summarize(self, trials: list[TrialResult], labels: list[str]) -> Summary:
+        spending = charge_trials(trials, self._runs, self.settings.project)
         known = {c.label: c.info for c in self._manifest.columns} if self._manifest else {}
         summary = summarize(
             trials,
             {case.name: self._case_info(case) for case in self._inventory.cases},
             {label: known.get(label) or ModelIdentity() for label in labels},
             self.settings.report_k,
+            spending=spending,
             suite=self.suite.name,
             partial=self._inventory.is_partial,
             problems=list(dict.fromkeys(self.problems)),

@@ -11,6 +11,7 @@ from harness.core.text import printable
 from harness.reporting.html.conversations import conversations_by_case
 from harness.reporting.html.overview import case_rows, failure_groups, model_row
 from harness.reporting.html.trend import trend
+from harness.reporting.spending import spending_lines
 from harness.reporting.wording import model_figures, run_size
 from harness.results.conclusion import conclusion
 from harness.results.graded_run import GradedRun
@@ -52,6 +53,7 @@ def render_html(graded: GradedRun, min_pass_rate: float | None = None) -> str:
         conclusion=" ".join(conclusion(summary, min_pass_rate)),
         models=models,
         figures=model_figures(summary),
+        spending=spending_lines(summary.spending),
         groups=groups,
         overview=_packed(overview),
         parcels=map(_packed, conversations_by_case(graded, batches)),

@@ -17,6 +17,7 @@ from harness.optimize.findings import (
     Optimization,
     TriedEdit,
 )
+from harness.reporting.spending import spending_lines
 from harness.reporting.terminal.page import Page, clipped, mark, one_line, styled
 from harness.reporting.wording import column_detail, money
 from harness.results.phrases import percent
@@ -175,6 +176,8 @@ def _footer(page: Page, found: Findings, change: Change | None = None) -> None:
     baseline = f", after {extra:,} for the baseline" if extra else ""
     cost = "" if found.cost_usd is None else f"; {money(found.cost_usd)} in all"
     page.say(f"{plural(found.trials, 'trial')}{baseline}{cost}", lead="Spent:    ")
+    for line in spending_lines(found.spending, with_total=False):
+        page.say(one_line(line), indent=10)
     if found.folder:
         details = {label: column_detail(label, info) for label, info in found.models.items()}
         models = [f"{label} ({detail})" if detail else label for label, detail in details.items()]

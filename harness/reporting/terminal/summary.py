@@ -4,6 +4,7 @@ from rich.console import Console
 
 from harness.core.results import Summary
 from harness.core.text import command_line, join_names, plural
+from harness.reporting.spending import spending_lines
 from harness.reporting.terminal import failures
 from harness.reporting.terminal.page import Page, mark, one_line
 from harness.reporting.terminal.table import Counts, add_table
@@ -26,6 +27,9 @@ def print_summary(
         page.say((suite, "bold"), _size(summary, counts))
         page.gap()
         add_table(page, summary, counts)
+        page.gap()
+        for line in spending_lines(summary.spending):
+            page.say(one_line(line))
     failures.add_failures(page, summary, counts)
     failures.add_errors(page, summary)
     failures.add_trial_notes(page, summary)
