@@ -32,7 +32,8 @@ BaselinePath = Annotated[
     Option("--baseline", metavar="RUN", help="Default: the newest full run of this prompt."),
 ]
 # The run options that all three take.
-OPTIONS = ["models", "filter", "workspace", "resume", "max_cost", "concurrency", "timeout"]
+OPTIONS = ["models", "filter", "workspace", "resume", "max_cost", "max_total_tokens"]
+OPTIONS += ["concurrency", "timeout"]
 OPTIONS += defaults_of("trial", "helper")
 
 

@@ -15,7 +15,9 @@ from harness.storage.workspace import Run
 from harness.suites.loading import load_suite
 
 
-@options.takes("judge", "max_cost", *defaults_of("report"), models=options.IN_RUN)
+@options.takes(
+    "judge", "max_cost", "max_total_tokens", *defaults_of("report"), models=options.IN_RUN
+)
 def command(
     run: options.RunPath,
     rest: Annotated[

@@ -14,6 +14,7 @@ from harness.config.settings import (
     RUN_OPTIONS,
     Settings,
     as_flags,
+    flag_of,
     settings_from,
 )
 from harness.core.errors import HarnessError, NothingFailedError
@@ -74,9 +75,12 @@ def command(
             elif watch:
                 raise Exit(asyncio.run(_watch(load, settings, progress, as_json)))
             else:
-                graded, settings = asyncio.run(_run(load(), settings, progress))
+                graded, runner = asyncio.run(_run(load(), settings, progress))
+                settings = runner.settings_to_go_on
                 code = _print(graded, settings, as_json)
-                if _has_unfinished(graded):
+                if runner.budget.ran_out:
+                    offer_resume("To go on with a higher cap")
+                elif _has_unfinished(graded):
                     offer_resume("To try the errors again")
                 raise Exit(_expected_failure(graded, code) if expect_fail else code)
     except NothingFailedError as news:
@@ -96,14 +100,15 @@ def command(
 
 async def _run(
     suite: Suite, settings: Settings, progress: LiveProgress
-) -> tuple[GradedRun, Settings]:
+) -> tuple[GradedRun, Runner]:
     async with Runner(settings, progress=progress) as runner:
-        return await run_suite(suite, runner), runner.settings
+        return await run_suite(suite, runner), runner
 
 
 async def _watch(
     load: Callable[[], Suite], settings: Settings, progress: LiveProgress, as_json: bool
 ) -> int:
+    from harness.reporting.spending import spent_so_far
     from harness.runner.run import watch
 
     async with Runner(settings, progress=progress, default_max_cost=DEFAULT_LOOP_COST) as runner:
@@ -115,9 +120,10 @@ async def _watch(
                 echo(f"error: {outcome}", err=True)
             else:
                 _print(outcome, runner.settings, as_json)
-            if not runner.budget.ran_out:
-                echo(f"Watching for changes; ${runner.budget.spent:.2f} spent so far.", err=True)
-        echo(f"Stopped at the cap of ${runner.budget.limit:g}; --max-cost raises it.", err=True)
+            if cap := runner.budget.reached:
+                echo(f"Stopped at the cap of {cap}; {flag_of(cap.option)} raises it.", err=True)
+            else:
+                echo(f"Watching for changes; {spent_so_far(runner.budget.bill.lines)}.", err=True)
     return 3
 
 

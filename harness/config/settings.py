@@ -14,6 +14,10 @@ from harness.core.errors import HarnessError, did_you_mean
 DEFAULT_MODELS = ("sonnet", "haiku")
 # For commands that keep on spending by themselves: `run --watch` and `optimize`.
 DEFAULT_LOOP_COST = 5.0
+# The same, for their models with no known price.
+DEFAULT_LOOP_TOKENS = 2_000_000
+# A resumed run keeps these, unlike the other options that set its pace.
+CAP_OPTIONS = {"max_cost", "max_total_tokens"}
 MAX_SAMPLES = 10_000
 
 
@@ -85,7 +89,10 @@ class Settings(Options):
     max_steps: PositiveInt = _option(25, "trial", "N", "Replies that a model gets in a turn.")
     max_tokens: PositiveInt = _option(16_000, "trial", "N", "Output tokens for one reply.")
     max_cost: NonNegativeFloat | None = _option(
-        None, "pace", "USD", "Send no more requests once this is spent."
+        None, "pace", "USD", "The most to spend, resumes included."
+    )
+    max_total_tokens: PositiveInt | None = _option(
+        None, "pace", "N", "The same in tokens, in and out: for models with no price."
     )
     concurrency: PositiveInt | None = _option(
         None, "pace", "N", "Conversations at once for each model.  [default: adapts]"

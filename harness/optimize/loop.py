@@ -73,9 +73,6 @@ class _Loop:
 
     async def run(self) -> Optimization:
         experiment, found = self._experiment, self._found
-        if experiment.unpriced:
-            names = join_names(experiment.unpriced)
-            found.notes.append(f"The price of {names} is not known, so only --budget limits it.")
         try:
             await experiment.take_baseline()
             await self._try_edits(await self._proposer())

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from harness.config.settings import Settings, defaults_of
+from harness.config.settings import CAP_OPTIONS, Settings, defaults_of
 from harness.core.errors import HarnessError
 from harness.core.suite import Suite
 from harness.core.text import join_names
@@ -40,7 +40,8 @@ def plan_resume(
     """The run's own plan and options, on today's suite and with the cases that were added since."""
     if "samples" in settings.model_fields_set and settings.samples != manifest.samples:
         raise cannot_resume(run, [f"--samples ({manifest.samples} → {settings.samples})"])
-    options = {k: v for k, v in manifest.options.items() if k in defaults_of(*SAVED_ROLES)}
+    kept = {*defaults_of(*SAVED_ROLES), *CAP_OPTIONS}
+    options = {k: v for k, v in manifest.options.items() if k in kept}
     options["prompts"] = [suite.locate(path) for path in manifest.options.get("prompts", ())]
     settings = settings.over(options)
     ran = {case.name for case in counterparts(manifest.suite.cases, suite.cases).values()}

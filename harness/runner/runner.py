@@ -5,8 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import cache
+from math import inf
 from typing import TYPE_CHECKING
 
+from harness.config.settings import CAP_OPTIONS
 from harness.core.imports import require_extra
 from harness.core.model import Model
 from harness.core.spending import Expense
@@ -55,6 +57,8 @@ class Runner(ModelPool):
         """Connect the plan's models, and `others`, and say all that would shape its trials."""
         await self.connect([*plan.model_names, *others], plan.whole_suite)
         manifest = plan.manifest(self.settings)
+        caps = self.settings.model_dump(include=CAP_OPTIONS, exclude_none=True)
+        manifest.options |= {name: limit for name, limit in caps.items() if limit != inf}
         manifest.columns = [c.connected(self._connected[c.model].info) for c in manifest.columns]
         for case in plan.suite.cases:
             if user := self._connected.get(user_model_name(case, self.settings) or ""):

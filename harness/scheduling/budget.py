@@ -14,7 +14,7 @@ from math import inf
 from pathlib import Path
 from typing import Literal
 
-from harness.config.settings import Settings
+from harness.config.settings import DEFAULT_LOOP_TOKENS, Settings
 from harness.core.errors import TrialError
 from harness.core.spending import Bill, Expense
 from harness.core.trace import Usage
@@ -41,6 +41,10 @@ class Cap:
         return f"${self.limit:g}" if self.unit == "dollars" else f"{self.limit:,.0f} tokens"
 
     @property
+    def option(self) -> str:
+        return "max_cost" if self.unit == "dollars" else "max_total_tokens"
+
+    @property
     def left(self) -> float:
         return self.limit - self.used
 
@@ -48,9 +52,8 @@ class Cap:
     def raised(self) -> dict[str, float]:
         """The setting that lets work which stopped here go on."""
         higher = 2 * max(self.limit, self.used)
-        if self.unit == "dollars":
-            return {"max_cost": float(f"{higher or 1:.2g}")}
-        return {"max_total_tokens": round(higher)}
+        rounded = float(f"{higher or 1:.2g}")
+        return {self.option: int(rounded) if rounded.is_integer() else rounded}
 
     def measure(self, usage: Usage | None, usd: float | None) -> float:
         """What these tokens, at this cost, take of the limit."""
@@ -91,7 +94,12 @@ def has_cost_cap(settings: Settings) -> bool:
 def caps_of(settings: Settings, default_max_cost: float | None) -> list[Cap]:
     """The caps that the settings give, or else those of a command that spends by itself."""
     dollars = default_max_cost if settings.max_cost is None else settings.max_cost
-    return [] if dollars is None or dollars == inf else [Cap(dollars)]
+    caps = [] if dollars is None or dollars == inf else [Cap(dollars)]
+    if settings.max_total_tokens:
+        caps.append(Cap(settings.max_total_tokens, "tokens"))
+    elif caps and settings.max_cost is None:
+        caps.append(Cap(DEFAULT_LOOP_TOKENS, "unpriced tokens"))
+    return caps
 
 
 class Budget:
@@ -110,10 +118,6 @@ class Budget:
         self._counted: set[Path] = set()
         self._queue: list[tuple[int, int, Expense, asyncio.Future[None]]] = []
         self._arrivals = count()
-
-    @property
-    def limit(self) -> float | None:
-        return self.caps[0].limit if self.caps else None
 
     @property
     def ran_out(self) -> bool:

@@ -29,7 +29,8 @@ class ModelPool:
         default_max_cost: float | None = None,
     ) -> None:
         """`models` are used in place of the providers' by name. `default_max_cost` holds where
-        the settings give no cap, and unlike theirs it lets a model with no known price run."""
+        the settings give no cap, and unlike theirs it lets a model with no known price run, under a
+        cap in tokens."""
         self._settings = settings
         self._default_max_cost = default_max_cost
         self.progress = progress or Progress()
@@ -80,11 +81,12 @@ class ModelPool:
             scheduled = ScheduledModel(name, model, self.settings, self.budget, self.progress)
             self._connected[name] = scheduled
             is_unpriced = model.info.price is None and not model.info.identity.scripted
-            if is_unpriced and has_cost_cap(self.settings):
+            if is_unpriced and has_cost_cap(self.settings) and not self.settings.max_total_tokens:
                 raise HarnessError(
                     f"the price of {name} is not known, so the cap could not be kept.",
                     where="--max-cost",
-                    mend=f'Add price = {{input=…, output=…}} to [tool.harness.models."{name}"].',
+                    mend=f'Add price = {{input=…, output=…}} to [tool.harness.models."{name}"], '
+                    "or cap it with --max-total-tokens.",
                 )
         for name in names:
             await self._connected[name].connect()

@@ -213,7 +213,8 @@ def test_the_budget_and_the_rate_limit_hold_over_all_workers(cluster):
     assert limiter.received - limiter.refused == 8
     assert "budget" in capped.summary.trials[-1].reason
 
-    assert statuses(run(suite, resume=True, cluster=cluster.address)) == ["pass"] * 20
+    resumed = run(suite, resume=True, cluster=cluster.address, max_cost=100)
+    assert statuses(resumed) == ["pass"] * 20
     assert limiter.received - limiter.refused == 60
     assert limiter.refused <= 3
 

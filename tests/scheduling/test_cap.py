@@ -258,3 +258,50 @@ def test_a_full_disk_in_optimize_gives_the_command_to_resume(serve, harness):
     assert full.returncode == 3
     assert error.startswith("error: workspaces/tasks/") and "cannot be written (File too" in error
     assert harness(*command.split()[1:]).returncode == 0
+
+
+def test_a_resume_keeps_the_cap_and_the_printed_command_raises_it(serve, harness):
+    price_models()
+    till = Till(diligent, lambda request: 1000)
+    serve(till)
+    suite = write_suite(10)
+    run(suite, models="haiku", max_cost=1, max_tokens=1000)
+
+    again = harness("run", "skill", "--resume")
+    assert again.returncode == 3 and till.total <= till.bound(1)
+    harness(*again.stderr.splitlines()[-1].split()[1:])
+    assert 2 <= till.total <= till.bound(2.2)
+    assert harness("run", "skill", "--resume", "--max-cost", "inf").returncode == 0
+
+
+def test_a_cap_in_tokens_holds_for_a_model_with_no_price(serve):
+    till = Till(slowly, lambda request: 2000 if request.step else 1)
+    serve(till)
+    options = {"max_total_tokens": 20_000, "max_tokens": 2000, "concurrency": 50}
+    graded = run(write_suite(50), models="openai:homemade", **options)
+    assert 20_000 <= till.tokens <= 22_500
+    assert "the budget of 20,000 tokens" in graded.summary.trials[-1].reason
+
+
+def test_watch_and_optimize_stop_a_model_with_no_price_by_its_tokens(serve, harness):
+    till = Till(diligent, lambda request: 100_000)
+    serve(till)
+    write_suite(3, prompt=PROMPT)
+    options = ["skill", "--models", "openai:homemade", "--max-tokens", "100000"]
+    command = [HARNESS, "run", *options, "--watch"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as watching:
+        said = []
+        for line in watching.stderr:
+            said.append(line)
+            if line.startswith("Watching"):
+                Path("skill/SKILL.md").write_text(f"{PROMPT}Edit {len(said)}.")
+            if len(said) > 20:
+                watching.kill()
+    assert "900.0k out so far, at an unknown cost" in "".join(said)
+    assert said[-1] == "Stopped at the cap of 2,000,000 tokens; --max-total-tokens raises it.\n"
+    assert till.tokens <= 2_200_000
+
+    till.tokens = 0
+    done = harness("optimize", *options, "--goal", "shorter", "--editor", "none")
+    assert till.tokens <= 2_200_000
+    assert "--max-total-tokens 4000000" in done.stderr

@@ -97,7 +97,7 @@ def test_a_cap_is_kept_and_the_run_can_resume(serve):
     assert "fail" not in statuses(capped)
     assert "budget" in capped.summary.trials[-1].reason
 
-    resumed = run(suite, resume=True)
+    resumed = run(suite, resume=True, max_cost=100)
     assert (statuses(resumed), len(server.requests)) == (["pass"] * 10, 30)
     assert resumed.summary.totals["haiku"].cost_usd == 30
 
