@@ -189,7 +189,8 @@ def test_every_public_suite_loads_whole(corpus):
         document = json.loads(path.read_text(encoding="utf-8"))
         written = document if isinstance(document, list) else document["evals"]
         suite = load_suite(path)
-        counts = [len(case.get("assertions", case.get("expectations", []))) for case in written]
+        keys = ("assertions", "expectations", "expected_behavior")
+        counts = [len(next((case[key] for key in keys if key in case), [])) for case in written]
         assert [len(case.expectations) for case in suite.cases] == counts
         assert sum(problem.severity == "note" for problem in suite.problems) <= 1
         for problem in suite.problems:
