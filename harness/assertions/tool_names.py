@@ -54,6 +54,13 @@ class ToolNames:
         """Raises NotUnderstood unless `name` is a tool."""
         if name in (self.logged if declared is None else declared):
             return
+        for tool in self._suite.builtin_tools if declared is None else ():
+            # "Read the guide first" is prose; "Read file_path is …" and "Read called" are not.
+            fields = (f"{name} {field} " for field in tool.input_schema["properties"])
+            if name == tool.name and (
+                _is_marked(name, sentence) or any(f in sentence for f in fields)
+            ):
+                return
         if is_ordinary(name) and f"`{name}`" not in sentence:
             raise not_a_form()
         if declared is None and _mentions(self._script, name):

@@ -25,6 +25,7 @@ from harness.scheduling.pool import run_concurrently
 from harness.scheduling.retry import ScheduledModel
 from harness.storage.outputs import SavedReply
 from harness.storage.workspace import Workspace
+from harness.suites.file_format import cases_key
 from harness.suites.sentences import sentence_of, written_sentences
 
 
@@ -87,7 +88,11 @@ class Rewriter:
         strict = Grader(self._suite, run_python=False)
         lenient = Grader(self._suite, run_python=False, judge_prose=True)
         data, top, cases = self._file.data, Location(SourceFile(self._file.path)), self._suite.cases
-        entries = top.each(data) if isinstance(data, list) else top.at("evals").each(data["evals"])
+        entries = (
+            top.each(data)
+            if isinstance(data, list)
+            else top.at(key := cases_key(data)).each(data[key])
+        )
         holders = [(entry, [case]) for entry, case in zip(entries, cases, strict=True)]
         prose_of = {c.name: set(lenient.rubrics(c)) - set(strict.rubrics(c)) for c in cases}
         found: dict[TextSpan, Prose] = {}

@@ -99,7 +99,8 @@ def _cases_beside(suite: Suite) -> set[str]:
     keys = set()
     for path in _documents(suite.locate(".")):
         with suppress(HarnessError, LookupError, TypeError, AttributeError):
-            for case in read_document(path)["evals"]:
+            document = read_document(path)
+            for case in document.get("evals") or document["cases"]:
                 keys |= {str(case.get("id")), str(case.get("name")), f"eval-{case.get('id')}"}
     return keys
 

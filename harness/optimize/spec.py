@@ -71,7 +71,7 @@ def plan_experiment(
     if settings.resume:
         folder = _resumable(kind, settings, request, workspace)
         state, workspace = folder.state, Workspace(folder.run.folder.resolve().parent)
-        settings = settings.over(state.options)
+        settings, suite = settings.over(state.options), suite.as_begun(folder.manifest.suite)
     else:
         run = Run.locate(baseline) if baseline else None
         base, models = suite, default_models(suite)

@@ -54,7 +54,7 @@ def plan_resume(
     filters = manifest.options.get("filter", [] if manifest.partial else ["*"])
     cases = [c for c in suite.cases if c.name in ran or any(is_selected(c, f) for f in filters)]
     models = list(dict.fromkeys(column.model for column in manifest.columns))
-    return plan_cases(suite, cases, models, settings), settings
+    return plan_cases(suite.as_begun(manifest.suite), cases, models, settings), settings
 
 
 def continued(run: Run, saved: Manifest, today: Manifest) -> Manifest:

@@ -17,6 +17,8 @@ def choose_builtins(suite: Suite, file: SuiteFile, location: Location, is_skill:
     cases: list[Any] = file.evals
     has_commands = file.commands or any(isinstance(c, dict) and c.get("commands") for c in cases)
     if names is None and not has_commands:
+        is_implied = is_skill and not suite.script and suite.tools is None
+        suite.builtin_tools = list(known.values()) if is_implied else []
         return
     if names is None:
         names, at = list(known) if suite.tools is None else ["Bash"], location.at("commands")

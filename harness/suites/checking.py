@@ -10,7 +10,9 @@ from harness.documents.locations import Location, SourceFile
 from harness.documents.reading import read_document
 from harness.mocking.problems import mock_problems
 from harness.suites.cases import identities
+from harness.suites.file_format import cases_key
 from harness.suites.sentences import sentence_of, written_sentences
+from harness.suites.skills import skill_problems
 
 NO_PROMPT = "there is no SKILL.md and no `system` key, so a run would send no system prompt."
 EMPTY_PROMPT = "the system prompt's file is empty, apart from any front matter."
@@ -20,10 +22,11 @@ def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
     """Every error and note about a suite. With `judge_prose`, prose is not an error."""
     where = display_path(suite.path) if suite.path else suite.name
     grader = Grader(suite, judge_prose=judge_prose)
-    notes = grader.notes + ([NO_PROMPT] if suite.prompt is None else [])
+    notes = grader.notes + ([NO_PROMPT] if suite.prompt is None and not suite.needs_skill else [])
     notes += [EMPTY_PROMPT] if suite.prompt is not None and not suite.prompt.strip() else []
     return [
         *suite.problems,
+        *skill_problems(suite),
         *_sentence_problems(suite, grader),
         *mock_problems(suite),
         *_clock_problems(suite, where),
@@ -53,7 +56,9 @@ def _sentence_locations(path: Path | None) -> dict[tuple[str | None, str | None]
     if path is None or not path.is_file():
         return {}
     raw, top = read_document(path), Location(SourceFile(path))
-    written = top.each(raw) if isinstance(raw, list) else top.at("evals").each(raw.get("evals"))
+    written = (
+        top.each(raw) if isinstance(raw, list) else top.at(key := cases_key(raw)).each(raw.get(key))
+    )
     ids = [str(id) for id, _ in identities(written)]
     return {
         (id, sentence_of(item)): location

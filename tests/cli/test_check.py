@@ -87,4 +87,5 @@ def test_public_suites_are_counted_and_their_prose_reported(harness, corpus):
         report = json.loads(result.stdout)
         assert report["cases"] == len(document if isinstance(document, list) else document["evals"])
         assert result.returncode == 2
-        assert all(problem["case"] for problem in report["problems"])
+        # They were collected without their skills.
+        assert all(p["case"] or "no SKILL.md" in p["what"] for p in report["problems"])
