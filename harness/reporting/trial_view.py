@@ -8,6 +8,7 @@ from harness.core.results import TrialResult, Verdict
 from harness.core.suite import Case
 from harness.core.trace import Reply, ToolAnswer, ToolCall, Trace, UserMessage
 from harness.reporting import wording
+from harness.reporting.written_files import WrittenFile, written_files
 from harness.results.summary import unexplained
 
 
@@ -19,7 +20,7 @@ class GradedCall:
     verdicts: list[Verdict]
 
 
-TrialEvent = UserMessage | Reply | GradedCall
+TrialEvent = UserMessage | Reply | GradedCall | WrittenFile
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +47,7 @@ def view_trial(trial: TrialResult, trace: Trace, case: Case | None) -> TrialView
     notes = list(trial.notes)
     if trace.ending.outcome == "error" and trial.status != "error":
         notes.append(f"These are saved grades. The files now say: {trace.ending.reason}")
-    events = list(_events(trace, iter(calls), case))
+    events = [*_events(trace, iter(calls), case), *written_files(trace)]
     return TrialView(events, others, unexplained(trial), notes, _spent(trial))
 
 

@@ -17,6 +17,7 @@ from harness.results.staleness import edit_notes
 from harness.storage.layouts import LAYOUTS, counterparts, find_trials
 from harness.storage.manifest import Manifest
 from harness.storage.outputs import NEVER_RAN
+from harness.storage.trial_files import working_folder
 from harness.storage.workspace import Run, Workspace
 from harness.suites.finding import find_suite, suite_beside
 from harness.suites.loading import load_suite
@@ -41,6 +42,7 @@ class Inventory:
         self.notes: list[str] = []
         self._run, self._manifest, self._suite = runs[0], manifest, suite
         self._seeds: dict[str, State] = {}
+        self._as_run: dict[str, Case] = {}
         self._found: dict[TrialId, list[str]] = {}
         unmatched = []
         for run in runs:
@@ -83,6 +85,7 @@ class Inventory:
         for case in manifest.suite.cases:
             if now := today.get(case.name):
                 self._seeds[now.name] = manifest.suite.state_for(case)
+                self._as_run[now.name] = case
         if note := missing_prompt_note(manifest):
             self.notes.append(note)
         self.notes += edit_notes(manifest, suite)
@@ -108,7 +111,11 @@ class Inventory:
             return Trace(
                 ending=Ending(outcome="error", reason=reason) if trial.folders else NEVER_RAN
             )
-        trace, manifest = self._run.outputs(trial.folders[0]).read(), self._manifest
+        outputs, manifest = self._run.outputs(trial.folders[0]), self._manifest
+        trace, case = outputs.read(), self._as_run.get(trial.id.case, trial.case)
+        trace.folder = working_folder(
+            trace, manifest.suite if manifest else None, case, outputs.folder
+        )
         prompt = manifest.prompt_of(trial.id.label) if manifest else self._suite.prompt
         trace.prompt = prompt and with_clock(prompt, trial.case)
         trace.seed = self._seeds.get(trial.id.case)

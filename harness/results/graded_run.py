@@ -1,12 +1,14 @@
 """A run with its grades."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from harness.core.results import Summary, TrialResult
-from harness.core.suite import Suite
+from harness.core.suite import Case, Suite
 from harness.core.trace import Trace
 from harness.storage.manifest import Manifest
 from harness.storage.outputs import NEVER_RAN
+from harness.storage.trial_files import working_folder
 from harness.storage.workspace import Run
 
 
@@ -33,6 +35,10 @@ class GradedRun:
         """As run, where that is known."""
         return self.manifest.suite if self.manifest else self.graded_by
 
+    @cached_property
+    def _cases(self) -> dict[str, Case]:
+        return {case.name: case for case in self.suite.cases} if self.suite else {}
+
     def prompt_of(self, label: str) -> str | None:
         if self.manifest:
             return self.manifest.prompt_of(label)
@@ -41,4 +47,7 @@ class GradedRun:
     def trace(self, trial: TrialResult) -> Trace:
         trace = self.run.outputs(trial.folder).read() if trial.folder else Trace(ending=NEVER_RAN)
         trace.prompt = self.prompt_of(trial.model)
+        suite = self.manifest.suite if self.manifest else None
+        if trial.folder and (case := self._cases.get(trial.case)):
+            trace.folder = working_folder(trace, suite, case, self.run.outputs(trial.folder).folder)
         return trace

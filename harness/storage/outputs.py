@@ -27,6 +27,7 @@ from harness.core.trace import (
 )
 from harness.storage import call_log, jsonl
 from harness.storage.format1 import upgrade_answer
+from harness.storage.trial_files import save_files
 
 if TYPE_CHECKING:
     from jsonlines import Writer
@@ -132,6 +133,7 @@ class Outputs:
             self.save_response(response)
         if snapshot and (snapshot["state"] or snapshot["unfired"]):
             self.save_snapshot(snapshot)
+        save_files(self.folder, snapshot)
         self.record(ending)
 
     def saved(self) -> tuple[list[Message], Ending | None]:

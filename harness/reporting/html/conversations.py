@@ -12,6 +12,7 @@ from harness.core.text import plural, printable
 from harness.core.trace import Reply, ToolCall, Trace
 from harness.reporting.trial_view import GradedCall, TrialEvent, telling_evidence, view_trial
 from harness.reporting.wording import shortened
+from harness.reporting.written_files import WrittenFile
 from harness.results.graded_run import GradedRun
 from harness.results.rates import by_model_and_case
 
@@ -63,7 +64,8 @@ def _trial(trial: TrialResult, trace: Trace, case: Case | None) -> Json:
 def _event(event: TrialEvent) -> Json:
     if isinstance(event, GradedCall):
         return _call(event.call, event.verdicts)
-    return {"kind": "reply" if isinstance(event, Reply) else "user", "text": visible(event.text)}
+    kind = {Reply: "reply", WrittenFile: "file"}.get(type(event), "user")
+    return {"kind": kind, "text": visible(event.text)}
 
 
 def _verdict(verdict: Verdict) -> Json:

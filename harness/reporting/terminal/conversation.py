@@ -12,6 +12,7 @@ from harness.core.trace import ToolCall, Trace, UserMessage
 from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_line
 from harness.reporting.trial_view import GradedCall, TrialView, telling_evidence, view_trial
+from harness.reporting.written_files import WrittenFile
 from harness.results import phrases
 from harness.results.rates import group_by
 
@@ -62,7 +63,7 @@ def _add_trial(page: Page, title: str, status: Status, view: TrialView) -> None:
             for verdict in event.verdicts:
                 _add_verdict(page, verdict, _MARGIN)
         else:
-            speaker = "user" if isinstance(event, UserMessage) else "model"
+            speaker = {UserMessage: "user", WrittenFile: "file"}.get(type(event), "model")
             text = clipped(event.text.strip(), _LONGEST_TEXT, _MOST_TEXT_LINES)
             page.say(text, lead=(speaker.ljust(_MARGIN), "bold blue"))
     page.gap()

@@ -64,7 +64,7 @@ function callCard(call, other, paths) {
 }
 
 function message({ kind, text }) {
-  const speaker = html("b", {}, kind === "user" ? "User" : "Reply");
+  const speaker = html("b", {}, { user: "User", reply: "Reply", file: "File" }[kind]);
   return html("div", { class: `message ${kind}` }, speaker, html("p", {}, text));
 }
 
