@@ -20,6 +20,7 @@ from harness.core.suite import Case, Suite
 from harness.core.trace import Trace, Usage
 from harness.results.discovery import Inventory, Origin, StoredTrial, manifest_of, origin_of
 from harness.results.graded_run import GradedRun
+from harness.results.missing_mocks import excuse_missing_mocks
 from harness.results.replacement import with_differences
 from harness.results.spending import charge_trials
 from harness.results.staleness import graded_by
@@ -171,7 +172,7 @@ class Grading:
         # A transcript with no reply in it shows that nothing was paid for.
         usage = Usage() if price and trace.messages and not replies else Usage.total(usages)
         seconds = [reply.seconds for reply in replies if reply.seconds is not None]
-        return TrialResult(
+        result = TrialResult(
             model=trial.id.label,
             case=trial.case.name,
             sample=trial.id.sample,
@@ -185,6 +186,7 @@ class Grading:
             cost_usd=sum(price.cost(part) for part in usages if part) if price and usage else None,
             folder=trial.folders[0] if trial.folders else None,
         )
+        return excuse_missing_mocks(result, trace)
 
     def summary(self) -> Summary:
         """Grade and total every trial, and save nothing."""
