@@ -88,6 +88,9 @@ class Settings(Options):
     )
     max_steps: PositiveInt = _option(25, "trial", "N", "Replies that a model gets in a turn.")
     max_tokens: PositiveInt = _option(16_000, "trial", "N", "Output tokens for one reply.")
+    allow: str | None = _option(
+        None, "trial", "A,B", "Run these programs for real, in a sandbox with no network."
+    )
     max_cost: NonNegativeFloat | None = _option(
         None, "pace", "USD", "The most to spend, resumes included."
     )

@@ -10,6 +10,7 @@ from harness.core.errors import HarnessError
 from harness.core.files import relative_path
 from harness.core.suite import Case, Problem, Suite, ToolFilter
 from harness.core.text import plural
+from harness.mocking.folder.sandbox import with_allowed
 from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Workspace
 from harness.suites.checking import check_suite
@@ -95,6 +96,7 @@ def plan_cases(suite: Suite, cases: list[Case], models: list[str], settings: Set
     names = {case.name for case in cases}
     problems = [problem for problem in suite.problems if not problem.case or problem.case in names]
     chosen = suite.model_copy(update={"cases": cases, "problems": problems})
+    chosen = with_allowed(chosen, settings.allow)
     versions = [with_prompt(chosen, path) for path in settings.prompts]
     for version in versions or [chosen]:
         refuse_problems(check_suite(version, judge_prose=settings.judge is not None))
