@@ -1,12 +1,13 @@
 """What a trial wrote: saved in its outputs folder for people to open, and read back."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
 from harness.core.disk import read_folder, write_folder
 from harness.core.folder import File, Files
 from harness.core.suite import Case, Suite
-from harness.core.trace import Snapshot, Trace
+from harness.core.trace import Snapshot, ToolAnswer, Trace
 from harness.core.working_folder import WorkingFolder, with_written
 from harness.jsondata.patch import patched
 
@@ -40,14 +41,19 @@ def working_folder(trace: Trace, suite: Suite | None, case: Case, outputs: str) 
         name: File(text=text) for name, text in case.files.items() if ".." not in name
     }
     had_folder = bool(suite and suite.builtins_for(case)) or any(c.effects for c in trace.calls)
+    # No closure, since a trace is pickled for `python:` checks.
+    source = (
+        partial(_from_transcript, trace.answers) if had_folder else partial(_from_disk, outputs)
+    )
+    return WorkingFolder(before, partial(source, before), had_folder)
 
-    def from_transcript() -> Files:
-        changes = (change for answer in trace.answers for change in answer.changes)
-        own = [change for change in changes if change["path"].startswith("/written/")]
-        return with_written(before, patched({"written": {}}, own)["written"])
 
-    def from_disk() -> Files:
-        found = read_folder(Path(outputs))
-        return before | {path: file for path, file in found.items() if path not in _RECORDS}
+def _from_transcript(answers: list[ToolAnswer], before: Files) -> Files:
+    changes = (change for answer in answers for change in answer.changes)
+    own = [change for change in changes if change["path"].startswith("/written/")]
+    return with_written(before, patched({"written": {}}, own)["written"])
 
-    return WorkingFolder(before, from_transcript if had_folder else from_disk, had_folder)
+
+def _from_disk(outputs: str, before: Files) -> Files:
+    found = read_folder(Path(outputs))
+    return before | {path: file for path, file in found.items() if path not in _RECORDS}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Future
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 from zoneinfo import ZoneInfo
@@ -138,7 +139,7 @@ class Trial:
         """The trial so far, as it would be read from its folder."""
         closing = [] if response is None else [Reply(text=response)]
         before, written = self.case.workdir, self.snapshot.get("written")
-        folder = WorkingFolder(before, lambda: with_written(before, written or {}))
+        folder = WorkingFolder(before, partial(with_written, before, written or {}))
         return Trace(
             folder=None if written is None else folder,
             calls=[call for answer in self.transcript.answers for call in answer.logged],

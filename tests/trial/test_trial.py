@@ -135,3 +135,13 @@ def test_a_run_leaves_its_callers_objects_to_the_collector(serve):
     write_suite()
     program = "import gc, harness; harness.run(models='haiku'); print(gc.get_freeze_count())"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "0\n"
+
+
+def test_a_python_check_sees_the_files_of_an_agents_trial():
+    suite = write_suite([case(1, expectations=["python: wrote"])], tools=None, graders="checks.py")
+    check = "def wrote(trace):\n    return 'a.md' in trace.folder.after\n"
+    Path("skill/evals/checks.py").write_text(check)
+    with AgentTrial(load(suite), 1) as trial:
+        assert trial.check("Done.").status == "fail"
+        trial.call("Write", {"file_path": "a.md", "content": "Hello."})
+        assert trial.check("Done.")
