@@ -1,13 +1,15 @@
 """JSON Schema: whether a value fits a schema, and whether the schema itself is valid."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import MockError, did_you_mean
 from harness.core.suite import Tool
-from harness.core.text import clip
+from harness.core.text import clip, join_names
+from harness.jsondata.dialects import subschemas, without_dialect
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
@@ -40,13 +42,14 @@ def call_error(tools: Sequence[Tool], name: str, params: Any) -> str | None:
 
 @lru_cache(maxsize=4096)
 def _validator(schema_json: str) -> "Validator":
-    from jsonschema import Draft202012Validator
-    from jsonschema.validators import validator_for
     from referencing import Registry
 
-    schema = json.loads(schema_json)
+    from harness.jsondata.validator import SchemaValidator
+
+    schema = without_dialect(json.loads(schema_json))
     # Given a registry, jsonschema never fetches a remote $ref.
-    return validator_for(schema, default=Draft202012Validator)(schema, registry=Registry())
+    validator: Validator = SchemaValidator(schema, registry=Registry())
+    return validator
 
 
 TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
@@ -63,19 +66,21 @@ def schema_error(schema: dict[str, Any]) -> str | None:
     # The full check takes milliseconds a schema, which a thousand cases would feel.
     if _is_plainly_valid(schema):
         return None
-    from jsonschema import Draft202012Validator, SchemaError
-    from jsonschema.validators import validator_for
+    from jsonschema import SchemaError
+
+    from harness.jsondata.validator import check_schema
 
     if not isinstance(schema.get("$schema", ""), str):
         return "$schema is not text"
+    schema = without_dialect(schema)
     try:
-        validator_for(schema, default=Draft202012Validator).check_schema(schema)
+        check_schema(schema)
     except SchemaError as error:
         place = ".".join(map(str, error.absolute_path))
         if place.endswith("type") and isinstance(error.instance, str):
             return f"{place} is {error.instance}, which is not one of {', '.join(TYPES)}"
         return f"{place}: {clip(error.message, 200)}"
-    for reference in _references(schema):
+    for reference in (inner["$ref"] for inner in subschemas(schema) if "$ref" in inner):
         if resolve_ref(schema, reference) is None:
             return f"the $ref {reference} leads to nothing inside this schema"
     return None
@@ -112,12 +117,21 @@ def _is_name_list(value: Any) -> bool:
     return is_names and len(set(value)) == len(value)
 
 
-def _references(value: Any) -> Iterator[str]:
-    if isinstance(value, dict) and isinstance(value.get("$ref"), str):
-        yield value["$ref"]
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _references(item)
+def api_refusals(tool: Tool) -> Iterator[tuple[str, str]]:
+    """What Anthropic's API refuses in a tool whose schema is valid, each with its mend."""
+    if not re.fullmatch("[a-zA-Z0-9_-]{1,64}", tool.name):
+        yield "the APIs refuse this name.", "Use 1 to 64 characters from a-z, A-Z, 0-9, _ and -."
+    if branches := [key for key in ("anyOf", "oneOf", "allOf") if key in tool.input_schema]:
+        yield (
+            f"Anthropic's API refuses {branches[0]} at the top of an input_schema.",
+            "List every parameter under properties, and put the rule in the description.",
+        )
+    names = tool.input_schema.get("properties") or ()
+    if refused := [name for name in names if not re.fullmatch("[a-zA-Z0-9_.-]{1,64}", name)]:
+        yield (
+            f"Anthropic's API refuses a parameter named {join_names(refused)}.",
+            "Use 1 to 64 characters from a-z, A-Z, 0-9, _, . and -.",
+        )
 
 
 def resolve_ref(root: Schema, reference: Any) -> Any:

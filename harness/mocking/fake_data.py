@@ -9,6 +9,7 @@ from typing import Any
 
 from harness.core.errors import MockError
 from harness.core.suite import Tool
+from harness.jsondata.dialects import without_dialect
 from harness.jsondata.schema import Schema, call_error, resolve_ref
 from harness.mocking.fake_values import FakeValues
 from harness.mocking.records import noun_of
@@ -30,6 +31,7 @@ def fake_answer(
     new_id: Callable[[str], str],
 ) -> Any:
     """A made-up answer to a call. Raises MockError rather than give one that does not fit."""
+    schema = without_dialect(schema)
     fake = FakeValues(json.dumps([tool, params], sort_keys=True), now or _NO_CLOCK, new_id)
     answer = _Generator(schema, params, fake).make(schema, "", noun_of(tool), 0)
     if error := _mismatch(answer, schema, schema):
@@ -67,6 +69,9 @@ class _Generator:
         schema = self._flattened(written, depth)
         if "const" in schema:
             return schema["const"]
+        # OpenAPI's tools do not check an example, and some do not fit their own field.
+        if "example" in schema and not _mismatch(schema["example"], schema, self._root):
+            return schema["example"]
         if choices := schema.get("examples") or schema.get("enum"):
             # An API lists its usual outcome first, and a random "failed" would derail the model.
             return choices[0] if depth <= 1 else self._random.choice(choices)

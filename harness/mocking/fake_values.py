@@ -21,7 +21,6 @@ _FAKED = {
     **dict.fromkeys(("address", "street"), "street_address"),
     **dict.fromkeys(("city", "location"), "city"),
     **dict.fromkeys(("title", "subject", "label"), "catch_phrase"),
-    **dict.fromkeys(("description", "summary", "note", "message", "text", "comment"), "sentence"),
     "ipv4": "ipv4_private",
     "ip": "ipv4_private",
     "hostname": "safe_domain_name",
@@ -39,6 +38,17 @@ _FIXED = {
     "timezone": "UTC",
     "duration": "PT1H",
 }
+# Prose says nothing that a model might act on. In a shape, # is a digit and ^ a hexadecimal one.
+_PROSE = ("description", "summary", "note", "message", "text", "comment", "body", "content")
+_SHAPES = {
+    **dict.fromkeys(("path", "directory", "dir", "folder"), "/srv/projects/app-##"),
+    **dict.fromkeys(("file", "filename"), "report-##.txt"),
+    **dict.fromkeys(("repo", "repository"), "example/app-##"),
+    **dict.fromkeys(("sha", "hash", "commit", "checksum"), "^" * 40),
+    **dict.fromkeys(("token", "cursor", "key", "etag"), "^" * 16),
+    "branch": "main",
+    "version": "1.#.#",
+}
 _PEOPLE = ("user", "customer", "member", "author", "owner", "contact", "person", "employee")
 _FUTURE = ("due", "expires", "expiry", "next", "scheduled", "delivery", "eta", "start", "starts")
 _LATER = ("end", "ends", "until", "arrival")
@@ -53,7 +63,16 @@ _RANGES = {
     "page": (1, 1),
 }
 # One character or class of a pattern, with how often it repeats.
-_ATOM = re.compile(r"(\[(?:\\.|[^\]])+\]|\\.|[^^$()])(?:\{(\d{1,3})(?:,\d*)?\}|([+*?]))?")
+_ATOM = re.compile(
+    r"(\[(?:\\.|[^\]])+\]|\\[pP]\{[^}]*\}|\\.|[^^$()])(?:\{(\d{1,3})(?:,\d*)?\}|([+*?]))?"
+)
+_ALPHANUMERIC = string.digits + string.ascii_letters
+
+
+def _fits(pattern: str, text: str) -> bool:
+    from harness.jsondata.validator import matches
+
+    return matches(pattern, text)
 
 
 @cache
@@ -85,7 +104,7 @@ class FakeValues:
 
     def text(self, schema: dict[str, Any], field: str, owner: str) -> str:
         text = self._suited(schema.get("format"), words_of(field) or [owner], owner)
-        if "pattern" in schema and not re.search(schema["pattern"], text):
+        if "pattern" in schema and not _fits(schema["pattern"], text):
             return self._matching(schema["pattern"])
         return text[: schema.get("maxLength")].ljust(min(schema.get("minLength", 0), 10_000), "x")
 
@@ -108,15 +127,24 @@ class FakeValues:
                 return str(getattr(self._faker, _FAKED[word])())
             if word in _FIXED:
                 return _FIXED[word]
-        return self._faker.word()
+            if word in _SHAPES:
+                return self._shaped(word)
+            if word in _PROSE:
+                return f"The {word} of this {owner or 'record'}."
+        return self._faker.numerify(f"{singular(words[-1]) or 'value'}-##")
+
+    def _shaped(self, word: str) -> str:
+        return self._faker.hexify(self._faker.numerify(_SHAPES[word]))
 
     def _name(self, of: str) -> str:
         if of in ("first", "last"):
             return self._first if of == "first" else self._last
+        if of in _SHAPES:
+            return self._shaped(of)
         if of in _FAKED:
             return str(getattr(self._faker, _FAKED[of])())
         if of in ("product", "item", "project", "plan", "event", "task"):
-            return " ".join(self._faker.words(2)).title()
+            return self._faker.numerify(f"{of.title()} %#")
         return f"{self._first} {self._last}"
 
     def _time(self, form: str, words: list[str]) -> str:
@@ -130,12 +158,12 @@ class FakeValues:
 
     def _matching(self, pattern: str) -> str:
         """Text for the simple patterns that ids and codes have."""
-        first_choices = re.sub(r"\?:|\|[^)]*", "", pattern)
+        first_choices = re.sub(r"\?:|\?P?<\w+>|\|[^)]*", "", pattern)
         text = ""
         for atom, count, repeat in _ATOM.findall(first_choices):
             if atom in ("+", "*", "?"):
                 continue
-            choices = re.findall(atom, string.digits + string.ascii_letters) or [atom[-1]]
+            choices = [one for one in _ALPHANUMERIC if _fits(atom, one)] or [atom[-1]]
             times = int(count) if count else {"+": 6, "*": 6, "?": 0, "": 1}[repeat]
             text += "".join(self.random.choices(choices, k=times))
         return text

@@ -7,7 +7,7 @@ from harness.core.errors import HarnessError, TemplateError, did_you_mean
 from harness.core.files import to_json
 from harness.core.suite import Case, MockRule, Problem, Suite, Tool
 from harness.core.text import clip, display_path
-from harness.jsondata.schema import schema_error
+from harness.jsondata.schema import api_refusals, schema_error
 from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 from harness.mocking.environment import environment_for
 from harness.mocking.records import id_parameter
@@ -49,6 +49,8 @@ def _in_tools(suite: Suite, tools: list[Tool], cases: list[Case]) -> Iterator[tu
         }
         for key, error in errors.items():
             yield f"tool {tool.name}, {key}", _Mistake(f"this is not a valid JSON Schema: {error}.")
+        if not errors and tool not in suite.commands:
+            yield from ((f"tool {tool.name}", _Mistake(*refusal)) for refusal in api_refusals(tool))
         if not errors:
             yield from _in_rules(suite, tool, tool.mock, cases, f"tool {tool.name}, mock")
 

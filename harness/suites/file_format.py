@@ -13,9 +13,12 @@ from harness.core.files import to_json
 from harness.core.record import Record
 from harness.core.suite import Action, State
 from harness.jsondata.schema import Schema
+from harness.wire.tool_definitions import CACHE_POINT, WRAPPERS
 
 ACTIONS: tuple[Action, ...] = get_args(Action)
 TOOL_NAME = "[a-zA-Z0-9_-]{1,64}"
+# MCP and other frameworks allow more, and their traces can be graded although not run.
+DECLARED_NAME = "[a-zA-Z0-9_./:-]{1,128}"
 COMMAND_NAME = r"[a-zA-Z_][a-zA-Z0-9_.+-]*"
 
 T = TypeVar("T")
@@ -121,11 +124,12 @@ class InlineFileEntry(Entry):
 
 
 class ToolEntry(Entry):
-    """A tool, in the Anthropic, OpenAI or MCP spelling."""
+    """A tool, in the Anthropic, OpenAI, MCP, Gemini or Bedrock spelling."""
 
     foreign = (
         *("title", "annotations", "icons", "execution", "_meta"),
         *("strict", "cache_control", "defer_loading", "input_examples"),
+        *("behavior", "allowed_callers", "eager_input_streaming"),
     )
     mistakes: ClassVar[dict[str, str]] = {
         **dict.fromkeys(("schema", "params", "properties"), "Put a JSON Schema in input_schema."),
@@ -133,15 +137,19 @@ class ToolEntry(Entry):
     }
 
     name: str = _field(
-        "What the model calls.", ..., json_schema_extra={"pattern": f"^{TOOL_NAME}$"}
+        "What the model calls.", ..., json_schema_extra={"pattern": f"^{DECLARED_NAME}$"}
     )
     type: str | None = _field("function or custom, as the APIs have it.")
     description: str | None = _field("What the model is told about the tool.")
     input_schema: Schema | None = _field("A JSON Schema for the arguments.")
     parameters: Schema | None = _field("OpenAI's spelling of input_schema.")
-    inputSchema: Schema | None = _field("MCP's spelling of input_schema.")
+    inputSchema: Schema | None = _field("MCP's spelling of input_schema, and Bedrock's.")
+    parametersJsonSchema: Schema | None = _field("Gemini's spelling of input_schema.")
+    parameters_json_schema: Schema | None = _field("Gemini's spelling of input_schema, in Python.")
     output_schema: Schema | None = _field("With no mock, the answer is made up to fit this.")
     outputSchema: Schema | None = _field("MCP's spelling of output_schema.")
+    responseJsonSchema: Schema | None = _field("Gemini's spelling of output_schema.")
+    response_json_schema: Schema | None = _field("Gemini's spelling of output_schema, in Python.")
     mock: Deferred[Rules | None] = _field("A rule or a list; the first that matches answers.")
 
 
@@ -153,14 +161,27 @@ class FunctionEntry(Entry):
     mock: Deferred[Rules | None] = None
 
 
-ToolItem = str | ToolEntry | FunctionEntry
+class GroupEntry(Entry):
+    """Gemini's list of tools, or Bedrock's wrapper around one."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"anyOf": [{"required": [key]} for key in (*WRAPPERS, CACHE_POINT)]}
+    )
+
+    functionDeclarations: Deferred[list[ToolEntry] | None] = None
+    function_declarations: Deferred[list[ToolEntry] | None] = None
+    toolSpec: Deferred[ToolEntry | None] = None
+    cachePoint: Any = None
+
+
+ToolItem = str | ToolEntry | FunctionEntry | GroupEntry
 Tools = ToolItem | list[ToolItem]
 
 
 class ToolFile(Entry):
     """Tools, and the paths of more tool files."""
 
-    foreign = ("$schema", "nextCursor")
+    foreign = ("$schema", "nextCursor", "ttlMs", "cacheScope", "resultType", "_meta", "toolChoice")
 
     tools: Deferred[Tools]
 

@@ -1,4 +1,4 @@
-"""Tools in the Anthropic, OpenAI and MCP spellings, and their mock rules."""
+"""Tools in the spellings of the APIs and of MCP, and their mock rules."""
 
 import re
 from pathlib import Path
@@ -7,15 +7,25 @@ from typing import Any, cast
 from harness.core.errors import did_you_mean
 from harness.core.suite import MockRule, Suite, Tool
 from harness.documents.locations import Location, quote_value
+from harness.jsondata.dialects import standard_schema
 from harness.jsondata.schema import Schema
 from harness.suites.context import LoadContext
 from harness.suites.file_format import (
     ACTIONS,
-    TOOL_NAME,
+    DECLARED_NAME,
     FunctionEntry,
+    GroupEntry,
     RuleEntry,
     ToolEntry,
     ToolFile,
+)
+from harness.wire.tool_definitions import (
+    CACHE_POINT,
+    INPUT_KEYS,
+    OUTPUT_KEYS,
+    WRAPPERS,
+    possible_schema_keys,
+    schema_in,
 )
 
 MAX_INCLUDE_DEPTH = 20
@@ -38,10 +48,15 @@ class ToolReader:
     def read_file(self, path: Path) -> list[Tool]:
         return [tool for tool, _ in self._file(path, ()).values()]
 
-    def _gather(self, raw: object, location: Location, chain: tuple[Path, ...]) -> Defined:
+    def _gather(
+        self, raw: object, location: Location, chain: tuple[Path, ...], may_include: bool = True
+    ) -> Defined:
         defined: Defined = {}
         for item, at in location.each(raw):
-            found = self._include(item, at, chain) if isinstance(item, str) else self._one(item, at)
+            if isinstance(item, str) and may_include:
+                found = self._include(item, at, chain)
+            else:
+                found = self._one(item, at)
             for name in found:
                 # A file that is reached twice gives the very same tools, which is no clash.
                 if name in defined and defined[name][0] is not found[name][0]:
@@ -72,7 +87,10 @@ class ToolReader:
             raw, location = self.context.document(path)
             if isinstance(raw, dict) and "jsonrpc" in raw:
                 raw, location = raw.get("result"), location.at("result")
-            if isinstance(raw, dict) and ("tools" in raw or not raw.keys() & {"name", "function"}):
+            if isinstance(raw, dict) and "toolConfig" in raw and "tools" not in raw:
+                raw, location = raw["toolConfig"], location.at("toolConfig")
+            one_tool = {"name", "function", *WRAPPERS}
+            if isinstance(raw, dict) and ("tools" in raw or not raw.keys() & one_tool):
                 raw = self.context.entry(ToolFile, raw, location).tools
                 location = location.at("tools")
             if not isinstance(raw, list | dict):
@@ -83,21 +101,37 @@ class ToolReader:
         return self._files[path]
 
     def _one(self, raw: object, location: Location) -> Defined:
+        if isinstance(raw, dict) and raw.keys() & {*WRAPPERS, CACHE_POINT}:
+            return self._group(raw, location)
         rules = []
         if isinstance(raw, dict) and "function" in raw:
+            _check_no_stray_schema(raw, location, known=("function", "mock"))
             wrapper = self.context.entry(FunctionEntry, raw, location)
             rules = self.rules(wrapper.mock, location.at("mock"))
             raw, location = wrapper.function, location.at("function")
         entry = self.context.entry(ToolEntry, raw, location)
         _check_identity(entry, location)
+        schema = _input_schema(entry, location)
+        if not any(getattr(entry, key) for key in INPUT_KEYS):
+            known = (*ToolEntry.model_fields, *ToolEntry.foreign, *OUTPUT_KEYS)
+            _check_no_stray_schema(cast(dict[str, Any], raw), location, known)
+        answers = (getattr(entry, key, None) for key in OUTPUT_KEYS)
         tool = Tool(
             name=entry.name,
             description=entry.description or "",
-            input_schema=_input_schema(entry, location),
-            output_schema=entry.output_schema or entry.outputSchema,
+            input_schema=schema,
+            output_schema=standard_schema(next(filter(None, answers), None)),
             mock=rules + self.rules(entry.mock, location.at("mock")),
         )
         return {tool.name: (tool, location)}
+
+    def _group(self, raw: dict[str, Any], location: Location) -> Defined:
+        if "mock" in raw:
+            raise location.at("mock").error("this is no one tool's mock.", "Put it beside a name.")
+        written = {key: value for key, value in raw.items() if value is not None}
+        self.context.entry(GroupEntry, written, location)
+        key = next((key for key in WRAPPERS if key in written), None)
+        return self._gather(written[key], location.at(key), (), may_include=False) if key else {}
 
     def rules(self, raw: object, location: Location) -> list[MockRule]:
         return [self._rule(item, at) for item, at in location.each(raw)]
@@ -160,7 +194,7 @@ class ToolReader:
 
 
 def _check_identity(entry: ToolEntry, location: Location) -> None:
-    if not re.fullmatch(TOOL_NAME, entry.name):
+    if not re.fullmatch(DECLARED_NAME, entry.name):
         raise location.at("name").error(
             f"the APIs refuse the tool name {quote_value(entry.name)}.",
             "Use 1 to 64 characters from a-z, A-Z, 0-9, _ and -.",
@@ -172,12 +206,23 @@ def _check_identity(entry: ToolEntry, location: Location) -> None:
         )
 
 
+def _check_no_stray_schema(raw: dict[str, Any], location: Location, known: tuple[str, ...]) -> None:
+    if key := next(possible_schema_keys(raw, known), None):
+        raise location.at(key).error(
+            f"{quote_value(key)} could be the tool's schema, and is not read here.",
+            "Put a JSON Schema in input_schema, beside the tool's name.",
+        )
+
+
 def _input_schema(entry: ToolEntry, location: Location) -> Schema:
-    spellings = ("input_schema", "parameters", "inputSchema")
-    keys = [key for key in spellings if getattr(entry, key) is not None]
+    keys = [key for key in INPUT_KEYS if getattr(entry, key) is not None]
     if len(keys) > 1:
         raise location.error(f"the tool has both {keys[0]} and {keys[1]}.", "Keep one of them.")
-    schema: dict[str, Any] = getattr(entry, keys[0]) if keys else {}
+    written = schema_in(getattr(entry, keys[0])) if keys else {}
+    if not isinstance(written, dict):
+        raise location.at(keys[0]).error("this is not a JSON Schema.", "Give an object.")
+    # The arguments as a whole are never null.
+    schema = standard_schema({key: one for key, one in written.items() if key != "nullable"})
     if (kind := schema.get("type", "object")) != "object":
         what = f"the type of a tool's arguments cannot be {quote_value(kind)}."
         raise location.at(keys[0], "type").error(what, 'Write "object".')

@@ -2,6 +2,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from harness.core.suite import MockRule
+from harness.jsondata.dialects import standard_schema
 from harness.jsondata.schema import schema_error
 from harness.mocking.problems import mock_problems
 
@@ -106,7 +107,8 @@ def test_the_quick_schema_check_agrees_with_the_metaschema(keyword):
     metaschema = Draft202012Validator(Draft202012Validator.META_SCHEMA)
     for value in (None, True, -1, 2, 0.5, "x", "string", [], ["string"], ["a", "a"], [{}], {}):
         schema = {keyword: value}
-        assert (schema_error(schema) is None) == metaschema.is_valid(schema), schema
+        is_valid = metaschema.is_valid(standard_schema(schema))
+        assert (schema_error(schema) is None) == is_valid, schema
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_the_sample_fits_them(repository):
         ("suite", {"evals": [{"id": 1}]}),
         ("suite", {"evals": [{"prompt": "Hi", "threshold": 2}]}),
         ("suite", [{"prompt": "Hi", "mocks": {"a": {"return": 1}}}]),
-        ("tools", [{"name": "a.b"}]),
+        ("tools", [{"name": "a b"}]),
         ("tools", {"tools": [{"name": "a", "mock": {"returns": 1, "error": "x"}}]}),
     ],
 )

@@ -49,11 +49,15 @@ def test_includes_have_a_limit(refused, write):
 @pytest.mark.parametrize(
     ("tool", "words"),
     [
-        ({"name": "tasks.create"}, "refuse the tool name"),
+        ({"name": "tasks create"}, "refuse the tool name"),
         ({"name": "a\n"}, "refuse the tool name"),
         ({"name": "first"}, "defined twice"),
         ({"description": "x"}, "name is missing"),
         ({"name": "a", "input_shema": {}}, "Did you mean input_schema?"),
+        ({"name": "a", "args_schema": {"required": ["x"]}}, "could be the tool's schema"),
+        ({"name": "a", "spec": {"properties": {"x": {}}}}, "could be the tool's schema"),
+        ({"function": {"name": "a"}, "parameters": {"required": ["x"]}}, "could be the tool's"),
+        ({"toolSpec": {"name": "a"}, "mock": {"returns": 1}}, "beside a name"),
         ({"name": "a", "mocks": {}}, "Did you mean mock?"),
         ({"name": "a", "returns": 1}, "under the tool's mock"),
         ({"name": "a", "type": "web_search_20250305"}, "cannot be mocked"),
