@@ -6,10 +6,17 @@ from typing import Any
 from harness.core.files import to_json
 from harness.core.trace import ToolCall
 
+_OTHER_NAMES = {
+    "tool": ("tool_name", "toolName", "name"),
+    "params": ("args", "arguments", "parameters", "input", "tool_input", "tool_args"),
+    "result": ("output", "response", "tool_response", "tool_result"),
+}
+
 
 def tool_call(line: Any) -> ToolCall:
     """Raises ValidationError where the tool or its parameters can't be told."""
     if isinstance(line, dict):
+        _mend_key_names(line)
         _mend_optional_keys(line)
         if not line.get("invalid"):
             _mend_shell_text(line)
@@ -21,6 +28,13 @@ def count_turns_from_one(calls: list[ToolCall]) -> None:
     if any(call.turn == 0 for call in calls):
         for call in calls:
             call.turn = None if call.turn is None else call.turn + 1
+
+
+def _mend_key_names(line: dict[str, Any]) -> None:
+    """Only where one key can be meant: with two, either could be something else."""
+    for key, others in _OTHER_NAMES.items():
+        if key not in line and len(found := [name for name in others if name in line]) == 1:
+            line[key] = line.pop(found[0])
 
 
 def _mend_optional_keys(line: dict[str, Any]) -> None:

@@ -65,7 +65,8 @@ class CaseFolders:
     @cached_property
     def _spellings(self) -> dict[str, Case | None]:
         """Later spellings win. A loose one that two cases share stands for neither."""
-        exact = {f"eval-{case.name}": case for case in self._cases}
+        exact = {case.name: case for case in self._cases if case.is_named}
+        exact |= {f"eval-{case.name}": case for case in self._cases}
         exact |= {f"eval-{case.id}": case for case in self._cases}
         exact |= {case_folder_name(case): case for case in self._cases}
         loose: dict[str, Case | None] = {}
@@ -81,13 +82,17 @@ def find_trials(run: Path, cases: list[Case], manifest: Manifest | None) -> Foun
     case_folders = CaseFolders(cases, manifest)
     found = FoundTrials()
     root = os.fspath(run)
-    for model, case_folder, holder, children in _holders(root, labels):
+    for model, case_folder, holder, children in _holders(root, labels, case_folders):
         case = case_folders.match(case_folder)
         if case is None:
             found.unmatched.append(holder)
             continue
         samples = [(int(m[1]), f"{holder}/{m[0]}") for m in map(_SAMPLE.fullmatch, children) if m]
-        if not samples or ("outputs" in children and _holds_a_trial(f"{root}/{holder}/outputs")):
+        if "outputs" in children and _holds_a_trial(f"{root}/{holder}/outputs"):
+            # skill-creator's run-N beside outputs may hold only the grades of that one trial.
+            samples = [one for one in samples if not _holds_only_grades(f"{root}/{one[1]}")]
+            samples.append((1, holder))
+        elif not samples:
             samples.append((1, holder))
         if holder != case_folder:
             others = (f"{holder}/{name}" for name in children if not _holds_outputs([name]))
@@ -98,11 +103,15 @@ def find_trials(run: Path, cases: list[Case], manifest: Manifest | None) -> Foun
     return found
 
 
-def _holders(root: str, labels: dict[str, str]) -> Iterator[tuple[str, str, str, list[str]]]:
+def _holders(
+    root: str, labels: dict[str, str], cases: CaseFolders
+) -> Iterator[tuple[str, str, str, list[str]]]:
     """Each folder of one model on one case: the model, the case's folder, its path, its folders."""
     for top in _folders(root):
         children = _folders(f"{root}/{top}")
-        if top.startswith("eval-") and top not in labels:
+        # A folder with a case's bare name is that case's, unless it holds the folders of cases.
+        is_bare = not any(name.startswith("eval-") or cases.match(name) for name in children)
+        if top not in labels and (top.startswith("eval-") or (is_bare and cases.match(top))):
             if _holds_outputs(children):
                 yield INLINE, top, top, children
             for model in children:
@@ -120,6 +129,11 @@ def _holders(root: str, labels: dict[str, str]) -> Iterator[tuple[str, str, str,
 
 def _holds_outputs(names: list[str]) -> bool:
     return any(name == "outputs" or _SAMPLE.fullmatch(name) for name in names)
+
+
+def _holds_only_grades(path: str) -> bool:
+    names = {name for name in os.listdir(path) if not name.startswith(".")}
+    return bool(names) and names <= {"grading.json", "timing.json", "eval_metadata.json"}
 
 
 def _holds_a_trial(path: str, files: tuple[str, ...] = (CALLS, RESPONSE, TRANSCRIPT)) -> bool:
