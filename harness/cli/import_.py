@@ -17,7 +17,8 @@ _LISTED = 20
 
 def command(
     format: Annotated[
-        str, Argument(metavar="FORMAT", help="anthropic, openai, claude-code, otel or bfcl.")
+        str,
+        Argument(metavar="FORMAT", help="anthropic, openai, claude-code, otel, langfuse or bfcl."),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="Where the run and its cases go.")],
     files: Annotated[
@@ -86,7 +87,11 @@ def _summary(imported: Imported) -> Iterator[str]:
 
 def _notes(imported: Imported, request: ImportRequest) -> Iterator[str]:
     conversations = imported.source.conversations
-    endings = [(one, one.outcome(request.open_ended)) for one in conversations]
+    if faults := [one.fault for one in conversations if one.fault]:
+        yield f"{plural(len(faults), 'conversation')} could not be read, and will count as errors:"
+        yield from _listed([f"{fault.where}: {fault.what}" for fault in faults])
+        yield from (f"  {mend}" for mend in dict.fromkeys(one.mend for one in faults) if mend)
+    endings = [(one, one.outcome(request.open_ended)) for one in conversations if not one.fault]
     if errors := [f"{one.where}: {end.reason}" for one, end in endings if end.outcome == "error"]:
         yield f"{plural(len(errors), 'conversation')} did not finish, and will count as errors:"
         yield from _listed(errors)

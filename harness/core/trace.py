@@ -39,6 +39,8 @@ class ToolCall(Record):
     step: int | None = None
     # Set on a call that the environment logged from inside one of the model's: that one's tool.
     via: str | None = None
+    # Set where the answer came after later steps, as a subagent's does: the last of those steps.
+    answered_after: int | None = None
     # Set on a call of a built-in tool.
     effects: Effects | None = None
 

@@ -3,15 +3,16 @@
 from itertools import groupby
 from typing import Any
 
-from harness.core.suite import Tool
 from harness.core.trace import Reply, Usage, UserMessage
-from harness.importers.conversation import Event, Result, System
+from harness.importers.conversation import Declared, Event, Result, System
 from harness.importers.exchanges import ChatFormat
-from harness.importers.sources import UnknownShapeError, checked_reply
+from harness.importers.sources import UnknownShapeError, checked_reply, result_value
+from harness.importers.tools import declared_tools
 from harness.wire import anthropic as wire
 from harness.wire.common import CUT_OFF, unknown_call_keys
 
 _ATTACHMENTS = ("image", "document", "search_result", "container_upload")
+_TOOL_CHANGES = ("tool_addition", "tool_removal")
 
 
 def blocks_of(content: Any) -> list[dict[str, Any]]:
@@ -29,12 +30,17 @@ def message_events(message: Any) -> list[Event]:
     if unknown := unknown_call_keys(message):
         raise UnknownShapeError(f"a message of this format does not have {unknown[0]}")
     blocks = blocks_of(message["content"])
-    results: list[Event] = [_result(block) for block in blocks if block["type"] == "tool_result"]
-    text = "\n\n".join(_user_text(block) for block in blocks if block["type"] != "tool_result")
+    changes = [block["tool"] for block in blocks if block["type"] == "tool_addition"]
+    added: list[Event] = [Declared(declared_tools(one.get("definition"))) for one in changes]
+    said = [block for block in blocks if block["type"] not in _TOOL_CHANGES]
+    results: list[Event] = [_result(block) for block in said if block["type"] == "tool_result"]
+    text = "\n\n".join(_user_text(block) for block in said if block["type"] != "tool_result")
     if role == "system":
-        return [System(text)]
+        return [*added, System(text)]
+    if blocks and not said:
+        return added
     # Text beside results is a reminder within the turn, not a new turn.
-    return results or [UserMessage(text=text)]
+    return added + (results or [UserMessage(text=text)])
 
 
 def _user_text(block: dict[str, Any]) -> Any:
@@ -47,9 +53,13 @@ def _user_text(block: dict[str, Any]) -> Any:
 
 def _assistant_events(message: dict[str, Any]) -> list[Event]:
     """A server-side tool's result sits inside the message, and what follows it is a later step."""
+    written = blocks_of(message["content"])
+    # The calls of a model that then declined, and gave way to a fallback, are never run.
+    hand_over = max((i for i, one in enumerate(written) if one["type"] == "fallback"), default=0)
     blocks = [
         block | {"type": "tool_use"} if block["type"] in wire.SERVER_CALLS else block
-        for block in blocks_of(message["content"])
+        for index, block in enumerate(written)
+        if index >= hand_over or block["type"] != "tool_use"
     ]
     events: list[Event] = []
     for are_results, run in groupby(blocks, wire.is_server_result):
@@ -69,9 +79,7 @@ def _reply(message: dict[str, Any], blocks: list[dict[str, Any]]) -> Reply:
 
 
 def _result(block: dict[str, Any]) -> Result:
-    content = block.get("content", "")
-    if isinstance(content, list) and all(part["type"] == "text" for part in content):
-        content = "\n".join(part["text"] for part in content)
+    content = result_value(block.get("content") or "")
     has_failed = isinstance(content, dict) and "error_code" in content
     return Result(block["tool_use_id"], content, bool(block.get("is_error")) or has_failed)
 
@@ -80,14 +88,8 @@ def _response_events(body: Any) -> list[Event]:
     return message_events(body | {"stop_reason": body["stop_reason"] or CUT_OFF})
 
 
-def _tool(declared: Any) -> Tool:
-    # A server-side tool has a type and no schema.
-    known = {key: declared[key] for key in ("description", "input_schema") if declared.get(key)}
-    return Tool(name=declared.get("name") or declared["type"], **known)
-
-
 def _is_response(item: dict[str, Any]) -> bool:
     return item.get("role") == "assistant" and "stop_reason" in item
 
 
-FORMAT = ChatFormat(message_events, _response_events, _is_response, wire.assemble, _tool)
+FORMAT = ChatFormat(message_events, _response_events, _is_response, wire.assemble)

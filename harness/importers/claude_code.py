@@ -1,15 +1,17 @@
 """Claude Code: the transcripts under ~/.claude/projects, and `--output-format stream-json`."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.text import display_path
+from harness.core.text import display_path, plural
 from harness.core.trace import Ending, Reply, Usage, UserMessage
 from harness.importers.anthropic import blocks_of, message_events
+from harness.importers.claude_code_lines import is_prompt, message_lines, without_rewound
 from harness.importers.conversation import Conversation, ImportedData
-from harness.importers.sources import Located, UnknownShapeError, reading, records
+from harness.importers.sources import Located, reading, salvaged, unlisted
 from harness.wire.anthropic import read_usage
 
 # The client writes these as the user's, though they ask nothing of the model.
@@ -23,46 +25,78 @@ def read(paths: Sequence[Path]) -> ImportedData:
     """A conversation for each session in the files, with its subagents' calls merged in."""
     subagents = {path: sorted(path.with_suffix("").glob("subagents/*.jsonl")) for path in paths}
     included = {file for files in subagents.values() for file in files}
-    conversations = []
+    source, silent, rewound = ImportedData([]), [], 0
     for path in (path for path in paths if path not in included):
-        sessions = _sessions(path)
-        for file in subagents[path]:
-            sessions[0] += [line for lines in _sessions(file) for line in lines]
-            sessions[0].sort(key=lambda line: str(line[1].get("timestamp", "")))
-        conversations += [_Session(display_path(path), lines).read() for lines in sessions]
-    return ImportedData(conversations)
-
-
-def _sessions(path: Path) -> list[list[Located]]:
-    """The lines of each run in a file, with the lines of one split message put together."""
-    sessions: dict[str | None, list[Located]] = {}
-    replies: dict[tuple[str | None, str], dict[str, Any]] = {}
-    for where, line in records(path):
-        with reading(where):
-            kind, session = line["type"], line.get("session_id")
-            if kind not in ("user", "assistant", "result"):
-                # The client adds kinds of bookkeeping with each release. None holds a message.
-                if isinstance(line.get("message"), dict) or "role" in line or kind == "tool_use":
-                    raise UnknownShapeError(f"Claude Code writes no message of type {kind!r}")
-                continue
-            if kind == "assistant" and _joins_earlier(line["message"], replies, session):
-                continue
-            sessions.setdefault(session, []).append((where, line))
-    spoken = [lines for lines in sessions.values() if any("message" in line for _, line in lines)]
-    if not spoken:
+        files = [unlisted(salvaged(file)) for file in (path, *subagents[path])]
+        sessions, unread = [], Conversation(display_path(path))
+        with unread.isolating():
+            sessions = _sessions(files)
+        if unread.fault:
+            source.conversations.append(unread)
+        elif not sessions:
+            silent.append(path)
+        for lines in sessions:
+            conversation = Conversation(display_path(path))
+            with conversation.isolating():
+                kept = without_rewound(lines)
+                rewound += len(kept) < len(lines)
+                _Session(conversation, _joined(kept)).read()
+            source.conversations.append(conversation)
+    if not source.conversations:
         raise HarnessError(
             "the file holds no Claude Code messages.",
-            where=path,
+            where=silent[0],
             mend="Give a transcript, or the output of --output-format stream-json --verbose.",
         )
-    return spoken
+    if silent:
+        source.notes.append(f"Left out {plural(len(silent), 'file')} with no messages.")
+    if rewound:
+        source.notes.append(f"Left out what the user rewound in {plural(rewound, 'session')}.")
+    return source
 
 
-def _joins_earlier(
-    message: dict[str, Any], replies: dict[tuple[str | None, str], dict[str, Any]], run: str | None
-) -> bool:
+def _sessions(files: list[list[Located]]) -> list[list[Located]]:
+    """The lines of each run in the first file. The other files are its subagents'."""
+    runs: dict[str | None, list[Located]] = {}
+    for where, line in message_lines(files[0]):
+        runs.setdefault(line.get("session_id"), []).append((where, line))
+    # A stream that only began is a run that crashed.
+    sessions = [
+        lines
+        for lines in runs.values()
+        if any("message" in line or line.get("subtype") == "init" for _, line in lines)
+    ]
+    if sessions and files[1:]:
+        sessions[0] = _interleaved([sessions[0], *map(message_lines, files[1:])])
+    return sessions
+
+
+def _interleaved(files: list[list[Located]]) -> list[Located]:
+    """By time, with each file's own order kept: a queued message has the time of its typing."""
+    timed: list[tuple[str, Located]] = []
+    for lines in files:
+        times = accumulate((str(line.get("timestamp", "")) for _, line in lines), max)
+        timed += zip(times, lines, strict=True)
+    return [located for _, located in sorted(timed, key=lambda pair: pair[0])]
+
+
+def _joined(lines: list[Located]) -> list[Located]:
+    """The lines of one split message put together, and no line twice."""
+    joined, seen = [], set()
+    replies: dict[str, dict[str, Any]] = {}
+    for where, line in lines:
+        with reading(where):
+            if line["type"] not in ("user", "assistant", "result") or line.get("uuid") in seen:
+                continue
+            seen.add(line.get("uuid") or object())
+            if line["type"] != "assistant" or not _joins_earlier(line["message"], replies):
+                joined.append((where, line))
+    return joined
+
+
+def _joins_earlier(message: dict[str, Any], replies: dict[str, dict[str, Any]]) -> bool:
     message["content"] = blocks_of(message["content"])
-    whole = replies.setdefault((run, message["id"]), message) if message.get("id") else message
+    whole = replies.setdefault(message["id"], message) if message.get("id") else message
     if whole is message:
         return False
     whole["content"] += [block for block in message["content"] if block not in whole["content"]]
@@ -71,8 +105,8 @@ def _joins_earlier(
 
 
 class _Session:
-    def __init__(self, where: str, lines: list[Located]) -> None:
-        self.conversation = Conversation(where)
+    def __init__(self, conversation: Conversation, lines: list[Located]) -> None:
+        self.conversation = conversation
         self.lines = lines
         # A subagent's transcript that is imported by itself is the conversation.
         self.has_main = not all(line.get("isSidechain") for _, line in lines)
@@ -84,7 +118,7 @@ class _Session:
         self.unbilled: list[Reply] = []
         self.has_subagent = False
 
-    def read(self) -> Conversation:
+    def read(self) -> None:
         for where, line in self.lines:
             with reading(where):
                 if line["type"] == "result":
@@ -93,8 +127,8 @@ class _Session:
                     self._subagent(line["message"])
                 elif line["type"] == "assistant":
                     self._assistant(line)
-                elif not (line.get("isMeta") or line.get("isCompactSummary")):
-                    self._user(line["message"])
+                else:
+                    self._user(line)
         conversation = self.conversation
         if self.has_subagent:
             # Not all of a subagent's tokens are on record, so the total is unknown.
@@ -108,7 +142,6 @@ class _Session:
             conversation.stop("the stream was cut off: it has no closing result line")
         elif conversation.replies and not (conversation.awaits_reply or conversation.response):
             conversation.stop("the transcript was cut off in the middle of a reply")
-        return conversation
 
     def _assistant(self, line: dict[str, Any]) -> None:
         message = line["message"]
@@ -126,8 +159,10 @@ class _Session:
         self.unbilled += [event for event in events if isinstance(event, Reply)]
         self.command = self.ending = None
 
-    def _user(self, message: dict[str, Any]) -> None:
-        for event in message_events(message):
+    def _user(self, line: dict[str, Any]) -> None:
+        if line.get("isMeta") or line.get("isCompactSummary"):
+            return
+        for event in message_events(line["message"]):
             text = event.text.lstrip() if isinstance(event, UserMessage) else ""
             if text.startswith(_DECLINED):
                 self.ending = Ending()
@@ -137,18 +172,13 @@ class _Session:
                 self.command = UserMessage(text=text)
             elif text.startswith(_LOCAL_OUTPUT):
                 self.command = None
-            else:
+            elif is_prompt(line) or not isinstance(event, UserMessage):
                 self.conversation.add(event)
                 self.command = self.ending = None
 
     def _subagent(self, message: dict[str, Any]) -> None:
-        """Its calls count. Its brief is no turn of the user's, and its words are no response."""
         self.has_subagent = True
-        for event in message_events(message):
-            if isinstance(event, Reply) and not event.calls:
-                continue
-            if not isinstance(event, UserMessage):
-                self.conversation.add(event)
+        self.conversation.add_subagent(*message_events(message))
 
     def _result(self, line: dict[str, Any]) -> None:
         kind = line["subtype"]

@@ -1,9 +1,12 @@
 """The neutral form that every reader makes: a conversation, and how it ended."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from harness.core.errors import HarnessError
 from harness.core.files import to_json
 from harness.core.suite import Case, State, Tool
 from harness.core.trace import (
@@ -15,7 +18,7 @@ from harness.core.trace import (
     ToolCall,
     UserMessage,
 )
-from harness.importers.sources import decoded
+from harness.importers.sources import decoded, reading
 from harness.jsondata.values import check_depth
 from harness.trial.transcript import Transcript, closing_text, early_ending
 
@@ -38,7 +41,14 @@ class Result:
     is_error: bool = False
 
 
-Event = System | UserMessage | Reply | Result
+@dataclass(frozen=True, slots=True)
+class Declared:
+    """Tools that the model is offered from here on."""
+
+    tools: list[Tool]
+
+
+Event = System | Declared | UserMessage | Reply | Result
 
 
 @dataclass(slots=True)
@@ -59,12 +69,16 @@ class Conversation:
     state: State = field(default_factory=dict)
     # The model was given something, and its reply is not on record.
     awaits_reply: bool = False
+    # Why the rest of it could not be read.
+    fault: HarnessError | None = None
     _unanswered: list[ToolAnswer] = field(default_factory=list)
 
     def add(self, *events: Event) -> None:
         for event in events:
             if isinstance(event, System):
                 self.system = "\n\n".join(filter(None, (self.system, event.text))) or None
+            elif isinstance(event, Declared):
+                self.tools |= {tool.name: tool for tool in event.tools}
             elif isinstance(event, Reply):
                 self._add_reply(event)
             elif isinstance(event, Result):
@@ -72,11 +86,30 @@ class Conversation:
             else:
                 self._add_user(event)
 
+    @contextmanager
+    def isolating(self) -> Iterator[None]:
+        """What cannot be read in this block makes the conversation an error, and stops no other."""
+        try:
+            with reading(self.where):
+                yield
+        except HarnessError as error:
+            self.fault, self.awaits_reply = error, True
+
+    def add_subagent(self, *events: Event) -> None:
+        """Its calls count. Its brief is no turn of the user's, and its words are no response."""
+        for event in events:
+            if isinstance(event, Reply) and (event.calls or event.stop_reason == "tool_use"):
+                self._add_reply(event.model_copy(update={"text": ""}))
+            elif isinstance(event, Result):
+                self._add_result(event)
+            elif isinstance(event, Declared):
+                self.add(event)
+
     def _add_user(self, message: UserMessage) -> None:
         if self.messages and isinstance(last := self.messages[-1], UserMessage):
             last.text += f"\n\n{message.text}"
         else:
-            self.transcript.add(message)
+            self.transcript.add(message.model_copy())
         self.awaits_reply = True
 
     def _add_reply(self, reply: Reply) -> None:
@@ -102,6 +135,8 @@ class Conversation:
                 self.stop(f"the source lacks the call that {which} answers")
             return
         call = self._unanswered.pop(index).call
+        if self.transcript.step != call.step:
+            call.answered_after = self.transcript.step
         if result.is_error:
             call.error = result.value if isinstance(result.value, str) else to_json(result.value)
         else:
@@ -134,6 +169,9 @@ class Conversation:
         return closing_text(replies) if replies and not replies[-1].calls else None
 
     def outcome(self, open_ended: bool = False) -> Ending:
+        if self.fault:
+            reason = f"{self.fault.where or self.where} cannot be imported: {self.fault.what}"
+            return Ending(outcome="error", reason=reason)
         if self.ending and self.ending.outcome != "completed":
             return self.ending
         if not (replies := self.replies):
@@ -172,41 +210,60 @@ def join_continued(conversations: Iterable[Conversation]) -> list[Conversation]:
     """Each request repeats the history, so one that a later request continues is part of that."""
     kept = list(conversations)
     # The places in `kept` of conversations that nothing continues yet, by their whole history.
-    open_at: dict[int, list[int]] = {}
+    open_at: dict[int, dict[int, None]] = {}
+    last_marks: dict[int, list[int]] = {}
     replaced = set()
     for place in sorted(range(len(kept)), key=lambda place: len(kept[place].messages)):
         later, marks = kept[place], _history_marks(kept[place])
         repeated = marks if later.awaits_reply else marks[:-1]
-        if mark := next((mark for mark in reversed(repeated) if open_at.get(mark)), None):
-            first = open_at[mark].pop(0)
+        if mark := next((m for step in reversed(repeated) for m in step if open_at.get(m)), None):
+            first = next(iter(open_at[mark]))
+            for closed in last_marks.pop(first):
+                del open_at[closed][first]
             _inherit(later, kept[first])
             kept[first] = later
             replaced.add(place)
             place = first
         if marks and not later.awaits_reply:
-            open_at.setdefault(marks[-1], []).append(place)
+            last_marks[place] = marks[-1]
+            for mark in marks[-1]:
+                open_at.setdefault(mark, {})[place] = None
     return [one for place, one in enumerate(kept) if place not in replaced]
 
 
-def reply_mark(reply: Reply) -> tuple[str, ...]:
-    """What stays the same of a reply when a later request sends it back."""
-    return (reply.text.strip(), *(f"{call.id} {call.tool}" for call in reply.calls))
+def reply_marks(reply: Reply) -> list[Hashable]:
+    """What stays the same of a reply when a later request sends it back, the surest first.
+
+    A client may give a call another id, or mend its arguments.
+    """
+    text = reply.text.strip()
+    ids = tuple((call.id, call.tool) for call in reply.calls)
+    calls = json.dumps([(call.tool, call.params) for call in reply.calls], sort_keys=True)
+    return [(0, text, ids, calls), (1, text, ids), (2, calls if reply.calls else text)]
 
 
-def _history_marks(conversation: Conversation) -> list[int]:
-    """A digest of the history up to each reply."""
-    marks, mark = [], 0
+def _history_marks(conversation: Conversation) -> list[list[int]]:
+    """The digests of the history up to each reply: one for each kind of mark."""
+    steps, marks = [], [0, 0, 0]
     for message in conversation.messages:
         if isinstance(message, UserMessage):
-            mark = hash((mark, message.text))
+            marks = [hash((mark, message.text)) for mark in marks]
         elif isinstance(message, Reply):
-            mark = hash((mark, reply_mark(message)))
-            marks.append(mark)
-    return marks
+            marks = [hash(pair) for pair in zip(marks, reply_marks(message), strict=True)]
+            steps.append(marks)
+    return steps
 
 
 def _inherit(later: Conversation, earlier: Conversation) -> None:
+    """The response is the record of what the model did, and the history only a copy."""
     later.tools = earlier.tools | later.tools
     later.where = earlier.where
     for repeated, original in zip(later.replies, earlier.replies, strict=False):
-        repeated.usage, repeated.seconds = original.usage, original.seconds
+        for name in ("usage", "seconds", "stop_reason", "stop_detail"):
+            setattr(repeated, name, getattr(original, name))
+        for request, asked in zip(repeated.calls, original.calls, strict=True):
+            request.params = asked.params
+    for copy, answer in zip(later.answers, earlier.answers, strict=False):
+        copy.call.params = answer.call.params
+        if answer.call.invalid:
+            copy.call.invalid = True

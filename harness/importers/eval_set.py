@@ -3,20 +3,36 @@
 from collections.abc import Iterable
 from typing import Any
 
+from pydantic.alias_generators import to_snake
+
 from harness.core.files import to_json
 from harness.core.suite import Case
 from harness.importers.conversation import Conversation
-from harness.importers.sources import numbered, reading
+from harness.importers.sources import UnknownShapeError, numbered, reading
+from harness.wire.common import unknown_call_keys
+
+# What these hold is the user's data, whose keys stay as they are.
+_DATA = ("args", "response", "state")
+_STEPS = ("invocation_events", "tool_uses", "tool_responses", "intermediate_responses")
+
+
+def snake_cased(value: Any) -> Any:
+    """The Agent Development Kit takes each key in either spelling: toolUses is tool_uses."""
+    if isinstance(value, list):
+        return [snake_cased(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {to_snake(key): one if key in _DATA else snake_cased(one) for key, one in value.items()}
 
 
 def cases_of(where: str, document: Any, first_id: int) -> list[Case]:
     """An eval set's cases, each expecting exactly the calls that the set lists."""
     cases: list[Case] = []
-    for place, entry in numbered(where, "case", document["eval_cases"]):
+    for place, entry in numbered(where, "case", snake_cased(document)["eval_cases"]):
         with reading(place):
             turns = entry["conversation"]
             texts = [_text(turn["user_content"]) for turn in turns]
-            sentences = [_sentence(turn.get("intermediate_data")) for turn in turns]
+            sentences = [_sentence(turn) for turn in turns]
             if len(turns) > 1:
                 sentences = [f"in turn {n}, {one}" for n, one in enumerate(sentences, 1)]
             case = Case(
@@ -48,12 +64,18 @@ def _text(content: dict[str, Any]) -> str:
     return "\n\n".join(part["text"] for part in content.get("parts") or [] if part.get("text"))
 
 
-def _sentence(data: dict[str, Any] | None) -> str:
-    if data and "invocation_events" in data:
-        parts = [part for event in data["invocation_events"] for part in event["content"]["parts"]]
-        calls = [part["function_call"] for part in parts if part.get("function_call")]
-    else:
-        calls = data["tool_uses"] if data else []
+def _sentence(turn: dict[str, Any]) -> str:
+    data = turn.get("intermediate_data") or {}
+    contents = [event.get("content") or {} for event in data.get("invocation_events") or ()]
+    parts = [part for content in contents for part in content.get("parts") or ()]
+    unknown = [f"the key {key!r}" for key, value in data.items() if value and key not in _STEPS]
+    unknown += unknown_call_keys(turn)
+    for part in parts:
+        unknown += unknown_call_keys(part, "function_call", "function_response")
+    if unknown:
+        raise UnknownShapeError(f"{unknown[0]} is unknown, and could hold expected calls")
+    calls = [part["function_call"] for part in parts if part.get("function_call")]
+    calls = calls or data.get("tool_uses") or []
     if not calls:
         return "no tools called"
     return "calls are exactly: " + ", ".join(map(_spelled, calls))

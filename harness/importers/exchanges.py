@@ -2,24 +2,30 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.suite import Case, Tool
+from harness.core.suite import Case
 from harness.core.text import display_path
 from harness.core.trace import Ending
-from harness.importers.conversation import Conversation, Event, ImportedData, join_continued
+from harness.importers.conversation import (
+    Conversation,
+    Declared,
+    Event,
+    ImportedData,
+    join_continued,
+)
 from harness.importers.sources import (
     Located,
     Stream,
     UnknownShapeError,
-    documents,
     numbered,
     reading,
+    salvaged,
 )
-from harness.jsondata.values import check_depth
+from harness.importers.tools import declared_tools
 
 _SIDE = re.compile(r"request|response", re.IGNORECASE)
 
@@ -34,40 +40,97 @@ class ChatFormat:
     is_response: Callable[[dict[str, Any]], bool]
     # The body that a stream adds up to.
     assemble: Callable[[Iterable[Any]], dict[str, Any]]
-    tool: Callable[[Any], Tool]
+    # A list of messages, with the items that make one reply put together.
+    grouped: Callable[[list[Any]], list[Any]] = list
+
+
+@dataclass(slots=True, eq=False)
+class _Entry:
+    """A list of messages, or a request with its response."""
+
+    conversation: Conversation
+    is_request: bool = False
+    events: list[Event] = field(default_factory=list)
+    # Where the server keeps the history: this response's id, and the id of the one before it.
+    id: str | None = None
+    previous: str | None = None
+    # The id of a history that the server adds each request to.
+    thread: str | None = None
+    error: str | None = None
+
+    def add(self, events: list[Event]) -> None:
+        self.events += events
+        self.conversation.add(*events)
 
 
 def read(paths: Sequence[Path], dialect: ChatFormat) -> ImportedData:
     """The conversations in one chat API's files, with continued requests joined up."""
-    found = [pair for files in _paired(paths) for pair in _read_group(files, dialect)]
+    found = _linked([entry for files in _paired(paths) for entry in _read_group(files, dialect)])
     # Only requests repeat each other. Plain lists that start alike are separate conversations.
-    kept = {id(one) for one in join_continued(one for one, is_request in found if is_request)}
-    return ImportedData([one for one, is_request in found if not is_request or id(one) in kept])
+    kept = {id(one) for one in join_continued(e.conversation for e in found if e.is_request)}
+    return ImportedData(
+        [e.conversation for e in found if not e.is_request or id(e.conversation) in kept]
+    )
 
 
-def _read_group(files: list[Path], dialect: ChatFormat) -> list[tuple[Conversation, bool]]:
-    """Each conversation, and whether it came as a request. A response joins the one before it."""
-    found: list[tuple[Conversation, bool]] = []
+def _linked(entries: list[_Entry]) -> list[_Entry]:
+    """A request that names the response before it takes the place of that exchange."""
+    by_id = {entry.id: entry for entry in entries if entry.id}
+    latest: dict[str, str | None] = {}
+    for entry in entries:
+        if entry.thread:
+            entry.previous = entry.previous or latest.get(entry.thread)
+            latest[entry.thread] = entry.id or entry.previous
+    followed = {by_id.get(entry.previous) for entry in entries if entry.previous}
+    places = {entry: place for place, entry in enumerate(entries)}
+    for entry in entries:
+        if entry.previous and entry not in followed:
+            chain = {entry: None}
+            first = entry
+            while (earlier := by_id.get(first.previous or "")) and earlier not in chain:
+                chain[first := earlier] = None
+            entry.conversation = _replayed([*reversed(chain)])
+            entry.is_request, places[entry] = False, places[first]
+    return sorted((entry for entry in entries if entry not in followed), key=places.__getitem__)
+
+
+def _replayed(chain: list[_Entry]) -> Conversation:
+    first, last = chain[0], chain[-1]
+    whole = Conversation(first.conversation.where, model=last.conversation.model)
+    with whole.isolating():
+        for entry in chain:
+            whole.add(*entry.events)
+            if entry.conversation.fault:
+                raise entry.conversation.fault
+    whole.system = last.conversation.system or first.conversation.system
+    if first.previous:
+        whole.stop(f"the source lacks the response {first.previous}, which a request continues")
+    elif last.error:
+        whole.stop(last.error)
+    return whole
+
+
+def _read_group(files: list[Path], dialect: ChatFormat) -> list[_Entry]:
+    """A response joins the request before it."""
+    found: list[_Entry] = []
     # The file of each request since the last response.
     waiting: list[Path] = []
     for path, where, item in [(file, *placed) for file in files for placed in _items(file)]:
-        with reading(where):
-            if not _is_response(item, dialect):
-                conversation = _read_messages(where, item, dialect)
-                found.append((conversation, "model" in item))
-                is_open = conversation.awaits_reply and not item.get("error")
-                waiting = [*waiting[-1:], path] if is_open else []
-                continue
-            if len(waiting) > 1 and waiting[0] == waiting[1] != path:
-                raise HarnessError(
-                    f"it could answer any of the requests in {display_path(waiting[0])}.",
-                    where=where,
-                    mend="Put each response right after its request.",
-                )
-            if not waiting:
-                found.append((Conversation(where), False))
-            _add_response(found[-1][0], item, dialect)
-            waiting = []
+        is_response = _is_response(item, dialect) or where.endswith(", response")
+        if is_response and len(waiting) > 1 and waiting[0] == waiting[1] != path:
+            raise HarnessError(
+                f"it could answer any of the requests in {display_path(waiting[0])}.",
+                where=where,
+                mend="Put each response right after its request.",
+            )
+        if not (is_response and waiting):
+            found.append(_Entry(Conversation(where)))
+        entry = found[-1]
+        if not entry.conversation.fault:
+            with entry.conversation.isolating(), reading(where):
+                (_add_response if is_response else _add_messages)(entry, item, dialect)
+        is_open = not is_response and entry.conversation.awaits_reply and not entry.error
+        waiting = [*waiting[-1:], path] if is_open else []
     return found
 
 
@@ -82,7 +145,7 @@ def _paired(paths: Sequence[Path]) -> list[list[Path]]:
 
 def _items(path: Path) -> Iterator[Located]:
     """Each response, and each conversation as an object with `messages`."""
-    found = documents(path)
+    found = salvaged(path)
     if len(found) > 1 and _is_message_list([value for _, value in found]):
         found = [(found[0][0], [value for _, value in found])]
     for where, value in found:
@@ -104,48 +167,74 @@ def _is_message_list(values: list[Any]) -> bool:
 
 
 def _is_response(item: Any, dialect: ChatFormat) -> bool:
-    if isinstance(item, Stream):
-        return True
-    if isinstance(item, dict) and ("messages" in item or "traj" in item):
+    if not isinstance(item, dict):
+        return isinstance(item, Stream)
+    if item.keys() & {"messages", "traj", "input"}:
         return False
-    if isinstance(item, dict) and (item.get("error") or dialect.is_response(item)):
-        return True
-    raise UnknownShapeError(
-        "this is not a list of messages, an object with `messages`, or a response"
-    )
+    return bool(item.get("error")) or dialect.is_response(item)
 
 
-def _read_messages(where: str, record: dict[str, Any], dialect: ChatFormat) -> Conversation:
-    conversation = Conversation(where, model=_text_or_none(record.get("model")))
-    if record.get("system"):
-        conversation.add(*dialect.message({"role": "system", "content": record["system"]}))
-    declared = record.get("tools") or record.get("functions") or []
-    check_depth(declared, where)
-    conversation.tools = {tool.name: tool for tool in map(dialect.tool, declared)}
+def _add_messages(entry: _Entry, record: Any, dialect: ChatFormat) -> None:
+    conversation, where = entry.conversation, entry.conversation.where
+    if isinstance(record, HarnessError):
+        raise record
     # A tau-bench record keeps its messages under `traj`, beside their score.
-    is_scored = "traj" in record
-    for place, message in numbered(where, "message", record["traj" if is_scored else "messages"]):
-        with reading(place):
-            conversation.add(*dialect.message(message))
-    if is_scored:
-        _add_score(conversation, record)
-    elif not conversation.messages:
+    keys = [
+        key for key in ("traj", "messages", "input") if isinstance(record, dict) and key in record
+    ]
+    if not keys:
+        raise UnknownShapeError(
+            "this is not a list of messages, an object with `messages`, or a response"
+        )
+    entry.is_request, conversation.model = "model" in record, _text_or_none(record.get("model"))
+    _read_links(entry, record)
+    if system := record.get("system") or (keys == ["input"] and record.get("instructions")):
+        entry.add(dialect.message({"role": "system", "content": system}))
+    messages = record[keys[0]]
+    if keys == ["input"] and isinstance(messages, str):
+        messages = [{"role": "user", "content": messages}]
+    if isinstance(messages, list):
+        messages = dialect.grouped(messages)
+    try:
+        entry.add([Declared(declared_tools(record.get("tools") or record.get("functions")))])
+        for place, message in numbered(where, "message", messages):
+            if isinstance(message, HarnessError):
+                raise message
+            with reading(place):
+                entry.add(dialect.message(message))
+    finally:
+        # A trial that cannot be read is still a trial of its task.
+        if "traj" in record:
+            _add_score(conversation, record)
+    if not (conversation.messages or "traj" in record or entry.previous or entry.thread):
         raise UnknownShapeError("the list holds no message from a user or the model")
-    if record.get("error"):
-        _add_response(conversation, record, dialect)
+    if record.get("error") or (keys == ["input"] and isinstance(record.get("output"), list)):
+        _add_response(entry, record, dialect)
     elif isinstance(record.get("response"), dict):
-        _add_response(conversation, record["response"], dialect)
-    return conversation
+        _add_response(entry, record["response"], dialect)
 
 
-def _add_response(conversation: Conversation, body: Any, dialect: ChatFormat) -> None:
+def _read_links(entry: _Entry, request: dict[str, Any]) -> None:
+    """Anthropic's threads, and the two ways of the Responses API."""
+    thread, stored = request.get("thread"), request.get("conversation")
+    previous = thread.get("previous_message_id") if isinstance(thread, dict) else None
+    if previous := previous or request.get("previous_response_id"):
+        entry.previous = str(previous)
+    if stored and "input" in request:
+        entry.thread = str(stored["id"] if isinstance(stored, dict) else stored)
+
+
+def _add_response(entry: _Entry, body: Any, dialect: ChatFormat) -> None:
+    conversation = entry.conversation
     if isinstance(body, Stream):
         body = dialect.assemble(event for _, event in body)
+    entry.id = str(body["id"]) if body.get("id") else None
     if error := body.get("error"):
         detail = error.get("message", error) if isinstance(error, dict) else error
-        conversation.stop(f"the source ends in an API error: {detail}")
+        entry.error = f"the source ends in an API error: {detail}"
+        conversation.stop(entry.error)
     else:
-        conversation.add(*dialect.response(body))
+        entry.add(dialect.response(body))
     conversation.model = _text_or_none(body.get("model")) or conversation.model
 
 

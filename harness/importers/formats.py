@@ -16,6 +16,7 @@ _READERS: dict[str, Callable[[Sequence[Path]], ImportedData]] = {
     "openai": partial(exchanges.read, dialect=openai.FORMAT),
     "claude-code": claude_code.read,
     "otel": otel.read,
+    "langfuse": otel.read,
 }
 _SUFFIXES = (".json", ".jsonl", ".sse")
 
@@ -55,6 +56,9 @@ def import_files(request: ImportRequest) -> Imported:
         source, model = _read_bfcl(request), None
     else:
         source, model = _read_traces(request), next(iter(request.models), None)
+    faults = [one.fault for one in source.conversations if one.fault]
+    if faults and len(faults) == len(source.conversations):
+        raise faults[0]
     grid = arrange(source, model)
     if not grid.cases:
         raise HarnessError("the files hold no conversation and no case.")

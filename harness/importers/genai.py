@@ -1,53 +1,86 @@
-"""The three ways in which a span's attributes spell a model's request and its reply."""
+"""The ways in which a span's attributes spell a model's request and its reply."""
 
 import json
 from dataclasses import dataclass
 from typing import Any
 
-from harness.core.trace import CallRequest, Reply, Usage, UserMessage
-from harness.importers import openai
-from harness.importers.conversation import Event, Result, System
+from harness.core.trace import Reply, Usage
+from harness.importers import anthropic, openai
+from harness.importers.conversation import Declared, Event, System
+from harness.importers.eval_set import snake_cased
+from harness.importers.messages import events_of
 from harness.importers.sources import UnknownShapeError, decoded
-from harness.wire.common import parse_arguments
-from harness.wire.openai import STOP_REASONS
+from harness.importers.spans import LANGFUSE, Span
+from harness.importers.tools import declared_tools
+from harness.wire.common import CUT_OFF
+from harness.wire.openai import STOP_REASONS, read_usage
 
-_STOP_REASONS = STOP_REASONS | {"tool_call": "tool_use"}
+_STOP_REASONS = STOP_REASONS | {"tool_call": "tool_use", "completed": "end_turn"}
+_FINISH = (
+    *("anthropic.message.stop_reason", "gen_ai.response.finish_reasons"),
+    *("gen_ai.response.stop_reason", "llm.finish_reason"),
+)
 _ADK = "gcp.vertex.agent."
-_IGNORED_PARTS = ("reasoning", "blob", "file", "uri")
-_IGNORED_ADK_PARTS = {"thought", "thought_signature", "inline_data", "file_data"}
+_REDACTED = "__REDACTED__"
+
+Attributes = dict[str, Any]
+# The events of the request and of the response, and why the model stopped.
+_Decoded = tuple[list[Event], list[Event], Any]
 
 
 @dataclass(frozen=True, slots=True)
 class Exchange:
-    """One request to a model, with its reply where the span holds one."""
+    """One request to a model, with its response where the span holds one."""
 
     request: list[Event]
-    reply: Reply | None
+    response: list[Event]
 
 
-def exchange_of(attributes: dict[str, Any]) -> Exchange | None:
-    """The request and reply in a span's attributes. None where it holds no messages."""
+def exchange_of(span: Span) -> Exchange | None:
+    """The request and response in a span's attributes. None where it holds no messages."""
+    attributes = span.attributes
+    if not (found := _decoded(span)):
+        return None
+    request, response, finish = found
+    if replies := [event for event in response if isinstance(event, Reply)]:
+        last = replies[-1]
+        reasons = decoded(finish or next(filter(None, map(attributes.get, _FINISH)), []))
+        if finish := (reasons if isinstance(reasons, str) else next(iter(reasons), None)):
+            last.stop_reason = _STOP_REASONS.get(finish.lower(), finish.lower())
+        elif span.scope.startswith("com.anthropic.sdk"):
+            last.stop_reason = CUT_OFF
+        last.usage = last.usage or _usage(attributes)
+    tools = [
+        attributes.get("gen_ai.tool.definitions"),
+        *_unflattened(attributes, "llm.request.functions."),
+        *(tool.get("tool.json_schema") for tool in _unflattened(attributes, "llm.tools.")),
+    ]
+    declared = declared_tools([tool for tool in tools if tool != _REDACTED])
+    return Exchange([Declared(declared), *request], response)
+
+
+def _decoded(span: Span) -> _Decoded | None:
+    attributes = span.attributes
     if attributes.get("gen_ai.operation.name") in ("execute_tool", "embeddings"):
         return None
     if attributes.keys() & {"gen_ai.input.messages", "gen_ai.output.messages"}:
-        request, output, finish = _conventional(attributes)
-    elif _structured(attributes.get(f"{_ADK}llm_request")):
-        request, output, finish = _adk(attributes)
-    elif any(key.startswith(("gen_ai.prompt.0.", "gen_ai.completion.0.")) for key in attributes):
-        request, output, finish = _indexed(attributes)
-    else:
-        return None
-    replies = [event for event in output if isinstance(event, Reply)]
-    if len(replies) > 1:
-        raise UnknownShapeError("the span has several replies; only one a request can be imported")
-    for reply in replies:
-        if not finish:
-            reasons = decoded(attributes.get("gen_ai.response.finish_reasons", []))
-            finish = reasons if isinstance(reasons, str) else next(iter(reasons), None)
-        if finish:
-            reply.stop_reason = _STOP_REASONS.get(finish.lower(), finish.lower())
-        reply.usage = _usage(attributes)
-    return Exchange(request, next(iter(replies), None))
+        return _conventional(attributes)
+    if _structured(attributes.get(f"{_ADK}llm_request")):
+        return _adk(attributes)
+    if attributes.get(f"{LANGFUSE}type") == "generation":
+        sides = [decoded(attributes.get(LANGFUSE + side)) for side in ("input", "output")]
+        return (_request(sides[0]), _response(sides[1]), None) if any(sides) else None
+    if attributes.get("openinference.span.kind") == "LLM":
+        sent, received = (decoded(attributes.get(f"{side}.value")) for side in ("input", "output"))
+        # The bodies are whole, where the flattened messages can be cut short.
+        if isinstance(sent, dict) and sent.keys() & {"messages", "input"} and _is_body(received):
+            return _request(sent), _response(received), None
+    flattened = _indexed(attributes) or _openinference(attributes)
+    if flattened and span.has_lost_attributes:
+        raise UnknownShapeError(
+            "the span lost some of its attributes; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
+        )
+    return flattened
 
 
 def _structured(value: Any) -> Any:
@@ -55,125 +88,180 @@ def _structured(value: Any) -> Any:
     return json.loads(value) if isinstance(value, str) else value
 
 
-def _usage(attributes: dict[str, Any]) -> Usage | None:
-    def count(*names: str) -> int | None:
-        found = (attributes.get(f"gen_ai.usage.{name}") for name in names)
-        return next((int(value) for value in found if value is not None), None)
+def _usage(attributes: Attributes) -> Usage | None:
+    if counts := decoded(attributes.get(f"{LANGFUSE}usage_details")):
+        return read_usage(counts) or _langfuse_usage(counts)
 
-    sent = count("input_tokens", "prompt_tokens")
-    received = count("output_tokens", "completion_tokens")
+    def count(*names: str) -> int | None:
+        keys = (
+            f"{group}.{name}" for group in ("gen_ai.usage", "llm.token_count") for name in names
+        )
+        return next((int(attributes[key]) for key in keys if attributes.get(key) is not None), None)
+
+    sent = count("input_tokens", "prompt_tokens", "prompt")
+    received = count("output_tokens", "completion_tokens", "completion")
     if sent is None or received is None:
         return None
-    read = count("cache_read.input_tokens", "cache_read_input_tokens") or 0
-    written = count("cache_creation.input_tokens", "cache_creation_input_tokens") or 0
+    read = count("cache_read.input_tokens", "cache_read_input_tokens", "prompt_details.cache_read")
+    written = count(
+        *("cache_write.input_tokens", "cache_creation.input_tokens"),
+        *("cache_creation_input_tokens", "prompt_details.cache_write"),
+    )
     return Usage(
-        input_tokens=max(sent - read - written, 0),
+        input_tokens=max(sent - (read or 0) - (written or 0), 0),
         output_tokens=received,
-        cache_read_tokens=read,
-        cache_write_tokens=written,
+        cache_read_tokens=read or 0,
+        cache_write_tokens=written or 0,
     )
 
 
-_Decoded = tuple[list[Event], list[Event], Any]
+def _langfuse_usage(counts: dict[str, Any]) -> Usage | None:
+    """Langfuse counts each token under one name, such as input_cached_tokens."""
+    if counts.get("input") is None or counts.get("output") is None:
+        return None
+
+    def total(*words: str) -> int:
+        return sum(count or 0 for name, count in counts.items() if any(w in name for w in words))
+
+    return Usage(
+        input_tokens=counts["input"],
+        output_tokens=total("output"),
+        cache_read_tokens=total("cache_read", "cached"),
+        cache_write_tokens=total("cache_creation", "cache_write"),
+    )
 
 
-def _conventional(attributes: dict[str, Any]) -> _Decoded:
+def _one_choice(messages: list[Any]) -> list[Event]:
+    if len(messages) > 1:
+        raise UnknownShapeError("the span has several replies; only one a request can be imported")
+    return events_of([{"role": "assistant"} | message for message in messages])
+
+
+def _conventional(attributes: Attributes) -> _Decoded:
     """The semantic conventions' `gen_ai.input.messages` and `gen_ai.output.messages`."""
     inputs = _structured(attributes.get("gen_ai.input.messages", []))
     outputs = _structured(attributes.get("gen_ai.output.messages", []))
     if system := decoded(attributes.get("gen_ai.system_instructions")):
         parts = [{"type": "text", "content": system}] if isinstance(system, str) else system
         inputs = [{"role": "system", "parts": parts}, *inputs]
-    return (
-        [event for message in inputs for event in _conventional_events(message)],
-        [event for message in outputs for event in _conventional_events(message)],
-        outputs[0].get("finish_reason") if outputs else None,
-    )
+    # A span that is too long loses the parts of its oldest messages.
+    inputs = [message for message in inputs if message.get("parts") != []]
+    finish = outputs[0].get("finish_reason") if outputs else None
+    return events_of(inputs), _one_choice(outputs), finish
 
 
-def _conventional_events(message: dict[str, Any]) -> list[Event]:
-    texts, calls, results = [], [], []
-    for part in message["parts"]:
-        if part["type"] == "text":
-            texts.append(part["content"])
-        elif part["type"] == "tool_call":
-            calls.append(_call(part, part.get("arguments")))
-        elif part["type"] == "tool_call_response":
-            value = part["response"] if "response" in part else part["result"]
-            results.append(Result(part.get("id") or part["name"], value))
-        elif part["type"] not in _IGNORED_PARTS:
-            raise UnknownShapeError(f"a GenAI message has no part of type {part['type']!r}")
-    return _events(message["role"], texts, calls, results)
-
-
-def _adk(attributes: dict[str, Any]) -> _Decoded:
+def _adk(attributes: Attributes) -> _Decoded:
     """Google's Agent Development Kit, which keeps Gemini's request and response."""
     request = _structured(attributes[f"{_ADK}llm_request"])
-    response = _structured(attributes.get(f"{_ADK}llm_response", {}))
+    response = snake_cased(_structured(attributes.get(f"{_ADK}llm_response", {})))
     system = request.get("config", {}).get("system_instruction")
     events: list[Event] = [System(system)] if isinstance(system, str) else []
-    events += [event for content in request["contents"] for event in _adk_events(content)]
-    output = _adk_events({"role": "model"} | response["content"]) if "content" in response else []
+    events += events_of([{"parts": []} | content for content in request["contents"]])
+    output = _one_choice([{"parts": []} | response["content"]] if "content" in response else [])
     return events, output, response.get("error_code") or response.get("finish_reason")
 
 
-def _adk_events(content: dict[str, Any]) -> list[Event]:
-    texts, calls, results = [], [], []
-    for part in content.get("parts", []):
-        if call := part.get("function_call"):
-            calls.append(_call(call, call.get("args")))
-        elif answer := part.get("function_response"):
-            results.append(Result(answer.get("id") or answer["name"], answer.get("response")))
-        elif "text" in part and not part.get("thought"):
-            texts.append(part["text"])
-        elif part and not part.keys() & _IGNORED_ADK_PARTS:
-            raise UnknownShapeError(f"a Gemini message has no part {next(iter(part))!r}")
-    return _events(content["role"], texts, calls, results)
+def _indexed(attributes: Attributes) -> _Decoded | None:
+    """OpenLLMetry's `gen_ai.prompt.0.role`: messages, flattened."""
+
+    def messages(prefix: str) -> list[Attributes]:
+        return [
+            {key: value for key, value in flat.items() if not key.startswith("tool_calls.")}
+            | {"tool_calls": _unflattened(flat, "tool_calls.")}
+            for flat in _unflattened(attributes, prefix)
+        ]
+
+    inputs, outputs = messages("gen_ai.prompt."), messages("gen_ai.completion.")
+    if not any(one.get("content") or one["tool_calls"] for one in inputs + outputs):
+        return None
+    outputs = [message for message in outputs if message.get("role") != "thinking"]
+    finish = outputs[0].get("finish_reason") if outputs else None
+    return events_of(inputs), _one_choice(outputs), finish
 
 
-def _indexed(attributes: dict[str, Any]) -> _Decoded:
-    """OpenLLMetry's `gen_ai.prompt.0.role`: OpenAI's messages, flattened."""
-    outputs = _unflattened(attributes, "gen_ai.completion.")
-    inputs = _unflattened(attributes, "gen_ai.prompt.")
-    return (
-        [event for message in inputs for event in _indexed_events(message)],
-        [event for reply in outputs for event in _indexed_events({"role": "assistant"} | reply)],
-        outputs[0].get("finish_reason") if outputs else None,
-    )
+def _openinference(attributes: Attributes) -> _Decoded | None:
+    """OpenInference's `llm.input_messages.0.message.role`."""
+    inputs, outputs = (_unflattened(attributes, f"llm.{s}_messages.") for s in ("input", "output"))
+    if not inputs or any(_REDACTED in flat.values() for flat in inputs + outputs):
+        return None
+    # A reply of the Responses API is a message for each of its items.
+    merged = [_openinference_message(flat) for flat in outputs]
+    text = "".join(message["content"] for message in merged)
+    calls = [call for message in merged for call in message["tool_calls"]]
+    output = _one_choice([{"content": text, "tool_calls": calls}] if merged else [])
+    return events_of(list(map(_openinference_message, inputs))), output, None
 
 
-def _indexed_events(flat: dict[str, Any]) -> list[Event]:
-    calls = [
-        {"id": call.get("id"), "function": {"arguments": None} | call}
-        for call in _unflattened(flat, "tool_calls.")
+def _openinference_message(flat: Attributes) -> Attributes:
+    parts = _unflattened(flat, "message.contents.")
+    texts = [
+        p.get("message_content.text", "") for p in parts if p.get("message_content.type") == "text"
     ]
-    rest = {key: value for key, value in flat.items() if not key.startswith("tool_calls.")}
-    return openai.message_events({"content": None, "tool_calls": calls} | rest)
+    calls = [
+        {
+            "id": call.get("tool_call.id"),
+            "name": call["tool_call.function.name"],
+            "arguments": call.get("tool_call.function.arguments"),
+        }
+        for call in _unflattened(flat, "message.tool_calls.")
+        or [part for part in parts if "tool_call.function.name" in part]
+    ]
+    if name := flat.get("message.function_call_name"):
+        calls.append({"name": name, "arguments": flat.get("message.function_call_arguments_json")})
+    return {
+        "role": "tool" if "message.tool_call_id" in flat else flat["message.role"],
+        "content": flat.get("message.content") or "\n\n".join(texts),
+        "name": flat.get("message.name"),
+        "tool_call_id": flat.get("message.tool_call_id"),
+        "tool_calls": calls,
+    }
 
 
-def _unflattened(flat: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
-    items: dict[int, dict[str, Any]] = {}
+def _request(sent: Any) -> list[Event]:
+    """A request's body, or as much of it as was kept: its messages, or its one text."""
+    if not isinstance(sent, dict) or "role" in sent:
+        sent = {"messages": [sent] if isinstance(sent, dict) else sent or []}
+    messages = sent["messages"] if "messages" in sent else sent["input"]
+    if isinstance(messages, str):
+        messages = [{"role": "user", "content": messages}]
+    if system := sent.get("system") or sent.get("instructions"):
+        messages = [{"role": "system", "content": system}, *messages]
+    tools = declared_tools(sent.get("tools") or sent.get("functions"))
+    return [Declared(tools), *events_of(messages)]
+
+
+def _is_body(value: Any) -> bool:
+    return isinstance(value, dict) and any(one.is_response(value) for one in _APIS)
+
+
+_APIS = (anthropic.FORMAT, openai.FORMAT)
+
+
+def _response(received: Any) -> list[Event]:
+    """A response's body, or as much of it as was kept: a message, items, blocks or text."""
+    if received is None:
+        return []
+    if _is_body(received):
+        return next(api for api in _APIS if api.is_response(received)).response(received)
+    items = received if isinstance(received, list) else [received]
+    if not all(isinstance(item, dict) for item in items):
+        text = received if isinstance(received, str) else json.dumps(received)
+        return [Reply(text=text)]
+    if items and all(item.get("type") in ("text", "tool_use", "thinking") for item in items):
+        return _one_choice([{"content": items}])
+    if all("type" in item for item in items):
+        return events_of(items)
+    # With no role, only a known key says that this is a message and not one that hides calls.
+    if not all(item.keys() & {"content", "tool_calls", "function_call", "parts"} for item in items):
+        raise UnknownShapeError("the output is not a model's message")
+    return _one_choice(items)
+
+
+def _unflattened(flat: Attributes, prefix: str) -> list[Attributes]:
+    items: dict[int, Attributes] = {}
     for key, value in flat.items():
-        index, _, rest = key.removeprefix(prefix).partition(".")
-        if key.startswith(prefix) and index.isdecimal():
-            items.setdefault(int(index), {})[rest] = value
+        if key.startswith(prefix):
+            index, _, rest = key.removeprefix(prefix).partition(".")
+            if index.isdecimal():
+                items.setdefault(int(index), {})[rest] = value
     return [items[index] for index in sorted(items)]
-
-
-def _call(call: dict[str, Any], params: Any) -> CallRequest:
-    name = call["name"]
-    return CallRequest(id=call.get("id") or name, tool=name, params=parse_arguments(params))
-
-
-def _events(
-    role: str, texts: list[str], calls: list[CallRequest], results: list[Result]
-) -> list[Event]:
-    text = "\n\n".join(texts)
-    if role in ("assistant", "model"):
-        reason = "tool_use" if calls else "end_turn"
-        return [Reply(text=text, calls=calls, stop_reason=reason), *results]
-    if calls or role not in ("system", "developer", "user", "tool"):
-        raise UnknownShapeError(f"a message of role {role!r} is not known in this form")
-    if role in ("system", "developer"):
-        return [System(text)]
-    return [*results] or [UserMessage(text=text)]

@@ -37,6 +37,11 @@ class Grid:
 def arrange(source: ImportedData, model: str | None) -> Grid:
     """Give each conversation a model and a case, making cases for those that have none."""
     conversations = source.conversations
+    # One that cannot be read may not get as far as its model's name.
+    usual = Counter(one.model for one in conversations if not one.fault).most_common(1)
+    for one in conversations:
+        if one.fault and usual and one.model is None:
+            one.model = usual[0][0]
     labels = [model or one.model or UNKNOWN_MODEL for one in conversations]
     cases = _own_cases(source)
     if not cases and not _is_even(labels, _case_keys(conversations, labels)):

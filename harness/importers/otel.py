@@ -1,234 +1,327 @@
-"""OpenTelemetry GenAI traces, as OTLP or Jaeger JSON. Each trace is one conversation."""
+"""OpenTelemetry and Langfuse traces of a model at work. Each trace is one conversation."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
 from harness.core.suite import Case
 from harness.core.text import plural
-from harness.core.trace import CallRequest, Ending, Reply, UserMessage
+from harness.core.trace import CallRequest, Ending, Reply, Usage, UserMessage
 from harness.importers import eval_set
 from harness.importers.conversation import (
     Conversation,
+    Declared,
     Event,
     ImportedData,
     Result,
     System,
     join_continued,
-    reply_mark,
+    reply_marks,
 )
 from harness.importers.genai import Exchange, exchange_of
-from harness.importers.sources import UnknownShapeError, reading, records
+from harness.importers.sources import decoded, reading, records, result_value
+from harness.importers.spans import LANGFUSE, Span, spans_in
 from harness.wire.common import parse_arguments
 
-_ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args")
-_RESULTS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response")
-_REQUESTS = ("chat", "generate_content", "text_completion")
-_CAPTURE = "Export it again with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true."
-
-
-@dataclass(frozen=True, slots=True)
-class _Span:
-    where: str
-    trace: str
-    id: str
-    parent: str | None
-    # In seconds.
-    start: float
-    duration: float
-    attributes: dict[str, Any]
-    error: str | None
-
-
-def _spans(where: str, export: Any) -> list[_Span]:
-    export = export.get("trace", export)
-    if "resourceSpans" in export or "batches" in export:
-        return list(_otlp(where, export.get("resourceSpans", export.get("batches"))))
-    if "data" in export or "spans" in export:
-        traces = export.get("data", [export])
-        return [_jaeger(where, span) for trace in traces for span in trace["spans"]]
-    raise UnknownShapeError("this is not an OTLP, Tempo or Jaeger export, nor an eval set")
-
-
-def _otlp(where: str, resources: Any) -> Iterator[_Span]:
-    for resource in resources:
-        scopes = resource.get("scopeSpans") or resource.get("instrumentationLibrarySpans") or []
-        for span in (span for scope in scopes for span in scope.get("spans", [])):
-            status, start = span.get("status") or {}, int(span["startTimeUnixNano"])
-            has_failed = status.get("code") in (2, "STATUS_CODE_ERROR")
-            yield _Span(
-                where=f"{where}, span {span['spanId']}",
-                trace=str(span["traceId"]),
-                id=str(span["spanId"]),
-                parent=str(span.get("parentSpanId")),
-                start=start / 1e9,
-                duration=(int(span["endTimeUnixNano"]) - start) / 1e9,
-                attributes=_pairs(span.get("attributes", [])),
-                error=(status.get("message") or "no detail") if has_failed else None,
-            )
-
-
-def _pairs(pairs: Any) -> dict[str, Any]:
-    return {str(pair["key"]): _any_value(pair.get("value") or {}) for pair in pairs}
-
-
-def _any_value(value: dict[str, Any]) -> Any:
-    if "arrayValue" in value:
-        return [_any_value(item) for item in value["arrayValue"].get("values", [])]
-    if "kvlistValue" in value:
-        return _pairs(value["kvlistValue"].get("values", []))
-    if "intValue" in value:
-        return int(value["intValue"])
-    return next(iter(value.values()), None)
-
-
-def _jaeger(where: str, span: dict[str, Any]) -> _Span:
-    tags = {str(tag["key"]): tag["value"] for tag in span.get("tags") or []}
-    has_failed = tags.get("otel.status_code") == "ERROR" or tags.get("error") is True
-    return _Span(
-        where=f"{where}, span {span['spanID']}",
-        trace=str(span["traceID"]),
-        id=str(span["spanID"]),
-        parent=next((str(parent["spanID"]) for parent in span.get("references") or []), None),
-        start=span["startTime"] / 1e6,
-        duration=span["duration"] / 1e6,
-        attributes=tags,
-        error=tags.get("otel.status_description", "no detail") if has_failed else None,
-    )
+_ARGUMENTS = (
+    *("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args"),
+    *("input.value", f"{LANGFUSE}input"),
+)
+_RESULTS = (
+    *("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response"),
+    *("anthropic.tool_result.content", "output.value", f"{LANGFUSE}output"),
+)
+_MODELS = (
+    *("gen_ai.response.model", "gen_ai.request.model"),
+    *("llm.model_name", f"{LANGFUSE}model.name"),
+)
+_REQUESTS = ("chat", "generate_content", "text_completion", "completion")
+# How each instrumentation is made to record content, by the start of its scope or attributes.
+_CAPTURE = {
+    ("com.anthropic.", "anthropic."): "ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE=content",
+    ("openinference",): "the OPENINFERENCE_HIDE_* variables unset",
+    ("pydantic-ai", "pydantic_ai.", "logfire."): "InstrumentationSettings(include_content=True)",
+    ("gcp.vertex.agent",): "ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true",
+    ("langfuse",): "each observation's input and output",
+    (
+        *("opentelemetry.instrumentation.anthropic", "opentelemetry.instrumentation.openai.v"),
+        *("traceloop.", "llm.request.type"),
+    ): "TRACELOOP_TRACE_CONTENT=true",
+}
+_USUAL_CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true"
 
 
 def read(paths: Sequence[Path]) -> ImportedData:
     """A conversation for each trace in the files, matched to the cases of any eval sets."""
     cases: list[Case] = []
     # A collector writes spans as they end, so one trace can be spread over lines and files.
-    traces: dict[str, dict[str, _Span]] = {}
-    exports: dict[Path, set[str]] = {}
+    traces: dict[str, dict[str, Span]] = {}
     for path in paths:
         for where, document in records(path):
             with reading(where):
-                if "eval_cases" in document:
+                if document.keys() & {"eval_cases", "evalCases"}:
                     cases += eval_set.cases_of(where, document, first_id=len(cases) + 1)
                     continue
-                held = exports.setdefault(path, set())
-                for span in _spans(where, document):
+                for span in spans_in(where, document):
                     traces.setdefault(span.trace, {})[span.id] = span
-                    held.add(span.trace)
-    found = {trace: one for trace, spans in traces.items() if (one := _conversation(spans))}
-    for path, held in exports.items():
-        if not held & found.keys():
-            what = "no span in it holds a model's messages or a tool call's arguments."
-            raise HarnessError(what, where=path, mend=_CAPTURE)
-    source = ImportedData(join_continued(found.values()), cases)
+    held = [spans for spans in traces.values() if any(map(_is_relevant, spans.values()))]
+    if traces and not held:
+        what = "no span in it holds a model's messages or a tool call's arguments."
+        raise HarnessError(what, where=paths[0], mend=f"Export it again with {_USUAL_CAPTURE}.")
+    _merge_twins(held)
+    found = [one for spans in held if (one := _conversation(spans))]
+    source = ImportedData(join_continued(found), cases)
     eval_set.attach(source.conversations, cases)
-    if skipped := len(traces) - len(found):
+    if skipped := len(traces) - len(held):
         source.notes.append(f"Left out {plural(skipped, 'trace')} with no model or tool span.")
     return source
 
 
-def _conversation(by_id: dict[str, _Span]) -> Conversation | None:
-    spans = sorted(by_id.values(), key=lambda span: span.start)
-    exchanges: dict[str, Exchange] = {}
-    for span in spans:
-        with reading(span.where):
-            if exchange := exchange_of(span.attributes):
-                exchanges[span.id] = exchange
-    # A framework and the client under it both record one request: the innermost is the truest.
-    for span_id in list(exchanges):
-        for outer in _ancestors(by_id[span_id], by_id):
-            if _is_tool(outer):
-                break
-            exchanges.pop(outer.id, None)
-
-    conversation = Conversation(f"{spans[0].where.rpartition(', ')[0]}, trace {spans[0].trace}")
-    failure = None
-    for span in spans:
-        with reading(span.where):
-            if span.id in exchanges:
-                failure = _add_exchange(conversation, span, exchanges[span.id])
-            elif _is_tool(span):
-                _add_tool_span(conversation, span)
-            elif _is_request(span) and span.error:
-                failure = f"the source ends in an API error: {span.error}"
-    if not conversation.messages and not failure:
-        if request := next(filter(_is_request, spans), None):
-            raise HarnessError("the span holds no messages.", where=request.where, mend=_CAPTURE)
-        return None
-    roots = [span for span in spans if span.parent not in by_id and span.error]
-    if failure or roots:
-        conversation.stop(failure or f"the trace ends in an error: {roots[0].error}")
-    elif not exchanges:
-        conversation.ending = Ending()
-    return conversation
+def _is_relevant(span: Span) -> bool:
+    return _is_request(span) or _is_tool(span) or _has_messages(span)
 
 
-def _ancestors(span: _Span, by_id: dict[str, _Span]) -> list[_Span]:
-    found: dict[str, _Span] = {}
-    while span.parent in by_id and span.parent not in found:
-        span = by_id[span.parent]
-        found[span.id] = span
-    return list(found.values())
+def _has_messages(span: Span) -> bool:
+    starts = ("gen_ai.input.m", "gen_ai.output.m", "gen_ai.prompt.0", "gen_ai.completion.0")
+    return any(key.startswith((*starts, "gcp.vertex.agent.llm_")) for key in span.attributes)
 
 
-def _is_tool(span: _Span) -> bool:
+def _is_tool(span: Span) -> bool:
+    get = span.attributes.get
+    kinds = (get("gen_ai.operation.name"), get("openinference.span.kind"), get(f"{LANGFUSE}type"))
     # The Agent Development Kit adds a span named "(merged tools)" after parallel calls.
-    is_merged = span.attributes.get("gen_ai.tool.name") == "(merged tools)"
-    return span.attributes.get("gen_ai.operation.name") == "execute_tool" and not is_merged
+    is_tool = any(kind in ("execute_tool", "TOOL", "tool") for kind in kinds)
+    return is_tool and _tool_name(span) != "(merged tools)"
 
 
-def _is_request(span: _Span) -> bool:
-    return span.attributes.get("gen_ai.operation.name") in _REQUESTS
+def _tool_name(span: Span) -> Any:
+    return span.attributes.get("gen_ai.tool.name") or span.attributes.get("tool.name") or span.name
 
 
-def _add_exchange(conversation: Conversation, span: _Span, exchange: Exchange) -> str | None:
-    """Returns why the conversation is broken, if this request turns out to be its last."""
-    conversation.add(*_unseen(conversation, exchange.request))
-    requested = span.attributes.get("gen_ai.request.model")
-    model = span.attributes.get("gen_ai.response.model", requested)
-    conversation.model = conversation.model or (str(model) if model else None)
-    if span.error:
-        return f"the source ends in an API error: {span.error}"
-    if not exchange.reply:
-        return "the last request's span holds no reply"
-    exchange.reply.seconds = span.duration
-    conversation.add(exchange.reply)
-    return None
+def _is_request(span: Span) -> bool:
+    get = span.attributes.get
+    return (
+        (get("gen_ai.operation.name") or get("llm.request.type")) in _REQUESTS
+        or get("openinference.span.kind") == "LLM"
+        or get(f"{LANGFUSE}type") == "generation"
+    )
 
 
-def _unseen(conversation: Conversation, request: list[Event]) -> list[Event]:
-    """A request repeats the history: what is new follows the last reply that is known."""
-    if not conversation.messages:
-        return request
-    known = {reply_mark(reply) for reply in conversation.replies}
-    seen = [i for i, e in enumerate(request) if isinstance(e, Reply) and reply_mark(e) in known]
-    new = [one for one in request[seen[-1] + 1 if seen else 0 :] if not isinstance(one, System)]
-    # A retry sends the user's last message again.
-    last = conversation.messages[-1]
-    return [one for one in new if not (isinstance(one, UserMessage) and one == last)]
+def _no_content(span: Span, what: str) -> HarnessError:
+    clues = (span.scope, *span.attributes)
+    settings = (how for clue in clues for marks, how in _CAPTURE.items() if clue.startswith(marks))
+    mend = f"Export it again with {next(settings, _USUAL_CAPTURE)}."
+    return HarnessError(f"the span holds no {what}.", where=span.where, mend=mend)
 
 
-def _add_tool_span(conversation: Conversation, span: _Span) -> None:
-    attributes = span.attributes
-    name, call_id = attributes["gen_ai.tool.name"], attributes.get("gen_ai.tool.call.id")
-    asked = [answer for answer in conversation.answers if answer.call.tool == name]
-    waiting = [answer for answer in asked if not answer.call.is_answered]
-    given = (parse_arguments(attributes[key]) for key in _ARGUMENTS if key in attributes)
-    params = next(given, None)
-    match = next((answer for answer in asked if answer.id == call_id), None)
-    match = match or next((answer for answer in waiting if answer.call.params == params), None)
-    match = match or next(iter(waiting), None)
-    if match is None:
-        if params is None:
-            raise HarnessError("the span holds no arguments.", where=span.where, mend=_CAPTURE)
-        call = CallRequest(id=call_id or name, tool=name, params=params)
-        last = conversation.messages[-1] if conversation.messages else None
-        if isinstance(last, Reply) and last.stop_reason == "tool_use":
-            # The call that its span lacks is this one.
-            last.stop_reason = "end_turn"
-        conversation.add(Reply(calls=[call], stop_reason="tool_use"))
-        match = conversation.answers[-1]
-    if span.error:
-        conversation.add(Result(match.id, span.error, is_error=True))
-    elif key := next((key for key in _RESULTS if key in attributes), None):
-        conversation.add(Result(match.id, attributes[key]))
+def _merge_twins(traces: list[dict[str, Span]]) -> None:
+    """Two instrumentations of one client each record a request, even as traces of their own."""
+    by_response: dict[str, list[tuple[Span, dict[str, Span]]]] = {}
+    for spans in traces:
+        for span in spans.values():
+            if _is_request(span) and (response := _response_id(span)):
+                by_response.setdefault(str(response), []).append((span, spans))
+    for group in by_response.values():
+        if len(group) != 2:
+            continue
+        (kept, _), (twin, spans) = sorted(group, key=lambda one: not _has_messages(one[0]))
+        is_overlapping = -kept.duration <= kept.start - twin.start <= twin.duration
+        if is_overlapping and kept.scope != twin.scope:
+            kept.attributes.update(twin.attributes | kept.attributes)
+            spans[twin.id] = replace(twin, attributes={})
+
+
+def _response_id(span: Span) -> Any:
+    if response := span.attributes.get("gen_ai.response.id"):
+        return response
+    body = decoded(span.attributes.get("output.value"))
+    return body.get("id") if isinstance(body, dict) else None
+
+
+def _conversation(by_id: dict[str, Span]) -> Conversation | None:
+    spans = sorted(by_id.values(), key=lambda span: span.start)
+    conversation = Conversation(f"{spans[0].where.rpartition(', ')[0]}, trace {spans[0].trace}")
+    with conversation.isolating():
+        _Trace(conversation, spans).read()
+    return (
+        conversation if conversation.messages or conversation.ending or conversation.fault else None
+    )
+
+
+@dataclass(slots=True)
+class _Thread:
+    """The requests of one agent in a trace."""
+
+    is_subagent: bool
+    replies: dict[Hashable, Reply] = field(default_factory=dict)
+    last: Reply | None = None
+
+
+class _Trace:
+    def __init__(self, conversation: Conversation, spans: list[Span]) -> None:
+        self.conversation = conversation
+        self.spans = spans
+        self.by_id = {span.id: span for span in spans}
+        self.main = _Thread(is_subagent=False)
+        self.threads = [self.main]
+        # Why the conversation is broken, if no request follows.
+        self.failure: str | None = None
+        # The tokens of subagents' replies that held only words.
+        self.unbilled: list[Usage | None] = []
+
+    def read(self) -> None:
+        conversation = self.conversation
+        exchanges, covered = self._exchanges()
+        for span in self.spans:
+            with reading(span.where):
+                if span.id in exchanges:
+                    self._add_exchange(span, exchanges[span.id])
+                elif _is_tool(span):
+                    self._add_tool_span(span)
+                elif _is_request(span) and span.failure:
+                    self.failure = f"the source ends in an API error: {span.failure}"
+                elif _is_request(span) and span.id not in covered:
+                    raise _no_content(span, "messages")
+        if self.unbilled and conversation.replies:
+            last = conversation.replies[-1]
+            last.usage = Usage.total([last.usage, *self.unbilled])
+        roots = [span for span in self.spans if span.parent not in self.by_id and span.failure]
+        if self.failure or (roots and conversation.messages):
+            conversation.stop(self.failure or f"the trace ends in an error: {roots[0].failure}")
+        elif conversation.messages and not exchanges:
+            conversation.ending = Ending()
+
+    def _exchanges(self) -> tuple[dict[str, Exchange], set[str]]:
+        """The exchanges by span, and every span around or inside one of theirs."""
+        exchanges: dict[str, Exchange] = {}
+        for span in self.spans:
+            with reading(span.where):
+                if exchange := exchange_of(span):
+                    exchanges[span.id] = exchange
+        covered: set[str] = set()
+        recorded = dict(exchanges)
+        for span in self.spans:
+            # A framework and the client under it both record one request: the inner is the truest.
+            for outer in self._ancestors(span):
+                if _is_tool(outer):
+                    break
+                if span.id in recorded:
+                    covered.add(outer.id)
+                    if wrapper := exchanges.pop(outer.id, None):
+                        tools = [one for one in wrapper.request if isinstance(one, Declared)]
+                        recorded[span.id].request[:0] = tools
+                elif outer.id in recorded:
+                    covered.add(span.id)
+        return exchanges, covered
+
+    def _ancestors(self, span: Span) -> list[Span]:
+        found: dict[str, Span] = {}
+        while span.parent in self.by_id and span.parent not in found:
+            span = self.by_id[span.parent]
+            found[span.id] = span
+        return list(found.values())
+
+    def _add_exchange(self, span: Span, exchange: Exchange) -> None:
+        conversation = self.conversation
+        thread, new = self._thread_of(span, exchange.request)
+        if span.attributes.get("anthropic.content.truncated") and new is exchange.request:
+            mend = "Raise ANTHROPIC_OPEN_TELEMETRY_TRACES_MAX_CONTENT_BYTES, and export it again."
+            raise HarnessError("the span's content was cut short.", where=span.where, mend=mend)
+        add = conversation.add_subagent if thread.is_subagent else conversation.add
+        if conversation.messages:
+            # A retry sends the user's last message again.
+            last = conversation.messages[-1]
+            new = [one for one in new if not isinstance(one, System) and one != last]
+        add(*(event for event in exchange.request if isinstance(event, Declared)), *new)
+        if not thread.is_subagent and not conversation.model:
+            conversation.model = next(
+                (str(m) for m in map(span.attributes.get, _MODELS) if m), None
+            )
+        replies = [event for event in exchange.response if isinstance(event, Reply)]
+        if span.failure:
+            self.failure = f"the source ends in an API error: {span.failure}"
+        elif not replies:
+            self.failure = "the last request's span holds no reply"
+        else:
+            self.failure, thread.last, replies[-1].seconds = None, replies[-1], span.duration
+            add(*exchange.response)
+            if thread.is_subagent and not thread.last.calls:
+                self.unbilled.append(thread.last.usage)
+        for reply in (event for event in (*new, *exchange.response) if isinstance(event, Reply)):
+            thread.replies |= dict.fromkeys(reply_marks(reply), reply)
+
+    def _thread_of(self, span: Span, request: list[Event]) -> tuple[_Thread, list[Event]]:
+        """Whose request this is, and what is new in it: all that follows its last known reply."""
+        is_inside_tool = any(map(_is_tool, self._ancestors(span)))
+        threads = [one for one in self.threads if one.is_subagent or not is_inside_tool]
+        for index in reversed(range(len(request))):
+            if not isinstance(repeated := request[index], Reply):
+                continue
+            for mark in reply_marks(repeated):
+                if thread := next((one for one in threads if mark in one.replies), None):
+                    new = _with_first_ids(request[index + 1 :], repeated, thread.replies[mark])
+                    return thread, new
+        # Where the server keeps the history, a request holds only the results.
+        answered = {event.id for event in request if isinstance(event, Result)}
+        for thread in threads:
+            if thread.last and any(call.id in answered for call in thread.last.calls):
+                return thread, request
+        if is_inside_tool or self._is_brief(request):
+            self.threads.append(_Thread(is_subagent=True))
+            return self.threads[-1], request
+        return self.main, request
+
+    def _is_brief(self, request: list[Event]) -> bool:
+        """A new history is a subagent's while a call waits, or if a model wrote its message."""
+        if not (last := self.main.last):
+            return False
+        said = [event.text for event in request if isinstance(event, UserMessage)]
+        words = last.text.strip()
+        return bool(last.calls) or (" " in words and any(words in text for text in said))
+
+    def _add_tool_span(self, span: Span) -> None:
+        conversation, attributes = self.conversation, span.attributes
+        name, call_id = _tool_name(span), attributes.get("gen_ai.tool.call.id")
+        asked = [answer for answer in conversation.answers if answer.call.tool == name]
+        waiting = [answer for answer in asked if not answer.call.is_answered]
+        given = (parse_arguments(attributes[key]) for key in _ARGUMENTS if key in attributes)
+        params = next(given, None)
+        match = next((answer for answer in waiting + asked if answer.id == call_id), None)
+        match = match or next((answer for answer in waiting if answer.call.params == params), None)
+        match = match or next(iter(waiting), None)
+        if match is None:
+            # Two instrumentations can each wrap the one run of a tool.
+            if any(_is_tool(one) and _tool_name(one) == name for one in self._ancestors(span)):
+                return
+            if params is None:
+                raise _no_content(span, "arguments")
+            call = CallRequest(id=call_id or name, tool=name, params=params)
+            last = conversation.messages[-1] if conversation.messages else None
+            if isinstance(last, Reply) and last.stop_reason == "tool_use":
+                # The call that its span lacks is this one.
+                last.stop_reason = "end_turn"
+            conversation.add(Reply(calls=[call], stop_reason="tool_use"))
+            match = conversation.answers[-1]
+        results = [_unwrapped(attributes[key]) for key in _RESULTS if key in attributes]
+        if span.failure:
+            conversation.add(Result(match.id, next(iter(results), span.failure), is_error=True))
+        elif results and not attributes.get("anthropic.content.truncated"):
+            conversation.add(Result(match.id, results[0]))
+
+
+def _unwrapped(result: Any) -> Any:
+    """A tool's answer, without Anthropic's text blocks or LangChain's message around it."""
+    value = decoded(result)
+    if isinstance(value, dict) and value.get("type") == "tool":
+        value = value.get("data", value).get("content", value)
+    return result_value(value)
+
+
+def _with_first_ids(events: Iterable[Event], repeated: Reply, original: Reply) -> list[Event]:
+    """A client may give a call another id when it sends it back."""
+    ids: dict[str | None, str] = {
+        sent.id: call.id for sent, call in zip(repeated.calls, original.calls, strict=True)
+    }
+    return [replace(e, id=ids.get(e.id, e.id)) if isinstance(e, Result) else e for e in events]

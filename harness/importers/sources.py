@@ -17,6 +17,8 @@ from harness.storage import jsonl
 
 Located = tuple[str, Any]
 
+TEXT_PARTS = ("text", "input_text", "output_text")
+
 _EVENT_STREAM = re.compile(r"\s*(event|data|id|retry)?:")
 _MEND = "Check that FORMAT is the right one for this file: `harness import --help` lists them."
 
@@ -27,7 +29,29 @@ class Stream(list[Located]):
 
 def documents(path: Path) -> list[Located]:
     """The one value of a JSON file or an event stream, or each value of a JSON Lines file."""
+    return _documents(read_text(path), path)
+
+
+def salvaged(path: Path) -> list[Located]:
+    """As `documents`, with a HarnessError in the place of each line or file that is not JSON."""
     text, name = read_text(path), display_path(path)
+    try:
+        return _documents(text, path)
+    except HarnessError as error:
+        lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+        found = [(f"{name}:{number}", decoded(line)) for number, line in lines]
+        is_json_lines = any(not isinstance(value, str) for _, value in found[:2])
+        if not is_json_lines or lines[0][1] in ("[", "{"):
+            return [(name, error)]
+    what, mend = "this line is not valid JSON.", "Mend it there, or export the file again."
+    return [
+        (where, HarnessError(what, where=where, mend=mend) if isinstance(value, str) else value)
+        for where, value in found
+    ]
+
+
+def _documents(text: str, path: Path) -> list[Located]:
+    name = display_path(path)
     if _EVENT_STREAM.match(text):
         # Other lines are blanked, not dropped, so that line numbers hold.
         data = re.sub(r"(?m)^(data: ?\[DONE\].*|data:|.+)", "", text.replace("\r", "\n"))
@@ -40,7 +64,11 @@ def documents(path: Path) -> list[Located]:
 
 def records(path: Path) -> list[Located]:
     """The objects of a JSON Lines file, or of a file that holds them as one list."""
-    found = documents(path)
+    return unlisted(documents(path))
+
+
+def unlisted(found: list[Located]) -> list[Located]:
+    """A file's documents, or the items of the one list that it holds."""
     where, first = found[0]
     return numbered(where, "item", first) if len(found) == 1 and type(first) is list else found
 
@@ -101,9 +129,23 @@ def decoded(value: Any) -> Any:
         return value
 
 
+def result_value(content: Any) -> Any:
+    """A result without the text blocks that an API wraps it in."""
+    if isinstance(content, list) and content and all(map(_is_text_block, content)):
+        return "\n".join(block["text"] for block in content)
+    return content
+
+
+def _is_text_block(block: Any) -> bool:
+    is_text = isinstance(block, dict) and block.get("type") in TEXT_PARTS
+    return is_text and isinstance(block.get("text"), str)
+
+
 def checked_reply(reply: Reply) -> Reply:
     """A decoded reply as an import keeps it. One with an unknown part is refused."""
     if reply.stop_reason == UNREADABLE:
         raise UnknownShapeError(f"a reply of this format does not have {reply.stop_detail}")
+    if not all(call.tool for call in reply.calls):
+        raise UnknownShapeError("a call names no tool")
     reply.raw = None
     return reply

@@ -67,7 +67,7 @@ def test_results_without_ids_go_by_name_or_else_in_order(names, results, save, t
 @pytest.mark.parametrize(("format", "other"), [(a, b) for a in SAMPLES for b in SAMPLES if a != b])
 def test_another_formats_file_is_refused_and_nothing_is_written(format, other, samples, traces):
     with pytest.raises(HarnessError, match=SAMPLES[other]):
-        traces(format, samples / SAMPLES[format], samples / SAMPLES[other])
+        traces(format, samples / SAMPLES[other])
     assert not Path("out").exists()
 
 

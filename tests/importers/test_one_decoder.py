@@ -1,7 +1,6 @@
 """An import and a live run read the same response alike."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,6 @@ import pytest
 from harness import grade, run
 from tests.loopback import Raw
 
-INPUTS = Path(__file__).with_name("inputs")
 ASKED = {"model": "simulated", "messages": [{"role": "user", "content": "Go."}]}
 LOOK = {"name": "look", "arguments": "{}"}
 
@@ -28,19 +26,6 @@ def message(stop, *blocks):
         "content": [{"type": "text", "text": "Hm."}, *blocks],
         "stop_reason": stop,
     }
-
-
-@pytest.mark.parametrize(
-    ("folder", "arguments", "status"),
-    [
-        ("stream-index-reuse", ["openai", "x.request.json", "x.response.sse"], "fail"),
-        ("calls-not-recorded", ["otel", "trace.json"], "error"),
-    ],
-)
-def test_what_a_live_run_would_not_pass(folder, arguments, status, harness):
-    shutil.copytree(INPUTS / folder, ".", dirs_exist_ok=True)
-    assert harness("import", *arguments, "--out", "out").returncode == 0
-    assert [trial.status for trial in grade("out", "evals.json").summary.trials] == [status]
 
 
 @pytest.mark.parametrize(

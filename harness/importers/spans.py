@@ -1,0 +1,135 @@
+"""Spans, from the files of OTLP, Tempo, Jaeger and Langfuse."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from pydantic.alias_generators import to_snake
+
+from harness.importers.sources import UnknownShapeError, decoded
+
+LANGFUSE = "langfuse.observation."
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """One operation of a trace."""
+
+    where: str
+    trace: str
+    id: str
+    parent: str | None
+    # In seconds.
+    start: float
+    duration: float
+    attributes: dict[str, Any]
+    error: str | None
+    name: str = ""
+    # The instrumentation that made it.
+    scope: str = ""
+    has_lost_attributes: bool = False
+
+    @property
+    def failure(self) -> str | None:
+        if self.attributes.get(f"{LANGFUSE}level") == "ERROR":
+            return str(self.attributes.get(f"{LANGFUSE}status_message") or "no detail")
+        return self.error
+
+
+def spans_in(where: str, export: Any) -> list[Span]:
+    """The spans of one export, or of one of Langfuse's observations."""
+    if "observations" not in export:
+        export = export.get("trace") or export
+    if "observations" in export:
+        if any(isinstance(one, str) for one in export["observations"]):
+            raise UnknownShapeError("the trace lists only the ids of its observations")
+        return [_langfuse(where, one) for one in export["observations"]]
+    if "resourceSpans" in export or "batches" in export:
+        return list(_otlp(where, export.get("resourceSpans", export.get("batches"))))
+    if "spans" in export:
+        return [_jaeger(where, span) for span in export["spans"]]
+    if isinstance(export.get("data"), list):
+        return [span for item in export["data"] for span in spans_in(where, item)]
+    if "type" in export and export.keys() & {"startTime", "start_time"}:
+        return [_langfuse(where, export)]
+    raise UnknownShapeError("this is no OTLP, Tempo, Jaeger or Langfuse export, nor an eval set")
+
+
+def _otlp(where: str, resources: Any) -> Iterator[Span]:
+    for resource in resources:
+        scopes = resource.get("scopeSpans") or resource.get("instrumentationLibrarySpans") or []
+        for scope, span in ((one, span) for one in scopes for span in one.get("spans", [])):
+            status, start = span.get("status") or {}, int(span["startTimeUnixNano"])
+            has_failed = status.get("code") in (2, "STATUS_CODE_ERROR")
+            yield Span(
+                where=f"{where}, span {span['spanId']}",
+                trace=str(span["traceId"]),
+                id=str(span["spanId"]),
+                parent=str(span.get("parentSpanId")),
+                start=start / 1e9,
+                duration=(int(span["endTimeUnixNano"]) - start) / 1e9,
+                attributes=_pairs(span.get("attributes", [])),
+                error=(status.get("message") or "no detail") if has_failed else None,
+                name=span.get("name") or "",
+                scope=(scope.get("scope") or {}).get("name") or "",
+                has_lost_attributes=bool(int(span.get("droppedAttributesCount") or 0)),
+            )
+
+
+def _pairs(pairs: Any) -> dict[str, Any]:
+    return {str(pair["key"]): _any_value(pair.get("value") or {}) for pair in pairs}
+
+
+def _any_value(value: dict[str, Any]) -> Any:
+    if "arrayValue" in value:
+        return [_any_value(item) for item in value["arrayValue"].get("values", [])]
+    if "kvlistValue" in value:
+        return _pairs(value["kvlistValue"].get("values", []))
+    if "intValue" in value:
+        return int(value["intValue"])
+    return next(iter(value.values()), None)
+
+
+def _jaeger(where: str, span: dict[str, Any]) -> Span:
+    tags = {str(tag["key"]): tag["value"] for tag in span.get("tags") or []}
+    has_failed = tags.get("otel.status_code") == "ERROR" or tags.get("error") is True
+    return Span(
+        where=f"{where}, span {span['spanID']}",
+        trace=str(span["traceID"]),
+        id=str(span["spanID"]),
+        parent=next((str(parent["spanID"]) for parent in span.get("references") or []), None),
+        start=span["startTime"] / 1e6,
+        duration=span["duration"] / 1e6,
+        attributes=tags,
+        error=tags.get("otel.status_description", "no detail") if has_failed else None,
+        name=span.get("operationName") or "",
+        scope=tags.get("otel.scope.name") or tags.get("otel.library.name") or "",
+    )
+
+
+def _langfuse(where: str, written: dict[str, Any]) -> Span:
+    """An observation, with the attributes that Langfuse's own SDK gives its spans."""
+    fields = {to_snake(key): value for key, value in written.items()}
+    start = datetime.fromisoformat(fields["start_time"])
+    end = datetime.fromisoformat(fields.get("end_time") or fields["start_time"])
+    metadata = decoded(fields.get("metadata"))
+    # A span that came from another instrumentation keeps its attributes here.
+    inherited = decoded(metadata.get("attributes")) if isinstance(metadata, dict) else None
+    own = {
+        "type": fields["type"].lower(),
+        "model.name": fields.get("model") or fields.get("provided_model_name"),
+        "usage_details": fields.get("usage_details") or fields.get("usage"),
+    } | {key: fields.get(key) for key in ("input", "output", "level", "status_message")}
+    return Span(
+        where=f"{where}, observation {fields['id']}",
+        trace=str(fields["trace_id"]),
+        id=str(fields["id"]),
+        parent=str(fields.get("parent_observation_id")),
+        start=start.timestamp(),
+        duration=(end - start).total_seconds(),
+        attributes=(inherited if isinstance(inherited, dict) else {})
+        | {LANGFUSE + key: value for key, value in own.items() if value is not None},
+        error=None,
+        name=fields.get("name") or "",
+    )
