@@ -34,6 +34,8 @@ def declared_tools(declared: Any) -> list[Tool]:
     for wrapper in (*WRAPPERS, "function", "tools"):
         if declared.get(wrapper):
             return declared_tools(declared[wrapper])
+    if declared.get("type") in ("function", "custom") and not declared.get("name"):
+        raise UnknownShapeError("a tool has no name")
     # A provider's own tool may have only a type, and Gemini's have not even that.
     if not (name := declared.get("name") or declared.get("type")):
         return []

@@ -71,6 +71,11 @@ def test_workspaces(folder):
     assert statuses(grade("ws/iteration-1", "evals/evals.json")) == ["pass"]
 
 
+def test_a_suite_of_questions(harness):
+    shutil.copytree(INPUTS / "suite-question", ".", dirs_exist_ok=True)
+    assert harness("check", ".", "--judge", "haiku").returncode == 0
+
+
 LEVEL = {"type": "object", "properties": {"level": {"type": "integer", "maximum": 2}}}
 SPEC = {"toolSpec": {"name": "dim_lamp", "inputSchema": {"json": LEVEL}}}
 LISTED = {
