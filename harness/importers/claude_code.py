@@ -9,14 +9,17 @@ from harness.core.errors import HarnessError
 from harness.core.text import display_path, plural
 from harness.core.trace import Ending, Reply, Usage, UserMessage
 from harness.importers.anthropic import blocks_of, message_events
-from harness.importers.claude_code_lines import is_prompt, message_lines, without_rewound
+from harness.importers.claude_code_lines import (
+    COMMAND,
+    LOCAL_OUTPUT,
+    is_prompt,
+    message_lines,
+    without_rewound,
+)
 from harness.importers.conversation import Conversation, ImportedData
 from harness.importers.sources import Located, reading, salvaged, unlisted
 from harness.wire.anthropic import read_usage
 
-# The client writes these as the user's, though they ask nothing of the model.
-_LOCAL_OUTPUT = ("<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
-_COMMAND = ("<command-name>", "<command-message>")
 _DECLINED = "[Request interrupted by user for tool use]"
 _INTERRUPTED = "[Request interrupted by user"
 
@@ -168,9 +171,9 @@ class _Session:
                 self.ending = Ending()
             elif text.startswith(_INTERRUPTED):
                 self.ending = Ending(outcome="error", reason="the user interrupted the last reply")
-            elif text.startswith(_COMMAND):
+            elif text.startswith(COMMAND):
                 self.command = UserMessage(text=text)
-            elif text.startswith(_LOCAL_OUTPUT):
+            elif text.startswith(LOCAL_OUTPUT):
                 self.command = None
             elif is_prompt(line) or not isinstance(event, UserMessage):
                 self.conversation.add(event)

@@ -10,6 +10,9 @@ Line = dict[str, Any]
 
 # These repeat or describe messages that have lines of their own.
 _COPIES = ("api-request", "attachment", "progress", "stream_event", "system", "control_")
+# The client writes these as the user's, though they ask nothing of the model.
+LOCAL_OUTPUT = ("<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
+COMMAND = ("<command-name>", "<command-message>")
 _PEOPLE = ("human", "channel")
 _NOTICES = ("<task-notification>", "<teammate-message", "<system-reminder>")
 
@@ -104,7 +107,7 @@ def _rewound(nodes: dict[str, Line]) -> set[str]:
     Parallel calls branch too, so a branch is rewound only where a prompt begins it or replaces it.
     """
     main = {uuid: line for uuid, line in nodes.items() if not line.get("isSidechain")}
-    uuid = next((uuid for uuid in reversed(main) if "message" in main[uuid]), None)
+    uuid = next((uuid for uuid in reversed(main) if _is_spoken(main[uuid])), None)
     # For each line on the kept branch, the next message on it. Above the first line is None.
     following: dict[str | None, Line | None] = {}
     after = None
@@ -133,6 +136,14 @@ def _rewound(nodes: dict[str, Line]) -> set[str]:
         if parent in rewound or is_prompt(line) or is_replaced:
             rewound.add(uuid)
     return rewound
+
+
+def _is_spoken(line: Line) -> bool:
+    """A command such as /exit can hang from any line, and does not show which branch was kept."""
+    if line["type"] == "assistant":
+        return bool(line["message"].get("model") != "<synthetic>")
+    texts = (one.get("text", "") for one in blocks_of(line.get("message", {}).get("content", "")))
+    return is_prompt(line) and not "".join(texts).lstrip().startswith((*LOCAL_OUTPUT, *COMMAND))
 
 
 def _parent(line: Line) -> Any:

@@ -174,6 +174,9 @@ class _Trace:
     def read(self) -> None:
         conversation = self.conversation
         exchanges, covered = self._exchanges()
+        if not exchanges and any(map(_is_tool, self.spans)):
+            # The tools' spans are then the record of the calls.
+            covered = set(self.by_id)
         for span in self.spans:
             with reading(span.where):
                 if span.id in exchanges:

@@ -265,6 +265,7 @@ TOOL = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "look"}
         [(None, INDEXED)],
         [(None, ADK), (0, {}), (1, INDEXED), (0, TOOL)],
         [(None, TOOL | {"gen_ai.tool.call.arguments": '{"at": 1}'})],
+        [(None, {"gen_ai.operation.name": "chat"}), (None, TOOL | {"input.value": '{"at": 1}'})],
     ],
 )
 def test_a_call_counts_once_however_many_spans_hold_it(spans, save, traces):

@@ -101,6 +101,19 @@ def test_each_instrumentation_gives_the_same_conversation(
     assert required == ([["name"], ["guest"]] if has_tools else [])
 
 
+@pytest.mark.parametrize("client", ["anthropic", "openai"])
+def test_openinferences_flattened_messages_agree_with_its_bodies(client, traced, traces):
+    def story(trace):
+        calls = [(call.tool, call.params, call.result, call.step) for call in trace.calls]
+        return said(trace), calls, trace.response, trace.ending
+
+    file = traced(f"openinference:{client}")
+    [whole] = traces("otel", file)
+    file.write_text(file.read_text().replace("put.value", "put.unknown"))
+    [flattened] = traces("otel", file)
+    assert story(flattened) == story(whole)
+
+
 @pytest.mark.parametrize(
     ("producer", "stop", "outcome"),
     [

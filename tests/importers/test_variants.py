@@ -216,6 +216,18 @@ def test_what_the_user_did_not_write_is_no_turn(notice, save, traces):
     assert (said(trace), trace.response) == (["Go."], "Done.")
 
 
+def test_a_stray_command_rewinds_nothing(save, traces):
+    lines = [
+        node("1", None, "user", "Go."),
+        node("2", "1", "assistant", [use("Edit")]),
+        answered("3", "2", "a"),
+        node("4", "3", "assistant", "Done."),
+        node("5", "1", "user", "<command-name>/exit</command-name>"),
+    ]
+    [trace] = traces("claude-code", save("s.jsonl", *lines))
+    assert ([call.tool for call in trace.calls], trace.response) == (["Edit"], "Done.")
+
+
 def test_a_folder_of_sessions_with_a_bad_and_an_empty_one(save, traces):
     lines = [node("1", None, "user", "Go."), node("2", "1", "assistant", "Done.")]
     save("all/a.jsonl", *lines, {"type": "new-kind", "blocks": [use("Edit")]})
