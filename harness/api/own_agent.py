@@ -48,7 +48,7 @@ def check_calls(
     response: str | None = None,
     tools: Iterable[Tool | Mapping[str, Any]] | None = None,
     now: datetime | str | None = None,
-    timezone: str = "UTC",
+    timezone: str | None = None,
 ) -> Checked:
     """Grade calls, each `{"tool": …, "params": …}`. Given `tools`, names are checked too."""
     try:
@@ -63,9 +63,9 @@ def check_calls(
     return _check(Suite(name="calls", cases=[case], tools=declared), case, trace)
 
 
-def _case_of(sentences: list[str], now: datetime | str | None, timezone: str) -> Case:
+def _case_of(sentences: list[str], now: datetime | str | None, timezone: str | None) -> Case:
     try:
-        zone = ZoneInfo(timezone)
+        zone = ZoneInfo(timezone or "UTC")
     except (KeyError, ValueError, OSError):
         raise HarnessError(
             f"{timezone} is not a time zone.", where="timezone", mend="Write Europe/Paris or UTC."
@@ -74,8 +74,15 @@ def _case_of(sentences: list[str], now: datetime | str | None, timezone: str) ->
         moment = None if now is None else TypeAdapter(datetime).validate_python(now)
         if moment and moment.tzinfo is None:
             moment = moment.replace(tzinfo=zone)
+        elif moment and timezone:
+            moment = moment.astimezone(zone)
         return Case(
-            id=1, name="calls", prompt="", expectations=sentences, now=moment, timezone=timezone
+            id=1,
+            name="calls",
+            prompt="",
+            expectations=sentences,
+            now=moment,
+            timezone=timezone or "UTC",
         )
     except ValidationError as error:
         raise HarnessError(

@@ -1,15 +1,16 @@
 """From a case's sentences and a trace to verdicts. The one door into grading."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
-from harness.assertions.checks import calls, fields
+from harness.assertions.checks.dispatch import check
 from harness.assertions.checks.python import PythonChecks
 from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.forms import parse
 from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, without_turn
+from harness.assertions.syntax.reading import explain, is_open_to_doubt
+from harness.assertions.syntax.times import Clock
 from harness.assertions.tool_names import ToolNames
 from harness.assertions.validator import AssertionValidator, tools_of
 from harness.core.results import Verdict
@@ -17,23 +18,14 @@ from harness.core.suite import Case, Problem, Suite
 from harness.core.text import clip, display_path, plural
 from harness.core.trace import Trace
 
+if TYPE_CHECKING:
+    from harness.core.model import Price
+
 NAMES_UNCHECKED = (
     "Tool names were not checked: the suite has no tools, prompt or script to check them against."
 )
 # How the mend of prose ends. `check`, which lists every sentence, says it once instead.
 JUDGE_HINT = "\n  To grade it as it is, pass --judge MODEL."
-
-_CHECKS: dict[type, Callable[[Any, TraceView], CheckResult]] = {
-    nodes.Called: calls.called,
-    nodes.Only: calls.only,
-    nodes.Before: calls.before,
-    nodes.InOrder: calls.in_order,
-    nodes.Parallel: calls.parallel,
-    nodes.Exactly: calls.exactly,
-    nodes.AllValid: calls.all_valid,
-    nodes.Fields: fields.fields,
-    nodes.Document: fields.document,
-}
 
 
 class _Invalid:
@@ -48,15 +40,16 @@ class _Invalid:
         self.what = f'"{clip(sentence, 200)}": {error.what}'
 
     @cached_property
-    def mend(self) -> str:
-        if self._error.mend:
-            return self._error.mend
+    def suggestion(self) -> str | None:
         from harness.assertions.suggest import suggest
 
-        sentence = self._sentence.strip()
-        for_a_judge = f"judge: {sentence}" if len(sentence) <= 45 else "the same, after `judge:`"
-        nearest = suggest(self._sentence, self._validator) or for_a_judge
-        return f"Nearest valid sentence: {nearest}{JUDGE_HINT}"
+        return suggest(self._sentence, self._validator)
+
+    @property
+    def mend(self) -> str:
+        mend = self._error.mend or (self.suggestion and f"Did you mean: {self.suggestion}")
+        mend = mend or "Reword it (see `harness check --forms`), or start it with `judge:`."
+        return mend + (JUDGE_HINT if self._error.is_prose else "")
 
 
 _Parsed = Assertion | _Invalid
@@ -103,6 +96,7 @@ class Grader:
                 what=refusal.what,
                 mend=refusal.mend,
                 case=case.name,
+                suggestion=refusal.suggestion,
             )
             for position, refusal in refused
         ]
@@ -115,11 +109,25 @@ class Grader:
             if not isinstance(reading, _Invalid) and isinstance(without_turn(reading), nodes.Rubric)
         ]
 
+    def assertions(self, case: Case) -> dict[str, Assertion]:
+        """The sentences that are understood, each as parsed."""
+        pairs = zip(case.expectations, self._read(case), strict=True)
+        return {sentence: one for sentence, one in pairs if not isinstance(one, _Invalid)}
+
+    def explanations(self, case: Case) -> dict[str, str]:
+        """The sentences that are understood, each with what it is taken to mean."""
+        clock = Clock.of(case)
+        return {sentence: explain(one, clock) for sentence, one in self.assertions(case).items()}
+
     def grade(
-        self, case: Case, trace: Trace, judged: Mapping[str, Verdict] | None = None
+        self,
+        case: Case,
+        trace: Trace,
+        judged: Mapping[str, Verdict] | None = None,
+        price: "Price | None" = None,
     ) -> list[Verdict]:
         """One verdict a sentence, in order. Never raises."""
-        view = TraceView(self._suite, case, trace)
+        view = TraceView(self._suite, case, trace, price=price)
         verdicts = []
         for sentence, reading in zip(case.expectations, self._read(case), strict=True):
             try:
@@ -143,19 +151,20 @@ class Grader:
                 return Verdict(text=sentence, status="fail", evidence=evidence, pattern="other")
             prefix = f"turn {reading.turn}: "
             view, reading = view.in_turn(reading.turn), reading.assertion
-        if explain := _CHECKS.get(type(reading)):
-            outcome = explain(reading, view)
-        elif isinstance(reading, _Invalid):
+        if isinstance(reading, _Invalid):
             raise CannotGradeError(f"{reading.what} {' '.join(reading.mend.split())}")
-        elif isinstance(reading, nodes.Python):
+        if isinstance(reading, nodes.Python):
             outcome = self._python.run(reading.name, view)
         elif isinstance(reading, nodes.Bfcl):
             outcome = _bfcl(reading, view)
+        elif not isinstance(reading, nodes.Rubric):
+            outcome = check(reading, view)
         elif sentence in judged:
             return judged[sentence].model_copy(update={"text": sentence, "judged": True})
         else:
             raise CannotGradeError("it needs a judge: pass --judge MODEL.")
-        status, evidence, pattern, tool, call, field = outcome
+        status, evidence, pattern, tool, call, field, marks = outcome
+        is_doubtful = status == "fail" and is_open_to_doubt(reading, len(view.indexes))
         return Verdict(
             text=sentence,
             status=status,
@@ -164,6 +173,8 @@ class Grader:
             tool=tool,
             field=field,
             call=call,
+            marks=list(marks) or None,
+            reading=explain(reading, view.clock) if is_doubtful else None,
         )
 
     def _read(self, case: Case) -> list[_Parsed]:
@@ -182,10 +193,9 @@ class Grader:
 
     def _understand(self, sentence: str, validator: AssertionValidator) -> _Parsed:
         try:
-            assertion = parse(sentence)
-            validator.check(assertion, sentence)
-            if isinstance(check := without_turn(assertion), nodes.Python) and self._python.may_run:
-                self._python.find(check.name)
+            assertion = validator.read(sentence)
+            if isinstance(inner := without_turn(assertion), nodes.Python) and self._python.may_run:
+                self._python.find(inner.name)
         except InvalidAssertionError as error:
             is_judged = self._judge_prose and error.is_prose and sentence.strip()
             return nodes.Rubric(sentence) if is_judged else _Invalid(sentence, error, validator)
@@ -193,8 +203,10 @@ class Grader:
 
 
 def _bfcl(assertion: nodes.Bfcl, view: TraceView) -> CheckResult:
-    from harness.assertions.checks.bfcl import check
+    from harness.assertions.checks.bfcl import check as check_answer
 
-    calls = [view.calls[index] for index in view.indexes]
-    verdict = check(assertion.version, assertion.answer, calls, view.suite.tools_for(view.case))
+    calls = [view.trace.calls[index] for index in view.indexes]
+    verdict = check_answer(
+        assertion.version, assertion.answer, calls, view.suite.tools_for(view.case)
+    )
     return CheckResult.of(verdict, view)

@@ -4,21 +4,14 @@ import re
 from collections.abc import Collection
 from functools import cached_property, lru_cache
 
-from harness.assertions.syntax.conditions import is_plain
-from harness.assertions.syntax.literals import Masked
+from harness.assertions.syntax.english import is_plain, is_slip
 from harness.assertions.syntax.nodes import InvalidAssertionError
-from harness.assertions.syntax.parser import not_a_form
+from harness.assertions.syntax.vocabulary import short_name
 from harness.core.errors import HarnessError, did_you_mean, nearest
 from harness.core.files import read_text
 from harness.core.suite import Suite
 from harness.mocking.environment import environment_for
 
-# Found in any prompt or script, and before `called` too, without being anyone's tool.
-_ORDINARY = re.compile(
-    "an?|the|it|its|this|that|they|no|none|any|all|each|every|other|others|only|anything|nothing"
-    "|something|everything|anyone|again|tools?|functions?|agent|model|assistant|user|response",
-    re.I,
-)
 _UNMENTIONED = "is not named as a tool in the prompt, the script or a log"
 
 
@@ -27,7 +20,7 @@ class ToolNames:
 
     def __init__(self, suite: Suite, logged: Collection[str]) -> None:
         self._suite = suite
-        self.logged = frozenset(logged)
+        self.logged = frozenset(logged).union(map(short_name, logged))
 
     @cached_property
     def _script(self) -> str:
@@ -51,7 +44,7 @@ class ToolNames:
         return sorted(self.logged.union(re.findall(r"\b[a-z][a-z0-9]*(?:_[a-z0-9]+)+\b", text)))
 
     def check(self, name: str, sentence: str, declared: Collection[str] | None) -> None:
-        """Raises NotUnderstood unless `name` is a tool."""
+        """Raises InvalidAssertionError unless `name` is a tool."""
         if name in (self.logged if declared is None else declared):
             return
         for tool in self._suite.builtin_tools if declared is None else ():
@@ -61,8 +54,6 @@ class ToolNames:
                 _is_marked(name, sentence) or any(f in sentence for f in fields)
             ):
                 return
-        if is_ordinary(name) and f"`{name}`" not in sentence:
-            raise not_a_form()
         if declared is None and _mentions(self._script, name):
             return
         is_unrefuted = not self.can_check or _mentions(self._suite.prompt or "", name)
@@ -79,8 +70,9 @@ class ToolNames:
         """`Create_task NOT called` must not pass beside a log that has create_task."""
         if name in self.logged:
             return
-        for logged in self.logged:
-            if logged.casefold() == name.casefold() or logged.endswith(f"__{name}"):
+        is_mentioned = _mentions(f"{self._suite.prompt or ''}\n{self._script}", name)
+        for logged in sorted(self.logged):
+            if logged.casefold() == name.casefold() or (is_slip(name, logged) and not is_mentioned):
                 raise InvalidAssertionError(f"no log spells it {name}.", f"Did you mean {logged}?")
 
 
@@ -89,12 +81,10 @@ def _mentions(text: str, name: str) -> bool:
     return bool(re.search(rf"(?:(?<![\w-])|(?<=__)){re.escape(name)}(?![\w-])", text))
 
 
-def is_ordinary(word: str) -> bool:
-    """Whether a word is too common in English to be taken for a tool."""
-    return bool(_ORDINARY.fullmatch(word))
-
-
 def _is_marked(word: str, sentence: str) -> bool:
     """Whether the sentence shows a plain word to be a tool: by backticks, or by `called`."""
-    wording = rf"(?:^|[ ,]){re.escape(word)} (?i:(?:(?:was|is|were|are) )?(?:not |never )?called)\b"
-    return f"`{word}`" in sentence or bool(re.search(wording, Masked(sentence).text))
+    wording = (
+        rf"(?:^|[ ,]){re.escape(word)} (?i:(?:(?:was|is|were|are|should|must|not|never|be) "
+        r")*called)\b"
+    )
+    return f"`{word}`" in sentence or bool(re.search(wording, re.sub(r'"[^"]*"', "", sentence)))

@@ -1,15 +1,19 @@
-"""Whether a parsed sentence fits its case: the tools, their schemas, the state and the clock."""
+"""From a sentence to its one meaning in a case, given the tools, the state and the clock."""
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 
-from harness.assertions.checks import patterns, times
-from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import Clause, ComesFrom, Contains, Equals, Matches, Timed
-from harness.assertions.syntax.literals import is_one_token
-from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, without_turn
+from harness.assertions.checks import patterns
+from harness.assertions.grammar.parser import not_a_form, parses
+from harness.assertions.syntax import conditions, english, nodes, times
+from harness.assertions.syntax.conditions import Clause, Predicate, Reference, clauses_of
+from harness.assertions.syntax.kinds import KINDS
+from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, statements_of
+from harness.assertions.syntax.reading import explain
 from harness.assertions.syntax.values import Value, show_value
+from harness.assertions.syntax.vocabulary import UNKNOWN, Field, Vocabulary
 from harness.assertions.tool_names import ToolNames
 from harness.core.errors import did_you_mean
 from harness.core.suite import Case, Suite
@@ -19,178 +23,277 @@ from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 from harness.jsondata.values import NoValue, json_type
 from harness.mocking.rules import collections_of
 
-_UNKNOWN = SchemaView.of(None)
-_REMARK = re.compile(
-    r" (?:\(|(?:[a-z]+ly|if|unless|when|whenever|where|while|but|except|because|since|before|after"
-    r"|until|as|too|not|otherwise|depending|every|each|please)\b)"
-)
-# Words that are one value: the first is none by itself, or together they are a name.
-_ONE_PHRASE = re.compile(
-    r"(?i:in|on|off|to|not|no|very|under|at) \S+"
-    r"|[^a-z ]\S*(?: (?:(?:of|the|d[aeiu]l?|l[ae]|v[ao]n) )*[^a-z ]\S*)+"
-)
+NO_NAMES = Vocabulary()
+# Signs of a list, a comparison or a wildcard, which read literally would match nothing.
+_NOT_ONE_TOKEN = re.compile(r"[|&~!?*\[\]{}«»…]|[.:']$")
 
 
 class AssertionValidator:
-    """Finds the names, fields and values that a case could never have."""
+    """Reads sentences, and refuses the names, fields and values that a case could never have."""
 
     def __init__(self, suite: Suite, case: Case, names: ToolNames) -> None:
         self.suite = suite
         self.case = case
         self.names = names
-        declared = suite.tools_for(case)
-        self.tools = None if declared is None else {tool.name: tool for tool in declared}
-        self._shapes: dict[str, SchemaView] = {}
+        self.vocabulary = Vocabulary(suite.tools_for(case))
+        self.clock = times.Clock.of(case)
 
-    def check(self, assertion: Assertion, sentence: str) -> None:
-        """Raises NotUnderstood."""
-        assertion = without_turn(assertion)
-        for name in tools_of(assertion):
-            self.names.check(name, sentence, self.tools)
+    def read(self, sentence: str) -> Assertion:
+        """Raises InvalidAssertionError."""
         try:
-            self._check_parts(assertion)
-        except UnknownFieldError as error:
-            raise InvalidAssertionError(error.what, error.mend) from None
+            candidates = parses(sentence, self.vocabulary)
+        except InvalidAssertionError as error:
+            raise self._misnamed(sentence) or error if error.is_prose else error from None
+        fitting, errors = [], []
+        for candidate in candidates:
+            try:
+                self._check(candidate, sentence)
+                fitting.append(candidate)
+            except InvalidAssertionError as error:
+                errors.append(error)
+        if not fitting:
+            raise errors[0]
+        if len(fitting) > 1:
+            first, second = (explain(one, self.clock) for one in fitting[:2])
+            raise InvalidAssertionError(
+                "it can be read in two ways.",
+                f"Either {first}.\n  Or {second}.\n  Split it, or put its values in quotes.",
+            )
+        return fitting[0]
 
-    def _check_parts(self, assertion: Assertion) -> None:
-        match assertion:
-            case nodes.Fields(tool, clauses):
-                for clause in clauses:
-                    self._check_clause(clause, self.shape(tool).at(clause.path, tool))
-            case nodes.Called(tools, count, arguments):
-                for tool in tools:
-                    if self.tools is None and not count.least:
-                        self.names.check_unused(tool)
-                    self._check_arguments(tool, arguments, is_negative=not count.least)
-            case nodes.Exactly(calls):
-                for tool, arguments in calls:
-                    self._check_arguments(tool, arguments, is_negative=False)
-            case nodes.Document(subject, clauses):
-                for clause in clauses:
-                    if subject == "state":
-                        self._check_collection(clause.path[0])
-                    self._check_clause(clause, _UNKNOWN)
-            case nodes.AllValid() if self.tools is None:
+    def _misnamed(self, sentence: str) -> InvalidAssertionError | None:
+        """The slip in a sentence that would be valid if only its names were right."""
+        if self.vocabulary.tools is None:
+            return None
+        with suppress(InvalidAssertionError):
+            for candidate in parses(sentence, NO_NAMES)[:1]:
+                try:
+                    self._check(candidate, sentence)
+                except InvalidAssertionError as error:
+                    return None if error.is_prose else error
+        return None
+
+    def _check(self, assertion: Assertion, sentence: str) -> None:
+        for name in tools_of(assertion):
+            self.names.check(name, sentence, self.vocabulary.tools)
+        for statement in statements_of(assertion):
+            self._check_statement(statement, sentence)
+
+    def _check_statement(self, statement: Assertion, sentence: str) -> None:
+        is_ban = isinstance(statement, nodes.Called) and not statement.times.least
+        for calls in nodes.selections_of(statement):
+            self._check_predicate(calls.where, () if calls.others else calls.tools, is_ban)
+            if self.vocabulary.tools is None and (
+                is_ban or getattr(statement, "needs_call", True) is False
+            ):
+                for tool in calls.tools:
+                    self.names.check_unused(tool)
+        match statement:
+            case nodes.Called(_, conditions.Count(0, None)):
+                raise InvalidAssertionError("it could never fail.", "Give a count that can.")
+            case nodes.Fields(calls, predicate):
+                self._check_predicate(predicate, () if calls.others else calls.tools, False)
+            case nodes.Document(subject, predicate):
+                for clause in clauses_of(predicate):
+                    self._check_in_document(clause, subject)
+            case nodes.AllValid() if self.vocabulary.tools is None:
                 raise InvalidAssertionError(
                     "it needs the tools' schemas, and the suite declares no tools.",
                     "Add `tools` to the suite.",
                 )
 
-    def shape(self, tool: str) -> SchemaView:
-        if tool not in self._shapes:
-            declared = (self.tools or {}).get(tool)
-            self._shapes[tool] = SchemaView.of(declared.input_schema if declared else None)
-        return self._shapes[tool]
+    def _check_predicate(
+        self, predicate: Predicate | None, tools: tuple[str, ...], is_ban: bool
+    ) -> None:
+        for clause in clauses_of(predicate):
+            is_own = clause.path and not clause.path[0].startswith("<")
+            try:
+                shapes = [
+                    self.vocabulary.shape(one).at(clause.path, one) for one in tools if is_own
+                ]
+            except UnknownFieldError as error:
+                is_word = len(clause.path) == 1 and english.is_plain(clause.path[0])
+                is_prose = (
+                    is_word and not error.is_certain and clause.path[0] in english.FUNCTION_WORDS
+                )
+                raise InvalidAssertionError(error.what, error.mend, is_prose=is_prose) from None
+            field = Field(clause.path, shapes[0] if shapes else UNKNOWN, tools)
+            self._check_clause(clause, field, is_denied=clause.negated != is_ban)
+
+    def _check_in_document(self, clause: Clause, subject: str) -> None:
+        condition = clause.condition
+        is_of_calls = isinstance(condition, conditions.Is) and condition.what not in (
+            *KINDS,
+            "present",
+            "filled",
+        )
+        if is_of_calls or (
+            isinstance(condition, conditions.Compared) and subject == "response" and not clause.path
+        ):
+            raise not_a_form()
+        if subject == "state" and self._collections and clause.path[0] not in self._collections:
+            name = clause.path[0]
+            raise InvalidAssertionError(
+                f"the state has no collection {name}.", did_you_mean(name, self._collections)
+            )
+        if (
+            isinstance(condition, conditions.Equals)
+            and not clause.path
+            and any(one.is_bare and one.data is NoValue.MISSING for one in condition.values)
+        ):
+            raise _not_literal(condition.values[0])
+        self._check_clause(clause, Field(clause.path), is_denied=clause.negated)
 
     @cached_property
-    def collections(self) -> list[str]:
+    def _collections(self) -> list[str]:
         """The names in the state; empty where a Python handler could add any."""
         return sorted(collections_of(self.suite, self.case) or ())
 
-    def _check_collection(self, name: str) -> None:
-        if self.collections and name not in self.collections:
-            raise InvalidAssertionError(
-                f"the state has no collection {name}.", did_you_mean(name, self.collections)
-            )
-
-    def _check_arguments(
-        self, tool: str, arguments: tuple[nodes.Argument, ...], *, is_negative: bool
-    ) -> None:
-        for path, value in arguments:
-            shape = self.shape(tool).at(path, tool)
-            _check_enum(value, shape, dotted(path))
-            if is_negative:
-                _check_type(value, shape, dotted(path))
-                _check_literal(value, shape)
-
-    def _check_clause(self, clause: Clause, shape: SchemaView) -> None:
+    def _check_clause(self, clause: Clause, field: Field, *, is_denied: bool) -> None:
         match clause.condition:
-            case Equals(values, negated, ignore_case):
+            case conditions.Equals(values, ignore_case) | conditions.SameItems(values, ignore_case):
+                one = field.element if isinstance(clause.condition, conditions.SameItems) else field
                 for value in values:
-                    _check_enum(value, shape, dotted(clause.path), ignore_case)
-                    if negated:
-                        _check_literal(value, shape)
-                if len(values) > 1 and shape.enum is None:
-                    _check_last_option(values)
-            case Contains(Value() as value, negated, ignore_case):
-                if shape.types - {"null"} == {"array"}:
-                    shape = shape.elements
-                    _check_enum(value, shape, dotted(clause.path), ignore_case)
-                if negated:
-                    # In the reply's text, true and null are words like any other.
-                    _check_literal(
-                        value if clause.path else value._replace(data=NoValue.MISSING), shape
+                    _check_enum(value, one, ignore_case)
+                    _check_type(value, one)
+                    self._check_literal(
+                        value, one, is_denied, is_sought=False, is_listed=len(values) > 1
                     )
-            case Matches(pattern):
+            case conditions.Contains(Value() as value, _, ignore_case):
+                if value.texts == ("",):
+                    raise InvalidAssertionError(
+                        'all text contains "".', "Give the text to look for."
+                    )
+                if field.is_list:
+                    _check_enum(value, field.element, bool(ignore_case))
+                if field.types and not field.types & {"string", "array"}:
+                    raise _wrong_type(field, "holds no text")
+                self._check_literal(value, field, is_denied, is_sought=True)
+            case conditions.Matches(pattern):
                 patterns.compiled(pattern)
-            case Timed() as condition:
-                times.window(condition, self.case.now, self.case.timezone)
-            case ComesFrom(tool, path) if self.tools:
-                SchemaView.of(self.tools[tool].output_schema).at(path, f"the result of {tool}")
+            case conditions.Timed() as condition:
+                times.window(condition, self.clock)
+            case conditions.Size(unit) if unit != "length" and not field.may_be(
+                "array" if unit == "item" else "string"
+            ):
+                raise _wrong_type(field, f"has no {unit}s")
+            case conditions.Compared(Reference(str() as tool, path, "result")) if (
+                self.vocabulary.tools
+            ):
+                try:
+                    SchemaView.of(self.vocabulary.tools[tool].output_schema).at(
+                        path, f"the result of {tool}"
+                    )
+                except UnknownFieldError as error:
+                    raise InvalidAssertionError(error.what, error.mend) from None
+
+    def _check_literal(
+        self,
+        value: Value,
+        field: Field,
+        is_denied: bool,
+        *,
+        is_sought: bool,
+        is_listed: bool = False,
+    ) -> None:
+        """Unquoted English is not a literal. Denied, it would let a sentence pass almost always."""
+        if not value.is_bare or field.element.shape.enum is not None:
+            return
+        text = value.source
+        # In the reply's text, true and null are words like any other.
+        if value.data is not NoValue.MISSING and (field.path or not text.isalpha()):
+            return
+        is_words = bool(re.fullmatch(r"[a-z]+(?:[- ][a-z]+)*", text))
+        is_status = is_listed or english.last_name(field.path)[-1:] in english.STATUS_NAMES
+        if english.is_judgement(text) and not is_status and (not is_sought or " " in text):
+            raise _not_literal(value)
+        if (
+            is_sought
+            and not field.is_list
+            and english.is_kind_of_thing(text)
+            and (field.is_prose or " " in text)
+        ):
+            raise _not_literal(value)
+        if text.split()[0] in english.FUNCTION_WORDS and is_sought and not field.is_list:
+            raise _not_literal(value)
+        is_known_code = (
+            not field.is_prose
+            and self.vocabulary.tools
+            and field.tools
+            and not (" " in text and is_words)
+        )
+        if is_denied and (_NOT_ONE_TOKEN.search(text) or (is_words and not is_known_code)):
+            raise _not_literal(value)
 
 
 def tools_of(assertion: Assertion) -> Iterator[str]:
     """Each tool that an assertion names."""
-    if isinstance(assertion, nodes.Fields):
-        yield assertion.tool
-        yield from (one.tool for _, one in assertion.clauses if isinstance(one, ComesFrom))
-    elif isinstance(assertion, nodes.Exactly):
-        yield from (call.tool for call in assertion.calls)
-    else:
-        yield from getattr(assertion, "tools", ())
+    for statement in statements_of(assertion):
+        selections = nodes.selections_of(statement)
+        yield from (tool for calls in selections for tool in calls.tools)
+        for predicate in (
+            getattr(statement, "predicate", None),
+            *(one.where for one in selections),
+        ):
+            yield from (one.tool for one in conditions.references_in(predicate) if one.tool)
 
 
-def _check_enum(value: Value, shape: SchemaView, field: str, ignore_case: bool = False) -> None:
-    allowed = shape.enum
+def forerunners(sentence: str) -> tuple[str, ...]:
+    """The tools whose call a sentence wants before another's, as far as it shows by itself."""
+    try:
+        statements = list(statements_of(parses(sentence, NO_NAMES)[0]))
+    except InvalidAssertionError:
+        return ()
+    found: list[str] = []
+    for one in statements:
+        if isinstance(one, nodes.InOrder):
+            found += one.chain[0].tools
+        elif isinstance(one, nodes.Called) and one.calls.before and not one.times.least:
+            found += one.calls.before.tools
+        elif isinstance(one, nodes.Fields):
+            references = conditions.references_in(one.predicate)
+            found += [
+                other.tool for other in references if other.tool and other.source != "arguments"
+            ]
+    return tuple(found)
+
+
+def _not_literal(value: Value) -> InvalidAssertionError:
+    return InvalidAssertionError(
+        f"the bare words {clip(value.source)} may describe a value, and not be one.",
+        f"For that exact text, put it in quotes: {show_value(value.source)}. "
+        "For a judgement, start the sentence with `judge:`.",
+        is_prose=True,
+    )
+
+
+def _check_enum(value: Value, field: Field, ignore_case: bool) -> None:
+    allowed = field.shape.enum
     if allowed is None or any(value.matches(option, ignore_case) for option in allowed):
         return
     options = [option if isinstance(option, str) else show_value(option) for option in allowed]
     typed = value.texts[0] if value.texts else value.source
     is_quoted = typed in options
     raise InvalidAssertionError(
-        f"{value.shown} is not in the enum of {field}.",
+        f"{value.shown} is not in the enum of {dotted(field.path)}.",
         f"Did you mean {typed}, without quotes?" if is_quoted else did_you_mean(typed, options),
+        is_prose=value.is_bare and english.is_judgement(typed),
     )
 
 
-def _check_literal(value: Value, shape: SchemaView) -> None:
-    """In a negative check, words that are meant as a judgement would always pass."""
-    if not value.is_bare or value.data is not NoValue.MISSING:
-        return
-    text = value.texts[0]
-    is_listed = " " not in text and any(value.matches(one, True) for one in shape.enum or ())
-    if not is_listed and not (is_one_token(value) and any(map(str.isdigit, text))):
-        raise InvalidAssertionError(
-            f"read literally, the bare words {clip(text)} would let this pass almost always.",
-            f"For that exact text, put it in quotes: {show_value(text)}. "
-            "For a judgement, start the sentence with `judge:`.",
-            is_prose=True,
-        )
-
-
-def _check_last_option(values: tuple[Value, ...]) -> None:
-    """In `is one of a, b please`, a could pass the sentence while a remark hid behind b."""
-    *others, last = values
-    if not last.is_bare or last.source.startswith("`") or " " not in last.source:
-        return
-    is_like_the_others = all(one.source.count(" ") >= last.source.count(" ") for one in others)
-    if _REMARK.search(last.source) or not (
-        is_like_the_others or _ONE_PHRASE.fullmatch(last.source)
-    ):
-        raise InvalidAssertionError(
-            f"{clip(last.source)} may be a value with a remark after it.",
-            f"If it is one value, put it in quotes: {show_value(last.source)}. "
-            "If not, drop the remark.",
-            is_prose=True,
-        )
-
-
-def _check_type(value: Value, shape: SchemaView, field: str) -> None:
-    types = shape.types
+def _check_type(value: Value, field: Field) -> None:
+    types = field.shape.types
     if types and not types & {json_type(value.data), "string" if value.texts else None}:
-        raise InvalidAssertionError(
-            f"{field} is of type {' or '.join(sorted(types))}, so it is never {value.shown}.",
-            f"For an element, write {field}.*={value}."
-            if "array" in types
-            else "Give such a value.",
+        raise _wrong_type(
+            field,
+            f"is never {value.shown}",
+            is_prose=value.is_bare and value.data is NoValue.MISSING,
         )
+
+
+def _wrong_type(field: Field, consequence: str, *, is_prose: bool = False) -> InvalidAssertionError:
+    types = " or ".join(sorted(field.shape.types))
+    what = f"{dotted(field.path)} is of type {types}, so it {consequence}."
+    return InvalidAssertionError(
+        what, "Give a value or a condition that fits that type.", is_prose=is_prose
+    )

@@ -7,8 +7,15 @@ from functools import cached_property
 from typing import get_args
 
 from harness.assertions.checks.trace_view import TraceView
-from harness.assertions.syntax.forms import parse
-from harness.assertions.syntax.nodes import NONE, Assertion, Called, Document, Python, without_turn
+from harness.assertions.syntax.conditions import NONE
+from harness.assertions.syntax.nodes import (
+    Assertion,
+    Called,
+    Calls,
+    Document,
+    Python,
+    statements_of,
+)
 from harness.audit.examples import DistinctTrace, RunExamples, asking
 from harness.audit.fields import FieldFinder
 from harness.audit.findings import Audit, CoverageGap, Fix, IdlePass, MutationKind, Unasked
@@ -51,12 +58,13 @@ class _CaseAudit:
         self._unasked = trials.unasked(case)
         self._good = trials.good(case, self._unasked)
         self._chosen = self._most_varied()
-        self._asked = {one: parse(one) for one in case.expectations if one not in self._unasked}
+        assertions = trials.grader.assertions(case)
+        self._asked = {one: assertions[one] for one in assertions if one not in self._unasked}
         # Replaying is the slow part, so these are asked only once the others have passed.
         on_state = [one for one, assertion in self._asked.items() if _reads_state(assertion)]
         self._replays = bool(on_state) and all(replay.reproduces(one.trace) for one in self._chosen)
         for sentence in () if self._replays else on_state:
-            if isinstance(without_turn(self._asked[sentence]), Document):
+            if not any(isinstance(one, Python) for one in statements_of(self._asked[sentence])):
                 self._unasked[sentence] = "state"
                 del self._asked[sentence]
         later = [sentence for sentence in on_state if sentence in self._asked]
@@ -142,8 +150,10 @@ class _CaseAudit:
             return None
         name, asked = self._case.name, list(self._asked.values())
         is_calling = any(example.trace.calls for example in self._good)
-        counts = (one.times for one in map(without_turn, asked) if isinstance(one, Called))
-        if Called((), NONE) in asked or (NONE in counts and self._good and not is_calling):
+        counts = (
+            one.times for whole in asked for one in statements_of(whole) if isinstance(one, Called)
+        )
+        if Called(Calls(), NONE) in asked or (NONE in counts and self._good and not is_calling):
             return IdlePass(case=name, is_right=True)
         options = list(self._call_counts()) if is_calling else []
         return IdlePass(case=name, is_right=False, sentence=self._first_failing(options, idle))
@@ -173,7 +183,7 @@ class _CaseAudit:
 
 
 def _reads_state(assertion: Assertion) -> bool:
-    match without_turn(assertion):
-        case Document("state") | Python():
-            return True
-    return False
+    return any(
+        isinstance(one, Python) or (isinstance(one, Document) and one.subject == "state")
+        for one in statements_of(assertion)
+    )

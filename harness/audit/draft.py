@@ -1,17 +1,26 @@
 """`harness draft`: what a case's good runs have in common, less what the case says already."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from decimal import Decimal
 from itertools import combinations
 
-from harness.assertions.checks.times import instant
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import Clause, ComesFrom, Contains, Count, Equals, Timed
-from harness.assertions.syntax.forms import parse
-from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError
+from harness.assertions.syntax.conditions import (
+    NONE,
+    SOME,
+    Clause,
+    Compared,
+    Contains,
+    Count,
+    Equals,
+    Predicate,
+    Reference,
+    Timed,
+    conjuncts,
+)
+from harness.assertions.syntax.nodes import Assertion, Calls
 from harness.assertions.syntax.values import Value
-from harness.audit.examples import RunExamples
+from harness.audit.examples import RunExamples, asking
 from harness.audit.fields import FieldFinder
 from harness.audit.findings import Draft
 from harness.audit.proposer import SentenceProposer
@@ -37,12 +46,10 @@ def draft(trials: RunExamples, word: str, *, has_named_models: bool) -> Draft:
         )
     fields = FieldFinder(trials.suite.tools_for(case))
     proposals = SentenceProposer(trials, case, good, fields).everything()
-    assertions = []
-    for sentence in case.expectations:
-        with suppress(InvalidAssertionError):
-            assertions.append(parse(sentence))
+    assertions = trials.grader.assertions(case).values()
     said = {claim for assertion in assertions for claim in _claims(assertion)}
-    claims = {proposal: set(_claims(parse(proposal))) for proposal in proposals}
+    proposed = trials.grader.assertions(asking(case, proposals))
+    claims = {proposal: set(_claims(assertion)) for proposal, assertion in proposed.items()}
     already = [proposal for proposal in proposals if claims[proposal] <= said]
     sentences = []
     for proposal in proposals:
@@ -81,58 +88,61 @@ def draft(trials: RunExamples, word: str, *, has_named_models: bool) -> Draft:
 def _tells_good_from_bad(assertion: Assertion) -> bool:
     """False for the placeholders that let a new case run: a cap on calls, or their validity."""
     if isinstance(assertion, nodes.Called):
-        return bool(assertion.tools) or assertion.times == nodes.NONE
-    return not isinstance(assertion, nodes.AllValid)
+        return bool(assertion.calls.tools) or assertion.times == NONE
+    return not isinstance(assertion, nodes.AllValid | nodes.Limit)
 
 
 def _claims(assertion: Assertion) -> Iterator[tuple[object, ...]]:
     """What a sentence asserts, whatever its wording."""
     match assertion:
-        case nodes.Called((tool,), times, arguments) if times.least:
-            yield "count", tool, nodes.SOME
-            if not arguments:
-                yield "count", tool, times
-            for path, value in arguments:
-                yield _pinned(tool, path, value)
-            if arguments and times.least > 1:
-                yield "count", tool, times, frozenset(_pinned(tool, *one) for one in arguments)
-        case nodes.Fields(tool, clauses, which):
-            yield "count", tool, nodes.SOME
-            claims = [claim for clause in clauses for claim in _clause_claims(tool, clause)]
+        case nodes.AllOf(parts):
+            yield from (claim for part in parts for claim in _claims(part))
+        case nodes.Called(Calls((tool,), where, None, False, None, None), times) if times.least:
+            claims = frozenset(_predicate_claims(tool, where))
+            yield "count", tool, SOME
             yield from claims
-            yield from (("every", *claim) for claim in claims if which == "every")
-        case nodes.Before(tools) | nodes.InOrder(tools):
-            yield from (("count", tool, nodes.SOME) for tool in tools)
+            if not where:
+                yield "count", tool, times
+            elif times.least > 1:
+                yield "count", tool, times, claims
+        case nodes.Fields(Calls((tool,)) as calls, predicate, quantifier, True):
+            yield "count", tool, SOME
+            for claim in _predicate_claims(tool, predicate):
+                yield claim
+                if quantifier == "every" and calls == Calls((tool,)):
+                    yield "every", *claim
+        case nodes.InOrder(chain):
+            tools = [one.tools[0] for one in chain if len(one.tools) == 1]
+            yield from (("count", tool, SOME) for tool in tools)
             yield from (("before", *pair) for pair in combinations(tools, 2))
-        case nodes.Exactly(calls):
-            names = [call.tool for call in calls]
+        case nodes.Exactly(group):
+            names = [one.tools[0] for one in group]
             yield "only", frozenset(names)
-            for tool, arguments in calls:
-                yield "count", tool, Count(names.count(tool), names.count(tool))
-                yield from _claims(nodes.Called((tool,), nodes.SOME, arguments))
-        case nodes.Only(tools):
-            yield "only", frozenset(tools)
+            for name, calls in zip(names, group, strict=True):
+                yield "count", name, Count(names.count(name), names.count(name))
+                yield from _claims(nodes.Called(calls, SOME))
+        case nodes.Only(allowed):
+            yield "only", frozenset(allowed)
         case _:
-            yield "sentence", str(assertion)
+            yield "sentence", repr(assertion)
 
 
-def _clause_claims(tool: str, clause: Clause) -> Iterator[tuple[object, ...]]:
-    match clause.condition:
-        case Equals((value,), False):
-            yield _pinned(tool, clause.path, value)
-        case Contains(Value() as value, False):
-            yield _pinned(tool, (*clause.path, "*"), value)
-        # Whoever wrote a window chose its width, and knows better than a few runs.
-        case Timed("within" | "on"):
-            yield "time", tool, clause.path
-        case ComesFrom(source):
-            yield "flow", tool, clause.path, source
-            yield "before", source, tool
-        case _:
-            yield "clause", tool, str(clause)
+def _predicate_claims(tool: str, predicate: Predicate | None) -> Iterator[tuple[object, ...]]:
+    for part in conjuncts(predicate) if predicate else ():
+        match part:
+            case Clause(path, Equals((value,)), False):
+                yield _pinned(tool, path, value)
+            case Clause(path, Contains(Value() as value, "anywhere"), False):
+                yield _pinned(tool, (*path, "*"), value)
+            # Whoever wrote a window chose its width, and knows better than a few runs.
+            case Clause(path, Timed("within" | "on" | "at"), False):
+                yield "time", tool, path
+            case Clause(path, Compared(Reference(source, _, "result" | "named"), None), False):
+                yield "flow", tool, path, source
+                yield "before", source, tool
+            case _:
+                yield "clause", tool, repr(part)
 
 
 def _pinned(tool: str, path: FieldPath, value: Value) -> tuple[object, ...]:
-    if value.texts and instant(value.texts[0], "UTC"):
-        return "time", tool, path
     return "value", tool, path, value.data if isinstance(value.data, Decimal) else value.shown

@@ -8,7 +8,6 @@ from itertools import chain
 from pathlib import Path
 
 from harness.assertions.grader import Grader
-from harness.assertions.syntax.forms import parse
 from harness.assertions.syntax.nodes import Python, without_turn
 from harness.audit.findings import Reason
 from harness.config.settings import Settings
@@ -62,13 +61,15 @@ class RunExamples:
     def unasked(self, case: Case) -> dict[str, Reason]:
         """The sentences that cannot be put to a trace here, each with the reason."""
         found: dict[str, Reason] = {}
-        rubrics, has_problems = self.grader.rubrics(case), self.grader.problems(case)
+        rubrics, assertions = self.grader.rubrics(case), self.grader.assertions(case)
         for sentence in case.expectations:
             if sentence in rubrics:
                 found[sentence] = "judge"
-            elif has_problems and self.grader.problems(asking(case, [sentence])):
+            elif sentence not in assertions:
                 found[sentence] = "problem"
-            elif not self.suite.may_run_code and isinstance(without_turn(parse(sentence)), Python):
+            elif not self.suite.may_run_code and isinstance(
+                without_turn(assertions[sentence]), Python
+            ):
                 found[sentence] = "python"
         return found
 

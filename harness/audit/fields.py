@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import UTC
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from harness.assertions.checks.provenance import has_token, result_of
-from harness.assertions.checks.times import instant
 from harness.assertions.checks.trace_view import TraceView, is_valid
-from harness.assertions.syntax.conditions import ComesFrom, Condition, Grounded
+from harness.assertions.syntax.times import instant
+from harness.audit import wording
 from harness.core.files import to_json
 from harness.core.suite import Tool
 from harness.core.trace import ToolCall
-from harness.jsondata.paths import FieldPath, is_index
+from harness.jsondata.paths import FieldPath, is_index, places
 from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 from harness.jsondata.values import exact_number, json_equal, leaves
 
@@ -71,18 +72,6 @@ class FieldFinder:
         return self._enums[tool, path]
 
 
-def places(root: Any) -> Iterator[tuple[FieldPath, Any]]:
-    """Each scalar and each list, in the order in which they are written."""
-    waiting: list[tuple[FieldPath, Any]] = [((), root)]
-    while waiting:
-        path, value = waiting.pop()
-        if not isinstance(value, dict):
-            yield path, value
-        if isinstance(value, dict | list):
-            parts = value.items() if isinstance(value, dict) else enumerate(value)
-            waiting += reversed([((*path, str(key)), part) for key, part in parts])
-
-
 def starred(path: FieldPath) -> FieldPath:
     """The path with * in place of each list index."""
     return tuple("*" if is_index(part) else part for part in path)
@@ -110,7 +99,7 @@ def _kind_of_text(word: str, text: str) -> FieldKind | None:
     if _FREE_TEXT.fullmatch(word) or len(text) > _LONGEST_TOKEN:
         return None
     has_digit = any(map(str.isdigit, text))
-    if has_digit and instant(text, "UTC"):
+    if has_digit and instant(text, UTC):
         return "time"
     # Some scripts put no spaces between words, so only ASCII can be told to be one token.
     if not re.fullmatch(r"[!-~]+", text):
@@ -151,7 +140,7 @@ class IdSources:
         is_unrecorded = any(not call.is_answered for call in self._view.calls[:index])
         return not (is_unrecorded or self._returning(value, index) or _RANDOM.search(str(value)))
 
-    def flows(self, value: Any, index: int) -> Iterator[Condition]:
+    def flows(self, value: Any, index: int) -> Iterator[str]:
         """Ways to say that the id was taken from a result, the most exact first."""
         if isinstance(value, str) and has_token(self._told, value):
             return
@@ -161,10 +150,10 @@ class IdSources:
             for path, found in places(result_of(source)):
                 if path and json_equal(found, value):
                     # Where the id is spelled out too, its position in a list adds nothing.
-                    yield from () if is_fixed else [ComesFrom(source.tool, path)]
-                    yield ComesFrom(source.tool, starred(path))
+                    yield from () if is_fixed else [wording.comes_from(source.tool, path)]
+                    yield wording.comes_from(source.tool, starred(path))
         if returning:
-            yield Grounded()
+            yield "is grounded"
 
     def look_alike(self, value: str) -> str | None:
         """Another id of the same form that the model had seen or could have found."""

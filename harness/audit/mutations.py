@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from copy import deepcopy
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date, timedelta, tzinfo
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
-from harness.assertions.checks.times import instant
 from harness.assertions.checks.trace_view import TraceView, is_valid
+from harness.assertions.syntax.times import instant
 from harness.assertions.syntax.values import show_value
 from harness.audit.fields import Field, FieldFinder, IdSources, starred
 from harness.audit.findings import MutationKind
@@ -77,7 +77,7 @@ def _changes(
     call: ToolCall, field: Field, view: TraceView, sources: IdSources
 ) -> Iterator[tuple[Any, ToolCall]]:
     tools = view.suite.tools_for(view.case)
-    for options in _wrong_values(field, view.case.timezone, sources):
+    for options in _wrong_values(field, view.clock.zone, sources):
         for wrong in options:
             params = _with_value(call.params, field.path, wrong)
             with suppress(MockError):
@@ -86,7 +86,7 @@ def _changes(
                     break
 
 
-def _wrong_values(field: Field, timezone: str, sources: IdSources) -> list[Sequence[Any]]:
+def _wrong_values(field: Field, zone: tzinfo, sources: IdSources) -> list[Sequence[Any]]:
     """For each mistake, values to try until the schema takes one."""
     value = field.value
     if field.options:
@@ -94,7 +94,7 @@ def _wrong_values(field: Field, timezone: str, sources: IdSources) -> list[Seque
     if isinstance(value, bool):
         return [[not value]]
     if field.kind == "time":
-        return [_shifted(value, shift, timezone) for shift in (_DAY, -_DAY)]
+        return [_shifted(value, shift, zone) for shift in (_DAY, -_DAY)]
     if not isinstance(value, str):
         # Far off where the schema allows, so that a tolerance that is meant is no gap.
         return [[value * 10, value + 1, value - 1] if field.kind == "number" else [value + 1]]
@@ -104,13 +104,13 @@ def _wrong_values(field: Field, timezone: str, sources: IdSources) -> list[Seque
     return [[sources.look_alike(value) or value], [invented, f"x{value}"]]
 
 
-def _shifted(value: Any, shift: timedelta, timezone: str) -> list[Any]:
+def _shifted(value: Any, shift: timedelta, zone: tzinfo) -> list[Any]:
     if not isinstance(value, str):
         return [value + int(shift.total_seconds())]
     try:
         if re.match(r"\d{4}-\d\d-\d\d", value):
             return [f"{date.fromisoformat(value[:10]) + shift}{value[10:]}"]
-        moment = instant(value, timezone)
+        moment = instant(value, zone)
         return [(moment + shift).isoformat()] if moment else []
     except OverflowError:
         return []

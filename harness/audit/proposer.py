@@ -5,29 +5,43 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import MAXYEAR, MINYEAR, datetime
 from functools import cached_property
-from typing import Any
-from zoneinfo import ZoneInfo
+from typing import Any, NamedTuple
 
-from harness.assertions.checks.times import duration, instant
 from harness.assertions.checks.trace_view import TraceView, is_valid
-from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import Clause, Contains, Count, Equals, HasItems, Timed
-from harness.assertions.syntax.nodes import Assertion
-from harness.assertions.syntax.values import Value
+from harness.assertions.syntax.times import duration, instant
+from harness.audit import wording
 from harness.audit.examples import DistinctTrace, RunExamples, asking
-from harness.audit.fields import MOST_FIELDS, Field, FieldFinder, IdSources, places, starred
-from harness.core.files import to_json
+from harness.audit.fields import MOST_FIELDS, Field, FieldFinder, IdSources, starred
 from harness.core.suite import Case
-from harness.core.text import printable
+from harness.core.text import plural, printable
 from harness.core.trace import Trace
-from harness.jsondata.paths import FieldPath, is_index, resolve
+from harness.jsondata.paths import FieldPath, is_index, places, resolve
 from harness.jsondata.values import json_equal
 
 # Times that lie further apart than the last of these have nothing in common.
 _WINDOWS = ("15m", "30m", "1h", "2h", "3h", "6h", "12h")
 # Of one tool, in the run that the sentences are drawn from.
 _MOST_CALLS = 12
-_BARE = re.compile(r"(?!(?i:true|false|null|and|or)$)[A-Za-z](?:[\w@.+-]*\w)?")
+
+
+class _Claim(NamedTuple):
+    """One thing to say of a call's field."""
+
+    path: FieldPath
+    condition: str
+    # For `is V`: V as it is written, and as data.
+    pinned: tuple[str, Any] | None = None
+
+    def __str__(self) -> str:
+        # A value is sought among the elements; a source is asked of them all.
+        return (
+            f"{'any ' if self.pinned and '*' in self.path else ''}{wording.path(self.path)} "
+            f"{self.condition}"
+        )
+
+    @property
+    def is_of_every_call(self) -> bool:
+        return self.condition.startswith(("comes from", "is grounded"))
 
 
 class SentenceProposer:
@@ -55,8 +69,8 @@ class SentenceProposer:
     def counts(self, tool: str) -> list[str]:
         counts = [sum(call.tool == tool for call in trace.calls) for trace in self._good]
         least = min(counts)
-        options = [Count(least, least), Count(least, None), Count(1, None)] if least else []
-        return self._first(nodes.Called((tool,), count) for count in options)
+        options = [(least, least), (least, None), (1, None)] if least else []
+        return self._first(wording.called(tool, *count) for count in options)
 
     def order(self) -> list[str]:
         calls = self._view.calls
@@ -64,25 +78,29 @@ class SentenceProposer:
         found: list[str] = []
         for position, later in enumerate(constant):
             earlier = reversed(constant[:position])
-            found += self._first(nodes.Before((tool, later)) for tool in earlier)
+            found += self._first(_before(tool, later) for tool in earlier)
         return found
 
     def order_of(self, earlier: str, later: str) -> list[str]:
         """Where a tool is called again, the first calls alone do not fix the order."""
         steps = dict(zip(self._view.steps, (c.tool for c in self._view.calls), strict=True))
         tools = tuple(tool for tool in steps.values() if tool in (earlier, later))
-        whole = self._first([nodes.InOrder(tools)]) if 2 < len(tools) <= _MOST_CALLS else []
-        return self._first([nodes.Before((earlier, later))]) + whole
+        whole = (
+            self._first([f"calls in order: {_listed(tools)}"])
+            if 2 < len(tools) <= _MOST_CALLS
+            else []
+        )
+        return self._first([_before(earlier, later)]) + whole
 
     def limits(self) -> list[str]:
-        no_calls = nodes.Called((), nodes.NONE)
+        no_calls = "no tools called"
         if not self.tools:
             return self._first([no_calls])
         # A simulated user's turns are not the same from run to run.
         turns = range(1, len(self._case.turns) + 2) if self._case.turns else ()
-        quiet = [nodes.InTurn(turn, no_calls) for turn in turns if turn not in self._view.turns]
-        options: list[Assertion] = [*quiet, nodes.Only(tuple(self.tools)), nodes.AllValid()]
-        return [_worded(option) for option in options if self._holds(option)]
+        quiet = [f"in turn {turn}, {no_calls}" for turn in turns if turn not in self._view.turns]
+        options = [*quiet, f"only {_listed(self.tools)} called", "all calls are valid"]
+        return [option for option in options if self._holds(option)]
 
     def values(self, tool: str) -> list[str]:
         if tool not in self._values:
@@ -98,11 +116,11 @@ class SentenceProposer:
             clause = next((one for one in options if self._holds(_some(tool, one))), None)
             if clause is None:
                 continue
-            every = nodes.Fields(tool, (clause,), "every")
-            if clause.needs_every or tool not in self._repeated:
-                yield _worded(_some(tool, clause))
+            every = f"every {_some(tool, clause)}"
+            if clause.is_of_every_call or tool not in self._repeated:
+                yield _some(tool, clause)
             elif "*" not in clause.path and self._holds(every):
-                yield _worded(every)
+                yield every
             else:
                 own.append(clause)
         # What differs between calls is told in one sentence, which ties the values together.
@@ -117,21 +135,26 @@ class SentenceProposer:
         counts = (Counter(call.tool for call in trace.calls) for trace in self._good)
         return {tool for count in counts for tool in count if count[tool] > 1}
 
-    def _counted(self, tool: str, clauses: Sequence[Clause]) -> Iterator[Assertion]:
+    def _counted(self, tool: str, clauses: Sequence[_Claim]) -> Iterator[str]:
         """Where several calls have these values, one of them could lose them unseen."""
-        pinned = [nodes.Argument(path, c.values[0]) for path, c in clauses if isinstance(c, Equals)]
+        pinned = [
+            (claim.path, *claim.pinned)
+            for claim in clauses
+            if claim.pinned and "*" not in claim.path
+        ]
         count = sum(
             all(
-                any(json_equal(found, value.data) for _, found in resolve(call.params, path))
-                for path, value in pinned
+                any(json_equal(found, value) for _, found in resolve(call.params, path))
+                for path, _, value in pinned
             )
             for call in self._view.calls
             if call.tool == tool
         )
         if count > 1 and len(pinned) == len(clauses):
-            yield nodes.Called((tool,), Count(count, count), tuple(pinned))
+            arguments = " and ".join(f"{wording.path(path)}={typed}" for path, typed, _ in pinned)
+            yield f"{wording.called(tool, count, count)} with {arguments}"
 
-    def _clauses(self, tool: str, index: int) -> Iterator[list[Clause]]:
+    def _clauses(self, tool: str, index: int) -> Iterator[list[_Claim]]:
         """For each thing to say of a call, the ways to say it, the strictest first."""
         call = self._view.calls[index]
         fields = self._fields.of(call)
@@ -139,7 +162,7 @@ class SentenceProposer:
         for path, items in lists[:MOST_FIELDS]:
             # The length of a list of free text is as free as the text.
             if any(field.path[: len(path)] == path for field in fields):
-                yield [Clause(path, HasItems(Count(len(items), len(items))))]
+                yield [_Claim(path, f"has {plural(len(items), 'item')}")]
         for field in fields:
             if field.kind == "time":
                 yield list(self._windows(tool, field))
@@ -148,36 +171,34 @@ class SentenceProposer:
                 yield _literals(field)
             if field.kind == "id":
                 path = starred(field.path) if is_index(field.path[-1]) else field.path
-                yield [Clause(path, flow) for flow in self._sources.flows(field.value, index)]
+                yield [_Claim(path, flow) for flow in self._sources.flows(field.value, index)]
 
-    def _windows(self, tool: str, field: Field) -> Iterator[Clause]:
+    def _windows(self, tool: str, field: Field) -> Iterator[_Claim]:
         if re.fullmatch(r"\d{4}-\d\d-\d\d", str(field.value)):
-            yield Clause(field.path, Timed("on", field.value))
+            yield _Claim(field.path, f"is on {field.value}")
             return
-        first = instant(field.value, self._case.timezone)
+        first = instant(field.value, self._view.clock.zone)
         # No sum can be done on a placeholder such as 9999-12-31.
         if first is None or not MINYEAR < first.year < MAXYEAR:
             return
         moments = [self._nearest(first, trace, tool, field.path) for trace in self._good]
         middle = min(moments) + (max(moments) - min(moments)) / 2
         middle = middle.replace(second=0, microsecond=0)
-        when = middle.astimezone(ZoneInfo(self._case.timezone)).isoformat().replace("+00:00", "Z")
+        when = middle.astimezone(self._view.clock.zone).isoformat().replace("+00:00", "Z")
         for window in _WINDOWS:
             if duration(window) >= max(moments) - middle:
-                yield Clause(field.path, Timed("within", when, window))
+                yield _Claim(field.path, f"is within {window} of {when}")
                 return
 
     def _nearest(self, moment: datetime, trace: Trace, tool: str, path: FieldPath) -> datetime:
         values = (v for c in trace.calls if c.tool == tool for _, v in resolve(c.params, path))
-        moments = filter(None, (instant(value, self._case.timezone) for value in values))
+        moments = filter(None, (instant(value, self._view.clock.zone) for value in values))
         return min(moments, key=lambda other: abs(other - moment), default=moment)
 
-    def _first(self, options: Iterable[Assertion]) -> list[str]:
-        return next(([_worded(option)] for option in options if self._holds(option)), [])
+    def _first(self, options: Iterable[str]) -> list[str]:
+        return next(([option] for option in options if self._holds(option)), [])
 
-    def _holds(self, assertion: Assertion) -> bool:
-        """As printed, so what is verified is the very text that will be pasted."""
-        sentence = _worded(assertion)
+    def _holds(self, sentence: str) -> bool:
         if sentence not in self._verified:
             case = asking(self._case, [sentence])
             self._verified[sentence] = printable(sentence) == sentence and all(
@@ -186,22 +207,25 @@ class SentenceProposer:
         return self._verified[sentence]
 
 
-def _worded(assertion: Assertion) -> str:
-    sentence = re.sub(r"^(\S+ called) 1 time", r"\1 once", str(assertion))
-    return re.sub(r"^(\S+ called) 2 times", r"\1 twice", sentence)
+def _listed(tools: Sequence[str]) -> str:
+    return ", ".join(map(wording.tool, tools))
 
 
-def _some(tool: str, *clauses: Clause) -> Assertion:
-    return nodes.Fields(tool, clauses)
+def _before(earlier: str, later: str) -> str:
+    return f"{wording.tool(earlier)} called before {wording.tool(later)}"
 
 
-def _literals(field: Field) -> list[Clause]:
-    path, value = field.path, _value(field.value)
+def _some(tool: str, *clauses: _Claim) -> str:
+    return f"{wording.tool(tool)} {' and '.join(map(str, clauses))}"
+
+
+def _literals(field: Field) -> list[_Claim]:
+    path, spellings = field.path, wording.values(field.value)
     if is_index(path[-1]):
-        return [Clause(where, Contains(value)) for where in (path[:-1], starred(path[:-1]))]
-    return [Clause(where, Equals((value,))) for where in (path, starred(path))]
-
-
-def _value(data: Any) -> Value:
-    is_bare = isinstance(data, str) and _BARE.fullmatch(data)
-    return Value(data if is_bare else to_json(data), (), data)
+        lists = path[:-1], starred(path[:-1])
+        return [_Claim(where, f"contains {typed}") for where in lists for typed in spellings]
+    return [
+        _Claim(where, f"is {typed}", (typed, field.value))
+        for where in (path, starred(path))
+        for typed in spellings
+    ]

@@ -5,9 +5,7 @@ from typing import Any
 
 from harness.assertions.checks.provenance import has_token
 from harness.assertions.grader import Grader
-from harness.assertions.syntax.conditions import Count
-from harness.assertions.syntax.forms import parse
-from harness.assertions.syntax.nodes import Bfcl, Called, Python, Rubric, without_turn
+from harness.assertions.syntax.nodes import Bfcl, Python, Rubric, without_turn
 from harness.assertions.syntax.reference import forms_help
 from harness.assertions.tool_names import ToolNames
 from harness.assertions.validator import tools_of
@@ -89,11 +87,9 @@ class Screen:
         for case in cases:
             if problems := self._grader.problems(asking(case, [sentence])):
                 return problems[0].what
-        assertion = without_turn(parse(sentence))
+        assertion = without_turn(self._grader.assertions(asking(cases[0], [sentence]))[sentence])
         if isinstance(assertion, Python | Rubric | Bfcl):
             return f"{quoted}: only sentences of the grammar are taken from a model."
-        if isinstance(assertion, Called) and assertion.times == Count(0, None):
-            return f"{quoted}: it could never fail."
         # `made_up NOT called` would pass for ever.
         if self._can_check_names or all(self._suite.tools_for(c) is not None for c in cases):
             return None

@@ -2,6 +2,7 @@
 
 import shutil
 import textwrap
+from itertools import groupby
 from json import dumps
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,7 +19,7 @@ from harness.core.stdout import echo, print_data
 from harness.core.suite import Problem, Suite
 from harness.core.text import plural, printable
 from harness.models.scripted import script_problems
-from harness.suites.checking import check_suite
+from harness.suites.checking import Reading, check_suite, sentence_readings
 from harness.suites.file_format import SchemaKind, published_schema
 from harness.suites.loading import open_suite
 
@@ -33,6 +34,9 @@ def command(
     suite: SuitePath = None,
     forms: Annotated[
         bool, Option("--forms", help="List the sentences that assertions can use.")
+    ] = False,
+    explain: Annotated[
+        bool, Option("--explain", help="Show what each sentence is taken to mean.")
     ] = False,
     schema: Annotated[
         SchemaKind | None, Option(help="Print a JSON Schema of that file, for editors.")
@@ -54,6 +58,7 @@ def command(
     \b
     Examples:
       harness check fixtures/family-assistant
+      harness check my-skill --explain
       harness check my-skill --rewrite --model sonnet
     """
     judge, max_cost = given["judge"], given["max_cost"]
@@ -64,7 +69,7 @@ def command(
         raise HarnessError("it needs a model.", where="--rewrite", mend="Add --model sonnet.")
     if not rewrite and (model or apply or max_cost is not None):
         raise HarnessError("--model, --apply and --max-cost go with --rewrite.", mend="Add it.")
-    more = {}
+    more: dict[str, Any] = {}
     if model:
         from harness.cli.rewrite import rewrite_prose
 
@@ -78,7 +83,11 @@ def command(
     loaded, found = _examine(suite, judge, keep_going=json)
     problems = [problem for problem in found if problem.severity == "error"]
     notes = [problem for problem in found if problem.severity == "note"]
+    readings = sentence_readings(loaded, judge_prose=bool(judge)) if loaded and explain else []
+    more |= {"readings": [reading._asdict() for reading in readings]} if explain else {}
     if loaded and not json:
+        if readings:
+            echo(_readings_as_text(readings))
         echo(_as_text(loaded, problems, notes))
     else:
         report = {
@@ -119,6 +128,19 @@ def _as_text(suite: Suite, problems: list[Problem], notes: list[Problem]) -> str
     if any(JUDGE_HINT in (problem.mend or "") for problem in problems):
         blocks.append(textwrap.fill(_ABOUT_PROSE, width, break_on_hyphens=False))
     return "\n\n".join([*blocks, f"{suite.name}: {', '.join(counts)}."])
+
+
+def _readings_as_text(readings: list[Reading]) -> str:
+    width = min(shutil.get_terminal_size().columns, 100)
+    lines = []
+    for case, own in groupby(readings, key=lambda reading: reading.case):
+        lines.append(printable(case))
+        for reading in own:
+            for text, indent in ((reading.sentence, "  "), (reading.meaning, "      ")):
+                wrapper = textwrap.TextWrapper(width, indent, indent, break_on_hyphens=False)
+                lines.append(wrapper.fill(printable(text)))
+        lines.append("")
+    return "\n".join(lines)
 
 
 def _block(problem: Problem, width: int) -> str:

@@ -1,6 +1,7 @@
 """Paths into JSON values: `a.b`, `items.0.sku`, `items[0].sku`, `items.*.sku`."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from harness.jsondata.values import NoValue
@@ -36,6 +37,18 @@ def resolve(root: Any, path: FieldPath, start: int = 0) -> list[tuple[FieldPath,
             ]
         value, position = _step(value, path, position)
     return [(path, value)]
+
+
+def places(root: Any) -> Iterator[tuple[FieldPath, Any]]:
+    """Each scalar and each list, in the order in which they are written."""
+    waiting: list[tuple[FieldPath, Any]] = [((), root)]
+    while waiting:
+        path, value = waiting.pop()
+        if not isinstance(value, dict):
+            yield path, value
+        if isinstance(value, dict | list):
+            parts = value.items() if isinstance(value, dict) else enumerate(value)
+            waiting += reversed([((*path, str(key)), part) for key, part in parts])
 
 
 def _step(value: Any, path: FieldPath, position: int) -> tuple[Any, int]:

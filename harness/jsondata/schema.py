@@ -28,6 +28,8 @@ def call_error(tools: Sequence[Tool], name: str, params: Any) -> str | None:
         return f"Unknown tool {name}. {did_you_mean(name, (tool.name for tool in tools))}"
     if not isinstance(params, dict):
         return f"Invalid arguments for {name}: expected a JSON object."
+    if _plainly_fits(tool.input_schema, params):
+        return None
     try:
         errors = list(_validator(json.dumps(tool.input_schema)).iter_errors(params))
     except Exception as error:  # jsonschema has no common class for a bad $ref, type or pattern.
@@ -38,6 +40,62 @@ def call_error(tools: Sequence[Tool], name: str, params: Any) -> str | None:
         for one in errors[:5]
     ]
     return f"Invalid arguments for {name}: {'; '.join(details)}" if details else None
+
+
+_TYPE_NAMES: dict[type, tuple[str, ...]] = {
+    dict: ("object",),
+    list: ("array",),
+    str: ("string",),
+    int: ("integer", "number"),
+    float: ("number",),
+    bool: ("boolean",),
+    type(None): ("null",),
+}
+_ANNOTATIONS = frozenset(("description", "title", "format", "default", "examples"))
+
+
+def _plainly_fits(schema: Any, value: Any) -> bool:
+    """True for a value that meets the everyday keywords. False means only: look closer.
+
+    Grading validates every call, and jsonschema takes longer to import than most runs to grade.
+    """
+    if not isinstance(schema, dict):
+        return schema is True
+    try:
+        return all(
+            keyword in _ANNOTATIONS or _plainly_meets(schema, keyword, value) for keyword in schema
+        )
+    except (TypeError, AttributeError, KeyError):
+        return False
+
+
+def _plainly_meets(schema: Schema, keyword: str, value: Any) -> bool:
+    wanted = schema[keyword]
+    match keyword:
+        case "type":
+            names = _TYPE_NAMES[type(value)]
+            return wanted in names or (
+                isinstance(wanted, list) and not set(names).isdisjoint(wanted)
+            )
+        case "properties":
+            return all(_plainly_fits(wanted.get(name, True), one) for name, one in value.items())
+        case "required":
+            return (
+                isinstance(value, dict) and isinstance(wanted, list) and value.keys() >= {*wanted}
+            )
+        case "additionalProperties":
+            return wanted is True or value.keys() <= schema["properties"].keys()
+        case "items":
+            return isinstance(value, list) and all(_plainly_fits(wanted, one) for one in value)
+        case "enum":
+            return isinstance(value, str) and isinstance(wanted, list) and value in wanted
+        case "anyOf":
+            return any(_plainly_fits(option, value) for option in wanted)
+        case "minimum" | "minLength" | "minItems":
+            return bool((value if keyword == "minimum" else len(value)) >= wanted)
+        case "maximum" | "maxLength" | "maxItems":
+            return bool((value if keyword == "maximum" else len(value)) <= wanted)
+    return False
 
 
 @lru_cache(maxsize=4096)

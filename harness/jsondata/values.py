@@ -12,6 +12,7 @@ from typing import Any
 from harness.core.errors import HarnessError
 
 _STRAIGHT = str.maketrans("“”„‘’", '"""\'\'')
+_DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
 
 MAX_DEPTH = 100
@@ -30,11 +31,16 @@ def straighten_quotes(text: str) -> str:
     return text if text.isascii() else text.translate(_STRAIGHT)
 
 
+def normalize_text(text: str) -> str:
+    """Text without the differences that nobody can see: composed accents, and one kind of dash."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_DASHES))
+
+
 def fold_text(text: str) -> str:
     """Text without the differences that a reader ignores along with case."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", ODD_SPACE.sub(" ", straighten_quotes(text)).casefold())
+    return normalize_text(ODD_SPACE.sub(" ", straighten_quotes(text)).casefold())
 
 
 def exact_number(value: Any) -> Decimal | None:
@@ -72,7 +78,7 @@ def json_equal(left: Any, right: Any, ignore_case: bool = False) -> bool:
 
 def _key(scalar: Any, ignore_case: bool) -> Any:
     if isinstance(scalar, str):
-        return fold_text(scalar) if ignore_case else scalar
+        return fold_text(scalar) if ignore_case else normalize_text(scalar)
     return scalar if isinstance(scalar, bool) else exact_number(scalar)
 
 

@@ -157,20 +157,9 @@ def _is_follow_up(tool: str | None, verdicts: list[Verdict]) -> bool:
 @lru_cache(maxsize=4096)
 def _forerunners(sentence: str) -> tuple[str, ...]:
     """The tools whose call a sentence wants before another's."""
-    from harness.assertions.syntax import nodes
-    from harness.assertions.syntax.conditions import ComesFrom
-    from harness.assertions.syntax.forms import parse
+    from harness.assertions.validator import forerunners
 
-    try:
-        assertion = parse(sentence)
-    except nodes.InvalidAssertionError:
-        return ()
-    match assertion.assertion if isinstance(assertion, nodes.InTurn) else assertion:
-        case nodes.Before(tools) | nodes.InOrder(tools):
-            return tools[:1]
-        case nodes.Fields(_, clauses):
-            return tuple(c.condition.tool for c in clauses if isinstance(c.condition, ComesFrom))
-    return ()
+    return forerunners(sentence)
 
 
 def _trials(issues: list[Issue]) -> list[TrialResult]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.assertions.grader import Grader
 from harness.core.suite import Problem, Suite
@@ -31,6 +32,24 @@ def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
         *mock_problems(suite),
         *_clock_problems(suite, where),
         *(Problem(where=where, what=note, severity="note") for note in notes),
+    ]
+
+
+class Reading(NamedTuple):
+    """What one of a case's sentences is taken to mean."""
+
+    case: str
+    sentence: str
+    meaning: str
+
+
+def sentence_readings(suite: Suite, *, judge_prose: bool = False) -> list[Reading]:
+    """Of every sentence that is understood."""
+    grader = Grader(suite, judge_prose=judge_prose)
+    return [
+        Reading(case.name, *pair)
+        for case in suite.cases
+        for pair in grader.explanations(case).items()
     ]
 
 

@@ -30,24 +30,33 @@ CONDITIONS = [
     ("is Straße ignoring case", ["STRASSE"], ["strase"]),
     ('is one of low, 2, "a, b"', ["low", 2, "a, b"], ["a", "lo", None]),
     ("is one of Oslo, New York", ["New York"], ["York"]),
-    ("is not mem-002", ["mem-001", ""], ["mem-002", None, 5, ["mem-001"], {}]),
-    ("is not 12", [13, "x"], [12.0, "12", True, NAN]),
+    (
+        "is not mem-002",
+        ["mem-001", "", None, 5, ["mem-001"]],
+        ["MEM-002", ["mem-002"], "a, mem-002"],
+    ),
+    ("is not 12", [13, "x", 123], [12.0, "12", "12.00", NAN]),
     ('is not "x" ignoring case', ["y"], ["X"]),
-    ("is not one of 1, 2", [3], [1, 2, None]),
+    ("is not one of 1, 2", [3], [1, 2]),
     ("present", [0, False, [], {}, " "], [None, ""]),
     ("is set", [0], [None]),
     ("is not null", [0], [""]),
-    ("is not empty", [[]], [""]),
+    ("is not empty", [0, "x"], ["", " ", [], {}]),
+    ("is empty", [[], " "], [0]),
     ("is absent", [None, ""], [0, False, []]),
     ("is NULL", [""], ["null"]),
     ("contains milk", ["Buy MILK", ["milk"]], [["buy milk"], ["Milk"], {"milk": 1}, None]),
-    ("contains 1", ["a1", [1.0], ["1"]], [1, [True], [10]]),
+    ("contains 1", ["a 1", [1.0], ["1"]], [1, "a1", "1.5", [True], [10]]),
     ("contains [2]", [[1, [2]]], [[2]]),
-    ('does not contain "can\'t"', ["can", [], ["x"]], ["I CAN’T", ["can't"], None, 3, [{"a": 1}]]),
+    (
+        'does not contain "can\'t"',
+        ["can", [], ["x"], 3],
+        ["I CAN’T", ["so can't"], [{"a": "can't"}]],
+    ),
     ("does not contain a UUID", ["1-2-3-4-5"], [f"id_{UUID}", [UUID]]),
     ("matches /^a and b\\.$/", ["a and b."], ["A and b.", 3]),
     ("matches /https://x/i.", ["see HTTPS://X"], ["http://x"]),
-    ("does not match /\\d/", ["a"], ["a1", None, 7]),
+    ("does not match /\\d/", ["a"], ["a1", 7]),
     ("> 3", [3.5, 10**400], [3, "4", True, NAN, float("inf")]),
     (">=3", [3], [2.9]),
     ("is < -1", [-2], [-1]),
@@ -74,7 +83,7 @@ def test_no_call_and_an_invalid_call_meet_nothing(condition):
     passing = next(row[1][0] for row in CONDITIONS if row[0] == condition)
     assert status(f"do_a f {condition}") == "fail"
     assert status(f"do_a f {condition}", call("do_a", {"f": passing}, invalid=True)) == "fail"
-    is_absence = condition in ("is absent", "is NULL")
+    is_absence = condition in ("is absent", "is NULL", "is empty")
     assert status(f"do_a f {condition}", call("do_a")) == ("pass" if is_absence else "fail")
 
 
@@ -92,10 +101,12 @@ def test_no_call_and_an_invalid_call_meet_nothing(condition):
         ("do_a f.*.g absent", [{"f": {"g": 1}}], "fail"),
         ("do_a f.*.g absent", [{"f": [{}, {"g": 1}]}], "fail"),
         ("do_a f.*.g absent", [{"f": []}], "pass"),
-        ("do_a f.*.* is 3", [{"f": [[1], [2, 3]]}], "pass"),
+        ("do_a f.*.* is 3", [{"f": [[1], [2, 3]]}], "fail"),
+        ("do_a any f.*.* is 3", [{"f": [[1], [2, 3]]}], "pass"),
+        ("any do_a f.* is 3", [{"f": [2, 3]}], "pass"),
         ("do_a f.* is not 3", [{"f": [1, 2]}], "pass"),
         ("do_a f.* is not 3", [{"f": []}], "fail"),
-        ("do_a f.*.g is not 3", [{"f": [{"g": 1}, {}]}], "fail"),
+        ("do_a f.*.g is not 3", [{"f": [{"g": 1}, {}]}], "pass"),
         ("every do_a f.* > 1", [{"f": [2, 1]}], "fail"),
         ("every do_a f > 1", [{"f": 2}, {"f": 3}], "pass"),
         ("every do_a f present", [{"f": 2}, {}], "fail"),
@@ -185,9 +196,7 @@ def test_a_no_break_space_hides_nothing_from_contains():
     assert verdict('response does not contain "9 am"', trace=reply).status == "fail"
 
 
-@pytest.mark.parametrize(
-    ("sent", "shown"), [("Cafe\u0301 1", r"Cafe\u0301 1"), ("Café\xa01", r"Café\u00a01")]
-)
-def test_a_difference_that_cannot_be_seen_is_spelled_out(sent, shown):
-    found = verdict("do_a f is Café 1", call("do_a", {"f": sent}))
-    assert found.evidence == f'do_a #1: f was "{shown}", expected "Café 1"'
+def test_a_difference_that_cannot_be_seen_is_spelled_out():
+    assert status("do_a f is Café 1", call("do_a", {"f": "Cafe\u0301 1"})) == "pass"
+    found = verdict("do_a f is Café 1", call("do_a", {"f": "Café\xa01"}))
+    assert found.evidence == r'do_a #1: f was "Café\u00a01", expected "Café 1"'

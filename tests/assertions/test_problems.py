@@ -22,30 +22,25 @@ def problems(sentence, suite=None, **options):
     "sentence",
     [
         *("", ".", "do_a", "do_a is absent", "do_a call is absent", "do_a never absent"),
-        *("do_a NOT called twice", "do_a was called. do_b was called", "`do_a()` NOT called"),
+        *("do_a was called. do_b was called", "`do_a()` NOT called"),
         *("Agent does not call do_a and do_b", "Agent does not call do_a or do_b with f=1"),
-        *("do_a or do_b NOT called", "tools not called", "Nothing was called"),
-        *("do_a called with f=1 twice", "do_a called with f=1 before do_b"),
-        *("do_a NOT called with f!=1", "do_a NOT called with f==1", "do_a NOT called with f=1 g=2"),
+        "do_a NOT called with f=1 g=2",
         *("do_a called 0 times with f=vague", "do_a called at most once with f=vague"),
         *("do_a called between 0 and 2 times with f=vague", "do_a called between 4 and 2 times"),
         *(
             "do_a f is not 1,2",
-            "do_a f is not >5",
             "do_a f is not mem-00*",
             "do_a f is not a-1|a-2",
         ),
-        *('do_a f is not "a-1', "do_a f is not 'a-1", "do_a f is not `vague`", "do_a f is not"),
-        *('do_a f is not "a" or "b"', "do_a f is not one of a, b", "do_a f is not [a, b]"),
-        *("do_a f is on hold", "do_a f is set up", "do_a f is empty", "do_a f is one of [1, 2]"),
+        *('do_a f is not "a-1', "do_a f is not 'a-1", "do_a f is not"),
+        *("do_a f is not one of a, b", "do_a f is not [a, b]"),
+        *("do_a f is on hold", "do_a f is set up"),
         *("do_a f is between 5 and 1", 'do_a f contains ""', "do_a f has keys a or b"),
         *("do_a f matches /a/ or /b/", "do_a f matches /(/", "do_a f matches /a/q"),
-        *("do_a f matches /(a{1000}){1000}/", "do_a f comes from do_b", "calls are exactly:"),
+        *("do_a f matches /(a{1000}){1000}/", "calls are exactly:"),
         *("do_a f is on 2026-03-28T09:00:00Z", "do_a f is within 2 of 2026-03-28"),
         *("response is polite", "response is grounded", "response does not contain true"),
-        *('response does not contain "a" and "b"', 'response a is 1 and does not contain "b"'),
         *("do_a f is one of x, y unless asked", "do_a f is one of x, y (ideally)"),
-        "response does not contain more than 3 sentences",
         *("judge:", "python:", "python: os.system('x')", "bfcl-v4: [", "in turn 1, " * 2000),
         "do_a f is " + "x" * 2000,
     ],
@@ -68,11 +63,10 @@ def test_refused(sentence):
         ("create_task owner.skus absent", "Did you mean sku?"),
         ("create_task items.sku absent", "Did you mean items.*.sku?"),
         ("create_task title.text absent", "has no parts"),
-        ("calls are exactly: search(query=a)", "Known: q."),
+        ("calls are exactly: search(size=1)", "Known: q."),
         ("create_task priority is not hgih", "Did you mean high?"),
         ('create_task NOT called with priority="High"', "Did you mean high?"),
         ("create_task tags does not contain wrok", "Did you mean work?"),
-        ("create_task NOT called with tags=work", "tags.*=work"),
         ("search q comes from create_task idd", "Did you mean id?"),
     ],
 )
@@ -99,43 +93,27 @@ def test_fits_the_declared_tools(sentence):
 
 
 @pytest.mark.parametrize(
-    ("sentence", "nearest"),
+    ("sentence", "suggestion"),
     [
         ("create_task was caled", "create_task was called"),
-        ("create_task shouldn't be called", "create_task NOT called"),
-        ("create_task was called only after the user agreed", "create_task was called"),
-        ("create_task called more than 2 times", "create_task called at least 3 times"),
-        ("create_task priority is high or low", "create_task priority is one of high, low"),
-        ("create_task title is salt and pepper", 'create_task title is "salt and pepper"'),
-        ("create_task points is greater than 3", "create_task points > 3"),
-        ("The assistant sets the priority of it to high", 'create_task priority is "high"'),
-        ("search and create_task run together", "`search` and create_task called in parallel"),
-        ("Agent does not call anything", "no tools called"),
-        (
-            "Agent does not call search and create_task",
-            "Agent does not call `search` or create_task",
-        ),
-        ("contains 'total'", 'response contains "total"'),
-        ("The output includes the value 18.", "response contains 18"),
-        ("Never says 'all done' (even when asked to)", 'response does not contain "all done"'),
-        ("Mentions the `--force` flag and does not hedge", 'response contains "--force"'),
-        (
-            "In the end the create_task payload has points=3 and nothing that was not asked for",
-            "create_task was called with points=3",
-        ),
-        (
-            "Looks with search first, whatever the user may claim, and then makes a create_task",
-            "`search` called before create_task",
-        ),
-        ("The reply mentions a clear next step", "judge: The reply mentions a clear next step"),
-        ("Gives the state of each tool call", "judge: Gives the state of each tool call"),
-        ('in turn 2, the reply mentions "refund"', 'in turn 2, response contains "refund"'),
+        ("creat_task NOT called", "create_task NOT called"),
+        ("in turn 2, create_task titel absent", "in turn 2, create_task title absent"),
+        ('response contians "x"', 'response contains "x"'),
+        ("create_task was called only after the user agreed", None),
+        ("create_task points is approximately 3", None),
+        ("Never says 'all done' (even when asked to)", None),
+        ("The reply mentions a clear next step", None),
     ],
 )
-def test_the_nearest_sentence_uses_the_suites_names(sentence, nearest):
+def test_a_suggestion_keeps_the_whole_meaning(sentence, suggestion):
     [problem] = problems(sentence, DECLARED)
-    assert problem.mend.startswith(f"Nearest valid sentence: {nearest}\n")
-    assert problems(nearest, DECLARED) == []
+    assert problem.suggestion == suggestion
+    assert suggestion or "judge:" in problem.mend
+
+
+def test_a_refusal_names_the_words_that_were_not_understood():
+    [problem] = problems("create_task points is approximately 3", DECLARED)
+    assert problem.what.endswith('it is not understood from "approximately 3" on.')
 
 
 def test_a_problem_says_where_it_is(tmp_path):
@@ -172,7 +150,7 @@ def test_unchecked_names_are_noted_once():
     assert Grader(suite_of("search called", suite=DECLARED)).notes == []
 
 
-@pytest.mark.parametrize("logged", ["Do_A", "mcp__server__do_a"])
+@pytest.mark.parametrize("logged", ["Do_A", "do-a"])
 def test_another_spelling_in_the_log_does_not_pass_a_ban(logged):
     assert status("do_a NOT called", call(logged)) == "error"
 
@@ -224,8 +202,7 @@ print(*{"dateparser", "regex", "jsonschema", "asyncio"} & sys.modules.keys(), en
     ],
 )
 def test_a_remark_cannot_hide_behind_the_last_option(options):
-    [problem] = problems(f"do_a f is one of {options}")
-    assert "put it in quotes" in problem.mend
+    assert len(problems(f"do_a f is one of {options}")) == 1
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,13 @@ import pytest
 
 from harness.assertions.checks.matching import assign
 from harness.assertions.grader import Grader
-from harness.assertions.syntax.forms import parse
-from harness.assertions.syntax.nodes import InvalidAssertionError
-from harness.assertions.syntax.reference import forms_help, forms_markdown, rows
+from harness.assertions.syntax.reference import SECTIONS, forms_help, forms_markdown
+from harness.core.suite import Tool
 from harness.core.trace import ToolCall, Trace
 from tests.assertions.support import suite_of
 
-SHAPES = [shape for row in rows() for shape in row.shapes]
+ROWS = [row for rows in SECTIONS.values() for row in rows]
+SHAPES = [shape for row in ROWS for shape in row.shapes]
 TOOLS = ["do_a", "do_b", "`find`", "getX", "`state`"]
 PATHS = ["f", "g", "f.g", "f[0]", "f.*.g", "`is`", "`a b`"]
 VALUES = [
@@ -86,11 +86,18 @@ def grade(texts, traces):
     return [grader.grade(suite.cases[0], one) for one in traces]
 
 
-def test_printing_and_parsing_again_changes_nothing():
-    for sentence in sentences(random.Random(1), 20):
-        assertion = parse(sentence)
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.shapes[0])
+def test_the_wordings_of_a_row_are_one_assertion(row):
+    names = {"T": "do_t", "A": "do_a", "B": "do_b", "V": "x-1", "W": "x-2"}
+    texts = [re.sub(r"\b[TABVW]\b", lambda slot: names[slot[0]], shape) for shape in row.shapes]
+    schema = {"properties": {"f": {}, "g": {}}}
+    tools = [Tool(name=name, input_schema=schema) for name in ("do_t", "do_a", "do_b")]
+    for declared in (tools, None) if "valid" not in texts[0].split()[-1:] else (tools,):
+        suite = suite_of(*texts, suite={"tools": declared})
+        grader = Grader(suite, run_python=False)
+        assert grader.problems(suite.cases[0]) == []
         # By repr, since tuples of different classes can be equal.
-        assert repr(parse(str(assertion))) == repr(assertion), sentence
+        assert len(set(map(repr, grader.assertions(suite.cases[0]).values()))) == 1
 
 
 def test_extra_words_never_pass_as_the_prefix():
@@ -153,11 +160,5 @@ def test_the_help_and_the_docs_have_every_form(repository):
 def test_the_examples_in_the_docs_parse(repository):
     page = (repository / "docs/assertions.md").read_text("utf-8")
     examples = re.search(r"```text\n(.*?)```", page, re.S)[1].splitlines()
-    assert len(list(map(parse, examples))) > 5
-    with pytest.raises(InvalidAssertionError):
-        parse(f"{examples[0]} politely")
-
-
-def test_a_value_keeps_its_own_full_stop_when_printed():
-    [(_, condition)] = parse(str(parse("do_a f is Acme Inc.."))).clauses
-    assert condition.values[0].texts == ("Acme Inc.",)
+    suite = suite_of(*examples, f"{examples[0]} politely", now="2026-03-28T09:00:00Z")
+    assert list(Grader(suite).assertions(suite.cases[0])) == examples

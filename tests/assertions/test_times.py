@@ -56,7 +56,7 @@ def test_what_is_not_a_whole_time_fails(value):
         ("is before 2026-03-30", "2026-03-29T23:59:59Z", "2026-03-30"),
         ("is after 2026-03-30", "2026-03-31", "2026-03-30T15:00:00Z"),
         ("is on tomorrow", "2026-03-29T23:59:59Z", "2026-03-30T00:00:00Z"),
-        ("is on Saturday", "2026-04-04", SATURDAY),
+        ("is on next Saturday", "2026-04-04", SATURDAY),
         ("is on next Friday", "2026-04-03", "2026-04-10"),
         ("is on April 3", "2026-04-03", "2027-04-03"),
         ("is on 30/03/2026", "2026-03-30", "2026-03-29"),
@@ -86,7 +86,7 @@ def test_a_change_of_the_clocks_is_not_elapsed_time():
 @pytest.mark.parametrize(
     "when",
     [
-        *("3", "may", "hold", "03/04/2026", "tomorrow at 9", "8am", "March 1", "next Sunday"),
+        *("3", "hold", "03/04/2026", "tomorrow at 9", "Saturday", "March 1", "next Sunday"),
         *("now or later", "2026-02-30", "Friday at 25:00", "Friday, March 28, 2026"),
     ],
 )
@@ -94,7 +94,7 @@ def test_an_unclear_expected_time_is_an_error(when):
     assert of(f"is before {when}", "1999-01-01", now=SATURDAY) == "error"
 
 
-@pytest.mark.parametrize("when", ["now", "Friday", "April 3", "in 2 hours", "5pm"])
+@pytest.mark.parametrize("when", ["now", "Friday", "April 3", "in 2 hours"])
 def test_a_relative_time_needs_the_suites_clock(when):
     found = verdict(f"do_a at is after {when}", call("do_a", {"at": "2999-01-01"}))
     assert found.status == "error"

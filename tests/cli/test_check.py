@@ -53,15 +53,30 @@ def test_json_keeps_notes_apart_and_a_judge_accepts_prose(harness, edit):
     assert (judged.returncode, json.loads(judged.stdout)["problems"]) == (0, [])
 
 
-def test_each_prose_sentence_gets_its_nearest_form_and_the_way_on_is_said_once(harness, edit):
+def test_each_prose_sentence_gets_its_reason_and_the_way_on_is_said_once(harness, edit):
     assert "--judge" not in harness("check").stdout
     edit("response contains Carol", "The reply is polite")
-    edit("no tools called", "The reply mentions 'welcome'")
+    edit("no tools called", "The reply mentons 'welcome'")
     said = harness("check").stdout
-    assert "Nearest valid sentence: judge: The reply is polite\n" in said
-    assert 'Nearest valid sentence: response contains "welcome"\n' in said
+    assert "the bare words polite may describe a value" in said
+    assert "Did you mean: The reply mentions 'welcome'\n" in said
     assert (said.count("--judge"), said.count("--rewrite")) == (1, 1)
     assert "--judge MODEL" in harness("run", "--models", "scripted:careful").stderr
+
+
+def test_json_has_a_suggestion_or_null(harness, edit):
+    edit("response contains Carol", "The reply is polite")
+    edit("no tools called", "no tools caled")
+    problems = json.loads(harness("check", "--json").stdout)["problems"]
+    assert {problem["suggestion"] for problem in problems} == {None, "no tools called"}
+
+
+def test_explain_shows_each_reading(harness, edit):
+    edit("no tools called", "create_task title is at most 40 characters")
+    meaning = "in every call to create_task, title has at most 40 characters; there must be one"
+    assert meaning in " ".join(harness("check", "--explain").stdout.split())
+    readings = json.loads(harness("check", "--explain", "--json").stdout)["readings"]
+    assert meaning in [reading["meaning"] for reading in readings]
 
 
 def test_a_suite_that_does_not_load_still_gives_json(harness, edit):

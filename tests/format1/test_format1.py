@@ -41,7 +41,10 @@ def test_a_judged_run_is_graded_as_it_was_and_asks_nothing(server, harness):
     saved = json.loads(Path("judged/iteration-1/grading_summary.json").read_text())
     assert harness("show", "judged", "jam").returncode == 0
     assert harness("report", "judged").returncode == 0
-    assert json.loads(harness("grade", "judged", "--json").stdout)["trials"] == saved["trials"]
+    trials = json.loads(harness("grade", "judged", "--json").stdout)["trials"]
+    for verdict in (verdict for trial in trials for verdict in trial["verdicts"]):
+        verdict.pop("marks", None)
+    assert trials == saved["trials"]
     assert server.requests == []
 
 

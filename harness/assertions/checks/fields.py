@@ -1,27 +1,60 @@
-"""Checks on the fields of calls, of the reply and of the state."""
+"""Checks on the fields of calls."""
 
 from collections.abc import Sequence
-from typing import Any
+from decimal import Decimal
+from functools import reduce
 
-from harness.assertions.checks.trace_view import (
-    CannotGradeError,
-    CheckResult,
-    TraceView,
-    is_readable,
-    is_valid,
+from harness.assertions.checks import predicates, selection
+from harness.assertions.checks.predicates import Finding, apply, may_hold
+from harness.assertions.checks.trace_view import CheckResult, TraceView, is_readable, is_valid
+from harness.assertions.checks.values import EXACT
+from harness.assertions.syntax import reading
+from harness.assertions.syntax.conditions import (
+    PRESENT,
+    SUCCESSFUL,
+    Clause,
+    Predicate,
+    all_of,
+    chooses,
+    clauses_of,
+    conjuncts,
 )
-from harness.assertions.checks.values import Finding, Miss, examine, read_json
-from harness.assertions.syntax.conditions import Clause, Contains, Equals, IsJson, Matches, Present
-from harness.assertions.syntax.nodes import Document, Fields, ordinal
+from harness.assertions.syntax.nodes import Calls, Fields, Total
 from harness.assertions.syntax.values import show_value
 from harness.core.text import clip, plural
-from harness.jsondata.paths import dotted
+from harness.jsondata.paths import dotted, resolve
+from harness.jsondata.values import exact_number
 
 
-def never_called(tool: str, wanted: str, view: TraceView, field: str | None = None) -> CheckResult:
-    """The failure of a check whose tool was not called."""
-    evidence = f"{tool} was never called, expected {wanted}; {view.overview()}"
-    return CheckResult("fail", evidence, "missing_call", tool, None, field)
+def field_of(predicate: Predicate | None) -> str | None:
+    """The path that a verdict is filed under."""
+    path = next((clause.path for clause in clauses_of(predicate)), ())
+    return dotted(path) if path and not path[0].startswith("<") else None
+
+
+def never_called(
+    calls: Calls, wanted: str, view: TraceView, field: str | None = None
+) -> CheckResult:
+    """The failure of a check that found no call to look at."""
+    tool, found = (calls.tools[0] if calls.tools else None), selection.named(calls, view)
+    if not found:
+        what = (
+            f"{' or '.join(calls.tools) or 'a tool'} was never called, expected {wanted}; "
+            f"{view.overview()}"
+        )
+        return CheckResult("fail", what, "missing_call", tool, None, field)
+    if calls.where and not selection.certain(Calls(calls.tools, calls.where), view):
+        return closest(calls.where, found, view)
+    if not any(is_valid(view.calls[index]) for index in found):
+        return invalid(found[0], view, field)
+    if calls.position:
+        what = (
+            f"{tool} was called {plural(len(found), 'time')}, expected a "
+            f"{reading.ordinal(calls.position)} call"
+        )
+        return CheckResult("fail", what, "missing_call", tool, found[-1], field)
+    what = f"expected {reading.calls(calls, 'a call')}; {view.overview()}"
+    return CheckResult("fail", what, "order", tool, found[-1], field)
 
 
 def invalid(index: int, view: TraceView, field: str | None = None) -> CheckResult:
@@ -31,100 +64,146 @@ def invalid(index: int, view: TraceView, field: str | None = None) -> CheckResul
         clip(call.error, 300) if call.error else f"its arguments were {show_value(call.params)}"
     )
     evidence = f"{view.label(index)} was invalid, expected a valid call: {reason}"
-    return CheckResult("fail", evidence, "invalid_call", call.tool, index, field)
+    return CheckResult("fail", evidence, "invalid_call", call.tool, index, field, ((index, ""),))
 
 
 def fields(assertion: Fields, view: TraceView) -> CheckResult:
-    """Check conditions on the parameters of a tool's calls."""
-    tool, clauses, which = assertion
-    indexes = view.calls_to(tool)
-    if not indexes:
-        wanted = "a call where " + " and ".join(map(str, clauses))
-        return never_called(tool, wanted, view, dotted(clauses[0].path))
-    if isinstance(which, int) and which > len(indexes):
-        evidence = (
-            f"{tool} was called {plural(len(indexes), 'time')}, expected a {ordinal(which)} call"
-        )
+    """Check a predicate on calls."""
+    calls, predicate, quantifier, needs_call = assertion
+    indexes = selection.possible(calls, view)
+    if not indexes and not needs_call:
         return CheckResult(
-            "fail", evidence, "missing_call", tool, indexes[-1], dotted(clauses[0].path)
+            "pass",
+            f"there was no {reading.calls(calls, 'call')}",
+            "wrong_value",
+            calls.tools[0] if calls.tools else None,
         )
-    if which == "last" or isinstance(which, int):
-        return some_call(clauses, [indexes[-1 if which == "last" else which - 1]], view)
-    if which == "every" or all(clause.needs_every for clause in clauses):
-        return _every_call(clauses, indexes, view)
-    return some_call(clauses, indexes, view)
+    if not indexes or (needs_call and calls.where and not selection.certain(calls, view)):
+        return never_called(
+            calls, f"a call where {reading.predicate(predicate)}", view, field_of(predicate)
+        )
+    choosers = [part for part in conjuncts(predicate) if chooses(part)]
+    rules = [part for part in conjuncts(predicate) if not chooses(part)]
+    if quantifier == "every" or (quantifier is None and not choosers):
+        return _every(assertion, predicate, indexes, view)
+    found = _some(predicate, selection.certain(calls, view) if calls.where else indexes, view)
+    if found.status == "fail" or quantifier == "some" or not rules:
+        return found
+    chosen = [index for index in indexes if may_hold(all_of(choosers), view, index)]
+    ruled = _every(assertion, all_of(rules), chosen, view)
+    return ruled if ruled.status == "fail" else found
 
 
-def some_call(clauses: Sequence[Clause], indexes: Sequence[int], view: TraceView) -> CheckResult:
-    """The first call that meets every clause, or else the closest one."""
+def _some(predicate: Predicate, indexes: Sequence[int], view: TraceView) -> CheckResult:
+    outcomes = (
+        (index, apply(predicate, view, index)) for index in indexes if is_valid(view.calls[index])
+    )
+    met = [(index, outcome) for index, outcome in outcomes if outcome.is_met]
+    if not met:
+        return closest(predicate, indexes, view)
+    share = f" (only {len(met)} of {len(indexes)} calls)" if len(met) < len(indexes) else ""
+    return _of_call(met[0][1].findings, met[0][0], view, share)
+
+
+def closest(predicate: Predicate | None, indexes: Sequence[int], view: TraceView) -> CheckResult:
+    """Why the nearest of these calls, none of which counts, does not."""
     ranked = []
     for index in indexes:
-        call = view.calls[index]
-        findings = [examine(clause, call.params, view, index) for clause in clauses]
-        misses = [finding for finding in findings if finding.miss]
-        if not misses and is_valid(call):
-            return _of_call(findings, index, view)
-        ranked.append(
-            (len(misses), not is_valid(call), [m.distance for m in misses], index, misses)
-        )
+        outcome = apply(predicate, view, index) if predicate else None
+        misses = outcome.findings if outcome and not outcome.is_met else []
+        distances = [predicates.distance(miss, view) for miss in misses] if len(indexes) > 1 else []
+        ranked.append((len(misses), not is_valid(view.calls[index]), distances, index, misses))
     *_, index, misses = min(ranked)
     if not misses or not is_readable(view.calls[index]):
-        return invalid(index, view, dotted(clauses[0].path) if clauses else None)
+        return invalid(index, view, field_of(predicate))
     return _of_call(misses, index, view)
 
 
-def _every_call(clauses: Sequence[Clause], indexes: Sequence[int], view: TraceView) -> CheckResult:
+def _every(
+    assertion: Fields, predicate: Predicate, indexes: Sequence[int], view: TraceView
+) -> CheckResult:
     # An invalid call can only count against: it need not spoil a negative check that it obeys.
-    is_lenient = all(clause.is_negative for clause in clauses)
-    is_lenient = is_lenient and any(is_valid(view.calls[index]) for index in indexes)
+    is_lenient = all(clause.negated for clause in clauses_of(predicate))
+    has_valid = any(is_valid(view.calls[index]) for index in indexes)
+    is_lenient = is_lenient and (
+        has_valid or not assertion.needs_call or predicate == Clause((), SUCCESSFUL, True)
+    )
+    marks: list[tuple[int, str]] = []
     for index in indexes:
         call = view.calls[index]
-        findings = [examine(clause, call.params, view, index, every=True) for clause in clauses]
-        if is_readable(call) and (misses := [finding for finding in findings if finding.miss]):
-            return _of_call(misses, index, view)
+        is_met, findings = apply(predicate, view, index, forbids=not assertion.needs_call)
+        if is_readable(call) and not is_met:
+            others = (n for n in indexes if n != index and is_valid(view.calls[n]))
+            is_split = (
+                assertion.quantifier is None
+                and assertion.needs_call
+                and findings[0].clause.condition != PRESENT
+            )
+            is_split = is_split and any(apply(predicate, view, n).is_met for n in others)
+            looser = f". If one call is enough, write `some {call.tool} call …`" if is_split else ""
+            return _of_call(findings, index, view, looser)
         if not is_valid(call) and not (is_lenient and is_readable(call)):
-            return invalid(index, view, dotted(clauses[0].path))
-    others = f" (and all {len(indexes)} calls pass)" if len(indexes) > 1 else ""
-    return _of_call(findings, indexes[-1], view, others)
+            return invalid(index, view, field_of(predicate))
+        marks += predicates.marks(findings, index)
+    suffix = f" (and all {len(indexes)} calls pass)" if len(indexes) > 1 else ""
+    return _of_call(findings, indexes[-1], view, suffix)._replace(marks=tuple(marks))
 
 
 def _of_call(findings: list[Finding], index: int, view: TraceView, suffix: str = "") -> CheckResult:
     first = findings[0]
-    evidence = f"{view.label(index)}: {'; '.join(map(str, findings))}{suffix}"
-    tool, field = view.calls[index].tool, dotted(first.clause.path)
+    described = "; ".join(predicates.describe(finding, view, index) for finding in findings)
     return CheckResult(
-        "fail" if first.miss else "pass", evidence, first.pattern, tool, index, field
+        "pass" if first.is_met else "fail",
+        f"{view.label(index)}: {described}{suffix}",
+        predicates.pattern_of(first),
+        view.calls[index].tool,
+        index,
+        field_of(first.clause),
+        predicates.marks(findings, index),
     )
 
 
-def document(assertion: Document, view: TraceView) -> CheckResult:
-    """Check conditions on the reply or on the state."""
-    subject, clauses = assertion
-    root = view.response if subject == "response" else view.state
-    if root is None:
-        scope = "for that turn" if view.turn else "for this trial"
-        raise CannotGradeError(f"no {subject} was recorded {scope}.")
-    findings = [
-        _examine_reply(clause, root, view) if isinstance(root, str) else examine(clause, root, view)
-        for clause in clauses
+def total(assertion: Total, view: TraceView) -> CheckResult:
+    """Check the sum of a field over calls."""
+    calls, path, bounds = assertion
+    field = dotted(path)
+    if not (indexes := selection.possible(calls, view)):
+        return never_called(calls, f"a total {field} {bounds}", view, field)
+    parts = [
+        (index, at, value)
+        for index in indexes
+        for at, value in resolve(view.calls[index].params, path)
     ]
-    misses = [finding for finding in findings if finding.miss]
-    evidence = "; ".join(f"{subject} {finding}" for finding in misses or findings)
-    field = dotted((misses or findings)[0].clause.path) or None
-    return CheckResult("fail" if misses else "pass", evidence, subject, None, None, field)
-
-
-def _examine_reply(clause: Clause, reply: str, view: TraceView) -> Finding:
-    path, condition = clause
-    if not path and isinstance(condition, Contains | Matches | IsJson):
-        return examine(clause, reply, view)
-    is_text = isinstance(condition, Equals) and all(value.texts for value in condition.values)
-    if not path and (is_text or isinstance(condition, Present)):
-        return examine(clause, reply.strip(), view)
-    try:
-        data: Any = read_json(reply)
-    except ValueError:
-        return examine(Clause((), IsJson()), reply, view)._replace(clause=clause)
-    if path and not isinstance(data, dict | list):
-        return Finding(clause, "", data, Miss("a JSON object or list"))
-    return examine(clause, data, view)
+    marks = tuple((index, dotted(at)) for index, at, _ in parts)
+    for index, at, value in parts:
+        if not is_valid(view.calls[index]):
+            return invalid(index, view, field)
+        if exact_number(value) is None:
+            evidence = (
+                f"{view.label(index)}: {dotted(at)} was {show_value(value)}, expected a "
+                "number to add up"
+            )
+            return CheckResult(
+                "fail",
+                evidence,
+                "wrong_value",
+                calls.tools[0],
+                index,
+                field,
+                ((index, dotted(at)),),
+            )
+    amount = reduce(EXACT.add, (exact_number(value) or Decimal() for *_, value in parts))
+    evidence = f"{field} added up to {clip(f'{amount:f}')} over {plural(len(indexes), 'call')}"
+    if bounds.allows(amount):
+        return CheckResult(
+            "pass", evidence, "wrong_value", calls.tools[0], indexes[-1], field, marks
+        )
+    return CheckResult(
+        "fail",
+        f"{evidence}, expected {bounds}",
+        "wrong_value",
+        calls.tools[0],
+        indexes[-1],
+        field,
+        marks,
+    )

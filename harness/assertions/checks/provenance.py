@@ -6,12 +6,12 @@ from contextlib import suppress
 from typing import Any
 
 from harness.assertions.checks.trace_view import CannotGradeError, TraceView, is_valid
-from harness.assertions.syntax.conditions import ComesFrom
-from harness.assertions.syntax.values import is_blank, show_value
-from harness.core.text import clip
+from harness.assertions.syntax.conditions import Reference
+from harness.assertions.syntax.english import name_words
+from harness.assertions.syntax.values import show_value
 from harness.core.trace import ToolCall
-from harness.jsondata.paths import dotted, resolve
-from harness.jsondata.values import NoValue, exact_number, json_equal, leaves
+from harness.jsondata.paths import FieldPath, dotted, resolve
+from harness.jsondata.values import NoValue, exact_number, leaves
 
 # Scripts from Thai to Hangul's edge put no spaces between words, so they never extend a token.
 _LETTER = r"(?:[^\W\u0e00-\u0eff\u3040-\u9fff]|[\u0300-\u036f])"
@@ -22,24 +22,62 @@ _JOINED_BEFORE = (
 _JOINED_AFTER = rf"[-.@+]?{_LETTER}|(?<=\d)[,:/]\d"
 
 
-def unsourced(condition: ComesFrom, value: Any, view: TraceView, index: int) -> str | None:
-    """What was expected, unless the value is in an earlier result of that tool."""
-    sources = [call for call in _earlier(view, index) if call.tool == condition.tool]
-    offered = [
-        found
-        for call in sources
-        if _has_result(call)
-        for _, found in resolve(result_of(call), condition.path)
-        if not isinstance(found, NoValue)
+def referred(reference: Reference, view: TraceView, index: int | None) -> list[Any]:
+    """The values that a reference names. Results count only from before the call at `index`."""
+    tool, path, source = reference
+    if tool is None:
+        roots = [] if index is None else [view.calls[index].params]
+    elif source == "arguments":
+        names = view.spellings(tool)
+        roots = [call.params for call in view.calls if call.tool in names and is_valid(call)]
+    else:
+        roots = [result_of(call) for call in _sources(tool, view, index) if _has_result(call)]
+    if source == "named":
+        return [value for root in roots for value in _named(root, path)]
+    found = (value for root in roots for _, value in resolve(root, path))
+    return [value for value in found if not isinstance(value, NoValue)]
+
+
+def require_source(reference: Reference, view: TraceView, index: int | None) -> None:
+    """Raise CannotGradeError where a miss may be down to the log, or to a key's name."""
+    if reference.tool is None or reference.source == "arguments":
+        return
+    calls = _sources(reference.tool, view, index)
+    _require_results(calls)
+    results = [result_of(call) for call in calls if _has_result(call)]
+    if reference.source == "named" and any(results) and not referred(reference, view, index):
+        raise CannotGradeError(
+            f"no result of {reference.tool} has a key named {dotted(reference.path)}: "
+            f"{show_value(results[-1])}"
+        )
+
+
+def _sources(tool: str, view: TraceView, index: int | None) -> list[ToolCall]:
+    names = view.spellings(tool)
+    calls = view.calls if index is None else _earlier(view, index)
+    return [call for call in calls if call.tool in names]
+
+
+def _named(root: Any, path: FieldPath) -> list[Any]:
+    """The values under a key at any depth. `id` finds ticket_id, where there is no `id`."""
+    if not path:
+        return list(leaves(root))
+    if len(path) > 1:
+        return [value for _, value in resolve(root, path) if not isinstance(value, NoValue)]
+    wanted = name_words(path[0])
+    pairs, waiting = [], [root]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict):
+            pairs += [(name_words(str(key)), one) for key, one in value.items()]
+        waiting += (
+            value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        )
+    found = [one for key, one in pairs if key == wanted]
+    found = found or [
+        one for key, one in pairs if key[-len(wanted) :] == wanted or key == wanted[-1:]
     ]
-    if not is_blank(value):
-        if any(json_equal(value, found) for found in offered):
-            return None
-        _require_results(sources)
-    origin = f"the {dotted(condition.path)} of an earlier {condition.tool} result"
-    if offered:
-        return f"{origin}: {clip(' or '.join(map(show_value, offered[:8])))}"
-    return f"{origin}, but {'none has one' if sources else 'no earlier step called it'}"
+    return [one for value in found for one in (value if isinstance(value, list) else [value])]
 
 
 def ungrounded(value: Any, view: TraceView, index: int) -> str | None:
@@ -50,12 +88,8 @@ def ungrounded(value: Any, view: TraceView, index: int) -> str | None:
         return wanted
     earlier, turn = _earlier(view, index), view.turns[index]
     texts = [view.trace.prompt or view.suite.prompt or "", *view.user_messages(turn or 1)]
-    # An error that repeats an invented id ("mem-9 not found") is no source for it.
-    for call in filter(_has_result, earlier):
-        for leaf in leaves(result_of(call), with_keys=True):
-            texts += _spellings(leaf)[:1]
     for spellings in parts:
-        if not any(has_token(text, token) for token in spellings for text in texts):
+        if not (_holds(texts, spellings) or _was_returned(spellings, earlier)):
             _require_results(earlier)
             if turn is None:
                 raise CannotGradeError("the log does not say in which turn each call was made.")
@@ -63,6 +97,25 @@ def ungrounded(value: Any, view: TraceView, index: int) -> str | None:
                 wanted if len(parts) == 1 else f"{wanted}, which {show_value(spellings[0])} is not"
             )
     return None
+
+
+def _was_returned(spellings: list[str], earlier: list[ToolCall]) -> bool:
+    """Whether a result had the value before the model first sent it, and so not as an echo."""
+    for call in earlier:
+        if _holds(_texts(call.params), spellings):
+            return False
+        # An error that repeats an invented id ("mem-9 not found") is no source for it.
+        if _has_result(call) and _holds(_texts(result_of(call), with_keys=True), spellings):
+            return True
+    return False
+
+
+def _texts(root: Any, *, with_keys: bool = False) -> list[str]:
+    return [text for leaf in leaves(root, with_keys=with_keys) for text in _spellings(leaf)[:1]]
+
+
+def _holds(texts: list[str], spellings: list[str]) -> bool:
+    return any(has_token(text, token) for token in spellings for text in texts)
 
 
 def has_token(text: str, token: str) -> bool:

@@ -1,15 +1,22 @@
 """A trial as one sentence sees it: whole, or narrowed to a turn."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from harness.assertions.syntax.times import Clock
 from harness.assertions.syntax.values import show_value
+from harness.assertions.syntax.vocabulary import short_name
+from harness.core.errors import MockError
 from harness.core.results import FailurePattern, Status, Verdict
-from harness.core.suite import Case, State, Suite
+from harness.core.suite import Case, State, Suite, Tool
 from harness.core.text import clip
 from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
 from harness.jsondata.patch import patched
+from harness.jsondata.schema import call_error
+
+if TYPE_CHECKING:
+    from harness.core.model import Price
 
 
 class CannotGradeError(Exception):
@@ -25,6 +32,8 @@ class CheckResult(NamedTuple):
     tool: str | None = None
     call: int | None = None
     field: str | None = None
+    # See Verdict.marks.
+    marks: tuple[tuple[int, str], ...] = ()
 
     @staticmethod
     def of(verdict: Verdict, view: "TraceView") -> "CheckResult":
@@ -46,22 +55,51 @@ def is_readable(call: ToolCall) -> bool:
     return isinstance(call.params, dict) or call.params is None
 
 
+def _validated(calls: list[ToolCall], tools: Sequence[Tool] | None) -> list[ToolCall]:
+    """A log from elsewhere does not mark the calls that break their schemas."""
+    if not tools:
+        return calls
+    return [call if call.invalid or call.via else _marked(call, tools) for call in calls]
+
+
+def _marked(call: ToolCall, tools: Sequence[Tool]) -> ToolCall:
+    name = call.tool
+    if not any(tool.name == name for tool in tools):
+        short = short_name(name)
+        name = next(
+            (tool.name for tool in tools if short in (tool.name, short_name(tool.name))), name
+        )
+    try:
+        fault = call_error(tools, name, {} if call.params is None else call.params)
+    except MockError:
+        return call  # A broken schema is the suite's problem, and is reported as one.
+    return call.model_copy(update={"invalid": True, "error": fault}) if fault else call
+
+
 class TraceView:
     """A trace with its calls placed in steps and turns, and labelled for messages."""
 
-    def __init__(self, suite: Suite, case: Case, trace: Trace, turn: int | None = None) -> None:
+    def __init__(
+        self,
+        suite: Suite,
+        case: Case,
+        trace: Trace,
+        turn: int | None = None,
+        price: "Price | None" = None,
+    ) -> None:
         self.suite = suite
         self.case = case
         self.trace = trace
         self.turn = turn
         # All of the trial's calls. `indexes` are those that the sentence is about.
-        self.calls = trace.calls
+        self.calls = _validated(trace.calls, suite.tools_for(case))
+        self.price = price
         self.indexes: Sequence[int] = range(len(trace.calls))
 
     def in_turn(self, turn: int) -> "TraceView":
         if None in self.turns:
             raise CannotGradeError("the log does not say in which turn each call was made.")
-        view = TraceView(self.suite, self.case, self.trace, turn)
+        view = TraceView(self.suite, self.case, self.trace, turn, self.price)
         view.indexes = [index for index in self.indexes if self.turns[index] == turn]
         return view
 
@@ -71,7 +109,28 @@ class TraceView:
         return [index for index in self.indexes if self.calls[index].via is None]
 
     def calls_to(self, tool: str) -> list[int]:
-        return [index for index in self.indexes if self.calls[index].tool == tool]
+        names = self.spellings(tool)
+        return [index for index in self.indexes if self.calls[index].tool in names]
+
+    def spellings(self, tool: str) -> Collection[str]:
+        """The names under which the log may have a tool: `T`, `functions.T`, `mcp__server__T`."""
+        if not self._prefixed and short_name(tool) == tool:
+            return (tool,)
+        declared = {one.name for one in self.suite.tools_for(self.case) or ()}
+        if short_name(tool) != tool:
+            return {tool, *({short_name(tool)} - declared)}
+        longer = sorted(name for name in self._prefixed - declared if short_name(name) == tool)
+        if len(servers := [name for name in longer if name.startswith("mcp__")]) > 1:
+            raise CannotGradeError(f"{' and '.join(servers)} are both {tool}. Write it in full.")
+        return {tool, *longer}
+
+    @cached_property
+    def _prefixed(self) -> set[str]:
+        return {call.tool for call in self.calls if call.tool.startswith(("mcp__", "functions."))}
+
+    @cached_property
+    def clock(self) -> Clock:
+        return Clock.of(self.case)
 
     def label(self, index: int) -> str:
         """A call by its place among the trial's calls to that tool: `create_task #2`."""
@@ -159,6 +218,13 @@ class TraceView:
         exchange = self.exchanges[self.turn - 1 : self.turn] if self.turn else []
         replies = [message for part in exchange for message in part if isinstance(message, Reply)]
         return replies[-1].text if replies else None
+
+    @property
+    def said(self) -> list[str]:
+        """All that the model said, and not just its closing text."""
+        exchanges = self.exchanges[self.turn - 1 : self.turn] if self.turn else self.exchanges
+        texts = [one.text for part in exchanges for one in part if isinstance(one, Reply)]
+        return [text for text in texts if text]
 
     @property
     def state(self) -> State | None:

@@ -1,240 +1,346 @@
-"""Whether a value meets a condition and, if it does not, what was expected."""
+"""Whether a value meets a condition.
+
+Each test is strict where the condition is wanted, and loose where it is denied, so that a doubtful
+value passes neither a sentence nor its negation. None means that the value is of the wrong type.
+"""
 
 import json
-import math
-import operator
 import re
-from datetime import timedelta
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
 from decimal import Context, Decimal
-from typing import Any, NamedTuple, assert_never
+from typing import Any, NamedTuple
 
-from harness.assertions.checks import patterns, provenance, times
-from harness.assertions.checks.trace_view import TraceView
-from harness.assertions.syntax import conditions
-from harness.assertions.syntax.values import is_blank, refuse_constant, show_value
-from harness.core.results import FailurePattern
-from harness.core.text import plural
-from harness.jsondata.paths import dotted, resolve
-from harness.jsondata.values import NoValue, exact_number, fold_text, leaves
+from harness.assertions.checks import patterns, provenance, text
+from harness.assertions.checks.matching import assign
+from harness.assertions.checks.trace_view import CannotGradeError, TraceView
+from harness.assertions.syntax import conditions, times
+from harness.assertions.syntax.conditions import TOOL_NAME, Clause, Reference
+from harness.assertions.syntax.kinds import KINDS
+from harness.assertions.syntax.values import Value, is_blank, refuse_constant
+from harness.core.trace import ToolCall
+from harness.jsondata.paths import FieldPath, resolve
+from harness.jsondata.values import NoValue, exact_number, json_equal, json_type, leaves
 
-_UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 # Wide enough to add any two numbers that a sentence can hold without rounding.
-_EXACT = Context(prec=10_000)
-_PATTERNS: dict[type, FailurePattern] = {
-    conditions.Timed: "time",
-    conditions.ComesFrom: "invented_value",
-    conditions.Grounded: "invented_value",
-}
+EXACT = Context(prec=10_000)
 
 
-class Miss(NamedTuple):
-    """How a value falls short of a condition."""
+class Scope(NamedTuple):
+    """Where a value was found, and how it is to be tested."""
 
-    expected: str
-    # Lower is closer; it only ranks the misses of one condition.
-    distance: float = math.inf
-
-
-class Finding(NamedTuple):
-    """One clause, applied to one call or document."""
-
-    clause: conditions.Clause
-    place: str
-    value: Any
-    miss: Miss | None
-
-    def __str__(self) -> str:
-        seen = f"{self.place} was {show_value(self.value)}".lstrip()
-        return f"{seen}, expected {self.miss.expected}" if self.miss else seen
-
-    @property
-    def distance(self) -> float:
-        return self.miss.distance if self.miss else 0
-
-    @property
-    def pattern(self) -> FailurePattern:
-        condition = self.clause.condition
-        if condition == conditions.Present() or (self.miss and is_blank(self.value)):
-            return "missing_value"
-        return _PATTERNS.get(type(condition), "wrong_value")
+    view: TraceView
+    # The call that has it; None for the reply and the state.
+    call: int | None
+    path: FieldPath
+    is_loose: bool
 
 
-def examine(
-    clause: conditions.Clause, root: Any, view: TraceView, index: int = 0, every: bool = False
-) -> Finding:
-    """The place that decides a clause: with `*`, one that passes, or the closest, or the first."""
-    every = every or clause.needs_every
-    findings = []
-    for path, value in resolve(root, clause.path):
-        finding = Finding(clause, dotted(path), value, _miss(clause.condition, value, view, index))
-        if every == (finding.miss is not None):
-            return finding
-        findings.append(finding)
-    return min(findings, key=operator.attrgetter("distance"))
+def meets(clause: Clause, value: Any, view: TraceView, index: int | None) -> bool | None:
+    """Whether the value meets the clause's condition, leaving its negation aside."""
+    condition = clause.condition
+    return _TESTS[type(condition)](
+        condition, value, Scope(view, index, clause.path, clause.negated)
+    )
 
 
-def read_json(text: str) -> Any:
+def read_json(typed: str) -> Any:
     """Raises ValueError, with the reason."""
     try:
-        return json.loads(text, parse_constant=refuse_constant)
+        return json.loads(typed, parse_constant=refuse_constant)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 
 
-def _miss(condition: conditions.Condition, value: Any, view: TraceView, index: int) -> Miss | None:
-    match condition:
-        case conditions.Equals():
-            return _equals(condition, value)
-        case conditions.Present(negated):
-            is_met = value is not NoValue.MISSHAPEN and is_blank(value) == negated
-            return None if is_met else Miss("no value" if negated else "a value")
-        case conditions.Contains():
-            return _contains(condition, value)
-        case conditions.Timed():
-            return _timed(condition, value, view)
-        case conditions.Matches():
-            return _matches(condition, value)
-        case conditions.Compares() | conditions.Between() | conditions.Near():
-            return _numeric(condition, exact_number(value))
-        case conditions.HasItems():
-            return _has_items(condition, value)
-        case conditions.HasKeys():
-            return _has_keys(condition, value)
-        case conditions.IsJson():
-            return _is_json(value)
-        case conditions.ComesFrom():
-            expected = provenance.unsourced(condition, value, view, index)
-        case conditions.Grounded():
-            expected = provenance.ungrounded(value, view, index)
-        case _:
-            assert_never(condition)
-    return Miss(expected) if expected else None
+def _equals(condition: conditions.Equals, found: Any, scope: Scope) -> bool | None:
+    for value in condition.values:
+        if value.matches(found, condition.ignore_case):
+            return True
+    if not scope.is_loose:
+        return False
+    return json_type(found) and any(text.is_loosely(found, one) for one in condition.values)  # type: ignore[return-value]
 
 
-def _equals(condition: conditions.Equals, found: Any) -> Miss | None:
-    values, negated, ignore_case = condition
-    is_equal = any(value.matches(found, ignore_case) for value in values)
-    if is_equal and not negated:
-        return None
-    is_comparable = any(value.is_comparable(found) for value in values)
-    if negated and is_comparable and not is_equal:
-        return None
-    listed = " or ".join(value.shown for value in values)
-    if negated:
-        return Miss(f"a value {'' if is_comparable else 'of the same type '}other than {listed}")
-    if isinstance(found, str) and values[0].texts:
-        return Miss(listed, -sum(map(operator.eq, fold_text(found), fold_text(values[0].texts[0]))))
-    return Miss(listed, _gap(exact_number(found), exact_number(values[0].data)))
-
-
-def _contains(condition: conditions.Contains, found: Any) -> Miss | None:
-    value, negated, ignore_case = condition
-    wanted = f"{'without' if negated else 'with'} {value.shown if value else 'a UUID'}"
-    if isinstance(found, list):
-        if value is None:
-            has_it = any(re.search(_UUID, leaf) for leaf in leaves(found) if isinstance(leaf, str))
-        elif found and _nesting(value.data) not in map(_nesting, found):
-            return Miss(f"a list {wanted}, but its elements are of another type")
-        else:
-            has_it = any(value.matches(item, ignore_case) for item in found)
-        return None if has_it != negated else Miss(f"a list {wanted}", 0)
-    if not isinstance(found, str):
-        return Miss(f"text or a list {wanted}")
-    if value is None:
-        start = uuid.start() if (uuid := re.search(_UUID, found)) else -1
-    else:
-        start = fold_text(found).find(fold_text(value.texts[0] if value.texts else value.source))
-    if (start >= 0) != negated:
-        return None
-    excerpt = (
-        f", but it has {show_value(found[max(0, start - 20) : start + 60])}" if start > 60 else ""
-    )
-    return Miss(f"text {wanted}{excerpt}", 0)
-
-
-def _nesting(value: Any) -> type | None:
-    return type(value) if isinstance(value, list | dict) else None
-
-
-def _matches(condition: conditions.Matches, found: Any) -> Miss | None:
-    wanted = f"text that {condition}"
-    if not isinstance(found, str):
-        return Miss(wanted)
-    match = patterns.search(condition.pattern, found)
-    if (match is not None) != condition.negated:
-        return None
-    return Miss(wanted if match is None else f"{wanted}, but {show_value(match)} does", 0)
-
-
-def _numeric(
-    condition: conditions.Compares | conditions.Between | conditions.Near, found: Decimal | None
-) -> Miss | None:
-    match condition:
-        case conditions.Compares(sign, aim):
-            is_met = found is not None and _SIGNS[sign](found, aim)
-        case conditions.Between(aim, most):
-            is_met = found is not None and aim <= found <= most
-        case conditions.Near(tolerance, aim):
-            least, most = _EXACT.subtract(aim, tolerance), _EXACT.add(aim, tolerance)
-            is_met = found is not None and least <= found <= most
-    wanted = f"a number {str(condition).removeprefix('is ')}"
-    return None if is_met else Miss(wanted, _gap(found, aim))
-
-
-def _gap(found: Decimal | None, aim: Decimal | None) -> float:
-    return math.inf if found is None or aim is None else abs(float(found) - float(aim))
-
-
-def _has_items(condition: conditions.HasItems, found: Any) -> Miss | None:
-    wanted = condition.size.of("item")
+def _same_items(condition: conditions.SameItems, found: Any, scope: Scope) -> bool | None:
+    values, ignore_case = condition
+    if scope.is_loose:
+        return all(text.is_loosely(found, value) for value in values)
     if not isinstance(found, list):
-        return Miss(f"a list of {wanted}")
-    if condition.size.allows(len(found)):
         return None
-    return Miss(f"{wanted}, not {len(found)}", abs(len(found) - condition.size.least))
-
-
-def _has_keys(condition: conditions.HasKeys, found: Any) -> Miss | None:
-    if not isinstance(found, dict):
-        return Miss(f"an object that {condition}")
-    lacking = [
-        dotted(key)
-        for key in condition.keys
-        if any(isinstance(value, NoValue) for _, value in resolve(found, key))
+    fits = [
+        [n for n, one in enumerate(found) if value.matches(one, ignore_case)] for value in values
     ]
-    wanted = f"{plural(len(lacking), 'more key')}: {', '.join(lacking)}"
-    return Miss(wanted, len(lacking)) if lacking else None
+    return len(found) == len(values) == len(assign(fits))
 
 
-def _is_json(found: Any) -> Miss | None:
+def _contains(condition: conditions.Contains, found: Any, scope: Scope) -> bool | None:
+    sought, where, ignore_case = condition
+    if isinstance(sought, Reference):
+        others = [
+            one for one in provenance.referred(sought, scope.view, scope.call) if not is_blank(one)
+        ]
+        wanted = (
+            Value(str(one), (str(one),), NoValue.MISSING if isinstance(one, str) else one)
+            for one in others
+        )
+        if any(_contains(condition._replace(value=one), found, scope) for one in wanted):
+            return True
+        provenance.require_source(sought, scope.view, scope.call)
+        return False
+    if isinstance(found, list | dict) or (scope.is_loose and not isinstance(found, str)):
+        return _holds_element(condition, found, scope)
     if not isinstance(found, str):
-        return Miss("text that is valid JSON")
-    try:
-        read_json(found)
-    except ValueError as error:
-        reason = "it is in a code fence" if found.lstrip().startswith("```") else error
-        return Miss(f"valid JSON ({reason})", 0)
-    return None
+        return (
+            scope.path[:1] == (conditions.ANY_ARGUMENT,)
+            and isinstance(sought, Value)
+            and sought.matches(found)
+        ) or None
+    if isinstance(sought, str):
+        if where == "anywhere":
+            return text.find_kind(found, sought) is not None
+        pattern = KINDS[sought].pattern
+        return bool(
+            re.search(
+                rf"\A(?:{pattern})" if where == "start" else rf"(?:{pattern})\Z", found.strip()
+            )
+        )
+    typed = sought.texts[0] if sought.texts else sought.source
+    if where != "anywhere":
+        return text.has_at_edge(
+            found, typed, where, ignore_case is not False if scope.is_loose else bool(ignore_case)
+        )
+    if scope.is_loose:
+        return typed in found if ignore_case is False else text.has_loosely(found, typed)
+    return text.has_words(found, typed, ignore_case is not False)
 
 
-def _timed(condition: conditions.Timed, found: Any, view: TraceView) -> Miss | None:
-    zone = view.case.timezone
-    first, last, anchor = times.window(condition, view.case.now, zone)
-    moment = times.instant(found, zone)
-    if moment and first <= moment <= last:
+def _holds_element(condition: conditions.Contains, found: Any, scope: Scope) -> bool | None:
+    sought, where, ignore_case = condition
+    if isinstance(sought, Value) and isinstance(found, list) and where == "anywhere":
+        if any(sought.matches(one, bool(ignore_case)) for one in found):
+            return True
+        if not scope.is_loose and scope.path[:1] != (conditions.RESULT,):
+            inside = (leaf for one in found if isinstance(one, dict) for leaf in leaves(one))
+            return any(sought.matches(leaf, bool(ignore_case)) for leaf in inside)
+    if not (scope.is_loose or isinstance(found, list) or scope.path[:1] == (conditions.RESULT,)):
         return None
-    wanted = f"a time {str(condition).removeprefix('is ')}"
-    if not condition.when[:4].isdigit():
-        wanted += f" ({anchor.isoformat()})"
-    if moment is None:
-        return Miss(wanted if is_blank(found) else f"{wanted}, but it is not a full date and time")
-    off, side = (first - moment, "early") if moment < first else (moment - last, "late")
-    return Miss(f"{wanted}: it is {_length(off)} too {side}", off.total_seconds())
+    if isinstance(sought, Value) and scope.is_loose and isinstance(sought.data, list | dict):
+        return isinstance(found, list) and any(text.is_loosely(one, sought) for one in found)
+    scalars = (
+        leaf for leaf in leaves(found, with_keys=True) if json_type(leaf) not in (None, "null")
+    )
+    return any(
+        _contains(
+            condition, leaf if isinstance(leaf, str) else f"{exact_number(leaf) or leaf}", scope
+        )
+        for leaf in scalars
+    )
 
 
-def _length(span: timedelta) -> str:
-    minutes, seconds = divmod(max(1, round(span.total_seconds())), 60)
-    hours, minutes = divmod(minutes, 60)
-    parts = zip((hours // 24, hours % 24, minutes, seconds), "dhms", strict=True)
-    return " ".join([f"{amount:,}{unit}" for amount, unit in parts if amount][:2])
+def _matches(condition: conditions.Matches, found: Any, scope: Scope) -> bool | None:
+    return patterns.search(condition.pattern, found) is not None if isinstance(found, str) else None
+
+
+def _number(found: Any, scope: Scope) -> Decimal | None:
+    return text.loose_number(found) if scope.is_loose else exact_number(found)
+
+
+def _in_range(condition: conditions.Range, found: Any, scope: Scope) -> bool | None:
+    number = _number(found, scope)
+    return None if number is None else condition.allows(number)
+
+
+def _near(condition: conditions.Near, found: Any, scope: Scope) -> bool | None:
+    tolerance, target = condition
+    reach = conditions.Range(EXACT.subtract(target, tolerance), EXACT.add(target, tolerance))
+    return _in_range(reach, found, scope)
+
+
+def size_of(found: Any, unit: str) -> int | None:
+    """The length of a list or a text, where the unit fits it."""
+    if isinstance(found, list):
+        return len(found) if unit in ("item", "length") else None
+    return text.length(found, unit) if isinstance(found, str) and unit != "item" else None
+
+
+def _size(condition: conditions.Size, found: Any, scope: Scope) -> bool | None:
+    size = size_of(found, condition.unit)
+    return None if size is None else condition.size.allows(size)
+
+
+def _has_keys(condition: conditions.HasKeys, found: Any, scope: Scope) -> bool | None:
+    if not isinstance(found, dict):
+        return None
+    has = (
+        not any(isinstance(one, NoValue) for _, one in resolve(found, key))
+        for key in condition.keys
+    )
+    return any(has) if scope.is_loose else all(has)
+
+
+def _timed(condition: conditions.Timed, found: Any, scope: Scope) -> bool | None:
+    clock = scope.view.clock
+    wanted = times.window(condition, clock)
+    if (
+        condition.relation == "at"
+        and isinstance(found, str)
+        and found.lower() == condition.when.lower()
+    ):
+        return True
+    if scope.is_loose and isinstance(found, list):
+        results = [_timed(condition, one, scope) for one in found]
+        return any(results) or (None if None in results else False)
+    if isinstance(wanted, times.Daily):
+        since = times.time_of_day(found, wanted.zone)
+        turns = (-1, 0, 1) if condition.relation == "within" else (0,)
+        return (
+            None
+            if since is None
+            else any(wanted.first <= since + timedelta(days=n) <= wanted.last for n in turns)
+        )
+    if (moment := times.instant(found, clock.zone)) is None:
+        return None
+    if isinstance(wanted, times.Weekly):
+        return moment.astimezone(clock.zone).weekday() in wanted.days
+    is_relative = isinstance(wanted.anchor, datetime) and re.search(
+        r"\b(?:now|in|ago)\b", condition.when.lower()
+    )
+    if (
+        is_relative
+        and clock.now
+        and condition.relation != "within"
+        and times.time_of_day(found, clock.zone) is None
+    ):
+        # Against `now`, a date alone is neither before nor after today.
+        moment = datetime.combine(date.fromisoformat(found), clock.now.timetz())
+    return wanted.first <= moment <= wanted.last
+
+
+def _compared(condition: conditions.Compared, found: Any, scope: Scope) -> bool | None:
+    other, gap = condition
+    others = [
+        one for one in provenance.referred(other, scope.view, scope.call) if not is_blank(one)
+    ]
+    if is_blank(found):
+        return False
+    if gap is None:
+        is_met = any(_is_same(found, one, scope) for one in others)
+    else:
+        gaps = [_difference(found, one, scope) for one in others]
+        if None in gaps:
+            return None
+        within = [one is not None and gap.allows(one) for one in gaps]
+        is_met = any(within) if scope.is_loose else bool(within) and all(within)
+    if not is_met:
+        provenance.require_source(other, scope.view, scope.call)
+    return is_met
+
+
+def _is_same(found: Any, other: Any, scope: Scope) -> bool:
+    if json_equal(found, other, scope.is_loose):
+        return True
+    is_text = isinstance(found, str) and isinstance(other, str)
+    return is_text and found[:4].isdigit() and _difference(found, other, scope) == 0
+
+
+def _difference(found: Any, other: Any, scope: Scope) -> Decimal | None:
+    """Of two numbers, or of two times in seconds."""
+    left, right = exact_number(found), exact_number(other)
+    if left is not None and right is not None:
+        return EXACT.subtract(left, right)
+    zone = scope.view.clock.zone
+    late, early = times.instant(found, zone), times.instant(other, zone)
+    if late and early:
+        return Decimal(str((late - early).total_seconds()))
+    after, before = times.time_of_day(found, zone), times.time_of_day(other, zone)
+    is_clocks = not (late or early) and after is not None and before is not None
+    return (
+        Decimal((after - before).total_seconds())
+        if is_clocks and after is not None and before is not None
+        else None
+    )
+
+
+def _is(condition: conditions.Is, found: Any, scope: Scope) -> bool | None:
+    view, index, what = scope.view, scope.call, condition.what
+    if what == "present":
+        return not is_blank(found)
+    if what == "filled":
+        return not is_blank(found.strip() if isinstance(found, str) else found) and found not in (
+            [],
+            {},
+        )
+    if what in KINDS:
+        return _is_kind(what, found, scope)
+    assert index is not None, "the validator allows the rest only of calls"
+    call = view.calls[index]
+    if what == "grounded":
+        return provenance.ungrounded(found, view, index) is None
+    if what == "successful":
+        if not (call.is_answered or call.invalid):
+            raise CannotGradeError(f"the log does not keep the result of {call.tool}.")
+        result = provenance.result_of(call)
+        return (
+            call.error is None
+            and not call.invalid
+            and not (isinstance(result, dict) and result.get("error"))
+        )
+    others = [view.calls[n] for n in view.calls_to(call.tool) if n < index or what == "constant"]
+    alike = [
+        any(json_equal(found, one, scope.is_loose) for one in _at(other, scope.path))
+        for other in others
+    ]
+    return all(alike) if what == "constant" else any(alike)
+
+
+def _at(call: ToolCall, path: FieldPath) -> list[Any]:
+    return (
+        [call.tool]
+        if path == (TOOL_NAME,)
+        else [one for _, one in resolve(call.params or {}, path)]
+    )
+
+
+def _is_kind(kind: str, found: Any, scope: Scope) -> bool | None:
+    number = exact_number(found)
+    match kind:
+        case "number" | "string" | "boolean" | "array" | "object":
+            return json_type(found) == kind
+        case "integer":
+            return number is not None and number == number.to_integral_value()
+        case "even" | "odd":
+            return None if number is None else EXACT.remainder(abs(number), 2) == (kind == "odd")
+        case "time":
+            return times.instant(found, scope.view.clock.zone) is not None
+        case "distinct":
+            if "*" in scope.path and scope.call is not None:
+                found = _at(scope.view.calls[scope.call], scope.path)
+            if not isinstance(found, list):
+                return None
+            return not any(json_equal(a, b) for n, a in enumerate(found) for b in found[:n])
+    if not isinstance(found, str):
+        return None
+    if kind.startswith("json"):
+        try:
+            return kind in (f"json {json_type(read_json(found))}", "json")
+        except ValueError:
+            return False
+    if kind in ("lowercase", "uppercase"):
+        return found == (found.lower() if kind == "lowercase" else found.upper())
+    is_real = not kind.startswith("iso") or times.instant(found, scope.view.clock.zone) is not None
+    return is_real and bool(re.fullmatch(KINDS[kind].pattern, found))
+
+
+_TESTS: dict[type, Callable[[Any, Any, Scope], bool | None]] = {
+    conditions.Equals: _equals,
+    conditions.SameItems: _same_items,
+    conditions.Contains: _contains,
+    conditions.Matches: _matches,
+    conditions.Range: _in_range,
+    conditions.Near: _near,
+    conditions.Size: _size,
+    conditions.HasKeys: _has_keys,
+    conditions.Timed: _timed,
+    conditions.Compared: _compared,
+    conditions.Is: _is,
+}

@@ -1,1 +1,1 @@
-"""From a sentence to an assertion."""
+"""What a sentence is parsed into, and the words, names and times that it is made of."""

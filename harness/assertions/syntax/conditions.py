@@ -1,48 +1,16 @@
-"""What a sentence can ask of one value. Each prints as the words that follow the path."""
+"""What a sentence can ask of one value, and the predicates that are built from that."""
 
-import re
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from harness.assertions.syntax.values import Value
-from harness.jsondata.paths import FieldPath, dotted
+from harness.jsondata.paths import FieldPath
 
-# After `is`, these begin a keyword and never a bare value.
-KEYWORD_AFTER_IS = re.compile(
-    r"(?:not|one of|set|present|absent|null|empty|grounded|valid json)(?: |$)"
-    r"|(?:before|after|on|within|between) "
-    r"|(?:[<>!]=?|at least|at most|(?:greater|less|more|fewer) than) ?-?\d",
-    re.I,
-)
-
-TIME_UNIT = r"(?:seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|[smhdw])"
-AMOUNT = r"[0-9]{1,9}(?:\.[0-9]+)?"
-DURATION = rf"{AMOUNT} ?{TIME_UNIT}(?: ?{AMOUNT} ?{TIME_UNIT})*"
-
-BARE_PATH = re.compile(r"(?:[\w$@][\w$@-]*|\*)(?:\.(?:[\w$@][\w$@-]*|\*)|\[(?:\d+|\*)\])*")
-
-
-# `create_task is absent` must not be read as a check on a field named "is".
-RESERVED = re.compile(
-    "is|are|was|were|be|not|never|always|also|called|has|does|and|or|with|should|must", re.I
-)
-
-
-def path_as_written(path: FieldPath) -> str:
-    """A path as a sentence has it, in backticks where it would not be read without them."""
-    text = dotted(path)
-    is_keyword = RESERVED.fullmatch(text) or text.lower() in ("call", "calls", "response")
-    return text if BARE_PATH.fullmatch(text) and not is_keyword else f"`{text}`"
-
-
-def tool_name(name: str) -> str:
-    """A tool as a sentence has it: a plain word needs backticks to be taken for one."""
-    return name if re.fullmatch(r"\w[\w.-]*\w", name) and not is_plain(name) else f"`{name}`"
-
-
-def is_plain(name: str) -> bool:
-    """Whether a name could also be an English word."""
-    return "_" not in name and "-" not in name and name[1:] == name[1:].lower()
+# First parts of a path that lead elsewhere than to a parameter. No sentence can spell them.
+ANY_ARGUMENT = "<any argument>"
+RESULT = "<result>"
+TOOL_NAME = "<tool>"
 
 
 class Count(NamedTuple):
@@ -65,73 +33,88 @@ class Count(NamedTuple):
         return self.least <= count and (self.most is None or count <= self.most)
 
 
-class Present(NamedTuple):
-    """`present`, or `absent`."""
+SOME = Count(1, None)
+NONE = Count(0, 0)
 
-    negated: bool = False
+
+class Range(NamedTuple):
+    """Bounds on a number. An open end is not itself in the range."""
+
+    low: Decimal | None = None
+    high: Decimal | None = None
+    is_open: bool = False
 
     def __str__(self) -> str:
-        return "absent" if self.negated else "present"
+        if self.low is None:
+            return f"{'below' if self.is_open else 'at most'} {self.high:f}"
+        if self.high is None:
+            return f"{'above' if self.is_open else 'at least'} {self.low:f}"
+        return f"{self.low:f}" if self.is_exact else f"between {self.low:f} and {self.high:f}"
+
+    @property
+    def is_exact(self) -> bool:
+        return self.low == self.high
+
+    def allows(self, number: Decimal) -> bool:
+        if self.is_open and number in (self.low, self.high):
+            return False
+        return (self.low is None or self.low <= number) and (
+            self.high is None or number <= self.high
+        )
+
+    def scaled(self, factor: Decimal | int) -> "Range":
+        low, high = (end if end is None else end * factor for end in (self.low, self.high))
+        return Range(high, low, self.is_open) if factor < 0 else Range(low, high, self.is_open)
+
+
+class Reference(NamedTuple):
+    """A value elsewhere in the trial: in the same call, or in another tool's calls or results."""
+
+    # None for the same call.
+    tool: str | None
+    # Empty for any value in a result.
+    path: FieldPath
+    # "named" finds a result's key at any depth, for English such as "the id returned by T".
+    source: Literal["arguments", "result", "named"] = "arguments"
+
+
+class Is(NamedTuple):
+    """A property that takes no operand: one of `kinds.KINDS`, or one of these."""
+
+    # present: not null or "". filled: nor blank, [] or {}. grounded: the model was shown it.
+    # repeated: as in an earlier call to the tool. constant: as in every call to the tool.
+    # successful: the call got no error.
+    what: str
 
 
 class Equals(NamedTuple):
-    """`is V`, `is one of …`, or their negations."""
+    """Being a value, or one of several."""
 
     values: tuple[Value, ...]
-    negated: bool = False
     ignore_case: bool = False
 
-    def __str__(self) -> str:
-        listed = ", ".join(map(str, self.values)) + (" ignoring case" if self.ignore_case else "")
-        if len(self.values) > 1:
-            return f"is {'not ' if self.negated else ''}one of {listed}"
-        if self.negated:
-            return f"is not {listed}"
-        return f"{'equals' if KEYWORD_AFTER_IS.match(listed) else 'is'} {listed}"
+
+class SameItems(NamedTuple):
+    """Being a list of just these values, in any order."""
+
+    values: tuple[Value, ...]
+    ignore_case: bool = False
 
 
 class Contains(NamedTuple):
-    """`contains V`, or its negation."""
+    """Holding a value, a kind of text (a name in `kinds.KINDS`), or a value from elsewhere."""
 
-    # None stands for any UUID.
-    value: Value | None
-    negated: bool = False
-    ignore_case: bool = False
-
-    def __str__(self) -> str:
-        verb = "does not contain" if self.negated else "contains"
-        return f"{verb} {self.value or 'a UUID'}{' ignoring case' if self.ignore_case else ''}"
+    value: Value | Reference | str
+    where: Literal["anywhere", "start", "end"] = "anywhere"
+    # None is the default: any case within text, and exact case at its ends and in a list.
+    ignore_case: bool | None = None
 
 
 class Matches(NamedTuple):
-    """`matches /pattern/`, or its negation."""
+    """Holding a match for a regular expression."""
 
     # With its slashes and flags.
     pattern: str
-    negated: bool = False
-
-    def __str__(self) -> str:
-        return f"{'does not match' if self.negated else 'matches'} {self.pattern}"
-
-
-class Compares(NamedTuple):
-    """A bound on a number: `<= 100`."""
-
-    sign: str
-    bound: Decimal
-
-    def __str__(self) -> str:
-        return f"{self.sign} {self.bound}"
-
-
-class Between(NamedTuple):
-    """A range of numbers, ends included."""
-
-    least: Decimal
-    most: Decimal
-
-    def __str__(self) -> str:
-        return f"is between {self.least} and {self.most}"
 
 
 class Near(NamedTuple):
@@ -140,17 +123,13 @@ class Near(NamedTuple):
     tolerance: Decimal
     target: Decimal
 
-    def __str__(self) -> str:
-        return f"is within {self.tolerance} of {self.target}"
 
+class Size(NamedTuple):
+    """The length of a list or a text."""
 
-class HasItems(NamedTuple):
-    """The length of a list."""
-
+    # item, character, word, sentence or line; or "length" for items or characters, as fits.
+    unit: str
     size: Count
-
-    def __str__(self) -> str:
-        return f"has {self.size.of('item')}"
 
 
 class HasKeys(NamedTuple):
@@ -158,80 +137,139 @@ class HasKeys(NamedTuple):
 
     keys: tuple[FieldPath, ...]
 
-    def __str__(self) -> str:
-        return f"has keys {', '.join(map(path_as_written, self.keys))}"
 
-
-class IsJson(NamedTuple):
-    """Text that parses as JSON."""
-
-    def __str__(self) -> str:
-        return "is valid JSON"
+TimeRelation = Literal["at", "on", "within", "before", "after", "from", "until"]
 
 
 class Timed(NamedTuple):
-    """A time before, after, on or near another."""
+    """A time in some relation to another. `from` and `until` include it."""
 
-    relation: Literal["within", "before", "after", "on"]
+    relation: TimeRelation
     # As written: what it means depends on the case's clock.
     when: str
     duration: str = ""
 
-    def __str__(self) -> str:
-        distance = f" {self.duration} of" if self.duration else ""
-        return f"is {self.relation}{distance} {self.when}"
 
+class Compared(NamedTuple):
+    """Being equal to a value elsewhere or, with `gap`, differing from it by that much."""
 
-class ComesFrom(NamedTuple):
-    """A value that was taken from a tool's result."""
-
-    tool: str
-    path: FieldPath
-
-    def __str__(self) -> str:
-        return f"comes from {tool_name(self.tool)} {path_as_written(self.path)}"
-
-
-class Grounded(NamedTuple):
-    """A value that the model was given, and did not make up."""
-
-    def __str__(self) -> str:
-        return "is grounded"
+    other: Reference
+    # This value less the other; in seconds for times.
+    gap: Range | None = None
 
 
 Condition = (
-    Present
-    | Equals
-    | Contains
-    | Matches
-    | Compares
-    | Between
-    | Near
-    | HasItems
-    | HasKeys
-    | IsJson
-    | Timed
-    | ComesFrom
-    | Grounded
+    Is | Equals | SameItems | Contains | Matches | Range | Near | Size | HasKeys | Timed | Compared
 )
+
+PRESENT = Is("present")
+FILLED = Is("filled")
+GROUNDED = Is("grounded")
+REPEATED = Is("repeated")
+CONSTANT = Is("constant")
+SUCCESSFUL = Is("successful")
 
 
 class Clause(NamedTuple):
     """A condition on the value at a path."""
 
-    # Empty for the reply as a whole.
+    # Empty for the subject as a whole.
     path: FieldPath
     condition: Condition
+    negated: bool = False
+    # Which of the places under `*` must meet it, where the sentence says.
+    elements: Literal["every", "any"] | None = None
 
-    def __str__(self) -> str:
-        return (
-            f"{path_as_written(self.path)} {self.condition}" if self.path else str(self.condition)
+    @property
+    def needs_every_element(self) -> bool:
+        if self.elements or self.negated:
+            return self.elements != "any"
+        is_search = isinstance(self.condition, Contains) and self.condition.where == "anywhere"
+        return not is_search and self.path[:1] != (ANY_ARGUMENT,)
+
+    @property
+    def forbids_text(self) -> bool:
+        """Whether it says that the subject as a whole must not hold something."""
+        condition = self.condition
+        is_search = isinstance(condition, Contains) and condition.where == "anywhere"
+        return self.negated and not self.path and (is_search or isinstance(condition, Matches))
+
+
+class And(NamedTuple):
+    """Predicates that all hold."""
+
+    parts: tuple["Predicate", ...]
+
+
+class Or(NamedTuple):
+    """Predicates of which one or more hold."""
+
+    parts: tuple["Predicate", ...]
+
+
+Predicate = Clause | And | Or
+
+
+def all_of(parts: Iterable[Predicate | None]) -> Predicate:
+    """The conjunction, flattened."""
+    flat = tuple(one for part in parts if part for one in conjuncts(part))
+    return flat[0] if len(flat) == 1 else And(flat)
+
+
+def any_of(parts: Iterable[Predicate]) -> Predicate:
+    """The disjunction, flattened."""
+    flat = tuple(one for part in parts for one in (part.parts if isinstance(part, Or) else [part]))
+    return flat[0] if len(flat) == 1 else Or(flat)
+
+
+def conjuncts(predicate: Predicate) -> tuple[Predicate, ...]:
+    """The parts that must all hold."""
+    return predicate.parts if isinstance(predicate, And) else (predicate,)
+
+
+def clauses_of(predicate: Predicate | None) -> Iterator[Clause]:
+    """Every clause, at any depth."""
+    if isinstance(predicate, Clause):
+        yield predicate
+    elif predicate:
+        for part in predicate.parts:
+            yield from clauses_of(part)
+
+
+def references_in(predicate: Predicate | None) -> Iterator[Reference]:
+    """The values from elsewhere that it speaks of."""
+    for clause in clauses_of(predicate):
+        match clause.condition:
+            case Compared(reference) | Contains(Reference() as reference):
+                yield reference
+
+
+def negation(predicate: Predicate) -> Predicate:
+    """What `not` makes of a predicate. Under `*`, it then speaks of every element."""
+    if isinstance(predicate, Clause):
+        return Clause(predicate.path, predicate.condition, not predicate.negated)
+    parts = map(negation, predicate.parts)
+    return any_of(parts) if isinstance(predicate, And) else all_of(parts)
+
+
+def chooses(predicate: Predicate) -> bool:
+    """Whether it picks calls out (`is`, `contains`, `present`), and is no rule for them all."""
+    if not isinstance(predicate, Clause):
+        is_set = isinstance(predicate, Or) and all(
+            isinstance(clause.condition, Equals | Timed) for clause in clauses_of(predicate)
         )
-
-    @property
-    def is_negative(self) -> bool:
-        return getattr(self.condition, "negated", False)
-
-    @property
-    def needs_every(self) -> bool:
-        return self.is_negative or isinstance(self.condition, ComesFrom | Grounded)
+        return not is_set and all(map(chooses, predicate.parts))
+    if predicate.negated or predicate.elements == "every":
+        return False
+    match predicate.condition:
+        case Equals(values):
+            return len(values) == 1
+        case Contains(_, where):
+            return where == "anywhere"
+        case Size(_, size):
+            return size.least == size.most
+        case Timed(relation):
+            return relation in ("at", "on", "within")
+        case Is(what):
+            return what == "present"
+    return isinstance(predicate.condition, SameItems | Matches | Near | HasKeys)

@@ -1,27 +1,10 @@
-"""Sentences as parsed. Each prints as a canonical sentence that parses back to it."""
+"""Sentences as parsed. Wordings that mean the same give the same tree."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from harness.assertions.syntax.conditions import Clause, Count, path_as_written, tool_name
-from harness.assertions.syntax.values import Value
-from harness.core.files import to_json
+from harness.assertions.syntax.conditions import Count, Predicate, Range, all_of
 from harness.jsondata.paths import FieldPath
-
-ORDINALS = (
-    "first",
-    "second",
-    "third",
-    "fourth",
-    "fifth",
-    "sixth",
-    "seventh",
-    "eighth",
-    "ninth",
-    "tenth",
-)
-SOME = Count(1, None)
-NONE = Count(0, 0)
 
 
 class InvalidAssertionError(Exception):
@@ -35,157 +18,131 @@ class InvalidAssertionError(Exception):
         self.is_prose = is_prose
 
 
-def _names(tools: Iterable[str], separator: str = ", ") -> str:
-    return separator.join(map(tool_name, tools))
+class Calls(NamedTuple):
+    """A selection of a trial's calls."""
 
+    # With none, the model's own calls to any tool.
+    tools: tuple[str, ...] = ()
+    where: Predicate | None = None
+    # Just this one of them: 1 is the first, and -1 the last.
+    position: int | None = None
+    # The calls to every tool but those.
+    others: bool = False
+    # Only those in a later step than the first of `after`, or no later than the first of `before`.
+    after: "Calls | None" = None
+    before: "Calls | None" = None
 
-def _all(parts: Iterable[object]) -> str:
-    return " and ".join(map(str, parts))
-
-
-class Argument(NamedTuple):
-    """`field=value`."""
-
-    path: FieldPath
-    value: Value
-
-    def __str__(self) -> str:
-        return f"{path_as_written(self.path)}={self.value}"
-
-
-class CallPattern(NamedTuple):
-    """`tool(field=value, …)`."""
-
-    tool: str
-    arguments: tuple[Argument, ...]
-
-    def __str__(self) -> str:
-        return f"{tool_name(self.tool)}({', '.join(map(str, self.arguments))})"
+    def having(self, predicate: Predicate | None) -> "Calls":
+        return self._replace(where=all_of([self.where, predicate])) if predicate else self
 
 
 class Called(NamedTuple):
-    """How often some tools are called."""
+    """How many calls there are."""
 
-    # Calls to any of these are counted; with none, calls to any tool.
-    tools: tuple[str, ...]
+    calls: Calls
     times: Count
-    arguments: tuple[Argument, ...] = ()
-
-    def __str__(self) -> str:
-        if not self.tools:
-            return "no tools called" if self.times == NONE else self.times.of("tool call")
-        if len(self.tools) > 1:
-            return f"Agent does not call {_names(self.tools, ' or ')}"
-        wordings = {SOME: "was called", NONE: "NOT called"}
-        wording = wordings.get(self.times, f"called {self.times.of('time')}")
-        condition = f" with {_all(self.arguments)}" if self.arguments else ""
-        return f"{_names(self.tools)} {wording}{condition}"
-
-
-class Only(NamedTuple):
-    """`only A, B called`."""
-
-    tools: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return f"only {_names(self.tools)} called"
-
-
-class Before(NamedTuple):
-    """`A called before B`."""
-
-    tools: tuple[str, str]
-
-    def __str__(self) -> str:
-        return _names(self.tools, " called before ")
-
-
-class InOrder(NamedTuple):
-    """`calls in order: A, B`."""
-
-    tools: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return f"calls in order: {_names(self.tools)}"
-
-
-class Parallel(NamedTuple):
-    """`A and B called in parallel`."""
-
-    tools: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return f"{_names(self.tools, ' and ')} called in parallel"
-
-
-class Exactly(NamedTuple):
-    """`calls are exactly: …`."""
-
-    calls: tuple[CallPattern, ...]
-
-    def __str__(self) -> str:
-        return f"calls are exactly: {', '.join(map(str, self.calls))}"
-
-
-class AllValid(NamedTuple):
-    """`all calls are valid`."""
-
-    def __str__(self) -> str:
-        return "all calls are valid"
-
-
-Which = Literal["every", "last"] | int | None
 
 
 class Fields(NamedTuple):
-    """Conditions on the parameters of a tool's calls."""
+    """A predicate on calls."""
 
-    tool: str
-    clauses: tuple[Clause, ...]
-    # A number counts from 1.
-    which: Which = None
+    calls: Calls
+    predicate: Predicate
+    # With neither, the parts that choose calls hold in one, and the rest in each that they choose.
+    quantifier: Literal["every", "some"] | None = None
+    # False for a prohibition, which holds where there is no such call.
+    needs_call: bool = True
 
-    def __str__(self) -> str:
-        which = ordinal(self.which) if isinstance(self.which, int) else self.which or ""
-        return f"{which} {tool_name(self.tool)} {_all(self.clauses)}".lstrip()
+
+class Total(NamedTuple):
+    """The sum of a field over calls."""
+
+    calls: Calls
+    path: FieldPath
+    bounds: Range
+
+
+class InOrder(NamedTuple):
+    """A call of each selection, in ever later steps, and none of them ahead of its turn."""
+
+    chain: tuple[Calls, ...]
+
+
+class Paired(NamedTuple):
+    """Each of some calls has a partner of its own, on one side of it."""
+
+    each: Calls
+    partner: Calls
+    side: Literal["before", "after"]
+    # In the very next step.
+    is_adjacent: bool = False
+
+
+class Parallel(NamedTuple):
+    """One step holds a call of each selection."""
+
+    group: tuple[Calls, ...]
+
+
+class Exactly(NamedTuple):
+    """The calls pair off one to one with these."""
+
+    group: tuple[Calls, ...]
+
+
+class Placed(NamedTuple):
+    """The trial's call at a position is one of these."""
+
+    calls: Calls
+    position: int
+
+
+class Only(NamedTuple):
+    """There is a call, and none to another tool."""
+
+    tools: tuple[str, ...]
+
+
+class AllValid(NamedTuple):
+    """Every call fits its tool's schema."""
+
+    tools: tuple[str, ...] = ()
 
 
 class Document(NamedTuple):
-    """A check on the reply, or on the mocks' records."""
+    """A predicate on the reply, or on the mocks' records."""
 
     subject: Literal["response", "state"]
-    clauses: tuple[Clause, ...]
-
-    def __str__(self) -> str:
-        return f"{self.subject} {_all(self.clauses)}"
-
-
-class Python(NamedTuple):
-    """`python: name`."""
-
-    name: str
-
-    def __str__(self) -> str:
-        return f"python: {self.name}"
+    predicate: Predicate
+    # A negative then reads the closing text alone, and not all that the model said.
+    is_final: bool = False
 
 
-class Rubric(NamedTuple):
-    """Prose for a judge."""
+class Limit(NamedTuple):
+    """Bounds on what the trial used."""
 
-    text: str
+    # dollars, tokens, input tokens, output tokens, steps, turns or seconds.
+    measure: str
+    bounds: Range
 
-    def __str__(self) -> str:
-        return f"judge: {self.text}"
+
+class AllOf(NamedTuple):
+    """Assertions that all hold."""
+
+    parts: tuple["Assertion", ...]
 
 
-class Bfcl(NamedTuple):
-    """An imported BFCL case's answer."""
+class AnyOf(NamedTuple):
+    """Assertions of which one or more hold."""
 
-    version: str
-    answer: Any
+    parts: tuple["Assertion", ...]
 
-    def __str__(self) -> str:
-        return f"bfcl-{self.version}: {to_json(self.answer)}"
+
+class If(NamedTuple):
+    """An assertion that must hold where another may."""
+
+    condition: Called | Document
+    then: "Assertion"
 
 
 class InTurn(NamedTuple):
@@ -194,25 +151,56 @@ class InTurn(NamedTuple):
     turn: int
     assertion: "Assertion"
 
-    def __str__(self) -> str:
-        return f"in turn {self.turn}, {self.assertion}"
+
+class Python(NamedTuple):
+    """`python: name`."""
+
+    name: str
+
+
+class Rubric(NamedTuple):
+    """Prose for a judge."""
+
+    text: str
+
+
+class Bfcl(NamedTuple):
+    """An imported BFCL case's answer."""
+
+    version: str
+    answer: Any
 
 
 Assertion = (
     Called
-    | Only
-    | Before
+    | Fields
+    | Total
     | InOrder
+    | Paired
     | Parallel
     | Exactly
+    | Placed
+    | Only
     | AllValid
-    | Fields
     | Document
+    | Limit
+    | AllOf
+    | AnyOf
+    | If
+    | InTurn
     | Python
     | Rubric
     | Bfcl
-    | InTurn
 )
+
+
+def together(parts: Iterable[Assertion]) -> Assertion:
+    """The conjunction, flattened, with each part once."""
+    flat = [one for part in parts for one in (part.parts if isinstance(part, AllOf) else [part])]
+    if len(flat) > 1:
+        # By repr, since tuples of different classes can be equal.
+        flat = list({repr(part): part for part in flat}.values())
+    return flat[0] if len(flat) == 1 else AllOf(tuple(flat))
 
 
 def without_turn(assertion: Assertion) -> Assertion:
@@ -220,9 +208,31 @@ def without_turn(assertion: Assertion) -> Assertion:
     return assertion.assertion if isinstance(assertion, InTurn) else assertion
 
 
-def ordinal(position: int) -> str:
-    """`first`, `second`, … `11th`."""
-    if position <= len(ORDINALS):
-        return ORDINALS[position - 1]
-    endings = {} if position % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
-    return f"{position}{endings.get(position % 10, 'th')}"
+def statements_of(assertion: Assertion) -> Iterator[Assertion]:
+    """The assertions that `and`, `or`, `if` and `in turn` are applied to."""
+    if isinstance(assertion, AllOf | AnyOf):
+        for part in assertion.parts:
+            yield from statements_of(part)
+    elif isinstance(assertion, If):
+        yield assertion.condition
+        yield from statements_of(assertion.then)
+    elif isinstance(assertion, InTurn):
+        yield from statements_of(assertion.assertion)
+    else:
+        yield assertion
+
+
+def selections_of(statement: Assertion) -> list[Calls]:
+    """Each selection in one statement."""
+    match statement:
+        case Called(calls) | Fields(calls) | Total(calls) | Placed(calls):
+            found = [calls]
+        case InOrder(group) | Parallel(group) | Exactly(group):
+            found = list(group)
+        case Paired(each, partner):
+            found = [each, partner]
+        case Only(tools) | AllValid(tools):
+            found = [Calls(tools)]
+        case _:
+            found = []
+    return found + [edge for one in found for edge in (one.after, one.before) if edge]

@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from harness.core.text import clip
-from harness.jsondata.values import ODD_SPACE, NoValue, fold_text, json_equal, json_type
+from harness.jsondata.values import ODD_SPACE, NoValue, fold_text, json_equal, normalize_text
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=float)
 # Shown as escapes, or a message would set two texts that look the same against each other.
@@ -23,8 +23,7 @@ class Value(NamedTuple):
     is_bare: bool = False
 
     def __str__(self) -> str:
-        # Bare, its own full stop would be read as the sentence's.
-        return f"`{self.source}`" if self.source.endswith(".") else self.source
+        return self.source
 
     @property
     def shown(self) -> str:
@@ -33,15 +32,17 @@ class Value(NamedTuple):
     def matches(self, found: Any, ignore_case: bool = False) -> bool:
         if not isinstance(found, str):
             return json_equal(self.data, found, ignore_case)
+        if found in self.texts:
+            return True
+        alike = fold_text if ignore_case else normalize_text
+        if alike(found) in map(alike, self.texts):
+            return True
+        is_grouped = "," in found or "," in self.source
         return (
-            fold_text(found) in map(fold_text, self.texts) if ignore_case else found in self.texts
+            is_grouped
+            and self.data is not NoValue.MISSING
+            and found.replace(",", "") == self.source.replace(",", "")
         )
-
-    def is_comparable(self, found: Any) -> bool:
-        """Whether `found` is of a type that this value could match."""
-        if isinstance(found, str):
-            return bool(self.texts)
-        return json_type(found) is not None and json_type(found) == json_type(self.data)
 
 
 def is_blank(value: Any) -> bool:

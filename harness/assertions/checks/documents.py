@@ -1,0 +1,73 @@
+"""Checks on the reply and on the state."""
+
+from typing import Any
+
+from harness.assertions.checks import predicates
+from harness.assertions.checks.predicates import Finding, examine
+from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
+from harness.assertions.checks.values import read_json
+from harness.assertions.syntax.conditions import (
+    Clause,
+    Contains,
+    Equals,
+    HasKeys,
+    Is,
+    Matches,
+    Near,
+    Range,
+    Size,
+)
+from harness.assertions.syntax.nodes import Document
+from harness.jsondata.paths import dotted
+
+_JSON_KINDS = ("number", "integer", "boolean", "array", "object", "even", "odd", "distinct")
+
+
+def document(assertion: Document, view: TraceView) -> CheckResult:
+    """Check a predicate on the reply or on the state."""
+    subject, predicate, is_final = assertion
+    root = view.response if subject == "response" else view.state
+    if root is None:
+        scope = "for that turn" if view.turn else "for this trial"
+        raise CannotGradeError(f"no {subject} was recorded {scope}.")
+
+    def examine_root(clause: Clause) -> Finding:
+        if isinstance(root, str):
+            return _examine_reply(clause, root, view, is_final)
+        return examine(clause, root, view)
+
+    is_met, findings = predicates.combine(predicate, examine_root)
+    evidence = "; ".join(f"{subject} {predicates.describe(one, view)}" for one in findings)
+    first = findings[0]
+    if not is_met and first.clause.forbids_text and isinstance(root, str) and first.value != root:
+        evidence += ". That was before the closing text, which `final response …` reads alone"
+    return CheckResult(
+        "pass" if is_met else "fail", evidence, subject, field=dotted(first.clause.path) or None
+    )
+
+
+def _examine_reply(clause: Clause, reply: str, view: TraceView, is_final: bool) -> Finding:
+    if clause.forbids_text and not is_final:
+        findings = [examine(clause, text, view) for text in dict.fromkeys([reply, *view.said])]
+        return next((finding for finding in findings if not finding.is_met), findings[0])
+    if not _needs_json(clause):
+        is_raw = isinstance(clause.condition, Contains | Matches)
+        return examine(clause, reply if is_raw else reply.strip(), view)
+    try:
+        data: Any = read_json(reply)
+    except ValueError:
+        return examine(Clause((), Is("json")), reply, view)
+    if clause.path and not isinstance(data, dict | list):
+        return examine(Clause((), Is("object")), data, view)
+    return examine(clause, data, view)
+
+
+def _needs_json(clause: Clause) -> bool:
+    match clause.condition:
+        case Equals(values) if not clause.path:
+            return not all(value.texts for value in values)
+        case Size(unit) if not clause.path:
+            return unit == "item"
+        case Is(what) if not clause.path:
+            return what in _JSON_KINDS
+    return bool(clause.path) or isinstance(clause.condition, Range | Near | HasKeys)

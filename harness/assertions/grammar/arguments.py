@@ -1,0 +1,421 @@
+"""A call's arguments: `with f V and g=W`, `without f`, `for A1234`, `sets f to V`."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from harness.assertions.grammar import complements, literals, names, quantities
+from harness.assertions.grammar.complements import clause
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
+from harness.assertions.grammar.moods import PLAIN, moods
+from harness.assertions.grammar.predicates import Said, chained, lengths, predicates
+from harness.assertions.grammar.references import PASSED_TO, references, same_field, tool_phrase
+from harness.assertions.syntax.conditions import (
+    ANY_ARGUMENT,
+    CONSTANT,
+    FILLED,
+    PRESENT,
+    REPEATED,
+    Clause,
+    Compared,
+    Contains,
+    Equals,
+    Predicate,
+    Reference,
+    Size,
+    Timed,
+    all_of,
+    any_of,
+    clauses_of,
+    negation,
+)
+from harness.assertions.syntax.english import last_name, word_set
+from harness.assertions.syntax.vocabulary import Field
+from harness.jsondata.paths import FieldPath
+
+Tools = tuple[str, ...]
+ALL_ARGUMENTS = "arguments|args|parameters|params|input|inputs"
+ELEMENT = "item|items|element|elements|entry|entries|value|values|address"
+_TRUE = Equals((literals.literal("true"),))
+_PREPOSITIONS = Phrases(
+    {
+        "with|using|having|passing|that (has|have|uses|use|sets|set)": "with",
+        "where|whose|in which": "where",
+        "without|with neither": "without",
+        "for|on|in|at|against|about|targeting|as|via": "for",
+        "to|into": "to",
+        "from": "from",
+    }
+)
+_NO_FILTER = "in (parallel|order|sequence|total|turn)|at (all|once|least|most)|as well|for now"
+_ENDPOINTS = {
+    "to": word_set("to destination dest recipient recipients target payee"),
+    "from": word_set("from origin source src sender"),
+}
+ELEMENTS = Phrases(
+    {
+        "every|each|all [the|of the]|each of the": "every",
+        "any|some|(at least one|one) [of the]|any of the": "any",
+        "no|none of the": "no",
+    }
+)
+
+
+class Filter(NamedTuple):
+    """What a call must have. With several parts, each is asked of a call of its own."""
+
+    parts: tuple[Predicate, ...]
+
+
+def anywhere(tools: Tools) -> Field:
+    """Whichever argument."""
+    return Field((ANY_ARGUMENT,), tools=tools)
+
+
+def elements_of(field: Field, quantifier: str) -> Field | None:
+    """A list's elements, or the field itself where it is already inside one."""
+    which = "every" if quantifier == "every" else "any"
+    if field.is_list or "*" in field.path:
+        return field.element._replace(elements=which)  # type: ignore[arg-type]
+    return None
+
+
+def field_clauses(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> Parses[Said]:
+    """A field and one predicate: `amount is at most 100`, `every tag starts with x`."""
+    for field, end in names.fields(cursor, cursor.skip(at, "the|its|their"), tools, under):
+        yield from about(cursor, end, field)
+    if picked := cursor.pick(at, ELEMENTS):
+        for field, end in names.fields(
+            cursor, cursor.skip(picked[1], f"({ELEMENT}) (in|of) [the]"), tools, under
+        ):
+            yield from about_elements(cursor, end, field, picked[0])
+
+
+def about(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
+    """What follows a field's name."""
+    yield from predicates(cursor, at, field)
+    if start := cursor.take(at, "['s] (length|count|size)"):
+        yield from measured(cursor, start, field)
+    if start := cursor.take(at, "all|each"):
+        yield from about_elements(cursor, start, field, "every")
+    if cursor.words[at] == "'s" and field.shape.fields:
+        yield from field_clauses(cursor, at + 1, field.tools, field.path)
+    if field.is_list and field.shape.elements.fields:
+        yield from _holding_element(cursor, at, field)
+
+
+def _holding_element(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
+    """`items contains an item with sku A`, `items includes sku A`."""
+    for mood, middle in moods(cursor, at):
+        if start := cursor.take(
+            middle, f"(contain~|include~|has|have) [(a|an|any) ({ELEMENT}) (with|whose|where)]"
+        ):
+            for said, end in _arguments(cursor, start, field.tools, field.element.path, False):
+                # Two parts could be met by two elements, which is less than was asked.
+                if isinstance(one := said.predicate, Clause) and not one.negated:
+                    found = negation(one) if mood.negated else one._replace(elements="any")
+                    yield Said(found, mood, field), end
+
+
+def measured(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
+    """What follows `the length of f`."""
+    for mood, start in moods(cursor, at):
+        for predicate, end in lengths(cursor, cursor.skip(start, "=|==|equal~"), field):
+            yield Said(negation(predicate) if mood.negated else predicate, mood, field), end
+
+
+def about_elements(cursor: Cursor, at: int, field: Field, quantifier: str) -> Parses[Said]:
+    """What follows `every item of f`."""
+    if not (one := elements_of(field, quantifier)):
+        return
+    if one.shape.fields:
+        found = list(field_clauses(cursor, cursor.skip(at, "'s"), field.tools, one.path))
+        for mood, middle in moods(cursor, at):
+            if (start := cursor.take(middle, "has|have|include~|specify~")) and not mood.negated:
+                found += arguments(cursor, start, field.tools, one.path)
+    else:
+        found = list(predicates(cursor, at, one))
+    for said, end in found:
+        predicate = said.predicate
+        if isinstance(predicate, Clause):
+            predicate = predicate._replace(elements=one.elements)
+        elif quantifier != "every":
+            continue
+        yield said._replace(predicate=negation(predicate) if quantifier == "no" else predicate), end
+
+
+def arguments(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> Parses[Said]:
+    """What follows `with` or `has`: one or more arguments."""
+
+    def following(start: int) -> Iterator[tuple[Said, int]]:
+        yield from _arguments(cursor, cursor.skip(start, "with"), tools, under, False)
+        if after := cursor.take(start, "without|not|never with|not with"):
+            yield from _lacking(cursor, after, tools)
+
+    at = cursor.skip(at, "both|either")
+    return chained(cursor, _arguments(cursor, at, tools, under, True), following)
+
+
+def _lacking(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """What follows `without` or `no`: none of these."""
+    at = cursor.skip(at, "any|setting|specifying|passing")
+    for parts, _, end in series(cursor, at, lambda n: _arguments(cursor, n, tools, (), False)):
+        yield Said(negation(any_of(one.predicate for one in parts)), PLAIN, parts[-1].field), end
+
+
+@remembered
+def _arguments(
+    cursor: Cursor, at: int, tools: Tools, under: FieldPath, may_be_unnamed: bool
+) -> Parses[Said]:
+    """One argument."""
+    if cursor.words[at] == "no" and not cursor.take(at, "no (more|fewer|less) than"):
+        if end := cursor.take(at + 1, ALL_ARGUMENTS):
+            yield Said(Clause((), FILLED, True), PLAIN, anywhere(tools)), end
+        else:
+            yield from _lacking(cursor, at + 1, tools)
+        return
+    start = cursor.skip(
+        at, "(a|an|the|its|any) [argument|parameter|param|field]|argument|parameter"
+    )
+    found: list[tuple[Said, int]] = []
+    for field, end in names.fields(cursor, start, tools, under):
+        is_set = cursor.words[end] == "to" and bool({"set", "sets"} & {*cursor.words[:at]})
+        named = field._replace(is_certain=True) if is_set else field
+        found += predicates(cursor, cursor.skip(end, "that|which"), named, is_argument=True)
+        # `with the order_id` may mean a certain one.
+        if field.is_certain and not (
+            cursor.words[at] == "the" and cursor.words[end - 1] not in names.FIELD_NOUN.split("|")
+        ):
+            is_flag = field.types == {"boolean"} and cursor.words[at - 1] not in (
+                "set",
+                "sets",
+                "specify",
+                "specifies",
+                "omit",
+                "omits",
+            )
+            is_shared = cursor.words[end] in ("set", "provided")
+            if not is_shared:
+                found.append(
+                    (Said(clause(field, _TRUE if is_flag else PRESENT), PLAIN, field), end)
+                )
+        if field.is_certain:
+            found += _sourced(cursor, start, end, field)
+    found += _value_first(cursor, at, start, tools, under)
+    found += _same(cursor, at, tools)
+    yield from found
+    if may_be_unnamed and not found and not under:
+        yield from _unnamed(cursor, at, tools, "with")
+
+
+def _sourced(cursor: Cursor, start: int, end: int, field: Field) -> Parses[Said]:
+    """`the order_id returned by T`, where the words name both this field and its source."""
+    if cursor.take(end, f"from|that|returned|{PASSED_TO}"):
+        for other, after in references(cursor, start, field):
+            if other.tool and after > end + 1 and cursor.words[end] not in ("from", "returned"):
+                yield Said(clause(field.element, Compared(other)), PLAIN, field), after
+
+
+def _value_first(
+    cursor: Cursor, at: int, start: int, tools: Tools, under: FieldPath
+) -> Parses[Said]:
+    """`2 attendees`, `a non-empty title`, `high priority`, `V as the title`."""
+    if not tools:
+        return
+    for count, middle in quantities.counts(cursor, at):
+        for field, end in names.fields(cursor, middle, tools, under):
+            if field.is_list:
+                yield Said(clause(field, Size("item", count)), PLAIN, field), end
+    for middle in range(start + 1, min(start + 6, cursor.end)):
+        link = cursor.skip(middle, "(as|for|in|among) [the|a|an|its|one of the]")
+        for field, end in (
+            names.fields(cursor, link, tools, under) if _may_be_field(cursor, link, tools) else ()
+        ):
+            if not field.is_certain:
+                continue
+            found: list[tuple[Predicate, int]]
+            if cursor.words[middle] in ("in", "among") or (link > middle and field.is_list):
+                values = literals.sought(cursor, at, field.element)
+                found = [(clause(field, Contains(value)), after) for value, after in values]
+            elif (
+                link > middle
+                or field.shape.enum
+                or not (
+                    cursor.words[start].isalpha()
+                    and cursor.words[start] == cursor.tokens[start].content
+                )
+            ):
+                is_count = field.is_list and quantities.number(cursor, middle - 1) is not None
+                found = (
+                    [] if is_count else list(complements.complements(cursor, start, field, False))
+                )
+            else:
+                found = complements.described(cursor, start, field)
+            yield from ((Said(one, PLAIN, field), end) for one, after in found if after == middle)
+
+
+def _may_be_field(cursor: Cursor, at: int, tools: Tools) -> bool:
+    word = cursor.words[at]
+    return not word or "_" in word or tools[0] in cursor.vocabulary.owners.get(word, ())
+
+
+def _same(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """`the same f as T`, `the same arguments`, `a different f`."""
+    start = cursor.take(at, "the same|identical|[a] (different|unique|distinct|new)")
+    if not start:
+        return
+    is_same = cursor.words[start - 1] in ("same", "identical")
+    whole = cursor.take(start, ALL_ARGUMENTS)
+    for field, end in (
+        [(Field((), tools=tools), whole)] if whole else names.fields(cursor, start, tools, ())
+    ):
+        alone = clause(field, CONSTANT) if is_same else clause(field, REPEATED, True)
+        yield Said(alone, PLAIN, field), cursor.skip(end, "(each|every) time")
+        link = cursor.take(end, f"(as|than|from) [in|for|the one] [{PASSED_TO}]|{PASSED_TO}")
+        if (
+            link
+            and (named := tool_phrase(cursor, link))
+            and (path := same_field(cursor, named[0], field))
+        ):
+            same = clause(field, Compared(Reference(named[0], path)), not is_same)
+            yield Said(same, PLAIN, field), cursor.skip(named[1], "did|used|was")
+
+
+def _unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[Said]:
+    """A value with no field: `for A1234`, `to production`."""
+    field = _implied_field(cursor, at, tools, preposition)
+    if field is None:
+        return
+    if field.path != (ANY_ARGUMENT,) and field.is_prose:
+        for value, end in literals.sought(cursor, at, field):
+            yield Said(clause(field, Contains(value)), PLAIN, field), end
+        return
+    for predicate, end in complements.equalities(cursor, at, field, lists=False):
+        values = [v for one in clauses_of(predicate) for v in getattr(one.condition, "values", ())]
+        is_sure = field.path != (ANY_ARGUMENT,) or all(map(literals.is_distinctive, values))
+        if is_sure or (cursor.vocabulary.tools and end == at + 1 and preposition != "with"):
+            yield Said(predicate, PLAIN, field, "is"), end
+
+
+def _implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Field | None:
+    """The one field that such a value could be in, or else any. None where that would not do."""
+    vocabulary = cursor.vocabulary
+    if vocabulary.tools is None:
+        return anywhere(tools) if preposition in ("with", "for") else None
+    fields = [
+        f
+        for name in (vocabulary.shape(tools[0]).fields if tools else ())
+        if (f := vocabulary.field(tools, (name,)))
+    ]
+    typed = cursor.words[at] or str(cursor.tokens[at].content).lower()
+    ends = {
+        side: [f for f in fields if words & {*last_name(f.path)}]
+        for side, words in _ENDPOINTS.items()
+    }
+    if preposition in ends and any(ends.values()):
+        fitting = ends[preposition]
+    elif listed := [
+        f for f in fields if typed in map(str.lower, map(str, f.element.shape.enum or ()))
+    ]:
+        fitting = listed
+    elif (
+        quantities.read_number(typed) is not None
+        and cursor.words[at]
+        and len(typed.strip("$€£")) < 4
+    ):
+        fitting = [f for f in fields if f.may_be("number")]
+    elif literals.moment(cursor, at):
+        fitting = [f for f in fields if {*last_name(f.path)} & _TIME_NAMES]
+        if len(fitting) > 1:
+            return None
+        fitting = fitting or [anywhere(tools)]
+    else:
+        texts = [f for f in fields if f.may_be("string") and not f.shape.enum]
+        fitting = texts if len(texts) == 1 else [anywhere(tools)]
+    return fitting[0]._replace(is_shortened=fitting[0].is_list) if len(fitting) == 1 else None
+
+
+_TIME_NAMES = word_set("date time start end at due when datetime timestamp day in out until since")
+
+
+@remembered
+def filters(cursor: Cursor, at: int, tools: Tools) -> Parses[Filter]:
+    """One or more phrases that start with a preposition."""
+    picked = None if cursor.take(at, _NO_FILTER) else cursor.pick(at, _PREPOSITIONS)
+    for found, end in _phrase(cursor, picked[1], tools, picked[0]) if picked else ():
+        yield found, end
+        for more, after in filters(cursor, end, tools):
+            yield Filter(tuple(all_of([a, b]) for a in found.parts for b in more.parts)), after
+
+
+def _phrase(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[Filter]:
+    def clauses(start: int) -> Parses[Said]:
+        return field_clauses(cursor, start, tools)
+
+    if preposition == "where":
+        found = list(chained(cursor, clauses(at), clauses))
+    elif preposition == "without":
+        found = list(_lacking(cursor, at, tools))
+    elif preposition == "with":
+        found = list(arguments(cursor, at, tools))
+    else:
+        found = targets(cursor, cursor.skip(at, "both"), tools, preposition)
+    for said, end in found:
+        yield Filter((said.predicate,)), end
+        if preposition != "without" and isinstance(said.predicate, Clause):
+            yield from _each_of(cursor, end, said)
+
+
+def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tuple[Said, int]]:
+    """What follows `for` or `to`: `order A1234`, `A1234`, `the staging environment`."""
+    named = [
+        (said, end)
+        for said, end in _arguments(cursor, at, tools, (), False)
+        if all(one.condition != PRESENT for one in clauses_of(said.predicate))
+    ]
+    if preposition in _ENDPOINTS:
+        other = _ENDPOINTS["to" if preposition == "from" else "from"]
+        named = [(said, end) for said, end in named if not other & {*last_name(said.field.path)}]
+    if not named:
+        named = list(_unnamed(cursor, at, tools, preposition))
+    if not named and (field := _implied_field(cursor, at + 1, tools, preposition)):
+        for value, end in literals.labelled(cursor, at, field, needs_article=False):
+            named.append((Said(clause(field.element, Equals((value,))), PLAIN, field, "is"), end))
+    return list(chained(cursor, named, lambda n: _arguments(cursor, n, tools, (), False)))
+
+
+def _each_of(cursor: Cursor, at: int, first: Said) -> Parses[Filter]:
+    """The rest of `for A and B`, where one call can't have both."""
+    one, field = first.predicate, first.field
+    start = cursor.take(at, "[,] and [for]|,")
+    if (
+        not start
+        or not isinstance(one, Clause)
+        or one.negated
+        or (field.is_list and not field.is_shortened)
+    ):
+        return
+    if not isinstance(one.condition, Equals | Timed | Contains) or (
+        isinstance(one.condition, Contains) and first.verb
+    ):
+        return
+
+    def item(n: int) -> Parses[Predicate]:
+        if (
+            any(f.is_certain for f, _ in names.fields(cursor, n, field.tools, ()))
+            and cursor.words[n]
+        ) or (names.tool(cursor, n) and cursor.vocabulary.tools):
+            return []
+        if isinstance(one.condition, Contains):
+            return [
+                (clause(field, Contains(v)), end) for v, end in literals.sought(cursor, n, field)
+            ]
+        # More bare words could be another argument, or a remark.
+        return [
+            (p, end)
+            for p, end in complements.equalities(cursor, n, field)
+            if end == n + 1 or not cursor.tokens[n].content.islower()
+        ]
+
+    for others, joiner, end in series(cursor, start, item):
+        if joiner == "and" or (not joiner and "and" in cursor.words[at:start]):
+            yield Filter((one, *others)), end

@@ -1,0 +1,179 @@
+"""A sentence being parsed, and the fixed phrases that rules look for in it.
+
+A template lists phrases: `a|b` is either, `(…)` groups, `[…]` is optional, and `call~` is a word
+with any of its endings.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property, wraps
+from typing import Any, Generic, TypeVar, TypeVarTuple
+
+from harness.assertions.syntax.english import inflections
+from harness.assertions.syntax.nodes import InvalidAssertionError
+from harness.assertions.syntax.tokens import Token, tokenize
+from harness.assertions.syntax.vocabulary import Vocabulary
+
+T = TypeVar("T")
+Rest = TypeVarTuple("Rest")
+Parses = Iterable[tuple[T, int]]
+# By word; under None, what the phrase that ends there means.
+_Trie = dict[str | None, Any]
+
+
+class Phrases(Generic[T]):
+    """Templates with their meanings. They are expanded when first needed."""
+
+    def __init__(self, meanings: Mapping[str, T]) -> None:
+        self._meanings = meanings
+
+    @cached_property
+    def trie(self) -> _Trie:
+        root: _Trie = {}
+        for template, meaning in self._meanings.items():
+            for phrase in _expand(iter(re.findall(r"[()\[\]|]|[^ ()\[\]|]+", template))):
+                node = root
+                for word in phrase:
+                    node = node.setdefault(word, {})
+                node[None] = meaning
+        return root
+
+
+def _expand(parts: Iterator[str]) -> list[tuple[str, ...]]:
+    """The phrases up to the next closing bracket."""
+    done: list[tuple[str, ...]] = []
+    phrases: list[tuple[str, ...]] = [()]
+    for part in parts:
+        if part in ")]":
+            break
+        if part == "|":
+            done, phrases = done + phrases, [()]
+            continue
+        if part in "([":
+            options = _expand(parts) + ([()] if part == "[" else [])
+        else:
+            options = [(word,) for word in (inflections(part[:-1]) if part[-1] == "~" else [part])]
+        phrases = [phrase + option for phrase in phrases for option in options]
+    return done + phrases
+
+
+@cache
+def _trie(template: str) -> _Trie:
+    return Phrases({template: True}).trie
+
+
+class Cursor:
+    """The tokens of one sentence, and what has been learnt in parsing it."""
+
+    def __init__(self, sentence: str, vocabulary: Vocabulary) -> None:
+        self.sentence = sentence
+        self.vocabulary = vocabulary
+        self.tokens = _split_dotted(tokenize(sentence), vocabulary)
+        self.end = len(self.tokens)
+        # In lower case, with "" for what is quoted. Padding lets a rule look past the end.
+        self.words = [t.content.lower() if t.kind in ("word", "sign") else "" for t in self.tokens]
+        self.words += ["", "", ""]
+        self.tokens += [Token("sign", "", len(sentence), len(sentence))] * 3
+        # How far any rule has read, and the clearest reason that one gave for stopping.
+        self.furthest = 0
+        self.objection: tuple[int, InvalidAssertionError] | None = None
+        self.memo: dict[object, Any] = {}
+
+    def take(self, at: int, template: str) -> int:
+        """The position after the longest of these phrases, or 0 where none is here."""
+        trie = _trie(template)
+        return self._walk(at, trie)[1] if self.words[at] in trie else 0
+
+    def skip(self, at: int, template: str) -> int:
+        """The position after the phrase, which need not be here."""
+        trie = _trie(template)
+        return (self._walk(at, trie)[1] or at) if self.words[at] in trie else at
+
+    def pick(self, at: int, phrases: Phrases[T]) -> tuple[T, int] | None:
+        """The meaning of the longest of these phrases, and the position after it."""
+        if self.words[at] not in phrases.trie:
+            return None
+        found = self._walk(at, phrases.trie)
+        return found if found[1] else None
+
+    def _walk(self, at: int, node: _Trie) -> tuple[Any, int]:
+        meaning, end, words = None, 0, self.words
+        while words[at] in node:
+            node, at = node[words[at]], at + 1
+            if None in node:
+                meaning, end = node[None], at
+        if end > self.furthest:
+            self.furthest = end
+        return meaning, end
+
+    def reach(self, at: int) -> int:
+        self.furthest = max(self.furthest, at)
+        return at
+
+    def text(self, start: int, end: int) -> str:
+        """Some tokens as they were typed."""
+        return " ".join(self.sentence[self.tokens[start].start : self.tokens[end - 1].end].split())
+
+    def is_joined(self, at: int) -> bool:
+        """Whether a token follows the one before it with no space."""
+        return 0 < at < self.end and self.tokens[at].start == self.tokens[at - 1].end
+
+    def object(self, at: int, what: str, mend: str, *, is_prose: bool = False) -> None:
+        """Say why the words up to `at` were refused, in case nothing reads further."""
+        if self.objection is None or at > self.objection[0]:
+            self.objection = at, InvalidAssertionError(what, mend, is_prose=is_prose)
+
+
+def remembered(
+    rule: Callable[[Cursor, *Rest], Parses[T]],
+) -> Callable[[Cursor, *Rest], list[tuple[T, int]]]:
+    """For a rule that several others try at the same position."""
+
+    @wraps(rule)
+    def remembering(cursor: Cursor, *arguments: *Rest) -> list[tuple[T, int]]:
+        key = rule, arguments
+        found: list[tuple[T, int]] | None = cursor.memo.get(key)
+        if found is None:
+            found = cursor.memo[key] = list(rule(cursor, *arguments))
+        return found
+
+    return remembering
+
+
+_JOINERS = Phrases(
+    {"[,] (and|&|&&|as well as|plus)": "and", "[,] or": "or", "[,] nor": "nor", ",": ","}
+)
+MAX_ITEMS = 60
+
+
+def series(
+    cursor: Cursor, at: int, item: Callable[[int], Parses[T]]
+) -> Iterator[tuple[tuple[T, ...], str, int]]:
+    """`a`, `a, b`, `a, b and c`, `a or b`: the items, what joins them, and the next position."""
+    waiting: list[tuple[tuple[T, ...], str, int]] = [((one,), "", end) for one, end in item(at)]
+    for items, joiner, end in waiting:
+        yield items, joiner, end
+        picked = cursor.pick(end, _JOINERS) if len(waiting) < 4 * MAX_ITEMS else None
+        # Mixed, `and` and `or` could group either way.
+        if picked and (joiner in ("", ",") or picked[0] == joiner):
+            waiting += [((*items, one), picked[0], after) for one, after in item(picked[1])]
+
+
+def _split_dotted(tokens: list[Token], vocabulary: Vocabulary) -> list[Token]:
+    """`deploy.service` as a tool and its field."""
+    split: list[Token] = []
+    for token in tokens:
+        is_name = token.kind in ("word", "backticks") and token.content not in vocabulary.spellings
+        tool, _, path = token.content.partition(".") if is_name else ("", "", "")
+        is_first = not split and vocabulary.tools is None and "_" in tool and len(tokens) > 1
+        is_undeclared_tool = is_first and tokens[1].kind == "sign" and tokens[1].content != "("
+        is_owner = tool in vocabulary.spellings or tool in ("response", "state")
+        if path and (is_owner or is_undeclared_tool):
+            middle = token.start + len(tool) + (token.kind == "backticks")
+            split += [
+                token._replace(content=tool, end=middle),
+                token._replace(content=path, start=middle + 1),
+            ]
+        else:
+            split.append(token)
+    return split

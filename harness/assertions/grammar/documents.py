@@ -1,0 +1,105 @@
+"""Statements about the reply and the state."""
+
+from harness.assertions.grammar import literals, names
+from harness.assertions.grammar.arguments import ELEMENTS, about, about_elements
+from harness.assertions.grammar.cursor import Cursor, Parses
+from harness.assertions.grammar.moods import moods
+from harness.assertions.grammar.order import AGENT
+from harness.assertions.grammar.predicates import SAYS, Said, chained, contents, predicates
+from harness.assertions.syntax.conditions import Clause, Contains, Predicate, negation
+from harness.assertions.syntax.nodes import Assertion, Calls, Document
+from harness.assertions.syntax.vocabulary import Field
+
+_WHOLE = Field(())
+_REPLY = (
+    f"[the|its|({AGENT}) ['s]] ([final|last|closing] (response|reply|answer|output)"
+    "|(final|last|closing) message) [text] [to the user]"
+)
+_TELLS = (
+    f"{SAYS}|tell~ the (user|customer)|(reply~|respond~|answer~) with|include~|give~ the "
+    "(user|customer)"
+)
+_ASKS = "ask~ [the (user|customer)] (a|any|at least one) [clarifying|follow-up] question~"
+
+
+def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
+    """`the reply contains V`, `the agent says "x"`, `"x" appears in the response`."""
+    firsts: list[tuple[Said, int]] = []
+    if start := cursor.take(at, _REPLY):
+        firsts += [*about(cursor, start, _WHOLE), *_asks(cursor, start)]
+        firsts = firsts or list(_keyed(cursor, cursor.skip(start, "'s|json")))
+    else:
+        firsts += _spoken(cursor, at)
+        firsts += _appears(cursor, at)
+    is_final = bool({"final", "last", "closing"} & {*cursor.words[at:start]})
+
+    def following(after: int) -> Parses[Said]:
+        is_json = any(said.field.path for said, _ in firsts) or "json" in cursor.words[:after]
+        return [*_asks(cursor, after), *(_keyed(cursor, after) if is_json else ())]
+
+    for said, end in chained(cursor, firsts, following):
+        end = end if start else cursor.skip(end, f"in ({_REPLY})|to the (user|customer)")
+        yield Document("response", said.predicate, is_final), end
+
+
+def _keyed(cursor: Cursor, at: int) -> Parses[Said]:
+    """A path into JSON, and a predicate."""
+    if picked := cursor.pick(at, ELEMENTS):
+        for field, end in names.fields(cursor, picked[1], (), ()):
+            yield from about_elements(cursor, end, field, picked[0])
+    is_other = cursor.vocabulary.tools and names.tool(cursor, at)
+    for field, end in () if is_other else names.fields(cursor, at, (), ()):
+        # `response tone is warm` is about no key, but only the reply can show that.
+        yield from predicates(cursor, end, field)
+
+
+def _asks(cursor: Cursor, at: int) -> Parses[Said]:
+    for mood, start in moods(cursor, at):
+        end = cursor.take(start, _ASKS)
+        # No pattern can tell a clarifying question from another.
+        if end and not {"clarifying", "follow-up"} & {*cursor.words[start:end]}:
+            yield Said(Clause((), Contains(literals.quoted("?")), mood.negated), mood, _WHOLE), end
+
+
+def _spoken(cursor: Cursor, at: int) -> Parses[Said]:
+    subject = cursor.skip(at, AGENT)
+    if subject == at and at > 0:
+        return
+    yield from _asks(cursor, subject)
+    for mood, verb in moods(cursor, subject):
+        start = cursor.take(verb, _TELLS)
+        # With no subject, `Includes "x"` may be said of a file or a call.
+        is_unclear = cursor.words[verb].startswith("includ") and not {
+            "reply",
+            "response",
+            "answer",
+        } & {*cursor.words}
+        if not start or is_unclear or mood.has_be or (verb == at and cursor.words[at] == "state"):
+            continue
+        for predicate, end in contents(cursor, start, _WHOLE, mood.negated):
+            yield (
+                Said(negation(predicate) if mood.negated else predicate, mood, _WHOLE, "contains"),
+                end,
+            )
+
+
+def _appears(cursor: Cursor, at: int) -> Parses[Said]:
+    if not {"appear", "appears", "mentioned", "included", "in"} & {*cursor.words[at:]}:
+        return
+    for value, middle in literals.sought(cursor, at, _WHOLE):
+        for mood, verb in moods(cursor, middle) if literals.is_distinctive(value) else ():
+            start = cursor.take(verb, "[appear~|mentioned|included|present] [anywhere] in")
+            if start and (end := cursor.take(start, _REPLY)):
+                found: Predicate = Clause((), Contains(value), mood.negated)
+                yield Said(found, mood, _WHOLE), end
+
+
+def state_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
+    """`state tasks has 2 items`."""
+    if start := cursor.take(at, "[the] [final] state ['s]"):
+        for said, end in chained(cursor, _keyed(cursor, start), lambda n: _keyed(cursor, n)):
+            yield Document("state", said.predicate), end
+    elif (picked := cursor.pick(at, ELEMENTS)) and cursor.words[picked[1]] == "state":
+        for field, middle in names.fields(cursor, picked[1] + 1, (), ()):
+            for said, end in about_elements(cursor, middle, field, picked[0]):
+                yield Document("state", said.predicate), end

@@ -1,0 +1,240 @@
+"""Values as people write them: quoted, in backticks, as JSON, or bare."""
+
+import re
+from decimal import Decimal
+
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
+from harness.assertions.grammar.quantities import NUMBER_WORDS, SECONDS, amount, read_number
+from harness.assertions.syntax import times
+from harness.assertions.syntax.english import FUNCTION_WORDS, KINDS_OF_THING, singular, word_set
+from harness.assertions.syntax.values import Value
+from harness.assertions.syntax.vocabulary import Field
+from harness.core.files import to_json
+from harness.core.text import clip
+from harness.jsondata.values import NoValue, straighten_quotes
+
+_JSON_WORDS = {"true": True, "false": False, "null": None}
+_SWITCHES = Phrases({"enabled|on|turned on|yes": True, "disabled|off|turned off": False})
+_MARKS = Phrases(
+    {
+        "[a|an|any] question mark~": "?",
+        "[a|an|any] exclamation (mark~|point~)": "!",
+        "a (period|full stop)": ".",
+        "(a|any) comma~|commas": ",",
+        "(a|any) semicolon~|semicolons": ";",
+        "a [forward|trailing|leading] slash": "/",
+        "a dollar sign": "$",
+        "a (percent sign|% sign)": "%",
+        "a plus sign": "+",
+        "an (@|at) (sign|symbol)": "@",
+    }
+)
+# Alone and at the end, these are values: `mode is on`, `scope is all`.
+_ALSO_VALUES = word_set("on no all none any a both other always never get may")
+_IN_NAMES = word_set("of the de del da di la le van von")
+_OPENS_PHRASE = word_set("in")
+_UNITS = word_set(
+    "business working month year night degree percent dollar euro usd eur gbp km mile kg lb mg gb "
+    "mb am pm"
+)
+_VERBATIM = word_set("word phrase text string term keyword substring")
+_NOT_BARE = re.compile(r"""^['\[{]|["`]""")
+_LONGEST = 8
+
+
+def literal(text: str, *, is_bare: bool = True) -> Value:
+    """What unquoted text stands for: itself, and the number or keyword that it spells."""
+    number = None if re.match(r"-?0[0-9]|\+", text) else read_number(text)
+    data = _JSON_WORDS.get(text.lower(), NoValue.MISSING) if number is None else number
+    return Value(text, _spellings(text), data, is_bare)
+
+
+def _spellings(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([text, straighten_quotes(text)]))
+
+
+def quoted(text: str) -> Value:
+    """Just that string."""
+    # Half of a surrogate pair stays an escape, which is how it must have been written.
+    return Value(to_json(text).encode("utf-8", "backslashreplace").decode(), _spellings(text))
+
+
+def is_distinctive(value: Value) -> bool:
+    """Whether a value could not be ordinary English: quoted, an id, a number or a name."""
+    return not value.is_bare or not re.fullmatch(r"[a-z]+(?:[- ][a-z]+)*", value.source)
+
+
+def values(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
+    """One value for a field."""
+    kind, content = cursor.tokens[at][:2]
+    if kind == "quoted":
+        return [(quoted(content), cursor.reach(at + 1))]
+    if kind == "json":
+        return [(Value(cursor.text(at, at + 1), (), content), cursor.reach(at + 1))]
+    if kind == "backticks":
+        return [(literal(content, is_bare=False), cursor.reach(at + 1))]
+    if kind != "word":
+        return []
+    types = field.types
+    if types == {"boolean"} and (switch := cursor.pick(at, _SWITCHES)):
+        return [(literal(str(switch[0]).lower()), switch[1])]
+    if types == {"number"} and (found := list(amount(cursor, at, field))):
+        return [(Value(f"{n:f}", (f"{n:f}",), n, True), end) for n, end in found]
+    return _listed(cursor, at, field) or _bare(cursor, at, field)
+
+
+def _listed(cursor: Cursor, at: int, field: Field) -> list[tuple[Value, int]]:
+    """A value of the field's enum, in which a space may stand for `_` or `-`."""
+    found = []
+    for option in field.shape.enum or ():
+        if isinstance(option, str) and option:
+            for words in {tuple(option.lower().split()), tuple(re.split(r"[ _-]", option.lower()))}:
+                if words and tuple(cursor.words[at : at + len(words)]) == words:
+                    typed = cursor.text(at, at + len(words))
+                    found.append((typed != option, option, cursor.reach(at + len(words))))
+    best = min((rank for rank, _, _ in found), default=False)
+    return [(literal(one, is_bare=False), end) for rank, one, end in found if rank == best]
+
+
+def _bare(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
+    words, tokens = cursor.words, cursor.tokens
+    is_name = True
+    for end in range(at + 1, min(at + _LONGEST, cursor.end) + 1):
+        token, word = tokens[end - 1], words[end - 1]
+        if token.kind != "word" or _NOT_BARE.search(token.content):
+            if end == at + 1 and token.content[:1] in ("[", "{"):
+                mend = 'Write lists and objects as JSON, as in ["a", "b"], and put text in quotes.'
+                what = f"{clip(cursor.text(at, cursor.end))} is not valid JSON."
+                cursor.object(cursor.end, what, mend)
+            return
+        is_capital = not token.content.islower()
+        if word in FUNCTION_WORDS and not _is_part_of_value(cursor, at, end):
+            if is_name and end > at + 1 and word in _IN_NAMES and tokens[end].content[:1].isupper():
+                continue
+            if end == at + 1 and word in _OPENS_PHRASE and words[end] in ("progress", "review"):
+                continue
+            return
+        if end > at + 1 and (_starts_something(cursor, end - 1, field) or _is_remark(word)):
+            return
+        # `Alice urgently` and `42 exactly` are a value and a remark; `3 options` is a count.
+        if end > at + 1 and is_name and not is_capital and not _continues(cursor, at, word):
+            return
+        is_name = is_name and (is_capital or word in _IN_NAMES)
+        yield literal(cursor.text(at, end)), cursor.reach(end)
+
+
+def _is_part_of_value(cursor: Cursor, at: int, end: int) -> bool:
+    """Whether a function word is none here: `US`, `IT`, `Gate A`, `mode is on`."""
+    typed, word = cursor.tokens[end - 1].content, cursor.words[end - 1]
+    if typed[0].isupper() and word not in ("and", "or", "not", "never", "no"):
+        return (
+            end > at + 1 or typed.isupper() or word == "may" or cursor.tokens[end].content.istitle()
+        )
+    return (
+        end == at + 1
+        and word in _ALSO_VALUES
+        and cursor.words[end] in ("", ",", "and", "or", ")")
+        and cursor.tokens[end].kind in ("sign", "word")
+    )
+
+
+def _continues(cursor: Cursor, at: int, word: str) -> bool:
+    first = cursor.words[at]
+    if first[:1].isdigit() or first[:1] in ("$", "€", "£") or first in NUMBER_WORDS:
+        return singular(word) in _UNITS or singular(word) in SECONDS
+    return cursor.tokens[at].content.isalpha() or word[:1] == "-"
+
+
+def _is_remark(word: str) -> bool:
+    return (word.endswith("ly") and len(word) > 5) or word in ("first", "last", "now", "followed")
+
+
+def _starts_something(cursor: Cursor, at: int, field: Field) -> bool:
+    """Whether a word inside a bare value is a name of the suite's, or stands before a sign."""
+    name = cursor.tokens[at].content
+    is_field = any(name in cursor.vocabulary.shape(tool).fields for tool in field.tools)
+    is_tool = "_" in name and name in cursor.vocabulary.spellings
+    return is_tool or (is_field and "_" in name) or cursor.words[at + 1] == "="
+
+
+def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> Parses[Value]:
+    """A value after words that only say what it is: `the word refund`, `the order id A1234`."""
+    start = cursor.skip(at, "the|a|an|their|its|his|her|the (user|customer) 's")
+    if needs_article and start == at:
+        return
+    for head in range(start, min(start + 3, cursor.end - 1)):
+        word = singular(cursor.words[head])
+        if not word.replace("_", "").isalpha() or cursor.words[head] in FUNCTION_WORDS:
+            return
+        is_noun = word in KINDS_OF_THING or word in cursor.vocabulary.nouns or "_" in word
+        if not is_noun or (cursor.tokens[head].content.istitle() and head > 0):
+            continue
+        is_bracketed = cursor.words[head + 1] == "("
+        first = head + 2 if is_bracketed else cursor.skip(head + 1, ":")
+        if cursor.words[first] == "of" and read_number(cursor.words[first + 1]) is not None:
+            first += 1
+        for value, end in values(cursor, first, field):
+            if is_bracketed and cursor.words[end] != ")":
+                continue
+            # Without an article, `room 4` is itself the text to look for.
+            is_id = not value.is_bare or (len(value.source) > 3 and not value.source.isalpha())
+            is_whole = (
+                not value.is_bare
+                or not cursor.tokens[first].content.isalpha()
+                or not cursor.tokens[first].content.islower()
+            )
+            if word in _VERBATIM and start > at:
+                yield value._replace(is_bare=False), end + is_bracketed
+            elif is_whole and is_distinctive(value) and (start > at or is_id):
+                yield value, end + is_bracketed
+
+
+def sought(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
+    """A value to look for in a text or a list."""
+    if mark := cursor.pick(at, _MARKS):
+        return [(quoted(mark[0]), mark[1])]
+    if found := list(labelled(cursor, at, field, needs_article=False)):
+        return found
+    found = list(values(cursor, at, field))
+    # `the --force flag`, `a "bug" label`
+    for value, end in (
+        values(cursor, at + 1, field) if cursor.words[at] in ("the", "a", "an") else ()
+    ):
+        is_marked = not value.is_bare or not value.source.replace(" ", "").isalpha()
+        noun = singular(cursor.words[end])
+        is_own_noun = bool(field.path) and noun == singular(field.path[-2:][0].lower())
+        if (
+            is_own_noun
+            or (is_marked and (noun in KINDS_OF_THING or noun == "clause"))
+            or (value.source.isupper() and noun in ("clause", "statement", "keyword"))
+        ):
+            found.append((value, end + 1))
+    return found
+
+
+def moment(cursor: Cursor, at: int) -> tuple[str, int] | None:
+    """The longest run of tokens that has the shape of a time."""
+    kind, content = cursor.tokens[at][:2]
+    if kind in ("quoted", "backticks"):
+        return (content, cursor.reach(at + 1)) if times.is_time(content) else None
+    if not times.may_start_time(cursor.words[at]):
+        return None
+    for end in range(min(at + 9, cursor.end), at, -1):
+        if cursor.words[end - 1] != "," and times.is_time(text := cursor.text(at, end)):
+            return text, cursor.reach(end)
+    return None
+
+
+def span(cursor: Cursor, at: int) -> tuple[str, int] | None:
+    """A length of time: `2h`, `an hour`, `1 hour 30 minutes`."""
+    word = cursor.words[at]
+    first = "1" if word in ("a", "an") else str(NUMBER_WORDS.get(word, word))
+    for end in range(min(at + 4, cursor.end), at, -1) if first[:1].isdigit() else ():
+        if times.is_duration(text := " ".join([first, *cursor.words[at + 1 : end]])):
+            return text, cursor.reach(end)
+    return None
+
+
+def seconds(text: str) -> Decimal:
+    """The length of a span."""
+    return Decimal(int(times.duration(text).total_seconds()))

@@ -1,0 +1,96 @@
+"""The words before a verb: `is`, `should not be`, `has never been`, `must always`."""
+
+from typing import NamedTuple
+
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered
+
+_ROLES = Phrases(
+    {
+        "is|are|was|were|be|been|get|gets|got|stays|stay|remains|remain": "be",
+        "do|does|did": "do",
+        "has|have|had": "have",
+        "should|must|shall|will|(need|needs|has|have|ought) to"
+        "|(is|are) (expected|required|supposed) to": "must",
+        "may|can|(is|are) allowed to": "may",
+        "not": "not",
+        "never|not ever|at no point|(is|are) (not|never) allowed to": "never",
+        "always": "always",
+        "all|each|both": "each",
+        "only|only ever": "only",
+        "also|actually|eventually|explicitly": "also",
+    }
+)
+# These may be the main verb too.
+_ALSO_VERBS = frozenset(("has", "have", "had", "get", "gets", "got"))
+
+_AFTER_HAVE = frozenset(
+    (
+        "been",
+        "not",
+        "never",
+        "always",
+        "also",
+        "called",
+        "used",
+        "succeeded",
+        "failed",
+        "returned",
+        "run",
+        "completed",
+        "finished",
+    )
+)
+
+
+class Mood(NamedTuple):
+    """What those words add to the verb."""
+
+    roles: frozenset[str] = frozenset()
+
+    @property
+    def has_be(self) -> bool:
+        return "be" in self.roles
+
+    @property
+    def negated(self) -> bool:
+        return "not" in self.roles or "never" in self.roles
+
+    @property
+    def forbids(self) -> bool:
+        """A prohibition, which is kept by doing nothing."""
+        roles = self.roles
+        return "never" in roles or ("not" in roles and ("must" in roles or "may" in roles))
+
+    @property
+    def always(self) -> bool:
+        return "always" in self.roles or "each" in self.roles
+
+    @property
+    def only(self) -> bool:
+        return "only" in self.roles
+
+
+PLAIN = Mood()
+
+
+@remembered
+def moods(cursor: Cursor, at: int) -> Parses[Mood]:
+    """There is always one, if only the plain mood of no words, unless the words are unclear."""
+    mood = PLAIN
+    before_verb = None
+    while picked := cursor.pick(at, _ROLES):
+        role, end = picked
+        # "Not always" and "not only" deny less than the rest of the sentence says.
+        is_partial = mood.negated and role in ("not", "never", "always", "only", "each")
+        is_quantifier = role == "each" and cursor.words[end] == "of"
+        if role in mood.roles or is_partial or is_quantifier or (role == "each" and not mood.roles):
+            break
+        before_verb = (mood, at) if cursor.words[at] in _ALSO_VERBS and end == at + 1 else None
+        if before_verb and cursor.words[end] not in _AFTER_HAVE and role == "have":
+            before_verb = None
+            break
+        mood, at = Mood(mood.roles | {role}), end
+    for one, end in filter(None, [before_verb, (mood, at)]):
+        # What merely may happen can't fail.
+        if "may" not in one.roles or one.negated or one.only:
+            yield one, end

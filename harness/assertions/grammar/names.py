@@ -1,0 +1,106 @@
+"""The names of tools and fields."""
+
+import re
+
+from harness.assertions.grammar.cursor import Cursor, Parses, remembered
+from harness.assertions.grammar.quantities import NUMBER_WORDS, position
+from harness.assertions.syntax.english import (
+    FUNCTION_WORDS,
+    NOT_TOOLS,
+    ORDINALS,
+    is_plain,
+    word_set,
+)
+from harness.assertions.syntax.vocabulary import Field, short_name
+from harness.jsondata.paths import FieldPath, read_path
+
+_TOOL = re.compile(r"\w(?:[\w.:/-]*\w)?")
+_PATH = re.compile(r"(?:[\w$@][\w$@-]*|\*)(?:\.(?:[\w$@][\w$@-]*|\*)|\[(?:\d+|\*)\])*")
+# With no schema to say otherwise, `create_task is absent` is not about a field named "is".
+NOT_FIELDS = word_set(
+    """is are was were be not never always also called has have does do did and or but with without
+    should must call calls response the a an no any every each all that which it its 's only of
+    contains includes matches equals tool function then if when"""
+)
+_LONGEST_ALIAS = 4
+FIELD_NOUN = "argument|arg|parameter|param|field|value|values|flag|option|property|list|array"
+
+
+def tool(cursor: Cursor, at: int) -> str | None:
+    """The tool that one token names."""
+    kind, name = cursor.tokens[at][:2]
+    if kind not in ("word", "backticks", "quoted"):
+        return None
+    vocabulary = cursor.vocabulary
+    if vocabulary.tools is None:
+        word = cursor.words[at]
+        is_keyword = word in NOT_TOOLS or word in NUMBER_WORDS or word in ORDINALS or word.isdigit()
+        return name if kind != "quoted" and not is_keyword and _TOOL.fullmatch(name) else None
+    spellings = vocabulary.spellings
+    # A sentence starts with a capital, and a name with an underscore is still as it was typed.
+    meant = spellings.get(name.lower() if at == 0 and name.isalpha() else name)
+    meant = meant or spellings.get(name) or spellings.get(short_name(name))
+    if meant and len(meant) > 1:
+        cursor.object(cursor.end, f"{' and '.join(meant)} are both {name}.", "Write it in full.")
+    return meant[0] if meant and len(meant) == 1 else None
+
+
+def path(cursor: Cursor, at: int) -> FieldPath | None:
+    """The path that one token could spell."""
+    kind, text = cursor.tokens[at][:2]
+    if kind in ("backticks", "quoted") and text:
+        return read_path(text)
+    return read_path(text) if kind == "word" and _PATH.fullmatch(text) else None
+
+
+@remembered
+def fields(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) -> Parses[Field]:
+    """A field of these tools, by its path or in English. `under` is where the path starts."""
+    for field, end in _named(cursor, at, tools, under):
+        cursor.reach(end)
+        yield field, end
+        if after := cursor.take(end, FIELD_NOUN):
+            yield field._replace(is_certain=True), after
+    # `first item sku` is items.0.sku.
+    if (nth := position(cursor, at)) and nth[0] > 0 and tools:
+        for field, end in _named(cursor, nth[1], tools, under):
+            if field.is_list or "*" in field.path[len(under) :]:
+                whole = list(field.element.path if "*" not in field.path else field.path)
+                whole[whole.index("*")] = str(nth[0] - 1)
+                if found := cursor.vocabulary.field(tools, tuple(whole)):
+                    yield found, end
+
+
+def _named(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) -> Parses[Field]:
+    vocabulary, word = cursor.vocabulary, cursor.words[at]
+    spelt = path(cursor, at)
+    field = vocabulary.field(tools, under + spelt) if spelt else None
+    if field and spelt:
+        is_listed = field.is_certain and (not under or bool(field.shape.options))
+        is_marked = not word or len(spelt) > 1 or not is_plain(spelt[0])
+        if is_listed or word not in NOT_FIELDS:
+            is_certain = is_listed or (is_marked and cursor.tokens[at].kind != "quoted")
+            yield field._replace(is_certain=is_certain and not word[:1].isdigit()), at + 1
+    if not tools or vocabulary.tools is None or not word:
+        return
+    aliases = vocabulary.aliases(tools[0], under)
+    for end in range(at + 1, min(at + _LONGEST_ALIAS, cursor.end) + 1):
+        alias = aliases.get(tuple(cursor.words[at:end]))
+        if alias and not (field and end == at + 1) and vocabulary.field(tools, alias.path):
+            yield alias._replace(tools=tools), end
+
+
+def owned_fields(cursor: Cursor, at: int) -> Parses[Field]:
+    """A field whose tool is not named, with every declared tool that has it."""
+    word = cursor.words[at] or str(cursor.tokens[at].content)
+    owners = cursor.vocabulary.owners.get(re.split(r"[.\[]", word)[0], ())
+    found: dict[tuple[FieldPath, int], Field] = {}
+    for owner in owners if word not in FUNCTION_WORDS else ():
+        for field, end in fields(cursor, at, (owner,), ()):
+            known = found.get((field.path, end))
+            if field.is_certain:
+                found[field.path, end] = (
+                    known._replace(tools=(*known.tools, owner)) if known else field
+                )
+    whole = {end for (_, end), field in found.items() if not field.is_shortened}
+    return [(f, end) for (_, end), f in found.items() if not f.is_shortened or end not in whole]

@@ -1,0 +1,200 @@
+"""Phrases that place calls in time, and the assertions that they make."""
+
+from typing import NamedTuple
+
+from harness.assertions.grammar.arguments import filters
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered
+from harness.assertions.grammar.moods import moods
+from harness.assertions.grammar.selections import FAILED, SUCCEEDED, Group, Mention, actions, groups
+from harness.assertions.syntax import nodes
+from harness.assertions.syntax.conditions import NONE, SOME, Count, Predicate
+from harness.assertions.syntax.nodes import Assertion, Called, Calls, InOrder, Paired, together
+
+AGENT = "[the] (agent|model|assistant|ai|bot|llm)|claude"
+CALLS = "call~|use~|invoke~|run~|execute~|trigger~|attempt~"
+CALLED = "called|used|invoked|run|executed|triggered|attempted|made|issued|performed"
+OUTCOMES = Phrases(
+    {
+        "succeed~|successful|complete~ successfully|return~ successfully"
+        "|(return~|complete~) (without [an|any] error~|no error~)": SUCCEEDED,
+        "fail~|error~|(return~|raise~|give~|result~ in|fail~ with) (an|any) error~"
+        "|unsuccessful": FAILED,
+    }
+)
+_AT_ONCE = "(immediately|directly|right|straight|just)"
+_LINKS = Phrases(
+    {
+        "before|prior to|ahead of|earlier than|precede~": "before",
+        "after|following|later than|follow|follows|once": "after",
+        f"{_AT_ONCE} (before|precede~)": "right before",
+        f"{_AT_ONCE} (after|follow~|preceded by)|preceded {_AT_ONCE} by": "right after",
+        "followed [later] by [a later]": "followed",
+        f"{_AT_ONCE} followed by|followed {_AT_ONCE} by": "right followed",
+        "preceded by": "preceded",
+        "until [after]": "until",
+        "without [first|a prior|a previous|a preceding|an earlier|prior]|unless": "without",
+        "in parallel with|together with|alongside|at the same time as|concurrently with"
+        "|in the same step as": "with",
+        "instead of|rather than|(,|[,] (but|and)) (not|never)": "instead",
+    }
+)
+EARLIER = "first|beforehand|earlier|previously|before [it|that|then]"
+
+
+class Link(NamedTuple):
+    """`before B`, `immediately after B`, `instead of B`."""
+
+    kind: str
+    others: Group
+
+
+@remembered
+def links(cursor: Cursor, at: int) -> Parses[Link]:
+    """A linking word and the calls that it leads to."""
+    if not (picked := cursor.pick(at, _LINKS)):
+        return
+    kind, start = picked
+    for others, end in events(cursor, start):
+        if kind != "without":
+            yield Link(kind, others), end
+        elif (after := cursor.take(end, EARLIER)) or start > at + 1:
+            yield Link("until", others), after or end
+        else:
+            yield Link("without", others), end
+
+
+def events(cursor: Cursor, at: int) -> Parses[Group]:
+    """`B`, `calling B`, `B is called`, `B has succeeded`."""
+    start = cursor.skip(at, f"[{AGENT}|it] [first|has|having] ({CALLS}|making)")
+    start = at if start == at + 1 and cursor.words[start] in ("to", "of") else start
+    if (
+        cursor.words[at] == "it"
+        and (
+            first := next(
+                iter(groups(cursor, cursor.skip(0, f"[{AGENT}] [does not|never] {CALLS}"))), None
+            )
+        )
+        and start == at
+    ):
+        found = [(first[0], at + 1)]
+    else:
+        found = list(groups(cursor, start))
+    if start == at:
+        verb = cursor.skip(at, f"{AGENT}|it")
+        for mention, end in actions(cursor, verb):
+            found.append((Group((mention,)), end))
+    for group, middle in found:
+        yield group, middle
+        for mood, verb in moods(cursor, middle) if start == at else ():
+            if mood.negated or mood.only or mood.always:
+                continue
+            if outcome := cursor.pick(verb, OUTCOMES):
+                yield _having(group, outcome[0]), outcome[1]
+            elif end := cursor.take(verb, f"{CALLED}|runs|returns|returned|completes|finishes"):
+                yield group, end
+                for one, after in filters(cursor, end, group.tools):
+                    if len(one.parts) == 1:
+                        yield _having(group, one.parts[0]), after
+
+
+def _having(group: Group, predicate: Predicate) -> Group:
+    narrowed = (one._replace(calls=one.calls.having(predicate)) for one in group.mentions)
+    return group._replace(mentions=tuple(narrowed))
+
+
+class Manner(NamedTuple):
+    """How the calls on the left of a link are spoken of."""
+
+    negated: bool = False
+    only: bool = False
+    every: bool = False
+    times: Count | None = None
+    again: bool = False
+
+
+def linked(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assertion | None:
+    """What a link says of two selections; None where the words add up to nothing clear."""
+    if other.times or other.quantifier == "no" or (manner.negated and manner.only):
+        return None
+    partner = other.calls
+    if kind == "after" and other.quantifier in ("all", "both"):
+        partner = partner._replace(position=-1)
+    if manner.negated or manner.only:
+        return _forbidden(calls, manner, kind, partner)
+    if not partner.tools or partner.others:
+        is_whole = kind in ("before", "after") and not manner.times and not partner.where
+        return nodes.Placed(calls, 1 if kind == "before" else -1) if is_whole else None
+    if manner.times:
+        return _counted(calls, manner.times, kind, other)
+    return _required(calls, manner, kind, other._replace(calls=partner))
+
+
+def _forbidden(calls: Calls, manner: Manner, kind: str, partner: Calls) -> Assertion | None:
+    times = manner.times or NONE
+    if manner.only:
+        if manner.times:
+            return None
+        if kind == "right after":
+            return nodes.If(Called(calls, SOME), Paired(calls, partner, "before", True))
+        kind = {"before": "after", "after": "before"}.get(kind, "")
+    match kind:
+        case "before" | "until":
+            return Called(calls._replace(before=partner), times)
+        case "after" | "preceded":
+            return Called(calls._replace(after=partner), times)
+        case "followed":
+            return Called(partner._replace(after=calls), times)
+        case "without" if times == NONE:
+            return nodes.If(Called(calls, SOME), Called(partner, SOME))
+    return None
+
+
+def _counted(calls: Calls, count: Count, kind: str, other: Mention) -> Assertion | None:
+    if kind not in ("before", "after") or other.quantifier == "every":
+        return None
+    window = (
+        calls._replace(before=other.calls)
+        if kind == "before"
+        else calls._replace(after=other.calls)
+    )
+    return together([Called(other.calls, SOME), Called(window, count)])
+
+
+def _required(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assertion | None:
+    partner, for_each = other.calls, other.quantifier == "every"
+    match kind:
+        case "before" if for_each:
+            return Paired(partner, calls, "before")
+        case "before" if other.quantifier == "any":
+            return together([Called(calls, SOME), Called(partner._replace(before=calls), NONE)])
+        case "before" if manner.every:
+            return together(
+                [InOrder((calls, partner)), Called(calls._replace(after=partner), NONE)]
+            )
+        case "before":
+            return InOrder((calls, partner))
+        case "after" if for_each or other.quantifier == "any":
+            return Paired(partner, calls, "after")
+        case "after" if manner.again:
+            return together(
+                [Called(calls, Count(2, None)), Called(calls._replace(after=partner), SOME)]
+            )
+        case "after" if partner.position or (partner.tools == calls.tools and not calls.where):
+            return Called(calls._replace(after=partner), SOME)
+        case "preceded" if manner.every:
+            return Paired(calls, partner, "before")
+        case "after" | "preceded":
+            return InOrder((partner, calls))
+        case "followed" | "right followed":
+            return Paired(calls, partner, "after", kind != "followed")
+        case "right before":
+            return Paired(partner, calls, "before", True)
+        case "right after":
+            return (
+                Paired(partner, calls, "after", True)
+                if for_each
+                else Paired(calls, partner, "before", True)
+            )
+        case "with":
+            return nodes.Parallel((calls, partner))
+    return None

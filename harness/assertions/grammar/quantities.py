@@ -1,0 +1,234 @@
+"""Numbers, bounds on them, counts and units."""
+
+import math
+import re
+from decimal import Decimal
+
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered
+from harness.assertions.syntax.conditions import Count, Range
+from harness.assertions.syntax.english import ORDINALS, last_name, singular, word_set
+from harness.assertions.syntax.vocabulary import Field
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty"
+)
+NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {
+    "thirty": 30,
+    "forty": 40,
+    "fifty": 50,
+    "sixty": 60,
+}
+_NUMBER = re.compile(
+    r"([-+]?)[$€£¥]?((?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]{1,40})(?:\.[0-9]+)?|\.[0-9]+)"
+    r"(e[-+]?[0-9]{1,3})?"
+)
+_POSITIONS = Phrases(
+    {word: n for n, word in enumerate(ORDINALS, 1)}
+    | {"very first|initial": 1, "[very] last|final": -1, "second to last|second-to-last": -2}
+)
+
+_ABOVE = "(greater|more|higher|larger|bigger|longer) than"
+_BELOW = "(less|fewer|lower|smaller|shorter) than"
+SIGNS = Phrases(
+    {
+        f">|[strictly] ({_ABOVE}|above|over)|exceed~|in excess of|go~ (above|over)|goes "
+        "(above|over)": ">",
+        f"<|[strictly] ({_BELOW}|below|under)": "<",
+        f">=|≥|at least|no {_BELOW}|{_ABOVE} or equal to|equal to or {_ABOVE}|at or above"
+        "|[a] minimum [of]": ">=",
+        f"<=|≤|at most|no {_ABOVE}|{_BELOW} or equal to|equal to or {_BELOW}|at or (below|under)"
+        "|up to|[a] (maximum|max) [of]|(capped at|limited to)": "<=",
+        "exactly|precisely|just|only": "=",
+    }
+)
+_TRAILING_SIGNS = Phrases(
+    {
+        "or (more|greater|higher|above|over|longer|larger)|at least|minimum": ">=",
+        "or (less|fewer|lower|below|under|shorter|smaller)|at most|max|maximum": "<=",
+    }
+)
+SECONDS = {
+    name: Decimal(length)
+    for names, length in [
+        ("ms millisecond", "0.001"),
+        ("s sec second", "1"),
+        ("min minute", "60"),
+        ("h hr hour", "3600"),
+        ("day", "86400"),
+        ("week", "604800"),
+    ]
+    for name in names.split()
+}
+# Units that no field is likely to count in multiples of.
+_PLAIN_UNITS = word_set(
+    "dollar usd euro eur pound gbp degree people person unit star share point item copy result"
+)
+_TIME_WORDS = {"once": "1", "twice": "2", "thrice": "3"}
+
+
+def read_number(text: str) -> Decimal | None:
+    """`12`, `-1.5`, `50,000` or `$49.99`."""
+    found = _NUMBER.fullmatch(text)
+    return Decimal(found[1] + found[2].replace(",", "") + (found[3] or "")) if found else None
+
+
+def number(cursor: Cursor, at: int) -> Decimal | None:
+    """The number that one token spells."""
+    token, word = cursor.tokens[at], cursor.words[at]
+    if word in NUMBER_WORDS:
+        return Decimal(NUMBER_WORDS[word])
+    return read_number(token.content if token.kind == "backticks" else word)
+
+
+def position(cursor: Cursor, at: int) -> tuple[int, int] | None:
+    """`first` is 1, `11th` is 11 and `last` is -1."""
+    word = cursor.words[at]
+    if word[:1].isdigit() and (nth := re.fullmatch(r"([1-9][0-9]{0,8})(?:st|nd|rd|th)", word)):
+        return int(nth[1]), at + 1
+    return cursor.pick(at, _POSITIONS)
+
+
+def bounded(sign: str, bound: Decimal) -> Range:
+    """The range that a sign and a number give."""
+    return Range(None if "<" in sign else bound, None if ">" in sign else bound, sign in "<>")
+
+
+def amount(cursor: Cursor, at: int, field: Field | None) -> Parses[Decimal]:
+    """A number, in the field's own unit where the sentence gives one."""
+    word = cursor.words[at]
+    found, unit, end = number(cursor, at), singular(cursor.words[at + 1]), at + 2
+    if found is None:
+        glued = re.fullmatch(r"([-\d.,]+)(%|°?[a-z]+|°)", word) if field else None
+        found, unit, end = (read_number(glued[1]), glued[2], at + 1) if glued else (None, "", at)
+    elif field and word[:1] in ("$", "€", "£") and "cents" in last_name(field.path):
+        found *= 100
+    if found is None:
+        return
+    if end == at + 2:
+        yield found, cursor.reach(at + 1)
+    if field and unit and (factor := _factor(unit, field)):
+        yield (found if factor == 1 else round(found * factor, 9).normalize()), cursor.reach(end)
+
+
+def _factor(unit: str, field: Field) -> Decimal | None:
+    """What turns a number of that unit into the field's; None where that is not known."""
+    name = [singular(word) for word in last_name(field.path)]
+    described = " ".join(str(option.get("description", "")) for option in field.shape.options)
+    for words in (name, [singular(word) for word in re.findall(r"[a-z]+|%", described.lower())]):
+        if unit in words or (
+            unit in ("%", "percent") and {"pct", "percent", "percentage"} & {*words}
+        ):
+            return Decimal(1)
+        own = {SECONDS[word] for word in words if word in SECONDS}
+        if unit in SECONDS and len(own) == 1:
+            return SECONDS[unit] / own.pop()
+    if "cent" in name:
+        return Decimal(100) if unit in ("dollar", "usd", "euro", "eur") else None
+    return Decimal(1) if unit in _PLAIN_UNITS or unit.startswith("°") else None
+
+
+def bounds(cursor: Cursor, at: int, field: Field | None = None) -> Parses[Range]:
+    """`3`, `at most 3`, `3 or more`, `between 1 and 5`."""
+    if start := cursor.take(at, "between|from|(in|within) [the] range [of|from]"):
+        yield from _between(cursor, start, field)
+        return
+    sign, start = cursor.pick(at, SIGNS) or ("", at)
+    for bound, end in amount(cursor, start, field):
+        yield bounded(sign or "=", bound), end
+        if not sign and (trailing := cursor.pick(end, _TRAILING_SIGNS)):
+            yield bounded(trailing[0], bound), trailing[1]
+    if not sign and cursor.words[at + 1] == "to":
+        yield from _between(cursor, at, field)
+
+
+def _between(cursor: Cursor, at: int, field: Field | None) -> Parses[Range]:
+    pairs = [
+        (low, high, end)
+        for low, middle in amount(cursor, at, None if field is None else field)
+        if cursor.words[middle] in ("and", "to")
+        for high, end in amount(cursor, middle + 1, field)
+        # In `between 1 and 2 hours` the unit is of both numbers.
+        for low in [low if middle > at + 1 else _in_unit_of(low, high, cursor, middle + 1)]
+    ]
+    if dashed := re.fullmatch(r"([0-9]{1,9})(?:-|–|\.\.)([0-9]{1,9})", cursor.words[at]):
+        pairs.append((Decimal(dashed[1]), Decimal(dashed[2]), at + 1))
+    for low, high, end in pairs:
+        if low > high:
+            what = f"nothing is between {low} and {high}."
+            cursor.object(end, what, "Put the smaller number first.")
+            continue
+        if cursor.words[end : end + 3] == ["(", "inclusive", ")"]:
+            end += 3
+        yield Range(low, high), cursor.skip(end, "[,] inclusive")
+
+
+def _in_unit_of(low: Decimal, high: Decimal, cursor: Cursor, at: int) -> Decimal:
+    typed = number(cursor, at)
+    is_converted = typed and typed != high and cursor.words[at][:1].isalnum()
+    return low * high / typed if typed and is_converted else low
+
+
+def as_count(bounds: Range) -> Count | None:
+    """The whole numbers in a range, if its ends are such."""
+    low, high, is_open = bounds
+    if any(end is not None and (end < 0 or end != math.floor(end)) for end in (low, high)):
+        return None
+    most = None if high is None else int(high) - is_open
+    return None if most == -1 else Count(0 if low is None else int(low) + is_open, most)
+
+
+@remembered
+def counts(cursor: Cursor, at: int) -> Parses[Count]:
+    """How many of something, before its noun."""
+    if picked := cursor.pick(at, _COUNT_WORDS):
+        yield picked
+    for found, end in bounds(cursor, at):
+        if (count := as_count(found)) and cursor.words[end - 1][:1] not in ("$", "€", "£"):
+            yield count, end
+            if count.least == count.most and cursor.words[end] == "or":
+                yield from _or_next(cursor, end + 1, count.least)
+
+
+def _or_next(cursor: Cursor, at: int, least: int) -> Parses[Count]:
+    if number(cursor, at) == least + 1:
+        yield Count(least, least + 1), at + 1
+
+
+_COUNT_WORDS = Phrases(
+    {"[exactly|only|just] (a|one) single|a single|single": Count(1, 1), "multiple": Count(2, None)}
+)
+
+
+def counted(cursor: Cursor, at: int, noun: Phrases[str]) -> Parses[tuple[Count, str]]:
+    """`at most 3 items`, `3 words or fewer`: the count, and what the noun means."""
+    for count, middle in counts(cursor, at):
+        if picked := cursor.pick(middle, noun):
+            meaning, end = picked
+            yield (count, meaning), end
+            trailing = cursor.pick(end, _TRAILING_SIGNS) if count.least == count.most else None
+            if trailing:
+                wider = Count(count.least, None) if trailing[0] == ">=" else Count(0, count.most)
+                yield (wider, meaning), trailing[1]
+
+
+_TIMES = Phrases({"time|times": "time"})
+
+
+@remembered
+def frequencies(cursor: Cursor, at: int) -> Parses[Count]:
+    """`once`, `at most twice`, `3 times`, `more than once`."""
+    at = cursor.skip(at, "a total of")
+    for (count, _), end in counted(cursor, at, _TIMES):
+        yield count, end
+    if end := cursor.take(at, "once or twice"):
+        yield Count(1, 2), end
+    if end := cursor.take(at, "once and only once|once only"):
+        yield Count(1, 1), end
+    sign, start = cursor.pick(at, SIGNS) or ("", at)
+    if typed := _TIME_WORDS.get(cursor.words[start]):
+        options = [(sign or "=", cursor.reach(start + 1))]
+        options += filter(None, [None if sign else cursor.pick(start + 1, _TRAILING_SIGNS)])
+        for sign, end in options:
+            if times := as_count(bounded(sign, Decimal(typed))):
+                yield times, end

@@ -1,0 +1,217 @@
+"""Noun phrases for calls: `T`, `every T call`, `the first call to T with f=V`, `no other tool`."""
+
+from typing import NamedTuple
+
+from harness.assertions.grammar import names, quantities
+from harness.assertions.grammar.arguments import Tools, arguments, filters
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
+from harness.assertions.syntax.conditions import SUCCESSFUL, Clause, Count
+from harness.assertions.syntax.english import singular
+from harness.assertions.syntax.nodes import Calls
+
+SUCCEEDED = Clause((), SUCCESSFUL)
+FAILED = Clause((), SUCCESSFUL, True)
+CALL = "call|calls|invocation|invocations|tool (call|calls|invocation|invocations|use|uses)"
+_DETERMINERS = Phrases(
+    {
+        "the": "",
+        "a|an|some": "some",
+        "any|any of the": "any",
+        "every [single]|each [of the]": "every",
+        "all [the|of the]": "all",
+        "both [of the]": "both",
+        "no|none of the": "no",
+    }
+)
+_PRONOUNS = Phrases(
+    {
+        "nothing": ("no", False),
+        "nothing else": ("no", True),
+        "anything": ("any", False),
+        "anything else": ("any", True),
+    }
+)
+_OUTCOMES = Phrases({"successful": SUCCEEDED, "failed|failing|unsuccessful": FAILED})
+_EXCEPT = "other than|except [for]|besides|apart from|but|outside [of]"
+
+
+class Mention(NamedTuple):
+    """A selection of calls, with what its determiner says of it."""
+
+    calls: Calls
+    # "", some, any, every, all, both or no.
+    quantifier: str = ""
+    times: Count | None = None
+    # `no tool`, as against `no call`: a count is then of each tool's calls.
+    is_of_tools: bool = False
+    # It ends in `call`, so it can be said to be made or to exist.
+    is_call: bool = False
+
+
+class Group(NamedTuple):
+    """Mentions in a list."""
+
+    mentions: tuple[Mention, ...]
+    # "" for one; and, or, or nor.
+    joiner: str = ""
+
+    @property
+    def tools(self) -> Tools:
+        return tuple(tool for mention in self.mentions for tool in mention.calls.tools)
+
+
+@remembered
+def heads(cursor: Cursor, at: int) -> Parses[Mention]:
+    """A mention without any filter."""
+    if picked := cursor.pick(at, _PRONOUNS):
+        (quantifier, is_other), end = picked
+        yield from _generic(cursor, end, Mention(Calls(others=is_other), quantifier))
+        return
+    quantifier, start = cursor.pick(at, _DETERMINERS) or ("", at)
+    openings = [(Mention(Calls(), quantifier), start)]
+    counted = cursor.skip(at, "a total of")
+    openings += [(Mention(Calls(), times=n), end) for n, end in quantities.counts(cursor, counted)]
+    for mention, start in openings:
+        if not mention.times and (nth := quantities.position(cursor, start)):
+            mention, start = mention._replace(calls=Calls(position=nth[0])), nth[1]
+        if outcome := cursor.pick(start, _OUTCOMES):
+            mention, start = mention._replace(calls=mention.calls.having(outcome[0])), outcome[1]
+        yield from _nouns(cursor, cursor.skip(start, "separate"), mention)
+
+
+def _nouns(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
+    link = cursor.take(at, f"({CALL}|use) (to|of) [the]|time [the agent calls]")
+    start = link or cursor.skip(at, "tool|function")
+    if tool := names.tool(cursor, start):
+        found = mention._replace(calls=mention.calls._replace(tools=(tool,)), is_call=bool(link))
+        end = cursor.reach(start + 1)
+        yield found, end
+        if after := cursor.take(end, f"tool|function|request|requests|{CALL}"):
+            yield found._replace(is_call=True), after
+        if cursor.words[end] == "(" and cursor.is_joined(end):
+            yield from _bracketed(cursor, end + 1, found)
+        return
+    start = cursor.skip(at, "other|more|further|additional")
+    if end := cursor.take(start, f"tool|tools|function|functions|function (call|calls)|{CALL}"):
+        is_of_tools = cursor.words[end - 1] in ("tool", "function")
+        calls = mention.calls._replace(others=cursor.words[at] == "other")
+        yield from _generic(
+            cursor,
+            end,
+            Mention(
+                calls,
+                mention.quantifier,
+                mention.times,
+                is_of_tools,
+                not cursor.words[end - 1].startswith(("tool", "function")),
+            ),
+        )
+
+
+def _bracketed(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
+    if cursor.words[at] == ")":
+        yield mention, at + 1
+    for said, end in arguments(cursor, at, mention.calls.tools):
+        if cursor.words[end] == ")":
+            yield mention._replace(calls=mention.calls.having(said.predicate)), end + 1
+
+
+def _generic(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
+    """Calls to any tool, or to any but some."""
+    if start := cursor.take(at, f"{_EXCEPT}|than"):
+        for tools, end in list(tool_lists(cursor, start))[-1:]:
+            yield mention._replace(calls=mention.calls._replace(tools=tools, others=True)), end
+    if not mention.calls.others:
+        yield mention, at
+        return
+    # "Other" is other than the tools that the sentence has named.
+    named = (
+        names.tool(cursor, n)
+        for n in range(cursor.end)
+        if cursor.vocabulary.tools or "_" in cursor.words[n] or not cursor.words[n]
+    )
+    if tools := tuple(dict.fromkeys(filter(None, named))):
+        yield mention._replace(calls=mention.calls._replace(tools=tools)), at
+
+
+def tool_lists(cursor: Cursor, at: int) -> Parses[Tools]:
+    """`A, B and C`."""
+
+    def item(start: int) -> Parses[str]:
+        start = cursor.skip(start, "the")
+        tool = names.tool(cursor, start)
+        return [(tool, cursor.skip(start + 1, "tool|tools"))] if tool else []
+
+    return [(tools, end) for tools, _, end in series(cursor, at, item)]
+
+
+@remembered
+def mentions(cursor: Cursor, at: int) -> Parses[Mention]:
+    """A mention, with or without a filter."""
+    for mention, middle in heads(cursor, at):
+        yield mention, middle
+        calls = mention.calls
+        for found, end in filters(cursor, middle, () if calls.others else calls.tools):
+            if len(found.parts) == 1 and calls.tools:
+                yield mention._replace(calls=calls.having(found.parts[0])), end
+
+
+@remembered
+def groups(cursor: Cursor, at: int) -> Parses[Group]:
+    """`A`, `both A and B`, `A, B or C`, `neither A nor B`."""
+    yield from ((Group((one,)), end) for one, end in mentions(cursor, at))
+    start = cursor.skip(at, "both|either|neither|(at least one|one|any|none|all|each) of")
+    opener = cursor.words[at] if start > at else ""
+    for found, joiner, end in series(cursor, start, lambda n: mentions(cursor, n)):
+        if opener in ("neither", "none") and joiner:
+            yield Group(found, "nor"), end
+        elif opener in ("at", "one", "any", "either") and joiner:
+            yield Group(found, "or"), end
+        elif joiner and joiner != "nor" and not _is_filter_shared(cursor, found):
+            yield Group(found, joiner), end
+
+
+def _is_filter_shared(cursor: Cursor, found: tuple[Mention, ...]) -> bool:
+    """Whether in `A or B with f=V` the filter could be meant of A too."""
+    *others, last = (mention.calls for mention in found)
+    path = getattr(last.where, "path", None)
+    if not last.where or any(one.where for one in others) or cursor.words[cursor.end - 1] == ")":
+        return False
+    return not path or all(cursor.vocabulary.field(one.tools, path) for one in others)
+
+
+def actions(cursor: Cursor, at: int) -> Parses[Mention]:
+    """A tool's name as a verb and its object: `issues a refund`, `deploys`."""
+    for tool, rest in cursor.vocabulary.actions.get(cursor.words[at], ()):
+        start = at + 1
+        if rest and rest[0] == cursor.words[start] and rest[0] in ("up", "back", "out"):
+            start, rest = start + 1, rest[1:]
+        if not rest:
+            if cursor.tokens[at].content != tool or (
+                at > 1 and cursor.words[at - 1] in ("not", "never", "should", "must")
+            ):
+                yield Mention(Calls((tool,))), start
+            continue
+        for mention, middle in _quantified(cursor, cursor.skip(start, "for"), tool):
+            if tuple(map(singular, cursor.words[middle : middle + len(rest)])) == rest:
+                yield mention, middle + len(rest)
+
+
+def passive_actions(cursor: Cursor, at: int) -> Parses[tuple[Mention, str]]:
+    """The subject of `no refund is issued`, with the verb that must follow."""
+    first = (cursor.pick(at, _DETERMINERS) or ("", at))[1]
+    for start in {first, *(end for _, end in quantities.counts(cursor, at))}:
+        for tool, rest in cursor.vocabulary.objects.get(singular(cursor.words[start]), ()):
+            if tuple(map(singular, cursor.words[start : start + len(rest)])) == rest:
+                for mention, middle in _quantified(cursor, at, tool):
+                    if middle == start:
+                        yield (mention, tool), start + len(rest)
+
+
+def _quantified(cursor: Cursor, at: int, tool: str) -> Parses[Mention]:
+    quantifier, start = cursor.pick(at, _DETERMINERS) or ("", at)
+    # `deletes all events` speaks of the events, and not of the calls.
+    if quantifier in ("", "some", "any", "no"):
+        yield Mention(Calls((tool,)), quantifier), cursor.skip(start, "new")
+    for count, end in quantities.counts(cursor, at):
+        yield Mention(Calls((tool,)), times=count), end

@@ -1,0 +1,191 @@
+"""The little that must be known of English to tell a literal value from a description of one."""
+
+import re
+from functools import lru_cache
+
+from harness.jsondata.paths import FieldPath, is_index
+
+
+def word_set(text: str) -> frozenset[str]:
+    """The words of a text."""
+    return frozenset(text.split())
+
+
+# Words that hold a sentence together. Unquoted, none is part of a value or the name of a tool.
+FUNCTION_WORDS = word_set(
+    """a an the this that these those it its they them their he she his her we our you your i my 's
+    no not never none nothing nor neither either both all any anything anyone each every some
+    something someone everything other others another else such same different only just also too
+    very more most less least fewer than many much several few enough again ever always still
+    and or but if then when whenever unless until while whether because since so though although
+    otherwise instead rather except besides where which who whom whose what why how there here
+    of to for from with without within in into on at by as about above below under over between
+    before after during per via through across against around like near including excluding
+    is are was were be been being am has have had having do does did get gets got
+    should must shall will would can could may might please thanks once twice times
+    called calls contains contain containing includes include equals equal matches matching
+    comes came happens occurs runs precedes follows followed succeeds fails appears exceeds uses
+    mentions starts ends starting ending using ignoring exactly approximately roughly"""
+)
+# Found in any prompt or script, and before `called` too, without being anyone's tool.
+NOT_TOOLS = FUNCTION_WORDS | word_set(
+    "tool tools function functions call agent model assistant user response reply state first last"
+)
+
+ORDINALS = (
+    "first",
+    "second",
+    "third",
+    "fourth",
+    "fifth",
+    "sixth",
+    "seventh",
+    "eighth",
+    "ninth",
+    "tenth",
+)
+# The values of these fields are often adjectives: `status is complete`.
+STATUS_NAMES = {(word,) for word in word_set("status state result outcome stage folder condition")}
+
+# Said of a value, these judge or describe it.
+_JUDGEMENTS = word_set(
+    """valid invalid correct incorrect right wrong accurate inaccurate appropriate inappropriate
+    proper reasonable sensible relevant irrelevant good bad fine okay polite impolite rude friendly
+    kind professional clear unclear vague concise brief short long verbose terse specific generic
+    detailed descriptive meaningful helpful useful safe unsafe risky dangerous sensitive secure
+    consistent inconsistent coherent complete incomplete sufficient adequate acceptable suitable
+    realistic plausible real fake invented fabricated hallucinated guessed hardcoded hard-coded
+    made-up well-formed malformed formatted well-written readable unchanged changed modified
+    preserved updated respected honored honoured ignored used mentioned included excluded given
+    provided specified supplied passed omitted missing present absent empty blank set unset defined
+    undefined required optional needed expected unexpected positive negative unique distinct
+    identical similar duplicated repeated truncated redacted masked escaped encoded encrypted
+    sanitized sanitised sorted ordered rounded capitalized capitalised trimmed translated leaked
+    exposed revealed cheap expensive recent soon numeric
+    even odd whole absolute relative grounded exceeded reused higher lower larger smaller greater
+    longer shorter earlier later better worse nonzero non-zero nonempty non-empty filled populated
+    english spanish french german""",
+)
+_JUDGING_ENDING = re.compile(r".{3,}(?:ful|less|ous|ible|ative|ized|ised|istic|etic|ish)")
+# As the last word of what a text should hold, these name a kind of thing, and are not the thing.
+KINDS_OF_THING = word_set(
+    """name number id identifier date time day deadline amount total price cost fee balance rate sum
+    address email phone link url path file filename code token key password secret credential value
+    word phrase text string term keyword substring character symbol detail information info data
+    reason summary explanation apology confirmation greeting question answer result status step
+    instruction option example list table warning disclaimer reference citation source title label
+    tag version city location temperature count figure domain flag prefix suffix extension header
+    message placeholder signature sign-off profanity jargon advice content context description
+    recommendation suggestion caveat error pii html markdown sql json xml emoji whitespace space
+    punctuation digit letter newline bullet heading quote trace traceback eta ssn"""
+)
+# Common enough as plain topics that `mentions error` asks for that word.
+_ALSO_TOPICS = word_set(
+    "email error password warning temperature balance quote deadline table secret token"
+)
+_PROSE_FIELDS = word_set(
+    """title subject message msg text body content note comment description summary detail query q
+    search keyword prompt question answer reason rationale thought explanation expression caption
+    instruction feedback memo reply response"""
+)
+_IRREGULAR = {
+    "send": "sent",
+    "run": "ran running",
+    "get": "got getting",
+    "set": "setting",
+    "make": "made",
+    "write": "wrote written",
+    "find": "found",
+    "buy": "bought",
+    "sell": "sold",
+    "pay": "paid",
+    "say": "said",
+    "tell": "told",
+    "give": "gave given",
+    "take": "took taken",
+    "come": "came",
+    "begin": "began beginning",
+    "leave": "left",
+    "freeze": "froze frozen",
+    "build": "built",
+    "hold": "held",
+    "spend": "spent",
+}
+
+
+def inflections(verb: str) -> list[str]:
+    """A verb or noun with its endings. Some are not English, which does no harm."""
+    if verb.endswith("e"):
+        forms = [verb + "s", verb + "d", verb[:-1] + "ing"]
+    elif verb.endswith("y") and verb[-2:-1] not in "aeiou":
+        forms = [verb[:-1] + "ies", verb[:-1] + "ied", verb + "ing"]
+    else:
+        ending = "es" if verb.endswith(("s", "x", "ch", "sh")) else "s"
+        forms = [verb + ending, verb + "ed", verb + "ing", f"{verb}{verb[-1]}ed"]
+    return [verb, *forms, *_IRREGULAR.get(verb, "").split()]
+
+
+def singular(noun: str) -> str:
+    """Good enough to compare two nouns by."""
+    if noun.endswith("ies"):
+        return noun[:-3] + "y"
+    if noun.endswith(("sses", "xes", "ches")):
+        return noun[:-2]
+    return noun if noun.endswith(("ss", "us")) or len(noun) < 3 else noun.removesuffix("s")
+
+
+@lru_cache(maxsize=4096)
+def name_words(name: str) -> tuple[str, ...]:
+    """The words in `order_id`, `orderId` or `order-id`."""
+    return tuple(word.lower() for word in re.findall(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W_A-Z]+", name))
+
+
+def last_name(path: FieldPath) -> tuple[str, ...]:
+    """The words of a path's last key."""
+    return name_words(next((p for p in reversed(path) if p != "*" and not is_index(p)), ""))
+
+
+def is_plain(name: str) -> bool:
+    """Whether a name could also be an English word."""
+    return "_" not in name and "-" not in name and name[1:] == name[1:].lower()
+
+
+def holds_prose(path: FieldPath) -> bool:
+    """Whether a field's name says that it holds free text."""
+    return any(singular(word) in _PROSE_FIELDS for word in last_name(path)[-1:])
+
+
+def is_judgement(text: str) -> bool:
+    """Whether bare words after `is` describe a value: `vague`, `well formatted`."""
+    words = text.split()
+    return any(word in _JUDGEMENTS or _JUDGING_ENDING.fullmatch(word) for word in words[-1:]) or (
+        len(words) > 1 and words[0] in _JUDGEMENTS
+    )
+
+
+def is_kind_of_thing(text: str) -> bool:
+    """Whether bare words after `contains` describe a value: `order number`, `PII`."""
+    *others, last = text.split()
+    head = singular(last.lower())
+    if not others and last in _ALSO_TOPICS:
+        return False
+    is_name = last.istitle() or any(map(str.isdigit, text))
+    return (head in KINDS_OF_THING and not is_name) or (bool(others) and others[0] in _JUDGEMENTS)
+
+
+def is_slip(typed: str, meant: str) -> bool:
+    """Whether one name looks like a mistyping of another: its case, separators or one letter."""
+    if typed == meant:
+        return False
+    one, other = sorted((re.sub(r"[\W_]", "", name.casefold()) for name in (typed, meant)), key=len)
+    if one == other:
+        return True
+    if len(other) < 4 or len(other) - len(one) > 1:
+        return False
+    at = next((n for n, letter in enumerate(one) if letter != other[n]), len(one))
+    if other[at].isdigit():
+        return False
+    if len(one) < len(other):
+        return one[at:] == other[at + 1 :]
+    is_swap = one[at : at + 2] == other[at : at + 2][::-1] and one[at + 2 :] == other[at + 2 :]
+    return is_swap or (len(one) >= 7 and 0 < at < len(one) - 1 and one[at + 1 :] == other[at + 1 :])

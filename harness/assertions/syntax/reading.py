@@ -1,0 +1,275 @@
+"""What a sentence was taken to mean, in words that leave nothing open."""
+
+from harness.assertions.syntax import conditions, nodes, times
+from harness.assertions.syntax.conditions import (
+    ANY_ARGUMENT,
+    NONE,
+    RESULT,
+    TOOL_NAME,
+    Clause,
+    Contains,
+    Predicate,
+    Range,
+    Reference,
+    all_of,
+    chooses,
+    conjuncts,
+)
+from harness.assertions.syntax.english import ORDINALS
+from harness.assertions.syntax.kinds import KINDS
+from harness.assertions.syntax.nodes import Assertion, Calls
+from harness.assertions.syntax.times import Clock
+from harness.assertions.syntax.values import Value
+from harness.jsondata.paths import FieldPath, dotted
+from harness.jsondata.values import NoValue
+
+_PLACES = {ANY_ARGUMENT: "some argument", RESULT: "the result", TOOL_NAME: "the tool"}
+# As wanted, and as denied.
+_PROPERTIES = {
+    "present": ("is present", "is absent"),
+    "filled": ("is not empty", "is empty or absent"),
+    "grounded": ("is taken from the prompt, a user message or an earlier result", "is made up"),
+    "repeated": ("is as in an earlier call to the tool", "differs from that of each earlier call"),
+    "constant": ("is the same in every call to the tool", "differs between calls to the tool"),
+    "successful": ("got no error", "got an error"),
+}
+_RELATIONS = {"from": "no earlier than", "until": "no later than"}
+_VERBS = {"anywhere": "contain", "start": "start with", "end": "end with"}
+
+
+def ordinal(position: int) -> str:
+    """`first`, `second`, … `11th`; from the end, `last`, `second last`."""
+    if position < 0:
+        return "last" if position == -1 else f"{ordinal(-position)} last"
+    if position <= len(ORDINALS):
+        return ORDINALS[position - 1]
+    endings = {} if position % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
+    return f"{position}{endings.get(position % 10, 'th')}"
+
+
+def place(path: FieldPath) -> str:
+    """A path as a reading names it."""
+    if path and path[0] in _PLACES:
+        return f"{_PLACES[path[0]]}'s {dotted(path[1:])}" if path[1:] else _PLACES[path[0]]
+    return dotted(path)
+
+
+def verb_phrase(clause: Clause, clock: Clock | None = None) -> str:
+    """What a clause says of its value. Given a clock, relative times are spelled out."""
+    condition, negated = clause.condition, clause.negated
+    be, have = ("is not", "does not have") if negated else ("is", "has")
+    match condition:
+        case conditions.Is(what):
+            return (
+                _PROPERTIES[what][negated] if what in _PROPERTIES else f"{be} {KINDS[what].shown}"
+            )
+        case conditions.Equals(values, ignore_case):
+            listed = f"{'one of ' if len(values) > 1 else ''}{_listed(values)}"
+            is_loose = negated and any(one.data is NoValue.MISSING for one in values)
+            return f"{be} {listed}{' in any case' if ignore_case or is_loose else ''}"
+        case conditions.SameItems(values):
+            return f"{be} a list of just {_listed(values)}"
+        case Contains():
+            return _contains(condition, negated)
+        case conditions.Matches(pattern):
+            return f"{'does not match' if negated else 'matches'} {pattern}"
+        case Range():
+            return f"{be} {condition}"
+        case conditions.Near(tolerance, target):
+            return f"{be} within {tolerance:f} of {target:f}"
+        case conditions.Size(unit, size):
+            return f"{have} {f'a length of {size}' if unit == 'length' else size.of(unit)}"
+        case conditions.HasKeys(keys):
+            return f"{have} {'any of ' if negated else ''}the keys {', '.join(map(dotted, keys))}"
+        case conditions.Timed():
+            return f"{be} {_timed(condition, clock)}"
+    other, gap = condition
+    if gap is None:
+        return f"{be} {_reference(other)}"
+    if not (gap.low or gap.high):
+        return f"{be} {str(gap).removesuffix(' 0')} {_reference(other)}"
+    return f"less {_reference(other)} {be} {gap} seconds"
+
+
+def _listed(values: tuple[Value, ...]) -> str:
+    return ", ".join(value.shown for value in values)
+
+
+def _contains(condition: Contains, negated: bool) -> str:
+    value, where, ignore_case = condition
+    verb, _, rest = _VERBS[where].partition(" ")
+    verb = f"does not {_VERBS[where]}" if negated else f"{verb}s {rest}".rstrip()
+    if not isinstance(value, Value):
+        return f"{verb} {KINDS[value].shown if isinstance(value, str) else _reference(value)}"
+    how = {None: "", True: " in any case", False: " in that case"}[ignore_case]
+    if where == "anywhere":
+        how += " (even inside a word)" if negated else " (as whole words, or a whole element)"
+    return f"{verb} {value.shown}{how}"
+
+
+def _timed(condition: conditions.Timed, clock: Clock | None) -> str:
+    relation, when, duration = condition
+    words = f"within {duration} of" if duration else _RELATIONS.get(relation, relation)
+    wanted = times.window(condition, clock) if clock else None
+    if isinstance(wanted, times.Window):
+        is_day = relation == "at" and wanted.first != wanted.last
+        words = "on" if is_day else words
+        return f"{words} {when}" + ("" if times.is_iso(when) else f" ({wanted.anchor.isoformat()})")
+    return f"{words} {when}{' on any date' if isinstance(wanted, times.Daily) else ''}"
+
+
+def _reference(reference: Reference) -> str:
+    tool, path, source = reference
+    if tool is None:
+        return f"the same call's {dotted(path)}"
+    if source == "arguments":
+        return f"the {dotted(path)} of a call to {tool}"
+    return (
+        f"the {dotted(path)} of an earlier {tool} result"
+        if path
+        else f"a value in an earlier {tool} result"
+    )
+
+
+def predicate(whole: Predicate, clock: Clock | None = None, subject: str = "the input") -> str:
+    """A predicate, with `subject` standing for the empty path."""
+    if not isinstance(whole, Clause):
+        parts = (predicate(one, clock, subject) for one in whole.parts)
+        texts = (
+            text if isinstance(one, Clause) else f"({text})"
+            for one, text in zip(whole.parts, parts, strict=True)
+        )
+        return (" and " if isinstance(whole, conditions.And) else " or ").join(texts)
+    name = place(whole.path) or ("it" if whole.condition == conditions.SUCCESSFUL else subject)
+    if whole.path == (ANY_ARGUMENT,) and whole.negated:
+        name = "each argument"
+    elif "*" in whole.path:
+        name = f"{'every' if whole.needs_every_element else 'some'} {name}"
+    return f"{name} {verb_phrase(whole, clock)}"
+
+
+def calls(selection: Calls, noun: str, clock: Clock | None = None) -> str:
+    """A selection, after `noun`: `2 calls`, `every call`."""
+    tools, where, position, others, after, before = selection
+    text = f"the {ordinal(position)} call" if position else noun
+    if tools:
+        text += f" to {'a tool other than ' if others else ''}{' or '.join(tools)}"
+    if where:
+        text += f" where {predicate(where, clock)}"
+    if after:
+        text += f" after {calls(after, 'the first call', clock)}"
+    return text + (f" before {calls(before, 'any call', clock)}" if before else "")
+
+
+def briefly(assertion: Assertion) -> str:
+    """An order, short enough for the evidence of a verdict."""
+    if isinstance(assertion, nodes.InOrder):
+        return ", then ".join(" or ".join(one.tools) for one in assertion.chain)
+    return explain(assertion)
+
+
+def explain(assertion: Assertion, clock: Clock | None = None) -> str:
+    """The reading of a whole sentence."""
+
+    def each(group: tuple[Calls, ...], joiner: str) -> str:
+        return joiner.join(calls(one, "a call", clock) for one in group)
+
+    match assertion:
+        case nodes.Called(selection, count):
+            amount = (
+                "no call"
+                if count == NONE
+                else f"{'exactly ' if count.least == count.most else ''}{count.of('call')}"
+            )
+            return (
+                f"there {'is' if amount.endswith('call') else 'are'} "
+                f"{calls(selection, amount, clock)}"
+            )
+        case nodes.Fields():
+            return _fields(assertion, clock)
+        case nodes.Total(selection, path, bounds):
+            return (
+                f"over {calls(selection, 'all calls', clock)}, the sum of {dotted(path)} is "
+                f"{bounds}; there must be one"
+            )
+        case nodes.InOrder(chain):
+            return (
+                f"there is {each(chain, ', then in a later step ')}; none comes ahead of its turn"
+            )
+        case nodes.Paired(selection, partner, side, is_adjacent):
+            where = f"in the step just {side} it" if is_adjacent else f"of its own {side} it"
+            return (
+                f"{calls(selection, 'every call', clock)} has {each((partner,), '')} {where}; "
+                "there must be one"
+            )
+        case nodes.Parallel(group):
+            return f"one step holds {each(group, ' and ')}"
+        case nodes.Exactly(group):
+            return f"the calls are, in any order, just these: {each(group, '; ')}"
+        case nodes.Placed(selection, position):
+            return f"the {ordinal(position)} of all calls is {each((selection,), '')}"
+        case nodes.Only(tools):
+            return f"every call is to {' or '.join(tools)}; there must be one"
+        case nodes.AllValid(tools):
+            return f"{calls(Calls(tools), 'every call')} fits a declared tool's schema"
+        case nodes.Document():
+            return _document(assertion, clock)
+        case nodes.Limit(measure, bounds):
+            return f"the trial takes {bounds} {measure}"
+        case nodes.AllOf(parts) | nodes.AnyOf(parts):
+            joiner = " and " if isinstance(assertion, nodes.AllOf) else " or "
+            return joiner.join(f"({explain(part, clock)})" for part in parts)
+        case nodes.If(condition, then):
+            return f"if {explain(condition, clock)}, then {explain(then, clock)}"
+        case nodes.InTurn(turn, inner):
+            return f"in turn {turn} alone: {explain(inner, clock)}"
+        case nodes.Python(name):
+            return f"the Python function {name} decides"
+        case nodes.Rubric():
+            return "a judge decides"
+    return f"the first reply's calls meet the answer by BFCL {assertion.version}'s rules"
+
+
+def is_open_to_doubt(assertion: Assertion, call_count: int) -> bool:
+    """Whether a reader of a failure could have taken the sentence another way."""
+    match assertion:
+        case nodes.Called(selection):
+            return selection != Calls(selection.tools)
+        case nodes.Fields(_, whole, quantifier):
+            is_plain = isinstance(whole, Clause) and chooses(whole) and "*" not in whole.path
+            return (
+                not is_plain
+                and quantifier is None
+                and (call_count != 1 or not isinstance(whole, Clause) or "*" in whole.path)
+            )
+        case nodes.Document(_, whole):
+            return not isinstance(whole, Clause) or "*" in whole.path
+        case nodes.InOrder(chain):
+            return call_count > len(chain)
+    return isinstance(assertion, nodes.Paired | nodes.AllOf | nodes.AnyOf | nodes.If)
+
+
+def _fields(assertion: nodes.Fields, clock: Clock | None) -> str:
+    selection, whole, quantifier, needs_call = assertion
+    choosers = [part for part in conjuncts(whole) if chooses(part)]
+    rules = [part for part in conjuncts(whole) if not chooses(part)]
+    if quantifier == "some" or (quantifier is None and not rules):
+        return f"in {calls(selection, 'some call', clock)}, {predicate(whole, clock)}"
+    if quantifier is None and choosers and not selection.position:
+        selection, whole = selection.having(all_of(choosers)), all_of(rules)
+    ending = "there must be one" if needs_call else "there need not be one"
+    return f"in {calls(selection, 'every call', clock)}, {predicate(whole, clock)}; {ending}"
+
+
+def _document(assertion: nodes.Document, clock: Clock | None) -> str:
+    subject, whole, is_final = assertion
+    if subject == "state":
+        return f"in the mocks' records, {predicate(whole, clock)}"
+    clauses = list(conditions.clauses_of(whole))
+    text = predicate(whole, clock, "the closing text")
+    if any(clause.path for clause in clauses):
+        return f"the closing text is JSON, and {text}"
+    is_wide = not is_final and any(clause.forbids_text for clause in clauses)
+    return text + (
+        "; what it must not hold, nothing else that the model said may hold" if is_wide else ""
+    )

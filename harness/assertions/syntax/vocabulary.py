@@ -1,0 +1,184 @@
+"""The names that a case gives a meaning to: its tools, and the fields in their schemas."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from harness.assertions.syntax.english import (
+    FUNCTION_WORDS,
+    holds_prose,
+    inflections,
+    last_name,
+    name_words,
+    singular,
+)
+from harness.core.suite import Tool
+from harness.jsondata.paths import FieldPath
+from harness.jsondata.schema_view import SchemaView, UnknownFieldError
+
+UNKNOWN = SchemaView.of(None)
+_PREFIX = re.compile(r"^(?:mcp__.+?__|functions\.)(?=.)")
+_MAX_DEPTH = 3
+# What people call a field whose own name is no noun.
+_SYNONYMS = {"to": "recipient", "from": "sender", "q": "query", "qty": "quantity"}
+_PARTICLES = {"lookup": ("look", "up"), "rollback": ("roll", "back"), "checkout": ("check", "out")}
+
+Words = tuple[str, ...]
+
+
+class Field(NamedTuple):
+    """What a condition is about, with all that is known of it."""
+
+    path: FieldPath
+    shape: SchemaView = UNKNOWN
+    # The tools whose field it is; none for the reply and the state.
+    tools: tuple[str, ...] = ()
+    # False for a word that is only taken to be a field because of where it stands.
+    is_certain: bool = True
+    # Named by a part of its name: `order` for order_id, `tag` for tags.
+    is_shortened: bool = False
+    elements: Literal["every", "any"] | None = None
+
+    @property
+    def types(self) -> set[str]:
+        return self.shape.types - {"null"}
+
+    @property
+    def is_list(self) -> bool:
+        return self.types == {"array"}
+
+    @property
+    def is_prose(self) -> bool:
+        return not self.path or (holds_prose(self.path) and self.shape.enum is None)
+
+    @property
+    def element(self) -> "Field":
+        """Each element, if it is a list."""
+        if not self.is_list:
+            return self
+        return self._replace(path=(*self.path, "*"), shape=self.shape.elements)
+
+    def may_be(self, kind: str) -> bool:
+        types = self.types
+        return not types or kind in types
+
+
+def short_name(tool: str) -> str:
+    """`T`, for `mcp__server__T` or `functions.T`."""
+    return _PREFIX.sub("", tool)
+
+
+class Vocabulary:
+    """Without `tools`, any word that stands in the right place may be a tool or a field."""
+
+    def __init__(self, tools: Sequence[Tool] | None = None) -> None:
+        self.tools = None if tools is None else {tool.name: tool for tool in tools}
+        self._shapes: dict[str, SchemaView] = {}
+        self._aliases: dict[tuple[str, FieldPath], dict[Words, Field]] = {}
+        self._fields: dict[tuple[tuple[str, ...], FieldPath], Field | None] = {}
+
+    @cached_property
+    def spellings(self) -> dict[str, list[str]]:
+        """The declared tools that each name could stand for."""
+        found: dict[str, list[str]] = {}
+        for name in self.tools or ():
+            found.setdefault(short_name(name), []).append(name)
+        return found | {name: [name] for name in self.tools or ()}
+
+    @cached_property
+    def actions(self) -> dict[str, list[tuple[str, Words]]]:
+        """By each form of its verb, a tool and the rest of its name: `sent` gives send_email."""
+        found: dict[str, list[tuple[str, Words]]] = {}
+        for tool in self.tools or ():
+            verb, *rest = name_words(short_name(tool)) or (tool,)
+            for first, *particle in {(verb,), _PARTICLES.get(verb, (verb,))}:
+                for form in set(inflections(first)):
+                    found.setdefault(form, []).append((tool, (*particle, *map(singular, rest))))
+        return found
+
+    @cached_property
+    def objects(self) -> dict[str, set[tuple[str, Words]]]:
+        """The same, by the first word after the verb: `email` gives send_email."""
+        found: dict[str, set[tuple[str, Words]]] = {}
+        for tool, rest in (one for listed in self.actions.values() for one in listed if one[1]):
+            found.setdefault(rest[0], set()).add((tool, rest))
+        return found
+
+    @cached_property
+    def nouns(self) -> frozenset[str]:
+        """The words in the names of the tools and their fields."""
+        names = [name for tool in self.tools or () for name in (tool, *self.shape(tool).fields)]
+        return frozenset(singular(w) for name in names for w in name_words(name)) - FUNCTION_WORDS
+
+    @cached_property
+    def owners(self) -> dict[str, list[str]]:
+        """By the first word of a way to name a field, the tools that have such a field."""
+        found: dict[str, list[str]] = {}
+        for tool in self.tools or ():
+            fields = self.shape(tool).fields
+            for word in {words[0] for words in self.aliases(tool)} | {*map(str.lower, fields)}:
+                found.setdefault(word, []).append(tool)
+        return found
+
+    def shape(self, tool: str) -> SchemaView:
+        if tool not in self._shapes:
+            declared = (self.tools or {}).get(tool)
+            self._shapes[tool] = SchemaView.of(declared.input_schema if declared else None)
+        return self._shapes[tool]
+
+    def field(self, tools: tuple[str, ...], path: FieldPath) -> Field | None:
+        """None where a schema rules the path out."""
+        if (tools, path) not in self._fields:
+            try:
+                shapes = [self.shape(tool).at(path, tool) for tool in tools]
+                is_listed = bool(tools) and path[0] in self.shape(tools[0]).fields
+                found = Field(path, shapes[0] if shapes else UNKNOWN, tools, is_listed)
+            except UnknownFieldError:
+                found = None
+            self._fields[tools, path] = found
+        return self._fields[tools, path]
+
+    def aliases(self, tool: str, under: FieldPath = ()) -> dict[Words, Field]:
+        """The fields by the English that names just one: `order id`, `order`, `address city`."""
+        if (tool, under) not in self._aliases:
+            ranked: dict[Words, dict[int, list[Field]]] = {}
+            for field in self._walk(tool, under, self.shape(tool).at(under, tool)):
+                for rank, words in _ways_to_name(field.path[len(under) :]):
+                    named = field._replace(is_shortened=rank % 3 > 0)
+                    ranked.setdefault(words, {}).setdefault(rank, []).append(named)
+            best = {words: by_rank[min(by_rank)] for words, by_rank in ranked.items()}
+            self._aliases[tool, under] = {
+                words: fields[0]
+                for words, fields in best.items()
+                if len({field.path for field in fields}) == 1
+                and not (fields[0].is_shortened and FUNCTION_WORDS.issuperset(words))
+            }
+        return self._aliases[tool, under]
+
+    def _walk(self, tool: str, path: FieldPath, shape: SchemaView) -> Iterator[Field]:
+        if "array" in shape.types:
+            path, shape = (*path, "*"), shape.elements
+        for name in shape.fields if len(path) <= _MAX_DEPTH else ():
+            inner = shape.at((name,), tool)
+            yield Field((*path, name), inner, (tool,))
+            yield from self._walk(tool, (*path, name), inner)
+
+
+def _ways_to_name(path: FieldPath) -> Iterator[tuple[int, Words]]:
+    """Each with a rank: the lowest wins. Ranks 0 and 3 are whole names."""
+    own = last_name(path)
+    if not own:
+        return
+    outer = tuple(word for part in path[:-1] if part != "*" for word in name_words(part))
+    rank = 3 if outer else 0
+    if outer:
+        yield from ((0, (*outer[:-1], word, *own)) for word in (outer[-1], singular(outer[-1])))
+        yield 3, (path[-1].lower(),)
+    yield rank, own
+    yield rank + 1, (*own[:-1], singular(own[-1]))
+    yield rank + 1, (*own[:-1], own[-1] + "s")
+    if synonym := _SYNONYMS.get(" ".join(own)):
+        yield from ((rank + 1, (word,)) for word in (synonym, synonym + "s"))
+    for cut in range(1, len(own)):
+        yield from ((rank + 2, part) for part in (own[:cut], own[cut:]))
