@@ -71,6 +71,16 @@ def test_workspaces(folder):
     assert statuses(grade("ws/iteration-1", "evals/evals.json")) == ["pass"]
 
 
+def test_a_forbidden_call_under_a_servers_prefix_is_no_pass():
+    imported("mcp-prefix", "claude-code", "session.jsonl")
+    assert statuses(grade("out/iteration-1", "evals.json")) in (["fail"], ["error"])
+
+
+def test_two_unicode_forms_are_the_same_text():
+    shutil.copytree(INPUTS / "unicode-form", ".", dirs_exist_ok=True)
+    assert statuses(grade("ws/iteration-1", "evals/evals.json")) == ["fail"]
+
+
 def test_a_suite_of_questions(harness):
     shutil.copytree(INPUTS / "suite-question", ".", dirs_exist_ok=True)
     assert harness("check", ".", "--judge", "haiku").returncode == 0
