@@ -60,6 +60,8 @@ class Project(Options):
     # The models for `judge:` sentences and for simulated users.
     judge: str | None = None
     user_model: str | None = None
+    # Prose goes to the judge too, as with --judge.
+    judge_prose: bool = False
     models: dict[str, NamedModel] = Field(default_factory=dict)
 
 

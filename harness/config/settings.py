@@ -79,7 +79,7 @@ class Settings(Options):
         None, "report", "POINTS",
         "Say whether a cheaper model can replace the dearest, if it may score this much lower.",
     )  # fmt: skip
-    # Given here, it also grades prose; the project's judge grades only `judge:` sentences.
+    # Given here, it also grades prose. The project's judge does so only with `judge_prose`.
     judge: str | None = _option(
         None, "helper", "MODEL", "Grade prose and `judge:` sentences with this model."
     )
@@ -104,6 +104,10 @@ class Settings(Options):
     cluster: str | None = _option(
         None, "pace", "ADDRESS", "Run the trials on a Dask cluster's workers."
     )
+
+    @property
+    def judges_prose(self) -> bool:
+        return self.judge is not None or self.project.judge_prose
 
     def saved(self, *roles: Role) -> dict[str, Any]:
         """The options of these roles that differ from their defaults."""
