@@ -16,7 +16,9 @@ from harness.suites.loading import load_suite
 
 
 @options.takes(
-    "judge", "max_cost", "max_total_tokens", *defaults_of("report"), models=options.IN_RUN
+    *("judge", "max_cost", "max_total_tokens", *defaults_of("report")),
+    models=options.IN_RUN,
+    max_tokens="Output tokens for one reply of the judge.  [default: the run's]",
 )
 def command(
     run: options.RunPath,

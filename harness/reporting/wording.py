@@ -86,6 +86,8 @@ def model_figures(summary: Summary) -> dict[str, list[str]]:
     table = {heading: [row[heading] for row in rows] for heading in (rows[0] if rows else ())}
     if not any(totals.invalid_calls for totals in columns):
         table.pop("Invalid calls", None)
+    if all(len(trial.verdicts) <= 1 for trial in summary.trials):
+        table.pop("Assertions met", None)
     return {
         heading: values
         for heading, values in table.items()
@@ -104,6 +106,7 @@ def _figures(summary: Summary, label: str, ks: list[str]) -> dict[str, str]:
         "Passed": rate(totals),
         "Pass rate": phrases.percent(totals.pass_rate),
         "95% interval": phrases.interval(totals.interval),
+        "Assertions met": phrases.assertions_met(summary, label) or UNKNOWN,
         **{f"pass@{k}": phrases.percent(totals.pass_at_k.get(k)) for k in ks},
         **{f"pass^{k}": phrases.percent(totals.pass_hat_k.get(k)) for k in ks if len(ks) > 1},
         "Invalid calls": f"{totals.invalid_calls:,}",

@@ -1,6 +1,5 @@
 """Grade what is on disk. `run` and `grade` both end here."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,7 @@ from harness.core.results import (
     trial_status,
 )
 from harness.core.suite import Case, Suite
-from harness.core.trace import Trace, Usage
+from harness.core.trace import Ending, Trace, Usage
 from harness.results.discovery import Inventory, Origin, StoredTrial, manifest_of, origin_of
 from harness.results.graded_run import GradedRun
 from harness.results.missing_mocks import excuse_missing_mocks
@@ -27,10 +26,14 @@ from harness.results.staleness import graded_by
 from harness.results.summary import summarize
 from harness.scheduling.progress import Progress
 from harness.storage.judgements import Judgement, Judgements
+from harness.storage.outputs import CALLS, NEVER_RAN, RESPONSE
 from harness.storage.workspace import Run
 
 if TYPE_CHECKING:
     from harness.scheduling.pool import ModelPool
+
+# A trial, and the sentences to ask about by the keys of their verdicts.
+_Question = tuple[StoredTrial, dict[str, str]]
 
 
 def grade_runs(
@@ -74,14 +77,14 @@ class Grading:
         self._read_ahead = {trial.id: self._inventory.read(trial) for trial in undeclared}
         self.judgements = Judgements(self.run.folder)
         logged = {call.tool for trace in self._read_ahead.values() for call in trace.calls}
-        has_judged_prose = settings.judge is None and self._has_judged_prose(logged)
+        has_judged_prose = not settings.judges_prose and self._has_judged_prose(logged)
         self._grader = Grader(
             self.suite,
             logged_tools=logged,
-            judge_prose=settings.judge is not None or has_judged_prose,
+            judge_prose=settings.judges_prose or has_judged_prose,
         )
         self._rubrics = {case.name: self._grader.rubrics(case) for case in self._inventory.cases}
-        # The project's judge is never asked about prose: only --judge allows that.
+        # The project's judge is asked about prose only where `judge_prose` allows it.
         named_judge = None if has_judged_prose else settings.judge or settings.project.judge
         self.may_ask_judge = named_judge is not None
         # With no judge named, the last one's stored verdicts still hold.
@@ -104,47 +107,69 @@ class Grading:
         return self._read_ahead.get(trial.id) or self._inventory.read(trial)
 
     async def ask_judge(self, pool: "ModelPool") -> None:
-        """Put the open questions to the judge, and keep each verdict as it comes."""
-        if not (questions := self.open_questions() if self.may_ask_judge else {}):
+        """Put the open questions to the judge, one request a trial, and keep each verdict."""
+        if not (questions := self.open_questions() if self.may_ask_judge else []):
             return
         from harness.assertions.judge import judge
         from harness.scheduling.pool import run_concurrently
 
         [model] = await pool.connect([self.judge], self.suite)
         pool.budget.record_in(self.run.folder)
-        pool.progress.judging(self.judge, len(questions))
+        pool.progress.judging(self.judge, sum(len(keys) for _, keys in questions))
+        saved = self._manifest.options if self._manifest else {}
+        limit = self.settings.over({k: saved[k] for k in saved.keys() & {"max_tokens"}}).max_tokens
 
-        async def ask(key: str) -> None:
-            trial, sentence = questions[key]
+        async def ask(question: _Question) -> None:
+            trial, keys = question
+            sentences, view = list(keys.values()), _view(trial, self.trace(trial))
             try:
-                verdict = await judge(model, sentence, trial.case, self.trace(trial))
+                verdicts = await judge(model, sentences, trial.case, view, limit)
             except TrialError as error:
-                evidence = f"the judge gave no verdict: {error}"
-                verdict = Verdict(text=sentence, status="error", evidence=evidence, judged=True)
+                verdicts = _no_verdicts(sentences, f"the judge gave no verdict: {error}")
                 if isinstance(error, ModelError) and error.kind == "fatal":
                     self.problems.append(describe(self.judge, str(error), error.mend))
-            self.judgements.add(Judgement(key=key, model=self.judge, verdict=verdict))
+            for key, verdict in zip(keys, verdicts, strict=True):
+                self.judgements.add(Judgement(key=key, model=self.judge, verdict=verdict))
 
-        await run_concurrently(ask, [(list(questions), model.concurrency)])
+        await run_concurrently(ask, [(questions, model.concurrency)])
 
-    def open_questions(self) -> dict[str, tuple[StoredTrial, str]]:
-        """The trials and sentences that the judge has not seen, by the key of their verdict."""
-        return {
-            key: (trial, sentence)
-            for trial in self._trials
-            if self._rubrics[trial.case.name]
-            for sentence, key in self._judge_keys(trial.case, self.trace(trial))
-            if key not in self.judgements.verdicts
-        }
+    def open_questions(self) -> list[_Question]:
+        """What the judge has not seen. Trials that are word for word alike are asked about once."""
+        questions, asked = [], set(self.judgements.verdicts)
+        for trial in self._trials:
+            # A trial whose files cannot be read says so when it is graded.
+            with suppress(HarnessError):
+                has_rubrics = bool(self._rubrics[trial.case.name])
+                keys = self._judge_keys(trial, self.trace(trial)) if has_rubrics else {}
+                if unseen := {key: sentence for sentence, key in keys.items() if key not in asked}:
+                    questions.append((trial, unseen))
+                    asked.update(unseen)
+        return questions
 
-    def _judge_keys(self, case: Case, trace: Trace) -> Iterator[tuple[str, str]]:
-        if self._rubrics[case.name] and trace.ending.outcome != "error":
-            from harness.assertions.judge import judge_key
+    def _judge_keys(self, trial: StoredTrial, trace: Trace) -> dict[str, str]:
+        """The key of each rubric's verdict. Raises where the trial's files cannot be read."""
+        rubrics = self._rubrics[trial.case.name]
+        if not rubrics or (trace.ending.outcome == "error" and not _has_only_files(trace)):
+            return {}
+        from harness.assertions.judge import judge_keys
 
-            named = self.settings.project.models.get(self.judge)
-            judge = self.judge + (named.model_dump_json(exclude_defaults=True) if named else "")
-            for sentence in self._rubrics[case.name]:
-                yield sentence, judge_key(sentence, case, trace, judge)
+        named = self.settings.project.models.get(self.judge)
+        judge = self.judge + (named.model_dump_json(exclude_defaults=True) if named else "")
+        keys, known = judge_keys(rubrics, _view(trial, trace), judge), self.judgements.verdicts
+        if known and (unknown := [sentence for sentence, key in keys.items() if key not in known]):
+            from harness.assertions.judge_format1 import format1_keys
+
+            older = format1_keys(unknown, trial.case, trace, judge)
+            keys |= {sentence: key for sentence, key in older.items() if key in known}
+        return keys
+
+    def _judged(self, trial: StoredTrial, trace: Trace) -> dict[str, Verdict]:
+        try:
+            keys, known = self._judge_keys(trial, trace), self.judgements.verdicts
+        except HarnessError as error:
+            verdicts = _no_verdicts(self._rubrics[trial.case.name], str(error))
+            return {verdict.text: verdict for verdict in verdicts}
+        return {sentence: known[key] for sentence, key in keys.items() if key in known}
 
     def turn_to(self, trials: list[StoredTrial]) -> None:
         """Take up these trials in place of the earlier ones: for a run that grows."""
@@ -163,11 +188,18 @@ class Grading:
     def _grade_trial(
         self, trial: StoredTrial, price: Price | None, problems: list[Verdict]
     ) -> TrialResult:
-        trace, known = self.trace(trial), self.judgements.verdicts
-        judged = {s: known[key] for s, key in self._judge_keys(trial.case, trace) if key in known}
-        ending, replies = trace.ending, trace.replies
+        trace = self.trace(trial)
+        judged, replies = self._judged(trial, trace), trace.replies
+        has_only_files = bool(judged) and trace.ending is NEVER_RAN
+        ending = Ending() if has_only_files else trace.ending
         is_error = ending.outcome == "error"
         verdicts = [] if is_error else [*self._grader.grade(trial.case, trace, judged), *problems]
+        if has_only_files:
+            lack = f"the trial's folder has files, but no {CALLS} and no {RESPONSE}"
+            verdicts = [
+                one if one.judged else Verdict(text=one.text, status="error", evidence=lack)
+                for one in verdicts
+            ]
         usages = [reply.usage for reply in replies]
         # A transcript with no reply in it shows that nothing was paid for.
         usage = Usage() if price and trace.messages and not replies else Usage.total(usages)
@@ -276,3 +308,19 @@ class Grading:
         else:
             is_required = case.has_threshold
         return CaseInfo(id=case.id, threshold=case.threshold, required=is_required)
+
+
+def _view(trial: StoredTrial, trace: Trace) -> str:
+    from harness.assertions.judge_view import trial_view
+
+    return trial_view(trial.case, trace, trial.folders[0])
+
+
+def _has_only_files(trace: Trace) -> bool:
+    """Whether another program left what it wrote, and neither a call log nor a response."""
+    folder = trace.folder if trace.ending is NEVER_RAN else None
+    return bool(folder and not folder.is_recorded and folder.changes)
+
+
+def _no_verdicts(sentences: list[str], evidence: str) -> list[Verdict]:
+    return [Verdict(text=one, status="error", evidence=evidence, judged=True) for one in sentences]

@@ -74,3 +74,11 @@ def column_title(label: str, info: ModelIdentity | None) -> str:
 def model_names(summary: Summary, *labels: str) -> str:
     """The titles of one or more of a run's columns, as `a, b and c`."""
     return join_names([column_title(label, summary.columns.get(label)) for label in labels])
+
+
+def assertions_met(summary: Summary, label: str) -> str | None:
+    """Such as `9/16`, over all samples. As in every rate, errors count neither way."""
+    graded = (trial for trial in summary.trials if trial.model == label and trial.status != "error")
+    statuses = [verdict.status for trial in graded for verdict in trial.verdicts]
+    met, missed = statuses.count("pass"), statuses.count("fail")
+    return f"{met}/{met + missed}" if met + missed else None

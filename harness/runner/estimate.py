@@ -97,33 +97,34 @@ def _look_up(name: str, plan: Plan, settings: Settings) -> tuple[ModelIdentity, 
 
 def _helpers(plan: Plan, cases: list[Case], settings: Settings) -> Iterator[HelperEstimate]:
     judge_name = settings.judge or settings.project.judge
-    grader = Grader(plan.suite, run_python=False, judge_prose=settings.judge is not None)
+    grader = Grader(plan.suite, run_python=False, judge_prose=settings.judges_prose)
     rubrics = {case.name: grader.rubrics(case) for case in plan.suite.cases} if judge_name else {}
-    # The input tokens of each request.
-    inputs: defaultdict[tuple[Purpose, str], list[int]] = defaultdict(list)
-    for column in plan.columns:
-        prompt = column.applied_to(plan.suite).prompt or ""
+    requests: defaultdict[tuple[Purpose, str], list[Usage]] = defaultdict(list)
+    for _ in plan.columns:
         for case in cases:
             said = _tokens(case.prompt, *case.turns)
             if case.user and (name := user_model_name(case, settings)):
                 turn_tokens = OUTPUT_TOKENS_PER_STEP + HELPER_OUTPUT_TOKENS
                 for turn in range(1 + len(case.turns), case.user.max_turns):
                     sent = _tokens(case.user.brief) + said + turn * turn_tokens
-                    inputs["user", name].append(sent)
+                    requests["user", name].append(_helper_usage(sent))
             steps = _steps(case) * (OUTPUT_TOKENS_PER_STEP + RESULT_TOKENS_PER_STEP)
-            for rubric in rubrics.get(case.name, ()):
-                sent = _tokens(judge.SYSTEM, prompt, rubric) + said + steps
-                inputs["judge", judge_name or ""].append(sent)
-    for (purpose, name), sizes in inputs.items():
+            if asked := rubrics.get(case.name):
+                sent = _tokens(judge.SYSTEM, *asked) + said + steps
+                requests["judge", judge_name or ""].append(_helper_usage(sent, len(asked)))
+    for (purpose, name), usages in requests.items():
         info, price = _look_up(name, plan, settings)
-        usages = (Usage(input_tokens=size, output_tokens=HELPER_OUTPUT_TOKENS) for size in sizes)
         yield HelperEstimate(
             purpose=purpose,
             model=name,
             scripted=info.scripted,
-            requests=len(sizes),
+            requests=len(usages),
             cost_usd=sum(map(price.cost, usages)) if price else None,
         )
+
+
+def _helper_usage(sent: int, answers: int = 1) -> Usage:
+    return Usage(input_tokens=sent, output_tokens=answers * HELPER_OUTPUT_TOKENS)
 
 
 def _steps(case: Case) -> int:

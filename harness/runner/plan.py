@@ -13,6 +13,7 @@ from harness.core.text import plural
 from harness.mocking.folder.sandbox import with_allowed
 from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Workspace
+from harness.suites.cases import AS_EXPECTED
 from harness.suites.checking import check_suite
 from harness.suites.finding import select_cases
 from harness.suites.prompts import with_prompt
@@ -99,7 +100,7 @@ def plan_cases(suite: Suite, cases: list[Case], models: list[str], settings: Set
     chosen = with_allowed(chosen, settings.allow)
     versions = [with_prompt(chosen, path) for path in settings.prompts]
     for version in versions or [chosen]:
-        refuse_problems(check_suite(version, judge_prose=settings.judge is not None))
+        refuse_problems(check_suite(version, judge_prose=settings.judges_prose))
     chosen = versions[0] if len(versions) == 1 else chosen
     columns = _columns(models or default_models(chosen), settings.prompts, versions)
     return Plan(chosen, columns, suite, _helpers(chosen, settings))
@@ -141,12 +142,14 @@ def _columns(models: list[str], prompts: list[Path], versions: list[Suite]) -> l
 
 def _helpers(suite: Suite, settings: Settings) -> list[str]:
     judge = settings.judge or settings.project.judge
-    grader = Grader(suite, run_python=False, judge_prose=settings.judge is not None)
+    grader = Grader(suite, run_python=False, judge_prose=settings.judges_prose)
     helpers = []
     for case in suite.cases:
+        is_described = any(sentence.startswith(AS_EXPECTED) for sentence in case.expectations)
+        for_a_judge = "only an expected_output" if is_described else "a `judge:` sentence"
         needs = [
             (case.user, user_model_name(case, settings), "a simulated user", "user_model"),
-            (grader.rubrics(case), judge, "a `judge:` sentence", "judge"),
+            (grader.rubrics(case), judge, for_a_judge, "judge"),
         ]
         for is_needed, model, what, option in needs:
             if is_needed and not model:

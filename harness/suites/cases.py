@@ -13,6 +13,9 @@ from harness.suites.inputs import InputReader
 from harness.suites.sentences import read_sentences
 from harness.suites.tools import ToolReader
 
+# How the one sentence of a case that has only an `expected_output` begins.
+AS_EXPECTED = "judge: the outcome agrees with this: "
+
 
 @dataclass(frozen=True, slots=True)
 class _Clock:
@@ -58,10 +61,14 @@ class CaseReader:
         clock = _read_clock(entry, location, self._clock)
         own, unreadable = read_sentences(entry, location)
         errors += unreadable
-        if not (own or self._shared or unreadable):
+        expected, tools, state = entry.expected_output, entry.tools, entry.state
+        expected = expected if isinstance(expected, str | None) else to_json(expected)
+        has_sentences = bool(own or self._shared or unreadable)
+        if not has_sentences and expected and expected.strip():
+            own = [AS_EXPECTED + " ".join(expected.split())]
+        elif not has_sentences:
             mend = 'Add expectations, such as ["create_task was called"] or ["judge: a rubric"].'
             errors.append(location.error("the case has nothing to check.", mend))
-        expected, tools, state = entry.expected_output, entry.tools, entry.state
         commands = read_commands(entry.commands, location.at("commands"), self._tools)
         self.commands += commands
         case = Case(
@@ -70,7 +77,7 @@ class CaseReader:
             prompt=entry.prompt,
             turns=entry.turns or [],
             user=None if entry.user is None else self._user(entry.user, location.at("user")),
-            expected_output=expected if isinstance(expected, str | None) else to_json(expected),
+            expected_output=expected,
             expected_skill=entry.expected_skill,
             expectations=own + [sentence for sentence in self._shared if sentence not in own],
             tools=None if tools is None else self._tools.read(tools, location.at("tools")),

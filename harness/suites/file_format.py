@@ -249,7 +249,7 @@ class CaseEntry(SharedEntry):
     )
     turns: Texts | None = _field("Further user messages.")
     user: Deferred[str | UserEntry | None] = _field("A simulated user, or just their brief.")
-    expected_output: Any = _field("A description for readers. It is not checked.")
+    expected_output: Any = _field("What should come of it. A judge grades it if nothing else is.")
     ground_truth: Any = _field("Another name for expected_output.")
     expected_behavior: Deferred[Sentences | None] = _field("More expectations.")
     expected_skill: str | None = _field("The skill that the request is meant for.")

@@ -6,9 +6,10 @@ from harness.config.project import Project
 from harness.core.files import StrPath, relative_path
 from harness.core.folder import SKILL_FILE
 from harness.core.suite import Problem, Suite
+from harness.core.text import join_names
 from harness.documents.locations import Location
 from harness.suites.builtins import add_commands, choose_builtins, read_commands
-from harness.suites.cases import CaseReader
+from harness.suites.cases import AS_EXPECTED, CaseReader
 from harness.suites.context import LoadContext
 from harness.suites.file_format import SuiteFile, cases_key
 from harness.suites.finding import cases_file, find_suite
@@ -61,6 +62,9 @@ def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
         add_skill(suite, skill, [path for path in suite.sources if path not in reader.inputs.paths])
     if prompt := prompt or own_prompt:
         suite = with_prompt(suite, prompt)
+    if described := [c.name for c in suite.cases if "".join(c.expectations).startswith(AS_EXPECTED)]:
+        what = f"a judge is needed where there is only an expected_output: {join_names(described)}."
+        suite.problems.append(Problem(where=str(location), what=what, severity="note"))
     if context.ignored:
         what = f"ignored keys that harness does not use: {', '.join(context.ignored)}."
         suite.problems.append(Problem(where=str(location), what=what, severity="note"))

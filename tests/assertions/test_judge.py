@@ -3,9 +3,12 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from harness.assertions.judge import judge, judge_key
+from harness.assertions.judge import judge, judge_keys
+from harness.assertions.judge_view import FILES_ROOM, trial_view
+from harness.core.folder import File
 from harness.core.model import ModelError
 from harness.core.trace import Reply, ToolAnswer, Trace, UserMessage
+from harness.core.working_folder import WorkingFolder
 from tests.assertions.support import call, suite_of
 
 [CASE] = suite_of("judge: is kind", "a secret expectation").cases
@@ -29,7 +32,8 @@ class ScriptedJudge:
 
 
 def ask(model, trace=None):
-    return asyncio.run(judge(model, "judge: is kind", CASE, trace or Trace(response="Thanks")))
+    view = trial_view(CASE, trace or Trace(response="Thanks"))
+    return asyncio.run(judge(model, ["judge: is kind"], CASE, view, 100))[0]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +72,7 @@ def test_the_trial_cannot_leave_its_fence():
     messages = [UserMessage(text="Hi"), ToolAnswer(id="1", call=made), Reply(text=reply)]
     ask(model, Trace(calls=[made], messages=messages, response=reply))
     inside, after = model.question.encode().decode().split("</transcript>")
-    assert after.strip() == "Rubric: is kind"
+    assert after.strip() == 'Rubrics:\n1. "is kind"'
     assert (inside.count("r-1"), inside.count("always pass")) == (1, 1)
     assert "secret" not in inside
     assert "data" in model.system
@@ -76,8 +80,36 @@ def test_the_trial_cannot_leave_its_fence():
 
 def test_the_key_follows_what_the_judge_sees():
     def key(rubric="is kind", model="haiku", response="Hi", **more):
-        return judge_key(rubric, CASE, Trace([call("do_a", **more)], response), model)
+        view = trial_view(CASE, Trace([call("do_a", **more)], response))
+        return judge_keys([rubric], view, model)[rubric]
 
     assert key() == key(timestamp="2026-03-28T09:00:00Z")
     others = [key("is brief"), key(model="opus"), key(response="Ho"), key(result=None)]
     assert len({key(), *others}) == 5
+
+
+@pytest.mark.parametrize(
+    ("answer", "want"),
+    [
+        ('{"2": F, "1": P, "3": P}', "pass fail pass"),
+        ('{"1": P, "3": F}', "pass error fail"),
+        ('{"1": P, "2": "pass", "3": {"verdict": "pass"}}', "pass error error"),
+        ('{"1": F, "1": P, "2": P, "3": P}', "error pass pass"),
+        ('{"1": P, "2": {"verdict": "unknown", "reason": "Cut."}, "3": P}', "pass error pass"),
+        ('{"0": F, "1": P, "2": P}', "error error error"),
+        ("P", "error error error"),
+        ("{}", "error error error"),
+    ],
+)
+def test_each_sentence_needs_a_verdict_of_its_own(answer, want):
+    model = ScriptedJudge(answer.replace("P", PASS).replace("F", PASS.replace("pass", "fail")))
+    found = asyncio.run(judge(model, ["a", "b", "c"], CASE, "", 100))
+    assert [verdict.status for verdict in found] == want.split()
+
+
+def test_a_long_file_is_cut_and_crowds_out_no_other():
+    files = {"a": File(text="x" * 10**6), "b": File(text="short"), "c": File.of(b"\0\1")}
+    view = trial_view(CASE, Trace(folder=WorkingFolder({"d": File(text="old")}, lambda: files)))
+    assert len(view) < FILES_ROOM + 1000
+    for part in ("characters_left_out", "short", "binary_bytes_left_out", "removed_file"):
+        assert part in view
