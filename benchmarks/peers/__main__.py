@@ -15,6 +15,7 @@ from pathlib import Path
 from benchmarks.peers import work
 from benchmarks.peers.contenders import CONTENDERS
 from benchmarks.peers.install import install
+from benchmarks.peers.skills import report_skills
 from benchmarks.timing import medians, print_table, timed
 from tests.loopback import Loopback
 
@@ -74,13 +75,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=[kind.name for kind in CONTENDERS])
+    parser.add_argument("--skills", action="store_true", help="Only the tables for skills.")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not options.isolated:
-        install()
+        if not options.skills:
+            install()
         again = [sys.executable, "-m", "benchmarks.peers", "--isolated", *sys.argv[1:]]
         os.execvp("unshare", ["unshare", "--map-root-user", "--net", *again])
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    if not options.only:
+        report_skills(options.rounds)
+    if options.skills:
+        return
 
     kinds = [kind for kind in CONTENDERS if not options.only or kind.name in options.only]
     timings = defaultdict(list)
