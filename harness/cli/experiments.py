@@ -13,6 +13,7 @@ from harness.cli.results import INTERRUPTED, print_resume
 from harness.config.settings import Settings, as_flags, defaults_of, flag_of
 from harness.core.errors import HarnessError
 from harness.core.stdout import stdout
+from harness.core.suite import Suite
 from harness.core.text import display_path, printable
 from harness.optimize.findings import Goal
 from harness.optimize.folder import ExperimentKind, ExperimentRequest
@@ -38,12 +39,17 @@ OPTIONS += defaults_of("trial", "helper")
 
 
 def spec_of(
-    kind: ExperimentKind, suite: Path | None, settings: Settings, baseline: Path | None, **own: Any
+    kind: ExperimentKind,
+    suite: Suite | Path | None,
+    settings: Settings,
+    baseline: Path | None,
+    **own: Any,
 ) -> ExperimentSpec:
     """Plan an experiment from a command's arguments. `own` are its own options; None is unset."""
     given = {name: value for name, value in own.items() if value is not None}
     asked = ExperimentRequest(**given)
-    return plan_experiment(kind, open_suite(suite, settings.project), settings, asked, baseline)
+    loaded = suite if isinstance(suite, Suite) else open_suite(suite, settings.project)
+    return plan_experiment(kind, loaded, settings, asked, baseline)
 
 
 def run_in_stages(work: Work[T], settings: Settings, default_max_cost: float | None = None) -> T:

@@ -24,7 +24,7 @@ from harness.core.text import join_names, printable
 from harness.reporting.progress import LiveProgress
 from harness.results.graded_run import GradedRun
 from harness.results.saved_run import change_since_last
-from harness.results.summary import summarize
+from harness.results.summary import summarize, without_controls
 from harness.runner.failed import without_passes
 from harness.runner.plan import plan_run
 from harness.runner.run import run_suite
@@ -36,6 +36,9 @@ from harness.suites.loading import load_suite
 @options.takes(*RUN_OPTIONS)
 def command(
     suite: options.SuitePath = None,
+    every: Annotated[
+        bool, Option("--all", help="Every suite below the folder, on one budget.")
+    ] = False,
     expect_fail: Annotated[
         bool, Option("--expect-fail", help="Succeed only if each case fails: for a new case.")
     ] = False,
@@ -56,6 +59,17 @@ def command(
       harness run my-skill --models haiku --samples 5 --filter reminders
     """
     settings = settings_from(**given)
+    if every:
+        from harness.cli.all_suites import estimate_suites, run_suites
+
+        for_one = {"--watch": watch, "--expect-fail": expect_fail, "--resume": settings.resume}
+        for_one |= {"--prompt": bool(settings.prompts), "--shard": bool(settings.shard)}
+        for_one |= {"--dry-run with --failed": dry_run and settings.failed}
+        for_one |= {"--without-skill with --failed": settings.without_skill and settings.failed}
+        if flag := next((flag for flag, is_given in for_one.items() if is_given), None):
+            mend = "To run what has not passed yet, use --failed." if settings.resume else None
+            raise HarnessError(f"it cannot take {flag}.", where="--all", mend=mend)
+        raise Exit((estimate_suites if dry_run else run_suites)(suite, settings, as_json))
     path = find_suite(suite, settings.project)
     # With one --prompt, the suite's own need not exist.
     prompt = settings.prompts[0] if len(settings.prompts) == 1 else None
@@ -164,7 +178,8 @@ def _print_estimate(load: Callable[[], Suite], settings: Settings, as_json: bool
 def _expected_failure(graded: GradedRun, code: int) -> int:
     if code > 1:
         return code
-    failing = {trial.case for trial in graded.summary.trials if trial.status == "fail"}
+    trials = without_controls(graded.summary).trials
+    failing = {trial.case for trial in trials if trial.status == "fail"}
     if passing := [name for name in graded.summary.eval_names if name not in failing]:
         echo(f"Expected to fail, but passed on today's prompt: {join_names(passing)}.", err=True)
         return 1

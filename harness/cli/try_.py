@@ -8,18 +8,25 @@ from typer import Exit, Option
 
 from harness.cli import experiments, options
 from harness.config.settings import settings_from
+from harness.core.folder import Skill
 from harness.core.stdout import print_json
 from harness.core.suite import ToolFilter
 from harness.optimize.try_edit import try_edit
 from harness.reporting.terminal.improvement import print_tried
 from harness.reporting.terminal.page import make_console
-from harness.suites.prompts import read_prompt
+from harness.runner.plan import refuse_problems
+from harness.suites.loading import open_suite
+from harness.suites.prompts import description_in, read_prompt
+from harness.suites.skills import skill_problems, with_version
 
 
 @options.takes(*experiments.OPTIONS, filter="The cases to fix. Default: those that fail.")
 def command(
     suite: options.SuitePath = None,
-    prompt: Annotated[Path | None, Option(metavar="FILE", help="The edited prompt.")] = None,
+    prompt: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The edited prompt, or SKILL.md in an edited copy."),
+    ] = None,
     goal: experiments.GoalOption = None,
     samples: Annotated[
         int | None,
@@ -47,12 +54,20 @@ def command(
     """
     settings = settings_from(**given)
     edit: dict[str, Any] = {}
-    if prompt:
-        file = read_prompt(prompt)
+    loaded = open_suite(suite, settings.project)
+    if prompt and loaded.triggers:
+        edit = {"prompt": description_in(prompt)}
+    elif prompt:
+        file, copy = read_prompt(prompt), with_version(loaded, prompt)
         # A file with no front matter is an edit of the text alone.
         tools = (file.tools or ToolFilter()) if file.front_matter else None
         edit = {"prompt": file.text, "tools": tools}
-    spec = experiments.spec_of("try", suite, settings, baseline, goal=goal, samples=samples, **edit)
+        if copy.skill and loaded.skill and copy.skill.files != loaded.skill.files:
+            refuse_problems(skill_problems(copy))
+            edit["skill"] = Skill(**dict(copy.skill))
+    spec = experiments.spec_of(
+        "try", loaded, settings, baseline, goal=goal, samples=samples, **edit
+    )
     flags = experiments.switches(json=as_json)
     tried = experiments.carry_out(spec, partial(try_edit, spec), flags)
     if as_json:

@@ -66,6 +66,9 @@ class Settings(Options):
     prompts: list[Path] = _option(
         [], "choice", "FILE", "Use this prompt. Given twice, they stand side by side.", "--prompt"
     )
+    without_skill: bool = _option(
+        False, "choice", None, "Also run each model without the skill, and report the gain."
+    )
     workspace: Path | None = _option(None, "choice", "DIR", "The folder that holds the iterations.")
     resume: bool = _option(False, "choice", None, "Go on with the last one, from its last replies.")
     shard: tuple[PositiveInt, PositiveInt] | None = _option(

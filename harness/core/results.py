@@ -10,6 +10,9 @@ from harness.core.trace import Usage
 
 Status = Literal["pass", "fail", "error"]
 
+# What --without-skill adds to a model's name, to label its control.
+WITHOUT_SKILL = "@without-skill"
+
 # The kinds of mistake that `harness show` groups failures by.
 FailurePattern = Literal[
     "missing_call",
@@ -112,6 +115,7 @@ class CaseInfo(Record):
     threshold: float = 1.0
     # The case gives its own threshold, which a model must meet whatever its pass rate.
     required: bool = Field(default=False, exclude_if=_absent)
+    should_trigger: bool | None = Field(default=None, exclude_if=lambda value: value is None)
 
 
 class ModelIdentity(Record):
@@ -123,10 +127,12 @@ class ModelIdentity(Record):
     endpoint: Text | None = None
     # Played from a script or a simulation: no model was called.
     scripted: bool = False
+    # The control that --without-skill adds: its failures are expected.
+    without_skill: bool = Field(default=False, exclude_if=_absent)
 
 
 class Difference(Record):
-    """One model against the dearest, on the cases that both ran."""
+    """One model against the dearest, or against itself without the skill, on their shared cases."""
 
     model: Text
     reference: Text
@@ -170,6 +176,7 @@ class Summary(Record):
     min_pass_rate: float | None = None
     margin: float | None = None
     differences: list[Difference] = Field(default_factory=list)
+    gains: list[Difference] = Field(default_factory=list, exclude_if=lambda gains: not gains)
     graded_by: GradedBy | None = None
 
 

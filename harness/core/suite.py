@@ -17,6 +17,9 @@ State = dict[str, list[dict[str, Any]]]
 
 Action = Literal["returns", "error", "create", "get", "list", "update", "delete", "python"]
 
+# Where the Skill tool of a suite of triggers has the description that is being tested.
+DESCRIPTION = "{THE DESCRIPTION UNDER TEST}"
+
 
 class Problem(Record):
     """Something wrong with a suite. A note is worth saying once, and stops nothing."""
@@ -125,6 +128,8 @@ class Case(Record):
     threshold: float = 1.0
     # The file gives the threshold, so it holds under --min-pass-rate too.
     has_threshold: bool = False
+    # Set on a trigger query, which ends with the model's first reply.
+    should_trigger: bool | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @property
     def is_named(self) -> bool:
@@ -151,6 +156,8 @@ class Suite(Record):
     skill: Skill | None = None
     # It is about a skill, and so cannot be run without a prompt.
     needs_skill: bool = False
+    # In a suite of trigger queries: the skill's name. The prompt is then its description.
+    triggers: str | None = None
     # From an agent file's front matter.
     default_model: str | None = None
     tool_filter: ToolFilter | None = None
@@ -195,6 +202,11 @@ class Suite(Record):
     def offered_tools(self, case: Case) -> list[Tool] | None:
         """Of the case's declared and built-in tools, those that the model is given."""
         tools, limit = self._declared(case), self.tool_filter
+        if self.triggers and tools:
+            listed = tools[0].description.replace(
+                DESCRIPTION, " ".join((self.prompt or "").split())
+            )
+            return [tools[0].model_copy(update={"description": listed})]
         if builtins := self.builtins_for(case):
             tools = [*(tools or ()), *builtins]
         return [tool for tool in tools if limit.permits(tool.name)] if tools and limit else tools

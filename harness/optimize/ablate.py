@@ -100,6 +100,7 @@ class Ablator:
 
         suite = self._spec.suite
         above = read_prompt(suite.locate(suite.prompt_file or "")).front_matter.count("\n")
+        above = 0 if suite.triggers else above
         for part, removal in zip(self._parts, removals, strict=True):
             ablation.parts.append(self._outcome(part, removal, cells, above))
         if blind := [experiment.title(cell) for cell in cells if experiment.rate(base, cell) < 0.5]:

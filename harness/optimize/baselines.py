@@ -22,7 +22,7 @@ def prompt_and_models(run: Run, suite: Suite, *, may_differ: bool) -> tuple[Suit
     manifest = run.read_manifest()
     if not manifest or manifest.origin != "run":
         raise _unfit(run, "nothing says which prompt and models made it")
-    versions = [column.applied_to(manifest.suite) for column in manifest.columns]
+    versions = [c.applied_to(manifest.suite) for c in manifest.columns if not c.without_skill]
     prompts = {version.prompt or "" for version in versions}
     models = list(dict.fromkeys(column.model for column in manifest.columns))
     if may_differ and len(prompts) == 1:

@@ -13,7 +13,7 @@ from harness.core.suite import Suite
 from harness.core.text import display_path
 from harness.optimize.findings import Optimization
 from harness.storage.manifest import safe_name
-from harness.suites.prompts import read_prompt
+from harness.suites.prompts import read_prompt, with_description
 
 
 class Delivery:
@@ -23,13 +23,17 @@ class Delivery:
         self.path = suite.locate(suite.prompt_file or "")
         self._suite = suite
         self._file = OwnedFile(self.path)
-        self._front_matter = read_prompt(self.path).front_matter
+        self._read = read_prompt(self.path)
 
     def content_with(self, text: str) -> bytes:
         """The file with a new text, and its own front matter, line endings and encoding."""
         old = self._file.text
         newline = "\r\n" if old.count("\r\n") * 2 > old.count("\n") else "\n"
-        return (self._front_matter + text).replace("\n", newline).encode(self._file.encoding)
+        is_description = self._suite.triggers
+        whole = (
+            with_description(self._read, text) if is_description else self._read.front_matter + text
+        )
+        return whole.replace("\n", newline).encode(self._file.encoding)
 
     def apply(self, text: str) -> None:
         if self._file.has_changed():

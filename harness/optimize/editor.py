@@ -14,6 +14,7 @@ from harness.optimize.regressions import FEWEST_BASE_SAMPLES
 from harness.optimize.trial_pool import Cell, NoVerdictError, Version
 from harness.results.diagnosis import FailureGroup, diagnose
 from harness.results.summary import summarize
+from harness.suites.prompts import LONGEST_DESCRIPTION
 
 # An edit of this many characters is small enough, whatever went before.
 _ALWAYS_SMALL = 40
@@ -82,7 +83,7 @@ class Editor:
         told = [line for line in spec.state.lessons if not holdout.tells_of(line, hidden)]
         return editor_prompt.question(
             prompt=current.text,
-            tools=editor_prompt.tool_lines(tools),
+            tools=editor_prompt.tool_lines(() if self._experiment.spec.suite.triggers else tools),
             failures=editor_prompt.failure_lines(groups, self._cases),
             lessons=lessons.curated(told),
             attempts=editor_prompt.attempt_lines(attempts),
@@ -95,7 +96,7 @@ class Editor:
         saved = experiment.folder.editor_reply(question)
         if earlier := saved.read():
             return earlier
-        system = editor_prompt.system_prompt(self._goal)
+        system = editor_prompt.system_prompt(self._goal, bool(experiment.spec.suite.triggers))
         max_tokens = experiment.spec.settings.max_tokens
         message = UserMessage(text=question)
         try:
@@ -115,6 +116,11 @@ class Editor:
     def _check(self, edit: Edit, text: str, current: Version, attempts: Sequence[Attempt]) -> None:
         if text.strip() in self._seen:
             raise UnusableReplyError("That prompt has been tried already.")
+        if (
+            self._experiment.spec.suite.triggers
+            and not 0 < len(text.strip()) <= LONGEST_DESCRIPTION
+        ):
+            raise UnusableReplyError(f"A description has 1 to {LONGEST_DESCRIPTION:,} characters.")
         if holdout.quotes_a_case(text, self._experiment.cases.values(), besides=current.text):
             raise UnusableReplyError("It pastes in a case's own text.")
         judged = [attempt.decision.outcome for attempt in attempts if attempt.run]

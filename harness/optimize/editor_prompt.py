@@ -22,13 +22,15 @@ _AIMS: dict[Goal, str] = {
         "such as a repeated rule or background that guides no action, and cut or condense it."
     ),
 }
+_DESCRIPTION = "a prompt that is a skill's description, by which a model decides when to load it"
 _PATTERN_KEY = '"pattern": the number of the failure pattern, '
 
 
-def system_prompt(goal: Goal) -> str:
+def system_prompt(goal: Goal, is_description: bool = False) -> str:
     """The editor's task and the form of its answer."""
     pattern = _PATTERN_KEY if goal == "pass" else ""
-    return f"""You edit the system prompt of a model that calls tools, one small edit at a time.
+    subject = _DESCRIPTION if is_description else "the system prompt of a model that calls tools"
+    return f"""You edit {subject}, one small edit at a time.
 Each edit is tested, and kept only if the tests support it. {_AIMS[goal]}
 
 Keep placeholders such as {{NOW}}. An edit that broke a case has been undone: do not add a patch

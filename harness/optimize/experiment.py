@@ -195,6 +195,7 @@ class ExperimentRunner(TrialPool):
             column = Column(
                 label=label, model=model, prompt=version.text, tool_filter=version.tools
             )
+            column.skill = self.spec.request.skill if version.is_copy else None
             manifest.add_columns([column.connected(self._infos[model])])
         return label
 

@@ -17,6 +17,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from harness.core.files import to_json, write_atomically
+from harness.core.folder import Skill
 from harness.core.record import Record
 from harness.core.results import ModelIdentity
 from harness.core.suite import ToolFilter
@@ -39,6 +40,8 @@ class ExperimentRequest(Record):
     # The edit that `try` judges, without its front matter.
     prompt: str | None = None
     tools: ToolFilter | None = None
+    # Set where the edit is a copy of the skill, whose other files differ too.
+    skill: Skill | None = None
     budget: int | None = None
     editor: str | None = None
     instructions: str | None = None

@@ -27,6 +27,8 @@ class Version(NamedTuple):
     name: str
     # None: the suite's own.
     tools: ToolFilter | None = None
+    # It has the files of the copy of the skill that `try` was given.
+    is_copy: bool = False
 
 
 Draw = tuple[Version, Cell]

@@ -10,7 +10,7 @@ from harness.reporting import wording
 from harness.reporting.wording import shortened
 from harness.results import phrases
 from harness.results.rates import Tally, by_model_and_case
-from harness.results.summary import Issue, errors_of, failures_of
+from harness.results.summary import Issue, errors_of, failures_of, without_controls
 
 _LONGEST_MESSAGE = 300
 _LONGEST_EVIDENCE = 4000
@@ -20,6 +20,7 @@ _NONCHARACTERS = re.compile("[\ufffe\uffff]")
 
 def render_junit(summary: Summary) -> str:
     """The XML document, with the suite's problems as tests that end in an error."""
+    summary = without_controls(summary)
     root = Element("testsuites", name=summary.suite or "harness")
     grouped = by_model_and_case(summary.trials)
     for label, cases in summary.models.items():

@@ -16,6 +16,7 @@ from harness.results.summary import (
     failures_of,
     missed_thresholds,
     not_passing,
+    without_controls,
     worst_first,
 )
 
@@ -32,13 +33,15 @@ def render_markdown(summary: Summary, min_pass_rate: float | None = None) -> str
     """The conclusion, the totals and what failed, cut to fit one GitHub comment."""
     place = {name: index for index, name in enumerate(worst_first(summary))}
     trials = sorted(summary.trials, key=lambda trial: place[trial.case])
+    own = without_controls(summary).models
+    failures = failures_of(trial for trial in trials if trial.model in own)
     blocks = [
         f"### {_code(summary.suite or 'harness', _LONGEST_NAME)}: {wording.run_size(summary)}",
         _conclusion(summary, min_pass_rate),
         _models(summary),
         _fitted(_notes(summary), _ROOM["notes"], "note"),
         _cases(summary),
-        _issues(summary, "Failures", failures_of(trials), _ROOM["failures"]),
+        _issues(summary, "Failures", failures, _ROOM["failures"]),
         _issues(summary, "Errors, which are part of no rate", errors_of(trials), _ROOM["errors"]),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"

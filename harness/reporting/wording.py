@@ -7,6 +7,8 @@ from harness.results.rates import Tally
 from harness.results.summary import column_info
 
 UNKNOWN = "–"
+# By whether the query should trigger the skill.
+TRIGGER_FAULTS: dict[bool | None, str] = {True: "Missed triggers", False: "Wrong triggers"}
 
 
 def rate(counts: Tally | Totals) -> str:
@@ -99,6 +101,12 @@ def _is_even(totals: Totals) -> bool:
     return phrases.percent(totals.pass_at_k.get("1")) == phrases.percent(totals.pass_rate)
 
 
+def _faults(summary: Summary, label: str, should_trigger: bool | None) -> str:
+    names = {name for name, case in summary.cases.items() if case.should_trigger is should_trigger}
+    tally = Tally.of([t for t in summary.trials if t.case in names and t.model == label])
+    return f"{tally.failed} of {tally.graded}" if tally.graded else UNKNOWN
+
+
 def _figures(summary: Summary, label: str, ks: list[str]) -> dict[str, str]:
     totals, scripted = summary.totals[label], column_info(summary, label).scripted
     usage = totals.usage
@@ -107,6 +115,7 @@ def _figures(summary: Summary, label: str, ks: list[str]) -> dict[str, str]:
         "Pass rate": phrases.percent(totals.pass_rate),
         "95% interval": phrases.interval(totals.interval),
         "Assertions met": phrases.assertions_met(summary, label) or UNKNOWN,
+        **{title: _faults(summary, label, kind) for kind, title in TRIGGER_FAULTS.items()},
         **{f"pass@{k}": phrases.percent(totals.pass_at_k.get(k)) for k in ks},
         **{f"pass^{k}": phrases.percent(totals.pass_hat_k.get(k)) for k in ks if len(ks) > 1},
         "Invalid calls": f"{totals.invalid_calls:,}",

@@ -16,6 +16,10 @@ Cause = Literal[
 # Whether the prompt names the tool or field, has only related words, or has neither.
 Wording = Literal["names", "related", "none"]
 
+TRIGGER_ADVICE = {
+    "missed_trigger": "Say in the description when to use the skill, in the words that users use.",
+    "wrong_trigger": "Narrow the description, or say there what the skill is not for.",
+}
 STOPPED: tuple[Cause, str] = (
     "unknown",
     "The model refused or did not stop. Read a conversation to see where it went astray.",

@@ -15,7 +15,7 @@ from harness.results.changes import CaseChange, Change, Comparison, ModelChange
 from harness.results.phrases import column_title, p_value
 from harness.results.rates import Tally, by_model_and_case
 from harness.results.significance import drop_tests, gain, paired, permutation_test, sign_flip_test
-from harness.results.summary import column_info, errors_of, failures_of
+from harness.results.summary import column_info, errors_of, failures_of, without_controls
 
 # A comparison may raise a false alarm 5% of the time: 3% for single cases, 2% for whole suites.
 CASE_LEVEL = 0.03
@@ -54,6 +54,7 @@ def compare(
     before: Summary, after: Summary, *, prompts: tuple[str | None, str | None] = (None, None)
 ) -> Comparison:
     """Pair the runs' models and cases, and test each drop against chance."""
+    before, after = without_controls(before), without_controls(after)
     labels = pair_columns(before, after)
     earlier, later = by_model_and_case(before.trials), by_model_and_case(after.trials)
     sides = [(_Side(before, a, earlier[a]), _Side(after, b, later[b])) for a, b in labels]

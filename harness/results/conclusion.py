@@ -6,6 +6,7 @@ from math import comb
 from harness.core.results import Difference, Summary
 from harness.core.text import join_names, plural
 from harness.results.phrases import (
+    assertions_met,
     interval,
     model_names,
     p_value,
@@ -23,7 +24,7 @@ from harness.results.significance import (
     sign_flip_test,
 )
 from harness.results.staleness import EDITED
-from harness.results.summary import clears, column_info, missed_thresholds
+from harness.results.summary import clears, column_info, missed_thresholds, without_controls
 
 LEVEL = 0.05
 _MOST_NAMED = 3
@@ -45,7 +46,7 @@ def conclusion(summary: Summary, min_pass_rate: float | None = None) -> list[str
     scope = ["in this partial run"] if summary.partial else []
     if any(note.startswith(EDITED) for note in summary.notes):
         scope.append("before the latest edits")
-    tried = [label for label, cases in summary.models.items() if cases]
+    tried = [label for label, cases in without_controls(summary).models.items() if cases]
     if left_out := [_with_errors(summary, label) for label in tried if label not in sound]:
         scope.append(f"leaving out {join_names(left_out)}")
     opening = ", ".join([*scope, ""])
@@ -58,9 +59,30 @@ def conclusion(summary: Summary, min_pass_rate: float | None = None) -> list[str
         lines = [f"{opening}{_choice(summary, sound, min_pass_rate)}."]
         lines += [_answer(summary, one) for one in summary.differences if one.can_replace]
         lines += [f"{_standing(summary, sound)}.", *_gaps(summary)]
+    lines += gain_lines(summary)
     if column_info(summary, sound[0]).scripted:
         lines.append("These results come from scripts: no model was called.")
     return lines
+
+
+def gain_lines(summary: Summary) -> list[str]:
+    """What the skill adds, for each column that has a control and no errors."""
+    return [_gain(summary, one) for one in summary.gains if not summary.totals[one.model].errors]
+
+
+def _gain(summary: Summary, gain: Difference) -> str:
+    low, high = gain.interval
+    verb = "gains" if gain.delta > 0 else "loses"
+    change = f"{verb} {points(gain.delta)}" if gain.delta else "scores the same"
+    doubt = ", which could be chance" if gain.delta and low <= 0 <= high else ""
+    line = (
+        f"With the skill, {model_names(summary, gain.model)} {change} on "
+        f"{plural(gain.cases, 'case')} (95% interval {points_interval(gain.interval)}){doubt}."
+    )
+    if errors := summary.totals[gain.reference].errors:
+        return f"{line} That leaves out {plural(errors, 'error')} without the skill."
+    met, unaided = (assertions_met(summary, label) for label in (gain.model, gain.reference))
+    return f"{line} It meets {met} assertions, against {unaided}." if met and unaided else line
 
 
 def _answer(summary: Summary, difference: Difference) -> str:

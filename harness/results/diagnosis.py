@@ -12,10 +12,12 @@ from harness.results import causes
 from harness.results.causes import Cause, Mention, Prompt, Wording
 from harness.results.phrases import filter_word
 from harness.results.rates import Tally, group_by, tallies
-from harness.results.summary import Issue, errors_of, failures_of
+from harness.results.summary import Issue, errors_of, failures_of, without_controls
 
-# Two patterns that no single verdict can tell: they take the whole trial.
-GroupPattern = FailurePattern | Literal["dropped_follow_up", "stopped"]
+# The patterns that no single verdict can tell: they take the whole trial.
+GroupPattern = (
+    FailurePattern | Literal["dropped_follow_up", "stopped", "missed_trigger", "wrong_trigger"]
+)
 
 TITLES: dict[GroupPattern, str] = {
     "missing_call": "Missing call",
@@ -29,6 +31,8 @@ TITLES: dict[GroupPattern, str] = {
     "time": "Wrong time",
     "response": "Wrong reply",
     "state": "Wrong final state",
+    "missed_trigger": "Missed trigger",
+    "wrong_trigger": "Wrong trigger",
     "stopped": "Did not finish",
     "other": "Failed check",
 }
@@ -106,9 +110,10 @@ def diagnose(summary: Summary, prompts: Mapping[str, Prompt] | str) -> Diagnosis
     """Group a run's failures. `prompts` holds the known ones by label, or one text for all."""
     if isinstance(prompts, str):
         prompts = dict.fromkeys(summary.models, Prompt(prompts))
+    summary = without_controls(summary)
     place = {name: index for index, name in enumerate(summary.eval_names)}
     trials = sorted(summary.trials, key=lambda trial: place.get(trial.case, len(place)))
-    kinds = group_by(failures_of(trials), _kind)
+    kinds = group_by(failures_of(trials), lambda one: _trigger_kind(summary, one) or _kind(one))
     counts, whole = tallies(trials), Tally.of(trials)
     groups = [_group(summary, counts, prompts, kind, kinds[kind]) for kind in kinds if kind]
     return Diagnosis(
@@ -123,6 +128,13 @@ def diagnose(summary: Summary, prompts: Mapping[str, Prompt] | str) -> Diagnosis
         problems=summary.problems,
         notes=summary.notes,
     )
+
+
+def _trigger_kind(summary: Summary, issue: Issue) -> _Kind | None:
+    case = summary.cases.get(issue.trial.case)
+    if not case or case.should_trigger is None or issue.verdict is None:
+        return None
+    return _Kind("missed_trigger" if case.should_trigger else "wrong_trigger")
 
 
 def _kind(issue: Issue) -> _Kind | None:
@@ -195,6 +207,8 @@ def _group(
     ]
     if kind.pattern == "stopped":
         cause, advice = causes.STOPPED
+    elif kind.pattern in causes.TRIGGER_ADVICE:
+        cause, advice = "some_models" if clean else "weak_rule", causes.TRIGGER_ADVICE[kind.pattern]
     elif clean:
         fix = causes.suggested_fix(subject, wording)
         cause, advice = causes.cause_by_model(summary, failing, clean, fix)

@@ -20,7 +20,7 @@ from harness.core.trace import Ending, Trace, Usage
 from harness.results.discovery import Inventory, Origin, StoredTrial, manifest_of, origin_of
 from harness.results.graded_run import GradedRun
 from harness.results.missing_mocks import excuse_missing_mocks
-from harness.results.replacement import with_differences
+from harness.results.replacement import skill_gains, with_differences
 from harness.results.spending import charge_trials
 from harness.results.staleness import graded_by
 from harness.results.summary import summarize
@@ -286,7 +286,10 @@ class Grading:
 
     def _summarize(self, trials: list[TrialResult], labels: list[str]) -> Summary:
         spending = charge_trials(trials, self._runs, self.settings.project)
-        known = {c.label: c.info for c in self._manifest.columns} if self._manifest else {}
+        known = {
+            column.label: column.info.model_copy(update={"without_skill": column.without_skill})
+            for column in (self._manifest.columns if self._manifest else ())
+        }
         summary = summarize(
             trials,
             {case.name: self._case_info(case) for case in self._inventory.cases},
@@ -299,6 +302,7 @@ class Grading:
             notes=[*self._notes, *self._grader.notes],
             graded_by=graded_by(self.run, self.suite),
         )
+        summary.gains = skill_gains(summary)
         return with_differences(summary, self.settings.margin, self.settings.min_pass_rate)
 
     def _case_info(self, case: Case) -> CaseInfo:
@@ -307,7 +311,12 @@ class Grading:
             is_required = not (self._manifest and self._manifest.shard)
         else:
             is_required = case.has_threshold
-        return CaseInfo(id=case.id, threshold=case.threshold, required=is_required)
+        return CaseInfo(
+            id=case.id,
+            threshold=case.threshold,
+            required=is_required,
+            should_trigger=case.should_trigger,
+        )
 
 
 def _view(trial: StoredTrial, trace: Trace) -> str:

@@ -55,7 +55,9 @@ def filter_word(case_id: int | str | None, name: str) -> str:
 
 def missing_prompt_note(manifest: Manifest) -> str | None:
     """A warning where some column of a run of ours goes without a system prompt."""
-    prompts = {column.label: manifest.prompt_of(column.label) for column in manifest.columns}
+    prompts = {
+        c.label: manifest.prompt_of(c.label) for c in manifest.columns if not c.without_skill
+    }
     empty = [label for label, prompt in prompts.items() if not (prompt or "").strip()]
     if manifest.origin != "run" or not empty:
         return None

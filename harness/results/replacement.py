@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from math import sqrt
 from statistics import fmean
 
-from harness.core.results import Difference, Summary
+from harness.core.results import WITHOUT_SKILL, Difference, Summary
 from harness.results.rates import Z_95, tallies
 from harness.results.significance import Pair, gain, paired
-from harness.results.summary import clears, column_info, missed_thresholds
+from harness.results.summary import clears, column_info, missed_thresholds, without_controls
 
 _MOST_MORE_CASES = 10_000
 # The interval's ends are found to a hundredth of a point.
@@ -54,7 +54,7 @@ class PairedGap:
 
 def contenders(summary: Summary) -> list[str]:
     """The models that were run, leaving out scripted ones where there is a real one."""
-    tried = [label for label, cases in summary.models.items() if cases]
+    tried = [label for label, cases in without_controls(summary).models.items() if cases]
     return [label for label in tried if not column_info(summary, label).scripted] or tried
 
 
@@ -86,6 +86,19 @@ def with_differences(summary: Summary, margin: float | None, bar: float | None) 
                 differences.append(_difference(label, reference, gap, margin, is_barred))
     asked = {"min_pass_rate": bar, "margin": margin, "differences": differences}
     return summary.model_copy(update=asked)
+
+
+def skill_gains(summary: Summary) -> list[Difference]:
+    """Each column against the same model without the skill."""
+    controls = [label for label, info in summary.columns.items() if info.without_skill]
+    counted, gains = tallies(summary.trials) if controls else {}, []
+    for control in controls:
+        model = control.removesuffix(WITHOUT_SKILL)
+        own = [label for label in summary.models if label.rpartition("@")[0] == model]
+        for label in [model] if model in summary.models else own:
+            if label != control and (pairs := paired(counted[control], counted[label])):
+                gains.append(_difference(label, control, PairedGap.of(pairs), None, False))
+    return gains
 
 
 def _difference(

@@ -13,7 +13,7 @@ from harness.storage.layouts import counterparts
 from harness.storage.manifest import Column, Manifest
 from harness.storage.outputs import CALLS, RESPONSE, TRANSCRIPT
 from harness.storage.workspace import SUMMARY, Run
-from harness.suites.prompts import with_prompt
+from harness.suites.skills import with_version
 from harness.trial.fingerprint import Fingerprints, code_digests
 
 EDITED = "Edited since the run"
@@ -72,13 +72,15 @@ def edit_notes(manifest: Manifest | None, suite: Suite) -> list[str]:
 
 def _columns(manifest: Manifest, suite: Suite) -> list[Column]:
     """The run's columns, with what the files that --prompt named hold today."""
-    columns = list(manifest.columns)
+    columns = [column for column in manifest.columns if not column.without_skill]
     files = manifest.options.get("prompts", ())
     for index, file in enumerate(files):
         with suppress(HarnessError, OSError):
-            version = with_prompt(suite, suite.locate(file))
-            own = {"prompt": version.prompt, "tool_filter": version.tool_filter or ToolFilter()}
+            version = with_version(suite, suite.locate(file))
+            tools = version.tool_filter or ToolFilter()
+            own = {"prompt": version.prompt, "tool_filter": tools, "skill": version.skill}
             # Each model has a column for each prompt, in the order that they were named.
             its_columns = slice(index, None, len(files))
             columns[its_columns] = [c.model_copy(update=own) for c in columns[its_columns]]
-    return columns
+    today = {column.label: column for column in columns}
+    return [today.get(column.label, column) for column in manifest.columns]

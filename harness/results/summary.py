@@ -74,6 +74,12 @@ def only_models(summary: Summary, labels: Collection[str]) -> Summary:
     return summary.model_copy(update=kept | {"trials": trials})
 
 
+def without_controls(summary: Summary) -> Summary:
+    """The summary less the columns that --without-skill added, unless it has no others."""
+    own = [label for label in summary.models if not column_info(summary, label).without_skill]
+    return summary if len(own) == len(summary.models) else only_models(summary, own)
+
+
 def column_info(summary: Summary, label: str) -> ModelIdentity:
     """What answered under a label; blank where the summary does not say."""
     return summary.columns.get(label) or ModelIdentity()
@@ -119,7 +125,7 @@ def exit_code(summary: Summary, min_pass_rate: float | None = None) -> int:
     if any(totals.errors for totals in summary.totals.values()):
         return 3
     # A shard may hold no trial of some model.
-    tried = [label for label, cases in summary.models.items() if cases]
+    tried = [label for label, cases in without_controls(summary).models.items() if cases]
     return 0 if all(clears(summary, label, min_pass_rate) for label in tried) else 1
 
 

@@ -128,6 +128,8 @@ def _helper_usage(sent: int, answers: int = 1) -> Usage:
 
 
 def _steps(case: Case) -> int:
+    if case.should_trigger is not None:
+        return 1
     return STEPS_PER_TURN * max(1 + len(case.turns), case.user.max_turns if case.user else 0)
 
 

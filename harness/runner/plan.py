@@ -8,6 +8,7 @@ from harness.assertions.grader import Grader
 from harness.config.settings import DEFAULT_MODELS, Role, Settings
 from harness.core.errors import HarnessError
 from harness.core.files import relative_path
+from harness.core.results import WITHOUT_SKILL
 from harness.core.suite import Case, Problem, Suite, ToolFilter
 from harness.core.text import plural
 from harness.mocking.folder.sandbox import with_allowed
@@ -16,7 +17,7 @@ from harness.storage.workspace import Workspace
 from harness.suites.cases import AS_EXPECTED
 from harness.suites.checking import check_suite
 from harness.suites.finding import select_cases
-from harness.suites.prompts import with_prompt
+from harness.suites.skills import with_version
 from harness.trial.fingerprint import code_digests
 from harness.trial.simulated_user import user_model_name
 
@@ -98,11 +99,21 @@ def plan_cases(suite: Suite, cases: list[Case], models: list[str], settings: Set
     problems = [problem for problem in suite.problems if not problem.case or problem.case in names]
     chosen = suite.model_copy(update={"cases": cases, "problems": problems})
     chosen = with_allowed(chosen, settings.allow)
-    versions = [with_prompt(chosen, path) for path in settings.prompts]
+    versions = [with_version(chosen, path) for path in settings.prompts]
     for version in versions or [chosen]:
         refuse_problems(check_suite(version, judge_prose=settings.judges_prose))
     chosen = versions[0] if len(versions) == 1 else chosen
-    columns = _columns(models or default_models(chosen), settings.prompts, versions)
+    models = models or default_models(chosen)
+    columns = _columns(models, settings.prompts, versions, chosen)
+    if settings.without_skill:
+        columns += _controls(models, versions or [chosen], columns, settings)
+        columns.sort(key=lambda column: models.index(column.model))
+    if settings.cluster and any(column.skill or column.without_skill for column in columns):
+        raise HarnessError(
+            "a cluster cannot give columns different skills.",
+            where="--cluster",
+            mend="Run --without-skill, and copies of a skill, on this machine.",
+        )
     return Plan(chosen, columns, suite, _helpers(chosen, settings))
 
 
@@ -117,7 +128,27 @@ def refuse_problems(found: list[Problem]) -> None:
         )
 
 
-def _columns(models: list[str], prompts: list[Path], versions: list[Suite]) -> list[Column]:
+def _controls(
+    models: list[str], versions: list[Suite], others: list[Column], settings: Settings
+) -> list[Column]:
+    """For each model, a column with no prompt and none of the skill's files."""
+    refusals = {
+        "trigger queries mean nothing without the skill.": versions[0].triggers,
+        "the suite has no skill or prompt to leave out.": not any(v.prompt for v in versions),
+        "the gain is measured on all cases, so it cannot go with --failed.": settings.failed,
+        "a prompt has that name already.": any(c.label.endswith(WITHOUT_SKILL) for c in others),
+    }
+    if why := next((why for why, applies in refusals.items() if applies), None):
+        raise HarnessError(why, where="--without-skill")
+    return [
+        Column(label=model + WITHOUT_SKILL, model=model, prompt="", without_skill=True)
+        for model in models
+    ]
+
+
+def _columns(
+    models: list[str], prompts: list[Path], versions: list[Suite], suite: Suite
+) -> list[Column]:
     if not prompts:
         return [Column(label=model, model=model) for model in models]
     stems = Counter(path.stem for path in prompts)
@@ -134,6 +165,7 @@ def _columns(models: list[str], prompts: list[Path], versions: list[Suite]) -> l
             model=model,
             prompt=version.prompt,
             tool_filter=version.tool_filter or ToolFilter(),
+            skill=None if version.skill is suite.skill else version.skill,
         )
         for model in models
         for name, version in zip(names, versions, strict=True)

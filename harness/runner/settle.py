@@ -97,9 +97,8 @@ class _Settling:
                 mend=f"Record {_FEWEST_SAMPLES} or more samples a side, and compare again.",
             )
         as_run = column.applied_to(manifest.suite)
-        suite = today.model_copy(
-            update={"prompt": as_run.prompt, "tool_filter": as_run.tool_filter}
-        )
+        own = {"prompt": as_run.prompt, "tool_filter": as_run.tool_filter}
+        suite = today.model_copy(update=own | {"skill": column.skill_in(today)})
         shaping = defaults_of("trial", "helper")
         options = {name: value for name, value in manifest.options.items() if name in shaping}
         settings = self._settings.over(options).model_copy(

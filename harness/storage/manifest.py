@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from harness.core.folder import Skill
 from harness.core.model import ModelInfo, Price
 from harness.core.record import Record
 from harness.core.results import ModelIdentity
@@ -30,6 +31,9 @@ class Column(Record):
     # Set where this column's prompt, or the tools that its file allows, are not the suite's own.
     prompt: str | None = None
     tool_filter: ToolFilter | None = None
+    # The files of an edited copy of the skill; or no skill at all, for --without-skill.
+    skill: Skill | None = None
+    without_skill: bool = False
     # As in ModelInfo. None where the run did not record them.
     settings: dict[str, str] | None = None
     scripts: dict[str, str] = Field(default_factory=dict)
@@ -42,7 +46,11 @@ class Column(Record):
     def applied_to(self, suite: Suite) -> Suite:
         """The suite with this column's prompt and tools."""
         own = {"prompt": self.prompt, "tool_filter": self.tool_filter}
-        return suite.model_copy(update={k: value for k, value in own.items() if value is not None})
+        given = {key: value for key, value in own.items() if value is not None}
+        return suite.model_copy(update=given | {"skill": self.skill_in(suite)})
+
+    def skill_in(self, suite: Suite) -> Skill | None:
+        return None if self.without_skill else self.skill or suite.skill
 
 
 class Manifest(Record):

@@ -125,7 +125,8 @@ class Workspace:
         if settings.workspace:
             return Workspace(settings.workspace)
         skill = suite.skill_dir
-        for name in (skill.name, safe_name(suite.name)):
+        # Trigger queries are kept apart from the runs of the skill's own cases.
+        for name in ([] if suite.triggers else [skill.name]) + [safe_name(suite.name)]:
             if (beside := skill.parent / f"{name}-workspace").is_dir():
                 return Workspace(beside)
         return Workspace(settings.project.root / "workspaces" / safe_name(suite.name))

@@ -74,10 +74,16 @@ def cases_files_of(folder: Path) -> list[Path]:
 
 
 def _cases_files_below(top: Path) -> Iterator[Path]:
+    for folder, files in folders_below(top):
+        yield from (folder / name for name in CASES_FILES if name in files)
+
+
+def folders_below(top: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder that may hold suites, with the names of its files."""
     for folder, children, files in os.walk(top):
         is_environment = "pyvenv.cfg" in files
         children[:] = [] if is_environment else sorted(filter(may_hold_suites, children))
-        yield from (Path(folder, name) for name in CASES_FILES if name in files)
+        yield Path(folder), files
 
 
 def may_hold_suites(name: str) -> bool:

@@ -16,6 +16,7 @@ from harness.suites.finding import cases_file, find_suite
 from harness.suites.prompts import with_prompt
 from harness.suites.skills import add_skill, find_skill, is_kept_apart
 from harness.suites.tools import ToolReader
+from harness.suites.triggers import holds_triggers, load_triggers
 
 
 def open_suite(given: StrPath | None, project: Project) -> Suite:
@@ -29,6 +30,8 @@ def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
     path = given.parent.resolve() / given.name
     context = LoadContext(path.parent)
     raw, location = context.document(path)
+    if holds_triggers(raw):
+        return load_triggers(path, raw, location, context, prompt)
     is_bare_list = isinstance(raw, list)
     file = context.entry(SuiteFile, {"evals": raw} if is_bare_list else raw, location)
     if not is_bare_list and "evals" in raw and isinstance(raw.get("cases"), list):
@@ -62,7 +65,9 @@ def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
         add_skill(suite, skill, [path for path in suite.sources if path not in reader.inputs.paths])
     if prompt := prompt or own_prompt:
         suite = with_prompt(suite, prompt)
-    if described := [c.name for c in suite.cases if "".join(c.expectations).startswith(AS_EXPECTED)]:
+    if described := [
+        c.name for c in suite.cases if "".join(c.expectations).startswith(AS_EXPECTED)
+    ]:
         what = f"a judge is needed where there is only an expected_output: {join_names(described)}."
         suite.problems.append(Problem(where=str(location), what=what, severity="note"))
     if context.ignored:

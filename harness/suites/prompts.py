@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.core.errors import HarnessError
-from harness.core.files import read_text, relative_path
+from harness.core.files import read_text, relative_path, to_json
 from harness.core.folder import SKILL_FILE as SKILL_FILE
 from harness.core.suite import Problem, Suite, ToolFilter, names_tool
 from harness.core.text import display_path
 from harness.documents.reading import MAX_DOCUMENT_BYTES, parse_yaml
 
+LONGEST_DESCRIPTION = 1024
 # It must open with a key, since a prompt may also begin with a Markdown rule.
 _FRONT_MATTER = re.compile(
     r"\s*+---[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+(?:[\"']?[\w-]+[\"']?[ \t]*:.*\n(?:.*\n)*?)??"
@@ -51,11 +53,14 @@ def read_prompt(path: Path) -> PromptFile:
     return PromptFile(text, front_matter, None if tools == ToolFilter() else tools, model)
 
 
+def _block_of(key: str, front_matter: str) -> re.Match[str] | None:
+    block = rf"^[\"']?{key}[\"']?[ \t]*:.*\n(?:(?:[ \t#\]].*|- .*)?\n)*"
+    return re.search(block, front_matter, re.MULTILINE)
+
+
 def _setting(key: str, front_matter: str, where: str) -> object:
     """One key alone, as real agent files often have a description that is not valid YAML."""
-    block = rf"^[\"']?{key}[\"']?[ \t]*:.*\n(?:(?:[ \t#\]].*|- .*)?\n)*"
-    match = re.search(block, front_matter, re.MULTILINE)
-    if not match:
+    if not (match := _block_of(key, front_matter)):
         return None
     if match[0].partition(":")[2].strip() == "*":
         return "*" if key == "disallowedTools" else None
@@ -64,6 +69,36 @@ def _setting(key: str, front_matter: str, where: str) -> object:
     if not isinstance(settings, dict):
         raise HarnessError(f"{key} cannot be read.", where=where, mend=f"Put a space after {key}:")
     return settings[key]
+
+
+def skill_setting(key: str, front_matter: str) -> str:
+    """A skill's name, description or the like. What is not valid YAML is taken as it stands."""
+    with suppress(HarnessError):
+        if isinstance(value := _setting(key, front_matter, SKILL_FILE), str | None):
+            return (value or "").strip()
+    match = _block_of(key, front_matter)
+    return " ".join(match[0].partition(":")[2].split()) if match else ""
+
+
+def description_in(path: Path) -> str:
+    """The description in a skill's front matter. A file with none is a description itself."""
+    file = read_prompt(path)
+    is_skill = file.front_matter or path.name == SKILL_FILE
+    if found := skill_setting("description", file.front_matter) if is_skill else file.text.strip():
+        return found
+    raise HarnessError(
+        "there is no description to test.", where=path, mend="Add one to its front matter."
+    )
+
+
+def with_description(file: PromptFile, description: str) -> str:
+    """A skill's whole text, with another description and all else as it was."""
+    old = _block_of("description", file.front_matter)
+    assert old
+    comments = re.findall(r"(?m)^#.*\n", old[0])
+    line = f"description: {to_json(description.strip())}\n"
+    parts = [file.front_matter[: old.start()], line, *comments, file.front_matter[old.end() :]]
+    return "".join([*parts, file.text])
 
 
 def _tool_names(key: str, front_matter: str, where: str) -> tuple[str, ...] | None:
@@ -81,7 +116,8 @@ def _tool_names(key: str, front_matter: str, where: str) -> tuple[str, ...] | No
 
 def with_prompt(suite: Suite, path: Path) -> Suite:
     """The suite with this file as its prompt, and with that file's model and tools."""
-    prompt, where = read_prompt(path), display_path(path.resolve())
+    prompt = PromptFile(description_in(path)) if suite.triggers else read_prompt(path)
+    where = display_path(path.resolve())
     earlier = suite.prompt_file and display_path(suite.locate(suite.prompt_file))
     problems = [problem for problem in suite.problems if problem.where != earlier]
     changes = {
@@ -92,6 +128,9 @@ def with_prompt(suite: Suite, path: Path) -> Suite:
         "problems": [*problems, *_tool_problems(suite, prompt.tools or ToolFilter(), where)],
         "sources": [*suite.sources, path.resolve()],
     }
+    if suite.triggers and len(prompt.text) > LONGEST_DESCRIPTION:
+        what = f"the description is over the limit of {LONGEST_DESCRIPTION:,} characters."
+        changes["problems"] = [*problems, Problem(where=where, what=what, severity="note")]
     return suite.model_copy(update=changes)
 
 

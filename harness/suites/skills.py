@@ -14,14 +14,14 @@ from harness.core.folder import SKILL_FILE, Skill
 from harness.core.suite import Problem, Suite
 from harness.core.text import display_path, join_names
 from harness.suites.finding import may_hold_suites
-from harness.suites.prompts import read_prompt
+from harness.suites.prompts import read_prompt, skill_setting, with_prompt
 
 MAX_SKILL_BYTES = 24 * 2**20
 MAX_SKILL_FILES = 5000
 # The folders that hold suites apart from their skills.
 _APART = ("evals", "eval", "testing", "tests")
 _SKILL_HOMES = (".agents", ".claude", ".codex", ".github")
-_EXPECTATIONS = re.compile(r"evals?|(.*[-_.])?(evals?|eval[-_]set)\.(jsonl?|ya?ml)", re.I)
+_EXPECTATIONS = re.compile(r"evals?|(.*[-_.])?(evals?|eval[-_]set|triggers)\.(jsonl?|ya?ml)", re.I)
 
 
 def find_skill(suite: Suite) -> Path | None:
@@ -74,8 +74,7 @@ def _skill_files_below(top: Path) -> Iterator[Path]:
 
 def _declared_name(file: Path) -> str | None:
     with suppress(HarnessError):
-        if match := re.search(r"(?m)^name:[ \t\"']*([^\s\"']+)", read_prompt(file).front_matter):
-            return match[1]
+        return skill_setting("name", read_prompt(file).front_matter)
     return None
 
 
@@ -105,6 +104,21 @@ def add_skill(suite: Suite, file: Path, private: list[Path]) -> None:
     if walk.outside:
         what = f"trials cannot read links that lead out of the skill: {join_names(walk.outside)}."
         suite.problems.append(Problem(where=display_path(root), what=what, severity="note"))
+
+
+def with_version(suite: Suite, path: Path) -> Suite:
+    """As `with_prompt`. A SKILL.md in an edited copy of the skill brings that copy's files."""
+    version, own, copy = with_prompt(suite, path), suite.skill, path.resolve().parent
+    if not own or path.name != SKILL_FILE or copy == (root := suite.locate(own.folder)):
+        return version
+    # A SKILL.md by itself is an edit of the text, and what lies around it is not the skill's.
+    parts = {"references", *(name.partition("/")[0] for name in own.names)}
+    if not any((copy / part).exists() for part in parts):
+        return version
+    hidden = (source for source in suite.sources if source.is_relative_to(root))
+    names = {source.relative_to(root).as_posix() for source in hidden} - set(own.names)
+    add_skill(version, path, [copy / name for name in names])
+    return version
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -55,7 +55,7 @@ class Fingerprints:
             parts = self._shared[label] = self._column_parts(column, case)
         user, now = case.user and case.user.model_dump(), case.now and case.now.isoformat()
         state = self._state | {name: digest(records) for name, records in case.state.items()}
-        skill = self.manifest.suite.skill
+        skill = column.skill_in(self.manifest.suite)
         has_folder = bool(self.manifest.suite.builtins_for(case))
         workdir = {path: file.as_json() for path, file in case.workdir.items()}
         own = {
@@ -71,6 +71,8 @@ class Fingerprints:
     def _column_parts(self, column: Column, case: Case) -> dict[str, str]:
         suite, code = column.applied_to(self.manifest.suite), self.manifest.code
         environment = environment_for(suite, case)
+        # The Skill tool holds the description, which counts as the prompt.
+        tools = (suite.triggers and suite.tools) or environment.tools
         limits = defaults_of("trial") | self.manifest.options
         return {
             "model": column.info.id or column.model,
@@ -78,7 +80,7 @@ class Fingerprints:
             **(column.settings or {}),
             **{flag_of(name): str(limits[name]) for name in defaults_of("trial") if limits[name]},
             "prompt": digest(suite.prompt or ""),
-            "tools": digest([tool.offered() for tool in environment.tools]),
+            "tools": digest([tool.offered() for tool in tools]),
             "mocks": digest(environment.definition()),
             "mocks' code": digest([code.get(file) for file in environment.code_files()]),
         }

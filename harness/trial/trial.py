@@ -25,6 +25,13 @@ from harness.jsondata.patch import diff, patched
 from harness.mocking.environment import environment_for
 from harness.trial.transcript import Transcript
 
+# The system prompt for a trigger query. With only a Skill tool in sight, a model overuses it.
+_CHOOSING = (
+    "You are an assistant on the user's computer. You can do most tasks without a skill, with file "
+    "and shell tools that you get from your next step on. Where you load no skill, just say "
+    "briefly how you will begin."
+)
+
 
 class TrialWriter(Protocol):
     """Where a trial is saved as it goes."""
@@ -44,7 +51,8 @@ class Trial:
         self.environment = environment_for(suite, case)
         self.transcript = Transcript()
         folder = writer.folder if writer else "."
-        self.prompt = expand_placeholders(suite.prompt or "", suite, case, folder)
+        prompt = _CHOOSING if suite.triggers else suite.prompt
+        self.prompt = expand_placeholders(prompt or "", suite, case, folder)
         self.system = "\n\n".join(filter(None, [self.prompt, self.environment.instructions]))
         # The case's message with its files, then its scripted follow-ups.
         first, *later = (

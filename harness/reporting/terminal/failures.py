@@ -10,7 +10,7 @@ from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_li
 from harness.reporting.terminal.table import Counts
 from harness.results import phrases
 from harness.results.rates import group_by
-from harness.results.summary import Issue, errors_of, failures_of, worst_first
+from harness.results.summary import Issue, errors_of, failures_of, without_controls, worst_first
 
 _MOST_ENTRIES = 20
 _MOST_VARIANTS = 3
@@ -21,14 +21,21 @@ _LONGEST_EVIDENCE = 600
 
 def add_failures(page: Page, summary: Summary, counts: Counts) -> None:
     """List the failing cases, with the commonest evidence against each assertion."""
-    by_case = group_by(failures_of(summary.trials), lambda issue: issue.trial.case)
-    if not by_case:
-        return
+    summary = without_controls(summary)
+    kinds = {name: case.should_trigger for name, case in summary.cases.items()}
+    by_kind = group_by(failures_of(summary.trials), lambda issue: kinds.get(issue.trial.case))
+    for kind, heading in {None: "Failures", **wording.TRIGGER_FAULTS}.items():
+        if kind in by_kind:
+            page.heading(heading, COLOURS["fail"])
+            _add_entries(page, summary, counts, by_kind[kind])
+
+
+def _add_entries(page: Page, summary: Summary, counts: Counts, issues: list[Issue]) -> None:
+    by_case = group_by(issues, lambda issue: issue.trial.case)
     order = worst_first(summary) if len(by_case) > _MOST_ENTRIES else summary.eval_names
     failing = [name for name in order if name in by_case]
     # Cases that would read the same, word for word, share one entry.
     entries = list(group_by(failing, lambda n: _likeness(summary, counts, by_case[n])).values())
-    page.heading("Failures", COLOURS["fail"])
     for names in entries[:_MOST_ENTRIES]:
         _add_entry(page, summary, counts, names, by_case[names[0]])
     if rest := sum(map(len, entries[_MOST_ENTRIES:])):

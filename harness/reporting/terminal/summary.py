@@ -10,7 +10,7 @@ from harness.reporting.terminal.page import Page, mark, one_line
 from harness.reporting.terminal.table import Counts, add_table
 from harness.results.conclusion import conclusion
 from harness.results.rates import tallies
-from harness.results.summary import exit_code
+from harness.results.summary import exit_code, without_controls
 
 
 def print_summary(
@@ -35,7 +35,7 @@ def print_summary(
     failures.add_trial_notes(page, summary)
     page.notes([*_missing_figures(summary), *summary.notes])
     failures.add_problems(page, summary.problems)
-    if run and any(totals.failed for totals in summary.totals.values()):
+    if run and any(totals.failed for totals in without_controls(summary).totals.values()):
         page.gap()
         page.say(("For likely causes (add a case to read its conversation):", "dim"))
         page.command(command_line(["harness", "show", run]))
@@ -50,7 +50,10 @@ def print_summary(
 
 def _size(summary: Summary, counts: Counts) -> str:
     sizes = {tally.graded + tally.errors for cases in counts.values() for tally in cases.values()}
-    parts = [plural(len(summary.eval_names), "case"), *_columns(list(summary.models))]
+    own = list(without_controls(summary).models)
+    parts = [plural(len(summary.eval_names), "case"), *_columns(own)]
+    if len(own) < len(summary.models):
+        parts.append("with and without the skill")
     if len(sizes) > 1:
         parts.append(f"{min(sizes)} to {max(sizes)} samples")
     elif sizes != {1}:

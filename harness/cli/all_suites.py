@@ -1,0 +1,70 @@
+"""`run --all`."""
+
+import asyncio
+from pathlib import Path
+
+from harness.config.settings import Settings
+from harness.core.errors import HarnessError
+from harness.core.files import to_json
+from harness.core.spending import total_cost
+from harness.core.stdout import echo, print_data, print_json
+from harness.core.text import display_path, plural
+from harness.reporting.progress import LiveProgress
+from harness.reporting.wording import money
+from harness.results.many import ManySummary
+from harness.runner.estimate import estimate
+from harness.runner.many import load_all, run_all
+from harness.runner.plan import plan_run
+from harness.runner.runner import Runner
+from harness.suites.many import all_suites
+
+
+def run_suites(top: Path | None, settings: Settings, as_json: bool) -> int:
+    """Run and print every suite below a folder, and return the exit code."""
+
+    async def run(progress: LiveProgress) -> ManySummary:
+        async with Runner(settings, progress=progress) as runner:
+            return await run_all(all_suites(top), runner)
+
+    try:
+        with LiveProgress() as progress:
+            many = asyncio.run(run(progress))
+    except KeyboardInterrupt:
+        echo("\nInterrupted. To run only what has not passed yet, add --failed.", err=True)
+        return 130
+    if as_json:
+        print_json(many)
+    else:
+        from harness.reporting.terminal.many import print_many
+        from harness.reporting.terminal.page import make_console
+
+        print_many(many, make_console())
+    return many.exit_code
+
+
+def estimate_suites(top: Path | None, settings: Settings, as_json: bool) -> int:
+    """Print each suite's trials and likely cost, and their sum. 2 if any could not be run."""
+    loaded, broken = load_all(all_suites(top), settings)
+    estimates, reasons = {}, {suite.path: suite.reason for suite in broken}
+    for path, suite, own in loaded:
+        try:
+            estimates[display_path(path)] = estimate(plan_run(suite, own), own)
+        except HarnessError as error:
+            reasons[display_path(path)] = str(error)
+    trials = sum(one.trials for one in estimates.values())
+    cost = total_cost(one.cost_usd for one in estimates.values())
+    if as_json:
+        suites = {name: one.model_dump() for name, one in estimates.items()}
+        found = {"trials": trials, "cost_usd": cost, "suites": suites, "not_run": reasons}
+        print_data(to_json(found, indent=1))
+    else:
+        for name, one in estimates.items():
+            echo(f"{name}: {_size(one.trials, one.cost_usd)}")
+        for name, reason in reasons.items():
+            echo(f"error: {name}: {reason}", err=True)
+        echo(f"In all: {_size(trials, cost)}")
+    return 2 if reasons else 0
+
+
+def _size(trials: int, cost: float | None) -> str:
+    return plural(trials, "trial") + (f", about {money(cost)}" if cost else "")
