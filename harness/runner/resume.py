@@ -43,8 +43,8 @@ def plan_resume(
     kept = {*defaults_of(*SAVED_ROLES), *CAP_OPTIONS}
     options = {k: v for k, v in manifest.options.items() if k in kept}
     options["prompts"] = [suite.locate(path) for path in manifest.options.get("prompts", ())]
-    options["without_skill"] = any(column.without_skill for column in manifest.columns)
     settings = settings.over(options)
+    settings.without_skill |= any(column.without_skill for column in manifest.columns)
     ran = {case.name for case in counterparts(manifest.suite.cases, suite.cases).values()}
     if settings.filter and not ran <= {case.name for case in select_cases(suite, settings.filter)}:
         raise HarnessError(
