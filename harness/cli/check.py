@@ -2,6 +2,7 @@
 
 import shutil
 import textwrap
+from functools import partial
 from itertools import groupby
 from json import dumps
 from pathlib import Path
@@ -32,6 +33,7 @@ _ABOUT_PROSE = (
 @options.takes("max_cost", judge="Accept prose, as `run --judge` does. No model is called.")
 def command(
     suite: SuitePath = None,
+    every: Annotated[bool, Option("--all", help="Every suite below the folder.")] = False,
     forms: Annotated[
         bool, Option("--forms", help="List the sentences that assertions can use.")
     ] = False,
@@ -69,6 +71,12 @@ def command(
         raise HarnessError("it needs a model.", where="--rewrite", mend="Add --model sonnet.")
     if not rewrite and (model or apply or max_cost is not None):
         raise HarnessError("--model, --apply and --max-cost go with --rewrite.", mend="Add it.")
+    if every:
+        if rewrite or explain:
+            raise HarnessError("--rewrite and --explain are for one suite.", where="--all")
+        from harness.cli.check_all import check_suites
+
+        raise Exit(check_suites(suite, partial(_examine, judge=judge, keep_going=True), json))
     more: dict[str, Any] = {}
     if model:
         from harness.cli.rewrite import rewrite_prose
@@ -83,7 +91,9 @@ def command(
     loaded, found = _examine(suite, judge, keep_going=json)
     problems = [problem for problem in found if problem.severity == "error"]
     notes = [problem for problem in found if problem.severity == "note"]
-    readings = sentence_readings(loaded, judge_prose=bool(judge)) if loaded and explain else []
+    readings = []
+    if loaded and explain:
+        readings = sentence_readings(loaded, judge_prose=settings_from(judge=judge).judges_prose)
     more |= {"readings": [reading._asdict() for reading in readings]} if explain else {}
     if loaded and not json:
         if readings:
@@ -107,7 +117,7 @@ def _examine(
     try:
         settings = settings_from(judge=judge)
         suite = open_suite(path, settings.project)
-        return suite, check_suite(suite, judge_prose=bool(judge)) + script_problems(suite)
+        return suite, check_suite(suite, judge_prose=settings.judges_prose) + script_problems(suite)
     except HarnessError as error:
         if not keep_going:
             raise

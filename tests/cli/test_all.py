@@ -67,3 +67,15 @@ def test_a_dry_run_adds_up_cases_and_triggers(harness, repository):
     found = json.loads(done.stdout)
     assert len(found["suites"]) == 2
     assert found["trials"] == sum(suite["trials"] for suite in found["suites"].values())
+
+
+def test_check_lists_every_suite_and_follows_the_projects_judge(harness):
+    write("a")
+    write("b", "The reply is kind")
+    done = harness("check", "--all")
+    assert done.returncode == 2
+    assert "2 suites: 1 ready to run, 1 with problems." in done.stdout
+    found = json.loads(harness("check", "--all", "--json").stdout)["suites"]
+    assert [len(suite["problems"]) for suite in found] == [0, 1]
+    write_files({"pyproject.toml": '[tool.harness]\njudge = "sonnet"\njudge_prose = true\n'})
+    assert harness("check", "--all").returncode == 0
