@@ -141,7 +141,10 @@ def _spellings(leaf: Any) -> list[str]:
 
 def _earlier(view: TraceView, index: int) -> list[ToolCall]:
     steps = view.steps
-    return [call for call, step in zip(view.calls, steps, strict=True) if step < steps[index]]
+    before = (call for call, step in zip(view.calls, steps, strict=True) if step < steps[index])
+    # A subagent's report comes after its own calls, and is no source for them.
+    own = view.calls[index].step or 0
+    return [call for call in before if call.answered_after is None or call.answered_after < own]
 
 
 def _has_result(call: ToolCall) -> bool:
