@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from harness.core.stdout import echo
+from harness.core.text import join_names
 from harness.scaffold.claude_code import SETTINGS, Installation, plan_installation
 from harness.scaffold.project import CALL_TOOL, Started, start_project
 from harness.suites.finding import suites_in
@@ -24,7 +25,11 @@ def command(
     ] = Path(),
     tools: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Your tool definitions: Anthropic, OpenAI or MCP style."),
+        Option(metavar="FILE", help="Your tools: definitions, OpenAPI, or a Python file."),
+    ] = None,
+    mcp: Annotated[
+        str | None,
+        Option(metavar="COMMAND", help="List an MCP server's tools. Or a URL, or a .mcp.json."),
     ] = None,
     prompt: Annotated[
         Path | None, Option(metavar="FILE", help="Your system prompt, SKILL.md or agent file.")
@@ -46,15 +51,19 @@ def command(
     Examples:
       harness init --claude-code
       harness init support-evals --tools tools.json --prompt system.md
+      harness init --mcp "mcp-server-git -r ." --prompt system.md
     """
     # Planned first, so that broken settings stop the command before it writes anything.
     installation = plan_installation(folder) if claude_code else None
     lines = []
-    if not claude_code or tools or prompt or call_tool or not any(suites_in(folder)):
-        started = start_project(folder, tools=tools, prompt=prompt, call_tool=call_tool)
+    if not claude_code or tools or prompt or call_tool or mcp or not any(suites_in(folder)):
+        started = start_project(folder, tools=tools, prompt=prompt, call_tool=call_tool, mcp=mcp)
         lines += [f"Wrote {folder / name}" for name in started.written]
         lines += [f"Kept your {folder / name}: {_IF_KEPT[name]}." for name in started.kept]
-        if started.written != [CALL_TOOL]:
+        if started.servers and not started.has_placeholders:
+            paths = join_names([f"../{name}" for name in started.servers])
+            lines.append(f"\nNext: add {paths} to `tools` in your cases file.")
+        elif started.written != [CALL_TOOL]:
             lines += _next_steps(folder, started)
     if installation:
         installation.write()
@@ -82,6 +91,8 @@ def _next_steps(folder: Path, started: Started) -> list[str]:
         f"{run} --models scripted:careful,scripted:hasty": "shows failures",
         f"{run} --models haiku,sonnet": "needs an API key",
     }
+    if started.servers:
+        steps[f"{run} --models haiku --record"] = "saves real answers"
     quoted = f'"{folder}"' if os.name == "nt" else shlex.quote(str(folder))
     width = max(map(len, steps))
     edit = "are placeholders: make them real" if started.has_placeholders else "are yours to edit"

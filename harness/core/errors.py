@@ -64,5 +64,9 @@ class TemplateError(Exception):
     """A template is malformed, or failed on the values that it was given."""
 
 
+class NotTrustedError(HarnessError):
+    """A suite cannot be read without running its code, and the user did not name it."""
+
+
 class NothingFailedError(HarnessError):
     """`--failed` has nothing to do, which is good news."""

@@ -64,6 +64,8 @@ class TrialResult(Record):
     # Why the trial failed or is an error, where no verdict says: a refusal, an API error.
     reason: Text | None = None
     notes: list[Text] = Field(default_factory=list)
+    # The look-ups whose made-up answers came before each of its failures.
+    made_up: list[Text] | None = Field(default=None, exclude_if=_absent)
     invalid_calls: int = 0
     usage: Usage | None = None
     # Time spent waiting for the model's replies.

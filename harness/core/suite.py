@@ -1,6 +1,6 @@
 """A suite as loaded: files read, spellings unified, defaults filled in."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -57,6 +57,14 @@ class MockRule(Record):
     # A command's rule: its `when` is a pattern with * and ?, and its error has an exit status.
     is_glob: bool = False
     exit_code: int | None = None
+    # Only once the trial has called each of these tools, as many times as it is listed.
+    after: list[str] = Field(default_factory=list)
+    # A real answer: `when` is the whole call, and the text is never a template.
+    recorded: bool = False
+
+    @property
+    def is_conditional(self) -> bool:
+        return bool(self.when or self.on_call or self.after or self.recorded)
 
 
 class Tool(Record):
@@ -67,6 +75,12 @@ class Tool(Record):
     input_schema: dict[str, Any] = Field(default_factory=lambda: {"type": "object"})
     output_schema: dict[str, Any] | None = None
     mock: list[MockRule] = Field(default_factory=list)
+    # None where its definition does not say.
+    read_only: bool | None = None
+    # The tool file that names its real server. How to reach that is never part of a snapshot.
+    server: str | None = None
+    # The run is recording, and the server answers the calls that no rule does.
+    forwarded: bool = False
 
     def offered(self) -> dict[str, Any]:
         """What a model is told of the tool, in Anthropic's spelling."""
@@ -175,6 +189,16 @@ class Suite(Record):
     may_run_code: bool = Field(default=False, exclude=True)
     # Every file that the suite was made from or runs: for watching, and for sending to workers.
     sources: list[Path] = Field(default_factory=list, exclude=True)
+    # While recording: takes a tool, its parameters and the earlier calls' counts, and answers.
+    forward: Callable[[Tool, dict[str, Any], dict[str, int]], Awaitable[Any]] | None = Field(
+        default=None, exclude=True
+    )
+
+    @property
+    def declared_tools(self) -> list[Tool]:
+        """The suite's and the cases' own. Cases that name one file share its tools."""
+        tool_sets = (self.tools, *(case.tools for case in self.cases))
+        return list({id(tool): tool for tools in tool_sets for tool in tools or ()}.values())
 
     def tools_for(self, case: Case) -> list[Tool] | None:
         """All that its calls may name. None: any, as another agent's log may have its own."""

@@ -3,7 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,12 @@ def join_names(names: Sequence[str], most: int = 6) -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def unused_name(name: str, taken: Container[str], separator: str = "_") -> str:
+    """The name, or where it is taken, its first 60 characters with a number."""
+    numbered = (f"{name[:60]}{separator}{number}" for number in count(2))
+    return next(one for one in chain([name], numbered) if one not in taken)
 
 
 def command_line(words: list[str]) -> str:

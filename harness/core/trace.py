@@ -23,6 +23,11 @@ class Effects(Record):
     missing: list[str] = Field(default_factory=list)
 
 
+# Why no rule answered: a tool that acts has none, a tool that looks things up has none, or such a
+# tool has real answers, but not to this call.
+MadeUp = Literal["no_mock", "no_data", "no_recording"]
+
+
 class ToolCall(Record):
     """A line of tool_calls.jsonl. Only the fields that were set are written."""
 
@@ -43,6 +48,8 @@ class ToolCall(Record):
     answered_after: int | None = None
     # Set on a call of a built-in tool.
     effects: Effects | None = None
+    # Set where the answer is an echo of the parameters, or was invented to fit a schema.
+    made_up: MadeUp | None = None
 
     @property
     def is_answered(self) -> bool:

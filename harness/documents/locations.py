@@ -66,7 +66,7 @@ class Location(NamedTuple):
 
     def __str__(self) -> str:
         """As in `evals.json:12 (evals[2].prompt)`."""
-        if not self.place:
+        if not self.place or self.source.path.suffix == ".py":
             return self.source.name
         place, lines = self.place, self.source.lines
         while place and place not in lines:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
@@ -172,10 +172,20 @@ def _scalar(event: Any) -> Any:
 
 
 def dump_yaml(value: Any) -> str:
-    """YAML that reads back as `value`."""
+    """YAML that reads back as `value`, with text of several lines as a block."""
 
     class Dumper(yaml.SafeDumper):
-        pass
+        def ignore_aliases(self, data: Any) -> bool:
+            return True
+
+        def choose_scalar_style(self) -> str:
+            text = cast(yaml.ScalarEvent, self.event).value
+            style: str = super().choose_scalar_style()
+            if not text.replace("\n", "").replace("\t", "").isprintable():
+                return '"'
+            # PyYAML would quote lines that hold a tab or end in a space, as those of a diff do.
+            is_block = "\n" in text and text == text.lstrip() and not text.endswith("\n\n")
+            return "|" if is_block and not self.simple_key_context else style
 
     # YAML 1.1 takes 1e3 for text, and would leave it unquoted.
     number = re.compile(rf"{_NUMBER.pattern}\Z")

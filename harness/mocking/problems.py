@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 from harness.core.errors import HarnessError, TemplateError, did_you_mean
 from harness.core.files import to_json
 from harness.core.suite import Case, MockRule, Problem, Suite, Tool
-from harness.core.text import clip, display_path
+from harness.core.text import clip, display_path, join_names
 from harness.jsondata.schema import api_refusals, schema_error
 from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 from harness.mocking.environment import environment_for
+from harness.mocking.recordings import only_looks_up
 from harness.mocking.records import id_parameter
 from harness.mocking.rules import collections_of, loosely_equal
 from harness.templates.clock import clock_names
@@ -37,7 +38,34 @@ def mock_problems(suite: Suite) -> list[Problem]:
             Problem(where=f"{file}: case {case.name}, {place}", case=case.name, **mistake._asdict())
             for place, mistake in mistakes
         ]
-    return problems
+    return problems + _unmocked_lookups(suite, file)
+
+
+def _unmocked_lookups(suite: Suite, file: str) -> list[Problem]:
+    bare = {id(tool) for tool in suite.declared_tools if not tool.mock and only_looks_up(tool)}
+    sharing = {(id(case.tools), *case.mocks): case for case in suite.cases} if bare else {}
+    tools = {
+        tool.name: tool
+        for case in sharing.values()
+        for tool in suite.offered_tools(case) or ()
+        if id(tool) in bare and tool.name not in case.mocks
+    }
+    if not tools:
+        return []
+    what = (
+        f"no mock answers {join_names(list(tools), most=12)}. A tool that only looks things up "
+        "then gives the model made-up data."
+    )
+    mend = "Give each a rule such as `returns`."
+    if any(tool.server for tool in tools.values()):
+        mend = "Save the server's answers with `harness run --record`, or write rules."
+    return [Problem(where=file, what=what, mend=mend, severity="note")]
+
+
+def _tool_names(suite: Suite) -> list[str]:
+    """Empty where a script answers, as its tools are declared nowhere."""
+    tools = (*suite.declared_tools, *suite.builtin_tools, *suite.commands)
+    return [] if suite.script else [tool.name for tool in tools]
 
 
 def _in_tools(suite: Suite, tools: list[Tool], cases: list[Case]) -> Iterator[tuple[str, _Mistake]]:
@@ -75,11 +103,20 @@ def _in_rules(
 ) -> Iterator[tuple[str, _Mistake]]:
     is_reached = True
     for number, rule in enumerate(rules, 1):
+        if rule.recorded:
+            # It is what really happened, and a rule that someone writes may well replace it.
+            continue
         mistakes = [*_in_conditions(tool, rule), *_in_action(suite, tool, rule, cases)]
+        if rule.after and (known := _tool_names(suite)):
+            mistakes += [
+                _Mistake(f"`after` names {name}, which is no tool.", did_you_mean(name, known))
+                for name in rule.after
+                if name not in known
+            ]
         if not is_reached:
             what = "this rule is never reached: an earlier one answers every call."
             mistakes.append(_Mistake(what, "Put the rules with `when` or `on_call` first."))
-        is_reached = is_reached and bool(rule.when or rule.on_call)
+        is_reached = is_reached and rule.is_conditional
         for mistake in dict.fromkeys(mistakes):
             yield place + (f", rule {number}" if len(rules) > 1 else ""), mistake
 

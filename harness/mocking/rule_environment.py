@@ -2,7 +2,7 @@
 
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -14,6 +14,7 @@ from harness.core.user_code import DEFAULT_SECONDS, describe_crash
 from harness.jsondata.schema import call_error
 from harness.jsondata.values import copy_json
 from harness.mocking import ToolError, records
+from harness.mocking.recordings import essential, why_made_up
 from harness.mocking.rules import (
     COLLECTION_ACTIONS,
     all_rules,
@@ -23,6 +24,10 @@ from harness.mocking.rules import (
 )
 from harness.templates.clock import clock_values
 from harness.templates.render import render
+
+
+class _Invented(NamedTuple):
+    value: Any
 
 
 class RuleEnvironment:
@@ -84,12 +89,16 @@ class RuleEnvironment:
         return clock_values(self._case)
 
     async def _outcome(self, tool: str, params: dict[str, Any]) -> dict[str, Any]:
-        number = self._calls[tool] = self._calls.get(tool, 0) + 1
-        fitting = (r for name, r in self._rules if name == tool and applies(r, params, number))
-        rule = next(fitting, None)
+        rule = self._rule_for(tool, params)
+        self._calls[tool] = self._calls.get(tool, 0) + 1
         try:
-            answer = self._apply(rule, tool, params) if rule else self._default(tool, params)
-            return {"result": copy_json(await answer)}
+            answer = await (
+                self._apply(rule, tool, params) if rule else self._default(tool, params)
+            )
+            if isinstance(answer, _Invented):
+                reason = why_made_up(self._declared(tool), self._rules_of(tool))
+                return {"result": copy_json(answer.value), "made_up": reason}
+            return {"result": copy_json(answer)}
         except ToolError as error:
             return {"error": str(error) or "The tool failed."}
         except TemplateError as error:
@@ -99,14 +108,26 @@ class RuleEnvironment:
         except Exception as error:
             raise MockError(f"the mock for {tool} failed: {describe_crash(error)}") from None
 
+    def _rules_of(self, tool: str) -> list[MockRule]:
+        return [rule for name, rule in self._rules if name == tool]
+
+    def _rule_for(self, tool: str, params: dict[str, Any]) -> MockRule | None:
+        rules, as_recorded = self._rules_of(tool), params
+        if any(rule.recorded for rule in rules):
+            as_recorded = essential(params, self._declared(tool))
+        for rule in rules:
+            if applies(rule, tool, as_recorded if rule.recorded else params, self._calls):
+                return rule
+        return None
+
     async def _apply(self, rule: MockRule, tool: str, params: dict[str, Any]) -> Any:
         match rule.action:
             case "returns":
-                return self._render(rule.value, params)
+                return rule.value if rule.recorded else self._render(rule.value, params)
             case "error":
                 if (described := describe_error(tool, rule)) in self._unfired:
                     self._unfired.remove(described)
-                message = self._render(rule.value, params)
+                message = rule.value if rule.recorded else self._render(rule.value, params)
                 raise ToolError(message if isinstance(message, str) else to_json(message))
             case "python":
                 return await self._run_handler(rule, tool, params)
@@ -122,6 +143,16 @@ class RuleEnvironment:
         return records.act_on_one(rule, key, self._with_set_fields(rule, params), collection)
 
     async def _default(self, tool: str, params: dict[str, Any]) -> Any:
+        declared = self._declared(tool)
+        if not declared.forwarded:
+            return _Invented(self._invent(tool, params))
+        if self._suite.forward is None:
+            raise MockError("only the command that is recording can reach its server.")
+        return await self._suite.forward(
+            declared, params, self._calls | {tool: self._calls[tool] - 1}
+        )
+
+    def _invent(self, tool: str, params: dict[str, Any]) -> Any:
         if schema := self._declared(tool).output_schema:
             from harness.mocking.fake_data import fake_answer
 

@@ -18,16 +18,21 @@ def all_rules(tools: Iterable[Tool], case: Case) -> list[tuple[str, MockRule]]:
     return own + [(tool.name, rule) for tool in tools for rule in tool.mock]
 
 
-def applies(rule: MockRule, params: dict[str, Any], call_number: int) -> bool:
-    """Whether the rule's `on_call` and `when` hold for this call. A missing field is null."""
-    if rule.on_call and call_number not in rule.on_call:
+def applies(rule: MockRule, tool: str, params: dict[str, Any], earlier: dict[str, int]) -> bool:
+    """Whether the rule's conditions hold, given the counts of the trial's `earlier` calls."""
+    if rule.on_call and earlier.get(tool, 0) + 1 not in rule.on_call:
         return False
+    if any(earlier.get(name, 0) < rule.after.count(name) for name in rule.after):
+        return False
+    if rule.recorded:
+        return json_equal(params, rule.when)
     if rule.is_glob:
         # Only * and ? are special, and `pr view *` fits `pr view` too.
         pattern = rule.when.get("args", "*").replace("[", "[[]")
         return any(
             fnmatchcase(params["args"], one) for one in (pattern, pattern.removesuffix(" *"))
         )
+    # A missing field is null.
     return all(
         any(
             loosely_equal(None if isinstance(found, NoValue) else found, wanted)
@@ -58,7 +63,8 @@ def injected_errors(rules: Iterable[tuple[str, MockRule]], case: Case) -> list[s
     errors = (
         describe_error(name, rule)
         for name, rule in rules
-        if rule.action == "error" and (rule.on_call or rule in case.mocks.get(name, ()))
+        if rule.action == "error" and not rule.recorded
+        if rule.on_call or rule in case.mocks.get(name, ())
     )
     return list(dict.fromkeys(errors))
 

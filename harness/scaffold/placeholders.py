@@ -1,6 +1,7 @@
 """Starter cases and scripts, made up from a person's own tools and prompt."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from harness.core.errors import HarnessError, MockError
 from harness.core.files import relative_path, to_json
 from harness.core.suite import Tool, ToolFilter
+from harness.documents.reading import parse_yaml
 from harness.documents.yaml_data import dump_yaml
 from harness.jsondata.schema import call_error, schema_error
 from harness.mocking.fake_data import fake_answer
@@ -27,17 +29,24 @@ You are a helpful assistant. Use a tool when the request needs one, and otherwis
 """
 
 
-def placeholder_files(folder: Path, tools_file: Path | None, prompt: Path | None) -> dict[str, str]:
-    """Each file's text, by its path in `folder`. The person's files are named, never copied."""
+def placeholder_files(
+    folder: Path, tools_file: Path | None, prompt: Path | None, servers: dict[str, str]
+) -> dict[str, str]:
+    """Each file's text, by its path in `folder`. The person's files are named, never copied.
+
+    `servers` has the tool files of MCP servers, which are about to be written.
+    """
     evals = folder / "evals"
     files = {} if prompt else {SKILL_FILE: _PROMPT}
     suite: dict[str, Any] = {"skill_name": folder.name}
     limit = (prompt and read_prompt(prompt).tools) or ToolFilter()
     if prompt and prompt.resolve() != folder / SKILL_FILE:
         suite["system"] = relative_path(prompt.resolve(), evals)
-    if tools_file:
-        tools = _own_tools(tools_file, limit)
-        suite["tools"] = relative_path(tools_file.resolve(), evals)
+    if tools_file or servers:
+        tools = _own_tools(tools_file, servers, limit)
+        paths = [relative_path(tools_file.resolve(), evals)] if tools_file else []
+        paths += [f"../{name}" for name in servers]
+        suite["tools"] = paths if len(paths) > 1 else paths[0]
     else:
         tools = _stand_in_tools(limit.allowed)
         suite["tools"] = "../mocks/tools.yaml"
@@ -68,13 +77,24 @@ def placeholder_files(folder: Path, tools_file: Path | None, prompt: Path | None
     }
 
 
-def _own_tools(path: Path, limit: ToolFilter) -> list[Tool]:
-    if not path.is_file():
+def _declared_in(path: Path) -> list[Tool]:
+    if not (path.is_file() or Path(str(path).rpartition("#")[0]).is_file()):
         raise HarnessError("there is no such file.", where=path)
-    declared = ToolReader(LoadContext(path.parent.resolve())).read_file(path.resolve())
-    if not declared:
+    context = LoadContext(path.parent.resolve(), may_run_code=True)
+    if not (declared := ToolReader(context).read_file(path.resolve())):
         raise HarnessError("it holds no tools.", where=path, mend="Give a list of tools.")
+    return declared
+
+
+def _own_tools(file: Path | None, servers: dict[str, str], limit: ToolFilter) -> list[Tool]:
+    declared, path = _declared_in(file) if file else [], file or "--mcp"
+    for name, text in servers.items():
+        declared += [Tool(**listed) for listed in parse_yaml(text, name)["tools"]]
+    counts = Counter(tool.name for tool in declared)
     for tool in declared:
+        if counts[tool.name] > 1:
+            mend = "Take one server at a time: --mcp '.mcp.json#NAME'"
+            raise HarnessError(f"two tools are named {tool.name}.", where=path, mend=mend)
         if error := schema_error(tool.input_schema):
             what = f"the schema of {tool.name} is not a valid JSON Schema: {error}."
             raise HarnessError(what, where=path)

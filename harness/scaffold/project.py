@@ -35,32 +35,49 @@ class Started:
     kept: list[str] = field(default_factory=list)
     # The cases were made up from a person's own tools or prompt.
     has_placeholders: bool = False
+    # Among those written, the tool files of MCP servers.
+    servers: list[str] = field(default_factory=list)
 
 
 def start_project(
-    folder: Path, *, tools: Path | None = None, prompt: Path | None = None, call_tool: bool = False
+    folder: Path,
+    *,
+    tools: Path | None = None,
+    prompt: Path | None = None,
+    call_tool: bool = False,
+    mcp: str | None = None,
 ) -> Started:
     """Write the sample suite into `folder`, or placeholders for the user's tools and prompt."""
     if folder.exists() and not folder.is_dir():
         raise HarnessError("this is not a folder.", where=folder, mend="Name a new folder.")
     wrapper = {CALL_TOOL: _WRAPPER} if call_tool else {}
-    if existing := cases_files_of(folder):
-        if tools or prompt or not call_tool:
-            raise _in_the_way(existing[0])
-        return Started(write_new_files(folder, wrapper))
+    existing = cases_files_of(folder)
+    if existing and (tools or prompt or not (call_tool or mcp)):
+        raise _in_the_way(existing[0])
+    servers = {}
+    if mcp is not None:
+        from harness.scaffold.server_tools import server_files
+
+        servers = server_files(mcp, folder)
+    for name in servers:
+        if os.path.lexists(folder / name):
+            raise _in_the_way(folder / name, "To update it: harness check --drift --apply")
+    if existing:
+        return Started(write_new_files(folder, servers | wrapper), servers=list(servers))
 
     if prompt is None and (folder / SKILL_FILE).is_file():
         prompt = folder / SKILL_FILE
-    if tools or prompt:
+    if is_own := bool(tools or prompt or servers):
         from harness.scaffold.placeholders import placeholder_files
 
-        suite = placeholder_files(folder.resolve(), tools, prompt)
+        suite = placeholder_files(folder.resolve(), tools, prompt, servers)
     else:
         sample = files("harness.scaffold") / "sample"
         suite = {name: (sample / source).read_text("utf-8") for name, source in _SAMPLE.items()}
     kept = [name for name in _EXTRAS if os.path.lexists(folder / name)]
     extras = {name: text for name, text in _EXTRAS.items() if name not in kept}
-    return Started(write_new_files(folder, suite | wrapper | extras), kept, bool(tools or prompt))
+    written = write_new_files(folder, servers | suite | wrapper | extras)
+    return Started(written, kept, is_own, list(servers))
 
 
 def write_new_files(folder: Path, texts: dict[str, str]) -> list[str]:
@@ -78,6 +95,7 @@ def write_new_files(folder: Path, texts: dict[str, str]) -> list[str]:
     return list(texts)
 
 
-def _in_the_way(path: Path) -> HarnessError:
-    mend = "Start in another folder: harness init NEW-FOLDER"
+def _in_the_way(
+    path: Path, mend: str = "Start in another folder: harness init NEW-FOLDER"
+) -> HarnessError:
     return HarnessError("this exists already, so nothing was written.", where=path, mend=mend)

@@ -23,6 +23,7 @@ class LoadContext:
 
     # The cases file's folder, which the suite's stored paths are relative to.
     folder: Path
+    may_run_code: bool = False
     # Ordered sets: the files that the suite uses, and the keys that were passed over.
     sources: dict[Path, None] = field(default_factory=dict)
     ignored: dict[str, None] = field(default_factory=dict)

@@ -84,6 +84,8 @@ class RuleEntry(Entry):
 
     when: dict[str, Any] | None = _field("Only calls with these parameter values.")
     on_call: Counts | None = _field("Only these calls of the tool in a trial, counted from 1.")
+    after: Texts | None = _field("Only once the trial has called each of these tools.")
+    recorded: bool = _field("`when` is the whole call, and the text is no template.", False)
     key: str | None = _field("The parameter that holds the record's id.")
     sets: dict[str, Any] | None = _field("More fields for create or update to write.", alias="set")
     timeout: float | None = _field("Seconds that a Python handler may take.", gt=0)
@@ -127,7 +129,7 @@ class ToolEntry(Entry):
     """A tool, in the Anthropic, OpenAI, MCP, Gemini or Bedrock spelling."""
 
     foreign = (
-        *("title", "annotations", "icons", "execution", "_meta"),
+        *("title", "icons", "execution", "_meta"),
         *("strict", "cache_control", "defer_loading", "input_examples"),
         *("behavior", "allowed_callers", "eager_input_streaming"),
     )
@@ -150,6 +152,7 @@ class ToolEntry(Entry):
     outputSchema: Schema | None = _field("MCP's spelling of output_schema.")
     responseJsonSchema: Schema | None = _field("Gemini's spelling of output_schema.")
     response_json_schema: Schema | None = _field("Gemini's spelling of output_schema, in Python.")
+    annotations: Deferred[dict[str, Any] | None] = _field("MCP's hints. readOnlyHint is used.")
     mock: Deferred[Rules | None] = _field("A rule or a list; the first that matches answers.")
 
 
@@ -178,12 +181,27 @@ ToolItem = str | ToolEntry | FunctionEntry | GroupEntry
 Tools = ToolItem | list[ToolItem]
 
 
+class ServerEntry(Entry):
+    """An MCP server, as in .mcp.json. ${NAME} and ${NAME:-default} are environment variables."""
+
+    type: Literal["stdio", "http", "streamable-http", "sse"] | None = None
+    command: str | None = _field("The program to start.")
+    args: list[str] = _field("Its arguments.", [])
+    env: dict[str, str] = _field("More variables for it.", {})
+    cwd: str | None = _field("The folder to start it in. Default: this file's.")
+    url: str | None = _field("The address of a server that is running.")
+    headers: dict[str, str] = _field("Headers to send to that address.", {})
+    config: str | None = _field("The path of a .mcp.json that says all this instead.")
+    name: str | None = _field("The server's name in that file.")
+
+
 class ToolFile(Entry):
     """Tools, and the paths of more tool files."""
 
     foreign = ("$schema", "nextCursor", "ttlMs", "cacheScope", "resultType", "_meta", "toolChoice")
 
     tools: Deferred[Tools]
+    server: Deferred[ServerEntry | None] = _field("The MCP server that these tools came from.")
 
 
 class UserEntry(Entry):

@@ -1,12 +1,14 @@
 """Tools in the spellings of the APIs and of MCP, and their mock rules."""
 
 import re
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, cast
 
-from harness.core.errors import did_you_mean
+from harness.core.errors import NotTrustedError, did_you_mean
 from harness.core.suite import MockRule, Suite, Tool
-from harness.documents.locations import Location, quote_value
+from harness.documents.locations import Location, SourceFile, quote_value
+from harness.documents.reading import read_document
 from harness.jsondata.dialects import standard_schema
 from harness.jsondata.schema import Schema
 from harness.suites.context import LoadContext
@@ -19,6 +21,8 @@ from harness.suites.file_format import (
     ToolEntry,
     ToolFile,
 )
+from harness.suites.openapi import is_openapi, openapi_tools
+from harness.suites.servers import SERVERS_KEY, recordings_file
 from harness.wire.tool_definitions import (
     CACHE_POINT,
     INPUT_KEYS,
@@ -46,7 +50,8 @@ class ToolReader:
         return [tool for tool, _ in self._gather(raw, location, ()).values()]
 
     def read_file(self, path: Path) -> list[Tool]:
-        return [tool for tool, _ in self._file(path, ()).values()]
+        """Its name may end in # and the tools to take, as in a suite."""
+        return self.read(path.name, Location(SourceFile(path)))
 
     def _gather(
         self, raw: object, location: Location, chain: tuple[Path, ...], may_include: bool = True
@@ -68,6 +73,9 @@ class ToolReader:
         return defined
 
     def _include(self, written: str, location: Location, chain: tuple[Path, ...]) -> Defined:
+        file, _, chosen = written.rpartition("#")
+        if file and not location.path_to(written).is_file():
+            return _only(self._include(file, location, chain), chosen, location)
         key = location.source.path, written
         if key not in self._paths:
             self._paths[key] = location.file(written)
@@ -83,8 +91,17 @@ class ToolReader:
         return self._file(path, chain)
 
     def _file(self, path: Path, chain: tuple[Path, ...]) -> Defined:
+        if path not in self._files and path.suffix == ".py":
+            self._files[path] = self._python(path)
         if path not in self._files:
             raw, location = self.context.document(path)
+            has_server = isinstance(raw, dict) and bool(raw.get("server") and raw.get("tools"))
+            if is_openapi(raw):
+                found = openapi_tools(raw, location, self.context)
+                return self._files.setdefault(path, {tool.name: (tool, at) for tool, at in found})
+            if isinstance(raw, dict) and SERVERS_KEY in raw:
+                mend = f"List their tools into a file: harness init --mcp {location}"
+                raise location.error("this names MCP servers, and holds no tools.", mend)
             if isinstance(raw, dict) and "jsonrpc" in raw:
                 raw, location = raw.get("result"), location.at("result")
             if isinstance(raw, dict) and "toolConfig" in raw and "tools" not in raw:
@@ -98,7 +115,32 @@ class ToolReader:
                     f"expected tools, not {quote_value(raw)}.", "Give a list of tools."
                 )
             self._files[path] = self._gather(raw, location, (*chain, path))
+            if has_server:
+                self._add_server(self._files[path], path)
         return self._files[path]
+
+    def _python(self, path: Path) -> Defined:
+        from harness.suites.python_tools import python_tools
+
+        if not self.context.may_run_code:
+            what = "its tools were not read, as that runs it, and only a workspace names its suite."
+            mend = "If you trust that suite, name its cases file in the command."
+            raise NotTrustedError(what, where=path, mend=mend)
+        self.context.use(path)
+        return self._gather(python_tools(path), Location(SourceFile(path)), ())
+
+    def _add_server(self, defined: Defined, file: Path) -> None:
+        """Mark a server's tools, and put its recorded answers after their own rules."""
+        path = recordings_file(file)
+        saved = read_document(path) if path.is_file() else None
+        at = Location(SourceFile(path))
+        if not isinstance(saved, dict | None):
+            raise at.error("expected rules by tool name.", "Delete the file, and record again.")
+        if saved:
+            self.context.use(path)
+        for name, (tool, _) in defined.items():
+            tool.server = self.context.use(file)
+            tool.mock += self.rules((saved or {}).get(name), at.at(name))
 
     def _one(self, raw: object, location: Location) -> Defined:
         if isinstance(raw, dict) and raw.keys() & {*WRAPPERS, CACHE_POINT}:
@@ -121,6 +163,7 @@ class ToolReader:
             description=entry.description or "",
             input_schema=schema,
             output_schema=standard_schema(next(filter(None, answers), None)),
+            read_only=_read_only(entry),
             mock=rules + self.rules(entry.mock, location.at("mock")),
         )
         return {tool.name: (tool, location)}
@@ -138,16 +181,14 @@ class ToolReader:
 
     def add_suite_rules(self, suite: Suite, written: dict[str, Any], location: Location) -> None:
         """Put the suite's rules before each tool's own, so a shipped tool file needs no mocks."""
-        tool_sets = (suite.tools, *(case.tools for case in suite.cases))
-        # Cases that name one file share its tools.
-        tools = {id(tool): tool for tool_set in tool_sets for tool in tool_set or ()}.values()
+        tools = suite.declared_tools
         for name, raw in written.items():
             rules = self.rules(raw, location.at(name))
             named = [tool for tool in tools if tool.name == name]
             if not named:
                 mend = did_you_mean(name, (tool.name for tool in tools))
                 raise location.at(name).error(f"the suite declares no tool {name}.", mend)
-            falls_through = all(rule.when or rule.on_call for rule in rules)
+            falls_through = all(rule.is_conditional for rule in rules)
             for tool in named:
                 tool.mock = rules + tool.mock if falls_through else rules
 
@@ -182,6 +223,8 @@ class ToolReader:
             key=entry.key,
             sets=entry.sets or {},
             timeout=entry.timeout,
+            after=entry.after or [],
+            recorded=entry.recorded,
         )
 
     def _handler(self, written: str, location: Location) -> str:
@@ -191,6 +234,19 @@ class ToolReader:
                 f"{quote_value(written)} names no function.", "Write it as file.py:function."
             )
         return f"{self.context.use(location.path_to(file))}:{function}"
+
+
+def _only(defined: Defined, chosen: str, location: Location) -> Defined:
+    patterns = [pattern.strip() for pattern in chosen.split(",")]
+    for pattern in patterns:
+        if not any(fnmatchcase(name, pattern) for name in defined):
+            raise location.error(f"no tool fits #{pattern}.", did_you_mean(pattern, defined))
+    return {n: one for n, one in defined.items() if any(fnmatchcase(n, p) for p in patterns)}
+
+
+def _read_only(entry: ToolEntry) -> bool | None:
+    hint = entry.annotations.get("readOnlyHint") if isinstance(entry.annotations, dict) else None
+    return hint if isinstance(hint, bool) else None
 
 
 def _check_identity(entry: ToolEntry, location: Location) -> None:

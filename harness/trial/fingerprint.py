@@ -73,6 +73,8 @@ class Fingerprints:
         environment = environment_for(suite, case)
         # The Skill tool holds the description, which counts as the prompt.
         tools = (suite.triggers and suite.tools) or environment.tools
+        # A run that records has no mocks to compare until it is over.
+        is_recording = any(tool.forwarded for tool in environment.tools)
         limits = defaults_of("trial") | self.manifest.options
         return {
             "model": column.info.id or column.model,
@@ -81,7 +83,7 @@ class Fingerprints:
             **{flag_of(name): str(limits[name]) for name in defaults_of("trial") if limits[name]},
             "prompt": digest(suite.prompt or ""),
             "tools": digest([tool.offered() for tool in tools]),
-            "mocks": digest(environment.definition()),
+            **({} if is_recording else {"mocks": digest(environment.definition())}),
             "mocks' code": digest([code.get(file) for file in environment.code_files()]),
         }
 

@@ -7,14 +7,14 @@ from zoneinfo import ZoneInfo
 
 from harness.core.errors import HarnessError, MockError
 from harness.core.folder import SKILL_DIR, SKILL_FILE, WORK_DIR, File, Files, placed
-from harness.core.suite import Case, MockRule, Suite
+from harness.core.suite import Case, Suite
 from harness.core.text import join_names
 from harness.core.trace import Effects, Snapshot, ToolCall
 from harness.mocking import ToolError
 from harness.mocking.folder.file_tools import FileTools, cut
 from harness.mocking.folder.tree import Tree
 from harness.mocking.rule_environment import RuleEnvironment
-from harness.mocking.rules import all_rules, applies, injected_errors
+from harness.mocking.rules import all_rules, injected_errors
 
 if TYPE_CHECKING:
     from bashkit import BuiltinContext
@@ -125,10 +125,6 @@ class FolderEnvironment(RuleEnvironment):
             call = ToolCall(tool=name, params=params, **answer)
         self._inner.append(call)
         return output
-
-    def _rule_for(self, name: str, params: dict[str, Any]) -> MockRule | None:
-        number = self._calls.get(name, 0) + 1
-        return next((r for n, r in self._rules if n == name and applies(r, params, number)), None)
 
     async def _run_unmocked(self, argv: list[str], context: "BuiltinContext") -> "Output":
         import asyncio

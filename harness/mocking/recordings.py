@@ -1,0 +1,105 @@
+"""Real answers as rules: how a call is saved, and how a later one finds it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from harness.core.files import encode, to_json
+from harness.core.suite import MockRule, Tool
+from harness.core.text import map_strings
+from harness.core.trace import MadeUp, ToolCall
+from harness.jsondata.values import json_equal
+from harness.mocking.records import words_of
+
+_LOOKING = {
+    *("get", "list", "search", "find", "fetch", "read", "lookup", "look", "query", "retrieve"),
+    *("show", "view", "describe", "check", "count", "status", "diff", "history", "info"),
+}
+_ACTING = {
+    *("create", "add", "set", "update", "edit", "change", "delete", "remove", "cancel", "send"),
+    *("post", "put", "write", "save", "mark", "apply", "replace", "clear", "in", "out"),
+}
+
+
+def only_looks_up(tool: Tool) -> bool:
+    """As its definition says, or else as its name suggests: good for advice, not for safety."""
+    if tool.read_only is not None:
+        return tool.read_only
+    words = set(words_of(tool.name.rpartition("__")[2]))
+    return bool(words & _LOOKING) and not words & _ACTING
+
+
+def why_made_up(tool: Tool, rules: Iterable[MockRule]) -> MadeUp:
+    """The mark for a call that none of the tool's `rules` answers."""
+    if not only_looks_up(tool):
+        return "no_mock"
+    is_recorded = tool.server or any(rule.recorded for rule in rules)
+    return "no_recording" if is_recorded else "no_data"
+
+
+def essential(params: Mapping[str, Any], tool: Tool) -> dict[str, Any]:
+    """The parameters as a recording holds them: without defaults and secrets."""
+    from harness.core.secrets import without_secrets
+
+    declared = tool.input_schema.get("properties", {})
+    defaults = {
+        n: s["default"] for n, s in declared.items() if isinstance(s, dict) and "default" in s
+    }
+    given = {n: v for n, v in params.items() if n not in defaults or not json_equal(v, defaults[n])}
+    return dict(storable(without_secrets(given)))
+
+
+def storable(value: Any) -> Any:
+    """With half an emoji as an escape, since YAML cannot hold one."""
+    return map_strings(value, lambda text: encode(text).decode())
+
+
+def recording(answer: ToolCall, when: dict[str, Any], after: Iterable[str] = ()) -> MockRule:
+    """The rule that gives this answer again."""
+    is_error = answer.error is not None
+    return MockRule(
+        action="error" if is_error else "returns",
+        value=(answer.error or "The tool failed.") if is_error else answer.result,
+        when=when,
+        after=sorted(after),
+        recorded=True,
+    )
+
+
+def recordings_of(
+    calls: Iterable[ToolCall], tools: Mapping[str, Tool]
+) -> dict[str, list[MockRule]]:
+    """Rules that replay one conversation's calls, by tool. A changed answer gets an `after`."""
+    from harness.core.secrets import without_secrets
+
+    rules: dict[str, list[MockRule]] = {}
+    made = Counter[str]()
+    # The calls that had changed things when each distinct call was last made.
+    actions_at: dict[str, list[str]] = {}
+    for call in calls:
+        if call.tool not in tools or call.invalid:
+            continue
+        if call.is_answered:
+            own = rules.setdefault(call.tool, [])
+            rule = recording(call, essential(call.params, tools[call.tool]))
+            rule.value = storable(without_secrets(rule.value))
+            earlier = next((one for one in own if json_equal(one.when, rule.when)), None)
+            key = to_json([call.tool, (earlier or rule).when])
+            actions = sorted(name for name in made.elements() if not only_looks_up(tools[name]))
+            if earlier is None:
+                own.append(rule)
+            elif earlier.action != rule.action or not json_equal(earlier.value, rule.value):
+                # With no action in between it is polling, where only asking again moves it on.
+                has_acted = actions != actions_at[key]
+                rule.after = actions if has_acted else [call.tool] * made[call.tool]
+                rule.when = earlier.when
+                own.insert(own.index(earlier), rule)
+            actions_at[key] = actions
+        made[call.tool] += 1
+    return rules
+
+
+def as_written(rule: MockRule) -> dict[str, Any]:
+    """A recorded rule as a file spells it."""
+    after = {"after": rule.after} if rule.after else {}
+    return {"when": rule.when, **after, "recorded": True, rule.action: rule.value}
