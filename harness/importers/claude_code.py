@@ -1,6 +1,8 @@
 """Claude Code: the transcripts under ~/.claude/projects, and `--output-format stream-json`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -40,6 +42,9 @@ def read(paths: Sequence[Path]) -> ImportedData:
             silent.append(path)
         for lines in sessions:
             conversation = Conversation(display_path(path))
+            with suppress(ValueError):
+                first = min(str(line["timestamp"]) for _, line in lines if line.get("timestamp"))
+                conversation.started = datetime.fromisoformat(first).timestamp()
             with conversation.isolating():
                 kept = without_rewound(lines)
                 rewound += len(kept) < len(lines)

@@ -66,6 +66,8 @@ class Conversation:
     # Set where the source has cases: which one this is, and its place among the samples.
     case: Case | None = None
     order: int = 0
+    # When it began, in seconds since 1970, where the source says.
+    started: float | None = None
     state: State = field(default_factory=dict)
     # The model was given something, and its reply is not on record.
     awaits_reply: bool = False
@@ -257,7 +259,7 @@ def _history_marks(conversation: Conversation) -> list[list[int]]:
 def _inherit(later: Conversation, earlier: Conversation) -> None:
     """The response is the record of what the model did, and the history only a copy."""
     later.tools = earlier.tools | later.tools
-    later.where = earlier.where
+    later.where, later.started = earlier.where, earlier.started or later.started
     for repeated, original in zip(later.replies, earlier.replies, strict=False):
         for name in ("usage", "seconds", "stop_reason", "stop_detail"):
             setattr(repeated, name, getattr(original, name))

@@ -102,6 +102,7 @@ def _replayed(chain: list[_Entry]) -> Conversation:
             whole.add(*entry.events)
             if entry.conversation.fault:
                 raise entry.conversation.fault
+    whole.started = first.conversation.started
     whole.system = last.conversation.system or first.conversation.system
     if first.previous:
         whole.stop(f"the source lacks the response {first.previous}, which a request continues")
@@ -229,6 +230,8 @@ def _add_response(entry: _Entry, body: Any, dialect: ChatFormat) -> None:
     if isinstance(body, Stream):
         body = dialect.assemble(event for _, event in body)
     entry.id = str(body["id"]) if body.get("id") else None
+    if isinstance(created := body.get("created") or body.get("created_at"), int | float):
+        conversation.started = conversation.started or created
     if error := body.get("error"):
         detail = error.get("message", error) if isinstance(error, dict) else error
         entry.error = f"the source ends in an API error: {detail}"

@@ -65,6 +65,14 @@ def import_files(request: ImportRequest) -> Imported:
     return Imported(source, grid, write(grid, source.prompt, request.out, request.open_ended))
 
 
+def read_conversations(format: str, files: Sequence[Path]) -> ImportedData:
+    """The conversations in these files or folders. Nothing is written."""
+    if format not in _READERS:
+        mend = did_you_mean(format, _READERS)
+        raise HarnessError(f"{format} is not a format of conversations.", mend=mend)
+    return _READERS[format](_expanded(files))
+
+
 def _read_traces(request: ImportRequest) -> ImportedData:
     usage = f"harness import {request.format} FILES… --out DIR [--model NAME]"
     if request.cases or request.answers or request.results:
@@ -74,7 +82,7 @@ def _read_traces(request: ImportRequest) -> ImportedData:
     if len(request.models) > 1:
         mend = "Import each model's files in turn, with the same --out: they go side by side."
         raise HarnessError("it names the model of all the files.", where="--model", mend=mend)
-    return _READERS[request.format](_expanded(request.files))
+    return read_conversations(request.format, request.files)
 
 
 def _read_bfcl(request: ImportRequest) -> ImportedData:

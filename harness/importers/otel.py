@@ -143,6 +143,7 @@ def _response_id(span: Span) -> Any:
 def _conversation(by_id: dict[str, Span]) -> Conversation | None:
     spans = sorted(by_id.values(), key=lambda span: span.start)
     conversation = Conversation(f"{spans[0].where.rpartition(', ')[0]}, trace {spans[0].trace}")
+    conversation.started = spans[0].start
     with conversation.isolating():
         _Trace(conversation, spans).read()
     return (
