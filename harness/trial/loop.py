@@ -90,7 +90,9 @@ async def _finish_turn(trial: Trial, chat: Chat, max_steps: int) -> Ending | Non
             if ending := early_ending(replies[-1]):
                 return ending
             await trial.answer_reply()
-            if not replies[-1].calls and replies[-1].stop_reason != PAUSED:
+            # A trigger query asks only what the model does first.
+            is_last = not replies[-1].calls or trial.case.should_trigger is not None
+            if is_last and replies[-1].stop_reason != PAUSED:
                 return None
             if len(replies) >= max_steps:
                 reason = f"the model was still going after the limit of {max_steps} steps"

@@ -96,6 +96,7 @@ def test_missed_and_wrong_triggers_are_told_apart(harness, serve):
     assert done.returncode == 1, done.stderr
     assert re.search(r"Missed triggers +1 of 2\nWrong triggers +1 of 1", done.stdout)
     assert re.search(r"(?s)\nMissed triggers\n\n2 draft.*\nWrong triggers\n\n3 plot", done.stdout)
+    assert len(server.requests) == len(QUERIES)
     sent = json.dumps(server.requests[0].body)
     assert "- charts: Plot data: any kind." in sent
     assert "Hidden" not in sent and "The body" not in sent
