@@ -1,16 +1,25 @@
 """`[tool.harness]` in pyproject.toml: the settings of the project that a folder belongs to."""
 
+import json
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ConfigDict, Field, PositiveInt, ValidationError
+from pydantic import ConfigDict, Field, JsonValue, PositiveInt, ValidationError
 
 from harness.core.errors import HarnessError, did_you_mean
-from harness.core.files import first_error, read_text
+from harness.core.files import digest, first_error, read_text
 from harness.core.keys import add_key_variable
 from harness.core.model import Price
 from harness.core.record import Record
+
+# In a header's value, it stands for an environment variable.
+HEADER_VARIABLE = re.compile(r"\$\{(\w+)\}")
+# Settings that are saved with a run only where they are set, and what their absence means.
+UNSET_SETTINGS = dict.fromkeys(("tool_choice", "extra_body", "headers"), "default")
+_NOT_SHAPING = {"model", "base_url", "api_key_env", "stream", "cache", "concurrency", "price"}
+_NOT_SHAPING |= {"workspace_id", "region", "project", "resource"}
 
 
 class Options(Record):
@@ -30,6 +39,15 @@ class NamedModel(Options):
     effort: str | None = None
     # "adaptive", "disabled", a budget in tokens, or the API's own object.
     thinking: Literal["adaptive", "disabled"] | PositiveInt | dict[str, Any] | None = None
+    # One of these words, or the API's own object.
+    tool_choice: Literal["auto", "any", "none"] | dict[str, JsonValue] | None = None
+    extra_body: dict[str, JsonValue] | None = None
+    headers: dict[str, str] | None = Field(default=None, repr=False)
+    workspace_id: str | None = None
+    # Where a cloud serves it: Bedrock's or Vertex's region, Vertex's project, Foundry's resource.
+    region: str | None = None
+    project: str | None = None
+    resource: str | None = None
     stream: bool | None = None
     cache: bool = True
     concurrency: PositiveInt | None = None
@@ -38,16 +56,41 @@ class NamedModel(Options):
     def model_post_init(self, _context: Any) -> None:
         if self.api_key_env:
             add_key_variable(self.api_key_env)
+        for variable in self.header_variables():
+            add_key_variable(variable)
 
     def __setstate__(self, state: dict[Any, Any]) -> None:
         """A cluster's worker gets its settings as a pickle, and has keys of its own to keep."""
         super().__setstate__(state)
         self.model_post_init(None)
 
+    def header_variables(self) -> list[str]:
+        """The environment variables that its headers name."""
+        return HEADER_VARIABLE.findall(" ".join((self.headers or {}).values()))
+
     def shaping(self) -> dict[str, str]:
-        """The settings that change its replies. A new one counts unless it is left out here."""
-        others = {"model", "base_url", "api_key_env", "stream", "cache", "concurrency", "price"}
-        return {name: str(value or "default") for name, value in self if name not in others}
+        """The settings that change its replies. A new one counts unless it is in _NOT_SHAPING."""
+        settings = {name: value for name, value in self if name not in _NOT_SHAPING}
+        if self.headers:
+            # A header may hold a key, so only a digest is kept.
+            settings["headers"] = digest(sorted(self.headers.items()))
+        for name in ("tool_choice", "extra_body"):
+            if settings[name] and isinstance(settings[name], dict):
+                settings[name] = json.dumps(settings[name], sort_keys=True)
+        return {
+            name: str(value or "default")
+            for name, value in settings.items()
+            if value or name not in UNSET_SETTINGS
+        }
+
+    def after_a_call(self) -> "NamedModel":
+        """The settings for a turn's later steps: a model that must call can never end its turn."""
+        choice = self.tool_choice
+        table = choice if isinstance(choice, dict) else {"type": choice}
+        if table.get("type") not in ("any", "tool", "function"):
+            return self
+        kept = {key: table[key] for key in table.keys() & {"disable_parallel_tool_use"}}
+        return self.model_copy(update={"tool_choice": {"type": "auto"} | kept if kept else None})
 
 
 class Project(Options):

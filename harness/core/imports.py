@@ -32,11 +32,21 @@ def gc_paused() -> Iterator[None]:
             gc.enable()
 
 
+# The package that shows an extra to be installed, where it has another name.
+_EXTRA_PACKAGES = {"bedrock": "boto3", "vertex": "google.auth"}
+
+
 def require_extra(extra: str | None, feature: str) -> None:
     """Raise unless the package of this extra is installed."""
-    if extra and find_spec(extra.replace("-", "_")) is None:
+    if extra and not _is_installed(_EXTRA_PACKAGES.get(extra, extra.replace("-", "_"))):
+        package = _EXTRA_PACKAGES.get(extra, extra)
         raise HarnessError(
-            f"{feature} needs the {extra} package, which is not installed.",
+            f"{feature} needs the {package} package, which is not installed.",
             mend=f"Install it: pip install 'toolcall-harness[{extra}]'\n"
             f"  With pipx or uv tool, install again from your clone, as '.[{extra}]'.",
         )
+
+
+def _is_installed(package: str) -> bool:
+    parent = package.rpartition(".")[0]
+    return (not parent or _is_installed(parent)) and find_spec(package) is not None

@@ -57,6 +57,12 @@ class Price(Record):
             + usage.cache_write_tokens * write
         ) / 1e6
 
+    def times(self, factor: float) -> "Price":
+        """This price with a discount or a premium."""
+        rates = {name: rate * factor for name, rate in self if isinstance(rate, float | int)}
+        above = {start: price.times(factor) for start, price in self.above.items()}
+        return Price.model_validate(rates | {"above": above})
+
     def most(self, usage: Usage) -> float:
         """The most that a request of up to so many tokens costs, however the cache treats it."""
         sent, kinds = usage.all_input_tokens, ("input", "cache_read", "cache_write")

@@ -5,9 +5,8 @@ from typing import Any
 
 from harness.core.model import ModelError
 from harness.models.api_errors import detail_of, route_hint
-from harness.models.http_model import HttpModel
+from harness.models.messages_api import MessagesModel
 from harness.models.providers import ALIASES, KEYLESS
-from harness.wire import anthropic as wire
 from harness.wire.common import MALFORMED
 
 _LISTING_SECONDS = 5
@@ -15,10 +14,10 @@ _LISTING_SECONDS = 5
 _listings: dict[tuple[str, str | None], "asyncio.Task[dict[str, str]]"] = {}
 
 
-class AnthropicModel(HttpModel):
-    """A model on the Messages API."""
+class AnthropicModel(MessagesModel):
+    """A model on Anthropic's own API, or on a gateway to it."""
 
-    dialect = wire
+    url_variable = "ANTHROPIC_BASE_URL"
 
     def make_client(self, **options: Any) -> Any:
         import anthropic

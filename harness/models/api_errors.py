@@ -15,18 +15,41 @@ from harness.models.providers import DEFAULT_PROVIDER, ModelSpec
 _LONGEST_DETAIL = 400
 _TOOL_NUMBER = re.compile(r"\btools[.\[](\d+)")
 
+_ADD_CREDIT = "Add credit to the account, or raise its spending limit."
+_ASK_ADMIN = "Ask an administrator of the account: no request can succeed until this is settled."
+_MEND_TOOL = "Mend that tool's definition in the suite."
+# Anthropic's `error.details.error_code` and OpenAI's `error.code`. They decide before all else.
+_CODES: list[tuple[str, ErrorKind, str | None]] = [
+    (r"\w*(spend_limit|billing)\w*|insufficient_quota", "fatal", _ADD_CREDIT),
+    (r"organization_(on_hold|type_not_supported)", "fatal", _ASK_ADMIN),
+    (r"parent_organization_required|cmek_(key_disabled|not_approved)", "fatal", _ASK_ADMIN),
+    (r"cmek_key_network_blocked", "fatal", _ASK_ADMIN),
+    (r"inference_geo_required", "fatal", "Set inference_geo in extra_body under {table}."),
+    (r"claude_code_key_creator_not_member|invalid_api_key", "fatal", "{key}"),
+    (r"model_not_found", "fatal", "Check the model's name."),
+    (r"context_length_exceeded", "request", None),
+    (r"invalid_function_parameters", "tools", _MEND_TOOL),
+]
+# The rest is wording, for the errors that have no code.
 _NO_CREDIT = re.compile(r"credit balance|insufficient_quota|billing_|API usage limits", re.I)
+_CONTEXT_SIZE = re.compile(r"(?:context length is|max_model_len=(?:\w+=)?) ?(\d+)")
 # The first that matches a 400 decides. Any other 400 ends only its own conversation.
 _BAD_REQUESTS: list[tuple[str, ErrorKind, str | None]] = [
-    (r"too long|context[ _](length|size|window|limit)", "request", None),
+    (r"too long|context[ _](length|size|window|limit)|max_model_len", "request", None),
+    (r"anthropic-workspace-id", "fatal", "Set workspace_id under {table}."),
+    (r"v1/responses", "fatal", "Use the Responses API: openai-responses:{name}"),
+    (r"thinking.*display", "fatal", 'Set thinking = {{type = "adaptive"}} under {table}.'),
+    (r"^tool_choice\b", "fatal", "Change tool_choice under {table}."),
     (r"^messages\b", "request", None),
-    (r"^tools\b|schema|tool names", "tools", "Mend that tool's definition in the suite."),
+    (r"^tools\b|schema|tool names", "tools", _MEND_TOOL),
     (r"support tools|tool.choice|--jinja", "fatal", "Turn tool calling on at the server."),
     (r"effort|thinking", "fatal", "Change effort or thinking under {table}."),
     (r"max_(completion_)?tokens", "fatal", "Choose another --max-tokens."),
     (r"cache_control", "fatal", "Set cache = false under {table}."),
     (r"api.key", "fatal", "{key}"),
     (r"^model\b|(invalid|unknown) model|model_not_found", "fatal", "Check the model's name."),
+    (r"model identifier|inference profile", "fatal", "Check the model's id, and the region."),
+    (r"extra inputs|un(known|recognized|supported) (param|request)", "fatal", "Check {table}."),
 ]
 
 
@@ -51,11 +74,16 @@ def route_hint(spec: ModelSpec) -> str:
     )
 
 
-def classify(status: int, detail: str, spec: ModelSpec) -> tuple[ErrorKind, str | None]:
+def classify(
+    status: int, detail: str, spec: ModelSpec, code: str = ""
+) -> tuple[ErrorKind, str | None]:
     """The kind of error, and how to mend it."""
+    for pattern, kind, hint in _CODES:
+        if re.fullmatch(pattern, code):
+            return kind, _filled(hint, spec)
     # OpenAI reports an empty account as 429.
     if status == 402 or (status < 500 and _NO_CREDIT.search(detail)):
-        return "fatal", "Add credit to the account, or raise its spending limit."
+        return "fatal", _ADD_CREDIT
     if status in (429, 529):
         return "busy", None
     if status in (408, 409) or status >= 500:
@@ -63,24 +91,46 @@ def classify(status: int, detail: str, spec: ModelSpec) -> tuple[ErrorKind, str 
     if status in (401, 403):
         return "fatal", key_hint(spec)
     if status in (404, 405):
-        mend = "Check the model's name, and the base URL if you set one."
+        mend = "Check the model's name, and the base URL or region if you set one."
         return "fatal", mend + route_hint(spec)
     if 300 <= status < 400:
         return "fatal", "A key never follows a redirect: set the base URL to the final address."
     for pattern, kind, hint in _BAD_REQUESTS:
         if re.search(pattern, detail, re.IGNORECASE):
-            return kind, hint and hint.format(table=spec.table, key=key_hint(spec))
+            return kind, _filled(hint, spec)
     return "request", None
 
 
+def _filled(hint: str | None, spec: ModelSpec) -> str | None:
+    return hint and hint.format(table=spec.table, key=key_hint(spec), name=spec.name)
+
+
 def api_error(
-    status: int, body: Any, spec: ModelSpec, secrets: Iterable[str], retry_after: float | None
+    status: int, body: Any, spec: ModelSpec, secrets: Iterable[str], headers: Mapping[str, str]
 ) -> ModelError:
     """An HTTP error response as a classified ModelError, with the secrets taken out."""
     detail = detail_of(body, secrets)
-    kind, mend = classify(status, detail, spec)
+    kind, mend = classify(status, detail, spec, _code_of(_error_in(body)))
+    match headers.get("x-should-retry"), kind:
+        case "false", "busy" if status == 429:
+            kind, mend = "fatal", "The API says that waiting will not help: check the account."
+        case "false", "busy" | "transient":
+            kind = "request"
+        case "true", "request":
+            kind = "transient"
     message = f"the API answered {status}" + (f": {detail}" if detail else "")
+    retry_after = read_retry_after(headers)
     return ModelError(message, kind, mend=mend, retry_after=retry_after, status=status)
+
+
+def context_error(error: ModelError, config: ChatConfig) -> ModelError:
+    """vLLM counts `max_tokens` against the context, so a small one may have no room at all."""
+    if error.kind != "request" or not (found := _CONTEXT_SIZE.search(str(error))):
+        return error
+    if config.max_tokens < (size := int(found[1])):
+        return ModelError(f"{error}; a lower --max-tokens leaves more room", status=error.status)
+    mend = f"Its context of {size:,} tokens must hold the reply too: use --max-tokens {size // 4}."
+    return ModelError(str(error), "fatal", mend=mend, status=error.status)
 
 
 def tool_error(error: ModelError, config: ChatConfig) -> ModelError:
@@ -94,13 +144,29 @@ def tool_error(error: ModelError, config: ChatConfig) -> ModelError:
 
 def detail_of(body: Any, secrets: Iterable[str]) -> str:
     """A server's own words: on one line, short, and with no key in them."""
-    error = body.get("error", body) if isinstance(body, dict) else body
+    error = _error_in(body)
     text = str(error or "")
     if isinstance(error, dict) and error.get("message"):
-        code = error.get("code")
-        kind = code if isinstance(code, str) else error.get("type")
-        text = f"{error['message']}" + (f" ({kind})" if kind else "")
+        text = str(error["message"])
+        # OpenRouter's own message only says that its provider failed.
+        if isinstance(metadata := error.get("metadata"), dict) and metadata.get("raw"):
+            text += f": {metadata['raw']}"
+        if kind := _code_of(error) or error.get("type"):
+            text += f" ({kind})"
     return clip(" ".join(redact(text, secrets).split()), _LONGEST_DETAIL)
+
+
+def _error_in(body: Any) -> Any:
+    # Google wraps it in a list.
+    body = body[0] if isinstance(body, list) and len(body) == 1 else body
+    return body.get("error", body) if isinstance(body, dict) else body
+
+
+def _code_of(error: Any) -> str:
+    match error:
+        case {"details": {"error_code": str(code)}} | {"code": str(code)}:
+            return code
+    return ""
 
 
 _KINDS = ("requests", "input_tokens", "output_tokens", "tokens")

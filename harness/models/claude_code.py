@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from harness.core.errors import HarnessError
 from harness.core.imports import gc_paused, require_extra
 from harness.core.model import ChatConfig, ModelError
 from harness.core.suite import Suite
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 # Each client takes about 140 MB.
 CONCURRENCY = 8
+# The client ignores any other.
+_EFFORTS = ("low", "medium", "high", "xhigh", "max")
 _NOT_LOGGED_IN = {"tokenSource": "none", "apiProvider": "firstParty"}
 
 
@@ -26,6 +29,12 @@ class ClaudeCodeModel:
     """`claude-code:NAME`: starts a client in an empty folder for each conversation."""
 
     def __init__(self, spec: ModelSpec, suite: Suite | None = None) -> None:
+        if spec.options.effort not in (None, *_EFFORTS):
+            raise HarnessError(
+                f"Claude Code has no effort called {spec.options.effort}.",
+                where=f"pyproject.toml, {spec.table}",
+                mend=f"Use one of {', '.join(_EFFORTS)}.",
+            )
         self._spec = spec
         self._id = spec.name
         self.info = initial_info(spec)

@@ -6,6 +6,7 @@ the SDK, so it is itself imported only on connecting.
 """
 
 import asyncio
+import json
 import os
 import re
 from collections import defaultdict, deque
@@ -29,10 +30,11 @@ from mcp.server import Server
 from harness.core.model import ChatConfig, ModelError
 from harness.core.trace import PAUSED, Message, Reply, ToolAnswer, ToolCall, Usage, UserMessage
 from harness.models.api_errors import classify, detail_of, tool_error
-from harness.models.endpoints import named_key
+from harness.models.claude_code_gateway import Gateway, find_gateway
+from harness.models.endpoints import header_secrets, named_headers, named_key
 from harness.models.providers import ModelSpec
 from harness.wire import anthropic
-from harness.wire.anthropic import assemble, read_reply, thinking_of
+from harness.wire.anthropic import assemble, read_reply, with_updates, writes_updates
 from harness.wire.common import Json, reported_usage, sendable
 
 _INTERRUPT_SECONDS = 2
@@ -87,6 +89,8 @@ class ClaudeCodeChat:
     def __init__(self, spec: ModelSpec, model_id: str, config: ChatConfig, folder: Path) -> None:
         self._spec = spec
         self._config = config
+        # The client asks for them by itself.
+        self._has_updates = writes_updates(model_id)
         self._stderr: deque[str] = deque(maxlen=5)
         server = Server(MOCKS, on_list_tools=self._list_tools, on_call_tool=self._call_tool)
         options = _isolated_options(spec, model_id, config, folder)
@@ -227,7 +231,8 @@ class ClaudeCodeChat:
         self._events.append(event)
         if event["type"] == "message_stop" and (body := assemble(self._events))["stop_reason"]:
             self._is_mid_stream = False
-            self._inbox.put_nowait(read_reply(body))
+            reply = read_reply(body)
+            self._inbox.put_nowait(with_updates(reply) if self._has_updates else reply)
 
     def _check_tools(self, init: Json) -> None:
         """It carries on without a server that failed, which would look like a run with no calls."""
@@ -251,8 +256,9 @@ class ClaudeCodeChat:
         return ModelError(f"Claude Code {what}: {detail}", may_be_billed=self._is_working)
 
     def _redacted(self, text: str) -> str:
-        names = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
-        return detail_of(text, [self.environment.get(name, "") for name in names])
+        names = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+        keys = [self.environment.get(name, "") for name in names]
+        return detail_of(text, keys + header_secrets(self._spec))
 
 
 def _isolated_options(
@@ -262,8 +268,10 @@ def _isolated_options(
     # A long prompt does not fit on a command line.
     prompt_file = folder / "system-prompt"
     prompt_file.write_bytes(sendable(config.system).encode())
-    options = spec.options
-    tuning: dict[str, Any] = {"effort": options.effort, "thinking": thinking_of(options)}
+    gateway = Gateway() if spec.options.base_url or spec.options.api_key_env else find_gateway()
+    tuning: dict[str, Any] = {"effort": spec.options.effort}
+    if gateway.key_helper:
+        tuning["settings"] = json.dumps({"apiKeyHelper": gateway.key_helper})
     return ClaudeAgentOptions(
         model=model_id,
         system_prompt={"type": "file", "path": str(prompt_file)},
@@ -276,15 +284,17 @@ def _isolated_options(
         include_partial_messages=True,
         extra_args={"disable-slash-commands": None, "no-session-persistence": None},
         cwd=folder,
-        env=_environment(spec, config, folder),
+        env=_environment(spec, config, folder, gateway),
         max_buffer_size=NO_LIMIT,
         **tuning,
     )
 
 
-def _environment(spec: ModelSpec, config: ChatConfig, folder: Path) -> dict[str, str]:
+def _environment(
+    spec: ModelSpec, config: ChatConfig, folder: Path, gateway: Gateway
+) -> dict[str, str]:
     """The SDK lays this over our own environment, so a variable is withheld by emptying it."""
-    environment = dict.fromkeys(_WITHHELD, "")
+    environment = dict.fromkeys(_WITHHELD, "") | gateway.variables
     if base_url := spec.options.base_url:
         inherited = [name for name in os.environ if name.startswith(("ANTHROPIC_", "CLAUDE_"))]
         environment |= dict.fromkeys(inherited, "")
@@ -293,6 +303,9 @@ def _environment(spec: ModelSpec, config: ChatConfig, folder: Path) -> dict[str,
     if not spec.options.cache:
         environment["DISABLE_PROMPT_CACHING"] = "1"
     environment["ANTHROPIC_API_KEY"] = named_key(spec) or ""
+    if headers := [f"{name}: {value}" for name, value in named_headers(spec).items()]:
+        usual = (os.environ | environment).get("ANTHROPIC_CUSTOM_HEADERS")
+        environment["ANTHROPIC_CUSTOM_HEADERS"] = "\n".join(filter(None, [usual, *headers]))
     environment["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(config.max_tokens)
     # Or every trial leaves a folder of logs in the user's cache.
     environment["XDG_CACHE_HOME"] = str(folder / "cache")

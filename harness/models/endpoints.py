@@ -9,6 +9,7 @@ from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
+from harness.config.project import HEADER_VARIABLE
 from harness.core.imports import gc_paused
 from harness.core.model import ModelError, ModelInfo, Price
 from harness.core.results import ModelIdentity
@@ -20,6 +21,7 @@ NO_KEY = "no-key"
 # A server on this machine works on one or two requests at a time; more would only time out.
 LOCAL_CONCURRENCY = 2
 
+_REGIONAL_PREMIUM = 1.1
 _PROVIDER_HOSTS = ("api.anthropic.com", "api.openai.com")
 
 
@@ -38,7 +40,7 @@ def complete_info(info: ModelInfo, spec: ModelSpec, model_id: str, url: str | No
     info.identity.id = model_id
     info.identity.endpoint = None if host in _PROVIDER_HOSTS else host
     # Open models have list prices too, which say nothing of a copy on this machine.
-    info.price = spec.options.price or (None if is_local else price_of(model_id))
+    info.price = spec.options.price or (None if is_local else list_price(spec, model_id))
     if is_local and spec.options.concurrency is None:
         info.concurrency = LOCAL_CONCURRENCY
 
@@ -67,6 +69,40 @@ def named_key(spec: ModelSpec) -> str | None:
     )
 
 
+def named_headers(spec: ModelSpec) -> dict[str, str]:
+    """The headers that the model's options call for. No message quotes a value."""
+    options = spec.options
+    if unset := [name for name in options.header_variables() if not os.environ.get(name)]:
+        what = f"{spec.label} has a header that needs {unset[0]}, which is not set."
+        raise ModelError(what, "fatal", mend=f"Set it, or change headers under {spec.table}.")
+    headers = {
+        name: HEADER_VARIABLE.sub(lambda found: os.environ[found[1]].strip(), value).strip()
+        for name, value in (options.headers or {}).items()
+    }
+    for name, value in headers.items():
+        if not (value.isascii() and value.isprintable()):
+            what = f"the header {name} holds a line break or a character that is not ASCII."
+            raise ModelError(what, "fatal", mend=f"Change headers under {spec.table}.")
+    if options.workspace_id:
+        headers["anthropic-workspace-id"] = options.workspace_id
+    return headers
+
+
+def header_secrets(spec: ModelSpec) -> list[str]:
+    """What a server must not be quoted saying: its headers' values, and the keys inside them."""
+    variables = [os.environ.get(name, "").strip() for name in spec.options.header_variables()]
+    return [*(spec.options.headers or {}).values(), *variables]
+
+
+def missing_setting(spec: ModelSpec, option: str, variable: str) -> ModelError:
+    """The error for a cloud that was not told where to go."""
+    return ModelError(
+        f"{spec.label} has no {option}.",
+        "fatal",
+        mend=f"Set {variable}, or {option} under {spec.table}.",
+    )
+
+
 @contextmanager
 def environment_without(prefix: str) -> Iterator[None]:
     """For making a client: the SDKs take headers and account ids from the environment unasked."""
@@ -77,15 +113,28 @@ def environment_without(prefix: str) -> Iterator[None]:
         os.environ.update(hidden)
 
 
+def vertex_region(spec: ModelSpec) -> str:
+    """Where Vertex serves the model, which also sets its price."""
+    return spec.options.region or os.environ.get("CLOUD_ML_REGION") or "global"
+
+
+def list_price(spec: ModelSpec, model_id: str) -> Price | None:
+    """What the model's provider asks for it."""
+    price = price_of(model_id, spec.provider.price_list)
+    # genai-prices tells Bedrock's regional prices by the id, but lists only Vertex's global ones.
+    is_regional = spec.provider.prefix == "vertex" and vertex_region(spec) != "global"
+    return price.times(_REGIONAL_PREMIUM) if price and is_regional else price
+
+
 @cache
-def price_of(model_id: str) -> Price | None:
+def price_of(model_id: str, price_list: str | None = None) -> Price | None:
     """The list price today, or None for a model that genai-prices does not know."""
     with gc_paused():
         from genai_prices.data_snapshot import get_snapshot
 
         snapshot = get_snapshot()
     try:
-        _, model = snapshot.find_provider_model(model_id, None, None, None)
+        _, model = snapshot.find_provider_model(model_id, None, price_list, None)
     except LookupError:
         return None
     listed = model.get_prices(datetime.now(UTC))

@@ -3,41 +3,59 @@
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from harness.config.project import NamedModel
 from harness.core.imports import gc_paused, require_extra
 from harness.core.model import Chat, ChatConfig, ModelError
 from harness.core.suite import Suite, Tool
-from harness.core.trace import Message, Reply, Usage
+from harness.core.trace import Message, Reply, Usage, UserMessage
+from harness.models import network
 from harness.models.api_errors import (
     api_error,
+    context_error,
     detail_of,
     key_hint,
     read_limits,
-    read_retry_after,
     tool_error,
 )
-from harness.models.endpoints import complete_info, environment_without, initial_info, named_key
+from harness.models.endpoints import (
+    complete_info,
+    environment_without,
+    header_secrets,
+    initial_info,
+    named_headers,
+    named_key,
+)
 from harness.models.providers import ModelSpec, is_web_address
-from harness.wire.common import CUT_OFF, MALFORMED, Dialect, Json, encode_json, reported_usage
+from harness.wire.common import (
+    CUT_OFF,
+    MALFORMED,
+    Dialect,
+    Json,
+    encode_json,
+    merged,
+    reported_usage,
+)
 
 if TYPE_CHECKING:
-    from ssl import SSLContext
-
     import httpx2
 
-_CONNECT_SECONDS = 30
-# Far above what the scheduler opens, so that no request waits for a connection.
-_CONNECTIONS = 10_000
 _PREFIXES_KEPT = 256
-_JSON_BODY = {"Content-Type": "application/json"}
 # Any other request header may hold a credential.
-_PLAIN_HEADERS = ("accept", "anthropic-version", "con", "host", "user-agent", "x-stainless")
+_PLAIN_HEADERS = (
+    "accept",
+    "anthropic-beta",
+    "anthropic-version",
+    "con",
+    "host",
+    "user-agent",
+    "x-stainless",
+)
 
 
 @dataclass(slots=True)
@@ -45,8 +63,9 @@ class RequestPrefix:
     """The part of a request that every trial with one ChatConfig shares, encoded once."""
 
     tools: Sequence[Tool]
-    # The body up to the bracket that opens `messages`.
+    # The body up to the bracket that opens the history: for a turn's first step, and for the rest.
     head: bytes
+    later_head: bytes
     messages: list[bytes]
     stream: bool
     # What the API said of these tools, where it refused them: they are not sent again.
@@ -57,20 +76,27 @@ class HttpModel(ABC):
     """A model that is reached through an SDK's client."""
 
     dialect: Dialect
+    # Where the SDK looks for a base URL.
+    url_variable: str
 
     def __init__(self, spec: ModelSpec, suite: Suite | None = None) -> None:
         self.spec = spec
         self.info = initial_info(spec)
         self._id = spec.id
-        self._key = ""
+        self.secrets = header_secrets(spec)
         self._sdk: Any = None
         self._client: Any = None
         self._url = ""
+        self._headers: dict[str, str] = {}
         self._prefixes: dict[tuple[object, ...], RequestPrefix] = {}
 
     @abstractmethod
     def make_client(self, **options: Any) -> Any:
         """The SDK's client. Raises ModelError where it would have no credentials."""
+
+    def request_headers(self) -> dict[str, str]:
+        """What each request adds to the client's own, once the model's id is known."""
+        return {"Content-Type": "application/json"}
 
     async def resolve(self, client: Any) -> str:
         return self.spec.id
@@ -80,24 +106,29 @@ class HttpModel(ABC):
             return
         spec = self.spec
         require_extra(spec.provider.extra, spec.label)
-        key, base_url = named_key(spec), spec.options.base_url
+        key, headers, base_url = named_key(spec), named_headers(spec), spec.options.base_url
         prefix = f"{spec.provider.sdk.upper()}_"
-        inherited = os.environ.get(f"{prefix}BASE_URL")
+        inherited = os.environ.get(self.url_variable)
         if not base_url and inherited is not None and not is_web_address(inherited):
             raise ModelError(
-                f"{prefix}BASE_URL is not a web address.",
+                f"{self.url_variable} is not a web address.",
                 "fatal",
                 mend="Unset it, or write it in full, such as http://localhost:8080",
             )
         with gc_paused():
             self._sdk = import_module(spec.provider.sdk)
-            http_client = _http_client(self._sdk)
+            http_client = network.http_client(self._sdk)
         with environment_without(prefix) if base_url else nullcontext():
             self._client = self.make_client(
-                api_key=key, base_url=base_url, max_retries=0, http_client=http_client
+                api_key=key,
+                base_url=base_url,
+                max_retries=0,
+                http_client=http_client,
+                default_headers=headers,
             )
-        self._key = (self._client.api_key or "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
+        key = (key or getattr(self._client, "api_key", None) or "").strip()
+        self.secrets.append(key)
+        if not (key.isascii() and key.isprintable()):
             raise ModelError(
                 "the API key holds a line break or a character that no key has.",
                 "fatal",
@@ -106,32 +137,55 @@ class HttpModel(ABC):
         # Given a path, the SDK would join it to the base URL again for every request.
         self._url = str(self._client.base_url).rstrip("/") + self.dialect.PATH
         self._id = await self.resolve(self._client)
+        self._headers = self.request_headers()
         complete_info(self.info, spec, self._id, str(self._client.base_url))
 
     def chat(self, config: ChatConfig) -> AbstractAsyncContextManager[Chat]:
+        return nullcontext(HttpChat(self, self.prefix(config), config))
+
+    def prefix(self, config: ChatConfig) -> RequestPrefix:
         key = (config.system, config.max_tokens, *(tool.name for tool in config.tools))
         if key not in self._prefixes or self._prefixes[key].tools != config.tools:
             if len(self._prefixes) >= _PREFIXES_KEPT:
                 self._prefixes.clear()
-            body = self.dialect.request(self._id, config, self.spec.options)
-            messages = [encode_json(message) for message in body.pop("messages", ())]
-            head = encode_json(body)[:-1] + b',"messages":['
-            self._prefixes[key] = RequestPrefix(config.tools, head, messages, "stream" in body)
-        return nullcontext(HttpChat(self, self._prefixes[key], config))
+            history, heads = self.dialect.HISTORY, []
+            for options in (self.spec.options, self.spec.options.after_a_call()):
+                body = self.request(config, options)
+                messages = [encode_json(message) for message in body.pop(history, ())]
+                heads.append(encode_json(body)[:-1] + f',"{history}":['.encode())
+            self._prefixes[key] = RequestPrefix(
+                config.tools, heads[0], heads[1], messages, "stream" in body
+            )
+        return self._prefixes[key]
 
     async def close(self) -> None:
         client, self._client = self._client, None
         if client is not None:
             await client.close()
 
+    def request(self, config: ChatConfig, options: NamedModel) -> Json:
+        """All of a request that stays the same in a conversation."""
+        return merged(self.dialect.request(self._id, config, options), options.extra_body or {})
+
+    def read_reply(self, body: Json) -> Reply:
+        return self.dialect.read_reply(body)
+
     async def send(self, content: bytes, stream: bool, received: list[Json]) -> Reply:
         """`received` is given the body, or each event as it comes."""
         import httpx2
 
-        try:
+        with self.explaining():
             if stream:
                 return await self._streamed(content, received)
             return self._read_whole(await self.post(content, cast_to=httpx2.Response), received)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turn whatever a request raises into a ModelError with no key in it."""
+        import httpx2
+
+        try:
+            yield
         except self._sdk.APIError as error:
             raise self._explained(error) from None
         except httpx2.HTTPError as error:
@@ -139,15 +193,21 @@ class HttpModel(ABC):
         except ModelError:
             raise
         except Exception as error:
-            # Told here, where the key is known and can be taken out.
-            detail = detail_of(f"{type(error).__name__}: {error}", [self._key])
+            detail = detail_of(f"{type(error).__name__}: {error}", self.secrets)
+            if self.is_about_credentials(error):
+                what = f"the credentials of {self.spec.label} cannot be used: {detail}"
+                raise ModelError(what, "fatal", mend=key_hint(self.spec)) from None
             raise ModelError(f"the request failed: {detail}", may_be_billed=True) from None
+
+    def is_about_credentials(self, error: Exception) -> bool:
+        """An SDK may read its credentials, and renew a token, only when a request needs them."""
+        return False
 
     def _read_whole(self, response: "httpx2.Response", received: list[Json]) -> Reply:
         self._note_limits(response)
         try:
             received.append(json.loads(response.content))
-            reply = self.dialect.read_reply(received[-1])
+            reply = self.read_reply(received[-1])
             if reply.stop_reason == CUT_OFF:
                 raise ValueError("no stop reason")
             return reply
@@ -171,7 +231,7 @@ class HttpModel(ABC):
                 async for event in stream:
                     received.append(event)
             body = self.dialect.assemble(received)
-            if (reply := self.dialect.read_reply(body)).stop_reason == CUT_OFF:
+            if (reply := self.read_reply(body)).stop_reason == CUT_OFF:
                 raise _broken_stream("it ended before the reply did")
             return reply
         except MALFORMED:
@@ -180,7 +240,7 @@ class HttpModel(ABC):
     async def post(self, content: bytes, **how: Any) -> Any:
         # llama-server hangs up after a stream without saying so, which would fail the next request.
         is_last = how.get("stream") and self.info.identity.endpoint
-        options = {"headers": _JSON_BODY | {"Connection": "close"} if is_last else _JSON_BODY}
+        options = {"headers": self._headers | {"Connection": "close"} if is_last else self._headers}
         # Bytes in and out: the typed methods walk and copy the whole history at every step.
         return await self._client.post(self._url, content=content, options=options, **how)
 
@@ -194,17 +254,12 @@ class HttpModel(ABC):
         secrets = self._secrets(error.request)
         if isinstance(error, self._sdk.APIConnectionError):
             reason = detail_of(str(error.__cause__ or "") or error.message, secrets)
-            return ModelError(
-                f"the connection to {error.request.url.host} failed: {reason}",
-                "transient",
-                mend="Check the network, the base URL, and that the server is running.",
-                may_be_billed=not _never_connected(error),
-            )
+            return network.connection_error(error, error.request.url.host, reason)
         response = getattr(error, "response", None)
         if response is None or response.is_success:
             return _broken_stream(detail_of(error.body, secrets))
-        retry_after = read_retry_after(self._note_limits(response))
-        return api_error(response.status_code, error.body, self.spec, secrets, retry_after)
+        headers = self._note_limits(response)
+        return api_error(response.status_code, error.body, self.spec, secrets, headers)
 
     def _secrets(self, request: "httpx2.Request") -> list[str]:
         """OpenAI's SDK masks the key in a failed request; a profile's token is found only there."""
@@ -213,7 +268,7 @@ class HttpModel(ABC):
             for name, value in request.headers.items()
             if not name.startswith(_PLAIN_HEADERS)
         ]
-        return [self._key, *sent]
+        return [*self.secrets, *sent]
 
 
 class HttpChat:
@@ -234,48 +289,26 @@ class HttpChat:
         self._received = []
         if self._prefix.refused:
             raise tool_error(self._prefix.refused, self._config)
-        self._encoded += map(encode_json, self._model.dialect.messages(history[self._seen :]))
-        self._seen = len(history)
-        content = b"".join((self._prefix.head, b",".join(self._encoded), b"]}"))
         try:
-            return await self._model.send(content, self._prefix.stream, self._received)
+            return await self._model.send(self.body(history), self._prefix.stream, self._received)
         except ModelError as error:
             if error.kind != "tools":
-                raise
+                raise context_error(error, self._config) from None
             self._prefix.refused = error
             raise tool_error(error, self._config) from None
+
+    def body(self, history: Sequence[Message]) -> bytes:
+        """The request for this history."""
+        self._encoded += map(encode_json, self._model.dialect.messages(history[self._seen :]))
+        self._seen = len(history)
+        opens_turn = not history or isinstance(history[-1], UserMessage)
+        head = self._prefix.head if opens_turn else self._prefix.later_head
+        return b"".join((head, b",".join(self._encoded), b"]}"))
 
 
 async def _is_one_object(response: "httpx2.Response") -> bool:
     is_json = response.headers.get("content-type", "").startswith("application/json")
     return is_json and (await response.aread()).lstrip().startswith(b"{")
-
-
-def _never_connected(error: BaseException | None) -> bool:
-    """The SDKs give a dropped connection the same class as a refused one; aiohttp does not."""
-    from aiohttp import ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError
-
-    kinds = ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError
-    return error is not None and (isinstance(error, kinds) or _never_connected(error.__cause__))
-
-
-def _http_client(sdk: Any) -> Any:
-    import httpx2
-
-    return sdk.DefaultAioHttpClient(
-        verify=_tls_context(),
-        limits=httpx2.Limits(max_connections=_CONNECTIONS),
-        # The scheduler times the request as a whole.
-        timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-        follow_redirects=False,
-    )
-
-
-@cache
-def _tls_context() -> "SSLContext":
-    import httpx2
-
-    return httpx2.create_ssl_context()
 
 
 def _broken_stream(reason: str) -> ModelError:

@@ -8,12 +8,14 @@ from harness.models.endpoints import NO_KEY
 from harness.models.http_model import HttpModel
 from harness.models.providers import KEYLESS
 from harness.wire import openai as wire
+from harness.wire.common import Dialect
 
 
 class OpenAIModel(HttpModel):
     """A model on the Chat Completions API."""
 
-    dialect = wire
+    dialect: Dialect = wire
+    url_variable = "OPENAI_BASE_URL"
 
     def make_client(self, **options: Any) -> Any:
         import openai

@@ -10,6 +10,7 @@ from harness.config.settings import Settings
 from harness.core.errors import HarnessError, nearest
 from harness.core.model import Model
 from harness.core.suite import Suite
+from harness.core.text import join_names
 
 # The newest model of each line on 2027-01-02: for dry runs, and for endpoints that list no lines.
 ALIASES = {
@@ -21,6 +22,12 @@ ALIASES = {
 }
 # An alias with a version after it, such as haiku4 or sonnet-4.5.
 _VERSIONED_ALIAS = re.compile(rf"({'|'.join(ALIASES)})[-_ .]?\d[\d.-]*", re.IGNORECASE)
+# With a digit or a dot in it, it is the start of an id: llama3.2:3b.
+_PREFIX = re.compile(r"([A-Za-z][A-Za-z_-]*):")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+# Keys of a request that a run must set itself, to keep its cap and to know what it tested.
+_RUN_KEYS = {"model", "messages", "input", "system", "instructions", "tools", "tool_choice"}
+_RUN_KEYS |= {"stream", "max_tokens", "max_completion_tokens", "max_output_tokens", "thinking"}
 
 KEYLESS = "With no key, try --models scripted:careful, or claude-code:haiku on your own login."
 
@@ -39,9 +46,17 @@ class Provider:
     extra: str | None = None
     # Whether its models are Claude's, and so go by the ALIASES.
     has_aliases: bool = False
-    # Options that it has no way to apply. To ignore one would compare a model with itself.
-    unsupported: tuple[str, ...] = ()
+    # What it puts before the id of an alias.
+    id_prefix: str = ""
+    # Its name in genai-prices. None: the list of the model's maker.
+    price_list: str | None = None
+    # Which of _OWN_OPTIONS it can apply. To ignore one would compare a model with itself.
+    options: tuple[str, ...] = ()
 
+
+_REQUEST_OPTIONS = ("stream", "tool_choice", "extra_body")
+_CLAUDE_OPTIONS = (*_REQUEST_OPTIONS, "thinking")
+_OWN_OPTIONS = (*_CLAUDE_OPTIONS, "workspace_id", "region", "project", "resource")
 
 DEFAULT_PROVIDER = Provider(
     "anthropic",
@@ -49,16 +64,48 @@ DEFAULT_PROVIDER = Provider(
     f"Set ANTHROPIC_API_KEY to a valid key. {KEYLESS}",
     sdk="anthropic",
     has_aliases=True,
+    options=(*_CLAUDE_OPTIONS, "workspace_id"),
 )
 _PROVIDERS = (
     DEFAULT_PROVIDER,
+    Provider(
+        "bedrock",
+        "bedrock:BedrockModel",
+        "Log in to AWS or set AWS_BEARER_TOKEN_BEDROCK, and check that the account may use "
+        "this model.",
+        sdk="anthropic",
+        extra="bedrock",
+        has_aliases=True,
+        id_prefix="global.anthropic.",
+        price_list="aws",
+        options=(*_CLAUDE_OPTIONS, "region"),
+    ),
+    Provider(
+        "vertex",
+        "vertex:VertexModel",
+        "Run gcloud auth application-default login, and check that the project may use this model.",
+        sdk="anthropic",
+        extra="vertex",
+        has_aliases=True,
+        price_list="google",
+        options=(*_CLAUDE_OPTIONS, "region", "project"),
+    ),
+    Provider(
+        "foundry",
+        "foundry:FoundryModel",
+        "Set ANTHROPIC_FOUNDRY_API_KEY to a key of the resource.",
+        sdk="anthropic",
+        has_aliases=True,
+        price_list="azure",
+        options=(*_CLAUDE_OPTIONS, "resource"),
+    ),
     Provider(
         "claude-code",
         "claude_code:ClaudeCodeModel",
         "Run claude, then /login. With no account, try --models scripted:careful.",
         extra="claude-agent-sdk",
         has_aliases=True,
-        unsupported=("stream",),
+        options=("workspace_id",),
     ),
     Provider(
         "openai",
@@ -66,7 +113,7 @@ _PROVIDERS = (
         f"Set OPENAI_API_KEY to a valid key. {KEYLESS}",
         sdk="openai",
         extra="openai",
-        unsupported=("thinking",),
+        options=_REQUEST_OPTIONS,
     ),
     Provider("scripted", "scripted:ScriptedModel"),
 )
@@ -89,7 +136,7 @@ class ModelSpec:
 
     @property
     def id(self) -> str:
-        return ALIASES[self.alias] if self.alias else self.name
+        return self.provider.id_prefix + ALIASES[self.alias] if self.alias else self.name
 
     @property
     def table(self) -> str:
@@ -115,6 +162,14 @@ def parse_model(label: str, project: Project) -> ModelSpec:
     # A server of the user's own may call its models anything.
     if not spec.options.base_url and (mend := _near_miss(spec, project)):
         raise HarnessError(f"there is no model called {spelled}.", where=where, mend=mend)
+    prefix = _PREFIX.match(spelled)
+    if prefix and prefix[1] not in PROVIDERS and not spec.options.base_url:
+        raise HarnessError(
+            f"there is no provider called {prefix[1]}.",
+            where=where or spelled,
+            mend=f"The providers are {join_names(list(PROVIDERS), len(PROVIDERS))}.\n"
+            f"  If the colon is part of the model's id, put one before it: openai:{spelled}",
+        )
     return spec
 
 
@@ -144,7 +199,8 @@ def _near_miss(spec: ModelSpec, project: Project) -> str | None:
     route = "" if spec.provider is DEFAULT_PROVIDER else f"{spec.provider.prefix}:"
     if versioned := _VERSIONED_ALIAS.fullmatch(spec.name):
         alias = versioned[1].lower()
-        return f"Use {route}{alias} for the newest, or a full id such as {route}{ALIASES[alias]}."
+        full = route + spec.provider.id_prefix + ALIASES[alias]
+        return f"Use {route}{alias} for the newest, or a full id such as {full}."
     if alias_meant := nearest(spec.name, ALIASES, cutoff=0.75):
         return f"Did you mean {route}{alias_meant}?"
     # A full id is taken at its word, however much it looks like a named model.
@@ -162,10 +218,29 @@ def _check_options(spec: ModelSpec, where: str | None) -> None:
             where=where,
             mend="Remove this entry, and give the script as --models scripted:NAME.",
         )
-    for option in spec.provider.unsupported:
-        if getattr(options, option) is not None:
+    for option in _OWN_OPTIONS:
+        if option not in spec.provider.options and getattr(options, option) is not None:
             what = f"{option} does not apply to {spec.provider.prefix}: models."
             raise HarnessError(what, where=where, mend="Remove it.")
+    for option in ("region", "project", "resource", "workspace_id"):
+        value = getattr(options, option)
+        if value is not None and not re.fullmatch(r"\w[\w.:-]*", value, re.ASCII):
+            what = f"{option} must be a plain name or id."
+            raise HarnessError(what, where=where, mend="Copy it from the provider's console.")
+    # Other servers' own `thinking` has no setting here.
+    own_keys = _RUN_KEYS - ({"thinking"} - set(spec.provider.options))
+    if taken := sorted(own_keys.intersection(options.extra_body or ())):
+        raise HarnessError(
+            f"extra_body cannot set {join_names(taken)}.",
+            where=where,
+            mend="Use the setting or the option of that name, or the suite's own key.",
+        )
+    if not all(map(_HEADER_NAME.fullmatch, options.headers or ())):
+        raise HarnessError(
+            "a key of headers is not the name of a header.",
+            where=where,
+            mend='Write each as name and value: headers = {x-team = "evals"}',
+        )
     # Neither value is quoted back: a key may have been pasted there.
     if options.base_url is not None and not is_web_address(options.base_url):
         raise HarnessError(

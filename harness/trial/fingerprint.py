@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from itertools import product
 
+from harness.config.project import UNSET_SETTINGS
 from harness.config.settings import defaults_of, flag_of
 from harness.core.files import digest, read_text
 from harness.core.suite import Case, Suite
@@ -22,7 +23,7 @@ _DIGESTS: tuple[str, ...] = (
     "messages",
     "script",
 )
-_DIGESTS += ("skill's files", "working folder")
+_DIGESTS += ("skill's files", "working folder", "headers")
 
 
 class Fingerprint(dict[str, str]):
@@ -79,7 +80,7 @@ class Fingerprints:
         return {
             "model": column.info.id or column.model,
             "endpoint": column.info.endpoint or "default",
-            **(column.settings or {}),
+            **(UNSET_SETTINGS | column.settings if column.settings else {}),
             **{flag_of(name): str(limits[name]) for name in defaults_of("trial") if limits[name]},
             "prompt": digest(suite.prompt or ""),
             "tools": digest([tool.offered() for tool in tools]),

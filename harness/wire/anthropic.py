@@ -1,5 +1,6 @@
 """A conversation as the Messages API writes it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any
@@ -12,7 +13,11 @@ from harness.wire.common import CUT_OFF, Json, parse_arguments, unknown_call_key
 # A longer reply may take over ten minutes, for which the API asks that it be streamed.
 LONGEST_UNSTREAMED = 21_333
 _CACHED = {"cache_control": {"type": "ephemeral"}}
+# Models that write their notes before a call as thinking, which is empty unless it is asked for.
+_WRITES_UPDATES = re.compile(r"claude-((fable|mythos)-|(opus|sonnet)-(5-[5-9]\b|[6-9]))")
+UPDATES_BETA = "thinking-display-updates-2026-08-18"
 
+HISTORY = "messages"
 PATH = "/v1/messages"
 LIMIT_HEADER = "anthropic-ratelimit-{kind}-{part}"
 # Calls that the server answers itself, in the same message.
@@ -25,11 +30,13 @@ def request(model_id: str, config: ChatConfig, options: NamedModel) -> Json:
     """All of a request that stays the same in a conversation."""
     system: list[Json] = [{"type": "text", "text": config.system}] if config.system.strip() else []
     tools: list[Json] = [tool.offered() for tool in config.tools]
+    choice = options.tool_choice
     needs_stream = config.max_tokens > LONGEST_UNSTREAMED
     optional = {
         "system": system,
         "tools": tools,
-        "thinking": thinking_of(options),
+        "thinking": thinking_of(model_id, options),
+        "tool_choice": tools and ({"type": choice} if isinstance(choice, str) else choice),
         "output_config": options.effort and {"effort": options.effort},
         "stream": needs_stream if options.stream is None else options.stream,
     }
@@ -53,13 +60,28 @@ def messages(history: Sequence[Message]) -> list[Json]:
     return messages
 
 
-def thinking_of(options: NamedModel) -> Json | None:
+def thinking_of(model_id: str, options: NamedModel) -> Json | None:
     """The request's `thinking` object, from a type, a token budget or a whole table."""
+    if options.thinking in (None, "adaptive") and writes_updates(model_id):
+        return {"type": "adaptive", "display": "updates"}
     if isinstance(options.thinking, str):
         return {"type": options.thinking}
     if isinstance(options.thinking, int):
         return {"type": "enabled", "budget_tokens": options.thinking}
     return options.thinking
+
+
+def writes_updates(model_id: str) -> bool:
+    """Whether this model's notes to the user come as thinking blocks, where others' are text."""
+    return bool(_WRITES_UPDATES.search(model_id))
+
+
+def with_updates(reply: Reply) -> Reply:
+    """For a request that asked for progress updates: all thinking that has text was said aloud."""
+    if any(block["type"] == "thinking" and block.get("thinking") for block in reply.raw):
+        said = (b.get(b["type"]) for b in reply.raw if b["type"] in ("text", "thinking"))
+        reply.text = "\n\n".join(filter(None, said))
+    return reply
 
 
 def _blocks(message: Message) -> list[Json]:
@@ -76,7 +98,11 @@ def _blocks(message: Message) -> list[Json]:
             {"type": "tool_use", "id": call.id, "name": call.tool, "input": call.params}
             for call in message.calls
         ]
-    return [_accepted(one) for one in blocks if one["type"] != "text" or one["text"].strip()]
+    kept = [_accepted(one) for one in blocks if one["type"] != "text" or one["text"].strip()]
+    # The API refuses a message that ends in thinking.
+    while kept and kept[-1]["type"] in ("thinking", "redacted_thinking"):
+        kept.pop()
+    return kept
 
 
 def _accepted(block: Json) -> Json:

@@ -26,11 +26,13 @@ class Dialect(Protocol):
     """One API's way of writing a conversation: a module of this package."""
 
     PATH: str
+    # The key of a request that holds the conversation.
+    HISTORY: str
     # The name of a rate-limit header, from {kind} and {part}.
     LIMIT_HEADER: str
 
     def request(self, model_id: str, config: ChatConfig, options: NamedModel) -> Json:
-        """All that stays the same in a conversation, with any opening `messages`."""
+        """All that stays the same in a conversation, with any opening of its HISTORY."""
 
     def messages(self, history: Sequence[Message]) -> list[Json]:
         """Any stretch of a history that begins and ends between requests."""
@@ -43,6 +45,12 @@ class Dialect(Protocol):
 
     def read_usage(self, counts: Json) -> Usage | None:
         """The tokens in a body's `usage`."""
+
+
+def merged(body: Json, extra: Json) -> Json:
+    """`extra` laid over `body`, with the objects that both have merged in turn."""
+    both = (k for k in extra if isinstance(extra[k], dict) and isinstance(body.get(k), dict))
+    return body | extra | {key: merged(body[key], extra[key]) for key in both}
 
 
 def encode_json(value: Any) -> bytes:

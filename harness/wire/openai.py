@@ -16,6 +16,7 @@ from harness.wire.common import (
     unless_unreadable,
 )
 
+HISTORY = "messages"
 PATH = "/chat/completions"
 LIMIT_HEADER = "x-ratelimit-{part}-{kind}"
 STOP_REASONS = {
@@ -41,6 +42,7 @@ def request(model_id: str, config: ChatConfig, options: NamedModel) -> Json:
     optional = {
         "messages": config.system.strip() and [{"role": "system", "content": config.system}],
         "tools": [{"type": "function", "function": function} for function in functions],
+        "tool_choice": functions and tool_choice_of(options),
         "reasoning_effort": options.effort,
         "stream": options.stream,
         "stream_options": options.stream and {"include_usage": True},
@@ -49,6 +51,11 @@ def request(model_id: str, config: ChatConfig, options: NamedModel) -> Json:
     limit = "max_completion_tokens" if is_hosted_model(model_id) else "max_tokens"
     body = {"model": model_id, limit: config.max_tokens}
     return body | {name: value for name, value in optional.items() if value}
+
+
+def tool_choice_of(options: NamedModel) -> str | Json | None:
+    """The request's `tool_choice`, in OpenAI's words."""
+    return "required" if options.tool_choice == "any" else options.tool_choice
 
 
 def messages(history: Sequence[Message]) -> list[Json]:
@@ -170,7 +177,10 @@ def _pieces_by_call(deltas: list[Json]) -> list[list[Json]]:
 def _whole_call(pieces: list[Json]) -> Json:
     functions = [piece.get("function") or {} for piece in pieces]
     function = {field: _joined(functions, field) for field in ("name", "arguments")}
-    return {"id": pieces[0].get("id"), "type": "function", "function": function}
+    # Gemini signs a call in `extra_content`, and refuses a history that lacks it.
+    others = {key: value for piece in pieces for key, value in piece.items() if value}
+    others.pop("index", None)
+    return others | {"id": pieces[0].get("id"), "type": "function", "function": function}
 
 
 def _joined(parts: list[Json], field: str) -> str:
