@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 ROOT = Path(__file__).parent.parent
+CLOUD_PREFIXES = ("AWS_", "BOTO_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_", "CLOUD_ML_", "AZURE_")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -17,8 +18,11 @@ settings.load_profile("seeded")
 def isolated(monkeypatch, tmp_path, tmp_path_factory):
     """No test sees this machine's keys, endpoints or home, and each starts in an empty folder."""
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "CLAUDE", "OPENAI_", "XDG_")):
+        if name.startswith(("ANTHROPIC_", "CLAUDE", "OPENAI_", "XDG_", *CLOUD_PREFIXES)):
             monkeypatch.delenv(name)
+    # Or a cloud's library might ask the machine's metadata service for credentials.
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))

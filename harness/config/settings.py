@@ -50,8 +50,9 @@ class Settings(Options):
     # Empty: an agent file's own model, else DEFAULT_MODELS. In grading: every model found.
     models: list[str] = _option(
         [], "choice", "A,B",
-        "haiku, sonnet, opus, an Anthropic id, claude-code:NAME, openai:NAME, scripted:NAME, "
-        "or a name from [tool.harness.models].  [default: sonnet,haiku]",
+        "haiku, sonnet, opus, an Anthropic id, a name from [tool.harness.models], or PROVIDER:NAME "
+        "with bedrock, vertex, foundry, claude-code, openai, openai-responses or scripted.  "
+        "[default: sonnet,haiku]",
         "--models", "-m",
     )  # fmt: skip
     samples: Annotated[int, Field(gt=0, le=MAX_SAMPLES)] = _option(
@@ -104,6 +105,9 @@ class Settings(Options):
         None, "pace", "N", "Conversations at once for each model.  [default: adapts]"
     )
     timeout: PositiveFloat = _option(600, "pace", "SECONDS", "The wait for one reply.")
+    batch: bool = _option(
+        False, "pace", None, "Use Anthropic's batches: half the price, but a step can take hours."
+    )
     cluster: str | None = _option(
         None, "pace", "ADDRESS", "Run the trials on a Dask cluster's workers."
     )
@@ -144,7 +148,8 @@ def flag_of(name: str) -> str:
 def as_flags(options: Mapping[str, Any], *roles: Role) -> list[str]:
     """Those of these options that have one of the roles, as words of a command."""
     names = (name for name in defaults_of(*roles) if name in options)
-    return [word for name in names for word in (flag_of(name), str(options[name]))]
+    words = (word for name in names for word in (flag_of(name), options[name]))
+    return [str(word) for word in words if word is not True]
 
 
 _COMMA_LISTS = ("models", "filter", "report_k")

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import islice
-from typing import Literal, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from pydantic import ConfigDict, Field, NonNegativeFloat
 
@@ -173,6 +174,48 @@ class Model(Protocol):
         """A fresh conversation."""
 
     async def close(self) -> None: ...
+
+
+class BatchChat(Protocol):
+    """One conversation whose requests travel in batches."""
+
+    def request(self, history: Sequence[Message]) -> bytes:
+        """The same history always gives the same request."""
+
+    def read(self, result: Any) -> Reply:
+        """The reply in one of a batch's results. Raises ModelError."""
+
+
+class BatchApi(Protocol):
+    """A provider's batches. Each method is one request, never retried here."""
+
+    # What a request costs in a batch, as a share of its usual price.
+    PRICE_SHARE: float
+    MAX_REQUESTS: int
+    MAX_BYTES: int
+
+    def chat(self, config: ChatConfig) -> BatchChat: ...
+
+    async def create(self, requests: Mapping[str, bytes]) -> str:
+        """Send requests, each under an id of the caller's, and return the batch's id."""
+
+    async def find(self, size: int, since: datetime) -> list[str]:
+        """The ids of the batches of so many requests that were made since then."""
+
+    async def has_ended(self, batch_id: str) -> bool: ...
+
+    async def results(self, batch_id: str) -> dict[str, Any]:
+        """By the ids that the requests were given."""
+
+    def usage(self, result: Any) -> Usage | None:
+        """What a result was billed for. None where that is not known."""
+
+
+@runtime_checkable
+class BatchingModel(Protocol):
+    """A model whose provider takes batches."""
+
+    def batches(self) -> BatchApi: ...
 
 
 async def ask(model: Model, config: ChatConfig, question: str) -> str:

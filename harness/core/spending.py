@@ -29,6 +29,8 @@ class Expense(Record):
     # The most that it can come to, for as long as the server has not given its final counts.
     most: Usage | None = None
     most_usd: float | None = None
+    # Set for a request in a batch: the share of the usual price that it costs.
+    batch_share: float | None = None
 
 
 class Spending(Record):

@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from harness.core.model import ModelError
+from harness.models.anthropic_batches import AnthropicBatches
 from harness.models.api_errors import detail_of, route_hint
 from harness.models.messages_api import MessagesModel
 from harness.models.providers import ALIASES, KEYLESS
@@ -45,16 +46,11 @@ class AnthropicModel(MessagesModel):
         newest = await asyncio.shield(_listings[key])
         return newest.get(self.spec.alias, self.spec.id)
 
-    async def post(self, content: bytes, **how: Any) -> Any:
-        import anthropic
+    def is_about_credentials(self, error: Exception) -> bool:
+        return isinstance(error, self._sdk.AnthropicError)
 
-        try:
-            return await super().post(content, **how)
-        except anthropic.APIError:
-            raise
-        except anthropic.AnthropicError as error:
-            # A profile is read, and its token renewed, only when a request needs it.
-            raise _bad_credentials(error) from None
+    def batches(self) -> AnthropicBatches:
+        return AnthropicBatches(self, self._client)
 
 
 async def _newest_by_line(client: Any) -> dict[str, str]:

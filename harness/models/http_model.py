@@ -143,14 +143,16 @@ class HttpModel(ABC):
     def chat(self, config: ChatConfig) -> AbstractAsyncContextManager[Chat]:
         return nullcontext(HttpChat(self, self.prefix(config), config))
 
-    def prefix(self, config: ChatConfig) -> RequestPrefix:
-        key = (config.system, config.max_tokens, *(tool.name for tool in config.tools))
+    def prefix(self, config: ChatConfig, *, may_stream: bool = True) -> RequestPrefix:
+        key = (may_stream, config.system, config.max_tokens, *(tool.name for tool in config.tools))
         if key not in self._prefixes or self._prefixes[key].tools != config.tools:
             if len(self._prefixes) >= _PREFIXES_KEPT:
                 self._prefixes.clear()
             history, heads = self.dialect.HISTORY, []
             for options in (self.spec.options, self.spec.options.after_a_call()):
                 body = self.request(config, options)
+                if not may_stream:
+                    body.pop("stream", None)
                 messages = [encode_json(message) for message in body.pop(history, ())]
                 heads.append(encode_json(body)[:-1] + f',"{history}":['.encode())
             self._prefixes[key] = RequestPrefix(

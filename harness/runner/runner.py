@@ -3,19 +3,22 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import AsyncExitStack, closing, nullcontext, suppress
 from functools import cache
 from math import inf
 from typing import TYPE_CHECKING
 
 from harness.config.settings import CAP_OPTIONS
+from harness.core.errors import HarnessError
 from harness.core.imports import require_extra
-from harness.core.model import Model
+from harness.core.model import BatchingModel, Model
 from harness.core.spending import Expense
 from harness.core.suite import Suite
 from harness.core.trace import Reply, TrialId
 from harness.runner.plan import Plan
+from harness.scheduling.batch import MAX_CONVERSATIONS, BatchedModel
 from harness.scheduling.pool import ModelPool, run_concurrently
+from harness.storage.batch_log import BatchLog
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run
 from harness.trial.fingerprint import Fingerprints
@@ -44,6 +47,8 @@ class Runner(ModelPool):
     async def _adopt(self, name: str, model: Model, suite: Suite) -> Model:
         if self.settings.cluster is None:
             return model
+        if self.settings.batch:
+            raise _batches_on_cluster()
         if self._cluster is None:
             require_extra("distributed", "--cluster")
             from harness.cluster.client import Cluster
@@ -56,6 +61,14 @@ class Runner(ModelPool):
     async def describe(self, plan: Plan, *others: str) -> Manifest:
         """Connect the plan's models, and `others`, and say all that would shape its trials."""
         await self.connect([*plan.model_names, *others], plan.whole_suite)
+        for name in plan.model_names if self.settings.batch else ():
+            model = self._connected[name]
+            if not (model.info.identity.scripted or isinstance(model.unscheduled, BatchingModel)):
+                raise HarnessError(
+                    f"{name} cannot run in batches: only Anthropic's own API takes them.",
+                    where="--batch",
+                    mend="Run that model on its own, without --batch.",
+                )
         manifest = plan.manifest(self.settings)
         caps = self.settings.model_dump(include=CAP_OPTIONS, exclude_none=True)
         manifest.options |= {name: limit for name, limit in caps.items() if limit != inf}
@@ -80,6 +93,7 @@ class Runner(ModelPool):
         suites = {label: column.applied_to(suite) for label, column in columns.items()}
         cases, fingerprint_of = {c.name: c for c in suite.cases}, cache(Fingerprints(manifest).of)
         agent_of = self._cluster.agents_for(suite) if self._cluster else ModelAgent
+        batched = self._batched(run, {column.model for column in columns.values()})
 
         async def play_one(trial: TrialId) -> None:
             model, case = self._connected[columns[trial.label].model], cases[trial.case]
@@ -89,20 +103,50 @@ class Runner(ModelPool):
                 saved = resumable_part(outputs.saved()[0]) if model.info.resumable else []
                 outputs.rewind(saved)
             outputs.save_fingerprint(fingerprint_of(trial.label, trial.case))
-            agent: Agent = agent_of(
-                model, self._connected.get(user_model_name(case, self.settings) or "")
-            )
+            user = self._connected.get(user_model_name(case, self.settings) or "")
+            batch = batched.get(model.name)
+            agent: Agent = ModelAgent(batch, user) if batch else agent_of(model, user)
             spec = TrialSpec(suites[trial.label], case, trial.sample, self.settings, folder)
-            with outputs.held_open():
+            # A batch has too many conversations for each to keep its files open.
+            with nullcontext() if batch else outputs.held_open():
                 self.progress.finished(trial.label, await agent.play(spec, outputs, saved))
 
         by_model = defaultdict(list)
         for trial in trials:
             by_model[columns[trial.label].model].append(trial)
         room = max(_allow_open_files() // (FILES_PER_TRIAL * len(by_model)), 1)
-        queues = [(own, min(self._connected[n].concurrency, room)) for n, own in by_model.items()]
+        # A simulated user that is a process of its own limits a batch too.
+        heavy = [m.concurrency for m in self._connected.values() if not m.info.resumable]
+        in_batch = self.settings.concurrency or min(heavy, default=MAX_CONVERSATIONS)
+        queues = [
+            (own, in_batch if name in batched else min(self._connected[name].concurrency, room))
+            for name, own in by_model.items()
+        ]
         with closing(self.budget):
-            await run_concurrently(play_one, queues)
+            async with AsyncExitStack() as stack:
+                for model in batched.values():
+                    await stack.enter_async_context(model)
+                await run_concurrently(play_one, queues)
+
+    def _batched(self, run: Run, names: set[str]) -> dict[str, BatchedModel]:
+        """A run that has sent batches goes on with them, or their replies would be bought again."""
+        log = BatchLog(run.folder)
+        if not (self.settings.batch or log.path.exists()):
+            return {}
+        if self._cluster:
+            raise _batches_on_cluster()
+        shared = log, self.budget, self.progress, self.settings.timeout
+        return {
+            name: BatchedModel(model, model.unscheduled.batches(), *shared)
+            for name, model in self._connected.items()
+            if name in names and isinstance(model.unscheduled, BatchingModel)
+        }
+
+
+def _batches_on_cluster() -> HarnessError:
+    return HarnessError(
+        "a run in batches has no work for a cluster.", where="--cluster", mend="Leave it out."
+    )
 
 
 def _saved_expenses(run: Run, manifest: Manifest) -> Iterator[Expense]:

@@ -79,11 +79,11 @@ class Cap:
         self.reserved -= most
         self.holders -= most > 0
 
-    def count(self, expense: Expense) -> None:
+    def count(self, expense: Expense, sign: int = 1) -> None:
         known = self.measure(expense.usage, expense.usd)
         unconfirmed = max(self.most_of(expense) - known, 0)
-        self.used += known + unconfirmed
-        self.unconfirmed += unconfirmed
+        self.used += sign * (known + unconfirmed)
+        self.unconfirmed += sign * unconfirmed
 
 
 def has_cost_cap(settings: Settings) -> bool:
@@ -115,6 +115,8 @@ class Budget:
         # An experiment's ledger, which gets every line, and that of the run at hand.
         self._experiment: Ledger | None = None
         self._run: Ledger | None = None
+        # The requests that a resumed run left in batches, by id. Each counts at its most.
+        self._in_batches: dict[str, Expense] = {}
         self._counted: set[Path] = set()
         self._queue: list[tuple[int, int, Expense, asyncio.Future[None]]] = []
         self._arrivals = count()
@@ -147,6 +149,8 @@ class Budget:
         if self._experiment is None:
             for expense in ledger.read():
                 self._count(expense)
+                if expense.id and expense.batch_share and expense.most:
+                    self._in_batches[expense.id] = expense
         if is_whole:
             self._experiment = ledger
 
@@ -165,6 +169,22 @@ class Budget:
             if not waiter.cancelled() and not waiter.exception():
                 self.release(expense)
             raise
+
+    def try_reserve(self, expense: Expense) -> bool:
+        """Reserve only if there is room now, and nothing else is waiting for it."""
+        if self._queue or not all(c.left > 0 and c.has_room_for(expense) for c in self.caps):
+            return False
+        for cap in self.caps:
+            cap.hold(expense)
+        return True
+
+    def reopen(self, id: str) -> Expense | None:
+        """Reserve again for a request in a batch, unless its cost is already in the ledger."""
+        if expense := self._in_batches.pop(id, None):
+            for cap in self.caps:
+                cap.count(expense, -1)
+                cap.hold(expense)
+        return expense
 
     def release(self, reservation: Expense) -> None:
         for cap in self.caps:

@@ -62,9 +62,10 @@ def _text_of(message: Message) -> str:
 class Meter:
     """Prices one model's requests."""
 
-    def __init__(self, name: str, info: ModelInfo) -> None:
+    def __init__(self, name: str, info: ModelInfo, batch_share: float | None = None) -> None:
         self._name = name
         self._info = info
+        self._batch_share = batch_share
         # How far the server has gone beyond a claim: a gateway may add text, or ignore max_tokens.
         self._extra_input = self._extra_output = 0
 
@@ -103,14 +104,15 @@ class Meter:
     def _expense(
         self, claim: Claim, id: str | None, usage: Usage | None, most: Usage | None
     ) -> Expense:
-        price = self._info.price
+        price, share = self._info.price, self._batch_share or 1
         return Expense(
             id=id,
             purpose=claim.purpose,
             model=self._name,
             trial=claim.trial,
             usage=usage,
-            usd=price.cost(usage) if price and usage else None,
+            usd=price.cost(usage) * share if price and usage else None,
             most=most,
-            most_usd=price.most(most) if price and most else None,
+            most_usd=price.most(most) * share if price and most else None,
+            batch_share=self._batch_share,
         )

@@ -20,6 +20,9 @@ class Progress:
     def throttled(self, model: str, limit: str, requests: int) -> None:
         """So many requests face a long wait for a rate limit."""
 
+    def batch(self, model: str, batch_id: str, requests: int, seconds: float) -> None:
+        """A batch is being waited for, and has been for so long."""
+
     def judging(self, model: str, questions: int) -> None:
         """The judge is about to be asked."""
 

@@ -43,7 +43,9 @@ class ScheduledModel:
         self.concurrency = settings.concurrency or model.info.concurrency or MAX_CONCURRENCY
         # Why no more requests are sent, once that is so.
         self.stopped: ModelError | None = None
-        self._model = model
+        # A batch may have been made for it, whose replies are paid for and must not be lost.
+        self.has_batches = False
+        self.unscheduled = model
         self._timeout = settings.timeout
         self._needs_usage = has_cost_cap(settings) and not model.info.identity.scripted
         self._budget = budget
@@ -58,7 +60,7 @@ class ScheduledModel:
 
     @property
     def has_replied(self) -> bool:
-        return self._limiter.is_proven
+        return self._limiter.is_proven or self.has_batches
 
     @property
     def is_capped(self) -> bool:
@@ -70,13 +72,13 @@ class ScheduledModel:
         self._stopping.clear()
 
     async def close(self) -> None:
-        await self._model.close()
+        await self.unscheduled.close()
 
     @asynccontextmanager
     async def chat(self, config: ChatConfig) -> AsyncIterator[Chat]:
         try:
             self.raise_if_futile()
-            async with self._model.chat(config) as chat:
+            async with self.unscheduled.chat(config) as chat:
                 try:
                     yield _ScheduledChat(self, chat, cache_key(config), Claims(config))
                 finally:
@@ -85,12 +87,12 @@ class ScheduledModel:
                         self._record(Claim(config.purpose, config.trial, None), None, usage)
         except ModelError as error:
             if error.kind == "fatal":
-                self._stop(error)
+                self.stop(error)
             raise
 
     def raise_if_futile(self) -> None:
         """Start no conversation, which may mean a process, whose requests would be turned away."""
-        self._raise_if_stopped()
+        self.raise_if_stopped()
         if self._budget.ran_out:
             self._budget.raise_if_spent()
 
@@ -103,7 +105,7 @@ class ScheduledModel:
             try:
                 return await self._send_after_first(chat, prompt, history, claim)
             except ModelError as error:
-                self._raise_if_stopped()
+                self.raise_if_stopped()
                 if error.kind == "resent":
                     continue
                 # A client that keeps its own history has already retried, and cannot go back.
@@ -114,11 +116,11 @@ class ScheduledModel:
                     lost = ModelError(f"{error} (tried {failures.total()} times)", mend=error.mend)
                     self._lost += 1
                     if self._lost == MAX_LOST:
-                        self._stop(lost)
+                        self.stop(lost)
                     raise lost from None
-                if self.has_replied:
+                if self._limiter.is_proven:
                     # A model that stays busy is backed off from as a whole, in _note_failure.
-                    backoff = _backoff(max(failures["transient"], 1))
+                    backoff = backoff_seconds(max(failures["transient"], 1))
                     delay = min(error.retry_after or backoff, MAX_RETRY_AFTER)
                     self._progress.waiting(self.name, str(error), delay)
                     with suppress(TimeoutError):
@@ -144,7 +146,7 @@ class ScheduledModel:
         try:
             permit = await self._limiter.acquire(len(history))
             try:
-                self._raise_if_stopped()
+                self.raise_if_stopped()
                 reply = await self._paid_reply(chat, history, claim, reservation)
                 self._note_reply(reply, permit)
                 return reply
@@ -195,18 +197,22 @@ class ScheduledModel:
     def _note_reply(self, reply: Reply, permit: Permit) -> None:
         self._waits = self._lost = 0
         self._limiter.succeeded(permit, reply.usage, self.info.limits)
+        self.check_usage(reply)
+
+    def check_usage(self, reply: Reply) -> None:
+        """Stop where a cap cannot be kept."""
         if self._needs_usage and reply.usage is None:
             what = "the server reports no token counts, so --max-cost could not be kept."
-            self._stop(ModelError(what, "fatal", mend="Resume with --max-cost inf."))
+            self.stop(ModelError(what, "fatal", mend="Resume with --max-cost inf."))
 
     def _note_failure(self, error: ModelError, permit: Permit) -> None:
         """Hold back every conversation where the failure is the model's, not one request's."""
         if error.kind == "fatal":
-            self._stop(error)
-        if error.kind != "busy" and (error.kind != "transient" or self.has_replied):
+            self.stop(error)
+        if error.kind != "busy" and (error.kind != "transient" or self._limiter.is_proven):
             return
         if (asked := error.retry_after or 0) > MAX_RETRY_AFTER:
-            self._stop(ModelError(f"{error} (the server asks for a wait of {asked:.0f} s)"))
+            self.stop(ModelError(f"{error} (the server asks for a wait of {asked:.0f} s)"))
             return
         is_limited = self._limiter.rejected(permit, self.info.limits, error.status == OVERLOADED)
         if is_limited:
@@ -216,18 +222,18 @@ class ScheduledModel:
             return
         self._waits += 1
         if self._waits > (MAX_LIMITED_WAITS if is_limited else MAX_WAITS):
-            self._stop(ModelError(f"{error} (tried {self._waits} times)", mend=error.mend))
-        elif asked or self._waits > 1 or not self.has_replied:
-            delay = asked or _backoff(self._waits)
+            self.stop(ModelError(f"{error} (tried {self._waits} times)", mend=error.mend))
+        elif asked or self._waits > 1 or not self._limiter.is_proven:
+            delay = asked or backoff_seconds(self._waits)
             self._progress.waiting(self.name, str(error), delay)
             self._limiter.pause(delay)
 
-    def _stop(self, error: ModelError) -> None:
+    def stop(self, error: ModelError) -> None:
         self.stopped = self.stopped or error
         self._stopping.set()
         self._limiter.unblock()
 
-    def _raise_if_stopped(self) -> None:
+    def raise_if_stopped(self) -> None:
         if self.stopped:
             raise ModelError(str(self.stopped), self.stopped.kind, mend=self.stopped.mend)
 
@@ -267,5 +273,5 @@ def cache_key(config: ChatConfig) -> int:
     return crc32(encode("\0".join([config.system, *(tool.name for tool in config.tools)])))
 
 
-def _backoff(failures: int) -> float:
+def backoff_seconds(failures: int) -> float:
     return min(0.25 * 2.0**failures, 30) * random.uniform(0.75, 1)

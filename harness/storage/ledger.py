@@ -44,10 +44,7 @@ class Ledger:
     def add(self, expense: Expense) -> None:
         """The line is handed to the system at once, and the file stays open until `close`."""
         if self._file is None:
-            self._file = self.path.open("a+b")
-            self._file.seek(max(self._file.tell() - 1, 0))
-            if self._file.read(1) not in (b"", b"\n"):
-                self._file.write(b"\n")
+            self._file = open_for_appending(self.path)
         self._file.write(_line(expense))
         self._file.flush()
 
@@ -55,6 +52,15 @@ class Ledger:
         file, self._file = self._file, None
         if file:
             file.close()
+
+
+def open_for_appending(path: Path) -> BinaryIO:
+    """A log, ready for a new line even where a crash cut the last one short."""
+    file = path.open("a+b")
+    file.seek(max(file.tell() - 1, 0))
+    if file.read(1) not in (b"", b"\n"):
+        file.write(b"\n")
+    return file
 
 
 def _line(expense: Expense) -> bytes:

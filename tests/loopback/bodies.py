@@ -1,7 +1,10 @@
 """An Answer as each API writes it, whole and as a stream."""
 
 import json
+import struct
+from base64 import b64encode
 from hashlib import sha256
+from zlib import crc32
 
 ERROR_KINDS = {
     400: "invalid_request_error",
@@ -121,6 +124,19 @@ def completion_events(body):
 def frame(event):
     name = f"event: {event['type']}\n" if "type" in event else ""
     return f"{name}data: {json.dumps(event)}\n\n".encode()
+
+
+def aws_frame(event):
+    """An event in AWS's binary event stream."""
+    named = {":message-type": "event", ":event-type": "chunk", ":content-type": "application/json"}
+    headers = b"".join(
+        bytes([len(name)]) + name.encode() + struct.pack(">BH", 7, len(value)) + value.encode()
+        for name, value in named.items()
+    )
+    payload = json.dumps({"bytes": b64encode(json.dumps(event).encode()).decode()}).encode()
+    prelude = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    whole = prelude + struct.pack(">I", crc32(prelude)) + headers + payload
+    return whole + struct.pack(">I", crc32(whole))
 
 
 def _arguments(params):

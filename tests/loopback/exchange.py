@@ -4,15 +4,20 @@ import json
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import chain, repeat
 
+from tests.loopback.responses import as_messages
+
 
 @dataclass
 class Request:
-    # "anthropic" or "openai".
+    # The format: "anthropic", "openai" or "responses".
     api: str
     body: dict
     # By lower-case name.
     headers: dict
     size: int
+    # One of the server's ROUTES, or "batch".
+    route: str = ""
+    path: str = ""
 
     @property
     def model(self):
@@ -20,7 +25,7 @@ class Request:
 
     @property
     def messages(self):
-        return self.body["messages"]
+        return as_messages(self.body) if self.api == "responses" else self.body["messages"]
 
     @property
     def system(self):
@@ -80,6 +85,15 @@ class Failure(Outcome):
     status: int
     message: str = "The loopback server was told to fail."
     kind: str | None = None
+    # Its `error.details.error_code`.
+    code: str | None = None
+
+
+@dataclass
+class Unprocessed(Outcome):
+    """For a request in a batch: "expired" or "canceled"."""
+
+    reason: str
 
 
 @dataclass

@@ -4,10 +4,12 @@ import json
 import re
 from itertools import pairwise
 
+from tests.loopback import responses
 from tests.loopback.bodies import signature_of
 from tests.loopback.exchange import blocks_of
 
 TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+UPDATES_BETA = "thinking-display-updates-2026-08-18"
 
 
 def complaint(request):
@@ -16,6 +18,8 @@ def complaint(request):
         rules += [_parameters, _content, _tool_results]
     else:
         rules += [_tool_messages]
+    if request.api == "responses":
+        rules += [responses.complaints]
     return next((text for rule in rules for text in rule(request)), None)
 
 
@@ -38,6 +42,9 @@ def _parameters(request):
     body = request.body
     for name in {"temperature", "top_p", "top_k"} & body.keys():
         yield f"`{name}` is not supported for this model."
+    betas = [*request.headers.get("anthropic-beta", "").split(","), *body.get("anthropic_beta", ())]
+    if body.get("thinking", {}).get("display") == "updates" and UPDATES_BETA not in betas:
+        yield "thinking.adaptive.display: Input should be 'summarized' or 'omitted'"
     if "max_tokens" not in body:
         yield "max_tokens: Field required"
     for index, tool in enumerate(body.get("tools", ())):
@@ -62,6 +69,8 @@ def _content(request):
                 yield f"messages.{index}.content.0: Invalid `signature` in `thinking` block"
         if any(not isinstance(block["input"], dict) for block in blocks_of(message, "tool_use")):
             yield f"messages.{index}.content.0.tool_use.input: Input should be a valid dictionary"
+        if blocks_of({"content": message["content"][-1:]}, "thinking"):
+            yield f"messages.{index}: The final block in an assistant message cannot be `thinking`."
     last = request.messages[-1]
     if last["role"] == "assistant" and not blocks_of(last, "server_tool_use"):
         yield "This model does not support assistant message prefill."

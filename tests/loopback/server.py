@@ -8,12 +8,27 @@ from itertools import count
 
 from aiohttp import web
 
-from tests.loopback import bodies, rules
-from tests.loopback.exchange import Answer, Drop, Failure, Raw, Request
+from tests.loopback import bodies, responses, rules
+from tests.loopback.batches import Batches
+from tests.loopback.exchange import Answer, Drop, Failure, Raw, Request, Unprocessed
 
 KEY = "loopback-dummy-key"
 # Newest first, with the line of each.
 MODELS = {"claude-opus-5-6": "opus", "claude-sonnet-5-6": "sonnet", "claude-haiku-5-5": "haiku"}
+ROUTES = {
+    "anthropic": "/v1/messages",
+    "openai": "/v1/chat/completions",
+    "responses": "/v1/responses",
+    "bedrock": "/model/{model}/{action:invoke|invoke-with-response-stream}",
+    "vertex": "/v1/projects/{project}/locations/{region}/publishers/anthropic/models/"
+    "{model}:{action:rawPredict|streamRawPredict}",
+    "foundry": "/anthropic/v1/messages",
+}
+WRITERS = {
+    "anthropic": (bodies.message, bodies.message_events),
+    "openai": (bodies.completion, bodies.completion_events),
+    "responses": (responses.response, responses.response_events),
+}
 
 
 class Loopback:
@@ -29,6 +44,7 @@ class Loopback:
         self.record = record
         self.requests = []
         self.listings = 0
+        self.batches = Batches(self)
         self._serials = count(1)
         self._crashes = []
 
@@ -39,13 +55,19 @@ class Loopback:
             "ANTHROPIC_API_KEY": self.key or KEY,
             "OPENAI_BASE_URL": f"{self.url}/v1",
             "OPENAI_API_KEY": self.key or KEY,
+            "ANTHROPIC_BEDROCK_BASE_URL": self.url,
+            "AWS_BEARER_TOKEN_BEDROCK": self.key or KEY,
+            "AWS_REGION": "us-east-1",
+            "ANTHROPIC_FOUNDRY_BASE_URL": f"{self.url}/anthropic",
+            "ANTHROPIC_FOUNDRY_API_KEY": self.key or KEY,
         }
 
     def __enter__(self):
         app = web.Application(client_max_size=32 * 2**20)
         app.router.add_get("/v1/models", self._list)
-        app.router.add_post("/v1/messages", self._post)
-        app.router.add_post("/v1/chat/completions", self._post)
+        app.router.add_routes(self.batches.routes())
+        for route, path in ROUTES.items():
+            app.router.add_post(path, self._post, name=route)
         self._runner = web.AppRunner(
             app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1
         )
@@ -69,16 +91,16 @@ class Loopback:
     def _wait(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
 
-    def _has_key(self, headers):
+    def has_key(self, headers):
         sent = (headers.get("x-api-key"), headers.get("authorization", "").removeprefix("Bearer "))
         return self.key is None or self.key in sent
 
     async def _list(self, http):
         self.listings += 1
-        if not self._has_key(http.headers):
-            return _failure(Failure(401, "invalid x-api-key"))
+        if not self.has_key(http.headers):
+            return self.failure(Failure(401, "invalid x-api-key"))
         if self.models is None:
-            return _failure(Failure(404, "Not found"))
+            return self.failure(Failure(404, "Not found"))
         data = [
             {"type": "model", "id": name, "line": line, "lifecycle": "active"}
             for name, line in self.models.items()
@@ -87,34 +109,66 @@ class Loopback:
 
     async def _post(self, http):
         content = await http.read()
-        api = "anthropic" if http.path == "/v1/messages" else "openai"
+        route, body = http.match_info.route.name, json.loads(content)
+        api = route if route in WRITERS else "anthropic"
+        if route in ("bedrock", "vertex"):
+            if "model" in body or "anthropic_version" not in body:
+                return self.failure(Failure(400, "The body is not as this cloud takes it."))
+            body["model"] = http.match_info["model"]
+            if "stream" in http.match_info["action"]:
+                body["stream"] = True
         headers = {name.lower(): value for name, value in http.headers.items()}
-        request = Request(api, json.loads(content), headers, len(content))
-        if self.record:
-            self.requests.append(request)
-        outcome = self._refusal(request) or await self._decide(request)
+        request = Request(api, body, headers, len(content), route, http.path)
+        outcome = await self._outcome(request)
         if outcome.delay:
             await asyncio.sleep(outcome.delay)
         match outcome:
             case Failure():
-                return _failure(outcome)
+                return self.failure(outcome)
             case Drop():
                 http.transport.close()
                 return web.Response()
             case Raw(body=body, status=status, content_type=kind, headers=extra):
                 return web.Response(body=body, status=status, content_type=kind, headers=extra)
-        write = bodies.message if api == "anthropic" else bodies.completion
-        body = write(request, outcome, next(self._serials))
+        body = WRITERS[api][0](request, outcome, next(self._serials))
         if request.body.get("stream"):
-            return await _stream(http, api, body, outcome)
+            return await _stream(http, request, body, outcome)
         return web.json_response(body, headers=outcome.headers)
 
+    async def batch_result(self, params, headers):
+        headers = {name.lower(): value for name, value in headers.items()}
+        request = Request("anthropic", params, headers, len(json.dumps(params)), "batch")
+        outcome = Failure(400, "stream: not in a batch") if "stream" in params else None
+        match outcome or await self._outcome(request):
+            case Unprocessed(reason=reason):
+                return {"type": reason}
+            case Failure() as failure:
+                return {"type": "errored", "error": _error_body(failure)}
+            case answer:
+                message = bodies.message(request, answer, next(self._serials))
+                return {"type": "succeeded", "message": message}
+
+    @staticmethod
+    def failure(failure):
+        body = _error_body(failure)
+        return web.json_response(body, status=failure.status, headers=failure.headers)
+
+    async def _outcome(self, request):
+        if self.record:
+            self.requests.append(request)
+        return self._refusal(request) or await self._decide(request)
+
     def _refusal(self, request):
-        if not self._has_key(request.headers):
+        if not self.has_key(request.headers):
             return Failure(401, "invalid x-api-key")
         if request.headers.get("content-type") != "application/json":
             return Failure(400, "The content type must be application/json.")
-        if request.api == "anthropic" and self.models and request.model not in self.models:
+        model = (
+            request.model.rpartition("anthropic.")[2]
+            if request.route == "bedrock"
+            else request.model
+        )
+        if request.api == "anthropic" and self.models and model not in self.models:
             return Failure(404, f"model: {request.model}")
         complaint = rules.complaint(request)
         return complaint and Failure(400, complaint)
@@ -130,21 +184,25 @@ class Loopback:
         return Answer(outcome) if isinstance(outcome, str) else outcome
 
 
-def _failure(failure):
+def _error_body(failure):
     body = bodies.error(failure.status, failure.message, failure.kind)
-    return web.json_response(body, status=failure.status, headers=failure.headers)
+    if failure.code:
+        body["error"]["details"] = {"error_code": failure.code}
+    return body
 
 
-async def _stream(http, api, body, answer):
-    write = bodies.message_events if api == "anthropic" else bodies.completion_events
-    frames = [bodies.frame(event) for event in write(body)]
+async def _stream(http, request, body, answer):
+    api, is_aws = request.api, request.route == "bedrock"
+    frame = bodies.aws_frame if is_aws else bodies.frame
+    frames = [frame(event) for event in WRITERS[api][1](body)]
     if api == "openai":
         frames.append(b"data: [DONE]\n\n")
     if answer.cut:
         frames = frames[: len(frames) // 2]
     if answer.cut == "error":
-        frames.append(bodies.frame(bodies.error(529, "Overloaded")))
-    response = web.StreamResponse(headers={"content-type": "text/event-stream"} | answer.headers)
+        frames.append(frame(bodies.error(529, "Overloaded")))
+    kind = "application/vnd.amazon.eventstream" if is_aws else "text/event-stream"
+    response = web.StreamResponse(headers={"content-type": kind} | answer.headers)
     await response.prepare(http)
     await response.write(b"".join(frames))
     if answer.cut == "drop":
