@@ -98,6 +98,7 @@ def test_claude_code_is_set_up_and_its_hook_answers(installed):
     [
         ("claude-agent-sdk", ["run", "--models", "claude-code:haiku"]),
         ("openai", ["run", "--models", "openai:any"]),
+        ("bedrock", ["run", "--models", "bedrock:haiku"]),
         ("mcp", ["serve", "outputs", "--case", "1"]),
         ("distributed", ["run", "--models", "scripted:careful", "--cluster", "{server}"]),
     ],

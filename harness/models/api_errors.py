@@ -125,7 +125,9 @@ def api_error(
 
 def context_error(error: ModelError, config: ChatConfig) -> ModelError:
     """vLLM counts `max_tokens` against the context, so a small one may have no room at all."""
-    if error.kind != "request" or not (found := _CONTEXT_SIZE.search(str(error))):
+    found = _CONTEXT_SIZE.search(str(error))
+    names_reply = re.search(rf"\b{config.max_tokens}\b", _CONTEXT_SIZE.sub("", str(error)))
+    if error.kind != "request" or not (found and names_reply):
         return error
     if config.max_tokens < (size := int(found[1])):
         return ModelError(f"{error}; a lower --max-tokens leaves more room", status=error.status)

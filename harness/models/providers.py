@@ -115,6 +115,14 @@ _PROVIDERS = (
         extra="openai",
         options=_REQUEST_OPTIONS,
     ),
+    Provider(
+        "openai-responses",
+        "openai_responses:ResponsesModel",
+        f"Set OPENAI_API_KEY to a valid key. {KEYLESS}",
+        sdk="openai",
+        extra="openai",
+        options=_REQUEST_OPTIONS,
+    ),
     Provider("scripted", "scripted:ScriptedModel"),
 )
 PROVIDERS = {provider.prefix: provider for provider in _PROVIDERS}

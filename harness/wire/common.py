@@ -91,7 +91,7 @@ def reported_usage(dialect: Dialect, received: Iterable[Json]) -> Usage | None:
     counts: Json = {}
     for part in received:
         with suppress(*MALFORMED):
-            usage = part.get("usage") or part["message"]["usage"]
+            usage = part.get("usage") or (part.get("message") or part["response"])["usage"]
             counts |= {name: count for name, count in usage.items() if count is not None}
     try:
         return dialect.read_usage(counts)

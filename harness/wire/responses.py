@@ -1,11 +1,18 @@
 """A conversation as OpenAI's Responses API writes it."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from harness.core.trace import CallRequest, Reply, Usage
+from harness.config.project import NamedModel
+from harness.core.model import ChatConfig
+from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, Usage, UserMessage
+from harness.wire import openai
 from harness.wire.common import CUT_OFF, Json, parse_arguments, unless_unreadable
 
+HISTORY = "input"
+PATH = "/responses"
+LIMIT_HEADER = openai.LIMIT_HEADER
 # Calls that the server answers itself, in the same item or in one that follows.
 SERVER_CALLS = (
     *("web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call"),
@@ -30,6 +37,60 @@ _NOT_ARGUMENTS = (
     *("type", "id", "call_id", "status", "caller", "created_by", "execution", "fingerprint"),
     *("output", "outputs", "result", "results", "error", "pending_safety_checks"),
 )
+
+
+def request(model_id: str, config: ChatConfig, options: NamedModel) -> Json:
+    """All of a request that stays the same in a conversation."""
+    # Here `strict` is on unless it is turned off, and it hides the very mistakes being tested.
+    tools = [
+        {"type": "function", "name": tool.name, "description": tool.description}
+        | {"parameters": tool.input_schema, "strict": False}
+        for tool in config.tools
+    ]
+    optional = {
+        "instructions": config.system.strip() and config.system,
+        "tools": tools,
+        "tool_choice": tools and openai.tool_choice_of(options),
+        "reasoning": options.effort and {"effort": options.effort},
+        "stream": options.stream,
+    }
+    # Nothing is kept at the server, so reasoning comes back sealed, to be sent with the history.
+    body = {"model": model_id, "max_output_tokens": config.max_tokens, "store": False}
+    body["include"] = ["reasoning.encrypted_content"]
+    return body | {name: value for name, value in optional.items() if value}
+
+
+def messages(history: Sequence[Message]) -> list[Json]:
+    """A stretch of history, as a request holds it."""
+    return [item for message in history for item in _items(message)]
+
+
+def _items(message: Message) -> list[Json]:
+    if isinstance(message, UserMessage):
+        return [{"role": "user", "content": message.text}]
+    if isinstance(message, ToolAnswer):
+        output = {"call_id": message.id, "output": message.call.answer}
+        return [{"type": "function_call_output", **output}]
+    if isinstance(message.raw, list):
+        items = list(message.raw)
+    else:
+        items = [{"role": "assistant", "content": message.text}] if message.text else []
+        items += [
+            {"type": "function_call", "call_id": call.id, "name": call.tool}
+            | {"arguments": json.dumps(call.params)}
+            for call in message.calls
+        ]
+    # The API refuses reasoning that leads to nothing.
+    while items and kind_of(items[-1]) == "reasoning":
+        items.pop()
+    return list(map(_accepted, items))
+
+
+def _accepted(item: Json) -> Json:
+    """Local servers parse the history, and refuse broken arguments that they gave out."""
+    is_call = kind_of(item) == "function_call"
+    is_broken = is_call and not isinstance(parse_arguments(item.get("arguments")), dict)
+    return item | {"arguments": "{}"} if is_broken else item
 
 
 def assemble(events: Iterable[Json]) -> Json:

@@ -31,7 +31,10 @@ def served():
     return os.environ["HARNESS_LIVE_URL"], os.environ["HARNESS_LIVE_MODEL"]
 
 
-@pytest.mark.parametrize(("route", "path"), [("", ""), ("openai:", "/v1"), ("claude-code:", "")])
+@pytest.mark.parametrize(
+    ("route", "path"),
+    [("", ""), ("openai:", "/v1"), ("openai-responses:", "/v1"), ("claude-code:", "")],
+)
 def test_a_real_call_is_logged_and_graded(harness, served, route, path):
     url, name = served
     label = route + name

@@ -258,3 +258,29 @@ def test_the_cap_holds_over_the_clients_own_retries(serve, answer):
     till, found = capped_run(serve, lambda request: answer, cases=6, cap=0.5)
     assert "error" in found
     assert 0 < till.total <= till.bound(0.5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("login", ["variable", "settings", "helper"])
+def test_a_gateway_login_is_kept(serve, monkeypatch, login):
+    server = serve(key="the-gateway-token")
+    settings = {"env": {"ANTHROPIC_BASE_URL": server.url}}
+    if login == "variable":
+        monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", server.key)
+    elif login == "settings":
+        settings["env"]["ANTHROPIC_AUTH_TOKEN"] = server.key
+    else:
+        settings["apiKeyHelper"] = f"echo {server.key}"
+    (Path.home() / ".claude").mkdir()
+    (Path.home() / ".claude/settings.json").write_text(json.dumps(settings))
+
+    assert talk(model_for("claude-code:haiku", headers={"x-team": "evals"}))[-1].text == "Done."
+    assert server.requests[0].headers["x-team"] == "evals"
+
+
+@pytest.mark.slow
+def test_notes_that_come_as_thinking_are_text(serve):
+    server = serve(in_turn(Answer(calls=[MILK], thinking="Adding milk."), "Done."))
+    history = talk(model_for("claude-code:sonnet", api_key_env="ANTHROPIC_API_KEY"))
+    assert server.requests[0].body["thinking"]["display"] == "updates"
+    assert history[1].text == "Adding milk."

@@ -1,4 +1,4 @@
-"""What holds for both APIs, through the real SDKs."""
+"""What holds for every API, through the real SDKs."""
 
 import asyncio
 import json
@@ -20,13 +20,13 @@ MILK, EGGS = ("add_task", {"title": "Milk"}), ("add_task", {"title": "Œufs 🥚
 both_ways = pytest.mark.parametrize("stream", [False, True])
 
 
-@pytest.fixture(params=["claude-haiku-5-5", "openai:gpt-5"])
+@pytest.fixture(params=["claude-haiku-5-5", "openai:gpt-5", "openai-responses:gpt-5"])
 def name(request):
     return request.param
 
 
 def url_for(name, server):
-    return server.url + ("/v1" if name.startswith("openai:") else "")
+    return server.url + ("/v1" if name.startswith("openai") else "")
 
 
 @both_ways
