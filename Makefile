@@ -2,7 +2,7 @@ PYTHON ?= python3
 MODELS ?= scripted:careful,scripted:hasty
 BIN := .venv/bin
 
-.PHONY: demo test test-full test-live lint bench
+.PHONY: demo test test-full test-live test-hosted lint bench
 
 # Exit 1 means that a model failed a case, which is what the demo is there to show.
 demo: .venv/.runtime
@@ -17,6 +17,10 @@ test-full: .venv/.dev
 
 test-live: .venv/.dev
 	$(BIN)/python -m tests.live.local_model $(BIN)/pytest -m live
+
+# Spends a few cents of ANTHROPIC_API_KEY.
+test-hosted: .venv/.dev
+	$(BIN)/python -m tests.hosted.assumptions
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
