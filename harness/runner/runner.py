@@ -131,7 +131,7 @@ class Runner(ModelPool):
     def _batched(self, run: Run, names: set[str]) -> dict[str, BatchedModel]:
         """A run that has sent batches goes on with them, or their replies would be bought again."""
         log = BatchLog(run.folder)
-        if not (self.settings.batch or log.path.exists()):
+        if not (self.settings.batch or log.has_batches):
             return {}
         if self._cluster:
             raise _batches_on_cluster()

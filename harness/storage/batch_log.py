@@ -46,6 +46,11 @@ class BatchLog:
                         batches[name].closed.update(ids)
         return list(batches.values())
 
+    @property
+    def has_batches(self) -> bool:
+        """Whether any was made, or may have been: one that was refused is closed with no id."""
+        return any(batch.id or batch.requests.keys() - batch.closed for batch in self.read())
+
     def add(self, batch: SentBatch) -> None:
         self._append(batch.model_dump_json(exclude_defaults=True), is_durable=True)
 

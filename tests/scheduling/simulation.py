@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from harness.config.settings import Settings
 from harness.core.model import ChatConfig, ModelError, ModelInfo
 from harness.core.trace import Reply, Usage
-from harness.models.api_errors import api_error, read_limits, read_retry_after
+from harness.models.api_errors import api_error, read_limits
 from harness.models.providers import parse_model
 from harness.scheduling.budget import Budget
 from harness.scheduling.pool import run_concurrently
@@ -55,8 +55,7 @@ class _Model:
         await asyncio.sleep(ROUND_TRIP * random.random())
         self.info.limits = read_limits(outcome.headers, self._header) or self.info.limits
         if isinstance(outcome, Failure):
-            wait = read_retry_after(outcome.headers)
-            raise api_error(outcome.status, outcome.message, self._spec, (), wait)
+            raise api_error(outcome.status, outcome.message, self._spec, (), outcome.headers)
         return Reply(usage=Usage(**outcome.usage))
 
 

@@ -174,3 +174,13 @@ def test_what_cannot_be_batched_is_refused_and_leaves_no_run(serve, options, fau
     with pytest.raises(HarnessError, match=said):
         run_batched(**options)
     assert (server.requests, RUN.exists()) == ([], False)
+
+
+def test_a_run_whose_only_batch_was_refused_resumes_without_batches(serve):
+    server = serve(with_faults(Failure(400)))
+    server.batches.faults = [Failure(404)]
+    write_suite(2)
+    run("skill", models="haiku")
+    assert statuses(run_batched(resume=True)) == ["error", "pass"]
+    assert statuses(run("skill", resume=True)) == ["pass", "pass"]
+    assert server.batches.made == []

@@ -27,7 +27,7 @@ PROMPT = "".join(f"Keep list number {number}.\n\n" for number in range(8))
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(retry, "_backoff", lambda failures: 0.001)
+    monkeypatch.setattr(retry, "backoff_seconds", lambda failures: 0.001)
 
 
 def slowly(request):

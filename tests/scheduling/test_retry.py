@@ -14,7 +14,7 @@ QUIET = ["no tools called"]
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(retry, "_backoff", lambda failures: 0.001)
+    monkeypatch.setattr(retry, "backoff_seconds", lambda failures: 0.001)
 
 
 def test_a_refused_key_costs_one_request_a_model_and_leaves_no_run(serve, monkeypatch):

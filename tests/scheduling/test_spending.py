@@ -20,7 +20,7 @@ COST = 1.0001
 
 @pytest.fixture(autouse=True)
 def priced(monkeypatch, isolated):
-    monkeypatch.setattr(retry, "_backoff", lambda failures: 0.001)
+    monkeypatch.setattr(retry, "backoff_seconds", lambda failures: 0.001)
     price_models("stream = true")
 
 
