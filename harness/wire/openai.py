@@ -178,9 +178,8 @@ def _whole_call(pieces: list[Json]) -> Json:
     functions = [piece.get("function") or {} for piece in pieces]
     function = {field: _joined(functions, field) for field in ("name", "arguments")}
     # Gemini signs a call in `extra_content`, and refuses a history that lacks it.
-    others = {key: value for piece in pieces for key, value in piece.items() if value}
-    others.pop("index", None)
-    return others | {"id": pieces[0].get("id"), "type": "function", "function": function}
+    signed = {key: piece[key] for piece in pieces for key in piece.keys() & {"extra_content"}}
+    return signed | {"id": pieces[0].get("id"), "type": "function", "function": function}
 
 
 def _joined(parts: list[Json], field: str) -> str:
