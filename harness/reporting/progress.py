@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 SECONDS_BETWEEN_LINES = 5
 # A rate limit may bind for the whole of a long run.
 SECONDS_BETWEEN_LIMIT_LINES = 30
+SECONDS_BETWEEN_BATCH_LINES = 300
 
 
 class LiveProgress(Progress):
@@ -74,6 +75,12 @@ class LiveProgress(Progress):
     def throttled(self, model: str, limit: str, requests: int) -> None:
         if self._is_due("throttled", model, SECONDS_BETWEEN_LIMIT_LINES):
             self._say(f"{model}: {plural(requests, 'request')} waiting on the limit of {limit}")
+
+    def batch(self, model: str, batch_id: str, requests: int, seconds: float) -> None:
+        # The API counts none as done until all are.
+        if self._is_due(batch_id, model, SECONDS_BETWEEN_BATCH_LINES):
+            so_far = f", {seconds / 60:.0f} min so far" if seconds else ""
+            self._say(f"{model}: waiting for {plural(requests, 'request')} in {batch_id}{so_far}")
 
     def judging(self, model: str, questions: int) -> None:
         self._say(f"Asking {model} to judge {plural(questions, 'sentence')}")

@@ -19,15 +19,19 @@ def charge_trials(
     `runs` are a run's shards. The project's own prices win over those known at the time.
     """
     bill, by_folder = Bill(), defaultdict[str, Subtotal](Subtotal)
+    batched: set[str] = set()
     for run in runs:
         base = "" if run is runs[0] else relative_path(run.folder, runs[0].folder) + "/"
         for expense in Ledger(run.folder).read():
             if (named := project.models.get(expense.model)) and named.price and expense.usage:
-                expense.usd = named.price.cost(expense.usage)
+                expense.usd = named.price.cost(expense.usage) * (expense.batch_share or 1)
             bill.add(expense)
             if expense.purpose == "model" and expense.trial:
                 by_folder[base + expense.trial].add(expense)
+                if expense.batch_share:
+                    batched.add(base + expense.trial)
     for trial in trials:
-        if (own := by_folder.get(trial.folder or "")) and own.usage != trial.usage:
+        own = by_folder.get(trial.folder or "")
+        if own and (own.usage != trial.usage or trial.folder in batched):
             trial.usage, trial.cost_usd = own.usage, own.usd
     return bill.lines

@@ -14,8 +14,9 @@ from harness.core.results import ModelIdentity
 from harness.core.spending import Purpose, total_cost
 from harness.core.suite import Case, Suite
 from harness.core.trace import Usage
-from harness.models.endpoints import price_of
-from harness.models.providers import create_model
+from harness.models.anthropic_batches import AnthropicBatches
+from harness.models.endpoints import list_price
+from harness.models.providers import create_model, parse_model
 from harness.runner.plan import Plan
 from harness.storage.manifest import in_shard
 from harness.trial.simulated_user import user_model_name
@@ -72,6 +73,8 @@ def estimate(plan: Plan, settings: Settings) -> Estimate:
     models = {}
     for column in plan.columns:
         info, price = _look_up(column.model, plan, settings)
+        if price and settings.batch:
+            price = price.times(AnthropicBatches.PRICE_SHARE)
         cost = _cost(column.applied_to(suite), cases, price) if price else None
         models[column.label] = ColumnEstimate(
             id=info.id, scripted=info.scripted, trials=len(cases), cost_usd=cost
@@ -91,8 +94,8 @@ def estimate(plan: Plan, settings: Settings) -> Estimate:
 
 def _look_up(name: str, plan: Plan, settings: Settings) -> tuple[ModelIdentity, Price | None]:
     info = create_model(name, settings, plan.whole_suite).info.identity
-    named = settings.project.models.get(name)
-    return info, None if info.scripted else (named and named.price) or price_of(info.id or "")
+    spec = parse_model(name, settings.project)
+    return info, None if info.scripted else spec.options.price or list_price(spec, spec.id)
 
 
 def _helpers(plan: Plan, cases: list[Case], settings: Settings) -> Iterator[HelperEstimate]:

@@ -1,5 +1,6 @@
 """`run --batch`, through the real SDK. The loopback server bills a batch when it is made."""
 
+import json
 import signal
 import subprocess
 import time
@@ -45,6 +46,24 @@ def test_each_step_is_one_batch_at_half_the_price(serve, till):
     for trial in graded.summary.trials:
         log = (RUN / trial.folder / "tool_calls.jsonl").read_text()
         assert f"Task {trial.case[1:]}" in log
+
+
+@pytest.mark.parametrize("has_own_price", [False, True])
+def test_the_batch_price_is_estimated_and_reported(serve, harness, has_own_price):
+    serve(lambda request: diligent(request, usage={"input_tokens": 100, "output_tokens": 10}))
+    write_suite(2)
+    if has_own_price:
+        price_models()
+
+    def costs(*flags):
+        command = "run", "skill", "-m", "haiku", "--json", *flags
+        estimate, done = json.loads(harness(*command, "--dry-run").stdout), harness(*command)
+        assert ("waiting for 2 requests in msgbatch_3" in done.stderr) == bool(flags)
+        summary = json.loads(done.stdout)
+        parts = estimate, summary["totals"]["haiku"], *summary["trials"]
+        return [part["cost_usd"] for part in parts]
+
+    assert [2 * cost for cost in costs("--batch")] == pytest.approx(costs())
 
 
 def test_a_batch_too_large_for_the_api_is_split(serve, monkeypatch):
