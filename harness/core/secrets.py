@@ -17,9 +17,9 @@ _NAME = (
 _FIELD = re.compile(rf"(?i){_NAME}$")
 _VARIABLE = re.compile(rf"(?i){_NAME}|(?:^|[_-])(?:key|pat|pass|auth|credentials?|cookie)$")
 _SHAPES = re.compile(
-    r"\b(?:sk-(?=[\w-]*\d)[\w-]{16,}|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{30,}"
+    r"\b(?:sk-(?=[\w-]{0,99}\d)[\w-]{16,}|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{30,}"
     r"|github_pat_\w{30,}|glpat-[\w-]{20,}|xox[a-z]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}"
-    r"|AIza[\w-]{35}|(?:hf|npm)_[A-Za-z0-9]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
+    r"|AIza[\w-]{35}|(?:hf|npm)_[A-Za-z0-9]{30,}|eyJ[\w-]{8,999}+\.[\w-]{8,}+\.[\w-]*)"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)"
 )
 # After a name, only a value with a digit: `token = get_token()` is code.
