@@ -56,7 +56,8 @@ def complete_models(incomplete: str) -> list[str]:
 def complete_cases(ctx: Context, incomplete: str) -> list[str]:
     """Complete --filter with the suite's case names and tags."""
     with suppress(HarnessError):
-        cases = _suite(ctx.params.get("suite") or None).cases
+        # Pressing Tab runs nobody's code, so a suite with Python tools has no completions.
+        cases = _suite(ctx.params.get("suite") or None, may_run_code=False).cases
         return _continuing(incomplete, (word for case in cases for word in (case.name, *case.tags)))
     return []
 
@@ -72,10 +73,12 @@ def _is_model(word: str) -> bool:
     return has_provider or word in ALIASES or word in find_project().models
 
 
-def _suite(given: str | None = None) -> Suite:
-    from harness.suites.loading import open_suite
+def _suite(given: str | None = None, *, may_run_code: bool = True) -> Suite:
+    from harness.suites.finding import find_suite
+    from harness.suites.loading import load_suite
 
-    return open_suite(given, find_project())
+    path = find_suite(None if given is None else Path(given), find_project())
+    return load_suite(path, may_run_code=may_run_code)
 
 
 def _own_workspace() -> Path:

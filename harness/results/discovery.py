@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.config.project import Project
 from harness.config.settings import MAX_SAMPLES
 from harness.config.trust import may_run_code
-from harness.core.errors import HarnessError, did_you_mean
+from harness.core.errors import HarnessError, NotTrustedError, did_you_mean
 from harness.core.files import relative_path
 from harness.core.suite import Case, State, Suite
 from harness.core.text import display_path, join_names, plural
@@ -172,13 +172,14 @@ def origin_of(run: Run, manifest: Manifest | None, project: Project) -> Origin:
 
     def loaded(path: Path, note: str | None = None) -> Origin:
         path = path.resolve()
-        suite = load_suite(path)
-        suite.may_run_code = may_run_code(path, folder, project)
-        return Origin(suite, note)
+        return Origin(load_suite(path, may_run_code=may_run_code(path, folder, project)), note)
 
     if manifest:
         if manifest.source and (source := folder / manifest.source).is_file():
-            return loaded(source)
+            with suppress(NotTrustedError):
+                return loaded(source)
+            note = "The run's suite has Python tools, so the snapshot in its manifest was used."
+            return Origin(manifest.suite, note)
         note = "The run's suite is gone, so the snapshot in its manifest was used."
         return Origin(manifest.suite, note if manifest.source else None)
     if beside := suite_beside(workspace):
@@ -199,7 +200,7 @@ def suite_named_after(run: Run) -> Suite | None:
     """The suite of the skill that a `<skill>-workspace` folder stands beside, if it still loads."""
     with suppress(HarnessError):
         if path := suite_beside(run.folder.resolve().parent):
-            return load_suite(path)
+            return load_suite(path, may_run_code=False)
     return None
 
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.config.settings import Settings
-from harness.core.errors import HarnessError
+from harness.core.errors import HarnessError, NotTrustedError
 from harness.core.results import Summary
 from harness.core.suite import Suite
 from harness.core.text import command_line, display_path
@@ -41,7 +41,7 @@ def _todays_suite(
     """The cases file that gave these grades, as it is now. None where it is gone or unknown."""
     source = saved.graded_by.source if saved.graded_by else manifest and manifest.source
     if not source:
-        return None if manifest else _beside(run)
+        return None if manifest else suite_named_after(run)
     if not (path := (run.folder / source).resolve()).is_file():
         return None
     with suppress(HarnessError):
@@ -49,12 +49,9 @@ def _todays_suite(
         if own.path and own.path.resolve() == path:
             return own
     # Only the workspace says that this file was named, and a workspace may come from anyone.
-    return load_suite(path).model_copy(update={"may_run_code": False})
-
-
-def _beside(run: Run) -> Suite | None:
-    suite = suite_named_after(run)
-    return suite and suite.model_copy(update={"may_run_code": False})
+    with suppress(NotTrustedError):
+        return load_suite(path, may_run_code=False)
+    return None
 
 
 def _up_to_date(

@@ -111,11 +111,9 @@ def _load(folder: Path, named: Path | None, run_folder: Path | None, project: Pr
     besides = ((parent, suite_beside(parent)) for parent in folder.parents)
     workspace, beside = next(((parent, path) for parent, path in besides if path), (None, None))
     path = find_suite(beside, project)
-    suite = load_suite(path)
     # A scratch folder has no say in the suite, which is the one that a bare `harness run` takes.
-    if place := run_folder or workspace:
-        suite.may_run_code = may_run_code(path, place, project)
-    return suite
+    place = run_folder or workspace
+    return load_suite(path, may_run_code=not place or may_run_code(path, place, project))
 
 
 def _locate_in_suite(folder: Path, suite: Suite, case_name: str | None) -> tuple[Suite, Case]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness.config.project import find_project
-from harness.core.errors import HarnessError
+from harness.core.errors import HarnessError, NotTrustedError
 from harness.core.files import read_text, to_json
 from harness.core.suite import Problem, Suite
 from harness.core.text import command_line, display_path, plural
@@ -51,12 +51,13 @@ def _candidates(edit: FileEdit) -> Iterator[Path]:
 def _problems(path: Path, edit: FileEdit) -> list[Problem]:
     is_cases_file = path.resolve() == edit.path
     try:
-        suite = load_suite(path)
+        # An edit outside the project does not name the suite that the file happens to belong to.
+        suite = load_suite(path, may_run_code=path.resolve().is_relative_to(edit.project.resolve()))
+    except NotTrustedError:
+        return []
     except HarnessError as error:
         problem = Problem.of(error)
         return [problem] if is_cases_file or _names(problem, edit.path) else []
-    # An edit outside the project does not name the suite that the file happens to belong to.
-    suite.may_run_code = path.resolve().is_relative_to(edit.project.resolve())
     is_used = is_cases_file or edit.path in suite.sources
     is_script = edit.path.parent == suite.locate("scripts")
     # A file that failed to load is not among the sources.

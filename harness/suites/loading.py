@@ -24,11 +24,11 @@ def open_suite(given: StrPath | None, project: Project) -> Suite:
     return load_suite(find_suite(None if given is None else Path(given), project))
 
 
-def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
+def load_suite(path: Path, *, prompt: Path | None = None, may_run_code: bool = True) -> Suite:
     """Raises HarnessError for what spoils the whole suite; the rest goes into its problems."""
     given = cases_file(path)
     path = given.parent.resolve() / given.name
-    context = LoadContext(path.parent)
+    context = LoadContext(path.parent, may_run_code)
     raw, location = context.document(path)
     if holds_triggers(raw):
         return load_triggers(path, raw, location, context, prompt)
@@ -37,7 +37,7 @@ def load_suite(path: Path, *, prompt: Path | None = None) -> Suite:
     if not is_bare_list and "evals" in raw and isinstance(raw.get("cases"), list):
         raise location.at("cases").error("the suite has both evals and cases.", "Merge them.")
 
-    suite = Suite(name="", cases=[], path=path, may_run_code=True)
+    suite = Suite(name="", cases=[], path=path, may_run_code=may_run_code)
     suite.name = (file.skill_name or "").strip() or suite.skill_dir.name
     tools = ToolReader(context)
     if file.tools is not None:
