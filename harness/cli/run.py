@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from harness.cli import options
+from harness.cli.recording import Forward, Record, recording, recording_flags, tools_to_forward
 from harness.cli.results import INTERRUPTED, print_results, print_resume
 from harness.config.settings import (
     DEFAULT_LOOP_COST,
@@ -48,6 +49,8 @@ def command(
     watch: Annotated[
         bool, Option("--watch", help="Grade or run again whenever the suite is saved.")
     ] = False,
+    record: Record = False,
+    forward: Forward = None,
     as_json: options.Json = False,
     **given: Any,
 ) -> None:
@@ -75,11 +78,13 @@ def command(
     prompt = settings.prompts[0] if len(settings.prompts) == 1 else None
     load = partial(load_suite, path, prompt=prompt)
     progress = LiveProgress()
+    also = tools_to_forward(record, forward, watch=watch)
 
     def offer_resume(lead: str) -> None:
         if progress.run:
             flags = as_flags(settings.saved("pace"), "pace")
             flags += ["--expect-fail"] if expect_fail else []
+            flags += recording_flags(also)
             print_resume(lead, "run", path, progress.run.folder, flags)
 
     try:
@@ -89,7 +94,7 @@ def command(
             elif watch:
                 raise Exit(asyncio.run(_watch(load, settings, progress, as_json)))
             else:
-                graded, runner = asyncio.run(_run(load(), settings, progress))
+                graded, runner = asyncio.run(_run(load(), settings, progress, also))
                 settings = runner.settings_to_go_on
                 code = _print(graded, settings, as_json)
                 if runner.budget.ran_out:
@@ -113,9 +118,9 @@ def command(
 
 
 async def _run(
-    suite: Suite, settings: Settings, progress: LiveProgress
+    suite: Suite, settings: Settings, progress: LiveProgress, also: list[str] | None
 ) -> tuple[GradedRun, Runner]:
-    async with Runner(settings, progress=progress) as runner:
+    async with recording(suite, settings, also), Runner(settings, progress=progress) as runner:
         return await run_suite(suite, runner), runner
 
 
@@ -183,5 +188,11 @@ def _expected_failure(graded: GradedRun, code: int) -> int:
     if passing := [name for name in graded.summary.eval_names if name not in failing]:
         echo(f"Expected to fail, but passed on today's prompt: {join_names(passing)}.", err=True)
         return 1
+    proven = {t.case for t in graded.summary.trials if t.status == "fail" and not t.made_up}
+    if doubtful := [t for t in graded.summary.trials if t.made_up and t.case not in proven]:
+        cases = join_names(list(dict.fromkeys(trial.case for trial in doubtful)))
+        tools = join_names(list(dict.fromkeys(n for t in doubtful for n in t.made_up or ())))
+        echo(f"Not confirmed: {cases} failed only after a made-up answer. Mock {tools}.", err=True)
+        return 3
     echo("Every case fails on today's prompt, as expected.", err=True)
     return 0

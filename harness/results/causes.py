@@ -11,7 +11,13 @@ from harness.results.phrases import model_names
 from harness.results.summary import column_info
 
 Cause = Literal[
-    "missing_rule", "weak_rule", "ignored_rule", "small_model", "some_models", "unknown"
+    "missing_rule",
+    "weak_rule",
+    "ignored_rule",
+    "small_model",
+    "some_models",
+    "missing_mock",
+    "unknown",
 ]
 # Whether the prompt names the tool or field, has only related words, or has neither.
 Wording = Literal["names", "related", "none"]

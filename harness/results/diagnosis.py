@@ -8,6 +8,7 @@ from typing import Literal
 
 from harness.core.record import Record, Text
 from harness.core.results import FailurePattern, Summary, TrialResult, Verdict
+from harness.core.text import join_names
 from harness.results import causes
 from harness.results.causes import Cause, Mention, Prompt, Wording
 from harness.results.phrases import filter_word
@@ -205,7 +206,12 @@ def _group(
         for label in summary.models
         if all(counts[label].get(case, Tally()).status() == "pass" for case in cases)
     ]
-    if kind.pattern == "stopped":
+    cause: Cause
+    if all(trial.made_up for trial in trials):
+        tools = join_names(list(dict.fromkeys(n for trial in trials for n in trial.made_up or ())))
+        advice = f"The model was given made-up data. Mock {tools} before changing the prompt."
+        cause, mentions, related = "missing_mock", [], []
+    elif kind.pattern == "stopped":
         cause, advice = causes.STOPPED
     elif kind.pattern in causes.TRIGGER_ADVICE:
         cause, advice = "some_models" if clean else "weak_rule", causes.TRIGGER_ADVICE[kind.pattern]

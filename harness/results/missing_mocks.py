@@ -6,29 +6,87 @@ import shlex
 from harness.core.files import to_json
 from harness.core.results import TrialResult, Verdict
 from harness.core.text import clip, join_names
-from harness.core.trace import Trace
+from harness.core.trace import ToolCall, Trace
 
 _QUOTED = re.compile(r'"[^"]*"|`[^`]*`|“[^”]*”')
 _FORBIDDING = re.compile(r"(?i)\b(never|not|no|none|only|unchanged|at most)\b|n['’]t\b")
 
 
 def excuse_missing_mocks(result: TrialResult, trace: Trace) -> TrialResult:
-    """The result as an error that names the mocks to write, unless a prohibition was broken."""
-    if result.status != "fail" or not (uses := trace.missing_programs):
+    """The result as an error that names the mocks to write, unless a prohibition was broken.
+
+    A failure that stays one names the made-up answers that came before it.
+    """
+    if result.status != "fail":
         return result
-    names = list(dict.fromkeys(shlex.split(use)[0] for use in uses))
     failed = [verdict for verdict in result.verdicts if verdict.status == "fail"]
-    if any(_is_prohibition(verdict, names) for verdict in failed):
+    programs = [shlex.split(use)[0] for use in trace.missing_programs]
+    if programs and not any(_is_prohibition(verdict, programs) for verdict in failed):
+        return _as_error(result, _about_programs(trace.missing_programs))
+    if not any(call.made_up for call in trace.calls):
         return result
+    # With no failed verdict, it was a refusal or a loop, which came after every call.
+    seen = [_made_up_before(verdict.call, trace) for verdict in failed] or [trace.calls]
+    unrecorded = [[call for call in calls if call.made_up == "no_recording"] for calls in seen]
+    tools = [call.tool for calls in unrecorded for call in calls]
+    if all(unrecorded) and not any(_is_prohibition(verdict, tools) for verdict in failed):
+        return _as_error(result, _about_recordings(unrecorded[0]))
+    lookups = [[c.tool for c in calls if c.made_up not in (None, "no_mock")] for calls in seen]
+    result = result.model_copy(deep=True)
+    if all(lookups):
+        result.made_up = list(dict.fromkeys(tool for tools in lookups for tool in tools))
+    for verdict in result.verdicts:
+        if verdict.status == "fail":
+            verdict.evidence += _remark(_made_up_before(verdict.call, trace))
+    if result.reason:
+        result.reason += _remark(trace.calls)
+    return result
+
+
+def _made_up_before(index: int | None, trace: Trace) -> list[ToolCall]:
+    """Those that the model had read when it made this call; or all, where no call is at fault."""
+    calls = trace.calls
+    if index is not None and index < len(calls):
+        step = calls[index].step
+        calls = [call for call in calls[:index] if step is None or call.step != step]
+    return [call for call in calls if call.made_up]
+
+
+def _remark(calls: list[ToolCall]) -> str:
+    why = {
+        call.tool: "no recording of that call" if call.made_up == "no_recording" else "no mock"
+        for call in calls
+        if call.made_up
+    }
+    named = join_names([f"{tool} ({reason})" for tool, reason in why.items()], most=3)
+    return f"\nThis came after a made-up answer from {named}." if why else ""
+
+
+def _about_recordings(calls: list[ToolCall]) -> str:
+    uses = dict.fromkeys(f"{call.tool} {clip(to_json(call.params), 80)}" for call in calls)
+    return (
+        "the model was given a made-up answer, as no recording matches "
+        f"{join_names(list(uses), most=3)}. Add a rule for it or, if the tool has a server, run "
+        "with --record"
+    )
+
+
+def _about_programs(uses: list[str]) -> str:
+    names = list(dict.fromkeys(shlex.split(use)[0] for use in uses))
     name, *arguments = shlex.split(uses[0])
     when = to_json(clip(" ".join([*arguments[:2], "*"]), 60))
-    reason = (
+    return (
         f"the model needed {join_names([f'`{clip(use, 60)}`' for use in uses], most=3)}, which no "
         f"mock answers. Add `commands: {{{name}: [{{when: {when}, returns: …}}]}}` to the suite, "
         f"or run with --allow {','.join(names)}"
     )
+
+
+def _as_error(result: TrialResult, reason: str) -> TrialResult:
     undecided = {"status": "error", "evidence": reason}
-    verdicts = [v.model_copy(update=undecided) if v in failed else v for v in result.verdicts]
+    verdicts = [
+        v.model_copy(update=undecided) if v.status == "fail" else v for v in result.verdicts
+    ]
     return result.model_copy(update={"status": "error", "reason": reason, "verdicts": verdicts})
 
 

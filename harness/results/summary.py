@@ -232,5 +232,6 @@ def _issues(trials: Iterable[TrialResult], status: Status) -> Iterator[Issue]:
         if trial.status == status and (reason := unexplained(trial)):
             yield Issue(trial, reason)
         for verdict in trial.verdicts:
-            if verdict.status == status:
+            # For want of a mock, the trial's reason is each verdict's evidence too.
+            if verdict.status == status and verdict.evidence != trial.reason:
                 yield Issue(trial, verdict.evidence, verdict)

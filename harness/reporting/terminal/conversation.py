@@ -76,7 +76,8 @@ def _add_trial(page: Page, title: str, status: Status, view: TrialView) -> None:
 
 def _add_call(page: Page, call: ToolCall) -> None:
     name = (one_line(call.tool), "bold"), (" (invalid)" if call.invalid else "", "red")
-    page.say(*name, lead=("call".ljust(_MARGIN), "bold cyan"))
+    made_up = " (answer made up)" if call.made_up else "", "yellow"
+    page.say(*name, made_up, lead=("call".ljust(_MARGIN), "bold cyan"))
     params = call.params if isinstance(call.params, dict) else {"(not an object)": call.params}
     for key, value in params.items():
         shown = clipped(to_json(value), _LONGEST_VALUE)
