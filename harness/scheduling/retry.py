@@ -10,9 +10,11 @@ from functools import partial
 from zlib import crc32
 
 from harness.config.settings import Settings
-from harness.core.files import encode
+from harness.core.files import encode, to_json
+from harness.core.keys import model_keys, redact_data
 from harness.core.model import Chat, ChatConfig, MeteredChat, Model, ModelError
 from harness.core.spending import Expense
+from harness.core.text import map_strings
 from harness.core.trace import Message, Reply, Usage
 from harness.scheduling.budget import Budget, has_cost_cap
 from harness.scheduling.meter import Claim, Claims, Meter
@@ -57,6 +59,7 @@ class ScheduledModel:
         self._first_requests: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._waits = 0
         self._lost = 0
+        self._keys = model_keys()
 
     @property
     def has_replied(self) -> bool:
@@ -103,7 +106,8 @@ class ScheduledModel:
         failures: Counter[str] = Counter()
         while True:
             try:
-                return await self._send_after_first(chat, prompt, history, claim)
+                reply = await self._send_after_first(chat, prompt, history, claim)
+                return _without_keys(reply, self._keys)
             except ModelError as error:
                 self.raise_if_stopped()
                 if error.kind == "resent":
@@ -262,6 +266,14 @@ async def reply_in_time(chat: Chat, history: Sequence[Message], seconds: float) 
         failure = error
     failure.usage = failure.usage or _unreported_usage(chat)
     raise failure
+
+
+def _without_keys(reply: Reply, keys: list[str]) -> Reply:
+    """A gateway may quote the key as the model's words, as in "key … has no credit"."""
+    text = to_json([reply.text, reply.stop_detail, reply.raw, [c.params for c in reply.calls]])
+    if redact_data(text, keys) == text:
+        return reply
+    return Reply.model_validate(map_strings(reply.model_dump(), partial(redact_data, secrets=keys)))
 
 
 def _unreported_usage(chat: Chat) -> Usage | None:
