@@ -1,7 +1,9 @@
 """What makes two trials the same. Assertions are no part of it."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from itertools import product
+from pathlib import Path
 
 from harness.config.project import UNSET_SETTINGS
 from harness.config.settings import defaults_of, flag_of
@@ -22,8 +24,11 @@ _DIGESTS: tuple[str, ...] = (
     "state",
     "messages",
     "script",
+    "skill's files",
+    "working folder",
+    "headers",
 )
-_DIGESTS += ("skill's files", "working folder", "headers")
+_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(?=\w+.* import )|import[ \t]+)(\w+(?:, *\w+)*)", re.M)
 
 
 class Fingerprint(dict[str, str]):
@@ -110,10 +115,21 @@ class Fingerprints:
 
 
 def code_digests(suite: Suite) -> dict[str, str]:
-    """A digest of each file that the suite's environments may run."""
+    """A digest of each file that the suite's environments may run, with the modules beside it."""
     whole = suite.model_copy(update={"tool_filter": None})
     files = {file for case in suite.cases for file in environment_for(whole, case).code_files()}
-    return {file: digest(read_text(suite.locate(file))) for file in sorted(files)}
+    return {file: digest("".join(_sources(suite.locate(file)))) for file in sorted(files)}
+
+
+def _sources(file: Path) -> Iterator[str]:
+    """The text of a file, and of each module or package in its folder that it leads to by name."""
+    files = [file]
+    for path in files:
+        yield (text := read_text(path))
+        for line in _IMPORT.findall(text) if path.suffix == ".py" else ():
+            for name in re.findall(r"\w+", line):
+                found = [*file.parent.glob(f"{name}.py"), *file.parent.glob(f"{name}/**/*.py")]
+                files += [module for module in sorted(found) if module not in files]
 
 
 def are_same_trials(one: Manifest, other: Manifest) -> bool:
@@ -124,4 +140,6 @@ def are_same_trials(one: Manifest, other: Manifest) -> bool:
         fingerprints = Fingerprints(manifest)
         return {key: fingerprints.of(*key) for key in keys}
 
-    return one.samples == other.samples and everything(one) == everything(other)
+    ours, theirs = everything(one), everything(other)
+    is_same_plan = one.samples == other.samples and ours.keys() == theirs.keys()
+    return is_same_plan and not any(ours[key].differences(theirs[key]) for key in ours)
