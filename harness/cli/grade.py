@@ -11,6 +11,8 @@ from harness.config.settings import defaults_of, settings_from
 from harness.core.errors import HarnessError
 from harness.reporting.progress import LiveProgress
 from harness.results.grade import grade_runs
+from harness.results.graded_run import GradedRun
+from harness.results.staleness import suite_changes
 from harness.storage.workspace import Run
 from harness.suites.loading import load_suite
 
@@ -55,7 +57,16 @@ def command(
     settings = settings_from(models=names, **given)
     suite = load_suite(suites[0]) if suites else None
     graded = grade_runs(runs, settings, suite, LiveProgress())
-    raise Exit(print_results(graded, settings, as_json))
+    raise Exit(print_results(graded, settings, as_json, _lack(graded, run)))
+
+
+def _lack(graded: GradedRun, named: Path) -> str | None:
+    """What keeps these trials from speaking for the suite. An iteration speaks only for itself."""
+    if graded.manifest and graded.manifest.shard:
+        return "The other shards are missing: name their folders too."
+    if not named.samefile(graded.run.folder) and suite_changes(graded.summary, graded.manifest):
+        return "The suite has changed since this run: run it again."
+    return None
 
 
 def _is_suite(path: Path) -> bool:

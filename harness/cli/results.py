@@ -12,20 +12,27 @@ from harness.results.summary import exit_code
 INTERRUPTED = "\nInterrupted; every reply so far is saved. To go on"
 
 
-def print_results(graded: GradedRun, settings: Settings, as_json: bool) -> int:
-    """Print a graded run as tables or JSON, and return its exit code."""
+def print_results(
+    graded: GradedRun, settings: Settings, as_json: bool, lack: str | None = None
+) -> int:
+    """Print a graded run as tables or JSON, and return its exit code.
+
+    `lack` says what evidence is missing, which makes a pass exit 3.
+    """
     bar = settings.min_pass_rate
     if as_json:
         print_json(graded.summary)
         for problem in graded.chosen.problems:
             echo(f"error: {problem}", err=True)
+        if lack:
+            echo(lack, err=True)
     else:
         from harness.reporting.terminal.page import make_console
         from harness.reporting.terminal.summary import print_summary
 
         folder = display_path(graded.run.folder)
-        print_summary(graded.chosen, make_console(), min_pass_rate=bar, run=folder)
-    return exit_code(graded.chosen, bar)
+        print_summary(graded.chosen, make_console(), min_pass_rate=bar, run=folder, lack=lack)
+    return exit_code(graded.chosen, bar) or (3 if lack else 0)
 
 
 def print_resume(lead: str, command: str, suite: Path, folder: Path, flags: Sequence[str]) -> None:

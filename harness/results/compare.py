@@ -73,12 +73,14 @@ def compare(
     errors = sum(m.before.errors + after.totals[m.after_label].errors for m in models)
     regression = any(model.dropped or model.counts["regressed"] for model in models)
     not_run = {c.case for m in models for c in m.cases if c.change == "unpaired" and not c.after}
-    is_open = bool(not_run or _cases_with(models, "undecided"))
+    models_removed = [label for label in before.models if label not in dict(labels)]
+    is_open = bool(not_run or models_removed or _cases_with(models, "undecided"))
     doubts = {
         "part of the suite could not be graded": problems,
         f"{plural(errors, 'error')} {'is' if errors == 1 else 'are'} left out": errors,
         f"assertions differ in {plural(len(assertions), 'case')}": assertions,
         f"the second run left out {plural(len(not_run), 'case')}": not_run,
+        f"the second run left out {join_names(models_removed, 3)}": models_removed,
         "some cases were not run on both sides": not not_run and _cases_with(models, "unpaired"),
     }
     return Comparison(
@@ -88,7 +90,7 @@ def compare(
         level=level,
         models=models,
         models_added=[label for label in after.models if label not in dict(labels).values()],
-        models_removed=[label for label in before.models if label not in dict(labels)],
+        models_removed=models_removed,
         assertions=assertions,
         prompt=changes.prompt_change(*prompts),
         problems=problems,

@@ -16,7 +16,7 @@ from harness.documents.reading import read_document
 from harness.results.changes import Comparison
 from harness.results.compare import compare, pair_columns
 from harness.results.saved_run import open_run
-from harness.results.staleness import EDITED
+from harness.results.staleness import suite_changes
 from harness.results.summary import check_models, only_models, summarize
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import SUMMARY, Run, Workspace, read_summary
@@ -72,10 +72,8 @@ def compare_sides(old: Side, new: Side) -> Comparison:
     comparison = compare(*summaries, prompts=shared)
     if len(prompts) > 1:
         comparison.notes.append("the models have different prompts: --models shows one's diff.")
-    edits = [note for note in new.summary.notes if note.startswith(EDITED)]
-    lacks_new_cases = new.summary.partial and new.manifest and new.manifest.is_whole
-    if new.stands_for_today and (edits or lacks_new_cases):
-        comparison.notes += edits or ["cases have been added since the second run."]
+    if new.stands_for_today and (changes := suite_changes(new.summary, new.manifest)):
+        comparison.notes += changes
         comparison.headline += " The suite has changed since: run it again."
         comparison.exit_code = comparison.exit_code or 3
     return comparison

@@ -43,6 +43,13 @@ def has_newer_trials(run: Run, summary: Summary) -> bool:
     return False
 
 
+def suite_changes(summary: Summary, manifest: Manifest | None) -> list[str]:
+    """Why a run is not one of the whole suite as it is today, though it was when it was played."""
+    lacks_new_cases = summary.partial and manifest and manifest.is_whole
+    edits = [note for note in summary.notes if note.startswith(EDITED)]
+    return edits or (["cases have been added since the run."] if lacks_new_cases else [])
+
+
 def edit_notes(manifest: Manifest | None, suite: Suite) -> list[str]:
     """A note that names all which would make the run's trials different ones today."""
     if not manifest or suite.path is None:

@@ -66,24 +66,38 @@ class _Settling:
                 where=self.new.path,
                 mend="Run the suite again, and compare with that run.",
             )
-        before = None
-        if self.old.is_repeatable:
-            before = await self._replay(self.old, model.before_label, cases)
         most = max(case.after.graded for case in cases if case.after)
         samples = max(_FEWEST_SAMPLES, _SAMPLES_FACTOR * most)
         names = {case.case for case in cases}
-        if before and not before.changes:
-            fresh = await self._play(before, samples, "before")
-            self.old = _with_trials(self.old, model.before_label, names, fresh)
-        else:
-            why = f"{join_names(before.changes)} changed" if before else "it holds only results"
-            self.notes[f"only the second run was sampled again. As for the first, {why}."] = None
+        if why := await self._renew_first(model, cases, samples):
+            self.notes[f"the first run's saved trials stand: {why}."] = None
             saved = min(case.before.graded for case in cases if case.before)
             # The saved passes must be too many to have fallen on the first side by chance.
             while comb(samples + saved, saved) * CASE_LEVEL < 1:
                 samples += 1
         fresh = await self._play(after, samples, "after")
         self.new = _with_trials(self.new, model.after_label, names, fresh)
+
+    async def _renew_first(
+        self, model: ModelChange, cases: list[CaseChange], samples: int
+    ) -> str | None:
+        """Give the first side fresh trials, or say why its saved ones must stand.
+
+        If the model itself has changed, fresh trials fail on both sides, which would hide a drop.
+        """
+        old, new, label = self.old.manifest, self.new.manifest, model.before_label
+        if not (old and new and self.old.is_repeatable):
+            return "it holds only results"
+        if not Fingerprints(new).changes_since(old, {label: model.after_label}):
+            return "both runs have the same prompt and settings"
+        before = await self._replay(self.old, label, cases)
+        if before.changes:
+            return f"{join_names(before.changes)} changed"
+        fresh = await self._play(before, samples, "before")
+        steady = {case.case for case in cases if case.before and not case.before.failed}
+        lost = steady - {trial.case for trial in fresh.trials if trial.status != "fail"}
+        self.old = _with_trials(self.old, label, {case.case for case in cases} - lost, fresh)
+        return f"today it fails {join_names(sorted(lost))} too" if lost else None
 
     async def _replay(self, side: Side, label: str, cases: list[CaseChange]) -> _Replay:
         """Today's suite, with the prompt, tools, model and limits that this side had."""

@@ -120,6 +120,79 @@ def test_settling_never_passes_on_errors_or_on_another_suite(serve):
     assert (code, "the messages changed" in text) == (2, True)
 
 
+@pytest.mark.parametrize("second_prompt", ["Remind them.", "Be brief."])
+def test_settling_does_not_hide_a_model_that_changed(serve, second_prompt):
+    broken = set()
+    serve(lambda request: "No." if request.prompt in broken else diligent(request))
+    for prompt in ("Remind them.", second_prompt):
+        write_suite(2, prompt=prompt)
+        command("run", "--models", "haiku", "--samples", 2)
+        broken.add("Task 2")
+    code, text, _ = command("compare", RUN, WORKSPACE, "--settle")
+    assert (code, "Regression in c2" in text) == (1, True)
+
+
+def test_a_run_that_left_a_model_out_does_not_pass_for_the_whole():
+    scripted(1, name="a")
+    scripted(1, name="b")
+    command("run", "--models", "scripted:a,scripted:b")
+    command("run", "--models", "scripted:a")
+    code, text, _ = command("compare", RUN, WORKSPACE)
+    assert (code, "left out scripted:b" in text) == (3, True)
+    assert command("compare", RUN, WORKSPACE, "--models", "scripted:a")[0] == 0
+
+
+def test_the_one_shard_that_is_left_does_not_pass_for_the_whole():
+    scripted(2)
+    assert command("run", "--models", "scripted:a", "--shard", "1/2", "--workspace", "s1")[0] == 0
+    code, text, _ = command("grade", "s1", "--min-pass-rate", 0.9)
+    assert (code, "other shards are missing" in text) == (3, True)
+
+
+@pytest.mark.parametrize("edit", [{"cases": 2}, {"cases": 1, "prompt": "Be brief."}])
+def test_grading_a_workspace_does_not_pass_a_suite_that_was_never_run(edit):
+    scripted(1)
+    command("run", "--models", "scripted:a")
+    assert command("grade")[0] == 0
+    write_suite(**edit)
+    assert [command("grade", *words)[0] for words in ([], [WORKSPACE], [RUN])] == [3, 3, 0]
+
+
+def test_a_module_that_a_handler_imports_is_part_of_the_mocks():
+    suite = Path(
+        write_suite(
+            [
+                case(
+                    1,
+                    expectations=["create_task called"],
+                    mocks={"create_task": {"python": "h.py:create"}},
+                )
+            ]
+        )
+    )
+    folder = suite.parent if suite.is_file() else suite / "evals"
+    (folder / "h.py").write_text(
+        "import os, sys\nsys.path.insert(0, os.path.dirname(__file__))\n"
+        "from ids import NEXT\ndef create(params): return {'id': NEXT}\n"
+    )
+    write_script("a", {"*": DILIGENT_STEPS})
+    (folder / "ids.py").write_text("NEXT = 1")
+    assert command("run", "--models", "scripted:a")[0] == 0
+    assert rerun()[1] == []
+    (folder / "ids.py").write_text("NEXT = 22")
+    assert rerun()[1] == [("scripted:a", "c1")]
+
+
+def test_a_key_in_a_reply_reaches_no_file(serve):
+    serve(lambda request: f"key {key} has no credit")
+    key = os.environ["ANTHROPIC_API_KEY"]
+    write_suite(1)
+    shown = command("run", "--models", "haiku")[1]
+    saved = "".join(path.read_text() for path in RUN.rglob("*") if path.is_file())
+    assert "key [key] has no credit" in saved
+    assert key not in saved + shown
+
+
 def test_two_models_of_one_run_are_set_against_each_other():
     scripted(1, name="big")
     scripted(1, ["*"], name="small")

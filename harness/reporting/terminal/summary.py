@@ -19,6 +19,7 @@ def print_summary(
     *,
     min_pass_rate: float | None = None,
     run: str | None = None,
+    lack: str | None = None,
 ) -> None:
     """Print a graded run. `run` is its path, for the hint on how to see more."""
     page, counts = Page(console), tallies(summary.trials)
@@ -40,10 +41,12 @@ def print_summary(
         page.say(("For likely causes (add a case to read its conversation):", "dim"))
         page.command(command_line(["harness", "show", run]))
     page.gap()
-    status = {0: "pass", 1: "fail"}.get(exit_code(summary, min_pass_rate), "error")
+    status = {0: "error" if lack else "pass", 1: "fail"}.get(
+        exit_code(summary, min_pass_rate), "error"
+    )
     answer, *evidence = conclusion(summary, min_pass_rate)
     page.say((answer, "bold"), lead=mark(status))
-    for line in evidence:
+    for line in [*evidence, lack] if lack else evidence:
         page.say(line, indent=2)
     page.print()
 
