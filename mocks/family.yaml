@@ -14,6 +14,7 @@
     additionalProperties: false
   mock:
     create: tasks
+    set: {status: open}
 
 - name: list_tasks
   description: List the family's tasks, optionally for one member or one status.

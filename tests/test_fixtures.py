@@ -54,6 +54,14 @@ def test_careful_passes_and_hasty_fails_where_it_is_meant_to(harness, repository
     } == {("scripted:hasty", case, sample, "fail") for case, sample in meant}
 
 
+def test_the_family_assistant_lists_a_new_task_as_open(repository):
+    suite = load(repository, "family-assistant")
+    tools = environment_for(suite, suite.cases[0])
+    asyncio.run(tools.call("create_task", {"title": "Oil the gate"}))
+    [listed] = asyncio.run(tools.call("list_tasks", {"status": "open"}))
+    assert "Oil the gate" in listed.answer
+
+
 def test_a_script_can_play_the_simulated_customer(harness, repository):
     done = harness(
         *("run", repository / "fixtures/refund-desk/evals/judged.yaml", "--json"),
