@@ -47,7 +47,12 @@ def cause_by_prompt(
             f"{results}, although the prompt mentions {subject}. "
             "Check that the rule covers these cases, and that the assertion agrees with it."
         )
-    if wording == "none" or is_constant:
+    if wording == "related" and is_constant:
+        return "unknown", (
+            f"{results}. The prompt never names {subject}. "
+            "If a line below is the rule for it, name it there; if none is, add one."
+        )
+    if wording == "none":
         return "missing_rule", f"Likely a missing rule. {results}. {fix}."
     return "weak_rule", f"Likely a weak rule. {results}. {fix}."
 

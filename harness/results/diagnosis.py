@@ -139,12 +139,14 @@ def _trigger_kind(summary: Summary, issue: Issue) -> _Kind | None:
 
 
 def _kind(issue: Issue) -> _Kind | None:
-    """None for a wrong final state that a wrong call in the same trial accounts for."""
+    """None for what a wrong call in the same trial, or its early end, accounts for."""
     verdict, verdicts = issue.verdict, issue.trial.verdicts
     if verdict is None:
         return _Kind("stopped")
     match verdict.pattern:
         case "state" if any(other.status == "fail" and other.tool for other in verdicts):
+            return None
+        case "missing_call" | "response" if issue.trial.reason:
             return None
         case "missing_call":
             # Every assertion about a call that never came is the same mistake, whatever its field.

@@ -254,7 +254,7 @@ class Grading:
             self.problems.append(str(problem))
             if problem.case:
                 by_case.setdefault(problem.case, []).append(
-                    Verdict(text="the case can be graded", status="error", evidence=problem.what)
+                    Verdict(text="not graded", status="error", evidence=problem.what)
                 )
         for case in self._inventory.cases:
             self.problems += map(str, self._grader.problems(case))

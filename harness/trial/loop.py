@@ -1,13 +1,16 @@
 """What plays a trial, and our own agent: the loop that talks to a model."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError, TrialError
+from harness.core.files import to_json
 from harness.core.model import Chat, ChatConfig, Model
 from harness.core.suite import Case, Suite
+from harness.core.text import clip
 from harness.core.trace import PAUSED, Ending, Message, Reply, UserMessage
 from harness.core.user_code import describe_crash
 from harness.storage.outputs import Outputs
@@ -26,6 +29,10 @@ class TrialSpec:
     settings: Settings
     # Relative to the run.
     folder: str | None = None
+
+
+# The fewest identical calls that are named a loop.
+_LOOP = 3
 
 
 class Agent(Protocol):
@@ -95,9 +102,18 @@ async def _finish_turn(trial: Trial, chat: Chat, max_steps: int) -> Ending | Non
             if is_last and replies[-1].stop_reason != PAUSED:
                 return None
             if len(replies) >= max_steps:
-                reason = f"the model was still going after the limit of {max_steps} steps"
-                return Ending(outcome="failed", reason=reason)
+                return Ending(outcome="failed", reason=_why_unfinished(replies, max_steps))
         trial.add(await chat.reply(trial.transcript.messages))
+
+
+def _why_unfinished(replies: list[Reply], max_steps: int) -> str:
+    calls = Counter((call.tool, to_json(call.params)) for reply in replies for call in reply.calls)
+    limit = f"the limit of {max_steps} steps"
+    for (tool, params), times in calls.most_common(1):
+        if times >= _LOOP and 2 * times >= len(replies):
+            call = f"{tool} {clip(params, 120)}"
+            return f"the model was in a loop: it made one call {times} times, up to {limit}: {call}"
+    return f"the model was still going after {limit}"
 
 
 def resumable_part(saved: list[Message]) -> list[Message]:

@@ -6,7 +6,7 @@ from harness.core.errors import HarnessError
 from harness.core.trace import CallRequest, Ending, Reply, ToolAnswer, ToolCall, UserMessage
 from tests.results.builders import graded, summary_of, trial, verdict
 from tests.results.saved_runs import invoke, save
-from tests.tasks_suite import DILIGENT_STEPS, write_script, write_suite
+from tests.tasks_suite import DILIGENT_STEPS, case, write_script, write_suite
 
 CALLS = [
     ToolCall(tool="list_members", params={}, result=["mem-001"]),
@@ -48,6 +48,14 @@ def test_a_dropped_follow_up_is_traced_to_the_line_in_the_prompts_file(tmp_path)
     assert is_in_order(text, "Dropped follow-up call: schedule_reminder", "SKILL.md", "line 6:")
     (tmp_path / "skill/SKILL.md").write_text("Edited.")
     assert is_in_order(invoke("show", "workspaces/tasks").output, "as it was sent", "line 2:")
+
+
+def test_a_call_that_never_came_is_told_once():
+    sentences = ["create_task called", "create_task title is a", "create_task title is not empty"]
+    write_suite([case(1, expectations=sentences)])
+    write_script("idle", {"*": [{"reply": "No."}]})
+    text = invoke("run", "skill", "--models", "scripted:idle").stdout
+    assert (text.count("never called"), text.count("for the same reason")) == (1, 2)
 
 
 def test_json_and_models(tmp_path):

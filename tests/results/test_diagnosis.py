@@ -20,7 +20,7 @@ RULE = "Be brief.\nSet the assignee id from the roster."
         ({"haiku": "F", "scripted:sonnet": "P"}, RULE, "some_models"),
         ({"haiku": "F"}, {}, "unknown"),
         ({"haiku": "PF"}, "Assign each chore.", "weak_rule"),
-        ({"haiku": "FF"}, "Assign each chore.", "missing_rule"),
+        ({"haiku": "FF"}, "Assign each chore.", "unknown"),
     ],
 )
 def test_causes(models, prompt, cause):
@@ -28,6 +28,12 @@ def test_causes(models, prompt, cause):
     assert group.cause == cause
     assert [mention.line for mention in group.mentions] == ([2] if prompt == RULE else [])
     assert "use scripted" not in group.advice
+
+
+def test_a_trial_that_never_finished_is_not_blamed_for_the_calls_it_did_not_reach():
+    missing = [verdict(pattern="missing_call", tool="remind")]
+    looped = trial("F", verdicts=missing, reason="the model was in a loop")
+    assert [group.pattern for group in diagnose(summary_of([looped]), RULE).groups] == ["stopped"]
 
 
 def test_groups_count_trials_and_list_ids():

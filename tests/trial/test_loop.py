@@ -82,7 +82,8 @@ def test_a_model_that_loops_fails(serve):
     suite = write_suite([case(1, expectations=["create_task was called"])])
     [trial] = run(suite, models="haiku", max_steps=3).summary.trials
     assert (trial.status, len(server.requests)) == ("fail", 3)
-    assert "3 steps" in trial.reason
+    assert "in a loop: it made one call 3 times, up to the limit of 3 steps" in trial.reason
+    assert "again" in trial.reason
 
 
 def test_turns_files_and_placeholders_reach_the_model(serve):

@@ -61,9 +61,21 @@ def _add_entry(
     allowed = " (within the threshold)" if _is_allowed(summary, issues) else ""
     page.gap()
     page.say((titles, "bold"), (allowed, "dim"))
-    for sentence, same in group_by(issues, lambda issue: issue.assertion).items():
-        page.say(sentence or "the model did not finish", indent=2, lead=mark("fail"))
-        _add_evidence(page, summary, counts, same)
+    by_sentence = group_by(issues, lambda issue: issue.assertion).values()
+    for first, *others in group_by(by_sentence, _cause).values():
+        page.say(first[0].assertion or "the model did not finish", indent=2, lead=mark("fail"))
+        _add_evidence(page, summary, counts, first)
+        for same in others:
+            remark = (" (for the same reason)", "dim")
+            page.say(same[0].assertion or "", remark, indent=2, lead=mark("fail"))
+
+
+def _cause(issues: list[Issue]) -> Hashable:
+    """Equal for sentences that fail in the same trials only because one tool was never called."""
+    tools = {issue.verdict.tool if issue.verdict else None for issue in issues}
+    if all(issue.evidence.startswith(f"{tool} was never") for issue in issues for tool in tools):
+        return *tools, *((issue.trial.model, issue.trial.sample) for issue in issues)
+    return issues[0].assertion
 
 
 def _add_evidence(page: Page, summary: Summary, counts: Counts, issues: list[Issue]) -> None:
