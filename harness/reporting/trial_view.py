@@ -18,6 +18,8 @@ class GradedCall:
 
     call: ToolCall
     verdicts: list[Verdict]
+    # Paths into its parameters, to the values that failed an assertion.
+    wrong: list[str]
 
 
 TrialEvent = UserMessage | Reply | GradedCall | WrittenFile
@@ -38,12 +40,17 @@ class TrialView:
 
 def view_trial(trial: TrialResult, trace: Trace, case: Case | None) -> TrialView:
     """Merge a trial's grades into its trace, with each verdict beside its call."""
-    calls, others = [GradedCall(call, []) for call in trace.calls], []
+    calls, others = [GradedCall(call, [], []) for call in trace.calls], []
     for verdict in trial.verdicts:
         if verdict.call is not None and 0 <= verdict.call < len(calls):
             calls[verdict.call].verdicts.append(verdict)
         else:
             others.append(verdict)
+        # Where a call is missing or invalid, the values that the sentence names are not at fault.
+        if verdict.status == "fail" and verdict.pattern not in ("missing_call", "invalid_call"):
+            for index, path in verdict.marks or [(verdict.call or 0, verdict.field or "")]:
+                if path and index < len(calls) and verdict.call is not None:
+                    calls[index].wrong.append(path)
     notes = list(trial.notes)
     if trace.ending.outcome == "error" and trial.status != "error":
         notes.append(f"These are saved grades. The files now say: {trace.ending.reason}")
@@ -53,6 +60,8 @@ def view_trial(trial: TrialResult, trace: Trace, case: Case | None) -> TrialView
 
 def telling_evidence(verdict: Verdict) -> str:
     """The evidence worth showing: none for a pass, unless a judge gave it."""
+    if verdict.reading:
+        return f"{verdict.evidence} ({wording.read_as(verdict.reading)})"
     return verdict.evidence if verdict.status != "pass" or verdict.judged else ""
 
 

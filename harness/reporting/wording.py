@@ -124,3 +124,8 @@ def _figures(summary: Summary, label: str, ks: list[str]) -> dict[str, str]:
         "Median time": duration(None if scripted else totals.median_seconds),
         "Cost": money(totals.cost_usd),
     }
+
+
+def read_as(reading: str) -> str:
+    """What stands beside a failed sentence that could be taken another way."""
+    return f"read as: {reading}"

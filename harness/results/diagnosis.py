@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from pydantic import Field
+
 from harness.core.record import Record, Text
 from harness.core.results import FailurePattern, Summary, TrialResult, Verdict
 from harness.core.text import join_names
@@ -69,6 +71,8 @@ class FailureGroup(Record):
     # The prompt's lines that name the tool or field; without any, those with related words.
     mentions: list[Mention]
     related: list[Mention]
+    # Each failed trial's model, case and sample.
+    trials: list[tuple[str, str, int]] = Field(exclude=True)
 
 
 class ErrorGroup(Record):
@@ -237,6 +241,7 @@ def _group(
         advice=advice,
         mentions=mentions,
         related=related,
+        trials=[(trial.model, trial.case, trial.sample) for trial in trials],
     )
 
 

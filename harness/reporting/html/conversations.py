@@ -9,7 +9,7 @@ from harness.core.files import to_json
 from harness.core.results import TrialResult, Verdict
 from harness.core.suite import Case
 from harness.core.text import plural, printable
-from harness.core.trace import Reply, ToolCall, Trace
+from harness.core.trace import Reply, Trace
 from harness.reporting.trial_view import GradedCall, TrialEvent, telling_evidence, view_trial
 from harness.reporting.wording import shortened
 from harness.reporting.written_files import WrittenFile
@@ -63,7 +63,7 @@ def _trial(trial: TrialResult, trace: Trace, case: Case | None) -> Json:
 
 def _event(event: TrialEvent) -> Json:
     if isinstance(event, GradedCall):
-        return _call(event.call, event.verdicts)
+        return _call(event)
     kind = {Reply: "reply", WrittenFile: "file"}.get(type(event), "user")
     return {"kind": kind, "text": visible(event.text)}
 
@@ -76,17 +76,15 @@ def _verdict(verdict: Verdict) -> Json:
     }
 
 
-def _call(call: ToolCall, verdicts: list[Verdict]) -> Json:
-    # Where a further call is missing, nothing is wrong with the values of this one.
-    failed = [v for v in verdicts if v.status == "fail" and v.pattern != "missing_call"]
-    blamed = [verdict.field for verdict in failed if verdict.field]
+def _call(graded: GradedCall) -> Json:
+    call = graded.call
     return {
         "kind": "call",
         "tool": visible(call.tool, 200),
-        "params": _params(call.params, blamed),
+        "params": _params(call.params, graded.wrong),
         "answer": visible(call.answer) if call.is_answered else None,
         "fault": "invalid call" if call.invalid else call.error is not None and "tool error",
-        "verdicts": list(map(_verdict, verdicts)),
+        "verdicts": list(map(_verdict, graded.verdicts)),
     }
 
 

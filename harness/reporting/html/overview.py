@@ -3,7 +3,7 @@
 from statistics import fmean
 from typing import Any
 
-from harness.core.results import Summary
+from harness.core.results import Summary, TrialResult
 from harness.core.text import printable
 from harness.reporting import wording
 from harness.reporting.html.conversations import visible
@@ -62,9 +62,7 @@ def case_rows(graded: GradedRun) -> list[dict[str, Any]]:
                 "rank": ranks[name],
                 "text": "\n".join(visible(t, _LONGEST_SEARCHED) for t in dict.fromkeys(texts)),
                 "cells": [
-                    _cell(results[name].status, Tally.of(grouped[label][name]))
-                    if name in results
-                    else None
+                    _cell(results[name].status, grouped[label][name]) if name in results else None
                     for label, results in summary.models.items()
                 ],
             }
@@ -72,24 +70,29 @@ def case_rows(graded: GradedRun) -> list[dict[str, Any]]:
     return rows
 
 
-def _cell(status: str, tally: Tally) -> dict[str, Any]:
+def _cell(status: str, trials: list[TrialResult]) -> dict[str, Any]:
+    tally = Tally.of(trials)
     return {
         "status": status,
         "passed": tally.passed,
         "graded": tally.graded,
         "errors": tally.errors,
+        # A failed trial has one too, if a check of it crashed.
+        "firstError": next((issue.trial.sample for issue in errors_of(trials)), None),
     }
 
 
 def failure_groups(graded: GradedRun) -> list[dict[str, Any]]:
     """The diagnosis's groups, each with its cases as row numbers of the heat map."""
     summary = graded.summary
+    models = list(summary.models)
     places = {name: place for place, name in enumerate(summary.eval_names)}
     return [
         {
             "title": visible(group.title, 120),
             "advice": visible(group.advice),
             "cases": [places[name] for name in group.cases],
+            "trials": [[places[case], models.index(label), n] for label, case, n in group.trials],
         }
         for group in diagnose(summary, prompts_of(graded)).groups
     ]

@@ -17,7 +17,15 @@ from harness.results.conclusion import conclusion
 from harness.results.graded_run import GradedRun
 from harness.version import __version__
 
-_SCRIPTS = ("dom.js", "charts.js", "heatmap.js", "alignment.js", "conversations.js", "main.js")
+_SCRIPTS = (
+    "dom.js",
+    "address.js",
+    "charts.js",
+    "heatmap.js",
+    "alignment.js",
+    "conversations.js",
+    "main.js",
+)
 # Conversations are packed in batches of about this many trials, and a click unpacks only one.
 _BATCH_TRIALS = 100
 

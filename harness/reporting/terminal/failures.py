@@ -64,6 +64,8 @@ def _add_entry(
     by_sentence = group_by(issues, lambda issue: issue.assertion).values()
     for first, *others in group_by(by_sentence, _cause).values():
         page.say(first[0].assertion or "the model did not finish", indent=2, lead=mark("fail"))
+        if (verdict := first[0].verdict) and verdict.reading:
+            page.say((wording.read_as(verdict.reading), "dim"), indent=4)
         _add_evidence(page, summary, counts, first)
         for same in others:
             remark = (" (for the same reason)", "dim")

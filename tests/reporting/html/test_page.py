@@ -87,6 +87,44 @@ def test_a_click_sets_two_conversations_side_by_side(visit, tmp_path):
 
 
 @pytest.mark.slow
+def test_the_address_holds_the_whole_view(visit, tmp_path):
+    graded = mixed_run(tmp_path / "runs")
+    page = visit(graded)
+    page.get_by_label("Outcome").select_option("troubled")
+    names(page).filter(has_text="flakes").click()
+    expect(page.locator(".outcome")).to_have_text(["✕ fail", "✓ pass"])
+    page.get_by_label("First sample").select_option(label="Sample 1: pass")
+    page.locator("#theme").click()
+    link, shown = page.evaluate("location.hash"), names(page).all_inner_texts()
+    cell(page, "breaks", "shaky").click()
+    expect(page.locator("#case-title")).to_have_text("breaks")
+    page.go_back()
+    for tab in (page, visit(graded, link=link)):
+        expect(tab.locator("#case-title")).to_have_text("flakes")
+        expect(tab.locator(".outcome")).to_have_text(["✓ pass", "✓ pass"])
+        expect(names(tab)).to_have_text(shown)
+        expect(tab.locator("#theme")).to_have_text("Light theme")
+    expect(visit(graded, link="#case=gone").get_by_role("alert")).to_contain_text("called gone")
+
+
+@pytest.mark.slow
+def test_a_filter_opens_the_trial_that_it_matched(visit, tmp_path):
+    page = visit(mixed_run(tmp_path / "runs"), link="#outcome=errors")
+    cell(page, "fails-and-breaks", "shaky").click()
+    expect(page.locator(".outcome").first).to_have_text("! error")
+
+
+@pytest.mark.slow
+def test_back_closes_a_case_on_a_phone(visit, tmp_path):
+    page = visit(mixed_run(tmp_path / "runs"), width=390)
+    cell(page, "flakes", "shaky").click()
+    expect(page.locator("#sides li.fail").first).to_be_in_viewport()
+    expect(page.locator("#sides")).to_be_focused()
+    page.go_back()
+    expect(page.locator("#detail")).to_be_hidden()
+
+
+@pytest.mark.slow
 def test_an_error_is_never_shown_as_a_pass_or_a_fail(visit, tmp_path):
     page = visit(mixed_run(tmp_path / "runs"))
     expect(cell(page, "breaks", "shaky")).to_have_text("!error")
@@ -166,8 +204,8 @@ def test_the_keyboard_is_enough(visit, tmp_path, width):
     for key in ("Enter", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#case-title")).to_have_text("flakes")
-    expect(page.locator("#case-title")).to_be_focused()
-    for _ in range(3 if width == 1400 else 4):
+    expect(page.locator("#sides")).to_be_focused()
+    for _ in range(2):
         page.keyboard.press("Tab")
     expect(page.get_by_label("First sample")).to_be_focused()
     page.keyboard.press("ArrowUp")

@@ -5,9 +5,18 @@ const MOST_PAIRS = 40_000;
 
 const valuesOf = (event) => new Map(event?.params?.map(([path, value]) => [path, value]));
 
+// A trial's events, each with the number of its turn. Files belong to none.
+function inTurns(trial) {
+  let turn = 0;
+  return (trial?.events ?? []).map((event) => {
+    if (event.kind === "user") turn++;
+    return { ...event, turn: event.kind === "file" ? 0 : turn };
+  });
+}
+
 // 0 where two events cannot share a row; otherwise more, the more values they share.
 function likeness(left, right) {
-  if (left.kind !== right.kind || left.tool !== right.tool) return 0;
+  if (left.kind !== right.kind || left.tool !== right.tool || left.turn !== right.turn) return 0;
   if (left.kind !== "call") return 1;
   const theirs = valuesOf(right);
   const shared = left.params.filter(([path, value]) => theirs.get(path) === value);

@@ -193,6 +193,9 @@ function showChart(id, { draw, descriptions, captions, legend, height = PLOT.hei
       plot.append(html("p", { class: "legend" }, keys));
     }
   };
+  const lines = descriptions.map((text) => html("li", {}, text));
+  const figures = [html("summary", {}, "Figures"), html("ul", {}, lines)];
+  plot.after(html("details", { class: "quiet" }, figures));
   redraw();
   addEventListener("resize", redraw);
 }

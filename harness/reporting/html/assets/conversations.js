@@ -63,8 +63,9 @@ function callCard(call, other, paths) {
   );
 }
 
-function message({ kind, text }) {
-  const speaker = html("b", {}, { user: "User", reply: "Reply", file: "File" }[kind]);
+function message({ kind, text, turn }) {
+  const user = turn > 1 ? `User, turn ${turn}` : "User";
+  const speaker = html("b", {}, { user, reply: "Reply", file: "File" }[kind]);
   return html("div", { class: `message ${kind}` }, speaker, html("p", {}, text));
 }
 
@@ -113,8 +114,8 @@ function counterpart(trialsByModel, { model, sample }) {
 }
 
 class Conversations {
-  constructor({ models, casesPerParcel }) {
-    Object.assign(this, { models, casesPerParcel });
+  constructor({ models, casesPerParcel }, onPick) {
+    Object.assign(this, { models, casesPerParcel, onPick });
   }
 
   async load(item) {
@@ -123,14 +124,17 @@ class Conversations {
     return (await this.parcel.cases)[item.index % this.casesPerParcel];
   }
 
-  // False where a later click has overtaken this one.
-  async show(item, model) {
+  // Each side is a model and, maybe, a sample's number. False where a later click overtook this.
+  async show(item, sides) {
     const request = (this.request = {});
     const { expected, trials } = await this.load(item);
     if (request !== this.request) return false;
-    const first = { model, sample: tellingSample(trials[model]) };
+    const [first, second] = sides.map(({ model, number }) => {
+      const place = trials[model].findIndex((trial) => trial.sample === number);
+      return { model, sample: place < 0 ? tellingSample(trials[model]) : place };
+    });
     this.trials = trials;
-    this.sides = [first, counterpart(trials, first)].filter(Boolean);
+    this.sides = [first, second ?? counterpart(trials, first)].filter(Boolean);
     const labels = [...item.tags, item.needs && `needs ${item.needs} of samples`].filter(Boolean);
     const tags = labels.map((tag) => html("span", { class: "tag" }, tag));
     byId("case-title").replaceChildren(html("bdi", {}, item.name), ...tags);
@@ -139,20 +143,26 @@ class Conversations {
     return true;
   }
 
+  get shown() {
+    return this.sides.map(({ model, sample }) => ({
+      model,
+      number: this.trials[model][sample]?.sample,
+    }));
+  }
+
   // Start at the top, unless the first failure would then be out of sight.
   revealFailure() {
     const sides = byId("sides");
     sides.scrollTop = 0;
     const failure = sides.querySelector("li.fail");
-    const isStacked = getComputedStyle(sides.querySelector(".row")).gridAutoFlow === "row";
-    if (!failure || isStacked) return;
+    if (!failure) return;
     const overhang = failure.getBoundingClientRect().bottom - sides.getBoundingClientRect().bottom;
     if (overhang > 0) sides.scrollTop = overhang + 16;
   }
 
   draw() {
     const trials = this.sides.map(({ model, sample }) => this.trials[model][sample]);
-    const rows = aligned(trials[0]?.events ?? [], trials[1]?.events ?? []).map((pair) => {
+    const rows = aligned(inTurns(trials[0]), inTurns(trials[1])).map((pair) => {
       const isShared = pair[0]?.kind === "user" && pair[0].text === pair[1]?.text;
       return isShared ? html("div", {}, message(pair[0])) : this.row(eventViews(pair, trials));
     });
@@ -196,6 +206,7 @@ class Conversations {
       select.addEventListener("change", () => {
         this.sides[at] = sideOf(select.selectedIndex);
         this.draw();
+        this.onPick();
         byId(id).focus();
       });
       return select;

@@ -11,7 +11,7 @@ const OUTCOMES = {
     return new Set(statuses).size > 1;
   },
   flaky: (cells) => cells.some((cell) => cell.status === "flaky"),
-  errors: (cells) => cells.some((cell) => cell.errors),
+  errors: (cells) => cells.some((cell) => cell.firstError !== null),
   passing: (cells) => cells.length > 0 && cells.every((cell) => cell.status === "pass"),
 };
 
@@ -135,20 +135,39 @@ class HeatMap {
     this.tabStop?.focus();
   }
 
-  // Show which cell is open, where its row has been made.
+  // Show which cell is open, and scroll the heat map alone to it.
   select(item, model) {
     this.body.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    const button = this.buttonAt(this.matches.indexOf(item), model);
-    button?.setAttribute("aria-current", "true");
-    if (button) this.makeTabStop(button);
+    const row = this.matches.indexOf(item);
+    if (row >= this.body.rows.length) this.extend(row + 1);
+    const button = this.buttonAt(row, model);
+    if (!button) return;
+    button.setAttribute("aria-current", "true");
+    this.makeTabStop(button);
+    const [cell, frame] = [button, byId("scroller")].map((node) => node.getBoundingClientRect());
+    if (cell.top < frame.top || cell.bottom > frame.bottom) {
+      byId("scroller").scrollTop += cell.top - frame.top - frame.height / 2;
+    }
+  }
+
+  // The model and the sample's number that the filters point to in a case, or in one of its cells.
+  matchIn(item, chosen) {
+    const errors = item.cells.map((cell, model) => [item.index, model, cell?.firstError]);
+    const isErrors = byId("outcome").value === "errors";
+    const trials = this.groups[byId("group").value]?.trials ?? (isErrors ? errors : []);
+    const [, model, number] =
+      trials.find(([at, model, n]) => at === item.index && n && model === (chosen ?? model)) ?? [];
+    const troubled = item.cells.findIndex((cell) => cell && cell.status !== "pass");
+    return { model: model ?? chosen ?? Math.max(0, troubled), number };
   }
 
   click(event) {
-    const button = event.target.closest("button");
-    if (!button) return;
-    const [row, model] = this.placeOf(button);
-    this.moveTo(row, model);
-    this.onOpen(this.matches[row], model, { isByKey: event.detail === 0 });
+    const row = event.target.closest("tr")?.sectionRowIndex;
+    if (row === undefined) return;
+    const column = event.target.closest("td")?.cellIndex;
+    const side = this.matchIn(this.matches[row], column && column - 1);
+    this.moveTo(row, side.model);
+    this.onOpen(this.matches[row], side, { isByKey: event.detail === 0 });
   }
 
   press(event) {

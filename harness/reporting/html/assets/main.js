@@ -2,29 +2,42 @@
 
 // Pixels. Where all three fit, conversations stand beside the heat map; otherwise over the page.
 const ROOM = { caseNames: 210, model: 92, conversations: 780 };
+// The address's keys for each side's model and sample.
+const SIDE_KEYS = [
+  ["model", "sample"],
+  ["beside", "beside-sample"],
+];
 
 function setUpTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const isDark = () => getComputedStyle(document.documentElement).colorScheme === "dark";
   const relabel = () => (byId("theme").textContent = isDark() ? "Light theme" : "Dark theme");
-  byId("theme").addEventListener("click", () => {
-    document.documentElement.dataset.theme = isDark() ? "light" : "dark";
+  const follow = () => {
+    const theme = readAddress().get("theme");
+    if (theme) document.documentElement.dataset.theme = theme;
     relabel();
+  };
+  byId("theme").addEventListener("click", () => {
+    writeAddress({ theme: isDark() ? "light" : "dark" });
+    follow();
   });
   system.addEventListener("change", relabel);
-  relabel();
+  follow();
 }
 
 class Explorer {
   constructor(data) {
     this.data = data;
-    this.conversations = new Conversations(data);
+    this.conversations = new Conversations(data, () => this.record());
     this.heatMap = new HeatMap(data, (...choice) => this.choose(...choice));
     this.detail = byId("detail");
     document.querySelector(".filters").addEventListener("input", () => this.filter());
     byId("close").addEventListener("click", () => this.detail.close());
     this.detail.addEventListener("click", (event) => {
       if (event.target === this.detail && !this.isDocked) this.detail.close();
+    });
+    this.detail.addEventListener("close", () => {
+      if (!this.isDocked && !this.detail.open) writeAddress(this.caseValues(null, []));
     });
     addEventListener("keydown", (event) => this.press(event));
     addEventListener("resize", () => this.layOut());
@@ -47,10 +60,12 @@ class Explorer {
     split.style.minHeight = `min(${split.offsetHeight}px, 100vh - 32px)`;
   }
 
-  filter() {
+  async filter() {
     this.holdHeight();
     this.heatMap.filter();
-    this.preview();
+    writeAddress(filterValues());
+    await this.preview();
+    this.record();
   }
 
   // Beside the heat map there is always a case open, while any matches.
@@ -58,39 +73,64 @@ class Explorer {
     const { matches } = this.heatMap;
     if (!this.isDocked) return;
     if (!matches.length) return this.detail.close();
-    if (matches.includes(this.opened?.item) && this.detail.open) {
-      return this.heatMap.select(this.opened.item, this.opened.model);
-    }
-    const troubled = matches[0].cells.findIndex((cell) => cell && cell.status !== "pass");
-    await this.open(matches[0], Math.max(0, troubled));
+    const isKept = matches.includes(this.opened) && this.detail.open;
+    const item = isKept ? this.opened : matches[0];
+    const side = this.heatMap.matchIn(item);
+    await this.open(item, isKept && !side.number ? this.conversations.shown : [side]);
   }
 
-  async open(item, model) {
-    this.opened = { item, model };
-    this.heatMap.select(item, model);
-    if (!(await this.conversations.show(item, model))) return;
+  async open(item, sides) {
+    this.heatMap.select(item, sides[0].model);
+    if (!(await this.conversations.show(item, sides))) return;
+    this.opened = item;
+    byId("lost").hidden = true;
     // Unlike show(), the attribute leaves the focus where it is.
     if (this.isDocked) this.detail.open = true;
     else if (!this.detail.open) this.detail.showModal();
+    // So that Page Down scrolls the conversations.
+    if (!this.isDocked) byId("sides").focus();
     this.conversations.revealFailure();
   }
 
-  async choose(item, model, { isByKey }) {
-    const link = new URLSearchParams({ case: item.name, model: this.data.models[model].title });
+  async choose(item, side, { isByKey }) {
     this.holdHeight();
-    await this.open(item, model);
-    if (isByKey) byId("case-title").focus();
+    await this.open(item, [side]);
+    if (isByKey && this.isDocked) byId("sides").focus();
     if (this.isDocked) this.detail.scrollIntoView({ block: "nearest" });
-    history.replaceState(null, "", `#${link}`);
+    this.record({ isStep: true });
+  }
+
+  caseValues(item, sides) {
+    const values = SIDE_KEYS.flatMap(([model, sample], at) => [
+      [model, this.data.models[sides[at]?.model]?.title],
+      [sample, sides[at]?.number],
+    ]);
+    return { case: item?.name, ...Object.fromEntries(values) };
+  }
+
+  record(options) {
+    const { open } = this.detail;
+    const values = this.caseValues(open ? this.opened : null, open ? this.conversations.shown : []);
+    writeAddress(values, options);
   }
 
   async followLink() {
-    const link = new URLSearchParams(location.hash.slice(1));
-    const item = this.data.cases.find(({ name }) => name === link.get("case"));
-    const model = this.data.models.findIndex(({ title }) => title === link.get("model"));
-    if (!item) return;
-    await this.open(item, Math.max(0, model));
-    this.detail.scrollIntoView({ block: "nearest" });
+    const address = readAddress();
+    if (setFilters(address)) this.heatMap.filter();
+    const item = this.data.cases.find(({ name }) => name === address.get("case"));
+    if (item) {
+      const sides = SIDE_KEYS.map(([model, sample]) => ({
+        model: this.data.models.findIndex(({ title }) => title === address.get(model)),
+        number: Number(address.get(sample)),
+      })).filter(({ model }) => model >= 0);
+      await this.open(item, sides.length ? sides : [this.heatMap.matchIn(item)]);
+      return this.detail.scrollIntoView({ block: "nearest" });
+    }
+    this.opened = null;
+    if (!this.isDocked) this.detail.close();
+    await this.preview();
+    byId("lost").hidden = !address.has("case");
+    byId("lost").textContent = `This run has no case called ${address.get("case")}.`;
   }
 
   press(event) {
