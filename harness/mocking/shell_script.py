@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 SECONDS = 30.0
 MAX_OUTPUT_BYTES = 2**20
 MAX_KEPT_BYTES = 10 * 2**20
+# A script waits until the reaper knows of it. If we are killed before then, it never starts.
+_ON_CUE = ("sh", "-c", 'read -r _ && exec "$@" </dev/null', "sh")
 _INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "SYSTEMROOT")
 # From here up, a status is the shell's own: not runnable, not found, or killed.
 _SHELL_STATUSES = 126
@@ -165,7 +167,7 @@ class _ShellScript:
     def _start(
         self, tool: str, params: Any, stdout: IO[bytes], stderr: IO[bytes]
     ) -> "Popen[bytes]":
-        from subprocess import DEVNULL
+        from subprocess import PIPE
 
         scratch, script = self._scratch.name, str(self._path)
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
@@ -179,9 +181,9 @@ class _ShellScript:
             environment["HARNESS_SOURCE"] = script
         argument = encode(to_json(params))
         try:
-            return reaper.start_process(
-                [*command, tool, os.fsdecode(argument), str(self._outputs)],
-                stdin=DEVNULL,
+            process = reaper.start_process(
+                [*_ON_CUE, *command, tool, os.fsdecode(argument), str(self._outputs)],
+                stdin=PIPE,
                 stdout=stdout,
                 stderr=stderr,
                 cwd=scratch,
@@ -194,6 +196,10 @@ class _ShellScript:
                 f"its parameters, {len(argument) // 1000:,} kB, are more than this system lets "
                 f"{self._path.name} take as an argument. Answer it with a rule or a Python handler"
             ) from None
+        assert process.stdin
+        with process.stdin as cue:
+            cue.write(b"\n")
+        return process
 
     async def _wait(self, process: "Popen[bytes]", *outputs: IO[bytes]) -> int:
         import asyncio
