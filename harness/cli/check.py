@@ -49,7 +49,12 @@ def command(
     model: Annotated[
         str | None, Option("--model", metavar="MODEL", help="The model for --rewrite.")
     ] = None,
-    apply: Annotated[bool, Option("--apply", help="Write the rewrite without asking.")] = False,
+    drift: Annotated[
+        bool, Option("--drift", help="Start the MCP servers, and compare their tools.")
+    ] = False,
+    apply: Annotated[
+        bool, Option("--apply", help="Write what --rewrite or --drift finds, without asking.")
+    ] = False,
     json: Json = False,
     **given: Any,
 ) -> None:
@@ -69,7 +74,7 @@ def command(
         return
     if rewrite and not model:
         raise HarnessError("it needs a model.", where="--rewrite", mend="Add --model sonnet.")
-    if not rewrite and (model or apply or max_cost is not None):
+    if not rewrite and (model or (apply and not drift) or max_cost is not None):
         raise HarnessError("--model, --apply and --max-cost go with --rewrite.", mend="Add it.")
     if every:
         if rewrite or explain:
@@ -88,7 +93,13 @@ def command(
         if rewritten.rewordings and not (rewritten.applied or json):
             # The prose is still there. Listing it all again would push the diff off the screen.
             raise Exit(2)
+    drifted = []
+    if drift:
+        from harness.scaffold.server_tools import drift as find_drift
+
+        drifted = find_drift(open_suite(suite, settings_from().project), apply=apply)
     loaded, found = _examine(suite, judge, keep_going=json)
+    found += drifted
     problems = [problem for problem in found if problem.severity == "error"]
     notes = [problem for problem in found if problem.severity == "note"]
     readings = []
