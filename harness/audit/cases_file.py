@@ -1,4 +1,4 @@
-"""Replace sentences in a cases file, and leave every other character as it is."""
+"""Replace sentences in a cases file or add cases, and leave every other character as it is."""
 
 import json
 import os
@@ -18,7 +18,8 @@ from harness.core.files import OwnedFile, replace_file
 from harness.core.suite import Suite
 from harness.core.text import display_path
 from harness.documents.reading import DocumentPath, is_yaml, json_spans, parse_yaml, read_document
-from harness.documents.yaml_data import one_line_scalar
+from harness.documents.yaml_data import dump_yaml, one_line_scalar
+from harness.suites.file_format import cases_key
 from harness.suites.loading import load_suite
 
 JUDGE = "judge: "
@@ -70,28 +71,82 @@ class CasesFile:
             raise self._unsafe("the edit would change more than its sentences")
         return text
 
+    def with_cases(self, cases: Sequence[Mapping[str, Any]]) -> str:
+        """The text with these cases after the last one, laid out as that one is."""
+        place = () if isinstance(self.data, list) else (cases_key(self.data),)
+        if not isinstance(written := _at(self.data, place), list):
+            raise self._unsafe("its cases are not a list")
+        last = self._spans[(*place, len(written) - 1)]
+        if last.is_flow:
+            position, added = self._flow_items(last, cases)
+        else:
+            position, added = self._block_items(self._spans[place], last, cases)
+        newline = "\r\n" if "\r\n" in self._text else "\r" if "\r" in self._text else "\n"
+        text = self._text[:position] + added.replace("\n", newline) + self._text[position:]
+        expected = deepcopy(self.data)
+        _at(expected, place).extend(cases)
+        if self._read(text) != _trimmed(expected):
+            raise self._unsafe("adding to it would change what it holds")
+        return text
+
+    def _lead(self, position: int) -> str:
+        """What stands on the line before this position."""
+        return self._text[self._text.rfind(self._line_end, 0, position) + 1 : position]
+
+    def _flow_items(self, last: TextSpan, cases: Sequence[Any]) -> tuple[int, str]:
+        start = last.start
+        end = last.end if self._is_yaml else json.JSONDecoder().raw_decode(self._text, start)[1]
+        lead = self._lead(start)
+        margin = lead[: len(lead) - len(lead.lstrip())]
+        inner = re.search(r"[\r\n]([ \t]*)\S", self._text[start:end])
+        indent = inner and (inner[1].removeprefix(margin) or "  ")
+        escapes = self._escapes and not self._is_yaml
+        gap = " " if lead.strip() else "\n"
+        items = (gap + json.dumps(case, indent=indent, ensure_ascii=escapes) for case in cases)
+        return end, "".join(f",{item}" for item in items).replace("\n", f"\n{margin}")
+
+    def _block_items(
+        self, whole: TextSpan, last: TextSpan, cases: Sequence[Any]
+    ) -> tuple[int, str]:
+        source = self._lead(whole.start) + self._text[whole.start : whole.end]
+        margin = re.findall(r"(?:^|[\r\n])( *)-\s", source)[0]
+        # The parser ends a block at the next key, past any comments that belong to that.
+        lines = self._text[: whole.end].splitlines(keepends=True)
+        while re.fullmatch(rf"\s*| {{0,{len(margin)}}}#.*\s*", lines[-1]):
+            lines.pop()
+        above = self._text[: last.start - len(self._lead(last.start))]
+        gap = "\n" if re.search(r"\n\r?\n( *#.*\n)*\Z", above) else ""
+        items = (gap + re.sub(r"(?m)^(?=.)", margin, dump_yaml([case])) for case in cases)
+        return sum(map(len, lines)), ("" if lines[-1][-1] in "\r\n" else "\n") + "".join(items)
+
     def diff(self, text: str) -> list[str]:
         old, new = (re.split(r"\r\n?|\n", one.rstrip("\r\n")) for one in (self._text, text))
         name = display_path(self.path)
         return list(unified_diff(old, new, name, name, n=1, lineterm=""))
 
     def write(self, text: str, before: Suite) -> None:
-        content = text.encode(self._file.encoding)
+        """Save a text in which only sentences have changed."""
+        if _without_sentences(self.loaded(text)) != _without_sentences(before):
+            raise self._unsafe("the suite would not load as it did")
+        self.save(text)
+
+    def loaded(self, text: str) -> Suite:
+        """The suite that the file would hold with this text."""
         # Beside the file, so that the paths in it lead to the same places.
         draft = self.path.with_name(f".{self.path.stem}.{os.getpid()}{self.path.suffix}")
         try:
-            draft.write_bytes(content)
-            after = load_suite(draft)
+            draft.write_bytes(text.encode(self._file.encoding))
+            return load_suite(draft)
         finally:
             draft.unlink(missing_ok=True)
-        if _without_sentences(after) != _without_sentences(before):
-            raise self._unsafe("the suite would not load as it did")
+
+    def save(self, text: str) -> None:
         if self._file.has_changed():
             raise self._unsafe("it has changed since it was read")
-        replace_file(self.path, content)
+        replace_file(self.path, text.encode(self._file.encoding))
 
     def _unsafe(self, why: str) -> HarnessError:
-        mend = "Run the command again, or edit the sentences by hand."
+        mend = "Run the command again, or edit the file by hand."
         return HarnessError(f"{why}, so it was left alone.", where=self.path, mend=mend)
 
     def _text_place(self, item: DocumentPath) -> DocumentPath:

@@ -7,10 +7,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from harness.config.project import find_project
+from harness.core.errors import HarnessError
 from harness.core.stdout import echo
 from harness.core.text import display_path, plural
-from harness.importers.formats import Imported, ImportRequest, import_files
+from harness.importers.formats import Imported, ImportRequest, import_files, read_conversations
 from harness.importers.grid import MIXED_MODELS
+from harness.suites.loading import open_suite
 
 _LISTED = 20
 
@@ -20,9 +23,20 @@ def command(
         str,
         Argument(metavar="FORMAT", help="anthropic, openai, claude-code, otel, langfuse or bfcl."),
     ],
-    out: Annotated[Path, Option(metavar="DIR", help="Where the run and its cases go.")],
     files: Annotated[
         list[Path] | None, Argument(metavar="[FILES]...", help="Files, or folders of them.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where the run and its cases go.")
+    ] = None,
+    into: Annotated[
+        Path | None, Option(metavar="SUITE", help="Instead, add each conversation as a case.")
+    ] = None,
+    expect: Annotated[
+        list[str] | None, Option(metavar="SENTENCE", help="--into: what should have happened.")
+    ] = None,
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="--into: the case's name.")
     ] = None,
     model: Annotated[
         list[str] | None,
@@ -48,8 +62,22 @@ def command(
     \b
     Examples:
       harness import openai chats.jsonl --out imported
+      harness import otel bad.json --into . --expect "issue_refund NOT called"
       harness import bfcl --cases simple.json --answers answers.json --out bfcl
     """
+    if into and files and not (out or model or cases or answers or results):
+        from harness.scaffold.trace_cases import add_cases
+
+        suite = open_suite(into, find_project())
+        source = read_conversations(format, files)
+        echo("\n".join(add_cases(suite, source, name, expect or [])))
+        return
+    if into or expect or name:
+        usage = f"harness import {format} FILES… --into SUITE [--name NAME] [--expect SENTENCE]"
+        raise HarnessError("to add cases to a suite, give just these:", mend=usage)
+    if not out:
+        mend = "Add --out DIR for a run to grade, or --into SUITE for new cases."
+        raise HarnessError("nothing says where the traces go.", mend=mend)
     request = ImportRequest(
         format=format,
         out=out,
