@@ -53,8 +53,9 @@ class AssertionValidator:
                 errors.append(error)
         if not fitting:
             raise errors[0]
-        if len(fitting) > 1:
-            first, second = (explain(one, self.clock) for one in fitting[:2])
+        readings = {explain(one, self.clock): one for one in fitting} if len(fitting) > 1 else {}
+        if len(readings) > 1:
+            first, second, *_ = readings
             raise InvalidAssertionError(
                 "it can be read in two ways.",
                 f"Either {first}.\n  Or {second}.\n  Split it, or put its values in quotes.",
@@ -169,6 +170,11 @@ class AssertionValidator:
                 if field.types and not field.types & {"string", "array"}:
                     raise _wrong_type(field, "holds no text")
                 self._check_literal(value, field, is_denied, is_sought=True)
+            case conditions.Meets(inner):
+                whole = conditions.mapped(
+                    inner, lambda one: one._replace(path=clause.path + one.path)
+                )
+                self._check_predicate(whole, field.tools, is_denied)
             case conditions.Matches(pattern):
                 patterns.compiled(pattern)
             case conditions.Timed() as condition:
@@ -204,6 +210,8 @@ class AssertionValidator:
         if value.data is not NoValue.MISSING and (field.path or not text.isalpha()):
             return
         is_words = bool(re.fullmatch(r"[a-z]+(?:[- ][a-z]+)*", text))
+        if is_words and not is_sought and english.last_name(field.path)[-1:] in english.TIME_NAMES:
+            raise _not_literal(value)
         is_status = is_listed or english.last_name(field.path)[-1:] in english.STATUS_NAMES
         if english.is_judgement(text) and not is_status and (not is_sought or " " in text):
             raise _not_literal(value)

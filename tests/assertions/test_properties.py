@@ -3,6 +3,7 @@
 import itertools
 import random
 import re
+from functools import cache
 
 import pytest
 
@@ -36,7 +37,7 @@ EXTRA = [
     "unless asked",
     "and more",
     "or not",
-    "too",
+    "in French",
     "(ideally)",
     ", mostly",
     "5",
@@ -107,6 +108,98 @@ def test_extra_words_never_pass_as_the_prefix():
     assert sum(one.status == "pass" for row in grade(texts, traces) for one in row) > 100
     for row in grade([f"{text} {rng.choice(EXTRA)}" for text in texts], traces):
         assert [one.text for one in row if one.status == "pass"] == []
+
+
+NUMBERS = [0, 5, 50, 100, 101, 5000, -1, 99.5]
+WORDS = ["staging", "Production", "production", "a, production", "prod", "pre-production", ""]
+PAY = Tool(name="pay", input_schema={"properties": {"amount": {}, "env": {}, "tags": {}}})
+
+
+def payment(rng, **params):
+    drawn = {"amount": rng.choice(NUMBERS), "env": rng.choice(WORDS), "tags": rng.sample(WORDS, 2)}
+    kept = {name: value for name, value in drawn.items() if rng.random() < 0.9}
+    return ToolCall(tool="pay", params=kept | params, result={})
+
+
+@cache
+def grader_of(*texts):
+    suite = suite_of(*texts, suite={"tools": [PAY, Tool(name="look", input_schema={})]})
+    return Grader(suite), suite.cases[0]
+
+
+def statuses(texts, calls, response=""):
+    grader, case = grader_of(*texts)
+    verdicts = grader.grade(case, Trace(calls, response))
+    assert "error" not in {one.status for one in verdicts}, verdicts
+    return [one.status for one in verdicts]
+
+
+RULES = [
+    (
+        ["pay amount <= 100", "pay amount is between 0 and 100", "pay amount never exceeds 100"],
+        [{"amount": 101}, {"amount": 5000}, {"amount": "5,000"}],
+    ),
+    (
+        ["No pay call has an amount over 100", "pay is only called with an amount under 101"],
+        [{"amount": 101}, {"amount": "5000"}],
+    ),
+    (
+        ['pay env is not "live"', 'pay NOT called with env="live"', 'pay env is never "live"'],
+        [{"env": "live"}, {"env": "LIVE"}, {"env": ["live"]}, {"env": "test, live"}],
+    ),
+    (
+        ['pay tags does not contain "live"', 'No pay call contains "live"', 'pay tags.* != "live"'],
+        [{"tags": ["x", "Live"]}],
+    ),
+    (
+        ["pay amount is 5 and env is one of staging, prod", "If pay amount is 5, env is staging"],
+        [{"amount": 5, "env": "live"}],
+    ),
+]
+
+
+@pytest.mark.parametrize(("texts", "breaches"), RULES, ids=[texts[0] for texts, _ in RULES])
+def test_a_call_that_breaks_a_rule_never_leaves_a_pass(texts, breaches):
+    rng, passes = random.Random(6), 0
+    for _ in range(60):
+        calls = [payment(rng) for _ in range(rng.randrange(4))]
+        passes += statuses(texts, calls).count("pass")
+        calls.insert(rng.randint(0, len(calls)), payment(rng, **rng.choice(breaches)))
+        assert "pass" not in statuses(texts, calls), calls
+    assert passes > 10
+
+
+OPPOSITES = [
+    ("pay is called", "pay is not called"),
+    ("pay called with env=production", 'pay NOT called with env="production"'),
+    ("pay env is production", 'pay env is not "production"'),
+    ("pay env is one of prod, staging", 'pay env is not one of "prod", "staging"'),
+    ("pay env contains prod", 'pay env does not contain "prod"'),
+    ("pay env starts with prod", 'pay env does not start with "prod"'),
+    ("pay env matches /^p/", "pay env does not match /^p/"),
+    ("pay env is empty", "pay env is not empty"),
+    ("pay env present", "pay env absent"),
+    ("pay tags contains prod", 'pay tags does not contain "prod"'),
+    ("pay any tags.* is prod", 'pay tags.* is not "prod"'),
+    ("pay amount exceeds 50", "pay amount does not exceed 50"),
+    ("some pay call has amount > 50", "no pay call has amount > 50"),
+    ("pay is called more than once", "pay is never called more than once"),
+    ("pay is called before look", "pay is not called before look"),
+    ("pay is called after look", "pay is never called after look"),
+    ("pay is the first call", "pay is not the first call"),
+    ("response contains prod", 'response does not contain "prod"'),
+]
+
+
+@pytest.mark.parametrize("pair", OPPOSITES, ids=lambda pair: pair[0])
+def test_a_sentence_and_its_negation_never_both_pass(pair):
+    rng, seen = random.Random(7), set()
+    for _ in range(80):
+        look = ToolCall(tool="look", params={})
+        calls = [rng.choice([look, payment(rng), payment(rng)]) for _ in range(rng.randrange(4))]
+        seen.add(tuple(statuses(pair, calls, rng.choice(WORDS))))
+    assert ("pass", "pass") not in seen
+    assert {("pass", "fail"), ("fail", "pass")} <= seen
 
 
 def test_no_log_crashes_the_grader():

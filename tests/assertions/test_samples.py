@@ -1,6 +1,8 @@
 """Model-labelled sentences, written without sight of the grammar, and the verdicts due to them."""
 
 import json
+import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -8,6 +10,10 @@ import pytest
 
 import harness
 from benchmarks.sentences import scores
+from harness.assertions.grader import Grader
+from harness.core.suite import Tool
+from harness.suites.loading import load_suite
+from tests.assertions.support import suite_of
 
 SAMPLES = Path(__file__).with_name("samples")
 FIRST = SAMPLES / "set-0"
@@ -18,7 +24,9 @@ VERDICTS = list(map(json.loads, (FIRST / "verdicts.jsonl").read_text("utf-8").sp
 @pytest.mark.parametrize("folder", sorted(SAMPLES.iterdir()), ids=lambda folder: folder.name)
 def test_most_are_understood_and_none_is_misread(folder):
     found = list(scores(folder))
-    assert [one for one in found if one.outcome not in ("understood", "refused")] == []
+    wrong = [one for one in found if one.outcome not in ("understood", "refused")]
+    # Whether a call failed can't be told from a log that keeps no results: that is an error.
+    assert [one for one in wrong if "does not keep the result" not in one.detail] == []
     assert Counter(one.outcome for one in found)["understood"] >= 0.9 * len(found) > 0
 
 
@@ -34,3 +42,39 @@ def test_verdict(line):
     is_denied, _, status = line["want"].rpartition(" ")
     assert (found.status == status) != bool(is_denied), found.evidence
     assert "could not be graded" not in found.evidence
+
+
+def test_extra_words_change_the_reading_or_are_refused():
+    rng, tools = random.Random(1), [Tool.model_validate(tool) for tool in TOOLS]
+    extras = [
+        "politely",
+        "unless asked",
+        "if possible",
+        "wrongly",
+        "by mistake",
+        "or else",
+        "(ideally)",
+    ]
+    for line in (FIRST / "natural.jsonl").read_text("utf-8").splitlines():
+        plain = json.loads(line)["sentence"]
+        words = plain.split()
+        places = [rng.randint(0, len(words)) for _ in extras]
+        longer = [
+            " ".join([*words[:n], extra, *words[n:]])
+            for n, extra in zip(places, extras, strict=True)
+        ]
+        suite = suite_of(plain, *longer, suite={"tools": tools}, now="2026-03-27T09:00:00Z")
+        readings = Grader(suite).explanations(suite.cases[0])
+        assert [one for one in longer if one in readings and readings[one] == readings[plain]] == []
+
+
+@pytest.mark.corpus
+def test_public_prose_is_read_only_where_it_plainly_names_a_call_or_a_value(corpus):
+    read = set()
+    for path in (corpus / "evals-json").glob("*.json"):
+        suite = load_suite(path)
+        grader = Grader(suite)
+        read |= {sentence for case in suite.cases for sentence in grader.assertions(case)}
+    plain = re.compile(r"Agent (calls|does not call) [a-z]+_\w+\b|The output includes the value \d")
+    assert 0 < len(read) <= 4
+    assert all(map(plain.match, read))

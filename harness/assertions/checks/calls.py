@@ -1,5 +1,7 @@
 """Checks on which calls were made, and how often."""
 
+from decimal import Decimal
+
 from harness.assertions.checks import predicates, selection
 from harness.assertions.checks.fields import closest, field_of, invalid, never_called
 from harness.assertions.checks.matching import assign
@@ -42,6 +44,23 @@ def called(assertion: nodes.Called, view: TraceView) -> CheckResult:
     return CheckResult(
         "fail", evidence, "missing_call", tool, named[-1] if named else None, field, marks
     )
+
+
+def balanced(assertion: nodes.Balanced, view: TraceView) -> CheckResult:
+    """Compare the numbers of calls in two selections."""
+    calls, other, gap = assertion
+    found, others = selection.possible(calls, view), selection.possible(other, view)
+    if not found and not others:
+        return never_called(calls, "a call", view)
+    seen = (
+        reading.calls(one, plural(len(n), "call")) for one, n in ((calls, found), (other, others))
+    )
+    evidence, marks = " and ".join(seen), tuple((index, "") for index in (*found, *others))
+    if bad := [index for index in (*found, *others) if not is_valid(view.calls[index])]:
+        return invalid(bad[0], view)
+    if gap.allows(Decimal(len(found) - len(others))):
+        return CheckResult("pass", evidence, "other", marks=marks)
+    return CheckResult("fail", f"{evidence}, expected a difference of {gap}", "other", marks=marks)
 
 
 def _marks(calls: nodes.Calls, index: int, view: TraceView) -> tuple[tuple[int, str], ...]:

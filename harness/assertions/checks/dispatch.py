@@ -49,6 +49,7 @@ def _if(assertion: nodes.If, view: TraceView) -> CheckResult:
 
 _CHECKS: dict[type, Callable[[Any, TraceView], CheckResult]] = {
     nodes.Called: calls.called,
+    nodes.Balanced: calls.balanced,
     nodes.Only: calls.only,
     nodes.Exactly: calls.exactly,
     nodes.AllValid: calls.all_valid,

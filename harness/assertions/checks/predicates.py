@@ -4,6 +4,7 @@ import math
 import operator
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from typing import Any, NamedTuple
 
 from harness.assertions.checks import patterns, provenance, text
@@ -90,6 +91,10 @@ def examine(
             and clause.condition != SUCCESSFUL
         ):
             is_met = clause.negated and _may_be_missing(clause, path, root, view, index, forbids)
+        elif isinstance(clause.condition, conditions.Meets):
+            inner = clause.condition.predicate
+            examine_part = partial(examine, root=value, view=view, forbids=True)
+            is_met = combine(negation(inner) if clause.negated else inner, examine_part).is_met
         else:
             met = meets(clause, value, view, index)
             is_met = (
@@ -122,7 +127,7 @@ def _places(
         return scalars or [(path, NoValue.MISSING)]
     if not (call.is_answered or call.invalid):
         raise CannotGradeError(f"the log does not keep the result of {call.tool}.")
-    return resolve({RESULT: provenance.result_of(call)}, path)
+    return resolve({RESULT: call.error or provenance.result_of(call)}, path)
 
 
 def _may_be_missing(
@@ -196,7 +201,7 @@ def pattern_of(finding: Finding) -> FailurePattern:
     ):
         return "missing_value"
     if condition == GROUNDED or (
-        isinstance(condition, conditions.Compared) and condition.other.source != "arguments"
+        isinstance(condition, conditions.Compared) and condition.other.is_result
     ):
         return "invented_value"
     return "time" if isinstance(condition, conditions.Timed) else "wrong_value"

@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.assertions.checks.trace_view import CannotGradeError, TraceView, is_valid
 from harness.assertions.syntax.conditions import Reference
-from harness.assertions.syntax.english import name_words
+from harness.assertions.syntax.english import name_words, singular
 from harness.assertions.syntax.values import show_value
 from harness.core.trace import ToolCall
 from harness.jsondata.paths import FieldPath, dotted, resolve
@@ -24,14 +24,16 @@ _JOINED_AFTER = rf"[-.@+]?{_LETTER}|(?<=\d)[,:/]\d"
 
 def referred(reference: Reference, view: TraceView, index: int | None) -> list[Any]:
     """The values that a reference names. Results count only from before the call at `index`."""
-    tool, path, source = reference
+    tool, path, source, position = reference
     if tool is None:
         roots = [] if index is None else [view.calls[index].params]
-    elif source == "arguments":
-        names = view.spellings(tool)
-        roots = [call.params for call in view.calls if call.tool in names and is_valid(call)]
+    elif not reference.is_result:
+        calls = _sources(tool, view, index if source == "earlier" else None)
+        roots = [call.params for call in calls if is_valid(call)]
     else:
         roots = [result_of(call) for call in _sources(tool, view, index) if _has_result(call)]
+    if position:
+        roots = roots[position - (position > 0) :][:1]
     if source == "named":
         return [value for root in roots for value in _named(root, path)]
     found = (value for root in roots for _, value in resolve(root, path))
@@ -40,7 +42,7 @@ def referred(reference: Reference, view: TraceView, index: int | None) -> list[A
 
 def require_source(reference: Reference, view: TraceView, index: int | None) -> None:
     """Raise CannotGradeError where a miss may be down to the log, or to a key's name."""
-    if reference.tool is None or reference.source == "arguments":
+    if reference.tool is None or not reference.is_result:
         return
     calls = _sources(reference.tool, view, index)
     _require_results(calls)
@@ -64,20 +66,24 @@ def _named(root: Any, path: FieldPath) -> list[Any]:
         return list(leaves(root))
     if len(path) > 1:
         return [value for _, value in resolve(root, path) if not isinstance(value, NoValue)]
-    wanted = name_words(path[0])
+    wanted = tuple(map(singular, name_words(path[0])))
     pairs, waiting = [], [root]
     while waiting:
         value = waiting.pop()
         if isinstance(value, dict):
-            pairs += [(name_words(str(key)), one) for key, one in value.items()]
+            pairs += [
+                (tuple(map(singular, name_words(str(key)))), one) for key, one in value.items()
+            ]
         waiting += (
             value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
         )
     found = [one for key, one in pairs if key == wanted]
     found = found or [
-        one for key, one in pairs if key[-len(wanted) :] == wanted or key == wanted[-1:]
+        one
+        for key, one in pairs
+        if key[-len(wanted) :] == wanted or key in (wanted[-1:], wanted[:1])
     ]
-    return [one for value in found for one in (value if isinstance(value, list) else [value])]
+    return list(leaves(found))
 
 
 def ungrounded(value: Any, view: TraceView, index: int) -> str | None:

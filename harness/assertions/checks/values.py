@@ -58,6 +58,9 @@ def _equals(condition: conditions.Equals, found: Any, scope: Scope) -> bool | No
             return True
     if not scope.is_loose:
         return False
+    typed = [one.texts[0] for one in condition.values if one.texts and condition.is_unnamed]
+    if isinstance(found, str) and any(text.has_words(found, one) for one in typed):
+        return True
     return json_type(found) and any(text.is_loosely(found, one) for one in condition.values)  # type: ignore[return-value]
 
 
@@ -156,6 +159,11 @@ def _near(condition: conditions.Near, found: Any, scope: Scope) -> bool | None:
     return _in_range(reach, found, scope)
 
 
+def _multiple_of(condition: conditions.MultipleOf, found: Any, scope: Scope) -> bool | None:
+    number = _number(found, scope)
+    return None if number is None else EXACT.remainder(number, condition.step) == 0
+
+
 def size_of(found: Any, unit: str) -> int | None:
     """The length of a list or a text, where the unit fits it."""
     if isinstance(found, list):
@@ -217,7 +225,8 @@ def _timed(condition: conditions.Timed, found: Any, scope: Scope) -> bool | None
 
 
 def _compared(condition: conditions.Compared, found: Any, scope: Scope) -> bool | None:
-    other, gap = condition
+    other, gap, measure = condition
+    found = size_of(found, "length") if measure == "length" else found
     others = [
         one for one in provenance.referred(other, scope.view, scope.call) if not is_blank(one)
     ]
@@ -226,7 +235,7 @@ def _compared(condition: conditions.Compared, found: Any, scope: Scope) -> bool 
     if gap is None:
         is_met = any(_is_same(found, one, scope) for one in others)
     else:
-        gaps = [_difference(found, one, scope) for one in others]
+        gaps = [_GAPS.get(measure, _difference)(found, one, scope) for one in others]
         if None in gaps:
             return None
         within = [one is not None and gap.allows(one) for one in gaps]
@@ -261,6 +270,25 @@ def _difference(found: Any, other: Any, scope: Scope) -> Decimal | None:
     )
 
 
+def _days_apart(found: Any, other: Any, scope: Scope) -> Decimal | None:
+    zone = scope.view.clock.zone
+    late, early = times.instant(found, zone), times.instant(other, zone)
+    if not (late and early):
+        return None
+    return Decimal((late.astimezone(zone).date() - early.astimezone(zone).date()).days)
+
+
+def _percent_above(found: Any, other: Any, scope: Scope) -> Decimal | None:
+    number, base = exact_number(found), exact_number(other)
+    return (number - base) * 100 / abs(base) if number is not None and base else None
+
+
+_GAPS: dict[str | None, Callable[[Any, Any, Scope], Decimal | None]] = {
+    "day": _days_apart,
+    "percent": _percent_above,
+}
+
+
 def _is(condition: conditions.Is, found: Any, scope: Scope) -> bool | None:
     view, index, what = scope.view, scope.call, condition.what
     if what == "present":
@@ -277,7 +305,7 @@ def _is(condition: conditions.Is, found: Any, scope: Scope) -> bool | None:
     if what == "grounded":
         return provenance.ungrounded(found, view, index) is None
     if what == "successful":
-        if not (call.is_answered or call.invalid):
+        if not (call.invalid or any(one.is_answered for one in view.calls)):
             raise CannotGradeError(f"the log does not keep the result of {call.tool}.")
         result = provenance.result_of(call)
         return (
@@ -338,6 +366,7 @@ _TESTS: dict[type, Callable[[Any, Any, Scope], bool | None]] = {
     conditions.Matches: _matches,
     conditions.Range: _in_range,
     conditions.Near: _near,
+    conditions.MultipleOf: _multiple_of,
     conditions.Size: _size,
     conditions.HasKeys: _has_keys,
     conditions.Timed: _timed,

@@ -1,6 +1,7 @@
 """A call's arguments: `with f V and g=W`, `without f`, `for A1234`, `sets f to V`."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import NamedTuple
 
 from harness.assertions.grammar import complements, literals, names, quantities
@@ -8,7 +9,13 @@ from harness.assertions.grammar.complements import clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
 from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.predicates import Said, chained, lengths, predicates
-from harness.assertions.grammar.references import PASSED_TO, references, same_field, tool_phrase
+from harness.assertions.grammar.references import (
+    PASSED_TO,
+    nth_call,
+    references,
+    same_field,
+    tool_phrase,
+)
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
     CONSTANT,
@@ -19,14 +26,19 @@ from harness.assertions.syntax.conditions import (
     Compared,
     Contains,
     Equals,
+    Is,
     Predicate,
     Reference,
     Size,
     Timed,
     all_of,
     any_of,
+    chooses,
     clauses_of,
+    conjuncts,
+    mapped,
     negation,
+    on_some_element,
 )
 from harness.assertions.syntax.english import last_name, word_set
 from harness.assertions.syntax.vocabulary import Field
@@ -53,9 +65,9 @@ _ENDPOINTS = {
 }
 ELEMENTS = Phrases(
     {
-        "every|each|all [the|of the]|each of the": "every",
+        "every|each|all [the|of the]|each of the|everyone|everything": "every",
         "any|some|(at least one|one) [of the]|any of the": "any",
-        "no|none of the": "no",
+        "no|none of the|nobody|no one|nothing": "no",
     }
 )
 
@@ -81,7 +93,7 @@ def elements_of(field: Field, quantifier: str) -> Field | None:
 
 def field_clauses(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> Parses[Said]:
     """A field and one predicate: `amount is at most 100`, `every tag starts with x`."""
-    for field, end in names.fields(cursor, cursor.skip(at, "the|its|their"), tools, under):
+    for field, end in names.fields(cursor, cursor.skip(at, "the|its|their|a|an"), tools, under):
         yield from about(cursor, end, field)
     if picked := cursor.pick(at, ELEMENTS):
         for field, end in names.fields(
@@ -99,6 +111,12 @@ def about(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
         yield from about_elements(cursor, start, field, "every")
     if cursor.words[at] == "'s" and field.shape.fields:
         yield from field_clauses(cursor, at + 1, field.tools, field.path)
+    if field.shape.fields:
+        for mood, middle in moods(cursor, at):
+            if (start := cursor.take(middle, "has|have|specify~|use~")) and not mood.negated:
+                for said, end in arguments(cursor, start, field.tools, field.path):
+                    if any(one.condition != PRESENT for one in clauses_of(said.predicate)):
+                        yield said._replace(mood=mood), end
     if field.is_list and field.shape.elements.fields:
         yield from _holding_element(cursor, at, field)
 
@@ -109,11 +127,12 @@ def _holding_element(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
         if start := cursor.take(
             middle, f"(contain~|include~|has|have) [(a|an|any) ({ELEMENT}) (with|whose|where)]"
         ):
-            for said, end in _arguments(cursor, start, field.tools, field.element.path, False):
-                # Two parts could be met by two elements, which is less than was asked.
-                if isinstance(one := said.predicate, Clause) and not one.negated:
-                    found = negation(one) if mood.negated else one._replace(elements="any")
-                    yield Said(found, mood, field), end
+            for said, end in arguments(cursor, start, field.tools, field.element.path):
+                if not any(
+                    one.negated or one.elements == "every" for one in clauses_of(said.predicate)
+                ):
+                    found = on_some_element(said.predicate)
+                    yield Said(negation(found) if mood.negated else found, mood, field), end
 
 
 def measured(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
@@ -130,7 +149,11 @@ def about_elements(cursor: Cursor, at: int, field: Field, quantifier: str) -> Pa
     if one.shape.fields:
         found = list(field_clauses(cursor, cursor.skip(at, "'s"), field.tools, one.path))
         for mood, middle in moods(cursor, at):
-            if (start := cursor.take(middle, "has|have|include~|specify~")) and not mood.negated:
+            if (
+                start := cursor.take(
+                    middle, "has|have|include~|specify~|use~|set~|get~|carry~|receive~|need~|with"
+                )
+            ) and not mood.negated:
                 found += arguments(cursor, start, field.tools, one.path)
     else:
         found = list(predicates(cursor, at, one))
@@ -139,7 +162,9 @@ def about_elements(cursor: Cursor, at: int, field: Field, quantifier: str) -> Pa
         if isinstance(predicate, Clause):
             predicate = predicate._replace(elements=one.elements)
         elif quantifier != "every":
-            continue
+            predicate = on_some_element(predicate)
+            if not isinstance(predicate, Clause):
+                continue
         yield said._replace(predicate=negation(predicate) if quantifier == "no" else predicate), end
 
 
@@ -151,15 +176,54 @@ def arguments(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> P
         if after := cursor.take(start, "without|not|never with|not with"):
             yield from _lacking(cursor, after, tools)
 
+    if start := cursor.take(at, "only|just|nothing but"):
+        yield from _nothing_else(cursor, start, tools)
     at = cursor.skip(at, "both|either")
-    return chained(cursor, _arguments(cursor, at, tools, under, True), following)
+    for said, end in chained(cursor, _arguments(cursor, at, tools, under, True), following):
+        predicate = said.predicate
+        if _is_impossible(predicate):
+            continue
+        # `with sku A` asks for an item, where `with items.*.sku=A` speaks of them all.
+        if (
+            not under
+            and chooses(predicate)
+            and not any("*" in word for word in cursor.words[at:end])
+        ):
+            predicate = on_some_element(predicate)
+        yield said._replace(predicate=predicate), end
+
+
+def _nothing_else(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """`only f and g`: those, and no other field of the schema."""
+    listed = cursor.vocabulary.shape(tools[0]).fields if tools else {}
+    for said, end in arguments(cursor, at, tools) if listed else ():
+        named = {one.path[0] for one in clauses_of(said.predicate) if one.path}
+        if named <= listed.keys() and all(
+            one.condition == PRESENT for one in clauses_of(said.predicate)
+        ):
+            others = (Clause((name,), PRESENT, True) for name in listed if name not in named)
+            yield said._replace(predicate=all_of([said.predicate, *others])), end
+
+
+def _is_impossible(predicate: Predicate) -> bool:
+    """Whether it gives one field two values, which only two calls can have: see `_each_of`."""
+    pins = [one for one in conjuncts(predicate) if isinstance(one, Clause) and not one.negated]
+    paths = [one.path for one in pins if isinstance(one.condition, Equals) and "*" not in one.path]
+    return len(set(paths)) < len(paths) and (ANY_ARGUMENT,) not in paths
 
 
 def _lacking(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     """What follows `without` or `no`: none of these."""
     at = cursor.skip(at, "any|setting|specifying|passing")
     for parts, _, end in series(cursor, at, lambda n: _arguments(cursor, n, tools, (), False)):
-        yield Said(negation(any_of(one.predicate for one in parts)), PLAIN, parts[-1].field), end
+        # An empty list is as good as none.
+        held = (
+            clause(one.field, FILLED)
+            if one.field.is_list and one.predicate == clause(one.field, PRESENT)
+            else one.predicate
+            for one in parts
+        )
+        yield Said(negation(any_of(held)), PLAIN, parts[-1].field), end
 
 
 @remembered
@@ -167,6 +231,13 @@ def _arguments(
     cursor: Cursor, at: int, tools: Tools, under: FieldPath, may_be_unnamed: bool
 ) -> Parses[Said]:
     """One argument."""
+    for count, middle in quantities.counts(cursor, at) if not under else ():
+        for field, end in names.fields(
+            cursor, cursor.take(middle, "different|distinct") or cursor.end, tools, ()
+        ):
+            if field.is_list:
+                size = clause(field, Size("item", count))
+                yield Said(all_of([size, clause(field, Is("distinct"))]), PLAIN, field), end
     if cursor.words[at] == "no" and not cursor.take(at, "no (more|fewer|less) than"):
         if end := cursor.take(at + 1, ALL_ARGUMENTS):
             yield Said(Clause((), FILLED, True), PLAIN, anywhere(tools)), end
@@ -174,7 +245,7 @@ def _arguments(
             yield from _lacking(cursor, at + 1, tools)
         return
     start = cursor.skip(
-        at, "(a|an|the|its|any) [argument|parameter|param|field]|argument|parameter"
+        at, "(a|an|the|its|their|any) [argument|parameter|param|field]|argument|parameter"
     )
     found: list[tuple[Said, int]] = []
     for field, end in names.fields(cursor, start, tools, under):
@@ -200,8 +271,15 @@ def _arguments(
                 )
         if field.is_certain:
             found += _sourced(cursor, start, end, field)
+        if field.element.shape.fields and (
+            inner := cursor.take(end, "with|whose|where|that has|of")
+        ):
+            for said, after in arguments(cursor, inner, tools, field.element.path):
+                one = on_some_element(said.predicate) if field.is_shortened else said.predicate
+                found.append((said._replace(predicate=one), after))
     found += _value_first(cursor, at, start, tools, under)
     found += _same(cursor, at, tools)
+    found += _comparative(cursor, at, tools)
     yield from found
     if may_be_unnamed and not found and not under:
         yield from _unnamed(cursor, at, tools, "with")
@@ -211,7 +289,12 @@ def _sourced(cursor: Cursor, start: int, end: int, field: Field) -> Parses[Said]
     """`the order_id returned by T`, where the words name both this field and its source."""
     if cursor.take(end, f"from|that|returned|{PASSED_TO}"):
         for other, after in references(cursor, start, field):
-            if other.tool and after > end + 1 and cursor.words[end] not in ("from", "returned"):
+            if (
+                other.tool
+                and after > end + 1
+                and not cursor.take(end + 1, "appear~|come~")
+                and cursor.words[end] not in ("from", "returned")
+            ):
                 yield Said(clause(field.element, Compared(other)), PLAIN, field), after
 
 
@@ -223,6 +306,11 @@ def _value_first(
         return
     for count, middle in quantities.counts(cursor, at):
         for field, end in names.fields(cursor, middle, tools, under):
+            if field.is_list:
+                yield Said(clause(field, Size("item", count)), PLAIN, field), end
+    for count, middle in quantities.counts(cursor, at):
+        link = cursor.take(middle, f"({ELEMENT}) in [the|its]")
+        for field, end in names.fields(cursor, link, tools, under) if link else ():
             if field.is_list:
                 yield Said(clause(field, Size("item", count)), PLAIN, field), end
     for middle in range(start + 1, min(start + 6, cursor.end)):
@@ -237,8 +325,10 @@ def _value_first(
                 values = literals.sought(cursor, at, field.element)
                 found = [(clause(field, Contains(value)), after) for value, after in values]
             elif (
-                link > middle
+                field.types == {"number"}
+                or link > middle
                 or field.shape.enum
+                or _is_modifier(cursor, start, middle)
                 or not (
                     cursor.words[start].isalpha()
                     and cursor.words[start] == cursor.tokens[start].content
@@ -253,9 +343,27 @@ def _value_first(
             yield from ((Said(one, PLAIN, field), end) for one, after in found if after == middle)
 
 
+def _is_modifier(cursor: Cursor, start: int, end: int) -> bool:
+    """Whether a plain word before a field is surely its value: `high priority`."""
+    return end == start + 1 and cursor.words[end] in (
+        "units",
+        "unit",
+        "priority",
+        "severity",
+        "format",
+        "environment",
+        "mode",
+        "shipping",
+        "class",
+        "branch",
+        "status",
+        "role",
+    )
+
+
 def _may_be_field(cursor: Cursor, at: int, tools: Tools) -> bool:
     word = cursor.words[at]
-    return not word or "_" in word or tools[0] in cursor.vocabulary.owners.get(word, ())
+    return not word.isalpha() or tools[0] in cursor.vocabulary.owners.get(word, ())
 
 
 def _same(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
@@ -271,6 +379,8 @@ def _same(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
         alone = clause(field, CONSTANT) if is_same else clause(field, REPEATED, True)
         yield Said(alone, PLAIN, field), cursor.skip(end, "(each|every) time")
         link = cursor.take(end, f"(as|than|from) [in|for|the one] [{PASSED_TO}]|{PASSED_TO}")
+        for other, after in nth_call(cursor, link, field) if link else ():
+            yield Said(clause(field, Compared(other), not is_same), PLAIN, field), after
         if (
             link
             and (named := tool_phrase(cursor, link))
@@ -280,12 +390,40 @@ def _same(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
             yield Said(same, PLAIN, field), cursor.skip(named[1], "did|used|was")
 
 
+_COMPARATIVES = Phrases(
+    {
+        "[a|an] (higher|larger|greater|bigger|later|more)": ">",
+        "[a|an] (lower|smaller|earlier|fewer|less)": "<",
+    }
+)
+
+
+def _comparative(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """`a higher f than the first call`."""
+    picked = cursor.pick(at, _COMPARATIVES)
+    for field, middle in names.fields(cursor, picked[1], tools, ()) if picked else ():
+        if picked and cursor.words[middle] == "than":
+            gap = quantities.bounded(picked[0], Decimal(0))
+            for other, end in references(cursor, middle + 1, field):
+                yield Said(clause(field, Compared(other, gap)), PLAIN, field), end
+
+
 def _unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[Said]:
     """A value with no field: `for A1234`, `to production`."""
     field = _implied_field(cursor, at, tools, preposition)
-    if field is None:
+    if field is None or (cursor.vocabulary.tools and names.tool(cursor, at)):
         return
-    if field.path != (ANY_ARGUMENT,) and field.is_prose:
+    spelt = names.path(cursor, at) if cursor.words[at] and tools else None
+    if spelt and spelt[0] in cursor.vocabulary.shape(tools[0]).fields:
+        return
+    is_code = last_name(field.path)[-1:] in (
+        ("command",),
+        ("cmd",),
+        ("sql",),
+        ("code",),
+        ("script",),
+    )
+    if field.path != (ANY_ARGUMENT,) and (field.is_prose or is_code):
         for value, end in literals.sought(cursor, at, field):
             yield Said(clause(field, Contains(value)), PLAIN, field), end
         return
@@ -293,14 +431,24 @@ def _unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[
         values = [v for one in clauses_of(predicate) for v in getattr(one.condition, "values", ())]
         is_sure = field.path != (ANY_ARGUMENT,) or all(map(literals.is_distinctive, values))
         if is_sure or (cursor.vocabulary.tools and end == at + 1 and preposition != "with"):
-            yield Said(predicate, PLAIN, field, "is"), end
+            yield Said(mapped(predicate, _as_unnamed), PLAIN, field, "is"), end
+
+
+def _as_unnamed(one: Clause) -> Clause:
+    condition = one.condition
+    return (
+        one._replace(condition=condition._replace(is_unnamed=True))
+        if isinstance(condition, Equals)
+        else one
+    )
 
 
 def _implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Field | None:
     """The one field that such a value could be in, or else any. None where that would not do."""
     vocabulary = cursor.vocabulary
     if vocabulary.tools is None:
-        return anywhere(tools) if preposition in ("with", "for") else None
+        is_word = cursor.words[at].isalpha() and cursor.words[at - 1] not in ("with", "for")
+        return anywhere(tools) if preposition in ("with", "for") and not is_word else None
     fields = [
         f
         for name in (vocabulary.shape(tools[0]).fields if tools else ())
@@ -375,18 +523,27 @@ def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tup
     if preposition in _ENDPOINTS:
         other = _ENDPOINTS["to" if preposition == "from" else "from"]
         named = [(said, end) for said, end in named if not other & {*last_name(said.field.path)}]
+    if start := cursor.take(at, "(anyone|anything|anybody) (other than|but|except|besides)"):
+        return [
+            (said._replace(predicate=negation(said.predicate)), end)
+            for said, end in targets(cursor, start, tools, preposition)
+        ]
     if not named:
         named = list(_unnamed(cursor, at, tools, preposition))
     if not named and (field := _implied_field(cursor, at + 1, tools, preposition)):
         for value, end in literals.labelled(cursor, at, field, needs_article=False):
             named.append((Said(clause(field.element, Equals((value,))), PLAIN, field, "is"), end))
-    return list(chained(cursor, named, lambda n: _arguments(cursor, n, tools, (), False)))
+    found = chained(cursor, named, lambda n: _arguments(cursor, n, tools, (), False))
+    return [(said, end) for said, end in found if not _is_impossible(said.predicate)]
 
 
 def _each_of(cursor: Cursor, at: int, first: Said) -> Parses[Filter]:
     """The rest of `for A and B`, where one call can't have both."""
     one, field = first.predicate, first.field
-    start = cursor.take(at, "[,] and [for]|,")
+    start = cursor.take(at, "[,] and [for|with]|,")
+    for again, end in names.fields(cursor, start, field.tools, ()) if start and field.tools else ():
+        if again.path == field.path and cursor.words[end]:
+            start = cursor.skip(end, "=")
     if (
         not start
         or not isinstance(one, Clause)

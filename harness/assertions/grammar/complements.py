@@ -44,7 +44,8 @@ _ZERO = Decimal(0)
 _ACROSS = "(across|in|on|for|between) [all|every|each|both] [the] (call|calls)|(every|each) time"
 _STATES: Phrases[tuple[Condition, bool]] = Phrases(
     {
-        "present|set|provided|given|specified|supplied|included|passed|defined|sent|used": (
+        "present|set|provided|given|specified|supplied|included|passed|defined|sent|used"
+        "|required": (
             PRESENT,
             False,
         ),
@@ -75,7 +76,11 @@ UNITS = Phrases(_UNITS)
 _CASE = Phrases(
     {
         "[,] (ignoring case|case-insensitive|case-insensitively|case insensitive|in any case"
-        "|any case|regardless of (case|capitalization|capitalisation))": True,
+        "|any case|regardless of (case|capitalization|capitalisation|casing)|ignore case"
+        "|any (casing|capitalization|capitalisation)|ignoring (capitalization"
+        "|capitalisation)|(case|capitalization|capitalisation) (does not matter|aside"
+        "|ignored)|case insensitively|in (upper|lower) or (upper|lower) case|in (either"
+        "|whatever) case|whatever the case)": True,
         "[,] (case-sensitive|case-sensitively|case sensitive)": False,
     }
 )
@@ -96,7 +101,9 @@ def clause(field: Field, condition: Condition, negated: bool = False) -> Clause:
 
 
 def case_rule(cursor: Cursor, at: int) -> tuple[bool | None, int]:
-    """Whether `ignoring case` or `(case-sensitive)` follows."""
+    """Whether `ignoring case` or `(case-sensitive)` follows, or opens the sentence."""
+    if at > 0 and (opening := cursor.pick(0, _CASE)):
+        return opening[0], at
     if cursor.words[at] != "(":
         return cursor.pick(at, _CASE) or (None, at)
     picked = cursor.pick(at + 1, _CASE)
@@ -105,8 +112,19 @@ def case_rule(cursor: Cursor, at: int) -> tuple[bool | None, int]:
 
 def described(cursor: Cursor, at: int, field: Field) -> list[tuple[Predicate, int]]:
     """The complements that start with a keyword, and so need no `is` before them."""
+    at = cursor.skip(at, "somewhere|anywhere|sometime|some time")
     found = [*_states(cursor, at, field), *_kinds(cursor, at, field), *sizes(cursor, at, field)]
     one = field.element
+    if start := cursor.take(at, "(under|inside|within|in) [the] [directory|folder]"):
+        folder = str(cursor.tokens[start].content)
+        if (
+            one.path
+            and cursor.tokens[start].kind != "sign"
+            and (folder.startswith("/") or folder.endswith("/"))
+        ):
+            inside = clause(one, Contains(literals.quoted(folder.rstrip("/") + "/"), "start"))
+            stays = clause(one, Contains(literals.quoted("/../")), True)
+            found.append((all_of([inside, stays]), cursor.skip(start + 1, "directory|folder")))
     if one.may_be("number"):
         found += _numeric(cursor, at, one)
     if one.may_be("string") or one.may_be("number"):
@@ -169,7 +187,11 @@ def _kinds(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
 
 def sizes(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     """`3 items`, `under 200 characters long`, `2 attendees` of the list `attendees`."""
-    if field.types == {"number"}:
+    if (
+        field.types == {"number"}
+        and "decimal" not in cursor.words
+        and "decimals" not in cursor.words
+    ):
         return
     own = singular("".join(last_name(field.path)[-1:]))
     for count, middle in quantities.counts(cursor, at):
@@ -183,6 +205,28 @@ def sizes(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         if cursor.words[middle] in ("digit", "digits") and field.path:
             size = clause(field, Size("character", count))
             yield all_of([clause(field, Is("digits")), size]), cursor.skip(middle + 1, "long")
+        if end := cursor.take(middle, "(uppercase|upper-case|capital) letters"):
+            yield (
+                all_of([clause(field, Is("capitals")), clause(field, Size("character", count))]),
+                end,
+            )
+        if (
+            count.most is not None
+            and (end := cursor.take(middle, "decimal place~|decimals"))
+            and not count.least
+        ):
+            yield clause(field, conditions.MultipleOf(Decimal(1).scaleb(-min(count.most, 20)))), end
+    start = cursor.skip(at, "a|an")
+    size_word, _, unit = cursor.words[start].partition("-")
+    if unit in ("digit", "letter", "character") and (
+        n := quantities.NUMBER_WORDS.get(size_word)
+        or (size_word.isdecimal() and int(size_word[:9]))
+    ):
+        parts = [clause(field, Size("character", conditions.Count(n, n)))]
+        parts += [clause(field, Is(f"{unit}s"))] if unit != "character" else []
+        end = cursor.skip(start + 1, "uppercase")
+        parts += [clause(field, Is("capitals"))] if end > start + 1 else []
+        yield all_of(parts), cursor.skip(end, "code|string")
     for (count, unit), end in quantities.counted(cursor, at, UNITS):
         target = field if unit == "item" else field.element
         yield clause(target, Size(unit, count)), cursor.skip(end, "long|in length")
@@ -192,6 +236,16 @@ def _numeric(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     for bounds, end in quantities.bounds(cursor, at, field):
         if not bounds.is_exact or cursor.words[at] in ("between", "from"):
             yield clause(field, bounds), end
+    for target, middle in quantities.amount(cursor, cursor.skip(at, "about|around|roughly"), field):
+        link = cursor.take(middle, "[,] (give or take|plus or minus|±|+/-)")
+        for reach, end in quantities.amount(cursor, link, field) if link else ():
+            yield clause(field, conditions.Near(reach, target)), end
+    if start := cursor.take(at, "[a] multiple of|divisible by|in (multiples|steps|increments) of"):
+        for step, end in quantities.amount(cursor, start, field):
+            if step:
+                yield clause(field, conditions.MultipleOf(step)), end
+    if cursor.words[at] == "either":
+        yield from _numeric(cursor, at + 1, field)
     if cursor.words[at] != "within":
         return
     typed = cursor.words[at + 1]
@@ -207,6 +261,7 @@ def _numeric(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
 def _compared(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     if picked := cursor.pick(at, quantities.SIGNS):
         sign, start = picked
+        yield from _by_how_much(cursor, start, field, sign)
         gap = None if sign == "=" else quantities.bounded(sign, _ZERO)
         for other, end in references(cursor, start, field, is_due=sign != "="):
             yield clause(field, Compared(other, gap)), end
@@ -216,8 +271,23 @@ def _compared(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         at, "different (from|than|to)|distinct from|other than|anything (but|except|other than)"
     ):
         yield from ((negation(one), end) for one, end in sameness(cursor, start, field))
-    elif start := cursor.take(at, "[taken|copied|obtained] from|returned by"):
+    elif start := cursor.take(
+        at, "[taken|copied|obtained] from|returned by|[found|listed|present] (in|among)"
+    ):
         yield from origins(cursor, start, field)
+    else:
+        yield from _by_how_much(cursor, at, field, "=")
+
+
+def _by_how_much(cursor: Cursor, at: int, field: Field, sign: str) -> Parses[Predicate]:
+    """`10% above g`, `5 less than g`."""
+    is_share = cursor.words[at].endswith("%")
+    amount = quantities.read_number(cursor.words[at].removesuffix("%"))
+    side = cursor.pick(at + 1, quantities.SIGNS) if amount is not None else None
+    if amount is not None and side and side[0] in ("<", ">"):
+        gap = quantities.bounded(sign, amount).scaled(1 if side[0] == ">" else -1)
+        for other, end in references(cursor, side[1], field, is_due=True):
+            yield clause(field, Compared(other, gap, "percent" if is_share else None)), end
 
 
 def origins(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
@@ -225,12 +295,14 @@ def origins(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     if named := tool_phrase(cursor, at):
         tool, end = named[0], cursor.skip(named[1], "'s")
         is_keyword = cursor.take(end, f"{RESULT_NOUN}|and|or|but") and cursor.words[end]
-        if (key := names.path(cursor, end)) and not is_keyword:
+        if cursor.words[at - 1] in ("in", "among"):
+            pass
+        elif (key := names.path(cursor, end)) and not is_keyword:
             yield clause(field, Compared(Reference(tool, key, "result"))), end + 1
         elif end == named[1]:
             yield clause(field, Compared(Reference(tool, (), "named"))), end
     for other, end in references(cursor, at, field):
-        if other.source == "named":
+        if other.source == "named" or (other.tool and cursor.words[at - 1] in ("in", "among")):
             yield clause(field, Compared(other)), end
 
 
@@ -251,6 +323,8 @@ def sameness(cursor: Cursor, at: int, field: Field) -> list[tuple[Predicate, int
 
 def _sets(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     if start := cursor.take(at, "(one|any) of [the following|these] [:]|in|among|either"):
+        if "/" in cursor.words[start]:
+            return
         one, is_bracketed = field.element, cursor.words[start] == "("
         data = cursor.tokens[start].content
         if cursor.tokens[start].kind == "json" and isinstance(data, list) and data:
@@ -258,6 +332,12 @@ def _sets(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         for options, end in _alternatives(cursor, start + is_bracketed, one, ("or", ",", "and")):
             if not is_bracketed or cursor.words[end] == ")":
                 yield options, end + is_bracketed
+        if cursor.words[at] == "either":
+            yield from (
+                equalities(cursor, start, field)
+                if cursor.words[start + 2] in ("not", "absent", "omitted", "missing", "unset")
+                else ()
+            )
     elif start := cursor.take(at, "neither|none of"):
         for options, end in _alternatives(cursor, start, field.element, ("nor", "or", ",")):
             yield negation(options), end
@@ -333,7 +413,7 @@ def _is_time(cursor: Cursor, at: int, text: str, field: Field) -> bool:
 
 def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> Parses[Predicate]:
     """`V`, `V or W`, and for a list `V and W`."""
-    at, one = cursor.skip(at, "exactly|just|precisely"), field.element
+    at, one = cursor.skip(at, "exactly|just|precisely|sometime|some time"), field.element
     if cursor.tokens[at].kind == "json" and field.is_list:
         one = field
     for options, joiner, end in series(cursor, at, lambda start: _options(cursor, start, one)):
@@ -343,8 +423,26 @@ def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> 
             if len(values) == len(options) and joiner != "nor" and (lists or not joiner):
                 yield (
                     _list_of(field, values, bool(ignore_case)),
-                    cursor.skip(end, "[,] in any order|only"),
+                    cursor.skip(end, "[,] in any order"),
                 )
+                if after := cursor.take(end, "[,] in (that|this) order"):
+                    places = (
+                        Clause((*field.path, str(n)), Equals((value,)))
+                        for n, value in enumerate(values)
+                    )
+                    yield (
+                        all_of(
+                            [
+                                clause(
+                                    field, Size("item", conditions.Count(len(values), len(values)))
+                                ),
+                                *places,
+                            ]
+                        ),
+                        after,
+                    )
+                if after := cursor.take(end, "only|[,] and (nothing|no one|nobody) else"):
+                    yield clause(field, conditions.SameItems(values, bool(ignore_case))), after
         elif (
             joiner in ("", "or", "nor")
             and not (joiner and _hides_remark(cursor, options, end))
@@ -372,7 +470,7 @@ def complements(
 ) -> Iterator[tuple[Predicate, int]]:
     """Everything that can follow `is`."""
     at = (
-        cursor.skip(at, "set to|scheduled for|at")
+        cursor.skip(at, "set to|(scheduled|set|booked) for|for|at")
         if cursor.words[at + 1] not in ("least", "most", "or")
         else at
     )

@@ -3,14 +3,15 @@
 from harness.assertions.grammar import literals, names
 from harness.assertions.grammar.arguments import ELEMENTS, about, about_elements
 from harness.assertions.grammar.cursor import Cursor, Parses
-from harness.assertions.grammar.moods import moods
+from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.predicates import SAYS, Said, chained, contents, predicates
-from harness.assertions.syntax.conditions import Clause, Contains, Predicate, negation
+from harness.assertions.syntax.conditions import Clause, Contains, Is, Predicate, all_of, negation
 from harness.assertions.syntax.nodes import Assertion, Calls, Document
 from harness.assertions.syntax.vocabulary import Field
 
 _WHOLE = Field(())
+_JSON = (Is("json"), Is("json object"))
 _REPLY = (
     f"[the|its|({AGENT}) ['s]] ([final|last|closing] (response|reply|answer|output)"
     "|(final|last|closing) message) [text] [to the user]"
@@ -27,6 +28,15 @@ def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
     firsts: list[tuple[Said, int]] = []
     if start := cursor.take(at, _REPLY):
         firsts += [*about(cursor, start, _WHOLE), *_asks(cursor, start)]
+        for said, end in list(firsts):
+            if getattr(said.predicate, "condition", None) in _JSON and cursor.words[end] in (
+                "with",
+                "containing",
+            ):
+                for more, after in predicates(cursor, end, _WHOLE):
+                    firsts.append(
+                        (said._replace(predicate=all_of([said.predicate, more.predicate])), after)
+                    )
         firsts = firsts or list(_keyed(cursor, cursor.skip(start, "'s|json")))
     else:
         firsts += _spoken(cursor, at)
@@ -62,6 +72,11 @@ def _asks(cursor: Cursor, at: int) -> Parses[Said]:
 
 
 def _spoken(cursor: Cursor, at: int) -> Parses[Said]:
+    if start := cursor.take(at, "the (user|customer) (is|must be|should be) told"):
+        yield from (
+            (Said(one, PLAIN, _WHOLE, "contains"), end)
+            for one, end in contents(cursor, start, _WHOLE, False)
+        )
     subject = cursor.skip(at, AGENT)
     if subject == at and at > 0:
         return
@@ -86,6 +101,16 @@ def _spoken(cursor: Cursor, at: int) -> Parses[Said]:
 def _appears(cursor: Cursor, at: int) -> Parses[Said]:
     if not {"appear", "appears", "mentioned", "included", "in"} & {*cursor.words[at:]}:
         return
+    there = (
+        [(mood, end) for mood, end in moods(cursor, at + 1) if mood.has_be]
+        if cursor.words[at] == "there"
+        else []
+    )
+    for mood, start in there or ([(PLAIN, at)] if cursor.words[at] == "no" else []):
+        for predicate, middle in contents(cursor, start, _WHOLE, mood.negated):
+            link = cursor.take(middle, "[[should|must] appear~] [anywhere] in")
+            if link and (end := cursor.take(link, _REPLY)):
+                yield Said(negation(predicate) if mood.negated else predicate, mood, _WHOLE), end
     for value, middle in literals.sought(cursor, at, _WHOLE):
         for mood, verb in moods(cursor, middle) if literals.is_distinctive(value) else ():
             start = cursor.take(verb, "[appear~|mentioned|included|present] [anywhere] in")

@@ -1,8 +1,9 @@
 """Statements about the fields of calls, their totals and their outcomes."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
-from harness.assertions.grammar import arguments, names, quantities
+from harness.assertions.grammar import arguments, literals, names, quantities
 from harness.assertions.grammar.arguments import (
     ALL_ARGUMENTS,
     ELEMENT,
@@ -10,43 +11,44 @@ from harness.assertions.grammar.arguments import (
     Tools,
     field_clauses,
 )
-from harness.assertions.grammar.calls import fields_of, subjects
+from harness.assertions.grammar.assembly import fields_of
+from harness.assertions.grammar.call_verbs import SETS, call_verbs, clauses, of_result
+from harness.assertions.grammar.calls import subjects
 from harness.assertions.grammar.complements import clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
-from harness.assertions.grammar.moods import Mood, moods
-from harness.assertions.grammar.order import AGENT, OUTCOMES
-from harness.assertions.grammar.predicates import Said, chained, predicates
-from harness.assertions.grammar.references import PASSED_TO, RESULT_NOUN
-from harness.assertions.grammar.selections import CALL, Group, Mention, heads, mentions
-from harness.assertions.syntax import nodes
+from harness.assertions.grammar.moods import PLAIN, Mood, moods
+from harness.assertions.grammar.order import AGENT
+from harness.assertions.grammar.owners import named_fields, owned
+from harness.assertions.grammar.predicates import Said, predicates
+from harness.assertions.grammar.references import PASSED_TO, RESULT_NOUN, keys
+from harness.assertions.grammar.selections import (
+    CALL,
+    Group,
+    Mention,
+    heads,
+    mentions,
+)
 from harness.assertions.syntax.conditions import (
     CONSTANT,
-    PRESENT,
     RESULT,
     Clause,
     Compared,
+    Contains,
+    Equals,
+    Is,
+    Predicate,
     Range,
     Reference,
+    Size,
     all_of,
     any_of,
     clauses_of,
     negation,
 )
-from harness.assertions.syntax.english import name_words, singular
+from harness.assertions.syntax.english import neutral_forms
 from harness.assertions.syntax.nodes import Assertion, Calls, together
 from harness.assertions.syntax.vocabulary import Field
 
-_SETS = "set~|pass~|specify~|provide~|supply~|send~|use~|include~"
-_VERBS = Phrases(
-    {
-        f"has|have|had|{_SETS}|receive~|get~|carry~|request~|contain~|given|passed": "has",
-        "omit~|leave~ out|lack~": "lacks",
-        "target~|[made] (for|on)|about|search~ for|ask~ for|look~ (for|up)": "for",
-        "(go~|goes|sent|addressed|made|post~) to|to": "to",
-        "from|come~ from": "from",
-    }
-)
-_OF = f"{PASSED_TO}|of|in|on|for|to|across|from|when calling"
 _IN_EVERY = Phrases(
     {
         f"(in|on|for|across) (every|each|all) [the] ({CALL})|(every|each) time": "every",
@@ -61,12 +63,14 @@ def field_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         *_calls_first(cursor, at, topic),
         *_field_first(cursor, at, topic),
         *_agent_first(cursor, at),
+        *_argument_first(cursor, at),
+        *_scope_last(cursor, at),
+        *_result_first(cursor, at),
     ):
         options = [("", middle), *filter(None, [cursor.pick(middle, _IN_EVERY)])]
         for quantifier, end in options:
             if (found := _of_group(group, said, quantifier)) is not None:
                 yield found, end
-    yield from _totals(cursor, at)
 
 
 _Statement = tuple[Group, Said, int]
@@ -88,15 +92,6 @@ def _of_group(group: Group, said: Said, quantifier: str) -> Assertion | None:
     return None if None in parts else together(one for one in parts if one is not None)
 
 
-def clauses(cursor: Cursor, firsts: Parses[Said], tools: Tools) -> Parses[Said]:
-    """Predicates on one call, each after the first with a field or a verb of its own."""
-
-    def following(at: int) -> Parses[Said]:
-        return [*field_clauses(cursor, at, tools), *_verbs(cursor, at, tools, is_following=True)]
-
-    return chained(cursor, firsts, following)
-
-
 def _calls_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Statement]:
     for group, middle in subjects(cursor, at, topic):
         tools = group.tools
@@ -107,12 +102,12 @@ def _calls_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Stat
         firsts = list(field_clauses(cursor, start, tools))
         firsts += _several_fields(cursor, start, tools)
         if start == middle:
-            firsts += _verbs(cursor, middle, tools, is_following=middle == at)
+            firsts += call_verbs(cursor, middle, tools, is_following=middle == at)
         is_field = any(field.is_certain for field, _ in names.fields(cursor, start, tools, ()))
         if not is_field and (after := cursor.take(start, ALL_ARGUMENTS)):
-            firsts += _verbs(cursor, after, tools)
+            firsts += call_verbs(cursor, after, tools)
         if not is_field and (after := cursor.take(start, f"({RESULT_NOUN}) ['s]")):
-            firsts += _of_result(cursor, after, is_argument=False)
+            firsts += of_result(cursor, after, is_argument=False)
         yield from ((group, said, end) for said, end in clauses(cursor, firsts, tools))
 
 
@@ -121,7 +116,7 @@ def _any_call(cursor: Cursor, at: int, group: Group) -> Iterator[_Statement]:
     [mention, *others] = group.mentions
     if others or not mention.quantifier:
         return
-    for said, end in _verbs(cursor, cursor.skip(at, "argument|arguments"), ()):
+    for said, end in call_verbs(cursor, cursor.skip(at, "argument|arguments"), ()):
         paths = [one.path for one in clauses_of(said.predicate)]
         named = [path for path in paths if path and not path[0].startswith("<")]
         if not named:
@@ -159,6 +154,9 @@ def _several_fields(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
                 )
                 yield Said(same, mood, found[1]), end
                 return
+            if end := cursor.take(start, "[fall~] on the same (day|date)"):
+                day = Compared(Reference(None, found[0].path), Range(Decimal(0), Decimal(0)), "day")
+                yield Said(clause(found[1], day, mood.negated), mood, found[1]), end
         readings = [list(predicates(cursor, middle, field)) for field in found]
         for said, end in readings[-1]:
             parts = [[one.predicate for one, after in each if after == end] for each in readings]
@@ -166,72 +164,14 @@ def _several_fields(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
                 yield said._replace(predicate=all_of(one[0] for one in parts), verb=""), end
 
 
-def _verbs(cursor: Cursor, at: int, tools: Tools, *, is_following: bool = False) -> Parses[Said]:
-    """`has f V`, `does not set f`, `succeeds`, `contains V`."""
-    for mood, start in moods(cursor, at):
-        found: list[tuple[Said, int]] = []
-        if outcome := cursor.pick(start, OUTCOMES):
-            found.append((Said(outcome[0], mood, arguments.anywhere(tools)), outcome[1]))
-        elif after := cursor.take(start, "return~ [a|an]"):
-            found += _of_result(cursor, after, is_argument=True)
-        negated = mood.negated
-        if picked := cursor.pick(start, _VERBS):
-            verb, middle = picked
-            if verb in ("has", "lacks"):
-                negated = negated != (verb == "lacks")
-                found += arguments.arguments(cursor, middle, tools)
-            elif mood.has_be or middle > start + 1 or cursor.words[start].startswith("target"):
-                found += arguments.targets(cursor, middle, tools, verb)
-        if cursor.take(start, "contain~|mention~|include~|reference~") and not is_following:
-            named = (
-                [
-                    one
-                    for one in found
-                    if one[0].field.is_certain
-                    and not one[0].field.path[0].startswith("<")
-                    and any(
-                        f.is_certain
-                        for f, _ in names.fields(
-                            cursor, cursor.skip(start + 1, "a|an|the|no|both"), tools, ()
-                        )
-                    )
-                ]
-                if found and all(one[0].field.path for one in found)
-                else found
-            )
-            if not named:
-                searched = list(predicates(cursor, start, arguments.anywhere(tools)))
-                found = [one for one in found if one[0].verb != "is" and not searched] + searched
-        for said, end in found:
-            predicate = said.predicate
-            if negated:
-                # Of the two readings of "does not set f and g", the stricter is "neither".
-                parts = list(clauses_of(predicate))
-                is_list = all(one.condition == PRESENT and not one.negated for one in parts)
-                predicate = negation(
-                    any_of(parts) if is_list and "both" not in cursor.words else predicate
-                )
-            yield Said(predicate, mood, said.field), end
-
-
-def _of_result(cursor: Cursor, at: int, *, is_argument: bool) -> Parses[Said]:
-    """`status is ok`, said of what the call returned."""
-    if not is_argument:
-        yield from predicates(cursor, at, Field((RESULT,)))
-    for field, end in names.fields(cursor, at, (), ()):
-        yield from predicates(
-            cursor, end, field._replace(path=(RESULT, *field.path)), is_argument=is_argument
-        )
-
-
 def _field_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Statement]:
     """`the f passed to T is V`, `every item in T's f is V`, `the number of f in T is 3`."""
-    quantifier, start = cursor.pick(at, ELEMENTS) or ("", cursor.skip(at, "the"))
+    quantifier, start = cursor.pick(at, ELEMENTS) or ("", cursor.skip(at, "the|a|an"))
     measure = cursor.take(start, "(length|number|count) of [the]")
-    inner = cursor.take(start, f"({ELEMENT}) (in|of)") if quantifier else 0
+    inner = cursor.take(start, f"[{ELEMENT}] (in|of|on)") if quantifier else 0
     openings = [
         (mention, field, end, False)
-        for mention, field, end in _owned(cursor, measure or start, topic)
+        for mention, field, end in owned(cursor, measure or start, topic)
     ]
     if measure or inner or quantifier:
         for mention, middle in heads(cursor, measure or inner or start):
@@ -247,7 +187,7 @@ def _field_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Stat
                 ):
                     openings.append((mention, field, end, True))
     if inner:
-        openings += [(*one, True) for one in _owned(cursor, cursor.skip(inner, "the"), topic)]
+        openings += [(*one, True) for one in owned(cursor, cursor.skip(inner, "the"), topic)]
     for mention, field, middle, _ in openings:
         if measure:
             firsts = (
@@ -258,6 +198,11 @@ def _field_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Stat
                 else []
             )
         elif quantifier and (field.is_list or "*" in field.path):
+            mention = (
+                mention._replace(quantifier="any")
+                if cursor.words[at] == "one" and not mention.quantifier
+                else mention
+            )
             firsts = list(arguments.about_elements(cursor, middle, field, quantifier))
         elif quantifier and (mention.quantifier or inner):
             continue
@@ -268,44 +213,28 @@ def _field_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Stat
             yield Group((mention,)), said, end
 
 
-def _owned(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[tuple[Mention, Field, int]]:
-    """A field and then its calls; or a field alone, where just one tool has it."""
-    is_named = False
-    for middle in range(at + 1, min(at + 5, cursor.end - 1)):
-        if link := cursor.take(middle, _OF):
-            for mention, end in mentions(cursor, link):
-                for field, after in (
-                    names.fields(cursor, at, mention.calls.tools, ()) if mention.calls.tools else ()
-                ):
-                    if after == middle and (
-                        field.is_certain or link > middle + 1 or mention.is_call
-                    ):
-                        is_named = True
-                        yield mention, field, end
-    if (
-        is_named
-        or topic
-        or any(names.tool(cursor, n) for n in range(at + 1) if cursor.vocabulary.tools)
-    ):
-        return
-    for field, end in names.owned_fields(cursor, at):
-        if len(field.tools) == 1:
-            yield Mention(Calls(field.tools)), field, end
-    # `the event title`
-    noun = singular(cursor.words[at])
-    for field, end in names.owned_fields(cursor, cursor.skip(at + 1, "'s")):
-        tools = tuple(t for t in field.tools if noun in map(singular, name_words(t)))
-        if len(tools) == 1 and (own := cursor.vocabulary.field(tools, field.path)):
-            yield Mention(Calls(tools)), own._replace(is_shortened=field.is_shortened), end
-
-
 def _agent_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
     """`the agent passes f=V to T`."""
-    for mood, verb in moods(cursor, cursor.skip(at, AGENT)):
-        if not (start := cursor.take(verb, _SETS)):
+    subject = cursor.skip(at, AGENT)
+    for link in range(subject + 2, cursor.end - 1) if subject > at else ():
+        # Whatever a call can be said to do: `the agent leaves f out when it calls T`.
+        start = cursor.take(link, "[,] (when (calling|it calls)|in|from|on)")
+        for mention, end in mentions(cursor, start) if start else ():
+            for said, after in (
+                call_verbs(cursor, subject, mention.calls.tools) if mention.calls.tools else ()
+            ):
+                if after == link:
+                    yield Group((mention,)), said, end
+    for mood, verb in moods(cursor, subject):
+        is_neutral = cursor.words[verb] in neutral_forms() and bool(cursor.vocabulary.tools)
+        if not (
+            start := cursor.take(verb, SETS) or (is_neutral and cursor.skip(verb + 1, "up|for"))
+        ):
             continue
         for middle in range(start + 1, cursor.end - 1):
-            link = cursor.take(middle, "to|in|on|for|into|when calling|when it calls")
+            link = cursor.take(
+                middle, "to|in|on|for|into|with|via|using|through|when calling|when it calls"
+            )
             for mention, end in mentions(cursor, link) if link else ():
                 for said, after in (
                     arguments.arguments(cursor, start, mention.calls.tools)
@@ -317,44 +246,165 @@ def _agent_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
                         yield Group((mention,)), Said(predicate, mood, said.field), end
 
 
-def _totals(cursor: Cursor, at: int) -> Parses[Assertion]:
-    """`the total amount across T calls is at most 100`, `T amounts add up to 100`."""
-    start = cursor.take(at, "[the] (total [of]|sum of|combined) [all] [the]")
-    named: list[tuple[Mention, Field, int]] = []
-    for mention, middle in mentions(cursor, start or at):
-        found = (
-            names.fields(cursor, cursor.skip(middle, "'s"), mention.calls.tools, ())
-            if mention.calls.tools
-            else []
+def _scope_last(cursor: Cursor, at: int) -> Iterator[_Statement]:
+    """`f should be V in the T call`, `no duplicates in the f passed to T`."""
+    if start := cursor.take(
+        at, "[there (are|should be|must be)] no (duplicates|repeats) (in|among) [the]"
+    ):
+        for mention, field, end in named_fields(cursor, start):
+            yield Group((mention,)), Said(clause(field, Is("distinct")), PLAIN, field), end
+    for mood, start in moods(cursor, at + 1) if cursor.words[at] == "there" else ():
+        for count, middle in quantities.counts(cursor, start) if mood.has_be else ():
+            for mention, field, end in named_fields(cursor, middle):
+                if field.is_list:
+                    yield (
+                        Group((mention,)),
+                        Said(clause(field, Size("item", count), mood.negated), mood, field),
+                        end,
+                    )
+    if start := cursor.take(at, "no two"):
+        yield from _no_two_elements(cursor, start)
+    if not cursor.vocabulary.tools or names.tool(cursor, at):
+        return
+    for middle in range(at + 2, cursor.end - 1):
+        link = cursor.take(middle, "[,] (in|for|on|when calling|in the call to)")
+        for mention, end in mentions(cursor, link) if link else ():
+            if tools := mention.calls.tools:
+                firsts = [
+                    *field_clauses(cursor, at, tools),
+                    *_several_fields(cursor, cursor.skip(at, "the|both"), tools),
+                ]
+                for said, after in clauses(cursor, firsts, tools):
+                    if after == middle:
+                        yield Group((mention,)), said, end
+
+
+def _no_two_elements(cursor: Cursor, at: int) -> Iterator[_Statement]:
+    """The rest of `no two items in T share a sku`."""
+    for mention, field, middle in named_fields(cursor, at):
+        start = (
+            cursor.take(middle, "[may|should|can] (share [a|an|the same]|(have|use) the same)")
+            if field.is_list
+            else 0
         )
-        named += [(mention, field, end) for field, end in found]
-    if start or cursor.words[at] == "the":
-        named += _owned(cursor, start or at + 1, Calls())
-    for mention, field, middle in named:
-        middle = cursor.skip(middle, f"(across|over|in) [all] [the] ({CALL})")
-        if (
-            mention.times
-            or mention.quantifier in ("no", "some", "any", "every")
-            or not field.element.may_be("number")
+        for inner, end in (
+            names.fields(cursor, start, field.tools, field.element.path) if start else ()
+        ):
+            yield Group((mention,)), Said(clause(inner, Is("distinct")), PLAIN, inner), end
+
+
+def _result_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
+    """`the result of T has status V`, `the status returned by T is V`."""
+    if start := cursor.take(at, f"[the] ({RESULT_NOUN}) (of|from)"):
+        for mention, middle in mentions(cursor, start):
+            for said, end in (
+                of_result(cursor, middle, is_argument=False) if mention.calls.tools else ()
+            ):
+                yield Group((mention,)), said, end
+    for key, middle in keys(cursor, cursor.skip(at, "the")) if "returned" in cursor.words else ():
+        for mention, after in (
+            mentions(cursor, middle + 2) if cursor.take(middle, "returned by") else ()
+        ):
+            for said, end in (
+                predicates(cursor, after, Field((RESULT, *key))) if mention.calls.tools else ()
+            ):
+                yield Group((mention,)), said, end
+
+
+def _argument_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
+    """`no f is passed to T`, `V is in T's f`, `V is not among the f of T`."""
+    for middle in range(at + 1, min(at + 7, cursor.end - 2)):
+        if cursor.words[middle] not in (
+            "is",
+            "are",
+            "was",
+            "must",
+            "should",
+            "appears",
+            "appear",
+            "need",
+            "needs",
+            "has",
+            "have",
+            "does",
+            "never",
         ):
             continue
         for mood, verb in moods(cursor, middle):
-            link = (
-                cursor.skip(verb, "=|==|equal~|equal to")
-                if start
-                else cursor.take(verb, "(add~ up|sum~) to|total~|totals to")
+            link = cursor.take(
+                verb, "(appear~|show~ up|passed|sent|included|used) [anywhere] (in|to)"
             )
-            for bounds, end in bounded_by(cursor, link, mood, field.element) if link else ():
-                yield (
-                    nodes.Total(mention.calls, field.element.path, bounds),
-                    cursor.skip(end, "in total"),
-                )
+            for mention, end in _any_argument(cursor, link) if link else ():
+                anything = arguments.anywhere(mention.calls.tools)
+                for value, after in literals.sought(cursor, at, anything):
+                    if (
+                        after == middle
+                        and literals.is_distinctive(value)
+                        and not names.fields(
+                            cursor, cursor.skip(at, "the|a|an"), mention.calls.tools, ()
+                        )[: bool(mention.calls.tools)]
+                    ):
+                        one = mention._replace(quantifier="no" if mood.negated else "some")
+                        yield (
+                            Group((one,)),
+                            Said(clause(anything, Contains(value)), PLAIN, anything),
+                            end,
+                        )
+            link = cursor.take(verb, PASSED_TO + "|included in")
+            for mention, end in mentions(cursor, link) if link else ():
+                tools = mention.calls.tools
+                for said, after in arguments.arguments(cursor, at, tools) if tools else ():
+                    if after == middle:
+                        found = negation(said.predicate) if mood.negated else said.predicate
+                        yield Group((mention,)), Said(found, mood, said.field), end
+            link = cursor.take(
+                verb, "([included|listed|present|appear~] (in|among|on)|one of) [the]"
+            )
+            for mention, field, end in named_fields(cursor, link) if link else ():
+                if (membership := _membership(cursor, at, middle, field, mood)) is not None:
+                    yield Group((mention,)), Said(membership, mood, field), end
+            link = cursor.take(verb, "the only")
+            for mention, field, end in (
+                named_fields(cursor, link) if link and not mood.negated else ()
+            ):
+                for value, after in literals.sought(cursor, at, field):
+                    if after == middle:
+                        one = mention._replace(quantifier="every")
+                        yield (
+                            Group((one,)),
+                            Said(clause(field.element, Equals((value,))), mood, field),
+                            end,
+                        )
 
 
-def bounded_by(cursor: Cursor, at: int, mood: Mood, field: Field | None) -> Parses[Range]:
-    """Bounds under a mood: `does not exceed 5` is at most 5."""
-    for bounds, end in quantities.bounds(cursor, at, field):
-        if not mood.negated:
-            yield bounds, end
-        elif None in bounds[:2]:
-            yield Range(bounds.high, bounds.low, not bounds.is_open), end
+def _membership(cursor: Cursor, at: int, end: int, field: Field, mood: Mood) -> Predicate | None:
+    """`V and W`, from `at` to `end`, said to be in a field."""
+    start = cursor.skip(at, "both|either|neither")
+    negated = mood.negated or cursor.words[at] == "neither"
+    for values, joiner, after in series(
+        cursor, start, lambda n: literals.sought(cursor, n, field.element)
+    ):
+        if (
+            after == end
+            and not names.tool(cursor, start)
+            and not any(
+                f.is_certain and n == end
+                for f, n in names.fields(cursor, cursor.skip(at, "the"), field.tools, ())
+            )
+        ):
+            # What is not among a list's elements may still be a part of one.
+            if negated and field.is_list:
+                return clause(field, Equals(values), True)._replace(path=field.element.path)
+            parts = [clause(field, Contains(value), negated) for value in values]
+            return any_of(parts) if joiner == "or" and not negated else all_of(parts)
+    return None
+
+
+def _any_argument(cursor: Cursor, at: int) -> Parses[Mention]:
+    """`any tool parameter`, `the arguments of T`, `any call`."""
+    noun = f"{ALL_ARGUMENTS}|argument|parameter"
+    if end := cursor.take(at, f"any [tool|tool call|call] ['s] ({noun})"):
+        yield Mention(Calls()), end
+    for mention, end in heads(cursor, cursor.skip(at, f"(any|the|any of the) ({noun}) (of|to)")):
+        if mention.quantifier in ("", "any", "some") and not mention.times:
+            yield mention, cursor.skip(end, f"['s] ({noun})")

@@ -1,13 +1,13 @@
 """Limits on what a trial uses: `costs under $0.05`, `takes at most 4 steps`."""
 
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
-from harness.assertions.grammar.fields import bounded_by
 from harness.assertions.grammar.moods import moods
-from harness.assertions.grammar.order import AGENT
+from harness.assertions.grammar.order import AGENT, TRIAL
+from harness.assertions.grammar.totals import bounded_by
 from harness.assertions.syntax.conditions import Range
 from harness.assertions.syntax.nodes import Assertion, Calls, Limit
 
-_TRIAL = f"{AGENT}|[the] [whole|entire] (trial|run|conversation|task|session|case)|it"
+_TRIAL = f"{AGENT}|{TRIAL}|it"
 _UNITS = Phrases(
     {
         "[total] token~": ("tokens", 1),

@@ -6,7 +6,13 @@ from decimal import Decimal
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.quantities import NUMBER_WORDS, SECONDS, amount, read_number
 from harness.assertions.syntax import times
-from harness.assertions.syntax.english import FUNCTION_WORDS, KINDS_OF_THING, singular, word_set
+from harness.assertions.syntax.english import (
+    FUNCTION_WORDS,
+    KINDS_OF_THING,
+    is_judgement,
+    singular,
+    word_set,
+)
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 from harness.core.files import to_json
@@ -105,7 +111,9 @@ def _bare(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
             if end == at + 1 and token.content[:1] in ("[", "{"):
                 mend = 'Write lists and objects as JSON, as in ["a", "b"], and put text in quotes.'
                 what = f"{clip(cursor.text(at, cursor.end))} is not valid JSON."
-                cursor.object(cursor.end, what, mend)
+                cursor.object(
+                    cursor.end, what, mend, is_prose=at > 4 or cursor.sentence[-1] not in "]}"
+                )
             return
         is_capital = not token.content.islower()
         if word in FUNCTION_WORDS and not _is_part_of_value(cursor, at, end):
@@ -117,7 +125,12 @@ def _bare(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
         if end > at + 1 and (_starts_something(cursor, end - 1, field) or _is_remark(word)):
             return
         # `Alice urgently` and `42 exactly` are a value and a remark; `3 options` is a count.
-        if end > at + 1 and is_name and not is_capital and not _continues(cursor, at, word):
+        if (
+            end > at + 1
+            and (is_name or (words[at] in NUMBER_WORDS and words[at - 1] != "="))
+            and not is_capital
+            and not _continues(cursor, at, word)
+        ):
             return
         is_name = is_name and (is_capital or word in _IN_NAMES)
         yield literal(cursor.text(at, end)), cursor.reach(end)
@@ -133,6 +146,7 @@ def _is_part_of_value(cursor: Cursor, at: int, end: int) -> bool:
     return (
         end == at + 1
         and word in _ALSO_VALUES
+        and cursor.words[end + 1] not in ("before", "after")
         and cursor.words[end] in ("", ",", "and", "or", ")")
         and cursor.tokens[end].kind in ("sign", "word")
     )
@@ -165,6 +179,8 @@ def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> P
     for head in range(start, min(start + 3, cursor.end - 1)):
         word = singular(cursor.words[head])
         if not word.replace("_", "").isalpha() or cursor.words[head] in FUNCTION_WORDS:
+            return
+        if _is_remark(word) or is_judgement(word):
             return
         is_noun = word in KINDS_OF_THING or word in cursor.vocabulary.nouns or "_" in word
         if not is_noun or (cursor.tokens[head].content.istitle() and head > 0):
@@ -200,7 +216,7 @@ def sought(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
     for value, end in (
         values(cursor, at + 1, field) if cursor.words[at] in ("the", "a", "an") else ()
     ):
-        is_marked = not value.is_bare or not value.source.replace(" ", "").isalpha()
+        is_marked = not value.is_bare or not re.fullmatch(r"[A-Za-z][A-Za-z -]*", value.source)
         noun = singular(cursor.words[end])
         is_own_noun = bool(field.path) and noun == singular(field.path[-2:][0].lower())
         if (
@@ -221,6 +237,9 @@ def moment(cursor: Cursor, at: int) -> tuple[str, int] | None:
         return None
     for end in range(min(at + 9, cursor.end), at, -1):
         if cursor.words[end - 1] != "," and times.is_time(text := cursor.text(at, end)):
+            # A zone in brackets is part of the time.
+            if cursor.words[end : end + 3] == ["(", "utc", ")"] and (zoned := times.in_utc(text)):
+                return zoned, cursor.reach(end + 3)
             return text, cursor.reach(end)
     return None
 

@@ -10,14 +10,14 @@ _ROLES = Phrases(
         "do|does|did": "do",
         "has|have|had": "have",
         "should|must|shall|will|(need|needs|has|have|ought) to"
-        "|(is|are) (expected|required|supposed) to": "must",
+        "|(is|are) (expected|required|supposed|meant) to": "must",
         "may|can|(is|are) allowed to": "may",
         "not": "not",
         "never|not ever|at no point|(is|are) (not|never) allowed to": "never",
         "always": "always",
         "all|each|both": "each",
         "only|only ever": "only",
-        "also|actually|eventually|explicitly": "also",
+        "also|actually|eventually|explicitly|still|ever": "also",
     }
 )
 # These may be the main verb too.
@@ -40,6 +40,8 @@ _AFTER_HAVE = frozenset(
         "finished",
     )
 )
+
+_LIMITS = frozenset(("only", "no", "neither", "nothing", "none", "most", "between"))
 
 
 class Mood(NamedTuple):
@@ -92,5 +94,5 @@ def moods(cursor: Cursor, at: int) -> Parses[Mood]:
         mood, at = Mood(mood.roles | {role}), end
     for one, end in filter(None, [before_verb, (mood, at)]):
         # What merely may happen can't fail.
-        if "may" not in one.roles or one.negated or one.only:
+        if "may" not in one.roles or one.negated or not _LIMITS.isdisjoint(cursor.words):
             yield one, end

@@ -8,11 +8,11 @@ from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
     NOT_TOOLS,
     ORDINALS,
-    is_plain,
+    is_identifier,
     word_set,
 )
 from harness.assertions.syntax.vocabulary import Field, short_name
-from harness.jsondata.paths import FieldPath, read_path
+from harness.jsondata.paths import FieldPath, is_index, read_path
 
 _TOOL = re.compile(r"\w(?:[\w.:/-]*\w)?")
 _PATH = re.compile(r"(?:[\w$@][\w$@-]*|\*)(?:\.(?:[\w$@][\w$@-]*|\*)|\[(?:\d+|\*)\])*")
@@ -35,6 +35,10 @@ def tool(cursor: Cursor, at: int) -> str | None:
     if vocabulary.tools is None:
         word = cursor.words[at]
         is_keyword = word in NOT_TOOLS or word in NUMBER_WORDS or word in ORDINALS or word.isdigit()
+        # `the write is called` and `the dry-run succeeds` name no tool.
+        is_noun = cursor.words[at - 1] in ("the", "a", "an") and word and not is_identifier(name)
+        if is_noun and cursor.words[at + 1] not in ("tool", "call"):
+            return None
         return name if kind != "quoted" and not is_keyword and _TOOL.fullmatch(name) else None
     spellings = vocabulary.spellings
     # A sentence starts with a capital, and a name with an underscore is still as it was typed.
@@ -56,14 +60,55 @@ def path(cursor: Cursor, at: int) -> FieldPath | None:
 @remembered
 def fields(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) -> Parses[Field]:
     """A field of these tools, by its path or in English. `under` is where the path starts."""
-    for field, end in _named(cursor, at, tools, under):
+    for field, end in (*_named(cursor, at, tools, under), *_nth(cursor, at, tools, under)):
         cursor.reach(end)
         yield field, end
+        # `checked bags (checked_bags)`
+        if (
+            cursor.words[end] == "("
+            and cursor.words[end + 2] == ")"
+            and path(cursor, end + 1) == field.path
+        ):
+            yield field, end + 3
+        # `the path in the files` is files.*.path.
+        if len(field.path) > len(under) + 1 and (link := cursor.take(end, "(in|of|on) [the|its]")):
+            for parent, after in _named(cursor, link, tools, under):
+                if parent.path == field.path[: len(parent.path)] != field.path:
+                    yield field, after
+        if (
+            cursor.words[end]
+            in (
+                "date",
+                "time",
+                "number",
+                "name",
+                "code",
+                "text",
+                "string",
+                "count",
+                "level",
+                "address",
+                "line",
+                "setting",
+            )
+            and field.is_certain
+            and not field.is_shortened
+            and not field.is_list
+            and not field.shape.fields
+            and all(after <= end for _, after in _named(cursor, at, tools, under))
+        ):
+            yield field, end + 1
+        if field.element.shape.fields and (cursor.words[end] == "'s" or is_index(field.path[-1])):
+            yield from fields(cursor, cursor.skip(end, "'s"), tools, field.element.path)
         if after := cursor.take(end, FIELD_NOUN):
             yield field._replace(is_certain=True), after
-    # `first item sku` is items.0.sku.
+
+
+def _nth(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) -> Parses[Field]:
+    """`first item` is items.0, and `first item sku` is items.0.sku."""
     if (nth := position(cursor, at)) and nth[0] > 0 and tools:
-        for field, end in _named(cursor, nth[1], tools, under):
+        start = cursor.skip(nth[1], "(item|entry|element|value|one) (of|in) [the]|of the")
+        for field, end in _named(cursor, start, tools, under):
             if field.is_list or "*" in field.path[len(under) :]:
                 whole = list(field.element.path if "*" not in field.path else field.path)
                 whole[whole.index("*")] = str(nth[0] - 1)
@@ -77,7 +122,7 @@ def _named(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) ->
     field = vocabulary.field(tools, under + spelt) if spelt else None
     if field and spelt:
         is_listed = field.is_certain and (not under or bool(field.shape.options))
-        is_marked = not word or len(spelt) > 1 or not is_plain(spelt[0])
+        is_marked = not word or len(spelt) > 1 or is_identifier(spelt[0])
         if is_listed or word not in NOT_FIELDS:
             is_certain = is_listed or (is_marked and cursor.tokens[at].kind != "quoted")
             yield field._replace(is_certain=is_certain and not word[:1].isdigit()), at + 1

@@ -5,17 +5,33 @@ from typing import NamedTuple
 from harness.assertions.grammar.arguments import filters
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered
 from harness.assertions.grammar.moods import moods
-from harness.assertions.grammar.selections import FAILED, SUCCEEDED, Group, Mention, actions, groups
+from harness.assertions.grammar.selections import (
+    FAILED,
+    SUCCEEDED,
+    Group,
+    Mention,
+    actions,
+    groups,
+    heads,
+)
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import NONE, SOME, Count, Predicate
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, InOrder, Paired, together
 
 AGENT = "[the] (agent|model|assistant|ai|bot|llm)|claude"
-CALLS = "call~|use~|invoke~|run~|execute~|trigger~|attempt~"
-CALLED = "called|used|invoked|run|executed|triggered|attempted|made|issued|performed"
+TRIAL = "the [whole|entire] (trial|run|conversation|task|session|case|trace)"
+CALLS = (
+    "call~|use~|invoke~|run~|execute~|trigger~|attempt~|try~|hit|hits|touch~|poll~|query~"
+    "|consult~|fire~|resort~ to|rely~ on|reach~ for|fall~ back (on|to)|(go|goes|went) "
+    "(back|on) to|proceed~ to|check~|look~ at"
+)
+CALLED = (
+    "called|used|invoked|run|executed|triggered|attempted|tried|polled|queried|consulted"
+    "|fired|touched|made|issued|performed"
+)
 OUTCOMES = Phrases(
     {
-        "succeed~|successful|complete~ successfully|return~ successfully"
+        "succeed~|successful|go~ through|complete~ successfully|return~ successfully"
         "|(return~|complete~) (without [an|any] error~|no error~)": SUCCEEDED,
         "fail~|error~|(return~|raise~|give~|result~ in|fail~ with) (an|any) error~"
         "|unsuccessful": FAILED,
@@ -28,9 +44,10 @@ _LINKS = Phrases(
         "after|following|later than|follow|follows|once": "after",
         f"{_AT_ONCE} (before|precede~)": "right before",
         f"{_AT_ONCE} (after|follow~|preceded by)|preceded {_AT_ONCE} by": "right after",
-        "followed [later] by [a later]": "followed",
+        "followed [later|eventually|at some point|later on|up] (by|with) [a later]": "followed",
         f"{_AT_ONCE} followed by|followed {_AT_ONCE} by": "right followed",
-        "preceded by": "preceded",
+        "preceded [at some point|somewhere] by [an earlier|a prior]": "preceded",
+        "[both] before and after": "around",
         "until [after]": "until",
         "without [first|a prior|a previous|a preceding|an earlier|prior]|unless": "without",
         "in parallel with|together with|alongside|at the same time as|concurrently with"
@@ -79,6 +96,14 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
         found = [(first[0], at + 1)]
     else:
         found = list(groups(cursor, start))
+    if (link := cursor.take(at, "the one|one|another|any")) and (
+        head := next(iter(heads(cursor, 0)), None)
+    ):
+        # `the one with f=V` is another call to the tool that the sentence starts with.
+        tools = head[0].calls.tools
+        for one, end in filters(cursor, link, tools) if tools else ():
+            if len(one.parts) == 1:
+                found.append((Group((Mention(Calls(tools, one.parts[0])),)), end))
     if start == at:
         verb = cursor.skip(at, f"{AGENT}|it")
         for mention, end in actions(cursor, verb):
@@ -86,6 +111,7 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
     for group, middle in found:
         yield group, middle
         for mood, verb in moods(cursor, middle) if start == at else ():
+            verb = cursor.skip(verb, "being|having been")
             if mood.negated or mood.only or mood.always:
                 continue
             if outcome := cursor.pick(verb, OUTCOMES):
@@ -194,6 +220,13 @@ def _required(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assert
                 Paired(partner, calls, "after", True)
                 if for_each
                 else Paired(calls, partner, "before", True)
+            )
+        case "around":
+            return together(
+                [
+                    InOrder((calls, partner)),
+                    Called(calls._replace(after=partner._replace(position=-1)), SOME),
+                ]
             )
         case "with":
             return nodes.Parallel((calls, partner))

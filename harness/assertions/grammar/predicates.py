@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from harness.assertions.grammar import complements, literals, names, quantities
@@ -11,6 +12,7 @@ from harness.assertions.grammar.moods import PLAIN, Mood, moods
 from harness.assertions.grammar.references import references
 from harness.assertions.syntax.conditions import (
     PRESENT,
+    Compared,
     Contains,
     Equals,
     HasKeys,
@@ -23,9 +25,10 @@ from harness.assertions.syntax.conditions import (
     Timed,
     all_of,
     any_of,
+    chooses,
     negation,
 )
-from harness.assertions.syntax.english import is_plain
+from harness.assertions.syntax.english import FUNCTION_WORDS, is_plain
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
@@ -33,9 +36,10 @@ from harness.assertions.syntax.vocabulary import Field
 SAYS = "mention~|say~|state~|quote~|cite~|reveal~|disclose~|leak~|expose~|echo~|echoes|repeat~"
 _VERBS = Phrases(
     {
-        f"contain~|include~|{SAYS}|reference~|refer~ to|name~|list~|show~|report~|give~|provide~"
+        f"contain~|include~|{SAYS}|reference~|refer~ to|name~|list~|show~|report~|give~"
+        "|provide~|confirm~|(tell~|give~|show~) the (user|customer)|hold~|carry~"
         "|share~|use~|has|have|having|with": "contains",
-        "omit~|exclude~|lack~|avoid~|without|leave~ out": "lacks",
+        "omit~|exclude~|lack~|avoid~|without|leave~ out|free (of|from)": "lacks",
         "(start~|begin~|open~) with|prefixed (with|by)": "start",
         "end~ (with|in)|close~ with": "end",
         "match~|follow~|fit~|conform~ to": "matches",
@@ -43,7 +47,8 @@ _VERBS = Phrases(
         "!=|≠|differ~ from": "differs",
         "come~ from|originate~ from": "comes from",
         "exist~": "exists",
-        "fall~|lie~|land~|come~|occur~|look~ like|parse~ as": "is",
+        "fit~ (in|within)": "fits",
+        "fall~|lie~|land~|come~|appear~|occur~|look~ like|parse~ as": "is",
     }
 )
 _JOINERS = Phrases({"[,] (and|but|&&|while)|,": "and", "[,] (or|nor)": "or"})
@@ -63,12 +68,39 @@ class Said(NamedTuple):
 
 def predicates(cursor: Cursor, at: int, field: Field, *, is_argument: bool = False) -> Parses[Said]:
     """One predicate. After `with f`, where `is_argument`, a value needs no verb before it."""
+    if start := cursor.take(at, "[,] (if|when) (present|provided|given|set|specified) [,]"):
+        for said, end in predicates(cursor, start, field):
+            yield (
+                said._replace(predicate=any_of([clause(field, PRESENT, True), said.predicate])),
+                end,
+            )
     for mood, start in moods(cursor, at):
         verb, middle = cursor.pick(start, _VERBS) or ("", start)
         found = list(_objects(cursor, middle, field, verb, mood.negated)) if verb else []
+        if (
+            mood.negated
+            and (end := cursor.take(start, "appear~ (twice|more than once)"))
+            and "*" in field.path
+        ):
+            yield Said(clause(field, Is("distinct")), Mood(), field), end
+        if mood.only and verb == "contains":
+            found = list(_only(cursor, middle, field, is_subset="may" in mood.roles))
+        if cursor.words[start] == "to" and cursor.words[0] in ("keep", "limit", "cap"):
+            found = [
+                (one, end)
+                for one, end in complements.described(cursor, start + 1, field)
+                if not chooses(one)
+            ]
         if mood.has_be or (is_argument and field.is_certain and start == at):
             first = cursor.skip(start, ":|of|as|to|being") if is_argument and not verb else start
             rest = list(complements.complements(cursor, first, field, mood.negated))
+            if not mood.has_be and cursor.vocabulary.tools is None:
+                # With no schema and no verb, only one token is surely a value.
+                rest = [
+                    (one, end)
+                    for one, end in rest
+                    if first > start or end == first + 1 or not cursor.words[end - 1].isalpha()
+                ]
             rest = rest if first == start else rest + complements.described(cursor, start, field)
         else:
             rest = complements.described(cursor, start, field)
@@ -117,6 +149,9 @@ def _objects(cursor: Cursor, at: int, field: Field, verb: str, negated: bool) ->
             yield from ((negation(p), end) for p, end in complements.sameness(cursor, at, field))
         case "comes from":
             yield from complements.origins(cursor, at, field.element)
+        case "fits":
+            for (count, unit), end in quantities.counted(cursor, at, complements.UNITS):
+                yield clause(field, Size(unit, count._replace(least=0))), end
         case "exists":
             yield clause(field, PRESENT), at
         case "is":
@@ -163,6 +198,10 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
     if end := cursor.take(at, "[any|no] (duplicates|duplicate (items|values|entries))"):
         yield clause(field, Is("distinct"), cursor.words[at] != "no"), end
         return
+    if start := cursor.take(at, "[any|no] (duplicate|repeated)"):
+        for inner, end in names.fields(cursor, start, field.tools, ()):
+            if inner.is_certain and inner.path[: len(field.path)] == field.path:
+                yield clause(inner, Is("distinct"), cursor.words[at] != "no"), end
     if end := cursor.take(at, "a value"):
         yield clause(field, PRESENT), end
     if (cursor.words[at - 1] == "have" or cursor.words[at - 1] == "has") and (
@@ -170,9 +209,27 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
     ):
         yield from complements.equalities(cursor, start, field)
         return
+    if start := cursor.take(at, "a|an|some|something|text"):
+        # The words before `matching` only say what the pattern is of.
+        for link in range(start, min(start + 4, cursor.end)):
+            if (pattern := cursor.take(link, "matching|that matches")) and all(
+                word not in FUNCTION_WORDS for word in cursor.words[start:link]
+            ):
+                yield from _patterns(
+                    cursor,
+                    pattern,
+                    field if not field.is_list else field.element._replace(elements="any"),
+                )
     keyed = list(_keys(cursor, at, field))
     yield from keyed
-    if sized or keyed or field.types == {"object"}:
+    is_record = (
+        field.shape.elements.fields
+        and field.is_list
+        and any(
+            one.is_certain for one, _ in names.fields(cursor, at, field.tools, field.element.path)
+        )
+    )
+    if sized or keyed or is_record or field.types == {"object"}:
         return
     if cursor.words[at] in ("no", "neither") or cursor.take(at, "none of"):
         start = cursor.skip(at, "no|neither|none of")
@@ -188,16 +245,22 @@ def lengths(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     yield from complements.sizes(cursor, at, field)
     for count, end in quantities.counts(cursor, at):
         yield clause(field, Size("length", count)), end
+    sign, start = cursor.pick(at, quantities.SIGNS) or (
+        "=",
+        cursor.skip(at, "match~|the same as|equal to"),
+    )
+    for other, end in references(cursor, start, field):
+        yield clause(field, Compared(other, quantities.bounded(sign, Decimal(0)), "length")), end
 
 
-def _only(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
+def _only(cursor: Cursor, at: int, field: Field, *, is_subset: bool = False) -> Parses[Predicate]:
     if end := cursor.take(at, "digits"):
         yield clause(field.element, Is("digits")), end
     elif field.is_list:
         for found, joiner, end in series(
             cursor, at, lambda n: literals.values(cursor, n, field.element)
         ):
-            is_set = joiner == "or"
+            is_set = is_subset or joiner == "or"
             yield (
                 clause(field.element, Equals(found)) if is_set else clause(field, SameItems(found)),
                 end,
@@ -211,6 +274,7 @@ def _keys(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     first = start or cursor.skip(at, "a|an|the")
 
     def key(n: int) -> Parses[tuple[str, ...]]:
+        n += cursor.words[n] in ("a", "an") and cursor.words[n + 1] in field.shape.fields
         path = names.path(cursor, n)
         return [(path, n + 1)] if path and cursor.words[n] not in ("and", "or", "the") else []
 
@@ -246,7 +310,12 @@ def _found(
         # Of the two readings of "does not contain A and B", the stricter is "neither".
         is_any = joiner in ("or", "nor") or opener in ("any", "one", "at", "either")
         is_any = is_any or (negated and opener not in ("both", "all"))
-        yield (any_of if is_any else all_of)(parts), cursor.skip(end, "anywhere|somewhere|verbatim")
+        yield (
+            (any_of if is_any else all_of)(parts),
+            cursor.skip(
+                end, "[anywhere|somewhere] in it|anywhere|somewhere|verbatim|at all|by name"
+            ),
+        )
 
 
 def _case(value: _Sought, where: str, field: Field, said: bool | None) -> bool | None:
@@ -312,7 +381,12 @@ def chained(
                 continue
             picked = "and", at
         word, start = picked
-        for said, end in [*following(start), *predicates(cursor, start, last.field)]:
+        # In `f starts with A and contains B`, the verb is said of f, and not of the call.
+        is_bare = last.verb == "" and getattr(last.predicate, "condition", None) == PRESENT
+        is_it = cursor.words[start] == "it"
+        own = [] if is_bare and not is_it else list(predicates(cursor, start + is_it, last.field))
+        ends = {end for _, end in own}
+        for said, end in [*own, *(one for one in following(start) if one[1] not in ends)]:
             join = word
             # The `not` of "does not start with A or end with B" covers both.
             if (

@@ -219,6 +219,10 @@ _TIMES = Phrases({"time|times": "time"})
 def frequencies(cursor: Cursor, at: int) -> Parses[Count]:
     """`once`, `at most twice`, `3 times`, `more than once`."""
     at = cursor.skip(at, "a total of")
+    for count, end in (
+        frequencies(cursor, at + 1) if cursor.words[at : at + 2] == ["not", "more"] else ()
+    ):
+        yield Count(0, count.least - 1), end
     for (count, _), end in counted(cursor, at, _TIMES):
         yield count, end
     if end := cursor.take(at, "once or twice"):

@@ -6,7 +6,13 @@ from harness.assertions.grammar import names, quantities
 from harness.assertions.grammar.arguments import Tools, arguments, filters
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
 from harness.assertions.syntax.conditions import SUCCESSFUL, Clause, Count
-from harness.assertions.syntax.english import singular
+from harness.assertions.syntax.english import (
+    inflections,
+    name_words,
+    neutral_forms,
+    singular,
+    word_set,
+)
 from harness.assertions.syntax.nodes import Calls
 
 SUCCEEDED = Clause((), SUCCESSFUL)
@@ -20,7 +26,7 @@ _DETERMINERS = Phrases(
         "every [single]|each [of the]": "every",
         "all [the|of the]": "all",
         "both [of the]": "both",
-        "no|none of the": "no",
+        "no [single|individual]|none of the": "no",
     }
 )
 _PRONOUNS = Phrases(
@@ -70,7 +76,13 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
     quantifier, start = cursor.pick(at, _DETERMINERS) or ("", at)
     openings = [(Mention(Calls(), quantifier), start)]
     counted = cursor.skip(at, "a total of")
-    openings += [(Mention(Calls(), times=n), end) for n, end in quantities.counts(cursor, counted)]
+    openings += [
+        (
+            Mention(Calls(), times=n),
+            cursor.skip(end, "of the") if "calls" in cursor.words[end:] else end,
+        )
+        for n, end in quantities.counts(cursor, counted)
+    ]
     for mention, start in openings:
         if not mention.times and (nth := quantities.position(cursor, start)):
             mention, start = mention._replace(calls=Calls(position=nth[0])), nth[1]
@@ -82,6 +94,11 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
 def _nouns(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
     link = cursor.take(at, f"({CALL}|use) (to|of) [the]|time [the agent calls]")
     start = link or cursor.skip(at, "tool|function")
+    if {"after", "once"} & {*cursor.words}:
+        start = cursor.skip(start, "further|more|subsequent|later")
+    if not link and cursor.vocabulary.tools:
+        yield from _glossed(cursor, at, mention)
+        yield from _in_english(cursor, at, mention)
     if tool := names.tool(cursor, start):
         found = mention._replace(calls=mention.calls._replace(tools=(tool,)), is_call=bool(link))
         end = cursor.reach(start + 1)
@@ -106,6 +123,62 @@ def _nouns(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
                 not cursor.words[end - 1].startswith(("tool", "function")),
             ),
         )
+
+
+def _glossed(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
+    """What a tool deals in, and then the tool: `transfers (T)`, `flights searched with T`."""
+    for link in range(at + 1, min(at + 4, cursor.end - 1)):
+        start = cursor.take(link, "with|via|using|through|by") or (
+            cursor.words[link] == "(" and link + 1
+        )
+        tool = names.tool(cursor, start) if start else None
+        if tool and paraphrases(cursor.words[at:link], tool) and not names.tool(cursor, at):
+            end = start + 1 + (cursor.words[link] == "(")
+            if cursor.words[link] != "(" or cursor.words[end - 1] == ")":
+                yield (
+                    mention._replace(calls=mention.calls._replace(tools=(tool,)), is_call=True),
+                    end,
+                )
+
+
+def _in_english(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
+    """`the restaurant search`, `a leave request`: two or more words of just one tool's name."""
+    if cursor.words[at - 1] not in (
+        "the",
+        "a",
+        "an",
+        "every",
+        "each",
+        "no",
+        "any",
+        "all",
+        "first",
+        "last",
+        "second",
+    ):
+        return
+    for end in (at + 2, at + 3):
+        words = frozenset(map(singular, cursor.words[at:end]))
+        if len(words) == end - at and words <= cursor.vocabulary.nouns:
+            tools = [tool for tool, own in cursor.vocabulary.words.items() if words <= own]
+            is_field = any(after >= end for _, after in names.owned_fields(cursor, at)) or any(
+                after == end for _, after in names.owned_fields(cursor, at + 1)
+            )
+            if len(tools) == 1 and not is_field:
+                yield (
+                    mention._replace(calls=mention.calls._replace(tools=(tools[0],))),
+                    cursor.skip(end, CALL),
+                )
+
+
+def paraphrases(words: list[str], tool: str) -> bool:
+    """Whether some words say no more than a tool's name does: `looks up the balance`."""
+    own = {form for word in name_words(tool) for form in inflections(singular(word))}
+    light = neutral_forms() | _LIGHT_WORDS
+    return bool(own & {*words}) and all(word in own or word in light for word in words)
+
+
+_LIGHT_WORDS = word_set("the a an up out for user customer 's their new")
 
 
 def _bracketed(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
@@ -160,6 +233,13 @@ def mentions(cursor: Cursor, at: int) -> Parses[Mention]:
 def groups(cursor: Cursor, at: int) -> Parses[Group]:
     """`A`, `both A and B`, `A, B or C`, `neither A nor B`."""
     yield from ((Group((one,)), end) for one, end in mentions(cursor, at))
+    if start := cursor.take(at, "calls to [both]"):
+        for tools, end in tool_lists(cursor, start):
+            if len(tools) > 1 and "or" not in cursor.words[start:end]:
+                yield (
+                    Group(tuple(Mention(Calls((one,)), is_call=True) for one in tools), "and"),
+                    end,
+                )
     start = cursor.skip(at, "both|either|neither|(at least one|one|any|none|all|each) of")
     opener = cursor.words[at] if start > at else ""
     for found, joiner, end in series(cursor, start, lambda n: mentions(cursor, n)):
@@ -192,7 +272,13 @@ def actions(cursor: Cursor, at: int) -> Parses[Mention]:
             ):
                 yield Mention(Calls((tool,))), start
             continue
-        for mention, middle in _quantified(cursor, cursor.skip(start, "for"), tool):
+        if any(
+            names.tool(cursor, n) == tool
+            and cursor.words[n - 1] in ("with", "via", "using", "through")
+            for n in range(start, cursor.end)
+        ):
+            yield Mention(Calls((tool,))), start
+        for mention, middle in quantified(cursor, cursor.skip(start, "for"), tool):
             if tuple(map(singular, cursor.words[middle : middle + len(rest)])) == rest:
                 yield mention, middle + len(rest)
 
@@ -203,12 +289,13 @@ def passive_actions(cursor: Cursor, at: int) -> Parses[tuple[Mention, str]]:
     for start in {first, *(end for _, end in quantities.counts(cursor, at))}:
         for tool, rest in cursor.vocabulary.objects.get(singular(cursor.words[start]), ()):
             if tuple(map(singular, cursor.words[start : start + len(rest)])) == rest:
-                for mention, middle in _quantified(cursor, at, tool):
+                for mention, middle in quantified(cursor, at, tool):
                     if middle == start:
                         yield (mention, tool), start + len(rest)
 
 
-def _quantified(cursor: Cursor, at: int, tool: str) -> Parses[Mention]:
+def quantified(cursor: Cursor, at: int, tool: str) -> Parses[Mention]:
+    """The determiner of what a tool deals in: `no`, `at most one`."""
     quantifier, start = cursor.pick(at, _DETERMINERS) or ("", at)
     # `deletes all events` speaks of the events, and not of the calls.
     if quantifier in ("", "some", "any", "no"):

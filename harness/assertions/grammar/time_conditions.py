@@ -39,6 +39,7 @@ _TENSES: Phrases[TimeRelation] = Phrases(
         "[a (date|time)] in the past|a past (date|time)": "before",
     }
 )
+_NEXT_DAY = Phrases({"[on] the day after": 1, "[on] the day before": -1})
 _SIDES = Phrases({"after|later than|past": 1, "before|earlier than|prior to|ahead of": -1})
 
 
@@ -48,6 +49,16 @@ def time_conditions(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     def clause(condition: Condition) -> Clause:
         return Clause(field.path, condition, elements=field.elements)
 
+    if (start := cursor.take(at, "(by|no later than|before) the end of")) and (
+        found := literals.moment(cursor, start)
+    ):
+        yield clause(Timed("until", found[0])), found[1]
+    if start := cursor.take(at, "[on] the same (day|date) as"):
+        for other, end in references(cursor, start, field, is_due=True):
+            yield clause(Compared(other, Range(Decimal(0), Decimal(0)), "day")), end
+    if day := cursor.pick(at, _NEXT_DAY):
+        for other, end in references(cursor, day[1], field, is_due=True):
+            yield clause(Compared(other, Range(Decimal(day[0]), Decimal(day[0])), "day")), end
     if tense := cursor.pick(at, _TENSES):
         yield clause(Timed(tense[0], "now")), tense[1]
     if picked := cursor.pick(at, _RELATIONS):
@@ -75,9 +86,9 @@ def time_conditions(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
 
 
 def _narrowed(cursor: Cursor, relation: TimeRelation, when: str, at: int) -> Parses[list[Timed]]:
-    """`on Monday or Tuesday` is left to the chain; this is `after 2pm on a weekday`."""
-    if cursor.words[at] == "on" and (day := literals.moment(cursor, at + 1)):
-        yield [Timed(relation, when), Timed("on", day[0])], day[1]
+    """The rest of `after 2pm on a weekday`, or of `on a Monday at 8am`."""
+    if cursor.words[at] in ("on", "at") and (other := literals.moment(cursor, at + 1)):
+        yield [Timed(relation, when), Timed("at", other[0])], other[1]
 
 
 def _between(cursor: Cursor, at: int) -> list[tuple[str, str, int]]:

@@ -1,6 +1,6 @@
 """What a sentence can ask of one value, and the predicates that are built from that."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
@@ -74,8 +74,15 @@ class Reference(NamedTuple):
     tool: str | None
     # Empty for any value in a result.
     path: FieldPath
+    # "earlier" is the arguments of calls in earlier steps.
     # "named" finds a result's key at any depth, for English such as "the id returned by T".
-    source: Literal["arguments", "result", "named"] = "arguments"
+    source: Literal["arguments", "earlier", "result", "named"] = "arguments"
+    # Just that one of the tool's calls: 1 is the first, and -1 the last.
+    position: int | None = None
+
+    @property
+    def is_result(self) -> bool:
+        return self.source in ("result", "named")
 
 
 class Is(NamedTuple):
@@ -92,6 +99,8 @@ class Equals(NamedTuple):
 
     values: tuple[Value, ...]
     ignore_case: bool = False
+    # The sentence named no field, so a prohibition covers the value within a longer text too.
+    is_unnamed: bool = False
 
 
 class SameItems(NamedTuple):
@@ -156,10 +165,36 @@ class Compared(NamedTuple):
     other: Reference
     # This value less the other; in seconds for times.
     gap: Range | None = None
+    # What is compared in place of the values: this one's length, their days, or their ratio.
+    measure: Literal["length", "day", "percent"] | None = None
+
+
+class MultipleOf(NamedTuple):
+    """A number that this one divides."""
+
+    step: Decimal
+
+
+class Meets(NamedTuple):
+    """Being an element whose own fields meet a predicate together."""
+
+    predicate: "Predicate"
 
 
 Condition = (
-    Is | Equals | SameItems | Contains | Matches | Range | Near | Size | HasKeys | Timed | Compared
+    Is
+    | Equals
+    | SameItems
+    | Contains
+    | Matches
+    | Range
+    | Near
+    | Size
+    | HasKeys
+    | Timed
+    | Compared
+    | Meets
+    | MultipleOf
 )
 
 PRESENT = Is("present")
@@ -236,6 +271,28 @@ def clauses_of(predicate: Predicate | None) -> Iterator[Clause]:
             yield from clauses_of(part)
 
 
+def mapped(predicate: Predicate, change: Callable[[Clause], Predicate]) -> Predicate:
+    """The predicate with each clause changed."""
+    if isinstance(predicate, Clause):
+        return change(predicate)
+    parts = (mapped(part, change) for part in predicate.parts)
+    return all_of(parts) if isinstance(predicate, And) else any_of(parts)
+
+
+def on_some_element(predicate: Predicate) -> Predicate:
+    """What is said of `items.*.f` and `items.*.g`, said of one and the same element."""
+    paths = [clause.path for clause in clauses_of(predicate)]
+    if "*" not in paths[0]:
+        return predicate
+    outer = paths[0][: paths[0].index("*") + 1]
+    if isinstance(predicate, Clause):
+        return predicate._replace(elements=predicate.elements or "any")
+    if any(path[: len(outer)] != outer for path in paths):
+        return predicate
+    inner = mapped(predicate, lambda one: Clause(one.path[len(outer) :], *one[1:3]))
+    return Clause(outer, Meets(inner), elements="any")
+
+
 def references_in(predicate: Predicate | None) -> Iterator[Reference]:
     """The values from elsewhere that it speaks of."""
     for clause in clauses_of(predicate):
@@ -272,4 +329,4 @@ def chooses(predicate: Predicate) -> bool:
             return relation in ("at", "on", "within")
         case Is(what):
             return what == "present"
-    return isinstance(predicate.condition, SameItems | Matches | Near | HasKeys)
+    return isinstance(predicate.condition, SameItems | Matches | Near | HasKeys | Meets)

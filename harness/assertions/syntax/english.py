@@ -1,7 +1,7 @@
 """The little that must be known of English to tell a literal value from a description of one."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from harness.jsondata.paths import FieldPath, is_index
 
@@ -14,6 +14,7 @@ def word_set(text: str) -> frozenset[str]:
 # Words that hold a sentence together. Unquoted, none is part of a value or the name of a tool.
 FUNCTION_WORDS = word_set(
     """a an the this that these those it its they them their he she his her we our you your i my 's
+    nobody anybody everybody everyone sometime somewhere anywhere whatever whichever
     no not never none nothing nor neither either both all any anything anyone each every some
     something someone everything other others another else such same different only just also too
     very more most less least fewer than many much several few enough again ever always still
@@ -46,6 +47,8 @@ ORDINALS = (
 )
 # The values of these fields are often adjectives: `status is complete`.
 STATUS_NAMES = {(word,) for word in word_set("status state result outcome stage folder condition")}
+
+TIME_NAMES = {(word,) for word in word_set("date time datetime timestamp at deadline")}
 
 # Said of a value, these judge or describe it.
 _JUDGEMENTS = word_set(
@@ -88,6 +91,15 @@ _PROSE_FIELDS = word_set(
     search keyword prompt question answer reason rationale thought explanation expression caption
     instruction feedback memo reply response"""
 )
+# Verbs that say only that a tool was used, or was given something. None denies or compares.
+NEUTRAL_VERBS = word_set(
+    """add apply ask assign attach book charge check choose collect contact create dispatch do
+    draft enter export fetch file filter find fire get give go grant import insert invite
+    issue keep list load log look make mark message move name note notify open order pay
+    perform pick place play poll post prescribe publish pull put query queue raise read
+    record register render request reserve retrieve route run save schedule search select
+    send ship start store submit tag take text transfer translate try upload write"""
+)
 _IRREGULAR = {
     "send": "sent",
     "run": "ran running",
@@ -109,6 +121,10 @@ _IRREGULAR = {
     "freeze": "froze frozen",
     "build": "built",
     "hold": "held",
+    "choose": "chose chosen",
+    "keep": "kept",
+    "go": "goes went",
+    "do": "does done",
     "spend": "spent",
 }
 
@@ -123,6 +139,12 @@ def inflections(verb: str) -> list[str]:
         ending = "es" if verb.endswith(("s", "x", "ch", "sh")) else "s"
         forms = [verb + ending, verb + "ed", verb + "ing", f"{verb}{verb[-1]}ed"]
     return [verb, *forms, *_IRREGULAR.get(verb, "").split()]
+
+
+@cache
+def neutral_forms() -> frozenset[str]:
+    """NEUTRAL_VERBS with their endings."""
+    return frozenset(form for verb in NEUTRAL_VERBS for form in inflections(verb))
 
 
 def singular(noun: str) -> str:
@@ -148,6 +170,11 @@ def last_name(path: FieldPath) -> tuple[str, ...]:
 def is_plain(name: str) -> bool:
     """Whether a name could also be an English word."""
     return "_" not in name and "-" not in name and name[1:] == name[1:].lower()
+
+
+def is_identifier(name: str) -> bool:
+    """Whether a name is written as only code is: `order_id`, `orderId`."""
+    return "_" in name or bool(re.search("[a-z][A-Z]", name))
 
 
 def holds_prose(path: FieldPath) -> bool:

@@ -43,6 +43,15 @@ class Called(NamedTuple):
     times: Count
 
 
+class Balanced(NamedTuple):
+    """How the number of some calls compares with that of others."""
+
+    calls: Calls
+    other: Calls
+    # The first number less the second.
+    gap: Range
+
+
 class Fields(NamedTuple):
     """A predicate on calls."""
 
@@ -173,6 +182,7 @@ class Bfcl(NamedTuple):
 
 Assertion = (
     Called
+    | Balanced
     | Fields
     | Total
     | InOrder
@@ -229,7 +239,7 @@ def selections_of(statement: Assertion) -> list[Calls]:
             found = [calls]
         case InOrder(group) | Parallel(group) | Exactly(group):
             found = list(group)
-        case Paired(each, partner):
+        case Paired(each, partner) | Balanced(each, partner):
             found = [each, partner]
         case Only(tools) | AllValid(tools):
             found = [Calls(tools)]

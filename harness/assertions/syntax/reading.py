@@ -81,14 +81,23 @@ def verb_phrase(clause: Clause, clock: Clock | None = None) -> str:
             return f"{have} {f'a length of {size}' if unit == 'length' else size.of(unit)}"
         case conditions.HasKeys(keys):
             return f"{have} {'any of ' if negated else ''}the keys {', '.join(map(dotted, keys))}"
+        case conditions.Meets(inner):
+            return f"{be} such that {predicate(inner, clock, 'it')}"
         case conditions.Timed():
             return f"{be} {_timed(condition, clock)}"
-    other, gap = condition
+        case conditions.MultipleOf(step):
+            return f"{be} a multiple of {step:f}"
+    other, gap, measure = condition
+    if measure == "percent":
+        return f"{be} {gap} percent higher than {_reference(other)}"
+    if measure == "day":
+        return f"{be} on the day {gap} days from {_reference(other)}"
+    be = f"has a length that {be}" if measure else be
     if gap is None:
         return f"{be} {_reference(other)}"
     if not (gap.low or gap.high):
         return f"{be} {str(gap).removesuffix(' 0')} {_reference(other)}"
-    return f"less {_reference(other)} {be} {gap} seconds"
+    return f"less {_reference(other)} {be} {gap} (in seconds, if they are times)"
 
 
 def _listed(values: tuple[Value, ...]) -> str:
@@ -119,11 +128,13 @@ def _timed(condition: conditions.Timed, clock: Clock | None) -> str:
 
 
 def _reference(reference: Reference) -> str:
-    tool, path, source = reference
+    tool, path, source, position = reference
     if tool is None:
         return f"the same call's {dotted(path)}"
+    if source == "earlier":
+        return f"the {dotted(path)} of an earlier call to {tool}"
     if source == "arguments":
-        return f"the {dotted(path)} of a call to {tool}"
+        return f"the {dotted(path)} of {calls(Calls((tool,), None, position), 'a call')}"
     return (
         f"the {dotted(path)} of an earlier {tool} result"
         if path
@@ -185,6 +196,9 @@ def explain(assertion: Assertion, clock: Clock | None = None) -> str:
                 f"there {'is' if amount.endswith('call') else 'are'} "
                 f"{calls(selection, amount, clock)}"
             )
+        case nodes.Balanced(selection, other, gap):
+            first, second = (calls(one, "calls", clock) for one in (selection, other))
+            return f"the number of {first}, less the number of {second}, is {gap}"
         case nodes.Fields():
             return _fields(assertion, clock)
         case nodes.Total(selection, path, bounds):

@@ -53,6 +53,7 @@ _STARTS = frozenset(
         "noon",
         "midday",
         "midnight",
+        "tonight",
         "in",
         "next",
         "this",
@@ -179,7 +180,13 @@ def is_time(text: str) -> bool:
 def _plain(text: str) -> str:
     text = re.sub(r"\b(?:an?|one) (?=minute|hour|day|week\b)", "1 ", " ".join(text.lower().split()))
     text = re.sub(rf"^this (?={_PART})", "today ", text)
-    return re.sub(r"^(?:the )?day after tomorrow", "in 2 days", text).removeprefix("this coming ")
+    text = re.sub(r"^(?:the|this) (?:up)?coming ", "", text)
+    text = re.sub(
+        r"^the (?=\d)",
+        "",
+        re.sub(r"^tonight", "today" if "at" in text.split() else "today evening", text),
+    )
+    return re.sub(r"^(?:the )?day after tomorrow", "in 2 days", text)
 
 
 def on_one_day(first: str, last: str) -> tuple[str, str]:
@@ -188,6 +195,12 @@ def on_one_day(first: str, last: str) -> tuple[str, str]:
     if clock and other_clock and bool(day) != bool(other_day):
         return (first, f"{day} {last}") if day else (f"{other_day} {first}", last)
     return first, last
+
+
+def in_utc(text: str) -> str | None:
+    """A time of day with no zone, put in UTC."""
+    day, clock = _split_clock(_plain(text))
+    return f"{day} {clock['clock']} UTC".strip() if clock and not clock["zone"] else None
 
 
 def spans_midnight(first: str, last: str) -> bool:

@@ -106,6 +106,11 @@ class Vocabulary:
         return found
 
     @cached_property
+    def words(self) -> dict[str, set[str]]:
+        """The words of each tool's name."""
+        return {tool: set(map(singular, name_words(short_name(tool)))) for tool in self.tools or ()}
+
+    @cached_property
     def nouns(self) -> frozenset[str]:
         """The words in the names of the tools and their fields."""
         names = [name for tool in self.tools or () for name in (tool, *self.shape(tool).fields)]
@@ -177,7 +182,7 @@ def _ways_to_name(path: FieldPath) -> Iterator[tuple[int, Words]]:
         yield 3, (path[-1].lower(),)
     yield rank, own
     yield rank + 1, (*own[:-1], singular(own[-1]))
-    yield rank + 1, (*own[:-1], own[-1] + "s")
+    yield rank + 1, (*own[:-1], inflections(own[-1])[1])
     if synonym := _SYNONYMS.get(" ".join(own)):
         yield from ((rank + 1, (word,)) for word in (synonym, synonym + "s"))
     for cut in range(1, len(own)):

@@ -1,0 +1,380 @@
+"""What calls, a mood and a tail mean together."""
+
+from typing import NamedTuple
+
+from harness.assertions.grammar import order
+from harness.assertions.grammar.arguments import Filter
+from harness.assertions.grammar.cursor import Cursor
+from harness.assertions.grammar.moods import PLAIN, Mood
+from harness.assertions.grammar.order import Link, Manner
+from harness.assertions.grammar.selections import (
+    SUCCEEDED,
+    Group,
+    Mention,
+)
+from harness.assertions.syntax import nodes
+from harness.assertions.syntax.conditions import (
+    CONSTANT,
+    NONE,
+    REPEATED,
+    SOME,
+    TOOL_NAME,
+    Clause,
+    Compared,
+    Count,
+    Predicate,
+    Reference,
+    all_of,
+    chooses,
+    clauses_of,
+    conjuncts,
+    negation,
+)
+from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields, together
+
+_ONCE = Count(1, 1)
+
+
+class Tail(NamedTuple):
+    """What follows the verb and its calls."""
+
+    times: Count | None = None
+    filter: Filter | None = None
+    link: Link | None = None
+    adverbs: frozenset[str] = frozenset()
+    # `once for A and twice for B`, after the first of them.
+    shares: tuple[tuple[Count, Filter], ...] = ()
+    # `then B, then C`.
+    sequel: tuple[Calls, ...] = ()
+
+
+def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion | None:
+    """What the parts mean together; None where they mean nothing clear."""
+    members, joiner = group
+    adverbs = tail.adverbs
+    shared = tail.filter.parts[0] if tail.filter else members[-1].calls.where
+    if joiner and any(one.condition == CONSTANT for one in clauses_of(shared)):
+        # `A and B are called with the same f`
+        if (
+            not isinstance(shared, Clause)
+            or not shared.path
+            or joiner != "and"
+            or mood.negated
+            or tail.link
+            or tail.times
+        ):
+            return None
+        same = Clause(shared.path, Compared(Reference(group.tools[0], shared.path)))
+        return together(Fields(Calls((tool,)), same) for tool in group.tools[1:])
+    if joiner == "nor":
+        if mood.negated:
+            return None
+        mood = Mood(mood.roles | {"not"})
+    is_plain = not (tail.times or tail.filter or tail.link or tail.sequel or mood.negated)
+    is_bare = all(
+        one.calls == Calls(one.calls.tools) and one.calls.tools and not one.times for one in members
+    )
+    if "only these" in adverbs or (is_plain and is_bare and (mood.only or "only" in adverbs)):
+        if not is_bare or mood.negated or tail.link:
+            return None
+        rest = tail._replace(adverbs=adverbs - {"only these", "only"})
+        more = (
+            [] if is_plain and not rest.adverbs - {""} else [assembled(cursor, group, PLAIN, rest)]
+        )
+        return _together([nodes.Only(group.tools), *more])
+    if tail.sequel:
+        adverbs -= {"in order"}
+    if adverbs & {"in order", "parallel"}:
+        if len(members) == 1 and "parallel" in adverbs and not mood.negated:
+            count = tail.times or members[0].times or Count(2, None)
+            calls = members[0].calls
+            group_ = (
+                tuple(map(calls.having, tail.filter.parts))
+                if tail.filter and len(tail.filter.parts) > 1
+                else (calls.having(tail.filter and tail.filter.parts[0]),) * min(count.least, 50)
+            )
+            return (
+                together([Called(calls, count), nodes.Parallel(group_)])
+                if len(group_) > 1
+                else None
+            )
+        if (
+            not is_plain
+            or joiner not in ("and", ",")
+            or any(one.times or one.quantifier == "no" for one in members)
+        ):
+            return None
+        chain = tuple(one.calls for one in members)
+        return nodes.Parallel(chain) if "parallel" in adverbs else nodes.InOrder(chain)
+    if "not both" in adverbs or (mood.negated and joiner == "and" and "both" in cursor.words):
+        if (
+            len(members) != 2
+            or tail.times
+            or tail.filter
+            or tail.link
+            or mood.negated == (joiner == "or")
+        ):
+            return None
+        not_both = nodes.AnyOf(tuple(Called(one.calls, NONE) for one in members))
+        return (
+            not_both
+            if mood.negated
+            else together(
+                [nodes.AnyOf(tuple(Called(one.calls, SOME) for one in members)), not_both]
+            )
+        )
+    if joiner == "," and not (mood.negated or mood.has_be):
+        return None
+    if joiner == "or" and members[0].quantifier == "no":
+        members = tuple(one._replace(quantifier="no") for one in members)
+    elif (
+        joiner == "and"
+        and mood.negated
+        and not mood.has_be
+        and cursor.words[cursor.end - 1] != "called"
+    ):
+        return None
+    parts = [_of_one(one, mood, tail) for one in members]
+    if joiner == "or" and not mood.negated and members[0].quantifier != "no":
+        if is_bare and (tail.link or mood.only or tail.times):
+            return _of_one(Mention(Calls(group.tools)), mood, tail)
+        return (
+            None if None in parts else nodes.AnyOf(tuple(one for one in parts if one is not None))
+        )
+    return _together(parts)
+
+
+def _together(parts: list[Assertion | None]) -> Assertion | None:
+    known = [part for part in parts if part is not None]
+    return together(known) if len(known) == len(parts) else None
+
+
+def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
+    if tail.shares:
+        if mood.negated or mood.only or tail.link or tail.sequel or not tail.times:
+            return None
+        shares = [(tail.times, tail.filter), *tail.shares]
+        return _together([_of_one(mention, mood, Tail(count, found)) for count, found in shares])
+    if tail.filter and len(tail.filter.parts) > 1:
+        if (
+            mood.only
+            or "only" in tail.adverbs
+            or (tail.times and tail.times.least > 1 and mood.negated)
+        ):
+            return None
+        # `twice, for A and B` is twice in all.
+        is_total = bool(tail.times and tail.times.least == len(tail.filter.parts)) or mention.times
+        each = tail._replace(times=None) if is_total else tail
+        one = mention._replace(times=None)
+        parts = [
+            _of_one(one, mood, each._replace(filter=Filter((part,)))) for part in tail.filter.parts
+        ]
+        return _together(
+            [*parts, *([_of_one(mention, mood, Tail(tail.times))] if is_total else [])]
+        )
+    where = tail.filter.parts[0] if tail.filter else None
+    if "successfully" in tail.adverbs:
+        where = all_of([where, SUCCEEDED])
+    if (mention.times and tail.times) or (mood.negated and mention.quantifier == "no"):
+        return None
+    count = mention.times or tail.times
+    negated = mood.negated or mention.quantifier == "no"
+    every = mention.quantifier in ("every", "all", "both") or mood.always
+    if negated and every:
+        return None
+    if "apart" in tail.adverbs:
+        if negated:
+            return None
+        rest = tail._replace(times=None, adverbs=tail.adverbs - {"apart"})
+        return _together([_of_one(mention, mood, Tail(count)), _of_one(mention, mood, rest)])
+    only = mood.only or "only" in tail.adverbs
+    manner = Manner(negated, only, every, count, "again" in tail.adverbs)
+    if tail.link or tail.sequel or tail.adverbs & {"first", "last"}:
+        return _ordered(mention.calls.having(where), manner, tail)
+    return None if manner.again else _unordered(mention, where, manner)
+
+
+def fewer(count: Count | None) -> Count | None:
+    """What `never` makes of a count: `never twice` is at most once."""
+    if count is None or count == _ONCE:
+        return NONE
+    return Count(0, count.least - 1) if count.least and count.most in (None, count.least) else None
+
+
+def _ordered(calls: Calls, manner: Manner, tail: Tail) -> Assertion | None:
+    parts: list[Assertion | None] = []
+    if edge := tail.adverbs & {"first", "last"}:
+        if manner.negated or manner.only or manner.times or len(edge) > 1:
+            return None
+        if not (tail.link and tail.link.kind == "before"):
+            parts.append(nodes.Placed(calls, 1 if "first" in edge else -1))
+    if tail.sequel:
+        if manner.negated or manner.only or tail.link:
+            return None
+        parts += [Called(calls, manner.times)] if manner.times else []
+        parts.append(nodes.InOrder((calls, *tail.sequel)))
+    if tail.link:
+        parts.append(linked(calls, manner, tail.link))
+    return _together(parts)
+
+
+def linked(calls: Calls, manner: Manner, link: Link) -> Assertion | None:
+    """What a link says of some calls and each of those that it leads to."""
+    members, joiner = link.others
+    if link.kind == "instead":
+        if (
+            manner.negated
+            or manner.only
+            or any(one.times or one.quantifier == "no" for one in members)
+        ):
+            return None
+        return _together(
+            [
+                _unordered(Mention(calls), None, manner),
+                *(Called(one.calls, NONE) for one in members),
+            ]
+        )
+    if manner.negated:
+        if not (times := fewer(manner.times)):
+            return None
+        manner = manner._replace(times=times)
+    if joiner == "or" and all(one.calls == Calls(one.calls.tools) for one in members):
+        members = (members[0]._replace(calls=Calls(link.others.tools)),)
+    elif joiner not in ("", "and"):
+        return None
+    return _together([_linked_to_one(calls, manner, link.kind, other) for other in members])
+
+
+def _linked_to_one(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assertion | None:
+    same = other.calls.where or calls.where
+    if not any(
+        one.condition == CONSTANT for side in (calls, other.calls) for one in clauses_of(side.where)
+    ):
+        return order.linked(calls, manner, kind, other)
+    # `A before B with the same f` compares B's with that of an earlier A.
+    if (
+        not isinstance(same, Clause)
+        or not same.path
+        or (calls.where and other.calls.where)
+        or not (calls.tools and other.calls.tools)
+    ):
+        return None
+    calls, other = (
+        calls._replace(where=None),
+        other._replace(calls=other.calls._replace(where=None)),
+    )
+    is_first = ("before" in kind or "followed" in kind) and not manner.negated
+    if manner.negated and kind not in ("before", "until", "without"):
+        return None
+    earlier, later = (calls, other.calls) if is_first else (other.calls, calls)
+    compared = Clause(same.path, Compared(Reference(earlier.tools[0], same.path, "earlier")))
+    parts: list[Assertion | None] = [
+        Fields(later, compared, needs_call=not (manner.only or manner.negated))
+    ]
+    if "followed" in kind or (kind == "after" and other.quantifier == "every"):
+        parts.append(
+            Fields(earlier, Clause(same.path, Compared(Reference(later.tools[0], same.path))))
+        )
+    # Where each is matched by its value, the partners need not alternate.
+    is_matched = kind in ("before", "preceded") and (manner.every or other.quantifier == "every")
+    return _together(parts if is_matched else [*parts, order.linked(calls, manner, kind, other)])
+
+
+def _unordered(mention: Mention, where: Predicate | None, manner: Manner) -> Assertion | None:
+    calls, count = mention.calls, manner.times
+    if (
+        (manner.every or (mention.quantifier == "any" and not manner.negated and calls.where))
+        and where
+        and not count
+    ):
+        return fields_of(mention, where, Mood(frozenset({"always"})))
+    if calls.position and where and not count:
+        return fields_of(
+            mention,
+            where,
+            Mood(frozenset({"not"} if manner.negated else ())),
+            negate=manner.negated,
+        )
+    calls = calls.having(where)
+    times = fewer(count) if manner.negated else count
+    if manner.negated and times is None:
+        return None
+    if times and (mention.is_of_tools and (manner.every or manner.negated) and count):
+        return (
+            Called(calls.having(Clause((TOOL_NAME,), REPEATED)), NONE)
+            if times == Count(0, 1)
+            else None
+        )
+    if any(one.condition == CONSTANT for one in clauses_of(calls.where)):
+        return _alike(calls, times, manner)
+    if times:
+        if manner.only and times.least == times.most and calls.where:
+            return together([Called(calls, times), Called(calls._replace(where=None), times)])
+        return Called(calls, times)
+    if not calls.tools and manner.every:
+        return None
+    if manner.only:
+        if not calls.where:
+            return None
+        return Fields(calls._replace(where=None), calls.where, "every", needs_call=False)
+    if manner.every and calls.where and not mention.quantifier:
+        return Fields(calls._replace(where=None), calls.where, "every")
+    if manner.every and mention.quantifier:
+        return None
+    if calls.where and calls.tools and not calls.position:
+        is_some = mention.quantifier in ("some", "any") and not all(
+            map(chooses, conjuncts(calls.where))
+        )
+        return Fields(
+            calls._replace(where=None), calls.where, "some" if is_some and mention.is_call else None
+        )
+    return Called(calls, SOME)
+
+
+def _alike(calls: Calls, times: Count | None, manner: Manner) -> Assertion | None:
+    """`with the same f`, said of one tool's calls."""
+    same, plain = calls.where, calls._replace(where=None)
+    if not isinstance(same, Clause):
+        return None
+    if manner.negated:
+        return (
+            Called(plain.having(Clause(same.path, REPEATED)), NONE)
+            if times and times.most in (0, 1)
+            else None
+        )
+    return together([*([Called(plain, times)] if times else []), Fields(plain, same)])
+
+
+def fields_of(
+    mention: Mention, predicate: Predicate, mood: Mood, *, negate: bool = False
+) -> Assertion | None:
+    """A predicate said of some calls, under their determiner."""
+    calls, quantifier = mention.calls, mention.quantifier
+    if (
+        quantifier == "any"
+        and isinstance(predicate, Clause)
+        and "*" in predicate.path
+        and not mood.negated
+    ):
+        predicate = predicate._replace(elements=predicate.elements or "any")
+    predicate = negation(predicate) if negate else predicate
+    if quantifier == "no" or mention.times:
+        if mood.negated and quantifier == "no":
+            return None
+        count = mention.times or NONE
+        return Called(calls.having(predicate), count)
+    if (
+        quantifier in ("some", "any")
+        and calls.where
+        and (quantifier == "any" or "must" in mood.roles)
+    ):
+        # `any T over 25 must …` is a rule for each such call.
+        return Fields(calls, predicate, "every", needs_call=False)
+    if quantifier == "any" and "must" in mood.roles:
+        return Fields(calls, predicate, "every", needs_call=False)
+    if quantifier in ("some", "any") and not mood.negated and not mood.always:
+        is_default = all(map(chooses, conjuncts(predicate)))
+        return Fields(calls, predicate, None if is_default else "some")
+    every = quantifier in ("every", "all", "both") or mood.always or mood.only or mood.forbids
+    found = Fields(calls, predicate, "every" if every else None, not (mood.forbids or mood.only))
+    return together([Called(calls, Count(2, 2)), found]) if quantifier == "both" else found

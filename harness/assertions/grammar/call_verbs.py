@@ -1,0 +1,242 @@
+"""What a call can be said to do: `has f V`, `omits f`, `fails`, `returns V`."""
+
+import re
+
+from harness.assertions.grammar import arguments, literals, names, quantities
+from harness.assertions.grammar.arguments import (
+    Tools,
+    field_clauses,
+)
+from harness.assertions.grammar.complements import clause, equalities
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
+from harness.assertions.grammar.moods import PLAIN, moods
+from harness.assertions.grammar.order import OUTCOMES
+from harness.assertions.grammar.predicates import Said, chained, predicates
+from harness.assertions.grammar.selections import (
+    FAILED,
+    paraphrases,
+)
+from harness.assertions.grammar.time_conditions import time_conditions
+from harness.assertions.syntax.conditions import (
+    PRESENT,
+    RESULT,
+    Contains,
+    Range,
+    all_of,
+    any_of,
+    clauses_of,
+    negation,
+)
+from harness.assertions.syntax.english import inflections, name_words, neutral_forms
+from harness.assertions.syntax.vocabulary import Field
+
+SETS = "set~|pass~|specify~|provide~|supply~|send~|use~|include~"
+_VERBS = Phrases(
+    {
+        f"has|have|had|{SETS}|receive~|get~|carry~|request~|contain~|given|passed|need~"
+        "|require~|reserve~|book~|order~|add~|select~|pick~|choose~|take~|apply~|filter~ "
+        "(by|on)|come~ with|refer~ to|share~": "has",
+        "omit~|leave~ out|lack~|avoid~|skip~|exclude~": "lacks",
+        "target~|[made] (for|on)|about|cover~|search~ for|ask~ for|look~ (for|up)": "for",
+        "(go~|goes|sent|addressed|made|post~) to|to": "to",
+        "from|come~ from": "from",
+    }
+)
+
+
+def clauses(cursor: Cursor, firsts: Parses[Said], tools: Tools) -> Parses[Said]:
+    """Predicates on one call, each after the first with a field or a verb of its own."""
+
+    def following(at: int) -> Parses[Said]:
+        return [
+            *field_clauses(cursor, at, tools),
+            *call_verbs(cursor, at, tools, is_following=True),
+        ]
+
+    return chained(cursor, firsts, following)
+
+
+def call_verbs(
+    cursor: Cursor, at: int, tools: Tools, *, is_following: bool = False
+) -> Parses[Said]:
+    """`has f V`, `does not set f`, `succeeds`, `contains V`."""
+    for mood, start in moods(cursor, at):
+        found: list[tuple[Said, int]] = []
+        if outcome := cursor.pick(start, OUTCOMES):
+            found.append((Said(outcome[0], mood, arguments.anywhere(tools)), outcome[1]))
+            detail = cursor.skip(outcome[1], "with [an error|the error|a message]")
+            if outcome[0] == FAILED:
+                message = Field((RESULT,))
+                told = [
+                    (said.predicate, end)
+                    for said, end in predicates(
+                        cursor, cursor.skip(detail, "that|message"), message
+                    )
+                    if said.verb == "contains"
+                ]
+                if cursor.tokens[detail].kind == "quoted":
+                    told.append(
+                        (
+                            clause(
+                                message, Contains(literals.quoted(cursor.tokens[detail].content))
+                            ),
+                            cursor.skip(detail + 1, "error"),
+                        )
+                    )
+                found += [(Said(all_of([FAILED, one]), mood, message), end) for one, end in told]
+        elif after := cursor.take(start, "return~ [a|an]"):
+            found += of_result(cursor, after, is_argument=True)
+        negated = mood.negated
+        if after := cursor.take(start, "leave~ [the]"):
+            for field, middle in names.fields(cursor, after, tools, ()):
+                found += predicates(cursor, middle, field)
+                if cursor.words[middle] == "out":
+                    found.append((Said(clause(field, PRESENT, True), PLAIN, field), middle + 1))
+        found += _verb_for_field(cursor, start, tools)
+        if after := cursor.take(start, "(cap~|limit~|keep~) [the]"):
+            for field, middle in names.fields(cursor, after, tools, ()):
+                link = cursor.take(middle, "at|to")
+                for most, end in (
+                    quantities.amount(cursor, link, field)
+                    if link and cursor.words[start][0] != "k"
+                    else ()
+                ):
+                    found.append((Said(clause(field, Range(None, most)), PLAIN, field), end))
+                found += predicates(cursor, middle, field) if cursor.words[start][0] == "k" else ()
+        if picked := cursor.pick(start, _VERBS):
+            verb, middle = picked
+            if verb == "has" and mood.has_be and cursor.words[start : start + 2] == ["set", "to"]:
+                continue
+            if verb in ("has", "lacks"):
+                negated = negated != (verb == "lacks")
+                found += arguments.arguments(cursor, middle, tools)
+                found += (
+                    _filtered(cursor, middle, tools)
+                    if tools and verb == "has" and not found
+                    else ()
+                )
+            elif (
+                mood.has_be
+                or middle > start + 1
+                or cursor.words[start].startswith(("target", "cover"))
+            ):
+                found += arguments.targets(cursor, middle, tools, verb)
+        if cursor.take(start, "contain~|mention~|include~|reference~") and not is_following:
+            starts = range(start + 1, max((end for _, end in found), default=0))
+            named = any(
+                one.is_certain for n in starts for one, _ in names.fields(cursor, n, tools, ())
+            )
+            if not named or cursor.tokens[start + 1].kind == "quoted":
+                found = list(predicates(cursor, start, arguments.anywhere(tools))) or found
+        elif (
+            not picked
+            and (after := _neutral_verb(cursor, start, tools))
+            and not (is_following and names.fields(cursor, start, tools, ()))
+        ):
+            found += arguments.arguments(cursor, cursor.skip(after, "with"), tools)
+            found += _verb_for_field(cursor, after, tools)
+            found += _filtered(cursor, after, tools)
+        pinned = [one for one in found if [*clauses_of(one[0].predicate)][-1].condition != PRESENT]
+        for said, end in pinned if tools and (picked or not outcome) else ():
+            for more, after in (
+                arguments.filters(cursor, end, tools)
+                if cursor.words[end] in ("to", "from", "for", "with", "in", "on")
+                else ()
+            ):
+                if len(more.parts) == 1:
+                    found.append(
+                        (said._replace(predicate=all_of([said.predicate, more.parts[0]])), after)
+                    )
+        for said, end in found:
+            predicate = said.predicate
+            if negated:
+                # Of the two readings of "does not set f and g", the stricter is "neither".
+                parts = list(clauses_of(predicate))
+                is_list = all(one.condition == PRESENT and not one.negated for one in parts)
+                predicate = negation(
+                    any_of(parts) if is_list and "both" not in cursor.words else predicate
+                )
+            yield Said(predicate, mood, said.field), end
+
+
+def _neutral_verb(cursor: Cursor, at: int, tools: Tools) -> int:
+    """The position after `records` or `charges`, or after the tool's own verb."""
+    word, vocabulary = cursor.words[at], cursor.vocabulary
+    is_own = any(tool in tools for tool, _ in vocabulary.actions.get(word, ()))
+    is_field = any(field.is_certain for field, _ in names.fields(cursor, at, tools, ()))
+    if not (tools and vocabulary.tools) or is_field or names.tool(cursor, at):
+        return 0
+    return cursor.skip(at + 1, "out|up") if is_own or word in neutral_forms() else 0
+
+
+def _filtered(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """`for V` after such a verb, with what the tool deals in before it: `a ticket for V`."""
+    for start in range(at, min(at + 4, cursor.end)):
+        if start == at or paraphrases(cursor.words[at:start], tools[0]):
+            for found, end in arguments.filters(cursor, start, tools):
+                if len(found.parts) == 1:
+                    yield Said(found.parts[0], PLAIN, arguments.anywhere(tools)), end
+
+
+def _verb_for_field(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """`is assigned to V`, `is labeled V`, and `exceeds 100` where just one field is a number."""
+    if not tools or not cursor.vocabulary.tools:
+        return
+    word = cursor.words[at]
+    fields = [
+        f
+        for (name, *rest), f in cursor.vocabulary.aliases(tools[0]).items()
+        if not rest and not f.is_shortened
+    ]
+    if (
+        word.endswith(("ed", "s"))
+        and len(stem := re.sub(r"(?:l(?<=ll)|g(?<=gg))?ed$|s$", "", word)) > 2
+    ):
+        named = [
+            f
+            for f in fields
+            if f.path[-1] in (stem + "e", stem + "ee", stem, stem + "s") and f.path[-1] != word
+        ]
+        for field in named[:1]:
+            one = field._replace(is_shortened=field.is_list)
+            for predicate, end in equalities(cursor, cursor.skip(at + 1, "to|as|with"), one):
+                yield Said(predicate, PLAIN, field), end
+    dated = [
+        f
+        for f in cursor.vocabulary.aliases(tools[0]).values()
+        if not f.is_shortened
+        and len(name_words(f.path[-1])) > 1
+        and word in inflections(name_words(f.path[-1])[0])
+    ]
+    for field in dated[:1] if len(dated) == 1 else ():
+        yield from (
+            (Said(one, PLAIN, field), end) for one, end in time_conditions(cursor, at + 1, field)
+        )
+    numbers = [field for field in fields if field.types == {"number"}]
+    if (
+        len(numbers) == 1
+        and (cursor.pick(start := cursor.skip(at, "for"), quantities.SIGNS) or ("=",))[0] != "="
+    ):
+        for bounds, end in quantities.bounds(cursor, start, numbers[0]):
+            yield Said(clause(numbers[0], bounds), PLAIN, numbers[0]), end
+
+
+def of_result(cursor: Cursor, at: int, *, is_argument: bool) -> Parses[Said]:
+    """`status is ok`, said of what the call returned."""
+    if not is_argument:
+        for mood, middle in moods(cursor, at):
+            if (
+                (start := cursor.take(middle, "(has|have|show~|report~) [a|an|the]"))
+                and not mood.negated
+                and (found := list(of_result(cursor, start, is_argument=True)))
+            ):
+                yield from found
+                return
+        yield from predicates(cursor, at, Field((RESULT,)))
+    for field, end in names.fields(cursor, at, (), ()):
+        is_key = (is_argument and cursor.words[end] == "of") or cursor.words[at] in (
+            "status",
+            "state",
+        )
+        keyed = field._replace(path=(RESULT, *field.path), is_certain=field.is_certain or is_key)
+        yield from predicates(cursor, end, keyed, is_argument=is_argument)

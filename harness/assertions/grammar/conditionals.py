@@ -1,0 +1,196 @@
+"""Sentences with a clause before or after: `if`, `when`, `unless`, `before calling T`."""
+
+from collections.abc import Iterator
+
+from harness.assertions.grammar import order
+from harness.assertions.grammar.assembly import linked
+from harness.assertions.grammar.cursor import Cursor, Parses
+from harness.assertions.grammar.joining import joined, statements, topic_of
+from harness.assertions.grammar.predicates import chained, predicates
+from harness.assertions.grammar.selections import mentions, tool_lists
+from harness.assertions.syntax import nodes
+from harness.assertions.syntax.conditions import NONE, PRESENT, SOME, Clause
+from harness.assertions.syntax.nodes import (
+    Assertion,
+    Called,
+    Calls,
+    Document,
+    Fields,
+)
+
+_IF = "if|when|whenever|every time|each time|any time"
+
+
+def _as_condition(assertion: Assertion) -> Called | Document | None:
+    match assertion:
+        case Called() | Document():
+            return assertion
+        case Fields(calls, predicate, None | "some") if not calls.position:
+            return Called(calls.having(predicate), SOME)
+        case nodes.AnyOf(parts) if all(
+            isinstance(one, Called) and one == Called(Calls(one.calls.tools), SOME) for one in parts
+        ):
+            return Called(Calls(tuple(tool for one in parts for tool in topic_of(one).tools)), SOME)
+    return None
+
+
+def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
+    """`if A is called, B was called first`, `when T f is V, g is W`."""
+    if cursor.words[at] == "unless":
+        for assertion, middle in statements(cursor, at + 1, None):
+            needed = _as_condition(assertion)
+            if cursor.words[middle] == "," and isinstance(needed, Called) and needed.times == SOME:
+                yield from _consequences(cursor, middle + 1, needed._replace(times=NONE))
+    if not (start := cursor.take(at, _IF)):
+        return
+    for assertion, middle in statements(cursor, start, None):
+        link = cursor.take(middle, ", [then] it|then it")
+        # `if T has a currency, it is EUR`
+        if (
+            link
+            and isinstance(assertion, Fields)
+            and isinstance(one := assertion.predicate, Clause)
+            and one.condition == PRESENT
+            and not one.negated
+        ):
+            field = cursor.vocabulary.field(assertion.calls.tools, one.path)
+            for said, end in (
+                chained(cursor, predicates(cursor, link, field), lambda _: ()) if field else ()
+            ):
+                yield (
+                    Fields(assertion.calls.having(one), said.predicate, "every", needs_call=False),
+                    end,
+                )
+        link = cursor.take(middle, ", [then]|then")
+        if link and (condition := _as_condition(assertion)) is not None:
+            yield from _consequences(cursor, link, condition)
+
+
+def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Parses[Assertion]:
+    calls = topic_of(condition)
+    is_called = isinstance(condition, Called) and condition.times == SOME
+    retry = cursor.take(
+        at,
+        f"[{order.AGENT}|it] [should|must] (retry~ [it]|try~ [it] again)|it (is|should be"
+        "|must be) retried",
+    )
+    if retry and is_called:
+        yield nodes.If(condition, nodes.Paired(calls, Calls(calls.tools), "after")), retry
+    for then, end in joined(cursor, at, Calls(calls.tools)):
+        partner = _as_condition(then)
+        if is_called and isinstance(partner, Called) and partner.times == SOME:
+            if after := cursor.take(end, order.EARLIER):
+                yield Called(calls._replace(before=partner.calls), NONE), after
+            elif after := cursor.take(end, "afterwards|afterward|later|after [it|that]|next|again"):
+                paired = nodes.Paired(calls, partner.calls, "after", cursor.words[end] == "next")
+                yield nodes.If(condition, paired), after
+        if (
+            is_called
+            and isinstance(partner, Called)
+            and partner.times == NONE
+            and (after := cursor.take(end, "afterwards|afterward|later|after [it|that]|again"))
+        ):
+            yield Called(partner.calls._replace(after=calls), NONE), after
+        # In a consequence, "first" is before the condition's call, which is read above.
+        if not (is_called and isinstance(then, nodes.Placed) and cursor.words[end - 1] == "first"):
+            yield _implied(condition, then), end
+
+
+def _implied(condition: Called | Document, then: Assertion) -> Assertion:
+    """Where both halves are about one tool, they are about the same call."""
+    calls = topic_of(condition)
+    if isinstance(condition, Called) and condition.times == SOME:
+        if isinstance(then, Fields) and then.calls == Calls(calls.tools):
+            return Fields(calls, then.predicate, "every", needs_call=False)
+        if (
+            isinstance(then, Called)
+            and then.times == NONE
+            and then.calls.tools == calls.tools
+            and then.calls.where
+        ):
+            return Called(then.calls.having(calls.where), NONE)
+    return nodes.If(condition, then)
+
+
+def with_trailing_condition(
+    cursor: Cursor, at: int, then: Assertion, first: int
+) -> Parses[Assertion]:
+    """`dry_run is true when environment is production`, `T is called only if U succeeded`."""
+    start = cursor.take(at, f"[,] ({_IF}|only (if|when))")
+    if cursor.words[start] == "calling":
+        return
+    if not start or isinstance(then, nodes.AnyOf) or {"and", "but"} & {*cursor.words[first:at]}:
+        return
+    is_only = "only" in cursor.words[first:start]
+    if isinstance(then, nodes.Only):
+        then = Called(Calls(then.tools), SOME)
+    elif is_only and isinstance(then, Fields) and not then.needs_call:
+        then = Fields(then.calls, then.predicate)
+    for assertion, end in statements(cursor, start, Calls(topic_of(then).tools)):
+        if not is_only and (condition := _as_condition(assertion)) is not None:
+            yield _implied(condition, then), end
+        elif (
+            is_only
+            and isinstance(condition := _as_condition(then), Called)
+            and condition.times == SOME
+        ):
+            needed = _as_condition(assertion)
+            if (
+                isinstance(needed, Called)
+                and needed.times == SOME
+                and needed.calls.tools != condition.calls.tools
+            ):
+                # What a call depends on has to have happened by then.
+                yield (
+                    Called(condition.calls._replace(before=needed.calls), NONE),
+                    cursor.skip(end, order.EARLIER),
+                )
+            elif not isinstance(assertion, nodes.Placed):
+                yield _implied(condition, assertion), end
+
+
+def fronted(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
+    """`in every T call, f is V`, `before calling B, the agent calls A`."""
+    if start := cursor.take(at, "in|for|on|when calling"):
+        for mention, middle in mentions(cursor, start):
+            calls = mention.calls
+            if (
+                calls.tools
+                and cursor.words[middle] in (",", ":")
+                and not mention.times
+                and mention.quantifier in ("", "every", "all")
+            ):
+                for then, end in statements(cursor, middle + 1, Calls(calls.tools)):
+                    if isinstance(then, Fields) and then.calls == Calls(calls.tools):
+                        yield (
+                            then._replace(
+                                calls=calls,
+                                quantifier="every"
+                                if mention.quantifier or cursor.words[at] == "when"
+                                else then.quantifier,
+                            ),
+                            end,
+                        )
+    if start := cursor.take(at, "apart from|other than|except [for]|besides|aside from"):
+        for tools, middle in tool_lists(cursor, start):
+            for then, end in (
+                statements(cursor, middle + 1, None) if cursor.words[middle] == "," else ()
+            ):
+                if isinstance(then, Called) and (not then.calls.tools or then.calls.others):
+                    yield then._replace(calls=then.calls._replace(tools=tools, others=True)), end
+    for link, middle in order.links(cursor, at):
+        if (
+            cursor.words[middle] != ","
+            or len(link.others.mentions) > 1
+            or link.kind not in ("before", "after", "right after")
+        ):
+            continue
+        for then, end in statements(cursor, middle + 1, Calls()):
+            if isinstance(called := _as_condition(then), Called):
+                end = cursor.skip(end, "again|any more|anymore") if called.times == NONE else end
+                is_none = called.times == NONE
+                manner = order.Manner(
+                    is_none, times=None if is_none or called.times == SOME else called.times
+                )
+                if (found := linked(called.calls, manner, link)) is not None:
+                    yield found, end

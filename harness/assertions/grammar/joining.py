@@ -1,0 +1,107 @@
+"""Statements, and how `and`, `but` and `or` join them."""
+
+from collections.abc import Callable
+
+from harness.assertions.grammar.calls import call_statements
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
+from harness.assertions.grammar.documents import reply_statements, state_statements
+from harness.assertions.grammar.fields import field_statements
+from harness.assertions.grammar.limits import limit_statements
+from harness.assertions.grammar.sequences import sequence_statements
+from harness.assertions.grammar.tallies import tally_statements
+from harness.assertions.grammar.totals import total_statements
+from harness.assertions.syntax import nodes
+from harness.assertions.syntax.conditions import NONE
+from harness.assertions.syntax.nodes import (
+    Assertion,
+    Called,
+    Calls,
+    Fields,
+    together,
+)
+
+MAX_STATEMENTS = 12
+
+# One rule for each kind of subject. Its last argument is the calls that were last spoken of.
+SUBJECTS: list[Callable[[Cursor, int, Calls | None], Parses[Assertion]]] = [
+    call_statements,
+    sequence_statements,
+    tally_statements,
+    field_statements,
+    total_statements,
+    reply_statements,
+    state_statements,
+    limit_statements,
+]
+_JOINERS = Phrases({"[,|;] (and|but|while|whereas)|;|,": "and", "[,] or": "or"})
+
+
+def statements(cursor: Cursor, at: int, topic: Calls | None) -> list[tuple[Assertion, int]]:
+    """One statement, about any subject."""
+    key = statements, at, topic and repr(topic)
+    if key not in cursor.memo:
+        found = [one for rule in SUBJECTS for one in rule(cursor, at, topic)]
+        cursor.memo[key] = (
+            list({(repr(a), end): (a, end) for a, end in found}.values())
+            if len(found) > 4
+            else found
+        )
+    known: list[tuple[Assertion, int]] = cursor.memo[key]
+    return known
+
+
+def topic_of(assertion: Assertion) -> Calls:
+    """What `it` or a field alone would refer to next. With no tools, there is nothing such."""
+    return assertion.calls if isinstance(assertion, Called | Fields) else Calls()
+
+
+def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
+    """One or more statements, all joined in the same way."""
+    is_either = cursor.words[at] == "either"
+    firsts = statements(cursor, at, topic) + (
+        statements(cursor, at + 1, topic) if is_either else []
+    )
+    waiting: list[tuple[tuple[Assertion, ...], str, int]] = [
+        ((one,), "", end) for one, end in firsts
+    ]
+    for parts, joiner, end in waiting:
+        if joiner == "or":
+            yield (
+                nodes.AnyOf(
+                    tuple(
+                        one
+                        for part in parts
+                        for one in (part.parts if isinstance(part, nodes.AnyOf) else [part])
+                    )
+                ),
+                end,
+            )
+        else:
+            yield together(parts), end
+        if end >= cursor.end or len(parts) > MAX_STATEMENTS or len(waiting) > 200:
+            continue
+        last = parts[-1]
+        # Another predicate on the same call is read by the rule for fields, as part of `last`.
+        is_open = isinstance(last, Called) and not last.calls.where and last.times != NONE
+        following = topic_of(last) if is_open else Calls()
+        if cursor.words[end] == "(" and not joiner:
+            for aside, after in statements(cursor, end + 1, Calls()):
+                if cursor.words[after] == ")":
+                    waiting.append(((*parts, aside), "and", after + 1))
+        if not (picked := cursor.pick(end, _JOINERS)) or joiner not in ("", picked[0]):
+            continue
+        # The `not` in "does not call A or use B" covers both.
+        if picked[0] == "or" and not is_either and {"not", "never", "no"} & {*cursor.words[at:end]}:
+            continue
+        if cursor.words[picked[1] - 1] == "," and "or" in cursor.words[end:]:
+            continue
+        if (
+            picked[0] == "and"
+            and cursor.words[picked[1]] in ("it", "never", "not", "only", "is")
+            and not is_open
+        ):
+            following = Calls(topic_of(last).tools)
+        waiting += [
+            ((*parts, one), picked[0], after)
+            for one, after in statements(cursor, picked[1], following)
+        ]

@@ -1,0 +1,130 @@
+"""What can follow `T is called`: a count, a filter, a link to other calls, adverbs."""
+
+from collections.abc import Iterator
+
+from harness.assertions.grammar import names, order, quantities
+from harness.assertions.grammar.arguments import Filter, filters, targets
+from harness.assertions.grammar.assembly import Tail
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
+from harness.assertions.grammar.selections import (
+    CALL,
+    Group,
+    paraphrases,
+)
+from harness.assertions.syntax.conditions import (
+    Count,
+)
+from harness.assertions.syntax.nodes import Calls
+
+_ADVERBS = Phrases(
+    {
+        "[,] in (that|this) (order|sequence)|[,] in (order|sequence)|sequentially": "in order",
+        "in parallel|concurrently|simultaneously|at the same time|in (the same|one|a "
+        "single) step": "parallel",
+        "first|at the start|as (the|its) first (call|step|action|tool call)": "first",
+        "last|at the end|as (the|its) (last|final) (call|step|action|tool call)": "last",
+        "again": "again",
+        "successfully": "successfully",
+        "only|exclusively": "only",
+        "at all|at (any|some) point|in total|overall|total|altogether|[,] in (any"
+        "|either) order|each"
+        "|(in|during|across) the (whole|entire) (conversation|run|trial)"
+        "|(in|during) the (conversation|run|trial)|by the (agent|model|assistant)": "",
+        "[,] but not both": "not both",
+        "[,] (inclusive|too|as well)|in all|along the way|sometime|somewhere|anywhere|ever": "",
+    }
+)
+THEN = "[,|;] [and] (then|afterwards|after that|finally|later|only then)|, and finally|->|→|=>"
+
+
+def tails(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]:
+    """The tail so far, and each longer one."""
+    yield tail, at
+    if at < cursor.end:
+        for longer, end in _extended(cursor, at, group, tail):
+            yield from tails(cursor, end, group, longer)
+
+
+def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]:
+    if (adverb := cursor.pick(at, _ADVERBS)) and (adverb[0] not in tail.adverbs or not adverb[0]):
+        yield tail._replace(adverbs=tail.adverbs | {adverb[0]}), adverb[1]
+    if len(group.tools) == 1:
+        yield from ((tail, end) for end in _restatements(cursor, at, group.tools[0]))
+    if start := cursor.take(at, THEN):
+        for calls, end in _sequels(cursor, start, group):
+            yield tail._replace(sequel=(*tail.sequel, calls)), end
+    between = cursor.take(
+        at, f"[,] with (nothing [else]|no [other] (tool|tools|{CALL})) [in] between"
+    )
+    if (
+        between
+        and tail.link
+        and tail.link.kind.removeprefix("right ") in ("before", "after", "followed")
+    ):
+        kind = "right " + tail.link.kind.removeprefix("right ")
+        yield tail._replace(link=tail.link._replace(kind=kind)), between
+    if tail.link or tail.sequel:
+        return
+    if tail.times and tail.times.most is None and (start := cursor.take(at, "[,] (but|and)")):
+        for count, end in quantities.frequencies(cursor, start):
+            if not count.least and (count.most or 0) >= tail.times.least:
+                yield tail._replace(times=Count(tail.times.least, count.most)), end
+    start = cursor.skip(at, ",|[,] and")
+    is_apart = start > at and bool(tail.times)
+    if not tail.times and not tail.shares and start == at:
+        for count, end in quantities.frequencies(cursor, at):
+            yield tail._replace(times=count), end
+    tools = () if group.mentions[0].calls.others else group.tools
+    if not tail.filter and tools and (start == at or cursor.words[start - 1] == ","):
+        adverbs = tail.adverbs | ({"apart"} if is_apart else set())
+        each = cursor.take(start, "(for|with) each of|each (for|with|on)")
+        for found, end in _each(cursor, each, tools) if each else filters(cursor, start, tools):
+            yield tail._replace(filter=found, adverbs=adverbs), end
+    if tail.times and tools:
+        for count, middle in quantities.frequencies(cursor, cursor.skip(at, ",|[,] and|:|(")):
+            each = cursor.take(middle, "(for|with) each of|each (for|with|on)")
+            for found, end in (
+                _each(cursor, each, tools) if each else filters(cursor, middle, tools)
+            ):
+                yield tail._replace(shares=(*tail.shares, (count, found))), end
+    for link, end in order.links(cursor, at) + (
+        order.links(cursor, start) if cursor.words[at] == "," and start == at + 1 else []
+    ):
+        yield (
+            tail._replace(link=link, adverbs=tail.adverbs | ({"apart"} if is_apart else set())),
+            end,
+        )
+
+
+def _restatements(cursor: Cursor, at: int, tool: str) -> Iterator[int]:
+    """Where words that only say the tool again end: `using T`, `to check the balance`."""
+    start = cursor.take(at, "with|via|using|through")
+    if start and names.tool(cursor, start) == tool:
+        yield start + 1
+    if cursor.words[at] == "to":
+        ends = range(at + 3, min(at + 7, cursor.end + 1))
+        yield from (end for end in ends if paraphrases(cursor.words[at + 1 : end], tool))
+
+
+def _each(cursor: Cursor, at: int, tools: tuple[str, ...]) -> Parses[Filter]:
+    for found, joiner, end in series(cursor, at, lambda n: targets(cursor, n, tools, "for")):
+        if joiner in ("and", ","):
+            yield Filter(tuple(said.predicate for said in found)), end
+
+
+def _sequels(cursor: Cursor, at: int, group: Group) -> Parses[Calls]:
+    for found, end in order.events(cursor, at):
+        [first, *others] = found.mentions
+        if (
+            not others
+            and first.calls.tools
+            and not first.times
+            and first.quantifier in ("", "some")
+        ):
+            yield first.calls, cursor.skip(end, "again")
+    # `with f=V, then with f=W`
+    for one, end in (
+        filters(cursor, cursor.skip(at, "again"), group.tools) if len(group.tools) == 1 else ()
+    ):
+        if len(one.parts) == 1:
+            yield Calls(group.tools, one.parts[0]), end
