@@ -40,7 +40,7 @@ class RunExamples:
         self.cases = inventory.cases
         self.notes = [*filter(None, [self.origin.note]), *inventory.notes]
         self.by_case: defaultdict[str, list[StoredTrial]] = defaultdict(list)
-        for trial in inventory.slots(inventory.choose(settings.models)):
+        for trial in inventory.trials(inventory.choose(settings.models)):
             self.by_case[trial.case.name].append(trial)
 
         # Where no tools are declared, the logs tell which names are tools: read those first.

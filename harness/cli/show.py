@@ -65,8 +65,7 @@ def _show_trials(graded: GradedRun, trials: list[TrialResult], as_json: bool) ->
         remarks = graded.summary.model_dump(include={"problems", "notes"})
         print_data(to_json({"format": 1, "case": name, "trials": records} | remarks, indent=1))
         return
-    cases = graded.suite.cases if graded.suite else []
-    case = next((case for case in cases if case.name == name), None)
+    case = graded.cases.get(name)
     print_conversations(graded.summary, trials, graded.trace, case, make_console())
     if graded.summary.notes or graded.summary.problems:
         page = Page(make_console())

@@ -123,7 +123,7 @@ class Inventory:
             trace.ending = unfinished_ending(trial.case, trace.messages) or trace.ending
         return trace
 
-    def slots(self, labels: list[str]) -> list[StoredTrial]:
+    def trials(self, labels: list[str]) -> list[StoredTrial]:
         found: dict[tuple[str, str], set[int]] = {}
         for label, name, sample in self._found:
             found.setdefault((label, name), set()).add(sample)

@@ -68,7 +68,7 @@ class Grading:
         self.suite = origin.suite
         self._inventory = Inventory(runs, self._manifest, self.suite)
         self._labels = self._inventory.choose(settings.models)
-        self._trials = self._inventory.slots(self._labels)
+        self._trials = self._inventory.trials(self._labels)
         self._notes = [*filter(None, [origin.note]), *self._inventory.notes]
         self.problems: list[str] = []
 
@@ -277,7 +277,7 @@ class Grading:
         others = [label for label in self._inventory.labels if label not in self._labels]
         kept = {(trial.model, trial.case, trial.sample): trial for trial in earlier.trials}
         reason = "this case has not been graded for this model; grade it again"
-        expected = self._inventory.slots([label for label in others if label in earlier.totals])
+        expected = self._inventory.trials([label for label in others if label in earlier.totals])
         return [
             kept.get((label, case, sample))
             or TrialResult(model=label, case=case, sample=sample, status="error", reason=reason)

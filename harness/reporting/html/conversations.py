@@ -33,10 +33,9 @@ def visible(text: str, most: int = _LONGEST_TEXT) -> str:
 def conversations_by_case(graded: GradedRun, batches: Iterable[list[str]]) -> Iterator[list[Json]]:
     """The trials of one batch of cases at a time, so that memory never holds every trace."""
     grouped = by_model_and_case(graded.summary.trials)
-    cases = {case.name: case for case in graded.suite.cases} if graded.suite else {}
 
     def of_case(name: str) -> Json:
-        case = cases.get(name)
+        case = graded.cases.get(name)
         return {
             "expected": visible(case.expected_output or "") if case else "",
             "trials": [
@@ -83,6 +82,7 @@ def _call(graded: GradedCall) -> Json:
         "tool": visible(call.tool, 200),
         "params": _params(call.params, graded.wrong),
         "answer": visible(call.answer) if call.is_answered else None,
+        "isMadeUp": bool(call.made_up),
         "fault": "invalid call" if call.invalid else call.error is not None and "tool error",
         "verdicts": list(map(_verdict, graded.verdicts)),
     }

@@ -42,11 +42,10 @@ def case_rows(graded: GradedRun) -> list[dict[str, Any]]:
     """The heat map's rows. Lists throughout, so that no name becomes a JavaScript property."""
     summary = graded.summary
     grouped = by_model_and_case(summary.trials)
-    cases = {case.name: case for case in graded.suite.cases} if graded.suite else {}
     ranks = {name: rank for rank, name in enumerate(worst_first(summary))}
     rows = []
     for name in summary.eval_names:
-        case, info = cases.get(name), summary.cases.get(name)
+        case, info = graded.cases.get(name), summary.cases.get(name)
         trials = [trial for label in summary.models for trial in grouped[label].get(name, ())]
         texts = [
             case.prompt if case else "",

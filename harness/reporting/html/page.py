@@ -42,7 +42,7 @@ def render_html(graded: GradedRun, min_pass_rate: float | None = None) -> str:
         "cases": case_rows(graded),
         "groups": groups,
         "trend": trend(graded),
-        "casesPerParcel": batch_size,
+        "casesPerBatch": batch_size,
     }
     batches = (names[at : at + batch_size] for at in range(0, len(names), batch_size))
     style = _asset("style.css")
@@ -64,7 +64,7 @@ def render_html(graded: GradedRun, min_pass_rate: float | None = None) -> str:
         spending=spending_lines(summary.spending),
         groups=groups,
         overview=_packed(overview),
-        parcels=map(_packed, conversations_by_case(graded, batches)),
+        batches=map(_packed, conversations_by_case(graded, batches)),
         version=__version__,
     )
     return printable(page) + "\n"

@@ -2,7 +2,9 @@ import shutil
 
 import pytest
 
+from harness import grade, run
 from harness.reporting.html.conversations import conversations_by_case
+from tests import tasks_suite
 from tests.reporting.recorded import RIGHT, case, record, task
 
 
@@ -52,3 +54,12 @@ def test_saved_grades_say_so_when_their_conversation_is_gone(tmp_path):
     trial = first_trial(graded)
     assert "saved grades" in trial["notes"][0]
     assert len(trial["verdicts"]) == 2
+
+
+def test_a_case_is_shown_as_it_was_graded():
+    suite = tasks_suite.write_suite(1)
+    tasks_suite.write_script("a", {"*": tasks_suite.DILIGENT_STEPS})
+    folder = run(suite, models="scripted:a").run.folder
+    tasks_suite.write_suite([tasks_suite.case(1, name="renamed", expected_output="A task.")])
+    [[shown]] = conversations_by_case(grade(folder), [["renamed"]])
+    assert shown["expected"] == "A task."

@@ -30,3 +30,10 @@ def test_a_run_of_errors_has_no_rate_and_new_cases_are_marked(tmp_path):
     points = trend(record(tmp_path, [*CASES, case("c")], always(RIGHT)))["points"]
     assert points[0]["rates"] == [None]
     assert [point.get("casesChanged") for point in points] == [None, None, True]
+
+
+def test_changed_assertions_are_marked(tmp_path):
+    record(tmp_path, CASES, always(RIGHT))
+    edited = [CASES[0], case("b", expectations=["create_task called"])]
+    points = trend(record(tmp_path, edited, always(RIGHT)))["points"]
+    assert [point.get("casesChanged") for point in points] == [None, True]

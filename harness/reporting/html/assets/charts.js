@@ -240,7 +240,7 @@ function showTrendChart(models, { points, notes }) {
     captions: [
       "Pass rate in full runs.",
       ...notes,
-      points.some((point) => point.casesChanged) && "The cases changed at a dashed line.",
+      points.some((point) => point.casesChanged) && "A dashed line: the cases or assertions changed.",
       points.some((point) => point.rates.some((rate) => rate?.errors)) && HOLLOW_NOTE,
     ],
   });

@@ -56,6 +56,7 @@ function callCard(call, other, paths) {
       {},
       html("bdi", {}, call.tool),
       call.fault && html("span", { class: "badge" }, call.fault),
+      call.isMadeUp && html("span", { class: "badge" }, "answer made up"),
     ),
     paramList(call, other, paths),
     call.answer !== null && answer,
@@ -114,14 +115,14 @@ function counterpart(trialsByModel, { model, sample }) {
 }
 
 class Conversations {
-  constructor({ models, casesPerParcel }, onPick) {
-    Object.assign(this, { models, casesPerParcel, onPick });
+  constructor({ models, casesPerBatch }, onPick) {
+    Object.assign(this, { models, casesPerBatch, onPick });
   }
 
   async load(item) {
-    const number = Math.floor(item.index / this.casesPerParcel);
-    if (this.parcel?.number !== number) this.parcel = { number, cases: unpack(`parcel-${number}`) };
-    return (await this.parcel.cases)[item.index % this.casesPerParcel];
+    const number = Math.floor(item.index / this.casesPerBatch);
+    if (this.batch?.number !== number) this.batch = { number, cases: unpack(`batch-${number}`) };
+    return (await this.batch.cases)[item.index % this.casesPerBatch];
   }
 
   // Each side is a model and, maybe, a sample's number. False where a later click overtook this.
