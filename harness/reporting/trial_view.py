@@ -46,16 +46,26 @@ def view_trial(trial: TrialResult, trace: Trace, case: Case | None) -> TrialView
             calls[verdict.call].verdicts.append(verdict)
         else:
             others.append(verdict)
-        # Where a call is missing or invalid, the values that the sentence names are not at fault.
-        if verdict.status == "fail" and verdict.pattern not in ("missing_call", "invalid_call"):
-            for index, path in verdict.marks or [(verdict.call or 0, verdict.field or "")]:
-                if path and index < len(calls) and verdict.call is not None:
-                    calls[index].wrong.append(path)
+    for index, path in _wrong_values(trial.verdicts):
+        if path and 0 <= index < len(calls):
+            calls[index].wrong.append(path)
     notes = list(trial.notes)
     if trace.ending.outcome == "error" and trial.status != "error":
         notes.append(f"These are saved grades. The files now say: {trace.ending.reason}")
     events = [*_events(trace, iter(calls), case), *written_files(trace)]
     return TrialView(events, others, unexplained(trial), notes, _spent(trial))
+
+
+def _wrong_values(verdicts: list[Verdict]) -> Iterator[tuple[int, str]]:
+    passed = [set(verdict.marks or ()) for verdict in verdicts if verdict.status == "pass"]
+    for verdict in verdicts:
+        # Where a call is missing or invalid, the values that the sentence names are not at fault.
+        is_about_values = verdict.pattern not in ("missing_call", "invalid_call")
+        if verdict.status == "fail" and verdict.call is not None and is_about_values:
+            marks = verdict.marks or [(verdict.call, verdict.field or "")]
+            # Several values that another sentence asks for together: this one's call is missing.
+            if len(marks) == 1 or set(marks) not in passed:
+                yield from marks
 
 
 def telling_evidence(verdict: Verdict) -> str:

@@ -63,3 +63,13 @@ def test_a_case_is_shown_as_it_was_graded():
     tasks_suite.write_suite([tasks_suite.case(1, name="renamed", expected_output="A task.")])
     [[shown]] = conversations_by_case(grade(folder), [["renamed"]])
     assert shown["expected"] == "A task."
+
+
+def test_a_right_call_is_not_boxed_for_another_that_is_missing(tmp_path):
+    wanted = [
+        f"create_task title is {title} and count is {n}" for n, title in enumerate(["Oil", "Mow"])
+    ]
+    plays = {"m": lambda *_: [task(title="Oil", count=0)]}
+    trial = first_trial(record(tmp_path, [case("a", expectations=wanted)], plays))
+    assert trial["status"] == "fail"
+    assert not any(is_wrong for *_, is_wrong in trial["events"][1]["params"])
