@@ -17,8 +17,11 @@ from harness.assertions.syntax.vocabulary import Vocabulary
 T = TypeVar("T")
 Rest = TypeVarTuple("Rest")
 Parses = Iterable[tuple[T, int]]
-# By word; under None, what the phrase that ends there means.
+# By word; under None, what the phrase that ends there means. Until a sentence goes down a branch,
+# it is only a list of what is left of each template: most of the phrases are never spelled out.
 _Trie = dict[str | None, Any]
+# Words and groups in a row. A group is a list of such rows.
+_Row = tuple[Any, ...]
 
 
 class Phrases(Generic[T]):
@@ -29,32 +32,46 @@ class Phrases(Generic[T]):
 
     @cached_property
     def trie(self) -> _Trie:
-        root: _Trie = {}
-        for template, meaning in self._meanings.items():
-            for phrase in _expand(iter(re.findall(r"[()\[\]|]|[^ ()\[\]|]+", template))):
-                node = root
-                for word in phrase:
-                    node = node.setdefault(word, {})
-                node[None] = meaning
-        return root
+        return _branches(
+            [
+                ((_group(iter(_PART.findall(template))),), meaning)
+                for template, meaning in self._meanings.items()
+            ]
+        )
 
 
-def _expand(parts: Iterator[str]) -> list[tuple[str, ...]]:
-    """The phrases up to the next closing bracket."""
-    done: list[tuple[str, ...]] = []
-    phrases: list[tuple[str, ...]] = [()]
+_PART = re.compile(r"[()\[\]|]|[^ ()\[\]|]+")
+
+
+def _group(parts: Iterator[str]) -> list[_Row]:
+    """The alternatives up to the next closing bracket."""
+    rows: list[_Row] = [()]
     for part in parts:
         if part in ")]":
             break
         if part == "|":
-            done, phrases = done + phrases, [()]
-            continue
-        if part in "([":
-            options = _expand(parts) + ([()] if part == "[" else [])
+            rows.append(())
+        elif part in "([":
+            rows[-1] += (_group(parts) + ([()] if part == "[" else []),)
         else:
-            options = [(word,) for word in (inflections(part[:-1]) if part[-1] == "~" else [part])]
-        phrases = [phrase + option for phrase in phrases for option in options]
-    return done + phrases
+            rows[-1] += (part,)
+    return rows
+
+
+def _branches(rests: list[tuple[_Row, Any]]) -> _Trie:
+    """One level of a trie. Of two templates with the same phrase, the later wins."""
+    node: _Trie = {}
+    waiting = rests[::-1]
+    while waiting:
+        row, meaning = waiting.pop()
+        if not row:
+            node[None] = meaning
+        elif isinstance(first := row[0], list):
+            waiting += [(option + row[1:], meaning) for option in first]
+        else:
+            for word in inflections(first[:-1]) if first[-1] == "~" else (first,):
+                node.setdefault(word, []).append((row[1:], meaning))
+    return node
 
 
 @cache
@@ -99,7 +116,10 @@ class Cursor:
     def _walk(self, at: int, node: _Trie) -> tuple[Any, int]:
         meaning, end, words = None, 0, self.words
         while words[at] in node:
-            node, at = node[words[at]], at + 1
+            child = node[words[at]]
+            if isinstance(child, list):
+                child = node[words[at]] = _branches(child)
+            node, at = child, at + 1
             if None in node:
                 meaning, end = node[None], at
         if end > self.furthest:

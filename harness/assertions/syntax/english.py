@@ -129,6 +129,7 @@ _IRREGULAR = {
 }
 
 
+@cache
 def inflections(verb: str) -> list[str]:
     """A verb or noun with its endings. Some are not English, which does no harm."""
     if verb.endswith("e"):
