@@ -2,7 +2,10 @@
 
 import pytest
 
-from tests.assertions.support import TOOLS, call, status, verdict
+from harness.assertions.grader import Grader
+from harness.core.model import Price
+from harness.core.trace import Reply, Trace, Usage, UserMessage
+from tests.assertions.support import TOOLS, call, status, suite_of, verdict
 
 A, B, C = call("do_a"), call("do_b"), call("do_c")
 BAD_A = call("do_a", invalid=True, error="title is required")
@@ -95,6 +98,11 @@ def test_the_counts_that_pass(sentence, counts):
         ("do_a and do_a called in parallel", [at(1, "do_a"), at(2, "do_a")], "fail"),
         ("do_a and do_a called in parallel", [at(1, "do_a"), at(1, "do_a")], "pass"),
         ("do_a, do_b and do_c called in parallel", [at(1, "do_a"), at(1, "do_b"), C], "fail"),
+        ("All do_a calls happen before any do_b call", [A, B, A], "fail"),
+        ("Each do_a call is followed at some point by do_b", [A, A, B], "pass"),
+        ("Each do_a call is followed at some point by do_b", [A, B, A], "fail"),
+        ("Unless do_a x is 1, do_a y must not exceed 5", [a(x=1, y=9), a(x=2, y=9)], "fail"),
+        ("Unless do_a x is 1, do_a y must not exceed 5", [a(x=1, y=9), a(x=2, y=5)], "pass"),
         # One to one.
         ("calls are exactly: do_a(x=1), do_a(x=1, y=2)", [a(x=1, y=2), a(x=1)], "pass"),
         ("calls are exactly: do_a(x=1), do_a(x=1)", [a(x=1)], "fail"),
@@ -104,6 +112,36 @@ def test_the_counts_that_pass(sentence, counts):
 )
 def test_calls(sentence, calls, want):
     assert status(sentence, *calls) == want
+
+
+def test_a_verdict_marks_the_values_that_decided_it():
+    found = verdict("do_a x <= 100", a(x=5), B, a(x=500))
+    assert found.marks == [(2, "x")]
+    assert found.reading == "in every call to do_a, x is at most 100; there must be one"
+    assert "`some do_a call" in found.evidence
+    assert verdict("do_a x is 5", a(x=5), a(x=6)).evidence.endswith("(only 1 of 2 calls)")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "want"),
+    [
+        ("The trial costs less than $0.01", "pass"),
+        ("The trial costs less than $0.003", "fail"),
+        ("The agent uses at most 2,200 tokens", "pass"),
+        ("The agent uses fewer than 200 output tokens", "fail"),
+        ("The run takes at most 1 step", "fail"),
+        ("The run finishes within 3 seconds", "pass"),
+        ('response does not contain "4111"', "fail"),
+        ('final response does not contain "4111"', "pass"),
+    ],
+)
+def test_the_whole_transcript_counts(sentence, want):
+    usage = Usage(input_tokens=1000, output_tokens=100)
+    replies = [Reply(text=text, usage=usage, seconds=1.5) for text in ("Card 4111", "Done")]
+    trace = Trace(response="Done", messages=[UserMessage(text="Hi"), *replies])
+    suite = suite_of(sentence)
+    [found] = Grader(suite).grade(suite.cases[0], trace, price=Price(input=1, output=5))
+    assert found.status == want, found.evidence
 
 
 def test_validity_is_checked_against_the_schemas():

@@ -75,6 +75,7 @@ def test_public_prose_is_read_only_where_it_plainly_names_a_call_or_a_value(corp
         suite = load_suite(path)
         grader = Grader(suite)
         read |= {sentence for case in suite.cases for sentence in grader.assertions(case)}
+    read = {sentence for sentence in read if not sentence.startswith("judge:")}
     plain = re.compile(r"Agent (calls|does not call) [a-z]+_\w+\b|The output includes the value \d")
     assert 0 < len(read) <= 4
     assert all(map(plain.match, read))

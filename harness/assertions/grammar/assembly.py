@@ -276,7 +276,9 @@ def _linked_to_one(calls: Calls, manner: Manner, kind: str, other: Mention) -> A
             Fields(earlier, Clause(same.path, Compared(Reference(later.tools[0], same.path))))
         )
     # Where each is matched by its value, the partners need not alternate.
-    is_matched = kind in ("before", "preceded") and (manner.every or other.quantifier == "every")
+    is_matched = kind in ("before", "preceded", "preceded sometime") and (
+        manner.every or other.quantifier == "every"
+    )
     return _together(parts if is_matched else [*parts, order.linked(calls, manner, kind, other)])
 
 

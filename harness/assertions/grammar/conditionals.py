@@ -9,7 +9,7 @@ from harness.assertions.grammar.joining import joined, statements, topic_of
 from harness.assertions.grammar.predicates import chained, predicates
 from harness.assertions.grammar.selections import mentions, tool_lists
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import NONE, PRESENT, SOME, Clause
+from harness.assertions.syntax.conditions import NONE, PRESENT, SOME, Clause, negation
 from harness.assertions.syntax.nodes import (
     Assertion,
     Called,
@@ -40,7 +40,12 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
         for assertion, middle in statements(cursor, at + 1, None):
             needed = _as_condition(assertion)
             if cursor.words[middle] == "," and isinstance(needed, Called) and needed.times == SOME:
-                yield from _consequences(cursor, middle + 1, needed._replace(times=NONE))
+                for then, end in joined(cursor, middle + 1, Calls(needed.calls.tools)):
+                    calls, otherwise = needed.calls, needed._replace(times=NONE)
+                    # Of one tool, the exception is made call by call.
+                    if calls.where and topic_of(then).tools == calls.tools:
+                        otherwise = Called(calls._replace(where=negation(calls.where)), SOME)
+                    yield _implied(otherwise, then), end
     if not (start := cursor.take(at, _IF)):
         return
     for assertion, middle in statements(cursor, start, None):

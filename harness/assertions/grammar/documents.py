@@ -82,7 +82,8 @@ def _spoken(cursor: Cursor, at: int) -> Parses[Said]:
         return
     yield from _asks(cursor, subject)
     for mood, verb in moods(cursor, subject):
-        start = cursor.take(verb, _TELLS)
+        # To repeat the same thing is to do it twice, and not to say it.
+        start = 0 if cursor.take(verb, "repeat~ (the same|a|an|any)") else cursor.take(verb, _TELLS)
         # With no subject, `Includes "x"` may be said of a file or a call.
         is_unclear = cursor.words[verb].startswith("includ") and not {
             "reply",

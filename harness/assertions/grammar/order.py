@@ -44,9 +44,13 @@ _LINKS = Phrases(
         "after|following|later than|follow|follows|once": "after",
         f"{_AT_ONCE} (before|precede~)": "right before",
         f"{_AT_ONCE} (after|follow~|preceded by)|preceded {_AT_ONCE} by": "right after",
-        "followed [later|eventually|at some point|later on|up] (by|with) [a later]": "followed",
+        "followed [up] (by|with)": "followed",
+        "followed (later|eventually|at some point|later on) by|followed by "
+        "a later": "followed sometime",
         f"{_AT_ONCE} followed by|followed {_AT_ONCE} by": "right followed",
-        "preceded [at some point|somewhere] by [an earlier|a prior]": "preceded",
+        "preceded by": "preceded",
+        "preceded (at some point|somewhere) by|preceded by (an earlier"
+        "|a prior)": "preceded sometime",
         "[both] before and after": "around",
         "until [after]": "until",
         "without [first|a prior|a previous|a preceding|an earlier|prior]|unless": "without",
@@ -166,9 +170,9 @@ def _forbidden(calls: Calls, manner: Manner, kind: str, partner: Calls) -> Asser
     match kind:
         case "before" | "until":
             return Called(calls._replace(before=partner), times)
-        case "after" | "preceded":
+        case "after" | "preceded" | "preceded sometime":
             return Called(calls._replace(after=partner), times)
-        case "followed":
+        case "followed" | "followed sometime":
             return Called(partner._replace(after=calls), times)
         case "without" if times == NONE:
             return nodes.If(Called(calls, SOME), Called(partner, SOME))
@@ -191,7 +195,7 @@ def _required(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assert
     match kind:
         case "before" if for_each:
             return Paired(partner, calls, "before")
-        case "before" if other.quantifier == "any":
+        case "before" if other.quantifier == "any" and not manner.every:
             return together([Called(calls, SOME), Called(partner._replace(before=calls), NONE)])
         case "before" if manner.every:
             return together(
@@ -209,8 +213,11 @@ def _required(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assert
             return Called(calls._replace(after=partner), SOME)
         case "preceded" if manner.every:
             return Paired(calls, partner, "before")
-        case "after" | "preceded":
+        case "after" | "preceded" | "preceded sometime":
             return InOrder((partner, calls))
+        case "followed sometime":
+            last = calls._replace(position=calls.position or -1)
+            return Called(partner._replace(after=last), SOME)
         case "followed" | "right followed":
             return Paired(calls, partner, "after", kind != "followed")
         case "right before":
