@@ -70,6 +70,15 @@ class _SectionedGroup(TyperGroup):
 class _PlainCommand(TyperCommand):
     """Help in the manual's spelling, without typer's braces, Python types and `[x>=1]`."""
 
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if "--reuse" in args[:-1]:
+            from harness.cli.arguments import is_run
+
+            # Typer has no option whose value may be left out, and SUITE may follow this one.
+            if is_run(args[(at := args.index("--reuse")) + 1]):
+                args = [*args[:at], "--reuse-from", *args[at + 1 :]]
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: Any) -> Any:
         from harness.core.stdout import reserve_stdout
 

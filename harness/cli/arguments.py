@@ -45,6 +45,14 @@ def run_meant(ctx: Context, path: Path | None) -> Path | None:
     return path
 
 
+def is_run(word: str) -> bool:
+    """Whether a word names an iteration folder, or a workspace that has one."""
+    from harness.storage.workspace import Workspace
+
+    path = Path(word)
+    return path.name.startswith("iteration-") or bool(Workspace(path).runs())
+
+
 def complete_models(incomplete: str) -> list[str]:
     """Complete --models with the aliases and the project's named models."""
     # Names with a colon are left out, as bash would start a new word there.

@@ -7,14 +7,15 @@ from typer import Argument, Exit, Option
 
 from harness.cli import options
 from harness.config.settings import Settings, settings_from
-from harness.core.stdout import print_json
+from harness.core.errors import HarnessError
+from harness.core.stdout import print_data, print_json
 from harness.core.text import command_line
 from harness.reporting.terminal.comparison import print_comparison
 from harness.reporting.terminal.page import make_console
 from harness.results.changes import UNSETTLED, Comparison
 from harness.results.compare_runs import Side, compare_runs
 
-_SIDE = "An iteration folder, a workspace for its newest one, or a grading_summary.json."
+_SIDE = "An iteration folder, a workspace for its newest one, a baseline or a grading_summary.json."
 
 
 @options.takes("max_cost", "concurrency", models=options.IN_RUN)
@@ -23,6 +24,9 @@ def command(
     after: Annotated[Path, Argument(metavar="AFTER", help="The same, for the later run.")],
     settle: Annotated[
         bool, Option("--settle", help="Run more samples of the drops in doubt, to decide them.")
+    ] = False,
+    markdown: Annotated[
+        bool, Option("--markdown", help="Print a comment for a pull request instead.")
     ] = False,
     as_json: options.Json = False,
     **given: Any,
@@ -36,6 +40,8 @@ def command(
       harness compare baseline.json workspaces/my-agent --settle --max-cost 1
     """
     settings = settings_from(**given)
+    if markdown and as_json:
+        raise HarnessError("--json already writes to standard output.", where="--markdown")
     comparison, old, new = compare_runs(before, after, settings)
     if _has_doubts(comparison) and not new.is_repeatable:
         comparison.notes.append(
@@ -50,6 +56,10 @@ def command(
         comparison.settle = [command_line(words)]
     if as_json:
         print_json(comparison)
+    elif markdown:
+        from harness.reporting.comparison_markdown import render_comparison
+
+        print_data(render_comparison(comparison), end="")
     else:
         print_comparison(comparison, make_console(), old.name, new.name)
     raise Exit(comparison.exit_code)

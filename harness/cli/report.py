@@ -13,15 +13,19 @@ from harness.core.errors import HarnessError
 from harness.core.files import encode
 from harness.core.stdout import echo, print_data
 from harness.core.text import display_path
+from harness.reporting.comparison_markdown import render_comparison
 from harness.reporting.html.page import render_html
 from harness.reporting.junit import render_junit
 from harness.reporting.markdown import render_markdown
+from harness.results.baseline import ADVISED_SAMPLES, render_baseline
+from harness.results.gate_record import saved_gate
 from harness.results.graded_run import GradedRun
+from harness.results.rates import tallies
 from harness.results.replacement import with_differences
 from harness.results.saved_run import open_run, protected_files
 
 _STANDARD_OUTPUT = Path("-")
-_SUFFIXES = {"--html": ".html", "--markdown": ".md", "--junit": ".xml"}
+_SUFFIXES = {"--html": ".html", "--markdown": ".md", "--junit": ".xml", "--baseline": ".json"}
 
 
 @options.takes(
@@ -38,9 +42,12 @@ def command(
     junit: Annotated[
         Path | None, Option(metavar="FILE", help="XML for a CI system's test view.")
     ] = None,
+    baseline: Annotated[
+        Path | None, Option(metavar="FILE", help="A line a case, to commit: for run --against.")
+    ] = None,
     **given: Any,
 ) -> None:
-    """Write a run as HTML, Markdown or JUnit. A FILE of - is standard output.
+    """Write a run as HTML, Markdown, JUnit or a baseline. A FILE of - is standard output.
 
     With no format, report.html is written in the run's folder.
 
@@ -49,7 +56,7 @@ def command(
       harness report workspaces/my-agent
       harness report workspaces/my-agent --junit junit.xml --markdown -
     """
-    asked = {"--html": html, "--markdown": markdown, "--junit": junit}
+    asked = {"--html": html, "--markdown": markdown, "--junit": junit, "--baseline": baseline}
     targets = {flag: path for flag, path in asked.items() if path}
     _check_distinct(targets)
     settings = settings_from(**given)
@@ -60,7 +67,8 @@ def command(
     graded = replace(graded, summary=with_differences(saved, settings.margin or saved.margin, bar))
     renderers: dict[str, Callable[[], str]] = {
         "--html": lambda: render_html(graded, bar),
-        "--markdown": lambda: render_markdown(graded.summary, bar),
+        "--markdown": lambda: _comment(graded, bar),
+        "--baseline": lambda: _baseline(graded),
         "--junit": lambda: render_junit(graded.summary),
     }
     for flag, path in (targets or {"--html": graded.run.folder / "report.html"}).items():
@@ -71,6 +79,29 @@ def command(
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(encode(content))
         echo(f"Wrote {display_path(path)}", err=_STANDARD_OUTPUT in targets.values())
+
+
+def _comment(graded: GradedRun, bar: float | None) -> str:
+    """What a gate found comes first, and the run's own results fold away below it."""
+    results = render_markdown(graded.summary, bar)
+    if not (found := saved_gate(graded)):
+        return results
+    folded = f"<details><summary>The first samples</summary>\n\n{results}\n</details>\n"
+    return f"{render_comparison(found)}\n{folded}"
+
+
+def _baseline(graded: GradedRun) -> str:
+    text = render_baseline(graded.summary)
+    counts = (
+        one.graded for cases in tallies(graded.summary.trials).values() for one in cases.values()
+    )
+    if min(counts, default=0) < ADVISED_SAMPLES:
+        echo(
+            f"note: with under {ADVISED_SAMPLES} samples a case, a gate needs many more trials to "
+            f"prove a drop. Prefer a run with --samples {ADVISED_SAMPLES} or more.",
+            err=True,
+        )
+    return text
 
 
 def _check_replaceable(targets: dict[str, Path], graded: GradedRun) -> None:

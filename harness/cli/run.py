@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Exit, Option
@@ -43,6 +44,10 @@ def command(
     expect_fail: Annotated[
         bool, Option("--expect-fail", help="Succeed only if each case fails: for a new case.")
     ] = False,
+    against: Annotated[
+        Path | None,
+        Option(metavar="BASELINE", help="A gate: fail only on a regression that is confirmed."),
+    ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Count the trials and estimate the cost; needs no key.")
     ] = False,
@@ -60,13 +65,18 @@ def command(
     Examples:
       harness run --models haiku,sonnet
       harness run my-skill --models haiku --samples 5 --filter reminders
+      harness run --against baseline.json
     """
     settings = settings_from(**given)
+    if against and (watch or expect_fail or dry_run):
+        flag = "--watch" if watch else "--dry-run" if dry_run else "--expect-fail"
+        raise HarnessError(f"it cannot take {flag}.", where="--against")
     if every:
         from harness.cli.all_suites import estimate_suites, run_suites
 
         for_one = {"--watch": watch, "--expect-fail": expect_fail, "--resume": settings.resume}
         for_one |= {"--prompt": bool(settings.prompts), "--shard": bool(settings.shard)}
+        for_one |= {"--against": bool(against), "--reuse with a run": bool(settings.reuse_from)}
         for_one |= {"--dry-run with --failed": dry_run and settings.failed}
         for_one |= {"--without-skill with --failed": settings.without_skill and settings.failed}
         if flag := next((flag for flag, is_given in for_one.items() if is_given), None):
@@ -85,6 +95,7 @@ def command(
             flags = as_flags(settings.saved("pace"), "pace")
             flags += ["--expect-fail"] if expect_fail else []
             flags += recording_flags(also)
+            flags += ["--against", str(against)] if against else []
             print_resume(lead, "run", path, progress.run.folder, flags)
 
     try:
@@ -94,9 +105,14 @@ def command(
             elif watch:
                 raise Exit(asyncio.run(_watch(load, settings, progress, as_json)))
             else:
-                graded, runner = asyncio.run(_run(load(), settings, progress, also))
+                if against:
+                    from harness.cli.gate import gate
+
+                    graded, runner, code = gate(load(), against, settings, progress, as_json)
+                else:
+                    graded, runner = asyncio.run(_run(load(), settings, progress, also))
+                    code = _print(graded, runner.settings, as_json)
                 settings = runner.settings_to_go_on
-                code = _print(graded, settings, as_json)
                 if runner.budget.ran_out:
                     offer_resume("To go on with a higher cap")
                 elif _has_unfinished(graded):

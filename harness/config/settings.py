@@ -72,6 +72,11 @@ class Settings(Options):
     )
     workspace: Path | None = _option(None, "choice", "DIR", "The folder that holds the iterations.")
     resume: bool = _option(False, "choice", None, "Go on with the last one, from its last replies.")
+    reuse: bool = _option(
+        False, "choice", None,
+        "Take over unchanged trials from the newest full run, or from a RUN named next.",
+    )  # fmt: skip
+    reuse_from: Path | None = _option(None, "choice", "RUN", "The same as --reuse RUN.")
     shard: tuple[PositiveInt, PositiveInt] | None = _option(
         None, "choice", "2/8", "Run one part of the trials, for a CI matrix."
     )

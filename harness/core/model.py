@@ -145,6 +145,10 @@ class MeteredChat(Protocol):
         """The tokens that no Reply has held, as of a request that failed or was cancelled."""
 
 
+# The setting that holds a digest of a user's agent, and its value where no file of it is known.
+AGENT_CODE, UNSEEN = "agent's code", "unseen"
+
+
 @dataclass(slots=True)
 class ModelInfo:
     """What the scheduler and the reports need to know about a model."""

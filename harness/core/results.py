@@ -53,6 +53,13 @@ class Verdict(Record):
     reading: Text | None = Field(default=None, exclude_if=_absent)
 
 
+class Reuse(Record):
+    """The run that played a trial which a later one took over, and what it cost there."""
+
+    run: Text
+    cost_usd: float | None = None
+
+
 class TrialResult(Record):
     """One graded trial: its verdicts, and what it cost."""
 
@@ -73,6 +80,12 @@ class TrialResult(Record):
     cost_usd: float | None = None
     # The outputs folder, relative to the run; None where the trial never ran.
     folder: Text | None = None
+    reused: Reuse | None = Field(default=None, exclude_if=_absent)
+
+    @property
+    def cost_to_play(self) -> float | None:
+        """For weighing models: a reused trial cost this run nothing, but was not free."""
+        return self.reused.cost_usd if self.reused else self.cost_usd
 
 
 class AssertionResult(Record):

@@ -190,6 +190,8 @@ class Trace:
     seed: State | None = None
     answers: list[ToolAnswer] = field(default_factory=list)
     folder: WorkingFolder | None = None
+    # The earlier run that played it, where it was taken over.
+    reused_from: str | None = None
 
     @property
     def commands(self) -> list[tuple[int, list[str]]]:

@@ -153,7 +153,7 @@ class _Loop:
         """Roughly, of one more kept edit and the validation, with a sweep to spare."""
         experiment, found = self._experiment, self._found
         of_cells = (experiment.trials(self._base, cell) for cell in experiment.cells)
-        costs = [fmean(cap.measure(t.usage, t.cost_usd) for t in trials) for trials in of_cells]
+        costs = [fmean(cap.measure(t.usage, t.cost_to_play) for t in trials) for trials in of_cells]
         sweeps = sweep_samples(found.goal == "pass", len(experiment.cases)) + self._samples + 1
         proving = sequential_test.fewest_trials(found.budget - 1) if found.goal == "pass" else 0
         return sweeps * sum(costs) + proving * fmean(costs)

@@ -36,10 +36,10 @@ def render_markdown(summary: Summary, min_pass_rate: float | None = None) -> str
     own = without_controls(summary).models
     failures = failures_of(trial for trial in trials if trial.model in own)
     blocks = [
-        f"### {_code(summary.suite or 'harness', _LONGEST_NAME)}: {wording.run_size(summary)}",
+        f"### {code_span(summary.suite or 'harness', _LONGEST_NAME)}: {wording.run_size(summary)}",
         _conclusion(summary, min_pass_rate),
         _models(summary),
-        _fitted(_notes(summary), _ROOM["notes"], "note"),
+        fitted(_notes(summary), _ROOM["notes"], "note"),
         _cases(summary),
         _issues(summary, "Failures", failures, _ROOM["failures"]),
         _issues(summary, "Errors, which are part of no rate", errors_of(trials), _ROOM["errors"]),
@@ -47,7 +47,7 @@ def render_markdown(summary: Summary, min_pass_rate: float | None = None) -> str
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _code(text: str, most: int = _LONGEST_TEXT) -> str:
+def code_span(text: str, most: int = _LONGEST_TEXT) -> str:
     """Text as a code span, where nothing is a tag, a link, a mention or an emoji."""
     line = wording.shortened(re.sub("[\n\t]+", " ", printable(text)), most)
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
@@ -56,15 +56,16 @@ def _code(text: str, most: int = _LONGEST_TEXT) -> str:
 
 
 def _title(summary: Summary, label: str) -> str:
-    return _code(phrases.model_names(summary, label), _LONGEST_NAME)
+    return code_span(phrases.model_names(summary, label), _LONGEST_NAME)
 
 
-def _row(cells: Iterable[str]) -> str:
+def table_row(cells: Iterable[str]) -> str:
+    """One row of a table."""
     # Renderers disagree on an escaped bar after a backslash, so a look-alike stands in.
     return "| " + " | ".join(cell.replace("|", "¦") for cell in cells) + " |"
 
 
-def _fitted(lines: Iterable[str], room: int, noun: str, most: int | None = None) -> str:
+def fitted(lines: Iterable[str], room: int, noun: str, most: int | None = None) -> str:
     """As many lines as there is room for, and a count of the others."""
     every, kept = list(lines), []
     for line in every[:most]:
@@ -84,18 +85,18 @@ def _conclusion(summary: Summary, min_pass_rate: float | None) -> str:
     # Names such as haiku@v2.1 would turn into links. Splitting puts them at the odd places.
     parts = re.split(rf"(?<!\w)({'|'.join(map(re.escape, labels))})(?!\w)", sentence)
     return "".join(
-        _code(part, _LONGEST_NAME) if index % 2 else part for index, part in enumerate(parts)
+        code_span(part, _LONGEST_NAME) if index % 2 else part for index, part in enumerate(parts)
     )
 
 
 def _models(summary: Summary) -> str:
     figures = wording.model_figures(summary)
     rows = (
-        _row([_title(summary, label), *(values[index] for values in figures.values())])
+        table_row([_title(summary, label), *(values[index] for values in figures.values())])
         for index, label in enumerate(summary.models)
     )
-    head = [_row(["Model", *figures]), _row([":--", *["--:"] * len(figures)])]
-    return "\n".join([*head, _fitted(rows, _ROOM["models"], "model")])
+    head = [table_row(["Model", *figures]), table_row([":--", *["--:"] * len(figures)])]
+    return "\n".join([*head, fitted(rows, _ROOM["models"], "model")])
 
 
 def _notes(summary: Summary) -> Iterator[str]:
@@ -104,12 +105,12 @@ def _notes(summary: Summary) -> Iterator[str]:
     if scripts := [_title(summary, m) for m, info in summary.columns.items() if info.scripted]:
         yield f"- **Scripted, with no model called:** {join_names(scripts)}"
     for problem in summary.problems:
-        yield f"- **Problem:** {_code(problem)}"
+        yield f"- **Problem:** {code_span(problem)}"
     for label, info in summary.columns.items():
         if not info.scripted and (detail := wording.column_detail(label, info)):
-            yield f"- {_title(summary, label)} is {_code(detail)}"
+            yield f"- {_title(summary, label)} is {code_span(detail)}"
     for note in [*spending_lines(summary.spending), *summary.notes]:
-        yield f"- {_code(note)}"
+        yield f"- {code_span(note)}"
 
 
 def _cases(summary: Summary) -> str:
@@ -123,17 +124,17 @@ def _cases(summary: Summary) -> str:
             _cell(cases[name].status, counts[label][name]) if name in cases else "not run"
             for label, cases in summary.models.items()
         )
-        return _row([_code(wording.case_title(summary, name), _LONGEST_NAME), *cells])
+        return table_row([code_span(wording.case_title(summary, name), _LONGEST_NAME), *cells])
 
     rows = map(row, troubled)
     head = [
         f"#### {len(troubled):,} of {plural(len(summary.eval_names), 'case')} "
         "did not pass on every model\n",
-        _row(["Case", *(_title(summary, label) for label in summary.models)]),
-        _row([":--"] * (len(summary.models) + 1)),
+        table_row(["Case", *(_title(summary, label) for label in summary.models)]),
+        table_row([":--"] * (len(summary.models) + 1)),
     ]
     room = _ROOM["cases"] - len("".join(head).encode())
-    return "\n".join([*head, _fitted(rows, room, "case", _MOST_ROWS)] if room > 0 else head[:1])
+    return "\n".join([*head, fitted(rows, room, "case", _MOST_ROWS)] if room > 0 else head[:1])
 
 
 def _cell(status: str, tally: Tally) -> str:
@@ -148,11 +149,11 @@ def _issues(summary: Summary, heading: str, issues: Iterable[Issue], room: int) 
         return ""
     items = []
     for (case, assertion), alike in grouped.items():
-        what = _code(assertion) if assertion else "the trial did not finish"
-        lines = [f"- {_code(wording.case_title(summary, case), _LONGEST_NAME)}: {what}"]
+        what = code_span(assertion) if assertion else "the trial did not finish"
+        lines = [f"- {code_span(wording.case_title(summary, case), _LONGEST_NAME)}: {what}"]
         for label, same in group_by(alike, lambda issue: issue.trial.model).items():
             samples = f" ({len(same)} samples; the first)" if len(same) > 1 else ""
-            lines.append(f"  - {_title(summary, label)}{samples}: {_code(same[0].evidence)}")
+            lines.append(f"  - {_title(summary, label)}{samples}: {code_span(same[0].evidence)}")
         items.append("\n".join(lines))
-    body = _fitted(items, room, "reason")
+    body = fitted(items, room, "reason")
     return f"<details><summary>{heading}</summary>\n\n{body}\n\n</details>"

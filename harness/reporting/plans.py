@@ -67,6 +67,8 @@ def estimate_lines(estimate: Estimate) -> Iterator[str]:
         f"{plural(estimate.samples, 'sample')}, {plural(len(estimate.models), 'column')}. "
         "Nothing was run."
     )
+    if estimate.reused:
+        yield f"  {plural(estimate.reused, 'other trial')} would be reused, at no cost."
     for label, column in estimate.models.items():
         if column.scripted:
             yield f"  {label}: scripted, so no model is called"

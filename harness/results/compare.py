@@ -14,6 +14,7 @@ from harness.results import changes
 from harness.results.changes import CaseChange, Change, Comparison, ModelChange
 from harness.results.phrases import column_title, p_value
 from harness.results.rates import Tally, by_model_and_case
+from harness.results.reused import unshared
 from harness.results.significance import drop_tests, gain, paired, permutation_test, sign_flip_test
 from harness.results.summary import column_info, errors_of, failures_of, without_controls
 
@@ -40,6 +41,7 @@ class _Side:
     summary: Summary
     label: str
     trials: dict[str, list[TrialResult]]
+    run: str | None = None
 
     @property
     def info(self) -> ModelIdentity:
@@ -51,13 +53,23 @@ class _Side:
 
 
 def compare(
-    before: Summary, after: Summary, *, prompts: tuple[str | None, str | None] = (None, None)
+    before: Summary,
+    after: Summary,
+    *,
+    prompts: tuple[str | None, str | None] = (None, None),
+    runs: tuple[str | None, str | None] = (None, None),
 ) -> Comparison:
-    """Pair the runs' models and cases, and test each drop against chance."""
+    """Pair the runs' models and cases, and test each drop against chance.
+
+    `runs` are their folders' names, which tell the trials that one took over from the other.
+    """
     before, after = without_controls(before), without_controls(after)
     labels = pair_columns(before, after)
     earlier, later = by_model_and_case(before.trials), by_model_and_case(after.trials)
-    sides = [(_Side(before, a, earlier[a]), _Side(after, b, later[b])) for a, b in labels]
+    sides = [
+        (_Side(before, a, earlier[a], runs[0]), _Side(after, b, later[b], runs[1]))
+        for a, b in labels
+    ]
     if not any(old.trials.keys() & new.trials.keys() for old, new in sides):
         raise HarnessError(
             "the runs have no case in common, so nothing can be compared.",
@@ -111,13 +123,22 @@ def pair_columns(before: Summary, after: Summary) -> list[tuple[str, str]]:
     )
 
 
+def _evidence_of(old: _Side, new: _Side) -> dict[str, Tally]:
+    """The later trials that may be tested against the earlier ones, by case."""
+    return {
+        name: Tally.of(unshared(trials, new.trials[name], (old.run, new.run)))
+        for name, trials in old.trials.items()
+        if name in new.trials
+    }
+
+
 def _drop_ps(sides: list[tuple[_Side, _Side]]) -> dict[tuple[str, str], float]:
     """The adjusted p of a drop, by the later label and the case. All models are one family."""
     pairs = {
-        (new.label, name): (before, after)
+        (new.label, name): (old.tallies[name], after)
         for old, new in sides
-        for name, before in old.tallies.items()
-        if before.graded and (after := new.tallies.get(name)) and after.graded
+        for name, after in _evidence_of(old, new).items()
+        if old.tallies[name].graded and after.graded
     }
     return dict(zip(pairs, drop_tests(list(pairs.values())), strict=True))
 
@@ -127,7 +148,8 @@ def _model_change(
 ) -> ModelChange:
     before, after = old.tallies, new.tallies
     pairs = paired(before, after)
-    test = permutation_test(pairs)
+    tested = paired(before, _evidence_of(old, new))
+    test = permutation_test(tested)
     # A case that a run knows of, or may have filtered out, is neither added nor removed.
     known_before, known_after = set(old.summary.eval_names), set(new.summary.eval_names)
     cases = []
@@ -149,7 +171,7 @@ def _model_change(
                 change=change,
                 before=before.get(name),
                 after=after.get(name),
-                p=drop_ps[new.label, name] if change in _DROPS else None,
+                p=drop_ps.get((new.label, name)) if change in _DROPS else None,
                 evidence=_evidence(change, old.trials.get(name, []), new.trials.get(name, [])),
             )
         )
@@ -162,7 +184,7 @@ def _model_change(
         after=Tally.total([after[name] for name in shared]),
         delta=round(fmean(map(gain, pairs)), 12) if pairs else None,
         on_these_cases=test,
-        in_general=sign_flip_test(pairs),
+        in_general=sign_flip_test(tested),
         dropped=test.worse <= level,
         counts={change: counts[change] for change in get_args(Change)},
         cases=cases,
@@ -247,6 +269,10 @@ def _notes(sides: list[tuple[_Side, _Side]]) -> Iterator[str]:
         which = "both runs are" if before.partial and after.partial else one
         yield f"{which} partial, so only the cases that both ran are compared."
     for old, new in sides:
+        tested = _evidence_of(old, new)
+        if shared := sum(new.tallies[name].graded - one.graded for name, one in tested.items()):
+            trials = f"{plural(shared, 'trial')} of {new.label}"
+            yield f"both runs hold the same {trials}, which no test counts."
         if old.label != new.label:
             yield f"{old.label} is compared with {new.label}."
         elif old.info.id and new.info.id and old.info.id != new.info.id:

@@ -13,6 +13,7 @@ from harness.core.record import Record, Text
 from harness.core.results import CaseInfo, ModelIdentity, Status, Summary, TrialResult, Verdict
 from harness.core.text import display_path
 from harness.documents.reading import read_document
+from harness.results import baseline
 from harness.results.changes import Comparison
 from harness.results.compare import compare, pair_columns
 from harness.results.saved_run import open_run
@@ -48,7 +49,7 @@ class Side:
 
 def compare_runs(before: Path, after: Path, settings: Settings) -> tuple[Comparison, Side, Side]:
     """Each path may be a workspace, a run's folder or a summary file."""
-    old, new = _open_side(before, settings, is_baseline=True), _open_side(after, settings)
+    old, new = open_side(before, settings, is_baseline=True), open_side(after, settings)
     check_models(settings.models, old.summary.models | new.summary.models)
     labels = settings.models, settings.models
     if old.path.resolve() == new.path.resolve():
@@ -69,7 +70,7 @@ def compare_sides(old: Side, new: Side) -> Comparison:
     summaries = old.summary, new.summary
     prompts = {(old.prompt_of(a), new.prompt_of(b)) for a, b in pair_columns(*summaries)}
     shared = next(iter(prompts)) if len(prompts) == 1 else (None, None)
-    comparison = compare(*summaries, prompts=shared)
+    comparison = compare(*summaries, prompts=shared, runs=(Run(old.path).name, Run(new.path).name))
     if len(prompts) > 1:
         comparison.notes.append("the models have different prompts: --models shows one's diff.")
     if new.stands_for_today and (changes := suite_changes(new.summary, new.manifest)):
@@ -79,12 +80,13 @@ def compare_sides(old: Side, new: Side) -> Comparison:
     return comparison
 
 
-def _open_side(path: Path, settings: Settings, is_baseline: bool = False) -> Side:
+def open_side(path: Path, settings: Settings, is_baseline: bool = False) -> Side:
+    """One side: a workspace, a run's folder, a summary or a baseline."""
     if not path.exists():
         raise HarnessError(
             "there is no such file or folder.",
             where=path,
-            mend=f"Give a workspace, one of its iteration folders, or a {SUMMARY}.",
+            mend=f"Give a workspace, one of its iteration folders, a baseline or a {SUMMARY}.",
         )
     if not path.is_dir():
         manifest = Run(path.parent).read_manifest() if path.name == SUMMARY else None
@@ -108,7 +110,11 @@ def _newest_whole(workspace: Path) -> Run | None:
 
 
 def _read(path: Path) -> Summary:
-    return read_summary(path) or from_older_summary(read_document(path), display_path(path))
+    if summary := read_summary(path):
+        return summary
+    if baseline.is_baseline(document := read_document(path)):
+        return baseline.from_baseline(document, path)
+    return from_older_summary(document, display_path(path))
 
 
 class _Assertion(Record):

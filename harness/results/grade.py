@@ -21,6 +21,7 @@ from harness.results.discovery import Inventory, Origin, StoredTrial, manifest_o
 from harness.results.graded_run import GradedRun
 from harness.results.missing_mocks import excuse_missing_mocks
 from harness.results.replacement import skill_gains, with_differences
+from harness.results.reused import marked_reused, reuse_notes
 from harness.results.spending import charge_trials
 from harness.results.staleness import graded_by
 from harness.results.summary import summarize
@@ -218,7 +219,7 @@ class Grading:
             cost_usd=sum(price.cost(part) for part in usages if part) if price and usage else None,
             folder=trial.folders[0] if trial.folders else None,
         )
-        return excuse_missing_mocks(result, trace)
+        return excuse_missing_mocks(marked_reused(result, trace.reused_from), trace)
 
     def summary(self) -> Summary:
         """Grade and total every trial, and save nothing."""
@@ -299,7 +300,7 @@ class Grading:
             suite=self.suite.name,
             partial=self._inventory.is_partial,
             problems=list(dict.fromkeys(self.problems)),
-            notes=[*self._notes, *self._grader.notes],
+            notes=[*reuse_notes(trials), *self._notes, *self._grader.notes],
             graded_by=graded_by(self.run, self.suite),
         )
         summary.gains = skill_gains(summary)

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import sqrt
+from math import fsum, sqrt
 from statistics import fmean
 
 from harness.core.results import WITHOUT_SKILL, Difference, Summary
@@ -66,7 +66,8 @@ def trial_costs(summary: Summary, labels: list[str]) -> dict[str, float]:
         is_alike = summary.models[label].keys() == summary.models[labels[0]].keys()
         if totals.cost_usd is None or column_info(summary, label).scripted or not is_alike:
             return {}
-        costs[label] = totals.cost_usd / (totals.passed + totals.failed + totals.errors)
+        played = fsum(t.cost_to_play or 0 for t in summary.trials if t.model == label)
+        costs[label] = played / (totals.passed + totals.failed + totals.errors)
     return costs
 
 

@@ -140,5 +140,6 @@ def change_since_last(graded: GradedRun) -> str | None:
         with suppress(HarnessError):
             before, after = run.read_summary(), graded.summary
             if before and not before.partial and before.totals.keys() & after.totals.keys():
-                return f"Since {run.folder.name}: {compare(before, after).headline}"
+                comparison = compare(before, after, runs=(run.name, graded.run.name))
+                return f"Since {run.folder.name}: {comparison.headline}"
     return None

@@ -18,6 +18,7 @@ from harness.models.anthropic_batches import AnthropicBatches
 from harness.models.endpoints import list_price
 from harness.models.providers import create_model, parse_model
 from harness.runner.plan import Plan
+from harness.runner.reuse import likely_reusable
 from harness.storage.manifest import in_shard
 from harness.trial.simulated_user import user_model_name
 
@@ -56,6 +57,8 @@ class Estimate(Record):
     cases: int
     samples: int
     trials: int
+    # Further trials, which --reuse would take over.
+    reused: int = 0
     # None where any model's price is unknown.
     cost_usd: float | None
     models: dict[str, ColumnEstimate]
@@ -69,9 +72,12 @@ class Estimate(Record):
 def estimate(plan: Plan, settings: Settings) -> Estimate:
     """Count a plan's trials, and price them by the length of their prompts."""
     suite = plan.suite
-    cases = [case for case, _ in in_shard(suite.cases, settings.samples, settings.shard)]
-    models = {}
+    planned = list(in_shard(suite.cases, settings.samples, settings.shard))
+    reused = likely_reusable(plan, settings)
+    models, played = {}, []
     for column in plan.columns:
+        cases = [case for case, n in planned if (column.label, case.name, n) not in reused]
+        played += cases
         info, price = _look_up(column.model, plan, settings)
         if price and settings.batch:
             price = price.times(AnthropicBatches.PRICE_SHARE)
@@ -79,13 +85,14 @@ def estimate(plan: Plan, settings: Settings) -> Estimate:
         models[column.label] = ColumnEstimate(
             id=info.id, scripted=info.scripted, trials=len(cases), cost_usd=cost
         )
-    helpers = list(_helpers(plan, cases, settings))
+    helpers = list(_helpers(plan, played, settings))
     costs = [model.cost_usd for model in models.values() if not model.scripted]
     costs += [helper.cost_usd for helper in helpers if not helper.scripted]
     return Estimate(
         cases=len(suite.cases),
         samples=settings.samples,
-        trials=len(cases) * len(models),
+        trials=len(played),
+        reused=len(reused),
         cost_usd=total_cost(costs) if costs else None,
         models=models,
         helpers=helpers,
@@ -103,18 +110,17 @@ def _helpers(plan: Plan, cases: list[Case], settings: Settings) -> Iterator[Help
     grader = Grader(plan.suite, run_python=False, judge_prose=settings.judges_prose)
     rubrics = {case.name: grader.rubrics(case) for case in plan.suite.cases} if judge_name else {}
     requests: defaultdict[tuple[Purpose, str], list[Usage]] = defaultdict(list)
-    for _ in plan.columns:
-        for case in cases:
-            said = _tokens(case.prompt, *case.turns)
-            if case.user and (name := user_model_name(case, settings)):
-                turn_tokens = OUTPUT_TOKENS_PER_STEP + HELPER_OUTPUT_TOKENS
-                for turn in range(1 + len(case.turns), case.user.max_turns):
-                    sent = _tokens(case.user.brief) + said + turn * turn_tokens
-                    requests["user", name].append(_helper_usage(sent))
-            steps = _steps(case) * (OUTPUT_TOKENS_PER_STEP + RESULT_TOKENS_PER_STEP)
-            if asked := rubrics.get(case.name):
-                sent = _tokens(judge.SYSTEM, *asked) + said + steps
-                requests["judge", judge_name or ""].append(_helper_usage(sent, len(asked)))
+    for case in cases:
+        said = _tokens(case.prompt, *case.turns)
+        if case.user and (name := user_model_name(case, settings)):
+            turn_tokens = OUTPUT_TOKENS_PER_STEP + HELPER_OUTPUT_TOKENS
+            for turn in range(1 + len(case.turns), case.user.max_turns):
+                sent = _tokens(case.user.brief) + said + turn * turn_tokens
+                requests["user", name].append(_helper_usage(sent))
+        steps = _steps(case) * (OUTPUT_TOKENS_PER_STEP + RESULT_TOKENS_PER_STEP)
+        if asked := rubrics.get(case.name):
+            sent = _tokens(judge.SYSTEM, *asked) + said + steps
+            requests["judge", judge_name or ""].append(_helper_usage(sent, len(asked)))
     for (purpose, name), usages in requests.items():
         info, price = _look_up(name, plan, settings)
         yield HelperEstimate(

@@ -31,7 +31,7 @@ def without_passes(
         if not (wanted := {cell for cell in cells if cell not in has_passed}):
             break
         if (manifest := run.read_manifest()) and manifest.origin == "run":
-            alike = dict(_alike(manifest, fingerprints, wanted, plan, unknown))
+            alike = dict(alike_cells(manifest, fingerprints, wanted, plan, unknown))
             has_passed |= _results(run, alike, plan, settings) if alike else {}
     if not (left := [cell for cell in cells if not has_passed.get(cell)]):
         raise NothingFailedError(
@@ -44,10 +44,10 @@ def without_passes(
     return plan_cases(plan.whole_suite, cases, list(models), settings)
 
 
-def _alike(
+def alike_cells(
     manifest: Manifest, today: Fingerprints, wanted: set[Cell], plan: Plan, unknown: Collection[str]
-) -> Iterator[tuple[Cell, str]]:
-    """Each wanted cell that the run has the same trials of, with the label that it has there."""
+) -> Iterator[tuple[Cell, Cell]]:
+    """Each wanted cell that the run has the same trials of, with the names that it has there."""
     then = Fingerprints(manifest)
     columns = [(a, b) for a in manifest.columns for b in plan.columns if a.model == b.model]
     for name, case in counterparts(manifest.suite.cases, plan.whole_suite.cases).items():
@@ -55,10 +55,10 @@ def _alike(
             if (cell := (now.label, case.name)) in wanted:
                 changes = then.of(was.label, name).differences(today.of(*cell))
                 if changes.keys() <= set(unknown):
-                    yield cell, was.label
+                    yield cell, (was.label, name)
 
 
-def _results(run: Run, alike: dict[Cell, str], plan: Plan, settings: Settings) -> dict[Cell, bool]:
+def _results(run: Run, alike: dict[Cell, Cell], plan: Plan, settings: Settings) -> dict[Cell, bool]:
     """Whether each cell passes today's assertions. One that was never begun has no result."""
     try:
         grading = Grading([run], settings.model_copy(update={"models": []}), plan.whole_suite)
@@ -67,7 +67,7 @@ def _results(run: Run, alike: dict[Cell, str], plan: Plan, settings: Settings) -
         return {}
     trials, results = by_model_and_case(grading.grade()), {}
     thresholds = {case.name: case.threshold for case in plan.suite.cases}
-    for (label, name), label_there in alike.items():
+    for (label, name), (label_there, _) in alike.items():
         samples = trials[label_there].get(name, [])
         if any(trial.folder for trial in samples):
             results[label, name] = Tally.of(samples).status(thresholds[name]) == "pass"

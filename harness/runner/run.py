@@ -12,6 +12,7 @@ from harness.results.graded_run import GradedRun
 from harness.runner.failed import without_passes
 from harness.runner.plan import plan_run
 from harness.runner.resume import continued, find_resumable, plan_resume
+from harness.runner.reuse import find_reusable, take_over
 from harness.runner.runner import Runner
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run, Workspace
@@ -30,7 +31,9 @@ async def run_suite(suite: Suite, runner: Runner, *, first: Collection[str] = ()
         if runner.settings.failed:
             plan = without_passes(plan, await runner.describe(plan), runner.settings)
         manifest = await runner.describe(plan)
+        reusable = find_reusable(plan, manifest, runner.settings)
         run = Workspace.of(suite, runner.settings).new_run(manifest)
+        take_over(reusable, run, manifest)
     try:
         await complete_run(run, manifest, plan.suite, runner, first, is_new=not resumed)
         if not (resumed or runner.has_replies):
@@ -96,6 +99,9 @@ async def watch(
                 latest = grading.finish()
             else:
                 failing = {trial.case for trial in latest.summary.trials if trial.status != "pass"}
+                runner.settings = runner.settings.model_copy(
+                    update={"reuse_from": latest.run.folder}
+                )
                 latest = await run_suite(suite, runner, first=failing)
             yield latest
         except HarnessError as error:

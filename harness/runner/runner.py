@@ -155,7 +155,8 @@ def _saved_expenses(run: Run, manifest: Manifest) -> Iterator[Expense]:
     for trial in manifest.trials() if begun else ():
         if column := begun.get(trial.label):
             folder = manifest.trial_folder(trial)
-            for message in run.outputs(folder).saved()[0]:
+            outputs = run.outputs(folder)
+            for message in () if outputs.reused_from() else outputs.saved()[0]:
                 if isinstance(message, Reply) and (usage := message.usage):
                     usd = column.price.cost(usage) if column.price else None
                     yield Expense(model=column.model, trial=folder, usage=usage, usd=usd)

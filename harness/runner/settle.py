@@ -1,5 +1,6 @@
 """`compare --settle`: sample the drops that are in doubt again, until they are decided."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import comb
 from pathlib import Path
@@ -22,8 +23,18 @@ from harness.trial.fingerprint import Fingerprints
 
 # At five samples a side, a case that really broke is a regression by itself.
 _FEWEST_SAMPLES = 5
-_SAMPLES_FACTOR = 4
+SAMPLES_FACTOR = 4
 _MOST_ROUNDS = 3
+# What would make a replay more, or less, than fresh trials of one column.
+_AFRESH = {
+    "prompts": [],
+    "without_skill": False,
+    "resume": False,
+    "reuse": False,
+    "reuse_from": None,
+}
+
+Choice = Callable[[CaseChange], bool]
 
 
 async def settle(comparison: Comparison, old: Side, new: Side, runner: Runner) -> Comparison:
@@ -31,20 +42,13 @@ async def settle(comparison: Comparison, old: Side, new: Side, runner: Runner) -
 
     The old trials are dropped, not added to: they were picked for looking bad.
     """
-    settling, doubts = _Settling(old, new, runner), UNSETTLED
-    for _ in range(_MOST_ROUNDS):
-        for model in comparison.models:
-            if cases := [case for case in model.cases if case.change in doubts]:
-                await settling.resample(model, cases)
-        comparison, doubts = compare_sides(settling.old, settling.new), ("undecided",)
-        if any(trial.status == "error" for trial in settling.new.summary.trials):
-            break
-    comparison.notes += settling.notes
-    return comparison
+    return await Settling(old, new, runner).settle(
+        comparison, lambda case: case.change in UNSETTLED, lambda case: case.change == "undecided"
+    )
 
 
 @dataclass(frozen=True)
-class _Replay:
+class Replay:
     """What plays one side's column again, and how that differs from the trials it had."""
 
     suite: Suite
@@ -52,11 +56,26 @@ class _Replay:
     changes: list[str]
 
 
-class _Settling:
+class Settling:
+    """Two sides, whose cases in doubt get fresh trials."""
+
     def __init__(self, old: Side, new: Side, runner: Runner) -> None:
         self.old, self.new = old, new
         self.notes: dict[str, None] = {}
         self._runner, self._settings = runner, runner.settings
+        self.played = 0
+
+    async def settle(self, comparison: Comparison, at_first: Choice, later: Choice) -> Comparison:
+        """Sample the cases chosen `at_first`, and then more of those that are chosen `later`."""
+        for is_chosen in [at_first, *[later] * (_MOST_ROUNDS - 1)]:
+            for model in comparison.models:
+                if cases := list(filter(is_chosen, model.cases)):
+                    await self.resample(model, cases)
+            comparison = compare_sides(self.old, self.new)
+            if any(trial.status == "error" for trial in self.new.summary.trials):
+                break
+        comparison.notes += self.notes
+        return comparison
 
     async def resample(self, model: ModelChange, cases: list[CaseChange]) -> None:
         after = await self._replay(self.new, model.after_label, cases)
@@ -67,7 +86,7 @@ class _Settling:
                 mend="Run the suite again, and compare with that run.",
             )
         most = max(case.after.graded for case in cases if case.after)
-        samples = max(_FEWEST_SAMPLES, _SAMPLES_FACTOR * most)
+        samples = max(_FEWEST_SAMPLES, SAMPLES_FACTOR * most)
         names = {case.case for case in cases}
         if why := await self._renew_first(model, cases, samples):
             self.notes[f"the first run's saved trials stand: {why}."] = None
@@ -99,7 +118,7 @@ class _Settling:
         self.old = _with_trials(self.old, label, {case.case for case in cases} - lost, fresh)
         return f"today it fails {join_names(sorted(lost))} too" if lost else None
 
-    async def _replay(self, side: Side, label: str, cases: list[CaseChange]) -> _Replay:
+    async def _replay(self, side: Side, label: str, cases: list[CaseChange]) -> Replay:
         """Today's suite, with the prompt, tools, model and limits that this side had."""
         manifest, project = side.manifest, self._settings.project
         column = manifest.column(label) if manifest and side.is_repeatable else None
@@ -116,17 +135,19 @@ class _Settling:
         shaping = defaults_of("trial", "helper")
         options = {name: value for name, value in manifest.options.items() if name in shaping}
         settings = self._settings.over(options).model_copy(
-            update={"models": [column.model], "filter": [str(case.id) for case in cases]}
+            update={"models": [column.model], "filter": [str(case.id) for case in cases]} | _AFRESH
         )
         self._runner.settings = settings
         now = Fingerprints(await self._runner.describe(plan_run(suite, settings)))
         changes = now.changes_since(manifest, {label: column.model})
-        return _Replay(suite, settings, list(changes.values()))
+        return Replay(suite, settings, list(changes.values()))
 
-    async def _play(self, replay: _Replay, samples: int, name: str) -> Summary:
+    async def _play(self, replay: Replay, samples: int, name: str) -> Summary:
         where = {"samples": min(samples, MAX_SAMPLES), "workspace": self._folder / name}
         self._runner.settings = replay.settings.model_copy(update=where)
-        return (await run_suite(replay.suite, self._runner)).summary
+        summary = (await run_suite(replay.suite, self._runner)).summary
+        self.played += len(summary.trials)
+        return summary
 
     @property
     def _folder(self) -> Path:

@@ -37,6 +37,7 @@ RESPONSE = "response.txt"
 TRANSCRIPT = "transcript.jsonl"
 SNAPSHOT = "state.json"
 FINGERPRINT = "fingerprint.json"
+REUSED = "reused.json"
 
 _LIKE_A_LOG = re.compile(r"tool[-_ ]?calls?\.(?:jsonl?|ndjson|log|txt)", re.I)
 _MENDS = {
@@ -118,6 +119,14 @@ class Outputs:
         """Empty where the trial has none."""
         return self._read_object(FINGERPRINT)
 
+    def mark_reused(self, run: str) -> None:
+        write_atomically(Path(self._path(REUSED)), to_json({"run": run}))
+
+    def reused_from(self) -> str | None:
+        """The run that played this trial, where its own run only took it over."""
+        run = self._read_object(REUSED).get("run")
+        return run if isinstance(run, str) else None
+
     def size(self) -> int:
         """Of the transcript: it grows when another process adds a call."""
         return os.path.getsize(path) if os.path.exists(path := self._path(TRANSCRIPT)) else 0
@@ -150,7 +159,7 @@ class Outputs:
         self._close_logs()
         lines = "".join(to_json(_as_line(message)) + "\n" for message in messages)
         write_atomically(Path(self._path(TRANSCRIPT)), lines)
-        for name in (CALLS, RESPONSE, SNAPSHOT):
+        for name in (CALLS, RESPONSE, SNAPSHOT, REUSED):
             with suppress(FileNotFoundError):
                 os.remove(self._path(name))
         self.log_calls(*_logged(messages))
@@ -215,6 +224,7 @@ class Outputs:
             state=snapshot["state"] if snapshot else None,
             unfired=snapshot["unfired"] if snapshot else [],
             answers=answers,
+            reused_from=self.reused_from() if REUSED in names else None,
         )
 
 

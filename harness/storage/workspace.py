@@ -35,6 +35,10 @@ class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
+    @property
+    def name(self) -> str:
+        return self.folder.resolve().name
+
     @staticmethod
     def locate(path: Path) -> "Run":
         """RUN as people type it: an iteration folder, or a workspace for its newest iteration."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.config.project import UNSET_SETTINGS
 from harness.config.settings import defaults_of, flag_of
 from harness.core.files import digest, read_text
+from harness.core.model import AGENT_CODE, UNSEEN
 from harness.core.suite import Case, Suite
 from harness.core.trace import TrialId
 from harness.mocking.environment import environment_for
@@ -27,12 +28,18 @@ _DIGESTS: tuple[str, ...] = (
     "skill's files",
     "working folder",
     "headers",
+    AGENT_CODE,
 )
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(?=\w+.* import )|import[ \t]+)(\w+(?:, *\w+)*)", re.M)
 
 
 class Fingerprint(dict[str, str]):
     """Each thing that shapes a trial, by name. A part that is missing is not known."""
+
+    @property
+    def is_complete(self) -> bool:
+        """False where something that shapes the trial could have changed unseen."""
+        return UNSEEN not in self.values()
 
     def differences(self, later: "Fingerprint") -> dict[str, str]:
         """Each part that differs, with the words for it: `the prompt`, `effort (low → high)`."""

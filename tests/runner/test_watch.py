@@ -31,6 +31,10 @@ def test_each_change_costs_only_what_it_must(serve):
             assert (await anext(results)).run.folder.name == "iteration-2"
             assert (server.requests[0].prompt, len(server.requests)) == ("Task 2", 6)
 
+            write_suite([*stricter, case(3)], prompt="A new prompt.")
+            assert statuses(await anext(results)) == ["pass", "fail", "pass"]
+            assert {request.prompt for request in server.requests[6:]} == {"Task 3"}
+
     asyncio.run(asyncio.wait_for(session(), 60))
 
 

@@ -33,7 +33,7 @@ def model_row(summary: Summary, label: str) -> dict[str, Any]:
 
 def _cost_of_100(summary: Summary, label: str) -> float | None:
     """Of graded trials only: one that broke off early would make its model look cheap."""
-    costs = [t.cost_usd for t in summary.trials if t.model == label and t.status != "error"]
+    costs = [t.cost_to_play for t in summary.trials if t.model == label and t.status != "error"]
     known = [cost for cost in costs if cost is not None]
     return 100 * fmean(known) if known and len(known) == len(costs) else None
 
