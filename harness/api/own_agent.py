@@ -94,16 +94,20 @@ class AgentTrial:
     """One case, played by your own loop: give it `system`, `tools` and `messages`."""
 
     def __init__(self, suite: Suite, case: Case | str | int) -> None:
-        self._suite = suite
-        self._case = case if isinstance(case, Case) else find_case(suite.cases, case, suite.name)
-        refuse_problems([p for p in suite.problems if p.case in (None, self._case.name)])
-        self._trial = Trial(suite, self._case)
+        found = case if isinstance(case, Case) else find_case(suite.cases, case, suite.name)
+        refuse_problems([p for p in suite.problems if p.case in (None, found.name)])
+        self._take_up(suite, Trial(suite, found))
+        self._trial.add(UserMessage(text=self.messages[0]))
+
+    def _take_up(self, suite: Suite, trial: Trial) -> None:
+        self._suite, self._case, self._trial = suite, trial.case, trial
         self._crash: Ending | None = None
         self.system = self._trial.system
         self.tools = [tool.offered() for tool in self._trial.environment.tools]
         # The first message, then any scripted follow-ups.
         self.messages = self._trial.user_messages
-        self._trial.add(UserMessage(text=self.messages[0]))
+        # In a run, the model that the column's entry names.
+        self.model: str | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -120,8 +124,17 @@ class AgentTrial:
             return await self._trial.call(tool, params, self._trial.transcript.turn, label=step)
         except MockError as error:
             # The agent may catch this, and must not pass because it did.
-            self._crash = Ending(outcome="error", reason=str(error))
+            self._crashed(Ending(outcome="error", reason=str(error)))
             raise
+
+    def _crashed(self, ending: Ending) -> None:
+        self._crash = ending
+
+    def report_usage(self, **spent: float) -> None:
+        """Tell a run what was spent: `input_tokens`, `output_tokens`, `cost_usd`. Reports add up.
+
+        Outside a run there is no bill to add it to.
+        """
 
     def call(self, tool: str, params: Any, *, step: int | None = None) -> ToolCall:
         """The blocking form of `acall`."""

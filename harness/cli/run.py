@@ -69,8 +69,8 @@ def command(
     """
     settings = settings_from(**given)
     if against and (watch or expect_fail or dry_run):
-        flag = "--watch" if watch else "--dry-run" if dry_run else "--expect-fail"
-        raise HarnessError(f"it cannot take {flag}.", where="--against")
+        other = "--watch" if watch else "--dry-run" if dry_run else "--expect-fail"
+        raise HarnessError(f"it cannot take {other}.", where="--against")
     if every:
         from harness.cli.all_suites import estimate_suites, run_suites
 

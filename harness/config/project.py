@@ -19,7 +19,8 @@ HEADER_VARIABLE = re.compile(r"\$\{(\w+)\}")
 # Settings that are saved with a run only where they are set, and what their absence means.
 UNSET_SETTINGS = dict.fromkeys(("tool_choice", "extra_body", "headers"), "default")
 _NOT_SHAPING = {"model", "base_url", "api_key_env", "stream", "cache", "concurrency", "price"}
-_NOT_SHAPING |= {"workspace_id", "region", "project", "resource"}
+_NOT_SHAPING |= {"workspace_id", "region", "project", "resource", "command", "python", "sources"}
+PYTHON_AGENT = "python:"
 
 
 class Options(Record):
@@ -52,6 +53,11 @@ class NamedModel(Options):
     cache: bool = True
     concurrency: PositiveInt | None = None
     price: Price | None = None
+    # Your own agent, to which `model` is then passed: a program, or a function as "agent.py:run".
+    command: str | list[str] | None = None
+    python: str | None = None
+    # The files and folders that the agent is made of.
+    sources: list[str] | None = None
 
     def model_post_init(self, _context: Any) -> None:
         if self.api_key_env:
@@ -106,6 +112,12 @@ class Project(Options):
     # Prose goes to the judge too, as with --judge.
     judge_prose: bool = False
     models: dict[str, NamedModel] = Field(default_factory=dict)
+
+    def is_agent(self, name: str) -> bool:
+        """Whether a name in --models stands for an agent of the user's own."""
+        if named := self.models.get(name):
+            return named.command is not None or named.python is not None
+        return name.startswith(PYTHON_AGENT)
 
 
 def find_project(start: Path | None = None) -> Project:

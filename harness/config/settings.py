@@ -51,8 +51,8 @@ class Settings(Options):
     models: list[str] = _option(
         [], "choice", "A,B",
         "haiku, sonnet, opus, an Anthropic id, a name from [tool.harness.models], or PROVIDER:NAME "
-        "with bedrock, vertex, foundry, claude-code, openai, openai-responses or scripted.  "
-        "[default: sonnet,haiku]",
+        "with bedrock, vertex, foundry, claude-code, openai, openai-responses or scripted. "
+        "Your own agent is python:FILE:FUNCTION.  [default: sonnet,haiku]",
         "--models", "-m",
     )  # fmt: skip
     samples: Annotated[int, Field(gt=0, le=MAX_SAMPLES)] = _option(

@@ -183,6 +183,10 @@ def parse_model(label: str, project: Project) -> ModelSpec:
 
 def create_model(name: str, settings: Settings, suite: Suite | None = None) -> Model:
     """The model of this name. No SDK is loaded and nothing is sent before `connect`."""
+    if settings.project.is_agent(name):
+        agents = import_module("harness.models.agent_program")
+        agent: Model = agents.AgentProgram(name, settings.project, suite)
+        return agent
     spec = parse_model(name, settings.project)
     module, _, model_class = spec.provider.model_class.partition(":")
     model: Model = getattr(import_module(f"harness.models.{module}"), model_class)(spec, suite)

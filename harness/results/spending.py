@@ -32,6 +32,7 @@ def charge_trials(
                     batched.add(base + expense.trial)
     for trial in trials:
         own = by_folder.get(trial.folder or "")
-        if own and (own.usage != trial.usage or trial.folder in batched):
+        # A user's agent may report a cost that no price gives.
+        if own and (own.usage != trial.usage or trial.folder in batched or trial.cost_usd is None):
             trial.usage, trial.cost_usd = own.usage, own.usd
     return bill.lines

@@ -15,7 +15,7 @@ from harness.core.imports import require_extra
 from harness.core.stdout import stdout
 from harness.core.suite import Case, Suite, find_case
 from harness.core.text import map_strings
-from harness.core.trace import Ending, ToolCall
+from harness.core.trace import Ending, ToolCall, UserMessage
 from harness.jsondata.values import check_depth
 from harness.storage.manifest import Manifest
 from harness.storage.outputs import Outputs
@@ -51,6 +51,9 @@ class ExternalTrial:
         with outputs.lock():
             if outputs.size() != self._known_size:
                 trial.restore(outputs.saved()[0], outputs.read_snapshot())
+            if any(isinstance(one, UserMessage) for one in trial.transcript.messages):
+                # A run is playing the user, and so knows the turn.
+                turn = trial.transcript.turn
             times = (
                 datetime.fromisoformat(str(a.call.timestamp)) for a in trial.transcript.answers
             )
@@ -77,7 +80,10 @@ def _locate(
         names = {path.name for path in above}
         for case in manifest.suite.cases:
             if manifest.case_folders[case.name] in names:
-                return _as_prepared(run, manifest, case, project)
+                suite, case = _as_prepared(run, manifest, case, project)
+                own = folder.relative_to(run.folder).parts[0]
+                column = next((one for one in manifest.columns if one.folder == own), None)
+                return column.applied_to(suite) if column else suite, case
     iteration = next((path for path in above if path.name.startswith("iteration-")), None)
     suite = _load(folder, suite_path, run.folder if run else iteration, project)
     return _locate_in_suite(folder, suite, case_name)

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
+from harness.config.trust import is_own_run
 from harness.core.errors import HarnessError
 from harness.core.suite import Suite
 from harness.results.grade import Grading
@@ -24,6 +25,8 @@ async def run_suite(suite: Suite, runner: Runner, *, first: Collection[str] = ()
     resumed = find_resumable(suite, runner.settings) if runner.settings.resume else None
     if resumed:
         run, saved = resumed
+        if suite.path and is_own_run(run.folder, suite.path):
+            runner.agents.allow(column.model for column in saved.columns)
         plan, runner.settings = plan_resume(run, saved, suite, runner.settings)
         manifest = continued(run, saved, await runner.describe(plan))
     else:
@@ -79,6 +82,8 @@ async def watch(
     suite = load()
     stamps = _stamps(suite, runner, {})
     latest = await run_suite(suite, runner)
+    # An agent's files are known only once it has been started.
+    stamps = _stamps(suite, runner, stamps) | stamps
     yield latest
     # From here on the cases and the models stay those of the first run.
     same = {"resume": False, "failed": False, "models": _models(latest)}
@@ -128,6 +133,7 @@ def _stamps(suite: Suite, runner: Runner, earlier: Stamps) -> Stamps:
     """A file stays watched when it is gone: a change of branch may bring it back."""
     scripts = suite.locate("scripts").glob("*.y*ml")
     stamps: Stamps = dict.fromkeys((*earlier, *suite.sources, *runner.settings.prompts, *scripts))
+    stamps |= dict.fromkeys(runner.agents.files)
     for path in stamps:
         with suppress(FileNotFoundError):
             status = path.stat()

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack, closing, nullcontext, suppress
 from functools import cache
 from math import inf
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from harness.config.settings import CAP_OPTIONS
+from harness.config.settings import CAP_OPTIONS, Settings
 from harness.core.errors import HarnessError
 from harness.core.imports import require_extra
 from harness.core.model import BatchingModel, Model
 from harness.core.spending import Expense
 from harness.core.suite import Suite
 from harness.core.trace import Reply, TrialId
+from harness.runner.own_agents import OwnAgents
 from harness.runner.plan import Plan
 from harness.scheduling.batch import MAX_CONVERSATIONS, BatchedModel
 from harness.scheduling.pool import ModelPool, run_concurrently
@@ -39,12 +40,17 @@ class Runner(ModelPool):
 
     _cluster: "Cluster | None" = None
 
+    def __init__(self, settings: Settings, **options: Any) -> None:
+        super().__init__(settings, **options)
+        self.agents = OwnAgents(settings, self.budget)
+
     async def __aexit__(self, *_: object) -> None:
         await super().__aexit__()
         if self._cluster:
             await self._cluster.close()
 
     async def _adopt(self, name: str, model: Model, suite: Suite) -> Model:
+        await self.agents.adopt(name, model, self.settings)
         if self.settings.cluster is None:
             return model
         if self.settings.batch:
@@ -69,6 +75,7 @@ class Runner(ModelPool):
                     where="--batch",
                     mend="Run that model on its own, without --batch.",
                 )
+        self.agents.read_code()
         manifest = plan.manifest(self.settings)
         caps = self.settings.model_dump(include=CAP_OPTIONS, exclude_none=True)
         manifest.options |= {name: limit for name, limit in caps.items() if limit != inf}
@@ -106,6 +113,7 @@ class Runner(ModelPool):
             user = self._connected.get(user_model_name(case, self.settings) or "")
             batch = batched.get(model.name)
             agent: Agent = ModelAgent(batch, user) if batch else agent_of(model, user)
+            agent = self.agents.get(model.name, user) or agent
             spec = TrialSpec(suites[trial.label], case, trial.sample, self.settings, folder)
             # A batch has too many conversations for each to keep its files open.
             with nullcontext() if batch else outputs.held_open():

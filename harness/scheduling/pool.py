@@ -81,6 +81,8 @@ class ModelPool:
             scheduled = ScheduledModel(name, model, self.settings, self.budget, self.progress)
             self._connected[name] = scheduled
             is_unpriced = model.info.price is None and not model.info.identity.scripted
+            # A user's agent may report its own cost, and is stopped if it does not.
+            is_unpriced &= not self.settings.project.is_agent(name)
             if is_unpriced and has_cost_cap(self.settings) and not self.settings.max_total_tokens:
                 raise HarnessError(
                     f"the price of {name} is not known, so the cap could not be kept.",

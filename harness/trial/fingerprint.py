@@ -28,6 +28,7 @@ _DIGESTS: tuple[str, ...] = (
     "skill's files",
     "working folder",
     "headers",
+    "agent",
     AGENT_CODE,
 )
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(?=\w+.* import )|import[ \t]+)(\w+(?:, *\w+)*)", re.M)

@@ -9,7 +9,9 @@ from typing import Any, Protocol
 from zoneinfo import ZoneInfo
 
 from harness.core.folder import SKILL_DIR, WORK_DIR
+from harness.core.keys import model_keys, redact_data
 from harness.core.suite import Case, Suite
+from harness.core.text import map_strings
 from harness.core.trace import (
     CallRequest,
     Ending,
@@ -64,7 +66,7 @@ class Trial:
             # The APIs refuse an empty message.
             first = "\n".join(case.workdir)
         self.user_messages = ["\n\n".join([*files, first]), *later]
-        self.snapshot = self.environment.snapshot()
+        self.snapshot = self._at_start = self.environment.snapshot()
         self._writer = writer
         self._steps_by_label: dict[tuple[int | None, int], int] = {}
         self._queue: list[Future[None]] = []
@@ -73,7 +75,7 @@ class Trial:
         """Go on from the `saved` messages. Their changes give the snapshot, unless it is known."""
         self.transcript = Transcript(saved)
         changes = [change for answer in self.transcript.answers for change in answer.changes]
-        self.environment.restore(snapshot or patched(self.snapshot, changes))
+        self.environment.restore(snapshot or patched(self._at_start, changes))
         self.snapshot = self.environment.snapshot()
 
     def add(self, message: Message) -> None:
@@ -111,6 +113,8 @@ class Trial:
             await asyncio.sleep(0)
             while (first := self._queue[0]) is not done:
                 await asyncio.wrap_future(first)
+            # Such an agent holds the keys, and may let one slip into a call.
+            params = map_strings(params, partial(redact_data, secrets=model_keys()))
             request = CallRequest(
                 id=str(len(self.transcript.answers) + 1), tool=tool, params=params
             )

@@ -98,7 +98,10 @@ def test_a_reused_failure_is_confirmed_by_fresh_trials(gate, harness):
 def test_a_gate_that_could_not_compare_spends_nothing(gate):
     write_suite([case(7)])
     write_baseline(["4/4"])
-    for flags, words in [((), "none of these cases"), (("-m", "haiku,opus"), "no results for opus")]:
+    for flags, words in [
+        ((), "none of these cases"),
+        (("-m", "haiku,opus"), "no results for opus"),
+    ]:
         done, trials = gate({}, *flags)
         assert (done.returncode, trials) == (2, {}) and words in done.stderr
     assert not Path("workspaces").exists()

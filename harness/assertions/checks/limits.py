@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
 from harness.assertions.syntax.nodes import Limit
-from harness.core.trace import Reply, Usage
+from harness.core.trace import Reply, ToolAnswer, Usage
 
 
 def limit(assertion: Limit, view: TraceView) -> CheckResult:
@@ -22,8 +22,13 @@ def _used(measure: str, view: TraceView) -> float:
     replies = [one for exchange in exchanges for one in exchange if isinstance(one, Reply)]
     if not replies:
         raise CannotGradeError(f"the trial has no transcript to count {measure} in.")
-    if measure in ("steps", "turns"):
-        return len(replies if measure == "steps" else exchanges)
+    if measure == "turns":
+        return len(exchanges)
+    if measure == "steps":
+        # A user's own agent shows only its closing replies; its calls tell the steps before.
+        asked = {request.id for reply in replies for request in reply.calls}
+        answers = (one for exchange in exchanges for one in exchange if isinstance(one, ToolAnswer))
+        return len(replies) + len({one.call.step for one in answers if one.id not in asked})
     if measure == "seconds":
         if any(reply.seconds is None for reply in replies):
             raise CannotGradeError("the transcript does not say how long each reply took.")

@@ -1,0 +1,96 @@
+"""The process of a Python agent: `python -m harness.api.agent_main FILE FUNCTION [OUTPUTS_DIR]`.
+
+Standard output holds the reply, or why there is none. With no folder, the agent is only loaded.
+"""
+
+import asyncio
+import inspect
+import os
+import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+from harness.api.own_agent import AgentTrial
+from harness.core.errors import HarnessError, did_you_mean
+from harness.core.files import encode
+from harness.core.stdout import reserve_stdout, stdout
+from harness.core.trace import Ending
+from harness.core.user_code import describe_crash, load_module
+from harness.runner.external import ExternalTrial
+from harness.runner.process_agent import EXPLAINED, Report
+from harness.storage import jsonl
+from harness.storage.outputs import Outputs
+
+
+class _RunTrial(AgentTrial):
+    """A trial of a run: its calls go to its folder as they are made."""
+
+    def __init__(self, folder: Path) -> None:
+        external, self._outputs = ExternalTrial(folder), Outputs(folder)
+        external.trial.restore(self._outputs.saved()[0])
+        self._take_up(external.suite, external.trial)
+        self.model = os.environ.get("HARNESS_MODEL") or None
+
+    def _crashed(self, ending: Ending) -> None:
+        super()._crashed(ending)
+        self._outputs.record(ending)
+
+    def report_usage(self, **spent: float) -> None:
+        report = Report.model_validate(spent).model_dump(exclude_unset=True)
+        jsonl.append(os.environ["HARNESS_USAGE"], [report])
+
+
+def _load(file: Path, name: str) -> Callable[[AgentTrial], Any]:
+    # As for a script that is run from here.
+    sys.path[:0] = [str(file.parent), os.getcwd()]
+    functions = {key: one for key, one in vars(load_module(file)).items() if callable(one)}
+    if name not in functions:
+        raise HarnessError(
+            f"{file.name} has no function {name}.", mend=did_you_mean(name, functions)
+        )
+    try:
+        inspect.signature(functions[name]).bind(None)
+    except TypeError:
+        mend = f"Define it as {name}(trial)."
+        raise HarnessError(f"{name} must take one argument, the trial.", mend=mend) from None
+    function: Callable[[AgentTrial], Any] = functions[name]
+    return function
+
+
+async def _awaited(work: Awaitable[Any]) -> Any:
+    return await work
+
+
+def _play(file: str, name: str, folder: str | None = None) -> str:
+    # Located first: the agent's file may change the current folder as it loads.
+    trial = _RunTrial(Path(folder)) if folder else None
+    function = _load(Path(file), name)
+    if trial is None:
+        return ""
+    with trial:
+        try:
+            reply = function(trial)
+            reply = asyncio.run(_awaited(reply)) if inspect.isawaitable(reply) else reply
+        except BaseException as error:
+            raise HarnessError(f"the agent crashed: {describe_crash(error)}") from None
+    if not isinstance(reply, str):
+        raise HarnessError(f"the agent returned {type(reply).__name__}, not the text of its reply")
+    return reply
+
+
+def main() -> None:
+    """Play one trial of the agent that the arguments name."""
+    reserve_stdout()
+    arguments, sys.argv[:] = sys.argv[1:], sys.argv[1:2]
+    try:
+        text, status = _play(*arguments), 0
+    except HarnessError as error:
+        text, status = str(error), EXPLAINED
+    stdout().buffer.write(encode(text))
+    stdout().flush()
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()
