@@ -1,6 +1,6 @@
 """What `audit`, `draft` and `check --rewrite` find. `--json` prints these."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -128,4 +128,29 @@ class Rewrite(Record):
     cost_usd: float | None
     # Answers that an earlier call saved.
     reused: int
+    applied: bool = False
+
+
+class Rule(Record):
+    """A sentence of the prompt, and the cases that a model says test it."""
+
+    text: Text
+    cases: list[Text] = Field(default_factory=list)
+    is_rule: bool = Field(default=True, exclude=True)
+
+
+class NewCases(Record):
+    """What `draft --new-cases --json` prints."""
+
+    model: Text
+    info: ModelIdentity
+    file: Text
+    asked: int
+    # As they would be written in the file.
+    cases: list[dict[str, Any]]
+    # Why each of the other proposals was dropped.
+    refused: list[Text]
+    rules: list[Rule]
+    diff: list[Text]
+    cost_usd: float | None
     applied: bool = False

@@ -39,7 +39,7 @@ SECTIONS = {
     },
     "Improve the suite": {
         "audit": "Find the mistakes that no assertion would catch",
-        "draft": "Propose assertions from good runs",
+        "draft": "Propose assertions from good runs, or new cases",
     },
     "Let another agent be the model": {
         "prepare": "Make a run's folders and print the agent's brief",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from harness.audit.findings import Draft, Rewrite
+from harness.audit.findings import Draft, NewCases, Rewrite
 from harness.core.files import to_json
 from harness.core.text import join_names, plural
 from harness.documents.reading import is_yaml
@@ -47,6 +47,29 @@ def _outcome(rewrite: Rewrite) -> str:
         f"full; {judged:,} {'goes' if judged == 1 else 'go'} to a judge"
         + (f"; {left:,} left as prose." if left else ".")
     )
+
+
+def print_new_cases(found: NewCases, console: Console) -> None:
+    """Print the proposed cases as a diff, those that were dropped, and the rules with no case."""
+    page = Page(console)
+    page.diff(found.diff)
+    bare = [rule.text for rule in found.rules if not rule.cases]
+    for heading, lines in (("Not kept", found.refused), ("Rules with no case", bare)):
+        if lines:
+            page.heading(heading)
+        for line in lines:
+            page.say(one_line(line), indent=2, lead=("- ", ""))
+    page.gap()
+    cost = f" for {wording.money(found.cost_usd)}" if found.cost_usd else ""
+    title = one_line(phrases.column_title(found.model, found.info))
+    page.say(f"{title} wrote {len(found.cases):,} of {plural(found.asked, 'case')}{cost}.")
+    if found.cases:
+        page.say(
+            f"By its own account, {len(found.rules) - len(bare):,} of "
+            f"{plural(len(found.rules), 'rule')} would have a case. Each sentence parses and fits "
+            "the tools; only you can tell if it is right."
+        )
+    page.print()
 
 
 def pasteable(draft: Draft) -> str:

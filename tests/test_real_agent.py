@@ -1,0 +1,77 @@
+"""The whole path from a real server and a real agent to a gate, by commands alone."""
+
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.loopback import Answer
+from tests.test_docs import BLOCK
+
+RULE = "Stage what git_status shows."
+STATUS = "git_status", {"repo_path": "repo"}
+
+
+def follows_the_prompt(request):
+    if request.step == 0:
+        return Answer(calls=[STATUS])
+    files = [name for name in ("todo.txt", "a.py") if name in str(request.results[0])]
+    if request.step == 1 and files and RULE in json.dumps(request.body["system"]):
+        return Answer(calls=[("git_add", {"repo_path": "repo", "files": files})])
+    return "Done."
+
+
+@pytest.mark.slow
+def test_from_nothing_to_a_gate_on_a_pydantic_ai_agent(harness, serve, repository):
+    server = serve(follows_the_prompt)
+    subprocess.run(["git", "init", "-q", "repo"], check=True)
+    Path("repo/todo.txt").write_text("milk")
+    Path("prompt.md").write_text(RULE)
+    git_server = shlex.join([sys.executable, "-m", "mcp_server_git", "-r", "repo"])
+
+    def succeeds(*words):
+        done = harness(*words)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    succeeds("init", "--prompt", "prompt.md", "--mcp", git_server)
+    suite = json.loads((path := Path("evals/evals.json")).read_text())
+    case = {"name": "stage", "prompt": "Stage it.", "expectations": ["git_add was called"]}
+    path.write_text(json.dumps(suite | {"evals": [case]}))
+    assert "haiku passed 1 of 1 trial" in succeeds("run", "-m", "haiku", "--record")
+    Path("repo").rename("gone")
+
+    # The agent is the manual's, as it is written there.
+    blocks = BLOCK.findall((repository / "docs/agents.md").read_text(encoding="utf-8"))
+    files = {title: text for _, title, text in blocks}
+    Path("agent.py").write_text(files["agent.py"])
+    with Path("pyproject.toml").open("a") as project:
+        project.write("\n" + files["pyproject.toml"])
+    succeeds("run", "-m", "agent-haiku", "--samples", 4)
+
+    call = {"id": "1", "function": {"name": STATUS[0], "arguments": json.dumps(STATUS[1])}}
+    trace = [
+        {"role": "user", "content": "Stage my work."},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "modified: a.py"},
+        {"role": "assistant", "content": "Done."},
+    ]
+    Path("bad.json").write_text(json.dumps(trace))
+    succeeds(
+        "import", "openai", "bad.json", "--into", ".", "--expect", "git_add files contains a.py"
+    )
+    server.requests.clear()
+    table = json.loads(succeeds("run", "-m", "agent-haiku", "--samples", 4, "--reuse", "--json"))
+    assert table["totals"]["agent-haiku"]["passed"] == 8
+    assert table["totals"]["agent-haiku"]["usage"]["output_tokens"] > 0
+    assert {request.prompt for request in server.requests} == {"Stage my work."}
+
+    succeeds("report", "--baseline", "baseline.json")
+    assert "No case dropped" in succeeds("run", "--against", "baseline.json")
+    Path("prompt.md").write_text("Be helpful.")
+    broken = harness("run", "--against", "baseline.json")
+    assert broken.returncode == 1 and "Regression in stage and stage-my-work" in broken.stdout
+    assert succeeds("report", "--markdown", "-").startswith("### ❌ Regression")
