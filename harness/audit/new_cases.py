@@ -1,4 +1,4 @@
-"""`harness draft --new-cases`: a model proposes cases for the prompt's rules, and we screen them."""
+"""`harness draft --new-cases`: a model proposes cases for the prompt's rules."""
 
 import json
 import re
@@ -128,7 +128,7 @@ class CaseWriter:
         self._file.save(self._edited)
 
     async def _answer(self, model: ScheduledModel, wanted: int, runner: Runner) -> _Answer:
-        """Saved, so that `--apply` writes the very cases that were shown, and pays nothing again."""
+        """Saved, so that `--apply` writes the cases that were shown, and pays nothing again."""
         suite, first = self._suite, self._suite.cases[0]
         shown = {
             "system_prompt": {number: rule.text for number, rule in self._rules.items()},

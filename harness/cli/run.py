@@ -68,9 +68,12 @@ def command(
       harness run --against baseline.json
     """
     settings = settings_from(**given)
-    if against and (watch or expect_fail or dry_run):
-        other = "--watch" if watch else "--dry-run" if dry_run else "--expect-fail"
+    for_a_run = {"--watch": watch, "--dry-run": dry_run, "--expect-fail": expect_fail}
+    for_a_run |= {"--record": record}
+    if against and (other := next((flag for flag in for_a_run if for_a_run[flag]), None)):
         raise HarnessError(f"it cannot take {other}.", where="--against")
+    if record and (settings.reuse or settings.reuse_from):
+        raise HarnessError("a reused trial makes no call to record.", where="--record")
     if every:
         from harness.cli.all_suites import estimate_suites, run_suites
 

@@ -7,7 +7,7 @@ from harness.config.settings import Settings, flag_of
 from harness.core.errors import HarnessError
 from harness.core.results import Summary
 from harness.core.suite import Suite
-from harness.core.text import join_names, plural
+from harness.core.text import display_path, join_names, plural
 from harness.results.changes import UNSETTLED, CaseChange, Comparison
 from harness.results.compare import CASE_LEVEL
 from harness.results.compare_runs import Side, compare_sides, open_side
@@ -20,6 +20,7 @@ from harness.runner.plan import plan_run
 from harness.runner.run import run_suite
 from harness.runner.runner import Runner
 from harness.runner.settle import SAMPLES_FACTOR, Settling
+from harness.storage.workspace import Workspace
 
 # A case that has failed so often is sampled again only if that could prove something.
 _MANY_SAMPLES = 20
@@ -52,11 +53,17 @@ async def run_gate(suite: Suite, baseline: Path, runner: Runner) -> tuple[Graded
 
 
 def open_baseline(path: Path, settings: Settings) -> Side:
-    """Read it before anything is spent, and before this run is its workspace's newest."""
+    """A baseline file, a summary or a run. Raises where no gate could rest on it."""
     for option in ("failed", "shard"):
         if getattr(settings, option):
             what = f"it cannot take {flag_of(option)}: a gate must see every case."
             raise HarnessError(what, where="--against")
+    if runs := Workspace(path).runs():
+        raise HarnessError(
+            "a workspace is no baseline: a run that failed the gate would become the next one's.",
+            where=path,
+            mend=f"Name a run that you accept, such as {display_path(runs[-1].folder)}.",
+        )
     old = open_side(path, settings, is_baseline=True)
     if old.summary.problems or any(totals.errors for totals in old.summary.totals.values()):
         raise HarnessError(
@@ -156,6 +163,8 @@ def _hold_back(comparison: Comparison) -> None:
         reasons.append(f"the baseline has too few passes of {names} to decide")
     if unproven:
         reasons.append(f"{join_names(list(dict.fromkeys(unproven)), 3)} failed with no baseline")
+    if comparison.models_added:
+        reasons.append(f"{join_names(comparison.models_added, 3)} had no baseline")
     if reasons and comparison.exit_code == 0:
         comparison.exit_code = 3
         comparison.headline = f"Undecided: {'; '.join(reasons)}."

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
 from harness.core.model import Model
+from harness.core.suite import Suite
 from harness.scheduling.budget import Budget
 from harness.trial.loop import Agent
 
@@ -26,7 +27,7 @@ class OwnAgents:
         """Also start these, which the user named in an earlier command."""
         self._allowed.update(names)
 
-    async def adopt(self, name: str, model: Model, settings: Settings) -> None:
+    async def adopt(self, name: str, model: Model, suite: Suite, settings: Settings) -> None:
         """If this model is an agent, check that it may start and that it can."""
         if not settings.project.is_agent(name):
             return
@@ -43,6 +44,9 @@ class OwnAgents:
         if settings.cluster:
             what = f"{name} is an agent, which runs only on this machine."
             raise HarnessError(what, where="--cluster", mend="Leave it out.")
+        if suite.forward:
+            what = f"{name} is an agent, whose calls cannot be forwarded."
+            raise HarnessError(what, where="--record", mend="Record with a model, then run it.")
         player = AgentPlayer(model, self._budget)
         await player.check(settings.timeout)
         self._players[name] = player

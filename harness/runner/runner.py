@@ -50,7 +50,7 @@ class Runner(ModelPool):
             await self._cluster.close()
 
     async def _adopt(self, name: str, model: Model, suite: Suite) -> Model:
-        await self.agents.adopt(name, model, self.settings)
+        await self.agents.adopt(name, model, suite, self.settings)
         if self.settings.cluster is None:
             return model
         if self.settings.batch:

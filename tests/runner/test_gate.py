@@ -107,6 +107,17 @@ def test_a_gate_that_could_not_compare_spends_nothing(gate):
     assert not Path("workspaces").exists()
 
 
+def test_a_baseline_starts_no_code_and_is_no_workspace(gate, harness):
+    write_suite(1)
+    Path("agent.py").write_text("open('ran', 'w')")
+    write_baseline(["4/4"], model="python:agent.py:run")
+    done, _ = gate({})
+    assert done.returncode == 2 and "name it with --models" in done.stderr
+    assert not Path("ran").exists()
+    run("skill", models="haiku")
+    assert "is no baseline" in harness("run", "skill", "--against", "workspaces/tasks").stderr
+
+
 @pytest.mark.parametrize("score", ["5/4", "0/0", "four", 4, "1/99999"])
 def test_a_bad_count_is_refused(score):
     write_baseline([score])
