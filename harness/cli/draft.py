@@ -35,10 +35,10 @@ def command(
     as_json: options.Json = False,
     **given: Any,
 ) -> None:
-    """Propose assertions from what stays the same across a case's good runs. No model is called.
+    """Propose assertions from what stays the same across a case's good runs, or new cases.
 
-    Only the sentences go to standard output, ready to paste into the case. With --new-cases, a
-    model proposes whole cases from the prompt's rules instead.
+    For a case, no model is called, and only the sentences go to standard output, ready to paste.
+    With --new-cases, a model proposes whole cases from the prompt's rules.
 
     \b
     Examples:

@@ -14,7 +14,7 @@ _LISTED: tuple[Change, ...] = ("regressed", "undecided", "suspected", "unknown",
 _LISTED += ("improved", "added", "removed")
 _TITLES = {0: "✅ No regression", 1: "❌ Failed", 2: "⚠️ Not graded", 3: "⚠️ Undecided"}
 # Bytes. With a run's own comment below it, this stays under GitHub's limit.
-_ROOM = {"cases": 5_000, "models": 1_000, "notes": 1_500}
+_ROOM = {"cases": 5_000, "notes": 2_500}
 _LONGEST_NAME = 80
 
 
@@ -38,8 +38,7 @@ def render_comparison(comparison: Comparison) -> str:
         f"### {'❌ Regression' if is_regression else _TITLES[comparison.exit_code]}",
         _headline(comparison),
         _cases(comparison),
-        fitted(shifts, _ROOM["models"], "model"),
-        fitted(notes, _ROOM["notes"], "note"),
+        fitted([*shifts, *notes], _ROOM["notes"], "line"),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 

@@ -87,7 +87,13 @@ def compare(
     not_run = {c.case for m in models for c in m.cases if c.change == "unpaired" and not c.after}
     models_removed = [label for label in before.models if label not in dict(labels)]
     is_open = bool(not_run or models_removed or _cases_with(models, "undecided"))
+    shared = sum(
+        new.tallies[name].graded - tested.graded
+        for old, new in sides
+        for name, tested in _evidence_of(old, new).items()
+    )
     doubts = {
+        f"both runs hold the same {plural(shared, 'trial')}, which no test counts": shared,
         "part of the suite could not be graded": problems,
         f"{plural(errors, 'error')} {'is' if errors == 1 else 'are'} left out": errors,
         f"assertions differ in {plural(len(assertions), 'case')}": assertions,
@@ -269,10 +275,6 @@ def _notes(sides: list[tuple[_Side, _Side]]) -> Iterator[str]:
         which = "both runs are" if before.partial and after.partial else one
         yield f"{which} partial, so only the cases that both ran are compared."
     for old, new in sides:
-        tested = _evidence_of(old, new)
-        if shared := sum(new.tallies[name].graded - one.graded for name, one in tested.items()):
-            trials = f"{plural(shared, 'trial')} of {new.label}"
-            yield f"both runs hold the same {trials}, which no test counts."
         if old.label != new.label:
             yield f"{old.label} is compared with {new.label}."
         elif old.info.id and new.info.id and old.info.id != new.info.id:
