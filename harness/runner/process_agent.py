@@ -246,6 +246,9 @@ class ProcessAgent:
             # A mock's crash is the cause of whatever the agent did next, even if it carried on.
             _catch_up(trial, outputs)
         text = reply if program.is_python else reply.rstrip("\r\n")
+        if not (text.strip() or trial.transcript.answers or trial.transcript.turn > 1):
+            # Or an agent that never got going would pass each case that forbids a call.
+            raise TrialError("the agent made no call and gave no reply")
         usage = Usage.total([report.usage for report in _read_reports(scratch)[earlier:]])
         trial.add(Reply(text=text, usage=usage, seconds=round(time.monotonic() - started, 4)))
 

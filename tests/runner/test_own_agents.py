@@ -154,6 +154,7 @@ def test_a_mock_that_crashes_is_an_error_though_the_agent_carries_on():
 @pytest.mark.parametrize(
     ("script", "words"),
     [
+        ("true", "no call and gave no reply"),
         ("sleep 600", "did not end within 1 s"),
         ("echo Out of luck >&2; exit 4", "status 4: Out of luck"),
         ('echo \'{"tokens": 1}\' > "$HARNESS_USAGE"', "report of its usage: tokens"),
