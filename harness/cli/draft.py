@@ -56,7 +56,7 @@ def command(
         raise Exit(draft_cases(suite, new_cases, model, settings, apply=apply, as_json=as_json))
     if model or apply:
         raise HarnessError("it goes with --new-cases.", where="--model" if model else "--apply")
-    if not (case and (run := run_meant(context, run))):
+    if not ((run := run and run_meant(context, run)) and case):
         mend = "Write: harness draft RUN CASE. For whole cases: harness draft --new-cases 20"
         raise HarnessError("a run and one of its cases must be named.", mend=mend)
     trials = RunExamples(run, evals, settings)

@@ -15,7 +15,7 @@ FILES = "files"
 # Ours, in any outputs folder.
 _RECORDS = (
     *("tool_calls.jsonl", "response.txt", "transcript.jsonl"),
-    *("state.json", "fingerprint.json", ".lock"),
+    *("state.json", "fingerprint.json", "reused.json", ".lock"),
 )
 
 

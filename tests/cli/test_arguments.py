@@ -57,7 +57,7 @@ def test_help_has_an_example_and_none_of_typers_notation(name):
 
 def test_usage_says_which_arguments_may_be_left_out():
     assert "[OPTIONS] [RUN] [CASE]\n" in invoke("show", "--help").stdout
-    assert "[OPTIONS] RUN CASE [EVALS]\n" in invoke("draft", "--help").stdout
+    assert "[OPTIONS] [RUN] [CASE] [EVALS]\n" in invoke("draft", "--help").stdout
 
 
 @pytest.mark.parametrize(

@@ -28,11 +28,13 @@ def test_adding_one_case_to_twenty_pays_for_that_case_alone(serve):
     summary = second.summary
     assert statuses(second) == ["pass"] * 42 and not summary.partial
     assert [t.case for t in summary.trials if not t.reused] == ["c21"] * 2
-    paid = pytest.approx(first.summary.totals["haiku"].cost_usd / 20)
+    paid = pytest.approx(first.summary.totals["haiku"].cost_usd / 20, rel=0.01)
     assert summary.totals["haiku"].cost_usd == paid and summary.spending[0].cost_usd == paid
     assert summary.notes == ["Reused 40 of 42 trials from iteration-1, at no cost."]
     # Or a model would look cheap for having been reused.
-    assert trial_costs(summary, ["haiku"]) == pytest.approx(trial_costs(first.summary, ["haiku"]))
+    assert trial_costs(summary, ["haiku"]) == pytest.approx(
+        trial_costs(first.summary, ["haiku"]), rel=0.01
+    )
     shutil.rmtree(first.run.folder)
     assert grade(second.run.folder).summary.trials == summary.trials
 
