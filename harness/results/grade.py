@@ -194,7 +194,9 @@ class Grading:
         has_only_files = bool(judged) and trace.ending is NEVER_RAN
         ending = Ending() if has_only_files else trace.ending
         is_error = ending.outcome == "error"
-        verdicts = [] if is_error else [*self._grader.grade(trial.case, trace, judged), *problems]
+        verdicts = (
+            [] if is_error else [*self._grader.grade(trial.case, trace, judged, price), *problems]
+        )
         if has_only_files:
             lack = f"the trial's folder has files, but no {CALLS} and no {RESPONSE}"
             verdicts = [
