@@ -1,7 +1,7 @@
 """A suite as loaded: files read, spellings unified, defaults filled in."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from datetime import datetime
+from datetime import datetime, timezone, tzinfo
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal
@@ -144,6 +144,14 @@ class Case(Record):
     has_threshold: bool = False
     # Set on a trigger query, which ends with the model's first reply.
     should_trigger: bool | None = Field(default=None, exclude_if=lambda value: value is None)
+
+    @property
+    def zone(self) -> tzinfo:
+        """That of `timezone`, or else the offset in `now`."""
+        from zoneinfo import ZoneInfo
+
+        offset = self.now.utcoffset() if self.now and self.timezone == "UTC" else None
+        return timezone(offset) if offset else ZoneInfo(self.timezone)
 
     @property
     def is_named(self) -> bool:

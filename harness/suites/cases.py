@@ -159,7 +159,8 @@ def _read_clock(entry: SharedEntry, location: Location, outer: _Clock) -> _Clock
     name = outer.timezone if entry.timezone is None else entry.timezone
     zone = _zone(name, location.at("timezone"))
     now = outer.now if entry.now is None else _time(entry.now, zone, location.at("now"))
-    return _Clock(now, name)
+    # Where UTC is asked for, an offset in `now` must not stand for the zone.
+    return _Clock(now.astimezone(zone) if now and entry.timezone == "UTC" else now, name)
 
 
 def _time(written: str, zone: tzinfo, location: Location) -> datetime:

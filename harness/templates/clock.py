@@ -2,7 +2,6 @@
 
 from datetime import datetime, timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from harness.core.suite import Case
 
@@ -13,7 +12,7 @@ class Elapsed(timedelta):
 
 def clock_values(case: Case) -> dict[str, Any]:
     """The names for dates and times. `now` is there only where the case has a frozen clock."""
-    zone = ZoneInfo(case.timezone)
+    zone = case.zone
 
     def time(value: Any) -> datetime | None:
         try:

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
-from zoneinfo import ZoneInfo
 
 from harness.core.folder import SKILL_DIR, WORK_DIR
 from harness.core.keys import model_keys, redact_data
@@ -167,7 +166,7 @@ def with_clock(text: str, case: Case) -> str:
     """The text with {NOW} as the case's frozen time."""
     if case.now is None or "{NOW}" not in text:
         return text
-    return text.replace("{NOW}", case.now.astimezone(ZoneInfo(case.timezone)).isoformat())
+    return text.replace("{NOW}", case.now.astimezone(case.zone).isoformat())
 
 
 def expand_placeholders(text: str, suite: Suite, case: Case, outputs: str) -> str:

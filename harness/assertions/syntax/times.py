@@ -107,16 +107,10 @@ class Clock(NamedTuple):
 
     @staticmethod
     def of(case: Case) -> "Clock":
-        now, zone = case.now, zone_of(case)
+        now, zone = case.now, case.zone
         return Clock(
             now and (now if now.tzinfo else now.replace(tzinfo=zone)).astimezone(zone), zone
         )
-
-
-def zone_of(case: Case) -> tzinfo:
-    """The case's `timezone`, or else the offset in its `now`."""
-    offset = case.now.utcoffset() if case.now and case.timezone == "UTC" else None
-    return timezone(offset) if offset else ZoneInfo(case.timezone)
 
 
 class Window(NamedTuple):

@@ -3,7 +3,6 @@
 import shlex
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
-from zoneinfo import ZoneInfo
 
 from harness.core.errors import HarnessError, MockError
 from harness.core.folder import SKILL_DIR, SKILL_FILE, WORK_DIR, File, Files, placed
@@ -91,7 +90,7 @@ class FolderEnvironment(RuleEnvironment):
         host = Host(
             programs=[*(command.name for command in suite.commands), *suite.allowed],
             run=self._run_program,
-            now=case.now and case.now.astimezone(ZoneInfo(case.timezone)),
+            now=case.now and case.now.astimezone(case.zone),
             timezone=case.timezone,
             seconds=SECONDS * (5 if suite.allowed else 1),
         )
