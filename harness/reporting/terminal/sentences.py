@@ -53,7 +53,7 @@ def print_new_cases(found: NewCases, console: Console) -> None:
     """Print the proposed cases as a diff, those that were dropped, and the rules with no case."""
     page = Page(console)
     page.diff(found.diff)
-    bare = [rule.text for rule in found.rules if not rule.cases]
+    bare = [rule.text.removeprefix("- ") for rule in found.rules if not rule.cases]
     for heading, lines in (("Not kept", found.refused), ("Rules with no case", bare)):
         if lines:
             page.heading(heading)
