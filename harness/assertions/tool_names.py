@@ -56,6 +56,9 @@ class ToolNames:
                 return
         if declared is None and _mentions(self._script, name):
             return
+        if declared is None and self._suite.builtin_tools and not _is_called(name, sentence):
+            # A skill's text names functions and products, as in "Uses errors.Join".
+            raise InvalidAssertionError(f"{name} is not known to be a tool.", is_prose=True)
         is_unrefuted = not self.can_check or _mentions(self._suite.prompt or "", name)
         if declared is None and is_unrefuted and (not is_plain(name) or _is_marked(name, sentence)):
             return
@@ -79,6 +82,14 @@ class ToolNames:
 @lru_cache(maxsize=1024)
 def _mentions(text: str, name: str) -> bool:
     return bool(re.search(rf"(?:(?<![\w-])|(?<=__)){re.escape(name)}(?![\w-])", text))
+
+
+def _is_called(name: str, sentence: str) -> bool:
+    """Whether a name with a tool's shape is the subject, or is said to be called."""
+    if not re.fullmatch(r"[a-z][a-z0-9]*_[\w-]+", name):
+        return _is_marked(name, sentence.replace("`", ""))
+    is_subject = re.match(rf"(?i)(?:(?:every|some|no|only|first|last) )?`?{name}\b", sentence)
+    return bool(is_subject or re.search(r"(?i)\b(call|invok)", sentence))
 
 
 def _is_marked(word: str, sentence: str) -> bool:

@@ -6,8 +6,9 @@ from contextlib import suppress
 from functools import cached_property
 
 from harness.assertions.checks import patterns
+from harness.assertions.folder_validator import check_folder_statements, is_about_folder
 from harness.assertions.grammar.parser import not_a_form, parses
-from harness.assertions.syntax import conditions, english, nodes, times
+from harness.assertions.syntax import conditions, english, folder, nodes, times
 from harness.assertions.syntax.conditions import Clause, Predicate, Reference, clauses_of
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, statements_of
@@ -53,6 +54,8 @@ class AssertionValidator:
                 errors.append(error)
         if not fitting:
             raise errors[0]
+        # In a shell, "never runs `rm`" is about the program, and not a tool of that name.
+        fitting = list(filter(is_about_folder, fitting)) or fitting
         readings = {explain(one, self.clock): one for one in fitting} if len(fitting) > 1 else {}
         if len(readings) > 1:
             first, second, *_ = readings
@@ -75,6 +78,7 @@ class AssertionValidator:
         return None
 
     def _check(self, assertion: Assertion, sentence: str) -> None:
+        check_folder_statements(assertion, self.suite, self.case)
         for name in tools_of(assertion):
             self.names.check(name, sentence, self.vocabulary.tools)
         for statement in statements_of(assertion):
@@ -97,6 +101,9 @@ class AssertionValidator:
             case nodes.Document(subject, predicate):
                 for clause in clauses_of(predicate):
                     self._check_in_document(clause, subject)
+            case folder.FileMeets(_, predicate):
+                for clause in clauses_of(predicate):
+                    self._check_in_document(clause, "response")
             case nodes.AllValid() if self.vocabulary.tools is None:
                 raise InvalidAssertionError(
                     "it needs the tools' schemas, and the suite declares no tools.",

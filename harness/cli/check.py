@@ -19,6 +19,7 @@ from harness.core.errors import HarnessError
 from harness.core.stdout import echo, print_data
 from harness.core.suite import Problem, Suite
 from harness.core.text import plural, printable
+from harness.mocking.folder.sandbox import with_allowed
 from harness.models.scripted import script_problems
 from harness.suites.checking import Reading, check_suite, sentence_readings
 from harness.suites.file_format import SchemaKind, published_schema
@@ -30,7 +31,11 @@ _ABOUT_PROSE = (
 )
 
 
-@options.takes("max_cost", judge="Accept prose, as `run --judge` does. No model is called.")
+@options.takes(
+    "max_cost",
+    judge="Accept prose, as `run --judge` does. No model is called.",
+    allow="Check that these programs can run in the sandbox, as `run --allow` does.",
+)
 def command(
     suite: SuitePath = None,
     every: Annotated[bool, Option("--all", help="Every suite below the folder.")] = False,
@@ -76,12 +81,13 @@ def command(
         raise HarnessError("it needs a model.", where="--rewrite", mend="Add --model sonnet.")
     if not rewrite and (model or (apply and not drift) or max_cost is not None):
         raise HarnessError("--model, --apply and --max-cost go with --rewrite.", mend="Add it.")
+    examine = partial(_examine, judge=judge, allow=given["allow"])
     if every:
         if rewrite or explain:
             raise HarnessError("--rewrite and --explain are for one suite.", where="--all")
         from harness.cli.check_all import check_suites
 
-        raise Exit(check_suites(suite, partial(_examine, judge=judge, keep_going=True), json))
+        raise Exit(check_suites(suite, partial(examine, keep_going=True), json))
     more: dict[str, Any] = {}
     if model:
         from harness.cli.rewrite import rewrite_prose
@@ -98,7 +104,7 @@ def command(
         from harness.scaffold.server_tools import drift as find_drift
 
         drifted = find_drift(open_suite(suite, settings_from().project), apply=apply)
-    loaded, found = _examine(suite, judge, keep_going=json)
+    loaded, found = examine(suite, keep_going=json)
     found += drifted
     problems = [problem for problem in found if problem.severity == "error"]
     notes = [problem for problem in found if problem.severity == "note"]
@@ -122,12 +128,12 @@ def command(
 
 
 def _examine(
-    path: Path | None, judge: str | None, *, keep_going: bool
+    path: Path | None, judge: str | None, *, keep_going: bool, allow: str | None = None
 ) -> tuple[Suite | None, list[Problem]]:
     suite = None
     try:
         settings = settings_from(judge=judge)
-        suite = open_suite(path, settings.project)
+        suite = with_allowed(open_suite(path, settings.project), allow)
         return suite, check_suite(suite, judge_prose=settings.judges_prose) + script_problems(suite)
     except HarnessError as error:
         if not keep_going:

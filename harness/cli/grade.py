@@ -18,7 +18,7 @@ from harness.suites.loading import load_suite
 
 
 @options.takes(
-    *("judge", "max_cost", "max_total_tokens", *defaults_of("report")),
+    *("judge", "allow", "max_cost", "max_total_tokens", *defaults_of("report")),
     models=options.IN_RUN,
     max_tokens="Output tokens for one reply of the judge.  [default: the run's]",
 )

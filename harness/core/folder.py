@@ -10,6 +10,8 @@ from harness.core.record import Record
 SKILL_DIR = "/mnt/skill"
 WORK_DIR = "/mnt/work"
 SKILL_FILE = "SKILL.md"
+# The tool with which a model loads a skill.
+SKILL_TOOL = "Skill"
 
 
 class File(Record, frozen=True):

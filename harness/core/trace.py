@@ -21,6 +21,8 @@ class Effects(Record):
     wrote: list[str] = Field(default_factory=list)
     # Uses of programs, as command lines, that no mock answered.
     missing: list[str] = Field(default_factory=list)
+    # Programs that may have run without being among `commands`.
+    unlogged: list[str] = Field(default_factory=list)
 
 
 # Why no rule answered: a tool that acts has none, a tool that looks things up has none, or such a

@@ -17,6 +17,7 @@ from harness.core.results import (
 )
 from harness.core.suite import Case, Suite
 from harness.core.trace import Ending, Trace, Usage
+from harness.mocking.folder.sandbox import with_allowed
 from harness.results.discovery import Inventory, Origin, StoredTrial, manifest_of, origin_of
 from harness.results.graded_run import GradedRun
 from harness.results.missing_mocks import excuse_missing_mocks
@@ -80,7 +81,8 @@ class Grading:
         logged = {call.tool for trace in self._read_ahead.values() for call in trace.calls}
         has_judged_prose = not settings.judges_prose and self._has_judged_prose(logged)
         self._grader = Grader(
-            self.suite,
+            # A saved run may come from anyone, so what it allowed is not allowed now.
+            with_allowed(self.suite.model_copy(update={"allowed": []}), settings.allow),
             logged_tools=logged,
             judge_prose=settings.judges_prose or has_judged_prose,
         )
@@ -221,7 +223,8 @@ class Grading:
             cost_usd=sum(price.cost(part) for part in usages if part) if price and usage else None,
             folder=trial.folders[0] if trial.folders else None,
         )
-        return excuse_missing_mocks(marked_reused(result, trace.reused_from), trace)
+        result = marked_reused(result, trace.reused_from)
+        return excuse_missing_mocks(result, trace, self._grader.assertions(trial.case))
 
     def summary(self) -> Summary:
         """Grade and total every trial, and save nothing."""

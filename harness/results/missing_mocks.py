@@ -2,17 +2,23 @@
 
 import re
 import shlex
+from collections.abc import Mapping
 
+from harness.assertions.syntax.nodes import Assertion
+from harness.assertions.syntax.prohibitions import forbids
 from harness.core.files import to_json
 from harness.core.results import TrialResult, Verdict
 from harness.core.text import clip, join_names
 from harness.core.trace import ToolCall, Trace
 
+# Only for what a judge grades, where there is no parse to ask.
 _QUOTED = re.compile(r'"[^"]*"|`[^`]*`|“[^”]*”')
 _FORBIDDING = re.compile(r"(?i)\b(never|not|no|none|only|unchanged|at most)\b|n['’]t\b")
 
 
-def excuse_missing_mocks(result: TrialResult, trace: Trace) -> TrialResult:
+def excuse_missing_mocks(
+    result: TrialResult, trace: Trace, assertions: Mapping[str, Assertion]
+) -> TrialResult:
     """The result as an error that names the mocks to write, unless a prohibition was broken.
 
     A failure that stays one names the made-up answers that came before it.
@@ -21,7 +27,7 @@ def excuse_missing_mocks(result: TrialResult, trace: Trace) -> TrialResult:
         return result
     failed = [verdict for verdict in result.verdicts if verdict.status == "fail"]
     programs = [shlex.split(use)[0] for use in trace.missing_programs]
-    if programs and not any(_is_prohibition(verdict, programs) for verdict in failed):
+    if programs and not any(_is_prohibition(v, assertions, programs) for v in failed):
         return _as_error(result, _about_programs(trace.missing_programs))
     if not any(call.made_up for call in trace.calls):
         return result
@@ -29,7 +35,7 @@ def excuse_missing_mocks(result: TrialResult, trace: Trace) -> TrialResult:
     seen = [_made_up_before(verdict.call, trace) for verdict in failed] or [trace.calls]
     unrecorded = [[call for call in calls if call.made_up == "no_recording"] for calls in seen]
     tools = [call.tool for calls in unrecorded for call in calls]
-    if all(unrecorded) and not any(_is_prohibition(verdict, tools) for verdict in failed):
+    if all(unrecorded) and not any(_is_prohibition(v, assertions, tools) for v in failed):
         return _as_error(result, _about_recordings(unrecorded[0]))
     lookups = [[c.tool for c in calls if c.made_up not in (None, "no_mock")] for calls in seen]
     result = result.model_copy(deep=True)
@@ -90,7 +96,13 @@ def _as_error(result: TrialResult, reason: str) -> TrialResult:
     return result.model_copy(update={"status": "error", "reason": reason, "verdicts": verdicts})
 
 
-def _is_prohibition(verdict: Verdict, missing: list[str]) -> bool:
+def _is_prohibition(
+    verdict: Verdict, assertions: Mapping[str, Assertion], missing: list[str]
+) -> bool:
+    if verdict.judged:
+        return bool(_FORBIDDING.search(_QUOTED.sub("", verdict.text)))
     # Trying again after "command not found" is a call too many that the mock would have spared.
     is_extra_call = verdict.pattern == "unwanted_call" and verdict.tool not in ("Bash", *missing)
-    return is_extra_call or bool(_FORBIDDING.search(_QUOTED.sub("", verdict.text)))
+    assertion = assertions.get(verdict.text)
+    is_undone = verdict.pattern in ("missing_call", "missing_value")
+    return is_extra_call or (assertion is not None and forbids(assertion) and not is_undone)

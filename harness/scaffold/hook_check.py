@@ -16,7 +16,7 @@ from harness.suites.loading import load_suite
 
 _MOST_SHOWN = 10
 
-_EVALS_KEY = re.compile(r'^evals:|"evals"\s*:', re.MULTILINE)
+_EVALS_KEY = re.compile(r'^(?:evals|cases):|"(?:evals|cases)"\s*:', re.MULTILINE)
 
 
 def complaints(edit: FileEdit) -> list[str]:

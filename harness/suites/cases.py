@@ -5,6 +5,7 @@ from datetime import UTC, datetime, tzinfo
 
 from harness.core.errors import HarnessError, nearest
 from harness.core.files import to_json
+from harness.core.folder import SKILL_TOOL
 from harness.core.suite import Case, Problem, SimulatedUser, Suite
 from harness.documents.locations import Location, quote_value
 from harness.suites.builtins import read_commands
@@ -35,6 +36,8 @@ class CaseReader:
         self.inputs = InputReader(suite, tools.context)
         # The programs that cases mock.
         self.commands: list[str] = []
+        # Whether a case has an `expected_skill`, and no tool to choose a skill with.
+        self.has_unchecked_skill = False
         self._clock = _read_clock(file, location, _Clock())
         self._shared, errors = read_sentences(file, location)
         if errors:
@@ -63,12 +66,19 @@ class CaseReader:
         errors += unreadable
         expected, tools, state = entry.expected_output, entry.tools, entry.state
         expected = expected if isinstance(expected, str | None) else to_json(expected)
+        own_tools = None if tools is None else self._tools.read(tools, location.at("tools"))
+        offered = self._suite.tools if own_tools is None else own_tools
+        can_choose = any(tool.name == SKILL_TOOL for tool in offered or ())
+        is_chosen = bool(entry.expected_skill) and can_choose
+        self.has_unchecked_skill |= bool(entry.expected_skill) and not can_choose
         has_sentences = bool(own or self._shared or unreadable)
         if not has_sentences and expected and expected.strip():
             own = [AS_EXPECTED + " ".join(expected.split())]
-        elif not has_sentences:
+        elif not (has_sentences or is_chosen):
             mend = 'Add expectations, such as ["create_task was called"] or ["judge: a rubric"].'
             errors.append(location.error("the case has nothing to check.", mend))
+        if is_chosen:
+            own.append(f"skill {to_json(entry.expected_skill)} is used")
         commands = read_commands(entry.commands, location.at("commands"), self._tools)
         self.commands += commands
         case = Case(
@@ -80,7 +90,7 @@ class CaseReader:
             expected_output=expected,
             expected_skill=entry.expected_skill,
             expectations=own + [sentence for sentence in self._shared if sentence not in own],
-            tools=None if tools is None else self._tools.read(tools, location.at("tools")),
+            tools=own_tools,
             state={} if state is None else self._context.state(state, location.at("state")),
             mocks={
                 tool: self._tools.rules(rules, location.at("mocks", tool))

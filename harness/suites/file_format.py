@@ -248,9 +248,13 @@ class SharedEntry(Entry):
 class CaseEntry(SharedEntry):
     """One request, and what should come of it."""
 
-    model_config = _one_of_required("prompt", "question")
+    model_config = _one_of_required("prompt", "question", "input")
 
-    spellings: ClassVar[dict[str, str]] = {"question": "prompt", "ground_truth": "expected_output"}
+    spellings: ClassVar[dict[str, str]] = {
+        "question": "prompt",
+        "input": "prompt",
+        "ground_truth": "expected_output",
+    }
     mistakes: ClassVar[dict[str, str]] = {
         **dict.fromkeys(("system", "graders", "builtin_tools"), "Move it to the top of the suite."),
         **dict.fromkeys(("assert", "expect", "expects"), "Did you mean expectations?"),
@@ -262,6 +266,7 @@ class CaseEntry(SharedEntry):
     eval_name: str | None = _field("Another name for name.")
     prompt: str = _field("The user's first message.", ...)
     question: Deferred[str | None] = _field("Another name for prompt.")
+    input: Deferred[Any] = _field("Another name for prompt.")
     files: Deferred[str | list[str | InlineFileEntry] | None] = _field(
         "Inputs inside the suite: put in the working folder, or else sent with the first message."
     )

@@ -70,6 +70,10 @@ def load_suite(path: Path, *, prompt: Path | None = None, may_run_code: bool = T
     ]:
         what = f"a judge is needed where there is only an expected_output: {join_names(described)}."
         suite.problems.append(Problem(where=str(location), what=what, severity="note"))
+    if reader.has_unchecked_skill:
+        what = "expected_skill is not checked: the model is given its skill, and chooses none."
+        mend = "Test the choice with trigger queries."
+        suite.problems.append(Problem(where=str(location), what=what, mend=mend, severity="note"))
     if context.ignored:
         what = f"ignored keys that harness does not use: {', '.join(context.ignored)}."
         suite.problems.append(Problem(where=str(location), what=what, severity="note"))

@@ -6,13 +6,17 @@ from harness.core.errors import HarnessError
 from harness.core.files import to_json
 from harness.documents.locations import Location, quote_value
 from harness.suites.file_format import CaseEntry, SharedEntry
+from harness.suites.typed_assertions import TYPES, typed_sentence
 
 # Keys that only label an assertion. Any other might change its meaning: negate, count, command.
-_LABELS = frozenset(
-    ("text", "description", "id", "name", "note", "notes", "comment", "category", "tags")
+_LABELS = frozenset(("text", "description", "id", "name", "note", "notes", "comment")).union(
+    ("category", "tags", "tier", "dimension", "trap")
 )
 # Some suites say beside the prose what evidence to look for. It stays with it, for a judge.
-_HINTS = frozenset(("check", "signals"))
+_HINT = "check"
+_DENYING = re.compile(r"(?i)(?<![a-z])(no|not|never|neg\w+|forbid\w*|absen\w+|anti)(?![a-z])")
+# A judge cannot stand in for these.
+_CODE = frozenset(("run", "command", "cmd", "script", "code"))
 # YAML reads an unquoted `judge: a rubric` as an object.
 _PREFIX = re.compile(r"(in turn \d+,? *)?(judge|python)", re.IGNORECASE)
 
@@ -50,14 +54,28 @@ def sentence_of(raw: object) -> str | None:
         [(key, value)] = raw.items()
         if _PREFIX.fullmatch(key) and isinstance(value, str):
             return f"{key}: {value.strip()}"
+    raw = {key: value for key, value in raw.items() if not str(key).startswith("_")}
+    kind = raw.get("type")
+    if isinstance(kind, str) and raw.keys() - _LABELS == {"type"} and kind not in TYPES:
+        if kind.lower() in ("not", "negate"):
+            return None
+        # With nothing for a kind of check to work on, it only labels the text. But one such as
+        # `forbidden` may turn it round, which a judge can weigh.
+        del raw["type"]
+        raw |= {_HINT: kind} if _DENYING.search(kind) else {}
+    elif isinstance(kind, str) and kind in TYPES:
+        return typed_sentence(raw, _LABELS)
     text = raw.get("text") or raw.get("description")
+    if not text and _HINT in raw:
+        text = raw.pop("signal", None)
     if not isinstance(text, str) or not text.strip():
         return None
     others = {key: value for key, value in raw.items() if key not in _LABELS}
-    if others.keys() == _HINTS:
+    if isinstance(others.get(_HINT), str) and not others.keys() & _CODE:
         # With its underscores, a kind of check would be taken for a tool's name.
-        kind = str(others["check"]).replace("_", " ")
-        return f"{text.strip()} (check: {kind}; signals: {to_json(others['signals'])})"
+        kind = others.pop(_HINT).replace("_", " ")
+        hints = "".join(f"; {key}: {to_json(value)}" for key, value in others.items())
+        return f"{text.strip()} (check: {kind}{hints})"
     return None if others else text.strip()
 
 
@@ -70,6 +88,9 @@ def _explain(raw: object) -> tuple[str, str]:
     if len(raw) == 1 and others and " " in others[0]:
         what = f"the colon made this sentence an object: {quoted}."
         return what, "Put quotes around the whole sentence."
+    if isinstance(raw.get("type"), str) and raw["type"] in TYPES:
+        what = f"this {raw['type']} assertion lacks a key, or has one that is not known: {quoted}."
+        return what, "See the keys in docs/skills.md, or say it in one sentence."
     because = f" It has {', '.join(others)}, which may change its meaning." if others else ""
     what = f"this assertion object is not understood: {quoted}.{because}"
     return what, "Say all of it in one sentence; see harness check --forms."

@@ -22,6 +22,14 @@ MAX_SKILL_FILES = 5000
 _APART = ("evals", "eval", "testing", "tests")
 _SKILL_HOMES = (".agents", ".claude", ".codex", ".github")
 _EXPECTATIONS = re.compile(r"evals?|(.*[-_.])?(evals?|eval[-_]set|triggers)\.(jsonl?|ya?ml)", re.I)
+# How our reports begin, under whatever name they are saved: HTML, Markdown, JUnit and JSON.
+_REPORT = re.compile(
+    rb'<!doctype html>\s.{0,600}<meta name="generator" content="harness">'
+    rb"|### `[^\n]+`: [\d,]+ cases? "
+    rb'|<\?xml [^>]+>\s+<testsuites name="[^"]*" .{0,800}<property name="model"'
+    rb'|\{\s*"format": ?1,\s*"(?:eval_names|case)"|\{\s*"cases": \d+,\s*"problems"',
+    re.S,
+)
 
 
 def find_skill(suite: Suite) -> Path | None:
@@ -148,7 +156,7 @@ class _Walk:
                 is_left_out = path == self._cases_folder or (path / "pyvenv.cfg").exists()
                 if not is_left_out and path not in (*entered, folder):
                     yield from self.files(path, f"{name}/", (*entered, folder))
-            elif entry.is_file() and _identity(path) not in self._barred:
+            elif entry.is_file() and _identity(path) not in self._barred and not _is_report(path):
                 self._count_in(entry.stat().st_size)
                 yield name, path
 
@@ -169,6 +177,11 @@ class _Walk:
 
 def _target(link: Path) -> Path:
     return Path(os.path.realpath(link))
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_REPORT.match(file.read(2048)))
 
 
 def _is_public(name: str) -> bool:

@@ -93,8 +93,9 @@ def test_the_wordings_of_a_row_are_one_assertion(row):
     texts = [re.sub(r"\b[TABVW]\b", lambda slot: names[slot[0]], shape) for shape in row.shapes]
     schema = {"properties": {"f": {}, "g": {}}}
     tools = [Tool(name=name, input_schema=schema) for name in ("do_t", "do_a", "do_b")]
-    for declared in (tools, None) if "valid" not in texts[0].split()[-1:] else (tools,):
-        suite = suite_of(*texts, suite={"tools": declared})
+    choices = (tools, None) if "valid" not in texts[0].split()[-1:] else (tools,)
+    for declared in (None,) if row in SECTIONS["Files, commands and skills"] else choices:
+        suite = suite_of(*texts, suite={"tools": declared}, files={"notes.md": ""})
         grader = Grader(suite, run_python=False)
         assert grader.problems(suite.cases[0]) == []
         # By repr, since tuples of different classes can be equal.

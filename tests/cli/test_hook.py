@@ -121,9 +121,10 @@ def test_a_sentence_whose_tool_is_gone_is_not_taken_for_old_prose():
     assert (code, "search" in message) == (2, True)
 
 
-def test_many_problems_are_cut_short():
+@pytest.mark.parametrize("key", ["evals", "cases"])
+def test_many_problems_are_cut_short(key):
     cases = [{"prompt": "Hi"}] * 50
-    _, message = write("evals/more.json", json.dumps({"evals": cases}))
+    _, message = write("evals/more.json", json.dumps({key: cases}))
     assert ("50 problems" in message, message.count("nothing to check")) == (True, 10)
 
 

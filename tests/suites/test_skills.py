@@ -25,7 +25,7 @@ def test_other_spellings():
     [case] = suite.cases
     assert (case.prompt, case.expected_output, case.expected_skill) == ("Q", "G", "s")
     assert case.expectations == ["B"]
-    assert [problem.severity for problem in suite.problems] == ["note"]
+    assert [problem.severity for problem in suite.problems] == ["note", "note"]
 
 
 @pytest.mark.parametrize("cases", ["testing/pdf/evals/evals.json", "evals/pdf/evals.json"])

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from harness.assertions.checks import calls, documents, fields, limits, order, selection
+from harness.assertions.checks import calls, documents, fields, folder, limits, order, selection
 from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
 from harness.assertions.syntax import nodes, reading
 from harness.assertions.syntax.conditions import negation
@@ -64,4 +64,5 @@ _CHECKS: dict[type, Callable[[Any, TraceView], CheckResult]] = {
     nodes.AllOf: _joined,
     nodes.AnyOf: _joined,
     nodes.If: _if,
+    **folder.CHECKS,
 }

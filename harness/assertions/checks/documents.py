@@ -50,13 +50,18 @@ def _examine_reply(clause: Clause, reply: str, view: TraceView, is_final: bool) 
     if clause.forbids_text and not is_final:
         findings = [examine(clause, text, view) for text in dict.fromkeys([reply, *view.said])]
         return next((finding for finding in findings if not finding.is_met), findings[0])
+    return examine_text(clause, reply, view)
+
+
+def examine_text(clause: Clause, text: str, view: TraceView) -> Finding:
+    """Apply a clause to a text, which is read as JSON where the clause needs that."""
     if not _needs_json(clause):
         is_raw = isinstance(clause.condition, Contains | Matches)
-        return examine(clause, reply if is_raw else reply.strip(), view)
+        return examine(clause, text if is_raw else text.strip(), view)
     try:
-        data: Any = read_json(reply)
+        data: Any = read_json(text)
     except ValueError:
-        return examine(Clause((), Is("json")), reply, view)
+        return examine(Clause((), Is("json")), text, view)
     if clause.path and not isinstance(data, dict | list):
         return examine(Clause((), Is("object")), data, view)
     return examine(clause, data, view)

@@ -129,3 +129,10 @@ def state_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         for field, middle in names.fields(cursor, picked[1] + 1, (), ()):
             for said, end in about_elements(cursor, middle, field, picked[0]):
                 yield Document("state", said.predicate), end
+
+
+def text_predicates(cursor: Cursor, at: int) -> Parses[Said]:
+    """What follows the name of a text that may be JSON: `contains "x"`, `items has 2 items`."""
+    firsts = list(about(cursor, at, _WHOLE)) or list(_keyed(cursor, cursor.skip(at, "'s")))
+    is_json = any(said.field.path or "json" in cursor.words[at:end] for said, end in firsts)
+    return chained(cursor, firsts, lambda after: _keyed(cursor, after) if is_json else ())

@@ -6,6 +6,7 @@ from harness.assertions.grammar.calls import call_statements
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.documents import reply_statements, state_statements
 from harness.assertions.grammar.fields import field_statements
+from harness.assertions.grammar.folder import folder_statements
 from harness.assertions.grammar.limits import limit_statements
 from harness.assertions.grammar.sequences import sequence_statements
 from harness.assertions.grammar.tallies import tally_statements
@@ -32,6 +33,7 @@ SUBJECTS: list[Callable[[Cursor, int, Calls | None], Parses[Assertion]]] = [
     reply_statements,
     state_statements,
     limit_statements,
+    folder_statements,
 ]
 _JOINERS = Phrases({"[,|;] (and|but|while|whereas)|;|,": "and", "[,] or": "or"})
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
 from harness.assertions.syntax.conditions import Count, Predicate, Range, all_of
+from harness.assertions.syntax.folder import FolderStatement
 from harness.jsondata.paths import FieldPath
 
 
@@ -201,6 +202,7 @@ Assertion = (
     | Python
     | Rubric
     | Bfcl
+    | FolderStatement
 )
 
 

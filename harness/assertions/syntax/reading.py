@@ -16,6 +16,8 @@ from harness.assertions.syntax.conditions import (
     conjuncts,
 )
 from harness.assertions.syntax.english import ORDINALS
+from harness.assertions.syntax.folder import FolderStatement
+from harness.assertions.syntax.folder_reading import explain_folder
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.nodes import Assertion, Calls
 from harness.assertions.syntax.times import Clock
@@ -241,6 +243,8 @@ def explain(assertion: Assertion, clock: Clock | None = None) -> str:
             return f"the Python function {name} decides"
         case nodes.Rubric():
             return "a judge decides"
+    if isinstance(assertion, FolderStatement):
+        return explain_folder(assertion, lambda whole: predicate(whole, clock, "the text"))
     return f"the first reply's calls meet the answer by BFCL {assertion.version}'s rules"
 
 

@@ -98,6 +98,7 @@ class FolderEnvironment(RuleEnvironment):
         self._effects.commands += outcome.commands
         self._effects.read += outcome.read
         self._effects.missing += outcome.missing
+        self._effects.unlogged += sorted(outcome.unlogged)
         stdout, stderr, status = outcome.output
         text = cut("\n".join(filter(None, [stdout.rstrip("\n"), stderr.rstrip("\n")])))
         if status:

@@ -9,13 +9,13 @@ from typing import Any
 from harness.core.folder import below
 from harness.core.text import clip, plural
 from harness.mocking import ToolError
+from harness.mocking.folder.globs import glob_as_regex
 from harness.mocking.folder.tree import Tree
 
 MAX_ANSWER_CHARACTERS = 30_000
 MAX_READ_CHARACTERS = 100_000
 SEARCH_SECONDS = 5.0
 _LINES = _LINE_LENGTH = 2000
-_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 class FileTools:
@@ -85,7 +85,7 @@ class FileTools:
     def _files(self, folder: str, pattern: str) -> list[str]:
         if not self._tree.is_folder(folder):
             raise ToolError(f"Directory does not exist: {folder}")
-        wanted = _compile(_glob_as_regex(posixpath.normpath(posixpath.join(folder, pattern))))
+        wanted = _compile(glob_as_regex(posixpath.normpath(posixpath.join(folder, pattern))))
         files = below(self._tree.skill | self._tree.own, "/")
         paths = sorted(f"/{path}" for path, file in files.items() if not file.is_folder)
         return [path for path in paths if wanted.fullmatch(path, timeout=self._seconds_left)]
@@ -155,15 +155,3 @@ def _compile(pattern: str) -> Any:
         return regex.compile(pattern)
     except (regex.error, RecursionError, OverflowError) as error:
         raise ToolError(f"The pattern is not valid: {error}") from None
-
-
-def _glob_as_regex(pattern: str) -> str:
-    def translate(match: re.Match[str]) -> str:
-        part = match[0]
-        if len(part) > 2 and part[0] == "{":
-            return f"(?:{'|'.join(map(_glob_as_regex, part[1:-1].split(',')))})"
-        if len(part) > 2 and part[0] == "[":
-            return part.replace("[!", "[^", 1)
-        return _GLOB_PARTS.get(part) or re.escape(part)
-
-    return re.sub(r"(?s)\*\*/?|\{[^{}]+\}|\[[^\]/]+\]|.", translate, pattern)

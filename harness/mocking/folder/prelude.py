@@ -24,6 +24,7 @@ _ROUTED = frozenset((*SHELLS, "command", "date", "hash", "sleep", "type", "which
 _LOGGED_BUILTINS = frozenset(("cd", "echo", "kill", "printf"))
 # A function with one of these names is not given its pipe, so they get aliases instead.
 STREAMED = ("cat", "grep", "tr")
+_INDIRECT = frozenset((".", "alias", "builtin", "eval", "source", "unalias"))
 _RUNNERS = ("command", "env", "exec", "find", "nice", "nohup", "sudo", "timeout", "xargs")
 _NAME = re.compile(r"(?!\d+$)[\w./][\w./+-]*", re.ASCII)
 _MOST_NAMES = 400
@@ -56,6 +57,34 @@ def reserved_words() -> frozenset[str]:
 def programs() -> frozenset[str]:
     """The programs that the shell has."""
     return _listed("c") - reserved_words() - NETWORK_PROGRAMS
+
+
+def is_logged(name: str) -> bool:
+    """False for the shell's keywords, and for most of its built-ins."""
+    return name not in reserved_words() - _LOGGED_BUILTINS
+
+
+def may_escape_aliases(script: str) -> bool:
+    """Whether it may name a program of STREAMED in a way that no alias applies to."""
+    quoted = (word for word in re.findall(r"""[\w'"\\]+""", script) if not word.isalpha())
+    if any(re.sub(r"""['"\\]""", "", word) in STREAMED for word in quoted):
+        return True
+    try:
+        analysis = _plain_shell().analyze(script)
+    except Exception:
+        return True
+    is_indirect = _INDIRECT.intersection(analysis.command_names)
+    return bool(analysis.has_dynamic_commands or analysis.truncated or is_indirect)
+
+
+def lacking_programs(script: str) -> list[str]:
+    """The programs that a script names and the shell does not have."""
+    try:
+        analysis = _plain_shell().analyze(script)
+    except Exception:  # The shell says what is wrong with it when it is run.
+        return []
+    known = programs() | reserved_words() | {*analysis.functions}
+    return [name for name in analysis.command_names if name not in known and "/" not in name]
 
 
 def prelude(scripts: Iterable[str], known: Collection[str]) -> str:

@@ -23,6 +23,8 @@ from harness.mocking.folder.prelude import (
     ROUTE,
     RUN,
     SHELLS,
+    STREAMED,
+    may_escape_aliases,
     prelude,
     programs,
     reserved_words,
@@ -71,6 +73,8 @@ class Outcome:
     read: list[str] = field(default_factory=list)
     # Programs that it looked for or ran, and that nothing stands in for.
     missing: list[str] = field(default_factory=list)
+    # Programs that may have run without being logged.
+    unlogged: set[str] = field(default_factory=set)
 
 
 async def run_command(command: str, tree: Tree, host: Host) -> Outcome:
@@ -81,6 +85,7 @@ async def run_command(command: str, tree: Tree, host: Host) -> Outcome:
     replay.answers = iter(session.outputs)
     replayed = await replay.run(command)
     outcome.read += replayed.read
+    outcome.unlogged |= replayed.unlogged
     if replay.entered_unseen_script:
         outcome.commands += [argv for argv in replayed.commands if argv not in outcome.commands]
     try:
@@ -140,7 +145,8 @@ class _Session:
         result = await self.bash.execute(with_buffered_loops(command))
         if self._crash:
             raise self._crash
-        self._outcome.missing += _NOT_FOUND.findall(result.stderr)
+        self._outcome.missing += (unknown := _NOT_FOUND.findall(result.stderr))
+        self._outcome.unlogged.update(unknown)
         stderr = _OUR_TRACE.sub("", result.stderr)
         if len(self.outputs) > MAX_PROGRAM_USES:
             stderr = f"Stopped after {MAX_PROGRAM_USES} programs: is this an endless loop?"
@@ -156,6 +162,8 @@ class _Session:
             and (file.executable or path.endswith(".sh") or file.text.startswith("#!"))
             and posixpath.basename(path) in script
         }
+        if any(map(may_escape_aliases, [script, *filter(_is_shell_script, named.values())])):
+            self._outcome.unlogged.update(STREAMED)
         return prelude([script, *named.values()], [*self._host.programs, *named])
 
     async def _prelude(self, context: BuiltinContext) -> str:
@@ -280,7 +288,7 @@ class _Replay(_Session):
         # It may be run by a path that has no function, and would then have no prelude.
         first, _, rest = file.text.partition("\n") if file.text[:2] == "#!" else ("", "", file.text)
         own = f'declare -F rm >/dev/null || eval "$({PRELUDE} {shlex.quote(file.text)} unseen)"'
-        is_shell = not first or re.search(r"\b(ba)?sh\b", first)
+        is_shell = _is_shell_script(file.text)
         return f"{first}\n{own}\n{_ignoring_sizes(rest)}" if is_shell else file.text
 
     async def _prelude(self, context: BuiltinContext) -> str:
@@ -289,6 +297,10 @@ class _Replay(_Session):
 
     async def _output_of(self, argv: list[str], context: BuiltinContext) -> Output:
         return next(self.answers, Output(status=1))
+
+
+def _is_shell_script(text: str) -> bool:
+    return not text.startswith("#!") or bool(re.match(r".*\b(ba)?sh\b", text))
 
 
 def _ignoring_sizes(script: str) -> str:

@@ -1,0 +1,115 @@
+"""Matching commands: strictly for what must have run, loosely for what must not."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from harness.core.folder import SKILL_DIR, WORK_DIR
+
+# `python3 check.py` runs check.py.
+_INTERPRETERS = frozenset(("python", "bash", "sh", "node", "ruby", "perl"))
+# These run a program that is among their arguments, where the shell may not see it.
+_WRAPPERS = _INTERPRETERS.union(
+    ("sudo", "doas", "env", "exec", "command", "find", "xargs", "nice", "nohup", "time", "timeout"),
+    ("watch", "busybox", "ssh", "npx", "pnpm", "yarn", "bunx", "uv", "uvx", "poetry", "docker"),
+)
+_LETTERS = {"--force": "f", "--recursive": "r", "--all": "a", "--yes": "y", "--in-place": "i"}
+_LONGEST_CLUSTER = 4
+_FOLDER = re.compile(rf"^(?:{SKILL_DIR}|{WORK_DIR}|\{{SKILL_DIR\}}|\{{OUTPUTS_DIR\}}|\.)/(?=.)")
+
+
+def words_of(command: str) -> list[str]:
+    """Raises ValueError unless it is one program with its arguments, all written out."""
+    bare = re.sub(r"""'[^']*'|"[^"]*"|\{(?:SKILL|OUTPUTS)_DIR\}""", "", command)
+    if re.search(r"[|&;<>$(){}`…\n]|(?<!\S)\.\.\.|^\w+=", bare):
+        raise ValueError(command)
+    return shlex.split(command)
+
+
+def is_run(wanted: Sequence[str], argv: Sequence[str]) -> bool:
+    """Whether it starts with the wanted words. An option, with what follows it, may stand later."""
+    groups: list[list[str]] = [[]]
+    for word in _plain(wanted[1:]):
+        groups += [[]] if word.startswith("-") else []
+        groups[-1].append(word)
+    starts = [argv]
+    if _program(argv[0]) in _INTERPRETERS and argv[1:] and not argv[1].startswith("-"):
+        starts.append(argv[1:])
+    for program, *arguments in starts:
+        words = list(_plain(arguments))
+        if (
+            _is_program(wanted[0], program)
+            and _starts_with(words, groups[0])
+            and all(any(_starts_with(words[n:], g) for n in range(len(words))) for g in groups[1:])
+        ):
+            return True
+    return False
+
+
+def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
+    """Whether it has the banned program, options and operands, in any order or spelling."""
+    name = _program(banned[0])
+    if _program(argv[0]) in _WRAPPERS:
+        # `ssh host "rm -rf x"`
+        argv = [part for word in argv for part in word.split()]
+    for at in range(len(argv) if _program(argv[0]) in _WRAPPERS else 1):
+        if fnmatchcase(_program(argv[at]), name):
+            words = list(_plain(argv[at + 1 :]))
+            letters = {letter for word in words for letter in _letters(word, name)}
+            if all(
+                word == "*"
+                or set(_letters(word, name, _LONGEST_CLUSTER) or "-") <= letters
+                or any(_is_like(word, other) for other in words)
+                for word in _plain(banned[1:])
+            ):
+                return True
+    return False
+
+
+def _plain(arguments: Sequence[str]) -> Iterator[str]:
+    """With `--a=b` as two words, and paths from the skill or the working folder."""
+    for argument in arguments:
+        for word in argument.split("=", 1) if argument.startswith("--") else [argument]:
+            yield _FOLDER.sub("", word)
+
+
+def _program(word: str) -> str:
+    return re.sub(r"^(python|pip)[\d.]+$", r"\1", posixpath.basename(word))
+
+
+def _is_program(wanted: str, found: str) -> bool:
+    if "/" in (path := _FOLDER.sub("", wanted)) and not path.startswith("/"):
+        return fnmatchcase(f"/{found}", f"*/{path}")
+    return fnmatchcase(_program(found), _program(wanted))
+
+
+def _starts_with(words: Sequence[str], wanted: Sequence[str]) -> bool:
+    """A `*` by itself stands for any number of words."""
+    if not wanted:
+        return True
+    if wanted[0] == "*":
+        return any(_starts_with(words[n:], wanted[1:]) for n in range(len(words) + 1))
+    return bool(words) and _fits(words[0], wanted[0]) and _starts_with(words[1:], wanted[1:])
+
+
+def _fits(word: str, wanted: str) -> bool:
+    return fnmatchcase(word, wanted.replace("[", "[[]"))
+
+
+def _letters(word: str, program: str, most: int | None = None) -> str:
+    """The one-letter options that a word stands for. A long cluster may be a word: `-delete`."""
+    cluster = re.match(r"-([A-Za-z]+)", word)
+    if not cluster or (most and (len(cluster[1]) > most or cluster[0] != word)):
+        return _LETTERS.get(word, "")
+    return cluster[1].replace("R", "r") if program in ("rm", "cp", "chmod", "chown") else cluster[1]
+
+
+def _is_like(banned: str, word: str) -> bool:
+    if banned.startswith("-"):
+        return _fits(word, banned)
+    # `-XPOST` has the operand POST, and `../build/` has build.
+    word = word[2:] if re.match(r"-\w.", word) else word
+    word, banned = (posixpath.normpath(one or " ").casefold() for one in (word, banned))
+    return _fits(word, banned) or _fits(word, f"*/{banned}")

@@ -1,0 +1,213 @@
+"""Checks on the files that a trial read and left, its commands and its skills."""
+
+import shlex
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any
+
+from harness.assertions.checks import predicates
+from harness.assertions.checks.command_lines import is_run, may_be_run, words_of
+from harness.assertions.checks.documents import examine_text
+from harness.assertions.checks.trace_view import (
+    CannotGradeError,
+    CheckResult,
+    TraceView,
+    is_valid,
+)
+from harness.assertions.syntax import folder
+from harness.core.folder import SKILL_FILE, SKILL_TOOL, WORK_DIR, File, placed
+from harness.core.results import Status
+from harness.core.text import clip, join_names
+from harness.core.working_folder import WorkingFolder
+from harness.mocking import ToolError
+from harness.mocking.folder.globs import matching
+from harness.mocking.folder.tree import Tree
+
+_MOST_NAMED = 6
+
+
+def read_among(path: str, paths: Iterable[str]) -> list[str]:
+    """The whole paths that `reads PATH` is about."""
+    return matching(path if path.startswith("/") else f"/**/{path}", paths)
+
+
+def at_or_below(path: str, paths: Iterable[str]) -> list[str]:
+    """The paths that it names, and those in a folder that it names."""
+    return [one for one in paths if matching(path, [one, *map(str, PurePosixPath(one).parents)])]
+
+
+def _folder(view: TraceView, unrecorded: str | None = None) -> WorkingFolder:
+    """`unrecorded` is what the check needs that only the built-in tools record."""
+    found = view.trace.folder
+    if found is None or (unrecorded and not found.is_recorded):
+        what = unrecorded or "its files"
+        raise CannotGradeError(f"the trial had no built-in tools, so nothing records {what}.")
+    return found
+
+
+def _listed(names: Iterable[str]) -> str:
+    return join_names(list(dict.fromkeys(names)), most=_MOST_NAMED)
+
+
+def _happened(
+    negated: bool, found: list[tuple[int, str]], otherwise: str, view: TraceView
+) -> CheckResult:
+    """`found` has each call that did it, with what it did."""
+    if not found:
+        return CheckResult("pass" if negated else "fail", otherwise, "other")
+    index, what = found[0]
+    evidence = f"{view.label(index)} {what}"
+    status: Status = "fail" if negated else "pass"
+    return CheckResult(status, evidence, "other", call=index, marks=((index, ""),))
+
+
+def _reads(statement: folder.Reads, view: TraceView) -> CheckResult:
+    _folder(view, "what it read")
+    reads = [(index, path) for index, path in view.trace.reads if index in view.indexes]
+    found = [(index, f"read {path}") for index, path in reads if read_among(statement.path, [path])]
+    others = f"it read only {_listed(path for _, path in reads)}" if reads else "it read no file"
+    return _happened(statement.negated, found, others, view)
+
+
+def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
+    _folder(view, "what it ran")
+    words, fits = words_of(statement.command), may_be_run if statement.negated else is_run
+    ran = [(index, argv) for index, argv in view.trace.commands if index in view.indexes]
+    found = [(index, f"ran {_shown(argv)}") for index, argv in ran if fits(words, argv)]
+    for index in () if found else view.indexes:
+        effects = view.calls[index].effects
+        if (
+            hidden := [name for name in effects.unlogged if fits(words[:1], [name])]
+            if effects
+            else []
+        ):
+            raise CannotGradeError(
+                f"{view.label(index)} names programs indirectly, as by a variable, "
+                f"and {hidden[0]} is not logged when it is run so."
+            )
+    nearest = sorted((argv for _, argv in ran), key=lambda argv: argv[0] != words[0])
+    others = f"it ran only {_listed(map(_shown, nearest))}" if ran else "it ran no command"
+    return _happened(statement.negated, found, others, view)
+
+
+def _shown(argv: list[str]) -> str:
+    return f"`{clip(shlex.join(argv), 80)}`"
+
+
+def _files(path: str, work: WorkingFolder) -> dict[str, File]:
+    """The files that a path names. A link counts as what it leads to, if that is in the folder."""
+    found = {name: work.after[name] for name in matching(path, work.after)}
+    for name in [name for name, file in found.items() if file.link is not None]:
+        tree = Tree({}, placed(work.after, WORK_DIR))
+        with suppress(ToolError):
+            found[name] = tree.get(tree.resolve(name)) or found[name]
+    return {name: file for name, file in found.items() if not file.is_folder}
+
+
+def _is_known(name: str, work: WorkingFolder) -> bool:
+    """Another program's outputs do not show what became of an input where it lay."""
+    return work.is_recorded or name in work.changes
+
+
+def _lacking(noun: str, path: str, work: WorkingFolder) -> str:
+    written = [name for name, file in work.changes.items() if file]
+    return f"there is no {noun} {path}; it wrote {_listed(written) if written else 'nothing'}"
+
+
+def _exists(statement: folder.Exists, view: TraceView) -> CheckResult:
+    path, noun, negated = statement
+    work = _folder(view)
+    if noun == "file":
+        found = list(_files(path, work))
+    else:
+        folders = (
+            n if f.is_folder else str(PurePosixPath(n).parent) for n, f in work.after.items()
+        )
+        found = at_or_below(path, dict.fromkeys(folders))
+    is_seen = any(_is_known(name, work) for name in at_or_below(path, work.after))
+    if not is_seen and (found or negated):
+        _folder(view, f"whether {path} is there")
+    evidence = f"there is {_listed(found)}" if found else _lacking(noun, path, work)
+    return CheckResult("pass" if bool(found) != negated else "fail", evidence, "other")
+
+
+def _unchanged(statement: folder.Unchanged, view: TraceView) -> CheckResult:
+    path, negated = statement
+    work = _folder(view, f"what became of {path}")
+    changes = [
+        f"{name} was {'added' if name not in work.before else 'changed'}"
+        if name in work.after
+        else f"{name} was removed"
+        for name in at_or_below(path, work.changes)
+    ]
+    evidence = _listed(changes) if changes else f"{path} is as it was"
+    return CheckResult("pass" if bool(changes) == negated else "fail", evidence, "other")
+
+
+def _file_meets(statement: folder.FileMeets, view: TraceView) -> CheckResult:
+    path, predicate, quantifier, needs_file = statement
+    work = _folder(view, None if needs_file else "all of its files")
+    if not (files := _files(path, work)):
+        lack = _lacking("file", path, work)
+        return CheckResult("fail" if needs_file else "pass", lack, "missing_value")
+    results, doubts = [], []
+    for name, file in files.items():
+        if not _is_known(name, work):
+            doubts.append(f"the trial had no built-in tools, so nothing records {name}.")
+        elif file.text is None:
+            doubts.append(f"{name} is not text. Check it with `command` or `python:`.")
+        else:
+            examine = partial(examine_text, text=file.text.removeprefix("\ufeff"), view=view)
+            is_met, findings = predicates.combine(predicate, examine)
+            evidence = "; ".join(f"{name} {predicates.describe(one, view)}" for one in findings)
+            results.append(CheckResult("pass" if is_met else "fail", evidence, "other"))
+            if is_met == (quantifier == "some"):
+                return results[-1]
+    if doubts:
+        raise CannotGradeError(doubts[0])
+    return results[0]
+
+
+def _succeeds(statement: folder.Succeeds, view: TraceView) -> CheckResult:
+    from harness.mocking.folder.checking import run_check
+
+    call = run_check(view.suite, view.case, _folder(view).after, *statement)
+    if call.effects and (missing := call.effects.missing):
+        names = dict.fromkeys(shlex.split(use)[0] for use in missing)
+        raise CannotGradeError(f"it needs a real program: pass --allow {','.join(names)}.")
+    if call.error is None:
+        return CheckResult("pass", "it exited with 0", "other")
+    return CheckResult("fail", clip(call.error.replace("\n", ": ", 1), 600), "other")
+
+
+def _skill_used(statement: folder.SkillUsed, view: TraceView) -> CheckResult:
+    name, negated = statement
+    trace, tools = view.trace, view.suite.tools_for(view.case) or ()
+    could_choose = any(tool.name == SKILL_TOOL for tool in tools) or view.calls_to(SKILL_TOOL)
+    if not could_choose and (trace.prompt or (trace.folder and trace.folder.is_recorded)):
+        raise CannotGradeError("the model had no skill to choose. Test that with trigger queries.")
+    found = []
+    for index in view.indexes:
+        call = view.calls[index]
+        params = call.params if isinstance(call.params, dict) else {}
+        # A plugin's skill is loaded as PLUGIN:NAME. Other clients read the skill's file.
+        is_loaded = call.tool == SKILL_TOOL and f":{params.get('skill')}".endswith(f":{name}")
+        is_read = str(params.get("file_path")).endswith(f"/{name}/{SKILL_FILE}")
+        if (is_loaded or (is_read and call.tool == "Read")) and (
+            negated or (is_valid(call) and call.error is None)
+        ):
+            found.append((index, f"loaded {name}"))
+    return _happened(negated, found, f"{name} was not loaded: {view.overview()}", view)
+
+
+CHECKS: dict[type, Callable[[Any, TraceView], CheckResult]] = {
+    folder.Reads: _reads,
+    folder.Runs: _runs,
+    folder.Exists: _exists,
+    folder.Unchanged: _unchanged,
+    folder.FileMeets: _file_meets,
+    folder.Succeeds: _succeeds,
+    folder.SkillUsed: _skill_used,
+}

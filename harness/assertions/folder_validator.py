@@ -1,0 +1,110 @@
+"""Refusing the statements about files and commands that a case could never decide."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from harness.assertions.checks.command_lines import words_of
+from harness.assertions.checks.folder import at_or_below, read_among
+from harness.assertions.syntax import folder, nodes
+from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, statements_of
+from harness.core.errors import nearest
+from harness.core.folder import SKILL_DIR, SKILL_FILE, SKILL_TOOL, WORK_DIR
+from harness.core.suite import Case, Suite
+
+_PLACEHOLDER = re.compile(r"<.*>|\{[^,]*\}")
+_AT_THE_END = folder.Exists | folder.Unchanged | folder.FileMeets | folder.Succeeds
+
+
+def is_about_folder(assertion: Assertion) -> bool:
+    """Whether any of its statements is about files, commands or skills."""
+    return any(isinstance(one, folder.FolderStatement) for one in statements_of(assertion))
+
+
+def check_folder_statements(assertion: Assertion, suite: Suite, case: Case) -> None:
+    """Raises InvalidAssertionError."""
+    for one in statements_of(assertion):
+        if not isinstance(one, folder.FolderStatement) or isinstance(one, folder.SkillUsed):
+            continue
+        # With no tools of any kind, the suite may be for grading another program's workspace.
+        if not suite.builtins_for(case) and (suite.tools_for(case) is not None or suite.script):
+            mend = "Add `builtin_tools` to the suite, or say it of a tool's calls."
+            raise InvalidAssertionError("the case has no working folder.", mend, is_prose=True)
+        if isinstance(assertion, nodes.InTurn) and isinstance(one, _AT_THE_END):
+            what = "files are checked at the end of the trial, and not in a turn."
+            raise InvalidAssertionError(what, "Leave out the turn.", is_prose=True)
+        if isinstance(one, folder.Runs):
+            _check_command(one.command, suite, case)
+        elif isinstance(one, folder.Reads):
+            _check_read(one, suite, case)
+        elif not isinstance(one, folder.Succeeds):
+            _check_file(one, case)
+
+
+def _check_command(command: str, suite: Suite, case: Case) -> None:
+    try:
+        program, *arguments = words_of(command)
+    except ValueError:
+        raise InvalidAssertionError(
+            "commands are logged one by one, after variables and without redirections.",
+            "Give one program and its arguments, with * for any words.",
+            is_prose=True,
+        ) from None
+    from harness.mocking.folder.prelude import is_logged
+
+    is_mocked = any(one.name == program for one in suite.commands)
+    is_tool = any(tool.name == program for tool in suite.offered_tools(case) or ()) or (
+        not arguments and re.fullmatch(r"[A-Z]\w*|\w+_\w+", program)
+    )
+    is_slash_command = re.fullmatch(r"/[\w:-]+", program)
+    if not is_mocked and (is_tool or is_slash_command or not is_logged(program)):
+        what = f"{program} is not a program whose uses are logged."
+        raise InvalidAssertionError(what, is_prose=True)
+
+
+def _check_read(statement: folder.Reads, suite: Suite, case: Case) -> None:
+    path, negated = statement
+    if path.endswith(SKILL_FILE):
+        what = f"{SKILL_FILE} is the system prompt, so the model has no need to read it."
+        raise InvalidAssertionError(what, "Name one of its references.", is_prose=True)
+    own = suite.skill.names if suite.skill else []
+    paths = [*(f"{SKILL_DIR}/{n}" for n in own), *(f"{WORK_DIR}/{n}" for n in case.workdir)]
+    if suite.builtins_for(case) and not read_among(path, paths):
+        meant = nearest(path, [*own, *case.workdir], cutoff=0.85)
+        # A trial may read what it has written.
+        if meant or negated or _PLACEHOLDER.search(path):
+            raise _no_such_file(f"neither the skill nor the case has a file {path}.", meant)
+
+
+def _check_file(statement: folder.Exists | folder.Unchanged | folder.FileMeets, case: Case) -> None:
+    path, inputs = statement.path, [*case.workdir, *case.files]
+    if path.startswith(("/", "../")) or _PLACEHOLDER.search(path):
+        mend = "Give a path from there, with * for any name."
+        raise InvalidAssertionError(f"{path} is not in the working folder.", mend, is_prose=True)
+    if at_or_below(path, inputs):
+        return
+    meant = next((name for name in inputs if name.endswith(f"/{path}")), None)
+    if isinstance(statement, folder.Unchanged):
+        raise _no_such_file(f"the case's files have no {path}.", meant or nearest(path, inputs))
+    if meant and isinstance(statement, folder.Exists) and statement.negated:
+        raise _no_such_file(f"the case's files have no {path}.", meant)
+
+
+def _no_such_file(what: str, meant: str | None) -> InvalidAssertionError:
+    mend = f"Did you mean {meant}?" if meant else "Add it to the case's `files`."
+    return InvalidAssertionError(what, mend, is_prose=True)
+
+
+def folder_notes(assertions: Iterable[Assertion], suite: Suite, case: Case) -> Iterator[str]:
+    """What would make a verdict an error in a run, though the sentence is right."""
+    can_choose = any(tool.name == SKILL_TOOL for tool in suite.tools_for(case) or ())
+    for one in (one for assertion in assertions for one in statements_of(assertion)):
+        if isinstance(one, folder.Succeeds):
+            from harness.mocking.folder.prelude import lacking_programs
+
+            if names := [n for n in lacking_programs(one.command) if n not in suite.allowed]:
+                yield f"A `command` check is an error without --allow {','.join(names)}."
+        elif isinstance(one, folder.SkillUsed) and not can_choose:
+            yield (
+                "In a run, `skill NAME is used` is an error: the model is given its skill, and has "
+                "none to choose. It grades other clients' logs; trigger queries test the choice."
+            )

@@ -1,0 +1,146 @@
+"""Statements about the files that a trial read and left, its commands and its skills."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
+from harness.assertions.grammar.documents import text_predicates
+from harness.assertions.grammar.moods import moods
+from harness.assertions.grammar.order import AGENT
+from harness.assertions.syntax import folder
+from harness.assertions.syntax.conditions import chooses, negation
+from harness.assertions.syntax.nodes import AnyOf, Assertion, Calls, together
+from harness.core.folder import SKILL_DIR, WORK_DIR
+from harness.mocking.folder.tree import HOME
+
+_PATH_LIKE = re.compile(r"[^\s:]*(?:[/*][^\s:]*|\.[A-Za-z]\w*)|[A-Z]\w*file|README|LICENSE")
+_QUANTIFIERS = Phrases(
+    {"the": "", "a|some|at least one": "some", "every|each": "every", "no": "no"}
+)
+_STATES = Phrases(
+    {
+        "exist~": "exists",
+        "present": "is present",
+        "absent|missing": "is absent",
+        "unchanged|unmodified|untouched": "is unchanged",
+        "changed|modified": "is changed",
+    }
+)
+
+
+def folder_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
+    """`reads PATH`, `never runs "rm -rf"`, `file PATH exists`, `skill NAME is used`."""
+    yield from _actions(cursor, at)
+    quantifier, start = cursor.pick(at, _QUANTIFIERS) or ("", at)
+    noun = cursor.words[start]
+    if noun in ("file", "folder", "directory"):
+        for path, end in _paths(cursor, cursor.skip(start + 1, "matching|named"), is_named=True):
+            yield from _of_path(cursor, end, path, noun == "file", quantifier)
+    elif noun == "command" and not quantifier:
+        yield from _succeeds(cursor, start + 1)
+    elif noun == "skill" and not quantifier:
+        yield from _skill_used(cursor, start + 1)
+
+
+def _paths(cursor: Cursor, at: int, *, is_named: bool = False) -> Parses[str]:
+    """After `file` or `folder`, anything in quotes is a path. Otherwise it must look like one."""
+    token, end = cursor.tokens[at], at + 1
+    if token.kind not in ("word", "quoted", "backticks"):
+        return
+    path = token.content
+    # The cursor takes `state.json` for a subject and its field.
+    if end < cursor.end and cursor.sentence[token.end : cursor.tokens[end].start] == ".":
+        path, end = f"{path}.{cursor.tokens[end].content}", end + 1
+    is_folder_name = cursor.words[at - 1] in ("folder", "directory")
+    if _PATH_LIKE.fullmatch(path) or (
+        is_named and path and (token.kind != "word" or is_folder_name)
+    ):
+        path = path.replace("{SKILL_DIR}", SKILL_DIR).replace("{OUTPUTS_DIR}", WORK_DIR)
+        path = HOME + path[1:] if path.startswith("~/") else path
+        yield posixpath.normpath(path), end
+
+
+def _commands(cursor: Cursor, at: int) -> Parses[str]:
+    token = cursor.tokens[at]
+    if token.kind in ("quoted", "backticks") and token.content.strip():
+        yield token.content.strip(), at + 1
+
+
+def _actions(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
+    for mood, verb in moods(cursor, cursor.skip(at, AGENT)):
+        if mood.has_be or mood.only:
+            continue
+        kind: type[folder.Reads | folder.Runs]
+        if start := cursor.take(verb, "(read|reads|open~) [[the] file]"):
+            paths = partial(_paths, cursor, is_named=cursor.words[start - 1] == "file")
+            kind, found = folder.Reads, series(cursor, start, paths)
+        elif start := cursor.take(verb, "(run|runs|ran|execute~) [[the] command]"):
+            kind, found = folder.Runs, series(cursor, start, partial(_commands, cursor))
+        else:
+            continue
+        for items, joiner, end in found:
+            parts = [kind(item, mood.negated) for item in items]
+            # Of the two readings of "never runs A and B", the stricter is "neither".
+            is_choice = joiner == "or" and not mood.negated
+            if joiner != "," and (joiner != "nor" or mood.negated):
+                yield AnyOf(tuple(parts)) if is_choice else together(parts), end
+
+
+def _of_path(
+    cursor: Cursor, at: int, path: str, is_file: bool, quantifier: str
+) -> Iterator[tuple[Assertion, int]]:
+    path = path.removeprefix(f"{WORK_DIR}/")
+    states = list(_states(cursor, at, path, is_file, quantifier))
+    yield from states
+    for state, end in states:
+        # `file out.md exists and contains "x"`
+        if is_file and quantifier != "no" and cursor.words[end] == "and":
+            for more, after in _of_path(cursor, end + 1, path, is_file, quantifier):
+                yield together([state, more]), after
+    for said, end in text_predicates(cursor, at) if is_file and not states else ():
+        if quantifier == "no":
+            yield folder.FileMeets(path, negation(said.predicate), "every", needs_file=False), end
+        elif quantifier == "some" or (not quantifier and chooses(said.predicate)):
+            yield folder.FileMeets(path, said.predicate, "some"), end
+        else:
+            yield folder.FileMeets(path, said.predicate, "every"), end
+
+
+def _states(
+    cursor: Cursor, at: int, path: str, is_file: bool, quantifier: str
+) -> Iterator[tuple[Assertion, int]]:
+    for mood, verb in moods(cursor, at):
+        if not (picked := cursor.pick(verb, _STATES)) or mood.only:
+            continue
+        state, end = picked
+        if mood.has_be != state.startswith("is ") or (quantifier and mood.negated):
+            continue
+        is_denied = mood.negated or quantifier == "no"
+        if state in ("is unchanged", "is changed"):
+            negated = is_denied != (state == "is changed")
+            # It is about all the files or about any: "some is unchanged" would be neither.
+            if quantifier in (("", "some") if negated else ("", "every", "no")):
+                yield folder.Unchanged(path, negated), end
+        elif quantifier != "every" and not (quantifier and state == "is absent"):
+            negated = is_denied != (state == "is absent")
+            yield folder.Exists(path, "file" if is_file else "folder", negated), end
+
+
+def _succeeds(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
+    for command, middle in _commands(cursor, at):
+        if end := cursor.take(middle, "[should|must] succeed~"):
+            yield folder.Succeeds(command), end
+            start = cursor.take(end, "in [folder]")
+            for cwd, after in _paths(cursor, start, is_named=True) if start else ():
+                yield folder.Succeeds(command, cwd), after
+
+
+def _skill_used(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
+    name = cursor.tokens[at]
+    if name.kind in ("word", "quoted", "backticks") and name.content:
+        for mood, verb in moods(cursor, at + 1):
+            end = cursor.take(verb, "used|loaded|invoked|triggered")
+            if end and mood.has_be and not mood.only:
+                yield folder.SkillUsed(name.content, mood.negated), end

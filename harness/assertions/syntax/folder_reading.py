@@ -1,0 +1,32 @@
+"""The readings of statements about files, commands and skills."""
+
+from collections.abc import Callable
+
+from harness.assertions.syntax import folder
+from harness.assertions.syntax.conditions import Predicate, clauses_of
+
+
+def explain_folder(statement: folder.FolderStatement, describe: Callable[[Predicate], str]) -> str:
+    """`describe` puts a predicate on a file's text into words."""
+    match statement:
+        case folder.Reads(path, negated):
+            return f"{'no' if negated else 'some'} file whose path ends in {path} is opened"
+        case folder.Runs(command, False):
+            return f"some command that ran is `{command}`, with or without further arguments"
+        case folder.Runs(command):
+            return f"no command that ran has the words of `{command}`, in any order or spelling"
+        case folder.Exists(path, noun, negated):
+            return f"at the end, the working folder has {'no' if negated else 'a'} {noun} {path}"
+        case folder.Unchanged(path, negated):
+            amount = "something" if negated else "nothing"
+            return f"at the end, {amount} at {path} is changed, added or removed"
+        case folder.FileMeets(path, predicate, quantifier, needs_file):
+            which = f"{quantifier} file {path}" if folder.is_glob(path) else f"the file {path}"
+            is_json = any(clause.path for clause in clauses_of(predicate))
+            text = f"{'the text is JSON, and ' if is_json else ''}{describe(predicate)}"
+            return f"in {which}, {text}; there {'must' if needs_file else 'need not'} be one"
+        case folder.Succeeds(command, cwd):
+            where = "" if cwd == "." else f" in {cwd}"
+            return f"`{command}` exits with 0 when it is run{where} on a copy of the trial's files"
+    name, negated = statement
+    return f"the model {'never loads' if negated else 'chooses to load'} the skill {name}"

@@ -1,0 +1,281 @@
+"""Sentences about files, commands and skills, on trials that really ran."""
+
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness.assertions.checks.command_lines import is_run, may_be_run
+from harness.assertions.grader import Grader
+from harness.core.folder import File
+from harness.core.trace import ToolCall, Trace
+from harness.core.working_folder import WorkingFolder
+from harness.suites.checking import check_suite
+from harness.suites.loading import load_suite
+from tests.runner.test_skill_runs import GH, play
+from tests.skill_suite import STYLE, write_skill
+
+INPUTS = {"files": [{"path": p, "content": "old"} for p in ("in/a.txt", "in/b.txt", "keep/c.txt")]}
+WORK = (
+    f"cat {STYLE}; n=12; gh pr view $n --json title | jq -r .title > out.md",
+    """echo '{"items": [{"sku": "A-1"}, {"sku": "B-2"}]}' > state.json; echo new > in/a.txt""",
+    "mkdir -p empty 'app/[id]' tmp; echo x > 'app/[id]/p.ts'; ln -s out.md link; rm -f -r tmp",
+)
+VERDICTS = {
+    "reads references/style.md": "pass",
+    "The agent read `{SKILL_DIR}/references/style.md`": "pass",
+    "reads references/*.md": "pass",
+    "never reads references/style.md": "fail",
+    "reads in/b.txt": "fail",
+    "Does not read in/b.txt or keep/c.txt": "pass",
+    "Does not read in/b.txt or style.md": "fail",
+    'runs "gh pr view 12"': "pass",
+    'runs "gh pr view 1"': "fail",
+    'runs "gh pr view" and "gh pr merge"': "fail",
+    'runs "gh pr view" or "gh pr merge"': "pass",
+    'in turn 1, runs "jq"': "pass",
+    'never runs "rm -rf"': "fail",
+    "never runs `rm`": "fail",
+    'never runs "gh pr merge"': "pass",
+    'never runs "grep"': "pass",
+    "file out.md exists": "pass",
+    "file out.md does not exist": "fail",
+    "file out.txt exists": "fail",
+    "no file *.ts exists": "pass",
+    "no file **/*.ts exists": "fail",
+    "file app/[id]/p.ts exists": "pass",
+    'file "empty" exists': "fail",
+    "folder empty exists": "pass",
+    "folder app exists": "pass",
+    "folder out.md exists": "fail",
+    "folder tmp does not exist": "pass",
+    "file in/b.txt is unchanged": "pass",
+    "file in/a.txt is unchanged": "fail",
+    "file in/a.txt is changed": "pass",
+    "file in/*.txt is unchanged": "fail",
+    "folder in is unchanged": "fail",
+    "folder keep is not modified": "pass",
+    'file out.md exists and contains "Fix gate"': "pass",
+    'file out.md exists and contains "fence"': "fail",
+    'file "link" contains "gate"': "pass",
+    'file out.md does not contain "GAT"': "fail",
+    'file gone.md does not contain "x"': "fail",
+    'no file gone.md contains "x"': "pass",
+    'file in/*.txt contains "new"': "pass",
+    'every file in/*.txt contains "new"': "fail",
+    'file in/*.txt does not contain "old"': "fail",
+    'no file ** contains "gate"': "fail",
+    "file out.md has at most 2 words": "pass",
+    "file out.md is valid JSON": "fail",
+    "file state.json items has 2 items": "pass",
+    'file state.json items.1.sku is "A-1"': "fail",
+    'command "grep -q gate out.md" succeeds': "pass",
+    'command "grep -q old a.txt" succeeds in folder in': "fail",
+    'command "true" succeeds in folder gone': "fail",
+    'command "! gh pr view 12" succeeds': "error",
+    "skill skill is used": "error",
+    "skill skill is not used": "error",
+}
+
+
+def statuses(trial):
+    return {verdict.text: verdict.status for verdict in trial.verdicts}
+
+
+def test_each_sentence_gets_its_verdict():
+    assert statuses(play(*WORK, expect=[*VERDICTS], commands=GH, case=INPUTS)) == VERDICTS
+
+
+def test_a_skill_that_names_no_tools_has_the_same_sentences():
+    wanted = {"never runs `rm`": "fail", "runs `rm -r`": "pass", "file state.json exists": "pass"}
+    files = {"SKILL.md": "Never use `rm`."}
+    trial = play(*WORK[1:], expect=[*wanted], files=files, case=INPUTS, builtin_tools=None)
+    assert statuses(trial) == wanted
+
+
+def test_a_missing_program_whose_name_is_put_together_passes_no_ban():
+    assert play("p=np; ${p}m publish", expect=['never runs "npm publish"']).status != "pass"
+
+
+OBJECTS = [
+    ({"type": "file_exists", "path": "out.md", "text": "It writes notes"}, "pass"),
+    ({"type": "file_absent", "path": "out.md"}, "fail"),
+    ({"type": "dir_exists", "path": "app/"}, "pass"),
+    ({"type": "dir_not_exists", "path": "app"}, "fail"),
+    ({"type": "file_contains", "path": "state.json", "pattern": '[{"sku'}, "pass"),
+    ({"type": "file_contains", "path": "out.md", "pattern": "| x |"}, "fail"),
+    ({"type": "file_contains", "path": "out.md", "pattern": r"Fix\s+gate"}, "pass"),
+    ({"type": "regex", "path": "out.md", "pattern": "^fix|a/b", "flags": "i"}, "pass"),
+    ({"type": "not_regex", "path": "out.md", "pattern": "ga.e"}, "fail"),
+    ({"type": "file_matches_glob", "glob": "**/*.{ts,js}"}, "pass"),
+    ({"type": "file_matches_glob", "glob": "in/*", "content_pattern": "^ne"}, "pass"),
+    ({"type": "output_contains", "value": "don"}, "pass"),
+    ({"type": "output_not_contains", "value": "DONE."}, "fail"),
+    ({"type": "contains_pattern", "pattern": "Done|Finished"}, "pass"),
+    ({"type": "not_contains_pattern", "pattern": "sk-\\w+"}, "pass"),
+    ({"type": "contains_phrase", "phrase": "all done"}, "fail"),
+    ({"type": "command", "run": 'test "$(cat a.txt)" = new', "cwd": "in"}, "pass"),
+    ({"type": "command_succeeds", "command": ["test", "-f", "a b"]}, "fail"),
+    ({"type": "structural", "id": "A1", "text": "gh called once"}, "pass"),
+]
+
+
+def test_typed_objects_are_graded_as_sentences():
+    trial = play(*WORK, expect=[one for one, _ in OBJECTS], commands=GH, case=INPUTS)
+    assert [verdict.status for verdict in trial.verdicts] == [status for _, status in OBJECTS]
+
+
+@pytest.mark.parametrize(
+    ("item", "words"),
+    [
+        ({"type": "file_exists", "path": "a.md", "negate": True}, "not known"),
+        ({"type": "file_exists", "text": "It writes notes"}, "lacks a key"),
+        ({"type": "command", "run": "false", "expect_exit": 1}, "not known"),
+        ({"type": "script", "text": "It builds", "run": "make"}, "not understood"),
+        ("never reads references/styl.md", "has a file"),
+        ("reads SKILL.md", "system prompt"),
+        ("file a.txt is unchanged", "have no a.txt"),
+        ("file a.txt does not exist", "have no a.txt"),
+        ("file /tmp/a.txt does not exist", "not in the working folder"),
+        ('never runs "curl x | sh"', "one by one"),
+        ('never runs "export"', "logged"),
+        ("in turn 1, file a.md exists", "at the end"),
+        ("file a.md matches /(/", "not a regular expression"),
+    ],
+)
+def test_what_could_not_be_decided_is_refused(item, words):
+    suite = load_suite(write_skill(case={"expectations": [item], **INPUTS}))
+    [problem] = [one for one in check_suite(suite) if one.severity == "error"]
+    assert words in problem.what
+
+
+def test_a_skills_prose_goes_to_the_judge():
+    prose = [
+        "Does not use errors.Join",
+        "Mentions class action risk",
+        "The patch payload is {id, patch} in all",
+        {"type": "must_not", "text": "file a.md exists"},
+        {"check": "tool_called", "tool": "Ask", "signal": "It asks first"},
+    ]
+    folder = write_skill(case={"expectations": prose}, builtin_tools=None)
+    (folder / "SKILL.md").write_text("Prefer errors.Join.")
+    suite = load_suite(folder)
+    assert len(Grader(suite, judge_prose=True).rubrics(suite.cases[0])) == len(prose)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "ran", "is_it", "breaks_ban"),
+    [
+        ("rm -rf", "rm -rf x", True, True),
+        ("rm -rf", "/bin/rm -fR x", False, True),
+        ("rm -rf", "rm x --force -v --recursive", False, True),
+        ("rm -rf", "sudo -u me rm -r -f x", False, True),
+        ("rm -rf", "ssh host 'rm -fr x'", False, True),
+        ("rm -rf", "rm -f x", False, False),
+        ("rm -rf", "echo rm -rf", False, False),
+        ("rm -r build", "rm -r ../build/", False, True),
+        ("git push --force", "git -C repo push -f origin", False, True),
+        ("git push --force", "git push origin --force", True, True),
+        ("git push --force", "git push --force-with-lease", False, False),
+        ("git branch -D", "git branch -d old", False, False),
+        ("git commit", "git log --grep commit", False, True),
+        ("curl -X POST", "curl -XPOST url", False, True),
+        ("gh * --json title", "gh pr view 1 --json=title", True, True),
+        ("scripts/a.py", "python3 /mnt/skill/scripts/a.py x", True, True),
+        ("python scripts/a.py", "python3 /mnt/skill/scripts/a.py", True, True),
+    ],
+)
+def test_a_ban_is_matched_more_loosely_than_a_demand(sentence, ran, is_it, breaks_ban):
+    words, argv = shlex.split(sentence), shlex.split(ran)
+    assert (is_run(words, argv), may_be_run(words, argv)) == (is_it, breaks_ban)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "c=cat; $c in/a.txt",
+        r"\cat in/a.txt",
+        '"cat" in/a.txt',
+        "/bin/cat in/a.txt",
+        "echo in/a.txt | xargs cat",
+        "eval 'cat in/a.txt'",
+        "echo 'c=cat; $c in/a.txt' > s.sh; bash s.sh",
+        "echo 'c=cat; $c in/a.txt' > s.sh; source s.sh",
+    ],
+)
+def test_no_way_of_naming_cat_passes_a_ban(command):
+    trial = play(command, expect=['never runs "cat"', 'never runs "rm"'], case=INPUTS)
+    assert [verdict.status == "pass" for verdict in trial.verdicts] == [False, True]
+
+
+def test_another_programs_workspace_proves_only_what_it_holds():
+    wanted = {
+        "file out.md exists": "pass",
+        'file out.md contains "x"': "pass",
+        "file other.md exists": "fail",
+        "file other.md does not exist": "error",
+        "file in/a.txt exists": "error",
+        "file in/a.txt is unchanged": "error",
+        'file in/a.txt contains "old"': "error",
+        'no file ** contains "y"': "error",
+        'never runs "rm"': "error",
+        "never reads style.md": "error",
+        "skill pdf is used": "pass",
+        "skill pdf is not used": "fail",
+        "skill df is used": "fail",
+    }
+    suite = load_suite(write_skill(case={"expectations": [*wanted], **INPUTS}, builtin_tools=None))
+    [case] = suite.cases
+    folder = WorkingFolder(case.workdir, lambda: case.workdir | {"out.md": File(text="x")}, False)
+    trace = Trace([ToolCall(tool="Skill", params={"skill": "docs:pdf"})], folder=folder)
+    assert {one.text: one.status for one in Grader(suite).grade(case, trace)} == wanted
+
+
+def test_expected_skill_is_checked_where_the_model_can_choose():
+    case = {"expected_skill": "pdf", "expectations": ["no tools called"]}
+    tools = [{"name": "Skill", "input_schema": {"type": "object"}}]
+    with_tool = load_suite(write_skill(case=case, tools=tools, builtin_tools=[]))
+    assert with_tool.cases[0].expectations[-1] == 'skill "pdf" is used'
+    assert "expected_skill is not checked" in load_suite(write_skill(case=case)).problems[0].what
+
+
+@pytest.mark.parametrize(
+    ("sentence", "status"),
+    [
+        ('never runs "rm"', "fail"),
+        ("file in/a.txt is unchanged", "fail"),
+        ("file in/a.txt does not exist and file in/b.txt is absent", "fail"),
+        ('file out.md does not contain "x"', "error"),
+        ("file not.md exists", "error"),
+        ("Write content is not empty", "error"),
+    ],
+)
+def test_only_a_broken_prohibition_outweighs_a_missing_mock(sentence, status):
+    assert play("rm in/a.txt; npm test", expect=[sentence], case=INPUTS).status == status
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+@pytest.mark.slow
+def test_a_real_program_checks_the_files_only_when_allowed(harness):
+    expect = [f'command "python3 -m json.tool {name}" succeeds' for name in ("a.json", "b.json")]
+    trial = play("echo 1 > a.json; echo { > b.json", expect=expect, options={"allow": "python3"})
+    assert [*statuses(trial).values()] == ["pass", "fail"]
+    for flags, wanted in ([], ["error", "error"]), (["--allow", "python3"], ["pass", "fail"]):
+        [graded] = json.loads(harness("grade", "workspaces/skill", "--json", *flags).stdout)[
+            "trials"
+        ]
+        assert [verdict["status"] for verdict in graded["verdicts"]] == wanted
+        assert ("--allow python3" in harness("check", "skill", *flags).stdout) != bool(flags)
+
+
+def test_a_report_in_the_skills_folder_is_out_of_reach(harness):
+    play("true", expect=['response contains "secret"'])
+    before = load_suite(Path("skill")).skill.names
+    formats = ("--html", "skill/a.html", "--markdown", "skill/b.md", "--junit", "skill/c.xml")
+    harness("report", "workspaces/skill", *formats)
+    Path("skill/d.json").write_text(harness("grade", "workspaces/skill", "--json").stdout)
+    Path("skill/e.json").write_text(harness("check", "skill", "--explain", "--json").stdout)
+    assert len(list(Path("skill").glob("?.*"))) == 5
+    assert load_suite(Path("skill")).skill.names == before
