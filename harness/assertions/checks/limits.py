@@ -39,5 +39,5 @@ def _used(measure: str, view: TraceView) -> float:
         sent = 0 if measure == "output tokens" else usage.all_input_tokens
         return sent + (0 if measure == "input tokens" else usage.output_tokens)
     if view.price is None:
-        raise CannotGradeError("the model's price is not known. Give it one in harness.toml.")
+        raise CannotGradeError("the model's price is not known. Give it one in pyproject.toml.")
     return sum(view.price.cost(reply.usage) for reply in replies if reply.usage)
