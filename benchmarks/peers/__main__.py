@@ -24,11 +24,11 @@ SLOW, GRADE = "200 trials, 500 ms a reply, default settings", "Grade 1,000 store
 # Trials, how many at once, and the seconds that a reply takes.
 RUNS = {SMALL: (10, None, 0), LARGE: (1000, 64, 0), SLOW: (200, None, 0.5)}
 TARGETS = {
-    HELP: ("promptfoo", 0.15),
-    SMALL: ("promptfoo", 0.8),
-    LARGE: ("promptfoo", 0.4),
-    SLOW: ("pydantic-evals", 0.6),
-    GRADE: ("promptfoo", 0.1),
+    HELP: ("promptfoo", 0.05),
+    SMALL: ("promptfoo", 0.6),
+    LARGE: ("promptfoo", 0.35),
+    SLOW: ("pydantic-evals", 0.4),
+    GRADE: ("promptfoo", 0.08),
 }
 MEMORY_TARGET = 140
 QUIET = {"PROMPTFOO_DISABLE_TELEMETRY": "1", "PROMPTFOO_DISABLE_UPDATE": "1"}
