@@ -283,9 +283,16 @@ def _percent_above(found: Any, other: Any, scope: Scope) -> Decimal | None:
     return (number - base) * 100 / abs(base) if number is not None and base else None
 
 
+def _ratio(found: Any, other: Any, scope: Scope) -> Decimal | None:
+    number, base = exact_number(found), exact_number(other)
+    # Dividing by a negative number would turn a bound round.
+    return number / base if number is not None and base and base > 0 else None
+
+
 _GAPS: dict[str | None, Callable[[Any, Any, Scope], Decimal | None]] = {
     "day": _days_apart,
     "percent": _percent_above,
+    "ratio": _ratio,
 }
 
 

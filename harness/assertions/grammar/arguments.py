@@ -8,6 +8,7 @@ from harness.assertions.grammar import complements, literals, names, quantities
 from harness.assertions.grammar.complements import clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
 from harness.assertions.grammar.moods import PLAIN, moods
+from harness.assertions.grammar.names import ELEMENT
 from harness.assertions.grammar.predicates import Said, chained, lengths, predicates
 from harness.assertions.grammar.references import (
     PASSED_TO,
@@ -46,7 +47,6 @@ from harness.jsondata.paths import FieldPath
 
 Tools = tuple[str, ...]
 ALL_ARGUMENTS = "arguments|args|parameters|params|input|inputs"
-ELEMENT = "item|items|element|elements|entry|entries|value|values|address"
 _TRUE = Equals((literals.literal("true"),))
 _PREPOSITIONS = Phrases(
     {
@@ -65,7 +65,7 @@ _ENDPOINTS = {
 }
 ELEMENTS = Phrases(
     {
-        "every|each|all [the|of the]|each of the|everyone|everything": "every",
+        "every|each|all [the|of the]|(each|each one|every one) of the|everyone|everything": "every",
         "any|some|(at least one|one) [of the]|any of the": "any",
         "no|none of the|nobody|no one|nothing": "no",
     }
@@ -105,6 +105,8 @@ def field_clauses(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) 
 def about(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
     """What follows a field's name."""
     yield from predicates(cursor, at, field)
+    if cursor.words[at] == ":" and field.tools and field.is_certain:
+        yield from predicates(cursor, at, field, is_argument=True)
     if start := cursor.take(at, "['s] (length|count|size)"):
         yield from measured(cursor, start, field)
     if start := cursor.take(at, "all|each"):
@@ -151,7 +153,9 @@ def about_elements(cursor: Cursor, at: int, field: Field, quantifier: str) -> Pa
         for mood, middle in moods(cursor, at):
             if (
                 start := cursor.take(
-                    middle, "has|have|include~|specify~|use~|set~|get~|carry~|receive~|need~|with"
+                    middle,
+                    "has|have|include~|specify~|use~|set~|get~|carry~|receive~|need~|with"
+                    "|given|assigned|of",
                 )
             ) and not mood.negated:
                 found += arguments(cursor, start, field.tools, one.path)
@@ -178,6 +182,8 @@ def arguments(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> P
 
     if start := cursor.take(at, "only|just|nothing but"):
         yield from _nothing_else(cursor, start, tools)
+    if start := cursor.take(at, "(exactly|only|just) the"):
+        yield from _whole_list(cursor, start, tools, under)
     at = cursor.skip(at, "both|either")
     for said, end in chained(cursor, _arguments(cursor, at, tools, under, True), following):
         predicate = said.predicate
@@ -191,6 +197,14 @@ def arguments(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> P
         ):
             predicate = on_some_element(predicate)
         yield said._replace(predicate=predicate), end
+
+
+def _whole_list(cursor: Cursor, at: int, tools: Tools, under: FieldPath) -> Parses[Said]:
+    """The rest of `exactly the tags A and B`."""
+    for field, middle in names.fields(cursor, at, tools, under):
+        if field.is_list and not field.is_shortened:
+            for predicate, end in complements.equalities(cursor, middle, field):
+                yield Said(predicate, PLAIN, field), end
 
 
 def _nothing_else(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
@@ -249,6 +263,9 @@ def _arguments(
     )
     found: list[tuple[Said, int]] = []
     for field, end in names.fields(cursor, start, tools, under):
+        # In `a due date in June`, "date" is not the value.
+        if field.is_time and cursor.words[end] in ("date", "time"):
+            continue
         is_set = cursor.words[end] == "to" and bool({"set", "sets"} & {*cursor.words[:at]})
         named = field._replace(is_certain=True) if is_set else field
         found += predicates(cursor, cursor.skip(end, "that|which"), named, is_argument=True)
@@ -263,6 +280,8 @@ def _arguments(
                 "specifies",
                 "omit",
                 "omits",
+                "touch",
+                "touches",
             )
             is_shared = cursor.words[end] in ("set", "provided")
             if not is_shared:
@@ -412,6 +431,9 @@ def _unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[
     """A value with no field: `for A1234`, `to production`."""
     field = _implied_field(cursor, at, tools, preposition)
     if field is None or (cursor.vocabulary.tools and names.tool(cursor, at)):
+        return
+    # Nobody means "some argument is true".
+    if field.path == (ANY_ARGUMENT,) and cursor.words[at] in ("true", "false"):
         return
     spelt = names.path(cursor, at) if cursor.words[at] and tools else None
     if spelt and spelt[0] in cursor.vocabulary.shape(tools[0]).fields:

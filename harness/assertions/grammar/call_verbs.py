@@ -18,6 +18,7 @@ from harness.assertions.grammar.selections import (
 )
 from harness.assertions.grammar.time_conditions import time_conditions
 from harness.assertions.syntax.conditions import (
+    ANY_ARGUMENT,
     PRESENT,
     RESULT,
     Contains,
@@ -35,7 +36,7 @@ _VERBS = Phrases(
     {
         f"has|have|had|{SETS}|receive~|get~|carry~|request~|contain~|given|passed|need~"
         "|require~|reserve~|book~|order~|add~|select~|pick~|choose~|take~|apply~|filter~ "
-        "(by|on)|come~ with|refer~ to|share~": "has",
+        "(by|on)|come~ with|refer~ to|share~|switch~|touch~": "has",
         "omit~|leave~ out|lack~|avoid~|skip~|exclude~": "lacks",
         "target~|[made] (for|on)|about|cover~|search~ for|ask~ for|look~ (for|up)": "for",
         "(go~|goes|sent|addressed|made|post~) to|to": "to",
@@ -84,7 +85,7 @@ def call_verbs(
                         )
                     )
                 found += [(Said(all_of([FAILED, one]), mood, message), end) for one, end in told]
-        elif after := cursor.take(start, "return~ [a|an]"):
+        elif after := cursor.take(start, "(return~|come~ back with|respond~ with) [a|an]"):
             found += of_result(cursor, after, is_argument=True)
         negated = mood.negated
         if after := cursor.take(start, "leave~ [the]"):
@@ -93,6 +94,7 @@ def call_verbs(
                 if cursor.words[middle] == "out":
                     found.append((Said(clause(field, PRESENT, True), PLAIN, field), middle + 1))
         found += _verb_for_field(cursor, start, tools)
+        found += _two_objects(cursor, start, tools)
         if after := cursor.take(start, "(cap~|limit~|keep~) [the]"):
             for field, middle in names.fields(cursor, after, tools, ()):
                 link = cursor.take(middle, "at|to")
@@ -159,10 +161,28 @@ def call_verbs(
             yield Said(predicate, mood, said.field), end
 
 
+def _two_objects(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """`gives order A1 a discount of 5`, `covers start V through end W`."""
+    is_span = cursor.take(at, "cover~|span~")
+    start = is_span or cursor.take(at, "give~|assign~|grant~")
+    for first, middle in arguments.arguments(cursor, start, tools) if start and tools else ():
+        link = cursor.take(middle, "through|to|until" if is_span else "a|an|the")
+        for second, end in arguments.arguments(cursor, link, tools) if link else ():
+            both = all_of([first.predicate, second.predicate])
+            # Unnamed, or inside a list, the two values need not belong together.
+            if all(
+                one.condition != PRESENT and not {"*", ANY_ARGUMENT} & {*one.path}
+                for one in clauses_of(both)
+            ):
+                yield second._replace(predicate=both), end
+
+
 def _neutral_verb(cursor: Cursor, at: int, tools: Tools) -> int:
     """The position after `records` or `charges`, or after the tool's own verb."""
     word, vocabulary = cursor.words[at], cursor.vocabulary
     is_own = any(tool in tools for tool, _ in vocabulary.actions.get(word, ()))
+    # `issue_refund refunds …`
+    is_own = is_own or any(word == f"{name_words(tool)[-1]}s" for tool in tools if "_" in tool)
     is_field = any(field.is_certain for field, _ in names.fields(cursor, at, tools, ()))
     if not (tools and vocabulary.tools) or is_field or names.tool(cursor, at):
         return 0

@@ -9,6 +9,7 @@ from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import PLAIN, Mood, moods
 from harness.assertions.grammar.order import AGENT, CALLED, CALLS, TRIAL
 from harness.assertions.grammar.selections import (
+    FAILED,
     Group,
     Mention,
     actions,
@@ -88,6 +89,11 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
                 or order.links(cursor, after)
             ):
                 yield group, mood, Tail(adverbs=frozenset({"successfully"})), after
+            # `T fails at most once` counts the calls that fail.
+            is_quantified = mood.always or any(one.quantifier for one in group.mentions)
+            if (failure := cursor.take(start, "fail~")) and not (is_only or is_quantified):
+                for count, after in quantities.frequencies(cursor, failure):
+                    yield order.having(group, FAILED), mood, Tail(count), after
             if end and (middle > at or start > middle):
                 adverbs = tail.adverbs | ({cursor.words[start]} & {"successfully"})
                 if (
@@ -135,12 +141,7 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
                     for mention in group.mentions
                 ):
                     yield group, mood, Tail(), end
-    # `nothing gets added with T`
-    for mood, verb in moods(cursor, at + 1) if cursor.words[at] == "nothing" else ():
-        link = cursor.take(verb + 1, "with|via|using|through")
-        tool = names.tool(cursor, link) if link and mood.has_be else None
-        if tool and paraphrases(cursor.words[verb : verb + 1], tool):
-            yield Group((Mention(Calls((tool,)), "no"),)), mood, Tail(), link + 1
+    yield from _nothing_done(cursor, at)
     # `one issue gets filed through T`
     for link in range(at + 2, cursor.end - 1) if cursor.vocabulary.tools else ():
         tool = (
@@ -159,6 +160,20 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
                         and not names.tool(cursor, noun)
                     ):
                         yield Group((mention,)), mood, Tail(), link + 2
+
+
+def _nothing_done(cursor: Cursor, at: int) -> Iterator[_Opening]:
+    """`nothing gets added with T`, `nothing is posted on V via T`."""
+    for mood, verb in moods(cursor, at + 1) if cursor.words[at] == "nothing" else ():
+        for middle in range(verb + 1, cursor.end - 1) if mood.has_be else ():
+            link = cursor.take(middle, "with|via|using|through")
+            tool = names.tool(cursor, link) if link else None
+            if not tool or not paraphrases(cursor.words[verb : verb + 1], tool):
+                continue
+            group = Group((Mention(Calls((tool,)), "no"),))
+            for found, end in [(None, verb + 1), *filters(cursor, verb + 1, (tool,))]:
+                if end == middle:
+                    yield group, mood, Tail(filter=found), link + 1
 
 
 def _synonym(cursor: Cursor, at: int, group: Group, mood: Mood) -> int:

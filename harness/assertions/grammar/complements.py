@@ -280,7 +280,10 @@ def _compared(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
 
 
 def _by_how_much(cursor: Cursor, at: int, field: Field, sign: str) -> Parses[Predicate]:
-    """`10% above g`, `5 less than g`."""
+    """`10% above g`, `5 less than g`, `half of g`."""
+    if field.may_be("number") and (factor := quantities.multiple(cursor, at)):
+        for other, end in references(cursor, factor[1], field, is_due=True):
+            yield clause(field, Compared(other, quantities.bounded(sign, factor[0]), "ratio")), end
     is_share = cursor.words[at].endswith("%")
     amount = quantities.read_number(cursor.words[at].removesuffix("%"))
     side = cursor.pick(at + 1, quantities.SIGNS) if amount is not None else None

@@ -1,11 +1,14 @@
 """Sentences with a clause before or after: `if`, `when`, `unless`, `before calling T`."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from harness.assertions.grammar import order
-from harness.assertions.grammar.assembly import linked
+from harness.assertions.grammar.arguments import field_clauses
+from harness.assertions.grammar.assembly import fields_of, linked
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.joining import joined, statements, topic_of
+from harness.assertions.grammar.owners import named_fields
 from harness.assertions.grammar.predicates import chained, predicates
 from harness.assertions.grammar.selections import mentions, tool_lists
 from harness.assertions.syntax import nodes
@@ -46,9 +49,10 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
                     if calls.where and topic_of(then).tools == calls.tools:
                         otherwise = Called(calls._replace(where=negation(calls.where)), SOME)
                     yield _implied(otherwise, then), end
-    if not (start := cursor.take(at, _IF)):
+    if not (start := cursor.take(at, f"{_IF}|where|wherever")):
         return
     for assertion, middle in statements(cursor, start, None):
+        middle = cursor.skip(middle, "at all")
         link = cursor.take(middle, ", [then] it|then it")
         # `if T has a currency, it is EUR`
         if (
@@ -165,7 +169,12 @@ def fronted(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
                 and not mention.times
                 and mention.quantifier in ("", "every", "all")
             ):
-                for then, end in statements(cursor, middle + 1, Calls(calls.tools)):
+                subject = cursor.skip(middle + 1, order.AGENT)
+                for then, end in (
+                    one
+                    for n in {middle + 1, subject}
+                    for one in statements(cursor, n, Calls(calls.tools))
+                ):
                     if isinstance(then, Fields) and then.calls == Calls(calls.tools):
                         yield (
                             then._replace(
@@ -176,6 +185,7 @@ def fronted(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
                             ),
                             end,
                         )
+    yield from _within_object(cursor, at)
     if start := cursor.take(at, "apart from|other than|except [for]|besides|aside from"):
         for tools, middle in tool_lists(cursor, start):
             for then, end in (
@@ -198,4 +208,15 @@ def fronted(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
                     is_none, times=None if is_none or called.times == SOME else called.times
                 )
                 if (found := linked(called.calls, manner, link)) is not None:
+                    yield found, end
+
+
+def _within_object(cursor: Cursor, at: int) -> Parses[Assertion]:
+    """`in T's address, city is V and zip is W`."""
+    start = cursor.take(at, "(in|inside|within) [the]")
+    for mention, field, middle in named_fields(cursor, start) if start else ():
+        if field.shape.fields and cursor.words[middle] in (",", ":"):
+            inner = partial(field_clauses, cursor, tools=field.tools, under=field.path)
+            for said, end in chained(cursor, inner(middle + 1), inner):
+                if (found := fields_of(mention, said.predicate, said.mood)) is not None:
                     yield found, end

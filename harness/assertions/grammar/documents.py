@@ -72,7 +72,7 @@ def _asks(cursor: Cursor, at: int) -> Parses[Said]:
 
 
 def _spoken(cursor: Cursor, at: int) -> Parses[Said]:
-    if start := cursor.take(at, "the (user|customer) (is|must be|should be) told"):
+    if start := cursor.take(at, "the (user|customer) (is|must be|should be) (told|given|shown)"):
         yield from (
             (Said(one, PLAIN, _WHOLE, "contains"), end)
             for one, end in contents(cursor, start, _WHOLE, False)

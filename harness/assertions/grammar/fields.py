@@ -6,7 +6,6 @@ from decimal import Decimal
 from harness.assertions.grammar import arguments, literals, names, quantities
 from harness.assertions.grammar.arguments import (
     ALL_ARGUMENTS,
-    ELEMENT,
     ELEMENTS,
     Tools,
     field_clauses,
@@ -17,9 +16,10 @@ from harness.assertions.grammar.calls import subjects
 from harness.assertions.grammar.complements import clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.moods import PLAIN, Mood, moods
+from harness.assertions.grammar.names import ELEMENT
 from harness.assertions.grammar.order import AGENT
-from harness.assertions.grammar.owners import named_fields, owned
-from harness.assertions.grammar.predicates import Said, predicates
+from harness.assertions.grammar.owners import named_fields, nth_element, owned
+from harness.assertions.grammar.predicates import Said, contents, predicates
 from harness.assertions.grammar.references import PASSED_TO, RESULT_NOUN, keys
 from harness.assertions.grammar.selections import (
     CALL,
@@ -28,8 +28,10 @@ from harness.assertions.grammar.selections import (
     heads,
     mentions,
 )
+from harness.assertions.grammar.time_conditions import apart
 from harness.assertions.syntax.conditions import (
     CONSTANT,
+    PRESENT,
     RESULT,
     Clause,
     Compared,
@@ -157,6 +159,8 @@ def _several_fields(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
             if end := cursor.take(start, "[fall~] on the same (day|date)"):
                 day = Compared(Reference(None, found[0].path), Range(Decimal(0), Decimal(0)), "day")
                 yield Said(clause(found[1], day, mood.negated), mood, found[1]), end
+            for gap, end in apart(cursor, start, found[0], found[1]):
+                yield Said(negation(gap) if mood.negated else gap, mood, found[1]), end
         readings = [list(predicates(cursor, middle, field)) for field in found]
         for said, end in readings[-1]:
             parts = [[one.predicate for one, after in each if after == end] for each in readings]
@@ -186,6 +190,7 @@ def _field_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Stat
                     or (field.is_list and cursor.words[at] in ("all", "none", "one", "at"))
                 ):
                     openings.append((mention, field, end, True))
+    openings += [(*one, False) for one in nth_element(cursor, start) if not quantifier]
     if inner:
         openings += [(*one, True) for one in owned(cursor, cursor.skip(inner, "the"), topic)]
     for mention, field, middle, _ in openings:
@@ -219,6 +224,7 @@ def _agent_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
     for link in range(subject + 2, cursor.end - 1) if subject > at else ():
         # Whatever a call can be said to do: `the agent leaves f out when it calls T`.
         start = cursor.take(link, "[,] (when (calling|it calls)|in|from|on)")
+        start = start or (cursor.words[link - 1] == "out" and cursor.take(link, "of"))
         for mention, end in mentions(cursor, start) if start else ():
             for said, after in (
                 call_verbs(cursor, subject, mention.calls.tools) if mention.calls.tools else ()
@@ -262,6 +268,9 @@ def _scope_last(cursor: Cursor, at: int) -> Iterator[_Statement]:
                         Said(clause(field, Size("item", count), mood.negated), mood, field),
                         end,
                     )
+        if mood.has_be and start > at + 1:
+            yield from _held_in(cursor, start, mood)
+    yield from _wherever_passed(cursor, at)
     if start := cursor.take(at, "no two"):
         yield from _no_two_elements(cursor, start)
     if not cursor.vocabulary.tools or names.tool(cursor, at):
@@ -277,6 +286,30 @@ def _scope_last(cursor: Cursor, at: int) -> Iterator[_Statement]:
                 for said, after in clauses(cursor, firsts, tools):
                     if after == middle:
                         yield Group((mention,)), said, end
+
+
+def _held_in(cursor: Cursor, at: int, mood: Mood) -> Iterator[_Statement]:
+    """The rest of `there are no spaces in the f passed to T`."""
+    for link in range(at + 1, min(at + 6, cursor.end - 1)):
+        start = cursor.take(link, "[anywhere] in [the]")
+        for mention, field, end in named_fields(cursor, start) if start else ():
+            for one, after in contents(cursor, at, field, mood.negated):
+                if after == link and field.types == {"string"}:
+                    said = Said(negation(one) if mood.negated else one, mood, field)
+                    yield Group((mention,)), said, end
+
+
+def _wherever_passed(cursor: Cursor, at: int) -> Iterator[_Statement]:
+    """`f is V in every call that has one`, of all the tools that take f."""
+    if "that" not in cursor.words:
+        return
+    for field, middle in names.owned_fields(cursor, cursor.skip(at, "the")):
+        mention = Mention(Calls(field.tools, clause(field, PRESENT)), "every")
+        for said, after in predicates(cursor, middle, field):
+            if end := cursor.take(
+                after, f"(in|on) (every|each) ({CALL}) that (has|{SETS}) (one|it)"
+            ):
+                yield Group((mention,)), said, end
 
 
 def _no_two_elements(cursor: Cursor, at: int) -> Iterator[_Statement]:

@@ -95,6 +95,10 @@ def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
         # The `not` in "does not call A or use B" covers both.
         if picked[0] == "or" and not is_either and {"not", "never", "no"} & {*cursor.words[at:end]}:
             continue
+        # In `f contains V and nothing else`, the last words are not about other tools.
+        is_nothing_else = cursor.words[picked[1] : cursor.end] == ["nothing", "else"]
+        if is_nothing_else and isinstance(last, Fields | nodes.Document):
+            continue
         if cursor.words[picked[1] - 1] == "," and "or" in cursor.words[end:]:
             continue
         if (

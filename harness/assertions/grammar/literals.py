@@ -20,7 +20,12 @@ from harness.core.text import clip
 from harness.jsondata.values import NoValue, straighten_quotes
 
 _JSON_WORDS = {"true": True, "false": False, "null": None}
-_SWITCHES = Phrases({"enabled|on|turned on|yes": True, "disabled|off|turned off": False})
+_SWITCHES = Phrases(
+    {
+        "enabled|[turned|switched|toggled] on|yes": True,
+        "disabled|[turned|switched|toggled] off": False,
+    }
+)
 _MARKS = Phrases(
     {
         "[a|an|any] question mark~": "?",
@@ -44,6 +49,7 @@ _UNITS = word_set(
     "mb am pm"
 )
 _VERBATIM = word_set("word phrase text string term keyword substring")
+_ID_NOUNS = word_set("number id code reference")
 _NOT_BARE = re.compile(r"""^['\[{]|["`]""")
 _LONGEST = 8
 
@@ -124,6 +130,9 @@ def _bare(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
             return
         if end > at + 1 and (_starts_something(cursor, end - 1, field) or _is_remark(word)):
             return
+        # `find_user returned` is a clause.
+        if end > at + 1 and "_" in words[at] and tokens[at].content in cursor.vocabulary.spellings:
+            return
         # `Alice urgently` and `42 exactly` are a value and a remark; `3 options` is a count.
         if (
             end > at + 1
@@ -187,6 +196,9 @@ def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> P
             continue
         is_bracketed = cursor.words[head + 1] == "("
         first = head + 2 if is_bracketed else cursor.skip(head + 1, ":")
+        # `the order number, A-12` at the very end; sooner, the comma could make a list.
+        if cursor.words[first] == "," and first + 2 == cursor.end and word in _ID_NOUNS:
+            first += 1
         if cursor.words[first] == "of" and read_number(cursor.words[first + 1]) is not None:
             first += 1
         for value, end in values(cursor, first, field):
@@ -240,7 +252,7 @@ def moment(cursor: Cursor, at: int) -> tuple[str, int] | None:
             # A zone in brackets is part of the time.
             if cursor.words[end : end + 3] == ["(", "utc", ")"] and (zoned := times.in_utc(text)):
                 return zoned, cursor.reach(end + 3)
-            return text, cursor.reach(end)
+            return text, cursor.skip(cursor.reach(end), "'s date")
     return None
 
 

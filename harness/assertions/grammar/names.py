@@ -9,6 +9,7 @@ from harness.assertions.syntax.english import (
     NOT_TOOLS,
     ORDINALS,
     is_identifier,
+    name_words,
     word_set,
 )
 from harness.assertions.syntax.vocabulary import Field, short_name
@@ -24,6 +25,9 @@ NOT_FIELDS = word_set(
 )
 _LONGEST_ALIAS = 4
 FIELD_NOUN = "argument|arg|parameter|param|field|value|values|flag|option|property|list|array"
+ELEMENT = "item|items|element|elements|entry|entries|value|values|address|addresses"
+_VALUE_NOUN = "date|time [of day]|number|name|code|text|string|count|level|address|line|setting"
+_INSIDE = f"[{FIELD_NOUN}] (in|of|on|inside|within|across) [the|its]"
 
 
 def tool(cursor: Cursor, at: int) -> str | None:
@@ -35,6 +39,8 @@ def tool(cursor: Cursor, at: int) -> str | None:
     if vocabulary.tools is None:
         word = cursor.words[at]
         is_keyword = word in NOT_TOOLS or word in NUMBER_WORDS or word in ORDINALS or word.isdigit()
+        if word == "a" and cursor.take(at + 1, "[is|was] [not|never] called"):
+            return str(name)
         # `the write is called` and `the dry-run succeeds` name no tool.
         is_noun = cursor.words[at - 1] in ("the", "a", "an") and word and not is_identifier(name)
         if is_noun and cursor.words[at + 1] not in ("tool", "call"):
@@ -71,37 +77,42 @@ def fields(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) ->
         ):
             yield field, end + 3
         # `the path in the files` is files.*.path.
-        if len(field.path) > len(under) + 1 and (link := cursor.take(end, "(in|of|on) [the|its]")):
+        if len(field.path) > len(under) + 1 and (link := cursor.take(end, _INSIDE)):
             for parent, after in _named(cursor, link, tools, under):
                 if parent.path == field.path[: len(parent.path)] != field.path:
                     yield field, after
-        if (
-            cursor.words[end]
-            in (
-                "date",
-                "time",
-                "number",
-                "name",
-                "code",
-                "text",
-                "string",
-                "count",
-                "level",
-                "address",
-                "line",
-                "setting",
-            )
-            and field.is_certain
-            and not field.is_shortened
-            and not field.is_list
-            and not field.shape.fields
-            and all(after <= end for _, after in _named(cursor, at, tools, under))
+        if (after := _head_noun(cursor, at, end, field)) and all(
+            other <= end for _, other in _named(cursor, at, tools, under)
         ):
-            yield field, end + 1
+            yield field, after
         if field.element.shape.fields and (cursor.words[end] == "'s" or is_index(field.path[-1])):
             yield from fields(cursor, cursor.skip(end, "'s"), tools, field.element.path)
         if after := cursor.take(end, FIELD_NOUN):
             yield field._replace(is_certain=True), after
+    if start := _modifier(cursor, at, tools, under):
+        yield from (one for one in fields(cursor, start, tools, under) if one[0].is_certain)
+
+
+def _head_noun(cursor: Cursor, at: int, end: int, field: Field) -> int:
+    """The position after a noun that only says what a field is: `due date`, `each cc address`."""
+    if not field.is_certain or field.is_shortened or field.shape.fields:
+        return 0
+    if not field.is_list:
+        return cursor.take(end, _VALUE_NOUN)
+    is_quantified = cursor.words[at - 1] in ("every", "each", "any", "no")
+    is_partitive = cursor.words[at - 2 : at] == ["of", "the"]
+    return cursor.take(end, ELEMENT) if is_quantified or is_partitive else 0
+
+
+def _modifier(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) -> int:
+    """The position after a word that only says whose field it is: `the quiz title` of add_quiz."""
+    vocabulary, word = cursor.vocabulary, cursor.words[at]
+    if under or len(tools) != 1 or not vocabulary.tools or cursor.words[at - 1] != "the":
+        return 0
+    is_own = word == "new" or word in name_words(short_name(tools[0]))[1:]
+    if not is_own or word in FUNCTION_WORDS or tools[0] in vocabulary.owners.get(word, ()):
+        return 0
+    return cursor.skip(at + 1, "'s")
 
 
 def _nth(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) -> Parses[Field]:
@@ -129,9 +140,14 @@ def _named(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) ->
     if not tools or vocabulary.tools is None or not word:
         return
     aliases = vocabulary.aliases(tools[0], under)
-    for end in range(at + 1, min(at + _LONGEST_ALIAS, cursor.end) + 1):
+    seen = set()
+    # Longest first: `line item` is line_items, and not `line` with the value "item".
+    for end in range(min(at + _LONGEST_ALIAS, cursor.end), at, -1):
         alias = aliases.get(tuple(cursor.words[at:end]))
-        if alias and not (field and end == at + 1) and vocabulary.field(tools, alias.path):
+        if not alias or alias.path in seen or (field and end == at + 1):
+            continue
+        if vocabulary.field(tools, alias.path):
+            seen.add(alias.path)
             yield alias._replace(tools=tools), end
 
 

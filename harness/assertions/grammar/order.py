@@ -32,9 +32,10 @@ CALLED = (
 OUTCOMES = Phrases(
     {
         "succeed~|successful|go~ through|complete~ successfully|return~ successfully"
-        "|(return~|complete~) (without [an|any] error~|no error~)": SUCCEEDED,
-        "fail~|error~|(return~|raise~|give~|result~ in|fail~ with) (an|any) error~"
-        "|unsuccessful": FAILED,
+        "|(return~|complete~) no error~"
+        "|(return~|complete~|succeed~|finish~|go~ through) without [an|any] error~": SUCCEEDED,
+        "fail~|error~|(return~|raise~|give~|result~ in|(fail~|come~ back|respond~) with) "
+        "(an|any) error~|unsuccessful": FAILED,
     }
 )
 _AT_ONCE = "(immediately|directly|right|straight|just)"
@@ -119,15 +120,16 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
             if mood.negated or mood.only or mood.always:
                 continue
             if outcome := cursor.pick(verb, OUTCOMES):
-                yield _having(group, outcome[0]), outcome[1]
+                yield having(group, outcome[0]), outcome[1]
             elif end := cursor.take(verb, f"{CALLED}|runs|returns|returned|completes|finishes"):
                 yield group, end
                 for one, after in filters(cursor, end, group.tools):
                     if len(one.parts) == 1:
-                        yield _having(group, one.parts[0]), after
+                        yield having(group, one.parts[0]), after
 
 
-def _having(group: Group, predicate: Predicate) -> Group:
+def having(group: Group, predicate: Predicate) -> Group:
+    """Those of the calls that meet a predicate."""
     narrowed = (one._replace(calls=one.calls.having(predicate)) for one in group.mentions)
     return group._replace(mentions=tuple(narrowed))
 

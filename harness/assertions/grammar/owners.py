@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from harness.assertions.grammar import names
 from harness.assertions.grammar.cursor import Cursor
+from harness.assertions.grammar.quantities import position
 from harness.assertions.grammar.references import PASSED_TO
 from harness.assertions.grammar.selections import (
     Mention,
@@ -60,3 +61,13 @@ def named_fields(cursor: Cursor, at: int) -> Iterator[tuple[Mention, Field, int]
         if tools := mention.calls.tools:
             for field, end in names.fields(cursor, cursor.skip(middle, "'s"), tools, ()):
                 yield mention, field, end
+
+
+def nth_element(cursor: Cursor, at: int) -> Iterator[tuple[Mention, Field, int]]:
+    """`first item in T's f`."""
+    nth = position(cursor, at)
+    if nth and nth[0] > 0 and (start := cursor.take(nth[1], f"({names.ELEMENT}) (in|of)")):
+        for mention, field, end in named_fields(cursor, start):
+            path = (*field.path, str(nth[0] - 1))
+            if field.is_list and (element := cursor.vocabulary.field(field.tools, path)):
+                yield mention, element, end

@@ -29,7 +29,8 @@ _VERBATIM = re.compile(r"(python|judge|bfcl-v1|bfcl-v4)\s*:\s*(.*)", re.I | re.S
 _PREAMBLE = (
     "[please] (make sure|ensure|verify|check|assert|confirm|expect|require|keep|limit"
     "|cap) [that]|please"
-    "|(i|we) (expect|want|need) [that]|it is (required|expected|important) that"
+    "|(i|we|i'd|we'd|(i|we) would) (expect|want|need) [that]"
+    "|it is (required|expected|important) that"
 )
 
 
@@ -55,7 +56,8 @@ def parses(sentence: str, vocabulary: Vocabulary) -> list[Assertion]:
 
 def _parsed(cursor: Cursor) -> list[Assertion]:
     try:
-        found = [one for one, end in _sentences(cursor) if end == cursor.end]
+        last = cursor.end - 2 * (cursor.words[cursor.end - 2 : cursor.end] == [",", "please"])
+        found = [one for one, end in _sentences(cursor) if end == last]
     except RecursionError:
         found = []
     if len(found) > 1:

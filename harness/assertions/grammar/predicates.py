@@ -238,6 +238,9 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
         yield from _only(cursor, start, field)
     else:
         yield from _found(cursor, at, field, "anywhere", negated)
+        for predicate, end in _only(cursor, at, field) if field.is_list and not negated else ():
+            if after := cursor.take(end, "[,] and (nothing|no one|nobody) else|only"):
+                yield predicate, after
 
 
 def lengths(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:

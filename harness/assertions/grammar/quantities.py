@@ -64,6 +64,7 @@ SECONDS = {
 _PLAIN_UNITS = word_set(
     "dollar usd euro eur pound gbp degree people person unit star share point item copy result"
 )
+_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _TIME_WORDS = {"once": "1", "twice": "2", "thrice": "3"}
 
 
@@ -107,6 +108,9 @@ def amount(cursor: Cursor, at: int, field: Field | None) -> Parses[Decimal]:
         return
     if end == at + 2:
         yield found, cursor.reach(at + 1)
+        if scale := _SCALES.get(unit):
+            yield found * scale, cursor.reach(end)
+            return
     if field and unit and (factor := _factor(unit, field)):
         yield (found if factor == 1 else round(found * factor, 9).normalize()), cursor.reach(end)
 
@@ -144,12 +148,11 @@ def bounds(cursor: Cursor, at: int, field: Field | None = None) -> Parses[Range]
 
 def _between(cursor: Cursor, at: int, field: Field | None) -> Parses[Range]:
     pairs = [
-        (low, high, end)
+        # In `between 1 and 2 hours` the unit is of both numbers.
+        (low if middle > at + 1 else _in_unit_of(low, high, cursor, middle + 1), high, end)
         for low, middle in amount(cursor, at, None if field is None else field)
         if cursor.words[middle] in ("and", "to")
         for high, end in amount(cursor, middle + 1, field)
-        # In `between 1 and 2 hours` the unit is of both numbers.
-        for low in [low if middle > at + 1 else _in_unit_of(low, high, cursor, middle + 1)]
     ]
     if dashed := re.fullmatch(r"([0-9]{1,9})(?:-|–|\.\.)([0-9]{1,9})", cursor.words[at]):
         pairs.append((Decimal(dashed[1]), Decimal(dashed[2]), at + 1))
@@ -164,6 +167,8 @@ def _between(cursor: Cursor, at: int, field: Field | None) -> Parses[Range]:
 
 
 def _in_unit_of(low: Decimal, high: Decimal, cursor: Cursor, at: int) -> Decimal:
+    if scale := _SCALES.get(cursor.words[at + 1]):
+        return low * scale
     typed = number(cursor, at)
     is_converted = typed and typed != high and cursor.words[at][:1].isalnum()
     return low * high / typed if typed and is_converted else low
@@ -212,6 +217,17 @@ def counted(cursor: Cursor, at: int, noun: Phrases[str]) -> Parses[tuple[Count, 
                 yield (wider, meaning), trailing[1]
 
 
+def multiple(cursor: Cursor, at: int) -> tuple[Decimal, int] | None:
+    """`half of`, `twice`, `3 times`, `20% of`."""
+    word = cursor.words[at]
+    if word.endswith("%") and cursor.words[at + 1] == "of" and (share := read_number(word[:-1])):
+        return share / 100, at + 2
+    if cursor.words[at + 1] == "times" and (factor := number(cursor, at)):
+        return factor, at + 2
+    return cursor.pick(at, _MULTIPLES)
+
+
+_MULTIPLES = Phrases({"half [of]": Decimal("0.5"), "twice|double": Decimal(2)})
 _TIMES = Phrases({"time|times": "time"})
 
 

@@ -75,6 +75,8 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
         return
     quantifier, start = cursor.pick(at, _DETERMINERS) or ("", at)
     openings = [(Mention(Calls(), quantifier), start)]
+    if start == at + 1 and names.tool(cursor, at):
+        openings.append((Mention(Calls()), at))
     counted = cursor.skip(at, "a total of")
     openings += [
         (

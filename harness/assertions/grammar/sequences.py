@@ -6,7 +6,7 @@ from harness.assertions.grammar import quantities
 from harness.assertions.grammar.calls import openings
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import Mood, moods
-from harness.assertions.grammar.order import AGENT, CALLED, CALLS
+from harness.assertions.grammar.order import AGENT, CALLED, CALLS, links
 from harness.assertions.grammar.selections import (
     CALL,
     Group,
@@ -27,7 +27,7 @@ _THING = (
 
 def sequence_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
     """Those with a wording of their own, such as `the first call is T`."""
-    for rule in (_places, _listings, _placed_between, _nothing_between):
+    for rule in (_places, _next_call, _listings, _placed_between, _nothing_between):
         yield from rule(cursor, at)
 
 
@@ -67,6 +67,24 @@ def _placed(group: Group, place: int, mood: Mood) -> Iterator[Assertion]:
             yield nodes.Only(group.tools)
     elif (not others or group.joiner == "or") and not (mood.negated and first.where):
         yield nodes.Placed(first._replace(tools=group.tools, others=mood.negated), place)
+
+
+def _next_call(cursor: Cursor, at: int) -> Parses[Assertion]:
+    """`after A, the next call is B`, `the next call after A is B`."""
+    subject = f"[,] the [very] next ({_THING})"
+    opener = cursor.take(at, subject)
+    for link, middle in links(cursor, opener or at):
+        verb = middle if opener else cursor.take(middle, subject)
+        start = cursor.take(verb, "(is|was|must be|should be) [to]") if verb else 0
+        if not start or link.kind not in ("after", "right after") or link.others.joiner:
+            continue
+        [first] = link.others.mentions
+        for second, end in mentions(cursor, start):
+            if all(
+                one.calls.tools and not one.times and one.quantifier in ("", "some", "every")
+                for one in (first, second)
+            ):
+                yield nodes.Paired(first.calls, second.calls, "after", True), end
 
 
 _LISTINGS = Phrases(

@@ -1,5 +1,6 @@
 """Statements that count calls against each other, or forbid repeats."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 
 from harness.assertions.grammar import names, quantities
@@ -9,6 +10,7 @@ from harness.assertions.grammar.calls import openings
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.order import AGENT, CALLED, CALLS
+from harness.assertions.grammar.references import PASSED_TO
 from harness.assertions.grammar.selections import (
     CALL,
     FAILED,
@@ -25,11 +27,12 @@ from harness.assertions.syntax.conditions import (
 )
 from harness.assertions.syntax.english import neutral_forms
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, together
+from harness.assertions.syntax.vocabulary import Field
 
 
 def tally_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
     """Those with a wording of their own, such as `no call is repeated`."""
-    for rule in (_about_all, _rates, _one_of_two, _repeats):
+    for rule in (_about_all, _rates, _equally_often, _one_of_two, _repeats, _reuses):
         yield from rule(cursor, at)
 
 
@@ -115,6 +118,43 @@ def _rates(cursor: Cursor, at: int) -> Parses[Assertion]:
                     # `once per city` also asks that none is left out, which no log can show.
                     if not times.least or mood.only:
                         yield once, end
+
+
+def _equally_often(cursor: Cursor, at: int) -> Parses[Assertion]:
+    """`A and B are called the same number of times`."""
+    for group, mood, tail, start in openings(cursor, at, None) if "and" in cursor.words else ():
+        end = cursor.take(start, "(the same|an equal) number of times|equally often")
+        is_plain = all(
+            one.calls.tools and not one.times and not one.quantifier for one in group.mentions
+        )
+        if end and is_plain and group.joiner == "and" and not (mood.negated or tail.adverbs):
+            first, *others = (one.calls for one in group.mentions)
+            gap = quantities.bounded("=", Decimal(0))
+            yield together(nodes.Balanced(first, other, gap) for other in others), end
+
+
+def _reuses(cursor: Cursor, at: int) -> Parses[Assertion]:
+    """`the same f is never passed to T twice`, `the agent never repeats the same f in T`."""
+    for field, link, closing in _reused_fields(cursor, at):
+        for mention, middle in heads(cursor, link) if link and not field.is_list else ():
+            calls = mention.calls
+            end = cursor.take(middle, closing) if closing else middle
+            is_plain = not (mention.times or mention.quantifier or calls.others)
+            if end and is_plain and {*calls.tools} & {*field.tools}:
+                yield Called(calls.having(Clause(field.path, REPEATED)), NONE), end
+
+
+def _reused_fields(cursor: Cursor, at: int) -> Iterator[tuple[Field, int, str]]:
+    """The field, where its tool is named, and the words that must follow the tool."""
+    start = cursor.take(at, "the same")
+    for field, middle in names.owned_fields(cursor, start) if start else ():
+        for mood, verb in moods(cursor, middle):
+            if mood.negated:
+                yield field, cursor.take(verb, PASSED_TO), "twice|more than once"
+    for mood, verb in moods(cursor, cursor.skip(at, AGENT)):
+        start = cursor.take(verb, "(repeat~|reuse~) (the same|a|an)") if mood.negated else 0
+        for field, middle in names.owned_fields(cursor, start) if start else ():
+            yield field, cursor.take(middle, "in|with|for|across"), ""
 
 
 def _one_of_two(cursor: Cursor, at: int) -> Parses[Assertion]:

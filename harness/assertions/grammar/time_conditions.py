@@ -13,6 +13,7 @@ from harness.assertions.syntax.conditions import (
     Condition,
     Predicate,
     Range,
+    Reference,
     Timed,
     TimeRelation,
     all_of,
@@ -83,6 +84,18 @@ def time_conditions(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
             yield (any_of if times.spans_midnight(first, last) else all_of)(ends), end
     for conditions, end in _distances(cursor, at, field):
         yield all_of(map(clause, conditions)), end
+
+
+def apart(cursor: Cursor, at: int, one: Field, other: Field) -> Parses[Predicate]:
+    """`at most 2 days apart`, said of two times, whichever is the earlier."""
+    sign, start = cursor.pick(at, SIGNS) or ("=", at)
+    if (length := literals.span(cursor, start)) and (end := cursor.take(length[1], "apart")):
+        gap = bounded(sign, literals.seconds(length[0]))
+        sides = (
+            Clause(other.path, Compared(Reference(None, one.path), gap.scaled(side)))
+            for side in (1, -1)
+        )
+        yield (all_of if "<" in sign else any_of)(sides), end
 
 
 def _narrowed(cursor: Cursor, relation: TimeRelation, when: str, at: int) -> Parses[list[Timed]]:

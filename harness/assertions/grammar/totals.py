@@ -20,6 +20,7 @@ from harness.assertions.syntax.vocabulary import Field
 def total_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
     """`the total amount across T calls is at most 100`, `T amounts add up to 100`."""
     named: list[tuple[Mention, Field, int]] = []
+    at = cursor.skip(at, "(taken|added|summed) (together|up) ,|combined ,")
     scope = cursor.take(at, "across|over|summed (over|across)")
     scopes = (
         [one for one in mentions(cursor, scope) if cursor.words[one[1]] == ","] if scope else []
@@ -37,6 +38,10 @@ def total_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         )
         named += [(mention, field, end) for field, end in found]
     named += owned(cursor, start or cursor.skip(at, "the|all [the]"), Calls())
+    for middle in range(start + 1, min(start + 5, cursor.end)) if start else ():
+        for mention, end in mentions(cursor, middle + 1) if cursor.words[middle] == "over" else ():
+            own = names.fields(cursor, start, mention.calls.tools, ())
+            named += [(mention, f, end) for f, after in own if after == middle and f.tools]
     for mention, field, middle in named:
         middle = cursor.skip(middle, f"(across|over|in) [all] [the] ({CALL})")
         if (
@@ -49,7 +54,7 @@ def total_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
             link = (
                 cursor.skip(verb, "=|==|equal~|equal to")
                 if start
-                else cursor.take(verb, "(add~ up|sum~) to|total~|totals to")
+                else cursor.take(verb, "(add~ up|sum~|come~) to|total~|totals to")
             )
             for bounds, end in bounded_by(cursor, link, mood, field.element) if link else ():
                 yield (

@@ -166,7 +166,7 @@ class Compared(NamedTuple):
     # This value less the other; in seconds for times.
     gap: Range | None = None
     # What is compared in place of the values: this one's length, their days, or their ratio.
-    measure: Literal["length", "day", "percent"] | None = None
+    measure: Literal["length", "day", "percent", "ratio"] | None = None
 
 
 class MultipleOf(NamedTuple):

@@ -93,7 +93,7 @@ _PROSE_FIELDS = word_set(
 )
 # Verbs that say only that a tool was used, or was given something. None denies or compares.
 NEUTRAL_VERBS = word_set(
-    """add apply ask assign attach book charge check choose collect contact create dispatch do
+    """add apply ask assign attach bill book charge check choose collect contact create dispatch do
     draft enter export fetch file filter find fire get give go grant import insert invite
     issue keep list load log look make mark message move name note notify open order pay
     perform pick place play poll post prescribe publish pull put query queue raise read

@@ -92,6 +92,8 @@ def verb_phrase(clause: Clause, clock: Clock | None = None) -> str:
     other, gap, measure = condition
     if measure == "percent":
         return f"{be} {gap} percent higher than {_reference(other)}"
+    if measure == "ratio":
+        return f"{be} {gap} times {_reference(other)}"
     if measure == "day":
         return f"{be} on the day {gap} days from {_reference(other)}"
     be = f"has a length that {be}" if measure else be

@@ -119,6 +119,8 @@ SECTIONS = {
     "Data flow": [
         _row("T f is after `g` | T f > `g`", "in every call, one field compares so with another"),
         _row("T f is 30 minutes after `g`", "in every call, they are that far apart"),
+        _row("T f is at most half of `g`",
+             "in every call, with g above zero; also `twice`, `3 times`, `20% of`"),
         _row("T f matches the f passed to A | T uses the same f as A",
              "in every call it equals that of a call to A"),
         _row("T f comes from A id",

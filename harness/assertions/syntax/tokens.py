@@ -44,7 +44,8 @@ def tokenize(sentence: str) -> list[Token]:
     """The tokens, without the sentence's full stop."""
     plain, position = straighten_quotes(sentence), 0
     tokens: list[Token] = []
-    stop = len(plain) - plain.endswith(".")
+    # After any other word, an exclamation mark may be a part of a bare value.
+    stop = len(plain) - plain.endswith((".", '"!', " true!", " false!", " called!", " once!"))
     while found := _PLAIN.match(plain, position, stop):
         start, position = found.start(found.lastgroup or 0), found.end()
         is_pattern = bool(tokens) and str(tokens[-1].content).lower() in _BEFORE_PATTERN

@@ -49,6 +49,10 @@ class Field(NamedTuple):
         return self.types == {"array"}
 
     @property
+    def is_time(self) -> bool:
+        return any(one.get("format") in ("date", "date-time") for one in self.shape.options)
+
+    @property
     def is_prose(self) -> bool:
         return not self.path or (holds_prose(self.path) and self.shape.enum is None)
 
