@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.tasks_suite import DILIGENT_STEPS, write_script, write_suite
 
 
@@ -10,6 +12,7 @@ def run_pytest(*arguments):
     return subprocess.run(command, capture_output=True, text=True).stdout
 
 
+@pytest.mark.slow
 def test_each_case_and_model_is_a_test_and_only_the_selected_are_run():
     write_suite(4)
     write_script("a", {"c1": DILIGENT_STEPS, "c2": [{"reply": "No."}], "c4": DILIGENT_STEPS})

@@ -270,6 +270,7 @@ def test_a_real_program_checks_the_files_only_when_allowed(harness):
         assert ("--allow python3" in harness("check", "skill", *flags).stdout) != bool(flags)
 
 
+@pytest.mark.slow
 def test_a_report_in_the_skills_folder_is_out_of_reach(harness):
     play("true", expect=['response contains "secret"'])
     before = load_suite(Path("skill")).skill.names

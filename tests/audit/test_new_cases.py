@@ -18,6 +18,7 @@ def answer(*cases):
     return json.dumps({"not_rules": [1], "existing": {"c1": [3]}, "cases": cases})
 
 
+@pytest.mark.slow
 def test_cases_are_shown_then_written_only_on_approval(serve, harness):
     mocked = proposal("Full list!", mocks={"create_task": [{"error": "Full"}]})
     wrong = proposal("wrong", expectations=["create_task titel is x"])
@@ -52,6 +53,7 @@ def test_cases_are_shown_then_written_only_on_approval(serve, harness):
         ({"prompt": "Task 1"}, "same messages as c1"),
     ],
 )
+@pytest.mark.slow
 def test_a_case_that_check_would_not_accept_is_dropped(serve, harness, keys, words):
     serve(lambda request: answer(proposal("bad", **keys)))
     before = (path := write_suite(prompt=PROMPT)).read_text()

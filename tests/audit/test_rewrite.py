@@ -111,6 +111,7 @@ def test_yaml_aliases_and_tools_that_nothing_declares(serve):
     assert rewritten(path)[1] == [shared, shared, ["It is kind"]]
 
 
+@pytest.mark.slow
 def test_without_a_terminal_only_apply_writes_and_it_writes_what_was_shown(harness, serve):
     server = serve(answering(ONCE))
     path = write_suite([case(1, expectations=[PROSE])])

@@ -19,6 +19,7 @@ def run_all(harness, *more):
     return done.returncode, found["suites"]
 
 
+@pytest.mark.slow
 def test_the_worst_suite_gives_the_exit_code_and_stops_no_other(harness, serve):
     server = serve()
     write("b")
@@ -33,6 +34,7 @@ def test_the_worst_suite_gives_the_exit_code_and_stops_no_other(harness, serve):
     assert "3 suites: 1 passed, 1 failed and 1 with problems." in said
 
 
+@pytest.mark.slow
 def test_one_budget_covers_them_all(harness, serve):
     server = serve()
     for name in "abc":
@@ -44,6 +46,7 @@ def test_one_budget_covers_them_all(harness, serve):
 
 
 @pytest.mark.parametrize("more", [(), ("--workspace", "out")])
+@pytest.mark.slow
 def test_namesakes_get_workspaces_of_their_own(harness, serve, more):
     serve()
     write("x/notes")

@@ -71,6 +71,7 @@ def test_json_has_a_suggestion_or_null(harness, edit):
     assert {problem["suggestion"] for problem in problems} == {None, "no tools called"}
 
 
+@pytest.mark.slow
 def test_explain_shows_each_reading(harness, edit):
     edit("no tools called", "create_task title is at most 40 characters")
     meaning = "in every call to create_task, title has at most 40 characters; there must be one"

@@ -55,6 +55,7 @@ def on_a_terminal(arguments, typed):
     return run.returncode, output.decode()
 
 
+@pytest.mark.slow
 def test_optimize_applies_only_when_told_to(harness, server):
     done = harness(*OPTIMIZE, input="y\n")
     assert (done.returncode, SKILL.read_text()) == (0, OLD)

@@ -14,6 +14,7 @@ from harness.cli.app import COMMANDS
 from tests.tasks_suite import DILIGENT_STEPS, case, diligent, write_script, write_suite
 
 
+@pytest.mark.slow
 def test_exit_codes_json_and_the_line_on_what_changed(harness):
     write_suite(2)
     write_script("a", {"*": DILIGENT_STEPS})
@@ -43,6 +44,7 @@ def test_a_models_markup_and_escape_codes_print_as_text(harness):
     assert not {"\x1b", "\x9b"} & set(printed)
 
 
+@pytest.mark.slow
 def test_a_missing_key_is_one_message(harness, serve, monkeypatch):
     server = serve(diligent)
     monkeypatch.delenv("ANTHROPIC_API_KEY")
@@ -83,6 +85,7 @@ def test_ctrl_c_prints_a_command_that_finishes_the_run(harness, serve):
     assert [request.step for request in server.requests] == [0, 1, 2, 2]
 
 
+@pytest.mark.slow
 def test_help_check_and_grade_import_no_sdk(harness):
     write_suite()
     write_script("a", {"*": DILIGENT_STEPS})

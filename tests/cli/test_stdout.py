@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from harness.cli.app import COMMANDS
 from tests.results.saved_runs import invoke
 from tests.tasks_suite import DILIGENT_STEPS, case, write_script, write_suite
@@ -44,6 +46,7 @@ ARGUMENTS = {
 }
 
 
+@pytest.mark.slow
 def test_every_command_with_json_prints_only_that(harness):
     def takes_json(name):
         return "--json" in invoke(name, "--help").output

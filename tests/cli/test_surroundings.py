@@ -21,6 +21,7 @@ def suite():
 
 
 @pytest.mark.parametrize("closed", [[1], [0, 1, 2]])
+@pytest.mark.slow
 def test_closed_streams_leave_the_exit_code(harness, suite, closed):
     for command in (["run", *ON_SCRIPT], ["grade"]):
         done = harness(*command, "--json", preexec_fn=lambda: list(map(os.close, closed)))

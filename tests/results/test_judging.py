@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.loopback import Answer
 from tests.skill_suite import STYLE, write_files, write_skill
 
@@ -29,6 +31,7 @@ def respond(request):
     return "Done." if request.step else Answer(calls=calls)
 
 
+@pytest.mark.slow
 def test_one_request_shows_the_files_and_not_the_skill(harness, serve):
     server = serve(respond)
     write_skill(case={"expectations": PROSE})

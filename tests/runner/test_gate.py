@@ -36,6 +36,7 @@ def gate(serve, harness):
     return start
 
 
+@pytest.mark.slow
 def test_a_broken_case_is_confirmed_alone_and_leads_the_comment(serve, gate, harness):
     serve(diligent)
     accepted = run(write_suite(3), models="haiku", samples=4)
@@ -69,6 +70,7 @@ def test_bad_luck_is_cleared(gate):
         (["4/4", "4/4"], Failure(400, "Bad"), "1 error is left out"),
     ],
 )
+@pytest.mark.slow
 def test_a_lack_of_evidence_is_never_a_pass(gate, scores, answer, words):
     write_suite(2)
     write_baseline(scores)
@@ -84,6 +86,7 @@ def test_a_cap_that_stops_the_sampling_is_no_pass(gate):
     assert "iteration-1 --resume" in done.stderr and "--against baseline.json" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_reused_failure_is_confirmed_by_fresh_trials(gate, harness):
     write_suite(2)
     write_baseline(["4/4", "4/4"])

@@ -103,6 +103,7 @@ def test_a_command_is_started_for_each_turn():
     assert first.cost_usd == 0.5 and "budget of $0.9 was spent" in last.reason
 
 
+@pytest.mark.slow
 def test_a_crash_is_an_error_that_holds_no_key_and_is_resumed(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     write(
@@ -169,6 +170,7 @@ def test_a_command_that_goes_wrong(script, words):
     assert (trial.status == "error" and words in trial.reason) if words else trial.status == "pass"
 
 
+@pytest.mark.slow
 def test_an_edit_to_any_of_its_code_ends_reuse():
     write("helper.py", "GOOD = True")
     write(

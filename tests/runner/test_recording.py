@@ -38,6 +38,7 @@ def play(harness):
     return run
 
 
+@pytest.mark.slow
 def test_answers_are_saved_without_secrets_and_replayed_with_no_server(play, monkeypatch):
     monkeypatch.setenv("NOTES_TOKEN", "t0p-s3cret-value")
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key-123456")

@@ -98,6 +98,7 @@ def test_a_judge_is_not_asked_again(serve):
     assert len(server.requests) == 2
 
 
+@pytest.mark.slow
 def test_the_command_takes_a_run_or_a_suite_after_the_flag(serve, harness):
     server = serve(diligent)
     run(write_suite(2), models="haiku", workspace="old")

@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from tests.loopback import Answer
 from tests.skill_suite import STYLE, write_files, write_skill
 
@@ -19,6 +21,7 @@ def repeat_the_reference(request):
     return Answer(calls=[("Read", {"file_path": STYLE})])
 
 
+@pytest.mark.slow
 def test_the_control_has_no_skill_and_decides_nothing(harness, serve):
     server = serve(repeat_the_reference)
     write_skill(evals=CASES)
@@ -51,6 +54,7 @@ def copy_with(reference):
     write_files({"copy/references/style.md": reference})
 
 
+@pytest.mark.slow
 def test_try_sees_an_edit_of_a_reference_alone(harness, serve):
     serve(repeat_the_reference)
     copy_with("Be kind.")

@@ -168,6 +168,7 @@ def test_on_claude_code_our_tools_answer_and_not_the_clients(serve, harness):
     assert "Be brief." in str(last.results[0])
 
 
+@pytest.mark.slow
 def test_a_killed_trial_goes_on_with_its_files(serve, harness):
     def fatal(request):
         if request.step == 4:

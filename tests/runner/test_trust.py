@@ -57,6 +57,7 @@ def test_call_runs_nothing_for_a_received_workspace(harness, ran, has_manifest):
 
 
 @pytest.mark.parametrize("has_manifest", [True, False])
+@pytest.mark.slow
 def test_grading_runs_nothing_for_a_received_workspace(harness, ran, has_manifest):
     run("mine/skill", models="scripted:a")
     assert ran()

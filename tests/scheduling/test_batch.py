@@ -49,6 +49,7 @@ def test_each_step_is_one_batch_at_half_the_price(serve, till):
 
 
 @pytest.mark.parametrize("has_own_price", [False, True])
+@pytest.mark.slow
 def test_the_batch_price_is_estimated_and_reported(serve, harness, has_own_price):
     serve(lambda request: diligent(request, usage={"input_tokens": 100, "output_tokens": 10}))
     write_suite(2)
@@ -84,6 +85,7 @@ def test_a_batch_too_large_for_the_api_is_split(serve, monkeypatch):
         ([Answer("It was", stop_reason="max_tokens")], "error", 4),
     ],
 )
+@pytest.mark.slow
 def test_a_failed_item_is_sent_again_or_is_an_error(serve, faults, status, requests):
     server = serve(with_faults(*faults))
     write_suite(2)
@@ -94,6 +96,7 @@ def test_a_failed_item_is_sent_again_or_is_an_error(serve, faults, status, reque
 
 
 @pytest.mark.parametrize("fault", [Drop(), Failure(500), Failure(429)])
+@pytest.mark.slow
 def test_a_fault_in_making_a_batch_never_makes_two(serve, till, fault):
     server = serve(till)
     write_suite(2)
@@ -121,6 +124,7 @@ def test_a_batch_that_cannot_be_collected_is_kept_for_a_resume(serve, till):
 @pytest.mark.parametrize(
     ("how", "has_id"), [(signal.SIGINT, True), (signal.SIGKILL, True), (signal.SIGKILL, False)]
 )
+@pytest.mark.slow
 def test_a_stopped_run_never_pays_twice(serve, till, how, has_id):
     def hold_second_step(request):
         server.batches.is_held = request.step == 1

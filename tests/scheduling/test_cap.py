@@ -97,6 +97,7 @@ def test_the_bound_holds_across_kills_and_resumes(serve, harness, command, seed)
     assert cap / 4 < till.total <= till.bound(cap)
 
 
+@pytest.mark.slow
 def test_what_optimize_spent_before_sigterm_counts_on_resuming(serve, harness):
     price_models()
     write_suite(40, prompt=PROMPT)
@@ -240,6 +241,7 @@ def test_rewriting_prose_is_under_the_cap(serve, harness):
     assert 4 <= till.total <= till.bound(4)
 
 
+@pytest.mark.slow
 def test_a_full_disk_in_optimize_gives_the_command_to_resume(serve, harness):
     price_models()
     write_suite(8, prompt=PROMPT)
@@ -260,6 +262,7 @@ def test_a_full_disk_in_optimize_gives_the_command_to_resume(serve, harness):
     assert harness(*command.split()[1:]).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_resume_keeps_the_cap_and_the_printed_command_raises_it(serve, harness):
     price_models()
     till = Till(diligent, lambda request: 1000)
@@ -283,6 +286,7 @@ def test_a_cap_in_tokens_holds_for_a_model_with_no_price(serve):
     assert "the budget of 20,000 tokens" in graded.summary.trials[-1].reason
 
 
+@pytest.mark.slow
 def test_watch_and_optimize_stop_a_model_with_no_price_by_its_tokens(serve, harness):
     till = Till(diligent, lambda request: 100_000)
     serve(till)

@@ -65,6 +65,7 @@ def test_shards_are_billed_together_at_the_projects_price_today(serve, harness):
     assert summary["spending"][0]["cost_usd"] == 8
 
 
+@pytest.mark.slow
 def test_the_judge_and_the_simulated_user_have_lines_of_their_own(serve, harness):
     def respond(request):
         is_judge = "You grade" in request.system

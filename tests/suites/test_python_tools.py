@@ -80,6 +80,7 @@ def test_a_bad_file_is_named_with_its_cause(source, message):
         load_suite(write(source))
 
 
+@pytest.mark.slow
 def test_a_workspace_from_elsewhere_does_not_get_the_file_run(harness):
     write(PLAIN, "shop/tools.py")
     Path("s/scripts").mkdir()

@@ -104,6 +104,7 @@ def test_missed_and_wrong_triggers_are_told_apart(harness, serve):
     assert {group["pattern"] for group in shown["groups"]} == {"missed_trigger", "wrong_trigger"}
 
 
+@pytest.mark.slow
 def test_try_judges_an_edited_description(harness, serve):
     serve(by_first_word)
     write()

@@ -107,6 +107,7 @@ def test_a_script_is_part_of_its_model_case_by_case():
         run("skill", resume=True)
 
 
+@pytest.mark.slow
 def test_try_takes_no_baseline_that_was_made_under_other_settings(serve, harness):
     serve(diligent)
     name_model(effort="low")
@@ -161,6 +162,7 @@ def test_try_gives_an_edit_its_own_files_tools(serve, harness):
 
 
 @pytest.mark.parametrize(("effort", "offered"), [("low", {1, 2}), ("high", {1})])
+@pytest.mark.slow
 def test_settling_keeps_each_sides_tools_and_names_what_it_cannot_keep(
     serve, harness, effort, offered
 ):

@@ -90,7 +90,6 @@ def stop_once_started(how, *arguments):
         [sys.executable, "-m", "harness", *arguments],
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: [signal.signal(n, signal.SIG_DFL) for n in (1, 2)],
     ) as command:
         try:
             started = Path("started")

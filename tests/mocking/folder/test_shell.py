@@ -191,6 +191,7 @@ def test_the_clock_is_the_suites(played):
         "seq 1 99999 > big; for i in $(seq 30); do cat big big > b; mv b big; done; cat big",
     ],
 )
+@pytest.mark.slow
 def test_an_endless_loop_or_a_huge_output_costs_one_call(played, command):
     assert len(played.bash(command).answer) < 31_000
     assert len(played.trace.calls) <= 201
