@@ -149,9 +149,10 @@ class Workspace:
         run = self._claim_iteration()
         path = manifest.suite.path
         manifest.source = relative_path(path, run.folder) if path else None
+        # First, so that a disk that fills up here leaves a run that can be resumed.
+        run.write_manifest(manifest)
         if path and manifest.suite.may_run_code:
             mark_own_run(run.folder, path)
-        run.write_manifest(manifest)
         return run
 
     def _claim_iteration(self) -> Run:
