@@ -211,9 +211,16 @@ def test_mocks_that_did_not_load_are_an_error(serve):
 
 
 @pytest.mark.slow
-def test_a_client_that_does_not_start_stops_the_model(serve):
+def test_a_client_that_does_not_start_stops_the_model(serve, monkeypatch):
+    from claude_agent_sdk import ClaudeAgentOptions
+
+    def with_a_wrong_flag(self, plain=ClaudeAgentOptions.__init__, **options):
+        plain(self, **options)
+        self.extra_args["loudly"] = None
+
     serve()
-    error = fault_of(claude(thinking={"type": "adaptive", "display": "loudly"}))
+    monkeypatch.setattr(ClaudeAgentOptions, "__init__", with_a_wrong_flag)
+    error = fault_of(claude())
     assert error.kind == "fatal"
     assert "loudly" in str(error)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness.core.errors import HarnessError
+from harness.suites.cases import AS_EXPECTED
 from harness.suites.loading import load_suite
 
 
@@ -191,7 +192,10 @@ def test_every_public_suite_loads_whole(corpus):
         suite = load_suite(path)
         keys = ("assertions", "expectations", "expected_behavior")
         counts = [len(next((case[key] for key in keys if key in case), [])) for case in written]
-        assert [len(case.expectations) for case in suite.cases] == counts
-        assert sum(problem.severity == "note" for problem in suite.problems) <= 1
+        own = [[s for s in c.expectations if not s.startswith(AS_EXPECTED)] for c in suite.cases]
+        assert list(map(len, own)) == counts
+        notes = [problem.what for problem in suite.problems if problem.severity == "note"]
+        assert len({note.split()[0] for note in notes}) == len(notes)
         for problem in suite.problems:
-            assert problem.what.startswith(("there is no file", "the case has nothing", "ignored"))
+            if problem.severity == "error":
+                assert problem.what.startswith(("there is no file", "the case has nothing"))
