@@ -112,7 +112,7 @@ def _judge_costs(prompt):
             sys.exit(f"the judge did not do the work:\n{timing.output[-3000:]}")
         run = Run.locate(Path(folder, "out"))
         inventory = Inventory([run], manifest := run.read_manifest(), manifest.suite)
-        [trial] = inventory.slots(inventory.labels)
+        [trial] = inventory.trials(inventory.labels)
         earlier = format1_questions(PROSE, trial.case, inventory.read(trial)).values()
     asked = [request for request in server.requests if not request.tools]
     now = [len(request.system + request.prompt) for request in asked]
