@@ -22,7 +22,7 @@ from harness.results.compare_runs import Side
 from harness.results.summary import summarize
 from harness.runner.gate import decide
 from harness.runner.runner import Runner
-from harness.runner.settle import Replay, Settling
+from harness.runner.settle import Rerun, Settling
 
 MOST_TRIALS = 40
 MOST_FALSE_ALARMS = 0.03
@@ -47,11 +47,11 @@ class SimulatedSettling(Settling):
         super().__init__(Side(Path("baseline"), baseline), first, Runner(Settings()))
         self._rates, self._random = rates, random
 
-    async def _replay(self, side: Side, label: str, cases: list[CaseChange]) -> Replay:
+    async def _replay(self, side: Side, label: str, cases: list[CaseChange]) -> Rerun:
         chosen = Settings(filter=[case.case for case in cases])
-        return Replay(Suite(name="simulated", cases=[]), chosen, [])
+        return Rerun(Suite(name="simulated", cases=[]), chosen, [])
 
-    async def _play(self, replay: Replay, samples: int, name: str) -> Summary:
+    async def _play(self, replay: Rerun, samples: int, name: str) -> Summary:
         rates = {case: self._rates[case] for case in replay.settings.filter}
         self.played += samples * len(rates)
         return sampled(rates, samples, self._random)

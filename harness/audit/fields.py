@@ -32,7 +32,7 @@ _TIME = re.compile("at|time|timestamp")
 _RANDOM = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}", re.I)
 
 
-class Field(NamedTuple):
+class CallValue(NamedTuple):
     """One value in a call's parameters that an assertion could check."""
 
     path: FieldPath
@@ -49,15 +49,15 @@ class FieldFinder:
         self._schemas = {tool.name: tool.input_schema for tool in tools or ()}
         self._enums: dict[tuple[str, FieldPath], list[Any]] = {}
 
-    def of(self, call: ToolCall) -> list[Field]:
+    def of(self, call: ToolCall) -> list[CallValue]:
         fields = []
         for path, value in places(call.params if is_valid(call) else None):
             if value is None or value == "" or not path or isinstance(value, list):
                 continue
             if options := self._enum(call.tool, starred(path)):
-                fields.append(Field(path, value, "enum", options))
+                fields.append(CallValue(path, value, "enum", options))
             elif kind := _kind(_last_word(path), value):
-                fields.append(Field(path, value, kind))
+                fields.append(CallValue(path, value, kind))
             if len(fields) == MOST_FIELDS:
                 break
         return fields

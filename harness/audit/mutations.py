@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from harness.assertions.checks.trace_view import TraceView, is_valid
 from harness.assertions.syntax.times import instant
 from harness.assertions.syntax.values import show_value
-from harness.audit.fields import Field, FieldFinder, IdSources, starred
+from harness.audit.fields import CallValue, FieldFinder, IdSources, starred
 from harness.audit.findings import MutationKind
 from harness.core.errors import MockError
 from harness.core.suite import Case, Suite
@@ -74,7 +74,7 @@ def mutations(view: TraceView, fields: FieldFinder) -> Iterator[Mutation]:
 
 
 def _changes(
-    call: ToolCall, field: Field, view: TraceView, sources: IdSources
+    call: ToolCall, field: CallValue, view: TraceView, sources: IdSources
 ) -> Iterator[tuple[Any, ToolCall]]:
     tools = view.suite.tools_for(view.case)
     for options in _wrong_values(field, view.clock.zone, sources):
@@ -86,7 +86,7 @@ def _changes(
                     break
 
 
-def _wrong_values(field: Field, zone: tzinfo, sources: IdSources) -> list[Sequence[Any]]:
+def _wrong_values(field: CallValue, zone: tzinfo, sources: IdSources) -> list[Sequence[Any]]:
     """For each mistake, values to try until the schema takes one."""
     value = field.value
     if field.options:

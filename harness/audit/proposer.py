@@ -11,7 +11,7 @@ from harness.assertions.checks.trace_view import TraceView, is_valid
 from harness.assertions.syntax.times import duration, instant
 from harness.audit import wording
 from harness.audit.examples import DistinctTrace, RunExamples, asking
-from harness.audit.fields import MOST_FIELDS, Field, FieldFinder, IdSources, starred
+from harness.audit.fields import MOST_FIELDS, CallValue, FieldFinder, IdSources, starred
 from harness.core.suite import Case
 from harness.core.text import plural, printable
 from harness.core.trace import Trace
@@ -173,7 +173,7 @@ class SentenceProposer:
                 path = starred(field.path) if is_index(field.path[-1]) else field.path
                 yield [_Claim(path, flow) for flow in self._sources.flows(field.value, index)]
 
-    def _windows(self, tool: str, field: Field) -> Iterator[_Claim]:
+    def _windows(self, tool: str, field: CallValue) -> Iterator[_Claim]:
         if re.fullmatch(r"\d{4}-\d\d-\d\d", str(field.value)):
             yield _Claim(field.path, f"is on {field.value}")
             return
@@ -219,7 +219,7 @@ def _some(tool: str, *clauses: _Claim) -> str:
     return f"{wording.tool(tool)} {' and '.join(map(str, clauses))}"
 
 
-def _literals(field: Field) -> list[_Claim]:
+def _literals(field: CallValue) -> list[_Claim]:
     path, spellings = field.path, wording.values(field.value)
     if is_index(path[-1]):
         lists = path[:-1], starred(path[:-1])

@@ -10,7 +10,7 @@ from harness.optimize.baselines import BaselineFinder
 from harness.optimize.experiment import ExperimentRunner, open_experiment
 from harness.optimize.findings import AblatedPart, Ablation, AblationCost
 from harness.optimize.parts import Part, parts_of, without
-from harness.optimize.regressions import Comparison
+from harness.optimize.regressions import EditComparison
 from harness.optimize.spec import ExperimentSpec
 from harness.optimize.trial_pool import Cell, Draw, NoVerdictError, Version
 from harness.runner.estimate import estimate
@@ -88,7 +88,7 @@ class Ablator:
 
     async def _remove_each(self, experiment: ExperimentRunner, ablation: Ablation) -> None:
         base, cells = self._spec.base, self._spec.named_cells or experiment.cells
-        removals = [Comparison(experiment, base, version) for version in self._versions]
+        removals = [EditComparison(experiment, base, version) for version in self._versions]
         stage = f"Removing each of {plural(len(self._parts), 'part')} in turn"
         while not experiment.runner.budget.ran_out and (draws := self._next_draws(removals, cells)):
             experiment.progress.stage(stage)
@@ -108,7 +108,7 @@ class Ablator:
                 f"These mostly fail on the whole prompt, so can notice little: {join_names(blind)}."
             )
 
-    def _next_draws(self, removals: list[Comparison], cells: list[Cell]) -> list[Draw]:
+    def _next_draws(self, removals: list[EditComparison], cells: list[Cell]) -> list[Draw]:
         """For all parts at once. An error ends the sampling of its own case and part only."""
         wanted: Counter[Draw] = Counter()
         for removal, cell in product(removals, cells):
@@ -124,7 +124,7 @@ class Ablator:
         return list(wanted.elements())
 
     def _outcome(
-        self, part: Part, removal: Comparison, cells: list[Cell], lines_above: int
+        self, part: Part, removal: EditComparison, cells: list[Cell], lines_above: int
     ) -> AblatedPart:
         pool, version, prompt = removal.pool, removal.edit, removal.base.text
         worse, suspects = removal.having("worse", cells), removal.having("suspect", cells)

@@ -59,7 +59,7 @@ class EditEvaluator:
 
     def __init__(self, pool: TrialPool, base: Version, edit: Version, criteria: Criteria) -> None:
         self._pool, self._base, self._edit, self._criteria = pool, base, edit, criteria
-        self._versions = regressions.Comparison(pool, base, edit)
+        self._versions = regressions.EditComparison(pool, base, edit)
         self._samples = criteria.samples or sweep_samples(criteria.needs_gain, len(pool.cases))
         self._test = SequentialTest(pool, base, edit, criteria.candidates)
         # Taken now: later samples of the base are chosen by their results, which would bias them.

@@ -105,7 +105,7 @@ class Attempt(Record):
     decision: Decision
 
 
-class Total(Record):
+class MeanRate(Record):
     """One model's mean pass rate over some cases."""
 
     model: Text
@@ -132,7 +132,7 @@ class Optimization(Findings):
     validation: Decision | None = None
     # Of the kept edits together.
     change: Change | None = None
-    totals: list[Total] = Field(default_factory=list)
+    totals: list[MeanRate] = Field(default_factory=list)
     deltas: list[Delta] = Field(default_factory=list)
     trade_offs: list[Text] = Field(default_factory=list)
     # The new prompt without its front matter; only where it was validated.

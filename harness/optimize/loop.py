@@ -12,8 +12,8 @@ from harness.optimize.editor import Editor
 from harness.optimize.edits import Cutter, NothingLeftError, change_between
 from harness.optimize.evaluator import Criteria, EditEvaluator, precheck, sweep_samples, undecided
 from harness.optimize.experiment import ExperimentRunner, open_experiment
-from harness.optimize.findings import Attempt, Decision, Optimization, Total
-from harness.optimize.regressions import SMALL_DROP, Comparison
+from harness.optimize.findings import Attempt, Decision, MeanRate, Optimization
+from harness.optimize.regressions import SMALL_DROP, EditComparison
 from harness.optimize.spec import ExperimentSpec
 from harness.optimize.trial_pool import Cell, NoVerdictError, Version
 from harness.results.phrases import percent
@@ -190,7 +190,7 @@ class _Loop:
         decision = await EditEvaluator(pool, base, best, criteria).decide()
         decision.trials = pool.drawn - drawn
 
-        versions = Comparison(pool, base, best)
+        versions = EditComparison(pool, base, best)
         moved = sorted(filter(versions.gain, pool.cells), key=versions.gain, reverse=True)
         found.deltas = versions.deltas(moved)
         found.totals = list(self._totals(best))
@@ -215,9 +215,11 @@ class _Loop:
             found.trade_offs.append("A rule that no case tests may have been cut: read the diff.")
         return decision
 
-    def _totals(self, best: Version) -> Iterator[Total]:
+    def _totals(self, best: Version) -> Iterator[MeanRate]:
         pool, hidden = self._experiment, self._found.hidden_cases
         for model, is_hidden in product(dict.fromkeys(pool.models), (False, True)):
             if cells := [Cell(model, case) for case in pool.cases if (case in hidden) == is_hidden]:
                 old, new = (fmean(pool.rate(v, cell) for cell in cells) for v in (self._base, best))
-                yield Total(model=model, hidden=is_hidden, cases=len(cells), before=old, after=new)
+                yield MeanRate(
+                    model=model, hidden=is_hidden, cases=len(cells), before=old, after=new
+                )

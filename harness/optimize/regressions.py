@@ -37,7 +37,7 @@ def _standing(before: Tally, after: Tally) -> Standing:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class EditComparison:
     """An edit and the version that it is measured against, on one pool of trials."""
 
     pool: TrialPool

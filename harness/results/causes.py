@@ -108,7 +108,7 @@ class Prompt:
     lines_above: int = 0
 
 
-class Mention(Record):
+class PromptLine(Record):
     """A line of the prompt that bears on a failing tool or field."""
 
     # Where this is None, `line` counts in the prompt as it was sent.
@@ -123,13 +123,13 @@ def subject_of(tool: str | None, field: str | None) -> str | None:
     return names[-1] if names else tool
 
 
-def mentions_of(prompt: Prompt, subject: str) -> list[Mention]:
+def mentions_of(prompt: Prompt, subject: str) -> list[PromptLine]:
     """`due_date` is found as "due date" and "due dates" too, but not inside a longer name."""
     spelling = r"[_\- ]*".join(map(re.escape, _words(subject)))
     return list(_lines(prompt, rf"(?<!\w){spelling}s?(?!\w)"))
 
 
-def related_to(prompt: Prompt, subject: str) -> list[Mention]:
+def related_to(prompt: Prompt, subject: str) -> list[PromptLine]:
     """A rule in plain words: `assignee_id` finds "assign", and `remind_at` finds "reminder"."""
     words = _words(subject)
     stems = [re.escape(_ENDING.sub("", word)) for word in words if not _FILLER.fullmatch(word)]
@@ -142,9 +142,9 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in re.split(r"[_\- ]+|(?<=[a-z])(?=[A-Z])", name)]
 
 
-def _lines(prompt: Prompt, pattern: str) -> Iterator[Mention]:
+def _lines(prompt: Prompt, pattern: str) -> Iterator[PromptLine]:
     # ASCII, so that a name is found in a language that puts no spaces around it.
     search = re.compile(pattern, re.IGNORECASE | re.ASCII).search
     for number, line in enumerate(prompt.text.split("\n"), prompt.lines_above + 1):
         if search(line):
-            yield Mention(file=prompt.file, line=number, text=line.strip())
+            yield PromptLine(file=prompt.file, line=number, text=line.strip())

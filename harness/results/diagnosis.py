@@ -12,7 +12,7 @@ from harness.core.record import Record, Text
 from harness.core.results import FailurePattern, Summary, TrialResult, Verdict
 from harness.core.text import join_names
 from harness.results import causes
-from harness.results.causes import Cause, Mention, Prompt, Wording
+from harness.results.causes import Cause, Prompt, PromptLine, Wording
 from harness.results.phrases import filter_word
 from harness.results.rates import Tally, group_by, tallies
 from harness.results.summary import Issue, errors_of, failures_of, without_controls
@@ -69,8 +69,8 @@ class FailureGroup(Record):
     cause: Cause
     advice: Text
     # The prompt's lines that name the tool or field; without any, those with related words.
-    mentions: list[Mention]
-    related: list[Mention]
+    mentions: list[PromptLine]
+    related: list[PromptLine]
     # Each failed trial's model, case and sample.
     trials: list[tuple[str, str, int]] = Field(exclude=True)
 
@@ -247,7 +247,7 @@ def _group(
 
 def _search(
     prompts: list[Prompt], subject: str | None
-) -> tuple[Wording | None, list[Mention], list[Mention]]:
+) -> tuple[Wording | None, list[PromptLine], list[PromptLine]]:
     if not prompts or not subject:
         return None, [], []
     if mentions := [line for prompt in prompts for line in causes.mentions_of(prompt, subject)]:

@@ -48,7 +48,7 @@ async def settle(comparison: Comparison, old: Side, new: Side, runner: Runner) -
 
 
 @dataclass(frozen=True)
-class Replay:
+class Rerun:
     """What plays one side's column again, and how that differs from the trials it had."""
 
     suite: Suite
@@ -118,7 +118,7 @@ class Settling:
         self.old = _with_trials(self.old, label, {case.case for case in cases} - lost, fresh)
         return f"today it fails {join_names(sorted(lost))} too" if lost else None
 
-    async def _replay(self, side: Side, label: str, cases: list[CaseChange]) -> Replay:
+    async def _replay(self, side: Side, label: str, cases: list[CaseChange]) -> Rerun:
         """Today's suite, with the prompt, tools, model and limits that this side had."""
         manifest, project = side.manifest, self._settings.project
         column = manifest.column(label) if manifest and side.is_repeatable else None
@@ -140,9 +140,9 @@ class Settling:
         self._runner.settings = settings
         now = Fingerprints(await self._runner.describe(plan_run(suite, settings)))
         changes = now.changes_since(manifest, {label: column.model})
-        return Replay(suite, settings, list(changes.values()))
+        return Rerun(suite, settings, list(changes.values()))
 
-    async def _play(self, replay: Replay, samples: int, name: str) -> Summary:
+    async def _play(self, replay: Rerun, samples: int, name: str) -> Summary:
         where = {"samples": min(samples, MAX_SAMPLES), "workspace": self._folder / name}
         self._runner.settings = replay.settings.model_copy(update=where)
         summary = (await run_suite(replay.suite, self._runner)).summary

@@ -65,7 +65,7 @@ class Host:
 
 
 @dataclass
-class Outcome:
+class CommandResult:
     """What one command came to."""
 
     output: Output = field(default_factory=Output)
@@ -77,7 +77,7 @@ class Outcome:
     unlogged: set[str] = field(default_factory=set)
 
 
-async def run_command(command: str, tree: Tree, host: Host) -> Outcome:
+async def run_command(command: str, tree: Tree, host: Host) -> CommandResult:
     """Run a command on the tree. Raises MockError, and ToolError where it wrote too much."""
     command = command.encode(errors="replace").decode()
     session, replay = _Session(tree, host), _Replay(tree, host)
@@ -102,7 +102,7 @@ class _Session:
 
     def __init__(self, tree: Tree, host: Host) -> None:
         self._tree, self._host = tree, host
-        self._outcome = Outcome()
+        self._outcome = CommandResult()
         self._logged: set[tuple[str, ...]] = set()
         self._crash: MockError | None = None
         self.outputs: list[Output] = []
@@ -136,7 +136,7 @@ class _Session:
             bash.mount(SKILL_DIR, _skill_system(_Same(self._tree.skill)), read_only=True)
         return bash
 
-    async def run(self, command: str) -> Outcome:
+    async def run(self, command: str) -> CommandResult:
         try:
             self.bash = self._start()
         except RuntimeError as error:
@@ -278,7 +278,7 @@ class _Replay(_Session):
             bash.chmod(path, 0o755)
         return bash
 
-    async def run(self, command: str) -> Outcome:
+    async def run(self, command: str) -> CommandResult:
         return await super().run(_ignoring_sizes(command))
 
     def _load(self, path: str, file: File) -> str:

@@ -10,7 +10,7 @@ from harness.reporting import wording
 from harness.reporting.terminal.failures import add_errors, add_problems
 from harness.reporting.terminal.page import Page, clipped, mark, one_line
 from harness.results import phrases
-from harness.results.causes import Mention
+from harness.results.causes import PromptLine
 from harness.results.diagnosis import TITLES, Diagnosis, FailureGroup
 
 _MOST_GROUPS = 15
@@ -65,7 +65,7 @@ def _add_group(page: Page, summary: Summary, group: FailureGroup) -> None:
     _add_filter(page, group.ids)
 
 
-def _add_mentions(page: Page, mentions: list[Mention]) -> None:
+def _add_mentions(page: Page, mentions: list[PromptLine]) -> None:
     for file, lines in groupby(mentions[:_MOST_MENTIONS], key=lambda mention: mention.file):
         where = one_line(file) if file else "the prompt as it was sent"
         page.say((f"In {where}:", "dim"), indent=4)
