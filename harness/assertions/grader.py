@@ -12,8 +12,8 @@ from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import clauses_of
 from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, without_turn
 from harness.assertions.syntax.reading import explain, is_open_to_doubt
-from harness.assertions.syntax.times import Clock
 from harness.assertions.syntax.values import Value
+from harness.assertions.syntax.windows import Clock
 from harness.assertions.tool_names import ToolNames
 from harness.assertions.validator import AssertionValidator, tools_of
 from harness.core.results import Verdict

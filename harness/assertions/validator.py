@@ -8,7 +8,7 @@ from functools import cached_property
 from harness.assertions.checks import patterns
 from harness.assertions.folder_validator import check_folder_statements, is_about_folder
 from harness.assertions.grammar.parser import not_a_form, parses
-from harness.assertions.syntax import conditions, english, folder, nodes, times
+from harness.assertions.syntax import conditions, english, folder, nodes, windows
 from harness.assertions.syntax.conditions import Clause, Predicate, Reference, clauses_of
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, statements_of
@@ -37,7 +37,7 @@ class AssertionValidator:
         self.case = case
         self.names = names
         self.vocabulary = Vocabulary(suite.tools_for(case))
-        self.clock = times.Clock.of(case)
+        self.clock = windows.Clock.of(case)
 
     def read(self, sentence: str) -> Assertion:
         """Raises InvalidAssertionError."""
@@ -185,7 +185,7 @@ class AssertionValidator:
             case conditions.Matches(pattern):
                 patterns.compiled(pattern)
             case conditions.Timed() as condition:
-                times.window(condition, self.clock)
+                windows.window(condition, self.clock)
             case conditions.Size(unit) if unit != "length" and not field.may_be(
                 "array" if unit == "item" else "string"
             ):

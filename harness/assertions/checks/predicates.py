@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from harness.assertions.checks import patterns, provenance, text
 from harness.assertions.checks.trace_view import CannotGradeError, TraceView, is_readable
 from harness.assertions.checks.values import meets, read_json, size_of
-from harness.assertions.syntax import conditions, times
+from harness.assertions.syntax import conditions, times, windows
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
     FILLED,
@@ -303,8 +303,8 @@ def _excerpt(found: Any, value: Value, negated: bool) -> str:
 
 
 def _time_off(condition: conditions.Timed, found: Any, view: TraceView) -> timedelta | None:
-    wanted, moment = times.window(condition, view.clock), times.instant(found, view.clock.zone)
-    if not isinstance(wanted, times.Window) or moment is None:
+    wanted, moment = windows.window(condition, view.clock), times.instant(found, view.clock.zone)
+    if not isinstance(wanted, windows.Window) or moment is None:
         return None
     return moment - (wanted.first if moment < wanted.first else min(moment, wanted.last))
 

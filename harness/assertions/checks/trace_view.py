@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from harness.assertions.syntax.times import Clock
 from harness.assertions.syntax.values import show_value
 from harness.assertions.syntax.vocabulary import short_name
+from harness.assertions.syntax.windows import Clock
 from harness.core.errors import MockError
 from harness.core.results import FailurePattern, Status, Verdict
 from harness.core.suite import Case, State, Suite, Tool

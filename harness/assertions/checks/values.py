@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from harness.assertions.checks import patterns, provenance, text
 from harness.assertions.checks.matching import assign
 from harness.assertions.checks.trace_view import CannotGradeError, TraceView
-from harness.assertions.syntax import conditions, times
+from harness.assertions.syntax import conditions, times, windows
 from harness.assertions.syntax.conditions import TOOL_NAME, Clause, Reference
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.values import Value, is_blank, refuse_constant
@@ -188,7 +188,7 @@ def _has_keys(condition: conditions.HasKeys, found: Any, scope: Scope) -> bool |
 
 def _timed(condition: conditions.Timed, found: Any, scope: Scope) -> bool | None:
     clock = scope.view.clock
-    wanted = times.window(condition, clock)
+    wanted = windows.window(condition, clock)
     if (
         condition.relation == "at"
         and isinstance(found, str)
@@ -198,7 +198,7 @@ def _timed(condition: conditions.Timed, found: Any, scope: Scope) -> bool | None
     if scope.is_loose and isinstance(found, list):
         results = [_timed(condition, one, scope) for one in found]
         return any(results) or (None if None in results else False)
-    if isinstance(wanted, times.Daily):
+    if isinstance(wanted, windows.Daily):
         since = times.time_of_day(found, wanted.zone)
         turns = (-1, 0, 1) if condition.relation == "within" else (0,)
         return (
@@ -208,7 +208,7 @@ def _timed(condition: conditions.Timed, found: Any, scope: Scope) -> bool | None
         )
     if (moment := times.instant(found, clock.zone)) is None:
         return None
-    if isinstance(wanted, times.Weekly):
+    if isinstance(wanted, windows.Weekly):
         return moment.astimezone(clock.zone).weekday() in wanted.days
     is_relative = isinstance(wanted.anchor, datetime) and re.search(
         r"\b(?:now|in|ago)\b", condition.when.lower()

@@ -1,15 +1,16 @@
-"""A call's arguments: `with f V and g=W`, `without f`, `for A1234`, `sets f to V`."""
+"""A call's arguments: `with f V and g=W`, `sets f to V`, `every tag starts with x`."""
 
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import NamedTuple
 
 from harness.assertions.grammar import complements, literals, names, quantities
-from harness.assertions.grammar.complements import clause
+from harness.assertions.grammar.chains import chained
+from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
+from harness.assertions.grammar.contents import lengths
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
 from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.names import ELEMENT
-from harness.assertions.grammar.predicates import Said, chained, lengths, predicates
+from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.references import (
     PASSED_TO,
     nth_call,
@@ -17,6 +18,8 @@ from harness.assertions.grammar.references import (
     same_field,
     tool_phrase,
 )
+from harness.assertions.grammar.unnamed import unnamed
+from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
     CONSTANT,
@@ -31,38 +34,19 @@ from harness.assertions.syntax.conditions import (
     Predicate,
     Reference,
     Size,
-    Timed,
     all_of,
     any_of,
     chooses,
     clauses_of,
     conjuncts,
-    mapped,
     negation,
     on_some_element,
 )
-from harness.assertions.syntax.english import last_name, word_set
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
 
-Tools = tuple[str, ...]
 ALL_ARGUMENTS = "arguments|args|parameters|params|input|inputs"
 _TRUE = Equals((literals.literal("true"),))
-_PREPOSITIONS = Phrases(
-    {
-        "with|using|having|passing|that (has|have|uses|use|sets|set)": "with",
-        "where|whose|in which": "where",
-        "without|with neither": "without",
-        "for|on|in|at|against|about|targeting|as|via": "for",
-        "to|into": "to",
-        "from": "from",
-    }
-)
-_NO_FILTER = "in (parallel|order|sequence|total|turn)|at (all|once|least|most)|as well|for now"
-_ENDPOINTS = {
-    "to": word_set("to destination dest recipient recipients target payee"),
-    "from": word_set("from origin source src sender"),
-}
 ELEMENTS = Phrases(
     {
         "every|each|all [the|of the]|(each|each one|every one) of the|everyone|everything": "every",
@@ -70,17 +54,6 @@ ELEMENTS = Phrases(
         "no|none of the|nobody|no one|nothing": "no",
     }
 )
-
-
-class Filter(NamedTuple):
-    """What a call must have. With several parts, each is asked of a call of its own."""
-
-    parts: tuple[Predicate, ...]
-
-
-def anywhere(tools: Tools) -> Field:
-    """Whichever argument."""
-    return Field((ANY_ARGUMENT,), tools=tools)
 
 
 def elements_of(field: Field, quantifier: str) -> Field | None:
@@ -176,18 +149,18 @@ def arguments(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> P
     """What follows `with` or `has`: one or more arguments."""
 
     def following(start: int) -> Iterator[tuple[Said, int]]:
-        yield from _arguments(cursor, cursor.skip(start, "with"), tools, under, False)
+        yield from argument(cursor, cursor.skip(start, "with"), tools, under, False)
         if after := cursor.take(start, "without|not|never with|not with"):
-            yield from _lacking(cursor, after, tools)
+            yield from lacking(cursor, after, tools)
 
     if start := cursor.take(at, "only|just|nothing but"):
         yield from _nothing_else(cursor, start, tools)
     if start := cursor.take(at, "(exactly|only|just) the"):
         yield from _whole_list(cursor, start, tools, under)
     at = cursor.skip(at, "both|either")
-    for said, end in chained(cursor, _arguments(cursor, at, tools, under, True), following):
+    for said, end in chained(cursor, argument(cursor, at, tools, under, True), following):
         predicate = said.predicate
-        if _is_impossible(predicate):
+        if is_impossible(predicate):
             continue
         # `with sku A` asks for an item, where `with items.*.sku=A` speaks of them all.
         if (
@@ -203,7 +176,7 @@ def _whole_list(cursor: Cursor, at: int, tools: Tools, under: FieldPath) -> Pars
     """The rest of `exactly the tags A and B`."""
     for field, middle in names.fields(cursor, at, tools, under):
         if field.is_list and not field.is_shortened:
-            for predicate, end in complements.equalities(cursor, middle, field):
+            for predicate, end in equalities(cursor, middle, field):
                 yield Said(predicate, PLAIN, field), end
 
 
@@ -219,17 +192,17 @@ def _nothing_else(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
             yield said._replace(predicate=all_of([said.predicate, *others])), end
 
 
-def _is_impossible(predicate: Predicate) -> bool:
+def is_impossible(predicate: Predicate) -> bool:
     """Whether it gives one field two values, which only two calls can have: see `_each_of`."""
     pins = [one for one in conjuncts(predicate) if isinstance(one, Clause) and not one.negated]
     paths = [one.path for one in pins if isinstance(one.condition, Equals) and "*" not in one.path]
     return len(set(paths)) < len(paths) and (ANY_ARGUMENT,) not in paths
 
 
-def _lacking(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+def lacking(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     """What follows `without` or `no`: none of these."""
     at = cursor.skip(at, "any|setting|specifying|passing")
-    for parts, _, end in series(cursor, at, lambda n: _arguments(cursor, n, tools, (), False)):
+    for parts, _, end in series(cursor, at, lambda n: argument(cursor, n, tools, (), False)):
         # An empty list is as good as none.
         held = (
             clause(one.field, FILLED)
@@ -241,7 +214,7 @@ def _lacking(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
 
 
 @remembered
-def _arguments(
+def argument(
     cursor: Cursor, at: int, tools: Tools, under: FieldPath, may_be_unnamed: bool
 ) -> Parses[Said]:
     """One argument."""
@@ -256,7 +229,7 @@ def _arguments(
         if end := cursor.take(at + 1, ALL_ARGUMENTS):
             yield Said(Clause((), FILLED, True), PLAIN, anywhere(tools)), end
         else:
-            yield from _lacking(cursor, at + 1, tools)
+            yield from lacking(cursor, at + 1, tools)
         return
     start = cursor.skip(
         at, "(a|an|the|its|their|any) [argument|parameter|param|field]|argument|parameter"
@@ -301,7 +274,7 @@ def _arguments(
     found += _comparative(cursor, at, tools)
     yield from found
     if may_be_unnamed and not found and not under:
-        yield from _unnamed(cursor, at, tools, "with")
+        yield from unnamed(cursor, at, tools, "with")
 
 
 def _sourced(cursor: Cursor, start: int, end: int, field: Field) -> Parses[Said]:
@@ -425,176 +398,3 @@ def _comparative(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
             gap = quantities.bounded(picked[0], Decimal(0))
             for other, end in references(cursor, middle + 1, field):
                 yield Said(clause(field, Compared(other, gap)), PLAIN, field), end
-
-
-def _unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[Said]:
-    """A value with no field: `for A1234`, `to production`."""
-    field = _implied_field(cursor, at, tools, preposition)
-    if field is None or (cursor.vocabulary.tools and names.tool(cursor, at)):
-        return
-    # Nobody means "some argument is true".
-    if field.path == (ANY_ARGUMENT,) and cursor.words[at] in ("true", "false"):
-        return
-    spelt = names.path(cursor, at) if cursor.words[at] and tools else None
-    if spelt and spelt[0] in cursor.vocabulary.shape(tools[0]).fields:
-        return
-    is_code = last_name(field.path)[-1:] in (
-        ("command",),
-        ("cmd",),
-        ("sql",),
-        ("code",),
-        ("script",),
-    )
-    if field.path != (ANY_ARGUMENT,) and (field.is_prose or is_code):
-        for value, end in literals.sought(cursor, at, field):
-            yield Said(clause(field, Contains(value)), PLAIN, field), end
-        return
-    for predicate, end in complements.equalities(cursor, at, field, lists=False):
-        values = [v for one in clauses_of(predicate) for v in getattr(one.condition, "values", ())]
-        is_sure = field.path != (ANY_ARGUMENT,) or all(map(literals.is_distinctive, values))
-        if is_sure or (cursor.vocabulary.tools and end == at + 1 and preposition != "with"):
-            yield Said(mapped(predicate, _as_unnamed), PLAIN, field, "is"), end
-
-
-def _as_unnamed(one: Clause) -> Clause:
-    condition = one.condition
-    return (
-        one._replace(condition=condition._replace(is_unnamed=True))
-        if isinstance(condition, Equals)
-        else one
-    )
-
-
-def _implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Field | None:
-    """The one field that such a value could be in, or else any. None where that would not do."""
-    vocabulary = cursor.vocabulary
-    if vocabulary.tools is None:
-        is_word = cursor.words[at].isalpha() and cursor.words[at - 1] not in ("with", "for")
-        return anywhere(tools) if preposition in ("with", "for") and not is_word else None
-    fields = [
-        f
-        for name in (vocabulary.shape(tools[0]).fields if tools else ())
-        if (f := vocabulary.field(tools, (name,)))
-    ]
-    typed = cursor.words[at] or str(cursor.tokens[at].content).lower()
-    ends = {
-        side: [f for f in fields if words & {*last_name(f.path)}]
-        for side, words in _ENDPOINTS.items()
-    }
-    if preposition in ends and any(ends.values()):
-        fitting = ends[preposition]
-    elif listed := [
-        f for f in fields if typed in map(str.lower, map(str, f.element.shape.enum or ()))
-    ]:
-        fitting = listed
-    elif (
-        quantities.read_number(typed) is not None
-        and cursor.words[at]
-        and len(typed.strip("$€£")) < 4
-    ):
-        fitting = [f for f in fields if f.may_be("number")]
-    elif literals.moment(cursor, at):
-        fitting = [f for f in fields if {*last_name(f.path)} & _TIME_NAMES]
-        if len(fitting) > 1:
-            return None
-        fitting = fitting or [anywhere(tools)]
-    else:
-        texts = [f for f in fields if f.may_be("string") and not f.shape.enum]
-        fitting = texts if len(texts) == 1 else [anywhere(tools)]
-    return fitting[0]._replace(is_shortened=fitting[0].is_list) if len(fitting) == 1 else None
-
-
-_TIME_NAMES = word_set("date time start end at due when datetime timestamp day in out until since")
-
-
-@remembered
-def filters(cursor: Cursor, at: int, tools: Tools) -> Parses[Filter]:
-    """One or more phrases that start with a preposition."""
-    picked = None if cursor.take(at, _NO_FILTER) else cursor.pick(at, _PREPOSITIONS)
-    for found, end in _phrase(cursor, picked[1], tools, picked[0]) if picked else ():
-        yield found, end
-        for more, after in filters(cursor, end, tools):
-            yield Filter(tuple(all_of([a, b]) for a in found.parts for b in more.parts)), after
-
-
-def _phrase(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[Filter]:
-    def clauses(start: int) -> Parses[Said]:
-        return field_clauses(cursor, start, tools)
-
-    if preposition == "where":
-        found = list(chained(cursor, clauses(at), clauses))
-    elif preposition == "without":
-        found = list(_lacking(cursor, at, tools))
-    elif preposition == "with":
-        found = list(arguments(cursor, at, tools))
-    else:
-        found = targets(cursor, cursor.skip(at, "both"), tools, preposition)
-    for said, end in found:
-        yield Filter((said.predicate,)), end
-        if preposition != "without" and isinstance(said.predicate, Clause):
-            yield from _each_of(cursor, end, said)
-
-
-def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tuple[Said, int]]:
-    """What follows `for` or `to`: `order A1234`, `A1234`, `the staging environment`."""
-    named = [
-        (said, end)
-        for said, end in _arguments(cursor, at, tools, (), False)
-        if all(one.condition != PRESENT for one in clauses_of(said.predicate))
-    ]
-    if preposition in _ENDPOINTS:
-        other = _ENDPOINTS["to" if preposition == "from" else "from"]
-        named = [(said, end) for said, end in named if not other & {*last_name(said.field.path)}]
-    if start := cursor.take(at, "(anyone|anything|anybody) (other than|but|except|besides)"):
-        return [
-            (said._replace(predicate=negation(said.predicate)), end)
-            for said, end in targets(cursor, start, tools, preposition)
-        ]
-    if not named:
-        named = list(_unnamed(cursor, at, tools, preposition))
-    if not named and (field := _implied_field(cursor, at + 1, tools, preposition)):
-        for value, end in literals.labelled(cursor, at, field, needs_article=False):
-            named.append((Said(clause(field.element, Equals((value,))), PLAIN, field, "is"), end))
-    found = chained(cursor, named, lambda n: _arguments(cursor, n, tools, (), False))
-    return [(said, end) for said, end in found if not _is_impossible(said.predicate)]
-
-
-def _each_of(cursor: Cursor, at: int, first: Said) -> Parses[Filter]:
-    """The rest of `for A and B`, where one call can't have both."""
-    one, field = first.predicate, first.field
-    start = cursor.take(at, "[,] and [for|with]|,")
-    for again, end in names.fields(cursor, start, field.tools, ()) if start and field.tools else ():
-        if again.path == field.path and cursor.words[end]:
-            start = cursor.skip(end, "=")
-    if (
-        not start
-        or not isinstance(one, Clause)
-        or one.negated
-        or (field.is_list and not field.is_shortened)
-    ):
-        return
-    if not isinstance(one.condition, Equals | Timed | Contains) or (
-        isinstance(one.condition, Contains) and first.verb
-    ):
-        return
-
-    def item(n: int) -> Parses[Predicate]:
-        if (
-            any(f.is_certain for f, _ in names.fields(cursor, n, field.tools, ()))
-            and cursor.words[n]
-        ) or (names.tool(cursor, n) and cursor.vocabulary.tools):
-            return []
-        if isinstance(one.condition, Contains):
-            return [
-                (clause(field, Contains(v)), end) for v, end in literals.sought(cursor, n, field)
-            ]
-        # More bare words could be another argument, or a remark.
-        return [
-            (p, end)
-            for p, end in complements.equalities(cursor, n, field)
-            if end == n + 1 or not cursor.tokens[n].content.islower()
-        ]
-
-    for others, joiner, end in series(cursor, start, item):
-        if joiner == "and" or (not joiner and "and" in cursor.words[at:start]):
-            yield Filter((one, *others)), end

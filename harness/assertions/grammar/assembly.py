@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from harness.assertions.grammar import order
-from harness.assertions.grammar.arguments import Filter
 from harness.assertions.grammar.cursor import Cursor
+from harness.assertions.grammar.filters import Filter
 from harness.assertions.grammar.moods import PLAIN, Mood
 from harness.assertions.grammar.order import Link, Manner
 from harness.assertions.grammar.selections import (

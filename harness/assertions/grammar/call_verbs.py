@@ -3,20 +3,20 @@
 import re
 
 from harness.assertions.grammar import arguments, literals, names, quantities
-from harness.assertions.grammar.arguments import (
-    Tools,
-    field_clauses,
-)
-from harness.assertions.grammar.complements import clause, equalities
+from harness.assertions.grammar.arguments import field_clauses
+from harness.assertions.grammar.chains import chained
+from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
+from harness.assertions.grammar.filters import filters, targets
 from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.order import OUTCOMES
-from harness.assertions.grammar.predicates import Said, chained, predicates
+from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.selections import (
     FAILED,
     paraphrases,
 )
 from harness.assertions.grammar.time_conditions import time_conditions
+from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
     PRESENT,
@@ -64,7 +64,7 @@ def call_verbs(
     for mood, start in moods(cursor, at):
         found: list[tuple[Said, int]] = []
         if outcome := cursor.pick(start, OUTCOMES):
-            found.append((Said(outcome[0], mood, arguments.anywhere(tools)), outcome[1]))
+            found.append((Said(outcome[0], mood, anywhere(tools)), outcome[1]))
             detail = cursor.skip(outcome[1], "with [an error|the error|a message]")
             if outcome[0] == FAILED:
                 message = Field((RESULT,))
@@ -122,14 +122,14 @@ def call_verbs(
                 or middle > start + 1
                 or cursor.words[start].startswith(("target", "cover"))
             ):
-                found += arguments.targets(cursor, middle, tools, verb)
+                found += targets(cursor, middle, tools, verb)
         if cursor.take(start, "contain~|mention~|include~|reference~") and not is_following:
             starts = range(start + 1, max((end for _, end in found), default=0))
             named = any(
                 one.is_certain for n in starts for one, _ in names.fields(cursor, n, tools, ())
             )
             if not named or cursor.tokens[start + 1].kind == "quoted":
-                found = list(predicates(cursor, start, arguments.anywhere(tools))) or found
+                found = list(predicates(cursor, start, anywhere(tools))) or found
         elif (
             not picked
             and (after := _neutral_verb(cursor, start, tools))
@@ -141,7 +141,7 @@ def call_verbs(
         pinned = [one for one in found if [*clauses_of(one[0].predicate)][-1].condition != PRESENT]
         for said, end in pinned if tools and (picked or not outcome) else ():
             for more, after in (
-                arguments.filters(cursor, end, tools)
+                filters(cursor, end, tools)
                 if cursor.words[end] in ("to", "from", "for", "with", "in", "on")
                 else ()
             ):
@@ -193,9 +193,9 @@ def _filtered(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     """`for V` after such a verb, with what the tool deals in before it: `a ticket for V`."""
     for start in range(at, min(at + 4, cursor.end)):
         if start == at or paraphrases(cursor.words[at:start], tools[0]):
-            for found, end in arguments.filters(cursor, start, tools):
+            for found, end in filters(cursor, start, tools):
                 if len(found.parts) == 1:
-                    yield Said(found.parts[0], PLAIN, arguments.anywhere(tools)), end
+                    yield Said(found.parts[0], PLAIN, anywhere(tools)), end
 
 
 def _verb_for_field(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:

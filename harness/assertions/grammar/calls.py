@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from harness.assertions.grammar import names, order, quantities
-from harness.assertions.grammar.arguments import filters
 from harness.assertions.grammar.assembly import Tail, assembled
 from harness.assertions.grammar.cursor import Cursor, Parses
+from harness.assertions.grammar.filters import filters
 from harness.assertions.grammar.moods import PLAIN, Mood, moods
 from harness.assertions.grammar.order import AGENT, CALLED, CALLS, TRIAL
 from harness.assertions.grammar.selections import (

@@ -6,10 +6,11 @@ from functools import partial
 from harness.assertions.grammar import order
 from harness.assertions.grammar.arguments import field_clauses
 from harness.assertions.grammar.assembly import fields_of, linked
+from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.joining import joined, statements, topic_of
 from harness.assertions.grammar.owners import named_fields
-from harness.assertions.grammar.predicates import chained, predicates
+from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.selections import mentions, tool_lists
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import NONE, PRESENT, SOME, Clause, negation

@@ -1,25 +1,21 @@
-"""Statements about the fields of calls, their totals and their outcomes."""
+"""Statements about the fields of calls and about their results."""
 
 from collections.abc import Iterator
 from decimal import Decimal
 
 from harness.assertions.grammar import arguments, literals, names, quantities
-from harness.assertions.grammar.arguments import (
-    ALL_ARGUMENTS,
-    ELEMENTS,
-    Tools,
-    field_clauses,
-)
+from harness.assertions.grammar.arguments import ALL_ARGUMENTS, ELEMENTS, field_clauses
 from harness.assertions.grammar.assembly import fields_of
 from harness.assertions.grammar.call_verbs import SETS, call_verbs, clauses, of_result
 from harness.assertions.grammar.calls import subjects
-from harness.assertions.grammar.complements import clause
+from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
+from harness.assertions.grammar.contents import contents
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.moods import PLAIN, Mood, moods
 from harness.assertions.grammar.names import ELEMENT
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.owners import named_fields, nth_element, owned
-from harness.assertions.grammar.predicates import Said, contents, predicates
+from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.references import PASSED_TO, RESULT_NOUN, keys
 from harness.assertions.grammar.selections import (
     CALL,
@@ -368,7 +364,7 @@ def _argument_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
                 verb, "(appear~|show~ up|passed|sent|included|used) [anywhere] (in|to)"
             )
             for mention, end in _any_argument(cursor, link) if link else ():
-                anything = arguments.anywhere(mention.calls.tools)
+                anything = anywhere(mention.calls.tools)
                 for value, after in literals.sought(cursor, at, anything):
                     if (
                         after == middle

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from harness.assertions.grammar.arguments import filters
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered
+from harness.assertions.grammar.filters import filters
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.selections import (
     FAILED,

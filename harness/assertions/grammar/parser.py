@@ -4,7 +4,7 @@ import json
 import re
 
 from harness.assertions.grammar import names
-from harness.assertions.grammar.complements import case_rule
+from harness.assertions.grammar.clauses import case_rule
 from harness.assertions.grammar.conditionals import conditionals, fronted, with_trailing_condition
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.joining import joined

@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from harness.assertions.grammar import names, quantities
-from harness.assertions.grammar.arguments import Tools, arguments, filters
+from harness.assertions.grammar.arguments import arguments
+from harness.assertions.grammar.clauses import Tools
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
+from harness.assertions.grammar.filters import filters
 from harness.assertions.syntax.conditions import SUCCESSFUL, Clause, Count
 from harness.assertions.syntax.english import (
     inflections,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from harness.assertions.grammar import names, order, quantities
-from harness.assertions.grammar.arguments import Filter, filters, targets
 from harness.assertions.grammar.assembly import Tail
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
+from harness.assertions.grammar.filters import Filter, filters, targets
 from harness.assertions.grammar.selections import (
     CALL,
     Group,

@@ -1,6 +1,6 @@
 """What a sentence was taken to mean, in words that leave nothing open."""
 
-from harness.assertions.syntax import conditions, nodes, times
+from harness.assertions.syntax import conditions, nodes, times, windows
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
     NONE,
@@ -20,8 +20,8 @@ from harness.assertions.syntax.folder import FolderStatement
 from harness.assertions.syntax.folder_reading import explain_folder
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.nodes import Assertion, Calls
-from harness.assertions.syntax.times import Clock
 from harness.assertions.syntax.values import Value
+from harness.assertions.syntax.windows import Clock
 from harness.jsondata.paths import FieldPath, dotted
 from harness.jsondata.values import NoValue
 
@@ -123,12 +123,12 @@ def _contains(condition: Contains, negated: bool) -> str:
 def _timed(condition: conditions.Timed, clock: Clock | None) -> str:
     relation, when, duration = condition
     words = f"within {duration} of" if duration else _RELATIONS.get(relation, relation)
-    wanted = times.window(condition, clock) if clock else None
-    if isinstance(wanted, times.Window):
+    wanted = windows.window(condition, clock) if clock else None
+    if isinstance(wanted, windows.Window):
         is_day = relation == "at" and wanted.first != wanted.last
         words = "on" if is_day else words
         return f"{words} {when}" + ("" if times.is_iso(when) else f" ({wanted.anchor.isoformat()})")
-    return f"{words} {when}{' on any date' if isinstance(wanted, times.Daily) else ''}"
+    return f"{words} {when}{' on any date' if isinstance(wanted, windows.Daily) else ''}"
 
 
 def _reference(reference: Reference) -> str:

@@ -1,0 +1,95 @@
+"""Predicates joined by `and`, `or` and `but not`."""
+
+from collections.abc import Callable, Iterator
+
+from harness.assertions.grammar import complements
+from harness.assertions.grammar.clauses import Said
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
+from harness.assertions.grammar.moods import PLAIN, Mood
+from harness.assertions.grammar.predicates import predicates, verb_objects
+from harness.assertions.syntax.conditions import (
+    PRESENT,
+    Timed,
+    all_of,
+    any_of,
+    negation,
+)
+
+_JOINERS = Phrases({"[,] (and|but|&&|while)|,": "and", "[,] (or|nor)": "or"})
+_CONTRAST = "(,|[,] (but|and)) (not|never)|[,] (rather than|instead of)"
+
+
+def chained(
+    cursor: Cursor, firsts: Parses[Said], following: Callable[[int], Parses[Said]]
+) -> Iterator[tuple[Said, int]]:
+    """Predicates joined by `and` or by `or`. `following` reads one that has its own subject."""
+    waiting: list[tuple[Said, tuple[Said, ...], str, int]] = [
+        (said, (said,), "", end) for said, end in firsts
+    ]
+    for whole, parts, joiner, at in waiting:
+        yield whole, at
+        if len(waiting) > 200:
+            return
+        last = parts[-1]
+        for said, end in _contrasted(cursor, at, last):
+            waiting.append((_joined((*parts, said), "and"), (*parts, said), "and", end))
+        if not (picked := cursor.pick(at, _JOINERS)):
+            is_timed = isinstance(getattr(last.predicate, "condition", None), Timed)
+            if (
+                not is_timed
+                or last.mood.negated
+                or cursor.words[at] not in ("between", "before", "after", "in")
+            ):
+                continue
+            picked = "and", at
+        word, start = picked
+        # In `f starts with A and contains B`, the verb is said of f, and not of the call.
+        is_bare = last.verb == "" and getattr(last.predicate, "condition", None) == PRESENT
+        is_it = cursor.words[start] == "it"
+        own = [] if is_bare and not is_it else list(predicates(cursor, start + is_it, last.field))
+        ends = {end for _, end in own}
+        for said, end in [*own, *(one for one in following(start) if one[1] not in ends)]:
+            join = word
+            # The `not` of "does not start with A or end with B" covers both.
+            if (
+                word == "or"
+                and last.mood.negated
+                and said.field is last.field
+                and not said.mood.roles
+            ):
+                said, join = (
+                    said._replace(predicate=negation(said.predicate), mood=last.mood),
+                    "and",
+                )
+            elif cursor.words[start - 1] == "nor" or (
+                word == "or" and last.mood.negated and not said.mood.roles
+            ):
+                continue
+            if joiner in ("", join):
+                waiting.append((_joined((*parts, said), join), (*parts, said), join, end))
+
+
+def _contrasted(cursor: Cursor, at: int, last: Said) -> Parses[Said]:
+    """The end of `is EUR, not USD` or of `contains A but not B`."""
+    is_bracketed = cursor.words[at : at + 2] == ["(", "not"]
+    start = at + 2 if is_bracketed else cursor.take(at, _CONTRAST)
+    if not start or last.mood.negated or not last.verb:
+        return
+    if last.verb in ("is", "equals"):
+        found = complements.complements(cursor, start, last.field, True)
+    else:
+        found = iter(verb_objects(cursor, start, last.field, last.verb, True))
+    for predicate, end in found:
+        if not is_bracketed or cursor.words[end] == ")":
+            yield Said(negation(predicate), _NOT, last.field), end + is_bracketed
+
+
+_NOT = Mood(frozenset({"not"}))
+
+
+def _joined(parts: tuple[Said, ...], joiner: str) -> Said:
+    predicate = (any_of if joiner == "or" else all_of)(part.predicate for part in parts)
+    if all(part.mood.forbids for part in parts):
+        return Said(predicate, parts[0].mood, parts[-1].field)
+    always = next((part.mood for part in parts if part.mood.always or part.mood.only), PLAIN)
+    return Said(predicate, always, parts[-1].field)

@@ -1,0 +1,88 @@
+"""One field against another value in the trial: `above g`, `the same as A's f`."""
+
+from decimal import Decimal
+
+from harness.assertions.grammar import names, quantities
+from harness.assertions.grammar.clauses import clause
+from harness.assertions.grammar.cursor import Cursor, Parses
+from harness.assertions.grammar.references import (
+    RESULT_NOUN,
+    references,
+    same_field,
+    tool_phrase,
+)
+from harness.assertions.grammar.values import equalities
+from harness.assertions.syntax.conditions import (
+    Compared,
+    Predicate,
+    Reference,
+    negation,
+)
+from harness.assertions.syntax.vocabulary import Field
+
+
+def comparisons(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
+    """`greater than g`, `the same as g`, `taken from A`."""
+    if picked := cursor.pick(at, quantities.SIGNS):
+        sign, start = picked
+        yield from _by_how_much(cursor, start, field, sign)
+        gap = None if sign == "=" else quantities.bounded(sign, Decimal(0))
+        for other, end in references(cursor, start, field, is_due=sign != "="):
+            yield clause(field, Compared(other, gap)), end
+    elif start := cursor.take(at, "[exactly] the same as [in|for]|identical to|equal to"):
+        yield from sameness(cursor, start, field)
+    elif start := cursor.take(
+        at, "different (from|than|to)|distinct from|other than|anything (but|except|other than)"
+    ):
+        yield from ((negation(one), end) for one, end in sameness(cursor, start, field))
+    elif start := cursor.take(
+        at, "[taken|copied|obtained] from|returned by|[found|listed|present] (in|among)"
+    ):
+        yield from origins(cursor, start, field)
+    else:
+        yield from _by_how_much(cursor, at, field, "=")
+
+
+def _by_how_much(cursor: Cursor, at: int, field: Field, sign: str) -> Parses[Predicate]:
+    """`10% above g`, `5 less than g`, `half of g`."""
+    if field.may_be("number") and (factor := quantities.multiple(cursor, at)):
+        for other, end in references(cursor, factor[1], field, is_due=True):
+            yield clause(field, Compared(other, quantities.bounded(sign, factor[0]), "ratio")), end
+    is_share = cursor.words[at].endswith("%")
+    amount = quantities.read_number(cursor.words[at].removesuffix("%"))
+    side = cursor.pick(at + 1, quantities.SIGNS) if amount is not None else None
+    if amount is not None and side and side[0] in ("<", ">"):
+        gap = quantities.bounded(sign, amount).scaled(1 if side[0] == ">" else -1)
+        for other, end in references(cursor, side[1], field, is_due=True):
+            yield clause(field, Compared(other, gap, "percent" if is_share else None)), end
+
+
+def origins(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
+    """What follows `comes from`: `A id`, `the result of A`, `A`."""
+    if named := tool_phrase(cursor, at):
+        tool, end = named[0], cursor.skip(named[1], "'s")
+        is_keyword = cursor.take(end, f"{RESULT_NOUN}|and|or|but") and cursor.words[end]
+        if cursor.words[at - 1] in ("in", "among"):
+            pass
+        elif (key := names.path(cursor, end)) and not is_keyword:
+            yield clause(field, Compared(Reference(tool, key, "result"))), end + 1
+        elif end == named[1]:
+            yield clause(field, Compared(Reference(tool, (), "named"))), end
+    for other, end in references(cursor, at, field):
+        if other.source == "named" or (other.tool and cursor.words[at - 1] in ("in", "among")):
+            yield clause(field, Compared(other)), end
+
+
+def sameness(cursor: Cursor, at: int, field: Field) -> list[tuple[Predicate, int]]:
+    """What follows `equals`: another value in the trial, or else a literal."""
+    found: list[tuple[Predicate, int]] = [
+        (clause(field, Compared(other)), end) for other, end in references(cursor, at, field)
+    ]
+    if (
+        cursor.words[at - 1] != "equals"
+        and cursor.vocabulary.tools
+        and (named := tool_phrase(cursor, at))
+    ) and (path := same_field(cursor, named[0], field)):
+        found.append((clause(field, Compared(Reference(named[0], path))), named[1]))
+    is_listed = cursor.words[at] in (field.shape.enum or ())
+    return found if found and not is_listed else list(equalities(cursor, at, field))

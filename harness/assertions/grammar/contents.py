@@ -1,0 +1,246 @@
+"""What a text or a list holds: `contains V`, `starts with V`, `matches /re/`, `has 3 items`."""
+
+import re
+from decimal import Decimal
+from typing import Literal
+
+from harness.assertions.grammar import complements, literals, names, quantities
+from harness.assertions.grammar.clauses import case_rule, clause
+from harness.assertions.grammar.comparisons import sameness
+from harness.assertions.grammar.complements import KIND_NAMES
+from harness.assertions.grammar.cursor import Cursor, Parses, series
+from harness.assertions.grammar.references import references
+from harness.assertions.grammar.values import equalities
+from harness.assertions.syntax.conditions import (
+    PRESENT,
+    Compared,
+    Contains,
+    Equals,
+    HasKeys,
+    Is,
+    Matches,
+    Predicate,
+    Reference,
+    SameItems,
+    Size,
+    all_of,
+    any_of,
+    negation,
+)
+from harness.assertions.syntax.english import FUNCTION_WORDS, is_plain
+from harness.assertions.syntax.kinds import KINDS
+from harness.assertions.syntax.values import Value
+from harness.assertions.syntax.vocabulary import Field
+
+_Sought = Value | Reference | str
+
+
+def patterns(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
+    """What follows `matches`."""
+    start = cursor.skip(at, "[the|a] (regex|regexp|pattern|regular expression|regex pattern)")
+    kind, content, first, last = cursor.tokens[start]
+    if kind in ("quoted", "backticks"):
+        typed = cursor.sentence[first + 1 : last - 1]
+        if start > at or re.search(r"^\^|\$$|\\[dws.]|\.[*+]|\[.+\]|\|", typed):
+            # JSON needs "\\d" where a person would write "\d".
+            body = content if "\\\\" in typed else typed
+            kind, content = "pattern", body if re.fullmatch(r"/.+/[a-z]*", body) else f"/{body}/"
+    if kind == "pattern":
+        ignore_case, end = case_rule(cursor, cursor.reach(start + 1))
+        yield clause(field, Matches(content + "i" * bool(ignore_case))), end
+    elif cursor.words[start].startswith("/"):
+        what = "`matches` takes one regular expression, between slashes."
+        cursor.object(cursor.end, what, "Write it as /re/, with each bracket closed.")
+    else:
+        yield from (
+            (p, end)
+            for p, end in complements.described(cursor, start, field)
+            if isinstance(getattr(p, "condition", None), Is)
+        )
+        for predicate, end in sameness(cursor, at, field) if start == at else ():
+            # `matches budget` could ask for less than equality.
+            if (
+                kind != "word"
+                or not isinstance(getattr(predicate, "condition", None), Equals)
+                or not cursor.words[at].isalpha()
+            ):
+                yield predicate, end
+
+
+def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Predicate]:
+    """What follows `contains` or `has`."""
+    sized = list(complements.sizes(cursor, at, field))
+    yield from sized
+    if start := cursor.take(at, "[a] length [of]"):
+        yield from lengths(cursor, start, field)
+    if end := cursor.take(at, "[any|no] (duplicates|duplicate (items|values|entries))"):
+        yield clause(field, Is("distinct"), cursor.words[at] != "no"), end
+        return
+    if start := cursor.take(at, "[any|no] (duplicate|repeated)"):
+        for inner, end in names.fields(cursor, start, field.tools, ()):
+            if inner.is_certain and inner.path[: len(field.path)] == field.path:
+                yield clause(inner, Is("distinct"), cursor.words[at] != "no"), end
+    if end := cursor.take(at, "a value"):
+        yield clause(field, PRESENT), end
+    if (cursor.words[at - 1] == "have" or cursor.words[at - 1] == "has") and (
+        start := cursor.take(at, "the value")
+    ):
+        yield from equalities(cursor, start, field)
+        return
+    if start := cursor.take(at, "a|an|some|something|text"):
+        # The words before `matching` only say what the pattern is of.
+        for link in range(start, min(start + 4, cursor.end)):
+            if (pattern := cursor.take(link, "matching|that matches")) and all(
+                word not in FUNCTION_WORDS for word in cursor.words[start:link]
+            ):
+                yield from patterns(
+                    cursor,
+                    pattern,
+                    field if not field.is_list else field.element._replace(elements="any"),
+                )
+    keyed = list(_keys(cursor, at, field))
+    yield from keyed
+    is_record = (
+        field.shape.elements.fields
+        and field.is_list
+        and any(
+            one.is_certain for one, _ in names.fields(cursor, at, field.tools, field.element.path)
+        )
+    )
+    if sized or keyed or is_record or field.types == {"object"}:
+        return
+    if cursor.words[at] in ("no", "neither") or cursor.take(at, "none of"):
+        start = cursor.skip(at, "no|neither|none of")
+        yield from (
+            (negation(p), end) for p, end in searches(cursor, start, field, "anywhere", True)
+        )
+    elif start := cursor.take(at, "only|exactly|just|nothing but"):
+        yield from only_these(cursor, start, field)
+    else:
+        yield from searches(cursor, at, field, "anywhere", negated)
+        for predicate, end in (
+            only_these(cursor, at, field) if field.is_list and not negated else ()
+        ):
+            if after := cursor.take(end, "[,] and (nothing|no one|nobody) else|only"):
+                yield predicate, after
+
+
+def lengths(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
+    """A count that is the field's length, with or without a unit."""
+    yield from complements.sizes(cursor, at, field)
+    for count, end in quantities.counts(cursor, at):
+        yield clause(field, Size("length", count)), end
+    sign, start = cursor.pick(at, quantities.SIGNS) or (
+        "=",
+        cursor.skip(at, "match~|the same as|equal to"),
+    )
+    for other, end in references(cursor, start, field):
+        yield clause(field, Compared(other, quantities.bounded(sign, Decimal(0)), "length")), end
+
+
+def only_these(
+    cursor: Cursor, at: int, field: Field, *, is_subset: bool = False
+) -> Parses[Predicate]:
+    """What follows `contains only`."""
+    if end := cursor.take(at, "digits"):
+        yield clause(field.element, Is("digits")), end
+    elif field.is_list:
+        for found, joiner, end in series(
+            cursor, at, lambda n: literals.values(cursor, n, field.element)
+        ):
+            is_set = is_subset or joiner == "or"
+            yield (
+                clause(field.element, Equals(found)) if is_set else clause(field, SameItems(found)),
+                end,
+            )
+
+
+def _keys(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
+    if not field.may_be("object"):
+        return
+    start = cursor.take(at, "[the|a] [json|top-level] (key|keys|field|fields|property|properties)")
+    first = start or cursor.skip(at, "a|an|the")
+
+    def key(n: int) -> Parses[tuple[str, ...]]:
+        n += cursor.words[n] in ("a", "an") and cursor.words[n + 1] in field.shape.fields
+        path = names.path(cursor, n)
+        return [(path, n + 1)] if path and cursor.words[n] not in ("and", "or", "the") else []
+
+    for keys, joiner, end in series(cursor, first, key):
+        after = end if start else cursor.take(end, "key|keys|field|fields|property")
+        is_listed = all(one[0] in field.shape.fields for one in keys)
+        if joiner not in ("or", "nor") and (after or is_listed):
+            yield clause(field, HasKeys(keys)), after or end
+
+
+def searches(
+    cursor: Cursor, at: int, field: Field, where: Literal["anywhere", "start", "end"], negated: bool
+) -> Parses[Predicate]:
+    """One or more things to look for in a text or a list."""
+    start = cursor.skip(at, "both|either|all of|(any|one|at least one|either) of")
+    opener = cursor.words[at] if start > at else ""
+    verbatim = cursor.take(start, "the (words|phrases|terms|strings|keywords)")
+
+    def item(n: int) -> Parses[_Sought]:
+        if verbatim:
+            return [
+                (v._replace(is_bare=False), end) for v, end in literals.values(cursor, n, field)
+            ]
+        return _sought(cursor, n, field)
+
+    for items, joiner, end in series(cursor, verbatim or start, item):
+        if joiner == "," and not (opener or verbatim or field.is_list or cursor.words[end] == ""):
+            continue
+        ignore_case, end = case_rule(cursor, end)
+        parts = [
+            clause(field, Contains(one, where, _case(one, where, field, ignore_case)))
+            for one in items
+        ]
+        # Of the two readings of "does not contain A and B", the stricter is "neither".
+        is_any = joiner in ("or", "nor") or opener in ("any", "one", "at", "either")
+        is_any = is_any or (negated and opener not in ("both", "all"))
+        yield (
+            (any_of if is_any else all_of)(parts),
+            cursor.skip(
+                end, "[anywhere|somewhere] in it|anywhere|somewhere|verbatim|at all|by name"
+            ),
+        )
+
+
+def _case(value: _Sought, where: str, field: Field, said: bool | None) -> bool | None:
+    is_loose_edge = where != "anywhere" and isinstance(value, Value) and value.is_bare
+    return True if said is None and is_loose_edge and field.is_prose else said
+
+
+def _sought(cursor: Cursor, at: int, field: Field) -> list[tuple[_Sought, int]]:
+    start = cursor.skip(at, "(a|an|any|at least one) [valid]")
+    kind = cursor.pick(start, KIND_NAMES)
+    is_kind = (
+        start > at
+        or cursor.words[at - 1] == "no"
+        or (
+            kind
+            and (
+                cursor.words[kind[1] - 1].endswith("s")
+                or cursor.words[at] in ("whitespace", "emoji")
+            )
+        )
+    )
+    found: list[tuple[_Sought, int]] = []
+    if (
+        kind
+        and is_kind
+        and (
+            KINDS[kind[0]].is_findable or (kind[0] == "question" and cursor.words[at - 1] == "with")
+        )
+    ):
+        found.append(kind)
+    found += [
+        (other, end)
+        for other, end in references(cursor, at, field)
+        if other.tool or cursor.words[at] in ("the", "its") or not is_plain(cursor.words[at])
+    ]
+    ends = {end for _, end in found}
+    return found + [
+        (v, end) for v, end in literals.sought(cursor, at, field.element) if end not in ends
+    ]

@@ -1,0 +1,141 @@
+"""Phrases that narrow calls down: `with f V`, `without f`, `for A1234`, `to production`."""
+
+from typing import NamedTuple
+
+from harness.assertions.grammar import literals, names
+from harness.assertions.grammar.arguments import (
+    argument,
+    arguments,
+    field_clauses,
+    is_impossible,
+    lacking,
+)
+from harness.assertions.grammar.chains import chained
+from harness.assertions.grammar.clauses import Said, Tools, clause
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
+from harness.assertions.grammar.moods import PLAIN
+from harness.assertions.grammar.unnamed import ENDPOINTS, implied_field, unnamed
+from harness.assertions.grammar.values import equalities
+from harness.assertions.syntax.conditions import (
+    PRESENT,
+    Clause,
+    Contains,
+    Equals,
+    Predicate,
+    Timed,
+    all_of,
+    clauses_of,
+    negation,
+)
+from harness.assertions.syntax.english import last_name
+
+_PREPOSITIONS = Phrases(
+    {
+        "with|using|having|passing|that (has|have|uses|use|sets|set)": "with",
+        "where|whose|in which": "where",
+        "without|with neither": "without",
+        "for|on|in|at|against|about|targeting|as|via": "for",
+        "to|into": "to",
+        "from": "from",
+    }
+)
+_NO_FILTER = "in (parallel|order|sequence|total|turn)|at (all|once|least|most)|as well|for now"
+
+
+class Filter(NamedTuple):
+    """What a call must have. With several parts, each is asked of a call of its own."""
+
+    parts: tuple[Predicate, ...]
+
+
+@remembered
+def filters(cursor: Cursor, at: int, tools: Tools) -> Parses[Filter]:
+    """One or more phrases that start with a preposition."""
+    picked = None if cursor.take(at, _NO_FILTER) else cursor.pick(at, _PREPOSITIONS)
+    for found, end in _phrase(cursor, picked[1], tools, picked[0]) if picked else ():
+        yield found, end
+        for more, after in filters(cursor, end, tools):
+            yield Filter(tuple(all_of([a, b]) for a in found.parts for b in more.parts)), after
+
+
+def _phrase(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[Filter]:
+    def clauses(start: int) -> Parses[Said]:
+        return field_clauses(cursor, start, tools)
+
+    if preposition == "where":
+        found = list(chained(cursor, clauses(at), clauses))
+    elif preposition == "without":
+        found = list(lacking(cursor, at, tools))
+    elif preposition == "with":
+        found = list(arguments(cursor, at, tools))
+    else:
+        found = targets(cursor, cursor.skip(at, "both"), tools, preposition)
+    for said, end in found:
+        yield Filter((said.predicate,)), end
+        if preposition != "without" and isinstance(said.predicate, Clause):
+            yield from _each_of(cursor, end, said)
+
+
+def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tuple[Said, int]]:
+    """What follows `for` or `to`: `order A1234`, `A1234`, `the staging environment`."""
+    named = [
+        (said, end)
+        for said, end in argument(cursor, at, tools, (), False)
+        if all(one.condition != PRESENT for one in clauses_of(said.predicate))
+    ]
+    if preposition in ENDPOINTS:
+        other = ENDPOINTS["to" if preposition == "from" else "from"]
+        named = [(said, end) for said, end in named if not other & {*last_name(said.field.path)}]
+    if start := cursor.take(at, "(anyone|anything|anybody) (other than|but|except|besides)"):
+        return [
+            (said._replace(predicate=negation(said.predicate)), end)
+            for said, end in targets(cursor, start, tools, preposition)
+        ]
+    if not named:
+        named = list(unnamed(cursor, at, tools, preposition))
+    if not named and (field := implied_field(cursor, at + 1, tools, preposition)):
+        for value, end in literals.labelled(cursor, at, field, needs_article=False):
+            named.append((Said(clause(field.element, Equals((value,))), PLAIN, field, "is"), end))
+    found = chained(cursor, named, lambda n: argument(cursor, n, tools, (), False))
+    return [(said, end) for said, end in found if not is_impossible(said.predicate)]
+
+
+def _each_of(cursor: Cursor, at: int, first: Said) -> Parses[Filter]:
+    """The rest of `for A and B`, where one call can't have both."""
+    one, field = first.predicate, first.field
+    start = cursor.take(at, "[,] and [for|with]|,")
+    for again, end in names.fields(cursor, start, field.tools, ()) if start and field.tools else ():
+        if again.path == field.path and cursor.words[end]:
+            start = cursor.skip(end, "=")
+    if (
+        not start
+        or not isinstance(one, Clause)
+        or one.negated
+        or (field.is_list and not field.is_shortened)
+    ):
+        return
+    if not isinstance(one.condition, Equals | Timed | Contains) or (
+        isinstance(one.condition, Contains) and first.verb
+    ):
+        return
+
+    def item(n: int) -> Parses[Predicate]:
+        if (
+            any(f.is_certain for f, _ in names.fields(cursor, n, field.tools, ()))
+            and cursor.words[n]
+        ) or (names.tool(cursor, n) and cursor.vocabulary.tools):
+            return []
+        if isinstance(one.condition, Contains):
+            return [
+                (clause(field, Contains(v)), end) for v, end in literals.sought(cursor, n, field)
+            ]
+        # More bare words could be another argument, or a remark.
+        return [
+            (p, end)
+            for p, end in equalities(cursor, n, field)
+            if end == n + 1 or not cursor.tokens[n].content.islower()
+        ]
+
+    for others, joiner, end in series(cursor, start, item):
+        if joiner == "and" or (not joiner and "and" in cursor.words[at:start]):
+            yield Filter((one, *others)), end
