@@ -69,7 +69,7 @@ def command(
         "--html": lambda: render_html(graded, bar),
         "--markdown": lambda: _comment(graded, bar),
         "--baseline": lambda: _baseline(graded),
-        "--junit": lambda: render_junit(graded.summary),
+        "--junit": lambda: render_junit(graded.summary, saved_gate(graded)),
     }
     for flag, path in (targets or {"--html": graded.run.folder / "report.html"}).items():
         content = renderers[flag]()
@@ -87,7 +87,7 @@ def _comment(graded: GradedRun, bar: float | None) -> str:
     if not (found := saved_gate(graded)):
         return results
     folded = f"<details><summary>The first samples</summary>\n\n{results}\n</details>\n"
-    return f"{render_comparison(found)}\n{folded}"
+    return f"{render_comparison(found.comparison)}\n{folded}"
 
 
 def _baseline(graded: GradedRun) -> str:

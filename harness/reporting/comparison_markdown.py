@@ -5,13 +5,10 @@ import re
 from harness.core.text import plural
 from harness.reporting import wording
 from harness.reporting.markdown import code_span, fitted, table_row
-from harness.results.changes import Change, Comparison
+from harness.results.changes import Comparison
 from harness.results.compare import model_title
 from harness.results.rates import Tally
 
-# The changes that get a row, in this order.
-_LISTED: tuple[Change, ...] = ("regressed", "undecided", "suspected", "unknown", "dipped")
-_LISTED += ("improved", "added", "removed")
 _TITLES = {0: "✅ No regression", 1: "❌ Failed", 2: "⚠️ Not graded", 3: "⚠️ Undecided"}
 # Bytes. With a run's own comment below it, this stays under GitHub's limit.
 _ROOM = {"cases": 5_000, "notes": 2_500}
@@ -57,7 +54,7 @@ def _cases(comparison: Comparison) -> str:
     rows = [
         table_row(
             [
-                change,
+                case.change,
                 code_span(case.case, _LONGEST_NAME),
                 code_span(model_title(model), _LONGEST_NAME),
                 _rate(case.before),
@@ -65,10 +62,7 @@ def _cases(comparison: Comparison) -> str:
                 code_span(case.evidence) if case.evidence else "",
             ]
         )
-        for change in _LISTED
-        for model in comparison.models
-        for case in model.cases
-        if case.change == change
+        for model, case in comparison.moved()
     ]
     head = [
         table_row(["Change", "Case", "Model", "Before", "After", "Why"]),

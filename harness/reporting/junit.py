@@ -7,8 +7,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from harness.core.results import Summary, TrialResult
 from harness.core.text import printable
 from harness.reporting import wording
+from harness.reporting.movement import Movement, told
 from harness.reporting.wording import shortened
 from harness.results import phrases
+from harness.results.compare import model_title
+from harness.results.gate_record import GateRecord
 from harness.results.rates import Tally, by_model_and_case
 from harness.results.summary import Issue, errors_of, failures_of, without_controls
 
@@ -18,21 +21,31 @@ _LONGEST_EVIDENCE = 4000
 _NONCHARACTERS = re.compile("[\ufffe\uffff]")
 
 
-def render_junit(summary: Summary) -> str:
-    """The XML document, with the suite's problems as tests that end in an error."""
+def render_junit(summary: Summary, gate: GateRecord | None = None) -> str:
+    """The XML document, with the suite's problems as tests that end in an error.
+
+    After a gate, its finding is a test too, and each case has the trials that decided it.
+    """
     summary = without_controls(summary)
+    movement = Movement.of_gate(summary, gate) if gate else None
+    decided = movement.decided if movement else summary
     root = Element("testsuites", name=summary.suite or "harness")
-    grouped = by_model_and_case(summary.trials)
-    for label, cases in summary.models.items():
+    if movement:
+        root.append(_gate_suite(f"{root.get('name')}.gate", movement))
+    grouped = by_model_and_case(decided.trials)
+    for label, cases in decided.models.items():
         name = f"{root.get('name')}.{phrases.model_names(summary, label)}"
         suite = SubElement(root, "testsuite", name=name)
         _add_properties(suite, summary, label)
         for case, result in cases.items():
-            suite.extend(_tests(name, case, result.status, grouped[label][case]))
-    if summary.problems:
+            tests = list(_tests(name, case, result.status, grouped[label][case]))
+            if movement:
+                _add_change(tests[0], movement, label, case)
+            suite.extend(tests)
+    if decided.problems:
         name = f"{root.get('name')}.problems"
         suite = SubElement(root, "testsuite", name=name)
-        for number, problem in enumerate(summary.problems, 1):
+        for number, problem in enumerate(decided.problems, 1):
             test = SubElement(suite, "testcase", classname=name, name=f"problem {number}")
             SubElement(test, "error", message=shortened(problem, _LONGEST_MESSAGE)).text = problem
     for holder in (root, *root):
@@ -41,6 +54,32 @@ def render_junit(summary: Summary) -> str:
     text = printable(tostring(root, encoding="unicode"))
     text = _NONCHARACTERS.sub("\ufffd", text)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+
+
+def _gate_suite(name: str, movement: Movement) -> Element:
+    found = movement.comparison
+    suite = Element("testsuite", name=name)
+    test = SubElement(suite, "testcase", classname=name, name="no regression")
+    tag = {0: "system-out", 1: "failure"}.get(found.exit_code, "error")
+    outcome = SubElement(test, tag)
+    if found.exit_code:
+        outcome.set("message", shortened(found.headline, _LONGEST_MESSAGE))
+    moved = (f"{case.case} on {model_title(model)}, {told(case)}" for model, case in found.moved())
+    lines = [found.headline, f"Against {movement.baseline}.", *moved, *found.problems, *found.notes]
+    outcome.text = "\n".join(lines)
+    return suite
+
+
+def _add_change(test: Element, movement: Movement, label: str, case: str) -> None:
+    if (change := movement.change(label, case)) and (failure := test.find("failure")) is not None:
+        failure.set("message", f"{told(change)}; {failure.get('message')}")
+    if first := movement.replaced(label, case):
+        issues = [*failures_of(first), *errors_of(first)]
+        lines = [f"Sampled again, after passing {wording.rate(Tally.of(first))} at first:"]
+        lines.append(_evidence(issues, first))
+        if (output := test.find("system-out")) is None:
+            output = SubElement(test, "system-out")
+        output.text = "\n".join(filter(None, [output.text, *lines]))
 
 
 def _add_properties(suite: Element, summary: Summary, label: str) -> None:

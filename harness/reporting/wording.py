@@ -17,6 +17,11 @@ def rate(counts: Tally | Totals) -> str:
     return f"{counts.passed}/{counts.passed + counts.failed}{errors}"
 
 
+def shift(before: Tally | None, after: Tally | None) -> str:
+    """Such as `4/4 → 0/5`, or one rate where only one side has it."""
+    return " → ".join(rate(side) for side in (before, after) if side)
+
+
 def money(usd: float | None) -> str:
     """Dollars, with four decimals under $1."""
     if usd is None:

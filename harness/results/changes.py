@@ -29,6 +29,9 @@ Change = Literal[
 ]
 # The drops that more samples would confirm or clear.
 UNSETTLED: tuple[Change, ...] = ("undecided", "suspected")
+# The changes that a report lists case by case, worst first.
+LISTED: tuple[Change, ...] = ("regressed", *UNSETTLED, "unknown", "dipped", "improved")
+LISTED += ("added", "removed")
 
 
 class CaseChange(Record):
@@ -102,6 +105,11 @@ class Comparison(Record):
     settle: list[Text] = Field(default_factory=list)
     problems: list[Text] = Field(default_factory=list)
     notes: list[Text] = Field(default_factory=list)
+
+    def moved(self) -> list[tuple[ModelChange, CaseChange]]:
+        """Each case that changed, with its model, worst first."""
+        pairs = [(m, case) for m in self.models for case in m.cases if case.change in LISTED]
+        return sorted(pairs, key=lambda pair: LISTED.index(pair[1].change))
 
 
 def prompt_change(before: str | None, after: str | None) -> PromptChange | None:

@@ -74,6 +74,20 @@ def only_models(summary: Summary, labels: Collection[str]) -> Summary:
     return summary.model_copy(update=kept | {"trials": trials})
 
 
+def with_trials(
+    summary: Summary, fresh: list[TrialResult], problems: Iterable[str] = ()
+) -> Summary:
+    """The summary with these trials in place of all that their models had on their cases."""
+    replaced = {(trial.model, trial.case) for trial in fresh}
+    return summarize(
+        [*fresh, *(one for one in summary.trials if (one.model, one.case) not in replaced)],
+        summary.cases,
+        {label: column_info(summary, label) for label in summary.models},
+        problems=[*summary.problems, *problems],
+        **summary.model_dump(include={"suite", "partial", "notes"}),
+    )
+
+
 def without_controls(summary: Summary) -> Summary:
     """The summary less the columns that --without-skill added, unless it has no others."""
     own = [label for label in summary.models if not column_info(summary, label).without_skill]

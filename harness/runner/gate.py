@@ -37,9 +37,9 @@ async def run_gate(suite: Suite, baseline: Path, runner: Runner) -> tuple[Graded
     settings = runner.settings
     if graded.manifest and graded.manifest.partial:
         old = replace(old, summary=_only_cases(old.summary, graded.summary.eval_names))
-    new = Side(graded.run.folder, graded.summary, graded.manifest)
+    settling = Settling(old, Side(graded.run.folder, graded.summary, graded.manifest), runner)
     try:
-        comparison = await decide(Settling(old, new, runner))
+        comparison = await decide(settling)
     finally:
         runner.settings = settings
     if (
@@ -48,7 +48,7 @@ async def run_gate(suite: Suite, baseline: Path, runner: Runner) -> tuple[Graded
     ):
         comparison.headline += " The run does not clear --min-pass-rate."
         comparison.exit_code = comparison.exit_code or 1
-    save_gate(graded, comparison)
+    save_gate(graded, comparison, old.name, settling.new.summary)
     return graded, comparison
 
 

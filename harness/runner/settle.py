@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness.config.settings import MAX_SAMPLES, Settings, defaults_of
 from harness.core.errors import HarnessError
+from harness.core.files import relative_path
 from harness.core.results import Summary
 from harness.core.suite import Suite
 from harness.core.text import join_names
@@ -14,7 +15,7 @@ from harness.results.changes import UNSETTLED, CaseChange, Comparison, ModelChan
 from harness.results.compare import CASE_LEVEL
 from harness.results.compare_runs import Side, compare_sides
 from harness.results.discovery import origin_of
-from harness.results.summary import column_info, summarize
+from harness.results.summary import with_trials
 from harness.runner.plan import plan_run
 from harness.runner.run import run_suite
 from harness.runner.runner import Runner
@@ -145,9 +146,13 @@ class Settling:
     async def _play(self, replay: Rerun, samples: int, name: str) -> Summary:
         where = {"samples": min(samples, MAX_SAMPLES), "workspace": self._folder / name}
         self._runner.settings = replay.settings.model_copy(update=where)
-        summary = (await run_suite(replay.suite, self._runner)).summary
-        self.played += len(summary.trials)
-        return summary
+        graded = await run_suite(replay.suite, self._runner)
+        self.played += len(graded.summary.trials)
+        # The later run's reports open these conversations from its own folder.
+        way = relative_path(graded.run.folder, self.new.path)
+        for trial in graded.summary.trials:
+            trial.folder = trial.folder and f"{way}/{trial.folder}"
+        return graded.summary
 
     @property
     def _folder(self) -> Path:
@@ -156,15 +161,5 @@ class Settling:
 
 
 def _with_trials(side: Side, label: str, names: set[str], fresh: Summary) -> Side:
-    saved = side.summary
     trials = [t.model_copy(update={"model": label}) for t in fresh.trials if t.case in names]
-    replaced = {(label, trial.case) for trial in trials}
-    trials += [trial for trial in saved.trials if (trial.model, trial.case) not in replaced]
-    summary = summarize(
-        trials,
-        saved.cases,
-        {model: column_info(saved, model) for model in saved.models},
-        problems=[*saved.problems, *fresh.problems],
-        **saved.model_dump(include={"suite", "partial", "notes"}),
-    )
-    return replace(side, summary=summary)
+    return replace(side, summary=with_trials(side.summary, trials, fresh.problems))

@@ -1,5 +1,7 @@
 """Scripted runs, written by the real storage layer and graded by the real grader."""
 
+from pathlib import Path
+
 from harness.config.settings import Settings
 from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Suite
@@ -7,6 +9,7 @@ from harness.core.trace import Ending, Reply, ToolAnswer, ToolCall, TrialId, Usa
 from harness.results.saved_run import open_run
 from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Workspace
+from tests import tasks_suite
 
 HUGE = 123456789012345678901234567891
 HOSTILE = (
@@ -88,3 +91,16 @@ def hostile_run(workspace):
     }
     cases = [case("__proto__", tags=["__proto__"]), case(name, expected_output="<b>bold</b>")]
     return record(workspace, cases, plays, reply=HOSTILE)
+
+
+def gated_run(harness):
+    """`run --against` on a script: c1 holds, c2 breaks, and c3 is unlucky in its first sample."""
+    good, bad = tasks_suite.DILIGENT_STEPS, [{"reply": "No."}]
+    tasks_suite.write_suite(3)
+    tasks_suite.write_script("a", {"*": good})
+    harness("run", "skill", "--models", "scripted:a", "--samples", 4)
+    harness("report", "workspaces/tasks", "--baseline", "baseline.json")
+    unlucky = {"samples": [bad, good, good, good, good]}
+    tasks_suite.write_script("a", {"c1": good, "c2": bad, "c3": unlucky})
+    assert harness("run", "skill", "--against", "baseline.json").returncode == 1
+    return open_run(Path("workspaces/tasks"), Settings())

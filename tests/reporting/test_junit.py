@@ -1,8 +1,11 @@
 from xml.etree.ElementTree import fromstring
 
+import pytest
+
 from harness.core.trace import Ending
 from harness.reporting.junit import render_junit
-from tests.reporting.recorded import RIGHT, case, hostile_run, mixed_run, record
+from tests import tasks_suite
+from tests.reporting.recorded import RIGHT, case, gated_run, hostile_run, mixed_run, record
 
 
 def parsed(graded):
@@ -53,3 +56,25 @@ def test_it_is_valid_xml_whatever_the_model_wrote(tmp_path):
     told = root.find(".//error").text
     assert all(part in told for part in ("</script>", "]]>", r"\x00", r"\ud83d", r"\u202e"))
     assert root.find(".//script") is None
+
+
+@pytest.mark.slow
+def test_a_gate_is_told_with_every_trial_that_decided_it(harness):
+    def report():
+        return fromstring(harness("report", "workspaces/tasks", "--junit", "-").stdout)
+
+    gated_run(harness)
+    gate, model = report()
+    finding = gate.find("testcase/failure")
+    assert finding.get("message").startswith("Regression in c2")
+    assert "c3 on scripted:a, dipped: 4/4 → 4/5" in finding.text
+    held, broken, unlucky = model.iter("testcase")
+    assert len(held) == 0
+    assert broken.find("failure").get("message").startswith("regressed: 4/4 → 0/5")
+    assert "sample 6: " in broken.find("failure").text
+    assert "after passing 0/1 at first" in unlucky.find("system-out").text
+
+    # The same outcomes by other assertions: the gate's trials were not graded by these.
+    edited = [tasks_suite.case(n, expectations=["create_task called"]) for n in (1, 2, 3)]
+    tasks_suite.write_suite(edited)
+    assert [suite.get("name") for suite in report()] == ["tasks.scripted:a"]

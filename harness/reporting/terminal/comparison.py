@@ -9,7 +9,7 @@ from harness.reporting.terminal.page import DIFF_COLOURS, Page, clipped, mark, o
 from harness.results import phrases
 from harness.results.changes import CaseChange, Change, Comparison, ModelChange, PromptChange
 from harness.results.compare import model_title
-from harness.results.rates import Tally, group_by
+from harness.results.rates import group_by
 
 _MOST_CASES = 15
 _MOST_DIFF_LINES = 60
@@ -91,7 +91,7 @@ def _add_model(page: Page, model: ModelChange, level: float) -> None:
     page.gap()
     delta = f" ({model.delta * 100:+.1f} points)" if model.delta else ""
     title = one_line(model_title(model))
-    page.say((title, "bold"), f": {_shift(model.before, model.after)}{delta}")
+    page.say((title, "bold"), f": {wording.shift(model.before, model.after)}{delta}")
     for change, colour in _COLOURS.items():
         cases = [case for case in model.cases if case.change == change]
         for case in cases[:_MOST_CASES]:
@@ -106,15 +106,11 @@ def _add_model(page: Page, model: ModelChange, level: float) -> None:
 
 def _add_case(page: Page, case: CaseChange, colour: str, *, with_evidence: bool) -> None:
     title = one_line(wording.titled(case.id, case.case))
-    shift = "  " + _shift(case.before, case.after)
+    shift = "  " + wording.shift(case.before, case.after)
     p = f" ({phrases.p_value(case.p)})" if case.p and case.change != "dipped" else ""
     page.say((title, "bold"), shift, (p, "dim"), indent=2, lead=(f"{case.change:11}", colour))
     if case.evidence and with_evidence:
         page.say(clipped(case.evidence, _LONGEST_LINE), indent=13 if page.width >= 60 else 4)
-
-
-def _shift(before: Tally | None, after: Tally | None) -> str:
-    return " → ".join(wording.rate(side) for side in (before, after) if side)
 
 
 def _test(model: ModelChange, level: float) -> str:
