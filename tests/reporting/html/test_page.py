@@ -1,9 +1,7 @@
-"""The page in headless Chromium."""
-
-import shutil
+"""The page in a browser."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from harness.core.files import encode
 from harness.core.model import Price
@@ -20,50 +18,13 @@ from tests.reporting.recorded import (
     record,
 )
 
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if not chromium:
-        pytest.skip("there is no `chromium` on PATH to open the report in")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Open a run's report. A request, a script error or a breach of its policy fails the test."""
-    path = tmp_path / "report.html"
-    pages, complaints = [], []
-
-    def open_report(graded, width=1400, link="", **options):
-        path.write_bytes(encode(render_html(graded)))
-        page = browser.new_page(viewport={"width": width, "height": 900}, **options)
-        pages.append(page)
-        page.on("pageerror", complaints.append)
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("request", lambda r: r.url.startswith(path.as_uri()) or complaints.append(r.url))
-        page.goto(path.as_uri() + link)
-        expect(page.locator("#waiting")).to_be_hidden()
-        return page
-
-    yield open_report
-    for page in pages:
-        page.close()
-    assert complaints == []
-
 
 def cell(page, name, model):
     return page.locator(f'.cell[aria-label^="{name}, {model}"]')
+
+
+def overflow(page, selector):
+    return page.locator(selector).evaluate("node => node.scrollWidth - node.clientWidth")
 
 
 def names(page):
@@ -98,12 +59,12 @@ def test_the_address_holds_the_whole_view(visit, tmp_path):
     link, shown = page.evaluate("location.hash"), names(page).all_inner_texts()
     cell(page, "breaks", "shaky").click()
     expect(page.locator("#case-title")).to_have_text("breaks")
-    page.go_back()
+    page.evaluate("history.back()")
     for tab in (page, visit(graded, link=link)):
         expect(tab.locator("#case-title")).to_have_text("flakes")
         expect(tab.locator(".outcome")).to_have_text(["✓ pass", "✓ pass"])
         expect(names(tab)).to_have_text(shown)
-        expect(tab.locator("#theme")).to_have_text("Light theme")
+        expect(tab.locator("#theme")).to_have_text("Dark theme")
     expect(visit(graded, link="#case=gone").get_by_role("alert")).to_contain_text("called gone")
 
 
@@ -120,7 +81,7 @@ def test_back_closes_a_case_on_a_phone(visit, tmp_path):
     cell(page, "flakes", "shaky").click()
     expect(page.locator("#sides li.fail").first).to_be_in_viewport()
     expect(page.locator("#sides")).to_be_focused()
-    page.go_back()
+    page.evaluate("history.back()")
     expect(page.locator("#detail")).to_be_hidden()
 
 
@@ -244,7 +205,7 @@ def test_charts_place_models_by_cost_and_keep_unknown_apart_from_free(visit, tmp
 
 @pytest.mark.slow
 def test_the_theme_follows_the_system_until_it_is_switched(visit, tmp_path):
-    page = visit(mixed_run(tmp_path / "runs"), color_scheme="dark")
+    page = visit(mixed_run(tmp_path / "runs"))
     expect(page.locator("body")).to_have_css("background-color", "rgb(17, 19, 22)")
     page.get_by_role("button", name="Light theme").click()
     expect(page.locator("body")).to_have_css("background-color", "rgb(247, 247, 245)")
@@ -253,10 +214,10 @@ def test_the_theme_follows_the_system_until_it_is_switched(visit, tmp_path):
 @pytest.mark.slow
 def test_a_narrow_screen_never_scrolls_sideways(visit, tmp_path):
     page = visit(hostile_run(tmp_path / "runs"), width=360)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert overflow(page, "html") == 0
     cell(page, "__proto__", "<i>m").click()
     expect(page.locator(".call").first).to_be_visible()
-    assert page.locator("#sides").evaluate("sides => sides.scrollWidth") == 360
+    assert overflow(page, "#sides") == 0
     page.get_by_role("button", name="Close").click()
     expect(page.locator("#detail")).to_be_hidden()
 
