@@ -80,8 +80,10 @@ class _PlainCommand(TyperCommand):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
+        from harness.core.lazy_sdk import import_sdk_lazily
         from harness.core.stdout import reserve_stdout
 
+        import_sdk_lazily()
         reserve_stdout()
         return super().invoke(ctx)
 

@@ -1,0 +1,65 @@
+"""Import only those parts of Anthropic's SDK that are used, which halves the time.
+
+`import anthropic` runs 4,000 modules, nearly all of them types that we never touch, because each
+package's `__init__` re-exports everything below it. Here such an `__init__` is not run. A name that
+is asked of the package is imported from where the `__init__` would have taken it, as with PEP 810's
+lazy imports; any other name runs the `__init__` after all.
+"""
+
+import ast
+import os
+import re
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any
+
+# Their `__init__` files do nothing but re-export, and set up the log that ANTHROPIC_LOG asks for.
+_PACKAGES = re.compile(r"anthropic(\.resources|\.lib\._tracing|\.types(\..+)?)?")
+
+
+def import_sdk_lazily() -> None:
+    """For the `harness` command only: a library leaves its caller's imports alone."""
+    if "ANTHROPIC_LOG" not in os.environ:
+        sys.meta_path.insert(0, _LazyFinder())
+
+
+class _LazyFinder:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if _PACKAGES.fullmatch(name) else None
+        if spec and spec.submodule_search_locations and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _LazyLoader(name, spec.loader.path)
+        return spec
+
+
+class _LazyLoader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        def load(name: str) -> Any:
+            if name in self._origins:
+                source, original = self._origins[name]
+                value = getattr(import_module(source, self.name), original)
+                setattr(module, name, value)
+                return value
+            if find_spec(f"{self.name}.{name}"):
+                return import_module(f"{self.name}.{name}")
+            del module.__getattr__
+            SourceFileLoader.exec_module(self, module)
+            return getattr(module, name)
+
+        module.__getattr__ = load  # type: ignore[method-assign]
+
+    @cached_property
+    def _origins(self) -> dict[str, tuple[str, str]]:
+        """For each name that the `__init__` imports: from which module, and by which name."""
+        return {
+            alias.asname or alias.name: ("." * node.level + node.module, alias.name)
+            for node in ast.parse(self.get_data(self.path)).body
+            if isinstance(node, ast.ImportFrom) and node.module
+            for alias in node.names
+        }
