@@ -84,7 +84,8 @@ class Grader:
         assertions = (without_turn(one) for one in readings if not isinstance(one, _Invalid))
         names_tools = any(any(tools_of(assertion)) for assertion in assertions)
         notes = [NAMES_UNCHECKED] if names_tools and not self._names.can_check else []
-        for case in self._suite.cases:
+        unlike = {(self._context_of(one), *one.expectations): one for one in self._suite.cases}
+        for case in unlike.values():
             notes += folder_notes(self.assertions(case).values(), self._suite, case)
         return list(dict.fromkeys(notes))
 
@@ -183,9 +184,13 @@ class Grader:
             reading=explain(reading, view.clock) if is_doubtful else None,
         )
 
-    def _read(self, case: Case) -> list[_Parsed]:
+    @staticmethod
+    def _context_of(case: Case) -> object:
         has_own = case.tools is not None or case.mocks
-        key = (case.name if has_own else None, case.now, case.timezone, *case.state)
+        return (case.name if has_own else None, case.now, case.timezone, *case.state)
+
+    def _read(self, case: Case) -> list[_Parsed]:
+        key = self._context_of(case)
         if key not in self._contexts:
             self._contexts[key] = (
                 AssertionValidator(self._suite, case.model_copy(), self._names),

@@ -1,5 +1,7 @@
 """Grades: of a sentence, of a trial, and of a run (grading_summary.json)."""
 
+from functools import partial
+from operator import is_, not_
 from typing import Literal
 
 from pydantic import Field
@@ -28,9 +30,9 @@ FailurePattern = Literal[
     "other",
 ]
 
-
-def _absent(value: object) -> bool:
-    return value is None or value is False
+# Neither is a Python function, as they are called for each field of each verdict that is saved.
+_is_none = partial(is_, None)
+_is_empty = not_
 
 
 class Verdict(Record):
@@ -39,18 +41,18 @@ class Verdict(Record):
     text: Text
     status: Status
     evidence: Text
-    pattern: FailurePattern | None = Field(default=None, exclude_if=_absent)
+    pattern: FailurePattern | None = Field(default=None, exclude_if=_is_none)
     # The tool and the path into its parameters that the verdict is about.
-    tool: Text | None = Field(default=None, exclude_if=_absent)
-    field: Text | None = Field(default=None, exclude_if=_absent)
+    tool: Text | None = Field(default=None, exclude_if=_is_none)
+    field: Text | None = Field(default=None, exclude_if=_is_none)
     # The index in Trace.calls of the call that passed, or of the closest one.
-    call: int | None = Field(default=None, exclude_if=_absent)
-    judged: bool = Field(default=False, exclude_if=_absent)
+    call: int | None = Field(default=None, exclude_if=_is_none)
+    judged: bool = Field(default=False, exclude_if=_is_empty)
     # The values that decided it: a call's index in Trace.calls, and a path into its parameters.
     # An empty path stands for the call as a whole.
-    marks: list[tuple[int, Text]] | None = Field(default=None, exclude_if=_absent)
+    marks: list[tuple[int, Text]] | None = Field(default=None, exclude_if=_is_none)
     # What a failed sentence was taken to mean, where it could be taken another way.
-    reading: Text | None = Field(default=None, exclude_if=_absent)
+    reading: Text | None = Field(default=None, exclude_if=_is_none)
 
 
 class Reuse(Record):
@@ -72,7 +74,7 @@ class TrialResult(Record):
     reason: Text | None = None
     notes: list[Text] = Field(default_factory=list)
     # The look-ups whose made-up answers came before each of its failures.
-    made_up: list[Text] | None = Field(default=None, exclude_if=_absent)
+    made_up: list[Text] | None = Field(default=None, exclude_if=_is_none)
     invalid_calls: int = 0
     usage: Usage | None = None
     # Time spent waiting for the model's replies.
@@ -80,7 +82,7 @@ class TrialResult(Record):
     cost_usd: float | None = None
     # The outputs folder, relative to the run; None where the trial never ran.
     folder: Text | None = None
-    reused: Reuse | None = Field(default=None, exclude_if=_absent)
+    reused: Reuse | None = Field(default=None, exclude_if=_is_none)
 
     @property
     def cost_to_play(self) -> float | None:
@@ -129,8 +131,8 @@ class CaseInfo(Record):
     id: int | str
     threshold: float = 1.0
     # The case gives its own threshold, which a model must meet whatever its pass rate.
-    required: bool = Field(default=False, exclude_if=_absent)
-    should_trigger: bool | None = Field(default=None, exclude_if=lambda value: value is None)
+    required: bool = Field(default=False, exclude_if=_is_empty)
+    should_trigger: bool | None = Field(default=None, exclude_if=_is_none)
 
 
 class ModelIdentity(Record):
@@ -143,7 +145,7 @@ class ModelIdentity(Record):
     # Played from a script or a simulation: no model was called.
     scripted: bool = False
     # The control that --without-skill adds: its failures are expected.
-    without_skill: bool = Field(default=False, exclude_if=_absent)
+    without_skill: bool = Field(default=False, exclude_if=_is_empty)
 
 
 class Difference(Record):
@@ -191,7 +193,7 @@ class Summary(Record):
     min_pass_rate: float | None = None
     margin: float | None = None
     differences: list[Difference] = Field(default_factory=list)
-    gains: list[Difference] = Field(default_factory=list, exclude_if=lambda gains: not gains)
+    gains: list[Difference] = Field(default_factory=list, exclude_if=_is_empty)
     graded_by: GradedBy | None = None
 
 

@@ -12,7 +12,7 @@ def diff(old: Any, new: Any, path: str = "") -> Patch:
     if old is new:
         return []
     if isinstance(old, list) and isinstance(new, list):
-        return list(_diff_lists(old, new, path))
+        return list(_diff_lists(old, new, path)) if old or new else []
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return [] if _is_same(old, new) else [{"op": "replace", "path": path, "value": new}]
     patch: Patch = []

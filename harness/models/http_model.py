@@ -126,6 +126,8 @@ class HttpModel(ABC):
                 http_client=http_client,
                 default_headers=headers,
             )
+        # Six headers that describe this machine. Each request walks its headers a dozen times.
+        self._client.platform_headers = dict
         key = (key or getattr(self._client, "api_key", None) or "").strip()
         self.secrets.append(key)
         if not (key.isascii() and key.isprintable()):

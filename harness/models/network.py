@@ -85,7 +85,7 @@ def _tls_context(cert_file: str | None) -> ssl.SSLContext:
 
 
 def _session(transport: Any) -> Any:
-    from aiohttp import ClientSession, TCPConnector
+    from aiohttp import ClientSession, DummyCookieJar, TCPConnector
 
     connector = TCPConnector(
         limit=_CONNECTIONS,
@@ -93,7 +93,8 @@ def _session(transport: Any) -> Any:
         ssl=transport.ssl_context,
         socket_factory=_keepalive_socket,
     )
-    return ClientSession(connector=connector)
+    # httpx, above it, keeps the cookies.
+    return ClientSession(connector=connector, cookie_jar=DummyCookieJar())
 
 
 def _keepalive_socket(address: tuple[Any, ...]) -> socket.socket:

@@ -224,6 +224,8 @@ class Grading:
             folder=trial.folders[0] if trial.folders else None,
         )
         result = marked_reused(result, trace.reused_from)
+        if result.status != "fail":
+            return result
         return excuse_missing_mocks(result, trace, self._grader.assertions(trial.case))
 
     def summary(self) -> Summary:

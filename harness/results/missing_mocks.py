@@ -19,12 +19,10 @@ _FORBIDDING = re.compile(r"(?i)\b(never|not|no|none|only|unchanged|at most)\b|n[
 def excuse_missing_mocks(
     result: TrialResult, trace: Trace, assertions: Mapping[str, Assertion]
 ) -> TrialResult:
-    """The result as an error that names the mocks to write, unless a prohibition was broken.
+    """A failed result as an error that names the mocks to write, unless a prohibition was broken.
 
     A failure that stays one names the made-up answers that came before it.
     """
-    if result.status != "fail":
-        return result
     failed = [verdict for verdict in result.verdicts if verdict.status == "fail"]
     programs = [shlex.split(use)[0] for use in trace.missing_programs]
     if programs and not any(_is_prohibition(v, assertions, programs) for v in failed):
@@ -38,7 +36,7 @@ def excuse_missing_mocks(
     if all(unrecorded) and not any(_is_prohibition(v, assertions, tools) for v in failed):
         return _as_error(result, _about_recordings(unrecorded[0]))
     lookups = [[c.tool for c in calls if c.made_up not in (None, "no_mock")] for calls in seen]
-    result = result.model_copy(deep=True)
+    result = result.model_copy(update={"verdicts": [one.model_copy() for one in result.verdicts]})
     if all(lookups):
         result.made_up = list(dict.fromkeys(tool for tools in lookups for tool in tools))
     for verdict in result.verdicts:

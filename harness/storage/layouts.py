@@ -20,6 +20,8 @@ LAYOUTS = (
     "eval-<id>-<name>/outputs",
 )
 _SAMPLE = re.compile(r"run-(\d+)")
+# Archives and editors leave hidden folders and __MACOSX behind.
+_HIDDEN = (".", "__")
 
 
 @dataclass
@@ -88,13 +90,13 @@ def find_trials(run: Path, cases: list[Case], manifest: Manifest | None) -> Foun
             found.unmatched.append(holder)
             continue
         samples = [(int(m[1]), f"{holder}/{m[0]}") for m in map(_SAMPLE.fullmatch, children) if m]
-        if "outputs" in children and _holds_a_trial(f"{root}/{holder}/outputs"):
+        if not samples:
+            samples = [(1, holder)]
+        elif "outputs" in children and _holds_a_trial(f"{root}/{holder}/outputs"):
             # skill-creator's run-N beside outputs may hold only the grades of that one trial.
             samples = [one for one in samples if not _holds_only_grades(f"{root}/{one[1]}")]
             samples.append((1, holder))
-        elif not samples:
-            samples.append((1, holder))
-        if holder != case_folder:
+        if holder != case_folder and children != ["outputs"]:
             others = (f"{holder}/{name}" for name in children if not _holds_outputs([name]))
             found.unmatched += [one for one in others if "outputs" in _folders(f"{root}/{one}")]
         for sample, folder in samples:
@@ -142,8 +144,7 @@ def _holds_a_trial(path: str, files: tuple[str, ...] = (CALLS, RESPONSE, TRANSCR
 
 def _folders(path: str) -> list[str]:
     with os.scandir(path) as entries:
-        # Archives and editors leave hidden folders and __MACOSX behind.
-        return sorted(e.name for e in entries if e.is_dir() and not e.name.startswith((".", "__")))
+        return sorted([e.name for e in entries if e.is_dir() and not e.name.startswith(_HIDDEN)])
 
 
 def _loose(folder: str) -> str:

@@ -95,6 +95,8 @@ class TraceView:
         self.calls = _validated(trace.calls, suite.tools_for(case))
         self.price = price
         self.indexes: Sequence[int] = range(len(trace.calls))
+        self._names = [call.tool for call in self.calls]
+        self._prefixed = {name for name in self._names if name.startswith(("mcp__", "functions."))}
 
     def in_turn(self, turn: int) -> "TraceView":
         if None in self.turns:
@@ -109,8 +111,8 @@ class TraceView:
         return [index for index in self.indexes if self.calls[index].via is None]
 
     def calls_to(self, tool: str) -> list[int]:
-        names = self.spellings(tool)
-        return [index for index in self.indexes if self.calls[index].tool in names]
+        spellings, names = self.spellings(tool), self._names
+        return [index for index in self.indexes if names[index] in spellings]
 
     def spellings(self, tool: str) -> Collection[str]:
         """The names under which the log may have a tool: `T`, `functions.T`, `mcp__server__T`."""
@@ -125,17 +127,13 @@ class TraceView:
         return {tool, *longer}
 
     @cached_property
-    def _prefixed(self) -> set[str]:
-        return {call.tool for call in self.calls if call.tool.startswith(("mcp__", "functions."))}
-
-    @cached_property
     def clock(self) -> Clock:
         return Clock.of(self.case)
 
     def label(self, index: int) -> str:
         """A call by its place among the trial's calls to that tool: `create_task #2`."""
-        tool = self.calls[index].tool
-        return f"{tool} #{[call.tool for call in self.calls[: index + 1]].count(tool)}"
+        tool = self._names[index]
+        return f"{tool} #{self._names[: index + 1].count(tool)}"
 
     def describe(self, index: int) -> str:
         return f"{self.label(index)} {show_value(self.calls[index].params)}"
