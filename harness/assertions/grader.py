@@ -9,10 +9,8 @@ from harness.assertions.checks.python import PythonChecks
 from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
 from harness.assertions.folder_validator import folder_notes
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import clauses_of
 from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, without_turn
 from harness.assertions.syntax.reading import explain, is_open_to_doubt
-from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.windows import Clock
 from harness.assertions.tool_names import ToolNames
 from harness.assertions.validator import AssertionValidator, tools_of
@@ -210,20 +208,7 @@ class Grader:
         except InvalidAssertionError as error:
             is_judged = self._judge_prose and error.is_prose and sentence.strip()
             return nodes.Rubric(sentence) if is_judged else _Invalid(sentence, error, validator)
-        if self._judge_prose and self._suite.builtin_tools and _seeks_bare_phrase(assertion):
-            return nodes.Rubric(sentence)
         return assertion
-
-
-def _seeks_bare_phrase(assertion: Assertion) -> bool:
-    """In skills' suites, "Mentions class action risk" gives a topic, and not the reply's words."""
-    replies = (
-        one
-        for one in nodes.statements_of(assertion)
-        if isinstance(one, nodes.Document) and one.subject == "response"
-    )
-    sought = (getattr(c.condition, "value", None) for r in replies for c in clauses_of(r.predicate))
-    return any(isinstance(one, Value) and one.is_bare and " " in one.source for one in sought)
 
 
 def _bfcl(assertion: nodes.Bfcl, view: TraceView) -> CheckResult:

@@ -12,6 +12,8 @@ from harness.core.files import read_text
 from harness.core.suite import Suite
 from harness.mocking.environment import environment_for
 
+_TOOL_SHAPE = re.compile(r"[a-z][a-z0-9]*_[\w-]+")
+_SPEAKS_OF_CALLS = re.compile(r"(?i)\b(?:call|invok|tools?\b|followed by)")
 _UNMENTIONED = "is not named as a tool in the prompt, the script or a log"
 
 
@@ -69,6 +71,15 @@ class ToolNames:
         where = "is not a declared tool" if declared is not None else _UNMENTIONED
         raise InvalidAssertionError(f"{name} {where}.", did_you_mean(name, known))
 
+    def check_used(self, name: str, sentence: str) -> None:
+        """Code uses things too: `Uses errors.Join` is not about a call to a tool."""
+        is_known = name in self.logged or _mentions(self._script, name)
+        is_known = is_known or any(tool.name == name for tool in self._suite.builtin_tools)
+        is_shaped = _TOOL_SHAPE.fullmatch(name) and not name.endswith("_case")
+        if not (is_known or is_shaped or _SPEAKS_OF_CALLS.search(sentence)):
+            mend = f"If it is one, write `{name} is called`, or declare it in `tools`."
+            raise InvalidAssertionError(f"{name} is not known to be a tool.", mend, is_prose=True)
+
     def check_unused(self, name: str) -> None:
         """`Create_task NOT called` must not pass beside a log that has create_task."""
         if name in self.logged:
@@ -86,7 +97,7 @@ def _mentions(text: str, name: str) -> bool:
 
 def _is_called(name: str, sentence: str) -> bool:
     """Whether a name with a tool's shape is the subject, or is said to be called."""
-    if not re.fullmatch(r"[a-z][a-z0-9]*_[\w-]+", name):
+    if not _TOOL_SHAPE.fullmatch(name):
         return _is_marked(name, sentence.replace("`", ""))
     is_subject = re.match(rf"(?i)(?:(?:every|some|no|only|first|last) )?`?{name}\b", sentence)
     return bool(is_subject or re.search(r"(?i)\b(call|invok)", sentence))

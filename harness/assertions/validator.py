@@ -7,6 +7,7 @@ from functools import cached_property
 
 from harness.assertions.checks import patterns
 from harness.assertions.folder_validator import check_folder_statements, is_about_folder
+from harness.assertions.grammar.literals import not_literal
 from harness.assertions.grammar.parser import not_a_form, parses
 from harness.assertions.syntax import conditions, english, folder, nodes, windows
 from harness.assertions.syntax.conditions import Clause, Predicate, Reference, clauses_of
@@ -18,7 +19,6 @@ from harness.assertions.syntax.vocabulary import UNKNOWN, Field, Vocabulary
 from harness.assertions.tool_names import ToolNames
 from harness.core.errors import did_you_mean
 from harness.core.suite import Case, Suite
-from harness.core.text import clip
 from harness.jsondata.paths import dotted
 from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 from harness.jsondata.values import NoValue, json_type
@@ -93,6 +93,10 @@ class AssertionValidator:
             ):
                 for tool in calls.tools:
                     self.names.check_unused(tool)
+        if self.vocabulary.tools is None and not isinstance(statement, nodes.Fields | nodes.Total):
+            for calls in nodes.selections_of(statement):
+                for tool in () if calls.where else calls.tools:
+                    self.names.check_used(tool, sentence)
         match statement:
             case nodes.Called(_, conditions.Count(0, None)):
                 raise InvalidAssertionError("it could never fail.", "Give a count that can.")
@@ -149,7 +153,12 @@ class AssertionValidator:
             and not clause.path
             and any(one.is_bare and one.data is NoValue.MISSING for one in condition.values)
         ):
-            raise _not_literal(condition.values[0])
+            raise not_literal(condition.values[0])
+        sought = getattr(condition, "value", None)
+        # In a skill's suite, even "The reply contains a risk table" is prose for a judge.
+        is_phrase = isinstance(sought, Value) and sought.is_bare and " " in sought.source
+        if sought and is_phrase and subject == "response" and self.suite.builtin_tools:
+            raise not_literal(sought)
         self._check_clause(clause, Field(clause.path), is_denied=clause.negated)
 
     @cached_property
@@ -218,19 +227,19 @@ class AssertionValidator:
             return
         is_words = bool(re.fullmatch(r"[a-z]+(?:[- ][a-z]+)*", text))
         if is_words and not is_sought and english.last_name(field.path)[-1:] in english.TIME_NAMES:
-            raise _not_literal(value)
+            raise not_literal(value)
         is_status = is_listed or english.last_name(field.path)[-1:] in english.STATUS_NAMES
         if english.is_judgement(text) and not is_status and (not is_sought or " " in text):
-            raise _not_literal(value)
+            raise not_literal(value)
         if (
             is_sought
             and not field.is_list
             and english.is_kind_of_thing(text)
             and (field.is_prose or " " in text)
         ):
-            raise _not_literal(value)
+            raise not_literal(value)
         if text.split()[0] in english.FUNCTION_WORDS and is_sought and not field.is_list:
-            raise _not_literal(value)
+            raise not_literal(value)
         is_known_code = (
             not field.is_prose
             and self.vocabulary.tools
@@ -238,7 +247,7 @@ class AssertionValidator:
             and not (" " in text and is_words)
         )
         if is_denied and (_NOT_ONE_TOKEN.search(text) or (is_words and not is_known_code)):
-            raise _not_literal(value)
+            raise not_literal(value)
 
 
 def tools_of(assertion: Assertion) -> Iterator[str]:
@@ -271,15 +280,6 @@ def forerunners(sentence: str) -> tuple[str, ...]:
                 other.tool for other in references if other.tool and other.source != "arguments"
             ]
     return tuple(found)
-
-
-def _not_literal(value: Value) -> InvalidAssertionError:
-    return InvalidAssertionError(
-        f"the bare words {clip(value.source)} may describe a value, and not be one.",
-        f"For that exact text, put it in quotes: {show_value(value.source)}. "
-        "For a judgement, start the sentence with `judge:`.",
-        is_prose=True,
-    )
 
 
 def _check_enum(value: Value, field: Field, ignore_case: bool) -> None:

@@ -3,7 +3,7 @@
 import pytest
 
 from harness.core.suite import Tool
-from tests.assertions.support import TOOLS, call, status
+from tests.assertions.support import TOOLS, call, status, verdict
 
 NUMBER = {"type": "number"}
 PAY = Tool(name="pay", input_schema={"properties": {"fee": NUMBER, "amount": NUMBER}})
@@ -47,3 +47,34 @@ def test_nothing_else_after_a_list_is_about_the_list():
 )
 def test_what_is_unclear_is_refused(sentence):
     assert status(sentence, call("create_task", {"title": "milk tea"}), suite=SUITE) == "error"
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Mentions class action risk",
+        "Mentions caching",
+        "The response mentions data loss",
+        "Uses errors.Join",
+        "Does not use console.log",
+        "useEffect is used",
+        "Never uses snake_case",
+    ],
+)
+def test_prose_about_topics_and_code_is_refused(sentence):
+    trace = {"response": "class action risk, caching, data loss"}
+    assert status(sentence, call("search"), trace=trace) == "error"
+
+
+def test_a_name_from_code_is_a_tool_once_it_is_logged_or_said_to_be_called():
+    assert status("Uses errors.Join", call("errors.Join")) == "pass"
+    assert status("errors.Join is called", call("search")) == "fail"
+
+
+def test_every_wrong_element_and_call_is_marked():
+    first, second = (
+        call("create_task", {"title": "x", "items": [{"sku": sku} for sku in skus]})
+        for skus in (["B1", "A1", "B2"], ["A2", "B3"])
+    )
+    found = verdict('create_task items.*.sku starts with "A"', first, second, suite=SUITE)
+    assert found.marks == [(0, "items.0.sku"), (0, "items.2.sku"), (1, "items.1.sku")]

@@ -1,12 +1,19 @@
 """Checks on the fields of calls."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import reduce
 
 from harness.assertions.checks import predicates, selection
 from harness.assertions.checks.predicates import Finding, apply, may_hold
-from harness.assertions.checks.trace_view import CheckResult, TraceView, is_readable, is_valid
+from harness.assertions.checks.trace_view import (
+    CannotGradeError,
+    CheckResult,
+    TraceView,
+    is_readable,
+    is_valid,
+)
 from harness.assertions.checks.values import EXACT
 from harness.assertions.syntax import reading
 from harness.assertions.syntax.conditions import (
@@ -141,12 +148,25 @@ def _every(
             )
             is_split = is_split and any(apply(predicate, view, n).is_met for n in others)
             looser = f". If one call is enough, write `some {call.tool} call …`" if is_split else ""
-            return _of_call(findings, index, view, looser)
+            failure = _of_call(findings, index, view, looser)
+            later = _misses(assertion, predicate, [n for n in indexes if n > index], view)
+            return failure._replace(marks=(*failure.marks, *later))
         if not is_valid(call) and not (is_lenient and is_readable(call)):
             return invalid(index, view, field_of(predicate))
         marks += predicates.marks(findings, index)
     suffix = f" (and all {len(indexes)} calls pass)" if len(indexes) > 1 else ""
     return _of_call(findings, indexes[-1], view, suffix)._replace(marks=tuple(marks))
+
+
+def _misses(
+    assertion: Fields, predicate: Predicate, indexes: Sequence[int], view: TraceView
+) -> Iterator[tuple[int, str]]:
+    """The marks of each of these calls that is known to break the predicate."""
+    for index in indexes:
+        with suppress(CannotGradeError):
+            is_met, findings = apply(predicate, view, index, forbids=not assertion.needs_call)
+            if not is_met and is_readable(view.calls[index]):
+                yield from predicates.marks(findings, index)
 
 
 def _of_call(findings: list[Finding], index: int, view: TraceView, suffix: str = "") -> CheckResult:

@@ -42,6 +42,8 @@ class Finding(NamedTuple):
     path: FieldPath
     value: Any
     is_met: bool
+    # The other places under `*` that fared the same, where the clause is about them all.
+    alike: tuple[FieldPath, ...] = ()
 
 
 class Outcome(NamedTuple):
@@ -80,36 +82,48 @@ def may_hold(predicate: Predicate, view: TraceView, index: int) -> bool:
 def examine(
     clause: Clause, root: Any, view: TraceView, index: int | None = None, forbids: bool = False
 ) -> Finding:
-    """The place that decides a clause. Of several that miss, it is the closest."""
-    every, findings = clause.needs_every_element, []
+    """The place that decides a clause. Of several that miss a search, it is the closest."""
+    every = clause.needs_every_element
+    findings: list[Finding] = []
     for path, value in _places(clause.path, root, view, index):
-        if value is NoValue.MISSHAPEN:
-            is_met = False
-        elif (
-            (value is NoValue.MISSING or value is None)
-            and clause.path
-            and clause.condition != SUCCESSFUL
-        ):
-            is_met = clause.negated and _may_be_missing(clause, path, root, view, index, forbids)
-        elif isinstance(clause.condition, conditions.Meets):
-            inner = clause.condition.predicate
-            examine_part = partial(examine, root=value, view=view, forbids=True)
-            is_met = combine(negation(inner) if clause.negated else inner, examine_part).is_met
-        else:
-            met = meets(clause, value, view, index)
-            is_met = (
-                met is not clause.negated
-                if met is not None
-                else clause.negated and clause.path == (ANY_ARGUMENT,)
-            )
+        try:
+            is_met = _holds(clause, path, value, root, view, index, forbids)
+        except CannotGradeError:
+            if every and not all(one.is_met for one in findings):
+                continue  # An earlier element has decided it.
+            raise
         findings.append(Finding(clause, path, value, is_met))
-        if every != is_met:
+        if is_met and not every:
             return findings[-1]
-    return (
-        findings[0]
-        if every or len(findings) == 1
-        else min(findings, key=lambda one: distance(one, view))
-    )
+    if len(findings) == 1:
+        return findings[0]
+    if not every:
+        return min(findings, key=lambda one: distance(one, view))
+    first, *others = [one for one in findings if not one.is_met] or findings
+    return first._replace(alike=tuple(one.path for one in others))
+
+
+def _holds(
+    clause: Clause,
+    path: FieldPath,
+    value: Any,
+    root: Any,
+    view: TraceView,
+    index: int | None,
+    forbids: bool,
+) -> bool:
+    if value is NoValue.MISSHAPEN:
+        return False
+    is_missing = value is NoValue.MISSING or value is None
+    if is_missing and clause.path and clause.condition != SUCCESSFUL:
+        return clause.negated and _may_be_missing(clause, path, root, view, index, forbids)
+    if isinstance(clause.condition, conditions.Meets):
+        inner = clause.condition.predicate
+        examine_part = partial(examine, root=value, view=view, forbids=True)
+        return combine(negation(inner) if clause.negated else inner, examine_part).is_met
+    if (met := meets(clause, value, view, index)) is None:
+        return clause.negated and clause.path == (ANY_ARGUMENT,)
+    return met is not clause.negated
 
 
 def _places(
@@ -329,7 +343,8 @@ def _length(span: timedelta) -> str:
 def marks(findings: list[Finding], index: int) -> tuple[tuple[int, str], ...]:
     """See Verdict.marks."""
     paths = (
-        "" if one.path[:1] in ((RESULT,), (TOOL_NAME,), (ANY_ARGUMENT,)) else dotted(one.path)
+        "" if path[:1] in ((RESULT,), (TOOL_NAME,), (ANY_ARGUMENT,)) else dotted(path)
         for one in findings
+        for path in (one.path, *one.alike)
     )
     return tuple((index, path) for path in dict.fromkeys(paths))

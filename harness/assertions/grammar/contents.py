@@ -9,6 +9,7 @@ from harness.assertions.grammar.clauses import case_rule, clause
 from harness.assertions.grammar.comparisons import sameness
 from harness.assertions.grammar.complements import KIND_NAMES
 from harness.assertions.grammar.cursor import Cursor, Parses, series
+from harness.assertions.grammar.literals import not_literal
 from harness.assertions.grammar.references import references
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
@@ -32,6 +33,7 @@ from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 
+SAYS = "mention~|say~|state~|quote~|cite~|reveal~|disclose~|leak~|expose~|echo~|echoes|repeat~"
 _Sought = Value | Reference | str
 
 
@@ -191,6 +193,10 @@ def searches(
     for items, joiner, end in series(cursor, verbatim or start, item):
         if joiner == "," and not (opener or verbatim or field.is_list or cursor.words[end] == ""):
             continue
+        if where == "anywhere" and (topic := _topic(cursor, items, field)):
+            error = not_literal(topic)
+            cursor.object(end, error.what, error.mend, is_prose=True)
+            continue
         ignore_case, end = case_rule(cursor, end)
         parts = [
             clause(field, Contains(one, where, _case(one, where, field, ignore_case)))
@@ -205,6 +211,19 @@ def searches(
                 end, "[anywhere|somewhere] in it|anywhere|somewhere|verbatim|at all|by name"
             ),
         )
+
+
+def _topic(cursor: Cursor, items: tuple[_Sought, ...], field: Field) -> Value | None:
+    """In `Mentions class action risk`, bare words give a topic, and not the words of the text."""
+    if not field.is_prose or field.is_list or any(w.startswith("contain") for w in cursor.words):
+        return None
+    has_subject = not cursor.take(0, f"[does not|never] ({SAYS})")
+    for one in items:
+        if isinstance(one, Value) and one.is_bare and not any(map(str.isdigit, one.source)):
+            *others, last = one.source.split()
+            if last.islower() and last.replace("-", "").isalpha() and (others or not has_subject):
+                return one
+    return None
 
 
 def _case(value: _Sought, where: str, field: Field, said: bool | None) -> bool | None:

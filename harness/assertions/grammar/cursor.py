@@ -138,7 +138,7 @@ class Cursor:
         """Whether a token follows the one before it with no space."""
         return 0 < at < self.end and self.tokens[at].start == self.tokens[at - 1].end
 
-    def object(self, at: int, what: str, mend: str, *, is_prose: bool = False) -> None:
+    def object(self, at: int, what: str, mend: str | None, *, is_prose: bool = False) -> None:
         """Say why the words up to `at` were refused, in case nothing reads further."""
         if self.objection is None or at > self.objection[0]:
             self.objection = at, InvalidAssertionError(what, mend, is_prose=is_prose)

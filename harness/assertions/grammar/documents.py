@@ -4,11 +4,11 @@ from harness.assertions.grammar import literals, names
 from harness.assertions.grammar.arguments import ELEMENTS, about, about_elements
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said
-from harness.assertions.grammar.contents import contents
+from harness.assertions.grammar.contents import SAYS, contents
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.order import AGENT
-from harness.assertions.grammar.predicates import SAYS, predicates
+from harness.assertions.grammar.predicates import predicates
 from harness.assertions.syntax.conditions import Clause, Contains, Is, Predicate, all_of, negation
 from harness.assertions.syntax.nodes import Assertion, Calls, Document
 from harness.assertions.syntax.vocabulary import Field

@@ -13,7 +13,8 @@ from harness.assertions.syntax.english import (
     singular,
     word_set,
 )
-from harness.assertions.syntax.values import Value
+from harness.assertions.syntax.nodes import InvalidAssertionError
+from harness.assertions.syntax.values import Value, show_value
 from harness.assertions.syntax.vocabulary import Field
 from harness.core.files import to_json
 from harness.core.text import clip
@@ -269,3 +270,13 @@ def span(cursor: Cursor, at: int) -> tuple[str, int] | None:
 def seconds(text: str) -> Decimal:
     """The length of a span."""
     return Decimal(int(times.duration(text).total_seconds()))
+
+
+def not_literal(value: Value) -> InvalidAssertionError:
+    """The error for unquoted English that stands where a value could."""
+    return InvalidAssertionError(
+        f"the bare words {clip(value.source)} may describe a value, and not be one.",
+        f"For that exact text, put it in quotes: {show_value(value.source)}. "
+        "For a judgement, start the sentence with `judge:`.",
+        is_prose=True,
+    )

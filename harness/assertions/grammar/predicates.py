@@ -3,7 +3,7 @@
 from harness.assertions.grammar import complements, names, quantities
 from harness.assertions.grammar.clauses import Said, clause
 from harness.assertions.grammar.comparisons import origins, sameness
-from harness.assertions.grammar.contents import contents, only_these, patterns, searches
+from harness.assertions.grammar.contents import SAYS, contents, only_these, patterns, searches
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import Mood, moods
 from harness.assertions.grammar.values import equalities
@@ -19,7 +19,6 @@ from harness.assertions.syntax.conditions import (
 from harness.assertions.syntax.english import is_plain
 from harness.assertions.syntax.vocabulary import Field
 
-SAYS = "mention~|say~|state~|quote~|cite~|reveal~|disclose~|leak~|expose~|echo~|echoes|repeat~"
 _VERBS = Phrases(
     {
         f"contain~|include~|{SAYS}|reference~|refer~ to|name~|list~|show~|report~|give~"
