@@ -8,25 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from tests.loopback import Answer
-from tests.test_docs import BLOCK
+from tests.test_docs import BLOCK, stages_files
 
 RULE = "Stage what git_status shows."
 STATUS = "git_status", {"repo_path": "repo"}
 
 
-def follows_the_prompt(request):
-    if request.step == 0:
-        return Answer(calls=[STATUS])
-    files = [name for name in ("todo.txt", "a.py") if name in str(request.results[0])]
-    if request.step == 1 and files and RULE in json.dumps(request.body["system"]):
-        return Answer(calls=[("git_add", {"repo_path": "repo", "files": files})])
-    return "Done."
-
-
 @pytest.mark.slow
 def test_from_nothing_to_a_gate_on_a_pydantic_ai_agent(harness, serve, repository):
-    server = serve(follows_the_prompt)
+    server = serve(stages_files)
     subprocess.run(["git", "init", "-q", "repo"], check=True)
     Path("repo/todo.txt").write_text("milk")
     Path("prompt.md").write_text(RULE)

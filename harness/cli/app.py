@@ -90,13 +90,17 @@ class _PlainCommand(TyperCommand):
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return ["[OPTIONS]", *(name for name, _ in self._arguments())]
 
-    def format_options(self, ctx: Any, formatter: Any) -> None:
+    def help_rows(self, ctx: Any) -> dict[str, list[tuple[str, str]]]:
+        """The arguments and the options, each with its help. The manual lists them too."""
         options = [
             (record[0], re.sub(r" *\[x>=\d+\]", "", record[1]))
             for param in self.get_params(ctx)
             if not isinstance(param, TyperArgument) and (record := param.get_help_record(ctx))
         ]
-        for title, rows in (("Arguments", self._arguments()), ("Options", options)):
+        return {"Arguments": self._arguments(), "Options": options}
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        for title, rows in self.help_rows(ctx).items():
             if rows:
                 with formatter.section(title):
                     formatter.write_dl(rows)

@@ -12,7 +12,7 @@ from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import digest, first_error, read_text
 from harness.core.keys import add_key_variable
 from harness.core.model import Price
-from harness.core.record import Record
+from harness.core.record import Record, described
 
 # In a header's value, it stands for an environment variable.
 HEADER_VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -32,32 +32,42 @@ class Options(Record):
 class NamedModel(Options):
     """An entry of `[tool.harness.models]`."""
 
-    # As it would be typed: "haiku", an Anthropic id, "openai:NAME". Default: the entry's name.
-    model: str | None = None
-    base_url: str | None = None
-    # The name of the environment variable that holds the key, never the key itself.
-    api_key_env: str | None = None
-    effort: str | None = None
-    # "adaptive", "disabled", a budget in tokens, or the API's own object.
-    thinking: Literal["adaptive", "disabled"] | PositiveInt | dict[str, Any] | None = None
-    # One of these words, or the API's own object.
-    tool_choice: Literal["auto", "any", "none"] | dict[str, JsonValue] | None = None
-    extra_body: dict[str, JsonValue] | None = None
-    headers: dict[str, str] | None = Field(default=None, repr=False)
-    workspace_id: str | None = None
-    # Where a cloud serves it: Bedrock's or Vertex's region, Vertex's project, Foundry's resource.
-    region: str | None = None
-    project: str | None = None
-    resource: str | None = None
-    stream: bool | None = None
-    cache: bool = True
-    concurrency: PositiveInt | None = None
-    price: Price | None = None
-    # Your own agent, to which `model` is then passed: a program, or a function as "agent.py:run".
-    command: str | list[str] | None = None
-    python: str | None = None
-    # The files and folders that the agent is made of.
-    sources: list[str] | None = None
+    model: str | None = described(
+        "A name as in --models, other than a script. Default: the entry's name."
+    )
+    base_url: str | None = described("The server. For OpenAI and Vertex it usually ends in /v1.")
+    api_key_env: str | None = described("The name of the variable that holds the key.")
+    effort: str | None = described("low to max, as the model allows; OpenAI's reasoning effort.")
+    thinking: Literal["adaptive", "disabled"] | PositiveInt | dict[str, Any] | None = described(
+        "adaptive, disabled, a budget in tokens, or the API's own object. Not for OpenAI's APIs."
+    )
+    tool_choice: Literal["auto", "any", "none"] | dict[str, JsonValue] | None = described(
+        "auto, any, none, or the API's own object. A call is forced only at a turn's first step."
+    )
+    extra_body: dict[str, JsonValue] | None = described(
+        "Keys to merge into each request, other than those that a run sets. Saved with the run."
+    )
+    headers: dict[str, str] | None = described(
+        "Headers for each request. ${NAME} in a value is that environment variable.", repr=False
+    )
+    workspace_id: str | None = described("The Anthropic workspace, for a key that reaches several.")
+    region: str | None = described("Bedrock's or Vertex's region.")
+    project: str | None = described("Vertex's project.")
+    resource: str | None = described("Foundry's resource.")
+    stream: bool | None = described(
+        "Stream the replies. Default: on the Anthropic API, when --max-tokens is above 21,333."
+    )
+    cache: bool = described("Anthropic's prompt caching. Default: true.", True)
+    concurrency: PositiveInt | None = described("The most conversations at once.")
+    price: Price | None = described(
+        "Dollars for a million tokens: {input = 1, output = 5}, with optional cache_read and "
+        "cache_write. Default: the list price in genai-prices, else unknown."
+    )
+    command: str | list[str] | None = described(
+        "Your own agent, as a program: text or a list of words. No shell reads it."
+    )
+    python: str | None = described("Your own agent, as a function: agent.py:run.")
+    sources: list[str] | None = described("The files and folders that the agent is made of.")
 
     def model_post_init(self, _context: Any) -> None:
         if self.api_key_env:
@@ -105,13 +115,11 @@ class Project(Options):
     root: Path = Field(default_factory=Path.cwd, exclude=True)
     # None where there is no [tool.harness].
     file: Path | None = Field(default=None, exclude=True)
-    suite: str | None = None
-    # The models for `judge:` sentences and for simulated users.
-    judge: str | None = None
-    user_model: str | None = None
-    # Prose goes to the judge too, as with --judge.
-    judge_prose: bool = False
-    models: dict[str, NamedModel] = Field(default_factory=dict)
+    suite: str | None = described("The suite for a command that names none.")
+    judge: str | None = described("The model for `judge:` sentences.")
+    user_model: str | None = described("The model that plays simulated users.")
+    judge_prose: bool = described("Prose goes to the judge too, as with --judge.", False)
+    models: dict[str, NamedModel] = Field(default_factory=dict, description="Named models.")
 
     def is_agent(self, name: str) -> bool:
         """Whether a name in --models stands for an agent of the user's own."""

@@ -1,8 +1,8 @@
 """The base of everything that is kept on disk."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 
 class Record(BaseModel):
@@ -18,3 +18,8 @@ def _escape_lone_surrogates(text: str) -> str:
 
 # For text that may quote a model, which can emit half an emoji that UTF-8 cannot hold.
 Text = Annotated[str, AfterValidator(_escape_lone_surrogates)]
+
+
+def described(description: str, default: Any = None, **constraints: Any) -> Any:
+    """A key of a user's file, with the text that the manual and the JSON Schemas show."""
+    return Field(default, description=description, **constraints)

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter
 from pydantic_core import core_schema
 
 from harness.core.files import to_json
-from harness.core.record import Record
+from harness.core.record import Record, described
 from harness.core.suite import Action, State
 from harness.jsondata.schema import Schema
 from harness.wire.tool_definitions import CACHE_POINT, WRAPPERS
@@ -41,10 +41,6 @@ Deferred = Annotated[T, _Unchecked]
 
 def _as_list(value: T | list[T]) -> list[T]:
     return value if isinstance(value, list) else [value]
-
-
-def _field(description: str, default: Any = None, **constraints: Any) -> Any:
-    return Field(default, description=description, **constraints)
 
 
 Count = Annotated[int, Field(strict=True, ge=1)]
@@ -82,21 +78,23 @@ class RuleEntry(Entry):
         extra="forbid", json_schema_extra={"oneOf": [{"required": [name]} for name in ACTIONS]}
     )
 
-    when: dict[str, Any] | None = _field("Only calls with these parameter values.")
-    on_call: Counts | None = _field("Only these calls of the tool in a trial, counted from 1.")
-    after: Texts | None = _field("Only once the trial has called each of these tools.")
-    recorded: bool = _field("`when` is the whole call, and the text is no template.", False)
-    key: str | None = _field("The parameter that holds the record's id.")
-    sets: dict[str, Any] | None = _field("More fields for create or update to write.", alias="set")
-    timeout: float | None = _field("Seconds that a Python handler may take.", gt=0)
-    returns: Any = _field("Answer with this. Text may hold templates: {{ params.title }}.")
-    error: Any = _field("Fail with this text or object.")
-    create: str | None = _field("Store the parameters in this collection, with a new id.")
-    get: str | None = _field("Return one record of this collection.")
-    update: str | None = _field("Change one record of this collection.")
-    delete: str | None = _field("Remove one record of this collection.")
-    python: str | None = _field("Answer with a function: file.py:function.")
-    list_: str | None = _field("Return the matching records of this collection.", alias="list")
+    when: dict[str, Any] | None = described("Only calls with these parameter values.")
+    on_call: Counts | None = described("Only these calls of the tool in a trial, counted from 1.")
+    after: Texts | None = described("Only once the trial has called each of these tools.")
+    recorded: bool = described("`when` is the whole call, and the text is no template.", False)
+    key: str | None = described("The parameter that holds the record's id.")
+    sets: dict[str, Any] | None = described(
+        "More fields for create or update to write.", alias="set"
+    )
+    timeout: float | None = described("Seconds that a Python handler may take.", gt=0)
+    returns: Any = described("Answer with this. Text may hold templates: {{ params.title }}.")
+    error: Any = described("Fail with this text or object.")
+    create: str | None = described("Store the parameters in this collection, with a new id.")
+    get: str | None = described("Return one record of this collection.")
+    update: str | None = described("Change one record of this collection.")
+    delete: str | None = described("Remove one record of this collection.")
+    python: str | None = described("Answer with a function: file.py:function.")
+    list_: str | None = described("Return the matching records of this collection.", alias="list")
 
 
 Rules = RuleEntry | list[RuleEntry]
@@ -107,13 +105,13 @@ class CommandRuleEntry(Entry):
 
     model_config = ConfigDict(extra="forbid")
 
-    when: str | None = _field("Only these arguments. * and ? are wildcards: pr view *.")
-    on_call: Counts | None = _field("Only these uses of the program in a trial, counted from 1.")
-    returns: Any = _field("Print this text, or this value as JSON. Text may hold templates.")
-    error: Any = _field("Fail, with this text or object on standard error.")
-    exit_code: Count | None = _field("The exit status of an error. Default: 1.", le=255)
-    python: str | None = _field("Answer with a function: file.py:function.")
-    timeout: float | None = _field("Seconds that a Python handler may take.", gt=0)
+    when: str | None = described("Only these arguments. * and ? are wildcards: pr view *.")
+    on_call: Counts | None = described("Only these uses of the program in a trial, counted from 1.")
+    returns: Any = described("Print this text, or this value as JSON. Text may hold templates.")
+    error: Any = described("Fail, with this text or object on standard error.")
+    exit_code: Count | None = described("The exit status of an error. Default: 1.", le=255)
+    python: str | None = described("Answer with a function: file.py:function.")
+    timeout: float | None = described("Seconds that a Python handler may take.", gt=0)
 
 
 class InlineFileEntry(Entry):
@@ -121,8 +119,8 @@ class InlineFileEntry(Entry):
 
     model_config = ConfigDict(extra="forbid")
 
-    path: str = _field("Its path in the working folder.", ...)
-    content: str | None = _field("Its text. Default: that of the suite's file at this path.")
+    path: str = described("Its path in the working folder.", ...)
+    content: str | None = described("Its text. Default: that of the suite's file at this path.")
 
 
 class ToolEntry(Entry):
@@ -138,22 +136,26 @@ class ToolEntry(Entry):
         **dict.fromkeys(ACTIONS, "Put it under the tool's mock."),
     }
 
-    name: str = _field(
+    name: str = described(
         "What the model calls.", ..., json_schema_extra={"pattern": f"^{DECLARED_NAME}$"}
     )
-    type: str | None = _field("function or custom, as the APIs have it.")
-    description: str | None = _field("What the model is told about the tool.")
-    input_schema: Schema | None = _field("A JSON Schema for the arguments.")
-    parameters: Schema | None = _field("OpenAI's spelling of input_schema.")
-    inputSchema: Schema | None = _field("MCP's spelling of input_schema, and Bedrock's.")
-    parametersJsonSchema: Schema | None = _field("Gemini's spelling of input_schema.")
-    parameters_json_schema: Schema | None = _field("Gemini's spelling of input_schema, in Python.")
-    output_schema: Schema | None = _field("With no mock, the answer is made up to fit this.")
-    outputSchema: Schema | None = _field("MCP's spelling of output_schema.")
-    responseJsonSchema: Schema | None = _field("Gemini's spelling of output_schema.")
-    response_json_schema: Schema | None = _field("Gemini's spelling of output_schema, in Python.")
-    annotations: Deferred[dict[str, Any] | None] = _field("MCP's hints. readOnlyHint is used.")
-    mock: Deferred[Rules | None] = _field("A rule or a list; the first that matches answers.")
+    type: str | None = described("function or custom, as the APIs have it.")
+    description: str | None = described("What the model is told about the tool.")
+    input_schema: Schema | None = described("A JSON Schema for the arguments.")
+    parameters: Schema | None = described("OpenAI's spelling of input_schema.")
+    inputSchema: Schema | None = described("MCP's spelling of input_schema, and Bedrock's.")
+    parametersJsonSchema: Schema | None = described("Gemini's spelling of input_schema.")
+    parameters_json_schema: Schema | None = described(
+        "Gemini's spelling of input_schema, in Python."
+    )
+    output_schema: Schema | None = described("With no mock, the answer is made up to fit this.")
+    outputSchema: Schema | None = described("MCP's spelling of output_schema.")
+    responseJsonSchema: Schema | None = described("Gemini's spelling of output_schema.")
+    response_json_schema: Schema | None = described(
+        "Gemini's spelling of output_schema, in Python."
+    )
+    annotations: Deferred[dict[str, Any] | None] = described("MCP's hints. readOnlyHint is used.")
+    mock: Deferred[Rules | None] = described("A rule or a list; the first that matches answers.")
 
 
 class FunctionEntry(Entry):
@@ -184,15 +186,15 @@ Tools = ToolItem | list[ToolItem]
 class ServerEntry(Entry):
     """An MCP server, as in .mcp.json. ${NAME} and ${NAME:-default} are environment variables."""
 
-    type: Literal["stdio", "http", "streamable-http", "sse"] | None = None
-    command: str | None = _field("The program to start.")
-    args: list[str] = _field("Its arguments.", [])
-    env: dict[str, str] = _field("More variables for it.", {})
-    cwd: str | None = _field("The folder to start it in. Default: this file's.")
-    url: str | None = _field("The address of a server that is running.")
-    headers: dict[str, str] = _field("Headers to send to that address.", {})
-    config: str | None = _field("The path of a .mcp.json that says all this instead.")
-    name: str | None = _field("The server's name in that file.")
+    type: Literal["stdio", "http", "streamable-http", "sse"] | None = described("The transport.")
+    command: str | None = described("The program to start.")
+    args: list[str] = described("Its arguments.", [])
+    env: dict[str, str] = described("More variables for it.", {})
+    cwd: str | None = described("The folder to start it in. Default: this file's.")
+    url: str | None = described("The address of a server that is running.")
+    headers: dict[str, str] = described("Headers to send to that address.", {})
+    config: str | None = described("The path of a .mcp.json that says all this instead.")
+    name: str | None = described("The server's name in that file.")
 
 
 class ToolFile(Entry):
@@ -201,7 +203,7 @@ class ToolFile(Entry):
     foreign = ("$schema", "nextCursor", "ttlMs", "cacheScope", "resultType", "_meta", "toolChoice")
 
     tools: Deferred[Tools]
-    server: Deferred[ServerEntry | None] = _field("The MCP server that these tools came from.")
+    server: Deferred[ServerEntry | None] = described("The MCP server that these tools came from.")
 
 
 class UserEntry(Entry):
@@ -209,16 +211,16 @@ class UserEntry(Entry):
 
     model_config = ConfigDict(extra="forbid")
 
-    brief: str = _field("Who the user is, and what they want and know.", ..., min_length=1)
-    model: str | None = _field("The model that plays them.")
-    max_turns: Count | None = _field("The limit on the conversation's turns.")
+    brief: str = described("Who the user is, and what they want and know.", ..., min_length=1)
+    model: str | None = described("The model that plays them.")
+    max_turns: Count | None = described("The limit on the conversation's turns.")
 
 
 class SentenceEntry(Entry):
     """An assertion as an object."""
 
-    text: str | None = _field("The sentence.")
-    description: str | None = _field("The sentence, where there is no text.")
+    text: str | None = described("The sentence.")
+    description: str | None = described("The sentence, where there is no text.")
 
 
 Sentences = str | list[str | SentenceEntry]
@@ -227,20 +229,22 @@ Sentences = str | list[str | SentenceEntry]
 class SharedEntry(Entry):
     """What both a suite and a case may say."""
 
-    expectations: Deferred[Sentences | None] = _field(
+    expectations: Deferred[Sentences | None] = described(
         "Sentences that must hold; see `harness check --forms`. A suite's apply to every case."
     )
-    assertions: Deferred[Sentences | None] = _field("Another name for expectations.")
-    tools: Deferred[Tools | None] = _field(
+    assertions: Deferred[Sentences | None] = described("Another name for expectations.")
+    tools: Deferred[Tools | None] = described(
         "A path, or a list of tools and paths. A case's replace the suite's."
     )
-    now: str | None = _field("The frozen clock, in ISO 8601: 2026-03-28T09:00:00Z.")
-    timezone: str | None = _field("The zone of times with no offset: Europe/Paris. Default: UTC.")
-    state: Deferred[str | State | None] = _field("Starting records by collection, or a path.")
-    mocks: dict[str, Deferred[Rules]] | None = _field(
+    now: str | None = described("The frozen clock, in ISO 8601: 2026-03-28T09:00:00Z.")
+    timezone: str | None = described(
+        "The zone of times with no offset: Europe/Paris. Default: UTC."
+    )
+    state: Deferred[str | State | None] = described("Starting records by collection, or a path.")
+    mocks: dict[str, Deferred[Rules]] | None = described(
         "Rules by tool name. A case's are tried first, then the suite's, then the tool's own."
     )
-    commands: dict[str, Deferred[CommandRuleEntry | list[CommandRuleEntry]]] | None = _field(
+    commands: dict[str, Deferred[CommandRuleEntry | list[CommandRuleEntry]]] | None = described(
         "Rules by program name, for the built-in shell. A case's are tried first."
     )
 
@@ -261,23 +265,25 @@ class CaseEntry(SharedEntry):
         "tz": "Did you mean timezone?",
     }
 
-    id: Deferred[int | str | None] = _field("Unique. Default: the position, from 1.")
-    name: str | None = _field("Shown in tables and in folder names.")
-    eval_name: str | None = _field("Another name for name.")
-    prompt: str = _field("The user's first message.", ...)
-    question: Deferred[str | None] = _field("Another name for prompt.")
-    input: Deferred[Any] = _field("Another name for prompt.")
-    files: Deferred[str | list[str | InlineFileEntry] | None] = _field(
+    id: Deferred[int | str | None] = described("Unique. Default: the position, from 1.")
+    name: str | None = described("Shown in tables and in folder names.")
+    eval_name: str | None = described("Another name for name.")
+    prompt: str = described("The user's first message.", ...)
+    question: Deferred[str | None] = described("Another name for prompt.")
+    input: Deferred[Any] = described("Another name for prompt.")
+    files: Deferred[str | list[str | InlineFileEntry] | None] = described(
         "Inputs inside the suite: put in the working folder, or else sent with the first message."
     )
-    turns: Texts | None = _field("Further user messages.")
-    user: Deferred[str | UserEntry | None] = _field("A simulated user, or just their brief.")
-    expected_output: Any = _field("What should come of it. A judge grades it if nothing else is.")
-    ground_truth: Any = _field("Another name for expected_output.")
-    expected_behavior: Deferred[Sentences | None] = _field("More expectations.")
-    expected_skill: str | None = _field("The skill that the request is meant for.")
-    tags: Texts | None = _field("For --filter.")
-    threshold: float | None = _field(
+    turns: Texts | None = described("Further user messages.")
+    user: Deferred[str | UserEntry | None] = described("A simulated user, or just their brief.")
+    expected_output: Any = described(
+        "What should come of it. A judge grades it if nothing else is."
+    )
+    ground_truth: Any = described("Another name for expected_output.")
+    expected_behavior: Deferred[Sentences | None] = described("More expectations.")
+    expected_skill: str | None = described("The skill that the request is meant for.")
+    tags: Texts | None = described("For --filter.")
+    threshold: float | None = described(
         "The share of samples that must pass. Default: 1.", gt=0, le=1, strict=True
     )
 
@@ -296,12 +302,12 @@ class SuiteFile(SharedEntry):
         "tz": "Did you mean timezone?",
     }
 
-    skill_name: str | None = _field("Names the workspace. Default: the skill's folder.")
-    system: str | None = _field("The path of the prompt or agent file. Default: ../SKILL.md.")
-    graders: Texts | None = _field("Python files that hold the `python:` checks.")
-    evals: list[Deferred[CaseEntry]] = _field("The cases.", ..., min_length=1)
-    cases: Deferred[list[CaseEntry] | None] = _field("Another name for evals.")
-    builtin_tools: Texts | None = _field(
+    skill_name: str | None = described("Names the workspace. Default: the skill's folder.")
+    system: str | None = described("The path of the prompt or agent file. Default: ../SKILL.md.")
+    graders: Texts | None = described("Python files that hold the `python:` checks.")
+    evals: list[Deferred[CaseEntry]] = described("The cases.", ..., min_length=1)
+    cases: Deferred[list[CaseEntry] | None] = described("Another name for evals.")
+    builtin_tools: Texts | None = described(
         "Any of Read, Write, Edit, Glob, Grep and Bash. Default: all, for a SKILL.md with no tools."
     )
 

@@ -90,7 +90,7 @@ def _explain(raw: object) -> tuple[str, str]:
         return what, "Put quotes around the whole sentence."
     if isinstance(raw.get("type"), str) and raw["type"] in TYPES:
         what = f"this {raw['type']} assertion lacks a key, or has one that is not known: {quoted}."
-        return what, "See the keys in docs/skills.md, or say it in one sentence."
+        return what, "See the keys in docs/reference/skills.md, or say it in one sentence."
     because = f" It has {', '.join(others)}, which may change its meaning." if others else ""
     what = f"this assertion object is not understood: {quoted}.{because}"
     return what, "Say all of it in one sentence; see harness check --forms."

@@ -9,7 +9,7 @@ import pytest
 
 from harness.assertions.checks.matching import assign
 from harness.assertions.grader import Grader
-from harness.assertions.syntax.reference import SECTIONS, forms_help, forms_markdown
+from harness.assertions.syntax.reference import SECTIONS, forms_help
 from harness.core.suite import Tool
 from harness.core.trace import ToolCall, Trace
 from tests.assertions.support import suite_of
@@ -243,16 +243,12 @@ def test_matching_follows_a_long_chain():
     assert len(assign([*([n, n + 1] for n in range(5000)), [0]])) == 5001
 
 
-def test_the_help_and_the_docs_have_every_form(repository):
+def test_the_help_has_every_form():
     assert all(shape in forms_help() for shape in SHAPES)
-    page = (repository / "docs/assertions.md").read_text("utf-8")
-    assert forms_markdown() in page, (
-        "Paste in harness.assertions.syntax.reference.forms_markdown()."
-    )
 
 
 def test_the_examples_in_the_docs_parse(repository):
-    page = (repository / "docs/assertions.md").read_text("utf-8")
+    page = (repository / "docs/reference/assertions.md").read_text("utf-8")
     examples = re.search(r"```text\n(.*?)```", page, re.S)[1].splitlines()
     suite = suite_of(*examples, f"{examples[0]} politely", now="2026-03-28T09:00:00Z")
     assert list(Grader(suite).assertions(suite.cases[0])) == examples

@@ -118,7 +118,7 @@ def templates():
 
 
 def test_every_command_and_flag_that_is_named_exists(templates, repository):
-    texts = [*templates.values(), (repository / "docs/claude-code.md").read_text("utf-8")]
+    texts = [*templates.values(), (repository / "docs/reference/claude-code.md").read_text("utf-8")]
     for text in texts:
         lines = re.findall(r"(?:`|Bash\(|^)harness ([a-z][^`)#\n]*)", text, re.MULTILINE)
         names = {line.split()[0] for line in lines}

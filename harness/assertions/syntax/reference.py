@@ -1,4 +1,4 @@
-"""The reference of forms, as help text and as the tables of docs/assertions.md.
+"""The reference of forms, as help text and as the tables of docs/reference/sentences.md.
 
 Tests parse every shape here, and check that the shapes of one row mean the same.
 """
@@ -191,7 +191,7 @@ def forms_help() -> str:
 
 
 def forms_markdown() -> str:
-    """The tables of docs/assertions.md."""
+    """The tables of docs/reference/sentences.md."""
     lines = []
     for section, rows in SECTIONS.items():
         lines += [f"### {section}", "", "| Sentence | Passes when |", "|---|---|"]
