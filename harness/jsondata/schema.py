@@ -116,6 +116,7 @@ _PLAIN_KEYWORDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"), (int, float)),
     **dict.fromkeys(("enum", "examples"), (list,)),
 }
+_INTO_DEFS = re.compile(r"#/\$defs/([\w.-]+)")
 _SIZE_KEYWORDS = ("minLength", "maxLength", "minItems", "maxItems")
 
 
@@ -124,46 +125,67 @@ def schema_error(schema: dict[str, Any]) -> str | None:
     # The full check takes milliseconds a schema, which a thousand cases would feel.
     if _is_plainly_valid(schema):
         return None
-    from jsonschema import SchemaError
-
-    from harness.jsondata.validator import check_schema
-
     if not isinstance(schema.get("$schema", ""), str):
         return "$schema is not text"
-    schema = without_dialect(schema)
-    try:
-        check_schema(schema)
-    except SchemaError as error:
-        place = ".".join(map(str, error.absolute_path))
-        if place.endswith("type") and isinstance(error.instance, str):
-            return f"{place} is {error.instance}, which is not one of {', '.join(TYPES)}"
-        return f"{place}: {clip(error.message, 200)}"
-    for reference in (inner["$ref"] for inner in subschemas(schema) if "$ref" in inner):
+    # The tools of one API share their definitions, so each is checked by itself, and once.
+    parts: dict[tuple[str, ...], Any] = {(): schema}
+    if isinstance(definitions := schema.get("$defs"), dict):
+        parts = {(): schema | {"$defs": {}}} | {("$defs", n): d for n, d in definitions.items()}
+    references: dict[str, None] = {}
+    for start, part in parts.items():
+        fault, found = _checked(json.dumps(part))
+        if fault:
+            return f"{'.'.join((*start, *fault[0]))}{fault[1]}"
+        references |= dict.fromkeys(found)
+    if unusual := [one for one in references if _definition(schema, one) is None]:
+        schema = without_dialect(schema)
+    for reference in unusual:
         if resolve_ref(schema, reference) is None:
             return f"the $ref {reference} leads to nothing inside this schema"
     return None
 
 
-def _is_plainly_valid(schema: Any) -> bool:
+@lru_cache(maxsize=2**15)
+def _checked(schema_json: str) -> tuple[tuple[list[str], str] | None, list[str]]:
+    """The place and the words of a schema's fault if it has one, and else its references."""
+    schema = without_dialect(json.loads(schema_json))
+    if not _is_plainly_valid(schema, may_refer=True):
+        from jsonschema import SchemaError
+
+        from harness.jsondata.validator import check_schema
+
+        try:
+            check_schema(schema)
+        except SchemaError as error:
+            place, what = list(map(str, error.absolute_path)), f": {clip(error.message, 200)}"
+            if place[-1:] == ["type"] and isinstance(error.instance, str):
+                what = f" is {error.instance}, which is not one of {', '.join(TYPES)}"
+            return (place, what), []
+    return None, [inner["$ref"] for inner in subschemas(schema) if "$ref" in inner]
+
+
+def _is_plainly_valid(schema: Any, may_refer: bool = False) -> bool:
     """True for the everyday keywords, rightly used. False means only: look closer."""
     if not isinstance(schema, dict):
         return isinstance(schema, bool)
-    return all(_is_plain_keyword(keyword, value) for keyword, value in schema.items())
+    return all(_is_plain_keyword(keyword, value, may_refer) for keyword, value in schema.items())
 
 
-def _is_plain_keyword(keyword: str, value: Any) -> bool:
+def _is_plain_keyword(keyword: str, value: Any, may_refer: bool) -> bool:
     match keyword:
         case "type":
             return value in TYPES or (_is_name_list(value) and {*TYPES} >= {*value} > set())
-        case "properties":
-            return isinstance(value, dict) and all(map(_is_plainly_valid, value.values()))
+        case "properties" | "$defs" if isinstance(value, dict):
+            return all(_is_plainly_valid(one, may_refer) for one in value.values())
         case "items" | "additionalProperties":
-            return _is_plainly_valid(value)
-        case "anyOf":
-            return isinstance(value, list) and bool(value) and all(map(_is_plainly_valid, value))
+            return _is_plainly_valid(value, may_refer)
+        case "anyOf" | "allOf" if isinstance(value, list):
+            return bool(value) and all(_is_plainly_valid(one, may_refer) for one in value)
+        case "$ref":
+            return may_refer and isinstance(value, str)
         case "required":
             return _is_name_list(value)
-        case "default" | "const" | "optional" | "nullable":
+        case "default" | "const" | "optional" | "nullable" | "example":
             return True
     if keyword in _SIZE_KEYWORDS:
         return type(value) is int and value >= 0
@@ -194,6 +216,8 @@ def api_refusals(tool: Tool) -> Iterator[tuple[str, str]]:
 
 def resolve_ref(root: Schema, reference: Any) -> Any:
     """The part of `root` that a `$ref` names, or None. Nothing is ever fetched."""
+    if (definition := _definition(root, reference)) is not None:
+        return definition
     from referencing import Registry
     from referencing.exceptions import Unresolvable
     from referencing.jsonschema import DRAFT202012
@@ -203,3 +227,10 @@ def resolve_ref(root: Schema, reference: Any) -> Any:
         return resolver.lookup(reference).contents
     except (Unresolvable, ValueError, TypeError, AttributeError):
         return None
+
+
+def _definition(root: Schema, reference: Any) -> Any:
+    """The usual reference, which a large API has too many of to build a registry for each."""
+    found = isinstance(reference, str) and _INTO_DEFS.fullmatch(reference)
+    definitions = root.get("$defs")
+    return definitions.get(found[1]) if found and isinstance(definitions, dict) else None
