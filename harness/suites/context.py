@@ -24,9 +24,9 @@ class LoadContext:
     # The cases file's folder, which the suite's stored paths are relative to.
     folder: Path
     may_run_code: bool = False
-    # Ordered sets: the files that the suite uses, and the keys that were passed over.
+    # Ordered sets: the files that the suite uses, and each file's keys that were passed over.
     sources: dict[Path, None] = field(default_factory=dict)
-    ignored: dict[str, None] = field(default_factory=dict)
+    ignored: dict[Path, dict[str, None]] = field(default_factory=dict)
     _documents: dict[Path, tuple[Any, Location]] = field(default_factory=dict)
     _states: dict[tuple[Path, str], State] = field(default_factory=dict)
 
@@ -50,7 +50,7 @@ class LoadContext:
                 continue
             if advice := _mend_for(kind, key):
                 raise location.at(key).error(f"unknown key {quote_value(key)}.", advice)
-            self.ignored[key] = None
+            self.ignored.setdefault(location.source.path, {})[key] = None
         try:
             others = {key: raw[other] for other, key in kind.spellings.items() if other in raw}
             return kind.model_validate(others | raw)

@@ -6,7 +6,7 @@ from harness.config.project import Project
 from harness.core.files import StrPath, relative_path
 from harness.core.folder import SKILL_FILE
 from harness.core.suite import Problem, Suite
-from harness.core.text import join_names
+from harness.core.text import display_path, join_names
 from harness.documents.locations import Location
 from harness.suites.builtins import add_commands, choose_builtins, read_commands
 from harness.suites.cases import AS_EXPECTED, CaseReader
@@ -74,9 +74,9 @@ def load_suite(path: Path, *, prompt: Path | None = None, may_run_code: bool = T
         what = "expected_skill is not checked: the model is given its skill, and chooses none."
         mend = "Test the choice with trigger queries."
         suite.problems.append(Problem(where=str(location), what=what, mend=mend, severity="note"))
-    if context.ignored:
-        what = f"ignored keys that harness does not use: {', '.join(context.ignored)}."
-        suite.problems.append(Problem(where=str(location), what=what, severity="note"))
+    for source, keys in context.ignored.items():
+        what = f"ignored keys that harness does not use: {', '.join(keys)}."
+        suite.problems.append(Problem(where=display_path(source), what=what, severity="note"))
     return suite
 
 

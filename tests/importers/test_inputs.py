@@ -125,3 +125,13 @@ def test_tools_that_the_api_refuses_are_graded_but_not_run(save, harness):
     assert checked.returncode == 2
     assert "refuse this name" in checked.stdout
     assert "$top" in checked.stdout
+
+
+def test_ignored_keys_are_noted_with_their_own_file(harness):
+    Path("SKILL.md").write_text("Help.")
+    Path("tools.json").write_text('[{"name": "pay", "owner_team": "billing"}]')
+    case = {"id": 1, "prompt": "Pay.", "expectations": ["pay called"]}
+    Path("evals.json").write_text(json.dumps({"tools": "tools.json", "evals": [case], "zz": 1}))
+    printed = harness("check", "evals.json").stdout
+    assert "tools.json\n  ignored keys that harness does not use: owner_team." in printed
+    assert "evals.json\n  ignored keys that harness does not use: zz." in printed
