@@ -129,6 +129,8 @@ FINISHED = ("end_turn", "stop_sequence", "tool_use")
 PAUSED = "pause_turn"
 # Ours: the reply holds something that could be a call, in a form that we do not know.
 UNREADABLE = "unreadable"
+# Ours: the server dropped part of the prompt, and said nothing of it.
+PROMPT_CUT = "prompt_cut"
 
 
 class Reply(Record):

@@ -180,9 +180,11 @@ class Conversation:
             return Ending(outcome="error", reason="the source holds no reply from the model")
         for reply in replies:
             # An agent may carry on after a reply that was cut off, and then nothing is lost.
-            is_recovered = reply.stop_reason == "max_tokens" and reply is not replies[-1]
-            if (ending := early_ending(reply)) and not is_recovered:
+            if reply.stop_reason != "max_tokens" and (ending := early_ending(reply)):
                 return ending
+        if replies[-1].stop_reason == "max_tokens":
+            reason = "the last reply was cut off at the token limit of the program that made it"
+            return Ending(outcome="error", reason=reason)
         if replies[-1].stop_reason == PAUSED:
             return Ending(outcome="error", reason="the last reply was paused, and never continued")
         if self.ending:

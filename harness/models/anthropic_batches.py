@@ -1,6 +1,7 @@
 """Anthropic's Message Batches API."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -10,10 +11,12 @@ from urllib.parse import quote
 from harness.core.model import ChatConfig, ModelError
 from harness.core.trace import Message, Reply, Usage
 from harness.models.api_errors import api_error, tool_error
-from harness.models.http_model import HttpChat, HttpModel
+from harness.models.http_model import HttpChat
+from harness.models.messages_api import MessagesModel
 from harness.wire.common import CUT_OFF, MALFORMED, encode_json, reported_usage
 
 _PATH = "/v1/messages/batches"
+_ABOUT_UPDATES = re.compile("beta|display|thinking", re.IGNORECASE)
 # A result has an error's type, but not the status that goes with it.
 _STATUSES = {
     "invalid_request_error": 400,
@@ -34,7 +37,7 @@ class AnthropicBatches:
     # The API takes 256 MB, which must also hold the ids.
     MAX_BYTES = 200_000_000
 
-    def __init__(self, model: HttpModel, client: Any) -> None:
+    def __init__(self, model: MessagesModel, client: Any) -> None:
         self._model = model
         self._client = client
 
@@ -42,6 +45,17 @@ class AnthropicBatches:
         return AnthropicBatchChat(self._model, config)
 
     async def create(self, requests: Mapping[str, bytes]) -> str:
+        model = self._model
+        if not model.refuses_updates:
+            try:
+                return await self._create(requests)
+            except ModelError as error:
+                if not model.may_be_about_updates(error):
+                    raise
+        model.refuses_updates = True
+        return await self._create({id: model.without_updates(one) for id, one in requests.items()})
+
+    async def _create(self, requests: Mapping[str, bytes]) -> str:
         items = (
             b'{"custom_id":%s,"params":%s}' % (encode_json(id), params)
             for id, params in requests.items()
@@ -91,7 +105,7 @@ class AnthropicBatches:
 class AnthropicBatchChat:
     """Writes the requests that the model would send one by one, and reads their results."""
 
-    def __init__(self, model: HttpModel, config: ChatConfig) -> None:
+    def __init__(self, model: MessagesModel, config: ChatConfig) -> None:
         self._model = model
         self._config = config
         self._chat = HttpChat(model, model.prefix(config, may_stream=False), config)
@@ -104,10 +118,14 @@ class AnthropicBatchChat:
             case {"type": "succeeded", "message": message}:
                 with suppress(*MALFORMED):
                     if (reply := self._model.read_reply(message)).stop_reason != CUT_OFF:
-                        return reply
+                        return self._model.with_updates(reply)
             case {"type": "errored", "error": {"error": {"type": str(kind)}} as body}:
                 model = self._model
                 error = api_error(_STATUSES.get(kind, 500), body, model.spec, model.secrets, {})
+                # Unlike a single request, this cannot be tried again at once to find out why.
+                if model.may_be_about_updates(error) and _ABOUT_UPDATES.search(str(error)):
+                    model.refuses_updates = True
+                    raise ModelError(str(error), "transient")
                 raise tool_error(error, self._config) if error.kind == "tools" else error
             case {"type": "expired"}:
                 raise ModelError("the batch expired before its turn came", "transient")

@@ -38,7 +38,7 @@ _BAD_REQUESTS: list[tuple[str, ErrorKind, str | None]] = [
     (r"too long|context[ _](length|size|window|limit)|max_model_len", "request", None),
     (r"anthropic-workspace-id", "fatal", "Set workspace_id under {table}."),
     (r"v1/responses", "fatal", "Use the Responses API: openai-responses:{name}"),
-    (r"thinking.*display", "fatal", 'Set thinking = {{type = "adaptive"}} under {table}.'),
+    (r"thinking.*display", "fatal", "Change display in thinking under {table}."),
     (r"^tool_choice\b", "fatal", "Change tool_choice under {table}."),
     (r"^messages\b", "request", None),
     (r"^tools\b|schema|tool names", "tools", _MEND_TOOL),

@@ -23,6 +23,7 @@ from harness.models.api_errors import (
     read_limits,
     tool_error,
 )
+from harness.models.cut_prompts import mark_cut_prompt
 from harness.models.endpoints import (
     complete_info,
     environment_without,
@@ -38,6 +39,7 @@ from harness.wire.common import (
     Dialect,
     Json,
     encode_json,
+    is_hosted_model,
     merged,
     reported_usage,
 )
@@ -83,6 +85,7 @@ class HttpModel(ABC):
         self.spec = spec
         self.info = initial_info(spec)
         self._id = spec.id
+        self.may_cut_prompts = False
         self.secrets = header_secrets(spec)
         self._sdk: Any = None
         self._client: Any = None
@@ -140,6 +143,7 @@ class HttpModel(ABC):
         self._url = str(self._client.base_url).rstrip("/") + self.dialect.PATH
         self._id = await self.resolve(self._client)
         self._headers = self.request_headers()
+        self.may_cut_prompts = not is_hosted_model(self._id)
         complete_info(self.info, spec, self._id, str(self._client.base_url))
 
     def chat(self, config: ChatConfig) -> AbstractAsyncContextManager[Chat]:
@@ -176,12 +180,18 @@ class HttpModel(ABC):
 
     async def send(self, content: bytes, stream: bool, received: list[Json]) -> Reply:
         """`received` is given the body, or each event as it comes."""
+        return await self._send(content, self._headers, stream, received)
+
+    async def _send(
+        self, content: bytes, headers: dict[str, str], stream: bool, received: list[Json]
+    ) -> Reply:
         import httpx2
 
         with self.explaining():
             if stream:
-                return await self._streamed(content, received)
-            return self._read_whole(await self.post(content, cast_to=httpx2.Response), received)
+                return await self._streamed(content, headers, received)
+            response = await self.post(content, headers, cast_to=httpx2.Response)
+            return self._read_whole(response, received)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -223,9 +233,13 @@ class HttpModel(ABC):
         except MALFORMED:
             raise _not_a_reply(detail_of(response.text, self._secrets(response.request))) from None
 
-    async def _streamed(self, content: bytes, received: list[Json]) -> Reply:
+    async def _streamed(
+        self, content: bytes, headers: dict[str, str], received: list[Json]
+    ) -> Reply:
         stream_class = self._sdk.AsyncStream[object]
-        stream = await self.post(content, cast_to=object, stream=True, stream_cls=stream_class)
+        stream = await self.post(
+            content, headers, cast_to=object, stream=True, stream_cls=stream_class
+        )
         self._note_limits(stream.response)
         try:
             async with stream:
@@ -241,10 +255,10 @@ class HttpModel(ABC):
         except MALFORMED:
             raise _not_a_reply("a stream of unknown events", may_be_billed=True) from None
 
-    async def post(self, content: bytes, **how: Any) -> Any:
+    async def post(self, content: bytes, headers: dict[str, str], **how: Any) -> Any:
         # llama-server hangs up after a stream without saying so, which would fail the next request.
         is_last = how.get("stream") and self.info.identity.endpoint
-        options = {"headers": self._headers | {"Connection": "close"} if is_last else self._headers}
+        options = {"headers": headers | {"Connection": "close"} if is_last else headers}
         # Bytes in and out: the typed methods walk and copy the whole history at every step.
         return await self._client.post(self._url, content=content, options=options, **how)
 
@@ -293,13 +307,17 @@ class HttpChat:
         self._received = []
         if self._prefix.refused:
             raise tool_error(self._prefix.refused, self._config)
+        content = self.body(history)
         try:
-            return await self._model.send(self.body(history), self._prefix.stream, self._received)
+            reply = await self._model.send(content, self._prefix.stream, self._received)
         except ModelError as error:
             if error.kind != "tools":
                 raise context_error(error, self._config) from None
             self._prefix.refused = error
             raise tool_error(error, self._config) from None
+        if self._model.may_cut_prompts:
+            mark_cut_prompt(reply, self._config, history, len(content))
+        return reply
 
     def body(self, history: Sequence[Message]) -> bytes:
         """The request for this history."""

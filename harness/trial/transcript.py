@@ -7,6 +7,7 @@ from harness.core.suite import Case
 from harness.core.trace import (
     FINISHED,
     PAUSED,
+    PROMPT_CUT,
     UNREADABLE,
     CallRequest,
     Ending,
@@ -20,6 +21,8 @@ _CUT_OFF = {
     "max_tokens": "the reply was cut off at the token limit; run with a higher --max-tokens",
     "model_context_window_exceeded": "the conversation outgrew the model's context window",
     "schema_enforcement_failed": "the API could not make the reply fit the tools' schemas",
+    PROMPT_CUT: "the server cut the prompt short; give the model a longer context, "
+    "which for Ollama is OLLAMA_CONTEXT_LENGTH",
     UNREADABLE: "the reply holds a part of an unknown kind, which could be a call",
 }
 

@@ -60,9 +60,14 @@ def messages(history: Sequence[Message]) -> list[Json]:
     return messages
 
 
+def defaults_to_updates(model_id: str, options: NamedModel) -> bool:
+    """Whether progress updates are asked for by default, the user having chosen no display."""
+    return options.thinking in (None, "adaptive") and writes_updates(model_id)
+
+
 def thinking_of(model_id: str, options: NamedModel) -> Json | None:
     """The request's `thinking` object, from a type, a token budget or a whole table."""
-    if options.thinking in (None, "adaptive") and writes_updates(model_id):
+    if defaults_to_updates(model_id, options):
         return {"type": "adaptive", "display": "updates"}
     if isinstance(options.thinking, str):
         return {"type": options.thinking}

@@ -92,5 +92,40 @@ def test_a_gateway_gets_only_its_own_key(serve, monkeypatch, cloud):
 )
 def test_faults_are_sorted(serve, cloud, outcome, kind, said):
     server = serve(in_turn(outcome))
-    error = fault_of(on_cloud(cloud, server, stream=True))
+    error = fault_of(on_cloud(cloud, server, "haiku", stream=True))
     assert (error.kind, said in str(error), len(server.requests)) == (kind, True, 1)
+
+
+@pytest.mark.parametrize("thinking", [None, "adaptive"])
+@pytest.mark.parametrize("route", [*CLOUDS, "gateway"])
+def test_a_route_that_refuses_the_default_beta_is_not_sent_it_again(serve, route, thinking):
+    answers = in_turn(Answer("Here.", [MILK], thinking="Reasoning."), "Added.")
+
+    def has_beta(request):
+        return "thinking-display" in str((request.headers, request.body))
+
+    server = serve(lambda r: Failure(400, "Bad request") if has_beta(r) else answers(r))
+    if route == "gateway":
+        model = model_for("sonnet", thinking=thinking)
+    else:
+        model = on_cloud(route, server, thinking=thinking)
+
+    _, first, _, last = talk(model)
+
+    assert (first.text, last.text) == ("Here.", "Added.")
+    assert list(map(has_beta, server.requests)) == [True, False, False]
+    assert server.requests[-1].body.get("thinking") == (thinking and {"type": thinking})
+
+
+def test_a_refusal_for_another_reason_leaves_the_beta_on(serve):
+    server = serve(in_turn(*[Failure(400, "prompt is too long")] * 2, "Hello."))
+    model = model_for("sonnet")
+    assert "too long" in str(fault_of(model))
+    talk(model)
+    assert server.requests[-1].body["thinking"]["display"] == "updates"
+
+
+def test_a_display_that_the_user_chose_is_never_dropped(serve):
+    server = serve(in_turn(Failure(400, "invalid beta flag")))
+    fault_of(model_for("sonnet", thinking={"type": "adaptive", "display": "updates"}))
+    assert len(server.requests) == 1

@@ -6,6 +6,7 @@ import socket
 import ssl
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -199,3 +200,25 @@ def test_connections_are_kept_alive(serve, monkeypatch, name):
     monkeypatch.setattr(socket.socket, "connect", watched)
     talk(model_for(name))
     assert kept_alive == [True]
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "read", "is_cut"),
+    [
+        ("openai:llama3.2", 6000, 2050, True),
+        ("openai-responses:llama3.2", 6000, 3000, True),
+        ("openai:llama3.2", 3800, 4096, True),
+        ("openai:llama3.2", 3800, 4097, False),
+        ("openai:llama3.2", 500, 5, False),
+        ("openai:gpt-5", 6000, 2050, False),
+    ],
+)
+def test_a_prompt_that_the_server_cut_is_an_error(serve, name, words, read, is_cut):
+    usage = {"prompt_tokens": read, "completion_tokens": 9}
+    usage |= {"input_tokens": read, "output_tokens": 9}
+    serve(lambda request: Answer("No.", usage=usage))
+    write_suite(1)
+    Path("skill/SKILL.md").write_text("Always answer kindly. " * (words // 3))
+    [trial] = run("skill", models=name).summary.trials
+    assert trial.status == ("error" if is_cut else "fail")
+    assert ("OLLAMA_CONTEXT_LENGTH" in trial.model_dump_json()) == is_cut

@@ -207,3 +207,12 @@ def test_a_run_whose_only_batch_was_refused_resumes_without_batches(serve):
     assert statuses(run_batched(resume=True)) == ["error", "pass"]
     assert statuses(run("skill", resume=True)) == ["pass", "pass"]
     assert server.batches.made == []
+
+
+@pytest.mark.parametrize("refused", ["the batch", "each request"])
+def test_a_batch_goes_again_without_a_default_beta_that_is_refused(serve, refused):
+    refusal = Failure(400, "invalid beta flag")
+    server = serve(lambda request: refusal if "thinking" in request.body else diligent(request))
+    server.batches.faults = [refusal] if refused == "the batch" else []
+    write_suite(2)
+    assert statuses(run_batched(models="sonnet")) == ["pass"] * 2
