@@ -1,7 +1,7 @@
 """From a case's sentences and a trace to verdicts. The one door into grading."""
 
 from collections.abc import Collection, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from harness.assertions.checks.dispatch import check
@@ -168,19 +168,9 @@ class Grader:
             return judged[sentence].model_copy(update={"text": sentence, "judged": True})
         else:
             raise CannotGradeError("it needs a judge: pass --judge MODEL.")
-        status, evidence, pattern, tool, call, field, marks = outcome
-        is_doubtful = status == "fail" and is_open_to_doubt(reading, len(view.indexes))
-        return Verdict(
-            text=sentence,
-            status=status,
-            evidence=prefix + evidence,
-            pattern=pattern,
-            tool=tool,
-            field=field,
-            call=call,
-            marks=list(marks) or None,
-            reading=explain(reading, view.clock) if is_doubtful else None,
-        )
+        is_doubtful = outcome.status == "fail" and is_open_to_doubt(reading, len(view.indexes))
+        meaning = explain(reading, view.clock) if is_doubtful else None
+        return _shared_verdict(sentence, prefix, outcome, meaning)
 
     @staticmethod
     def _context_of(case: Case) -> object:
@@ -209,6 +199,22 @@ class Grader:
             is_judged = self._judge_prose and error.is_prose and sentence.strip()
             return nodes.Rubric(sentence) if is_judged else _Invalid(sentence, error, validator)
         return assertion
+
+
+@lru_cache(maxsize=4096)
+def _shared_verdict(sentence: str, prefix: str, found: CheckResult, reading: str | None) -> Verdict:
+    """Most trials of a case fare alike, and their verdicts are most of a large run's memory."""
+    return Verdict(
+        text=sentence,
+        status=found.status,
+        evidence=prefix + found.evidence,
+        pattern=found.pattern,
+        tool=found.tool,
+        field=found.field,
+        call=found.call,
+        marks=list(found.marks) or None,
+        reading=reading,
+    )
 
 
 def _bfcl(assertion: nodes.Bfcl, view: TraceView) -> CheckResult:

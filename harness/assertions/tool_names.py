@@ -10,7 +10,6 @@ from harness.assertions.syntax.vocabulary import short_name
 from harness.core.errors import HarnessError, did_you_mean, nearest
 from harness.core.files import read_text
 from harness.core.suite import Suite
-from harness.mocking.environment import environment_for
 
 _TOOL_SHAPE = re.compile(r"[a-z][a-z0-9]*_[\w-]+")
 _SPEAKS_OF_CALLS = re.compile(r"(?i)\b(?:call|invok|tools?\b|followed by)")
@@ -28,7 +27,11 @@ class ToolNames:
     def _script(self) -> str:
         suite = self._suite
         case = next((case for case in suite.cases if suite.tools_for(case) is None), None)
-        if not (case and suite.path and (program := environment_for(suite, case).program)):
+        if not (case and suite.path):
+            return ""
+        from harness.mocking.environment import environment_for
+
+        if not (program := environment_for(suite, case).program):
             return ""
         try:
             text = read_text(program)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
+from io import FileIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,7 @@ StrPath = str | Path
 def read_text(path: StrPath, limit: int = MAX_FILE_BYTES) -> str:
     """A Unicode file's text, without its BOM and with plain newlines."""
     try:
-        with open(path, "rb", buffering=0) as file:
+        with FileIO(path) as file:
             if os.fstat(file.fileno()).st_size > limit:
                 raise HarnessError(
                     f"the file is larger than the limit of {limit // 2**20} MB.",

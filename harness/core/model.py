@@ -47,7 +47,7 @@ class Price(Record):
 
     def cost(self, usage: Usage) -> float:
         """The cost of one request."""
-        if tiers := [start for start in self.above if usage.all_input_tokens > start]:
+        if self.above and (tiers := [n for n in self.above if usage.all_input_tokens > n]):
             return self.above[max(tiers)].cost(usage)
         read = self.input * 0.1 if self.cache_read is None else self.cache_read
         write = self.input * 1.25 if self.cache_write is None else self.cache_write

@@ -4,7 +4,7 @@ from functools import partial
 from operator import is_, not_
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from harness.core.record import Record, Text
 from harness.core.spending import Spending
@@ -37,6 +37,9 @@ _is_empty = not_
 
 class Verdict(Record):
     """How one sentence fared in one trial, and the evidence for it."""
+
+    # Trials that fared alike share one.
+    model_config = ConfigDict(frozen=True)
 
     text: Text
     status: Status
@@ -92,6 +95,8 @@ class TrialResult(Record):
 
 class AssertionResult(Record):
     """A verdict in the short form that a CaseResult lists."""
+
+    model_config = ConfigDict(frozen=True)
 
     text: Text
     passed: bool

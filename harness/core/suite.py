@@ -157,6 +157,12 @@ class Case(Record):
     def is_named(self) -> bool:
         return self.name not in (str(self.id), f"eval-{self.id}")
 
+    def with_clock(self, text: str) -> str:
+        """The text with {NOW} as the case's frozen time."""
+        if self.now is None or "{NOW}" not in text:
+            return text
+        return text.replace("{NOW}", self.now.astimezone(self.zone).isoformat())
+
 
 class Suite(Record):
     """A cases file together with the prompt, tools and records that its cases share."""

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
@@ -95,12 +96,12 @@ class Usage(Record):
         known = [part for part in parts if part is not None]
         if not known or len(known) < len(parts):
             return None
-        return Usage(
-            input_tokens=sum(part.input_tokens for part in known),
-            output_tokens=sum(part.output_tokens for part in known),
-            cache_read_tokens=sum(part.cache_read_tokens for part in known),
-            cache_write_tokens=sum(part.cache_write_tokens for part in known),
-        )
+        sums = map(sum, zip(*map(_token_counts, known), strict=True))
+        return Usage(**dict(zip(_TOKEN_KINDS, sums, strict=True)))
+
+
+_TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+_token_counts = attrgetter(*_TOKEN_KINDS)
 
 
 # All that an environment remembers, as JSON: `state` has the records, and `unfired` describes each

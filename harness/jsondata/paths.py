@@ -54,8 +54,10 @@ def places(root: Any) -> Iterator[tuple[FieldPath, Any]]:
 def _step(value: Any, path: FieldPath, position: int) -> tuple[Any, int]:
     part = path[position]
     if isinstance(value, dict):
+        if part in value:
+            return value[part], position + 1
         # A key may hold dots itself, as "service.name" does.
-        for end in range(position + 1, len(path) + 1):
+        for end in range(position + 2, len(path) + 1):
             if (key := ".".join(path[position:end])) in value:
                 return value[key], end
         wants_list = part == "*" or (is_index(part) and not any(map(is_index, map(str, value))))

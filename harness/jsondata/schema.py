@@ -62,11 +62,12 @@ def _plainly_fits(schema: Any, value: Any) -> bool:
     if not isinstance(schema, dict):
         return schema is True
     try:
-        return all(
-            keyword in _ANNOTATIONS or _plainly_meets(schema, keyword, value) for keyword in schema
-        )
+        for keyword in schema:
+            if keyword not in _ANNOTATIONS and not _plainly_meets(schema, keyword, value):
+                return False
     except (TypeError, AttributeError, KeyError):
         return False
+    return True
 
 
 def _plainly_meets(schema: Schema, keyword: str, value: Any) -> bool:

@@ -22,7 +22,6 @@ from harness.storage.workspace import Run, Workspace
 from harness.suites.finding import find_suite, suite_beside
 from harness.suites.loading import load_suite
 from harness.trial.transcript import unfinished_ending
-from harness.trial.trial import with_clock
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +116,7 @@ class Inventory:
             trace, manifest.suite if manifest else None, case, outputs.folder
         )
         prompt = manifest.prompt_of(trial.id.label) if manifest else self._suite.prompt
-        trace.prompt = prompt and with_clock(prompt, trial.case)
+        trace.prompt = prompt and trial.case.with_clock(prompt)
         trace.seed = self._seeds.get(trial.id.case)
         if trace.messages and trace.ending.outcome == "completed":
             trace.ending = unfinished_ending(trial.case, trace.messages) or trace.ending

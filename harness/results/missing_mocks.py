@@ -36,15 +36,19 @@ def excuse_missing_mocks(
     if all(unrecorded) and not any(_is_prohibition(v, assertions, tools) for v in failed):
         return _as_error(result, _about_recordings(unrecorded[0]))
     lookups = [[c.tool for c in calls if c.made_up not in (None, "no_mock")] for calls in seen]
-    result = result.model_copy(update={"verdicts": [one.model_copy() for one in result.verdicts]})
+    result = result.model_copy(update={"verdicts": [_remarked(v, trace) for v in result.verdicts]})
     if all(lookups):
         result.made_up = list(dict.fromkeys(tool for tools in lookups for tool in tools))
-    for verdict in result.verdicts:
-        if verdict.status == "fail":
-            verdict.evidence += _remark(_made_up_before(verdict.call, trace))
     if result.reason:
         result.reason += _remark(trace.calls)
     return result
+
+
+def _remarked(verdict: Verdict, trace: Trace) -> Verdict:
+    if verdict.status != "fail":
+        return verdict
+    remark = _remark(_made_up_before(verdict.call, trace))
+    return verdict.model_copy(update={"evidence": verdict.evidence + remark})
 
 
 def _made_up_before(index: int | None, trace: Trace) -> list[ToolCall]:

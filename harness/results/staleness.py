@@ -14,7 +14,6 @@ from harness.storage.manifest import Column, Manifest
 from harness.storage.outputs import CALLS, RESPONSE, TRANSCRIPT
 from harness.storage.workspace import SUMMARY, Run
 from harness.suites.skills import with_version
-from harness.trial.fingerprint import Fingerprints, code_digests
 
 EDITED = "Edited since the run"
 # Of trials that we did not play, only these parts of a fingerprint are known.
@@ -55,12 +54,16 @@ def edit_notes(manifest: Manifest | None, suite: Suite) -> list[str]:
     if not manifest or suite.path is None:
         return []
     today = manifest.model_copy(update={"suite": suite, "columns": _columns(manifest, suite)})
+    rest = {"suite": {"cases"}}
+    is_rest_same = today.model_dump(exclude=rest) == manifest.model_dump(exclude=rest)
+    if is_rest_same and not manifest.code and suite.cases == manifest.suite.cases:
+        return []
+    from harness.trial.fingerprint import Fingerprints, code_digests
+
     # A handler that is gone is a problem of the suite, which is reported as one.
     with suppress(HarnessError, OSError):
         today.code = code_digests(suite) if manifest.code else {}
-    is_rest_same = today.model_dump(exclude={"suite": {"cases"}}) == manifest.model_dump(
-        exclude={"suite": {"cases"}}
-    )
+    is_rest_same &= today.code == manifest.code
     then, now = Fingerprints(manifest), Fingerprints(today)
     same, known = counterparts(manifest.suite.cases, suite.cases), _KNOWN_PARTS.get(manifest.origin)
     edits: dict[tuple[str, str], None] = {}

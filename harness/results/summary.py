@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import fsum
 from statistics import median
 from typing import Any
@@ -179,12 +180,17 @@ def _by_assertion(samples: list[TrialResult]) -> list[list[Verdict]]:
 
 def _assertion(verdicts: list[Verdict], samples: int) -> AssertionResult:
     text = verdicts[0].text
-    if wrong := next((verdict for verdict in verdicts if verdict.status != "pass"), None):
-        return AssertionResult(text=text, passed=False, evidence=wrong.evidence)
+    for verdict in verdicts:
+        if verdict.status != "pass":
+            return _shared_result(text, False, verdict.evidence)
     if unchecked := samples - len(verdicts):
-        evidence = f"not checked in {unchecked} of {samples} samples"
-        return AssertionResult(text=text, passed=False, evidence=evidence)
-    return AssertionResult(text=text, passed=True, evidence=verdicts[0].evidence)
+        return _shared_result(text, False, f"not checked in {unchecked} of {samples} samples")
+    return _shared_result(text, True, verdicts[0].evidence)
+
+
+@lru_cache(maxsize=4096)
+def _shared_result(text: str, passed: bool, evidence: str) -> AssertionResult:
+    return AssertionResult(text=text, passed=passed, evidence=evidence)
 
 
 def _totals(cases: Collection[list[TrialResult]], ks: list[int]) -> Totals:

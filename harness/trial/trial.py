@@ -162,13 +162,6 @@ class Trial:
         )
 
 
-def with_clock(text: str, case: Case) -> str:
-    """The text with {NOW} as the case's frozen time."""
-    if case.now is None or "{NOW}" not in text:
-        return text
-    return text.replace("{NOW}", case.now.astimezone(case.zone).isoformat())
-
-
 def expand_placeholders(text: str, suite: Suite, case: Case, outputs: str) -> str:
     """The text with {SKILL_DIR}, {OUTPUTS_DIR} and {NOW} filled in."""
     if suite.builtins_for(case):
@@ -177,4 +170,4 @@ def expand_placeholders(text: str, suite: Suite, case: Case, outputs: str) -> st
         text = text.replace("{SKILL_DIR}", str(suite.skill_dir))
     if "{OUTPUTS_DIR}" in text:
         text = text.replace("{OUTPUTS_DIR}", str(Path(outputs).absolute()))
-    return with_clock(text, case)
+    return case.with_clock(text)

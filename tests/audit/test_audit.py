@@ -120,7 +120,8 @@ def test_a_judge_is_not_asked_and_may_be_what_stops_an_idle_model():
 def test_a_trial_that_a_judge_failed_is_no_example():
     run = record(["create_task was called", "judge: it is urgent"], [create()], [create(hours=3)])
     summary = grade_runs([Run(run)], Settings()).summary
-    summary.trials[1].verdicts[1].status = "fail"
+    verdicts = summary.trials[1].verdicts
+    verdicts[1] = verdicts[1].model_copy(update={"status": "fail"})
     Run(run).write_summary(summary)
     assert "create_task hours is 2" in sentences(audit(trials_of(run)))
 

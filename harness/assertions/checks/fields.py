@@ -35,8 +35,9 @@ from harness.jsondata.values import exact_number
 
 def field_of(predicate: Predicate | None) -> str | None:
     """The path that a verdict is filed under."""
-    path = next((clause.path for clause in clauses_of(predicate)), ())
-    return dotted(path) if path and not path[0].startswith("<") else None
+    for clause in clauses_of(predicate):
+        return dotted(clause.path) if clause.path and clause.path[0][:1] != "<" else None
+    return None
 
 
 def never_called(
@@ -89,8 +90,10 @@ def fields(assertion: Fields, view: TraceView) -> CheckResult:
         return never_called(
             calls, f"a call where {reading.predicate(predicate)}", view, field_of(predicate)
         )
-    choosers = [part for part in conjuncts(predicate) if chooses(part)]
-    rules = [part for part in conjuncts(predicate) if not chooses(part)]
+    choosers: list[Predicate] = []
+    rules: list[Predicate] = []
+    for part in conjuncts(predicate):
+        (choosers if chooses(part) else rules).append(part)
     if quantifier == "every" or (quantifier is None and not choosers):
         return _every(assertion, predicate, indexes, view)
     found = _some(predicate, selection.certain(calls, view) if calls.where else indexes, view)
@@ -102,10 +105,11 @@ def fields(assertion: Fields, view: TraceView) -> CheckResult:
 
 
 def _some(predicate: Predicate, indexes: Sequence[int], view: TraceView) -> CheckResult:
-    outcomes = (
-        (index, apply(predicate, view, index)) for index in indexes if is_valid(view.calls[index])
-    )
-    met = [(index, outcome) for index, outcome in outcomes if outcome.is_met]
+    met = [
+        (index, outcome)
+        for index in indexes
+        if is_valid(view.calls[index]) and (outcome := apply(predicate, view, index)).is_met
+    ]
     if not met:
         return closest(predicate, indexes, view)
     share = f" (only {len(met)} of {len(indexes)} calls)" if len(met) < len(indexes) else ""
@@ -129,12 +133,6 @@ def closest(predicate: Predicate | None, indexes: Sequence[int], view: TraceView
 def _every(
     assertion: Fields, predicate: Predicate, indexes: Sequence[int], view: TraceView
 ) -> CheckResult:
-    # An invalid call can only count against: it need not spoil a negative check that it obeys.
-    is_lenient = all(clause.negated for clause in clauses_of(predicate))
-    has_valid = any(is_valid(view.calls[index]) for index in indexes)
-    is_lenient = is_lenient and (
-        has_valid or not assertion.needs_call or predicate == Clause((), SUCCESSFUL, True)
-    )
     marks: list[tuple[int, str]] = []
     for index in indexes:
         call = view.calls[index]
@@ -151,11 +149,26 @@ def _every(
             failure = _of_call(findings, index, view, looser)
             later = _misses(assertion, predicate, [n for n in indexes if n > index], view)
             return failure._replace(marks=(*failure.marks, *later))
-        if not is_valid(call) and not (is_lenient and is_readable(call)):
+        if not is_valid(call) and not (
+            is_readable(call) and _excuses_invalid(assertion, predicate, indexes, view)
+        ):
             return invalid(index, view, field_of(predicate))
+        if len(indexes) == 1:
+            return _of_call(findings, index, view)
         marks += predicates.marks(findings, index)
-    suffix = f" (and all {len(indexes)} calls pass)" if len(indexes) > 1 else ""
+    suffix = f" (and all {len(indexes)} calls pass)"
     return _of_call(findings, indexes[-1], view, suffix)._replace(marks=tuple(marks))
+
+
+def _excuses_invalid(
+    assertion: Fields, predicate: Predicate, indexes: Sequence[int], view: TraceView
+) -> bool:
+    """An invalid call can only count against: it need not spoil a negative check that it obeys."""
+    return all(clause.negated for clause in clauses_of(predicate)) and (
+        not assertion.needs_call
+        or predicate == Clause((), SUCCESSFUL, True)
+        or any(is_valid(view.calls[index]) for index in indexes)
+    )
 
 
 def _misses(
@@ -171,7 +184,7 @@ def _misses(
 
 def _of_call(findings: list[Finding], index: int, view: TraceView, suffix: str = "") -> CheckResult:
     first = findings[0]
-    described = "; ".join(predicates.describe(finding, view, index) for finding in findings)
+    described = "; ".join([predicates.describe(finding, view, index) for finding in findings])
     return CheckResult(
         "pass" if first.is_met else "fail",
         f"{view.label(index)}: {described}{suffix}",

@@ -34,6 +34,9 @@ from harness.jsondata.paths import FieldPath, dotted, places, resolve
 from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 from harness.jsondata.values import NoValue, exact_number, fold_text
 
+# Paths that begin so lead to no one parameter.
+_OF_THE_CALL = (ANY_ARGUMENT, RESULT, TOOL_NAME)
+
 
 class Finding(NamedTuple):
     """One clause, applied to one value."""
@@ -129,7 +132,7 @@ def _holds(
 def _places(
     path: FieldPath, root: Any, view: TraceView, index: int | None
 ) -> list[tuple[FieldPath, Any]]:
-    if index is None or (path and path[0] not in (ANY_ARGUMENT, RESULT, TOOL_NAME)):
+    if index is None or (path and path[0] not in _OF_THE_CALL):
         return resolve(root, path)
     call = view.calls[index]
     if not path:
@@ -342,9 +345,9 @@ def _length(span: timedelta) -> str:
 
 def marks(findings: list[Finding], index: int) -> tuple[tuple[int, str], ...]:
     """See Verdict.marks."""
-    paths = (
-        "" if path[:1] in ((RESULT,), (TOOL_NAME,), (ANY_ARGUMENT,)) else dotted(path)
+    found = {
+        (index, "" if path and path[0] in _OF_THE_CALL else dotted(path)): None
         for one in findings
         for path in (one.path, *one.alike)
-    )
-    return tuple((index, path) for path in dict.fromkeys(paths))
+    }
+    return tuple(found)

@@ -59,16 +59,15 @@ def _validated(calls: list[ToolCall], tools: Sequence[Tool] | None) -> list[Tool
     """A log from elsewhere does not mark the calls that break their schemas."""
     if not tools:
         return calls
-    return [call if call.invalid or call.via else _marked(call, tools) for call in calls]
+    names = [tool.name for tool in tools]
+    return [call if call.invalid or call.via else _marked(call, tools, names) for call in calls]
 
 
-def _marked(call: ToolCall, tools: Sequence[Tool]) -> ToolCall:
+def _marked(call: ToolCall, tools: Sequence[Tool], names: list[str]) -> ToolCall:
     name = call.tool
-    if not any(tool.name == name for tool in tools):
+    if name not in names:
         short = short_name(name)
-        name = next(
-            (tool.name for tool in tools if short in (tool.name, short_name(tool.name))), name
-        )
+        name = next((one for one in names if short in (one, short_name(one))), name)
     try:
         fault = call_error(tools, name, {} if call.params is None else call.params)
     except MockError:
