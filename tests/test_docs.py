@@ -171,6 +171,8 @@ def test_the_readme_lists_every_page():
 def test_the_recorded_workspace_still_opens_whole(harness):
     shutil.copytree(ROOT / "workspaces/smollm2-recorded", "recorded")
     summary = Path("recorded/iteration-1/grading_summary.json")
+    # Git ignores the grades beside the run, so that grading it leaves a checkout clean.
+    shutil.copy(ROOT / "tests/format1/smollm2_grading_summary.json", summary)
 
     def verdicts():
         trials = json.loads(summary.read_text(encoding="utf-8"))["trials"]
