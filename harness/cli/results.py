@@ -7,17 +7,23 @@ from harness.config.settings import Settings
 from harness.core.stdout import echo, print_json
 from harness.core.text import command_line, display_path
 from harness.results.graded_run import GradedRun
+from harness.results.saved_run import change_since_last
 from harness.results.summary import exit_code
 
 INTERRUPTED = "\nInterrupted; every reply so far is saved. To go on"
 
 
 def print_results(
-    graded: GradedRun, settings: Settings, as_json: bool, lack: str | None = None
+    graded: GradedRun,
+    settings: Settings,
+    as_json: bool,
+    lack: str | None = None,
+    again: Sequence[str] = (),
 ) -> int:
     """Print a graded run as tables or JSON, and return its exit code.
 
-    `lack` says what evidence is missing, which makes a pass exit 3.
+    `lack` says what evidence is missing, which makes a pass exit 3. `again` is the command that
+    made the run, up to its options; a new run is also set against the one before it.
     """
     bar = settings.min_pass_rate
     if as_json:
@@ -30,8 +36,16 @@ def print_results(
         from harness.reporting.terminal.page import make_console
         from harness.reporting.terminal.summary import print_summary
 
-        folder = display_path(graded.run.folder)
-        print_summary(graded.chosen, make_console(), min_pass_rate=bar, run=folder, lack=lack)
+        change = change_since_last(graded) if again else None
+        print_summary(
+            graded.chosen,
+            make_console(),
+            min_pass_rate=bar,
+            run=display_path(graded.run.folder),
+            remarks=[remark for remark in (lack, change) if remark],
+            is_lacking=bool(lack),
+            again=again,
+        )
     return exit_code(graded.chosen, bar) or (3 if lack else 0)
 
 

@@ -22,10 +22,9 @@ from harness.config.settings import (
 from harness.core.errors import HarnessError, NothingFailedError
 from harness.core.stdout import echo, print_json
 from harness.core.suite import Suite
-from harness.core.text import join_names, printable
+from harness.core.text import join_names
 from harness.reporting.progress import LiveProgress
 from harness.results.graded_run import GradedRun
-from harness.results.saved_run import change_since_last
 from harness.results.summary import summarize, without_controls
 from harness.runner.failed import without_passes
 from harness.runner.plan import plan_run
@@ -90,6 +89,8 @@ def command(
     # With one --prompt, the suite's own need not exist.
     prompt = settings.prompts[0] if len(settings.prompts) == 1 else None
     load = partial(load_suite, path, prompt=prompt)
+    again = ["harness", "run", *([str(suite)] if suite else [])]
+    show = partial(print_results, as_json=as_json, again=again)
     progress = LiveProgress()
     also = tools_to_forward(record, forward, watch=watch)
 
@@ -106,7 +107,7 @@ def command(
             if dry_run:
                 _print_estimate(load, settings, as_json)
             elif watch:
-                raise Exit(asyncio.run(_watch(load, settings, progress, as_json)))
+                raise Exit(asyncio.run(_watch(load, settings, progress, show)))
             else:
                 if against:
                     from harness.cli.gate import gate
@@ -114,7 +115,7 @@ def command(
                     graded, runner, code = gate(load(), against, settings, progress, as_json)
                 else:
                     graded, runner = asyncio.run(_run(load(), settings, progress, also))
-                    code = _print(graded, runner.settings, as_json)
+                    code = show(graded, runner.settings)
                 settings = runner.settings_to_go_on
                 if runner.budget.ran_out:
                     offer_resume("To go on with a higher cap")
@@ -144,7 +145,10 @@ async def _run(
 
 
 async def _watch(
-    load: Callable[[], Suite], settings: Settings, progress: LiveProgress, as_json: bool
+    load: Callable[[], Suite],
+    settings: Settings,
+    progress: LiveProgress,
+    show: Callable[[GradedRun, Settings], int],
 ) -> int:
     from harness.reporting.spending import spent_so_far
     from harness.runner.run import watch
@@ -157,7 +161,7 @@ async def _watch(
             if isinstance(outcome, HarnessError):
                 echo(f"error: {outcome}", err=True)
             else:
-                _print(outcome, runner.settings, as_json)
+                show(outcome, runner.settings)
             if cap := runner.budget.reached:
                 echo(f"Stopped at the cap of {cap}; {flag_of(cap.option)} raises it.", err=True)
             else:
@@ -167,15 +171,6 @@ async def _watch(
 
 def _has_unfinished(graded: GradedRun) -> bool:
     return any(trial.status == "error" and not trial.verdicts for trial in graded.summary.trials)
-
-
-def _print(graded: GradedRun, settings: Settings, as_json: bool) -> int:
-    code = print_results(graded, settings, as_json)
-    if not as_json and (change := change_since_last(graded)):
-        from harness.reporting.terminal.page import make_console
-
-        make_console().print(printable(change))
-    return code
 
 
 def _print_estimate(load: Callable[[], Suite], settings: Settings, as_json: bool) -> None:

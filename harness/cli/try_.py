@@ -11,8 +11,11 @@ from harness.config.settings import settings_from
 from harness.core.folder import Skill
 from harness.core.stdout import print_json
 from harness.core.suite import ToolFilter
+from harness.core.text import display_path
+from harness.optimize.findings import TriedEdit
+from harness.optimize.spec import ExperimentSpec
 from harness.optimize.try_edit import try_edit
-from harness.reporting.terminal.improvement import print_tried
+from harness.reporting.terminal.improvement import print_tried, show_baseline
 from harness.reporting.terminal.page import make_console
 from harness.runner.plan import refuse_problems
 from harness.suites.loading import open_suite
@@ -73,7 +76,19 @@ def command(
     if as_json:
         print_json(tried)
     else:
-        print_tried(tried, make_console())
+        print_tried(tried, make_console(), _next_step(tried, spec, suite, prompt))
     if tried.decision.outcome == "error":
         experiments.offer_retry(spec, flags)
     raise Exit({"keep": 0, "error": 3}.get(tried.decision.outcome, 1))
+
+
+def _next_step(
+    tried: TriedEdit, spec: ExperimentSpec, suite: Path | None, edit: Path | None
+) -> tuple[str, list[str]] | None:
+    if tried.decision.outcome != "keep":
+        has_failing_cases = tried.decision.proof and tried.decision.outcome != "error"
+        return show_baseline(tried) if has_failing_cases else None
+    file = spec.suite.prompt_file
+    place = display_path(spec.suite.locate(file).resolve()) if file else "your prompt"
+    words = ["harness", "run", *([str(suite)] if suite else []), "--models", ",".join(tried.models)]
+    return f"Nothing was changed. Copy {edit or 'the edit'} into {place}, then run", words

@@ -8,7 +8,7 @@ from harness.core.text import join_names, plural, printable
 from harness.reporting import wording
 from harness.reporting.spending import spending_lines
 from harness.results import phrases
-from harness.results.conclusion import conclusion
+from harness.results.conclusion import answer, evidence
 from harness.results.rates import Tally, group_by, tallies
 from harness.results.summary import (
     Issue,
@@ -37,7 +37,8 @@ def render_markdown(summary: Summary, min_pass_rate: float | None = None) -> str
     failures = failures_of(trial for trial in trials if trial.model in own)
     blocks = [
         f"### {code_span(summary.suite or 'harness', _LONGEST_NAME)}: {wording.run_size(summary)}",
-        _conclusion(summary, min_pass_rate),
+        _paragraph(summary, answer(summary, min_pass_rate)),
+        _paragraph(summary, evidence(summary, min_pass_rate)),
         _models(summary),
         fitted(_notes(summary), _ROOM["notes"], "note"),
         _cases(summary),
@@ -78,8 +79,8 @@ def fitted(lines: Iterable[str], room: int, noun: str, most: int | None = None) 
     return "\n".join(kept)
 
 
-def _conclusion(summary: Summary, min_pass_rate: float | None) -> str:
-    sentence = " ".join(conclusion(summary, min_pass_rate))
+def _paragraph(summary: Summary, lines: list[str]) -> str:
+    sentence = " ".join(lines)
     missed = {name for label in summary.models for name in missed_thresholds(summary, label)}
     labels = sorted({*summary.models, *missed}, key=len, reverse=True)
     # Names such as haiku@v2.1 would turn into links. Splitting puts them at the odd places.
@@ -151,6 +152,8 @@ def _issues(summary: Summary, heading: str, issues: Iterable[Issue], room: int) 
     for (case, assertion), alike in grouped.items():
         what = code_span(assertion) if assertion else "the trial did not finish"
         lines = [f"- {code_span(wording.case_title(summary, case), _LONGEST_NAME)}: {what}"]
+        if (verdict := alike[0].verdict) and verdict.reading:
+            lines.append(f"  - {wording.read_as(code_span(verdict.reading))}")
         for label, same in group_by(alike, lambda issue: issue.trial.model).items():
             samples = f" ({len(same)} samples; the first)" if len(same) > 1 else ""
             lines.append(f"  - {_title(summary, label)}{samples}: {code_span(same[0].evidence)}")

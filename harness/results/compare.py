@@ -12,7 +12,7 @@ from harness.core.results import ModelIdentity, Summary, TrialResult
 from harness.core.text import join_names, plural
 from harness.results import changes
 from harness.results.changes import CaseChange, Change, Comparison, ModelChange
-from harness.results.phrases import column_title, p_value
+from harness.results.phrases import column_title
 from harness.results.rates import Tally, by_model_and_case
 from harness.results.reused import unshared
 from harness.results.significance import drop_tests, gain, paired, permutation_test, sign_flip_test
@@ -240,8 +240,7 @@ def _headline(models: list[ModelChange], doubts: list[str]) -> str:
         finding = f"Regression in {on('regressed')}"
     elif dropped:
         titles = join_names(list(map(model_title, dropped)), 3)
-        p = p_value(max(model.on_these_cases.worse for model in dropped))
-        finding = f"Regression over the suite as a whole on {titles} ({p})"
+        finding = f"Regression over the suite as a whole on {titles}"
     elif _cases_with(models, "undecided"):
         finding = f"Undecided: {on('undecided')} stopped passing, in too few samples to prove it"
         del others["undecided"]

@@ -1,4 +1,4 @@
-"""The words under the table: which model to ship, and whether the models differ."""
+"""The words under the table: what passed, which model to use, and then the evidence."""
 
 from dataclasses import dataclass
 from math import comb
@@ -14,7 +14,7 @@ from harness.results.phrases import (
     points,
     points_interval,
 )
-from harness.results.rates import Tally, tallies
+from harness.results.rates import Tally, group_by, tallies
 from harness.results.replacement import PairedGap, contenders, trial_costs
 from harness.results.significance import (
     FEWEST_DIFFERING,
@@ -27,47 +27,172 @@ from harness.results.staleness import EDITED
 from harness.results.summary import clears, column_info, missed_thresholds, without_controls
 
 LEVEL = 0.05
-_MOST_NAMED = 3
+SCRIPTED = "These results come from scripts: no model was called."
+_MOST_NAMED = 4
 
 
 def conclusion(summary: Summary, min_pass_rate: float | None = None) -> list[str]:
-    """The answer, then its evidence. Only models with no errors are judged, and real ones first."""
+    """The answer, then its evidence."""
+    return [*answer(summary, min_pass_rate), *evidence(summary, min_pass_rate)]
+
+
+def answer(summary: Summary, bar: float | None = None) -> list[str]:
+    """What passed, then which model to use. It holds no p-value and no interval."""
     if summary.problems:
         return ["No conclusion: part of the suite could not be graded."]
     if not (candidates := contenders(summary)):
         return ["No conclusion: nothing was graded."]
-    sound = [label for label in candidates if not summary.totals[label].errors]
-    if not sound:
+    if not (labels := _judged(summary)):
         errors = sum(summary.totals[label].errors for label in candidates)
         return [
             f"No conclusion: {model_names(summary, *candidates)} had {plural(errors, 'error')}."
         ]
+    lines = [_scope(summary, labels) + _result(summary, labels, bar)]
+    if replacements := [one for one in summary.differences if one.can_replace]:
+        lines += [_replacement(summary, one) for one in replacements]
+    elif summary.margin is not None and len(labels) == 1:
+        lines.append("--margin needs two models with no errors to compare.")
+    elif len(labels) > 1 and not is_scripted(summary):
+        lines += _advice(summary, labels, bar)
+    if unsure := _unsure(summary, labels, bar):
+        lines.append(
+            f"It takes more cases to be sure that {model_names(summary, *unsure)} "
+            f"stay{'s' if len(unsure) == 1 else ''} above the bar."
+        )
+    lines += [f"{_gain(summary, one)}." for one in _gains(summary)]
+    return [*lines, SCRIPTED] if is_scripted(summary) else lines
 
+
+def evidence(summary: Summary, bar: float | None = None) -> list[str]:
+    """The tests and intervals behind the answer. A script has no chance to allow for."""
+    labels = _judged(summary)
+    if not labels or (is_scripted(summary) and summary.margin is None):
+        return []
+    lines = [f"{_standing(summary, labels)}.", *_gaps(summary)] if len(labels) > 1 else []
+    lines += [
+        f"The true pass rate of {model_names(summary, label)} is probably "
+        f"{interval(summary.totals[label].interval)} (95% interval)."
+        for label in (labels if len(labels) == 1 else _unsure(summary, labels, bar))
+    ]
+    return lines + [_gain_evidence(summary, one) for one in _gains(summary)]
+
+
+def is_scripted(summary: Summary) -> bool:
+    """Whether scripts played every trial."""
+    return any(column_info(summary, label).scripted for label in contenders(summary))
+
+
+def may_do_as_well(summary: Summary, bar: float | None) -> list[str]:
+    """The models that cost less than any that passed, and are not shown to be worse than it."""
+    labels = _judged(summary)
+    costs, best = trial_costs(summary, labels), _recommended(summary, labels, bar)
+    if not costs or not best:
+        return []
+    return [
+        contest.rival
+        for contest in _contests(summary, labels, best[0])
+        if costs[contest.rival] < costs[best[0]] and contest.is_ahead and not contest.is_shown
+    ]
+
+
+def _judged(summary: Summary) -> list[str]:
+    """Only models with no errors are judged, and real ones first."""
+    labels = [] if summary.problems else contenders(summary)
+    return [label for label in labels if not summary.totals[label].errors]
+
+
+def _scope(summary: Summary, labels: list[str]) -> str:
     scope = ["in this partial run"] if summary.partial else []
     if any(note.startswith(EDITED) for note in summary.notes):
         scope.append("before the latest edits")
     tried = [label for label, cases in without_controls(summary).models.items() if cases]
-    if left_out := [_with_errors(summary, label) for label in tried if label not in sound]:
+    if left_out := [_with_errors(summary, label) for label in tried if label not in labels]:
         scope.append(f"leaving out {join_names(left_out)}")
     opening = ", ".join([*scope, ""])
-    opening = opening[:1].upper() + opening[1:]
-    if len(sound) == 1:
-        lines = [f"{opening}{_alone(summary, sound[0], min_pass_rate)}."]
-        if summary.margin is not None:
-            lines.append("--margin needs two models with no errors to compare.")
-    else:
-        lines = [f"{opening}{_choice(summary, sound, min_pass_rate)}."]
-        lines += [_answer(summary, one) for one in summary.differences if one.can_replace]
-        lines += [f"{_standing(summary, sound)}.", *_gaps(summary)]
-    lines += gain_lines(summary)
-    if column_info(summary, sound[0]).scripted:
-        lines.append("These results come from scripts: no model was called.")
+    return opening[:1].upper() + opening[1:]
+
+
+def _result(summary: Summary, labels: list[str], bar: float | None) -> str:
+    """Who falls short comes first, since that is what the exit code says."""
+    cleared = [label for label in labels if clears(summary, label, bar)]
+    goal = "every case" if bar is None else f"the {percent(bar)} bar"
+    if len(labels) > _MOST_NAMED:
+        verb = "passed" if bar is None else "cleared"
+        return f"{len(cleared)} of {len(labels)} models {verb} {goal}."
+    short = [label for label in labels if label not in cleared]
+    if bar is not None:
+        parts = [f"{_with_rate(summary, m)} {_shortfall(summary, m, bar)}" for m in short]
+        if cleared:
+            names = join_names([_with_rate(summary, label) for label in cleared])
+            parts.append(f"{names} clear{'s' if len(cleared) == 1 else ''} {goal}")
+        return " ".join(f"{part}." for part in parts)
+    scores = group_by([*short, *cleared], lambda label: _score(summary, label))
+    return " ".join(
+        f"{model_names(summary, *alike)} {'each ' if len(alike) > 1 else ''}passed {score}."
+        for score, alike in scores.items()
+    )
+
+
+def _score(summary: Summary, label: str) -> str:
+    cases = summary.models[label].values()
+    passed = sum(case.status == "pass" for case in cases)
+    if passed == len(cases) > 1:
+        return "both cases" if passed == 2 else f"all {passed:,} cases"
+    # Without this, 9 of 10 samples in every case would read as nothing but "0 of 5 cases".
+    flaky = sum(case.status == "flaky" for case in cases)
+    sometimes = f" ({flaky:,} more only sometimes)" if flaky else ""
+    return f"{passed:,} of {plural(len(cases), 'case')}{sometimes}"
+
+
+def _with_rate(summary: Summary, label: str) -> str:
+    return f"{model_names(summary, label)} ({percent(summary.totals[label].pass_rate)})"
+
+
+def _recommended(summary: Summary, labels: list[str], bar: float | None) -> list[str]:
+    """The cheapest that passed or, where a price is unknown, all that did."""
+    cleared = [label for label in labels if clears(summary, label, bar)]
+    costs = trial_costs(summary, cleared)
+    return [label for label in costs if costs[label] == min(costs.values())] or cleared
+
+
+def _advice(summary: Summary, labels: list[str], bar: float | None) -> list[str]:
+    goal = "passed every case" if bar is None else "clears the bar"
+    if any(summary.models[m].keys() != summary.models[labels[0]].keys() for m in labels):
+        return ["They ran different cases, so none is recommended."]
+    if not (best := _recommended(summary, labels, bar)):
+        leader = _leader(summary, labels)
+        contests = _contests(summary, labels, leader)
+        if not all(contest.is_ahead for contest in contests):
+            return [f"No model {goal}, and none is ahead."]
+        doubt = "" if all(one.is_shown for one in contests) else ", but that may be chance"
+        return [f"No model {goal}. {model_names(summary, leader)} came closest{doubt}."]
+    if len(best) > 1:
+        names = ", ".join(model_names(summary, label) for label in best[:-1])
+        cost = "They cost the same" if trial_costs(summary, best) else "Their cost is not known"
+        return [f"Use {names} or {model_names(summary, best[-1])}. {cost}."]
+    is_alone = sum(clears(summary, label, bar) for label in labels) == 1
+    lines = [f"Use {best[0]}: it is the {'only one' if is_alone else 'cheapest'} that {goal}."]
+    if close := may_do_as_well(summary, bar):
+        costs = "costs" if len(close) == 1 else "cost"
+        lines.append(f"{join_names(close)} {costs} less, and may be behind only by chance.")
     return lines
+
+
+def _unsure(summary: Summary, labels: list[str], bar: float | None) -> list[str]:
+    """The recommended models whose true pass rate may lie under the bar."""
+    if bar is None or is_scripted(summary):
+        return []
+    best = _recommended(summary, labels, bar)
+    return [label for label in best if (summary.totals[label].interval or (0, 1))[0] < bar]
 
 
 def gain_lines(summary: Summary) -> list[str]:
     """What the skill adds, for each column that has a control and no errors."""
-    return [_gain(summary, one) for one in summary.gains if not summary.totals[one.model].errors]
+    return [f"{_gain(summary, one)}. {_gain_evidence(summary, one)}" for one in _gains(summary)]
+
+
+def _gains(summary: Summary) -> list[Difference]:
+    return [one for one in summary.gains if not summary.totals[one.model].errors]
 
 
 def _gain(summary: Summary, gain: Difference) -> str:
@@ -75,32 +200,37 @@ def _gain(summary: Summary, gain: Difference) -> str:
     verb = "gains" if gain.delta > 0 else "loses"
     change = f"{verb} {points(gain.delta)}" if gain.delta else "scores the same"
     doubt = ", which could be chance" if gain.delta and low <= 0 <= high else ""
-    line = (
-        f"With the skill, {model_names(summary, gain.model)} {change} on "
-        f"{plural(gain.cases, 'case')} (95% interval {points_interval(gain.interval)}){doubt}."
-    )
+    name, cases = model_names(summary, gain.model), plural(gain.cases, "case")
+    line = f"With the skill, {name} {change} on {cases}{doubt}"
     if errors := summary.totals[gain.reference].errors:
-        return f"{line} That leaves out {plural(errors, 'error')} without the skill."
+        return f"{line}. That leaves out {plural(errors, 'error')} without the skill"
     met, unaided = (assertions_met(summary, label) for label in (gain.model, gain.reference))
-    return f"{line} It meets {met} assertions, against {unaided}." if met and unaided else line
+    return f"{line}. It meets {met} assertions, against {unaided}" if met and unaided else line
 
 
-def _answer(summary: Summary, difference: Difference) -> str:
+def _gain_evidence(summary: Summary, gain: Difference) -> str:
+    return (
+        f"The skill's true effect on {model_names(summary, gain.model)} is probably "
+        f"{points_interval(gain.interval)} points (95% interval)."
+    )
+
+
+def _replacement(summary: Summary, difference: Difference) -> str:
     model, reference = (model_names(summary, m) for m in (difference.model, difference.reference))
     margin, bar = points((summary.margin or 0) / 100), summary.min_pass_rate
     if difference.can_replace == "yes":
-        answer = f"Yes: it is no more than {margin} worse"
+        reply = f"Yes: it is no more than {margin} worse"
     elif difference.can_replace == "unknown" and difference.more_cases:
-        answer = f"Not known yet; about {plural(difference.more_cases, 'more case')} would tell"
+        reply = f"Not known yet; about {plural(difference.more_cases, 'more case')} would tell"
     elif difference.can_replace == "unknown":
-        answer = f"Not known: the gap is too close to the margin of {margin} to tell"
+        reply = f"Not known: the gap is too close to the margin of {margin} to tell"
     elif missed_thresholds(summary, difference.model) or (
         bar is not None and not clears(summary, difference.model, bar)
     ):
-        answer = f"No: it {_shortfall(summary, difference.model, bar)}"
+        reply = f"No: it {_shortfall(summary, difference.model, bar)}"
     else:
-        answer = f"No: it is more than {margin} worse"
-    return f"Can {model} replace {reference}? {answer}."
+        reply = f"No: it is more than {margin} worse"
+    return f"Can {model} replace {reference}? {reply}."
 
 
 def _gaps(summary: Summary) -> list[str]:
@@ -112,41 +242,20 @@ def _gaps(summary: Summary) -> list[str]:
             f"{model_names(summary, one.reference)} "
             f"(95% interval {points_interval(one.interval)})."
         )
-    if lines and summary.margin is None and trial_costs(summary, contenders(summary)):
-        lines.append("To learn whether you can switch, add --margin with the points you can spare.")
     return lines
 
 
 def _shortfall(summary: Summary, label: str, bar: float | None) -> str:
-    """Why a model does not clear the gate, as the words after its name."""
+    """Why a model does not clear the bar or a threshold, as the words after its name."""
     if missed := missed_thresholds(summary, label):
         names = join_names(missed) if len(missed) <= 2 else plural(len(missed), "case")
-        if bar is not None or summary.margin is not None:
-            return f"misses the threshold of {names}"
-    if bar is not None:
-        return f"is under the {percent(bar)} bar"
-    cases = summary.models[label].values()
-    return f"fails {sum(case.status != 'pass' for case in cases):,} of {plural(len(cases), 'case')}"
+        return f"misses the threshold of {names}"
+    return f"is under the {percent(bar)} bar"
 
 
 def _with_errors(summary: Summary, label: str) -> str:
     errors = summary.totals[label].errors
     return model_names(summary, label) + (f" ({plural(errors, 'error')})" if errors else "")
-
-
-def _alone(summary: Summary, label: str, bar: float | None) -> str:
-    totals = summary.totals[label]
-    trials = plural(totals.passed + totals.failed, "trial")
-    score = (
-        f"{model_names(summary, label)} passed {totals.passed:,} of {trials} "
-        f"(95% interval {interval(totals.interval)})"
-    )
-    if bar is None:
-        return score
-    if not clears(summary, label, bar):
-        return f"{score}, and {_shortfall(summary, label, bar)}"
-    doubt = ", though its true rate may not" if _lowest(summary, [label]) < bar else ""
-    return f"{score}, which clears the {percent(bar)} bar{doubt}"
 
 
 @dataclass(frozen=True)
@@ -162,6 +271,11 @@ class _Contest:
     # The paired interval lies wholly on the leader's side.
     is_apart: bool
 
+    @property
+    def is_shown(self) -> bool:
+        """Whether the lead is more than chance, at least on these cases."""
+        return self.is_apart or min(self.general, self.these_cases) <= LEVEL
+
     @staticmethod
     def of(rival: str, theirs: dict[str, Tally], leader: dict[str, Tally], of: int) -> "_Contest":
         pairs = paired(theirs, leader)
@@ -175,14 +289,19 @@ class _Contest:
         )
 
 
-def _standing(summary: Summary, labels: list[str]) -> str:
+def _leader(summary: Summary, labels: list[str]) -> str:
+    return max(labels, key=lambda label: summary.totals[label].pass_at_k.get("1") or 0)
+
+
+def _contests(summary: Summary, labels: list[str], leader: str) -> list[_Contest]:
     counted, pairs = tallies(summary.trials), comb(len(labels), 2)
-    leader = max(labels, key=lambda label: summary.totals[label].pass_at_k.get("1") or 0)
-    contests = [
-        _Contest.of(rival, counted[rival], counted[leader], pairs)
-        for rival in labels
-        if rival != leader
-    ]
+    rivals = (label for label in labels if label != leader)
+    return [_Contest.of(rival, counted[rival], counted[leader], pairs) for rival in rivals]
+
+
+def _standing(summary: Summary, labels: list[str]) -> str:
+    leader = _leader(summary, labels)
+    contests = _contests(summary, labels, leader)
     if not any(contest.shared for contest in contests):
         return f"{model_names(summary, *labels)} have no case in common"
     if all(contest.shared and not contest.differing for contest in contests):
@@ -221,36 +340,5 @@ def _lead(summary: Summary, leader: str, contests: list[_Contest]) -> str:
         return f"{name} differs from {rivals(contests)} on {count}, too few to tell which is better"
     if ahead := [contest for contest in contests if contest.is_ahead]:
         p = min(contest.general for contest in ahead)
-        return f"{name} leads {rivals(ahead)} by what could be chance {proof(p)}"
+        return f"The lead of {name} over {rivals(ahead)} could be chance {proof(p)}"
     return f"{name} is level with {rivals(contests)} but fails other cases"
-
-
-def _choice(summary: Summary, labels: list[str], bar: float | None) -> str:
-    """Who falls short comes first, since that is what the exit code says."""
-    cleared = [label for label in labels if clears(summary, label, bar)]
-    short = [label for label in labels if label not in cleared]
-    parts = [f"{model_names(summary, m)} {_shortfall(summary, m, bar)}" for m in short]
-    if len(short) > _MOST_NAMED:
-        parts = [f"{plural(len(short), 'model')} fall short"]
-    if cleared:
-        parts.append(_recommendation(summary, cleared, bar))
-    return f"{', '.join(parts[:-1])}, and {parts[-1]}" if len(parts) > 1 else parts[0]
-
-
-def _recommendation(summary: Summary, cleared: list[str], bar: float | None) -> str:
-    one, many = ("passes", "pass") if bar is None else ("clears", "clear")
-    goal = "every case" if bar is None else f"the {percent(bar)} bar"
-    costs = trial_costs(summary, cleared)
-    cheapest = [label for label, cost in costs.items() if cost == min(costs.values())]
-    if len(cleared) > 1 and len(cheapest) == 1:
-        claim, cleared = f"{cheapest[0]} is the cheapest that {one}", cheapest
-    else:
-        claim = f"{model_names(summary, *cleared)} {many if len(cleared) > 1 else one}"
-    lowest = _lowest(summary, cleared)
-    if bar is None or lowest >= bar:
-        return f"{claim} {goal}"
-    return f"{claim} {goal} (the true rate may be as low as {percent(lowest)})"
-
-
-def _lowest(summary: Summary, labels: list[str]) -> float:
-    return min((summary.totals[label].interval or (0, 1))[0] for label in labels)

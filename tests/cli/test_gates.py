@@ -212,9 +212,9 @@ def test_a_run_that_left_cases_out_does_not_pass_for_the_whole():
 def test_five_against_none_is_not_too_few_to_tell():
     scripted(5, name="big")
     scripted(5, ["*"], name="small")
-    text = command("run", "--models", "scripted:big,scripted:small")[1]
+    text = command("run", "--models", "scripted:big,scripted:small", "--margin", 5)[1]
     assert "scripted:big probably does better than scripted:small" in text
-    assert "✗ scripted:small fails 5 of 5 cases" in text
+    assert "✗ scripted:small passed 0 of 5 cases" in text
 
 
 @pytest.mark.parametrize(

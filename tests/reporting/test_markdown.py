@@ -4,6 +4,7 @@ from harness.core.results import CaseInfo, ModelIdentity, TrialResult, Verdict
 from harness.reporting.markdown import render_markdown
 from harness.results.summary import summarize
 from tests.reporting.recorded import RIGHT, case, hostile_run, mixed_run, record
+from tests.results.builders import summary_of, trial
 
 GITHUB_LIMIT = 65_536
 
@@ -19,6 +20,12 @@ def test_it_gives_totals_cases_and_reasons(tmp_path):
     failures, errors = text.split("<details>")[1:]
     assert "mem-002" in failures and "overloaded" not in failures
     assert "overloaded" in errors and "mem-002" not in errors
+
+
+def test_a_failure_says_how_its_sentence_was_read():
+    failed = trial("F")
+    failed.verdicts[0].reading = "in some call, *both* hold"
+    assert "  - read as: `in some call, *both* hold`" in render_markdown(summary_of([failed]))
 
 
 def test_a_clean_run_is_short_and_a_partial_one_says_so(tmp_path):

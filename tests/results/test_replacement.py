@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from harness.results.conclusion import conclusion
+from harness.results.conclusion import conclusion, evidence
 from harness.results.replacement import PairedGap, with_differences
 from tests.results.builders import graded
 
@@ -62,4 +62,4 @@ def test_intervals_that_do_not_overlap_are_never_too_few_to_tell():
             }
             summary = graded(passes)
             if summary.totals["a"].interval[1] < summary.totals["b"].interval[0]:
-                assert "does better" in conclusion(summary)[1]
+                assert "does better" in evidence(summary)[0]

@@ -1,5 +1,7 @@
 """What `harness compare` prints."""
 
+from pathlib import Path
+
 from rich.console import Console
 
 from harness.core.text import join_names, plural
@@ -9,6 +11,7 @@ from harness.reporting.terminal.page import DIFF_COLOURS, Page, clipped, mark, o
 from harness.results import phrases
 from harness.results.changes import CaseChange, Change, Comparison, ModelChange, PromptChange
 from harness.results.compare import model_title
+from harness.results.conclusion import SCRIPTED
 from harness.results.rates import group_by
 
 _MOST_CASES = 15
@@ -44,15 +47,19 @@ def print_comparison(comparison: Comparison, console: Console, before: str, afte
         + comparison.notes
     )
     add_problems(page, comparison.problems)
-    if comparison.settle:
-        page.gap()
-        page.say("To decide, run this. It samples only the cases in doubt again:")
-        for command in comparison.settle:
-            page.command(command)
     page.gap()
     is_doubtful = any(model.counts["suspected"] for model in comparison.models)
     status = {0: "flaky" if is_doubtful else "pass", 1: "fail"}.get(comparison.exit_code, "error")
     page.say((comparison.headline, "bold"), lead=mark(status))
+    if comparison.models and all(model.scripted for model in comparison.models):
+        page.say(SCRIPTED, indent=2)
+    page.gap()
+    if comparison.settle:
+        page.say("To decide, by sampling only the cases in doubt again:")
+        for command in comparison.settle:
+            page.command(command)
+    elif comparison.regression and Path(after).is_dir():
+        page.next_step("To see why cases failed", ["harness", "show", after])
     page.print()
 
 

@@ -20,6 +20,7 @@ from harness.optimize.findings import (
 from harness.reporting.spending import spending_lines
 from harness.reporting.terminal.page import Page, clipped, mark, one_line, styled
 from harness.reporting.wording import column_detail, money
+from harness.results.conclusion import SCRIPTED
 from harness.results.phrases import percent
 from harness.results.rates import group_by
 
@@ -28,23 +29,29 @@ _MOST_QUOTED = 70
 _MARKS = {"keep": "pass", "improved": "pass", "error": "error"}
 
 
-def print_tried(tried: TriedEdit, console: Console) -> None:
-    """Print whether to keep one edit, and the evidence."""
+def print_tried(tried: TriedEdit, console: Console, step: tuple[str, list[str]] | None) -> None:
+    """Print whether to keep one edit, the evidence, and the `step` to take next."""
     page, decision = Page(console), tried.decision
     verdict = {"keep": "Keep. ", "error": ""}.get(decision.outcome, "Do not keep. ")
     page.say((verdict, "bold"), decision.reason, lead=_mark(decision.outcome))
+    _scripted(page, tried)
     _failures(page, decision.regressed)
     if better := [_scores(delta, tried) for delta in decision.also_better]:
         page.say(f"Also better, on too few samples to be proven: {join_names(better)}.", indent=2)
     page.gap()
     if (proof := decision.proof) and proof.pairs:
         page.say(
-            f"against the old prompt, the edit won {proof.wins} and lost {proof.losses} of "
-            f"{plural(proof.pairs, 'pair')}; evidence {proof.e_value:.3g}, {proof.needed:g} needed",
-            lead="Proof:    ",
+            f"in {plural(proof.pairs, 'pair')} of trials, the edit beat the old prompt in "
+            f"{proof.wins} and lost in {proof.losses} (e-value {proof.e_value:.3g}; "
+            f"{proof.needed:g} proves a gain)",
+            lead="Evidence: ",
         )
     _margin(page, decision)
     _footer(page, tried, tried.change)
+    if step:
+        page.gap()
+        page.next_step(*step)
+    page.print()
 
 
 def print_optimization(found: Optimization, console: Console) -> None:
@@ -69,12 +76,29 @@ def print_optimization(found: Optimization, console: Console) -> None:
             page.say(trade_off, lead="- ")
     page.gap()
     page.say((found.reason, "bold"), lead=_mark(found.outcome))
+    _scripted(page, found)
     _failures(page, found.validation.regressed if found.validation else [])
     page.gap()
     if found.validation:
         _margin(page, found.validation)
     page.say(found.editor, lead="Editor:   ")
     _footer(page, found, found.change)
+    is_stuck = found.goal == "pass" and found.outcome == "unimproved" and not found.is_capped
+    if is_stuck and (step := show_baseline(found)):
+        page.gap()
+        page.next_step(*step)
+    page.print()
+
+
+def show_baseline(found: Findings) -> tuple[str, list[str]] | None:
+    """The next step where no edit was kept."""
+    run = next(iter(found.baselines.values()), None)
+    return ("To see what fails on today's prompt", ["harness", "show", run]) if run else None
+
+
+def _scripted(page: Page, found: Findings) -> None:
+    if found.models and all(info.scripted for info in found.models.values()):
+        page.say(SCRIPTED, indent=2)
 
 
 def _margin(page: Page, decision: Decision) -> None:
@@ -132,6 +156,7 @@ def print_ablation(ablation: Ablation, console: Console) -> None:
         page.say(ablation.error, lead=mark("error"))
         page.gap()
     _footer(page, ablation)
+    page.print()
 
 
 def ablation_cost_lines(cost: AblationCost) -> Iterator[str]:
@@ -186,4 +211,3 @@ def _footer(page: Page, found: Findings, change: Change | None = None) -> None:
         page.add(styled("Saved in: ", found.folder))
     if found.notes:
         page.notes(found.notes)
-    page.print()

@@ -47,11 +47,6 @@ def print_many(many: ManySummary, console: Console) -> None:
         page.say(one_line(line))
     if cost := total_cost(line.cost_usd for line in many.spending):
         page.say(f"In all: {wording.money(cost)}")
-    if troubled := [suite.run for suite in many.suites if suite.exit_code and suite.run]:
-        page.gap()
-        page.say(("For what went wrong:", "dim"))
-        for run in troubled:
-            page.command(command_line(["harness", "show", run]))
     counts = Counter(suite.exit_code for suite in many.suites)
     parts = [f"{counts[code]:,} {words}" for code, words in _OUTCOMES.items() if counts[code]]
     page.gap()
@@ -59,6 +54,11 @@ def print_many(many: ManySummary, console: Console) -> None:
     page.say(
         (f"{plural(len(many.suites), 'suite')}: {join_names(parts)}.", "bold"), lead=mark(status)
     )
+    if troubled := [suite.run for suite in many.suites if suite.exit_code and suite.run]:
+        page.gap()
+        page.say("To see what went wrong:")
+        for run in troubled:
+            page.command(command_line(["harness", "show", run]))
     page.print()
 
 

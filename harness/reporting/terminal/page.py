@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from harness.core.stdout import stdout
-from harness.core.text import printable
+from harness.core.text import command_line, printable
 from harness.reporting.wording import shortened
 
 # Words, or words with a style.
@@ -97,6 +97,11 @@ class Page:
     def command(self, command: str, indent: int = 2) -> None:
         """Left for the terminal to wrap, so that it can be copied whole."""
         self.add(styled(" " * indent, (one_line(command), "cyan")))
+
+    def next_step(self, purpose: str, words: list[str]) -> None:
+        """What a command is for, and below it the command."""
+        self.say(f"{purpose}:")
+        self.command(command_line(words))
 
     def diff(self, lines: Iterable[str]) -> None:
         """Whole and unwrapped, since it is what a yes agrees to."""

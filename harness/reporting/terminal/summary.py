@@ -1,14 +1,16 @@
 """What `run` and `grade` print: the table, what went wrong, and the conclusion."""
 
+from collections.abc import Iterator, Sequence
+
 from rich.console import Console
 
 from harness.core.results import Summary
-from harness.core.text import command_line, join_names, plural
+from harness.core.text import join_names, plural
 from harness.reporting.spending import spending_lines
 from harness.reporting.terminal import failures
 from harness.reporting.terminal.page import Page, mark, one_line
 from harness.reporting.terminal.table import Counts, add_table
-from harness.results.conclusion import conclusion
+from harness.results.conclusion import answer, evidence, is_scripted, may_do_as_well
 from harness.results.rates import tallies
 from harness.results.summary import exit_code, without_controls
 
@@ -19,9 +21,14 @@ def print_summary(
     *,
     min_pass_rate: float | None = None,
     run: str | None = None,
-    lack: str | None = None,
+    remarks: Sequence[str] = (),
+    is_lacking: bool = False,
+    again: Sequence[str] = (),
 ) -> None:
-    """Print a graded run. `run` is its path, for the hint on how to see more."""
+    """Print a graded run, ending with the commands to type next.
+
+    `run` is its path, and `again` the command that runs its suite. `remarks` join the answer.
+    """
     page, counts = Page(console), tallies(summary.trials)
     if summary.trials:
         suite = one_line(summary.suite) + ": " if summary.suite else ""
@@ -36,19 +43,41 @@ def print_summary(
     failures.add_trial_notes(page, summary)
     page.notes([*_missing_figures(summary), *summary.notes])
     failures.add_problems(page, summary.problems)
-    if run and any(totals.failed for totals in without_controls(summary).totals.values()):
-        page.gap()
-        page.say(("For likely causes (add a case to read its conversation):", "dim"))
-        page.command(command_line(["harness", "show", run]))
     page.gap()
-    status = {0: "error" if lack else "pass", 1: "fail"}.get(
-        exit_code(summary, min_pass_rate), "error"
-    )
-    answer, *evidence = conclusion(summary, min_pass_rate)
-    page.say((answer, "bold"), lead=mark(status))
-    for line in [*evidence, lack] if lack else evidence:
+    code = exit_code(summary, min_pass_rate)
+    status = {0: "error" if is_lacking else "pass", 1: "fail"}.get(code, "error")
+    result, *advice = answer(summary, min_pass_rate)
+    page.say((result, "bold"), lead=mark(status))
+    for line in [*advice, *remarks]:
         page.say(line, indent=2)
+    page.gap()
+    if figures := evidence(summary, min_pass_rate):
+        page.say(("\n".join(figures), "dim"), lead=("Evidence: ", "dim"))
+    page.gap()
+    if run and not is_lacking:
+        for purpose, words in _next_steps(summary, min_pass_rate, run, again):
+            page.next_step(purpose, words)
     page.print()
+
+
+def _next_steps(
+    summary: Summary, bar: float | None, run: str, again: Sequence[str]
+) -> Iterator[tuple[str, list[str]]]:
+    """An error or a problem comes with its own remedy."""
+    is_sound = exit_code(summary, bar) < 2
+    offers_models = bool(again) and is_sound and is_scripted(summary)
+    if any(totals.failed for totals in without_controls(summary).totals.values()):
+        yield "To see why cases failed", ["harness", "show", run]
+    elif is_sound and not offers_models:
+        yield "To check that the assertions would catch a mistake", ["harness", "audit", run]
+    if offers_models:
+        yield (
+            "To test real models, with ANTHROPIC_API_KEY set",
+            [*again, "--models", "haiku,sonnet"],
+        )
+    elif bar is None and summary.margin is None and (close := may_do_as_well(summary, bar)):
+        purpose = f"To learn whether {join_names(close)} will do, if you can spare 5 points"
+        yield purpose, ["harness", "grade", run, "--margin", "5"]
 
 
 def _size(summary: Summary, counts: Counts) -> str:

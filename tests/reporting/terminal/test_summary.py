@@ -140,3 +140,18 @@ def test_rounding_never_hides_a_failure_or_a_cost():
     assert [phrases.percent(rate) for rate in (0.9996, 1, 0.0001)] == [">99.9%", "100%", "<0.1%"]
     assert [wording.money(usd) for usd in (None, 0, 1e-6)] == ["–", "$0.00", "<$0.0001"]
     assert phrases.interval((0.9996, 1)) == "99.9–100%"
+
+
+@pytest.mark.parametrize(
+    ("models", "last"),
+    [
+        ({"haiku": "P P"}, "harness audit runs/1"),
+        ({"haiku": "P F"}, "harness show runs/1"),
+        ({"haiku": "P F", "sonnet": "P P"}, "harness grade runs/1 --margin 5"),
+        ({"scripted:a": "P F"}, "harness run my-skill --models haiku,sonnet"),
+    ],
+)
+def test_the_last_line_is_the_next_command(models, last):
+    summary = graded(models, {"haiku": 0.01, "sonnet": 0.05})
+    text = printed(summary, run="runs/1", again=["harness", "run", "my-skill"])
+    assert text.splitlines()[-1] == f"  {last}"
