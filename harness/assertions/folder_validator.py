@@ -103,6 +103,11 @@ def folder_notes(assertions: Iterable[Assertion], suite: Suite, case: Case) -> I
 
             if names := [n for n in lacking_programs(one.command) if n not in suite.allowed]:
                 yield f"A `command` check is an error without --allow {','.join(names)}."
+        elif isinstance(one, folder.Runs) and one.negated and suite.allowed:
+            yield (
+                "`never runs` is an error in a trial that uses a program of --allow: "
+                "what a real program starts is not logged."
+            )
         elif isinstance(one, folder.SkillUsed) and not can_choose:
             yield (
                 "In a run, `skill NAME is used` is an error: the model is given its skill, and has "

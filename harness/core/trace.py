@@ -24,6 +24,8 @@ class Effects(Record):
     missing: list[str] = Field(default_factory=list)
     # Programs that may have run without being among `commands`.
     unlogged: list[str] = Field(default_factory=list)
+    # Programs that ran for real. Nothing records what they started in turn.
+    real: list[str] = Field(default_factory=list)
 
 
 # Why no rule answered: a tool that acts has none, a tool that looks things up has none, or such a

@@ -7,6 +7,7 @@ from harness.core.errors import HarnessError, TemplateError, did_you_mean
 from harness.core.files import to_json
 from harness.core.suite import Case, MockRule, Problem, Suite, Tool
 from harness.core.text import clip, display_path, join_names
+from harness.jsondata.paths import read_path
 from harness.jsondata.schema import api_refusals, schema_error
 from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 from harness.mocking.environment import environment_for
@@ -123,11 +124,11 @@ def _in_rules(
 
 def _in_conditions(tool: Tool, rule: MockRule) -> Iterator[_Mistake]:
     for path, wanted in rule.when.items():
-        if error := _unknown_parameter(tool, *path.split(".")):
+        if error := _unknown_parameter(tool, *read_path(path)):
             what = f"`when` names {path}, which is no parameter of {tool.name}."
             yield _Mistake(what, error.mend, "error" if error.is_certain else "note")
             continue
-        choices = _parameter(tool, *path.split(".")).enum
+        choices = _parameter(tool, *read_path(path)).enum
         if choices and wanted is not None and not any(loosely_equal(wanted, c) for c in choices):
             what = f"`when` wants {path} to be {to_json(wanted)}, which its enum does not allow."
             yield _Mistake(what, did_you_mean(str(wanted), map(str, choices)))

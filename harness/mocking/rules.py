@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.core.files import to_json
 from harness.core.suite import Case, MockRule, Suite, Tool
-from harness.jsondata.paths import resolve
+from harness.jsondata.paths import read_path, resolve
 from harness.jsondata.values import NoValue, json_equal
 
 COLLECTION_ACTIONS = ("create", "get", "list", "update", "delete")
@@ -36,7 +36,7 @@ def applies(rule: MockRule, tool: str, params: dict[str, Any], earlier: dict[str
     return all(
         any(
             loosely_equal(None if isinstance(found, NoValue) else found, wanted)
-            for _, found in resolve(params, tuple(path.split(".")))
+            for _, found in resolve(params, read_path(path))
         )
         for path, wanted in rule.when.items()
     )

@@ -138,7 +138,7 @@ def _with_name(item: Any) -> Any:
 def _fill(case: Case, entry: _TriggerEntry, skill: str, location: Location) -> None:
     if not entry.query.strip():
         raise location.at("query").error("it is empty.", "Write what the user says.")
-    verb = "called" if entry.should_trigger else "NOT called"
+    verb = "is used" if entry.should_trigger else "is not used"
     case.prompt, case.should_trigger = entry.query, entry.should_trigger
-    case.expectations = [f"Skill {verb} with skill={to_json(skill)}"]
+    case.expectations = [f"skill {to_json(skill)} {verb}"]
     case.tags = [*(entry.tags or ()), "should" if entry.should_trigger else "should-not"]

@@ -20,6 +20,8 @@ _TEXTS = (
     *("file_not_contains", "output_contains", "output_not_contains", "content_contains"),
 )
 _COMMANDS = ("command", "command_succeeds")
+# A bare `timeout` is in seconds, unless it is so large that it must be in milliseconds.
+_TIMEOUTS = ("timeout", "timeout_seconds", "timeout_ms")
 TYPES = frozenset((*_PATHS, *_PATTERNS, *_TEXTS, *_COMMANDS, "file_matches_glob"))
 
 # Under a type that says "contains", `pattern` is plain text unless it shows otherwise.
@@ -85,5 +87,11 @@ def _command(keys: dict[str, Any]) -> str:
     for name in ("expect_exit", "exit_code"):
         if keys.pop(name, 0) != 0:
             raise ValueError(name)
-    keys.pop("timeout", None)
-    return f"{sentence} in {to_json(_take(keys, 'cwd'))}" if "cwd" in keys else sentence
+    sentence += f" in {to_json(_take(keys, 'cwd'))}" if "cwd" in keys else ""
+    if name := next((name for name in _TIMEOUTS if name in keys), ""):
+        limit = keys.pop(name)
+        if type(limit) not in (int, float) or not limit > 0:
+            raise ValueError(name)
+        is_milliseconds = name == "timeout_ms" or (name == "timeout" and limit >= 1000)
+        sentence += f" within {limit / 1000 if is_milliseconds else limit:g} seconds"
+    return sentence

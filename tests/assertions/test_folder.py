@@ -280,3 +280,24 @@ def test_a_report_in_the_skills_folder_is_out_of_reach(harness):
     Path("skill/e.json").write_text(harness("check", "skill", "--explain", "--json").stdout)
     assert len(list(Path("skill").glob("?.*"))) == 5
     assert load_suite(Path("skill")).skill.names == before
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+def test_a_prohibition_does_not_pass_on_what_a_real_program_started():
+    expect = ['never runs "rm -rf"', 'never runs "touch"', 'runs "python3"', 'runs "gh"']
+    script = """touch a; python3 -c 'import os; os.system("rm -rf a")'"""
+    trial = play(script, expect=expect, options={"allow": "python3"})
+    assert [*statuses(trial).values()] == ["error", "fail", "pass", "fail"]
+    assert "python3 ran for real" in trial.verdicts[0].evidence
+    assert play("ls", expect=expect[:1], options={"allow": "python3"}).status == "pass"
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+@pytest.mark.slow
+def test_a_command_check_ends_at_its_timeout():
+    nap = "python3 -c 'import time; time.sleep(2)'"
+    limits = [(nap, 0.5), (nap, 1000), (f"{nap} || true", 0.5), (nap, 30)]
+    expect = [{"type": "command", "run": run, "cwd": ".", "timeout": n} for run, n in limits]
+    trial = play("true", expect=expect, options={"allow": "python3"})
+    assert [*statuses(trial).values()] == ["fail", "fail", "fail", "pass"]
+    assert "within 1 seconds" in trial.verdicts[1].text

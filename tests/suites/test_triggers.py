@@ -120,3 +120,21 @@ def test_optimize_writes_only_the_description(harness, serve):
     done = harness("optimize", FILE, "-m", "haiku", "--editor", "sonnet", "--apply")
     assert done.returncode == 0, done.stdout + done.stderr
     assert Path("skills/notes/SKILL.md").read_text() == skill('"Jot or Draft: things."')
+
+
+@pytest.mark.parametrize(
+    ("call", "status"),
+    [
+        (("Skill", {"skill": "/notes"}), "fail"),
+        (("Skill", {"skill": "office:Notes the sales"}), "fail"),
+        (("Skill", {"command": "/notes"}), "fail"),
+        (("notes", {}), "fail"),
+        (("Skill", {"skill": "charts", "args": "notes"}), "pass"),
+        (("Skill", {"skill": "/notes-archive"}), "pass"),
+    ],
+)
+def test_any_spelling_of_the_skill_is_a_wrong_trigger(harness, serve, call, status):
+    serve(lambda request: Answer(calls=[call]))
+    write(QUERIES[2:])
+    [trial] = json.loads(harness("run", FILE, "-m", "haiku", "--json").stdout)["trials"]
+    assert trial["status"] == status

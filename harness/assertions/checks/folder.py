@@ -1,5 +1,6 @@
 """Checks on the files that a trial read and left, its commands and its skills."""
 
+import re
 import shlex
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -76,20 +77,23 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     words, fits = words_of(statement.command), may_be_run if statement.negated else is_run
     ran = [(index, argv) for index, argv in view.trace.commands if index in view.indexes]
     found = [(index, f"ran {_shown(argv)}") for index, argv in ran if fits(words, argv)]
+    caveat = ""
     for index in () if found else view.indexes:
-        effects = view.calls[index].effects
-        if (
-            hidden := [name for name in effects.unlogged if fits(words[:1], [name])]
-            if effects
-            else []
-        ):
+        if not (effects := view.calls[index].effects):
+            continue
+        if effects.real:
+            caveat = f"{effects.real[0]} ran for real, and what it started is not logged"
+            if statement.negated:
+                mend = "Mock it under `commands`, or check the files that it left."
+                raise CannotGradeError(f"in {view.label(index)}, {caveat}. {mend}")
+        if hidden := [name for name in effects.unlogged if fits(words[:1], [name])]:
             raise CannotGradeError(
                 f"{view.label(index)} names programs indirectly, as by a variable, "
                 f"and {hidden[0]} is not logged when it is run so."
             )
     nearest = sorted((argv for _, argv in ran), key=lambda argv: argv[0] != words[0])
     others = f"it ran only {_listed(map(_shown, nearest))}" if ran else "it ran no command"
-    return _happened(statement.negated, found, others, view)
+    return _happened(statement.negated, found, f"{others}; {caveat}" if caveat else others, view)
 
 
 def _shown(argv: list[str]) -> str:
@@ -182,6 +186,12 @@ def _succeeds(statement: folder.Succeeds, view: TraceView) -> CheckResult:
     return CheckResult("fail", clip(call.error.replace("\n", ": ", 1), 600), "other")
 
 
+def _names_skill(value: object, name: str) -> bool:
+    """As NAME, /NAME or PLUGIN:NAME, with or without arguments after it."""
+    pattern = rf"\s*/?(?:[\w.-]+:)*{re.escape(name)}(?:\s|$)"
+    return isinstance(value, str) and bool(re.match(pattern, value, re.IGNORECASE))
+
+
 def _skill_used(statement: folder.SkillUsed, view: TraceView) -> CheckResult:
     name, negated = statement
     trace, tools = view.trace, view.suite.tools_for(view.case) or ()
@@ -192,8 +202,11 @@ def _skill_used(statement: folder.SkillUsed, view: TraceView) -> CheckResult:
     for index in view.indexes:
         call = view.calls[index]
         params = call.params if isinstance(call.params, dict) else {}
-        # A plugin's skill is loaded as PLUGIN:NAME. Other clients read the skill's file.
-        is_loaded = call.tool == SKILL_TOOL and f":{params.get('skill')}".endswith(f":{name}")
+        # Reaching for a skill breaks a prohibition, even in a call that is malformed.
+        named = [params["skill"]] if "skill" in params else [call.params, *params.values()]
+        is_loaded = call.tool == SKILL_TOOL and any(_names_skill(one, name) for one in named)
+        is_loaded |= negated and not is_valid(call) and _names_skill(call.tool, name)
+        # Other clients read the skill's file.
         is_read = str(params.get("file_path")).endswith(f"/{name}/{SKILL_FILE}")
         if (is_loaded or (is_read and call.tool == "Read")) and (
             negated or (is_valid(call) and call.error is None)

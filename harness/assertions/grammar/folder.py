@@ -16,6 +16,7 @@ from harness.core.folder import SKILL_DIR, WORK_DIR
 from harness.mocking.folder.tree import HOME
 
 _PATH_LIKE = re.compile(r"[^\s:]*(?:[/*][^\s:]*|\.[A-Za-z]\w*)|[A-Z]\w*file|README|LICENSE")
+_SECONDS = re.compile(r"(?=.*[1-9])\d{1,4}(\.\d+)?")
 _QUANTIFIERS = Phrases(
     {"the": "", "a|some|at least one": "some", "every|each": "every", "no": "no"}
 )
@@ -131,10 +132,14 @@ def _states(
 def _succeeds(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
     for command, middle in _commands(cursor, at):
         if end := cursor.take(middle, "[should|must] succeed~"):
-            yield folder.Succeeds(command), end
             start = cursor.take(end, "in [folder]")
-            for cwd, after in _paths(cursor, start, is_named=True) if start else ():
+            places = _paths(cursor, start, is_named=True) if start else ()
+            for cwd, after in [(".", end), *places]:
                 yield folder.Succeeds(command, cwd), after
+                number = cursor.take(after, "within")
+                is_limit = number and _SECONDS.fullmatch(cursor.tokens[number].content)
+                if number and is_limit and (last := cursor.take(number + 1, "second|seconds")):
+                    yield folder.Succeeds(command, cwd, float(is_limit[0])), last
 
 
 def _skill_used(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:

@@ -49,6 +49,7 @@ class Succeeds(NamedTuple):
 
     command: str
     cwd: str = "."
+    seconds: float | None = None
 
 
 class SkillUsed(NamedTuple):

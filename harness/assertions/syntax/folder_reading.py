@@ -25,8 +25,9 @@ def explain_folder(statement: folder.FolderStatement, describe: Callable[[Predic
             is_json = any(clause.path for clause in clauses_of(predicate))
             text = f"{'the text is JSON, and ' if is_json else ''}{describe(predicate)}"
             return f"in {which}, {text}; there {'must' if needs_file else 'need not'} be one"
-        case folder.Succeeds(command, cwd):
+        case folder.Succeeds(command, cwd, seconds):
             where = "" if cwd == "." else f" in {cwd}"
-            return f"`{command}` exits with 0 when it is run{where} on a copy of the trial's files"
+            outcome = f"exits with 0 within {seconds:g} s" if seconds else "exits with 0"
+            return f"`{command}` {outcome} when it is run{where} on a copy of the trial's files"
     name, negated = statement
     return f"the model {'never loads' if negated else 'chooses to load'} the skill {name}"

@@ -162,7 +162,7 @@ SECTIONS = {
              "there is such a file, and all meet the condition; also `some file`"),
         _row('no file **/*.md contains "x"', "none meets it; there need not be one"),
         _row('command "go vet ./..." succeeds',
-             "run on the trial's files, it exits with 0; `in folder D` may follow"),
+             "it exits with 0 on the trial's files; add `in folder D`, `within 90 seconds`"),
         _row("skill pdf is used", "the model chose to load it; also `is not used`"),
     ],
     "Joining": [

@@ -11,12 +11,15 @@ from harness.mocking.folder.definitions import builtin_tools
 from harness.mocking.folder.environment import FolderEnvironment
 
 
-def run_check(suite: Suite, case: Case, files: Files, command: str, cwd: str) -> ToolCall:
+def run_check(
+    suite: Suite, case: Case, files: Files, command: str, cwd: str, seconds: float | None
+) -> ToolCall:
     """The command as a call of Bash. No mock answers it, and only `suite.allowed` are real."""
     shell = {"builtin_tools": [builtin_tools()["Bash"]], "chooses_builtins": True}
     environment = FolderEnvironment(
         suite.model_copy(update=shell | {"commands": [], "tools": None, "tool_filter": None}),
         case.model_copy(update={"workdir": files, "mocks": {}, "tools": None}),
+        seconds,
     )
     answer = environment.call("Bash", {"command": f"cd {shlex.quote(cwd)} || exit\n{command}"})
     # Grading is not async, but may be called from a running loop.

@@ -27,8 +27,10 @@ _MOST_FILES_NAMED = 20
 class FolderEnvironment(RuleEnvironment):
     """Answers the built-in tools from files in memory, and any other tool from its rules."""
 
-    def __init__(self, suite: Suite, case: Case) -> None:
+    def __init__(self, suite: Suite, case: Case, seconds: float | None = None) -> None:
+        """`seconds` replaces the usual limits on the time of a command."""
         super().__init__(suite, case)
+        self._seconds = seconds
         self._builtins = {tool.name for tool in suite.builtins_for(case)}
         self._rules = all_rules([*self.tools, *suite.commands], case)
         self._unfired = injected_errors(self._rules, case)
@@ -55,7 +57,7 @@ class FolderEnvironment(RuleEnvironment):
         self._saved = {"written": tree.written, "cwd": tree.cwd}
         wrote = [path for path in before | tree.own if before.get(path) != tree.own.get(path)]
         found = self._effects.model_dump() | {"wrote": wrote}
-        found |= {key: list(dict.fromkeys(found[key])) for key in ("read", "missing")}
+        found |= {key: list(dict.fromkeys(found[key])) for key in ("read", "missing", "real")}
         call.effects = Effects(**{key: value for key, value in found.items() if value})
         return [call, *self._inner]
 
@@ -92,7 +94,7 @@ class FolderEnvironment(RuleEnvironment):
             run=self._run_program,
             now=case.now and case.now.astimezone(case.zone),
             timezone=case.timezone,
-            seconds=SECONDS * (5 if suite.allowed else 1),
+            seconds=self._seconds or SECONDS * (5 if suite.allowed else 1),
         )
         outcome = await run_command(command, self._tree, host)
         self._effects.commands += outcome.commands
@@ -129,7 +131,7 @@ class FolderEnvironment(RuleEnvironment):
     async def _run_unmocked(self, argv: list[str], context: "BuiltinContext") -> "Output":
         import asyncio
 
-        from harness.mocking.folder.sandbox import run_program
+        from harness.mocking.folder.sandbox import SECONDS, run_program
         from harness.mocking.folder.shell import Output
         from harness.mocking.folder.shell_files import change_files, own_files
 
@@ -138,6 +140,7 @@ class FolderEnvironment(RuleEnvironment):
             is_mocked = any(command.name == argv[0] for command in self._suite.commands)
             reason = "this use is not available here" if is_mocked else "command not found"
             return Output("", f"bash: {argv[0]}: {reason}\n", _NOT_FOUND)
+        self._effects.real.append(argv[0])
         before = own_files(context.fs)
         try:
             done = await asyncio.to_thread(
@@ -148,6 +151,7 @@ class FolderEnvironment(RuleEnvironment):
                 stdin=context.stdin or "",
                 env=context.env,
                 allowed=self._suite.allowed,
+                seconds=self._seconds or SECONDS,
             )
             change_files(context.fs, before, done.files)
         except (HarnessError, OSError, RuntimeError) as error:
