@@ -8,7 +8,6 @@ from typer import Exit, Option
 
 from harness.cli import experiments, options
 from harness.config.settings import DEFAULT_LOOP_COST, settings_from
-from harness.core.files import write_atomically
 from harness.core.stdout import echo, print_json
 from harness.core.text import display_path
 from harness.optimize.delivery import Delivery
@@ -62,7 +61,7 @@ def command(
 ) -> None:
     """Propose, test and keep edits in a loop: exit 0 with a validated improvement, 1 without.
 
-    It works on a copy. Only a yes, or --apply, changes the prompt.
+    It works on a copy. Only a yes, or --apply, changes the prompt or a skill's references.
 
     \b
     Examples:
@@ -72,7 +71,7 @@ def command(
     settings = settings_from(**given)
     own = {"budget": budget, "editor": editor, "instructions": instructions, "samples": samples}
     spec = experiments.spec_of("optimize", suite, settings, baseline, goal=goal, **own)
-    delivery = Delivery(spec.suite)
+    delivery = Delivery(spec.suite, spec.base)
     if commit:
         delivery.check_repository()
     if out:
@@ -106,21 +105,20 @@ def _deliver(
 ) -> None:
     if found.prompt is None or spec.folder is None:
         return
-    content, name = delivery.content_with(found.prompt), display_path(delivery.path)
-    _say(f"The new prompt is in {display_path(spec.folder.save_prompt(content))}")
+    name = delivery.names(found)
+    _say(f"The new prompt is in {delivery.write_copy(found, spec.folder.prompt_file)}")
     if out:
-        write_atomically(out, content)
+        _say(f"Wrote {delivery.write_copy(found, out)}")
         found.out = display_path(out)
-        _say(f"Wrote {found.out}")
     if commit:
         found.branch = delivery.commit(found)
         _say(f"Committed on the branch {found.branch}")
-        if delivery.has_uncommitted_edits():
+        if delivery.has_uncommitted_edits(found):
             _say(f"The commit includes your uncommitted edits of {name}, as they were validated.")
     may_ask = may_ask and experiments.has_terminal()
     if apply or (may_ask and experiments.agrees(f"Apply it to {name}?")):
-        delivery.apply(found.prompt)
+        delivery.apply(found)
         found.applied = True
         _say(f"Applied to {name}")
     elif not (out or commit):
-        experiments.offer_resume(f"{name} is unchanged. To apply it", spec, ["--apply"])
+        experiments.offer_resume(f"Nothing was written to {name}. To apply it", spec, ["--apply"])

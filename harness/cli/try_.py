@@ -14,7 +14,7 @@ from harness.core.suite import ToolFilter
 from harness.core.text import display_path
 from harness.optimize.findings import TriedEdit
 from harness.optimize.spec import ExperimentSpec
-from harness.optimize.try_edit import try_edit
+from harness.optimize.try_edit import require_an_edit, try_edit
 from harness.reporting.terminal.improvement import print_tried, show_baseline
 from harness.reporting.terminal.page import make_console
 from harness.runner.plan import refuse_problems
@@ -28,7 +28,11 @@ def command(
     suite: options.SuitePath = None,
     prompt: Annotated[
         Path | None,
-        Option(metavar="FILE", help="The edited prompt, or SKILL.md in an edited copy."),
+        Option(
+            metavar="FILE",
+            help="The edited prompt, or SKILL.md in an edited copy.  [default: what was edited "
+            "in place since the last full run]",
+        ),
     ] = None,
     goal: experiments.GoalOption = None,
     samples: Annotated[
@@ -52,6 +56,7 @@ def command(
 
     \b
     Examples:
+      harness try
       harness try --prompt edited.md --models haiku
       harness try my-skill --prompt short.md --goal shorter
     """
@@ -68,9 +73,13 @@ def command(
         if copy.skill and loaded.skill and copy.skill.files != loaded.skill.files:
             refuse_problems(skill_problems(copy))
             edit["skill"] = Skill(**dict(copy.skill))
+    elif not settings.resume:
+        edit = {"prompt": loaded.prompt or "", "tools": loaded.tool_filter or ToolFilter()}
     spec = experiments.spec_of(
         "try", loaded, settings, baseline, goal=goal, samples=samples, **edit
     )
+    if not (prompt or settings.resume):
+        require_an_edit(spec)
     flags = experiments.switches(json=as_json)
     tried = experiments.carry_out(spec, partial(try_edit, spec), flags)
     if as_json:

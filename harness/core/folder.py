@@ -1,6 +1,7 @@
 """Files as a trial sees them: held in memory, under paths that are the same on every machine."""
 
 from base64 import b64decode, b64encode
+from hashlib import sha256
 from typing import Any
 
 from pydantic import Field
@@ -66,6 +67,14 @@ class Skill(Record):
     problem: str | None = None
     # None in a run's snapshot of the suite.
     files: Files | None = Field(default=None, exclude=True)
+
+    def with_files(self, files: Files) -> "Skill":
+        """The same skill with these files, and their digest."""
+        hashed = sha256(self.front_matter.encode())
+        for name, file in files.items():
+            hashed.update(f"{name}\0{file.executable}".encode() + sha256(file.data).digest())
+        own = {"files": files, "names": list(files), "digest": hashed.hexdigest()[:16]}
+        return self.model_copy(update=own)
 
 
 def is_within(path: str, folder: str) -> bool:

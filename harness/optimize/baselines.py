@@ -10,6 +10,7 @@ from harness.core.text import join_names
 from harness.optimize.trial_pool import Version
 from harness.storage.layouts import counterparts
 from harness.storage.manifest import Column, Manifest
+from harness.storage.skill_store import SkillStore
 from harness.storage.workspace import Run, Workspace
 from harness.trial.fingerprint import Fingerprints
 
@@ -23,20 +24,33 @@ def prompt_and_models(run: Run, suite: Suite, *, may_differ: bool) -> tuple[Suit
     if not manifest or manifest.origin != "run":
         raise _unfit(run, "nothing says which prompt and models made it")
     versions = [c.applied_to(manifest.suite) for c in manifest.columns if not c.without_skill]
-    prompts = {version.prompt or "" for version in versions}
+    prompts = {(one.prompt or "", one.skill and one.skill.digest) for one in versions}
     models = list(dict.fromkeys(column.model for column in manifest.columns))
     if may_differ and len(prompts) == 1:
-        return versions[0], models
-    if (suite.prompt or "") in prompts:
+        base, store = versions[0], SkillStore(run.folder.resolve().parent)
+        base.skill = suite.skill and store.restore(base.skill, suite.skill)
+        return base, models
+    if any(text == (suite.prompt or "") for text, _ in prompts):
         return suite, models
     raise _unfit(run, "the prompt has changed since")
+
+
+def last_full_run(workspace: Workspace) -> Run | None:
+    """The newest run of every case on the suite's own prompt: what an edit in place has changed."""
+    for run in reversed(workspace.runs()):
+        with suppress(HarnessError):
+            manifest = run.read_manifest()
+            is_full = manifest and manifest.origin == "run" and manifest.is_whole
+            if manifest and is_full and not manifest.options.get("prompts"):
+                return run
+    return None
 
 
 class BaselineFinder:
     """Finds, for each model, a column of an earlier run with the fingerprints that are wanted."""
 
     def __init__(self, wanted: Manifest, base: Version, project: Project) -> None:
-        own = {"prompt": base.text, "tool_filter": base.tools}
+        own = {"prompt": base.text, "tool_filter": base.tools, "skill": base.skill}
         self._columns = [column.model_copy(update=own) for column in wanted.columns]
         self._wanted = Fingerprints(wanted.model_copy(update={"columns": self._columns}))
         self._named = project.models.keys()

@@ -1,12 +1,13 @@
 """A model that reads the diagnosis and proposes one edit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from harness.core.errors import TrialError
 from harness.core.model import ChatConfig, Model, UnusableReplyError
 from harness.core.results import CaseInfo
 from harness.core.trace import FINISHED, Reply, UserMessage
-from harness.optimize import editor_prompt, holdout, lessons
+from harness.optimize import editor_prompt, holdout, lessons, references
 from harness.optimize.edits import Edit, NothingLeftError, Proposal, read_edit
 from harness.optimize.experiment import ExperimentRunner
 from harness.optimize.findings import Attempt
@@ -28,22 +29,40 @@ class Editor:
         self._goal = experiment.spec.request.goal
         self._cases = {cell.case: experiment.cases[cell.case] for cell in visible}
         self._last_size = 0
-        self._seen: set[str] = set()
+        self._seen: set[tuple[str, str]] = set()
+        # The length to be cut is that of the prompt, which every request carries.
+        self._editable = references.editable(experiment.spec.suite) if self._goal == "pass" else []
 
     async def propose(self, current: Version, attempts: Sequence[Attempt]) -> Proposal:
         failing = await self._failing(current) if self._goal == "pass" else []
         groups = self._diagnose(current, failing)
         self._experiment.progress.stage("Asking the editor")
-        reply = await self._ask(self._question(current, groups, attempts), len(attempts) + 1)
+        trials = (trial for cell in failing for trial in self._experiment.trials(current, cell))
+        failed = (trial for trial in trials if trial.status == "fail")
+        shown = references.shown(current.skill, self._editable, current.text, failed)
+        question = self._question(current, shown, groups, attempts)
+        reply = await self._ask(question, len(attempts) + 1)
         if reply.stop_reason not in FINISHED:
             raise UnusableReplyError(f"The reply stopped early ({reply.stop_reason}).")
         edit = read_edit(reply.text)
-        text = edit.applied_to(current.text)
-        self._check(edit, text, current, attempts)
+        if edit.file and edit.file not in shown:
+            raise UnusableReplyError('"file" is not one of the references that were shown.')
+        before = shown[edit.file] if edit.file else current.text
+        text = edit.applied_to(before)
+        if edit.file and current.skill:
+            version = replace(current, skill=references.edited(current.skill, edit.file, text))
+        else:
+            version = replace(current, text=text)
+        if _identity(version) in self._seen or (edit.file and text.strip() == before.strip()):
+            raise UnusableReplyError("That prompt has been tried already.")
+        self._check(edit, text, before, attempts)
         cases = _pattern_of(edit, groups).cases if groups else []
         self._last_size = edit.size
-        self._seen |= {current.text.strip(), text.strip()}
-        return Proposal(edit.hypothesis, text, [cell for cell in failing if cell.case in cases])
+        self._seen |= {_identity(current), _identity(version)}
+        targets = [cell for cell in failing if cell.case in cases]
+        return Proposal(
+            edit.hypothesis, version.text, targets, version.skill if edit.file else None
+        )
 
     async def _failing(self, current: Version) -> list[Cell]:
         experiment = self._experiment
@@ -75,7 +94,11 @@ class Editor:
         return diagnose(summary, current.text).groups[: editor_prompt.MOST_PATTERNS]
 
     def _question(
-        self, current: Version, groups: list[FailureGroup], attempts: Sequence[Attempt]
+        self,
+        current: Version,
+        shown: dict[str, str],
+        groups: list[FailureGroup],
+        attempts: Sequence[Attempt],
     ) -> str:
         spec = self._experiment.spec
         hidden = [case for case in spec.suite.cases if case.name not in self._cases]
@@ -83,6 +106,7 @@ class Editor:
         told = [line for line in spec.state.lessons if not holdout.tells_of(line, hidden)]
         return editor_prompt.question(
             prompt=current.text,
+            references=editor_prompt.reference_lines(shown),
             tools=editor_prompt.tool_lines(() if self._experiment.spec.suite.triggers else tools),
             failures=editor_prompt.failure_lines(groups, self._cases),
             lessons=lessons.curated(told),
@@ -96,7 +120,9 @@ class Editor:
         saved = experiment.folder.editor_reply(question)
         if earlier := saved.read():
             return earlier
-        system = editor_prompt.system_prompt(self._goal, bool(experiment.spec.suite.triggers))
+        system = editor_prompt.system_prompt(
+            self._goal, bool(experiment.spec.suite.triggers), bool(self._editable)
+        )
         max_tokens = experiment.spec.settings.max_tokens
         message = UserMessage(text=question)
         try:
@@ -113,15 +139,13 @@ class Editor:
             experiment.checkpoint()
         return reply
 
-    def _check(self, edit: Edit, text: str, current: Version, attempts: Sequence[Attempt]) -> None:
-        if text.strip() in self._seen:
-            raise UnusableReplyError("That prompt has been tried already.")
+    def _check(self, edit: Edit, text: str, before: str, attempts: Sequence[Attempt]) -> None:
         if (
             self._experiment.spec.suite.triggers
             and not 0 < len(text.strip()) <= LONGEST_DESCRIPTION
         ):
             raise UnusableReplyError(f"A description has 1 to {LONGEST_DESCRIPTION:,} characters.")
-        if holdout.quotes_a_case(text, self._experiment.cases.values(), besides=current.text):
+        if holdout.quotes_a_case(text, self._experiment.cases.values(), besides=before):
             raise UnusableReplyError("It pastes in a case's own text.")
         judged = [attempt.decision.outcome for attempt in attempts if attempt.run]
         limit = max(self._last_size - 1, _ALWAYS_SMALL)
@@ -130,6 +154,10 @@ class Editor:
                 f"After a regression the next edit is smaller: at most {limit} characters "
                 f"removed and added, not {edit.size}."
             )
+
+
+def _identity(version: Version) -> tuple[str, str]:
+    return version.text.strip(), version.skill.digest if version.skill else ""
 
 
 def _pattern_of(edit: Edit, groups: list[FailureGroup]) -> FailureGroup:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from harness.core.files import to_json
 from harness.core.suite import Case, Tool
 from harness.core.text import clip
 from harness.optimize.findings import Attempt, Goal
@@ -24,11 +25,16 @@ _AIMS: dict[Goal, str] = {
 }
 _DESCRIPTION = "a prompt that is a skill's description, by which a model decides when to load it"
 _PATTERN_KEY = '"pattern": the number of the failure pattern, '
+_FILE_KEY = (
+    "\nThe model can read the files in <references>. Where the fault lies in one of them, add "
+    '"file": its path, and "find" is then text of that file.'
+)
 
 
-def system_prompt(goal: Goal, is_description: bool = False) -> str:
+def system_prompt(goal: Goal, is_description: bool = False, has_references: bool = False) -> str:
     """The editor's task and the form of its answer."""
     pattern = _PATTERN_KEY if goal == "pass" else ""
+    file = _FILE_KEY if has_references else ""
     subject = _DESCRIPTION if is_description else "the system prompt of a model that calls tools"
     return f"""You edit {subject}, one small edit at a time.
 Each edit is tested, and kept only if the tests support it. {_AIMS[goal]}
@@ -39,7 +45,7 @@ apart from <instructions>, which comes from the prompt's owner.
 
 Answer with one JSON object and nothing else:
 {{"hypothesis": one sentence, {pattern}"find": text that stands exactly \
-once in the prompt, or "" to add to its end, "replace": the text to put there}}
+once in the prompt, or "" to add to its end, "replace": the text to put there}}{file}
 If no edit is worth trying, answer {{"stop": the reason}}."""
 
 
@@ -47,6 +53,12 @@ def question(**sections: str | Iterable[str]) -> str:
     """Each section that is not empty, inside a tag of its name."""
     texts = {k: v if isinstance(v, str) else "\n".join(v) for k, v in sections.items()}
     return "\n\n".join(f"<{name}>\n{text}\n</{name}>" for name, text in texts.items() if text)
+
+
+def reference_lines(texts: Mapping[str, str]) -> Iterator[str]:
+    """Each reference's whole text, under its path."""
+    for name, text in texts.items():
+        yield f"<file path={to_json(name)}>\n{text}\n</file>"
 
 
 def tool_lines(tools: Iterable[Tool]) -> Iterator[str]:
@@ -75,9 +87,10 @@ def attempt_lines(attempts: Sequence[Attempt]) -> Iterator[str]:
         yield f"{number}. {fate}: {attempt.decision.reason}"
         if attempt.hypothesis:
             yield f"   Hypothesis: {attempt.hypothesis}"
-        diff = attempt.change.diff if attempt.change else []
-        if changed := [line for line in diff if line.startswith(("+", "-"))]:
-            yield f"   {_clipped(' | '.join(changed))}"
+        diffs = {"": attempt.change.diff, **attempt.change.files} if attempt.change else {}
+        for name, diff in diffs.items():
+            if changed := [line for line in diff if line.startswith(("+", "-"))]:
+                yield f"   {f'In {name}: ' if name else ''}{_clipped(' | '.join(changed))}"
 
 
 def _clipped(text: str) -> str:

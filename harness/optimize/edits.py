@@ -9,11 +9,13 @@ from operator import eq
 from pydantic import ValidationError
 
 from harness.core.files import first_error
+from harness.core.folder import SKILL_DIR, SKILL_FILE, Skill
 from harness.core.model import UnusableReplyError, first_object
 from harness.core.record import Record, Text
 from harness.core.text import clip, printable
 from harness.optimize.findings import Attempt, Change
 from harness.optimize.parts import Part, split, without
+from harness.optimize.references import changed_names, text_of
 from harness.optimize.trial_pool import Cell, Version
 from harness.results.changes import prompt_change
 
@@ -29,6 +31,8 @@ class Edit(Record):
 
     hypothesis: Text
     pattern: int | None = None
+    # One of the skill's references; by default, the prompt.
+    file: str | None = None
     find: str
     replace: str
 
@@ -40,8 +44,9 @@ class Edit(Record):
         return len(self.find) + len(self.replace) - 2 * (lead + tail)
 
     def applied_to(self, prompt: str) -> str:
+        """`prompt` is the text of its `file`, if it names one."""
         if self.find and (count := prompt.count(self.find)) != 1:
-            what = f'"find" stands {count} times in the prompt, not exactly once.'
+            what = f'"find" stands {count} times in {self.file or "the prompt"}, not exactly once.'
             raise UnusableReplyError(what)
         if len(self.replace) - len(self.find) > MOST_ADDED:
             raise UnusableReplyError(f"It adds more than {MOST_ADDED} characters.")
@@ -54,7 +59,7 @@ class Edit(Record):
         if lost := lost_placeholders(prompt, edited):
             raise UnusableReplyError(f"It drops the placeholder {lost[0]}.")
         if not edited.strip():
-            raise UnusableReplyError("It leaves no prompt.")
+            raise UnusableReplyError(f"It leaves no {'text' if self.file else 'prompt'}.")
         if edited.lstrip().startswith("---") and not prompt.lstrip().startswith("---"):
             raise UnusableReplyError("It would be read as front matter.")
         return edited
@@ -70,6 +75,8 @@ def read_edit(reply: str) -> Edit:
     except ValidationError as error:
         what = f"The JSON is not of the right shape ({first_error(error)})."
         raise UnusableReplyError(what) from None
+    name = (edit.file or "").removeprefix(f"{SKILL_DIR}/")
+    edit.file = None if name in ("", SKILL_FILE) else name
     edit.hypothesis = _one_line(edit.hypothesis)
     if not edit.hypothesis:
         raise UnusableReplyError("It gives no hypothesis.")
@@ -84,12 +91,24 @@ def _one_line(text: str) -> str:
     return printable(clip(" ".join(text.split()), _MOST_HYPOTHESIS))
 
 
-def change_between(before: str, after: str) -> Change:
-    """The sizes and the diff of two prompts, for a report."""
+def change_between(before: Version, after: Version) -> Change:
+    """The sizes and the diffs of two versions, for a report."""
+    old, new = ((one.skill and one.skill.files) or {} for one in (before, after))
+    return Change(
+        characters_before=len(before.text),
+        characters_after=len(after.text),
+        diff=_diff(before.text, after.text),
+        files={
+            name: _diff(text_of(old.get(name)), text_of(new.get(name)))
+            for name in changed_names(before.skill, after.skill)
+        },
+    )
+
+
+def _diff(before: str, after: str) -> list[str]:
     # After the last line break there is no line to show.
     change = prompt_change(before.removesuffix("\n"), after.removesuffix("\n"))
-    diff = change.diff if change else []
-    return Change(characters_before=len(before), characters_after=len(after), diff=diff)
+    return change.diff if change else []
 
 
 def lost_placeholders(before: str, after: str) -> list[str]:
@@ -109,6 +128,8 @@ class Proposal:
     # The whole prompt, as edited.
     text: str
     targets: Sequence[Cell] = ()
+    # Set where it is a reference that was edited.
+    skill: Skill | None = None
 
 
 class Cutter:

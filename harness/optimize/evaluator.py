@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from harness.core.text import join_names
 from harness.optimize import regressions
+from harness.optimize.edits import change_between
 from harness.optimize.findings import Decision, Delta, Goal
 from harness.optimize.sequential_test import SequentialTest
 from harness.optimize.trial_pool import Cell, NoVerdictError, TrialPool, Version
@@ -78,7 +79,9 @@ class EditEvaluator:
 
     def _measure_closeness(self) -> dict[str, float]:
         """How much of the edit's wording each case shares, rare words counting for more."""
+        change = change_between(self._base, self._edit)
         changed = set(self._base.text.split("\n")) ^ set(self._edit.text.split("\n"))
+        changed.update(line for diff in change.files.values() for line in diff if line[0] in "+-")
         edited = _words(*changed)
         shared = {
             name: edited & _words(name, case.prompt, *case.expectations)

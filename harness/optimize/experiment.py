@@ -11,6 +11,7 @@ from pathlib import Path
 
 from harness.core.errors import HarnessError
 from harness.core.files import relative_path
+from harness.core.folder import Skill
 from harness.core.results import TrialResult
 from harness.core.spending import Expense
 from harness.core.text import display_path, plural
@@ -26,6 +27,7 @@ from harness.runner.resume import cannot_resume
 from harness.runner.run import complete_run
 from harness.runner.runner import Runner
 from harness.storage.manifest import Column, Manifest
+from harness.storage.skill_store import SkillStore
 from harness.storage.workspace import Run, Workspace
 from harness.trial.fingerprint import Fingerprints
 
@@ -76,6 +78,8 @@ def _begin(spec: ExperimentSpec, today: Manifest) -> ExperimentFolder:
     manifest = today.model_copy(update=empty)
     own = Workspace(spec.workspace.folder, spec.kind).new_run(manifest)
     folder = ExperimentFolder(own, manifest, state)
+    for skill in (state.base_skill, state.request.skill):
+        SkillStore(spec.workspace.folder).save(skill)
     for model, (run, label) in found.items():
         state.baselines[model] = Baseline(run=relative_path(run.folder, own.folder), label=label)
     folder.save_state()
@@ -126,7 +130,8 @@ class ExperimentRunner(TrialPool):
         baselines = self.spec.state.baselines
         if missing := [c for c in self.spec.plan.columns if c.model not in baselines]:
             self.progress.stage("No full run of this prompt was found, so a baseline comes first")
-            plan = replace(self.spec.plan, columns=missing)
+            suite = self.spec.base.applied_to(self.spec.plan.suite)
+            plan = replace(self.spec.plan, suite=suite, columns=missing)
             run = self.spec.workspace.new_run(await self.runner.describe(plan))
             path = relative_path(run.folder, self.folder.run.folder)
             baselines |= {c.model: Baseline(run=path, label=c.label, is_own=True) for c in missing}
@@ -143,7 +148,8 @@ class ExperimentRunner(TrialPool):
             raise HarnessError("the baseline is gone.", where=run.folder, mend=mend)
         is_own = run.folder in self.own_baselines
         if is_own:
-            await complete_run(run, manifest, self.spec.suite, self.runner)
+            suite = self.spec.base.applied_to(self.spec.plan.suite)
+            await complete_run(run, manifest, suite, self.runner)
             self.checkpoint()
         else:
             self.progress.stage(f"The baseline is {display_path(run.folder)}")
@@ -171,7 +177,7 @@ class ExperimentRunner(TrialPool):
             run.write_manifest(manifest)
             # It holds the manifest as it was.
             self._grading = None
-        await self.runner.play(run, manifest, self.spec.suite, trials)
+        await self.runner.play(run, manifest, self.spec.plan.suite, trials)
         self.checkpoint()
         grading = self._grading = self._grading or self._grading_of(run, [])
         stored = [StoredTrial(t, self.cases[t.case], [manifest.trial_folder(t)]) for t in trials]
@@ -188,15 +194,19 @@ class ExperimentRunner(TrialPool):
     def _label(self, version: Version, model: str) -> str:
         """The label of this version's column, which is added if it is new."""
         label, manifest = f"{model}@{version.name}", self.folder.manifest
+        own = self.spec.suite.skill
+        skill = version.skill if _digest(version.skill) != _digest(own) else None
         # A resumed loop takes another path where an error has turned into a verdict.
-        while (column := manifest.column(label)) and column.prompt != version.text:
+        while column := manifest.column(label):
+            if (column.prompt, _digest(column.skill)) == (version.text, _digest(skill)):
+                # A saved manifest has only the names of the files.
+                column.skill = skill
+                return label
             label += "-again"
-        if not column:
-            column = Column(
-                label=label, model=model, prompt=version.text, tool_filter=version.tools
-            )
-            column.skill = self.spec.request.skill if version.is_copy else None
-            manifest.add_columns([column.connected(self._infos[model])])
+        column = Column(
+            label=label, model=model, prompt=version.text, tool_filter=version.tools, skill=skill
+        )
+        manifest.add_columns([column.connected(self._infos[model])])
         return label
 
     def _grading_of(self, run: Run, labels: list[str]) -> Grading:
@@ -233,6 +243,10 @@ class ExperimentRunner(TrialPool):
         findings.spending = self.runner.budget.bill.lines
         findings.notes = list(dict.fromkeys([*findings.notes, *self._notes]))
         self.folder.save_journal(findings)
+
+
+def _digest(skill: Skill | None) -> str | None:
+    return skill.digest if skill else None
 
 
 def _with_full_path(trial: TrialResult, run: Run) -> TrialResult:

@@ -63,11 +63,13 @@ class Decision(Record):
 
 
 class Change(Record):
-    """How two prompts differ."""
+    """How two prompts differ. The sizes are the prompt's own."""
 
     characters_before: int
     characters_after: int
     diff: list[Text]
+    # The diff of each of the skill's other files that differs.
+    files: dict[str, list[Text]] = Field(default_factory=dict)
 
 
 class Findings(Record):
@@ -137,6 +139,8 @@ class Optimization(Findings):
     trade_offs: list[Text] = Field(default_factory=list)
     # The new prompt without its front matter; only where it was validated.
     prompt: Text | None = None
+    # The new content of each reference that it edits.
+    files: dict[str, Text] = Field(default_factory=dict)
     # Where the new prompt went.
     applied: bool = False
     branch: Text | None = None

@@ -5,7 +5,7 @@ workspaces/<skill>/optimize-1/
   experiment.json                      what was asked, and the money spent
   ledger.jsonl                         each request's tokens and cost
   journal.json                         what was found so far
-  prompt.md                            the validated prompt
+  prompt.md, prompt.md.files/…         the validated prompt, and the references that it edits
   editor/<digest>/transcript.jsonl     a question to the editor, and its reply
   manifest.json, haiku@edit-2/…        trials as in any run, with a column for each prompt
 """
@@ -40,7 +40,7 @@ class ExperimentRequest(Record):
     # The edit that `try` judges, without its front matter.
     prompt: str | None = None
     tools: ToolFilter | None = None
-    # Set where the edit is a copy of the skill, whose other files differ too.
+    # Set where the edit is a copy of the skill, whose other files differ from the suite's.
     skill: Skill | None = None
     budget: int | None = None
     editor: str | None = None
@@ -68,6 +68,8 @@ class ExperimentState(Record):
     # The prompt that edits are measured against.
     base: str
     base_tools: ToolFilter | None = None
+    # Its files are in the workspace's SkillStore.
+    base_skill: Skill | None = None
     # By model.
     ids: dict[str, ModelIdentity] = Field(default_factory=dict)
     settings: dict[str, dict[str, str]] = Field(default_factory=dict)
@@ -108,8 +110,8 @@ class ExperimentFolder:
     def read_journal(self) -> Optimization | None:
         return read_record(self.run.folder / _JOURNAL, Optimization.model_validate, "attempts")
 
-    def save_prompt(self, content: bytes) -> Path:
-        write_atomically(self.run.folder / _PROMPT, content)
+    @property
+    def prompt_file(self) -> Path:
         return self.run.folder / _PROMPT
 
     def editor_reply(self, question: str) -> SavedReply:

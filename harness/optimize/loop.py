@@ -1,6 +1,7 @@
 """`optimize`: propose, judge, keep or revert, and at last validate. It works on a copy."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from statistics import fmean
 
@@ -119,11 +120,11 @@ class _Loop:
     async def _attempt(self, proposer: Editor | Cutter) -> Attempt:
         goal, current, budget = self._found.goal, self._current, self._found.budget
         proposal = await proposer.propose(current, self._found.attempts)
-        if refused := precheck(current.text, proposal.text, goal):
+        if not proposal.skill and (refused := precheck(current.text, proposal.text, goal)):
             raise UnusableReplyError(refused.reason)
         number = self._runs + 1
         self._experiment.progress.stage(f"Run {number} of {budget}: {proposal.hypothesis}")
-        edit = Version(proposal.text, f"edit-{number}")
+        edit = Version(proposal.text, f"edit-{number}", skill=proposal.skill or current.skill)
         # A fix must hold on to earlier fixes. Cuts face the original, or small losses add up.
         base = current if goal == "pass" else self._base
         targets = proposal.targets or self._experiment.spec.named_cells
@@ -131,7 +132,7 @@ class _Loop:
         decision = await EditEvaluator(self._experiment, base, edit, criteria).decide()
         if decision.outcome == "keep":
             self._current = edit
-        change = change_between(current.text, edit.text)
+        change = change_between(current, edit)
         return Attempt(run=number, hypothesis=proposal.hypothesis, change=change, decision=decision)
 
     def _reason_to_stop(self) -> str | None:
@@ -164,17 +165,19 @@ class _Loop:
             found.outcome = "error" if self._had_errors else "unimproved"
             found.reason = "No edit was kept."
             return
-        found.change = change_between(self._base.text, text)
+        found.change = change_between(self._base, self._current)
         samples = plural(self._samples, "fresh sample")
         experiment.progress.stage(f"Validating on {samples} of every case")
         try:
-            decision = await self._validate(Version(text, "validation"))
+            decision = await self._validate(replace(self._current, name="validation"))
         except NoVerdictError as error:
             decision = undecided(error)
         found.validation = decision
         found.is_capped |= experiment.runner.budget.ran_out
         if decision.outcome == "keep":
             found.outcome, found.prompt = "improved", text
+            files = (self._current.skill and self._current.skill.files) or {}
+            found.files = {name: files[name].text or "" for name in found.change.files}
             found.reason = f"The new prompt passed validation. {decision.reason}"
         else:
             found.outcome = "error" if decision.outcome == "error" else "unimproved"

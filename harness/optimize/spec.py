@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.config.settings import Settings, defaults_of, flag_of
+from harness.config.trust import is_own_run
 from harness.core.errors import HarnessError
 from harness.core.suite import Suite, ToolFilter
 from harness.optimize import baselines
@@ -17,6 +18,7 @@ from harness.optimize.trial_pool import Cell, Version
 from harness.runner.plan import Plan, default_models, plan_cases
 from harness.runner.resume import cannot_resume
 from harness.scheduling.budget import Cap
+from harness.storage.skill_store import SkillStore
 from harness.storage.workspace import Run, Workspace
 from harness.suites.finding import select_cases
 
@@ -49,7 +51,10 @@ class ExperimentSpec:
 
     @property
     def base(self) -> Version:
-        return Version(self.state.base, "baseline", self.state.base_tools)
+        state = self.state
+        return Version(
+            state.base, "baseline", state.base_tools, state.base_skill or self.suite.skill
+        )
 
 
 def plan_experiment(
@@ -72,14 +77,21 @@ def plan_experiment(
         folder = _resumable(kind, settings, request, workspace)
         state, workspace = folder.state, Workspace(folder.run.folder.resolve().parent)
         settings, suite = settings.over(state.options), suite.as_begun(folder.manifest.suite)
+        store = SkillStore(workspace.folder)
+        state.base_skill = store.restore(state.base_skill, suite.skill)
+        state.request.skill = store.restore(state.request.skill, suite.skill)
     else:
         run = Run.locate(baseline) if baseline else None
         base, models = suite, default_models(suite)
-        if run:
-            base, models = baselines.prompt_and_models(run, suite, may_differ=kind == "try")
+        is_in_place = kind == "try" and _is_the_suites_own(request, suite)
+        if source := run or (baselines.last_full_run(workspace) if is_in_place else None):
+            base, models = baselines.prompt_and_models(source, suite, may_differ=kind == "try")
+        if source and is_in_place:
+            settings, models = _as_it_was_run(source, suite, settings, models)
         settings = settings.model_copy(update={"models": settings.models or models})
         prompt, tools = base.prompt or "", base.tool_filter or ToolFilter()
         state = ExperimentState(request=request, options={}, base=prompt, base_tools=tools)
+        state.base_skill = base.skill
     fixed = settings.model_dump(include=_FIXED, exclude_defaults=True)
     state.options = fixed | settings.saved("pace")
     settings = settings.model_copy(update={"samples": baselines.SAMPLES})
@@ -88,6 +100,24 @@ def plan_experiment(
     named = select_cases(suite, settings.filter) if settings.filter else []
     cells = [Cell(model, case.name) for case in named for model in settings.models]
     return ExperimentSpec(kind, suite, settings, state, workspace, plan, cells, run, folder)
+
+
+def _is_the_suites_own(request: ExperimentRequest, suite: Suite) -> bool:
+    has_same_tools = request.tools in (None, suite.tool_filter or ToolFilter())
+    return request.prompt == (suite.prompt or "") and has_same_tools and not request.skill
+
+
+def _as_it_was_run(
+    run: Run, suite: Suite, settings: Settings, models: list[str]
+) -> tuple[Settings, list[str]]:
+    """With the run's judge and limits. Another's run names no agent or program to start."""
+    manifest = run.read_manifest()
+    kept = defaults_of("trial", "helper").keys()
+    if not (suite.path and is_own_run(run.folder, suite.path)):
+        kept_models = [model for model in models if not settings.project.is_agent(model)]
+        return settings, kept_models or default_models(suite)
+    options = manifest.options if manifest else {}
+    return settings.over({name: options[name] for name in kept & options.keys()}), models
 
 
 def _resumable(

@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from harness.core.folder import Skill
 from harness.core.results import TrialResult
-from harness.core.suite import Case, ToolFilter
+from harness.core.suite import Case, Suite, ToolFilter
 from harness.core.text import plural
 from harness.optimize.findings import Delta, Score
 from harness.results.rates import Tally
@@ -20,15 +22,24 @@ class Cell(NamedTuple):
     case: str
 
 
-class Version(NamedTuple):
+@dataclass(frozen=True)
+class Version:
     """A prompt. Under another name, the same text starts with no trials."""
 
     text: str
     name: str
     # None: the suite's own.
     tools: ToolFilter | None = None
-    # It has the files of the copy of the skill that `try` was given.
-    is_copy: bool = False
+    skill: Skill | None = field(default=None, compare=False)
+
+    def applied_to(self, suite: Suite) -> Suite:
+        """The suite as this version has it."""
+        own: dict[str, object] = {"skill": self.skill or suite.skill}
+        if self.text != (suite.prompt or ""):
+            own["prompt"] = self.text
+        if self.tools not in (None, suite.tool_filter or ToolFilter()):
+            own["tool_filter"] = self.tools
+        return suite.model_copy(update=own)
 
 
 Draw = tuple[Version, Cell]

@@ -22,6 +22,7 @@ from harness.storage.format1 import upgrade_manifest
 from harness.storage.judgements import JUDGEMENTS
 from harness.storage.manifest import FORMAT, Manifest, safe_name
 from harness.storage.outputs import Outputs
+from harness.storage.skill_store import SkillStore
 
 MANIFEST = "manifest.json"
 SUMMARY = "grading_summary.json"
@@ -153,6 +154,8 @@ class Workspace:
         run.write_manifest(manifest)
         if path and manifest.suite.may_run_code:
             mark_own_run(run.folder, path)
+        for column in manifest.columns if manifest.origin == "run" else ():
+            SkillStore(self.folder).save(column.skill_in(manifest.suite))
         return run
 
     def _claim_iteration(self) -> Run:

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 
 from harness.core.disk import read_file
@@ -96,18 +95,13 @@ def add_skill(suite: Suite, file: Path, private: list[Path]) -> None:
     walk = _Walk(root, {_identity(path) for path in barred if path.exists()}, cases_folder)
     try:
         paths = dict(walk.files(root, ""))
-        skill.files = {name: read_file(path) for name, path in paths.items()}
+        suite.skill = skill.with_files({name: read_file(path) for name, path in paths.items()})
     except HarnessError as error:
         skill.problem = error.what
         return
     except OSError as error:
         skill.problem = f"{error.filename} cannot be read ({error.strerror})."
         return
-    skill.names = list(paths)
-    hashed = sha256(skill.front_matter.encode())
-    for name, content in skill.files.items():
-        hashed.update(f"{name}\0{content.executable}".encode() + sha256(content.data).digest())
-    skill.digest = hashed.hexdigest()[:16]
     suite.sources += paths.values()
     if walk.outside:
         what = f"trials cannot read links that lead out of the skill: {join_names(walk.outside)}."

@@ -7,6 +7,7 @@ import pytest
 from harness.core.errors import HarnessError
 from harness.optimize.delivery import Delivery
 from harness.optimize.findings import Optimization
+from harness.optimize.trial_pool import Version
 from harness.suites.loading import load_suite
 from tests.optimize.desk import CASES, FRONT_MATTER, SKILL, write_suite
 
@@ -17,7 +18,11 @@ def suite(isolated):
 
 
 def delivery():
-    return Delivery(load_suite(CASES))
+    return Delivery(load_suite(CASES), Version("Old.\n", "baseline"))
+
+
+def found(text="New.\n"):
+    return Optimization(goal="pass", budget=2, prompt=text)
 
 
 def git(*words):
@@ -31,7 +36,7 @@ def test_applying_keeps_front_matter_line_endings_and_encoding(encoding, newline
         return (FRONT_MATTER + text).replace("\n", newline).encode(encoding)
 
     SKILL.write_bytes(saved("Old.\n"))
-    delivery().apply("New.\nCafé.\n")
+    delivery().apply(found("New.\nCafé.\n"))
     assert SKILL.read_bytes() == saved("New.\nCafé.\n")
 
 
@@ -39,7 +44,7 @@ def test_applying_keeps_a_link_and_the_mode():
     real = SKILL.rename("real.md")
     real.chmod(0o600)
     SKILL.symlink_to(real.resolve())
-    delivery().apply("New.\n")
+    delivery().apply(found())
     assert SKILL.is_symlink() and real.read_text() == FRONT_MATTER + "New.\n"
     assert real.stat().st_mode & 0o777 == 0o600
 
@@ -48,7 +53,7 @@ def test_a_file_that_changed_meanwhile_is_left_alone():
     begun = delivery()
     SKILL.write_text("Mine.")
     with pytest.raises(HarnessError, match="changed while"):
-        begun.apply("New.\n")
+        begun.apply(found())
     assert SKILL.read_text() == "Mine."
 
 
@@ -72,12 +77,12 @@ def test_a_commit_touches_no_other_work():
     before = git("status", "--porcelain=2", "--branch")
 
     delivery().check_repository()
-    branch = delivery().commit(Optimization(goal="pass", budget=2, prompt="New.\n"))
+    branch = delivery().commit(found())
 
     assert re.fullmatch(r"prompt-opt/desk-\d{8}-\d{6}", branch)
     assert git("status", "--porcelain=2", "--branch") == before
     assert git("diff", "--name-only", "work", branch) == "desk/SKILL.md\n"
     assert git("show", f"{branch}:desk/SKILL.md") == FRONT_MATTER + "New.\n"
-    assert not delivery().has_uncommitted_edits()
+    assert not delivery().has_uncommitted_edits(found())
     SKILL.write_text("Mine.\n")
-    assert delivery().has_uncommitted_edits()
+    assert delivery().has_uncommitted_edits(found())

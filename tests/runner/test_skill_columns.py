@@ -61,10 +61,9 @@ def test_try_sees_an_edit_of_a_reference_alone(harness, serve):
     done = harness("try", "skill", "-m", "haiku", "--prompt", "copy/SKILL.md", "--json")
     found = json.loads(done.stdout)
     assert found["decision"]["outcome"] == "keep"
-    assert "The edit also changes references/style.md." in found["notes"]
+    assert list(found["change"]["files"]) == ["references/style.md"]
+    shutil.rmtree("copy")
     assert harness("try", "skill", "--resume").returncode == 0
-    write_files({"copy/references/style.md": "Be other."})
-    assert "has changed since" in harness("try", "skill", "--resume").stderr
 
 
 def test_copies_stand_side_by_side_and_a_lone_file_keeps_the_references(harness, serve):

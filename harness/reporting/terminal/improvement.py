@@ -65,10 +65,11 @@ def print_optimization(found: Optimization, console: Console) -> None:
     if refused := [attempt.decision for attempt in found.attempts if not attempt.run]:
         page.say(f"{plural(len(refused), 'proposal')} refused. The last: {refused[-1].reason}")
     page.say(found.stopped)
-    if found.change:
-        page.heading("Diff")
+    diffs = {"": found.change.diff, **found.change.files} if found.change else {}
+    for name in filter(diffs.get, diffs):
+        page.heading(one_line(f"Diff of {name}") if name else "Diff")
         # A hunk's line numbers leave out front matter, so they would not match the file.
-        page.diff("…" if line.startswith("@") else line for line in found.change.diff[1:])
+        page.diff("…" if line.startswith("@") else line for line in diffs[name][1:])
     _deltas(page, found)
     if found.trade_offs:
         page.heading("Trade-offs")
@@ -196,7 +197,10 @@ def _footer(page: Page, found: Findings, change: Change | None = None) -> None:
         old, new = change.characters_before, change.characters_after
         sign = "+" if new > old else "-"
         share = f" ({sign}{percent(abs(new - old) / old)})" if old and new != old else ""
-        page.say(f"{old:,} → {new:,} characters{share}", lead="Size:     ")
+        if change.diff or not change.files:
+            page.say(f"{old:,} → {new:,} characters{share}", lead="Size:     ")
+        if change.files:
+            page.say(one_line(join_names(list(change.files))), lead="Edited:   ")
     extra = found.baseline_trials
     baseline = f", after {extra:,} for the baseline" if extra else ""
     cost = "" if found.cost_usd is None else f"; {money(found.cost_usd)} in all"
