@@ -3,35 +3,56 @@
 import asyncio
 from pathlib import Path
 
-from harness.config.settings import Settings
+from harness.cli.results import INTERRUPTED
+from harness.config.settings import Settings, as_flags
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
 from harness.core.spending import total_cost
 from harness.core.stdout import echo, print_data, print_json
-from harness.core.text import display_path, plural
-from harness.reporting.progress import LiveProgress
+from harness.core.text import command_line, display_path, plural
+from harness.reporting.progress import SuitesProgress
 from harness.reporting.wording import money
 from harness.results.many import ManySummary
 from harness.runner.estimate import estimate
 from harness.runner.many import load_all, run_all
 from harness.runner.plan import plan_run
 from harness.runner.runner import Runner
+from harness.storage.suite_log import SuiteLog
 from harness.suites.many import all_suites
 
 
 def run_suites(top: Path | None, settings: Settings, as_json: bool) -> int:
     """Run and print every suite below a folder, and return the exit code."""
 
-    async def run(progress: LiveProgress) -> ManySummary:
-        async with Runner(settings, progress=progress) as runner:
-            return await run_all(all_suites(top), runner)
+    log = SuiteLog(settings.workspace or settings.project.root / "workspaces", top or Path())
+    progress = SuitesProgress()
+    runner = Runner(settings, progress=progress)
+
+    async def run() -> ManySummary:
+        async with runner:
+            return await run_all(all_suites(top), runner, log)
+
+    def offer_resume(lead: str) -> None:
+        words = ["harness", "run", "--all", *([display_path(top)] if top else []), "--resume"]
+        words += ["--workspace", display_path(settings.workspace)] if settings.workspace else []
+        # An agent is started only where the command names it.
+        if any(map(settings.project.is_agent, settings.models)):
+            words += ["--models", ",".join(settings.models)]
+        words += as_flags(runner.settings_to_go_on.saved("pace"), "pace")
+        if log.options is not None:
+            echo(f"{lead}:\n  {command_line(words)}", err=True)
 
     try:
-        with LiveProgress() as progress:
-            many = asyncio.run(run(progress))
+        with progress:
+            many = asyncio.run(run())
     except KeyboardInterrupt:
-        echo("\nInterrupted. To run only what has not passed yet, add --failed.", err=True)
+        offer_resume(INTERRUPTED)
         return 130
+    except OSError as error:
+        if log.options is None or isinstance(error, BrokenPipeError):
+            raise
+        offer_resume(f"error: the runs could not be saved: {error}.\nTo go on")
+        return 3
     if as_json:
         print_json(many)
     else:
@@ -39,6 +60,11 @@ def run_suites(top: Path | None, settings: Settings, as_json: bool) -> int:
         from harness.reporting.terminal.page import make_console
 
         print_many(many, make_console())
+    trials = (trial for one in many.suites if one.summary for trial in one.summary.trials)
+    if runner.budget.ran_out:
+        offer_resume("To go on with a higher cap")
+    elif any(trial.status == "error" and not trial.verdicts for trial in trials):
+        offer_resume("To try the errors again")
     return many.exit_code
 
 

@@ -76,14 +76,14 @@ def command(
     if every:
         from harness.cli.all_suites import estimate_suites, run_suites
 
-        for_one = {"--watch": watch, "--expect-fail": expect_fail, "--resume": settings.resume}
+        for_one = {"--watch": watch, "--expect-fail": expect_fail}
         for_one |= {"--prompt": bool(settings.prompts), "--shard": bool(settings.shard)}
         for_one |= {"--against": bool(against), "--reuse with a run": bool(settings.reuse_from)}
         for_one |= {"--dry-run with --failed": dry_run and settings.failed}
+        for_one |= {"--dry-run with --resume": dry_run and settings.resume, "--record": record}
         for_one |= {"--without-skill with --failed": settings.without_skill and settings.failed}
         if flag := next((flag for flag, is_given in for_one.items() if is_given), None):
-            mend = "To run what has not passed yet, use --failed." if settings.resume else None
-            raise HarnessError(f"it cannot take {flag}.", where="--all", mend=mend)
+            raise HarnessError(f"it cannot take {flag}.", where="--all")
         raise Exit((estimate_suites if dry_run else run_suites)(suite, settings, as_json))
     path = find_suite(suite, settings.project)
     # With one --prompt, the suite's own need not exist.

@@ -125,6 +125,25 @@ class LiveProgress(Progress):
             self._bars = None
 
 
+class SuitesProgress(LiveProgress):
+    """One count for each model, over suites that run at the same time."""
+
+    def started(self, run: Run, manifest: Manifest, trials: dict[str, int]) -> None:
+        if note := missing_prompt_note(manifest):
+            self._say(f"note: {note}")
+        self._say(
+            f"Running {plural(sum(trials.values()), 'trial')} into {display_path(run.folder)}"
+        )
+        for label, count in trials.items():
+            self._totals[label] = self._totals.get(label, 0) + count
+            self._last_line.setdefault(("done", label), monotonic())
+        if sys.stderr.isatty() and (not self._bars or self._tasks.keys() != self._totals.keys()):
+            self._show_bars()
+        for label, task in self._tasks.items():
+            if self._bars:
+                self._bars.update(task, total=self._totals[label], completed=self._done[label])
+
+
 class StagedProgress(LiveProgress):
     """An experiment's stages, with one count of trials. Its baseline shows as an ordinary run."""
 

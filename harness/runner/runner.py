@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, closing, nullcontext, suppress
 from functools import cache
 from math import inf
@@ -33,6 +33,10 @@ if TYPE_CHECKING:
 # A connection and two logs, and as many again for a simulated user or a script's pipes.
 FILES_PER_TRIAL = 6
 MAX_OPEN_FILES = 8192
+
+# By model: its trials, and how many of them may be in progress.
+Queues = dict[str, tuple[list[TrialId], int]]
+PlayOne = Callable[[TrialId], Awaitable[None]]
 
 
 class Runner(ModelPool):
@@ -126,15 +130,21 @@ class Runner(ModelPool):
         # A simulated user that is a process of its own limits a batch too.
         heavy = [m.concurrency for m in self._connected.values() if not m.info.resumable]
         in_batch = self.settings.concurrency or min(heavy, default=MAX_CONVERSATIONS)
-        queues = [
-            (own, in_batch if name in batched else min(self._connected[name].concurrency, room))
+        queues = {
+            name: (
+                own,
+                in_batch if name in batched else min(self._connected[name].concurrency, room),
+            )
             for name, own in by_model.items()
-        ]
+        }
         with closing(self.budget):
             async with AsyncExitStack() as stack:
                 for model in batched.values():
                     await stack.enter_async_context(model)
-                await run_concurrently(play_one, queues)
+                await self._work_through(queues, play_one)
+
+    async def _work_through(self, queues: Queues, play: PlayOne) -> None:
+        await run_concurrently(play, queues.values())
 
     def _batched(self, run: Run, names: set[str]) -> dict[str, BatchedModel]:
         """A run that has sent batches goes on with them, or their replies would be bought again."""

@@ -7,7 +7,9 @@ Where too little is left for that, requests go one at a time, so that only the l
 
 import asyncio
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import count
 from math import inf
@@ -22,6 +24,8 @@ from harness.storage.ledger import Ledger
 
 # Open requests hold at most this share of what is left, so a kill leaves enough to resume on.
 OPEN_SHARE = 0.5
+# Tells apart the runs that spend at the same time.
+_WORK: ContextVar[object] = ContextVar("work", default=None)
 
 
 @dataclass
@@ -114,7 +118,7 @@ class Budget:
         self.spent = 0.0
         # An experiment's ledger, which gets every line, and that of the run at hand.
         self._experiment: Ledger | None = None
-        self._run: Ledger | None = None
+        self._runs: dict[object, Ledger] = {}
         # The requests that a resumed run left in batches, by id. Each counts at its most.
         self._in_batches: dict[str, Expense] = {}
         self._counted: set[Path] = set()
@@ -125,10 +129,25 @@ class Budget:
     def ran_out(self) -> bool:
         return self.reached is not None
 
+    @property
+    def _run(self) -> Ledger | None:
+        return self._runs.get(_WORK.get())
+
+    @contextmanager
+    def apart(self) -> Iterator[None]:
+        """Give this task, and those that it starts, a run of their own to record in."""
+        token = _WORK.set(key := object())
+        try:
+            yield
+        finally:
+            self.close()
+            self._runs.pop(key, None)
+            _WORK.reset(token)
+
     def record_in(self, folder: Path) -> None:
         """Write the requests that follow in this run's ledger."""
         self.close()
-        self._run = Ledger(folder)
+        self._runs[_WORK.get()] = Ledger(folder)
 
     def close(self) -> None:
         """Close the ledgers' files. A later request opens them again."""
@@ -141,7 +160,7 @@ class Budget:
         A folder that `is_whole` is an experiment's, which pays for all that follows, in any run.
         """
         self.close()
-        self._run = ledger = Ledger(folder)
+        self._runs[_WORK.get()] = ledger = Ledger(folder)
         if ledger.path in self._counted:
             return
         self._counted.add(ledger.path)
