@@ -164,7 +164,8 @@ class Replay:
             return trial.trace(None)
 
         try:
-            return self._loop.run(replay())
+            # Runner.run would set and restore a signal handler, which takes as long as a replay.
+            return self._loop.get_loop().run_until_complete(replay())
         except MockError:
             return Trace()
 

@@ -80,9 +80,6 @@ def _sources(plan: Plan, settings: Settings) -> Iterator[tuple[Run, Manifest]]:
     if settings.failed and (settings.reuse or settings.reuse_from):
         what = "it would take over the very failures that --failed is to run again."
         raise HarnessError(what, where="--reuse", mend="Use one or the other.")
-    if settings.failed and (settings.reuse or settings.reuse_from):
-        what = "it would take over the very failures that --failed is to run again."
-        raise HarnessError(what, where="--reuse", mend="Use one or the other.")
     if named := settings.reuse_from:
         runs = Workspace(named).runs()
         if not runs:
@@ -110,7 +107,9 @@ def take_over(found: dict[TrialId, Reusable], run: Run, manifest: Manifest) -> N
     # A trial is moved into place whole: half a copy could read as a trial with no calls.
     staging = run.folder / ".reusing"
     for trial, source in found.items():
-        shutil.copytree(source.outputs.folder, staging, symlinks=True)
+        shutil.copytree(
+            source.outputs.folder, staging, symlinks=True, copy_function=shutil.copyfile
+        )
         Outputs(staging).mark_reused(source.outputs.reused_from() or source.run.name)
         target = Path(run.outputs(manifest.trial_folder(trial)).folder)
         target.parent.mkdir(parents=True, exist_ok=True)
