@@ -18,7 +18,7 @@ from harness.reporting.html.page import render_html
 from harness.reporting.junit import render_junit
 from harness.reporting.markdown import render_markdown
 from harness.results.baseline import ADVISED_SAMPLES, render_baseline
-from harness.results.gate_record import saved_gate
+from harness.results.gate_record import GATE, GateRecord, saved_gate
 from harness.results.graded_run import GradedRun
 from harness.results.rates import tallies
 from harness.results.replacement import with_differences
@@ -63,13 +63,16 @@ def command(
     graded = open_run(run, settings)
     _check_replaceable(targets, graded)
     saved = graded.summary
+    gate = saved_gate(graded)
+    if not gate and (graded.run.folder / GATE).exists():
+        saved.notes.append("The gate's finding is left out: the run has other grades by now.")
     bar = saved.min_pass_rate if settings.min_pass_rate is None else settings.min_pass_rate
     graded = replace(graded, summary=with_differences(saved, settings.margin or saved.margin, bar))
     renderers: dict[str, Callable[[], str]] = {
         "--html": lambda: render_html(graded, bar),
-        "--markdown": lambda: _comment(graded, bar),
+        "--markdown": lambda: _comment(graded, gate, bar),
         "--baseline": lambda: _baseline(graded),
-        "--junit": lambda: render_junit(graded.summary, saved_gate(graded)),
+        "--junit": lambda: render_junit(graded.summary, gate),
     }
     for flag, path in (targets or {"--html": graded.run.folder / "report.html"}).items():
         content = renderers[flag]()
@@ -81,13 +84,13 @@ def command(
         echo(f"Wrote {display_path(path)}", err=_STANDARD_OUTPUT in targets.values())
 
 
-def _comment(graded: GradedRun, bar: float | None) -> str:
+def _comment(graded: GradedRun, gate: GateRecord | None, bar: float | None) -> str:
     """What a gate found comes first, and the run's own results fold away below it."""
     results = render_markdown(graded.summary, bar)
-    if not (found := saved_gate(graded)):
+    if not gate:
         return results
     folded = f"<details><summary>The first samples</summary>\n\n{results}\n</details>\n"
-    return f"{render_comparison(found.comparison)}\n{folded}"
+    return f"{render_comparison(gate.comparison)}\n{folded}"
 
 
 def _baseline(graded: GradedRun) -> str:

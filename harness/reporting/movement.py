@@ -6,8 +6,10 @@ from functools import cached_property
 from harness.core.results import Summary, TrialResult
 from harness.reporting import wording
 from harness.results.changes import CaseChange, Comparison
-from harness.results.gate_record import GateRecord
+from harness.results.gate_record import GateRecord, saved_gate
+from harness.results.graded_run import GradedRun
 from harness.results.rates import by_model_and_case
+from harness.results.saved_run import compare_with_last
 from harness.results.summary import with_trials
 
 
@@ -50,6 +52,14 @@ class Movement:
     @cached_property
     def _changes(self) -> dict[tuple[str, str], CaseChange]:
         return {(m.after_label, one.case): one for m in self.comparison.models for one in m.cases}
+
+
+def movement_of(graded: GradedRun) -> Movement | None:
+    """What the run's gate found or, without one, its change since the last full run."""
+    if gate := saved_gate(graded):
+        return Movement.of_gate(graded.summary, gate)
+    last = compare_with_last(graded)
+    return Movement(graded.summary, *last) if last else None
 
 
 def told(change: CaseChange) -> str:

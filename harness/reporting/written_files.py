@@ -12,9 +12,17 @@ _LONGEST_TEXT = 4000
 
 @dataclass(frozen=True, slots=True)
 class WrittenFile:
-    """A line that names the file, and then its text."""
+    """A file that a trial made, changed or removed. With no `change`, a count of those left out."""
 
-    text: str
+    path: str
+    change: str = ""
+    content: str = ""
+
+    @property
+    def text(self) -> str:
+        """A line that names the file, and then its content."""
+        title = f"{self.path} ({self.change})" if self.change else self.path
+        return f"{title}\n{self.content}" if self.content else title
 
 
 def written_files(trace: Trace) -> list[WrittenFile]:
@@ -24,16 +32,17 @@ def written_files(trace: Trace) -> list[WrittenFile]:
     before, changes = trace.folder.before, list(trace.folder.changes.items())
     shown = [_describe(path, file, path in before) for path, file in changes[:_MOST_FILES]]
     if rest := len(changes) - len(shown):
-        shown.append(f"… and {plural(rest, 'more file')}")
-    return list(map(WrittenFile, shown))
+        shown.append(WrittenFile(f"… and {plural(rest, 'more file')}"))
+    return shown
 
 
-def _describe(path: str, file: File | None, existed: bool) -> str:
+def _describe(path: str, file: File | None, existed: bool) -> WrittenFile:
     if file is None:
-        return f"{path} (removed)"
+        return WrittenFile(path, "removed")
     change = "changed" if existed else "new"
     if file.text is not None:
-        return f"{path} ({change})\n{clip(file.text, _LONGEST_TEXT)}"
+        return WrittenFile(path, change, clip(file.text, _LONGEST_TEXT))
     if file.has_content:
-        return f"{path} ({change}, binary, {plural(len(file.data), 'byte')})"
-    return f"{path} ({change}, {f'a link to {file.link}' if file.link else 'an empty folder'})"
+        return WrittenFile(path, f"{change}, binary, {plural(len(file.data), 'byte')}")
+    kind = f"a link to {file.link}" if file.link else "an empty folder"
+    return WrittenFile(path, f"{change}, {kind}")

@@ -9,6 +9,7 @@ from harness.core.results import Summary
 from harness.core.suite import Suite
 from harness.core.text import command_line, display_path
 from harness.results.causes import Prompt
+from harness.results.changes import Comparison
 from harness.results.compare import compare
 from harness.results.discovery import origin_of, suite_named_after
 from harness.results.grade import Grading
@@ -135,11 +136,16 @@ def _prompt_paths(graded: GradedRun) -> list[Path]:
 
 def change_since_last(graded: GradedRun) -> str | None:
     """One line, against the newest full run that shares a model with this one."""
+    last = compare_with_last(graded)
+    return f"Since {last[0]}: {last[1].headline}" if last else None
+
+
+def compare_with_last(graded: GradedRun) -> tuple[str, Comparison] | None:
+    """The name of the newest full run that shares a model with this one, and what changed."""
     for run in graded.run.earlier():
         # An old run that cannot be read or compared is no reason to spoil this one's output.
         with suppress(HarnessError):
             before, after = run.read_summary(), graded.summary
             if before and not before.partial and before.totals.keys() & after.totals.keys():
-                comparison = compare(before, after, runs=(run.name, graded.run.name))
-                return f"Since {run.folder.name}: {comparison.headline}"
+                return run.folder.name, compare(before, after, runs=(run.name, graded.run.name))
     return None

@@ -54,7 +54,10 @@ def record(workspace, cases, plays, *, samples=1, prices=None, reply="Done.", **
             if isinstance(played, Ending):
                 outputs.finish(played, None, None)
                 continue
-            answers = [ToolAnswer(id=str(at), call=call) for at, call in enumerate(played)]
+            answers = [
+                one if isinstance(one, UserMessage) else ToolAnswer(id=str(at), call=one)
+                for at, one in enumerate(played)
+            ]
             outputs.record(*answers, Reply(text=reply, usage=usage, seconds=0.5))
             outputs.finish(Ending(), reply, None)
     return open_run(run.folder, Settings())

@@ -77,4 +77,5 @@ def test_a_gate_is_told_with_every_trial_that_decided_it(harness):
     # The same outcomes by other assertions: the gate's trials were not graded by these.
     edited = [tasks_suite.case(n, expectations=["create_task called"]) for n in (1, 2, 3)]
     tasks_suite.write_suite(edited)
-    assert [suite.get("name") for suite in report()] == ["tasks.scripted:a"]
+    [model] = report()
+    assert any("finding is left out" in one.get("value") for one in model.iter("property"))

@@ -2,55 +2,62 @@
 
 import gzip
 from base64 import b64encode
+from dataclasses import replace
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 
 from harness.core.files import encode, to_json
 from harness.core.text import printable
+from harness.reporting.html.change import change_section
 from harness.reporting.html.conversations import conversations_by_case
-from harness.reporting.html.overview import case_rows, failure_groups, model_row
+from harness.reporting.html.overview import case_rows, failure_groups, model_row, totals_by_heading
 from harness.reporting.html.trend import trend
+from harness.reporting.movement import movement_of
 from harness.reporting.spending import spending_lines
-from harness.reporting.wording import model_figures, run_size
-from harness.results.conclusion import conclusion
+from harness.reporting.wording import run_size
+from harness.results.conclusion import answer, evidence
 from harness.results.graded_run import GradedRun
 from harness.version import __version__
 
+# In this order: each may use, or overrule, those before it.
 _SCRIPTS = (
-    "dom.js",
-    "address.js",
-    "charts.js",
-    "heatmap.js",
-    "alignment.js",
-    "conversations.js",
-    "main.js",
+    *("dom", "address", "theme", "charts", "cost_chart", "trend_chart", "tables"),
+    *("cells", "filters", "heatmap", "alignment", "cards", "conversations", "explorer", "main"),
 )
+_STYLES = ("page", "tables", "charts", "heatmap", "conversations", "narrow")
 # Conversations are packed in batches of about this many trials, and a click unpacks only one.
 _BATCH_TRIALS = 100
 
 
 def render_html(graded: GradedRun, min_pass_rate: float | None = None) -> str:
     """The whole report as one page, with its data compressed inside it."""
-    from jinja2 import Environment, StrictUndefined
+    from jinja2 import Environment, FunctionLoader, StrictUndefined
 
     summary, names = graded.summary, graded.summary.eval_names
     batch_size = max(1, _BATCH_TRIALS * len(names) // (len(summary.trials) or 1))
-    models, groups = [model_row(summary, label) for label in summary.models], failure_groups(graded)
+    movement = movement_of(graded)
+    # The totals and charts stay with the run's own trials, which weigh every case alike.
+    decided = replace(graded, summary=movement.decided) if movement else graded
+    models = [model_row(summary, label) for label in summary.models]
     overview = {
         "models": models,
-        "cases": case_rows(graded),
-        "groups": groups,
+        "cases": case_rows(decided, movement),
+        "groups": failure_groups(decided),
         "trend": trend(graded),
         "casesPerBatch": batch_size,
     }
     batches = (names[at : at + batch_size] for at in range(0, len(names), batch_size))
-    style = _asset("style.css")
-    script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
+    style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
+    script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=FunctionLoader(_asset),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    page = environment.from_string(_asset("page.html")).render(
+    page = environment.get_template("page.html").render(
         policy=_policy(style, script),
         style=style,
         script=script,
@@ -58,13 +65,14 @@ def render_html(graded: GradedRun, min_pass_rate: float | None = None) -> str:
         run=graded.run.folder.resolve().name,
         created=graded.manifest.created if graded.manifest else None,
         size=run_size(summary),
-        conclusion=" ".join(conclusion(summary, min_pass_rate)),
+        answer=answer(summary, min_pass_rate),
+        evidence=evidence(summary, min_pass_rate),
         models=models,
-        figures=model_figures(summary),
+        figures=totals_by_heading(summary),
         spending=spending_lines(summary.spending),
-        groups=groups,
+        change=movement and change_section(movement),
         overview=_packed(overview),
-        batches=map(_packed, conversations_by_case(graded, batches)),
+        batches=map(_packed, conversations_by_case(decided, batches, movement)),
         version=__version__,
     )
     return printable(page) + "\n"

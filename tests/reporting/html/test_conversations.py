@@ -17,7 +17,7 @@ def first_trial(graded):
     [
         ("create_task title is Visa", [("title", '"Passport"')]),
         ("create_task items[1].sku is C3", [("items.1.sku", '"B2"')]),
-        ("create_task items.*.sku is C3", [("items.0.sku", '"A1"')]),
+        ("create_task items.*.sku is C3", [("items.0.sku", '"A1"'), ("items.1.sku", '"B2"')]),
         ("create_task due_date present", [("due_date", None)]),
         ("create_task title is Passport and count is 3", [("count", "2")]),
         ("create_task title is Visa and count is 3", [("title", '"Passport"'), ("count", "2")]),

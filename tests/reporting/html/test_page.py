@@ -3,10 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from harness import grade
 from harness.core.files import encode
 from harness.core.model import Price
-from harness.core.trace import ToolCall
+from harness.core.trace import ToolCall, UserMessage
 from harness.reporting.html.page import render_html
+from tests.reporting.html.locators import cell, names, overflow
 from tests.reporting.recorded import (
     BROKEN,
     HUGE,
@@ -16,19 +18,8 @@ from tests.reporting.recorded import (
     hostile_run,
     mixed_run,
     record,
+    task,
 )
-
-
-def cell(page, name, model):
-    return page.locator(f'.cell[aria-label^="{name}, {model}"]')
-
-
-def overflow(page, selector):
-    return page.locator(selector).evaluate("node => node.scrollWidth - node.clientWidth")
-
-
-def names(page):
-    return page.locator("#heatmap tbody bdi")
 
 
 def test_a_click_sets_two_conversations_side_by_side(visit, tmp_path):
@@ -55,11 +46,14 @@ def test_the_address_holds_the_whole_view(visit, tmp_path):
     names(page).filter(has_text="flakes").click()
     expect(page.locator(".outcome")).to_have_text(["✕ fail", "✓ pass"])
     page.get_by_label("First sample").select_option(label="Sample 1: pass")
+    page.get_by_label("Search cases").fill("ak")
     page.locator("#theme").click()
     link, shown = page.evaluate("location.hash"), names(page).all_inner_texts()
     cell(page, "breaks", "shaky").click()
     expect(page.locator("#case-title")).to_have_text("breaks")
     page.evaluate("history.back()")
+    expect(page.locator("#case-title")).to_have_text("flakes")
+    page.reload()
     for tab in (page, visit(graded, link=link)):
         expect(tab.locator("#case-title")).to_have_text("flakes")
         expect(tab.locator(".outcome")).to_have_text(["✓ pass", "✓ pass"])
@@ -73,6 +67,61 @@ def test_a_filter_opens_the_trial_that_it_matched(visit, tmp_path):
     page = visit(mixed_run(tmp_path / "runs"), link="#outcome=errors")
     cell(page, "fails-and-breaks", "shaky").click()
     expect(page.locator(".outcome").first).to_have_text("! error")
+
+
+@pytest.mark.slow
+def test_a_kind_of_failure_opens_a_sample_that_has_it(visit, tmp_path):
+    plays = {"m": lambda _, sample: [[], WRONG][sample - 1]}
+    page = visit(record(tmp_path / "runs", [case("a")], plays, samples=2))
+    kinds = page.get_by_label("Kind of failure")
+    about_value = kinds.locator("option", has_text="assignee_id").get_attribute("value")
+    kinds.select_option(about_value)
+    expect(page.locator("#sample-0 option:checked")).to_have_text("Sample 2: fail")
+
+
+@pytest.mark.slow
+def test_the_same_call_in_another_turn_has_a_row_of_its_own(visit, tmp_path):
+    more = UserMessage(text="And now?")
+    plays = {"early": lambda *_: [*RIGHT, more], "late": lambda *_: [more, *RIGHT]}
+    page = visit(record(tmp_path / "runs", [case("a")], plays))
+    early, late = (call.bounding_box() for call in page.locator(".call").all())
+    assert early["y"] < page.get_by_text("User, turn 2").bounding_box()["y"] < late["y"]
+
+
+@pytest.mark.slow
+def test_on_a_phone_a_late_failure_comes_first_and_the_keys_scroll(visit, tmp_path):
+    notes = [ToolCall(tool="send_note", params={"n": n}) for n in range(20)]
+    long = [task(assignee_id="mem-002", **{f"key{n}": n for n in range(5)})]
+    graded = record(tmp_path / "runs", [case("a")], {"m": lambda *_: [*notes, *long, *notes]})
+    page = visit(graded, width=390)
+    names(page).click()
+    expect(page.locator("#sides li.fail")).to_be_in_viewport(ratio=1)
+    page.keyboard.press("PageDown")
+    page.keyboard.press("End")
+    expect(page.locator("#sides .reply")).to_be_in_viewport()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("width", [1280, 390])
+def test_every_figure_and_a_whole_long_name_are_on_screen(visit, tmp_path, width):
+    name = "a-reminder-for-each-member-of-the-family-before-the-summer-holiday"
+    plays = {f"model-{n}@a-prompt-with-a-long-name": lambda *_: RIGHT for n in range(3)}
+    prices = dict.fromkeys(plays, Price(input=1, output=5))
+    folder = record(tmp_path / "runs", [case(name)], plays, samples=3, prices=prices).run.folder
+    page = visit(grade(folder, report_k=[1, 2, 3]), width)
+    assert [overflow(page, part) for part in ("html", ".sideways", "#scroller")] == [0, 0, 0]
+    expect(page.locator('td[data-title="Cost"]')).to_have_text(["$0.0045"] * 3)
+    assert overflow(page, "#heatmap tbody th div") == 0
+
+
+@pytest.mark.slow
+def test_the_trend_has_its_figures_for_the_keyboard_and_marks_new_assertions(visit, tmp_path):
+    record(tmp_path / "runs", [case("a")], {"m": lambda *_: WRONG})
+    edited = [case("a", expectations=["create_task was called"])]
+    page = visit(record(tmp_path / "runs", edited, {"m": lambda *_: WRONG}))
+    page.locator("#trend summary").press("Enter")
+    expect(page.locator("#trend li", has_text="iteration 2: 100%")).to_be_visible()
+    expect(page.locator("#trend .divider")).to_have_count(1)
 
 
 @pytest.mark.slow
@@ -233,3 +282,5 @@ def test_ten_thousand_trials_make_a_small_page_with_every_case_in_reach(visit, t
     page.locator(".cell").first.press("Control+End")
     page.keyboard.press("Enter")
     expect(page.locator("#sides .message.user")).to_contain_text("Please do case-999.")
+    page.reload()
+    expect(cell(page, "case-999", "b")).to_be_in_viewport()

@@ -16,7 +16,7 @@ function inTurns(trial) {
 
 // 0 where two events cannot share a row; otherwise more, the more values they share.
 function likeness(left, right) {
-  if (left.kind !== right.kind || left.tool !== right.tool || left.turn !== right.turn) return 0;
+  if (["kind", "tool", "path", "turn"].some((key) => left[key] !== right[key])) return 0;
   if (left.kind !== "call") return 1;
   const theirs = valuesOf(right);
   const shared = left.params.filter(([path, value]) => theirs.get(path) === value);

@@ -1,114 +1,27 @@
 // One case: two trials side by side, each verdict beside its call.
 
-const WORST_FIRST = ["fail", "error", "pass"];
-
-// Browsers would break a date or an id at its hyphens. Splitting puts those at the odd places.
-function prose(text, kind) {
-  const parts = text.split(/(?<=^|\s)(?=\S*-)(\S{1,30})(?=\s|$)/);
-  const unbroken = (part, at) => (at % 2 ? html("span", { class: "unbroken" }, part) : part);
-  return text && html("p", { class: kind }, parts.map(unbroken));
-}
-
-function verdictList(verdicts) {
-  const rank = (verdict) => WORST_FIRST.indexOf(verdict.status);
-  const items = verdicts
-    .toSorted((a, b) => rank(a) - rank(b))
-    .map(({ status, text, evidence }) =>
-      html(
-        "li",
-        { class: status },
-        statusMark(status),
-        html("div", {}, prose(text), prose(evidence, "why")),
-      ),
-    );
-  return items.length > 0 && html("ul", { class: "verdicts" }, items);
-}
-
-// `paths` are those of both sides, so that a value sent by only one leaves a gap in the other.
-function paramList(call, other, paths) {
-  const [own, theirs] = [valuesOf(call), valuesOf(other)];
-  const blamed = new Set(call.params.filter(([, , isWrong]) => isWrong).map(([path]) => path));
-  const rows = paths.map((path) => {
-    const value = own.get(path) ?? null;
-    let shown = value ?? html("em", {}, "not sent");
-    if (blamed.has(path)) {
-      shown = html("mark", { class: "wrong", title: "Failed an assertion" }, shown);
-    } else if (other && value !== (theirs.get(path) ?? null)) {
-      shown = html("mark", { title: "Differs from the other side" }, shown);
-    }
-    return [html("dt", {}, path), html("dd", {}, shown)];
-  });
-  return rows.length > 0 && html("dl", {}, rows);
-}
-
-function callCard(call, other, paths) {
-  const answer = html(
-    "details",
-    { class: "answer", open: Boolean(call.fault) && "open" },
-    html("summary", {}, html("span", {}, "Result"), html("samp", {}, call.answer?.slice(0, 200))),
-    html("pre", {}, call.answer),
-  );
-  return html(
-    "article",
-    { class: "call" },
-    html(
-      "h3",
-      {},
-      html("bdi", {}, call.tool),
-      call.fault && html("span", { class: "badge" }, call.fault),
-      call.isMadeUp && html("span", { class: "badge" }, "answer made up"),
-    ),
-    paramList(call, other, paths),
-    call.answer !== null && answer,
-    verdictList(call.verdicts),
-  );
-}
-
-function message({ kind, text, turn }) {
-  const user = turn > 1 ? `User, turn ${turn}` : "User";
-  const speaker = html("b", {}, { user, reply: "Reply", file: "File" }[kind]);
-  return html("div", { class: `message ${kind}` }, speaker, html("p", {}, text));
-}
-
-function eventViews(pair, trials) {
-  const paths = [...new Set(pair.flatMap((event) => [...valuesOf(event).keys()]))];
-  return trials.map((trial, side) => {
-    const [event, other] = [pair[side], pair[1 - side]];
-    if (event) return event.kind === "call" ? callCard(event, other, paths) : message(event);
-    // A trial that broke off did not choose to leave a call out.
-    const isOmission = other.kind === "call" && trial && trial.status !== "error";
-    return isOmission && html("p", { class: "gap" }, "No matching call");
-  });
-}
-
-function outcomeView(trial) {
-  if (!trial) return html("p", { class: "gap" }, "This model did not run this case");
-  const { status, reason } = trial;
-  const text = status === "error" ? "Error: neither a pass nor a fail" : "Did not finish";
-  const ending = reason && verdictList([{ status, text, evidence: reason }]);
-  const notes = trial.notes.map((note) => html("p", { class: "quiet" }, note));
-  return (ending || notes.length > 0) && html("div", { class: "checks" }, ending, notes);
-}
-
-function otherChecks(trial) {
-  const verdicts = trial && verdictList(trial.verdicts);
-  return verdicts && html("div", { class: "checks" }, verdicts);
-}
+const PICKERS_HEIGHT = 90;
 
 // The trial that explains a cell: its first failure, or else its first error.
 function tellingSample(trials) {
-  const places = WORST_FIRST.map((status) => trials.findIndex((trial) => trial.status === status));
+  const places = WORST_FIRST.map((status) =>
+    trials.findIndex((trial) => trial.status === status && !trial.isReplaced),
+  );
   return places.find((place) => place >= 0) ?? 0;
 }
 
 // The best contrast to a trial: another model, or else another sample, with the other outcome.
-function counterpart(trialsByModel, { model, sample }) {
+// Among those, the same model with or without the skill.
+function counterpart(trialsByModel, { model, sample }, partner) {
   const wanted = trialsByModel[model][sample]?.status === "pass" ? "fail" : "pass";
-  const others = trialsByModel.flatMap((trials, index) =>
-    trials.map((trial, at) => ({ model: index, sample: at, status: trial.status })),
-  );
+  const others = trialsByModel
+    .flatMap((trials, index) => trials.map((trial, at) => ({ ...trial, model: index, sample: at })))
+    .filter((side) => !side.isReplaced);
   const score = (side) =>
-    4 * (side.model !== model) + 2 * (side.status === wanted) + (side.status !== "error");
+    8 * (side.model !== model) +
+    4 * (side.status === wanted) +
+    2 * (side.status !== "error") +
+    (side.model === partner);
   return others
     .filter((side) => side.model !== model || side.sample !== sample)
     .reduce((best, side) => (best && score(best) >= score(side) ? best : side), null);
@@ -134,8 +47,9 @@ class Conversations {
       const place = trials[model].findIndex((trial) => trial.sample === number);
       return { model, sample: place < 0 ? tellingSample(trials[model]) : place };
     });
-    this.trials = trials;
-    this.sides = [first, second ?? counterpart(trials, first)].filter(Boolean);
+    Object.assign(this, { item, trials });
+    const { partner } = this.models[first.model];
+    this.sides = [first, second ?? counterpart(trials, first, partner)].filter(Boolean);
     const labels = [...item.tags, item.needs && `needs ${item.needs} of samples`].filter(Boolean);
     const tags = labels.map((tag) => html("span", { class: "tag" }, tag));
     byId("case-title").replaceChildren(html("bdi", {}, item.name), ...tags);
@@ -157,8 +71,10 @@ class Conversations {
     sides.scrollTop = 0;
     const failure = sides.querySelector("li.fail");
     if (!failure) return;
-    const overhang = failure.getBoundingClientRect().bottom - sides.getBoundingClientRect().bottom;
-    if (overhang > 0) sides.scrollTop = overhang + 16;
+    const [{ top, bottom }, frame] = [failure, sides].map((node) => node.getBoundingClientRect());
+    // A failure that is taller than the frame is shown from its start, below the pickers.
+    const shift = Math.min(bottom - frame.bottom + 16, top - frame.top - PICKERS_HEIGHT);
+    if (bottom > frame.bottom) sides.scrollTop = shift;
   }
 
   draw() {
@@ -197,7 +113,14 @@ class Conversations {
     const { model, sample } = this.sides[at];
     const place = at ? "Second" : "First";
     const titles = this.models.map(({ title }) => title);
-    const samples = this.trials[model].map((each) => `Sample ${each.sample}: ${each.status}`);
+    const samples = this.trials[model].map(
+      (each) => `Sample ${each.sample}: ${each.status}${each.isReplaced ? " (not counted)" : ""}`,
+    );
+    const facts = [this.item.cells[model]?.change, trial?.spent].filter(Boolean).join(" · ");
+    const standing = trial && [
+      html("span", { class: `outcome ${trial.status}` }, `${MARKS[trial.status]} ${trial.status}`),
+      html("span", { class: "quiet spent" }, facts),
+    ];
     const choose = (name, options, chosen, sideOf) => {
       const id = `${name}-${at}`;
       const select = html("select", { id, "aria-label": `${place} ${name}` });
@@ -220,13 +143,7 @@ class Conversations {
       choose("model", titles, model, withModel),
       samples.length > 1 &&
         choose("sample", samples, sample, (index) => ({ model, sample: index })),
-      trial &&
-        html(
-          "span",
-          { class: `outcome ${trial.status}` },
-          `${MARKS[trial.status]} ${trial.status}`,
-        ),
-      trial?.spent && html("span", { class: "quiet spent" }, trial.spent),
+      trial && html("p", { class: "standing" }, standing),
     );
   }
 }

@@ -1,48 +1,13 @@
-// The grid of cases by models, and its filters. Rows are made a page at a time.
+// The grid of cases by models. Rows are made a page at a time.
 
 const PAGE_ROWS = 100;
 
-const OUTCOMES = {
-  all: () => true,
-  troubled: (cells) => cells.some((cell) => cell.status !== "pass"),
-  // An error says nothing about a model, so it is no difference.
-  differing: (cells) => {
-    const statuses = cells.map((cell) => cell.status).filter((status) => status !== "error");
-    return new Set(statuses).size > 1;
-  },
-  flaky: (cells) => cells.some((cell) => cell.status === "flaky"),
-  errors: (cells) => cells.some((cell) => cell.firstError !== null),
-  passing: (cells) => cells.length > 0 && cells.every((cell) => cell.status === "pass"),
-};
-
-function cellButton(item, model) {
-  const cell = item.cells[model.index];
-  if (!cell) return html("button", { class: "cell none", tabindex: -1 }, "not run");
-  const { status, passed, graded, errors } = cell;
-  const count = graded > 0 && graded + errors > 1 && `${passed}/${graded}`;
-  const besides = count && errors > 0 && plural(errors, "error");
-  const told = [status, count, besides].filter(Boolean).join(", ");
-  const name = `${item.name}, ${model.title}: ${told}`;
-  const button = html(
-    "button",
-    { class: `cell ${status}`, tabindex: -1, "aria-label": name, title: told },
-    html("i", {}, MARKS[status]),
-    count || status,
-    besides && html("small", { class: "error" }, `${errors} err`),
-  );
-  if (status === "flaky") button.style.setProperty("--failed", 1 - passed / graded);
-  return button;
-}
-
 class HeatMap {
-  constructor({ models, cases, groups }, onOpen) {
-    Object.assign(this, { models, cases, groups, onOpen });
+  constructor({ models, cases }, filters, onOpen) {
+    Object.assign(this, { models, cases, filters, onOpen });
     this.body = byId("heatmap").tBodies[0];
-    this.texts = cases.map((item) =>
-      [item.id, item.name, ...item.tags, item.text].join("\n").toLowerCase(),
-    );
     this.addHeadings();
-    this.addOptions();
+    explainFlags(cases);
     this.body.addEventListener("click", (event) => this.click(event));
     this.body.addEventListener("keydown", (event) => this.press(event));
     byId("more").addEventListener("click", () => this.moveTo(this.body.rows.length, 0));
@@ -61,30 +26,9 @@ class HeatMap {
     }
   }
 
-  addOptions() {
-    const tags = [...new Set(this.cases.flatMap((item) => item.tags))].sort();
-    for (const tag of tags) byId("tag").add(new Option(tag, tag));
-    for (const [index, { title, cases }] of this.groups.entries()) {
-      byId("group").add(new Option(`${title} (${plural(cases.length, "case")})`, index));
-    }
-    byId("tag").hidden = !tags.length;
-    byId("group").hidden = !this.groups.length;
-  }
-
   filter() {
-    const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-    const hasOutcome = OUTCOMES[byId("outcome").value];
-    const tag = byId("tag").value;
-    const group = this.groups[byId("group").value];
-    const pool = group ? group.cases.map((index) => this.cases[index]) : this.cases;
-    this.matches = pool.filter(
-      (item) =>
-        hasOutcome(item.cells.filter(Boolean)) &&
-        (!tag || item.tags.includes(tag)) &&
-        words.every((word) => this.texts[item.index].includes(word)),
-    );
-    if (byId("order").value === "worst") this.matches.sort((a, b) => a.rank - b.rank);
-
+    this.matches = this.filters.matches();
+    const { group } = this.filters;
     const count = this.matches.length;
     const of = count < this.cases.length ? `${count.toLocaleString("en")} of ` : "";
     byId("count").textContent = of + plural(this.cases.length, "case");
@@ -150,22 +94,11 @@ class HeatMap {
     }
   }
 
-  // The model and the sample's number that the filters point to in a case, or in one of its cells.
-  matchIn(item, chosen) {
-    const errors = item.cells.map((cell, model) => [item.index, model, cell?.firstError]);
-    const isErrors = byId("outcome").value === "errors";
-    const trials = this.groups[byId("group").value]?.trials ?? (isErrors ? errors : []);
-    const [, model, number] =
-      trials.find(([at, model, n]) => at === item.index && n && model === (chosen ?? model)) ?? [];
-    const troubled = item.cells.findIndex((cell) => cell && cell.status !== "pass");
-    return { model: model ?? chosen ?? Math.max(0, troubled), number };
-  }
-
   click(event) {
     const row = event.target.closest("tr")?.sectionRowIndex;
     if (row === undefined) return;
     const column = event.target.closest("td")?.cellIndex;
-    const side = this.matchIn(this.matches[row], column && column - 1);
+    const side = this.filters.matchIn(this.matches[row], column && column - 1);
     this.moveTo(row, side.model);
     this.onOpen(this.matches[row], side, { isByKey: event.detail === 0 });
   }
