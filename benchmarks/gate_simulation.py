@@ -98,7 +98,7 @@ def meets_targets(unchanged: Outcome, broken: Outcome) -> bool:
         unchanged.trials <= MOST_TRIALS,
         1 - unchanged.codes[0] <= MOST_FALSE_ALARMS,
     )
-    return is_cheap and is_quiet and 1 - broken.codes[0] >= LEAST_CAUGHT
+    return is_cheap and is_quiet and broken.codes[1] >= LEAST_CAUGHT
 
 
 def main() -> int:

@@ -10,20 +10,22 @@ from harness.core.suite import Suite
 from harness.core.text import display_path, join_names, plural
 from harness.results.changes import UNSETTLED, CaseChange, Comparison
 from harness.results.compare import CASE_LEVEL
-from harness.results.compare_runs import Side, compare_sides, open_side
+from harness.results.compare_runs import Side, open_side
 from harness.results.gate_record import save_gate
 from harness.results.graded_run import GradedRun
 from harness.results.rates import Tally
-from harness.results.significance import permutation_test
+from harness.results.significance import Pair, drop_tests
 from harness.results.summary import exit_code, only_models, summarize
 from harness.runner.plan import plan_run
 from harness.runner.run import run_suite
 from harness.runner.runner import Runner
-from harness.runner.settle import SAMPLES_FACTOR, Settling
+from harness.runner.settle import Settling
 from harness.storage.workspace import Workspace
 
 # A case that has failed so often is sampled again only if that could prove something.
 _MANY_SAMPLES = 20
+# The most that one such proof may take. Against 1 pass in 4, it takes at least 130.
+_MOST_SAMPLES = 200
 _NEW_BASELINE = "`harness report RUN --baseline FILE` writes one from a run with more --samples"
 
 
@@ -112,14 +114,14 @@ async def decide(settling: Settling) -> Comparison:
     labels = list(settling.new.summary.models)
     if set(labels) <= set(settling.old.summary.models):
         settling.old = replace(settling.old, summary=only_models(settling.old.summary, labels))
-    first = compare_sides(settling.old, settling.new)
-    has_errors = any(trial.status == "error" for trial in settling.new.summary.trials)
-    if first.problems or has_errors:
+    first = settling.compare()
+    if first.problems or settling.has_errors:
         return first
     if first.regression and not _has_reused(settling.new):
         # Proven already. Fresh samples of the worst cases would only hide a drop of the whole.
         return first
     comparison = await settling.settle(first, _needs_samples, _is_worth_more)
+    comparison = await _prove_breaks(settling, comparison)
     if played := settling.played:
         comparison.notes.append(f"{plural(played, 'more trial')} sampled the drops again.")
     _hold_back(comparison)
@@ -142,13 +144,41 @@ def _needs_samples(case: CaseChange) -> bool:
 
 
 def _is_worth_more(case: CaseChange) -> bool:
-    if not (_is_in_doubt(case) and case.before and case.after):
-        return False
-    after = case.after
-    if after.graded < _MANY_SAMPLES:
-        return True
-    alike = Tally(after.passed * SAMPLES_FACTOR, after.failed * SAMPLES_FACTOR)
-    return not after.passed and permutation_test([(case.before, alike)]).worse <= CASE_LEVEL
+    return _is_in_doubt(case) and case.after is not None and case.after.graded < _MANY_SAMPLES
+
+
+async def _prove_breaks(settling: Settling, comparison: Comparison) -> Comparison:
+    """Give the cases that still never pass as many fresh samples as would prove that they broke.
+
+    The number is fixed before they are drawn, so the test keeps its level.
+    """
+    if comparison.exit_code in (1, 2) or settling.has_errors:
+        return comparison
+    cases = [(model, case) for model in comparison.models for case in model.cases]
+    pairs = [(c.before or Tally(), c.after or Tally()) for _, c in cases]
+    proofs = [
+        (samples, index)
+        for index, (_, case) in enumerate(cases)
+        if _is_in_doubt(case) and (samples := _samples_to_prove(pairs, index))
+    ]
+    for samples, index in sorted(proofs):
+        model, case = cases[index]
+        await settling.resample(model, [case], samples)
+        comparison = settling.compare()
+        # One regression decides the gate.
+        if comparison.regression or settling.has_errors:
+            break
+    return comparison
+
+
+def _samples_to_prove(pairs: list[Pair], index: int) -> int | None:
+    """The fewest failures that would make one case a regression beside the others, if any would."""
+    before, after = pairs[index]
+    others = [p for n, p in enumerate(pairs) if n != index and p[0].graded and p[1].graded]
+    for samples in () if after.passed else range(after.graded + 1, _MOST_SAMPLES + 1):
+        if drop_tests([(before, Tally(0, samples)), *others])[0] <= CASE_LEVEL:
+            return samples
+    return None
 
 
 def _hold_back(comparison: Comparison) -> None:

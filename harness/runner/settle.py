@@ -24,7 +24,7 @@ from harness.trial.fingerprint import Fingerprints
 
 # At five samples a side, a case that really broke is a regression by itself.
 _FEWEST_SAMPLES = 5
-SAMPLES_FACTOR = 4
+_SAMPLES_FACTOR = 4
 _MOST_ROUNDS = 3
 # What would make a replay more, or less, than fresh trials of one column.
 _AFRESH = {
@@ -72,13 +72,24 @@ class Settling:
             for model in comparison.models:
                 if cases := list(filter(is_chosen, model.cases)):
                     await self.resample(model, cases)
-            comparison = compare_sides(self.old, self.new)
-            if any(trial.status == "error" for trial in self.new.summary.trials):
+            comparison = self.compare()
+            if self.has_errors:
                 break
+        return comparison
+
+    def compare(self) -> Comparison:
+        comparison = compare_sides(self.old, self.new)
         comparison.notes += self.notes
         return comparison
 
-    async def resample(self, model: ModelChange, cases: list[CaseChange]) -> None:
+    @property
+    def has_errors(self) -> bool:
+        return any(trial.status == "error" for trial in self.new.summary.trials)
+
+    async def resample(
+        self, model: ModelChange, cases: list[CaseChange], samples: int | None = None
+    ) -> None:
+        """With `samples`, only the second side gets fresh trials."""
         after = await self._replay(self.new, model.after_label, cases)
         if after.changes:
             raise HarnessError(
@@ -86,17 +97,21 @@ class Settling:
                 where=self.new.path,
                 mend="Run the suite again, and compare with that run.",
             )
+        samples = samples or await self._next_round(model, cases)
+        fresh = await self._play(after, samples, "after")
+        self.new = _with_trials(self.new, model.after_label, {case.case for case in cases}, fresh)
+
+    async def _next_round(self, model: ModelChange, cases: list[CaseChange]) -> int:
+        """Renew the first side if it can be, and say how many samples the second then needs."""
         most = max(case.after.graded for case in cases if case.after)
-        samples = max(_FEWEST_SAMPLES, SAMPLES_FACTOR * most)
-        names = {case.case for case in cases}
+        samples = max(_FEWEST_SAMPLES, _SAMPLES_FACTOR * most)
         if why := await self._renew_first(model, cases, samples):
             self.notes[f"the first run's saved trials stand: {why}."] = None
             saved = min(case.before.graded for case in cases if case.before)
             # The saved passes must be too many to have fallen on the first side by chance.
             while comb(samples + saved, saved) * CASE_LEVEL < 1:
                 samples += 1
-        fresh = await self._play(after, samples, "after")
-        self.new = _with_trials(self.new, model.after_label, names, fresh)
+        return samples
 
     async def _renew_first(
         self, model: ModelChange, cases: list[CaseChange], samples: int

@@ -65,7 +65,7 @@ def test_bad_luck_is_cleared(gate):
 @pytest.mark.parametrize(
     ("scores", "answer", "words"),
     [
-        (["4/4", "1/4"], "No.", "too few passes of c2"),
+        (["4/4", "1/10"], "No.", "too few passes of c2"),
         (["4/4"], "No.", "c2 failed with no baseline"),
         (["4/4", "4/4"], Failure(400, "Bad"), "1 error is left out"),
     ],
@@ -76,6 +76,15 @@ def test_a_lack_of_evidence_is_never_a_pass(gate, scores, answer, words):
     write_baseline(scores)
     done, _ = gate({"Task 2": answer}, "--json")
     assert done.returncode == 3 and words in json.loads(done.stdout)["headline"]
+
+
+@pytest.mark.slow
+def test_a_case_that_seldom_passed_is_sampled_until_its_break_is_proven(gate):
+    write_suite(2)
+    write_baseline(["4/4", "1/4"])
+    done, trials = gate({"Task 2": "No."})
+    # With 130 failures, the one pass falls among the baseline's 4 by a chance of 4/134.
+    assert (done.returncode, trials) == (1, {"Task 1": 1, "Task 2": 1 + 5 + 20 + 130})
 
 
 def test_a_cap_that_stops_the_sampling_is_no_pass(gate):
