@@ -27,7 +27,7 @@ from harness.core.model import Chat, ChatConfig, Model, ModelError, ModelInfo
 from harness.core.suite import Suite, ToolFilter
 from harness.core.trace import Ending, Message, Reply, ToolAnswer, UserMessage
 from harness.scheduling.progress import Progress
-from harness.scheduling.retry import ScheduledModel
+from harness.scheduling.retry import Admission, ScheduledModel
 from harness.storage.manifest import Column
 from harness.storage.outputs import Outputs
 from harness.trial.loop import Agent, TrialSpec
@@ -113,7 +113,11 @@ class _ClusterAgent:
             needed = [self.bundle, *(name.bundle for name in names if name)]
             channel.send(Order(spec.settings, self.cluster.lacking(hello, *needed), work))
             relay = _Relay(channel, outputs, messages, spec.folder)
-            return await relay.follow(model, user, hello.address)
+            try:
+                return await relay.follow(model, user, hello.address)
+            finally:
+                model.abandon(relay.admissions[False])
+                (user or model).abandon(relay.admissions[True])
 
         try:
             model.raise_if_futile()
@@ -134,6 +138,10 @@ class _Relay:
     trial: str | None
     tries: int = 0
 
+    def __post_init__(self) -> None:
+        # By whether they are the simulated user's.
+        self.admissions = {is_user: Admission(self) for is_user in (False, True)}
+
     async def follow(
         self, model: ScheduledModel, user: ScheduledModel | None, address: str
     ) -> Finish:
@@ -153,7 +161,8 @@ class _Relay:
         most = request.claim.most if model.is_capped else None
         claim = replace(request.claim, trial=self.trial, most=most)
         try:
-            reply = await model.reply(self, request.cache_key, self.messages, claim)
+            admission = self.admissions[request.is_user]
+            reply = await model.reply(admission, request.cache_key, self.messages, claim)
         except TrialError as error:
             self.channel.send(error)
             return

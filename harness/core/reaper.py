@@ -50,6 +50,11 @@ def watch(leftover: int | str) -> None:
     _tell(True, leftover)
 
 
+def alone(pid: int) -> int:
+    """What `watch` takes for one process that leads no group."""
+    return -pid
+
+
 def forget(leftover: int | str) -> None:
     """Take something that is gone off the list."""
     _tell(False, leftover)
@@ -97,7 +102,9 @@ def _finish() -> None:
 def _kill_group(leader: int) -> None:
     with suppress(OSError):
         if sys.platform == "win32":
-            os.kill(leader, signal.SIGTERM)
+            os.kill(abs(leader), signal.SIGTERM)
+        elif leader < 0:
+            os.kill(-leader, signal.SIGKILL)
         else:
             os.killpg(leader, signal.SIGKILL)
 

@@ -127,7 +127,8 @@ class CallRequest(Record):
 
 
 # Anthropic's stop reasons; other providers translate theirs. One that is not here is an error.
-FINISHED = ("end_turn", "stop_sequence", "tool_use")
+TURN_ENDS = ("end_turn", "stop_sequence")
+FINISHED = (*TURN_ENDS, "tool_use")
 
 PAUSED = "pause_turn"
 # Ours: the reply holds something that could be a call, in a form that we do not know.

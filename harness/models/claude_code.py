@@ -50,8 +50,7 @@ class ClaudeCodeModel:
             import_module("harness.models.claude_code_chat")
         try:
             async with self.chat(ChatConfig("")) as chat:
-                server = await chat.client.get_server_info() or {}
-                url = chat.environment.get("ANTHROPIC_BASE_URL")
+                server, url = chat.server_info, chat.environment.get("ANTHROPIC_BASE_URL")
         except ModelError as error:
             raise ModelError(str(error), "fatal", mend=error.mend) from None
         if server.get("account") == _NOT_LOGGED_IN:

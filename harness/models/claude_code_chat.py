@@ -13,12 +13,13 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from claude_agent_sdk import (
     AssistantMessage,
     ClaudeAgentOptions,
     ClaudeSDKClient,
+    HookMatcher,
     ResultMessage,
     StreamEvent,
     SystemMessage,
@@ -27,8 +28,18 @@ from claude_agent_sdk import (
 from mcp import types
 from mcp.server import Server
 
+from harness.core import reaper
 from harness.core.model import ChatConfig, ModelError
-from harness.core.trace import PAUSED, Message, Reply, ToolAnswer, ToolCall, Usage, UserMessage
+from harness.core.trace import (
+    PAUSED,
+    TURN_ENDS,
+    Message,
+    Reply,
+    ToolAnswer,
+    ToolCall,
+    Usage,
+    UserMessage,
+)
 from harness.models.api_errors import classify, detail_of, tool_error
 from harness.models.claude_code_gateway import Gateway, find_gateway
 from harness.models.endpoints import header_secrets, named_headers, named_key
@@ -47,7 +58,9 @@ _STATUSES = {
     "rate_limit": 429,
 }
 _API_ERROR = re.compile(r"API Error: (\d{3}) ")
-_TURN_ENDS = ("end_turn", "stop_sequence")
+# In the inbox: the client is sending a request.
+_ASKING = "asking"
+_HOOK_SECONDS = 1_000_000
 
 MOCKS = "mocks"
 # In characters, tokens or bytes: more than any context window holds.
@@ -63,6 +76,9 @@ _DISABLED = (
     "NONESSENTIAL_TRAFFIC",
     # Only a stream shows a call's arguments before they are coerced to fit the schema.
     "NONSTREAMING_FALLBACK",
+    # A refusal is a result, and to ask again would be paid for.
+    "REFUSAL_FALLBACK",
+    "REFUSAL_RETRY",
 )
 _ISOLATION = {f"CLAUDE_CODE_DISABLE_{feature}": "1" for feature in _DISABLED} | {
     "CLAUDE_AGENT_SDK_MCP_NO_PREFIX": "1",
@@ -95,14 +111,17 @@ class ClaudeCodeChat:
         server = Server(MOCKS, on_list_tools=self._list_tools, on_call_tool=self._call_tool)
         options = _isolated_options(spec, model_id, config, folder)
         options.mcp_servers = {MOCKS: {"type": "sdk", "name": MOCKS, "instance": server}}
+        hook = HookMatcher(hooks=[self._await_answers], timeout=_HOOK_SECONDS)
+        # The client has this event, which the SDK's types lack.
+        options.hooks = {cast(Any, "PostToolBatch"): [hook]}
         options.stderr = self._stderr.append
         self.client = ClaudeSDKClient(options)
         self.environment = os.environ | options.env
         loop = asyncio.get_running_loop()
         self._answers: dict[str, asyncio.Future[ToolCall]] = defaultdict(loop.create_future)
-        # A whole reply, the end of a turn (None), or an error.
-        self._inbox: asyncio.Queue[Reply | ModelError | None] = asyncio.Queue()
-        self._held: Reply | None = None
+        # A whole reply, the end of a turn (None), an error, or _ASKING.
+        self._inbox: asyncio.Queue[Reply | ModelError | str | None] = asyncio.Queue()
+        self._held: Reply | ModelError | str | None = _ASKING
         self._events: list[Json] = []
         # The tokens of the streams before this one, and those that have been handed on.
         self._earlier_usage = self._reported_usage = Usage()
@@ -112,8 +131,12 @@ class ClaudeCodeChat:
     async def start(self) -> None:
         try:
             await self.client.connect()
+            self.server_info = await self.client.get_server_info() or {}
         except Exception as error:  # The SDK raises plain Exceptions too.
             raise self._crash("did not start", error) from None
+        if "pid" in self.server_info:
+            # Left to itself after our death, it would go on sending requests.
+            reaper.watch(reaper.alone(self.server_info["pid"]))
         self._reader = asyncio.create_task(self._read())
 
     async def stop(self) -> None:
@@ -125,19 +148,22 @@ class ClaudeCodeChat:
         finally:
             self._reader.cancel()
             await self.client.disconnect()
+            if "pid" in self.server_info:
+                reaper.forget(reaper.alone(self.server_info["pid"]))
 
     async def reply(self, history: Sequence[Message]) -> Reply:
         for message in history[self._seen :]:
             await self._deliver(message)
         self._seen = len(history)
-        reply = self._held = self._held or await self._next()
-        if reply is None:
-            raise ModelError("Claude Code ended its turn with no reply")
+        reply, self._held = self._held, _ASKING
+        while isinstance(reply, str):
+            reply = await self._inbox.get()
+        if not isinstance(reply, Reply):
+            raise reply or ModelError("Claude Code ended its turn with no reply")
         # It may not be done: after an empty reply, it prompts the model again by itself.
-        may_go_on = not reply.calls and reply.stop_reason in _TURN_ENDS
-        self._held = await self._next() if may_go_on else None
-        if self._held is not None:
-            reply.stop_reason = PAUSED
+        may_go_on = not reply.calls and reply.stop_reason in TURN_ENDS
+        if may_go_on and (following := await self._inbox.get()):
+            self._held, reply.stop_reason = following, PAUSED
         reply.usage = reply.usage and self.unreported_usage()
         return reply
 
@@ -161,12 +187,6 @@ class ClaudeCodeChat:
             except Exception as error:
                 raise self._crash("stopped", error) from None
 
-    async def _next(self) -> Reply | None:
-        item = await self._inbox.get()
-        if isinstance(item, ModelError):
-            raise item
-        return item
-
     async def _list_tools(self, context: Any, params: Any) -> types.ListToolsResult:
         # Without this, a long result reaches the model as the path of a file.
         meta = {"anthropic/maxResultSizeChars": NO_LIMIT}
@@ -186,6 +206,12 @@ class ClaudeCodeChat:
         text = types.TextContent(type="text", text=sendable(call.answer))
         return types.CallToolResult(content=[text], is_error=call.error is not None)
 
+    async def _await_answers(self, batch: Any, *_: object) -> Any:
+        """The client answers some calls itself, and must not go on before we have done so too."""
+        for call in batch["tool_calls"]:
+            await self._answers[call["tool_use_id"]]
+        return {}
+
     async def _read(self) -> None:
         try:
             async for message in self.client.receive_messages():
@@ -204,6 +230,8 @@ class ClaudeCodeChat:
                 self._take_event(event)
             case SystemMessage(subtype="init", data=data):
                 self._check_tools(data)
+            case SystemMessage(subtype="status", data={"status": "requesting"}):
+                self._inbox.put_nowait(_ASKING)
             case SystemMessage(subtype="api_retry", data={"error_status": 401 | 403 as status}):
                 # It would go on trying a key for half a minute. A login it may yet renew.
                 if self.environment["ANTHROPIC_API_KEY"] or message.data.get("attempt", 0) > 1:
@@ -212,6 +240,9 @@ class ClaudeCodeChat:
                 may_be_billed = not data.get("error_status") or self._is_mid_stream
                 self._is_mid_stream = False
                 raise ModelError("Claude Code tries again", "resent", may_be_billed=may_be_billed)
+            case AssistantMessage(stop_reason="refusal"):
+                # It calls this an error, before the rest of the stream makes it a reply.
+                pass
             case AssistantMessage(error=str(kind), content=content):
                 text = " ".join(block.text for block in content if isinstance(block, TextBlock))
                 raise self._api_error(_STATUSES.get(kind), text)

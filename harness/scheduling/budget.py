@@ -3,6 +3,7 @@
 Before a request goes out, the most that it can cost is reserved, and its reply releases the rest.
 A request that ends with no final counts keeps its reservation, since it may have been billed.
 Where too little is left for that, requests go one at a time, so that only the last passes the cap.
+A reservation for more than one request has a share that `must_fit` in what is left.
 """
 
 import asyncio
@@ -26,6 +27,7 @@ from harness.storage.ledger import Ledger
 OPEN_SHARE = 0.5
 # Tells apart the runs that spend at the same time.
 _WORK: ContextVar[object] = ContextVar("work", default=None)
+_ROUNDING = 1e-9
 
 
 @dataclass
@@ -40,9 +42,14 @@ class Cap:
     # What the open requests hold, and how many they are.
     reserved: float = 0.0
     holders: int = 0
+    # The most that was turned away for being more than was left.
+    wanted: float = 0.0
 
     def __str__(self) -> str:
-        return f"${self.limit:g}" if self.unit == "dollars" else f"{self.limit:,.0f} tokens"
+        return self.spelled(self.limit)
+
+    def spelled(self, amount: float) -> str:
+        return f"${amount:g}" if self.unit == "dollars" else f"{amount:,.0f} tokens"
 
     @property
     def option(self) -> str:
@@ -55,7 +62,7 @@ class Cap:
     @property
     def raised(self) -> dict[str, float]:
         """The setting that lets work which stopped here go on."""
-        higher = 2 * max(self.limit, self.used)
+        higher = 2 * max(self.limit, self.used, self.wanted)
         rounded = float(f"{higher or 1:.2g}")
         return {self.option: int(rounded) if rounded.is_integer() else rounded}
 
@@ -122,7 +129,7 @@ class Budget:
         # The requests that a resumed run left in batches, by id. Each counts at its most.
         self._in_batches: dict[str, Expense] = {}
         self._counted: set[Path] = set()
-        self._queue: list[tuple[int, int, Expense, asyncio.Future[None]]] = []
+        self._queue: list[tuple[int, int, Expense, float, asyncio.Future[None]]] = []
         self._arrivals = count()
 
     @property
@@ -173,14 +180,14 @@ class Budget:
         if is_whole:
             self._experiment = ledger
 
-    def raise_if_spent(self) -> None:
-        if error := self._refusal():
+    def raise_if_spent(self, expense: Expense | None = None, must_fit: float = 0) -> None:
+        if error := self._refusal(expense, must_fit):
             raise error
 
-    async def reserve(self, expense: Expense, depth: int) -> None:
+    async def reserve(self, expense: Expense, depth: int, must_fit: float = 0) -> None:
         """Wait for room. Deeper conversations go first, so that the money buys whole trials."""
         waiter: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._queue, (-depth, next(self._arrivals), expense, waiter))
+        heapq.heappush(self._queue, (-depth, next(self._arrivals), expense, must_fit, waiter))
         self._admit()
         try:
             await waiter
@@ -196,6 +203,19 @@ class Budget:
         for cap in self.caps:
             cap.hold(expense)
         return True
+
+    def exchange(self, old: Expense, new: Expense) -> None:
+        """Reserve at once for a request that is already on its way, in place of one that ended."""
+        for cap in self.caps:
+            cap.hold(new)
+        self.write(new)
+        self.release(old)
+
+    def raise_if_overdrawn(self, held: Expense, must_fit: float) -> None:
+        """After an `exchange`: raise unless it and the other open requests fit in what is left."""
+        for cap in self.caps:
+            if cap.reserved - cap.most_of(held) * (1 - must_fit) > cap.left:
+                raise self._too_little(cap, cap.most_of(held) * must_fit)
 
     def reopen(self, id: str) -> Expense | None:
         """Reserve again for a request in a batch, unless its cost is already in the ledger."""
@@ -227,19 +247,28 @@ class Budget:
         for cap in self.caps:
             cap.count(expense)
 
-    def _refusal(self) -> TrialError | None:
-        if not (cap := next((cap for cap in self.caps if cap.left <= 0), None)):
-            return None
-        self.reached = cap
-        how = ", counting requests with no final token counts at their most"
-        return TrialError(f"the budget of {cap} was spent{how if cap.unconfirmed else ''}")
+    def _refusal(self, expense: Expense | None, must_fit: float) -> TrialError | None:
+        for cap in self.caps:
+            if cap.left <= 0:
+                self.reached = cap
+                return TrialError(f"the budget of {cap} was spent{_how_counted(cap)}")
+            if expense and (needed := cap.most_of(expense) * must_fit) > cap.left + _ROUNDING:
+                return self._too_little(cap, needed)
+        return None
+
+    def _too_little(self, cap: Cap, needed: float) -> TrialError:
+        self.reached, cap.wanted = cap, max(cap.wanted, needed)
+        return TrialError(
+            f"the budget of {cap} has too little left for the "
+            f"{cap.spelled(float(f'{needed:.2g}'))} that must be reserved{_how_counted(cap)}"
+        )
 
     def _admit(self) -> None:
         while self._queue:
-            *_, expense, waiter = self._queue[0]
+            *_, expense, must_fit, waiter = self._queue[0]
             if waiter.cancelled():
                 pass
-            elif error := self._refusal():
+            elif error := self._refusal(expense, must_fit):
                 waiter.set_exception(error)
             elif all(cap.has_room_for(expense) for cap in self.caps):
                 for cap in self.caps:
@@ -248,3 +277,7 @@ class Budget:
             else:
                 return
             heapq.heappop(self._queue)
+
+
+def _how_counted(cap: Cap) -> str:
+    return ", counting requests with no final token counts at their most" if cap.unconfirmed else ""

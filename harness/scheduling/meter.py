@@ -1,7 +1,7 @@
 """The most that a request can cost, and what it did cost."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from uuid import uuid4
 
@@ -22,6 +22,13 @@ class Claim:
     purpose: Purpose
     trial: str | None
     most: Usage | None
+
+    def following(self) -> "Claim":
+        """The claim of a request that holds this one, its reply, and a line of the client's."""
+        if not (most := self.most):
+            return self
+        sent = most.input_tokens + most.output_tokens + REQUEST_OVERHEAD
+        return replace(self, most=Usage(input_tokens=sent, output_tokens=most.output_tokens))
 
 
 class Claims:
@@ -68,6 +75,9 @@ class Meter:
         self._batch_share = batch_share
         # How far the server has gone beyond a claim: a gateway may add text, or ignore max_tokens.
         self._extra_input = self._extra_output = 0
+        # A client that keeps its own history may follow a request with another, unasked. So two
+        # are reserved for, and only one of them may pass the cap.
+        self.must_fit = 0 if info.resumable else 0.5
 
     @property
     def is_free(self) -> bool:
@@ -77,7 +87,10 @@ class Meter:
         """The line that stands for a request while it is open. None where there is no cap."""
         if claim.most is None or self.is_free:
             return None
-        return self._expense(claim, uuid4().hex[:16], Usage(), self._most(claim.most))
+        most = self._most(claim.most)
+        if self.must_fit and (later := claim.following().most):
+            most = Usage.total([self._most(later)] * 2) or most
+        return self._expense(claim, uuid4().hex[:16], Usage(), most)
 
     def outcome(
         self, claim: Claim, reservation: Expense | None, usage: Usage | None, *, is_final: bool

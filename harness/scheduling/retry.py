@@ -15,7 +15,7 @@ from harness.core.keys import model_keys, redact_data
 from harness.core.model import Chat, ChatConfig, MeteredChat, Model, ModelError
 from harness.core.spending import Expense
 from harness.core.text import map_strings
-from harness.core.trace import Message, Reply, Usage
+from harness.core.trace import TURN_ENDS, Message, Reply, Usage
 from harness.scheduling.budget import Budget, has_cost_cap
 from harness.scheduling.meter import Claim, Claims, Meter
 from harness.scheduling.progress import Progress
@@ -32,6 +32,18 @@ MAX_LIMITED_WAITS = 24
 # Seconds. A server that asks for a longer wait is better resumed later.
 MAX_RETRY_AFTER = 120
 OVERLOADED = 529
+
+
+@dataclass(slots=True)
+class Admission:
+    """What one chat holds for its open request."""
+
+    chat: Chat
+    reservation: Expense | None = None
+    permit: Permit | None = None
+    # Of a request that the chat's client has sent by itself. That one cannot be kept waiting, so
+    # it takes over what the request before it held.
+    unasked: Claim | None = None
 
 
 class ScheduledModel:
@@ -81,17 +93,27 @@ class ScheduledModel:
     async def chat(self, config: ChatConfig) -> AsyncIterator[Chat]:
         try:
             self.raise_if_futile()
+            claims = Claims(config)
+            if self._meter.must_fit and self._budget.ran_out:
+                least = self._meter.reservation(claims.next([], is_capped=True))
+                self._budget.raise_if_spent(least, self._meter.must_fit)
             async with self.unscheduled.chat(config) as chat:
+                admission = Admission(chat)
                 try:
-                    yield _ScheduledChat(self, chat, cache_key(config), Claims(config))
+                    yield _ScheduledChat(self, admission, cache_key(config), claims)
                 finally:
-                    # A client that keeps its own history may have run ahead of the last reply.
-                    if not self.info.resumable and (usage := _unreported_usage(chat)):
-                        self._record(Claim(config.purpose, config.trial, None), None, usage)
+                    self.abandon(admission)
         except ModelError as error:
             if error.kind == "fatal":
                 self.stop(error)
             raise
+
+    def abandon(self, admission: Admission) -> None:
+        """End a conversation. A request that its client sent unasked may still be billed."""
+        if admission.unasked:
+            usage = _unreported_usage(admission.chat) or Usage()
+            self._record(admission.unasked, admission.reservation, usage, is_final=False)
+            self._release(admission)
 
     def raise_if_futile(self) -> None:
         """Start no conversation, which may mean a process, whose requests would be turned away."""
@@ -100,13 +122,13 @@ class ScheduledModel:
             self._budget.raise_if_spent()
 
     async def reply(
-        self, chat: Chat, prompt: int, history: Sequence[Message], claim: Claim
+        self, admission: Admission, prompt: int, history: Sequence[Message], claim: Claim
     ) -> Reply:
         """`prompt` is the `cache_key` of the chat's config."""
         failures: Counter[str] = Counter()
         while True:
             try:
-                reply = await self._send_after_first(chat, prompt, history, claim)
+                reply = await self._send_after_first(admission, prompt, history, claim)
                 return _without_keys(reply, self._keys)
             except ModelError as error:
                 self.raise_if_stopped()
@@ -131,38 +153,65 @@ class ScheduledModel:
                         await asyncio.wait_for(self._stopping.wait(), delay)
 
     async def _send_after_first(
-        self, chat: Chat, prompt: int, history: Sequence[Message], claim: Claim
+        self, admission: Admission, prompt: int, history: Sequence[Message], claim: Claim
     ) -> Reply:
         """A prompt's first request goes alone: until it is answered, none can read its cache."""
-        if prompt not in self._cached_prompts:
+        if prompt not in self._cached_prompts and not admission.unasked:
             async with self._first_requests[prompt]:
                 if prompt not in self._cached_prompts:
-                    reply = await self._send(chat, history, claim)
+                    reply = await self._send(admission, history, claim)
                     self._cached_prompts.add(prompt)
                     del self._first_requests[prompt]
                     return reply
-        return await self._send(chat, history, claim)
+        return await self._send(admission, history, claim)
 
-    async def _send(self, chat: Chat, history: Sequence[Message], claim: Claim) -> Reply:
+    async def _send(self, admission: Admission, history: Sequence[Message], claim: Claim) -> Reply:
+        if admission.unasked:
+            self.raise_if_stopped()
+            if admission.reservation:
+                self._budget.raise_if_overdrawn(admission.reservation, self._meter.must_fit)
+        permit = admission.permit or await self._admit(admission, claim, len(history))
+        admission.unasked = None
+        try:
+            self.raise_if_stopped()
+            reply = await self._paid_reply(admission.chat, history, claim, admission.reservation)
+            self._note_reply(reply, permit)
+            if not self.info.resumable and _is_followed_up(reply):
+                admission.unasked = claim.following()
+            return reply
+        except ModelError as error:
+            if error.kind == "resent":
+                admission.unasked = claim
+            if not self.stopped:
+                self._note_failure(error, permit)
+            raise
+        finally:
+            if not admission.unasked:
+                self._release(admission)
+            elif (old := admission.reservation) and (
+                new := self._meter.reservation(admission.unasked)
+            ):
+                admission.reservation = new
+                self._budget.exchange(old, new)
+
+    async def _admit(self, admission: Admission, claim: Claim, depth: int) -> Permit:
         # The money comes first: a permit that was held while waiting for it would be stale.
         if reservation := self._meter.reservation(claim):
-            await self._budget.reserve(reservation, len(history))
+            await self._budget.reserve(reservation, depth, self._meter.must_fit)
+        admission.reservation = reservation
         try:
-            permit = await self._limiter.acquire(len(history))
-            try:
-                self.raise_if_stopped()
-                reply = await self._paid_reply(chat, history, claim, reservation)
-                self._note_reply(reply, permit)
-                return reply
-            except ModelError as error:
-                if not self.stopped:
-                    self._note_failure(error, permit)
-                raise
-            finally:
-                self._limiter.release(permit)
-        finally:
-            if reservation:
-                self._budget.release(reservation)
+            admission.permit = await self._limiter.acquire(depth)
+        except BaseException:
+            self._release(admission)
+            raise
+        return admission.permit
+
+    def _release(self, admission: Admission) -> None:
+        if admission.permit:
+            self._limiter.release(admission.permit)
+        if admission.reservation:
+            self._budget.release(admission.reservation)
+        admission.permit = admission.reservation = admission.unasked = None
 
     async def _paid_reply(
         self, chat: Chat, history: Sequence[Message], claim: Claim, reservation: Expense | None
@@ -183,9 +232,6 @@ class ScheduledModel:
         if not self.info.identity.scripted:
             reply.seconds = round(now() - sent, 4)
         record(reply.usage, is_final=reply.usage is not None)
-        if reservation and not self.info.resumable and reply.stop_reason == "max_tokens":
-            # The client asks for the rest at once, and may do so before it can be stopped.
-            self._record(claim, None, Usage(), is_final=False)
         return reply
 
     def _record(
@@ -245,13 +291,13 @@ class ScheduledModel:
 @dataclass(slots=True)
 class _ScheduledChat:
     model: ScheduledModel
-    chat: Chat
+    admission: Admission
     prompt: int
     claims: Claims
 
     async def reply(self, history: Sequence[Message]) -> Reply:
         claim = self.claims.next(history, is_capped=self.model.is_capped)
-        return await self.model.reply(self.chat, self.prompt, history, claim)
+        return await self.model.reply(self.admission, self.prompt, history, claim)
 
 
 async def reply_in_time(chat: Chat, history: Sequence[Message], seconds: float) -> Reply:
@@ -266,6 +312,13 @@ async def reply_in_time(chat: Chat, history: Sequence[Message], seconds: float) 
         failure = error
     failure.usage = failure.usage or _unreported_usage(chat)
     raise failure
+
+
+def _is_followed_up(reply: Reply) -> bool:
+    """Whether a client that runs its own loop asks for more at once, as after a cut-off reply."""
+    return reply.stop_reason not in TURN_ENDS and (
+        not reply.calls or reply.stop_reason != "tool_use"
+    )
 
 
 def _without_keys(reply: Reply, keys: list[str]) -> Reply:

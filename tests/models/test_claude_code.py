@@ -3,10 +3,13 @@
 import asyncio
 import json
 import sys
+import time
 from dataclasses import replace
 from datetime import date
 from importlib.util import find_spec
 from pathlib import Path
+from random import Random
+from signal import SIGKILL
 
 import pytest
 
@@ -18,7 +21,7 @@ from harness.core.trace import Reply, ToolAnswer, ToolCall, Usage, UserMessage
 from tests.loopback import KEY, Answer, Failure, in_turn
 from tests.loopback.billing import Till
 from tests.models.talking import SETUP, connected, fault_of, model_for, talk
-from tests.scheduling.paying import RUN, ledger_total
+from tests.scheduling.paying import RUN, kill_at, ledger_total
 from tests.tasks_suite import case, statuses, write_suite
 
 MILK = ("add_task", {"title": "Milk"})
@@ -240,11 +243,15 @@ def test_a_cases_own_refused_tools_do_not_stop_the_model(serve):
     assert (error.kind, "input_schema: refused" in str(error)) == ("request", True)
 
 
-def capped_run(serve, respond, cases, cap):
+def name_capped_model():
     Path("pyproject.toml").write_text(
         '[tool.harness.models.cc]\nmodel = "claude-code:haiku"\n'
         f'api_key_env = "ANTHROPIC_API_KEY"\nprice = {Till.PRICE}'
     )
+
+
+def capped_run(serve, respond, cases, cap):
+    name_capped_model()
     till = Till(respond, lambda request: 2000)
     serve(till)
     suite = write_suite([case(n, expectations=["no tools called"]) for n in range(cases)])
@@ -259,12 +266,59 @@ def test_requests_that_the_client_sends_by_itself_are_in_the_ledger(serve):
     assert ledger_total(RUN) == pytest.approx(till.total - 1999 * Till.OUTPUT / 1e6)
 
 
+# Each makes the client send another request by itself.
+FOLLOWED_UP = {
+    "unknown tool": Answer(calls=[("no_such_tool", {})]),
+    "unparsable call": Answer(calls=[("create_task", '{"title": ')]),
+    "empty": Answer(""),
+    "cut off": Answer("Half", stop_reason="max_tokens"),
+    "no call": Answer("Calling.", stop_reason="tool_use"),
+    "refusal": Answer("No.", stop_reason="refusal"),
+    "broken": Answer("Half", cut="drop"),
+}
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("answer", [Answer("Half", cut="drop"), Answer("Done.")])
-def test_the_cap_holds_over_the_clients_own_retries(serve, answer):
-    till, found = capped_run(serve, lambda request: answer, cases=6, cap=0.5)
+@pytest.mark.parametrize("cap", [0.05, 0.3, 0.65])
+@pytest.mark.parametrize("kind", FOLLOWED_UP)
+def test_the_cap_holds_over_requests_that_the_client_sends_by_itself(serve, kind, cap):
+    answer = replace(FOLLOWED_UP[kind], delay=0.3)
+    till, found = capped_run(serve, lambda request: answer, cases=5, cap=cap)
     assert "error" in found
-    assert 0 < till.total <= till.bound(0.5)
+    # A request costs $0.20, and a cap with no room for one sends none.
+    assert bool(till.costs) == (cap > 0.2) and till.total <= till.bound(cap)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_the_cap_holds_over_any_mix_of_them_side_by_side(serve, seed):
+    chance, answers = Random(seed), [*FOLLOWED_UP.values(), Answer("Done.")]
+    till, _ = capped_run(serve, lambda _: replace(chance.choice(answers), delay=0.3), 20, cap=4)
+    assert 2 < till.total <= till.bound(4)
+
+
+@pytest.mark.slow
+def test_a_call_that_the_client_answers_itself_waits_for_us(serve):
+    server = serve(in_turn(FOLLOWED_UP["unknown tool"]))
+
+    async def play():
+        async with connected(claude()) as model, model.chat(SETUP) as chat:
+            await chat.reply([UserMessage(text="Add milk.")])
+            await asyncio.sleep(1)
+
+    asyncio.run(play())
+    assert len(server.requests) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["unknown tool", "cut off", "broken"])
+def test_a_client_sends_nothing_after_we_are_killed(serve, kind):
+    name_capped_model()
+    till = Till(lambda request: replace(FOLLOWED_UP[kind], delay=0.5), lambda request: 2000)
+    serve(till)
+    assert kill_at(0.1, till, SIGKILL, "run", write_suite(), "--models", "cc", "--max-cost", 5)
+    time.sleep(3)
+    assert len(till.costs) == 1
 
 
 @pytest.mark.slow
