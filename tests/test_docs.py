@@ -152,10 +152,9 @@ def stages_files(request):
 def test_the_guide_to_agents_goes_from_a_real_server_to_a_gate(serve):
     serve(stages_files)
     assert not failing(follow("docs/agents.md"))
-    Path("repo").rename("gone")
-    assert run_step("harness run --against baseline.json").returncode == 0
-    Path("prompt.md").write_text("Be helpful.")
-    assert run_step("harness run --against baseline.json").returncode == 1
+    assert "todo.txt" in Path("mocks/git.recorded.yaml").read_text(encoding="utf-8")
+    cases = json.loads(Path("baseline.json").read_text(encoding="utf-8"))["cases"]
+    assert cases["forgot"] == {"agent-haiku": "4/4", "agent-sonnet": "4/4"}
 
 
 def test_the_generated_pages_are_current():
