@@ -17,8 +17,9 @@ from harness.core.files import encode
 from harness.core.stdout import reserve_stdout, stdout
 from harness.core.trace import Ending
 from harness.core.user_code import describe_crash, load_module
+from harness.runner.agent_spending import Report
 from harness.runner.external import ExternalTrial
-from harness.runner.process_agent import EXPLAINED, Report
+from harness.runner.process_agent import EXPLAINED
 from harness.storage import jsonl
 from harness.storage.outputs import Outputs
 

@@ -12,8 +12,10 @@ from harness.api.runs import run_sync
 from harness.assertions.grader import Grader
 from harness.core.errors import HarnessError, MockError
 from harness.core.files import first_error
+from harness.core.keys import without_keys
 from harness.core.results import Status, Verdict, trial_status
 from harness.core.suite import Case, Suite, Tool, find_case
+from harness.core.text import map_strings
 from harness.core.trace import Ending, Reply, ToolCall, Trace, UserMessage
 from harness.runner.plan import refuse_problems
 from harness.trial.transcript import unfinished_ending
@@ -144,7 +146,7 @@ class AgentTrial:
         """End this turn with the agent's reply, and get the user's next message."""
         if (turn := self._trial.transcript.turn) == len(self.messages):
             raise HarnessError("the case has no more turns.", where=self._case.name)
-        self._trial.add(Reply(text=reply))
+        self._trial.add(Reply(text=map_strings(reply, without_keys)))
         self._trial.add(UserMessage(text=self.messages[turn]))
         return self.messages[turn]
 

@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ConfigDict, Field, JsonValue, PositiveInt, ValidationError
+from pydantic import ConfigDict, Field, JsonValue, PositiveFloat, PositiveInt, ValidationError
 
 from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import digest, first_error, read_text
@@ -20,6 +20,7 @@ HEADER_VARIABLE = re.compile(r"\$\{(\w+)\}")
 UNSET_SETTINGS = dict.fromkeys(("tool_choice", "extra_body", "headers"), "default")
 _NOT_SHAPING = {"model", "base_url", "api_key_env", "stream", "cache", "concurrency", "price"}
 _NOT_SHAPING |= {"workspace_id", "region", "project", "resource", "command", "python", "sources"}
+_NOT_SHAPING |= {"max_trial_cost", "max_trial_tokens"}
 PYTHON_AGENT = "python:"
 
 
@@ -68,6 +69,10 @@ class NamedModel(Options):
     )
     python: str | None = described("Your own agent, as a function: agent.py:run.")
     sources: list[str] | None = described("The files and folders that the agent is made of.")
+    max_trial_cost: PositiveFloat | None = described(
+        "Dollars after which a trial of the agent is stopped. --max-cost needs it."
+    )
+    max_trial_tokens: PositiveInt | None = described("The same in tokens, for --max-total-tokens.")
 
     def model_post_init(self, _context: Any) -> None:
         if self.api_key_env:
@@ -123,8 +128,9 @@ class Project(Options):
 
     def is_agent(self, name: str) -> bool:
         """Whether a name in --models stands for an agent of the user's own."""
-        if named := self.models.get(name):
-            return named.command is not None or named.python is not None
+        named = self.models.get(name)
+        if named and (named.command is not None or named.python is not None):
+            return True
         return name.startswith(PYTHON_AGENT)
 
 

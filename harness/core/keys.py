@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from hashlib import blake2b
 
 _PROVIDER_VARIABLE = re.compile(
     r"(ANTHROPIC|CLAUDE|OPENAI)_\w*(KEY|TOKEN|SECRET|HEADERS)|AWS_BEARER_TOKEN_BEDROCK"
@@ -12,7 +13,11 @@ _KEY_SHAPE = re.compile(r"\bsk-[\w*-]{8,}")
 # What local servers are given in place of a key: "ollama", "not-needed".
 _PLACEHOLDER = re.compile(r".{0,7}|[A-Za-z_-]{0,12}")
 
+# A key's length in bytes, a salt, and its digest with that salt.
+KeyDigest = tuple[int, str, str]
+
 _named_variables: set[str] = set()
+_digests: set[KeyDigest] = set()
 
 
 def add_key_variable(name: str) -> None:
@@ -39,6 +44,36 @@ def redact(text: str, secrets: Iterable[str]) -> str:
 def redact_data(text: str, secrets: Iterable[str]) -> str:
     """Data with only the secrets replaced: a made-up key may be just what a case is testing."""
     return _replace(text, [key for key in secrets if not _PLACEHOLDER.fullmatch(key)])
+
+
+def key_digests(keys: Iterable[str]) -> list[KeyDigest]:
+    """What lets another process know these keys when it sees them, without holding them."""
+    real = {_as_bytes(key) for key in keys if not _PLACEHOLDER.fullmatch(key)}
+    salt = os.urandom(16).hex()
+    return [(len(key), salt, _digest(key, salt)) for key in real]
+
+
+def add_key_digests(digests: Iterable[KeyDigest]) -> None:
+    """Have `without_keys` remove these too. An MCP client hands its server none of the keys."""
+    _digests.update(digests)
+
+
+def without_keys(text: str) -> str:
+    """Data less the keys that this process holds, and those that it has a digest of."""
+    data, found = _as_bytes(text), model_keys()
+    for size, salt, digest in _digests:
+        pieces = (data[start : start + size] for start in range(len(data) - size + 1))
+        if key := next((piece for piece in pieces if _digest(piece, salt) == digest), None):
+            found.append(key.decode(errors="surrogatepass"))
+    return redact_data(text, found)
+
+
+def _as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def _digest(key: bytes, salt: str) -> str:
+    return blake2b(salt.encode() + key, digest_size=16).hexdigest()
 
 
 def _replace(text: str, secrets: list[str]) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness.config.project import PYTHON_AGENT, NamedModel, Project
 from harness.core.errors import HarnessError
-from harness.core.files import digest, relative_path
+from harness.core.files import digest, relative_path, to_json
 from harness.core.model import AGENT_CODE, UNSEEN, Chat, ChatConfig, ModelError, ModelInfo
 from harness.core.results import ModelIdentity
 from harness.core.suite import Suite
@@ -20,6 +20,7 @@ from harness.models.providers import ALIASES
 # Each trial is a process of its own.
 DEFAULT_CONCURRENCY = 8
 _OPTIONS = {"model", "command", "python", "sources", "api_key_env", "concurrency", "price"}
+_OPTIONS |= {"max_trial_cost", "max_trial_tokens"}
 _SKIPPED = (".", "__pycache__", "node_modules", "iteration-", "workspaces")
 _SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".mts")
 # By a program's suffix, those of the files that it may load.
@@ -30,10 +31,14 @@ class AgentProgram:
     """It plays whole trials, so it can hold no chat. The runner starts it."""
 
     def __init__(self, label: str, project: Project, suite: Suite | None) -> None:
-        options = project.models.get(label) or NamedModel(python=label.removeprefix(PYTHON_AGENT))
-        self.label, self._suite, self._sources = label, suite, options.sources
-        is_named = label in project.models
-        self._where = f"pyproject.toml, [tool.harness.models.{label}]" if is_named else label
+        options = project.models.get(label) or NamedModel()
+        is_named = options.command is not None or options.python is not None
+        if not is_named:
+            options = options.model_copy(update={"python": label.removeprefix(PYTHON_AGENT)})
+        self.label, self.options = label, options
+        self._suite, self._sources = suite, options.sources
+        self.table = f"[tool.harness.models.{label if is_named else to_json(label)}]"
+        self._where = f"pyproject.toml, {self.table}" if label in project.models else label
         self._check(options)
         # Where it runs, and where the paths that name it start.
         self.folder = project.root if is_named else Path.cwd()

@@ -12,6 +12,7 @@ from harness.config.trust import is_own_run, may_run_code
 from harness.core.errors import HarnessError, MockError
 from harness.core.files import encode
 from harness.core.imports import require_extra
+from harness.core.keys import add_key_digests
 from harness.core.stdout import stdout
 from harness.core.suite import Case, Suite, find_case
 from harness.core.text import map_strings
@@ -40,6 +41,7 @@ class ExternalTrial:
         self.suite, self.case = _locate(folder.resolve(), suite, case, find_project(project))
         self._outputs = Outputs(folder)
         self._outputs.create()
+        add_key_digests(self._outputs.read_key_digests())
         self.trial = Trial(self.suite, self.case, self._outputs)
         self._known_size: int | None = None
 

@@ -48,6 +48,7 @@ class OwnAgents:
             what = f"{name} is an agent, whose calls cannot be forwarded."
             raise HarnessError(what, where="--record", mend="Record with a model, then run it.")
         player = AgentPlayer(model, self._budget)
+        player.meter.ceilings(settings)
         await player.check(settings.timeout)
         self._players[name] = player
 

@@ -8,27 +8,24 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from subprocess import PIPE, TimeoutExpired
 from tempfile import TemporaryDirectory
 
-from pydantic import ConfigDict, NonNegativeFloat, NonNegativeInt, ValidationError
-
 from harness.core import reaper
 from harness.core.errors import HarnessError, TrialError
-from harness.core.files import encode, first_error, read_text, to_json
-from harness.core.keys import model_keys, redact, redact_data
+from harness.core.files import encode, to_json
+from harness.core.keys import key_digests, model_keys, redact, redact_data
 from harness.core.model import ChatConfig, Model
-from harness.core.record import Record
-from harness.core.spending import Expense, total_cost
+from harness.core.secrets import secret_values
 from harness.core.text import clip, map_strings
 from harness.core.trace import Ending, Message, Reply, ToolAnswer, Usage, UserMessage
 from harness.models.agent_program import AgentProgram
-from harness.scheduling.budget import Budget, has_cost_cap
-from harness.storage import jsonl
+from harness.runner.agent_spending import AgentMeter, TrialAccount
+from harness.scheduling.budget import Budget
 from harness.storage.outputs import Outputs
 from harness.trial.loop import TrialSpec
 from harness.trial.simulated_user import UserSimulator
@@ -42,31 +39,11 @@ _USAGE = "usage.jsonl"
 _POLL_SECONDS = 0.05
 
 
-class Report(Record):
-    """A line of the file in HARNESS_USAGE: what the agent says that it spent."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-    input_tokens: NonNegativeInt = 0
-    output_tokens: NonNegativeInt = 0
-    cache_read_tokens: NonNegativeInt = 0
-    cache_write_tokens: NonNegativeInt = 0
-    cost_usd: NonNegativeFloat | None = None
-
-    @property
-    def usage(self) -> Usage | None:
-        counts = self.model_dump(exclude_unset=True, exclude={"cost_usd"})
-        return Usage(**counts) if counts else None
-
-
 class AgentPlayer:
     """Starts one agent for any number of trials, and counts what it spends."""
 
     def __init__(self, program: AgentProgram, budget: Budget) -> None:
-        self.program, self._budget = program, budget
-        # The dearest trial so far, from which the next ones' reservations are made.
-        self._most: Expense | None = None
-        self._is_uncounted = False
+        self.program, self.meter = program, AgentMeter(program, budget)
 
     async def check(self, seconds: float) -> None:
         """Raise if it cannot be started, before any file is written."""
@@ -83,9 +60,17 @@ class AgentPlayer:
             raise HarnessError(f"there is no program {name} to run.", where=program.label)
 
     async def start(
-        self, words: list[str], env: Mapping[str, str], given: str, seconds: float
+        self,
+        words: list[str],
+        env: Mapping[str, str],
+        given: str,
+        seconds: float,
+        check: Callable[[], None] = lambda: None,
     ) -> str:
-        """Run the program to its end, and return its standard output. Raises TrialError."""
+        """Run the program to its end, and return its standard output. Raises TrialError.
+
+        `check` is called as it runs, and stops it by raising.
+        """
         try:
             process = reaper.start_process(
                 [*self.program.command, *words],
@@ -104,6 +89,7 @@ class AgentPlayer:
                 # What the agent leaves running may hold its pipes open, so its exit is watched too.
                 while not talk.done() and process.poll() is None:
                     await asyncio.wait([talk], timeout=_POLL_SECONDS)
+                    check()
             finally:
                 reaper.kill_process(process)
             try:
@@ -113,50 +99,14 @@ class AgentPlayer:
                     f"the agent did not end within {seconds:g} s (--timeout)"
                 ) from None
         if process.returncode:
-            said = redact(errors.decode(errors="replace"), model_keys()).strip()
+            said = redact(errors.decode(errors="replace"), _agent_keys()).strip()
             if self.program.is_python and process.returncode == EXPLAINED:
                 raise TrialError(
-                    clip(redact(out.decode(errors="replace"), model_keys()), _LONGEST_ERROR)
+                    clip(redact(out.decode(errors="replace"), _agent_keys()), _LONGEST_ERROR)
                 )
             last = f": {' '.join(said[-_LONGEST_ERROR:].split())}" if said else ""
             raise TrialError(f"the agent exited with status {process.returncode}{last}")
-        return redact_data(out.decode(errors="replace"), model_keys())
-
-    async def reserve(self, spec: TrialSpec) -> Expense | None:
-        """Under a cap the first trial goes alone, as nothing says what one can cost."""
-        if not self._budget.caps:
-            return None
-        unknown = Expense(most=Usage(input_tokens=sys.maxsize), most_usd=sys.maxsize)
-        while True:
-            await self._budget.reserve(reservation := self._most or unknown, 0)
-            if reservation is not unknown or self._most is None:
-                break
-            self._budget.release(reservation)
-        if self._is_uncounted and (has_cost_cap(spec.settings) or spec.settings.max_total_tokens):
-            self._budget.release(reservation)
-            raise TrialError("the agent reported no spending, so the cap could not be kept")
-        return reservation
-
-    def pay(self, spec: TrialSpec, reports: list[Report], reservation: Expense | None) -> None:
-        """Put a trial's spending in the ledger. What was not reported is unknown."""
-        price, before = self.program.info.price, self._most or Expense(most=Usage(), most_usd=0)
-        usages = [one.usage for one in reports]
-        costs = [
-            price.cost(usage) if one.cost_usd is None and price and usage else one.cost_usd
-            for one, usage in zip(reports, usages, strict=True)
-        ]
-        usage, usd = Usage.total(usages), total_cost(costs) if costs else None
-        self._budget.record(
-            Expense(model=self.program.label, trial=spec.folder, usage=usage, usd=usd)
-        )
-        self._is_uncounted |= (usd if has_cost_cap(spec.settings) else usage) is None
-        tokens = usage.all_input_tokens + usage.output_tokens if usage else 0
-        self._most = Expense(
-            most=Usage(input_tokens=max(tokens, before.most.input_tokens if before.most else 0)),
-            most_usd=max(usd or 0, before.most_usd or 0),
-        )
-        if reservation:
-            self._budget.release(reservation)
+        return redact_data(out.decode(errors="replace"), _agent_keys())
 
 
 def _search_path() -> str:
@@ -179,7 +129,7 @@ class ProcessAgent:
             trial.add(UserMessage(text=trial.user_messages[0]))
             ending = await self._paid(trial, spec, outputs)
         except TrialError as error:
-            ending = Ending(outcome="error", reason=str(error))
+            ending = Ending(outcome="error", reason=redact(str(error), _agent_keys()))
         finally:
             trial.environment.close()
         replies = trial.transcript.replies_in_turn
@@ -188,20 +138,19 @@ class ProcessAgent:
         return ending
 
     async def _paid(self, trial: Trial, spec: TrialSpec, outputs: Outputs) -> Ending:
-        reservation, reports = await self.player.reserve(spec), []
         with TemporaryDirectory(prefix="harness-agent-") as scratch:
             reaper.watch(scratch)
+            account = TrialAccount(
+                self.player.meter, spec.settings, spec.folder, Path(scratch, _USAGE)
+            )
             try:
-                return await self._converse(trial, spec, outputs, Path(scratch))
+                with outputs.guarding(key_digests(_agent_keys())):
+                    return await self._converse(trial, spec, outputs, account)
             finally:
-                try:
-                    reports = _read_reports(Path(scratch))
-                finally:
-                    self.player.pay(spec, reports, reservation)
-                    reaper.forget(scratch)
+                reaper.forget(scratch)
 
     async def _converse(
-        self, trial: Trial, spec: TrialSpec, outputs: Outputs, scratch: Path
+        self, trial: Trial, spec: TrialSpec, outputs: Outputs, account: TrialAccount
     ) -> Ending:
         is_python = self.player.program.is_python
         if is_python and spec.case.user:
@@ -210,7 +159,7 @@ class ProcessAgent:
         config = replace(config, trial=spec.folder)
         async with UserSimulator(spec.case, self.user_model, config) as user:
             while True:
-                await self._take_turn(trial, spec, outputs, scratch)
+                await self._take_turn(trial, spec, outputs, account)
                 turn, messages = trial.transcript.turn, trial.transcript.messages
                 if is_python:
                     return unfinished_ending(spec.case, messages) or Ending(outcome="completed")
@@ -223,10 +172,10 @@ class ProcessAgent:
                 trial.add(UserMessage(text=text))
 
     async def _take_turn(
-        self, trial: Trial, spec: TrialSpec, outputs: Outputs, scratch: Path
+        self, trial: Trial, spec: TrialSpec, outputs: Outputs, account: TrialAccount
     ) -> None:
-        program, started = self.player.program, time.monotonic()
-        env = {"HARNESS_USAGE": str(scratch / _USAGE), "HARNESS_MODEL": program.model or ""}
+        program, scratch = self.player.program, account.file.parent
+        env = {"HARNESS_USAGE": str(account.file), "HARNESS_MODEL": program.model or ""}
         words, message = [outputs.folder], ""
         if not program.is_python:
             said = [one for one in trial.transcript.messages if not isinstance(one, ToolAnswer)]
@@ -239,25 +188,30 @@ class ProcessAgent:
             env |= {"HARNESS_OUTPUTS": outputs.folder, "HARNESS_TRIAL": str(scratch / "trial.json")}
             words, message = [], said[-1].text
         outputs.save_snapshot(trial.snapshot)
-        earlier = len(_read_reports(scratch))
-        try:
-            reply = await self.player.start(words, env, message, spec.settings.timeout)
-        finally:
-            # A mock's crash is the cause of whatever the agent did next, even if it carried on.
-            _catch_up(trial, outputs)
+        earlier = len(account.reports)
+        async with self.player.meter.turn(account):
+            started = time.monotonic()
+            try:
+                reply = await self.player.start(
+                    words, env, message, spec.settings.timeout, account.check
+                )
+            finally:
+                # A mock's crash is the cause of whatever the agent did next, even if it carried on.
+                _catch_up(trial, outputs)
+        account.check()
         text = reply if program.is_python else reply.rstrip("\r\n")
         if not (text.strip() or trial.transcript.answers or trial.transcript.turn > 1):
             # Or an agent that never got going would pass each case that forbids a call.
             raise TrialError("the agent made no call and gave no reply")
-        usage = Usage.total([report.usage for report in _read_reports(scratch)[earlier:]])
+        usage = Usage.total([report.usage for report in account.reports[earlier:]])
         trial.add(Reply(text=text, usage=usage, seconds=round(time.monotonic() - started, 4)))
 
 
 def _catch_up(trial: Trial, outputs: Outputs) -> None:
     """Take in what the child recorded. Raises where a mock crashed."""
     messages, crash = outputs.saved()
-    keys = model_keys()
-    # The child redacts its calls, but only of the keys that it was handed.
+    keys = _agent_keys()
+    # Our own children write no key, but the agent can reach the file too.
     clean = [
         one.model_validate(
             map_strings(one.model_dump(exclude_unset=True), lambda text: redact_data(text, keys))
@@ -271,12 +225,6 @@ def _catch_up(trial: Trial, outputs: Outputs) -> None:
         raise TrialError(redact(crash.reason or "a mock crashed", keys))
 
 
-def _read_reports(scratch: Path) -> list[Report]:
-    path = scratch / _USAGE
-    try:
-        lines = jsonl.parse(read_text(path), "HARNESS_USAGE") if path.exists() else ()
-        return [Report.model_validate(line) for _, line in lines]
-    except ValidationError as error:
-        raise TrialError(f"the agent's report of its usage: {first_error(error)}") from None
-    except HarnessError as error:
-        raise TrialError(f"the agent's report of its usage: {error}") from None
+def _agent_keys() -> list[str]:
+    """An agent has the whole environment, and may use any provider."""
+    return [*model_keys(), *secret_values(os.environ)]

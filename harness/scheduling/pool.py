@@ -81,7 +81,7 @@ class ModelPool:
             scheduled = ScheduledModel(name, model, self.settings, self.budget, self.progress)
             self._connected[name] = scheduled
             is_unpriced = model.info.price is None and not model.info.identity.scripted
-            # A user's agent may report its own cost, and is stopped if it does not.
+            # A user's agent is held to a ceiling for each trial instead.
             is_unpriced &= not self.settings.project.is_agent(name)
             if is_unpriced and has_cost_cap(self.settings) and not self.settings.max_total_tokens:
                 raise HarnessError(

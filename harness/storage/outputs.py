@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from harness.core.errors import HarnessError
 from harness.core.files import StrPath, encode, first_error, read_text, to_json, write_atomically
+from harness.core.keys import KeyDigest
 from harness.core.text import display_path
 from harness.core.trace import (
     Ending,
@@ -38,6 +39,7 @@ TRANSCRIPT = "transcript.jsonl"
 SNAPSHOT = "state.json"
 FINGERPRINT = "fingerprint.json"
 REUSED = "reused.json"
+_KEY_DIGESTS = ".keys/digests.json"
 
 _LIKE_A_LOG = re.compile(r"tool[-_ ]?calls?\.(?:jsonl?|ndjson|log|txt)", re.I)
 _MENDS = {
@@ -84,6 +86,26 @@ class Outputs:
         finally:
             self._close_logs()
             self._to_close = None
+
+    @contextmanager
+    def guarding(self, digests: list[KeyDigest]) -> Iterator[None]:
+        """Within this block, the processes that log calls here can tell these keys."""
+        from shutil import rmtree
+
+        from harness.core import reaper
+
+        folder = Path(self._path(_KEY_DIGESTS)).parent
+        reaper.watch(str(folder))
+        folder.mkdir(mode=0o700, exist_ok=True)
+        try:
+            write_atomically(Path(self._path(_KEY_DIGESTS)), to_json({"digests": digests}))
+            yield
+        finally:
+            rmtree(folder, ignore_errors=True)
+            reaper.forget(str(folder))
+
+    def read_key_digests(self) -> list[KeyDigest]:
+        return [tuple(one) for one in self._read_object(_KEY_DIGESTS).get("digests", ())]
 
     def _close_logs(self) -> None:
         self._open_logs = {}

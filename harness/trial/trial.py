@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from harness.core.folder import SKILL_DIR, WORK_DIR
-from harness.core.keys import model_keys, redact_data
+from harness.core.keys import without_keys
 from harness.core.suite import Case, Suite
 from harness.core.text import map_strings
 from harness.core.trace import (
@@ -113,7 +113,7 @@ class Trial:
             while (first := self._queue[0]) is not done:
                 await asyncio.wrap_future(first)
             # Such an agent holds the keys, and may let one slip into a call.
-            params = map_strings(params, partial(redact_data, secrets=model_keys()))
+            tool, params = map_strings([tool, params], without_keys)
             request = CallRequest(
                 id=str(len(self.transcript.answers) + 1), tool=tool, params=params
             )

@@ -89,18 +89,18 @@ def test_a_command_is_started_for_each_turn():
         cat "$HARNESS_TRIAL"
         """,
     )
-    name_models(mine={"command": '"sh agent.sh"'})
+    name_models(mine={"command": '"sh agent.sh"', "max_trial_cost": 0.5})
     sentences = ["in turn 2, create_task title is Second", "state tasks has 2 items"]
     path = write_suite([case(1, turns=["Second"], expectations=sentences)])
 
-    graded = run(path, models="mine", samples=3, max_cost=0.9)
+    graded = run(path, models="mine", samples=3, max_cost=1.4, concurrency=1)
 
     assert statuses(graded) == ["pass", "pass", "error"]
     first, _, last = graded.summary.trials
     told = json.loads(graded.trace(first).response)
     assert [message["role"] for message in told["messages"]] == ["user", "assistant", "user"]
     assert (told["system"], told["tools"][0]["name"]) == ("Keep the list.", "create_task")
-    assert first.cost_usd == 0.5 and "budget of $0.9 was spent" in last.reason
+    assert first.cost_usd == 0.5 and "budget of $1.4 has too little left" in last.reason
 
 
 @pytest.mark.slow
