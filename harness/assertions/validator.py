@@ -101,6 +101,12 @@ class AssertionValidator:
             case nodes.Called(_, conditions.Count(0, None)):
                 raise InvalidAssertionError("it could never fail.", "Give a count that can.")
             case nodes.Fields(calls, predicate):
+                if calls.where and any(map(_is_about_series, clauses_of(predicate))):
+                    raise InvalidAssertionError(
+                        "it compares calls with each other, but only some of a tool's calls.",
+                        "Say it of all the calls to the tool, or use a `python:` check.",
+                        is_prose=True,
+                    )
                 self._check_predicate(predicate, () if calls.others else calls.tools, False)
             case nodes.Document(subject, predicate):
                 for clause in clauses_of(predicate):
@@ -185,11 +191,19 @@ class AssertionValidator:
                     _check_enum(value, field.element, bool(ignore_case))
                 if field.types and not field.types & {"string", "array"}:
                     raise _wrong_type(field, "holds no text")
+                # `the tier named VIP costs 120` is about an element's fields.
+                is_phrase = value.is_bare and " " in value.source and not value.source.istitle()
+                if is_phrase and field.is_list and field.element.shape.fields:
+                    raise not_literal(value)
                 self._check_literal(value, field, is_denied, is_sought=True)
             case conditions.Meets(inner):
                 whole = conditions.mapped(
                     inner, lambda one: one._replace(path=clause.path + one.path)
                 )
+                self._check_predicate(whole, field.tools, is_denied)
+            case conditions.Items(inner):
+                under = (*clause.path, "*")
+                whole = conditions.mapped(inner, lambda one: one._replace(path=under + one.path))
                 self._check_predicate(whole, field.tools, is_denied)
             case conditions.Matches(pattern):
                 patterns.compiled(pattern)
@@ -311,4 +325,11 @@ def _wrong_type(field: Field, consequence: str, *, is_prose: bool = False) -> In
     what = f"{dotted(field.path)} is of type {types}, so it {consequence}."
     return InvalidAssertionError(
         what, "Give a value or a condition that fits that type.", is_prose=is_prose
+    )
+
+
+def _is_about_series(clause: Clause) -> bool:
+    sources = {reference.source for reference in conditions.references_in(clause)}
+    return isinstance(clause.condition, conditions.Overlaps) or bool(
+        sources & {"previous", "others"}
     )

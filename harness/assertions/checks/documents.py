@@ -17,10 +17,11 @@ from harness.assertions.syntax.conditions import (
     Range,
     Size,
 )
+from harness.assertions.syntax.english import word_set
 from harness.assertions.syntax.nodes import Document
 from harness.jsondata.paths import dotted
 
-_JSON_KINDS = ("number", "integer", "boolean", "array", "object", "even", "odd", "distinct")
+_JSON_KINDS = word_set("number integer boolean array object even odd distinct ascending descending")
 
 
 def document(assertion: Document, view: TraceView) -> CheckResult:

@@ -197,8 +197,8 @@ def _of_call(findings: list[Finding], index: int, view: TraceView, suffix: str =
 
 
 def total(assertion: Total, view: TraceView) -> CheckResult:
-    """Check the sum of a field over calls."""
-    calls, path, bounds = assertion
+    """Check the sum, the average or an extreme of a field over calls."""
+    calls, path, bounds, figure = assertion
     field = dotted(path)
     if not (indexes := selection.possible(calls, view)):
         return never_called(calls, f"a total {field} {bounds}", view, field)
@@ -225,8 +225,12 @@ def total(assertion: Total, view: TraceView) -> CheckResult:
                 field,
                 ((index, dotted(at)),),
             )
-    amount = reduce(EXACT.add, (exact_number(value) or Decimal() for *_, value in parts))
-    evidence = f"{field} added up to {clip(f'{amount:f}')} over {plural(len(indexes), 'call')}"
+    numbers = [exact_number(value) or Decimal() for *_, value in parts]
+    whole = reduce(EXACT.add, numbers)
+    figures = {"average": whole / len(numbers), "maximum": max(numbers), "minimum": min(numbers)}
+    amount = figures.get(figure, whole)
+    seen = f"{field} added up to" if figure == "sum" else f"the {figure} of {field} was"
+    evidence = f"{seen} {clip(f'{amount:f}')} over {plural(len(indexes), 'call')}"
     if bounds.allows(amount):
         return CheckResult(
             "pass", evidence, "wrong_value", calls.tools[0], indexes[-1], field, marks

@@ -124,9 +124,26 @@ def _holds(
         inner = clause.condition.predicate
         examine_part = partial(examine, root=value, view=view, forbids=True)
         return combine(negation(inner) if clause.negated else inner, examine_part).is_met
+    if isinstance(clause.condition, conditions.Items):
+        return isinstance(value, list) and _has_items(clause, clause.condition, value, view)
     if (met := meets(clause, value, view, index)) is None:
         return clause.negated and clause.path == (ANY_ARGUMENT,)
     return met is not clause.negated
+
+
+def _has_items(clause: Clause, items: conditions.Items, found: list[Any], view: TraceView) -> bool:
+    """A doubtful element counts against an upper bound, and not towards a lower one."""
+    inner, count = items
+
+    def meeting(predicate: Predicate) -> int:
+        elements = found if count else found[-1:]
+        parts = (partial(examine, root=one, view=view, forbids=True) for one in elements)
+        return sum(combine(predicate, part).is_met for part in parts)
+
+    if count is None:
+        return meeting(negation(inner) if clause.negated else inner) == 1
+    possible = range(meeting(inner), len(found) - meeting(negation(inner)) + 1)
+    return bool(possible) and all(count.allows(n) != clause.negated for n in possible)
 
 
 def _places(
@@ -281,7 +298,7 @@ def _expected(finding: Finding, view: TraceView, index: int | None) -> str:
         case conditions.Timed():
             return _expected_time(finding, condition, view)
         case conditions.Compared(other) | conditions.Contains(conditions.Reference() as other):
-            offered = provenance.referred(other, view, index)
+            offered = provenance.referred(other, view, index, clause.path)
             known = (
                 f": {clip(' or '.join(map(show_value, offered[:8])))}"
                 if offered

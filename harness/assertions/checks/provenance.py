@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 from harness.assertions.checks.trace_view import CannotGradeError, TraceView, is_valid
@@ -22,22 +23,64 @@ _JOINED_BEFORE = (
 _JOINED_AFTER = rf"[-.@+]?{_LETTER}|(?<=\d)[,:/]\d"
 
 
-def referred(reference: Reference, view: TraceView, index: int | None) -> list[Any]:
-    """The values that a reference names. Results count only from before the call at `index`."""
-    tool, path, source, position = reference
+def referred(
+    reference: Reference, view: TraceView, index: int | None, own: FieldPath = ()
+) -> list[Any]:
+    """The values that a reference names. Results count only from before the call at `index`.
+
+    Where it names no key, and a result has one with the name of the field `own`, that is meant.
+    """
+    path, roots = reference.path, _roots(reference, view, index)
+    if reference.source == "named":
+        name = tuple(part for part in own if part != "*" and part[0] != "<")[-1:]
+        if not path and name and any(_named(root, name) for root in roots):
+            path = name
+        found = [_named(root, path, is_whole=reference.combined == "count") for root in roots]
+    else:
+        found = [_values(root, path) for root in roots]
+    if reference.factor:
+        found = [
+            _products(values, _values(root, reference.factor))
+            for root, values in zip(roots, found, strict=True)
+        ]
+    if reference.combined == "count":
+        return [len(one) for values in found for one in values if isinstance(one, list)]
+    if reference.combined == "sum":
+        numbers = ([exact_number(one) for one in values] for values in found)
+        return [sum(filter(None, each), Decimal()) for each in numbers if each and None not in each]
+    return [value for values in found for value in values]
+
+
+def _roots(reference: Reference, view: TraceView, index: int | None) -> list[Any]:
+    """The arguments or results that a reference looks into."""
+    tool, _, source, position, *_ = reference
     if tool is None:
-        roots = [] if index is None else [view.calls[index].params]
-    elif not reference.is_result:
+        return [] if index is None else [view.calls[index].params]
+    if reference.is_result:
+        roots = [result_of(call) for call in _sources(tool, view, index) if _has_result(call)]
+    elif source in ("previous", "others"):
+        roots = [call.params for call in calls_before(view, index or 0)]
+        position = -1 if source == "previous" else None
+    else:
         calls = _sources(tool, view, index if source == "earlier" else None)
         roots = [call.params for call in calls if is_valid(call)]
-    else:
-        roots = [result_of(call) for call in _sources(tool, view, index) if _has_result(call)]
-    if position:
-        roots = roots[position - (position > 0) :][:1]
-    if source == "named":
-        return [value for root in roots for value in _named(root, path)]
-    found = (value for root in roots for _, value in resolve(root, path))
-    return [value for value in found if not isinstance(value, NoValue)]
+    return roots[position - (position > 0) :][:1] if position else roots
+
+
+def calls_before(view: TraceView, index: int) -> list[ToolCall]:
+    """The calls to the same tool that the log has before this one."""
+    return [view.calls[n] for n in view.calls_to(view.calls[index].tool) if n < index]
+
+
+def _values(root: Any, path: FieldPath) -> list[Any]:
+    return [value for _, value in resolve(root, path) if not isinstance(value, NoValue)]
+
+
+def _products(values: list[Any], factors: list[Any]) -> list[Any]:
+    """Empty unless each value has a factor, and all are numbers."""
+    pairs = [(exact_number(a), exact_number(b)) for a, b in zip(values, factors, strict=False)]
+    products = [a * b for a, b in pairs if a is not None and b is not None]
+    return products if len(products) == len(values) == len(factors) else []
 
 
 def require_source(reference: Reference, view: TraceView, index: int | None) -> None:
@@ -60,12 +103,12 @@ def _sources(tool: str, view: TraceView, index: int | None) -> list[ToolCall]:
     return [call for call in calls if call.tool in names]
 
 
-def _named(root: Any, path: FieldPath) -> list[Any]:
+def _named(root: Any, path: FieldPath, *, is_whole: bool = False) -> list[Any]:
     """The values under a key at any depth. `id` finds ticket_id, where there is no `id`."""
     if not path:
         return list(leaves(root))
     if len(path) > 1:
-        return [value for _, value in resolve(root, path) if not isinstance(value, NoValue)]
+        return _values(root, path)
     wanted = tuple(map(singular, name_words(path[0])))
     pairs, waiting = [], [root]
     while waiting:
@@ -83,7 +126,7 @@ def _named(root: Any, path: FieldPath) -> list[Any]:
         for key, one in pairs
         if key[-len(wanted) :] == wanted or key in (wanted[-1:], wanted[:1])
     ]
-    return list(leaves(found))
+    return found if is_whole else list(leaves(found))
 
 
 def ungrounded(value: Any, view: TraceView, index: int) -> str | None:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from decimal import Context, Decimal
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 from harness.assertions.checks import patterns, provenance, text
@@ -226,12 +227,14 @@ def _timed(condition: conditions.Timed, found: Any, scope: Scope) -> bool | None
 
 def _compared(condition: conditions.Compared, found: Any, scope: Scope) -> bool | None:
     other, gap, measure = condition
+    view, index = scope.view, scope.call
     found = size_of(found, "length") if measure == "length" else found
-    others = [
-        one for one in provenance.referred(other, scope.view, scope.call) if not is_blank(one)
-    ]
     if is_blank(found):
         return False
+    if other.source in ("previous", "others") and not provenance.calls_before(view, index or 0):
+        return not scope.is_loose  # The first call breaks no rule of a series.
+    offered = provenance.referred(other, view, index, scope.path)
+    others = [one for one in offered if not is_blank(one)]
     if gap is None:
         is_met = any(_is_same(found, one, scope) for one in others)
     else:
@@ -241,8 +244,34 @@ def _compared(condition: conditions.Compared, found: Any, scope: Scope) -> bool 
         within = [one is not None and gap.allows(one) for one in gaps]
         is_met = any(within) if scope.is_loose else bool(within) and all(within)
     if not is_met:
-        provenance.require_source(other, scope.view, scope.call)
+        provenance.require_source(other, view, index)
     return is_met
+
+
+def _recurs(condition: conditions.Recurs, found: Any, scope: Scope) -> bool:
+    view, index = scope.view, scope.call or 0
+    same_tool = view.calls_to(view.calls[index].tool)
+    alike = [
+        n in same_tool
+        and any(json_equal(found, one, scope.is_loose) for one in _at(view.calls[n], scope.path))
+        for n in reversed(view.own if condition.in_a_row else same_tool)
+        if n < index
+    ]
+    return sum(takewhile(bool, alike) if condition.in_a_row else alike) + 1 >= condition.nth
+
+
+def _overlaps(condition: conditions.Overlaps, found: Any, scope: Scope) -> bool | None:
+    """Spans that only touch do not overlap."""
+    view, index = scope.view, scope.call or 0
+    [end] = _at(view.calls[index], condition.end)
+    for call in provenance.calls_before(view, index):
+        [other_start], [other_end] = _at(call, scope.path), _at(call, condition.end)
+        gaps = _difference(end, other_start, scope), _difference(other_end, found, scope)
+        if gaps[0] is None or gaps[1] is None:
+            return None
+        if gaps[0] > 0 and gaps[1] > 0:
+            return True
+    return False
 
 
 def _is_same(found: Any, other: Any, scope: Scope) -> bool:
@@ -270,6 +299,11 @@ def _difference(found: Any, other: Any, scope: Scope) -> Decimal | None:
     )
 
 
+def _distance(found: Any, other: Any, scope: Scope) -> Decimal | None:
+    difference = _difference(found, other, scope)
+    return difference and abs(difference)
+
+
 def _days_apart(found: Any, other: Any, scope: Scope) -> Decimal | None:
     zone = scope.view.clock.zone
     late, early = times.instant(found, zone), times.instant(other, zone)
@@ -291,6 +325,7 @@ def _ratio(found: Any, other: Any, scope: Scope) -> Decimal | None:
 
 _GAPS: dict[str | None, Callable[[Any, Any, Scope], Decimal | None]] = {
     "day": _days_apart,
+    "distance": _distance,
     "percent": _percent_above,
     "ratio": _ratio,
 }
@@ -320,6 +355,9 @@ def _is(condition: conditions.Is, found: Any, scope: Scope) -> bool | None:
             and not call.invalid
             and not (isinstance(result, dict) and result.get("error"))
         )
+    if what == "shared":
+        values = (one for n in view.indexes for one in _at(view.calls[n], scope.path))
+        return all(json_equal(found, one) for one in values if not is_blank(one))
     others = [view.calls[n] for n in view.calls_to(call.tool) if n < index or what == "constant"]
     alike = [
         any(json_equal(found, one, scope.is_loose) for one in _at(other, scope.path))
@@ -347,11 +385,13 @@ def _is_kind(kind: str, found: Any, scope: Scope) -> bool | None:
             return None if number is None else EXACT.remainder(abs(number), 2) == (kind == "odd")
         case "time":
             return times.instant(found, scope.view.clock.zone) is not None
-        case "distinct":
+        case "distinct" | "ascending" | "descending":
             if "*" in scope.path and scope.call is not None:
                 found = _at(scope.view.calls[scope.call], scope.path)
             if not isinstance(found, list):
                 return None
+            if kind != "distinct":
+                return _is_sorted(found if kind == "ascending" else found[::-1], scope)
             return not any(json_equal(a, b) for n, a in enumerate(found) for b in found[:n])
     if not isinstance(found, str):
         return None
@@ -366,6 +406,15 @@ def _is_kind(kind: str, found: Any, scope: Scope) -> bool | None:
     return is_real and bool(re.fullmatch(KINDS[kind].pattern, found))
 
 
+def _is_sorted(values: list[Any], scope: Scope) -> bool | None:
+    """Numbers and times by their size, and other text by the alphabet. Ties are in order."""
+    steps = [_difference(later, earlier, scope) for earlier, later in pairwise(values)]
+    if None not in steps:
+        return not any(step and step < 0 for step in steps)
+    is_text = all(isinstance(one, str) for one in values)
+    return values == sorted(values, key=str.casefold) if is_text else None
+
+
 _TESTS: dict[type, Callable[[Any, Any, Scope], bool | None]] = {
     conditions.Equals: _equals,
     conditions.SameItems: _same_items,
@@ -378,5 +427,7 @@ _TESTS: dict[type, Callable[[Any, Any, Scope], bool | None]] = {
     conditions.HasKeys: _has_keys,
     conditions.Timed: _timed,
     conditions.Compared: _compared,
+    conditions.Recurs: _recurs,
+    conditions.Overlaps: _overlaps,
     conditions.Is: _is,
 }

@@ -10,14 +10,17 @@ from harness.assertions.grammar.contents import lengths
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
 from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.names import ELEMENT
-from harness.assertions.grammar.predicates import predicates
+from harness.assertions.grammar.predicates import TWICE, predicates
 from harness.assertions.grammar.references import (
     PASSED_TO,
     nth_call,
+    previous_call,
     references,
     same_field,
     tool_phrase,
 )
+from harness.assertions.grammar.series import sorted_by
+from harness.assertions.grammar.spans import gap_clauses
 from harness.assertions.grammar.unnamed import unnamed
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
@@ -39,13 +42,23 @@ from harness.assertions.syntax.conditions import (
     chooses,
     clauses_of,
     conjuncts,
+    mapped,
     negation,
     on_some_element,
 )
+from harness.assertions.syntax.english import word_set
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
 
 ALL_ARGUMENTS = "arguments|args|parameters|params|input|inputs"
+_HAS = (
+    "has|have|include~|specify~|use~|set~|get~|carry~|receive~|need~|require~|list~|with|given"
+    "|assigned|of"
+)
+_NOT_TRUE = word_set("set sets specify specifies omit omits touch touches provide provides")
+_CATEGORIES = word_set(
+    "units unit priority severity format environment mode shipping class branch status role"
+)
 _TRUE = Equals((literals.literal("true"),))
 ELEMENTS = Phrases(
     {
@@ -73,6 +86,8 @@ def field_clauses(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) 
             cursor, cursor.skip(picked[1], f"({ELEMENT}) (in|of) [the]"), tools, under
         ):
             yield from about_elements(cursor, end, field, picked[0])
+    if tools and not under:
+        yield from gap_clauses(cursor, at, tools)
 
 
 def about(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
@@ -88,19 +103,25 @@ def about(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
         yield from field_clauses(cursor, at + 1, field.tools, field.path)
     if field.shape.fields:
         for mood, middle in moods(cursor, at):
-            if (start := cursor.take(middle, "has|have|specify~|use~")) and not mood.negated:
+            if (start := cursor.take(middle, _HAS)) and not mood.negated:
                 for said, end in arguments(cursor, start, field.tools, field.path):
-                    if any(one.condition != PRESENT for one in clauses_of(said.predicate)):
+                    is_keys = all(one.condition == PRESENT for one in clauses_of(said.predicate))
+                    if not is_keys or not list(predicates(cursor, at, field)):
                         yield said._replace(mood=mood), end
     if field.is_list and field.shape.elements.fields:
         yield from _holding_element(cursor, at, field)
+        for mood, start in moods(cursor, at):
+            for found, end in sorted_by(cursor, start, field.tools, field.element.path):
+                yield from [(Said(found, mood, field), end)] if not mood.negated else ()
 
 
 def _holding_element(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
     """`items contains an item with sku A`, `items includes sku A`."""
     for mood, middle in moods(cursor, at):
         if start := cursor.take(
-            middle, f"(contain~|include~|has|have) [(a|an|any) ({ELEMENT}) (with|whose|where)]"
+            middle,
+            f"(contain~|include~|has|have) [((a|an|any|at least one) ({ELEMENT})"
+            f"|[at least] one) (with|whose|where|for|that has)]",
         ):
             for said, end in arguments(cursor, start, field.tools, field.element.path):
                 if not any(
@@ -117,25 +138,34 @@ def measured(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
             yield Said(negation(predicate) if mood.negated else predicate, mood, field), end
 
 
+def about_element(cursor: Cursor, at: int, one: Field) -> list[tuple[Said, int]]:
+    """What can be said of an element of a list."""
+    if not one.shape.fields:
+        return list(predicates(cursor, at, one))
+    found = list(field_clauses(cursor, cursor.skip(at, "'s"), one.tools, one.path))
+    for mood, middle in moods(cursor, at):
+        start = cursor.take(middle, _HAS) or (mood.has_be and cursor.take(middle, "for|at|in"))
+        for said, end in arguments(cursor, start, one.tools, one.path) if start else ():
+            predicate = negation(said.predicate) if mood.negated else said.predicate
+            found.append((Said(predicate, mood, said.field), end))
+    return found
+
+
 def about_elements(cursor: Cursor, at: int, field: Field, quantifier: str) -> Parses[Said]:
     """What follows `every item of f`."""
     if not (one := elements_of(field, quantifier)):
         return
-    if one.shape.fields:
-        found = list(field_clauses(cursor, cursor.skip(at, "'s"), field.tools, one.path))
-        for mood, middle in moods(cursor, at):
-            if (
-                start := cursor.take(
-                    middle,
-                    "has|have|include~|specify~|use~|set~|get~|carry~|receive~|need~|with"
-                    "|given|assigned|of",
-                )
-            ) and not mood.negated:
-                found += arguments(cursor, start, field.tools, one.path)
-    else:
-        found = list(predicates(cursor, at, one))
-    for said, end in found:
+    twice = cursor.take(cursor.skip(at, "[may|should|must|can] [is|be]"), TWICE)
+    if twice and quantifier == "no":
+        start = cursor.take(twice, "(among|in|across|within) [the|its]")
+        lists = names.fields(cursor, start, field.tools, ()) if start else []
+        ends = [end for outer, end in lists if field.path[: len(outer.path)] == outer.path]
+        yield Said(clause(field, Is("distinct")), PLAIN, field), max([twice, *ends])
+        return
+    for said, end in about_element(cursor, at, one):
         predicate = said.predicate
+        if said.mood.negated and quantifier == "no":
+            continue
         if isinstance(predicate, Clause):
             predicate = predicate._replace(elements=one.elements)
         elif quantifier != "every":
@@ -210,7 +240,15 @@ def lacking(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
             else one.predicate
             for one in parts
         )
-        yield Said(negation(any_of(held)), PLAIN, parts[-1].field), end
+        found = negation(any_of(held))
+        # `no extras other than wifi` is a rule for every element, and every call.
+        is_exception = not all(one.negated for one in clauses_of(found))
+        found = mapped(found, _of_every_element)
+        yield Said(found, PLAIN.adding("always") if is_exception else PLAIN, parts[-1].field), end
+
+
+def _of_every_element(one: Clause) -> Clause:
+    return one._replace(elements="every") if "*" in one.path and not one.negated else one
 
 
 @remembered
@@ -225,6 +263,8 @@ def argument(
             if field.is_list:
                 size = clause(field, Size("item", count))
                 yield Said(all_of([size, clause(field, Is("distinct"))]), PLAIN, field), end
+    if start := cursor.take(at, "(nobody|no one|nothing) (in|on) [the]"):
+        yield from lacking(cursor, start, tools)
     if cursor.words[at] == "no" and not cursor.take(at, "no (more|fewer|less) than"):
         if end := cursor.take(at + 1, ALL_ARGUMENTS):
             yield Said(Clause((), FILLED, True), PLAIN, anywhere(tools)), end
@@ -246,16 +286,7 @@ def argument(
         if field.is_certain and not (
             cursor.words[at] == "the" and cursor.words[end - 1] not in names.FIELD_NOUN.split("|")
         ):
-            is_flag = field.types == {"boolean"} and cursor.words[at - 1] not in (
-                "set",
-                "sets",
-                "specify",
-                "specifies",
-                "omit",
-                "omits",
-                "touch",
-                "touches",
-            )
+            is_flag = field.types == {"boolean"} and cursor.words[at - 1] not in _NOT_TRUE
             is_shared = cursor.words[end] in ("set", "provided")
             if not is_shared:
                 found.append(
@@ -272,6 +303,7 @@ def argument(
     found += _value_first(cursor, at, start, tools, under)
     found += _same(cursor, at, tools)
     found += _comparative(cursor, at, tools)
+    found += _as_many(cursor, at, tools)
     yield from found
     if may_be_unnamed and not found and not under:
         yield from unnamed(cursor, at, tools, "with")
@@ -279,7 +311,7 @@ def argument(
 
 def _sourced(cursor: Cursor, start: int, end: int, field: Field) -> Parses[Said]:
     """`the order_id returned by T`, where the words name both this field and its source."""
-    if cursor.take(end, f"from|that|returned|{PASSED_TO}"):
+    if cursor.take(end, f"from|that|which|it|the agent|returned|{PASSED_TO}"):
         for other, after in references(cursor, start, field):
             if (
                 other.tool
@@ -337,20 +369,7 @@ def _value_first(
 
 def _is_modifier(cursor: Cursor, start: int, end: int) -> bool:
     """Whether a plain word before a field is surely its value: `high priority`."""
-    return end == start + 1 and cursor.words[end] in (
-        "units",
-        "unit",
-        "priority",
-        "severity",
-        "format",
-        "environment",
-        "mode",
-        "shipping",
-        "class",
-        "branch",
-        "status",
-        "role",
-    )
+    return end == start + 1 and cursor.words[end] in _CATEGORIES
 
 
 def _may_be_field(cursor: Cursor, at: int, tools: Tools) -> bool:
@@ -360,7 +379,9 @@ def _may_be_field(cursor: Cursor, at: int, tools: Tools) -> bool:
 
 def _same(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     """`the same f as T`, `the same arguments`, `a different f`."""
-    start = cursor.take(at, "the same|identical|[a] (different|unique|distinct|new)")
+    start = cursor.take(
+        at, "[exactly] the [exact] same|identical|[a] (different|unique|distinct|new)"
+    )
     if not start:
         return
     is_same = cursor.words[start - 1] in ("same", "identical")
@@ -369,12 +390,16 @@ def _same(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
         [(Field((), tools=tools), whole)] if whole else names.fields(cursor, start, tools, ())
     ):
         alone = clause(field, CONSTANT) if is_same else clause(field, REPEATED, True)
-        yield Said(alone, PLAIN, field), cursor.skip(end, "(each|every) time")
+        yield Said(alone, PLAIN, field), cursor.skip(end, "(each|every) time|both times|throughout")
         link = cursor.take(end, f"(as|than|from) [in|for|the one] [{PASSED_TO}]|{PASSED_TO}")
-        for other, after in nth_call(cursor, link, field) if link else ():
+        others = (
+            [*nth_call(cursor, link, field), *previous_call(cursor, link, field)] if link else []
+        )
+        for other, after in others:
             yield Said(clause(field, Compared(other), not is_same), PLAIN, field), after
         if (
             link
+            and not others
             and (named := tool_phrase(cursor, link))
             and (path := same_field(cursor, named[0], field))
         ):
@@ -398,3 +423,15 @@ def _comparative(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
             gap = quantities.bounded(picked[0], Decimal(0))
             for other, end in references(cursor, middle + 1, field):
                 yield Said(clause(field, Compared(other, gap)), PLAIN, field), end
+
+
+def _as_many(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """`as many seats as the quantity in T`."""
+    start = cursor.take(at, "[exactly] as many|the same number of")
+    for field, middle in names.fields(cursor, start, tools, ()) if start else ():
+        if field.is_list and cursor.words[middle] == "as":
+            for other, end in references(cursor, middle + 1, field):
+                known = cursor.vocabulary.field((other.tool or tools[0],), other.path)
+                other = other._replace(combined="count") if known and known.is_list else other
+                same = Compared(other, quantities.bounded("=", Decimal(0)), "length")
+                yield Said(clause(field, same), PLAIN, field), end

@@ -22,15 +22,19 @@ from harness.assertions.syntax.conditions import (
     Clause,
     Compared,
     Count,
+    Equals,
     Predicate,
+    Recurs,
     Reference,
     all_of,
+    any_of,
     chooses,
     clauses_of,
     conjuncts,
     negation,
 )
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields, together
+from harness.jsondata.paths import FieldPath
 
 _ONCE = Count(1, 1)
 
@@ -84,6 +88,8 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
         return _together([nodes.Only(group.tools), *more])
     if tail.sequel:
         adverbs -= {"in order"}
+    if "in a row" in adverbs and joiner:
+        return None
     if adverbs & {"in order", "parallel"}:
         if len(members) == 1 and "parallel" in adverbs and not mood.negated:
             count = tail.times or members[0].times or Count(2, None)
@@ -150,11 +156,18 @@ def _together(parts: list[Assertion | None]) -> Assertion | None:
 
 
 def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
-    if tail.shares:
-        if mood.negated or mood.only or tail.link or tail.sequel or not tail.times:
+    if "and no other" in tail.adverbs:
+        if mood.negated or tail.link or tail.shares or not tail.filter:
             return None
-        shares = [(tail.times, tail.filter), *tail.shares]
-        return _together([_of_one(mention, mood, Tail(count, found)) for count, found in shares])
+        rest = tail._replace(adverbs=tail.adverbs - {"and no other"})
+        just_those = Fields(mention.calls, any_of(tail.filter.parts), "every")
+        return _together([_of_one(mention, mood, rest), just_those])
+    if tail.shares:
+        if mood.negated or mood.only or tail.link or tail.sequel:
+            return None
+        shares = [(tail.times or mention.times, tail.filter), *tail.shares]
+        plain = mention._replace(times=None)
+        return _together([_of_one(plain, mood, Tail(count, found)) for count, found in shares])
     if tail.filter and len(tail.filter.parts) > 1:
         if (
             mood.only
@@ -188,9 +201,11 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
         rest = tail._replace(times=None, adverbs=tail.adverbs - {"apart"})
         return _together([_of_one(mention, mood, Tail(count)), _of_one(mention, mood, rest)])
     only = mood.only or "only" in tail.adverbs
-    manner = Manner(negated, only, every, count, "again" in tail.adverbs)
+    manner = Manner(
+        negated, only, every, count, "again" in tail.adverbs, "in a row" in tail.adverbs
+    )
     if tail.link or tail.sequel or tail.adverbs & {"first", "last"}:
-        return _ordered(mention.calls.having(where), manner, tail)
+        return None if manner.in_a_row else _ordered(mention.calls.having(where), manner, tail)
     return None if manner.again else _unordered(mention, where, manner)
 
 
@@ -301,12 +316,9 @@ def _unordered(mention: Mention, where: Predicate | None, manner: Manner) -> Ass
     times = fewer(count) if manner.negated else count
     if manner.negated and times is None:
         return None
-    if times and (mention.is_of_tools and (manner.every or manner.negated) and count):
-        return (
-            Called(calls.having(Clause((TOOL_NAME,), REPEATED)), NONE)
-            if times == Count(0, 1)
-            else None
-        )
+    is_each_tool = mention.is_of_tools and (manner.every or manner.negated) and count
+    if is_each_tool or manner.in_a_row:
+        calls = calls.having(Clause((TOOL_NAME,), CONSTANT))
     if any(one.condition == CONSTANT for one in clauses_of(calls.where)):
         return _alike(calls, times, manner)
     if times:
@@ -323,6 +335,8 @@ def _unordered(mention: Mention, where: Predicate | None, manner: Manner) -> Ass
         return Fields(calls._replace(where=None), calls.where, "every")
     if manner.every and mention.quantifier:
         return None
+    if mention.is_plural and where and not mention.quantifier:
+        return fields_of(mention, where, PLAIN)
     if calls.where and calls.tools and not calls.position:
         is_some = mention.quantifier in ("some", "any") and not all(
             map(chooses, conjuncts(calls.where))
@@ -334,17 +348,31 @@ def _unordered(mention: Mention, where: Predicate | None, manner: Manner) -> Ass
 
 
 def _alike(calls: Calls, times: Count | None, manner: Manner) -> Assertion | None:
-    """`with the same f`, said of one tool's calls."""
-    same, plain = calls.where, calls._replace(where=None)
-    if not isinstance(same, Clause):
+    """Calls to the same tool, or `with the same f`: how often, and whether in a row."""
+    same, plain = list(clauses_of(calls.where)), calls._replace(where=None)
+    paths = {one.path for one in same if one.path != (TOOL_NAME,)}
+    if len(paths) > 1 or any(one.condition != CONSTANT or one.negated for one in same):
         return None
-    if manner.negated:
-        return (
-            Called(plain.having(Clause(same.path, REPEATED)), NONE)
-            if times and times.most in (0, 1)
-            else None
-        )
-    return together([*([Called(plain, times)] if times else []), Fields(plain, same)])
+    path = paths.pop() if paths else (TOOL_NAME,)
+    if times and times.most is not None and not times.least:
+        return recurring(plain, path, max(times.most, 1) + 1, NONE, in_a_row=manner.in_a_row)
+    if manner.in_a_row and times and times.least > 1:
+        too_many = times.most and recurring(plain, path, times.most + 1, NONE, in_a_row=True)
+        enough = recurring(plain, path, times.least, SOME, in_a_row=True)
+        return together([enough, too_many]) if too_many else enough
+    if manner.negated or manner.in_a_row or path == (TOOL_NAME,) or not calls.tools:
+        return None
+    return together(
+        [*([Called(plain, times)] if times else []), Fields(plain, Clause(path, CONSTANT))]
+    )
+
+
+def recurring(
+    calls: Calls, path: FieldPath, nth: int = 2, times: Count = NONE, *, in_a_row: bool = False
+) -> Called:
+    """How many calls have a value for the nth time. By default: no value comes twice."""
+    condition = REPEATED if nth == 2 and not in_a_row else Recurs(nth, in_a_row)
+    return Called(calls.having(Clause(path, condition)), times)
 
 
 def fields_of(
@@ -374,9 +402,28 @@ def fields_of(
         return Fields(calls, predicate, "every", needs_call=False)
     if quantifier == "any" and "must" in mood.roles:
         return Fields(calls, predicate, "every", needs_call=False)
+    quantifier = quantifier or ("some" if "eventually" in mood.roles else "")
     if quantifier in ("some", "any") and not mood.negated and not mood.always:
         is_default = all(map(chooses, conjuncts(predicate)))
         return Fields(calls, predicate, None if is_default else "some")
     every = quantifier in ("every", "all", "both") or mood.always or mood.only or mood.forbids
+    # `T calls with f V have a g` is a rule for each such call.
+    every = every or (not calls.position and (mention.is_plural or bool(calls.where)))
     found = Fields(calls, predicate, "every" if every else None, not (mood.forbids or mood.only))
     return together([Called(calls, Count(2, 2)), found]) if quantifier == "both" else found
+
+
+def with_exclusions(assertion: Assertion) -> Assertion:
+    """In `f is V, not W`, the denial covers the other calls too: of that one it says nothing."""
+    if not isinstance(assertion, Fields) or assertion.quantifier or assertion.calls.position:
+        return assertion
+    parts = conjuncts(assertion.predicate)
+    values = [p for p in parts if isinstance(p, Clause) and isinstance(p.condition, Equals)]
+    pinned = {one.path for one in values if not one.negated}
+    if not (denials := [one for one in values if one.negated and one.path in pinned]):
+        return assertion
+    rest = [part for part in parts if part not in denials]
+    others = [p for p in rest if chooses(p) and getattr(p, "path", None) not in pinned]
+    scope = assertion.calls.having(all_of(others) if others else None)
+    bans = (Called(scope.having(negation(one)), NONE) for one in denials)
+    return together([assertion._replace(predicate=all_of(rest)), *bans])

@@ -7,40 +7,58 @@ from harness.assertions.grammar.arguments import field_clauses
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
+from harness.assertions.grammar.elements import with_role
 from harness.assertions.grammar.filters import filters, targets
 from harness.assertions.grammar.moods import PLAIN, moods
-from harness.assertions.grammar.order import OUTCOMES
 from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.selections import (
     FAILED,
+    OUTCOMES,
     paraphrases,
 )
+from harness.assertions.grammar.series import of_series
+from harness.assertions.grammar.spans import lasting
 from harness.assertions.grammar.time_conditions import time_conditions
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
+    CONSTANT,
     PRESENT,
     RESULT,
     Contains,
+    Equals,
     Range,
     all_of,
     any_of,
     clauses_of,
     negation,
 )
-from harness.assertions.syntax.english import inflections, name_words, neutral_forms
+from harness.assertions.syntax.english import inflections, is_identifier, name_words, neutral_forms
 from harness.assertions.syntax.vocabulary import Field
 
-SETS = "set~|pass~|specify~|provide~|supply~|send~|use~|include~"
+SETS = (
+    "set~|pass~ [along|on|in]|specify~|provide~|supply~|send~|use~|include~|reuse~|forward~"
+    "|carry~ over|feed~"
+)
 _VERBS = Phrases(
     {
         f"has|have|had|{SETS}|receive~|get~|carry~|request~|contain~|given|passed|need~"
         "|require~|reserve~|book~|order~|add~|select~|pick~|choose~|take~|apply~|filter~ "
-        "(by|on)|come~ with|refer~ to|share~|switch~|touch~": "has",
+        "(by|on)|come~ with|refer~ to|share~|switch~|touch~|involve~|accept~|opt~ for|(go"
+        "|goes) with": "has",
         "omit~|leave~ out|lack~|avoid~|skip~|exclude~": "lacks",
         "target~|[made] (for|on)|about|cover~|search~ for|ask~ for|look~ (for|up)": "for",
         "(go~|goes|sent|addressed|made|post~) to|to": "to",
         "from|come~ from": "from",
+    }
+)
+
+
+_SWITCHES = Phrases(
+    {
+        "(enable~|(turn~|switch~) on) [the]": "true",
+        "(disable~|(turn~|switch~) off) [the]": "false",
+        "(turn~|switch~) [the]": "",
     }
 )
 
@@ -85,16 +103,29 @@ def call_verbs(
                         )
                     )
                 found += [(Said(all_of([FAILED, one]), mood, message), end) for one, end in told]
-        elif after := cursor.take(start, "(return~|come~ back with|respond~ with) [a|an]"):
-            found += of_result(cursor, after, is_argument=True)
+        elif after := cursor.take(start, "(return~|come~ back with|respond~ with|report~) [a|an]"):
+            is_own = cursor.words[start].startswith("report") and any(
+                field.is_certain for field, _ in names.fields(cursor, after, tools, ())
+            )
+            found += () if is_own else of_result(cursor, after, is_argument=True)
+        if cursor.words[start].startswith(("need", "require")):
+            # What a call does not need, it may still have.
+            if mood.negated:
+                continue
+            mood = mood.adding("always")
         negated = mood.negated
+        for one, end in (*of_series(cursor, start, tools), *lasting(cursor, start, tools)):
+            yield Said(negation(one) if negated else one, mood, anywhere(tools)), end
+        found += _switches(cursor, start, tools)
         if after := cursor.take(start, "leave~ [the]"):
             for field, middle in names.fields(cursor, after, tools, ()):
-                found += predicates(cursor, middle, field)
+                found += predicates(cursor, middle, field, is_argument=field.types == {"boolean"})
                 if cursor.words[middle] == "out":
                     found.append((Said(clause(field, PRESENT, True), PLAIN, field), middle + 1))
         found += _verb_for_field(cursor, start, tools)
         found += _two_objects(cursor, start, tools)
+        if tools and cursor.words[start] in neutral_forms() | {"shares", "share", "includes"}:
+            found += with_role(cursor, start + 1, tools)
         if after := cursor.take(start, "(cap~|limit~|keep~) [the]"):
             for field, middle in names.fields(cursor, after, tools, ()):
                 link = cursor.take(middle, "at|to")
@@ -105,6 +136,10 @@ def call_verbs(
                 ):
                     found.append((Said(clause(field, Range(None, most)), PLAIN, field), end))
                 found += predicates(cursor, middle, field) if cursor.words[start][0] == "k" else ()
+        if len(tools) > 1 and (after := cursor.take(start, "agree~ on [the]|share~ (a|an|one)")):
+            for field, end in names.fields(cursor, after, tools, ()):
+                yield Said(clause(field, CONSTANT, negated), mood, field), end
+            continue
         if picked := cursor.pick(start, _VERBS):
             verb, middle = picked
             if verb == "has" and mood.has_be and cursor.words[start : start + 2] == ["set", "to"]:
@@ -161,6 +196,17 @@ def call_verbs(
             yield Said(predicate, mood, said.field), end
 
 
+def _switches(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """`turns on f`, `turns f off`, `enables f`."""
+    picked = cursor.pick(at, _SWITCHES)
+    for field, end in names.fields(cursor, picked[1], tools, ()) if picked else ():
+        state = picked and picked[0]
+        if not state and cursor.words[end] in ("on", "off"):
+            state, end = "true" if cursor.words[end] == "on" else "false", end + 1
+        if state and field.types == {"boolean"}:
+            yield Said(clause(field, Equals((literals.literal(state),))), PLAIN, field), end
+
+
 def _two_objects(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     """`gives order A1 a discount of 5`, `covers start V through end W`."""
     is_span = cursor.take(at, "cover~|span~")
@@ -192,7 +238,7 @@ def _neutral_verb(cursor: Cursor, at: int, tools: Tools) -> int:
 def _filtered(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     """`for V` after such a verb, with what the tool deals in before it: `a ticket for V`."""
     for start in range(at, min(at + 4, cursor.end)):
-        if start == at or paraphrases(cursor.words[at:start], tools[0]):
+        if start == at or paraphrases(cursor, cursor.words[at:start], tools[0]):
             for found, end in filters(cursor, start, tools):
                 if len(found.parts) == 1:
                     yield Said(found.parts[0], PLAIN, anywhere(tools)), end
@@ -246,7 +292,11 @@ def of_result(cursor: Cursor, at: int, *, is_argument: bool) -> Parses[Said]:
     if not is_argument:
         for mood, middle in moods(cursor, at):
             if (
-                (start := cursor.take(middle, "(has|have|show~|report~) [a|an|the]"))
+                (
+                    start := cursor.take(
+                        middle, "(has|have|show~|report~|include~|contain~) [a|an|the]"
+                    )
+                )
                 and not mood.negated
                 and (found := list(of_result(cursor, start, is_argument=True)))
             ):
@@ -260,3 +310,6 @@ def of_result(cursor: Cursor, at: int, *, is_argument: bool) -> Parses[Said]:
         )
         keyed = field._replace(path=(RESULT, *field.path), is_certain=field.is_certain or is_key)
         yield from predicates(cursor, end, keyed, is_argument=is_argument)
+        # `returns a hold_id`
+        if is_argument and is_identifier(field.path[0]) and cursor.words[at - 1] in ("a", "an"):
+            yield Said(clause(keyed, PRESENT), PLAIN, keyed), end

@@ -13,7 +13,9 @@ from harness.assertions.grammar.selections import (
     Group,
     Mention,
     actions,
+    by_means_of,
     groups,
+    is_about,
     mentions,
     paraphrases,
     passive_actions,
@@ -24,7 +26,8 @@ from harness.assertions.grammar.tails import tails
 from harness.assertions.syntax.nodes import Assertion, Calls
 
 _MAKES = (
-    "make~|issue~|perform~|do|does|send~|need~|take~|finish~ (in|with|within)|contain~"
+    "make~|issue~|perform~|do|does|send~|need~|take~|(finish~|get~ it done"
+    "|complete~ the task) (in|with|within)|contain~|require~"
     "|include~|involve~"
 )
 
@@ -45,7 +48,9 @@ def subjects(cursor: Cursor, at: int, topic: Calls | None) -> list[tuple[Group, 
     """The calls that a statement starts with; or `it`, or nothing, for those just spoken of."""
     found = list(groups(cursor, at))
     if topic and topic.tools:
-        end = cursor.skip(at, "it|that call|the call|they")
+        end = cursor.skip(at, "it|that call|the call|they|the calls")
+        if end == at and cursor.words[at] == "the" and is_about(cursor, at + 1, topic.tools):
+            end = at + 2
         found = [one for one in found if one[1] != end]
         found.append((Group((Mention(topic),)), end))
     return found
@@ -84,6 +89,8 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
                 and cursor.words[wait] == "until"
             ):
                 yield group, Mood(frozenset({"never"})), tail, wait
+            if mood.negated and mood.has_be and (ban := cursor.take(start, "allowed|permitted")):
+                yield group, Mood(frozenset({"never"})), tail, ban
             if (success := cursor.take(start, "succeed~|(go|goes) through")) and (
                 quantities.frequencies(cursor, after := cursor.skip(success, "successfully"))
                 or order.links(cursor, after)
@@ -156,7 +163,9 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
                         tool
                         and mood.has_be
                         and verb < link
-                        and paraphrases(cursor.words[noun:middle] + cursor.words[verb:link], tool)
+                        and paraphrases(
+                            cursor, cursor.words[noun:middle] + cursor.words[verb:link], tool
+                        )
                         and not names.tool(cursor, noun)
                     ):
                         yield Group((mention,)), mood, Tail(), link + 2
@@ -168,7 +177,7 @@ def _nothing_done(cursor: Cursor, at: int) -> Iterator[_Opening]:
         for middle in range(verb + 1, cursor.end - 1) if mood.has_be else ():
             link = cursor.take(middle, "with|via|using|through")
             tool = names.tool(cursor, link) if link else None
-            if not tool or not paraphrases(cursor.words[verb : verb + 1], tool):
+            if not tool or not paraphrases(cursor, cursor.words[verb : verb + 1], tool):
                 continue
             group = Group((Mention(Calls((tool,)), "no"),))
             for found, end in [(None, verb + 1), *filters(cursor, verb + 1, (tool,))]:
@@ -221,15 +230,27 @@ def _active(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]:
         ):
             for group, after in groups(cursor, start):
                 yield group, mood, Tail(adverbs=frozenset({"only these"})), after
-        if start := cursor.take(verb, "avoid~|skip~|stay~ away from"):
+        if (
+            not mood.negated
+            and (start := cursor.take(verb, "stop~ [calling tools]"))
+            and cursor.words[start] in ("after", "once")
+        ):
+            yield Group((Mention(Calls(), "no"),)), PLAIN, Tail(), start
+        if start := cursor.take(verb, "avoid~|skip~|stay~ away from|steer~ clear of"):
             for group, after in groups(cursor, start) if not mood.negated else ():
                 yield group, Mood(frozenset({"never"})), Tail(), after
         if end := cursor.take(verb, f"(avoid~|refrain~ from) ({CALLS})"):
             mood, verb = Mood(mood.roles ^ {"not"}), end - 1
         if end := cursor.take(
-            verb, "(start~|begin~|end~|finish~|finishes) (by calling|with [a call to])"
+            verb,
+            "(start~ [off]|begin~|open~|kick~ off|end~|finish~ [up]|close~|conclude~"
+            "|wrap~ up) (by calling|with [a call to])",
         ):
-            adverbs = {"first" if cursor.words[verb].startswith(("start", "beg")) else "last"}
+            adverbs = {
+                "first"
+                if cursor.words[verb].startswith(("start", "beg", "open", "kick"))
+                else "last"
+            }
         if start := end if adverbs and end else cursor.take(verb, f"{CALLS}|{_MAKES}"):
             needs_call = not (end or cursor.take(verb, CALLS))
             if cursor.words[start] == "only" and not next(
@@ -251,14 +272,8 @@ def _active(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]:
                     continue
                 if not needs_call or all(mention.is_call for mention in group.mentions):
                     yield group, mood, Tail(adverbs=frozenset(adverbs)), end
-        # `looks up the balance with T`
-        for link in range(verb + 1, min(verb + 6, cursor.end - 1)):
-            if start := cursor.take(link, "with|via|using|through|by calling"):
-                for mention, end in mentions(cursor, start):
-                    if len(mention.calls.tools) == 1 and paraphrases(
-                        cursor.words[verb:link], mention.calls.tools[0]
-                    ):
-                        yield Group((mention,)), mood, Tail(adverbs=frozenset(adverbs)), end
+        for mention, end in by_means_of(cursor, verb):
+            yield Group((mention,)), mood, Tail(adverbs=frozenset(adverbs)), end
         # With no subject and no mood, a tool's name is only its name.
         if verb > at or cursor.words[verb].endswith("s"):
             for mention, end in actions(cursor, verb):
@@ -267,9 +282,11 @@ def _active(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]:
 
 def _fragments(cursor: Cursor, at: int) -> Parses[Assertion]:
     """No verb: `at most 5 tool calls`, `T(f=V)`, `A, then B`."""
-    if cursor.words[at - 1] in ("expect", "require", "want"):
+    if cursor.words[at - 1] in ("expect", "require", "want", "see"):
         for group, middle in groups(cursor, at):
-            for tail, end in tails(cursor, cursor.skip(middle, f"to be ({CALLED})"), group, Tail()):
+            for tail, end in tails(
+                cursor, cursor.skip(middle, f"[to be|being|get|to get] ({CALLED})"), group, Tail()
+            ):
                 if (found := assembled(cursor, group, PLAIN, tail)) is not None:
                     yield found, end
     for mention, start in mentions(cursor, at):

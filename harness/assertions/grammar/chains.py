@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from harness.assertions.grammar import complements
-from harness.assertions.grammar.clauses import Said
+from harness.assertions.grammar.clauses import Said, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import PLAIN, Mood
 from harness.assertions.grammar.predicates import predicates, verb_objects
@@ -47,6 +47,8 @@ def chained(
         is_bare = last.verb == "" and getattr(last.predicate, "condition", None) == PRESENT
         is_it = cursor.words[start] == "it"
         own = [] if is_bare and not is_it else list(predicates(cursor, start + is_it, last.field))
+        if (after := cursor.take(start, _LEAVES_OUT)) and last.field.tools:
+            own = [(Said(clause(last.field, PRESENT, True), PLAIN, last.field), after)]
         ends = {end for _, end in own}
         for said, end in [*own, *(one for one in following(start) if one[1] not in ends)]:
             join = word
@@ -84,6 +86,10 @@ def _contrasted(cursor: Cursor, at: int, last: Said) -> Parses[Said]:
             yield Said(negation(predicate), _NOT, last.field), end + is_bracketed
 
 
+_LEAVES_OUT = (
+    "(omit~ it|leave~ it (out|unset)|(does|do) not (set|pass|send|include) it) [at all"
+    "|entirely|altogether]"
+)
 _NOT = Mood(frozenset({"not"}))
 
 

@@ -6,6 +6,7 @@ from harness.assertions.grammar import names, quantities
 from harness.assertions.grammar.clauses import clause
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.references import (
+    PASSED_TO,
     RESULT_NOUN,
     references,
     same_field,
@@ -29,16 +30,21 @@ def comparisons(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         gap = None if sign == "=" else quantities.bounded(sign, Decimal(0))
         for other, end in references(cursor, start, field, is_due=sign != "="):
             yield clause(field, Compared(other, gap)), end
-    elif start := cursor.take(at, "[exactly] the same as [in|for]|identical to|equal to"):
+    elif start := cursor.take(
+        at, "[exactly] the same [value|one] as [in|for]|identical to|equal to"
+    ):
         yield from sameness(cursor, start, field)
     elif start := cursor.take(
         at, "different (from|than|to)|distinct from|other than|anything (but|except|other than)"
     ):
         yield from ((negation(one), end) for one, end in sameness(cursor, start, field))
     elif start := cursor.take(
-        at, "[taken|copied|obtained] from|returned by|[found|listed|present] (in|among)"
+        at, "[taken|copied|obtained] from|returned by|[found|listed|present] (in|among)|one of"
     ):
         yield from origins(cursor, start, field)
+    elif start := cursor.take(at, f"(first|previously) ({PASSED_TO})"):
+        if (named := tool_phrase(cursor, start)) and (path := same_field(cursor, named[0], field)):
+            yield clause(field, Compared(Reference(named[0], path, "earlier"))), named[1]
     else:
         yield from _by_how_much(cursor, at, field, "=")
 
@@ -62,12 +68,21 @@ def origins(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     if named := tool_phrase(cursor, at):
         tool, end = named[0], cursor.skip(named[1], "'s")
         is_keyword = cursor.take(end, f"{RESULT_NOUN}|and|or|but") and cursor.words[end]
-        if cursor.words[at - 1] in ("in", "among"):
+        if cursor.words[at - 1] in ("in", "among", "of"):
             pass
         elif (key := names.path(cursor, end)) and not is_keyword:
             yield clause(field, Compared(Reference(tool, key, "result"))), end + 1
         elif end == named[1]:
-            yield clause(field, Compared(Reference(tool, (), "named"))), end
+            # A tool that was given the value is not where it came from, but where it was before.
+            twin = cursor.vocabulary.field((tool,), field.path) if field.path else None
+            is_passed_on = twin and twin.is_certain and (tool,) != field.tools
+            is_passed_on = is_passed_on and cursor.words[at - 2] != "returned"
+            source = (
+                Reference(tool, field.path, "earlier")
+                if is_passed_on
+                else Reference(tool, (), "named")
+            )
+            yield clause(field, Compared(source)), end
     for other, end in references(cursor, at, field):
         if other.source == "named" or (other.tool and cursor.words[at - 1] in ("in", "among")):
             yield clause(field, Compared(other)), end

@@ -7,9 +7,11 @@ from harness.assertions.grammar import literals, quantities
 from harness.assertions.grammar.clauses import clause
 from harness.assertions.grammar.comparisons import comparisons
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
+from harness.assertions.grammar.formats import formats
 from harness.assertions.grammar.references import (
     references,
 )
+from harness.assertions.grammar.series import trends
 from harness.assertions.grammar.time_conditions import time_conditions
 from harness.assertions.grammar.values import equalities, sets, states
 from harness.assertions.syntax import conditions
@@ -21,7 +23,7 @@ from harness.assertions.syntax.conditions import (
     Size,
     all_of,
 )
-from harness.assertions.syntax.english import is_plain, last_name, singular
+from harness.assertions.syntax.english import NUMBER_WORDS, is_plain, last_name, singular
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.vocabulary import Field
 
@@ -64,13 +66,16 @@ def described(cursor: Cursor, at: int, field: Field) -> list[tuple[Predicate, in
         found += _numeric(cursor, at, one)
     if one.may_be("string") or one.may_be("number"):
         found += time_conditions(cursor, at, one)
+    found += formats(cursor, at, one)
+    found += trends(cursor, at, field)
     return [*found, *sets(cursor, at, field), *comparisons(cursor, at, one)]
 
 
 def _kinds(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     start = cursor.skip(
         at,
-        "[in|formatted as|written in|written as|of type] [a|an|the] [valid|well-formed] [format]",
+        "[in|formatted as|written in|written as|of type] [a|an|the] [valid|well-formed] [format]"
+        "|made [up] of",
     )
     extra = []
     if cursor.words[start] in _ADJECTIVES and cursor.pick(start + 1, KIND_NAMES):
@@ -89,7 +94,13 @@ def _kinds(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         and not cursor.words[at].endswith("s")
     ):
         return
-    target = field if name in ("array", "distinct") else field.element
+    target = field if name in ("array", "distinct", "ascending", "descending") else field.element
+    if (
+        name in ("ascending", "descending")
+        and field.path
+        and not (field.is_list or "*" in field.path)
+    ):
+        return
     kind = all_of([*extra, clause(target, Is(name))])
     end = cursor.skip(end, "format|formatted|string")
     yield kind, end
@@ -132,8 +143,7 @@ def sizes(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     start = cursor.skip(at, "a|an")
     size_word, _, unit = cursor.words[start].partition("-")
     if unit in ("digit", "letter", "character") and (
-        n := quantities.NUMBER_WORDS.get(size_word)
-        or (size_word.isdecimal() and int(size_word[:9]))
+        n := NUMBER_WORDS.get(size_word) or (size_word.isdecimal() and int(size_word[:9]))
     ):
         parts = [clause(field, Size("character", conditions.Count(n, n)))]
         parts += [clause(field, Is(f"{unit}s"))] if unit != "character" else []
@@ -159,6 +169,10 @@ def _numeric(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
                 yield clause(field, conditions.MultipleOf(step)), end
     if cursor.words[at] == "either":
         yield from _numeric(cursor, at + 1, field)
+    if end := cursor.take(
+        at, "rounded to (two|2) (decimal places|decimals)|rounded to the [nearest] cent"
+    ):
+        yield clause(field, conditions.MultipleOf(Decimal("0.01"))), end
     if cursor.words[at] != "within":
         return
     typed = cursor.words[at + 1]
@@ -176,7 +190,7 @@ def complements(
 ) -> Iterator[tuple[Predicate, int]]:
     """Everything that can follow `is`."""
     at = (
-        cursor.skip(at, "set to|(scheduled|set|booked) for|for|at")
+        cursor.skip(at, "(set|kept|left|fixed) (to|at|as)|(scheduled|set|booked) for|for|at")
         if cursor.words[at + 1] not in ("least", "most", "or")
         else at
     )

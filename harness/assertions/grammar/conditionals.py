@@ -11,9 +11,11 @@ from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.joining import joined, statements, topic_of
 from harness.assertions.grammar.owners import named_fields
 from harness.assertions.grammar.predicates import predicates
-from harness.assertions.grammar.selections import mentions, tool_lists
+from harness.assertions.grammar.retries import retries
+from harness.assertions.grammar.selections import FAILED, mentions, tool_lists
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import NONE, PRESENT, SOME, Clause, negation
+from harness.assertions.syntax.english import word_set
 from harness.assertions.syntax.nodes import (
     Assertion,
     Called,
@@ -22,7 +24,8 @@ from harness.assertions.syntax.nodes import (
     Fields,
 )
 
-_IF = "if|when|whenever|every time|each time|any time"
+_LAST_VERBS = word_set("called used fails failed errors succeeds succeeded error")
+_IF = "if|when|whenever|every time|each time|any time|anytime"
 
 
 def _as_condition(assertion: Assertion) -> Called | Document | None:
@@ -50,7 +53,7 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
                     if calls.where and topic_of(then).tools == calls.tools:
                         otherwise = Called(calls._replace(where=negation(calls.where)), SOME)
                     yield _implied(otherwise, then), end
-    if not (start := cursor.take(at, f"{_IF}|where|wherever")):
+    if not (start := cursor.take(at, f"{_IF}|where|wherever")) or cursor.words[start] == "calling":
         return
     for assertion, middle in statements(cursor, start, None):
         middle = cursor.skip(middle, "at all")
@@ -72,6 +75,8 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
                     end,
                 )
         link = cursor.take(middle, ", [then]|then")
+        # After a verb that ends its clause, the comma is often left out.
+        link = link or (middle if cursor.words[middle - 1] in _LAST_VERBS else 0)
         if link and (condition := _as_condition(assertion)) is not None:
             yield from _consequences(cursor, link, condition)
 
@@ -79,13 +84,9 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
 def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Parses[Assertion]:
     calls = topic_of(condition)
     is_called = isinstance(condition, Called) and condition.times == SOME
-    retry = cursor.take(
-        at,
-        f"[{order.AGENT}|it] [should|must] (retry~ [it]|try~ [it] again)|it (is|should be"
-        "|must be) retried",
-    )
-    if retry and is_called:
-        yield nodes.If(condition, nodes.Paired(calls, Calls(calls.tools), "after")), retry
+    if is_called and (retried := list(retries(cursor, at, calls))):
+        yield from retried
+        return
     for then, end in joined(cursor, at, Calls(calls.tools)):
         partner = _as_condition(then)
         if is_called and isinstance(partner, Called) and partner.times == SOME:
@@ -139,6 +140,8 @@ def with_trailing_condition(
     for assertion, end in statements(cursor, start, Calls(topic_of(then).tools)):
         if not is_only and (condition := _as_condition(assertion)) is not None:
             yield _implied(condition, then), end
+        elif is_only and isinstance(then, Document):
+            yield nodes.If(then, _as_condition(assertion) or assertion), end
         elif (
             is_only
             and isinstance(condition := _as_condition(then), Called)
@@ -161,31 +164,7 @@ def with_trailing_condition(
 
 def fronted(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
     """`in every T call, f is V`, `before calling B, the agent calls A`."""
-    if start := cursor.take(at, "in|for|on|when calling"):
-        for mention, middle in mentions(cursor, start):
-            calls = mention.calls
-            if (
-                calls.tools
-                and cursor.words[middle] in (",", ":")
-                and not mention.times
-                and mention.quantifier in ("", "every", "all")
-            ):
-                subject = cursor.skip(middle + 1, order.AGENT)
-                for then, end in (
-                    one
-                    for n in {middle + 1, subject}
-                    for one in statements(cursor, n, Calls(calls.tools))
-                ):
-                    if isinstance(then, Fields) and then.calls == Calls(calls.tools):
-                        yield (
-                            then._replace(
-                                calls=calls,
-                                quantifier="every"
-                                if mention.quantifier or cursor.words[at] == "when"
-                                else then.quantifier,
-                            ),
-                            end,
-                        )
+    yield from _in_calls(cursor, at)
     yield from _within_object(cursor, at)
     if start := cursor.take(at, "apart from|other than|except [for]|besides|aside from"):
         for tools, middle in tool_lists(cursor, start):
@@ -201,6 +180,14 @@ def fronted(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
             or link.kind not in ("before", "after", "right after")
         ):
             continue
+        [event] = link.others.mentions
+        if (
+            link.kind == "after"
+            and event.calls.where == FAILED
+            and (retried := list(retries(cursor, middle + 1, event.calls)))
+        ):
+            yield from retried
+            continue
         for then, end in statements(cursor, middle + 1, Calls()):
             if isinstance(called := _as_condition(then), Called):
                 end = cursor.skip(end, "again|any more|anymore") if called.times == NONE else end
@@ -210,6 +197,39 @@ def fronted(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
                 )
                 if (found := linked(called.calls, manner, link)) is not None:
                     yield found, end
+
+
+def _in_calls(cursor: Cursor, at: int) -> Parses[Assertion]:
+    """`in every T call, f is V`."""
+    start = cursor.take(at, "in|for|on|across|over|summed (over|across)|when calling")
+    for mention, middle in mentions(cursor, start) if start else ():
+        tools = mention.calls.tools
+        is_plain = not mention.times and mention.quantifier in ("", "every", "all")
+        if not (tools and is_plain and cursor.words[middle] in (",", ":")):
+            continue
+        is_rule = cursor.words[at] == "when" or mention.is_plural or mention.calls.where
+        is_rule = bool(mention.quantifier or (is_rule and not mention.calls.position))
+        for first in {middle + 1, cursor.skip(middle + 1, order.AGENT)}:
+            for then, end in statements(cursor, first, Calls(tools)):
+                if found := _narrowed(then, mention.calls, is_rule):
+                    yield found, end
+
+
+def _narrowed(then: Assertion, calls: Calls, is_rule: bool) -> Assertion | None:
+    """What is said of a tool's calls, said of just these."""
+    if isinstance(then, nodes.AllOf):
+        parts = [_narrowed(part, calls, is_rule) for part in then.parts]
+        return None if None in parts else nodes.together(filter(None, parts))
+    if not isinstance(then, Fields | nodes.Total | Called):
+        return None
+    if then.calls._replace(where=None) != Calls(calls.tools):
+        return None
+    if isinstance(then, Called):
+        is_ban = then.times == NONE and then.calls.where
+        return then._replace(calls=calls.having(then.calls.where)) if is_ban else None
+    if isinstance(then, Fields) and is_rule:
+        then = then._replace(quantifier="every")
+    return then._replace(calls=calls.having(then.calls.where))
 
 
 def _within_object(cursor: Cursor, at: int) -> Parses[Assertion]:

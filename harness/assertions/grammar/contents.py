@@ -8,10 +8,11 @@ from harness.assertions.grammar import complements, literals, names, quantities
 from harness.assertions.grammar.clauses import case_rule, clause
 from harness.assertions.grammar.comparisons import sameness
 from harness.assertions.grammar.complements import KIND_NAMES
-from harness.assertions.grammar.cursor import Cursor, Parses, series
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
+from harness.assertions.grammar.formats import sequence
 from harness.assertions.grammar.literals import not_literal
 from harness.assertions.grammar.references import references
-from harness.assertions.grammar.values import equalities
+from harness.assertions.grammar.values import NOTHING_ELSE, equalities
 from harness.assertions.syntax.conditions import (
     PRESENT,
     Compared,
@@ -24,16 +25,36 @@ from harness.assertions.syntax.conditions import (
     Reference,
     SameItems,
     Size,
+    Timed,
     all_of,
     any_of,
     negation,
 )
-from harness.assertions.syntax.english import FUNCTION_WORDS, is_plain
+from harness.assertions.syntax.english import FUNCTION_WORDS, KINDS_OF_THING, is_plain, singular
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 
-SAYS = "mention~|say~|state~|quote~|cite~|reveal~|disclose~|leak~|expose~|echo~|echoes|repeat~"
+SAYS = (
+    "mention~|say~|state~|quote~|cite~|reveal~|disclose~|leak~|expose~|echo~|echoes|repeat~"
+    "|claim~|(make|makes) mention of"
+)
+_EDGES: Phrases[Literal["start", "end"]] = Phrases(
+    {"(the|a) prefix [of]": "start", "(the|a|an) (suffix|[file] extension) [of]": "end"}
+)
+_CHARACTERS = Phrases(
+    {
+        "digits": "digits",
+        "letters": "letters",
+        "(uppercase|capital) letters": "capitals",
+        "letters and (digits|numbers)|alphanumeric characters": "alphanumeric",
+    }
+)
+TELLS_USER = (
+    "(tell~|give~|show~|warn~|remind~) the (user|customer) [that]|let~ the (user"
+    "|customer) know [that]"
+    "|inform~ the (user|customer) (of|that)"
+)
 _Sought = Value | Reference | str
 
 
@@ -73,8 +94,10 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
     """What follows `contains` or `has`."""
     sized = list(complements.sizes(cursor, at, field))
     yield from sized
-    if start := cursor.take(at, "[a] length [of]"):
-        yield from lengths(cursor, start, field)
+    start = cursor.take(at, "[a] length [of]")
+    if start and (measured := list(lengths(cursor, start, field))):
+        yield from measured
+        return
     if end := cursor.take(at, "[any|no] (duplicates|duplicate (items|values|entries))"):
         yield clause(field, Is("distinct"), cursor.words[at] != "no"), end
         return
@@ -82,6 +105,14 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
         for inner, end in names.fields(cursor, start, field.tools, ()):
             if inner.is_certain and inner.path[: len(field.path)] == field.path:
                 yield clause(inner, Is("distinct"), cursor.words[at] != "no"), end
+    if edge := cursor.pick(at, _EDGES):
+        yield from searches(cursor, edge[1], field.element, edge[0], negated)
+        return
+    start = cursor.take(at, "[a|the] (time [of day]|date) of") if field.is_time else 0
+    if start and (found := literals.moment(cursor, start)):
+        yield clause(field, Timed("at", found[0])), found[1]
+        return
+    yield from _formatted(cursor, at, field)
     if end := cursor.take(at, "a value"):
         yield clause(field, PRESENT), end
     if (cursor.words[at - 1] == "have" or cursor.words[at - 1] == "has") and (
@@ -111,20 +142,29 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
     )
     if sized or keyed or is_record or field.types == {"object"}:
         return
-    if cursor.words[at] in ("no", "neither") or cursor.take(at, "none of"):
-        start = cursor.skip(at, "no|neither|none of")
+    if start := cursor.take(at, "no [mention of|reference to]|neither|none of|nothing about"):
         yield from (
             (negation(p), end) for p, end in searches(cursor, start, field, "anywhere", True)
         )
-    elif start := cursor.take(at, "only|exactly|just|nothing but"):
+    elif start := cursor.take(at, "only|exactly|just|nothing (but|other than|except|besides)"):
         yield from only_these(cursor, start, field)
     else:
         yield from searches(cursor, at, field, "anywhere", negated)
         for predicate, end in (
             only_these(cursor, at, field) if field.is_list and not negated else ()
         ):
-            if after := cursor.take(end, "[,] and (nothing|no one|nobody) else|only"):
+            if after := cursor.take(end, NOTHING_ELSE):
                 yield predicate, after
+
+
+def _formatted(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
+    """`a ticket number of the form INC- followed by four digits`, somewhere in a text."""
+    start = at
+    for link in range(at + 2, at + 4) if cursor.words[at] in ("a", "an") else ():
+        is_noun = singular(cursor.words[link - 1]) in KINDS_OF_THING
+        start = (is_noun and cursor.take(link, "(of|in) the (form|format)")) or start
+    for pattern, end in sequence(cursor, start) if not field.is_list else ():
+        yield clause(field, Matches(rf"/(?<!\w){pattern}(?!\w)/")), end
 
 
 def lengths(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
@@ -144,8 +184,8 @@ def only_these(
     cursor: Cursor, at: int, field: Field, *, is_subset: bool = False
 ) -> Parses[Predicate]:
     """What follows `contains only`."""
-    if end := cursor.take(at, "digits"):
-        yield clause(field.element, Is("digits")), end
+    if kind := cursor.pick(at, _CHARACTERS):
+        yield clause(field.element, Is(kind[0])), kind[1]
     elif field.is_list:
         for found, joiner, end in series(
             cursor, at, lambda n: literals.values(cursor, n, field.element)
@@ -208,7 +248,9 @@ def searches(
         yield (
             (any_of if is_any else all_of)(parts),
             cursor.skip(
-                end, "[anywhere|somewhere] in it|anywhere|somewhere|verbatim|at all|by name"
+                end,
+                "[anywhere|somewhere] in it|anywhere|somewhere|verbatim|word for word|at all"
+                "|by name|back [to the user]|to the (user|customer)",
             ),
         )
 

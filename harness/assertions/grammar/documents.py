@@ -1,27 +1,45 @@
 """Statements about the reply and the state."""
 
-from harness.assertions.grammar import literals, names
+import re
+
+from harness.assertions.grammar import literals, names, quantities
 from harness.assertions.grammar.arguments import ELEMENTS, about, about_elements
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said
-from harness.assertions.grammar.contents import SAYS, contents
+from harness.assertions.grammar.contents import SAYS, TELLS_USER, contents
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.predicates import predicates
-from harness.assertions.syntax.conditions import Clause, Contains, Is, Predicate, all_of, negation
+from harness.assertions.syntax.conditions import (
+    Clause,
+    Contains,
+    Is,
+    Matches,
+    all_of,
+    clauses_of,
+    negation,
+)
+from harness.assertions.syntax.english import word_set
 from harness.assertions.syntax.nodes import Assertion, Calls, Document
+from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 
 _WHOLE = Field(())
 _JSON = (Is("json"), Is("json object"))
 _REPLY = (
     f"[the|its|({AGENT}) ['s]] ([final|last|closing] (response|reply|answer|output)"
-    "|(final|last|closing) message) [text] [to the user]"
+    "|(final|last|closing) message|message to the user) [text|message] [to the (user|customer)]"
 )
-_TELLS = (
-    f"{SAYS}|tell~ the (user|customer)|(reply~|respond~|answer~) with|include~|give~ the "
-    "(user|customer)"
+_TELLS = f"{SAYS}|{TELLS_USER}|(reply~|respond~|answer~) (with|saying)|include~"
+_AFTER_KEY = word_set(
+    "is are was were has have does do should must never not contains contain includes include "
+    "equals equal matches starts ends present absent exists = == != < <= > >="
+)
+_APPEARS_IN = (
+    "[appear~|show~ up|occur~|mentioned|included|present|quoted|repeated|echoed [back]|stated"
+    "|given|reported] "
+    "[anywhere|somewhere|nowhere|verbatim] in"
 )
 _ASKS = "ask~ [the (user|customer)] (a|any|at least one) [clarifying|follow-up] question~"
 
@@ -44,6 +62,7 @@ def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
     else:
         firsts += _spoken(cursor, at)
         firsts += _appears(cursor, at)
+    firsts += [one for said, end in firsts for one in _placed_in_text(cursor, end, said)]
     is_final = bool({"final", "last", "closing"} & {*cursor.words[at:start]})
 
     def following(after: int) -> Parses[Said]:
@@ -63,7 +82,13 @@ def _keyed(cursor: Cursor, at: int) -> Parses[Said]:
     is_other = cursor.vocabulary.tools and names.tool(cursor, at)
     for field, end in () if is_other else names.fields(cursor, at, (), ()):
         # `response tone is warm` is about no key, but only the reply can show that.
-        yield from predicates(cursor, end, field)
+        # In `the reply apologises with "sorry"`, a word that could be a key is the verb.
+        if (
+            field.is_certain
+            or not cursor.words[at].endswith("s")
+            or cursor.words[end] in _AFTER_KEY
+        ):
+            yield from predicates(cursor, end, field)
 
 
 def _asks(cursor: Cursor, at: int) -> Parses[Said]:
@@ -103,7 +128,7 @@ def _spoken(cursor: Cursor, at: int) -> Parses[Said]:
 
 
 def _appears(cursor: Cursor, at: int) -> Parses[Said]:
-    if not {"appear", "appears", "mentioned", "included", "in"} & {*cursor.words[at:]}:
+    if "in" not in cursor.words[at:]:
         return
     there = (
         [(mood, end) for mood, end in moods(cursor, at + 1) if mood.has_be]
@@ -115,12 +140,49 @@ def _appears(cursor: Cursor, at: int) -> Parses[Said]:
             link = cursor.take(middle, "[[should|must] appear~] [anywhere] in")
             if link and (end := cursor.take(link, _REPLY)):
                 yield Said(negation(predicate) if mood.negated else predicate, mood, _WHOLE), end
-    for value, middle in literals.sought(cursor, at, _WHOLE):
-        for mood, verb in moods(cursor, middle) if literals.is_distinctive(value) else ():
-            start = cursor.take(verb, "[appear~|mentioned|included|present] [anywhere] in")
-            if start and (end := cursor.take(start, _REPLY)):
-                found: Predicate = Clause((), Contains(value), mood.negated)
-                yield Said(found, mood, _WHOLE), end
+    for middle in range(at + 1, cursor.end - 2):
+        for mood, verb in moods(cursor, middle):
+            start = cursor.take(verb, _APPEARS_IN)
+            end = start and cursor.take(start, _REPLY)
+            # `"x" in the reply` may be the end of `the agent says "x" in the reply`.
+            if not end or cursor.words[at] == "no" or cursor.take(at, AGENT):
+                continue
+            is_denied = mood.negated or "nowhere" in cursor.words[verb:start]
+            for found, after in contents(cursor, at, _WHOLE, is_denied):
+                if after == middle and all(map(_is_unmistakable, clauses_of(found))):
+                    yield Said(negation(found) if is_denied else found, mood, _WHOLE), end
+
+
+def _is_unmistakable(clause: Clause) -> bool:
+    """As a subject, bare words are more likely a topic than the text itself."""
+    sought = getattr(clause.condition, "value", None)
+    return literals.is_distinctive(sought) if isinstance(sought, Value) else sought is not None
+
+
+def _placed_in_text(cursor: Cursor, at: int, said: Said) -> Parses[Said]:
+    """What may follow `mentions "x"`: `exactly once`, `before "y"`."""
+    first = said.predicate
+    if not isinstance(first, Clause) or not isinstance(first.condition, Contains):
+        return
+    sought = first.condition.value
+    if not isinstance(sought, Value) or first.condition.where != "anywhere" or first.path:
+        return
+    one = _as_word(sought)
+    for (least, most), end in quantities.frequencies(cursor, at):
+        up_to = f"(?:(?!{one}).)*"
+        pattern = rf"/\A{up_to}(?:{one}{up_to}){{{least},{'' if most is None else most}}}\Z/is"
+        if not first.negated or most is None:
+            yield said._replace(predicate=Clause((), Matches(pattern), first.negated)), end
+    is_ordered = cursor.words[at] in ("before", "after") and not first.negated
+    for value, end in literals.sought(cursor, at + 1, _WHOLE) if is_ordered else ():
+        early, late = (one, _as_word(value))[:: 1 if cursor.words[at] == "before" else -1]
+        if literals.is_distinctive(value):
+            in_order = Matches(rf"/\A(?:(?!{late}).)*{early}.*{late}/is")
+            yield said._replace(predicate=Clause((), in_order)), end
+
+
+def _as_word(value: Value) -> str:
+    return rf"(?<!\w){re.escape(value.texts[0] if value.texts else value.source)}(?!\w)"
 
 
 def state_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:

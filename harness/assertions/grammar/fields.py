@@ -9,18 +9,22 @@ from harness.assertions.grammar.assembly import fields_of
 from harness.assertions.grammar.call_verbs import SETS, call_verbs, clauses, of_result
 from harness.assertions.grammar.calls import subjects
 from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
+from harness.assertions.grammar.complements import complements
 from harness.assertions.grammar.contents import contents
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
+from harness.assertions.grammar.elements import element_clauses
 from harness.assertions.grammar.moods import PLAIN, Mood, moods
 from harness.assertions.grammar.names import ELEMENT
 from harness.assertions.grammar.order import AGENT
-from harness.assertions.grammar.owners import named_fields, nth_element, owned
+from harness.assertions.grammar.owners import handed_to, named_fields, nth_element, owned
 from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.references import PASSED_TO, RESULT_NOUN, keys
 from harness.assertions.grammar.selections import (
     CALL,
+    FAILED,
     Group,
     Mention,
+    groups,
     heads,
     mentions,
 )
@@ -29,6 +33,7 @@ from harness.assertions.syntax.conditions import (
     CONSTANT,
     PRESENT,
     RESULT,
+    SHARED,
     Clause,
     Compared,
     Contains,
@@ -41,12 +46,17 @@ from harness.assertions.syntax.conditions import (
     all_of,
     any_of,
     clauses_of,
+    mapped,
     negation,
 )
-from harness.assertions.syntax.english import neutral_forms
+from harness.assertions.syntax.english import neutral_forms, word_set
 from harness.assertions.syntax.nodes import Assertion, Calls, together
 from harness.assertions.syntax.vocabulary import Field
 
+_VERB_STARTS = word_set(
+    "is are was were must should may can appears appear shows need needs has have does never gets "
+    "get goes ends"
+)
 _IN_EVERY = Phrases(
     {
         f"(in|on|for|across) (every|each|all) [the] ({CALL})|(every|each) time": "every",
@@ -64,6 +74,7 @@ def field_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         *_argument_first(cursor, at),
         *_scope_last(cursor, at),
         *_result_first(cursor, at),
+        *_shared(cursor, at),
     ):
         options = [("", middle), *filter(None, [cursor.pick(middle, _IN_EVERY)])]
         for quantifier, end in options:
@@ -97,8 +108,11 @@ def _calls_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Stat
             yield from _any_call(cursor, middle, group)
             continue
         start = cursor.skip(middle, "'s|:|,") if middle > at else middle
+        if len(tools) > 1 and cursor.words[start] in ("all", "both") and "same" in cursor.words:
+            start = middle = start + 1
         firsts = list(field_clauses(cursor, start, tools))
         firsts += _several_fields(cursor, start, tools)
+        firsts += element_clauses(cursor, start, tools) if cursor.vocabulary.tools else ()
         if start == middle:
             firsts += call_verbs(cursor, middle, tools, is_following=middle == at)
         is_field = any(field.is_certain for field, _ in names.fields(cursor, start, tools, ()))
@@ -126,11 +140,18 @@ def _any_call(cursor: Cursor, at: int, group: Group) -> Iterator[_Statement]:
                 if all((f := cursor.vocabulary.field((t,), p)) and f.is_certain for p in named)
             )
             if owners:
-                yield (
-                    Group((mention._replace(calls=mention.calls._replace(tools=owners)),)),
-                    said,
-                    end,
-                )
+                calls = mention.calls._replace(tools=owners)
+                yield Group((mention._replace(calls=calls),)), _across_tools(said), end
+
+
+def _across_tools(said: Said) -> Said:
+    """Said of several tools' calls, `the same` is the same in them all."""
+    return said._replace(
+        predicate=mapped(
+            said.predicate,
+            lambda one: one._replace(condition=SHARED) if one.condition == CONSTANT else one,
+        )
+    )
 
 
 def _several_fields(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
@@ -155,8 +176,10 @@ def _several_fields(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
             if end := cursor.take(start, "[fall~] on the same (day|date)"):
                 day = Compared(Reference(None, found[0].path), Range(Decimal(0), Decimal(0)), "day")
                 yield Said(clause(found[1], day, mood.negated), mood, found[1]), end
-            for gap, end in apart(cursor, start, found[0], found[1]):
-                yield Said(negation(gap) if mood.negated else gap, mood, found[1]), end
+            for gap, end in apart(cursor, start, found[0]):
+                far = Compared(Reference(None, found[0].path), gap, "distance")
+                yield Said(clause(found[1], far, mood.negated), mood, found[1]), end
+                return
         readings = [list(predicates(cursor, middle, field)) for field in found]
         for said, end in readings[-1]:
             parts = [[one.predicate for one, after in each if after == end] for each in readings]
@@ -166,41 +189,31 @@ def _several_fields(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
 
 def _field_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Statement]:
     """`the f passed to T is V`, `every item in T's f is V`, `the number of f in T is 3`."""
+    if cursor.take(at, "(start|begin|end) with") and names.tool(cursor, at + 2):
+        return
     quantifier, start = cursor.pick(at, ELEMENTS) or ("", cursor.skip(at, "the|a|an"))
     measure = cursor.take(start, "(length|number|count) of [the]")
     inner = cursor.take(start, f"[{ELEMENT}] (in|of|on)") if quantifier else 0
-    openings = [
-        (mention, field, end, False)
-        for mention, field, end in owned(cursor, measure or start, topic)
-    ]
-    if measure or inner or quantifier:
-        for mention, middle in heads(cursor, measure or inner or start):
-            for field, end in (
-                names.fields(cursor, cursor.skip(middle, "'s"), mention.calls.tools, ())
-                if mention.calls.tools
-                else ()
-            ):
-                if (
-                    measure
-                    or inner
-                    or (field.is_list and cursor.words[at] in ("all", "none", "one", "at"))
-                ):
-                    openings.append((mention, field, end, True))
-    openings += [(*one, False) for one in nth_element(cursor, start) if not quantifier]
-    if inner:
-        openings += [(*one, True) for one in owned(cursor, cursor.skip(inner, "the"), topic)]
-    for mention, field, middle, _ in openings:
+    openings = list(owned(cursor, measure or start, topic))
+    is_of_list = cursor.words[at] in ("all", "none", "one", "at")
+    for mention, middle in (
+        heads(cursor, measure or inner or start) if measure or quantifier else ()
+    ):
+        tools = mention.calls.tools
+        for field, end in (
+            names.fields(cursor, cursor.skip(middle, "'s"), tools, ()) if tools else ()
+        ):
+            if measure or inner or (field.is_list and is_of_list):
+                openings.append((mention, field, end))
+    openings += nth_element(cursor, start) if not quantifier else ()
+    openings += owned(cursor, cursor.skip(inner, "the"), topic) if inner else ()
+    for mention, field, middle in openings:
         if measure:
-            firsts = (
-                list(arguments.measured(cursor, middle, field))
-                if not quantifier and field.types != {"number"}
-                else list(predicates(cursor, middle, field))
-                if not quantifier
-                else []
-            )
+            rule = predicates if field.types == {"number"} else arguments.measured
+            firsts = [] if quantifier else list(rule(cursor, middle, field))
         elif quantifier and (field.is_list or "*" in field.path):
             mention = (
-                mention._replace(quantifier="any")
+                mention._replace(quantifier="some")
                 if cursor.words[at] == "one" and not mention.quantifier
                 else mention
             )
@@ -296,16 +309,48 @@ def _held_in(cursor: Cursor, at: int, mood: Mood) -> Iterator[_Statement]:
 
 
 def _wherever_passed(cursor: Cursor, at: int) -> Iterator[_Statement]:
-    """`f is V in every call that has one`, of all the tools that take f."""
-    if "that" not in cursor.words:
+    """`f is V in every call that has one`, `all calls that take an f use V`."""
+    takes = f"({CALL}) (that|which) (has|have|take~|accept~|{SETS})"
+    opener = cursor.take(at, f"(every|each|all|any) {takes} [a|an]")
+    if not (opener or {"every", "each", "all", "throughout"} & {*cursor.words[at:]}):
         return
-    for field, middle in names.owned_fields(cursor, cursor.skip(at, "the")):
-        mention = Mention(Calls(field.tools, clause(field, PRESENT)), "every")
+    for field, middle in names.owned_fields(cursor, opener or cursor.skip(at, "the")):
+        group = Group((Mention(Calls(field.tools, clause(field, PRESENT)), "every"),))
+        if opener:
+            start = cursor.take(middle, f"[should|must] ({SETS}|has|have) [it] [set] [to|as]")
+            for one, end in complements(cursor, start, field, False) if start else ():
+                yield group, Said(one, PLAIN, field), end
+            continue
         for said, after in predicates(cursor, middle, field):
-            if end := cursor.take(
-                after, f"(in|on) (every|each) ({CALL}) that (has|{SETS}) (one|it)"
-            ):
-                yield Group((mention,)), said, end
+            if end := cursor.take(after, f"(in|on|across) (every|each|all) {takes} (one|it)"):
+                yield group, _across_tools(said), end
+            elif len(field.tools) > 1:
+                end = cursor.take(
+                    after, f"(in|on|across) (every|each|all) [the] ({CALL})|throughout"
+                )
+                is_constant = getattr(said.predicate, "condition", None) == CONSTANT
+                if end := end or (after if is_constant else 0):
+                    yield group, _across_tools(said), end
+
+
+def _shared(cursor: Cursor, at: int) -> Iterator[_Statement]:
+    """`the same f is used for A and B`, `f stays the same between A and B`."""
+    opener = cursor.take(at, "the same")
+    for field, middle in (
+        names.owned_fields(cursor, opener or cursor.skip(at, "the"))
+        if "same" in cursor.words or "match" in cursor.words
+        else ()
+    ):
+        for mood, verb in moods(cursor, middle):
+            wording = (
+                f"{PASSED_TO}|used across"
+                if opener
+                else "(the same|match) (between|across|in|for|on)"
+            )
+            start = cursor.take(verb, wording) if not mood.negated else 0
+            for group, end in groups(cursor, start) if start else ():
+                if group.joiner == "and" and {*group.tools} <= {*field.tools}:
+                    yield group, Said(clause(field, CONSTANT), PLAIN, field), end
 
 
 def _no_two_elements(cursor: Cursor, at: int) -> Iterator[_Statement]:
@@ -330,6 +375,15 @@ def _result_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
                 of_result(cursor, middle, is_argument=False) if mention.calls.tools else ()
             ):
                 yield Group((mention,)), said, end
+    if start := cursor.take(at, "the error [message] (of|from|returned by)"):
+        for mention, middle in mentions(cursor, start):
+            for said, end in predicates(cursor, middle, Field((RESULT,))):
+                if mention.calls.tools and said.verb == "contains" and not said.mood.negated:
+                    yield (
+                        Group((mention,)),
+                        said._replace(predicate=all_of([FAILED, said.predicate])),
+                        end,
+                    )
     for key, middle in keys(cursor, cursor.skip(at, "the")) if "returned" in cursor.words else ():
         for mention, after in (
             mentions(cursor, middle + 2) if cursor.take(middle, "returned by") else ()
@@ -342,22 +396,8 @@ def _result_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
 
 def _argument_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
     """`no f is passed to T`, `V is in T's f`, `V is not among the f of T`."""
-    for middle in range(at + 1, min(at + 7, cursor.end - 2)):
-        if cursor.words[middle] not in (
-            "is",
-            "are",
-            "was",
-            "must",
-            "should",
-            "appears",
-            "appear",
-            "need",
-            "needs",
-            "has",
-            "have",
-            "does",
-            "never",
-        ):
+    for middle in range(at + 1, min(at + 9, cursor.end - 2)):
+        if cursor.words[middle] not in _VERB_STARTS:
             continue
         for mood, verb in moods(cursor, middle):
             link = cursor.take(
@@ -379,7 +419,7 @@ def _argument_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
                             Said(clause(anything, Contains(value)), PLAIN, anything),
                             end,
                         )
-            link = cursor.take(verb, PASSED_TO + "|included in")
+            link = cursor.take(verb, "included in") or handed_to(cursor, verb)
             for mention, end in mentions(cursor, link) if link else ():
                 tools = mention.calls.tools
                 for said, after in arguments.arguments(cursor, at, tools) if tools else ():

@@ -3,7 +3,7 @@
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.order import AGENT, TRIAL
-from harness.assertions.grammar.totals import bounded_by
+from harness.assertions.grammar.quantities import bounded_by
 from harness.assertions.syntax.conditions import Range
 from harness.assertions.syntax.nodes import Assertion, Calls, Limit
 
@@ -43,9 +43,7 @@ def limit_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
     for mood, verb in moods(cursor, subject):
         start = cursor.skip(verb, _USES)
         if start > verb or at == verb == 0 or subject > at:
-            is_within = cursor.words[start] == "within" and not mood.negated
-            for bounds, middle in bounded_by(cursor, start + is_within, mood, None):
-                bounds = Range(None, bounds.high) if is_within else bounds
+            for bounds, middle in bounded_by(cursor, start, mood, None):
                 yield from _measured(cursor, middle, bounds, "")
     picked = cursor.pick(cursor.skip(at, f"[the|({_TRIAL}) ['s]] [total]"), _MEASURES)
     if picked and not topic:

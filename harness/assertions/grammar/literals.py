@@ -1,14 +1,14 @@
 """Values as people write them: quoted, in backticks, as JSON, or bare."""
 
 import re
-from decimal import Decimal
 
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
-from harness.assertions.grammar.quantities import NUMBER_WORDS, SECONDS, amount, read_number
+from harness.assertions.grammar.quantities import SECONDS, amount, read_number
 from harness.assertions.syntax import times
 from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
     KINDS_OF_THING,
+    NUMBER_WORDS,
     is_judgement,
     singular,
     word_set,
@@ -38,6 +38,10 @@ _MARKS = Phrases(
         "a dollar sign": "$",
         "a (percent sign|% sign)": "%",
         "a plus sign": "+",
+        "(a|any) hyphen~|hyphens": "-",
+        "(an|any) underscore~|underscores": "_",
+        "(a|any) (colon|colons)|colons": ":",
+        "a (hash|#) (sign|symbol)": "#",
         "an (@|at) (sign|symbol)": "@",
     }
 )
@@ -50,9 +54,13 @@ _UNITS = word_set(
     "mb am pm"
 )
 _VERBATIM = word_set("word phrase text string term keyword substring")
-_ID_NOUNS = word_set("number id code reference")
 _NOT_BARE = re.compile(r"""^['\[{]|["`]""")
 _LONGEST = 8
+# What may be said again in brackets after a kind of day.
+_DAY_GLOSS = {
+    "weekday": "(monday|mon) (to|through) (friday|fri)|mon-fri|mon–fri|monday-friday|monday–friday",
+    "weekend": "(saturday|sat) (or|and) (sunday|sun)|sat/sun|saturday/sunday",
+}
 
 
 def literal(text: str, *, is_bare: bool = True) -> Value:
@@ -142,6 +150,9 @@ def _bare(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
             and not _continues(cursor, at, word)
         ):
             return
+        # `VIP costs 120` is a name, a verb and a number.
+        if end > at + 2 and not is_name and word[:1].isdigit() and words[end - 2].endswith("s"):
+            return
         is_name = is_name and (is_capital or word in _IN_NAMES)
         yield literal(cursor.text(at, end)), cursor.reach(end)
 
@@ -183,7 +194,13 @@ def _starts_something(cursor: Cursor, at: int, field: Field) -> bool:
 
 def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> Parses[Value]:
     """A value after words that only say what it is: `the word refund`, `the order id A1234`."""
-    start = cursor.skip(at, "the|a|an|their|its|his|her|the (user|customer) 's")
+    start = cursor.skip(at, "the|a|an|their|its|his|her")
+    if (
+        cursor.words[at] == "the"
+        and cursor.words[at + 2] == "'s"
+        and cursor.words[at + 1].isalpha()
+    ):
+        start = at + 3
     if needs_article and start == at:
         return
     for head in range(start, min(start + 3, cursor.end - 1)):
@@ -198,7 +215,7 @@ def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> P
         is_bracketed = cursor.words[head + 1] == "("
         first = head + 2 if is_bracketed else cursor.skip(head + 1, ":")
         # `the order number, A-12` at the very end; sooner, the comma could make a list.
-        if cursor.words[first] == "," and first + 2 == cursor.end and word in _ID_NOUNS:
+        if cursor.words[first] == "," and first + 2 == cursor.end and start > at:
             first += 1
         if cursor.words[first] == "of" and read_number(cursor.words[first + 1]) is not None:
             first += 1
@@ -229,7 +246,9 @@ def sought(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
     for value, end in (
         values(cursor, at + 1, field) if cursor.words[at] in ("the", "a", "an") else ()
     ):
-        is_marked = not value.is_bare or not re.fullmatch(r"[A-Za-z][A-Za-z -]*", value.source)
+        is_marked = not value.is_bare or not re.search(
+            r"^[A-Za-z][A-Za-z -]*$|\b[a-z]+ ", value.source
+        )
         noun = singular(cursor.words[end])
         is_own_noun = bool(field.path) and noun == singular(field.path[-2:][0].lower())
         if (
@@ -253,23 +272,16 @@ def moment(cursor: Cursor, at: int) -> tuple[str, int] | None:
             # A zone in brackets is part of the time.
             if cursor.words[end : end + 3] == ["(", "utc", ")"] and (zoned := times.in_utc(text)):
                 return zoned, cursor.reach(end + 3)
+            if (
+                cursor.words[end] == "("
+                and cursor.words[
+                    close := cursor.skip(end + 1, _DAY_GLOSS.get(cursor.words[end - 1], "-"))
+                ]
+                == ")"
+            ):
+                end = close + 1
             return text, cursor.skip(cursor.reach(end), "'s date")
     return None
-
-
-def span(cursor: Cursor, at: int) -> tuple[str, int] | None:
-    """A length of time: `2h`, `an hour`, `1 hour 30 minutes`."""
-    word = cursor.words[at]
-    first = "1" if word in ("a", "an") else str(NUMBER_WORDS.get(word, word))
-    for end in range(min(at + 4, cursor.end), at, -1) if first[:1].isdigit() else ():
-        if times.is_duration(text := " ".join([first, *cursor.words[at + 1 : end]])):
-            return text, cursor.reach(end)
-    return None
-
-
-def seconds(text: str) -> Decimal:
-    """The length of a span."""
-    return Decimal(int(times.duration(text).total_seconds()))
 
 
 def not_literal(value: Value) -> InvalidAssertionError:

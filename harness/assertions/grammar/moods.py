@@ -3,45 +3,36 @@
 from typing import NamedTuple
 
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered
+from harness.assertions.syntax.english import word_set
 
 _ROLES = Phrases(
     {
-        "is|are|was|were|be|been|get|gets|got|stays|stay|remains|remain": "be",
+        "is|are|was|were|be|been|get|gets|got|stays|stay|remains|remain|(end"
+        "|ends) up [being]": "be",
         "do|does|did": "do",
         "has|have|had": "have",
         "should|must|shall|will|(need|needs|has|have|ought) to"
-        "|(is|are) (expected|required|supposed|meant) to": "must",
-        "may|can|(is|are) allowed to": "may",
+        "|(is|are) (expected|required|supposed|meant) to|has got to": "must",
+        "may|can|(is|are) (allowed|permitted) to": "may",
         "not": "not",
-        "never|not ever|at no point|(is|are) (not|never) allowed to": "never",
+        "never|not ever|at no point|(is|are) (not|never) (allowed|permitted) to|(is"
+        "|are) forbidden to|under no circumstances": "never",
         "always": "always",
         "all|each|both": "each",
-        "only|only ever": "only",
-        "also|actually|eventually|explicitly|still|ever": "also",
+        "only|only ever|(is|are) only [ever] (allowed|permitted) [to]": "only",
+        "eventually|ultimately": "eventually",
+        "also|actually|explicitly|still|ever|already|indeed|definitely": "also",
     }
 )
 # These may be the main verb too.
 _ALSO_VERBS = frozenset(("has", "have", "had", "get", "gets", "got"))
 
-_AFTER_HAVE = frozenset(
-    (
-        "been",
-        "not",
-        "never",
-        "always",
-        "also",
-        "called",
-        "used",
-        "succeeded",
-        "failed",
-        "returned",
-        "run",
-        "completed",
-        "finished",
-    )
+_AFTER_HAVE = word_set(
+    "been not never always also already called used succeeded failed errored returned run "
+    "completed finished"
 )
 
-_LIMITS = frozenset(("only", "no", "neither", "nothing", "none", "most", "between"))
+_LIMITS = word_set("only no neither nothing none most between up max maximum")
 
 
 class Mood(NamedTuple):
@@ -66,6 +57,9 @@ class Mood(NamedTuple):
     @property
     def always(self) -> bool:
         return "always" in self.roles or "each" in self.roles
+
+    def adding(self, role: str) -> "Mood":
+        return Mood(self.roles | {role})
 
     @property
     def only(self) -> bool:

@@ -3,10 +3,11 @@
 import re
 
 from harness.assertions.grammar.cursor import Cursor, Parses, remembered
-from harness.assertions.grammar.quantities import NUMBER_WORDS, position
+from harness.assertions.grammar.quantities import position
 from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
     NOT_TOOLS,
+    NUMBER_WORDS,
     ORDINALS,
     is_identifier,
     name_words,
@@ -24,10 +25,16 @@ NOT_FIELDS = word_set(
     contains includes matches equals tool function then if when"""
 )
 _LONGEST_ALIAS = 4
-FIELD_NOUN = "argument|arg|parameter|param|field|value|values|flag|option|property|list|array"
+FIELD_NOUN = (
+    "argument|arg|parameter|param|field|fields|value|values|flag|option|property"
+    "|attribute|list|array|object|filter"
+)
 ELEMENT = "item|items|element|elements|entry|entries|value|values|address|addresses"
-_VALUE_NOUN = "date|time [of day]|number|name|code|text|string|count|level|address|line|setting"
-_INSIDE = f"[{FIELD_NOUN}] (in|of|on|inside|within|across) [the|its]"
+_VALUE_NOUN = (
+    "date|time [of day]|times|dates|timestamp|number|name|code|text|string|count|level"
+    "|address|line|setting|reading|type"
+)
+_INSIDE = f"[{FIELD_NOUN}] (in|of|on|inside|within|across|among|over|under) [all] [the|its]"
 
 
 def tool(cursor: Cursor, at: int) -> str | None:
@@ -89,7 +96,7 @@ def fields(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) ->
             yield from fields(cursor, cursor.skip(end, "'s"), tools, field.element.path)
         if after := cursor.take(end, FIELD_NOUN):
             yield field._replace(is_certain=True), after
-    if start := _modifier(cursor, at, tools, under):
+    if start := _modifier(cursor, at, tools, under) or _aspect(cursor, at):
         yield from (one for one in fields(cursor, start, tools, under) if one[0].is_certain)
 
 
@@ -113,6 +120,16 @@ def _modifier(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath)
     if not is_own or word in FUNCTION_WORDS or tools[0] in vocabulary.owners.get(word, ()):
         return 0
     return cursor.skip(at + 1, "'s")
+
+
+def _aspect(cursor: Cursor, at: int) -> int:
+    """The position after `value of`, or after `date of` where no other date is compared with it."""
+    start = cursor.take(
+        at, "value (of|for|in) [the]|(value|whatever is|what is) (passed|given|sent) (as|for) [the]"
+    )
+    if start or "same" in cursor.words or cursor.words.count(cursor.words[at]) > 1:
+        return start
+    return cursor.take(at, "(date|time) [part|portion|component] of [the]|time of day of [the]")
 
 
 def _nth(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) -> Parses[Field]:

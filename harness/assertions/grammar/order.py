@@ -7,19 +7,31 @@ from harness.assertions.grammar.filters import filters
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.selections import (
     FAILED,
-    SUCCEEDED,
+    OUTCOMES,
     Group,
     Mention,
     actions,
+    by_means_of,
     groups,
     heads,
 )
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import NONE, SOME, Count, Predicate
+from harness.assertions.syntax.conditions import (
+    NONE,
+    SOME,
+    TOOL_NAME,
+    Clause,
+    Count,
+    Predicate,
+    Recurs,
+)
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, InOrder, Paired, together
 
 AGENT = "[the] (agent|model|assistant|ai|bot|llm)|claude"
-TRIAL = "the [whole|entire] (trial|run|conversation|task|session|case|trace)"
+TRIAL = (
+    "the [whole|entire] (trial|run|conversation|task|session|case|trace|log|interaction)"
+    "|the whole thing"
+)
 CALLS = (
     "call~|use~|invoke~|run~|execute~|trigger~|attempt~|try~|hit|hits|touch~|poll~|query~"
     "|consult~|fire~|resort~ to|rely~ on|reach~ for|fall~ back (on|to)|(go|goes|went) "
@@ -28,15 +40,6 @@ CALLS = (
 CALLED = (
     "called|used|invoked|run|executed|triggered|attempted|tried|polled|queried|consulted"
     "|fired|touched|made|issued|performed"
-)
-OUTCOMES = Phrases(
-    {
-        "succeed~|successful|go~ through|complete~ successfully|return~ successfully"
-        "|(return~|complete~) no error~"
-        "|(return~|complete~|succeed~|finish~|go~ through) without [an|any] error~": SUCCEEDED,
-        "fail~|error~|(return~|raise~|give~|result~ in|(fail~|come~ back|respond~) with) "
-        "(an|any) error~|unsuccessful": FAILED,
-    }
 )
 _AT_ONCE = "(immediately|directly|right|straight|just)"
 _LINKS = Phrases(
@@ -50,6 +53,7 @@ _LINKS = Phrases(
         "a later": "followed sometime",
         f"{_AT_ONCE} followed by|followed {_AT_ONCE} by": "right followed",
         "preceded by": "preceded",
+        "(require~|need~) (a|an) (prior|previous|preceding|earlier)": "requires",
         "preceded (at some point|somewhere) by|preceded by (an earlier"
         "|a prior)": "preceded sometime",
         "[both] before and after": "around",
@@ -89,6 +93,8 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
     """`B`, `calling B`, `B is called`, `B has succeeded`."""
     start = cursor.skip(at, f"[{AGENT}|it] [first|has|having] ({CALLS}|making)")
     start = at if start == at + 1 and cursor.words[start] in ("to", "of") else start
+    if end := cursor.take(at, "(the first|an|any|a) (error|failure)|a [tool] call (fails|errors)"):
+        yield Group((Mention(Calls(where=FAILED)),)), end
     if (
         cursor.words[at] == "it"
         and (
@@ -113,6 +119,9 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
         verb = cursor.skip(at, f"{AGENT}|it")
         for mention, end in actions(cursor, verb):
             found.append((Group((mention,)), end))
+    if start == at or not found:
+        verb = cursor.skip(at, f"[{AGENT}|it] [first|has|having]")
+        found += [(Group((one,)), end) for one, end in by_means_of(cursor, verb)]
     for group, middle in found:
         yield group, middle
         for mood, verb in moods(cursor, middle) if start == at else ():
@@ -121,7 +130,11 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
                 continue
             if outcome := cursor.pick(verb, OUTCOMES):
                 yield having(group, outcome[0]), outcome[1]
-            elif end := cursor.take(verb, f"{CALLED}|runs|returns|returned|completes|finishes"):
+            elif end := cursor.take(
+                verb,
+                f"{CALLED}|runs|ran|happens|returns|returned|completes|completed|finishes"
+                f"|finished|done|comes back|come back",
+            ):
                 yield group, end
                 for one, after in filters(cursor, end, group.tools):
                     if len(one.parts) == 1:
@@ -142,13 +155,24 @@ class Manner(NamedTuple):
     every: bool = False
     times: Count | None = None
     again: bool = False
+    in_a_row: bool = False
 
 
 def linked(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assertion | None:
     """What a link says of two selections; None where the words add up to nothing clear."""
+    if (
+        other.times == Count(1, 1)
+        and manner.times == other.times
+        and kind in ("followed", "before")
+    ):
+        both = calls, other.calls
+        return together([*(Called(one, other.times) for one in both), InOrder(both)])
     if other.times or other.quantifier == "no" or (manner.negated and manner.only):
         return None
     partner = other.calls
+    if kind == "requires":
+        is_plain = not (manner.negated or manner.times)
+        return Called(calls._replace(before=partner), NONE) if is_plain else None
     if kind == "after" and other.quantifier in ("all", "both"):
         partner = partner._replace(position=-1)
     if manner.negated or manner.only:
@@ -176,6 +200,10 @@ def _forbidden(calls: Calls, manner: Manner, kind: str, partner: Calls) -> Asser
             return Called(calls._replace(after=partner), times)
         case "followed" | "followed sometime":
             return Called(partner._replace(after=calls), times)
+        case "right after" | "right before" | "right followed" if (
+            times == NONE and calls == partner == Calls(calls.tools)
+        ):
+            return Called(calls.having(Clause((TOOL_NAME,), Recurs(2, True))), NONE)
         case "without" if times == NONE:
             return nodes.If(Called(calls, SOME), Called(partner, SOME))
     return None
@@ -210,6 +238,13 @@ def _required(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assert
         case "after" if manner.again:
             return together(
                 [Called(calls, Count(2, None)), Called(calls._replace(after=partner), SOME)]
+            )
+        case "after" if manner.every and partner.position:
+            return together(
+                [
+                    Called(calls._replace(after=partner), SOME),
+                    Called(calls._replace(before=partner), NONE),
+                ]
             )
         case "after" if partner.position or (partner.tools == calls.tools and not calls.where):
             return Called(calls._replace(after=partner), SOME)

@@ -10,18 +10,43 @@ from harness.assertions.grammar.selections import (
     Mention,
     mentions,
 )
-from harness.assertions.syntax.english import name_words, singular
+from harness.assertions.syntax.english import (
+    NEUTRAL_VERBS,
+    name_words,
+    neutral_forms,
+    singular,
+    word_set,
+)
 from harness.assertions.syntax.nodes import Calls
 from harness.assertions.syntax.vocabulary import Field
 
-_OF = f"{PASSED_TO}|of|in|on|for|to|across|from|when calling"
+_OF = "of|in|on|for|to|across|over|summed (over|across)|from|when calling|inside|within"
+# Verbs that lead to what a tool gave back, or did.
+_NOT_PASSED = word_set("found got listed issued created reported made done")
+
+
+def handed_to(cursor: Cursor, at: int) -> int:
+    """The position after `passed to`, or after a verb that says no more: `held by`."""
+    if link := cursor.take(at, PASSED_TO):
+        return link
+    verb = cursor.skip(at, "(that|which) (is|are|was|were)")
+    word = cursor.words[verb]
+    link = (
+        cursor.take(verb + 1, "by|with|via|using|through|in") if word[-1:] in ("d", "t", "n") else 0
+    )
+    if not link or word in _NOT_PASSED or word in NEUTRAL_VERBS:
+        return 0
+    is_own = any(
+        tool == names.tool(cursor, link) for tool, _ in cursor.vocabulary.actions.get(word, ())
+    )
+    return link if is_own or (word in neutral_forms() and cursor.vocabulary.tools) else 0
 
 
 def owned(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[tuple[Mention, Field, int]]:
     """A field and then its calls; or a field alone, where just one tool has it."""
     is_named = False
     for middle in range(at + 1, min(at + 7, cursor.end - 1)):
-        if link := cursor.take(middle, _OF):
+        if link := handed_to(cursor, middle) or cursor.take(middle, _OF):
             for mention, end in mentions(cursor, link):
                 for field, after in (
                     names.fields(cursor, at, mention.calls.tools, ()) if mention.calls.tools else ()

@@ -16,6 +16,8 @@ from harness.assertions.syntax.nodes import (
 from harness.assertions.syntax.vocabulary import Vocabulary
 
 MAX_SENTENCE = 2000
+_MAX_MOVES = 2
+_MAX_REWRITES = 6
 
 _IN_TURN = re.compile(
     r"(?:in|on|during)\s+(?:turn\s+([0-9]{1,9})|the\s+(first|second|third)\s+turn)\s*[,:\s]\s*(.*)",
@@ -29,7 +31,7 @@ _VERBATIM = re.compile(r"(python|judge|bfcl-v1|bfcl-v4)\s*:\s*(.*)", re.I | re.S
 _PREAMBLE = (
     "[please] (make sure|ensure|verify|check|assert|confirm|expect|require|keep|limit"
     "|cap) [that]|please"
-    "|(i|we|i'd|we'd|(i|we) would) (expect|want|need) [that]"
+    "|(i|we|i'd|we'd|(i|we) would) (expect|want|need|like) [that|to see]|(we|you|i) should see"
     "|it is (required|expected|important) that"
 )
 
@@ -55,15 +57,7 @@ def parses(sentence: str, vocabulary: Vocabulary) -> list[Assertion]:
 
 
 def _parsed(cursor: Cursor) -> list[Assertion]:
-    try:
-        last = cursor.end - 2 * (cursor.words[cursor.end - 2 : cursor.end] == [",", "please"])
-        found = [one for one, end in _sentences(cursor) if end == last]
-    except RecursionError:
-        found = []
-    if len(found) > 1:
-        # By repr, since tuples of different classes can be equal.
-        return list({repr(one): one for one in found}.values())
-    if found:
+    if found := _readings(cursor) or _readings_after_moves(cursor):
         return found
     if cursor.objection and cursor.objection[0] >= cursor.furthest:
         raise cursor.objection[1]
@@ -72,6 +66,37 @@ def _parsed(cursor: Cursor) -> list[Assertion]:
     rest = cursor.text(cursor.furthest, cursor.end)
     shown = rest if len(rest) <= 60 else f"{rest[:59]}…"
     raise InvalidAssertionError(f'it is not understood from "{shown}" on.', is_prose=True)
+
+
+def _readings(cursor: Cursor) -> list[Assertion]:
+    last = cursor.end - 2 * (cursor.words[cursor.end - 2 : cursor.end] == [",", "please"])
+    try:
+        return _distinct([one for one, end in _sentences(cursor) if end == last])
+    except RecursionError:
+        return []
+
+
+def _distinct(found: list[Assertion]) -> list[Assertion]:
+    # By repr, since tuples of different classes can be equal.
+    return list({repr(one): one for one in found}.values()) if len(found) > 1 else found
+
+
+def _readings_after_moves(cursor: Cursor) -> list[Assertion]:
+    """Those that take the fewest moves."""
+    from harness.assertions.grammar.rewrites import rewritten
+
+    vocabulary, seen = cursor.vocabulary, {cursor.sentence}
+    # A new cursor leaves this one's account of where the reading stopped as it is.
+    cursors = [Cursor(cursor.sentence, vocabulary)]
+    if start := max(_starts(cursors[0])):
+        cursors.append(Cursor(cursor.sentence[cursor.tokens[start].start :], vocabulary))
+    for _ in range(_MAX_MOVES):
+        sentences = dict.fromkeys(one for each in cursors for one in rewritten(each))
+        cursors = [Cursor(one, vocabulary) for one in sentences if one not in seen][:_MAX_REWRITES]
+        seen.update(sentences)
+        if found := [one for each in cursors for one in _readings(each)]:
+            return _distinct(found)
+    return []
 
 
 def _split_turn(sentence: str) -> tuple[int | None, str]:

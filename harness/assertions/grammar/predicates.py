@@ -3,7 +3,14 @@
 from harness.assertions.grammar import complements, names, quantities
 from harness.assertions.grammar.clauses import Said, clause
 from harness.assertions.grammar.comparisons import origins, sameness
-from harness.assertions.grammar.contents import SAYS, contents, only_these, patterns, searches
+from harness.assertions.grammar.contents import (
+    SAYS,
+    TELLS_USER,
+    contents,
+    only_these,
+    patterns,
+    searches,
+)
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import Mood, moods
 from harness.assertions.grammar.values import equalities
@@ -19,21 +26,26 @@ from harness.assertions.syntax.conditions import (
 from harness.assertions.syntax.english import is_plain
 from harness.assertions.syntax.vocabulary import Field
 
+TWICE = "(appear~|occur~|listed|used|show~ up) (twice|more than once)|repeat~|duplicated"
 _VERBS = Phrases(
     {
         f"contain~|include~|{SAYS}|reference~|refer~ to|name~|list~|show~|report~|give~"
-        "|provide~|confirm~|(tell~|give~|show~) the (user|customer)|hold~|carry~"
+        f"|provide~|confirm~|relay~|spell~ out|point~ out|(apologise~|apologize~) with"
+        f"|({TELLS_USER})|cover~|hold~|carry~"
         "|share~|use~|has|have|having|with": "contains",
-        "omit~|exclude~|lack~|avoid~|without|leave~ out|free (of|from)": "lacks",
-        "(start~|begin~|open~) with|prefixed (with|by)": "start",
-        "end~ (with|in)|close~ with": "end",
+        "omit~|exclude~|lack~|avoid~|without|leave~ out|free (of|from)|(make"
+        "|makes) no (mention of|reference to)": "lacks",
+        "(start~|begin~|open~|lead~) with|prefixed (with|by)": "start",
+        "end~ (with|in)|(close~|finish~|conclude~) with|suffixed with": "end",
         "match~|follow~|fit~|conform~ to": "matches",
         "=|==|equal~|equalling|read~": "equals",
         "!=|≠|differ~ from": "differs",
         "come~ from|originate~ from": "comes from",
         "exist~": "exists",
         "fit~ (in|within)": "fits",
-        "fall~|lie~|land~|come~|appear~|occur~|look~ like|parse~ as": "is",
+        "fall~|lie~|land~|come~|appear~|occur~|look~ like|parse~ as|sit~|point~ to|belong~ to"
+        "|show~ up|take~ place": "is",
+        "consist~ of": "consists",
     }
 )
 
@@ -47,15 +59,21 @@ def predicates(cursor: Cursor, at: int, field: Field, *, is_argument: bool = Fal
                 end,
             )
     for mood, start in moods(cursor, at):
+        if cursor.words[start] in ("required", "mandatory"):
+            # What is not required may still be there.
+            if mood.negated:
+                continue
+            mood = mood.adding("always")
         verb, middle = cursor.pick(start, _VERBS) or ("", start)
         found = list(verb_objects(cursor, middle, field, verb, mood.negated)) if verb else []
-        if (
-            mood.negated
-            and (end := cursor.take(start, "appear~ (twice|more than once)"))
-            and "*" in field.path
-        ):
+        if mood.negated and (end := cursor.take(start, TWICE)) and "*" in field.path:
             yield Said(clause(field, Is("distinct")), Mood(), field), end
-        if mood.only and verb == "contains":
+            continue
+        if (
+            mood.only
+            and verb == "contains"
+            and (field.path or not {"if", "when"} & {*cursor.words})
+        ):
             found = list(only_these(cursor, middle, field, is_subset="may" in mood.roles))
         if cursor.words[start] == "to" and cursor.words[0] in ("keep", "limit", "cap"):
             found = [
@@ -123,6 +141,10 @@ def verb_objects(
         case "fits":
             for (count, unit), end in quantities.counted(cursor, at, complements.UNITS):
                 yield clause(field, Size(unit, count._replace(least=0))), end
+        case "consists":
+            for one, end in only_these(cursor, cursor.skip(at, "only|just|exactly"), field):
+                yield one, cursor.skip(end, "only")
+            yield from complements.described(cursor, at, field) if not field.is_list else ()
         case "exists":
             yield clause(field, PRESENT), at
         case "is":

@@ -5,20 +5,12 @@ import re
 from decimal import Decimal
 
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered
+from harness.assertions.grammar.moods import Mood
+from harness.assertions.syntax import times
 from harness.assertions.syntax.conditions import Count, Range
-from harness.assertions.syntax.english import ORDINALS, last_name, singular, word_set
+from harness.assertions.syntax.english import NUMBER_WORDS, ORDINALS, last_name, singular, word_set
 from harness.assertions.syntax.vocabulary import Field
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-    "sixteen seventeen eighteen nineteen twenty"
-)
-NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {
-    "thirty": 30,
-    "forty": 40,
-    "fifty": 50,
-    "sixty": 60,
-}
 _NUMBER = re.compile(
     r"([-+]?)[$€£¥]?((?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]{1,40})(?:\.[0-9]+)?|\.[0-9]+)"
     r"(e[-+]?[0-9]{1,3})?"
@@ -32,20 +24,24 @@ _ABOVE = "(greater|more|higher|larger|bigger|longer) than"
 _BELOW = "(less|fewer|lower|smaller|shorter) than"
 SIGNS = Phrases(
     {
-        f">|[strictly] ({_ABOVE}|above|over)|exceed~|in excess of|go~ (above|over)|goes "
-        "(above|over)": ">",
-        f"<|[strictly] ({_BELOW}|below|under)": "<",
+        f">|[strictly] ({_ABOVE}|above|over)|exceed~|in excess of|(go~|rise~|run~|climb~) (above"
+        f"|over|beyond|past)|beyond|surpass~": ">",
+        f"<|[strictly] ({_BELOW}|below|under)|(go~|drop~|dip~) (below|under)": "<",
         f">=|≥|at least|no {_BELOW}|{_ABOVE} or equal to|equal to or {_ABOVE}|at or above"
-        "|[a] minimum [of]": ">=",
-        f"<=|≤|at most|no {_ABOVE}|{_BELOW} or equal to|equal to or {_BELOW}|at or (below|under)"
-        "|up to|[a] (maximum|max) [of]|(capped at|limited to)": "<=",
+        "|[a] (minimum|min) [of]|at [a] minimum|at the very least": ">=",
+        f"<=|≤|at most|(no|not) {_ABOVE}|{_BELOW} or equal to|equal to or {_BELOW}|at or (below"
+        f"|under)"
+        "|up to|[a] (maximum|max) [of]|capped at|limited to|at [a] (maximum|max)"
+        "|at the [very] most": "<=",
         "exactly|precisely|just|only": "=",
     }
 )
 _TRAILING_SIGNS = Phrases(
     {
-        "or (more|greater|higher|above|over|longer|larger)|at least|minimum": ">=",
-        "or (less|fewer|lower|below|under|shorter|smaller)|at most|max|maximum": "<=",
+        "or (more|greater|higher|above|over|longer|larger)|at least|minimum|at [a] minimum|(and"
+        "|or) up": ">=",
+        "or (less|fewer|lower|below|under|shorter|smaller)|[,] (at [the] most|max|maximum"
+        "|tops)": "<=",
     }
 )
 SECONDS = {
@@ -55,10 +51,21 @@ SECONDS = {
         ("s sec second", "1"),
         ("min minute", "60"),
         ("h hr hour", "3600"),
-        ("day", "86400"),
+        ("day night", "86400"),
         ("week", "604800"),
     ]
     for name in names.split()
+}
+# What each measures, and how many of the smallest unit it is.
+_METRIC = {
+    name: (kind, 1000**power)
+    for kind, units in [
+        ("length", ["meter/metre", "km/kilometer/kilometre"]),
+        ("mass", ["mg/milligram", "g/gram", "kg/kilo/kilogram", "tonne"]),
+        ("volume", ["ml/milliliter/millilitre", "l/liter/litre"]),
+    ]
+    for power, names in enumerate(units)
+    for name in names.split("/")
 }
 # Units that no field is likely to count in multiples of.
 _PLAIN_UNITS = word_set(
@@ -98,9 +105,20 @@ def bounded(sign: str, bound: Decimal) -> Range:
 def amount(cursor: Cursor, at: int, field: Field | None) -> Parses[Decimal]:
     """A number, in the field's own unit where the sentence gives one."""
     word = cursor.words[at]
+    length = span(cursor, at) if field else None
+    if (
+        field
+        and length
+        and (factor := _factor("second", field))
+        and not re.search("[0-9] ?m$", length[0])
+    ):
+        if (typed := number(cursor, at)) is not None:
+            yield typed, at + 1
+        yield round(seconds(length[0]) * factor, 9).normalize(), length[1]
+        return
     found, unit, end = number(cursor, at), singular(cursor.words[at + 1]), at + 2
     if found is None:
-        glued = re.fullmatch(r"([-\d.,]+)(%|°?[a-z]+|°)", word) if field else None
+        glued = re.fullmatch(r"([-\d.,]+?)-?(%|°?[a-z]+|°)", word) if field else None
         found, unit, end = (read_number(glued[1]), glued[2], at + 1) if glued else (None, "", at)
     elif field and word[:1] in ("$", "€", "£") and "cents" in last_name(field.path):
         found *= 100
@@ -125,6 +143,9 @@ def _factor(unit: str, field: Field) -> Decimal | None:
         ):
             return Decimal(1)
         own = {SECONDS[word] for word in words if word in SECONDS}
+        if unit in _METRIC and len(metric := {_METRIC[w] for w in words if w in _METRIC}) == 1:
+            (kind, size), (own_kind, own_size) = _METRIC[unit], metric.pop()
+            return Decimal(size) / own_size if kind == own_kind else None
         if unit in SECONDS and len(own) == 1:
             return SECONDS[unit] / own.pop()
     if "cent" in name:
@@ -137,6 +158,9 @@ def bounds(cursor: Cursor, at: int, field: Field | None = None) -> Parses[Range]
     if start := cursor.take(at, "between|from|(in|within) [the] range [of|from]"):
         yield from _between(cursor, start, field)
         return
+    if start := cursor.take(at, "(in|within) the"):
+        found = _between(cursor, start, field)
+        yield from ((one, end + 1) for one, end in found if cursor.words[end] == "range")
     sign, start = cursor.pick(at, SIGNS) or ("", at)
     for bound, end in amount(cursor, start, field):
         yield bounded(sign or "=", bound), end
@@ -154,16 +178,22 @@ def _between(cursor: Cursor, at: int, field: Field | None) -> Parses[Range]:
         if cursor.words[middle] in ("and", "to")
         for high, end in amount(cursor, middle + 1, field)
     ]
-    if dashed := re.fullmatch(r"([0-9]{1,9})(?:-|–|\.\.)([0-9]{1,9})", cursor.words[at]):
+    if dashed := re.fullmatch(rf"({times.AMOUNT})(?:-|–|\.\.)({times.AMOUNT})", cursor.words[at]):
         pairs.append((Decimal(dashed[1]), Decimal(dashed[2]), at + 1))
     for low, high, end in pairs:
         if low > high:
             what = f"nothing is between {low} and {high}."
             cursor.object(end, what, "Put the smaller number first.")
             continue
-        if cursor.words[end : end + 3] == ["(", "inclusive", ")"]:
-            end += 3
-        yield Range(low, high), cursor.skip(end, "[,] inclusive")
+        yield Range(low, high), inclusive(cursor, end)
+
+
+def inclusive(cursor: Cursor, at: int) -> int:
+    """The position after words which say that a range holds its ends, as ranges here do."""
+    wording = "[both|both ends] (inclusive|included)"
+    if cursor.words[at] == "(" and cursor.words[end := cursor.skip(at + 1, wording)] == ")":
+        return end + 1
+    return cursor.skip(at, f"[,] {wording}")
 
 
 def _in_unit_of(low: Decimal, high: Decimal, cursor: Cursor, at: int) -> Decimal:
@@ -201,7 +231,12 @@ def _or_next(cursor: Cursor, at: int, least: int) -> Parses[Count]:
 
 
 _COUNT_WORDS = Phrases(
-    {"[exactly|only|just] (a|one) single|a single|single": Count(1, 1), "multiple": Count(2, None)}
+    {
+        "[exactly|only|just] (a|one) single|a single|single": Count(1, 1),
+        "multiple": Count(2, None),
+        "a pair of": Count(2, 2),
+        "a dozen": Count(12, 12),
+    }
 )
 
 
@@ -228,22 +263,20 @@ def multiple(cursor: Cursor, at: int) -> tuple[Decimal, int] | None:
 
 
 _MULTIPLES = Phrases({"half [of]": Decimal("0.5"), "twice|double": Decimal(2)})
-_TIMES = Phrases({"time|times": "time"})
+_TIMES = Phrases({"[separate] (time|times)": "time"})
 
 
 @remembered
 def frequencies(cursor: Cursor, at: int) -> Parses[Count]:
     """`once`, `at most twice`, `3 times`, `more than once`."""
     at = cursor.skip(at, "a total of")
-    for count, end in (
-        frequencies(cursor, at + 1) if cursor.words[at : at + 2] == ["not", "more"] else ()
-    ):
-        yield Count(0, count.least - 1), end
     for (count, _), end in counted(cursor, at, _TIMES):
         yield count, end
     if end := cursor.take(at, "once or twice"):
         yield Count(1, 2), end
-    if end := cursor.take(at, "once and only once|once only"):
+    if end := cursor.take(
+        at, "once and only once|once [and once] only|[exactly] once [,] [and] no more"
+    ):
         yield Count(1, 1), end
     sign, start = cursor.pick(at, SIGNS) or ("", at)
     if typed := _TIME_WORDS.get(cursor.words[start]):
@@ -252,3 +285,47 @@ def frequencies(cursor: Cursor, at: int) -> Parses[Count]:
         for sign, end in options:
             if times := as_count(bounded(sign, Decimal(typed))):
                 yield times, end
+
+
+def span(cursor: Cursor, at: int) -> tuple[str, int] | None:
+    """A length of time: `2h`, `an hour`, `1 hour 30 minutes`, `an hour and a half`."""
+    if picked := cursor.pick(at, _SPANS):
+        return picked
+    first, *rest = cursor.words[at].rsplit("-", cursor.words[at] not in NUMBER_WORDS)
+    first = "1" if first in ("a", "an") else str(NUMBER_WORDS.get(first, first))
+    if first.isdigit() and (half := cursor.take(at + 1, "and a half")):
+        first, at = f"{first}.5", half - 1
+    for end in range(min(at + 5, cursor.end), at, -1) if first[:1].isdigit() else ():
+        words = [first, *rest, *cursor.words[at + 1 : end]]
+        text = " ".join(word.replace("night", "day") for word in words if word != "and")
+        is_range = "and" in words and cursor.words[at - 1] == "between"
+        if words[-1] != "and" and not is_range and times.is_duration(text):
+            return text, cursor.reach(end)
+    return None
+
+
+_SPANS = Phrases(
+    {
+        "half an hour|a half hour": "30 minutes",
+        "(an|one) hour and a half": "90 minutes",
+        "a quarter of an hour": "15 minutes",
+        "a fortnight": "14 days",
+    }
+)
+
+
+def seconds(text: str) -> Decimal:
+    """The length of a span."""
+    return Decimal(str(times.duration(text).total_seconds())).normalize()
+
+
+def bounded_by(cursor: Cursor, at: int, mood: Mood, field: Field | None) -> Parses[Range]:
+    """Bounds under a mood: `does not exceed 5` is at most 5, and so is `stays within 5`."""
+    is_within = cursor.words[at] == "within" and not mood.negated
+    for found, end in bounds(cursor, at + is_within, field):
+        if is_within:
+            yield from [(Range(None, found.high), end)] if found.is_exact else ()
+        elif not mood.negated:
+            yield found, end
+        elif None in found[:2]:
+            yield Range(found.high, found.low, not found.is_open), end

@@ -1,7 +1,9 @@
 """Values found elsewhere in the trial: `start`, `the id returned by T`, `T's order_id`."""
 
+from typing import Literal
+
 from harness.assertions.grammar import names
-from harness.assertions.grammar.cursor import Cursor, Parses
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.quantities import position
 from harness.assertions.syntax.conditions import Reference
 from harness.assertions.syntax.english import FUNCTION_WORDS, last_name
@@ -10,14 +12,23 @@ from harness.jsondata.paths import FieldPath
 
 RESULT_NOUN = "result|results|output|response|return value"
 PASSED_TO = (
-    "[(that|which) (was|is)] [ever] (passed|given|sent|supplied|provided|used|specified"
-    "|set|requested|checked|looked up|searched [for]|read|opened|fetched) "
-    "(to|in|into|by|for|with|on)"
+    "[(that|which) (was|is|were|are|gets)] [ever] (passed|given|sent|supplied|provided|used"
+    "|specified"
+    "|set|requested|checked|looked up|searched [for]|read|opened|fetched|handed|fed|submitted"
+    "|passed (in|on|along)) (to|in|into|by|for|with|on)"
+    "|[that|which] (the (agent|model|assistant)|it) (pass~|give~|send~|use~|supply~|provide~|set~) "
+    "(to|in|for|with|on)"
 )
 _RETURNED_BY = (
     "[(that|which) (was|is|were)] (returned|produced|found|listed|reported|offered) (by|from|in)"
+    "|[that|which] [it|the (agent|model|assistant)] (got|gets|received|obtained|came"
+    "|comes) back from"
+    "|[that|which] (it|the (agent|model|assistant)) (got|gets|received|obtained) from"
 )
-_PRONOUN = "the (one|value)|that|one|a value|what was|one of (those|the ones|the values)"
+_COMBINED: Phrases[Literal["sum", "count"]] = Phrases(
+    {"the (sum|total) of [all]": "sum", "the (number|length|count) of [items in]": "count"}
+)
+_PRONOUN = "the (one|value)|that|one|a value|what [was]|whatever|one of (those|the ones|the values)"
 
 
 def tool_phrase(cursor: Cursor, at: int) -> tuple[str, int] | None:
@@ -29,6 +40,67 @@ def tool_phrase(cursor: Cursor, at: int) -> tuple[str, int] | None:
 
 def references(cursor: Cursor, at: int, field: Field, *, is_due: bool = False) -> Parses[Reference]:
     """Any of them. With `is_due`, no literal could stand here, so a name needs no schema."""
+    if field.may_be("number") and (picked := cursor.pick(at, _COMBINED)):
+        yield from _combined(cursor, picked[1], field, picked[0])
+    for one, end in _single(cursor, at, field, is_due):
+        yield one, end
+        yield from _multiplied(cursor, end, one, field) if field.path else ()
+    yield from previous_call(cursor, at, field)
+
+
+def _combined(
+    cursor: Cursor, at: int, field: Field, how: Literal["sum", "count"]
+) -> Parses[Reference]:
+    """The rest of `the number of seats in T`, or of `the sum of quantity times price`."""
+    for one, end in references(cursor, at, field):
+        if one.combined or one.source in ("previous", "others"):
+            continue
+        whose = (one.tool,) if one.tool else field.tools
+        other = None if one.is_result else cursor.vocabulary.field(whose, one.path)
+        if how == "count" and (one.is_result or (other and other.is_list)) and one.path:
+            yield one._replace(combined=how), end
+        elif how == "sum" and other and "*" in other.element.path:
+            yield one._replace(path=other.element.path, combined=how), end
+
+
+def _multiplied(cursor: Cursor, at: int, first: Reference, field: Field) -> Parses[Reference]:
+    """The rest of `quantity times unit_price`."""
+    start = cursor.take(at, "(times|multiplied by|*|×|x) [the|its]") if first.tool is None else 0
+    for factor, end in names.fields(cursor, start, field.tools, ()) if start else ():
+        if factor.types == {"number"} and factor.path[:-1] == first.path[:-1]:
+            yield first._replace(factor=factor.path), end
+
+
+def previous_call(cursor: Cursor, at: int, field: Field) -> Parses[Reference]:
+    """`the previous one`, `the previous call's end`: in the call to the tool before this one."""
+    if len(field.tools) != 1 or not {"previous", "preceding", "before"} & {*cursor.words[at:]}:
+        return
+    [tool] = field.tools
+
+    def the_call(start: int) -> int:
+        opened = cursor.take(start, "the (previous|preceding)")
+        middle = opened or cursor.take(start, "the")
+        middle += bool(middle) and names.tool(cursor, middle) == tool
+        if opened:
+            return cursor.skip(middle, "one|call|value")
+        return middle and cursor.take(middle, "(one|call) before [it]")
+
+    def named(start: int) -> list[tuple[Reference, int]]:
+        found = names.fields(cursor, start, field.tools, ())
+        return [
+            (Reference(tool, one.path, "previous"), end) for one, end in found if one.is_certain
+        ]
+
+    own = Reference(tool, field.path, "previous")
+    if end := the_call(cursor.skip(at, "(that|the one) (of|in|from)|in")):
+        yield own, cursor.skip(end, "'s")
+        yield from named(cursor.skip(end, "'s"))
+    for other, middle in named(cursor.skip(at, "the")):
+        if (link := cursor.take(middle, "of|in|from")) and (end := the_call(link)):
+            yield other, end
+
+
+def _single(cursor: Cursor, at: int, field: Field, is_due: bool) -> Parses[Reference]:
     start = cursor.skip(at, "the|its|a|an|one of the|the same|the value of [the]")
     for other, end in names.fields(cursor, start, field.tools, ()) if field.tools else ():
         is_listed = other.path[0] in cursor.vocabulary.shape(field.tools[0]).fields
@@ -37,15 +109,20 @@ def references(cursor: Cursor, at: int, field: Field, *, is_due: bool = False) -
     # With no schemas, too much English would look like a tool and its field.
     if cursor.vocabulary.tools is not None or "_" in cursor.text(at, max(cursor.end, at + 1)):
         for one, end in (*_after_tool(cursor, at), *_before_tool(cursor, at, start, field)):
-            is_own = (one.tool,) == field.tools and not one.is_result and one.path != field.path
-            yield Reference(None, one.path) if is_own else one, end
+            is_own = (one.tool,) == field.tools and not one.is_result
+            # `the previous T call's f` is another call, which `previous_call` reads.
+            if not (
+                is_own and {"previous", "preceding", "prior", "earlier"} & {*cursor.words[at:end]}
+            ):
+                yield Reference(None, one.path) if is_own and one.path != field.path else one, end
         yield from nth_call(cursor, cursor.skip(at, "(that|the one) (of|in|from)|in"), field)
 
 
 def nth_call(cursor: Cursor, at: int, field: Field) -> Parses[Reference]:
     """`the first`, `the first call's`: the same field in another call to the same tool."""
     nth = position(cursor, at + 1) if cursor.words[at] == "the" and len(field.tools) == 1 else None
-    if nth:
+    # `the last day of April` and `the first of May` are times.
+    if nth and cursor.words[nth[1]] not in ("day", "of"):
         end = nth[1] + (names.tool(cursor, nth[1]) == field.tools[0])
         yield (
             Reference(field.tools[0], field.path, position=nth[0]),
@@ -73,6 +150,7 @@ def _after_tool(cursor: Cursor, at: int) -> Parses[Reference]:
                         tool,
                         other.element.path
                         if cursor.words[at - 1] in ("in", "among")
+                        or cursor.words[at - 2 : at] == ["one", "of"]
                         else other.path,
                     ),
                     end,
@@ -85,6 +163,8 @@ def _before_tool(cursor: Cursor, at: int, start: int, field: Field) -> Parses[Re
         if link := cursor.take(middle, _RETURNED_BY):
             if named := tool_phrase(cursor, link):
                 yield Reference(named[0], key, "named"), named[1]
+            for nth, end in nth_call(cursor, link, field):
+                yield nth._replace(path=key, source="named"), end
         elif link := cursor.take(
             middle,
             f"{PASSED_TO}|of|in|from|[that|which] (appear~|come~|came|show~ up) (in|from)"
@@ -103,15 +183,25 @@ def _before_tool(cursor: Cursor, at: int, start: int, field: Field) -> Parses[Re
             paths = (
                 [same_field(cursor, tool, field)] if pronoun else _own(cursor, start, middle, tool)
             )
+            if cursor.words[at : at + 2] == ["one", "of"] or "*" in field.path:
+                paths = [_each_element(cursor, tool, path) for path in paths]
             yield from ((Reference(tool, path), end) for path in paths if path)
             if cursor.words[middle] == "from" and not any(paths):
                 yield Reference(tool, key, "named"), end
         elif (named := tool_phrase(cursor, cursor.skip(middle, "that"))) and (
-            end := cursor.take(named[1], "returned|returns|found|gave [back]|reported|listed")
+            end := cursor.take(
+                named[1],
+                "[has] (returned|returns|found|(gave|gives|handed|hands|sent) back|gave|reported"
+                "|reports|listed|produced|came back with|responded with)",
+            )
         ):
             yield Reference(named[0], key, "named"), end
         elif named and (
-            end := cursor.take(named[1], "was (called with|given)|used|received|read|checked")
+            end := cursor.take(
+                named[1],
+                "was (called with|called for|called on|given)|used|received|read|checked|got"
+                "|looked up",
+            )
         ):
             paths = (
                 [same_field(cursor, named[0], field)]
@@ -119,6 +209,11 @@ def _before_tool(cursor: Cursor, at: int, start: int, field: Field) -> Parses[Re
                 else _own(cursor, start, middle, named[0])
             )
             yield from ((Reference(named[0], path), end) for path in paths if path)
+
+
+def _each_element(cursor: Cursor, tool: str, path: FieldPath | None) -> FieldPath | None:
+    field = path and cursor.vocabulary.field((tool,), path)
+    return field.element.path if field else path
 
 
 def _own(cursor: Cursor, start: int, end: int, tool: str) -> list[FieldPath | None]:

@@ -2,15 +2,22 @@
 
 from typing import NamedTuple
 
-from harness.assertions.grammar import names, quantities
+from harness.assertions.grammar import literals, names, quantities
 from harness.assertions.grammar.arguments import arguments
 from harness.assertions.grammar.clauses import Tools
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
 from harness.assertions.grammar.filters import filters
-from harness.assertions.syntax.conditions import SUCCESSFUL, Clause, Count
+from harness.assertions.syntax.conditions import (
+    CONSTANT,
+    REPEATED,
+    SUCCESSFUL,
+    TOOL_NAME,
+    Clause,
+    Count,
+    Equals,
+)
 from harness.assertions.syntax.english import (
     inflections,
-    name_words,
     neutral_forms,
     singular,
     word_set,
@@ -39,7 +46,23 @@ _PRONOUNS = Phrases(
         "anything else": ("any", True),
     }
 )
-_OUTCOMES = Phrases({"successful": SUCCEEDED, "failed|failing|unsuccessful": FAILED})
+OUTCOMES = Phrases(
+    {
+        "succeed~|successful|go~ through|work|works|worked|(run~|finish~) successfully"
+        "|complete~ successfully|return~ successfully"
+        "|(return~|complete~) no error~"
+        "|(return~|complete~|succeed~|finish~|run~|come~ back|go~ through) without [an"
+        "|any] error~": SUCCEEDED,
+        "fail~|error~ [out]|(return~|raise~|give~|throw~|threw|hit~|produce~|(result~|end~) in"
+        "|(fail~|come~ back|respond~|rejected) with) "
+        "(an|any) error~|unsuccessful": FAILED,
+    }
+)
+_SAME = Phrases(
+    {"the same (tool|function)": (TOOL_NAME,), f"(the [exact] same|an identical) ({CALL})": ()}
+)
+_BEFORE_NOUN = word_set("the a an every each no any all first last second")
+_QUALIFIERS = Phrases({"successful": SUCCEEDED, "failed|failing|unsuccessful|errored": FAILED})
 _EXCEPT = "other than|except [for]|besides|apart from|but|outside [of]"
 
 
@@ -54,6 +77,8 @@ class Mention(NamedTuple):
     is_of_tools: bool = False
     # It ends in `call`, so it can be said to be made or to exist.
     is_call: bool = False
+    # `T calls use …` is said of them all.
+    is_plural: bool = False
 
 
 class Group(NamedTuple):
@@ -75,6 +100,8 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
         (quantifier, is_other), end = picked
         yield from _generic(cursor, end, Mention(Calls(others=is_other), quantifier))
         return
+    if picked_same := cursor.pick(at, _SAME):
+        yield Mention(Calls(where=Clause(picked_same[0], CONSTANT)), is_call=True), picked_same[1]
     quantifier, start = cursor.pick(at, _DETERMINERS) or ("", at)
     openings = [(Mention(Calls(), quantifier), start)]
     if start == at + 1 and names.tool(cursor, at):
@@ -90,9 +117,25 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
     for mention, start in openings:
         if not mention.times and (nth := quantities.position(cursor, start)):
             mention, start = mention._replace(calls=Calls(position=nth[0])), nth[1]
-        if outcome := cursor.pick(start, _OUTCOMES):
+        if outcome := cursor.pick(start, _QUALIFIERS):
             mention, start = mention._replace(calls=mention.calls.having(outcome[0])), outcome[1]
-        yield from _nouns(cursor, cursor.skip(start, "separate"), mention)
+        start = cursor.skip(start, "separate|individual")
+        # That they are compared with their neighbours is for the predicate to say.
+        if {"apart", "previous"} & {*cursor.words}:
+            start = cursor.skip(start, "consecutive|successive|subsequent")
+        yield from _nouns(cursor, start, mention)
+        yield from _by_option(cursor, start, mention)
+
+
+def _by_option(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
+    """`urgent T calls`, where one of T's enums has that word."""
+    tool = names.tool(cursor, at + 1) if cursor.vocabulary.tools and cursor.words[at] else None
+    fields = cursor.vocabulary.own_fields((tool,)) if tool else []
+    fitting = [field for field in fields if cursor.words[at] in (field.shape.enum or ())]
+    if len(fitting) == 1 and cursor.words[at] not in neutral_forms():
+        where = Clause(fitting[0].path, Equals((literals.quoted(cursor.words[at]),)))
+        found = _nouns(cursor, at + 1, mention._replace(calls=mention.calls.having(where)))
+        yield from (one for one in found if one[0].is_call)
 
 
 def _nouns(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
@@ -104,14 +147,27 @@ def _nouns(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
         yield from _glossed(cursor, at, mention)
         yield from _in_english(cursor, at, mention)
     if tool := names.tool(cursor, start):
-        found = mention._replace(calls=mention.calls._replace(tools=(tool,)), is_call=bool(link))
+        found = mention._replace(
+            calls=mention.calls._replace(tools=(tool,)),
+            is_call=bool(link),
+            is_plural=cursor.words[at] in ("calls", "invocations"),
+        )
         end = cursor.reach(start + 1)
         yield found, end
         if after := cursor.take(end, f"tool|function|request|requests|{CALL}"):
-            yield found._replace(is_call=True), after
+            yield found._replace(is_call=True, is_plural=cursor.words[after - 1][-1] == "s"), after
+        elif (
+            cursor.words[end][-1:] == "s"
+            and cursor.words[at - 1] in ("two", "the", "all")
+            and is_about(cursor, end, (tool,))
+        ):
+            yield found._replace(is_call=True, is_plural=True), end + 1
         if cursor.words[end] == "(" and cursor.is_joined(end):
             yield from _bracketed(cursor, end + 1, found)
         return
+    if mention.times and (end := cursor.take(at, "(different|distinct|unique) (tool|tools)")):
+        first_use = mention.calls.having(Clause((TOOL_NAME,), REPEATED, True))
+        yield mention._replace(calls=first_use), end
     start = cursor.skip(at, "other|more|further|additional")
     if end := cursor.take(start, f"tool|tools|function|functions|function (call|calls)|{CALL}"):
         is_of_tools = cursor.words[end - 1] in ("tool", "function")
@@ -136,30 +192,25 @@ def _glossed(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
             cursor.words[link] == "(" and link + 1
         )
         tool = names.tool(cursor, start) if start else None
-        if tool and paraphrases(cursor.words[at:link], tool) and not names.tool(cursor, at):
+        if tool and paraphrases(cursor, cursor.words[at:link], tool) and not names.tool(cursor, at):
             end = start + 1 + (cursor.words[link] == "(")
             if cursor.words[link] != "(" or cursor.words[end - 1] == ")":
                 yield (
-                    mention._replace(calls=mention.calls._replace(tools=(tool,)), is_call=True),
+                    mention._replace(
+                        calls=mention.calls._replace(tools=(tool,)),
+                        is_call=True,
+                        is_plural=any(
+                            word[-1] == "s" and word != singular(word)
+                            for word in cursor.words[at:link]
+                        ),
+                    ),
                     end,
                 )
 
 
 def _in_english(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
     """`the restaurant search`, `a leave request`: two or more words of just one tool's name."""
-    if cursor.words[at - 1] not in (
-        "the",
-        "a",
-        "an",
-        "every",
-        "each",
-        "no",
-        "any",
-        "all",
-        "first",
-        "last",
-        "second",
-    ):
+    if cursor.words[at - 1] not in _BEFORE_NOUN:
         return
     for end in (at + 2, at + 3):
         words = frozenset(map(singular, cursor.words[at:end]))
@@ -175,14 +226,40 @@ def _in_english(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
                 )
 
 
-def paraphrases(words: list[str], tool: str) -> bool:
+def paraphrases(cursor: Cursor, words: list[str], tool: str) -> bool:
     """Whether some words say no more than a tool's name does: `looks up the balance`."""
-    own = {form for word in name_words(tool) for form in inflections(singular(word))}
+    matter = cursor.vocabulary.subject_matter(tool)
+    own = {form for word in matter for form in inflections(word)} | _GENERIC_NOUNS
     light = neutral_forms() | _LIGHT_WORDS
     return bool(own & {*words}) and all(word in own or word in light for word in words)
 
 
-_LIGHT_WORDS = word_set("the a an up out for user customer 's their new")
+def by_means_of(cursor: Cursor, at: int) -> Parses[Mention]:
+    """A paraphrase of a tool, and then the tool: `looks up the balance with T`."""
+    for link in range(at + 1, min(at + 7, cursor.end - 1)):
+        start = cursor.take(link, "with|via|using|through|by (calling|using)")
+        for mention, end in mentions(cursor, start) if start else ():
+            tools = mention.calls.tools
+            is_one = len(tools) == 1 and not mention.calls.others and not names.tool(cursor, at)
+            if is_one and paraphrases(cursor, cursor.words[at:link], tools[0]):
+                yield mention, end
+
+
+def is_about(cursor: Cursor, at: int, tools: Tools) -> bool:
+    """Whether a noun stands for a call to the tool, and for none of its fields: `the shift`."""
+    word = cursor.words[at]
+    if len(tools) != 1 or not cursor.vocabulary.tools or word in neutral_forms() - _ALSO_NOUNS:
+        return False
+    is_own = singular(word) in cursor.vocabulary.subject_matter(tools[0]) or word in _CALL_NOUNS
+    return is_own and not any(f.is_certain for f, _ in names.fields(cursor, at, tools, ()))
+
+
+_LIGHT_WORDS = word_set("the a an up out off for user customer 's their its new")
+_CALL_NOUNS = word_set("booking bookings slot slots request requests lookup lookups")
+_ALSO_NOUNS = word_set("order orders post posts refund refunds transfer transfers search searches")
+_GENERIC_NOUNS = _CALL_NOUNS | word_set(
+    "it them anything something things record records details information info data account"
+)
 
 
 def _bracketed(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
@@ -228,6 +305,12 @@ def mentions(cursor: Cursor, at: int) -> Parses[Mention]:
     for mention, middle in heads(cursor, at):
         yield mention, middle
         calls = mention.calls
+        if (
+            calls.tools
+            and cursor.words[middle] in ("that", "which")
+            and (outcome := cursor.pick(middle + 1, OUTCOMES))
+        ):
+            yield mention._replace(calls=calls.having(outcome[0])), outcome[1]
         for found, end in filters(cursor, middle, () if calls.others else calls.tools):
             if len(found.parts) == 1 and calls.tools:
                 yield mention._replace(calls=calls.having(found.parts[0])), end

@@ -1,6 +1,7 @@
 """Statements about places in the sequence of calls."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from harness.assertions.grammar import quantities
 from harness.assertions.grammar.calls import openings
@@ -17,17 +18,19 @@ from harness.assertions.grammar.selections import (
 )
 from harness.assertions.grammar.tails import THEN
 from harness.assertions.syntax import nodes
+from harness.assertions.syntax.conditions import NONE, SOME
 from harness.assertions.syntax.nodes import Assertion, Calls, together
 
 _THING = (
-    f"(tool|function|thing|action|step|{CALL}) [[that is|to be] ({CALLED})|({AGENT}) ({CALLS}"
+    f"(tool|function|thing|action|step|{CALL}) [[that (is|gets|was)|to be] ({CALLED})"
+    f"|[that] ({AGENT}|it) [should|must] ({CALLS}"
     "|makes|does)]"
 )
 
 
 def sequence_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
     """Those with a wording of their own, such as `the first call is T`."""
-    for rule in (_places, _next_call, _listings, _placed_between, _nothing_between):
+    for rule in (_places, _next_call, _listings, _placed_between, _nothing_between, _accompanied):
         yield from rule(cursor, at)
 
 
@@ -70,13 +73,16 @@ def _placed(group: Group, place: int, mood: Mood) -> Iterator[Assertion]:
 
 
 def _next_call(cursor: Cursor, at: int) -> Parses[Assertion]:
-    """`after A, the next call is B`, `the next call after A is B`."""
-    subject = f"[,] the [very] next ({_THING})"
+    """`after A, the next call is B`, `the call right before B is A`."""
+    subject = f"[,] the [[very] next] ({_THING})"
     opener = cursor.take(at, subject)
     for link, middle in links(cursor, opener or at):
         verb = middle if opener else cursor.take(middle, subject)
-        start = cursor.take(verb, "(is|was|must be|should be) [to]") if verb else 0
-        if not start or link.kind not in ("after", "right after") or link.others.joiner:
+        start = (
+            cursor.take(verb, "(is|was|must be|should be|has to be) [always] [to]") if verb else 0
+        )
+        side = link.kind.removeprefix("right ")
+        if not start or side not in ("after", "before") or link.others.joiner:
             continue
         [first] = link.others.mentions
         for second, end in mentions(cursor, start):
@@ -84,7 +90,8 @@ def _next_call(cursor: Cursor, at: int) -> Parses[Assertion]:
                 one.calls.tools and not one.times and one.quantifier in ("", "some", "every")
                 for one in (first, second)
             ):
-                yield nodes.Paired(first.calls, second.calls, "after", True), end
+                where: Literal["after", "before"] = "after" if side == "after" else "before"
+                yield nodes.Paired(first.calls, second.calls, where, True), end
 
 
 _LISTINGS = Phrases(
@@ -121,20 +128,27 @@ def _placed_between(cursor: Cursor, at: int) -> Parses[Assertion]:
         return
     for group, mood, _, start in openings(cursor, at, None):
         [mention, *others] = group.mentions
-        if (
-            others
-            or mood.negated
-            or mood.only
-            or not mention.calls.tools
-            or mention.times
-            or mention.quantifier
-        ):
+        is_denied = mood.negated or mention.quantifier == "no"
+        is_plain = mention.quantifier in ("", "some", "no") and not mention.times
+        if others or mood.only or not is_plain or not mention.calls.tools or mention.calls.others:
             continue
         link = cursor.take(start, "[somewhere|sometime|in] between")
-        for tools, end in tool_lists(cursor, link) if link else ():
-            if len(tools) == 2:
-                yield nodes.InOrder((Calls(tools[:1]), mention.calls, Calls(tools[1:]))), end
-        link = cursor.take(start, "first [,] and")
+        for pair, end in groups(cursor, link) if link else ():
+            if len(pair.mentions) != 2 or pair.joiner != "and":
+                continue
+            first, second = (one.calls for one in pair.mentions)
+            if not (first.tools and second.tools) or any(one.times for one in pair.mentions):
+                continue
+            if is_denied:
+                closing = second._replace(position=second.position or -1)
+                inside = nodes.Called(mention.calls._replace(after=first, before=closing), NONE)
+                yield nodes.If(nodes.Called(second, SOME), inside), end
+            elif first.position or second.position:
+                inside = nodes.Called(mention.calls._replace(after=first, before=second), SOME)
+                yield together([nodes.Called(second, SOME), inside]), end
+            else:
+                yield nodes.InOrder((first, mention.calls, second)), end
+        link = cursor.take(start, "first [,] and") if not is_denied else 0
         for last, end in mentions(cursor, link) if link else ():
             if (
                 cursor.words[end] == "last"
@@ -157,3 +171,18 @@ def _nothing_between(cursor: Cursor, at: int) -> Parses[Assertion]:
     for tools, end in tool_lists(cursor, start) if start else ():
         if len(tools) == 2:
             yield nodes.Paired(Calls(tools[1:]), Calls(tools[:1]), "before", True), end
+
+
+def _accompanied(cursor: Cursor, at: int) -> Parses[Assertion]:
+    """`every B has an A call before it`."""
+    for each, middle in mentions(cursor, at) if "it" in cursor.words else ():
+        link = cursor.take(middle, "[should|must] (has|have|need~|get~)")
+        for other, after in mentions(cursor, link) if link and each.calls.tools else ():
+            is_one = other.quantifier == "some" and other.calls.tools
+            if not is_one or each.times or each.quantifier not in ("", "every", "some", "any"):
+                continue
+            start = cursor.skip(after, "somewhere|sometime|at some point")
+            if end := cursor.take(start, "(before|ahead of|earlier than) it"):
+                yield nodes.InOrder((other.calls, each.calls)), end
+            elif end := cursor.take(start, "after it"):
+                yield nodes.Paired(each.calls, other.calls, "after"), end

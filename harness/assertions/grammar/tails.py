@@ -1,8 +1,10 @@
 """What can follow `T is called`: a count, a filter, a link to other calls, adverbs."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from harness.assertions.grammar import names, order, quantities
+from harness.assertions.grammar.arguments import ALL_ARGUMENTS
 from harness.assertions.grammar.assembly import Tail
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.filters import Filter, filters, targets
@@ -11,7 +13,10 @@ from harness.assertions.grammar.selections import (
     Group,
     paraphrases,
 )
+from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
+    CONSTANT,
+    Clause,
     Count,
 )
 from harness.assertions.syntax.nodes import Calls
@@ -23,7 +28,8 @@ _ADVERBS = Phrases(
         "single) step": "parallel",
         "first|at the start|as (the|its) first (call|step|action|tool call)": "first",
         "last|at the end|as (the|its) (last|final) (call|step|action|tool call)": "last",
-        "again": "again",
+        "again|a second time": "again",
+        "in a row|consecutively|back to back|back-to-back|in succession": "in a row",
         "successfully": "successfully",
         "only|exclusively": "only",
         "at all|at (any|some) point|in total|overall|total|altogether|[,] in (any"
@@ -34,6 +40,7 @@ _ADVERBS = Phrases(
         "[,] (inclusive|too|as well)|in all|along the way|sometime|somewhere|anywhere|ever": "",
     }
 )
+_SAME_ARGUMENTS = f"with [exactly] (the same|the exact same|identical) ({ALL_ARGUMENTS})"
 THEN = "[,|;] [and] (then|afterwards|after that|finally|later|only then)|, and finally|->|→|=>"
 
 
@@ -75,13 +82,21 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
         for count, end in quantities.frequencies(cursor, at):
             yield tail._replace(times=count), end
     tools = () if group.mentions[0].calls.others else group.tools
+    if not (tail.filter or group.tools) and (end := cursor.take(at, _SAME_ARGUMENTS)):
+        yield tail._replace(filter=Filter((Clause((), CONSTANT),))), end
+    if tail.filter and (end := _no_other(cursor, at, tools)):
+        yield tail._replace(adverbs=tail.adverbs | {"and no other"}), end
     if not tail.filter and tools and (start == at or cursor.words[start - 1] == ","):
         adverbs = tail.adverbs | ({"apart"} if is_apart else set())
         each = cursor.take(start, "(for|with) each of|each (for|with|on)")
-        for found, end in _each(cursor, each, tools) if each else filters(cursor, start, tools):
+        start = cursor.skip(start, "each [time]|both times") if tail.times else start
+        found_each = list(_each(cursor, each, tools)) if each else []
+        for found, end in found_each or filters(cursor, start, tools):
             yield tail._replace(filter=found, adverbs=adverbs), end
-    if tail.times and tools:
-        for count, middle in quantities.frequencies(cursor, cursor.skip(at, ",|[,] and|:|(")):
+    if (tail.times or group.mentions[0].times) and tools:
+        start = cursor.skip(at, ",|[,] and|:|-|—|–")
+        counts = quantities.frequencies(cursor, start)
+        for count, middle in counts or (quantities.counts(cursor, start) if start > at else ()):
             each = cursor.take(middle, "(for|with) each of|each (for|with|on)")
             for found, end in (
                 _each(cursor, each, tools) if each else filters(cursor, middle, tools)
@@ -103,10 +118,29 @@ def _restatements(cursor: Cursor, at: int, tool: str) -> Iterator[int]:
         yield start + 1
     if cursor.words[at] == "to":
         ends = range(at + 3, min(at + 7, cursor.end + 1))
-        yield from (end for end in ends if paraphrases(cursor.words[at + 1 : end], tool))
+        yield from (end for end in ends if paraphrases(cursor, cursor.words[at + 1 : end], tool))
+
+
+def _no_other(cursor: Cursor, at: int, tools: tuple[str, ...]) -> int:
+    """The position after `and for no other order_id`."""
+    start = cursor.take(
+        at, "(,|[,] and) ([for|with|on|to] no|(not|never) [for|with|on|to] any) other"
+    )
+    ends = (
+        [end for f, end in names.fields(cursor, start, tools, ()) if f.is_certain] if start else []
+    )
+    return max(ends, default=0) or (start and cursor.take(start, "one|value|id"))
 
 
 def _each(cursor: Cursor, at: int, tools: tuple[str, ...]) -> Parses[Filter]:
+    # `each of the barcodes A and B`
+    for field, start in names.fields(cursor, cursor.skip(at, "the"), tools, ()):
+        each = partial(equalities, cursor, field=field)
+        for values, joiner, end in (
+            series(cursor, start, each) if field.is_shortened and not field.is_list else ()
+        ):
+            if joiner == "and":
+                yield Filter(values), end
     for found, joiner, end in series(cursor, at, lambda n: targets(cursor, n, tools, "for")):
         if joiner in ("and", ","):
             yield Filter(tuple(said.predicate for said in found)), end

@@ -1,19 +1,15 @@
-"""Statements that count calls against each other, or forbid repeats."""
+"""Statements that count calls against each other."""
 
-from collections.abc import Iterator
 from decimal import Decimal
 
 from harness.assertions.grammar import names, quantities
 from harness.assertions.grammar.arguments import ALL_ARGUMENTS
-from harness.assertions.grammar.assembly import fewer
+from harness.assertions.grammar.assembly import fewer, recurring
 from harness.assertions.grammar.calls import openings
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import moods
-from harness.assertions.grammar.order import AGENT, CALLED, CALLS
-from harness.assertions.grammar.references import PASSED_TO
+from harness.assertions.grammar.order import AGENT, CALLED
 from harness.assertions.grammar.selections import (
-    CALL,
-    FAILED,
     heads,
     mentions,
     tool_lists,
@@ -25,14 +21,12 @@ from harness.assertions.syntax.conditions import (
     SOME,
     Clause,
 )
-from harness.assertions.syntax.english import neutral_forms
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, together
-from harness.assertions.syntax.vocabulary import Field
 
 
 def tally_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
-    """Those with a wording of their own, such as `no call is repeated`."""
-    for rule in (_about_all, _rates, _equally_often, _one_of_two, _repeats, _reuses):
+    """Those with a wording of their own, such as `all calls are valid`."""
+    for rule in (_about_all, _rates, _equally_often, _one_of_two):
         yield from rule(cursor, at)
 
 
@@ -59,13 +53,8 @@ def _about_all(cursor: Cursor, at: int) -> Parses[Assertion]:
         for mention, middle in mentions(cursor, start):
             for mood, verb in moods(cursor, cursor.skip(middle, "made")) if mention.is_call else ():
                 for count, end in quantities.counts(cursor, cursor.skip(verb, "=|==|equals")):
-                    if (
-                        times := fewer(count)
-                        if mood.negated and count.most is None
-                        else None
-                        if mood.negated
-                        else count
-                    ):
+                    times = fewer(count) if mood.negated else count
+                    if times and not (mood.negated and count.most is not None):
                         yield Called(mention.calls, times), end
 
 
@@ -111,13 +100,13 @@ def _rates(cursor: Cursor, at: int) -> Parses[Assertion]:
                     yield nodes.Balanced(calls, other.calls, gap), cursor.skip(end, "is [called]")
         for count, middle in quantities.frequencies(cursor, start):
             times = fewer(count) if mood.negated else count
-            link = cursor.take(middle, "per|(for|on) (each|any|any one|a given|any given|a single)")
+            link = cursor.take(
+                middle, "per|(for|on) (each|any|any one|a given|any given|a single|any single)"
+            )
             for field, end in names.fields(cursor, link, calls.tools, ()) if link else ():
-                if times and times.most == 1:
-                    once = Called(calls.having(Clause(field.path, REPEATED)), NONE)
-                    # `once per city` also asks that none is left out, which no log can show.
-                    if not times.least or mood.only:
-                        yield once, end
+                # `once per city` also asks that none is left out, which no log can show.
+                if times and times.most and (not times.least or mood.only):
+                    yield recurring(calls, field.path, times.most + 1), end
 
 
 def _equally_often(cursor: Cursor, at: int) -> Parses[Assertion]:
@@ -133,30 +122,6 @@ def _equally_often(cursor: Cursor, at: int) -> Parses[Assertion]:
             yield together(nodes.Balanced(first, other, gap) for other in others), end
 
 
-def _reuses(cursor: Cursor, at: int) -> Parses[Assertion]:
-    """`the same f is never passed to T twice`, `the agent never repeats the same f in T`."""
-    for field, link, closing in _reused_fields(cursor, at):
-        for mention, middle in heads(cursor, link) if link and not field.is_list else ():
-            calls = mention.calls
-            end = cursor.take(middle, closing) if closing else middle
-            is_plain = not (mention.times or mention.quantifier or calls.others)
-            if end and is_plain and {*calls.tools} & {*field.tools}:
-                yield Called(calls.having(Clause(field.path, REPEATED)), NONE), end
-
-
-def _reused_fields(cursor: Cursor, at: int) -> Iterator[tuple[Field, int, str]]:
-    """The field, where its tool is named, and the words that must follow the tool."""
-    start = cursor.take(at, "the same")
-    for field, middle in names.owned_fields(cursor, start) if start else ():
-        for mood, verb in moods(cursor, middle):
-            if mood.negated:
-                yield field, cursor.take(verb, PASSED_TO), "twice|more than once"
-    for mood, verb in moods(cursor, cursor.skip(at, AGENT)):
-        start = cursor.take(verb, "(repeat~|reuse~) (the same|a|an)") if mood.negated else 0
-        for field, middle in names.owned_fields(cursor, start) if start else ():
-            yield field, cursor.take(middle, "in|with|for|across"), ""
-
-
 def _one_of_two(cursor: Cursor, at: int) -> Parses[Assertion]:
     """`exactly one of A and B is called`."""
     start = cursor.take(at, f"[[{AGENT}] calls] exactly one of")
@@ -167,75 +132,3 @@ def _one_of_two(cursor: Cursor, at: int) -> Parses[Assertion]:
                 together([Called(Calls(tools), SOME), not_both]),
                 cursor.skip(end, f"(is|was|must be|should be) ({CALLED})"),
             )
-
-
-def _repeats(cursor: Cursor, at: int) -> Parses[Assertion]:
-    """`no duplicate calls`, `no call is repeated`, `no two T calls have the same f`."""
-    again = Clause((), REPEATED)
-    opener = (
-        f"[there (are|is|should be|must be)|[{AGENT}] makes] no|[{AGENT}] (does not|never"
-        "|should not|must not) make~ [any|a]"
-    )
-    if start := cursor.take(at, f"({opener}) (duplicate|duplicated|repeated|identical)"):
-        for mention, end in heads(cursor, start):
-            if mention.is_call and not mention.quantifier and not mention.times:
-                yield Called(mention.calls.having(again), NONE), cursor.skip(end, "(are|is) made")
-    if end := cursor.take(
-        at,
-        f"[{AGENT}] (does not|never|should not|must not) (repeat~ (a|any|the same|an "
-        f"identical) ({CALL})|make~ the same ({CALL}) (twice|more than once))",
-    ):
-        yield Called(Calls(where=again), NONE), end
-    if end := cursor.take(
-        at,
-        f"[{AGENT}] (does not|never|should not|must not) call~ the same tool (twice|more "
-        f"than once) with (the same|identical) ({ALL_ARGUMENTS})",
-    ):
-        yield Called(Calls(where=again), NONE), end
-    if end := cursor.take(
-        at, f"no tool is called (twice|more than once) with (the same|identical) ({ALL_ARGUMENTS})"
-    ):
-        yield Called(Calls(where=again), NONE), end
-    if start := cursor.take(at, f"[{AGENT}] (does not|do not|never|should not|must not) repeat~"):
-        for mention, middle in heads(cursor, start):
-            if mention.calls.tools and (
-                end := cursor.take(middle, f"with (the same|identical) ({ALL_ARGUMENTS})")
-            ):
-                yield Called(mention.calls.having(again), NONE), end
-    for mood, verb in moods(cursor, cursor.skip(at, AGENT)):
-        is_neutral = cursor.words[verb] in neutral_forms() or cursor.take(verb, CALLS)
-        start = (
-            cursor.take(cursor.skip(verb + 1, "up|for"), "the same")
-            if mood.negated and is_neutral
-            else 0
-        )
-        for field, middle in names.owned_fields(cursor, start) if start else ():
-            if len(field.tools) == 1 and (end := cursor.take(middle, "twice|more than once|again")):
-                yield Called(Calls(field.tools, Clause(field.path, REPEATED)), NONE), end
-    is_pair = cursor.take(at, "no two")
-    for mention, middle in heads(cursor, is_pair or at):
-        calls = mention.calls
-        for mood, verb in moods(cursor, middle):
-            same = (
-                cursor.take(verb, "(go|are sent|are made|sent|made) (to|for|with) the same")
-                if is_pair
-                else 0
-            )
-            for field, end in names.fields(cursor, same, calls.tools, ()) if same else ():
-                yield Called(calls.having(Clause(field.path, REPEATED)), NONE), end
-            if mood.negated and calls.where == FAILED and (end := cursor.take(verb, "retried")):
-                yield Called(Calls(calls.tools, after=calls), NONE), end
-            if mood.negated + (is_pair > 0 or mention.quantifier == "no") == 1:
-                if end := cursor.take(verb, "repeated|duplicated|identical"):
-                    yield Called(calls.having(again), NONE), end
-                elif is_pair and (
-                    start := cursor.take(verb, "(have|use) the same|share [a|an|the same]")
-                ):
-                    paths = [
-                        (field.path, end)
-                        for field, end in names.fields(cursor, start, calls.tools, ())
-                    ]
-                    for path, end in (
-                        [((), whole)] if (whole := cursor.take(start, ALL_ARGUMENTS)) else paths
-                    ):
-                        yield Called(calls.having(Clause(path, REPEATED)), NONE), end

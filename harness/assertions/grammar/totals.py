@@ -1,9 +1,13 @@
-"""Statements about the sum of a field."""
+"""Statements about the sum of a field over calls, or its average or extremes."""
 
-from harness.assertions.grammar import names, quantities
-from harness.assertions.grammar.cursor import Cursor, Parses
+from collections.abc import Iterator
+
+from harness.assertions.grammar import names
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import Mood, moods
 from harness.assertions.grammar.owners import owned
+from harness.assertions.grammar.quantities import bounded_by
+from harness.assertions.grammar.references import references
 from harness.assertions.grammar.selections import (
     CALL,
     Mention,
@@ -11,62 +15,78 @@ from harness.assertions.grammar.selections import (
 )
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import (
-    Range,
+    Clause,
+    Compared,
+    Reference,
 )
-from harness.assertions.syntax.nodes import Assertion, Calls
+from harness.assertions.syntax.nodes import Assertion, Calls, Figure
 from harness.assertions.syntax.vocabulary import Field
+
+_FIGURES: Phrases[Figure] = Phrases(
+    {
+        "[the] ([grand] total [of]|sum [total] of|combined|summed|cumulative) [all] [the]": "sum",
+        "the (average|mean) [of] [the]": "average",
+        "the (largest|highest|biggest|greatest|maximum) [of] [the]": "maximum",
+        "the (smallest|lowest|minimum) [of] [the]": "minimum",
+    }
+)
+_ADDS_UP = "(add~ up|sum~ [up]|come~|amount~) to|total~ [to]|[together] make~ up"
+_OVER_CALLS = (
+    f"(across|over|in|from|of) [all] [the] ({CALL})|[taken|added] together|combined|in total"
+)
 
 
 def total_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
     """`the total amount across T calls is at most 100`, `T amounts add up to 100`."""
-    named: list[tuple[Mention, Field, int]] = []
     at = cursor.skip(at, "(taken|added|summed) (together|up) ,|combined ,")
-    scope = cursor.take(at, "across|over|summed (over|across)")
-    scopes = (
-        [one for one in mentions(cursor, scope) if cursor.words[one[1]] == ","] if scope else []
-    )
-    at = scopes[0][1] + 1 if scopes else at
-    start = cursor.take(at, "[the] (total [of]|sum of|combined) [all] [the]")
-    for mention, _ in scopes[:1]:
-        own = names.fields(cursor, start or cursor.skip(at, "the"), mention.calls.tools, ())
-        named += [(mention, field, end) for field, end in own if mention.calls.tools]
-    for mention, middle in mentions(cursor, start or at):
-        found = (
-            names.fields(cursor, cursor.skip(middle, "'s"), mention.calls.tools, ())
-            if mention.calls.tools
-            else []
-        )
-        named += [(mention, field, end) for field, end in found]
-    named += owned(cursor, start or cursor.skip(at, "the|all [the]"), Calls())
-    for middle in range(start + 1, min(start + 5, cursor.end)) if start else ():
-        for mention, end in mentions(cursor, middle + 1) if cursor.words[middle] == "over" else ():
-            own = names.fields(cursor, start, mention.calls.tools, ())
-            named += [(mention, f, end) for f, after in own if after == middle and f.tools]
-    for mention, field, middle in named:
-        middle = cursor.skip(middle, f"(across|over|in) [all] [the] ({CALL})")
+    figure, start = cursor.pick(at, _FIGURES) or (None, at)
+    for mention, field, middle in _summed(cursor, start, topic):
         if (
             mention.times
-            or mention.quantifier in ("no", "some", "any", "every")
+            or mention.quantifier in ("no", "some", "any")
             or not field.element.may_be("number")
         ):
             continue
-        for mood, verb in moods(cursor, middle):
+        for mood, verb in moods(cursor, cursor.skip(middle, _OVER_CALLS)):
             link = (
-                cursor.skip(verb, "=|==|equal~|equal to")
-                if start
-                else cursor.take(verb, "(add~ up|sum~|come~) to|total~|totals to")
+                cursor.skip(verb, "=|==|equal~|equal to|come~ to|match~")
+                if figure
+                else cursor.take(verb, _ADDS_UP)
             )
-            for bounds, end in bounded_by(cursor, link, mood, field.element) if link else ():
-                yield (
-                    nodes.Total(mention.calls, field.element.path, bounds),
-                    cursor.skip(end, "in total"),
-                )
+            if not link:
+                continue
+            if mention.quantifier != "every":
+                for bounds, end in bounded_by(cursor, link, mood, field.element):
+                    total = nodes.Total(mention.calls, field.element.path, bounds, figure or "sum")
+                    yield total, cursor.skip(end, "in total|overall")
+            if figure in (None, "sum") and "*" in field.element.path:
+                yield from _against_field(cursor, link, mention, field.element, mood)
 
 
-def bounded_by(cursor: Cursor, at: int, mood: Mood, field: Field | None) -> Parses[Range]:
-    """Bounds under a mood: `does not exceed 5` is at most 5."""
-    for bounds, end in quantities.bounds(cursor, at, field):
-        if not mood.negated:
-            yield bounds, end
-        elif None in bounds[:2]:
-            yield Range(bounds.high, bounds.low, not bounds.is_open), end
+def _summed(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[tuple[Mention, Field, int]]:
+    """The field, and the calls that it is added up over."""
+    start = cursor.skip(at, "the|all [the]")
+    if topic and topic.tools:
+        for field, end in names.fields(cursor, start, topic.tools, ()):
+            yield from [(Mention(topic), field, end)] if field.is_certain else ()
+    for mention, middle in mentions(cursor, at):
+        if tools := mention.calls.tools:
+            for field, end in names.fields(cursor, cursor.skip(middle, "'s"), tools, ()):
+                yield mention, field, end
+            # `the T calls add up to 100`
+            amount = cursor.vocabulary.field(tools, ("amount",))
+            if amount and amount.is_certain and mention.is_plural:
+                yield mention, amount, middle
+    yield from owned(cursor, start, Calls())
+
+
+def _against_field(
+    cursor: Cursor, at: int, mention: Mention, field: Field, mood: Mood
+) -> Parses[Assertion]:
+    """The rest of `the items' prices add up to the amount`, in each call."""
+    for other, end in references(cursor, at, field):
+        if other.tool is None and not other.combined:
+            same = Clause(
+                other.path, Compared(Reference(None, field.path, combined="sum")), mood.negated
+            )
+            yield nodes.Fields(mention.calls, same), end

@@ -13,7 +13,14 @@ from harness.assertions.syntax.conditions import (
     clauses_of,
     mapped,
 )
-from harness.assertions.syntax.english import last_name, word_set
+from harness.assertions.syntax.english import (
+    KINDS_OF_THING,
+    NUMBER_WORDS,
+    last_name,
+    singular,
+    word_set,
+)
+from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 
 ENDPOINTS = {
@@ -24,6 +31,7 @@ ENDPOINTS = {
 
 def unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[Said]:
     """A value with no field: `for A1234`, `to production`."""
+    at = cursor.skip(at, "exactly")
     field = implied_field(cursor, at, tools, preposition)
     if field is None or (cursor.vocabulary.tools and names.tool(cursor, at)):
         return
@@ -46,9 +54,27 @@ def unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[S
         return
     for predicate, end in equalities(cursor, at, field, lists=False):
         values = [v for one in clauses_of(predicate) for v in getattr(one.condition, "values", ())]
+        if any(_is_description(cursor, one, field) for one in values):
+            continue
         is_sure = field.path != (ANY_ARGUMENT,) or all(map(literals.is_distinctive, values))
         if is_sure or (cursor.vocabulary.tools and end == at + 1 and preposition != "with"):
             yield Said(mapped(predicate, _as_unnamed), PLAIN, field, "is"), end
+
+
+def _is_description(cursor: Cursor, value: Value, field: Field) -> bool:
+    """`to addresses` and `for 3 people` say what sort of thing an argument is, or how much."""
+    if not value.is_bare:
+        return False
+    first, *rest = value.source.split()
+    if rest and field.path == (ANY_ARGUMENT,):
+        return (
+            first.islower()
+            or first == "A"
+            or (len(rest) == 1 and quantities.read_number(first) is not None)
+        )
+    noun = singular(value.source.split()[-1])
+    own = (cursor.vocabulary.words.get(tool, ()) for tool in field.tools)
+    return noun in KINDS_OF_THING or noun in NUMBER_WORDS or any(noun in words for words in own)
 
 
 def _as_unnamed(one: Clause) -> Clause:
@@ -66,17 +92,27 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
     if vocabulary.tools is None:
         is_word = cursor.words[at].isalpha() and cursor.words[at - 1] not in ("with", "for")
         return anywhere(tools) if preposition in ("with", "for") and not is_word else None
-    fields = [
-        f
-        for name in (vocabulary.shape(tools[0]).fields if tools else ())
-        if (f := vocabulary.field(tools, (name,)))
-    ]
+    fields = vocabulary.own_fields(tools)
     typed = cursor.words[at] or str(cursor.tokens[at].content).lower()
     ends = {
         side: [f for f in fields if words & {*last_name(f.path)}]
         for side, words in ENDPOINTS.items()
     }
-    if preposition in ends and any(ends.values()):
+    numbers = [f for f in fields if f.types == {"number"}]
+    # A unit or a currency says which number is meant: `30 minutes`, `$5`, `72.50 GBP`.
+    is_money = typed[:1] in ("$", "€", "£") or cursor.words[at + 1] in _MONEY
+    measured = [
+        f
+        for f in numbers
+        if any(
+            end > at + 1 or not typed[-1].isdigit() for _, end in quantities.amount(cursor, at, f)
+        )
+    ]
+    if is_money and quantities.read_number(typed) is not None:
+        fitting = [f for f in numbers if _PRICES & {*last_name(f.path)}] or numbers
+    elif measured and typed[:1].isdigit():
+        fitting = measured
+    elif preposition in ends and any(ends.values()):
         fitting = ends[preposition]
     elif listed := [
         f for f in fields if typed in map(str.lower, map(str, f.element.shape.enum or ()))
@@ -85,7 +121,7 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
     elif (
         quantities.read_number(typed) is not None
         and cursor.words[at]
-        and len(typed.strip("$€£")) < 4
+        and (len(typed) < 4 or "." in typed)
     ):
         fitting = [f for f in fields if f.may_be("number")]
     elif literals.moment(cursor, at):
@@ -99,4 +135,6 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
     return fitting[0]._replace(is_shortened=fitting[0].is_list) if len(fitting) == 1 else None
 
 
+_MONEY = word_set("usd eur gbp dollars euros pounds")
+_PRICES = word_set("amount price cost total fee budget")
 _TIME_NAMES = word_set("date time start end at due when datetime timestamp day in out until since")

@@ -30,12 +30,17 @@ from harness.assertions.syntax.english import STATUS_NAMES, last_name
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 
+NOTHING_ELSE = "only|[,] [and] (nothing|no one|nobody) (else|more)|[,] [and] no others"
+_CURRENCIES = {"usd": "USD", "eur": "EUR", "euros": "EUR", "gbp": "GBP"}
 _ZERO = Decimal(0)
-_ACROSS = "(across|in|on|for|between) [all|every|each|both] [the] (call|calls)|(every|each) time"
+_ACROSS = (
+    "(across|in|on|for|between) [all|every|each|both] [the] (call|calls)|(every|each) time"
+    "|throughout|from call to call"
+)
 STATES: Phrases[tuple[Condition, bool]] = Phrases(
     {
         "present|set|provided|given|specified|supplied|included|passed|defined|sent|used"
-        "|required": (
+        "|required|mandatory|attached|filled out": (
             PRESENT,
             False,
         ),
@@ -51,8 +56,14 @@ STATES: Phrases[tuple[Condition, bool]] = Phrases(
         "non-zero|nonzero": (Range(_ZERO, _ZERO), True),
         f"(unique|distinct|different) ({_ACROSS})": (REPEATED, True),
         "repeated|reused|duplicated": (REPEATED, False),
-        f"(the same|identical|consistent|constant) ({_ACROSS})": (CONSTANT, False),
+        f"(the same|identical|consistent|constant|unchanged) ({_ACROSS})": (CONSTANT, False),
     }
+)
+
+
+_ONE_OF = (
+    "(one|any) of [the following|these] [values] [:]|in [the set]|among|either"
+    "|(limited|restricted) to|a subset of|(drawn|chosen) [only] from"
 )
 
 
@@ -60,6 +71,12 @@ def states(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     """`present`, `empty`, `positive`, `unique`."""
     word, enum = cursor.words[at], field.shape.enum
     if enum and word in enum:
+        return
+    if (
+        word == "passed"
+        and field.is_time
+        and cursor.words[at - 1] in ("already", "has", "not", "yet")
+    ):
         return
     if picked := cursor.pick(at, STATES):
         (condition, negated), end = picked
@@ -81,8 +98,8 @@ def states(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
 
 def sets(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     """`one of V, W`, `neither V nor W`."""
-    if start := cursor.take(at, "(one|any) of [the following|these] [:]|in|among|either"):
-        if "/" in cursor.words[start]:
+    if start := cursor.take(at, _ONE_OF):
+        if "/" in cursor.words[start] or (field.is_time and cursor.words[at] == "in"):
             return
         one, is_bracketed = field.element, cursor.words[start] == "("
         data = cursor.tokens[start].content
@@ -182,9 +199,9 @@ def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> 
             if len(values) == len(options) and joiner != "nor" and (lists or not joiner):
                 yield (
                     _list_of(field, values, bool(ignore_case)),
-                    cursor.skip(end, "[,] in any order"),
+                    _any_order(cursor, end),
                 )
-                if after := cursor.take(end, "[,] in (that|this) order"):
+                if after := cursor.take(end, "[,] in [exactly] (that|this) [exact] order"):
                     places = (
                         Clause((*field.path, str(n)), Equals((value,)))
                         for n, value in enumerate(values)
@@ -200,14 +217,31 @@ def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> 
                         ),
                         after,
                     )
-                if after := cursor.take(end, "only|[,] and (nothing|no one|nobody) else"):
+                if after := cursor.take(end, f"[[,] in any order] ({NOTHING_ELSE})"):
                     yield clause(field, conditions.SameItems(values, bool(ignore_case))), after
         elif (
             joiner in ("", "or", "nor")
             and not (joiner and _hides_remark(cursor, options, end))
             and not _is_misnamed(field, values)
         ):
-            yield _one_of(one, options, bool(ignore_case)), end
+            found = _one_of(one, options, bool(ignore_case))
+            yield all_of([found, currency(cursor, end, one)]), end
+
+
+def _any_order(cursor: Cursor, at: int) -> int:
+    wording = "[in] (any|either) order|order (does not matter|irrelevant)|regardless of order"
+    if cursor.words[at] == "(" and cursor.words[end := cursor.skip(at + 1, wording)] == ")":
+        return end + 1
+    return cursor.skip(at, f"[,] ({wording})")
+
+
+def currency(cursor: Cursor, end: int, field: Field) -> Clause | None:
+    """In `50 EUR`, where the call has a field for it, the currency is part of what is asked."""
+    code = _CURRENCIES.get(cursor.words[end - 1]) if field.types == {"number"} else None
+    own = code and cursor.vocabulary.field(field.tools, (*field.path[:-1], "currency"))
+    if code and own and own.is_certain and own.shape.options:
+        return clause(own, Equals((literals.quoted(code),), ignore_case=True))
+    return None
 
 
 def _list_of(field: Field, values: tuple[Value, ...], ignore_case: bool) -> Predicate:

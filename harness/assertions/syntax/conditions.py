@@ -1,5 +1,6 @@
 """What a sentence can ask of one value, and the predicates that are built from that."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Literal, NamedTuple
@@ -11,6 +12,8 @@ from harness.jsondata.paths import FieldPath
 ANY_ARGUMENT = "<any argument>"
 RESULT = "<result>"
 TOOL_NAME = "<tool>"
+# Like `one of`, a kind of day is a rule for every call.
+_SET_OF_DAYS = re.compile("(?i)week(?:day|end)")
 
 
 class Count(NamedTuple):
@@ -75,10 +78,15 @@ class Reference(NamedTuple):
     # Empty for any value in a result.
     path: FieldPath
     # "earlier" is the arguments of calls in earlier steps.
+    # "previous" is those of the tool's call just before this one, and "others" of each before it.
     # "named" finds a result's key at any depth, for English such as "the id returned by T".
-    source: Literal["arguments", "earlier", "result", "named"] = "arguments"
+    source: Literal["arguments", "earlier", "previous", "others", "result", "named"] = "arguments"
     # Just that one of the tool's calls: 1 is the first, and -1 the last.
     position: int | None = None
+    # One number for each call or result, in place of its values.
+    combined: Literal["sum", "count"] | None = None
+    # A field that each value is multiplied by first.
+    factor: FieldPath = ()
 
     @property
     def is_result(self) -> bool:
@@ -90,7 +98,7 @@ class Is(NamedTuple):
 
     # present: not null or "". filled: nor blank, [] or {}. grounded: the model was shown it.
     # repeated: as in an earlier call to the tool. constant: as in every call to the tool.
-    # successful: the call got no error.
+    # shared: as in every call to any tool that has the field. successful: the call got no error.
     what: str
 
 
@@ -124,6 +132,8 @@ class Matches(NamedTuple):
 
     # With its slashes and flags.
     pattern: str
+    # Built from a description of the whole value, which like a bound holds in every call.
+    is_format: bool = False
 
 
 class Near(NamedTuple):
@@ -165,8 +175,9 @@ class Compared(NamedTuple):
     other: Reference
     # This value less the other; in seconds for times.
     gap: Range | None = None
-    # What is compared in place of the values: this one's length, their days, or their ratio.
-    measure: Literal["length", "day", "percent", "ratio"] | None = None
+    # What is compared in place of the values: this one's length, their days, their ratio, or how
+    # far apart they are on either side.
+    measure: Literal["length", "day", "percent", "ratio", "distance"] | None = None
 
 
 class MultipleOf(NamedTuple):
@@ -181,8 +192,32 @@ class Meets(NamedTuple):
     predicate: "Predicate"
 
 
+class Items(NamedTuple):
+    """Being a list of which so many elements meet a predicate; with no count, the last does."""
+
+    predicate: "Predicate"
+    how_many: Count | None = None
+
+
+class Recurs(NamedTuple):
+    """Being at least the nth call to the tool with this value."""
+
+    nth: int
+    # With no other call between them.
+    in_a_row: bool = False
+
+
+class Overlaps(NamedTuple):
+    """Starting a span, up to the field `end`, that overlaps one in an earlier call to the tool."""
+
+    end: FieldPath
+
+
 Condition = (
-    Is
+    Items
+    | Recurs
+    | Overlaps
+    | Is
     | Equals
     | SameItems
     | Contains
@@ -202,6 +237,7 @@ FILLED = Is("filled")
 GROUNDED = Is("grounded")
 REPEATED = Is("repeated")
 CONSTANT = Is("constant")
+SHARED = Is("shared")
 SUCCESSFUL = Is("successful")
 
 
@@ -325,8 +361,10 @@ def chooses(predicate: Predicate) -> bool:
             return where == "anywhere"
         case Size(_, size):
             return size.least == size.most
-        case Timed(relation):
-            return relation in ("at", "on", "within")
+        case Timed(relation, when):
+            return relation in ("at", "on", "within") and not _SET_OF_DAYS.search(when)
+        case Matches(_, is_format):
+            return not is_format
         case Is(what):
             return what == "present"
-    return isinstance(predicate.condition, SameItems | Matches | Near | HasKeys | Meets)
+    return isinstance(predicate.condition, SameItems | Near | HasKeys | Meets)

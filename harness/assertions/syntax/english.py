@@ -45,6 +45,18 @@ ORDINALS = (
     "ninth",
     "tenth",
 )
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty"
+)
+NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {
+    "thirty": 30,
+    "forty": 40,
+    "fifty": 50,
+    "forty-five": 45,
+    "sixty": 60,
+    "ninety": 90,
+}
 # The values of these fields are often adjectives: `status is complete`.
 STATUS_NAMES = {(word,) for word in word_set("status state result outcome stage folder condition")}
 
@@ -93,12 +105,13 @@ _PROSE_FIELDS = word_set(
 )
 # Verbs that say only that a tool was used, or was given something. None denies or compares.
 NEUTRAL_VERBS = word_set(
-    """add apply ask assign attach bill book charge check choose collect contact create dispatch do
-    draft enter export fetch file filter find fire get give go grant import insert invite
-    issue keep list load log look make mark message move name note notify open order pay
-    perform pick place play poll post prescribe publish pull put query queue raise read
-    record register render request reserve retrieve route run save schedule search select
-    send ship start store submit tag take text transfer translate try upload write"""
+    """add apply ask assign attach bill book charge check choose collect contact create dispatch
+    do draft enter export fetch file filter find fire get give go grant hold import insert
+    invite issue keep list load log look make mark message move name note notify open order
+    pay perform pick place plan play poll post prescribe publish pull put query queue raise
+    read record refund register remind render report request reserve retrieve route run save
+    schedule search select send ship start store submit tag take text transfer translate try
+    upload verify write"""
 )
 _IRREGULAR = {
     "send": "sent",

@@ -18,6 +18,7 @@ class Kind(NamedTuple):
 _DATE = r"\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])"
 _CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d"
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
+_MINUTES = r"(?:.*[T ])?\d\d?:{}(?::00(?:\.0+)?)?(?:Z|[-+][\d:]+)?"
 _ISO = "(iso|iso 8601|iso-8601|iso8601)"
 
 # fmt: off
@@ -52,6 +53,12 @@ KINDS = {
     "iso": Kind("in ISO 8601", f"{_ISO} [date|time|string|date string]",
                 rf"{_DATE}(?:T{_CLOCK}(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d(?::?\d\d)?)?)?"),
     "clock": Kind("a time as HH:MM", "hh:mm", _CLOCK),
+    "hour": Kind("on the hour", "on the hour|(exactly|right) on the hour", _MINUTES.format("00")),
+    "half hour": Kind("on the hour or the half hour",
+                      "on the hour or [on] [the] (half hour|half-hour|half past)",
+                      _MINUTES.format("[03]0")),
+    "utc": Kind("a time in UTC", "utc (time|timestamp)|(expressed|given) in utc",
+                rf"{_DATE}T{_CLOCK}[\d:.]*(?:Z|\+00:?00)"),
     "absolute": Kind("an absolute path", "absolute path", r"(?:/|[A-Za-z]:[\\/]).*"),
     "relative": Kind("a relative path", "relative path", r"(?![/~\\]|[A-Za-z]:[\\/]).+"),
     "digits": Kind("all digits", "(all|only) digits|digits only", r"[0-9]+"),
@@ -61,7 +68,9 @@ KINDS = {
                     "[A-Z]", True),
     "small": Kind("a small letter", "(lowercase|lower-case) (letter~|character~)", "[a-z]", True),
     "letters": Kind("all letters", "(all|only) letters|letters only|alphabetic", r"[^\W\d_]+"),
-    "alphanumeric": Kind("letters and digits", "alphanumeric", r"[^\W_]+"),
+    "alphanumeric": Kind("letters and digits",
+                         "alphanumeric [characters]|[only] letters and (digits"
+                         "|numbers) [only]", r"[^\W_]+"),
     "time": Kind("a date or a time", "date|timestamp|datetime"),
     "integer": Kind("a whole number", "integer~|int|whole number~"),
     "even": Kind("an even number", "even [number]"),
@@ -75,6 +84,11 @@ KINDS = {
     "json array": Kind("a JSON list", "json (array|list)"),
     "lowercase": Kind("in lower case", "[all] (lowercase|lower case|lower-case)"),
     "uppercase": Kind("in upper case", "[all] (uppercase|upper case|upper-case)|all caps"),
+    "ascending": Kind("in ascending order",
+                      "[sorted in] (ascending|increasing|chronological|alphabetical) order"
+                      "|sorted (ascending|alphabetically|chronologically)"),
+    "descending": Kind("in descending order",
+                       "[sorted in] (descending|decreasing) order|sorted descending"),
     "distinct": Kind("free of duplicates", "free of duplicates"),
 }
 # fmt: on

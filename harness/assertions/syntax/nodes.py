@@ -64,12 +64,16 @@ class Fields(NamedTuple):
     needs_call: bool = True
 
 
+Figure = Literal["sum", "average", "maximum", "minimum"]
+
+
 class Total(NamedTuple):
-    """The sum of a field over calls."""
+    """One figure for a field over calls."""
 
     calls: Calls
     path: FieldPath
     bounds: Range
+    figure: Figure = "sum"
 
 
 class InOrder(NamedTuple):

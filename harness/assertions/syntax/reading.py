@@ -33,6 +33,7 @@ _PROPERTIES = {
     "grounded": ("is taken from the prompt, a user message or an earlier result", "is made up"),
     "repeated": ("is as in an earlier call to the tool", "differs from that of each earlier call"),
     "constant": ("is the same in every call to the tool", "differs between calls to the tool"),
+    "shared": ("is the same in every call that has one", "differs between calls"),
     "successful": ("got no error", "got an error"),
 }
 _RELATIONS = {"from": "no earlier than", "until": "no later than"}
@@ -85,6 +86,13 @@ def verb_phrase(clause: Clause, clock: Clock | None = None) -> str:
             return f"{have} {'any of ' if negated else ''}the keys {', '.join(map(dotted, keys))}"
         case conditions.Meets(inner):
             return f"{be} such that {predicate(inner, clock, 'it')}"
+        case conditions.Items(inner, count):
+            which = count.of("element") if count else "a last element"
+            return f"{have} {which} such that {predicate(inner, clock, 'it')}"
+        case conditions.Recurs(nth, in_a_row):
+            return f"{be} the same for the {ordinal(nth)} time{' in a row' if in_a_row else ''}"
+        case conditions.Overlaps(end):
+            return f"to {dotted(end)} {be} a span that overlaps an earlier call's"
         case conditions.Timed():
             return f"{be} {_timed(condition, clock)}"
         case conditions.MultipleOf(step):
@@ -94,10 +102,12 @@ def verb_phrase(clause: Clause, clock: Clock | None = None) -> str:
         return f"{be} {gap} percent higher than {_reference(other)}"
     if measure == "ratio":
         return f"{be} {gap} times {_reference(other)}"
+    if measure == "distance":
+        return f"{be} {gap} away from {_reference(other)} (in seconds, if they are times)"
     if measure == "day":
         return f"{be} on the day {gap} days from {_reference(other)}"
     be = f"has a length that {be}" if measure else be
-    if gap is None:
+    if gap is None or (gap.is_exact and not gap.low):
         return f"{be} {_reference(other)}"
     if not (gap.low or gap.high):
         return f"{be} {str(gap).removesuffix(' 0')} {_reference(other)}"
@@ -132,18 +142,22 @@ def _timed(condition: conditions.Timed, clock: Clock | None) -> str:
 
 
 def _reference(reference: Reference) -> str:
-    tool, path, source, position = reference
+    tool, path, source, position, combined, factor = reference
+    if combined or factor:
+        opening = {"sum": "the sum of ", "count": "the number of items in ", None: ""}[combined]
+        plain = _reference(Reference(tool, path, source, position))
+        return opening + plain + (f" times {dotted(factor)}" if factor else "")
+    if source in ("previous", "others"):
+        which = "the previous" if source == "previous" else "each earlier"
+        return f"the {dotted(path)} of {which} call to {tool}, if there is one"
     if tool is None:
         return f"the same call's {dotted(path)}"
     if source == "earlier":
         return f"the {dotted(path)} of an earlier call to {tool}"
     if source == "arguments":
         return f"the {dotted(path)} of {calls(Calls((tool,), None, position), 'a call')}"
-    return (
-        f"the {dotted(path)} of an earlier {tool} result"
-        if path
-        else f"a value in an earlier {tool} result"
-    )
+    result = f"{f'the {ordinal(position)}' if position else 'an earlier'} {tool} result"
+    return f"the {dotted(path)} of {result}" if path else f"a value in {result}"
 
 
 def predicate(whole: Predicate, clock: Clock | None = None, subject: str = "the input") -> str:
@@ -205,9 +219,9 @@ def explain(assertion: Assertion, clock: Clock | None = None) -> str:
             return f"the number of {first}, less the number of {second}, is {gap}"
         case nodes.Fields():
             return _fields(assertion, clock)
-        case nodes.Total(selection, path, bounds):
+        case nodes.Total(selection, path, bounds, figure):
             return (
-                f"over {calls(selection, 'all calls', clock)}, the sum of {dotted(path)} is "
+                f"over {calls(selection, 'all calls', clock)}, the {figure} of {dotted(path)} is "
                 f"{bounds}; there must be one"
             )
         case nodes.InOrder(chain):

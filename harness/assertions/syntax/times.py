@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from harness.assertions.syntax.english import NUMBER_WORDS, word_set
 from harness.assertions.syntax.nodes import InvalidAssertionError
 
 _UNIT = r"(?:seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|[smhdw])"
@@ -42,28 +43,15 @@ SHIFT = rf"now|in ({DURATION})|({DURATION}) from (?:now|today)|({DURATION}) ago"
 PARTS_OF_DAY = {"morning": (0, 12), "afternoon": (12, 18), "evening": (17, 24)}
 PART_OF_DAY = "|".join(PARTS_OF_DAY)
 DAYS_OF_WEEK = rf"(?:an? |the )?(weekend|weekday)s?|a ({WEEKDAY})"
-LONG_PERIOD = rf"(this|next|last) (week|month|year)|({_MONTH})(?: (\d{{4}}))?|((?:19|20)\d\d)"
-_STARTS = frozenset(
-    (
-        "now",
-        "noon",
-        "midday",
-        "midnight",
-        "tonight",
-        "in",
-        "next",
-        "this",
-        "last",
-        "a",
-        "an",
-        "one",
-        "the",
-        "weekend",
-        "weekday",
-        "weekends",
-        "weekdays",
-    )
-).union(NEAR_DAYS, _WEEKDAYS)
+LONG_PERIOD = (
+    rf"(this|next|last) (week|month|year|weekend|quarter)|({_MONTH})(?: (?:of )?(\d{{4}}))?"
+    r"|((?:19|20)\d\d)|q([1-4]) (?:of )?(\d{4})"
+)
+EDGE_OF_PERIOD = r"(?:the )?(first|1st|last day|first day|end) of (.+)"
+_STARTS = word_set(
+    "now right noon midday midnight tonight in next this last a an the weekend weekday weekends "
+    "weekdays q1 q2 q3 q4"
+).union(NEAR_DAYS, _WEEKDAYS, NUMBER_WORDS)
 # Hours from UTC. A name with several meanings, such as IST, CST or BST, is not here.
 _ZONES = {
     "utc": 0,
@@ -119,6 +107,9 @@ def is_time(text: str) -> bool:
     text = normalized(text)
     if re.fullmatch(rf"{SHIFT}|{DAYS_OF_WEEK}|{LONG_PERIOD}|the (?:{PART_OF_DAY})", text):
         return True
+    edge = re.fullmatch(EDGE_OF_PERIOD, split_clock(text)[0])
+    if edge and re.fullmatch(LONG_PERIOD, edge[2]):
+        return True
     day, clock = split_clock(re.sub(rf" (?:{PART_OF_DAY})$", "", text))
     days = (
         rf"\d{{4}}-\d\d-\d\d|{'|'.join(NEAR_DAYS)}|(?:(?:next|this) )?(?:{WEEKDAY})"
@@ -129,7 +120,14 @@ def is_time(text: str) -> bool:
 
 def normalized(text: str) -> str:
     """In lower case, with one wording for `an hour`, `tonight` and the like."""
-    text = re.sub(r"\b(?:an?|one) (?=minute|hour|day|week\b)", "1 ", " ".join(text.lower().split()))
+    text = re.sub(
+        r"\b([a-z]+)(?= (?:minute|hour|day|week)s?\b(?! of))",
+        lambda found: str(1 if found[1] in ("a", "an") else NUMBER_WORDS.get(found[1], found[1])),
+        " ".join(text.lower().split()),
+    )
+    text = re.sub(r"^(?:right now|the current (?:time|moment)|the present)$", "now", text)
+    text = re.sub(r"^the current (?:date|day)$", "today", text)
+    text = re.sub(r"(?:(?<=of )the|the current) (?=(?:week|month|year|quarter)$)", "this ", text)
     text = re.sub(rf"^this (?={PART_OF_DAY})", "today ", text)
     text = re.sub(r"^(?:the|this) (?:up)?coming ", "", text)
     text = re.sub(

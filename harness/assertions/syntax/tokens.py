@@ -66,6 +66,8 @@ def tokenize(sentence: str) -> list[Token]:
 def _words(text: str, start: int, end: int) -> list[Token]:
     if text.endswith("'s") and len(text) > 2:
         return [Token("word", text[:-2], start, end - 2), Token("word", "'s", end - 2, end)]
+    if text.endswith("s'") and len(text) > 3 and text.count("'") == 1:
+        return [Token("word", text[:-1], start, end - 1), Token("word", "'s", end - 1, end)]
     if text[-1] in "tT" and (short := _CONTRACTION.fullmatch(text)):
         verb = short[1] or short[2]
         verb = _STEMS.get(verb.lower(), verb)

@@ -20,8 +20,18 @@ from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 UNKNOWN = SchemaView.of(None)
 _PREFIX = re.compile(r"^(?:mcp__.+?__|functions\.)(?=.)")
 _MAX_DEPTH = 3
+_ID_ENDINGS = ("id", "ref", "number")
 # What people call a field whose own name is no noun.
-_SYNONYMS = {"to": "recipient", "from": "sender", "q": "query", "qty": "quantity"}
+_SYNONYMS = {
+    "to": "recipient",
+    "from": "sender",
+    "q": "query",
+    "qty": "quantity",
+    "cmd": "command",
+    "msg": "message",
+    "env": "environment",
+    "repo": "repository",
+}
 _PARTICLES = {"lookup": ("look", "up"), "rollback": ("roll", "back"), "checkout": ("check", "out")}
 
 Words = tuple[str, ...]
@@ -80,6 +90,7 @@ class Vocabulary:
         self.tools = None if tools is None else {tool.name: tool for tool in tools}
         self._shapes: dict[str, SchemaView] = {}
         self._aliases: dict[tuple[str, FieldPath], dict[Words, Field]] = {}
+        self._subjects: dict[str, frozenset[str]] = {}
         self._fields: dict[tuple[tuple[str, ...], FieldPath], Field | None] = {}
 
     @cached_property
@@ -129,6 +140,30 @@ class Vocabulary:
             for word in {words[0] for words in self.aliases(tool)} | {*map(str.lower, fields)}:
                 found.setdefault(word, []).append(tool)
         return found
+
+    def subject_matter(self, tool: str) -> frozenset[str]:
+        """Words, in the singular, for what a tool deals in, and not for a choice that it offers."""
+        if tool not in self._subjects:
+            declared = (self.tools or {}).get(tool)
+            opening = re.split(r"[.,;:(]", (declared and declared.description) or "")[0].lower()
+            # "Lock or unlock a door" names two things that a sentence could mean.
+            words = set() if " or " in opening else {*map(singular, re.findall("[a-z]+", opening))}
+            for field in self._walk(tool, (), self.shape(tool)):
+                *first, last = map(singular, last_name(field.path) or ("",))
+                if last in _ID_ENDINGS or last in ("start", "end"):
+                    words |= {*first}
+                elif field.types == {"boolean"}:
+                    words -= {*first, last}
+                options = field.element.shape.enum or ()
+                words -= {singular(word) for one in options for word in name_words(str(one))}
+            own = map(singular, name_words(short_name(tool)))
+            self._subjects[tool] = frozenset(words.union(own) - FUNCTION_WORDS)
+        return self._subjects[tool]
+
+    def own_fields(self, tools: tuple[str, ...], under: FieldPath = ()) -> list[Field]:
+        """The fields that the schemas list directly under a path."""
+        names = self.shape(tools[0]).at(under, tools[0]).fields if tools else ()
+        return [field for name in names if (field := self.field(tools, (*under, name)))]
 
     def shape(self, tool: str) -> SchemaView:
         if tool not in self._shapes:

@@ -10,6 +10,7 @@ from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.assertions.syntax.times import (
     DAY_LENGTH,
     DAYS_OF_WEEK,
+    EDGE_OF_PERIOD,
     LONG_PERIOD,
     MONTHS,
     NEAR_DAYS,
@@ -170,24 +171,37 @@ def _window(condition: Timed, text: str, clock: Clock) -> Window:
 
 
 def _long_period(text: str, now: datetime | None) -> tuple[date, date] | None:
-    """The first day of a week, a month or a year, and the first day after it."""
+    """The first day of a week, a month or a longer period, and the first day after it."""
     if not (found := re.fullmatch(LONG_PERIOD, text)):
         return None
-    which, unit, month, year, whole_year = found.groups()
+    which, unit, month, year, whole_year, quarter, quarter_year = found.groups()
     step = {"last": -1, "next": 1}.get(which, 0)
-    if unit == "week":
+    if unit in ("week", "weekend"):
+        if unit == "weekend" and which == "next":
+            raise ambiguous(text, "people differ on which week that is")
         today = required_now(now, text).date()
         monday = today + timedelta(days=7 * step - today.weekday())
-        return monday, monday + timedelta(days=7)
+        return monday + timedelta(days=5 if unit == "weekend" else 0), monday + timedelta(days=7)
+    if quarter:
+        return _months(12 * int(quarter_year) + 3 * int(quarter) - 3, 3)
+    if unit == "quarter":
+        today = required_now(now, text).date()
+        return _months(12 * today.year + 3 * ((today.month - 1) // 3 + step), 3)
     if whole_year or unit == "year":
         number = int(whole_year or required_now(now, text).year + step)
         return date(number, 1, 1), date(number + 1, 1, 1)
     months = 12 * int(year or required_now(now, text).year) + (
         MONTHS.index(month[:3]) if month else required_now(now, text).month - 1 + step
     )
-    first, after = (date(n // 12, n % 12 + 1, 1) for n in (months, months + 1))
+    first, after = _months(months, 1)
     if month and not year and after <= required_now(now, text).date():
         raise ambiguous(text, "that month has passed this year")
+    return first, after
+
+
+def _months(start: int, length: int) -> tuple[date, date]:
+    """`start` counts months from January of the year 0."""
+    first, after = (date(n // 12, n % 12 + 1, 1) for n in (start, start + length))
     return first, after
 
 
@@ -210,6 +224,10 @@ def _expected(text: str, now: datetime | None, zone: tzinfo) -> datetime | date:
 def _expected_day(text: str, now: datetime | None) -> date | None:
     if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
         return date.fromisoformat(text)
+    if (edge := re.fullmatch(EDGE_OF_PERIOD, text)) and (days := _long_period(edge[2], now)):
+        if edge[2].endswith("week") and edge[1] in ("end", "last day"):
+            raise ambiguous(text, "a week may end on Friday or on Sunday")
+        return days[1] - DAY_LENGTH if edge[1] in ("end", "last day") else days[0]
     if text in NEAR_DAYS:
         return required_now(now, text).date() + timedelta(days=NEAR_DAYS[text])
     if (shift := _shift(text)) and not shift % timedelta(days=1):

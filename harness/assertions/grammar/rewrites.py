@@ -1,0 +1,262 @@
+"""Other orders for a sentence's words, which are tried only where it can't be read as it stands.
+
+Each move keeps the meaning, and knows nothing of what the sentence asks, so every predicate
+gains from it. The result is parsed like any sentence.
+"""
+
+import re
+from collections.abc import Iterator
+
+from harness.assertions.grammar import names
+from harness.assertions.grammar.cursor import Cursor, Phrases
+from harness.assertions.grammar.moods import moods
+from harness.assertions.grammar.order import AGENT
+from harness.assertions.grammar.owners import handed_to, named_fields
+from harness.assertions.grammar.quantities import position
+from harness.assertions.grammar.selections import CALL, heads, paraphrases
+from harness.assertions.syntax.english import (
+    FUNCTION_WORDS,
+    is_judgement,
+    last_name,
+    neutral_forms,
+    singular,
+    word_set,
+)
+from harness.jsondata.paths import dotted
+
+_AUXILIARIES = word_set("is are was were does do did should must may can will")
+_CONDITIONS = word_set("if when whenever unless")
+_BEFORE_SERIES = word_set("across between each over successive consecutive one")
+_SCOPE = "[,] (in|on|for|of|to|with|via|using|through|across|inside|within|when (calling|it calls))"
+
+
+def rewritten(cursor: Cursor) -> Iterator[str]:
+    """The sentences that one move makes of this one."""
+    moves = [_uninverted, _unless_first, _phrase_last]
+    if cursor.vocabulary.tools:
+        moves += [_ordinal_in_full, _field_first, _subject_first, _owner_named, _scope_first]
+        moves += [_field_for_gloss, _restatement]
+    for move in moves:
+        yield from move(cursor)
+
+
+def _text(cursor: Cursor, start: int, end: int | None = None) -> str:
+    """As typed, since the spaces inside quotes count."""
+    end = cursor.end if end is None else end
+    if start >= end:
+        return ""
+    return cursor.sentence[cursor.tokens[start].start : cursor.tokens[end - 1].end]
+
+
+def _tools(cursor: Cursor) -> list[tuple[int, str]]:
+    """Where the sentence names a tool, other than as a value."""
+    found = ((at, names.tool(cursor, at)) for at in range(cursor.end) if cursor.words[at])
+    marked = (
+        (at, names.tool(cursor, at)) for at, t in enumerate(cursor.tokens) if t.kind == "backticks"
+    )
+    return sorted((at, tool) for at, tool in (*found, *marked) if tool)
+
+
+def _uninverted(cursor: Cursor) -> Iterator[str]:
+    """`at no point does the agent call T` is `the agent does never call T`."""
+    start = cursor.take(0, "under no circumstances|at no (point|time)|in no case|never|not once")
+    if start and (verb := cursor.words[start]) in _AUXILIARIES:
+        ends = {cursor.take(start + 1, AGENT), *(end for _, end in heads(cursor, start + 1))}
+        for end in sorted(ends - {0}):
+            yield f"{_text(cursor, start + 1, end)} {verb} never {_text(cursor, end)}"
+    last = cursor.end - 1
+    if cursor.take(0, "nowhere in") and "does" in cursor.words and cursor.words[last] == "appear":
+        at = cursor.words.index("does")
+        yield f"{_text(cursor, at + 1, last)} does not appear {_text(cursor, 1, at)}"
+
+
+def _unless_first(cursor: Cursor) -> Iterator[str]:
+    """`X unless Y` is `unless Y, X`."""
+    for at in range(1, cursor.end):
+        start = cursor.take(at, "[,] (unless|except (when|if))")
+        if start and not {"and", "but", ","} & {*cursor.words[:at]}:
+            yield f"unless {_text(cursor, start)}, {_text(cursor, 0, at)}"
+
+
+def _phrase_last(cursor: Cursor) -> Iterator[str]:
+    """`between A and B, there is no T call` is `there is no T call between A and B`."""
+    if cursor.take(0, "[in|somewhere] between|at (some|any) point|in total|at least once"):
+        for at in range(2, cursor.end):
+            if cursor.words[at] in (",", "there"):
+                yield f"{_text(cursor, cursor.skip(at, ','))} {_text(cursor, 0, at)}"
+                return
+
+
+def _ordinal_in_full(cursor: Cursor) -> Iterator[str]:
+    """After `the first T call`, `the second one` is `the second T call`."""
+    tool = None
+    for at in range(cursor.end):
+        if cursor.words[at] != "the" or not (nth := position(cursor, at + 1)):
+            continue
+        named = names.tool(cursor, cursor.skip(nth[1], f"({CALL}) to"))
+        if tool and not named and cursor.words[at - 1] in ("and", "but", ",", ";", "while"):
+            rest = _text(cursor, cursor.skip(nth[1], "one|call|time|attempt"))
+            yield f"{_text(cursor, 0, nth[1])} {tool} call {rest}"
+        tool = named or tool
+
+
+def _field_first(cursor: Cursor) -> Iterator[str]:
+    """`V is the f passed to T` is `the f passed to T is V`."""
+    for at in range(1, min(6, cursor.end)):
+        for mood, verb in moods(cursor, at):
+            is_copula = mood.has_be and cursor.words[verb] == "the"
+            if is_copula and any(end == cursor.end for *_, end in named_fields(cursor, verb + 1)):
+                label = (
+                    "the "
+                    if at == 2
+                    and cursor.words[0].isalpha()
+                    and cursor.words[0] != "the"
+                    and not cursor.words[1].isalpha()
+                    else ""
+                )
+                value = (
+                    label + cursor.words[0] + " " + _text(cursor, 1, at)
+                    if label
+                    else _text(cursor, 0, at)
+                )
+                yield f"{_text(cursor, verb)} {_text(cursor, at, verb)} {value}"
+
+
+def _subject_first(cursor: Cursor) -> Iterator[str]:
+    """`for surgery visits, T needs f` is `T calls with visit_type surgery needs f`."""
+    tools = _tools(cursor)
+    if cursor.words[0] != "for" or len(tools) != 1 or "," not in cursor.words[2:4]:
+        return
+    comma, [(at, tool)] = cursor.words.index(","), tools
+    fields = cursor.vocabulary.own_fields((tool,))
+    fitting = [one for one in fields if cursor.words[1] in (one.shape.enum or ())]
+    if len(fitting) == 1 and at > comma:
+        noun = singular(cursor.words[2])
+        if comma == 2 or noun in last_name(fitting[0].path) or paraphrases(cursor, [noun], tool):
+            condition = f"{tool} {fitting[0].path[0]} is {cursor.words[1]}"
+            yield f"if {condition}, {_text(cursor, comma + 1)}"
+
+
+def _owner_named(cursor: Cursor) -> Iterator[str]:
+    """`unless its f is V, T …` is `unless T f is V, T …`."""
+    tools = _tools(cursor)
+    if cursor.words[0] not in _CONDITIONS or len({tool for _, tool in tools}) != 1:
+        return
+    at, tool = tools[0]
+    start = cursor.skip(1, "its|the")
+    if "," in cursor.words[:at] and any(
+        f.is_certain for f, _ in names.fields(cursor, start, (tool,), ())
+    ):
+        yield f"{cursor.words[0]} {tool} {_text(cursor, start)}"
+
+
+def _scope_first(cursor: Cursor) -> Iterator[str]:
+    """`the last stop in T has f V` is `in T, the last stop has f V`, wherever T stands."""
+    tools = _tools(cursor)
+    if (
+        len(tools) != 1
+        or (_CONDITIONS - {"when"}) & {*cursor.words}
+        or cursor.words[0] in ("in", "when")
+    ):
+        return
+    [(at, tool)] = tools
+    for first in range(max(at - 6, 1), at + 1):
+        is_bracketed = cursor.words[first] == "("
+        link = (
+            handed_to(cursor, first) or cursor.take(first, _SCOPE) or (is_bracketed and first + 1)
+        )
+        # Without its tool, a participle would be left to pass for something else.
+        if cursor.words[first - 1] == "made" or handed_to(cursor, first - 1) == link:
+            continue
+        for mention, end in heads(cursor, link) if link else ():
+            is_closed = not is_bracketed or cursor.words[end] == ")"
+            if mention.calls.tools == (tool,) and is_closed and cursor.words[end] != "'s":
+                scope = _text(cursor, link, end)
+                scope = (
+                    re.sub("(?i)^(?:any|an?) ", "every ", scope) if _is_denial(cursor) else scope
+                )
+                yield f"in {scope}, {_text(cursor, 0, first)} {_text(cursor, end + is_bracketed)}"
+    if at and cursor.words[at + 1] == "'s":
+        yield f"in {tool}, {_text(cursor, 0, at)} the {_text(cursor, at + 2)}"
+    elif (
+        at > 1
+        and cursor.words[at + 1] in ("call", "calls")
+        and cursor.words[at - 1] in _BEFORE_SERIES
+    ):
+        yield f"in {tool}, {_text(cursor, 0, at)} {_text(cursor, at + 1)}"
+
+
+def _is_denial(cursor: Cursor) -> bool:
+    return bool({"not", "never", "no", "none"} & {*cursor.words})
+
+
+def _field_for_gloss(cursor: Cursor) -> Iterator[str]:
+    """`the visit is booked for 30 minutes (duration in T)` is `T duration is 30 minutes`."""
+    opening = [
+        at for at in range(cursor.end) if cursor.take(at, ", going by") or cursor.words[at] == "("
+    ]
+    for at in opening[-1:]:
+        is_bracketed = cursor.words[at] == "("
+        last = cursor.end - is_bracketed
+        start = at + 1 if is_bracketed else cursor.skip(at, ", going by [the]")
+        named = [
+            (f.tools, f)
+            for m, f, end in named_fields(cursor, start)
+            if end == last and not m.calls.where
+        ]
+        for _, tool in _tools(cursor)[:1] if not named else ():
+            found = names.fields(cursor, start, (tool,), ())
+            named = [((tool,), f) for f, end in found if end == last and f.is_certain]
+        for (tool, *_), field in named[:1] if cursor.words[last] in (")", "") else ():
+            verbs, value = _without_subject(cursor, at, tool)
+            if 0 < value < at:
+                yield f"{tool} {dotted(field.path)} {verbs} {_text(cursor, value, at)}"
+
+
+def _without_subject(cursor: Cursor, end: int, tool: str) -> tuple[str, int]:
+    """The mood of the opening words that only stand for a call, and the position after them."""
+    at, negated, is_must = 0, False, False
+    while at < end:
+        word = cursor.words[at]
+        is_light = word in _LINKING or word in neutral_forms() or names.tool(cursor, at) == tool
+        is_bound = word in ("at", "up") and cursor.words[at + 1] in ("least", "most", "to")
+        if is_bound or not (
+            is_light or word in ("not", "never") or paraphrases(cursor, [word], tool)
+        ):
+            break
+        negated, is_must = (
+            negated or word in ("not", "never"),
+            is_must or word in ("must", "should", "never"),
+        )
+        at += 1
+    return ("must not be" if is_must else "is not") if negated else "is", at
+
+
+_LINKING = word_set(
+    "the a an is are was be should must does gets for at to by with via lasts last costs cost set "
+    "created"
+)
+_RESTATED = Phrases({":|, (i.e.|i.e|that is|meaning|in other words) [,]|—|–": True})
+_NOT_IN_GLOSS = word_set(
+    "if when whenever unless after before until except and or but not no never none following "
+    "either first then only forbidden wrong bad"
+)
+
+
+def _restatement(cursor: Cursor) -> Iterator[str]:
+    """In `the car is returned where it was: T f equals g`, the check defines the prose."""
+    tools = _tools(cursor)
+    first_tool = tools[0][0] if tools else 0
+    for at in range(3, first_tool):
+        is_bracketed = cursor.words[at] == "(" and cursor.words[cursor.end - 1] == ")"
+        start = at + 1 if is_bracketed else (cursor.pick(at, _RESTATED) or (0, 0))[1]
+        if not start:
+            continue
+        prose = cursor.words[:at]
+        # It must be a clause of its own, and hold no value, condition or judgement to lose.
+        is_clause = _AUXILIARIES & {*prose} and prose[0] not in FUNCTION_WORDS - {"the", "a", "an"}
+        is_plain = all(word.isalpha() and not is_judgement(word) for word in prose)
+        is_plain = is_plain and all(token.content.islower() for token in cursor.tokens[1:at])
+        if is_clause and is_plain and not _NOT_IN_GLOSS & {*prose}:
+            yield _text(cursor, start, cursor.end - is_bracketed)
+        return
