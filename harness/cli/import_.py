@@ -115,10 +115,15 @@ def _summary(imported: Imported) -> Iterator[str]:
 
 def _notes(imported: Imported, request: ImportRequest) -> Iterator[str]:
     conversations = imported.source.conversations
-    if faults := [one.fault for one in conversations if one.fault]:
+    if unread := imported.source.unread_cases:
+        yield f"{plural(len(unread), 'case')} could not be read:"
+        yield from _listed([f"{fault.where}: {fault.what}" for fault in unread])
+    if faults := [(one.where, one.fault) for one in conversations if one.fault]:
+        # The records to mend go first, before the conversations that they cast doubt on.
+        faults.sort(key=lambda pair: not pair[1].where)
         yield f"{plural(len(faults), 'conversation')} could not be read, and will count as errors:"
-        yield from _listed([f"{fault.where}: {fault.what}" for fault in faults])
-        yield from (f"  {mend}" for mend in dict.fromkeys(one.mend for one in faults) if mend)
+        yield from _listed([f"{fault.where or where}: {fault.what}" for where, fault in faults])
+        yield from (f"  {mend}" for mend in dict.fromkeys(one.mend for _, one in faults) if mend)
     endings = [(one, one.outcome(request.open_ended)) for one in conversations if not one.fault]
     if errors := [f"{one.where}: {end.reason}" for one, end in endings if end.outcome == "error"]:
         yield f"{plural(len(errors), 'conversation')} did not finish, and will count as errors:"

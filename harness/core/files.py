@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
-from io import FileIO
+from io import FileIO, TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +41,18 @@ def read_text(path: StrPath, limit: int = MAX_FILE_BYTES) -> str:
             where=f"{display_path(path)}:{line}",
             mend="Save it again with the encoding UTF-8.",
         ) from None
+
+
+def read_lines(path: StrPath) -> Iterator[str]:
+    """A Unicode file's lines, without their ends. A byte that is no text is a lone surrogate."""
+    try:
+        with open(path, "rb") as file:
+            encoding = json.detect_encoding(file.peek(4))
+            text = TextIOWrapper(file, encoding, "surrogateescape")
+            yield from (line.removesuffix("\n") for line in text)
+    except (OSError, UnicodeError) as error:
+        why = error.strerror if isinstance(error, OSError) else f"it is not {encoding}"
+        raise HarnessError(f"cannot be read ({why}).", where=Path(path)) from None
 
 
 def encode(text: str) -> bytes:

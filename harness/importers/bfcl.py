@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,15 @@ from harness.core.suite import Case, Tool
 from harness.core.text import plural
 from harness.core.trace import CallRequest, Reply, Usage, UserMessage
 from harness.importers.conversation import Conversation, ImportedData
-from harness.importers.sources import Located, UnknownShapeError, reading, records
+from harness.importers.damage import DamagedRecordError
+from harness.importers.sources import (
+    Located,
+    UnknownShapeError,
+    as_damaged,
+    or_damaged,
+    reading,
+    records,
+)
 from harness.jsondata.values import check_depth
 from harness.wire.common import parse_arguments
 
@@ -20,6 +29,7 @@ PROMPT = "You are a helpful assistant.\n"
 
 _TYPES = {name: name for name in ("string", "integer", "number", "boolean", "array", "object")}
 _TYPES |= {"dict": "object", "float": "number", "tuple": "array", "any": "string"}
+_ID = re.compile(r'"id"\s*:\s*"([^"]+)"')
 _REPEAT_SUFFIX = re.compile(r"[_ ]\d+$")
 _CALL_AS_TEXT = re.compile(r"[\s`]*(?:python)?\s*\[?\s*([\w.]+)\(.*\)\s*\]?[\s`]*", re.DOTALL)
 
@@ -30,23 +40,17 @@ def read(
     """BFCL's files as cases and conversations. `results` pairs files with their model's name."""
     source = ImportedData([], prompt=PROMPT)
     answers_by_id = _by_id(answers)
+    unread: dict[str, DamagedRecordError] = {}
     for name, (where, record) in _by_id(cases).items():
-        with reading(where):
-            case = _case(name, record)
-        if name in answers_by_id:
-            place, answer = answers_by_id[name]
-            with reading(place):
-                case.expectations = [_sentence(case, answer, source.notes)]
-        elif "relevance" in name:
-            wants_a_call = name.startswith("live_relevance")
-            case.expectations = ['bfcl-v4: "any call"' if wants_a_call else "no tools called"]
-        elif answers:
-            raise HarnessError(
-                f"{name} has no answer, and only relevance cases go without.",
-                where=where,
-                mend="Give this category's possible_answer file with --answers.",
-            )
-        source.cases.append(case)
+        read_case = partial(_answered_case, name=name, answers=answers_by_id, notes=source.notes)
+        if isinstance(case := or_damaged(where, record, read_case), Case):
+            source.cases.append(case)
+        else:
+            unread[name] = case
+    source.unread_cases = [*unread.values()]
+    is_of_other_cases = answers and not any(case.name in answers_by_id for case in source.cases)
+    if unread and (is_of_other_cases or not source.cases):
+        raise source.unread_cases[0]
     # To take these as "no call" would pass every model that did nothing.
     if unanswered := sum(not case.expectations for case in source.cases):
         source.notes.append(
@@ -58,27 +62,74 @@ def read(
         by_id = _by_id(files)
         if not by_id.keys() & by_name.keys():
             mend = "Give the results of the same category and version as --cases."
-            raise HarnessError("none of its ids is a case's.", where=files[0], mend=mend)
-        if spare := len(by_id.keys() - by_name.keys()):
-            source.notes.append(f"{model}: left out {plural(spare, 'result')} of other cases.")
+            first = next((one for _, one in by_id.values()), None)
+            mismatch = HarnessError("none of its ids is a case's.", where=files[0], mend=mend)
+            raise first if isinstance(first, DamagedRecordError) else mismatch
+        spare = 0
         for name, (where, record) in by_id.items():
-            if name in by_name:
-                with reading(where):
-                    source.conversations.append(_conversation(where, record, by_name[name], model))
+            if name not in by_name and name not in unread:
+                is_damaged = isinstance(record, DamagedRecordError)
+                spare += not is_damaged
+                source.notes += (
+                    [f"{model}: left out {record.where}: {record.what}"] if is_damaged else []
+                )
+                continue
+            case = by_name.get(name) or Case(id=name, name=name, prompt="")
+            source.conversations.append(conversation := Conversation(where, model, case=case))
+            with conversation.isolating():
+                _add_result(conversation, case, unread.get(name, record))
+            # The calls of its other results would be read as words.
+            if isinstance(conversation.fault, _PromptingModeError):
+                raise conversation.fault
+        if spare:
+            source.notes.append(f"{model}: left out {plural(spare, 'result')} of other cases.")
     return source
 
 
+class _PromptingModeError(HarnessError):
+    """The whole file is of a kind that cannot be imported."""
+
+
 def _by_id(paths: Sequence[Path]) -> dict[str, Located]:
+    """A record that cannot be read is under the id that its text shows, or else under its place."""
     by_id: dict[str, Located] = {}
-    for where, record in (placed for path in paths for placed in records(path)):
-        with reading(where):
-            name = str(record["id"])
-        check_depth(record, where)
+    for where, written in (placed for path in paths for placed in records(path)):
+        name, record = or_damaged(where, written, _id_of), written
+        if isinstance(name, DamagedRecordError):
+            record, shown = name, _ID.search(name.text)
+            name = shown[1] if shown else where
         if name in by_id:
             what = f"the id {name} was already used at {by_id[name][0]}."
-            raise HarnessError(what, where=where, mend="Remove one of the two.")
+            record = as_damaged(HarnessError(what, where=where, mend="Remove one of the two."), "")
         by_id[name] = where, record
     return by_id
+
+
+def _id_of(where: str, record: Any) -> str:
+    check_depth(record, where)
+    return str(record["id"])
+
+
+def _answered_case(
+    where: str, record: Any, name: str, answers: dict[str, Located], notes: list[str]
+) -> Case:
+    case = _case(name, record)
+    if name in answers:
+        place, answer = answers[name]
+        if isinstance(answer, DamagedRecordError):
+            raise answer
+        with reading(place):
+            case.expectations = [_sentence(case, answer, notes)]
+    elif "relevance" in name:
+        wants_a_call = name.startswith("live_relevance")
+        case.expectations = ['bfcl-v4: "any call"' if wants_a_call else "no tools called"]
+    elif answers:
+        raise HarnessError(
+            f"{name} has no answer, and only relevance cases go without.",
+            where=where,
+            mend="Give this category's possible_answer file with --answers.",
+        )
+    return case
 
 
 def _case(name: str, record: dict[str, Any]) -> Case:
@@ -144,9 +195,10 @@ def _tool_meant(name: str, tools: list[str]) -> str | None:
     return next((spelling for spelling in spellings if spelling in tools), only)
 
 
-def _conversation(where: str, record: dict[str, Any], case: Case, model: str) -> Conversation:
-    tools = {tool.name: tool for tool in case.tools or []}
-    conversation = Conversation(where, model=model, tools=tools, case=case)
+def _add_result(conversation: Conversation, case: Case, record: Any) -> None:
+    if isinstance(record, DamagedRecordError):
+        raise record
+    tools = conversation.tools = {tool.name: tool for tool in case.tools or []}
     conversation.add(UserMessage(text=case.prompt))
     result = record["result"]
     if not isinstance(result, str | list):
@@ -155,11 +207,11 @@ def _conversation(where: str, record: dict[str, Any], case: Case, model: str) ->
     text = "\n\n".join(item for item in items if isinstance(item, str))
     if "traceback" in record or text.startswith("Error during inference"):
         conversation.stop(f"the source ends in an API error: {text}")
-        return conversation
+        return
     if (written := _CALL_AS_TEXT.fullmatch(text)) and _api_name(written[1]) in tools:
-        raise HarnessError(
+        raise _PromptingModeError(
             "the calls are written as Python text, as in BFCL's prompting mode.",
-            where=where,
+            where=conversation.where,
             mend="Import the results of a function-calling (-FC) model.",
         )
     made = [call for item in items if not isinstance(item, str) for call in item.items()]
@@ -178,4 +230,3 @@ def _conversation(where: str, record: dict[str, Any], case: Case, model: str) ->
     conversation.add(
         Reply(text=text, calls=calls, stop_reason=reason, usage=usage, seconds=seconds)
     )
-    return conversation

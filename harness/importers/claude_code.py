@@ -1,6 +1,7 @@
 """Claude Code: the transcripts under ~/.claude/projects, and `--output-format stream-json`."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import accumulate
@@ -19,9 +20,11 @@ from harness.importers.claude_code_lines import (
     without_rewound,
 )
 from harness.importers.conversation import Conversation, ImportedData
-from harness.importers.sources import Located, reading, salvaged, unlisted
+from harness.importers.damage import DamagedRecordError
+from harness.importers.sources import Located, reading, records
 from harness.wire.anthropic import read_usage
 
+_SESSION_ID = re.compile(r'"session_id"\s*:\s*"([^"]+)"')
 _DECLINED = "[Request interrupted by user for tool use]"
 _INTERRUPTED = "[Request interrupted by user"
 
@@ -32,28 +35,24 @@ def read(paths: Sequence[Path]) -> ImportedData:
     included = {file for files in subagents.values() for file in files}
     source, silent, rewound = ImportedData([]), [], 0
     for path in (path for path in paths if path not in included):
-        files = [unlisted(salvaged(file)) for file in (path, *subagents[path])]
-        sessions, unread = [], Conversation(display_path(path))
-        with unread.isolating():
-            sessions = _sessions(files)
-        if unread.fault:
-            source.conversations.append(unread)
-        elif not sessions:
-            silent.append(path)
-        for lines in sessions:
+        sessions = _sessions(records(path))
+        for number, session in enumerate(sessions):
             conversation = Conversation(display_path(path))
-            with suppress(ValueError):
-                first = min(str(line["timestamp"]) for _, line in lines if line.get("timestamp"))
-                conversation.started = datetime.fromisoformat(first).timestamp()
             with conversation.isolating():
+                files = [session, *(list(records(one)) for one in subagents[path] if not number)]
+                lines = _interleaved(list(map(message_lines, files)))
+                conversation.started = _start_of(lines)
                 kept = without_rewound(lines)
                 rewound += len(kept) < len(lines)
                 _Session(conversation, _joined(kept)).read()
-            source.conversations.append(conversation)
+            if conversation.fault or any(_is_of_a_run(line) for _, line in lines):
+                source.conversations.append(conversation)
+            elif len(sessions) == 1:
+                silent.append(path)
     if not source.conversations:
         raise HarnessError(
             "the file holds no Claude Code messages.",
-            where=silent[0],
+            where=paths[0],
             mend="Give a transcript, or the output of --output-format stream-json --verbose.",
         )
     if silent:
@@ -63,20 +62,37 @@ def read(paths: Sequence[Path]) -> ImportedData:
     return source
 
 
-def _sessions(files: list[list[Located]]) -> list[list[Located]]:
-    """The lines of each run in the first file. The other files are its subagents'."""
-    runs: dict[str | None, list[Located]] = {}
-    for where, line in message_lines(files[0]):
-        runs.setdefault(line.get("session_id"), []).append((where, line))
-    # A stream that only began is a run that crashed.
-    sessions = [
-        lines
-        for lines in runs.values()
-        if any("message" in line or line.get("subtype") == "init" for _, line in lines)
-    ]
-    if sessions and files[1:]:
-        sessions[0] = _interleaved([sessions[0], *map(message_lines, files[1:])])
-    return sessions
+def _sessions(lines: Iterable[Located]) -> list[list[Located]]:
+    """The lines of each run in a file. A line of no known run goes to those on either side."""
+    runs: dict[str, list[Located]] = {}
+    latest, unplaced = None, []
+    for where, line in lines:
+        if isinstance(line, dict):
+            name = str(line.get("session_id") or latest or "")
+            # A copy of the result, which is most of a large transcript.
+            line.pop("toolUseResult", None)
+        elif isinstance(line, DamagedRecordError) and (named := _SESSION_ID.search(line.text)):
+            name = named[1]
+        else:
+            unplaced.append((where, line))
+            if latest is not None:
+                runs[latest].append((where, line))
+            continue
+        runs.setdefault(name, []).extend([*unplaced, (where, line)])
+        latest, unplaced = name, []
+    return list(runs.values()) or [unplaced]
+
+
+def _is_of_a_run(line: dict[str, Any]) -> bool:
+    """A stream that only began is a run that crashed."""
+    return "message" in line or line.get("subtype") == "init"
+
+
+def _start_of(lines: list[Located]) -> float | None:
+    with suppress(ValueError):
+        first = min(str(line["timestamp"]) for _, line in lines if line.get("timestamp"))
+        return datetime.fromisoformat(first).timestamp()
+    return None
 
 
 def _interleaved(files: list[list[Located]]) -> list[Located]:

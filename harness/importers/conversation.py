@@ -4,6 +4,7 @@ import json
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from harness.core.errors import HarnessError
@@ -18,6 +19,7 @@ from harness.core.trace import (
     ToolCall,
     UserMessage,
 )
+from harness.importers.damage import DamagedRecordError, DamageIndex
 from harness.importers.sources import decoded, reading
 from harness.jsondata.values import check_depth
 from harness.trial.transcript import Transcript, closing_text, early_ending
@@ -73,7 +75,9 @@ class Conversation:
     awaits_reply: bool = False
     # Why the rest of it could not be read.
     fault: HarnessError | None = None
-    _unanswered: list[ToolAnswer] = field(default_factory=list)
+    # How many of the first calls all have results, and the calls that lack one by their id.
+    _answered_up_to: int = 0
+    _asked: dict[str, list[ToolAnswer]] = field(default_factory=dict)
 
     def add(self, *events: Event) -> None:
         for event in events:
@@ -96,6 +100,10 @@ class Conversation:
                 yield
         except HarnessError as error:
             self.fault, self.awaits_reply = error, True
+
+    def doubt(self, damage: DamagedRecordError) -> None:
+        """Make it an error, as this record may have been part of it."""
+        self.fault = self.fault or damage.doubt()
 
     def add_subagent(self, *events: Event) -> None:
         """Its calls count. Its brief is no turn of the user's, and its words are no response."""
@@ -125,18 +133,25 @@ class Conversation:
                 call.invalid = True
             answer = ToolAnswer(id=request.id, call=call)
             self.transcript.add(answer)
-            self._unanswered.append(answer)
+            self._asked.setdefault(answer.id, []).append(answer)
 
     def _add_result(self, result: Result) -> None:
         self.awaits_reply = True
         # Ids can repeat within a conversation, so a result goes to the first call that lacks one.
-        index = next((i for i, a in enumerate(self._unanswered) if result.id in (a.id, None)), None)
-        if index is None:
-            if not any(answer.id == result.id for answer in self.answers):
-                which = f"the result for {result.id}" if result.id else "a result"
-                self.stop(f"the source lacks the call that {which} answers")
+        answers, id = self.answers, result.id
+        while (
+            self._answered_up_to < len(answers) and answers[self._answered_up_to].call.is_answered
+        ):
+            self._answered_up_to += 1
+        if id is None and self._answered_up_to < len(answers):
+            id = answers[self._answered_up_to].id
+        if id is None or id not in self._asked:
+            which = f"the result for {id}" if id else "a result"
+            self.stop(f"the source lacks the call that {which} answers")
             return
-        call = self._unanswered.pop(index).call
+        if not self._asked[id]:
+            return
+        call = self._asked[id].pop(0).call
         if self.transcript.step != call.step:
             call.answered_after = self.transcript.step
         if result.is_error:
@@ -207,6 +222,8 @@ class ImportedData:
     cases: list[Case] = field(default_factory=list)
     # A system prompt with which the cases can be run.
     prompt: str | None = None
+    # Why some of the source's cases were left out.
+    unread_cases: list[DamagedRecordError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -235,6 +252,20 @@ def join_continued(conversations: Iterable[Conversation]) -> list[Conversation]:
     return [one for place, one in enumerate(kept) if place not in replaced]
 
 
+def doubt_continued(conversations: list[Conversation], damaged: list[DamagedRecordError]) -> None:
+    """Make an error of each conversation whose next request may be among the damaged records."""
+    index = DamageIndex(damaged)
+    anyones = [one for one in damaged if one.is_cut and not one.shows_a_user_message][:1]
+    has_turns = bool(damaged) and any(len(one.user_texts) > 1 for one in conversations)
+    for conversation in conversations if damaged else ():
+        response = None if conversation.awaits_reply else conversation.response
+        first = next(iter(conversation.user_texts), "")
+        for damage in chain(index.mentioning(first), anyones):
+            if not response or damage.has_a_turn_after(response) or (has_turns and damage.is_cut):
+                conversation.doubt(damage)
+                break
+
+
 def reply_marks(reply: Reply) -> list[Hashable]:
     """What stays the same of a reply when a later request sends it back, the surest first.
 
@@ -260,7 +291,7 @@ def _history_marks(conversation: Conversation) -> list[list[int]]:
 
 def _inherit(later: Conversation, earlier: Conversation) -> None:
     """The response is the record of what the model did, and the history only a copy."""
-    later.tools = earlier.tools | later.tools
+    later.tools, later.fault = earlier.tools | later.tools, later.fault or earlier.fault
     later.where, later.started = earlier.where, earlier.started or later.started
     for repeated, original in zip(later.replies, earlier.replies, strict=False):
         for name in ("usage", "seconds", "stop_reason", "stop_detail"):

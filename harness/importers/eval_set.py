@@ -1,14 +1,15 @@
 """Eval sets of Google's Agent Development Kit: the cases that OpenTelemetry traces are held to."""
 
-from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from pydantic.alias_generators import to_snake
 
 from harness.core.files import to_json
 from harness.core.suite import Case
-from harness.importers.conversation import Conversation
-from harness.importers.sources import UnknownShapeError, numbered, reading
+from harness.importers.conversation import Conversation, ImportedData
+from harness.importers.damage import DamageIndex
+from harness.importers.sources import UnknownShapeError, numbered, or_damaged, reading
 from harness.wire.common import unknown_call_keys
 
 # What these hold is the user's data, whose keys stay as they are.
@@ -25,35 +26,57 @@ def snake_cased(value: Any) -> Any:
     return {to_snake(key): one if key in _DATA else snake_cased(one) for key, one in value.items()}
 
 
-def cases_of(where: str, document: Any, first_id: int) -> list[Case]:
+def add_cases(source: ImportedData, where: str, document: dict[str, Any]) -> None:
     """An eval set's cases, each expecting exactly the calls that the set lists."""
-    cases: list[Case] = []
-    for place, entry in numbered(where, "case", snake_cased(document)["eval_cases"]):
-        with reading(place):
-            turns = entry["conversation"]
-            texts = [_text(turn["user_content"]) for turn in turns]
-            sentences = [_sentence(turn) for turn in turns]
-            if len(turns) > 1:
-                sentences = [f"in turn {n}, {one}" for n, one in enumerate(sentences, 1)]
-            case = Case(
-                id=first_id + len(cases),
-                name=entry["eval_id"],
-                prompt=texts[0],
-                turns=texts[1:],
-                expected_output=_text(turns[-1].get("final_response") or {}) or None,
-                expectations=sentences,
-            )
-        cases.append(case)
-    return cases
+    with reading(where):
+        entries = numbered(where, "case", document.get("eval_cases", document.get("evalCases")))
+    for place, entry in entries:
+        name = isinstance(entry, dict) and (entry.get("eval_id") or entry.get("evalId"))
+        read = partial(_case, id=len(source.cases) + 1)
+        case = or_damaged(f"{place} ({name})" if name else place, entry, read)
+        if isinstance(case, Case):
+            source.cases.append(case)
+        else:
+            source.unread_cases.append(case)
 
 
-def attach(conversations: Iterable[Conversation], cases: list[Case]) -> None:
-    """A conversation belongs to the case with its user's messages, or else with its first one."""
-    by_messages = {_folded([case.prompt]): case for case in reversed(cases)}
-    by_messages |= {_folded([case.prompt, *case.turns]): case for case in cases}
-    for conversation in conversations:
+def _case(where: str, written: Any, id: int) -> Case:
+    entry = snake_cased(written)
+    turns = entry["conversation"]
+    texts = [_text(turn["user_content"]) for turn in turns]
+    sentences = [_sentence(turn) for turn in turns]
+    if len(turns) > 1:
+        sentences = [f"in turn {n}, {one}" for n, one in enumerate(sentences, 1)]
+    return Case(
+        id=id,
+        name=entry["eval_id"],
+        prompt=texts[0],
+        turns=texts[1:],
+        expected_output=_text(turns[-1].get("final_response") or {}) or None,
+        expectations=sentences,
+    )
+
+
+def attach(source: ImportedData) -> None:
+    """A conversation belongs to the case with its user's messages, or else with its first one.
+
+    A case that cannot be read counts as an error: in its conversations, or else by itself.
+    """
+    openings = {_folded([case.prompt]): case for case in reversed(source.cases)}
+    wholes = {_folded([case.prompt, *case.turns]): case for case in source.cases}
+    index, claimed = DamageIndex(source.unread_cases), set()
+    for conversation in source.conversations:
         texts = conversation.user_texts
-        conversation.case = by_messages.get(_folded(texts)) or by_messages.get(_folded(texts[:1]))
+        conversation.case = wholes.get(_folded(texts))
+        if not conversation.case and texts and (unread := index.mentioning(texts[0])):
+            conversation.fault = conversation.fault or unread[0]
+            claimed.add(unread[0])
+        elif not conversation.case:
+            conversation.case = wholes.get(_folded(texts[:1])) or openings.get(_folded(texts[:1]))
+    if source.conversations:
+        unclaimed = (one for one in source.unread_cases if one not in claimed)
+        source.conversations += [Conversation(str(one.where), fault=one) for one in unclaimed]
+        source.unread_cases = []
 
 
 def _folded(texts: list[str]) -> tuple[str, ...]:

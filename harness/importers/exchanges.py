@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +16,18 @@ from harness.importers.conversation import (
     Declared,
     Event,
     ImportedData,
+    doubt_continued,
     join_continued,
 )
+from harness.importers.damage import DamagedRecordError, DamageIndex
 from harness.importers.sources import (
     Located,
     Stream,
     UnknownShapeError,
+    as_damaged,
+    documents,
     numbered,
     reading,
-    salvaged,
 )
 from harness.importers.tools import declared_tools
 
@@ -57,6 +61,7 @@ class _Entry:
     # The id of a history that the server adds each request to.
     thread: str | None = None
     error: str | None = None
+    damage: DamagedRecordError | None = None
 
     def add(self, events: list[Event]) -> None:
         self.events += events
@@ -65,9 +70,19 @@ class _Entry:
 
 def read(paths: Sequence[Path], dialect: ChatFormat) -> ImportedData:
     """The conversations in one chat API's files, with continued requests joined up."""
-    found = _linked([entry for files in _paired(paths) for entry in _read_group(files, dialect)])
+    entries = [entry for files in _paired(paths) for entry in _read_group(files, dialect)]
+    found = _linked(entries)
     # Only requests repeat each other. Plain lists that start alike are separate conversations.
-    kept = {id(one) for one in join_continued(e.conversation for e in found if e.is_request)}
+    requests = join_continued(entry.conversation for entry in found if entry.is_request)
+    damaged = [entry.damage for entry in entries if entry.damage]
+    doubt_continued(requests + [entry.conversation for entry in found if entry.previous], damaged)
+    index = DamageIndex(damaged)
+    for entry in found:
+        # Where the server keeps the history, the next request names this one by an id.
+        for link in filter(None, (entry.id, entry.thread)):
+            for damage in index.mentioning(link)[:1]:
+                entry.conversation.doubt(damage)
+    kept = set(map(id, requests))
     return ImportedData(
         [e.conversation for e in found if not e.is_request or id(e.conversation) in kept]
     )
@@ -85,20 +100,20 @@ def _linked(entries: list[_Entry]) -> list[_Entry]:
     places = {entry: place for place, entry in enumerate(entries)}
     for entry in entries:
         if entry.previous and entry not in followed:
-            chain = {entry: None}
+            linked = {entry: None}
             first = entry
-            while (earlier := by_id.get(first.previous or "")) and earlier not in chain:
-                chain[first := earlier] = None
-            entry.conversation = _replayed([*reversed(chain)])
+            while (earlier := by_id.get(first.previous or "")) and earlier not in linked:
+                linked[first := earlier] = None
+            entry.conversation = _replayed([*reversed(linked)])
             entry.is_request, places[entry] = False, places[first]
     return sorted((entry for entry in entries if entry not in followed), key=places.__getitem__)
 
 
-def _replayed(chain: list[_Entry]) -> Conversation:
-    first, last = chain[0], chain[-1]
+def _replayed(linked: list[_Entry]) -> Conversation:
+    first, last = linked[0], linked[-1]
     whole = Conversation(first.conversation.where, model=last.conversation.model)
     with whole.isolating():
-        for entry in chain:
+        for entry in linked:
             whole.add(*entry.events)
             if entry.conversation.fault:
                 raise entry.conversation.fault
@@ -116,7 +131,7 @@ def _read_group(files: list[Path], dialect: ChatFormat) -> list[_Entry]:
     found: list[_Entry] = []
     # The file of each request since the last response.
     waiting: list[Path] = []
-    for path, where, item in [(file, *placed) for file in files for placed in _items(file)]:
+    for path, where, item in ((file, *placed) for file in files for placed in _items(file)):
         is_response = _is_response(item, dialect) or where.endswith(", response")
         if is_response and len(waiting) > 1 and waiting[0] == waiting[1] != path:
             raise HarnessError(
@@ -130,7 +145,11 @@ def _read_group(files: list[Path], dialect: ChatFormat) -> list[_Entry]:
         if not entry.conversation.fault:
             with entry.conversation.isolating(), reading(where):
                 (_add_response if is_response else _add_messages)(entry, item, dialect)
-        is_open = not is_response and entry.conversation.awaits_reply and not entry.error
+            if fault := entry.conversation.fault:
+                entry.damage = as_damaged(fault, item)
+        # A request that only approves a call adds no message.
+        is_asking = entry.conversation.awaits_reply or (entry.previous and not entry.id)
+        is_open = not is_response and is_asking and not entry.error
         waiting = [*waiting[-1:], path] if is_open else []
     return found
 
@@ -146,9 +165,13 @@ def _paired(paths: Sequence[Path]) -> list[list[Path]]:
 
 def _items(path: Path) -> Iterator[Located]:
     """Each response, and each conversation as an object with `messages`."""
-    found = salvaged(path)
-    if len(found) > 1 and _is_message_list([value for _, value in found]):
-        found = [(found[0][0], [value for _, value in found])]
+    found: Iterator[Located] = documents(path)
+    first = list(islice(found, 2))
+    found = chain(first, found)
+    if len(first) > 1 and any(isinstance(one, dict) and "role" in one for _, one in first):
+        lines = list(found)
+        values = [value for _, value in lines]
+        found = iter([(first[0][0], values)] if _is_message_list(values) else lines)
     for where, value in found:
         is_many = type(value) is list and value and not _is_message_list(value)
         for place, item in numbered(where, "item", value) if is_many else [(where, value)]:
@@ -163,7 +186,8 @@ def _items(path: Path) -> Iterator[Located]:
 
 def _is_message_list(values: list[Any]) -> bool:
     # An Anthropic response has a role too, but a list of nothing else is not a conversation.
-    has_roles = isinstance(values[0], dict) and "role" in values[0]
+    values = [value for value in values if not isinstance(value, DamagedRecordError)]
+    has_roles = bool(values) and isinstance(values[0], dict) and "role" in values[0]
     return has_roles and not all(isinstance(v, dict) and "stop_reason" in v for v in values)
 
 

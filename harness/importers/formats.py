@@ -58,7 +58,10 @@ def import_files(request: ImportRequest) -> Imported:
         source, model = _read_traces(request), next(iter(request.models), None)
     faults = [one.fault for one in source.conversations if one.fault]
     if faults and len(faults) == len(source.conversations):
-        raise faults[0]
+        # A doubt has no place, and the record that raised it says more.
+        raise min(faults, key=lambda fault: not fault.where)
+    if source.unread_cases and not source.cases:
+        raise source.unread_cases[0]
     grid = arrange(source, model)
     if not grid.cases:
         raise HarnessError("the files hold no conversation and no case.")

@@ -1,26 +1,26 @@
 """The ways in which a span's attributes spell a model's request and its reply."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from harness.core.trace import Reply, Usage
 from harness.importers import anthropic, openai
 from harness.importers.conversation import Declared, Event, System
+from harness.importers.endings import set_stop_reason
 from harness.importers.eval_set import snake_cased
 from harness.importers.messages import events_of
 from harness.importers.sources import UnknownShapeError, decoded
 from harness.importers.spans import LANGFUSE, Span
 from harness.importers.tools import declared_tools
-from harness.wire.common import CUT_OFF
-from harness.wire.openai import STOP_REASONS, read_usage
+from harness.wire.openai import read_usage
+from harness.wire.responses import read_usage as read_responses_usage
 
-_STOP_REASONS = STOP_REASONS | {"tool_call": "tool_use", "completed": "end_turn"}
-_FINISH = (
-    *("anthropic.message.stop_reason", "gen_ai.response.finish_reasons"),
-    *("gen_ai.response.stop_reason", "llm.finish_reason"),
-)
 _ADK = "gcp.vertex.agent."
+# OpenLIT writes all messages as one text, without their calls.
+_JOINED_MESSAGES = re.compile("(system|developer|user): ")
+_HISTORY_KEYS = ("messages", "input", "contents", "prompt")
 _REDACTED = "__REDACTED__"
 
 Attributes = dict[str, Any]
@@ -43,13 +43,8 @@ def exchange_of(span: Span) -> Exchange | None:
         return None
     request, response, finish = found
     if replies := [event for event in response if isinstance(event, Reply)]:
-        last = replies[-1]
-        reasons = decoded(finish or next(filter(None, map(attributes.get, _FINISH)), []))
-        if finish := (reasons if isinstance(reasons, str) else next(iter(reasons), None)):
-            last.stop_reason = _STOP_REASONS.get(finish.lower(), finish.lower())
-        elif span.scope.startswith("com.anthropic.sdk"):
-            last.stop_reason = CUT_OFF
-        last.usage = last.usage or _usage(attributes)
+        replies[-1].usage = replies[-1].usage or _usage(attributes)
+        set_stop_reason(replies[-1], span, finish)
     tools = [
         attributes.get("gen_ai.tool.definitions"),
         *_unflattened(attributes, "llm.request.functions."),
@@ -67,13 +62,20 @@ def _decoded(span: Span) -> _Decoded | None:
         return _conventional(attributes)
     if _structured(attributes.get(f"{_ADK}llm_request")):
         return _adk(attributes)
-    if attributes.get(f"{LANGFUSE}type") == "generation":
-        sides = [decoded(attributes.get(LANGFUSE + side)) for side in ("input", "output")]
-        return (_request(sides[0]), _response(sides[1]), None) if any(sides) else None
+    # Langfuse keeps OpenInference's own record beside its copy, which can be any function's input.
+    has_own_record = "llm.input_messages.0.message.role" in attributes
+    if attributes.get(f"{LANGFUSE}type") == "generation" and not has_own_record:
+        sent, received = (decoded(attributes.get(LANGFUSE + side)) for side in ("input", "output"))
+        is_joined = isinstance(sent, str) and _JOINED_MESSAGES.match(sent)
+        return (
+            None
+            if is_joined or not (sent or received)
+            else (_request(sent), _response(received), None)
+        )
     if attributes.get("openinference.span.kind") == "LLM":
         sent, received = (decoded(attributes.get(f"{side}.value")) for side in ("input", "output"))
         # The bodies are whole, where the flattened messages can be cut short.
-        if isinstance(sent, dict) and sent.keys() & {"messages", "input"} and _is_body(received):
+        if _is_request_body(sent) and _is_body(received):
             return _request(sent), _response(received), None
     flattened = _indexed(attributes) or _openinference(attributes)
     if flattened and span.has_lost_attributes:
@@ -90,7 +92,7 @@ def _structured(value: Any) -> Any:
 
 def _usage(attributes: Attributes) -> Usage | None:
     if counts := decoded(attributes.get(f"{LANGFUSE}usage_details")):
-        return read_usage(counts) or _langfuse_usage(counts)
+        return read_usage(counts) or read_responses_usage(counts) or _langfuse_usage(counts)
 
     def count(*names: str) -> int | None:
         keys = (
@@ -195,7 +197,9 @@ def _openinference(attributes: Attributes) -> _Decoded | None:
 def _openinference_message(flat: Attributes) -> Attributes:
     parts = _unflattened(flat, "message.contents.")
     texts = [
-        p.get("message_content.text", "") for p in parts if p.get("message_content.type") == "text"
+        part["message_content.text"]
+        for part in parts
+        if "message_content.text" in part and part.get("message_content.type") in ("text", None)
     ]
     calls = [
         {
@@ -221,13 +225,22 @@ def _request(sent: Any) -> list[Event]:
     """A request's body, or as much of it as was kept: its messages, or its one text."""
     if not isinstance(sent, dict) or "role" in sent:
         sent = {"messages": [sent] if isinstance(sent, dict) else sent or []}
-    messages = sent["messages"] if "messages" in sent else sent["input"]
+    if not (key := next((key for key in _HISTORY_KEYS if key in sent), None)):
+        raise UnknownShapeError("the input is not a model's messages")
+    messages = sent[key]
     if isinstance(messages, str):
         messages = [{"role": "user", "content": messages}]
     if system := sent.get("system") or sent.get("instructions"):
         messages = [{"role": "system", "content": system}, *messages]
     tools = declared_tools(sent.get("tools") or sent.get("functions"))
     return [Declared(tools), *events_of(messages)]
+
+
+def _is_request_body(sent: Any) -> bool:
+    """Some frameworks keep only how Python prints each message."""
+    if not isinstance(sent, dict) or not sent.keys() & {"messages", "input"}:
+        return False
+    return all(isinstance(message, dict) for message in sent.get("messages") or ())
 
 
 def _is_body(value: Any) -> bool:
@@ -243,12 +256,18 @@ def _response(received: Any) -> list[Event]:
         return []
     if _is_body(received):
         return next(api for api in _APIS if api.is_response(received)).response(received)
+    if isinstance(received, dict) and "candidates" in received:
+        return _one_choice([{"parts": []} | one["content"] for one in received["candidates"]])
+    if isinstance(received, dict) and isinstance(received.get("message"), dict):
+        received = received["message"]
     items = received if isinstance(received, list) else [received]
     if not all(isinstance(item, dict) for item in items):
         text = received if isinstance(received, str) else json.dumps(received)
         return [Reply(text=text)]
     if items and all(item.get("type") in ("text", "tool_use", "thinking") for item in items):
         return _one_choice([{"content": items}])
+    if items and all("toolName" in item for item in items):
+        return _one_choice([{"content": [{"type": "tool-call"} | item for item in items]}])
     if all("type" in item for item in items):
         return events_of(items)
     # With no role, only a known key says that this is a message and not one that hides calls.

@@ -1,14 +1,14 @@
 """OpenTelemetry and Langfuse traces of a model at work. Each trace is one conversation."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.suite import Case
 from harness.core.text import plural
-from harness.core.trace import CallRequest, Ending, Reply, Usage, UserMessage
+from harness.core.trace import CallRequest, Ending, Reply, ToolAnswer, Usage, UserMessage
 from harness.importers import eval_set
 from harness.importers.conversation import (
     Conversation,
@@ -17,12 +17,16 @@ from harness.importers.conversation import (
     ImportedData,
     Result,
     System,
+    doubt_continued,
     join_continued,
     reply_marks,
 )
+from harness.importers.damage import DamagedRecordError
 from harness.importers.genai import Exchange, exchange_of
-from harness.importers.sources import decoded, reading, records, result_value
+from harness.importers.messages import call_id_of
+from harness.importers.sources import as_damaged, decoded, reading, records, result_value
 from harness.importers.spans import LANGFUSE, Span, spans_in
+from harness.importers.traces import GatheredTrace, TraceGatherer
 from harness.wire.common import parse_arguments
 
 _ARGUMENTS = (
@@ -37,6 +41,7 @@ _MODELS = (
     *("gen_ai.response.model", "gen_ai.request.model"),
     *("llm.model_name", f"{LANGFUSE}model.name"),
 )
+_OF_THE_REPLY = re.compile("output|completion|response")
 _REQUESTS = ("chat", "generate_content", "text_completion", "completion")
 # How each instrumentation is made to record content, by the start of its scope or attributes.
 _CAPTURE = {
@@ -44,7 +49,7 @@ _CAPTURE = {
     ("openinference",): "the OPENINFERENCE_HIDE_* variables unset",
     ("pydantic-ai", "pydantic_ai.", "logfire."): "InstrumentationSettings(include_content=True)",
     ("gcp.vertex.agent",): "ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true",
-    ("langfuse",): "each observation's input and output",
+    ("langfuse",): "each generation's messages as its input and output",
     (
         *("opentelemetry.instrumentation.anthropic", "opentelemetry.instrumentation.openai.v"),
         *("traceloop.", "llm.request.type"),
@@ -55,25 +60,24 @@ _USUAL_CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true"
 
 def read(paths: Sequence[Path]) -> ImportedData:
     """A conversation for each trace in the files, matched to the cases of any eval sets."""
-    cases: list[Case] = []
-    # A collector writes spans as they end, so one trace can be spread over lines and files.
-    traces: dict[str, dict[str, Span]] = {}
+    source, gatherer = ImportedData([]), TraceGatherer()
     for path in paths:
         for where, document in records(path):
-            with reading(where):
-                if document.keys() & {"eval_cases", "evalCases"}:
-                    cases += eval_set.cases_of(where, document, first_id=len(cases) + 1)
-                    continue
-                for span in spans_in(where, document):
-                    traces.setdefault(span.trace, {})[span.id] = span
-    held = [spans for spans in traces.values() if any(map(_is_relevant, spans.values()))]
+            if isinstance(document, dict) and document.keys() & {"eval_cases", "evalCases"}:
+                eval_set.add_cases(source, where, document)
+            else:
+                gatherer.add(path, spans_in(where, document))
+    traces = gatherer.finish()
+    held = [one for one in traces if one.fault or any(map(_is_relevant, one.spans.values()))]
     if traces and not held:
         what = "no span in it holds a model's messages or a tool call's arguments."
         raise HarnessError(what, where=paths[0], mend=f"Export it again with {_USUAL_CAPTURE}.")
-    _merge_twins(held)
-    found = [one for spans in held if (one := _conversation(spans))]
-    source = ImportedData(join_continued(found), cases)
-    eval_set.attach(source.conversations, cases)
+    _merge_twins([trace.spans for trace in held])
+    damaged = [one.fault for one in held if isinstance(one.fault, DamagedRecordError)]
+    found = [one for trace in held if (one := _conversation(trace, damaged))]
+    source.conversations = join_continued(found)
+    doubt_continued(source.conversations, list(dict.fromkeys(damaged)))
+    eval_set.attach(source)
     if skipped := len(traces) - len(held):
         source.notes.append(f"Left out {plural(skipped, 'trace')} with no model or tool span.")
     return source
@@ -140,12 +144,18 @@ def _response_id(span: Span) -> Any:
     return body.get("id") if isinstance(body, dict) else None
 
 
-def _conversation(by_id: dict[str, Span]) -> Conversation | None:
-    spans = sorted(by_id.values(), key=lambda span: span.start)
+def _conversation(trace: GatheredTrace, damaged: list[DamagedRecordError]) -> Conversation | None:
+    """A trace that cannot be read is added to `damaged`: it may continue another."""
+    if not (spans := sorted(trace.spans.values(), key=lambda span: span.start)):
+        return Conversation(str(trace.fault and trace.fault.where), fault=trace.fault)
     conversation = Conversation(f"{spans[0].where.rpartition(', ')[0]}, trace {spans[0].trace}")
     conversation.started = spans[0].start
     with conversation.isolating():
         _Trace(conversation, spans).read()
+    if conversation.fault and (first := next(filter(_is_request, spans), None)):
+        sent = {k: v for k, v in first.attributes.items() if not _OF_THE_REPLY.search(k)}
+        damaged.append(as_damaged(conversation.fault, sent))
+    conversation.fault = trace.fault or conversation.fault
     return (
         conversation if conversation.messages or conversation.ending or conversation.fault else None
     )
@@ -171,6 +181,10 @@ class _Trace:
         self.failure: str | None = None
         # The tokens of subagents' replies that held only words.
         self.unbilled: list[Usage | None] = []
+        # The calls that no tool's span has claimed yet, by tool; and all calls, by tool and id.
+        self.waiting: dict[str, list[ToolAnswer]] = {}
+        self.asked: dict[tuple[str, str | None], ToolAnswer] = {}
+        self.indexed = 0
 
     def read(self) -> None:
         conversation = self.conversation
@@ -287,14 +301,10 @@ class _Trace:
 
     def _add_tool_span(self, span: Span) -> None:
         conversation, attributes = self.conversation, span.attributes
-        name, call_id = _tool_name(span), attributes.get("gen_ai.tool.call.id")
-        asked = [answer for answer in conversation.answers if answer.call.tool == name]
-        waiting = [answer for answer in asked if not answer.call.is_answered]
+        name, call_id = _tool_name(span), call_id_of(attributes.get("gen_ai.tool.call.id"))
         given = (parse_arguments(attributes[key]) for key in _ARGUMENTS if key in attributes)
         params = next(given, None)
-        match = next((answer for answer in waiting + asked if answer.id == call_id), None)
-        match = match or next((answer for answer in waiting if answer.call.params == params), None)
-        match = match or next(iter(waiting), None)
+        match = self._claim(name, call_id, params)
         if match is None:
             # Two instrumentations can each wrap the one run of a tool.
             if any(_is_tool(one) and _tool_name(one) == name for one in self._ancestors(span)):
@@ -308,11 +318,27 @@ class _Trace:
                 last.stop_reason = "end_turn"
             conversation.add(Reply(calls=[call], stop_reason="tool_use"))
             match = conversation.answers[-1]
+            self._claim(name, match.id, params)
         results = [_unwrapped(attributes[key]) for key in _RESULTS if key in attributes]
         if span.failure:
             conversation.add(Result(match.id, next(iter(results), span.failure), is_error=True))
         elif results and not attributes.get("anthropic.content.truncated"):
             conversation.add(Result(match.id, results[0]))
+
+    def _claim(self, name: str, call_id: str | None, params: Any) -> ToolAnswer | None:
+        """The call that a tool's span records, if it is known already."""
+        answers = self.conversation.answers
+        for answer in answers[self.indexed :]:
+            self.waiting.setdefault(answer.call.tool, []).append(answer)
+            self.asked.setdefault((answer.call.tool, answer.id), answer)
+        self.indexed = len(answers)
+        waiting = [answer for answer in self.waiting.get(name, ()) if not answer.call.is_answered]
+        match = next((answer for answer in waiting if answer.id == call_id), None)
+        match = match or self.asked.get((name, call_id))
+        match = match or next((answer for answer in waiting if answer.call.params == params), None)
+        match = match or next(iter(waiting), None)
+        self.waiting[name] = [answer for answer in waiting if answer is not match]
+        return match
 
 
 def _unwrapped(result: Any) -> Any:

@@ -50,12 +50,20 @@ def item_events(item: dict[str, Any]) -> list[Event]:
 
 def response_events(body: dict[str, Any]) -> list[Event]:
     """What follows a call that the server answered is a later step."""
-    body = {"status": "completed"} | body
+    # Where only the items were kept, they show whether the reply was whole.
+    is_cut = any(
+        wire.kind_of(item) in ("message", "function_call") and item.get("status") == "incomplete"
+        for item in body["output"]
+    )
+    body = {"status": "incomplete" if is_cut else "completed"} | body
     events: list[Event] = []
     step: list[dict[str, Any]] = []
     for item in body["output"]:
         if is_item(item):
             events += item_events(item)
+        elif approved := item.get("approval_request_id"):
+            # The request for approval was the call.
+            events += _server_result(approved, item)
         elif wire.kind_of(item) not in wire.SERVER_CALLS:
             step.append(item)
         else:

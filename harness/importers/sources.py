@@ -2,24 +2,28 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from harness.core.errors import HarnessError
-from harness.core.files import first_error, read_text
+from harness.core.files import first_error, read_lines, to_json
 from harness.core.text import display_path
 from harness.core.trace import UNREADABLE, Reply
+from harness.importers.damage import DamagedRecordError
 from harness.storage import jsonl
 
 Located = tuple[str, Any]
+T = TypeVar("T")
 
 TEXT_PARTS = ("text", "input_text", "output_text")
 
 _EVENT_STREAM = re.compile(r"\s*(event|data|id|retry)?:")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _MEND = "Check that FORMAT is the right one for this file: `harness import --help` lists them."
 
 
@@ -27,53 +31,69 @@ class Stream(list[Located]):
     """The data of each server-sent event of one response."""
 
 
-def documents(path: Path) -> list[Located]:
-    """The one value of a JSON file or an event stream, or each value of a JSON Lines file."""
-    return _documents(read_text(path), path)
+def documents(path: Path) -> Iterator[Located]:
+    """The one value of a JSON file or an event stream, or each value of a JSON Lines file.
+
+    A DamagedRecordError stands in the place of each line, or of a file, that is not JSON.
+    """
+    name, found = display_path(path), _numbered_values(path)
+    if not (first := list(islice(found, 2))):
+        empty = HarnessError("the file is empty.", where=name, mend="Leave it out.")
+        first = [(1, DamagedRecordError(empty, ""))]
+    for line, value in chain(first, found):
+        yield f"{name}:{line}" if len(first) > 1 else name, value
 
 
-def salvaged(path: Path) -> list[Located]:
-    """As `documents`, with a HarnessError in the place of each line or file that is not JSON."""
-    text, name = read_text(path), display_path(path)
+def records(path: Path) -> Iterator[Located]:
+    """The objects of a JSON Lines file, or of a file that holds them as lists."""
+    for where, value in documents(path):
+        yield from numbered(where, "item", value) if type(value) is list else [(where, value)]
+
+
+def _numbered_values(path: Path) -> Iterator[tuple[int, Any]]:
+    """Line by line for as long as that works, so that a large log is never in memory whole."""
+    lines = read_lines(path)
+    for number, line in enumerate(lines, 1):
+        try:
+            values = _values(line, path)
+        except HarnessError:
+            yield from _remaining_values([*[""] * (number - 1), line, *lines], path, number)
+            return
+        yield from ((number, value) for _, value in values)
+
+
+def _remaining_values(lines: list[str], path: Path, start: int) -> Iterator[tuple[int, Any]]:
+    name, text = display_path(path), "\n".join(lines)
     try:
-        return _documents(text, path)
-    except HarnessError as error:
-        lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
-        found = [(f"{name}:{number}", decoded(line)) for number, line in lines]
-        is_json_lines = any(not isinstance(value, str) for _, value in found[:2])
-        if not is_json_lines or lines[0][1] in ("[", "{"):
-            return [(name, error)]
-    what, mend = "this line is not valid JSON.", "Mend it there, or export the file again."
-    return [
-        (where, HarnessError(what, where=where, mend=mend) if isinstance(value, str) else value)
-        for where, value in found
-    ]
-
-
-def _documents(text: str, path: Path) -> list[Located]:
-    name = display_path(path)
-    if _EVENT_STREAM.match(text):
+        if not _EVENT_STREAM.match(text):
+            yield from _values(text, path)
+            return
         # Other lines are blanked, not dropped, so that line numbers hold.
-        data = re.sub(r"(?m)^(data: ?\[DONE\].*|data:|.+)", "", text.replace("\r", "\n"))
-        return [(name, Stream((f"{name}:{line}", event) for line, event in _values(data, path)))]
-    values = _values(text, path)
-    if not values:
-        raise HarnessError("the file is empty.", where=name, mend="Leave it out.")
-    return [(f"{name}:{line}" if len(values) > 1 else name, value) for line, value in values]
-
-
-def records(path: Path) -> list[Located]:
-    """The objects of a JSON Lines file, or of a file that holds them as one list."""
-    return unlisted(documents(path))
-
-
-def unlisted(found: list[Located]) -> list[Located]:
-    """A file's documents, or the items of the one list that it holds."""
-    where, first = found[0]
-    return numbered(where, "item", first) if len(found) == 1 and type(first) is list else found
+        events = _values(re.sub(r"(?m)^(data: ?\[DONE\].*|data:|.+)", "", text), path)
+        yield start, Stream((f"{name}:{line}", event) for line, event in events)
+    except HarnessError as error:
+        filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+        has_whole_line = any(
+            type(decoded(line)) is not str for _, line in filled[:10] if line[0] in "{["
+        )
+        if lines[start - 1].strip() in ("[", "{") or not (start > 1 or has_whole_line):
+            yield start, DamagedRecordError(error, text)
+            return
+        for number, line in filled:
+            try:
+                yield from ((number, value) for _, value in _values(line, path))
+            except HarnessError as cause:
+                cause.where = f"{name}:{number}"
+                yield number, DamagedRecordError(cause, line)
 
 
 def _values(text: str, path: Path) -> list[tuple[int, Any]]:
+    if byte := not text.isascii() and _UNDECODED.search(text):
+        raise HarnessError(
+            f"the file is not UTF-8 (byte 0x{ord(byte[0]) - 0xDC00:02x}).",
+            where=f"{display_path(path)}:{text.count(chr(10), 0, byte.start()) + 1}",
+            mend="Save it again with the encoding UTF-8.",
+        )
     try:
         return list(jsonl.parse(text, path))
     except HarnessError as error:
@@ -107,6 +127,27 @@ def reading(where: str) -> Iterator[None]:
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
         what = f"this is not of a shape that can be imported ({_detail(error)})."
         raise HarnessError(what, where=where, mend=_MEND) from None
+
+
+def or_damaged(where: str, record: Any, read: Callable[[str, Any], T]) -> T | DamagedRecordError:
+    """What `read` makes of a record, or else why it cannot."""
+    if isinstance(record, DamagedRecordError):
+        return record
+    try:
+        with reading(where):
+            return read(where, record)
+    except HarnessError as error:
+        return as_damaged(error, record)
+
+
+def as_damaged(error: HarnessError, record: Any) -> DamagedRecordError:
+    """A record that is JSON, though of no shape that can be read."""
+    if isinstance(record, DamagedRecordError):
+        return record
+    try:
+        return DamagedRecordError(error, to_json(record))
+    except (RecursionError, TypeError):
+        return DamagedRecordError(error, "")
 
 
 def _detail(error: Exception) -> str:

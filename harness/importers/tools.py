@@ -1,6 +1,7 @@
 """The tools that a request declares, in any API's spelling."""
 
 import json
+from functools import lru_cache
 from typing import Any
 
 from harness.core.suite import Tool
@@ -22,10 +23,16 @@ _FREE_TEXT = {"type": "object", "properties": {"input": {"type": "string"}}}
 
 def declared_tools(declared: Any) -> list[Tool]:
     """The tools in a definition, in a list of them, or in either as JSON text."""
-    if isinstance(declared, str):
-        declared = json.loads(declared)
+    return _read_once(declared if isinstance(declared, str) else json.dumps(declared))
+
+
+@lru_cache(maxsize=1024)
+def _read_once(text: str) -> list[Tool]:
+    """Every request of a log repeats the same tools."""
+    declared = json.loads(text)
     check_depth(declared, "the tools")
-    if isinstance(declared, list):
+    if isinstance(declared, list | str):
+        declared = [declared] if isinstance(declared, str) else declared
         return [tool for one in declared for tool in declared_tools(one)]
     if not declared or CACHE_POINT in declared:
         return []

@@ -9,7 +9,7 @@ from typing import Any
 from harness.core.errors import MockError
 from harness.core.files import encode, to_json, write_atomically
 from harness.core.results import ModelIdentity
-from harness.core.suite import Case, Suite
+from harness.core.suite import Case, Suite, Tool
 from harness.core.trace import TrialId
 from harness.importers.conversation import Conversation
 from harness.importers.grid import NO_PROMPT, Grid
@@ -19,6 +19,7 @@ from harness.storage.outputs import Outputs
 from harness.storage.workspace import Run, Workspace
 
 PROMPT_FILE = "SKILL.md"
+_FEW_CASES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,18 +43,21 @@ def write(grid: Grid, prompt: str | None, out: Path, open_ended: bool) -> Writte
         run, manifest, path = earlier
         known = {_identity(case): case for case in manifest.suite.cases}
         as_known = {case.name: known[_identity(case)] for case in grid.cases}
+        tools = manifest.suite.tools
     else:
-        path = _write_cases(grid.cases, prompt, out)
+        tools = _take_shared_tools(grid.cases)
+        path = _write_cases(grid.cases, tools, prompt, out)
         as_known = {case.name: case for case in grid.cases}
     if not grid.trials:
         return Written(path)
 
     columns = [_column(label, grid) for label in grid.trials]
     is_partial = bool(earlier) and (manifest.partial or len(as_known) < len(manifest.suite.cases))
-    if earlier and _can_join(manifest, grid):
+    if is_joining := bool(earlier) and _can_join(manifest, grid):
         manifest.add_columns(columns)
     else:
         suite = Suite(name=out.resolve().name, cases=[*as_known.values()], prompt=prompt, path=path)
+        suite.tools = tools
         manifest = Manifest.of(
             suite, columns, origin="import", samples=grid.samples, partial=is_partial
         )
@@ -63,7 +67,8 @@ def write(grid: Grid, prompt: str | None, out: Path, open_ended: bool) -> Writte
             for sample, conversation in enumerate(conversations, 1):
                 folder = manifest.trial_folder(TrialId(column.label, as_known[name].name, sample))
                 _write_trial(run.outputs(folder), conversation, open_ended)
-    run.write_manifest(manifest)
+    if is_joining:
+        run.write_manifest(manifest)
     models = tuple(column.label for column in manifest.columns)
     return Written(path, run, models, is_reused=bool(earlier))
 
@@ -100,10 +105,24 @@ def _can_join(manifest: Manifest, grid: Grid) -> bool:
     )
 
 
-def _write_cases(cases: list[Case], prompt: str | None, out: Path) -> Path:
+def _take_shared_tools(cases: list[Case]) -> list[Tool] | None:
+    """Where many cases all have the same tools, they become the suite's, and are written once."""
+    if len(cases) <= _FEW_CASES or any(case.tools != cases[0].tools for case in cases):
+        return None
+    tools = cases[0].tools
+    for case in cases:
+        case.tools = None
+    return tools
+
+
+def _write_cases(
+    cases: list[Case], tools: list[Tool] | None, prompt: str | None, out: Path
+) -> Path:
     document: dict[str, Any] = {"skill_name": out.resolve().name}
     if prompt and (prompt_file := _place(out / PROMPT_FILE, prompt)).name != PROMPT_FILE:
         document["system"] = f"../{prompt_file.name}"
+    if tools is not None:
+        document["tools"] = [tool.offered() for tool in tools]
     document["evals"] = [_as_entry(case) for case in cases]
     return _place(out / "evals" / "evals.json", to_json(document, indent=2) + "\n")
 

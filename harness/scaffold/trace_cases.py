@@ -32,7 +32,7 @@ _WORDS_IN_NAME = 5
 def add_cases(
     suite: Suite, source: ImportedData, name: str | None, expectations: Sequence[str]
 ) -> list[str]:
-    """Add a case for each conversation, or none if any has a problem. Returns what to print."""
+    """Add a case for each readable conversation, or none if one is unsound. Says what it did."""
     assert suite.path
     if not source.conversations:
         raise HarnessError("the files hold no conversation.")
@@ -44,7 +44,10 @@ def add_cases(
         raise HarnessError(f"there is a case {name} already.", where="--name", mend="Give another.")
     last_id = max((int(case.id) for case in suite.cases if str(case.id).isdecimal()), default=0)
     entries: list[dict[str, Any]] = []
-    for id, conversation in enumerate(source.conversations, last_id + 1):
+    faults = [(one.where, one.fault) for one in source.conversations if one.fault]
+    notes += [f"Left out {fault.where or where}: {fault.what}" for where, fault in faults]
+    readable = [one for one in source.conversations if not one.fault]
+    for id, conversation in enumerate(readable or source.conversations, last_id + 1):
         body = _case_body(suite, conversation, notes)
         own = unused_name(name or _name_for(body["prompt"]), names, "-")
         names.add(own)

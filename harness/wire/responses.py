@@ -117,11 +117,13 @@ def read_reply(body: Json) -> Reply:
     items = body["output"]
     if not isinstance(items, list):
         raise TypeError("output is not a list")
-    parts = [part for item in items if kind_of(item) == "message" for part in parts_of(item)]
+    said = [parts_of(item) for item in items if kind_of(item) == "message"]
+    parts = [part for message in said for part in message]
+    texts = ("".join(p["text"] for p in message if p["type"] in _TEXT_PARTS) for message in said)
     calls = [call_request(item) for item in items if kind_of(item) in CLIENT_CALLS]
     refusal = " ".join(part["refusal"] for part in parts if part["type"] == "refusal")
     reply = Reply(
-        text="".join(part["text"] for part in parts if part["type"] in _TEXT_PARTS),
+        text="\n\n".join(filter(None, texts)),
         calls=calls,
         stop_reason="refusal" if refusal else _stop_reason(body, bool(calls)),
         stop_detail=refusal or None,

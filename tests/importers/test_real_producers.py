@@ -19,6 +19,7 @@ CONTENT = {"ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE": "content"}
 USAGE = {
     "anthropic": {"input_tokens": 5, "output_tokens": 2, "cache_creation_input_tokens": 3},
     "openai": {"prompt_tokens": 8, "completion_tokens": 2, "total_tokens": 10},
+    "responses": {"input_tokens": 8, "output_tokens": 2, "total_tokens": 10},
 }
 
 
@@ -81,6 +82,11 @@ def traced(serve, monkeypatch):
         ("openinference:openai", {}, True),
         ("pydantic-ai:agent", {}, True),
         ("langfuse:openai", {}, True),
+        ("langfuse:openai --stream", {}, True),
+        ("langfuse:responses", {}, True),
+        ("langfuse:responses --stream", {}, True),
+        ("openinference:responses", {}, True),
+        ("openllmetry:responses", {}, True),
     ],
 )
 def test_each_instrumentation_gives_the_same_conversation(
@@ -120,6 +126,11 @@ def test_openinferences_flattened_messages_agree_with_its_bodies(client, traced,
         ("sdk:anthropic", "max_tokens", "error"),
         ("sdk:anthropic", "refusal", "failed"),
         ("openinference:openai", "length", "error"),
+        ("langfuse:openai --tight", "length", "error"),
+        ("langfuse:openai --stream", "length", "error"),
+        ("langfuse:responses --tight", "max_output_tokens", "error"),
+        ("langfuse:responses --stream", "max_output_tokens", "error"),
+        ("openinference:responses", "max_output_tokens", "error"),
     ],
 )
 def test_a_reply_that_did_not_finish(producer, stop, outcome, traced, traces):

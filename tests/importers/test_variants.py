@@ -294,3 +294,89 @@ def test_a_trace_with_one_unreadable_request_is_an_error(bad, save, traces):
     other = observations(([ASK | {"content": "Other."}], DONE), trace="u")
     found = traces("langfuse", save("a.json", [first, second | bad, *other]))
     assert [trace.ending.outcome for trace in found] == ["error", "completed"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "outcome"),
+    [
+        ({"modelParameters": {"max_tokens": 2}}, "error"),
+        ({"modelParameters": '{"max_output_tokens": "2"}'}, "error"),
+        ({"modelParameters": {"max_tokens": -1}}, "completed"),
+        (
+            {"modelParameters": {"max_tokens": 2}, "metadata": {"finish_reason": "stop"}},
+            "completed",
+        ),
+        ({"metadata": '{"finish_reason": "length"}'}, "error"),
+        ({"metadata": {"attributes": {"ai.response.finishReason": "length"}}}, "error"),
+        ({"output": WORDS | {"status": "incomplete"}}, "error"),
+        ({"output": DONE | {"response_metadata": {"stop_reason": "max_tokens"}}}, "error"),
+        ({"output": DONE | {"content": None}}, "error"),
+        (
+            {
+                "output": {
+                    "candidates": [{"content": {"parts": [{"text": "A"}]}, "finish_reason": 2}]
+                }
+            },
+            "error",
+        ),
+    ],
+)
+def test_the_signs_of_a_cut_off_reply_in_langfuse(fields, outcome, save, traces):
+    [found] = observations(([ASK], DONE))
+    [trace] = traces("langfuse", save("a.json", found | fields))
+    assert trace.ending.outcome == outcome
+    assert "--max-tokens" not in (trace.ending.reason or "")
+
+
+VERCEL_CALL = {"toolCallId": "a", "toolName": "ask", "input": '{"n": 1}'}
+VERCEL_RESULT = {"type": "tool-result", "toolCallId": "a", "output": {"type": "text", "value": "x"}}
+LISTED_ID = {"type": "tool_call", "id": ["run", "a"], "name": "ask", "arguments": {"n": 1}}
+GEMINI_CALL = {"role": "model", "parts": [{"functionCall": {"name": "ask", "args": {"n": 1}}}]}
+
+
+@pytest.mark.parametrize(
+    ("output", "sent_back", "result"),
+    [
+        (
+            [VERCEL_CALL],
+            DONE | {"content": [VERCEL_CALL | {"type": "tool-call"}]},
+            {"role": "tool", "content": [VERCEL_RESULT]},
+        ),
+        (
+            {"type": "AIMessageChunk", "content": "", "tool_calls": LANGCHAIN_CALL["tool_calls"]},
+            LANGCHAIN_CALL,
+            {"role": "ask", "content": "x"},
+        ),
+        (
+            [{"role": "assistant", "parts": [LISTED_ID]}],
+            {"role": "assistant", "parts": [LISTED_ID]},
+            {"role": "tool", "parts": [LISTED_ID | {"type": "tool_call_response", "result": "x"}]},
+        ),
+        (
+            {"candidates": [{"content": GEMINI_CALL}]},
+            GEMINI_CALL,
+            {"role": "user", "parts": [{"functionResponse": {"name": "ask", "response": "x"}}]},
+        ),
+    ],
+    ids=["vercel", "langchain", "microsoft", "gemini"],
+)
+def test_frameworks_as_langfuse_keeps_them(output, sent_back, result, save, traces):
+    found = observations(({"prompt": "Go."}, output), ([ASK, sent_back, result], {"message": DONE}))
+    [trace] = traces("langfuse", save("a.json", found))
+    assert (said(trace), calls(trace)) == (["Go."], [("ask", {"n": 1}, "x")])
+    assert (trace.response, trace.ending.outcome) == ("Done.", "completed")
+
+
+def test_messages_joined_as_one_text_are_not_the_users_words(save, traces):
+    [found] = observations((None, "Done."))
+    with pytest.raises(HarnessError, match="holds no messages"):
+        traces("langfuse", save("a.json", found | {"input": "system: Help.\nuser: Go."}))
+
+
+def test_an_approved_call_is_one_call(save, traces):
+    asking = {"type": "mcp_approval_request", "id": "ask", "name": "roll", "arguments": "{}"}
+    made = asking | {"type": "mcp_call", "id": "m", "approval_request_id": "ask", "output": "six"}
+    approval = {"type": "mcp_approval_response", "approval_request_id": "ask", "approve": True}
+    second = exchange([approval], response("r2", made, WORDS, WORDS), previous_response_id="r1")
+    [trace] = traces("openai", save("a.jsonl", exchange("Go.", response("r1", asking)), second))
+    assert (calls(trace), trace.response) == ([("roll", {}, "six")], "Done.\n\nDone.")

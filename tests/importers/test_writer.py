@@ -79,3 +79,20 @@ def test_tau_benchs_rewards_are_graded(save, harness):
     harness("import", "openai", save("tau.json", records), "--out", "out")
     trials = json.loads(harness("grade", "out", "--json").stdout)["trials"]
     assert [trial["status"] for trial in trials] == ["pass", "fail", "error", "fail"]
+
+
+def test_the_tools_that_many_cases_share_are_written_once(save, harness):
+    tools = [{"name": "pay", "input_schema": {"type": "object"}}]
+    done = {"role": "assistant", "content": "Done."}
+    logs = [
+        {"tools": tools, "messages": [{"role": "user", "content": f"{n}?"}, done]}
+        for n in range(21)
+    ]
+    harness("import", "anthropic", str(save("a.jsonl", *logs)), "--out", "out")
+    file = Path("out/evals/evals.json")
+    assert file.read_text().count('"pay"') == 1
+    file.write_text(
+        file.read_text().replace('"expectations": []', '"expectations": ["pay NOT called"]')
+    )
+    trials = json.loads(harness("grade", "out", "--json").stdout)["trials"]
+    assert [trial["status"] for trial in trials] == ["pass"] * 21

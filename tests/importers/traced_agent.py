@@ -22,6 +22,7 @@ SYSTEM = "You book tables."
 TURNS = ("Book a table for Mia.", "Thanks.")
 PIXEL = "iVBORw0KGgo="
 IS_STREAMED = "--stream" in sys.argv
+LIMIT = 2 if "--tight" in sys.argv else 99
 SCHEMAS = {
     name: {"type": "object", "properties": {field: {"type": "string"}}, "required": [field]}
     for name, field in (("find_guest", "name"), ("book_table", "guest"))
@@ -89,6 +90,7 @@ def anthropic_runner():
 
 def openai_loop():
     from openai import OpenAI
+    from openai.lib.streaming.chat import ChatCompletionStreamState
 
     api, messages = OpenAI().chat.completions, [{"role": "system", "content": SYSTEM}]
     tools = [
@@ -99,7 +101,14 @@ def openai_loop():
         new = [{"role": "user", "content": text}]
         while new:
             messages += new
-            reply = api.create(model=MODEL, tools=tools, messages=messages).choices[0].message
+            request = {"model": MODEL, "tools": tools, "messages": messages, "max_tokens": LIMIT}
+            if IS_STREAMED:
+                state, usage = ChatCompletionStreamState(), {"include_usage": True}
+                for chunk in api.create(**request, stream=True, stream_options=usage):
+                    state.handle_chunk(chunk)
+                reply = state.current_completion_snapshot.choices[0].message
+            else:
+                reply = api.create(**request).choices[0].message
             messages.append(reply.model_dump(exclude_none=True))
             new = [
                 {
@@ -108,6 +117,30 @@ def openai_loop():
                     "content": TOOLS[call.function.name](**json.loads(call.function.arguments)),
                 }
                 for call in reply.tool_calls or ()
+            ]
+
+
+def responses_loop():
+    from openai import OpenAI
+
+    api, items = OpenAI().responses, []
+    tools = [{"type": "function", "name": name, "parameters": one} for name, one in SCHEMAS.items()]
+    request = {"model": MODEL, "instructions": SYSTEM, "tools": tools, "max_output_tokens": LIMIT}
+    for text in TURNS:
+        new = [{"role": "user", "content": text}]
+        while new:
+            items += new
+            reply = api.create(**request, input=items, stream=IS_STREAMED)
+            output = (list(reply)[-1].response if IS_STREAMED else reply).output
+            items += [item.model_dump(exclude_none=True) for item in output]
+            new = [
+                {
+                    "type": "function_call_output",
+                    "call_id": item.call_id,
+                    "output": TOOLS[item.name](**json.loads(item.arguments)),
+                }
+                for item in output
+                if item.type == "function_call"
             ]
 
 
@@ -154,6 +187,7 @@ def main(producer, file):
         "anthropic": anthropic_loop,
         "runner": anthropic_runner,
         "openai": openai_loop,
+        "responses": responses_loop,
         "agent": pydantic_ai_agent,
     }
     root = provider.get_tracer("agent").start_as_current_span("booking")

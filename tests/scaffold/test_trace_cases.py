@@ -99,7 +99,7 @@ def test_the_clock_is_the_one_that_the_model_was_told(harness, trace):
     [
         (["--expect", "refnud NOT called"], "refund"),
         (["--name", "4"], "there is a case 4 already"),
-        (["evals/evals.yaml"], "evals.yaml"),
+        (["missing.jsonl"], "missing.jsonl"),
         (["--out", "x"], "give just these"),
     ],
 )

@@ -1,0 +1,84 @@
+"""Why a span's reply stopped. Many tracers keep no reason, and leave only signs of a cut."""
+
+from typing import Any
+
+from harness.core.trace import FINISHED, Reply
+from harness.importers.sources import decoded
+from harness.importers.spans import LANGFUSE, Span
+from harness.wire.common import CUT_OFF, parse_arguments
+from harness.wire.openai import STOP_REASONS
+
+_STOP_REASONS = STOP_REASONS | {
+    **dict.fromkeys(("tool_call", "tool-calls"), "tool_use"),
+    **dict.fromkeys(("max_output_tokens", "2"), "max_tokens"),
+    # Vertex numbers its reasons.
+    **dict.fromkeys(("completed", "1"), "end_turn"),
+    **dict.fromkeys(("incomplete", "in_progress", "queued"), CUT_OFF),
+    "content-filter": "refusal",
+}
+_ATTRIBUTES = (
+    *("anthropic.message.stop_reason", "gen_ai.response.finish_reasons"),
+    *("gen_ai.response.stop_reason", "llm.finish_reason", "ai.response.finishReason"),
+)
+_KEYS = ("finish_reason", "stop_reason", "finishReason", "done_reason")
+_LIMITS = (
+    *("max_tokens", "max_completion_tokens", "max_output_tokens"),
+    *("maxTokens", "maxOutputTokens", "num_predict"),
+)
+
+
+def set_stop_reason(reply: Reply, span: Span, stated: Any) -> None:
+    """Set it from the reason `stated` with the reply, or from whatever else the span holds."""
+    if reasons := decoded(stated or _reason(span)):
+        reason = str(reasons[0] if isinstance(reasons, list) else reasons).lower()
+        reason = _STOP_REASONS.get(reason, reason)
+        if reply.stop_reason in FINISHED or reason not in FINISHED:
+            reply.stop_reason = reason
+    elif reply.stop_reason not in FINISHED:
+        return
+    elif reply.usage and any(0 < limit <= reply.usage.output_tokens for limit in _limits(span)):
+        reply.stop_reason = "max_tokens"
+    elif span.scope.startswith("com.anthropic.sdk") or _is_abandoned_stream(span, reply):
+        reply.stop_reason = CUT_OFF
+    elif not (reply.calls or reply.text.strip()) and f"{LANGFUSE}type" in span.attributes:
+        # Langfuse drops a refusal, and keeps nothing of a reply that ran out while reasoning.
+        reply.stop_reason = "empty, for a reason that the span does not keep"
+
+
+def _reason(span: Span) -> Any:
+    get = span.attributes.get
+
+    def metadata(key: str) -> Any:
+        """Langfuse's SDK writes each value as JSON."""
+        return parse_arguments(get(f"{LANGFUSE}metadata.{key}"))
+
+    if stated := next(filter(None, [*map(get, _ATTRIBUTES), *map(metadata, _KEYS)]), None):
+        return stated
+    # Of a streamed reply of the Responses API, Langfuse keeps the whole body as metadata.
+    if metadata("object") == "response":
+        return (metadata("incomplete_details") or {}).get("reason") or metadata("status")
+    return _reason_in(decoded(get(f"{LANGFUSE}output") or get("output.value")))
+
+
+def _reason_in(output: Any) -> Any:
+    if isinstance(output, list):
+        return _reason_in(output[-1]) if output else None
+    if not isinstance(output, dict):
+        return None
+    inner = (output.get(key) for key in ("response_metadata", "choices", "candidates"))
+    return next(filter(None, [*map(output.get, _KEYS), *map(_reason_in, inner)]), None)
+
+
+def _limits(span: Span) -> list[int]:
+    get = span.attributes.get
+    tables = map(decoded, (get(f"{LANGFUSE}model.parameters"), get("llm.invocation_parameters")))
+    limits = [table.get(key) for table in tables if isinstance(table, dict) for key in _LIMITS]
+    return [
+        int(str(one)) for one in (*limits, get("gen_ai.request.max_tokens")) if str(one).isdecimal()
+    ]
+
+
+def _is_abandoned_stream(span: Span, reply: Reply) -> bool:
+    """Langfuse's OpenAI client notes the reason and the usage from a stream's last events."""
+    is_streamed = f"{LANGFUSE}completion_start_time" in span.attributes
+    return span.name == "OpenAI-generation" and is_streamed and not reply.usage
