@@ -42,6 +42,23 @@ def call_error(tools: Sequence[Tool], name: str, params: Any) -> str | None:
     return f"Invalid arguments for {name}: {'; '.join(details)}" if details else None
 
 
+def faulty_paths(schema: Schema, params: Any) -> list[str]:
+    """The dotted paths of the values that break a sound schema, or that it misses."""
+    paths: list[list[Any]] = []
+    for error in _validator(json.dumps(schema)).iter_errors(params):
+        at = list(error.absolute_path)
+        value: Any = error.instance
+        own: Any = error.schema
+        if error.validator == "required":
+            paths += [[*at, key] for key in own["required"] if key not in value]
+        elif error.validator == "additionalProperties" and "patternProperties" not in own:
+            paths += [[*at, key] for key in value if key not in own.get("properties", {})]
+        # Of an object that fits no branch, most values may still be right.
+        elif error.validator == "type" or not isinstance(value, dict):
+            paths.append(at)
+    return list(dict.fromkeys(".".join(map(str, path)) for path in paths if path))
+
+
 _TYPE_NAMES: dict[type, tuple[str, ...]] = {
     dict: ("object",),
     list: ("array",),

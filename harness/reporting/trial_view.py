@@ -60,8 +60,11 @@ def _wrong_values(verdicts: list[Verdict]) -> Iterator[tuple[int, str]]:
     passed = [set(verdict.marks or ()) for verdict in verdicts if verdict.status == "pass"]
     for verdict in verdicts:
         # Where a call is missing or invalid, the values that the sentence names are not at fault.
-        is_about_values = verdict.pattern not in ("missing_call", "invalid_call")
-        if verdict.status == "fail" and verdict.call is not None and is_about_values:
+        if verdict.status != "fail" or verdict.pattern == "missing_call":
+            continue
+        if verdict.pattern == "invalid_call":
+            yield from verdict.marks or ()
+        elif verdict.call is not None:
             marks = verdict.marks or [(verdict.call, verdict.field or "")]
             # Several values that another sentence asks for together: this one's call is missing.
             if len(marks) == 1 or set(marks) not in passed:

@@ -72,7 +72,8 @@ def invalid(index: int, view: TraceView, field: str | None = None) -> CheckResul
         clip(call.error, 300) if call.error else f"its arguments were {show_value(call.params)}"
     )
     evidence = f"{view.label(index)} was invalid, expected a valid call: {reason}"
-    return CheckResult("fail", evidence, "invalid_call", call.tool, index, field, ((index, ""),))
+    marks = tuple((index, path) for path in view.faults_of(call) or [""])
+    return CheckResult("fail", evidence, "invalid_call", call.tool, index, field, marks)
 
 
 def fields(assertion: Fields, view: TraceView) -> CheckResult:

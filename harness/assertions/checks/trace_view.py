@@ -13,7 +13,7 @@ from harness.core.suite import Case, State, Suite, Tool
 from harness.core.text import clip
 from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
 from harness.jsondata.patch import patched
-from harness.jsondata.schema import call_error
+from harness.jsondata.schema import call_error, faulty_paths
 
 if TYPE_CHECKING:
     from harness.core.model import Price
@@ -63,11 +63,15 @@ def _validated(calls: list[ToolCall], tools: Sequence[Tool] | None) -> list[Tool
     return [call if call.invalid or call.via else _marked(call, tools, names) for call in calls]
 
 
+def _declared_name(logged: str, names: list[str]) -> str:
+    if logged in names:
+        return logged
+    short = short_name(logged)
+    return next((one for one in names if short in (one, short_name(one))), logged)
+
+
 def _marked(call: ToolCall, tools: Sequence[Tool], names: list[str]) -> ToolCall:
-    name = call.tool
-    if name not in names:
-        short = short_name(name)
-        name = next((one for one in names if short in (one, short_name(one))), name)
+    name = _declared_name(call.tool, names)
     try:
         fault = call_error(tools, name, {} if call.params is None else call.params)
     except MockError:
@@ -108,6 +112,18 @@ class TraceView:
     def own(self) -> list[int]:
         """The calls that the model made itself, without those logged from inside one."""
         return [index for index in self.indexes if self.calls[index].via is None]
+
+    def faults_of(self, call: ToolCall) -> list[str]:
+        """The paths to the values that make a call invalid, where its tool's schema is known."""
+        tools = self.suite.tools_for(self.case) or []
+        name = _declared_name(call.tool, [tool.name for tool in tools])
+        try:
+            if tools and call_error(tools, name, call.params):
+                schemas = (tool.input_schema for tool in tools if tool.name == name)
+                return faulty_paths(next(schemas, {}), call.params)
+        except MockError:
+            pass  # A broken schema is reported as the suite's problem.
+        return []
 
     def calls_to(self, tool: str) -> list[int]:
         spellings, names = self.spellings(tool), self._names

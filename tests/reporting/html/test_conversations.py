@@ -73,3 +73,17 @@ def test_a_right_call_is_not_boxed_for_another_that_is_missing(tmp_path):
     trial = first_trial(record(tmp_path, [case("a", expectations=wanted)], plays))
     assert trial["status"] == "fail"
     assert not any(is_wrong for *_, is_wrong in trial["events"][1]["params"])
+
+
+def test_an_invalid_call_is_boxed_where_it_breaks_its_schema(tmp_path):
+    who = {"properties": {"id": {"type": "string"}}, "additionalProperties": False}
+    schema = {"type": "object", "properties": {"title": {}, "who": who}, "required": ["due"]}
+    tools = [{"name": "create_task", "description": "Add one.", "input_schema": schema}]
+    cases = [case("a", tools=tools, expectations=["create_task title is Oil"])]
+    calls = [task(title="Oil", who={"id": 7, "age": 40})]
+    _, call, _ = first_trial(record(tmp_path, cases, {"m": lambda *_: calls}))["events"]
+    assert [path for path, _, is_wrong in call["params"] if is_wrong] == [
+        "who.id",
+        "who.age",
+        "due",
+    ]

@@ -5,8 +5,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from harness import run
+from harness import grade, run
+from harness.config.settings import Settings
 from harness.core.trace import ToolCall
+from harness.results.saved_run import open_run
 from tests import tasks_suite
 from tests.reporting.html.locators import cell, names, overflow
 from tests.reporting.recorded import HOSTILE, RIGHT, WRONG, case, gated_run, record
@@ -115,3 +117,15 @@ def test_any_other_run_is_set_against_the_one_before(visit, tmp_path):
     assert overflow(page, "#change .sideways") == page.locator("img").count() == 0
     page.get_by_role("link", name=name).click()
     expect(page.locator("#case-title")).to_have_text(name)
+
+
+def test_logs_from_elsewhere_are_shown_with_the_cases_that_graded_them(visit, tmp_path):
+    outputs = tmp_path / "logs/iteration-1/m/eval-1-c1/outputs"
+    outputs.mkdir(parents=True)
+    (outputs / "tool_calls.jsonl").write_text('{"tool": "create_task", "params": {"title": 7}}\n')
+    mine = tasks_suite.case(1, tags=["mine"], expected_output="A task.")
+    grade("logs", tasks_suite.write_suite([mine]))
+    page = visit(open_run(tmp_path / "logs", Settings()))
+    for text in ("mine", "Expected: A task.", "Task 1"):
+        expect(page.locator("#detail")).to_contain_text(text)
+    expect(page.locator("#sides mark.wrong")).to_have_text("7")
