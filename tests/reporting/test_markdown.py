@@ -24,7 +24,8 @@ def test_it_gives_totals_cases_and_reasons(tmp_path):
 
 def test_a_failure_says_how_its_sentence_was_read():
     failed = trial("F")
-    failed.verdicts[0].reading = "in some call, *both* hold"
+    reading = {"reading": "in some call, *both* hold"}
+    failed.verdicts[0] = failed.verdicts[0].model_copy(update=reading)
     assert "  - read as: `in some call, *both* hold`" in render_markdown(summary_of([failed]))
 
 

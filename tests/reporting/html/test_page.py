@@ -125,6 +125,15 @@ def test_the_trend_has_its_figures_for_the_keyboard_and_marks_new_assertions(vis
 
 
 @pytest.mark.slow
+def test_the_open_case_outlasts_a_change_of_width(visit, tmp_path):
+    page = visit(mixed_run(tmp_path / "runs"), link="#case=tolerated")
+    for width, frame in ((700, "#detail:modal"), (1400, ".docked #detail")):
+        page.set_viewport_size({"width": width, "height": 900})
+        expect(page.locator(f"{frame} #case-title bdi")).to_have_text("tolerated")
+        expect(page.locator(frame)).to_be_visible()
+
+
+@pytest.mark.slow
 def test_back_closes_a_case_on_a_phone(visit, tmp_path):
     page = visit(mixed_run(tmp_path / "runs"), width=390)
     cell(page, "flakes", "shaky").click()

@@ -35,7 +35,7 @@ class Explorer {
     this.isDocked = isDocked;
     byId("explorer").classList.toggle("docked", isDocked);
     this.detail.close();
-    await this.preview();
+    await this.followLink();
   }
 
   // If the page grew shorter, it would slide under the pointer.

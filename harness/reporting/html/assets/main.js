@@ -9,9 +9,7 @@ async function start() {
   byId("explorer").hidden = false;
   showCostChart(data.models);
   showTrendChart(data.models, data.trend);
-  const explorer = new Explorer(data);
-  await explorer.layOut();
-  await explorer.followLink();
+  await new Explorer(data).layOut();
   byId("waiting").hidden = true;
 }
 

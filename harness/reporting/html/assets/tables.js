@@ -10,7 +10,7 @@ function fitTables() {
 
 function setUpTables() {
   byId("totals")
-    .querySelectorAll("tbody th")
+    .querySelectorAll("tbody th bdi")
     .forEach((cell, at) => cell.prepend(swatch(at)));
   addEventListener("resize", fitTables);
   byId("change")?.addEventListener("toggle", fitTables);
