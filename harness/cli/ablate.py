@@ -17,11 +17,21 @@ from harness.reporting.terminal.page import make_console
 def command(
     suite: options.SuitePath = None,
     by: Annotated[
-        Grain | None, Option(help="The size of a part. Default: paragraphs and list items.")
+        Grain | None,
+        Option(
+            metavar="PART",
+            help="section, paragraph or sentence. Default: paragraphs and list items.",
+        ),
     ] = None,
     samples: Annotated[
         int | None,
-        Option("--samples", "-n", min=1, metavar="N", help="Of each case and part.  [default: 2]"),
+        Option(
+            "--samples",
+            "-n",
+            min=1,
+            metavar="N",
+            help="Trials of each case without each part.  [default: 2]",
+        ),
     ] = None,
     baseline: experiments.BaselinePath = None,
     dry_run: Annotated[

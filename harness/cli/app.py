@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Container
 from importlib import import_module
+from inspect import cleandoc
 from typing import Annotated, Any
 
 import typer
@@ -13,7 +14,7 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from harness.cli.signals import exit_on_stop, interrupt_on_stop
 from harness.core.errors import HarnessError
-from harness.core.text import clip, printable
+from harness.core.text import clip
 from harness.version import __version__
 
 # Each is the function `command` in the module of that name. Only the chosen one is imported.
@@ -50,6 +51,9 @@ SECTIONS = {
 COMMANDS = {name: summary for section in SECTIONS.values() for name, summary in section.items()}
 # For other programs to call: in neither the help nor the completions.
 HIDDEN = {"hook": "Check the suites after an edit by Claude Code"}
+
+# Stands in for a hyphen while help is wrapped, which would otherwise break a flag there.
+_HYPHEN = "\N{NON-BREAKING HYPHEN}"
 
 HELP = """Test prompts that make models call tools.
 
@@ -99,11 +103,23 @@ class _PlainCommand(TyperCommand):
         ]
         return {"Arguments": self._arguments(), "Options": options}
 
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        super().format_help(ctx, formatter)
+        formatter.buffer[:] = [text.replace(_HYPHEN, "-") for text in formatter.buffer]
+
+    def format_help_text(self, ctx: Any, formatter: Any) -> None:
+        formatter.write_paragraph()
+        with formatter.indentation():
+            formatter.write_text(cleandoc(self.help or "").replace("-", _HYPHEN))
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        for title, rows in self.help_rows(ctx).items():
-            if rows:
+        from harness.cli.options import in_sections
+
+        rows = self.help_rows(ctx)
+        for title, own in (rows | in_sections(rows["Options"])).items():
+            if own:
                 with formatter.section(title):
-                    formatter.write_dl(rows)
+                    formatter.write_dl([(name, text.replace("-", _HYPHEN)) for name, text in own])
 
     def _arguments(self) -> list[tuple[str, str]]:
         rows: list[tuple[str, str]] = []
@@ -191,5 +207,7 @@ def _open_closed_streams() -> None:
 
 
 def _stop(message: str) -> None:
-    typer.echo(f"error: {printable(message)}", err=True)
+    from harness.core.stdout import echo
+
+    echo(f"error: {message}", err=True)
     sys.exit(2)

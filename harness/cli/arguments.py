@@ -96,7 +96,7 @@ def _own_workspace() -> Path:
         workspace = Workspace.of(_suite(), settings_from())
     except HarnessError as error:
         raise HarnessError(
-            f"give RUN, a workspace or one of its iteration folders: there is no default.\n{error}"
+            "name a run, such as workspaces/my-agent. There is no default here:", mend=str(error)
         ) from None
     if not workspace.runs():
         mend = "Make one with `harness run`, or name another workspace."

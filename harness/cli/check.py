@@ -1,7 +1,5 @@
 """`harness check`."""
 
-import shutil
-import textwrap
 from functools import partial
 from itertools import groupby
 from json import dumps
@@ -16,18 +14,18 @@ from harness.cli import options
 from harness.cli.options import Json, SuitePath
 from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
-from harness.core.stdout import echo, print_data
+from harness.core.stdout import echo, print_data, prose_width
 from harness.core.suite import Problem, Suite
-from harness.core.text import plural, printable
+from harness.core.text import plural, printable, wrap
 from harness.mocking.folder.sandbox import with_allowed
 from harness.models.scripted import script_problems
-from harness.suites.checking import Reading, check_suite, sentence_readings
+from harness.suites.checking import Reading, check_suite, sentence_readings, with_prose_as_one
 from harness.suites.file_format import SchemaKind, published_schema
 from harness.suites.loading import open_suite
 
 _ABOUT_PROSE = (
-    "To deal with all the prose at once, pass --judge MODEL to `run` or `grade`, which grades it "
-    "as it is. Or pass --rewrite --model MODEL here, to have valid sentences proposed as a diff."
+    "Some assertions are prose. To grade them as they are, pass --judge MODEL to `run` or `grade`. "
+    "To have them reworded to need no judge, pass --rewrite --model MODEL here."
 )
 
 
@@ -75,7 +73,7 @@ def command(
     """
     judge, max_cost = given["judge"], given["max_cost"]
     if forms or schema:
-        echo((published_schema(schema) if schema else forms_help()).rstrip("\n"))
+        echo((published_schema(schema) if schema else forms_help()).rstrip("\n"), verbatim=True)
         return
     if rewrite and not model:
         raise HarnessError("it needs a model.", where="--rewrite", mend="Add --model sonnet.")
@@ -115,7 +113,7 @@ def command(
     if loaded and not json:
         if readings:
             echo(_readings_as_text(readings))
-        echo(_as_text(loaded, problems, notes))
+        echo(_as_text(loaded, problems if explain else with_prose_as_one(loaded, problems), notes))
     else:
         report = {
             "cases": len(loaded.cases) if loaded else 0,
@@ -142,7 +140,7 @@ def _examine(
 
 
 def _as_text(suite: Suite, problems: list[Problem], notes: list[Problem]) -> str:
-    width = min(shutil.get_terminal_size().columns, 100)
+    width = prose_width()
     sentences = sum(len(case.expectations) for case in suite.cases)
     tools = {tool.name for case in suite.cases for tool in suite.offered_tools(case) or ()}
     counts = [
@@ -152,20 +150,19 @@ def _as_text(suite: Suite, problems: list[Problem], notes: list[Problem]) -> str
         plural(len(problems), "problem") if problems else "no problems",
     ]
     blocks = [_block(problem, width) for problem in notes + problems]
-    if any(JUDGE_HINT in (problem.mend or "") for problem in problems):
-        blocks.append(textwrap.fill(_ABOUT_PROSE, width, break_on_hyphens=False))
+    if any(JUDGE_HINT in (problem.mend or "") and not problem.suggestion for problem in problems):
+        blocks.insert(0, wrap(_ABOUT_PROSE, width))
     return "\n\n".join([*blocks, f"{suite.name}: {', '.join(counts)}."])
 
 
 def _readings_as_text(readings: list[Reading]) -> str:
-    width = min(shutil.get_terminal_size().columns, 100)
+    width = prose_width()
     lines = []
     for case, own in groupby(readings, key=lambda reading: reading.case):
         lines.append(printable(case))
         for reading in own:
             for text, indent in ((reading.sentence, "  "), (reading.meaning, "      ")):
-                wrapper = textwrap.TextWrapper(width, indent, indent, break_on_hyphens=False)
-                lines.append(wrapper.fill(printable(text)))
+                lines.append(wrap(indent + printable(text), width))
         lines.append("")
     return "\n".join(lines)
 
@@ -176,9 +173,6 @@ def _block(problem: Problem, width: int) -> str:
     if problem.case and problem.case not in problem.where:
         case = f"case {problem.case}"
         heading += f", {case}" if len(heading + case) + 2 <= width else f"\n  In {case}:"
-    wrapper = textwrap.TextWrapper(
-        width, "  ", "    ", break_long_words=False, break_on_hyphens=False
-    )
     mend = (problem.mend or "").removesuffix(JUDGE_HINT)
     lines = printable(f"{problem.what}\n{mend}").splitlines()
-    return "\n".join([heading, *(wrapper.fill(line.strip()) for line in lines)])
+    return "\n".join([heading, *(wrap(f"  {line.strip()}", width, hang=2) for line in lines)])

@@ -8,6 +8,7 @@ from typing import Any
 from harness.core.stdout import echo, print_data
 from harness.core.suite import Problem, Suite
 from harness.core.text import clip, display_path, plural, printable
+from harness.suites.checking import with_prose_as_one
 from harness.suites.many import all_suites
 
 Examine = Callable[[Path], tuple[Suite | None, list[Problem]]]
@@ -26,6 +27,7 @@ def check_suites(top: Path | None, examine: Examine, as_json: bool) -> int:
         }
         reports.append({"path": name, "cases": cases} | lists)
         if not as_json:
+            problems = with_prose_as_one(suite, problems) if suite else problems
             counts = {"case": cases, "problem": len(problems), "note": len(notes)}
             echo(printable(f"{name}: {', '.join(plural(n, w) for w, n in counts.items() if n)}"))
             if problems:

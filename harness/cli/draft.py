@@ -57,7 +57,7 @@ def command(
     if model or apply:
         raise HarnessError("it goes with --new-cases.", where="--model" if model else "--apply")
     if not ((run := run and run_meant(context, run)) and case):
-        mend = "Write: harness draft RUN CASE. For whole cases: harness draft --new-cases 20"
+        mend = "Write: harness draft RUN CASE\n  Or: harness draft --new-cases 20 --model sonnet"
         raise HarnessError("a run and one of its cases must be named.", mend=mend)
     trials = RunExamples(run, evals, settings)
     found = draft(trials, case, has_named_models=bool(given["models"]))
@@ -66,6 +66,6 @@ def command(
         return
     echo(sentences.heading(found), err=True)
     if found.sentences:
-        echo(sentences.pasteable(found))
+        echo(sentences.pasteable(found), verbatim=True)
     if notes := sentences.footnotes(found):
         echo("\n".join(["", *notes]), err=True)

@@ -30,7 +30,11 @@ GoalOption = Annotated[
 ]
 BaselinePath = Annotated[
     Path | None,
-    Option("--baseline", metavar="RUN", help="Default: the newest full run of this prompt."),
+    Option(
+        "--baseline",
+        metavar="RUN",
+        help="The run to compare with. Default: this prompt's newest full run.",
+    ),
 ]
 # The run options that all three take.
 OPTIONS = ["models", "filter", "workspace", "resume", "max_cost", "max_total_tokens"]

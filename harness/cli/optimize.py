@@ -44,7 +44,13 @@ def command(
     ] = None,
     samples: Annotated[
         int | None,
-        Option("--samples", "-n", min=1, metavar="N", help="For the validation.  [default: 5]"),
+        Option(
+            "--samples",
+            "-n",
+            min=1,
+            metavar="N",
+            help="Trials of each case in the validation.  [default: 5]",
+        ),
     ] = None,
     baseline: experiments.BaselinePath = None,
     apply: Annotated[

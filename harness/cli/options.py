@@ -25,7 +25,7 @@ RunPath = Annotated[
         default_factory=lambda: None,
         callback=run_meant,
         help="An iteration folder, or a workspace for its newest one. "
-        "If no argument is given: the project's.",
+        "With no arguments: this project's newest run.",
     ),
 ]
 EvalsPath = Annotated[
@@ -35,6 +35,14 @@ Json = Annotated[bool, Option("--json", help="Print only JSON on standard output
 
 IN_RUN = "Only these of the run's models."
 _COMPLETIONS: dict[str, Any] = {"models": complete_models, "filter": complete_cases}
+# A longer list of options is split under these titles, by each option's role.
+_MOST_IN_ONE_LIST = 14
+_SECTIONS = {
+    "report": "Options for the conclusion",
+    "helper": "Options for a trial",
+    "trial": "Options for a trial",
+    "pace": "Options for cost and speed",
+}
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -52,6 +60,16 @@ def takes(*names: str, **reworded: str) -> Callable[[Command], Command]:
         return command
 
     return decorate
+
+
+def in_sections(rows: list[tuple[str, str]]) -> dict[str, list[tuple[str, str]]]:
+    """A command's options and their help, under the titles that `--help` gives them."""
+    titles = {flag_of(name): _SECTIONS.get(option.role) for name, option in RUN_OPTIONS.items()}
+    sections: dict[str, list[tuple[str, str]]] = {"Options": []}
+    for row in rows:
+        title = titles.get(row[0].split()[0]) if len(rows) > _MOST_IN_ONE_LIST else None
+        sections.setdefault(title or "Options", []).append(row)
+    return sections
 
 
 def _parameter(name: str, help: str | None) -> Parameter:

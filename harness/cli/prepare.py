@@ -27,6 +27,6 @@ def command(suite: options.SuitePath = None, as_json: options.Json = False, **gi
     if as_json:
         print_data(to_json(prepared.model_dump(), indent=1))
     else:
-        echo("\n\n\n".join(brief(prepared, model) for model in prepared.models))
+        echo("\n\n\n".join(brief(prepared, model) for model in prepared.models), verbatim=True)
     grade = command_line(["harness", "grade", display_path(prepared.run)])
     echo(f"\nWhen the agents are done: {grade}", err=True)

@@ -43,7 +43,7 @@ def command(
         Path | None, Option(metavar="FILE", help="XML for a CI system's test view.")
     ] = None,
     baseline: Annotated[
-        Path | None, Option(metavar="FILE", help="A line a case, to commit: for run --against.")
+        Path | None, Option(metavar="FILE", help="Results to commit, for `run --against`.")
     ] = None,
     **given: Any,
 ) -> None:

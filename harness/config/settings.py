@@ -71,10 +71,10 @@ class Settings(Options):
         False, "choice", None, "Also run each model without the skill, and report the gain."
     )
     workspace: Path | None = _option(None, "choice", "DIR", "The folder that holds the iterations.")
-    resume: bool = _option(False, "choice", None, "Go on with the last one, from its last replies.")
+    resume: bool = _option(False, "choice", None, "Continue the last one that was interrupted.")
     reuse: bool = _option(
         False, "choice", None,
-        "Take over unchanged trials from the newest full run, or from a RUN named next.",
+        "Run only what changed since the newest full run, or since a RUN named next.",
     )  # fmt: skip
     reuse_from: Path | None = _option(None, "choice", "RUN", "The same as --reuse RUN.")
     shard: tuple[PositiveInt, PositiveInt] | None = _option(
@@ -82,7 +82,10 @@ class Settings(Options):
     )
     report_k: list[PositiveInt] = _option([], "report", "1,3,5", "Show pass@k and pass^k.")
     min_pass_rate: Annotated[float, Field(ge=0, le=1)] | None = _option(
-        None, "report", "0..1", "The bar that each model must clear; it decides the exit code."
+        None,
+        "report",
+        "0..1",
+        "The pass rate that each model needs for exit 0. Default: every case must pass.",
     )
     margin: Annotated[float, Field(ge=0.5, lt=100)] | None = _option(
         None, "report", "POINTS",
@@ -95,8 +98,10 @@ class Settings(Options):
     user_model: str | None = _option(
         None, "helper", "MODEL", "The model that plays simulated users."
     )
-    max_steps: PositiveInt = _option(25, "trial", "N", "Replies that a model gets in a turn.")
-    max_tokens: PositiveInt = _option(16_000, "trial", "N", "Output tokens for one reply.")
+    max_steps: PositiveInt = _option(
+        25, "trial", "N", "The most replies by a model to one user message."
+    )
+    max_tokens: PositiveInt = _option(16_000, "trial", "N", "The most output tokens in one reply.")
     allow: str | None = _option(
         None, "trial", "A,B", "Run these programs for real, in a sandbox with no network."
     )
@@ -104,12 +109,12 @@ class Settings(Options):
         None, "pace", "USD", "The most to spend, resumes included."
     )
     max_total_tokens: PositiveInt | None = _option(
-        None, "pace", "N", "The same in tokens, in and out: for models with no price."
+        None, "pace", "N", "The most tokens to use, in and out: for models with no price."
     )
     concurrency: PositiveInt | None = _option(
         None, "pace", "N", "Conversations at once for each model.  [default: adapts]"
     )
-    timeout: PositiveFloat = _option(600, "pace", "SECONDS", "The wait for one reply.")
+    timeout: PositiveFloat = _option(600, "pace", "SECONDS", "How long to wait for one reply.")
     batch: bool = _option(
         False, "pace", None, "Use Anthropic's batches: half the price, but a step can take hours."
     )

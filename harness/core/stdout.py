@@ -1,11 +1,12 @@
 """Standard output, which holds a command's results and nothing else."""
 
 import os
+import shutil
 import sys
 from typing import TYPE_CHECKING, TextIO
 
 from harness.core.files import encode
-from harness.core.text import printable
+from harness.core.text import WIDEST_PROSE, printable, wrap
 
 if TYPE_CHECKING:
     from harness.core.record import Record
@@ -30,9 +31,20 @@ def stdout() -> TextIO:
     return _reserved or sys.stdout
 
 
-def echo(text: str, *, err: bool = False) -> None:
-    """Print a line for people. Text from users and models in it stays text."""
-    print(printable(text), file=sys.stderr if err else stdout(), flush=True)
+def prose_width() -> int:
+    """The terminal's width, up to what is easy to read."""
+    return max(min(shutil.get_terminal_size().columns, WIDEST_PROSE), 20)
+
+
+def echo(text: str, *, err: bool = False, verbatim: bool = False) -> None:
+    """Print for people. Text from users and models in it stays text.
+
+    On a terminal it is wrapped between words, unless it is to be copied `verbatim`.
+    """
+    stream, text = sys.stderr if err else stdout(), printable(text)
+    if stream.isatty() and not verbatim:
+        text = wrap(text, prose_width())
+    print(text, file=stream, flush=True)
 
 
 def print_data(text: str, end: str = "\n") -> None:

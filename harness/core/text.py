@@ -3,13 +3,19 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 # Control codes, the marks that reorder text, and lone surrogates; newline and tab are harmless.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# What no line break may part: a command that stands alone or in backticks, an option and its
+# placeholder, or a word.
+_UNBROKEN = re.compile(
+    r"(?:^\s*|(?<=: ))harness [a-z]+\b(?![^`]*\.$).*|\S*`[^`]{1,60}`\S*|--[a-z-]+ [A-Z]{2}\S*|\S+"
+)
+WIDEST_PROSE = 100
 
 
 def printable(text: str) -> str:
@@ -51,6 +57,32 @@ def command_line(words: list[str]) -> str:
 
         return list2cmdline(words)
     return shlex.join(words)
+
+
+def line_spans(
+    line: str, width: int, hang: int = 0, measure: Callable[[str], int] = len
+) -> Iterator[tuple[int, int]]:
+    """Where each part of a wrapped line starts and ends. Later parts have `hang` less room.
+
+    A word or a command that is too long gets a part to itself.
+    """
+    start = end = 0
+    for word in _UNBROKEN.finditer(line):
+        if end and measure(line[start : word.end()]) > width - (hang if start else 0):
+            yield start, end
+            start = word.start()
+        end = word.end()
+    yield start, end
+
+
+def wrap(text: str, width: int, hang: int = 0) -> str:
+    """Each line wrapped between words. Its later parts keep its indent, and `hang` more."""
+    lines = []
+    for line in text.split("\n"):
+        indent = len(line) - len(line.lstrip(" ")) + hang
+        parts = (line[start:end] for start, end in line_spans(line, width, indent))
+        lines.append(line if len(line) <= width else f"\n{' ' * indent}".join(parts))
+    return "\n".join(lines)
 
 
 def clip(text: str, limit: int = 120) -> str:

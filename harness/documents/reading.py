@@ -16,6 +16,18 @@ DocumentPath = tuple[str | int, ...]
 
 MAX_DOCUMENT_BYTES = 64 * 2**20
 
+_OTHER_FORMATS = {
+    ".py": "Python",
+    ".js": "JavaScript",
+    ".ts": "TypeScript",
+    ".sh": "a shell script",
+    ".md": "Markdown",
+    ".txt": "plain text",
+    ".toml": "TOML",
+    ".csv": "CSV",
+    ".xml": "XML",
+    ".html": "HTML",
+}
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]]|[^\s{}\[\],:"]+')
 
 
@@ -72,11 +84,13 @@ def _parse_json(text: str, where: str) -> Any:
     try:
         document = json.loads(text, object_pairs_hook=_unique, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
-        is_prose = where.lower().endswith((".md", ".txt"))
+        if kind := _OTHER_FORMATS.get(Path(where).suffix.lower()):
+            mend = "A JSON or YAML file is wanted here."
+            raise HarnessError(f"this is {kind}.", where=where, mend=mend) from None
         raise HarnessError(
             f"this is not valid JSON: {error.msg.removesuffix(' at').lower()}.",
             where=f"{where}:{error.lineno}:{error.colno}",
-            mend="A JSON or YAML file is wanted here." if is_prose else _json_mend(error),
+            mend=_json_mend(error),
         ) from None
     except _LooseJson:
         raise next(_loose_errors(text, where)) from None

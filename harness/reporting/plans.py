@@ -62,9 +62,10 @@ def _tools(assignment: Assignment, heading: str) -> Iterator[str]:
 
 def estimate_lines(estimate: Estimate) -> Iterator[str]:
     """The number of trials, and each model's likely cost."""
+    noun = "column" if any("@" in label for label in estimate.models) else "model"
     yield (
         f"{plural(estimate.trials, 'trial')}: {plural(estimate.cases, 'case')}, "
-        f"{plural(estimate.samples, 'sample')}, {plural(len(estimate.models), 'column')}. "
+        f"{plural(estimate.samples, 'sample')}, {plural(len(estimate.models), noun)}. "
         "Nothing was run."
     )
     if estimate.reused:

@@ -82,9 +82,9 @@ def compare_sides(old: Side, new: Side) -> Comparison:
 
 def open_side(path: Path, settings: Settings, is_baseline: bool = False) -> Side:
     """One side: a workspace, a run's folder, a summary or a baseline."""
-    if not path.exists():
+    if not path.exists() or (path.suffix.lower() in (".md", ".txt", ".py") and path.is_file()):
         raise HarnessError(
-            "there is no such file or folder.",
+            "this is not a run." if path.exists() else "there is no such file or folder.",
             where=path,
             mend=f"Give a workspace, one of its iteration folders, a baseline or a {SUMMARY}.",
         )

@@ -25,7 +25,7 @@ from harness.results.replacement import skill_gains, with_differences
 from harness.results.reused import marked_reused, reuse_notes
 from harness.results.spending import charge_trials
 from harness.results.staleness import graded_by
-from harness.results.summary import summarize
+from harness.results.summary import NOT_GRADED, summarize
 from harness.scheduling.progress import Progress
 from harness.storage.judgements import Judgement, Judgements
 from harness.storage.outputs import CALLS, NEVER_RAN, RESPONSE
@@ -262,10 +262,13 @@ class Grading:
             self.problems.append(str(problem))
             if problem.case:
                 by_case.setdefault(problem.case, []).append(
-                    Verdict(text="not graded", status="error", evidence=problem.what)
+                    Verdict(text=NOT_GRADED, status="error", evidence=problem.what)
                 )
-        for case in self._inventory.cases:
-            self.problems += map(str, self._grader.problems(case))
+        refused = [one for case in self._inventory.cases for one in self._grader.problems(case)]
+        if refused:
+            from harness.suites.checking import with_prose_as_one
+
+            self.problems += map(str, with_prose_as_one(self.suite, refused))
         return by_case
 
     def _price(self, label: str) -> Price | None:

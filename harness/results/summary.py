@@ -24,6 +24,8 @@ from harness.results.rates import Tally, by_model_and_case, pass_at_k, pass_hat_
 
 # Scripts that read `models` see only assertions, so a trial that went wrong otherwise fails this.
 COMPLETED = "the trial ran to its end"
+# Stands for the assertions of a case that did not load.
+NOT_GRADED = "not graded"
 _WORST_FIRST = {"fail": 0, "flaky": 1, "error": 2, "pass": 3}
 
 

@@ -15,7 +15,7 @@ from harness.mocking.folder.sandbox import with_allowed
 from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Workspace
 from harness.suites.cases import AS_EXPECTED
-from harness.suites.checking import check_suite
+from harness.suites.checking import check_suite, with_prose_as_one
 from harness.suites.finding import select_cases
 from harness.suites.skills import with_version
 from harness.trial.fingerprint import code_digests
@@ -101,7 +101,8 @@ def plan_cases(suite: Suite, cases: list[Case], models: list[str], settings: Set
     chosen = with_allowed(chosen, settings.allow)
     versions = [with_version(chosen, path) for path in settings.prompts]
     for version in versions or [chosen]:
-        refuse_problems(check_suite(version, judge_prose=settings.judges_prose))
+        found = check_suite(version, judge_prose=settings.judges_prose)
+        refuse_problems(with_prose_as_one(version, found))
     chosen = versions[0] if len(versions) == 1 else chosen
     models = models or default_models(chosen)
     columns = _columns(models, settings.prompts, versions, chosen)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.assertions.grader import Grader
+from harness.assertions.grader import JUDGE_HINT, Grader
 from harness.core.suite import Problem, Suite
-from harness.core.text import display_path
+from harness.core.text import display_path, plural
 from harness.documents.locations import Location, SourceFile
 from harness.documents.reading import read_document
 from harness.mocking.problems import mock_problems
@@ -17,6 +17,7 @@ from harness.suites.skills import skill_problems
 
 NO_PROMPT = "there is no SKILL.md and no `system` key, so a run would send no system prompt."
 EMPTY_PROMPT = "the system prompt's file is empty, apart from any front matter."
+_MOST_PROSE_QUOTED = 3
 
 
 def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
@@ -33,6 +34,24 @@ def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
         *_clock_problems(suite, where),
         *(Problem(where=where, what=note, severity="note") for note in notes),
     ]
+
+
+def with_prose_as_one(suite: Suite, problems: list[Problem]) -> list[Problem]:
+    """Many assertions in prose have one remedy, so they become one problem, which comes first."""
+    prose = [p for p in problems if (p.mend or "").endswith(JUDGE_HINT) and not p.suggestion]
+    if len(prose) <= _MOST_PROSE_QUOTED:
+        return problems
+    where = display_path(suite.path) if suite.path else suite.name
+    lines = [
+        "Pass --judge MODEL to `run` or `grade`, such as --judge sonnet.",
+        "Or pass --rewrite --model MODEL to `check`, to have them reworded.",
+        "The first few (`harness check --explain` lists all):",
+        *(f"- {problem.what}" for problem in prose[:_MOST_PROSE_QUOTED]),
+    ]
+    what = f"{plural(len(prose), 'assertion')} are prose, which only a model can grade."
+    merged = set(map(id, prose))
+    others = [problem for problem in problems if id(problem) not in merged]
+    return [Problem(where=where, what=what, mend="\n  ".join(lines)), *others]
 
 
 class Reading(NamedTuple):

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from harness.config.project import Project
+from harness.core.errors import HarnessError
 from harness.core.files import StrPath, relative_path
 from harness.core.folder import SKILL_FILE
 from harness.core.suite import Problem, Suite
-from harness.core.text import display_path, join_names
+from harness.core.text import command_line, display_path, join_names
 from harness.documents.locations import Location
 from harness.suites.builtins import add_commands, choose_builtins, read_commands
 from harness.suites.cases import AS_EXPECTED, CaseReader
@@ -29,7 +30,11 @@ def load_suite(path: Path, *, prompt: Path | None = None, may_run_code: bool = T
     given = cases_file(path)
     path = given.parent.resolve() / given.name
     context = LoadContext(path.parent, may_run_code)
+    if path.suffix == ".py":
+        raise _not_cases("Python", "--tools", path)
     raw, location = context.document(path)
+    if other := _other_format(raw):
+        raise _not_cases(*other, path)
     if holds_triggers(raw):
         return load_triggers(path, raw, location, context, prompt)
     is_bare_list = isinstance(raw, list)
@@ -78,6 +83,25 @@ def load_suite(path: Path, *, prompt: Path | None = None, may_run_code: bool = T
         what = f"ignored keys that harness does not use: {', '.join(keys)}."
         suite.problems.append(Problem(where=display_path(source), what=what, severity="note"))
     return suite
+
+
+def _other_format(raw: object) -> tuple[str, str] | None:
+    """What a file with no cases is instead, and the option of `init` that reads it."""
+    if isinstance(raw, list):
+        keys = raw[0].keys() if raw and isinstance(raw[0], dict) and "prompt" not in raw[0] else ()
+        is_tools = {"input_schema", "inputSchema", "parameters", "function"}.intersection(keys)
+        return ("a list of tools", "--tools") if is_tools else None
+    if not isinstance(raw, dict) or cases_key(raw) in raw:
+        return None
+    if "openapi" in raw or "swagger" in raw:
+        return "an OpenAPI document", "--tools"
+    return ("a list of MCP servers", "--mcp") if "mcpServers" in raw else None
+
+
+def _not_cases(kind: str, option: str, path: Path) -> HarnessError:
+    command = command_line(["harness", "init", option, display_path(path)])
+    mend = f"To start a suite from its tools: {command}"
+    return HarnessError(f"this is {kind}, not a cases file.", where=path, mend=mend)
 
 
 def _own_prompt(

@@ -21,7 +21,7 @@ def refusal(*words):
 
 
 def test_run_defaults_to_the_projects_newest():
-    assert "give RUN" in refusal("show")
+    assert "name a run" in refusal("show")
     write_suite()
     assert "no run here yet" in refusal("show")
     write_script("a", {"*": DILIGENT_STEPS})

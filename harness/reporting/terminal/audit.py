@@ -91,7 +91,7 @@ def _add_idle(page: Page, audit: Audit) -> None:
     if right := [idle.case for idle in audit.do_nothing if idle.is_right]:
         page.gap()
         names = one_line(join_names(right))
-        page.say(f"Doing nothing passes, and no call is right, in {names}.", lead=mark("pass"))
+        page.say(f"A model that makes no call passes {names}, as it should.", lead=mark("pass"))
 
 
 def _notes(audit: Audit) -> list[str]:
@@ -102,7 +102,7 @@ def _notes(audit: Audit) -> list[str]:
             notes.append(f"{words}. They may catch more in {join_names(cases)}.")
     if audit.skipped:
         notes.append(
-            "Not audited, for lack of a passing trial or of a sentence to ask: "
+            "Not audited, as no trial passed or no assertion can be checked again: "
             f"{join_names(audit.skipped)}."
         )
     return notes
@@ -113,11 +113,11 @@ def _conclusion(audit: Audit) -> str:
         return "There was nothing to audit."
     mutated = audit.caught + audit.missed + audit.allowed
     words = (
-        f"The assertions caught {audit.caught:,} of {plural(mutated, 'damaged trial')}, made from "
+        f"The assertions caught {audit.caught:,} of {plural(mutated, 'mistake')} planted in "
         f"{plural(audit.trials, 'passing trial')} of {plural(audit.cases, 'case')}."
     )
     if audit.missed:
-        words += f" The sentences marked + would catch {audit.missed:,} more."
+        words += f" To catch {audit.missed:,} more, add the sentences marked + to their cases."
     if audit.allowed:
         words += f" For {audit.allowed:,}, no sentence was found that every passing trial meets."
     return words

@@ -8,7 +8,7 @@ from harness.core.results import Summary
 from harness.core.text import command_line, plural
 from harness.reporting import wording
 from harness.reporting.terminal.failures import add_errors, add_problems
-from harness.reporting.terminal.page import Page, clipped, mark, one_line
+from harness.reporting.terminal.page import Page, clipped, mark, one_line, styled
 from harness.results import phrases
 from harness.results.causes import PromptLine
 from harness.results.diagnosis import TITLES, Diagnosis, FailureGroup
@@ -39,10 +39,10 @@ def print_diagnosis(diagnosis: Diagnosis, summary: Summary, console: Console, ru
         if all(trial.sample == 1 for trial in summary.trials):
             page.notes(["with one sample a case, a rare slip looks the same as a steady fault."])
             page.gap()
-        page.say("Every failing case:")
-        _add_filter(page, diagnosis.failing_ids)
-        page.say("To read a conversation:")
-        page.command(command_line(["harness", "show", run, diagnosis.groups[0].ids[0]]))
+        page.say("After an edit, to run only the failing cases, add this to `harness run`:")
+        page.command(_as_filter(diagnosis.failing_ids))
+        first = diagnosis.groups[0].ids[0]
+        page.next_step("To read a conversation", ["harness", "show", run, first])
     elif diagnosis.errors or diagnosis.problems or not diagnosis.passed:
         page.say("No failures, but not everything could be graded.", lead=mark("error"))
     else:
@@ -62,7 +62,7 @@ def _add_group(page: Page, summary: Summary, group: FailureGroup) -> None:
         page.say((f"{title}: ", "dim"), evidence, indent=2, lead=("· ", "dim"))
     page.say(group.advice, indent=2, lead=("→ ", "yellow"))
     _add_mentions(page, group.mentions or group.related)
-    _add_filter(page, group.ids)
+    page.add(styled(("  To run these again: ", "dim"), (one_line(_as_filter(group.ids)), "cyan")))
 
 
 def _add_mentions(page: Page, mentions: list[PromptLine]) -> None:
@@ -85,5 +85,5 @@ def _add_overview(page: Page, groups: list[FailureGroup]) -> None:
     page.items("Cases by pattern:", [f"{title} ({len(cases[title]):,})" for title in commonest], 0)
 
 
-def _add_filter(page: Page, ids: list[str]) -> None:
-    page.command(command_line(["--filter", ",".join(ids)]))
+def _as_filter(ids: list[str]) -> str:
+    return command_line(["--filter", ",".join(ids)])

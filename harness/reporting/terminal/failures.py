@@ -10,7 +10,14 @@ from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_li
 from harness.reporting.terminal.table import Counts
 from harness.results import phrases
 from harness.results.rates import group_by
-from harness.results.summary import Issue, errors_of, failures_of, without_controls, worst_first
+from harness.results.summary import (
+    NOT_GRADED,
+    Issue,
+    errors_of,
+    failures_of,
+    without_controls,
+    worst_first,
+)
 
 _MOST_ENTRIES = 20
 _MOST_VARIANTS = 3
@@ -110,10 +117,17 @@ def _add_models(
 
 def add_errors(page: Page, summary: Summary) -> None:
     """List each distinct error once, the commonest first."""
-    if errors := list(errors_of(summary.trials)):
+    if errors := [one for one in errors_of(summary.trials) if not _is_problem(summary, one)]:
         page.heading("Errors (not the model's doing, and part of no rate)", COLOURS["error"])
         page.gap()
         _add_messages(page, summary, errors, mark("error"))
+
+
+def _is_problem(summary: Summary, error: Issue) -> bool:
+    """Whether the list of problems tells it: a refused sentence, or a case that did not load."""
+    if not (summary.problems and error.assertion):
+        return False
+    return error.assertion == NOT_GRADED or error.evidence.startswith(f'"{error.assertion[:100]}')
 
 
 def add_trial_notes(page: Page, summary: Summary) -> None:

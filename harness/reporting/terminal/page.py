@@ -1,5 +1,6 @@
 """Lines gathered, made safe, wrapped to the terminal, and printed in one write."""
 
+import re
 from collections.abc import Iterable
 
 from rich.cells import cell_len
@@ -7,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from harness.core.stdout import stdout
-from harness.core.text import command_line, printable
+from harness.core.text import WIDEST_PROSE, command_line, line_spans, printable
 from harness.reporting.wording import shortened
 
 # Words, or words with a style.
@@ -17,7 +18,8 @@ MARKS = {"pass": "✓", "flaky": "~", "fail": "✗", "error": "!"}
 COLOURS = {"pass": "green", "flaky": "yellow", "fail": "red", "error": "magenta"}
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "dim"}
 
-_WIDEST_PROSE = 100
+# A path, an address or a command: left for the terminal to wrap, so that it can be copied whole.
+_TO_COPY = re.compile(r"[/`]|^\s*harness ")
 # One character for one, so that columns stay aligned where the terminal lacks ours.
 _PLAIN = str.maketrans("✓✗─–·×…→←≥", "+x---x~><>")
 
@@ -70,14 +72,14 @@ class Page:
     def say(self, *parts: Part, indent: int = 0, lead: Part = "") -> None:
         """A paragraph. Its later lines hang under the first, clear of `lead`."""
         start = styled(" " * indent, lead)
-        room = max(min(self.width, _WIDEST_PROSE) - start.cell_len, 4)
+        room = max(min(self.width, WIDEST_PROSE) - start.cell_len, 4)
         for line in self.wrapped(styled(*parts), room):
             self.add(start + line)
             start = Text(" " * start.cell_len)
 
     def items(self, opening: str, items: list[str], indent: int) -> None:
         """A list that breaks between its items, not inside them."""
-        room = min(self.width, _WIDEST_PROSE) - indent
+        room = min(self.width, WIDEST_PROSE) - indent
         lines = [opening]
         for index, item in enumerate(map(one_line, items), 1):
             words = item + ("," if index < len(items) else "")
@@ -92,7 +94,7 @@ class Page:
             self.say((f"… and {count:,} more, which --json lists", "dim"), indent=indent)
 
     def rule(self) -> None:
-        self.add(styled(("─" * min(self.width, _WIDEST_PROSE), "dim")))
+        self.add(styled(("─" * min(self.width, WIDEST_PROSE), "dim")))
 
     def command(self, command: str, indent: int = 2) -> None:
         """Left for the terminal to wrap, so that it can be copied whole."""
@@ -117,10 +119,19 @@ class Page:
         plain = text.plain
         if cell_len(plain) <= width and "\n" not in plain and "\t" not in plain:
             return [text]
-        return list(text.wrap(self.console, width, overflow="fold", tab_size=4))
+        parts: list[Text] = []
+        for line in text.split("\n", allow_blank=True):
+            line.expand_tabs(4)
+            indent = min(len(line) - len(line.plain.lstrip(" ")), width // 2)
+            for start, end in line_spans(line.plain, width, indent, cell_len):
+                part = Text(" " * indent) + line[start:end] if start else line[:end]
+                is_whole = part.cell_len <= width or _TO_COPY.search(part.plain)
+                parts += [part] if is_whole else part.wrap(self.console, width, overflow="fold")
+        return parts
 
     def print(self) -> None:
         whole = Text("\n").join(self._lines)
+        whole.rstrip()
         if not self.console.encoding.startswith("utf"):
             whole.plain = whole.plain.translate(_PLAIN)
         if self.console.color_system is None:

@@ -90,7 +90,7 @@ def heading(draft: Draft) -> str:
     if not draft.sentences:
         return f"{basis}.\nThey have nothing in common that the case does not say."
     place = f" in {draft.file}" if draft.file else ""
-    return f"{basis}.\nThese hold in every good one. Paste those that you mean{place}:\n"
+    return f"{basis}.\nThese hold in every good one.\nPaste those that you mean{place}:\n"
 
 
 def footnotes(draft: Draft) -> list[str]:

@@ -84,13 +84,13 @@ def _size(summary: Summary, counts: Counts) -> str:
     sizes = {tally.graded + tally.errors for cases in counts.values() for tally in cases.values()}
     own = list(without_controls(summary).models)
     parts = [plural(len(summary.eval_names), "case"), *_columns(own)]
-    if len(own) < len(summary.models):
-        parts.append("with and without the skill")
     if len(sizes) > 1:
         parts.append(f"{min(sizes)} to {max(sizes)} samples")
     elif sizes != {1}:
         parts.append(plural(max(sizes), "sample"))
-    return " × ".join(parts) + (" (partial: other cases were not run)" if summary.partial else "")
+    control = ", with and without the skill" if len(own) < len(summary.models) else ""
+    partial = " (partial: other cases were not run)" if summary.partial else ""
+    return " × ".join(parts) + control + partial
 
 
 def _columns(labels: list[str]) -> list[str]:
