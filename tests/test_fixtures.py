@@ -54,12 +54,39 @@ def test_careful_passes_and_hasty_fails_where_it_is_meant_to(harness, repository
     } == {("scripted:hasty", case, sample, "fail") for case, sample in meant}
 
 
-def test_the_family_assistant_lists_a_new_task_as_open(repository):
-    suite = load(repository, "family-assistant")
+def tools_of(repository, name):
+    suite = load(repository, name)
     tools = environment_for(suite, suite.cases[0])
-    asyncio.run(tools.call("create_task", {"title": "Oil the gate"}))
-    [listed] = asyncio.run(tools.call("list_tasks", {"status": "open"}))
-    assert "Oil the gate" in listed.answer
+    return lambda tool, **params: asyncio.run(tools.call(tool, params))[0]
+
+
+def test_a_new_family_task_can_be_listed_changed_and_removed(repository):
+    call = tools_of(repository, "family-assistant")
+    task = call("create_task", title="Oil the gate", assignee_id="mem-004").result
+    assert call("list_tasks", status="open", assignee_id="mem-004").result == [task]
+    done = call("update_task", task_id=task["id"], status="done").result
+    assert done in call("list_tasks", status="done").result
+    assert not call("delete_task", task_id=task["id"]).error
+    assert call("list_tasks", assignee_id="mem-004").result == []
+    assert not call("schedule_reminder", remind_at="2026-03-29T09:00:00Z", message="Go").error
+
+
+def test_what_the_shops_list_can_be_looked_up(repository):
+    call = tools_of(repository, "market-planner")
+    products = call("search_products", query="tent").result
+    assert len(products) == 2
+    assert [call("get_product", sku=one["sku"]).result for one in products] == products
+    call = tools_of(repository, "refund-desk")
+    call("issue_refund", order_id="ORD-1002", amount=18)
+    [order] = call("find_orders", email="marco@example.com").result
+    assert (order["refunded"], order) == (18, call("get_order", order_id="ORD-1002").result)
+
+
+def test_each_listed_pull_request_can_be_viewed(repository):
+    call = tools_of(repository, "release-notes")
+    listed = json.loads(call("Bash", command="gh pr list").result)
+    viewed = [call("Bash", command=f"gh pr view {one['number']}").result for one in listed]
+    assert len(listed) == 3 and list(map(json.loads, viewed)) == listed
 
 
 def test_a_script_can_play_the_simulated_customer(harness, repository):

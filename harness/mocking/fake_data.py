@@ -12,7 +12,7 @@ from harness.core.suite import Tool
 from harness.jsondata.dialects import without_dialect
 from harness.jsondata.schema import Schema, call_error, resolve_ref
 from harness.mocking.fake_values import FakeValues
-from harness.mocking.records import noun_of
+from harness.mocking.records import LIMITS, noun_of, words_of
 
 # Dates gather here where the suite has no clock.
 _NO_CLOCK = datetime(2026, 1, 1, 9, tzinfo=UTC)
@@ -20,7 +20,10 @@ _NO_CLOCK = datetime(2026, 1, 1, 9, tzinfo=UTC)
 _FULL_DEPTH = 4
 _MAX_DEPTH = 30
 _MAX_VALUES = 10_000
-_USUALLY_FALSE = re.compile("error|fail|more|deleted|cancel|expired|blocked")
+_USUALLY_FALSE = re.compile(
+    "error|fail|more|deleted|cancel|expired|blocked|archived|disabled|locked|truncated|incomplete"
+)
+_COUNT = re.compile("count|total_(count|results|items)")
 
 
 def fake_answer(
@@ -33,7 +36,7 @@ def fake_answer(
     """A made-up answer to a call. Raises MockError rather than give one that does not fit."""
     schema = without_dialect(schema)
     fake = FakeValues(json.dumps([tool, params], sort_keys=True), now or _NO_CLOCK, new_id)
-    answer = _Generator(schema, params, fake).make(schema, "", noun_of(tool), 0)
+    answer = _Generator(schema, tool, params, fake).make(schema, "", noun_of(tool), 0)
     if error := _mismatch(answer, schema, schema):
         raise _cannot_generate(error.partition(": ")[2])
     return answer
@@ -54,9 +57,12 @@ def _mismatch(value: Any, schema: Schema, root: Schema) -> str | None:
 
 
 class _Generator:
-    def __init__(self, root: Schema, params: dict[str, Any], fake: FakeValues) -> None:
+    def __init__(self, root: Schema, tool: str, params: dict[str, Any], fake: FakeValues) -> None:
         self._root = root
         self._params = params
+        is_search = not {"list", "search", "find"}.isdisjoint(words_of(tool))
+        # What a search finds fits what it asked for.
+        self._filters = {k: v for k, v in params.items() if is_search and k not in ("id", "name")}
         self._fake = fake
         self._random = fake.random
         self._values_left = _MAX_VALUES
@@ -79,7 +85,7 @@ class _Generator:
             return schema["default"]
         match _type_of(schema):
             case "object":
-                return self._object(schema, noun_of(field) if field else owner, depth)
+                return self._object(schema, _owner_of(field, owner), depth)
             case "array":
                 return self._array(schema, field, owner, depth)
             case "integer" | "number" as kind:
@@ -114,19 +120,28 @@ class _Generator:
         required = schema.get("required", ())
         properties = schema.get("properties", {})
         record: dict[str, Any] = {}
-        self._fake.next_person()
+        self._fake.next_record()
         for name, inner in (properties | {n: {} for n in required if n not in properties}).items():
             given = self._params.get(name, self._params.get(f"{owner}_{name}"))
-            if depth == 0 and given is not None and not _mismatch(given, inner, self._root):
+            given = given if depth == 0 else self._filters.get(name) if depth <= 2 else None
+            if given is not None and not _mismatch(given, inner, self._root):
                 record[name] = given
             elif name in required or (depth < _FULL_DEPTH and not name.startswith("error")):
                 record[name] = self.make(inner, name, owner, depth + 1)
+        lists = [value for value in record.values() if isinstance(value, list)]
+        for name in record:
+            is_count = _COUNT.fullmatch("_".join(words_of(name))) and type(record[name]) is int
+            if is_count and len(lists) == 1 and depth == 0:
+                fits = not _mismatch(len(lists[0]), properties.get(name, {}), self._root)
+                record[name] = len(lists[0]) if fits else record[name]
         return record
 
     def _array(self, schema: Schema, field: str, owner: str, depth: int) -> list[Any]:
         if "prefixItems" in schema:
             return [self.make(item, field, owner, depth + 1) for item in schema["prefixItems"]]
         usual = 0 if depth >= _FULL_DEPTH or field.startswith("error") else 3
+        limits = (self._params.get(name) for name in LIMITS if depth <= 1)
+        usual = min([usual, *(limit for limit in limits if type(limit) is int)])
         count = max(schema.get("minItems", 0), min(usual, schema.get("maxItems", usual)))
         inner = self._flattened(schema.get("items", {}), depth)
         if "enum" in inner and count <= len(inner["enum"]):
@@ -151,6 +166,13 @@ class _Generator:
         if least > -math.inf and most < math.inf and steps in (least, most):
             steps = round(self._random.uniform(least, most))
         return int(steps * step) if is_whole else round(float(steps * step), 10)
+
+
+def _owner_of(field: str, outer: str) -> str:
+    """What the object in a field is. The `results` of list_orders are orders."""
+    noun = noun_of(field) if field else outer
+    is_wrapper = noun in ("result", "data", "record", "entry", "value", "node")
+    return outer if is_wrapper or (noun == "item" and outer not in ("order", "cart")) else noun
 
 
 def _type_of(schema: Schema) -> str:

@@ -1,7 +1,8 @@
-"""Text and numbers that suit the name of their field."""
+"""Text and numbers that suit the name and the description of their field."""
 
 import re
 import string
+from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import cache
@@ -11,57 +12,38 @@ from typing import Any
 from faker import Faker
 
 from harness.jsondata.values import copy_json
+from harness.mocking import fake_samples as samples
 from harness.mocking.records import singular, words_of
 
-# By a word in the field's name or by its format: the Faker method that fills it.
-_FAKED = {
-    **dict.fromkeys(("url", "uri", "link", "website"), "url"),
-    **dict.fromkeys(("company", "brand", "vendor", "supplier", "organization"), "company"),
-    **dict.fromkeys(("zip", "postcode", "postal"), "postcode"),
-    **dict.fromkeys(("address", "street"), "street_address"),
-    **dict.fromkeys(("city", "location"), "city"),
-    **dict.fromkeys(("title", "subject", "label"), "catch_phrase"),
-    "ipv4": "ipv4_private",
-    "ip": "ipv4_private",
-    "hostname": "safe_domain_name",
-    "phone": "basic_phone_number",
-    "country": "country",
-    "uuid": "uuid4",
-    "ipv6": "ipv6",
-    "color": "safe_color_name",
-    "colour": "safe_color_name",
-}
-_FIXED = {
-    "status": "ok",
-    "currency": "USD",
-    "language": "en",
-    "timezone": "UTC",
-    "duration": "PT1H",
-}
-# Prose says nothing that a model might act on. In a shape, # is a digit and ^ a hexadecimal one.
-_PROSE = ("description", "summary", "note", "message", "text", "comment", "body", "content")
-_SHAPES = {
-    **dict.fromkeys(("path", "directory", "dir", "folder"), "/srv/projects/app-##"),
-    **dict.fromkeys(("file", "filename"), "report-##.txt"),
-    **dict.fromkeys(("repo", "repository"), "example/app-##"),
-    **dict.fromkeys(("sha", "hash", "commit", "checksum"), "^" * 40),
-    **dict.fromkeys(("token", "cursor", "key", "etag"), "^" * 16),
-    "branch": "main",
-    "version": "1.#.#",
-}
-_PEOPLE = ("user", "customer", "member", "author", "owner", "contact", "person", "employee")
-_FUTURE = ("due", "expires", "expiry", "next", "scheduled", "delivery", "eta", "start", "starts")
-_LATER = ("end", "ends", "until", "arrival")
-_RANGES = {
-    **dict.fromkeys(("price", "amount", "total", "cost", "balance"), (5, 500)),
-    **dict.fromkeys(("rating", "star"), (3, 5)),
-    **dict.fromkeys(("score", "probability", "confidence"), (0.5, 1)),
-    **dict.fromkeys(("temperature", "temp"), (5, 28)),
-    **dict.fromkeys(("latitude", "lat", "longitude", "lon", "lng"), (-60, 60)),
-    "age": (18, 80),
-    "id": (1000, 99999),
-    "page": (1, 1),
-}
+_FUTURE = (
+    *("due", "deadline", "expire", "expiry", "next", "scheduled", "delivery", "eta", "start"),
+    *("departure", "remind"),
+)
+_LATER = ("end", "until", "arrival")
+_RECENT = ("updated", "modified", "closed", "completed", "merged", "last")
+_TIMES = (
+    *("date-time", "date", "at", "timestamp", "time"),
+    *(
+        "datetime",
+        "deadline",
+        "due",
+        "created",
+        "updated",
+        "modified",
+        "since",
+        "until",
+        "start",
+        "end",
+    ),
+)
+_FILLER = ("a", "an", "the", "this", "of", "to", "for", "at", "by", "optional")
+_CODES = ("code", "sku", "reference", "number")
+# An example that a description gives: in quotes, or one word that ends its clause.
+_EXAMPLE = re.compile(
+    r"""\b(?:e\.g\.?|such as|for example|one of)[:,]? +"""
+    r"""(?:["'`]([^"'`]+)["'`]|([\w/@:.+-]*\w)(?=[,;)]|\.?$|\. | or ))""",
+    re.IGNORECASE,
+)
 # One character or class of a pattern, with how often it repeats.
 _ATOM = re.compile(
     r"(\[(?:\\.|[^\]])+\]|\\[pP]\{[^}]*\}|\\.|[^^$()])(?:\{(\d{1,3})(?:,\d*)?\}|([+*?]))?"
@@ -89,68 +71,128 @@ class FakeValues:
         self.random: Random = self._faker.random
         self._now = now
         self._new_id = new_id
-        self.next_person()
+        self._turns: Counter[samples.Samples] = Counter()
+        self.next_record()
 
-    def next_person(self) -> None:
-        """A record's name and email belong to one person."""
+    def next_record(self) -> None:
+        """A record's name and email belong to one person, and its city and state to one place."""
         self._first, self._last = self._faker.first_name(), self._faker.last_name()
+        self._file: str | None = None
+        self._start: datetime | None = None
+        self._city = self.random.choice(list(samples.CITIES))
 
     def usual_range(self, field: str, is_whole: bool) -> tuple[float, float]:
         words = [singular(word) for word in reversed(words_of(field))]
         if "year" in words:
             return self._now.year - 5, self._now.year
         usual = (1, 10) if is_whole else (1, 100)
-        return next((_RANGES[word] for word in words if word in _RANGES), usual)
+        return next((samples.RANGES[word] for word in words if word in samples.RANGES), usual)
 
     def text(self, schema: dict[str, Any], field: str, owner: str) -> str:
-        text = self._suited(schema.get("format"), words_of(field) or [owner], owner)
+        text = self._suited(schema, field, owner or "record")
         if "pattern" in schema and not _fits(schema["pattern"], text):
             return self._matching(schema["pattern"])
         return text[: schema.get("maxLength")].ljust(min(schema.get("minLength", 0), 10_000), "x")
 
-    def _suited(self, form: str | None, words: list[str], owner: str) -> str:
-        for word in ([form] if form else []) + [singular(word) for word in reversed(words)]:
-            if word in ("date-time", "date", "at", "timestamp", "time"):
-                return self._time(word if form else word.replace("time", "at"), words)
-            if word == "id":
-                return self._new_id(words[-2] if len(words) > 1 else owner)
-            if word == "email":
-                return f"{self._first}.{self._last}@example.com".lower()
-            if word == "name":
-                return self._name(words[-2] if len(words) > 1 else owner)
-            if word in ("code", "sku", "reference", "number") and not _FAKED.keys() & words:
-                is_currency = "currency" in words
-                return _FIXED["currency"] if is_currency else self._matching(r"[A-Z]{3}-\d{5}")
-            if word in _PEOPLE:
-                return self._name(word)
-            if word in _FAKED:
-                return str(getattr(self._faker, _FAKED[word])())
-            if word in _FIXED:
-                return _FIXED[word]
-            if word in _SHAPES:
-                return self._shaped(word)
-            if word in _PROSE:
-                return f"The {word} of this {owner or 'record'}."
-        return self._faker.numerify(f"{singular(words[-1]) or 'value'}-##")
+    def _suited(self, schema: dict[str, Any], field: str, owner: str) -> str:
+        """Going by the format, the description's example, the name, and then the description."""
+        form, description = schema.get("format"), str(schema.get("description") or "")
+        # A field with no name of its own, such as a bare result, holds what the tool is about.
+        words = [singular(word) for word in words_of(field) if word != "result"] or [owner]
+        if form in _TIMES:
+            return self._time(form, words)
+        if form and (text := self._by_words([*words, form], owner, only_last=True)):
+            return text
+        if (example := _EXAMPLE.search(description)) and words[-1] not in ("id", *_TIMES):
+            return example[1] or example[2]
+        if "YYYY-MM-DD" in description and not re.search("HH|hh", description):
+            return self._time("date", words)
+        if text := self._by_words(words, owner):
+            return text
+        if "email address" in description.lower():
+            return self._suited({}, "email", owner)
+        if "8601" in description:
+            return self._time("date-time", words)
+        # What a description is about comes first: "The branch to merge into".
+        told = [singular(word) for word in words_of(description) if word not in _FILLER][:4]
+        found = (
+            self._by_words(told[:end], owner, only_last=True) for end in range(1, len(told) + 1)
+        )
+        return next(filter(None, found), None) or self._faker.numerify(f"{words[-1]}-##")
 
-    def _shaped(self, word: str) -> str:
-        return self._faker.hexify(self._faker.numerify(_SHAPES[word]))
+    def _by_words(self, words: list[str], owner: str, only_last: bool = False) -> str | None:
+        """By the last word that says something: `repo_path` is a path, and `email_to` an email."""
+        for at in reversed(range(len(words) - 1 if only_last else 0, len(words))):
+            if text := self._by_word(words[at], words[at - 1] if at else owner, words, owner):
+                return text
+        return None
 
-    def _name(self, of: str) -> str:
-        if of in ("first", "last"):
-            return self._first if of == "first" else self._last
-        if of in _SHAPES:
-            return self._shaped(of)
-        if of in _FAKED:
-            return str(getattr(self._faker, _FAKED[of])())
-        if of in ("product", "item", "project", "plan", "event", "task"):
-            return self._faker.numerify(f"{of.title()} %#")
-        return f"{self._first} {self._last}"
+    def _by_word(self, word: str, of: str, words: list[str], owner: str) -> str | None:
+        """`of` is the word before it, or else the record's kind."""
+        if word in _TIMES:
+            # A tool such as get_current_time tells the clock.
+            said = [*words, "now"] if owner in ("time", "date") else words
+            return self._time("date" if word == "date" else "date-time", said)
+        if word == "id":
+            return self._new_id(of)
+        is_addressee = owner == "email" and word in ("to", "from", "cc")
+        if word == "email" or is_addressee or (word == "address" and "email" in words):
+            return f"{self._first}.{self._last}@example.com".lower()
+        if word in ("username", "login", "handle"):
+            return f"{self._first[0]}{self._last}".lower()
+        if word == "country":
+            return "United States"
+        if word in ("city", "location", "origin", "destination"):
+            others = [city for city in samples.CITIES if city != self._city]
+            return self.random.choice(others) if word == "destination" else self._city
+        if word == "state" and (of in ("address", "location") or owner == "address"):
+            return samples.CITIES[self._city][0]
+        if word in ("zip", "postcode", "postal"):
+            return samples.CITIES[self._city][1]
+        by_owner = samples.BY_FIELD_AND_OWNER.get(word, {})
+        if options := by_owner.get(of) or (word != "name" and by_owner.get(owner)):
+            return self._in_turn(options, owner)
+        if word in _CODES:
+            is_known = of in ("phone", "zip", "postal", "currency", "language")
+            return None if is_known else self._matching(r"[A-Z]{3}-\d{5}")
+        if word == "name":
+            return self._name(of, owner)
+        if word in samples.PEOPLE or (word == "by" and of.endswith("ed")):
+            return f"{self._first} {self._last}"
+        if word in samples.FAKED and (of, word) != ("ip", "address"):
+            return str(getattr(self._faker, samples.FAKED[word])())
+        options = samples.BY_FIELD.get(word)
+        return self._in_turn(options, owner) if options else None
+
+    def _in_turn(self, options: samples.Samples, owner: str) -> str:
+        sample = options[self._turns[options] % len(options)]
+        self._turns[options] += 1
+        if "\n" not in sample:
+            sample = self._faker.hexify(self._faker.numerify(sample))
+        self._file = sample if options is samples.BY_FIELD["file"] else self._file
+        return sample.replace("{owner}", owner)
+
+    def _name(self, of: str, owner: str) -> str:
+        if of in ("first", "given", "last", "family"):
+            return self._first if of in ("first", "given") else self._last
+        of = owner if of in ("full", "display") else of
+        of = "user" if of == "me" else of
+        if of == "file" and self._file:
+            return self._file.rpartition("/")[2]
+        own = self._by_word(of, owner, [of], owner) if of not in ("name", "id", *_TIMES) else None
+        return own or self._faker.numerify(f"{of.title()} %#")
 
     def _time(self, form: str, words: list[str]) -> str:
         """Within a week of the clock: ahead of it for what is due, and behind it for the rest."""
-        days = 4 if {*_LATER} & {*words} else 1 if {*_FUTURE} & {*words} else -7
+        starts = {_LATER: 4, _FUTURE: 1, _RECENT: -3}
+        days = next((days for names, days in starts.items() if {*names} & {*words}), -7)
         moment = self._now + timedelta(days=days, minutes=15 * self.random.randrange(3 * 96))
+        if not {"now", "current"}.isdisjoint(words):
+            moment = self._now
+        elif days == starts[_FUTURE]:
+            self._start = moment
+        elif days == starts[_LATER] and self._start:
+            moment = self._start + (timedelta(days=2) if form == "date" else timedelta(hours=2))
         if form == "date":
             return moment.date().isoformat()
         text: str = copy_json(moment)

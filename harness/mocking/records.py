@@ -13,7 +13,7 @@ from harness.mocking.rules import loosely_equal
 
 Fields = dict[str, Any]
 
-_LIMITS = ("limit", "max_results")
+LIMITS = ("limit", "max_results")
 _SEARCHES = ("query", "q", "search")
 
 
@@ -123,7 +123,7 @@ def select(records: list[Fields], params: Fields, writable: Iterable[str]) -> li
             records = [record for record in records if _fits(record.get(name), wanted)]
         elif name in _SEARCHES:
             records = [record for record in records if _mentions(record, str(wanted))]
-        elif name in _LIMITS and isinstance(wanted, int):
+        elif name in LIMITS and isinstance(wanted, int):
             limit = max(wanted, 0)
     return records[:limit]
 

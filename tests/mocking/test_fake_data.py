@@ -1,3 +1,4 @@
+import re
 from datetime import date, datetime, timedelta
 
 import jsonschema
@@ -39,6 +40,45 @@ def test_an_answer_looks_real_and_is_the_same_on_every_run(answer):
     assert timedelta() < age <= timedelta(days=7)
     assert date(2026, 3, 28) < date.fromisoformat(customer["due"]) < date(2026, 4, 5)
     assert "error" not in customer
+
+
+@pytest.mark.parametrize(
+    ("tool", "field", "description", "looks_like"),
+    [
+        ("git_commit", "repo_path", "", r"/[\w/]+"),
+        ("git_commit", "message", "", "Fix .*"),
+        ("git_checkout", "branch_name", "", "main"),
+        ("git_merge", "base", "The branch to merge into", "main"),
+        ("get_order", "status", "", "confirmed"),
+        ("get_issue", "state", "", "open"),
+        ("get_event", "title", "", ".* meeting"),
+        ("get_order", "currency_code", "", "USD"),
+        ("get_order", "email_address", "", r"\S+@example.com"),
+        ("get_order", "phone_number", "", r"[\d()-]{10,}"),
+        ("get_order", "url", "", r"https://example.com/order/\d+"),
+        ("get_order", "created_by", "", r"\w+ \w+"),
+        ("get_playlist", "known_as", "The name of the playlist", r"Playlist \d+"),
+        ("get_playlist", "name", "", r"Playlist \d+"),
+        ("get_weather", "scale", "The scale, e.g. 'celsius'.", "celsius"),
+        ("get_task", "day", "As YYYY-MM-DD", r"2026-03-\d\d"),
+        ("get_current_time", "datetime", "", NOW),
+    ],
+)
+def test_a_value_suits_its_name_and_description(mocks_of, tool, field, description, looks_like):
+    schema = {"properties": {field: TEXT | {"description": description}}}
+    mocks = mocks_of({"name": tool, "output_schema": schema}, now=NOW)
+    assert re.fullmatch(looks_like, mocks(tool).result[field])
+
+
+def test_a_list_agrees_with_its_request_and_with_itself(mocks_of):
+    event = {"properties": dict.fromkeys(("title", "status", "start", "end"), TEXT)}
+    schema = {"properties": {"total_count": {"type": "integer"}, "items": {"items": event}}}
+    mocks = mocks_of({"name": "list_events", "output_schema": schema}, now=NOW)
+    found = mocks("list_events", status="cancelled", limit=2).result
+    assert found["total_count"] == len({item["title"] for item in found["items"]}) == 2
+    for item in found["items"]:
+        start, end = (datetime.fromisoformat(item[name]) for name in ("start", "end"))
+        assert (item["status"], end - start) == ("cancelled", timedelta(hours=2))
 
 
 def test_parameters_are_echoed_where_they_fit(answer):
