@@ -10,10 +10,12 @@ from harness.core.suite import Problem, Suite
 from harness.core.text import clip, display_path, plural, printable
 from harness.suites.checking import with_prose_as_one
 from harness.suites.many import all_suites
+from harness.suites.skill_search import searching_once
 
 Examine = Callable[[Path], tuple[Suite | None, list[Problem]]]
 
 
+@searching_once()
 def check_suites(top: Path | None, examine: Examine, as_json: bool) -> int:
     """Print a line for each suite below a folder, with its first problem. 2 if any has one."""
     reports: list[dict[str, Any]] = []

@@ -100,4 +100,6 @@ def _next_step(
     file = spec.suite.prompt_file
     place = display_path(spec.suite.locate(file).resolve()) if file else "your prompt"
     words = ["harness", "run", *([str(suite)] if suite else []), "--models", ",".join(tried.models)]
+    if not spec.request.skill and spec.request.prompt == spec.suite.prompt:
+        return "The edit is in place. To make it the next baseline, run", words
     return f"Nothing was changed. Copy {edit or 'the edit'} into {place}, then run", words

@@ -27,6 +27,7 @@ from harness.storage.suite_log import SuiteLog
 from harness.storage.workspace import Run, Workspace
 from harness.suites.finding import is_selected
 from harness.suites.loading import load_suite
+from harness.suites.skill_search import searching_once
 
 Loaded = tuple[Path, Suite, Settings]
 
@@ -37,6 +38,7 @@ _SAVED = {*defaults_of(*SAVED_ROLES), *CAP_OPTIONS}.union(
 )
 
 
+@searching_once()
 def load_all(paths: list[Path], settings: Settings) -> tuple[list[Loaded], list[SuiteResult]]:
     """Each suite that has cases to run, with its own settings; and those that do not load."""
     suites, broken = {}, []

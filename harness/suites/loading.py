@@ -15,7 +15,8 @@ from harness.suites.context import LoadContext
 from harness.suites.file_format import SuiteFile, cases_key
 from harness.suites.finding import cases_file, find_suite
 from harness.suites.prompts import with_prompt
-from harness.suites.skills import add_skill, find_skill, is_kept_apart
+from harness.suites.skill_search import find_skill, is_kept_apart
+from harness.suites.skills import add_skill
 from harness.suites.tools import ToolReader
 from harness.suites.triggers import holds_triggers, load_triggers
 

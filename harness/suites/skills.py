@@ -1,9 +1,8 @@
-"""A suite's skill: where it is, and which of its files a trial may read."""
+"""Which of a skill's files a trial may read."""
 
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from harness.core.disk import read_file
@@ -13,13 +12,10 @@ from harness.core.folder import SKILL_FILE, Skill
 from harness.core.suite import Problem, Suite
 from harness.core.text import display_path, join_names
 from harness.suites.finding import may_hold_suites
-from harness.suites.prompts import read_prompt, skill_setting, with_prompt
+from harness.suites.prompts import read_prompt, with_prompt
 
 MAX_SKILL_BYTES = 24 * 2**20
 MAX_SKILL_FILES = 5000
-# The folders that hold suites apart from their skills.
-_APART = ("evals", "eval", "testing", "tests")
-_SKILL_HOMES = (".agents", ".claude", ".codex", ".github")
 _EXPECTATIONS = re.compile(r"evals?|(.*[-_.])?(evals?|eval[-_]set|triggers)\.(jsonl?|ya?ml)", re.I)
 # How our reports begin, under whatever name they are saved: HTML, Markdown, JUnit and JSON.
 _REPORT = re.compile(
@@ -29,60 +25,6 @@ _REPORT = re.compile(
     rb'|\{\s*"format": ?1,\s*"(?:eval_names|case)"|\{\s*"cases": \d+,\s*"problems"',
     re.S,
 )
-
-
-def find_skill(suite: Suite) -> Path | None:
-    """The SKILL.md, elsewhere in the repository, whose folder or front matter has its name."""
-    if (top := _repository_of(suite.locate("."))) is None:
-        return None
-    files = list(_skill_files_below(top))
-    names = list(dict.fromkeys([suite.name, suite.skill_dir.name]))
-    matches = (
-        [file for file in files if name == name_of(file)]
-        for name in names
-        for name_of in (lambda file: file.parent.name, _declared_name)
-    )
-    if not (found := next(filter(None, matches), None)):
-        return None
-    # An installed copy, as in .claude/skills, gives way to the source.
-    found.sort(key=lambda file: any(part in _SKILL_HOMES for part in file.relative_to(top).parts))
-    nearness = {file: len(os.path.commonpath([file, suite.locate(".")])) for file in found}
-    nearest = [file for file in found if nearness[file] == max(nearness.values())]
-    if len({file.read_bytes() for file in nearest}) > 1:
-        raise HarnessError(
-            f"several skills are called {suite.name}: {join_names([*map(display_path, nearest)])}.",
-            where=suite.path,
-            mend="Give the path of its SKILL.md as `system`.",
-        )
-    return nearest[0].resolve()
-
-
-def is_kept_apart(suite: Suite) -> bool:
-    """Whether it lies as in testing/NAME/evals/evals.json or evals/NAME/evals.json."""
-    is_evals_file = suite.path is not None and suite.path.stem == "evals"
-    return is_evals_file and suite.own_dir.parent.name in _APART
-
-
-def _repository_of(folder: Path) -> Path | None:
-    above = [folder, *folder.parents]
-    if top := next((one for one in above if (one / ".git").exists()), None):
-        return top
-    # With no repository to bound the search, the layout does: TOP/testing/NAME/evals.
-    return next((one.parent for one in above[1:3] if one.name in _APART), None)
-
-
-def _skill_files_below(top: Path) -> Iterator[Path]:
-    for folder, children, files in os.walk(top):
-        wanted = (name for name in children if may_hold_suites(name) or name in _SKILL_HOMES)
-        children[:] = [] if "pyvenv.cfg" in files else sorted(wanted)
-        if SKILL_FILE in files and os.path.isfile(path := Path(folder, SKILL_FILE)):
-            yield path
-
-
-def _declared_name(file: Path) -> str | None:
-    with suppress(HarnessError):
-        return skill_setting("name", read_prompt(file).front_matter)
-    return None
 
 
 def add_skill(suite: Suite, file: Path, private: list[Path]) -> None:

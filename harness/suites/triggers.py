@@ -1,7 +1,6 @@
 """A file of trigger queries becomes a Suite whose prompt is the skill's description."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
@@ -17,7 +16,7 @@ from harness.suites.cases import identities
 from harness.suites.context import LoadContext
 from harness.suites.file_format import Entry
 from harness.suites.prompts import read_prompt, skill_setting, with_prompt
-from harness.suites.skills import find_skill
+from harness.suites.skill_search import find_skill, once
 
 _LISTS = ("triggers", "evals", "cases")
 _NAME_LENGTH = 40
@@ -74,7 +73,7 @@ def load_triggers(
     name = _name_of(skill)
     suite.name, suite.triggers = f"{name}-triggers", name
     suite.skill_folder = relative_path(skill.parent, suite.locate("."))
-    suite.tools = [_skill_tool(name, dict(_neighbours(skill)))]
+    suite.tools = [_skill_tool(name, once(_skills_in, skill.parent.parent))]
     suite.sources = list(context.sources)
 
     written = at.each(items)
@@ -104,14 +103,16 @@ def _name_of(skill: Path) -> str:
     return skill_setting("name", read_prompt(skill).front_matter) or skill.parent.name
 
 
-def _neighbours(skill: Path) -> Iterator[tuple[str, str]]:
-    """The name and description of each skill beside this one that a model may choose."""
-    for file in sorted(skill.parent.parent.glob(f"*/{SKILL_FILE}")):
+def _skills_in(folder: Path) -> dict[str, str]:
+    """The name and description of each skill there that a model may choose."""
+    skills = {}
+    for file in sorted(folder.glob(f"*/{SKILL_FILE}")):
         with suppress(HarnessError, OSError):
             front_matter = read_prompt(file).front_matter
             is_hidden = skill_setting("disable-model-invocation", front_matter) == "true"
             if not is_hidden and (description := skill_setting("description", front_matter)):
-                yield _name_of(file), " ".join(description.split())
+                skills[_name_of(file)] = " ".join(description.split())
+    return skills
 
 
 def _skill_tool(name: str, neighbours: dict[str, str]) -> Tool:

@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache, partial
@@ -41,6 +42,8 @@ _REPEATS_LOGGED = 200
 _LONGEST_ARGUMENT = 10_000
 _PROGRAM_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin")
 _NOT_FOUND = re.compile(r"(?m)line \d+: ([\w.+-]+): command not found.*")
+_EXPANSION = re.compile(r"[$`*?\[{\\]|[@+!]\(")
+_OPEN_WHAT_IS_NAMED = {"cat", "cd", "echo", "head", "ls", "mkdir", "printf", "tail", "wc"}
 _OUR_TRACE = re.compile(rf"(?m)^\++ (?:{LOG}|{ROUTE}|{RUN}|{PRELUDE}|builtin|eval) .*\n")
 
 
@@ -80,21 +83,35 @@ class CommandResult:
 async def run_command(command: str, tree: Tree, host: Host) -> CommandResult:
     """Run a command on the tree. Raises MockError, and ToolError where it wrote too much."""
     command = command.encode(errors="replace").decode()
-    session, replay = _Session(tree, host), _Replay(tree, host)
-    outcome = await session.run(command)
-    replay.answers = iter(session.outputs)
-    replayed = await replay.run(command)
+    with closing(_Session(tree, host)) as session, closing(_Replay(tree, host)) as replay:
+        outcome = await session.run(command)
+        replay.answers = iter(session.outputs)
+        replay.skill = _within_reach(tree.skill, command, outcome, host)
+        replayed = await replay.run(command)
+        own, cwd = own_files(session.bash.fs()), session.bash.shell_state().cwd
     outcome.read += replayed.read
     outcome.unlogged |= replayed.unlogged
     if replay.entered_unseen_script:
         outcome.commands += [argv for argv in replayed.commands if argv not in outcome.commands]
     try:
-        tree.replace(own_files(session.bash.fs()))
+        tree.replace(own)
     except ToolError as error:
         outcome.output = Output(outcome.output.stdout, str(error), 1)
-    cwd = session.bash.shell_state().cwd
     tree.cwd = cwd if tree.is_folder(tree.resolve(cwd)) else WORK_DIR
     return outcome
+
+
+def _within_reach(skill: Files, command: str, outcome: CommandResult, host: Host) -> Files:
+    """The skill, less the files that the command cannot have opened.
+
+    bashkit's time to set up a shell grows with the square of the files that it loads on demand.
+    """
+    names = {argv[0] for argv in outcome.commands}.difference(host.programs)
+    if outcome.unlogged or _EXPANSION.search(command) or not names <= _OPEN_WHAT_IS_NAMED:
+        return skill
+    text = re.sub("['\"]", "", command)
+    named = {path: file for path, file in skill.items() if posixpath.basename(path) in text}
+    return dict.fromkeys(map(posixpath.dirname, skill), File()) | named
 
 
 class _Session:
@@ -106,6 +123,10 @@ class _Session:
         self._logged: set[tuple[str, ...]] = set()
         self._crash: MockError | None = None
         self.outputs: list[Output] = []
+
+    def close(self) -> None:
+        """The shell holds our methods where the garbage collector cannot see the cycle."""
+        vars(self).pop("bash", None)
 
     def _new_shell(self, files: dict[str, str | Callable[[], str]] | None = None) -> Bash:
         bash = Bash(
@@ -267,10 +288,11 @@ class _Replay(_Session):
     """
 
     answers: Iterator[Output]
+    skill: Files
     entered_unseen_script = False
 
     def _start(self) -> Bash:
-        files = self._tree.skill | self._tree.own
+        files = self.skill | self._tree.own
         loaders = {p: partial(self._load, p, f) for p, f in files.items() if f.has_content}
         bash = self._new_shell({**loaders})
         put_files(bash.fs(), {path: f for path, f in files.items() if not f.has_content})
@@ -354,7 +376,7 @@ class _Same:
         return len(self.files)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _skill_system(skill: _Same) -> FileSystem:
     """It is mounted read-only, so every trial can share it."""
     system = FileSystem()

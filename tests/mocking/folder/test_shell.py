@@ -1,3 +1,4 @@
+import gc
 import subprocess
 from pathlib import Path
 
@@ -196,3 +197,30 @@ def test_an_endless_loop_or_a_huge_output_costs_one_call(played, command):
     assert len(played.bash(command).answer) < 31_000
     assert len(played.trace.calls) <= 201
     assert played.bash("cat x").result == "1\n2\n3"
+
+
+def test_no_shell_outlives_its_command():
+    def count():
+        gc.collect()
+        return sum(type(one).__name__ in ("_Session", "_Replay") for one in gc.get_objects())
+
+    played, before = Played(write_skill()), count()
+    for _ in range(5):
+        played.bash("cat /mnt/skill/references/style.md; gh")
+    assert count() <= before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cd /mnt/skill/references && ls && cat sty'le'.md",
+        "ls /mnt/skill/other && wc -l < /mnt/skill/references/style.md",
+        "ls /mnt/skill/other | grep -q x && head /mnt/skill/references/style.md",
+        "cd /mnt/skill/references; ls | xargs cat",
+        "cat /mnt/skill/references/s*",
+        "grep -r brief /mnt/skill/references",
+    ],
+)
+def test_a_read_is_seen_however_the_file_is_named(command):
+    played = Played(write_skill({"other/x.md": "X"}))
+    assert played.bash(command).effects.read == ["/mnt/skill/references/style.md"]
