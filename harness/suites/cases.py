@@ -9,6 +9,7 @@ from harness.core.folder import SKILL_TOOL
 from harness.core.suite import Case, Problem, SimulatedUser, Suite
 from harness.documents.locations import Location, quote_value
 from harness.suites.builtins import read_commands
+from harness.suites.criteria import criteria_in
 from harness.suites.file_format import CaseEntry, SharedEntry, SuiteFile, UserEntry
 from harness.suites.inputs import InputReader
 from harness.suites.sentences import read_sentences
@@ -59,10 +60,15 @@ class CaseReader:
     def _case(
         self, id: int | str, name: str, raw: object, location: Location, errors: list[HarnessError]
     ) -> Case:
+        criteria = None
+        if self._suite.builtin_tools and self._suite.tools is None and isinstance(raw, dict):
+            criteria = criteria_in(raw)
+            raw = {key: value for key, value in raw.items() if key not in criteria}
+            raw |= {"input": _message_of(raw["input"])} if "input" in raw else {}
         entry = self._context.entry(CaseEntry, raw, location)
         _refuse_blank_messages(entry, location)
         clock = _read_clock(entry, location, self._clock)
-        own, unreadable = read_sentences(entry, location)
+        own, unreadable = read_sentences(entry, location, criteria)
         errors += unreadable
         expected, tools, state = entry.expected_output, entry.tools, entry.state
         expected = expected if isinstance(expected, str | None) else to_json(expected)
@@ -72,8 +78,10 @@ class CaseReader:
         is_chosen = bool(entry.expected_skill) and can_choose
         self.has_unchecked_skill |= bool(entry.expected_skill) and not can_choose
         has_sentences = bool(own or self._shared or unreadable)
-        if not has_sentences and expected and expected.strip():
-            own = [AS_EXPECTED + " ".join(expected.split())]
+        # Prohibitions alone would be met by doing nothing, so they do not replace it.
+        has_only_criteria = len(own) == sum(map(len, (criteria or {}).values()))
+        if has_only_criteria and not (self._shared or unreadable) and expected and expected.strip():
+            own.insert(0, AS_EXPECTED + " ".join(expected.split()))
         elif not (has_sentences or is_chosen):
             mend = 'Add expectations, such as ["create_task was called"] or ["judge: a rubric"].'
             errors.append(location.error("the case has nothing to check.", mend))
@@ -112,6 +120,15 @@ class CaseReader:
         raw = {"brief": raw} if isinstance(raw, str) else raw
         entry = self._context.entry(UserEntry, raw, location)
         return SimulatedUser(**entry.model_dump(exclude_none=True))
+
+
+def _message_of(given: object) -> object:
+    """An `input` that is an object: its prompt, and then all else that it says."""
+    if not isinstance(given, dict) or not given:
+        return given
+    rest = dict(given)
+    prompt = rest.pop("prompt") if isinstance(rest.get("prompt"), str) else ""
+    return "\n\n".join(filter(None, [prompt, rest and to_json(rest, indent=2)]))
 
 
 def _refuse_blank_messages(entry: CaseEntry, location: Location) -> None:

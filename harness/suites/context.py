@@ -45,15 +45,16 @@ class LoadContext:
         if not isinstance(raw, dict):
             mend = f"Its keys: {', '.join(known)}."
             raise location.error(f"expected an object, not {quote_value(raw)}.", mend)
+        used = {key: other for other, key in kind.spellings.items() if other in raw}
+        used = {key: other for key, other in used.items() if key not in raw}
         for key in raw:
-            if key in known or key in kind.foreign:
+            if key in known or key in kind.foreign or key in used.values():
                 continue
-            if advice := _mend_for(kind, key):
+            if key not in kind.spellings and (advice := _mend_for(kind, key)):
                 raise location.at(key).error(f"unknown key {quote_value(key)}.", advice)
             self.ignored.setdefault(location.source.path, {})[key] = None
         try:
-            others = {key: raw[other] for other, key in kind.spellings.items() if other in raw}
-            return kind.model_validate(others | raw)
+            return kind.model_validate({key: raw[other] for key, other in used.items()} | raw)
         except ValidationError as error:
             raise _explain(error, raw, location) from None
 
@@ -113,6 +114,13 @@ def _mend_for(kind: type[Entry], key: str) -> str | None:
     # Swapped letters in a short word look too unlike it for `nearest`.
     shuffled = (name for name in known if sorted(name) == sorted(key.casefold()))
     match = nearest(key, known, cutoff=0.8) or next(shuffled, None)
+    # `expected_route` has a word of its own, and is no misspelling of `expected_output`.
+    if match and "_" in key and "_" in match:
+        first, last = match.rsplit("_", 1)
+        if key.rpartition("_")[0] == first and not nearest(
+            key.rpartition("_")[2], [last], cutoff=0.7
+        ):
+            return None
     return match and f"Did you mean {match}?"
 
 

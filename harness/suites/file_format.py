@@ -21,6 +21,9 @@ TOOL_NAME = "[a-zA-Z0-9_-]{1,64}"
 DECLARED_NAME = "[a-zA-Z0-9_./:-]{1,128}"
 COMMAND_NAME = r"[a-zA-Z_][a-zA-Z0-9_.+-]*"
 
+# Other names for `evals`. Of several, the last counts.
+_CASE_LISTS = ("scenarios", "tests", "behavior_evals", "eval_cases", "test_cases", "cases")
+
 T = TypeVar("T")
 
 
@@ -255,6 +258,12 @@ class CaseEntry(SharedEntry):
     model_config = _one_of_required("prompt", "question", "input")
 
     spellings: ClassVar[dict[str, str]] = {
+        **dict.fromkeys(("task", "request", "query", "user_request", "user_input"), "prompt"),
+        **dict.fromkeys(("user_message", "user_prompt"), "prompt"),
+        **dict.fromkeys(("expected", "expected_result", "expected_outcome"), "expected_output"),
+        **dict.fromkeys(("expected_answer", "expected_response"), "expected_output"),
+        "expected_outputs": "expected_output",
+        "input_files": "files",
         "question": "prompt",
         "input": "prompt",
         "ground_truth": "expected_output",
@@ -293,7 +302,7 @@ class SuiteFile(SharedEntry):
 
     model_config = _one_of_required("evals", "cases")
 
-    spellings: ClassVar[dict[str, str]] = {"cases": "evals"}
+    spellings: ClassVar[dict[str, str]] = dict.fromkeys(_CASE_LISTS, "evals")
     foreign = ("$schema",)
     mistakes: ClassVar[dict[str, str]] = {
         **dict.fromkeys(("turns", "threshold"), "Move it into a case."),
@@ -314,7 +323,7 @@ class SuiteFile(SharedEntry):
 
 def cases_key(raw: dict[str, Any]) -> str:
     """The key under which a suite's file has its cases."""
-    return "cases" if "cases" in raw and "evals" not in raw else "evals"
+    return next((key for key in ("evals", *reversed(_CASE_LISTS)) if key in raw), "evals")
 
 
 SchemaKind = Literal["suite", "tools"]

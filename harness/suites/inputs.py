@@ -94,9 +94,13 @@ class InputReader:
             raise at.error(f"{name} is over the limit of {limit}.", "Give a smaller sample.")
 
     def _find(self, name: str, at: Location, may_be_folder: bool) -> Path:
-        # Suites write these from the cases file, from the skill, or from the folder of skills.
-        folders = (self._context.folder, *self._tops, *(top.parent for top in self._tops))
-        paths = (at.resolved(folder, name) for folder in folders)
+        # Suites write these from the cases file, the skill or any folder above it.
+        here = self._context.folder
+        folders = [here, *self._tops, *(above for top in self._tops for above in top.parents)]
+        places = [(folder, name) for folder in (*folders, here / "files", here / "fixtures")]
+        # The skill's folder had another name where the suite was written.
+        places += [(here, name.partition("/evals/")[2])] if "/evals/" in name else []
+        paths = (at.resolved(*place) for place in places)
         inside = (path for path in paths if any(map(path.is_relative_to, self._tops)))
         for path in inside:
             if os.path.isfile(path) or (may_be_folder and os.path.isdir(path)):

@@ -1,39 +1,55 @@
 """Assertions, from the ways that people write them down."""
 
 import re
+from typing import Any
 
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
 from harness.documents.locations import Location, quote_value
+from harness.suites.criteria import CODE_KEYS, is_denying, rubric_of
 from harness.suites.file_format import CaseEntry, SharedEntry
-from harness.suites.typed_assertions import TYPES, typed_sentence
+from harness.suites.typed_assertions import TYPES, listed_sentence, typed_sentence
 
 # Keys that only label an assertion. Any other might change its meaning: negate, count, command.
 _LABELS = frozenset(("text", "description", "id", "name", "note", "notes", "comment")).union(
-    ("category", "tags", "tier", "dimension", "trap")
+    ("category", "tags", "tier", "dimension", "trap", "weight", "severity", "priority")
 )
 # Some suites say beside the prose what evidence to look for. It stays with it, for a judge.
 _HINT = "check"
-_DENYING = re.compile(r"(?i)(?<![a-z])(no|not|never|neg\w+|forbid\w*|absen\w+|anti)(?![a-z])")
-# A judge cannot stand in for these.
-_CODE = frozenset(("run", "command", "cmd", "script", "code"))
 # YAML reads an unquoted `judge: a rubric` as an object.
 _PREFIX = re.compile(r"(in turn \d+,? *)?(judge|python)", re.IGNORECASE)
 
 
-def read_sentences(entry: SharedEntry, location: Location) -> tuple[list[str], list[HarnessError]]:
-    """The sentences, and an error for each item that is not one."""
+def read_sentences(
+    entry: SharedEntry, location: Location, criteria: dict[str, list[Any]] | None = None
+) -> tuple[list[str], list[HarnessError]]:
+    """The sentences, and an error for each item that is not one.
+
+    A skill's case has `criteria`, even if empty, and its unknown objects go to a judge.
+    """
     sentences, errors = [], []
     written = written_sentences(entry.expectations, entry.assertions, location)
     # One text beside other sentences only describes the case.
     if isinstance(entry, CaseEntry) and not (written and isinstance(entry.expected_behavior, str)):
         written += location.at("expected_behavior").each(entry.expected_behavior)
-    for raw, at in written:
-        if sentence := sentence_of(raw):
+    found = [(raw, at, sentence_of(raw) or _for_a_judge(raw, criteria)) for raw, at in written]
+    for key, items in (criteria or {}).items():
+        for raw in items:
+            is_exact = isinstance(raw, dict) and "type" in raw and not is_denying(key)
+            exact = sentence_of(raw) if is_exact else None
+            found.append((raw, location.at(key), exact or rubric_of(raw, key)))
+    for raw, at, sentence in found:
+        if sentence:
             sentences.append(sentence)
         else:
             errors.append(at.error(*_explain(raw)))
     return sentences, errors
+
+
+def _for_a_judge(raw: object, criteria: dict[str, list[Any]] | None) -> str | None:
+    # One key with a space in it is a sentence that YAML has split at a colon.
+    is_object = isinstance(raw, dict) and not any(" " in str(key) for key in raw)
+    return rubric_of(raw) if is_object and criteria is not None else None
 
 
 def written_sentences(
@@ -56,22 +72,27 @@ def sentence_of(raw: object) -> str | None:
             return f"{key}: {value.strip()}"
     raw = {key: value for key, value in raw.items() if not str(key).startswith("_")}
     kind = raw.get("type")
+    if isinstance(raw.get(_HINT), dict) and raw.keys() - _LABELS == {_HINT}:
+        return listed_sentence(raw[_HINT])
     if isinstance(kind, str) and raw.keys() - _LABELS == {"type"} and kind not in TYPES:
         if kind.lower() in ("not", "negate"):
             return None
         # With nothing for a kind of check to work on, it only labels the text. But one such as
         # `forbidden` may turn it round, which a judge can weigh.
         del raw["type"]
-        raw |= {_HINT: kind} if _DENYING.search(kind) else {}
+        raw |= {_HINT: kind} if is_denying(kind) else {}
     elif isinstance(kind, str) and kind in TYPES:
         return typed_sentence(raw, _LABELS)
     text = raw.get("text") or raw.get("description")
+    # One word beside a description is only the assertion's name.
+    if isinstance(text, str) and len(text.split()) == 1:
+        text = raw.get("description") or text
     if not text and _HINT in raw:
         text = raw.pop("signal", None)
     if not isinstance(text, str) or not text.strip():
         return None
     others = {key: value for key, value in raw.items() if key not in _LABELS}
-    if isinstance(others.get(_HINT), str) and not others.keys() & _CODE:
+    if isinstance(others.get(_HINT), str) and not others.keys() & CODE_KEYS:
         # With its underscores, a kind of check would be taken for a tool's name.
         kind = others.pop(_HINT).replace("_", " ")
         hints = "".join(f"; {key}: {to_json(value)}" for key, value in others.items())

@@ -22,7 +22,17 @@ _TEXTS = (
 _COMMANDS = ("command", "command_succeeds")
 # A bare `timeout` is in seconds, unless it is so large that it must be in milliseconds.
 _TIMEOUTS = ("timeout", "timeout_seconds", "timeout_ms")
-TYPES = frozenset((*_PATHS, *_PATTERNS, *_TEXTS, *_COMMANDS, "file_matches_glob"))
+# By type: the type that each value of its list has, and what joins them.
+_LISTS = {
+    "contains_any": ("contains", "or"),
+    "contains_all": ("contains", "and"),
+    "not_contains": ("not_contains", "and"),
+    "not_contains_any": ("not_contains", "and"),
+    "matches_any": ("regex", "or"),
+    "matches_all": ("regex", "and"),
+    "not_matches": ("not_regex", "and"),
+}
+TYPES = frozenset((*_PATHS, *_PATTERNS, *_TEXTS, *_COMMANDS, *_LISTS, "file_matches_glob"))
 
 # Under a type that says "contains", `pattern` is plain text unless it shows otherwise.
 _REGEX_SIGNS = re.compile(r"\\[sdwb.(\[]|\.[*+]|\(\?|^\^|\w\|\w")
@@ -32,11 +42,29 @@ def typed_sentence(raw: dict[str, Any], labels: frozenset[str]) -> str | None:
     """None where a key is missing, or is left over and may change the meaning."""
     keys = {key: value for key, value in raw.items() if value is not None}
     kind = keys.pop("type")
+    rest = [keys[key] for key in keys.keys() - labels]
+    if kind in _LISTS and keys.keys() - labels in ({"value"}, {"values"}, {"patterns"}):
+        return listed_sentence({kind: rest[0] if isinstance(rest[0], list) else rest})
     try:
-        sentence = _sentence(kind, keys)
+        sentence = _sentence(kind, keys) if kind in _TEXTS or kind not in _LISTS else None
     except ValueError:
         return None
     return sentence if keys.keys() <= labels else None
+
+
+def listed_sentence(checks: dict[str, Any]) -> str | None:
+    """For `{contains_any: [...]}` and its like. None where it would mix `and` with `or`."""
+    parts, joiners = [], {"and"} if len(checks) > 1 else set()
+    for name, values in checks.items():
+        if name not in _LISTS or not isinstance(values, list) or not values:
+            return None
+        kind, joiner = _LISTS[name]
+        joiners |= {joiner} if len(values) > 1 else set()
+        try:
+            parts += [_sentence(kind, {"value": value}) for value in values]
+        except ValueError:
+            return None
+    return f" {min(joiners, default='and')} ".join(parts) if len(joiners) < 2 else None
 
 
 def _take(keys: dict[str, Any], *names: str) -> str:

@@ -131,7 +131,7 @@ def test_typed_objects_are_graded_as_sentences():
     ("item", "words"),
     [
         ({"type": "file_exists", "path": "a.md", "negate": True}, "not known"),
-        ({"type": "file_exists", "text": "It writes notes"}, "lacks a key"),
+        ({"type": "file_exists", "id": "notes"}, "lacks a key"),
         ({"type": "command", "run": "false", "expect_exit": 1}, "not known"),
         ({"type": "script", "text": "It builds", "run": "make"}, "not understood"),
         ("never reads references/styl.md", "has a file"),

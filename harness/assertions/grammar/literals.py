@@ -127,7 +127,12 @@ def _bare(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
                 mend = 'Write lists and objects as JSON, as in ["a", "b"], and put text in quotes.'
                 what = f"{clip(cursor.text(at, cursor.end))} is not valid JSON."
                 cursor.object(
-                    cursor.end, what, mend, is_prose=at > 4 or cursor.sentence[-1] not in "]}"
+                    cursor.end,
+                    what,
+                    mend,
+                    is_prose=at > 4
+                    or cursor.sentence[0].isupper()
+                    or cursor.sentence[-1] not in "]}",
                 )
             return
         is_capital = not token.content.islower()
