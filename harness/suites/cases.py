@@ -128,7 +128,7 @@ def _message_of(given: object) -> object:
         return given
     rest = dict(given)
     prompt = rest.pop("prompt") if isinstance(rest.get("prompt"), str) else ""
-    return "\n\n".join(filter(None, [prompt, rest and to_json(rest, indent=2)]))
+    return "\n\n".join(filter(None, [prompt, to_json(rest, indent=2) if rest else ""]))
 
 
 def _refuse_blank_messages(entry: CaseEntry, location: Location) -> None:
