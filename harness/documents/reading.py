@@ -90,7 +90,7 @@ def _parse_json(text: str, where: str) -> Any:
         raise HarnessError(
             f"this is not valid JSON: {error.msg.removesuffix(' at').lower()}.",
             where=f"{where}:{error.lineno}:{error.colno}",
-            mend=_json_mend(error),
+            mend=json_mend(error),
         ) from None
     except _LooseJson:
         raise next(_loose_errors(text, where)) from None
@@ -113,11 +113,14 @@ def _refuse_constant(_: str) -> NoReturn:
     raise _LooseJson
 
 
-def _json_mend(error: json.JSONDecodeError) -> str:
+def json_mend(error: json.JSONDecodeError) -> str:
+    """What to do about the usual causes of this error."""
     rest = error.doc[error.pos :]
     if not error.doc.strip():
         return "The file is empty."
-    if not rest.strip():
+    if rest.startswith("```"):
+        return "Remove the ``` lines."
+    if not rest.strip() or error.msg.startswith("Unterminated"):
         return "The file ends early: close every [ and {."
     if rest.startswith(("//", "/*", "#")):
         return "JSON has no comments: remove this one, or use a .yaml file."

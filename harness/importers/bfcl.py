@@ -151,7 +151,7 @@ def _case(name: str, record: dict[str, Any]) -> Case:
 def _tool(function: dict[str, Any]) -> Tool:
     return Tool(
         name=_api_name(function["name"]),
-        description=function.get("description", ""),
+        description=function.get("description") or "",
         input_schema=_schema(function["parameters"]),
     )
 

@@ -1,5 +1,6 @@
 """Which lines of a Claude Code transcript are the conversation, and which the user wrote."""
 
+import re
 from typing import Any
 
 from harness.core.errors import HarnessError
@@ -14,7 +15,13 @@ _COPIES = ("api-request", "attachment", "progress", "stream_event", "system", "c
 LOCAL_OUTPUT = ("<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
 COMMAND = ("<command-name>", "<command-message>")
 _PEOPLE = ("human", "channel")
-_NOTICES = ("<task-notification>", "<teammate-message", "<system-reminder>")
+# Older clients do not mark their own messages, so only the text shows them.
+_NOTICE = re.compile(
+    r"<[\w-]+-notification\b|<teammate-message|\w+ hook feedback:"
+    r"|This session is being continued from a previous conversation"
+)
+# These may come before the user's own words, in the same text.
+_CONTEXT = re.compile(r"<(system-reminder|ide_\w+|user-prompt-submit-hook)>.*?</\1>", re.DOTALL)
 
 
 def message_lines(lines: list[Located]) -> list[Located]:
@@ -77,9 +84,8 @@ def is_prompt(line: Line) -> bool:
 
 
 def _is_notice(text: str) -> bool:
-    if text.startswith("<system-reminder>"):
-        return text.endswith("</system-reminder>")
-    return text.startswith(_NOTICES)
+    rest = _CONTEXT.sub("", text).strip()
+    return bool(_NOTICE.match(rest) if rest else text)
 
 
 def without_rewound(lines: list[Located]) -> list[Located]:

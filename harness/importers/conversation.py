@@ -4,6 +4,7 @@ import json
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -156,8 +157,10 @@ class Conversation:
             call.answered_after = self.transcript.step
         if result.is_error:
             call.error = result.value if isinstance(result.value, str) else to_json(result.value)
+        elif isinstance(result.value, str):
+            call.result = _result_in(result.value)
         else:
-            call.result = decoded(result.value)
+            call.result = result.value
             check_depth(call.result, self.where)
 
     def stop(self, reason: str) -> None:
@@ -225,6 +228,13 @@ class ImportedData:
     # Why some of the source's cases were left out.
     unread_cases: list[DamagedRecordError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+
+@lru_cache(maxsize=1024)
+def _result_in(text: str) -> Any:
+    """Each later request repeats a result, and they all share one copy of it."""
+    check_depth(value := decoded(text), "")
+    return value
 
 
 def join_continued(conversations: Iterable[Conversation]) -> list[Conversation]:

@@ -73,9 +73,8 @@ def _limits(span: Span) -> list[int]:
     get = span.attributes.get
     tables = map(decoded, (get(f"{LANGFUSE}model.parameters"), get("llm.invocation_parameters")))
     limits = [table.get(key) for table in tables if isinstance(table, dict) for key in _LIMITS]
-    return [
-        int(str(one)) for one in (*limits, get("gen_ai.request.max_tokens")) if str(one).isdecimal()
-    ]
+    written = (str(one).removesuffix(".0") for one in (*limits, get("gen_ai.request.max_tokens")))
+    return [int(one) for one in written if one.isdecimal()]
 
 
 def _is_abandoned_stream(span: Span, reply: Reply) -> bool:

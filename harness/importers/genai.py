@@ -92,6 +92,8 @@ def _structured(value: Any) -> Any:
 
 def _usage(attributes: Attributes) -> Usage | None:
     if counts := decoded(attributes.get(f"{LANGFUSE}usage_details")):
+        # ClickHouse, which Langfuse exports from, writes 64-bit integers as text.
+        counts = {k: int(v) if str(v).isdecimal() else v for k, v in counts.items()}
         return read_usage(counts) or read_responses_usage(counts) or _langfuse_usage(counts)
 
     def count(*names: str) -> int | None:
@@ -190,6 +192,8 @@ def _openinference(attributes: Attributes) -> _Decoded | None:
     merged = [_openinference_message(flat) for flat in outputs]
     text = "".join(message["content"] for message in merged)
     calls = [call for message in merged for call in message["tool_calls"]]
+    if not calls and (legacy := decoded(attributes.get("llm.function_call"))):
+        calls = [legacy]
     output = _one_choice([{"content": text, "tool_calls": calls}] if merged else [])
     return events_of(list(map(_openinference_message, inputs))), output, None
 

@@ -29,13 +29,20 @@ from harness.importers.spans import LANGFUSE, Span, spans_in
 from harness.importers.traces import GatheredTrace, TraceGatherer
 from harness.wire.common import parse_arguments
 
+_TOOL_MARKS = (
+    *(("gen_ai.operation.name", "execute_tool"), ("openinference.span.kind", "TOOL")),
+    *((f"{LANGFUSE}type", "tool"), ("traceloop.span.kind", "tool")),
+    ("ai.operationId", "ai.toolCall"),
+)
+_TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _ARGUMENTS = (
     *("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args"),
-    *("input.value", f"{LANGFUSE}input"),
+    *("input.value", f"{LANGFUSE}input", "ai.toolCall.args"),
 )
 _RESULTS = (
     *("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response"),
     *("anthropic.tool_result.content", "output.value", f"{LANGFUSE}output"),
+    "ai.toolCall.result",
 )
 _MODELS = (
     *("gen_ai.response.model", "gen_ai.request.model"),
@@ -94,14 +101,25 @@ def _has_messages(span: Span) -> bool:
 
 def _is_tool(span: Span) -> bool:
     get = span.attributes.get
-    kinds = (get("gen_ai.operation.name"), get("openinference.span.kind"), get(f"{LANGFUSE}type"))
+    is_tool = any(get(key) == kind for key, kind in _TOOL_MARKS) or (
+        "gen_ai.tool.name" in span.attributes and not get("gen_ai.operation.name")
+    )
     # The Agent Development Kit adds a span named "(merged tools)" after parallel calls.
-    is_tool = any(kind in ("execute_tool", "TOOL", "tool") for kind in kinds)
     return is_tool and _tool_name(span) != "(merged tools)"
 
 
 def _tool_name(span: Span) -> Any:
-    return span.attributes.get("gen_ai.tool.name") or span.attributes.get("tool.name") or span.name
+    return next(filter(None, map(span.attributes.get, _TOOL_NAMES)), span.name)
+
+
+def _arguments(span: Span) -> Any:
+    attributes = span.attributes
+    if key := next((key for key in _ARGUMENTS if key in attributes), None):
+        return parse_arguments(attributes[key])
+    match decoded(attributes.get("traceloop.entity.input")):
+        case {"args": [], "kwargs": dict(named)} | {"inputs": dict(named)}:
+            return named
+    return None
 
 
 def _is_request(span: Span) -> bool:
@@ -185,6 +203,8 @@ class _Trace:
         self.waiting: dict[str, list[ToolAnswer]] = {}
         self.asked: dict[tuple[str, str | None], ToolAnswer] = {}
         self.indexed = 0
+        # By span.
+        self.claimed: dict[str, ToolAnswer] = {}
 
     def read(self) -> None:
         conversation = self.conversation
@@ -301,14 +321,15 @@ class _Trace:
 
     def _add_tool_span(self, span: Span) -> None:
         conversation, attributes = self.conversation, span.attributes
-        name, call_id = _tool_name(span), call_id_of(attributes.get("gen_ai.tool.call.id"))
-        given = (parse_arguments(attributes[key]) for key in _ARGUMENTS if key in attributes)
-        params = next(given, None)
-        match = self._claim(name, call_id, params)
+        name, params = _tool_name(span), _arguments(span)
+        call_id = call_id_of(
+            attributes.get("gen_ai.tool.call.id") or attributes.get("ai.toolCall.id")
+        )
+        # Two instrumentations can each wrap the one run of a tool.
+        outer = (self.claimed.get(one.id) for one in self._ancestors(span))
+        match = next((one for one in outer if one and one.call.tool == name), None)
+        match = self._claim(name, call_id, params, is_nested=bool(match)) or match
         if match is None:
-            # Two instrumentations can each wrap the one run of a tool.
-            if any(_is_tool(one) and _tool_name(one) == name for one in self._ancestors(span)):
-                return
             if params is None:
                 raise _no_content(span, "arguments")
             call = CallRequest(id=call_id or name, tool=name, params=params)
@@ -318,14 +339,17 @@ class _Trace:
                 last.stop_reason = "end_turn"
             conversation.add(Reply(calls=[call], stop_reason="tool_use"))
             match = conversation.answers[-1]
-            self._claim(name, match.id, params)
+            self._claim(name, match.id, params, is_nested=False)
+        self.claimed[span.id] = match
         results = [_unwrapped(attributes[key]) for key in _RESULTS if key in attributes]
         if span.failure:
             conversation.add(Result(match.id, next(iter(results), span.failure), is_error=True))
         elif results and not attributes.get("anthropic.content.truncated"):
             conversation.add(Result(match.id, results[0]))
 
-    def _claim(self, name: str, call_id: str | None, params: Any) -> ToolAnswer | None:
+    def _claim(
+        self, name: str, call_id: str | None, params: Any, is_nested: bool
+    ) -> ToolAnswer | None:
         """The call that a tool's span records, if it is known already."""
         answers = self.conversation.answers
         for answer in answers[self.indexed :]:
@@ -336,7 +360,7 @@ class _Trace:
         match = next((answer for answer in waiting if answer.id == call_id), None)
         match = match or self.asked.get((name, call_id))
         match = match or next((answer for answer in waiting if answer.call.params == params), None)
-        match = match or next(iter(waiting), None)
+        match = match or (None if is_nested else next(iter(waiting), None))
         self.waiting[name] = [answer for answer in waiting if answer is not match]
         return match
 

@@ -14,6 +14,7 @@ from harness.core.errors import HarnessError
 from harness.core.files import first_error, read_lines, to_json
 from harness.core.text import display_path
 from harness.core.trace import UNREADABLE, Reply
+from harness.documents.reading import json_mend
 from harness.importers.damage import DamagedRecordError
 from harness.storage import jsonl
 
@@ -100,9 +101,9 @@ def _values(text: str, path: Path) -> list[tuple[int, Any]]:
         if not isinstance(cause := error.__context__, json.JSONDecodeError):
             raise
         raise HarnessError(
-            f"this is not valid JSON ({cause.msg}).",
+            f"this is not valid JSON ({cause.msg.removesuffix(' at')}).",
             where=f"{display_path(path)}:{cause.lineno}:{cause.colno}",
-            mend="Mend it there, or export the file again.",
+            mend=json_mend(cause),
         ) from None
 
 

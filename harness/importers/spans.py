@@ -12,6 +12,10 @@ from harness.importers.damage import DamagedRecordError
 from harness.importers.sources import UnknownShapeError, decoded, or_damaged
 
 LANGFUSE = "langfuse.observation."
+_OBSERVATIONS = (
+    *("generation", "tool", "span", "event", "agent", "chain"),
+    *("retriever", "evaluator", "embedding", "guardrail"),
+)
 _KEPT_FIELDS = ("input", "output", "level", "status_message", "completion_start_time")
 _snake_case = lru_cache(maxsize=256)(to_snake)
 
@@ -141,6 +145,10 @@ def _jaeger(where: str, span: dict[str, Any]) -> Span:
 def _langfuse(where: str, written: dict[str, Any]) -> Span:
     """An observation, with the attributes that Langfuse's own SDK gives its spans."""
     fields = {_snake_case(key): value for key, value in written.items()}
+    if fields["type"].lower() not in _OBSERVATIONS and (
+        fields.get("input") or fields.get("output")
+    ):
+        raise UnknownShapeError(f"an observation of unknown type {fields['type']!r} has content")
     start = datetime.fromisoformat(fields["start_time"])
     end = datetime.fromisoformat(fields.get("end_time") or fields["start_time"])
     metadata = decoded(fields.get("metadata"))

@@ -19,12 +19,16 @@ _MAPS = {
     *("dependencies", "dependentSchemas"),
 }
 _COUNTS = [f"{end}{what}" for end in ("min", "max") for what in ("Items", "Length", "Properties")]
-_GEMINI_KEYWORDS = {
+# Gemini's spellings, and Swagger 2's for nullable.
+_OTHER_SPELLINGS = {
+    "x-nullable": "nullable",
     **{f"{count[:3]}_{count[3:].lower()}": count for count in _COUNTS},
     "any_of": "anyOf",
     "additional_properties": "additionalProperties",
     "defs": "$defs",
     "ref": "$ref",
+    "type_": "type",
+    "format_": "format",
 }
 _OUTER_KEYWORDS = ("title", "description", "default", "$defs", "definitions")
 
@@ -47,7 +51,7 @@ def without_dialect(written: Any) -> Any:
     is_dump = bool(written.keys() & {"property_ordering", "propertyOrdering"})
     schema = {}
     for key, value in written.items():
-        key = _GEMINI_KEYWORDS.get(key, key)
+        key = _OTHER_SPELLINGS.get(key, key)
         if key == "$schema" or (is_dump and value is None):
             continue
         if key in _MAPS and isinstance(value, dict):

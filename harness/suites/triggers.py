@@ -12,6 +12,7 @@ from harness.core.files import relative_path, to_json
 from harness.core.folder import SKILL_FILE
 from harness.core.suite import DESCRIPTION, Case, MockRule, Problem, Suite, Tool
 from harness.documents.locations import Location
+from harness.jsondata.values import normalize_text
 from harness.suites.cases import identities
 from harness.suites.context import LoadContext
 from harness.suites.file_format import Entry
@@ -130,7 +131,8 @@ def _with_name(item: Any) -> Any:
     """A query has no name as a rule, and a table of numbers would tell nothing."""
     if not isinstance(item, dict) or item.get("name") or isinstance(item.get("id"), str):
         return item
-    slug = "-".join(re.findall(r"\w+", str(item.get("query") or item.get("prompt") or "").lower()))
+    query = normalize_text(str(item.get("query") or item.get("prompt") or ""))
+    slug = "-".join(re.findall(r"\w+", query.lower()))
     if len(slug) > _NAME_LENGTH:
         slug = slug[: _NAME_LENGTH + 1].rsplit("-", 1)[0]
     return item | {"name": slug}

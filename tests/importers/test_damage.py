@@ -200,3 +200,30 @@ def test_a_file_with_nothing_readable_is_refused_at_its_fault():
     with pytest.raises(HarnessError, match="not valid JSON") as caught:
         outcomes("otel", "[", json.dumps(batch(chat("A", 1))), '{"resourceSpans": [')
     assert caught.value.where.startswith("log.jsonl:3")
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {
+            "ai.operationId": "ai.toolCall",
+            "ai.toolCall.name": "pay",
+            "ai.toolCall.args": '{"n": 1}',
+        },
+        {"gen_ai.tool.name": "pay", "gen_ai.tool.call.arguments": '{"n": 1}'},
+        {
+            "traceloop.span.kind": "tool",
+            "traceloop.entity.name": "pay",
+            "traceloop.entity.input": '{"args": [], "kwargs": {"n": 1}}',
+        },
+        {
+            "openinference.span.kind": "LLM",
+            "llm.input_messages.0.message.role": "user",
+            "llm.output_messages.0.message.role": "assistant",
+            "llm.function_call": '{"name": "pay", "arguments": {"n": 1}}',
+        },
+    ],
+)
+def test_a_call_that_only_one_span_records_is_not_lost(attributes, save, traces):
+    [trace] = traces("otel", save("a.json", batch(span("A", "1", 1, **attributes), chat("A", 3))))
+    assert [(call.tool, call.params) for call in trace.calls] == [("pay", {"n": 1})]

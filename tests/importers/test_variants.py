@@ -288,7 +288,9 @@ def test_a_subagent_with_no_span_around_it(save, traces):
     assert (trace.response, trace.ending.outcome) == ("Done.", "completed")
 
 
-@pytest.mark.parametrize("bad", [{"output": {"calls": ["drop"]}}, {"input": None, "output": None}])
+@pytest.mark.parametrize(
+    "bad", [{"output": {"calls": ["drop"]}}, {"type": "DECISION"}, {"input": None, "output": None}]
+)
 def test_a_trace_with_one_unreadable_request_is_an_error(bad, save, traces):
     first, second = observations(([ASK], DONE), ([ASK], DONE))
     other = observations(([ASK | {"content": "Other."}], DONE), trace="u")
@@ -301,6 +303,8 @@ def test_a_trace_with_one_unreadable_request_is_an_error(bad, save, traces):
     [
         ({"modelParameters": {"max_tokens": 2}}, "error"),
         ({"modelParameters": '{"max_output_tokens": "2"}'}, "error"),
+        ({"modelParameters": {"max_tokens": 2.0}}, "error"),
+        ({"usageDetails": {"input": "5", "output": "2"}}, "completed"),
         ({"modelParameters": {"max_tokens": -1}}, "completed"),
         (
             {"modelParameters": {"max_tokens": 2}, "metadata": {"finish_reason": "stop"}},
@@ -380,3 +384,31 @@ def test_an_approved_call_is_one_call(save, traces):
     second = exchange([approval], response("r2", made, WORDS, WORDS), previous_response_id="r1")
     [trace] = traces("openai", save("a.jsonl", exchange("Go.", response("r1", asking)), second))
     assert (calls(trace), trace.response) == ([("roll", {}, "six")], "Done.\n\nDone.")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_a_turn"),
+    [
+        ("Stop hook feedback:\nFix it.", False),
+        ("<bash-notification>Ended.</bash-notification>", False),
+        ("<ide_opened_file>a.py</ide_opened_file>", False),
+        ("<system-reminder>A</system-reminder>\n<task-notification>B</task-notification>", False),
+        ("<system-reminder>A</system-reminder>Again.<system-reminder>B</system-reminder>", True),
+    ],
+)
+def test_claude_codes_unmarked_notices_are_no_turns(text, is_a_turn, save, traces):
+    messages = [ASK, DONE, ASK | {"content": text}, DONE]
+    lines = [{"type": message["role"], "message": message} for message in messages]
+    [trace] = traces("claude-code", save("a.jsonl", *lines))
+    assert len(said(trace)) == 1 + is_a_turn
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "is_invalid"),
+    [({"type_": "STRING"}, 1, True), ({"type": "string", "x-nullable": True}, None, False)],
+)
+def test_schemas_of_protobuf_and_swagger(field, value, is_invalid, save, traces):
+    tools = [{"name": "ask", "input_schema": {"properties": {"n": field}}}]
+    reply = DONE | {"content": [use("ask") | {"input": {"n": value}}]}
+    [trace] = traces("anthropic", save("a.json", {"tools": tools, "messages": [ASK, reply]}))
+    assert trace.calls[0].invalid == is_invalid
