@@ -143,10 +143,10 @@ def print_ablation(ablation: Ablation, console: Console) -> None:
             _part(page, part)
         page.gap()
         page.say(
-            f"That is in {plural(ablation.samples, 'sample')} a case, with the other parts in "
-            "place. Each is a rule that no case protects, a rule that stands twice, or a candidate "
-            "for cutting. Add a case for those that matter; `harness optimize --goal shorter "
-            "--editor none` tests cuts together."
+            f"Each was removed alone, for {plural(ablation.samples, 'sample')} a case. Either no "
+            "case tests it, or another part says the same, or it is not needed. Add a case for "
+            "those that matter. To test cutting the rest together, run "
+            "`harness optimize --goal shorter --editor none`."
         )
     if unknown := parts.get("unknown"):
         page.heading(f"{plural(len(unknown), 'part')} left undecided")

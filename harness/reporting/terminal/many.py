@@ -15,10 +15,10 @@ from harness.reporting import wording
 from harness.reporting.spending import spending_lines
 from harness.reporting.terminal.page import COLOURS, MARKS, Page, clipped, mark, one_line
 from harness.results import phrases
-from harness.results.conclusion import gain_lines
+from harness.results.conclusion import SCRIPTED, gain_lines, is_scripted
 from harness.results.many import ManySummary, SuiteResult
 from harness.results.rates import group_by
-from harness.results.summary import clears, column_info
+from harness.results.summary import clears, column_info, without_controls
 
 _LONGEST_REASON = 500
 _OUTCOMES = {0: "passed", 1: "failed", 3: "unfinished or with errors", 2: "with problems"}
@@ -36,6 +36,7 @@ def print_many(many: ManySummary, console: Console) -> None:
         for index, cells in enumerate(_rows(suite.summary)):
             table.add_row(Text("" if index else name), *cells)
     console.print(table)
+    console.print()
 
     page = Page(console)
     _add_reasons(page, many.suites)
@@ -54,12 +55,28 @@ def print_many(many: ManySummary, console: Console) -> None:
     page.say(
         (f"{plural(len(many.suites), 'suite')}: {join_names(parts)}.", "bold"), lead=mark(status)
     )
+    for line in _by_model(many):
+        page.say(line, indent=2)
     if troubled := [suite.run for suite in many.suites if suite.exit_code and suite.run]:
         page.gap()
         page.say("To see what went wrong:")
         for run in troubled:
             page.command(command_line(["harness", "show", run]))
     page.print()
+
+
+def _by_model(many: ManySummary) -> Iterator[str]:
+    """One model can fail a suite for all, so the others get their due."""
+    summaries = [without_controls(suite.summary) for suite in many.suites if suite.summary]
+    passes: dict[str, list[bool]] = {}
+    for summary in summaries:
+        for label in summary.totals:
+            has_passed = not summary.problems and clears(summary, label, summary.min_pass_rate)
+            passes.setdefault(phrases.model_names(summary, label), []).append(has_passed)
+    for name, results in passes.items() if len(passes) > 1 else ():
+        yield f"{one_line(name)} passed {sum(results):,} of {plural(len(results), 'suite')}."
+    if summaries and all(map(is_scripted, summaries)):
+        yield SCRIPTED
 
 
 def _rows(summary: Summary | None) -> Iterator[list[Text]]:
