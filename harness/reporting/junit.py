@@ -76,7 +76,7 @@ def _add_change(test: Element, movement: Movement, label: str, case: str) -> Non
     if first := movement.replaced(label, case):
         issues = [*failures_of(first), *errors_of(first)]
         lines = [f"Sampled again, after passing {wording.rate(Tally.of(first))} at first:"]
-        lines.append(_evidence(issues, first))
+        lines += [_evidence(issues, first), f"Counted instead, {told(change)}" if change else ""]
         if (output := test.find("system-out")) is None:
             output = SubElement(test, "system-out")
         output.text = "\n".join(filter(None, [output.text, *lines]))

@@ -73,6 +73,7 @@ def test_a_gate_is_told_with_every_trial_that_decided_it(harness):
     assert broken.find("failure").get("message").startswith("regressed: 4/4 → 0/5")
     assert "sample 6: " in broken.find("failure").text
     assert "after passing 0/1 at first" in unlucky.find("system-out").text
+    assert unlucky.find("system-out").text.endswith("dipped: 4/4 → 4/5")
 
     # The same outcomes by other assertions: the gate's trials were not graded by these.
     edited = [tasks_suite.case(n, expectations=["create_task called"]) for n in (1, 2, 3)]
