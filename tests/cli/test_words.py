@@ -72,3 +72,10 @@ def test_a_file_of_another_kind_is_named(harness, name, text, kind):
     Path(name).write_text(text)
     error = harness("check", name).stderr
     assert f"this is {kind}, not a cases file" in error and "harness init --" in error
+
+
+def test_run_all_gives_each_model_its_due(harness):
+    harness("init")
+    text = harness("run", "--all", "--models", "scripted:careful,scripted:hasty").stdout
+    assert "scripted:careful passed 1 of 1 suite.\n  scripted:hasty passed 0 of 1 suite." in text
+    assert "come from scripts" in text
