@@ -77,7 +77,7 @@ class Grading:
         # Where no tools are declared, the logs tell which names are tools: read those first.
         undeclared = [trial for trial in self._trials if self.suite.tools_for(trial.case) is None]
         self._read_ahead = {trial.id: self._inventory.read(trial) for trial in undeclared}
-        self.judgements = Judgements(self.run.folder)
+        self.judgements = Judgements(*(run.folder for run in runs))
         logged = {call.tool for trace in self._read_ahead.values() for call in trace.calls}
         has_judged_prose = not settings.judges_prose and self._has_judged_prose(logged)
         self._grader = Grader(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from harness.config.project import Project
 from harness.core.files import relative_path
 from harness.core.results import TrialResult
-from harness.core.spending import Bill, Spending, Subtotal
+from harness.core.spending import Bill, Expense, Spending, Subtotal
 from harness.storage.ledger import Ledger
 from harness.storage.workspace import Run
 
@@ -32,6 +32,9 @@ def charge_trials(
                     batched.add(base + expense.trial)
     for trial in trials:
         own = by_folder.get(trial.folder or "")
+        if not own and len(runs) > 1 and trial.usage and not trial.reused:
+            # Its shard is of format 1, which has no ledger.
+            bill.add(Expense(model=trial.model, usage=trial.usage, usd=trial.cost_usd))
         # A user's agent may report a cost that no price gives.
         if own and (own.usage != trial.usage or trial.folder in batched or trial.cost_usd is None):
             trial.usage, trial.cost_usd = own.usage, own.usd

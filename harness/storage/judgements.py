@@ -25,14 +25,16 @@ class Judgement(Record):
 class Judgements:
     """A run's saved verdicts, by key. New ones are appended as they come."""
 
-    def __init__(self, run: Path) -> None:
+    def __init__(self, run: Path, *shards: Path) -> None:
+        """The verdicts of the run's other `shards` are read too."""
         self._path = run / JUDGEMENTS
         self.verdicts: dict[str, Verdict] = {}
         # The judge that was used last.
         self.model: str | None = None
-        text = read_text(self._path) if self._path.exists() else ""
-        self._is_torn = bool(text) and not text.endswith("\n")
-        for line in text.split("\n"):
+        paths = [*(shard / JUDGEMENTS for shard in shards), self._path]
+        texts = [read_text(path) if path.exists() else "" for path in paths]
+        self._is_torn = bool(texts[-1]) and not texts[-1].endswith("\n")
+        for line in "\n".join(texts).split("\n"):
             # A line that a crash cut short only costs asking again.
             with suppress(ValidationError):
                 judgement = Judgement.model_validate_json(line)

@@ -48,6 +48,25 @@ def test_a_judged_run_is_graded_as_it_was_and_asks_nothing(server, harness):
     assert server.requests == []
 
 
+def test_a_shard_merges_with_one_of_today(harness):
+    options = {"models": "simulated", "judge": "simulated", "shard": "2/2"}
+    assert statuses(run("tasks", workspace="today", **options)) == ["pass"]
+    assert harness("grade", "shard").returncode == 3
+    for order in (("shard", "today"), ("today", "shard")):
+        done = harness("grade", *order, "--json")
+        assert done.returncode == 0, done.stderr
+        summary = json.loads(done.stdout)
+        assert [trial["case"] for trial in summary["trials"]] == ["milk", "eggs", "jam"]
+        total = summary["totals"]["simulated"]
+        assert (total["passed"], summary["partial"]) == (3, False)
+        [bill] = [line for line in summary["spending"] if line["purpose"] == "model"]
+        assert bill["cost_usd"] == pytest.approx(total["cost_usd"])
+
+    run("tasks", workspace="other", max_steps=9, **options)
+    refused = harness("grade", "shard", "other")
+    assert (refused.returncode, "max-steps" in refused.stderr) == (2, True)
+
+
 def test_a_killed_optimize_pays_for_nothing_twice(server, harness):
     done = harness("optimize", "desk", "--workspace", "optimized", "--resume", "--json")
     found = json.loads(done.stdout)
