@@ -26,6 +26,7 @@ from harness.storage.workspace import Workspace
 _MANY_SAMPLES = 20
 # The most that one such proof may take. Against 1 pass in 4, it takes at least 130.
 _MOST_SAMPLES = 200
+_FURTHER_SPENDING = ".gate"
 _NEW_BASELINE = "`harness report RUN --baseline FILE` writes one from a run with more --samples"
 
 
@@ -40,6 +41,9 @@ async def run_gate(suite: Suite, baseline: Path, runner: Runner) -> tuple[Graded
     if graded.manifest and graded.manifest.partial:
         old = replace(old, summary=_only_cases(old.summary, graded.summary.eval_names))
     settling = Settling(old, Side(graded.run.folder, graded.summary, graded.manifest), runner)
+    # The further samples are runs of their own, and a resumed gate must count them too.
+    (further := graded.run.folder / _FURTHER_SPENDING).mkdir(exist_ok=True)
+    runner.budget.resume(further, [], is_whole=True)
     try:
         comparison = await decide(settling)
     finally:

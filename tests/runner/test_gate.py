@@ -10,7 +10,9 @@ from harness import HarnessError, run
 from harness.config.settings import Settings
 from harness.results.baseline import render_baseline
 from harness.results.compare_runs import open_side
-from tests.loopback import Failure
+from tests.loopback import Answer, Failure
+from tests.loopback.billing import Till
+from tests.scheduling.paying import price_models
 from tests.tasks_suite import case, diligent, write_suite
 
 
@@ -93,6 +95,17 @@ def test_a_cap_that_stops_the_sampling_is_no_pass(gate):
     done, _ = gate({"Task 1": "No."}, "--max-total-tokens", "1")
     assert done.returncode == 3
     assert "iteration-1 --resume" in done.stderr and "--against baseline.json" in done.stderr
+
+
+@pytest.mark.slow
+def test_what_the_sampling_spent_counts_on_resuming(serve, harness):
+    price_models()
+    write_suite(1)
+    write_baseline(["1/4"])
+    serve(till := Till(lambda request: Answer("No."), lambda request: 1000))
+    gate = ["run", "skill", "--against", "baseline.json", "--max-cost", 1, "--max-tokens", 1000]
+    codes = [harness(*gate, *more).returncode for more in ([], ["--resume"], ["--resume"])]
+    assert codes == [3] * 3 and 1 <= till.total <= till.bound(1)
 
 
 @pytest.mark.slow
