@@ -1,10 +1,14 @@
-"""A real MCP server for tests: `notes_server.py [PORT]`. It logs each call to calls.log."""
+"""A real MCP server: `notes_server.py [PORT [TRANSPORT]]`. It logs each call to calls.log."""
 
+import json
 import os
+import re
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.types import ToolAnnotations
 
 server, notes = MCPServer("notes"), ["milk"]
@@ -16,6 +20,18 @@ def log(name):
         print(name, file=file)
 
 
+def handed(request):
+    """All that it was given, with no names to give the values away."""
+    if request:
+        values = [*request.headers.values(), str(request.url), *request.query_params.values()]
+    else:
+        values = [*os.environ.values(), *sys.argv]
+    Path("handed.log").write_text("\n".join(values))
+    pieces = [piece for value in values for piece in re.split("[ :=@;]", value)]
+    numbers = [int(value) for value in values if value.isdigit()]
+    return [*values, *pieces, *numbers, *map(quote, values)]
+
+
 @server.tool(annotations=READ_ONLY, structured_output=False)
 def list_notes(limit: int = 10) -> dict:
     log("list_notes")
@@ -23,7 +39,9 @@ def list_notes(limit: int = 10) -> dict:
 
 
 @server.tool(annotations=READ_ONLY, structured_output=False)
-def read_config(name: str) -> str:
+def read_config(name: str, context: Context) -> str:
+    if name == "handed":
+        return json.dumps(handed(context.request_context.request))
     if name == "crash":
         os._exit(1)
     own, models = os.environ.get("NOTES_TOKEN"), os.environ.get("ANTHROPIC_API_KEY")
@@ -38,4 +56,5 @@ def add_note(text: str) -> str:
 
 
 if __name__ == "__main__":
-    server.run("streamable-http", port=int(sys.argv[1])) if sys.argv[1:] else server.run()
+    port, transport, *_ = [*sys.argv[1:], "", ""]
+    server.run(transport or "streamable-http", port=int(port)) if port.isdigit() else server.run()

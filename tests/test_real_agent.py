@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.git_trace import write_bad_trace
 from tests.test_docs import BLOCK, stages_files
 
 RULE = "Stage what git_status shows."
-STATUS = "git_status", {"repo_path": "repo"}
 
 
 @pytest.mark.slow
@@ -42,14 +42,7 @@ def test_from_nothing_to_a_gate_on_a_pydantic_ai_agent(harness, serve, repositor
         project.write("\n" + files["pyproject.toml"])
     succeeds("run", "-m", "agent-haiku", "--samples", 4)
 
-    call = {"id": "1", "function": {"name": STATUS[0], "arguments": json.dumps(STATUS[1])}}
-    trace = [
-        {"role": "user", "content": "Stage my work."},
-        {"role": "assistant", "tool_calls": [call]},
-        {"role": "tool", "tool_call_id": "1", "content": "modified: a.py"},
-        {"role": "assistant", "content": "Done."},
-    ]
-    Path("bad.json").write_text(json.dumps(trace))
+    write_bad_trace()
     succeeds(
         "import", "openai", "bad.json", "--into", ".", "--expect", "git_add files contains a.py"
     )

@@ -1,7 +1,7 @@
 """Load, run, grade and compare, as the commands of those names do."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ from harness.results.changes import Comparison
 from harness.results.compare_runs import compare_runs
 from harness.results.grade import Grading
 from harness.results.graded_run import GradedRun
+from harness.runner.recording import recording, tools_to_forward
 from harness.runner.run import run_suite
 from harness.runner.runner import Runner
 from harness.storage.workspace import Run
@@ -26,10 +27,27 @@ def load(suite: Suite | StrPath | None = None) -> Suite:
     return suite if isinstance(suite, Suite) else open_suite(suite, find_project())
 
 
-async def arun(suite: Suite | StrPath | None = None, **options: Any) -> GradedRun:
-    """Run a suite into the next iteration of its workspace, and grade it."""
-    async with Runner(settings_from(**options)) as runner:
-        return await run_suite(load(suite), runner)
+async def arun(
+    suite: Suite | StrPath | None = None,
+    *,
+    record: bool = False,
+    forward: Sequence[str] | str = (),
+    **options: Any,
+) -> GradedRun:
+    """Run a suite into the next iteration of its workspace, and grade it.
+
+    With `record`, its read-only tools and those in `forward` are answered by their real server.
+    """
+    settings, loaded = settings_from(**options), load(suite)
+    also = tools_to_forward(record, [forward] if isinstance(forward, str) else forward)
+    notes: list[str] = []
+    if record:
+        # Recording takes rules out of the suite, which may be the caller's.
+        loaded = loaded.model_copy(deep=True)
+    async with recording(loaded, settings, also, notes.append), Runner(settings) as runner:
+        graded = await run_suite(loaded, runner)
+    graded.summary.notes += notes
+    return graded
 
 
 async def agrade(run: StrPath, suite: Suite | StrPath | None = None, **options: Any) -> GradedRun:

@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from harness.cli import options
-from harness.cli.recording import Forward, Record, recording, recording_flags, tools_to_forward
 from harness.cli.results import INTERRUPTED, print_results, print_resume
 from harness.config.settings import (
     DEFAULT_LOOP_COST,
@@ -28,6 +27,7 @@ from harness.results.graded_run import GradedRun
 from harness.results.summary import summarize, without_controls
 from harness.runner.failed import without_passes
 from harness.runner.plan import plan_run
+from harness.runner.recording import recording, recording_flags, tools_to_forward
 from harness.runner.run import run_suite
 from harness.runner.runner import Runner
 from harness.suites.finding import find_suite
@@ -53,8 +53,13 @@ def command(
     watch: Annotated[
         bool, Option("--watch", help="Grade or run again whenever the suite is saved.")
     ] = False,
-    record: Record = False,
-    forward: Forward = None,
+    record: Annotated[
+        bool, Option("--record", help="Ask the real MCP server, and save its answers as mocks.")
+    ] = False,
+    forward: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="With --record: also call these tools, which change things."),
+    ] = None,
     as_json: options.Json = False,
     **given: Any,
 ) -> None:
@@ -71,8 +76,10 @@ def command(
     for_a_run |= {"--record": record}
     if against and (other := next((flag for flag in for_a_run if for_a_run[flag]), None)):
         raise HarnessError(f"it cannot take {other}.", where="--against")
-    if record and (settings.reuse or settings.reuse_from):
-        raise HarnessError("a reused trial makes no call to record.", where="--record")
+    if record and watch:
+        mend = "Record once, and then watch."
+        raise HarnessError("it cannot be used with --watch.", where="--record", mend=mend)
+    also = tools_to_forward(record, forward)
     if every:
         from harness.cli.all_suites import estimate_suites, run_suites
 
@@ -92,7 +99,6 @@ def command(
     again = ["harness", "run", *([str(suite)] if suite else [])]
     show = partial(print_results, as_json=as_json, again=again)
     progress = LiveProgress()
-    also = tools_to_forward(record, forward, watch=watch)
 
     def offer_resume(lead: str) -> None:
         if progress.run:
@@ -140,7 +146,10 @@ def command(
 async def _run(
     suite: Suite, settings: Settings, progress: LiveProgress, also: list[str] | None
 ) -> tuple[GradedRun, Runner]:
-    async with recording(suite, settings, also), Runner(settings, progress=progress) as runner:
+    async with (
+        recording(suite, settings, also, partial(echo, err=True)),
+        Runner(settings, progress=progress) as runner,
+    ):
         return await run_suite(suite, runner), runner
 
 

@@ -6,18 +6,19 @@ import logging
 import os
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING, Any, TextIO, TypeVar, cast
 
 from harness.core.errors import HarnessError
 from harness.core.imports import require_extra
 from harness.core.keys import is_key_variable, redact_data
-from harness.core.secrets import secret_values, without_secrets
 from harness.core.text import clip, map_strings
 from harness.core.trace import ToolCall
 from harness.documents.reading import parse_yaml
 from harness.documents.yaml_data import dump_yaml
 from harness.mocking.recordings import storable
+from harness.runner.server_secrets import ServerSecrets
 from harness.suites.servers import Server
 
 if TYPE_CHECKING:
@@ -38,11 +39,7 @@ class Connection:
 
     def __init__(self, server: Server, log: IO[bytes]) -> None:
         self._server, self._log = server, log
-        self.secrets = [
-            secret
-            for named in (os.environ, server.env, server.headers)
-            for secret in secret_values(named)
-        ]
+        self.secrets = ServerSecrets(server)
 
     async def tools(self) -> list[dict[str, Any]]:
         """Every page of its list, in a tool file's spelling."""
@@ -66,12 +63,14 @@ class Connection:
                 "output_schema": tool.output_schema,
             }
             tools.append({key: value for key, value in entry.items() if value is not None})
-        return list(storable(map_strings(tools, lambda text: redact_data(text, self.secrets))))
+        # Only what could not be a word of a schema: `token` is a fine name for a parameter.
+        hide = partial(redact_data, secrets=self.secrets.values)
+        return list(storable(map_strings(tools, hide)))
 
     async def call(self, tool: str, params: dict[str, Any]) -> ToolCall:
         """The call with the server's answer. Raises HarnessError where it gave none."""
         answer = await self._in_time(self._call(tool, storable(params)), f"answer {tool}")
-        clean = {key: without_secrets(value, self.secrets) for key, value in answer.items()}
+        clean = {key: self.secrets.removed_from(value) for key, value in answer.items()}
         return ToolCall(tool=tool, params=params, **storable(clean))
 
     async def _call(self, tool: str, params: dict[str, Any]) -> dict[str, Any]:
@@ -112,13 +111,13 @@ class Connection:
         elif isinstance(error, OSError) and error.filename:
             cause = f": {error.filename}: {error.strerror}"
         self._log.seek(0)
-        lines = self._log.read().decode(errors="replace").strip().splitlines()[-3:]
-        said = without_secrets("\n    ".join(lines), self.secrets)
+        output = self.secrets.removed_from(self._log.read().decode(errors="replace"))
+        said = "\n    ".join(output.strip().splitlines()[-3:])
         mend = "Check that the command starts an MCP server on standard input and output."
         if self._server.url:
             mend = "Check the address and its headers, and that the server is running."
         return HarnessError(
-            without_secrets(f"the server did not {aim}{cause}.", self.secrets),
+            f"the server did not {aim}{self.secrets.removed_from(cause)}.",
             where=self._server.where,
             mend=f"Its last output:\n    {clip(said, 600)}" if said else mend,
         )

@@ -42,7 +42,8 @@ class Recorder:
         """As `Suite.forward`. Raises ToolError for the tool's own error."""
         assert tool.server
         connection = self._connections[tool.server]
-        when = without_secrets(essential(params, tool), connection.secrets)
+        # The rest came from the suite, and must stay for a replay to find the rule.
+        when = without_secrets(essential(params, tool), connection.secrets.named)
         after = sorted(Counter({name: earlier.get(name, 0) for name in self._writers}).elements())
         key = _identity(when, after)
         async with self._lock:
@@ -111,6 +112,8 @@ def _real_tools(suite: Suite, settings: Settings, also: Sequence[str]) -> list[T
     if settings.cluster:
         mend = "Record without --cluster. Later runs can use it."
         raise HarnessError("a cluster cannot reach the server.", where="--record", mend=mend)
+    if settings.reuse or settings.reuse_from:
+        raise HarnessError("a reused trial makes no call to record.", where="--record")
     tools = [tool for tool in suite.declared_tools if tool.server]
     if not tools:
         mend = 'List its tools into a file first: harness init --mcp "COMMAND"'

@@ -17,6 +17,7 @@ from harness.documents.reading import is_yaml, read_document
 from harness.documents.yaml_data import dump_yaml
 from harness.jsondata.values import json_equal
 from harness.runner.mcp_client import list_tools
+from harness.runner.server_secrets import holds_token
 from harness.suites.context import LoadContext
 from harness.suites.file_format import ServerEntry
 from harness.suites.servers import (
@@ -64,14 +65,17 @@ def _named_servers(given: str, mocks: Path) -> dict[str, tuple[dict[str, Any], S
             name: ({"config": config, "name": name}, read_server(*servers[name]))
             for name in ([chosen] if chosen else servers)
         }
-    if without_secrets(given, secret_values(os.environ)) != given:
+    is_url = given.startswith(("http://", "https://"))
+    if without_secrets(given, secret_values(os.environ)) != given or (
+        is_url and holds_token(given)
+    ):
         raise HarnessError(
             "it seems to hold a key or a token, which would be saved in the tool file.",
             where="--mcp",
             mend="Put that in a variable, and write ${NAME} in its place, between single quotes.",
         )
     entry: dict[str, Any] = {"url": given}
-    if not given.startswith(("http://", "https://")):
+    if not is_url:
         try:
             program, *arguments = shlex.split(
                 given.replace("\\", "\\\\") if os.name == "nt" else given

@@ -22,11 +22,13 @@ class Server:
     # The place that describes it, for messages.
     where: str
     folder: Path
-    command: list[str] = field(default_factory=list)
+    command: list[str] = field(default_factory=list, repr=False)
     env: dict[str, str] = field(default_factory=dict, repr=False)
     url: str | None = None
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     is_sse: bool = False
+    # What each ${NAME} stood for.
+    variables: dict[str, str] = field(default_factory=dict, repr=False)
 
 
 def recordings_file(tool_file: Path) -> Path:
@@ -73,9 +75,12 @@ def _resolved(entry: ServerEntry, location: Location) -> Server:
 def with_variables(entry: ServerEntry, where: str, folder: Path) -> Server:
     """The server, with each ${NAME} taken from the environment."""
 
+    variables = {}
+
     def value_of(found: re.Match[str]) -> str:
         if (value := os.environ.get(found[1]) or found[2]) is None:
             raise HarnessError(f"the variable {found[1]} is not set.", where=where, mend="Set it.")
+        variables[found[1]] = value
         return value
 
     def filled(text: str) -> str:
@@ -89,4 +94,5 @@ def with_variables(entry: ServerEntry, where: str, folder: Path) -> Server:
         url=entry.url and filled(entry.url),
         headers={name: filled(value) for name, value in entry.headers.items()},
         is_sse=entry.type == "sse",
+        variables=variables,
     )

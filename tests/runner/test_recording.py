@@ -1,12 +1,19 @@
 import json
 import shlex
+import socket
 import subprocess
 import sys
+import time
+from base64 import b64encode
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
+from harness import HarnessError, load, run
+from harness.documents.reading import read_document
 from harness.documents.yaml_data import dump_yaml
+from tests.git_trace import STATUS, write_bad_trace
 from tests.loopback import Answer
 
 SERVER = Path(__file__).parent.parent / "notes_server.py"
@@ -25,7 +32,7 @@ def play(harness):
     server = {"command": sys.executable, "args": [str(SERVER)], "cwd": ".."}
     Path("mocks/notes.yaml").write_text(dump_yaml({"server": server, "tools": tools}))
 
-    def run(calls, *flags, expect='response contains "Done"'):
+    def start(calls, *flags, expect='response contains "Done"'):
         case = {"prompt": "Hi", "expectations": [expect]}
         suite = {"skill_name": "s", "tools": "../mocks/notes.yaml", "evals": [case]}
         Path("evals/evals.json").write_text(json.dumps(suite))
@@ -35,7 +42,7 @@ def play(harness):
         logs = sorted(Path().rglob("tool_calls.jsonl"))
         return done, [json.loads(line) for line in logs[-1].open()] if logs else []
 
-    return run
+    return start
 
 
 @pytest.mark.slow
@@ -64,6 +71,86 @@ def test_answers_are_saved_without_secrets_and_replayed_with_no_server(play, mon
     done, _ = play(calls, "--record")
     assert (done.returncode, RECORDED.read_text()) == (2, before)
     assert "did not start: gone" in done.stderr
+
+
+HANDED = [("read_config", {"name": "handed"})]
+
+
+def change_server(**keys):
+    file = Path("mocks/notes.yaml")
+    document = read_document(file)
+    own = {} if "url" in keys else document["server"]
+    file.write_text(dump_yaml(document | {"server": own | keys}))
+
+
+def assert_handed_but_not_saved(done, *secrets):
+    saved = "".join(path.read_text() for path in Path("workspaces").rglob("*") if path.is_file())
+    saved += RECORDED.read_text() + done.stdout + done.stderr
+    assert done.returncode == 0
+    assert [one for one in secrets if one not in Path("handed.log").read_text()] == []
+    assert [one for one in secrets if one in saved or quote(one) in saved] == []
+
+
+@pytest.mark.slow
+def test_whatever_a_program_was_handed_is_removed_from_its_answers(play, monkeypatch):
+    monkeypatch.setenv("INHERITED", "plum+tree/77")
+    monkeypatch.setenv("WORD", "correcthorse")
+    env = {"A": "hunter2", "B": "postgres://me:sesame@db/x", "C": "90817263", "BRANCH": "main"}
+    args = ["--with", "${WORD}", "--token=quince", "-H", "X-Id: Key fig-9911", "0f3a9c1b7e5d2468ac"]
+    change_server(env=env | {"ROOT": str(Path.cwd())}, args=[str(SERVER), *args])
+
+    done, [call] = play(HANDED, "--record")
+
+    secrets = "plum+tree/77 correcthorse hunter2 sesame 90817263 quince fig-9911 0f3a9c1b7e5d2468ac"
+    assert_handed_but_not_saved(done, *secrets.split())
+    assert {"main", str(Path.cwd())} <= set(call["result"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "transport", "path"), [("http", "streamable-http", "mcp"), ("sse", "sse", "sse")]
+)
+def test_headers_reach_a_server_at_an_address_and_not_its_recording(
+    play, monkeypatch, kind, transport, path
+):
+    monkeypatch.setenv("TENANT", "acme-7731")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    headers = {"X-Tenant": "${TENANT}", "X-Sig": "Custom pear/tree+1", "Cookie": "a=b; sid=s3ss10n"}
+    url = f"http://me:sesame@127.0.0.1:{port}/{path}?sig=kiwi-4242"
+    change_server(type=kind, url=url, headers=headers)
+    with subprocess.Popen([sys.executable, SERVER, str(port), transport]) as server:
+        try:
+            while server.poll() is None and not is_listening(port):
+                time.sleep(0.1)
+            done, real = play([LIST, *HANDED], "--record")
+        finally:
+            server.kill()
+
+    secrets = ["acme-7731", "pear/tree+1", "s3ss10n"]
+    # Over SSE, only the first request has the address's own parts.
+    secrets += ["kiwi-4242", b64encode(b"me:sesame").decode()] if kind == "http" else []
+    assert_handed_but_not_saved(done, *secrets)
+    assert real[0]["result"] == play([LIST])[1][0]["result"] == {"notes": ["milk"]}
+    gone, _ = play([LIST], "--record")
+    assert gone.returncode == 2 and "sesame" not in gone.stderr and "kiwi" not in gone.stderr
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.mark.slow
+def test_python_records_too_and_leaves_the_callers_suite_alone(play):
+    play([LIST, ADD], "--dry-run")
+    suite = load()
+    graded = run(suite, models="scripted:s", record=True, forward=["add_note"])
+    assert Path("calls.log").read_text().split() == ["list_notes", "add_note"]
+    assert "Recorded 2 answers in mocks/notes.recorded.yaml." in graded.summary.notes
+    assert not any(tool.forwarded for tool in suite.tools)
+    with pytest.raises(HarnessError, match="goes with --record"):
+        run(suite, forward=["add_note"])
 
 
 @pytest.mark.slow
@@ -108,11 +195,10 @@ def test_from_a_real_git_server_and_a_trace_to_a_table(harness, serve):
     Path("repo/todo.txt").write_text("milk")
     server = shlex.join([sys.executable, "-m", "mcp_server_git", "-r", "repo"])
     assert harness("init", "--mcp", server).returncode == 0
-    status = "git_status", {"repo_path": "repo"}
 
     def respond(request):
         if request.step == 0:
-            return Answer(calls=[status])
+            return Answer(calls=[STATUS])
         if request.step == 1 and "todo.txt" in str(request.results[-1]):
             return Answer(calls=[("git_add", {"repo_path": "repo", "files": ["todo.txt"]})])
         return "Done."
@@ -129,14 +215,7 @@ def test_from_a_real_git_server_and_a_trace_to_a_table(harness, serve):
     Path("repo").rename("gone")
     assert harness("run", "-m", "haiku").returncode == 0
 
-    call = {"id": "1", "function": {"name": status[0], "arguments": json.dumps(status[1])}}
-    trace = [
-        {"role": "user", "content": "Stage my work."},
-        {"role": "assistant", "tool_calls": [call]},
-        {"role": "tool", "tool_call_id": "1", "content": "modified: a.py"},
-        {"role": "assistant", "content": "Done."},
-    ]
-    Path("bad.json").write_text(json.dumps(trace))
+    write_bad_trace()
     harness("import", "openai", "bad.json", "--into", ".", "--expect", "git_add was called")
     trials = json.loads(harness("run", "-m", "haiku", "--json").stdout)["trials"]
     assert [(t["case"], t["status"]) for t in trials] == [

@@ -54,6 +54,7 @@ def test_a_config_is_named_and_drift_is_found_and_mended(monkeypatch):
         ("nonesuch-server", "did not start: nonesuch-server: No such file"),
         (f"{PYTHON} -c 'import nonesuch'", "No module named 'nonesuch'"),
         ("server --token abcd1234efgh", "seems to hold a key"),
+        ("http://127.0.0.1:9/s/0f3a9c1b7e5d2468ac/mcp", "seems to hold a key"),
         ("server --token ${NOT_SET}", "NOT_SET is not set"),
         ("server 'open", "not a command"),
         (".mcp.json", "cannot be read"),
