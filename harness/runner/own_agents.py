@@ -30,6 +30,10 @@ class OwnAgents:
     async def adopt(self, name: str, model: Model, suite: Suite, settings: Settings) -> None:
         """If this model is an agent, check that it may start and that it can."""
         if not settings.project.is_agent(name):
+            entry = settings.project.models.get(name)
+            if entry and (entry.max_trial_cost or entry.max_trial_tokens):
+                what = "only an agent takes a ceiling for each trial."
+                raise HarnessError(what, where=name, mend="Remove it, and use --max-cost.")
             return
         from harness.models.agent_program import AgentProgram
         from harness.runner.process_agent import AgentPlayer

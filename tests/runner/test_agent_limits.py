@@ -69,6 +69,13 @@ def test_a_cap_that_cannot_be_kept_is_refused_before_anything_runs(cap, entry, w
     assert not Path("workspaces").exists()
 
 
+def test_a_ceiling_is_not_silently_ignored_on_a_model(serve):
+    serve()
+    name_models(haiku={"max_trial_cost": 1})
+    with pytest.raises(HarnessError, match="only an agent takes a ceiling"):
+        run(write_suite(), models="haiku")
+
+
 def test_an_agent_that_runs_away_is_stopped_at_its_ceiling(spender):
     till = spender(1000, "at once", cases=6, max_trial_cost=0.35)
     trials = run("skill", models="mine", max_cost=1.2).summary.trials
