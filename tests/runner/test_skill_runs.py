@@ -57,7 +57,8 @@ def test_the_example_goes_round_run_show_and_report(harness, repository):
     assert "file   files/CHANGELOG.md (changed)" in shown
     harness("report", "out", "--html", "report.html")
     packed = re.findall(r"H4sI[\w+/=]+", Path("report.html").read_text())
-    assert any(b"NOTES.md (new)" in gzip.decompress(b64decode(part)) for part in packed)
+    new_file = b'"path": "NOTES.md", "change": "new"'
+    assert any(new_file in gzip.decompress(b64decode(part)) for part in packed)
 
 
 def test_a_skill_with_no_tools_gets_all_six(serve):
