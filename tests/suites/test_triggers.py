@@ -138,3 +138,4 @@ def test_any_spelling_of_the_skill_is_a_wrong_trigger(harness, serve, call, stat
     write(QUERIES[2:])
     [trial] = json.loads(harness("run", FILE, "-m", "haiku", "--json").stdout)["trials"]
     assert trial["status"] == status
+    assert status == "fail" or json.dumps(call[1]) in trial["verdicts"][0]["evidence"]

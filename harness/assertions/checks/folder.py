@@ -18,6 +18,7 @@ from harness.assertions.checks.trace_view import (
     is_valid,
 )
 from harness.assertions.syntax import folder
+from harness.core.files import to_json
 from harness.core.folder import SKILL_FILE, SKILL_TOOL, WORK_DIR, File, placed
 from harness.core.results import Status
 from harness.core.text import clip, join_names
@@ -212,7 +213,14 @@ def _skill_used(statement: folder.SkillUsed, view: TraceView) -> CheckResult:
             negated or (is_valid(call) and call.error is None)
         ):
             found.append((index, f"loaded {name}"))
-    return _happened(negated, found, f"{name} was not loaded: {view.overview()}", view)
+    calls = (view.calls[index] for index in view.indexes)
+    asked = [
+        clip(to_json(call.params), 80) + ("" if is_valid(call) else ", which is invalid")
+        for call in calls
+        if call.tool == SKILL_TOOL
+    ]
+    instead = f"{SKILL_TOOL} was called with {_listed(asked)}" if asked else view.overview()
+    return _happened(negated, found, f"{name} was not loaded: {instead}", view)
 
 
 CHECKS: dict[type, Callable[[Any, TraceView], CheckResult]] = {
