@@ -12,7 +12,7 @@ from harness.mocking.folder.definitions import builtin_tools
 
 _CRITERIA = re.compile(
     r"(must|should|forbidden|prohibited|anti)(_\w+)?|\w*criteria|\w+_(expectations|assertions)"
-    r"|checks|rubrics?|(pass|fail)_if|failure_(conditions|signals)|red_flags"
+    r"|checks|acceptance|rubrics?|(pass|fail)_if|failure_(conditions|signals)|red_flags"
     r"|(un)?expected_(behaviou?rs|behaviour|contains|not_contains|output_\w+)"
 )
 _DENYING = re.compile(

@@ -93,7 +93,7 @@ def loaded_with_tools(item):
         {"id": "a", "weight": 2},
     ],
 )
-@pytest.mark.parametrize("key", ["assertions", "checks"])
+@pytest.mark.parametrize("key", ["assertions", "checks", "acceptance"])
 def test_what_no_judge_could_tell_is_refused(key, item):
     assert len(errors(loaded(**{key: [item]}))) == 1
 
