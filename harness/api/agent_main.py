@@ -3,11 +3,10 @@
 Standard output holds the reply, or why there is none. With no folder, the agent is only loaded.
 """
 
-import asyncio
 import inspect
 import os
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +15,12 @@ from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import encode
 from harness.core.stdout import reserve_stdout, stdout
 from harness.core.trace import Ending
-from harness.core.user_code import describe_crash, load_module
 from harness.runner.agent_spending import Report
 from harness.runner.external import ExternalTrial
 from harness.runner.process_agent import EXPLAINED
 from harness.storage import jsonl
 from harness.storage.outputs import Outputs
+from harness.workers.user_code import awaited, describe_crash, load_module
 
 
 class _RunTrial(AgentTrial):
@@ -59,10 +58,6 @@ def _load(file: Path, name: str) -> Callable[[AgentTrial], Any]:
     return function
 
 
-async def _awaited(work: Awaitable[Any]) -> Any:
-    return await work
-
-
 def _play(file: str, name: str, folder: str | None = None) -> str:
     # Located first: the agent's file may change the current folder as it loads.
     trial = _RunTrial(Path(folder)) if folder else None
@@ -71,8 +66,7 @@ def _play(file: str, name: str, folder: str | None = None) -> str:
         return ""
     with trial:
         try:
-            reply = function(trial)
-            reply = asyncio.run(_awaited(reply)) if inspect.isawaitable(reply) else reply
+            reply = awaited(function(trial))
         except BaseException as error:
             raise HarnessError(f"the agent crashed: {describe_crash(error)}") from None
     if not isinstance(reply, str):

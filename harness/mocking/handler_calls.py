@@ -2,15 +2,15 @@
 
 import inspect
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError, did_you_mean
-from harness.core.user_code import load_module
 from harness.jsondata.values import copy_json
 from harness.mocking import ToolError
+from harness.workers.user_code import awaited, load_module
 
 # A handler asks for any of these by naming its arguments so.
 ARGUMENTS = ("params", "state", "now", "new_id", "tool")
@@ -34,12 +34,7 @@ def call_handler(
         # It shares its records with the seed.
         outcome["state"] = given["state"] = copy_json(given["state"])
     try:
-        result = function(**given)
-        if inspect.isawaitable(result):
-            import asyncio
-
-            result = asyncio.run(_awaited(result))
-        outcome["result"] = result
+        outcome["result"] = awaited(function(**given))
     except ToolError as error:
         outcome["error"] = str(error)
     try:
@@ -60,10 +55,6 @@ def next_id(prefix: str, counts: dict[str, int], seeded_text: str) -> str:
         count = counts[prefix] = counts.get(prefix, 0) + 1
         if json.dumps(made := f"{prefix}-{count:03}", ensure_ascii=False) not in seeded_text:
             return made
-
-
-async def _awaited(work: Awaitable[Any]) -> Any:
-    return await work
 
 
 def _find(path: Path, file: str, name: str) -> Callable[..., Any]:

@@ -2,31 +2,30 @@
 
 from typing import Any
 
-from harness.core import worker_pool
 from harness.core.errors import HarnessError, MockError
 from harness.core.suite import Suite
-from harness.core.user_code import DEFAULT_SECONDS, UserCodeError
 from harness.mocking.handler_calls import call_handler, check_handler
+from harness.workers import pool
+from harness.workers.user_code import DEFAULT_SECONDS, UserCodeError
 
 
 class Handler:
     """The function that a `python: file.py:function` rule names."""
 
-    def __init__(self, suite: Suite, reference: str, *, check: bool = True) -> None:
-        """Raises HarnessError where the file, the function or its arguments are wrong.
-
-        Without `check`, which blocks while the file loads, that is found out by `run`.
-        """
+    def __init__(self, suite: Suite, reference: str) -> None:
         self._file, _, self._name = reference.rpartition(":")
         if not self._file or not self._name:
             raise HarnessError(f"{reference} names no function.", mend="Write file.py:function.")
         self._suite = suite
         self._place = suite.locate(self._file), self._file, self._name
-        if check and suite.may_run_code:
+
+    def check(self) -> None:
+        """Load the file. Raises HarnessError where it, the function or its arguments are wrong."""
+        if self._suite.may_run_code:
             try:
-                worker_pool.call(check_handler, *self._place, seconds=DEFAULT_SECONDS)
+                pool.call(check_handler, *self._place, seconds=DEFAULT_SECONDS)
             except UserCodeError as error:
-                raise HarnessError(f"reading {reference} {error}") from None
+                raise HarnessError(f"reading {self._file}:{self._name} {error}") from None
 
     async def run(
         self, offered: dict[str, Any], ids: dict[str, int], seed: Any, seconds: float
@@ -36,9 +35,7 @@ class Handler:
             raise MockError.not_trusted(self._file)
         try:
             return dict(
-                await worker_pool.acall(
-                    call_handler, *self._place, offered, ids, seed, seconds=seconds
-                )
+                await pool.acall(call_handler, *self._place, offered, ids, seed, seconds=seconds)
             )
         except UserCodeError as error:
             raise MockError(f"{self._name} {error}") from None

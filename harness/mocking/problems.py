@@ -154,7 +154,7 @@ def _in_action(suite: Suite, tool: Tool, rule: MockRule, cases: list[Case]) -> I
         from harness.mocking.handlers import Handler
 
         try:
-            Handler(suite, rule.value)
+            Handler(suite, rule.value).check()
         except HarnessError as error:
             yield _Mistake((f"{error.where}: " if error.where else "") + error.what, error.mend)
     elif rule.action in ("get", "update", "delete"):

@@ -10,7 +10,6 @@ from harness.core.errors import HarnessError, MockError, TemplateError
 from harness.core.files import to_json
 from harness.core.suite import Case, MockRule, State, Suite, Tool
 from harness.core.trace import Snapshot, ToolCall
-from harness.core.user_code import DEFAULT_SECONDS, describe_crash
 from harness.jsondata.schema import call_error
 from harness.jsondata.values import copy_json
 from harness.mocking import ToolError, records
@@ -24,6 +23,7 @@ from harness.mocking.rules import (
 )
 from harness.templates.clock import clock_values
 from harness.templates.render import render
+from harness.workers.user_code import DEFAULT_SECONDS, describe_crash
 
 
 class _Invented(NamedTuple):
@@ -175,7 +175,7 @@ class RuleEnvironment:
         # It works on copies, so one that crashes or runs on past its time changes nothing.
         now = self._clock.get("now")
         offered = {"params": params, "state": self._state, "now": now, "tool": tool}
-        outcome = await Handler(self._suite, rule.value, check=False).run(
+        outcome = await Handler(self._suite, rule.value).run(
             offered, self._ids.counts, self._seed, rule.timeout or DEFAULT_SECONDS
         )
         try:

@@ -8,7 +8,6 @@ from pathlib import Path
 from time import monotonic
 from typing import IO, TYPE_CHECKING, Any
 
-from harness.core import reaper
 from harness.core.errors import MockError
 from harness.core.files import encode, read_text, to_json
 from harness.core.keys import model_keys, redact, redact_data
@@ -17,6 +16,7 @@ from harness.core.trace import Snapshot, ToolCall
 from harness.jsondata.schema import call_error
 from harness.mocking import ToolError
 from harness.mocking.rule_environment import RuleEnvironment
+from harness.workers import reaper
 
 if TYPE_CHECKING:
     from subprocess import Popen

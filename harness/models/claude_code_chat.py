@@ -28,7 +28,6 @@ from claude_agent_sdk import (
 from mcp import types
 from mcp.server import Server
 
-from harness.core import reaper
 from harness.core.model import ChatConfig, ModelError
 from harness.core.trace import (
     PAUSED,
@@ -47,6 +46,7 @@ from harness.models.providers import ModelSpec
 from harness.wire import anthropic
 from harness.wire.anthropic import assemble, read_reply, with_updates, writes_updates
 from harness.wire.common import Json, reported_usage, sendable
+from harness.workers import reaper
 
 _INTERRUPT_SECONDS = 2
 # Claude Code's words for errors that come with no HTTP status.

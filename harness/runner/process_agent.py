@@ -15,7 +15,6 @@ from pathlib import Path
 from subprocess import PIPE, TimeoutExpired
 from tempfile import TemporaryDirectory
 
-from harness.core import reaper
 from harness.core.errors import HarnessError, TrialError
 from harness.core.files import encode, to_json
 from harness.core.keys import key_digests, model_keys, redact, redact_data
@@ -31,6 +30,7 @@ from harness.trial.loop import TrialSpec
 from harness.trial.simulated_user import UserSimulator
 from harness.trial.transcript import unfinished_ending
 from harness.trial.trial import Trial
+from harness.workers import reaper
 
 # The exit status of a Python agent whose standard output says what went wrong.
 EXPLAINED = 70

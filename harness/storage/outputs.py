@@ -92,7 +92,7 @@ class Outputs:
         """Within this block, the processes that log calls here can tell these keys."""
         from shutil import rmtree
 
-        from harness.core import reaper
+        from harness.workers import reaper
 
         folder = Path(self._path(_KEY_DIGESTS)).parent
         reaper.watch(str(folder))

@@ -9,17 +9,17 @@ from types import ModuleType
 from typing import Any, get_type_hints
 
 from harness.core.errors import HarnessError
-from harness.core.user_code import UserCodeError, describe_crash, load_module
+from harness.workers.user_code import UserCodeError, describe_crash, load_module
 
 
 def python_tools(path: Path) -> list[dict[str, Any]]:
     """The file's tools, in a tool file's spelling."""
-    from harness.core import worker_pool
-    from harness.core.worker_process import LOAD_SECONDS, load_error
+    from harness.workers import pool
+    from harness.workers.process import LOAD_SECONDS, load_error
 
     try:
         # The worker is given this file to load, since the user's needs its import path set first.
-        return list(worker_pool.call(_describe, Path(__file__), path, seconds=LOAD_SECONDS))
+        return list(pool.call(_describe, Path(__file__), path, seconds=LOAD_SECONDS))
     except UserCodeError as error:
         raise load_error(path, error) from None
 

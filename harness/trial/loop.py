@@ -12,11 +12,11 @@ from harness.core.model import Chat, ChatConfig, Model
 from harness.core.suite import Case, Suite
 from harness.core.text import clip
 from harness.core.trace import PAUSED, Ending, Message, Reply, UserMessage
-from harness.core.user_code import describe_crash
 from harness.storage.outputs import Outputs
 from harness.trial.simulated_user import UserSimulator
 from harness.trial.transcript import closing_text, early_ending
 from harness.trial.trial import Trial, TrialWriter
+from harness.workers.user_code import describe_crash
 
 
 @dataclass(frozen=True, slots=True)

@@ -104,12 +104,12 @@ def test_a_check_that_never_returns_is_an_error_and_is_given_up_on(suite, monkey
     loaded = suite_of("python: spins", suite=suite)
     grader, [case], busy = Grader(loaded), loaded.cases, Trace(calls=[call("do_a")])
     with monkeypatch.context() as patch:
-        patch.setattr("harness.core.user_code.DEFAULT_SECONDS", 0.02)
+        patch.setattr("harness.workers.user_code.DEFAULT_SECONDS", 0.02)
         late = [grader.grade(case, busy)[0] for _ in range(2)]
     assert {(one.status, one.evidence) for one in late} == {
         ("error", "spins gave no answer within 0.02 s.")
     }
     assert grader.grade(case, Trace())[0].status == "pass"
-    monkeypatch.setattr("harness.core.user_code.DEFAULT_SECONDS", 0.02)
+    monkeypatch.setattr("harness.workers.user_code.DEFAULT_SECONDS", 0.02)
     grader.grade(case, busy)
     assert "was not run" in grader.grade(case, busy)[0].evidence

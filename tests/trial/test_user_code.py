@@ -120,7 +120,7 @@ def test_the_time_limit_holds_whatever_a_handler_is_stuck_in(harness):
 
 
 def test_the_time_limit_holds_for_a_check(monkeypatch):
-    monkeypatch.setattr("harness.core.user_code.DEFAULT_SECONDS", 0.5)
+    monkeypatch.setattr("harness.workers.user_code.DEFAULT_SECONDS", 0.5)
     write(checks=["backtracks", "fine"])
     assert statuses(run("skill", models="scripted:a")) == ["error", "pass"]
 
@@ -133,7 +133,7 @@ def test_a_file_that_ends_its_process_on_import_is_a_problem(harness):
 
 
 def test_a_file_that_hangs_on_import_is_waited_for_once(monkeypatch):
-    monkeypatch.setattr("harness.core.worker_process.LOAD_SECONDS", 2)
+    monkeypatch.setattr("harness.workers.process.LOAD_SECONDS", 2)
     write(["fine", "other"], ["fine"], source="open('loads', 'a').write('x')\nwhile True: pass\n")
     with pytest.raises(HarnessError, match="no answer within 2 s"):
         run("skill", models="scripted:a")
@@ -227,6 +227,6 @@ def test_a_suite_with_no_python_starts_no_process():
         "import sys, harness; started = []; "
         "sys.addaudithook(lambda event, _: event == 'subprocess.Popen' and started.append(1)); "
         "harness.run(models='scripted:a'); "
-        "assert not started and 'harness.core.worker_pool' not in sys.modules"
+        "assert not started and 'harness.workers.pool' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -29,12 +29,12 @@ class PythonChecks:
     def _files(self) -> dict[str, list[str]] | InvalidAssertionError:
         """The files that define each check, or why one did not load: that is tried only once."""
         from harness.assertions.checks.python_calls import list_checks
-        from harness.core import user_code, worker_pool
+        from harness.workers import pool, user_code
 
         files: dict[str, list[str]] = {}
         for path, file in {self._suite.locate(f): f for f in self._suite.graders}.items():
             try:
-                names = worker_pool.call(list_checks, path, seconds=user_code.DEFAULT_SECONDS)
+                names = pool.call(list_checks, path, seconds=user_code.DEFAULT_SECONDS)
             except HarnessError as error:
                 mend = error.mend or (
                     "Mend that file, or its path in `graders`, which starts from the cases file."
@@ -68,7 +68,7 @@ class PythonChecks:
                 "Name the cases file on the command line: harness grade RUN EVALS"
             )
         from harness.assertions.checks.python_calls import call_check
-        from harness.core import user_code, worker_pool
+        from harness.workers import pool, user_code
 
         seconds = user_code.DEFAULT_SECONDS
         if self._timeouts[name] >= MAX_TIMEOUTS:
@@ -78,7 +78,7 @@ class PythonChecks:
             )
         path = self._suite.locate(self.find(name))
         try:
-            answer = worker_pool.call(call_check, path, name, _narrowed(view), seconds=seconds)
+            answer = pool.call(call_check, path, name, _narrowed(view), seconds=seconds)
         except user_code.UserCodeTimeoutError as error:
             self._timeouts[name] += 1
             raise CannotGradeError(f"{name} {error}.") from None

@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.core.results import Verdict
 from harness.core.trace import Trace
-from harness.core.user_code import load_module
+from harness.workers.user_code import load_module
 
 
 def list_checks(path: Path) -> list[str]:

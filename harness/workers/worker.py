@@ -15,7 +15,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from harness.core.errors import HarnessError
-from harness.core.user_code import describe_crash, load_module
+from harness.workers.user_code import describe_crash, load_module
 
 
 class Context(NamedTuple):

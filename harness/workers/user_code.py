@@ -1,11 +1,13 @@
-"""Users' own Python, as a worker process loads it. `worker_pool` is the way to run it."""
+"""Users' own Python, as a worker process loads it. `workers.pool` is the way to run it."""
 
 import sys
 import traceback
+from collections.abc import Awaitable
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from harness.core.errors import HarnessError
 from harness.core.files import digest, read_text
@@ -44,3 +46,15 @@ def describe_crash(error: BaseException) -> str:
     located = frames and not isinstance(error, SyntaxError)
     place = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if located else ""
     return f"{type(error).__name__}: {error}{place}"
+
+
+def awaited(result: Any) -> Any:
+    """What a user's function returned or, if it is async, what that comes to."""
+    if not isinstance(result, Awaitable):
+        return result
+    import asyncio
+
+    async def wait() -> Any:
+        return await result
+
+    return asyncio.run(wait())

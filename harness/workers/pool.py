@@ -20,14 +20,14 @@ from time import monotonic, sleep
 from typing import Any
 
 from harness.core.keys import model_keys
-from harness.core.worker import Context
-from harness.core.worker_process import (
+from harness.workers.process import (
     WorkerProcess,
     current_context,
     encode_call,
     file_version,
     load_error,
 )
+from harness.workers.worker import Context
 
 MAX_WORKERS = 64
 _IDLE_SECONDS = 60.0

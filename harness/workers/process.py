@@ -13,20 +13,20 @@ from threading import Lock, Thread
 from time import monotonic
 from typing import IO, Any, cast
 
-from harness.core import worker
 from harness.core.errors import HarnessError
-from harness.core.fork_server import Fork, ForkServer
 from harness.core.keys import is_key_variable, model_keys, redact, redact_data
-from harness.core.reaper import kill_process, start_process
 from harness.core.text import map_strings, printable
-from harness.core.user_code import UserCodeError, UserCodeTimeoutError
+from harness.workers import worker
+from harness.workers.fork_server import Fork, ForkServer
+from harness.workers.reaper import kill_process, start_process
+from harness.workers.user_code import UserCodeError, UserCodeTimeoutError
 
 LOAD_SECONDS = 30.0
 _LONGEST_LINE = 2**20
 # Unlike multiprocessing's start-up, this never imports the caller's main module.
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
-    "from harness.core.{} import main; main()"
+    "from harness.workers.{} import main; main()"
 )
 
 # By the id of the process that started it, since a fork of ours needs its own.

@@ -14,7 +14,7 @@ from threading import Lock
 from time import monotonic, sleep
 from typing import Any
 
-from harness.core import worker
+from harness.workers import worker
 
 _LONGEST_MESSAGE = 1024
 
@@ -58,7 +58,7 @@ class ForkServer:
     def __init__(self, command: list[str], context: worker.Context) -> None:
         from subprocess import DEVNULL
 
-        from harness.core.reaper import start_process
+        from harness.workers.reaper import start_process
 
         self.context = context
         self._socket, theirs = socket.socketpair()
@@ -82,7 +82,7 @@ class Fork:
     """A worker that has imported `module`, with as much of Popen as we use."""
 
     def __init__(self, server: ForkServer, module: str) -> None:
-        from harness.core.reaper import watch
+        from harness.workers.reaper import watch
 
         self._server = server
         self._polling = Lock()
