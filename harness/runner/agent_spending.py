@@ -103,7 +103,16 @@ class AgentMeter:
         }
         line = Expense(id=uuid4().hex[:16], model=self.program.label, trial=account.folder)
         reservation = _with_most(line, most)
-        await self.budget.reserve(reservation, account.turns, must_fit=1)
+        try:
+            await self.budget.reserve(reservation, account.turns, must_fit=1)
+        except TrialError as error:
+            if (cap := self.budget.reached) is None:
+                raise
+            key = _CEILING_OF[cap.option]
+            raise TrialError(
+                f"{error}. Unless it reports less, a trial takes "
+                f"{cap.spelled(account.ceilings[key])}: set {key} in {self.program.table}"
+            ) from None
         try:
             if self.budget.caps:
                 self.budget.write(reservation)

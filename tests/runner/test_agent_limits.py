@@ -80,7 +80,7 @@ def test_an_agent_that_runs_away_is_stopped_at_its_ceiling(spender):
     till = spender(1000, "at once", cases=6, max_trial_cost=0.35)
     trials = run("skill", models="mine", max_cost=1.2).summary.trials
     assert "a trial may take 0.35 (max_trial_cost" in trials[0].reason
-    assert "budget of $1.2" in trials[-1].reason
+    assert "budget of $1.2" in trials[-1].reason and "set max_trial_cost" in trials[-1].reason
     assert 0.4 < till.total <= till.bound(1.2)
 
 
