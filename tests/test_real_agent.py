@@ -31,7 +31,7 @@ def test_from_nothing_to_a_gate_on_a_pydantic_ai_agent(harness, serve, repositor
     suite = json.loads((path := Path("evals/evals.json")).read_text())
     case = {"name": "stage", "prompt": "Stage it.", "expectations": ["git_add was called"]}
     path.write_text(json.dumps(suite | {"evals": [case]}))
-    assert "haiku passed 1 of 1 trial" in succeeds("run", "-m", "haiku", "--record")
+    assert "1 stage       ✓ pass" in succeeds("run", "-m", "haiku", "--record")
     Path("repo").rename("gone")
 
     # The agent is the manual's, as it is written there.
