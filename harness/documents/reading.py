@@ -76,6 +76,11 @@ def is_yaml(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
 
 
+def other_format(path: Path) -> str | None:
+    """What the suffix says that a file is, where that is neither JSON nor YAML."""
+    return _OTHER_FORMATS.get(path.suffix.lower())
+
+
 class _LooseJson(Exception):
     """A repeated key or a NaN, both of which Python's parser would let by."""
 
@@ -84,7 +89,7 @@ def _parse_json(text: str, where: str) -> Any:
     try:
         document = json.loads(text, object_pairs_hook=_unique, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
-        if kind := _OTHER_FORMATS.get(Path(where).suffix.lower()):
+        if kind := other_format(Path(where)):
             mend = "A JSON or YAML file is wanted here."
             raise HarnessError(f"this is {kind}.", where=where, mend=mend) from None
         raise HarnessError(

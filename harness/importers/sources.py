@@ -14,7 +14,7 @@ from harness.core.errors import HarnessError
 from harness.core.files import first_error, read_lines, to_json
 from harness.core.text import display_path
 from harness.core.trace import UNREADABLE, Reply
-from harness.documents.reading import json_mend
+from harness.documents.reading import is_yaml, json_mend, other_format
 from harness.importers.damage import DamagedRecordError
 from harness.storage import jsonl
 
@@ -100,6 +100,11 @@ def _values(text: str, path: Path) -> list[tuple[int, Any]]:
     except HarnessError as error:
         if not isinstance(cause := error.__context__, json.JSONDecodeError):
             raise
+        kind = "YAML" if is_yaml(path) else other_format(path)
+        # A log may well be saved as .txt, and then its place is what helps.
+        if kind and not text.lstrip().startswith(("{", "[")):
+            mend = "Traces are read from JSON, JSON Lines or a stream of server-sent events."
+            raise HarnessError(f"this is {kind}.", where=path, mend=mend) from None
         raise HarnessError(
             f"this is not valid JSON ({cause.msg.removesuffix(' at')}).",
             where=f"{display_path(path)}:{cause.lineno}:{cause.colno}",

@@ -196,6 +196,21 @@ def test_a_bad_conversation_does_not_stop_the_others_becoming_cases(save, harnes
     assert "log.jsonl:1, message 1" in printed
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("agent.py", "import os\nprint(1)\n", "agent.py: this is Python."),
+        ("chat.yaml", "- role: user\n", "chat.yaml: this is YAML."),
+        ("log.txt", '{"messages": [', "log.txt:1:15: this is not valid JSON"),
+    ],
+)
+def test_a_file_of_another_format_is_named(harness, name, text, said):
+    Path(name).write_text(text)
+    done = harness("import", "openai", name, "--out", "out")
+    assert done.returncode == 2
+    assert said in done.stderr
+
+
 def test_a_file_with_nothing_readable_is_refused_at_its_fault():
     with pytest.raises(HarnessError, match="not valid JSON") as caught:
         outcomes("otel", "[", json.dumps(batch(chat("A", 1))), '{"resourceSpans": [')
