@@ -1,6 +1,9 @@
 """Files as a trial sees them: held in memory, under paths that are the same on every machine."""
 
 from base64 import b64decode, b64encode
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
@@ -91,3 +94,31 @@ def below(files: Files, folder: str) -> Files:
 def placed(files: Files, folder: str) -> Files:
     """The files under their whole paths, once they are put in a folder."""
     return {f"{folder}/{path}": file for path, file in files.items()}
+
+
+@dataclass
+class WorkingFolder:
+    """Its files by their paths from it. The end is worked out only if it is asked for."""
+
+    before: Files
+    _read_after: Callable[[], Files]
+    # False for another program's outputs folder. That holds what was written, but cannot show
+    # that an input was changed or removed where it lay.
+    is_recorded: bool = True
+
+    @cached_property
+    def after(self) -> Files:
+        return self._read_after()
+
+    @cached_property
+    def changes(self) -> dict[str, File | None]:
+        """Each path that differs at the end. None: it was removed."""
+        paths = sorted(self.before | self.after)
+        return {p: self.after.get(p) for p in paths if self.before.get(p) != self.after.get(p)}
+
+
+def with_written(before: Files, written: Mapping[str, Any]) -> Files:
+    """A working folder after the changes that a snapshot has under `written`."""
+    kept = {path: file for path, file in before.items() if f"{WORK_DIR}/{path}" not in written}
+    changed = {path: File(**entry) for path, entry in written.items() if entry is not None}
+    return kept | below(changed, WORK_DIR)

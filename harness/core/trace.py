@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
 
+from harness.core.folder import WorkingFolder
 from harness.core.record import Record
 from harness.core.suite import State
-from harness.core.working_folder import WorkingFolder
 
 
 class Effects(Record):

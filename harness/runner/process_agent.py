@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from subprocess import PIPE, TimeoutExpired
 from tempfile import TemporaryDirectory
@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 from harness.core.errors import HarnessError, TrialError
 from harness.core.files import encode, to_json
 from harness.core.keys import key_digests, model_keys, redact, redact_data
-from harness.core.model import ChatConfig, Model
+from harness.core.model import Model
 from harness.core.secrets import secret_values
 from harness.core.text import clip, map_strings
 from harness.core.trace import Ending, Message, Reply, ToolAnswer, Usage, UserMessage
@@ -155,19 +155,13 @@ class ProcessAgent:
         is_python = self.player.program.is_python
         if is_python and spec.case.user:
             raise TrialError("a Python agent cannot talk to a simulated user; a command can")
-        config = ChatConfig.of(spec.case, spec.sample, "", (), spec.settings.max_tokens)
-        config = replace(config, trial=spec.folder)
-        async with UserSimulator(spec.case, self.user_model, config) as user:
+        async with UserSimulator(spec.case, self.user_model, spec.chat_config("", ())) as user:
             while True:
                 await self._take_turn(trial, spec, outputs, account)
-                turn, messages = trial.transcript.turn, trial.transcript.messages
                 if is_python:
-                    return unfinished_ending(spec.case, messages) or Ending(outcome="completed")
-                if turn < len(trial.user_messages):
-                    text: str | None = trial.user_messages[turn]
-                else:
-                    text = await user.next_message(messages, turn)
-                if text is None:
+                    unfinished = unfinished_ending(spec.case, trial.transcript.messages)
+                    return unfinished or Ending(outcome="completed")
+                if (text := await user.next_message(trial)) is None:
                     return Ending(outcome="completed")
                 trial.add(UserMessage(text=text))
 

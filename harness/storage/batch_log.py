@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import Field
 
 from harness.core.record import Record
-from harness.storage.ledger import open_for_appending
+from harness.storage.jsonl import open_for_appending
 
 
 class SentBatch(Record):

@@ -24,8 +24,7 @@ def upgrade_manifest(saved: dict[str, Any], folder: Path) -> Manifest:
     )
     suite = manifest.suite
     if Path(suite.prompt_file or "SKILL.md").name != "SKILL.md":
-        tool_sets = (suite.tools, *(case.tools for case in suite.cases))
-        names = {tool.name for tools in tool_sets for tool in tools or ()}
+        names = {tool.name for tool in suite.declared_tools}
         suite.tool_filter = ToolFilter(allowed=tuple(sorted(names)))
     if digests and manifest.source:
         manifest.code = _code_as_run(suite, (folder / manifest.source).parent, digests)

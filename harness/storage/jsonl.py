@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from harness.core.errors import HarnessError
 from harness.core.files import StrPath, encode
@@ -50,3 +51,12 @@ def parse(text: str, path: StrPath) -> Iterator[tuple[int, Any]]:
                 mend="Mend or remove the line: each is one JSON object.",
             ) from None
         yield line, value
+
+
+def open_for_appending(path: Path) -> BinaryIO:
+    """A log, ready for a new line even where a crash cut the last one short."""
+    file = path.open("a+b")
+    file.seek(max(file.tell() - 1, 0))
+    if file.read(1) not in (b"", b"\n"):
+        file.write(b"\n")
+    return file

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from harness.core.files import write_atomically
 from harness.core.spending import Expense
+from harness.storage.jsonl import open_for_appending
 
 
 class Ledger:
@@ -52,15 +53,6 @@ class Ledger:
         file, self._file = self._file, None
         if file:
             file.close()
-
-
-def open_for_appending(path: Path) -> BinaryIO:
-    """A log, ready for a new line even where a crash cut the last one short."""
-    file = path.open("a+b")
-    file.seek(max(file.tell() - 1, 0))
-    if file.read(1) not in (b"", b"\n"):
-        file.write(b"\n")
-    return file
 
 
 def _line(expense: Expense) -> bytes:

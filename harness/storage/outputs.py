@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cache
@@ -12,8 +13,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from harness.core.disk import write_folder
 from harness.core.errors import HarnessError
 from harness.core.files import StrPath, encode, first_error, read_text, to_json, write_atomically
+from harness.core.folder import with_written
 from harness.core.keys import KeyDigest
 from harness.core.text import display_path
 from harness.core.trace import (
@@ -28,7 +31,6 @@ from harness.core.trace import (
 )
 from harness.storage import call_log, jsonl
 from harness.storage.format1 import upgrade_answer
-from harness.storage.trial_files import save_files
 
 if TYPE_CHECKING:
     from jsonlines import Writer
@@ -39,6 +41,10 @@ TRANSCRIPT = "transcript.jsonl"
 SNAPSHOT = "state.json"
 FINGERPRINT = "fingerprint.json"
 REUSED = "reused.json"
+FILES = "files"
+_LOCK = ".lock"
+# What an outputs folder holds that the trial did not write.
+OWN_FILES = (CALLS, RESPONSE, TRANSCRIPT, SNAPSHOT, FINGERPRINT, REUSED, _LOCK)
 _KEY_DIGESTS = ".keys/digests.json"
 
 _LIKE_A_LOG = re.compile(r"tool[-_ ]?calls?\.(?:jsonl?|ndjson|log|txt)", re.I)
@@ -75,7 +81,7 @@ class Outputs:
         """For the calls of another agent, which may overlap."""
         from filelock import FileLock
 
-        return FileLock(self._path(".lock"))
+        return FileLock(self._path(_LOCK))
 
     @contextmanager
     def held_open(self) -> Iterator[None]:
@@ -90,8 +96,6 @@ class Outputs:
     @contextmanager
     def guarding(self, digests: list[KeyDigest]) -> Iterator[None]:
         """Within this block, the processes that log calls here can tell these keys."""
-        from shutil import rmtree
-
         from harness.workers import reaper
 
         folder = Path(self._path(_KEY_DIGESTS)).parent
@@ -101,7 +105,7 @@ class Outputs:
             write_atomically(Path(self._path(_KEY_DIGESTS)), to_json({"digests": digests}))
             yield
         finally:
-            rmtree(folder, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)
             reaper.forget(str(folder))
 
     def read_key_digests(self) -> list[KeyDigest]:
@@ -159,12 +163,13 @@ class Outputs:
 
     def finish(self, ending: Ending, response: str | None, snapshot: Snapshot | None) -> None:
         """The ending goes last, so a trial that has one is whole."""
+        # A trial that made no call still gets its log.
         self.log_calls()
         if response is not None:
             self.save_response(response)
         if snapshot and (snapshot["state"] or snapshot["unfired"]):
             self.save_snapshot(snapshot)
-        save_files(self.folder, snapshot)
+        _save_files(self.folder, snapshot)
         self.record(ending)
 
     def saved(self) -> tuple[list[Message], Ending | None]:
@@ -262,6 +267,22 @@ _COMPLETED = Ending.model_construct()
 
 def _as_line(record: Message | Ending) -> dict[str, Any]:
     return {"type": record.type} | record.model_dump(exclude_unset=True)
+
+
+def _save_files(outputs: str, snapshot: Snapshot | None) -> None:
+    """Copy out what was written in the working folder. Grading goes by the transcript."""
+    if not snapshot or "written" not in snapshot:
+        return
+    folder = Path(outputs, FILES)
+    shutil.rmtree(folder, ignore_errors=True)
+    if files := with_written({}, snapshot["written"]):
+        # Nothing that a model wrote is left ready to run: not even a repository's configuration.
+        inert = {
+            path: file.model_copy(update={"executable": False})
+            for path, file in files.items()
+            if ".git" not in path.casefold().split("/")
+        }
+        write_folder(inert, folder)
 
 
 def _refuse_misplaced_log(folder: str, names: list[str]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.files import digest, encode, relative_path, write_atomically
-from harness.storage.ledger import open_for_appending
+from harness.storage.jsonl import open_for_appending
 from harness.storage.workspace import Run
 
 

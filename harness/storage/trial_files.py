@@ -1,38 +1,14 @@
-"""What a trial wrote: saved in its outputs folder for people to open, and read back."""
+"""What a trial left in its working folder, read back for grading."""
 
-import shutil
 from functools import partial
 from pathlib import Path
 
-from harness.core.disk import read_folder, write_folder
-from harness.core.folder import File, Files
+from harness.core.disk import read_folder
+from harness.core.folder import File, Files, WorkingFolder, with_written
 from harness.core.suite import Case, Suite
-from harness.core.trace import Snapshot, ToolAnswer, Trace
-from harness.core.working_folder import WorkingFolder, with_written
+from harness.core.trace import ToolAnswer, Trace
 from harness.jsondata.patch import patched
-
-FILES = "files"
-# Ours, in any outputs folder.
-_RECORDS = (
-    *("tool_calls.jsonl", "response.txt", "transcript.jsonl"),
-    *("state.json", "fingerprint.json", "reused.json", ".lock"),
-)
-
-
-def save_files(outputs: str, snapshot: Snapshot | None) -> None:
-    """Copy out what was written in the working folder. Grading goes by the transcript."""
-    if not snapshot or "written" not in snapshot:
-        return
-    folder = Path(outputs, FILES)
-    shutil.rmtree(folder, ignore_errors=True)
-    if files := with_written({}, snapshot["written"]):
-        # Nothing that a model wrote is left ready to run: not even a repository's configuration.
-        inert = {
-            path: file.model_copy(update={"executable": False})
-            for path, file in files.items()
-            if ".git" not in path.casefold().split("/")
-        }
-        write_folder(inert, folder)
+from harness.storage.outputs import OWN_FILES
 
 
 def working_folder(trace: Trace, suite: Suite | None, case: Case, outputs: str) -> WorkingFolder:
@@ -56,4 +32,4 @@ def _from_transcript(answers: list[ToolAnswer], before: Files) -> Files:
 
 def _from_disk(outputs: str, before: Files) -> Files:
     found = read_folder(Path(outputs))
-    return before | {path: file for path, file in found.items() if path not in _RECORDS}
+    return before | {path: file for path, file in found.items() if path not in OWN_FILES}

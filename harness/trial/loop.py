@@ -9,7 +9,7 @@ from harness.config.settings import Settings
 from harness.core.errors import HarnessError, TrialError
 from harness.core.files import to_json
 from harness.core.model import Chat, ChatConfig, Model
-from harness.core.suite import Case, Suite
+from harness.core.suite import Case, Suite, Tool
 from harness.core.text import clip
 from harness.core.trace import PAUSED, Ending, Message, Reply, UserMessage
 from harness.storage.outputs import Outputs
@@ -29,6 +29,10 @@ class TrialSpec:
     settings: Settings
     # Relative to the run.
     folder: str | None = None
+
+    def chat_config(self, system: str, tools: Sequence[Tool]) -> ChatConfig:
+        config = ChatConfig.of(self.case, self.sample, system, tools, self.settings.max_tokens)
+        return replace(config, trial=self.folder)
 
 
 # The fewest identical calls that are named a loop.
@@ -70,21 +74,15 @@ class ModelAgent:
         return ending
 
     async def _converse(self, trial: Trial, spec: TrialSpec) -> Ending:
-        case, transcript, tools = spec.case, trial.transcript, trial.environment.tools
-        config = ChatConfig.of(case, spec.sample, trial.system, tools, spec.settings.max_tokens)
-        config = replace(config, trial=spec.folder)
-        if not transcript.messages:
+        config = spec.chat_config(trial.system, trial.environment.tools)
+        if not trial.transcript.messages:
             trial.add(UserMessage(text=trial.user_messages[0]))
         async with (
             self.model.chat(config) as chat,
-            UserSimulator(case, self.user_model, config) as user,
+            UserSimulator(spec.case, self.user_model, config) as user,
         ):
             while not (ending := await _finish_turn(trial, chat, spec.settings.max_steps)):
-                if transcript.turn < len(trial.user_messages):
-                    text: str | None = trial.user_messages[transcript.turn]
-                else:
-                    text = await user.next_message(transcript.messages, transcript.turn)
-                if text is None:
+                if (text := await user.next_message(trial)) is None:
                     return Ending(outcome="completed")
                 trial.add(UserMessage(text=text))
             return ending

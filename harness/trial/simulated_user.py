@@ -1,6 +1,5 @@
 """A model that plays the user, from a case's brief."""
 
-from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ from harness.core.errors import TrialError
 from harness.core.model import Chat, ChatConfig, Model
 from harness.core.suite import Case
 from harness.core.trace import FINISHED, Message, Reply, UserMessage
+from harness.trial.trial import Trial
 
 DONE = "[DONE]"
 _INSTRUCTIONS = (
@@ -32,8 +32,11 @@ class UserSimulator(AsyncExitStack):
         self._heard = 0
         self._has_left = False
 
-    async def next_message(self, conversation: Sequence[Message], turns: int) -> str | None:
-        """None when there is no such user, or they are done, or their turns are used up."""
+    async def next_message(self, trial: Trial) -> str | None:
+        """The case's next scripted turn, and then the model's. None when the user is done."""
+        conversation, turns = trial.transcript.messages, trial.transcript.turn
+        if turns < len(trial.user_messages):
+            return trial.user_messages[turns]
         if not self._user or not self._model or self._has_left or turns >= self._user.max_turns:
             return None
         said = [

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
-from harness.core.folder import SKILL_DIR, WORK_DIR
+from harness.core.folder import SKILL_DIR, WORK_DIR, WorkingFolder, with_written
 from harness.core.keys import without_keys
 from harness.core.suite import Case, Suite
 from harness.core.text import map_strings
@@ -21,7 +21,6 @@ from harness.core.trace import (
     ToolCall,
     Trace,
 )
-from harness.core.working_folder import WorkingFolder, with_written
 from harness.jsondata.patch import diff, patched
 from harness.mocking.environment import environment_for
 from harness.trial.transcript import Transcript

@@ -9,9 +9,8 @@ import pytest
 
 from harness.assertions.checks.command_lines import is_run, may_be_run
 from harness.assertions.grader import Grader
-from harness.core.folder import File
+from harness.core.folder import File, WorkingFolder
 from harness.core.trace import ToolCall, Trace
-from harness.core.working_folder import WorkingFolder
 from harness.suites.checking import check_suite
 from harness.suites.loading import load_suite
 from tests.runner.test_skill_runs import GH, play

@@ -5,10 +5,9 @@ import pytest
 
 from harness.assertions.judge import judge, judge_keys
 from harness.assertions.judge_view import FILES_ROOM, trial_view
-from harness.core.folder import File
+from harness.core.folder import File, WorkingFolder
 from harness.core.model import ModelError
 from harness.core.trace import Reply, ToolAnswer, Trace, UserMessage
-from harness.core.working_folder import WorkingFolder
 from tests.assertions.support import call, suite_of
 
 [CASE] = suite_of("judge: is kind", "a secret expectation").cases

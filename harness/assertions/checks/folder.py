@@ -19,10 +19,9 @@ from harness.assertions.checks.trace_view import (
 )
 from harness.assertions.syntax import folder
 from harness.core.files import to_json
-from harness.core.folder import SKILL_FILE, SKILL_TOOL, WORK_DIR, File, placed
+from harness.core.folder import SKILL_FILE, SKILL_TOOL, WORK_DIR, File, WorkingFolder, placed
 from harness.core.results import Status
 from harness.core.text import clip, join_names
-from harness.core.working_folder import WorkingFolder
 from harness.mocking import ToolError
 from harness.mocking.folder.globs import matching
 from harness.mocking.folder.tree import Tree
