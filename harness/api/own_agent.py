@@ -17,6 +17,7 @@ from harness.core.results import Status, Verdict, trial_status
 from harness.core.suite import Case, Suite, Tool, find_case
 from harness.core.text import map_strings
 from harness.core.trace import Ending, Reply, ToolCall, Trace, UserMessage
+from harness.results.summary import COMPLETED
 from harness.runner.plan import refuse_problems
 from harness.trial.transcript import unfinished_ending
 from harness.trial.trial import Trial
@@ -156,9 +157,7 @@ class AgentTrial:
         ending = self._crash or unfinished_ending(self._case, trace.messages)
         reason = ending.reason if ending else _NO_USER if self._case.user else None
         if reason:
-            return Checked(
-                [Verdict(text="the trial ran to its end", status="error", evidence=reason)]
-            )
+            return Checked([Verdict(text=COMPLETED, status="error", evidence=reason)])
         return _check(self._suite, self._case, trace)
 
 

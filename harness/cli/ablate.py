@@ -25,13 +25,7 @@ def command(
     ] = None,
     samples: Annotated[
         int | None,
-        Option(
-            "--samples",
-            "-n",
-            min=1,
-            metavar="N",
-            help="Trials of each case without each part.  [default: 2]",
-        ),
+        experiments.samples_option("Trials of each case without each part.  [default: 2]"),
     ] = None,
     baseline: experiments.BaselinePath = None,
     dry_run: Annotated[

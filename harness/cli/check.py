@@ -1,5 +1,6 @@
 """`harness check`."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import groupby
 from json import dumps
@@ -16,12 +17,20 @@ from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
 from harness.core.stdout import echo, print_data, prose_width
 from harness.core.suite import Problem, Suite
-from harness.core.text import plural, printable, wrap
+from harness.core.text import clip, display_path, plural, printable, wrap
 from harness.mocking.folder.sandbox import with_allowed
 from harness.models.scripted import script_problems
-from harness.suites.checking import Reading, check_suite, sentence_readings, with_prose_as_one
+from harness.suites.checking import (
+    Reading,
+    check_suite,
+    is_prose,
+    sentence_readings,
+    with_prose_as_one,
+)
 from harness.suites.file_format import SchemaKind, published_schema
 from harness.suites.loading import open_suite
+from harness.suites.many import all_suites
+from harness.suites.skill_search import searching_once
 
 _ABOUT_PROSE = (
     "Some assertions are prose. To grade them as they are, pass --judge MODEL to `run` or `grade`. "
@@ -83,12 +92,11 @@ def command(
     if every:
         if rewrite or explain:
             raise HarnessError("--rewrite and --explain are for one suite.", where="--all")
-        from harness.cli.check_all import check_suites
 
-        raise Exit(check_suites(suite, partial(examine, keep_going=True), json))
+        raise Exit(_check_all(suite, partial(examine, keep_going=True), json))
     more: dict[str, Any] = {}
     if model:
-        from harness.cli.rewrite import rewrite_prose
+        from harness.cli.proposals import rewrite_prose
 
         settings = settings_from(max_cost=max_cost)
         before = open_suite(suite, settings.project)
@@ -103,9 +111,7 @@ def command(
 
         drifted = find_drift(open_suite(suite, settings_from().project), apply=apply)
     loaded, found = examine(suite, keep_going=json)
-    found += drifted
-    problems = [problem for problem in found if problem.severity == "error"]
-    notes = [problem for problem in found if problem.severity == "note"]
+    problems, notes = _by_severity(found + drifted)
     readings = []
     if loaded and explain:
         readings = sentence_readings(loaded, judge_prose=settings_from(judge=judge).judges_prose)
@@ -115,13 +121,8 @@ def command(
             echo(_readings_as_text(readings))
         echo(_as_text(loaded, problems if explain else with_prose_as_one(loaded, problems), notes))
     else:
-        report = {
-            "cases": len(loaded.cases) if loaded else 0,
-            "problems": [problem.model_dump(exclude={"severity"}) for problem in problems],
-            "notes": [note.model_dump(exclude={"severity"}) for note in notes],
-        }
         # Escaped to ASCII, it is valid JSON whatever the terminal's encoding.
-        print_data(dumps(report | more, indent=2))
+        print_data(dumps(_as_json(loaded, problems, notes) | more, indent=2))
     raise Exit(2 if problems else 0)
 
 
@@ -139,6 +140,18 @@ def _examine(
         return suite, [Problem.of(error)]
 
 
+def _by_severity(found: list[Problem]) -> tuple[list[Problem], list[Problem]]:
+    return [p for p in found if p.severity == "error"], [p for p in found if p.severity == "note"]
+
+
+def _as_json(suite: Suite | None, problems: list[Problem], notes: list[Problem]) -> dict[str, Any]:
+    return {
+        "cases": len(suite.cases) if suite else 0,
+        "problems": [problem.model_dump(exclude={"severity"}) for problem in problems],
+        "notes": [note.model_dump(exclude={"severity"}) for note in notes],
+    }
+
+
 def _as_text(suite: Suite, problems: list[Problem], notes: list[Problem]) -> str:
     width = prose_width()
     sentences = sum(len(case.expectations) for case in suite.cases)
@@ -150,7 +163,7 @@ def _as_text(suite: Suite, problems: list[Problem], notes: list[Problem]) -> str
         plural(len(problems), "problem") if problems else "no problems",
     ]
     blocks = [_block(problem, width) for problem in notes + problems]
-    if any(JUDGE_HINT in (problem.mend or "") and not problem.suggestion for problem in problems):
+    if any(map(is_prose, problems)):
         blocks.insert(0, wrap(_ABOUT_PROSE, width))
     return "\n\n".join([*blocks, f"{suite.name}: {', '.join(counts)}."])
 
@@ -176,3 +189,29 @@ def _block(problem: Problem, width: int) -> str:
     mend = (problem.mend or "").removesuffix(JUDGE_HINT)
     lines = printable(f"{problem.what}\n{mend}").splitlines()
     return "\n".join([heading, *(wrap(f"  {line.strip()}", width, hang=2) for line in lines)])
+
+
+@searching_once()
+def _check_all(
+    top: Path | None, examine: Callable[[Path], tuple[Suite | None, list[Problem]]], as_json: bool
+) -> int:
+    """Print a line for each suite below a folder, with its first problem. 2 if any has one."""
+    reports: list[dict[str, Any]] = []
+    for path in all_suites(top):
+        suite, found = examine(path)
+        name, cases = display_path(path), len(suite.cases) if suite else 0
+        problems, notes = _by_severity(found)
+        reports.append({"path": name} | _as_json(suite, problems, notes))
+        if not as_json:
+            problems = with_prose_as_one(suite, problems) if suite else problems
+            counts = {"case": cases, "problem": len(problems), "note": len(notes)}
+            echo(printable(f"{name}: {', '.join(plural(n, w) for w, n in counts.items() if n)}"))
+            if problems:
+                echo("  " + clip(printable(" ".join(problems[0].what.split())), 156))
+    broken = sum(bool(report["problems"]) for report in reports)
+    if as_json:
+        print_data(dumps({"suites": reports}, indent=2))
+    else:
+        rest = f", {broken:,} with problems. Check one alone to see them all" if broken else ""
+        echo(f"\n{plural(len(reports), 'suite')}: {len(reports) - broken:,} ready to run{rest}.")
+    return 2 if broken else 0

@@ -57,7 +57,7 @@ def command(
     if as_json:
         print_json(comparison)
     elif markdown:
-        from harness.reporting.comparison_markdown import render_comparison
+        from harness.reporting.markdown import render_comparison
 
         print_data(render_comparison(comparison), end="")
     else:

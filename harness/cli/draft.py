@@ -50,7 +50,7 @@ def command(
         if not model or case or settings.models:
             mend = f"Write: harness draft [SUITE] --new-cases {new_cases} --model sonnet"
             raise HarnessError("it takes --model, and no case.", where="--new-cases", mend=mend)
-        from harness.cli.new_cases import draft_cases
+        from harness.cli.proposals import draft_cases
 
         suite = open_suite(run, settings.project)
         raise Exit(draft_cases(suite, new_cases, model, settings, apply=apply, as_json=as_json))

@@ -42,6 +42,11 @@ OPTIONS += ["concurrency", "timeout"]
 OPTIONS += defaults_of("trial", "helper")
 
 
+def samples_option(help: str) -> Any:
+    """`--samples`, which counts the trials of another stage in each of the three."""
+    return Option("--samples", "-n", min=1, metavar="N", help=help)
+
+
 def spec_of(
     kind: ExperimentKind,
     suite: Suite | Path | None,

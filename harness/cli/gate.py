@@ -8,9 +8,9 @@ from harness.core.stdout import print_json
 from harness.core.suite import Suite
 from harness.core.text import display_path
 from harness.reporting.progress import LiveProgress
-from harness.reporting.spending import spent_so_far
 from harness.reporting.terminal.comparison import print_comparison
 from harness.reporting.terminal.page import make_console
+from harness.reporting.wording import spent_so_far
 from harness.results.changes import Comparison
 from harness.results.graded_run import GradedRun
 from harness.runner.gate import run_gate

@@ -44,13 +44,7 @@ def command(
     ] = None,
     samples: Annotated[
         int | None,
-        Option(
-            "--samples",
-            "-n",
-            min=1,
-            metavar="N",
-            help="Trials of each case in the validation.  [default: 5]",
-        ),
+        experiments.samples_option("Trials of each case in the validation.  [default: 5]"),
     ] = None,
     baseline: experiments.BaselinePath = None,
     apply: Annotated[

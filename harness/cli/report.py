@@ -13,10 +13,9 @@ from harness.core.errors import HarnessError
 from harness.core.files import encode
 from harness.core.stdout import echo, print_data
 from harness.core.text import display_path
-from harness.reporting.comparison_markdown import render_comparison
 from harness.reporting.html.page import render_html
 from harness.reporting.junit import render_junit
-from harness.reporting.markdown import render_markdown
+from harness.reporting.markdown import render_comparison, render_markdown
 from harness.results.baseline import ADVISED_SAMPLES, render_baseline
 from harness.results.gate_record import GATE, GateRecord, saved_gate
 from harness.results.graded_run import GradedRun

@@ -7,7 +7,7 @@ from harness.config.settings import Settings
 from harness.core.stdout import echo, print_json
 from harness.core.text import command_line, display_path
 from harness.results.graded_run import GradedRun
-from harness.results.saved_run import change_since_last
+from harness.results.saved_run import compare_with_last
 from harness.results.summary import exit_code
 
 INTERRUPTED = "\nInterrupted; every reply so far is saved. To go on"
@@ -36,7 +36,8 @@ def print_results(
         from harness.reporting.terminal.page import make_console
         from harness.reporting.terminal.summary import print_summary
 
-        change = change_since_last(graded) if again else None
+        last = compare_with_last(graded) if again else None
+        change = f"Since {last[0]}: {last[1].headline}" if last else None
         print_summary(
             graded.chosen,
             make_console(),

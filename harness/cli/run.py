@@ -159,7 +159,7 @@ async def _watch(
     progress: LiveProgress,
     show: Callable[[GradedRun, Settings], int],
 ) -> int:
-    from harness.reporting.spending import spent_so_far
+    from harness.reporting.wording import spent_so_far
     from harness.runner.run import watch
 
     async with Runner(settings, progress=progress, default_max_cost=DEFAULT_LOOP_COST) as runner:

@@ -37,13 +37,9 @@ def command(
     goal: experiments.GoalOption = None,
     samples: Annotated[
         int | None,
-        Option(
-            "--samples",
-            "-n",
-            min=1,
-            metavar="N",
-            help="Trials of each case in the search for regressions.  "
-            "[default: 1, or up to 5 in a small suite; shorter: 5]",
+        experiments.samples_option(
+            "Trials of each case in the search for regressions.  "
+            "[default: 1, or up to 5 in a small suite; shorter: 5]"
         ),
     ] = None,
     baseline: experiments.BaselinePath = None,

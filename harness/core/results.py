@@ -11,6 +11,8 @@ from harness.core.spending import Spending
 from harness.core.trace import Usage
 
 Status = Literal["pass", "fail", "error"]
+# "flaky": some samples passed and some failed, and too few passed for the case's threshold.
+CaseStatus = Literal["pass", "flaky", "fail", "error"]
 
 # What --without-skill adds to a model's name, to label its control.
 WITHOUT_SKILL = "@without-skill"
@@ -110,8 +112,7 @@ class CaseResult(Record):
     total: int
     pass_rate: float | None
     assertions: list[AssertionResult]
-    # "flaky": some samples passed and some failed, and too few passed for the case's threshold.
-    status: Literal["pass", "flaky", "fail", "error"]
+    status: CaseStatus
 
 
 class Totals(Record):

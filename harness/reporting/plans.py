@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from harness.core.files import to_json
 from harness.core.text import command_line, plural
-from harness.reporting.spending import TITLES
-from harness.reporting.wording import money
+from harness.reporting.wording import HELPER_TITLES, money
 from harness.runner.estimate import Estimate
 from harness.runner.prepare import Assignment, Prepared
 from harness.storage.outputs import RESPONSE
@@ -79,7 +78,7 @@ def estimate_lines(estimate: Estimate) -> Iterator[str]:
             yield f"  {label} ({column.id}): about {money(column.cost_usd)}"
     for helper in estimate.helpers:
         cost = "price unknown" if helper.cost_usd is None else f"about {money(helper.cost_usd)}"
-        title, requests = TITLES[helper.purpose], plural(helper.requests, "request")
+        title, requests = HELPER_TITLES[helper.purpose], plural(helper.requests, "request")
         yield f"  {title} ({helper.model}): {requests}, {'scripted' if helper.scripted else cost}"
     if estimate.cost_usd is not None:
         yield f"About {money(estimate.cost_usd)} in all."

@@ -48,10 +48,7 @@ class LiveProgress(Progress):
         self._done.clear()
         self._errors.clear()
         self._last_line = {("done", label): monotonic() for label in trials}
-        if note := missing_prompt_note(manifest):
-            self._say(f"note: {note}")
-        count = plural(sum(trials.values()), "trial")
-        self._say(f"Running {count} into {display_path(run.folder)}")
+        _announce(run, manifest, trials)
         if sys.stderr.isatty() and trials:
             self._show_bars()
 
@@ -66,24 +63,24 @@ class LiveProgress(Progress):
                 self._clear_bars()
         # Where nothing got through, the message that follows says all there is to say.
         elif self._errors[label] < done and (done == total or self._is_due("done", label)):
-            self._say(f"{label}: {done:,} of {total:,} done{errors}")
+            _say(f"{label}: {done:,} of {total:,} done{errors}")
 
     def waiting(self, model: str, reason: str, seconds: float) -> None:
         if self._is_due("waiting", model):
-            self._say(f"{model}: waiting {seconds:.1f} s to try again: {reason}")
+            _say(f"{model}: waiting {seconds:.1f} s to try again: {reason}")
 
     def throttled(self, model: str, limit: str, requests: int) -> None:
         if self._is_due("throttled", model, SECONDS_BETWEEN_LIMIT_LINES):
-            self._say(f"{model}: {plural(requests, 'request')} waiting on the limit of {limit}")
+            _say(f"{model}: {plural(requests, 'request')} waiting on the limit of {limit}")
 
     def batch(self, model: str, batch_id: str, requests: int, seconds: float) -> None:
         # The API counts none as done until all are.
         if self._is_due(batch_id, model, SECONDS_BETWEEN_BATCH_LINES):
             so_far = f", {seconds / 60:.0f} min so far" if seconds else ""
-            self._say(f"{model}: waiting for {plural(requests, 'request')} in {batch_id}{so_far}")
+            _say(f"{model}: waiting for {plural(requests, 'request')} in {batch_id}{so_far}")
 
     def judging(self, model: str, questions: int) -> None:
-        self._say(f"Asking {model} to judge {plural(questions, 'sentence')}")
+        _say(f"Asking {model} to judge {plural(questions, 'sentence')}")
 
     def _is_due(self, kind: str, name: str, seconds: float = SECONDS_BETWEEN_LINES) -> bool:
         key, now = (kind, name), monotonic()
@@ -91,10 +88,6 @@ class LiveProgress(Progress):
             return False
         self._last_line[key] = now
         return True
-
-    def _say(self, line: str) -> None:
-        # While bars are up, rich redirects standard error so that lines land above them.
-        echo(line, err=True)
 
     def _show_bars(self) -> None:
         from rich import progress
@@ -129,11 +122,7 @@ class SuitesProgress(LiveProgress):
     """One count for each model, over suites that run at the same time."""
 
     def started(self, run: Run, manifest: Manifest, trials: dict[str, int]) -> None:
-        if note := missing_prompt_note(manifest):
-            self._say(f"note: {note}")
-        self._say(
-            f"Running {plural(sum(trials.values()), 'trial')} into {display_path(run.folder)}"
-        )
+        _announce(run, manifest, trials)
         for label, count in trials.items():
             self._totals[label] = self._totals.get(label, 0) + count
             self._last_line.setdefault(("done", label), monotonic())
@@ -159,7 +148,7 @@ class StagedProgress(LiveProgress):
 
     def stage(self, what: str) -> None:
         self._spin()
-        self._say(what)
+        _say(what)
 
     def started(self, run: Run, manifest: Manifest, trials: dict[str, int]) -> None:
         self._is_staged = manifest.on_demand
@@ -181,7 +170,7 @@ class StagedProgress(LiveProgress):
         if self._spinner:
             self._spin()
         elif self._is_due("done", ""):
-            self._say(f"  {self._count}")
+            _say(f"  {self._count}")
 
     def judging(self, model: str, questions: int) -> None:
         if not self._is_staged:
@@ -204,3 +193,14 @@ class StagedProgress(LiveProgress):
         if self._spinner:
             self._spinner.stop()
             self._spinner = None
+
+
+def _announce(run: Run, manifest: Manifest, trials: dict[str, int]) -> None:
+    if note := missing_prompt_note(manifest):
+        _say(f"note: {note}")
+    _say(f"Running {plural(sum(trials.values()), 'trial')} into {display_path(run.folder)}")
+
+
+def _say(line: str) -> None:
+    # While bars are up, rich redirects standard error so that lines land above them.
+    echo(line, err=True)

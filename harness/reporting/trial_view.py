@@ -4,12 +4,31 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from harness.core.folder import File
 from harness.core.results import TrialResult, Verdict
 from harness.core.suite import Case
+from harness.core.text import clip, plural
 from harness.core.trace import Reply, ToolAnswer, ToolCall, Trace, UserMessage
 from harness.reporting import wording
-from harness.reporting.written_files import WrittenFile, written_files
 from harness.results.summary import unexplained
+
+_MOST_FILES = 20
+_LONGEST_TEXT = 4000
+
+
+@dataclass(frozen=True, slots=True)
+class WrittenFile:
+    """A file that a trial made, changed or removed. With no `change`, a count of those left out."""
+
+    path: str
+    change: str = ""
+    content: str = ""
+
+    @property
+    def text(self) -> str:
+        """A line that names the file, and then its content."""
+        title = f"{self.path} ({self.change})" if self.change else self.path
+        return f"{title}\n{self.content}" if self.content else title
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +71,7 @@ def view_trial(trial: TrialResult, trace: Trace, case: Case | None) -> TrialView
     notes = list(trial.notes)
     if trace.ending.outcome == "error" and trial.status != "error":
         notes.append(f"These are saved grades. The files now say: {trace.ending.reason}")
-    events = [*_events(trace, iter(calls), case), *written_files(trace)]
+    events = [*_events(trace, iter(calls), case), *_written_files(trace)]
     return TrialView(events, others, unexplained(trial), notes, _spent(trial))
 
 
@@ -97,3 +116,26 @@ def _spent(trial: TrialResult) -> list[str]:
     if usage := trial.usage:
         figures.insert(0, f"{wording.tokens(usage.all_input_tokens + usage.output_tokens)} tokens")
     return [figure for figure in figures if figure != wording.UNKNOWN]
+
+
+def _written_files(trace: Trace) -> list[WrittenFile]:
+    """What changed in the working folder of a trial that had built-in tools."""
+    if not (trace.folder and trace.folder.is_recorded):
+        return []
+    before, changes = trace.folder.before, list(trace.folder.changes.items())
+    shown = [_describe(path, file, path in before) for path, file in changes[:_MOST_FILES]]
+    if rest := len(changes) - len(shown):
+        shown.append(WrittenFile(f"… and {plural(rest, 'more file')}"))
+    return shown
+
+
+def _describe(path: str, file: File | None, existed: bool) -> WrittenFile:
+    if file is None:
+        return WrittenFile(path, "removed")
+    change = "changed" if existed else "new"
+    if file.text is not None:
+        return WrittenFile(path, change, clip(file.text, _LONGEST_TEXT))
+    if file.has_content:
+        return WrittenFile(path, f"{change}, binary, {plural(len(file.data), 'byte')}")
+    kind = f"a link to {file.link}" if file.link else "an empty folder"
+    return WrittenFile(path, f"{change}, {kind}")

@@ -1,20 +1,43 @@
-"""Figures and names, worded alike in every kind of report."""
+"""Figures, names and what was spent, worded alike in every kind of report."""
+
+from collections.abc import Iterator, Sequence
 
 from harness.core.results import ModelIdentity, Summary, Totals
+from harness.core.spending import Purpose, Spending, total_cost
 from harness.core.text import plural
+from harness.core.trace import Usage
 from harness.results import phrases
+from harness.results.changes import CaseChange, Comparison
 from harness.results.rates import Tally
 from harness.results.summary import column_info
 
 UNKNOWN = "–"
 # By whether the query should trigger the skill.
 TRIGGER_FAULTS: dict[bool | None, str] = {True: "Missed triggers", False: "Wrong triggers"}
+HELPER_TITLES: dict[Purpose, str] = {"user": "Simulated user", "judge": "Judge", "editor": "Editor"}
 
 
 def rate(counts: Tally | Totals) -> str:
     """Passes out of graded trials, with the errors beside them: `1/1 (9 errors)`."""
     errors = f" ({plural(counts.errors, 'error')})" if counts.errors else ""
     return f"{counts.passed}/{counts.passed + counts.failed}{errors}"
+
+
+def status_of(exit_code: int) -> str:
+    """The status whose mark and colour stand for an exit code."""
+    return {0: "pass", 1: "fail"}.get(exit_code, "error")
+
+
+def comparison_status(comparison: Comparison) -> str:
+    """As `status_of`, except that a suspected drop is no clean pass."""
+    is_doubtful = any(model.counts["suspected"] for model in comparison.models)
+    return "flaky" if is_doubtful and not comparison.exit_code else status_of(comparison.exit_code)
+
+
+def case_shift(case: CaseChange) -> tuple[str, str]:
+    """A case's rates on both sides, and the p of a drop that chance does not easily explain."""
+    p = f" ({phrases.p_value(case.p)})" if case.p and case.change != "dipped" else ""
+    return shift(case.before, case.after), p
 
 
 def shift(before: Tally | None, after: Tally | None) -> str:
@@ -134,3 +157,30 @@ def _figures(summary: Summary, label: str, ks: list[str]) -> dict[str, str]:
 def read_as(reading: str) -> str:
     """What stands beside a failed sentence that could be taken another way."""
     return f"read as: {reading}"
+
+
+def spending_lines(bill: Sequence[Spending], *, with_total: bool = True) -> Iterator[str]:
+    """What no model's column shows. Nothing, where the columns show it all."""
+    helpers = [line for line in bill if line.purpose in HELPER_TITLES]
+    for line in helpers:
+        cost = "cost unknown" if line.cost_usd is None else money(line.cost_usd)
+        yield f"{HELPER_TITLES[line.purpose]} ({line.model}): {_in_and_out(line.usage)}, {cost}"
+    total = total_cost(line.cost_usd for line in bill)
+    if with_total and helpers and total is not None:
+        yield f"In all: {money(total)}"
+    if most := sum(line.unconfirmed_usd for line in bill):
+        requests = plural(sum(line.unconfirmed for line in bill), "request")
+        yield f"Up to {money(most)} more may be billed, for {requests} with no final token counts."
+
+
+def spent_so_far(bill: Sequence[Spending]) -> str:
+    """Such as `$1.20 spent so far`; in tokens where a price is not known."""
+    if (cost := total_cost(line.cost_usd for line in bill)) is not None:
+        return f"{money(cost)} spent so far"
+    return f"{_in_and_out(Usage.total([line.usage for line in bill]))} so far, at an unknown cost"
+
+
+def _in_and_out(usage: Usage | None) -> str:
+    if usage is None:
+        return "uncounted tokens"
+    return f"{tokens(usage.all_input_tokens)} tokens in, {tokens(usage.output_tokens)} out"

@@ -1,15 +1,19 @@
-"""A baseline: the few numbers of an accepted run that a gate needs, one line a case."""
+"""Files that hold a run's counts and no trials, read as summaries.
+
+One is our baseline: the few numbers of an accepted run that a gate needs, one line a case. The
+other is a grading_summary.json that another program wrote.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, NonNegativeInt, ValidationError
 
 from harness.config.settings import MAX_SAMPLES
 from harness.core.errors import HarnessError
 from harness.core.files import first_error, to_json
 from harness.core.record import Record, Text
-from harness.core.results import CaseInfo, ModelIdentity, Summary, TrialResult
+from harness.core.results import CaseInfo, ModelIdentity, Status, Summary, TrialResult, Verdict
 from harness.results.rates import tallies
 from harness.results.summary import column_info, summarize
 
@@ -84,3 +88,57 @@ def from_baseline(document: Any, where: Path) -> Summary:
             ]
     cases = {name: CaseInfo(id=name) for name in saved.cases}
     return summarize(trials, cases, saved.models, suite=saved.suite)
+
+
+class _Assertion(Record):
+    text: Text
+    passed: bool
+    evidence: Text = ""
+
+
+class _Case(Record):
+    passed: NonNegativeInt
+    total: NonNegativeInt
+    assertions: list[_Assertion] = Field(default_factory=list)
+
+
+class _OlderSummary(Record):
+    eval_names: list[Text]
+    models: dict[Text, dict[Text, _Case]]
+
+
+def from_older_summary(document: Any, where: str) -> Summary:
+    """Read a summary that keeps no trials: each model's result on a case counts as one sample."""
+    try:
+        older = _OlderSummary.model_validate(document)
+    except ValidationError as error:
+        reason = first_error(error) if isinstance(document, dict) else "it is not an object"
+        raise HarnessError(
+            f"this is not a grading summary ({reason}).",
+            where=where,
+            mend="Give a run's folder or its grading_summary.json.",
+        ) from None
+    trials = [
+        _trial(model, name, case)
+        for model, cases in older.models.items()
+        for name, case in cases.items()
+    ]
+    names = [*older.eval_names, *(trial.case for trial in trials)]
+    cases = {name: CaseInfo(id=name) for name in names}
+    return summarize(trials, cases, {model: ModelIdentity() for model in older.models})
+
+
+def _trial(model: str, name: str, case: _Case) -> TrialResult:
+    verdicts = [
+        Verdict(text=one.text, status="pass" if one.passed else "fail", evidence=one.evidence)
+        for one in case.assertions
+    ]
+    status: Status = "pass" if case.total else "error"
+    reason = None
+    if not all(assertion.passed for assertion in case.assertions):
+        status = "fail"
+    elif case.passed < case.total:
+        status, reason = "fail", f"{case.passed} of {case.total} assertions passed"
+    return TrialResult(
+        model=model, case=name, sample=1, status=status, verdicts=verdicts, reason=reason
+    )

@@ -9,7 +9,7 @@ from harness.core.results import Summary
 from harness.results.rates import Tally
 from harness.results.significance import PValues
 
-Change = Literal[
+ChangeKind = Literal[
     # A drop that the case's own samples prove.
     "regressed",
     # It passed and now never does, in too few samples to prove that.
@@ -28,9 +28,9 @@ Change = Literal[
     "unchanged",
 ]
 # The drops that more samples would confirm or clear.
-UNSETTLED: tuple[Change, ...] = ("undecided", "suspected")
+UNSETTLED: tuple[ChangeKind, ...] = ("undecided", "suspected")
 # The changes that a report lists case by case, worst first.
-LISTED: tuple[Change, ...] = ("regressed", *UNSETTLED, "unknown", "dipped", "improved")
+LISTED: tuple[ChangeKind, ...] = ("regressed", *UNSETTLED, "unknown", "dipped", "improved")
 LISTED += ("added", "removed")
 
 
@@ -39,7 +39,7 @@ class CaseChange(Record):
 
     case: Text
     id: int | str | None
-    change: Change
+    change: ChangeKind
     before: Tally | None
     after: Tally | None
     # Of a drop: its one-sided p, adjusted for the number of cases and models.
@@ -63,7 +63,7 @@ class ModelChange(Record):
     in_general: PValues
     # The drop over the whole suite is a regression.
     dropped: bool
-    counts: dict[Change, int]
+    counts: dict[ChangeKind, int]
     cases: list[CaseChange]
 
 

@@ -11,7 +11,7 @@ from harness.core.errors import HarnessError
 from harness.core.results import ModelIdentity, Summary, TrialResult
 from harness.core.text import join_names, plural
 from harness.results import changes
-from harness.results.changes import CaseChange, Change, Comparison, ModelChange
+from harness.results.changes import CaseChange, ChangeKind, Comparison, ModelChange
 from harness.results.phrases import column_title
 from harness.results.rates import Tally, by_model_and_case
 from harness.results.reused import unshared
@@ -24,8 +24,8 @@ _ALL_SUITES_LEVEL = 0.02
 _SUITE_LEVEL = 0.01
 # A drop with a higher adjusted p than this is one that chance explains easily.
 _SUSPECT_LEVEL = 0.1
-_DROPS: tuple[Change, ...] = ("regressed", "undecided", "suspected", "dipped")
-_OTHER_CHANGES: dict[Change, str] = {
+_DROPS: tuple[ChangeKind, ...] = ("regressed", "undecided", "suspected", "dipped")
+_OTHER_CHANGES: dict[ChangeKind, str] = {
     "undecided": "too few samples to decide {}",
     "suspected": "a suspected drop in {}",
     "improved": "a higher score in {}",
@@ -90,7 +90,7 @@ def compare(
     shared = sum(
         new.tallies[name].graded - tested.graded
         for old, new in sides
-        for name, tested in _evidence_of(old, new).items()
+        for name, tested in _testable(old, new).items()
     )
     doubts = {
         f"both runs hold the same {plural(shared, 'trial')}, which no test counts": shared,
@@ -129,7 +129,7 @@ def pair_columns(before: Summary, after: Summary) -> list[tuple[str, str]]:
     )
 
 
-def _evidence_of(old: _Side, new: _Side) -> dict[str, Tally]:
+def _testable(old: _Side, new: _Side) -> dict[str, Tally]:
     """The later trials that may be tested against the earlier ones, by case."""
     return {
         name: Tally.of(unshared(trials, new.trials[name], (old.run, new.run)))
@@ -143,7 +143,7 @@ def _drop_ps(sides: list[tuple[_Side, _Side]]) -> dict[tuple[str, str], float]:
     pairs = {
         (new.label, name): (old.tallies[name], after)
         for old, new in sides
-        for name, after in _evidence_of(old, new).items()
+        for name, after in _testable(old, new).items()
         if old.tallies[name].graded and after.graded
     }
     return dict(zip(pairs, drop_tests(list(pairs.values())), strict=True))
@@ -154,13 +154,13 @@ def _model_change(
 ) -> ModelChange:
     before, after = old.tallies, new.tallies
     pairs = paired(before, after)
-    tested = paired(before, _evidence_of(old, new))
+    tested = paired(before, _testable(old, new))
     test = permutation_test(tested)
     # A case that a run knows of, or may have filtered out, is neither added nor removed.
     known_before, known_after = set(old.summary.eval_names), set(new.summary.eval_names)
     cases = []
     for name in dict.fromkeys([*new.summary.eval_names, *old.summary.eval_names]):
-        change: Change
+        change: ChangeKind
         if name in before and name in after:
             change = _change(before[name], after[name], drop_ps.get((new.label, name), 1.0))
         elif name in after:
@@ -192,12 +192,12 @@ def _model_change(
         on_these_cases=test,
         in_general=sign_flip_test(tested),
         dropped=test.worse <= level,
-        counts={change: counts[change] for change in get_args(Change)},
+        counts={change: counts[change] for change in get_args(ChangeKind)},
         cases=cases,
     )
 
 
-def _change(before: Tally, after: Tally, p: float) -> Change:
+def _change(before: Tally, after: Tally, p: float) -> ChangeKind:
     if before.rate is None or after.rate is None:
         return "unknown"
     if after.rate >= before.rate:
@@ -209,7 +209,9 @@ def _change(before: Tally, after: Tally, p: float) -> Change:
     return "suspected" if p <= _SUSPECT_LEVEL else "dipped"
 
 
-def _evidence(change: Change, before: list[TrialResult], after: list[TrialResult]) -> str | None:
+def _evidence(
+    change: ChangeKind, before: list[TrialResult], after: list[TrialResult]
+) -> str | None:
     if change not in (*_DROPS, "unknown"):
         return None
     issues = errors_of(after + before) if change == "unknown" else failures_of(after)
@@ -223,7 +225,7 @@ def model_title(model: ModelChange) -> str:
 
 
 def _headline(models: list[ModelChange], doubts: list[str]) -> str:
-    def on(change: Change) -> str:
+    def on(change: ChangeKind) -> str:
         """The cases with this change and, unless it is every one, their models."""
         names, some = _cases_with(models, change), [m for m in models if m.counts[change]]
         cases = join_names(names) if len(names) <= 2 else plural(len(names), "case")
@@ -242,7 +244,10 @@ def _headline(models: list[ModelChange], doubts: list[str]) -> str:
         titles = join_names(list(map(model_title, dropped)), 3)
         finding = f"Regression over the suite as a whole on {titles}"
     elif _cases_with(models, "undecided"):
-        finding = f"Undecided: {on('undecided')} stopped passing, in too few samples to prove it"
+        # Two labels are paired only where each side has one model.
+        old, new = models[0].before_label, models[0].after_label
+        drop = "stopped passing" if old == new else f"passed on {old} and failed on {new}"
+        finding = f"Undecided: {on('undecided')} {drop}, in too few samples to prove it"
         del others["undecided"]
     elif _cases_with(models, "suspected"):
         finding = f"No proven regression, but a suspected drop in {on('suspected')}"
@@ -261,7 +266,7 @@ def _headline(models: list[ModelChange], doubts: list[str]) -> str:
     return f"{finding} ({join_names(doubts)})." if doubts else f"{finding}."
 
 
-def _cases_with(models: list[ModelChange], change: Change) -> list[str]:
+def _cases_with(models: list[ModelChange], change: ChangeKind) -> list[str]:
     return list({c.case: None for model in models for c in model.cases if c.change == change})
 
 

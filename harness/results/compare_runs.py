@@ -2,15 +2,10 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-from pydantic import Field, NonNegativeInt, ValidationError
 
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.files import first_error
-from harness.core.record import Record, Text
-from harness.core.results import CaseInfo, ModelIdentity, Status, Summary, TrialResult, Verdict
+from harness.core.results import Summary
 from harness.core.text import display_path
 from harness.documents.reading import read_document
 from harness.results import baseline
@@ -18,7 +13,7 @@ from harness.results.changes import Comparison
 from harness.results.compare import compare, pair_columns
 from harness.results.saved_run import open_run
 from harness.results.staleness import suite_changes
-from harness.results.summary import check_models, only_models, summarize
+from harness.results.summary import check_models, only_models
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import SUMMARY, Run, Workspace, read_summary
 
@@ -114,58 +109,4 @@ def _read(path: Path) -> Summary:
         return summary
     if baseline.is_baseline(document := read_document(path)):
         return baseline.from_baseline(document, path)
-    return from_older_summary(document, display_path(path))
-
-
-class _Assertion(Record):
-    text: Text
-    passed: bool
-    evidence: Text = ""
-
-
-class _Case(Record):
-    passed: NonNegativeInt
-    total: NonNegativeInt
-    assertions: list[_Assertion] = Field(default_factory=list)
-
-
-class _OlderSummary(Record):
-    eval_names: list[Text]
-    models: dict[Text, dict[Text, _Case]]
-
-
-def from_older_summary(document: Any, where: str) -> Summary:
-    """Read a summary that keeps no trials: each model's result on a case counts as one sample."""
-    try:
-        older = _OlderSummary.model_validate(document)
-    except ValidationError as error:
-        reason = first_error(error) if isinstance(document, dict) else "it is not an object"
-        raise HarnessError(
-            f"this is not a grading summary ({reason}).",
-            where=where,
-            mend="Give a run's folder or its grading_summary.json.",
-        ) from None
-    trials = [
-        _trial(model, name, case)
-        for model, cases in older.models.items()
-        for name, case in cases.items()
-    ]
-    names = [*older.eval_names, *(trial.case for trial in trials)]
-    cases = {name: CaseInfo(id=name) for name in names}
-    return summarize(trials, cases, {model: ModelIdentity() for model in older.models})
-
-
-def _trial(model: str, name: str, case: _Case) -> TrialResult:
-    verdicts = [
-        Verdict(text=one.text, status="pass" if one.passed else "fail", evidence=one.evidence)
-        for one in case.assertions
-    ]
-    status: Status = "pass" if case.total else "error"
-    reason = None
-    if not all(assertion.passed for assertion in case.assertions):
-        status = "fail"
-    elif case.passed < case.total:
-        status, reason = "fail", f"{case.passed} of {case.total} assertions passed"
-    return TrialResult(
-        model=model, case=name, sample=1, status=status, verdicts=verdicts, reason=reason
-    )
+    return baseline.from_older_summary(document, display_path(path))

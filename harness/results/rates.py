@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from math import comb, sqrt
 from statistics import fmean
-from typing import Literal, TypeVar
+from typing import TypeVar
 
-from harness.core.results import TrialResult
-
-CaseStatus = Literal["pass", "flaky", "fail", "error"]
+from harness.core.results import CaseStatus, TrialResult
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key")

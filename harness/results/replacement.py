@@ -9,7 +9,12 @@ from statistics import fmean
 from harness.core.results import WITHOUT_SKILL, Difference, Summary
 from harness.results.rates import Z_95, tallies
 from harness.results.significance import Pair, gain, paired
-from harness.results.summary import clears, column_info, missed_thresholds, without_controls
+from harness.results.summary import (
+    clears,
+    column_info,
+    missed_thresholds,
+    tried_models,
+)
 
 _MOST_MORE_CASES = 10_000
 # The interval's ends are found to a hundredth of a point.
@@ -54,7 +59,7 @@ class PairedGap:
 
 def contenders(summary: Summary) -> list[str]:
     """The models that were run, leaving out scripted ones where there is a real one."""
-    tried = [label for label, cases in without_controls(summary).models.items() if cases]
+    tried = tried_models(summary)
     return [label for label in tried if not column_info(summary, label).scripted] or tried
 
 

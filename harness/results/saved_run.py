@@ -134,12 +134,6 @@ def _prompt_paths(graded: GradedRun) -> list[Path]:
     return list(dict.fromkeys((cases_folder / name).resolve() for name in names if name))
 
 
-def change_since_last(graded: GradedRun) -> str | None:
-    """One line, against the newest full run that shares a model with this one."""
-    last = compare_with_last(graded)
-    return f"Since {last[0]}: {last[1].headline}" if last else None
-
-
 def compare_with_last(graded: GradedRun) -> tuple[str, Comparison] | None:
     """The name of the newest full run that shares a model with this one, and what changed."""
     for run in graded.run.earlier():

@@ -97,6 +97,11 @@ def without_controls(summary: Summary) -> Summary:
     return summary if len(own) == len(summary.models) else only_models(summary, own)
 
 
+def tried_models(summary: Summary) -> list[str]:
+    """The columns that have trials, less the controls. A shard may hold none of some model."""
+    return [label for label, cases in without_controls(summary).models.items() if cases]
+
+
 def column_info(summary: Summary, label: str) -> ModelIdentity:
     """What answered under a label; blank where the summary does not say."""
     return summary.columns.get(label) or ModelIdentity()
@@ -141,9 +146,7 @@ def exit_code(summary: Summary, min_pass_rate: float | None = None) -> int:
         return 2
     if any(totals.errors for totals in summary.totals.values()):
         return 3
-    # A shard may hold no trial of some model.
-    tried = [label for label, cases in without_controls(summary).models.items() if cases]
-    return 0 if all(clears(summary, label, min_pass_rate) for label in tried) else 1
+    return 0 if all(clears(summary, label, min_pass_rate) for label in tried_models(summary)) else 1
 
 
 def unexplained(trial: TrialResult) -> str | None:

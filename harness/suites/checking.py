@@ -36,9 +36,14 @@ def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
     ]
 
 
+def is_prose(problem: Problem) -> bool:
+    """Whether it is about an assertion that only a judge can grade."""
+    return (problem.mend or "").endswith(JUDGE_HINT) and not problem.suggestion
+
+
 def with_prose_as_one(suite: Suite, problems: list[Problem]) -> list[Problem]:
     """Many assertions in prose have one remedy, so they become one problem, which comes first."""
-    prose = [p for p in problems if (p.mend or "").endswith(JUDGE_HINT) and not p.suggestion]
+    prose = list(filter(is_prose, problems))
     if len(prose) <= _MOST_PROSE_QUOTED:
         return problems
     where = display_path(suite.path) if suite.path else suite.name
@@ -49,8 +54,7 @@ def with_prose_as_one(suite: Suite, problems: list[Problem]) -> list[Problem]:
         *(f"- {problem.what}" for problem in prose[:_MOST_PROSE_QUOTED]),
     ]
     what = f"{plural(len(prose), 'assertion')} are prose, which only a model can grade."
-    merged = set(map(id, prose))
-    others = [problem for problem in problems if id(problem) not in merged]
+    others = [problem for problem in problems if not is_prose(problem)]
     return [Problem(where=where, what=what, mend="\n  ".join(lines)), *others]
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from harness.core.errors import HarnessError
 from harness.core.results import ModelIdentity
+from harness.results.baseline import from_older_summary
 from harness.results.changes import Comparison
 from harness.results.compare import compare
-from harness.results.compare_runs import from_older_summary
 from tests.results.builders import ASSERTION, graded, summary_of, trial, verdict
 
 
@@ -40,6 +40,12 @@ def test_what_counts_as_a_regression(before, after, change, code):
     assert (changes(comparison)["c1"], comparison.exit_code) == (change, code)
     assert comparison.regression == (change == "regressed" or code == 1)
     assert comparison.headline.startswith("Regression") == comparison.regression
+
+
+def test_between_two_models_no_case_is_said_to_have_stopped_passing():
+    headline = compare(graded({"sonnet": "P"}), graded({"haiku": "F"})).headline
+    assert "c1 passed on sonnet and failed on haiku" in headline
+    assert "c1 stopped passing" in compare(graded("P"), graded("F")).headline
 
 
 def test_many_models_share_the_chance_of_a_false_alarm():

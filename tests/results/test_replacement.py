@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from harness.results.conclusion import conclusion, evidence
+from harness.reporting.conclusion import conclusion, evidence
 from harness.results.replacement import PairedGap, with_differences
 from tests.results.builders import graded
 

@@ -24,11 +24,10 @@ def change_section(movement: Movement) -> dict[str, Any]:
     notes = list(_notes(found))
     if rest := len(moved[_MOST_ROWS:]):
         notes.insert(0, f"… and {rest:,} more. Filter the cases by Changed to see those that ran.")
-    is_doubtful = any(model.counts["suspected"] for model in found.models)
     return {
         "is_gate": movement.is_gate,
         "is_resampled": bool(movement.fresh),
-        "status": {0: "flaky" if is_doubtful else "pass", 1: "fail"}.get(found.exit_code, "error"),
+        "status": wording.comparison_status(found),
         "headline": found.headline,
         "baseline": movement.baseline,
         "rows": [_row(movement, model, case) for model, case in moved[:_MOST_ROWS]],
@@ -38,14 +37,13 @@ def change_section(movement: Movement) -> dict[str, Any]:
 
 def _row(movement: Movement, model: ModelChange, case: CaseChange) -> dict[str, Any]:
     view = {"case": case.case, "model": phrases.model_names(movement.summary, model.after_label)}
-    p = f" ({phrases.p_value(case.p)})" if case.p and case.change != "dipped" else ""
     return {
         "case": case.case,
         "link": case.after and urlencode({key: printable(text) for key, text in view.items()}),
         "model": model_title(model),
         "change": case.change,
         "status": _COLOURS.get(case.change, "flaky"),
-        "shift": wording.shift(case.before, case.after) + p,
+        "shift": "".join(wording.case_shift(case)),
         "evidence": visible(case.evidence or "", _LONGEST_EVIDENCE),
     }
 

@@ -12,9 +12,14 @@ from harness.core.suite import Case
 from harness.core.text import plural, printable
 from harness.core.trace import Effects, Reply, Trace
 from harness.reporting.movement import Movement
-from harness.reporting.trial_view import GradedCall, TrialEvent, telling_evidence, view_trial
+from harness.reporting.trial_view import (
+    GradedCall,
+    TrialEvent,
+    WrittenFile,
+    telling_evidence,
+    view_trial,
+)
 from harness.reporting.wording import read_as, shortened
-from harness.reporting.written_files import WrittenFile
 from harness.results.graded_run import GradedRun
 from harness.results.rates import by_model_and_case
 

@@ -9,14 +9,13 @@ from typing import Any
 
 from harness.core.files import encode, to_json
 from harness.core.text import printable
+from harness.reporting.conclusion import answer, evidence
 from harness.reporting.html.change import change_section
 from harness.reporting.html.conversations import conversations_by_case
 from harness.reporting.html.overview import case_rows, failure_groups, model_row, totals_by_heading
 from harness.reporting.html.trend import trend
 from harness.reporting.movement import movement_of
-from harness.reporting.spending import spending_lines
-from harness.reporting.wording import run_size
-from harness.results.conclusion import answer, evidence
+from harness.reporting.wording import run_size, spending_lines
 from harness.results.graded_run import GradedRun
 from harness.version import __version__
 

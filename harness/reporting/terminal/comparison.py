@@ -6,19 +6,19 @@ from rich.console import Console
 
 from harness.core.text import join_names, plural
 from harness.reporting import wording
+from harness.reporting.conclusion import SCRIPTED
 from harness.reporting.terminal.failures import add_problems
 from harness.reporting.terminal.page import DIFF_COLOURS, Page, clipped, mark, one_line
 from harness.results import phrases
-from harness.results.changes import CaseChange, Change, Comparison, ModelChange, PromptChange
+from harness.results.changes import CaseChange, ChangeKind, Comparison, ModelChange, PromptChange
 from harness.results.compare import model_title
-from harness.results.conclusion import SCRIPTED
 from harness.results.rates import group_by
 
 _MOST_CASES = 15
 _MOST_DIFF_LINES = 60
 _LONGEST_LINE = 400
 # The changes that are listed case by case, in this order.
-_COLOURS: dict[Change, str] = {
+_COLOURS: dict[ChangeKind, str] = {
     "regressed": "bold red",
     "undecided": "magenta",
     "suspected": "yellow",
@@ -28,7 +28,7 @@ _COLOURS: dict[Change, str] = {
     "added": "cyan",
     "removed": "cyan",
 }
-_COUNTED: dict[Change, str] = {"unchanged": "", "unpaired": " run on one side only"}
+_COUNTED: dict[ChangeKind, str] = {"unchanged": "", "unpaired": " run on one side only"}
 
 
 def print_comparison(comparison: Comparison, console: Console, before: str, after: str) -> None:
@@ -48,9 +48,7 @@ def print_comparison(comparison: Comparison, console: Console, before: str, afte
     )
     add_problems(page, comparison.problems)
     page.gap()
-    is_doubtful = any(model.counts["suspected"] for model in comparison.models)
-    status = {0: "flaky" if is_doubtful else "pass", 1: "fail"}.get(comparison.exit_code, "error")
-    page.say((comparison.headline, "bold"), lead=mark(status))
+    page.say((comparison.headline, "bold"), lead=mark(wording.comparison_status(comparison)))
     if comparison.models and all(model.scripted for model in comparison.models):
         page.say(SCRIPTED, indent=2)
     page.gap()
@@ -113,9 +111,10 @@ def _add_model(page: Page, model: ModelChange, level: float) -> None:
 
 def _add_case(page: Page, case: CaseChange, colour: str, *, with_evidence: bool) -> None:
     title = one_line(wording.titled(case.id, case.case))
-    shift = "  " + wording.shift(case.before, case.after)
-    p = f" ({phrases.p_value(case.p)})" if case.p and case.change != "dipped" else ""
-    page.say((title, "bold"), shift, (p, "dim"), indent=2, lead=(f"{case.change:11}", colour))
+    shift, p = wording.case_shift(case)
+    page.say(
+        (title, "bold"), f"  {shift}", (p, "dim"), indent=2, lead=(f"{case.change:11}", colour)
+    )
     if case.evidence and with_evidence:
         page.say(clipped(case.evidence, _LONGEST_LINE), indent=13 if page.width >= 60 else 4)
 

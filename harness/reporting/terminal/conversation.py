@@ -11,8 +11,13 @@ from harness.core.text import join_names
 from harness.core.trace import ToolCall, Trace, UserMessage
 from harness.reporting import wording
 from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_line
-from harness.reporting.trial_view import GradedCall, TrialView, telling_evidence, view_trial
-from harness.reporting.written_files import WrittenFile
+from harness.reporting.trial_view import (
+    GradedCall,
+    TrialView,
+    WrittenFile,
+    telling_evidence,
+    view_trial,
+)
 from harness.results import phrases
 from harness.results.rates import group_by
 

@@ -17,10 +17,9 @@ from harness.optimize.findings import (
     Optimization,
     TriedEdit,
 )
-from harness.reporting.spending import spending_lines
+from harness.reporting.conclusion import SCRIPTED
 from harness.reporting.terminal.page import Page, clipped, mark, one_line, styled
-from harness.reporting.wording import column_detail, money
-from harness.results.conclusion import SCRIPTED
+from harness.reporting.wording import column_detail, money, spending_lines
 from harness.results.phrases import percent
 from harness.results.rates import group_by
 

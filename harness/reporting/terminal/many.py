@@ -12,10 +12,10 @@ from harness.core.results import Summary
 from harness.core.spending import total_cost
 from harness.core.text import command_line, join_names, plural
 from harness.reporting import wording
-from harness.reporting.spending import spending_lines
+from harness.reporting.conclusion import SCRIPTED, gain_lines, is_scripted
 from harness.reporting.terminal.page import COLOURS, MARKS, Page, clipped, mark, one_line
+from harness.reporting.wording import spending_lines
 from harness.results import phrases
-from harness.results.conclusion import SCRIPTED, gain_lines, is_scripted
 from harness.results.many import ManySummary, SuiteResult
 from harness.results.rates import group_by
 from harness.results.summary import clears, column_info, without_controls
@@ -51,7 +51,7 @@ def print_many(many: ManySummary, console: Console) -> None:
     counts = Counter(suite.exit_code for suite in many.suites)
     parts = [f"{counts[code]:,} {words}" for code, words in _OUTCOMES.items() if counts[code]]
     page.gap()
-    status = {0: "pass", 1: "fail"}.get(many.exit_code, "error")
+    status = wording.status_of(many.exit_code)
     page.say(
         (f"{plural(len(many.suites), 'suite')}: {join_names(parts)}.", "bold"), lead=mark(status)
     )

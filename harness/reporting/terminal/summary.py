@@ -6,11 +6,11 @@ from rich.console import Console
 
 from harness.core.results import Summary
 from harness.core.text import join_names, plural
-from harness.reporting.spending import spending_lines
+from harness.reporting.conclusion import answer, evidence, is_scripted, may_do_as_well
 from harness.reporting.terminal import failures
 from harness.reporting.terminal.page import Page, mark, one_line
 from harness.reporting.terminal.table import Counts, add_table
-from harness.results.conclusion import answer, evidence, is_scripted, may_do_as_well
+from harness.reporting.wording import spending_lines, status_of
 from harness.results.rates import tallies
 from harness.results.summary import exit_code, without_controls
 
@@ -45,7 +45,7 @@ def print_summary(
     failures.add_problems(page, summary.problems)
     page.gap()
     code = exit_code(summary, min_pass_rate)
-    status = {0: "error" if is_lacking else "pass", 1: "fail"}.get(code, "error")
+    status = "error" if is_lacking and not code else status_of(code)
     result, *advice = answer(summary, min_pass_rate)
     page.say((result, "bold"), lead=mark(status))
     for line in [*advice, *remarks]:

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from harness.core.results import ModelIdentity
-from harness.results import conclusion as module
+from harness.reporting import conclusion as module
 from tests.results.builders import graded
 
 COSTS = {"haiku": 0.01, "sonnet": 0.05}

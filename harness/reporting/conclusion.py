@@ -24,7 +24,12 @@ from harness.results.significance import (
     sign_flip_test,
 )
 from harness.results.staleness import EDITED
-from harness.results.summary import clears, column_info, missed_thresholds, without_controls
+from harness.results.summary import (
+    clears,
+    column_info,
+    missed_thresholds,
+    tried_models,
+)
 
 LEVEL = 0.05
 SCRIPTED = "These results come from scripts: no model was called."
@@ -105,7 +110,7 @@ def _scope(summary: Summary, labels: list[str]) -> str:
     scope = ["in this partial run"] if summary.partial else []
     if any(note.startswith(EDITED) for note in summary.notes):
         scope.append("before the latest edits")
-    tried = [label for label, cases in without_controls(summary).models.items() if cases]
+    tried = tried_models(summary)
     if left_out := [_with_errors(summary, label) for label in tried if label not in labels]:
         scope.append(f"leaving out {join_names(left_out)}")
     opening = ", ".join([*scope, ""])
