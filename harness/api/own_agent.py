@@ -12,8 +12,8 @@ from harness.api.runs import run_sync
 from harness.assertions.grader import Grader
 from harness.core.errors import HarnessError, MockError
 from harness.core.files import first_error
-from harness.core.keys import without_keys
 from harness.core.results import Status, Verdict, trial_status
+from harness.core.secrets import without_keys
 from harness.core.suite import Case, Suite, Tool, find_case
 from harness.core.text import map_strings
 from harness.core.trace import Ending, Reply, ToolCall, Trace, UserMessage

@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from harness.cli.results import INTERRUPTED
+from harness.cli.results import INTERRUPTED, has_unfinished
 from harness.config.settings import Settings, as_flags
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
@@ -60,10 +60,9 @@ def run_suites(top: Path | None, settings: Settings, as_json: bool) -> int:
         from harness.reporting.terminal.page import make_console
 
         print_many(many, make_console())
-    trials = (trial for one in many.suites if one.summary for trial in one.summary.trials)
     if runner.budget.ran_out:
         offer_resume("To go on with a higher cap")
-    elif any(trial.status == "error" and not trial.verdicts for trial in trials):
+    elif any(has_unfinished(one.summary) for one in many.suites if one.summary):
         offer_resume("To try the errors again")
     return many.exit_code
 

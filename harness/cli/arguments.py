@@ -9,6 +9,7 @@ from typer import Context
 from harness.config.project import find_project
 from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
+from harness.core.folder import SKILL_FILE
 from harness.core.suite import Suite
 from harness.core.text import display_path
 from harness.models.providers import ALIASES, PROVIDERS
@@ -22,7 +23,7 @@ def suite_meant(ctx: Context, path: Path | None) -> Path | None:
     if "models" in takes and not path.exists() and _is_model(word):
         mend = f"Models follow --models, with commas and no spaces: --models A,{word}"
         raise HarnessError("this is a model, not a suite.", where=word, mend=mend)
-    if path.is_file() and path.suffix.lower() in (".md", ".txt") and path.name != "SKILL.md":
+    if path.is_file() and path.suffix.lower() in (".md", ".txt") and path.name != SKILL_FILE:
         mend = "Name the suite's folder or cases file."
         if takes & {"prompt", "prompts"}:
             mend = f"To use it as the prompt, write --prompt {word}"

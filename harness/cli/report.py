@@ -11,6 +11,7 @@ from harness.cli import options
 from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
 from harness.core.files import encode
+from harness.core.folder import SKILL_FILE
 from harness.core.stdout import echo, print_data
 from harness.core.text import display_path
 from harness.reporting.html.page import render_html
@@ -111,7 +112,7 @@ def _check_replaceable(targets: dict[str, Path], graded: GradedRun) -> None:
         if path == _STANDARD_OUTPUT or not path.is_file():
             continue
         # A skill's prompt is known by its name, even where its suite is gone or does not load.
-        if path.resolve().name == "SKILL.md" or any(
+        if path.resolve().name == SKILL_FILE or any(
             own.exists() and own.samefile(path.resolve().parent if own.is_dir() else path)
             for own in protected_files(graded)
         ):

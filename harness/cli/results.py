@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.config.settings import Settings
+from harness.core.results import Summary
 from harness.core.stdout import echo, print_json
 from harness.core.text import command_line, display_path
 from harness.results.graded_run import GradedRun
@@ -48,6 +49,11 @@ def print_results(
             again=again,
         )
     return exit_code(graded.chosen, bar) or (3 if lack else 0)
+
+
+def has_unfinished(summary: Summary) -> bool:
+    """Whether some trial ended in an error that --resume would try again."""
+    return any(trial.status == "error" and not trial.verdicts for trial in summary.trials)
 
 
 def print_resume(lead: str, command: str, suite: Path, folder: Path, flags: Sequence[str]) -> None:

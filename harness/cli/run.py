@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from harness.cli import options
-from harness.cli.results import INTERRUPTED, print_results, print_resume
+from harness.cli.results import INTERRUPTED, has_unfinished, print_results, print_resume
 from harness.config.settings import (
     DEFAULT_LOOP_COST,
     RUN_OPTIONS,
@@ -74,8 +74,8 @@ def command(
     settings = settings_from(**given)
     for_a_run = {"--watch": watch, "--dry-run": dry_run, "--expect-fail": expect_fail}
     for_a_run |= {"--record": record}
-    if against and (other := next((flag for flag in for_a_run if for_a_run[flag]), None)):
-        raise HarnessError(f"it cannot take {other}.", where="--against")
+    if against:
+        _refuse("--against", for_a_run)
     if record and watch:
         mend = "Record once, and then watch."
         raise HarnessError("it cannot be used with --watch.", where="--record", mend=mend)
@@ -89,8 +89,7 @@ def command(
         for_one |= {"--dry-run with --failed": dry_run and settings.failed}
         for_one |= {"--dry-run with --resume": dry_run and settings.resume, "--record": record}
         for_one |= {"--without-skill with --failed": settings.without_skill and settings.failed}
-        if flag := next((flag for flag, is_given in for_one.items() if is_given), None):
-            raise HarnessError(f"it cannot take {flag}.", where="--all")
+        _refuse("--all", for_one)
         raise Exit((estimate_suites if dry_run else run_suites)(suite, settings, as_json))
     path = find_suite(suite, settings.project)
     # With one --prompt, the suite's own need not exist.
@@ -125,7 +124,7 @@ def command(
                 settings = runner.settings_to_go_on
                 if runner.budget.ran_out:
                     offer_resume("To go on with a higher cap")
-                elif _has_unfinished(graded):
+                elif has_unfinished(graded.summary):
                     offer_resume("To try the errors again")
                 raise Exit(_expected_failure(graded, code) if expect_fail else code)
     except NothingFailedError as news:
@@ -141,6 +140,12 @@ def command(
             raise
         offer_resume(f"error: the run could not be saved: {error}.\nTo go on")
         raise Exit(3) from None
+
+
+def _refuse(option: str, others: dict[str, bool]) -> None:
+    """Raise for the first of the `others` that was given."""
+    if other := next(filter(others.get, others), None):
+        raise HarnessError(f"it cannot take {other}.", where=option)
 
 
 async def _run(
@@ -165,7 +170,7 @@ async def _watch(
     async with Runner(settings, progress=progress, default_max_cost=DEFAULT_LOOP_COST) as runner:
         async for outcome in watch(load, runner):
             # Between runs, Ctrl-C interrupts nothing that could be resumed.
-            if isinstance(outcome, GradedRun) and not _has_unfinished(outcome):
+            if isinstance(outcome, GradedRun) and not has_unfinished(outcome.summary):
                 progress.run = None
             if isinstance(outcome, HarnessError):
                 echo(f"error: {outcome}", err=True)
@@ -176,10 +181,6 @@ async def _watch(
             else:
                 echo(f"Watching for changes; {spent_so_far(runner.budget.bill.lines)}.", err=True)
     return 3
-
-
-def _has_unfinished(graded: GradedRun) -> bool:
-    return any(trial.status == "error" and not trial.verdicts for trial in graded.summary.trials)
 
 
 def _print_estimate(load: Callable[[], Suite], settings: Settings, as_json: bool) -> None:

@@ -12,7 +12,7 @@ _received: list[int] = []
 
 
 def exit_on_stop() -> None:
-    """For as long as there is nothing to save. An exception in an import would be a traceback."""
+    """Exit at once on a signal, while there is nothing to save and no handler for an exception."""
     _handle([signal.SIGINT, *_STOPS], _exit)
 
 

@@ -10,9 +10,9 @@ from pydantic import ConfigDict, Field, JsonValue, PositiveFloat, PositiveInt, V
 
 from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import digest, first_error, read_text
-from harness.core.keys import add_key_variable
 from harness.core.model import Price
 from harness.core.record import Record, described
+from harness.core.secrets import add_key_variable
 
 # In a header's value, it stands for an environment variable.
 HEADER_VARIABLE = re.compile(r"\$\{(\w+)\}")

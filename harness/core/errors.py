@@ -31,7 +31,7 @@ class MockError(TrialError):
 
     @staticmethod
     def not_trusted(file: str) -> "MockError":
-        """For the code of a suite that only a workspace names."""
+        """The error for code that is not run, because the user did not name its suite."""
         return MockError(
             f"{file} was not run, as only the workspace names its suite. "
             "If you trust that suite, name it with --suite"
@@ -39,7 +39,7 @@ class MockError(TrialError):
 
 
 def describe(where: str | None, what: str, mend: str | None) -> str:
-    """The one shape of a message: where, what, and how to mend it."""
+    """Format an error message: where, what is wrong, and how to fix it."""
     return (f"{where}: " if where else "") + what + (f"\n  {mend}" if mend else "")
 
 
@@ -53,7 +53,7 @@ def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A mend for an unknown name: its near miss, or else the names that exist."""
+    """Advice for an unknown name: the likely spelling, or else the names that exist."""
     names = list(known)
     if match := nearest(word, names):
         return f"Did you mean {match}?"

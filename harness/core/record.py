@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from harness.core.text import escape_surrogates
+
 
 class Record(BaseModel):
     """A pydantic model that costs nothing at start-up."""
@@ -12,12 +14,8 @@ class Record(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
-def _escape_lone_surrogates(text: str) -> str:
-    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
-
-
 # For text that may quote a model, which can emit half an emoji that UTF-8 cannot hold.
-Text = Annotated[str, AfterValidator(_escape_lone_surrogates)]
+Text = Annotated[str, AfterValidator(escape_surrogates)]
 
 
 def described(description: str, default: Any = None, **constraints: Any) -> Any:

@@ -147,7 +147,7 @@ class Case(Record):
 
     @property
     def zone(self) -> tzinfo:
-        """That of `timezone`, or else the offset in `now`."""
+        """The case's time zone: `timezone`, or else the offset in `now`."""
         from zoneinfo import ZoneInfo
 
         offset = self.now.utcoffset() if self.now and self.timezone == "UTC" else None
@@ -215,7 +215,7 @@ class Suite(Record):
         return list({id(tool): tool for tools in tool_sets for tool in tools or ()}.values())
 
     def tools_for(self, case: Case) -> list[Tool] | None:
-        """All that its calls may name. None: any, as another agent's log may have its own."""
+        """The tools that the case's calls may name. None where it declares none: any name goes."""
         declared = self._declared(case)
         if self.chooses_builtins:
             return [*(declared or ()), *self.builtin_tools, *self.commands]
@@ -225,7 +225,7 @@ class Suite(Record):
         return self.tools if case.tools is None else case.tools
 
     def builtins_for(self, case: Case) -> list[Tool]:
-        """A case that has any also has a working folder."""
+        """The case's built-in tools. A case that has any also has a working folder."""
         return self.builtin_tools if self.chooses_builtins or case.tools is None else []
 
     def without_implied_builtins(self) -> "Suite":
@@ -234,7 +234,7 @@ class Suite(Record):
         return self if self.chooses_builtins else self.model_copy(update=plain)
 
     def as_begun(self, saved: "Suite") -> "Suite":
-        """A run that began with no built-in tools is not handed them halfway."""
+        """The suite for resuming: no implied built-in tools, unless the `saved` one had them."""
         return self if saved.builtin_tools else self.without_implied_builtins()
 
     def offered_tools(self, case: Case) -> list[Tool] | None:

@@ -23,6 +23,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def escape_surrogates(text: str) -> str:
+    """The text with half an emoji as an escape, which UTF-8, YAML and MCP cannot otherwise hold."""
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:
     """A JSON value with `change` applied to each of its strings and keys."""
     if isinstance(value, dict):
@@ -30,6 +35,11 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [map_strings(item, change) for item in value]
     return change(value) if isinstance(value, str) else value
+
+
+def storable(value: Any) -> Any:
+    """A JSON value with `escape_surrogates` applied throughout."""
+    return map_strings(value, escape_surrogates)
 
 
 def plural(count: int, noun: str) -> str:

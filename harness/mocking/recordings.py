@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from harness.core.files import encode, to_json
+from harness.core.files import to_json
+from harness.core.secrets import without_secrets
 from harness.core.suite import MockRule, Tool
-from harness.core.text import map_strings
+from harness.core.text import storable
 from harness.core.trace import MadeUp, ToolCall
 from harness.jsondata.values import json_equal
 from harness.mocking.records import words_of
@@ -39,19 +40,12 @@ def why_made_up(tool: Tool, rules: Iterable[MockRule]) -> MadeUp:
 
 def essential(params: Mapping[str, Any], tool: Tool) -> dict[str, Any]:
     """The parameters as a recording holds them: without defaults and secrets."""
-    from harness.core.secrets import without_secrets
-
     declared = tool.input_schema.get("properties", {})
     defaults = {
         n: s["default"] for n, s in declared.items() if isinstance(s, dict) and "default" in s
     }
     given = {n: v for n, v in params.items() if n not in defaults or not json_equal(v, defaults[n])}
     return dict(storable(without_secrets(given)))
-
-
-def storable(value: Any) -> Any:
-    """With half an emoji as an escape, since YAML cannot hold one."""
-    return map_strings(value, lambda text: encode(text).decode())
 
 
 def recording(answer: ToolCall, when: dict[str, Any], after: Iterable[str] = ()) -> MockRule:
@@ -70,8 +64,6 @@ def recordings_of(
     calls: Iterable[ToolCall], tools: Mapping[str, Tool]
 ) -> dict[str, list[MockRule]]:
     """Rules that replay one conversation's calls, by tool. A changed answer gets an `after`."""
-    from harness.core.secrets import without_secrets
-
     rules: dict[str, list[MockRule]] = {}
     made = Counter[str]()
     # The calls that had changed things when each distinct call was last made.

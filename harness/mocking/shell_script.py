@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from harness.core.errors import MockError
 from harness.core.files import encode, read_text, to_json
-from harness.core.keys import model_keys, redact, redact_data
+from harness.core.secrets import model_keys, redact, redact_data
 from harness.core.suite import Case, Suite, Tool
 from harness.core.trace import Snapshot, ToolCall
 from harness.jsondata.schema import call_error

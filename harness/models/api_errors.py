@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from harness.core.keys import redact
 from harness.core.model import ChatConfig, ErrorKind, ModelError, RateLimit, RateLimits
+from harness.core.secrets import redact
 from harness.core.text import clip
 from harness.models.providers import DEFAULT_PROVIDER, ModelSpec
 

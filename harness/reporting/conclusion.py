@@ -23,7 +23,7 @@ from harness.results.significance import (
     permutation_test,
     sign_flip_test,
 )
-from harness.results.staleness import EDITED
+from harness.results.staleness import is_edit_note
 from harness.results.summary import (
     clears,
     column_info,
@@ -108,7 +108,7 @@ def _judged(summary: Summary) -> list[str]:
 
 def _scope(summary: Summary, labels: list[str]) -> str:
     scope = ["in this partial run"] if summary.partial else []
-    if any(note.startswith(EDITED) for note in summary.notes):
+    if any(map(is_edit_note, summary.notes)):
         scope.append("before the latest edits")
     tried = tried_models(summary)
     if left_out := [_with_errors(summary, label) for label in tried if label not in labels]:

@@ -14,7 +14,6 @@ from harness.results import changes
 from harness.results.changes import CaseChange, ChangeKind, Comparison, ModelChange
 from harness.results.phrases import column_title
 from harness.results.rates import Tally, by_model_and_case
-from harness.results.reused import unshared
 from harness.results.significance import drop_tests, gain, paired, permutation_test, sign_flip_test
 from harness.results.summary import column_info, errors_of, failures_of, without_controls
 
@@ -132,10 +131,25 @@ def pair_columns(before: Summary, after: Summary) -> list[tuple[str, str]]:
 def _testable(old: _Side, new: _Side) -> dict[str, Tally]:
     """The later trials that may be tested against the earlier ones, by case."""
     return {
-        name: Tally.of(unshared(trials, new.trials[name], (old.run, new.run)))
+        name: Tally.of(_unshared(trials, new.trials[name], (old.run, new.run)))
         for name, trials in old.trials.items()
         if name in new.trials
     }
+
+
+def _unshared(
+    before: list[TrialResult], after: list[TrialResult], runs: tuple[str | None, str | None]
+) -> list[TrialResult]:
+    """One case's later trials, less those that are the very trials of the earlier side.
+
+    A trial set against itself is no evidence that nothing changed. `runs` names the sides.
+    """
+
+    def identity(trial: TrialResult, run: str | None) -> tuple[str | None, int, str]:
+        return trial.reused.run if trial.reused else run, trial.sample, trial.status
+
+    earlier = {identity(trial, runs[0]) for trial in before}
+    return [one for one in after if not (one.reused and identity(one, runs[1]) in earlier)]
 
 
 def _drop_ps(sides: list[tuple[_Side, _Side]]) -> dict[tuple[str, str], float]:

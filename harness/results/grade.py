@@ -22,8 +22,7 @@ from harness.results.discovery import Inventory, Origin, StoredTrial, manifest_o
 from harness.results.graded_run import GradedRun
 from harness.results.missing_mocks import excuse_missing_mocks
 from harness.results.replacement import skill_gains, with_differences
-from harness.results.reused import marked_reused, reuse_notes
-from harness.results.spending import charge_trials
+from harness.results.spending import charge_trials, marked_reused, reuse_notes
 from harness.results.staleness import graded_by
 from harness.results.summary import NOT_GRADED, summarize
 from harness.scheduling.progress import Progress

@@ -1,4 +1,4 @@
-"""A trial that fails for want of a mock is the suite's error, and not the model's failure."""
+"""A trial that fails because a mock is missing is an error, and not the model's failure."""
 
 import re
 import shlex

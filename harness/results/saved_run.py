@@ -14,7 +14,7 @@ from harness.results.compare import compare
 from harness.results.discovery import origin_of, suite_named_after
 from harness.results.grade import Grading
 from harness.results.graded_run import GradedRun
-from harness.results.staleness import EDITED, edit_notes, graded_by, has_newer_trials
+from harness.results.staleness import edit_notes, graded_by, has_newer_trials, is_edit_note
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run
 from harness.suites.loading import load_suite
@@ -58,7 +58,7 @@ def _todays_suite(
 def _up_to_date(
     run: Run, manifest: Manifest | None, saved: Summary, suite: Suite, settings: Settings
 ) -> Summary:
-    saved.notes = [note for note in saved.notes if not note.startswith(EDITED)]
+    saved.notes = [note for note in saved.notes if not is_edit_note(note)]
     now = graded_by(run, suite)
     is_current = saved.graded_by and now and saved.graded_by.digest == now.digest
     needs_grading = not is_current or has_newer_trials(run, saved)

@@ -1,12 +1,13 @@
-"""What a run was billed, from its ledger: more than the replies that its transcripts kept."""
+"""What a run was billed, from its ledger; and its reused trials, which cost it nothing."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from harness.config.project import Project
 from harness.core.files import relative_path
-from harness.core.results import TrialResult
+from harness.core.results import Reuse, TrialResult
 from harness.core.spending import Bill, Expense, Spending, Subtotal
+from harness.core.text import join_names, plural
 from harness.storage.ledger import Ledger
 from harness.storage.workspace import Run
 
@@ -39,3 +40,20 @@ def charge_trials(
         if own and (own.usage != trial.usage or trial.folder in batched or trial.cost_usd is None):
             trial.usage, trial.cost_usd = own.usage, own.usd
     return bill.lines
+
+
+def marked_reused(trial: TrialResult, run: str | None) -> TrialResult:
+    """The trial as one that was played in `run`, and paid for there."""
+    if run is not None:
+        trial.reused = Reuse(run=run, cost_usd=trial.cost_usd)
+        trial.cost_usd = None if trial.cost_usd is None else 0.0
+        trial.notes.append(f"Reused from {run}.")
+    return trial
+
+
+def reuse_notes(trials: list[TrialResult]) -> list[str]:
+    """A note on how many trials were reused, if any were."""
+    if not (runs := [trial.reused.run for trial in trials if trial.reused]):
+        return []
+    sources = join_names(list(dict.fromkeys(runs)), 3)
+    return [f"Reused {len(runs):,} of {plural(len(trials), 'trial')} from {sources}, at no cost."]

@@ -15,7 +15,7 @@ from harness.storage.outputs import CALLS, RESPONSE, TRANSCRIPT
 from harness.storage.workspace import SUMMARY, Run
 from harness.suites.skills import with_version
 
-EDITED = "Edited since the run"
+_EDITED = "Edited since the run"
 # Of trials that we did not play, only these parts of a fingerprint are known.
 _KNOWN_PARTS = {"prepare": ("prompt", "messages"), "import": ("messages",)}
 
@@ -42,10 +42,15 @@ def has_newer_trials(run: Run, summary: Summary) -> bool:
     return False
 
 
+def is_edit_note(note: str) -> bool:
+    """Whether one of a summary's notes came from `edit_notes`."""
+    return note.startswith(_EDITED)
+
+
 def suite_changes(summary: Summary, manifest: Manifest | None) -> list[str]:
     """Why a run is not one of the whole suite as it is today, though it was when it was played."""
     lacks_new_cases = summary.partial and manifest and manifest.is_whole
-    edits = [note for note in summary.notes if note.startswith(EDITED)]
+    edits = list(filter(is_edit_note, summary.notes))
     return edits or (["cases have been added since the run."] if lacks_new_cases else [])
 
 
@@ -77,7 +82,7 @@ def edit_notes(manifest: Manifest | None, suite: Suite) -> list[str]:
         for words, cases in group_by(edits, lambda edit: edit[0]).items()
     ]
     advice = "These results are from before that; run again to test it."
-    return [f"{EDITED}: {'; '.join(parts)}. {advice}"] if parts else []
+    return [f"{_EDITED}: {'; '.join(parts)}. {advice}"] if parts else []
 
 
 def _columns(manifest: Manifest, suite: Suite) -> list[Column]:

@@ -10,12 +10,11 @@ from typing import Any
 from harness.config.project import Project, find_project
 from harness.config.trust import is_own_run, may_run_code
 from harness.core.errors import HarnessError, MockError
-from harness.core.files import encode
 from harness.core.imports import require_extra
-from harness.core.keys import add_key_digests
+from harness.core.secrets import add_key_digests
 from harness.core.stdout import stdout
 from harness.core.suite import Case, Suite, find_case
-from harness.core.text import map_strings
+from harness.core.text import storable
 from harness.core.trace import Ending, ToolCall, UserMessage
 from harness.jsondata.values import check_depth
 from harness.storage.manifest import Manifest
@@ -147,11 +146,6 @@ def _locate_in_suite(folder: Path, suite: Suite, case_name: str | None) -> tuple
 _GATHERING_SECONDS = 0.02
 
 
-def _sendable(value: Any) -> Any:
-    """With any lone surrogate as an escape: the MCP library can't write one, and never answers."""
-    return map_strings(value, lambda text: encode(text).decode())
-
-
 async def serve(trial: ExternalTrial) -> None:
     """Answer a client on standard input and output, until it hangs up."""
     require_extra("mcp", "harness serve")
@@ -165,7 +159,8 @@ async def serve(trial: ExternalTrial) -> None:
     one_at_a_time = asyncio.Lock()
 
     async def list_tools(_context: Any, _request: Any) -> types.ListToolsResult:
-        offered = _sendable([tool.offered() for tool in environment.tools])
+        # The MCP library cannot write a lone surrogate, and would never answer.
+        offered = storable([tool.offered() for tool in environment.tools])
         return types.ListToolsResult(tools=[types.Tool(**tool) for tool in offered])
 
     async def call_tool(
@@ -181,7 +176,7 @@ async def serve(trial: ExternalTrial) -> None:
             text, is_error = call.answer, call.error is not None
         except HarnessError as error:
             text, is_error = str(error), True
-        content = types.TextContent(text=_sendable(text))
+        content = types.TextContent(text=storable(text))
         return types.CallToolResult(content=[content], is_error=is_error)
 
     server = Server(

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import os
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
@@ -12,12 +11,11 @@ from typing import IO, TYPE_CHECKING, Any, TextIO, TypeVar, cast
 
 from harness.core.errors import HarnessError
 from harness.core.imports import require_extra
-from harness.core.keys import is_key_variable, redact_data
-from harness.core.text import clip, map_strings
+from harness.core.secrets import keyless_environment, redact_data
+from harness.core.text import clip, map_strings, storable
 from harness.core.trace import ToolCall
 from harness.documents.reading import parse_yaml
 from harness.documents.yaml_data import dump_yaml
-from harness.mocking.recordings import storable
 from harness.runner.server_secrets import ServerSecrets
 from harness.suites.servers import Server
 
@@ -153,10 +151,12 @@ class Connection:
             return streamable_http_client(server.url, http_client=http)
         from mcp import StdioServerParameters, stdio_client
 
-        own = {name: value for name, value in os.environ.items() if not is_key_variable(name)}
         program, *arguments = server.command
         parameters = StdioServerParameters(
-            command=program, args=arguments, env=own | server.env, cwd=server.folder
+            command=program,
+            args=arguments,
+            env=keyless_environment() | server.env,
+            cwd=server.folder,
         )
         return stdio_client(parameters, cast(TextIO, self._log))
 

@@ -17,9 +17,8 @@ from tempfile import TemporaryDirectory
 
 from harness.core.errors import HarnessError, TrialError
 from harness.core.files import encode, to_json
-from harness.core.keys import key_digests, model_keys, redact, redact_data
 from harness.core.model import Model
-from harness.core.secrets import secret_values
+from harness.core.secrets import key_digests, model_keys, redact, redact_data, secret_values
 from harness.core.text import clip, map_strings
 from harness.core.trace import Ending, Message, Reply, ToolAnswer, Usage, UserMessage
 from harness.models.agent_program import AgentProgram

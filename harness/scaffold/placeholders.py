@@ -9,6 +9,7 @@ from typing import Any
 
 from harness.core.errors import HarnessError, MockError
 from harness.core.files import relative_path, to_json
+from harness.core.folder import SKILL_FILE
 from harness.core.suite import Tool, ToolFilter
 from harness.documents.reading import parse_yaml
 from harness.documents.yaml_data import dump_yaml
@@ -16,7 +17,7 @@ from harness.jsondata.schema import call_error, schema_error
 from harness.mocking.fake_data import fake_answer
 from harness.suites.context import LoadContext
 from harness.suites.file_format import TOOL_NAME
-from harness.suites.prompts import SKILL_FILE, read_prompt
+from harness.suites.prompts import read_prompt
 from harness.suites.tools import ToolReader
 from harness.templates.render import templates_in
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from harness.core.errors import HarnessError
 from harness.core.files import encode
+from harness.core.folder import SKILL_FILE
 from harness.suites.finding import cases_files_of
-from harness.suites.prompts import SKILL_FILE
 
 CALL_TOOL = "scripts/call_tool.sh"
 

@@ -9,8 +9,7 @@ from typing import Any
 
 from harness.audit.cases_file import CasesFile
 from harness.core.errors import HarnessError
-from harness.core.keys import redact_data
-from harness.core.secrets import secret_values, without_secrets
+from harness.core.secrets import redact_data, secret_values, without_secrets
 from harness.core.suite import Case, Suite, Tool
 from harness.core.text import (
     command_line,
@@ -18,10 +17,11 @@ from harness.core.text import (
     join_names,
     map_strings,
     plural,
+    storable,
     unused_name,
 )
 from harness.importers.conversation import Conversation, ImportedData
-from harness.mocking.recordings import as_written, only_looks_up, recordings_of, storable
+from harness.mocking.recordings import as_written, only_looks_up, recordings_of
 from harness.suites.checking import check_suite
 
 # A case must check something, and only its author knows what went wrong.

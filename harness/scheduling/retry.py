@@ -11,8 +11,8 @@ from zlib import crc32
 
 from harness.config.settings import Settings
 from harness.core.files import encode, to_json
-from harness.core.keys import model_keys, redact_data
 from harness.core.model import Chat, ChatConfig, MeteredChat, Model, ModelError
+from harness.core.secrets import model_keys, redact_data
 from harness.core.spending import Expense
 from harness.core.text import map_strings
 from harness.core.trace import TURN_ENDS, Message, Reply, Usage

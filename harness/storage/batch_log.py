@@ -13,7 +13,7 @@ from harness.storage.jsonl import open_for_appending
 
 
 class SentBatch(Record):
-    """It is written just before it is sent, and its id as soon as the API gives one."""
+    """One batch. It is logged just before it is sent, and its id once the API gives one."""
 
     # Ours, to tie a batch's lines together.
     name: str
@@ -27,7 +27,7 @@ class SentBatch(Record):
 
 
 class BatchLog:
-    """Only ever appended to, so that a kill loses nothing."""
+    """A run's log of batches. It is only appended to, so that a kill loses nothing."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / "batches.jsonl"

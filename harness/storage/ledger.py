@@ -12,14 +12,14 @@ from harness.storage.jsonl import open_for_appending
 
 
 class Ledger:
-    """Only ever appended to, so that a kill loses nothing."""
+    """A folder's ledger. It is only appended to, so that a kill loses nothing."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder.resolve() / "ledger.jsonl"
         self._file: BinaryIO | None = None
 
     def read(self) -> Iterator[Expense]:
-        """The last word on each request."""
+        """Each request once: its final line, or its reservation if it has none."""
         if not self.path.is_file():
             return
         unsettled: dict[str, Expense] = {}

@@ -108,7 +108,7 @@ class Manifest(Record):
 
     @property
     def is_whole(self) -> bool:
-        """Only a whole run is ever taken as a baseline."""
+        """Whether it has every case and is no shard, as a baseline must be."""
         return not self.partial and self.shard is None
 
     def planned(self) -> Iterator[tuple[Case, int]]:

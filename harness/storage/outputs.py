@@ -17,7 +17,7 @@ from harness.core.disk import write_folder
 from harness.core.errors import HarnessError
 from harness.core.files import StrPath, encode, first_error, read_text, to_json, write_atomically
 from harness.core.folder import with_written
-from harness.core.keys import KeyDigest
+from harness.core.secrets import KeyDigest
 from harness.core.text import display_path
 from harness.core.trace import (
     Ending,
@@ -78,14 +78,14 @@ class Outputs:
         return True
 
     def lock(self) -> AbstractContextManager[object]:
-        """For the calls of another agent, which may overlap."""
+        """A lock on the folder, for another agent's calls, which may overlap."""
         from filelock import FileLock
 
         return FileLock(self._path(_LOCK))
 
     @contextmanager
     def held_open(self) -> Iterator[None]:
-        """For a whole conversation: opening the logs for each line costs more than writing it."""
+        """Keep the logs open in this block: opening one for each line costs more than the write."""
         self._to_close = ExitStack()
         try:
             yield
@@ -95,7 +95,7 @@ class Outputs:
 
     @contextmanager
     def guarding(self, digests: list[KeyDigest]) -> Iterator[None]:
-        """Within this block, the processes that log calls here can tell these keys."""
+        """Share these digests of keys with the processes that log calls here, to redact by."""
         from harness.workers import reaper
 
         folder = Path(self._path(_KEY_DIGESTS)).parent
@@ -154,7 +154,7 @@ class Outputs:
         return run if isinstance(run, str) else None
 
     def size(self) -> int:
-        """Of the transcript: it grows when another process adds a call."""
+        """The transcript's size in bytes, which grows when another process adds a call."""
         return os.path.getsize(path) if os.path.exists(path := self._path(TRANSCRIPT)) else 0
 
     def save_response(self, response: str) -> None:

@@ -85,7 +85,7 @@ class Run:
             yield self.folder / folder
 
     def forget_summary(self) -> None:
-        """Before trials change: our old grades would no longer be theirs."""
+        """Delete our saved grades. Call it before the trials change."""
         path = self.folder / SUMMARY
         if path.exists() and _starts_as_ours(path):
             path.unlink()
@@ -107,7 +107,7 @@ class Run:
             yield
 
     def discard(self) -> None:
-        """For a run that this process began, and that never got a reply."""
+        """Delete the run. Only for one that this process began, and that never got a reply."""
         shutil.rmtree(self.folder)
 
     def earlier(self) -> list["Run"]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness.core.errors import HarnessError
 from harness.core.files import read_text, relative_path, to_json
-from harness.core.folder import SKILL_FILE as SKILL_FILE
+from harness.core.folder import SKILL_FILE
 from harness.core.suite import Problem, Suite, ToolFilter, names_tool
 from harness.core.text import display_path
 from harness.documents.reading import MAX_DOCUMENT_BYTES, parse_yaml

@@ -48,7 +48,7 @@ class Agent(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class ModelAgent:
-    """Each move follows from the messages so far, so starting and resuming are the same thing."""
+    """Our own loop. Each move follows from the messages so far, so resuming is no special case."""
 
     model: Model
     user_model: Model | None = None

@@ -20,7 +20,7 @@ _INSTRUCTIONS = (
 
 
 class UserSimulator(AsyncExitStack):
-    """Hears what the assistant says, and sees none of its calls."""
+    """Gives the user's later messages. Its model sees the assistant's text, and no calls."""
 
     def __init__(self, case: Case, model: Model | None, config: ChatConfig) -> None:
         super().__init__()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from harness.core.folder import SKILL_DIR, WORK_DIR, WorkingFolder, with_written
-from harness.core.keys import without_keys
+from harness.core.secrets import without_keys
 from harness.core.suite import Case, Suite
 from harness.core.text import map_strings
 from harness.core.trace import (

@@ -53,7 +53,7 @@ def _serve(harness: socket.socket) -> list[int]:
 
 
 class ForkServer:
-    """The harness's end."""
+    """Starts the server process, and sends it requests."""
 
     def __init__(self, command: list[str], context: worker.Context) -> None:
         from subprocess import DEVNULL

@@ -19,7 +19,7 @@ from threading import Condition, Event, Thread
 from time import monotonic, sleep
 from typing import Any
 
-from harness.core.keys import model_keys
+from harness.core.secrets import model_keys
 from harness.workers.process import (
     WorkerProcess,
     current_context,

@@ -1,4 +1,4 @@
-"""One worker process, from the harness's side. All that comes back from it loses its keys here."""
+"""One worker process, from the harness's side. Keys are redacted from all that it sends back."""
 
 import atexit
 import json
@@ -14,7 +14,12 @@ from time import monotonic
 from typing import IO, Any, cast
 
 from harness.core.errors import HarnessError
-from harness.core.keys import is_key_variable, model_keys, redact, redact_data
+from harness.core.secrets import (
+    keyless_environment,
+    model_keys,
+    redact,
+    redact_data,
+)
 from harness.core.text import map_strings, printable
 from harness.workers import worker
 from harness.workers.fork_server import Fork, ForkServer
@@ -36,8 +41,7 @@ _starting = Lock()
 
 def current_context() -> worker.Context:
     """This process's folder, import path and environment, less the model keys."""
-    environment = {name: value for name, value in os.environ.items() if not is_key_variable(name)}
-    return worker.Context(os.getcwd(), list(map(str, sys.path)), environment)
+    return worker.Context(os.getcwd(), list(map(str, sys.path)), keyless_environment())
 
 
 def _start(context: worker.Context, module: str) -> tuple["Fork | Popen[bytes]", worker.Context]:

@@ -51,7 +51,7 @@ def watch(leftover: int | str) -> None:
 
 
 def alone(pid: int) -> int:
-    """What `watch` takes for one process that leads no group."""
+    """The id by which to `watch` a single process, and not a process group."""
     return -pid
 
 

@@ -205,7 +205,7 @@ def test_a_placeholder_for_a_key_alters_no_answer(monkeypatch):
 def test_settings_sent_to_a_cluster_still_name_their_keys():
     program = (
         "import pickle, sys; pickle.load(sys.stdin.buffer); "
-        "from harness.core.keys import is_key_variable; assert is_key_variable('PASS')"
+        "from harness.core.secrets import is_key_variable; assert is_key_variable('PASS')"
     )
     sent = pickle.dumps(NamedModel(api_key_env="PASS"))
     subprocess.run([sys.executable, "-c", program], input=sent, check=True)
