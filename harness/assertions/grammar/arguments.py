@@ -374,7 +374,7 @@ def _is_modifier(cursor: Cursor, start: int, end: int) -> bool:
 
 def _may_be_field(cursor: Cursor, at: int, tools: Tools) -> bool:
     word = cursor.words[at]
-    return not word.isalpha() or tools[0] in cursor.vocabulary.owners.get(word, ())
+    return not word.isalpha() or cursor.vocabulary.owns(tools[0], word)
 
 
 def _same(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:

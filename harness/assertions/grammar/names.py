@@ -117,7 +117,7 @@ def _modifier(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath)
     if under or len(tools) != 1 or not vocabulary.tools or cursor.words[at - 1] != "the":
         return 0
     is_own = word == "new" or word in name_words(short_name(tools[0]))[1:]
-    if not is_own or word in FUNCTION_WORDS or tools[0] in vocabulary.owners.get(word, ()):
+    if not is_own or word in FUNCTION_WORDS or vocabulary.owns(tools[0], word):
         return 0
     return cursor.skip(at + 1, "'s")
 
@@ -171,7 +171,7 @@ def _named(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) ->
 def owned_fields(cursor: Cursor, at: int) -> Parses[Field]:
     """A field whose tool is not named, with every declared tool that has it."""
     word = cursor.words[at] or str(cursor.tokens[at].content)
-    owners = cursor.vocabulary.owners.get(re.split(r"[.\[]", word)[0], ())
+    owners = cursor.vocabulary.owners(re.split(r"[.\[]", word)[0])
     found: dict[tuple[FieldPath, int], Field] = {}
     for owner in owners if word not in FUNCTION_WORDS else ():
         for field, end in fields(cursor, at, (owner,), ()):

@@ -14,6 +14,7 @@ from harness.assertions.syntax.english import (
     singular,
 )
 from harness.core.suite import Tool
+from harness.jsondata.dialects import subschemas
 from harness.jsondata.paths import FieldPath
 from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 
@@ -90,6 +91,7 @@ class Vocabulary:
         self.tools = None if tools is None else {tool.name: tool for tool in tools}
         self._shapes: dict[str, SchemaView] = {}
         self._aliases: dict[tuple[str, FieldPath], dict[Words, Field]] = {}
+        self._first_words: dict[str, set[str]] = {}
         self._subjects: dict[str, frozenset[str]] = {}
         self._fields: dict[tuple[tuple[str, ...], FieldPath], Field | None] = {}
 
@@ -131,15 +133,27 @@ class Vocabulary:
         names = [name for tool in self.tools or () for name in (tool, *self.shape(tool).fields)]
         return frozenset(singular(w) for name in names for w in name_words(name)) - FUNCTION_WORDS
 
+    def owners(self, word: str) -> list[str]:
+        """The tools with a field that can be named beginning with this word."""
+        # A large API has too many nested fields to work out the ways to name them all.
+        if word not in self._opening_words:
+            return []
+        return [tool for tool in self.tools or () if self.owns(tool, word)]
+
+    def owns(self, tool: str, word: str) -> bool:
+        if tool not in self._first_words:
+            names = {*map(str.lower, self.shape(tool).fields)}
+            self._first_words[tool] = {words[0] for words in self.aliases(tool)} | names
+        return word in self._first_words[tool]
+
     @cached_property
-    def owners(self) -> dict[str, list[str]]:
-        """By the first word of a way to name a field, the tools that have such a field."""
-        found: dict[str, list[str]] = {}
-        for tool in self.tools or ():
-            fields = self.shape(tool).fields
-            for word in {words[0] for words in self.aliases(tool)} | {*map(str.lower, fields)}:
-                found.setdefault(word, []).append(tool)
-        return found
+    def _opening_words(self) -> set[str]:
+        """Every word that might begin a way to name some field, at any depth."""
+        schemas = subschemas([tool.input_schema for tool in (self.tools or {}).values()])
+        listed = (one.get("properties") for one in schemas)
+        names = {name for fields in listed if isinstance(fields, dict) for name in fields}
+        first = {words[0] for name in names for _, words in _ways_to_name((name,))}
+        return {*first, *map(singular, first), *map(str.lower, names)}
 
     def subject_matter(self, tool: str) -> frozenset[str]:
         """Words, in the singular, for what a tool deals in, and not for a choice that it offers."""
