@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import Field
 
 from harness.core.record import Record
-from harness.storage.jsonl import open_for_appending
+from harness.storage import jsonl
 
 
 class SentBatch(Record):
@@ -34,7 +34,7 @@ class BatchLog:
 
     def read(self) -> list[SentBatch]:
         batches: dict[str, SentBatch] = {}
-        for line in self.path.read_bytes().split(b"\n") if self.path.is_file() else ():
+        for line in jsonl.lines(self.path):
             # A crash may have cut a line short, in which case what it announced never happened.
             with suppress(ValueError, KeyError):
                 match json.loads(line):
@@ -63,7 +63,7 @@ class BatchLog:
         batch.closed.update(ids)
 
     def _append(self, line: str, *, is_durable: bool) -> None:
-        with open_for_appending(self.path) as file:
+        with jsonl.open_for_appending(self.path) as file:
             file.write(line.encode() + b"\n")
             if is_durable:
                 file.flush()

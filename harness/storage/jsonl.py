@@ -60,3 +60,8 @@ def open_for_appending(path: Path) -> BinaryIO:
     if file.read(1) not in (b"", b"\n"):
         file.write(b"\n")
     return file
+
+
+def lines(path: Path) -> list[bytes]:
+    """A log's lines, if it exists. They are bytes, as a crash may have cut a character in two."""
+    return path.read_bytes().split(b"\n") if path.is_file() else []

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from harness.core.files import read_text
+from harness.core.files import encode, to_json
 from harness.core.record import Record
 from harness.core.results import Verdict
 from harness.storage import jsonl
@@ -31,10 +31,8 @@ class Judgements:
         self.verdicts: dict[str, Verdict] = {}
         # The judge that was used last.
         self.model: str | None = None
-        paths = [*(shard / JUDGEMENTS for shard in shards), self._path]
-        texts = [read_text(path) if path.exists() else "" for path in paths]
-        self._is_torn = bool(texts[-1]) and not texts[-1].endswith("\n")
-        for line in "\n".join(texts).split("\n"):
+        paths = (folder / JUDGEMENTS for folder in (*shards, run))
+        for line in (line for path in paths for line in jsonl.lines(path)):
             # A line that a crash cut short only costs asking again.
             with suppress(ValidationError):
                 judgement = Judgement.model_validate_json(line)
@@ -44,10 +42,6 @@ class Judgements:
     def add(self, judgement: Judgement) -> None:
         """An error is not kept, so that the next grading asks again."""
         self.verdicts[judgement.key] = judgement.verdict
-        if judgement.verdict.status == "error":
-            return
-        if self._is_torn:
-            with self._path.open("ab") as file:
-                file.write(b"\n")
-            self._is_torn = False
-        jsonl.append(self._path, [judgement.model_dump()])
+        if judgement.verdict.status != "error":
+            with jsonl.open_for_appending(self._path) as file:
+                file.write(encode(to_json(judgement.model_dump()) + "\n"))

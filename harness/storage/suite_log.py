@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.files import digest, encode, relative_path, write_atomically
-from harness.storage.jsonl import open_for_appending
+from harness.storage import jsonl
 from harness.storage.workspace import Run
 
 
@@ -21,7 +21,7 @@ class SuiteLog:
         self._runs: dict[str, str] = {}
 
     def read(self) -> None:
-        for line in self.path.read_bytes().splitlines() if self.path.is_file() else ():
+        for line in jsonl.lines(self.path):
             # A kill may have cut a line short.
             with suppress(ValueError):
                 match json.loads(line):
@@ -41,7 +41,7 @@ class SuiteLog:
         name, folder = (relative_path(path, self._folder) for path in (suite, run.folder))
         if self._runs.get(name) != folder:
             self._runs[name] = folder
-            with open_for_appending(self.path) as file:
+            with jsonl.open_for_appending(self.path) as file:
                 file.write(encode(json.dumps({"suite": name, "run": folder}) + "\n"))
 
     def run_of(self, suite: Path) -> Run | None:

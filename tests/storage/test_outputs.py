@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from harness.core.results import Verdict
+from harness.storage.judgements import JUDGEMENTS, Judgement, Judgements
 from harness.storage.outputs import Outputs
 
 
@@ -58,3 +60,17 @@ def test_another_programs_transcript_is_named_as_the_cause(tmp_path):
 def test_outputs_that_cannot_be_listed(tmp_path):
     (tmp_path / "outputs").touch()
     assert Outputs(tmp_path / "outputs").read().ending.reason.startswith("outputs: cannot be read")
+
+
+def test_a_verdict_cut_inside_a_character_costs_only_itself(tmp_path):
+    def judgement(key):
+        verdict = Verdict(text="judge: polite", status="pass", evidence="It says “bitte”.")
+        return Judgement(key=key, model="haiku", verdict=verdict)
+
+    for key in "ab":
+        Judgements(tmp_path).add(judgement(key))
+    data = (tmp_path / JUDGEMENTS).read_bytes()
+    (tmp_path / JUDGEMENTS).write_bytes(data[: data.rindex("”".encode()) + 1])
+
+    Judgements(tmp_path).add(judgement("c"))
+    assert list(Judgements(tmp_path).verdicts) == ["a", "c"]
