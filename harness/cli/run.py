@@ -212,8 +212,8 @@ def _expected_failure(graded: GradedRun, code: int) -> int:
     if passing := [name for name in graded.summary.eval_names if name not in failing]:
         echo(f"Expected to fail, but passed on today's prompt: {join_names(passing)}.", err=True)
         return 1
-    proven = {t.case for t in graded.summary.trials if t.status == "fail" and not t.made_up}
-    if doubtful := [t for t in graded.summary.trials if t.made_up and t.case not in proven]:
+    proven = {t.case for t in trials if t.status == "fail" and not t.made_up}
+    if doubtful := [t for t in trials if t.made_up and t.case not in proven]:
         cases = join_names(list(dict.fromkeys(trial.case for trial in doubtful)))
         tools = join_names(list(dict.fromkeys(n for t in doubtful for n in t.made_up or ())))
         echo(f"Not confirmed: {cases} failed only after a made-up answer. Mock {tools}.", err=True)

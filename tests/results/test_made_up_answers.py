@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.loopback import Answer
+
 STEPS = [{"call": "git_status"}, {"call": "send_mail"}, {"reply": "Nothing to commit."}]
 
 
@@ -35,3 +37,12 @@ def test_other_failures_are_confirmed(harness, expect, keys, is_named):
     write(expect, **keys)
     done = harness("run", "-m", "scripted:s", "--expect-fail")
     assert (done.returncode, "made-up" in done.stdout) == (0, is_named)
+
+
+def test_a_failure_without_the_skill_confirms_nothing(harness, serve):
+    looking = Answer(calls=[("git_status", {})])
+    serve(lambda request: looking if request.system and not request.step else "Nothing to commit.")
+    write("git_commit was called")
+    Path("SKILL.md").write_text("Look first.")
+    done = harness("run", "-m", "haiku", "--without-skill", "--expect-fail")
+    assert (done.returncode, "Mock git_status." in done.stderr) == (3, True)
