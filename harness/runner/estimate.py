@@ -7,6 +7,7 @@ from math import ceil
 
 from harness.assertions import judge
 from harness.assertions.grader import Grader
+from harness.config.project import PYTHON_AGENT
 from harness.config.settings import Settings
 from harness.core.model import Price
 from harness.core.record import Record
@@ -100,9 +101,11 @@ def estimate(plan: Plan, settings: Settings) -> Estimate:
 
 
 def _look_up(name: str, plan: Plan, settings: Settings) -> tuple[ModelIdentity, Price | None]:
-    info = create_model(name, settings, plan.whole_suite).info.identity
+    info = create_model(name, settings, plan.whole_suite).info
+    if info.price or info.identity.scripted or name.startswith(PYTHON_AGENT):
+        return info.identity, info.price
     spec = parse_model(name, settings.project)
-    return info, None if info.scripted else spec.options.price or list_price(spec, spec.id)
+    return info.identity, list_price(spec, spec.id)
 
 
 def _helpers(plan: Plan, cases: list[Case], settings: Settings) -> Iterator[HelperEstimate]:

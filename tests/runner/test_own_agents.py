@@ -205,3 +205,10 @@ def test_an_agent_that_cannot_start_changes_no_file(source, model, words):
     with pytest.raises(HarnessError, match=words):
         run(write_suite(), models=model)
     assert not Path("workspaces").exists()
+
+
+def test_a_dry_run_counts_the_trials_of_an_agent_that_has_no_entry(harness):
+    write("agent.py", AGENT)
+    done = harness("run", write_suite(2), "-m", "python:agent.py:run", "--dry-run", "--json")
+    estimate = json.loads(done.stdout)
+    assert (estimate["trials"], estimate["cost_usd"]) == (2, None)
