@@ -96,9 +96,11 @@ def _graded_afresh(run: Run, saved: Summary, suite: Suite, settings: Settings) -
 
 def protected_files(graded: GradedRun) -> set[Path]:
     """The suite's files and the run's own records, which no report may replace."""
+    from harness.models.script_files import script_files
+
     files = {*_prompt_paths(graded), *graded.run.records(graded.summary)}
     if graded.graded_by:
-        files |= {*graded.graded_by.sources, *graded.graded_by.locate("scripts").glob("*.y*ml")}
+        files |= {*graded.graded_by.sources, *script_files(graded.graded_by).values()}
     for origin in (graded.manifest, graded.summary.graded_by):
         if origin and origin.source:
             files.add(graded.run.folder / origin.source)

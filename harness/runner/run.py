@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.config.trust import is_own_run
 from harness.core.errors import HarnessError
 from harness.core.suite import Suite
+from harness.models.script_files import script_files
 from harness.results.grade import Grading
 from harness.results.graded_run import GradedRun
 from harness.runner.failed import without_passes
@@ -131,7 +132,7 @@ async def _saved_change(suite: Suite, runner: Runner, before: Stamps) -> None:
 
 def _stamps(suite: Suite, runner: Runner, earlier: Stamps) -> Stamps:
     """A file stays watched when it is gone: a change of branch may bring it back."""
-    scripts = suite.locate("scripts").glob("*.y*ml")
+    scripts = script_files(suite).values()
     stamps: Stamps = dict.fromkeys((*earlier, *suite.sources, *runner.settings.prompts, *scripts))
     stamps |= dict.fromkeys(runner.agents.files)
     for path in stamps:

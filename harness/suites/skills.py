@@ -21,8 +21,11 @@ _EXPECTATIONS = re.compile(r"evals?|(.*[-_.])?(evals?|eval[-_]set|triggers)\.(js
 _REPORT = re.compile(
     rb'<!doctype html>\s.{0,600}<meta name="generator" content="harness">'
     rb"|### `[^\n]+`: [\d,]+ cases? "
-    rb'|<\?xml [^>]+>\s+<testsuites name="[^"]*" .{0,800}<property name="model"'
-    rb'|\{\s*"format": ?1,\s*"(?:eval_names|case)"|\{\s*"cases": \d+,\s*"problems"',
+    rb"|### \xe2\S+ (?:No regression|Regression|Failed|Not graded|Undecided)\n\n"
+    rb'|<\?xml [^>]+>\s+<testsuites name="[^"]*" .{0,800}name="(?:model|no regression)"'
+    rb'|\{\s*"format": ?1,\s*"(?:eval_names|case|headline|exit_code)"'
+    rb'|\{\s*"format": ?1,\s*"(?:suite|run|folder)": [^\n]+\s*"(?:partial|models)"'
+    rb'|\{\s*(?:"suites": \[\s*\{\s*"path": [^\n]+\s*)?"cases": \d+,\s*"problems"',
     re.S,
 )
 
