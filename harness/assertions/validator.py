@@ -10,7 +10,13 @@ from harness.assertions.folder_validator import check_folder_statements, is_abou
 from harness.assertions.grammar.literals import not_literal
 from harness.assertions.grammar.parser import not_a_form, parses
 from harness.assertions.syntax import conditions, english, folder, nodes, windows
-from harness.assertions.syntax.conditions import Clause, Predicate, Reference, clauses_of
+from harness.assertions.syntax.conditions import (
+    ANY_ARGUMENT,
+    Clause,
+    Predicate,
+    Reference,
+    clauses_of,
+)
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, statements_of
 from harness.assertions.syntax.reading import explain
@@ -56,6 +62,8 @@ class AssertionValidator:
             raise errors[0]
         # In a shell, "never runs `rm`" is about the program, and not a tool of that name.
         fitting = list(filter(is_about_folder, fitting)) or fitting
+        # A value that one reading gives to a field is not meant of whichever argument.
+        fitting = [one for one in fitting if not _has_unnamed_value(one)] or fitting
         readings = {explain(one, self.clock): one for one in fitting} if len(fitting) > 1 else {}
         if len(readings) > 1:
             first, second, *_ = readings
@@ -240,7 +248,8 @@ class AssertionValidator:
         if value.data is not NoValue.MISSING and (field.path or not text.isalpha()):
             return
         is_words = bool(re.fullmatch(r"[a-z]+(?:[- ][a-z]+)*", text))
-        if is_words and not is_sought and english.last_name(field.path)[-1:] in english.TIME_NAMES:
+        is_named_time = is_words and english.last_name(field.path)[-1:] in english.TIME_NAMES
+        if not is_sought and (is_named_time or field.is_time):
             raise not_literal(value)
         is_status = is_listed or english.last_name(field.path)[-1:] in english.STATUS_NAMES
         if english.is_judgement(text) and not is_status and (not is_sought or " " in text):
@@ -267,13 +276,20 @@ class AssertionValidator:
 def tools_of(assertion: Assertion) -> Iterator[str]:
     """Each tool that an assertion names."""
     for statement in statements_of(assertion):
-        selections = nodes.selections_of(statement)
-        yield from (tool for calls in selections for tool in calls.tools)
-        for predicate in (
-            getattr(statement, "predicate", None),
-            *(one.where for one in selections),
-        ):
-            yield from (one.tool for one in conditions.references_in(predicate) if one.tool)
+        yield from (tool for calls in nodes.selections_of(statement) for tool in calls.tools)
+        for clause in _clauses_in(statement):
+            yield from (one.tool for one in conditions.references_in(clause) if one.tool)
+
+
+def _clauses_in(statement: Assertion) -> Iterator[Clause]:
+    yield from clauses_of(getattr(statement, "predicate", None))
+    for calls in nodes.selections_of(statement):
+        yield from clauses_of(calls.where)
+
+
+def _has_unnamed_value(assertion: Assertion) -> bool:
+    clauses = (one for statement in statements_of(assertion) for one in _clauses_in(statement))
+    return any(one.path == (ANY_ARGUMENT,) for one in clauses)
 
 
 def forerunners(sentence: str) -> tuple[str, ...]:
@@ -291,7 +307,9 @@ def forerunners(sentence: str) -> tuple[str, ...]:
         elif isinstance(one, nodes.Fields):
             references = conditions.references_in(one.predicate)
             found += [
-                other.tool for other in references if other.tool and other.source != "arguments"
+                other.tool
+                for other in references
+                if other.tool and other.source in ("earlier", "result", "named")
             ]
     return tuple(found)
 

@@ -61,6 +61,9 @@ def _roots(reference: Reference, view: TraceView, index: int | None) -> list[Any
     elif source in ("previous", "others"):
         roots = [call.params for call in calls_before(view, index or 0)]
         position = -1 if source == "previous" else None
+    elif source == "later":
+        later = (n for n in view.calls_to(tool) if view.steps[n] > view.steps[index or 0])
+        roots = [view.calls[n].params for n in later if is_valid(view.calls[n])]
     else:
         calls = _sources(tool, view, index if source == "earlier" else None)
         roots = [call.params for call in calls if is_valid(call)]

@@ -8,6 +8,7 @@ from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
 from harness.assertions.grammar.contents import lengths
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
+from harness.assertions.grammar.field_verbs import verb_for_field
 from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.names import ELEMENT
 from harness.assertions.grammar.predicates import TWICE, predicates
@@ -46,7 +47,13 @@ from harness.assertions.syntax.conditions import (
     negation,
     on_some_element,
 )
-from harness.assertions.syntax.english import word_set
+from harness.assertions.syntax.english import (
+    KINDS_OF_THING,
+    describes_choice,
+    last_name,
+    singular,
+    word_set,
+)
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
 
@@ -80,7 +87,9 @@ def elements_of(field: Field, quantifier: str) -> Field | None:
 def field_clauses(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> Parses[Said]:
     """A field and one predicate: `amount is at most 100`, `every tag starts with x`."""
     for field, end in names.fields(cursor, cursor.skip(at, "the|its|their|a|an"), tools, under):
-        yield from about(cursor, end, field)
+        for said, after in about(cursor, end, field):
+            yield said, after
+            yield from _in_parent(cursor, after, said)
     if picked := cursor.pick(at, ELEMENTS):
         for field, end in names.fields(
             cursor, cursor.skip(picked[1], f"({ELEMENT}) (in|of) [the]"), tools, under
@@ -103,6 +112,15 @@ def about(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
         yield from field_clauses(cursor, at + 1, field.tools, field.path)
     if field.shape.fields:
         for mood, middle in moods(cursor, at):
+            for said, end in verb_for_field(cursor, middle, field.tools, field.path):
+                yield (
+                    Said(
+                        negation(said.predicate) if mood.negated else said.predicate,
+                        mood,
+                        said.field,
+                    ),
+                    end,
+                )
             if (start := cursor.take(middle, _HAS)) and not mood.negated:
                 for said, end in arguments(cursor, start, field.tools, field.path):
                     is_keys = all(one.condition == PRESENT for one in clauses_of(said.predicate))
@@ -145,7 +163,8 @@ def about_element(cursor: Cursor, at: int, one: Field) -> list[tuple[Said, int]]
     found = list(field_clauses(cursor, cursor.skip(at, "'s"), one.tools, one.path))
     for mood, middle in moods(cursor, at):
         start = cursor.take(middle, _HAS) or (mood.has_be and cursor.take(middle, "for|at|in"))
-        for said, end in arguments(cursor, start, one.tools, one.path) if start else ():
+        told = [*verb_for_field(cursor, middle, one.tools, one.path)]
+        for said, end in [*told, *(arguments(cursor, start, one.tools, one.path) if start else ())]:
             predicate = negation(said.predicate) if mood.negated else said.predicate
             found.append((Said(predicate, mood, said.field), end))
     return found
@@ -192,6 +211,9 @@ def arguments(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> P
         predicate = said.predicate
         if is_impossible(predicate):
             continue
+        after = cursor.take(end, f"[,] and no other ({ALL_ARGUMENTS}|argument|parameter|fields)")
+        if after and not under and (closed := _just_those(cursor, predicate, tools)):
+            yield said._replace(predicate=closed), after
         # `with sku A` asks for an item, where `with items.*.sku=A` speaks of them all.
         if (
             not under
@@ -212,14 +234,17 @@ def _whole_list(cursor: Cursor, at: int, tools: Tools, under: FieldPath) -> Pars
 
 def _nothing_else(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     """`only f and g`: those, and no other field of the schema."""
+    for said, end in arguments(cursor, at, tools):
+        is_names = all(one.condition == PRESENT for one in clauses_of(said.predicate))
+        if is_names and (closed := _just_those(cursor, said.predicate, tools)):
+            yield said._replace(predicate=closed), end
+
+
+def _just_those(cursor: Cursor, predicate: Predicate, tools: Tools) -> Predicate | None:
     listed = cursor.vocabulary.shape(tools[0]).fields if tools else {}
-    for said, end in arguments(cursor, at, tools) if listed else ():
-        named = {one.path[0] for one in clauses_of(said.predicate) if one.path}
-        if named <= listed.keys() and all(
-            one.condition == PRESENT for one in clauses_of(said.predicate)
-        ):
-            others = (Clause((name,), PRESENT, True) for name in listed if name not in named)
-            yield said._replace(predicate=all_of([said.predicate, *others])), end
+    named = {one.path[0] for one in clauses_of(predicate) if one.path}
+    others = (Clause((name,), PRESENT, True) for name in listed if name not in named)
+    return all_of([predicate, *others]) if listed and named <= listed.keys() else None
 
 
 def is_impossible(predicate: Predicate) -> bool:
@@ -271,6 +296,9 @@ def argument(
         else:
             yield from lacking(cursor, at + 1, tools)
         return
+    start = cursor.take(at, "at least one|one or more") if not under else 0
+    for field, end in names.fields(cursor, start, tools, ()) if start else ():
+        yield from about_elements(cursor, cursor.skip(end, "that|which|whose|where"), field, "any")
     start = cursor.skip(
         at, "(a|an|the|its|their|any) [argument|parameter|param|field]|argument|parameter"
     )
@@ -305,8 +333,18 @@ def argument(
     found += _comparative(cursor, at, tools)
     found += _as_many(cursor, at, tools)
     yield from found
+    yield from (one for said, end in found for one in _in_parent(cursor, end, said))
     if may_be_unnamed and not found and not under:
         yield from unnamed(cursor, at, tools, "with")
+
+
+def _in_parent(cursor: Cursor, at: int, said: Said) -> Parses[Said]:
+    """The end of `available_only turned on in its filters`."""
+    path = said.field.path
+    start = cursor.take(at, "(in|inside|within|under) [the|its]") if len(path) > 1 else 0
+    for parent, end in names.fields(cursor, start, said.field.tools, ()) if start else ():
+        if parent.path == path[: len(parent.path)] != path:
+            yield said, end
 
 
 def _sourced(cursor: Cursor, start: int, end: int, field: Field) -> Parses[Said]:
@@ -332,13 +370,15 @@ def _value_first(
         for field, end in names.fields(cursor, middle, tools, under):
             if field.is_list:
                 yield Said(clause(field, Size("item", count)), PLAIN, field), end
-    for count, middle in quantities.counts(cursor, at):
-        link = cursor.take(middle, f"({ELEMENT}) in [the|its]")
+        link = cursor.take(middle, f"({ELEMENT}|people|names) (in|on) [the|its]")
         for field, end in names.fields(cursor, link, tools, under) if link else ():
             if field.is_list:
                 yield Said(clause(field, Size("item", count)), PLAIN, field), end
-    for middle in range(start + 1, min(start + 6, cursor.end)):
+    yield from _two_bounds(cursor, at, tools, under)
+    for middle in range(start + 1, min(start + 7, cursor.end)):
         link = cursor.skip(middle, "(as|for|in|among) [the|a|an|its|one of the]")
+        if cursor.words[middle] in ("in", "among"):
+            yield from _in_any_of(cursor, at, middle, tools)
         for field, end in (
             names.fields(cursor, link, tools, under) if _may_be_field(cursor, link, tools) else ()
         ):
@@ -352,7 +392,7 @@ def _value_first(
                 field.types == {"number"}
                 or link > middle
                 or field.shape.enum
-                or _is_modifier(cursor, start, middle)
+                or _is_modifier(cursor, start, middle, field)
                 or not (
                     cursor.words[start].isalpha()
                     and cursor.words[start] == cursor.tokens[start].content
@@ -367,9 +407,46 @@ def _value_first(
             yield from ((Said(one, PLAIN, field), end) for one, after in found if after == middle)
 
 
-def _is_modifier(cursor: Cursor, start: int, end: int) -> bool:
-    """Whether a plain word before a field is surely its value: `high priority`."""
-    return end == start + 1 and cursor.words[end] in _CATEGORIES
+def _two_bounds(cursor: Cursor, at: int, tools: Tools, under: FieldPath) -> Parses[Said]:
+    """`at least 7 but no more than 21 extra_days`."""
+    for low, middle in quantities.bounds(cursor, at):
+        link = cursor.take(middle, "[,] (and|but)") if low.high is None else 0
+        for high, after in quantities.bounds(cursor, link) if link else ():
+            for field, end in names.fields(cursor, after, tools, under):
+                if high.low is None and field.types == {"number"}:
+                    yield Said(all_of([clause(field, low), clause(field, high)]), PLAIN, field), end
+
+
+def _in_any_of(cursor: Cursor, at: int, middle: int, tools: Tools) -> Parses[Said]:
+    """`V in the to, cc or bcc`."""
+
+    def item(start: int) -> Parses[Field]:
+        found = names.fields(cursor, cursor.skip(start, "the|its"), tools, ())
+        return [one for one in found if one[0].is_certain]
+
+    for fields, joiner, end in series(cursor, cursor.skip(middle + 1, "either|any of"), item):
+        for value, after in (
+            literals.sought(cursor, at, fields[0].element) if joiner == "or" else ()
+        ):
+            if after == middle:
+                found = any_of(clause(field, Contains(value)) for field in fields)
+                yield Said(found, PLAIN, fields[-1]), end
+
+
+def _is_modifier(cursor: Cursor, start: int, end: int, field: Field) -> bool:
+    """Whether a plain word before a field is its value: `high priority`, `the attic zone`."""
+    word = cursor.words[start]
+    if end != start + 1 or describes_choice(word):
+        return False
+    is_name = field.types == {"string"} and not (
+        field.is_prose or field.is_shortened or field.is_time
+    )
+    is_name = (
+        is_name
+        and singular(cursor.words[end]) not in KINDS_OF_THING
+        and len(last_name(field.path)) == 1
+    )
+    return cursor.words[end] in _CATEGORIES or (is_name and cursor.words[start - 1] == "the")
 
 
 def _may_be_field(cursor: Cursor, at: int, tools: Tools) -> bool:

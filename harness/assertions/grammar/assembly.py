@@ -22,7 +22,6 @@ from harness.assertions.syntax.conditions import (
     Clause,
     Compared,
     Count,
-    Equals,
     Predicate,
     Recurs,
     Reference,
@@ -282,19 +281,23 @@ def _linked_to_one(calls: Calls, manner: Manner, kind: str, other: Mention) -> A
     if manner.negated and kind not in ("before", "until", "without"):
         return None
     earlier, later = (calls, other.calls) if is_first else (other.calls, calls)
-    compared = Clause(same.path, Compared(Reference(earlier.tools[0], same.path, "earlier")))
-    parts: list[Assertion | None] = [
-        Fields(later, compared, needs_call=not (manner.only or manner.negated))
-    ]
     if "followed" in kind or (kind == "after" and other.quantifier == "every"):
-        parts.append(
-            Fields(earlier, Clause(same.path, Compared(Reference(later.tools[0], same.path))))
+        followed = Fields(
+            earlier, Clause(same.path, Compared(Reference(later.tools[0], same.path, "later")))
         )
+        return (
+            _together([followed, order.linked(calls, manner, kind, other)])
+            if "right" in kind
+            else followed
+        )
+    compared = Clause(same.path, Compared(Reference(earlier.tools[0], same.path, "earlier")))
+    preceded = Fields(later, compared, needs_call=not (manner.only or manner.negated))
     # Where each is matched by its value, the partners need not alternate.
-    is_matched = kind in ("before", "preceded", "preceded sometime") and (
+    if kind in ("before", "preceded", "preceded sometime") and (
         manner.every or other.quantifier == "every"
-    )
-    return _together(parts if is_matched else [*parts, order.linked(calls, manner, kind, other)])
+    ):
+        return preceded
+    return _together([preceded, order.linked(calls, manner, kind, other)])
 
 
 def _unordered(mention: Mention, where: Predicate | None, manner: Manner) -> Assertion | None:
@@ -411,19 +414,3 @@ def fields_of(
     every = every or (not calls.position and (mention.is_plural or bool(calls.where)))
     found = Fields(calls, predicate, "every" if every else None, not (mood.forbids or mood.only))
     return together([Called(calls, Count(2, 2)), found]) if quantifier == "both" else found
-
-
-def with_exclusions(assertion: Assertion) -> Assertion:
-    """In `f is V, not W`, the denial covers the other calls too: of that one it says nothing."""
-    if not isinstance(assertion, Fields) or assertion.quantifier or assertion.calls.position:
-        return assertion
-    parts = conjuncts(assertion.predicate)
-    values = [p for p in parts if isinstance(p, Clause) and isinstance(p.condition, Equals)]
-    pinned = {one.path for one in values if not one.negated}
-    if not (denials := [one for one in values if one.negated and one.path in pinned]):
-        return assertion
-    rest = [part for part in parts if part not in denials]
-    others = [p for p in rest if chooses(p) and getattr(p, "path", None) not in pinned]
-    scope = assertion.calls.having(all_of(others) if others else None)
-    bans = (Called(scope.having(negation(one)), NONE) for one in denials)
-    return together([assertion._replace(predicate=all_of(rest)), *bans])

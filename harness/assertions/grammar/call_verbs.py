@@ -1,13 +1,12 @@
 """What a call can be said to do: `has f V`, `omits f`, `fails`, `returns V`."""
 
-import re
-
 from harness.assertions.grammar import arguments, literals, names, quantities
 from harness.assertions.grammar.arguments import field_clauses
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.elements import with_role
+from harness.assertions.grammar.field_verbs import verb_for_field
 from harness.assertions.grammar.filters import filters, targets
 from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.predicates import predicates
@@ -18,7 +17,6 @@ from harness.assertions.grammar.selections import (
 )
 from harness.assertions.grammar.series import of_series
 from harness.assertions.grammar.spans import lasting
-from harness.assertions.grammar.time_conditions import time_conditions
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
@@ -33,7 +31,11 @@ from harness.assertions.syntax.conditions import (
     clauses_of,
     negation,
 )
-from harness.assertions.syntax.english import inflections, is_identifier, name_words, neutral_forms
+from harness.assertions.syntax.english import (
+    is_identifier,
+    name_words,
+    neutral_forms,
+)
 from harness.assertions.syntax.vocabulary import Field
 
 SETS = (
@@ -120,9 +122,16 @@ def call_verbs(
         if after := cursor.take(start, "leave~ [the]"):
             for field, middle in names.fields(cursor, after, tools, ()):
                 found += predicates(cursor, middle, field, is_argument=field.types == {"boolean"})
+                value = (
+                    cursor.take(middle, "on|at|as|set to")
+                    if not field.is_time and field.types != {"boolean"}
+                    else 0
+                )
+                for one, end in equalities(cursor, value, field) if value else ():
+                    found.append((Said(one, PLAIN, field), end))
                 if cursor.words[middle] == "out":
                     found.append((Said(clause(field, PRESENT, True), PLAIN, field), middle + 1))
-        found += _verb_for_field(cursor, start, tools)
+        found += verb_for_field(cursor, start, tools)
         found += _two_objects(cursor, start, tools)
         if tools and cursor.words[start] in neutral_forms() | {"shares", "share", "includes"}:
             found += with_role(cursor, start + 1, tools)
@@ -171,7 +180,7 @@ def call_verbs(
             and not (is_following and names.fields(cursor, start, tools, ()))
         ):
             found += arguments.arguments(cursor, cursor.skip(after, "with"), tools)
-            found += _verb_for_field(cursor, after, tools)
+            found += verb_for_field(cursor, after, tools)
             found += _filtered(cursor, after, tools)
         pinned = [one for one in found if [*clauses_of(one[0].predicate)][-1].condition != PRESENT]
         for said, end in pinned if tools and (picked or not outcome) else ():
@@ -242,49 +251,6 @@ def _filtered(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
             for found, end in filters(cursor, start, tools):
                 if len(found.parts) == 1:
                     yield Said(found.parts[0], PLAIN, anywhere(tools)), end
-
-
-def _verb_for_field(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
-    """`is assigned to V`, `is labeled V`, and `exceeds 100` where just one field is a number."""
-    if not tools or not cursor.vocabulary.tools:
-        return
-    word = cursor.words[at]
-    fields = [
-        f
-        for (name, *rest), f in cursor.vocabulary.aliases(tools[0]).items()
-        if not rest and not f.is_shortened
-    ]
-    if (
-        word.endswith(("ed", "s"))
-        and len(stem := re.sub(r"(?:l(?<=ll)|g(?<=gg))?ed$|s$", "", word)) > 2
-    ):
-        named = [
-            f
-            for f in fields
-            if f.path[-1] in (stem + "e", stem + "ee", stem, stem + "s") and f.path[-1] != word
-        ]
-        for field in named[:1]:
-            one = field._replace(is_shortened=field.is_list)
-            for predicate, end in equalities(cursor, cursor.skip(at + 1, "to|as|with"), one):
-                yield Said(predicate, PLAIN, field), end
-    dated = [
-        f
-        for f in cursor.vocabulary.aliases(tools[0]).values()
-        if not f.is_shortened
-        and len(name_words(f.path[-1])) > 1
-        and word in inflections(name_words(f.path[-1])[0])
-    ]
-    for field in dated[:1] if len(dated) == 1 else ():
-        yield from (
-            (Said(one, PLAIN, field), end) for one, end in time_conditions(cursor, at + 1, field)
-        )
-    numbers = [field for field in fields if field.types == {"number"}]
-    if (
-        len(numbers) == 1
-        and (cursor.pick(start := cursor.skip(at, "for"), quantities.SIGNS) or ("=",))[0] != "="
-    ):
-        for bounds, end in quantities.bounds(cursor, start, numbers[0]):
-            yield Said(clause(numbers[0], bounds), PLAIN, numbers[0]), end
 
 
 def of_result(cursor: Cursor, at: int, *, is_argument: bool) -> Parses[Said]:

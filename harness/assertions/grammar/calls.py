@@ -67,6 +67,8 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
     for group, middle in subjects(cursor, at + is_only, topic):
         for mood, start in moods(cursor, middle):
             is_call = all(mention.is_call for mention in group.mentions)
+            if mood.negated and group.joiner == "and":
+                start = cursor.skip(start, "both [be|get]")
             end = cursor.take(
                 start,
                 f"[successfully] ({CALLED}|runs|ran|happen~|occur~|come~|goes|go|go~ out"

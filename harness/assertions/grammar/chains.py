@@ -7,8 +7,12 @@ from harness.assertions.grammar.clauses import Said, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import PLAIN, Mood
 from harness.assertions.grammar.predicates import predicates, verb_objects
+from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     PRESENT,
+    Is,
+    Predicate,
+    Range,
     Timed,
     all_of,
     any_of,
@@ -47,6 +51,9 @@ def chained(
         is_bare = last.verb == "" and getattr(last.predicate, "condition", None) == PRESENT
         is_it = cursor.words[start] == "it"
         own = [] if is_bare and not is_it else list(predicates(cursor, start + is_it, last.field))
+        if not own and word == "or" and last.verb == "is" and _is_state(last.predicate):
+            values = equalities(cursor, start, last.field)
+            own = [(Said(one, PLAIN, last.field, "is"), end) for one, end in values]
         if (after := cursor.take(start, _LEAVES_OUT)) and last.field.tools:
             own = [(Said(clause(last.field, PRESENT, True), PLAIN, last.field), after)]
         ends = {end for _, end in own}
@@ -69,6 +76,11 @@ def chained(
                 continue
             if joiner in ("", join):
                 waiting.append((_joined((*parts, said), join), (*parts, said), join, end))
+
+
+def _is_state(predicate: Predicate) -> bool:
+    """As in `is omitted or 0`. After a value, `equalities` reads the rest."""
+    return isinstance(getattr(predicate, "condition", None), Is | Range)
 
 
 def _contrasted(cursor: Cursor, at: int, last: Said) -> Parses[Said]:

@@ -16,10 +16,11 @@ _CASE = Phrases(
     {
         "[,] (ignoring case|case-insensitive|case-insensitively|case insensitive|in any case"
         "|any case|regardless of (case|capitalization|capitalisation|casing)|ignore case"
-        "|any (casing|capitalization|capitalisation)|ignoring (capitalization"
+        "|[in] any (casing|capitalization|capitalisation)|ignoring (capitalization"
         "|capitalisation)|(case|capitalization|capitalisation) (does not matter|aside"
         "|ignored)|case insensitively|in (upper|lower) or (upper|lower) case|in (either"
-        "|whatever) case|whatever the case)": True,
+        "|whatever) case|whatever the case|(however|no matter how) it (is|'s) (capitalized"
+        "|capitalised|cased)|in any letter case)": True,
         "[,] (case-sensitive|case-sensitively|case sensitive)": False,
     }
 )

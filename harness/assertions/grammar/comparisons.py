@@ -26,6 +26,9 @@ def comparisons(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     """`greater than g`, `the same as g`, `taken from A`."""
     if picked := cursor.pick(at, quantities.SIGNS):
         sign, start = picked
+        # `longer than g` is about lengths, unless they are numbers.
+        if {"longer", "shorter"} & {*cursor.words[at:start]} and field.types != {"number"}:
+            return
         yield from _by_how_much(cursor, start, field, sign)
         gap = None if sign == "=" else quantities.bounded(sign, Decimal(0))
         for other, end in references(cursor, start, field, is_due=sign != "="):
@@ -39,7 +42,9 @@ def comparisons(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     ):
         yield from ((negation(one), end) for one, end in sameness(cursor, start, field))
     elif start := cursor.take(
-        at, "[taken|copied|obtained] from|returned by|[found|listed|present] (in|among)|one of"
+        at,
+        "[taken|copied|obtained] from|returned by|[found|listed|present|included|repeated] (in"
+        "|among)|one of",
     ):
         yield from origins(cursor, start, field)
     elif start := cursor.take(at, f"(first|previously) ({PASSED_TO})"):
@@ -84,7 +89,18 @@ def origins(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
             )
             yield clause(field, Compared(source)), end
     for other, end in references(cursor, at, field):
-        if other.source == "named" or (other.tool and cursor.words[at - 1] in ("in", "among")):
+        whole = (
+            None
+            if other.is_result
+            else cursor.vocabulary.field((other.tool,) if other.tool else field.tools, other.path)
+        )
+        is_member = cursor.words[at - 1] in ("in", "among") or cursor.words[at - 2 : at] == [
+            "one",
+            "of",
+        ]
+        if whole and whole.is_list and is_member:
+            yield clause(field, Compared(other._replace(path=whole.element.path))), end
+        elif other.source == "named" or (other.tool and cursor.words[at - 1] in ("in", "among")):
             yield clause(field, Compared(other)), end
 
 

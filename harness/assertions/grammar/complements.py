@@ -20,6 +20,7 @@ from harness.assertions.syntax.conditions import (
     Contains,
     Is,
     Predicate,
+    Range,
     Size,
     all_of,
 )
@@ -50,6 +51,12 @@ _ADJECTIVES = (
 def described(cursor: Cursor, at: int, field: Field) -> list[tuple[Predicate, int]]:
     """The complements that start with a keyword, and so need no `is` before them."""
     at = cursor.skip(at, "somewhere|anywhere|sometime|some time")
+    if (
+        cursor.words[at] == "either"
+        and "or" in cursor.words[at:]
+        and (opening := list(states(cursor, at + 1, field)))
+    ):
+        return opening
     found = [*states(cursor, at, field), *_kinds(cursor, at, field), *sizes(cursor, at, field)]
     one = field.element
     if start := cursor.take(at, "(under|inside|within|in) [the] [directory|folder]"):
@@ -167,6 +174,15 @@ def _numeric(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         for step, end in quantities.amount(cursor, start, field):
             if step:
                 yield clause(field, conditions.MultipleOf(step)), end
+    start = cursor.take(at, "strictly between")
+    for (low, high, _), end in quantities.bounds(cursor, at + 1, field) if start else ():
+        if cursor.words[end - 1] not in ("inclusive", ")"):
+            yield (
+                all_of(
+                    [clause(field, Range(low, None, True)), clause(field, Range(None, high, True))]
+                ),
+                end,
+            )
     if cursor.words[at] == "either":
         yield from _numeric(cursor, at + 1, field)
     if end := cursor.take(
@@ -179,6 +195,10 @@ def _numeric(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     share = quantities.read_number(typed[:-1]) if typed.endswith("%") else None
     reaches = [(share, at + 2)] if share else quantities.amount(cursor, at + 1, field)
     for reach, middle in reaches:
+        is_plain = field.types == {"number"} and cursor.words[middle] == "of" and middle == at + 2
+        for other, end in references(cursor, middle + 1, field, is_due=True) if is_plain else ():
+            gap = Compared(other, Range(-reach, reach), "percent" if share else None)
+            yield clause(field, gap), end
         for target, end in quantities.amount(cursor, middle + 1, field):
             if cursor.words[middle] == "of":
                 tolerance = abs(target) * reach / 100 if share else reach

@@ -12,9 +12,9 @@ from harness.assertions.grammar.joining import joined, statements, topic_of
 from harness.assertions.grammar.owners import named_fields
 from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.retries import retries
-from harness.assertions.grammar.selections import FAILED, mentions, tool_lists
+from harness.assertions.grammar.selections import FAILED, SUCCEEDED, mentions, tool_lists
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import NONE, PRESENT, SOME, Clause, negation
+from harness.assertions.syntax.conditions import NONE, PRESENT, SOME, Clause, Count, negation
 from harness.assertions.syntax.english import word_set
 from harness.assertions.syntax.nodes import (
     Assertion,
@@ -78,7 +78,16 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
         # After a verb that ends its clause, the comma is often left out.
         link = link or (middle if cursor.words[middle - 1] in _LAST_VERBS else 0)
         if link and (condition := _as_condition(assertion)) is not None:
+            if not {"exactly", "only", "just"} & {*cursor.words[:link]}:
+                condition = _or_more(condition)
             yield from _consequences(cursor, link, condition)
+
+
+def _or_more(condition: Called | Document) -> Called | Document:
+    """What fails three times has failed twice."""
+    if isinstance(condition, Called) and 0 < condition.times.least == condition.times.most:
+        return condition._replace(times=Count(condition.times.least, None))
+    return condition
 
 
 def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Parses[Assertion]:
@@ -87,8 +96,20 @@ def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Pars
     if is_called and (retried := list(retries(cursor, at, calls))):
         yield from retried
         return
+    following = cursor.take(at, "the [very] next (call|tool|tool call) (is|must be|should be) [to]")
+    for other, end in mentions(cursor, following) if following and is_called else ():
+        if other.calls.tools and not other.times and other.quantifier in ("", "some"):
+            yield nodes.If(condition, nodes.Paired(calls, other.calls, "after", True)), end
     for then, end in joined(cursor, at, Calls(calls.tools)):
         partner = _as_condition(then)
+        # `then T must have succeeded` is met by a retry.
+        if (
+            getattr(then, "predicate", None) == SUCCEEDED
+            and partner
+            and cursor.words[end - 1] == "succeeded"
+            and topic_of(then).tools != calls.tools
+        ):
+            then = partner
         if is_called and isinstance(partner, Called) and partner.times == SOME:
             if after := cursor.take(end, order.EARLIER):
                 yield Called(calls._replace(before=partner.calls), NONE), after
@@ -127,6 +148,11 @@ def with_trailing_condition(
     cursor: Cursor, at: int, then: Assertion, first: int
 ) -> Parses[Assertion]:
     """`dry_run is true when environment is production`, `T is called only if U succeeded`."""
+    if start := cursor.take(at, "[,] if [,] and only if [,]"):
+        for assertion, end in statements(cursor, start, Calls()):
+            left, right = _as_condition(then), _as_condition(assertion)
+            if left and right and topic_of(left).tools != topic_of(right).tools:
+                yield nodes.together([nodes.If(right, left), nodes.If(left, right)]), end
     start = cursor.take(at, f"[,] ({_IF}|only (if|when))")
     if cursor.words[start] == "calling":
         return
@@ -188,7 +214,8 @@ def fronted(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
         ):
             yield from retried
             continue
-        for then, end in statements(cursor, middle + 1, Calls()):
+        topic = Calls(event.calls.tools if cursor.words[middle + 1] == "it" else ())
+        for then, end in statements(cursor, middle + 1, topic):
             if isinstance(called := _as_condition(then), Called):
                 end = cursor.skip(end, "again|any more|anymore") if called.times == NONE else end
                 is_none = called.times == NONE

@@ -30,7 +30,13 @@ from harness.assertions.syntax.conditions import (
     any_of,
     negation,
 )
-from harness.assertions.syntax.english import FUNCTION_WORDS, KINDS_OF_THING, is_plain, singular
+from harness.assertions.syntax.english import (
+    FUNCTION_WORDS,
+    KINDS_OF_THING,
+    is_plain,
+    last_name,
+    singular,
+)
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
@@ -101,6 +107,12 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
     if end := cursor.take(at, "[any|no] (duplicates|duplicate (items|values|entries))"):
         yield clause(field, Is("distinct"), cursor.words[at] != "no"), end
         return
+    noun = cursor.take(at, "any|a|an|the same") if field.is_list and negated else 0
+    if noun and (end := cursor.take(noun + 1, "twice|more than once")):
+        own = {*map(singular, last_name(field.path))}
+        if singular(cursor.words[noun]) in own or cursor.take(noun, names.ELEMENT):
+            yield clause(field, Is("distinct"), True), end
+            return
     if start := cursor.take(at, "[any|no] (duplicate|repeated)"):
         for inner, end in names.fields(cursor, start, field.tools, ()):
             if inner.is_certain and inner.path[: len(field.path)] == field.path:
@@ -283,7 +295,7 @@ def _sought(cursor: Cursor, at: int, field: Field) -> list[tuple[_Sought, int]]:
             kind
             and (
                 cursor.words[kind[1] - 1].endswith("s")
-                or cursor.words[at] in ("whitespace", "emoji")
+                or cursor.words[kind[1] - 1] in ("whitespace", "emoji")
             )
         )
     )

@@ -100,11 +100,10 @@ def _asks(cursor: Cursor, at: int) -> Parses[Said]:
 
 
 def _spoken(cursor: Cursor, at: int) -> Parses[Said]:
-    if start := cursor.take(at, "the (user|customer) (is|must be|should be) (told|given|shown)"):
-        yield from (
-            (Said(one, PLAIN, _WHOLE, "contains"), end)
-            for one, end in contents(cursor, start, _WHOLE, False)
-        )
+    for mood, verb in moods(cursor, at + 2) if cursor.take(at, "the (user|customer)") else ():
+        start = cursor.take(verb, "told|given|shown") if mood.has_be else 0
+        for one, end in contents(cursor, start, _WHOLE, mood.negated) if start else ():
+            yield Said(negation(one) if mood.negated else one, mood, _WHOLE, "contains"), end
     subject = cursor.skip(at, AGENT)
     if subject == at and at > 0:
         return

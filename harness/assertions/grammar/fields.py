@@ -1,7 +1,6 @@
 """Statements about the fields of calls and about their results."""
 
 from collections.abc import Iterator
-from decimal import Decimal
 
 from harness.assertions.grammar import arguments, literals, names, quantities
 from harness.assertions.grammar.arguments import ALL_ARGUMENTS, ELEMENTS, field_clauses
@@ -13,6 +12,7 @@ from harness.assertions.grammar.complements import complements
 from harness.assertions.grammar.contents import contents
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.elements import element_clauses
+from harness.assertions.grammar.field_groups import not_in_both, several_fields
 from harness.assertions.grammar.moods import PLAIN, Mood, moods
 from harness.assertions.grammar.names import ELEMENT
 from harness.assertions.grammar.order import AGENT
@@ -22,13 +22,13 @@ from harness.assertions.grammar.references import PASSED_TO, RESULT_NOUN, keys
 from harness.assertions.grammar.selections import (
     CALL,
     FAILED,
+    SUCCEEDED,
     Group,
     Mention,
     groups,
     heads,
     mentions,
 )
-from harness.assertions.grammar.time_conditions import apart
 from harness.assertions.syntax.conditions import (
     CONSTANT,
     PRESENT,
@@ -40,7 +40,6 @@ from harness.assertions.syntax.conditions import (
     Equals,
     Is,
     Predicate,
-    Range,
     Reference,
     Size,
     all_of,
@@ -50,7 +49,7 @@ from harness.assertions.syntax.conditions import (
     negation,
 )
 from harness.assertions.syntax.english import neutral_forms, word_set
-from harness.assertions.syntax.nodes import Assertion, Calls, together
+from harness.assertions.syntax.nodes import Assertion, Calls, Fields, together
 from harness.assertions.syntax.vocabulary import Field
 
 _VERB_STARTS = word_set(
@@ -77,12 +76,26 @@ def field_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         *_shared(cursor, at),
     ):
         options = [("", middle), *filter(None, [cursor.pick(middle, _IN_EVERY)])]
+        yield from _on_attempt(cursor, middle, group, said)
         for quantifier, end in options:
             if (found := _of_group(group, said, quantifier)) is not None:
                 yield found, end
 
 
 _Statement = tuple[Group, Said, int]
+
+
+def _on_attempt(cursor: Cursor, at: int, group: Group, said: Said) -> Parses[Assertion]:
+    """The end of `T succeeds on the second try`, which says that the first failed."""
+    start = cursor.take(at, "(on|at) (the|its)")
+    nth = quantities.position(cursor, start) if start else None
+    end = nth and cursor.take(nth[1], "try|attempt|call")
+    calls = group.mentions[0].calls
+    if not (nth and end) or group != Group((Mention(Calls(calls.tools)),)) or not 0 < nth[0] < 20:
+        return
+    failures = range(1, nth[0] if said.predicate == SUCCEEDED else 0)
+    parts = [Fields(calls._replace(position=n), FAILED) for n in failures]
+    yield together([*parts, Fields(calls._replace(position=nth[0]), said.predicate)]), end
 
 
 def _of_group(group: Group, said: Said, quantifier: str) -> Assertion | None:
@@ -111,8 +124,10 @@ def _calls_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Stat
         if len(tools) > 1 and cursor.words[start] in ("all", "both") and "same" in cursor.words:
             start = middle = start + 1
         firsts = list(field_clauses(cursor, start, tools))
-        firsts += _several_fields(cursor, start, tools)
+        firsts += several_fields(cursor, start, tools)
         firsts += element_clauses(cursor, start, tools) if cursor.vocabulary.tools else ()
+        if middle == at:
+            firsts += [*_given(cursor, at, tools), *not_in_both(cursor, at, tools)]
         if start == middle:
             firsts += call_verbs(cursor, middle, tools, is_following=middle == at)
         is_field = any(field.is_certain for field, _ in names.fields(cursor, start, tools, ()))
@@ -123,10 +138,25 @@ def _calls_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Stat
         yield from ((group, said, end) for said, end in clauses(cursor, firsts, tools))
 
 
+def _given(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """`a non-empty note is required`, `any carrier other than V is fine`, of known calls."""
+    for said, middle in arguments.argument(cursor, at, tools, (), False):
+        is_bare = said.predicate == clause(said.field, PRESENT) and cursor.words[at] != "no"
+        for mood, verb in moods(cursor, middle) if not is_bare else ():
+            if end := cursor.take(verb, "required|needed|passed|given|provided|supplied|used"):
+                if not mood.negated:
+                    is_rule = cursor.words[verb] in ("required", "needed")
+                    yield said._replace(mood=mood.adding("always") if is_rule else mood), end
+            elif cursor.words[at] == "any" and not mood.negated:
+                end = cursor.take(verb, "fine|ok|okay|acceptable|allowed")
+                if end and all(one.negated for one in clauses_of(said.predicate)):
+                    yield said, end
+
+
 def _any_call(cursor: Cursor, at: int, group: Group) -> Iterator[_Statement]:
     """`no call fails`, `no tool call contains "x"`, `no call sets force to true`."""
     [mention, *others] = group.mentions
-    if others or not mention.quantifier:
+    if others or not (mention.quantifier or mention.times):
         return
     for said, end in call_verbs(cursor, cursor.skip(at, "argument|arguments"), ()):
         paths = [one.path for one in clauses_of(said.predicate)]
@@ -152,39 +182,6 @@ def _across_tools(said: Said) -> Said:
             lambda one: one._replace(condition=SHARED) if one.condition == CONSTANT else one,
         )
     )
-
-
-def _several_fields(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
-    """`f and g are present`, `f and g are different`."""
-
-    def item(start: int) -> Parses[Field]:
-        return [one for one in names.fields(cursor, start, tools, ()) if one[0].is_certain]
-
-    for found, joiner, middle in series(cursor, at, item):
-        if joiner != "and":
-            continue
-        for mood, start in moods(cursor, middle) if len(found) == 2 else ():
-            if end := cursor.take(
-                start, "the same|equal|identical|match|different|differ|distinct"
-            ):
-                is_same = not cursor.words[start].startswith("di")
-                same = clause(
-                    found[1], Compared(Reference(None, found[0].path)), is_same == mood.negated
-                )
-                yield Said(same, mood, found[1]), end
-                return
-            if end := cursor.take(start, "[fall~] on the same (day|date)"):
-                day = Compared(Reference(None, found[0].path), Range(Decimal(0), Decimal(0)), "day")
-                yield Said(clause(found[1], day, mood.negated), mood, found[1]), end
-            for gap, end in apart(cursor, start, found[0]):
-                far = Compared(Reference(None, found[0].path), gap, "distance")
-                yield Said(clause(found[1], far, mood.negated), mood, found[1]), end
-                return
-        readings = [list(predicates(cursor, middle, field)) for field in found]
-        for said, end in readings[-1]:
-            parts = [[one.predicate for one, after in each if after == end] for each in readings]
-            if all(parts):
-                yield said._replace(predicate=all_of(one[0] for one in parts), verb=""), end
 
 
 def _field_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Statement]:
@@ -264,7 +261,10 @@ def _agent_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
 def _scope_last(cursor: Cursor, at: int) -> Iterator[_Statement]:
     """`f should be V in the T call`, `no duplicates in the f passed to T`."""
     if start := cursor.take(
-        at, "[there (are|should be|must be)] no (duplicates|repeats) (in|among) [the]"
+        at,
+        "([there (are|should be|must be)] no|there (are not|(should|must) (not"
+        "|never) be) [any]) (duplicates|repeats|(duplicate|repeated) (entries|values|items)) (in"
+        "|among) [the]",
     ):
         for mention, field, end in named_fields(cursor, start):
             yield Group((mention,)), Said(clause(field, Is("distinct")), PLAIN, field), end
@@ -290,7 +290,7 @@ def _scope_last(cursor: Cursor, at: int) -> Iterator[_Statement]:
             if tools := mention.calls.tools:
                 firsts = [
                     *field_clauses(cursor, at, tools),
-                    *_several_fields(cursor, cursor.skip(at, "the|both"), tools),
+                    *several_fields(cursor, at, tools),
                 ]
                 for said, after in clauses(cursor, firsts, tools):
                     if after == middle:

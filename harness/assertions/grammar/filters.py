@@ -13,10 +13,12 @@ from harness.assertions.grammar.arguments import (
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said, Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
+from harness.assertions.grammar.formats import DOMAIN, endings
 from harness.assertions.grammar.moods import PLAIN
 from harness.assertions.grammar.unnamed import ENDPOINTS, implied_field, unnamed
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
+    ANY_ARGUMENT,
     PRESENT,
     Clause,
     Contains,
@@ -55,6 +57,12 @@ def filters(cursor: Cursor, at: int, tools: Tools) -> Parses[Filter]:
     for found, end in _phrase(cursor, picked[1], tools, picked[0]) if picked else ():
         yield found, end
         for more, after in filters(cursor, end, tools):
+            last = [*clauses_of(found.parts[0])][-1]
+            # In `with send_at on Monday`, the second phrase is the value of the first.
+            if last.condition == PRESENT and any(
+                one.path == last.path for one in clauses_of(more.parts[0])
+            ):
+                continue
             yield Filter(tuple(all_of([a, b]) for a in found.parts for b in more.parts)), after
 
 
@@ -91,6 +99,8 @@ def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tup
             (said._replace(predicate=negation(said.predicate)), end)
             for said, end in targets(cursor, start, tools, preposition)
         ]
+    if not named and preposition == "to" and (addressed := list(_to_domain(cursor, at, tools))):
+        return addressed
     if not named:
         named = list(unnamed(cursor, at, tools, preposition))
     if not named and (field := implied_field(cursor, at + 1, tools, preposition)):
@@ -98,6 +108,23 @@ def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tup
             named.append((Said(clause(field.element, Equals((value,))), PLAIN, field, "is"), end))
     found = chained(cursor, named, lambda n: argument(cursor, n, tools, (), False))
     return [(said, end) for said, end in found if not is_impossible(said.predicate)]
+
+
+def _to_domain(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """What follows `to`: `addresses at acme.com`, `anyone outside acme.com`."""
+    outside = cursor.take(
+        at, "(anyone|anybody|someone|[an|any] (address|addresses)) outside [of] [the]"
+    )
+    domain = outside and DOMAIN.fullmatch(str(cursor.tokens[outside].content))
+    found = (
+        [(f"@{domain[1]}", cursor.skip(outside + 1, "domain"))] if domain else endings(cursor, at)
+    )
+    for ending, end in found:
+        field = implied_field(cursor, at, tools, "to")
+        if field and field.path != (ANY_ARGUMENT,):
+            inside = clause(field.element, Contains(literals.quoted(ending), "end", True))
+            stranger = inside._replace(negated=True, elements="any" if field.is_list else None)
+            yield Said(stranger if outside else inside, PLAIN, field), end
 
 
 def _each_of(cursor: Cursor, at: int, first: Said) -> Parses[Filter]:
@@ -133,7 +160,7 @@ def _each_of(cursor: Cursor, at: int, first: Said) -> Parses[Filter]:
         return [
             (p, end)
             for p, end in equalities(cursor, n, field)
-            if end == n + 1 or not cursor.tokens[n].content.islower()
+            if (end == n + 1 or not cursor.tokens[n].content.islower()) and cursor.words[n] != "one"
         ]
 
     for others, joiner, end in series(cursor, start, item):

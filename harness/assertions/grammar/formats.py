@@ -9,7 +9,7 @@ from harness.assertions.syntax.conditions import Contains, Count, Matches, Predi
 from harness.assertions.syntax.vocabulary import Field
 
 _OPENING = "[a|an] [string|id|code] [(of|in) the (form|format)|formatted as] [the prefix]"
-_THEN = "[,] (followed by|plus|[and] then|and)"
+_THEN = "[,] (followed [only|immediately|directly] by [only]|plus|[and] then|and)"
 _CLASSES = Phrases(
     {
         "digit~|numbers": "[0-9]",
@@ -19,10 +19,14 @@ _CLASSES = Phrases(
         "alphanumeric character~": "[A-Za-z0-9]",
         "(hex|hexadecimal) (digit~|character~)": "[0-9A-Fa-f]",
         "hyphen|dash": "-",
+        "plus [sign]": "[+]",
+        "hash [sign|symbol]": "#",
+        "dot|period": "[.]",
+        "slash": "[/]",
         "underscore": "_",
     }
 )
-_DOMAIN = re.compile(r"@?((?:[\w-]+\.)+[a-z]{2,})")
+DOMAIN = re.compile(r"@?((?:[\w-]+\.)+[a-z]{2,})")
 
 
 def formats(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
@@ -31,7 +35,7 @@ def formats(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         return
     for pattern, end in sequence(cursor, cursor.skip(at, _OPENING)):
         yield clause(field, Matches(rf"/\A{pattern}\Z/", is_format=True)), end
-    for ending, end in _endings(cursor, at):
+    for ending, end in endings(cursor, at):
         yield clause(field, Contains(literals.quoted(ending), "end", ignore_case=True)), end
 
 
@@ -61,12 +65,12 @@ def _part(cursor: Cursor, at: int) -> tuple[str, bool, int] | None:
     return None
 
 
-def _endings(cursor: Cursor, at: int) -> Parses[str]:
+def endings(cursor: Cursor, at: int) -> Parses[str]:
     """`an @example.com address`, `at the example.com domain`, `a .pdf file`."""
     link = cursor.take(at, "[[an] [email] (address|addresses)] (at|on|in|from) [the] [domain]")
     start = link or cursor.skip(at, "a|an")
     typed = str(cursor.tokens[start].content)
-    if domain := _DOMAIN.fullmatch(typed):
+    if domain := DOMAIN.fullmatch(typed):
         noun = cursor.take(start + 1, "domain" if link else "[email] (address|addresses)|email")
         if noun or (link and {"address", "addresses", "domain"} & {*cursor.words[at:link]}):
             yield f"@{domain[1]}", noun or start + 1

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
-from harness.assertions.grammar.assembly import with_exclusions
 from harness.assertions.grammar.calls import call_statements
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.documents import reply_statements, state_statements
+from harness.assertions.grammar.exclusions import with_exclusions, with_only
 from harness.assertions.grammar.fields import field_statements
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import NONE
@@ -28,12 +28,13 @@ _SUBJECTS: list[Rule] = [call_statements, field_statements, reply_statements, st
 # Rarer ones, each with words of which its sentences have one. Others neither load nor try it.
 _CUED = {
     "sequences:sequence_statements": word_set(
-        f"order sequence exactly between next before after following it only last final initial "
+        f"order sequence exactly every each all between next before after following it only last "
+        f"final initial "
         f"second-to-last earlier later {' '.join(ORDINALS)}"
     ),
     "tallies:tally_statements": word_set(
         "valid schema schemas number count total as than per each every any single given different "
-        "distinct equally exactly"
+        "distinct equally exactly together combined between exclusive"
     ),
     "repeats:repeat_statements": word_set(
         "same two twice again than times identical duplicate duplicated repeat repeats repeated "
@@ -63,7 +64,7 @@ def statements(cursor: Cursor, at: int, topic: Calls | None) -> list[tuple[Asser
     if key not in cursor.memo:
         cued = [_rule(name) for name, cues in _CUED.items() if not cues.isdisjoint(cursor.words)]
         parses = [one for rule in (*_SUBJECTS, *cued) for one in rule(cursor, at, topic)]
-        found = [(with_exclusions(one), end) for one, end in parses]
+        found = [(with_only(cursor, with_exclusions(one)), end) for one, end in parses]
         if len(found) > 4:
             found = list({(repr(one), end): (one, end) for one, end in found}.values())
         cursor.memo[key] = found
@@ -113,7 +114,9 @@ def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
         is_open = isinstance(last, Called) and not last.calls.where and last.times != NONE
         following = topic_of(last) if is_open else Calls()
         if cursor.words[end] == "(" and not joiner:
-            for aside, after in statements(cursor, end + 1, Calls()):
+            for aside, after in statements(cursor, end + 1, Calls()) or statements(
+                cursor, end + 1, Calls(topic_of(last).tools)
+            ):
                 if cursor.words[after] == ")":
                     waiting.append(((*parts, aside), "and", after + 1))
         if not (picked := cursor.pick(end, _JOINERS)) or joiner not in ("", picked[0]):

@@ -222,6 +222,12 @@ def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> P
         # `the order number, A-12` at the very end; sooner, the comma could make a list.
         if cursor.words[first] == "," and first + 2 == cursor.end and start > at:
             first += 1
+        if (
+            word in ("link", "url")
+            and cursor.words[first] == "to"
+            and "/" in cursor.words[first + 1]
+        ):
+            first += 1
         if cursor.words[first] == "of" and read_number(cursor.words[first + 1]) is not None:
             first += 1
         for value, end in values(cursor, first, field):
@@ -256,6 +262,8 @@ def sought(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
         )
         noun = singular(cursor.words[end])
         is_own_noun = bool(field.path) and noun == singular(field.path[-2:][0].lower())
+        if not value.is_bare and cursor.tokens[at + 1].kind == "quoted" and not noun.isalpha():
+            found.append((value, end))
         if (
             is_own_noun
             or (is_marked and (noun in KINDS_OF_THING or noun == "clause"))
@@ -285,7 +293,7 @@ def moment(cursor: Cursor, at: int) -> tuple[str, int] | None:
                 == ")"
             ):
                 end = close + 1
-            return text, cursor.skip(cursor.reach(end), "'s date")
+            return text, cursor.skip(cursor.reach(end), "['s date] [[,] at any time [of day]]")
     return None
 
 

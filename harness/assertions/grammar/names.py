@@ -29,7 +29,7 @@ FIELD_NOUN = (
     "argument|arg|parameter|param|field|fields|value|values|flag|option|property"
     "|attribute|list|array|object|filter"
 )
-ELEMENT = "item|items|element|elements|entry|entries|value|values|address|addresses"
+ELEMENT = "item~|element~|entry|entries|value|values|address|addresses|id|ids|recipient~|member~"
 _VALUE_NOUN = (
     "date|time [of day]|times|dates|timestamp|number|name|code|text|string|count|level"
     "|address|line|setting|reading|type"

@@ -33,7 +33,9 @@ TRIAL = (
     "|the whole thing"
 )
 CALLS = (
-    "call~|use~|invoke~|run~|execute~|trigger~|attempt~|try~|hit|hits|touch~|poll~|query~"
+    "[((go|goes|went|move~) on|proceed~|try~|attempt~|continue~) to] (call|use|invoke|run)|(keep~"
+    "|resort~ to) (calling|using)"
+    "|call~|use~|invoke~|run~|execute~|trigger~|attempt~|try~|hit|hits|touch~|poll~|query~"
     "|consult~|fire~|resort~ to|rely~ on|reach~ for|fall~ back (on|to)|(go|goes|went) "
     "(back|on) to|proceed~ to|check~|look~ at"
 )
@@ -130,6 +132,8 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
                 continue
             if outcome := cursor.pick(verb, OUTCOMES):
                 yield having(group, outcome[0]), outcome[1]
+            elif verb == cursor.end and cursor.words[middle:verb] in (["does"], ["is"], ["did"]):
+                yield group, verb
             elif end := cursor.take(
                 verb,
                 f"{CALLED}|runs|ran|happens|returns|returned|completes|completed|finishes"

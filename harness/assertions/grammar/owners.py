@@ -46,6 +46,15 @@ def owned(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[tuple[Mentio
     """A field and then its calls; or a field alone, where just one tool has it."""
     is_named = False
     for middle in range(at + 1, min(at + 7, cursor.end - 1)):
+        # `the f that T was called with`
+        tool = names.tool(cursor, middle + 1) if cursor.words[middle] == "that" else None
+        end = tool and cursor.take(
+            middle + 2, "(was|is|gets) (called (with|for|on)|given|passed)|receive~|use~|get~"
+        )
+        for field, after in names.fields(cursor, at, (tool,), ()) if tool and end else ():
+            if after == middle and field.is_certain and tool and end:
+                is_named = True
+                yield Mention(Calls((tool,))), field, end
         if link := handed_to(cursor, middle) or cursor.take(middle, _OF):
             for mention, end in mentions(cursor, link):
                 for field, after in (

@@ -83,6 +83,7 @@ def _distinct(found: list[Assertion]) -> list[Assertion]:
 
 def _readings_after_moves(cursor: Cursor) -> list[Assertion]:
     """Those that take the fewest moves."""
+    from harness.assertions.grammar.narration import narrated
     from harness.assertions.grammar.rewrites import rewritten
 
     vocabulary, seen = cursor.vocabulary, {cursor.sentence}
@@ -90,13 +91,14 @@ def _readings_after_moves(cursor: Cursor) -> list[Assertion]:
     cursors = [Cursor(cursor.sentence, vocabulary)]
     if start := max(_starts(cursors[0])):
         cursors.append(Cursor(cursor.sentence[cursor.tokens[start].start :], vocabulary))
+    plain = cursors[-1:]
     for _ in range(_MAX_MOVES):
         sentences = dict.fromkeys(one for each in cursors for one in rewritten(each))
         cursors = [Cursor(one, vocabulary) for one in sentences if one not in seen][:_MAX_REWRITES]
         seen.update(sentences)
         if found := [one for each in cursors for one in _readings(each)]:
             return _distinct(found)
-    return []
+    return _distinct([one for each in plain for one in narrated(each)])
 
 
 def _split_turn(sentence: str) -> tuple[int | None, str]:
@@ -169,4 +171,6 @@ def _starts(cursor: Cursor) -> set[int]:
         if is_reason and not is_claim and cursor.vocabulary.tools:
             at = cursor.skip(comma + 1, "so")
             break
-    return {at, cursor.skip(at, _PREAMBLE)}
+    start = cursor.skip(at, _PREAMBLE)
+    # `check`, `keep` and the like may be the sentence's own verb.
+    return {start} if words[start - 1] in ("sure", "ensure", "that", "please") else {at, start}

@@ -30,8 +30,9 @@ TWICE = "(appear~|occur~|listed|used|show~ up) (twice|more than once)|repeat~|du
 _VERBS = Phrases(
     {
         f"contain~|include~|{SAYS}|reference~|refer~ to|name~|list~|show~|report~|give~"
-        f"|provide~|confirm~|relay~|spell~ out|point~ out|(apologise~|apologize~) with"
-        f"|({TELLS_USER})|cover~|hold~|carry~"
+        f"|provide~|confirm~|relay~|spell~ out|point~ out|(apologise~|apologize~|greet~|thank~"
+        f"|address~) [the (user|customer|recipient)] (with|as|by saying)|({TELLS_USER})|cover~"
+        f"|hold~|carry~"
         "|share~|use~|has|have|having|with": "contains",
         "omit~|exclude~|lack~|avoid~|without|leave~ out|free (of|from)|(make"
         "|makes) no (mention of|reference to)": "lacks",
@@ -58,6 +59,8 @@ def predicates(cursor: Cursor, at: int, field: Field, *, is_argument: bool = Fal
                 said._replace(predicate=any_of([clause(field, PRESENT, True), said.predicate])),
                 end,
             )
+    if is_argument and cursor.take(at, "to (be|contain|include|equal|match|start|end|have)"):
+        at += 1
     for mood, start in moods(cursor, at):
         if cursor.words[start] in ("required", "mandatory"):
             # What is not required may still be there.

@@ -221,6 +221,10 @@ def counts(cursor: Cursor, at: int) -> Parses[Count]:
     for found, end in bounds(cursor, at):
         if (count := as_count(found)) and cursor.words[end - 1][:1] not in ("$", "€", "£"):
             yield count, end
+            link = cursor.take(end, "[,] (and|but)") if count.most is None else 0
+            for upper, after in counts(cursor, link) if link else ():
+                if not upper.least and (upper.most or 0) >= count.least:
+                    yield Count(count.least, upper.most), after
             if count.least == count.most and cursor.words[end] == "or":
                 yield from _or_next(cursor, end + 1, count.least)
 
@@ -232,7 +236,7 @@ def _or_next(cursor: Cursor, at: int, least: int) -> Parses[Count]:
 
 _COUNT_WORDS = Phrases(
     {
-        "[exactly|only|just] (a|one) single|a single|single": Count(1, 1),
+        "[exactly|only|just] (a|one) single|a single|single|one and only one": Count(1, 1),
         "multiple": Count(2, None),
         "a pair of": Count(2, 2),
         "a dozen": Count(12, 12),
@@ -272,6 +276,8 @@ def frequencies(cursor: Cursor, at: int) -> Parses[Count]:
     at = cursor.skip(at, "a total of")
     for (count, _), end in counted(cursor, at, _TIMES):
         yield count, end
+    if end := cursor.take(at, "a second time|repeatedly"):
+        yield Count(2, None), end
     if end := cursor.take(at, "once or twice"):
         yield Count(1, 2), end
     if end := cursor.take(

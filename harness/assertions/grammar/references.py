@@ -6,7 +6,7 @@ from harness.assertions.grammar import names
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.quantities import position
 from harness.assertions.syntax.conditions import Reference
-from harness.assertions.syntax.english import FUNCTION_WORDS, last_name
+from harness.assertions.syntax.english import FUNCTION_WORDS, is_slip, last_name
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
 
@@ -28,7 +28,10 @@ _RETURNED_BY = (
 _COMBINED: Phrases[Literal["sum", "count"]] = Phrases(
     {"the (sum|total) of [all]": "sum", "the (number|length|count) of [items in]": "count"}
 )
-_PRONOUN = "the (one|value)|that|one|a value|what [was]|whatever|one of (those|the ones|the values)"
+_PRONOUN = (
+    "the [same] (one|value|ones)|that|those|one|a value|what [was]|whatever|one of (those"
+    "|the ones|the values)"
+)
 
 
 def tool_phrase(cursor: Cursor, at: int) -> tuple[str, int] | None:
@@ -105,7 +108,10 @@ def _single(cursor: Cursor, at: int, field: Field, is_due: bool) -> Parses[Refer
     for other, end in names.fields(cursor, start, field.tools, ()) if field.tools else ():
         is_listed = other.path[0] in cursor.vocabulary.shape(field.tools[0]).fields
         if (is_listed or (is_due and other.is_certain)) and other.path != field.path:
-            yield Reference(None, other.path), end
+            yield (
+                Reference(None, other.element.path if cursor.words[at] == "one" else other.path),
+                end,
+            )
     # With no schemas, too much English would look like a tool and its field.
     if cursor.vocabulary.tools is not None or "_" in cursor.text(at, max(cursor.end, at + 1)):
         for one, end in (*_after_tool(cursor, at), *_before_tool(cursor, at, start, field)):
@@ -143,7 +149,14 @@ def _after_tool(cursor: Cursor, at: int) -> Parses[Reference]:
             yield Reference(tool, (), "named"), end
         yield from ((Reference(tool, key, "named"), after) for key, after in keys(cursor, end))
     elif "_" in tool or cursor.vocabulary.tools:
-        for other, end in names.fields(cursor, start, (tool,), ()):
+        own = names.fields(cursor, start, (tool,), ())
+        # `get_order's total`, which is not among its parameters, is in its result.
+        if not own and start > named[1] and cursor.vocabulary.shape(tool).fields:
+            taken = cursor.vocabulary.shape(tool).fields
+            for key, end in keys(cursor, start):
+                if not any(is_slip(key[0], name) for name in taken) and end == start + 1:
+                    yield Reference(tool, key, "named"), end
+        for other, end in own:
             if other.is_certain:
                 yield (
                     Reference(

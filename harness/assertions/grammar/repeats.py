@@ -160,7 +160,11 @@ def _owners(cursor: Cursor, at: int, field: Field) -> list[tuple[Calls, int]]:
 def _reused_fields(cursor: Cursor, at: int) -> Iterator[tuple[Field, int, bool]]:
     """The field, the position after its verb, and whether the verb still needs a `twice`."""
     start = cursor.take(at, "the same|no")
-    for field, middle in names.owned_fields(cursor, start) if start else ():
+    tool = names.tool(cursor, start) if start else None
+    found = (
+        names.fields(cursor, start + 1, (tool,), ()) if tool else names.owned_fields(cursor, start)
+    )
+    for field, middle in found if start else ():
         for mood, verb in (
             moods(cursor, middle) if not field.is_list and "*" not in field.path else ()
         ):

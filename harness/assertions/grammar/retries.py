@@ -1,12 +1,14 @@
 """What follows a failure: `it is retried`, `the agent does not try again`."""
 
 from harness.assertions.grammar import names, quantities
+from harness.assertions.grammar.arguments import ALL_ARGUMENTS
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.order import AGENT, CALLED, CALLS
 from harness.assertions.grammar.selections import FAILED, mentions
-from harness.assertions.syntax.conditions import NONE, SOME, Count
-from harness.assertions.syntax.nodes import Assertion, Called, Calls, If, Paired
+from harness.assertions.syntax.conditions import NONE, SOME, Clause, Compared, Count, Reference
+from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields, If, Paired
+from harness.assertions.syntax.vocabulary import Field
 
 
 def retry_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
@@ -49,6 +51,11 @@ def retries(cursor: Cursor, at: int, failed: Calls) -> Parses[Assertion]:
         later = Calls(failed.tools, after=failed)
         each = If(Called(failed, SOME), Paired(failed, Calls(failed.tools), "after"))
         yield Called(later, NONE) if mood.negated else each, middle
+        link = cursor.take(middle, "with the same") if not mood.negated else 0
+        whole = [(Field(()), end)] if link and (end := cursor.take(link, ALL_ARGUMENTS)) else []
+        for field, end in whole or (names.fields(cursor, link, failed.tools, ()) if link else ()):
+            same = Compared(Reference(failed.tools[0], field.path, "later"))
+            yield Fields(failed, Clause(field.path, same), "every", needs_call=False), end
         for count, end in quantities.frequencies(cursor, middle):
             if not mood.negated:
                 yield each if count == SOME else If(Called(failed, SOME), Called(later, count)), end

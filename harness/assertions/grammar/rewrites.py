@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from harness.assertions.grammar import names
 from harness.assertions.grammar.cursor import Cursor, Phrases
+from harness.assertions.grammar.filters import filters
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.owners import handed_to, named_fields
@@ -16,8 +17,11 @@ from harness.assertions.grammar.quantities import position
 from harness.assertions.grammar.selections import CALL, heads, paraphrases
 from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
+    NEUTRAL_VERBS,
+    NUMBER_WORDS,
     is_judgement,
     last_name,
+    name_words,
     neutral_forms,
     singular,
     word_set,
@@ -26,13 +30,31 @@ from harness.jsondata.paths import dotted
 
 _AUXILIARIES = word_set("is are was were does do did should must may can will")
 _CONDITIONS = word_set("if when whenever unless")
-_BEFORE_SERIES = word_set("across between each over successive consecutive one")
+_BEFORE_SERIES = word_set("across between each over successive consecutive subsequent every one")
+_FRONTED = (
+    "[in|somewhere] between|at (some|any) point|in total|at least once|[right|immediately|just"
+    "|sometime] (before|after)"
+    "|until|prior to|once|with|using|via|without|throughout|during|[somewhere] in (the"
+    "|its) [final] (reply|response|answer)"
+)
+_BASE_VERBS = word_set(
+    "be have use call contain include mention say match equal end fall come pass set fail succeed "
+    "stay exceed return happen not never appear"
+)
 _SCOPE = "[,] (in|on|for|of|to|with|via|using|through|across|inside|within|when (calling|it calls))"
 
 
 def rewritten(cursor: Cursor) -> Iterator[str]:
     """The sentences that one move makes of this one."""
-    moves = [_uninverted, _unless_first, _phrase_last]
+    moves = [
+        _uninverted,
+        _unless_first,
+        _phrase_last,
+        _adverb_moved,
+        _reply_first,
+        _left_alone,
+        _expected,
+    ]
     if cursor.vocabulary.tools:
         moves += [_ordinal_in_full, _field_first, _subject_first, _owner_named, _scope_first]
         moves += [_field_for_gloss, _restatement]
@@ -80,11 +102,61 @@ def _unless_first(cursor: Cursor) -> Iterator[str]:
 
 def _phrase_last(cursor: Cursor) -> Iterator[str]:
     """`between A and B, there is no T call` is `there is no T call between A and B`."""
-    if cursor.take(0, "[in|somewhere] between|at (some|any) point|in total|at least once"):
-        for at in range(2, cursor.end):
-            if cursor.words[at] in (",", "there"):
+    if not cursor.take(0, _FRONTED):
+        return
+    for at in range(2, cursor.end):
+        if cursor.words[at] in (",", "there") or cursor.take(at, "the (agent|model|assistant)"):
+            # After two statements, the phrase would belong to the second alone.
+            if not {"and", "but", "or"} & {*cursor.words[at:]}:
                 yield f"{_text(cursor, cursor.skip(at, ','))} {_text(cursor, 0, at)}"
-                return
+            return
+
+
+def _adverb_moved(cursor: Cursor) -> Iterator[str]:
+    """`is sent only to V` is `is only sent to V`. `at all` adds nothing, wherever it stands."""
+    for at in range(2, cursor.end - 1):
+        if cursor.take(at, "(only|exclusively) (to|for|with|on|in|from)"):
+            verb = _text(cursor, at - 1, at)
+            yield f"{_text(cursor, 0, at - 1)} only {verb} {_text(cursor, at + 1)}"
+        elif cursor.take(at, "at all") and not cursor.words[at + 2].startswith("time"):
+            yield f"{_text(cursor, 0, at)} {_text(cursor, at + 2)}"
+
+
+def _reply_first(cursor: Cursor) -> Iterator[str]:
+    """`the agent ends its reply with V` is `the reply ends with V`."""
+    subject = cursor.skip(0, AGENT)
+    for _, verb in moods(cursor, subject):
+        start = cursor.take(verb, "end~|start~|begin~|open~|close~|finish~|keep~")
+        if start and (
+            end := cursor.take(start, "(its|the) [final] (reply|response|answer|message)")
+        ):
+            own = "is" if cursor.words[verb].startswith("ke") else _text(cursor, verb, start)
+            yield (
+                f"{_text(cursor, start, end)} {_text(cursor, subject, verb)} {own} "
+                f"{_text(cursor, end)}"
+            )
+
+
+def _left_alone(cursor: Cursor) -> Iterator[str]:
+    """`must leave V alone` is `must not touch V`."""
+    verb = next((at for at in range(cursor.end) if cursor.take(at, "leave|leaves")), None)
+    if verb is not None and "alone" in cursor.words[verb:] and not _is_denial(cursor):
+        at = cursor.words.index("alone")
+        yield (
+            f"{_text(cursor, 0, verb)} never touches {_text(cursor, verb + 1, at)} "
+            f"{_text(cursor, at + 1)}"
+        )
+
+
+def _expected(cursor: Cursor) -> Iterator[str]:
+    """`I expect f to be V` is `f should be V`."""
+    start = cursor.take(0, "[i|we|i'd|we'd|(i|we) would] (expect|want|need|like|require)")
+    for at in range(start + 1, cursor.end - 1) if start else ():
+        verb = cursor.words[at + 1]
+        if cursor.words[at] == "to" and (verb in NEUTRAL_VERBS or verb in _BASE_VERBS):
+            is_denied = cursor.words[at - 1] in ("not", "never")
+            mood = "should not" if is_denied else "should"
+            yield f"{_text(cursor, start, at - is_denied)} {mood} {_text(cursor, at + 1)}"
 
 
 def _ordinal_in_full(cursor: Cursor) -> Iterator[str]:
@@ -98,43 +170,44 @@ def _ordinal_in_full(cursor: Cursor) -> Iterator[str]:
             rest = _text(cursor, cursor.skip(nth[1], "one|call|time|attempt"))
             yield f"{_text(cursor, 0, nth[1])} {tool} call {rest}"
         tool = named or tool
+    # `the production one`
+    for _, tool in _tools(cursor)[:1]:
+        for at in range(3, cursor.end):
+            if (
+                cursor.words[at] == "one"
+                and cursor.words[at - 2] == "the"
+                and not position(cursor, at - 1)
+            ):
+                yield f"{_text(cursor, 0, at)} {tool} call {_text(cursor, at + 1)}"
 
 
 def _field_first(cursor: Cursor) -> Iterator[str]:
     """`V is the f passed to T` is `the f passed to T is V`."""
     for at in range(1, min(6, cursor.end)):
+        # `Ticket TK-41` is `the ticket TK-41`.
+        is_labelled = at == 2 and cursor.words[0].isalpha() and not cursor.words[1].isalpha()
+        value = (
+            f"the {cursor.words[0]} {_text(cursor, 1, 2)}" if is_labelled else _text(cursor, 0, at)
+        )
         for mood, verb in moods(cursor, at):
             is_copula = mood.has_be and cursor.words[verb] == "the"
             if is_copula and any(end == cursor.end for *_, end in named_fields(cursor, verb + 1)):
-                label = (
-                    "the "
-                    if at == 2
-                    and cursor.words[0].isalpha()
-                    and cursor.words[0] != "the"
-                    and not cursor.words[1].isalpha()
-                    else ""
-                )
-                value = (
-                    label + cursor.words[0] + " " + _text(cursor, 1, at)
-                    if label
-                    else _text(cursor, 0, at)
-                )
                 yield f"{_text(cursor, verb)} {_text(cursor, at, verb)} {value}"
 
 
 def _subject_first(cursor: Cursor) -> Iterator[str]:
-    """`for surgery visits, T needs f` is `T calls with visit_type surgery needs f`."""
+    """`for surgery visits, T needs f` is `if T is called for surgery, T needs f`."""
     tools = _tools(cursor)
-    if cursor.words[0] != "for" or len(tools) != 1 or "," not in cursor.words[2:4]:
+    if cursor.words[0] not in ("for", "in", "on", "with") or len(tools) != 1:
         return
-    comma, [(at, tool)] = cursor.words.index(","), tools
-    fields = cursor.vocabulary.own_fields((tool,))
-    fitting = [one for one in fields if cursor.words[1] in (one.shape.enum or ())]
-    if len(fitting) == 1 and at > comma:
-        noun = singular(cursor.words[2])
-        if comma == 2 or noun in last_name(fitting[0].path) or paraphrases(cursor, [noun], tool):
-            condition = f"{tool} {fitting[0].path[0]} is {cursor.words[1]}"
-            yield f"if {condition}, {_text(cursor, comma + 1)}"
+    [(at, tool)] = tools
+    comma = cursor.words.index(",") if "," in cursor.words[:at] else 0
+    for _, end in filters(cursor, 0, (tool,)) if comma else ():
+        rest = cursor.words[end:comma]
+        owned = {word for f in cursor.vocabulary.own_fields((tool,)) for word in last_name(f.path)}
+        is_noun = len(rest) == 1 and (singular(rest[0]) in owned or paraphrases(cursor, rest, tool))
+        if end == comma or is_noun:
+            yield f"if {tool} is called {_text(cursor, 0, end)}, {_text(cursor, comma + 1)}"
 
 
 def _owner_named(cursor: Cursor) -> Iterator[str]:
@@ -168,6 +241,7 @@ def _scope_first(cursor: Cursor) -> Iterator[str]:
         # Without its tool, a participle would be left to pass for something else.
         if cursor.words[first - 1] == "made" or handed_to(cursor, first - 1) == link:
             continue
+        link = link and cursor.skip(link, "the same") if cursor.words[at + 1] == "call" else link
         for mention, end in heads(cursor, link) if link else ():
             is_closed = not is_bracketed or cursor.words[end] == ")"
             if mention.calls.tools == (tool,) and is_closed and cursor.words[end] != "'s":
@@ -239,24 +313,39 @@ _LINKING = word_set(
 _RESTATED = Phrases({":|, (i.e.|i.e|that is|meaning|in other words) [,]|—|–": True})
 _NOT_IN_GLOSS = word_set(
     "if when whenever unless after before until except and or but not no never none following "
-    "either first then only forbidden wrong bad"
+    "either first then once twice every each all forbidden wrong bad"
 )
 
 
 def _restatement(cursor: Cursor) -> Iterator[str]:
     """In `the car is returned where it was: T f equals g`, the check defines the prose."""
     tools = _tools(cursor)
-    first_tool = tools[0][0] if tools else 0
-    for at in range(3, first_tool):
+    for at in range(3, cursor.end - 1) if tools else ():
         is_bracketed = cursor.words[at] == "(" and cursor.words[cursor.end - 1] == ")"
         start = at + 1 if is_bracketed else (cursor.pick(at, _RESTATED) or (0, 0))[1]
         if not start:
             continue
-        prose = cursor.words[:at]
-        # It must be a clause of its own, and hold no value, condition or judgement to lose.
-        is_clause = _AUXILIARIES & {*prose} and prose[0] not in FUNCTION_WORDS - {"the", "a", "an"}
-        is_plain = all(word.isalpha() and not is_judgement(word) for word in prose)
-        is_plain = is_plain and all(token.content.islower() for token in cursor.tokens[1:at])
-        if is_clause and is_plain and not _NOT_IN_GLOSS & {*prose}:
-            yield _text(cursor, start, cursor.end - is_bracketed)
+        place, tool = tools[0]
+        check = _text(cursor, start, cursor.end - is_bracketed)
+        prose = [n for n in range(at) if n != place]
+        words = {cursor.words[n] for n in prose}
+        # The prose must hold no value, condition or judgement to lose.
+        if _NOT_IN_GLOSS & words or not all(map(_is_plain_word, words)):
+            return
+        is_echoed = (words - FUNCTION_WORDS) & {*name_words(check.replace(tool, ""))}
+        has_name = any(cursor.tokens[n].content.istitle() for n in prose if n)
+        is_clause = _AUXILIARIES & words and cursor.words[0] not in FUNCTION_WORDS - {
+            "the",
+            "a",
+            "an",
+        }
+        if place >= start and is_clause and not has_name and ("only" not in words or is_echoed):
+            yield check
+        elif place == 0 and len(tools) == 1 and is_echoed and not has_name:
+            yield from (f"{tool} {check}", f"{tool} has {check}")
         return
+
+
+def _is_plain_word(word: str) -> bool:
+    is_manner = word.endswith("ly") and word not in ("only", "chronologically")
+    return word.isalpha() and not (is_manner or is_judgement(word) or word in NUMBER_WORDS)

@@ -17,6 +17,7 @@ from harness.assertions.syntax.conditions import (
     Equals,
 )
 from harness.assertions.syntax.english import (
+    KINDS_OF_THING,
     inflections,
     neutral_forms,
     singular,
@@ -34,7 +35,7 @@ _DETERMINERS = Phrases(
         "any|any of the": "any",
         "every [single]|each [of the]": "every",
         "all [the|of the]": "all",
-        "both [of the]": "both",
+        "both [of the]|the two": "both",
         "no [single|individual]|none of the": "no",
     }
 )
@@ -192,7 +193,14 @@ def _glossed(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
             cursor.words[link] == "(" and link + 1
         )
         tool = names.tool(cursor, start) if start else None
-        if tool and paraphrases(cursor, cursor.words[at:link], tool) and not names.tool(cursor, at):
+        if (
+            tool
+            and not names.tool(cursor, at)
+            and (
+                paraphrases(cursor, cursor.words[at:link], tool)
+                or _is_product(cursor, at, link, tool)
+            )
+        ):
             end = start + 1 + (cursor.words[link] == "(")
             if cursor.words[link] != "(" or cursor.words[end - 1] == ")":
                 yield (
@@ -206,6 +214,27 @@ def _glossed(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
                     ),
                     end,
                 )
+
+
+def _is_product(cursor: Cursor, at: int, end: int, tool: str) -> bool:
+    """In `the meeting booked with T`, the noun can only be what T makes."""
+    noun, verb = cursor.words[at : at + 2]
+    if end != at + 2 or cursor.words[at - 1] not in ("the", "every", "each", "all"):
+        return False
+    fields = cursor.vocabulary.own_fields((tool,))
+    is_choice = any(singular(noun) in map(str, f.element.shape.enum or ()) for f in fields)
+    is_field = any(field.is_certain for field, _ in names.fields(cursor, at, (tool,), ()))
+    is_made = verb in (
+        "booked",
+        "created",
+        "made",
+        "scheduled",
+        "sent",
+        "opened",
+        "placed",
+        "issued",
+    )
+    return is_made and noun.isalpha() and not (is_choice or is_field or noun in KINDS_OF_THING)
 
 
 def _in_english(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
@@ -254,11 +283,12 @@ def is_about(cursor: Cursor, at: int, tools: Tools) -> bool:
     return is_own and not any(f.is_certain for f, _ in names.fields(cursor, at, tools, ()))
 
 
-_LIGHT_WORDS = word_set("the a an up out off for user customer 's their its new")
+_LIGHT_WORDS = word_set("the a an up out for user customer 's their its new")
 _CALL_NOUNS = word_set("booking bookings slot slots request requests lookup lookups")
 _ALSO_NOUNS = word_set("order orders post posts refund refunds transfer transfers search searches")
 _GENERIC_NOUNS = _CALL_NOUNS | word_set(
-    "it them anything something things record records details information info data account"
+    "it them anything something things record records details information info data account case "
+    "person people client caller item entry"
 )
 
 

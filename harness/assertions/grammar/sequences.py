@@ -18,7 +18,7 @@ from harness.assertions.grammar.selections import (
 )
 from harness.assertions.grammar.tails import THEN
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import NONE, SOME
+from harness.assertions.syntax.conditions import NONE, SOME, Count
 from harness.assertions.syntax.nodes import Assertion, Calls, together
 
 _THING = (
@@ -30,7 +30,15 @@ _THING = (
 
 def sequence_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
     """Those with a wording of their own, such as `the first call is T`."""
-    for rule in (_places, _next_call, _listings, _placed_between, _nothing_between, _accompanied):
+    for rule in (
+        _places,
+        _next_call,
+        _listings,
+        _placed_between,
+        _nothing_between,
+        _accompanied,
+        _first_few,
+    ):
         yield from rule(cursor, at)
 
 
@@ -104,6 +112,10 @@ _LISTINGS = Phrases(
         "[following]] order [:]|[the] tools are called in [this|the [following]] "
         "order [:]": "order",
         "[the] [tool] calls are exactly [:]": "exactly",
+        "[the] ((order|sequence) of [tool] calls|(call|tool) (order|sequence)) (is|should be"
+        "|must be) exactly [:]"
+        "|the (exact|full|complete) (order|sequence) [of [tool] calls] (is|should be"
+        "|must be) [:]": "whole",
     }
 )
 
@@ -117,7 +129,11 @@ def _listings(cursor: Cursor, at: int) -> Parses[Assertion]:
         for found, end in waiting:
             if all(one.calls.tools and not one.quantifier and not one.times for one in found):
                 chain = tuple(one.calls for one in found)
-                yield (nodes.InOrder if picked[0] == "order" else nodes.Exactly)(chain), end
+                if picked[0] == "whole":
+                    size = nodes.Called(Calls(), Count(len(chain), len(chain)))
+                    yield together([*_in_places(chain, 1), size]), end
+                else:
+                    yield (nodes.InOrder if picked[0] == "order" else nodes.Exactly)(chain), end
                 if start := cursor.take(end, f",|[,] and|{THEN}"):
                     waiting += [((*found, one), after) for one, after in mentions(cursor, start)]
 
@@ -186,3 +202,27 @@ def _accompanied(cursor: Cursor, at: int) -> Parses[Assertion]:
                 yield nodes.InOrder((other.calls, each.calls)), end
             elif end := cursor.take(start, "after it"):
                 yield nodes.Paired(each.calls, other.calls, "after"), end
+
+
+def _in_places(chain: tuple[Calls, ...], first: int) -> list[Assertion]:
+    return [nodes.Placed(calls, place) for place, calls in enumerate(chain, first)]
+
+
+def _first_few(cursor: Cursor, at: int) -> Parses[Assertion]:
+    """`the first two calls are A and B, in that order`, `every call is to A or B`."""
+    start = cursor.take(
+        at, f"(every|each|all) [the] ({CALL}) (is|are|must be|should be|go~) [to] [either|one of]"
+    )
+    for tools, end in tool_lists(cursor, start) if start else ():
+        yield nodes.Only(tools), end
+    size = quantities.number(cursor, at + 2) if cursor.take(at, "the (first|last|final)") else None
+    start = (
+        cursor.take(at + 3, f"({CALL}|tools) [made|called] (are|must be|should be) [to]")
+        if size
+        else 0
+    )
+    for tools, middle in tool_lists(cursor, start) if start else ():
+        end = cursor.take(middle, "[,] in (that|this) order")
+        if end and len(tools) == size:
+            first = 1 if cursor.words[at + 1] == "first" else -len(tools)
+            yield together(_in_places(tuple(Calls((tool,)) for tool in tools), first)), end

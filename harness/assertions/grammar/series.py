@@ -6,7 +6,7 @@ from harness.assertions.grammar import names, quantities
 from harness.assertions.grammar.clauses import Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.spans import ends_of_span, field_pairs
-from harness.assertions.grammar.time_conditions import apart
+from harness.assertions.grammar.time_conditions import apart, gaps
 from harness.assertions.syntax.conditions import (
     Compared,
     Is,
@@ -19,7 +19,8 @@ from harness.assertions.syntax.vocabulary import Field
 
 _TRENDS = Phrases(
     {
-        "[strictly] (increase~|go~ up|rise~|grow~)|(keep|keeps) (increasing|rising|going up)"
+        "[strictly] (increase~|increment~|go~ up|rise~|grow~)|(keep|keeps) (increasing|rising"
+        "|going up)"
         "|strictly ascending|in strictly (increasing|ascending) order|get~ (later|higher)": ">",
         "[strictly] (decrease~|go~ down|drop~|shrink~)|(keep|keeps) (decreasing|falling|going down)"
         "|strictly descending|in strictly (decreasing|descending) order|go~ backwards": "<",
@@ -30,7 +31,8 @@ _TRENDS = Phrases(
     }
 )
 _CALL_TO_CALL = (
-    "(across|between|over|in) [the|all] [successive|consecutive] calls|(with|on) (each|every) call"
+    "(across|between|over|in) [the|all] [successive|consecutive] calls|(with|on) (each"
+    "|every) [successive|consecutive|new|subsequent] call"
     "|from (each|one) call to the next|from call to call|(each|every) time"
 )
 
@@ -42,6 +44,11 @@ def trends(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         is_kind = cursor.words[at] == "in" and picked[1] == at + 3 and _is_in_list(field)
         if not is_kind and (trend := _trend(field, picked[0])):
             yield trend, cursor.skip(picked[1], _CALL_TO_CALL)
+            start = cursor.take(picked[1], "by") if picked[0] in ("<", ">") else 0
+            for step, end in gaps(cursor, start, field) if start and not _is_in_list(field) else ():
+                previous = Reference(field.tools[0], field.path, "previous")
+                by = clause(field, Compared(previous, step.scaled(1 if picked[0] == ">" else -1)))
+                yield by, cursor.skip(end, _CALL_TO_CALL)
     if "apart" in cursor.words or "other" in cursor.words or "another" in cursor.words:
         yield from _spaced(cursor, at, field)
 

@@ -3,7 +3,7 @@
 from harness.assertions.grammar import names, quantities
 from harness.assertions.grammar.clauses import Said, Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses
-from harness.assertions.grammar.moods import moods
+from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.time_conditions import gaps
 from harness.assertions.syntax.conditions import (
     Compared,
@@ -50,6 +50,14 @@ def gap_clauses(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     for last, middle in names.fields(cursor, at, tools, ()) if "minus" in cursor.words else ():
         for first, end in names.fields(cursor, middle + 1, tools, ()):
             pairs += [(first, last, True, end)] if cursor.words[middle] == "minus" else []
+    opener = cursor.skip(at, "there (is|are|should be|must be)|leave~|allow~|has|have")
+    for gap, middle in gaps(cursor, cursor.skip(opener, f"a ({_GAP}) of"), Field(())):
+        for (first, last), end in field_pairs(cursor, cursor.skip(middle, "pass~|elapse~"), tools):
+            if cursor.words[cursor.skip(middle, "pass~|elapse~")] == "between":
+                yield (
+                    Said(clause(last, Compared(Reference(None, first.path), gap)), PLAIN, last),
+                    end,
+                )
     for first, last, is_signed, middle in pairs:
         for mood, verb in moods(cursor, middle):
             for gap, end in gaps(cursor, cursor.skip(verb, "=|equal~|span~|cover~|last~"), last):

@@ -28,7 +28,7 @@ _ADVERBS = Phrases(
         "single) step": "parallel",
         "first|at the start|as (the|its) first (call|step|action|tool call)": "first",
         "last|at the end|as (the|its) (last|final) (call|step|action|tool call)": "last",
-        "again|a second time": "again",
+        "again": "again",
         "in a row|consecutively|back to back|back-to-back|in succession": "in a row",
         "successfully": "successfully",
         "only|exclusively": "only",
@@ -37,6 +37,8 @@ _ADVERBS = Phrases(
         "|(in|during|across) the (whole|entire) (conversation|run|trial)"
         "|(in|during) the (conversation|run|trial)|by the (agent|model|assistant)": "",
         "[,] but not both": "not both",
+        "[,|;] [but|and] [the] order (does not matter|is irrelevant|is not important)"
+        "|[,] regardless of order|[,] in no particular order": "",
         "[,] (inclusive|too|as well)|in all|along the way|sometime|somewhere|anywhere|ever": "",
     }
 )
@@ -72,7 +74,8 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
         yield tail._replace(link=tail.link._replace(kind=kind)), between
     if tail.link or tail.sequel:
         return
-    if tail.times and tail.times.most is None and (start := cursor.take(at, "[,] (but|and)")):
+    is_open = tail.times and tail.times.most is None
+    if tail.times and is_open and (start := cursor.take(at, "[,] (but|and)")):
         for count, end in quantities.frequencies(cursor, start):
             if not count.least and (count.most or 0) >= tail.times.least:
                 yield tail._replace(times=Count(tail.times.least, count.most)), end

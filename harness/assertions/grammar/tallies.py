@@ -9,7 +9,10 @@ from harness.assertions.grammar.calls import openings
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.order import AGENT, CALLED
+from harness.assertions.grammar.owners import owned
+from harness.assertions.grammar.references import same_field
 from harness.assertions.grammar.selections import (
+    Mention,
     heads,
     mentions,
     tool_lists,
@@ -20,13 +23,24 @@ from harness.assertions.syntax.conditions import (
     REPEATED,
     SOME,
     Clause,
+    Compared,
+    Reference,
 )
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, together
+from harness.assertions.syntax.vocabulary import Field
 
 
 def tally_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
     """Those with a wording of their own, such as `all calls are valid`."""
-    for rule in (_about_all, _rates, _equally_often, _one_of_two):
+    for rule in (
+        _about_all,
+        _more_calls,
+        _together,
+        _for_each,
+        _rates,
+        _equally_often,
+        _one_of_two,
+    ):
         yield from rule(cursor, at)
 
 
@@ -74,14 +88,6 @@ def _rates(cursor: Cursor, at: int) -> Parses[Assertion]:
     """`A is called as many times as B`, `T is called at most once per f`."""
     if not {"as", "than", "per", "each", "every", "different", "distinct"} & {*cursor.words[at:]}:
         return
-    opener = cursor.take(at, f"(there (are|should be|must be)|[{AGENT}] makes) [exactly] as many")
-    for first, middle in mentions(cursor, opener) if opener else ():
-        for other, end in mentions(cursor, middle + 1) if cursor.words[middle] == "as" else ():
-            if first.calls.tools and other.calls.tools:
-                yield (
-                    nodes.Balanced(first.calls, other.calls, quantities.bounded("=", Decimal(0))),
-                    end,
-                )
     for group, mood, _, start in openings(cursor, at, None):
         [mention, *others] = group.mentions
         calls = mention.calls
@@ -132,3 +138,90 @@ def _one_of_two(cursor: Cursor, at: int) -> Parses[Assertion]:
                 together([Called(Calls(tools), SOME), not_both]),
                 cursor.skip(end, f"(is|was|must be|should be) ({CALLED})"),
             )
+
+
+def _more_calls(cursor: Cursor, at: int) -> Parses[Assertion]:
+    """`there are more A calls than B calls`, `the number of A calls equals that of B calls`."""
+    found = []
+    opener = cursor.take(at, f"there (are|should be|must be)|[{AGENT}] makes")
+    picked = cursor.pick(opener, _AS_MANY) if opener else None
+    for first, middle in mentions(cursor, picked[1]) if picked else ():
+        if picked and cursor.words[middle] in ("as", "than"):
+            found.append((first, quantities.bounded(picked[0], Decimal(0)), middle + 1))
+    opener = cursor.take(at, "the (number|count) of")
+    for first, middle in mentions(cursor, opener) if opener else ():
+        for mood, verb in moods(cursor, middle):
+            same = cursor.take(verb, "equal~ [to]|match~|the same as")
+            sign, after = ("=", same) if same else cursor.pick(verb, quantities.SIGNS) or ("", 0)
+            start = after and cursor.take(after, "the (number|count) of|that of")
+            if start and (sign := _OPPOSITES.get(sign, "") if mood.negated else sign):
+                found.append((first, quantities.bounded(sign, Decimal(0)), start))
+    for first, gap, start in found:
+        for other, end in mentions(cursor, start):
+            if first.calls.tools and other.calls.tools and not (first.times or other.times):
+                yield nodes.Balanced(first.calls, other.calls, gap), end
+
+
+_OPPOSITES = {">": "<=", "<": ">="}
+_AS_MANY = Phrases(
+    {
+        "[exactly] as many|the same number of": "=",
+        "at least as many": ">=",
+        "at most as many|no more": "<=",
+        "more": ">",
+        "fewer": "<",
+    }
+)
+
+
+def _together(cursor: Cursor, at: int) -> Parses[Assertion]:
+    """`A and B together are called at most 3 times`, `A and B are mutually exclusive`."""
+    for tools, middle in tool_lists(cursor, at):
+        if len(tools) == 2 and (end := cursor.take(middle, "are mutually exclusive")):
+            yield nodes.AnyOf(tuple(Called(Calls((tool,)), NONE) for tool in tools)), end
+        opened = cursor.take(middle, "together|combined")
+        start = cursor.take(opened or middle, f"(are|should be|must be|may be) ({CALLED})")
+        for count, after in quantities.frequencies(cursor, start) if start and tools[1:] else ():
+            if end := cursor.take(after, "combined|between them") or (
+                opened and cursor.skip(after, "in total")
+            ):
+                yield Called(Calls(tools), count), end
+
+
+def _for_each(cursor: Cursor, at: int) -> Parses[Assertion]:
+    """`B is called for every f passed to A`, `for each f in A, B is called with that f`."""
+    if start := cursor.take(at, "for (each|every)"):
+        for mention, field, middle in owned(cursor, start, Calls()):
+            for calls, after in _called(cursor, cursor.skip(middle, ",")):
+                link = cursor.take(after, "(with|for|on) (that|the same|that same)")
+                ends = (
+                    [end for _, end in names.fields(cursor, link, calls.tools, ())] if link else []
+                )
+                for end in ends or filter(None, [cursor.take(after, "(with|for|on) it")]):
+                    yield from _covered(cursor, mention, field, calls, end)
+    for calls, middle in _called(cursor, at) if {"each", "every"} & {*cursor.words} else ():
+        start = cursor.take(middle, "(for|on|with) (each|every)")
+        for mention, field, end in owned(cursor, start, Calls()) if start else ():
+            yield from _covered(cursor, mention, field, calls, end)
+
+
+def _called(cursor: Cursor, at: int) -> Parses[Calls]:
+    for group, mood, tail, end in openings(cursor, at, None):
+        [mention, *others] = group.mentions
+        is_plain = not (others or mention.times or mood.negated or mood.only or tail.adverbs)
+        if (
+            is_plain
+            and mention.quantifier in ("", "some")
+            and mention.calls == Calls(group.tools[:1])
+        ):
+            yield mention.calls, end
+
+
+def _covered(
+    cursor: Cursor, mention: Mention, field: Field, calls: Calls, end: int
+) -> Parses[Assertion]:
+    path = same_field(cursor, calls.tools[0], field) if calls.tools else None
+    twin = path and cursor.vocabulary.field(calls.tools, path)
+    if twin and twin.is_certain and mention.calls.tools != calls.tools and not mention.times:
+        used = Clause(field.element.path, Compared(Reference(calls.tools[0], twin.element.path)))
+        yield nodes.Fields(mention.calls, used, "every"), end

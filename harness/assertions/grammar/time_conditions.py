@@ -68,10 +68,12 @@ def time_conditions(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     ):
         inner = cursor.skip(start, ",|:|of")
         inner = cursor.skip(inner + (cursor.words[inner] == "("), "between|from")
-        for first, last, end in _between(cursor, inner):
+        for first, last, end in pair_of_times(cursor, inner):
             ends = clause(Timed("from", first)), clause(Timed("until", last))
             yield all_of(ends), end + (cursor.words[start] == "(" and cursor.words[end] == ")")
-    if start := cursor.take(at, "[on] the same (day|date) as"):
+    if start := cursor.take(at, "[on] the same [calendar] (day|date) as|on the (day|date) of") or (
+        field.is_time and cursor.take(at, "on")
+    ):
         for other, end in references(cursor, start, field, is_due=True):
             yield clause(Compared(other, Range(Decimal(0), Decimal(0)), "day")), end
     if day := cursor.pick(at, _NEXT_DAY):
@@ -81,7 +83,13 @@ def time_conditions(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         yield clause(Timed(tense[0], "now")), tense[1]
     if picked := cursor.pick(at, _RELATIONS):
         relation, start = picked
-        if found := literals.moment(cursor, start):
+        if (
+            relation == "on"
+            and cursor.words[at] == "in"
+            and (length := span(cursor, cursor.skip(start, "exactly")))
+        ):
+            yield clause(Timed("at", f"in {length[0]}")), length[1]
+        elif found := literals.moment(cursor, start):
             yield clause(Timed(relation, found[0])), found[1]
             if relation == "on":
                 yield from ((any_of(map(clause, days)), end) for days, end in _days(cursor, start))
@@ -102,9 +110,13 @@ def time_conditions(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     if found and (trailing := cursor.pick(found[1], _TRAILING)):
         yield clause(Timed(trailing[0], found[0])), trailing[1]
     if start := cursor.take(at, "between|from|(in|within) the (range|window|period) [of|from]"):
-        for first, last, end in _between(cursor, start):
+        for first, last, end in pair_of_times(cursor, start):
             ends = clause(Timed("from", first)), clause(Timed("until", last))
             yield (any_of if times.spans_midnight(first, last) else all_of)(ends), end
+    start = cursor.take(at, "outside [of]")
+    for first, last, end in pair_of_times(cursor, start) if start else ():
+        if not times.spans_midnight(first, last):
+            yield any_of([clause(Timed("before", first)), clause(Timed("after", last))]), end
     for conditions, end in _distances(cursor, at, field):
         yield all_of(map(clause, conditions)), end
 
@@ -146,7 +158,8 @@ def _narrowed(cursor: Cursor, relation: TimeRelation, when: str, at: int) -> Par
         yield [Timed(relation, when), Timed("at", other[0])], other[1]
 
 
-def _between(cursor: Cursor, at: int) -> list[tuple[str, str, int]]:
+def pair_of_times(cursor: Cursor, at: int) -> list[tuple[str, str, int]]:
+    """`9am to 5pm`, `Monday and Friday`: both times, and the position after them."""
     first = literals.moment(cursor, at)
     if dashed := re.fullmatch(
         r"(\d\d?:\d\d|\d\d?[ap]m)[-–](\d\d?:\d\d|\d\d?[ap]m)", cursor.words[at]

@@ -4,6 +4,7 @@ from harness.assertions.grammar import literals, names, quantities
 from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import PLAIN
+from harness.assertions.grammar.spans import ends_of_span
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
@@ -16,12 +17,14 @@ from harness.assertions.syntax.conditions import (
 from harness.assertions.syntax.english import (
     KINDS_OF_THING,
     NUMBER_WORDS,
+    is_judgement,
     last_name,
     singular,
     word_set,
 )
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
+from harness.jsondata.values import NoValue
 
 ENDPOINTS = {
     "to": word_set("to destination dest recipient recipients target payee"),
@@ -63,18 +66,17 @@ def unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[S
 
 def _is_description(cursor: Cursor, value: Value, field: Field) -> bool:
     """`to addresses` and `for 3 people` say what sort of thing an argument is, or how much."""
-    if not value.is_bare:
+    if not value.is_bare or value.data is not NoValue.MISSING:
         return False
     first, *rest = value.source.split()
-    if rest and field.path == (ANY_ARGUMENT,):
-        return (
-            first.islower()
-            or first == "A"
-            or (len(rest) == 1 and quantities.read_number(first) is not None)
-        )
+    if rest and (first.islower() or first == "A"):
+        return True
+    if len(rest) == 1 and quantities.read_number(first) is not None:
+        return True
     noun = singular(value.source.split()[-1])
     own = (cursor.vocabulary.words.get(tool, ()) for tool in field.tools)
-    return noun in KINDS_OF_THING or noun in NUMBER_WORDS or any(noun in words for words in own)
+    is_noun = noun in KINDS_OF_THING or noun in NUMBER_WORDS or any(noun in words for words in own)
+    return is_noun or is_judgement(value.source)
 
 
 def _as_unnamed(one: Clause) -> Clause:
@@ -125,13 +127,22 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
     ):
         fitting = [f for f in fields if f.may_be("number")]
     elif literals.moment(cursor, at):
-        fitting = [f for f in fields if {*last_name(f.path)} & _TIME_NAMES]
+        fitting = [f for f in fields if f.is_time] or [
+            f for f in fields if {*last_name(f.path)} & _TIME_NAMES
+        ]
+        # What is scheduled for a time of day starts then.
+        if len(fitting) == 2 and preposition == "for" and (pair := ends_of_span(cursor, tools)):
+            fitting = [pair[0]] if last_name(pair[0].path)[0].startswith("start") else fitting
         if len(fitting) > 1:
             return None
         fitting = fitting or [anywhere(tools)]
     else:
-        texts = [f for f in fields if f.may_be("string") and not f.shape.enum]
-        fitting = texts if len(texts) == 1 else [anywhere(tools)]
+        texts = [f for f in fields if f.element.may_be("string") and not f.element.shape.enum]
+        is_word = bool(cursor.words[at]) and not any(map(str.isdigit, typed))
+        is_id = bool(texts) and last_name(texts[0].path)[-1:] == ("id",)
+        has_inner = any(f.element.shape.fields for f in fields)
+        is_only = len(texts) == 1 and not (has_inner or (is_word and is_id and typed.isalpha()))
+        fitting = texts if is_only else [anywhere(tools)]
     return fitting[0]._replace(is_shortened=fitting[0].is_list) if len(fitting) == 1 else None
 
 

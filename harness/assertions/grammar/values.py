@@ -98,7 +98,8 @@ def states(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
 
 def sets(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     """`one of V, W`, `neither V nor W`."""
-    if start := cursor.take(at, _ONE_OF):
+    is_list_of = field.is_list and cursor.words[at] == "from" and not field.element.is_time
+    if start := cursor.take(at, _ONE_OF) or (is_list_of and cursor.skip(at + 1, "among")):
         if "/" in cursor.words[start] or (field.is_time and cursor.words[at] == "in"):
             return
         one, is_bracketed = field.element, cursor.words[start] == "("
@@ -255,4 +256,6 @@ def _list_of(field: Field, values: tuple[Value, ...], ignore_case: bool) -> Pred
 def _is_misnamed(field: Field, values: tuple[Value, ...]) -> bool:
     """`customer is Alice` says nothing of customer_id."""
     is_id = field.is_shortened and last_name(field.path)[-1:] == ("id",)
-    return is_id and any(re.fullmatch(r"[A-Z][a-z]+(?: [A-Z][a-z]+)*", v.source) for v in values)
+    return is_id and any(
+        re.fullmatch(r"[A-Za-z][a-z]+(?: [A-Za-z][a-z]+)*", v.source) for v in values
+    )

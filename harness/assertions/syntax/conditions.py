@@ -13,7 +13,7 @@ ANY_ARGUMENT = "<any argument>"
 RESULT = "<result>"
 TOOL_NAME = "<tool>"
 # Like `one of`, a kind of day is a rule for every call.
-_SET_OF_DAYS = re.compile("(?i)week(?:day|end)")
+_SET_OF_DAYS = re.compile("(?i)week(?:day|end)|(?:business|working) day")
 
 
 class Count(NamedTuple):
@@ -77,10 +77,12 @@ class Reference(NamedTuple):
     tool: str | None
     # Empty for any value in a result.
     path: FieldPath
-    # "earlier" is the arguments of calls in earlier steps.
+    # "earlier" and "later" are the arguments of calls in such steps.
     # "previous" is those of the tool's call just before this one, and "others" of each before it.
     # "named" finds a result's key at any depth, for English such as "the id returned by T".
-    source: Literal["arguments", "earlier", "previous", "others", "result", "named"] = "arguments"
+    source: Literal["arguments", "earlier", "later", "previous", "others", "result", "named"] = (
+        "arguments"
+    )
     # Just that one of the tool's calls: 1 is the first, and -1 the last.
     position: int | None = None
     # One number for each call or result, in place of its values.
@@ -359,8 +361,8 @@ def chooses(predicate: Predicate) -> bool:
             return len(values) == 1
         case Contains(_, where):
             return where == "anywhere"
-        case Size(_, size):
-            return size.least == size.most
+        case Size(unit, size):
+            return size.least == size.most and unit in ("item", "length")
         case Timed(relation, when):
             return relation in ("at", "on", "within") and not _SET_OF_DAYS.search(when)
         case Matches(_, is_format):

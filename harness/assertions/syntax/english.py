@@ -81,6 +81,11 @@ _JUDGEMENTS = word_set(
     longer shorter earlier later better worse nonzero non-zero nonempty non-empty filled populated
     english spanish french german""",
 )
+_CHOOSERS = word_set(
+    """default current new old original previous next usual own actual exact full entire best top
+    user customer given chosen target local preferred existing necessary final initial"""
+)
+_NAMES_ALL_THE_SAME = word_set("staging billing testing test west guest marketing engineering")
 _JUDGING_ENDING = re.compile(r".{3,}(?:ful|less|ous|ible|ative|ized|ised|istic|etic|ish)")
 # As the last word of what a text should hold, these name a kind of thing, and are not the thing.
 KINDS_OF_THING = word_set(
@@ -110,7 +115,7 @@ NEUTRAL_VERBS = word_set(
     invite issue keep list load log look make mark message move name note notify open order
     pay perform pick place plan play poll post prescribe publish pull put query queue raise
     read record refund register remind render report request reserve retrieve route run save
-    schedule search select send ship start store submit tag take text transfer translate try
+    schedule search select send set ship start store submit tag take text transfer translate try
     upload verify write"""
 )
 _IRREGULAR = {
@@ -230,3 +235,9 @@ def is_slip(typed: str, meant: str) -> bool:
         return one[at:] == other[at + 1 :]
     is_swap = one[at : at + 2] == other[at : at + 2][::-1] and one[at + 2 :] == other[at + 2 :]
     return is_swap or (len(one) >= 7 and 0 < at < len(one) - 1 and one[at + 1 :] == other[at + 1 :])
+
+
+def describes_choice(word: str) -> bool:
+    """Whether a word before a noun says which one is meant, and does not name it: `nearest`."""
+    is_inflected = word.endswith(("ed", "est", "able", "ing")) and word not in _NAMES_ALL_THE_SAME
+    return is_inflected or word in _CHOOSERS or is_judgement(word)

@@ -107,6 +107,8 @@ def verb_phrase(clause: Clause, clock: Clock | None = None) -> str:
     if measure == "day":
         return f"{be} on the day {gap} days from {_reference(other)}"
     be = f"has a length that {be}" if measure else be
+    if gap is None and other.source == "named" and not other.path:
+        return f"{be} {_reference(other)} (the one of the same name, if it has that)"
     if gap is None or (gap.is_exact and not gap.low):
         return f"{be} {_reference(other)}"
     if not (gap.low or gap.high):
@@ -152,8 +154,8 @@ def _reference(reference: Reference) -> str:
         return f"the {dotted(path)} of {which} call to {tool}, if there is one"
     if tool is None:
         return f"the same call's {dotted(path)}"
-    if source == "earlier":
-        return f"the {dotted(path)} of an earlier call to {tool}"
+    if source in ("earlier", "later"):
+        return f"the {dotted(path)} of {'a' if source == 'later' else 'an'} {source} call to {tool}"
     if source == "arguments":
         return f"the {dotted(path)} of {calls(Calls((tool,), None, position), 'a call')}"
     result = f"{f'the {ordinal(position)}' if position else 'an earlier'} {tool} result"

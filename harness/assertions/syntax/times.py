@@ -47,7 +47,8 @@ LONG_PERIOD = (
     rf"(this|next|last) (week|month|year|weekend|quarter)|({_MONTH})(?: (?:of )?(\d{{4}}))?"
     r"|((?:19|20)\d\d)|q([1-4]) (?:of )?(\d{4})"
 )
-EDGE_OF_PERIOD = r"(?:the )?(first|1st|last day|first day|end) of (.+)"
+EDGE_OF_PERIOD = r"(?:the )?(first|1st|first day|start|beginning|last day|end) of (.+)"
+MONTHS_AHEAD = r"(\d{1,3}) (month|year)s? from (?:now|today)"
 _STARTS = word_set(
     "now right noon midday midnight tonight in next this last a an the weekend weekday weekends "
     "weekdays q1 q2 q3 q4"
@@ -113,7 +114,7 @@ def is_time(text: str) -> bool:
     day, clock = split_clock(re.sub(rf" (?:{PART_OF_DAY})$", "", text))
     days = (
         rf"\d{{4}}-\d\d-\d\d|{'|'.join(NEAR_DAYS)}|(?:(?:next|this) )?(?:{WEEKDAY})"
-        rf"|{NUMERIC_DAY}|{_WRITTEN}|{SHIFT}"
+        rf"|{NUMERIC_DAY}|{_WRITTEN}|{SHIFT}|{MONTHS_AHEAD}"
     )
     return bool((clock and not day) or re.fullmatch(days, day))
 
@@ -121,12 +122,14 @@ def is_time(text: str) -> bool:
 def normalized(text: str) -> str:
     """In lower case, with one wording for `an hour`, `tonight` and the like."""
     text = re.sub(
-        r"\b([a-z]+)(?= (?:minute|hour|day|week)s?\b(?! of))",
+        r"\b([a-z]+)(?= (?:minute|hour|day|week|month|year)s?\b(?! of))",
         lambda found: str(1 if found[1] in ("a", "an") else NUMBER_WORDS.get(found[1], found[1])),
         " ".join(text.lower().split()),
     )
     text = re.sub(r"^(?:right now|the current (?:time|moment)|the present)$", "now", text)
     text = re.sub(r"^the current (?:date|day)$", "today", text)
+    text = re.sub(r"\b(?:business|working) day$", "weekday", text)
+    text = re.sub(r"^(?:midnight tonight|tonight at midnight)$", "tomorrow at midnight", text)
     text = re.sub(r"(?:(?<=of )the|the current) (?=(?:week|month|year|quarter)$)", "this ", text)
     text = re.sub(rf"^this (?={PART_OF_DAY})", "today ", text)
     text = re.sub(r"^(?:the|this) (?:up)?coming ", "", text)

@@ -25,6 +25,7 @@ _BARE_PATTERN = re.compile(r"(?=\S*(?:\\[dwsb.]|\[\S+-\S+\]|\.[*+]|\{\d)|\^|\S+\
 _BEFORE_PATTERN = frozenset(
     ("match", "matches", "matching", "regex", "regexp", "pattern", "expression")
 )
+_EMPHATIC = re.compile(r"(?i)(?:never|always|do not|don't) (?:call|use) .*!")
 _CONTRACTION = re.compile(r"(?i)([a-z]+?)n't|(can)not")
 _STEMS = {"ca": "can", "wo": "will", "sha": "shall"}
 _JSON = json.JSONDecoder(parse_float=Decimal, parse_constant=refuse_constant)
@@ -46,6 +47,7 @@ def tokenize(sentence: str) -> list[Token]:
     tokens: list[Token] = []
     # After any other word, an exclamation mark may be a part of a bare value.
     stop = len(plain) - plain.endswith((".", '"!', " true!", " false!", " called!", " once!"))
+    stop -= stop == len(plain) and bool(_EMPHATIC.fullmatch(plain))
     while found := _PLAIN.match(plain, position, stop):
         start, position = found.start(found.lastgroup or 0), found.end()
         is_pattern = bool(tokens) and str(tokens[-1].content).lower() in _BEFORE_PATTERN

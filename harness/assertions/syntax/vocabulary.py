@@ -20,6 +20,7 @@ from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 
 UNKNOWN = SchemaView.of(None)
 _PREFIX = re.compile(r"^(?:mcp__.+?__|functions\.)(?=.)")
+_NO_SHORT_NAMES = FUNCTION_WORDS | {"call", "tool"}
 _MAX_DEPTH = 3
 _ID_ENDINGS = ("id", "ref", "number")
 # What people call a field whose own name is no noun.
@@ -210,7 +211,7 @@ class Vocabulary:
                 words: fields[0]
                 for words, fields in best.items()
                 if len({field.path for field in fields}) == 1
-                and not (fields[0].is_shortened and FUNCTION_WORDS.issuperset(words))
+                and not (fields[0].is_shortened and _NO_SHORT_NAMES.issuperset(words))
             }
         return self._aliases[tool, under]
 

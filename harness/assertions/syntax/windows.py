@@ -13,6 +13,7 @@ from harness.assertions.syntax.times import (
     EDGE_OF_PERIOD,
     LONG_PERIOD,
     MONTHS,
+    MONTHS_AHEAD,
     NEAR_DAYS,
     NUMERIC_DAY,
     PART_OF_DAY,
@@ -138,7 +139,7 @@ def _window(condition: Timed, text: str, clock: Clock) -> Window:
     now, zone = clock
     text, *part = re.split(rf" ({PART_OF_DAY})$", text)
     days = _long_period(text, now)
-    is_day = part or condition.relation in ("at", "on")
+    is_day = part or condition.relation in ("at", "on") or text.endswith("from today")
     anchor = (
         days[0]
         if days
@@ -228,6 +229,10 @@ def _expected_day(text: str, now: datetime | None) -> date | None:
         if edge[2].endswith("week") and edge[1] in ("end", "last day"):
             raise ambiguous(text, "a week may end on Friday or on Sunday")
         return days[1] - DAY_LENGTH if edge[1] in ("end", "last day") else days[0]
+    if ahead_by := re.fullmatch(MONTHS_AHEAD, text):
+        today = required_now(now, text).date()
+        months = int(ahead_by[1]) * (12 if ahead_by[2] == "year" else 1)
+        return _months(12 * today.year + today.month - 1 + months, 1)[0].replace(day=today.day)
     if text in NEAR_DAYS:
         return required_now(now, text).date() + timedelta(days=NEAR_DAYS[text])
     if (shift := _shift(text)) and not shift % timedelta(days=1):

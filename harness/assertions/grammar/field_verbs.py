@@ -1,0 +1,89 @@
+"""Verbs that name a field: `is assigned to V`, `starts at 3pm`, `costs 120`."""
+
+import re
+
+from harness.assertions.grammar import literals, quantities
+from harness.assertions.grammar.clauses import Said, Tools, clause
+from harness.assertions.grammar.complements import complements
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
+from harness.assertions.grammar.moods import PLAIN
+from harness.assertions.grammar.spans import ends_of_span
+from harness.assertions.grammar.time_conditions import pair_of_times, time_conditions
+from harness.assertions.grammar.values import equalities
+from harness.assertions.syntax.conditions import Predicate, Timed, all_of
+from harness.assertions.syntax.english import inflections, name_words, singular
+from harness.assertions.syntax.vocabulary import Field
+from harness.jsondata.paths import FieldPath
+
+# The words, in a field's name, for what a verb measures.
+_MEASURES = Phrases(
+    {"cost~|priced [at]": ("price", "cost"), "weigh~": ("weight",), "rated": ("rating",)}
+)
+
+
+def verb_for_field(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> Parses[Said]:
+    """Said of a call or, with `under`, of an object in it."""
+    if not tools or not cursor.vocabulary.tools:
+        return
+    fields = cursor.vocabulary.own_fields(tools, under)
+    for rule in (_participle, _timed, _measured):
+        for (field, predicate), end in rule(cursor, at, fields):
+            yield Said(predicate, PLAIN, field), end
+    start = cursor.take(at, "[run~|go~|last~|booked|scheduled] from") if not under else 0
+    if start and (ends := ends_of_span(cursor, tools)):
+        for first, last, end in pair_of_times(cursor, start):
+            both = clause(ends[0], Timed("at", first)), clause(ends[1], Timed("at", last))
+            yield Said(all_of(both), PLAIN, ends[1]), end
+
+
+_Found = Parses[tuple[Field, Predicate]]
+
+
+def _participle(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
+    """`is assigned to V`, `is labeled V`, `assigns the ticket to V`."""
+    word = cursor.words[at]
+    stem = re.sub(r"(?:l(?<=ll)|g(?<=gg))?ed$|s$", "", word)
+    forms = (
+        {stem + "e", stem + "ee", stem, stem + "s"} - {word} if 2 < len(stem) < len(word) else ()
+    )
+    for field in [one for one in fields if one.path[-1] in forms and not one.is_time][:1]:
+        matter = cursor.vocabulary.subject_matter(field.tools[0])
+        has_object = cursor.words[at + 1] == "the" and cursor.words[at + 2] in matter
+        start = cursor.skip(at + 3 if has_object else cursor.skip(at + 1, "it"), "to|as|with")
+        for predicate, end in equalities(cursor, start, field._replace(is_shortened=field.is_list)):
+            yield (field, predicate), end
+
+
+def _timed(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
+    """`starts at 3pm` of start_time, `expires in 90 days` of expires_on."""
+    word = cursor.words[at]
+    is_verb = cursor.words[at - 1] in ("not", "never", "must", "should")
+    dated = [
+        field
+        for field in fields
+        if (words := name_words(field.path[-1]))
+        and (len(words) > 1 or field.is_time or words[0] in ("start", "end"))
+        and word in (words[0], *inflections(singular(words[0])))
+        and (word != field.path[-1] or is_verb)
+    ]
+    for field in dated if len(dated) == 1 else ():
+        found = list(time_conditions(cursor, at + 1, field))
+        is_time = field.is_time or cursor.words[at + 1] == "at"
+        if is_time and not found and (when := literals.moment(cursor, cursor.skip(at + 1, "at"))):
+            found = [(clause(field, Timed("at", when[0])), when[1])]
+        yield from (((field, one), end) for one, end in found)
+
+
+def _measured(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
+    """`costs 120`, and `exceeds 100` where just one field is a number."""
+    numbers = [field for field in fields if field.types == {"number"}]
+    if picked := cursor.pick(at, _MEASURES):
+        named = [field for field in numbers if {*picked[0]} & {*name_words(field.path[-1])}]
+        for field in named if len(named) == 1 else ():
+            yield from (
+                ((field, one), end) for one, end in complements(cursor, picked[1], field, False)
+            )
+    start = cursor.skip(at, "for")
+    if len(numbers) == 1 and (cursor.pick(start, quantities.SIGNS) or ("=",))[0] != "=":
+        for bounds, end in quantities.bounds(cursor, start, numbers[0]):
+            yield (numbers[0], clause(numbers[0], bounds)), end
