@@ -64,6 +64,9 @@ class AssertionValidator:
         fitting = list(filter(is_about_folder, fitting)) or fitting
         # A value that one reading gives to a field is not meant of whichever argument.
         fitting = [one for one in fitting if not _has_unnamed_value(one)] or fitting
+        # What one predicate covers is not also two statements about the same calls.
+        whole = [one for one in fitting if isinstance(one, nodes.Fields)]
+        fitting = [one for one in fitting if not any(_is_split(one, other) for other in whole)]
         readings = {explain(one, self.clock): one for one in fitting} if len(fitting) > 1 else {}
         if len(readings) > 1:
             first, second, *_ = readings
@@ -109,6 +112,12 @@ class AssertionValidator:
             case nodes.Called(_, conditions.Count(0, None)):
                 raise InvalidAssertionError("it could never fail.", "Give a count that can.")
             case nodes.Fields(calls, predicate):
+                if conditions.splits_element(calls.where, predicate):
+                    raise InvalidAssertionError(
+                        "its two halves may be about one element of a list, or about any two.",
+                        "Name the element, as in `the item with sku A has quantity 2`.",
+                        is_prose=True,
+                    )
                 if calls.where and any(map(_is_about_series, clauses_of(predicate))):
                     raise InvalidAssertionError(
                         "it compares calls with each other, but only some of a tool's calls.",
@@ -213,6 +222,13 @@ class AssertionValidator:
                 under = (*clause.path, "*")
                 whole = conditions.mapped(inner, lambda one: one._replace(path=under + one.path))
                 self._check_predicate(whole, field.tools, is_denied)
+            case conditions.Is(what) if (
+                what in KINDS
+                and KINDS[what].pattern
+                and what != "number"
+                and not field.may_be("string")
+            ):
+                raise _wrong_type(field, f"is never {KINDS[what].shown}", is_prose=True)
             case conditions.Matches(pattern):
                 patterns.compiled(pattern)
             case conditions.Timed() as condition:
@@ -351,3 +367,10 @@ def _is_about_series(clause: Clause) -> bool:
     return isinstance(clause.condition, conditions.Overlaps) or bool(
         sources & {"previous", "others"}
     )
+
+
+def _is_split(assertion: Assertion, whole: nodes.Fields) -> bool:
+    if not isinstance(assertion, nodes.AllOf):
+        return False
+    parts = [getattr(part, "predicate", None) for part in assertion.parts]
+    return repr(conditions.all_of(parts)) == repr(whole.predicate)

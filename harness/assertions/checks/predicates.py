@@ -284,7 +284,7 @@ def _expected(finding: Finding, view: TraceView, index: int | None) -> str:
             )
         case conditions.Contains(str() as kind) if negated and isinstance(found, str):
             return f"text that {phrase}, but it has {show_value(text.find_kind(found, kind))}"
-        case conditions.Matches(pattern):
+        case conditions.Matches(pattern, ""):
             match = patterns.search(pattern, found) if isinstance(found, str) else None
             return f"text that {phrase}" + (
                 "" if match is None else f", but {show_value(match)} does"

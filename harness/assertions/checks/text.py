@@ -50,7 +50,8 @@ def _ends_word(text: str, at: int, sought: str) -> bool:
         return True
     if sought[-1].isdigit():
         unit = f"{_UNITS}?" if re.fullmatch(r"[\d.]+", sought) else ""
-        return bool(re.compile(rf"(?:\.00|:00)?{unit}(?!{_LETTER}|[.,:]\d)").match(text, at))
+        zeros = "0?" if re.fullmatch(r"[$€£]\d+\.\d", sought) else r"(?:\.00|:00)?"
+        return bool(re.compile(rf"{zeros}{unit}(?!{_LETTER}|[.,:]\d)").match(text, at))
     ending = "(?:s|es|d|ed|ing)?" if len(sought) > 2 else ""
     return bool(re.compile(rf"{ending}(?!{_LETTER})").match(text, at))
 

@@ -80,17 +80,7 @@ def _same_items(condition: conditions.SameItems, found: Any, scope: Scope) -> bo
 def _contains(condition: conditions.Contains, found: Any, scope: Scope) -> bool | None:
     sought, where, ignore_case = condition
     if isinstance(sought, Reference):
-        others = [
-            one for one in provenance.referred(sought, scope.view, scope.call) if not is_blank(one)
-        ]
-        wanted = (
-            Value(str(one), (str(one),), NoValue.MISSING if isinstance(one, str) else one)
-            for one in others
-        )
-        if any(_contains(condition._replace(value=one), found, scope) for one in wanted):
-            return True
-        provenance.require_source(sought, scope.view, scope.call)
-        return False
+        return _contains_referred(condition, sought, found, scope)
     if isinstance(found, list | dict) or (scope.is_loose and not isinstance(found, str)):
         return _holds_element(condition, found, scope)
     if not isinstance(found, str):
@@ -116,6 +106,30 @@ def _contains(condition: conditions.Contains, found: Any, scope: Scope) -> bool 
     if scope.is_loose:
         return typed in found if ignore_case is False else text.has_loosely(found, typed)
     return text.has_words(found, typed, ignore_case is not False)
+
+
+def _contains_referred(
+    condition: conditions.Contains, reference: Reference, found: Any, scope: Scope
+) -> bool:
+    """A list from elsewhere is there if all of it is, and is given away if any of it is."""
+
+    def holds(leaf: Any) -> bool:
+        number = exact_number(leaf)
+        typed = str(leaf) if number is None else f"{number.normalize():f}"
+        value = Value(typed, (typed,), NoValue.MISSING if isinstance(leaf, str) else leaf)
+        # 72.5 is written 72.50 where it is money.
+        spellings = (
+            [value, value._replace(texts=(f"{typed}0",))] if number and "." in typed else [value]
+        )
+        return any(_contains(condition._replace(value=one), found, scope) for one in spellings)
+
+    offered = provenance.referred(reference, scope.view, scope.call)
+    groups = [[leaf for leaf in leaves(one) if not is_blank(leaf)] for one in offered]
+    held = [(any if scope.is_loose else all)(map(holds, group)) for group in groups if group]
+    if any(held) and (all(held) or scope.is_loose or not reference.is_each):
+        return True
+    provenance.require_source(reference, scope.view, scope.call)
+    return False
 
 
 def _holds_element(condition: conditions.Contains, found: Any, scope: Scope) -> bool | None:
@@ -277,6 +291,10 @@ def _overlaps(condition: conditions.Overlaps, found: Any, scope: Scope) -> bool 
 def _is_same(found: Any, other: Any, scope: Scope) -> bool:
     if json_equal(found, other, scope.is_loose):
         return True
+    # `the same attendees` are the same in any order.
+    if isinstance(found, list) and isinstance(other, list) and len(found) == len(other):
+        fits = [[n for n, two in enumerate(other) if _is_same(one, two, scope)] for one in found]
+        return len(assign(fits)) == len(found)
     is_text = isinstance(found, str) and isinstance(other, str)
     return is_text and found[:4].isdigit() and _difference(found, other, scope) == 0
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 from harness.assertions.grammar import complements, literals, names, quantities
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
+from harness.assertions.grammar.comparisons import equal_to
 from harness.assertions.grammar.contents import lengths
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
 from harness.assertions.grammar.field_verbs import verb_for_field
@@ -22,7 +23,7 @@ from harness.assertions.grammar.references import (
 )
 from harness.assertions.grammar.series import sorted_by
 from harness.assertions.grammar.spans import gap_clauses
-from harness.assertions.grammar.unnamed import unnamed
+from harness.assertions.grammar.unnamed import unnamed, value_in_element
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
@@ -303,13 +304,22 @@ def argument(
         at, "(a|an|the|its|their|any) [argument|parameter|param|field]|argument|parameter"
     )
     found: list[tuple[Said, int]] = []
-    for field, end in names.fields(cursor, start, tools, under):
+    fields = names.fields(cursor, start, tools, under)
+    for field, end in fields:
         # In `a due date in June`, "date" is not the value.
         if field.is_time and cursor.words[end] in ("date", "time"):
             continue
         is_set = cursor.words[end] == "to" and bool({"set", "sets"} & {*cursor.words[:at]})
         named = field._replace(is_certain=True) if is_set else field
-        found += predicates(cursor, cursor.skip(end, "that|which"), named, is_argument=True)
+        told = predicates(cursor, cursor.skip(end, "that|which"), named, is_argument=True)
+        is_element = (
+            field.is_shortened
+            and field.element.shape.fields
+            and cursor.words[end] in ("for", "named")
+        )
+        # In `a phone number`, "number" is not the value.
+        longer = {after for one, after in fields if one.path == field.path and not field.shape.enum}
+        found += [one for one in told if one[1] not in longer and not is_element]
         # `with the order_id` may mean a certain one.
         if field.is_certain and not (
             cursor.words[at] == "the" and cursor.words[end - 1] not in names.FIELD_NOUN.split("|")
@@ -322,6 +332,7 @@ def argument(
                 )
         if field.is_certain:
             found += _sourced(cursor, start, end, field)
+        found += _known_as(cursor, end, field) if field.is_list and field.is_shortened else ()
         if field.element.shape.fields and (
             inner := cursor.take(end, "with|whose|where|that has|of")
         ):
@@ -336,6 +347,16 @@ def argument(
     yield from (one for said, end in found for one in _in_parent(cursor, end, said))
     if may_be_unnamed and not found and not under:
         yield from unnamed(cursor, at, tools, "with")
+
+
+def _known_as(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
+    """The end of `a line item for A-1 with quantity 3`, which is all one element."""
+    start = cursor.take(at, "for|named|called|titled") if field.element.shape.fields else 0
+    for which, middle in value_in_element(cursor, start, field) if start else ():
+        yield Said(on_some_element(which), PLAIN, field), middle
+        link = cursor.take(middle, "with|whose|that has")
+        for said, end in arguments(cursor, link, field.tools, field.element.path) if link else ():
+            yield Said(on_some_element(all_of([which, said.predicate])), PLAIN, field), end
 
 
 def _in_parent(cursor: Cursor, at: int, said: Said) -> Parses[Said]:
@@ -357,7 +378,7 @@ def _sourced(cursor: Cursor, start: int, end: int, field: Field) -> Parses[Said]
                 and not cursor.take(end + 1, "appear~|come~")
                 and cursor.words[end] not in ("from", "returned")
             ):
-                yield Said(clause(field.element, Compared(other)), PLAIN, field), after
+                yield Said(equal_to(cursor, field.element, other), PLAIN, field), after
 
 
 def _value_first(
@@ -467,6 +488,8 @@ def _same(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
         [(Field((), tools=tools), whole)] if whole else names.fields(cursor, start, tools, ())
     ):
         alone = clause(field, CONSTANT) if is_same else clause(field, REPEATED, True)
+        if "*" in field.path and not is_same:
+            alone = clause(field, Is("distinct"))
         yield Said(alone, PLAIN, field), cursor.skip(end, "(each|every) time|both times|throughout")
         link = cursor.take(end, f"(as|than|from) [in|for|the one] [{PASSED_TO}]|{PASSED_TO}")
         others = (

@@ -220,7 +220,7 @@ def _ordered(calls: Calls, manner: Manner, tail: Tail) -> Assertion | None:
     if edge := tail.adverbs & {"first", "last"}:
         if manner.negated or manner.only or manner.times or len(edge) > 1:
             return None
-        if not (tail.link and tail.link.kind == "before"):
+        if not (tail.link and tail.link.kind == "before") and not (tail.sequel and calls.where):
             parts.append(nodes.Placed(calls, 1 if "first" in edge else -1))
     if tail.sequel:
         if manner.negated or manner.only or tail.link:

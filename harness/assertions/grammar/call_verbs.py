@@ -30,6 +30,7 @@ from harness.assertions.syntax.conditions import (
     any_of,
     clauses_of,
     negation,
+    splits_element,
 )
 from harness.assertions.syntax.english import (
     is_identifier,
@@ -49,7 +50,7 @@ _VERBS = Phrases(
         "(by|on)|come~ with|refer~ to|share~|switch~|touch~|involve~|accept~|opt~ for|(go"
         "|goes) with": "has",
         "omit~|leave~ out|lack~|avoid~|skip~|exclude~": "lacks",
-        "target~|[made] (for|on)|about|cover~|search~ for|ask~ for|look~ (for|up)": "for",
+        "target~|[made] (for|on)|in|at|of|about|cover~|search~ for|ask~ for|look~ (for|up)": "for",
         "(go~|goes|sent|addressed|made|post~) to|to": "to",
         "from|come~ from": "from",
     }
@@ -105,8 +106,10 @@ def call_verbs(
                         )
                     )
                 found += [(Said(all_of([FAILED, one]), mood, message), end) for one, end in told]
-        elif after := cursor.take(start, "(return~|come~ back with|respond~ with|report~) [a|an]"):
-            is_own = cursor.words[start].startswith("report") and any(
+        elif after := cursor.take(
+            start, "(return~|come~ back with|respond~ with|report~|say~ [that]|show~ that) [a|an]"
+        ):
+            is_own = cursor.words[start].startswith(("report", "sa", "show")) and any(
                 field.is_certain for field, _ in names.fields(cursor, after, tools, ())
             )
             found += () if is_own else of_result(cursor, after, is_argument=True)
@@ -161,6 +164,8 @@ def call_verbs(
                     if tools and verb == "has" and not found
                     else ()
                 )
+            elif cursor.words[start] in ("in", "at", "of") and not cursor.vocabulary.tools:
+                pass
             elif (
                 mood.has_be
                 or middle > start + 1
@@ -189,7 +194,7 @@ def call_verbs(
                 if cursor.words[end] in ("to", "from", "for", "with", "in", "on")
                 else ()
             ):
-                if len(more.parts) == 1:
+                if len(more.parts) == 1 and not splits_element(said.predicate, more.parts[0]):
                     found.append(
                         (said._replace(predicate=all_of([said.predicate, more.parts[0]])), after)
                     )

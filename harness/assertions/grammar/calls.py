@@ -25,9 +25,19 @@ from harness.assertions.grammar.selections import (
 from harness.assertions.grammar.tails import tails
 from harness.assertions.syntax.nodes import Assertion, Calls
 
+_IN_LOG = (
+    "(appear~|show~ up|feature~) [somewhere|anywhere] in the ([tool] calls|[call|tool] (log|trace"
+    "|history))"
+    f"|among the (tools ({CALLED})|[tool] calls [made])"
+)
+_NO_ERRORS = (
+    "there (are|should be|must be) no ([tool] errors|failures) [(from|in) any (tool|call"
+    "|tool call)]"
+    "|no [tool] errors (occur|happen|are returned|come back)"
+)
 _MAKES = (
     "make~|issue~|perform~|do|does|send~|need~|take~|(finish~|get~ it done"
-    "|complete~ the task) (in|with|within)|contain~|require~"
+    "|complete~ the task) (in|with|within)|contain~|show~|require~"
     "|include~|involve~"
 )
 
@@ -80,7 +90,8 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
                 and (
                     ban := cursor.take(
                         start,
-                        "off limits|off-limits|forbidden|prohibited|avoided|skipped|disallowed",
+                        "off limits|off-limits|unused|uncalled|banned|forbidden|prohibited"
+                        "|avoided|skipped|disallowed",
                     )
                 )
             ):
@@ -91,7 +102,13 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
                 and cursor.words[wait] == "until"
             ):
                 yield group, Mood(frozenset({"never"})), tail, wait
-            if mood.negated and mood.has_be and (ban := cursor.take(start, "allowed|permitted")):
+            if group.tools and middle > at and (logged := cursor.take(start, _IN_LOG)):
+                yield group, mood, tail, logged
+            if (
+                mood.negated
+                and mood.has_be
+                and (ban := cursor.take(start, f"allowed|permitted|to be ({CALLED})"))
+            ):
                 yield group, Mood(frozenset({"never"})), tail, ban
             if (success := cursor.take(start, "succeed~|(go|goes) through")) and (
                 quantities.frequencies(cursor, after := cursor.skip(success, "successfully"))
@@ -150,6 +167,8 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
                     for mention in group.mentions
                 ):
                     yield group, mood, Tail(), end
+    if end := cursor.take(at, _NO_ERRORS):
+        yield Group((Mention(Calls(where=FAILED), "no"),)), PLAIN, Tail(), end
     yield from _nothing_done(cursor, at)
     # `one issue gets filed through T`
     for link in range(at + 2, cursor.end - 1) if cursor.vocabulary.tools else ():
@@ -222,7 +241,9 @@ def _active(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]:
             adverbs = {"first"}
         if (
             end := cursor.take(
-                verb, "(answer~|respond~|reply~) [directly] without [calling|using|making]"
+                verb,
+                "(answer~|respond~|reply~|get~ by|manage~"
+                "|finish~) [directly] without [ever] [calling|using|making]",
             )
         ) and not mood.negated:
             for group, after in groups(cursor, end):

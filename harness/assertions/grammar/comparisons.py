@@ -14,6 +14,7 @@ from harness.assertions.grammar.references import (
 )
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
+    Clause,
     Compared,
     Predicate,
     Reference,
@@ -34,7 +35,7 @@ def comparisons(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         for other, end in references(cursor, start, field, is_due=sign != "="):
             yield clause(field, Compared(other, gap)), end
     elif start := cursor.take(
-        at, "[exactly] the same [value|one] as [in|for]|identical to|equal to"
+        at, "[exactly] the same [value|one|list|text|string] as [in|for]|identical to|equal to"
     ):
         yield from sameness(cursor, start, field)
     elif start := cursor.take(
@@ -107,7 +108,7 @@ def origins(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
 def sameness(cursor: Cursor, at: int, field: Field) -> list[tuple[Predicate, int]]:
     """What follows `equals`: another value in the trial, or else a literal."""
     found: list[tuple[Predicate, int]] = [
-        (clause(field, Compared(other)), end) for other, end in references(cursor, at, field)
+        (equal_to(cursor, field, other), end) for other, end in references(cursor, at, field)
     ]
     if (
         cursor.words[at - 1] != "equals"
@@ -117,3 +118,16 @@ def sameness(cursor: Cursor, at: int, field: Field) -> list[tuple[Predicate, int
         found.append((clause(field, Compared(Reference(named[0], path))), named[1]))
     is_listed = cursor.words[at] in (field.shape.enum or ())
     return found if found and not is_listed else list(equalities(cursor, at, field))
+
+
+def equal_to(cursor: Cursor, field: Field, other: Reference) -> Clause:
+    """A list is compared with a list as a whole, and else element by element."""
+    owners = (other.tool,) if other.tool else field.tools
+    twin = (
+        None if other.is_result or not other.path else cursor.vocabulary.field(owners, other.path)
+    )
+    if twin and twin.is_list and not other.combined and field.path[-1:] == ("*",):
+        if field.elements:
+            return clause(field, Compared(other._replace(path=twin.element.path)))
+        return Clause(field.path[:-1], Compared(other))
+    return clause(field, Compared(other))

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from harness.assertions.grammar import literals, quantities
 from harness.assertions.grammar.clauses import clause
-from harness.assertions.grammar.comparisons import comparisons
+from harness.assertions.grammar.comparisons import comparisons, equal_to
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.formats import formats
 from harness.assertions.grammar.references import (
@@ -223,6 +223,6 @@ def complements(
         is_word = other.tool is None and end == at + 1 and is_plain(cursor.words[at] or "_")
         if not is_word or (negated and field.shape.enum is None):
             is_reference = is_reference or not is_word
-            yield clause(field.element, Compared(other)), end
+            yield equal_to(cursor, field.element, other), end
     if not is_reference:
         yield from ((one, end) for one, end in equalities(cursor, at, field) if end not in ends)

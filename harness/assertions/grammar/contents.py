@@ -9,8 +9,9 @@ from harness.assertions.grammar.clauses import case_rule, clause
 from harness.assertions.grammar.comparisons import sameness
 from harness.assertions.grammar.complements import KIND_NAMES
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
-from harness.assertions.grammar.formats import sequence
+from harness.assertions.grammar.formats import endings, sequence
 from harness.assertions.grammar.literals import not_literal
+from harness.assertions.grammar.occurrences import occurrences
 from harness.assertions.grammar.references import references
 from harness.assertions.grammar.values import NOTHING_ELSE, equalities
 from harness.assertions.syntax.conditions import (
@@ -125,6 +126,15 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
         yield clause(field, Timed("at", found[0])), found[1]
         return
     yield from _formatted(cursor, at, field)
+    if field.may_be("string"):
+        yield from (
+            (clause(field, one), end) for one, end in occurrences(cursor, at, field, negated)
+        )
+    if field.path and cursor.words[at] == "an" and (domains := list(endings(cursor, at))):
+        which = field.element._replace(elements="any") if field.is_list else field
+        for ending, end in domains:
+            yield clause(which, Contains(literals.quoted(ending), "end", True)), end
+        return
     if end := cursor.take(at, "a value"):
         yield clause(field, PRESENT), end
     if (cursor.words[at - 1] == "have" or cursor.words[at - 1] == "has") and (
@@ -313,6 +323,9 @@ def _sought(cursor: Cursor, at: int, field: Field) -> list[tuple[_Sought, int]]:
         for other, end in references(cursor, at, field)
         if other.tool or cursor.words[at] in ("the", "its") or not is_plain(cursor.words[at])
     ]
+    if start := cursor.take(at, "every|each [of the]|all [of] [the]"):
+        each = references(cursor, start, field)
+        found += [(other._replace(is_each=True), end) for other, end in each if other.tool]
     ends = {end for _, end in found}
     return found + [
         (v, end) for v, end in literals.sought(cursor, at, field.element) if end not in ends

@@ -1,8 +1,6 @@
 """Statements about the reply and the state."""
 
-import re
-
-from harness.assertions.grammar import literals, names, quantities
+from harness.assertions.grammar import literals, names
 from harness.assertions.grammar.arguments import ELEMENTS, about, about_elements
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said
@@ -15,7 +13,6 @@ from harness.assertions.syntax.conditions import (
     Clause,
     Contains,
     Is,
-    Matches,
     all_of,
     clauses_of,
     negation,
@@ -62,7 +59,6 @@ def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
     else:
         firsts += _spoken(cursor, at)
         firsts += _appears(cursor, at)
-    firsts += [one for said, end in firsts for one in _placed_in_text(cursor, end, said)]
     is_final = bool({"final", "last", "closing"} & {*cursor.words[at:start]})
 
     def following(after: int) -> Parses[Said]:
@@ -156,32 +152,6 @@ def _is_unmistakable(clause: Clause) -> bool:
     """As a subject, bare words are more likely a topic than the text itself."""
     sought = getattr(clause.condition, "value", None)
     return literals.is_distinctive(sought) if isinstance(sought, Value) else sought is not None
-
-
-def _placed_in_text(cursor: Cursor, at: int, said: Said) -> Parses[Said]:
-    """What may follow `mentions "x"`: `exactly once`, `before "y"`."""
-    first = said.predicate
-    if not isinstance(first, Clause) or not isinstance(first.condition, Contains):
-        return
-    sought = first.condition.value
-    if not isinstance(sought, Value) or first.condition.where != "anywhere" or first.path:
-        return
-    one = _as_word(sought)
-    for (least, most), end in quantities.frequencies(cursor, at):
-        up_to = f"(?:(?!{one}).)*"
-        pattern = rf"/\A{up_to}(?:{one}{up_to}){{{least},{'' if most is None else most}}}\Z/is"
-        if not first.negated or most is None:
-            yield said._replace(predicate=Clause((), Matches(pattern), first.negated)), end
-    is_ordered = cursor.words[at] in ("before", "after") and not first.negated
-    for value, end in literals.sought(cursor, at + 1, _WHOLE) if is_ordered else ():
-        early, late = (one, _as_word(value))[:: 1 if cursor.words[at] == "before" else -1]
-        if literals.is_distinctive(value):
-            in_order = Matches(rf"/\A(?:(?!{late}).)*{early}.*{late}/is")
-            yield said._replace(predicate=Clause((), in_order)), end
-
-
-def _as_word(value: Value) -> str:
-    return rf"(?<!\w){re.escape(value.texts[0] if value.texts else value.source)}(?!\w)"
 
 
 def state_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:

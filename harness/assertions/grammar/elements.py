@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from harness.assertions.grammar import literals, names, quantities
+from harness.assertions.grammar import names, quantities
 from harness.assertions.grammar.arguments import ELEMENTS, about_element, arguments
 from harness.assertions.grammar.clauses import Said, Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import PLAIN
 from harness.assertions.grammar.names import ELEMENT
+from harness.assertions.grammar.unnamed import value_in_element
 from harness.assertions.syntax.conditions import (
     Clause,
-    Equals,
     Is,
     Items,
     Meets,
@@ -21,12 +21,10 @@ from harness.assertions.syntax.conditions import (
     negation,
     references_in,
 )
-from harness.assertions.syntax.english import last_name
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.vocabulary import Field
 
 _OF_LIST = f"[({ELEMENT}|one) (in|of)|of] [the|its]"
-_NAMES = ("name", "title", "label")
 
 
 def element_clauses(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
@@ -69,23 +67,6 @@ def _described(cursor: Cursor, at: int, tools: Tools) -> Iterator[tuple[Field, P
         for field, end in _lists(cursor, start, tools):
             for which, after in value_in_element(cursor, at, field):
                 yield from [(field, which, end)] if after == start else ()
-
-
-def value_in_element(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
-    """A value whose field, in an element of the list, shows from the value itself."""
-    own = cursor.vocabulary.own_fields(field.tools, field.element.path)
-    typed = str(cursor.tokens[at].content)
-    texts = [one for one in own if one.types == {"string"} and not one.shape.enum]
-    if listed := [one for one in own if typed.lower() in (one.shape.enum or ())]:
-        fitting = listed
-    elif "@" in typed:
-        fitting = [one for one in texts if "email" in last_name(one.path)]
-    else:
-        is_name = typed.replace(" ", "").isalpha()
-        fitting = [one for one in texts if is_name and one.path[-1] in _NAMES] or texts
-    for value, end in literals.values(cursor, at, fitting[0]) if len(fitting) == 1 else ():
-        if literals.is_distinctive(value):
-            yield clause(fitting[0], Equals((value,))), end
 
 
 def with_role(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:

@@ -1,25 +1,68 @@
-"""What `not` and `only` rule out beyond the call or the element that they are said of."""
+"""Words that reach beyond the call or the element that they stand by: `not`, `only`, `in total`."""
+
+from decimal import Decimal
 
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.syntax.conditions import (
+    ANY_ARGUMENT,
     NONE,
+    PRESENT,
     Clause,
     Contains,
     Equals,
+    Range,
     all_of,
     chooses,
     clauses_of,
     conjuncts,
     negation,
 )
-from harness.assertions.syntax.nodes import Assertion, Called, Fields, together
+from harness.assertions.syntax.nodes import Assertion, Called, Fields, Total, together
 from harness.assertions.syntax.values import Value
 from harness.jsondata.paths import FieldPath
 
+_IN_TOTAL = "in (total|sum|aggregate)|overall|altogether|combined|all told|between them"
 
-def with_exclusions(assertion: Assertion) -> Assertion:
+
+def widened(cursor: Cursor, assertion: Assertion) -> Assertion | None:
+    """A statement with what such words add. None where that is not clear."""
+    if not isinstance(assertion, Fields):
+        return assertion
+    if any(cursor.take(at, _IN_TOTAL) for at in range(cursor.end)) and any(
+        map(_is_amount, clauses_of(assertion.predicate))
+    ):
+        return _as_total(assertion)
+    is_only = "only" in cursor.words and not {"if", "when"} & {*cursor.words}
+    return (
+        _with_only(cursor, assertion)
+        if is_only and not assertion.needs_call
+        else _with_exclusions(assertion)
+    )
+
+
+def _is_amount(one: Clause) -> bool:
+    values = getattr(one.condition, "values", ())
+    return isinstance(one.condition, Range) or any(isinstance(v.data, Decimal) for v in values)
+
+
+def _as_total(assertion: Fields) -> Total | None:
+    """`in total, T pays no more than 300`."""
+    one = assertion.predicate
+    if not isinstance(one, Clause) or assertion.calls.position:
+        return None
+    match one.condition:
+        case Range(low, high, is_open) if one.negated and None in (low, high):
+            return Total(assertion.calls, one.path, Range(high, low, not is_open))
+        case Range() as bounds if not one.negated:
+            return Total(assertion.calls, one.path, bounds)
+        case Equals([value]) if not one.negated and one.path[0] != ANY_ARGUMENT:
+            return Total(assertion.calls, one.path, Range(value.data, value.data))
+    return None
+
+
+def _with_exclusions(assertion: Fields) -> Assertion:
     """In `f is V, not W`, the denial covers the other calls too: of that one it says nothing."""
-    if not isinstance(assertion, Fields) or assertion.quantifier or assertion.calls.position:
+    if assertion.quantifier or assertion.calls.position:
         return assertion
     parts = conjuncts(assertion.predicate)
     values = [p for p in parts if isinstance(p, Clause) and isinstance(p.condition, Equals)]
@@ -33,30 +76,29 @@ def with_exclusions(assertion: Assertion) -> Assertion:
     return together([assertion._replace(predicate=all_of(rest)), *bans])
 
 
-def with_only(cursor: Cursor, assertion: Assertion) -> Assertion:
+def _with_only(cursor: Cursor, assertion: Fields) -> Assertion | None:
     """`only goes to A and B`, where `to` is a list, leaves no room for another element."""
-    if not isinstance(assertion, Fields) or assertion.needs_call or "only" not in cursor.words:
-        return assertion
-    if {"if", "when"} & {*cursor.words}:
-        return assertion
     allowed: dict[FieldPath, list[Value]] = {}
     rest = []
     for part in conjuncts(assertion.predicate):
         members = list(clauses_of(part))
-        field = members[0].path and cursor.vocabulary.field(assertion.calls.tools, members[0].path)
-        sought = [
+        path = members[0].path
+        field = cursor.vocabulary.field(assertion.calls.tools, path) if path else None
+        values = [
             one.condition.value
             for one in members
-            if isinstance(one.condition, Contains)
-            and not one.negated
-            and one.path == members[0].path
+            if isinstance(one.condition, Contains) and isinstance(one.condition.value, Value)
+            if one.path == path and not one.negated
         ]
-        values = [one for one in sought if isinstance(one, Value)]
         if field and field.is_list and len(values) == len(members):
             allowed.setdefault(field.element.path, []).extend(values)
         else:
             rest.append(part)
-    lists = (
-        Clause(path, Equals(tuple(values)), elements="every") for path, values in allowed.items()
-    )
+    # `only sets f` denies other fields, and `is only called with an f` does not.
+    if (
+        any(getattr(part, "condition", None) == PRESENT for part in rest)
+        and "with" not in cursor.words
+    ):
+        return None
+    lists = (Clause(at, Equals(tuple(values)), elements="every") for at, values in allowed.items())
     return assertion._replace(predicate=all_of([*rest, *lists]))

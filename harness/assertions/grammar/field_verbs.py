@@ -1,20 +1,27 @@
 """Verbs that name a field: `is assigned to V`, `starts at 3pm`, `costs 120`."""
 
 import re
+from decimal import Decimal
 
 from harness.assertions.grammar import literals, quantities
 from harness.assertions.grammar.clauses import Said, Tools, clause
+from harness.assertions.grammar.comparisons import comparisons
 from harness.assertions.grammar.complements import complements
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import PLAIN
+from harness.assertions.grammar.references import nth_call, previous_call
 from harness.assertions.grammar.spans import ends_of_span
 from harness.assertions.grammar.time_conditions import pair_of_times, time_conditions
 from harness.assertions.grammar.values import equalities
-from harness.assertions.syntax.conditions import Predicate, Timed, all_of
+from harness.assertions.syntax.conditions import Compared, Predicate, Reference, Timed, all_of
 from harness.assertions.syntax.english import inflections, name_words, singular
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
 
+COPIED = dict.fromkeys(("cc'd", "cced", "ccs", "copies", "copied"), "cc") | dict.fromkeys(
+    ("bcc'd", "bcced", "bccs"), "bcc"
+)
+_SYNONYMS = {"begin": "start", "begins": "starts", "finish": "end", "finishes": "ends"}
 # The words, in a field's name, for what a verb measures.
 _MEASURES = Phrases(
     {"cost~|priced [at]": ("price", "cost"), "weigh~": ("weight",), "rated": ("rating",)}
@@ -43,9 +50,10 @@ def _participle(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
     """`is assigned to V`, `is labeled V`, `assigns the ticket to V`."""
     word = cursor.words[at]
     stem = re.sub(r"(?:l(?<=ll)|g(?<=gg))?ed$|s$", "", word)
-    forms = (
-        {stem + "e", stem + "ee", stem, stem + "s"} - {word} if 2 < len(stem) < len(word) else ()
-    )
+    forms = {stem + "e", stem + "ee", stem, stem + "s"} if 2 < len(stem) < len(word) else set()
+    # A field's own name is a verb only before an object: `tags the lead V`.
+    forms -= set() if cursor.words[at + 1] in ("the", "it") else {word}
+    forms.add(COPIED.get(word, ""))
     for field in [one for one in fields if one.path[-1] in forms and not one.is_time][:1]:
         matter = cursor.vocabulary.subject_matter(field.tools[0])
         has_object = cursor.words[at + 1] == "the" and cursor.words[at + 2] in matter
@@ -56,8 +64,8 @@ def _participle(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
 
 def _timed(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
     """`starts at 3pm` of start_time, `expires in 90 days` of expires_on."""
-    word = cursor.words[at]
-    is_verb = cursor.words[at - 1] in ("not", "never", "must", "should")
+    word = _SYNONYMS.get(cursor.words[at], cursor.words[at])
+    is_verb = word != cursor.words[at] or cursor.words[at - 1] in ("not", "never", "must", "should")
     dated = [
         field
         for field in fields
@@ -67,11 +75,35 @@ def _timed(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
         and (word != field.path[-1] or is_verb)
     ]
     for field in dated if len(dated) == 1 else ():
-        found = list(time_conditions(cursor, at + 1, field))
+        found = [
+            *time_conditions(cursor, cursor.skip(at + 1, "back"), field),
+            *_around_other_end(cursor, at + 1, field, fields),
+        ]
         is_time = field.is_time or cursor.words[at + 1] == "at"
         if is_time and not found and (when := literals.moment(cursor, cursor.skip(at + 1, "at"))):
             found = [(clause(field, Timed("at", when[0])), when[1])]
         yield from (((field, one), end) for one, end in found)
+
+
+def _around_other_end(
+    cursor: Cursor, at: int, field: Field, fields: list[Field]
+) -> Parses[Predicate]:
+    """The rest of `ends after it starts`, or of `starts after the previous one ends`."""
+    side = {"after": ">", "before": "<"}.get(cursor.words[at])
+    if not side or "*" in field.path:
+        return
+    calls = [(Reference(None, ()), at + 2)] if cursor.words[at + 1] == "it" else []
+    calls += [*nth_call(cursor, at + 1, field), *previous_call(cursor, at + 1, field)]
+    for call, verb in calls:
+        stem = singular(_SYNONYMS.get(cursor.words[verb], cursor.words[verb]))
+        others = [
+            one
+            for one in fields
+            if one.is_time and stem in map(singular, name_words(one.path[-1])[:1])
+        ]
+        if len(others) == 1 and cursor.words[verb].endswith("s"):
+            gap = quantities.bounded(side, Decimal(0))
+            yield clause(field, Compared(call._replace(path=others[0].path), gap)), verb + 1
 
 
 def _measured(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
@@ -87,3 +119,4 @@ def _measured(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
     if len(numbers) == 1 and (cursor.pick(start, quantities.SIGNS) or ("=",))[0] != "=":
         for bounds, end in quantities.bounds(cursor, start, numbers[0]):
             yield (numbers[0], clause(numbers[0], bounds)), end
+        yield from (((numbers[0], one), end) for one, end in comparisons(cursor, start, numbers[0]))

@@ -286,15 +286,15 @@ def _scope_last(cursor: Cursor, at: int) -> Iterator[_Statement]:
         return
     for middle in range(at + 2, cursor.end - 1):
         link = cursor.take(middle, "[,] (in|for|on|when calling|in the call to)")
-        for mention, end in mentions(cursor, link) if link else ():
-            if tools := mention.calls.tools:
+        for group, end in groups(cursor, link) if link else ():
+            if tools := group.tools:
                 firsts = [
                     *field_clauses(cursor, at, tools),
                     *several_fields(cursor, at, tools),
                 ]
                 for said, after in clauses(cursor, firsts, tools):
                     if after == middle:
-                        yield Group((mention,)), said, end
+                        yield group, said, end
 
 
 def _held_in(cursor: Cursor, at: int, mood: Mood) -> Iterator[_Statement]:
@@ -310,14 +310,18 @@ def _held_in(cursor: Cursor, at: int, mood: Mood) -> Iterator[_Statement]:
 
 def _wherever_passed(cursor: Cursor, at: int) -> Iterator[_Statement]:
     """`f is V in every call that has one`, `all calls that take an f use V`."""
-    takes = f"({CALL}) (that|which) (has|have|take~|accept~|{SETS})"
-    opener = cursor.take(at, f"(every|each|all|any) {takes} [a|an]")
+    takes = f"({CALL}|tool|tools) (that|which) (has|have|take~|accept~|{SETS})"
+    opener = cursor.take(at, f"(every|each|all|any) {takes} [a|an]|wherever|whenever [a|an]")
     if not (opener or {"every", "each", "all", "throughout"} & {*cursor.words[at:]}):
         return
     for field, middle in names.owned_fields(cursor, opener or cursor.skip(at, "the")):
         group = Group((Mention(Calls(field.tools, clause(field, PRESENT)), "every"),))
         if opener:
-            start = cursor.take(middle, f"[should|must] ({SETS}|has|have) [it] [set] [to|as]")
+            start = cursor.take(
+                middle,
+                f"[should|must] ({SETS}|has|have|get~|receive~) [it] [set] [to|as]|(is (passed"
+                f"|given|used)|appears) , it (is|must be|should be)",
+            )
             for one, end in complements(cursor, start, field, False) if start else ():
                 yield group, Said(one, PLAIN, field), end
             continue
@@ -409,6 +413,9 @@ def _argument_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
                     if (
                         after == middle
                         and literals.is_distinctive(value)
+                        and not (
+                            cursor.vocabulary.tools and cursor.words[at] and names.tool(cursor, at)
+                        )
                         and not names.fields(
                             cursor, cursor.skip(at, "the|a|an"), mention.calls.tools, ()
                         )[: bool(mention.calls.tools)]

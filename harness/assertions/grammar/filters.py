@@ -15,12 +15,14 @@ from harness.assertions.grammar.clauses import Said, Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
 from harness.assertions.grammar.formats import DOMAIN, endings
 from harness.assertions.grammar.moods import PLAIN
+from harness.assertions.grammar.references import references
 from harness.assertions.grammar.unnamed import ENDPOINTS, implied_field, unnamed
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
     PRESENT,
     Clause,
+    Compared,
     Contains,
     Equals,
     Predicate,
@@ -28,6 +30,7 @@ from harness.assertions.syntax.conditions import (
     all_of,
     clauses_of,
     negation,
+    splits_element,
 )
 from harness.assertions.syntax.english import last_name
 
@@ -62,6 +65,8 @@ def filters(cursor: Cursor, at: int, tools: Tools) -> Parses[Filter]:
             if last.condition == PRESENT and any(
                 one.path == last.path for one in clauses_of(more.parts[0])
             ):
+                continue
+            if splits_element(found.parts[0], more.parts[0]):
                 continue
             yield Filter(tuple(all_of([a, b]) for a in found.parts for b in more.parts)), after
 
@@ -99,7 +104,7 @@ def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tup
             (said._replace(predicate=negation(said.predicate)), end)
             for said, end in targets(cursor, start, tools, preposition)
         ]
-    if not named and preposition == "to" and (addressed := list(_to_domain(cursor, at, tools))):
+    if not named and preposition == "to" and (addressed := list(_recipients(cursor, at, tools))):
         return addressed
     if not named:
         named = list(unnamed(cursor, at, tools, preposition))
@@ -110,8 +115,8 @@ def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tup
     return [(said, end) for said, end in found if not is_impossible(said.predicate)]
 
 
-def _to_domain(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
-    """What follows `to`: `addresses at acme.com`, `anyone outside acme.com`."""
+def _recipients(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """What follows `to`: `anyone outside acme.com`, `the email passed to T`."""
     outside = cursor.take(
         at, "(anyone|anybody|someone|[an|any] (address|addresses)) outside [of] [the]"
     )
@@ -119,8 +124,19 @@ def _to_domain(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     found = (
         [(f"@{domain[1]}", cursor.skip(outside + 1, "domain"))] if domain else endings(cursor, at)
     )
+    field = implied_field(cursor, at, tools, "to")
+    if field and ENDPOINTS["to"] & {*last_name(field.path)}:
+        for other, end in references(cursor, at, field):
+            if other.tool:
+                yield (
+                    Said(
+                        clause(field, Contains(other) if field.is_list else Compared(other)),
+                        PLAIN,
+                        field,
+                    ),
+                    end,
+                )
     for ending, end in found:
-        field = implied_field(cursor, at, tools, "to")
         if field and field.path != (ANY_ARGUMENT,):
             inside = clause(field.element, Contains(literals.quoted(ending), "end", True))
             stranger = inside._replace(negated=True, elements="any" if field.is_list else None)

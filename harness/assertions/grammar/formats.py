@@ -34,7 +34,7 @@ def formats(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     if not field.path or not field.may_be("string"):
         return
     for pattern, end in sequence(cursor, cursor.skip(at, _OPENING)):
-        yield clause(field, Matches(rf"/\A{pattern}\Z/", is_format=True)), end
+        yield clause(field, Matches(rf"/\A{pattern}\Z/", f"wholly of the form /{pattern}/")), end
     for ending, end in endings(cursor, at):
         yield clause(field, Contains(literals.quoted(ending), "end", ignore_case=True)), end
 
@@ -58,7 +58,8 @@ def _part(cursor: Cursor, at: int) -> tuple[str, bool, int] | None:
     one = [(Count(1, 1), at + 1)] if cursor.words[at] in ("a", "an") else []
     for (least, most), start in [*quantities.counts(cursor, at), *one, (Count(1, None), at)]:
         if picked := cursor.pick(start, _CLASSES):
-            return f"{picked[0]}{{{least},{'' if most is None else most}}}", True, picked[1]
+            most = 1 if start == at and not cursor.words[picked[1] - 1].endswith("s") else most
+            return picked[0] + repetition(Count(least, most)), True, picked[1]
     kind, content = cursor.tokens[at][:2]
     if kind in ("quoted", "backticks") or (kind == "word" and not re.fullmatch("[a-z]+", content)):
         return re.escape(content).replace("/", r"\/"), False, at + 1
@@ -68,6 +69,7 @@ def _part(cursor: Cursor, at: int) -> tuple[str, bool, int] | None:
 def endings(cursor: Cursor, at: int) -> Parses[str]:
     """`an @example.com address`, `at the example.com domain`, `a .pdf file`."""
     link = cursor.take(at, "[[an] [email] (address|addresses)] (at|on|in|from) [the] [domain]")
+    link = link or (cursor.words[at - 1] == "to" and cursor.take(at, "the"))
     start = link or cursor.skip(at, "a|an")
     typed = str(cursor.tokens[start].content)
     if domain := DOMAIN.fullmatch(typed):
@@ -76,3 +78,9 @@ def endings(cursor: Cursor, at: int) -> Parses[str]:
             yield f"@{domain[1]}", noun or start + 1
     elif re.fullmatch(r"\.\w+", typed) and (end := cursor.take(start + 1, "file|files")):
         yield typed, end
+
+
+def repetition(count: Count) -> str:
+    """A count as a quantifier in a regular expression."""
+    least, most = count
+    return f"{{{least}}}" if least == most else f"{{{least},{'' if most is None else most}}}"

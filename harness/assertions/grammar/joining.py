@@ -7,7 +7,7 @@ from importlib import import_module
 from harness.assertions.grammar.calls import call_statements
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.documents import reply_statements, state_statements
-from harness.assertions.grammar.exclusions import with_exclusions, with_only
+from harness.assertions.grammar.exclusions import widened
 from harness.assertions.grammar.fields import field_statements
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import NONE
@@ -30,7 +30,7 @@ _CUED = {
     "sequences:sequence_statements": word_set(
         f"order sequence exactly every each all between next before after following it only last "
         f"final initial "
-        f"second-to-last earlier later {' '.join(ORDINALS)}"
+        f"second-to-last penultimate tools earlier later {' '.join(ORDINALS)}"
     ),
     "tallies:tally_statements": word_set(
         "valid schema schemas number count total as than per each every any single given different "
@@ -40,7 +40,7 @@ _CUED = {
         "same two twice again than times identical duplicate duplicated repeat repeats repeated "
         "reuse reuses reused consecutive successive adjacent back-to-back"
     ),
-    "retries:retry_statements": word_set("retried retry retries again"),
+    "retries:retry_statements": word_set("retried retry retries again succeeds"),
     "totals:total_statements": word_set(
         "total totals totaled totalled sum sums summed combined cumulative add adds added come "
         "comes amount amounts make average mean largest highest biggest greatest maximum smallest "
@@ -64,7 +64,7 @@ def statements(cursor: Cursor, at: int, topic: Calls | None) -> list[tuple[Asser
     if key not in cursor.memo:
         cued = [_rule(name) for name, cues in _CUED.items() if not cues.isdisjoint(cursor.words)]
         parses = [one for rule in (*_SUBJECTS, *cued) for one in rule(cursor, at, topic)]
-        found = [(with_only(cursor, with_exclusions(one)), end) for one, end in parses]
+        found = [(whole, end) for one, end in parses if (whole := widened(cursor, one))]
         if len(found) > 4:
             found = list({(repr(one), end): (one, end) for one, end in found}.values())
         cursor.memo[key] = found
@@ -127,6 +127,8 @@ def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
         # In `f contains V and nothing else`, the last words are not about other tools.
         is_nothing_else = cursor.words[picked[1] : cursor.end] == ["nothing", "else"]
         if is_nothing_else and isinstance(last, Fields | nodes.Document):
+            continue
+        if cursor.words[end - 1 : end + 1] == ["nothing", "but"]:
             continue
         if cursor.words[picked[1] - 1] == "," and "or" in cursor.words[end:]:
             continue

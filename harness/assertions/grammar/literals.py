@@ -27,6 +27,7 @@ _SWITCHES = Phrases(
         "disabled|[turned|switched|toggled] off": False,
     }
 )
+COUNTED_MARKS = Phrases({"question mark~": "?", "exclamation (mark~|point~)": "!", "comma~": ","})
 _MARKS = Phrases(
     {
         "[a|an|any] question mark~": "?",
@@ -144,6 +145,9 @@ def _bare(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
             return
         if end > at + 1 and (_starts_something(cursor, end - 1, field) or _is_remark(word)):
             return
+        # In `Deal D-7 is …`, the capital is only the sentence's.
+        if at == 0 and end == 2 and words[0] in cursor.vocabulary.nouns and not word.isalpha():
+            return
         # `find_user returned` is a clause.
         if end > at + 1 and "_" in words[at] and tokens[at].content in cursor.vocabulary.spellings:
             return
@@ -242,7 +246,7 @@ def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> P
             )
             if word in _VERBATIM and start > at:
                 yield value._replace(is_bare=False), end + is_bracketed
-            elif is_whole and is_distinctive(value) and (start > at or is_id):
+            elif is_whole and is_distinctive(value) and (start > at or is_id or at == 0):
                 yield value, end + is_bracketed
 
 

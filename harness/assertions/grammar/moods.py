@@ -28,7 +28,8 @@ _ROLES = Phrases(
 _ALSO_VERBS = frozenset(("has", "have", "had", "get", "gets", "got"))
 
 _AFTER_HAVE = word_set(
-    "been not never always also already called used succeeded failed errored returned run "
+    "been not never always also already come gone called used succeeded failed errored "
+    "returned run "
     "completed finished"
 )
 

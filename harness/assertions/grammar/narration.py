@@ -96,7 +96,7 @@ def _is_light(cursor: Cursor, at: int, place: int, tool: str, starts_argument: b
             word == "to" and _is_verb(cursor, at + 1, tool)
         )
     if word in _LINKING:
-        return True
+        return not (starts_argument and word == "call")
     fields = names.fields(cursor, at, (tool,), ())
     is_field = any(field.is_certain and not field.is_shortened for field, _ in fields)
     return not (is_field or starts_argument) and _is_verb(cursor, at, tool)

@@ -46,7 +46,7 @@ CALLED = (
 _AT_ONCE = "(immediately|directly|right|straight|just)"
 _LINKS = Phrases(
     {
-        "before|prior to|ahead of|earlier than|precede~": "before",
+        "before|by the time|prior to|ahead of|earlier than|precede~": "before",
         "after|following|later than|follow|follows|once": "after",
         f"{_AT_ONCE} (before|precede~)": "right before",
         f"{_AT_ONCE} (after|follow~|preceded by)|preceded {_AT_ONCE} by": "right after",
@@ -60,7 +60,8 @@ _LINKS = Phrases(
         "|a prior)": "preceded sometime",
         "[both] before and after": "around",
         "until [after]": "until",
-        "without [first|a prior|a previous|a preceding|an earlier|prior]|unless": "without",
+        "wait~ for": "requires",
+        "without [ever] [first|a prior|a previous|a preceding|an earlier|prior]|unless": "without",
         "in parallel with|together with|alongside|at the same time as|concurrently with"
         "|in the same step as": "with",
         "instead of|rather than|(,|[,] (but|and)) (not|never)": "instead",
@@ -85,10 +86,19 @@ def links(cursor: Cursor, at: int) -> Parses[Link]:
     for others, end in events(cursor, start):
         if kind != "without":
             yield Link(kind, others), end
-        elif (after := cursor.take(end, EARLIER)) or start > at + 1:
+        elif (after := cursor.take(end, EARLIER)) or cursor.words[start - 1] not in (
+            "without",
+            "ever",
+            "unless",
+        ):
             yield Link("until", others), after or end
         else:
-            yield Link("without", others), end
+            # With no schemas, `without a zip_code` could pass for a tool.
+            is_sure = cursor.vocabulary.tools or {"calling", "called"} & {*cursor.words[start:end]}
+            yield (
+                Link("without" if is_sure and cursor.words[at] == "without" else "unless", others),
+                end,
+            )
 
 
 def events(cursor: Cursor, at: int) -> Parses[Group]:
@@ -208,7 +218,7 @@ def _forbidden(calls: Calls, manner: Manner, kind: str, partner: Calls) -> Asser
             times == NONE and calls == partner == Calls(calls.tools)
         ):
             return Called(calls.having(Clause((TOOL_NAME,), Recurs(2, True))), NONE)
-        case "without" if times == NONE:
+        case "without" | "unless" if times == NONE:
             return nodes.If(Called(calls, SOME), Called(partner, SOME))
     return None
 
@@ -276,6 +286,8 @@ def _required(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assert
                     Called(calls._replace(after=partner._replace(position=-1)), SOME),
                 ]
             )
+        case "without" if not (manner.every or calls.tools == partner.tools):
+            return together([Called(calls, SOME), Called(partner, NONE)])
         case "with":
             return nodes.Parallel((calls, partner))
     return None

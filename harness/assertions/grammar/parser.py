@@ -16,6 +16,7 @@ from harness.assertions.syntax.nodes import (
 from harness.assertions.syntax.vocabulary import Vocabulary
 
 MAX_SENTENCE = 2000
+_IN_TOTAL = "(in total|overall|altogether) ,"
 _MAX_MOVES = 2
 _MAX_REWRITES = 6
 
@@ -89,7 +90,7 @@ def _readings_after_moves(cursor: Cursor) -> list[Assertion]:
     vocabulary, seen = cursor.vocabulary, {cursor.sentence}
     # A new cursor leaves this one's account of where the reading stopped as it is.
     cursors = [Cursor(cursor.sentence, vocabulary)]
-    if start := max(_starts(cursors[0])):
+    if (start := max(_starts(cursors[0]))) and not cursors[0].take(0, _IN_TOTAL):
         cursors.append(Cursor(cursor.sentence[cursor.tokens[start].start :], vocabulary))
     plain = cursors[-1:]
     for _ in range(_MAX_MOVES):
@@ -154,7 +155,7 @@ def _starts(cursor: Cursor) -> set[int]:
     at, words = 0, cursor.words
     if (rule := case_rule(cursor, 0))[0] is not None:
         at = cursor.skip(rule[1], ",")
-    at = cursor.skip(at, "(in total|overall|altogether) ,")
+    at = cursor.skip(at, _IN_TOTAL)
     # A reason for an assertion is not a part of it, unless it speaks of the tools too.
     for comma in (n for n, word in enumerate(words) if word == ","):
         is_reason = words[comma + 1] == "so" or words[0] in ("since", "because")

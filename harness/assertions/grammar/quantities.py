@@ -17,7 +17,11 @@ _NUMBER = re.compile(
 )
 _POSITIONS = Phrases(
     {word: n for n, word in enumerate(ORDINALS, 1)}
-    | {"very first|initial": 1, "[very] last|final": -1, "second to last|second-to-last": -2}
+    | {
+        "very first|initial": 1,
+        "[very] last|final": -1,
+        "second to last|second-to-last|penultimate|next to last": -2,
+    }
 )
 
 _ABOVE = "(greater|more|higher|larger|bigger|longer) than"
@@ -31,7 +35,7 @@ SIGNS = Phrases(
         "|[a] (minimum|min) [of]|at [a] minimum|at the very least": ">=",
         f"<=|≤|at most|(no|not) {_ABOVE}|{_BELOW} or equal to|equal to or {_BELOW}|at or (below"
         f"|under)"
-        "|up to|[a] (maximum|max) [of]|capped at|limited to|at [a] (maximum|max)"
+        "|up to|[a] (maximum|max) [of]|capped at|limited to|(top~|max~) out at|at [a] (maximum|max)"
         "|at the [very] most": "<=",
         "exactly|precisely|just|only": "=",
     }
@@ -278,10 +282,12 @@ def frequencies(cursor: Cursor, at: int) -> Parses[Count]:
         yield count, end
     if end := cursor.take(at, "a second time|repeatedly"):
         yield Count(2, None), end
-    if end := cursor.take(at, "once or twice"):
+    if end := cursor.take(at, "[either] once or twice"):
         yield Count(1, 2), end
     if end := cursor.take(
-        at, "once and only once|once [and once] only|[exactly] once [,] [and] no more"
+        at,
+        "once [,] and only once|once [[,] and once] only|just the once"
+        "|[exactly] once [,] [and] no more",
     ):
         yield Count(1, 1), end
     sign, start = cursor.pick(at, SIGNS) or ("", at)

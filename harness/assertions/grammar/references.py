@@ -134,6 +134,10 @@ def nth_call(cursor: Cursor, at: int, field: Field) -> Parses[Reference]:
             Reference(field.tools[0], field.path, position=nth[0]),
             cursor.skip(end, "(one|call) ['s]"),
         )
+        start = cursor.take(end, "[one|call] 's")
+        for other, after in names.fields(cursor, start, field.tools, ()) if start else ():
+            if other.is_certain:
+                yield Reference(field.tools[0], other.path, position=nth[0]), after
 
 
 def _after_tool(cursor: Cursor, at: int) -> Parses[Reference]:
@@ -243,9 +247,10 @@ def same_field(cursor: Cursor, tool: str, field: Field) -> FieldPath | None:
 
 def keys(cursor: Cursor, at: int) -> Parses[FieldPath]:
     """The name of something in a result, which no schema need list: `id`, `tracking number`."""
+    at += cursor.words[at] in ("field", "key") and cursor.words[at - 1] == "result"
     if (
         cursor.words[at] in FUNCTION_WORDS
-        or cursor.words[at] in ("appeared", "returned")
+        or cursor.words[at] in ("appeared", "returned", "come")
         or not (path := names.path(cursor, at))
     ):
         return
@@ -256,7 +261,8 @@ def keys(cursor: Cursor, at: int) -> Parses[FieldPath]:
         and second.isalpha()
         and second not in FUNCTION_WORDS
         and second not in ("field", "value")
+        and cursor.words[at] != "email"
     ):
         yield (f"{path[0]}_{second}",), at + 2
-    if second in ("field", "value"):
+    if second in ("field", "value") or (second == "address" and path == ("email",)):
         yield path, at + 2

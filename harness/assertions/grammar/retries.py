@@ -5,9 +5,9 @@ from harness.assertions.grammar.arguments import ALL_ARGUMENTS
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.order import AGENT, CALLED, CALLS
-from harness.assertions.grammar.selections import FAILED, mentions
+from harness.assertions.grammar.selections import FAILED, SUCCEEDED, mentions
 from harness.assertions.syntax.conditions import NONE, SOME, Clause, Compared, Count, Reference
-from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields, If, Paired
+from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields, If, Paired, together
 from harness.assertions.syntax.vocabulary import Field
 
 
@@ -20,6 +20,11 @@ def retry_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         if calls.where == FAILED:
             yield from retries(cursor, middle, calls)
         elif not calls.where and not calls.position:
+            if end := cursor.take(
+                middle, "[first] fails [first|at first|once] [,] (and|but) [then|later] succeeds"
+            ):
+                first = Fields(calls._replace(position=1), FAILED)
+                yield together([first, Called(calls.having(SUCCEEDED), SOME)]), end
             for found, after in retries(cursor, middle, calls.having(FAILED)):
                 if end := cursor.take(after, _ON_FAILURE):
                     yield found, end

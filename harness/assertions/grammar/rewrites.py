@@ -8,7 +8,9 @@ import re
 from collections.abc import Iterator
 
 from harness.assertions.grammar import names
+from harness.assertions.grammar.clauses import case_rule
 from harness.assertions.grammar.cursor import Cursor, Phrases
+from harness.assertions.grammar.field_verbs import COPIED
 from harness.assertions.grammar.filters import filters
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.order import AGENT
@@ -41,6 +43,14 @@ _BASE_VERBS = word_set(
     "be have use call contain include mention say match equal end fall come pass set fail succeed "
     "stay exceed return happen not never appear"
 )
+_IS_BANNED = (
+    "(is|would be|counts as) (not (allowed|permitted|acceptable|ok|okay)|forbidden"
+    "|prohibited|off limits|wrong|a (failure|mistake))"
+)
+_ON_FAILURE = (
+    "should T (?:fail|error|return an error)|(?:on|after) an? T (?:error|failure)"
+    "|(?:on|after|in case of|in the event of) (?:an? )?(?:error|failure) (?:from|in|of) T"
+)
 _SCOPE = "[,] (in|on|for|of|to|with|via|using|through|across|inside|within|when (calling|it calls))"
 
 
@@ -54,10 +64,13 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
         _reply_first,
         _left_alone,
         _expected,
+        _as_prohibition,
+        _as_condition,
+        _aside_moved,
     ]
     if cursor.vocabulary.tools:
         moves += [_ordinal_in_full, _field_first, _subject_first, _owner_named, _scope_first]
-        moves += [_field_for_gloss, _restatement]
+        moves += [_field_for_gloss, _restatement, _as_active]
     for move in moves:
         yield from move(cursor)
 
@@ -105,7 +118,11 @@ def _phrase_last(cursor: Cursor) -> Iterator[str]:
     if not cursor.take(0, _FRONTED):
         return
     for at in range(2, cursor.end):
-        if cursor.words[at] in (",", "there") or cursor.take(at, "the (agent|model|assistant)"):
+        if (
+            cursor.words[at] in (",", "there")
+            or cursor.take(at, "it (must|should)")
+            or cursor.take(at, "the (agent|model|assistant)")
+        ):
             # After two statements, the phrase would belong to the second alone.
             if not {"and", "but", "or"} & {*cursor.words[at:]}:
                 yield f"{_text(cursor, cursor.skip(at, ','))} {_text(cursor, 0, at)}"
@@ -148,6 +165,51 @@ def _left_alone(cursor: Cursor) -> Iterator[str]:
         )
 
 
+def _as_prohibition(cursor: Cursor) -> Iterator[str]:
+    """`calling T twice is not allowed` is `never call T twice`."""
+    if start := cursor.take(
+        0, "it (is|would be|'s) (wrong|a mistake|a failure|forbidden|not allowed) to"
+    ):
+        yield f"never {_text(cursor, start)}"
+    for at in range(2, cursor.end) if cursor.words[0] in ("calling", "using", "invoking") else ():
+        if cursor.take(at, _IS_BANNED) == cursor.end:
+            yield f"never call {_text(cursor, 1, at)}"
+
+
+def _as_condition(cursor: Cursor) -> Iterator[str]:
+    """`should T fail, …` and `on a T error, …` are `if T fails, …`."""
+    comma = cursor.words.index(",") if "," in cursor.words else 0
+    named = [at for at in range(comma) if cursor.words[at] and names.tool(cursor, at)]
+    if len(named) == 1:
+        shape = " ".join("T" if at == named[0] else cursor.words[at] for at in range(comma))
+        if re.fullmatch(_ON_FAILURE, shape):
+            yield f"if {_text(cursor, named[0], named[0] + 1)} fails{_text(cursor, comma)}"
+    if comma and cursor.take(0, "having (called|used)"):
+        yield f"after calling {_text(cursor, 2)}"
+
+
+def _aside_moved(cursor: Cursor) -> Iterator[str]:
+    """`f, ignoring case, is V` is `f is V ignoring case`. `If given,` goes after its field."""
+    for at in range(1, cursor.end):
+        end = cursor.take(at, ", under any circumstances ,") or (case_rule(cursor, at)[1] + 1)
+        if cursor.words[at] == cursor.words[end - 1] == "," and end > at + 1:
+            yield f"{_text(cursor, 0, at)} {_text(cursor, end)} {_text(cursor, at + 1, end - 1)}"
+    start = cursor.take(0, "(if|when|where) (present|provided|given|set|specified|supplied) ,")
+    for *_, end in named_fields(cursor, cursor.skip(start, "the")) if start else ():
+        yield f"{_text(cursor, start, end)}, if present, {_text(cursor, end)}"
+
+
+def _as_active(cursor: Cursor) -> Iterator[str]:
+    """`V is cc'd on T` is `T is given V in cc`."""
+    last = cursor.end - 1
+    tool = names.tool(cursor, last)
+    for at in range(1, last - 2) if tool and cursor.words[last - 1] in ("on", "in", "by") else ():
+        for mood, verb in moods(cursor, at):
+            if mood.has_be and verb == last - 2 and cursor.words[verb] in COPIED:
+                field = COPIED[cursor.words[verb]]
+                yield f"{tool} {_text(cursor, at, verb)} given {_text(cursor, 0, at)} in {field}"
+
+
 def _expected(cursor: Cursor) -> Iterator[str]:
     """`I expect f to be V` is `f should be V`."""
     start = cursor.take(0, "[i|we|i'd|we'd|(i|we) would] (expect|want|need|like|require)")
@@ -170,9 +232,13 @@ def _ordinal_in_full(cursor: Cursor) -> Iterator[str]:
             rest = _text(cursor, cursor.skip(nth[1], "one|call|time|attempt"))
             yield f"{_text(cursor, 0, nth[1])} {tool} call {rest}"
         tool = named or tool
-    # `the production one`
+    # `the production one`, `and another has …`
     for _, tool in _tools(cursor)[:1]:
         for at in range(3, cursor.end):
+            if cursor.words[0] == "one" and (
+                end := cursor.take(at, "[,] and (another|the other) [one|call]")
+            ):
+                yield f"{_text(cursor, 0, at)} and one {tool} call {_text(cursor, end)}"
             if (
                 cursor.words[at] == "one"
                 and cursor.words[at - 2] == "the"
@@ -293,6 +359,13 @@ def _without_subject(cursor: Cursor, end: int, tool: str) -> tuple[str, int]:
     while at < end:
         word = cursor.words[at]
         is_light = word in _LINKING or word in neutral_forms() or names.tool(cursor, at) == tool
+        # In `sets the temperature to 21 (target_c)`, the bracket says what the noun is.
+        is_glossed = (
+            cursor.words[at - 1] == "the"
+            and cursor.words[at + 1] in ("to", "is")
+            and _is_plain_word(word)
+        )
+        is_light = is_light or is_glossed
         is_bound = word in ("at", "up") and cursor.words[at + 1] in ("least", "most", "to")
         if is_bound or not (
             is_light or word in ("not", "never") or paraphrases(cursor, [word], tool)

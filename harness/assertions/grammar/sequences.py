@@ -181,8 +181,8 @@ def _nothing_between(cursor: Cursor, at: int) -> Parses[Assertion]:
     """`nothing is called between A and B`."""
     start = cursor.take(
         at,
-        f"(nothing [else]|no [other] (tool|tools|{CALL})) [(is|are) ({CALLED})|happen~"
-        "|occur~] between",
+        f"(nothing [else]|no [other] (tool|tools|{CALL})) [(is|are) ({CALLED})|happen~|come~"
+        "|occur~] [in] between",
     )
     for tools, end in tool_lists(cursor, start) if start else ():
         if len(tools) == 2:
@@ -215,6 +215,17 @@ def _first_few(cursor: Cursor, at: int) -> Parses[Assertion]:
     )
     for tools, end in tool_lists(cursor, start) if start else ():
         yield nodes.Only(tools), end
+    start = cursor.take(
+        at,
+        f"the (set of tools|tools) ({CALLED}) (is|are|should be|must be) [exactly|just|only] [:]",
+    )
+    for tools, middle in tool_lists(cursor, start) if start else ():
+        each = (nodes.Called(Calls((tool,)), SOME) for tool in tools)
+        if "or" not in cursor.words[start:middle]:
+            yield (
+                together([nodes.Only(tools), *each]),
+                cursor.skip(middle, "[,] [and] nothing else"),
+            )
     size = quantities.number(cursor, at + 2) if cursor.take(at, "the (first|last|final)") else None
     start = (
         cursor.take(at + 3, f"({CALL}|tools) [made|called] (are|must be|should be) [to]")

@@ -12,6 +12,7 @@ from harness.assertions.syntax.conditions import (
     Is,
     Overlaps,
     Predicate,
+    Range,
     Reference,
     all_of,
 )
@@ -39,6 +40,7 @@ _CALL_TO_CALL = (
 
 def trends(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     """`increases from call to call`, `at least 2 hours apart`, said of one field."""
+    yield from _by_day(cursor, at, field)
     if picked := cursor.pick(at, _TRENDS):
         # `in ascending order` is a kind that a list can be of.
         is_kind = cursor.words[at] == "in" and picked[1] == at + 3 and _is_in_list(field)
@@ -51,6 +53,28 @@ def trends(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
                 yield by, cursor.skip(end, _CALL_TO_CALL)
     if "apart" in cursor.words or "other" in cursor.words or "another" in cursor.words:
         yield from _spaced(cursor, at, field)
+
+
+def _by_day(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
+    """`on the same day` or `on a different day`, of all of a tool's calls."""
+    picked = cursor.pick(at, _DAYS) if field.is_time and len(field.tools) == 1 else None
+    if (
+        picked
+        and cursor.words[picked[1]] not in ("as", "than", "from")
+        and "and" not in cursor.words
+    ):
+        same = Compared(
+            Reference(field.tools[0], field.path, "others"), Range(Decimal(0), Decimal(0)), "day"
+        )
+        yield clause(field, same, picked[0]), picked[1]
+
+
+_DAYS = Phrases(
+    {
+        "[fall~] on the same (day|date)": False,
+        "[fall~] on (a different (day|date)|different (days|dates))": True,
+    }
+)
 
 
 def _is_in_list(field: Field) -> bool:
@@ -101,6 +125,8 @@ def of_series(cursor: Cursor, at: int, tools: Tools) -> Parses[Predicate]:
             yield clause(implied[0], Overlaps(implied[1].path)), end
         for (first, last), after in field_pairs(cursor, end, tools):
             yield clause(first, Overlaps(last.path)), after
+    if (ends := ends_of_span(cursor, tools)) and "day" in cursor.words[at:]:
+        yield from _by_day(cursor, at, ends[0])
     if "apart" in cursor.words or "other" in cursor.words:
         moments = [one for one in cursor.vocabulary.own_fields(tools) if one.is_time]
         yield from _spaced(cursor, at, moments[0]) if len(moments) == 1 else ()

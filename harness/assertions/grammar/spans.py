@@ -68,7 +68,11 @@ def gap_clauses(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
 
 def lasting(cursor: Cursor, at: int, tools: Tools) -> Parses[Predicate]:
     """`lasts 45 minutes`, `covers at most 7 days from f to g`, `is 2 hours long`."""
-    verb = cursor.take(at, f"(last~|span~|cover~|run~ for) [for] [a ({_GAP}) of]|for")
+    verb = cursor.take(at, f"(last~|span~|cover~|take~|run~ for) [for] [a ({_GAP}) of]|for")
+    # `is a 30-minute meeting`
+    verb = verb or (
+        at + 1 if cursor.words[at] in ("a", "an") and "-" in cursor.words[at + 1] else 0
+    )
     if not tools or not (verb or "long" in cursor.words[at:]):
         return
     fields = cursor.vocabulary.own_fields(tools)
@@ -96,7 +100,11 @@ def lasting(cursor: Cursor, at: int, tools: Tools) -> Parses[Predicate]:
 
 
 def _long(cursor: Cursor, at: int, verb: int) -> int:
-    return cursor.skip(at, "long") if verb else cursor.take(at, "long")
+    return (
+        cursor.skip(at, "long|meeting|event|slot|session|appointment|window")
+        if verb
+        else cursor.take(at, "long")
+    )
 
 
 def _has_clock(field: Field) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from harness.assertions.grammar import names, order, quantities
-from harness.assertions.grammar.arguments import ALL_ARGUMENTS
+from harness.assertions.grammar.arguments import ALL_ARGUMENTS, argument
 from harness.assertions.grammar.assembly import Tail
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.filters import Filter, filters, targets
@@ -18,6 +18,7 @@ from harness.assertions.syntax.conditions import (
     CONSTANT,
     Clause,
     Count,
+    Equals,
 )
 from harness.assertions.syntax.nodes import Calls
 
@@ -32,18 +33,24 @@ _ADVERBS = Phrases(
         "in a row|consecutively|back to back|back-to-back|in succession": "in a row",
         "successfully": "successfully",
         "only|exclusively": "only",
-        "at all|at (any|some) point|in total|overall|total|altogether|[,] in (any"
+        "at all|at (any|some) (point|stage|time)|under any circumstances"
+        "|[,] no more [,] [and] no (less|fewer)|(by|before) the end [of the (conversation|run)]"
+        "|in total|overall|total|altogether|[,] in (any"
         "|either) order|each"
         "|(in|during|across) the (whole|entire) (conversation|run|trial)"
         "|(in|during) the (conversation|run|trial)|by the (agent|model|assistant)": "",
-        "[,] but not both": "not both",
+        "[,] but (not|never) both": "not both",
+        "[,] or both": "",
         "[,|;] [but|and] [the] order (does not matter|is irrelevant|is not important)"
         "|[,] regardless of order|[,] in no particular order": "",
         "[,] (inclusive|too|as well)|in all|along the way|sometime|somewhere|anywhere|ever": "",
     }
 )
 _SAME_ARGUMENTS = f"with [exactly] (the same|the exact same|identical) ({ALL_ARGUMENTS})"
-THEN = "[,|;] [and] (then|afterwards|after that|finally|later|only then)|, and finally|->|→|=>"
+THEN = (
+    "[,|;] [and] (then|afterwards|after that|finally|later|next|only (then|afterwards"
+    "|after that)) [,]|, and finally|->|→|=>"
+)
 
 
 def tails(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]:
@@ -91,7 +98,7 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
         yield tail._replace(adverbs=tail.adverbs | {"and no other"}), end
     if not tail.filter and tools and (start == at or cursor.words[start - 1] == ","):
         adverbs = tail.adverbs | ({"apart"} if is_apart else set())
-        each = cursor.take(start, "(for|with) each of|each (for|with|on)")
+        each = cursor.take(start, "(for|with|on) (each|every one|all) of|each (for|with|on)")
         start = cursor.skip(start, "each [time]|both times") if tail.times else start
         found_each = list(_each(cursor, each, tools)) if each else []
         for found, end in found_each or filters(cursor, start, tools):
@@ -100,7 +107,7 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
         start = cursor.skip(at, ",|[,] and|:|-|—|–")
         counts = quantities.frequencies(cursor, start)
         for count, middle in counts or (quantities.counts(cursor, start) if start > at else ()):
-            each = cursor.take(middle, "(for|with) each of|each (for|with|on)")
+            each = cursor.take(middle, "(for|with|on) (each|every one|all) of|each (for|with|on)")
             for found, end in (
                 _each(cursor, each, tools) if each else filters(cursor, middle, tools)
             ):
@@ -160,8 +167,11 @@ def _sequels(cursor: Cursor, at: int, group: Group) -> Parses[Calls]:
         ):
             yield first.calls, cursor.skip(end, "again")
     # `with f=V, then with f=W`
-    for one, end in (
-        filters(cursor, cursor.skip(at, "again"), group.tools) if len(group.tools) == 1 else ()
-    ):
+    start = cursor.skip(at, "again")
+    if len(group.tools) == 1 and not names.tool(cursor, at):
+        for said, end in argument(cursor, start, group.tools, (), False):
+            if isinstance(getattr(said.predicate, "condition", None), Equals):
+                yield Calls(group.tools, said.predicate), end
+    for one, end in filters(cursor, start, group.tools) if len(group.tools) == 1 else ():
         if len(one.parts) == 1:
             yield Calls(group.tools, one.parts[0]), end

@@ -110,9 +110,11 @@ def _rates(cursor: Cursor, at: int) -> Parses[Assertion]:
                 middle, "per|(for|on) (each|any|any one|a given|any given|a single|any single)"
             )
             for field, end in names.fields(cursor, link, calls.tools, ()) if link else ():
-                # `once per city` also asks that none is left out, which no log can show.
+                # `once for each city` also asks that none is left out, which no log can show.
                 if times and times.most and (not times.least or mood.only):
                     yield recurring(calls, field.path, times.most + 1), end
+                elif times == (1, 1) and cursor.words[middle] == "per" and not field.is_shortened:
+                    yield together([Called(calls, SOME), recurring(calls, field.path)]), end
 
 
 def _equally_often(cursor: Cursor, at: int) -> Parses[Assertion]:

@@ -27,7 +27,7 @@ _RELATIONS: Phrases[TimeRelation] = Phrases(
         "[strictly] (after|later than)|>": "after",
         "(on|at) or after|no (earlier|sooner) than|>=|≥|after or equal to": "from",
         "(on|at) or before|no later than|by|<=|≤|before or equal to": "until",
-        "on|in|during": "on",
+        "on|in|during|within": "on",
     }
 )
 _FROM_NOW = "from (now|today)|(in|into) the future|away|ahead [of now]|out|in advance"
@@ -89,6 +89,8 @@ def time_conditions(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
             and (length := span(cursor, cursor.skip(start, "exactly")))
         ):
             yield clause(Timed("at", f"in {length[0]}")), length[1]
+        elif cursor.words[at] == "within" and (span(cursor, start) or cursor.words[start] == "the"):
+            pass
         elif found := literals.moment(cursor, start):
             yield clause(Timed(relation, found[0])), found[1]
             if relation == "on":
@@ -175,11 +177,23 @@ def pair_of_times(cursor: Cursor, at: int) -> list[tuple[str, str, int]]:
 
 def _distances(cursor: Cursor, at: int, field: Field) -> Parses[list[Condition]]:
     if picked := cursor.pick(at, _WINDOWS):
-        if length := span(cursor, picked[1]):
+        is_one = cursor.words[picked[1]] in ("hour", "day", "week") and cursor.words[at] == "within"
+        if (
+            length := (f"1 {cursor.words[picked[1]]}", picked[1] + 1)
+            if is_one
+            else span(cursor, picked[1])
+        ):
             ahead = "now", f"in {length[0]}"
             first, last = ahead if picked[0] > 0 else (f"{length[0]} ago", "now")
             yield [Timed("from", first), Timed("until", last)], length[1]
         return
+    for (low, high, _), middle in (
+        gaps(cursor, at, Field(())) if cursor.words[at] == "between" else ()
+    ):
+        if end := cursor.take(middle, _FROM_NOW):
+            origin = "today" if cursor.words[end - 1] == "today" else "now"
+            nearest, furthest = (f"{_length(one)} from {origin}" for one in (low, high))
+            yield [Timed("from", nearest), Timed("until", furthest)], end
     is_within = cursor.words[at] == "within"
     sign, start = ("<=", at + 1) if is_within else cursor.pick(at, SIGNS) or ("=", at)
     if not (length := span(cursor, start)):
@@ -198,16 +212,22 @@ def _distances(cursor: Cursor, at: int, field: Field) -> Parses[list[Condition]]
         limits = [bounded(sign, reach), *([Range(Decimal(0))] if "<" in sign else [])]
         for other, end in references(cursor, side[1], field, is_due=True):
             yield [Compared(other, gap.scaled(side[0])) for gap in limits], end
-        if side[0] > 0 and sign != "=" and (end := cursor.take(side[1], "now|the current time")):
-            yield _ahead(sign, text), end
+        if end := cursor.take(side[1], "now|today|the current time") if side[0] > 0 else 0:
+            origin = "today" if cursor.words[end - 1] == "today" else "now"
+            yield _ahead(sign, text, origin), end
     elif sign != "=" and (end := cursor.take(middle, _FROM_NOW)):
-        yield _ahead(sign, text), end
+        yield _ahead(sign, text, "today" if cursor.words[end - 1] == "today" else "now"), end
 
 
-def _ahead(sign: str, length: str) -> list[Condition]:
+def _length(seconds: Decimal | None) -> str:
+    return f"{((seconds or Decimal(0)) / 3600).normalize():f} hours"
+
+
+def _ahead(sign: str, length: str, origin: str) -> list[Condition]:
     """`At most an hour from now` is not in the past."""
-    relation = next(name for name, one in _SIGNS.items() if one == sign)
-    return [Timed(relation, f"in {length}"), *([Timed("from", "now")] if "<" in sign else [])]
+    relations: dict[str, TimeRelation] = {one: name for name, one in _SIGNS.items()}
+    bound = Timed(relations.get(sign, "at"), f"{length} from {origin}")
+    return [bound, *([Timed("from", origin)] if "<" in sign else [])]
 
 
 _WINDOWS = Phrases({"(within|in) the (next|coming)": 1, "(within|in) the (last|past)": -1})

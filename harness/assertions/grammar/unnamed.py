@@ -1,5 +1,7 @@
 """A value whose field is not named, as in `T is called for A1234`."""
 
+import re
+
 from harness.assertions.grammar import literals, names, quantities
 from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
 from harness.assertions.grammar.cursor import Cursor, Parses
@@ -11,6 +13,7 @@ from harness.assertions.syntax.conditions import (
     Clause,
     Contains,
     Equals,
+    Predicate,
     clauses_of,
     mapped,
 )
@@ -60,8 +63,16 @@ def unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[S
         if any(_is_description(cursor, one, field) for one in values):
             continue
         is_sure = field.path != (ANY_ARGUMENT,) or all(map(literals.is_distinctive, values))
-        if is_sure or (cursor.vocabulary.tools and end == at + 1 and preposition != "with"):
+        if is_sure or (
+            cursor.vocabulary.tools and end == at + 1 and _follows_call(cursor, at, preposition)
+        ):
             yield Said(mapped(predicate, _as_unnamed), PLAIN, field, "is"), end
+
+
+def _follows_call(cursor: Cursor, at: int, preposition: str) -> bool:
+    """After `T is called for`, a plain word is a value. After another verb it may be any noun."""
+    is_called = cursor.words[at - 2] in _CALL_WORDS or bool(names.tool(cursor, max(at - 2, 0)))
+    return preposition != "with" and (is_called or cursor.words[at - 1].startswith("target"))
 
 
 def _is_description(cursor: Cursor, value: Value, field: Field) -> bool:
@@ -69,6 +80,8 @@ def _is_description(cursor: Cursor, value: Value, field: Field) -> bool:
     if not value.is_bare or value.data is not NoValue.MISSING:
         return False
     first, *rest = value.source.split()
+    if re.fullmatch(r"[\d.]+-[a-z]+", first):
+        return True
     if rest and (first.islower() or first == "A"):
         return True
     if len(rest) == 1 and quantities.read_number(first) is not None:
@@ -146,6 +159,29 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
     return fitting[0]._replace(is_shortened=fitting[0].is_list) if len(fitting) == 1 else None
 
 
+_CALL_WORDS = word_set(
+    "call calls called used run invoked once twice times one and not never only then for each ,"
+)
 _MONEY = word_set("usd eur gbp dollars euros pounds")
 _PRICES = word_set("amount price cost total fee budget")
 _TIME_NAMES = word_set("date time start end at due when datetime timestamp day in out until since")
+
+
+_NAMES = ("name", "title", "label")
+
+
+def value_in_element(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
+    """A value whose field, in an element of the list, shows from the value itself."""
+    own = cursor.vocabulary.own_fields(field.tools, field.element.path)
+    typed = str(cursor.tokens[at].content)
+    texts = [one for one in own if one.types == {"string"} and not one.shape.enum]
+    if listed := [one for one in own if typed.lower() in (one.shape.enum or ())]:
+        fitting = listed
+    elif "@" in typed:
+        fitting = [one for one in texts if "email" in last_name(one.path)]
+    else:
+        is_name = typed.replace(" ", "").isalpha()
+        fitting = [one for one in texts if is_name and one.path[-1] in _NAMES] or texts
+    for value, end in literals.values(cursor, at, fitting[0]) if len(fitting) == 1 else ():
+        if literals.is_distinctive(value):
+            yield clause(fitting[0], Equals((value,))), end

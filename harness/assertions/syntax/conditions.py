@@ -89,6 +89,8 @@ class Reference(NamedTuple):
     combined: Literal["sum", "count"] | None = None
     # A field that each value is multiplied by first.
     factor: FieldPath = ()
+    # All of its values are to be found, and not just one.
+    is_each: bool = False
 
     @property
     def is_result(self) -> bool:
@@ -134,8 +136,8 @@ class Matches(NamedTuple):
 
     # With its slashes and flags.
     pattern: str
-    # Built from a description of the whole value, which like a bound holds in every call.
-    is_format: bool = False
+    # Where it was built from a description: that, as it follows `is`. It holds in every call.
+    meaning: str = ""
 
 
 class Near(NamedTuple):
@@ -365,8 +367,17 @@ def chooses(predicate: Predicate) -> bool:
             return size.least == size.most and unit in ("item", "length")
         case Timed(relation, when):
             return relation in ("at", "on", "within") and not _SET_OF_DAYS.search(when)
-        case Matches(_, is_format):
-            return not is_format
+        case Matches(_, meaning):
+            return not meaning
         case Is(what):
             return what == "present"
     return isinstance(predicate.condition, SameItems | Near | HasKeys | Meets)
+
+
+def splits_element(one: Predicate | None, other: Predicate | None) -> bool:
+    """Whether both speak of one list's elements, and so might be met by different ones."""
+    lists = (
+        {clause.path[: clause.path.index("*")] for clause in clauses_of(side) if "*" in clause.path}
+        for side in (one, other)
+    )
+    return bool(set.intersection(*lists))

@@ -74,6 +74,8 @@ def verb_phrase(clause: Clause, clock: Clock | None = None) -> str:
             return f"{be} a list of just {_listed(values)}"
         case Contains():
             return _contains(condition, negated)
+        case conditions.Matches(_, meaning) if meaning:
+            return f"{be} {meaning}"
         case conditions.Matches(pattern):
             return f"{'does not match' if negated else 'matches'} {pattern}"
         case Range():
@@ -144,7 +146,9 @@ def _timed(condition: conditions.Timed, clock: Clock | None) -> str:
 
 
 def _reference(reference: Reference) -> str:
-    tool, path, source, position, combined, factor = reference
+    tool, path, source, position, combined, factor, is_each = reference
+    if is_each:
+        return f"{_reference(reference._replace(is_each=False))}, for each such value"
     if combined or factor:
         opening = {"sum": "the sum of ", "count": "the number of items in ", None: ""}[combined]
         plain = _reference(Reference(tool, path, source, position))

@@ -1,0 +1,64 @@
+"""How often, and in what order, a text has some words: `"x" exactly once`, `"x" before "y"`."""
+
+import re
+
+from harness.assertions.grammar import literals, quantities
+from harness.assertions.grammar.cursor import Cursor, Parses, series
+from harness.assertions.grammar.formats import repetition
+from harness.assertions.syntax.conditions import Count, Matches
+from harness.assertions.syntax.values import Value
+from harness.assertions.syntax.vocabulary import Field
+
+
+def occurrences(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Matches]:
+    """What follows `contains`."""
+    for count, middle in quantities.counts(cursor, at):
+        if mark := cursor.pick(middle, literals.COUNTED_MARKS):
+            yield _counted(literals.quoted(mark[0]), count), mark[1]
+
+    def item(start: int) -> Parses[Value]:
+        found = literals.sought(cursor, start, field)
+        return [one for one in found if literals.is_distinctive(one[0])]
+
+    if _CUES.isdisjoint(cursor.words):
+        return
+    for values, joiner, middle in series(cursor, cursor.skip(at, "both"), item):
+        end = cursor.take(middle, "[,] in (that|this) order")
+        if end and joiner == "and" and not negated:
+            yield _in_order(values), end
+        for count, end in quantities.frequencies(cursor, middle) if not joiner else ():
+            if not negated or count.most is None:
+                yield _counted(values[0], count), end
+        side = cursor.words[middle] if not (joiner or negated) else ""
+        for other, end in item(middle + 1) if side in ("before", "after") else ():
+            yield _in_order((values[0], other)[:: 1 if side == "before" else -1]), end
+
+
+_CUES = frozenset(("once", "twice", "time", "times", "order", "before", "after"))
+
+
+def _counted(value: Value, count: Count) -> Matches:
+    one = _as_words(value)
+    gap = f"(?:(?!{one}).)*"
+    pattern = rf"/\A{gap}(?:{one}{gap}){repetition(count)}\Z/is"
+    return Matches(pattern, f"text with {value.shown} {count.of('time')}")
+
+
+def _in_order(values: tuple[Value, ...]) -> Matches:
+    """By where each is first found."""
+    words = [_as_words(value) for value in values]
+    steps = (f"(?:(?!{'|'.join(words[n:])}).)*{one}" for n, one in enumerate(words))
+    shown = ", then ".join(value.shown for value in values)
+    return Matches(rf"/\A{''.join(steps)}/is", f"text with {shown}")
+
+
+def _as_words(value: Value) -> str:
+    text = value.texts[0] if value.texts else value.source
+    before, after = (
+        edge if end.isalnum() else ""
+        for edge, end in zip(_EDGES, (text[:1], text[-1:]), strict=True)
+    )
+    return before + re.escape(text) + after
+
+
+_EDGES = r"(?<!\w)", r"(?!\w)"
