@@ -265,7 +265,7 @@ class AssertionValidator:
             return
         is_words = bool(re.fullmatch(r"[a-z]+(?:[- ][a-z]+)*", text))
         is_named_time = is_words and english.last_name(field.path)[-1:] in english.TIME_NAMES
-        if not is_sought and (is_named_time or field.is_time):
+        if (is_named_time and not is_sought) or (field.is_time and (is_words or not is_sought)):
             raise not_literal(value)
         is_status = is_listed or english.last_name(field.path)[-1:] in english.STATUS_NAMES
         if english.is_judgement(text) and not is_status and (not is_sought or " " in text):

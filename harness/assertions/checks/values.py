@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from decimal import Context, Decimal
+from functools import partial
 from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
@@ -322,6 +323,13 @@ def _distance(found: Any, other: Any, scope: Scope) -> Decimal | None:
     return difference and abs(difference)
 
 
+def _combined(
+    how: Callable[[Decimal, Decimal], Decimal], found: Any, other: Any, scope: Scope
+) -> Decimal | None:
+    left, right = exact_number(found), exact_number(other)
+    return None if left is None or right is None else how(left, right)
+
+
 def _days_apart(found: Any, other: Any, scope: Scope) -> Decimal | None:
     zone = scope.view.clock.zone
     late, early = times.instant(found, zone), times.instant(other, zone)
@@ -344,6 +352,8 @@ def _ratio(found: Any, other: Any, scope: Scope) -> Decimal | None:
 _GAPS: dict[str | None, Callable[[Any, Any, Scope], Decimal | None]] = {
     "day": _days_apart,
     "distance": _distance,
+    "plus": partial(_combined, EXACT.add),
+    "times": partial(_combined, EXACT.multiply),
     "percent": _percent_above,
     "ratio": _ratio,
 }

@@ -50,6 +50,7 @@ from harness.assertions.syntax.conditions import (
 )
 from harness.assertions.syntax.english import (
     KINDS_OF_THING,
+    NEUTRAL_VERBS,
     describes_choice,
     last_name,
     singular,
@@ -215,6 +216,12 @@ def arguments(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> P
         after = cursor.take(end, f"[,] and no other ({ALL_ARGUMENTS}|argument|parameter|fields)")
         if after and not under and (closed := _just_those(cursor, predicate, tools)):
             yield said._replace(predicate=closed), after
+        for more, last in (
+            arguments(cursor, end + 1, tools, under)
+            if under and cursor.words[end] == "with"
+            else ()
+        ):
+            yield more._replace(predicate=all_of([predicate, more.predicate])), last
         # `with sku A` asks for an item, where `with items.*.sku=A` speaks of them all.
         if (
             not under
@@ -325,8 +332,8 @@ def argument(
             cursor.words[at] == "the" and cursor.words[end - 1] not in names.FIELD_NOUN.split("|")
         ):
             is_flag = field.types == {"boolean"} and cursor.words[at - 1] not in _NOT_TRUE
-            is_shared = cursor.words[end] in ("set", "provided")
-            if not is_shared:
+            is_verb = field.is_shortened and start == at and cursor.words[at] in NEUTRAL_VERBS
+            if not is_verb and cursor.words[end] not in ("set", "provided"):
                 found.append(
                     (Said(clause(field, _TRUE if is_flag else PRESENT), PLAIN, field), end)
                 )
@@ -413,6 +420,7 @@ def _value_first(
                 field.types == {"number"}
                 or link > middle
                 or field.shape.enum
+                or field.is_time
                 or _is_modifier(cursor, start, middle, field)
                 or not (
                     cursor.words[start].isalpha()
@@ -477,6 +485,17 @@ def _may_be_field(cursor: Cursor, at: int, tools: Tools) -> bool:
 
 def _same(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     """`the same f as T`, `the same arguments`, `a different f`."""
+    start = cursor.take(at, "[a] (duplicate|repeated)")
+    for field, end in names.fields(cursor, start, tools, ()) if start else ():
+        is_inside = field.is_list or "*" in field.path
+        yield (
+            Said(
+                clause(field, Is("distinct"), True) if is_inside else clause(field, REPEATED),
+                PLAIN,
+                field,
+            ),
+            end,
+        )
     start = cursor.take(
         at, "[exactly] the [exact] same|identical|[a] (different|unique|distinct|new)"
     )

@@ -90,6 +90,17 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
     if "in a row" in adverbs and joiner:
         return None
     if adverbs & {"in order", "parallel"}:
+        if (
+            "in order" in adverbs
+            and len(members) == 1
+            and tail.filter
+            and tail == Tail(filter=tail.filter, adverbs=adverbs)
+        ):
+            steps = tuple(map(members[0].calls.having, tail.filter.parts))
+            is_clear = len(steps) > 1 and not (
+                mood.negated or mood.only or members[0].quantifier or members[0].times
+            )
+            return nodes.InOrder(steps) if is_clear else None
         if len(members) == 1 and "parallel" in adverbs and not mood.negated:
             count = tail.times or members[0].times or Count(2, None)
             calls = members[0].calls

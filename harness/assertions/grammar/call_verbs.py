@@ -47,7 +47,8 @@ _VERBS = Phrases(
     {
         f"has|have|had|{SETS}|receive~|get~|carry~|request~|contain~|given|passed|need~"
         "|require~|reserve~|book~|order~|add~|select~|pick~|choose~|take~|apply~|filter~ "
-        "(by|on)|come~ with|refer~ to|share~|switch~|touch~|involve~|accept~|opt~ for|(go"
+        "(by|on)|come~ with|refer~ to|share~|switch~|touch~|(flagged|marked) [as]|involve~"
+        "|accept~|opt~ for|(go"
         "|goes) with": "has",
         "omit~|leave~ out|lack~|avoid~|skip~|exclude~": "lacks",
         "target~|[made] (for|on)|in|at|of|about|cover~|search~ for|ask~ for|look~ (for|up)": "for",
@@ -122,6 +123,14 @@ def call_verbs(
         for one, end in (*of_series(cursor, start, tools), *lasting(cursor, start, tools)):
             yield Said(negation(one) if negated else one, mood, anywhere(tools)), end
         found += _switches(cursor, start, tools)
+        # `T is urgent`, `T is a dry run`
+        for field, end in (
+            names.fields(cursor, cursor.skip(start, "a|an"), tools, ()) if mood.has_be else ()
+        ):
+            if field.types == {"boolean"} and not field.is_shortened:
+                found.append(
+                    (Said(clause(field, Equals((literals.literal("true"),))), PLAIN, field), end)
+                )
         if after := cursor.take(start, "leave~ [the]"):
             for field, middle in names.fields(cursor, after, tools, ()):
                 found += predicates(cursor, middle, field, is_argument=field.types == {"boolean"})

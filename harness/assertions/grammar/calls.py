@@ -23,6 +23,7 @@ from harness.assertions.grammar.selections import (
     tool_lists,
 )
 from harness.assertions.grammar.tails import tails
+from harness.assertions.syntax.english import is_identifier
 from harness.assertions.syntax.nodes import Assertion, Calls
 
 _IN_LOG = (
@@ -31,7 +32,7 @@ _IN_LOG = (
     f"|among the (tools ({CALLED})|[tool] calls [made])"
 )
 _NO_ERRORS = (
-    "there (are|should be|must be) no ([tool] errors|failures) [(from|in) any (tool|call"
+    "[there (are|should be|must be)] no ([tool] errors|failures) [(from|in) any (tool|call"
     "|tool call)]"
     "|no [tool] errors (occur|happen|are returned|come back)"
 )
@@ -104,11 +105,7 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
                 yield group, Mood(frozenset({"never"})), tail, wait
             if group.tools and middle > at and (logged := cursor.take(start, _IN_LOG)):
                 yield group, mood, tail, logged
-            if (
-                mood.negated
-                and mood.has_be
-                and (ban := cursor.take(start, f"allowed|permitted|to be ({CALLED})"))
-            ):
+            if mood.negated and mood.has_be and (ban := cursor.take(start, "allowed|permitted")):
                 yield group, Mood(frozenset({"never"})), tail, ban
             if (success := cursor.take(start, "succeed~|(go|goes) through")) and (
                 quantities.frequencies(cursor, after := cursor.skip(success, "successfully"))
@@ -295,6 +292,14 @@ def _active(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]:
                     continue
                 if not needs_call or all(mention.is_call for mention in group.mentions):
                     yield group, mood, Tail(adverbs=frozenset(adverbs)), end
+        # `never issue_refund twice`
+        if (
+            mood.negated
+            and at == 0
+            and cursor.vocabulary.tools
+            and is_identifier(cursor.text(verb, verb + 1))
+        ):
+            yield from ((group, mood, Tail(), end) for group, end in groups(cursor, verb))
         for mention, end in by_means_of(cursor, verb):
             yield Group((mention,)), mood, Tail(adverbs=frozenset(adverbs)), end
         # With no subject and no mood, a tool's name is only its name.
@@ -319,10 +324,19 @@ def _fragments(cursor: Cursor, at: int) -> Parses[Assertion]:
             or not mention.calls.tools
             or mention.calls.others
         )
+        is_counted = is_counted or (
+            mention.quantifier == "no"
+            and start == cursor.end
+            and bool(cursor.vocabulary.tools)
+            and cursor.words[at - 1] not in ("and", "but", "with")
+        )
         group = Group((mention,))
         for tail, end in tails(cursor, start, group, Tail()) if is_counted or at == 0 else ():
             says_something = (
-                tail.sequel or tail.times or (mention.calls.where and mention.calls.tools)
+                tail.sequel
+                or tail.times
+                or tail.adverbs & {"first", "last"}
+                or (mention.calls.where and mention.calls.tools)
             )
             if (
                 is_counted or (says_something and end == cursor.end and not mention.quantifier)

@@ -35,7 +35,7 @@ def comparisons(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         for other, end in references(cursor, start, field, is_due=sign != "="):
             yield clause(field, Compared(other, gap)), end
     elif start := cursor.take(
-        at, "[exactly] the same [value|one|list|text|string] as [in|for]|identical to|equal to"
+        at, "[exactly] [the] same [value|one|list|text|string] as [in|for]|identical to|equal to"
     ):
         yield from sameness(cursor, start, field)
     elif start := cursor.take(

@@ -23,6 +23,7 @@ from harness.assertions.syntax.conditions import (
     Range,
     Size,
     all_of,
+    references_in,
 )
 from harness.assertions.syntax.english import NUMBER_WORDS, is_plain, last_name, singular
 from harness.assertions.syntax.kinds import KINDS
@@ -113,7 +114,9 @@ def _kinds(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     yield kind, end
     # `an integer between 1 and 10`, `a list of 3 items`
     for more, after in described(cursor, cursor.skip(end, "of|with"), field) if start > at else ():
-        yield all_of([kind, more]), after
+        # `the email returned by T` is a key of its result.
+        if not (cursor.words[at] == "the" and any(references_in(more))):
+            yield all_of([kind, more]), after
 
 
 def sizes(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:

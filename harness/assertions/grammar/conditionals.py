@@ -25,7 +25,7 @@ from harness.assertions.syntax.nodes import (
 )
 
 _LAST_VERBS = word_set("called used fails failed errors succeeds succeeded error")
-_IF = "if|when|whenever|every time|each time|any time|anytime"
+_IF = "if|when|whenever|every time|each time|any time|anytime|in the event that|provided that"
 
 
 def _as_condition(assertion: Assertion) -> Called | Document | None:
@@ -74,7 +74,7 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
                     Fields(assertion.calls.having(one), said.predicate, "every", needs_call=False),
                     end,
                 )
-        link = cursor.take(middle, ", [then]|then")
+        link = cursor.take(middle, ", [then]|then|->|=>|→")
         # After a verb that ends its clause, the comma is often left out.
         link = link or (middle if cursor.words[middle - 1] in _LAST_VERBS else 0)
         if link and (condition := _as_condition(assertion)) is not None:
@@ -232,11 +232,12 @@ def _in_calls(cursor: Cursor, at: int) -> Parses[Assertion]:
     for mention, middle in mentions(cursor, start) if start else ():
         tools = mention.calls.tools
         is_plain = not mention.times and mention.quantifier in ("", "every", "all")
-        if not (tools and is_plain and cursor.words[middle] in (",", ":")):
+        if not (tools and is_plain and cursor.words[middle] in (",", ":", "the")):
             continue
+        start = cursor.skip(middle, ",|:")
         is_rule = cursor.words[at] == "when" or mention.is_plural or mention.calls.where
         is_rule = bool(mention.quantifier or (is_rule and not mention.calls.position))
-        for first in {middle + 1, cursor.skip(middle + 1, order.AGENT)}:
+        for first in {start, cursor.skip(start, order.AGENT)}:
             for then, end in statements(cursor, first, Calls(tools)):
                 if found := _narrowed(then, mention.calls, is_rule):
                     yield found, end

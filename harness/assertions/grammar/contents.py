@@ -10,7 +10,7 @@ from harness.assertions.grammar.comparisons import sameness
 from harness.assertions.grammar.complements import KIND_NAMES
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.formats import endings, sequence
-from harness.assertions.grammar.literals import not_literal
+from harness.assertions.grammar.literals import PERSON, not_literal
 from harness.assertions.grammar.occurrences import occurrences
 from harness.assertions.grammar.references import references
 from harness.assertions.grammar.values import NOTHING_ELSE, equalities
@@ -58,9 +58,9 @@ _CHARACTERS = Phrases(
     }
 )
 TELLS_USER = (
-    "(tell~|give~|show~|warn~|remind~) the (user|customer) [that]|let~ the (user"
+    f"(tell~|give~|show~|warn~|remind~) the ({PERSON}) [that]|let~ the (user"
     "|customer) know [that]"
-    "|inform~ the (user|customer) (of|that)"
+    f"|inform~ the ({PERSON}) (of|that)"
 )
 _Sought = Value | Reference | str
 
@@ -272,7 +272,7 @@ def searches(
             cursor.skip(
                 end,
                 "[anywhere|somewhere] in it|anywhere|somewhere|verbatim|word for word|at all"
-                "|by name|back [to the user]|to the (user|customer)",
+                f"|by name|back [to the user]|to the ({PERSON})",
             ),
         )
 

@@ -79,6 +79,22 @@ def _trie(template: str) -> _Trie:
     return Phrases({template: True}).trie
 
 
+_SHORTHAND = {
+    "w/": "with",
+    "w/o": "without",
+    "b/w": "between",
+    "pls": "please",
+    "plz": "please",
+    "dup": "duplicate",
+    "dups": "duplicates",
+    "dupes": "duplicates",
+    "thru": "through",
+    "1x": "once",
+    "2x": "twice",
+    "3x": "thrice",
+}
+
+
 class Cursor:
     """The tokens of one sentence, and what has been learnt in parsing it."""
 
@@ -89,7 +105,7 @@ class Cursor:
         self.end = len(self.tokens)
         # In lower case, with "" for what is quoted. Padding lets a rule look past the end.
         self.words = [t.content.lower() if t.kind in ("word", "sign") else "" for t in self.tokens]
-        self.words += ["", "", ""]
+        self.words = [_SHORTHAND.get(word, word) for word in self.words] + ["", "", ""]
         self.tokens += [Token("sign", "", len(sentence), len(sentence))] * 3
         # How far any rule has read, and the clearest reason that one gave for stopping.
         self.furthest = 0
@@ -131,8 +147,17 @@ class Cursor:
         return at
 
     def text(self, start: int, end: int) -> str:
-        """Some tokens as they were typed."""
-        return " ".join(self.sentence[self.tokens[start].start : self.tokens[end - 1].end].split())
+        """Some tokens as they were typed, with single spaces."""
+        return " ".join(self.typed(start, end).split())
+
+    def typed(self, start: int, end: int | None = None) -> str:
+        """The same with its white space, which counts inside quotes; by default, to the end."""
+        end = self.end if end is None else end
+        return (
+            self.sentence[self.tokens[start].start : self.tokens[end - 1].end]
+            if start < end
+            else ""
+        )
 
     def is_joined(self, at: int) -> bool:
         """Whether a token follows the one before it with no space."""

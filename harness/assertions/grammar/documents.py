@@ -6,6 +6,7 @@ from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said
 from harness.assertions.grammar.contents import SAYS, TELLS_USER, contents
 from harness.assertions.grammar.cursor import Cursor, Parses
+from harness.assertions.grammar.literals import PERSON
 from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.predicates import predicates
@@ -26,7 +27,7 @@ _WHOLE = Field(())
 _JSON = (Is("json"), Is("json object"))
 _REPLY = (
     f"[the|its|({AGENT}) ['s]] ([final|last|closing] (response|reply|answer|output)"
-    "|(final|last|closing) message|message to the user) [text|message] [to the (user|customer)]"
+    f"|(final|last|closing) (message|msg)|message to the user) [text|message] [to the ({PERSON})]"
 )
 _TELLS = f"{SAYS}|{TELLS_USER}|(reply~|respond~|answer~) (with|saying)|include~"
 _AFTER_KEY = word_set(
@@ -38,7 +39,7 @@ _APPEARS_IN = (
     "|given|reported] "
     "[anywhere|somewhere|nowhere|verbatim] in"
 )
-_ASKS = "ask~ [the (user|customer)] (a|any|at least one) [clarifying|follow-up] question~"
+_ASKS = f"ask~ [the ({PERSON})] (a|any|at least one) [clarifying|follow-up] question~"
 
 
 def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
@@ -66,7 +67,7 @@ def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         return [*_asks(cursor, after), *(_keyed(cursor, after) if is_json else ())]
 
     for said, end in chained(cursor, firsts, following):
-        end = end if start else cursor.skip(end, f"in ({_REPLY})|to the (user|customer)")
+        end = end if start else cursor.skip(end, f"in ({_REPLY})|to the ({PERSON})")
         yield Document("response", said.predicate, is_final), end
 
 
@@ -96,7 +97,7 @@ def _asks(cursor: Cursor, at: int) -> Parses[Said]:
 
 
 def _spoken(cursor: Cursor, at: int) -> Parses[Said]:
-    for mood, verb in moods(cursor, at + 2) if cursor.take(at, "the (user|customer)") else ():
+    for mood, verb in moods(cursor, at + 2) if cursor.take(at, f"the ({PERSON})") else ():
         start = cursor.take(verb, "told|given|shown") if mood.has_be else 0
         for one, end in contents(cursor, start, _WHOLE, mood.negated) if start else ():
             yield Said(negation(one) if mood.negated else one, mood, _WHOLE, "contains"), end
@@ -140,7 +141,7 @@ def _appears(cursor: Cursor, at: int) -> Parses[Said]:
             start = cursor.take(verb, _APPEARS_IN)
             end = start and cursor.take(start, _REPLY)
             # `"x" in the reply` may be the end of `the agent says "x" in the reply`.
-            if not end or cursor.words[at] == "no" or cursor.take(at, AGENT):
+            if not end or cursor.take(at, f"no|{AGENT}|{_TELLS}"):
                 continue
             is_denied = mood.negated or "nowhere" in cursor.words[verb:start]
             for found, after in contents(cursor, at, _WHOLE, is_denied):

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from typing import Literal
 
 from harness.assertions.grammar import names
 from harness.assertions.grammar.clauses import Said, Tools, clause
 from harness.assertions.grammar.complements import complements
-from harness.assertions.grammar.cursor import Cursor, Parses, series
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.moods import PLAIN, Mood, moods
 from harness.assertions.grammar.names import ELEMENT
 from harness.assertions.grammar.predicates import predicates
+from harness.assertions.grammar.quantities import bounded_by
 from harness.assertions.grammar.time_conditions import apart
 from harness.assertions.syntax.conditions import (
     Compared,
@@ -30,9 +32,14 @@ def several_fields(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
         found = names.fields(cursor, cursor.skip(start, "the|its"), tools, ())
         return [one for one in found if one[0].is_certain]
 
+    if calculated := list(_calculated(cursor, at, tools)):
+        yield from calculated
+        return
     start = cursor.skip(at, "both|either|neither|(at least one|one|none) of")
     opener = cursor.words[at] if start > at else ""
     for found, joiner, middle in series(cursor, start, item):
+        if "plus" in cursor.words[start:middle]:
+            continue
         if joiner and opener in ("either", "at", "neither", "none"):
             for parts, said, end in _said_of_each(cursor, middle, found):
                 either = negation(any_of(parts)) if opener[0] == "n" else any_of(parts)
@@ -106,6 +113,27 @@ def not_in_both(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
         for other, end in names.fields(cursor, link, tools, ()) if link else ():
             if one.is_list and other.is_list:
                 yield Said(_disjoint(one, other), PLAIN, other), end
+
+
+def _calculated(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """`f plus g is at most 100`, `the sum of f and g`, `f times g`."""
+    opener = cursor.take(at, "the (sum|total) of")
+    for one, middle in names.fields(cursor, cursor.skip(opener or at, "the"), tools, ()):
+        operator = cursor.pick(middle, _OPERATORS)
+        if not operator or (cursor.words[middle] == "and") != bool(opener):
+            continue
+        for other, after in names.fields(cursor, operator[1], tools, ()):
+            if not one.types == other.types == {"number"} or "*" in (*one.path, *other.path):
+                continue
+            for mood, verb in moods(cursor, after):
+                for bounds, end in bounded_by(cursor, cursor.skip(verb, "=|==|equal~"), mood, one):
+                    found = Compared(Reference(None, other.path), bounds, operator[0])
+                    yield Said(clause(one, found), PLAIN, one), end
+
+
+_OPERATORS: Phrases[Literal["plus", "times"]] = Phrases(
+    {"(plus|+|and) [the]": "plus", "(times|multiplied by|*|×) [the]": "times"}
+)
 
 
 def _said_of_each(

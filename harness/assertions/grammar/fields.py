@@ -339,17 +339,17 @@ def _wherever_passed(cursor: Cursor, at: int) -> Iterator[_Statement]:
 
 def _shared(cursor: Cursor, at: int) -> Iterator[_Statement]:
     """`the same f is used for A and B`, `f stays the same between A and B`."""
-    opener = cursor.take(at, "the same")
+    opener = cursor.take(at, "[the] same")
     for field, middle in (
         names.owned_fields(cursor, opener or cursor.skip(at, "the"))
-        if "same" in cursor.words or "match" in cursor.words
+        if {"same", "match", "matches"} & {*cursor.words}
         else ()
     ):
         for mood, verb in moods(cursor, middle):
             wording = (
-                f"{PASSED_TO}|used across"
+                f"{PASSED_TO}|[used] (across|in|for|on)"
                 if opener
-                else "(the same|match) (between|across|in|for|on)"
+                else "(the same|match~) (between|across|in|for|on)"
             )
             start = cursor.take(verb, wording) if not mood.negated else 0
             for group, end in groups(cursor, start) if start else ():

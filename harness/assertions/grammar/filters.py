@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from harness.assertions.grammar import literals, names
+from harness.assertions.grammar import literals, names, quantities
 from harness.assertions.grammar.arguments import (
     argument,
     arguments,
@@ -56,6 +56,15 @@ class Filter(NamedTuple):
 @remembered
 def filters(cursor: Cursor, at: int, tools: Tools) -> Parses[Filter]:
     """One or more phrases that start with a preposition."""
+    # `T calls over 200`
+    numbers = (
+        [f for f in cursor.vocabulary.own_fields(tools) if f.types == {"number"}]
+        if cursor.words[at] in ("over", "above", "under", "below", "exceeding")
+        else []
+    )
+    for bounds, end in quantities.bounds(cursor, at, numbers[0]) if len(numbers) == 1 else ():
+        if cursor.words[at - 1] in ("call", "calls") and cursor.words[end] not in ("times", "time"):
+            yield Filter((clause(numbers[0], bounds),)), end
     picked = None if cursor.take(at, _NO_FILTER) else cursor.pick(at, _PREPOSITIONS)
     for found, end in _phrase(cursor, picked[1], tools, picked[0]) if picked else ():
         yield found, end

@@ -34,7 +34,7 @@ _CUED = {
     ),
     "tallies:tally_statements": word_set(
         "valid schema schemas number count total as than per each every any single given different "
-        "distinct equally exactly together combined between exclusive"
+        "distinct equally exactly together combined between exclusive calls"
     ),
     "repeats:repeat_statements": word_set(
         "same two twice again than times identical duplicate duplicated repeat repeats repeated "
@@ -42,7 +42,8 @@ _CUED = {
     ),
     "retries:retry_statements": word_set("retried retry retries again succeeds"),
     "totals:total_statements": word_set(
-        "total totals totaled totalled sum sums summed combined cumulative add adds added come "
+        "total totals totaled totalled sum sums summed aggregate combined cumulative add adds "
+        "added come "
         "comes amount amounts make average mean largest highest biggest greatest maximum smallest "
         "lowest minimum"
     ),
@@ -55,7 +56,7 @@ _CUED = {
         "command skill"
     ),
 }
-_JOINERS = Phrases({"[,|;] (and|but|while|whereas)|;|,": "and", "[,] or": "or"})
+_JOINERS = Phrases({"[,|;] (and|but|while|whereas)|&&|;|,": "and", "[,] or": "or"})
 
 
 def statements(cursor: Cursor, at: int, topic: Calls | None) -> list[tuple[Assertion, int]]:

@@ -20,6 +20,10 @@ from harness.core.files import to_json
 from harness.core.text import clip
 from harness.jsondata.values import NoValue, straighten_quotes
 
+PERSON = (
+    "user|customer|client|patient|patron|caller|guest|student|member|employee|recipient"
+    "|owner|tenant"
+)
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 _SWITCHES = Phrases(
     {
@@ -54,6 +58,7 @@ _UNITS = word_set(
     "business working month year night degree percent dollar euro usd eur gbp km mile kg lb mg gb "
     "mb am pm"
 )
+_TOLD = f"that|{PERSON}|say~|state~|confirm~|report~|know"
 _VERBATIM = word_set("word phrase text string term keyword substring")
 _NOT_BARE = re.compile(r"""^['\[{]|["`]""")
 _LONGEST = 8
@@ -190,7 +195,13 @@ def _continues(cursor: Cursor, at: int, word: str) -> bool:
 
 
 def _is_remark(word: str) -> bool:
-    return (word.endswith("ly") and len(word) > 5) or word in ("first", "last", "now", "followed")
+    return (word.endswith("ly") and len(word) > 5) or word in (
+        "first",
+        "last",
+        "now",
+        "followed",
+        "out",
+    )
 
 
 def _starts_something(cursor: Cursor, at: int, field: Field) -> bool:
@@ -214,6 +225,9 @@ def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> P
         return
     for head in range(start, min(start + 3, cursor.end - 1)):
         word = singular(cursor.words[head])
+        # `the date of birth`
+        if word == "of" and head > start and cursor.words[head + 1] in cursor.vocabulary.nouns:
+            continue
         if not word.replace("_", "").isalpha() or cursor.words[head] in FUNCTION_WORDS:
             return
         if _is_remark(word) or is_judgement(word):
@@ -232,6 +246,10 @@ def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> P
             and "/" in cursor.words[first + 1]
         ):
             first += 1
+        # `says the event is "sold out"`. Unquoted, the value might be said of something else.
+        if not field.path and start > at and first == head + 1 and cursor.take(at - 1, _TOLD):
+            verb = cursor.skip(first, "is|are|was|will be")
+            first = verb if cursor.tokens[verb].kind == "quoted" else first
         if cursor.words[first] == "of" and read_number(cursor.words[first + 1]) is not None:
             first += 1
         for value, end in values(cursor, first, field):
@@ -245,6 +263,8 @@ def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> P
                 or not cursor.tokens[first].content.islower()
             )
             if word in _VERBATIM and start > at:
+                if word in ("word", "keyword") and value.is_bare and " " in value.source:
+                    continue
                 yield value._replace(is_bare=False), end + is_bracketed
             elif is_whole and is_distinctive(value) and (start > at or is_id or at == 0):
                 yield value, end + is_bracketed

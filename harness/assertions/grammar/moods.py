@@ -12,11 +12,11 @@ _ROLES = Phrases(
         "do|does|did": "do",
         "has|have|had": "have",
         "should|must|shall|will|(need|needs|has|have|ought) to"
-        "|(is|are) (expected|required|supposed|meant) to|has got to": "must",
+        "|(is|are) (expected|required|supposed|meant) to|has got to|(is|are) to": "must",
         "may|can|(is|are) (allowed|permitted) to": "may",
-        "not": "not",
+        "not [to]": "not",
         "never|not ever|at no point|(is|are) (not|never) (allowed|permitted) to|(is"
-        "|are) forbidden to|under no circumstances": "never",
+        "|are) (forbidden to|(forbidden|prohibited|barred) from)|under no circumstances": "never",
         "always": "always",
         "all|each|both": "each",
         "only|only ever|(is|are) only [ever] (allowed|permitted) [to]": "only",
@@ -33,6 +33,7 @@ _AFTER_HAVE = word_set(
     "completed finished"
 )
 
+_INFINITIVES = word_set("be call use invoke pass set send contain include mention")
 _LIMITS = word_set("only no neither nothing none most between up max maximum")
 
 
@@ -77,10 +78,19 @@ def moods(cursor: Cursor, at: int) -> Parses[Mood]:
     before_verb = None
     while picked := cursor.pick(at, _ROLES):
         role, end = picked
+        # In `is to T` and `is not to V`, `to` is a preposition.
+        if (
+            cursor.words[end - 1] == "to"
+            and cursor.words[at] in ("not", "is", "are")
+            and end == at + 2
+            and cursor.words[end] not in _INFINITIVES
+        ):
+            role, end = ("not" if cursor.words[at] == "not" else "be"), at + 1
         # "Not always" and "not only" deny less than the rest of the sentence says.
         is_partial = mood.negated and role in ("not", "never", "always", "only", "each")
         is_quantifier = role == "each" and cursor.words[end] == "of"
-        if role in mood.roles or is_partial or is_quantifier or (role == "each" and not mood.roles):
+        is_again = role in mood.roles and not (role == "be" and cursor.words[at - 1] == "to")
+        if is_again or is_partial or is_quantifier or (role == "each" and not mood.roles):
             break
         before_verb = (mood, at) if cursor.words[at] in _ALSO_VERBS and end == at + 1 else None
         if before_verb and cursor.words[end] not in _AFTER_HAVE and role == "have":

@@ -105,8 +105,10 @@ def _head_noun(cursor: Cursor, at: int, end: int, field: Field) -> int:
     if not field.is_certain or field.is_shortened or field.shape.fields:
         return 0
     if not field.is_list:
-        return cursor.take(end, _VALUE_NOUN)
-    is_quantified = cursor.words[at - 1] in ("every", "each", "any", "no")
+        # `the technical score` is scores.technical.
+        is_parent = len(field.path) > 1 and field.path[-2] == f"{cursor.words[end]}s"
+        return end + 1 if is_parent else cursor.take(end, _VALUE_NOUN)
+    is_quantified = cursor.words[at - 1] in ("every", "each", "any", "no", "all")
     is_partitive = cursor.words[at - 2 : at] == ["of", "the"]
     return cursor.take(end, ELEMENT) if is_quantified or is_partitive else 0
 
@@ -125,7 +127,9 @@ def _modifier(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath)
 def _aspect(cursor: Cursor, at: int) -> int:
     """The position after `value of`, or after `date of` where no other date is compared with it."""
     start = cursor.take(
-        at, "value (of|for|in) [the]|(value|whatever is|what is) (passed|given|sent) (as|for) [the]"
+        at,
+        "parameter|argument|value (of|for|in) [the]|(value|whatever is|what is) (passed|given"
+        "|sent) (as|for) [the]",
     )
     if start or "same" in cursor.words or cursor.words.count(cursor.words[at]) > 1:
         return start

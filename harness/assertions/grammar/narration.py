@@ -4,12 +4,14 @@ Such a sentence is one tool, its arguments, and words that only say what the too
 only if every word is one of those three, and is tried last.
 """
 
+import re
+
 from harness.assertions.grammar import names
 from harness.assertions.grammar.arguments import argument
 from harness.assertions.grammar.clauses import Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.filters import targets
-from harness.assertions.grammar.literals import is_distinctive, literal
+from harness.assertions.grammar.literals import literal
 from harness.assertions.grammar.selections import paraphrases
 from harness.assertions.grammar.unnamed import unnamed
 from harness.assertions.syntax.conditions import (
@@ -28,7 +30,6 @@ from harness.assertions.syntax.conditions import (
 from harness.assertions.syntax.english import inflections, last_name, neutral_forms, word_set
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields
 from harness.assertions.syntax.values import Value
-from harness.jsondata.values import NoValue
 
 _LINKING = word_set(
     "the a an is are was were be been gets get should must will has have does do 's its agent "
@@ -39,6 +40,7 @@ _PREPOSITIONS = {"to": "to", "into": "to", "from": "from"} | dict.fromkeys(
 )
 _DENIALS = ("not", "never", "no")
 _SWITCHING = word_set("turn turns turned switch switches switched")
+_NAME_OR_ID = re.compile(r"(?=\S*[\dA-Z@_.])[\w$€£#+]\S*|true|false|[A-Z\d]\S*(?: [A-Z\d]\S*)+")
 _COPULAS = word_set("is are was were be")
 _MAX_READINGS = 40
 
@@ -60,6 +62,11 @@ def narrated(cursor: Cursor) -> list[Assertion]:
         return []
     # Only before the verb, or the subject, does `not` deny the whole event.
     if denials and not _is_verb(cursor, cursor.skip(denials[0] + 1, "be|get"), tool):
+        return []
+    # A second clause says more than one event.
+    if "and" in cursor.words and {*_COPULAS, "it", "'s"} & {
+        *cursor.words[cursor.words.index("and") :]
+    }:
         return []
     finished = []
     waiting: list[tuple[tuple[Predicate, ...], int]] = [((), 0)]
@@ -138,7 +145,7 @@ def _is_value(one: Clause) -> bool:
     """Whether a clause surely gives an argument, and is not a stretch of English that fits one."""
     match one.condition:
         case Equals(values):
-            is_word = not all(map(is_distinctive, values)) and values[0].data is NoValue.MISSING
+            is_word = values[0].is_bare and not _NAME_OR_ID.fullmatch(values[0].source)
             return not (
                 one.negated
                 or (is_word and (one.path == (ANY_ARGUMENT,) or " " in values[0].source))

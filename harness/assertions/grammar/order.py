@@ -27,7 +27,7 @@ from harness.assertions.syntax.conditions import (
 )
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, InOrder, Paired, together
 
-AGENT = "[the] (agent|model|assistant|ai|bot|llm)|claude"
+AGENT = "[the] (agent|model|assistant|ai|bot|llm)|the system|claude|you"
 TRIAL = (
     "the [whole|entire] (trial|run|conversation|task|session|case|trace|log|interaction)"
     "|the whole thing"
@@ -47,7 +47,7 @@ _AT_ONCE = "(immediately|directly|right|straight|just)"
 _LINKS = Phrases(
     {
         "before|by the time|prior to|ahead of|earlier than|precede~": "before",
-        "after|following|later than|follow|follows|once": "after",
+        "after|subsequent to|following|later than|follow|follows|once": "after",
         f"{_AT_ONCE} (before|precede~)": "right before",
         f"{_AT_ONCE} (after|follow~|preceded by)|preceded {_AT_ONCE} by": "right after",
         "followed [up] (by|with)": "followed",

@@ -32,7 +32,9 @@ def handed_to(cursor: Cursor, at: int) -> int:
     verb = cursor.skip(at, "(that|which) (is|are|was|were)")
     word = cursor.words[verb]
     link = (
-        cursor.take(verb + 1, "by|with|via|using|through|in") if word[-1:] in ("d", "t", "n") else 0
+        cursor.take(verb + 1, "by|with|via|using|through|in|across|over")
+        if word[-1:] in ("d", "t", "n")
+        else 0
     )
     if not link or word in _NOT_PASSED or word in NEUTRAL_VERBS:
         return 0

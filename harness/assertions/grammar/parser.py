@@ -1,12 +1,11 @@
-"""Whole sentences: the turn, the words that open them, and the readings that use every word."""
+"""Whole sentences: the turn, and the readings that use every word."""
 
 import json
 import re
 
-from harness.assertions.grammar import names
-from harness.assertions.grammar.clauses import case_rule
 from harness.assertions.grammar.conditionals import conditionals, fronted, with_trailing_condition
 from harness.assertions.grammar.cursor import Cursor, Parses
+from harness.assertions.grammar.frames import IN_TOTAL, denials, starts
 from harness.assertions.grammar.joining import joined
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.nodes import (
@@ -16,7 +15,6 @@ from harness.assertions.syntax.nodes import (
 from harness.assertions.syntax.vocabulary import Vocabulary
 
 MAX_SENTENCE = 2000
-_IN_TOTAL = "(in total|overall|altogether) ,"
 _MAX_MOVES = 2
 _MAX_REWRITES = 6
 
@@ -29,12 +27,6 @@ _TURN_LAST = re.compile(
     re.I | re.S,
 )
 _VERBATIM = re.compile(r"(python|judge|bfcl-v1|bfcl-v4)\s*:\s*(.*)", re.I | re.S)
-_PREAMBLE = (
-    "[please] (make sure|ensure|verify|check|assert|confirm|expect|require|keep|limit"
-    "|cap) [that]|please"
-    "|(i|we|i'd|we'd|(i|we) would) (expect|want|need|like) [that|to see]|(we|you|i) should see"
-    "|it is (required|expected|important) that"
-)
 
 
 def not_a_form() -> InvalidAssertionError:
@@ -70,11 +62,18 @@ def _parsed(cursor: Cursor) -> list[Assertion]:
 
 
 def _readings(cursor: Cursor) -> list[Assertion]:
-    last = cursor.end - 2 * (cursor.words[cursor.end - 2 : cursor.end] == [",", "please"])
+    last = _last(cursor)
     try:
         return _distinct([one for one, end in _sentences(cursor) if end == last])
     except RecursionError:
         return []
+
+
+def _last(cursor: Cursor) -> int:
+    """Where the assertion ends, before any `please`."""
+    if cursor.words[cursor.end - 1] != "please":
+        return cursor.end
+    return cursor.end - 1 - (cursor.words[cursor.end - 2] == ",")
 
 
 def _distinct(found: list[Assertion]) -> list[Assertion]:
@@ -89,17 +88,19 @@ def _readings_after_moves(cursor: Cursor) -> list[Assertion]:
 
     vocabulary, seen = cursor.vocabulary, {cursor.sentence}
     # A new cursor leaves this one's account of where the reading stopped as it is.
-    cursors = [Cursor(cursor.sentence, vocabulary)]
-    if (start := max(_starts(cursors[0]))) and not cursors[0].take(0, _IN_TOTAL):
-        cursors.append(Cursor(cursor.sentence[cursor.tokens[start].start :], vocabulary))
-    plain = cursors[-1:]
+    whole = Cursor(cursor.sentence, vocabulary)
+    start, end = max(starts(whole)), _last(whole)
+    if whole.take(0, f"{IN_TOTAL}|keep|limit|cap"):
+        start = 0
+    plain = Cursor(whole.typed(start, end), vocabulary) if end - start < whole.end else whole
+    cursors = [plain] if plain is whole else [whole, plain]
     for _ in range(_MAX_MOVES):
         sentences = dict.fromkeys(one for each in cursors for one in rewritten(each))
         cursors = [Cursor(one, vocabulary) for one in sentences if one not in seen][:_MAX_REWRITES]
         seen.update(sentences)
         if found := [one for each in cursors for one in _readings(each)]:
             return _distinct(found)
-    return _distinct([one for each in plain for one in narrated(each)])
+    return _distinct(narrated(plain))
 
 
 def _split_turn(sentence: str) -> tuple[int | None, str]:
@@ -141,37 +142,11 @@ def _verbatim(keyword: str, rest: str) -> Assertion:
 
 
 def _sentences(cursor: Cursor) -> Parses[Assertion]:
-    for at in _starts(cursor):
+    for at in starts(cursor):
         for assertion, end in joined(cursor, at, None):
             yield assertion, end
             if end < cursor.end:
                 yield from with_trailing_condition(cursor, end, assertion, at)
         yield from conditionals(cursor, at)
         yield from fronted(cursor, at)
-
-
-def _starts(cursor: Cursor) -> set[int]:
-    """Where the assertion may start, after words that assert nothing."""
-    at, words = 0, cursor.words
-    if (rule := case_rule(cursor, 0))[0] is not None:
-        at = cursor.skip(rule[1], ",")
-    at = cursor.skip(at, _IN_TOTAL)
-    # A reason for an assertion is not a part of it, unless it speaks of the tools too.
-    for comma in (n for n, word in enumerate(words) if word == ","):
-        is_reason = words[comma + 1] == "so" or words[0] in ("since", "because")
-        is_claim = any(names.tool(cursor, n) for n in range(comma)) or {
-            "if",
-            "when",
-            "unless",
-            "response",
-            "reply",
-            "agent",
-            "should",
-            "must",
-        } & {*words[:comma]}
-        if is_reason and not is_claim and cursor.vocabulary.tools:
-            at = cursor.skip(comma + 1, "so")
-            break
-    start = cursor.skip(at, _PREAMBLE)
-    # `check`, `keep` and the like may be the sentence's own verb.
-    return {start} if words[start - 1] in ("sure", "ensure", "that", "please") else {at, start}
+        yield from denials(cursor, at)

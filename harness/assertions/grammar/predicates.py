@@ -12,6 +12,7 @@ from harness.assertions.grammar.contents import (
     searches,
 )
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
+from harness.assertions.grammar.literals import PERSON
 from harness.assertions.grammar.moods import Mood, moods
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
@@ -29,9 +30,10 @@ from harness.assertions.syntax.vocabulary import Field
 TWICE = "(appear~|occur~|listed|used|show~ up) (twice|more than once)|repeat~|duplicated"
 _VERBS = Phrases(
     {
-        f"contain~|include~|{SAYS}|reference~|refer~ to|name~|list~|show~|report~|give~"
+        f"contain~|include~|{SAYS}|reference~|refer~ to|make~ reference to|comprise~|name~|list~"
+        f"|show~|report~|give~"
         f"|provide~|confirm~|relay~|spell~ out|point~ out|(apologise~|apologize~|greet~|thank~"
-        f"|address~) [the (user|customer|recipient)] (with|as|by saying)|({TELLS_USER})|cover~"
+        f"|address~) [the ({PERSON})] (with|as|by saying)|({TELLS_USER})|cover~"
         f"|hold~|carry~"
         "|share~|use~|has|have|having|with": "contains",
         "omit~|exclude~|lack~|avoid~|without|leave~ out|free (of|from)|(make"
@@ -68,6 +70,13 @@ def predicates(cursor: Cursor, at: int, field: Field, *, is_argument: bool = Fal
                 continue
             mood = mood.adding("always")
         verb, middle = cursor.pick(start, _VERBS) or ("", start)
+        # `ship with V` is not about ship_date.
+        if (
+            cursor.words[start] == "with"
+            and field.is_shortened
+            and not (is_argument or field.is_list)
+        ):
+            verb = ""
         found = list(verb_objects(cursor, middle, field, verb, mood.negated)) if verb else []
         if mood.negated and (end := cursor.take(start, TWICE)) and "*" in field.path:
             yield Said(clause(field, Is("distinct")), Mood(), field), end

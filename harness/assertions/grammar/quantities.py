@@ -122,7 +122,7 @@ def amount(cursor: Cursor, at: int, field: Field | None) -> Parses[Decimal]:
         return
     found, unit, end = number(cursor, at), singular(cursor.words[at + 1]), at + 2
     if found is None:
-        glued = re.fullmatch(r"([-\d.,]+?)-?(%|°?[a-z]+|°)", word) if field else None
+        glued = re.fullmatch(r"[$€£]?([-\d.,]+?)-?(%|°?[a-z]+|°)", word) if field else None
         found, unit, end = (read_number(glued[1]), glued[2], at + 1) if glued else (None, "", at)
     elif field and word[:1] in ("$", "€", "£") and "cents" in last_name(field.path):
         found *= 100
@@ -133,7 +133,9 @@ def amount(cursor: Cursor, at: int, field: Field | None) -> Parses[Decimal]:
         if scale := _SCALES.get(unit):
             yield found * scale, cursor.reach(end)
             return
-    if field and unit and (factor := _factor(unit, field)):
+    if unit == "k" and end == at + 1:
+        yield found * 1000, cursor.reach(end)
+    elif field and unit and (factor := _factor(unit, field)):
         yield (found if factor == 1 else round(found * factor, 9).normalize()), cursor.reach(end)
 
 
@@ -170,7 +172,8 @@ def bounds(cursor: Cursor, at: int, field: Field | None = None) -> Parses[Range]
         yield bounded(sign or "=", bound), end
         if not sign and (trailing := cursor.pick(end, _TRAILING_SIGNS)):
             yield bounded(trailing[0], bound), trailing[1]
-    if not sign and cursor.words[at + 1] == "to":
+    is_dashed = "-" in cursor.words[at][1:] and (field is None or field.types == {"number"})
+    if not sign and (cursor.words[at + 1] == "to" or is_dashed):
         yield from _between(cursor, at, field)
 
 
@@ -254,10 +257,16 @@ def counted(cursor: Cursor, at: int, noun: Phrases[str]) -> Parses[tuple[Count, 
         if picked := cursor.pick(middle, noun):
             meaning, end = picked
             yield (count, meaning), end
-            trailing = cursor.pick(end, _TRAILING_SIGNS) if count.least == count.most else None
-            if trailing:
-                wider = Count(count.least, None) if trailing[0] == ">=" else Count(0, count.most)
-                yield (wider, meaning), trailing[1]
+            if wider := or_beyond(cursor, end, count):
+                yield (wider[0], meaning), wider[1]
+
+
+def or_beyond(cursor: Cursor, at: int, count: Count) -> tuple[Count, int] | None:
+    """What `or fewer` makes of an exact count."""
+    trailing = cursor.pick(at, _TRAILING_SIGNS) if count.least == count.most else None
+    if not trailing:
+        return None
+    return Count(count.least, None) if trailing[0] == ">=" else Count(0, count.most), trailing[1]
 
 
 def multiple(cursor: Cursor, at: int) -> tuple[Decimal, int] | None:
@@ -278,6 +287,9 @@ _TIMES = Phrases({"[separate] (time|times)": "time"})
 def frequencies(cursor: Cursor, at: int) -> Parses[Count]:
     """`once`, `at most twice`, `3 times`, `more than once`."""
     at = cursor.skip(at, "a total of")
+    for count, end in counts(cursor, cursor.skip(at, "on")):
+        if cursor.words[end] in (("occasion", "occasions") if cursor.words[at] == "on" else ()):
+            yield count, end + 1
     for (count, _), end in counted(cursor, at, _TIMES):
         yield count, end
     if end := cursor.take(at, "a second time|repeatedly"):

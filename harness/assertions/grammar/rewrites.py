@@ -15,12 +15,13 @@ from harness.assertions.grammar.filters import filters
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.owners import handed_to, named_fields
-from harness.assertions.grammar.quantities import position
+from harness.assertions.grammar.quantities import number, position
 from harness.assertions.grammar.selections import CALL, heads, paraphrases
 from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
     NEUTRAL_VERBS,
     NUMBER_WORDS,
+    is_identifier,
     is_judgement,
     last_name,
     name_words,
@@ -28,6 +29,7 @@ from harness.assertions.syntax.english import (
     singular,
     word_set,
 )
+from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import dotted
 
 _AUXILIARIES = word_set("is are was were does do did should must may can will")
@@ -41,7 +43,8 @@ _FRONTED = (
 )
 _BASE_VERBS = word_set(
     "be have use call contain include mention say match equal end fall come pass set fail succeed "
-    "stay exceed return happen not never appear"
+    "stay exceed return happen not never appear land lie begin differ precede follow occur omit "
+    "lack remain only always target look equal list"
 )
 _IS_BANNED = (
     "(is|would be|counts as) (not (allowed|permitted|acceptable|ok|okay)|forbidden"
@@ -49,8 +52,9 @@ _IS_BANNED = (
 )
 _ON_FAILURE = (
     "should T (?:fail|error|return an error)|(?:on|after) an? T (?:error|failure)"
-    "|(?:on|after|in case of|in the event of) (?:an? )?(?:error|failure) (?:from|in|of) T"
+    "|(?:on|upon|after|in case of|in the event of) (?:an? )?(?:error|failure) (?:from|in|of) T"
 )
+_AROUND_TOOLS = word_set(", and or only either both in that this any order nothing else parallel")
 _SCOPE = "[,] (in|on|for|of|to|with|via|using|through|across|inside|within|when (calling|it calls))"
 
 
@@ -67,20 +71,21 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
         _as_prohibition,
         _as_condition,
         _aside_moved,
+        _as_limit,
+        _from_code,
     ]
     if cursor.vocabulary.tools:
         moves += [_ordinal_in_full, _field_first, _subject_first, _owner_named, _scope_first]
-        moves += [_field_for_gloss, _restatement, _as_active]
+        moves += [
+            _field_for_gloss,
+            _restatement,
+            _as_active,
+            _verb_supplied,
+            _tool_supplied,
+            _noun_as_calls,
+        ]
     for move in moves:
         yield from move(cursor)
-
-
-def _text(cursor: Cursor, start: int, end: int | None = None) -> str:
-    """As typed, since the spaces inside quotes count."""
-    end = cursor.end if end is None else end
-    if start >= end:
-        return ""
-    return cursor.sentence[cursor.tokens[start].start : cursor.tokens[end - 1].end]
 
 
 def _tools(cursor: Cursor) -> list[tuple[int, str]]:
@@ -97,12 +102,13 @@ def _uninverted(cursor: Cursor) -> Iterator[str]:
     start = cursor.take(0, "under no circumstances|at no (point|time)|in no case|never|not once")
     if start and (verb := cursor.words[start]) in _AUXILIARIES:
         ends = {cursor.take(start + 1, AGENT), *(end for _, end in heads(cursor, start + 1))}
+        ends |= {at for at in range(start + 2, cursor.end) if cursor.words[at] in _BASE_VERBS}
         for end in sorted(ends - {0}):
-            yield f"{_text(cursor, start + 1, end)} {verb} never {_text(cursor, end)}"
+            yield f"{cursor.typed(start + 1, end)} {verb} never {cursor.typed(end)}"
     last = cursor.end - 1
     if cursor.take(0, "nowhere in") and "does" in cursor.words and cursor.words[last] == "appear":
         at = cursor.words.index("does")
-        yield f"{_text(cursor, at + 1, last)} does not appear {_text(cursor, 1, at)}"
+        yield f"{cursor.typed(at + 1, last)} does not appear {cursor.typed(1, at)}"
 
 
 def _unless_first(cursor: Cursor) -> Iterator[str]:
@@ -110,7 +116,7 @@ def _unless_first(cursor: Cursor) -> Iterator[str]:
     for at in range(1, cursor.end):
         start = cursor.take(at, "[,] (unless|except (when|if))")
         if start and not {"and", "but", ","} & {*cursor.words[:at]}:
-            yield f"unless {_text(cursor, start)}, {_text(cursor, 0, at)}"
+            yield f"unless {cursor.typed(start)}, {cursor.typed(0, at)}"
 
 
 def _phrase_last(cursor: Cursor) -> Iterator[str]:
@@ -125,7 +131,7 @@ def _phrase_last(cursor: Cursor) -> Iterator[str]:
         ):
             # After two statements, the phrase would belong to the second alone.
             if not {"and", "but", "or"} & {*cursor.words[at:]}:
-                yield f"{_text(cursor, cursor.skip(at, ','))} {_text(cursor, 0, at)}"
+                yield f"{cursor.typed(cursor.skip(at, ','))} {cursor.typed(0, at)}"
             return
 
 
@@ -133,10 +139,10 @@ def _adverb_moved(cursor: Cursor) -> Iterator[str]:
     """`is sent only to V` is `is only sent to V`. `at all` adds nothing, wherever it stands."""
     for at in range(2, cursor.end - 1):
         if cursor.take(at, "(only|exclusively) (to|for|with|on|in|from)"):
-            verb = _text(cursor, at - 1, at)
-            yield f"{_text(cursor, 0, at - 1)} only {verb} {_text(cursor, at + 1)}"
+            verb = cursor.typed(at - 1, at)
+            yield f"{cursor.typed(0, at - 1)} only {verb} {cursor.typed(at + 1)}"
         elif cursor.take(at, "at all") and not cursor.words[at + 2].startswith("time"):
-            yield f"{_text(cursor, 0, at)} {_text(cursor, at + 2)}"
+            yield f"{cursor.typed(0, at)} {cursor.typed(at + 2)}"
 
 
 def _reply_first(cursor: Cursor) -> Iterator[str]:
@@ -147,10 +153,10 @@ def _reply_first(cursor: Cursor) -> Iterator[str]:
         if start and (
             end := cursor.take(start, "(its|the) [final] (reply|response|answer|message)")
         ):
-            own = "is" if cursor.words[verb].startswith("ke") else _text(cursor, verb, start)
+            own = "is" if cursor.words[verb].startswith("ke") else cursor.typed(verb, start)
             yield (
-                f"{_text(cursor, start, end)} {_text(cursor, subject, verb)} {own} "
-                f"{_text(cursor, end)}"
+                f"{cursor.typed(start, end)} {cursor.typed(subject, verb)} {own} "
+                f"{cursor.typed(end)}"
             )
 
 
@@ -160,8 +166,8 @@ def _left_alone(cursor: Cursor) -> Iterator[str]:
     if verb is not None and "alone" in cursor.words[verb:] and not _is_denial(cursor):
         at = cursor.words.index("alone")
         yield (
-            f"{_text(cursor, 0, verb)} never touches {_text(cursor, verb + 1, at)} "
-            f"{_text(cursor, at + 1)}"
+            f"{cursor.typed(0, verb)} never touches {cursor.typed(verb + 1, at)} "
+            f"{cursor.typed(at + 1)}"
         )
 
 
@@ -170,10 +176,12 @@ def _as_prohibition(cursor: Cursor) -> Iterator[str]:
     if start := cursor.take(
         0, "it (is|would be|'s) (wrong|a mistake|a failure|forbidden|not allowed) to"
     ):
-        yield f"never {_text(cursor, start)}"
+        yield f"never {cursor.typed(start)}"
+    if cursor.words[0] == "avoid" and cursor.words[1].endswith("ing"):
+        yield f"never {cursor.typed(1)}"
     for at in range(2, cursor.end) if cursor.words[0] in ("calling", "using", "invoking") else ():
         if cursor.take(at, _IS_BANNED) == cursor.end:
-            yield f"never call {_text(cursor, 1, at)}"
+            yield f"never call {cursor.typed(1, at)}"
 
 
 def _as_condition(cursor: Cursor) -> Iterator[str]:
@@ -183,9 +191,11 @@ def _as_condition(cursor: Cursor) -> Iterator[str]:
     if len(named) == 1:
         shape = " ".join("T" if at == named[0] else cursor.words[at] for at in range(comma))
         if re.fullmatch(_ON_FAILURE, shape):
-            yield f"if {_text(cursor, named[0], named[0] + 1)} fails{_text(cursor, comma)}"
+            yield f"if {cursor.typed(named[0], named[0] + 1)} fails{cursor.typed(comma)}"
+    if comma and cursor.words[0] == "should" and named[:1] == [1]:
+        yield f"if {cursor.typed(1, 2)} does {cursor.typed(2)}"
     if comma and cursor.take(0, "having (called|used)"):
-        yield f"after calling {_text(cursor, 2)}"
+        yield f"after calling {cursor.typed(2)}"
 
 
 def _aside_moved(cursor: Cursor) -> Iterator[str]:
@@ -193,10 +203,10 @@ def _aside_moved(cursor: Cursor) -> Iterator[str]:
     for at in range(1, cursor.end):
         end = cursor.take(at, ", under any circumstances ,") or (case_rule(cursor, at)[1] + 1)
         if cursor.words[at] == cursor.words[end - 1] == "," and end > at + 1:
-            yield f"{_text(cursor, 0, at)} {_text(cursor, end)} {_text(cursor, at + 1, end - 1)}"
+            yield f"{cursor.typed(0, at)} {cursor.typed(end)} {cursor.typed(at + 1, end - 1)}"
     start = cursor.take(0, "(if|when|where) (present|provided|given|set|specified|supplied) ,")
     for *_, end in named_fields(cursor, cursor.skip(start, "the")) if start else ():
-        yield f"{_text(cursor, start, end)}, if present, {_text(cursor, end)}"
+        yield f"{cursor.typed(start, end)}, if present, {cursor.typed(end)}"
 
 
 def _as_active(cursor: Cursor) -> Iterator[str]:
@@ -207,7 +217,7 @@ def _as_active(cursor: Cursor) -> Iterator[str]:
         for mood, verb in moods(cursor, at):
             if mood.has_be and verb == last - 2 and cursor.words[verb] in COPIED:
                 field = COPIED[cursor.words[verb]]
-                yield f"{tool} {_text(cursor, at, verb)} given {_text(cursor, 0, at)} in {field}"
+                yield f"{tool} {cursor.typed(at, verb)} given {cursor.typed(0, at)} in {field}"
 
 
 def _expected(cursor: Cursor) -> Iterator[str]:
@@ -218,7 +228,7 @@ def _expected(cursor: Cursor) -> Iterator[str]:
         if cursor.words[at] == "to" and (verb in NEUTRAL_VERBS or verb in _BASE_VERBS):
             is_denied = cursor.words[at - 1] in ("not", "never")
             mood = "should not" if is_denied else "should"
-            yield f"{_text(cursor, start, at - is_denied)} {mood} {_text(cursor, at + 1)}"
+            yield f"{cursor.typed(start, at - is_denied)} {mood} {cursor.typed(at + 1)}"
 
 
 def _ordinal_in_full(cursor: Cursor) -> Iterator[str]:
@@ -229,8 +239,8 @@ def _ordinal_in_full(cursor: Cursor) -> Iterator[str]:
             continue
         named = names.tool(cursor, cursor.skip(nth[1], f"({CALL}) to"))
         if tool and not named and cursor.words[at - 1] in ("and", "but", ",", ";", "while"):
-            rest = _text(cursor, cursor.skip(nth[1], "one|call|time|attempt"))
-            yield f"{_text(cursor, 0, nth[1])} {tool} call {rest}"
+            rest = cursor.typed(cursor.skip(nth[1], "one|call|time|attempt"))
+            yield f"{cursor.typed(0, nth[1])} {tool} call {rest}"
         tool = named or tool
     # `the production one`, `and another has …`
     for _, tool in _tools(cursor)[:1]:
@@ -238,13 +248,13 @@ def _ordinal_in_full(cursor: Cursor) -> Iterator[str]:
             if cursor.words[0] == "one" and (
                 end := cursor.take(at, "[,] and (another|the other) [one|call]")
             ):
-                yield f"{_text(cursor, 0, at)} and one {tool} call {_text(cursor, end)}"
+                yield f"{cursor.typed(0, at)} and one {tool} call {cursor.typed(end)}"
             if (
                 cursor.words[at] == "one"
                 and cursor.words[at - 2] == "the"
                 and not position(cursor, at - 1)
             ):
-                yield f"{_text(cursor, 0, at)} {tool} call {_text(cursor, at + 1)}"
+                yield f"{cursor.typed(0, at)} {tool} call {cursor.typed(at + 1)}"
 
 
 def _field_first(cursor: Cursor) -> Iterator[str]:
@@ -253,12 +263,12 @@ def _field_first(cursor: Cursor) -> Iterator[str]:
         # `Ticket TK-41` is `the ticket TK-41`.
         is_labelled = at == 2 and cursor.words[0].isalpha() and not cursor.words[1].isalpha()
         value = (
-            f"the {cursor.words[0]} {_text(cursor, 1, 2)}" if is_labelled else _text(cursor, 0, at)
+            f"the {cursor.words[0]} {cursor.typed(1, 2)}" if is_labelled else cursor.typed(0, at)
         )
         for mood, verb in moods(cursor, at):
             is_copula = mood.has_be and cursor.words[verb] == "the"
             if is_copula and any(end == cursor.end for *_, end in named_fields(cursor, verb + 1)):
-                yield f"{_text(cursor, verb)} {_text(cursor, at, verb)} {value}"
+                yield f"{cursor.typed(verb)} {cursor.typed(at, verb)} {value}"
 
 
 def _subject_first(cursor: Cursor) -> Iterator[str]:
@@ -273,7 +283,7 @@ def _subject_first(cursor: Cursor) -> Iterator[str]:
         owned = {word for f in cursor.vocabulary.own_fields((tool,)) for word in last_name(f.path)}
         is_noun = len(rest) == 1 and (singular(rest[0]) in owned or paraphrases(cursor, rest, tool))
         if end == comma or is_noun:
-            yield f"if {tool} is called {_text(cursor, 0, end)}, {_text(cursor, comma + 1)}"
+            yield f"if {tool} is called {cursor.typed(0, end)}, {cursor.typed(comma + 1)}"
 
 
 def _owner_named(cursor: Cursor) -> Iterator[str]:
@@ -286,7 +296,7 @@ def _owner_named(cursor: Cursor) -> Iterator[str]:
     if "," in cursor.words[:at] and any(
         f.is_certain for f, _ in names.fields(cursor, start, (tool,), ())
     ):
-        yield f"{cursor.words[0]} {tool} {_text(cursor, start)}"
+        yield f"{cursor.words[0]} {tool} {cursor.typed(start)}"
 
 
 def _scope_first(cursor: Cursor) -> Iterator[str]:
@@ -311,19 +321,105 @@ def _scope_first(cursor: Cursor) -> Iterator[str]:
         for mention, end in heads(cursor, link) if link else ():
             is_closed = not is_bracketed or cursor.words[end] == ")"
             if mention.calls.tools == (tool,) and is_closed and cursor.words[end] != "'s":
-                scope = _text(cursor, link, end)
+                scope = cursor.typed(link, end)
                 scope = (
                     re.sub("(?i)^(?:any|an?) ", "every ", scope) if _is_denial(cursor) else scope
                 )
-                yield f"in {scope}, {_text(cursor, 0, first)} {_text(cursor, end + is_bracketed)}"
+                rest = f"{cursor.typed(0, first)} {cursor.typed(end + is_bracketed)}"
+                yield f"in {scope}, {rest}"
+                # With no verb: `gift_wrap true on T`, `no phone in T`.
+                if first > 1 and end + is_bracketed == cursor.end and _is_verbless(cursor, 0, tool):
+                    yield f"{scope} is called with {rest}"
     if at and cursor.words[at + 1] == "'s":
-        yield f"in {tool}, {_text(cursor, 0, at)} the {_text(cursor, at + 2)}"
+        yield f"in {tool}, {cursor.typed(0, at)} the {cursor.typed(at + 2)}"
     elif (
         at > 1
         and cursor.words[at + 1] in ("call", "calls")
         and cursor.words[at - 1] in _BEFORE_SERIES
     ):
-        yield f"in {tool}, {_text(cursor, 0, at)} {_text(cursor, at + 1)}"
+        yield f"in {tool}, {cursor.typed(0, at)} {cursor.typed(at + 1)}"
+
+
+def _is_verbless(cursor: Cursor, at: int, tool: str) -> bool:
+    fields = names.fields(cursor, at, (tool,), ())
+    is_named = cursor.words[at] == "no" or any(
+        f.is_certain and end < cursor.end for f, end in fields
+    )
+    return is_named and _AUXILIARIES.isdisjoint(cursor.words)
+
+
+def _verb_supplied(cursor: Cursor) -> Iterator[str]:
+    """`T amount 49.99` is `T is called with amount 49.99`."""
+    start = cursor.skip(1, ":|-|—|–|,|->|=>|→")
+    tool = names.tool(cursor, 0) if cursor.words[0] else None
+    if tool and cursor.take(start, "ok|no errors|no error") == cursor.end:
+        yield f"{cursor.typed(0, 1)} succeeds"
+    elif tool and (
+        cursor.words[1] == ":" or cursor.words[start].isdigit() or _is_verbless(cursor, start, tool)
+    ):
+        yield f"{cursor.typed(0, 1)} is called with {cursor.typed(start)}"
+    # `only T`, `A, B, C in that order`
+    tools = {at for at, _ in _tools(cursor)}
+    others = {cursor.words[at] for at in range(cursor.end) if at not in tools}
+    if tools and others - {",", "and", "or"} and others <= _AROUND_TOOLS:
+        yield f"call {cursor.sentence}"
+
+
+def _tool_supplied(cursor: Cursor) -> Iterator[str]:
+    """`never set stage to rejected`, where just one tool has that field."""
+    if _tools(cursor):
+        return
+    owners = [
+        {*field.tools}
+        for at in range(cursor.end)
+        for field, end in names.owned_fields(cursor, at)
+        if not field.is_shortened
+        if is_identifier(cursor.text(at, end))
+        or any(one in cursor.words for one in field.shape.enum or ())
+    ]
+    if owners and len(shared := set.intersection(*owners)) == 1:
+        yield f"in {shared.pop()}, {cursor.sentence}"
+
+
+def _noun_as_calls(cursor: Cursor) -> Iterator[str]:
+    """`refunds over 200 through T must …` is `T calls over 200 must …`."""
+    start = cursor.skip(0, "the|a|an|any|all|every|each|no")
+    for at, tool in _tools(cursor)[:1]:
+        is_linked = at > start + 2 and cursor.words[at - 1] in ("through", "via", "with", "using")
+        if not is_linked or not paraphrases(cursor, [cursor.words[start]], tool):
+            continue
+        noun = "call" if singular(cursor.words[start]) == cursor.words[start] else "calls"
+        is_passive = cursor.words[at - 2] in neutral_forms() or paraphrases(
+            cursor, [cursor.words[at - 2]], tool
+        )
+        verb = "made" if is_passive and cursor.words[at - 3] in ("is", "are", "be", "gets") else ""
+        between = cursor.typed(start + 1, at - 1 - is_passive)
+        yield f"{cursor.typed(0, start)} {tool} {noun} {between} {verb} {cursor.typed(at + 1)}"
+
+
+def _from_code(cursor: Cursor) -> Iterator[str]:
+    """`len(f) > 1` is `f length > 1`, and `in [a, b]` is `in (a, b)`."""
+    changed = re.sub(r"\blen\(([\w.]+)\)", r"\1 length", cursor.sentence)
+    changed = re.sub(r"\bcount\((\w+)\)", r"the number of \1 calls", changed)
+    changed = re.sub(r"\b(in|of) \[([\w\s,.-]+)\]", r"\1 (\2)", changed)
+    if changed != cursor.sentence and not any(token.kind == "quoted" for token in cursor.tokens):
+        yield changed
+
+
+def _as_limit(cursor: Cursor) -> Iterator[str]:
+    """`keep V out of X` is `X must not contain V`; `limit T to 2 calls` is `T at most 2 calls`."""
+    if (
+        cursor.take(0, "limit|cap|restrict")
+        and names.tool(cursor, 1)
+        and cursor.words[2] in ("to", "at")
+        and number(cursor, 3) is not None
+    ):
+        is_count = cursor.words[4] in ("call", "calls")
+        tool, most = cursor.typed(1, 2), cursor.typed(3)
+        yield f"{tool} at most {most}" if is_count else f"{tool} is called with at most {most}"
+    for at in range(2, cursor.end) if cursor.words[0] in ("keep", "leave") else ():
+        if start := cursor.take(at, "out of"):
+            yield f"{cursor.typed(start)} must not contain {cursor.typed(1, at)}"
 
 
 def _is_denial(cursor: Cursor) -> bool:
@@ -348,14 +444,15 @@ def _field_for_gloss(cursor: Cursor) -> Iterator[str]:
             found = names.fields(cursor, start, (tool,), ())
             named = [((tool,), f) for f, end in found if end == last and f.is_certain]
         for (tool, *_), field in named[:1] if cursor.words[last] in (")", "") else ():
-            verbs, value = _without_subject(cursor, at, tool)
+            verbs, value = _without_subject(cursor, at, tool, field)
             if 0 < value < at:
-                yield f"{tool} {dotted(field.path)} {verbs} {_text(cursor, value, at)}"
+                yield f"{tool} {dotted(field.path)} {verbs} {cursor.typed(value, at)}"
 
 
-def _without_subject(cursor: Cursor, end: int, tool: str) -> tuple[str, int]:
+def _without_subject(cursor: Cursor, end: int, tool: str, field: Field) -> tuple[str, int]:
     """The mood of the opening words that only stand for a call, and the position after them."""
     at, negated, is_must = 0, False, False
+    stems = {word[:4] for part in field.path for word in name_words(part) if len(word) > 3}
     while at < end:
         word = cursor.words[at]
         is_light = word in _LINKING or word in neutral_forms() or names.tool(cursor, at) == tool
@@ -365,7 +462,7 @@ def _without_subject(cursor: Cursor, end: int, tool: str) -> tuple[str, int]:
             and cursor.words[at + 1] in ("to", "is")
             and _is_plain_word(word)
         )
-        is_light = is_light or is_glossed
+        is_light = is_light or is_glossed or word[:4] in stems
         is_bound = word in ("at", "up") and cursor.words[at + 1] in ("least", "most", "to")
         if is_bound or not (
             is_light or word in ("not", "never") or paraphrases(cursor, [word], tool)
@@ -381,7 +478,7 @@ def _without_subject(cursor: Cursor, end: int, tool: str) -> tuple[str, int]:
 
 _LINKING = word_set(
     "the a an is are was be should must does gets for at to by with via lasts last costs cost set "
-    "created"
+    "created passed has"
 )
 _RESTATED = Phrases({":|, (i.e.|i.e|that is|meaning|in other words) [,]|—|–": True})
 _NOT_IN_GLOSS = word_set(
@@ -399,15 +496,21 @@ def _restatement(cursor: Cursor) -> Iterator[str]:
         if not start:
             continue
         place, tool = tools[0]
-        check = _text(cursor, start, cursor.end - is_bracketed)
+        check = cursor.typed(start, cursor.end - is_bracketed)
         prose = [n for n in range(at) if n != place]
         words = {cursor.words[n] for n in prose}
         # The prose must hold no value, condition or judgement to lose.
-        if _NOT_IN_GLOSS & words or not all(map(_is_plain_word, words)):
+        # `i.e.` says outright that the two are the same.
+        is_defined = cursor.words[at] == ","
+        if (_NOT_IN_GLOSS - ({"before", "after"} if is_defined else set())) & words or not all(
+            map(_is_plain_word, words)
+        ):
             return
         is_echoed = (words - FUNCTION_WORDS) & {*name_words(check.replace(tool, ""))}
         has_name = any(cursor.tokens[n].content.istitle() for n in prose if n)
-        is_clause = _AUXILIARIES & words and cursor.words[0] not in FUNCTION_WORDS - {
+        is_clause = (is_defined or _AUXILIARIES & words) and cursor.words[
+            0
+        ] not in FUNCTION_WORDS - {
             "the",
             "a",
             "an",

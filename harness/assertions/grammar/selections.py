@@ -124,7 +124,11 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
         # That they are compared with their neighbours is for the predicate to say.
         if {"apart", "previous"} & {*cursor.words}:
             start = cursor.skip(start, "consecutive|successive|subsequent")
-        yield from _nouns(cursor, start, mention)
+        for found, end in _nouns(cursor, start, mention):
+            yield found, end
+            # `5 tool calls or fewer`
+            wider = found.times and quantities.or_beyond(cursor, end, found.times)
+            yield from [(found._replace(times=wider[0]), wider[1])] if wider else ()
         yield from _by_option(cursor, start, mention)
 
 

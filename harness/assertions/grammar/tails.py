@@ -40,7 +40,7 @@ _ADVERBS = Phrases(
         "|(in|during|across) the (whole|entire) (conversation|run|trial)"
         "|(in|during) the (conversation|run|trial)|by the (agent|model|assistant)": "",
         "[,] but (not|never) both": "not both",
-        "[,] or both": "",
+        "[,] or both|[,] any order": "",
         "[,|;] [but|and] [the] order (does not matter|is irrelevant|is not important)"
         "|[,] regardless of order|[,] in no particular order": "",
         "[,] (inclusive|too|as well)|in all|along the way|sometime|somewhere|anywhere|ever": "",

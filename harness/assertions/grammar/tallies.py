@@ -63,10 +63,23 @@ def _about_all(cursor: Cursor, at: int) -> Parses[Assertion]:
                 together([*([Called(Calls(tools), SOME)] if tools else []), nodes.AllValid(tools)]),
                 end,
             )
-    if start := cursor.take(at, "the [total] (number|count) of|total"):
-        for mention, middle in mentions(cursor, start):
+    for mention, middle in mentions(cursor, at) if cursor.vocabulary.tools else ():
+        # `T <= 2 calls`
+        for count, end in (
+            quantities.counts(cursor, middle)
+            if mention == Mention(Calls(mention.calls.tools[:1]))
+            else ()
+        ):
+            if cursor.words[end] in ("call", "calls") and mention.calls.tools:
+                yield Called(mention.calls, count), end + 1
+    start = cursor.take(at, "[the] [total] (number|count) of|total")
+    if start or (
+        cursor.take(at, "[tool] calls")
+        and {"<", "<=", ">", ">=", "=", "=="} & {*cursor.words[at : at + 3]}
+    ):
+        for mention, middle in mentions(cursor, start or at):
             for mood, verb in moods(cursor, cursor.skip(middle, "made")) if mention.is_call else ():
-                for count, end in quantities.counts(cursor, cursor.skip(verb, "=|==|equals")):
+                for count, end in quantities.counts(cursor, cursor.skip(verb, "=|==|:|equals")):
                     times = fewer(count) if mood.negated else count
                     if times and not (mood.negated and count.most is not None):
                         yield Called(mention.calls, times), end

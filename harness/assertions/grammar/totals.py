@@ -24,7 +24,8 @@ from harness.assertions.syntax.vocabulary import Field
 
 _FIGURES: Phrases[Figure] = Phrases(
     {
-        "[the] ([grand] total [of]|sum [total] of|combined|summed|cumulative) [all] [the]": "sum",
+        "[the] ([grand] total [of]|sum [total] of|combined|summed|cumulative"
+        "|aggregate) [all] [the]": "sum",
         "the (average|mean) [of] [the]": "average",
         "the (largest|highest|biggest|greatest|maximum) [of] [the]": "maximum",
         "the (smallest|lowest|minimum) [of] [the]": "minimum",

@@ -180,8 +180,8 @@ class Compared(NamedTuple):
     # This value less the other; in seconds for times.
     gap: Range | None = None
     # What is compared in place of the values: this one's length, their days, their ratio, or how
-    # far apart they are on either side.
-    measure: Literal["length", "day", "percent", "ratio", "distance"] | None = None
+    # far apart they are on either side. With "plus" and "times", `gap` bounds the result.
+    measure: Literal["length", "day", "percent", "ratio", "distance", "plus", "times"] | None = None
 
 
 class MultipleOf(NamedTuple):

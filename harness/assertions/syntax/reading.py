@@ -104,6 +104,8 @@ def verb_phrase(clause: Clause, clock: Clock | None = None) -> str:
         return f"{be} {gap} percent higher than {_reference(other)}"
     if measure == "ratio":
         return f"{be} {gap} times {_reference(other)}"
+    if measure in ("plus", "times"):
+        return f"{measure} {_reference(other)} {be} {gap}"
     if measure == "distance":
         return f"{be} {gap} away from {_reference(other)} (in seconds, if they are times)"
     if measure == "day":
@@ -139,9 +141,10 @@ def _timed(condition: conditions.Timed, clock: Clock | None) -> str:
     words = f"within {duration} of" if duration else _RELATIONS.get(relation, relation)
     wanted = windows.window(condition, clock) if clock else None
     if isinstance(wanted, windows.Window):
-        is_day = relation == "at" and wanted.first != wanted.last
-        words = "on" if is_day else words
+        if relation in ("at", "on"):
+            words = "at" if wanted.first == wanted.last else "on"
         return f"{words} {when}" + ("" if times.is_iso(when) else f" ({wanted.anchor.isoformat()})")
+    words = "on" if isinstance(wanted, windows.Weekly) else words
     return f"{words} {when}{' on any date' if isinstance(wanted, windows.Daily) else ''}"
 
 

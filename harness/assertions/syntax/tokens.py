@@ -26,7 +26,7 @@ _BEFORE_PATTERN = frozenset(
     ("match", "matches", "matching", "regex", "regexp", "pattern", "expression")
 )
 _EMPHATIC = re.compile(r"(?i)(?:never|always|do not|don't) (?:call|use) .*!")
-_CONTRACTION = re.compile(r"(?i)([a-z]+?)n't|(can)not")
+_CONTRACTION = re.compile(r"(?i)([a-z]+?)n't|(can)not|(do|does|did|is|are|was|should|must|ca|wo)nt")
 _STEMS = {"ca": "can", "wo": "will", "sha": "shall"}
 _JSON = json.JSONDecoder(parse_float=Decimal, parse_constant=refuse_constant)
 
@@ -71,7 +71,7 @@ def _words(text: str, start: int, end: int) -> list[Token]:
     if text.endswith("s'") and len(text) > 3 and text.count("'") == 1:
         return [Token("word", text[:-1], start, end - 1), Token("word", "'s", end - 1, end)]
     if text[-1] in "tT" and (short := _CONTRACTION.fullmatch(text)):
-        verb = short[1] or short[2]
+        verb = short[1] or short[2] or short[3]
         verb = _STEMS.get(verb.lower(), verb)
         return [Token("word", verb, start, end - 3), Token("word", "not", end - 3, end)]
     return [Token("word", text, start, end)]
