@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from harness.assertions.checks.command_lines import words_of
-from harness.assertions.checks.folder import at_or_below, read_among
 from harness.assertions.syntax import folder, nodes
 from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, statements_of
 from harness.core.errors import nearest
@@ -41,6 +39,8 @@ def check_folder_statements(assertion: Assertion, suite: Suite, case: Case) -> N
 
 
 def _check_command(command: str, suite: Suite, case: Case) -> None:
+    from harness.assertions.checks.command_lines import words_of
+
     try:
         program, *arguments = words_of(command)
     except ValueError:
@@ -62,6 +62,8 @@ def _check_command(command: str, suite: Suite, case: Case) -> None:
 
 
 def _check_read(statement: folder.Reads, suite: Suite, case: Case) -> None:
+    from harness.assertions.checks.folder import read_among
+
     path, negated = statement
     if path.endswith(SKILL_FILE):
         what = f"{SKILL_FILE} is the system prompt, so the model has no need to read it."
@@ -76,6 +78,8 @@ def _check_read(statement: folder.Reads, suite: Suite, case: Case) -> None:
 
 
 def _check_file(statement: folder.Exists | folder.Unchanged | folder.FileMeets, case: Case) -> None:
+    from harness.assertions.checks.folder import at_or_below
+
     path, inputs = statement.path, [*case.workdir, *case.files]
     if path.startswith(("/", "../")) or _PLACEHOLDER.search(path):
         mend = "Give a path from there, with * for any name."

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from harness.assertions.checks import calls, documents, fields, folder, limits, order, selection
+from harness.assertions.checks import calls, documents, fields, limits, order, selection
 from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
 from harness.assertions.syntax import nodes, reading
 from harness.assertions.syntax.conditions import negation
@@ -11,7 +11,11 @@ from harness.assertions.syntax.conditions import negation
 
 def check(assertion: nodes.Assertion, view: TraceView) -> CheckResult:
     """Raises CannotGradeError where the trial lacks what the assertion needs."""
-    return _CHECKS[type(assertion)](assertion, view)
+    if type(assertion) in _CHECKS:
+        return _CHECKS[type(assertion)](assertion, view)
+    from harness.assertions.checks import folder
+
+    return folder.CHECKS[type(assertion)](assertion, view)
 
 
 def _joined(assertion: nodes.AllOf | nodes.AnyOf, view: TraceView) -> CheckResult:
@@ -64,5 +68,4 @@ _CHECKS: dict[type, Callable[[Any, TraceView], CheckResult]] = {
     nodes.AllOf: _joined,
     nodes.AnyOf: _joined,
     nodes.If: _if,
-    **folder.CHECKS,
 }

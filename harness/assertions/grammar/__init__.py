@@ -1,5 +1,26 @@
-"""The grammar, by recursive descent.
+"""The grammar: from a sentence to the trees in `syntax.nodes`, by recursive descent.
 
-A rule takes a cursor and a position, and gives every way in which it can be read from there, each
-with the position after it. `parser.parses` keeps the readings that use every word.
+A rule takes a `Cursor` and a position, and gives every way in which the words can be read from
+there, each with the position after it. The tools' schemas (`syntax.vocabulary`) tell names and
+values from English. Nothing is skipped: `parser.parses` keeps only the readings that use every
+word, and the validator refuses a sentence that is left with none, or with two.
+
+How `Make sure every refund call has an amount under 100` is read, from the outside in:
+
+    frames       passes over `make sure`; `conditionals` would take an `if` or a fronted phrase
+    joining      tries a rule for each subject, and joins statements by `and` and `or`
+    fields       the subject that fits here (others: calls, documents, sequences, totals, …)
+    selections   `every refund call`, with any `filters` such as `with f V`
+    moods        the words before the verb, such as `must not`
+    call_verbs   `has`
+    arguments    `an amount`, which `names` finds in the schema
+    predicates   `under 100`: `complements` after `is`, `contents` after `contains`
+    assembly     the assertion that the calls, the mood and the predicate make together
+
+A sentence with no reading gets two more tries: `rewrites` moves its phrases into a plainer order,
+and `narration` reads it as one call with its arguments. `cued` loads the rarer rules on demand.
+
+To add a wording, extend the template of the part that it belongs to (see `cursor`), so that it
+combines with all the others. `python -m benchmarks.sentences tests/assertions/samples/*` shows
+what a change does to the samples.
 """

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from harness.assertions.grammar import complements, literals, names, quantities
+from harness.assertions.grammar import complements, cued, literals, names, quantities
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
 from harness.assertions.grammar.comparisons import equal_to
@@ -21,8 +21,6 @@ from harness.assertions.grammar.references import (
     same_field,
     tool_phrase,
 )
-from harness.assertions.grammar.series import sorted_by
-from harness.assertions.grammar.spans import gap_clauses
 from harness.assertions.grammar.unnamed import unnamed, value_in_element
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
@@ -98,7 +96,7 @@ def field_clauses(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) 
         ):
             yield from about_elements(cursor, end, field, picked[0])
     if tools and not under:
-        yield from gap_clauses(cursor, at, tools)
+        yield from cued.gap_clauses(cursor, at, tools)
 
 
 def about(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
@@ -131,7 +129,7 @@ def about(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
     if field.is_list and field.shape.elements.fields:
         yield from _holding_element(cursor, at, field)
         for mood, start in moods(cursor, at):
-            for found, end in sorted_by(cursor, start, field.tools, field.element.path):
+            for found, end in cued.sorted_by(cursor, start, field.tools, field.element.path):
                 yield from [(Said(found, mood, field), end)] if not mood.negated else ()
 
 

@@ -1,11 +1,10 @@
 """What a call can be said to do: `has f V`, `omits f`, `fails`, `returns V`."""
 
-from harness.assertions.grammar import arguments, literals, names, quantities
+from harness.assertions.grammar import arguments, cued, literals, names, quantities
 from harness.assertions.grammar.arguments import field_clauses
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
-from harness.assertions.grammar.elements import with_role
 from harness.assertions.grammar.field_verbs import verb_for_field
 from harness.assertions.grammar.filters import filters, targets
 from harness.assertions.grammar.moods import PLAIN, moods
@@ -15,8 +14,6 @@ from harness.assertions.grammar.selections import (
     OUTCOMES,
     paraphrases,
 )
-from harness.assertions.grammar.series import of_series
-from harness.assertions.grammar.spans import lasting
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
@@ -120,7 +117,10 @@ def call_verbs(
                 continue
             mood = mood.adding("always")
         negated = mood.negated
-        for one, end in (*of_series(cursor, start, tools), *lasting(cursor, start, tools)):
+        for one, end in (
+            *cued.of_series(cursor, start, tools),
+            *cued.lasting(cursor, start, tools),
+        ):
             yield Said(negation(one) if negated else one, mood, anywhere(tools)), end
         found += _switches(cursor, start, tools)
         # `T is urgent`, `T is a dry run`
@@ -146,7 +146,7 @@ def call_verbs(
         found += verb_for_field(cursor, start, tools)
         found += _two_objects(cursor, start, tools)
         if tools and cursor.words[start] in neutral_forms() | {"shares", "share", "includes"}:
-            found += with_role(cursor, start + 1, tools)
+            found += cued.with_role(cursor, start + 1, tools)
         if after := cursor.take(start, "(cap~|limit~|keep~) [the]"):
             for field, middle in names.fields(cursor, after, tools, ()):
                 link = cursor.take(middle, "at|to")

@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from harness.assertions.grammar import literals, quantities
+from harness.assertions.grammar import cued, literals, quantities
 from harness.assertions.grammar.clauses import clause
 from harness.assertions.grammar.comparisons import comparisons, equal_to
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
-from harness.assertions.grammar.formats import formats
 from harness.assertions.grammar.references import (
     references,
 )
-from harness.assertions.grammar.series import trends
 from harness.assertions.grammar.time_conditions import time_conditions
 from harness.assertions.grammar.values import equalities, sets, states
 from harness.assertions.syntax import conditions
@@ -74,8 +72,8 @@ def described(cursor: Cursor, at: int, field: Field) -> list[tuple[Predicate, in
         found += _numeric(cursor, at, one)
     if one.may_be("string") or one.may_be("number"):
         found += time_conditions(cursor, at, one)
-    found += formats(cursor, at, one)
-    found += trends(cursor, at, field)
+    found += cued.formats(cursor, at, one)
+    found += cued.trends(cursor, at, field)
     return [*found, *sets(cursor, at, field), *comparisons(cursor, at, one)]
 
 

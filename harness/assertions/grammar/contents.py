@@ -4,14 +4,12 @@ import re
 from decimal import Decimal
 from typing import Literal
 
-from harness.assertions.grammar import complements, literals, names, quantities
+from harness.assertions.grammar import complements, cued, literals, names, quantities
 from harness.assertions.grammar.clauses import case_rule, clause
 from harness.assertions.grammar.comparisons import sameness
 from harness.assertions.grammar.complements import KIND_NAMES
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
-from harness.assertions.grammar.formats import endings, sequence
 from harness.assertions.grammar.literals import PERSON, not_literal
-from harness.assertions.grammar.occurrences import occurrences
 from harness.assertions.grammar.references import references
 from harness.assertions.grammar.values import NOTHING_ELSE, equalities
 from harness.assertions.syntax.conditions import (
@@ -128,9 +126,9 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
     yield from _formatted(cursor, at, field)
     if field.may_be("string"):
         yield from (
-            (clause(field, one), end) for one, end in occurrences(cursor, at, field, negated)
+            (clause(field, one), end) for one, end in cued.occurrences(cursor, at, field, negated)
         )
-    if field.path and cursor.words[at] == "an" and (domains := list(endings(cursor, at))):
+    if field.path and cursor.words[at] == "an" and (domains := list(cued.endings(cursor, at))):
         which = field.element._replace(elements="any") if field.is_list else field
         for ending, end in domains:
             yield clause(which, Contains(literals.quoted(ending), "end", True)), end
@@ -185,7 +183,7 @@ def _formatted(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     for link in range(at + 2, at + 4) if cursor.words[at] in ("a", "an") else ():
         is_noun = singular(cursor.words[link - 1]) in KINDS_OF_THING
         start = (is_noun and cursor.take(link, "(of|in) the (form|format)")) or start
-    for pattern, end in sequence(cursor, start) if not field.is_list else ():
+    for pattern, end in cued.format_parts(cursor, start) if not field.is_list else ():
         yield clause(field, Matches(rf"/(?<!\w){pattern}(?!\w)/")), end
 
 

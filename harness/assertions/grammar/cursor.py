@@ -106,6 +106,7 @@ class Cursor:
         # In lower case, with "" for what is quoted. Padding lets a rule look past the end.
         self.words = [t.content.lower() if t.kind in ("word", "sign") else "" for t in self.tokens]
         self.words = [_SHORTHAND.get(word, word) for word in self.words] + ["", "", ""]
+        self.distinct_words = frozenset(self.words)
         self.tokens += [Token("sign", "", len(sentence), len(sentence))] * 3
         # How far any rule has read, and the clearest reason that one gave for stopping.
         self.furthest = 0

@@ -9,8 +9,8 @@ from harness.assertions.grammar.comparisons import comparisons
 from harness.assertions.grammar.complements import complements
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import PLAIN
+from harness.assertions.grammar.names import ends_of_span, main_number
 from harness.assertions.grammar.references import nth_call, previous_call
-from harness.assertions.grammar.spans import ends_of_span
 from harness.assertions.grammar.time_conditions import pair_of_times, time_conditions
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import Compared, Predicate, Reference, Timed, all_of
@@ -116,7 +116,8 @@ def _measured(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
                 ((field, one), end) for one, end in complements(cursor, picked[1], field, False)
             )
     start = cursor.skip(at, "for")
-    if len(numbers) == 1 and (cursor.pick(start, quantities.SIGNS) or ("=",))[0] != "=":
-        for bounds, end in quantities.bounds(cursor, start, numbers[0]):
-            yield (numbers[0], clause(numbers[0], bounds)), end
-        yield from (((numbers[0], one), end) for one, end in comparisons(cursor, start, numbers[0]))
+    sign = cursor.pick(start, quantities.SIGNS)
+    if sign and sign[0] != "=" and (main := main_number(fields)):
+        for bounds, end in quantities.bounds(cursor, start, main):
+            yield (main, clause(main, bounds)), end
+        yield from (((main, one), end) for one, end in comparisons(cursor, start, main))

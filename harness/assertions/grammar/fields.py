@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.assertions.grammar import arguments, literals, names, quantities
+from harness.assertions.grammar import arguments, cued, literals, names, quantities
 from harness.assertions.grammar.arguments import ALL_ARGUMENTS, ELEMENTS, field_clauses
 from harness.assertions.grammar.assembly import fields_of
 from harness.assertions.grammar.call_verbs import SETS, call_verbs, clauses, of_result
@@ -11,8 +11,6 @@ from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
 from harness.assertions.grammar.complements import complements
 from harness.assertions.grammar.contents import contents
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
-from harness.assertions.grammar.elements import element_clauses
-from harness.assertions.grammar.field_groups import not_in_both, several_fields
 from harness.assertions.grammar.moods import PLAIN, Mood, moods
 from harness.assertions.grammar.names import ELEMENT
 from harness.assertions.grammar.order import AGENT
@@ -124,10 +122,10 @@ def _calls_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Stat
         if len(tools) > 1 and cursor.words[start] in ("all", "both") and "same" in cursor.words:
             start = middle = start + 1
         firsts = list(field_clauses(cursor, start, tools))
-        firsts += several_fields(cursor, start, tools)
-        firsts += element_clauses(cursor, start, tools) if cursor.vocabulary.tools else ()
+        firsts += cued.several_fields(cursor, start, tools)
+        firsts += cued.element_clauses(cursor, start, tools) if cursor.vocabulary.tools else ()
         if middle == at:
-            firsts += [*_given(cursor, at, tools), *not_in_both(cursor, at, tools)]
+            firsts += [*_given(cursor, at, tools), *cued.not_in_both(cursor, at, tools)]
         if start == middle:
             firsts += call_verbs(cursor, middle, tools, is_following=middle == at)
         is_field = any(field.is_certain for field, _ in names.fields(cursor, start, tools, ()))
@@ -290,7 +288,7 @@ def _scope_last(cursor: Cursor, at: int) -> Iterator[_Statement]:
             if tools := group.tools:
                 firsts = [
                     *field_clauses(cursor, at, tools),
-                    *several_fields(cursor, at, tools),
+                    *cued.several_fields(cursor, at, tools),
                 ]
                 for said, after in clauses(cursor, firsts, tools):
                     if after == middle:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from harness.assertions.grammar import literals, names, quantities
+from harness.assertions.grammar import cued, literals, names, quantities
 from harness.assertions.grammar.arguments import (
     argument,
     arguments,
@@ -13,7 +13,7 @@ from harness.assertions.grammar.arguments import (
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said, Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
-from harness.assertions.grammar.formats import DOMAIN, endings
+from harness.assertions.grammar.literals import DOMAIN
 from harness.assertions.grammar.moods import PLAIN
 from harness.assertions.grammar.references import references
 from harness.assertions.grammar.unnamed import ENDPOINTS, implied_field, unnamed
@@ -57,14 +57,15 @@ class Filter(NamedTuple):
 def filters(cursor: Cursor, at: int, tools: Tools) -> Parses[Filter]:
     """One or more phrases that start with a preposition."""
     # `T calls over 200`
-    numbers = (
-        [f for f in cursor.vocabulary.own_fields(tools) if f.types == {"number"}]
-        if cursor.words[at] in ("over", "above", "under", "below", "exceeding")
-        else []
-    )
-    for bounds, end in quantities.bounds(cursor, at, numbers[0]) if len(numbers) == 1 else ():
-        if cursor.words[at - 1] in ("call", "calls") and cursor.words[end] not in ("times", "time"):
-            yield Filter((clause(numbers[0], bounds),)), end
+    is_bound = cursor.words[at] in ("over", "above", "under", "below", "exceeding")
+    if (
+        is_bound
+        and cursor.words[at - 1] in ("call", "calls")
+        and (main := names.main_number(cursor.vocabulary.own_fields(tools)))
+    ):
+        for bounds, end in quantities.bounds(cursor, at, main):
+            if cursor.words[end] not in ("times", "time"):
+                yield Filter((clause(main, bounds),)), end
     picked = None if cursor.take(at, _NO_FILTER) else cursor.pick(at, _PREPOSITIONS)
     for found, end in _phrase(cursor, picked[1], tools, picked[0]) if picked else ():
         yield found, end
@@ -131,7 +132,9 @@ def _recipients(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     )
     domain = outside and DOMAIN.fullmatch(str(cursor.tokens[outside].content))
     found = (
-        [(f"@{domain[1]}", cursor.skip(outside + 1, "domain"))] if domain else endings(cursor, at)
+        [(f"@{domain[1]}", cursor.skip(outside + 1, "domain"))]
+        if domain
+        else cued.endings(cursor, at)
     )
     field = implied_field(cursor, at, tools, "to")
     if field and ENDPOINTS["to"] & {*last_name(field.path)}:

@@ -5,6 +5,7 @@ import re
 from harness.assertions.grammar import literals, quantities
 from harness.assertions.grammar.clauses import clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
+from harness.assertions.grammar.literals import DOMAIN
 from harness.assertions.syntax.conditions import Contains, Count, Matches, Predicate
 from harness.assertions.syntax.vocabulary import Field
 
@@ -26,7 +27,6 @@ _CLASSES = Phrases(
         "underscore": "_",
     }
 )
-DOMAIN = re.compile(r"@?((?:[\w-]+\.)+[a-z]{2,})")
 
 
 def formats(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:

@@ -1,17 +1,13 @@
 """Statements, and how `and`, `but` and `or` join them."""
 
-from collections.abc import Callable
-from functools import cache
-from importlib import import_module
-
 from harness.assertions.grammar.calls import call_statements
+from harness.assertions.grammar.cued import STATEMENTS
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.documents import reply_statements, state_statements
 from harness.assertions.grammar.exclusions import widened
 from harness.assertions.grammar.fields import field_statements
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import NONE
-from harness.assertions.syntax.english import ORDINALS, word_set
 from harness.assertions.syntax.nodes import (
     Assertion,
     Called,
@@ -22,40 +18,8 @@ from harness.assertions.syntax.nodes import (
 
 MAX_STATEMENTS = 12
 
-# A rule for one kind of subject. Its last argument is the calls that were last spoken of.
-Rule = Callable[[Cursor, int, Calls | None], Parses[Assertion]]
-_SUBJECTS: list[Rule] = [call_statements, field_statements, reply_statements, state_statements]
-# Rarer ones, each with words of which its sentences have one. Others neither load nor try it.
-_CUED = {
-    "sequences:sequence_statements": word_set(
-        f"order sequence exactly every each all between next before after following it only last "
-        f"final initial "
-        f"second-to-last penultimate tools earlier later {' '.join(ORDINALS)}"
-    ),
-    "tallies:tally_statements": word_set(
-        "valid schema schemas number count total as than per each every any single given different "
-        "distinct equally exactly together combined between exclusive calls"
-    ),
-    "repeats:repeat_statements": word_set(
-        "same two twice again than times identical duplicate duplicated repeat repeats repeated "
-        "reuse reuses reused consecutive successive adjacent back-to-back"
-    ),
-    "retries:retry_statements": word_set("retried retry retries again succeeds"),
-    "totals:total_statements": word_set(
-        "total totals totaled totalled sum sums summed aggregate combined cumulative add adds "
-        "added come "
-        "comes amount amounts make average mean largest highest biggest greatest maximum smallest "
-        "lowest minimum"
-    ),
-    "limits:limit_statements": word_set(
-        "cost costs spend spends token tokens step steps model turn turns second seconds s sec "
-        "secs minute minutes dollar dollars usd latency time runtime trial run"
-    ),
-    "folder:folder_statements": word_set(
-        "read reads open opens opened run runs ran execute executes executed file folder directory "
-        "command skill"
-    ),
-}
+# One rule for each kind of subject. Its last argument is the calls that were last spoken of.
+_SUBJECTS = [call_statements, field_statements, reply_statements, state_statements, *STATEMENTS]
 _JOINERS = Phrases({"[,|;] (and|but|while|whereas)|&&|;|,": "and", "[,] or": "or"})
 
 
@@ -63,21 +27,13 @@ def statements(cursor: Cursor, at: int, topic: Calls | None) -> list[tuple[Asser
     """One statement, about any subject."""
     key = statements, at, topic and repr(topic)
     if key not in cursor.memo:
-        cued = [_rule(name) for name, cues in _CUED.items() if not cues.isdisjoint(cursor.words)]
-        parses = [one for rule in (*_SUBJECTS, *cued) for one in rule(cursor, at, topic)]
+        parses = [one for rule in _SUBJECTS for one in rule(cursor, at, topic)]
         found = [(whole, end) for one, end in parses if (whole := widened(cursor, one))]
         if len(found) > 4:
             found = list({(repr(one), end): (one, end) for one, end in found}.values())
         cursor.memo[key] = found
     known: list[tuple[Assertion, int]] = cursor.memo[key]
     return known
-
-
-@cache
-def _rule(name: str) -> Rule:
-    module, function = name.split(":")
-    rule: Rule = getattr(import_module(f"{__package__}.{module}"), function)
-    return rule
 
 
 def topic_of(assertion: Assertion) -> Calls:

@@ -10,6 +10,7 @@ from harness.assertions.syntax.english import (
     KINDS_OF_THING,
     NUMBER_WORDS,
     is_judgement,
+    is_superlative,
     singular,
     word_set,
 )
@@ -230,7 +231,7 @@ def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> P
             continue
         if not word.replace("_", "").isalpha() or cursor.words[head] in FUNCTION_WORDS:
             return
-        if _is_remark(word) or is_judgement(word):
+        if _is_remark(word) or is_judgement(word) or is_superlative(word):
             return
         is_noun = word in KINDS_OF_THING or word in cursor.vocabulary.nouns or "_" in word
         if not is_noun or (cursor.tokens[head].content.istitle() and head > 0):
@@ -329,3 +330,6 @@ def not_literal(value: Value) -> InvalidAssertionError:
         "For a judgement, start the sentence with `judge:`.",
         is_prose=True,
     )
+
+
+DOMAIN = re.compile(r"@?((?:[\w-]+\.)+[a-z]{2,})")

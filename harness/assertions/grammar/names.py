@@ -10,6 +10,7 @@ from harness.assertions.syntax.english import (
     NUMBER_WORDS,
     ORDINALS,
     is_identifier,
+    last_name,
     name_words,
     word_set,
 )
@@ -186,3 +187,24 @@ def owned_fields(cursor: Cursor, at: int) -> Parses[Field]:
                 )
     whole = {end for (_, end), field in found.items() if not field.is_shortened}
     return [(f, end) for (_, end), f in found.items() if not f.is_shortened or end not in whole]
+
+
+_FIRST = word_set("start starts from begin begins in pickup opens")
+_LAST = word_set("end ends to until out dropoff return closes")
+
+
+def ends_of_span(cursor: Cursor, tools: tuple[str, ...]) -> tuple[Field, Field] | None:
+    """The fields for a start and an end, where a tool has just one of each."""
+    moments = [field for field in cursor.vocabulary.own_fields(tools) if field.is_time]
+    firsts, lasts = (
+        [field for field in moments if words & {*last_name(field.path)}]
+        for words in (_FIRST, _LAST)
+    )
+    return (firsts[0], lasts[0]) if len(firsts) == len(lasts) == 1 and firsts != lasts else None
+
+
+def main_number(fields: list[Field]) -> Field | None:
+    """The field that a number with no name is of: the only number, or the one named `amount`."""
+    numbers = [field for field in fields if field.types == {"number"}]
+    amounts = [field for field in numbers if field.path[-1] == "amount"]
+    return next(iter(numbers if len(numbers) == 1 else amounts), None)

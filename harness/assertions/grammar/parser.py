@@ -3,7 +3,7 @@
 import json
 import re
 
-from harness.assertions.grammar.conditionals import conditionals, fronted, with_trailing_condition
+from harness.assertions.grammar import cued, names
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.frames import IN_TOTAL, denials, starts
 from harness.assertions.grammar.joining import joined
@@ -73,7 +73,9 @@ def _last(cursor: Cursor) -> int:
     """Where the assertion ends, before any `please`."""
     if cursor.words[cursor.end - 1] != "please":
         return cursor.end
-    return cursor.end - 1 - (cursor.words[cursor.end - 2] == ",")
+    # After a list of bare values, it might belong to the last.
+    is_set_off = cursor.words[cursor.end - 2] == ","
+    return cursor.end - 1 - is_set_off if is_set_off or "," not in cursor.words else cursor.end
 
 
 def _distinct(found: list[Assertion]) -> list[Assertion]:
@@ -146,7 +148,9 @@ def _sentences(cursor: Cursor) -> Parses[Assertion]:
         for assertion, end in joined(cursor, at, None):
             yield assertion, end
             if end < cursor.end:
-                yield from with_trailing_condition(cursor, end, assertion, at)
-        yield from conditionals(cursor, at)
-        yield from fronted(cursor, at)
+                yield from cued.trailing_conditions(cursor, end, assertion, at)
+        yield from cued.conditionals(cursor, at)
+        is_tool = cursor.vocabulary.tools and names.tool(cursor, at)
+        if not cursor.take(at, "the|a|an|every|each|no") and not is_tool:
+            yield from cued.fronted(cursor, at)
         yield from denials(cursor, at)

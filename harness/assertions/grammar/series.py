@@ -5,7 +5,8 @@ from decimal import Decimal
 from harness.assertions.grammar import names, quantities
 from harness.assertions.grammar.clauses import Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
-from harness.assertions.grammar.spans import ends_of_span, field_pairs
+from harness.assertions.grammar.names import ends_of_span
+from harness.assertions.grammar.spans import field_pairs
 from harness.assertions.grammar.time_conditions import apart, gaps
 from harness.assertions.syntax.conditions import (
     Compared,

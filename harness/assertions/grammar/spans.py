@@ -4,6 +4,7 @@ from harness.assertions.grammar import names, quantities
 from harness.assertions.grammar.clauses import Said, Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import PLAIN, moods
+from harness.assertions.grammar.names import ends_of_span
 from harness.assertions.grammar.time_conditions import gaps
 from harness.assertions.syntax.conditions import (
     Compared,
@@ -11,22 +12,10 @@ from harness.assertions.syntax.conditions import (
     Reference,
     negation,
 )
-from harness.assertions.syntax.english import last_name, singular, word_set
+from harness.assertions.syntax.english import last_name, singular
 from harness.assertions.syntax.vocabulary import Field
 
 _GAP = "gap|difference|time|duration|span|interval|window|period|range|length|stay"
-_FIRST = word_set("start starts from begin begins in pickup opens")
-_LAST = word_set("end ends to until out dropoff return closes")
-
-
-def ends_of_span(cursor: Cursor, tools: Tools) -> tuple[Field, Field] | None:
-    """The fields for a start and an end, where a tool has just one of each."""
-    moments = [field for field in cursor.vocabulary.own_fields(tools) if field.is_time]
-    firsts, lasts = (
-        [field for field in moments if words & {*last_name(field.path)}]
-        for words in (_FIRST, _LAST)
-    )
-    return (firsts[0], lasts[0]) if len(firsts) == len(lasts) == 1 and firsts != lasts else None
 
 
 def field_pairs(cursor: Cursor, at: int, tools: Tools) -> Parses[tuple[Field, Field]]:

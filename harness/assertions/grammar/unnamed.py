@@ -6,7 +6,7 @@ from harness.assertions.grammar import literals, names, quantities
 from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import PLAIN
-from harness.assertions.grammar.spans import ends_of_span
+from harness.assertions.grammar.names import ends_of_span
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
@@ -125,6 +125,7 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
     ]
     if is_money and quantities.read_number(typed) is not None:
         fitting = [f for f in numbers if _PRICES & {*last_name(f.path)}] or numbers
+        fitting = [f for f in fitting if f.path == ("amount",)] or fitting
     elif measured and typed[:1].isdigit():
         fitting = measured
     elif preposition in ends and any(ends.values()):

@@ -85,7 +85,8 @@ _CHOOSERS = word_set(
     """default current new old original previous next usual own actual exact full entire best top
     user customer given chosen target local preferred existing necessary final initial"""
 )
-_NAMES_ALL_THE_SAME = word_set("staging billing testing test west guest marketing engineering")
+_NOUNS_IN_EST = word_set("test west guest request interest contest manifest digest rest forest")
+_NAMES_ALL_THE_SAME = word_set("staging billing testing marketing engineering")
 _JUDGING_ENDING = re.compile(r".{3,}(?:ful|less|ous|ible|ative|ized|ised|istic|etic|ish)")
 # As the last word of what a text should hold, these name a kind of thing, and are not the thing.
 KINDS_OF_THING = word_set(
@@ -239,5 +240,10 @@ def is_slip(typed: str, meant: str) -> bool:
 
 def describes_choice(word: str) -> bool:
     """Whether a word before a noun says which one is meant, and does not name it: `nearest`."""
-    is_inflected = word.endswith(("ed", "est", "able", "ing")) and word not in _NAMES_ALL_THE_SAME
-    return is_inflected or word in _CHOOSERS or is_judgement(word)
+    is_inflected = word.endswith(("ed", "able", "ing")) and word not in _NAMES_ALL_THE_SAME
+    return is_inflected or is_superlative(word) or word in _CHOOSERS or is_judgement(word)
+
+
+def is_superlative(word: str) -> bool:
+    """`cheapest`, `worst`."""
+    return word == "worst" or (word.endswith("est") and word not in _NOUNS_IN_EST)

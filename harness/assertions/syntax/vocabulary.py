@@ -21,6 +21,9 @@ from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 UNKNOWN = SchemaView.of(None)
 _PREFIX = re.compile(r"^(?:mcp__.+?__|functions\.)(?=.)")
 _NO_SHORT_NAMES = FUNCTION_WORDS | {"call", "tool"}
+_PLAIN_TYPES = {name: {name} for name in ("string", "number", "boolean", "array", "object")} | {
+    "integer": {"number"}
+}
 _MAX_DEPTH = 3
 _ID_ENDINGS = ("id", "ref", "number")
 # What people call a field whose own name is no noun.
@@ -54,6 +57,14 @@ class Field(NamedTuple):
 
     @property
     def types(self) -> set[str]:
+        options = self.shape.options
+        # Asked of every field at every word, and nearly always of a schema this plain.
+        if (
+            len(options) == 1
+            and isinstance(name := options[0].get("type"), str)
+            and name in _PLAIN_TYPES
+        ):
+            return _PLAIN_TYPES[name]
         return self.shape.types - {"null"}
 
     @property
@@ -94,6 +105,8 @@ class Vocabulary:
         self._aliases: dict[tuple[str, FieldPath], dict[Words, Field]] = {}
         self._first_words: dict[str, set[str]] = {}
         self._subjects: dict[str, frozenset[str]] = {}
+        self._own: dict[tuple[tuple[str, ...], FieldPath], list[Field]] = {}
+        self._first_parts: dict[str, set[str] | None] = {}
         self._fields: dict[tuple[tuple[str, ...], FieldPath], Field | None] = {}
 
     @cached_property
@@ -156,6 +169,13 @@ class Vocabulary:
         first = {words[0] for name in names for _, words in _ways_to_name((name,))}
         return {*first, *map(singular, first), *map(str.lower, names)}
 
+    @cached_property
+    def list_names(self) -> frozenset[str]:
+        """The first word of each way to name a field that is a list."""
+        named = (one for tool in self.tools or () for one in self.aliases(tool).items())
+        lists = [(words[0], field.path) for words, field in named if field.is_list]
+        return frozenset(name for word, path in lists for name in (word, ".".join(path).lower()))
+
     def subject_matter(self, tool: str) -> frozenset[str]:
         """Words, in the singular, for what a tool deals in, and not for a choice that it offers."""
         if tool not in self._subjects:
@@ -177,8 +197,23 @@ class Vocabulary:
 
     def own_fields(self, tools: tuple[str, ...], under: FieldPath = ()) -> list[Field]:
         """The fields that the schemas list directly under a path."""
-        names = self.shape(tools[0]).at(under, tools[0]).fields if tools else ()
-        return [field for name in names if (field := self.field(tools, (*under, name)))]
+        if (tools, under) not in self._own:
+            names = self.shape(tools[0]).at(under, tools[0]).fields if tools else ()
+            found = (self.field(tools, (*under, name)) for name in names)
+            self._own[tools, under] = [field for field in found if field]
+        return self._own[tools, under]
+
+    def _is_ruled_out(self, tool: str, path: FieldPath) -> bool:
+        """A quick test that spares most words the schema's search for a name like theirs."""
+        if tool not in self._first_parts:
+            shape = self.shape(tool)
+            try:
+                shape.at(("<no such field>",), tool)
+                self._first_parts[tool] = None
+            except UnknownFieldError:
+                self._first_parts[tool] = {name.partition(".")[0] for name in shape.fields} or None
+        known = self._first_parts[tool]
+        return known is not None and path[0].partition(".")[0] not in known
 
     def shape(self, tool: str) -> SchemaView:
         if tool not in self._shapes:
@@ -189,6 +224,8 @@ class Vocabulary:
     def field(self, tools: tuple[str, ...], path: FieldPath) -> Field | None:
         """None where a schema rules the path out."""
         if (tools, path) not in self._fields:
+            if tools and path and self._is_ruled_out(tools[0], path):
+                return None
             try:
                 shapes = [self.shape(tool).at(path, tool) for tool in tools]
                 is_listed = bool(tools) and path[0] in self.shape(tools[0]).fields
