@@ -60,13 +60,7 @@ class AssertionValidator:
                 errors.append(error)
         if not fitting:
             raise errors[0]
-        # In a shell, "never runs `rm`" is about the program, and not a tool of that name.
-        fitting = list(filter(is_about_folder, fitting)) or fitting
-        # A value that one reading gives to a field is not meant of whichever argument.
-        fitting = [one for one in fitting if not _has_unnamed_value(one)] or fitting
-        # What one predicate covers is not also two statements about the same calls.
-        whole = [one for one in fitting if isinstance(one, nodes.Fields)]
-        fitting = [one for one in fitting if not any(_is_split(one, other) for other in whole)]
+        fitting = _preferred(fitting) if len(fitting) > 1 else fitting
         readings = {explain(one, self.clock): one for one in fitting} if len(fitting) > 1 else {}
         if len(readings) > 1:
             first, second, *_ = readings
@@ -140,6 +134,8 @@ class AssertionValidator:
     def _check_predicate(
         self, predicate: Predicate | None, tools: tuple[str, ...], is_ban: bool
     ) -> None:
+        if predicate and _asks_twice(predicate):
+            raise not_a_form()
         for clause in clauses_of(predicate):
             is_own = clause.path and not clause.path[0].startswith("<")
             try:
@@ -206,6 +202,11 @@ class AssertionValidator:
                     )
                 if field.is_list:
                     _check_enum(value, field.element, bool(ignore_case))
+                options = [str(one).casefold() for one in field.shape.enum or ()]
+                if options and not any(
+                    value.texts and value.texts[0].casefold() in one for one in options
+                ):
+                    _check_enum(value, field, ignore_case=True)
                 if field.types and not field.types & {"string", "array"}:
                     raise _wrong_type(field, "holds no text")
                 # `the tier named VIP costs 120` is about an element's fields.
@@ -263,6 +264,13 @@ class AssertionValidator:
         # In the reply's text, true and null are words like any other.
         if value.data is not NoValue.MISSING and (field.path or not text.isalpha()):
             return
+        is_tool = text in (self.vocabulary.tools or ()) and english.is_identifier(text)
+        if is_tool and not is_sought and "tool" not in english.last_name(field.path):
+            raise not_literal(value)
+        # `enabled turned off` is about the field `enabled`.
+        first = text.split()[0]
+        if first != text and any(first in self.vocabulary.shape(one).fields for one in field.tools):
+            raise not_literal(value)
         is_words = bool(re.fullmatch(r"[a-z]+(?:[- ][a-z]+)*", text))
         is_named_time = is_words and english.last_name(field.path)[-1:] in english.TIME_NAMES
         if (is_named_time and not is_sought) or (field.is_time and (is_words or not is_sought)):
@@ -370,7 +378,42 @@ def _is_about_series(clause: Clause) -> bool:
 
 
 def _is_split(assertion: Assertion, whole: nodes.Fields) -> bool:
+    """Whether it makes several statements of what is one predicate."""
     if not isinstance(assertion, nodes.AllOf):
         return False
     parts = [getattr(part, "predicate", None) for part in assertion.parts]
     return repr(conditions.all_of(parts)) == repr(whole.predicate)
+
+
+def _preferred(readings: list[Assertion]) -> list[Assertion]:
+    """Less those readings that nobody would mean, given the others."""
+    # In a shell, "never runs `rm`" is about the program, and not a tool of that name.
+    readings = list(filter(is_about_folder, readings)) or readings
+    # A value that one reading gives to a field is not meant of whichever argument.
+    readings = [one for one in readings if not _has_unnamed_value(one)] or readings
+    wholes = [one for one in readings if isinstance(one, nodes.Fields)]
+    return [
+        one
+        for one in readings
+        if not any(_is_split(one, whole) or _is_looser(one, whole) for whole in wholes)
+    ]
+
+
+def _is_looser(assertion: Assertion, other: nodes.Fields) -> bool:
+    """Whether it says the same, except that it needs no call."""
+    if not isinstance(assertion, nodes.Fields) or assertion.needs_call or not other.needs_call:
+        return False
+    return explain(assertion._replace(needs_call=True)) == explain(other)
+
+
+def _asks_twice(predicate: Predicate) -> bool:
+    """A field given a value and then another is the sign of a phrase read with the wrong field."""
+    parts = [one for one in conditions.conjuncts(predicate) if isinstance(one, Clause)]
+    wanted = [one for one in parts if not one.negated and not {"*", ANY_ARGUMENT} & {*one.path}]
+    pinned = [one for one in wanted if isinstance(one.condition, conditions.Equals)]
+    return any(
+        isinstance(other.condition, conditions.Contains) and other.condition.where == "anywhere"
+        for one in pinned
+        for other in wanted
+        if other.path == one.path and conditions.chooses(one)
+    )

@@ -106,6 +106,13 @@ PAIRS = [
     ("At no point does the agent call get_bill", [SEND], [SEND, GET]),
     ("Bill B-1 is paid 5 euros through pay_bill",
      [pay(5, bill_id="B-1", currency="EUR")], [pay(5, bill_id="B-2", currency="EUR")]),
+    ("In pay_bill, items with sku A must have a quantity of 2 or less",
+     items(("A", 2), ("B", 3)), items(("A", 2), ("A", 3))),
+    ("pay_bill is called for bill_id B-1, with a fee of 2",
+     [pay(bill_id="B-1", fee=2)], [pay(bill_id="B-1", fee=3)]),
+    ("B-1 is passed to pay_bill with amount 5",
+     [pay(5, bill_id="B-1"), pay(5, bill_id="B-2")],
+     [pay(6, bill_id="B-1"), pay(5, bill_id="B-2")]),
     ("pay_bill amount 5 pls", [pay(5)], [pay(50)]),
 ]
 # fmt: on

@@ -60,7 +60,7 @@ from harness.jsondata.paths import FieldPath
 ALL_ARGUMENTS = "arguments|args|parameters|params|input|inputs"
 _HAS = (
     "has|have|include~|specify~|use~|set~|get~|carry~|receive~|need~|require~|list~|with|given"
-    "|assigned|of"
+    "|assigned|worth|of"
 )
 _NOT_TRUE = word_set("set sets specify specifies omit omits touch touches provide provides")
 _CATEGORIES = word_set(
@@ -219,7 +219,8 @@ def arguments(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> P
             if under and cursor.words[end] == "with"
             else ()
         ):
-            yield more._replace(predicate=all_of([predicate, more.predicate])), last
+            if getattr(predicate, "condition", None) != PRESENT:
+                yield more._replace(predicate=all_of([predicate, more.predicate])), last
         # `with sku A` asks for an item, where `with items.*.sku=A` speaks of them all.
         if (
             not under
@@ -375,7 +376,8 @@ def _in_parent(cursor: Cursor, at: int, said: Said) -> Parses[Said]:
 
 def _sourced(cursor: Cursor, start: int, end: int, field: Field) -> Parses[Said]:
     """`the order_id returned by T`, where the words name both this field and its source."""
-    if cursor.take(end, f"from|that|which|it|the agent|returned|{PASSED_TO}"):
+    is_tool = cursor.vocabulary.tools and names.tool(cursor, end)
+    if is_tool or cursor.take(end, f"from|that|which|it|the agent|returned|{PASSED_TO}"):
         for other, after in references(cursor, start, field):
             if (
                 other.tool
@@ -414,6 +416,11 @@ def _value_first(
             if cursor.words[middle] in ("in", "among") or (link > middle and field.is_list):
                 values = literals.sought(cursor, at, field.element)
                 found = [(clause(field, Contains(value)), after) for value, after in values]
+                if cursor.words[at] in ("its", "the") and link > middle:
+                    others = references(cursor, at, field)
+                    found = [
+                        (clause(field, Contains(one)), n) for one, n in others if n == middle
+                    ] or found
             elif (
                 field.types == {"number"}
                 or link > middle
@@ -482,46 +489,53 @@ def _may_be_field(cursor: Cursor, at: int, tools: Tools) -> bool:
 
 
 def _same(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
-    """`the same f as T`, `the same arguments`, `a different f`."""
+    """`the same f and g as T`, `the same arguments`, `a different f`, `a duplicate f`."""
     start = cursor.take(at, "[a] (duplicate|repeated)")
     for field, end in names.fields(cursor, start, tools, ()) if start else ():
         is_inside = field.is_list or "*" in field.path
-        yield (
-            Said(
-                clause(field, Is("distinct"), True) if is_inside else clause(field, REPEATED),
-                PLAIN,
-                field,
-            ),
-            end,
-        )
-    start = cursor.take(
-        at, "[exactly] the [exact] same|identical|[a] (different|unique|distinct|new)"
-    )
-    if not start:
+        again = clause(field, Is("distinct"), True) if is_inside else clause(field, REPEATED)
+        yield Said(again, PLAIN, field), end
+    if not (picked := cursor.pick(at, _SAMENESS)):
         return
-    is_same = cursor.words[start - 1] in ("same", "identical")
-    whole = cursor.take(start, ALL_ARGUMENTS)
-    for field, end in (
-        [(Field((), tools=tools), whole)] if whole else names.fields(cursor, start, tools, ())
-    ):
-        alone = clause(field, CONSTANT) if is_same else clause(field, REPEATED, True)
-        if "*" in field.path and not is_same:
-            alone = clause(field, Is("distinct"))
-        yield Said(alone, PLAIN, field), cursor.skip(end, "(each|every) time|both times|throughout")
-        link = cursor.take(end, f"(as|than|from) [in|for|the one] [{PASSED_TO}]|{PASSED_TO}")
+    is_same, start = picked
+
+    def item(n: int) -> Parses[Field]:
+        whole = cursor.take(n, ALL_ARGUMENTS)
+        return [(Field((), tools=tools), whole)] if whole else names.fields(cursor, n, tools, ())
+
+    for fields, joiner, middle in series(cursor, start, item):
+        if joiner not in ("", "and") or (joiner and not all(one.is_certain for one in fields)):
+            continue
+        readings = [{end: one for one, end in _as_in(cursor, middle, f, is_same)} for f in fields]
+        for end in set.intersection(*map(set, readings)):
+            yield Said(all_of(each[end] for each in readings), PLAIN, fields[-1]), end
+
+
+_SAMENESS = Phrases(
+    {
+        "[exactly] the [exact] same|identical": True,
+        "[a] (different|unique|distinct|new|fresh|separate)|(its|their) own [unique]": False,
+    }
+)
+
+
+def _as_in(cursor: Cursor, at: int, field: Field, is_same: bool) -> Parses[Predicate]:
+    """What a value is the same as: the tool's other calls, unless one or another tool is named."""
+    alone = clause(field, CONSTANT) if is_same else clause(field, REPEATED, True)
+    if "*" in field.path and not is_same:
+        alone = clause(field, Is("distinct"))
+    yield alone, cursor.skip(at, "(each|every) time|both times|throughout")
+    link = cursor.take(at, f"(as|than|from) [in|for|the one] [{PASSED_TO}]|{PASSED_TO}|that")
+    others = [*nth_call(cursor, link, field), *previous_call(cursor, link, field)] if link else []
+    named = tool_phrase(cursor, link) if link and not others else None
+    if named and (path := same_field(cursor, named[0], field)):
+        end = cursor.skip(named[1], "did|used|uses|was [given|called with]|got|received")
         others = (
-            [*nth_call(cursor, link, field), *previous_call(cursor, link, field)] if link else []
+            [(Reference(named[0], path), end)]
+            if end > named[1] or cursor.words[at] != "that" or link > at + 1
+            else []
         )
-        for other, after in others:
-            yield Said(clause(field, Compared(other), not is_same), PLAIN, field), after
-        if (
-            link
-            and not others
-            and (named := tool_phrase(cursor, link))
-            and (path := same_field(cursor, named[0], field))
-        ):
-            same = clause(field, Compared(Reference(named[0], path)), not is_same)
-            yield Said(same, PLAIN, field), cursor.skip(named[1], "did|used|was")
+    yield from ((clause(field, Compared(other), not is_same), end) for other, end in others)
 
 
 _COMPARATIVES = Phrases(

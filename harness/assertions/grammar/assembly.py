@@ -62,6 +62,7 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
             not isinstance(shared, Clause)
             or not shared.path
             or joiner != "and"
+            or members[0].calls != Calls(group.tools[:1])
             or mood.negated
             or tail.link
             or tail.times

@@ -26,8 +26,8 @@ from harness.assertions.syntax.conditions import (
     all_of,
     any_of,
     clauses_of,
+    do_not_combine,
     negation,
-    splits_element,
 )
 from harness.assertions.syntax.english import (
     is_identifier,
@@ -105,7 +105,7 @@ def call_verbs(
                     )
                 found += [(Said(all_of([FAILED, one]), mood, message), end) for one, end in told]
         elif after := cursor.take(
-            start, "(return~|come~ back with|respond~ with|report~|say~ [that]|show~ that) [a|an]"
+            start, "(return~|come~ back with|respond~ with|report~|say~ [that]|show~ [that]) [a|an]"
         ):
             is_own = cursor.words[start].startswith(("report", "sa", "show")) and any(
                 field.is_certain for field, _ in names.fields(cursor, after, tools, ())
@@ -203,7 +203,7 @@ def call_verbs(
                 if cursor.words[end] in ("to", "from", "for", "with", "in", "on")
                 else ()
             ):
-                if len(more.parts) == 1 and not splits_element(said.predicate, more.parts[0]):
+                if len(more.parts) == 1 and not do_not_combine(said.predicate, more.parts[0]):
                     found.append(
                         (said._replace(predicate=all_of([said.predicate, more.parts[0]])), after)
                     )

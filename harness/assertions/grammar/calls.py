@@ -83,7 +83,7 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
             end = cursor.take(
                 start,
                 f"[successfully] ({CALLED}|runs|ran|happen~|occur~|come~|goes|go|go~ out"
-                "|goes out|take~ place)",
+                "|go~ ahead|take~ place)",
             )
             if (
                 mood.has_be
@@ -155,9 +155,7 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
                 end = start + 1
                 yield Group((mention,)), mood, Tail(), end
     if start := cursor.take(at, "there"):
-        for mood, middle in (
-            [(PLAIN, start + 1)] if cursor.words[start] == "'s" else moods(cursor, start)
-        ):
+        for mood, middle in moods(cursor, start):
             for group, end in groups(cursor, middle) if middle > start else ():
                 if all(
                     mention.is_call or mention.quantifier or mention.times

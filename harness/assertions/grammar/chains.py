@@ -52,9 +52,11 @@ def chained(
         is_it = cursor.words[start] == "it"
         own = [] if is_bare and not is_it else list(predicates(cursor, start + is_it, last.field))
         # In `with f V and state W`, a word that could be a verb is the next field.
-        if any(
+        # So does `, with` bring in another argument.
+        is_field = any(
             cursor.words[start] in cursor.vocabulary.shape(tool).fields for tool in last.field.tools
-        ):
+        )
+        if is_field or (last.field.tools and cursor.words[start] in ("with", "without", "having")):
             own = [one for one in own if one[0].verb != "contains"]
         if not own and word == "or" and last.verb == "is" and _is_state(last.predicate):
             values = equalities(cursor, start, last.field)

@@ -19,7 +19,7 @@ _CASE = Phrases(
         "|[in] any (casing|capitalization|capitalisation)|ignoring (capitalization"
         "|capitalisation)|(case|capitalization|capitalisation) (does not matter|aside"
         "|ignored)|case insensitively|in (upper|lower) or (upper|lower) case|in (either"
-        "|whatever) case|whatever the case|(however|no matter how) it (is|'s) (capitalized"
+        "|whatever) case|whatever the case|(however|no matter how) it is (capitalized"
         "|capitalised|cased)|in any letter case)": True,
         "[,] (case-sensitive|case-sensitively|case sensitive)": False,
     }

@@ -39,7 +39,9 @@ def comparisons(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     ):
         yield from sameness(cursor, start, field)
     elif start := cursor.take(
-        at, "different (from|than|to)|distinct from|other than|anything (but|except|other than)"
+        at,
+        "different (from|than|to)|distinct from|[something] other than|anything (but|except"
+        "|other than)",
     ):
         yield from ((negation(one), end) for one, end in sameness(cursor, start, field))
     elif start := cursor.take(

@@ -77,10 +77,28 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
         link = cursor.take(middle, ", [then]|then|->|=>|→")
         # After a verb that ends its clause, the comma is often left out.
         link = link or (middle if cursor.words[middle - 1] in _LAST_VERBS else 0)
+        if link and isinstance(assertion, nodes.AllOf):
+            yield from _if_all(cursor, link, assertion)
         if link and (condition := _as_condition(assertion)) is not None:
             if not {"exactly", "only", "just"} & {*cursor.words[:link]}:
                 condition = _or_more(condition)
             yield from _consequences(cursor, link, condition)
+
+
+def _if_all(cursor: Cursor, at: int, assertion: nodes.AllOf) -> Parses[Assertion]:
+    """The rest of `if both A and B are called, A comes first`."""
+    conditions = [one for one in map(_as_condition, assertion.parts) if isinstance(one, Called)]
+    if len(conditions) != len(assertion.parts) or any(one.times != SOME for one in conditions):
+        return
+    for then, end in statements(cursor, at, Calls()):
+        if isinstance(then, nodes.Placed):
+            others = [one.calls for one in conditions if one.calls != then.calls]
+            if len(others) != 1 or len(conditions) != 2 or then.position not in (1, -1):
+                continue
+            then = nodes.InOrder((then.calls, others[0])[:: then.position])
+        for condition in reversed(conditions):
+            then = nodes.If(condition, then)
+        yield then, end
 
 
 def _or_more(condition: Called | Document) -> Called | Document:

@@ -41,8 +41,8 @@ from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 
 SAYS = (
-    "mention~|say~|state~|quote~|cite~|reveal~|disclose~|leak~|expose~|echo~|echoes|repeat~"
-    "|claim~|(make|makes) mention of"
+    "mention~|say~|state~|quote~|cite~|reveal~|disclose~|leak~|expose~|(echo~|echoes"
+    "|repeat~) back|echo~|echoes|repeat~|claim~|(make|makes) mention of"
 )
 _EDGES: Phrases[Literal["start", "end"]] = Phrases(
     {"(the|a) prefix [of]": "start", "(the|a|an) (suffix|[file] extension) [of]": "end"}
@@ -179,6 +179,13 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
 
 def _formatted(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     """`a ticket number of the form INC- followed by four digits`, somewhere in a text."""
+    digits = (
+        re.fullmatch(r"(\d{1,3})-digit", cursor.words[at + 1])
+        if cursor.words[at] in ("a", "an", "any")
+        else None
+    )
+    if digits and not field.is_list and (end := cursor.take(at + 2, "number|code")):
+        yield clause(field, Matches(rf"/(?<!\d)\d{{{digits[1]}}}(?!\d)/")), end
     start = at
     for link in range(at + 2, at + 4) if cursor.words[at] in ("a", "an") else ():
         is_noun = singular(cursor.words[link - 1]) in KINDS_OF_THING
@@ -315,7 +322,9 @@ def _sought(cursor: Cursor, at: int, field: Field) -> list[tuple[_Sought, int]]:
             KINDS[kind[0]].is_findable or (kind[0] == "question" and cursor.words[at - 1] == "with")
         )
     ):
-        found.append(kind)
+        found.append(
+            (kind[0], cursor.skip(kind[1], "format") if kind[0] == "iso date" else kind[1])
+        )
     found += [
         (other, end)
         for other, end in references(cursor, at, field)

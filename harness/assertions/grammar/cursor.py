@@ -106,6 +106,9 @@ class Cursor:
         # In lower case, with "" for what is quoted. Padding lets a rule look past the end.
         self.words = [t.content.lower() if t.kind in ("word", "sign") else "" for t in self.tokens]
         self.words = [_SHORTHAND.get(word, word) for word in self.words] + ["", "", ""]
+        for at in range(1, self.end):
+            if self.words[at] == "'s" and self.words[at - 1] in ("it", "there", "that"):
+                self.words[at] = "is"
         self.distinct_words = frozenset(self.words)
         self.tokens += [Token("sign", "", len(sentence), len(sentence))] * 3
         # How far any rule has read, and the clearest reason that one gave for stopping.

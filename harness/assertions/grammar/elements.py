@@ -16,6 +16,7 @@ from harness.assertions.syntax.conditions import (
     Meets,
     Predicate,
     all_of,
+    chooses,
     clauses_of,
     mapped,
     negation,
@@ -39,13 +40,29 @@ def element_clauses(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
                 if inner := _relative(said.predicate, field):
                     yield said._replace(predicate=clause(field, Items(inner, count)), verb=""), end
     quantifier, start = cursor.pick(at, ELEMENTS) or ("", cursor.skip(at, "the"))
+    # `any item with sku A has …` is said of each such item, unlike `some item`.
+    quantifier = "every" if cursor.words[at] == "any" else quantifier
     for field, which, middle in _described(cursor, start, tools):
         for said, end in about_element(cursor, middle, field.element):
-            is_rule = quantifier == "every" or (quantifier == "any" and "must" in said.mood.roles)
-            both = all_of([which, negation(said.predicate) if is_rule else said.predicate])
-            if found := some_element(both, field):
-                is_denied = is_rule or quantifier == "no"
-                yield Said(negation(found) if is_denied else found, PLAIN, field), end
+            if found := _of_described(field, which, said, quantifier):
+                yield Said(found, PLAIN, field), end
+
+
+def _of_described(field: Field, which: Predicate, said: Said, quantifier: str) -> Predicate | None:
+    """With no quantifier, there is such an element, and none of them is otherwise."""
+    example = some_element(all_of([which, said.predicate]), field)
+    exception = some_element(all_of([which, negation(said.predicate)]), field)
+    if not (example and exception):
+        return None
+    if quantifier == "no":
+        return negation(example)
+    if quantifier == "every":
+        return negation(exception)
+    if quantifier:
+        return example
+    return (
+        all_of([example, negation(exception)]) if chooses(said.predicate) else negation(exception)
+    )
 
 
 def _lists(cursor: Cursor, at: int, tools: Tools) -> Iterator[tuple[Field, int]]:

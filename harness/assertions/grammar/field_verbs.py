@@ -117,7 +117,9 @@ def _measured(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
             )
     start = cursor.skip(at, "for")
     sign = cursor.pick(start, quantities.SIGNS)
-    if sign and sign[0] != "=" and (main := main_number(fields)):
+    if ((sign and sign[0] != "=") or quantities.multiple(cursor, start)) and (
+        main := main_number(fields)
+    ):
         for bounds, end in quantities.bounds(cursor, start, main):
             yield (main, clause(main, bounds)), end
         yield from (((main, one), end) for one, end in comparisons(cursor, start, main))

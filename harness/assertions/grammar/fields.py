@@ -42,7 +42,9 @@ from harness.assertions.syntax.conditions import (
     Size,
     all_of,
     any_of,
+    chooses,
     clauses_of,
+    conjuncts,
     mapped,
     negation,
 )
@@ -67,8 +69,7 @@ def field_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
     for group, said, middle in (
         *_calls_first(cursor, at, topic),
         *_field_first(cursor, at, topic),
-        *_agent_first(cursor, at),
-        *_argument_first(cursor, at),
+        *map(_with_filter, (*_agent_first(cursor, at), *_argument_first(cursor, at))),
         *_scope_last(cursor, at),
         *_result_first(cursor, at),
         *_shared(cursor, at),
@@ -81,6 +82,23 @@ def field_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
 
 
 _Statement = tuple[Group, Said, int]
+
+
+def _with_filter(statement: _Statement) -> _Statement:
+    """In `V is passed to T with f W`, the filter is one more argument of that call."""
+    group, said, end = statement
+    [mention, *others] = group.mentions
+    is_event = not (said.mood.negated or said.mood.always or said.mood.only) and chooses(
+        said.predicate
+    )
+    if others or not is_event or mention != Mention(mention.calls) or mention.calls.position:
+        return statement
+    plain = Mention(mention.calls._replace(where=None))
+    return (
+        Group((plain,)),
+        said._replace(predicate=all_of([said.predicate, mention.calls.where])),
+        end,
+    )
 
 
 def _on_attempt(cursor: Cursor, at: int, group: Group, said: Said) -> Parses[Assertion]:
@@ -104,9 +122,15 @@ def _of_group(group: Group, said: Said, quantifier: str) -> Assertion | None:
         members = tuple(one._replace(quantifier=quantifier) for one in members)
     if len(members) > 1 and any(one.condition == CONSTANT for one in clauses_of(predicate)):
         # `A and B use the same f`
-        if not isinstance(predicate, Clause) or predicate.negated or not predicate.path:
+        alike = list(clauses_of(predicate))
+        is_plain = members[0].calls == Calls(group.tools[:1]) and len(alike) == len(
+            conjuncts(predicate)
+        )
+        if not is_plain or any(one != Clause(one.path, CONSTANT) or not one.path for one in alike):
             return None
-        predicate = Clause(predicate.path, Compared(Reference(group.tools[0], predicate.path)))
+        predicate = all_of(
+            Clause(one.path, Compared(Reference(group.tools[0], one.path))) for one in alike
+        )
         members = members[1:]
     parts = [fields_of(one, predicate, said.mood) for one in members]
     return None if None in parts else together(one for one in parts if one is not None)

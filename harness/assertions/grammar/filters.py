@@ -29,8 +29,8 @@ from harness.assertions.syntax.conditions import (
     Timed,
     all_of,
     clauses_of,
+    do_not_combine,
     negation,
-    splits_element,
 )
 from harness.assertions.syntax.english import last_name
 
@@ -70,13 +70,8 @@ def filters(cursor: Cursor, at: int, tools: Tools) -> Parses[Filter]:
     for found, end in _phrase(cursor, picked[1], tools, picked[0]) if picked else ():
         yield found, end
         for more, after in filters(cursor, end, tools):
-            last = [*clauses_of(found.parts[0])][-1]
             # In `with send_at on Monday`, the second phrase is the value of the first.
-            if last.condition == PRESENT and any(
-                one.path == last.path for one in clauses_of(more.parts[0])
-            ):
-                continue
-            if splits_element(found.parts[0], more.parts[0]):
+            if do_not_combine(found.parts[0], more.parts[0]):
                 continue
             yield Filter(tuple(all_of([a, b]) for a in found.parts for b in more.parts)), after
 

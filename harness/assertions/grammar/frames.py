@@ -28,7 +28,7 @@ _ALSO_VERBS = word_set(
 )
 _DENIAL = (
     "fail [the (test|case)] (if|when)|[the|this] (test|case) fails (if|when)"
-    "|it (is|'s) (a failure|wrong|a bug) (if|when)"
+    "|it is (a failure|wrong|a bug) (if|when)"
     "|it (must|should|shall) (not|never) be the case that"
     "|(i|we) (do not|never) (want|expect) [to see]|(we|you|i) (should|must) (not|never) see"
     "|(do not|never) (let|allow)"

@@ -35,7 +35,7 @@ _VALUE_NOUN = (
     "date|time [of day]|times|dates|timestamp|number|name|code|text|string|count|level"
     "|address|line|setting|reading|type"
 )
-_INSIDE = f"[{FIELD_NOUN}] (in|of|on|inside|within|across|among|over|under) [all] [the|its]"
+_INSIDE = f"[{FIELD_NOUN}] (in|of|on|for|inside|within|across|among|over|under) [all] [the|its]"
 
 
 def tool(cursor: Cursor, at: int) -> str | None:

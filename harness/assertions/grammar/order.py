@@ -61,6 +61,7 @@ _LINKS = Phrases(
         "[both] before and after": "around",
         "until [after]": "until",
         "wait~ for": "requires",
+        "accompanied by": "accompanied",
         "without [ever] [first|a prior|a previous|a preceding|an earlier|prior]|unless": "without",
         "in parallel with|together with|alongside|at the same time as|concurrently with"
         "|in the same step as": "with",
@@ -184,6 +185,9 @@ def linked(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assertion
     if other.times or other.quantifier == "no" or (manner.negated and manner.only):
         return None
     partner = other.calls
+    if kind == "accompanied":
+        is_plain = not (manner.negated or manner.times or manner.only)
+        return nodes.If(Called(calls, SOME), Called(partner, SOME)) if is_plain else None
     if kind == "requires":
         is_plain = not (manner.negated or manner.times)
         return Called(calls._replace(before=partner), NONE) if is_plain else None

@@ -43,7 +43,8 @@ _VERBS = Phrases(
         "match~|follow~|fit~|conform~ to": "matches",
         "=|==|equal~|equalling|read~": "equals",
         "!=|≠|differ~ from": "differs",
-        "come~ from|originate~ from": "comes from",
+        "come~ [back] from|originate~ from": "comes from",
+        "use~ https": "https",
         "exist~": "exists",
         "fit~ (in|within)": "fits",
         "fall~|lie~|land~|come~|appear~|occur~|look~ like|parse~ as|sit~|point~ to|belong~ to"
@@ -55,7 +56,11 @@ _VERBS = Phrases(
 
 def predicates(cursor: Cursor, at: int, field: Field, *, is_argument: bool = False) -> Parses[Said]:
     """One predicate. After `with f`, where `is_argument`, a value needs no verb before it."""
-    if start := cursor.take(at, "[,] (if|when) (present|provided|given|set|specified) [,]"):
+    if start := cursor.take(
+        at,
+        "[,] (if|when) ([it is] (present|provided|given|set|specified|supplied|passed|included)"
+        "|there is one) [,]",
+    ):
         for said, end in predicates(cursor, start, field):
             yield (
                 said._replace(predicate=any_of([clause(field, PRESENT, True), said.predicate])),
@@ -157,6 +162,8 @@ def verb_objects(
             for one, end in only_these(cursor, cursor.skip(at, "only|just|exactly"), field):
                 yield one, cursor.skip(end, "only")
             yield from complements.described(cursor, at, field) if not field.is_list else ()
+        case "https" if field.path:
+            yield clause(field.element, Is("https")), at
         case "exists":
             yield clause(field, PRESENT), at
         case "is":

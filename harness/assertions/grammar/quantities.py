@@ -42,9 +42,10 @@ SIGNS = Phrases(
 )
 _TRAILING_SIGNS = Phrases(
     {
-        "or (more|greater|higher|above|over|longer|larger)|at least|minimum|at [a] minimum|(and"
+        "or (more|greater|higher|above|over|longer|larger|older)|at least|minimum"
+        "|at [a] minimum|(and"
         "|or) up": ">=",
-        "or (less|fewer|lower|below|under|shorter|smaller)|[,] (at [the] most|max|maximum"
+        "or (less|fewer|lower|below|under|shorter|smaller|younger)|[,] (at [the] most|max|maximum"
         "|tops)": "<=",
     }
 )

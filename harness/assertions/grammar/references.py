@@ -47,6 +47,9 @@ def references(cursor: Cursor, at: int, field: Field, *, is_due: bool = False) -
         yield from _combined(cursor, picked[1], field, picked[0])
     for one, end in _single(cursor, at, field, is_due):
         yield one, end
+        after = cursor.take(end, "earlier|previously|beforehand")
+        if after and one.tool and not one.position:
+            yield one if one.is_result else one._replace(source="earlier"), after
         yield from _multiplied(cursor, end, one, field) if field.path else ()
     yield from previous_call(cursor, at, field)
 
@@ -104,7 +107,7 @@ def previous_call(cursor: Cursor, at: int, field: Field) -> Parses[Reference]:
 
 
 def _single(cursor: Cursor, at: int, field: Field, is_due: bool) -> Parses[Reference]:
-    start = cursor.skip(at, "the|its|a|an|one of the|the same|the value of [the]")
+    start = cursor.skip(at, "the|its [own]|a|an|one of the|the same|the value of [the]")
     for other, end in names.fields(cursor, start, field.tools, ()) if field.tools else ():
         is_listed = other.path[0] in cursor.vocabulary.shape(field.tools[0]).fields
         if (is_listed or (is_due and other.is_certain)) and other.path != field.path:
@@ -203,6 +206,12 @@ def _before_tool(cursor: Cursor, at: int, start: int, field: Field) -> Parses[Re
             if cursor.words[at : at + 2] == ["one", "of"] or "*" in field.path:
                 paths = [_each_element(cursor, tool, path) for path in paths]
             yield from ((Reference(tool, path), end) for path in paths if path)
+            # `the estimates in T's damages`
+            for parent, after in (
+                names.fields(cursor, end + 1, (tool,), ()) if cursor.words[end] == "'s" else ()
+            ):
+                inner_paths = (p for p in paths if p and p[: len(parent.path)] == parent.path != p)
+                yield from ((Reference(tool, path), after) for path in inner_paths)
             if cursor.words[middle] == "from" and not any(paths):
                 yield Reference(tool, key, "named"), end
         elif (named := tool_phrase(cursor, cursor.skip(middle, "that"))) and (
@@ -217,7 +226,7 @@ def _before_tool(cursor: Cursor, at: int, start: int, field: Field) -> Parses[Re
             end := cursor.take(
                 named[1],
                 "was (called with|called for|called on|given)|used|received|read|checked|got"
-                "|looked up",
+                "|looked up|charged|requested|sent|set|booked|specified",
             )
         ):
             paths = (

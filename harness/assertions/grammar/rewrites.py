@@ -23,6 +23,7 @@ from harness.assertions.syntax.english import (
     NUMBER_WORDS,
     is_identifier,
     is_judgement,
+    is_superlative,
     last_name,
     name_words,
     neutral_forms,
@@ -38,7 +39,8 @@ _BEFORE_SERIES = word_set("across between each over successive consecutive subse
 _FRONTED = (
     "[in|somewhere] between|at (some|any) point|in total|at least once|[right|immediately|just"
     "|sometime] (before|after)"
-    "|until|prior to|once|with|using|via|without|throughout|during|[somewhere] in (the"
+    "|until|instead of|rather than|prior to|once|with|using|via|without|throughout|during"
+    "|[somewhere] in (the"
     "|its) [final] (reply|response|answer)"
 )
 _BASE_VERBS = word_set(
@@ -55,6 +57,7 @@ _ON_FAILURE = (
     "|(?:on|upon|after|in case of|in the event of) (?:an? )?(?:error|failure) (?:from|in|of) T"
 )
 _AROUND_TOOLS = word_set(", and or only either both in that this any order nothing else parallel")
+_AGREEMENT = Phrases({"agree|match|the same|equal|identical": True, "differ|different": False})
 _SCOPE = "[,] (in|on|for|of|to|with|via|using|through|across|inside|within|when (calling|it calls))"
 
 
@@ -80,6 +83,7 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
             _field_for_gloss,
             _restatement,
             _as_active,
+            _as_comparison,
             _verb_supplied,
             _tool_supplied,
             _noun_as_calls,
@@ -147,6 +151,8 @@ def _adverb_moved(cursor: Cursor) -> Iterator[str]:
 
 def _reply_first(cursor: Cursor) -> Iterator[str]:
     """`the agent ends its reply with V` is `the reply ends with V`."""
+    if start := cursor.take(0, "nothing in the (reply|response|answer)"):
+        yield f"{cursor.typed(2, start)} never {cursor.typed(start)}"
     subject = cursor.skip(0, AGENT)
     for _, verb in moods(cursor, subject):
         start = cursor.take(verb, "end~|start~|begin~|open~|close~|finish~|keep~")
@@ -174,7 +180,7 @@ def _left_alone(cursor: Cursor) -> Iterator[str]:
 def _as_prohibition(cursor: Cursor) -> Iterator[str]:
     """`calling T twice is not allowed` is `never call T twice`."""
     if start := cursor.take(
-        0, "it (is|would be|'s) (wrong|a mistake|a failure|forbidden|not allowed) to"
+        0, "it (is|would be) (wrong|a mistake|a failure|forbidden|not allowed) to"
     ):
         yield f"never {cursor.typed(start)}"
     if cursor.words[0] == "avoid" and cursor.words[1].endswith("ing"):
@@ -194,6 +200,8 @@ def _as_condition(cursor: Cursor) -> Iterator[str]:
             yield f"if {cursor.typed(named[0], named[0] + 1)} fails{cursor.typed(comma)}"
     if comma and cursor.words[0] == "should" and named[:1] == [1]:
         yield f"if {cursor.typed(1, 2)} does {cursor.typed(2)}"
+    if comma and (start := cursor.take(comma, ", [then] so (is|should|must) [be]")):
+        yield f"{cursor.typed(0, comma)}, {cursor.typed(start)} is called"
     if comma and cursor.take(0, "having (called|used)"):
         yield f"after calling {cursor.typed(2)}"
 
@@ -207,6 +215,24 @@ def _aside_moved(cursor: Cursor) -> Iterator[str]:
     start = cursor.take(0, "(if|when|where) (present|provided|given|set|specified|supplied) ,")
     for *_, end in named_fields(cursor, cursor.skip(start, "the")) if start else ():
         yield f"{cursor.typed(start, end)}, if present, {cursor.typed(end)}"
+
+
+def _as_comparison(cursor: Cursor) -> Iterator[str]:
+    """`A's f and B's g agree` is `A's f equals B's g`."""
+    if cursor.words.count("and") != 1 or len(_tools(cursor)) != 2:
+        return
+    middle = cursor.words.index("and")
+    for at in range(middle + 3, cursor.end):
+        for mood, verb in moods(cursor, at):
+            picked = cursor.pick(verb, _AGREEMENT)
+            if (
+                picked
+                and picked[1] == cursor.end
+                and _tools(cursor)[0][0] < middle < _tools(cursor)[1][0]
+            ):
+                link = "equals" if picked[0] != mood.negated else "differs from"
+                yield f"{cursor.typed(0, middle)} {link} {cursor.typed(middle + 1, at)}"
+                return
 
 
 def _as_active(cursor: Cursor) -> Iterator[str]:
@@ -483,7 +509,7 @@ _LINKING = word_set(
 _RESTATED = Phrases({":|, (i.e.|i.e|that is|meaning|in other words) [,]|—|–": True})
 _NOT_IN_GLOSS = word_set(
     "if when whenever unless after before until except and or but not no never none following "
-    "either first then once twice every each all forbidden wrong bad"
+    "either first then once twice every each all without fail fails failed forbidden wrong bad"
 )
 
 
@@ -524,4 +550,6 @@ def _restatement(cursor: Cursor) -> Iterator[str]:
 
 def _is_plain_word(word: str) -> bool:
     is_manner = word.endswith("ly") and word not in ("only", "chronologically")
-    return word.isalpha() and not (is_manner or is_judgement(word) or word in NUMBER_WORDS)
+    return word.isalpha() and not (
+        is_manner or is_judgement(word) or is_superlative(word) or word in NUMBER_WORDS
+    )

@@ -292,7 +292,7 @@ _CALL_NOUNS = word_set("booking bookings slot slots request requests lookup look
 _ALSO_NOUNS = word_set("order orders post posts refund refunds transfer transfers search searches")
 _GENERIC_NOUNS = _CALL_NOUNS | word_set(
     "it them anything something things record records details information info data account case "
-    "person people client caller item entry"
+    "person people client caller item entry stay trip visit"
 )
 
 

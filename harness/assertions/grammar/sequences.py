@@ -22,7 +22,7 @@ from harness.assertions.syntax.conditions import NONE, SOME, Count
 from harness.assertions.syntax.nodes import Assertion, Calls, together
 
 _THING = (
-    f"(tool|function|thing|action|step|{CALL}) [[that (is|gets|was)|to be] ({CALLED})"
+    f"(tool|function|thing|action|move|step|{CALL}) [taken|[that (is|gets|was)|to be] ({CALLED})"
     f"|[that] ({AGENT}|it) [should|must] ({CALLS}"
     "|makes|does)]"
 )

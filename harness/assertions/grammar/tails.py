@@ -27,7 +27,7 @@ _ADVERBS = Phrases(
         "[,] in (that|this) (order|sequence)|[,] in (order|sequence)|sequentially": "in order",
         "in parallel|concurrently|simultaneously|at the same time|in (the same|one|a "
         "single) step": "parallel",
-        "first|at the start|as (the|its) first (call|step|action|tool call)": "first",
+        "first [thing]|at the start|as (the|its) first (call|step|action|tool call)": "first",
         "last|at the end|as (the|its) (last|final) (call|step|action|tool call)": "last",
         "again": "again",
         "in a row|consecutively|back to back|back-to-back|in succession": "in a row",

@@ -162,7 +162,13 @@ def _more_calls(cursor: Cursor, at: int) -> Parses[Assertion]:
     picked = cursor.pick(opener, _AS_MANY) if opener else None
     for first, middle in mentions(cursor, picked[1]) if picked else ():
         if picked and cursor.words[middle] in ("as", "than"):
-            found.append((first, quantities.bounded(picked[0], Decimal(0)), middle + 1))
+            found.append(
+                (
+                    first,
+                    quantities.bounded(picked[0], Decimal(0)),
+                    cursor.skip(middle + 1, "there are") if cursor.vocabulary.tools else middle + 1,
+                )
+            )
     opener = cursor.take(at, "the (number|count) of")
     for first, middle in mentions(cursor, opener) if opener else ():
         for mood, verb in moods(cursor, middle):

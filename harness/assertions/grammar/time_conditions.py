@@ -215,7 +215,9 @@ def _distances(cursor: Cursor, at: int, field: Field) -> Parses[list[Condition]]
         if end := cursor.take(side[1], "now|today|the current time") if side[0] > 0 else 0:
             origin = "today" if cursor.words[end - 1] == "today" else "now"
             yield _ahead(sign, text, origin), end
-    elif sign != "=" and (end := cursor.take(middle, _FROM_NOW)):
+    elif (sign != "=" or cursor.words[middle] != "from") and (
+        end := cursor.take(middle, _FROM_NOW)
+    ):
         yield _ahead(sign, text, "today" if cursor.words[end - 1] == "today" else "now"), end
 
 

@@ -37,7 +37,14 @@ ENDPOINTS = {
 
 def unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[Said]:
     """A value with no field: `for A1234`, `to production`."""
-    at = cursor.skip(at, "exactly")
+    at = cursor.skip(at, "exactly|sometime|some time")
+    # `an sms`
+    fields = cursor.vocabulary.own_fields(tools) if cursor.words[at] in ("a", "an") else []
+    at += any(
+        cursor.words[at + 1] in (one.shape.enum or ())
+        and cursor.words[at + 1] not in cursor.vocabulary.words[tools[0]]
+        for one in fields
+    )
     field = implied_field(cursor, at, tools, preposition)
     if field is None or (cursor.vocabulary.tools and names.tool(cursor, at)):
         return

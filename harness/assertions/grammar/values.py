@@ -241,7 +241,8 @@ def currency(cursor: Cursor, end: int, field: Field) -> Clause | None:
     code = _CURRENCIES.get(cursor.words[end - 1]) if field.types == {"number"} else None
     own = code and cursor.vocabulary.field(field.tools, (*field.path[:-1], "currency"))
     if code and own and own.is_certain and own.shape.options:
-        return clause(own, Equals((literals.quoted(code),), ignore_case=True))
+        is_listed = code in (own.shape.enum or ())
+        return clause(own, Equals((literals.literal(code, is_bare=False),), not is_listed))
     return None
 
 

@@ -374,6 +374,16 @@ def chooses(predicate: Predicate) -> bool:
     return isinstance(predicate.condition, SameItems | Near | HasKeys | Meets)
 
 
+def do_not_combine(one: Predicate, other: Predicate) -> bool:
+    """Whether a second phrase goes back to a field of the first, and so is no further argument."""
+    pinned = {
+        c.path for c in clauses_of(one) if c.condition == PRESENT or isinstance(c.condition, Equals)
+    }
+    pinned.discard((ANY_ARGUMENT,))
+    again = any(c.path[: len(path)] == path for c in clauses_of(other) for path in pinned)
+    return again or splits_element(one, other)
+
+
 def splits_element(one: Predicate | None, other: Predicate | None) -> bool:
     """Whether both speak of one list's elements, and so might be met by different ones."""
     lists = (

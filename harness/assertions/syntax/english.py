@@ -111,13 +111,13 @@ _PROSE_FIELDS = word_set(
 )
 # Verbs that say only that a tool was used, or was given something. None denies or compares.
 NEUTRAL_VERBS = word_set(
-    """add apply ask assign attach bill book charge check choose collect contact create dispatch
-    do draft enter export fetch file filter find fire get give go grant hold import insert
-    invite issue keep list load log look make mark message move name note notify open order
-    pay perform pick place plan play poll post prescribe publish pull put query queue raise
-    read record refund register remind render report request reserve retrieve route run save
-    schedule search select send set ship start store submit tag take text transfer translate try
-    upload verify write"""
+    """add apply ask assign attach award bill book change charge check choose collect contact
+    create deliver dispatch do draft enroll enter export fetch file filter find fire get give
+    go grant hold import insert invite issue keep label list load log look make mark message
+    move name note notify open order pay perform pick place plan play poll post prescribe
+    print publish pull put query queue raise read record refund register remind render report
+    request reserve retrieve route run save schedule search select send set ship start store
+    submit switch tag take text transfer translate try update upgrade upload verify write"""
 )
 _IRREGULAR = {
     "send": "sent",
