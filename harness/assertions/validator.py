@@ -285,6 +285,11 @@ class AssertionValidator:
             and (field.is_prose or " " in text)
         ):
             raise not_literal(value)
+        # `tags include only lowercase letters`, `sql is read-only`
+        is_element = field.path[-1:] == ("*",) and is_words and " " in text
+        is_sql = english.last_name(field.path)[-1:] == ("sql",) and is_words
+        if not is_sought and (is_sql or (is_element and english.is_kind_of_thing(text))):
+            raise not_literal(value)
         if text.split()[0] in english.FUNCTION_WORDS and is_sought and not field.is_list:
             raise not_literal(value)
         is_known_code = (

@@ -118,6 +118,9 @@ def _contains_referred(
         number = exact_number(leaf)
         typed = str(leaf) if number is None else f"{number.normalize():f}"
         value = Value(typed, (typed,), NoValue.MISSING if isinstance(leaf, str) else leaf)
+        # An id in a list is not there for being a part of a longer one.
+        if scope.is_loose and isinstance(found, list):
+            return text.is_loosely(found, value)
         # 72.5 is written 72.50 where it is money.
         spellings = (
             [value, value._replace(texts=(f"{typed}0",))] if number and "." in typed else [value]

@@ -35,6 +35,7 @@ from harness.assertions.syntax.conditions import (
     Equals,
     Is,
     Predicate,
+    Range,
     Reference,
     Size,
     all_of,
@@ -265,18 +266,26 @@ def lacking(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     """What follows `without` or `no`: none of these."""
     at = cursor.skip(at, "any|setting|specifying|passing")
     for parts, _, end in series(cursor, at, lambda n: argument(cursor, n, tools, (), False)):
-        # An empty list is as good as none.
-        held = (
-            clause(one.field, FILLED)
-            if one.field.is_list and one.predicate == clause(one.field, PRESENT)
-            else one.predicate
-            for one in parts
-        )
-        found = negation(any_of(held))
+        found = negation(any_of(map(_held, parts)))
         # `no extras other than wifi` is a rule for every element, and every call.
         is_exception = not all(one.negated for one in clauses_of(found))
         found = mapped(found, _of_every_element)
         yield Said(found, PLAIN.adding("always") if is_exception else PLAIN, parts[-1].field), end
+
+
+def _held(said: Said) -> Predicate:
+    """An empty list is as good as none, and so are 0 `children`."""
+    field = said.field
+    if said.predicate != clause(field, PRESENT):
+        return said.predicate
+    name = "".join(last_name(field.path)[-1:])
+    if (
+        field.types == {"number"}
+        and (name == "children" or singular(name) != name)
+        and len(last_name(field.path)) == 1
+    ):
+        return clause(field, Range(Decimal(0), None, True))
+    return clause(field, FILLED) if field.is_list else said.predicate
 
 
 def _of_every_element(one: Clause) -> Clause:
@@ -325,6 +334,9 @@ def argument(
         )
         # In `a phone number`, "number" is not the value.
         longer = {after for one, after in fields if one.path == field.path and not field.shape.enum}
+        # `a tag that starts with x` is one of them.
+        if field.is_list and field.is_shortened and cursor.words[at] in ("a", "an"):
+            told = [(one._replace(predicate=on_some_element(one.predicate)), n) for one, n in told]
         found += [one for one in told if one[1] not in longer and not is_element]
         # `with the order_id` may mean a certain one.
         if field.is_certain and not (

@@ -70,6 +70,8 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
             return None
         same = Clause(shared.path, Compared(Reference(group.tools[0], shared.path)))
         return together(Fields(Calls((tool,)), same) for tool in group.tools[1:])
+    if mood.negated and "both" in cursor.words and tail.filter and len(tail.filter.parts) > 1:
+        return None
     if joiner == "nor":
         if mood.negated:
             return None
@@ -88,6 +90,9 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
         return _together([nodes.Only(group.tools), *more])
     if tail.sequel:
         adverbs -= {"in order"}
+        # In `A first, then B`, A comes before B, and need not come before all else.
+        if "first" in cursor.words and "very" not in cursor.words:
+            adverbs, tail = adverbs - {"first"}, tail._replace(adverbs=tail.adverbs - {"first"})
     if "in a row" in adverbs and joiner:
         return None
     if adverbs & {"in order", "parallel"}:
@@ -210,7 +215,8 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
         if negated:
             return None
         rest = tail._replace(times=None, adverbs=tail.adverbs - {"apart"})
-        return _together([_of_one(mention, mood, Tail(count)), _of_one(mention, mood, rest)])
+        how = mood.adding("always") if "each time" in tail.adverbs else mood
+        return _together([_of_one(mention, mood, Tail(count)), _of_one(mention, how, rest)])
     only = mood.only or "only" in tail.adverbs
     manner = Manner(
         negated, only, every, count, "again" in tail.adverbs, "in a row" in tail.adverbs
@@ -232,7 +238,7 @@ def _ordered(calls: Calls, manner: Manner, tail: Tail) -> Assertion | None:
     if edge := tail.adverbs & {"first", "last"}:
         if manner.negated or manner.only or manner.times or len(edge) > 1:
             return None
-        if not (tail.link and tail.link.kind == "before") and not (tail.sequel and calls.where):
+        if not (tail.link and tail.link.kind == "before"):
             parts.append(nodes.Placed(calls, 1 if "first" in edge else -1))
     if tail.sequel:
         if manner.negated or manner.only or tail.link:
@@ -337,7 +343,9 @@ def _unordered(mention: Mention, where: Predicate | None, manner: Manner) -> Ass
     if any(one.condition == CONSTANT for one in clauses_of(calls.where)):
         return _alike(calls, times, manner)
     if times:
-        if manner.only and times.least == times.most and calls.where:
+        # `twice with different f` leaves no room for a third call.
+        is_varied = any(one.condition == REPEATED and one.negated for one in clauses_of(where))
+        if (manner.only or is_varied) and times.least == times.most and calls.where:
             return together([Called(calls, times), Called(calls._replace(where=None), times)])
         return Called(calls, times)
     if not calls.tools and manner.every:

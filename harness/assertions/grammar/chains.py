@@ -63,9 +63,18 @@ def chained(
             own = [(Said(one, PLAIN, last.field, "is"), end) for one, end in values]
         if (after := cursor.take(start, _LEAVES_OUT)) and last.field.tools:
             own = [(Said(clause(last.field, PRESENT, True), PLAIN, last.field), after)]
+        is_lacking = cursor.words[at - 2] == "no" and not last.verb and cursor.words[start] != "no"
         ends = {end for _, end in own}
         for said, end in [*own, *(one for one in following(start) if one[1] not in ends)]:
             join = word
+            # The `no` of "no f or g" covers both, and `arguments.lacking` has read that.
+            if (
+                word == "or"
+                and is_lacking
+                and getattr(said.predicate, "condition", None) == PRESENT
+                and not said.mood.roles
+            ):
+                continue
             # The `not` of "does not start with A or end with B" covers both.
             if (
                 word == "or"

@@ -23,7 +23,7 @@ from harness.assertions.syntax.conditions import (
     all_of,
     references_in,
 )
-from harness.assertions.syntax.english import NUMBER_WORDS, is_plain, last_name, singular
+from harness.assertions.syntax.english import NUMBER_WORDS, is_plain, last_name, singular, word_set
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.vocabulary import Field
 
@@ -36,6 +36,7 @@ _UNITS = {
     "line~": "line",
 }
 UNITS = Phrases(_UNITS)
+_ALSO_ADJECTIVES = {"iso date", *word_set("lowercase uppercase snake kebab camel even odd iso")}
 _ADJECTIVES = (
     "positive",
     "negative",
@@ -95,7 +96,7 @@ def _kinds(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     if (
         is_bare_noun
         and field.path
-        and name not in ("lowercase", "uppercase", "even", "odd", "iso date", "iso")
+        and name not in _ALSO_ADJECTIVES
         and cursor.words[at] != "numeric"
         and not cursor.words[at].endswith("s")
     ):

@@ -67,6 +67,13 @@ def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         return [*_asks(cursor, after), *(_keyed(cursor, after) if is_json else ())]
 
     for said, end in chained(cursor, firsts, following):
+        # In `the reply lists 3 items`, they are no elements of a JSON list.
+        is_counted = any(
+            getattr(one.condition, "unit", "") == "item" and not one.path
+            for one in clauses_of(said.predicate)
+        )
+        if is_counted and {"json", "has", "have", "contains", "contain"}.isdisjoint(cursor.words):
+            continue
         end = end if start else cursor.skip(end, f"in ({_REPLY})|to the ({PERSON})")
         yield Document("response", said.predicate, is_final), end
 

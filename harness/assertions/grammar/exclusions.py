@@ -65,8 +65,10 @@ def _with_exclusions(assertion: Fields) -> Assertion:
     if assertion.quantifier or assertion.calls.position:
         return assertion
     parts = conjuncts(assertion.predicate)
-    values = [p for p in parts if isinstance(p, Clause) and isinstance(p.condition, Equals)]
-    pinned = {one.path for one in values if not one.negated}
+    values = [
+        p for p in parts if isinstance(p, Clause) and isinstance(p.condition, Equals | Contains)
+    ]
+    pinned = {one.path for one in values if chooses(one)}
     if not (denials := [one for one in values if one.negated and one.path in pinned]):
         return assertion
     rest = [part for part in parts if part not in denials]

@@ -77,6 +77,13 @@ def field_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         options = [("", middle), *filter(None, [cursor.pick(middle, _IN_EVERY)])]
         yield from _on_attempt(cursor, middle, group, said)
         for quantifier, end in options:
+            # `T fails at least once` is a count of calls, which `calls` reads.
+            if said.predicate in (FAILED, SUCCEEDED) and cursor.words[middle:end] == [
+                "at",
+                "least",
+                "once",
+            ]:
+                continue
             if (found := _of_group(group, said, quantifier)) is not None:
                 yield found, end
 

@@ -69,7 +69,7 @@ def filters(cursor: Cursor, at: int, tools: Tools) -> Parses[Filter]:
     picked = None if cursor.take(at, _NO_FILTER) else cursor.pick(at, _PREPOSITIONS)
     for found, end in _phrase(cursor, picked[1], tools, picked[0]) if picked else ():
         yield found, end
-        for more, after in filters(cursor, end, tools):
+        for more, after in filters(cursor, end + bool(cursor.take(end, ", (with|without)")), tools):
             # In `with send_at on Monday`, the second phrase is the value of the first.
             if do_not_combine(found.parts[0], more.parts[0]):
                 continue

@@ -185,6 +185,8 @@ def linked(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assertion
     if other.times or other.quantifier == "no" or (manner.negated and manner.only):
         return None
     partner = other.calls
+    if manner.again and not manner.negated and kind != "after":
+        return None
     if kind == "accompanied":
         is_plain = not (manner.negated or manner.times or manner.only)
         return nodes.If(Called(calls, SOME), Called(partner, SOME)) if is_plain else None

@@ -99,7 +99,8 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
     if not tail.filter and tools and (start == at or cursor.words[start - 1] == ","):
         adverbs = tail.adverbs | ({"apart"} if is_apart else set())
         each = cursor.take(start, "(for|with|on) (each|every one|all) of|each (for|with|on)")
-        start = cursor.skip(start, "each [time]|both times") if tail.times else start
+        if tail.times and (after := cursor.take(start, "each [time]|both times")):
+            start, adverbs = after, adverbs | {"each time"}
         found_each = list(_each(cursor, each, tools)) if each else []
         for found, end in found_each or filters(cursor, start, tools):
             yield tail._replace(filter=found, adverbs=adverbs), end

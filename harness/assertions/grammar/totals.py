@@ -19,6 +19,7 @@ from harness.assertions.syntax.conditions import (
     Compared,
     Reference,
 )
+from harness.assertions.syntax.english import last_name
 from harness.assertions.syntax.nodes import Assertion, Calls, Figure
 from harness.assertions.syntax.vocabulary import Field
 
@@ -46,6 +47,16 @@ def total_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
             mention.times
             or mention.quantifier in ("no", "some", "any")
             or not field.element.may_be("number")
+        ):
+            continue
+        # `the total amount` and `the maximum rate` may be fields: `total`, `max_rate`.
+        word = cursor.words[cursor.skip(at, "the")]
+        own = {"".join(last_name(f.path)[:1]) for f in cursor.vocabulary.own_fields(field.tools)}
+        if (
+            figure
+            and {word, word[:3]} & own
+            and (field.is_shortened or field.path[-1] == "amount")
+            and cursor.words[start - 1] != "of"
         ):
             continue
         for mood, verb in moods(cursor, cursor.skip(middle, _OVER_CALLS)):

@@ -152,7 +152,11 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
             f for f in fields if {*last_name(f.path)} & _TIME_NAMES
         ]
         # What is scheduled for a time of day starts then.
-        if len(fitting) == 2 and preposition == "for" and (pair := ends_of_span(cursor, tools)):
+        if (
+            len(fitting) == 2
+            and cursor.words[at - 1] in ("for", "at", "on")
+            and (pair := ends_of_span(cursor, tools))
+        ):
             fitting = [pair[0]] if last_name(pair[0].path)[0].startswith("start") else fitting
         if len(fitting) > 1:
             return None

@@ -221,6 +221,16 @@ def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> 
                 if after := cursor.take(end, f"[[,] in any order] ({NOTHING_ELSE})"):
                     yield clause(field, conditions.SameItems(values, bool(ignore_case))), after
         elif (
+            one is not field
+            and field.is_shortened
+            and not field.elements
+            and len(values) == len(options)
+        ):
+            yield (
+                any_of(clause(field, Contains(value, ignore_case=ignore_case)) for value in values),
+                end,
+            )
+        elif (
             joiner in ("", "or", "nor")
             and not (joiner and _hides_remark(cursor, options, end))
             and not _is_misnamed(field, values)

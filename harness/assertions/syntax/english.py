@@ -79,7 +79,7 @@ _JUDGEMENTS = word_set(
     exposed revealed cheap expensive recent soon numeric
     even odd whole absolute relative grounded exceeded reused higher lower larger smaller greater
     longer shorter earlier later better worse nonzero non-zero nonempty non-empty filled populated
-    english spanish french german""",
+    english spanish french german case-insensitive case-sensitive human-readable title-case""",
 )
 _CHOOSERS = word_set(
     """default current new old original previous next usual own actual exact full entire best top

@@ -73,6 +73,9 @@ KINDS = {
     "alphanumeric": Kind("letters and digits",
                          "alphanumeric [characters]|[only] letters and (digits"
                          "|numbers) [only]", r"[^\W_]+"),
+    "snake": Kind("in snake case", "snake_case|snake case", r"[a-z0-9]+(?:_[a-z0-9]+)*"),
+    "kebab": Kind("in kebab case", "kebab-case|kebab case", r"[a-z0-9]+(?:-[a-z0-9]+)*"),
+    "camel": Kind("in camel case", "camelcase|camel case", r"[a-z][a-zA-Z0-9]*"),
     "time": Kind("a date or a time", "date|timestamp|datetime"),
     "integer": Kind("a whole number", "integer~|int|whole number~"),
     "even": Kind("an even number", "even [number]"),

@@ -181,6 +181,8 @@ def predicate(whole: Predicate, clock: Clock | None = None, subject: str = "the 
     name = place(whole.path) or ("it" if whole.condition == conditions.SUCCESSFUL else subject)
     if whole.path == (ANY_ARGUMENT,) and whole.negated:
         name = "each argument"
+    elif isinstance(whole.condition, conditions.Meets) and whole.negated:
+        return f"no {name} {verb_phrase(whole._replace(negated=False), clock)}"
     elif "*" in whole.path:
         name = f"{'every' if whole.needs_every_element else 'some'} {name}"
     return f"{name} {verb_phrase(whole, clock)}"
