@@ -28,7 +28,8 @@ TRIGGER_ADVICE = {
 }
 STOPPED: tuple[Cause, str] = (
     "unknown",
-    "The model refused or did not stop. Read a conversation to see where it went astray.",
+    "The model refused or did not stop. Read a conversation to see where it went astray, and "
+    "raise --max-steps if it was still at useful work.",
 )
 _SMALLEST_FIRST = ("haiku", "sonnet", "opus")
 

@@ -236,9 +236,8 @@ def explain(assertion: Assertion, clock: Clock | None = None) -> str:
                 f"{bounds}; there must be one"
             )
         case nodes.InOrder(chain):
-            return (
-                f"there is {each(chain, ', then in a later step ')}; none comes ahead of its turn"
-            )
+            order = each(chain, ", then in a later step ")
+            return f"there is {order}; the first calls to each are in that order too"
         case nodes.Paired(selection, partner, side, is_adjacent):
             where = f"in the step just {side} it" if is_adjacent else f"of its own {side} it"
             return (
