@@ -141,6 +141,10 @@ class CaseInfo(Record):
     should_trigger: bool | None = Field(default=None, exclude_if=_is_none)
 
 
+# How the id of a column starts, where a user's own agent plays it.
+OWN_AGENT = "your agent"
+
+
 class ModelIdentity(Record):
     """What really answered under a column's label."""
 

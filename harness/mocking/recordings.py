@@ -95,3 +95,17 @@ def as_written(rule: MockRule) -> dict[str, Any]:
     """A recorded rule as a file spells it."""
     after = {"after": rule.after} if rule.after else {}
     return {"when": rule.when, **after, "recorded": True, rule.action: rule.value}
+
+
+def differing_options(
+    params: Mapping[str, Any], tool: Tool, rules: Iterable[MockRule]
+) -> list[str]:
+    """The optional parameters that set a call apart from its nearest recording, if only such do."""
+    asked, required = essential(params, tool), set(tool.input_schema.get("required", ()))
+    differences = (
+        sorted(n for n in {*asked, *rule.when} if not json_equal(asked.get(n), rule.when.get(n)))
+        for rule in rules
+        if rule.recorded
+    )
+    optional = (names for names in differences if names and required.isdisjoint(names))
+    return min(optional, key=len, default=[])

@@ -8,6 +8,7 @@ from harness.config.settings import Settings
 from harness.core.errors import HarnessError, TrialError, describe
 from harness.core.model import ModelError, Price
 from harness.core.results import (
+    OWN_AGENT,
     CaseInfo,
     ModelIdentity,
     Summary,
@@ -72,6 +73,8 @@ class Grading:
         self._trials = self._inventory.trials(self._labels)
         self._notes = [*filter(None, [origin.note]), *self._inventory.notes]
         self.problems: list[str] = []
+        # By column, of those with a graded trial that had tools: whether any such trial called one.
+        self._has_called: dict[str, bool] = {}
 
         # Where no tools are declared, the logs tell which names are tools: read those first.
         undeclared = [trial for trial in self._trials if self.suite.tools_for(trial.case) is None]
@@ -204,6 +207,10 @@ class Grading:
                 one if one.judged else Verdict(text=one.text, status="error", evidence=lack)
                 for one in verdicts
             ]
+        if trace.calls or (not is_error and self.suite.tools_for(trial.case)):
+            self._has_called[trial.id.label] = bool(
+                trace.calls or self._has_called.get(trial.id.label)
+            )
         usages = [reply.usage for reply in replies]
         # A transcript with no reply in it shows that nothing was paid for.
         usage = Usage() if price and trace.messages and not replies else Usage.total(usages)
@@ -225,7 +232,8 @@ class Grading:
         result = marked_reused(result, trace.reused_from)
         if result.status != "fail":
             return result
-        return excuse_missing_mocks(result, trace, self._grader.assertions(trial.case))
+        assertions = self._grader.assertions(trial.case)
+        return excuse_missing_mocks(result, trace, assertions, self.suite, trial.case)
 
     def summary(self) -> Summary:
         """Grade and total every trial, and save nothing."""
@@ -300,6 +308,13 @@ class Grading:
             column.label: column.info.model_copy(update={"without_skill": column.without_skill})
             for column in (self._manifest.columns if self._manifest else ())
         }
+        unwired = [
+            f"{label} called no mock in any trial. If it has tools of its own, their calls were "
+            "real, and are not graded: give it trial.mcp_server or trial.call, or for a command, "
+            '`harness serve "$HARNESS_OUTPUTS"`.'
+            for label, info in known.items()
+            if (info.id or "").startswith(OWN_AGENT) and self._has_called.get(label) is False
+        ]
         summary = summarize(
             trials,
             {case.name: self._case_info(case) for case in self._inventory.cases},
@@ -309,7 +324,7 @@ class Grading:
             suite=self.suite.name,
             partial=self._inventory.is_partial,
             problems=list(dict.fromkeys(self.problems)),
-            notes=[*reuse_notes(trials), *self._notes, *self._grader.notes],
+            notes=[*unwired, *reuse_notes(trials), *self._notes, *self._grader.notes],
             graded_by=graded_by(self.run, self.suite),
         )
         summary.gains = skill_gains(summary)

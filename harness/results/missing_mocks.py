@@ -8,8 +8,10 @@ from harness.assertions.syntax.nodes import Assertion
 from harness.assertions.syntax.prohibitions import forbids
 from harness.core.files import to_json
 from harness.core.results import TrialResult, Verdict
+from harness.core.suite import Case, Suite
 from harness.core.text import clip, join_names
 from harness.core.trace import ToolCall, Trace
+from harness.mocking.recordings import differing_options
 
 # Only for what a judge grades, where there is no parse to ask.
 _QUOTED = re.compile(r'"[^"]*"|`[^`]*`|“[^”]*”')
@@ -17,7 +19,7 @@ _FORBIDDING = re.compile(r"(?i)\b(never|not|no|none|only|unchanged|at most)\b|n[
 
 
 def excuse_missing_mocks(
-    result: TrialResult, trace: Trace, assertions: Mapping[str, Assertion]
+    result: TrialResult, trace: Trace, assertions: Mapping[str, Assertion], suite: Suite, case: Case
 ) -> TrialResult:
     """A failed result as an error that names the mocks to write, unless a prohibition was broken.
 
@@ -34,7 +36,7 @@ def excuse_missing_mocks(
     unrecorded = [[call for call in calls if call.made_up == "no_recording"] for calls in seen]
     tools = [call.tool for calls in unrecorded for call in calls]
     if all(unrecorded) and not any(_is_prohibition(v, assertions, tools) for v in failed):
-        return _as_error(result, _about_recordings(unrecorded[0]))
+        return _as_error(result, _about_recordings(unrecorded[0], suite, case))
     lookups = [[c.tool for c in calls if c.made_up not in (None, "no_mock")] for calls in seen]
     result = result.model_copy(update={"verdicts": [_remarked(v, trace) for v in result.verdicts]})
     if all(lookups):
@@ -70,13 +72,27 @@ def _remark(calls: list[ToolCall]) -> str:
     return f"\nThis came after a made-up answer from {named}." if why else ""
 
 
-def _about_recordings(calls: list[ToolCall]) -> str:
+def _about_recordings(calls: list[ToolCall], suite: Suite, case: Case) -> str:
     uses = dict.fromkeys(f"{call.tool} {clip(to_json(call.params), 80)}" for call in calls)
     return (
         "the model was given a made-up answer, as no recording matches "
-        f"{join_names(list(uses), most=3)}. Add a rule for it or, if the tool has a server, run "
-        "with --record"
+        f"{join_names(list(uses), most=3)}. {_how_to_answer(calls[0], suite, case)}"
     )
+
+
+def _how_to_answer(call: ToolCall, suite: Suite, case: Case) -> str:
+    tool = next((one for one in suite.tools_for(case) or () if one.name == call.tool), None)
+    if tool is None:
+        return "Add a rule for it"
+    forward = "" if tool.read_only else f" --forward {tool.name}"
+    advice = f"Run with --record{forward}, or add a rule" if tool.server else "Add a rule for it"
+    rules = [*case.mocks.get(tool.name, ()), *tool.mock]
+    if options := differing_options(call.params, tool, rules):
+        advice += (
+            f". A recording differs only in {join_names(options)}: to have it answer for any "
+            "value, delete its `recorded: true`, and leave that out of its `when`"
+        )
+    return advice
 
 
 def _about_programs(uses: list[str]) -> str:

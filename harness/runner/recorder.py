@@ -18,7 +18,7 @@ from harness.core.text import display_path, join_names, plural
 from harness.documents.reading import read_document
 from harness.documents.yaml_data import dump_yaml
 from harness.mocking import ToolError
-from harness.mocking.recordings import as_written, essential, recording
+from harness.mocking.recordings import as_written, essential, only_looks_up, recording
 from harness.runner.mcp_client import Connection, connect
 from harness.suites.servers import recordings_file, server_of
 
@@ -85,13 +85,16 @@ async def recorded(
             tool.forwarded = is_safe or tool.name in also
             if tool.forwarded:
                 tool.mock = [rule for rule in tool.mock if not rule.recorded]
-                writers += [] if is_safe else [tool.name]
+                # Many servers mark nothing, and an answer must not depend on a mere lookup.
+                is_lookup = is_safe or (tool.read_only is None and only_looks_up(tool))
+                writers += [] if is_lookup else [tool.name]
         held = [tool.name for tool in tools if not tool.forwarded]
         if len(held) == len(tools):
+            lookups = ",".join(tool.name for tool in tools if only_looks_up(tool))
             raise HarnessError(
                 "the server marks none of these tools as read-only, so nothing was run.",
                 where="--record",
-                mend=f"Name those that may be called for real: --forward {held[0]}",
+                mend=f"Name those that may be called for real: --forward {lookups or 'TOOL'}",
             )
         if held:
             say(fill(f"Not marked read-only, so not forwarded: {join_names(held)}.", 80))

@@ -222,3 +222,30 @@ def test_from_a_real_git_server_and_a_trace_to_a_table(harness, serve):
         ("stage", "pass"),
         ("stage-my-work", "fail"),
     ]
+
+
+@pytest.mark.slow
+def test_a_server_that_marks_nothing_has_its_lookups_recorded_as_lookups(play, monkeypatch):
+    monkeypatch.setenv("NOTES_UNSAFE", "1")
+    file = Path("mocks/notes.yaml")
+    names = ("add_note", "list_notes", "read_config")
+    file.write_text(dump_yaml(read_document(file) | {"tools": [{"name": n} for n in names]}))
+    config = ("read_config", {"name": "ci"})
+
+    assert play([LIST], "--record")[0].stderr.endswith("--forward list_notes,read_config\n")
+    play([config, LIST], "--record", "--forward", "list_notes,read_config")
+
+    assert play([LIST])[1][0]["result"] == {"notes": ["milk"]}
+    done, _ = play([("list_notes", {"limit": 1})], expect="add_note was called")
+    assert "Run with --record --forward list_notes," in " ".join(done.stdout.split())
+
+
+def test_a_call_that_nearly_has_a_recording_says_how_to_loosen_it(play):
+    RECORDED.write_text("list_notes: {when: {limit: 3}, recorded: true, returns: []}")
+    other = [("list_notes", {"limit": 1})]
+    done, _ = play(other, expect="add_note was called")
+    assert "--record, or add a rule. A recording differs only in limit" in " ".join(
+        done.stdout.split()
+    )
+    RECORDED.write_text("list_notes: {when: {}, returns: []}")
+    assert play(other, expect="add_note was called")[0].returncode == 1
