@@ -30,7 +30,9 @@ def gate(
     # It is this run that --resume takes up, and not one that sampled its drops again.
     progress.run = graded.run
     comparison.notes += graded.summary.notes
-    if bill := runner.budget.bill.lines:
+    bill = runner.budget.bill.lines
+    # An agent may report neither.
+    if any(line.usage is not None or line.cost_usd is not None for line in bill):
         comparison.notes.append(spent_so_far(bill).replace("so far", "in all") + ".")
     if as_json:
         print_json(comparison)

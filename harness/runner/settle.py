@@ -106,7 +106,9 @@ class Settling:
         most = max(case.after.graded for case in cases if case.after)
         samples = max(_FEWEST_SAMPLES, _SAMPLES_FACTOR * most)
         if why := await self._renew_first(model, cases, samples):
-            self.notes[f"the first run's saved trials stand: {why}."] = None
+            # Nobody expects a baseline file to be played again.
+            if self.old.manifest:
+                self.notes[f"the first run's saved trials stand: {why}."] = None
             saved = min(case.before.graded for case in cases if case.before)
             # The saved passes must be too many to have fallen on the first side by chance.
             while comb(samples + saved, saved) * CASE_LEVEL < 1:

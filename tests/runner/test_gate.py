@@ -49,6 +49,8 @@ def test_a_broken_case_is_confirmed_alone_and_leads_the_comment(serve, gate, har
 
     assert (done.returncode, trials) == (1, {"Task 1": 1, "Task 2": 6, "Task 3": 1})
     assert "Regression in c2" in done.stdout
+    assert "(-33.3 points, with each case counted once)" in done.stdout
+    assert "not proven" not in done.stdout and "saved trials stand" not in done.stdout
     comment = harness("report", "workspaces/tasks", "--markdown", "-").stdout
     assert comment.startswith("### ❌ Regression\n\nRegression in c2")
     assert "| regressed | `c2` | `haiku` | 4/4 | 0/5 | `create_task called once" in comment
@@ -159,3 +161,11 @@ def test_a_partial_run_is_no_baseline(serve):
 @pytest.mark.slow
 def test_the_simulated_gate_meets_its_targets():
     assert meets_targets(*simulate(MOSTLY_PASSING, samples=4, runs=400, seed=1))
+
+
+def test_an_agent_that_reports_no_usage_gets_no_bill(gate):
+    write_suite([case(1, expectations=["response contains Done"])])
+    Path("pyproject.toml").write_text('[tool.harness.models.mine]\ncommand = "echo Done"')
+    write_baseline(["4/4"], "mine")
+    done, _ = gate({})
+    assert done.returncode == 0 and "in all" not in done.stdout

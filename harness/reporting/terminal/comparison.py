@@ -94,7 +94,13 @@ def _add_assertions(page: Page, comparison: Comparison) -> None:
 
 def _add_model(page: Page, model: ModelChange, level: float) -> None:
     page.gap()
-    delta = f" ({model.delta * 100:+.1f} points)" if model.delta else ""
+    # Where only some cases were sampled again, the two totals do not give this figure.
+    is_even = all(
+        len({tally.graded for tally in side if tally}) <= 1
+        for side in ([c.before for c in model.cases], [c.after for c in model.cases])
+    )
+    unit = "points" if is_even else "points, with each case counted once"
+    delta = f" ({model.delta * 100:+.1f} {unit})" if model.delta else ""
     title = one_line(model_title(model))
     page.say((title, "bold"), f": {wording.shift(model.before, model.after)}{delta}")
     for change, colour in _COLOURS.items():
@@ -125,5 +131,8 @@ def _test(model: ModelChange, level: float) -> str:
     here = model.on_these_cases
     direction, p = ("drop", here.worse) if here.worse < here.better else ("rise", here.better)
     is_proven = p <= level
+    if direction == "drop" and not is_proven and model.counts["regressed"]:
+        # Under a case whose drop is proven, "not proven" would read as taking that back.
+        return ""
     finding = "is more than chance" if is_proven else "is not proven"
     return f"Over the whole suite, the {direction} {finding} (one-sided {phrases.p_value(p)})."
