@@ -118,6 +118,15 @@ class AgentTrial:
     def __exit__(self, *_: object) -> None:
         self._trial.environment.close()
 
+    @property
+    def mcp_server(self) -> dict[str, Any]:
+        """The `command` and `args` of a stdio MCP server that answers from this trial's mocks."""
+        raise HarnessError(
+            "only a trial of `harness run` has an MCP server.",
+            where="mcp_server",
+            mend="Here, answer the agent's calls with trial.call.",
+        )
+
     async def acall(self, tool: str, params: Any, *, step: int | None = None) -> ToolCall:
         """Answer a call; `.answer` is the text for the model.
 

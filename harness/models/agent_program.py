@@ -12,7 +12,7 @@ from harness.config.project import PYTHON_AGENT, NamedModel, Project
 from harness.core.errors import HarnessError
 from harness.core.files import digest, relative_path, to_json
 from harness.core.model import AGENT_CODE, UNSEEN, Chat, ChatConfig, ModelError, ModelInfo
-from harness.core.results import ModelIdentity
+from harness.core.results import OWN_AGENT, ModelIdentity
 from harness.core.suite import Suite
 from harness.core.text import join_names
 from harness.models.providers import ALIASES
@@ -63,9 +63,7 @@ class AgentProgram:
             self._named = [file]
         spelled = shlex.join(self.command) if options.python is None else options.python
         self.info = ModelInfo(
-            identity=ModelIdentity(
-                id=f"your agent on {self.model}" if self.model else "your agent"
-            ),
+            identity=ModelIdentity(id=f"{OWN_AGENT} on {self.model}" if self.model else OWN_AGENT),
             price=options.price,
             # A command line may hold a key, so only its digest is kept.
             settings={"agent": digest(spelled)},
@@ -100,7 +98,9 @@ class AgentProgram:
     def _target(self, spelled: str) -> tuple[Path, str]:
         file, _, function = spelled.rpartition(":")
         if not (file.endswith(".py") and function.isidentifier()):
-            mend = "Write both, as in agent.py:run"
+            module = f"{file.replace('.', '/')}.py"
+            example = f"{module}:{function}" if (self.folder / module).is_file() else "agent.py:run"
+            mend = f"Write both, as in {example}"
             raise HarnessError("this names no file and function.", where=self._where, mend=mend)
         if not (path := self.folder / file).is_file():
             raise HarnessError(f"there is no file {file}.", where=self._where)

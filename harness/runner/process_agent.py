@@ -5,6 +5,7 @@ A command is started for each turn. A Python agent is started once, and takes th
 
 import asyncio
 import os
+import re
 import shutil
 import sys
 import time
@@ -34,6 +35,11 @@ from harness.workers import reaper
 # The exit status of a Python agent whose standard output says what went wrong.
 EXPLAINED = 70
 _LONGEST_ERROR = 500
+# The stack frames of Python, with their source lines, and of JavaScript and Java.
+_STACK = re.compile(
+    r'(?m)^([ |]*)File ".*", line \d+.*\n(?:\1  .*\n)*|^[ \t]+at .*\n'
+    r"|^.*Traceback \(most recent call last\):\n|^[ +-]*\+-+(?: \d+ -+)?\n|^ +\| "
+)
 _USAGE = "usage.jsonl"
 _POLL_SECONDS = 0.05
 
@@ -103,9 +109,15 @@ class AgentPlayer:
                 raise TrialError(
                     clip(redact(out.decode(errors="replace"), _agent_keys()), _LONGEST_ERROR)
                 )
-            last = f": {' '.join(said[-_LONGEST_ERROR:].split())}" if said else ""
+            last = f": {_gist(said)}" if said else ""
             raise TrialError(f"the agent exited with status {process.returncode}{last}")
         return redact_data(out.decode(errors="replace"), _agent_keys())
+
+
+def _gist(errors: str) -> str:
+    """The end of standard error in one line, less the stack frames that would crowd it out."""
+    text = " ".join(_STACK.sub("", errors[-100 * _LONGEST_ERROR :] + "\n").split())
+    return text if len(text) <= _LONGEST_ERROR else f"…{text[-_LONGEST_ERROR:]}"
 
 
 def _search_path() -> str:

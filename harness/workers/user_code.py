@@ -1,6 +1,8 @@
 """Users' own Python, as a worker process loads it. `workers.pool` is the way to run it."""
 
+import os
 import sys
+import sysconfig
 import traceback
 from collections.abc import Awaitable
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -42,10 +44,24 @@ def load_module(path: Path) -> ModuleType:
 
 def describe_crash(error: BaseException) -> str:
     """An exception from people's own code in one line, with the place that raised it."""
-    frames = traceback.extract_tb(error.__traceback__)
+    frames = list(traceback.extract_tb(error.__traceback__))
+    # A task group, as in every MCP client, says only how many of its tasks failed.
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+        frames += traceback.extract_tb(error.__traceback__)
+    frames = [frame for frame in frames if not _is_library(frame.filename)] or frames
     located = frames and not isinstance(error, SyntaxError)
     place = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if located else ""
     return f"{type(error).__name__}: {error}{place}"
+
+
+def _is_library(file: str) -> bool:
+    folders = (
+        sysconfig.get_path("stdlib"),
+        sysconfig.get_path("purelib"),
+        Path(__file__).parents[1],
+    )
+    return file.startswith(("<", *(f"{folder}{os.sep}" for folder in folders)))
 
 
 def awaited(result: Any) -> Any:

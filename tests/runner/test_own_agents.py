@@ -195,6 +195,7 @@ def test_an_edit_to_any_of_its_code_ends_reuse():
         ("def run(): ...", "python:agent.py:run", "must take one argument"),
         ("", "python:other.py:run", "no file other.py"),
         ("", "python:agent.py", "names no file and function"),
+        ("", "python:agent:run", "as in agent.py:run"),
         ("", "gone", "no program no-such-program"),
         ("", "tuned", "cannot take effort"),
     ],
@@ -212,3 +213,79 @@ def test_a_dry_run_counts_the_trials_of_an_agent_that_has_no_entry(harness):
     done = harness("run", write_suite(2), "-m", "python:agent.py:run", "--dry-run", "--json")
     estimate = json.loads(done.stdout)
     assert (estimate["trials"], estimate["cost_usd"]) == (2, None)
+
+
+@pytest.mark.slow
+def test_an_mcp_client_is_handed_the_mocks_as_a_server():
+    write(
+        "agent.py",
+        """
+        from mcp import ClientSession, StdioServerParameters, stdio_client
+
+        async def run(trial):
+            server = StdioServerParameters(**trial.mcp_server)
+            async with stdio_client(server) as pipes, ClientSession(*pipes) as session:
+                await session.initialize()
+                await session.call_tool("create_task", {"title": "a"})
+                await session.call_tool("create_task", {"title": trial.next_turn("Next?")})
+            return "Done."
+        """,
+    )
+    sentences = ["in turn 2, create_task title is Second", "state tasks has 2 items"]
+    path = write_suite([case(1, turns=["Second"], expectations=sentences)])
+    graded = run(path, models="python:agent.py:run")
+    assert statuses(graded) == ["pass"] and not graded.summary.notes
+
+
+def test_the_server_and_direct_calls_do_not_mix():
+    write(
+        "agent.py", AGENT.replace("    trial.report_usage(", "    print(trial.mcp_server); dict(")
+    )
+    [trial] = run(write_suite(), models="python:agent.py:run").summary.trials
+    assert trial.status == "error" and "not both" in trial.reason
+
+
+def test_an_agent_in_a_package_may_import_its_neighbours():
+    Path("src/app").mkdir(parents=True)
+    write("src/app/__init__.py", "")
+    write("src/app/config.py", "NAME = 'app'")
+    write("src/app/agent.py", f"from .config import NAME\nimport app.config\n{AGENT}")
+    assert statuses(run(write_suite(), models="python:src/app/agent.py:run")) == ["pass"]
+    with pytest.raises(HarnessError, match=r"as in src/app/agent\.py:run"):
+        run("skill", models="python:src.app.agent:run")
+
+
+def test_an_agent_that_calls_no_mock_at_all_is_pointed_out():
+    name_models(
+        apart={"command": '"echo Done"'},
+        wired={"command": '"sh agent.sh"'},
+    )
+    write("agent.sh", """harness call create_task '{"title": "a"}' "$HARNESS_OUTPUTS" """)
+    [note] = run(write_suite(), models="apart,wired").summary.notes
+    assert note.startswith("apart called no mock in any trial")
+
+
+CRASH = """
+import asyncio, json, sys
+
+async def parse():
+    json.loads("")
+
+async def run(trial):
+    print("The server is not installed.", file=sys.stderr)
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(parse())
+
+if __name__ == "__main__":
+    asyncio.run(run(None))
+"""
+
+
+def test_a_crash_is_told_by_its_cause_and_not_by_its_stack():
+    write("agent.py", CRASH)
+    name_models(program={"command": json.dumps([sys.executable, "agent.py"])})
+    function, program = run(write_suite(), models="python:agent.py:run,program").summary.trials
+    cause = "JSONDecodeError: Expecting value: line 1 column 1 (char 0)"
+    assert function.reason == f"the agent crashed: {cause} (agent.py:5)"
+    assert program.reason.startswith("the agent exited with status 1: The server is not installed.")
+    assert program.reason.endswith(cause) and "File" not in program.reason
