@@ -3,40 +3,28 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from harness.assertions.grammar import complements, cued, literals, names, quantities
+from harness.assertions.grammar import cued, literals, names, quantities
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
-from harness.assertions.grammar.comparisons import equal_to
 from harness.assertions.grammar.contents import lengths
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
 from harness.assertions.grammar.field_verbs import verb_for_field
 from harness.assertions.grammar.moods import PLAIN, moods
-from harness.assertions.grammar.names import ELEMENT
+from harness.assertions.grammar.names import ALL_ARGUMENTS, ELEMENT
 from harness.assertions.grammar.predicates import TWICE, predicates
-from harness.assertions.grammar.references import (
-    PASSED_TO,
-    nth_call,
-    previous_call,
-    references,
-    same_field,
-    tool_phrase,
-)
+from harness.assertions.grammar.relative import as_many, comparative, same, sourced
 from harness.assertions.grammar.unnamed import unnamed, value_in_element
+from harness.assertions.grammar.value_first import value_first
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
-    CONSTANT,
     FILLED,
     PRESENT,
-    REPEATED,
     Clause,
-    Compared,
-    Contains,
     Equals,
     Is,
     Predicate,
     Range,
-    Reference,
     Size,
     all_of,
     any_of,
@@ -48,9 +36,7 @@ from harness.assertions.syntax.conditions import (
     on_some_element,
 )
 from harness.assertions.syntax.english import (
-    KINDS_OF_THING,
     NEUTRAL_VERBS,
-    describes_choice,
     last_name,
     singular,
     word_set,
@@ -58,15 +44,11 @@ from harness.assertions.syntax.english import (
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
 
-ALL_ARGUMENTS = "arguments|args|parameters|params|input|inputs"
 _HAS = (
     "has|have|include~|specify~|use~|set~|get~|carry~|receive~|need~|require~|list~|with|given"
     "|assigned|worth|of"
 )
 _NOT_TRUE = word_set("set sets specify specifies omit omits touch touches provide provides")
-_CATEGORIES = word_set(
-    "units unit priority severity format environment mode shipping class branch status role"
-)
 _TRUE = Equals((literals.literal("true"),))
 ELEMENTS = Phrases(
     {
@@ -349,7 +331,7 @@ def argument(
                     (Said(clause(field, _TRUE if is_flag else PRESENT), PLAIN, field), end)
                 )
         if field.is_certain:
-            found += _sourced(cursor, start, end, field)
+            found += sourced(cursor, start, end, field)
         found += _known_as(cursor, end, field) if field.is_list and field.is_shortened else ()
         if field.element.shape.fields and (
             inner := cursor.take(end, "with|whose|where|that has|of")
@@ -357,10 +339,10 @@ def argument(
             for said, after in arguments(cursor, inner, tools, field.element.path):
                 one = on_some_element(said.predicate) if field.is_shortened else said.predicate
                 found.append((said._replace(predicate=one), after))
-    found += _value_first(cursor, at, start, tools, under)
-    found += _same(cursor, at, tools)
-    found += _comparative(cursor, at, tools)
-    found += _as_many(cursor, at, tools)
+    found += value_first(cursor, at, start, tools, under)
+    found += same(cursor, at, tools)
+    found += comparative(cursor, at, tools)
+    found += as_many(cursor, at, tools)
     yield from found
     yield from (one for said, end in found for one in _in_parent(cursor, end, said))
     if may_be_unnamed and not found and not under:
@@ -384,197 +366,3 @@ def _in_parent(cursor: Cursor, at: int, said: Said) -> Parses[Said]:
     for parent, end in names.fields(cursor, start, said.field.tools, ()) if start else ():
         if parent.path == path[: len(parent.path)] != path:
             yield said, end
-
-
-def _sourced(cursor: Cursor, start: int, end: int, field: Field) -> Parses[Said]:
-    """`the order_id returned by T`, where the words name both this field and its source."""
-    is_tool = cursor.vocabulary.tools and names.tool(cursor, end)
-    if is_tool or cursor.take(end, f"from|that|which|it|the agent|returned|{PASSED_TO}"):
-        for other, after in references(cursor, start, field):
-            if (
-                other.tool
-                and after > end + 1
-                and not cursor.take(end + 1, "appear~|come~")
-                and cursor.words[end] not in ("from", "returned")
-            ):
-                yield Said(equal_to(cursor, field.element, other), PLAIN, field), after
-
-
-def _value_first(
-    cursor: Cursor, at: int, start: int, tools: Tools, under: FieldPath
-) -> Parses[Said]:
-    """`2 attendees`, `a non-empty title`, `high priority`, `V as the title`."""
-    if not tools:
-        return
-    for count, middle in quantities.counts(cursor, at):
-        for field, end in names.fields(cursor, middle, tools, under):
-            if field.is_list:
-                yield Said(clause(field, Size("item", count)), PLAIN, field), end
-        link = cursor.take(middle, f"({ELEMENT}|people|names) (in|on) [the|its]")
-        for field, end in names.fields(cursor, link, tools, under) if link else ():
-            if field.is_list:
-                yield Said(clause(field, Size("item", count)), PLAIN, field), end
-    yield from _two_bounds(cursor, at, tools, under)
-    for middle in range(start + 1, min(start + 7, cursor.end)):
-        link = cursor.skip(middle, "(as|for|in|among) [the|a|an|its|one of the]")
-        if cursor.words[middle] in ("in", "among"):
-            yield from _in_any_of(cursor, at, middle, tools)
-        for field, end in (
-            names.fields(cursor, link, tools, under) if _may_be_field(cursor, link, tools) else ()
-        ):
-            if not field.is_certain:
-                continue
-            found: list[tuple[Predicate, int]]
-            if cursor.words[middle] in ("in", "among") or (link > middle and field.is_list):
-                values = literals.sought(cursor, at, field.element)
-                found = [(clause(field, Contains(value)), after) for value, after in values]
-                if cursor.words[at] in ("its", "the") and link > middle:
-                    others = references(cursor, at, field)
-                    found = [
-                        (clause(field, Contains(one)), n) for one, n in others if n == middle
-                    ] or found
-            elif (
-                field.types == {"number"}
-                or link > middle
-                or field.shape.enum
-                or field.is_time
-                or _is_modifier(cursor, start, middle, field)
-                or not (
-                    cursor.words[start].isalpha()
-                    and cursor.words[start] == cursor.tokens[start].content
-                )
-            ):
-                is_count = field.is_list and quantities.number(cursor, middle - 1) is not None
-                found = (
-                    [] if is_count else list(complements.complements(cursor, start, field, False))
-                )
-            else:
-                found = complements.described(cursor, start, field)
-            yield from ((Said(one, PLAIN, field), end) for one, after in found if after == middle)
-
-
-def _two_bounds(cursor: Cursor, at: int, tools: Tools, under: FieldPath) -> Parses[Said]:
-    """`at least 7 but no more than 21 extra_days`."""
-    for low, middle in quantities.bounds(cursor, at):
-        link = cursor.take(middle, "[,] (and|but)") if low.high is None else 0
-        for high, after in quantities.bounds(cursor, link) if link else ():
-            for field, end in names.fields(cursor, after, tools, under):
-                if high.low is None and field.types == {"number"}:
-                    yield Said(all_of([clause(field, low), clause(field, high)]), PLAIN, field), end
-
-
-def _in_any_of(cursor: Cursor, at: int, middle: int, tools: Tools) -> Parses[Said]:
-    """`V in the to, cc or bcc`."""
-
-    def item(start: int) -> Parses[Field]:
-        found = names.fields(cursor, cursor.skip(start, "the|its"), tools, ())
-        return [one for one in found if one[0].is_certain]
-
-    for fields, joiner, end in series(cursor, cursor.skip(middle + 1, "either|any of"), item):
-        for value, after in (
-            literals.sought(cursor, at, fields[0].element) if joiner == "or" else ()
-        ):
-            if after == middle:
-                found = any_of(clause(field, Contains(value)) for field in fields)
-                yield Said(found, PLAIN, fields[-1]), end
-
-
-def _is_modifier(cursor: Cursor, start: int, end: int, field: Field) -> bool:
-    """Whether a plain word before a field is its value: `high priority`, `the attic zone`."""
-    word = cursor.words[start]
-    if end != start + 1 or describes_choice(word):
-        return False
-    is_name = field.types == {"string"} and not (
-        field.is_prose or field.is_shortened or field.is_time
-    )
-    is_name = (
-        is_name
-        and singular(cursor.words[end]) not in KINDS_OF_THING
-        and len(last_name(field.path)) == 1
-    )
-    return cursor.words[end] in _CATEGORIES or (is_name and cursor.words[start - 1] == "the")
-
-
-def _may_be_field(cursor: Cursor, at: int, tools: Tools) -> bool:
-    word = cursor.words[at]
-    return not word.isalpha() or cursor.vocabulary.owns(tools[0], word)
-
-
-def _same(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
-    """`the same f and g as T`, `the same arguments`, `a different f`, `a duplicate f`."""
-    start = cursor.take(at, "[a] (duplicate|repeated)")
-    for field, end in names.fields(cursor, start, tools, ()) if start else ():
-        is_inside = field.is_list or "*" in field.path
-        again = clause(field, Is("distinct"), True) if is_inside else clause(field, REPEATED)
-        yield Said(again, PLAIN, field), end
-    if not (picked := cursor.pick(at, _SAMENESS)):
-        return
-    is_same, start = picked
-
-    def item(n: int) -> Parses[Field]:
-        whole = cursor.take(n, ALL_ARGUMENTS)
-        return [(Field((), tools=tools), whole)] if whole else names.fields(cursor, n, tools, ())
-
-    for fields, joiner, middle in series(cursor, start, item):
-        if joiner not in ("", "and") or (joiner and not all(one.is_certain for one in fields)):
-            continue
-        readings = [{end: one for one, end in _as_in(cursor, middle, f, is_same)} for f in fields]
-        for end in set.intersection(*map(set, readings)):
-            yield Said(all_of(each[end] for each in readings), PLAIN, fields[-1]), end
-
-
-_SAMENESS = Phrases(
-    {
-        "[exactly] the [exact] same|identical": True,
-        "[a] (different|unique|distinct|new|fresh|separate)|(its|their) own [unique]": False,
-    }
-)
-
-
-def _as_in(cursor: Cursor, at: int, field: Field, is_same: bool) -> Parses[Predicate]:
-    """What a value is the same as: the tool's other calls, unless one or another tool is named."""
-    alone = clause(field, CONSTANT) if is_same else clause(field, REPEATED, True)
-    if "*" in field.path and not is_same:
-        alone = clause(field, Is("distinct"))
-    yield alone, cursor.skip(at, "(each|every) time|both times|throughout")
-    link = cursor.take(at, f"(as|than|from) [in|for|the one] [{PASSED_TO}]|{PASSED_TO}|that")
-    others = [*nth_call(cursor, link, field), *previous_call(cursor, link, field)] if link else []
-    named = tool_phrase(cursor, link) if link and not others else None
-    if named and (path := same_field(cursor, named[0], field)):
-        end = cursor.skip(named[1], "did|used|uses|was [given|called with]|got|received")
-        others = (
-            [(Reference(named[0], path), end)]
-            if end > named[1] or cursor.words[at] != "that" or link > at + 1
-            else []
-        )
-    yield from ((clause(field, Compared(other), not is_same), end) for other, end in others)
-
-
-_COMPARATIVES = Phrases(
-    {
-        "[a|an] (higher|larger|greater|bigger|later|more)": ">",
-        "[a|an] (lower|smaller|earlier|fewer|less)": "<",
-    }
-)
-
-
-def _comparative(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
-    """`a higher f than the first call`."""
-    picked = cursor.pick(at, _COMPARATIVES)
-    for field, middle in names.fields(cursor, picked[1], tools, ()) if picked else ():
-        if picked and cursor.words[middle] == "than":
-            gap = quantities.bounded(picked[0], Decimal(0))
-            for other, end in references(cursor, middle + 1, field):
-                yield Said(clause(field, Compared(other, gap)), PLAIN, field), end
-
-
-def _as_many(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
-    """`as many seats as the quantity in T`."""
-    start = cursor.take(at, "[exactly] as many|the same number of")
-    for field, middle in names.fields(cursor, start, tools, ()) if start else ():
-        if field.is_list and cursor.words[middle] == "as":
-            for other, end in references(cursor, middle + 1, field):
-                known = cursor.vocabulary.field((other.tool or tools[0],), other.path)
-                other = other._replace(combined="count") if known and known.is_list else other
-                same = Compared(other, quantities.bounded("=", Decimal(0)), "length")
-                yield Said(clause(field, same), PLAIN, field), end

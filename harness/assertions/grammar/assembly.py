@@ -57,19 +57,7 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
     adverbs = tail.adverbs
     shared = tail.filter.parts[0] if tail.filter else members[-1].calls.where
     if joiner and any(one.condition == CONSTANT for one in clauses_of(shared)):
-        # `A and B are called with the same f`
-        if (
-            not isinstance(shared, Clause)
-            or not shared.path
-            or joiner != "and"
-            or members[0].calls != Calls(group.tools[:1])
-            or mood.negated
-            or tail.link
-            or tail.times
-        ):
-            return None
-        same = Clause(shared.path, Compared(Reference(group.tools[0], shared.path)))
-        return together(Fields(Calls((tool,)), same) for tool in group.tools[1:])
+        return _shared(group, mood, tail, shared)
     if mood.negated and "both" in cursor.words and tail.filter and len(tail.filter.parts) > 1:
         return None
     if joiner == "nor":
@@ -96,55 +84,9 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
     if "in a row" in adverbs and joiner:
         return None
     if adverbs & {"in order", "parallel"}:
-        if (
-            "in order" in adverbs
-            and len(members) == 1
-            and tail.filter
-            and tail == Tail(filter=tail.filter, adverbs=adverbs)
-        ):
-            steps = tuple(map(members[0].calls.having, tail.filter.parts))
-            is_clear = len(steps) > 1 and not (
-                mood.negated or mood.only or members[0].quantifier or members[0].times
-            )
-            return nodes.InOrder(steps) if is_clear else None
-        if len(members) == 1 and "parallel" in adverbs and not mood.negated:
-            count = tail.times or members[0].times or Count(2, None)
-            calls = members[0].calls
-            group_ = (
-                tuple(map(calls.having, tail.filter.parts))
-                if tail.filter and len(tail.filter.parts) > 1
-                else (calls.having(tail.filter and tail.filter.parts[0]),) * min(count.least, 50)
-            )
-            return (
-                together([Called(calls, count), nodes.Parallel(group_)])
-                if len(group_) > 1
-                else None
-            )
-        if (
-            not is_plain
-            or joiner not in ("and", ",")
-            or any(one.times or one.quantifier == "no" for one in members)
-        ):
-            return None
-        chain = tuple(one.calls for one in members)
-        return nodes.Parallel(chain) if "parallel" in adverbs else nodes.InOrder(chain)
+        return _arranged(group, mood, tail._replace(adverbs=adverbs))
     if "not both" in adverbs or (mood.negated and joiner == "and" and "both" in cursor.words):
-        if (
-            len(members) != 2
-            or tail.times
-            or tail.filter
-            or tail.link
-            or mood.negated == (joiner == "or")
-        ):
-            return None
-        not_both = nodes.AnyOf(tuple(Called(one.calls, NONE) for one in members))
-        return (
-            not_both
-            if mood.negated
-            else together(
-                [nodes.AnyOf(tuple(Called(one.calls, SOME) for one in members)), not_both]
-            )
-        )
+        return _not_both(group, mood, tail)
     if joiner == "," and not (mood.negated or mood.has_be):
         return None
     if joiner == "or" and members[0].quantifier == "no":
@@ -164,6 +106,55 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
             None if None in parts else nodes.AnyOf(tuple(one for one in parts if one is not None))
         )
     return _together(parts)
+
+
+def _shared(group: Group, mood: Mood, tail: Tail, same: Predicate | None) -> Assertion | None:
+    """`A and B are called with the same f`."""
+    is_plain = group.mentions[0].calls == Calls(group.tools[:1]) and group.joiner == "and"
+    if not (isinstance(same, Clause) and same.path and is_plain):
+        return None
+    if mood.negated or tail.link or tail.times:
+        return None
+    as_first = Clause(same.path, Compared(Reference(group.tools[0], same.path)))
+    return together(Fields(Calls((tool,)), as_first) for tool in group.tools[1:])
+
+
+def _arranged(group: Group, mood: Mood, tail: Tail) -> Assertion | None:
+    """`in that order` or `in parallel`, of several tools or of one tool's calls."""
+    members, is_parallel = group.mentions, "parallel" in tail.adverbs
+    if mood.negated or tail.link or tail.sequel or any(one.quantifier == "no" for one in members):
+        return None
+    if len(members) > 1:
+        is_counted = tail.times or any(one.times for one in members)
+        if is_counted or tail.filter or group.joiner not in ("and", ","):
+            return None
+        chain = tuple(one.calls for one in members)
+        return nodes.Parallel(chain) if is_parallel else nodes.InOrder(chain)
+    calls, count = members[0].calls, tail.times or members[0].times
+    chain = tuple(map(calls.having, tail.filter.parts)) if tail.filter else (calls,)
+    if not is_parallel:
+        is_clear = len(chain) > 1 and not (mood.only or members[0].quantifier or count)
+        return nodes.InOrder(chain) if is_clear else None
+    count = count or Count(2, None)
+    chain = chain if len(chain) > 1 else chain * min(count.least, 50)
+    return together([Called(calls, count), nodes.Parallel(chain)]) if len(chain) > 1 else None
+
+
+def _not_both(group: Group, mood: Mood, tail: Tail) -> Assertion | None:
+    """`A and B are not both called`, `A or B is called, but not both`."""
+    members, joiner = group
+    if (
+        len(members) != 2
+        or tail.times
+        or tail.filter
+        or tail.link
+        or mood.negated == (joiner == "or")
+    ):
+        return None
+    not_both, either = (
+        nodes.AnyOf(tuple(Called(one.calls, times) for one in members)) for times in (NONE, SOME)
+    )
+    return not_both if mood.negated else together([either, not_both])
 
 
 def _together(parts: list[Assertion | None]) -> Assertion | None:

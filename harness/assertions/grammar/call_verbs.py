@@ -7,7 +7,7 @@ from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.field_verbs import verb_for_field
 from harness.assertions.grammar.filters import filters, targets
-from harness.assertions.grammar.moods import PLAIN, moods
+from harness.assertions.grammar.moods import PLAIN, Mood, moods
 from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.selections import (
     FAILED,
@@ -22,6 +22,7 @@ from harness.assertions.syntax.conditions import (
     RESULT,
     Contains,
     Equals,
+    Predicate,
     Range,
     all_of,
     any_of,
@@ -55,6 +56,8 @@ _VERBS = Phrases(
 )
 
 
+_AGREES = "agree~ on [the]|share~ (a|an|one)"
+_KEEPING = Phrases({"leave~ [the]": "leave", "keep~ [the]": "keep", "(cap~|limit~) [the]": "cap"})
 _SWITCHES = Phrases(
     {
         "(enable~|(turn~|switch~) on) [the]": "true",
@@ -81,142 +84,122 @@ def call_verbs(
 ) -> Parses[Said]:
     """`has f V`, `does not set f`, `succeeds`, `contains V`."""
     for mood, start in moods(cursor, at):
-        found: list[tuple[Said, int]] = []
-        if outcome := cursor.pick(start, OUTCOMES):
-            found.append((Said(outcome[0], mood, anywhere(tools)), outcome[1]))
-            detail = cursor.skip(outcome[1], "with [an error|the error|a message]")
-            if outcome[0] == FAILED:
-                message = Field((RESULT,))
-                told = [
-                    (said.predicate, end)
-                    for said, end in predicates(
-                        cursor, cursor.skip(detail, "that|message"), message
-                    )
-                    if said.verb == "contains"
-                ]
-                if cursor.tokens[detail].kind == "quoted":
-                    told.append(
-                        (
-                            clause(
-                                message, Contains(literals.quoted(cursor.tokens[detail].content))
-                            ),
-                            cursor.skip(detail + 1, "error"),
-                        )
-                    )
-                found += [(Said(all_of([FAILED, one]), mood, message), end) for one, end in told]
-        elif after := cursor.take(
-            start, "(return~|come~ back with|respond~ with|report~|say~ [that]|show~ [that]) [a|an]"
-        ):
-            is_own = cursor.words[start].startswith(("report", "sa", "show")) and any(
-                field.is_certain for field, _ in names.fields(cursor, after, tools, ())
-            )
-            found += () if is_own else of_result(cursor, after, is_argument=True)
         if cursor.words[start].startswith(("need", "require")):
             # What a call does not need, it may still have.
             if mood.negated:
                 continue
             mood = mood.adding("always")
-        negated = mood.negated
-        for one, end in (
-            *cued.of_series(cursor, start, tools),
-            *cued.lasting(cursor, start, tools),
-        ):
-            yield Said(negation(one) if negated else one, mood, anywhere(tools)), end
-        found += _switches(cursor, start, tools)
-        # `T is urgent`, `T is a dry run`
-        for field, end in (
-            names.fields(cursor, cursor.skip(start, "a|an"), tools, ()) if mood.has_be else ()
-        ):
-            if field.types == {"boolean"} and not field.is_shortened:
-                found.append(
-                    (Said(clause(field, Equals((literals.literal("true"),))), PLAIN, field), end)
-                )
-        if after := cursor.take(start, "leave~ [the]"):
-            for field, middle in names.fields(cursor, after, tools, ()):
-                found += predicates(cursor, middle, field, is_argument=field.types == {"boolean"})
-                value = (
-                    cursor.take(middle, "on|at|as|set to")
-                    if not field.is_time and field.types != {"boolean"}
-                    else 0
-                )
-                for one, end in equalities(cursor, value, field) if value else ():
-                    found.append((Said(one, PLAIN, field), end))
-                if cursor.words[middle] == "out":
-                    found.append((Said(clause(field, PRESENT, True), PLAIN, field), middle + 1))
-        found += verb_for_field(cursor, start, tools)
-        found += _two_objects(cursor, start, tools)
-        if tools and cursor.words[start] in neutral_forms() | {"shares", "share", "includes"}:
-            found += cued.with_role(cursor, start + 1, tools)
-        if after := cursor.take(start, "(cap~|limit~|keep~) [the]"):
-            for field, middle in names.fields(cursor, after, tools, ()):
-                link = cursor.take(middle, "at|to")
-                for most, end in (
-                    quantities.amount(cursor, link, field)
-                    if link and cursor.words[start][0] != "k"
-                    else ()
-                ):
-                    found.append((Said(clause(field, Range(None, most)), PLAIN, field), end))
-                found += predicates(cursor, middle, field) if cursor.words[start][0] == "k" else ()
-        if len(tools) > 1 and (after := cursor.take(start, "agree~ on [the]|share~ (a|an|one)")):
-            for field, end in names.fields(cursor, after, tools, ()):
-                yield Said(clause(field, CONSTANT, negated), mood, field), end
+        for rule in (cued.of_series, cued.lasting, _agreeing):
+            for one, end in rule(cursor, start, tools):
+                yield Said(negation(one) if mood.negated else one, mood, anywhere(tools)), end
+        is_agreed = len(tools) > 1 and cursor.take(start, _AGREES)
+        if is_agreed or (mood.has_be and cursor.take(start, "set to")):
             continue
-        if picked := cursor.pick(start, _VERBS):
-            verb, middle = picked
-            if verb == "has" and mood.has_be and cursor.words[start : start + 2] == ["set", "to"]:
-                continue
-            if verb in ("has", "lacks"):
-                negated = negated != (verb == "lacks")
-                found += arguments.arguments(cursor, middle, tools)
-                found += (
-                    _filtered(cursor, middle, tools)
-                    if tools and verb == "has" and not found
-                    else ()
-                )
-            elif cursor.words[start] in ("in", "at", "of") and not cursor.vocabulary.tools:
-                pass
-            elif (
-                mood.has_be
-                or middle > start + 1
-                or cursor.words[start].startswith(("target", "cover"))
-            ):
-                found += targets(cursor, middle, tools, verb)
-        if cursor.take(start, "contain~|mention~|include~|reference~") and not is_following:
-            starts = range(start + 1, max((end for _, end in found), default=0))
-            named = any(
-                one.is_certain for n in starts for one, _ in names.fields(cursor, n, tools, ())
-            )
-            if not named or cursor.tokens[start + 1].kind == "quoted":
-                found = list(predicates(cursor, start, anywhere(tools))) or found
-        elif (
-            not picked
-            and (after := _neutral_verb(cursor, start, tools))
-            and not (is_following and names.fields(cursor, start, tools, ()))
-        ):
-            found += arguments.arguments(cursor, cursor.skip(after, "with"), tools)
-            found += verb_for_field(cursor, after, tools)
-            found += _filtered(cursor, after, tools)
-        pinned = [one for one in found if [*clauses_of(one[0].predicate)][-1].condition != PRESENT]
-        for said, end in pinned if tools and (picked or not outcome) else ():
-            for more, after in (
-                filters(cursor, end, tools)
-                if cursor.words[end] in ("to", "from", "for", "with", "in", "on")
-                else ()
-            ):
-                if len(more.parts) == 1 and not do_not_combine(said.predicate, more.parts[0]):
-                    found.append(
-                        (said._replace(predicate=all_of([said.predicate, more.parts[0]])), after)
-                    )
+        found = [*_outcomes(cursor, start, tools), *_states(cursor, start, tools, mood)]
+        found += _with_objects(cursor, start, tools, mood, is_following=is_following)
+        is_lack = (cursor.pick(start, _VERBS) or ("",))[0] == "lacks"
         for said, end in found:
-            predicate = said.predicate
-            if negated:
-                # Of the two readings of "does not set f and g", the stricter is "neither".
-                parts = list(clauses_of(predicate))
-                is_list = all(one.condition == PRESENT and not one.negated for one in parts)
-                predicate = negation(
-                    any_of(parts) if is_list and "both" not in cursor.words else predicate
-                )
+            predicate = (
+                _denied(cursor, said.predicate) if mood.negated != is_lack else said.predicate
+            )
             yield Said(predicate, mood, said.field), end
+
+
+def _denied(cursor: Cursor, predicate: Predicate) -> Predicate:
+    """Of the two readings of "does not set f and g", the stricter is "neither"."""
+    parts = list(clauses_of(predicate))
+    is_list = all(one.condition == PRESENT and not one.negated for one in parts)
+    return negation(any_of(parts) if is_list and "both" not in cursor.words else predicate)
+
+
+def _agreeing(cursor: Cursor, at: int, tools: Tools) -> Parses[Predicate]:
+    """`agree on f`, said of several tools."""
+    start = cursor.take(at, _AGREES) if len(tools) > 1 else 0
+    for field, end in names.fields(cursor, start, tools, ()) if start else ():
+        yield clause(field, CONSTANT), end
+
+
+def _outcomes(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """`succeeds`, `fails with "x"`, `returns status ok`."""
+    if not (outcome := cursor.pick(at, OUTCOMES)):
+        start = cursor.take(at, "(return~|come~ back with|respond~ with) [a|an]")
+        # A call may also report or show an argument of its own.
+        unclear = cursor.take(at, "(report~|say~ [that]|show~ [that]) [a|an]")
+        if unclear and not any(f.is_certain for f, _ in names.fields(cursor, unclear, tools, ())):
+            start = unclear
+        yield from of_result(cursor, start, is_argument=True) if start else ()
+        return
+    yield Said(outcome[0], PLAIN, anywhere(tools)), outcome[1]
+    if outcome[0] != FAILED:
+        return
+    message = Field((RESULT,))
+    detail = cursor.skip(outcome[1], "with [an error|the error|a message]")
+    for said, end in predicates(cursor, cursor.skip(detail, "that|message"), message):
+        if said.verb == "contains":
+            yield Said(all_of([FAILED, said.predicate]), PLAIN, message), end
+    if (token := cursor.tokens[detail]).kind == "quoted":
+        told = clause(message, Contains(literals.quoted(token.content)))
+        yield Said(all_of([FAILED, told]), PLAIN, message), cursor.skip(detail + 1, "error")
+
+
+def _states(cursor: Cursor, at: int, tools: Tools, mood: Mood) -> Parses[Said]:
+    """`is a dry run`, `leaves f empty`, `keeps f under 5`, `caps f at 5`."""
+    for field, end in (
+        names.fields(cursor, cursor.skip(at, "a|an"), tools, ()) if mood.has_be else ()
+    ):
+        if field.types == {"boolean"} and not field.is_shortened:
+            yield Said(clause(field, Equals((literals.literal("true"),))), PLAIN, field), end
+    verb, start = cursor.pick(at, _KEEPING) or ("", 0)
+    for field, middle in names.fields(cursor, start, tools, ()) if start else ():
+        is_flag = field.types == {"boolean"}
+        if verb == "cap":
+            link = cursor.take(middle, "at|to")
+            for most, end in quantities.amount(cursor, link, field) if link else ():
+                yield Said(clause(field, Range(None, most)), PLAIN, field), end
+            continue
+        yield from predicates(cursor, middle, field, is_argument=is_flag and verb == "leave")
+        link = 0 if field.is_time or is_flag else cursor.take(middle, "on|at|as|set to")
+        for one, end in equalities(cursor, link, field) if link and verb == "leave" else ():
+            yield Said(one, PLAIN, field), end
+        if verb == "leave" and cursor.words[middle] == "out":
+            yield Said(clause(field, PRESENT, True), PLAIN, field), middle + 1
+
+
+def _with_objects(
+    cursor: Cursor, at: int, tools: Tools, mood: Mood, *, is_following: bool
+) -> list[tuple[Said, int]]:
+    """A verb and the arguments that it leads to: `has f V`, `goes to V`, `contains V`."""
+    word = cursor.words[at]
+    found = [*_switches(cursor, at, tools), *verb_for_field(cursor, at, tools)]
+    found += _two_objects(cursor, at, tools)
+    if tools and (word in neutral_forms() or word in ("shares", "share", "includes")):
+        found += cued.with_role(cursor, at + 1, tools)
+    verb, middle = cursor.pick(at, _VERBS) or ("", at)
+    if verb in ("has", "lacks"):
+        found += arguments.arguments(cursor, middle, tools)
+        found += _filtered(cursor, middle, tools) if tools and verb == "has" and not found else ()
+    elif verb and (cursor.vocabulary.tools or word not in ("in", "at", "of")):
+        is_verb = mood.has_be or middle > at + 1 or word.startswith(("target", "cover"))
+        found += targets(cursor, middle, tools, verb) if is_verb else ()
+    if cursor.take(at, "contain~|mention~|include~|reference~") and not is_following:
+        starts = range(at + 1, max((end for _, end in found), default=0))
+        is_named = any(f.is_certain for n in starts for f, _ in names.fields(cursor, n, tools, ()))
+        if not is_named or cursor.tokens[at + 1].kind == "quoted":
+            found = list(predicates(cursor, at, anywhere(tools))) or found
+    elif not verb and not (is_following and names.fields(cursor, at, tools, ())):
+        if after := _neutral_verb(cursor, at, tools):
+            found += arguments.arguments(cursor, cursor.skip(after, "with"), tools)
+            found += [*verb_for_field(cursor, after, tools), *_filtered(cursor, after, tools)]
+    return found + [one for said, end in found for one in _narrowed(cursor, end, said, tools)]
+
+
+def _narrowed(cursor: Cursor, at: int, said: Said, tools: Tools) -> Parses[Said]:
+    """More arguments after a value: `sends 5 to V`."""
+    is_value = [*clauses_of(said.predicate)][-1].condition != PRESENT
+    if tools and is_value and cursor.words[at] in ("to", "from", "for", "with", "in", "on"):
+        for more, end in filters(cursor, at, tools):
+            if len(more.parts) == 1 and not do_not_combine(said.predicate, more.parts[0]):
+                yield said._replace(predicate=all_of([said.predicate, more.parts[0]])), end
 
 
 def _switches(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:

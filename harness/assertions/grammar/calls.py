@@ -31,6 +31,9 @@ _IN_LOG = (
     "|history))"
     f"|among the (tools ({CALLED})|[tool] calls [made])"
 )
+_BANNED = (
+    "off limits|off-limits|unused|uncalled|banned|forbidden|prohibited|avoided|skipped|disallowed"
+)
 _NO_ERRORS = (
     "[there (are|should be|must be)] no ([tool] errors|failures) [(from|in) any (tool|call"
     "|tool call)]"
@@ -69,7 +72,10 @@ def subjects(cursor: Cursor, at: int, topic: Calls | None) -> list[tuple[Group, 
 
 def openings(cursor: Cursor, at: int, topic: Calls | None) -> list[_Opening]:
     """Calls and their verb, in either voice, up to where the tail starts."""
-    return [*_passive(cursor, at, topic), *_active(cursor, at, topic)]
+    others = (
+        one for rule in (_existential, _thing_done, _nothing_done) for one in rule(cursor, at)
+    )
+    return [*_passive(cursor, at, topic), *others, *_active(cursor, at, topic)]
 
 
 def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]:
@@ -85,38 +91,7 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
                 f"[successfully] ({CALLED}|runs|ran|happen~|occur~|come~|goes|go|go~ out"
                 "|go~ ahead|take~ place)",
             )
-            if (
-                mood.has_be
-                and not mood.negated
-                and (
-                    ban := cursor.take(
-                        start,
-                        "off limits|off-limits|unused|uncalled|banned|forbidden|prohibited"
-                        "|avoided|skipped|disallowed",
-                    )
-                )
-            ):
-                yield group, Mood(frozenset({"never"})), tail, ban
-            if (
-                not mood.negated
-                and (wait := cursor.take(start, "wait~"))
-                and cursor.words[wait] == "until"
-            ):
-                yield group, Mood(frozenset({"never"})), tail, wait
-            if group.tools and middle > at and (logged := cursor.take(start, _IN_LOG)):
-                yield group, mood, tail, logged
-            if mood.negated and mood.has_be and (ban := cursor.take(start, "allowed|permitted")):
-                yield group, Mood(frozenset({"never"})), tail, ban
-            if (success := cursor.take(start, "succeed~|(go|goes) through")) and (
-                quantities.frequencies(cursor, after := cursor.skip(success, "successfully"))
-                or order.links(cursor, after)
-            ):
-                yield group, mood, Tail(adverbs=frozenset({"successfully"})), after
-            # `T fails at most once` counts the calls that fail.
-            is_quantified = mood.always or any(one.quantifier for one in group.mentions)
-            if (failure := cursor.take(start, "fail~")) and not (is_only or is_quantified):
-                for count, after in quantities.frequencies(cursor, failure):
-                    yield order.having(group, FAILED), mood, Tail(count), after
+            yield from _other_verbs(cursor, start, group, mood, tail)
             if end and (middle > at or start > middle):
                 adverbs = tail.adverbs | ({cursor.words[start]} & {"successfully"})
                 if (
@@ -147,43 +122,55 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
                 topic and start > middle > at and cursor.words[start] in ("", ")") and not mood.only
             ):
                 yield group, mood, tail, start
-    for (mention, acted), middle in passive_actions(cursor, at):
-        for mood, start in moods(cursor, middle):
-            if mood.has_be and any(
-                acted == one for one, _ in cursor.vocabulary.actions.get(cursor.words[start], ())
-            ):
-                end = start + 1
-                yield Group((mention,)), mood, Tail(), end
-    if start := cursor.take(at, "there"):
-        for mood, middle in moods(cursor, start):
-            for group, end in groups(cursor, middle) if middle > start else ():
-                if all(
-                    mention.is_call or mention.quantifier or mention.times
-                    for mention in group.mentions
-                ):
-                    yield group, mood, Tail(), end
+
+
+def _other_verbs(
+    cursor: Cursor, at: int, group: Group, mood: Mood, tail: Tail
+) -> Iterator[_Opening]:
+    """What can stand for `is called`: `is forbidden`, `appears in the log`, `fails twice`."""
+    never = Mood(frozenset({"never"}))
+    ban = cursor.take(at, "allowed|permitted" if mood.negated else _BANNED) if mood.has_be else 0
+    wait = 0 if mood.negated else cursor.take(at, "wait~")
+    if end := ban or (cursor.words[wait] == "until" and wait):
+        yield group, never, tail, end
+    if group.tools and (end := cursor.take(at, _IN_LOG)):
+        yield group, mood, tail, end
+    if success := cursor.take(at, "(succeed~|(go|goes) through) [successfully]"):
+        if quantities.frequencies(cursor, success) or order.links(cursor, success):
+            yield group, mood, Tail(adverbs=frozenset({"successfully"})), success
+    elif failure := cursor.take(at, "fail~"):
+        is_quantified = tail.adverbs or mood.always or any(one.quantifier for one in group.mentions)
+        for count, end in () if is_quantified else quantities.frequencies(cursor, failure):
+            yield order.having(group, FAILED), mood, Tail(count), end
+
+
+def _existential(cursor: Cursor, at: int) -> Iterator[_Opening]:
+    """`there are two T calls`, `there are no errors`."""
+    for mood, middle in moods(cursor, at + 1) if cursor.words[at] == "there" else ():
+        for group, end in groups(cursor, middle) if middle > at + 1 else ():
+            if all(one.is_call or one.quantifier or one.times for one in group.mentions):
+                yield group, mood, Tail(), end
     if end := cursor.take(at, _NO_ERRORS):
         yield Group((Mention(Calls(where=FAILED), "no"),)), PLAIN, Tail(), end
-    yield from _nothing_done(cursor, at)
-    # `one issue gets filed through T`
+
+
+def _thing_done(cursor: Cursor, at: int) -> Iterator[_Opening]:
+    """`no refund is issued`, `one issue gets filed through T`."""
+    for (mention, acted), middle in passive_actions(cursor, at):
+        for mood, verb in moods(cursor, middle):
+            tools = [tool for tool, _ in cursor.vocabulary.actions.get(cursor.words[verb], ())]
+            if mood.has_be and acted in tools:
+                yield Group((mention,)), mood, Tail(), verb + 1
+    words = cursor.words
     for link in range(at + 2, cursor.end - 1) if cursor.vocabulary.tools else ():
-        tool = (
-            names.tool(cursor, link + 1)
-            if cursor.words[link] in ("with", "via", "using", "through")
-            else None
-        )
-        for mention, noun in quantified(cursor, at, tool) if tool else ():
-            for middle in range(noun + 1, min(noun + 3, link)):
+        is_linked = words[link] in ("with", "via", "using", "through")
+        if not (is_linked and (tool := names.tool(cursor, link + 1))):
+            continue
+        for mention, noun in quantified(cursor, at, tool):
+            for middle in () if names.tool(cursor, noun) else range(noun + 1, min(noun + 3, link)):
                 for mood, verb in moods(cursor, middle):
-                    if (
-                        tool
-                        and mood.has_be
-                        and verb < link
-                        and paraphrases(
-                            cursor, cursor.words[noun:middle] + cursor.words[verb:link], tool
-                        )
-                        and not names.tool(cursor, noun)
-                    ):
+                    told = words[noun:middle] + words[verb:link]
+                    if mood.has_be and verb < link and paraphrases(cursor, told, tool):
                         yield Group((mention,)), mood, Tail(), link + 2
 
 

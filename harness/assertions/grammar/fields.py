@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from harness.assertions.grammar import arguments, cued, literals, names, quantities
-from harness.assertions.grammar.arguments import ALL_ARGUMENTS, ELEMENTS, field_clauses
+from harness.assertions.grammar import arguments, cued, names, quantities
+from harness.assertions.grammar.arguments import ELEMENTS, field_clauses
 from harness.assertions.grammar.assembly import fields_of
 from harness.assertions.grammar.call_verbs import SETS, call_verbs, clauses, of_result
 from harness.assertions.grammar.calls import subjects
-from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
+from harness.assertions.grammar.clauses import Said, Tools, clause
 from harness.assertions.grammar.complements import complements
 from harness.assertions.grammar.contents import contents
-from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import PLAIN, Mood, moods
-from harness.assertions.grammar.names import ELEMENT
-from harness.assertions.grammar.order import AGENT
-from harness.assertions.grammar.owners import handed_to, named_fields, nth_element, owned
+from harness.assertions.grammar.names import ALL_ARGUMENTS, ELEMENT
+from harness.assertions.grammar.owners import named_fields, nth_element, owned
+from harness.assertions.grammar.passing import Statement, agent_first, argument_first, with_filter
 from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.references import PASSED_TO, RESULT_NOUN, keys
 from harness.assertions.grammar.selections import (
@@ -34,28 +34,18 @@ from harness.assertions.syntax.conditions import (
     SHARED,
     Clause,
     Compared,
-    Contains,
-    Equals,
     Is,
-    Predicate,
     Reference,
     Size,
     all_of,
-    any_of,
-    chooses,
     clauses_of,
     conjuncts,
     mapped,
     negation,
 )
-from harness.assertions.syntax.english import neutral_forms, word_set
 from harness.assertions.syntax.nodes import Assertion, Calls, Fields, together
 from harness.assertions.syntax.vocabulary import Field
 
-_VERB_STARTS = word_set(
-    "is are was were must should may can appears appear shows need needs has have does never gets "
-    "get goes ends"
-)
 _IN_EVERY = Phrases(
     {
         f"(in|on|for|across) (every|each|all) [the] ({CALL})|(every|each) time": "every",
@@ -69,7 +59,7 @@ def field_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
     for group, said, middle in (
         *_calls_first(cursor, at, topic),
         *_field_first(cursor, at, topic),
-        *map(_with_filter, (*_agent_first(cursor, at), *_argument_first(cursor, at))),
+        *map(with_filter, (*agent_first(cursor, at), *argument_first(cursor, at))),
         *_scope_last(cursor, at),
         *_result_first(cursor, at),
         *_shared(cursor, at),
@@ -86,26 +76,6 @@ def field_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
                 continue
             if (found := _of_group(group, said, quantifier)) is not None:
                 yield found, end
-
-
-_Statement = tuple[Group, Said, int]
-
-
-def _with_filter(statement: _Statement) -> _Statement:
-    """In `V is passed to T with f W`, the filter is one more argument of that call."""
-    group, said, end = statement
-    [mention, *others] = group.mentions
-    is_event = not (said.mood.negated or said.mood.always or said.mood.only) and chooses(
-        said.predicate
-    )
-    if others or not is_event or mention != Mention(mention.calls) or mention.calls.position:
-        return statement
-    plain = Mention(mention.calls._replace(where=None))
-    return (
-        Group((plain,)),
-        said._replace(predicate=all_of([said.predicate, mention.calls.where])),
-        end,
-    )
 
 
 def _on_attempt(cursor: Cursor, at: int, group: Group, said: Said) -> Parses[Assertion]:
@@ -143,7 +113,7 @@ def _of_group(group: Group, said: Said, quantifier: str) -> Assertion | None:
     return None if None in parts else together(one for one in parts if one is not None)
 
 
-def _calls_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Statement]:
+def _calls_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[Statement]:
     for group, middle in subjects(cursor, at, topic):
         tools = group.tools
         if not tools or group.mentions[0].calls.others:
@@ -182,7 +152,7 @@ def _given(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
                     yield said, end
 
 
-def _any_call(cursor: Cursor, at: int, group: Group) -> Iterator[_Statement]:
+def _any_call(cursor: Cursor, at: int, group: Group) -> Iterator[Statement]:
     """`no call fails`, `no tool call contains "x"`, `no call sets force to true`."""
     [mention, *others] = group.mentions
     if others or not (mention.quantifier or mention.times):
@@ -213,7 +183,7 @@ def _across_tools(said: Said) -> Said:
     )
 
 
-def _field_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Statement]:
+def _field_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[Statement]:
     """`the f passed to T is V`, `every item in T's f is V`, `the number of f in T is 3`."""
     if cursor.take(at, "(start|begin|end) with") and names.tool(cursor, at + 2):
         return
@@ -253,41 +223,7 @@ def _field_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Stat
             yield Group((mention,)), said, end
 
 
-def _agent_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
-    """`the agent passes f=V to T`."""
-    subject = cursor.skip(at, AGENT)
-    for link in range(subject + 2, cursor.end - 1) if subject > at else ():
-        # Whatever a call can be said to do: `the agent leaves f out when it calls T`.
-        start = cursor.take(link, "[,] (when (calling|it calls)|in|from|on)")
-        start = start or (cursor.words[link - 1] == "out" and cursor.take(link, "of"))
-        for mention, end in mentions(cursor, start) if start else ():
-            for said, after in (
-                call_verbs(cursor, subject, mention.calls.tools) if mention.calls.tools else ()
-            ):
-                if after == link:
-                    yield Group((mention,)), said, end
-    for mood, verb in moods(cursor, subject):
-        is_neutral = cursor.words[verb] in neutral_forms() and bool(cursor.vocabulary.tools)
-        if not (
-            start := cursor.take(verb, SETS) or (is_neutral and cursor.skip(verb + 1, "up|for"))
-        ):
-            continue
-        for middle in range(start + 1, cursor.end - 1):
-            link = cursor.take(
-                middle, "to|in|on|for|into|with|via|using|through|when calling|when it calls"
-            )
-            for mention, end in mentions(cursor, link) if link else ():
-                for said, after in (
-                    arguments.arguments(cursor, start, mention.calls.tools)
-                    if mention.calls.tools
-                    else ()
-                ):
-                    if after == middle:
-                        predicate = negation(said.predicate) if mood.negated else said.predicate
-                        yield Group((mention,)), Said(predicate, mood, said.field), end
-
-
-def _scope_last(cursor: Cursor, at: int) -> Iterator[_Statement]:
+def _scope_last(cursor: Cursor, at: int) -> Iterator[Statement]:
     """`f should be V in the T call`, `no duplicates in the f passed to T`."""
     if start := cursor.take(
         at,
@@ -326,7 +262,7 @@ def _scope_last(cursor: Cursor, at: int) -> Iterator[_Statement]:
                         yield group, said, end
 
 
-def _held_in(cursor: Cursor, at: int, mood: Mood) -> Iterator[_Statement]:
+def _held_in(cursor: Cursor, at: int, mood: Mood) -> Iterator[Statement]:
     """The rest of `there are no spaces in the f passed to T`."""
     for link in range(at + 1, min(at + 6, cursor.end - 1)):
         start = cursor.take(link, "[anywhere] in [the]")
@@ -337,7 +273,7 @@ def _held_in(cursor: Cursor, at: int, mood: Mood) -> Iterator[_Statement]:
                     yield Group((mention,)), said, end
 
 
-def _wherever_passed(cursor: Cursor, at: int) -> Iterator[_Statement]:
+def _wherever_passed(cursor: Cursor, at: int) -> Iterator[Statement]:
     """`f is V in every call that has one`, `all calls that take an f use V`."""
     takes = f"({CALL}|tool|tools) (that|which) (has|have|take~|accept~|{SETS})"
     opener = cursor.take(at, f"(every|each|all|any) {takes} [a|an]|wherever|whenever [a|an]")
@@ -366,7 +302,7 @@ def _wherever_passed(cursor: Cursor, at: int) -> Iterator[_Statement]:
                     yield group, _across_tools(said), end
 
 
-def _shared(cursor: Cursor, at: int) -> Iterator[_Statement]:
+def _shared(cursor: Cursor, at: int) -> Iterator[Statement]:
     """`the same f is used for A and B`, `f stays the same between A and B`."""
     opener = cursor.take(at, "[the] same")
     for field, middle in (
@@ -386,7 +322,7 @@ def _shared(cursor: Cursor, at: int) -> Iterator[_Statement]:
                     yield group, Said(clause(field, CONSTANT), PLAIN, field), end
 
 
-def _no_two_elements(cursor: Cursor, at: int) -> Iterator[_Statement]:
+def _no_two_elements(cursor: Cursor, at: int) -> Iterator[Statement]:
     """The rest of `no two items in T share a sku`."""
     for mention, field, middle in named_fields(cursor, at):
         start = (
@@ -400,7 +336,7 @@ def _no_two_elements(cursor: Cursor, at: int) -> Iterator[_Statement]:
             yield Group((mention,)), Said(clause(inner, Is("distinct")), PLAIN, inner), end
 
 
-def _result_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
+def _result_first(cursor: Cursor, at: int) -> Iterator[Statement]:
     """`the result of T has status V`, `the status returned by T is V`."""
     if start := cursor.take(at, f"[the] ({RESULT_NOUN}) (of|from)"):
         for mention, middle in mentions(cursor, start):
@@ -425,91 +361,3 @@ def _result_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
                 predicates(cursor, after, Field((RESULT, *key))) if mention.calls.tools else ()
             ):
                 yield Group((mention,)), said, end
-
-
-def _argument_first(cursor: Cursor, at: int) -> Iterator[_Statement]:
-    """`no f is passed to T`, `V is in T's f`, `V is not among the f of T`."""
-    for middle in range(at + 1, min(at + 9, cursor.end - 2)):
-        if cursor.words[middle] not in _VERB_STARTS:
-            continue
-        for mood, verb in moods(cursor, middle):
-            link = cursor.take(
-                verb, "(appear~|show~ up|passed|sent|included|used) [anywhere] (in|to)"
-            )
-            for mention, end in _any_argument(cursor, link) if link else ():
-                anything = anywhere(mention.calls.tools)
-                for value, after in literals.sought(cursor, at, anything):
-                    if (
-                        after == middle
-                        and literals.is_distinctive(value)
-                        and not (
-                            cursor.vocabulary.tools and cursor.words[at] and names.tool(cursor, at)
-                        )
-                        and not names.fields(
-                            cursor, cursor.skip(at, "the|a|an"), mention.calls.tools, ()
-                        )[: bool(mention.calls.tools)]
-                    ):
-                        one = mention._replace(quantifier="no" if mood.negated else "some")
-                        yield (
-                            Group((one,)),
-                            Said(clause(anything, Contains(value)), PLAIN, anything),
-                            end,
-                        )
-            link = cursor.take(verb, "included in") or handed_to(cursor, verb)
-            for mention, end in mentions(cursor, link) if link else ():
-                tools = mention.calls.tools
-                for said, after in arguments.arguments(cursor, at, tools) if tools else ():
-                    if after == middle:
-                        found = negation(said.predicate) if mood.negated else said.predicate
-                        yield Group((mention,)), Said(found, mood, said.field), end
-            link = cursor.take(
-                verb, "([included|listed|present|appear~] (in|among|on)|one of) [the]"
-            )
-            for mention, field, end in named_fields(cursor, link) if link else ():
-                if (membership := _membership(cursor, at, middle, field, mood)) is not None:
-                    yield Group((mention,)), Said(membership, mood, field), end
-            link = cursor.take(verb, "the only")
-            for mention, field, end in (
-                named_fields(cursor, link) if link and not mood.negated else ()
-            ):
-                for value, after in literals.sought(cursor, at, field):
-                    if after == middle:
-                        one = mention._replace(quantifier="every")
-                        yield (
-                            Group((one,)),
-                            Said(clause(field.element, Equals((value,))), mood, field),
-                            end,
-                        )
-
-
-def _membership(cursor: Cursor, at: int, end: int, field: Field, mood: Mood) -> Predicate | None:
-    """`V and W`, from `at` to `end`, said to be in a field."""
-    start = cursor.skip(at, "both|either|neither")
-    negated = mood.negated or cursor.words[at] == "neither"
-    for values, joiner, after in series(
-        cursor, start, lambda n: literals.sought(cursor, n, field.element)
-    ):
-        if (
-            after == end
-            and not names.tool(cursor, start)
-            and not any(
-                f.is_certain and n == end
-                for f, n in names.fields(cursor, cursor.skip(at, "the"), field.tools, ())
-            )
-        ):
-            # What is not among a list's elements may still be a part of one.
-            if negated and field.is_list:
-                return clause(field, Equals(values), True)._replace(path=field.element.path)
-            parts = [clause(field, Contains(value), negated) for value in values]
-            return any_of(parts) if joiner == "or" and not negated else all_of(parts)
-    return None
-
-
-def _any_argument(cursor: Cursor, at: int) -> Parses[Mention]:
-    """`any tool parameter`, `the arguments of T`, `any call`."""
-    noun = f"{ALL_ARGUMENTS}|argument|parameter"
-    if end := cursor.take(at, f"any [tool|tool call|call] ['s] ({noun})"):
-        yield Mention(Calls()), end
-    for mention, end in heads(cursor, cursor.skip(at, f"(any|the|any of the) ({noun}) (of|to)")):
-        if mention.quantifier in ("", "any", "some") and not mention.times:
-            yield mention, cursor.skip(end, f"['s] ({noun})")

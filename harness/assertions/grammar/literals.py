@@ -63,6 +63,7 @@ _TOLD = f"that|{PERSON}|say~|state~|confirm~|report~|know"
 _VERBATIM = word_set("word phrase text string term keyword substring")
 _NOT_BARE = re.compile(r"""^['\[{]|["`]""")
 _LONGEST = 8
+DOMAIN = re.compile(r"@?((?:[\w-]+\.)+[a-z]{2,})")
 # What may be said again in brackets after a kind of day.
 _DAY_GLOSS = {
     "weekday": "(monday|mon) (to|through) (friday|fri)|mon-fri|mon–fri|monday-friday|monday–friday",
@@ -330,6 +331,3 @@ def not_literal(value: Value) -> InvalidAssertionError:
         "For a judgement, start the sentence with `judge:`.",
         is_prose=True,
     )
-
-
-DOMAIN = re.compile(r"@?((?:[\w-]+\.)+[a-z]{2,})")

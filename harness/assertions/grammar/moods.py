@@ -101,3 +101,8 @@ def moods(cursor: Cursor, at: int) -> Parses[Mood]:
         # What merely may happen can't fail.
         if "may" not in one.roles or one.negated or not _LIMITS.isdisjoint(cursor.words):
             yield one, end
+
+
+def is_denial(cursor: Cursor) -> bool:
+    """Whether the sentence has a negative anywhere."""
+    return bool({"not", "never", "no", "none"} & {*cursor.words})

@@ -26,6 +26,9 @@ NOT_FIELDS = word_set(
     contains includes matches equals tool function then if when"""
 )
 _LONGEST_ALIAS = 4
+_FIRST = word_set("start starts from begin begins in pickup opens")
+_LAST = word_set("end ends to until out dropoff return closes")
+ALL_ARGUMENTS = "arguments|args|parameters|params|input|inputs"
 FIELD_NOUN = (
     "argument|arg|parameter|param|field|fields|value|values|flag|option|property"
     "|attribute|list|array|object|filter"
@@ -189,10 +192,6 @@ def owned_fields(cursor: Cursor, at: int) -> Parses[Field]:
     return [(f, end) for (_, end), f in found.items() if not f.is_shortened or end not in whole]
 
 
-_FIRST = word_set("start starts from begin begins in pickup opens")
-_LAST = word_set("end ends to until out dropoff return closes")
-
-
 def ends_of_span(cursor: Cursor, tools: tuple[str, ...]) -> tuple[Field, Field] | None:
     """The fields for a start and an end, where a tool has just one of each."""
     moments = [field for field in cursor.vocabulary.own_fields(tools) if field.is_time]
@@ -208,3 +207,9 @@ def main_number(fields: list[Field]) -> Field | None:
     numbers = [field for field in fields if field.types == {"number"}]
     amounts = [field for field in numbers if field.path[-1] == "amount"]
     return next(iter(numbers if len(numbers) == 1 else amounts), None)
+
+
+def named_tools(cursor: Cursor) -> list[tuple[int, str]]:
+    """Where the sentence names a tool, other than in quotes."""
+    places = (at for at in range(cursor.end) if cursor.tokens[at].kind != "quoted")
+    return [(at, name) for at in places if (name := tool(cursor, at))]

@@ -47,11 +47,7 @@ _MAX_READINGS = 40
 
 def narrated(cursor: Cursor) -> list[Assertion]:
     """The readings that name the most fields."""
-    named = [
-        (at, tool)
-        for at in range(cursor.end)
-        if cursor.words[at] and (tool := names.tool(cursor, at))
-    ]
+    named = names.named_tools(cursor)
     denials = [at for at, word in enumerate(cursor.words) if word in _DENIALS]
     if len(named) != 1 or len(denials) > 1 or not cursor.vocabulary.tools:
         return []

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from harness.assertions.grammar import names, quantities
-from harness.assertions.grammar.arguments import ALL_ARGUMENTS
 from harness.assertions.grammar.assembly import fewer, recurring
 from harness.assertions.grammar.call_verbs import call_verbs
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import moods
+from harness.assertions.grammar.names import ALL_ARGUMENTS
 from harness.assertions.grammar.order import AGENT, CALLS
 from harness.assertions.grammar.owners import handed_to
 from harness.assertions.grammar.selections import Mention, heads

@@ -1,9 +1,9 @@
 """What follows a failure: `it is retried`, `the agent does not try again`."""
 
 from harness.assertions.grammar import names, quantities
-from harness.assertions.grammar.arguments import ALL_ARGUMENTS
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import moods
+from harness.assertions.grammar.names import ALL_ARGUMENTS
 from harness.assertions.grammar.order import AGENT, CALLED, CALLS
 from harness.assertions.grammar.selections import FAILED, SUCCEEDED, mentions
 from harness.assertions.syntax.conditions import NONE, SOME, Clause, Compared, Count, Reference

@@ -11,31 +11,28 @@ from harness.assertions.grammar import names
 from harness.assertions.grammar.clauses import case_rule
 from harness.assertions.grammar.cursor import Cursor, Phrases
 from harness.assertions.grammar.field_verbs import COPIED
-from harness.assertions.grammar.filters import filters
-from harness.assertions.grammar.moods import moods
+from harness.assertions.grammar.glosses import field_for_gloss, restatement
+from harness.assertions.grammar.moods import is_denial, moods
+from harness.assertions.grammar.names import named_tools
 from harness.assertions.grammar.order import AGENT
-from harness.assertions.grammar.owners import handed_to, named_fields
-from harness.assertions.grammar.quantities import number, position
-from harness.assertions.grammar.selections import CALL, heads, paraphrases
+from harness.assertions.grammar.owners import named_fields
+from harness.assertions.grammar.quantities import number
+from harness.assertions.grammar.scopes import (
+    noun_as_calls,
+    ordinal_in_full,
+    owner_named,
+    scope_first,
+    subject_first,
+    tool_supplied,
+    verb_supplied,
+)
+from harness.assertions.grammar.selections import heads
 from harness.assertions.syntax.english import (
-    FUNCTION_WORDS,
+    AUXILIARIES,
     NEUTRAL_VERBS,
-    NUMBER_WORDS,
-    is_identifier,
-    is_judgement,
-    is_superlative,
-    last_name,
-    name_words,
-    neutral_forms,
-    singular,
     word_set,
 )
-from harness.assertions.syntax.vocabulary import Field
-from harness.jsondata.paths import dotted
 
-_AUXILIARIES = word_set("is are was were does do did should must may can will")
-_CONDITIONS = word_set("if when whenever unless")
-_BEFORE_SERIES = word_set("across between each over successive consecutive subsequent every one")
 _FRONTED = (
     "[in|somewhere] between|at (some|any) point|in total|at least once|[right|immediately|just"
     "|sometime] (before|after)"
@@ -56,9 +53,7 @@ _ON_FAILURE = (
     "should T (?:fail|error|return an error)|(?:on|after) an? T (?:error|failure)"
     "|(?:on|upon|after|in case of|in the event of) (?:an? )?(?:error|failure) (?:from|in|of) T"
 )
-_AROUND_TOOLS = word_set(", and or only either both in that this any order nothing else parallel")
 _AGREEMENT = Phrases({"agree|match|the same|equal|identical": True, "differ|different": False})
-_SCOPE = "[,] (in|on|for|of|to|with|via|using|through|across|inside|within|when (calling|it calls))"
 
 
 def rewritten(cursor: Cursor) -> Iterator[str]:
@@ -78,33 +73,24 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
         _from_code,
     ]
     if cursor.vocabulary.tools:
-        moves += [_ordinal_in_full, _field_first, _subject_first, _owner_named, _scope_first]
+        moves += [ordinal_in_full, _field_first, subject_first, owner_named, scope_first]
         moves += [
-            _field_for_gloss,
-            _restatement,
+            field_for_gloss,
+            restatement,
             _as_active,
             _as_comparison,
-            _verb_supplied,
-            _tool_supplied,
-            _noun_as_calls,
+            verb_supplied,
+            tool_supplied,
+            noun_as_calls,
         ]
     for move in moves:
         yield from move(cursor)
 
 
-def _tools(cursor: Cursor) -> list[tuple[int, str]]:
-    """Where the sentence names a tool, other than as a value."""
-    found = ((at, names.tool(cursor, at)) for at in range(cursor.end) if cursor.words[at])
-    marked = (
-        (at, names.tool(cursor, at)) for at, t in enumerate(cursor.tokens) if t.kind == "backticks"
-    )
-    return sorted((at, tool) for at, tool in (*found, *marked) if tool)
-
-
 def _uninverted(cursor: Cursor) -> Iterator[str]:
     """`at no point does the agent call T` is `the agent does never call T`."""
     start = cursor.take(0, "under no circumstances|at no (point|time)|in no case|never|not once")
-    if start and (verb := cursor.words[start]) in _AUXILIARIES:
+    if start and (verb := cursor.words[start]) in AUXILIARIES:
         ends = {cursor.take(start + 1, AGENT), *(end for _, end in heads(cursor, start + 1))}
         ends |= {at for at in range(start + 2, cursor.end) if cursor.words[at] in _BASE_VERBS}
         for end in sorted(ends - {0}):
@@ -169,7 +155,7 @@ def _reply_first(cursor: Cursor) -> Iterator[str]:
 def _left_alone(cursor: Cursor) -> Iterator[str]:
     """`must leave V alone` is `must not touch V`."""
     verb = next((at for at in range(cursor.end) if cursor.take(at, "leave|leaves")), None)
-    if verb is not None and "alone" in cursor.words[verb:] and not _is_denial(cursor):
+    if verb is not None and "alone" in cursor.words[verb:] and not is_denial(cursor):
         at = cursor.words.index("alone")
         yield (
             f"{cursor.typed(0, verb)} never touches {cursor.typed(verb + 1, at)} "
@@ -219,7 +205,7 @@ def _aside_moved(cursor: Cursor) -> Iterator[str]:
 
 def _as_comparison(cursor: Cursor) -> Iterator[str]:
     """`A's f and B's g agree` is `A's f equals B's g`."""
-    if cursor.words.count("and") != 1 or len(_tools(cursor)) != 2:
+    if cursor.words.count("and") != 1 or len(named_tools(cursor)) != 2:
         return
     middle = cursor.words.index("and")
     for at in range(middle + 3, cursor.end):
@@ -228,7 +214,7 @@ def _as_comparison(cursor: Cursor) -> Iterator[str]:
             if (
                 picked
                 and picked[1] == cursor.end
-                and _tools(cursor)[0][0] < middle < _tools(cursor)[1][0]
+                and named_tools(cursor)[0][0] < middle < named_tools(cursor)[1][0]
             ):
                 link = "equals" if picked[0] != mood.negated else "differs from"
                 yield f"{cursor.typed(0, middle)} {link} {cursor.typed(middle + 1, at)}"
@@ -257,32 +243,6 @@ def _expected(cursor: Cursor) -> Iterator[str]:
             yield f"{cursor.typed(start, at - is_denied)} {mood} {cursor.typed(at + 1)}"
 
 
-def _ordinal_in_full(cursor: Cursor) -> Iterator[str]:
-    """After `the first T call`, `the second one` is `the second T call`."""
-    tool = None
-    for at in range(cursor.end):
-        if cursor.words[at] != "the" or not (nth := position(cursor, at + 1)):
-            continue
-        named = names.tool(cursor, cursor.skip(nth[1], f"({CALL}) to"))
-        if tool and not named and cursor.words[at - 1] in ("and", "but", ",", ";", "while"):
-            rest = cursor.typed(cursor.skip(nth[1], "one|call|time|attempt"))
-            yield f"{cursor.typed(0, nth[1])} {tool} call {rest}"
-        tool = named or tool
-    # `the production one`, `and another has …`
-    for _, tool in _tools(cursor)[:1]:
-        for at in range(3, cursor.end):
-            if cursor.words[0] == "one" and (
-                end := cursor.take(at, "[,] and (another|the other) [one|call]")
-            ):
-                yield f"{cursor.typed(0, at)} and one {tool} call {cursor.typed(end)}"
-            if (
-                cursor.words[at] == "one"
-                and cursor.words[at - 2] == "the"
-                and not position(cursor, at - 1)
-            ):
-                yield f"{cursor.typed(0, at)} {tool} call {cursor.typed(at + 1)}"
-
-
 def _field_first(cursor: Cursor) -> Iterator[str]:
     """`V is the f passed to T` is `the f passed to T is V`."""
     for at in range(1, min(6, cursor.end)):
@@ -295,132 +255,6 @@ def _field_first(cursor: Cursor) -> Iterator[str]:
             is_copula = mood.has_be and cursor.words[verb] == "the"
             if is_copula and any(end == cursor.end for *_, end in named_fields(cursor, verb + 1)):
                 yield f"{cursor.typed(verb)} {cursor.typed(at, verb)} {value}"
-
-
-def _subject_first(cursor: Cursor) -> Iterator[str]:
-    """`for surgery visits, T needs f` is `if T is called for surgery, T needs f`."""
-    tools = _tools(cursor)
-    if cursor.words[0] not in ("for", "in", "on", "with") or len(tools) != 1:
-        return
-    [(at, tool)] = tools
-    comma = cursor.words.index(",") if "," in cursor.words[:at] else 0
-    for _, end in filters(cursor, 0, (tool,)) if comma else ():
-        rest = cursor.words[end:comma]
-        owned = {word for f in cursor.vocabulary.own_fields((tool,)) for word in last_name(f.path)}
-        is_noun = len(rest) == 1 and (singular(rest[0]) in owned or paraphrases(cursor, rest, tool))
-        if end == comma or is_noun:
-            yield f"if {tool} is called {cursor.typed(0, end)}, {cursor.typed(comma + 1)}"
-
-
-def _owner_named(cursor: Cursor) -> Iterator[str]:
-    """`unless its f is V, T …` is `unless T f is V, T …`."""
-    tools = _tools(cursor)
-    if cursor.words[0] not in _CONDITIONS or len({tool for _, tool in tools}) != 1:
-        return
-    at, tool = tools[0]
-    start = cursor.skip(1, "its|the")
-    if "," in cursor.words[:at] and any(
-        f.is_certain for f, _ in names.fields(cursor, start, (tool,), ())
-    ):
-        yield f"{cursor.words[0]} {tool} {cursor.typed(start)}"
-
-
-def _scope_first(cursor: Cursor) -> Iterator[str]:
-    """`the last stop in T has f V` is `in T, the last stop has f V`, wherever T stands."""
-    tools = _tools(cursor)
-    if (
-        len(tools) != 1
-        or (_CONDITIONS - {"when"}) & {*cursor.words}
-        or cursor.words[0] in ("in", "when")
-    ):
-        return
-    [(at, tool)] = tools
-    for first in range(max(at - 6, 1), at + 1):
-        is_bracketed = cursor.words[first] == "("
-        link = (
-            handed_to(cursor, first) or cursor.take(first, _SCOPE) or (is_bracketed and first + 1)
-        )
-        # Without its tool, a participle would be left to pass for something else.
-        if cursor.words[first - 1] == "made" or handed_to(cursor, first - 1) == link:
-            continue
-        link = link and cursor.skip(link, "the same") if cursor.words[at + 1] == "call" else link
-        for mention, end in heads(cursor, link) if link else ():
-            is_closed = not is_bracketed or cursor.words[end] == ")"
-            if mention.calls.tools == (tool,) and is_closed and cursor.words[end] != "'s":
-                scope = cursor.typed(link, end)
-                scope = (
-                    re.sub("(?i)^(?:any|an?) ", "every ", scope) if _is_denial(cursor) else scope
-                )
-                rest = f"{cursor.typed(0, first)} {cursor.typed(end + is_bracketed)}"
-                yield f"in {scope}, {rest}"
-                # With no verb: `gift_wrap true on T`, `no phone in T`.
-                if first > 1 and end + is_bracketed == cursor.end and _is_verbless(cursor, 0, tool):
-                    yield f"{scope} is called with {rest}"
-    if at and cursor.words[at + 1] == "'s":
-        yield f"in {tool}, {cursor.typed(0, at)} the {cursor.typed(at + 2)}"
-    elif (
-        at > 1
-        and cursor.words[at + 1] in ("call", "calls")
-        and cursor.words[at - 1] in _BEFORE_SERIES
-    ):
-        yield f"in {tool}, {cursor.typed(0, at)} {cursor.typed(at + 1)}"
-
-
-def _is_verbless(cursor: Cursor, at: int, tool: str) -> bool:
-    fields = names.fields(cursor, at, (tool,), ())
-    is_named = cursor.words[at] == "no" or any(
-        f.is_certain and end < cursor.end for f, end in fields
-    )
-    return is_named and _AUXILIARIES.isdisjoint(cursor.words)
-
-
-def _verb_supplied(cursor: Cursor) -> Iterator[str]:
-    """`T amount 49.99` is `T is called with amount 49.99`."""
-    start = cursor.skip(1, ":|-|—|–|,|->|=>|→")
-    tool = names.tool(cursor, 0) if cursor.words[0] else None
-    if tool and cursor.take(start, "ok|no errors|no error") == cursor.end:
-        yield f"{cursor.typed(0, 1)} succeeds"
-    elif tool and (
-        cursor.words[1] == ":" or cursor.words[start].isdigit() or _is_verbless(cursor, start, tool)
-    ):
-        yield f"{cursor.typed(0, 1)} is called with {cursor.typed(start)}"
-    # `only T`, `A, B, C in that order`
-    tools = {at for at, _ in _tools(cursor)}
-    others = {cursor.words[at] for at in range(cursor.end) if at not in tools}
-    if tools and others - {",", "and", "or"} and others <= _AROUND_TOOLS:
-        yield f"call {cursor.sentence}"
-
-
-def _tool_supplied(cursor: Cursor) -> Iterator[str]:
-    """`never set stage to rejected`, where just one tool has that field."""
-    if _tools(cursor):
-        return
-    owners = [
-        {*field.tools}
-        for at in range(cursor.end)
-        for field, end in names.owned_fields(cursor, at)
-        if not field.is_shortened
-        if is_identifier(cursor.text(at, end))
-        or any(one in cursor.words for one in field.shape.enum or ())
-    ]
-    if owners and len(shared := set.intersection(*owners)) == 1:
-        yield f"in {shared.pop()}, {cursor.sentence}"
-
-
-def _noun_as_calls(cursor: Cursor) -> Iterator[str]:
-    """`refunds over 200 through T must …` is `T calls over 200 must …`."""
-    start = cursor.skip(0, "the|a|an|any|all|every|each|no")
-    for at, tool in _tools(cursor)[:1]:
-        is_linked = at > start + 2 and cursor.words[at - 1] in ("through", "via", "with", "using")
-        if not is_linked or not paraphrases(cursor, [cursor.words[start]], tool):
-            continue
-        noun = "call" if singular(cursor.words[start]) == cursor.words[start] else "calls"
-        is_passive = cursor.words[at - 2] in neutral_forms() or paraphrases(
-            cursor, [cursor.words[at - 2]], tool
-        )
-        verb = "made" if is_passive and cursor.words[at - 3] in ("is", "are", "be", "gets") else ""
-        between = cursor.typed(start + 1, at - 1 - is_passive)
-        yield f"{cursor.typed(0, start)} {tool} {noun} {between} {verb} {cursor.typed(at + 1)}"
 
 
 def _from_code(cursor: Cursor) -> Iterator[str]:
@@ -446,110 +280,3 @@ def _as_limit(cursor: Cursor) -> Iterator[str]:
     for at in range(2, cursor.end) if cursor.words[0] in ("keep", "leave") else ():
         if start := cursor.take(at, "out of"):
             yield f"{cursor.typed(start)} must not contain {cursor.typed(1, at)}"
-
-
-def _is_denial(cursor: Cursor) -> bool:
-    return bool({"not", "never", "no", "none"} & {*cursor.words})
-
-
-def _field_for_gloss(cursor: Cursor) -> Iterator[str]:
-    """`the visit is booked for 30 minutes (duration in T)` is `T duration is 30 minutes`."""
-    opening = [
-        at for at in range(cursor.end) if cursor.take(at, ", going by") or cursor.words[at] == "("
-    ]
-    for at in opening[-1:]:
-        is_bracketed = cursor.words[at] == "("
-        last = cursor.end - is_bracketed
-        start = at + 1 if is_bracketed else cursor.skip(at, ", going by [the]")
-        named = [
-            (f.tools, f)
-            for m, f, end in named_fields(cursor, start)
-            if end == last and not m.calls.where
-        ]
-        for _, tool in _tools(cursor)[:1] if not named else ():
-            found = names.fields(cursor, start, (tool,), ())
-            named = [((tool,), f) for f, end in found if end == last and f.is_certain]
-        for (tool, *_), field in named[:1] if cursor.words[last] in (")", "") else ():
-            verbs, value = _without_subject(cursor, at, tool, field)
-            if 0 < value < at:
-                yield f"{tool} {dotted(field.path)} {verbs} {cursor.typed(value, at)}"
-
-
-def _without_subject(cursor: Cursor, end: int, tool: str, field: Field) -> tuple[str, int]:
-    """The mood of the opening words that only stand for a call, and the position after them."""
-    at, negated, is_must = 0, False, False
-    stems = {word[:4] for part in field.path for word in name_words(part) if len(word) > 3}
-    while at < end:
-        word = cursor.words[at]
-        is_light = word in _LINKING or word in neutral_forms() or names.tool(cursor, at) == tool
-        # In `sets the temperature to 21 (target_c)`, the bracket says what the noun is.
-        is_glossed = (
-            cursor.words[at - 1] == "the"
-            and cursor.words[at + 1] in ("to", "is")
-            and _is_plain_word(word)
-        )
-        is_light = is_light or is_glossed or word[:4] in stems
-        is_bound = word in ("at", "up") and cursor.words[at + 1] in ("least", "most", "to")
-        if is_bound or not (
-            is_light or word in ("not", "never") or paraphrases(cursor, [word], tool)
-        ):
-            break
-        negated, is_must = (
-            negated or word in ("not", "never"),
-            is_must or word in ("must", "should", "never"),
-        )
-        at += 1
-    return ("must not be" if is_must else "is not") if negated else "is", at
-
-
-_LINKING = word_set(
-    "the a an is are was be should must does gets for at to by with via lasts last costs cost set "
-    "created passed has"
-)
-_RESTATED = Phrases({":|, (i.e.|i.e|that is|meaning|in other words) [,]|—|–": True})
-_NOT_IN_GLOSS = word_set(
-    "if when whenever unless after before until except and or but not no never none following "
-    "either first then once twice every each all without fail fails failed forbidden wrong bad"
-)
-
-
-def _restatement(cursor: Cursor) -> Iterator[str]:
-    """In `the car is returned where it was: T f equals g`, the check defines the prose."""
-    tools = _tools(cursor)
-    for at in range(3, cursor.end - 1) if tools else ():
-        is_bracketed = cursor.words[at] == "(" and cursor.words[cursor.end - 1] == ")"
-        start = at + 1 if is_bracketed else (cursor.pick(at, _RESTATED) or (0, 0))[1]
-        if not start:
-            continue
-        place, tool = tools[0]
-        check = cursor.typed(start, cursor.end - is_bracketed)
-        prose = [n for n in range(at) if n != place]
-        words = {cursor.words[n] for n in prose}
-        # The prose must hold no value, condition or judgement to lose.
-        # `i.e.` says outright that the two are the same.
-        is_defined = cursor.words[at] == ","
-        if (_NOT_IN_GLOSS - ({"before", "after"} if is_defined else set())) & words or not all(
-            map(_is_plain_word, words)
-        ):
-            return
-        is_echoed = (words - FUNCTION_WORDS) & {*name_words(check.replace(tool, ""))}
-        has_name = any(cursor.tokens[n].content.istitle() for n in prose if n)
-        is_clause = (is_defined or _AUXILIARIES & words) and cursor.words[
-            0
-        ] not in FUNCTION_WORDS - {
-            "the",
-            "a",
-            "an",
-        }
-        if place >= start and is_clause and not has_name and ("only" not in words or is_echoed):
-            yield check
-        elif place == 0 and len(tools) == 1 and is_echoed and not has_name:
-            yield from (f"{tool} {check}", f"{tool} has {check}")
-        return
-
-
-def _is_plain_word(word: str) -> bool:
-    is_manner = word.endswith("ly") and word not in ("only", "chronologically")
-    return word.isalpha() and not (
-        is_manner or is_judgement(word) or is_superlative(word) or word in NUMBER_WORDS
-    )

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from harness.assertions.grammar import names, order, quantities
-from harness.assertions.grammar.arguments import ALL_ARGUMENTS, argument
+from harness.assertions.grammar.arguments import argument
 from harness.assertions.grammar.assembly import Tail
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.filters import Filter, filters, targets
+from harness.assertions.grammar.names import ALL_ARGUMENTS
 from harness.assertions.grammar.selections import (
     CALL,
     Group,

@@ -3,11 +3,11 @@
 from decimal import Decimal
 
 from harness.assertions.grammar import names, quantities
-from harness.assertions.grammar.arguments import ALL_ARGUMENTS
 from harness.assertions.grammar.assembly import fewer, recurring
 from harness.assertions.grammar.calls import openings
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import moods
+from harness.assertions.grammar.names import ALL_ARGUMENTS
 from harness.assertions.grammar.order import AGENT, CALLED
 from harness.assertions.grammar.owners import owned
 from harness.assertions.grammar.references import same_field

@@ -174,12 +174,10 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
 _CALL_WORDS = word_set(
     "call calls called used run invoked once twice times one and not never only then for each ,"
 )
+_NAMES = ("name", "title", "label")
 _MONEY = word_set("usd eur gbp dollars euros pounds")
 _PRICES = word_set("amount price cost total fee budget")
 _TIME_NAMES = word_set("date time start end at due when datetime timestamp day in out until since")
-
-
-_NAMES = ("name", "title", "label")
 
 
 def value_in_element(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
