@@ -181,15 +181,15 @@ def _with_objects(
     elif verb and (cursor.vocabulary.tools or word not in ("in", "at", "of")):
         is_verb = mood.has_be or middle > at + 1 or word.startswith(("target", "cover"))
         found += targets(cursor, middle, tools, verb) if is_verb else ()
+    is_next_field = is_following and names.fields(cursor, at, tools, ())
     if cursor.take(at, "contain~|mention~|include~|reference~") and not is_following:
         starts = range(at + 1, max((end for _, end in found), default=0))
         is_named = any(f.is_certain for n in starts for f, _ in names.fields(cursor, n, tools, ()))
         if not is_named or cursor.tokens[at + 1].kind == "quoted":
             found = list(predicates(cursor, at, anywhere(tools))) or found
-    elif not verb and not (is_following and names.fields(cursor, at, tools, ())):
-        if after := _neutral_verb(cursor, at, tools):
-            found += arguments.arguments(cursor, cursor.skip(after, "with"), tools)
-            found += [*verb_for_field(cursor, after, tools), *_filtered(cursor, after, tools)]
+    elif not (verb or is_next_field) and (after := _neutral_verb(cursor, at, tools)):
+        found += arguments.arguments(cursor, cursor.skip(after, "with"), tools)
+        found += [*verb_for_field(cursor, after, tools), *_filtered(cursor, after, tools)]
     return found + [one for said, end in found for one in _narrowed(cursor, end, said, tools)]
 
 
