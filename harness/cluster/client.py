@@ -98,9 +98,9 @@ class _ClusterAgent:
         names = self.cluster.names[model.name], self.cluster.names[user.name] if user else None
         # Paths are filled in here, so that the model reads the same words on every worker.
         folder, case = str(Path(outputs.folder).absolute()), spec.case
-        texts = (spec.suite.prompt or "", case.prompt, *case.turns)
+        texts = (case.fill_prompt(spec.suite.prompt or ""), case.prompt, *case.turns)
         prompt, first, *turns = (expand_placeholders(t, spec.suite, case, folder) for t in texts)
-        case = case.model_copy(update={"prompt": first, "turns": turns})
+        case = case.model_copy(update={"prompt": first, "turns": turns, "vars": {}})
         tools = spec.suite.tool_filter or ToolFilter()
         column = Column(label="", model="", prompt=prompt, tool_filter=tools)
 

@@ -11,6 +11,7 @@ from pydantic import Field
 from harness.core.errors import HarnessError, describe, did_you_mean
 from harness.core.folder import Files, Skill
 from harness.core.record import Record, Text
+from harness.core.variables import fill_variables
 
 # Records by collection name.
 State = dict[str, list[dict[str, Any]]]
@@ -138,6 +139,8 @@ class Case(Record):
     mocks: dict[str, list[MockRule]] = Field(default_factory=dict)
     now: datetime | None = None
     timezone: str = "UTC"
+    # For the system prompt, the suite's included. Its own messages have them filled in already.
+    vars: dict[str, str] = Field(default_factory=dict, exclude_if=lambda value: not value)
     tags: list[str] = Field(default_factory=list)
     threshold: float = 1.0
     # The file gives the threshold, so it holds under --min-pass-rate too.
@@ -156,6 +159,10 @@ class Case(Record):
     @property
     def is_named(self) -> bool:
         return self.name not in (str(self.id), f"eval-{self.id}")
+
+    def fill_prompt(self, system: str) -> str:
+        """A system prompt with the case's variables and clock."""
+        return self.with_clock(fill_variables(system, self.vars))
 
     def with_clock(self, text: str) -> str:
         """The text with {NOW} as the case's frozen time."""

@@ -1,6 +1,5 @@
 """Proposed edits of a prompt: read from an editor's untrusted reply, or made by deleting parts."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -13,6 +12,7 @@ from harness.core.folder import SKILL_DIR, SKILL_FILE, Skill
 from harness.core.model import UnusableReplyError, first_object
 from harness.core.record import Record, Text
 from harness.core.text import clip, printable
+from harness.core.variables import PLACEHOLDER
 from harness.optimize.findings import Attempt, Change
 from harness.optimize.parts import Part, split, without
 from harness.optimize.references import changed_names, text_of
@@ -22,8 +22,6 @@ from harness.results.changes import prompt_change
 MOST_ADDED = 800
 _MOST_HYPOTHESIS = 300
 _MOST_QUOTED = 50
-# {NOW}, and the {name} and {{ name }} of other programs that fill in the same file.
-_PLACEHOLDER = re.compile(r"\{\{ *[A-Za-z_][\w.]* *\}\}|\{[A-Za-z_]\w*\}")
 
 
 class Edit(Record):
@@ -113,7 +111,8 @@ def _diff(before: str, after: str) -> list[str]:
 
 def lost_placeholders(before: str, after: str) -> list[str]:
     """Names such as {NOW} that stand in `before` and not in `after`."""
-    return [name for name in dict.fromkeys(_PLACEHOLDER.findall(before)) if name not in after]
+    names = dict.fromkeys(match[0] for match in PLACEHOLDER.finditer(before))
+    return [name for name in names if name not in after]
 
 
 class NothingLeftError(Exception):

@@ -116,7 +116,7 @@ class Inventory:
             trace, manifest.suite if manifest else None, case, outputs.folder
         )
         prompt = manifest.prompt_of(trial.id.label) if manifest else self._suite.prompt
-        trace.prompt = prompt and trial.case.with_clock(prompt)
+        trace.prompt = prompt and case.fill_prompt(prompt)
         trace.seed = self._seeds.get(trial.id.case)
         if trace.messages and trace.ending.outcome == "completed":
             trace.ending = unfinished_ending(trial.case, trace.messages) or trace.ending

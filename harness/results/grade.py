@@ -30,6 +30,7 @@ from harness.scheduling.progress import Progress
 from harness.storage.judgements import Judgement, Judgements
 from harness.storage.outputs import CALLS, NEVER_RAN, RESPONSE
 from harness.storage.workspace import Run
+from harness.suites.prompts import unfilled_notes
 
 if TYPE_CHECKING:
     from harness.scheduling.pool import ModelPool
@@ -72,6 +73,9 @@ class Grading:
         self._labels = self._inventory.choose(settings.models)
         self._trials = self._inventory.trials(self._labels)
         self._notes = [*filter(None, [origin.note]), *self._inventory.notes]
+        if (saved := self._manifest) and saved.origin == "run":
+            versions = (column.applied_to(saved.suite) for column in saved.columns)
+            self._notes += dict.fromkeys(note for one in versions for note in unfilled_notes(one))
         self.problems: list[str] = []
         # By column, of those with a graded trial that had tools: whether any such trial called one.
         self._has_called: dict[str, bool] = {}

@@ -150,7 +150,7 @@ def _cost(suite: Suite, cases: list[Case], price: Price) -> float:
     written: set[int] = set()
     for case in cases:
         tools = [tool.offered() for tool in suite.offered_tools(case) or ()]
-        prefix = _tokens(suite.prompt or "", json.dumps(tools))
+        prefix = _tokens(case.fill_prompt(suite.prompt or ""), json.dumps(tools))
         cached = prefix if prefix in written else 0
         written.add(prefix)
         total = prefix + _tokens(case.prompt, *case.turns, *case.files.values())

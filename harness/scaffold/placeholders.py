@@ -11,6 +11,7 @@ from harness.core.errors import HarnessError, MockError
 from harness.core.files import relative_path, to_json
 from harness.core.folder import SKILL_FILE
 from harness.core.suite import Tool, ToolFilter
+from harness.core.variables import variables_in
 from harness.documents.reading import parse_yaml
 from harness.documents.yaml_data import dump_yaml
 from harness.jsondata.schema import call_error, schema_error
@@ -40,9 +41,12 @@ def placeholder_files(
     evals = folder / "evals"
     files = {} if prompt else {SKILL_FILE: _PROMPT}
     suite: dict[str, Any] = {"skill_name": folder.name}
-    limit = (prompt and read_prompt(prompt).tools) or ToolFilter()
+    own = read_prompt(prompt) if prompt else None
+    limit = (own and own.tools) or ToolFilter()
     if prompt and prompt.resolve() != folder / SKILL_FILE:
         suite["system"] = relative_path(prompt.resolve(), evals)
+    if own and prompt and prompt.name != SKILL_FILE and (names := variables_in(own.text)):
+        suite["vars"] = dict.fromkeys(names)
     if tools_file or servers:
         tools = _own_tools(tools_file, servers, limit)
         paths = [relative_path(tools_file.resolve(), evals)] if tools_file else []

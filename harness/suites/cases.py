@@ -7,6 +7,7 @@ from harness.core.errors import HarnessError, nearest
 from harness.core.files import to_json
 from harness.core.folder import SKILL_TOOL
 from harness.core.suite import Case, Problem, SimulatedUser, Suite
+from harness.core.variables import fill_variables
 from harness.documents.locations import Location, quote_value
 from harness.suites.builtins import read_commands
 from harness.suites.criteria import criteria_in
@@ -40,6 +41,7 @@ class CaseReader:
         # Whether a case has an `expected_skill`, and no tool to choose a skill with.
         self.has_unchecked_skill = False
         self._clock = _read_clock(file, location, _Clock())
+        self._vars = _read_vars(file)
         self._shared, errors = read_sentences(file, location)
         if errors:
             raise errors[0]
@@ -66,6 +68,9 @@ class CaseReader:
             raw = {key: value for key, value in raw.items() if key not in criteria}
             raw |= {"input": _message_of(raw["input"])} if "input" in raw else {}
         entry = self._context.entry(CaseEntry, raw, location)
+        values = self._vars | _read_vars(entry)
+        entry.prompt = fill_variables(entry.prompt, values)
+        entry.turns = [fill_variables(turn, values) for turn in entry.turns or ()]
         _refuse_blank_messages(entry, location)
         clock = _read_clock(entry, location, self._clock)
         own, unreadable = read_sentences(entry, location, criteria)
@@ -93,7 +98,7 @@ class CaseReader:
             id=id,
             name=name,
             prompt=entry.prompt,
-            turns=entry.turns or [],
+            turns=entry.turns,
             user=None if entry.user is None else self._user(entry.user, location.at("user")),
             expected_output=expected,
             expected_skill=entry.expected_skill,
@@ -106,11 +111,22 @@ class CaseReader:
             },
             now=clock.now,
             timezone=clock.timezone,
+            vars=values,
             tags=entry.tags or [],
             threshold=entry.threshold or 1.0,
             has_threshold=entry.threshold is not None,
         )
         case.mocks |= commands
+        if case.user:
+            case.user.brief = fill_variables(case.user.brief, values)
+        errors += [
+            location.error(
+                f"{quote_value(sentence)} has a variable, and assertions are not filled in.",
+                "Write its value there.",
+            )
+            for sentence in case.expectations
+            if fill_variables(sentence, values) != sentence
+        ]
         if entry.files:
             has_folder, at = bool(self._suite.builtins_for(case)), location.at("files")
             case.files, case.workdir = self.inputs.read(entry.files, at, has_folder, errors)
@@ -120,6 +136,12 @@ class CaseReader:
         raw = {"brief": raw} if isinstance(raw, str) else raw
         entry = self._context.entry(UserEntry, raw, location)
         return SimulatedUser(**entry.model_dump(exclude_none=True))
+
+
+def _read_vars(entry: SharedEntry) -> dict[str, str]:
+    """Each value as text. A null, which `init` writes, is no value yet."""
+    given = {name: value for name, value in (entry.vars or {}).items() if value is not None}
+    return {name: v if isinstance(v, str) else to_json(v) for name, v in given.items()}
 
 
 def _message_of(given: object) -> object:

@@ -7,11 +7,13 @@ from typing import NamedTuple
 from harness.assertions.grader import JUDGE_HINT, Grader
 from harness.core.suite import Problem, Suite
 from harness.core.text import display_path, plural
+from harness.core.variables import fill_variables
 from harness.documents.locations import Location, SourceFile
 from harness.documents.reading import read_document
 from harness.mocking.problems import mock_problems
 from harness.suites.cases import identities
 from harness.suites.file_format import cases_key
+from harness.suites.prompts import unfilled_notes
 from harness.suites.sentences import sentence_of, written_sentences
 from harness.suites.skills import skill_problems
 
@@ -26,6 +28,7 @@ def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
     grader = Grader(suite, judge_prose=judge_prose)
     notes = grader.notes + ([NO_PROMPT] if suite.prompt is None and not suite.needs_skill else [])
     notes += [EMPTY_PROMPT] if suite.prompt is not None and not suite.prompt.strip() else []
+    notes += unfilled_notes(suite)
     return [
         *suite.problems,
         *skill_problems(suite),
@@ -115,8 +118,8 @@ def _sentence_locations(path: Path | None) -> dict[tuple[str | None, str | None]
 def _clock_problems(suite: Suite, where: str) -> Iterator[Problem]:
     mend = 'Add "now": "2026-03-28T09:00:00Z" to the suite. The wall clock is never used.'
     clockless = [case for case in suite.cases if case.now is None and case.expectations]
-    if clockless and "{NOW}" in (suite.prompt or ""):
-        what = f"the system prompt has {{NOW}}, but {clockless[0].name} has no clock."
+    if told := [c for c in clockless if "{NOW}" in fill_variables(suite.prompt or "", c.vars)]:
+        what = f"the system prompt has {{NOW}}, but {told[0].name} has no clock."
         yield Problem(where=where, what=what, mend=mend)
         return
     for case in clockless:

@@ -85,7 +85,10 @@ def _collections(raw: object, location: Location) -> State:
     return raw
 
 
-_NEVER_SUGGESTED = ("cases", "input", "commands", "question", "expected_behavior", "expected_skill")
+_NEVER_SUGGESTED = (
+    *("cases", "input", "commands", "question"),
+    *("expected_behavior", "expected_skill", "vars"),
+)
 _WANTED = {
     "string_type": "text",
     "list_type": "a list",

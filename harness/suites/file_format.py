@@ -243,6 +243,9 @@ class SharedEntry(Entry):
     timezone: str | None = described(
         "The zone of times with no offset: Europe/Paris. Default: UTC."
     )
+    vars: dict[str, Any] | None = described(
+        "Values for {{name}}, {name} and ${name} in the system prompt and the messages."
+    )
     state: Deferred[str | State | None] = described("Starting records by collection, or a path.")
     mocks: dict[str, Deferred[Rules]] | None = described(
         "Rules by tool name. A case's are tried first, then the suite's, then the tool's own."

@@ -10,7 +10,8 @@ from harness.core.errors import HarnessError
 from harness.core.files import read_text, relative_path, to_json
 from harness.core.folder import SKILL_FILE
 from harness.core.suite import Problem, Suite, ToolFilter, names_tool
-from harness.core.text import display_path
+from harness.core.text import display_path, join_names
+from harness.core.variables import variables_in
 from harness.documents.reading import MAX_DOCUMENT_BYTES, parse_yaml
 
 LONGEST_DESCRIPTION = 1024
@@ -132,6 +133,25 @@ def with_prompt(suite: Suite, path: Path) -> Suite:
         what = f"the description is over the limit of {LONGEST_DESCRIPTION:,} characters."
         changes["problems"] = [*problems, Problem(where=where, what=what, severity="note")]
     return suite.model_copy(update=changes)
+
+
+def unfilled_notes(suite: Suite) -> list[str]:
+    """A note on the prompt's variables that some case leaves without a value."""
+    # Nothing fills in a skill, so what looks like a variable there is meant for the model.
+    if suite.triggers or Path(suite.prompt_file or SKILL_FILE).name == SKILL_FILE:
+        return []
+    unfilled = {
+        name: spelled
+        for name, spelled in variables_in(suite.prompt or "").items()
+        if any(case.prompt and name not in case.vars for case in suite.cases)
+    }
+    if not unfilled:
+        return []
+    example = to_json({next(iter(unfilled)): "…"})
+    return [
+        f"the model reads {join_names(list(unfilled.values()), most=4)} in the system prompt, "
+        f'with no value filled in. Give each one in the suite or a case: "vars": {example}'
+    ]
 
 
 def _tool_problems(suite: Suite, limit: ToolFilter, where: str) -> Iterator[Problem]:

@@ -72,11 +72,12 @@ class Fingerprints:
         skill = column.skill_in(self.manifest.suite)
         has_folder = bool(self.manifest.suite.builtins_for(case))
         workdir = {path: file.as_json() for path, file in case.workdir.items()}
+        messages = [case.prompt, case.files, case.turns, user, now, case.timezone]
         own = {
             "skill's files": skill.digest if skill and has_folder else None,
             "working folder": digest(workdir) if has_folder else None,
             "state": digest(sorted(state.items())),
-            "messages": digest([case.prompt, case.files, case.turns, user, now, case.timezone]),
+            "messages": digest([*messages, sorted(case.vars.items())] if case.vars else messages),
             "script": column.scripts.get(case_name),
             "simulated user": self.manifest.simulated_users.get(case_name),
         }

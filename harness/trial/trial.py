@@ -52,7 +52,7 @@ class Trial:
         self.transcript = Transcript()
         folder = writer.folder if writer else "."
         prompt = _CHOOSING if suite.triggers else suite.prompt
-        self.prompt = expand_placeholders(prompt or "", suite, case, folder)
+        self.prompt = expand_placeholders(case.fill_prompt(prompt or ""), suite, case, folder)
         self.system = "\n\n".join(filter(None, [self.prompt, self.environment.instructions]))
         # The case's message with its files, then its scripted follow-ups.
         first, *later = (
