@@ -8,7 +8,7 @@ from harness.core.suite import MockRule, Suite
 from harness.documents.locations import Location, quote_value
 from harness.mocking.folder.definitions import builtin_tools, command_tool
 from harness.suites.file_format import COMMAND_NAME, CommandRuleEntry, SuiteFile
-from harness.suites.tools import ToolReader
+from harness.suites.tools import ToolReader, refuse_bare_answer
 
 
 def choose_builtins(suite: Suite, file: SuiteFile, location: Location, is_skill: bool) -> None:
@@ -52,6 +52,7 @@ def read_commands(
 
 
 def _rule(raw: Any, location: Location, tools: ToolReader) -> MockRule:
+    refuse_bare_answer(raw, location)
     entry = tools.context.entry(CommandRuleEntry, raw, location)
     common = {key: value for key, value in raw.items() if key not in ("when", "exit_code")}
     if not common.keys() & {"returns", "error", "python"}:

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, cast
 
-from harness.core.errors import NotTrustedError, did_you_mean
+from harness.core.errors import NotTrustedError, did_you_mean, nearest
 from harness.core.suite import MockRule, Suite, Tool
 from harness.documents.locations import Location, SourceFile, quote_value
 from harness.documents.reading import read_document
@@ -36,6 +36,18 @@ MAX_INCLUDE_DEPTH = 20
 
 # By name, each with the place that defines it.
 Defined = dict[str, tuple[Tool, Location]]
+
+
+def refuse_bare_answer(raw: object, location: Location) -> None:
+    """Refuse an answer that stands where its rule should, before its fields are taken for typos."""
+    if isinstance(raw, dict):
+        others = [key for key in raw if key not in ("when", "on_call", "after", "exit_code")]
+        if not others or any(nearest(key, ACTIONS, cutoff=0.8) for key in others):
+            return
+    raise location.error(
+        f"a mock is a rule, and {quote_value(raw)} has no action.",
+        'To answer with it, put it under returns: {"returns": …}',
+    )
 
 
 class ToolReader:
@@ -193,6 +205,7 @@ class ToolReader:
                 tool.mock = rules + tool.mock if falls_through else rules
 
     def _rule(self, raw: object, location: Location) -> MockRule:
+        refuse_bare_answer(raw, location)
         entry = self.context.entry(RuleEntry, raw, location)
         written = cast(dict[str, Any], raw)
         actions = [name for name in ACTIONS if name in written]

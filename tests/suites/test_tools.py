@@ -70,7 +70,7 @@ def test_includes_have_a_limit(refused, write):
         ({"name": "a", "mock": {"error": "x", "on_call": 0}}, "greater than or equal to 1"),
         ({"name": "a", "mock": {"error": None}}, "error cannot be null"),
         ({"name": "a", "mock": {"python": "a.py"}}, "names no function"),
-        ({"name": "a", "mock": "ok"}, "expected an object"),
+        ({"name": "a", "mock": "ok"}, "put it under returns"),
     ],
 )
 def test_bad_tools_are_placed_and_explained(refused, tool, words):
