@@ -34,6 +34,7 @@ from harness.results.summary import (
 LEVEL = 0.05
 SCRIPTED = "These results come from scripts: no model was called."
 _MOST_NAMED = 4
+_USUAL_MARGIN = 5
 
 
 def conclusion(summary: Summary, min_pass_rate: float | None = None) -> list[str]:
@@ -180,6 +181,12 @@ def _advice(summary: Summary, labels: list[str], bar: float | None) -> list[str]
     if close := may_do_as_well(summary, bar):
         costs = "costs" if len(close) == 1 else "cost"
         lines.append(f"{join_names(close)} {costs} less, and may be behind only by chance.")
+    lines += [
+        f"It is not proven as good as {one.reference} on other requests: "
+        f"--margin {_USUAL_MARGIN} tests that."
+        for one in summary.differences
+        if one.model == best[0] and not is_alone and one.interval[0] * 100 < -_USUAL_MARGIN
+    ]
     return lines
 
 
@@ -226,7 +233,11 @@ def _replacement(summary: Summary, difference: Difference) -> str:
     if difference.can_replace == "yes":
         reply = f"Yes: it is no more than {margin} worse"
     elif difference.can_replace == "unknown" and difference.more_cases:
-        reply = f"Not known yet; about {plural(difference.more_cases, 'more case')} would tell"
+        more = f"about {plural(difference.more_cases, 'more case')} like these would show that"
+        if -difference.delta * 100 > (summary.margin or 0):
+            reply = f"Not known yet, but it is {points(difference.delta)} worse; {more} it cannot"
+        else:
+            reply = f"Not known yet; {more} it can"
     elif difference.can_replace == "unknown":
         reply = f"Not known: the gap is too close to the margin of {margin} to tell"
     elif missed_thresholds(summary, difference.model) or (

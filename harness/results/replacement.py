@@ -82,7 +82,9 @@ def with_differences(summary: Summary, margin: float | None, bar: float | None) 
     differences = []
     if len(labels) > 1 and not summary.problems:
         costs, counted = trial_costs(summary, labels), tallies(summary.trials)
-        reference = max(labels, key=lambda label: costs.get(label, 0))
+        dearest = _without_prompt(summary, max(labels, key=lambda label: costs.get(label, 0)))
+        # Of several prompts, the first is the one to replace, although a longer one costs more.
+        reference = next(label for label in labels if _without_prompt(summary, label) == dearest)
         for label in labels:
             if label != reference and (pairs := paired(counted[reference], counted[label])):
                 is_barred = bool(missed_thresholds(summary, label)) or (
@@ -92,6 +94,11 @@ def with_differences(summary: Summary, margin: float | None, bar: float | None) 
                 differences.append(_difference(label, reference, gap, margin, is_barred))
     asked = {"min_pass_rate": bar, "margin": margin, "differences": differences}
     return summary.model_copy(update=asked)
+
+
+def _without_prompt(summary: Summary, label: str) -> tuple[str, str | None]:
+    """What a model's columns share. The id tells apart models with an @ in their own name."""
+    return label.rpartition("@")[0] or label, column_info(summary, label).id
 
 
 def skill_gains(summary: Summary) -> list[Difference]:

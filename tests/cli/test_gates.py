@@ -231,7 +231,7 @@ def test_the_margin_is_answered_and_reports_keep_it_and_the_bar(serve):
     serve(diligent)
     write_suite(3)
     text = command("run", "--models", "haiku,sonnet", "--margin", 5, "--min-pass-rate", 0.9)[1]
-    assert "Can haiku replace sonnet? Not known yet; about 70 more cases would tell." in text
+    assert "Can haiku replace sonnet? Not known yet; about 70 more cases like these" in text
     report = command("report", RUN, "--markdown", "-")[1]
     assert "about 70 more cases" in report
     assert "the 90% bar" in report
