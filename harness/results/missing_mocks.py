@@ -38,7 +38,10 @@ def excuse_missing_mocks(
     if all(unrecorded) and not any(_is_prohibition(v, assertions, tools) for v in failed):
         return _as_error(result, _about_recordings(unrecorded[0], suite, case))
     lookups = [[c.tool for c in calls if c.made_up not in (None, "no_mock")] for calls in seen]
-    result = result.model_copy(update={"verdicts": [_remarked(v, trace) for v in result.verdicts]})
+    unwanted = [v.call for v in failed if v.pattern == "unwanted_call"]
+    slips = [call for index, call in enumerate(trace.calls) if index in unwanted]
+    verdicts = [_remarked(verdict, trace, slips) for verdict in result.verdicts]
+    result = result.model_copy(update={"verdicts": verdicts})
     if all(lookups):
         result.made_up = list(dict.fromkeys(tool for tools in lookups for tool in tools))
     if result.reason:
@@ -46,10 +49,11 @@ def excuse_missing_mocks(
     return result
 
 
-def _remarked(verdict: Verdict, trace: Trace) -> Verdict:
+def _remarked(verdict: Verdict, trace: Trace, slips: list[ToolCall]) -> Verdict:
+    """`slips` are the calls that should not have been made, which no mock would have mended."""
     if verdict.status != "fail":
         return verdict
-    remark = _remark(_made_up_before(verdict.call, trace))
+    remark = _remark([call for call in _made_up_before(verdict.call, trace) if call not in slips])
     return verdict.model_copy(update={"evidence": verdict.evidence + remark})
 
 
