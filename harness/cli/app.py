@@ -51,6 +51,7 @@ SECTIONS = {
 COMMANDS = {name: summary for section in SECTIONS.values() for name, summary in section.items()}
 # For other programs to call: in neither the help nor the completions.
 HIDDEN = {"hook": "Check the suites after an edit by Claude Code"}
+_TAKE_SUITES = ("run", "check", "try", "optimize", "ablate")
 
 # Stands in for a hyphen while help is wrapped, which would otherwise break a flag there.
 _HYPHEN = "\N{NON-BREAKING HYPHEN}"
@@ -81,6 +82,9 @@ class _PlainCommand(TyperCommand):
             # Typer has no option whose value may be left out, and SUITE may follow this one.
             if is_run(args[(at := args.index("--reuse")) + 1]):
                 args = [*args[:at], "--reuse-from", *args[at + 1 :]]
+        if "--tools" in args and not ctx.resilient_parsing and self.name in _TAKE_SUITES:
+            mend = "Start one from your files: harness init --prompt FILE --tools FILE"
+            raise HarnessError("tools are named in a suite.", where="--tools", mend=mend)
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:

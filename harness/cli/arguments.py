@@ -1,5 +1,6 @@
 """Callbacks for arguments: RUN's default, hints for a misplaced word, and shell completion."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -11,8 +12,10 @@ from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
 from harness.core.folder import SKILL_FILE
 from harness.core.suite import Suite
-from harness.core.text import display_path
+from harness.core.text import command_line, display_path
 from harness.models.providers import ALIASES, PROVIDERS
+
+_LONE_WORD = "harness.lone_word"
 
 
 def suite_meant(ctx: Context, path: Path | None) -> Path | None:
@@ -37,6 +40,45 @@ def run_meant(ctx: Context, path: Path | None) -> Path | None:
         return path
     if path is None:
         return _own_workspace()
+    path = own_iteration(path)
+    if not path.exists() and len(path.parts) == 1 and ctx.info_name == "show":
+        with suppress(HarnessError):
+            # It may be CASE, with RUN left out. `case_meant` sees whether another word follows.
+            workspace, ctx.meta[_LONE_WORD] = _own_workspace(), path
+            return workspace
+    return _folder(path)
+
+
+def case_meant(ctx: Context, word: str | None) -> str | None:
+    """CASE, which may stand alone for that case in the project's newest run."""
+    if (first := ctx.meta.get(_LONE_WORD)) and word:
+        _folder(first)
+    return str(first) if first else word
+
+
+def side_meant(ctx: Context, path: Path) -> Path:
+    """A side of a comparison. A model's name there is refused, with the command that is meant."""
+    if ctx.resilient_parsing or path.exists():
+        return path
+    if _is_model(str(path)):
+        run = "RUN"
+        with suppress(HarnessError):
+            run = display_path(_own_workspace())
+        command = command_line(["harness", "compare", run, run, "--models", f"{path},OTHER"])
+        mend = f"For two models of one run: {command}"
+        raise HarnessError("this is a model, not a run.", where=path, mend=mend)
+    return own_iteration(path)
+
+
+def own_iteration(path: Path) -> Path:
+    """`iteration-3` alone, as a run's conclusion names it, is that run of the project's."""
+    if not path.exists() and re.fullmatch(r"iteration-\d+", str(path)):
+        with suppress(HarnessError):
+            return _own_workspace() / path
+    return path
+
+
+def _folder(path: Path) -> Path:
     if not path.is_dir():
         mend = "RUN comes first: a workspace, or one of its iteration folders."
         with suppress(HarnessError):

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from harness.cli import options
+from harness.cli.arguments import side_meant
 from harness.config.settings import Settings, settings_from
 from harness.core.errors import HarnessError
 from harness.core.stdout import print_data, print_json
@@ -20,8 +21,10 @@ _SIDE = "An iteration folder, a workspace for its newest one, a baseline or a gr
 
 @options.takes("max_cost", "concurrency", models=options.IN_RUN)
 def command(
-    before: Annotated[Path, Argument(metavar="BEFORE", help=_SIDE)],
-    after: Annotated[Path, Argument(metavar="AFTER", help="The same, for the later run.")],
+    before: Annotated[Path, Argument(metavar="BEFORE", callback=side_meant, help=_SIDE)],
+    after: Annotated[
+        Path, Argument(metavar="AFTER", callback=side_meant, help="The same, for the later run.")
+    ],
     settle: Annotated[
         bool, Option("--settle", help="Run more samples of the drops in doubt, to decide them.")
     ] = False,

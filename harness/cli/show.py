@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from harness.cli import options
+from harness.cli.arguments import case_meant
 from harness.config.settings import settings_from
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
@@ -27,7 +28,12 @@ from harness.results.summary import check_models, only_models
 def command(
     run: options.RunPath,
     case: Annotated[
-        str | None, Argument(metavar="[CASE]", help="A case's id or name, to read its trials.")
+        str | None,
+        Argument(
+            metavar="[CASE]",
+            callback=case_meant,
+            help="A case's id or name, to read its trials. Alone, it is in the newest run.",
+        ),
     ] = None,
     sample: Annotated[
         int | None, Option(min=1, metavar="N", help="With CASE: only this sample.")

@@ -164,6 +164,7 @@ def as_flags(options: Mapping[str, Any], *roles: Role) -> list[str]:
 
 _COMMA_LISTS = ("models", "filter", "report_k")
 _MENDS = {
+    "min_pass_rate": "It is a share of 1: write 0.9 for 90%.",
     "margin": "It is in points of pass rate: 5 lets 90% replace 95%.",
     "samples": "Four or five show most flakiness. More cases tell more than more samples do.",
 }

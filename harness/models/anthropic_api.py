@@ -1,6 +1,7 @@
 """Anthropic's API, and any server that speaks it."""
 
 import asyncio
+from pathlib import Path
 from typing import Any
 
 from harness.core.model import ModelError
@@ -31,10 +32,11 @@ class AnthropicModel(MessagesModel):
         key_in_headers = headers & {"authorization", "x-api-key"}
         if client.api_key or client.auth_token or client.credentials or key_in_headers:
             return client
+        unread = ": a .env file is not read" if Path(".env").is_file() else ""
         raise ModelError(
             "no Anthropic API key was found.",
             "fatal",
-            mend=f"Set ANTHROPIC_API_KEY. {KEYLESS}{route_hint(self.spec)}",
+            mend=f"Set ANTHROPIC_API_KEY{unread}. {KEYLESS}{route_hint(self.spec)}",
         )
 
     async def resolve(self, client: Any) -> str:

@@ -277,7 +277,10 @@ class HttpModel(ABC):
         if response is None or response.is_success:
             return _broken_stream(detail_of(error.body, secrets))
         headers = self._note_limits(response)
-        return api_error(response.status_code, error.body, self.spec, secrets, headers)
+        failure = api_error(response.status_code, error.body, self.spec, secrets, headers)
+        if response.status_code == 404 and "/v1/v1/" in error.request.url.path:
+            failure.mend = "Take /v1 off the end of the base URL: each request adds it."
+        return failure
 
     def _secrets(self, request: "httpx2.Request") -> list[str]:
         """OpenAI's SDK masks the key in a failed request; a profile's token is found only there."""

@@ -52,7 +52,12 @@ def start_project(
         raise HarnessError("this is not a folder.", where=folder, mend="Name a new folder.")
     wrapper = {CALL_TOOL: _WRAPPER} if call_tool else {}
     existing = cases_files_of(folder)
-    if existing and (tools or prompt or not (call_tool or mcp)):
+    if existing and (tools or prompt):
+        raise _in_the_way(
+            existing[0],
+            "Name your files there, as `system` and `tools`. Or give init a new folder too.",
+        )
+    if existing and not (call_tool or mcp):
         raise _in_the_way(existing[0])
     servers = {}
     if mcp is not None:

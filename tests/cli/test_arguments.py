@@ -31,7 +31,7 @@ def test_run_defaults_to_the_projects_newest():
         assert "iteration-2" in invoke(name).stdout
     assert invoke("grade").exit_code == 0
     for name in ("show", "draft"):
-        assert "This project's is workspaces/tasks" in refusal(name, "c1")
+        assert "This project's is workspaces/tasks" in refusal(name, "c1", "2")
 
 
 @pytest.mark.parametrize(

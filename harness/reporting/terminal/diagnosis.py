@@ -7,6 +7,7 @@ from rich.console import Console
 from harness.core.results import Summary
 from harness.core.text import command_line, plural
 from harness.reporting import wording
+from harness.reporting.conclusion import is_scripted
 from harness.reporting.terminal.failures import add_errors, add_problems
 from harness.reporting.terminal.page import Page, clipped, mark, one_line, styled
 from harness.results import phrases
@@ -41,6 +42,8 @@ def print_diagnosis(diagnosis: Diagnosis, summary: Summary, console: Console, ru
             page.gap()
         page.say("After an edit, to run only the failing cases, add this to `harness run`:")
         page.command(_as_filter(diagnosis.failing_ids))
+        if not is_scripted(summary):
+            page.say("One better run may be luck: `harness try` proves that an edit helps.")
         first = diagnosis.groups[0].ids[0]
         page.next_step("To read a conversation", ["harness", "show", run, first])
     elif diagnosis.errors or diagnosis.problems or not diagnosis.passed:
