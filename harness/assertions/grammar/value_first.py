@@ -34,7 +34,12 @@ def value_first(
     cursor: Cursor, at: int, start: int, tools: Tools, under: FieldPath
 ) -> Parses[Said]:
     """`2 attendees`, `a non-empty title`, `high priority`, `V as the title`."""
-    if not tools:
+    # `a duplicate f` is a repeated one, unless that is a value of f.
+    options = (f.shape.enum or () for f in cursor.vocabulary.own_fields(tools, under))
+    is_repeat = cursor.words[start] == "duplicate" and not any(
+        "duplicate" in one for one in options
+    )
+    if not tools or is_repeat:
         return
     for count, middle in quantities.counts(cursor, at):
         for field, end in names.fields(cursor, middle, tools, under):
