@@ -76,7 +76,7 @@ class Editor:
             return failing
         is_every_case = len(cells) == len(experiment.cells)
         which = "case" if is_every_case else "case that the editor works on"
-        raise NothingLeftError(f"No {which} is left failing.")
+        raise NothingLeftError(f"No {which} failed in its samples, though a flaky one may yet.")
 
     def _diagnose(self, current: Version, failing: list[Cell]) -> list[FailureGroup]:
         """As `harness show` does. Models that pass a failing case are part of the picture."""
