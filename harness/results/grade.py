@@ -21,7 +21,7 @@ from harness.core.trace import Ending, Trace, Usage
 from harness.mocking.folder.sandbox import with_allowed
 from harness.results.discovery import Inventory, Origin, StoredTrial, manifest_of, origin_of
 from harness.results.graded_run import GradedRun
-from harness.results.missing_mocks import excuse_missing_mocks
+from harness.results.missing_mocks import doubt_unrecorded_pass, excuse_missing_mocks
 from harness.results.replacement import skill_gains, with_differences
 from harness.results.spending import charge_trials, marked_reused, reuse_notes
 from harness.results.staleness import graded_by
@@ -234,10 +234,12 @@ class Grading:
             folder=trial.folders[0] if trial.folders else None,
         )
         result = marked_reused(result, trace.reused_from)
-        if result.status != "fail":
+        if result.status != "fail" and (
+            result.status == "error" or not any(call.made_up for call in trace.calls)
+        ):
             return result
-        assertions = self._grader.assertions(trial.case)
-        return excuse_missing_mocks(result, trace, assertions, self.suite, trial.case)
+        review = excuse_missing_mocks if result.status == "fail" else doubt_unrecorded_pass
+        return review(result, trace, self._grader.assertions(trial.case), self.suite, trial.case)
 
     def summary(self) -> Summary:
         """Grade and total every trial, and save nothing."""

@@ -249,3 +249,13 @@ def test_a_call_that_nearly_has_a_recording_says_how_to_loosen_it(play):
     )
     RECORDED.write_text("list_notes: {when: {}, returns: []}")
     assert play(other, expect="add_note was called")[0].returncode == 1
+
+
+def test_a_prohibition_is_not_passed_on_a_made_up_answer(play):
+    RECORDED.write_text("list_notes: {when: {}, recorded: true, returns: []}")
+    assert play([LIST], expect="add_note NOT called")[0].returncode == 0
+    other = [("list_notes", {"limit": 1})]
+    done, _ = play(other, expect="add_note NOT called")
+    assert done.returncode == 3 and "no recording matches" in " ".join(done.stdout.split())
+    assert play(other, expect="list_notes was called")[0].returncode == 0
+    assert play([*other, ADD], expect="add_note NOT called")[0].returncode == 1
