@@ -58,6 +58,8 @@ def edit_notes(manifest: Manifest | None, suite: Suite) -> list[str]:
     """A note that names all which would make the run's trials different ones today."""
     if not manifest or suite.path is None:
         return []
+    # --allow is the run's option, and no part of the suite's files.
+    suite = suite.model_copy(update={"allowed": manifest.suite.allowed})
     today = manifest.model_copy(update={"suite": suite, "columns": _columns(manifest, suite)})
     rest = {"suite": {"cases"}}
     is_rest_same = today.model_dump(exclude=rest) == manifest.model_dump(exclude=rest)
