@@ -31,6 +31,7 @@ from harness.suites.file_format import SchemaKind, published_schema
 from harness.suites.loading import open_suite
 from harness.suites.many import all_suites
 from harness.suites.skill_search import searching_once
+from harness.suites.skill_text import skill_notes
 
 _ABOUT_PROSE = (
     "Some assertions are prose. To grade them as they are, pass --judge MODEL to `run` or `grade`. "
@@ -133,7 +134,8 @@ def _examine(
     try:
         settings = settings_from(judge=judge)
         suite = with_allowed(open_suite(path, settings.project), allow)
-        return suite, check_suite(suite, judge_prose=settings.judges_prose) + script_problems(suite)
+        found = check_suite(suite, judge_prose=settings.judges_prose)
+        return suite, [*found, *script_problems(suite), *skill_notes(suite)]
     except HarnessError as error:
         if not keep_going:
             raise

@@ -23,6 +23,7 @@ from harness.core.trace import (
 )
 from harness.jsondata.patch import diff, patched
 from harness.mocking.environment import environment_for
+from harness.suites.skill_text import as_loaded
 from harness.trial.transcript import Transcript
 
 # The system prompt for a trigger query. With only a Skill tool in sight, a model overuses it.
@@ -51,8 +52,8 @@ class Trial:
         self.environment = environment_for(suite, case)
         self.transcript = Transcript()
         folder = writer.folder if writer else "."
-        prompt = _CHOOSING if suite.triggers else suite.prompt
-        self.prompt = expand_placeholders(case.fill_prompt(prompt or ""), suite, case, folder)
+        prompt = _CHOOSING if suite.triggers else as_loaded(suite, case)
+        self.prompt = expand_placeholders(case.fill_prompt(prompt), suite, case, folder)
         self.system = "\n\n".join(filter(None, [self.prompt, self.environment.instructions]))
         # The case's message with its files, then its scripted follow-ups.
         first, *later = (
@@ -164,7 +165,8 @@ class Trial:
 def expand_placeholders(text: str, suite: Suite, case: Case, outputs: str) -> str:
     """The text with {SKILL_DIR}, {OUTPUTS_DIR} and {NOW} filled in."""
     if suite.builtins_for(case):
-        text = text.replace("{SKILL_DIR}", SKILL_DIR).replace("{OUTPUTS_DIR}", WORK_DIR)
+        for name, folder in (("{SKILL_DIR}", SKILL_DIR), ("{OUTPUTS_DIR}", WORK_DIR)):
+            text = text.replace(f"${name}", folder).replace(name, folder)
     if "{SKILL_DIR}" in text:
         text = text.replace("{SKILL_DIR}", str(suite.skill_dir))
     if "{OUTPUTS_DIR}" in text:
