@@ -7,11 +7,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from harness.core.stdout import echo
-from harness.core.text import join_names
+from harness.core.folder import SKILL_FILE
+from harness.core.stdout import echo, prose_width
+from harness.core.text import command_line, join_names, wrap
 from harness.scaffold.claude_code import SETTINGS, Installation, plan_installation
 from harness.scaffold.project import CALL_TOOL, Started, start_project
-from harness.suites.finding import suites_in
+from harness.suites.finding import init_commands, skills_near, suites_in
 
 _IF_KEPT = {
     "pyproject.toml": "settings go in its [tool.harness] table",
@@ -43,16 +44,19 @@ def command(
 ) -> None:
     """Start a project that runs at once, with no API key.
 
-    It is a small sample, or placeholder cases for your own prompt and tools, which are used
-    where they are. No file that exists is changed, except that --claude-code adds to
+    It is a small sample, or placeholder cases for your own skill, or prompt and tools, which are
+    used where they are. No file that exists is changed, except that --claude-code adds to
     .claude/settings.json. Where there is a suite already, it adds no sample.
 
     \b
     Examples:
+      harness init my-skill
       harness init --claude-code
       harness init support-evals --tools tools.json --prompt system.md
       harness init --mcp "mcp-server-git -r ." --prompt system.md
     """
+    folder = folder.parent if folder.name == SKILL_FILE and folder.is_file() else folder
+    skills = skills_near(folder)
     # Planned first, so that broken settings stop the command before it writes anything.
     installation = plan_installation(folder) if claude_code else None
     lines = []
@@ -63,8 +67,13 @@ def command(
         if started.servers and not started.has_placeholders:
             paths = join_names([f"../{name}" for name in started.servers])
             lines.append(f"\nNext: add {paths} to `tools` in your cases file.")
+        elif started.is_skill:
+            lines += _steps_for_skill(folder)
         elif started.written != [CALL_TOOL]:
             lines += _next_steps(folder, started)
+        if skills and not (started.has_placeholders or started.servers or call_tool):
+            lines.append("\nThat is a sample. To test a skill of your own:")
+            lines += [f"  {command}" for command in init_commands(skills)]
     if installation:
         installation.write()
         lines += ([""] if lines else []) + _installed(folder, installation)
@@ -80,6 +89,26 @@ def _installed(folder: Path, installation: Installation) -> list[str]:
         *(f"Kept your {folder / name}; delete it to get ours." for name in installation.kept),
         "\nStart Claude Code in that folder, from a shell where `harness` is on the PATH.",
         "Then type /evaluate-prompt or /optimize-prompt.",
+    ]
+
+
+def _steps_for_skill(folder: Path) -> list[str]:
+    from harness.scaffold.placeholders import TRIGGERS
+    from harness.suites.loading import load_suite
+    from harness.suites.skill_text import skill_notes
+
+    steps = {
+        "See it run, with no key": ["run", folder, "-m", "scripted:careful,scripted:hasty"],
+        "Have a model propose cases": ["draft", folder, "--new-cases", 5, "--model", "sonnet"],
+        "See whether the skill helps": ["run", folder, "--without-skill"],
+        "See whether its description triggers": ["run", folder / TRIGGERS],
+    }
+    notes = (f"note: {note.what} {note.mend or ''}" for note in skill_notes(load_suite(folder)))
+    return [
+        "\nThe case and the queries are placeholders: make them real.",
+        "`harness check --forms` lists the sentences that cases can use.",
+        *(f"\n{wrap(note.strip(), prose_width(), hang=2)}" for note in notes),
+        *(f"\n{why}:\n  {command_line(['harness', *map(str, steps[why])])}" for why in steps),
     ]
 
 

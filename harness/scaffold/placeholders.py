@@ -18,11 +18,12 @@ from harness.jsondata.schema import call_error, schema_error
 from harness.mocking.fake_data import fake_answer
 from harness.suites.context import LoadContext
 from harness.suites.file_format import TOOL_NAME
-from harness.suites.prompts import read_prompt
+from harness.suites.prompts import read_prompt, skill_setting
 from harness.suites.tools import ToolReader
 from harness.templates.render import templates_in
 
 MOST_CASES = 5
+TRIGGERS = "evals/trigger-eval.json"
 _NOW = "2026-03-27T09:00:00Z"
 _NO_TOOL = "no-tool-needed"
 _PROMPT = """Placeholder: replace this text with your own system prompt.
@@ -71,9 +72,46 @@ def placeholder_files(
     }
     return files | {
         "evals/evals.json": to_json(suite, indent=2) + "\n",
+        **_scripts(careful | {"*": [{"reply": "Hello."}]}),
+    }
+
+
+def is_skill(prompt: Path) -> bool:
+    """Whether it is a SKILL.md with a description, and not just a prompt under that name."""
+    front_matter = read_prompt(prompt).front_matter
+    return prompt.name == SKILL_FILE and bool(skill_setting("description", front_matter))
+
+
+def skill_files(folder: Path, skill: Path) -> dict[str, str]:
+    """As `placeholder_files`, for a skill. It declares no tools, and so gets the built-in ones."""
+    name = skill_setting("name", read_prompt(skill).front_matter) or skill.resolve().parent.name
+    is_apart = skill.resolve().parent != folder
+    system = {"system": relative_path(skill.resolve(), folder / "evals")} if is_apart else {}
+    case = {
+        "id": 1,
+        "name": "writes-a-file",
+        "prompt": "Placeholder: write a real request. For now, write hello to out.md.",
+        "files": [{"path": "notes.md", "content": "Placeholder: a file that the case needs.\n"}],
+        "expectations": ['file out.md contains "hello"', "file notes.md is unchanged"],
+    }
+    queries = [
+        {"query": f"Placeholder: a request that needs {name}.", "should_trigger": True},
+        {"query": "Placeholder: a near miss, which does not need it.", "should_trigger": False},
+    ]
+    suite = {"skill_name": name, **system, "evals": [case]}
+    triggers = system | {"triggers": queries} if is_apart else queries
+    write = {"call": "Write", "params": {"file_path": "out.md", "content": "hello\n"}}
+    return {
+        "evals/evals.json": to_json(suite, indent=2) + "\n",
+        TRIGGERS: to_json(triggers, indent=2) + "\n",
+        **_scripts({"*": [write, {"reply": "Done."}]}),
+    }
+
+
+def _scripts(careful: dict[str, Any]) -> dict[str, str]:
+    return {
         "evals/scripts/careful.yaml": _yaml(
-            "Placeholders that `--models scripted:careful` plays. No model is called.",
-            careful | {"*": [{"reply": "Hello."}]},
+            "Placeholders that `--models scripted:careful` plays. No model is called.", careful
         ),
         "evals/scripts/hasty.yaml": _yaml(
             "`--models scripted:hasty` calls nothing, to show what failures look like.",

@@ -37,6 +37,8 @@ class Started:
     has_placeholders: bool = False
     # Among those written, the tool files of MCP servers.
     servers: list[str] = field(default_factory=list)
+    # The cases are for a skill, which works with the built-in tools.
+    is_skill: bool = False
 
 
 def start_project(
@@ -73,8 +75,12 @@ def start_project(
     if prompt is None and (folder / SKILL_FILE).is_file():
         prompt = folder / SKILL_FILE
     if is_own := bool(tools or prompt or servers):
-        from harness.scaffold.placeholders import placeholder_files
+        from harness.scaffold.placeholders import is_skill, placeholder_files, skill_files
 
+        if prompt and not (tools or servers or call_tool) and is_skill(prompt):
+            # A skill's folder is shipped as it is, so it gets nothing outside evals/.
+            written = write_new_files(folder, skill_files(folder.resolve(), prompt))
+            return Started(written, has_placeholders=True, is_skill=True)
         suite = placeholder_files(folder.resolve(), tools, prompt, servers)
     else:
         sample = files("harness.scaffold") / "sample"

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from harness.config.project import Project, find_project
 from harness.core.errors import HarnessError, did_you_mean
+from harness.core.folder import SKILL_FILE
 from harness.core.suite import Case, Suite
-from harness.core.text import display_path
+from harness.core.text import command_line, display_path
 
 CASES_FILES = ("evals.json", "evals.yaml", "evals.yml")
 _SKIPPED = ("node_modules", "workspaces", "venv", "site-packages", "__pycache__")
@@ -35,16 +36,29 @@ def find_suite(given: Path | None, project: Project) -> Path:
 def cases_file(path: Path) -> Path:
     """The file itself, or that of the one suite in or below a folder."""
     if not path.exists():
-        siblings = sorted(os.listdir(path.parent)) if path.parent.is_dir() else []
+        listed = sorted(os.listdir(path.parent)) if path.parent.is_dir() else []
+        siblings = [name for name in listed if not name.startswith(".")]
         mend = did_you_mean(path.name, siblings) if siblings else None
+        if named := [skill for skill in skills_near(path.parent) if skill.name == path.name]:
+            mend = f"Did you mean {display_path(named[0])}?"
         raise HarnessError("there is no such suite.", where=path, mend=mend)
     if not path.is_dir():
         # The prompt is what people think of as the skill.
-        return cases_file(path.parent) if path.name == "SKILL.md" else path
+        return cases_file(path.parent) if path.name == SKILL_FILE else path
     found = cases_files_of(path) or list(_cases_files_below(path))
+    found = found or list(_cases_files_below(path / ".claude" / "skills"))
     if len(found) == 1:
         return found[0]
     where = None if path == Path() else display_path(path)
+    if not found and (skills := skills_near(path)):
+        what = "this skill has" if skills == [path] else "the skills here have"
+        raise HarnessError(
+            f"{what} no cases yet: there is no evals/evals.json or evals.yaml.",
+            where=where,
+            mend="\n  ".join(
+                ["To write starter cases and trigger queries:", *init_commands(skills)]
+            ),
+        )
     if not found:
         raise HarnessError(
             "no suite found: there is no evals/evals.json or evals.yaml in or below this folder.",
@@ -54,6 +68,20 @@ def cases_file(path: Path) -> Path:
     more = ["…"] if len(found) > _MOST_LISTED else []
     choices = "\n  ".join([*map(display_path, found[:_MOST_LISTED]), *more])
     raise HarnessError(f"there are {len(found)} suites. Name one:", where=where, mend=choices)
+
+
+def skills_near(folder: Path) -> list[Path]:
+    """The folder itself if it is a skill, or else the skills in its usual places."""
+    if os.path.isfile(folder / SKILL_FILE):
+        return [folder]
+    places = ("*", "skills/*", ".claude/skills/*")
+    return [file.parent for at in places for file in sorted(folder.glob(f"{at}/{SKILL_FILE}"))]
+
+
+def init_commands(skills: list[Path]) -> list[str]:
+    """The commands that start a suite for each of these skills."""
+    commands = [command_line(["harness", "init", display_path(skill)]) for skill in skills]
+    return commands[:_MOST_LISTED] + (["…"] if len(skills) > _MOST_LISTED else [])
 
 
 def suite_beside(workspace: Path) -> Path | None:

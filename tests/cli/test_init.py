@@ -11,6 +11,7 @@ from harness.models.scripted import script_problems
 from harness.scaffold.project import start_project
 from harness.suites.checking import check_suite
 from harness.suites.loading import load_suite
+from tests.skill_suite import ALL, write_files
 
 BOOK = {
     "type": "object",
@@ -107,3 +108,26 @@ def test_the_wrapper_is_added_to_a_suite_and_answers_a_call(harness):
     answer = subprocess.check_output(command, env=os.environ | {"PATH": path})
     assert json.loads(answer)[0]["name"] == "Alice"
     assert "list_members" in (outputs / "tool_calls.jsonl").read_text()
+
+
+SKILL = "---\nname: notes\ndescription: Jot things.\n---\nRun `gh pr list --json title`."
+
+
+@pytest.mark.parametrize(
+    ("words", "folder"),
+    [(["mine"], "mine"), (["mine/SKILL.md"], "mine"), (["--prompt", "mine/SKILL.md"], ".")],
+)
+def test_a_skill_gets_the_built_in_tools_and_trigger_queries(harness, words, folder):
+    write_files({"mine/SKILL.md": SKILL})
+    assert "the skill runs gh," in harness("init", *words).stdout
+    written = snapshot().keys() - {Path("mine/SKILL.md")}
+    assert all(path.is_relative_to(Path(folder, "evals")) for path in written)
+    suite = load_suite(Path(folder))
+    assert (suite.name, [tool.name for tool in suite.builtin_tools]) == ("notes", ALL)
+    assert load_suite(Path(folder, "evals/trigger-eval.json")).prompt == "Jot things."
+    assert totals(harness, cwd=folder) == [(1, 0, 0), (0, 1, 0)]
+
+
+def test_the_sample_points_to_the_projects_own_skills(harness):
+    write_files({".claude/skills/notes/SKILL.md": SKILL})
+    assert "harness init .claude/skills/notes" in harness("init").stdout

@@ -59,3 +59,20 @@ def test_filters_select_in_the_suites_order(load, filters, ids):
 def test_each_filter_must_match_something(load):
     with pytest.raises(HarnessError, match="Did you mean smoke"):
         select_cases(load({"tags": ["smoke"]}), ["1", "smok"])
+
+
+def test_a_projects_skill_is_found_where_there_is_no_other_suite(write):
+    installed = write(".claude/skills/a/evals/evals.json", [])
+    assert find_suite(None, Project()) == installed
+    own = write("evals/evals.json", [])
+    assert find_suite(None, Project()) == own
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [(None, "init"), (Path(".claude/skills/a/SKILL.md"), "init"), (Path("a"), "mean")],
+)
+def test_a_skill_with_no_cases_is_named(write, given, words):
+    write(".claude/skills/a/SKILL.md", "")
+    with pytest.raises(HarnessError, match=f"{words} .claude/skills/a"):
+        find_suite(given, Project())
