@@ -50,7 +50,13 @@ Answer with one JSON object and nothing else:
             "mocks": {"tool": [{"when": {"id": "a-1"}, "returns": {…}}, {"error": "Not found"}]},
             "expectations": ["create_task called once"]}]}
 
-The language:
+"""
+_ABOUT_SKILLS = """\
+This assistant works in a folder that starts empty, with a shell that has only the usual tools. \
+In place of `mocks`, give each case the files that it needs, and an answer for every other program \
+that the assistant will run, interpreters too. `when` matches the arguments, with * for any text:
+"files": [{"path": "notes.md", "content": "…"}],
+"commands": {"gh": [{"when": "pr view 12 *", "returns": {…}}, {"error": "Not found"}]}
 
 """
 
@@ -77,6 +83,23 @@ class _Proposal(_Strict):
     mocks: dict[str, list[_Mock] | _Mock] = Field(default_factory=dict)
 
 
+class _Command(_Strict):
+    when: str | None = None
+    returns: JsonValue = None
+    error: JsonValue = None
+
+
+class _File(_Strict):
+    path: str
+    # Without it, the path would name a file of this machine.
+    content: str
+
+
+class _SkillProposal(_Proposal):
+    files: list[_File] = Field(default_factory=list)
+    commands: dict[str, list[_Command] | _Command] = Field(default_factory=dict)
+
+
 class _Answer(Record):
     not_rules: list[int] = Field(default_factory=list)
     existing: dict[str, list[int]] = Field(default_factory=dict)
@@ -98,6 +121,7 @@ class CaseWriter:
         self._entries: list[dict[str, Any]] = []
         self._refused: list[str] = []
         self._edited = ""
+        self._has_shell = any(tool.name == "Bash" for tool in suite.builtins_for(suite.cases[0]))
 
     async def propose(self, name: str, count: int, runner: Runner) -> NewCases:
         """Ask for `count` cases, and once more for those that are refused. Nothing is written."""
@@ -137,7 +161,13 @@ class CaseWriter:
             "records": suite.state,
             "now": first.now and first.now.isoformat(),
         }
-        system = f"{_TASK}{forms_help()}\n\nThe assistant under test:\n{to_json(shown)}"
+        task = _TASK + (_ABOUT_SKILLS if self._has_shell else "")
+        if self._has_shell:
+            shown["skill_files"] = suite.skill.names if suite.skill else []
+            shown["programs_with_mocks"] = [tool.name for tool in suite.commands if tool.mock]
+        system = (
+            f"{task}The language:\n\n{forms_help()}\n\nThe assistant under test:\n{to_json(shown)}"
+        )
         cases = [
             c.model_dump(include={"name", "prompt", "turns", "expectations"}) for c in suite.cases
         ]
@@ -167,7 +197,7 @@ class CaseWriter:
             if len(self._entries) == count:
                 return
             try:
-                proposal = _Proposal.model_validate(raw)
+                proposal = (_SkillProposal if self._has_shell else _Proposal).model_validate(raw)
                 entry = self._screened(proposal)
             except (ValidationError, HarnessError) as error:
                 why = first_error(error) if isinstance(error, ValidationError) else error.what

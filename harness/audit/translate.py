@@ -18,10 +18,10 @@ MOST_SENTENCES = 8
 
 _TASK = """\
 You translate a test's prose assertions into a small language that a program checks against a log \
-of an AI assistant's tool calls and its closing reply.
+of an AI assistant's tool calls, its closing reply, and any commands that it ran or files it left.
 
 For each numbered assertion, give the sentences that together say all of it, and no more. If it \
-needs judgement, speaks of anything but the calls and the reply, or can be said only in part, give \
+needs judgement, speaks of anything that is not in that log, or can be said only in part, give \
 an empty list: a judge will grade it. A sentence that passes where the prose would fail is worse \
 than none. Use only the tools, fields and values that you are shown. Never write `judge:` or \
 `python:`.

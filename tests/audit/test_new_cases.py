@@ -4,6 +4,7 @@ import pytest
 
 from harness import load
 from tests.loopback import in_turn
+from tests.skill_suite import write_skill
 from tests.tasks_suite import write_suite
 
 PROMPT = "You keep a list. Make one task for each request. Never set a reminder unasked. Be brief."
@@ -60,3 +61,20 @@ def test_a_case_that_check_would_not_accept_is_dropped(serve, harness, keys, wor
     done = harness("draft", "skill", "--new-cases", 1, "--model", "sonnet", "--apply", "--json")
     assert (done.returncode, path.read_text()) == (3, before)
     assert words in json.loads(done.stdout)["refused"][0]
+
+
+@pytest.mark.slow
+def test_a_skills_case_brings_its_files_and_commands(serve, harness):
+    said = {"expectations": ['runs "gh pr view"', "file a.md is unchanged"]}
+    commands = {"gh": [{"when": "pr view *", "returns": {"title": "T"}}]}
+    good = proposal("good", files=[{"path": "a.md", "content": "A"}], commands=commands, **said)
+    reading = proposal("reads", files=[{"path": "references/style.md"}], **said)
+    running = proposal("runs", commands={"gh": {"python": "evil.py:run"}}, **said)
+    server = serve(lambda request: answer(reading, running, good))
+    folder = write_skill()
+    done = harness("draft", folder, "--new-cases", 1, "--model", "sonnet", "--apply", "--json")
+    first, second = json.loads(done.stdout)["refused"]
+    assert "content" in first and "commands.gh" in second
+    assert '"commands"' in server.requests[0].body["system"][0]["text"]
+    case = load(folder).cases[-1]
+    assert (case.workdir["a.md"].text, list(case.mocks)) == ("A", ["gh"])
