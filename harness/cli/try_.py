@@ -98,4 +98,12 @@ def _next_step(
     words = ["harness", "run", *([str(suite)] if suite else []), "--models", ",".join(tried.models)]
     if not spec.request.skill and spec.request.prompt == spec.suite.prompt:
         return "The edit is in place. To make it the next baseline, run", words
-    return f"Nothing was changed. Copy {edit or 'the edit'} into {place}, then run", words
+    step = f"Copy {edit or 'the edit'} into {place}"
+    if spec.suite.triggers:
+        step = f"Make that the `description` in {place}"
+    elif spec.request.skill:
+        step = f"Copy the edited skill's files into {Path(place).parent}"
+    elif edit and file and not read_prompt(edit).front_matter:
+        has_front_matter = read_prompt(spec.suite.locate(file)).front_matter
+        step += ", below its front matter" if has_front_matter else ""
+    return f"Nothing was changed. {step}, then run", words

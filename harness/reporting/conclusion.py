@@ -66,6 +66,8 @@ def answer(summary: Summary, bar: float | None = None) -> list[str]:
             f"stay{'s' if len(unsure) == 1 else ''} above the bar."
         )
     lines += [f"{_gain(summary, one)}." for one in _gains(summary)]
+    if broken := [_with_errors(summary, label) for label in _controls_with_only_errors(summary)]:
+        lines.append(f"What the skill adds is not known, for lack of {join_names(broken)}.")
     return [*lines, SCRIPTED] if is_scripted(summary) else lines
 
 
@@ -205,6 +207,15 @@ def gain_lines(summary: Summary) -> list[str]:
 
 def _gains(summary: Summary) -> list[Difference]:
     return [one for one in summary.gains if not summary.totals[one.model].errors]
+
+
+def _controls_with_only_errors(summary: Summary) -> list[str]:
+    compared = {one.reference for one in summary.gains}
+    return [
+        label
+        for label, totals in summary.totals.items()
+        if column_info(summary, label).without_skill and totals.errors and label not in compared
+    ]
 
 
 def _gain(summary: Summary, gain: Difference) -> str:

@@ -122,7 +122,7 @@ def _about_programs(uses: list[str]) -> str:
     return (
         f"the model needed {join_names([f'`{clip(use, 60)}`' for use in uses], most=3)}, which no "
         f"mock answers. Add `commands: {{{name}: [{{when: {when}, returns: …}}]}}` to the suite, "
-        f"or run with --allow {','.join(names)}"
+        f"or run with --allow {','.join(names)}. A last rule with no `when` answers all other uses"
     )
 
 

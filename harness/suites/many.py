@@ -1,6 +1,7 @@
 """Every suite below a folder, for `--all`."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,8 @@ from harness.core.folder import SKILL_FILE
 from harness.documents.reading import read_document
 from harness.suites.finding import folders_below, suites_in
 from harness.suites.triggers import holds_triggers
+
+_TRIGGER_FILE = re.compile(r"trigger|eval[-_]set", re.I)
 
 
 def all_suites(top: Path | None) -> list[Path]:
@@ -29,7 +32,7 @@ def _trigger_files(top: Path) -> Iterator[Path]:
     for folder, files in folders_below(top):
         if SKILL_FILE not in files and "evals" not in folder.resolve().parts[-2:]:
             continue
-        for path in (folder / name for name in files if "trigger" in name.lower()):
+        for path in (folder / name for name in files if _TRIGGER_FILE.search(name)):
             if path.suffix in (".json", ".yaml", ".yml") and _may_hold_triggers(path):
                 yield path
 

@@ -95,7 +95,7 @@ def _skill_of(suite: Suite, location: Location) -> Path:
     if found := next((file for file in above if file.is_file()), None) or find_skill(suite):
         return found
     raise location.error(
-        "there is no SKILL.md for these queries, here or in their repository.",
+        "nothing says which SKILL.md these queries are for.",
         'Put the file in the skill\'s evals/, or write {"system": "…/SKILL.md", "triggers": […]}.',
     )
 

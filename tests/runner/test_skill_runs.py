@@ -129,6 +129,7 @@ def test_a_programs_use_is_not_one_of_the_models_calls():
 def test_allow_is_part_of_the_run():
     play("dash -c 'echo real > out'", expect=["Bash called once"], options={"allow": "dash"})
     assert next(RUN.rglob("out")).read_text() == "real\n"
+    assert not [note for note in grade(RUN).summary.notes if "Edited" in note]
     with pytest.raises(HarnessError, match=r"--allow \(dash → dash,perl\)"):
         run("skill", resume=True, allow="dash,perl")
     with pytest.raises(HarnessError, match="there is no program nonesuch"):
@@ -184,3 +185,24 @@ def test_a_killed_trial_goes_on_with_its_files(serve, harness):
     assert harness("run", "skill", "--resume").returncode == 0
     assert [request.step for request in server.requests] == [4, 5, 6, 7]
     check_finished()
+
+
+def test_one_fault_of_the_judge_is_told_once(harness, serve):
+    serve(lambda request: "ok")
+    write_skill(case={"expectations": ["judge: it is kind", "judge: it is brief"]})
+    said = " ".join(harness("run", "skill", "-m", "haiku", "--judge", "sonnet").stdout.split())
+    assert said.count("could not be understood") == 1
+    assert "2 assertions: the judge's" in said and "1 trial of haiku" in said
+
+
+def test_a_control_with_only_errors_leaves_the_gain_unknown(harness, serve):
+    def explores(request):
+        if "style.md" in request.system:
+            return "x"
+        return "No." if request.step else Answer(calls=[("Bash", {"command": "gh --help"})])
+
+    serve(explores)
+    write_skill(commands={"gh": {"when": "pr view *", "returns": 1}})
+    said = " ".join(harness("run", "skill", "-m", "haiku", "--without-skill").stdout.split())
+    assert "is not known, for lack of haiku@without-skill (1 error)" in said
+    assert "A last rule with no `when`" in said

@@ -8,6 +8,7 @@ import pytest
 
 from harness.core.errors import HarnessError
 from harness.suites.loading import load_suite
+from harness.suites.many import all_suites
 from harness.suites.prompts import description_in, read_prompt, with_description
 from tests.loopback import Answer
 from tests.skill_suite import write_files
@@ -75,7 +76,7 @@ def test_queries_need_a_skill_with_a_description():
     with pytest.raises(HarnessError, match="no description"):
         load_suite(FILE)
     Path("skills/notes/SKILL.md").unlink()
-    with pytest.raises(HarnessError, match=r"no SKILL\.md"):
+    with pytest.raises(HarnessError, match=r"which SKILL\.md"):
         load_suite(FILE)
 
 
@@ -139,3 +140,25 @@ def test_any_spelling_of_the_skill_is_a_wrong_trigger(harness, serve, call, stat
     [trial] = json.loads(harness("run", FILE, "-m", "haiku", "--json").stdout)["trials"]
     assert trial["status"] == status
     assert status == "fail" or json.dumps(call[1]) in trial["verdicts"][0]["evidence"]
+
+
+@pytest.mark.slow
+def test_try_does_not_say_to_copy_a_description_over_the_skill(harness, serve):
+    serve(by_first_word)
+    write()
+    write_files({"good.txt": "Jot or Draft things."})
+    said = " ".join(harness("try", FILE, "-m", "haiku", "--prompt", "good.txt").stdout.split())
+    assert "Make that the `description` in skills/notes/SKILL.md" in said
+
+
+def test_all_takes_queries_under_skill_creators_name():
+    write()
+    renamed = FILE.rename(FILE.with_name("eval_set.json"))
+    assert all_suites(None) == [renamed]
+
+
+def test_queries_that_pass_have_no_assertions_to_audit(harness, serve):
+    serve(by_first_word)
+    write(description="Jot or Draft things.")
+    done = harness("run", FILE, "-m", "haiku")
+    assert (done.returncode, "harness audit" in done.stdout) == (0, False)

@@ -138,13 +138,18 @@ def add_trial_notes(page: Page, summary: Summary) -> None:
 
 
 def _add_messages(page: Page, summary: Summary, issues: list[Issue], lead: tuple[str, str]) -> None:
-    groups = sorted(group_by(issues, lambda issue: issue.message).values(), key=len, reverse=True)
+    groups = sorted(group_by(issues, lambda issue: issue.evidence).values(), key=len, reverse=True)
     indent = len(lead[0])
     for same in groups[:_MOST_MESSAGES]:
-        page.say(clipped(same[0].message, _LONGEST_EVIDENCE), lead=lead)
+        sentences = len({issue.assertion for issue in same})
+        shared = f"{plural(sentences, 'assertion')}: {same[0].evidence}"
+        page.say(
+            clipped(shared if sentences > 1 else same[0].message, _LONGEST_EVIDENCE), lead=lead
+        )
+        trials = len({(one.trial.model, one.trial.case, one.trial.sample) for one in same})
         models = phrases.model_names(summary, *dict.fromkeys(issue.trial.model for issue in same))
         cases = join_names(list(dict.fromkeys(issue.trial.case for issue in same)), most=4)
-        page.say((f"{plural(len(same), 'trial')} of {models}: {cases}", "dim"), indent=indent)
+        page.say((f"{plural(trials, 'trial')} of {models}: {cases}", "dim"), indent=indent)
     page.more(len(groups) - _MOST_MESSAGES)
 
 

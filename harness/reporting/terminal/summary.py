@@ -66,9 +66,10 @@ def _next_steps(
     """An error or a problem comes with its own remedy."""
     is_sound = exit_code(summary, bar) < 2
     offers_models = bool(again) and is_sound and is_scripted(summary)
+    is_triggers = any(case.should_trigger is not None for case in summary.cases.values())
     if any(totals.failed for totals in without_controls(summary).totals.values()):
         yield "To see why cases failed", ["harness", "show", run]
-    elif is_sound and not offers_models:
+    elif is_sound and not offers_models and not is_triggers:
         yield "To check that the assertions would catch a mistake", ["harness", "audit", run]
     if offers_models:
         yield (
