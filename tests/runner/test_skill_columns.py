@@ -28,7 +28,8 @@ def test_the_control_has_no_skill_and_decides_nothing(harness, serve):
     done = harness("run", "skill", "-m", "haiku", "--without-skill")
     assert done.returncode == 0, done.stdout + done.stderr
     said = " ".join(done.stdout.split())
-    assert "With the skill, haiku gains 100 points on 8 cases (95% interval +35" in said
+    assert "With the skill, haiku gains 100 points on 8 cases." in said
+    assert "true effect on haiku is probably +35" in said
     assert "It meets 16/16 assertions, against 8/16." in said
     assert "Failures" not in said and "note:" not in said + done.stderr
     assert sum("/mnt/skill" not in request.system for request in server.requests) == 16
