@@ -36,11 +36,16 @@ def read_text(path: StrPath, limit: int = MAX_FILE_BYTES) -> str:
         raise HarnessError(f"cannot be read ({error.strerror}).", where=Path(path)) from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise HarnessError(
-            f"the file is not UTF-8 (byte 0x{error.object[error.start]:02x}).",
-            where=f"{display_path(path)}:{line}",
-            mend="Save it again with the encoding UTF-8.",
-        ) from None
+        raise not_utf8(error.object[error.start], path, line) from None
+
+
+def not_utf8(byte: int, path: StrPath, line: int) -> HarnessError:
+    """The error for a byte that is no part of any character."""
+    return HarnessError(
+        f"the file is not UTF-8 (byte 0x{byte:02x}).",
+        where=f"{display_path(path)}:{line}",
+        mend="Save it again with the encoding UTF-8.",
+    )
 
 
 def read_lines(path: StrPath) -> Iterator[str]:

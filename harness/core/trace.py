@@ -92,6 +92,20 @@ class Usage(Record):
     def all_input_tokens(self) -> int:
         return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
 
+    @property
+    def all_tokens(self) -> int:
+        return self.all_input_tokens + self.output_tokens
+
+    @staticmethod
+    def including_cache(sent: int, received: int, read: int, written: int) -> "Usage":
+        """From an API whose count of the tokens `sent` includes those read and written."""
+        return Usage(
+            input_tokens=max(sent - read - written, 0),
+            output_tokens=received,
+            cache_read_tokens=read,
+            cache_write_tokens=written,
+        )
+
     @staticmethod
     def total(parts: "list[Usage | None]") -> "Usage | None":
         """The sum, or None where any part is unknown."""

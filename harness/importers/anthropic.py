@@ -9,15 +9,10 @@ from harness.importers.exchanges import ChatFormat
 from harness.importers.sources import UnknownShapeError, checked_reply, result_value
 from harness.importers.tools import declared_tools
 from harness.wire import anthropic as wire
-from harness.wire.common import CUT_OFF, unknown_call_keys
+from harness.wire.common import CUT_OFF, blocks_of, unknown_call_keys
 
 _ATTACHMENTS = ("image", "document", "search_result", "container_upload")
 _TOOL_CHANGES = ("tool_addition", "tool_removal")
-
-
-def blocks_of(content: Any) -> list[dict[str, Any]]:
-    """A message's content as a list of blocks, which plain text is short for."""
-    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
 
 
 def message_events(message: Any) -> list[Event]:

@@ -11,7 +11,7 @@ from typing import Any
 from harness.core.errors import HarnessError
 from harness.core.text import display_path, plural
 from harness.core.trace import Ending, Reply, Usage, UserMessage
-from harness.importers.anthropic import blocks_of, message_events
+from harness.importers.anthropic import message_events
 from harness.importers.claude_code_lines import (
     COMMAND,
     LOCAL_OUTPUT,
@@ -23,6 +23,7 @@ from harness.importers.conversation import Conversation, ImportedData
 from harness.importers.damage import DamagedRecordError
 from harness.importers.sources import Located, reading, records
 from harness.wire.anthropic import read_usage
+from harness.wire.common import blocks_of
 
 _SESSION_ID = re.compile(r'"session_id"\s*:\s*"([^"]+)"')
 _DECLINED = "[Request interrupted by user for tool use]"

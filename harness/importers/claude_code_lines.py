@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.importers.anthropic import blocks_of
 from harness.importers.sources import Located, UnknownShapeError, reading
+from harness.wire.common import blocks_of
 
 Line = dict[str, Any]
 

@@ -111,12 +111,7 @@ def _usage(attributes: Attributes) -> Usage | None:
         *("cache_write.input_tokens", "cache_creation.input_tokens"),
         *("cache_creation_input_tokens", "prompt_details.cache_write"),
     )
-    return Usage(
-        input_tokens=max(sent - (read or 0) - (written or 0), 0),
-        output_tokens=received,
-        cache_read_tokens=read or 0,
-        cache_write_tokens=written or 0,
-    )
+    return Usage.including_cache(sent, received, read or 0, written or 0)
 
 
 def _langfuse_usage(counts: dict[str, Any]) -> Usage | None:

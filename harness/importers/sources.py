@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from harness.core.errors import HarnessError
-from harness.core.files import first_error, read_lines, to_json
+from harness.core.files import first_error, not_utf8, read_lines, to_json
 from harness.core.text import display_path
 from harness.core.trace import UNREADABLE, Reply
 from harness.documents.reading import is_yaml, json_mend, other_format
@@ -90,11 +90,7 @@ def _remaining_values(lines: list[str], path: Path, start: int) -> Iterator[tupl
 
 def _values(text: str, path: Path) -> list[tuple[int, Any]]:
     if byte := not text.isascii() and _UNDECODED.search(text):
-        raise HarnessError(
-            f"the file is not UTF-8 (byte 0x{ord(byte[0]) - 0xDC00:02x}).",
-            where=f"{display_path(path)}:{text.count(chr(10), 0, byte.start()) + 1}",
-            mend="Save it again with the encoding UTF-8.",
-        )
+        raise not_utf8(ord(byte[0]) - 0xDC00, path, text.count("\n", 0, byte.start()) + 1)
     try:
         return list(jsonl.parse(text, path))
     except HarnessError as error:

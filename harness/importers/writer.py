@@ -8,6 +8,7 @@ from typing import Any
 
 from harness.core.errors import MockError
 from harness.core.files import encode, to_json, write_atomically
+from harness.core.folder import SKILL_FILE
 from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Suite, Tool
 from harness.core.trace import TrialId
@@ -18,7 +19,6 @@ from harness.storage.manifest import Column, Manifest
 from harness.storage.outputs import Outputs
 from harness.storage.workspace import Run, Workspace
 
-PROMPT_FILE = "SKILL.md"
 _FEW_CASES = 20
 
 
@@ -119,7 +119,7 @@ def _write_cases(
     cases: list[Case], tools: list[Tool] | None, prompt: str | None, out: Path
 ) -> Path:
     document: dict[str, Any] = {"skill_name": out.resolve().name}
-    if prompt and (prompt_file := _place(out / PROMPT_FILE, prompt)).name != PROMPT_FILE:
+    if prompt and (prompt_file := _place(out / SKILL_FILE, prompt)).name != SKILL_FILE:
         document["system"] = f"../{prompt_file.name}"
     if tools is not None:
         document["tools"] = [tool.offered() for tool in tools]

@@ -6,7 +6,6 @@ the SDK, so it is itself imported only on connecting.
 """
 
 import asyncio
-import json
 import os
 import re
 from collections import defaultdict, deque
@@ -17,7 +16,6 @@ from typing import Any, cast
 
 from claude_agent_sdk import (
     AssistantMessage,
-    ClaudeAgentOptions,
     ClaudeSDKClient,
     HookMatcher,
     ResultMessage,
@@ -40,8 +38,8 @@ from harness.core.trace import (
     UserMessage,
 )
 from harness.models.api_errors import classify, detail_of, tool_error
-from harness.models.claude_code_gateway import Gateway, find_gateway
-from harness.models.endpoints import header_secrets, named_headers, named_key
+from harness.models.claude_code_options import MOCKS, NO_LIMIT, isolated_options
+from harness.models.endpoints import header_secrets
 from harness.models.providers import ModelSpec
 from harness.wire import anthropic
 from harness.wire.anthropic import assemble, read_reply, with_updates, writes_updates
@@ -62,42 +60,6 @@ _API_ERROR = re.compile(r"API Error: (\d{3}) ")
 _ASKING = "asking"
 _HOOK_SECONDS = 1_000_000
 
-MOCKS = "mocks"
-# In characters, tokens or bytes: more than any context window holds.
-NO_LIMIT = 100_000_000
-
-# Some of these are undocumented. The canaries in test_claude_code.py show that they still work.
-_DISABLED = (
-    "ATTACHMENTS",
-    "AUTO_MEMORY",
-    "CLAUDE_MDS",
-    "CURRENT_DATE",
-    "ENVIRONMENT_INFO",
-    "NONESSENTIAL_TRAFFIC",
-    # Only a stream shows a call's arguments before they are coerced to fit the schema.
-    "NONSTREAMING_FALLBACK",
-    # A refusal is a result, and to ask again would be paid for.
-    "REFUSAL_FALLBACK",
-    "REFUSAL_RETRY",
-)
-_ISOLATION = {f"CLAUDE_CODE_DISABLE_{feature}": "1" for feature in _DISABLED} | {
-    "CLAUDE_AGENT_SDK_MCP_NO_PREFIX": "1",
-    "CLAUDE_CODE_MAX_MCP_DESCRIPTION_LENGTH": str(NO_LIMIT),
-    "CLAUDE_CODE_MAX_RETRIES": "6",
-    "DISABLE_AUTO_COMPACT": "1",
-    "ENABLE_TOOL_SEARCH": "false",
-    "MAX_MCP_OUTPUT_TOKENS": str(NO_LIMIT),
-}
-# A key would override the user's login and bill the API. The rest would change the request.
-_WITHHELD = (
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_AUTH_TOKEN",
-    "CLAUDE_CODE_EFFORT_LEVEL",
-    "CLAUDE_CODE_EXTRA_BODY",
-    "CLAUDE_CODE_SIMPLE",
-    "MAX_THINKING_TOKENS",
-)
-
 
 class ClaudeCodeChat:
     """One conversation with a running client, whose tools we serve over in-process MCP."""
@@ -109,7 +71,7 @@ class ClaudeCodeChat:
         self._has_updates = writes_updates(model_id)
         self._stderr: deque[str] = deque(maxlen=5)
         server = Server(MOCKS, on_list_tools=self._list_tools, on_call_tool=self._call_tool)
-        options = _isolated_options(spec, model_id, config, folder)
+        options = isolated_options(spec, model_id, config, folder)
         options.mcp_servers = {MOCKS: {"type": "sdk", "name": MOCKS, "instance": server}}
         hook = HookMatcher(hooks=[self._await_answers], timeout=_HOOK_SECONDS)
         # The client has this event, which the SDK's types lack.
@@ -290,54 +252,3 @@ class ClaudeCodeChat:
         names = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
         keys = [self.environment.get(name, "") for name in names]
         return detail_of(text, keys + header_secrets(self._spec))
-
-
-def _isolated_options(
-    spec: ModelSpec, model_id: str, config: ChatConfig, folder: Path
-) -> ClaudeAgentOptions:
-    """`folder` is empty, and is the client's own for as long as it runs."""
-    # A long prompt does not fit on a command line.
-    prompt_file = folder / "system-prompt"
-    prompt_file.write_bytes(sendable(config.system).encode())
-    gateway = Gateway() if spec.options.base_url or spec.options.api_key_env else find_gateway()
-    tuning: dict[str, Any] = {"effort": spec.options.effort}
-    if gateway.key_helper:
-        tuning["settings"] = json.dumps({"apiKeyHelper": gateway.key_helper})
-    return ClaudeAgentOptions(
-        model=model_id,
-        system_prompt={"type": "file", "path": str(prompt_file)},
-        tools=[],
-        allowed_tools=[f"mcp__{MOCKS}"],
-        permission_mode="dontAsk",
-        strict_mcp_config=True,
-        setting_sources=[],
-        verbatim_prompts=True,
-        include_partial_messages=True,
-        extra_args={"disable-slash-commands": None, "no-session-persistence": None},
-        cwd=folder,
-        env=_environment(spec, config, folder, gateway),
-        max_buffer_size=NO_LIMIT,
-        **tuning,
-    )
-
-
-def _environment(
-    spec: ModelSpec, config: ChatConfig, folder: Path, gateway: Gateway
-) -> dict[str, str]:
-    """The SDK lays this over our own environment, so a variable is withheld by emptying it."""
-    environment = dict.fromkeys(_WITHHELD, "") | gateway.variables
-    if base_url := spec.options.base_url:
-        inherited = [name for name in os.environ if name.startswith(("ANTHROPIC_", "CLAUDE_"))]
-        environment |= dict.fromkeys(inherited, "")
-        # With no configuration, there is no login to send to another server.
-        environment |= {"ANTHROPIC_BASE_URL": base_url, "CLAUDE_CONFIG_DIR": str(folder / "config")}
-    if not spec.options.cache:
-        environment["DISABLE_PROMPT_CACHING"] = "1"
-    environment["ANTHROPIC_API_KEY"] = named_key(spec) or ""
-    if headers := [f"{name}: {value}" for name, value in named_headers(spec).items()]:
-        usual = (os.environ | environment).get("ANTHROPIC_CUSTOM_HEADERS")
-        environment["ANTHROPIC_CUSTOM_HEADERS"] = "\n".join(filter(None, [usual, *headers]))
-    environment["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(config.max_tokens)
-    # Or every trial leaves a folder of logs in the user's cache.
-    environment["XDG_CACHE_HOME"] = str(folder / "cache")
-    return environment | _ISOLATION

@@ -1,7 +1,6 @@
 """What all that serve Anthropic's Messages API have in common."""
 
 import json
-from typing import Any
 
 from harness.core.model import ModelError
 from harness.core.trace import Reply
@@ -62,16 +61,3 @@ class MessagesModel(HttpModel):
     def _thinking(self) -> Json:
         asked = None if self.refuses_updates else wire.thinking_of(self._id, self.spec.options)
         return asked or {}
-
-
-class RewrittenModel(MessagesModel):
-    """For a cloud whose client moves the model from the body into the URL."""
-
-    async def post(self, content: bytes, headers: dict[str, str], **how: Any) -> Any:
-        body = json.loads(content)
-        # Not all of their models take the mark on the request itself.
-        if mark := body.pop("cache_control", None):
-            body["messages"][-1]["content"][-1]["cache_control"] = mark
-        # The client rewrites only a relative path with a dict for its body.
-        options = {"headers": headers}
-        return await self._client.post(wire.PATH, body=body, options=options, **how)

@@ -70,7 +70,7 @@ _PROVIDERS = (
     DEFAULT_PROVIDER,
     Provider(
         "bedrock",
-        "bedrock:BedrockModel",
+        "clouds:BedrockModel",
         "Log in to AWS or set AWS_BEARER_TOKEN_BEDROCK, and check that the account may use "
         "this model.",
         sdk="anthropic",
@@ -82,7 +82,7 @@ _PROVIDERS = (
     ),
     Provider(
         "vertex",
-        "vertex:VertexModel",
+        "clouds:VertexModel",
         "Run gcloud auth application-default login, and check that the project may use this model.",
         sdk="anthropic",
         extra="vertex",
@@ -92,7 +92,7 @@ _PROVIDERS = (
     ),
     Provider(
         "foundry",
-        "foundry:FoundryModel",
+        "clouds:FoundryModel",
         "Set ANTHROPIC_FOUNDRY_API_KEY to a key of the resource.",
         sdk="anthropic",
         has_aliases=True,
@@ -117,7 +117,7 @@ _PROVIDERS = (
     ),
     Provider(
         "openai-responses",
-        "openai_responses:ResponsesModel",
+        "openai_api:ResponsesModel",
         f"Set OPENAI_API_KEY to a valid key. {KEYLESS}",
         sdk="openai",
         extra="openai",

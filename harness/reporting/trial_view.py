@@ -114,7 +114,7 @@ def _events(trace: Trace, calls: Iterator[GradedCall], case: Case | None) -> Ite
 def _spent(trial: TrialResult) -> list[str]:
     figures = [wording.duration(trial.seconds or None), wording.money(trial.cost_usd)]
     if usage := trial.usage:
-        figures.insert(0, f"{wording.tokens(usage.all_input_tokens + usage.output_tokens)} tokens")
+        figures.insert(0, f"{wording.tokens(usage.all_tokens)} tokens")
     return [figure for figure in figures if figure != wording.UNKNOWN]
 
 

@@ -155,7 +155,7 @@ class AgentMeter:
         for report in reports:
             usage = report.usage or Usage()
             amounts[_COST] += self._cost_of(report) or 0
-            amounts[_TOKENS] += usage.all_input_tokens + usage.output_tokens
+            amounts[_TOKENS] += usage.all_tokens
         return amounts
 
     def _cost_of(self, report: Report) -> float | None:

@@ -71,7 +71,7 @@ class Cap:
         if self.unit == "dollars":
             return usd or 0.0
         is_exempt = self.unit == "unpriced tokens" and usd is not None
-        return 0 if usage is None or is_exempt else usage.all_input_tokens + usage.output_tokens
+        return 0 if usage is None or is_exempt else usage.all_tokens
 
     def most_of(self, expense: Expense) -> float:
         return self.measure(expense.most, expense.most_usd)

@@ -53,7 +53,7 @@ class Claims:
         for message in reversed(history):
             # The server has counted all up to its last reply.
             if isinstance(message, Reply) and (usage := message.usage) and usage.all_input_tokens:
-                return most + usage.all_input_tokens + usage.output_tokens
+                return most + usage.all_tokens
             most += MESSAGE_OVERHEAD + len(encode(_text_of(message)))
         return most + self._prefix_bytes
 

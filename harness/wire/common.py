@@ -63,6 +63,11 @@ def sendable(text: str) -> str:
     return text if text.isascii() else text.encode("utf-8", "replace").decode()
 
 
+def blocks_of(content: Any) -> list[Json]:
+    """A message's content as a list of blocks, which plain text is short for."""
+    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+
+
 def parse_arguments(value: Any) -> Any:
     """A call's parameters. What is not JSON stays as the text that the model wrote."""
     if not isinstance(value, str):

@@ -10,6 +10,7 @@ from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, Usage, U
 from harness.wire.common import (
     CUT_OFF,
     Json,
+    blocks_of,
     is_hosted_model,
     parse_arguments,
     unknown_call_keys,
@@ -97,8 +98,7 @@ def read_reply(body: Json) -> Reply:
         reason = "refusal"
     elif sent and reason == "end_turn":
         reason = "tool_use"
-    content = message.get("content") or []
-    parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    parts = blocks_of(message.get("content") or [])
     kept = {field: message[field] for field in _THOUGHTS if message.get(field)}
     reply = Reply(
         text="".join(part["text"] for part in parts if part["type"] == "text"),
@@ -153,12 +153,7 @@ def read_usage(counts: Json) -> Usage | None:
         return None
     details = counts.get("prompt_tokens_details") or {}
     read, written = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
-    return Usage(
-        input_tokens=max(sent - read - written, 0),
-        output_tokens=received,
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-    )
+    return Usage.including_cache(sent, received, read, written)
 
 
 def _pieces_by_call(deltas: list[Json]) -> list[list[Json]]:

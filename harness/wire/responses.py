@@ -8,7 +8,7 @@ from harness.config.project import NamedModel
 from harness.core.model import ChatConfig
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, Usage, UserMessage
 from harness.wire import openai
-from harness.wire.common import CUT_OFF, Json, parse_arguments, unless_unreadable
+from harness.wire.common import CUT_OFF, Json, blocks_of, parse_arguments, unless_unreadable
 
 HISTORY = "input"
 PATH = "/responses"
@@ -117,7 +117,7 @@ def read_reply(body: Json) -> Reply:
     items = body["output"]
     if not isinstance(items, list):
         raise TypeError("output is not a list")
-    said = [parts_of(item) for item in items if kind_of(item) == "message"]
+    said = [blocks_of(item["content"]) for item in items if kind_of(item) == "message"]
     parts = [part for message in said for part in message]
     texts = ("".join(p["text"] for p in message if p["type"] in _TEXT_PARTS) for message in said)
     calls = [call_request(item) for item in items if kind_of(item) in CLIENT_CALLS]
@@ -143,12 +143,6 @@ def read_reply(body: Json) -> Reply:
 def kind_of(item: Json) -> Any:
     """An item's type, which a message may leave out."""
     return item.get("type") or "message"
-
-
-def parts_of(message: Json) -> list[Json]:
-    """A message's content as a list of parts, which plain text is short for."""
-    content = message["content"]
-    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
 
 
 def is_result(item: Json) -> bool:
@@ -179,12 +173,7 @@ def read_usage(counts: Json) -> Usage | None:
         return None
     details = counts.get("input_tokens_details") or {}
     read, written = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
-    return Usage(
-        input_tokens=max(counts["input_tokens"] - read - written, 0),
-        output_tokens=counts["output_tokens"],
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-    )
+    return Usage.including_cache(counts["input_tokens"], counts["output_tokens"], read, written)
 
 
 def _stop_reason(body: Json, has_calls: bool) -> str:
