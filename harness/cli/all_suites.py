@@ -12,9 +12,8 @@ from harness.core.stdout import echo, print_data, print_json
 from harness.core.text import command_line, display_path, plural
 from harness.reporting.progress import SuitesProgress
 from harness.reporting.wording import money
-from harness.results.many import ManySummary
 from harness.runner.estimate import estimate
-from harness.runner.many import load_all, run_all
+from harness.runner.many import ManySummary, load_all, run_all
 from harness.runner.plan import plan_run
 from harness.runner.runner import Runner
 from harness.storage.suite_log import SuiteLog

@@ -123,6 +123,14 @@ class Settings(Options):
     )
 
     @property
+    def judge_name(self) -> str | None:
+        return self.judge or self.project.judge
+
+    @property
+    def reuses(self) -> bool:
+        return self.reuse or self.reuse_from is not None
+
+    @property
     def judges_prose(self) -> bool:
         return self.judge is not None or self.project.judge_prose
 

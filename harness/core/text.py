@@ -42,6 +42,11 @@ def storable(value: Any) -> Any:
     return map_strings(value, escape_surrogates)
 
 
+def with_line_endings(text: str, like: str) -> str:
+    """Text that has plain newlines, with the line endings that most of `like` has."""
+    return text.replace("\n", "\r\n") if like.count("\r\n") * 2 > like.count("\n") else text
+
+
 def plural(count: int, noun: str) -> str:
     """`1 case` or `1,200 cases`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

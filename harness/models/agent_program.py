@@ -28,7 +28,7 @@ _LANGUAGES = dict.fromkeys(_SCRIPTS, _SCRIPTS) | {s: (s,) for s in (".py", ".rb"
 
 
 class AgentProgram:
-    """It plays whole trials, so it can hold no chat. The runner starts it."""
+    """A user's agent as a Model that holds no chat. The runner starts it for each trial."""
 
     def __init__(self, label: str, project: Project, suite: Suite | None) -> None:
         options = project.models.get(label) or NamedModel()

@@ -20,18 +20,16 @@ SAMPLES = 5
 
 def prompt_and_models(run: Run, suite: Suite, *, may_differ: bool) -> tuple[Suite, list[str]]:
     """Read them from the --baseline run. Its prompt `may_differ`, after an edit in place."""
-    manifest = run.read_manifest()
-    if not manifest or manifest.origin != "run":
+    if not (manifest := run.played_manifest()):
         raise _unfit(run, "nothing says which prompt and models made it")
     versions = [c.applied_to(manifest.suite) for c in manifest.columns if not c.without_skill]
     prompts = {(one.prompt or "", one.skill and one.skill.digest) for one in versions}
-    models = list(dict.fromkeys(column.model for column in manifest.columns))
     if may_differ and len(prompts) == 1:
         base, store = versions[0], SkillStore(run.folder.resolve().parent)
         base.skill = suite.skill and store.restore(base.skill, suite.skill)
-        return base, models
+        return base, manifest.models
     if any(text == (suite.prompt or "") for text, _ in prompts):
-        return suite, models
+        return suite, manifest.models
     raise _unfit(run, "the prompt has changed since")
 
 
@@ -39,9 +37,8 @@ def last_full_run(workspace: Workspace) -> Run | None:
     """The newest run of every case on the suite's own prompt: what an edit in place has changed."""
     for run in reversed(workspace.runs()):
         with suppress(HarnessError):
-            manifest = run.read_manifest()
-            is_full = manifest and manifest.origin == "run" and manifest.is_whole
-            if manifest and is_full and not manifest.options.get("prompts"):
+            manifest = run.played_manifest()
+            if manifest and manifest.is_whole and not manifest.options.get("prompts"):
                 return run
     return None
 
@@ -68,8 +65,8 @@ class BaselineFinder:
         return {column.model: (run, self._label_in(run, column)) for column in self._columns}
 
     def _label_in(self, run: Run, wanted: Column) -> str:
-        manifest, cases = run.read_manifest(), self._wanted.manifest.case_folders
-        if not manifest or manifest.origin != "run" or not manifest.is_whole:
+        manifest, cases = run.played_manifest(), self._wanted.manifest.case_folders
+        if not manifest or not manifest.is_whole:
             raise _unfit(run, "it ran only some of the cases")
         if len(counterparts(manifest.suite.cases, self._wanted.manifest.suite.cases)) < len(cases):
             raise _unfit(run, "cases have been added since")

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from harness.core.errors import HarnessError
 from harness.core.files import OwnedFile, relative_path, replace_file, write_atomically
 from harness.core.suite import Suite
-from harness.core.text import display_path, join_names
+from harness.core.text import display_path, join_names, with_line_endings
 from harness.optimize.findings import Optimization
 from harness.optimize.references import editable
 from harness.optimize.trial_pool import Version
@@ -31,13 +31,11 @@ class Delivery:
 
     def content_with(self, text: str) -> bytes:
         """The file with a new text, and its own front matter, line endings and encoding."""
-        old = self._file.text
-        newline = "\r\n" if old.count("\r\n") * 2 > old.count("\n") else "\n"
         is_description = self._suite.triggers
         whole = (
             with_description(self._read, text) if is_description else self._read.front_matter + text
         )
-        return whole.replace("\n", newline).encode(self._file.encoding)
+        return with_line_endings(whole, self._file.text).encode(self._file.encoding)
 
     def _contents(self, found: Optimization) -> dict[Path, bytes]:
         """The new content of each file that changes."""
@@ -67,7 +65,7 @@ class Delivery:
         return join_names([*map(display_path, self._contents(found))])
 
     def apply(self, found: Optimization) -> None:
-        """All or nothing: the edits were validated together."""
+        """Write every edited file, or none if one has changed: they were validated together."""
         is_known = (self._suite.prompt or "") in (self._base.text, found.prompt)
         changed = [self.path] if self._file.has_changed() or not is_known else []
         before = (self._base.skill and self._base.skill.files) or {}
@@ -104,7 +102,7 @@ class Delivery:
         self._git("var", "GIT_COMMITTER_IDENT", mend="Set git's user.name and user.email.")
 
     def has_uncommitted_edits(self, found: Optimization) -> bool:
-        """They were validated with the rest of the prompt, so a commit cannot leave them out."""
+        """Whether the files differ from HEAD. Such edits were validated too, so are committed."""
         names = map(self._relative, {self.path, *self._contents(found)})
         return any(
             self._git("hash-object", "--", name) not in self._git("ls-tree", "HEAD", "--", name)

@@ -136,7 +136,7 @@ class Editor:
         except TrialError as error:
             raise NoVerdictError(f"the editor gave no reply ({error})") from None
         finally:
-            experiment.checkpoint()
+            experiment.runner.raise_if_stopped()
         return reply
 
     def _check(self, edit: Edit, text: str, before: str, attempts: Sequence[Attempt]) -> None:

@@ -43,7 +43,7 @@ async def open_experiment(
     experiment = ExperimentRunner(spec, folder, runner)
     try:
         with folder.run.claimed():
-            runner.budget.resume(folder.run.folder, _saved_expenses(spec), is_whole=True)
+            runner.budget.resume(folder.run.folder, _saved_expenses(spec), pays_for_all=True)
             folder.run.write_manifest(folder.manifest)
             folder.run.forget_summary()
             try:
@@ -150,7 +150,7 @@ class ExperimentRunner(TrialPool):
         if is_own:
             suite = self.spec.base.applied_to(self.spec.plan.suite)
             await complete_run(run, manifest, suite, self.runner)
-            self.checkpoint()
+            self.runner.raise_if_stopped()
         else:
             self.progress.stage(f"The baseline is {display_path(run.folder)}")
         grading = self._grading_of(run, list(models))
@@ -178,7 +178,7 @@ class ExperimentRunner(TrialPool):
             # It holds the manifest as it was.
             self._grading = None
         await self.runner.play(run, manifest, self.spec.plan.suite, trials)
-        self.checkpoint()
+        self.runner.raise_if_stopped()
         grading = self._grading = self._grading or self._grading_of(run, [])
         stored = [StoredTrial(t, self.cases[t.case], [manifest.trial_folder(t)]) for t in trials]
         grading.turn_to(stored)
@@ -215,10 +215,6 @@ class ExperimentRunner(TrialPool):
 
     async def _judge(self, grading: Grading) -> None:
         await grading.ask_judge(self.runner)
-        self.checkpoint()
-
-    def checkpoint(self) -> None:
-        """After any request: stop at what no retry can fix."""
         self.runner.raise_if_stopped()
 
     def save_spending(self) -> None:

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
-from harness.core.errors import HarnessError
 from harness.core.folder import SKILL_DIR, File, Skill
 from harness.core.results import TrialResult
 from harness.core.suite import Suite
-from harness.storage.workspace import Run
+from harness.core.text import with_line_endings
+from harness.storage.outputs import Outputs
 
 # Characters of references in one question to the editor.
 MOST_SHOWN = 60_000
@@ -24,9 +23,8 @@ def text_of(file: File | None) -> str:
 def edited(skill: Skill, name: str, text: str) -> Skill:
     """The skill with new text in one file, which keeps its line endings."""
     files = skill.files or {}
-    old = files[name].text or ""
-    newline = "\r\n" if old.count("\r\n") * 2 > old.count("\n") else "\n"
-    return skill.with_files(files | {name: File(text=text.replace("\n", newline))})
+    text = with_line_endings(text, files[name].text or "")
+    return skill.with_files(files | {name: File(text=text)})
 
 
 def changed_names(before: Skill | None, after: Skill | None) -> list[str]:
@@ -38,7 +36,7 @@ def changed_names(before: Skill | None, after: Skill | None) -> list[str]:
 
 
 def editable(suite: Suite) -> list[str]:
-    """Its documents. Scripts are code, and a case's input is part of the test."""
+    """The skill's documents that may be edited: not its scripts, nor a case's inputs."""
     if not suite.skill:
         return []
     root = suite.locate(suite.skill.folder)
@@ -56,7 +54,7 @@ def editable(suite: Suite) -> list[str]:
 def shown(
     skill: Skill | None, names: list[str], prompt: str, failed: Iterable[TrialResult]
 ) -> dict[str, str]:
-    """As many as fit: those that failing trials read come first, then those the prompt names."""
+    """The texts to show the editor: first those that failures read, then those the prompt names."""
     if not skill or not names:
         return {}
     reads = Counter(path for trial in failed for path in _read_by(trial))
@@ -68,8 +66,4 @@ def shown(
 
 
 def _read_by(trial: TrialResult) -> set[str]:
-    with suppress(HarnessError):
-        if trial.folder:
-            folder = Path(trial.folder).absolute()
-            return {path for _, path in Run(folder.parent).outputs(folder.name).read().reads}
-    return set()
+    return {path for _, path in Outputs(trial.folder).read().reads} if trial.folder else set()

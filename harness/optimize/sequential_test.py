@@ -33,7 +33,7 @@ def fewest_trials(candidates: int) -> int:
 
 
 class SequentialTest:
-    """Cases are never pooled, as those that the edit leaves alone would drown the one it fixes."""
+    """Tests one case at a time: pooled, those that the edit leaves alone would hide a gain."""
 
     def __init__(self, pool: TrialPool, base: Version, edit: Version, candidates: int) -> None:
         """With several `candidates`, the bar rises so that 1 in 20 holds for them all together."""

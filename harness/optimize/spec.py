@@ -112,12 +112,11 @@ def _as_it_was_run(
 ) -> tuple[Settings, list[str]]:
     """With the run's judge and limits. Another's run names no agent or program to start."""
     manifest = run.read_manifest()
-    kept = defaults_of("trial", "helper").keys()
     if not (suite.path and is_own_run(run.folder, suite.path)):
         kept_models = [model for model in models if not settings.project.is_agent(model)]
         return settings, kept_models or default_models(suite)
-    options = manifest.options if manifest else {}
-    return settings.over({name: options[name] for name in kept & options.keys()}), models
+    options = manifest.options_among(defaults_of("trial", "helper")) if manifest else {}
+    return settings.over(options), models
 
 
 def _resumable(

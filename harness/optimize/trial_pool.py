@@ -46,7 +46,7 @@ Draw = tuple[Version, Cell]
 
 
 class NoVerdictError(Exception):
-    """Errors are no evidence either way, so whatever was being decided stays open."""
+    """A trial ended in an error. That is no evidence either way, so the decision stays open."""
 
 
 class TrialPool(ABC):

@@ -94,7 +94,7 @@ class Grading:
         )
         self._rubrics = {case.name: self._grader.rubrics(case) for case in self._inventory.cases}
         # The project's judge is asked about prose only where `judge_prose` allows it.
-        named_judge = None if has_judged_prose else settings.judge or settings.project.judge
+        named_judge = None if has_judged_prose else settings.judge_name
         self.may_ask_judge = named_judge is not None
         # With no judge named, the last one's stored verdicts still hold.
         self.judge = named_judge or self.judgements.model or ""
@@ -125,8 +125,8 @@ class Grading:
         [model] = await pool.connect([self.judge], self.suite)
         pool.budget.record_in(self.run.folder)
         pool.progress.judging(self.judge, sum(len(keys) for _, keys in questions))
-        saved = self._manifest.options if self._manifest else {}
-        limit = self.settings.over({k: saved[k] for k in saved.keys() & {"max_tokens"}}).max_tokens
+        saved = self._manifest.options_among({"max_tokens"}) if self._manifest else {}
+        limit = self.settings.over(saved).max_tokens
 
         async def ask(question: _Question) -> None:
             trial, keys = question

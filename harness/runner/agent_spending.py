@@ -96,7 +96,7 @@ class AgentMeter:
 
     @asynccontextmanager
     async def _reserved(self, account: "TrialAccount") -> AsyncIterator[None]:
-        earlier, is_whole = len(account.reports), False
+        earlier, has_finished = len(account.reports), False
         most = {
             key: left + self._overrun.get(key, account.ceilings[key])
             for key, left in account.left.items()
@@ -117,16 +117,16 @@ class AgentMeter:
             if self.budget.caps:
                 self.budget.write(reservation)
             yield
-            is_whole = True
+            has_finished = True
         finally:
             try:
                 account.read()
             finally:
-                self._pay(account, line, account.reports[earlier:], is_whole)
+                self._pay(account, line, account.reports[earlier:], has_finished)
                 self.budget.release(reservation)
 
     def _pay(
-        self, account: "TrialAccount", line: Expense, reports: list[Report], is_whole: bool
+        self, account: "TrialAccount", line: Expense, reports: list[Report], has_finished: bool
     ) -> None:
         line.usage = Usage.total([one.usage for one in reports])
         line.usd = total_cost(map(self._cost_of, reports)) if reports else None
@@ -138,10 +138,10 @@ class AgentMeter:
         is_known = (line.usd is not None or not has_cost_cap(account.settings)) and (
             line.usage is not None or not account.settings.max_total_tokens
         )
-        if self.budget.caps and not (is_whole and reports and is_known):
+        if self.budget.caps and not (has_finished and reports and is_known):
             # One that was cut short may have had a request open.
             spent = {
-                key: max(spent[key] + (0 if is_whole else self._overrun[key]), left[key])
+                key: max(spent[key] + (0 if has_finished else self._overrun[key]), left[key])
                 for key in left
             }
             line = _with_most(line, spent)

@@ -109,7 +109,7 @@ def _look_up(name: str, plan: Plan, settings: Settings) -> tuple[ModelIdentity, 
 
 
 def _helpers(plan: Plan, cases: list[Case], settings: Settings) -> Iterator[HelperEstimate]:
-    judge_name = settings.judge or settings.project.judge
+    judge_name = settings.judge_name
     grader = Grader(plan.suite, run_python=False, judge_prose=settings.judges_prose)
     rubrics = {case.name: grader.rubrics(case) for case in plan.suite.cases} if judge_name else {}
     requests: defaultdict[tuple[Purpose, str], list[Usage]] = defaultdict(list)

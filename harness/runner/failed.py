@@ -14,7 +14,7 @@ from harness.storage.workspace import Run, Workspace
 from harness.trial.fingerprint import Fingerprints
 
 # A column's label and a case's name.
-Cell = tuple[str, str]
+ColumnCase = tuple[str, str]
 
 
 def without_passes(
@@ -25,12 +25,12 @@ def without_passes(
     `today` describes the plan. `unknown` names the parts of its fingerprints that it cannot give.
     """
     cells = [(column.label, case.name) for column in plan.columns for case in plan.suite.cases]
-    has_passed: dict[Cell, bool] = {}
+    has_passed: dict[ColumnCase, bool] = {}
     fingerprints = Fingerprints(today)
     for run in reversed(Workspace.of(plan.suite, settings).runs()):
         if not (wanted := {cell for cell in cells if cell not in has_passed}):
             break
-        if (manifest := run.read_manifest()) and manifest.origin == "run":
+        if manifest := run.played_manifest():
             alike = dict(alike_cells(manifest, fingerprints, wanted, plan, unknown))
             has_passed |= _results(run, alike, plan, settings) if alike else {}
     if not (left := [cell for cell in cells if not has_passed.get(cell)]):
@@ -45,8 +45,12 @@ def without_passes(
 
 
 def alike_cells(
-    manifest: Manifest, today: Fingerprints, wanted: set[Cell], plan: Plan, unknown: Collection[str]
-) -> Iterator[tuple[Cell, Cell]]:
+    manifest: Manifest,
+    today: Fingerprints,
+    wanted: set[ColumnCase],
+    plan: Plan,
+    unknown: Collection[str],
+) -> Iterator[tuple[ColumnCase, ColumnCase]]:
     """Each wanted cell that the run has the same trials of, with the names that it has there."""
     then = Fingerprints(manifest)
     columns = [(a, b) for a in manifest.columns for b in plan.columns if a.model == b.model]
@@ -58,7 +62,9 @@ def alike_cells(
                     yield cell, (was.label, name)
 
 
-def _results(run: Run, alike: dict[Cell, Cell], plan: Plan, settings: Settings) -> dict[Cell, bool]:
+def _results(
+    run: Run, alike: dict[ColumnCase, ColumnCase], plan: Plan, settings: Settings
+) -> dict[ColumnCase, bool]:
     """Whether each cell passes today's assertions. One that was never begun has no result."""
     try:
         grading = Grading([run], settings.model_copy(update={"models": []}), plan.whole_suite)

@@ -43,7 +43,7 @@ async def run_gate(suite: Suite, baseline: Path, runner: Runner) -> tuple[Graded
     settling = Settling(old, Side(graded.run.folder, graded.summary, graded.manifest), runner)
     # The further samples are runs of their own, and a resumed gate must count them too.
     (further := graded.run.folder / _FURTHER_SPENDING).mkdir(exist_ok=True)
-    runner.budget.resume(further, [], is_whole=True)
+    runner.budget.resume(further, [], pays_for_all=True)
     try:
         comparison = await decide(settling)
     finally:
@@ -81,12 +81,11 @@ def open_baseline(path: Path, settings: Settings) -> Side:
 
 
 def with_baseline_models(settings: Settings, old: Side) -> Settings:
-    """With no --models, the baseline's are run."""
+    """The settings, with the baseline's models where --models names none."""
     if settings.models or settings.resume:
         return settings
-    columns = old.manifest.columns if old.manifest else []
-    models = [column.model for column in columns] or list(old.summary.models)
-    return settings.model_copy(update={"models": list(dict.fromkeys(models))})
+    models = (old.manifest and old.manifest.models) or list(old.summary.models)
+    return settings.model_copy(update={"models": models})
 
 
 def _check_comparable(suite: Suite, settings: Settings, old: Side) -> None:
@@ -137,7 +136,7 @@ def _has_reused(side: Side) -> bool:
 
 
 def _is_in_doubt(case: CaseChange) -> bool:
-    """Chance may explain a case that passed now and then and never does now; so may a break."""
+    """Whether a drop is unsettled, or a case that sometimes passed never does now."""
     has_stopped = case.change == "dipped" and case.after is not None and not case.after.passed
     return has_stopped or case.change in UNSETTLED
 
@@ -186,7 +185,7 @@ def _samples_to_prove(pairs: list[Pair], index: int) -> int | None:
 
 
 def _hold_back(comparison: Comparison) -> None:
-    """What a comparison lets pass as unproven, a gate does not."""
+    """Turn exit 0 into 3 where a drop is unproven, or a failure or a model has no baseline."""
     cases = [case for model in comparison.models for case in model.cases]
     doubtful = [case.case for case in cases if _is_in_doubt(case)]
     # A case that was renamed as it broke looks just like this.

@@ -5,16 +5,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from pydantic import ValidationError
 
 from harness.config.settings import CAP_OPTIONS, Settings, defaults_of, flag_of
 from harness.core.errors import HarnessError, NothingFailedError
 from harness.core.files import first_error, relative_path
+from harness.core.record import Record, Text
+from harness.core.results import Summary
+from harness.core.spending import Spending
 from harness.core.suite import Suite
 from harness.core.text import display_path
 from harness.core.trace import TrialId
-from harness.results.many import ManySummary, SuiteResult
 from harness.results.summary import exit_code
 from harness.runner.plan import SAVED_ROLES, default_models
 from harness.runner.resume import cannot_resume
@@ -36,6 +39,32 @@ SUITES_AT_ONCE = 16
 _SAVED = {*defaults_of(*SAVED_ROLES), *CAP_OPTIONS}.union(
     ("models", "samples", "filter", "failed", "without_skill", "reuse")
 )
+# As in a single run, problems outrank errors, and errors outrank failures.
+_WORST_FIRST = (2, 3, 1, 0)
+
+
+class SuiteResult(Record):
+    """One suite's run, or the reason why it has none."""
+
+    path: Text
+    exit_code: int
+    run: Text | None = None
+    summary: Summary | None = None
+    reason: Text | None = None
+
+
+class ManySummary(Record):
+    """Every suite, what they cost together, and the worst of their exit codes."""
+
+    format: Literal[1] = 1
+    exit_code: int
+    suites: list[SuiteResult]
+    spending: list[Spending]
+
+    @staticmethod
+    def of(suites: list[SuiteResult], spending: list[Spending]) -> "ManySummary":
+        code = min((suite.exit_code for suite in suites), key=_WORST_FIRST.index)
+        return ManySummary(exit_code=code, suites=suites, spending=spending)
 
 
 @searching_once()
@@ -157,7 +186,7 @@ class _SuiteRunner(Runner):
         return super().has_replies or self._shared.runner.has_replies
 
     async def connect(self, names: Iterable[str], suite: Suite) -> list[ScheduledModel]:
-        """A model that was given up on stays so: connecting it again would lift that for all."""
+        """Share the real models. None is connected twice, which would undo a stop for all."""
         names, runner = list(names), self._shared.runner
         async with self._shared.connecting:
             live = {name for name, info in runner.infos.items() if not info.identity.scripted}

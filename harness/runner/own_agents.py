@@ -12,16 +12,16 @@ from harness.scheduling.budget import Budget
 from harness.trial.loop import Agent
 
 if TYPE_CHECKING:
-    from harness.runner.process_agent import AgentPlayer
+    from harness.runner.process_agent import AgentLauncher
 
 
 class OwnAgents:
-    """Starts only those that the user named: a workspace or a baseline may come from anyone."""
+    """One command's agents. Only those that the user named start, as files may come from anyone."""
 
     def __init__(self, settings: Settings, budget: Budget) -> None:
         self._allowed = {*settings.models, *settings.project.models}
         self._budget = budget
-        self._players: dict[str, AgentPlayer] = {}
+        self._launchers: dict[str, AgentLauncher] = {}
 
     def allow(self, names: Iterable[str]) -> None:
         """Also start these, which the user named in an earlier command."""
@@ -36,7 +36,7 @@ class OwnAgents:
                 raise HarnessError(what, where=name, mend="Remove it, and use --max-cost.")
             return
         from harness.models.agent_program import AgentProgram
-        from harness.runner.process_agent import AgentPlayer
+        from harness.runner.process_agent import AgentLauncher
 
         assert isinstance(model, AgentProgram)
         if name not in self._allowed:
@@ -51,24 +51,24 @@ class OwnAgents:
         if suite.forward:
             what = f"{name} is an agent, whose calls cannot be forwarded."
             raise HarnessError(what, where="--record", mend="Record with a model, then run it.")
-        player = AgentPlayer(model, self._budget)
-        player.meter.ceilings(settings)
-        await player.check(settings.timeout)
-        self._players[name] = player
+        launcher = AgentLauncher(model, self._budget)
+        launcher.meter.ceilings(settings)
+        await launcher.check(settings.timeout)
+        self._launchers[name] = launcher
 
     def read_code(self) -> None:
-        """Their files may have changed since they were adopted, as under --watch."""
-        for player in self._players.values():
-            player.program.read_code()
+        """Read the agents' files again, which may have changed, as under --watch."""
+        for launcher in self._launchers.values():
+            launcher.program.read_code()
 
     @property
     def files(self) -> list[Path]:
-        return [path for player in self._players.values() for path in player.program.files]
+        return [path for launcher in self._launchers.values() for path in launcher.program.files]
 
     def get(self, name: str, user_model: Model | None) -> Agent | None:
         """What plays this model's trials, if it is an agent."""
-        if name not in self._players:
+        if name not in self._launchers:
             return None
         from harness.runner.process_agent import ProcessAgent
 
-        return ProcessAgent(self._players[name], user_model)
+        return ProcessAgent(self._launchers[name], user_model)

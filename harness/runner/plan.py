@@ -81,8 +81,8 @@ def _latest_models(workspace: Workspace) -> list[str]:
     """The models of the newest run of the whole suite, and of every run since."""
     models: list[str] = []
     for run in reversed(workspace.runs()):
-        if (manifest := run.read_manifest()) and manifest.origin == "run":
-            models = [*(column.model for column in manifest.columns), *models]
+        if manifest := run.played_manifest():
+            models = [*manifest.models, *models]
             if manifest.is_whole and not manifest.options.get("failed"):
                 break
     return list(dict.fromkeys(models))
@@ -174,7 +174,7 @@ def _columns(
 
 
 def _helpers(suite: Suite, settings: Settings) -> list[str]:
-    judge = settings.judge or settings.project.judge
+    judge = settings.judge_name
     grader = Grader(suite, run_python=False, judge_prose=settings.judges_prose)
     helpers = []
     for case in suite.cases:

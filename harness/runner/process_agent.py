@@ -44,7 +44,7 @@ _USAGE = "usage.jsonl"
 _POLL_SECONDS = 0.05
 
 
-class AgentPlayer:
+class AgentLauncher:
     """Starts one agent for any number of trials, and counts what it spends."""
 
     def __init__(self, program: AgentProgram, budget: Budget) -> None:
@@ -127,9 +127,9 @@ def _search_path() -> str:
 
 @dataclass(frozen=True, slots=True)
 class ProcessAgent:
-    """A trial that was cut short starts again: the agent's memory of it is gone."""
+    """Plays trials on a user's agent. One that was cut short starts again from the beginning."""
 
-    player: AgentPlayer
+    launcher: AgentLauncher
     user_model: Model | None = None
 
     async def play(self, spec: TrialSpec, outputs: Outputs, saved: Sequence[Message]) -> Ending:
@@ -152,7 +152,7 @@ class ProcessAgent:
         with TemporaryDirectory(prefix="harness-agent-") as scratch:
             reaper.watch(scratch)
             account = TrialAccount(
-                self.player.meter, spec.settings, spec.folder, Path(scratch, _USAGE)
+                self.launcher.meter, spec.settings, spec.folder, Path(scratch, _USAGE)
             )
             try:
                 with outputs.guarding(key_digests(_agent_keys())):
@@ -163,7 +163,7 @@ class ProcessAgent:
     async def _converse(
         self, trial: Trial, spec: TrialSpec, outputs: Outputs, account: TrialAccount
     ) -> Ending:
-        is_python = self.player.program.is_python
+        is_python = self.launcher.program.is_python
         if is_python and spec.case.user:
             raise TrialError("a Python agent cannot talk to a simulated user; a command can")
         async with UserSimulator(spec.case, self.user_model, spec.chat_config("", ())) as user:
@@ -179,7 +179,7 @@ class ProcessAgent:
     async def _take_turn(
         self, trial: Trial, spec: TrialSpec, outputs: Outputs, account: TrialAccount
     ) -> None:
-        program, scratch = self.player.program, account.file.parent
+        program, scratch = self.launcher.program, account.file.parent
         env = {"HARNESS_USAGE": str(account.file), "HARNESS_MODEL": program.model or ""}
         words, message = [outputs.folder], ""
         if not program.is_python:
@@ -194,10 +194,10 @@ class ProcessAgent:
             words, message = [], said[-1].text
         outputs.save_snapshot(trial.snapshot)
         earlier = len(account.reports)
-        async with self.player.meter.turn(account):
+        async with self.launcher.meter.turn(account):
             started = time.monotonic()
             try:
-                reply = await self.player.start(
+                reply = await self.launcher.start(
                     words, env, message, spec.settings.timeout, account.check
                 )
             finally:

@@ -115,7 +115,7 @@ def _real_tools(suite: Suite, settings: Settings, also: Sequence[str]) -> list[T
     if settings.cluster:
         mend = "Record without --cluster. Later runs can use it."
         raise HarnessError("a cluster cannot reach the server.", where="--record", mend=mend)
-    if settings.reuse or settings.reuse_from:
+    if settings.reuses:
         raise HarnessError("a reused trial makes no call to record.", where="--record")
     tools = [tool for tool in suite.declared_tools if tool.server]
     if not tools:

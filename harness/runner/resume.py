@@ -18,11 +18,10 @@ def find_resumable(suite: Suite, settings: Settings) -> tuple[Run, Manifest] | N
     """The iteration that --workspace names, or else the newest one of these models."""
     workspace = Workspace.of(suite, settings)
     for run in reversed(workspace.runs() or [Run(workspace.folder)]):
-        manifest = run.read_manifest()
-        if not manifest or manifest.origin != "run":
+        if not (manifest := run.played_manifest()):
             continue
-        models = {column.model for column in manifest.columns}
-        if set(settings.models or models) == models and settings.shard in (None, manifest.shard):
+        has_models = not settings.models or set(settings.models) == set(manifest.models)
+        if has_models and settings.shard in (None, manifest.shard):
             return run, manifest
     # A run that was killed before it wrote anything is resumed by starting it.
     if settings.models and not Run(workspace.folder).read_manifest():
@@ -40,8 +39,7 @@ def plan_resume(
     """The run's own plan and options, on today's suite and with the cases that were added since."""
     if "samples" in settings.model_fields_set and settings.samples != manifest.samples:
         raise cannot_resume(run, [f"--samples ({manifest.samples} → {settings.samples})"])
-    kept = {*defaults_of(*SAVED_ROLES), *CAP_OPTIONS}
-    options = {k: v for k, v in manifest.options.items() if k in kept}
+    options = manifest.options_among({*defaults_of(*SAVED_ROLES), *CAP_OPTIONS})
     options["prompts"] = [suite.locate(path) for path in manifest.options.get("prompts", ())]
     settings = settings.over(options)
     settings.without_skill |= any(column.without_skill for column in manifest.columns)
@@ -54,8 +52,7 @@ def plan_resume(
         )
     filters = manifest.options.get("filter", [] if manifest.partial else ["*"])
     cases = [c for c in suite.cases if c.name in ran or any(is_selected(c, f) for f in filters)]
-    models = list(dict.fromkeys(column.model for column in manifest.columns))
-    return plan_cases(suite.as_begun(manifest.suite), cases, models, settings), settings
+    return plan_cases(suite.as_begun(manifest.suite), cases, manifest.models, settings), settings
 
 
 def continued(run: Run, saved: Manifest, today: Manifest) -> Manifest:
@@ -77,9 +74,7 @@ def continued(run: Run, saved: Manifest, today: Manifest) -> Manifest:
     plan = saved.model_dump(include={"created", "source", "samples", "shard"})
     manifest = today.model_copy(update=plan | {"case_folders": folders})
     manifest.suite = today.suite.model_copy(update={"cases": kept + added})
-    manifest.options = today.options | {
-        k: saved.options[k] for k in saved.options.keys() & {"filter"}
-    }
+    manifest.options = today.options | saved.options_among({"filter"})
     manifest.add_case_folders()
     return manifest
 

@@ -11,7 +11,7 @@ from harness.config.settings import Settings
 from harness.core.errors import HarnessError
 from harness.core.trace import TrialId
 from harness.models.providers import create_model
-from harness.runner.failed import Cell, alike_cells
+from harness.runner.failed import ColumnCase, alike_cells
 from harness.runner.plan import Plan
 from harness.storage.judgements import JUDGEMENTS
 from harness.storage.manifest import Manifest
@@ -37,7 +37,7 @@ def find_reusable(
     """
     fingerprints, found = Fingerprints(today), {}
     fingerprint_of = cache(fingerprints.of)
-    wanted: dict[Cell, list[TrialId]] = {}
+    wanted: dict[ColumnCase, list[TrialId]] = {}
     for trial in today.trials():
         if fingerprint_of(trial.label, trial.case).is_complete:
             wanted.setdefault((trial.label, trial.case), []).append(trial)
@@ -59,8 +59,8 @@ def find_reusable(
 
 
 def likely_reusable(plan: Plan, settings: Settings) -> Collection[TrialId]:
-    """For a dry run, whose models are not connected, and so cannot say what an alias stands for."""
-    if not (settings.reuse or settings.reuse_from):
+    """As `find_reusable`, for a dry run: its models are not connected, so ids are not compared."""
+    if not settings.reuses:
         return ()
     today = plan.manifest(settings)
     models = {name: create_model(name, settings, plan.whole_suite) for name in plan.model_names}
@@ -77,14 +77,14 @@ def _sources(plan: Plan, settings: Settings) -> Iterator[tuple[Run, Manifest]]:
 
     A partial run is left out: it often repeats a case until it passes, and that pass was picked.
     """
-    if settings.failed and (settings.reuse or settings.reuse_from):
+    if settings.failed and settings.reuses:
         what = "it would take over the very failures that --failed is to run again."
         raise HarnessError(what, where="--reuse", mend="Use one or the other.")
     if named := settings.reuse_from:
         runs = Workspace(named).runs()
         if not runs:
             run = Run.locate(named)
-            if not (manifest := run.read_manifest()) or manifest.origin != "run":
+            if not (manifest := run.played_manifest()):
                 raise HarnessError(
                     "only the trials of `harness run` can be reused: no others have fingerprints.",
                     where=named,
@@ -96,9 +96,8 @@ def _sources(plan: Plan, settings: Settings) -> Iterator[tuple[Run, Manifest]]:
     for run in reversed(runs):
         manifest = None
         with suppress(HarnessError):
-            manifest = run.read_manifest()
-        is_full = manifest and manifest.is_whole and not manifest.options.get("failed")
-        if manifest and is_full and manifest.origin == "run":
+            manifest = run.played_manifest()
+        if manifest and manifest.is_whole and not manifest.options.get("failed"):
             yield run, manifest
 
 

@@ -27,7 +27,7 @@ async def run_suite(suite: Suite, runner: Runner, *, first: Collection[str] = ()
     if resumed:
         run, saved = resumed
         if suite.path and is_own_run(run.folder, suite.path):
-            runner.agents.allow(column.model for column in saved.columns)
+            runner.agents.allow(saved.models)
         plan, runner.settings = plan_resume(run, saved, suite, runner.settings)
         manifest = continued(run, saved, await runner.describe(plan))
     else:
@@ -87,7 +87,8 @@ async def watch(
     stamps = _stamps(suite, runner, stamps) | stamps
     yield latest
     # From here on the cases and the models stay those of the first run.
-    same = {"resume": False, "failed": False, "models": _models(latest)}
+    models = latest.manifest.models if latest.manifest else []
+    same = {"resume": False, "failed": False, "models": models}
     if runner.settings.failed:
         same["filter"] = latest.summary.eval_names
     runner.settings = runner.settings.model_copy(update=same)
@@ -112,11 +113,6 @@ async def watch(
             yield latest
         except HarnessError as error:
             yield error
-
-
-def _models(graded: GradedRun) -> list[str]:
-    columns = graded.manifest.columns if graded.manifest else []
-    return list(dict.fromkeys(column.model for column in columns))
 
 
 async def _saved_change(suite: Suite, runner: Runner, before: Stamps) -> None:

@@ -147,7 +147,7 @@ class Runner(ModelPool):
         await run_concurrently(play, queues.values())
 
     def _batched(self, run: Run, names: set[str]) -> dict[str, BatchedModel]:
-        """A run that has sent batches goes on with them, or their replies would be bought again."""
+        """The models that use batches. A run that has sent any goes on so, or would pay twice."""
         log = BatchLog(run.folder)
         if not (self.settings.batch or log.has_batches):
             return {}

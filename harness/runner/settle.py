@@ -150,8 +150,7 @@ class Settling:
         as_run = column.applied_to(manifest.suite)
         own = {"prompt": as_run.prompt, "tool_filter": as_run.tool_filter}
         suite = today.model_copy(update=own | {"skill": column.skill_in(today)})
-        shaping = defaults_of("trial", "helper")
-        options = {name: value for name, value in manifest.options.items() if name in shaping}
+        options = manifest.options_among(defaults_of("trial", "helper"))
         settings = self._settings.over(options).model_copy(
             update={"models": [column.model], "filter": [str(case.id) for case in cases]} | _AFRESH
         )

@@ -105,7 +105,7 @@ class BatchedModel:
         """The model was connected before it was wrapped."""
 
     async def close(self) -> None:
-        """The batches go on at the API, for a resumed run to collect."""
+        """Stop waiting. The batches go on at the API, for a resumed run to collect."""
         tasks = [*self._results.values(), *filter(None, [self._dispatcher])]
         for task in tasks:
             task.cancel()

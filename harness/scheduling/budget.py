@@ -161,10 +161,12 @@ class Budget:
         for ledger in filter(None, (self._experiment, self._run)):
             ledger.close()
 
-    def resume(self, folder: Path, earlier: Iterable[Expense], *, is_whole: bool = False) -> None:
+    def resume(
+        self, folder: Path, earlier: Iterable[Expense], *, pays_for_all: bool = False
+    ) -> None:
         """As `record_in`, and count what is there already: `earlier`, if it has no ledger.
 
-        A folder that `is_whole` is an experiment's, which pays for all that follows, in any run.
+        With `pays_for_all`, as for an experiment, it also gets the requests of every later run.
         """
         self.close()
         self._runs[_WORK.get()] = ledger = Ledger(folder)
@@ -177,7 +179,7 @@ class Budget:
                 self._count(expense)
                 if expense.id and expense.batch_share and expense.most:
                     self._in_batches[expense.id] = expense
-        if is_whole:
+        if pays_for_all:
             self._experiment = ledger
 
     def raise_if_spent(self, expense: Expense | None = None, must_fit: float = 0) -> None:

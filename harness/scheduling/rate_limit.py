@@ -64,7 +64,7 @@ class RateLimiter:
         self._timer: asyncio.TimerHandle | None = None
 
     async def acquire(self, depth: int) -> Permit:
-        """Deeper conversations go first, so that trials finish while their cache is warm."""
+        """Wait for a permit. Deeper conversations go first, to end while their cache is warm."""
         waiter: asyncio.Future[Permit] = asyncio.get_running_loop().create_future()
         heapq.heappush(self._queue, (-depth, next(self._arrivals), waiter))
         self._admit()

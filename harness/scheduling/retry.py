@@ -116,7 +116,7 @@ class ScheduledModel:
             self._release(admission)
 
     def raise_if_futile(self) -> None:
-        """Start no conversation, which may mean a process, whose requests would be turned away."""
+        """Raise if the model has stopped or the budget is spent, before a chat is started."""
         self.raise_if_stopped()
         if self._budget.ran_out:
             self._budget.raise_if_spent()
@@ -250,7 +250,7 @@ class ScheduledModel:
         self.check_usage(reply)
 
     def check_usage(self, reply: Reply) -> None:
-        """Stop where a cap cannot be kept."""
+        """Stop the model if there is a cap on cost, and this reply has no token counts."""
         if self._needs_usage and reply.usage is None:
             what = "the server reports no token counts, so --max-cost could not be kept."
             self.stop(ModelError(what, "fatal", mend="Resume with --max-cost inf."))

@@ -1,7 +1,7 @@
 """manifest.json: what a run was asked to do, and where each trial's files are."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice, product
 from typing import Any, Literal
@@ -105,6 +105,14 @@ class Manifest(Record):
     def trials(self) -> list[TrialId]:
         """Every trial that is planned."""
         return [TrialId(c.label, case.name, n) for case, n in self.planned() for c in self.columns]
+
+    @property
+    def models(self) -> list[str]:
+        """The columns' models as they were typed, each once."""
+        return list(dict.fromkeys(column.model for column in self.columns))
+
+    def options_among(self, names: Container[str]) -> dict[str, Any]:
+        return {name: value for name, value in self.options.items() if name in names}
 
     @property
     def is_whole(self) -> bool:

@@ -60,6 +60,11 @@ class Run:
 
         return read_record(self.folder / MANIFEST, read, "case_folders")
 
+    def played_manifest(self) -> Manifest | None:
+        """The manifest, if `harness run` played the trials, and so knows all that shaped them."""
+        manifest = self.read_manifest()
+        return manifest if manifest and manifest.origin == "run" else None
+
     def write_manifest(self, manifest: Manifest) -> None:
         saved = {"format": FORMAT} | manifest.model_dump(mode="json", exclude_defaults=True)
         write_atomically(self.folder / MANIFEST, to_json(saved, indent=1) + "\n")

@@ -16,9 +16,9 @@ from harness.reporting.conclusion import SCRIPTED, gain_lines, is_scripted
 from harness.reporting.terminal.page import COLOURS, MARKS, Page, clipped, mark, one_line
 from harness.reporting.wording import spending_lines
 from harness.results import phrases
-from harness.results.many import ManySummary, SuiteResult
 from harness.results.rates import group_by
 from harness.results.summary import clears, column_info, without_controls
+from harness.runner.many import ManySummary, SuiteResult
 
 _LONGEST_REASON = 500
 _OUTCOMES = {0: "passed", 1: "failed", 3: "unfinished or with errors", 2: "with problems"}
