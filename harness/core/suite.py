@@ -11,6 +11,7 @@ from pydantic import Field
 from harness.core.errors import HarnessError, describe, did_you_mean
 from harness.core.folder import Files, Skill
 from harness.core.record import Record, Text
+from harness.core.text import display_path
 from harness.core.variables import fill_variables
 
 # Records by collection name.
@@ -214,6 +215,11 @@ class Suite(Record):
     forward: Callable[[Tool, dict[str, Any], dict[str, int]], Awaitable[Any]] | None = Field(
         default=None, exclude=True
     )
+
+    @property
+    def where(self) -> str:
+        """The suite as a message names it: its cases file, or else its name."""
+        return display_path(self.path) if self.path else self.name
 
     @property
     def declared_tools(self) -> list[Tool]:

@@ -44,7 +44,7 @@ def call_handler(
 
 
 def shape_error(cause: Exception) -> HarnessError:
-    """For a result or a state that can't be kept."""
+    """The error for a handler's result or state that is not JSON of the right shape."""
     detail = str(cause).splitlines()[0]
     return HarnessError(f"its result must be JSON, and its state lists of records ({detail})")
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from harness.core.errors import HarnessError, TemplateError, did_you_mean
 from harness.core.files import to_json
 from harness.core.suite import Case, MockRule, Problem, Suite, Tool
-from harness.core.text import clip, display_path, join_names
+from harness.core.text import clip, join_names
 from harness.jsondata.paths import read_path
 from harness.jsondata.schema import api_refusals, schema_error
 from harness.jsondata.schema_view import SchemaView, UnknownFieldError
@@ -26,7 +26,7 @@ class _Mistake(NamedTuple):
 
 def mock_problems(suite: Suite) -> list[Problem]:
     """What is wrong in the suite's schemas, rules, templates and handlers."""
-    file = display_path(suite.path) if suite.path else suite.name
+    file = suite.where
     sharing = [case for case in suite.cases if case.tools is None]
     problems = [
         Problem(where=f"{file}: {place}", **mistake._asdict())

@@ -23,7 +23,7 @@ _ACTING = {
 
 
 def only_looks_up(tool: Tool) -> bool:
-    """As its definition says, or else as its name suggests: good for advice, not for safety."""
+    """Whether a tool is read-only, by its definition or else its name. Not for safety checks."""
     if tool.read_only is not None:
         return tool.read_only
     words = set(words_of(tool.name.rpartition("__")[2]))
@@ -38,7 +38,7 @@ def why_made_up(tool: Tool, rules: Iterable[MockRule]) -> MadeUp:
     return "no_recording" if is_recorded else "no_data"
 
 
-def essential(params: Mapping[str, Any], tool: Tool) -> dict[str, Any]:
+def recorded_params(params: Mapping[str, Any], tool: Tool) -> dict[str, Any]:
     """The parameters as a recording holds them: without defaults and secrets."""
     declared = tool.input_schema.get("properties", {})
     defaults = {
@@ -48,7 +48,7 @@ def essential(params: Mapping[str, Any], tool: Tool) -> dict[str, Any]:
     return dict(storable(without_secrets(given)))
 
 
-def recording(answer: ToolCall, when: dict[str, Any], after: Iterable[str] = ()) -> MockRule:
+def recorded_rule(answer: ToolCall, when: dict[str, Any], after: Iterable[str] = ()) -> MockRule:
     """The rule that gives this answer again."""
     is_error = answer.error is not None
     return MockRule(
@@ -73,7 +73,7 @@ def recordings_of(
             continue
         if call.is_answered:
             own = rules.setdefault(call.tool, [])
-            rule = recording(call, essential(call.params, tools[call.tool]))
+            rule = recorded_rule(call, recorded_params(call.params, tools[call.tool]))
             rule.value = storable(without_secrets(rule.value))
             earlier = next((one for one in own if json_equal(one.when, rule.when)), None)
             key = to_json([call.tool, (earlier or rule).when])
@@ -101,7 +101,7 @@ def differing_options(
     params: Mapping[str, Any], tool: Tool, rules: Iterable[MockRule]
 ) -> list[str]:
     """The optional parameters that set a call apart from its nearest recording, if only such do."""
-    asked, required = essential(params, tool), set(tool.input_schema.get("required", ()))
+    asked, required = recorded_params(params, tool), set(tool.input_schema.get("required", ()))
     differences = (
         sorted(n for n in {*asked, *rule.when} if not json_equal(asked.get(n), rule.when.get(n)))
         for rule in rules

@@ -13,7 +13,8 @@ from harness.core.trace import Snapshot, ToolCall
 from harness.jsondata.schema import call_error
 from harness.jsondata.values import copy_json
 from harness.mocking import ToolError, records
-from harness.mocking.recordings import essential, why_made_up
+from harness.mocking.handler_calls import shape_error
+from harness.mocking.recordings import recorded_params, why_made_up
 from harness.mocking.rules import (
     COLLECTION_ACTIONS,
     all_rules,
@@ -114,7 +115,7 @@ class RuleEnvironment:
     def _rule_for(self, tool: str, params: dict[str, Any]) -> MockRule | None:
         rules, as_recorded = self._rules_of(tool), params
         if any(rule.recorded for rule in rules):
-            as_recorded = essential(params, self._declared(tool))
+            as_recorded = recorded_params(params, self._declared(tool))
         for rule in rules:
             if applies(rule, tool, as_recorded if rule.recorded else params, self._calls):
                 return rule
@@ -169,7 +170,6 @@ class RuleEnvironment:
         return render(value, names | self._clock)
 
     async def _run_handler(self, rule: MockRule, tool: str, params: dict[str, Any]) -> Any:
-        from harness.mocking.handler_calls import shape_error
         from harness.mocking.handlers import Handler
 
         # It works on copies, so one that crashes or runs on past its time changes nothing.

@@ -10,7 +10,7 @@ from textwrap import fill
 from typing import Any
 
 from harness.config.settings import Settings
-from harness.core.errors import HarnessError, MockError, did_you_mean
+from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import replace_file
 from harness.core.secrets import without_secrets
 from harness.core.suite import MockRule, Suite, Tool
@@ -18,9 +18,9 @@ from harness.core.text import display_path, join_names, plural
 from harness.documents.reading import read_document
 from harness.documents.yaml_data import dump_yaml
 from harness.mocking import ToolError
-from harness.mocking.recordings import as_written, essential, only_looks_up, recording
+from harness.mocking.recordings import as_written, only_looks_up, recorded_params, recorded_rule
 from harness.runner.mcp_client import Connection, connect
-from harness.suites.servers import recordings_file, server_of
+from harness.suites.servers import recordings_file, served_tools, server_of
 
 _HEADING = (
     "# Real answers, saved by `harness run --record`. You may edit or delete any of them.\n"
@@ -43,12 +43,12 @@ class Recorder:
         assert tool.server
         connection = self._connections[tool.server]
         # The rest came from the suite, and must stay for a replay to find the rule.
-        when = without_secrets(essential(params, tool), connection.secrets.named)
+        when = without_secrets(recorded_params(params, tool), connection.secrets.named)
         after = sorted(Counter({name: earlier.get(name, 0) for name in self._writers}).elements())
         key = _identity(when, after)
         async with self._lock:
             if not (rule := self.recorded.get(tool.server, {}).get(tool.name, {}).get(key)):
-                rule = recording(await connection.call(tool.name, params), when, after)
+                rule = recorded_rule(await connection.call(tool.name, params), when, after)
                 self.recorded.setdefault(tool.server, {}).setdefault(tool.name, {})[key] = rule
         if rule.action == "error":
             raise ToolError(rule.value)
@@ -117,12 +117,7 @@ def _real_tools(suite: Suite, settings: Settings, also: Sequence[str]) -> list[T
         raise HarnessError("a cluster cannot reach the server.", where="--record", mend=mend)
     if settings.reuses:
         raise HarnessError("a reused trial makes no call to record.", where="--record")
-    tools = [tool for tool in suite.declared_tools if tool.server]
-    if not tools:
-        mend = 'List its tools into a file first: harness init --mcp "COMMAND"'
-        raise HarnessError("no tool of the suite has a server.", where="--record", mend=mend)
-    if not suite.may_run_code:
-        raise HarnessError(f"{MockError.not_trusted('its server')}.", where="--record")
+    tools = served_tools(suite, "--record")
     names = [tool.name for tool in tools]
     for name in also:
         if name not in names:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from harness.core.errors import HarnessError, MockError, did_you_mean
+from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import relative_path, replace_file, to_json
 from harness.core.secrets import secret_values, without_secrets
 from harness.core.suite import Problem, Suite
@@ -24,6 +24,7 @@ from harness.suites.servers import (
     Server,
     configured_servers,
     read_server,
+    served_tools,
     server_of,
     with_variables,
 )
@@ -91,12 +92,7 @@ def _named_servers(given: str, mocks: Path) -> dict[str, tuple[dict[str, Any], S
 
 def drift(suite: Suite, *, apply: bool = False) -> list[Problem]:
     """How each tool file differs from its server today. `apply` brings the files up to date."""
-    files = dict.fromkeys(tool.server for tool in suite.declared_tools if tool.server)
-    if not files:
-        mend = 'List its tools into a file first: harness init --mcp "COMMAND"'
-        raise HarnessError("no tool of the suite has a server.", where="--drift", mend=mend)
-    if not suite.may_run_code:
-        raise HarnessError(f"{MockError.not_trusted('its server')}.", where="--drift")
+    files = dict.fromkeys(str(tool.server) for tool in served_tools(suite, "--drift"))
     # Every server is asked before any file is changed.
     listed = {path: list_tools(server_of(path)) for path in map(suite.locate, files)}
     problems = []

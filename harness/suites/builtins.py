@@ -73,8 +73,7 @@ def add_commands(
     ]
     if not suite.chooses_builtins:
         return
-    tool_sets = (suite.tools, *(case.tools for case in suite.cases))
-    taken = {tool.name for tools in tool_sets for tool in tools or ()}
+    taken = {tool.name for tool in suite.declared_tools}
     for tool in (*suite.builtin_tools, *suite.commands):
         if tool.name in taken:
             what = f"{tool.name} is the name of two things among tools, builtin_tools and commands."

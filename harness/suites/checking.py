@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from harness.assertions.grader import JUDGE_HINT, Grader
 from harness.core.suite import Problem, Suite
-from harness.core.text import display_path, plural
+from harness.core.text import plural
 from harness.core.variables import fill_variables
 from harness.documents.locations import Location, SourceFile
 from harness.documents.reading import read_document
@@ -24,7 +24,6 @@ _MOST_PROSE_QUOTED = 3
 
 def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
     """Every error and note about a suite. With `judge_prose`, prose is not an error."""
-    where = display_path(suite.path) if suite.path else suite.name
     grader = Grader(suite, judge_prose=judge_prose)
     notes = grader.notes + ([NO_PROMPT] if suite.prompt is None and not suite.needs_skill else [])
     notes += [EMPTY_PROMPT] if suite.prompt is not None and not suite.prompt.strip() else []
@@ -34,8 +33,8 @@ def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
         *skill_problems(suite),
         *_sentence_problems(suite, grader),
         *mock_problems(suite),
-        *_clock_problems(suite, where),
-        *(Problem(where=where, what=note, severity="note") for note in notes),
+        *_clock_problems(suite),
+        *(Problem(where=suite.where, what=note, severity="note") for note in notes),
     ]
 
 
@@ -45,11 +44,10 @@ def is_prose(problem: Problem) -> bool:
 
 
 def with_prose_as_one(suite: Suite, problems: list[Problem]) -> list[Problem]:
-    """Many assertions in prose have one remedy, so they become one problem, which comes first."""
+    """The problems, with many about prose merged into one at the front: they have one remedy."""
     prose = list(filter(is_prose, problems))
     if len(prose) <= _MOST_PROSE_QUOTED:
         return problems
-    where = display_path(suite.path) if suite.path else suite.name
     lines = [
         "Pass --judge MODEL to `run` or `grade`, such as --judge sonnet.",
         "Or pass --rewrite --model MODEL to `check`, to have them reworded.",
@@ -58,7 +56,7 @@ def with_prose_as_one(suite: Suite, problems: list[Problem]) -> list[Problem]:
     ]
     what = f"{plural(len(prose), 'assertion')} are prose, which only a model can grade."
     others = [problem for problem in problems if not is_prose(problem)]
-    return [Problem(where=where, what=what, mend="\n  ".join(lines)), *others]
+    return [Problem(where=suite.where, what=what, mend="\n  ".join(lines)), *others]
 
 
 class Reading(NamedTuple):
@@ -70,7 +68,7 @@ class Reading(NamedTuple):
 
 
 def sentence_readings(suite: Suite, *, judge_prose: bool = False) -> list[Reading]:
-    """Of every sentence that is understood."""
+    """The meaning of every sentence that is understood."""
     grader = Grader(suite, judge_prose=judge_prose)
     return [
         Reading(case.name, *pair)
@@ -115,14 +113,14 @@ def _sentence_locations(path: Path | None) -> dict[tuple[str | None, str | None]
     }
 
 
-def _clock_problems(suite: Suite, where: str) -> Iterator[Problem]:
+def _clock_problems(suite: Suite) -> Iterator[Problem]:
     mend = 'Add "now": "2026-03-28T09:00:00Z" to the suite. The wall clock is never used.'
     clockless = [case for case in suite.cases if case.now is None and case.expectations]
     if told := [c for c in clockless if "{NOW}" in fill_variables(suite.prompt or "", c.vars)]:
         what = f"the system prompt has {{NOW}}, but {told[0].name} has no clock."
-        yield Problem(where=where, what=what, mend=mend)
+        yield Problem(where=suite.where, what=what, mend=mend)
         return
     for case in clockless:
         if any("{NOW}" in message for message in (case.prompt, *case.turns)):
             what = f"a message of {case.name} has {{NOW}}, but the case has no clock."
-            yield Problem(where=where, what=what, mend=mend, case=case.name)
+            yield Problem(where=suite.where, what=what, mend=mend, case=case.name)

@@ -1,7 +1,7 @@
 """Which suite is meant, and which of its cases."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -106,11 +106,11 @@ def _cases_files_below(top: Path) -> Iterator[Path]:
         yield from (folder / name for name in CASES_FILES if name in files)
 
 
-def folders_below(top: Path) -> Iterator[tuple[Path, list[str]]]:
-    """Each folder that may hold suites, with the names of its files."""
+def folders_below(top: Path, also: Container[str] = ()) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder that may hold suites, with its files. Those named in `also` are entered too."""
     for folder, children, files in os.walk(top):
-        is_environment = "pyvenv.cfg" in files
-        children[:] = [] if is_environment else sorted(filter(may_hold_suites, children))
+        wanted = (name for name in children if may_hold_suites(name) or name in also)
+        children[:] = [] if "pyvenv.cfg" in files else sorted(wanted)
         yield Path(folder), files
 
 

@@ -27,7 +27,7 @@ def open_suite(given: StrPath | None, project: Project) -> Suite:
 
 
 def load_suite(path: Path, *, prompt: Path | None = None, may_run_code: bool = True) -> Suite:
-    """Raises HarnessError for what spoils the whole suite; the rest goes into its problems."""
+    """Read a suite. Raises HarnessError for what spoils it all; the rest go into its problems."""
     given = cases_file(path)
     path = given.parent.resolve() / given.name
     context = LoadContext(path.parent, may_run_code)

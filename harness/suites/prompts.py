@@ -155,11 +155,12 @@ def unfilled_notes(suite: Suite) -> list[str]:
 
 
 def _tool_problems(suite: Suite, limit: ToolFilter, where: str) -> Iterator[Problem]:
-    shared = (suite.tools, suite.builtin_tools if suite.chooses_builtins else None)
-    tool_sets = (*shared, *(case.tools for case in suite.cases)) if limit.allowed else ()
-    if not (declared := sorted({tool.name for tools in tool_sets for tool in tools or ()})):
+    if not limit.allowed:
         return
-    unknown = [e for e in limit.allowed or () if not any(names_tool(e, name) for name in declared)]
+    tools = (*suite.declared_tools, *(suite.builtin_tools if suite.chooses_builtins else ()))
+    if not (declared := sorted({tool.name for tool in tools})):
+        return
+    unknown = [e for e in limit.allowed if not any(names_tool(e, name) for name in declared)]
     if not any(map(limit.permits, declared)):
         what = f"the agent file allows none of the suite's tools ({', '.join(declared)})."
         yield Problem(where=where, what=what, mend="Add them to its tools line.")

@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.core.errors import HarnessError, did_you_mean
+from harness.core.errors import HarnessError, MockError, did_you_mean
+from harness.core.suite import Suite, Tool
 from harness.documents.locations import Location
 from harness.suites.context import LoadContext
 from harness.suites.file_format import ServerEntry
@@ -34,6 +35,16 @@ class Server:
 def recordings_file(tool_file: Path) -> Path:
     """The file beside a server's tool file that holds its recorded answers."""
     return tool_file.with_suffix(".recorded.yaml")
+
+
+def served_tools(suite: Suite, option: str) -> list[Tool]:
+    """The tools that have a server. Raises, naming `option`, if none has or none may be started."""
+    if not (tools := [tool for tool in suite.declared_tools if tool.server]):
+        mend = 'List its tools into a file first: harness init --mcp "COMMAND"'
+        raise HarnessError("no tool of the suite has a server.", where=option, mend=mend)
+    if not suite.may_run_code:
+        raise HarnessError(f"{MockError.not_trusted('its server')}.", where=option)
+    return tools
 
 
 def server_of(tool_file: Path) -> Server:

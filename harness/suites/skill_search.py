@@ -13,7 +13,7 @@ from harness.core.errors import HarnessError
 from harness.core.folder import SKILL_FILE
 from harness.core.suite import Suite
 from harness.core.text import display_path, join_names
-from harness.suites.finding import may_hold_suites
+from harness.suites.finding import folders_below
 from harness.suites.prompts import read_prompt, skill_setting
 
 T = TypeVar("T")
@@ -83,10 +83,8 @@ def _repository_of(folder: Path) -> Path | None:
 
 def _skills_by_folder(top: Path) -> dict[str, list[Path]]:
     skills = defaultdict(list)
-    for folder, children, files in os.walk(top):
-        wanted = (name for name in children if may_hold_suites(name) or name in _SKILL_HOMES)
-        children[:] = [] if "pyvenv.cfg" in files else sorted(wanted)
-        if SKILL_FILE in files and os.path.isfile(path := Path(folder, SKILL_FILE)):
+    for folder, files in folders_below(top, _SKILL_HOMES):
+        if SKILL_FILE in files and os.path.isfile(path := folder / SKILL_FILE):
             skills[path.parent.name].append(path)
     return skills
 

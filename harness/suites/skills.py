@@ -130,11 +130,10 @@ def _is_public(name: str) -> bool:
 
 def skill_problems(suite: Suite) -> list[Problem]:
     """What stops a run of a skill's suite, though its saved trials can still be graded."""
-    where = display_path(suite.path) if suite.path else suite.name
     if suite.needs_skill and suite.prompt is None:
         what = f"there is no SKILL.md for the skill {suite.name}, here or in its repository."
-        return [Problem(where=where, what=what, mend="Give its path as `system`.")]
+        return [Problem(where=suite.where, what=what, mend="Give its path as `system`.")]
     if suite.skill and suite.skill.problem:
         mend = "Move out what the skill does not need, or set `builtin_tools` to []."
-        return [Problem(where=where, what=suite.skill.problem, mend=mend)]
+        return [Problem(where=suite.where, what=suite.skill.problem, mend=mend)]
     return []

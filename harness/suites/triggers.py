@@ -9,7 +9,7 @@ from pydantic import StrictBool
 
 from harness.core.errors import HarnessError
 from harness.core.files import relative_path, to_json
-from harness.core.folder import SKILL_FILE
+from harness.core.folder import SKILL_FILE, SKILL_TOOL
 from harness.core.suite import DESCRIPTION, Case, MockRule, Problem, Suite, Tool
 from harness.documents.locations import Location
 from harness.jsondata.values import normalize_text
@@ -120,7 +120,7 @@ def _skill_tool(name: str, neighbours: dict[str, str]) -> Tool:
     skills = dict(sorted((neighbours | {name: DESCRIPTION}).items()))
     parameter = {"type": "string", "enum": list(skills)}
     return Tool(
-        name="Skill",
+        name=SKILL_TOOL,
         description="\n".join([_INTRODUCTION, *(f"- {n}: {text}" for n, text in skills.items())]),
         input_schema={"type": "object", "properties": {"skill": parameter}, "required": ["skill"]},
         mock=[MockRule(action="returns", value="The skill is loaded.")],

@@ -39,7 +39,7 @@ _REGEX_SIGNS = re.compile(r"\\[sdwb.(\[]|\.[*+]|\(\?|^\^|\w\|\w")
 
 
 def typed_sentence(raw: dict[str, Any], labels: frozenset[str]) -> str | None:
-    """None where a key is missing, or is left over and may change the meaning."""
+    """An object's sentence. None where a key is missing, or an extra one may change its meaning."""
     keys = {key: value for key, value in raw.items() if value is not None}
     kind = keys.pop("type")
     rest = [keys[key] for key in keys.keys() - labels]
