@@ -173,11 +173,15 @@ async def serve(trial: ExternalTrial) -> None:
         try:
             async with one_at_a_time:
                 call = await trial.call(request.name, request.arguments or {}, asked, turn)
-            text, is_error = call.answer, call.error is not None
+            text, result, is_error = call.answer, call.result, call.error is not None
         except HarnessError as error:
-            text, is_error = str(error), True
-        content = types.TextContent(text=storable(text))
-        return types.CallToolResult(content=[content], is_error=is_error)
+            text, result, is_error = str(error), None, True
+        return types.CallToolResult(
+            content=[types.TextContent(text=storable(text))],
+            # An agent that was written against a real server may read only this.
+            structured_content=storable(result) if isinstance(result, dict) else None,
+            is_error=is_error,
+        )
 
     server = Server(
         "harness",

@@ -48,7 +48,9 @@ def test_a_crashed_mock_makes_the_trial_an_error(harness):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("answer", "sent"), [("fine", "fine"), ("a\ud83d", "a\\ud83d")])
+@pytest.mark.parametrize(
+    ("answer", "sent"), [("fine", "fine"), ("a\ud83d", "a\\ud83d"), ({"id": 7}, '{"id": 7}')]
+)
 def test_an_mcp_client_gets_the_answer_and_nothing_that_is_printed(answer, sent):
     write_suite(mocks={"create_task": {"python": "noisy.py:answer"}})
     Path("skill/evals/noisy.py").write_text(f"print('noise')\ndef answer(): return {answer!r}\n")
@@ -66,6 +68,8 @@ def test_an_mcp_client_gets_the_answer_and_nothing_that_is_printed(answer, sent)
         server.stdout.readline()
         send(method="notifications/initialized")
         send(id=2, method="tools/call", params=call)
-        assert json.loads(server.stdout.readline())["result"]["content"][0]["text"] == sent
+        result = json.loads(server.stdout.readline())["result"]
+        assert result["content"][0]["text"] == sent
+        assert result.get("structuredContent") == (answer if isinstance(answer, dict) else None)
         server.stdin.close() if answer == sent else server.terminate()
         assert server.stdout.read() == ""
