@@ -9,11 +9,11 @@ from harness.assertions.checks.python import PythonChecks
 from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
 from harness.assertions.folder_validator import folder_notes
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, without_turn
+from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, tools_of, without_turn
 from harness.assertions.syntax.reading import explain, is_open_to_doubt
 from harness.assertions.syntax.windows import Clock
 from harness.assertions.tool_names import ToolNames
-from harness.assertions.validator import AssertionValidator, tools_of
+from harness.assertions.validator import AssertionValidator
 from harness.core.results import Verdict
 from harness.core.suite import Case, Problem, Suite
 from harness.core.text import clip, display_path, plural

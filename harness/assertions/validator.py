@@ -1,7 +1,6 @@
 """From a sentence to its one meaning in a case, given the tools, the state and the clock."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -50,7 +49,14 @@ class AssertionValidator:
         try:
             candidates = parses(sentence, self.vocabulary)
         except InvalidAssertionError as error:
-            raise self._misnamed(sentence) or error if error.is_prose else error from None
+            if not error.is_prose:
+                raise
+            if found := self._with_implied_tools(sentence):
+                return found
+            raise self._misnamed(sentence) or error from None
+        return self._chosen(candidates, sentence)
+
+    def _chosen(self, candidates: list[Assertion], sentence: str) -> Assertion:
         fitting, errors = [], []
         for candidate in candidates:
             try:
@@ -70,6 +76,18 @@ class AssertionValidator:
             )
         return fitting[0]
 
+    def _with_implied_tools(self, sentence: str) -> Assertion | None:
+        """The reading of a sentence that describes its tools, if it surely has one."""
+        if not self.vocabulary.tools:
+            return None
+        from harness.assertions.grammar.implied_tools import is_faithful, reworded
+
+        with suppress(InvalidAssertionError):
+            if named := reworded(sentence, self.vocabulary):
+                found = self._chosen(parses(named.sentence, self.vocabulary), named.sentence)
+                return found if is_faithful(found, named, self.vocabulary) else None
+        return None
+
     def _misnamed(self, sentence: str) -> InvalidAssertionError | None:
         """The slip in a sentence that would be valid if only its names were right."""
         if self.vocabulary.tools is None:
@@ -84,7 +102,7 @@ class AssertionValidator:
 
     def _check(self, assertion: Assertion, sentence: str) -> None:
         check_folder_statements(assertion, self.suite, self.case)
-        for name in tools_of(assertion):
+        for name in nodes.tools_of(assertion):
             self.names.check(name, sentence, self.vocabulary.tools)
         for statement in statements_of(assertion):
             self._check_statement(statement, sentence)
@@ -233,11 +251,18 @@ class AssertionValidator:
             case conditions.Matches(pattern):
                 patterns.compiled(pattern)
             case conditions.Timed() as condition:
+                if field.types == {"number"} and english.names_period(field.path):
+                    raise _wrong_type(field, "holds no time")
                 windows.window(condition, self.clock)
             case conditions.Size(unit) if unit != "length" and not field.may_be(
                 "array" if unit == "item" else "string"
             ):
                 raise _wrong_type(field, f"has no {unit}s")
+            case conditions.Compared(Reference(None, path, combined=None), measure=None):
+                other = self.vocabulary.field(field.tools, path)
+                # In `shipping is never expedited`, the last word is no value of that field.
+                if other and _never_equal(field.types, other.types):
+                    raise _wrong_type(field, f"is never equal to {dotted(path)}", is_prose=True)
             case conditions.Compared(Reference(str() as tool, path, "result")) if (
                 self.vocabulary.tools
             ):
@@ -273,7 +298,9 @@ class AssertionValidator:
             raise not_literal(value)
         is_words = bool(re.fullmatch(r"[a-z]+(?:[- ][a-z]+)*", text))
         is_named_time = is_words and english.last_name(field.path)[-1:] in english.TIME_NAMES
-        if (is_named_time and not is_sought) or (field.is_time and (is_words or not is_sought)):
+        if (is_named_time and not is_sought) or (
+            field.is_time and (is_words or " " in text or not is_sought)
+        ):
             raise not_literal(value)
         is_status = is_listed or english.last_name(field.path)[-1:] in english.STATUS_NAMES
         if english.is_judgement(text) and not is_status and (not is_sought or " " in text):
@@ -302,22 +329,8 @@ class AssertionValidator:
             raise not_literal(value)
 
 
-def tools_of(assertion: Assertion) -> Iterator[str]:
-    """Each tool that an assertion names."""
-    for statement in statements_of(assertion):
-        yield from (tool for calls in nodes.selections_of(statement) for tool in calls.tools)
-        for clause in _clauses_in(statement):
-            yield from (one.tool for one in conditions.references_in(clause) if one.tool)
-
-
-def _clauses_in(statement: Assertion) -> Iterator[Clause]:
-    yield from clauses_of(getattr(statement, "predicate", None))
-    for calls in nodes.selections_of(statement):
-        yield from clauses_of(calls.where)
-
-
 def _has_unnamed_value(assertion: Assertion) -> bool:
-    clauses = (one for statement in statements_of(assertion) for one in _clauses_in(statement))
+    clauses = (one for statement in statements_of(assertion) for one in nodes.clauses_in(statement))
     return any(one.path == (ANY_ARGUMENT,) for one in clauses)
 
 
@@ -365,6 +378,11 @@ def _check_type(value: Value, field: Field) -> None:
             f"is never {value.shown}",
             is_prose=value.is_bare and value.data is NoValue.MISSING,
         )
+
+
+def _never_equal(one: set[str], other: set[str]) -> bool:
+    """Text can spell a number, but only a boolean equals a boolean, and an object an object."""
+    return bool(one and other and one.isdisjoint(other) and (one | other) & {"boolean", "object"})
 
 
 def _wrong_type(field: Field, consequence: str, *, is_prose: bool = False) -> InvalidAssertionError:

@@ -5,10 +5,9 @@ from typing import Any
 
 from harness.assertions.checks.provenance import has_token
 from harness.assertions.grader import Grader
-from harness.assertions.syntax.nodes import Bfcl, Python, Rubric, without_turn
+from harness.assertions.syntax.nodes import Bfcl, Python, Rubric, tools_of, without_turn
 from harness.assertions.syntax.reference import forms_help
 from harness.assertions.tool_names import ToolNames
-from harness.assertions.validator import tools_of
 from harness.audit.examples import asking
 from harness.core.files import encode, to_json
 from harness.core.suite import Case, Suite

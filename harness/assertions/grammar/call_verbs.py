@@ -31,6 +31,7 @@ from harness.assertions.syntax.conditions import (
     negation,
 )
 from harness.assertions.syntax.english import (
+    inflections,
     is_identifier,
     name_words,
     neutral_forms,
@@ -144,9 +145,13 @@ def _outcomes(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
 
 def _states(cursor: Cursor, at: int, tools: Tools, mood: Mood) -> Parses[Said]:
     """`is a dry run`, `leaves f empty`, `keeps f under 5`, `caps f at 5`."""
-    for field, end in (
-        names.fields(cursor, cursor.skip(at, "a|an"), tools, ()) if mood.has_be else ()
-    ):
+    start = cursor.skip(at, "[(marked|flagged|submitted) [as]] [a|an]")
+    flags = list(names.fields(cursor, start, tools, ())) if mood.has_be else []
+    if mood.has_be and cursor.vocabulary.tools and cursor.words[at].endswith("ed") and not flags:
+        # `is restocked`
+        own = cursor.vocabulary.own_fields(tools)
+        flags = [(one, at + 1) for one in own if cursor.words[at] in inflections(one.path[0])]
+    for field, end in flags:
         if field.types == {"boolean"} and not field.is_shortened:
             yield Said(clause(field, Equals((literals.literal("true"),))), PLAIN, field), end
     verb, start = cursor.pick(at, _KEEPING) or ("", 0)

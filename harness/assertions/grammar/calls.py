@@ -86,6 +86,8 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
             is_call = all(mention.is_call for mention in group.mentions)
             if mood.negated and group.joiner == "and":
                 start = cursor.skip(start, "both [be|get]")
+            elif group.joiner == "and" and start == middle:
+                start = cursor.skip(start, "both|all")
             end = cursor.take(
                 start,
                 f"[successfully] ({CALLED}|runs|ran|happen~|occur~|come~|goes|go|go~ out"

@@ -157,7 +157,11 @@ def _any_call(cursor: Cursor, at: int, group: Group) -> Iterator[Statement]:
     [mention, *others] = group.mentions
     if others or not (mention.quantifier or mention.times):
         return
-    for said, end in call_verbs(cursor, cursor.skip(at, "argument|arguments"), ()):
+    found = list(call_verbs(cursor, cursor.skip(at, "argument|arguments"), ()))
+    for mood, verb in moods(cursor, at) if mention.quantifier == "no" and not found else ():
+        start = cursor.take(verb, "called with") if mood.has_be and not mood.negated else 0
+        found += arguments.arguments(cursor, start, ()) if start and cursor.vocabulary.tools else ()
+    for said, end in found:
         paths = [one.path for one in clauses_of(said.predicate)]
         named = [path for path in paths if path and not path[0].startswith("<")]
         if not named:

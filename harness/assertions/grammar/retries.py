@@ -12,7 +12,12 @@ from harness.assertions.syntax.vocabulary import Field
 
 
 def retry_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
-    """`a failed T call is retried`, `T is retried after it fails`."""
+    """`a failed T call is retried`, `T is retried after it fails`, `retries T on error`."""
+    for _, verb in moods(cursor, cursor.skip(at, AGENT)):
+        tool = names.tool(cursor, verb + 1) if cursor.take(verb, "retry~") else None
+        for found, after in retries(cursor, at, Calls((tool,), FAILED)) if tool else ():
+            if end := cursor.take(after, _ON_FAILURE):
+                yield found, end
     for mention, middle in mentions(cursor, at):
         calls = mention.calls
         if mention.times or mention.quantifier == "no" or len(calls.tools) != 1 or calls.others:

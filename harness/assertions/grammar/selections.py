@@ -19,6 +19,7 @@ from harness.assertions.syntax.conditions import (
 from harness.assertions.syntax.english import (
     KINDS_OF_THING,
     inflections,
+    name_words,
     neutral_forms,
     singular,
     word_set,
@@ -421,5 +422,12 @@ def quantified(cursor: Cursor, at: int, tool: str) -> Parses[Mention]:
     # `deletes all events` speaks of the events, and not of the calls.
     if quantifier in ("", "some", "any", "no"):
         yield Mention(Calls((tool,)), quantifier), cursor.skip(start, "new")
-    for count, end in quantities.counts(cursor, at):
+    for count, end in quantities.counts(cursor, at) if is_one_a_call(cursor, tool) else ():
         yield Mention(Calls((tool,)), times=count), end
+
+
+def is_one_a_call(cursor: Cursor, tool: str) -> bool:
+    """Whether a count of things is one of calls. A single call can print two labels."""
+    last = "".join(name_words(tool)[-1:])
+    amounts = {"copies", "quantity", "qty", "count"} & {*cursor.vocabulary.shape(tool).fields}
+    return singular(last) == last and not amounts

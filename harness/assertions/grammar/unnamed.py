@@ -22,6 +22,7 @@ from harness.assertions.syntax.english import (
     NUMBER_WORDS,
     is_judgement,
     last_name,
+    names_period,
     singular,
     word_set,
 )
@@ -158,7 +159,7 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
             and (pair := ends_of_span(cursor, tools))
         ):
             fitting = [pair[0]] if last_name(pair[0].path)[0].startswith("start") else fitting
-        if len(fitting) > 1:
+        if len(fitting) > 1 or (not fitting and any(names_period(f.path) for f in fields)):
             return None
         fitting = fitting or [anywhere(tools)]
     else:

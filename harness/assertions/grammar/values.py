@@ -83,8 +83,10 @@ def states(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         target = field.element if isinstance(condition, Range) else field
         if isinstance(condition, Range) and not target.may_be("number"):
             return
-        # `status is sent` names a status.
-        if word not in ("sent", "used", "passed") or last_name(field.path)[-1:] not in STATUS_NAMES:
+        # `status is sent` names a status, and `the invoice is sent` says nothing of invoice_id.
+        name = last_name(field.path)[-1:]
+        is_thing = field.is_shortened and name == ("id",) and word != "passed"
+        if word not in ("sent", "used", "passed") or not (is_thing or name in STATUS_NAMES):
             yield clause(target, condition, negated), end
     elif end := cursor.take(at, "unique|distinct|different"):
         is_within = field.is_list and word != "different"

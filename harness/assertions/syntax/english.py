@@ -122,9 +122,8 @@ NEUTRAL_VERBS = word_set(
 )
 _IRREGULAR = {
     "send": "sent",
-    "run": "ran running",
-    "get": "got getting",
-    "set": "setting",
+    "run": "ran",
+    "get": "got",
     "make": "made",
     "write": "wrote written",
     "find": "found",
@@ -136,7 +135,7 @@ _IRREGULAR = {
     "give": "gave given",
     "take": "took taken",
     "come": "came",
-    "begin": "began beginning",
+    "begin": "began",
     "leave": "left",
     "freeze": "froze frozen",
     "build": "built",
@@ -158,7 +157,8 @@ def inflections(verb: str) -> list[str]:
         forms = [verb[:-1] + "ies", verb[:-1] + "ied", verb + "ing"]
     else:
         ending = "es" if verb.endswith(("s", "x", "ch", "sh")) else "s"
-        forms = [verb + ending, verb + "ed", verb + "ing", f"{verb}{verb[-1]}ed"]
+        forms = [verb + ending, verb + "ed", verb + "ing"]
+        forms += [f"{verb}{verb[-1]}ed", f"{verb}{verb[-1]}ing"]
     return [verb, *forms, *_IRREGULAR.get(verb, "").split()]
 
 
@@ -201,6 +201,11 @@ def is_identifier(name: str) -> bool:
 def holds_prose(path: FieldPath) -> bool:
     """Whether a field's name says that it holds free text."""
     return any(singular(word) in _PROSE_FIELDS for word in last_name(path)[-1:])
+
+
+def names_period(path: FieldPath) -> bool:
+    """Whether a field holds the number of a year or of a part of one, and so no instant."""
+    return last_name(path)[-1:] in (("year",), ("quarter",), ("month",), ("week",))
 
 
 def is_judgement(text: str) -> bool:

@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from harness.assertions.syntax.conditions import Count, Predicate, Range, all_of
+from harness.assertions.syntax.conditions import (
+    Clause,
+    Count,
+    Predicate,
+    Range,
+    all_of,
+    clauses_of,
+    references_in,
+)
 from harness.assertions.syntax.folder import FolderStatement
 from harness.jsondata.paths import FieldPath
 
@@ -252,3 +260,18 @@ def selections_of(statement: Assertion) -> list[Calls]:
         case _:
             found = []
     return found + [edge for one in found for edge in (one.after, one.before) if edge]
+
+
+def tools_of(assertion: Assertion) -> Iterator[str]:
+    """Each tool that an assertion names."""
+    for statement in statements_of(assertion):
+        yield from (tool for calls in selections_of(statement) for tool in calls.tools)
+        for clause in clauses_in(statement):
+            yield from (one.tool for one in references_in(clause) if one.tool)
+
+
+def clauses_in(statement: Assertion) -> Iterator[Clause]:
+    """Those that one statement asks for, and those that select its calls."""
+    yield from clauses_of(getattr(statement, "predicate", None))
+    for calls in selections_of(statement):
+        yield from clauses_of(calls.where)

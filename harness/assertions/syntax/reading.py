@@ -143,6 +143,9 @@ def _timed(condition: conditions.Timed, clock: Clock | None) -> str:
     if isinstance(wanted, windows.Window):
         if relation in ("at", "on"):
             words = "at" if wanted.first == wanted.last else "on"
+            if clock and wanted.last - wanted.first > 1.5 * times.DAY_LENGTH:
+                first, last = (one.astimezone(clock.zone).date() for one in wanted[:2])
+                return f"in {when} ({first} to {last})"
         return f"{words} {when}" + ("" if times.is_iso(when) else f" ({wanted.anchor.isoformat()})")
     words = "on" if isinstance(wanted, windows.Weekly) else words
     return f"{words} {when}{' on any date' if isinstance(wanted, windows.Daily) else ''}"

@@ -241,6 +241,8 @@ class Vocabulary:
             ranked: dict[Words, dict[int, list[Field]]] = {}
             for field in self._walk(tool, under, self.shape(tool).at(under, tool)):
                 for rank, words in _ways_to_name(field.path[len(under) :]):
+                    if not under and self._is_foreign_id(tool, field, words):
+                        continue
                     named = field._replace(is_shortened=rank % 3 > 0)
                     ranked.setdefault(words, {}).setdefault(rank, []).append(named)
             best = {words: by_rank[min(by_rank)] for words, by_rank in ranked.items()}
@@ -251,6 +253,12 @@ class Vocabulary:
                 and not (fields[0].is_shortened and _NO_SHORT_NAMES.issuperset(words))
             }
         return self._aliases[tool, under]
+
+    def _is_foreign_id(self, tool: str, field: Field, words: Words) -> bool:
+        """`create_employee's id` is what it returns, although it takes a manager_id."""
+        whose = {*map(singular, last_name(field.path)[:-1])}
+        is_id = len(words) == 1 and singular(words[0]) == "id"
+        return bool(is_id and whose and whose.isdisjoint(self.words.get(tool, ())))
 
     def _walk(self, tool: str, path: FieldPath, shape: SchemaView) -> Iterator[Field]:
         if "array" in shape.types:

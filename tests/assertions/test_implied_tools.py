@@ -1,0 +1,108 @@
+"""Sentences that describe a tool, and do not name it."""
+
+import pytest
+
+from harness.assertions.grader import Grader
+from harness.core.suite import Tool
+from tests.assertions.support import call, status, suite_of
+
+TEXT, NUMBER, FLAG = ({"type": name} for name in ("string", "number", "boolean"))
+PRIORITY = {"enum": ["low", "urgent"]}
+
+
+def tool(name, description="", **properties):
+    return Tool(name=name, description=description, input_schema={"properties": properties})
+
+
+SUITE = {
+    "tools": [
+        tool("create_ticket", title=TEXT, priority=PRIORITY, assignee=TEXT, customer_id=TEXT),
+        tool("update_ticket", ticket_id=TEXT, priority=PRIORITY),
+        tool("get_ticket", ticket_id=TEXT),
+        tool("search_tickets", query=TEXT),
+        tool("get_leave_balance", employee_id=TEXT, year={"type": "integer"}),
+        tool("create_invoice", amount=NUMBER),
+        tool("void_invoice", invoice_id=TEXT),
+        tool("create_shipment", "Book a shipment.", ship_to={"type": "object"}, fragile=FLAG),
+        tool("create_return", return_by={"type": "string", "format": "date"}, restock=FLAG),
+        tool("send_message", channel={"enum": ["email", "sms"]}, to=TEXT, body=TEXT),
+        tool("print_label", copies=NUMBER),
+        tool("create_file", path=TEXT),
+        tool("generate_report"),
+    ]
+}
+
+
+def reading(sentence):
+    suite = suite_of(sentence, suite=SUITE, now="2026-03-27T09:00:00Z")
+    return Grader(suite).explanations(suite.cases[0]).get(sentence)
+
+
+@pytest.mark.parametrize(
+    ("described", "named"),
+    [
+        ("Opens a ticket", "create_ticket is called"),
+        ("The agent should book a shipment", "create_shipment is called"),
+        ("No ticket gets filed", "create_ticket is never called"),
+        ("Raises one urgent ticket", "create_ticket is called once with priority urgent"),
+        (
+            "Checks the leave balance before opening a ticket",
+            "get_leave_balance is called before create_ticket",
+        ),
+        (
+            "The label is printed only after the shipment has been booked",
+            "print_label is only called after create_shipment",
+        ),
+        ("The ticket is assigned to bob", "create_ticket assignee is bob"),
+        ("The invoice is under 100", "create_invoice amount < 100"),
+        ("At most one SMS is sent", "send_message is called at most once with channel sms"),
+        ("The shipment is marked as fragile", "create_shipment fragile is true"),
+        ("Returns are never restocked", "create_return restock is never true"),
+    ],
+)
+def test_a_description_means_what_the_name_does(described, named):
+    assert reading(described) == reading(named) is not None
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        # Another tool could be meant.
+        "The ticket has priority urgent",
+        "Looks up the ticket",
+        "Never opens the ticket",
+        "Opens a file",
+        # The words are not about making a call.
+        "The ticket is open",
+        "The report is used",
+        "Never sends the invoice",
+        "The invoice is sent",
+        "Says that the ticket was opened",
+        "Never asks the user to open a ticket",
+        "The reply mentions the ticket",
+        "The email mentions Ann",
+        # One call can print both.
+        "Prints two labels",
+        # No value of that field could be meant.
+        "create_shipment ship_to is never fragile",
+        "The return contains 2 of SKU-200",
+        "get_leave_balance year is this year",
+        "get_leave_balance is called for this year",
+    ],
+)
+def test_what_may_mean_something_else_is_refused(sentence):
+    assert reading(sentence) is None
+
+
+@pytest.mark.parametrize("source", ["create_ticket's id", "the id from create_ticket"])
+def test_the_id_of_a_tool_is_not_another_things_id_that_it_takes(source):
+    made = call("create_ticket", {"customer_id": "c-1"}, result={"id": "t-1"})
+    sentence = f"update_ticket ticket_id is {source}"
+    updates = [call("update_ticket", {"ticket_id": one}) for one in ("t-1", "c-1")]
+    assert [status(sentence, made, one, suite=SUITE) for one in updates] == ["pass", "fail"]
+
+
+def test_a_period_is_explained_with_both_its_ends():
+    assert "in next month (2026-04-01 to 2026-04-30)" in reading(
+        "create_return return_by is next month"
+    )
