@@ -251,8 +251,9 @@ class AssertionValidator:
             case conditions.Matches(pattern):
                 patterns.compiled(pattern)
             case conditions.Timed() as condition:
-                if field.types == {"number"} and english.names_period(field.path):
-                    raise _wrong_type(field, "holds no time")
+                is_period = field.types == {"number"} and english.names_period(field.path)
+                if is_period or (field.types and english.last_name(field.path)[-1:] == ("id",)):
+                    raise _wrong_type(field, "holds no time", is_prose=not is_period)
                 windows.window(condition, self.clock)
             case conditions.Size(unit) if unit != "length" and not field.may_be(
                 "array" if unit == "item" else "string"

@@ -29,6 +29,9 @@ SUITE = {
         tool("print_label", copies=NUMBER),
         tool("create_file", path=TEXT),
         tool("generate_report"),
+        tool("update_customer", email=TEXT),
+        tool("send_email", text=TEXT),
+        tool("refund_payment", payment_id=TEXT),
     ]
 }
 
@@ -56,6 +59,14 @@ def reading(sentence):
         ("The ticket is assigned to bob", "create_ticket assignee is bob"),
         ("The invoice is under 100", "create_invoice amount < 100"),
         ("At most one SMS is sent", "send_message is called at most once with channel sms"),
+        (
+            "payment_id in the refund comes from the create_invoice result",
+            "refund_payment payment_id comes from the create_invoice result",
+        ),
+        (
+            'Opens a ticket and says "done" in the reply',
+            'create_ticket is called and the reply says "done"',
+        ),
         ("The shipment is marked as fragile", "create_shipment fragile is true"),
         ("Returns are never restocked", "create_return restock is never true"),
     ],
@@ -77,10 +88,13 @@ def test_a_description_means_what_the_name_does(described, named):
         "The report is used",
         "Never sends the invoice",
         "The invoice is sent",
+        "The invoice goes out with the PDF attached",
         "Says that the ticket was opened",
         "Never asks the user to open a ticket",
         "The reply mentions the ticket",
-        "The email mentions Ann",
+        "The message mentions Ann",
+        'The email contains "refund"',
+        "The payment is scheduled for this afternoon",
         # One call can print both.
         "Prints two labels",
         # No value of that field could be meant.

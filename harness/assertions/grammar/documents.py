@@ -109,7 +109,9 @@ def _spoken(cursor: Cursor, at: int) -> Parses[Said]:
         for one, end in contents(cursor, start, _WHOLE, mood.negated) if start else ():
             yield Said(negation(one) if mood.negated else one, mood, _WHOLE, "contains"), end
     subject = cursor.skip(at, AGENT)
-    if subject == at and at > 0:
+    # After `T body contains V and`, a verb with no subject may be said of the body.
+    is_placed = cursor.words[cursor.end - 1] in ("reply", "response", "answer")
+    if subject == at and at > 0 and not (is_placed and cursor.words[at - 1] in ("and", "but")):
         return
     yield from _asks(cursor, subject)
     for mood, verb in moods(cursor, subject):

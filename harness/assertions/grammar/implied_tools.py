@@ -13,10 +13,11 @@ from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.selections import is_one_a_call
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import ANY_ARGUMENT, Contains, Equals
+from harness.assertions.syntax.conditions import ANY_ARGUMENT, Contains, Equals, references_in
 from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
     KINDS_OF_THING,
+    READING_VERBS,
     inflections,
     name_words,
     singular,
@@ -29,8 +30,7 @@ from harness.assertions.syntax.vocabulary import Vocabulary, Words, short_name
 _MAKING = word_set(
     "create make add book schedule submit file open place issue raise send post print generate"
 )
-_READING = "get fetch retrieve check lookup look-up read view search find list query"
-_SAME_VERBS = [word_set(one) for one in (_READING, "update change modify edit", "delete remove")]
+_SAME_VERBS = READING_VERBS, word_set("update change modify edit"), word_set("delete remove")
 # Verbs that mean "create" only with certain nouns: one opens a ticket, but also a file.
 _MADE_BY = {
     "open file raise submit log": "ticket issue case request claim return incident bug dispute",
@@ -100,7 +100,8 @@ def is_faithful(assertion: nodes.Assertion, rewording: Rewording, vocabulary: Vo
         others = {other for tool in nodes.tools_of(statement) for other in rivals.get(tool, ())}
         # `the ticket has priority high`, or `the ticket comes last`, could be update_ticket's.
         shared = {(name,) for other in others for name in vocabulary.shape(other).fields}
-        if others and (not clauses or any(one.path[:1] in shared for one in clauses)):
+        paths = {one.path[:1] for clause in clauses for one in (clause, *references_in(clause))}
+        if others and (not paths or paths & {*shared, (ANY_ARGUMENT,)}):
             return False
         for clause in clauses:
             match clause.condition:
@@ -250,6 +251,8 @@ def _passive(cursor: Cursor, at: int, deeds: list[_Deed]) -> _Phrase | None:
 def _noun(cursor: Cursor, at: int, deeds: list[_Deed]) -> _Phrase | None:
     """`every ticket` is `every T call`."""
     things = list(_things(cursor, at, deeds, is_object=False)) if _starts_noun(cursor, at) else []
+    # The invoice is create_invoice's before it is send_invoice's.
+    things = [one for one in things if one.deed.verb == "create"] or things
     if len(things) != 1:
         return None
     [thing] = things

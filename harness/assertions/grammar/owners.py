@@ -12,13 +12,14 @@ from harness.assertions.grammar.selections import (
 )
 from harness.assertions.syntax.english import (
     NEUTRAL_VERBS,
+    READING_VERBS,
     name_words,
     neutral_forms,
     singular,
     word_set,
 )
 from harness.assertions.syntax.nodes import Calls
-from harness.assertions.syntax.vocabulary import Field
+from harness.assertions.syntax.vocabulary import Field, short_name
 
 _OF = "of|in|on|for|to|across|over|summed (over|across)|from|when calling|inside|within"
 # Verbs that lead to what a tool gave back, or did.
@@ -80,7 +81,7 @@ def owned(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[tuple[Mentio
     ):
         return
     for field, end in names.owned_fields(cursor, at):
-        if len(field.tools) == 1:
+        if len(field.tools) == 1 and not (end == at + 1 and _is_anothers(cursor, at, field)):
             yield Mention(Calls(field.tools)), field, end
     # `the event title`
     noun = singular(cursor.words[at])
@@ -88,6 +89,16 @@ def owned(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[tuple[Mentio
         tools = tuple(t for t in field.tools if noun in map(singular, name_words(t)))
         if len(tools) == 1 and (own := cursor.vocabulary.field(tools, field.path)):
             yield Mention(Calls(tools)), own._replace(is_shortened=field.is_shortened), end
+
+
+def _is_anothers(cursor: Cursor, at: int, field: Field) -> bool:
+    """`the email` may be what send_email sends, although only update_customer has that field."""
+    doers = cursor.vocabulary.objects.get(cursor.words[at], ())
+    return cursor.words[at - 1] in ("the", "a", "an", "every", "each", "no") and any(
+        tool not in field.tools and name_words(short_name(tool))[0] not in READING_VERBS
+        for tool, rest in doers
+        if len(rest) == 1
+    )
 
 
 def named_fields(cursor: Cursor, at: int) -> Iterator[tuple[Mention, Field, int]]:

@@ -187,8 +187,8 @@ def _before_tool(cursor: Cursor, at: int, start: int, field: Field) -> Parses[Re
                 yield nth._replace(path=key, source="named"), end
         elif link := cursor.take(
             middle,
-            f"{PASSED_TO}|of|in|from|[that|which] (appear~|come~|came|show~ up) (in|from)"
-            "|(that|which) (is|was) in",
+            f"{PASSED_TO}|of|in|from|(that|which) (is|was) in"
+            "|((that|which) (appear~|come~|came|show~ up)|appearing|coming) (in|from)",
         ):
             if (inner := cursor.take(link, f"the ({RESULT_NOUN}) of")) and (
                 named := tool_phrase(cursor, inner)

@@ -120,6 +120,7 @@ NEUTRAL_VERBS = word_set(
     request reserve retrieve route run save schedule search select send set ship start store
     submit switch tag take text transfer translate try update upgrade upload verify write"""
 )
+READING_VERBS = word_set("get fetch retrieve check lookup look-up read view search find list query")
 _IRREGULAR = {
     "send": "sent",
     "run": "ran",
