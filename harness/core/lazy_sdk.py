@@ -3,7 +3,8 @@
 `import anthropic` runs 4,000 modules, nearly all of them types that we never touch, because each
 package's `__init__` re-exports everything below it. Here such an `__init__` is not run. A name that
 is asked of the package is imported from where the `__init__` would have taken it, as with PEP 810's
-lazy imports; any other name runs the `__init__` after all.
+lazy imports; any other name runs the `__init__` after all. Two functions that most runs never call
+are imported only when they are, as they bring in hundreds of those types.
 """
 
 import ast
@@ -20,6 +21,10 @@ from typing import Any
 
 # Their `__init__` files do nothing but re-export, and set up the log that ANTHROPIC_LOG asks for.
 _PACKAGES = re.compile(r"anthropic(\.resources|\.lib\._tracing|\.types(\..+)?)?")
+_DEFERRED = {
+    "anthropic._error_classes": "make_status_error",
+    "anthropic.lib._tracing": "finish_api_call_span",
+}
 
 
 def import_sdk_lazily() -> None:
@@ -32,27 +37,43 @@ class _LazyFinder:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if _PACKAGES.fullmatch(name) else None
-        if spec and spec.submodule_search_locations and isinstance(spec.loader, SourceFileLoader):
+        is_deferred = name in _DEFERRED
+        spec = (
+            PathFinder.find_spec(name, path) if is_deferred or _PACKAGES.fullmatch(name) else None
+        )
+        is_lazy = spec and (is_deferred or spec.submodule_search_locations)
+        if spec and is_lazy and isinstance(spec.loader, SourceFileLoader):
             spec.loader = _LazyLoader(name, spec.loader.path)
         return spec
 
 
 class _LazyLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
+        is_package = hasattr(module, "__path__")
+
         def load(name: str) -> Any:
-            if name in self._origins:
+            if name in vars(module):
+                return vars(module)[name]
+            if is_package and name in self._origins:
                 source, original = self._origins[name]
                 value = getattr(import_module(source, self.name), original)
                 setattr(module, name, value)
                 return value
-            if find_spec(f"{self.name}.{name}"):
+            if is_package and find_spec(f"{self.name}.{name}"):
                 return import_module(f"{self.name}.{name}")
             del module.__getattr__
             SourceFileLoader.exec_module(self, module)
             return getattr(module, name)
 
-        module.__getattr__ = load  # type: ignore[method-assign]
+        def get(name: str) -> Any:
+            if name == _DEFERRED.get(self.name):
+                return lambda *args, **options: load(name)(*args, **options)
+            # Every `from … import` asks for this.
+            if name == "__path__":
+                raise AttributeError(name)
+            return load(name)
+
+        module.__getattr__ = get  # type: ignore[method-assign]
 
     @cached_property
     def _origins(self) -> dict[str, tuple[str, str]]:
