@@ -89,7 +89,7 @@ class HttpModel(ABC):
         self.secrets = header_secrets(spec)
         self._sdk: Any = None
         self._client: Any = None
-        self._url = ""
+        self._request: Any = None
         self._headers: dict[str, str] = {}
         self._prefixes: dict[tuple[object, ...], RequestPrefix] = {}
 
@@ -140,7 +140,8 @@ class HttpModel(ABC):
                 mend=key_hint(spec),
             )
         # Given a path, the SDK would join it to the base URL again for every request.
-        self._url = str(self._client.base_url).rstrip("/") + self.dialect.PATH
+        url = str(self._client.base_url).rstrip("/") + self.dialect.PATH
+        self._request = self._sdk._models.FinalRequestOptions.construct(method="post", url=url)
         self._id = await self.resolve(self._client)
         self._headers = self.request_headers()
         self.may_cut_prompts = not is_hosted_model(self._id)
@@ -258,9 +259,10 @@ class HttpModel(ABC):
     async def post(self, content: bytes, headers: dict[str, str], **how: Any) -> Any:
         # llama-server hangs up after a stream without saying so, which would fail the next request.
         is_last = how.get("stream") and self.info.identity.endpoint
-        options = {"headers": headers | {"Connection": "close"} if is_last else headers}
+        headers = headers | {"Connection": "close"} if is_last else headers
         # Bytes in and out: the typed methods walk and copy the whole history at every step.
-        return await self._client.post(self._url, content=content, options=options, **how)
+        options = self._request.model_copy(update={"content": content, "headers": headers})
+        return await self._client.request(options=options, **how)
 
     def _note_limits(self, response: "httpx2.Response") -> Json:
         headers = dict(response.headers.items())

@@ -38,6 +38,9 @@ def http_client(sdk: Any) -> Any:
             "fatal",
             mend="Write it as http://HOST:PORT or socks5://HOST:PORT, or unset it.",
         ) from None
+    # The SDK sends its own of two, and HTTP/1.1 implies the third. Merging them costs each request.
+    for name in ("accept", "user-agent", "connection"):
+        del client.headers[name]
     # The SDKs' aiohttp transport takes socket options, but ignores them.
     for transport in (
         () if is_socks else filter(None, (client._transport, *client._mounts.values()))

@@ -18,6 +18,21 @@ def test_a_client_is_made_without_the_sdks_other_resources():
     assert "anthropic.resources.beta" not in loaded
 
 
+def test_an_error_has_its_class_although_the_classes_load_late():
+    code = """
+import anthropic, httpx2
+client = anthropic.Anthropic(api_key="dummy", max_retries=0, http_client=httpx2.Client(
+    transport=httpx2.MockTransport(lambda request: httpx2.Response(429, json={}))))
+print("anthropic.types.file_expired_error" in sys.modules)
+for _ in range(2):
+    try:
+        client.get("/v1/models", cast_to=object)
+    except anthropic.RateLimitError as error:
+        print(error.status_code)
+"""
+    assert python(code) == ["False", "429", "429"]
+
+
 def test_every_public_name_is_still_there():
     code = """
 import anthropic
