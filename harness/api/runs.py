@@ -10,6 +10,7 @@ from harness.config.project import find_project
 from harness.config.settings import settings_from
 from harness.core.errors import HarnessError as HarnessError
 from harness.core.files import StrPath
+from harness.core.imports import gc_seldom
 from harness.core.suite import Suite
 from harness.results.changes import Comparison
 from harness.results.compare_runs import compare_runs
@@ -44,8 +45,9 @@ async def arun(
     if record:
         # Recording takes rules out of the suite, which may be the caller's.
         loaded = loaded.model_copy(deep=True)
-    async with recording(loaded, settings, also, notes.append), Runner(settings) as runner:
-        graded = await run_suite(loaded, runner)
+    with gc_seldom():
+        async with recording(loaded, settings, also, notes.append), Runner(settings) as runner:
+            graded = await run_suite(loaded, runner)
     graded.summary.notes += notes
     return graded
 
@@ -56,7 +58,8 @@ async def agrade(run: StrPath, suite: Suite | StrPath | None = None, **options: 
     grading = Grading([Run.locate(Path(run))], settings, None if suite is None else load(suite))
     async with Runner(settings) as runner:
         await grading.ask_judge(runner)
-    return grading.finish()
+    with gc_seldom():
+        return grading.finish()
 
 
 def run(suite: Suite | StrPath | None = None, **options: Any) -> GradedRun:

@@ -1,4 +1,4 @@
-"""Loading heavy and optional libraries."""
+"""Loading heavy and optional libraries, and sparing them the garbage collector."""
 
 import gc
 from collections.abc import Iterator
@@ -7,6 +7,8 @@ from importlib.util import find_spec
 
 from harness.core.errors import HarnessError
 
+# Python's defaults have the collector take a quarter of a large run.
+_THRESHOLDS = 500_000, 50, 100
 _may_freeze = False
 
 
@@ -14,7 +16,22 @@ def tune_gc_for_command() -> None:
     """For the `harness` command only: a library leaves its caller's objects to the collector."""
     global _may_freeze
     _may_freeze = True
-    gc.set_threshold(500_000, 50, 100)
+    gc.set_threshold(*_THRESHOLDS)
+
+
+@contextmanager
+def gc_seldom() -> Iterator[None]:
+    """Collect seldom in this block, and then as the caller had it."""
+    before = gc.get_threshold()
+    # The collector is off, or an overlapping block has done this and will undo it.
+    if not 0 < before[0] < _THRESHOLDS[0]:
+        yield
+        return
+    gc.set_threshold(*_THRESHOLDS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 @contextmanager

@@ -130,11 +130,15 @@ def test_a_new_environment_is_one_row_and_can_log_calls_inside_a_call(serve, mon
     assert story.rindex("schedule_reminder") < story.index("Done.")
 
 
-def test_a_run_leaves_its_callers_objects_to_the_collector(serve):
+def test_a_run_leaves_its_callers_collector_as_it_was(serve):
     serve(diligent)
     write_suite()
-    program = "import gc, harness; harness.run(models='haiku'); print(gc.get_freeze_count())"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "0\n"
+    program = (
+        "import gc, harness; gc.set_threshold(900, 9, 9); harness.run(models='haiku'); "
+        "print(gc.get_freeze_count(), gc.get_threshold())"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed == "0 (900, 9, 9)\n"
 
 
 def test_a_python_check_sees_the_files_of_an_agents_trial():
