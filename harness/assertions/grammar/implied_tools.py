@@ -100,7 +100,8 @@ def is_faithful(assertion: nodes.Assertion, rewording: Rewording, vocabulary: Vo
         others = {other for tool in nodes.tools_of(statement) for other in rivals.get(tool, ())}
         # `the ticket has priority high`, or `the ticket comes last`, could be update_ticket's.
         shared = {(name,) for other in others for name in vocabulary.shape(other).fields}
-        paths = {one.path[:1] for clause in clauses for one in (clause, *references_in(clause))}
+        paths = {clause.path[:1] for clause in clauses}
+        paths |= {one.path[:1] for clause in clauses for one in references_in(clause)}
         if others and (not paths or paths & {*shared, (ANY_ARGUMENT,)}):
             return False
         for clause in clauses:
