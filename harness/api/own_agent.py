@@ -15,7 +15,6 @@ from harness.core.files import first_error
 from harness.core.results import Status, Verdict, trial_status
 from harness.core.secrets import without_keys
 from harness.core.suite import Case, Suite, Tool, find_case
-from harness.core.text import map_strings
 from harness.core.trace import Ending, Reply, ToolCall, Trace, UserMessage
 from harness.results.summary import COMPLETED
 from harness.runner.plan import refuse_problems
@@ -156,7 +155,7 @@ class AgentTrial:
         """End this turn with the agent's reply, and get the user's next message."""
         if (turn := self._trial.transcript.turn) == len(self.messages):
             raise HarnessError("the case has no more turns.", where=self._case.name)
-        self._trial.add(Reply(text=map_strings(reply, without_keys)))
+        self._trial.add(Reply(text=without_keys(reply)))
         self._trial.add(UserMessage(text=self.messages[turn]))
         return self.messages[turn]
 

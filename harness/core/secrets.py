@@ -6,9 +6,11 @@ service said, are known only by their shape or by a name beside them.
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any
+
+from harness.core.text import map_strings
 
 HIDDEN = "[key]"
 _PROVIDER_VARIABLE = re.compile(
@@ -92,14 +94,18 @@ def add_key_digests(digests: Iterable[KeyDigest]) -> None:
     _digests.update(digests)
 
 
-def without_keys(text: str) -> str:
-    """Data less the keys that this process holds, and those that it has a digest of."""
-    data, found = _as_bytes(text), model_keys()
+def without_keys(value: Any) -> Any:
+    """A JSON value less the keys that this process holds, and those that it has a digest of."""
+    held = model_keys()
+    return map_strings(value, lambda text: redact_data(text, [*held, *_digested_keys_in(text)]))
+
+
+def _digested_keys_in(text: str) -> Iterator[str]:
+    data = _as_bytes(text)
     for size, salt, digest in _digests:
         pieces = (data[start : start + size] for start in range(len(data) - size + 1))
         if key := next((piece for piece in pieces if _digest(piece, salt) == digest), None):
-            found.append(key.decode(errors="surrogatepass"))
-    return redact_data(text, found)
+            yield key.decode(errors="surrogatepass")
 
 
 def secret_values(variables: Mapping[str, str]) -> list[str]:

@@ -11,7 +11,7 @@ from harness.documents.reading import read_document
 from harness.results import baseline
 from harness.results.changes import Comparison
 from harness.results.compare import compare, pair_columns
-from harness.results.saved_run import open_run
+from harness.results.saved_run import refreshed
 from harness.results.staleness import suite_changes
 from harness.results.summary import check_models, only_models
 from harness.storage.manifest import Manifest
@@ -89,9 +89,10 @@ def open_side(path: Path, settings: Settings, is_baseline: bool = False) -> Side
     run = (is_baseline and _newest_whole(path)) or Run.locate(path)
     newest = Workspace(run.folder.resolve().parent).runs()[-1:]
     is_latest = not is_baseline and all(run.folder.samefile(one.folder) for one in newest)
-    if (run.folder / SUMMARY).is_file() and not (is_latest and run.read_summary()):
+    saved = run.read_summary() if is_latest else None
+    if not saved and (run.folder / SUMMARY).is_file():
         return Side(run.folder, _read(run.folder / SUMMARY), run.read_manifest())
-    graded = open_run(run.folder, settings)
+    graded = refreshed(run, saved, settings)
     return Side(run.folder, graded.summary, graded.manifest, is_latest and run.folder != path)
 
 

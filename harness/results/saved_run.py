@@ -23,8 +23,14 @@ from harness.suites.prompts import read_prompt
 
 def open_run(path: Path, settings: Settings) -> GradedRun:
     """A run with its grades by today's assertions, or marked as out of date. Asks no judge."""
-    run, settings = Run.locate(path), settings.model_copy(update={"models": []})
-    if not (saved := run.read_summary()):
+    run = Run.locate(path)
+    return refreshed(run, run.read_summary(), settings)
+
+
+def refreshed(run: Run, saved: Summary | None, settings: Settings) -> GradedRun:
+    """As `open_run`, for a caller that has read the saved grades already."""
+    settings = settings.model_copy(update={"models": []})
+    if not saved:
         return Grading([run], settings).finish()
     manifest = run.read_manifest()
     try:

@@ -10,7 +10,6 @@ from typing import Any, Protocol
 from harness.core.folder import SKILL_DIR, WORK_DIR, WorkingFolder, with_written
 from harness.core.secrets import without_keys
 from harness.core.suite import Case, Suite
-from harness.core.text import map_strings
 from harness.core.trace import (
     CallRequest,
     Ending,
@@ -113,7 +112,7 @@ class Trial:
             while (first := self._queue[0]) is not done:
                 await asyncio.wrap_future(first)
             # Such an agent holds the keys, and may let one slip into a call.
-            tool, params = map_strings([tool, params], without_keys)
+            tool, params = without_keys([tool, params])
             request = CallRequest(
                 id=str(len(self.transcript.answers) + 1), tool=tool, params=params
             )
