@@ -39,7 +39,10 @@ def _has_span(cursor: Cursor) -> bool:
 
 
 def _has_list(cursor: Cursor) -> bool:
-    return not cursor.vocabulary.list_names.isdisjoint(cursor.distinct_words)
+    openers = cursor.vocabulary.list_openers
+    return any(
+        word in openers or word.partition(".")[0] in openers for word in cursor.distinct_words
+    )
 
 
 _TRENDS = word_set("increase increment rise grow decrease drop shrink fall")

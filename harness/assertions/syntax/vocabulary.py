@@ -24,6 +24,7 @@ _NO_SHORT_NAMES = FUNCTION_WORDS | {"call", "tool"}
 _PLAIN_TYPES = {name: {name} for name in ("string", "number", "boolean", "array", "object")} | {
     "integer": {"number"}
 }
+_SCALAR_TYPES = ("string", "number", "integer", "boolean")
 _MAX_DEPTH = 3
 _ID_ENDINGS = ("id", "ref", "number")
 # What people call a field whose own name is no noun.
@@ -163,18 +164,24 @@ class Vocabulary:
     @cached_property
     def _opening_words(self) -> set[str]:
         """Every word that might begin a way to name some field, at any depth."""
-        schemas = subschemas([tool.input_schema for tool in (self.tools or {}).values()])
-        listed = (one.get("properties") for one in schemas)
-        names = {name for fields in listed if isinstance(fields, dict) for name in fields}
-        first = {words[0] for name in names for _, words in _ways_to_name((name,))}
-        return {*first, *map(singular, first), *map(str.lower, names)}
+        return _first_words({name for name, _ in self._properties})
 
     @cached_property
-    def list_names(self) -> frozenset[str]:
-        """The first word of each way to name a field that is a list."""
-        named = (one for tool in self.tools or () for one in self.aliases(tool).items())
-        lists = [(words[0], field.path) for words, field in named if field.is_list]
-        return frozenset(name for word, path in lists for name in (word, ".".join(path).lower()))
+    def list_openers(self) -> set[str]:
+        """Every word that might begin a way to name a list, or a field that holds one."""
+        return _first_words({name for name, is_scalar in self._properties if not is_scalar})
+
+    @cached_property
+    def _properties(self) -> set[tuple[str, bool]]:
+        """Each field's name at any depth, and whether its schema plainly makes it a scalar."""
+        schemas = subschemas([tool.input_schema for tool in (self.tools or {}).values()])
+        listed = (one.get("properties") for one in schemas)
+        return {
+            (name, isinstance(schema, dict) and schema.get("type") in _SCALAR_TYPES)
+            for fields in listed
+            if isinstance(fields, dict)
+            for name, schema in fields.items()
+        }
 
     def subject_matter(self, tool: str) -> frozenset[str]:
         """Words, in the singular, for what a tool deals in, and not for a choice that it offers."""
@@ -267,6 +274,11 @@ class Vocabulary:
             inner = shape.at((name,), tool)
             yield Field((*path, name), inner, (tool,))
             yield from self._walk(tool, (*path, name), inner)
+
+
+def _first_words(names: set[str]) -> set[str]:
+    first = {words[0] for name in names for _, words in _ways_to_name((name,))}
+    return {*first, *map(singular, first), *map(str.lower, names)}
 
 
 def _ways_to_name(path: FieldPath) -> Iterator[tuple[int, Words]]:
