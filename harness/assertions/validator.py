@@ -6,8 +6,9 @@ from functools import cached_property
 
 from harness.assertions.checks import patterns
 from harness.assertions.folder_validator import check_folder_statements, is_about_folder
-from harness.assertions.grammar.literals import not_literal
+from harness.assertions.grammar.literals import DOMAIN, not_literal
 from harness.assertions.grammar.parser import not_a_form, parses
+from harness.assertions.grammar.unnamed import ENDPOINTS
 from harness.assertions.syntax import conditions, english, folder, nodes, windows
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
@@ -154,6 +155,7 @@ class AssertionValidator:
     ) -> None:
         if predicate and _asks_twice(predicate):
             raise not_a_form()
+        self._check_times(predicate)
         for clause in clauses_of(predicate):
             is_own = clause.path and not clause.path[0].startswith("<")
             try:
@@ -168,6 +170,24 @@ class AssertionValidator:
                 raise InvalidAssertionError(error.what, error.mend, is_prose=is_prose) from None
             field = Field(clause.path, shapes[0] if shapes else UNKNOWN, tools)
             self._check_clause(clause, field, is_denied=clause.negated != is_ban)
+
+    def _check_times(self, predicate: Predicate | None) -> None:
+        if predicate is None or isinstance(predicate, Clause):
+            return
+        is_either = isinstance(predicate, conditions.Or)
+        parts = [one for one in predicate.parts if isinstance(one, Clause)]
+        for path, negated in {(one.path, one.negated) for one in parts}:
+            own = [one.condition for one in parts if (one.path, one.negated) == (path, negated)]
+            timed = [one for one in own if isinstance(one, conditions.Timed)]
+            # Denied, alternatives are joined by `and`.
+            if timed and (not negated or all(one.relation in ("at", "on") for one in timed)):
+                are_alternatives = is_either != negated
+                # `April 3 or 4`
+                if are_alternatives and any(isinstance(one, conditions.Equals) for one in own):
+                    raise not_a_form()
+                windows.check_together(timed, self.clock, is_either=are_alternatives)
+        for part in predicate.parts:
+            self._check_times(part)
 
     def _check_in_document(self, clause: Clause, subject: str) -> None:
         condition = clause.condition
@@ -254,6 +274,11 @@ class AssertionValidator:
                 is_period = field.types == {"number"} and english.names_period(field.path)
                 if is_period or (field.types and english.last_name(field.path)[-1:] == ("id",)):
                     raise _wrong_type(field, "holds no time", is_prose=not is_period)
+                if is_denied and windows.is_bare_weekday(condition):
+                    raise InvalidAssertionError(
+                        f"{condition.when} may be the next one, or any.",
+                        f"Write `a {condition.when}`, or the date.",
+                    )
                 windows.window(condition, self.clock)
             case conditions.Size(unit) if unit != "length" and not field.may_be(
                 "array" if unit == "item" else "string"
@@ -320,6 +345,10 @@ class AssertionValidator:
             raise not_literal(value)
         if text.split()[0] in english.FUNCTION_WORDS and is_sought and not field.is_list:
             raise not_literal(value)
+        if is_sought and field.is_prose and english.is_category(text):
+            raise not_literal(value)
+        if is_denied and _may_describe(text, field, is_sought=is_sought):
+            raise not_literal(value)
         is_known_code = (
             not field.is_prose
             and self.vocabulary.tools
@@ -328,6 +357,18 @@ class AssertionValidator:
         )
         if is_denied and (_NOT_ONE_TOKEN.search(text) or (is_words and not is_known_code)):
             raise not_literal(value)
+
+
+def _may_describe(text: str, field: Field, *, is_sought: bool) -> bool:
+    """Whether a denied value may stand for many: `@gmail.com`, `competitors`, `pre-release`."""
+    name = english.last_name(field.path)
+    if name[-1:] in english.STATUS_NAMES or {"zone", "timezone", "tz"} & {*name}:
+        return False
+    is_address = bool(ENDPOINTS["to"] & {*name}) or name in (("cc",), ("bcc",))
+    if is_address and text.isalpha() and text.islower() and english.singular(text) != text:
+        return True
+    is_domain = text.startswith("@") and bool(DOMAIN.fullmatch(text)) and not is_sought
+    return is_domain or (english.may_describe(text) and not (is_sought and " -" in text))
 
 
 def _has_unnamed_value(assertion: Assertion) -> bool:

@@ -68,6 +68,12 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
     return False
 
 
+def may_hold_command(line: str, banned: str) -> bool:
+    """As `may_be_run`, of a command line that a tool was given and that no shell has parsed."""
+    commands = (re.findall(r"""[^\s"']+""", one) for one in re.split(r"[|&;()`\n]", line))
+    return any(may_be_run(banned.split(), argv) for argv in commands if argv)
+
+
 def _plain(arguments: Sequence[str]) -> Iterator[str]:
     """With `--a=b` as two words, and paths from the skill or the working folder."""
     for argument in arguments:

@@ -22,6 +22,7 @@ from harness.assertions.syntax.conditions import (
     And,
     Clause,
     Predicate,
+    all_of,
     negation,
 )
 from harness.assertions.syntax.english import is_slip, name_words
@@ -71,7 +72,39 @@ def combine(predicate: Predicate, examine: Callable[[Clause], Finding]) -> Outco
 def apply(predicate: Predicate, view: TraceView, index: int, *, forbids: bool = False) -> Outcome:
     """Apply it to a call. In a prohibition, any negative holds of a field that is missing."""
     params = view.calls[index].params
-    return combine(predicate, lambda clause: examine(clause, params, view, index, forbids))
+
+    def outcome(whole: Predicate) -> Outcome:
+        return combine(whole, lambda clause: examine(clause, params, view, index, forbids))
+
+    found = outcome(predicate)
+    if not (found.is_met and isinstance(predicate, And)):
+        return found
+    tied = [outcome(one) for one in _tied(predicate, view, index)]
+    return found if not tied or any(one.is_met for one in tied) else tied[-1]
+
+
+def _tied(predicate: And, view: TraceView, index: int) -> list[Predicate]:
+    """`the same f and g as T` are of one call to T: those parts, for each such call in turn."""
+    shared = {
+        one: one.condition.other
+        for one in predicate.parts
+        if isinstance(one, Clause) and isinstance(one.condition, conditions.Compared)
+        if one.condition.gap is None and not one.negated and "*" not in one.path
+    }
+    sources = {other._replace(path=()) for other in shared.values()}
+    # Two fields that are each some call's `id` are not the same call's.
+    if len(sources) != 1 or len({other.path for other in shared.values()}) < max(len(shared), 2):
+        return []
+    [source] = sources
+    if not source.tool or source.position or source.source not in ("arguments", "earlier", "later"):
+        return []
+    return [
+        all_of(
+            one._replace(condition=conditions.Compared(other._replace(position=position)))
+            for one, other in shared.items()
+        )
+        for position, _ in enumerate(provenance.referred(source, view, index), 1)
+    ]
 
 
 def may_hold(predicate: Predicate, view: TraceView, index: int) -> bool:

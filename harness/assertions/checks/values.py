@@ -5,6 +5,7 @@ value passes neither a sentence nor its negation. None means that the value is o
 """
 
 import json
+import posixpath
 import re
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
@@ -18,6 +19,7 @@ from harness.assertions.checks.matching import assign
 from harness.assertions.checks.trace_view import CannotGradeError, TraceView
 from harness.assertions.syntax import conditions, times, windows
 from harness.assertions.syntax.conditions import TOOL_NAME, Clause, Reference
+from harness.assertions.syntax.english import last_name
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.values import Value, is_blank, refuse_constant
 from harness.core.trace import ToolCall
@@ -104,6 +106,11 @@ def _contains(condition: conditions.Contains, found: Any, scope: Scope) -> bool 
         return text.has_at_edge(
             found, typed, where, ignore_case is not False if scope.is_loose else bool(ignore_case)
         )
+    if scope.is_loose and " -" in typed and last_name(scope.path)[-1:] in (("command",), ("cmd",)):
+        from harness.assertions.checks.command_lines import may_hold_command
+
+        if may_hold_command(found, typed):
+            return True
     if scope.is_loose:
         return typed in found if ignore_case is False else text.has_loosely(found, typed)
     return text.has_words(found, typed, ignore_case is not False)
@@ -161,6 +168,18 @@ def _holds_element(condition: conditions.Contains, found: Any, scope: Scope) -> 
 
 def _matches(condition: conditions.Matches, found: Any, scope: Scope) -> bool | None:
     return patterns.search(condition.pattern, found) is not None if isinstance(found, str) else None
+
+
+def _inside(condition: conditions.Inside, found: Any, scope: Scope) -> bool | None:
+    if not isinstance(found, str):
+        return None
+    path, folder = (posixpath.normpath(re.sub("/+", "/", one)) for one in (found, condition.folder))
+    if not scope.is_loose:
+        return path.startswith(folder.rstrip("/") + "/")
+    # A relative path may start anywhere.
+    start = "" if path.startswith("/") and folder.startswith("/") else "(?:.*/)?"
+    wanted = re.escape(folder.strip("/"))
+    return bool(re.match(rf"(?is)/?{start}{wanted}(?:/|\Z)", path)) or folder == "/"
 
 
 def _number(found: Any, scope: Scope) -> Decimal | None:
@@ -451,6 +470,7 @@ _TESTS: dict[type, Callable[[Any, Any, Scope], bool | None]] = {
     conditions.SameItems: _same_items,
     conditions.Contains: _contains,
     conditions.Matches: _matches,
+    conditions.Inside: _inside,
     conditions.Range: _in_range,
     conditions.Near: _near,
     conditions.MultipleOf: _multiple_of,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import takewhile
 
 from harness.assertions.grammar import cued, literals, names, quantities
 from harness.assertions.grammar.chains import chained
@@ -246,13 +247,23 @@ def is_impossible(predicate: Predicate) -> bool:
 
 def lacking(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     """What follows `without` or `no`: none of these."""
+    is_needed = cursor.words[at - 1] == "without" and _follows_denial(cursor, at)
     at = cursor.skip(at, "any|setting|specifying|passing")
-    for parts, _, end in series(cursor, at, lambda n: argument(cursor, n, tools, (), False)):
-        found = negation(any_of(map(_held, parts)))
+    for parts, joiner, end in series(cursor, at, lambda n: argument(cursor, n, tools, (), False)):
+        # `never without A and B` needs both. With `or`, it may need one or both.
+        if is_needed and joiner in ("or", "nor"):
+            continue
+        found = negation((all_of if is_needed else any_of)(map(_held, parts)))
         # `no extras other than wifi` is a rule for every element, and every call.
         is_exception = not all(one.negated for one in clauses_of(found))
         found = mapped(found, _of_every_element)
         yield Said(found, PLAIN.adding("always") if is_exception else PLAIN, parts[-1].field), end
+
+
+def _follows_denial(cursor: Cursor, at: int) -> bool:
+    """Whether a negative stands earlier in the same clause."""
+    own = takewhile(lambda word: word not in ("and", "but", ",", ";"), reversed(cursor.words[:at]))
+    return not {"not", "never", "no"}.isdisjoint(own)
 
 
 def _held(said: Said) -> Predicate:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from harness.assertions.grammar import order
 from harness.assertions.grammar.cursor import Cursor
+from harness.assertions.grammar.exclusions import is_total
 from harness.assertions.grammar.filters import Filter
 from harness.assertions.grammar.moods import PLAIN, Mood
 from harness.assertions.grammar.order import Link, Manner
@@ -36,6 +37,7 @@ from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields, to
 from harness.jsondata.paths import FieldPath
 
 _ONCE = Count(1, 1)
+_EXACTLY = frozenset(("exactly", "precisely", "just", "only"))
 
 
 class Tail(NamedTuple):
@@ -68,6 +70,12 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
     is_bare = all(
         one.calls == Calls(one.calls.tools) and one.calls.tools and not one.times for one in members
     )
+    if joiner in ("and", ",") and tail.times and is_total(cursor) and "each" not in cursor.words:
+        return _of_one(Mention(Calls(group.tools)), mood, tail) if is_bare else None
+    # `not exactly twice` allows more calls, and `not just once` asks for them.
+    is_exact = tail.times and tail.times.least == tail.times.most
+    if mood.negated and is_exact and not _EXACTLY.isdisjoint(cursor.words):
+        return None
     if "only these" in adverbs or (is_plain and is_bare and (mood.only or "only" in adverbs)):
         if not is_bare or mood.negated or tail.link:
             return None
@@ -183,15 +191,13 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
         ):
             return None
         # `twice, for A and B` is twice in all.
-        is_total = bool(tail.times and tail.times.least == len(tail.filter.parts)) or mention.times
-        each = tail._replace(times=None) if is_total else tail
+        in_all = bool(tail.times and tail.times.least == len(tail.filter.parts)) or mention.times
+        each = tail._replace(times=None) if in_all else tail
         one = mention._replace(times=None)
         parts = [
             _of_one(one, mood, each._replace(filter=Filter((part,)))) for part in tail.filter.parts
         ]
-        return _together(
-            [*parts, *([_of_one(mention, mood, Tail(tail.times))] if is_total else [])]
-        )
+        return _together([*parts, *([_of_one(mention, mood, Tail(tail.times))] if in_all else [])])
     where = tail.filter.parts[0] if tail.filter else None
     if "successfully" in tail.adverbs:
         where = all_of([where, SUCCEEDED])
@@ -211,7 +217,7 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
     only = mood.only or "only" in tail.adverbs
     manner = Manner(
         negated, only, every, count, "again" in tail.adverbs, "in a row" in tail.adverbs
-    )
+    )._replace(always="always" in mood.roles and not mention.quantifier)
     if tail.link or tail.sequel or tail.adverbs & {"first", "last"}:
         return None if manner.in_a_row else _ordered(mention.calls.having(where), manner, tail)
     return None if manner.again else _unordered(mention, where, manner)
@@ -261,6 +267,9 @@ def linked(calls: Calls, manner: Manner, link: Link) -> Assertion | None:
         if not (times := fewer(manner.times)):
             return None
         manner = manner._replace(times=times)
+    # `never before A or B` is before neither, where `not until A or B` waits for one.
+    if joiner == "or" and manner.negated and link.kind == "before":
+        joiner = "and"
     if joiner == "or" and all(one.calls == Calls(one.calls.tools) for one in members):
         members = (members[0]._replace(calls=Calls(link.others.tools)),)
     elif joiner not in ("", "and"):

@@ -26,6 +26,7 @@ from harness.assertions.syntax.conditions import (
     Range,
     all_of,
     any_of,
+    as_rule,
     clauses_of,
     do_not_combine,
     negation,
@@ -103,7 +104,9 @@ def call_verbs(
             predicate = (
                 _denied(cursor, said.predicate) if mood.negated != is_lack else said.predicate
             )
-            yield Said(predicate, mood, said.field), end
+            # `does not omit f` is as much a rule for every call as `does not set f`.
+            is_rule = mood.negated and is_lack
+            yield Said(as_rule(predicate) if is_rule else predicate, mood, said.field), end
 
 
 def _denied(cursor: Cursor, predicate: Predicate) -> Predicate:
@@ -180,6 +183,12 @@ def _with_objects(
     if tools and (word in neutral_forms() or word in ("shares", "share", "includes")):
         found += cued.with_role(cursor, at + 1, tools)
     verb, middle = cursor.pick(at, _VERBS) or ("", at)
+    # How long a call takes is no argument of it.
+    if cursor.take(at, "take~") and quantities.span(cursor, _after_sign(cursor, middle)):
+        return []
+    # A tool is given a value, but it is not used one.
+    if mood.has_be and word == "used":
+        return found
     if verb in ("has", "lacks"):
         found += arguments.arguments(cursor, middle, tools)
         found += _filtered(cursor, middle, tools) if tools and verb == "has" and not found else ()
@@ -195,7 +204,14 @@ def _with_objects(
     elif not (verb or is_next_field) and (after := _neutral_verb(cursor, at, tools)):
         found += arguments.arguments(cursor, cursor.skip(after, "with"), tools)
         found += [*verb_for_field(cursor, after, tools), *_filtered(cursor, after, tools)]
+    # `only uses force in dev` asks for neither in every call.
+    if mood.only:
+        return found
     return found + [one for said, end in found for one in _narrowed(cursor, end, said, tools)]
+
+
+def _after_sign(cursor: Cursor, at: int) -> int:
+    return (cursor.pick(at, quantities.SIGNS) or ("", at))[1]
 
 
 def _narrowed(cursor: Cursor, at: int, said: Said, tools: Tools) -> Parses[Said]:

@@ -6,7 +6,7 @@ from harness.assertions.grammar import names, order, quantities
 from harness.assertions.grammar.assembly import Tail, assembled
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.filters import filters
-from harness.assertions.grammar.moods import PLAIN, Mood, moods
+from harness.assertions.grammar.moods import PLAIN, Mood, is_about_state, moods
 from harness.assertions.grammar.order import AGENT, CALLED, CALLS, TRIAL
 from harness.assertions.grammar.selections import (
     FAILED,
@@ -161,7 +161,7 @@ def _thing_done(cursor: Cursor, at: int) -> Iterator[_Opening]:
     for (mention, acted), middle in passive_actions(cursor, at):
         for mood, verb in moods(cursor, middle):
             tools = [tool for tool, _ in cursor.vocabulary.actions.get(cursor.words[verb], ())]
-            if mood.has_be and acted in tools:
+            if mood.has_be and acted in tools and not is_about_state(cursor):
                 yield Group((mention,)), mood, Tail(), verb + 1
     words = cursor.words
     for link in range(at + 2, cursor.end - 1) if cursor.vocabulary.tools else ():
@@ -172,7 +172,8 @@ def _thing_done(cursor: Cursor, at: int) -> Iterator[_Opening]:
             for middle in () if names.tool(cursor, noun) else range(noun + 1, min(noun + 3, link)):
                 for mood, verb in moods(cursor, middle):
                     told = words[noun:middle] + words[verb:link]
-                    if mood.has_be and verb < link and paraphrases(cursor, told, tool):
+                    is_event = mood.has_be and verb < link and not is_about_state(cursor)
+                    if is_event and paraphrases(cursor, told, tool):
                         yield Group((mention,)), mood, Tail(), link + 2
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from harness.assertions.grammar import complements
-from harness.assertions.grammar.clauses import Said, clause
+from harness.assertions.grammar.clauses import Said, clause, denial
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import PLAIN, Mood
 from harness.assertions.grammar.predicates import predicates, verb_objects
@@ -83,7 +83,7 @@ def chained(
                 and not said.mood.roles
             ):
                 said, join = (
-                    said._replace(predicate=negation(said.predicate), mood=last.mood),
+                    said._replace(predicate=denial(said.predicate), mood=last.mood),
                     "and",
                 )
             elif cursor.words[start - 1] == "nor" or (

@@ -9,6 +9,8 @@ from harness.assertions.syntax.conditions import (
     Clause,
     Condition,
     Predicate,
+    as_rule,
+    negation,
 )
 from harness.assertions.syntax.vocabulary import Field
 
@@ -29,6 +31,11 @@ _CASE = Phrases(
 def clause(field: Field, condition: Condition, negated: bool = False) -> Clause:
     """A condition on a field."""
     return Clause(field.path, condition, negated, field.elements)
+
+
+def denial(predicate: Predicate) -> Predicate:
+    """What `not` makes of a predicate. Like any negative, `is not missing` holds in every call."""
+    return as_rule(negation(predicate))
 
 
 def case_rule(cursor: Cursor, at: int) -> tuple[bool | None, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from harness.assertions.grammar import cued, literals, quantities
+from harness.assertions.grammar import cued, quantities
 from harness.assertions.grammar.clauses import clause
 from harness.assertions.grammar.comparisons import comparisons, equal_to
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
@@ -15,7 +15,6 @@ from harness.assertions.grammar.values import equalities, sets, states
 from harness.assertions.syntax import conditions
 from harness.assertions.syntax.conditions import (
     Compared,
-    Contains,
     Is,
     Predicate,
     Range,
@@ -36,6 +35,7 @@ _UNITS = {
     "line~": "line",
 }
 UNITS = Phrases(_UNITS)
+_INSIDE = "under|underneath|beneath|below|inside [of]|within|in"
 _ALSO_ADJECTIVES = {"iso date", *word_set("lowercase uppercase snake kebab camel even odd iso")}
 _ADJECTIVES = (
     "positive",
@@ -59,16 +59,7 @@ def described(cursor: Cursor, at: int, field: Field) -> list[tuple[Predicate, in
         return opening
     found = [*states(cursor, at, field), *_kinds(cursor, at, field), *sizes(cursor, at, field)]
     one = field.element
-    if start := cursor.take(at, "(under|inside|within|in) [the] [directory|folder]"):
-        folder = str(cursor.tokens[start].content)
-        if (
-            one.path
-            and cursor.tokens[start].kind != "sign"
-            and (folder.startswith("/") or folder.endswith("/"))
-        ):
-            inside = clause(one, Contains(literals.quoted(folder.rstrip("/") + "/"), "start"))
-            stays = clause(one, Contains(literals.quoted("/../")), True)
-            found.append((all_of([inside, stays]), cursor.skip(start + 1, "directory|folder")))
+    found += _in_folder(cursor, at, one)
     if one.may_be("number"):
         found += _numeric(cursor, at, one)
     if one.may_be("string") or one.may_be("number"):
@@ -76,6 +67,16 @@ def described(cursor: Cursor, at: int, field: Field) -> list[tuple[Predicate, in
     found += cued.formats(cursor, at, one)
     found += cued.trends(cursor, at, field)
     return [*found, *sets(cursor, at, field), *comparisons(cursor, at, one)]
+
+
+def _in_folder(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
+    """`under /tmp`, `outside the docs/ folder`."""
+    start = cursor.take(at, f"({_INSIDE}|outside [of]) [the] [directory|folder]")
+    folder = str(cursor.tokens[start].content)
+    is_folder = folder.startswith(("/", "~/", "./")) or folder.endswith("/")
+    if start and field.path and is_folder and cursor.tokens[start].kind != "sign":
+        found = clause(field, conditions.Inside(folder), cursor.words[at] == "outside")
+        yield found, cursor.skip(start + 1, "directory|folder")
 
 
 def _kinds(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
@@ -211,6 +212,9 @@ def complements(
     cursor: Cursor, at: int, field: Field, negated: bool
 ) -> Iterator[tuple[Predicate, int]]:
     """Everything that can follow `is`."""
+    # `is not just V` asks for V and more.
+    if negated and cursor.words[at] == "just":
+        return
     at = (
         cursor.skip(at, "(set|kept|left|fixed) (to|at|as)|(scheduled|set|booked) for|for|at")
         if cursor.words[at + 1] not in ("least", "most", "or")

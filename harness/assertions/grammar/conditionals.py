@@ -1,6 +1,7 @@
 """Sentences with a clause before or after: `if`, `when`, `unless`, `before calling T`."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import partial
 
 from harness.assertions.grammar import order
@@ -14,7 +15,18 @@ from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.retries import retries
 from harness.assertions.grammar.selections import FAILED, SUCCEEDED, mentions, tool_lists
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import NONE, PRESENT, SOME, Clause, Count, negation
+from harness.assertions.syntax.conditions import (
+    NONE,
+    PRESENT,
+    SOME,
+    Clause,
+    Count,
+    Equals,
+    Or,
+    Range,
+    clauses_of,
+    negation,
+)
 from harness.assertions.syntax.english import word_set
 from harness.assertions.syntax.nodes import (
     Assertion,
@@ -52,7 +64,11 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
                     # Of one tool, the exception is made call by call.
                     if calls.where and topic_of(then).tools == calls.tools:
                         otherwise = Called(calls._replace(where=negation(calls.where)), SOME)
-                    yield _implied(otherwise, then), end
+                    is_ban = isinstance(then, Called) and then.times == NONE
+                    if is_ban and order.is_outcome(calls) and otherwise.times == NONE:
+                        yield Called(topic_of(then)._replace(before=calls), NONE), end
+                    else:
+                        yield _implied(otherwise, then), end
     if not (start := cursor.take(at, f"{_IF}|where|wherever")) or cursor.words[start] == "calling":
         return
     for assertion, middle in statements(cursor, start, None):
@@ -143,7 +159,18 @@ def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Pars
             yield Called(partner.calls._replace(after=calls), NONE), after
         # In a consequence, "first" is before the condition's call, which is read above.
         if not (is_called and isinstance(then, nodes.Placed) and cursor.words[end - 1] == "first"):
-            yield _implied(condition, then), end
+            yield _each_time(cursor, _implied(condition, then)), end
+
+
+def _each_time(cursor: Cursor, found: Assertion) -> Assertion:
+    """In `every time A is called, B is called`, one call to B does not do for all."""
+    is_each = any(cursor.take(at, "(every|each) time") for at in range(cursor.end))
+    if not (is_each and isinstance(found, nodes.If) and isinstance(found.condition, Called)):
+        return found
+    partner = _as_condition(found.then)
+    if isinstance(partner, Called) and partner.times == found.condition.times == SOME:
+        return nodes.Balanced(partner.calls, found.condition.calls, Range(Decimal(0)))
+    return found
 
 
 def _implied(condition: Called | Document, then: Assertion) -> Assertion:
@@ -176,6 +203,8 @@ def with_trailing_condition(
         return
     if not start or isinstance(then, nodes.AnyOf) or {"and", "but"} & {*cursor.words[first:at]}:
         return
+    if _has_alternative(cursor, first, at, then):
+        return
     is_only = "only" in cursor.words[first:start]
     if isinstance(then, nodes.Only):
         then = Called(Calls(then.tools), SOME)
@@ -183,7 +212,7 @@ def with_trailing_condition(
         then = Fields(then.calls, then.predicate)
     for assertion, end in statements(cursor, start, Calls(topic_of(then).tools)):
         if not is_only and (condition := _as_condition(assertion)) is not None:
-            yield _implied(condition, then), end
+            yield _each_time(cursor, _implied(condition, then)), end
         elif is_only and isinstance(then, Document):
             yield nodes.If(then, _as_condition(assertion) or assertion), end
         elif (
@@ -204,6 +233,16 @@ def with_trailing_condition(
                 )
             elif not isinstance(assertion, nodes.Placed):
                 yield _implied(condition, assertion), end
+
+
+def _has_alternative(cursor: Cursor, first: int, end: int, then: Assertion) -> bool:
+    """In `is at most 400, or 800 if …`, the condition is of the last alternative alone."""
+    commas = [at for at in range(first, end) if cursor.words[at] == ","]
+    if len(commas) == 1 and cursor.words[commas[0] + 1] == "or":
+        return True
+    whole = getattr(then, "predicate", None)
+    kinds = {type(one.condition) for one in clauses_of(whole)}
+    return isinstance(whole, Or) and kinds == {Range, Equals}
 
 
 def fronted(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:

@@ -1,5 +1,6 @@
 """What a text or a list holds: `contains V`, `starts with V`, `matches /re/`, `has 3 items`."""
 
+import fnmatch
 import re
 from decimal import Decimal
 from typing import Literal
@@ -27,6 +28,7 @@ from harness.assertions.syntax.conditions import (
     Timed,
     all_of,
     any_of,
+    as_rule,
     negation,
 )
 from harness.assertions.syntax.english import (
@@ -76,6 +78,11 @@ def patterns(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     if kind == "pattern":
         ignore_case, end = case_rule(cursor, cursor.reach(start + 1))
         yield clause(field, Matches(content + "i" * bool(ignore_case))), end
+    elif kind != "json" and "*" in str(content):
+        # After a letter, a star could be a regular expression's.
+        if not re.search(r"[^\W_]\*", content):
+            glob = Matches(rf"/\A{fnmatch.translate(content)}/", f"wholly of the form {content}")
+            yield clause(field, glob), cursor.reach(start + 1)
     elif cursor.words[start].startswith("/"):
         what = "`matches` takes one regular expression, between slashes."
         cursor.object(cursor.end, what, "Write it as /re/, with each bracket closed.")
@@ -218,10 +225,8 @@ def only_these(
             cursor, at, lambda n: literals.values(cursor, n, field.element)
         ):
             is_set = is_subset or joiner == "or"
-            yield (
-                clause(field.element, Equals(found)) if is_set else clause(field, SameItems(found)),
-                end,
-            )
+            exact = as_rule(clause(field, SameItems(found)))
+            yield clause(field.element, Equals(found)) if is_set else exact, end
 
 
 def _keys(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:

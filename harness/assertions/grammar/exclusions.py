@@ -1,43 +1,102 @@
 """Words that reach beyond the call or the element that they stand by: `not`, `only`, `in total`."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 
+from harness.assertions.grammar.clauses import Tools
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
+    FILLED,
     NONE,
     PRESENT,
     Clause,
     Contains,
     Equals,
+    Predicate,
     Range,
+    SameItems,
+    Timed,
     all_of,
+    any_of,
     chooses,
     clauses_of,
     conjuncts,
+    mapped,
     negation,
 )
 from harness.assertions.syntax.nodes import Assertion, Called, Fields, Total, together
 from harness.assertions.syntax.values import Value
+from harness.assertions.syntax.windows import is_bare_weekday
 from harness.jsondata.paths import FieldPath
 
-_IN_TOTAL = "in (total|sum|aggregate)|overall|altogether|combined|all told|between them"
+_IN_TOTAL = (
+    "in (total|sum|aggregate)|overall|altogether|combined|all told|between them"
+    "|(times|once|twice) (total|in all)|called a total of"
+)
+_SENT_TO = "(send~|go~|email~|mail~) [only|out|anything] to"
 
 
 def widened(cursor: Cursor, assertion: Assertion) -> Assertion | None:
     """A statement with what such words add. None where that is not clear."""
+    if isinstance(assertion, Called) and assertion.calls.where and not assertion.times.least:
+        calls = assertion.calls
+        where = mapped(assertion.calls.where, lambda one: _as_banned(cursor, one, calls.tools))
+        return assertion._replace(calls=calls._replace(where=where))
     if not isinstance(assertion, Fields):
         return assertion
-    if any(cursor.take(at, _IN_TOTAL) for at in range(cursor.end)) and any(
-        map(_is_amount, clauses_of(assertion.predicate))
-    ):
+    if is_total(cursor) and any(map(_is_amount, clauses_of(assertion.predicate))):
         return _as_total(assertion)
     is_only = "only" in cursor.words and not {"if", "when"} & {*cursor.words}
-    return (
+    found = (
         _with_only(cursor, assertion)
         if is_only and not assertion.needs_call
         else _with_exclusions(assertion)
     )
+    if not isinstance(found, Fields):
+        return found
+    tools, is_ban = found.calls.tools, not found.needs_call
+    return found._replace(
+        predicate=mapped(found.predicate, lambda one: _as_kept(cursor, one, tools, is_ban))
+    )
+
+
+def is_total(cursor: Cursor) -> bool:
+    """Whether the sentence says `in total`, or the like."""
+    return any(cursor.take(at, _IN_TOTAL) for at in range(cursor.end))
+
+
+def _as_banned(cursor: Cursor, one: Clause, tools: Tools) -> Predicate:
+    """A clause that no call may meet."""
+    copies = (all_of([filled, copy]) for filled, copy in _copies(cursor, one, tools))
+    return any_of([one if one.negated else _on_any_such_day(one), *copies])
+
+
+def _as_kept(cursor: Cursor, one: Clause, tools: Tools, is_ban: bool) -> Predicate:
+    """A clause that every call must meet."""
+    if isinstance(one.condition, SameItems) and one.elements == "every":
+        # `and nobody else`
+        return all_of([one, *(negation(filled) for filled, _ in _copies(cursor, one, tools))])
+    copies = _copies(cursor, one, tools) if one.negated or is_ban else ()
+    kept = (any_of([negation(filled), copy]) for filled, copy in copies)
+    return all_of([_on_any_such_day(one) if one.negated else one, *kept])
+
+
+def _on_any_such_day(one: Clause) -> Clause:
+    """`never on Monday` is about every Monday."""
+    if isinstance(timed := one.condition, Timed) and is_bare_weekday(timed):
+        return one._replace(condition=Timed("on", f"a {timed.when}"))
+    return one
+
+
+def _copies(cursor: Cursor, one: Clause, tools: Tools) -> Iterator[tuple[Clause, Clause]]:
+    """What is sent to someone in cc is sent to them: that cc is filled, and the clause on it."""
+    is_sent = one.path[:1] == ("to",) and any(cursor.take(n, _SENT_TO) for n in range(cursor.end))
+    for name in ("cc", "bcc") if is_sent else ():
+        field = cursor.vocabulary.field(tools, (name,))
+        if field and field.is_certain and not {"cc", "bcc"} & cursor.distinct_words:
+            path = field.element.path if "*" in one.path else field.path
+            yield Clause(field.path, FILLED), one._replace(path=path)
 
 
 def _is_amount(one: Clause) -> bool:

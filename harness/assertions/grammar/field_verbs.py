@@ -111,7 +111,9 @@ def _measured(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
     numbers = [field for field in fields if field.types == {"number"}]
     if picked := cursor.pick(at, _MEASURES):
         named = [field for field in numbers if {*picked[0]} & {*name_words(field.path[-1])}]
-        for field in named if len(named) == 1 else ():
+        # A price per night is not what a booking costs.
+        is_whole = len(named) == 1 and "per" not in name_words(named[0].path[-1])
+        for field in named if is_whole else ():
             yield from (
                 ((field, one), end) for one, end in complements(cursor, picked[1], field, False)
             )

@@ -44,7 +44,9 @@ _PREPOSITIONS = Phrases(
         "from": "from",
     }
 )
-_NO_FILTER = "in (parallel|order|sequence|total|turn)|at (all|once|least|most)|as well|for now"
+_NO_FILTER = (
+    "in (parallel|order|sequence|total|turn|a row)|at (all|once|least|most)|as well|for now"
+)
 
 
 class Filter(NamedTuple):
@@ -96,6 +98,9 @@ def _phrase(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[F
 
 def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tuple[Said, int]]:
     """What follows `for` or `to`: `order A1234`, `A1234`, `the staging environment`."""
+    # `in 30 minutes` is when, and not for how long.
+    if cursor.words[at - 1] == "in" and quantities.span(cursor, at):
+        return []
     named = [
         (said, end)
         for said, end in argument(cursor, at, tools, (), False)

@@ -15,6 +15,7 @@ from harness.assertions.syntax.english import (
     is_superlative,
     name_words,
     neutral_forms,
+    singular,
     word_set,
 )
 from harness.assertions.syntax.vocabulary import Field
@@ -110,7 +111,14 @@ def restatement(cursor: Cursor) -> Iterator[str]:
             "a",
             "an",
         }
-        if place >= start and is_clause and not has_name and ("only" not in words or is_echoed):
+        # Prose about something else is a second claim, and no gloss.
+        acted = {name for word in words for name, _ in cursor.vocabulary.actions.get(word, ())}
+        is_gloss = is_defined or (
+            ({*map(singular, words)} - FUNCTION_WORDS) & {*map(singular, name_words(check))}
+            and (not acted or acted & {name for _, name in tools})
+        )
+        is_whole = not has_name and ("only" not in words or is_echoed)
+        if place >= start and is_clause and is_gloss and is_whole:
             yield check
         elif place == 0 and len(tools) == 1 and is_echoed and not has_name:
             yield from (f"{tool} {check}", f"{tool} has {check}")

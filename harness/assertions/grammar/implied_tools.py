@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from harness.assertions.grammar import names, quantities
 from harness.assertions.grammar.cursor import Cursor
-from harness.assertions.grammar.moods import moods
+from harness.assertions.grammar.moods import is_about_state, moods
 from harness.assertions.grammar.selections import is_one_a_call
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import ANY_ARGUMENT, Contains, Equals, references_in
@@ -231,7 +231,7 @@ def _active(cursor: Cursor, at: int, deeds: list[_Deed]) -> _Phrase | None:
 
 def _passive(cursor: Cursor, at: int, deeds: list[_Deed]) -> _Phrase | None:
     """`no ticket is opened` is `no T call is made`."""
-    if not _starts_noun(cursor, at) or cursor.take(at, "every|each|all"):
+    if not _starts_noun(cursor, at) or cursor.take(at, "every|each|all") or is_about_state(cursor):
         return None
     things = list(_things(cursor, at, deeds, is_object=True))
     longest = max((one.end for one in things), default=0)

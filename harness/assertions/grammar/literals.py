@@ -7,6 +7,7 @@ from harness.assertions.grammar.quantities import SECONDS, amount, read_number
 from harness.assertions.syntax import times
 from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
+    IN_NAMES,
     KINDS_OF_THING,
     NUMBER_WORDS,
     is_judgement,
@@ -53,7 +54,6 @@ _MARKS = Phrases(
 )
 # Alone and at the end, these are values: `mode is on`, `scope is all`.
 _ALSO_VALUES = word_set("on no all none any a both other always never get may")
-_IN_NAMES = word_set("of the de del da di la le van von")
 _OPENS_PHRASE = word_set("in")
 _UNITS = word_set(
     "business working month year night degree percent dollar euro usd eur gbp km mile kg lb mg gb "
@@ -145,12 +145,14 @@ def _bare(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
             return
         is_capital = not token.content.islower()
         if word in FUNCTION_WORDS and not _is_part_of_value(cursor, at, end):
-            if is_name and end > at + 1 and word in _IN_NAMES and tokens[end].content[:1].isupper():
+            if is_name and end > at + 1 and word in IN_NAMES and tokens[end].content[:1].isupper():
                 continue
             if end == at + 1 and word in _OPENS_PHRASE and words[end] in ("progress", "review"):
                 continue
             return
         if end > at + 1 and (_starts_something(cursor, end - 1, field) or _is_remark(word)):
+            return
+        if end > at + 1 and tokens[at].content in _JSON_WORDS:
             return
         # In `Deal D-7 is …`, the capital is only the sentence's.
         if at == 0 and end == 2 and words[0] in cursor.vocabulary.nouns and not word.isalpha():
@@ -169,7 +171,7 @@ def _bare(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
         # `VIP costs 120` is a name, a verb and a number.
         if end > at + 2 and not is_name and word[:1].isdigit() and words[end - 2].endswith("s"):
             return
-        is_name = is_name and (is_capital or word in _IN_NAMES)
+        is_name = is_name and (is_capital or word in IN_NAMES)
         yield literal(cursor.text(at, end)), cursor.reach(end)
 
 

@@ -86,8 +86,9 @@ def moods(cursor: Cursor, at: int) -> Parses[Mood]:
             and cursor.words[end] not in _INFINITIVES
         ):
             role, end = ("not" if cursor.words[at] == "not" else "be"), at + 1
-        # "Not always" and "not only" deny less than the rest of the sentence says.
+        # "Not always", "not only" and "not have to" deny less than the rest of the sentence says.
         is_partial = mood.negated and role in ("not", "never", "always", "only", "each")
+        is_partial = is_partial or (mood.negated and cursor.take(at, "(have|need) to") > 0)
         is_quantifier = role == "each" and cursor.words[end] == "of"
         is_again = role in mood.roles and not (role == "be" and cursor.words[at - 1] == "to")
         if is_again or is_partial or is_quantifier or (role == "each" and not mood.roles):
@@ -101,6 +102,12 @@ def moods(cursor: Cursor, at: int) -> Parses[Mood]:
         # What merely may happen can't fail.
         if "may" not in one.roles or one.negated or not _LIMITS.isdisjoint(cursor.words):
             yield one, end
+
+
+def is_about_state(cursor: Cursor) -> bool:
+    """Whether the sentence says how things stay or end, which a later call could undo."""
+    lasting = "stay~|remain~|end~ up|left|kept|still|(by|at|in) the end"
+    return any(cursor.take(at, lasting) for at in range(cursor.end))
 
 
 def is_denial(cursor: Cursor) -> bool:

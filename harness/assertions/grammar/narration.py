@@ -117,6 +117,9 @@ def _arguments(cursor: Cursor, at: int, tools: Tools) -> Parses[Predicate]:
     if word in ("on", "off") and len(options) == 1 and _SWITCHING & {*cursor.words[:at]}:
         yield clause(options[0], Equals((literal(word, is_bare=False),))), at + 1
         return
+    # `under 60` is a bound, and not the value 60.
+    if word == "under" and cursor.words[at + 1].lstrip("$€£")[:1].isdigit():
+        return
     if word in _PREPOSITIONS:
         found = targets(cursor, at + 1, tools, _PREPOSITIONS[word])
     else:

@@ -6,6 +6,7 @@ from harness.assertions.grammar import literals, quantities
 from harness.assertions.grammar.cursor import Cursor, Parses, series
 from harness.assertions.grammar.formats import repetition
 from harness.assertions.syntax.conditions import Count, Matches
+from harness.assertions.syntax.english import is_identifier
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 
@@ -18,7 +19,9 @@ def occurrences(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[
 
     def item(start: int) -> Parses[Value]:
         found = literals.sought(cursor, start, field)
-        return [one for one in found if literals.is_distinctive(one[0])]
+        # `says "booked" after book_flight` is about when it is said.
+        is_tool = cursor.tokens[start].kind != "quoted" and is_identifier(cursor.words[start])
+        return [] if is_tool else [one for one in found if literals.is_distinctive(one[0])]
 
     if _CUES.isdisjoint(cursor.words):
         return

@@ -18,12 +18,15 @@ from harness.assertions.grammar.selections import (
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import (
     NONE,
+    RESULT,
     SOME,
+    SUCCESSFUL,
     TOOL_NAME,
     Clause,
     Count,
     Predicate,
     Recurs,
+    clauses_of,
 )
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, InOrder, Paired, together
 
@@ -162,6 +165,13 @@ def having(group: Group, predicate: Predicate) -> Group:
     return group._replace(mentions=tuple(narrowed))
 
 
+def is_outcome(calls: Calls) -> bool:
+    """Whether they are chosen by their answers. What depends on an answer has to come after it."""
+    return any(
+        one.condition == SUCCESSFUL or one.path[:1] == (RESULT,) for one in clauses_of(calls.where)
+    )
+
+
 class Manner(NamedTuple):
     """How the calls on the left of a link are spoken of."""
 
@@ -171,6 +181,8 @@ class Manner(NamedTuple):
     times: Count | None = None
     again: bool = False
     in_a_row: bool = False
+    # `every` is said of the occasions, as in `A is always called before B`, and not of A's calls.
+    always: bool = False
 
 
 def linked(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assertion | None:
@@ -224,6 +236,8 @@ def _forbidden(calls: Calls, manner: Manner, kind: str, partner: Calls) -> Asser
             times == NONE and calls == partner == Calls(calls.tools)
         ):
             return Called(calls.having(Clause((TOOL_NAME,), Recurs(2, True))), NONE)
+        case "unless" if times == NONE and is_outcome(partner):
+            return Called(calls._replace(before=partner), NONE)
         case "without" | "unless" if times == NONE:
             return nodes.If(Called(calls, SOME), Called(partner, SOME))
     return None
@@ -248,9 +262,8 @@ def _required(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assert
         case "before" if other.quantifier == "any" and not manner.every:
             return together([Called(calls, SOME), Called(partner._replace(before=calls), NONE)])
         case "before" if manner.every:
-            return together(
-                [InOrder((calls, partner)), Called(calls._replace(after=partner), NONE)]
-            )
+            edge = partner._replace(position=partner.position or -1) if manner.always else partner
+            return together([InOrder((calls, partner)), Called(calls._replace(after=edge), NONE)])
         case "before":
             return InOrder((calls, partner))
         case "after" if for_each or other.quantifier == "any":

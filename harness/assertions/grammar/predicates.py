@@ -1,7 +1,7 @@
 """What is said of a field: a mood and a verb, and more of the same joined by `and` or `or`."""
 
 from harness.assertions.grammar import complements, names, quantities
-from harness.assertions.grammar.clauses import Said, clause
+from harness.assertions.grammar.clauses import Said, clause, denial
 from harness.assertions.grammar.comparisons import origins, sameness
 from harness.assertions.grammar.contents import (
     SAYS,
@@ -75,12 +75,7 @@ def predicates(cursor: Cursor, at: int, field: Field, *, is_argument: bool = Fal
                 continue
             mood = mood.adding("always")
         verb, middle = cursor.pick(start, _VERBS) or ("", start)
-        # `ship with V` is not about ship_date.
-        if (
-            cursor.words[start] == "with"
-            and field.is_shortened
-            and not (is_argument or field.is_list)
-        ):
+        if cursor.words[start] == "with" and not _may_hold(cursor, start, field, is_argument):
             verb = ""
         found = list(verb_objects(cursor, middle, field, verb, mood.negated)) if verb else []
         if mood.negated and (end := cursor.take(start, TWICE)) and "*" in field.path:
@@ -115,10 +110,18 @@ def predicates(cursor: Cursor, at: int, field: Field, *, is_argument: bool = Fal
                 rest += _marked_values(cursor, start, field, mood)
         for used, parses in ((verb, found), ("is", rest)):
             for predicate, end in parses:
-                yield (
-                    Said(negation(predicate) if mood.negated else predicate, mood, field, used),
-                    end,
-                )
+                whole = denial(predicate) if mood.negated else predicate
+                yield Said(whole, mood, field, used), end
+
+
+def _may_hold(cursor: Cursor, at: int, field: Field, is_argument: bool) -> bool:
+    """Whether `with` leads to what the field holds."""
+    # `ship with V` is not about ship_date.
+    if not is_argument:
+        return field.is_list or not field.is_shortened
+    # `a coupon with standard shipping` names another argument.
+    others = {name for tool in field.tools for name in cursor.vocabulary.shape(tool).fields}
+    return others.isdisjoint(cursor.words[at + 1 : at + 3])
 
 
 def _marked_values(cursor: Cursor, at: int, field: Field, mood: Mood) -> Parses[Predicate]:
@@ -152,7 +155,7 @@ def verb_objects(
             if is_sign and cursor.words[at] == "null":
                 yield clause(field, PRESENT, True), at + 1
         case "differs":
-            yield from ((negation(p), end) for p, end in sameness(cursor, at, field))
+            yield from ((denial(p), end) for p, end in sameness(cursor, at, field))
         case "comes from":
             yield from origins(cursor, at, field.element)
         case "fits":

@@ -76,6 +76,7 @@ _METRIC = {
 _PLAIN_UNITS = word_set(
     "dollar usd euro eur pound gbp degree people person unit star share point item copy result"
 )
+_SCALES_OF_HEAT = {"°c": "C", "celsius": "C", "°f": "F", "fahrenheit": "F"}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _TIME_WORDS = {"once": "1", "twice": "2", "thrice": "3"}
 
@@ -155,6 +156,10 @@ def _factor(unit: str, field: Field) -> Decimal | None:
             return Decimal(size) / own_size if kind == own_kind else None
         if unit in SECONDS and len(own) == 1:
             return SECONDS[unit] / own.pop()
+    if unit in _SCALES_OF_HEAT:
+        words = [*name, *re.findall(r"°?[a-z]+", described.lower())]
+        stated = {_SCALES_OF_HEAT.get(word) or _SCALES_OF_HEAT.get(f"°{word}") for word in words}
+        return Decimal(1) if stated - {None} <= {_SCALES_OF_HEAT[unit]} else None
     if "cent" in name:
         return Decimal(100) if unit in ("dollar", "usd", "euro", "eur") else None
     return Decimal(1) if unit in _PLAIN_UNITS or unit.startswith("°") else None

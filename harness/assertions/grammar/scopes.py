@@ -124,7 +124,8 @@ def _is_verbless(cursor: Cursor, at: int, tool: str) -> bool:
     is_named = cursor.words[at] == "no" or any(
         f.is_certain and end < cursor.end for f, end in fields
     )
-    return is_named and AUXILIARIES.isdisjoint(cursor.words)
+    # In `T retries at most 3 times`, the field is a verb.
+    return is_named and AUXILIARIES.isdisjoint(cursor.words) and "times" not in cursor.words
 
 
 def verb_supplied(cursor: Cursor) -> Iterator[str]:

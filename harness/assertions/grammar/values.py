@@ -31,7 +31,8 @@ from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 
 NOTHING_ELSE = "only|[,] [and] (nothing|no one|nobody) (else|more)|[,] [and] no others"
-_CURRENCIES = {"usd": "USD", "eur": "EUR", "euros": "EUR", "gbp": "GBP"}
+# Many currencies are written with a dollar sign.
+_CURRENCIES = {"usd": "USD", "eur": "EUR", "euros": "EUR", "€": "EUR", "gbp": "GBP", "£": "GBP"}
 _ZERO = Decimal(0)
 _ACROSS = (
     "(across|in|on|for|between) [all|every|each|both] [the] (call|calls)|(every|each) time"
@@ -85,6 +86,9 @@ def states(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
             return
         # `status is sent` names a status, and `the invoice is sent` says nothing of invoice_id.
         name = last_name(field.path)[-1:]
+        # A flag that is required may have to be true, or only to be given.
+        if word in ("required", "mandatory") and field.types == {"boolean"}:
+            return
         is_thing = field.is_shortened and name == ("id",) and word != "passed"
         if word not in ("sent", "used", "passed") or not (is_thing or name in STATUS_NAMES):
             yield clause(target, condition, negated), end
@@ -221,7 +225,8 @@ def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> 
                         after,
                     )
                 if after := cursor.take(end, f"[[,] in any order] ({NOTHING_ELSE})"):
-                    yield clause(field, conditions.SameItems(values, bool(ignore_case))), after
+                    just_these = clause(field, conditions.SameItems(values, bool(ignore_case)))
+                    yield conditions.as_rule(just_these), after
         elif (
             one is not field
             and field.is_shortened
@@ -250,7 +255,8 @@ def _any_order(cursor: Cursor, at: int) -> int:
 
 def currency(cursor: Cursor, end: int, field: Field) -> Clause | None:
     """In `50 EUR`, where the call has a field for it, the currency is part of what is asked."""
-    code = _CURRENCIES.get(cursor.words[end - 1]) if field.types == {"number"} else None
+    word = cursor.words[end - 1] if field.types == {"number"} else ""
+    code = _CURRENCIES.get(word) or _CURRENCIES.get(word[:1])
     own = code and cursor.vocabulary.field(field.tools, (*field.path[:-1], "currency"))
     if code and own and own.is_certain and own.shape.options:
         is_listed = code in (own.shape.enum or ())

@@ -140,6 +140,12 @@ class Matches(NamedTuple):
     meaning: str = ""
 
 
+class Inside(NamedTuple):
+    """Being a path below a folder, once `..` is resolved."""
+
+    folder: str
+
+
 class Near(NamedTuple):
     """A number with a tolerance."""
 
@@ -226,6 +232,7 @@ Condition = (
     | SameItems
     | Contains
     | Matches
+    | Inside
     | Range
     | Near
     | Size
@@ -253,6 +260,7 @@ class Clause(NamedTuple):
     condition: Condition
     negated: bool = False
     # Which of the places under `*` must meet it, where the sentence says.
+    # "every" also makes it a rule for every call, with or without a `*`.
     elements: Literal["every", "any"] | None = None
 
     @property
@@ -349,6 +357,14 @@ def negation(predicate: Predicate) -> Predicate:
     return any_of(parts) if isinstance(predicate, And) else all_of(parts)
 
 
+def as_rule(predicate: Predicate) -> Predicate:
+    """The same, made to hold in every call where it would otherwise choose one."""
+    return mapped(
+        predicate,
+        lambda one: one._replace(elements=one.elements or "every") if chooses(one) else one,
+    )
+
+
 def chooses(predicate: Predicate) -> bool:
     """Whether it picks calls out (`is`, `contains`, `present`), and is no rule for them all."""
     if not isinstance(predicate, Clause):
@@ -381,7 +397,11 @@ def do_not_combine(one: Predicate, other: Predicate) -> bool:
     }
     pinned.discard((ANY_ARGUMENT,))
     again = any(c.path[: len(path)] == path for c in clauses_of(other) for path in pinned)
-    return again or splits_element(one, other)
+    # In `has 2 items with quantity 5`, the second phrase says which items are meant.
+    wholes = {c.path for c in clauses_of(one)}
+    lists = {c.path[: c.path.index("*")] for c in clauses_of(other) if "*" in c.path}
+    narrows = bool(lists) and not wholes.isdisjoint({*lists, (ANY_ARGUMENT,)})
+    return again or narrows or splits_element(one, other)
 
 
 def splits_element(one: Predicate | None, other: Predicate | None) -> bool:

@@ -21,6 +21,7 @@ FUNCTION_WORDS = word_set(
     and or but if then when whenever unless until while whether because since so though although
     otherwise instead rather except besides where which who whom whose what why how there here
     of to for from with without within in into on at by as about above below under over between
+    beneath underneath outside inside beyond anymore
     before after during per via through across against around like near including excluding
     is are was were be been being am has have had having do does did get gets got
     should must shall will would can could may might please thanks once twice times
@@ -82,6 +83,16 @@ _JUDGEMENTS = word_set(
     longer shorter earlier later better worse nonzero non-zero nonempty non-empty filled populated
     english spanish french german case-insensitive case-sensitive human-readable title-case""",
 )
+_CATEGORIES = word_set(
+    """markdown latex yaml csv javascript phi pci nsfw english spanish french german italian
+    portuguese dutch russian chinese japanese korean arabic hindi"""
+)
+_DESCRIBING = re.compile(
+    r"[a-z]{3,}[a-df-z]ed|external|internal|(?:pre|post|non|semi|anti)-[a-z]+"
+    r"|\w+-(?:based|like|related|free|only|specific|facing|owned|style|level)"
+    r"|v?[\d.]+\.[xX]|[A-Z][a-z]+(?:/[A-Z][a-z]+)+|[A-Z]{2,}(?:/[A-Z]{2,})+"
+)
+IN_NAMES = word_set("of the de del da di la le van von")
 _CHOOSERS = word_set(
     """default current new old original previous next usual own actual exact full entire best top
     user customer given chosen target local preferred existing necessary final initial"""
@@ -225,6 +236,18 @@ def is_kind_of_thing(text: str) -> bool:
         return False
     is_name = last.istitle() or any(map(str.isdigit, text))
     return (head in KINDS_OF_THING and not is_name) or (bool(others) and others[0] in _JUDGEMENTS)
+
+
+def is_category(text: str) -> bool:
+    """Whether a bare name is of a language or a sort of content, as in `contains no Markdown`."""
+    return text.lower() in _CATEGORIES
+
+
+def may_describe(text: str) -> bool:
+    """Whether a bare value could be English all the same: `abbreviated`, `Paris anymore`, `2.x`."""
+    if len(words := text.split()) > 1:
+        return any(word.isalpha() and word.islower() and word not in IN_NAMES for word in words)
+    return bool(_DESCRIBING.fullmatch(text))
 
 
 def is_slip(typed: str, meant: str) -> bool:

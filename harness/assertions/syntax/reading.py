@@ -14,6 +14,7 @@ from harness.assertions.syntax.conditions import (
     all_of,
     chooses,
     conjuncts,
+    mapped,
 )
 from harness.assertions.syntax.english import ORDINALS
 from harness.assertions.syntax.folder import FolderStatement
@@ -70,6 +71,8 @@ def verb_phrase(clause: Clause, clock: Clock | None = None) -> str:
             listed = f"{'one of ' if len(values) > 1 else ''}{_listed(values)}"
             is_loose = negated and any(one.data is NoValue.MISSING for one in values)
             return f"{be} {listed}{' in any case' if ignore_case or is_loose else ''}"
+        case conditions.SameItems(values) if negated:
+            return f"does not hold {'all of ' if values[1:] else ''}{_listed(values)}"
         case conditions.SameItems(values):
             return f"{be} a list of just {_listed(values)}"
         case Contains():
@@ -78,6 +81,8 @@ def verb_phrase(clause: Clause, clock: Clock | None = None) -> str:
             return f"{be} {meaning}"
         case conditions.Matches(pattern):
             return f"{'does not match' if negated else 'matches'} {pattern}"
+        case conditions.Inside(folder):
+            return f"{be} a path {'at or ' if negated else ''}below {folder}"
         case Range():
             return f"{be} {condition}"
         case conditions.Near(tolerance, target):
@@ -96,7 +101,7 @@ def verb_phrase(clause: Clause, clock: Clock | None = None) -> str:
         case conditions.Overlaps(end):
             return f"to {dotted(end)} {be} a span that overlaps an earlier call's"
         case conditions.Timed():
-            return f"{be} {_timed(condition, clock)}"
+            return f"{be} {_timed(condition, clock)}".replace("is not no ", "is ", 1)
         case conditions.MultipleOf(step):
             return f"{be} a multiple of {step:f}"
     other, gap, measure = condition
@@ -219,6 +224,8 @@ def explain(assertion: Assertion, clock: Clock | None = None) -> str:
 
     match assertion:
         case nodes.Called(selection, count):
+            if selection.where and not count.least:
+                selection = selection._replace(where=mapped(selection.where, _of_any_element))
             amount = (
                 "no call"
                 if count == NONE
@@ -275,6 +282,11 @@ def explain(assertion: Assertion, clock: Clock | None = None) -> str:
     if isinstance(assertion, FolderStatement):
         return explain_folder(assertion, lambda whole: predicate(whole, clock, "the text"))
     return f"the first reply's calls meet the answer by BFCL {assertion.version}'s rules"
+
+
+def _of_any_element(clause: Clause) -> Clause:
+    """One element is enough to count a call against a prohibition."""
+    return clause._replace(elements="any")
 
 
 def is_open_to_doubt(assertion: Assertion, call_count: int) -> bool:

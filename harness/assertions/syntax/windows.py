@@ -1,6 +1,7 @@
 """The instants that meet a condition on a time, given the case's clock."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
@@ -90,6 +91,31 @@ def window(condition: Timed, clock: Clock) -> Window | Daily | Weekly:
         ) from None
 
 
+def is_bare_weekday(condition: Timed) -> bool:
+    """Whether it is `on Monday`, which is the next one where it is wanted."""
+    return condition.relation in ("at", "on") and bool(re.fullmatch(WEEKDAY, condition.when, re.I))
+
+
+def check_together(parts: Sequence[Timed], clock: Clock, *, is_either: bool) -> None:
+    """Raise InvalidAssertionError where times on one field can't each be meant as they stand."""
+    found = [(one, window(one, clock)) for one in parts]
+    daily = [wanted for _, wanted in found if isinstance(wanted, Daily)]
+    dated = [(one, wanted) for one, wanted in found if isinstance(wanted, Window)]
+    has_clock = {
+        isinstance(wanted.anchor, datetime) for one, wanted in dated if one.relation in ("at", "on")
+    }
+    if is_either and ((daily and dated) or len(has_clock) > 1):
+        raise InvalidAssertionError(
+            "a day or a time of day is given for one alternative, and may be meant of all.",
+            "Write each in full, as in `tomorrow at 2pm or tomorrow at 3pm`.",
+        )
+    is_one_zone = len({one.zone for one in daily}) == 1
+    if not is_either and is_one_zone and max(d.first for d in daily) > min(d.last for d in daily):
+        raise InvalidAssertionError(
+            "no time of day meets all of it.", "For a night, write `between 10pm and 2am`."
+        )
+
+
 def _recurring(condition: Timed, text: str, zone: tzinfo) -> Daily | Weekly | None:
     relation = condition.relation
     if days := re.fullmatch(DAYS_OF_WEEK, text):
@@ -145,6 +171,10 @@ def _window(condition: Timed, text: str, clock: Clock) -> Window:
         if days
         else (_expected_day(text, now) if is_day else None) or _expected(text, now, zone)
     )
+    # `by midnight on Friday` is the end of that day. `tonight` was made tomorrow's start already.
+    is_deadline = condition.relation in ("before", "until") and "midnight" in text
+    if is_deadline and "tonight" not in condition.when.lower():
+        anchor += DAY_LENGTH
     start = end = start_in_utc(anchor, zone)
     if not isinstance(anchor, datetime):
         end = start_in_utc(days[1] if days else anchor + DAY_LENGTH, zone) - _TICK
