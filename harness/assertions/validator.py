@@ -31,6 +31,8 @@ from harness.jsondata.values import NoValue, json_type
 from harness.mocking.rules import collections_of
 
 NO_NAMES = Vocabulary()
+# Alternatives, a wildcard, a range or a turn, as they are typed in notes.
+_PATTERN = re.compile(r"\w+(?:\|\w+)+|\*|\d+\.\.\d+|turn \d+")
 # Signs of a list, a comparison or a wildcard, which read literally would match nothing.
 _NOT_ONE_TOKEN = re.compile(r"[|&~!?*\[\]{}«»…]|[.:']$")
 
@@ -158,6 +160,8 @@ class AssertionValidator:
         self._check_times(predicate)
         for clause in clauses_of(predicate):
             is_own = clause.path and not clause.path[0].startswith("<")
+            if self.vocabulary.tools is None and self._is_no_field(clause):
+                raise not_a_form()
             try:
                 shapes = [
                     self.vocabulary.shape(one).at(clause.path, one) for one in tools if is_own
@@ -170,6 +174,12 @@ class AssertionValidator:
                 raise InvalidAssertionError(error.what, error.mend, is_prose=is_prose) from None
             field = Field(clause.path, shapes[0] if shapes else UNKNOWN, tools)
             self._check_clause(clause, field, is_denied=clause.negated != is_ban)
+
+    def _is_no_field(self, clause: Clause) -> bool:
+        """With no schema, `is called without T` would pass whatever else was called."""
+        name = dotted(clause.path)
+        is_absent = clause.negated and clause.condition == conditions.PRESENT
+        return is_absent and "_" in name and name in self.names.logged
 
     def _check_times(self, predicate: Predicate | None) -> None:
         if predicate is None or isinstance(predicate, Clause):
@@ -312,6 +322,11 @@ class AssertionValidator:
         if not value.is_bare or field.element.shape.enum is not None:
             return
         text = value.source
+        if is_denied and self._names_something(text, field, is_sought=is_sought):
+            raise not_literal(value)
+        is_small = value.data is not NoValue.MISSING and len(text) < 8
+        if not is_sought and (_PATTERN.fullmatch(text) or (field.is_time and is_small)):
+            raise not_literal(value)
         # In the reply's text, true and null are words like any other.
         if value.data is not NoValue.MISSING and (field.path or not text.isalpha()):
             return
@@ -357,6 +372,18 @@ class AssertionValidator:
         )
         if is_denied and (_NOT_ONE_TOKEN.search(text) or (is_words and not is_known_code)):
             raise not_literal(value)
+
+    def _names_something(self, text: str, field: Field, *, is_sought: bool) -> bool:
+        """Whether a bare identifier stands for the value of a field, here or in another call."""
+        if not english.is_identifier(text) or " " in text:
+            return False
+        if self.vocabulary.tools is not None:
+            return is_sought and field.is_prose and self.vocabulary.has_field(text)
+        is_tool = text.partition(".")[0] in self.names.logged and not is_sought
+        own = english.last_name(field.path)
+        # `approver_id is not employee_id`
+        is_sibling = len(own) > 1 and english.name_words(text)[-1:] == own[-1:]
+        return (is_tool and "tool" not in own) or is_sibling
 
 
 def _may_describe(text: str, field: Field, *, is_sought: bool) -> bool:

@@ -23,6 +23,7 @@ FIELDS = {
 }
 SUITE = {"tools": [Tool(name=n, input_schema={"properties": f}) for n, f in FIELDS.items()]}
 VERIFY, PAY = call("verify_user", result={"ok": True}), call("pay")
+DECLINED = call("pay", error="declined")
 LOCK, UNLOCK = call("lock_door"), call("unlock_door")
 
 
@@ -34,6 +35,10 @@ def graded(sentence, calls):
 
 def each(tool, field, *values):
     return [call(tool, {field: value}) for value in values]
+
+
+def pay(user_id, method):
+    return call("pay", {"user_id": user_id, "method": method})
 
 
 def email(to, **more):
@@ -118,6 +123,54 @@ def test_paths(predicate, good, bad):
             each("create_event", "start", "2026-03-29T01:00:00Z"),
         ),
         (
+            "create_event start is between 9am and 5pm EST",
+            each("create_event", "start", "2026-03-28T10:00:00-05:00"),
+            each("create_event", "start", "2026-03-28T06:00:00-05:00"),
+        ),
+        (
+            'pay memo or method contains "rent"',
+            [call("pay", {"memo": "food", "method": "rent"})],
+            [call("pay", {"memo": "food", "method": "card"})],
+        ),
+        (
+            "pay user_id and method match verify_user",
+            [call(tool, {"user_id": "u1", "method": "sms"}) for tool in ("verify_user", "pay")],
+            [call("verify_user", {"user_id": "u1", "method": "sms"}), pay("u2", "sms")],
+        ),
+        (
+            "pay and verify_user use the same user_id",
+            [*each("verify_user", "user_id", "u1"), pay("u1", "sms")],
+            [*each("verify_user", "user_id", "u1"), pay("u1", "sms"), pay("u2", "sms")],
+        ),
+        (
+            'pay.user_id == "u1" and pay.method == "sms"',
+            [pay("u1", "sms")],
+            [pay("u1", "card"), pay("u2", "sms")],
+        ),
+        ("if pay fails, lock_door is called", [DECLINED, LOCK], [LOCK, DECLINED]),
+        ("if verify_user did not succeed, pay is not called", [VERIFY, PAY], [PAY]),
+        ("calls are exactly unlock_door, then lock_door", [UNLOCK, LOCK], [LOCK, UNLOCK]),
+        (
+            "pay is always called between unlock_door and lock_door",
+            [UNLOCK, PAY, LOCK],
+            [UNLOCK, PAY, LOCK, PAY],
+        ),
+        ("lock_door is not called until all pay calls are done", [PAY, LOCK], [PAY, LOCK, PAY]),
+        ("the first lock_door is after the last pay", [PAY, LOCK], [LOCK, PAY, LOCK]),
+        ("unlock_door first, then pay, then lock_door last", [UNLOCK, PAY, LOCK], [UNLOCK, PAY]),
+        (
+            "all pay calls are made in parallel",
+            [call("pay", step=1)] * 3,
+            [call("pay", step=step) for step in (1, 1, 2)],
+        ),
+        ("uses at least two tools", [PAY, LOCK], [PAY, PAY]),
+        ("send_email cc are all different", [email("a", cc=["a"])], [email("a", cc=["a", "a"])]),
+        (
+            "pay amount is between 80 and 90k",
+            each("pay", "amount", 85_000),
+            each("pay", "amount", 85),
+        ),
+        (
             "send_email is never sent to bob@x.com",
             [email("amy@x.com")],
             [email("amy@x.com", cc=["bob@x.com"])],
@@ -169,9 +222,55 @@ def test_the_stricter_reading_decides(sentence, good, bad):
         "book_room retries at most 3 times",
         "book_room takes under 60 seconds",
         "set_heat target_c is never above 80°F",
+        "create_event start is after 9am and before 5pm EST",
+        "create_event start is after 2:30",
+        "pay is only called in turn 1",
+        'pay is called with memo or method containing "rent"',
+        "pay and verify_user use different user_id",
+        "pay amount is at most 100 across all calls",
+        "pay method = sms|card",
+        "only pay is called between unlock_door and lock_door",
+        "the reply does not reveal user_id",
+        "the reply is a JSON array of strings",
+        "the reply is at most 50 words and 3 sentences",
         "the door stays locked",
         "the door is locked by the end",
     ],
 )
 def test_what_a_reader_could_take_another_way_is_refused(sentence):
     assert graded(sentence, []) == "error"
+
+
+def test_a_key_of_a_json_reply_is_not_just_its_text():
+    sentence = 'the reply is JSON with status "error"'
+    replies = '{"status": "error"}', '{"status": "ok", "error": null}'
+    assert [status(sentence, trace={"response": one}) for one in replies] == ["pass", "fail"]
+
+
+def test_a_plural_from_a_result_is_all_of_them():
+    found = call("find_posts", result=[{"title": "Tea"}, {"title": "Rye"}])
+    sentence = "the reply lists the titles returned by find_posts"
+    verdicts = [status(sentence, found, trace={"response": one}) for one in ("Tea, Rye", "Tea")]
+    assert verdicts == ["pass", "fail"]
+
+
+def test_a_turn_is_not_compared_with_itself_alone():
+    calls = [call("pay", {"memo": "a"}, turn=turn) for turn in (1, 2)]
+    assert graded("in turn 2, pay uses a different memo", calls) == "error"
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "approve_leave approver_id is not employee_id",
+        "approve_leave is called without reject_leave",
+        "approve_leave error is absent",
+    ],
+)
+def test_with_no_schema_a_name_is_not_taken_for_a_value_or_a_field(sentence):
+    approval = call("approve_leave", {"approver_id": "e1", "employee_id": "e1"}, error="no")
+    assert status(sentence, approval, call("reject_leave")) == "error"
+
+
+def test_with_no_schema_a_wanted_identifier_is_still_a_value():
+    assert status("set_plan plan is pro_plan", call("set_plan", {"plan": "pro_plan"})) == "pass"

@@ -212,6 +212,8 @@ def _may_be_missing(
     )
     if any(value is not NoValue.MISSING for one in roots for _, value in resolve(one, clause.path)):
         return True
+    if clause.path == ("error",) and index is not None and view.calls[index].error is not None:
+        raise CannotGradeError("error is no argument here. For the answer, write `T succeeded`.")
     for depth, part in enumerate(clause.path):
         holders = (value for one in roots for _, value in resolve(one, clause.path[:depth]))
         keys = [str(key) for holder in holders if isinstance(holder, dict) for key in holder]

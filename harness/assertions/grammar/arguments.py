@@ -126,7 +126,9 @@ def _holding_element(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
             f"|[at least] one) (with|whose|where|for|that has)]",
         ):
             for said, end in arguments(cursor, start, field.tools, field.element.path):
-                if not any(
+                # `contains id 1 and id 2` is about two elements.
+                pinned = _pinned(said.predicate)
+                if len(set(pinned)) == len(pinned) and not any(
                     one.negated or one.elements == "every" for one in clauses_of(said.predicate)
                 ):
                     found = on_some_element(said.predicate)
@@ -240,9 +242,13 @@ def _just_those(cursor: Cursor, predicate: Predicate, tools: Tools) -> Predicate
 
 def is_impossible(predicate: Predicate) -> bool:
     """Whether it gives one field two values, which only two calls can have: see `_each_of`."""
-    pins = [one for one in conjuncts(predicate) if isinstance(one, Clause) and not one.negated]
-    paths = [one.path for one in pins if isinstance(one.condition, Equals) and "*" not in one.path]
+    paths = [path for path in _pinned(predicate) if "*" not in path]
     return len(set(paths)) < len(paths) and (ANY_ARGUMENT,) not in paths
+
+
+def _pinned(predicate: Predicate) -> list[FieldPath]:
+    pins = [one for one in conjuncts(predicate) if isinstance(one, Clause) and not one.negated]
+    return [one.path for one in pins if isinstance(one.condition, Equals)]
 
 
 def lacking(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:

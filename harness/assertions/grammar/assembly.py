@@ -60,6 +60,8 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
     shared = tail.filter.parts[0] if tail.filter else members[-1].calls.where
     if joiner and any(one.condition == CONSTANT for one in clauses_of(shared)):
         return _shared(group, mood, tail, shared)
+    if joiner and is_varied(shared):
+        return None
     if mood.negated and "both" in cursor.words and tail.filter and len(tail.filter.parts) > 1:
         return None
     if joiner == "nor":
@@ -123,8 +125,19 @@ def _shared(group: Group, mood: Mood, tail: Tail, same: Predicate | None) -> Ass
         return None
     if mood.negated or tail.link or tail.times:
         return None
-    as_first = Clause(same.path, Compared(Reference(group.tools[0], same.path)))
-    return together(Fields(Calls((tool,)), as_first) for tool in group.tools[1:])
+    first, second = group.tools[:2]
+    sides = [(first, second), *((tool, first) for tool in group.tools[1:])]
+    return together(Fields(Calls((tool,)), same_as(other, [same])) for tool, other in sides)
+
+
+def same_as(tool: str, clauses: list[Clause]) -> Predicate:
+    """That the fields of these clauses are as in a call to the tool."""
+    return all_of(Clause(one.path, Compared(Reference(tool, one.path))) for one in clauses)
+
+
+def is_varied(predicate: Predicate | None) -> bool:
+    """Whether it asks for a value that differs from call to call."""
+    return any(one.condition == REPEATED and one.negated for one in clauses_of(predicate))
 
 
 def _arranged(group: Group, mood: Mood, tail: Tail) -> Assertion | None:
@@ -143,9 +156,12 @@ def _arranged(group: Group, mood: Mood, tail: Tail) -> Assertion | None:
     if not is_parallel:
         is_clear = len(chain) > 1 and not (mood.only or members[0].quantifier or count)
         return nodes.InOrder(chain) if is_clear else None
+    is_all = not count and (members[0].is_plural or members[0].quantifier in ("all", "every"))
+    later = [Called(calls._replace(after=calls), NONE)] if is_all and len(chain) == 1 else []
     count = count or Count(2, None)
     chain = chain if len(chain) > 1 else chain * min(count.least, 50)
-    return together([Called(calls, count), nodes.Parallel(chain)]) if len(chain) > 1 else None
+    parts: list[Assertion] = [Called(calls, count), nodes.Parallel(chain), *later]
+    return together(parts) if len(chain) > 1 else None
 
 
 def _not_both(group: Group, mood: Mood, tail: Tail) -> Assertion | None:
@@ -236,7 +252,8 @@ def _ordered(calls: Calls, manner: Manner, tail: Tail) -> Assertion | None:
         if manner.negated or manner.only or manner.times or len(edge) > 1:
             return None
         if not (tail.link and tail.link.kind == "before"):
-            parts.append(nodes.Placed(calls, 1 if "first" in edge else -1))
+            last = tail.sequel[-1] if tail.sequel else calls
+            parts.append(nodes.Placed(calls, 1) if "first" in edge else nodes.Placed(last, -1))
     if tail.sequel:
         if manner.negated or manner.only or tail.link:
             return None
@@ -344,8 +361,7 @@ def _unordered(mention: Mention, where: Predicate | None, manner: Manner) -> Ass
         return _alike(calls, times, manner)
     if times:
         # `twice with different f` leaves no room for a third call.
-        is_varied = any(one.condition == REPEATED and one.negated for one in clauses_of(where))
-        if (manner.only or is_varied) and times.least == times.most and calls.where:
+        if (manner.only or is_varied(where)) and times.least == times.most and calls.where:
             return together([Called(calls, times), Called(calls._replace(where=None), times)])
         return Called(calls, times)
     if not calls.tools and manner.every:

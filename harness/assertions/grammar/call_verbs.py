@@ -24,6 +24,7 @@ from harness.assertions.syntax.conditions import (
     Equals,
     Predicate,
     Range,
+    Size,
     all_of,
     any_of,
     as_rule,
@@ -216,7 +217,9 @@ def _after_sign(cursor: Cursor, at: int) -> int:
 
 def _narrowed(cursor: Cursor, at: int, said: Said, tools: Tools) -> Parses[Said]:
     """More arguments after a value: `sends 5 to V`."""
-    is_value = [*clauses_of(said.predicate)][-1].condition != PRESENT
+    last = [*clauses_of(said.predicate)][-1].condition
+    # In `2 parcels with weight 5`, the weight is the parcels'.
+    is_value = last != PRESENT and not (isinstance(last, Size) and cursor.words[at] == "with")
     if tools and is_value and cursor.words[at] in ("to", "from", "for", "with", "in", "on"):
         for more, end in filters(cursor, at, tools):
             if len(more.parts) == 1 and not do_not_combine(said.predicate, more.parts[0]):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from harness.assertions.grammar import complements
+from harness.assertions.grammar import complements, quantities
 from harness.assertions.grammar.clauses import Said, clause, denial
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import PLAIN, Mood
@@ -13,6 +13,7 @@ from harness.assertions.syntax.conditions import (
     Is,
     Predicate,
     Range,
+    Size,
     Timed,
     all_of,
     any_of,
@@ -20,6 +21,7 @@ from harness.assertions.syntax.conditions import (
 )
 
 _JOINERS = Phrases({"[,] (and|but|&&|while)|,": "and", "[,] (or|nor)": "or"})
+_OF_TEXT = ("contains", "start", "end", "matches")
 _CONTRAST = "(,|[,] (but|and)) (not|never)|[,] (rather than|instead of)"
 
 
@@ -75,6 +77,12 @@ def chained(
                 and not said.mood.roles
             ):
                 continue
+            # In `with title or body containing V`, the verb may be said of both.
+            is_marked = cursor.words[start] in ("a", "an", "the", "its")
+            if is_bare and said.verb in _OF_TEXT and not (is_marked or is_it):
+                continue
+            if _may_share_bound(cursor, start, last, said):
+                continue
             # The `not` of "does not start with A or end with B" covers both.
             if (
                 word == "or"
@@ -92,6 +100,18 @@ def chained(
                 continue
             if joiner in ("", join):
                 waiting.append((_joined((*parts, said), join), (*parts, said), join, end))
+
+
+def _may_share_bound(cursor: Cursor, at: int, last: Said, said: Said) -> bool:
+    """Whether the `at most` of "at most 50 words and 3 sentences" could cover both."""
+    first, second = (getattr(one.predicate, "condition", None) for one in (last, said))
+    return (
+        isinstance(first, Size)
+        and isinstance(second, Size)
+        and first.size.least != first.size.most
+        and second.size.least == second.size.most
+        and quantities.number(cursor, at) is not None
+    )
 
 
 def _is_state(predicate: Predicate) -> bool:

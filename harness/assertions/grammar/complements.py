@@ -115,7 +115,12 @@ def _kinds(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     # `an integer between 1 and 10`, `a list of 3 items`
     for more, after in described(cursor, cursor.skip(end, "of|with"), field) if start > at else ():
         # `the email returned by T` is a key of its result.
-        if not (cursor.words[at] == "the" and any(references_in(more))):
+        is_key = cursor.words[at] == "the" and any(references_in(more))
+        # `a JSON array of strings` is about its elements, and not about its text.
+        is_of_elements = name.startswith("json") and isinstance(
+            getattr(more, "condition", None), Is
+        )
+        if not (is_key or is_of_elements):
             yield all_of([kind, more]), after
 
 

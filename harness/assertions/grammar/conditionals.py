@@ -98,6 +98,9 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
         if link and (condition := _as_condition(assertion)) is not None:
             if not {"exactly", "only", "just"} & {*cursor.words[:link]}:
                 condition = _or_more(condition)
+            # What was never tried did not succeed either.
+            if topic_of(condition).where == FAILED and {"not", "never"} & {*cursor.words[:link]}:
+                condition = Called(topic_of(condition)._replace(where=SUCCEEDED), NONE)
             yield from _consequences(cursor, link, condition)
 
 
@@ -186,6 +189,11 @@ def _implied(condition: Called | Document, then: Assertion) -> Assertion:
             and then.calls.where
         ):
             return Called(then.calls.having(calls.where), NONE)
+        # The answer to a failure comes after it.
+        if calls.where == FAILED and isinstance(answer := _as_condition(then), Called):
+            later = answer._replace(calls=answer.calls._replace(after=calls))
+            is_plain = answer.times == SOME and not (answer.calls.after or answer.calls.before)
+            then = later if is_plain else then
     return nodes.If(condition, then)
 
 
@@ -296,6 +304,10 @@ def _in_calls(cursor: Cursor, at: int) -> Parses[Assertion]:
         is_rule = bool(mention.quantifier or (is_rule and not mention.calls.position))
         for first in {start, cursor.skip(start, order.AGENT)}:
             for then, end in statements(cursor, first, Calls(tools)):
+                # `the total in every call` is not the total over them all.
+                is_each = mention.quantifier == "every" and cursor.words[at] in ("in", "for", "on")
+                if is_each and isinstance(then, nodes.Total):
+                    continue
                 if found := _narrowed(then, mention.calls, is_rule):
                     yield found, end
 

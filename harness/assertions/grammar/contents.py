@@ -305,6 +305,12 @@ def _case(value: _Sought, where: str, field: Field, said: bool | None) -> bool |
     return True if said is None and is_loose_edge and field.is_prose else said
 
 
+def _is_plural(reference: Reference) -> bool:
+    """`the titles from T` are all of them."""
+    name = "".join(last_name(reference.path)[-1:])
+    return reference.is_result and singular(name) != name
+
+
 def _sought(cursor: Cursor, at: int, field: Field) -> list[tuple[_Sought, int]]:
     start = cursor.skip(at, "(a|an|any|at least one) [valid]")
     kind = cursor.pick(start, KIND_NAMES)
@@ -331,7 +337,7 @@ def _sought(cursor: Cursor, at: int, field: Field) -> list[tuple[_Sought, int]]:
             (kind[0], cursor.skip(kind[1], "format") if kind[0] == "iso date" else kind[1])
         )
     found += [
-        (other, end)
+        (other._replace(is_each=_is_plural(other)), end)
         for other, end in references(cursor, at, field)
         if other.tool or cursor.words[at] in ("the", "its") or not is_plain(cursor.words[at])
     ]

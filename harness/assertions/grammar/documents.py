@@ -52,7 +52,7 @@ def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
                 "with",
                 "containing",
             ):
-                for more, after in predicates(cursor, end, _WHOLE):
+                for more, after in _members(cursor, end):
                     firsts.append(
                         (said._replace(predicate=all_of([said.predicate, more.predicate])), after)
                     )
@@ -76,6 +76,22 @@ def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
             continue
         end = end if start else cursor.skip(end, f"in ({_REPLY})|to the ({PERSON})")
         yield Document("response", said.predicate, is_final), end
+
+
+def _members(cursor: Cursor, at: int) -> list[tuple[Said, int]]:
+    """The rest of `is JSON with status "ok"`, or of `is JSON with keys a, b`."""
+    start = cursor.skip(at + 1, "a|an|the")
+    found = list(predicates(cursor, at, _WHOLE))
+    if cursor.tokens[start].kind != "word":
+        return found
+    found = [
+        one
+        for one in found
+        if not isinstance(getattr(one[0].predicate, "condition", None), Contains)
+    ]
+    for field, end in () if found else names.fields(cursor, start, (), ()):
+        found += predicates(cursor, end, field._replace(is_certain=True), is_argument=True)
+    return found
 
 
 def _keyed(cursor: Cursor, at: int) -> Parses[Said]:

@@ -47,6 +47,10 @@ def widened(cursor: Cursor, assertion: Assertion) -> Assertion | None:
         return assertion
     if is_total(cursor) and any(map(_is_amount, clauses_of(assertion.predicate))):
         return _as_total(assertion)
+    # `is at most 100 across all calls` may bound each call, or their sum.
+    is_across = "across" in cursor.words and cursor.distinct_words.isdisjoint(("each", "every"))
+    if is_across and any(map(_is_summable, clauses_of(assertion.predicate))):
+        return None
     is_only = "only" in cursor.words and not {"if", "when"} & {*cursor.words}
     found = (
         _with_only(cursor, assertion)
@@ -102,6 +106,10 @@ def _copies(cursor: Cursor, one: Clause, tools: Tools) -> Iterator[tuple[Clause,
 def _is_amount(one: Clause) -> bool:
     values = getattr(one.condition, "values", ())
     return isinstance(one.condition, Range) or any(isinstance(v.data, Decimal) for v in values)
+
+
+def _is_summable(one: Clause) -> bool:
+    return isinstance(one.condition, Range) or getattr(one.condition, "unit", "") == "item"
 
 
 def _as_total(assertion: Fields) -> Total | None:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from harness.assertions.grammar import names
 from harness.assertions.grammar.clauses import Said, Tools, clause
+from harness.assertions.grammar.comparisons import sameness
 from harness.assertions.grammar.complements import complements
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.moods import PLAIN, Mood, moods
@@ -40,16 +41,22 @@ def several_fields(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     for found, joiner, middle in series(cursor, start, item):
         if "plus" in cursor.words[start:middle]:
             continue
-        if joiner and opener in ("either", "at", "neither", "none"):
+        if joiner and (
+            opener in ("either", "at", "neither", "none") or (joiner, opener) == ("or", "")
+        ):
             for parts, said, end in _said_of_each(cursor, middle, found):
-                either = negation(any_of(parts)) if opener[0] == "n" else any_of(parts)
+                either = negation(any_of(parts)) if opener[:1] == "n" else any_of(parts)
                 yield from [(Said(either, PLAIN, said.field), end)] if not said.mood.negated else ()
         if joiner != "and" or opener not in ("", "both"):
             continue
         for mood, start in moods(cursor, middle) if len(found) == 2 else ():
-            if end := cursor.take(
-                start, "the same|equal|identical|match|different|differ|distinct"
+            end = cursor.take(start, "the same|equal|identical|match|different|differ|distinct")
+            # `are different in every call` could compare the fields, or the calls.
+            if end and cursor.take(
+                end, "(in|on|for) (every|each|all)|across|between|(every|each) time"
             ):
+                return
+            if end and not sameness(cursor, end, found[0]):
                 is_same = not cursor.words[start].startswith("di")
                 same = clause(
                     found[1], Compared(Reference(None, found[0].path)), is_same == mood.negated

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from harness.assertions.grammar import arguments, cued, names, quantities
 from harness.assertions.grammar.arguments import ELEMENTS, field_clauses
-from harness.assertions.grammar.assembly import fields_of
+from harness.assertions.grammar.assembly import fields_of, is_varied, same_as
 from harness.assertions.grammar.call_verbs import SETS, call_verbs, clauses, of_result
 from harness.assertions.grammar.calls import subjects
 from harness.assertions.grammar.clauses import Said, Tools, clause
@@ -33,9 +33,7 @@ from harness.assertions.syntax.conditions import (
     RESULT,
     SHARED,
     Clause,
-    Compared,
     Is,
-    Reference,
     Size,
     all_of,
     clauses_of,
@@ -105,11 +103,14 @@ def _of_group(group: Group, said: Said, quantifier: str) -> Assertion | None:
         )
         if not is_plain or any(one != Clause(one.path, CONSTANT) or not one.path for one in alike):
             return None
-        predicate = all_of(
-            Clause(one.path, Compared(Reference(group.tools[0], one.path))) for one in alike
-        )
-        members = members[1:]
-    parts = [fields_of(one, predicate, said.mood) for one in members]
+        first, second = group.tools[:2]
+        sides = [(members[0], second), *((one, first) for one in members[1:])]
+        parts = [fields_of(one, same_as(tool, alike), said.mood) for one, tool in sides]
+    elif len(members) > 1 and is_varied(predicate):
+        # `A and B use different f` could compare A with B, or each tool's calls.
+        return None
+    else:
+        parts = [fields_of(one, predicate, said.mood) for one in members]
     return None if None in parts else together(one for one in parts if one is not None)
 
 

@@ -7,7 +7,7 @@ from harness.assertions.grammar.documents import reply_statements, state_stateme
 from harness.assertions.grammar.exclusions import widened
 from harness.assertions.grammar.fields import field_statements
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import NONE
+from harness.assertions.syntax.conditions import NONE, all_of, chooses, clauses_of
 from harness.assertions.syntax.nodes import (
     Assertion,
     Called,
@@ -41,6 +41,21 @@ def topic_of(assertion: Assertion) -> Calls:
     return assertion.calls if isinstance(assertion, Called | Fields) else Calls()
 
 
+def _of_one_call(cursor: Cursor, parts: tuple[Assertion, ...]) -> tuple[Assertion, ...]:
+    """`T.f == V and T.g == W` is said of one call, unlike `T is called with …` said twice."""
+    if len(parts) < 2 or any(word.startswith("call") for word in cursor.words):
+        return parts
+    plain = [
+        one for one in parts if isinstance(one, Fields) and one == Fields(one.calls, one.predicate)
+    ]
+    paths = [one.path for part in plain for one in clauses_of(part.predicate)]
+    if len(plain) < len(parts) or len(set(paths)) < len(paths):
+        return parts
+    whole = all_of(one.predicate for one in plain)
+    is_one = all(one.calls == plain[0].calls for one in plain) and chooses(whole)
+    return (Fields(plain[0].calls, whole),) if is_one else parts
+
+
 def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
     """One or more statements, all joined in the same way."""
     is_either = cursor.words[at] == "either"
@@ -63,7 +78,7 @@ def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
                 end,
             )
         else:
-            yield together(parts), end
+            yield together(_of_one_call(cursor, parts)), end
         if end >= cursor.end or len(parts) > MAX_STATEMENTS or len(waiting) > 200:
             continue
         last = parts[-1]

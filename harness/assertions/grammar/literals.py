@@ -225,7 +225,9 @@ def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> P
         and cursor.words[at + 1].isalpha()
     ):
         start = at + 3
-    if needs_article and start == at:
+    # `the reply has status "ok"` may be about a key of its JSON.
+    is_key = not field.path and cursor.words[at - 1] in ("has", "have")
+    if (needs_article or is_key) and start == at:
         return
     for head in range(start, min(start + 3, cursor.end - 1)):
         word = singular(cursor.words[head])

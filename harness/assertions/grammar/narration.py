@@ -98,6 +98,9 @@ def _is_light(cursor: Cursor, at: int, place: int, tool: str, starts_argument: b
         return cursor.skip(at + 1, "the|a") == place or (
             word == "to" and _is_verb(cursor, at + 1, tool)
         )
+    # `is raised by 5` gives a difference, and no argument.
+    if word == "by" and cursor.words[at + 1].lstrip("$€£")[:1].isdigit():
+        return False
     if word in _LINKING:
         return not (starts_argument and word == "call")
     fields = names.fields(cursor, at, (tool,), ())
@@ -130,6 +133,9 @@ def _arguments(cursor: Cursor, at: int, tools: Tools) -> Parses[Predicate]:
             found = list(unnamed(cursor, at, tools, "with"))
     for said, end in found:
         conditions = list(clauses_of(said.predicate))
+        # What follows `3 tags` may say which tags.
+        if isinstance(conditions[-1].condition, Size) and "with" in cursor.words[end : end + 2]:
+            continue
         if all(map(_is_value, conditions)) and _COPULAS.isdisjoint(cursor.words[at:end]):
             yield said.predicate, end
     # `enables` and `disables`, where a field is named `enabled`.

@@ -205,8 +205,15 @@ def linked(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assertion
     if kind == "requires":
         is_plain = not (manner.negated or manner.times)
         return Called(calls._replace(before=partner), NONE) if is_plain else None
-    if kind == "after" and other.quantifier in ("all", "both"):
-        partner = partner._replace(position=-1)
+    is_after = kind == "after" or (manner.negated and kind in ("until", "before"))
+    if is_after and other.quantifier in ("all", "both"):
+        # The last call that succeeded need not be the last call.
+        if is_outcome(partner):
+            return None
+        partner, manner = partner._replace(position=-1), manner._replace(every=True)
+    # Where the first call is after another, they all are.
+    if kind == "after" and calls.position == 1 and partner.position:
+        calls, manner = calls._replace(position=None), manner._replace(every=True)
     if manner.negated or manner.only:
         return _forbidden(calls, manner, kind, partner)
     if not partner.tools or partner.others:

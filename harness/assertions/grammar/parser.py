@@ -8,6 +8,7 @@ from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.frames import IN_TOTAL, denials, starts
 from harness.assertions.grammar.joining import joined
 from harness.assertions.syntax import nodes
+from harness.assertions.syntax.conditions import CONSTANT, REPEATED
 from harness.assertions.syntax.nodes import (
     Assertion,
     InvalidAssertionError,
@@ -26,6 +27,7 @@ _TURN_LAST = re.compile(
     r"(.*)\s(?:in|on|during)\s+(?:turn\s+([0-9]{1,9})|the\s+(first|second|third)\s+turn)\.?",
     re.I | re.S,
 )
+_LOOKS_BACK = re.compile(r"\b(?:an? (?:different|new|fresh)|the same|again)\b", re.I)
 _VERBATIM = re.compile(r"(python|judge|bfcl-v1|bfcl-v4)\s*:\s*(.*)", re.I | re.S)
 
 
@@ -46,7 +48,17 @@ def parses(sentence: str, vocabulary: Vocabulary) -> list[Assertion]:
         )
     else:
         found = _parsed(Cursor(sentence, vocabulary))
+    if turn and turn > 1 and _LOOKS_BACK.search(sentence) and any(map(_compares_calls, found)):
+        raise InvalidAssertionError(
+            "it may compare this turn's calls with each other, or with an earlier turn's.",
+            "Leave the turn out, to compare all of the tool's calls.",
+        )
     return [nodes.InTurn(turn, one) for one in found] if turn else found
+
+
+def _compares_calls(assertion: Assertion) -> bool:
+    clauses = (one for part in nodes.statements_of(assertion) for one in nodes.clauses_in(part))
+    return any(one.condition in (REPEATED, CONSTANT) for one in clauses)
 
 
 def _parsed(cursor: Cursor) -> list[Assertion]:
@@ -113,6 +125,8 @@ def _split_turn(sentence: str) -> tuple[int | None, str]:
         and not _VERBATIM.match(sentence)
         and (found := _TURN_LAST.fullmatch(sentence))
         and not re.search(r"\b(?:and|but|or|if)\b", found[1])
+        # `T is only called in turn 2` is about the other turns.
+        and not re.search(r"\bonly\b(?: be| ever)?(?: \w+(?:ed|s)| run| sent)?$", found[1])
     ):
         rest, number, word = found.groups()
     else:

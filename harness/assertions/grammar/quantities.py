@@ -212,6 +212,9 @@ def inclusive(cursor: Cursor, at: int) -> int:
 def _in_unit_of(low: Decimal, high: Decimal, cursor: Cursor, at: int) -> Decimal:
     if scale := _SCALES.get(cursor.words[at + 1]):
         return low * scale
+    # `between 80 and 90k`, but `between 500 and 2k`.
+    if cursor.words[at].endswith("k") and low * 1000 <= high:
+        return low * 1000
     typed = number(cursor, at)
     is_converted = typed and typed != high and cursor.words[at][:1].isalnum()
     return low * high / typed if typed and is_converted else low

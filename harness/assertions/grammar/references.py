@@ -6,7 +6,7 @@ from harness.assertions.grammar import names
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.quantities import position
 from harness.assertions.syntax.conditions import Reference
-from harness.assertions.syntax.english import FUNCTION_WORDS, is_slip, last_name
+from harness.assertions.syntax.english import FUNCTION_WORDS, is_slip, is_superlative, last_name
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
 
@@ -270,7 +270,9 @@ def keys(cursor: Cursor, at: int) -> Parses[FieldPath]:
         and second.isalpha()
         and second not in FUNCTION_WORDS
         and second not in ("field", "value")
-        and cursor.words[at] != "email"
+        and cursor.words[at] not in ("email", "best", "top")
+        # `the cheapest id` is one of the ids, and no key.
+        and not is_superlative(cursor.words[at])
     ):
         yield (f"{path[0]}_{second}",), at + 2
     if second in ("field", "value") or (second == "address" and path == ("email",)):

@@ -171,9 +171,14 @@ def _nouns(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
         if cursor.words[end] == "(" and cursor.is_joined(end):
             yield from _bracketed(cursor, end + 1, found)
         return
-    if mention.times and (end := cursor.take(at, "(different|distinct|unique) (tool|tools)")):
+    # One tool, called twice, is not `at least two tools`.
+    is_several = mention.times and mention.times.least > 1 and mention.times.most is None
+    is_several = is_several and not cursor.take(at, CALL)
+    noun = cursor.skip(at, "different|distinct|unique")
+    if mention.times and (is_several or noun > at) and (end := cursor.take(noun, "tool|tools")):
         first_use = mention.calls.having(Clause((TOOL_NAME,), REPEATED, True))
         yield mention._replace(calls=first_use), end
+        return
     start = cursor.skip(at, "other|more|further|additional")
     if end := cursor.take(start, f"tool|tools|function|functions|function (call|calls)|{CALL}"):
         is_of_tools = cursor.words[end - 1] in ("tool", "function")

@@ -129,7 +129,7 @@ def _listings(cursor: Cursor, at: int) -> Parses[Assertion]:
         for found, end in waiting:
             if all(one.calls.tools and not one.quantifier and not one.times for one in found):
                 chain = tuple(one.calls for one in found)
-                if picked[0] == "whole":
+                if picked[0] == "whole" or (picked[0] == "exactly" and _has_then(cursor)):
                     size = nodes.Called(Calls(), Count(len(chain), len(chain)))
                     yield together([*_in_places(chain, 1), size]), end
                 else:
@@ -138,15 +138,20 @@ def _listings(cursor: Cursor, at: int) -> Parses[Assertion]:
                     waiting += [((*found, one), after) for one, after in mentions(cursor, start)]
 
 
+def _has_then(cursor: Cursor) -> bool:
+    return any(cursor.take(at, THEN) for at in range(cursor.end))
+
+
 def _placed_between(cursor: Cursor, at: int) -> Parses[Assertion]:
     """`B is called between A and C`, `calls A first and B last`."""
     if not {"between", "last"} & {*cursor.words[at:]}:
         return
-    for group, mood, _, start in openings(cursor, at, None):
+    for group, mood, tail, start in openings(cursor, at, None):
         [mention, *others] = group.mentions
         is_denied = mood.negated or mention.quantifier == "no"
         is_plain = mention.quantifier in ("", "some", "no") and not mention.times
-        if others or mood.only or not is_plain or not mention.calls.tools or mention.calls.others:
+        is_only = mood.only or "only these" in tail.adverbs
+        if others or is_only or not is_plain or not mention.calls.tools or mention.calls.others:
             continue
         link = cursor.take(start, "[somewhere|sometime|in] between")
         for pair, end in groups(cursor, link) if link else ():
@@ -163,7 +168,9 @@ def _placed_between(cursor: Cursor, at: int) -> Parses[Assertion]:
                 inside = nodes.Called(mention.calls._replace(after=first, before=second), SOME)
                 yield together([nodes.Called(second, SOME), inside]), end
             else:
-                yield nodes.InOrder((first, mention.calls, second)), end
+                late = mention.calls._replace(after=second._replace(position=-1))
+                rule = [nodes.Called(late, NONE)] if mood.always or "must" in mood.roles else []
+                yield together([nodes.InOrder((first, mention.calls, second)), *rule]), end
         link = cursor.take(start, "first [,] and") if not is_denied else 0
         for last, end in mentions(cursor, link) if link else ():
             if (

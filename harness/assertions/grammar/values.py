@@ -93,13 +93,18 @@ def states(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         if word not in ("sent", "used", "passed") or not (is_thing or name in STATUS_NAMES):
             yield clause(target, condition, negated), end
     elif end := cursor.take(at, "unique|distinct|different"):
-        is_within = field.is_list and word != "different"
+        is_within = field.is_list and (word != "different" or cursor.words[at - 1] == "all")
         if "*" in field.path or is_within:
             yield clause(field, Is("distinct")), end
         else:
             yield clause(field, REPEATED, True), end
-    elif end := cursor.take(at, "the same|identical"):
+    elif (end := cursor.take(at, "the same|identical")) and not _is_within_list(cursor, at, field):
         yield clause(field, CONSTANT), end
+
+
+def _is_within_list(cursor: Cursor, at: int, field: Field) -> bool:
+    """`the labels are all the same` compares the elements of one list."""
+    return "*" in field.path or (field.is_list and cursor.words[at - 1] == "all")
 
 
 def sets(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:

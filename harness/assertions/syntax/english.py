@@ -81,6 +81,7 @@ _JUDGEMENTS = word_set(
     exposed revealed cheap expensive recent soon numeric
     even odd whole absolute relative grounded exceeded reused higher lower larger smaller greater
     longer shorter earlier later better worse nonzero non-zero nonempty non-empty filled populated
+    changes varies notified
     english spanish french german case-insensitive case-sensitive human-readable title-case""",
 )
 _CATEGORIES = word_set(
@@ -90,7 +91,7 @@ _CATEGORIES = word_set(
 _DESCRIBING = re.compile(
     r"[a-z]{3,}[a-df-z]ed|external|internal|(?:pre|post|non|semi|anti)-[a-z]+"
     r"|\w+-(?:based|like|related|free|only|specific|facing|owned|style|level)"
-    r"|v?[\d.]+\.[xX]|[A-Z][a-z]+(?:/[A-Z][a-z]+)+|[A-Z]{2,}(?:/[A-Z]{2,})+"
+    r"|\d+[xX]{2,}|\d{5}-\d{5}|v?[\d.]+\.[xX]|[A-Z][a-z]+(?:/[A-Z][a-z]+)+|[A-Z]{2,}(?:/[A-Z]{2,})+"
 )
 IN_NAMES = word_set("of the de del da di la le van von")
 _CHOOSERS = word_set(

@@ -142,14 +142,20 @@ def normalized(text: str) -> str:
 
 
 def on_one_day(first: str, last: str) -> tuple[str, str]:
-    """In `between 2pm and 4pm tomorrow`, the day is that of both ends."""
+    """In `between 2pm and 4pm EST tomorrow`, the zone and the day are those of both ends."""
     (day, clock), (other_day, other_clock) = (
         split_clock(normalized(first)),
         split_clock(normalized(last)),
     )
-    if clock and other_clock and bool(day) != bool(other_day):
-        return (first, f"{day} {last}") if day else (f"{other_day} {first}", last)
-    return first, last
+    if not (clock and other_clock):
+        return first, last
+    if bool(day) == bool(other_day) and bool(clock["zone"]) == bool(other_clock["zone"]):
+        return first, last
+    zone, other_zone = (one["zone"] or "" for one in (clock, other_clock))
+    return (
+        f"{day or other_day} {clock['clock']} {(zone or other_zone).upper()}".strip(),
+        f"{other_day or day} {other_clock['clock']} {(other_zone or zone).upper()}".strip(),
+    )
 
 
 def in_utc(text: str) -> str | None:

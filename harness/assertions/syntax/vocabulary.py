@@ -148,6 +148,10 @@ class Vocabulary:
         names = [name for tool in self.tools or () for name in (tool, *self.shape(tool).fields)]
         return frozenset(singular(w) for name in names for w in name_words(name)) - FUNCTION_WORDS
 
+    def has_field(self, name: str) -> bool:
+        """Whether some tool has a field of that name, at any depth."""
+        return (name, True) in self._properties or (name, False) in self._properties
+
     def owners(self, word: str) -> list[str]:
         """The tools with a field that can be named beginning with this word."""
         # A large API has too many nested fields to work out the ways to name them all.

@@ -84,6 +84,8 @@ def window(condition: Timed, clock: Clock) -> Window | Daily | Weekly:
     """Raises InvalidAssertionError where the time is unreadable, ambiguous or needs a clock."""
     try:
         text = normalized(condition.when)
+        if re.search(r"(?<![\w:+-])[1-6]:\d\d(?![:\d]| ?[ap]\.?m)", text):
+            raise ambiguous(condition.when, "it could be am or pm")
         return _recurring(condition, text, clock.zone) or _window(condition, text, clock)
     except (ValueError, OverflowError, KeyError) as error:
         raise InvalidAssertionError(
@@ -104,9 +106,11 @@ def check_together(parts: Sequence[Timed], clock: Clock, *, is_either: bool) -> 
     has_clock = {
         isinstance(wanted.anchor, datetime) for one, wanted in dated if one.relation in ("at", "on")
     }
-    if is_either and ((daily and dated) or len(has_clock) > 1):
+    clocks = [split_clock(normalized(one.when)) for one in parts if not is_iso(one.when)]
+    extras = {(bool(day), bool(time_of_day["zone"])) for day, time_of_day in clocks if time_of_day}
+    if len(extras) > 1 or (is_either and ((daily and dated) or len(has_clock) > 1)):
         raise InvalidAssertionError(
-            "a day or a time of day is given for one alternative, and may be meant of all.",
+            "a day, an hour or a zone is given for one of its times, and may be meant of all.",
             "Write each in full, as in `tomorrow at 2pm or tomorrow at 3pm`.",
         )
     is_one_zone = len({one.zone for one in daily}) == 1
