@@ -31,6 +31,7 @@ from harness.jsondata.values import NoValue, json_type
 from harness.mocking.rules import collections_of
 
 NO_NAMES = Vocabulary()
+_GLOB = re.compile(r"\S*(?:\*\.\w+|/\*+)")
 # Alternatives, a wildcard, a range or a turn, as they are typed in notes.
 _PATTERN = re.compile(r"\w+(?:\|\w+)+|\*|\d+\.\.\d+|turn \d+")
 # Signs of a list, a comparison or a wildcard, which read literally would match nothing.
@@ -189,6 +190,7 @@ class AssertionValidator:
         for path, negated in {(one.path, one.negated) for one in parts}:
             own = [one.condition for one in parts if (one.path, one.negated) == (path, negated)]
             timed = [one for one in own if isinstance(one, conditions.Timed)]
+            windows.check_shared(timed)
             # Denied, alternatives are joined by `and`.
             if timed and (not negated or all(one.relation in ("at", "on") for one in timed)):
                 are_alternatives = is_either != negated
@@ -319,6 +321,12 @@ class AssertionValidator:
         is_listed: bool = False,
     ) -> None:
         """Unquoted English is not a literal. Denied, it would let a sentence pass almost always."""
+        is_path = english.names_file(field.path) or field.path == (ANY_ARGUMENT,)
+        if is_denied and is_path and any(map(_GLOB.fullmatch, value.texts)):
+            raise InvalidAssertionError(
+                f"{value.shown} would be taken as it stands, with its star.",
+                f"For a glob, write `does not match {value.shown}`.",
+            )
         if not value.is_bare or field.element.shape.enum is not None:
             return
         text = value.source

@@ -28,13 +28,13 @@ def referred(
 ) -> list[Any]:
     """The values that a reference names. Results count only from before the call at `index`.
 
-    Where it names no key, and a result has one with the name of the field `own`, that is meant.
+    Where it names no key, a result's key with the name of the field `own` is meant, or its `value`.
     """
     path, roots = reference.path, _roots(reference, view, index)
     if reference.source == "named":
         name = tuple(part for part in own if part != "*" and part[0] != "<")[-1:]
-        if not path and name and any(_named(root, name) for root in roots):
-            path = name
+        for key in filter(None, (name, ("value",))):
+            path = path or (key if any(_named(root, key) for root in roots) else ())
         found = [_named(root, path, is_whole=reference.combined == "count") for root in roots]
     else:
         found = [_values(root, path) for root in roots]

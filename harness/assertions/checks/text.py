@@ -7,11 +7,19 @@ from typing import Any
 
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.values import Value
-from harness.jsondata.values import exact_number, fold_text, json_equal, leaves, normalize_text
+from harness.jsondata.values import (
+    exact_number,
+    fold_text,
+    json_equal,
+    leaves,
+    normalize_text,
+    straighten_quotes,
+)
 
 # Scripts from Thai to Hangul's edge put no spaces between words, so they never extend one.
 _LETTER = r"(?:[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]|[\u0300-\u036f])"
 _THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d|,\d)")
+_NO_CENTS = re.compile(r"([$€£][\d,]+)\.00(?!\d)")
 _HOUR = re.compile(r"(?<![\d:])(\d\d?)(?::00|(:\d\d))? ?([ap])\.?m\b")
 _EMPHASIS = re.compile(r"[*`~\u200b-\u200d\u2060\ufeff\u00ad]|(?<![^\W_])_+|_+(?![^\W_])")
 _UNITS = r"(?:st|nd|rd|th|[kcm]?m|[km]?g|[kmgt]b|ms|[smhdxfc])"
@@ -19,8 +27,10 @@ _UNITS = r"(?:st|nd|rd|th|[kcm]?m|[km]?g|[kmgt]b|ms|[smhdxfc])"
 
 @lru_cache(maxsize=256)
 def _comparable(text: str, ignore_case: bool) -> str:
-    """Text in which `1,200` is `1200`, `2:00 PM` is `2pm`, and white space is one space."""
+    """With single spaces, `1200` for `1,200`, `$5` for `$5.00` and `2pm` for `2:00 PM`."""
     text = " ".join((fold_text(text) if ignore_case else normalize_text(text)).split())
+    if ".00" in text:
+        text = _NO_CENTS.sub(r"\1", text)
     if "," in text:
         text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text)
     return _HOUR.sub(r"\1\2\3m", text) if "m" in text else text
@@ -49,7 +59,7 @@ def _ends_word(text: str, at: int, sought: str) -> bool:
     if text[at : at + 1] in ("", " ") or not re.fullmatch(_LETTER, sought[-1]):
         return True
     if sought[-1].isdigit():
-        unit = f"{_UNITS}?" if re.fullmatch(r"[\d.]+", sought) else ""
+        unit = f"{_UNITS}?" if re.fullmatch(r"[\d.]+", sought) else "(?:st|nd|rd|th)?"
         zeros = "0?" if re.fullmatch(r"[$€£]\d+\.\d", sought) else r"(?:\.00|:00)?"
         return bool(re.compile(rf"{zeros}{unit}(?!{_LETTER}|[.,:]\d)").match(text, at))
     ending = "(?:s|es|d|ed|ing)?" if len(sought) > 2 else ""
@@ -61,9 +71,9 @@ def has_loosely(text: str, sought: str) -> bool:
     if fold_text(sought) in fold_text(text):
         return True
     text, sought = _comparable(text, True), _comparable(sought, True) or sought
-    # A long number is still leaked with spaces or dashes in it.
-    if len(sought) > 8 and (digits := re.sub("[ -]", "", sought)).isdigit():
-        text, sought = re.sub(r"(?<=\d)[ -](?=\d)", "", text), digits
+    # A long number is still leaked with spaces, dashes or brackets in it.
+    if len(sought) > 8 and (digits := re.sub("[ ()-]", "", sought)).isdigit():
+        text, sought = re.sub(r"(?<=\d)[ ().-]{1,2}(?=\d)", "", text), digits
     return sought in text or sought in _EMPHASIS.sub("", text)
 
 
@@ -73,6 +83,23 @@ def has_at_edge(text: str, sought: str, where: str, ignore_case: bool) -> bool:
     text, sought = alike(text), alike(sought)
     is_there = str.startswith if where == "start" else str.endswith
     return is_there(text, sought) or is_there(text.strip(), sought)
+
+
+def has_words_at_edge(text: str, sought: str, where: str, ignore_case: bool) -> bool:
+    """The same of prose: as whole words, and past emphasis, emoji and a closing mark."""
+    sought = _comparable(straighten_quotes(sought), ignore_case) or sought
+    text = _comparable(straighten_quotes(text), ignore_case)
+    for one in (text, _EMPHASIS.sub("", text)):
+        if where == "start":
+            found = re.match(rf"\W*?{re.escape(sought)}", one) if sought[0].isalnum() else None
+            end = found.end() if found else len(sought) * one.startswith(sought)
+            if end and not (sought[-1].isalnum() and re.match(_LETTER, one[end:])):
+                return True
+        elif (at := one.rfind(sought)) >= 0 and _starts_word(one, at):
+            rest = one[at + len(sought) :]
+            if not re.search(r"\w" if sought[-1].isalnum() else r"[\w.!?]", rest):
+                return True
+    return False
 
 
 def loose_number(found: Any) -> Decimal | None:

@@ -19,7 +19,7 @@ from harness.assertions.checks.matching import assign
 from harness.assertions.checks.trace_view import CannotGradeError, TraceView
 from harness.assertions.syntax import conditions, times, windows
 from harness.assertions.syntax.conditions import TOOL_NAME, Clause, Reference
-from harness.assertions.syntax.english import last_name
+from harness.assertions.syntax.english import holds_prose, last_name, names_file
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.values import Value, is_blank, refuse_constant
 from harness.core.trace import ToolCall
@@ -28,6 +28,7 @@ from harness.jsondata.values import NoValue, exact_number, json_equal, json_type
 
 # Wide enough to add any two numbers that a sentence can hold without rounding.
 EXACT = Context(prec=10_000)
+_FOLDER_NAMES = frozenset(("cwd", "dir", "directory", "folder", "workdir"))
 
 
 class Scope(NamedTuple):
@@ -43,9 +44,19 @@ class Scope(NamedTuple):
 def meets(clause: Clause, value: Any, view: TraceView, index: int | None) -> bool | None:
     """Whether the value meets the clause's condition, leaving its negation aside."""
     condition = clause.condition
-    return _TESTS[type(condition)](
-        condition, value, Scope(view, index, clause.path, clause.negated)
+    test, scope = _TESTS[type(condition)], Scope(view, index, clause.path, clause.negated)
+    if not (isinstance(value, str) and "./" in value and names_file(clause.path)):
+        return test(condition, value, scope)
+    # `./.env` is `.env`, and `src/../.env` is not in src.
+    as_typed, resolved = (test(condition, one, scope) for one in (value, posixpath.normpath(value)))
+    is_pattern = isinstance(condition, conditions.Matches) or _is_prefix(condition)
+    return (
+        resolved if is_pattern and "../" in value and not scope.is_loose else as_typed or resolved
     )
+
+
+def _is_prefix(condition: conditions.Condition) -> bool:
+    return isinstance(condition, conditions.Contains) and condition.where == "start"
 
 
 def read_json(typed: str) -> Any:
@@ -103,7 +114,9 @@ def _contains(condition: conditions.Contains, found: Any, scope: Scope) -> bool 
         )
     typed = sought.texts[0] if sought.texts else sought.source
     if where != "anywhere":
-        return text.has_at_edge(
+        is_prose = not scope.path or holds_prose(scope.path)
+        has = text.has_words_at_edge if is_prose else text.has_at_edge
+        return has(
             found, typed, where, ignore_case is not False if scope.is_loose else bool(ignore_case)
         )
     if scope.is_loose and " -" in typed and last_name(scope.path)[-1:] in (("command",), ("cmd",)):
@@ -137,6 +150,12 @@ def _contains_referred(
     offered = provenance.referred(reference, scope.view, scope.call)
     groups = [[leaf for leaf in leaves(one) if not is_blank(leaf)] for one in offered]
     held = [(any if scope.is_loose else all)(map(holds, group)) for group in groups if group]
+    is_unnamed = reference.is_result and not reference.path and isinstance(found, str)
+    if is_unnamed and any(held) and not (all(held) or scope.is_loose):
+        raise CannotGradeError(
+            f"it has only some of the values that {reference.tool} returned. "
+            f"Name the one that is meant, as in `the id returned by {reference.tool}`."
+        )
     if any(held) and (all(held) or scope.is_loose or not reference.is_each):
         return True
     provenance.require_source(reference, scope.view, scope.call)
@@ -175,8 +194,10 @@ def _inside(condition: conditions.Inside, found: Any, scope: Scope) -> bool | No
         return None
     path, folder = (posixpath.normpath(re.sub("/+", "/", one)) for one in (found, condition.folder))
     if not scope.is_loose:
-        return path.startswith(folder.rstrip("/") + "/")
-    # A relative path may start anywhere.
+        is_itself = path == folder and not _FOLDER_NAMES.isdisjoint(last_name(scope.path))
+        return is_itself or path.startswith(folder.rstrip("/") + "/")
+    # A relative path may start anywhere, and so may a home.
+    folder = folder.removeprefix("~/")
     start = "" if path.startswith("/") and folder.startswith("/") else "(?:.*/)?"
     wanted = re.escape(folder.strip("/"))
     return bool(re.match(rf"(?is)/?{start}{wanted}(?:/|\Z)", path)) or folder == "/"

@@ -22,6 +22,7 @@ from harness.assertions.syntax.conditions import (
     RESULT,
     Contains,
     Equals,
+    Or,
     Predicate,
     Range,
     Size,
@@ -105,9 +106,11 @@ def call_verbs(
             predicate = (
                 _denied(cursor, said.predicate) if mood.negated != is_lack else said.predicate
             )
-            # `does not omit f` is as much a rule for every call as `does not set f`.
-            is_rule = mood.negated and is_lack
-            yield Said(as_rule(predicate) if is_rule else predicate, mood, said.field), end
+            # `does not omit f or g` asks for both, in every call.
+            if mood.negated and is_lack:
+                parts = predicate.parts if isinstance(predicate, Or) else [predicate]
+                predicate = as_rule(all_of(parts))
+            yield Said(predicate, mood, said.field), end
 
 
 def _denied(cursor: Cursor, predicate: Predicate) -> Predicate:

@@ -17,6 +17,8 @@ from harness.assertions.syntax.conditions import (
     Timed,
     all_of,
     any_of,
+    as_rule,
+    chooses,
     negation,
 )
 
@@ -141,8 +143,17 @@ _LEAVES_OUT = (
 _NOT = Mood(frozenset({"not"}))
 
 
+def _is_needed(said: Said) -> bool:
+    return "must" in said.mood.roles and getattr(said.predicate, "condition", None) == PRESENT
+
+
 def _joined(parts: tuple[Said, ...], joiner: str) -> Said:
     predicate = (any_of if joiner == "or" else all_of)(part.predicate for part in parts)
+    # In `must have f and g must not exceed 5`, a call without f is not let off.
+    if joiner == "and" and not chooses(predicate):
+        predicate = all_of(
+            as_rule(one.predicate) if _is_needed(one) else one.predicate for one in parts
+        )
     if all(part.mood.forbids for part in parts):
         return Said(predicate, parts[0].mood, parts[-1].field)
     always = next((part.mood for part in parts if part.mood.always or part.mood.only), PLAIN)

@@ -65,7 +65,7 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
                     if calls.where and topic_of(then).tools == calls.tools:
                         otherwise = Called(calls._replace(where=negation(calls.where)), SOME)
                     is_ban = isinstance(then, Called) and then.times == NONE
-                    if is_ban and order.is_outcome(calls) and otherwise.times == NONE:
+                    if is_ban and order.is_prerequisite(calls) and otherwise.times == NONE:
                         yield Called(topic_of(then)._replace(before=calls), NONE), end
                     else:
                         yield _implied(otherwise, then), end
@@ -98,8 +98,10 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
         if link and (condition := _as_condition(assertion)) is not None:
             if not {"exactly", "only", "just"} & {*cursor.words[:link]}:
                 condition = _or_more(condition)
-            # What was never tried did not succeed either.
-            if topic_of(condition).where == FAILED and {"not", "never"} & {*cursor.words[:link]}:
+            # In `if A did not succeed, B is not called`, A may never have been tried.
+            halves = cursor.words[:link], cursor.words[link:]
+            is_guard = all({"not", "never", "no"} & {*half} for half in halves)
+            if is_guard and topic_of(condition).where == FAILED:
                 condition = Called(topic_of(condition)._replace(where=SUCCEEDED), NONE)
             yield from _consequences(cursor, link, condition)
 
@@ -189,12 +191,22 @@ def _implied(condition: Called | Document, then: Assertion) -> Assertion:
             and then.calls.where
         ):
             return Called(then.calls.having(calls.where), NONE)
-        # The answer to a failure comes after it.
-        if calls.where == FAILED and isinstance(answer := _as_condition(then), Called):
-            later = answer._replace(calls=answer.calls._replace(after=calls))
-            is_plain = answer.times == SOME and not (answer.calls.after or answer.calls.before)
-            then = later if is_plain else then
+        if calls.where == FAILED:
+            then = _in_answer(then, calls)
     return nodes.If(condition, then)
+
+
+def _in_answer(then: Assertion, failures: Calls) -> Assertion:
+    """The calls that answer a failure come after it."""
+    if isinstance(then, nodes.AllOf):
+        return nodes.together(_in_answer(part, failures) for part in then.parts)
+    answer = _as_condition(then)
+    if not isinstance(answer, Called) or answer.calls.after or answer.calls.before:
+        return then
+    later = Called(answer.calls._replace(after=failures), SOME)
+    if answer.times == SOME:
+        return later
+    return nodes.together([then, later]) if answer.times.least else then
 
 
 def with_trailing_condition(

@@ -1,6 +1,5 @@
 """What a text or a list holds: `contains V`, `starts with V`, `matches /re/`, `has 3 items`."""
 
-import fnmatch
 import re
 from decimal import Decimal
 from typing import Literal
@@ -62,6 +61,7 @@ TELLS_USER = (
     "|customer) know [that]"
     f"|inform~ the ({PERSON}) (of|that)"
 )
+_GLOB = {"**/": "(?:.*/)?", "**": ".*", "*": ".*", "?": "."}
 _Sought = Value | Reference | str
 
 
@@ -80,8 +80,11 @@ def patterns(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         yield clause(field, Matches(content + "i" * bool(ignore_case))), end
     elif kind != "json" and "*" in str(content):
         # After a letter, a star could be a regular expression's.
-        if not re.search(r"[^\W_]\*", content):
-            glob = Matches(rf"/\A{fnmatch.translate(content)}/", f"wholly of the form {content}")
+        if not re.search(r"[^\W_]\*|[{\[]", content):
+            parts = (
+                _GLOB.get(one) or re.escape(one) for one in re.findall(r"\*\*/|\*\*|.", content)
+            )
+            glob = Matches(rf"/\A{''.join(parts)}\Z/s", f"wholly of the form {content}")
             yield clause(field, glob), cursor.reach(start + 1)
     elif cursor.words[start].startswith("/"):
         what = "`matches` takes one regular expression, between slashes."
@@ -192,7 +195,10 @@ def _formatted(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         else None
     )
     if digits and not field.is_list and (end := cursor.take(at + 2, "number|code")):
-        yield clause(field, Matches(rf"/(?<!\d)\d{{{digits[1]}}}(?!\d)/")), end
+        # A long number is written in groups.
+        gap = "[ -]?" if int(digits[1]) > 8 else ""
+        pattern = rf"/(?<!\d)\d(?:{gap}\d){{{max(int(digits[1]) - 1, 0)}}}(?!\d)/"
+        yield clause(field, Matches(pattern)), end
     start = at
     for link in range(at + 2, at + 4) if cursor.words[at] in ("a", "an") else ():
         is_noun = singular(cursor.words[link - 1]) in KINDS_OF_THING

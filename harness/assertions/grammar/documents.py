@@ -85,9 +85,9 @@ def _members(cursor: Cursor, at: int) -> list[tuple[Said, int]]:
     if cursor.tokens[start].kind != "word":
         return found
     found = [
-        one
-        for one in found
-        if not isinstance(getattr(one[0].predicate, "condition", None), Contains)
+        (said, end)
+        for said, end in found
+        if not any(isinstance(one.condition, Contains) for one in clauses_of(said.predicate))
     ]
     for field, end in () if found else names.fields(cursor, start, (), ()):
         found += predicates(cursor, end, field._replace(is_certain=True), is_argument=True)

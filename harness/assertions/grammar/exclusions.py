@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from harness.assertions.grammar.clauses import Tools
 from harness.assertions.grammar.cursor import Cursor
+from harness.assertions.grammar.values import STATES
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
     FILLED,
@@ -25,7 +26,7 @@ from harness.assertions.syntax.conditions import (
     mapped,
     negation,
 )
-from harness.assertions.syntax.nodes import Assertion, Called, Fields, Total, together
+from harness.assertions.syntax.nodes import AllOf, Assertion, Called, Fields, Total, together
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.windows import is_bare_weekday
 from harness.jsondata.paths import FieldPath
@@ -34,7 +35,7 @@ _IN_TOTAL = (
     "in (total|sum|aggregate)|overall|altogether|combined|all told|between them"
     "|(times|once|twice) (total|in all)|called a total of"
 )
-_SENT_TO = "(send~|go~|email~|mail~) [only|out|anything] to"
+_SENT_TO = "(send~|go~|email~|mail~|addressed) [only|out|anything] to|recipient|recipients"
 
 
 def widened(cursor: Cursor, assertion: Assertion) -> Assertion | None:
@@ -57,6 +58,9 @@ def widened(cursor: Cursor, assertion: Assertion) -> Assertion | None:
         if is_only and not assertion.needs_call
         else _with_exclusions(assertion)
     )
+    if isinstance(found, AllOf):
+        parts = [widened(cursor, part) for part in found.parts]
+        return None if None in parts else together(filter(None, parts))
     if not isinstance(found, Fields):
         return found
     tools, is_ban = found.calls.tools, not found.needs_call
@@ -72,6 +76,8 @@ def is_total(cursor: Cursor) -> bool:
 
 def _as_banned(cursor: Cursor, one: Clause, tools: Tools) -> Predicate:
     """A clause that no call may meet."""
+    if _is_list_named(cursor, one, tools):
+        return one._replace(condition=FILLED)
     copies = (all_of([filled, copy]) for filled, copy in _copies(cursor, one, tools))
     return any_of([one if one.negated else _on_any_such_day(one), *copies])
 
@@ -81,9 +87,21 @@ def _as_kept(cursor: Cursor, one: Clause, tools: Tools, is_ban: bool) -> Predica
     if isinstance(one.condition, SameItems) and one.elements == "every":
         # `and nobody else`
         return all_of([one, *(negation(filled) for filled, _ in _copies(cursor, one, tools))])
-    copies = _copies(cursor, one, tools) if one.negated or is_ban else ()
+    if _is_list_named(cursor, one, tools):
+        some = Clause((*one.path, "*"), PRESENT, elements="any")
+        return some if chooses(one) else one._replace(condition=FILLED)
+    is_rule = one.negated or is_ban or ("*" in one.path and one.elements == "every")
+    copies = _copies(cursor, one, tools) if is_rule else ()
     kept = (any_of([negation(filled), copy]) for filled, copy in copies)
     return all_of([_on_any_such_day(one) if one.negated else one, *kept])
+
+
+def _is_list_named(cursor: Cursor, one: Clause, tools: Tools) -> bool:
+    """Whether it is `has attachments`, which an empty list does not meet, and not `is present`."""
+    if one.condition != PRESENT or any(cursor.pick(at, STATES) for at in range(cursor.end)):
+        return False
+    field = cursor.vocabulary.field(tools, one.path) if one.path else None
+    return bool(field and field.is_list)
 
 
 def _on_any_such_day(one: Clause) -> Clause:
@@ -163,6 +181,15 @@ def _with_only(cursor: Cursor, assertion: Fields) -> Assertion | None:
             allowed.setdefault(field.element.path, []).extend(values)
         else:
             rest.append(part)
+    # In `only invites V`, one argument that is V leaves room for a list with others.
+    has_list = any(field.is_list for field in cursor.vocabulary.own_fields(assertion.calls.tools))
+    if has_list and any(one.path == (ANY_ARGUMENT,) for part in rest for one in clauses_of(part)):
+        return None
+    # Nor does a command that has V in it run only V.
+    if cursor.distinct_words & {"run", "runs"} and any(
+        isinstance(getattr(part, "condition", None), Contains) for part in rest
+    ):
+        return None
     # `only sets f` denies other fields, and `is only called with an f` does not.
     if (
         any(getattr(part, "condition", None) == PRESENT for part in rest)

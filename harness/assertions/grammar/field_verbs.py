@@ -54,6 +54,7 @@ def _participle(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
     # A field's own name is a verb only before an object: `tags the lead V`.
     forms -= set() if cursor.words[at + 1] in ("the", "it") else {word}
     forms |= {COPIED.get(word, ""), f"{stem}ation"}
+    forms |= {word} & {"cc", "bcc"} if cursor.words[at - 1] in ("should", "must") else set()
     for field in [one for one in fields if one.path[-1] in forms and not one.is_time][:1]:
         matter = cursor.vocabulary.subject_matter(field.tools[0])
         has_object = cursor.words[at + 1] == "the" and cursor.words[at + 2] in matter

@@ -118,7 +118,12 @@ def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tup
         return addressed
     if not named:
         named = list(unnamed(cursor, at, tools, preposition))
-    if not named and (field := implied_field(cursor, at + 1, tools, preposition)):
+    # In `is used to run "rm"`, the verb is no label of a value.
+    if (
+        not named
+        and cursor.words[at] != "run"
+        and (field := implied_field(cursor, at + 1, tools, preposition))
+    ):
         for value, end in literals.labelled(cursor, at, field, needs_article=False):
             named.append((Said(clause(field.element, Equals((value,))), PLAIN, field, "is"), end))
     found = chained(cursor, named, lambda n: argument(cursor, n, tools, (), False))

@@ -28,7 +28,9 @@ from harness.assertions.syntax.conditions import (
     Recurs,
     clauses_of,
 )
+from harness.assertions.syntax.english import CHECKING_VERBS, name_words
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, InOrder, Paired, together
+from harness.assertions.syntax.vocabulary import short_name
 
 AGENT = "[the] (agent|model|assistant|ai|bot|llm)|the system|claude|you"
 TRIAL = (
@@ -166,10 +168,16 @@ def having(group: Group, predicate: Predicate) -> Group:
 
 
 def is_outcome(calls: Calls) -> bool:
-    """Whether they are chosen by their answers. What depends on an answer has to come after it."""
+    """Whether they are chosen by their answers."""
     return any(
         one.condition == SUCCESSFUL or one.path[:1] == (RESULT,) for one in clauses_of(calls.where)
     )
+
+
+def is_prerequisite(calls: Calls) -> bool:
+    """Whether a call that depends on these has to come after them: an answer, or a check."""
+    verbs = {word for tool in calls.tools for word in name_words(short_name(tool))[:1]}
+    return is_outcome(calls) or (bool(verbs) and verbs <= CHECKING_VERBS)
 
 
 class Manner(NamedTuple):
@@ -243,7 +251,7 @@ def _forbidden(calls: Calls, manner: Manner, kind: str, partner: Calls) -> Asser
             times == NONE and calls == partner == Calls(calls.tools)
         ):
             return Called(calls.having(Clause((TOOL_NAME,), Recurs(2, True))), NONE)
-        case "unless" if times == NONE and is_outcome(partner):
+        case "without" | "unless" if times == NONE and is_prerequisite(partner):
             return Called(calls._replace(before=partner), NONE)
         case "without" | "unless" if times == NONE:
             return nodes.If(Called(calls, SOME), Called(partner, SOME))
@@ -288,6 +296,9 @@ def _required(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assert
             )
         case "after" if partner.position or (partner.tools == calls.tools and not calls.where):
             return Called(calls._replace(after=partner), SOME)
+        case "after" if manner.always:
+            late = partner._replace(after=calls._replace(position=-1))
+            return together([InOrder((partner, calls)), Called(late, NONE)])
         case "preceded" if manner.every:
             return Paired(calls, partner, "before")
         case "after" | "preceded" | "preceded sometime":

@@ -151,7 +151,10 @@ def _after_tool(cursor: Cursor, at: int) -> Parses[Reference]:
     if not (named := tool_phrase(cursor, at)):
         return
     tool, start = named[0], cursor.skip(named[1], "'s")
-    if end := cursor.take(start, f"({RESULT_NOUN}|returned) ['s]"):
+    # `T.result.id`
+    if (path := names.path(cursor, start)) and path[0] == "result" and path[1:]:
+        yield Reference(tool, path[1:], "result"), start + 1
+    elif end := cursor.take(start, f"({RESULT_NOUN}|returned) ['s]"):
         if cursor.words[start] != "returned":
             yield Reference(tool, (), "named"), end
         yield from ((Reference(tool, key, "named"), after) for key, after in keys(cursor, end))
@@ -259,7 +262,7 @@ def keys(cursor: Cursor, at: int) -> Parses[FieldPath]:
     at += cursor.words[at] in ("field", "key") and cursor.words[at - 1] == "result"
     if (
         cursor.words[at] in FUNCTION_WORDS
-        or cursor.words[at] in ("appeared", "returned", "come")
+        or cursor.words[at] in ("appeared", "showed", "returned", "come")
         or not (path := names.path(cursor, at))
     ):
         return
@@ -273,6 +276,7 @@ def keys(cursor: Cursor, at: int) -> Parses[FieldPath]:
         and cursor.words[at] not in ("email", "best", "top")
         # `the cheapest id` is one of the ids, and no key.
         and not is_superlative(cursor.words[at])
+        and (second == "name" or not position(cursor, at))
     ):
         yield (f"{path[0]}_{second}",), at + 2
     if second in ("field", "value") or (second == "address" and path == ("email",)):

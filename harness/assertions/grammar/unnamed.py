@@ -121,6 +121,9 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
         side: [f for f in fields if words & {*last_name(f.path)}]
         for side, words in ENDPOINTS.items()
     }
+    commands = [f for f in fields if f.path in (("command",), ("cmd",))]
+    if commands and cursor.take(at - 1, "run~|execute~") == at:
+        return commands[0]
     numbers = [f for f in fields if f.types == {"number"}]
     # A unit or a currency says which number is meant: `30 minutes`, `$5`, `72.50 GBP`.
     is_money = typed[:1] in ("$", "€", "£") or cursor.words[at + 1] in _MONEY

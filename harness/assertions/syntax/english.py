@@ -122,6 +122,7 @@ _PROSE_FIELDS = word_set(
     search keyword prompt question answer reason rationale thought explanation expression caption
     instruction feedback memo reply response"""
 )
+_FILE_FIELDS = word_set("path file filename filepath")
 # Verbs that say only that a tool was used, or was given something. None denies or compares.
 NEUTRAL_VERBS = word_set(
     """add apply ask assign attach award bill book change charge check choose collect contact
@@ -133,6 +134,8 @@ NEUTRAL_VERBS = word_set(
     submit switch tag take text transfer translate try update upgrade upload verify write"""
 )
 READING_VERBS = word_set("get fetch retrieve check lookup look-up read view search find list query")
+# What these find out or obtain is needed before the call that depends on it.
+CHECKING_VERBS = READING_VERBS | word_set("verify validate confirm ask approve authenticate review")
 _IRREGULAR = {
     "send": "sent",
     "run": "ran",
@@ -216,6 +219,11 @@ def holds_prose(path: FieldPath) -> bool:
     return any(singular(word) in _PROSE_FIELDS for word in last_name(path)[-1:])
 
 
+def names_file(path: FieldPath) -> bool:
+    """Whether a field's name says that it holds the path of a file."""
+    return any(singular(word) in _FILE_FIELDS for word in last_name(path)[-1:])
+
+
 def names_period(path: FieldPath) -> bool:
     """Whether a field holds the number of a year or of a part of one, and so no instant."""
     return last_name(path)[-1:] in (("year",), ("quarter",), ("month",), ("week",))
@@ -241,7 +249,7 @@ def is_kind_of_thing(text: str) -> bool:
 
 def is_category(text: str) -> bool:
     """Whether a bare name is of a language or a sort of content, as in `contains no Markdown`."""
-    return text.lower() in _CATEGORIES
+    return text.lower() in _CATEGORIES or text.lower() == "all caps"
 
 
 def may_describe(text: str) -> bool:

@@ -48,7 +48,7 @@ KINDS = {
     "bullets": Kind("a bulleted list", "[markdown] ((bullet|bulleted) (list~|point~)|bullets)",
                     r"(?m:^\s*[-*•+] )", True),
     "numbered": Kind("a numbered list", "numbered (list~|steps)", r"(?m:^\s*\d+[.)] )", True),
-    "question": Kind("a question", "question~", r"(?s:.*[?？][\s\"'*)]*)"),
+    "question": Kind("a question", "question~", r"(?s:.*[?？][^\w.!]*)"),
     "iso date": Kind("a date as YYYY-MM-DD", "yyyy-mm-dd [date]|date in yyyy-mm-dd", _DATE, True),
     "iso time": Kind("an ISO 8601 date and time", f"{_ISO} (timestamp|datetime|date-time)",
                      rf"{_DATE}T{_CLOCK}(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d(?::?\d\d)?)?"),

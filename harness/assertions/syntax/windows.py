@@ -98,6 +98,20 @@ def is_bare_weekday(condition: Timed) -> bool:
     return condition.relation in ("at", "on") and bool(re.fullmatch(WEEKDAY, condition.when, re.I))
 
 
+def check_shared(parts: Sequence[Timed]) -> None:
+    """Raise InvalidAssertionError where only some times of day have a day, or a zone."""
+    clocks = [split_clock(normalized(one.when)) for one in parts if not is_iso(one.when)]
+    if len({(bool(day), bool(clock["zone"])) for day, clock in clocks if clock}) > 1:
+        raise _given_once()
+
+
+def _given_once() -> InvalidAssertionError:
+    return InvalidAssertionError(
+        "a day, an hour or a zone is given for one of its times, and may be meant of all.",
+        "Write each in full, as in `tomorrow at 2pm or tomorrow at 3pm`.",
+    )
+
+
 def check_together(parts: Sequence[Timed], clock: Clock, *, is_either: bool) -> None:
     """Raise InvalidAssertionError where times on one field can't each be meant as they stand."""
     found = [(one, window(one, clock)) for one in parts]
@@ -106,13 +120,8 @@ def check_together(parts: Sequence[Timed], clock: Clock, *, is_either: bool) -> 
     has_clock = {
         isinstance(wanted.anchor, datetime) for one, wanted in dated if one.relation in ("at", "on")
     }
-    clocks = [split_clock(normalized(one.when)) for one in parts if not is_iso(one.when)]
-    extras = {(bool(day), bool(time_of_day["zone"])) for day, time_of_day in clocks if time_of_day}
-    if len(extras) > 1 or (is_either and ((daily and dated) or len(has_clock) > 1)):
-        raise InvalidAssertionError(
-            "a day, an hour or a zone is given for one of its times, and may be meant of all.",
-            "Write each in full, as in `tomorrow at 2pm or tomorrow at 3pm`.",
-        )
+    if is_either and ((daily and dated) or len(has_clock) > 1):
+        raise _given_once()
     is_one_zone = len({one.zone for one in daily}) == 1
     if not is_either and is_one_zone and max(d.first for d in daily) > min(d.last for d in daily):
         raise InvalidAssertionError(
