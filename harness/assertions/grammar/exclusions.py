@@ -1,4 +1,4 @@
-"""Words that reach beyond the call or the element that they stand by: `not`, `only`, `in total`."""
+"""Words that reach beyond the call, field or day that they stand by: `not`, `only`, `in total`."""
 
 from collections.abc import Iterator
 from decimal import Decimal
