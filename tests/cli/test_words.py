@@ -39,6 +39,7 @@ def test_a_terminal_gets_lines_that_break_between_words(monkeypatch):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.slow
 def test_help_fits_and_breaks_no_flag(harness, name):
     text = harness(name, "--help").stdout
     assert text.isascii() and max(map(len, text.splitlines())) <= 80

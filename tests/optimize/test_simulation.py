@@ -13,6 +13,7 @@ def test_the_simulated_rules_are_in_the_prompt_and_cover_every_case():
     assert {name for names in RULES.values() for name in names} == {c.name for c in SUITE.cases}
 
 
+@pytest.mark.slow
 def test_only_the_fix_is_kept_and_for_few_trials():
     seeds = list(simulation.over_seeds(simulation.try_each_kind, range(2), 5))
     for decisions in seeds:

@@ -76,6 +76,7 @@ def test_a_ceiling_is_not_silently_ignored_on_a_model(serve):
         run(write_suite(), models="haiku")
 
 
+@pytest.mark.slow
 def test_an_agent_that_runs_away_is_stopped_at_its_ceiling(spender):
     till = spender(1000, "at once", cases=6, max_trial_cost=0.35)
     trials = run("skill", models="mine", max_cost=1.2).summary.trials

@@ -156,6 +156,7 @@ def check_finished():
     assert (log.parent / "files/d/b").read_text() == "C"
 
 
+@pytest.mark.slow
 def test_on_claude_code_our_tools_answer_and_not_the_clients(serve, harness):
     server = serve(stepping)
     write_skill(commands=GH)

@@ -10,6 +10,7 @@ from harness.runner.runner import Runner
 from tests.tasks_suite import case, diligent, statuses, write_suite
 
 
+@pytest.mark.slow
 def test_each_change_costs_only_what_it_must(serve):
     server = serve(diligent)
     path = write_suite(2)

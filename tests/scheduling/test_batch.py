@@ -154,6 +154,7 @@ def test_a_stopped_run_never_pays_twice(serve, till, how, has_id):
     assert sum(expense.usd for expense in expenses) == pytest.approx(till.total / 2)
 
 
+@pytest.mark.slow
 def test_the_cap_holds_and_buys_whole_trials(serve):
     price_models()
     server = serve(till := Till(diligent, lambda request: 1000))

@@ -134,6 +134,7 @@ def test_optimize_writes_only_the_description(harness, serve):
         (("Skill", {"skill": "/notes-archive"}), "pass"),
     ],
 )
+@pytest.mark.slow
 def test_any_spelling_of_the_skill_is_a_wrong_trigger(harness, serve, call, status):
     serve(lambda request: Answer(calls=[call]))
     write(QUERIES[2:])

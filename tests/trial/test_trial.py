@@ -130,6 +130,7 @@ def test_a_new_environment_is_one_row_and_can_log_calls_inside_a_call(serve, mon
     assert story.rindex("schedule_reminder") < story.index("Done.")
 
 
+@pytest.mark.slow
 def test_a_run_leaves_its_callers_collector_as_it_was(serve):
     serve(diligent)
     write_suite()

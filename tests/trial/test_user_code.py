@@ -132,6 +132,7 @@ def test_a_file_that_ends_its_process_on_import_is_a_problem(harness):
     assert "code.py: the file failed to load: it ended" in " ".join(done.stdout.split())
 
 
+@pytest.mark.slow
 def test_a_file_that_hangs_on_import_is_waited_for_once(monkeypatch):
     monkeypatch.setattr("harness.workers.process.LOAD_SECONDS", 2)
     write(["fine", "other"], ["fine"], source="open('loads', 'a').write('x')\nwhile True: pass\n")

@@ -95,6 +95,7 @@ print(sys.stdin.read().upper(), os.access("{STYLE}", os.W_OK))
 
 
 @needs_sandbox
+@pytest.mark.slow
 def test_an_allowed_program_is_stopped_and_its_output_cut():
     done = run_program(["dash", "-c", "yes | head -c 5000000; sleep 99"], {}, seconds=2)
     assert (done.status, len(done.stdout)) == (124, 2**20)
