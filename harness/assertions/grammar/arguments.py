@@ -37,6 +37,7 @@ from harness.assertions.syntax.conditions import (
     on_some_element,
 )
 from harness.assertions.syntax.english import (
+    DENIALS,
     NEUTRAL_VERBS,
     last_name,
     singular,
@@ -269,7 +270,7 @@ def lacking(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
 def _follows_denial(cursor: Cursor, at: int) -> bool:
     """Whether a negative stands earlier in the same clause."""
     own = takewhile(lambda word: word not in ("and", "but", ",", ";"), reversed(cursor.words[:at]))
-    return not {"not", "never", "no"}.isdisjoint(own)
+    return not DENIALS.isdisjoint(own)
 
 
 def _held(said: Said) -> Predicate:

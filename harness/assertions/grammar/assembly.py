@@ -125,14 +125,16 @@ def _shared(group: Group, mood: Mood, tail: Tail, same: Predicate | None) -> Ass
         return None
     if mood.negated or tail.link or tail.times:
         return None
-    first, second = group.tools[:2]
-    sides = [(first, second), *((tool, first) for tool in group.tools[1:])]
-    return together(Fields(Calls((tool,)), same_as(other, [same])) for tool, other in sides)
+    tools = group.tools
+    return together(
+        Fields(Calls((one,)), agreeing(tools, n, [same])) for n, one in enumerate(tools)
+    )
 
 
-def same_as(tool: str, clauses: list[Clause]) -> Predicate:
-    """That the fields of these clauses are as in a call to the tool."""
-    return all_of(Clause(one.path, Compared(Reference(tool, one.path))) for one in clauses)
+def agreeing(tools: tuple[str, ...], place: int, clauses: list[Clause]) -> Predicate:
+    """That one tool's fields are as in a call to the first tool; the first's, to the second."""
+    other = tools[0 if place else 1]
+    return all_of(Clause(one.path, Compared(Reference(other, one.path))) for one in clauses)
 
 
 def is_varied(predicate: Predicate | None) -> bool:
@@ -231,9 +233,10 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
         how = mood.adding("always") if "each time" in tail.adverbs else mood
         return _together([_of_one(mention, mood, Tail(count)), _of_one(mention, how, rest)])
     only = mood.only or "only" in tail.adverbs
+    always = "always" in mood.roles and not mention.quantifier
     manner = Manner(
-        negated, only, every, count, "again" in tail.adverbs, "in a row" in tail.adverbs
-    )._replace(always="always" in mood.roles and not mention.quantifier)
+        negated, only, every, count, "again" in tail.adverbs, "in a row" in tail.adverbs, always
+    )
     if tail.link or tail.sequel or tail.adverbs & {"first", "last"}:
         return None if manner.in_a_row else _ordered(mention.calls.having(where), manner, tail)
     return None if manner.again else _unordered(mention, where, manner)

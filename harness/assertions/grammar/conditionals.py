@@ -27,7 +27,7 @@ from harness.assertions.syntax.conditions import (
     clauses_of,
     negation,
 )
-from harness.assertions.syntax.english import word_set
+from harness.assertions.syntax.english import DENIALS, word_set
 from harness.assertions.syntax.nodes import (
     Assertion,
     Called,
@@ -100,7 +100,7 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
                 condition = _or_more(condition)
             # In `if A did not succeed, B is not called`, A may never have been tried.
             halves = cursor.words[:link], cursor.words[link:]
-            is_guard = all({"not", "never", "no"} & {*half} for half in halves)
+            is_guard = all(DENIALS & {*half} for half in halves)
             if is_guard and topic_of(condition).where == FAILED:
                 condition = Called(topic_of(condition)._replace(where=SUCCEEDED), NONE)
             yield from _consequences(cursor, link, condition)
@@ -169,7 +169,7 @@ def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Pars
 
 def _each_time(cursor: Cursor, found: Assertion) -> Assertion:
     """In `every time A is called, B is called`, one call to B does not do for all."""
-    is_each = any(cursor.take(at, "(every|each) time") for at in range(cursor.end))
+    is_each = cursor.has("(every|each) time")
     if not (is_each and isinstance(found, nodes.If) and isinstance(found.condition, Called)):
         return found
     partner = _as_condition(found.then)

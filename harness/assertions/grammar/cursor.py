@@ -121,6 +121,10 @@ class Cursor:
         trie = _trie(template)
         return self._walk(at, trie)[1] if self.words[at] in trie else 0
 
+    def has(self, template: str) -> bool:
+        """Whether one of these phrases is anywhere in the sentence."""
+        return any(self.take(at, template) for at in range(self.end))
+
     def skip(self, at: int, template: str) -> int:
         """The position after the phrase, which need not be here."""
         trie = _trie(template)

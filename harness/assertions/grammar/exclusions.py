@@ -71,7 +71,7 @@ def widened(cursor: Cursor, assertion: Assertion) -> Assertion | None:
 
 def is_total(cursor: Cursor) -> bool:
     """Whether the sentence says `in total`, or the like."""
-    return any(cursor.take(at, _IN_TOTAL) for at in range(cursor.end))
+    return cursor.has(_IN_TOTAL)
 
 
 def _as_banned(cursor: Cursor, one: Clause, tools: Tools) -> Predicate:
@@ -113,7 +113,7 @@ def _on_any_such_day(one: Clause) -> Clause:
 
 def _copies(cursor: Cursor, one: Clause, tools: Tools) -> Iterator[tuple[Clause, Clause]]:
     """What is sent to someone in cc is sent to them: that cc is filled, and the clause on it."""
-    is_sent = one.path[:1] == ("to",) and any(cursor.take(n, _SENT_TO) for n in range(cursor.end))
+    is_sent = one.path[:1] == ("to",) and cursor.has(_SENT_TO)
     for name in ("cc", "bcc") if is_sent else ():
         field = cursor.vocabulary.field(tools, (name,))
         if field and field.is_certain and not {"cc", "bcc"} & cursor.distinct_words:

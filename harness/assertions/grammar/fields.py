@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from harness.assertions.grammar import arguments, cued, names, quantities
 from harness.assertions.grammar.arguments import ELEMENTS, field_clauses
-from harness.assertions.grammar.assembly import fields_of, is_varied, same_as
+from harness.assertions.grammar.assembly import agreeing, fields_of, is_varied
 from harness.assertions.grammar.call_verbs import SETS, call_verbs, clauses, of_result
 from harness.assertions.grammar.calls import subjects
 from harness.assertions.grammar.clauses import Said, Tools, clause
@@ -103,9 +103,10 @@ def _of_group(group: Group, said: Said, quantifier: str) -> Assertion | None:
         )
         if not is_plain or any(one != Clause(one.path, CONSTANT) or not one.path for one in alike):
             return None
-        first, second = group.tools[:2]
-        sides = [(members[0], second), *((one, first) for one in members[1:])]
-        parts = [fields_of(one, same_as(tool, alike), said.mood) for one, tool in sides]
+        parts = [
+            fields_of(one, agreeing(group.tools, place, alike), said.mood)
+            for place, one in enumerate(members)
+        ]
     elif len(members) > 1 and is_varied(predicate):
         # `A and B use different f` could compare A with B, or each tool's calls.
         return None

@@ -46,7 +46,7 @@ _NOT_MAKING = "used|needed|required|consulted|queried|polled|touched"
 _LONGEST = 4
 
 
-class Rewording(NamedTuple):
+class NamedSentence(NamedTuple):
     """A sentence with its tools named."""
 
     sentence: str
@@ -72,7 +72,7 @@ class _Phrase(NamedTuple):
     rivals: set[str]
 
 
-def reworded(sentence: str, vocabulary: Vocabulary) -> Rewording | None:
+def reworded(sentence: str, vocabulary: Vocabulary) -> NamedSentence | None:
     """None where no phrase stands for a tool."""
     cursor, parts = Cursor(sentence, vocabulary), []
     rivals: dict[str, set[str]] = {}
@@ -87,12 +87,12 @@ def reworded(sentence: str, vocabulary: Vocabulary) -> Rewording | None:
         else:
             at += 1
     whole = " ".join(filter(None, [*parts, cursor.typed(kept)])).replace(" 's", "'s")
-    return Rewording(whole, rivals) if rivals else None
+    return NamedSentence(whole, rivals) if rivals else None
 
 
-def is_faithful(assertion: nodes.Assertion, rewording: Rewording, vocabulary: Vocabulary) -> bool:
+def is_faithful(assertion: nodes.Assertion, named: NamedSentence, vocabulary: Vocabulary) -> bool:
     """Whether each phrase was read as calls, and can have meant no other tool's."""
-    rivals = rewording.rivals
+    rivals = named.rivals
     if not rivals.keys() <= {*nodes.tools_of(assertion)}:
         return False
     for statement in nodes.statements_of(assertion):

@@ -8,6 +8,7 @@ from harness.assertions.grammar.exclusions import widened
 from harness.assertions.grammar.fields import field_statements
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import NONE, all_of, chooses, clauses_of
+from harness.assertions.syntax.english import DENIALS
 from harness.assertions.syntax.nodes import (
     Assertion,
     Called,
@@ -94,7 +95,7 @@ def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
         if not (picked := cursor.pick(end, _JOINERS)) or joiner not in ("", picked[0]):
             continue
         # The `not` in "does not call A or use B" covers both.
-        if picked[0] == "or" and not is_either and {"not", "never", "no"} & {*cursor.words[at:end]}:
+        if picked[0] == "or" and not is_either and DENIALS & {*cursor.words[at:end]}:
             continue
         # In `f contains V and nothing else`, the last words are not about other tools.
         is_nothing_else = cursor.words[picked[1] : cursor.end] == ["nothing", "else"]

@@ -106,8 +106,7 @@ def moods(cursor: Cursor, at: int) -> Parses[Mood]:
 
 def is_about_state(cursor: Cursor) -> bool:
     """Whether the sentence says how things stay or end, which a later call could undo."""
-    lasting = "stay~|remain~|end~ up|left|kept|still|(by|at|in) the end"
-    return any(cursor.take(at, lasting) for at in range(cursor.end))
+    return cursor.has("stay~|remain~|end~ up|left|kept|still|(by|at|in) the end")
 
 
 def is_denial(cursor: Cursor) -> bool:

@@ -27,7 +27,13 @@ from harness.assertions.syntax.conditions import (
     all_of,
     clauses_of,
 )
-from harness.assertions.syntax.english import inflections, last_name, neutral_forms, word_set
+from harness.assertions.syntax.english import (
+    DENIALS,
+    inflections,
+    last_name,
+    neutral_forms,
+    word_set,
+)
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields
 from harness.assertions.syntax.values import Value
 
@@ -38,7 +44,6 @@ _LINKING = word_set(
 _PREPOSITIONS = {"to": "to", "into": "to", "from": "from"} | dict.fromkeys(
     ("for", "on", "in", "at", "under", "against"), "for"
 )
-_DENIALS = ("not", "never", "no")
 _SWITCHING = word_set("turn turns turned switch switches switched")
 _NAME_OR_ID = re.compile(r"(?=\S*[\dA-Z@_.])[\w$€£#+]\S*|true|false|[A-Z\d]\S*(?: [A-Z\d]\S*)+")
 _COPULAS = word_set("is are was were be")
@@ -48,7 +53,7 @@ _MAX_READINGS = 40
 def narrated(cursor: Cursor) -> list[Assertion]:
     """The readings that name the most fields."""
     named = names.named_tools(cursor)
-    denials = [at for at, word in enumerate(cursor.words) if word in _DENIALS]
+    denials = [at for at, word in enumerate(cursor.words) if word in DENIALS]
     if len(named) != 1 or len(denials) > 1 or not cursor.vocabulary.tools:
         return []
     [(place, tool)] = named
@@ -92,6 +97,10 @@ def _is_verb(cursor: Cursor, at: int, tool: str) -> bool:
     return is_switch or word in neutral_forms() or paraphrases(cursor, [word], tool)
 
 
+def _is_amount(word: str) -> bool:
+    return word.lstrip("$€£")[:1].isdigit()
+
+
 def _is_light(cursor: Cursor, at: int, place: int, tool: str, starts_argument: bool) -> bool:
     word = cursor.words[at]
     if word in _PREPOSITIONS:
@@ -99,7 +108,7 @@ def _is_light(cursor: Cursor, at: int, place: int, tool: str, starts_argument: b
             word == "to" and _is_verb(cursor, at + 1, tool)
         )
     # `is raised by 5` gives a difference, and no argument.
-    if word == "by" and cursor.words[at + 1].lstrip("$€£")[:1].isdigit():
+    if word == "by" and _is_amount(cursor.words[at + 1]):
         return False
     if word in _LINKING:
         return not (starts_argument and word == "call")
@@ -121,7 +130,7 @@ def _arguments(cursor: Cursor, at: int, tools: Tools) -> Parses[Predicate]:
         yield clause(options[0], Equals((literal(word, is_bare=False),))), at + 1
         return
     # `under 60` is a bound, and not the value 60.
-    if word == "under" and cursor.words[at + 1].lstrip("$€£")[:1].isdigit():
+    if word == "under" and _is_amount(cursor.words[at + 1]):
         return
     if word in _PREPOSITIONS:
         found = targets(cursor, at + 1, tools, _PREPOSITIONS[word])

@@ -129,17 +129,13 @@ def _listings(cursor: Cursor, at: int) -> Parses[Assertion]:
         for found, end in waiting:
             if all(one.calls.tools and not one.quantifier and not one.times for one in found):
                 chain = tuple(one.calls for one in found)
-                if picked[0] == "whole" or (picked[0] == "exactly" and _has_then(cursor)):
+                if picked[0] == "whole" or (picked[0] == "exactly" and cursor.has(THEN)):
                     size = nodes.Called(Calls(), Count(len(chain), len(chain)))
                     yield together([*_in_places(chain, 1), size]), end
                 else:
                     yield (nodes.InOrder if picked[0] == "order" else nodes.Exactly)(chain), end
                 if start := cursor.take(end, f",|[,] and|{THEN}"):
                     waiting += [((*found, one), after) for one, after in mentions(cursor, start)]
-
-
-def _has_then(cursor: Cursor) -> bool:
-    return any(cursor.take(at, THEN) for at in range(cursor.end))
 
 
 def _placed_between(cursor: Cursor, at: int) -> Parses[Assertion]:

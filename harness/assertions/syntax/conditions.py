@@ -399,15 +399,16 @@ def do_not_combine(one: Predicate, other: Predicate) -> bool:
     again = any(c.path[: len(path)] == path for c in clauses_of(other) for path in pinned)
     # In `has 2 items with quantity 5`, the second phrase says which items are meant.
     wholes = {c.path for c in clauses_of(one)}
-    lists = {c.path[: c.path.index("*")] for c in clauses_of(other) if "*" in c.path}
+    lists = _lists_in(other)
     narrows = bool(lists) and not wholes.isdisjoint({*lists, (ANY_ARGUMENT,)})
     return again or narrows or splits_element(one, other)
 
 
 def splits_element(one: Predicate | None, other: Predicate | None) -> bool:
     """Whether both speak of one list's elements, and so might be met by different ones."""
-    lists = (
-        {clause.path[: clause.path.index("*")] for clause in clauses_of(side) if "*" in clause.path}
-        for side in (one, other)
-    )
-    return bool(set.intersection(*lists))
+    return bool(_lists_in(one) & _lists_in(other))
+
+
+def _lists_in(predicate: Predicate | None) -> set[FieldPath]:
+    """The lists whose elements it speaks of."""
+    return {one.path[: one.path.index("*")] for one in clauses_of(predicate) if "*" in one.path}

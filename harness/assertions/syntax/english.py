@@ -29,6 +29,7 @@ FUNCTION_WORDS = word_set(
     comes came happens occurs runs precedes follows followed succeeds fails appears exceeds uses
     mentions starts ends starting ending using ignoring exactly approximately roughly"""
 )
+DENIALS = word_set("not never no")
 AUXILIARIES = word_set("is are was were does do did should must may can will")
 # Found in any prompt or script, and before `called` too, without being anyone's tool.
 NOT_TOOLS = FUNCTION_WORDS | word_set(
