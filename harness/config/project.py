@@ -70,7 +70,7 @@ class NamedModel(Options):
     python: str | None = described("Your own agent, as a function: agent.py:run.")
     sources: list[str] | None = described("The files and folders that the agent is made of.")
     max_trial_cost: PositiveFloat | None = described(
-        "Dollars after which a trial of the agent is stopped. --max-cost needs it."
+        "Dollars after which a trial of the agent is stopped. Any cap in dollars needs it."
     )
     max_trial_tokens: PositiveInt | None = described("The same in tokens, for --max-total-tokens.")
 

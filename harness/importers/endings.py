@@ -25,6 +25,9 @@ _LIMITS = (
     *("max_tokens", "max_completion_tokens", "max_output_tokens"),
     *("maxTokens", "maxOutputTokens", "num_predict"),
 )
+# In tokens.
+_SMALLEST_LIMIT, _SMALLEST_CONTEXT, _LONG_REPLY = 128, 2048, 4000
+_CLOSING_MARKS = tuple(".!?。}]`")
 
 
 def set_stop_reason(reply: Reply, span: Span, stated: Any) -> None:
@@ -36,7 +39,7 @@ def set_stop_reason(reply: Reply, span: Span, stated: Any) -> None:
             reply.stop_reason = reason
     elif reply.stop_reason not in FINISHED:
         return
-    elif reply.usage and any(0 < limit <= reply.usage.output_tokens for limit in _limits(span)):
+    elif _is_at_a_limit(reply, span):
         reply.stop_reason = "max_tokens"
     elif span.scope.startswith("com.anthropic.sdk") or _is_abandoned_stream(span, reply):
         reply.stop_reason = CUT_OFF
@@ -67,6 +70,31 @@ def _reason_in(output: Any) -> Any:
         return None
     inner = (output.get(key) for key in ("response_metadata", "choices", "candidates"))
     return next(filter(None, [*map(output.get, _KEYS), *map(_reason_in, inner)]), None)
+
+
+def _is_at_a_limit(reply: Reply, span: Span) -> bool:
+    """Whether it used all that the request allows, or all that its model is likely to.
+
+    A span does not name the model's own limits, but those on a reply and on the context are round
+    numbers. A short reply can end on one by chance, so it must also stop in mid-sentence.
+    """
+    if not reply.usage:
+        return False
+    written = reply.usage.output_tokens
+    if any(0 < limit <= written for limit in _limits(span)):
+        return True
+    if _is_round(written) and written >= _LONG_REPLY:
+        return True
+    is_unfinished = not (reply.calls or reply.text.rstrip().endswith(_CLOSING_MARKS))
+    # Some servers keep a token of the context spare, and some allow one more.
+    totals = (reply.usage.all_tokens + spare for spare in (-1, 0, 1))
+    fills_context = any(_is_round(total) and total >= _SMALLEST_CONTEXT for total in totals)
+    return is_unfinished and (_is_round(written) or fills_context)
+
+
+def _is_round(tokens: int) -> bool:
+    is_power_of_two = tokens >= _SMALLEST_LIMIT and tokens.bit_count() == 1
+    return is_power_of_two or (tokens > 0 and 0 in (tokens % 1000, tokens % 1024))
 
 
 def _limits(span: Span) -> list[int]:

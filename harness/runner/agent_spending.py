@@ -13,21 +13,19 @@ from uuid import uuid4
 
 from pydantic import ConfigDict, NonNegativeFloat, NonNegativeInt, ValidationError
 
-from harness.config.settings import Settings, flag_of
+from harness.config.settings import flag_of
 from harness.core.errors import HarnessError, TrialError
 from harness.core.files import first_error
 from harness.core.record import Record
 from harness.core.spending import Expense, total_cost
 from harness.core.trace import Usage
 from harness.models.agent_program import AgentProgram
-from harness.scheduling.budget import Budget, has_cost_cap
+from harness.scheduling.budget import Budget, Cap
 from harness.storage import jsonl
 
 # The keys of an agent's entry, by the option that they go with.
 _COST, _TOKENS = "max_trial_cost", "max_trial_tokens"
 _CEILING_OF = {"max_cost": _COST, "max_total_tokens": _TOKENS}
-# A trial's share of a cap that the user did not set, as under --watch, unless the entry gives one.
-_DEFAULT_SHARE = 0.1
 _ROUNDING = 1e-9
 
 
@@ -57,21 +55,19 @@ class AgentMeter:
         self._overrun: dict[str, float] = {}
         self._first_turn = asyncio.Lock()
 
-    def ceilings(self, settings: Settings) -> dict[str, float]:
-        """What one trial may spend. Raises where a cap of the user's could not be kept."""
+    def ceilings(self) -> dict[str, float]:
+        """What one trial may spend. Raises where a cap could not be kept."""
         program = self.program
         ceilings = program.options.model_dump(include={_COST, _TOKENS}, exclude_none=True)
-        for cap in self.budget.caps:
-            key, is_chosen = _CEILING_OF[cap.option], getattr(settings, cap.option) is not None
-            if not is_chosen:
-                ceilings.setdefault(key, cap.limit * _DEFAULT_SHARE)
-            elif key not in ceilings:
+        for cap in self._caps:
+            if (key := _CEILING_OF[cap.option]) not in ceilings:
+                lift = "give --max-cost inf" if key == _COST else "leave out --max-total-tokens"
                 raise HarnessError(
-                    f"{program.label} makes its own requests, so the cap can be kept only with a "
-                    "ceiling for each trial.",
+                    f"{program.label} makes its own requests, so the cap of {cap} can be kept "
+                    "only with a ceiling for each trial.",
                     where=flag_of(cap.option),
                     mend=f"Add {key} = … to {program.table} in pyproject.toml: the most that one "
-                    "trial can take. Or run without a cap.",
+                    f"trial can take. To run with no cap, {lift}.",
                 )
             if 2 * ceilings[key] > cap.limit:
                 raise HarnessError(
@@ -81,6 +77,11 @@ class AgentMeter:
                     mend=f"Give {cap.spelled(2 * ceilings[key])} or more, or lower {key}.",
                 )
         return ceilings
+
+    @property
+    def _caps(self) -> list[Cap]:
+        # A trial with no price counts as its whole ceiling in dollars, so no token goes unpriced.
+        return [cap for cap in self.budget.caps if cap.unit != "unpriced tokens"]
 
     @asynccontextmanager
     async def turn(self, account: "TrialAccount") -> AsyncIterator[None]:
@@ -135,9 +136,8 @@ class AgentMeter:
         for key in left:
             overruns = [spent[key] - left[key], *(step[key] for step in steps)]
             self._overrun[key] = max(self._overrun.get(key, 0), *overruns)
-        is_known = (line.usd is not None or not has_cost_cap(account.settings)) and (
-            line.usage is not None or not account.settings.max_total_tokens
-        )
+        counts = {_COST: line.usd, _TOKENS: line.usage}
+        is_known = all(counts[_CEILING_OF[cap.option]] is not None for cap in self._caps)
         if self.budget.caps and not (has_finished and reports and is_known):
             # One that was cut short may have had a request open.
             spent = {
@@ -173,7 +173,6 @@ class TrialAccount:
     """What one trial has reported, and what is `left` of its ceilings."""
 
     meter: AgentMeter
-    settings: Settings
     # The trial's folder in the run, and the file that its agent reports to.
     folder: str | None
     file: Path
@@ -182,7 +181,7 @@ class TrialAccount:
     _read_to: int = 0
 
     def __post_init__(self) -> None:
-        self.ceilings = self.meter.ceilings(self.settings)
+        self.ceilings = self.meter.ceilings()
         self.left = dict(self.ceilings)
 
     def read(self, *, is_running: bool = False) -> None:

@@ -52,7 +52,7 @@ class OwnAgents:
             what = f"{name} is an agent, whose calls cannot be forwarded."
             raise HarnessError(what, where="--record", mend="Record with a model, then run it.")
         launcher = AgentLauncher(model, self._budget)
-        launcher.meter.ceilings(settings)
+        launcher.meter.ceilings()
         await launcher.check(settings.timeout)
         self._launchers[name] = launcher
 

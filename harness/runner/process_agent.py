@@ -151,9 +151,7 @@ class ProcessAgent:
     async def _paid(self, trial: Trial, spec: TrialSpec, outputs: Outputs) -> Ending:
         with TemporaryDirectory(prefix="harness-agent-") as scratch:
             reaper.watch(scratch)
-            account = TrialAccount(
-                self.launcher.meter, spec.settings, spec.folder, Path(scratch, _USAGE)
-            )
+            account = TrialAccount(self.launcher.meter, spec.folder, Path(scratch, _USAGE))
             try:
                 with outputs.guarding(key_digests(_agent_keys())):
                     return await self._converse(trial, spec, outputs, account)

@@ -298,6 +298,9 @@ def test_a_trace_with_one_unreadable_request_is_an_error(bad, save, traces):
     assert [trace.ending.outcome for trace in found] == ["error", "completed"]
 
 
+UNFINISHED = DONE | {"content": "It is done, except for"}
+
+
 @pytest.mark.parametrize(
     ("fields", "outcome"),
     [
@@ -310,6 +313,12 @@ def test_a_trace_with_one_unreadable_request_is_an_error(bad, save, traces):
             {"modelParameters": {"max_tokens": 2}, "metadata": {"finish_reason": "stop"}},
             "completed",
         ),
+        ({"usageDetails": {"input": 5, "output": 16384}}, "error"),
+        ({"usageDetails": {"input": 5, "output": 16383}}, "completed"),
+        ({"usageDetails": {"input": 5, "output": 1024}}, "completed"),
+        ({"usageDetails": {"input": 5, "output": 1024}, "output": UNFINISHED}, "error"),
+        ({"usageDetails": {"input": 8000, "output": 193}, "output": UNFINISHED}, "error"),
+        ({"usageDetails": {"input": 8000, "output": 150}, "output": UNFINISHED}, "completed"),
         ({"metadata": '{"finish_reason": "length"}'}, "error"),
         ({"metadata": {"attributes": {"ai.response.finishReason": "length"}}}, "error"),
         ({"output": WORDS | {"status": "incomplete"}}, "error"),

@@ -69,6 +69,22 @@ def test_a_cap_that_cannot_be_kept_is_refused_before_anything_runs(cap, entry, w
     assert not Path("workspaces").exists()
 
 
+@pytest.mark.parametrize("command", [["run", "--watch"], ["optimize", "--editor", "haiku"]])
+def test_a_default_cap_needs_a_ceiling_too(spender, harness, command):
+    till = spender(10, "silent", cases=6)
+    done = harness(*command, "skill", "--models", "mine")
+    said = " ".join(done.stderr.split())
+    assert done.returncode == 2 and "Add max_trial_cost" in said and "--max-cost inf" in said
+    assert till.total == 0
+
+
+@pytest.mark.slow
+def test_the_default_cap_holds_for_an_agent_that_never_reports(spender, harness):
+    till = spender(10, "silent", cases=12, max_trial_cost=1.1)
+    done = harness("optimize", "skill", "--editor", "haiku", "--models", "mine")
+    assert done.returncode == 3 and 2 < till.total <= 5
+
+
 def test_a_ceiling_is_not_silently_ignored_on_a_model(serve):
     serve()
     name_models(haiku={"max_trial_cost": 1})
