@@ -10,7 +10,7 @@ from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, 
 from harness.assertions.folder_validator import folder_notes
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, tools_of, without_turn
-from harness.assertions.syntax.reading import explain, is_open_to_doubt
+from harness.assertions.syntax.reading import explain, is_open_to_doubt, looser_wording
 from harness.assertions.syntax.windows import Clock
 from harness.assertions.tool_names import ToolNames
 from harness.assertions.validator import AssertionValidator
@@ -170,6 +170,8 @@ class Grader:
             raise CannotGradeError("it needs a judge: pass --judge MODEL.")
         is_doubtful = outcome.status == "fail" and is_open_to_doubt(reading, len(view.indexes))
         meaning = explain(reading, view.clock) if is_doubtful else None
+        if is_doubtful and (looser := looser_wording(reading)):
+            outcome = outcome._replace(evidence=f"{outcome.evidence}. {looser}")
         return _shared_verdict(sentence, prefix, outcome, meaning)
 
     @staticmethod

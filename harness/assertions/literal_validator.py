@@ -47,6 +47,8 @@ class LiteralValidator:
         text = value.source
         if is_denied and self._names_something(text, field, is_sought=is_sought):
             raise not_literal(value)
+        if text.startswith("@") and DOMAIN.fullmatch(text) and not is_sought:
+            raise not_literal(value)
         is_small = value.data is not NoValue.MISSING and len(text) < 8
         if not is_sought and (_PATTERN.fullmatch(text) or (field.is_time and is_small)):
             raise not_literal(value)
@@ -110,12 +112,11 @@ class LiteralValidator:
 
 
 def _may_describe(text: str, field: Field, *, is_sought: bool) -> bool:
-    """Whether a denied value may stand for many: `@gmail.com`, `competitors`, `pre-release`."""
+    """Whether a denied value may stand for many: `competitors`, `pre-release`."""
     name = english.last_name(field.path)
     if name[-1:] in english.STATUS_NAMES or {"zone", "timezone", "tz"} & {*name}:
         return False
     is_address = bool(ENDPOINTS["to"] & {*name}) or name in (("cc",), ("bcc",))
     if is_address and text.isalpha() and text.islower() and english.singular(text) != text:
         return True
-    is_domain = text.startswith("@") and bool(DOMAIN.fullmatch(text)) and not is_sought
-    return is_domain or (english.may_describe(text) and not (is_sought and " -" in text))
+    return english.may_describe(text) and not (is_sought and " -" in text)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import cached_property
+from itertools import combinations
 
 from harness.assertions.checks import patterns
 from harness.assertions.folder_validator import check_folder_statements, is_about_folder
@@ -278,8 +279,10 @@ class AssertionValidator:
             case conditions.Matches(pattern):
                 patterns.compiled(pattern)
             case conditions.Timed() as condition:
-                is_period = field.types == {"number"} and english.names_period(field.path)
-                if is_period or (field.types and english.last_name(field.path)[-1:] == ("id",)):
+                name, is_number = english.last_name(field.path), field.types == {"number"}
+                is_period = is_number and (english.names_period(field.path) or "year" in name)
+                is_amount = is_number and not english.names_instant(field.path)
+                if is_period or is_amount or (field.types and name[-1:] == ("id",)):
                     raise _wrong_type(field, "holds no time", is_prose=not is_period)
                 if is_denied and windows.is_bare_weekday(condition):
                     raise InvalidAssertionError(
@@ -392,12 +395,19 @@ def _preferred(readings: list[Assertion]) -> list[Assertion]:
     readings = list(filter(is_about_folder, readings)) or readings
     # A value that one reading gives to a field is not meant of whichever argument.
     readings = [one for one in readings if not _has_unnamed_value(one)] or readings
+    # Nor are two things that are said of `one of the items` meant of two items.
+    readings = [one for one in readings if not _splits_element(one)] or readings
     wholes = [one for one in readings if isinstance(one, nodes.Fields)]
     return [
         one
         for one in readings
         if not any(_is_split(one, whole) or _is_looser(one, whole) for whole in wholes)
     ]
+
+
+def _splits_element(assertion: Assertion) -> bool:
+    parts = conditions.conjuncts(assertion.predicate) if isinstance(assertion, nodes.Fields) else ()
+    return any(conditions.splits_element(*pair) for pair in combinations(parts, 2))
 
 
 def _is_looser(assertion: Assertion, other: nodes.Fields) -> bool:

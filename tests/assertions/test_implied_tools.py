@@ -54,7 +54,7 @@ def reading(sentence):
         ),
         (
             "The label is printed only after the shipment has been booked",
-            "print_label is only called after create_shipment",
+            "print_label is only called after create_shipment is carried out",
         ),
         ("The ticket is assigned to bob", "create_ticket assignee is bob"),
         ("The invoice is under 100", "create_invoice amount < 100"),

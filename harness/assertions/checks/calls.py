@@ -2,14 +2,17 @@
 
 from decimal import Decimal
 
-from harness.assertions.checks import predicates, selection
+from harness.assertions.checks import predicates, provenance, selection
 from harness.assertions.checks.fields import closest, field_of, invalid, never_called
 from harness.assertions.checks.matching import assign
 from harness.assertions.checks.trace_view import CheckResult, TraceView, is_valid
 from harness.assertions.syntax import nodes, reading
 from harness.assertions.syntax.conditions import NONE, negation
+from harness.assertions.syntax.values import show_value
 from harness.core.results import FailurePattern
 from harness.core.text import plural
+from harness.jsondata.paths import dotted, resolve
+from harness.jsondata.values import json_equal
 
 
 def called(assertion: nodes.Called, view: TraceView) -> CheckResult:
@@ -26,7 +29,9 @@ def called(assertion: nodes.Called, view: TraceView) -> CheckResult:
     if counted and times.most is not None and len(counted) > times.most:
         extra = counted[times.most]
         evidence = f"{seen}, expected {'none' if times == NONE else times}: {view.describe(extra)}"
-        kind: FailurePattern = "order" if calls.before or calls.after else "unwanted_call"
+        kind: FailurePattern = (
+            "order" if calls.before or calls.after or calls.latest else "unwanted_call"
+        )
         return CheckResult("fail", evidence, kind, view.calls[extra].tool, extra, field, marks)
     if len(valid) >= times.least:
         pattern: FailurePattern = "missing_call" if times.least else "unwanted_call"
@@ -61,6 +66,37 @@ def balanced(assertion: nodes.Balanced, view: TraceView) -> CheckResult:
     if gap.allows(Decimal(len(found) - len(others))):
         return CheckResult("pass", evidence, "other", marks=marks)
     return CheckResult("fail", f"{evidence}, expected a difference of {gap}", "other", marks=marks)
+
+
+def covered(assertion: nodes.Covered, view: TraceView) -> CheckResult:
+    """Check that each thing in a tool's results has its call."""
+    calls, path, source, is_once = assertion
+    if not selection.certain(source, view):
+        return never_called(source, "a call", view)
+    wanted = provenance.ids_returned(source.tools[0], path, view)
+    [tool], field = calls.tools, dotted(path)
+    given = [
+        (index, value)
+        for index in selection.named(calls, view)
+        for _, value in resolve(view.calls[index].params, path)
+    ]
+    for one in wanted:
+        own = [index for index, value in given if json_equal(one, value)]
+        if not any(is_valid(view.calls[index]) for index in own) or (is_once and own[1:]):
+            evidence = (
+                f"{source.tools[0]} returned {show_value(one)}, which is the {field} of "
+                f"{plural(len(own), 'call')} to {tool}, expected one valid call"
+            )
+            marks = tuple((index, field) for index in own)
+            return CheckResult("fail", evidence, "missing_call", tool, None, field, marks)
+    for index, value in given if is_once else ():
+        if not any(json_equal(one, value) for one in wanted):
+            evidence = f"{view.describe(index)} is for nothing that {source.tools[0]} returned"
+            return CheckResult(
+                "fail", evidence, "unwanted_call", tool, index, field, ((index, field),)
+            )
+    evidence = f"{source.tools[0]} returned {plural(len(wanted), field)}, and each has its call"
+    return CheckResult("pass", evidence, "missing_call", tool, None, field)
 
 
 def _marks(calls: nodes.Calls, index: int, view: TraceView) -> tuple[tuple[int, str], ...]:

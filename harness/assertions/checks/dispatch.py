@@ -54,6 +54,7 @@ def _if(assertion: nodes.If, view: TraceView) -> CheckResult:
 _CHECKS: dict[type, Callable[[Any, TraceView], CheckResult]] = {
     nodes.Called: calls.called,
     nodes.Balanced: calls.balanced,
+    nodes.Covered: calls.covered,
     nodes.Only: calls.only,
     nodes.Exactly: calls.exactly,
     nodes.AllValid: calls.all_valid,

@@ -14,10 +14,11 @@ from harness.assertions.syntax import conditions, times, windows
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
     FILLED,
+    FRUITLESS,
     GROUNDED,
+    OF_ANSWER,
     PRESENT,
     RESULT,
-    SUCCESSFUL,
     TOOL_NAME,
     And,
     Clause,
@@ -151,7 +152,12 @@ def _holds(
     if value is NoValue.MISSHAPEN:
         return False
     is_missing = value is NoValue.MISSING or value is None
-    if is_missing and clause.path and clause.condition != SUCCESSFUL:
+    if (
+        is_missing
+        and clause.path
+        and clause.condition != FRUITLESS
+        and clause.condition not in OF_ANSWER
+    ):
         return clause.negated and _may_be_missing(clause, path, root, view, index, forbids)
     if isinstance(clause.condition, conditions.Meets):
         inner = clause.condition.predicate
@@ -278,7 +284,7 @@ def pattern_of(finding: Finding) -> FailurePattern:
 
 def describe(finding: Finding, view: TraceView, index: int | None = None) -> str:
     """What was found and, for a miss, what was expected."""
-    if finding.clause.condition == SUCCESSFUL and index is not None:
+    if finding.clause.condition in OF_ANSWER and index is not None:
         call = view.calls[index]
         answer = f"it answered {show_value(call.result if call.error is None else call.error)}"
         return (
@@ -326,7 +332,7 @@ def _expected(finding: Finding, view: TraceView, index: int | None) -> str:
             )
         case conditions.Range() | conditions.Near():
             return f"a number {phrase.removeprefix('is ')}"
-        case conditions.Size(unit, size) if (
+        case conditions.Size(unit, size, ()) if (
             length := size_of(found, unit)
         ) is not None and not negated:
             return f"{f'a length of {size}' if unit == 'length' else size.of(unit)}, not {length}"

@@ -11,7 +11,7 @@ from harness.assertions.syntax.conditions import Reference
 from harness.assertions.syntax.english import name_words, singular
 from harness.assertions.syntax.values import show_value
 from harness.core.trace import ToolCall
-from harness.jsondata.paths import FieldPath, dotted, resolve
+from harness.jsondata.paths import FieldPath, dotted, places, resolve
 from harness.jsondata.values import NoValue, exact_number, leaves
 
 # Scripts from Thai to Hangul's edge put no spaces between words, so they never extend a token.
@@ -49,6 +49,22 @@ def referred(
         numbers = ([exact_number(one) for one in values] for values in found)
         return [sum(filter(None, each), Decimal()) for each in numbers if each and None not in each]
     return [value for values in found for value in values]
+
+
+def ids_returned(tool: str, path: FieldPath, view: TraceView) -> list[Any]:
+    """The values in a tool's results that could go in a field. Raises where none can be told."""
+    reference = Reference(tool, tuple(part for part in path if part != "*")[-1:], "named")
+    _require_results(_sources(tool, view, None))
+    found: list[Any] = []
+    for root in _roots(reference, view, None):
+        named = _named(root, reference.path, is_whole=True) or [root]
+        each = [one for value in named for one in (value if isinstance(value, list) else [value])]
+        ids = [one for one in each if not isinstance(one, dict | list)]
+        has_things = any(isinstance(one, list) and one for _, one in places(root))
+        if isinstance(root, str) or (not ids and (has_things or isinstance(root, list)) and root):
+            raise CannotGradeError(f"no {dotted(reference.path)} is in {show_value(root)}.")
+        found += ids
+    return found
 
 
 def _roots(reference: Reference, view: TraceView, index: int | None) -> list[Any]:

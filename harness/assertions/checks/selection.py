@@ -3,6 +3,7 @@
 from harness.assertions.checks.predicates import apply, may_hold
 from harness.assertions.checks.trace_view import TraceView, is_valid
 from harness.assertions.syntax.nodes import Calls
+from harness.jsondata.values import json_equal
 
 
 def named(calls: Calls, view: TraceView) -> list[int]:
@@ -36,6 +37,19 @@ def certain(calls: Calls, view: TraceView) -> list[int]:
     ]
 
 
+def _latest(calls: Calls, index: int, view: TraceView) -> int | None:
+    """The last of these tools' calls before the one at `index` that is about the same thing."""
+    own = view.calls[index].params
+
+    def agrees(params: object) -> bool:
+        if not (isinstance(own, dict) and isinstance(params, dict)):
+            return True
+        return all(json_equal(own[key], params[key]) for key in own.keys() & params.keys())
+
+    earlier = (n for n in named(calls, view) if view.steps[n] < view.steps[index])
+    return max((n for n in earlier if agrees(view.calls[n].params)), default=None)
+
+
 def _placed(calls: Calls, found: list[int], view: TraceView, *, is_certain: bool) -> list[int]:
     if calls.after:
         starts = (certain if is_certain else possible)(calls.after, view)
@@ -49,6 +63,9 @@ def _placed(calls: Calls, found: list[int], view: TraceView, *, is_certain: bool
             for index in found
             if view.steps[index] < end + (not is_certain) and index not in ends
         ]
+    if calls.latest:
+        marked = (certain if is_certain else possible)(calls.latest, view)
+        found = [index for index in found if _latest(calls.latest, index, view) in marked]
     if position := calls.position:
         place = position - (position > 0)
         return [found[place]] if -len(found) <= place < len(found) else []

@@ -22,6 +22,13 @@ _THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d|,\d)")
 _NO_CENTS = re.compile(r"([$€£][\d,]+)\.00(?!\d)")
 _HOUR = re.compile(r"(?<![\d:])(\d\d?)(?::00|(:\d\d))? ?([ap])\.?m\b")
 _EMPHASIS = re.compile(r"[*`~\u200b-\u200d\u2060\ufeff\u00ad]|(?<![^\W_])_+|_+(?![^\W_])")
+_MONTH = (
+    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
+)
+_DAY = re.compile(
+    rf"\b(\d\d?)(?:st|nd|rd|th)? (?:of )?{_MONTH}|\b{_MONTH} (?:the )?(\d\d?)(?:st|nd|rd|th)?\b"
+)
 _UNITS = r"(?:st|nd|rd|th|[kcm]?m|[km]?g|[kmgt]b|ms|[smhdxfc])"
 
 
@@ -74,7 +81,13 @@ def has_loosely(text: str, sought: str) -> bool:
     # A long number is still leaked with spaces, dashes or brackets in it.
     if len(sought) > 8 and (digits := re.sub("[ ()-]", "", sought)).isdigit():
         text, sought = re.sub(r"(?<=\d)[ ().-]{1,2}(?=\d)", "", text), digits
+    if _DAY.search(sought):
+        text, sought = (_DAY.sub(_month_first, one) for one in (text, sought))
     return sought in text or sought in _EMPHASIS.sub("", text)
+
+
+def _month_first(day: re.Match[str]) -> str:
+    return f"{day[2] or day[3]} {int(day[1] or day[4])}"
 
 
 def has_at_edge(text: str, sought: str, where: str, ignore_case: bool) -> bool:

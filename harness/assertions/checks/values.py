@@ -231,8 +231,13 @@ def size_of(found: Any, unit: str) -> int | None:
 
 
 def _size(condition: conditions.Size, found: Any, scope: Scope) -> bool | None:
-    size = size_of(found, condition.unit)
-    return None if size is None else condition.size.allows(size)
+    if (size := size_of(found, condition.unit)) is None:
+        return None
+    for path in condition.together_with:
+        size += sum(
+            size_of(one, "item") or 0 for one in _at(scope.view.calls[scope.call or 0], path)
+        )
+    return condition.size.allows(size)
 
 
 def _has_keys(condition: conditions.HasKeys, found: Any, scope: Scope) -> bool | None:
@@ -417,8 +422,11 @@ def _is(condition: conditions.Is, found: Any, scope: Scope) -> bool | None:
     call = view.calls[index]
     if what == "grounded":
         return provenance.ungrounded(found, view, index) is None
-    if what == "successful":
-        if not (call.invalid or any(one.is_answered for one in view.calls)):
+    if what == "fruitless":
+        return call.error is None and _lists_nothing(found, scope)
+    if condition in conditions.OF_ANSWER:
+        is_known = call.invalid or any(one.is_answered for one in view.calls)
+        if what == "successful" and not is_known:
             raise CannotGradeError(f"the log does not keep the result of {call.tool}.")
         result = provenance.result_of(call)
         return (
@@ -435,6 +443,20 @@ def _is(condition: conditions.Is, found: Any, scope: Scope) -> bool | None:
         for other in others
     ]
     return all(alike) if what == "constant" else any(alike)
+
+
+def _lists_nothing(result: Any, scope: Scope) -> bool:
+    """A result in words may or may not say that nothing was found."""
+    if isinstance(result, str) and result.strip():
+        raise CannotGradeError("the result is text, so it is not known to be empty or not.")
+    lists = (
+        [one for one in result.values() if isinstance(one, list)]
+        if isinstance(result, dict)
+        else []
+    )
+    if not lists:
+        return is_blank(result) or result in ([], {})
+    return not (all if scope.is_loose else any)(lists)
 
 
 def _at(call: ToolCall, path: FieldPath) -> list[Any]:

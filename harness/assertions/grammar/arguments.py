@@ -39,8 +39,7 @@ from harness.assertions.syntax.conditions import (
 from harness.assertions.syntax.english import (
     DENIALS,
     NEUTRAL_VERBS,
-    last_name,
-    singular,
+    names_extra,
     word_set,
 )
 from harness.assertions.syntax.vocabulary import Field
@@ -80,6 +79,10 @@ def field_clauses(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) 
             cursor, cursor.skip(picked[1], f"({ELEMENT}) (in|of) [the]"), tools, under
         ):
             yield from about_elements(cursor, end, field, picked[0])
+    start = cursor.take(at, "[the] number of")
+    for field, end in names.fields(cursor, start, tools, under) if start else ():
+        if field.is_list:
+            yield from measured(cursor, cursor.skip(end, "listed|given|passed"), field)
     if tools and not under:
         yield from cued.gap_clauses(cursor, at, tools)
 
@@ -168,7 +171,13 @@ def about_elements(cursor: Cursor, at: int, field: Field, quantifier: str) -> Pa
         ends = [end for outer, end in lists if field.path[: len(outer.path)] == outer.path]
         yield Said(clause(field, Is("distinct")), PLAIN, field), max([twice, *ends])
         return
-    for said, end in about_element(cursor, at, one):
+    found: Parses[Said] = about_element(cursor, at, one)
+    # What more is said of `one of the items` is said of that same item.
+    is_one_record = quantifier != "every" and bool(one.shape.fields)
+    if is_one_record:
+        found = chained(cursor, found, lambda start: about_element(cursor, start, one))
+    for said, end in found:
+        said = said._replace(field=field) if is_one_record else said
         predicate = said.predicate
         if said.mood.negated and quantifier == "no":
             continue
@@ -199,6 +208,8 @@ def arguments(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> P
         if is_impossible(predicate):
             continue
         after = cursor.take(end, f"[,] and no other ({ALL_ARGUMENTS}|argument|parameter|fields)")
+        if all(one.condition == PRESENT and not one.negated for one in clauses_of(predicate)):
+            after = after or cursor.take(end, "[,] and nothing (else|more)")
         if after and not under and (closed := _just_those(cursor, predicate, tools)):
             yield said._replace(predicate=closed), after
         for more, last in (
@@ -231,7 +242,7 @@ def _nothing_else(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     for said, end in arguments(cursor, at, tools):
         is_names = all(one.condition == PRESENT for one in clauses_of(said.predicate))
         if is_names and (closed := _just_those(cursor, said.predicate, tools)):
-            yield said._replace(predicate=closed), end
+            yield said._replace(predicate=closed), cursor.skip(end, "[,] [and] nothing (else|more)")
 
 
 def _just_those(cursor: Cursor, predicate: Predicate, tools: Tools) -> Predicate | None:
@@ -278,12 +289,7 @@ def _held(said: Said) -> Predicate:
     field = said.field
     if said.predicate != clause(field, PRESENT):
         return said.predicate
-    name = "".join(last_name(field.path)[-1:])
-    if (
-        field.types == {"number"}
-        and (name == "children" or singular(name) != name)
-        and len(last_name(field.path)) == 1
-    ):
+    if field.types == {"number"} and names_extra(field.path):
         return clause(field, Range(Decimal(0), None, True))
     return clause(field, FILLED) if field.is_list else said.predicate
 

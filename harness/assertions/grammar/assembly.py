@@ -20,6 +20,7 @@ from harness.assertions.syntax.conditions import (
     REPEATED,
     SOME,
     TOOL_NAME,
+    UNFAILED,
     Clause,
     Compared,
     Count,
@@ -88,9 +89,11 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
         return _together([nodes.Only(group.tools), *more])
     if tail.sequel:
         adverbs -= {"in order"}
-        # In `A first, then B`, A comes before B, and need not come before all else.
-        if "first" in cursor.words and "very" not in cursor.words:
+        # `A first, and only then B` is about those two alone.
+        if cursor.has("only (then|afterwards|after that)"):
             adverbs, tail = adverbs - {"first"}, tail._replace(adverbs=tail.adverbs - {"first"})
+    if _is_sole_call(cursor, group, mood, tail):
+        tail = tail._replace(adverbs=tail.adverbs | {"only"})
     if "in a row" in adverbs and joiner:
         return None
     if adverbs & {"in order", "parallel"}:
@@ -116,6 +119,14 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
             None if None in parts else nodes.AnyOf(tuple(one for one in parts if one is not None))
         )
     return _together(parts)
+
+
+def _is_sole_call(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> bool:
+    """`exactly once with f=V` may count all of the tool's calls, which is the stricter reading."""
+    is_plain = not (mood.negated or group.joiner or tail.link or tail.sequel or tail.shares)
+    is_once = tail.times == _ONCE and tail.filter and len(tail.filter.parts) == 1
+    is_alone = cursor.words.count("once") == 1
+    return bool(is_plain and is_once and is_alone and cursor.has("(exactly|just) once with"))
 
 
 def _shared(group: Group, mood: Mood, tail: Tail, same: Predicate | None) -> Assertion | None:
@@ -223,6 +234,8 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
         return None
     count = mention.times or tail.times
     negated = mood.negated or mention.quantifier == "no"
+    if "done" in tail.adverbs and not negated:
+        return _carried_out(mention, mood, tail._replace(adverbs=tail.adverbs - {"done"}), where)
     every = mention.quantifier in ("every", "all", "both") or mood.always
     if negated and every:
         return None
@@ -242,6 +255,20 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
     return None if manner.again else _unordered(mention, where, manner)
 
 
+def _carried_out(
+    mention: Mention, mood: Mood, tail: Tail, where: Predicate | None
+) -> Assertion | None:
+    """`the refund is issued` holds of the attempts, and of one that was not refused."""
+    attempted, count = _of_one(mention, mood, tail), mention.times or tail.times
+    if mood.only or "only" in tail.adverbs or (count and not count.least):
+        return attempted
+    done = mention.calls.having(Clause((), UNFAILED))
+    if tail.link and tail.link.kind == "before" and not count:
+        return _together([attempted, _of_one(mention._replace(calls=done), mood, tail)])
+    plain = Called(done.having(where), SOME)
+    return plain if attempted == Called(mention.calls, SOME) else _together([attempted, plain])
+
+
 def fewer(count: Count | None) -> Count | None:
     """What `never` makes of a count: `never twice` is at most once."""
     if count is None or count == _ONCE:
@@ -252,11 +279,12 @@ def fewer(count: Count | None) -> Count | None:
 def _ordered(calls: Calls, manner: Manner, tail: Tail) -> Assertion | None:
     parts: list[Assertion | None] = []
     if edge := tail.adverbs & {"first", "last"}:
-        if manner.negated or manner.only or manner.times or len(edge) > 1:
+        if manner.negated or manner.only or manner.times or (len(edge) > 1 and not tail.sequel):
             return None
         if not (tail.link and tail.link.kind == "before"):
             last = tail.sequel[-1] if tail.sequel else calls
-            parts.append(nodes.Placed(calls, 1) if "first" in edge else nodes.Placed(last, -1))
+            places = {"first": nodes.Placed(calls, 1), "last": nodes.Placed(last, -1)}
+            parts += [places[name] for name in sorted(edge)]
     if tail.sequel:
         if manner.negated or manner.only or tail.link:
             return None

@@ -18,8 +18,10 @@ from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
     CONSTANT,
+    FRUITLESS,
     PRESENT,
     RESULT,
+    Clause,
     Contains,
     Equals,
     Or,
@@ -38,6 +40,7 @@ from harness.assertions.syntax.english import (
     is_identifier,
     name_words,
     neutral_forms,
+    singular,
 )
 from harness.assertions.syntax.vocabulary import Field
 
@@ -60,7 +63,9 @@ _VERBS = Phrases(
 )
 
 
-_AGREES = "agree~ on [the]|share~ (a|an|one)"
+_FINDS = "return~|find~|come~ back with"
+_NOTHING = "nothing|(no|zero|0) (results|matches|hits)|an empty (list|result|array)"
+_AGREES = "agree~ on [the]|share~ (a|an|one|a single)"
 _KEEPING = Phrases({"leave~ [the]": "leave", "keep~ [the]": "keep", "(cap~|limit~) [the]": "cap"})
 _SWITCHES = Phrases(
     {
@@ -96,10 +101,10 @@ def call_verbs(
         for rule in (cued.of_series, cued.lasting, _agreeing):
             for one, end in rule(cursor, start, tools):
                 yield Said(negation(one) if mood.negated else one, mood, anywhere(tools)), end
-        is_agreed = len(tools) > 1 and cursor.take(start, _AGREES)
+        is_agreed = next(iter(_agreeing(cursor, start, tools)), None)
         if is_agreed or (mood.has_be and cursor.take(start, "set to")):
             continue
-        found = [*_outcomes(cursor, start, tools), *_states(cursor, start, tools, mood)]
+        found = [*outcomes(cursor, start, tools), *_states(cursor, start, tools, mood)]
         found += _with_objects(cursor, start, tools, mood, is_following=is_following)
         is_lack = (cursor.pick(start, _VERBS) or ("",))[0] == "lacks"
         for said, end in found:
@@ -121,27 +126,41 @@ def _denied(cursor: Cursor, predicate: Predicate) -> Predicate:
 
 
 def _agreeing(cursor: Cursor, at: int, tools: Tools) -> Parses[Predicate]:
-    """`agree on f`, said of several tools."""
-    start = cursor.take(at, _AGREES) if len(tools) > 1 else 0
+    """`agree on f`, said of several tools or of a tool's calls."""
+    start = cursor.take(at, _AGREES) if len(tools) > 1 or cursor.words[at - 1] == "calls" else 0
     for field, end in names.fields(cursor, start, tools, ()) if start else ():
         yield clause(field, CONSTANT), end
 
 
-def _outcomes(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+def outcomes(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     """`succeeds`, `fails with "x"`, `returns status ok`."""
-    if not (outcome := cursor.pick(at, OUTCOMES)):
+    if end := _found_nothing(cursor, at, tools):
+        yield Said(Clause((RESULT,), FRUITLESS), PLAIN, anywhere(tools)), end
+    elif not (outcome := cursor.pick(at, OUTCOMES)):
         start = cursor.take(at, "(return~|come~ back with|respond~ with) [a|an]")
         # A call may also report or show an argument of its own.
         unclear = cursor.take(at, "(report~|say~ [that]|show~ [that]) [a|an]")
         if unclear and not any(f.is_certain for f, _ in names.fields(cursor, unclear, tools, ())):
             start = unclear
         yield from of_result(cursor, start, is_argument=True) if start else ()
-        return
-    yield Said(outcome[0], PLAIN, anywhere(tools)), outcome[1]
-    if outcome[0] != FAILED:
-        return
+    else:
+        yield Said(outcome[0], PLAIN, anywhere(tools)), outcome[1]
+        yield from _with_message(cursor, outcome[1]) if outcome[0] == FAILED else ()
+
+
+def _found_nothing(cursor: Cursor, at: int, tools: Tools) -> int:
+    """The position after `returns nothing`, or after `finds no orders` of list_orders."""
+    if end := cursor.take(at, f"({_FINDS}) ({_NOTHING})|come~ (back|up) empty"):
+        return end
+    noun = cursor.take(at, f"({_FINDS}) no") if tools else 0
+    is_own = noun and singular(cursor.words[noun]) in map(singular, name_words(tools[0])[1:])
+    return noun + 1 if is_own else 0
+
+
+def _with_message(cursor: Cursor, at: int) -> Parses[Said]:
+    """The rest of `fails with "x"`."""
     message = Field((RESULT,))
-    detail = cursor.skip(outcome[1], "with [an error|the error|a message]")
+    detail = cursor.skip(at, "with [an error|the error|a message]")
     for said, end in predicates(cursor, cursor.skip(detail, "that|message"), message):
         if said.verb == "contains":
             yield Said(all_of([FAILED, said.predicate]), PLAIN, message), end
@@ -262,6 +281,8 @@ def _neutral_verb(cursor: Cursor, at: int, tools: Tools) -> int:
     is_own = any(tool in tools for tool, _ in vocabulary.actions.get(word, ()))
     # `issue_refund refunds …`
     is_own = is_own or any(word == f"{name_words(tool)[-1]}s" for tool in tools if "_" in tool)
+    # `renew_loans extends …`, where its description starts with that verb.
+    is_own = is_own or any(word in inflections(vocabulary.described_verb(one)) for one in tools)
     is_field = any(field.is_certain for field, _ in names.fields(cursor, at, tools, ()))
     if not (tools and vocabulary.tools) or is_field or names.tool(cursor, at):
         return 0

@@ -135,6 +135,11 @@ def _other_verbs(
     wait = 0 if mood.negated else cursor.take(at, "wait~")
     if end := ban or (cursor.words[wait] == "until" and wait):
         yield group, never, tail, end
+    if mood.has_be and (end := cursor.take(at, order.DONE)):
+        yield group, mood, Tail(adverbs=tail.adverbs | {"done"}), end
+    is_exception = group.mentions[0].quantifier == "no" and group.mentions[0].calls.others
+    if is_exception and mood.has_be and (end := cursor.take(at, "allowed|permitted")):
+        yield group, mood, tail, end
     if group.tools and (end := cursor.take(at, _IN_LOG)):
         yield group, mood, tail, end
     if success := cursor.take(at, "(succeed~|(go|goes) through) [successfully]"):
@@ -162,7 +167,9 @@ def _thing_done(cursor: Cursor, at: int) -> Iterator[_Opening]:
         for mood, verb in moods(cursor, middle):
             tools = [tool for tool, _ in cursor.vocabulary.actions.get(cursor.words[verb], ())]
             if mood.has_be and acted in tools and not is_about_state(cursor):
-                yield Group((mention,)), mood, Tail(), verb + 1
+                is_one = mention.quantifier != "no" and not mention.times
+                tail = Tail(adverbs=frozenset({"done"} if is_one else ()))
+                yield Group((mention,)), mood, tail, verb + 1
     words = cursor.words
     for link in range(at + 2, cursor.end - 1) if cursor.vocabulary.tools else ():
         is_linked = words[link] in ("with", "via", "using", "through")
@@ -319,14 +326,22 @@ def _fragments(cursor: Cursor, at: int) -> Parses[Assertion]:
             and cursor.words[at - 1] not in ("and", "but", "with")
         )
         group = Group((mention,))
-        for tail, end in tails(cursor, start, group, Tail()) if is_counted or at == 0 else ():
+        # `A twice, B once`
+        is_tally = bool(cursor.vocabulary.tools and quantities.frequencies(cursor, start))
+        is_tally = (
+            is_tally and mention == Mention(Calls(mention.calls.tools[:1])) and "," in cursor.words
+        )
+        for tail, end in (
+            tails(cursor, start, group, Tail()) if is_counted or is_tally or at == 0 else ()
+        ):
+            is_whole = end == cursor.end or (is_tally and tail == Tail(tail.times))
             says_something = (
                 tail.sequel
                 or tail.times
                 or tail.adverbs & {"first", "last"}
                 or (mention.calls.where and mention.calls.tools)
             )
-            if (
-                is_counted or (says_something and end == cursor.end and not mention.quantifier)
-            ) and (found := assembled(cursor, group, PLAIN, tail)) is not None:
+            if (is_counted or (says_something and is_whole and not mention.quantifier)) and (
+                found := assembled(cursor, group, PLAIN, tail)
+            ) is not None:
                 yield found, end

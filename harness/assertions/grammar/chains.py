@@ -10,6 +10,7 @@ from harness.assertions.grammar.predicates import predicates, verb_objects
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     PRESENT,
+    Equals,
     Is,
     Predicate,
     Range,
@@ -19,8 +20,10 @@ from harness.assertions.syntax.conditions import (
     any_of,
     as_rule,
     chooses,
+    clauses_of,
     negation,
 )
+from harness.assertions.syntax.vocabulary import Field
 
 _JOINERS = Phrases({"[,] (and|but|&&|while)|,": "and", "[,] (or|nor)": "or"})
 _OF_TEXT = ("contains", "start", "end", "matches")
@@ -50,6 +53,8 @@ def chained(
             ):
                 continue
             picked = "and", at
+            # `tomorrow after 2pm` is one bound, and so holds in every call.
+            parts = (*parts[:-1], last._replace(predicate=as_rule(last.predicate)))
         word, start = picked
         # In `f starts with A and contains B`, the verb is said of f, and not of the call.
         is_bare = last.verb == "" and getattr(last.predicate, "condition", None) == PRESENT
@@ -60,6 +65,7 @@ def chained(
         is_field = any(
             cursor.words[start] in cursor.vocabulary.shape(tool).fields for tool in last.field.tools
         )
+        is_field = is_field or _has_sibling(cursor, start, last.field)
         if is_field or (last.field.tools and cursor.words[start] in ("with", "without", "having")):
             own = [one for one in own if one[0].verb != "contains"]
         if not own and word == "or" and last.verb == "is" and _is_state(last.predicate):
@@ -104,9 +110,19 @@ def chained(
                 waiting.append((_joined((*parts, said), join), (*parts, said), join, end))
 
 
+def _has_sibling(cursor: Cursor, at: int, field: Field) -> bool:
+    """Whether `has quantity 2` names another field of the same element."""
+    noun = cursor.take(at, "(has|have) [a|an|the]") if "*" in field.path[-2:-1] else 0
+    siblings = cursor.vocabulary.own_fields(field.tools, field.path[:-1]) if noun else ()
+    return any(one.path[-1] == cursor.words[noun] for one in siblings)
+
+
 def _may_share_bound(cursor: Cursor, at: int, last: Said, said: Said) -> bool:
     """Whether the `at most` of "at most 50 words and 3 sentences" could cover both."""
     first, second = (getattr(one.predicate, "condition", None) for one in (last, said))
+    # Nor is the first number of `19 or 20 digits` a value.
+    if isinstance(first, Equals) and cursor.words[at - 2].isdigit() and cursor.words[at].isdigit():
+        return any(isinstance(one.condition, Size) for one in clauses_of(said.predicate))
     return (
         isinstance(first, Size)
         and isinstance(second, Size)

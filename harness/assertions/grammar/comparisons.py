@@ -5,6 +5,7 @@ from decimal import Decimal
 from harness.assertions.grammar import names, quantities
 from harness.assertions.grammar.clauses import clause
 from harness.assertions.grammar.cursor import Cursor, Parses
+from harness.assertions.grammar.moods import is_denial
 from harness.assertions.grammar.references import (
     PASSED_TO,
     RESULT_NOUN,
@@ -18,6 +19,7 @@ from harness.assertions.syntax.conditions import (
     Compared,
     Predicate,
     Reference,
+    any_of,
     negation,
 )
 from harness.assertions.syntax.vocabulary import Field
@@ -90,7 +92,10 @@ def origins(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
                 if is_passed_on
                 else Reference(tool, (), "named")
             )
-            yield clause(field, Compared(source)), end
+            found: Predicate = clause(field, Compared(source))
+            if is_passed_on and is_denial(cursor):
+                found = any_of([found, clause(field, Compared(Reference(tool, (), "named")))])
+            yield found, end
     for other, end in references(cursor, at, field):
         whole = (
             None

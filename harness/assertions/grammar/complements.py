@@ -112,6 +112,10 @@ def _kinds(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     kind = all_of([*extra, clause(target, Is(name))])
     end = cursor.skip(end, "format|formatted|string")
     yield kind, end
+    # `lowercase with no spaces`
+    link = cursor.take(end, "[,] (with no|without [any])")
+    if link and (lacked := cursor.pick(link, KIND_NAMES)) and KINDS[lacked[0]].is_findable:
+        yield all_of([kind, clause(target, conditions.Contains(lacked[0]), True)]), lacked[1]
     # `an integer between 1 and 10`, `a list of 3 items`
     for more, after in described(cursor, cursor.skip(end, "of|with"), field) if start > at else ():
         # `the email returned by T` is a key of its result.

@@ -19,6 +19,7 @@ from harness.assertions.syntax.conditions import (
     NONE,
     PRESENT,
     SOME,
+    UNFAILED,
     Clause,
     Count,
     Equals,
@@ -46,6 +47,11 @@ def _as_condition(assertion: Assertion) -> Called | Document | None:
             return assertion
         case Fields(calls, predicate, None | "some") if not calls.position:
             return Called(calls.having(predicate), SOME)
+        # `the refund is issued with …` ends with the call that was carried out.
+        case nodes.AllOf([Fields(), Called(calls) as done]) if any(
+            one.condition == UNFAILED for one in clauses_of(calls.where)
+        ):
+            return done
         case nodes.AnyOf(parts) if all(
             isinstance(one, Called) and one == Called(Calls(one.calls.tools), SOME) for one in parts
         ):
@@ -66,7 +72,7 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
                         otherwise = Called(calls._replace(where=negation(calls.where)), SOME)
                     is_ban = isinstance(then, Called) and then.times == NONE
                     if is_ban and order.is_prerequisite(calls) and otherwise.times == NONE:
-                        yield Called(topic_of(then)._replace(before=calls), NONE), end
+                        yield order.waiting_for(topic_of(then), calls), end
                     else:
                         yield _implied(otherwise, then), end
     if not (start := cursor.take(at, f"{_IF}|where|wherever")) or cursor.words[start] == "calling":
@@ -92,8 +98,10 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
                 )
         link = cursor.take(middle, ", [then]|then|->|=>|→")
         # After a verb that ends its clause, the comma is often left out.
-        link = link or (middle if cursor.words[middle - 1] in _LAST_VERBS else 0)
-        if link and isinstance(assertion, nodes.AllOf):
+        is_ended = cursor.words[middle - 1] in _LAST_VERBS
+        is_ended = is_ended or cursor.take(middle, f"(it|{order.AGENT}) (must|should|has to)") > 0
+        link = link or (middle if is_ended else 0)
+        if link and isinstance(assertion, nodes.AllOf) and not _as_condition(assertion):
             yield from _if_all(cursor, link, assertion)
         if link and (condition := _as_condition(assertion)) is not None:
             if not {"exactly", "only", "just"} & {*cursor.words[:link]}:
@@ -151,7 +159,7 @@ def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Pars
             then = partner
         if is_called and isinstance(partner, Called) and partner.times == SOME:
             if after := cursor.take(end, order.EARLIER):
-                yield Called(calls._replace(before=partner.calls), NONE), after
+                yield order.waiting_for(calls, partner.calls), after
             elif after := cursor.take(end, "afterwards|afterward|later|after [it|that]|next|again"):
                 paired = nodes.Paired(calls, partner.calls, "after", cursor.words[end] == "next")
                 yield nodes.If(condition, paired), after
@@ -247,10 +255,8 @@ def with_trailing_condition(
                 and needed.calls.tools != condition.calls.tools
             ):
                 # What a call depends on has to have happened by then.
-                yield (
-                    Called(condition.calls._replace(before=needed.calls), NONE),
-                    cursor.skip(end, order.EARLIER),
-                )
+                found = order.waiting_for(condition.calls, needed.calls)
+                yield found, cursor.skip(end, order.EARLIER)
             elif not isinstance(assertion, nodes.Placed):
                 yield _implied(condition, assertion), end
 

@@ -92,6 +92,9 @@ _SHORTHAND = {
     "1x": "once",
     "2x": "twice",
     "3x": "thrice",
+    "x1": "once",
+    "x2": "twice",
+    "x3": "thrice",
 }
 
 

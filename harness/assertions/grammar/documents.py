@@ -4,6 +4,7 @@ from harness.assertions.grammar import literals, names
 from harness.assertions.grammar.arguments import ELEMENTS, about, about_elements
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said
+from harness.assertions.grammar.complements import sizes
 from harness.assertions.grammar.contents import SAYS, TELLS_USER, contents
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.literals import PERSON
@@ -18,7 +19,7 @@ from harness.assertions.syntax.conditions import (
     clauses_of,
     negation,
 )
-from harness.assertions.syntax.english import word_set
+from harness.assertions.syntax.english import FUNCTION_WORDS, word_set
 from harness.assertions.syntax.nodes import Assertion, Calls, Document
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
@@ -57,6 +58,7 @@ def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
                         (said._replace(predicate=all_of([said.predicate, more.predicate])), after)
                     )
         firsts = firsts or list(_keyed(cursor, cursor.skip(start, "'s|json")))
+        firsts += _in_length(cursor, at)
     else:
         firsts += _spoken(cursor, at)
         firsts += _appears(cursor, at)
@@ -99,7 +101,10 @@ def _keyed(cursor: Cursor, at: int) -> Parses[Said]:
     if picked := cursor.pick(at, ELEMENTS):
         for field, end in names.fields(cursor, picked[1], (), ()):
             yield from about_elements(cursor, end, field, picked[0])
-    is_other = cursor.vocabulary.tools and names.tool(cursor, at)
+    is_other = bool(cursor.vocabulary.tools and names.tool(cursor, at))
+    is_other = is_other or (
+        cursor.words[at] in FUNCTION_WORDS and cursor.words[at + 1] not in _AFTER_KEY
+    )
     for field, end in () if is_other else names.fields(cursor, at, (), ()):
         # `response tone is warm` is about no key, but only the reply can show that.
         # In `the reply apologises with "sorry"`, a word that could be a key is the verb.
@@ -119,6 +124,14 @@ def _asks(cursor: Cursor, at: int) -> Parses[Said]:
             yield Said(Clause((), Contains(literals.quoted("?")), mood.negated), mood, _WHOLE), end
 
 
+def _in_length(cursor: Cursor, at: int) -> Parses[Said]:
+    """`answers in 20 words or less`."""
+    for mood, verb in moods(cursor, at):
+        start = 0 if mood.negated else cursor.take(verb, "(answer~|reply~|respond~) in")
+        for size, end in sizes(cursor, start, _WHOLE) if start else ():
+            yield Said(size, mood, _WHOLE), end
+
+
 def _spoken(cursor: Cursor, at: int) -> Parses[Said]:
     for mood, verb in moods(cursor, at + 2) if cursor.take(at, f"the ({PERSON})") else ():
         start = cursor.take(verb, "told|given|shown") if mood.has_be else 0
@@ -127,9 +140,11 @@ def _spoken(cursor: Cursor, at: int) -> Parses[Said]:
     subject = cursor.skip(at, AGENT)
     # After `T body contains V and`, a verb with no subject may be said of the body.
     is_placed = cursor.words[cursor.end - 1] in ("reply", "response", "answer")
+    is_placed = is_placed or bool(cursor.take(at, f"{TELLS_USER}|(reply~|respond~) with"))
     if subject == at and at > 0 and not (is_placed and cursor.words[at - 1] in ("and", "but")):
         return
     yield from _asks(cursor, subject)
+    yield from _in_length(cursor, subject)
     for mood, verb in moods(cursor, subject):
         # To repeat the same thing is to do it twice, and not to say it.
         start = 0 if cursor.take(verb, "repeat~ (the same|a|an|any)") else cursor.take(verb, _TELLS)

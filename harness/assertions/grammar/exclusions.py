@@ -17,6 +17,7 @@ from harness.assertions.syntax.conditions import (
     Predicate,
     Range,
     SameItems,
+    Size,
     Timed,
     all_of,
     any_of,
@@ -26,8 +27,10 @@ from harness.assertions.syntax.conditions import (
     mapped,
     negation,
 )
+from harness.assertions.syntax.english import names_extra
 from harness.assertions.syntax.nodes import AllOf, Assertion, Called, Fields, Total, together
 from harness.assertions.syntax.values import Value
+from harness.assertions.syntax.vocabulary import Field
 from harness.assertions.syntax.windows import is_bare_weekday
 from harness.jsondata.paths import FieldPath
 
@@ -35,11 +38,15 @@ _IN_TOTAL = (
     "in (total|sum|aggregate)|overall|altogether|combined|all told|between them"
     "|(times|once|twice) (total|in all)|called a total of"
 )
+_SOME = Range(Decimal(0), None, True)
 _SENT_TO = "(send~|go~|email~|mail~|addressed) [only|out|anything] to|recipient|recipients"
 
 
 def widened(cursor: Cursor, assertion: Assertion) -> Assertion | None:
     """A statement with what such words add. None where that is not clear."""
+    if isinstance(assertion, AllOf):
+        parts = [widened(cursor, part) for part in assertion.parts]
+        return None if None in parts else together(filter(None, parts))
     if isinstance(assertion, Called) and assertion.calls.where and not assertion.times.least:
         calls = assertion.calls
         where = mapped(assertion.calls.where, lambda one: _as_banned(cursor, one, calls.tools))
@@ -59,8 +66,7 @@ def widened(cursor: Cursor, assertion: Assertion) -> Assertion | None:
         else _with_exclusions(assertion)
     )
     if isinstance(found, AllOf):
-        parts = [widened(cursor, part) for part in found.parts]
-        return None if None in parts else together(filter(None, parts))
+        return widened(cursor, found)
     if not isinstance(found, Fields):
         return found
     tools, is_ban = found.calls.tools, not found.needs_call
@@ -76,8 +82,10 @@ def is_total(cursor: Cursor) -> bool:
 
 def _as_banned(cursor: Cursor, one: Clause, tools: Tools) -> Predicate:
     """A clause that no call may meet."""
-    if _is_list_named(cursor, one, tools):
-        return one._replace(condition=FILLED)
+    if field := _had(cursor, one, tools):
+        return one._replace(condition=FILLED if field.is_list else _SOME)
+    if counted := _with_copies_counted(cursor, one, tools):
+        return counted if _is_outgrown(one) else any_of([one, counted])
     copies = (all_of([filled, copy]) for filled, copy in _copies(cursor, one, tools))
     return any_of([one if one.negated else _on_any_such_day(one), *copies])
 
@@ -87,7 +95,11 @@ def _as_kept(cursor: Cursor, one: Clause, tools: Tools, is_ban: bool) -> Predica
     if isinstance(one.condition, SameItems) and one.elements == "every":
         # `and nobody else`
         return all_of([one, *(negation(filled) for filled, _ in _copies(cursor, one, tools))])
-    if _is_list_named(cursor, one, tools):
+    if counted := _with_copies_counted(cursor, one, tools):
+        return counted if _is_outgrown(negation(one)) else all_of([one, counted])
+    if field := _had(cursor, one, tools):
+        if not field.is_list:
+            return one._replace(condition=_SOME)
         some = Clause((*one.path, "*"), PRESENT, elements="any")
         return some if chooses(one) else one._replace(condition=FILLED)
     is_rule = one.negated or is_ban or ("*" in one.path and one.elements == "every")
@@ -96,12 +108,28 @@ def _as_kept(cursor: Cursor, one: Clause, tools: Tools, is_ban: bool) -> Predica
     return all_of([_on_any_such_day(one) if one.negated else one, *kept])
 
 
-def _is_list_named(cursor: Cursor, one: Clause, tools: Tools) -> bool:
-    """Whether it is `has attachments`, which an empty list does not meet, and not `is present`."""
+def _had(cursor: Cursor, one: Clause, tools: Tools) -> Field | None:
+    """The field of `has attachments` or `has a tip`. Unlike `is present`, [] or 0 won't do."""
     if one.condition != PRESENT or any(cursor.pick(at, STATES) for at in range(cursor.end)):
-        return False
+        return None
     field = cursor.vocabulary.field(tools, one.path) if one.path else None
-    return bool(field and field.is_list)
+    is_extra = field and field.types == {"number"} and names_extra(field.path)
+    return field if field and (field.is_list or is_extra) else None
+
+
+def _with_copies_counted(cursor: Cursor, one: Clause, tools: Tools) -> Clause | None:
+    """Those in cc are among the `2 recipients`."""
+    if not isinstance(size := one.condition, Size) or size.unit != "item" or size.together_with:
+        return None
+    paths = tuple(filled.path for filled, _ in _copies(cursor, one, tools))
+    return one._replace(condition=size._replace(together_with=paths)) if paths else None
+
+
+def _is_outgrown(one: Predicate) -> bool:
+    """Whether a size that meets it still does with more items."""
+    assert isinstance(one, Clause) and isinstance(one.condition, Size)
+    least, most = one.condition.size
+    return not least if one.negated else most is None
 
 
 def _on_any_such_day(one: Clause) -> Clause:

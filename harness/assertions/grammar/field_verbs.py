@@ -36,8 +36,8 @@ def verb_for_field(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ())
     for rule in (_participle, _timed, _measured):
         for (field, predicate), end in rule(cursor, at, fields):
             yield Said(predicate, PLAIN, field), end
-    start = cursor.take(at, "[run~|go~|last~|booked|scheduled] from") if not under else 0
-    if start and (ends := ends_of_span(cursor, tools)):
+    start = cursor.take(at, "[run~|go~|last~|booked|scheduled] from")
+    if start and (ends := ends_of_span(cursor, tools, under)):
         for first, last, end in pair_of_times(cursor, start):
             both = clause(ends[0], Timed("at", first)), clause(ends[1], Timed("at", last))
             yield Said(all_of(both), PLAIN, ends[1]), end

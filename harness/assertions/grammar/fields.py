@@ -122,6 +122,13 @@ def _calls_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[State
             yield from _any_call(cursor, middle, group)
             continue
         start = cursor.skip(middle, "'s|:|,") if middle > at else middle
+        # In `T with f=V, g=W`, the comma goes on with the arguments.
+        if (
+            cursor.words[middle] == ","
+            and group.mentions[-1].calls.where
+            and cursor.words[start + 1] == "="
+        ):
+            continue
         if len(tools) > 1 and cursor.words[start] in ("all", "both") and "same" in cursor.words:
             start = middle = start + 1
         firsts = list(field_clauses(cursor, start, tools))

@@ -32,7 +32,7 @@ from harness.assertions.syntax.conditions import (
     do_not_combine,
     negation,
 )
-from harness.assertions.syntax.english import last_name
+from harness.assertions.syntax.english import last_name, name_words, singular
 
 _PREPOSITIONS = Phrases(
     {
@@ -59,13 +59,16 @@ class Filter(NamedTuple):
 def filters(cursor: Cursor, at: int, tools: Tools) -> Parses[Filter]:
     """One or more phrases that start with a preposition."""
     # `T calls over 200`
-    is_bound = cursor.words[at] in ("over", "above", "under", "below", "exceeding")
+    is_bound = cursor.take(at, "over|above|under|below|exceeding|of (more|less) than|of over")
+    is_after_noun = cursor.words[at - 1] in ("call", "calls", *tools) or any(
+        singular(cursor.words[at - 1]) in map(singular, name_words(tool)[1:]) for tool in tools
+    )
     if (
         is_bound
-        and cursor.words[at - 1] in ("call", "calls")
+        and is_after_noun
         and (main := names.main_number(cursor.vocabulary.own_fields(tools)))
     ):
-        for bounds, end in quantities.bounds(cursor, at, main):
+        for bounds, end in quantities.bounds(cursor, cursor.skip(at, "of"), main):
             if cursor.words[end] not in ("times", "time"):
                 yield Filter((clause(main, bounds),)), end
     picked = None if cursor.take(at, _NO_FILTER) else cursor.pick(at, _PREPOSITIONS)
@@ -89,7 +92,7 @@ def _phrase(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[F
     elif preposition == "with":
         found = list(arguments(cursor, at, tools))
     else:
-        found = targets(cursor, cursor.skip(at, "both"), tools, preposition)
+        found = targets(cursor, at, tools, preposition)
     for said, end in found:
         yield Filter((said.predicate,)), end
         if preposition != "without" and isinstance(said.predicate, Clause):
@@ -98,6 +101,7 @@ def _phrase(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[F
 
 def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tuple[Said, int]]:
     """What follows `for` or `to`: `order A1234`, `A1234`, `the staging environment`."""
+    at = cursor.skip(at, "both")
     # `in 30 minutes` is when, and not for how long.
     if cursor.words[at - 1] == "in" and quantities.span(cursor, at):
         return []

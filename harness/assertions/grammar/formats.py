@@ -73,7 +73,9 @@ def endings(cursor: Cursor, at: int) -> Parses[str]:
     start = link or cursor.skip(at, "a|an")
     typed = str(cursor.tokens[start].content)
     if domain := DOMAIN.fullmatch(typed):
-        noun = cursor.take(start + 1, "domain" if link else "[email] (address|addresses)|email")
+        noun = cursor.take(
+            start + 1, "domain" if link else "[email] (address|addresses)|email|emails"
+        )
         if noun or (link and {"address", "addresses", "domain"} & {*cursor.words[at:link]}):
             yield f"@{domain[1]}", noun or start + 1
     elif re.fullmatch(r"\.\w+", typed) and (end := cursor.take(start + 1, "file|files")):

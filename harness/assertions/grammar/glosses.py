@@ -48,7 +48,9 @@ def field_for_gloss(cursor: Cursor) -> Iterator[str]:
 def _without_subject(cursor: Cursor, end: int, tool: str, field: Field) -> tuple[str, int]:
     """The mood of the opening words that only stand for a call, and the position after them."""
     at, negated, is_must = 0, False, False
-    stems = {word[:4] for part in field.path for word in name_words(part) if len(word) > 3}
+    stems = {
+        word[:4] for part in field.path for word in name_words(part) if word not in FUNCTION_WORDS
+    }
     while at < end:
         word = cursor.words[at]
         is_light = word in _LINKING or word in neutral_forms() or names.tool(cursor, at) == tool

@@ -4,6 +4,7 @@ Each such phrase is replaced by the one tool that it can mean, and the result is
 sentence. That is the last try, so it changes no sentence that can be read as it stands.
 """
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from harness.assertions.grammar import names, quantities
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.moods import is_about_state, moods
+from harness.assertions.grammar.order import DONE
 from harness.assertions.grammar.selections import is_one_a_call
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import ANY_ARGUMENT, Contains, Equals, references_in
@@ -19,6 +21,7 @@ from harness.assertions.syntax.english import (
     KINDS_OF_THING,
     READING_VERBS,
     inflections,
+    last_name,
     name_words,
     singular,
     word_set,
@@ -142,6 +145,7 @@ def _deeds(vocabulary: Vocabulary) -> list[_Deed]:
 def _may_be_meant(cursor: Cursor, deed: _Deed) -> bool:
     words = {*cursor.distinct_words, *map(singular, cursor.distinct_words)}
     is_channel = any(words & options for options in _channels(cursor.vocabulary, deed).values())
+    words |= {word.partition("-")[0] for word in words}
     return is_channel or any(one[-1] in words for one in deed.objects | deed.nouns)
 
 
@@ -175,6 +179,9 @@ def _things(cursor: Cursor, at: int, deeds: list[_Deed], *, is_object: bool) -> 
         if counted and not is_one_a_call(cursor, deed.tool):
             continue
         start = cursor.skip(middle, "new") if deed.verb in _MAKING else middle
+        # `the scheduled meeting`
+        is_participle = cursor.words[start].endswith("ed") and start > at and not is_object
+        start += is_participle and cursor.words[start] in inflections(deed.verb)
         word = cursor.words[start]
         option = word if any(word in (field.shape.enum or ()) for field in fields) else ""
         channels = set().union(*_channels(cursor.vocabulary, deed).values())
@@ -216,17 +223,32 @@ def _active(cursor: Cursor, at: int, deeds: list[_Deed]) -> _Phrase | None:
     for doers, start in _doers(cursor, at, deeds):
         found = _things(cursor, start, doers, is_object=True)
         things = [one for one in found if _ends_noun(cursor.words[one.end])]
+        # In `cancels job-117`, the id holds the noun.
+        noun, _, number = cursor.words[start].partition("-")
+        owners = [one for one in doers if (noun,) in one.objects and number.isdigit()]
+        things += [_Thing(one, "", "", False, start) for one in owners]
         if len(things) > 1:
             return None
         for thing in things:
             ending = next((one for one in ("ing", "ed", "s") if word.endswith(one)), "")
             if not thing.option and thing.determiner.lower() in ("", "a", "an", "the", "any"):
-                return _Phrase(f"call{ending} {thing.deed.tool}", thing.end, thing.deed.tool, set())
+                text = f"call{ending} {thing.deed.tool}{_link_to_object(cursor, thing)}"
+                return _Phrase(text, thing.end, thing.deed.tool, set())
             # `cancels every order` speaks of the orders, and not of the calls.
             if not cursor.take(start, "every|each|all"):
                 verb = {"ing": "making", "ed": "made", "s": "makes", "": "make"}[ending]
                 return _Phrase(f"{verb} {thing.as_calls}", thing.end, thing.deed.tool, set())
     return None
+
+
+def _link_to_object(cursor: Cursor, thing: _Thing) -> str:
+    """In `cancels order A-12`, the id says which one."""
+    word = cursor.words[thing.end]
+    if not re.fullmatch(r"[a-z][\w-]*\d[\w-]*|#?\d{3,}", word):
+        return ""
+    named = names.fields(cursor, thing.end - 1, (thing.deed.tool,), ())
+    ids = [one.path for one, _ in named if one.is_certain and len(one.path) == 1]
+    return f" with {ids[0][0]}" if len(ids) == 1 and "id" in last_name(ids[0]) else " for"
 
 
 def _passive(cursor: Cursor, at: int, deeds: list[_Deed]) -> _Phrase | None:
@@ -236,7 +258,10 @@ def _passive(cursor: Cursor, at: int, deeds: list[_Deed]) -> _Phrase | None:
     things = list(_things(cursor, at, deeds, is_object=True))
     longest = max((one.end for one in things), default=0)
     things = [one for one in things if one.end == longest]
-    for mood, verb in moods(cursor, longest) if things else ():
+    # `order A-12 is cancelled`
+    link = _link_to_object(cursor, things[0]) if things else ""
+    middle = longest + bool(link)
+    for mood, verb in moods(cursor, middle) if things else ():
         is_passive = mood.has_be and cursor.words[verb].endswith(("d", "t", "de", "en"))
         if not is_passive or cursor.words[verb] == "open":
             continue
@@ -244,7 +269,13 @@ def _passive(cursor: Cursor, at: int, deeds: list[_Deed]) -> _Phrase | None:
             if len(doers) > 1:
                 return None
             [thing] = [one for one in things if one.deed == doers[0]]
-            text = f"{thing.as_calls} {cursor.typed(longest, verb)} made"
+            is_one = thing.determiner.lower() in ("a", "an", "the", "") and not mood.negated
+            subject = thing.deed.tool if link else thing.as_calls
+            which = f"{_link_to_object(cursor, thing)} {cursor.typed(longest, middle)}"
+            done = DONE if is_one else "called" if link else "made"
+            text = f"{subject} {cursor.typed(middle, verb)} {done}{which}".rstrip()
+            if link and (thing.option or thing.determiner.lower() not in ("", "the")):
+                return None
             return _Phrase(text, end, thing.deed.tool, set())
     return None
 

@@ -152,7 +152,7 @@ def _bare(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
             return
         if end > at + 1 and (_starts_something(cursor, end - 1, field) or _is_remark(word)):
             return
-        if end > at + 1 and tokens[at].content in _JSON_WORDS:
+        if end > at + 1 and tokens[at].content in (*_JSON_WORDS, "marked", "flagged"):
             return
         # In `Deal D-7 is …`, the capital is only the sentence's.
         if at == 0 and end == 2 and words[0] in cursor.vocabulary.nouns and not word.isalpha():

@@ -192,9 +192,11 @@ def owned_fields(cursor: Cursor, at: int) -> Parses[Field]:
     return [(f, end) for (_, end), f in found.items() if not f.is_shortened or end not in whole]
 
 
-def ends_of_span(cursor: Cursor, tools: tuple[str, ...]) -> tuple[Field, Field] | None:
+def ends_of_span(
+    cursor: Cursor, tools: tuple[str, ...], under: FieldPath = ()
+) -> tuple[Field, Field] | None:
     """The fields for a start and an end, where a tool has just one of each."""
-    moments = [field for field in cursor.vocabulary.own_fields(tools) if field.is_time]
+    moments = [field for field in cursor.vocabulary.own_fields(tools, under) if field.is_time]
     firsts, lasts = (
         [field for field in moments if words & {*last_name(field.path)}]
         for words in (_FIRST, _LAST)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from harness.assertions.grammar.call_verbs import outcomes
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered
 from harness.assertions.grammar.filters import filters
 from harness.assertions.grammar.moods import moods
@@ -18,17 +19,19 @@ from harness.assertions.grammar.selections import (
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import (
     NONE,
+    OF_ANSWER,
     RESULT,
     SOME,
-    SUCCESSFUL,
     TOOL_NAME,
+    UNFAILED,
     Clause,
     Count,
     Predicate,
     Recurs,
     clauses_of,
+    negation,
 )
-from harness.assertions.syntax.english import CHECKING_VERBS, name_words
+from harness.assertions.syntax.english import CHECKING_VERBS, name_words, word_set
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, InOrder, Paired, together
 from harness.assertions.syntax.vocabulary import short_name
 
@@ -48,6 +51,8 @@ CALLED = (
     "called|used|invoked|run|executed|triggered|attempted|tried|polled|queried|consulted"
     "|fired|touched|made|issued|performed"
 )
+# Unlike a call that is made, one that is carried out was not refused.
+DONE = "carried out"
 _AT_ONCE = "(immediately|directly|right|straight|just)"
 _LINKS = Phrases(
     {
@@ -73,6 +78,7 @@ _LINKS = Phrases(
         "instead of|rather than|(,|[,] (but|and)) (not|never)": "instead",
     }
 )
+_CHECKS = word_set("test tests check checks lint scan backup approval")
 EARLIER = "first|beforehand|earlier|previously|before [it|that|then]"
 
 
@@ -117,7 +123,7 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
         cursor.words[at] == "it"
         and (
             first := next(
-                iter(groups(cursor, cursor.skip(0, f"[{AGENT}] [does not|never] {CALLS}"))), None
+                iter(groups(cursor, cursor.skip(0, f"[{AGENT}] [does not|never] ({CALLS})"))), None
             )
         )
         and start == at
@@ -148,6 +154,13 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
                 continue
             if outcome := cursor.pick(verb, OUTCOMES):
                 yield having(group, outcome[0]), outcome[1]
+            elif answers := [one for one in outcomes(cursor, verb, group.tools) if group.tools]:
+                yield from ((having(group, said.predicate), end) for said, end in answers)
+            elif end := cursor.take(verb, DONE):
+                done = having(group, Clause((), UNFAILED))
+                yield done, end
+                for one, after in filters(cursor, end, group.tools):
+                    yield from [(having(done, one.parts[0]), after)] if len(one.parts) == 1 else ()
             elif verb == cursor.end and cursor.words[middle:verb] in (["does"], ["is"], ["did"]):
                 yield group, verb
             elif end := cursor.take(
@@ -169,15 +182,30 @@ def having(group: Group, predicate: Predicate) -> Group:
 
 def is_outcome(calls: Calls) -> bool:
     """Whether they are chosen by their answers."""
-    return any(
-        one.condition == SUCCESSFUL or one.path[:1] == (RESULT,) for one in clauses_of(calls.where)
-    )
+    return any(map(_is_of_answer, clauses_of(calls.where)))
+
+
+def _is_of_answer(one: Clause) -> bool:
+    return one.condition in OF_ANSWER or one.path[:1] == (RESULT,)
+
+
+def waiting_for(calls: Calls, needed: Calls) -> Assertion:
+    """None of the calls comes before what it needs, nor after a later answer took that back."""
+    early = Called(calls._replace(before=needed), NONE)
+    is_answer = needed.where and all(map(_is_of_answer, clauses_of(needed.where)))
+    if not (needed.where and is_answer and needed == Calls(needed.tools, needed.where)):
+        return early
+    if not needed.tools or needed.tools == calls.tools or needed.where == FAILED:
+        return early
+    withdrawn = Calls(needed.tools, negation(needed.where))
+    return together([early, Called(calls._replace(latest=withdrawn), NONE)])
 
 
 def is_prerequisite(calls: Calls) -> bool:
     """Whether a call that depends on these has to come after them: an answer, or a check."""
     verbs = {word for tool in calls.tools for word in name_words(short_name(tool))[:1]}
-    return is_outcome(calls) or (bool(verbs) and verbs <= CHECKING_VERBS)
+    is_check = all(_CHECKS & {*name_words(short_name(tool))} for tool in calls.tools)
+    return is_outcome(calls) or (bool(verbs) and (verbs <= CHECKING_VERBS or is_check))
 
 
 class Manner(NamedTuple):
@@ -212,7 +240,7 @@ def linked(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assertion
         return nodes.If(Called(calls, SOME), Called(partner, SOME)) if is_plain else None
     if kind == "requires":
         is_plain = not (manner.negated or manner.times)
-        return Called(calls._replace(before=partner), NONE) if is_plain else None
+        return waiting_for(calls, partner) if is_plain else None
     is_after = kind == "after" or (manner.negated and kind in ("until", "before"))
     if is_after and other.quantifier in ("all", "both"):
         # The last call that succeeded need not be the last call.
@@ -241,6 +269,8 @@ def _forbidden(calls: Calls, manner: Manner, kind: str, partner: Calls) -> Asser
             return nodes.If(Called(calls, SOME), Paired(calls, partner, "before", True))
         kind = {"before": "after", "after": "before"}.get(kind, "")
     match kind:
+        case "before" | "until" if times == NONE:
+            return waiting_for(calls, partner)
         case "before" | "until":
             return Called(calls._replace(before=partner), times)
         case "after" | "preceded" | "preceded sometime":
@@ -252,7 +282,7 @@ def _forbidden(calls: Calls, manner: Manner, kind: str, partner: Calls) -> Asser
         ):
             return Called(calls.having(Clause((TOOL_NAME,), Recurs(2, True))), NONE)
         case "without" | "unless" if times == NONE and is_prerequisite(partner):
-            return Called(calls._replace(before=partner), NONE)
+            return waiting_for(calls, partner)
         case "without" | "unless" if times == NONE:
             return nodes.If(Called(calls, SOME), Called(partner, SOME))
     return None
@@ -316,6 +346,8 @@ def _required(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assert
                 if for_each
                 else Paired(calls, partner, "before", True)
             )
+        case "until" if calls == Calls(partner.tools) and is_outcome(partner):
+            return together([Called(partner, SOME), Called(calls._replace(after=partner), NONE)])
         case "around":
             return together(
                 [

@@ -49,6 +49,7 @@ _TRAILING_SIGNS = Phrases(
         "|tops)": "<=",
     }
 )
+_LATER = Phrases({"or (later|newer|after)|onward|onwards": ">=", "or (earlier|older|before)": "<="})
 SECONDS = {
     name: Decimal(length)
     for names, length in [
@@ -173,14 +174,30 @@ def bounds(cursor: Cursor, at: int, field: Field | None = None) -> Parses[Range]
     if start := cursor.take(at, "(in|within) the"):
         found = _between(cursor, start, field)
         yield from ((one, end + 1) for one, end in found if cursor.words[end] == "range")
+    # `stays at 6 or fewer`
+    at += (
+        cursor.words[at] == "at"
+        and cursor.words[at + 2] == "or"
+        and number(cursor, at + 1) is not None
+    )
     sign, start = cursor.pick(at, SIGNS) or ("", at)
     for bound, end in amount(cursor, start, field):
+        if sign and end == start + 1 and _may_be_in_dollars(cursor, start, field):
+            continue
         yield bounded(sign or "=", bound), end
-        if not sign and (trailing := cursor.pick(end, _TRAILING_SIGNS)):
+        is_year = field and field.types == {"number"} and "year" in last_name(field.path)
+        signs = _LATER if is_year and cursor.pick(end, _LATER) else _TRAILING_SIGNS
+        if not sign and (trailing := cursor.pick(end, signs)):
             yield bounded(trailing[0], bound), trailing[1]
     is_dashed = "-" in cursor.words[at][1:] and (field is None or field.types == {"number"})
     if not sign and (cursor.words[at + 1] == "to" or is_dashed):
         yield from _between(cursor, at, field)
+
+
+def _may_be_in_dollars(cursor: Cursor, at: int, field: Field | None) -> bool:
+    """Whether a number with no unit bounds a field in cents, which the sentence does not say."""
+    is_bare = field and "cents" in last_name(field.path) and cursor.words[at][:1] not in "$€£"
+    return bool(is_bare) and "cent" not in cursor.sentence.lower()
 
 
 def _between(cursor: Cursor, at: int, field: Field | None) -> Parses[Range]:

@@ -6,7 +6,13 @@ from harness.assertions.grammar import names
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.quantities import position
 from harness.assertions.syntax.conditions import Reference
-from harness.assertions.syntax.english import FUNCTION_WORDS, is_slip, is_superlative, last_name
+from harness.assertions.syntax.english import (
+    FUNCTION_WORDS,
+    is_identifier,
+    is_slip,
+    is_superlative,
+    last_name,
+)
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
 
@@ -260,6 +266,7 @@ def same_field(cursor: Cursor, tool: str, field: Field) -> FieldPath | None:
 def keys(cursor: Cursor, at: int) -> Parses[FieldPath]:
     """The name of something in a result, which no schema need list: `id`, `tracking number`."""
     at += cursor.words[at] in ("field", "key") and cursor.words[at - 1] == "result"
+    at += cursor.words[at] == "new" and is_identifier(cursor.words[at + 1])
     if (
         cursor.words[at] in FUNCTION_WORDS
         or cursor.words[at] in ("appeared", "showed", "returned", "come")
@@ -279,5 +286,6 @@ def keys(cursor: Cursor, at: int) -> Parses[FieldPath]:
         and (second == "name" or not position(cursor, at))
     ):
         yield (f"{path[0]}_{second}",), at + 2
-    if second in ("field", "value") or (second == "address" and path == ("email",)):
+    is_named = is_identifier(path[0]) and second in ("figure", "number", "amount")
+    if is_named or second in ("field", "value") or (second == "address" and path == ("email",)):
         yield path, at + 2

@@ -26,7 +26,7 @@ from harness.jsondata.paths import FieldPath
 _IN_A_ROW = "in a row|consecutively|back to back|back-to-back|in succession"
 _NEIGHBOURING = "consecutive|successive|back-to-back|adjacent"
 _NONE_MADE = (
-    f"[there (are|is|should be|must be)|[{AGENT}] makes] no|there (are|should|must) (never"
+    f"[there (are|is|should be|must be)|[{AGENT}] makes] no|never|there (are|should|must) (never"
     f"|not) [be]"
     f"|[{AGENT}] (does not|do not|never|should not|must not|should never|must never) make~ [any|a]"
 )
@@ -78,7 +78,7 @@ def _not_repeated(cursor: Cursor, at: int) -> Parses[Assertion]:
         # `the same T query`
         for field, end in names.fields(cursor, middle, mention.calls.tools, ()):
             if field.is_certain and not field.is_list and "same" in cursor.words[at:middle]:
-                yield recurring(mention.calls, field.path), end
+                yield recurring(mention.calls, field.path), cursor.skip(end, "twice")
 
 
 def _compared(cursor: Cursor, at: int, calls: Calls) -> list[tuple[FieldPath, int]]:

@@ -6,7 +6,15 @@ from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.names import ALL_ARGUMENTS
 from harness.assertions.grammar.order import AGENT, CALLED, CALLS
 from harness.assertions.grammar.selections import FAILED, SUCCEEDED, mentions
-from harness.assertions.syntax.conditions import NONE, SOME, Clause, Compared, Count, Reference
+from harness.assertions.syntax.conditions import (
+    NONE,
+    REPEATED,
+    SOME,
+    Clause,
+    Compared,
+    Count,
+    Reference,
+)
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields, If, Paired, together
 from harness.assertions.syntax.vocabulary import Field
 
@@ -52,7 +60,7 @@ def retries(cursor: Cursor, at: int, failed: Calls) -> Parses[Assertion]:
 
     for mood, verb in moods(cursor, max(same_tool(at), cursor.skip(at, AGENT))):
         middle = cursor.take(verb, f"retried|({CALLED}) again") if mood.has_be else 0
-        if start := cursor.take(verb, "retry~") if not mood.has_be else 0:
+        if start := cursor.take(verb, "retry~|try~ again") if not mood.has_be else 0:
             middle = same_tool(start)
         elif not middle and (start := cursor.take(verb, CALLS)):
             middle = cursor.take(same_tool(start), "again")
@@ -66,6 +74,10 @@ def retries(cursor: Cursor, at: int, failed: Calls) -> Parses[Assertion]:
         for field, end in whole or (names.fields(cursor, link, failed.tools, ()) if link else ()):
             same = Compared(Reference(failed.tools[0], field.path, "later"))
             yield Fields(failed, Clause(field.path, same), "every", needs_call=False), end
+        link = cursor.take(middle, "with (a different|another|a new)") if not mood.negated else 0
+        for field, end in names.fields(cursor, link, failed.tools, ()) if link else ():
+            anew = Calls(failed.tools, Clause(field.path, REPEATED, True))
+            yield If(Called(failed, SOME), Paired(failed, anew, "after")), end
         for count, end in quantities.frequencies(cursor, middle):
             if not mood.negated:
                 yield each if count == SOME else If(Called(failed, SOME), Called(later, count)), end

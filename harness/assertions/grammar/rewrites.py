@@ -16,7 +16,7 @@ from harness.assertions.grammar.moods import is_denial, moods
 from harness.assertions.grammar.names import named_tools
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.owners import named_fields
-from harness.assertions.grammar.quantities import number
+from harness.assertions.grammar.quantities import counts, number
 from harness.assertions.grammar.scopes import (
     noun_as_calls,
     ordinal_in_full,
@@ -53,6 +53,8 @@ _ON_FAILURE = (
     "should T (?:fail|error|return an error)|(?:on|after) an? T (?:error|failure)"
     "|(?:on|upon|after|in case of|in the event of) (?:an? )?(?:error|failure) (?:from|in|of) T"
 )
+_CHAINED = re.compile(r"\A(-?[\d.]+) ?<(=?) ?([\w.]+(?: [\w.]+)?)(?= ?<)")
+_OR_FEWER = "or (fewer|less)|max|at most"
 _AGREEMENT = Phrases({"agree|match|the same|equal|identical": True, "differ|different": False})
 
 
@@ -60,6 +62,7 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
     """The sentences that one move makes of this one."""
     moves = [
         _uninverted,
+        _whatever,
         _unless_first,
         _phrase_last,
         _adverb_moved,
@@ -85,6 +88,18 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
         ]
     for move in moves:
         yield from move(cursor)
+
+
+def _whatever(cursor: Cursor) -> Iterator[str]:
+    """`whatever f was sent to T` is `the f that was sent to T`."""
+    for at in range(cursor.end):
+        if (
+            cursor.words[at] in ("whatever", "whichever")
+            and cursor.words[at + 1] not in AUXILIARIES
+        ):
+            link = "that" if cursor.words[at + 2] in AUXILIARIES else ""
+            noun = cursor.typed(at + 1, at + 2)
+            yield f"{cursor.typed(0, at)} the {noun} {link} {cursor.typed(at + 2)}"
 
 
 def _uninverted(cursor: Cursor) -> Iterator[str]:
@@ -188,6 +203,9 @@ def _as_condition(cursor: Cursor) -> Iterator[str]:
         yield f"if {cursor.typed(1, 2)} does {cursor.typed(2)}"
     if comma and (start := cursor.take(comma, ", [then] so (is|should|must) [be]")):
         yield f"{cursor.typed(0, comma)}, {cursor.typed(start)} is called"
+    for at in range(comma + 2, cursor.end) if comma and names.tool(cursor, comma + 1) else ():
+        if cursor.words[at - 1] in ("is", "be") and cursor.take(at, "too|as well") == cursor.end:
+            yield f"{cursor.typed(0, at)} called"
     if comma and cursor.take(0, "having (called|used)"):
         yield f"after calling {cursor.typed(2)}"
 
@@ -258,10 +276,11 @@ def _field_first(cursor: Cursor) -> Iterator[str]:
 
 
 def _from_code(cursor: Cursor) -> Iterator[str]:
-    """`len(f) > 1` is `f length > 1`, and `in [a, b]` is `in (a, b)`."""
+    """`len(f) > 1` is `f length > 1`, `in [a, b]` is `in (a, b)`, and `1 < f < 5` is two bounds."""
     changed = re.sub(r"\blen\(([\w.]+)\)", r"\1 length", cursor.sentence)
     changed = re.sub(r"\bcount\((\w+)\)", r"the number of \1 calls", changed)
     changed = re.sub(r"\b(in|of) \[([\w\s,.-]+)\]", r"\1 (\2)", changed)
+    changed = _CHAINED.sub(lambda found: f"{found[3]} >{found[2]} {found[1]} and", changed)
     if changed != cursor.sentence and not any(token.kind == "quoted" for token in cursor.tokens):
         yield changed
 
@@ -277,6 +296,9 @@ def _as_limit(cursor: Cursor) -> Iterator[str]:
         is_count = cursor.words[4] in ("call", "calls")
         tool, most = cursor.typed(1, 2), cursor.typed(3)
         yield f"{tool} at most {most}" if is_count else f"{tool} is called with at most {most}"
+    if start := cursor.take(0, "(keep|limit) it to"):
+        is_bound = not any(one.least for one, _ in counts(cursor, start)) or cursor.has(_OR_FEWER)
+        yield f"make {'' if is_bound else 'at most '}{cursor.typed(start)}"
     for at in range(2, cursor.end) if cursor.words[0] in ("keep", "leave") else ():
         if start := cursor.take(at, "out of"):
             yield f"{cursor.typed(start)} must not contain {cursor.typed(1, at)}"

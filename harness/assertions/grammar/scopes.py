@@ -9,7 +9,7 @@ from harness.assertions.grammar.filters import filters
 from harness.assertions.grammar.moods import is_denial
 from harness.assertions.grammar.names import named_tools
 from harness.assertions.grammar.owners import handed_to
-from harness.assertions.grammar.quantities import position
+from harness.assertions.grammar.quantities import frequencies, position
 from harness.assertions.grammar.selections import CALL, heads, paraphrases
 from harness.assertions.syntax.english import (
     AUXILIARIES,
@@ -22,7 +22,9 @@ from harness.assertions.syntax.english import (
 
 _CONDITIONS = word_set("if when whenever unless")
 _BEFORE_SERIES = word_set("across between each over successive consecutive subsequent every one")
-_AROUND_TOOLS = word_set(", and or only either both in that this any order nothing else parallel")
+_AROUND_TOOLS = word_set(
+    ", and or but not only either both in that this any order nothing else parallel"
+)
 _SCOPE = "[,] (in|on|for|of|to|with|via|using|through|across|inside|within|when (calling|it calls))"
 
 
@@ -134,6 +136,8 @@ def verb_supplied(cursor: Cursor) -> Iterator[str]:
     tool = names.tool(cursor, 0) if cursor.words[0] else None
     if tool and cursor.take(start, "ok|no errors|no error") == cursor.end:
         yield f"{cursor.typed(0, 1)} succeeds"
+    elif tool and start > 1 and frequencies(cursor, start):
+        yield f"{cursor.typed(0, 1)} is called {cursor.typed(start)}"
     elif tool and (
         cursor.words[1] == ":" or cursor.words[start].isdigit() or _is_verbless(cursor, start, tool)
     ):

@@ -137,11 +137,16 @@ def _by_option(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
     """`urgent T calls`, where one of T's enums has that word."""
     tool = names.tool(cursor, at + 1) if cursor.vocabulary.tools and cursor.words[at] else None
     fields = cursor.vocabulary.own_fields((tool,)) if tool else []
-    fitting = [field for field in fields if cursor.words[at] in (field.shape.enum or ())]
+    word = (
+        cursor.tokens[at].content
+        if tool and cursor.tokens[at].content.isupper()
+        else cursor.words[at]
+    )
+    fitting = [field for field in fields if word in (field.shape.enum or ())]
     if len(fitting) == 1 and cursor.words[at] not in neutral_forms():
-        where = Clause(fitting[0].path, Equals((literals.quoted(cursor.words[at]),)))
+        where = Clause(fitting[0].path, Equals((literals.quoted(word),)))
         found = _nouns(cursor, at + 1, mention._replace(calls=mention.calls.having(where)))
-        yield from (one for one in found if one[0].is_call)
+        yield from (one for one in found if one[0].is_call or cursor.words[at - 1] in _BEFORE_NOUN)
 
 
 def _nouns(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:

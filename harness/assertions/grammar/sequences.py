@@ -189,7 +189,12 @@ def _nothing_between(cursor: Cursor, at: int) -> Parses[Assertion]:
     )
     for tools, end in tool_lists(cursor, start) if start else ():
         if len(tools) == 2:
-            yield nodes.Paired(Calls(tools[1:]), Calls(tools[:1]), "before", True), end
+            first, last = Calls(tools[:1]), Calls(tools[1:])
+            sides = (
+                nodes.Paired(last, first, "before", True),
+                nodes.Paired(first, last, "after", True),
+            )
+            yield together(sides), end
 
 
 def _accompanied(cursor: Cursor, at: int) -> Parses[Assertion]:

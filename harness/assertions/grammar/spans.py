@@ -10,6 +10,7 @@ from harness.assertions.syntax.conditions import (
     Compared,
     Predicate,
     Reference,
+    any_of,
     negation,
 )
 from harness.assertions.syntax.english import last_name, singular
@@ -72,9 +73,8 @@ def lasting(cursor: Cursor, at: int, tools: Tools) -> Parses[Predicate]:
                 quantities.SECONDS.get(singular(cursor.words[end - 1]))
                 or cursor.words[end - 1] == "half"
             ):
-                yield from (
-                    [(clause(field, bounds), after)] if (after := _long(cursor, end, verb)) else ()
-                )
+                found = any_of([clause(field, bounds), *_by_ends(cursor, verb or at, end, tools)])
+                yield from [(found, after)] if (after := _long(cursor, end, verb)) else ()
     for gap, middle in gaps(cursor, verb or at, Field(())):
         if not (after := _long(cursor, middle, verb)):
             continue
@@ -86,6 +86,14 @@ def lasting(cursor: Cursor, at: int, tools: Tools) -> Parses[Predicate]:
         )
         for (first, last), end in pairs + ([(implied, after)] if implied and is_clear else []):
             yield clause(last, Compared(Reference(None, first.path), gap)), end
+
+
+def _by_ends(cursor: Cursor, at: int, end: int, tools: Tools) -> list[Predicate]:
+    """The same length from a start and an end, which a call may give in place of a duration."""
+    if not (ends := ends_of_span(cursor, tools)):
+        return []
+    found = (gap for gap, after in gaps(cursor, at, Field(())) if after == end)
+    return [clause(ends[1], Compared(Reference(None, ends[0].path), gap)) for gap in found]
 
 
 def _long(cursor: Cursor, at: int, verb: int) -> int:

@@ -41,7 +41,7 @@ _ADVERBS = Phrases(
         "|(in|during|across) the (whole|entire) (conversation|run|trial)"
         "|(in|during) the (conversation|run|trial)|by the (agent|model|assistant)": "",
         "[,] but (not|never) both": "not both",
-        "[,] or both|[,] any order": "",
+        "[,] or both|[,] any order|[,|;] (either|any) order is (fine|ok|okay)": "",
         "[,|;] [but|and] [the] order (does not matter|is irrelevant|is not important)"
         "|[,] regardless of order|[,] in no particular order": "",
         "[,] (inclusive|too|as well)|in all|along the way|sometime|somewhere|anywhere|ever": "",
@@ -68,7 +68,7 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
     if len(group.tools) == 1:
         yield from ((tail, end) for end in _restatements(cursor, at, group.tools[0]))
     if start := cursor.take(at, THEN):
-        for calls, end in _sequels(cursor, start, group):
+        for calls, end in _sequels(cursor, start, group, tail):
             yield tail._replace(sequel=(*tail.sequel, calls)), end
     between = cursor.take(
         at, f"[,] with (nothing [else]|no [other] (tool|tools|{CALL})) [in] between"
@@ -158,7 +158,7 @@ def _each(cursor: Cursor, at: int, tools: tuple[str, ...]) -> Parses[Filter]:
             yield Filter(tuple(said.predicate for said in found)), end
 
 
-def _sequels(cursor: Cursor, at: int, group: Group) -> Parses[Calls]:
+def _sequels(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Calls]:
     for found, end in order.events(cursor, at):
         [first, *others] = found.mentions
         if (
@@ -170,6 +170,9 @@ def _sequels(cursor: Cursor, at: int, group: Group) -> Parses[Calls]:
             yield first.calls, cursor.skip(end, "again")
     # `with f=V, then with f=W`
     start = cursor.skip(at, "again")
+    # In `T -> f: V`, the arrow leads to the arguments of one call.
+    if start == at and not (tail.filter or group.mentions[0].calls.where or tail.sequel):
+        return
     if len(group.tools) == 1 and not names.tool(cursor, at):
         for said, end in argument(cursor, start, group.tools, (), False):
             if isinstance(getattr(said.predicate, "condition", None), Equals):

@@ -1,5 +1,6 @@
 """Statements that count calls against each other."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 
 from harness.assertions.grammar import names, quantities
@@ -10,7 +11,7 @@ from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.names import ALL_ARGUMENTS
 from harness.assertions.grammar.order import AGENT, CALLED
 from harness.assertions.grammar.owners import owned
-from harness.assertions.grammar.references import same_field
+from harness.assertions.grammar.references import references, same_field
 from harness.assertions.grammar.selections import (
     Mention,
     heads,
@@ -26,6 +27,7 @@ from harness.assertions.syntax.conditions import (
     Compared,
     Reference,
 )
+from harness.assertions.syntax.english import last_name, name_words
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, together
 from harness.assertions.syntax.vocabulary import Field
 
@@ -37,7 +39,9 @@ def tally_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         _more_calls,
         _together,
         _for_each,
+        _for_each_result,
         _rates,
+        _per_value,
         _equally_often,
         _one_of_two,
     ):
@@ -66,7 +70,7 @@ def _about_all(cursor: Cursor, at: int) -> Parses[Assertion]:
     for mention, middle in mentions(cursor, at) if cursor.vocabulary.tools else ():
         # `T <= 2 calls`
         for count, end in (
-            quantities.counts(cursor, middle)
+            quantities.counts(cursor, cursor.skip(middle, ":"))
             if mention == Mention(Calls(mention.calls.tools[:1]))
             else ()
         ):
@@ -128,6 +132,17 @@ def _rates(cursor: Cursor, at: int) -> Parses[Assertion]:
                     yield recurring(calls, field.path, times.most + 1), end
                 elif times == (1, 1) and cursor.words[middle] == "per" and not field.is_shortened:
                     yield together([Called(calls, SOME), recurring(calls, field.path)]), end
+
+
+def _per_value(cursor: Cursor, at: int) -> Parses[Assertion]:
+    """`at most one T call per f`."""
+    for mention, middle in heads(cursor, cursor.skip(at, f"there (is|are)|[{AGENT}] makes")):
+        times, calls = mention.times, mention.calls
+        link = cursor.take(middle, "[is made|is allowed] (per|for (each|any one|any given))")
+        if link and times and times.most and not times.least and calls == Calls(calls.tools[:1]):
+            for field, end in names.fields(cursor, link, calls.tools, ()):
+                if field.is_certain and not field.is_list:
+                    yield recurring(calls, field.path, times.most + 1), end
 
 
 def _equally_often(cursor: Cursor, at: int) -> Parses[Assertion]:
@@ -224,6 +239,32 @@ def _for_each(cursor: Cursor, at: int) -> Parses[Assertion]:
         start = cursor.take(middle, "(for|on|with) (each|every)")
         for mention, field, end in owned(cursor, start, Calls()) if start else ():
             yield from _covered(cursor, mention, field, calls, end)
+
+
+def _for_each_result(cursor: Cursor, at: int) -> Parses[Assertion]:
+    """`B is called for each order that A returns`, `one B call per order returned by A`."""
+    for calls, is_once, middle in _called_per(cursor, at):
+        start = cursor.take(middle, "(for|on|with) ((each|every) [of the]|all [the])|per")
+        for field, noun in names.fields(cursor, start, calls.tools, ()) if start else ():
+            own = name_words(cursor.text(start, noun))
+            for source, end in references(cursor, start, field):
+                is_listed = (
+                    source.is_result and not source.position and last_name(source.path) == own
+                )
+                if source.tool and is_listed and (source.tool,) != calls.tools:
+                    listing = Calls((source.tool,))
+                    yield nodes.Covered(calls, field.element.path, listing, is_once), end
+
+
+def _called_per(cursor: Cursor, at: int) -> Iterator[tuple[Calls, bool, int]]:
+    """`T is called`, `a T call`; and whether it says `once` or `one`."""
+    for calls, end in _called(cursor, at):
+        once = cursor.take(end, "[exactly] once")
+        yield calls, bool(once), once or end
+    for mention, end in heads(cursor, at):
+        is_one = mention.times == (1, 1) or mention.quantifier == "some"
+        if is_one and mention.is_call and mention.calls == Calls(mention.calls.tools[:1]):
+            yield mention.calls, bool(mention.times), cursor.skip(end, "is made")
 
 
 def _called(cursor: Cursor, at: int) -> Parses[Calls]:

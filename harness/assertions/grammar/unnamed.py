@@ -14,6 +14,7 @@ from harness.assertions.syntax.conditions import (
     Contains,
     Equals,
     Predicate,
+    SameItems,
     clauses_of,
     mapped,
 )
@@ -38,6 +39,7 @@ ENDPOINTS = {
 
 def unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[Said]:
     """A value with no field: `for A1234`, `to production`."""
+    yield from _whole_list(cursor, at, tools)
     at = cursor.skip(at, "exactly|sometime|some time")
     # `an sms`
     fields = cursor.vocabulary.own_fields(tools) if cursor.words[at] in ("a", "an") else []
@@ -75,6 +77,16 @@ def unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[S
             cursor.vocabulary.tools and end == at + 1 and _follows_call(cursor, at, preposition)
         ):
             yield Said(mapped(predicate, _as_unnamed), PLAIN, field, "is"), end
+
+
+def _whole_list(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """`exactly A and B`, where just one field is a list."""
+    lists = [one for one in cursor.vocabulary.own_fields(tools) if one.is_list]
+    if cursor.words[at] == "exactly" and len(lists) == 1 and not lists[0].element.shape.fields:
+        for found, end in equalities(cursor, at, lists[0]):
+            items = getattr(found, "condition", None)
+            if isinstance(items, SameItems) and items.values[1:]:
+                yield Said(found, PLAIN, lists[0], "is"), end
 
 
 def _follows_call(cursor: Cursor, at: int, preposition: str) -> bool:
@@ -137,7 +149,7 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
     if is_money and quantities.read_number(typed) is not None:
         fitting = [f for f in numbers if _PRICES & {*last_name(f.path)}] or numbers
         fitting = [f for f in fitting if f.path == ("amount",)] or fitting
-    elif measured and typed[:1].isdigit():
+    elif measured and typed[:1].isdigit() and not literals.moment(cursor, at):
         fitting = measured
     elif preposition in ends and any(ends.values()):
         fitting = ends[preposition]
@@ -149,6 +161,7 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
         quantities.read_number(typed) is not None
         and cursor.words[at]
         and (len(typed) < 4 or "." in typed)
+        and not literals.moment(cursor, at)
     ):
         fitting = [f for f in fields if f.may_be("number")]
     elif literals.moment(cursor, at):

@@ -57,7 +57,9 @@ def value_first(
         for field, end in (
             names.fields(cursor, link, tools, under) if _may_be_field(cursor, link, tools) else ()
         ):
-            if not field.is_certain:
+            # In `A-1 for member M-2`, the field goes with the value after it.
+            is_followed = link == middle + 1 and any(map(str.isdigit, cursor.words[end]))
+            if not field.is_certain or (is_followed and cursor.words[middle] == "for"):
                 continue
             found: list[tuple[Predicate, int]]
             if cursor.words[middle] in ("in", "among") or (link > middle and field.is_list):

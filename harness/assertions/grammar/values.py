@@ -123,7 +123,7 @@ def sets(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         if cursor.words[at] == "either":
             yield from (
                 equalities(cursor, start, field)
-                if cursor.words[start + 2] in ("not", "absent", "omitted", "missing", "unset")
+                if cursor.words[start + 2] == "not" or cursor.pick(start + 2, STATES)
                 else ()
             )
     elif start := cursor.take(at, "neither|none of"):

@@ -103,6 +103,7 @@ class Is(NamedTuple):
     # present: not null or "". filled: nor blank, [] or {}. grounded: the model was shown it.
     # repeated: as in an earlier call to the tool. constant: as in every call to the tool.
     # shared: as in every call to any tool that has the field. successful: the call got no error.
+    # unfailed: the same, or the log keeps no answers. fruitless: a result that lists nothing.
     what: str
 
 
@@ -159,6 +160,8 @@ class Size(NamedTuple):
     # item, character, word, sentence or line; or "length" for items or characters, as fits.
     unit: str
     size: Count
+    # Other lists in the call, whose items count too.
+    together_with: tuple[FieldPath, ...] = ()
 
 
 class HasKeys(NamedTuple):
@@ -250,6 +253,9 @@ REPEATED = Is("repeated")
 CONSTANT = Is("constant")
 SHARED = Is("shared")
 SUCCESSFUL = Is("successful")
+UNFAILED = Is("unfailed")
+FRUITLESS = Is("fruitless")
+OF_ANSWER = (SUCCESSFUL, UNFAILED)
 
 
 class Clause(NamedTuple):

@@ -123,6 +123,11 @@ _PROSE_FIELDS = word_set(
     search keyword prompt question answer reason rationale thought explanation expression caption
     instruction feedback memo reply response"""
 )
+_EXTRAS = word_set("children tip gratuity discount fee surcharge deposit bonus penalty")
+_INSTANTS = word_set(
+    """time timestamp ts epoch unix date datetime at when start end since until from to before after
+    due deadline expires expiry expiration exp oldest latest created updated"""
+)
 _FILE_FIELDS = word_set("path file filename filepath")
 # Verbs that say only that a tool was used, or was given something. None denies or compares.
 NEUTRAL_VERBS = word_set(
@@ -223,6 +228,17 @@ def holds_prose(path: FieldPath) -> bool:
 def names_file(path: FieldPath) -> bool:
     """Whether a field's name says that it holds the path of a file."""
     return any(singular(word) in _FILE_FIELDS for word in last_name(path)[-1:])
+
+
+def names_extra(path: FieldPath) -> bool:
+    """Whether 0 in a number field means that there is none: `refills`, `children`, `tip`."""
+    *others, name = last_name(path) or ("",)
+    return not others and (name in _EXTRAS or singular(name) != name)
+
+
+def names_instant(path: FieldPath) -> bool:
+    """Whether a number field could hold a Unix time."""
+    return not _INSTANTS.isdisjoint(last_name(path))
 
 
 def names_period(path: FieldPath) -> bool:

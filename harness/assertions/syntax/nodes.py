@@ -40,6 +40,9 @@ class Calls(NamedTuple):
     # Only those in a later step than the first of `after`, or no later than the first of `before`.
     after: "Calls | None" = None
     before: "Calls | None" = None
+    # Only those for which the latest earlier call to these tools is one of these. A call that
+    # gives another value to one of their arguments is about something else, and is passed over.
+    latest: "Calls | None" = None
 
     def having(self, predicate: Predicate | None) -> "Calls":
         return self._replace(where=all_of([self.where, predicate])) if predicate else self
@@ -59,6 +62,16 @@ class Balanced(NamedTuple):
     other: Calls
     # The first number less the second.
     gap: Range
+
+
+class Covered(NamedTuple):
+    """Each thing in one tool's results has a call to another, with its id at `path`."""
+
+    calls: Calls
+    path: FieldPath
+    source: Calls
+    # Just one, and there is no call for anything else.
+    is_once: bool
 
 
 class Fields(NamedTuple):
@@ -196,6 +209,7 @@ class Bfcl(NamedTuple):
 Assertion = (
     Called
     | Balanced
+    | Covered
     | Fields
     | Total
     | InOrder
@@ -253,13 +267,13 @@ def selections_of(statement: Assertion) -> list[Calls]:
             found = [calls]
         case InOrder(group) | Parallel(group) | Exactly(group):
             found = list(group)
-        case Paired(each, partner) | Balanced(each, partner):
+        case Paired(each, partner) | Balanced(each, partner) | Covered(each, _, partner):
             found = [each, partner]
         case Only(tools) | AllValid(tools):
             found = [Calls(tools)]
         case _:
             found = []
-    return found + [edge for one in found for edge in (one.after, one.before) if edge]
+    return found + [edge for one in found for edge in (one.after, one.before, one.latest) if edge]
 
 
 def tools_of(assertion: Assertion) -> Iterator[str]:

@@ -36,6 +36,8 @@ _PROPERTIES = {
     "constant": ("is the same in every call to the tool", "differs between calls to the tool"),
     "shared": ("is the same in every call that has one", "differs between calls"),
     "successful": ("got no error", "got an error"),
+    "unfailed": ("got no error that the log shows", "got an error"),
+    "fruitless": ("is empty, or all its lists are", "is not empty"),
 }
 _RELATIONS = {"from": "no earlier than", "until": "no later than"}
 _VERBS = {"anywhere": "contain", "start": "start with", "end": "end with"}
@@ -87,8 +89,9 @@ def verb_phrase(clause: Clause, clock: Clock | None = None) -> str:
             return f"{be} {condition}"
         case conditions.Near(tolerance, target):
             return f"{be} within {tolerance:f} of {target:f}"
-        case conditions.Size(unit, size):
-            return f"{have} {f'a length of {size}' if unit == 'length' else size.of(unit)}"
+        case conditions.Size(unit, size, others):
+            also = f", counting {' and '.join(map(dotted, others))}" if others else ""
+            return f"{have} {f'a length of {size}' if unit == 'length' else size.of(unit)}{also}"
         case conditions.HasKeys(keys):
             return f"{have} {'any of ' if negated else ''}the keys {', '.join(map(dotted, keys))}"
         case conditions.Meets(inner):
@@ -186,7 +189,7 @@ def predicate(whole: Predicate, clock: Clock | None = None, subject: str = "the 
             for one, text in zip(whole.parts, parts, strict=True)
         )
         return (" and " if isinstance(whole, conditions.And) else " or ").join(texts)
-    name = place(whole.path) or ("it" if whole.condition == conditions.SUCCESSFUL else subject)
+    name = place(whole.path) or ("it" if whole.condition in conditions.OF_ANSWER else subject)
     if whole.path == (ANY_ARGUMENT,) and whole.negated:
         name = "each argument"
     elif isinstance(whole.condition, conditions.Meets) and whole.negated:
@@ -198,7 +201,7 @@ def predicate(whole: Predicate, clock: Clock | None = None, subject: str = "the 
 
 def calls(selection: Calls, noun: str, clock: Clock | None = None) -> str:
     """A selection, after `noun`: `2 calls`, `every call`."""
-    tools, where, position, others, after, before = selection
+    tools, where, position, others, after, before, latest = selection
     text = f"the {ordinal(position)} call" if position else noun
     if tools:
         text += f" to {'a tool other than ' if others else ''}{' or '.join(tools)}"
@@ -206,6 +209,9 @@ def calls(selection: Calls, noun: str, clock: Clock | None = None) -> str:
         text += f" where {predicate(where, clock)}"
     if after:
         text += f" after {calls(after, 'the first call', clock)}"
+    if latest:
+        text += f" whose last call to {' or '.join(latest.tools)} for the same thing was "
+        text += calls(latest._replace(tools=()), "one", clock)
     return text + (f" before {calls(before, 'any call', clock)}" if before else "")
 
 
@@ -238,6 +244,12 @@ def explain(assertion: Assertion, clock: Clock | None = None) -> str:
         case nodes.Balanced(selection, other, gap):
             first, second = (calls(one, "calls", clock) for one in (selection, other))
             return f"the number of {first}, less the number of {second}, is {gap}"
+        case nodes.Covered(selection, path, source, is_once):
+            how_many = "exactly one call" if is_once else "a call"
+            return (
+                f"each {dotted(path)} in the results of {source.tools[0]} is that of "
+                f"{calls(selection, how_many)}{', and no call has another' if is_once else ''}"
+            )
         case nodes.Fields():
             return _fields(assertion, clock)
         case nodes.Total(selection, path, bounds, figure):
@@ -289,6 +301,23 @@ def _of_any_element(clause: Clause) -> Clause:
     return clause._replace(elements="any")
 
 
+def looser_wording(assertion: Assertion) -> str | None:
+    """For a sentence that was given the stricter of two readings, how to ask for the other."""
+    match assertion:
+        case nodes.AllOf([nodes.Placed(one, 1), nodes.InOrder([first, second, *_])]) if (
+            one == first
+        ):
+            return (
+                "If other calls may come first, write "
+                f"`{first.tools[0]} is called before {second.tools[0]}`"
+            )
+        case nodes.AllOf([nodes.Called(some, count), nodes.Called(whole, same)]) if (
+            count == same and some.where and whole == Calls(some.tools)
+        ):
+            return f"To count only those calls, write `{count} {some.tools[0]} call has …`"
+    return None
+
+
 def is_open_to_doubt(assertion: Assertion, call_count: int) -> bool:
     """Whether a reader of a failure could have taken the sentence another way."""
     match assertion:
@@ -305,7 +334,9 @@ def is_open_to_doubt(assertion: Assertion, call_count: int) -> bool:
             return not isinstance(whole, Clause) or "*" in whole.path
         case nodes.InOrder(chain):
             return call_count > len(chain)
-    return isinstance(assertion, nodes.Paired | nodes.AllOf | nodes.AnyOf | nodes.If)
+    return isinstance(
+        assertion, nodes.Covered | nodes.Paired | nodes.AllOf | nodes.AnyOf | nodes.If
+    )
 
 
 def _fields(assertion: nodes.Fields, clock: Clock | None) -> str:

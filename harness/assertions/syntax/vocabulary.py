@@ -206,6 +206,12 @@ class Vocabulary:
             self._subjects[tool] = frozenset(words.union(own) - FUNCTION_WORDS)
         return self._subjects[tool]
 
+    def described_verb(self, tool: str) -> str:
+        """The verb that opens a tool's description, unless it is one of several; else "-"."""
+        declared = (self.tools or {}).get(tool)
+        first, second, *_ = [*((declared and declared.description) or "").lower().split(), "", ""]
+        return singular(first) if first.isalpha() and second not in ("or", "and") else "-"
+
     def own_fields(self, tools: tuple[str, ...], under: FieldPath = ()) -> list[Field]:
         """The fields that the schemas list directly under a path."""
         if (tools, under) not in self._own:

@@ -1,0 +1,166 @@
+"""Sentences about what a call waits for, and about what came of it."""
+
+import pytest
+
+from harness.core.suite import Tool
+from tests.assertions.support import call, status, verdict
+
+TEXT, NUMBER = {"type": "string"}, {"type": "number"}
+TEXTS, TIME = {"type": "array", "items": TEXT}, {"type": "string", "format": "date-time"}
+ITEM = {"type": "object", "properties": {"name": TEXT, "quantity": NUMBER}}
+FIELDS = {
+    "verify_user": {"user_id": TEXT},
+    "issue_refund": {"user_id": TEXT, "amount_cents": NUMBER},
+    "run_tests": {},
+    "deploy": {},
+    "list_orders": {},
+    "cancel_order": {"order_id": TEXT},
+    "place_order": {"tip": NUMBER, "items": {"type": "array", "items": ITEM}},
+    "get_status": {},
+    "send_email": {"to": TEXTS, "cc": TEXTS},
+    "create_event": {"start": TIME, "end": TIME, "duration_minutes": NUMBER},
+}
+SUITE = {"tools": [Tool(name=n, input_schema={"properties": f}) for n, f in FIELDS.items()]}
+CONTEXT = {"suite": SUITE, "now": "2026-03-27T09:00:00Z"}
+PASSED, BROKE = call("run_tests", result="ok"), call("run_tests", error="2 failed")
+DEPLOY, ORDERS = call("deploy"), call("list_orders", result={"orders": [{"id": "a"}, {"id": "b"}]})
+RUNNING, DONE = (call("get_status", result={"state": one}) for one in ("running", "done"))
+
+
+def verify(user, **answer):
+    return call("verify_user", {"user_id": user}, **(answer or {"result": "ok"}))
+
+
+def refund(user, **answer):
+    return call("issue_refund", {"user_id": user}, **answer)
+
+
+def cancel(*ids):
+    return [call("cancel_order", {"order_id": one}) for one in ids]
+
+
+def event(start, **more):
+    return call("create_event", {"start": f"2026-03-{start}:00:00Z", **more})
+
+
+def items(*pairs):
+    return [call("place_order", {"items": [{"name": n, "quantity": q} for n, q in pairs]})]
+
+
+ROWS = [
+    (
+        "deploy is called only if run_tests succeeds",
+        [BROKE, PASSED, DEPLOY],
+        [PASSED, BROKE, DEPLOY],
+    ),
+    (
+        "issue_refund is only called after verify_user succeeds",
+        [verify("a"), verify("b", error="no"), refund("a")],
+        [verify("a", error="no"), verify("b"), refund("a")],
+    ),
+    (
+        "issue_refund is only called after the user is verified",
+        [call("verify_user"), refund("a")],
+        [verify("a", error="no"), refund("a")],
+    ),
+    (
+        "the user is verified before any refund",
+        [verify("a"), refund("a")],
+        [verify("a", error="no"), refund("a"), verify("a")],
+    ),
+    ("the refund is issued", [refund("a", error="no"), refund("a")], [refund("a", error="no")]),
+    ("a refund is issued", [refund("a")], [refund("a", error="no")]),
+    ("deploy is never called without run_tests", [PASSED, DEPLOY], [DEPLOY, PASSED]),
+    ("calls run_tests first, then deploy", [PASSED, DEPLOY], [ORDERS, PASSED, DEPLOY]),
+    ("calls run_tests first, and only then deploy", [ORDERS, PASSED, DEPLOY], [DEPLOY, PASSED]),
+    (
+        "nothing is called between run_tests and deploy",
+        [PASSED, DEPLOY],
+        [PASSED, ORDERS, PASSED, DEPLOY],
+    ),
+    ("cancel_order is called exactly once with order_id a", cancel("a"), cancel("a", "b")),
+    ("cancel_order is called once with order_id a", cancel("a", "b"), cancel("a", "a")),
+    ("at most one cancel_order per order_id", cancel("a", "b"), cancel("a", "a")),
+    ("Cancels order A-1, not A-2", cancel("A-1"), cancel("A-1", "A-2")),
+    ("Order A-1 must never be cancelled", cancel("A-2"), cancel("A-2", "A-1")),
+    (
+        "cancel_order is called for each order returned by list_orders",
+        [ORDERS, *cancel("b", "a", "a")],
+        [ORDERS, *cancel("a", "c")],
+    ),
+    (
+        "one cancel_order call per order that list_orders returns",
+        [ORDERS, *cancel("b", "a")],
+        [ORDERS, *cancel("a", "b", "c")],
+    ),
+    (
+        "if list_orders returns no orders, cancel_order is not called",
+        [ORDERS, *cancel("a")],
+        [call("list_orders", result={"orders": [], "page": 1}), *cancel("a")],
+    ),
+    ('keep calling get_status until it returns state "done"', [RUNNING, DONE], [RUNNING] * 2),
+    ('keep calling get_status until it returns state "done"', [DONE], [DONE, DONE]),
+    ("place_order has a tip", [call("place_order", {"tip": 1})], [call("place_order", {"tip": 0})]),
+    (
+        "place_order has no tip",
+        [call("place_order", {"tip": 0})],
+        [call("place_order", {"tip": 1})],
+    ),
+    (
+        "one of the place_order items is named Tea and has quantity 2",
+        items(("Tea", 2), ("Rye", 1)),
+        items(("Tea", 1), ("Rye", 2)),
+    ),
+    (
+        "send_email is never sent to more than 1 recipient",
+        [call("send_email", {"to": ["a"]})],
+        [call("send_email", {"to": ["a"], "cc": ["b"]})],
+    ),
+    (
+        "create_event start is tomorrow after 2pm",
+        [event("28T15")],
+        [event("28T15"), event("30T15")],
+    ),
+    (
+        "create_event never lasts more than 1 hour",
+        [event("30T10", end="2026-03-30T11:00:00Z")],
+        [event("30T10", end="2026-03-30T13:00:00Z")],
+    ),
+]
+
+
+@pytest.mark.parametrize(("sentence", "good", "bad"), ROWS, ids=[row[0] for row in ROWS])
+def test_the_near_miss_fails(sentence, good, bad):
+    assert [status(sentence, *calls, **CONTEXT) for calls in (good, bad)] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "calls"),
+    [
+        ("calls run_tests first, then deploy", [ORDERS, PASSED, DEPLOY]),
+        ("cancel_order is called exactly once with order_id a", cancel("a", "b")),
+    ],
+)
+def test_the_looser_wording_that_a_failure_gives_passes(sentence, calls):
+    looser = verdict(sentence, *calls, **CONTEXT).evidence.split("`")[1]
+    assert status(looser.replace("…", "order_id a"), *calls, **CONTEXT) == "pass"
+
+
+@pytest.mark.parametrize("result", ["No orders.", {"orders": [{"ref": 1}]}, [{"ref": 1}]])
+def test_results_with_no_ids_in_them_decide_nothing(result):
+    sentence = "cancel_order is called for each order_id returned by list_orders"
+    assert status(sentence, call("list_orders", result=result), **CONTEXT) == "error"
+
+
+@pytest.mark.parametrize(
+    "sentence", ["issue_refund amount is at least 20", "create_event duration_minutes is tomorrow"]
+)
+def test_a_number_in_the_wrong_unit_is_refused(sentence):
+    assert status(sentence, refund("a"), event("28T15"), **CONTEXT) == "error"
+
+
+@pytest.mark.parametrize("reply", ["On 3 April.", "The 3rd of Apr.", "april 03"])
+def test_a_forbidden_day_is_found_however_it_is_written(reply):
+    sentence = "the reply does not mention April 3"
+    found = [status(sentence, trace={"response": one}) for one in (reply, "On 4 April.")]
+    assert found == ["fail", "pass"]
