@@ -49,6 +49,7 @@ _HAS = (
     "has|have|include~|specify~|use~|set~|get~|carry~|receive~|need~|require~|list~|with|given"
     "|assigned|worth|of"
 )
+_NO_OTHERS = f"no other ({ALL_ARGUMENTS}|argument|parameter|fields)"
 _NOT_TRUE = word_set("set sets specify specifies omit omits touch touches provide provides")
 _TRUE = Equals((literals.literal("true"),))
 ELEMENTS = Phrases(
@@ -207,7 +208,7 @@ def arguments(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> P
         predicate = said.predicate
         if is_impossible(predicate):
             continue
-        after = cursor.take(end, f"[,] and no other ({ALL_ARGUMENTS}|argument|parameter|fields)")
+        after = cursor.take(end, f"(,|[,] and) {_NO_OTHERS}")
         if all(one.condition == PRESENT and not one.negated for one in clauses_of(predicate)):
             after = after or cursor.take(end, "[,] and nothing (else|more)")
         if after and not under and (closed := _just_those(cursor, predicate, tools)):
@@ -242,7 +243,10 @@ def _nothing_else(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     for said, end in arguments(cursor, at, tools):
         is_names = all(one.condition == PRESENT for one in clauses_of(said.predicate))
         if is_names and (closed := _just_those(cursor, said.predicate, tools)):
-            yield said._replace(predicate=closed), cursor.skip(end, "[,] [and] nothing (else|more)")
+            yield (
+                said._replace(predicate=closed),
+                cursor.skip(end, f"[,] [and] (nothing (else|more)|{_NO_OTHERS})"),
+            )
 
 
 def _just_those(cursor: Cursor, predicate: Predicate, tools: Tools) -> Predicate | None:
@@ -386,7 +390,7 @@ def _known_as(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
 def _in_parent(cursor: Cursor, at: int, said: Said) -> Parses[Said]:
     """The end of `available_only turned on in its filters`."""
     path = said.field.path
-    start = cursor.take(at, "(in|inside|within|under) [the|its]") if len(path) > 1 else 0
+    start = cursor.take(at, "(in|inside|within|under) [the|its]|for the") if len(path) > 1 else 0
     for parent, end in names.fields(cursor, start, said.field.tools, ()) if start else ():
         if parent.path == path[: len(parent.path)] != path:
             yield said, end

@@ -186,6 +186,7 @@ def _states(cursor: Cursor, at: int, tools: Tools, mood: Mood) -> Parses[Said]:
         if verb == "cap":
             link = cursor.take(middle, "at|to")
             for most, end in quantities.amount(cursor, link, field) if link else ():
+                end = cursor.skip(end, "or (less|fewer|below|under)")
                 yield Said(clause(field, Range(None, most)), PLAIN, field), end
             continue
         yield from predicates(cursor, middle, field, is_argument=is_flag and verb == "leave")

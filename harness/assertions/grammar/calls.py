@@ -82,7 +82,8 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
     is_only = cursor.words[at] == "only" and not next(iter(quantities.counts(cursor, at)), None)
     tail = Tail(adverbs=frozenset({"only these"} if is_only else ()))
     for group, middle in subjects(cursor, at + is_only, topic):
-        for mood, start in moods(cursor, middle):
+        is_both = group.joiner == "and" and cursor.take(middle, "(both|all) (get|are|is)")
+        for mood, start in moods(cursor, middle + bool(is_both)):
             is_call = all(mention.is_call for mention in group.mentions)
             if mood.negated and group.joiner == "and":
                 start = cursor.skip(start, "both [be|get]")
@@ -138,6 +139,7 @@ def _other_verbs(
     if mood.has_be and (end := cursor.take(at, order.DONE)):
         yield group, mood, Tail(adverbs=tail.adverbs | {"done"}), end
     is_exception = group.mentions[0].quantifier == "no" and group.mentions[0].calls.others
+    is_exception = is_exception or ("only these" in tail.adverbs and not mood.negated)
     if is_exception and mood.has_be and (end := cursor.take(at, "allowed|permitted")):
         yield group, mood, tail, end
     if group.tools and (end := cursor.take(at, _IN_LOG)):

@@ -99,7 +99,10 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
         link = cursor.take(middle, ", [then]|then|->|=>|→")
         # After a verb that ends its clause, the comma is often left out.
         is_ended = cursor.words[middle - 1] in _LAST_VERBS
-        is_ended = is_ended or cursor.take(middle, f"(it|{order.AGENT}) (must|should|has to)") > 0
+        is_ended = (
+            is_ended
+            or cursor.take(middle, f"(it|{order.AGENT}) [also] (must|should|has to|needs)") > 0
+        )
         link = link or (middle if is_ended else 0)
         if link and isinstance(assertion, nodes.AllOf) and not _as_condition(assertion):
             yield from _if_all(cursor, link, assertion)

@@ -176,6 +176,8 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
         yield from (
             (negation(p), end) for p, end in searches(cursor, start, field, "anywhere", True)
         )
+    elif cursor.take(at - 1, "(say~|read~) exactly") and cursor.tokens[at + 1].kind == "quoted":
+        yield from equalities(cursor, at, field)
     elif start := cursor.take(at, "only|exactly|just|nothing (but|other than|except|besides)"):
         yield from only_these(cursor, start, field)
     else:

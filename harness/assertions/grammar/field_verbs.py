@@ -13,7 +13,14 @@ from harness.assertions.grammar.names import ends_of_span, main_number
 from harness.assertions.grammar.references import nth_call, previous_call
 from harness.assertions.grammar.time_conditions import pair_of_times, time_conditions
 from harness.assertions.grammar.values import equalities
-from harness.assertions.syntax.conditions import Compared, Predicate, Reference, Timed, all_of
+from harness.assertions.syntax.conditions import (
+    Compared,
+    Equals,
+    Predicate,
+    Reference,
+    Timed,
+    all_of,
+)
 from harness.assertions.syntax.english import inflections, name_words, singular
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
@@ -21,6 +28,7 @@ from harness.jsondata.paths import FieldPath
 COPIED = dict.fromkeys(("cc'd", "cced", "ccs", "copies", "copied"), "cc") | dict.fromkeys(
     ("bcc'd", "bcced", "bccs"), "bcc"
 )
+_BE = ("is", "are", "was", "were", "be", "not", "never")
 _SYNONYMS = {"begin": "start", "begins": "starts", "finish": "end", "finishes": "ends"}
 # The words, in a field's name, for what a verb measures.
 _MEASURES = Phrases(
@@ -33,7 +41,7 @@ def verb_for_field(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ())
     if not tools or not cursor.vocabulary.tools:
         return
     fields = cursor.vocabulary.own_fields(tools, under)
-    for rule in (_participle, _timed, _measured):
+    for rule in (_participle, _timed, _measured, _flagged):
         for (field, predicate), end in rule(cursor, at, fields):
             yield Said(predicate, PLAIN, field), end
     start = cursor.take(at, "[run~|go~|last~|booked|scheduled] from")
@@ -61,6 +69,18 @@ def _participle(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
         start = cursor.skip(at + 3 if has_object else cursor.skip(at + 1, "it"), "to|as|with")
         for predicate, end in equalities(cursor, start, field._replace(is_shortened=field.is_list)):
             yield (field, predicate), end
+
+
+def _flagged(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
+    """`is marked as fragile`, said of an object or an element with that flag."""
+    start = cursor.skip(at, "(marked|flagged) [as]")
+    for field in fields if cursor.words[at - 1] in _BE else ():
+        if (
+            len(field.path) > 1
+            and field.types == {"boolean"}
+            and field.path[-1] == cursor.words[start]
+        ):
+            yield (field, clause(field, Equals((literals.literal("true"),)))), start + 1
 
 
 def _timed(cursor: Cursor, at: int, fields: list[Field]) -> _Found:

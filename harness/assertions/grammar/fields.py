@@ -257,6 +257,8 @@ def _scope_last(cursor: Cursor, at: int) -> Iterator[Statement]:
                     )
         if mood.has_be and start > at + 1:
             yield from _held_in(cursor, start, mood)
+    if at == 0 and cursor.words[at] == "no":
+        yield from _held_in(cursor, at, PLAIN)
     yield from _wherever_passed(cursor, at)
     if start := cursor.take(at, "no two"):
         yield from _no_two_elements(cursor, start)

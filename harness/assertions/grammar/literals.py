@@ -24,7 +24,8 @@ from harness.jsondata.values import NoValue, straighten_quotes
 
 PERSON = (
     "user|customer|client|patient|patron|caller|guest|student|member|employee|recipient"
-    "|owner|tenant"
+    "|owner|tenant|driver|buyer|shopper|donor|requester|traveler|traveller|passenger|subscriber"
+    "|applicant|candidate|visitor|developer|operator"
 )
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 _SWITCHES = Phrases(

@@ -31,7 +31,7 @@ from harness.assertions.syntax.vocabulary import Field
 
 _VERB_STARTS = word_set(
     "is are was were must should may can appears appear shows need needs has have does never gets "
-    "get goes ends"
+    "get goes ends not in"
 )
 # The calls, what is said of them, and the position after it.
 Statement = tuple[Group, Said, int]

@@ -131,7 +131,7 @@ def _not_reused(cursor: Cursor, at: int) -> Parses[Assertion]:
         limits = [(2, link)] if not needs_count else []
         limits += _limits(cursor, link)
         for nth, middle in limits:
-            start = cursor.take(middle, "in|with|for|across|via|to|through")
+            start = cursor.take(middle, "in|with|for|across|via|to|through|by")
             named = _owners(cursor, start, field) if start else []
             if len(field.tools) == 1:
                 named.append((Calls(field.tools), middle))
@@ -159,7 +159,7 @@ def _owners(cursor: Cursor, at: int, field: Field) -> list[tuple[Calls, int]]:
 
 def _reused_fields(cursor: Cursor, at: int) -> Iterator[tuple[Field, int, bool]]:
     """The field, the position after its verb, and whether the verb still needs a `twice`."""
-    start = cursor.take(at, "the same|no")
+    start = cursor.take(at, "the same|no|a|an")
     tool = names.tool(cursor, start) if start else None
     found = (
         names.fields(cursor, start + 1, (tool,), ()) if tool else names.owned_fields(cursor, start)

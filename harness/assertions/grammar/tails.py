@@ -39,7 +39,8 @@ _ADVERBS = Phrases(
         "|in total|overall|total|altogether|[,] in (any"
         "|either) order|each"
         "|(in|during|across) the (whole|entire) (conversation|run|trial)"
-        "|(in|during) the (conversation|run|trial)|by the (agent|model|assistant)": "",
+        "|(in|during) (the [same]|one|a single) (conversation|run|trial)"
+        "|by the (agent|model|assistant)": "",
         "[,] but (not|never) both": "not both",
         "[,] or both|[,] any order|[,|;] (either|any) order is (fine|ok|okay)": "",
         "[,|;] [but|and] [the] order (does not matter|is irrelevant|is not important)"
@@ -80,6 +81,13 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
     ):
         kind = "right " + tail.link.kind.removeprefix("right ")
         yield tail._replace(link=tail.link._replace(kind=kind)), between
+    opposite = tail.link and {"after": "before", "before": "after"}.get(tail.link.kind)
+    if (
+        opposite
+        and "only" in cursor.words[:at]
+        and (end := cursor.take(at, f"[,] [and] (never|not) {opposite} [it]"))
+    ):
+        yield tail, end
     if tail.link or tail.sequel:
         return
     is_open = tail.times and tail.times.most is None
@@ -141,6 +149,7 @@ def _no_other(cursor: Cursor, at: int, tools: tuple[str, ...]) -> int:
     ends = (
         [end for f, end in names.fields(cursor, start, tools, ()) if f.is_certain] if start else []
     )
+    ends += filter(None, [cursor.take(at, "(,|[,] and) [for|with|on|to] no others")])
     return max(ends, default=0) or (start and cursor.take(start, "one|value|id"))
 
 
