@@ -31,6 +31,7 @@ from harness.assertions.syntax.conditions import (
     all_of,
     any_of,
     as_rule,
+    chooses,
     clauses_of,
     do_not_combine,
     negation,
@@ -228,10 +229,20 @@ def _with_objects(
     elif not (verb or is_next_field) and (after := _neutral_verb(cursor, at, tools)):
         found += arguments.arguments(cursor, cursor.skip(after, "with"), tools)
         found += [*verb_for_field(cursor, after, tools), *_filtered(cursor, after, tools)]
+    found += [one for said, end in found for one in _and_no_other(cursor, end, said, tools)]
     # `only uses force in dev` asks for neither in every call.
     if mood.only:
         return found
     return found + [one for said, end in found for one in _narrowed(cursor, end, said, tools)]
+
+
+def _and_no_other(cursor: Cursor, at: int, said: Said, tools: Tools) -> Parses[Said]:
+    """The end of `targets B-3 and no other booking`, which makes it so in every call."""
+    noun = cursor.take(at, "[,] and no other")
+    is_one_value = isinstance(getattr(said.predicate, "condition", None), Equals)
+    if noun and is_one_value and not said.field.is_list and tools and chooses(said.predicate):
+        named = [end for field, end in names.fields(cursor, noun, tools, ()) if field.is_certain]
+        yield from ((said._replace(predicate=as_rule(said.predicate)), end) for end in named[:1])
 
 
 def _after_sign(cursor: Cursor, at: int) -> int:

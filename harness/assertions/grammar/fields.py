@@ -46,7 +46,7 @@ from harness.assertions.syntax.vocabulary import Field
 
 _IN_EVERY = Phrases(
     {
-        f"(in|on|for|across) (every|each|all) [the] ({CALL})|(every|each) time": "every",
+        f"(in|on|for|across) (every|each|all) [the] ({CALL})|(every|each) time|per call": "every",
         f"(in|on|for) (any|some|at least one) ({CALL})|at least once": "any",
     }
 )

@@ -124,7 +124,7 @@ def argument_first(cursor: Cursor, at: int) -> Iterator[Statement]:
                         found = negation(said.predicate) if mood.negated else said.predicate
                         yield Group((mention,)), Said(found, mood, said.field), end
             link = cursor.take(
-                verb, "([included|listed|present|appear~] (in|among|on)|one of) [the]"
+                verb, "([included|listed|present|appear~] (in|among|on)|listed under|one of) [the]"
             )
             for mention, field, end in named_fields(cursor, link) if link else ():
                 if (membership := _membership(cursor, at, middle, field, mood)) is not None:

@@ -320,7 +320,7 @@ def frequencies(cursor: Cursor, at: int) -> Parses[Count]:
         yield count, end
     if end := cursor.take(at, "a second time|repeatedly"):
         yield Count(2, None), end
-    if end := cursor.take(at, "[either] once or twice"):
+    if end := cursor.take(at, "[either] once or twice [[,] [and] no more]"):
         yield Count(1, 2), end
     if end := cursor.take(
         at,

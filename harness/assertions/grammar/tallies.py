@@ -13,6 +13,7 @@ from harness.assertions.grammar.order import AGENT, CALLED
 from harness.assertions.grammar.owners import owned
 from harness.assertions.grammar.references import references, same_field
 from harness.assertions.grammar.selections import (
+    CALL,
     Mention,
     heads,
     mentions,
@@ -82,7 +83,10 @@ def _about_all(cursor: Cursor, at: int) -> Parses[Assertion]:
         and {"<", "<=", ">", ">=", "=", "=="} & {*cursor.words[at : at + 3]}
     ):
         for mention, middle in mentions(cursor, start or at):
-            for mood, verb in moods(cursor, cursor.skip(middle, "made")) if mention.is_call else ():
+            # `total refunds through T` may be their sum.
+            is_count = cursor.words[start - 1] == "of" or cursor.has(CALL)
+            is_count = mention.is_call and is_count
+            for mood, verb in moods(cursor, cursor.skip(middle, "made")) if is_count else ():
                 for count, end in quantities.counts(cursor, cursor.skip(verb, "=|==|:|equals")):
                     times = fewer(count) if mood.negated else count
                     if times and not (mood.negated and count.most is not None):
@@ -174,7 +178,7 @@ def _more_calls(cursor: Cursor, at: int) -> Parses[Assertion]:
     """`there are more A calls than B calls`, `the number of A calls equals that of B calls`."""
     found = []
     opener = cursor.take(at, f"there (are|should be|must be)|[{AGENT}] makes")
-    picked = cursor.pick(opener, _AS_MANY) if opener else None
+    picked = cursor.pick(opener, _AS_MANY) if opener or at == 0 else None
     for first, middle in mentions(cursor, picked[1]) if picked else ():
         if picked and cursor.words[middle] in ("as", "than"):
             found.append(

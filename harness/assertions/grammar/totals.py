@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from harness.assertions.grammar import names
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import Mood, moods
-from harness.assertions.grammar.owners import owned
+from harness.assertions.grammar.owners import handed_to, owned
 from harness.assertions.grammar.quantities import bounded_by
 from harness.assertions.grammar.references import references
 from harness.assertions.grammar.selections import (
@@ -89,6 +89,11 @@ def _summed(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[tuple[Ment
             amount = cursor.vocabulary.field(tools, ("amount",))
             if amount and amount.is_certain and mention.is_plural:
                 yield mention, amount, middle
+    # `the total refunded through T`
+    link = handed_to(cursor, start) if cursor.words[start].endswith(("ed", "nt", "id")) else 0
+    for mention, end in mentions(cursor, link) if link else ():
+        own = cursor.vocabulary.own_fields(mention.calls.tools)
+        yield from ((mention, field, end) for field in own if field.path == ("amount",))
     yield from owned(cursor, start, Calls())
 
 
