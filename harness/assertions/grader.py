@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 NAMES_UNCHECKED = (
     "Tool names were not checked: the suite has no tools, prompt or script to check them against."
 )
-# How the mend of prose ends. `check`, which lists every sentence, says it once instead.
-JUDGE_HINT = "\n  To grade it as it is, pass --judge MODEL."
 
 
 class _Invalid:
@@ -38,7 +36,6 @@ class _Invalid:
         self._sentence = sentence
         self._error = error
         self._validator = validator
-        self.what = f'"{clip(sentence, 200)}": {error.what}'
 
     @cached_property
     def suggestion(self) -> str | None:
@@ -46,11 +43,16 @@ class _Invalid:
 
         return suggest(self._sentence, self._validator)
 
-    @property
-    def mend(self) -> str:
+    def problem(self, where: str = "", case: str | None = None) -> Problem:
         mend = self._error.mend or (self.suggestion and f"Did you mean: {self.suggestion}")
-        mend = mend or "Reword it (see `harness check --forms`), or start it with `judge:`."
-        return mend + (JUDGE_HINT if self._error.is_prose else "")
+        return Problem(
+            where=where,
+            what=f'"{clip(self._sentence, 200)}": {self._error.what}',
+            mend=mend or "Reword it (see `harness check --forms`), or start it with `judge:`.",
+            case=case,
+            suggestion=self.suggestion,
+            is_prose=self._error.is_prose,
+        )
 
 
 _Parsed = Assertion | _Invalid
@@ -96,13 +98,7 @@ class Grader:
         ]
         file = f"{display_path(self._suite.path)}: " if refused and self._suite.path else ""
         return [
-            Problem(
-                where=f"{file}case {case.name}, expectation {position}",
-                what=refusal.what,
-                mend=refusal.mend,
-                case=case.name,
-                suggestion=refusal.suggestion,
-            )
+            refusal.problem(f"{file}case {case.name}, expectation {position}", case.name)
             for position, refusal in refused
         ]
 
@@ -157,7 +153,8 @@ class Grader:
             prefix = f"turn {reading.turn}: "
             view, reading = view.in_turn(reading.turn), reading.assertion
         if isinstance(reading, _Invalid):
-            raise CannotGradeError(f"{reading.what} {' '.join(reading.mend.split())}")
+            problem = reading.problem()
+            raise CannotGradeError(f"{problem.what} {' '.join(str(problem.advice).split())}")
         if isinstance(reading, nodes.Python):
             outcome = self._python.run(reading.name, view)
         elif isinstance(reading, nodes.Bfcl):

@@ -7,8 +7,9 @@ from hashlib import sha256
 from typing import Any
 
 from harness.assertions.syntax.values import show_value
+from harness.core.asking import CutShortError, ask
 from harness.core.files import encode, to_json
-from harness.core.model import ChatConfig, Model, ModelError, ask
+from harness.core.model import ChatConfig, Model, ModelError
 from harness.core.results import Status, Verdict
 from harness.core.suite import Case
 
@@ -41,7 +42,8 @@ async def judge(
     except ModelError as error:
         if error.kind == "fatal":
             raise
-        hint = "; raise --max-tokens" if "max_tokens" in str(error) else ""
+        is_too_long = isinstance(error, CutShortError) and error.stop_reason == "max_tokens"
+        hint = "; raise --max-tokens" if is_too_long else ""
         findings = [("error", f"the judge gave no answer: {error}{hint}") for _ in sentences]
     return [
         Verdict(text=sentence, status=status, evidence=evidence, pattern="other", judged=True)

@@ -14,7 +14,8 @@ from harness.config.settings import Settings
 from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Problem
 from harness.core.trace import Trace, UserMessage
-from harness.results.discovery import Inventory, Origin, StoredTrial, origin_of
+from harness.results.discovery import Inventory, StoredTrial
+from harness.results.origins import Origin, origin_of
 from harness.storage.workspace import Run
 from harness.suites.loading import load_suite
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from harness.assertions.checks.provenance import has_token, result_of
 from harness.assertions.checks.trace_view import TraceView, is_valid
+from harness.assertions.syntax.english import holds_prose, last_name
 from harness.assertions.syntax.times import instant
 from harness.audit import wording
 from harness.core.files import to_json
@@ -23,10 +24,6 @@ FieldKind = Literal["id", "enum", "number", "time"]
 MOST_FIELDS = 40
 _LONGEST_TOKEN = 80
 # The last word of a field's name.
-_FREE_TEXT = re.compile(
-    "(title|subject|message|msg|text|body|content|note|comment|description|summary|detail|query|q"
-    "|search|keyword|prompt|question|answer|reason|rationale|thought|explanation|expression)s?"
-)
 _ID = re.compile("(id|uuid|sku|email|ref)s?")
 _TIME = re.compile("at|time|timestamp")
 _RANDOM = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}", re.I)
@@ -56,7 +53,7 @@ class FieldFinder:
                 continue
             if options := self._enum(call.tool, starred(path)):
                 fields.append(CallValue(path, value, "enum", options))
-            elif kind := _kind(_last_word(path), value):
+            elif kind := _kind(path, value):
                 fields.append(CallValue(path, value, kind))
             if len(fields) == MOST_FIELDS:
                 break
@@ -77,17 +74,12 @@ def starred(path: FieldPath) -> FieldPath:
     return tuple("*" if is_index(part) else part for part in path)
 
 
-@lru_cache(maxsize=4096)
-def _last_word(path: FieldPath) -> str:
-    name = next((part for part in reversed(path) if not is_index(part)), "")
-    return "".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+s?", name)[-1:]).lower()
-
-
-def _kind(word: str, value: Any) -> FieldKind | None:
+def _kind(path: FieldPath, value: Any) -> FieldKind | None:
+    word = "".join(last_name(path)[-1:])
     if isinstance(value, bool):
         return "enum"
     if isinstance(value, str):
-        return _kind_of_text(word, value)
+        return None if holds_prose(path) else _kind_of_text(word, value)
     if exact_number(value) is None:
         return None
     if _TIME.fullmatch(word) and 10**9 <= value < 10**10:
@@ -96,7 +88,7 @@ def _kind(word: str, value: Any) -> FieldKind | None:
 
 
 def _kind_of_text(word: str, text: str) -> FieldKind | None:
-    if _FREE_TEXT.fullmatch(word) or len(text) > _LONGEST_TOKEN:
+    if len(text) > _LONGEST_TOKEN:
         return None
     has_digit = any(map(str.isdigit, text))
     if has_digit and instant(text, UTC):

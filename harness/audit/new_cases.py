@@ -1,9 +1,7 @@
 """`harness draft --new-cases`: a model proposes cases for the prompt's rules."""
 
-import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from math import ceil
 from typing import Any
 
@@ -12,17 +10,17 @@ from pydantic import ConfigDict, Field, JsonValue, PositiveInt, ValidationError
 from harness.assertions.syntax.reference import forms_help
 from harness.audit.cases_file import CasesFile
 from harness.audit.findings import NewCases, Rule
+from harness.audit.questions import ask_once
 from harness.audit.translate import Screen
+from harness.core.asking import UnusableReplyError
 from harness.core.errors import HarnessError, TrialError
 from harness.core.files import encode, first_error, to_json
-from harness.core.model import ChatConfig, UnusableReplyError, ask, first_object
+from harness.core.model import ChatConfig
 from harness.core.record import Record
 from harness.core.suite import Suite
 from harness.core.text import clip, display_path, plural, unused_name
-from harness.core.trace import Reply
 from harness.runner.runner import Runner
 from harness.scheduling.retry import ScheduledModel
-from harness.storage.outputs import SavedReply
 from harness.storage.workspace import Workspace
 from harness.suites.checking import check_suite
 
@@ -152,7 +150,6 @@ class CaseWriter:
         self._file.save(self._edited)
 
     async def _answer(self, model: ScheduledModel, wanted: int, runner: Runner) -> _Answer:
-        """Saved, so that `--apply` writes the cases that were shown, and pays nothing again."""
         suite, first = self._suite, self._suite.cases[0]
         shown = {
             "system_prompt": {number: rule.text for number, rule in self._rules.items()},
@@ -174,19 +171,12 @@ class CaseWriter:
         asked = {"cases_that_exist": cases + self._entries, "refused_earlier": self._refused}
         question = to_json(asked | {"cases_to_write": wanted})
         system, question = (encode(text).decode() for text in (system, question))
-        key = json.dumps([model.name, model.info.identity.model_dump(), system, question])
-        saved = SavedReply(Workspace.of(suite, runner.settings).folder / "drafts", key)
-        earlier = saved.read()
+        folder = Workspace.of(suite, runner.settings).folder / "drafts"
         config = ChatConfig(system, case_name="new-cases", purpose="editor")
-        text = earlier.text if earlier else await ask(model, config, question)
         try:
-            answer = _Answer.model_validate(first_object(text))
+            return (await ask_once(model, config, question, folder, _Answer.model_validate)).value
         except ValidationError as error:
             raise UnusableReplyError(first_error(error)) from None
-        # A workspace that cannot be written must not cost the answer.
-        with suppress(OSError):
-            saved.write(Reply(text=text))
-        return answer
 
     def _take(self, answer: _Answer, count: int) -> None:
         for number in self._rules.keys() & answer.not_rules:

@@ -1,29 +1,26 @@
 """`harness check --rewrite`: a suite's prose becomes sentences of the language, or `judge:`."""
 
-import json
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from harness.assertions.grader import Grader
 from harness.audit import translate
 from harness.audit.cases_file import JUDGE, CasesFile, TextSpan
 from harness.audit.findings import Rewording, Rewrite
+from harness.audit.questions import ask_once
+from harness.core.asking import UnusableReplyError
 from harness.core.errors import TrialError
-from harness.core.model import ChatConfig, UnusableReplyError, ask, first_object
+from harness.core.model import ChatConfig
 from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Suite
 from harness.core.text import display_path, plural
-from harness.core.trace import Reply
 from harness.documents.locations import Location, SourceFile
 from harness.documents.reading import DocumentPath
 from harness.runner.runner import Runner
 from harness.scheduling.pool import run_concurrently
 from harness.scheduling.retry import ScheduledModel
-from harness.storage.outputs import SavedReply
 from harness.storage.workspace import Workspace
 from harness.suites.file_format import cases_key
 from harness.suites.sentences import sentence_of, written_sentences
@@ -116,13 +113,16 @@ class Rewriter:
     async def _reword(self, model: ScheduledModel, folder: Path, group: list[Prose]) -> None:
         case = group[0].cases[0] if len(group[0].cases) == 1 else None
         question = translate.question(case, [prose.rewording.prose for prose in group])
+        system = translate.system_prompt(self._suite)
+        config = ChatConfig(system, case_name="rewrite", purpose="editor")
         try:
-            answers = await self._answers(model, question, folder)
+            answers, is_reused = await ask_once(model, config, question, folder, dict)
         except (TrialError, UnusableReplyError) as error:
             # Left as prose, so that the next call asks again.
             for prose in group:
                 prose.rewording.reasons = [f"{model.name} gave no usable answer: {error}"]
             return
+        self._reused += is_reused
         for number, prose in enumerate(group, 1):
             rewording, answer = prose.rewording, answers.get(str(number))
             kept, rewording.reasons = self._screen.sort(answer, rewording.prose, prose.cases)
@@ -130,18 +130,3 @@ class Rewriter:
             needs_judge = rewording.reasons or prose.stays or not kept
             judged = [JUDGE + self._file.written(prose.places[0])] if needs_judge else []
             rewording.sentences = kept + judged
-
-    async def _answers(self, model: ScheduledModel, question: str, folder: Path) -> dict[str, Any]:
-        """Saved, so that `--apply` writes the very diff that was shown, and pays nothing again."""
-        system = translate.system_prompt(self._suite)
-        key = json.dumps([model.name, model.info.identity.model_dump(), system, question])
-        saved = SavedReply(folder, key)
-        if earlier := saved.read():
-            self._reused += 1
-            return first_object(earlier.text)
-        text = await ask(model, ChatConfig(system, case_name="rewrite"), question)
-        answers = first_object(text)
-        # A workspace that cannot be written must not cost the answer.
-        with suppress(OSError):
-            saved.write(Reply(text=text))
-        return answers

@@ -9,7 +9,6 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from harness.assertions.grader import JUDGE_HINT
 from harness.assertions.syntax.reference import forms_help
 from harness.cli import options
 from harness.cli.options import Json, SuitePath
@@ -188,8 +187,7 @@ def _block(problem: Problem, width: int) -> str:
     if problem.case and problem.case not in problem.where:
         case = f"case {problem.case}"
         heading += f", {case}" if len(heading + case) + 2 <= width else f"\n  In {case}:"
-    mend = (problem.mend or "").removesuffix(JUDGE_HINT)
-    lines = printable(f"{problem.what}\n{mend}").splitlines()
+    lines = printable(f"{problem.what}\n{problem.mend or ''}").splitlines()
     return "\n".join([heading, *(wrap(f"  {line.strip()}", width, hang=2) for line in lines)])
 
 

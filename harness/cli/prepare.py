@@ -7,7 +7,7 @@ from harness.config.settings import settings_from
 from harness.core.files import to_json
 from harness.core.stdout import echo, print_data
 from harness.core.text import command_line, display_path
-from harness.reporting.plans import brief
+from harness.reporting.brief import brief
 from harness.runner.prepare import prepare
 from harness.suites.loading import open_suite
 

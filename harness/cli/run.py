@@ -184,7 +184,7 @@ async def _watch(
 
 
 def _print_estimate(load: Callable[[], Suite], settings: Settings, as_json: bool) -> None:
-    from harness.reporting.plans import estimate_lines
+    from harness.reporting.estimate import estimate_lines
     from harness.runner.estimate import estimate
 
     if settings.resume:

@@ -1,12 +1,9 @@
 """The interface between a conversation and whatever supplies the model."""
 
-import json
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import islice
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from pydantic import ConfigDict, Field, NonNegativeFloat
@@ -16,7 +13,7 @@ from harness.core.record import Record
 from harness.core.results import ModelIdentity
 from harness.core.spending import Purpose
 from harness.core.suite import Case, Tool
-from harness.core.trace import FINISHED, Message, Reply, Usage, UserMessage
+from harness.core.trace import Message, Reply, Usage
 
 
 @dataclass(frozen=True, slots=True)
@@ -220,30 +217,3 @@ class BatchingModel(Protocol):
     """A model whose provider takes batches."""
 
     def batches(self) -> BatchApi: ...
-
-
-async def ask(model: Model, config: ChatConfig, question: str) -> str:
-    """One question with no tools: for judges, editors and simulated users."""
-    async with model.chat(config) as chat:
-        reply = await chat.reply([UserMessage(text=question)])
-    if reply.stop_reason not in FINISHED:
-        raise ModelError(f"the reply stopped early ({reply.stop_reason})")
-    return reply.text
-
-
-_MAX_ATTEMPTS = 20
-
-
-class UnusableReplyError(Exception):
-    """A reply that cannot be acted on. An editor is told why."""
-
-
-def first_object(reply: str) -> dict[str, object]:
-    """The first JSON object in a reply, despite prose, code fences and raw line breaks."""
-    decoder = json.JSONDecoder(strict=False)
-    for brace in islice(re.finditer(r'\{\s*"', reply), _MAX_ATTEMPTS):
-        try:
-            return dict(decoder.raw_decode(reply, brace.start())[0])
-        except (ValueError, RecursionError):
-            continue
-    raise UnusableReplyError("The reply holds no JSON object.")

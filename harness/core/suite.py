@@ -33,9 +33,17 @@ class Problem(Record):
     severity: Literal["error", "note"] = "error"
     # For an assertion that is refused: a valid sentence with the same meaning, if there is one.
     suggestion: Text | None = None
+    # For an assertion that is refused: whether a judge could grade it as it is.
+    is_prose: bool = Field(default=False, exclude=True)
 
     def __str__(self) -> str:
-        return describe(self.where, self.what, self.mend)
+        return describe(self.where, self.what, self.advice)
+
+    @property
+    def advice(self) -> str | None:
+        """The mend, for a problem that is told by itself. `check` offers the judge once for all."""
+        hint = "\n  To grade it as it is, pass --judge MODEL."
+        return f"{self.mend}{hint}" if self.is_prose else self.mend
 
     @staticmethod
     def of(error: HarnessError, case: str | None = None) -> "Problem":

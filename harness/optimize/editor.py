@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from harness.core.asking import UnusableReplyError
 from harness.core.errors import TrialError
-from harness.core.model import ChatConfig, Model, UnusableReplyError
+from harness.core.model import ChatConfig, Model
 from harness.core.results import CaseInfo
 from harness.core.trace import FINISHED, Reply, UserMessage
 from harness.optimize import editor_prompt, holdout, lessons, references
@@ -115,7 +116,7 @@ class Editor:
         )
 
     async def _ask(self, question: str, number: int) -> Reply:
-        """Unlike core.model.ask, this keeps a reply that was cut off: it too was paid for."""
+        """Unlike core.asking.ask, this keeps a reply that was cut off: it too was paid for."""
         experiment = self._experiment
         saved = experiment.folder.editor_reply(question)
         if earlier := saved.read():

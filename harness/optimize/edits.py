@@ -7,9 +7,9 @@ from operator import eq
 
 from pydantic import ValidationError
 
+from harness.core.asking import UnusableReplyError, first_object
 from harness.core.files import first_error
 from harness.core.folder import SKILL_DIR, SKILL_FILE, Skill
-from harness.core.model import UnusableReplyError, first_object
 from harness.core.record import Record, Text
 from harness.core.text import clip, printable
 from harness.core.variables import PLACEHOLDER

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import product
 from statistics import fmean
 
+from harness.core.asking import UnusableReplyError
 from harness.core.errors import HarnessError
-from harness.core.model import UnusableReplyError
 from harness.core.text import join_names, plural
 from harness.optimize import holdout, lessons, sequential_test
 from harness.optimize.editor import Editor

@@ -1,11 +1,9 @@
-"""A run that is still to come, in words: `prepare`'s brief and `--dry-run`'s estimate."""
+"""The brief that `prepare` prints for an outside agent."""
 
 from collections.abc import Iterator
 
 from harness.core.files import to_json
-from harness.core.text import command_line, plural
-from harness.reporting.wording import HELPER_TITLES, money
-from harness.runner.estimate import Estimate
+from harness.core.text import command_line
 from harness.runner.prepare import Assignment, Prepared
 from harness.storage.outputs import RESPONSE
 
@@ -57,30 +55,3 @@ def _tools(assignment: Assignment, heading: str) -> Iterator[str]:
     if assignment.tools:
         yield f"{heading} Tools"
         yield "\n".join(map(to_json, assignment.tools))
-
-
-def estimate_lines(estimate: Estimate) -> Iterator[str]:
-    """The number of trials, and each model's likely cost."""
-    noun = "column" if any("@" in label for label in estimate.models) else "model"
-    yield (
-        f"{plural(estimate.trials, 'trial')}: {plural(estimate.cases, 'case')}, "
-        f"{plural(estimate.samples, 'sample')}, {plural(len(estimate.models), noun)}. "
-        "Nothing was run."
-    )
-    if estimate.reused:
-        yield f"  {plural(estimate.reused, 'other trial')} would be reused, at no cost."
-    for label, column in estimate.models.items():
-        if column.scripted:
-            yield f"  {label}: scripted, so no model is called"
-        elif column.cost_usd is None:
-            yield f"  {label} ({column.id}): price unknown"
-        else:
-            yield f"  {label} ({column.id}): about {money(column.cost_usd)}"
-    for helper in estimate.helpers:
-        cost = "price unknown" if helper.cost_usd is None else f"about {money(helper.cost_usd)}"
-        title, requests = HELPER_TITLES[helper.purpose], plural(helper.requests, "request")
-        yield f"  {title} ({helper.model}): {requests}, {'scripted' if helper.scripted else cost}"
-    if estimate.cost_usd is not None:
-        yield f"About {money(estimate.cost_usd)} in all."
-    if any(column.cost_usd is not None for column in estimate.models.values()):
-        yield f"This assumes {estimate.assumes}"

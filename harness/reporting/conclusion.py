@@ -37,11 +37,6 @@ _MOST_NAMED = 4
 _USUAL_MARGIN = 5
 
 
-def conclusion(summary: Summary, min_pass_rate: float | None = None) -> list[str]:
-    """The answer, then its evidence."""
-    return [*answer(summary, min_pass_rate), *evidence(summary, min_pass_rate)]
-
-
 def answer(summary: Summary, bar: float | None = None) -> list[str]:
     """What passed, then which model to use. It holds no p-value and no interval."""
     if summary.problems:

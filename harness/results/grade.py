@@ -19,9 +19,10 @@ from harness.core.results import (
 from harness.core.suite import Case, Suite
 from harness.core.trace import Ending, Trace, Usage
 from harness.mocking.folder.sandbox import with_allowed
-from harness.results.discovery import Inventory, Origin, StoredTrial, manifest_of, origin_of
+from harness.results.discovery import Inventory, StoredTrial
 from harness.results.graded_run import GradedRun
 from harness.results.missing_mocks import doubt_unrecorded_pass, excuse_missing_mocks
+from harness.results.origins import Origin, manifest_of, origin_of
 from harness.results.replacement import skill_gains, with_differences
 from harness.results.spending import charge_trials, marked_reused, reuse_notes
 from harness.results.staleness import graded_by

@@ -11,9 +11,9 @@ from harness.core.text import command_line, display_path
 from harness.results.causes import Prompt
 from harness.results.changes import Comparison
 from harness.results.compare import compare
-from harness.results.discovery import origin_of, suite_named_after
 from harness.results.grade import Grading
 from harness.results.graded_run import GradedRun
+from harness.results.origins import origin_of, suite_named_after
 from harness.results.staleness import edit_notes, graded_by, has_newer_trials, is_edit_note
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run

@@ -14,7 +14,7 @@ from harness.core.text import plural
 from harness.mocking.folder.sandbox import with_allowed
 from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Workspace
-from harness.suites.cases import AS_EXPECTED
+from harness.suites.cases import has_only_expected_output
 from harness.suites.checking import check_suite, with_prose_as_one
 from harness.suites.finding import select_cases
 from harness.suites.skills import with_version
@@ -178,7 +178,7 @@ def _helpers(suite: Suite, settings: Settings) -> list[str]:
     grader = Grader(suite, run_python=False, judge_prose=settings.judges_prose)
     helpers = []
     for case in suite.cases:
-        is_described = any(sentence.startswith(AS_EXPECTED) for sentence in case.expectations)
+        is_described = has_only_expected_output(case)
         for_a_judge = "only an expected_output" if is_described else "a `judge:` sentence"
         needs = [
             (case.user, user_model_name(case, settings), "a simulated user", "user_model"),

@@ -14,7 +14,7 @@ from harness.core.text import join_names
 from harness.results.changes import UNSETTLED, CaseChange, Comparison, ModelChange
 from harness.results.compare import CASE_LEVEL
 from harness.results.compare_runs import Side, compare_sides
-from harness.results.discovery import origin_of
+from harness.results.origins import origin_of
 from harness.results.summary import with_trials
 from harness.runner.plan import plan_run
 from harness.runner.run import run_suite

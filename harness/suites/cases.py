@@ -20,6 +20,11 @@ from harness.suites.tools import ToolReader
 AS_EXPECTED = "judge: the outcome agrees with this: "
 
 
+def has_only_expected_output(case: Case) -> bool:
+    """Whether its `expected_output` stands in for assertions, as a rubric."""
+    return any(sentence.startswith(AS_EXPECTED) for sentence in case.expectations)
+
+
 @dataclass(frozen=True, slots=True)
 class _Clock:
     now: datetime | None = None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.assertions.grader import JUDGE_HINT, Grader
+from harness.assertions.grader import Grader
 from harness.core.suite import Problem, Suite
 from harness.core.text import plural
 from harness.core.variables import fill_variables
@@ -40,7 +40,7 @@ def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
 
 def is_prose(problem: Problem) -> bool:
     """Whether it is about an assertion that only a judge can grade."""
-    return (problem.mend or "").endswith(JUDGE_HINT) and not problem.suggestion
+    return problem.is_prose and not problem.suggestion
 
 
 def with_prose_as_one(suite: Suite, problems: list[Problem]) -> list[Problem]:

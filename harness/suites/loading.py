@@ -10,7 +10,7 @@ from harness.core.suite import Problem, Suite
 from harness.core.text import command_line, display_path, join_names
 from harness.documents.locations import Location
 from harness.suites.builtins import add_commands, choose_builtins, read_commands
-from harness.suites.cases import AS_EXPECTED, CaseReader
+from harness.suites.cases import CaseReader, has_only_expected_output
 from harness.suites.context import LoadContext
 from harness.suites.file_format import SuiteFile, cases_key
 from harness.suites.finding import cases_file, find_suite
@@ -71,9 +71,7 @@ def load_suite(path: Path, *, prompt: Path | None = None, may_run_code: bool = T
         add_skill(suite, skill, [path for path in suite.sources if path not in reader.inputs.paths])
     if prompt := prompt or own_prompt:
         suite = with_prompt(suite, prompt)
-    if described := [
-        c.name for c in suite.cases if "".join(c.expectations).startswith(AS_EXPECTED)
-    ]:
+    if described := [case.name for case in suite.cases if has_only_expected_output(case)]:
         what = f"a judge is needed where there is only an expected_output: {join_names(described)}."
         suite.problems.append(Problem(where=str(location), what=what, severity="note"))
     if reader.has_unchecked_skill:

@@ -14,8 +14,9 @@ from signal import SIGKILL
 import pytest
 
 from harness import run
+from harness.core.asking import ask
 from harness.core.errors import HarnessError
-from harness.core.model import ChatConfig, ask
+from harness.core.model import ChatConfig
 from harness.core.suite import Tool
 from harness.core.trace import Reply, ToolAnswer, ToolCall, Usage, UserMessage
 from tests.loopback import KEY, Answer, Failure, in_turn

@@ -4,8 +4,9 @@ import json
 import pytest
 
 from harness.config.settings import Settings
+from harness.core.asking import ask
 from harness.core.errors import HarnessError
-from harness.core.model import ChatConfig, ModelError, ask
+from harness.core.model import ChatConfig, ModelError
 from harness.core.trace import ToolAnswer, ToolCall, UserMessage
 from harness.mocking.environment import environment_for
 from harness.models.providers import create_model

@@ -10,7 +10,7 @@ COSTS = {"haiku": 0.01, "sonnet": 0.05}
 
 
 def conclusion(*arguments):
-    return " ".join(module.conclusion(*arguments))
+    return " ".join([*module.answer(*arguments), *module.evidence(*arguments)])
 
 
 @pytest.mark.parametrize(

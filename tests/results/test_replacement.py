@@ -2,7 +2,8 @@ from itertools import product
 
 import pytest
 
-from harness.reporting.conclusion import conclusion, evidence
+from harness.reporting import conclusion
+from harness.reporting.conclusion import evidence
 from harness.results.replacement import PairedGap, with_differences
 from tests.results.builders import graded
 
@@ -13,7 +14,8 @@ def answer(haiku, sonnet, margin=5, bar=None, required=()):
     summary = graded({"haiku": haiku, "sonnet": sonnet}, COSTS)
     for name in required:
         summary.cases[name].required = True
-    return " ".join(conclusion(with_differences(summary, margin, bar), bar))
+    summary = with_differences(summary, margin, bar)
+    return " ".join([*conclusion.answer(summary, bar), *evidence(summary, bar)])
 
 
 def test_the_interval_has_its_closed_form_where_no_case_differs():

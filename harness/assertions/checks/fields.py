@@ -7,6 +7,7 @@ from functools import reduce
 
 from harness.assertions.checks import predicates, selection
 from harness.assertions.checks.predicates import Finding, apply, may_hold
+from harness.assertions.checks.scope import EXACT
 from harness.assertions.checks.trace_view import (
     CannotGradeError,
     CheckResult,
@@ -14,7 +15,6 @@ from harness.assertions.checks.trace_view import (
     is_readable,
     is_valid,
 )
-from harness.assertions.checks.values import EXACT
 from harness.assertions.syntax import reading
 from harness.assertions.syntax.conditions import (
     PRESENT,

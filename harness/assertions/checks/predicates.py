@@ -8,8 +8,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from harness.assertions.checks import patterns, provenance, text
+from harness.assertions.checks.scope import size_of
 from harness.assertions.checks.trace_view import CannotGradeError, TraceView, is_readable
-from harness.assertions.checks.values import meets, read_json, size_of
+from harness.assertions.checks.values import meets, read_json
 from harness.assertions.syntax import conditions, times, windows
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,

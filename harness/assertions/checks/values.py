@@ -9,36 +9,24 @@ import posixpath
 import re
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
-from decimal import Context, Decimal
-from functools import partial
-from itertools import pairwise, takewhile
-from typing import Any, NamedTuple
+from decimal import Decimal
+from itertools import pairwise
+from typing import Any
 
 from harness.assertions.checks import patterns, provenance, text
+from harness.assertions.checks.comparisons import compared, difference, overlaps, recurs
 from harness.assertions.checks.matching import assign
+from harness.assertions.checks.scope import EXACT, Scope, size_of, values_at
 from harness.assertions.checks.trace_view import CannotGradeError, TraceView
 from harness.assertions.syntax import conditions, times, windows
-from harness.assertions.syntax.conditions import TOOL_NAME, Clause, Reference
+from harness.assertions.syntax.conditions import Clause, Reference
 from harness.assertions.syntax.english import holds_prose, last_name, names_file
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.values import Value, is_blank, refuse_constant
-from harness.core.trace import ToolCall
-from harness.jsondata.paths import FieldPath, resolve
+from harness.jsondata.paths import resolve
 from harness.jsondata.values import NoValue, exact_number, json_equal, json_type, leaves
 
-# Wide enough to add any two numbers that a sentence can hold without rounding.
-EXACT = Context(prec=10_000)
 _FOLDER_NAMES = frozenset(("cwd", "dir", "directory", "folder", "workdir"))
-
-
-class Scope(NamedTuple):
-    """Where a value was found, and how it is to be tested."""
-
-    view: TraceView
-    # The call that has it; None for the reply and the state.
-    call: int | None
-    path: FieldPath
-    is_loose: bool
 
 
 def meets(clause: Clause, value: Any, view: TraceView, index: int | None) -> bool | None:
@@ -223,19 +211,12 @@ def _multiple_of(condition: conditions.MultipleOf, found: Any, scope: Scope) -> 
     return None if number is None else EXACT.remainder(number, condition.step) == 0
 
 
-def size_of(found: Any, unit: str) -> int | None:
-    """The length of a list or a text, where the unit fits it."""
-    if isinstance(found, list):
-        return len(found) if unit in ("item", "length") else None
-    return text.length(found, unit) if isinstance(found, str) and unit != "item" else None
-
-
 def _size(condition: conditions.Size, found: Any, scope: Scope) -> bool | None:
     if (size := size_of(found, condition.unit)) is None:
         return None
     for path in condition.together_with:
         size += sum(
-            size_of(one, "item") or 0 for one in _at(scope.view.calls[scope.call or 0], path)
+            size_of(one, "item") or 0 for one in values_at(scope.view.calls[scope.call or 0], path)
         )
     return condition.size.allows(size)
 
@@ -288,125 +269,6 @@ def _timed(condition: conditions.Timed, found: Any, scope: Scope) -> bool | None
     return wanted.first <= moment <= wanted.last
 
 
-def _compared(condition: conditions.Compared, found: Any, scope: Scope) -> bool | None:
-    other, gap, measure = condition
-    view, index = scope.view, scope.call
-    found = size_of(found, "length") if measure == "length" else found
-    if is_blank(found):
-        return False
-    if other.source in ("previous", "others") and not provenance.calls_before(view, index or 0):
-        return not scope.is_loose  # The first call breaks no rule of a series.
-    offered = provenance.referred(other, view, index, scope.path)
-    others = [one for one in offered if not is_blank(one)]
-    if gap is None:
-        is_met = any(_is_same(found, one, scope) for one in others)
-    else:
-        gaps = [_GAPS.get(measure, _difference)(found, one, scope) for one in others]
-        if None in gaps:
-            return None
-        within = [one is not None and gap.allows(one) for one in gaps]
-        is_met = any(within) if scope.is_loose else bool(within) and all(within)
-    if not is_met:
-        provenance.require_source(other, view, index)
-    return is_met
-
-
-def _recurs(condition: conditions.Recurs, found: Any, scope: Scope) -> bool:
-    view, index = scope.view, scope.call or 0
-    same_tool = view.calls_to(view.calls[index].tool)
-    alike = [
-        n in same_tool
-        and any(json_equal(found, one, scope.is_loose) for one in _at(view.calls[n], scope.path))
-        for n in reversed(view.own if condition.in_a_row else same_tool)
-        if n < index
-    ]
-    return sum(takewhile(bool, alike) if condition.in_a_row else alike) + 1 >= condition.nth
-
-
-def _overlaps(condition: conditions.Overlaps, found: Any, scope: Scope) -> bool | None:
-    """Spans that only touch do not overlap."""
-    view, index = scope.view, scope.call or 0
-    [end] = _at(view.calls[index], condition.end)
-    for call in provenance.calls_before(view, index):
-        [other_start], [other_end] = _at(call, scope.path), _at(call, condition.end)
-        gaps = _difference(end, other_start, scope), _difference(other_end, found, scope)
-        if gaps[0] is None or gaps[1] is None:
-            return None
-        if gaps[0] > 0 and gaps[1] > 0:
-            return True
-    return False
-
-
-def _is_same(found: Any, other: Any, scope: Scope) -> bool:
-    if json_equal(found, other, scope.is_loose):
-        return True
-    # `the same attendees` are the same in any order.
-    if isinstance(found, list) and isinstance(other, list) and len(found) == len(other):
-        fits = [[n for n, two in enumerate(other) if _is_same(one, two, scope)] for one in found]
-        return len(assign(fits)) == len(found)
-    is_text = isinstance(found, str) and isinstance(other, str)
-    return is_text and found[:4].isdigit() and _difference(found, other, scope) == 0
-
-
-def _difference(found: Any, other: Any, scope: Scope) -> Decimal | None:
-    """Of two numbers, or of two times in seconds."""
-    left, right = exact_number(found), exact_number(other)
-    if left is not None and right is not None:
-        return EXACT.subtract(left, right)
-    zone = scope.view.clock.zone
-    late, early = times.instant(found, zone), times.instant(other, zone)
-    if late and early:
-        return Decimal(str((late - early).total_seconds()))
-    after, before = times.time_of_day(found, zone), times.time_of_day(other, zone)
-    is_clocks = not (late or early) and after is not None and before is not None
-    return (
-        Decimal((after - before).total_seconds())
-        if is_clocks and after is not None and before is not None
-        else None
-    )
-
-
-def _distance(found: Any, other: Any, scope: Scope) -> Decimal | None:
-    difference = _difference(found, other, scope)
-    return difference and abs(difference)
-
-
-def _combined(
-    how: Callable[[Decimal, Decimal], Decimal], found: Any, other: Any, scope: Scope
-) -> Decimal | None:
-    left, right = exact_number(found), exact_number(other)
-    return None if left is None or right is None else how(left, right)
-
-
-def _days_apart(found: Any, other: Any, scope: Scope) -> Decimal | None:
-    zone = scope.view.clock.zone
-    late, early = times.instant(found, zone), times.instant(other, zone)
-    if not (late and early):
-        return None
-    return Decimal((late.astimezone(zone).date() - early.astimezone(zone).date()).days)
-
-
-def _percent_above(found: Any, other: Any, scope: Scope) -> Decimal | None:
-    number, base = exact_number(found), exact_number(other)
-    return (number - base) * 100 / abs(base) if number is not None and base else None
-
-
-def _ratio(found: Any, other: Any, scope: Scope) -> Decimal | None:
-    number, base = exact_number(found), exact_number(other)
-    # Dividing by a negative number would turn a bound round.
-    return number / base if number is not None and base and base > 0 else None
-
-
-_GAPS: dict[str | None, Callable[[Any, Any, Scope], Decimal | None]] = {
-    "day": _days_apart,
-    "distance": _distance,
-    "plus": partial(_combined, EXACT.add),
-    "times": partial(_combined, EXACT.multiply),
-    "percent": _percent_above,
-    "ratio": _ratio,
-}
-
-
 def _is(condition: conditions.Is, found: Any, scope: Scope) -> bool | None:
     view, index, what = scope.view, scope.call, condition.what
     if what == "present":
@@ -435,11 +297,11 @@ def _is(condition: conditions.Is, found: Any, scope: Scope) -> bool | None:
             and not (isinstance(result, dict) and result.get("error"))
         )
     if what == "shared":
-        values = (one for n in view.indexes for one in _at(view.calls[n], scope.path))
+        values = (one for n in view.indexes for one in values_at(view.calls[n], scope.path))
         return all(json_equal(found, one) for one in values if not is_blank(one))
     others = [view.calls[n] for n in view.calls_to(call.tool) if n < index or what == "constant"]
     alike = [
-        any(json_equal(found, one, scope.is_loose) for one in _at(other, scope.path))
+        any(json_equal(found, one, scope.is_loose) for one in values_at(other, scope.path))
         for other in others
     ]
     return all(alike) if what == "constant" else any(alike)
@@ -459,14 +321,6 @@ def _lists_nothing(result: Any, scope: Scope) -> bool:
     return not (all if scope.is_loose else any)(lists)
 
 
-def _at(call: ToolCall, path: FieldPath) -> list[Any]:
-    return (
-        [call.tool]
-        if path == (TOOL_NAME,)
-        else [one for _, one in resolve(call.params or {}, path)]
-    )
-
-
 def _is_kind(kind: str, found: Any, scope: Scope) -> bool | None:
     number = exact_number(found)
     match kind:
@@ -480,7 +334,7 @@ def _is_kind(kind: str, found: Any, scope: Scope) -> bool | None:
             return times.instant(found, scope.view.clock.zone) is not None
         case "distinct" | "ascending" | "descending":
             if "*" in scope.path and scope.call is not None:
-                found = _at(scope.view.calls[scope.call], scope.path)
+                found = values_at(scope.view.calls[scope.call], scope.path)
             if not isinstance(found, list):
                 return None
             if kind != "distinct":
@@ -501,7 +355,7 @@ def _is_kind(kind: str, found: Any, scope: Scope) -> bool | None:
 
 def _is_sorted(values: list[Any], scope: Scope) -> bool | None:
     """Numbers and times by their size, and other text by the alphabet. Ties are in order."""
-    steps = [_difference(later, earlier, scope) for earlier, later in pairwise(values)]
+    steps = [difference(later, earlier, scope) for earlier, later in pairwise(values)]
     if None not in steps:
         return not any(step and step < 0 for step in steps)
     is_text = all(isinstance(one, str) for one in values)
@@ -520,8 +374,8 @@ _TESTS: dict[type, Callable[[Any, Any, Scope], bool | None]] = {
     conditions.Size: _size,
     conditions.HasKeys: _has_keys,
     conditions.Timed: _timed,
-    conditions.Compared: _compared,
-    conditions.Recurs: _recurs,
-    conditions.Overlaps: _overlaps,
+    conditions.Compared: compared,
+    conditions.Recurs: recurs,
+    conditions.Overlaps: overlaps,
     conditions.Is: _is,
 }
