@@ -29,6 +29,7 @@ from harness.assertions.syntax.conditions import (
     Size,
     all_of,
     any_of,
+    as_rule,
     chooses,
     clauses_of,
     conjuncts,
@@ -253,7 +254,8 @@ def _just_those(cursor: Cursor, predicate: Predicate, tools: Tools) -> Predicate
     listed = cursor.vocabulary.shape(tools[0]).fields if tools else {}
     named = {one.path[0] for one in clauses_of(predicate) if one.path}
     others = (Clause((name,), PRESENT, True) for name in listed if name not in named)
-    return all_of([predicate, *others]) if listed and named <= listed.keys() else None
+    wanted = mapped(predicate, lambda one: as_rule(one) if one.condition == PRESENT else one)
+    return all_of([wanted, *others]) if listed and named <= listed.keys() else None
 
 
 def is_impossible(predicate: Predicate) -> bool:

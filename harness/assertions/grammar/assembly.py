@@ -122,11 +122,14 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
 
 
 def _is_sole_call(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> bool:
-    """`exactly once with f=V` may count all of the tool's calls, which is the stricter reading."""
+    """`exactly once with f=V`, `a single call with f=V`: the stricter reading counts all calls."""
     is_plain = not (mood.negated or group.joiner or tail.link or tail.sequel or tail.shares)
     is_once = tail.times == _ONCE and tail.filter and len(tail.filter.parts) == 1
-    is_alone = cursor.words.count("once") == 1
-    return bool(is_plain and is_once and is_alone and cursor.has("(exactly|just) once with"))
+    is_once = is_once and cursor.words.count("once") == 1 and cursor.has("(exactly|just) once with")
+    [first, *_] = group.mentions
+    is_single = first.times == _ONCE and cursor.words.count("single") == 1
+    is_single = is_single and (tail.filter or first.calls.where) and "apart" not in tail.adverbs
+    return bool(is_plain and (is_once or is_single))
 
 
 def _shared(group: Group, mood: Mood, tail: Tail, same: Predicate | None) -> Assertion | None:
@@ -244,7 +247,8 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
             return None
         rest = tail._replace(times=None, adverbs=tail.adverbs - {"apart"})
         how = mood.adding("always") if "each time" in tail.adverbs else mood
-        return _together([_of_one(mention, mood, Tail(count)), _of_one(mention, how, rest)])
+        plain = mention._replace(times=None)
+        return _together([_of_one(plain, mood, Tail(count)), _of_one(plain, how, rest)])
     only = mood.only or "only" in tail.adverbs
     always = "always" in mood.roles and not mention.quantifier
     manner = Manner(

@@ -57,7 +57,8 @@ _VERBS = Phrases(
         "|accept~|opt~ for|(go"
         "|goes) with": "has",
         "omit~|leave~ out|lack~|avoid~|skip~|exclude~": "lacks",
-        "target~|[made] (for|on)|in|at|of|about|cover~|search~ for|ask~ for|look~ (for|up)": "for",
+        "target~|[made] (for|on)|in|at|of|about|cover~|search~ for|ask~ for|look~ (for|up)"
+        "|against|(go~ out|sent|paid) (by|via)": "for",
         "(go~|goes|sent|addressed|made|post~) to|to": "to",
         "from|come~ from": "from",
     }
@@ -181,6 +182,10 @@ def _states(cursor: Cursor, at: int, tools: Tools, mood: Mood) -> Parses[Said]:
     for field, end in flags:
         if field.types == {"boolean"} and not field.is_shortened:
             yield Said(clause(field, Equals((literals.literal("true"),))), PLAIN, field), end
+    # `is non-billable`
+    for field in cursor.vocabulary.own_fields(tools) if mood.has_be else ():
+        if field.types == {"boolean"} and cursor.words[at] == f"non-{field.path[0]}":
+            yield Said(clause(field, Equals((literals.literal("false"),))), PLAIN, field), at + 1
     verb, start = cursor.pick(at, _KEEPING) or ("", 0)
     for field, middle in names.fields(cursor, start, tools, ()) if start else ():
         is_flag = field.types == {"boolean"}

@@ -229,6 +229,8 @@ def only_these(
     if kind := cursor.pick(at, _CHARACTERS):
         yield clause(field.element, Is(kind[0])), kind[1]
     elif field.is_list:
+        if start := cursor.take(at, f"({names.ELEMENT}) (from|among|out of) [:]"):
+            at, is_subset = start, True
         for found, joiner, end in series(
             cursor, at, lambda n: literals.values(cursor, n, field.element)
         ):

@@ -36,7 +36,7 @@ _AFTER_KEY = word_set(
     "equals equal matches starts ends present absent exists = == != < <= > >="
 )
 _APPEARS_IN = (
-    "[appear~|show~ up|occur~|mentioned|included|present|quoted|repeated|echoed [back]|stated"
+    "[appear~|show~ up|occur~|mentioned|included|present|quoted|(repeated|echoed) [back]|stated"
     "|given|reported] "
     "[anywhere|somewhere|nowhere|verbatim] in"
 )

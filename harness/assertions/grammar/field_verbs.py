@@ -28,6 +28,7 @@ from harness.jsondata.paths import FieldPath
 COPIED = dict.fromkeys(("cc'd", "cced", "ccs", "copies", "copied"), "cc") | dict.fromkeys(
     ("bcc'd", "bcced", "bccs"), "bcc"
 )
+_AGES = Phrases({"younger than": "<", "older than": ">"})
 _BE = ("is", "are", "was", "were", "be", "not", "never")
 _SYNONYMS = {"begin": "start", "begins": "starts", "finish": "end", "finishes": "ends"}
 # The words, in a field's name, for what a verb measures.
@@ -138,6 +139,10 @@ def _measured(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
             yield from (
                 ((field, one), end) for one, end in complements(cursor, picked[1], field, False)
             )
+    ages = [field for field in numbers if field.path[-1] == "age"]
+    if ages and (side := cursor.pick(at, _AGES)):
+        for years, end in quantities.amount(cursor, side[1], None):
+            yield (ages[0], clause(ages[0], quantities.bounded(side[0], years))), end
     start = cursor.skip(at, "for")
     sign = cursor.pick(start, quantities.SIGNS)
     if ((sign and sign[0] != "=") or quantities.multiple(cursor, start)) and (

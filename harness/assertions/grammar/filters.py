@@ -44,6 +44,7 @@ _PREPOSITIONS = Phrases(
         "from": "from",
     }
 )
+_BUT = "other than|but|except|besides"
 _NO_FILTER = (
     "in (parallel|order|sequence|total|turn|a row)|at (all|once|least|most)|as well|for now"
 )
@@ -113,7 +114,12 @@ def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tup
     if preposition in ENDPOINTS:
         other = ENDPOINTS["to" if preposition == "from" else "from"]
         named = [(said, end) for said, end in named if not other & {*last_name(said.field.path)}]
-    if start := cursor.take(at, "(anyone|anything|anybody) (other than|but|except|besides)"):
+    # `any user except u_1`
+    for field, noun in names.fields(cursor, at + 1, tools, ()) if cursor.words[at] == "any" else ():
+        start = cursor.take(noun, _BUT) if field.is_certain and not (named or field.is_list) else 0
+        for one, end in equalities(cursor, start, field) if start else ():
+            named.append((Said(negation(one), PLAIN, field), end))
+    if start := cursor.take(at, f"(anyone|anything|anybody) ({_BUT})"):
         return [
             (said._replace(predicate=negation(said.predicate)), end)
             for said, end in targets(cursor, start, tools, preposition)

@@ -108,6 +108,9 @@ def predicates(cursor: Cursor, at: int, field: Field, *, is_argument: bool = Fal
             rest = complements.described(cursor, start, field)
             if is_argument:
                 rest += _marked_values(cursor, start, field, mood)
+        # In `body names Ann`, the verb is no part of a value.
+        if verb == "contains" and not mood.has_be and cursor.words[start].endswith("s"):
+            rest = [(one, end) for one, end in rest if end not in {after for _, after in found}]
         for used, parses in ((verb, found), ("is", rest)):
             for predicate, end in parses:
                 whole = denial(predicate) if mood.negated else predicate

@@ -24,8 +24,8 @@ _POSITIONS = Phrases(
     }
 )
 
-_ABOVE = "(greater|more|higher|larger|bigger|longer) than"
-_BELOW = "(less|fewer|lower|smaller|shorter) than"
+_ABOVE = "(greater|more|higher|larger|bigger|longer|hotter|warmer|heavier) than"
+_BELOW = "(less|fewer|lower|smaller|shorter|colder|cooler|lighter) than"
 SIGNS = Phrases(
     {
         f">|[strictly] ({_ABOVE}|above|over)|exceed~|in excess of|(go~|rise~|run~|climb~) (above"

@@ -116,7 +116,7 @@ def _single(cursor: Cursor, at: int, field: Field, is_due: bool) -> Parses[Refer
     start = cursor.skip(at, "the|its [own]|a|an|one of the|the same|the value of [the]")
     for other, end in names.fields(cursor, start, field.tools, ()) if field.tools else ():
         is_listed = other.path[0] in cursor.vocabulary.shape(field.tools[0]).fields
-        if (is_listed or (is_due and other.is_certain)) and other.path != field.path:
+        if (is_listed or (is_due and other.is_certain)) and not _is_part(other, field):
             yield (
                 Reference(None, other.element.path if cursor.words[at] == "one" else other.path),
                 end,
@@ -131,6 +131,12 @@ def _single(cursor: Cursor, at: int, field: Field, is_due: bool) -> Parses[Refer
             ):
                 yield Reference(None, one.path) if is_own and one.path != field.path else one, end
         yield from nth_call(cursor, cursor.skip(at, "(that|the one) (of|in|from)|in"), field)
+
+
+def _is_part(other: Field, field: Field) -> bool:
+    """Whether it is the field itself, or a key of that object."""
+    is_key = field.types == {"object"} and other.path[: len(field.path)] == field.path
+    return is_key or other.path == field.path
 
 
 def nth_call(cursor: Cursor, at: int, field: Field) -> Parses[Reference]:

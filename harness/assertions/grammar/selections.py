@@ -134,7 +134,7 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
 
 
 def _by_option(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
-    """`urgent T calls`, where one of T's enums has that word."""
+    """`urgent T calls`, where one of T's enums has that word, or T has that flag."""
     tool = names.tool(cursor, at + 1) if cursor.vocabulary.tools and cursor.words[at] else None
     fields = cursor.vocabulary.own_fields((tool,)) if tool else []
     word = (
@@ -143,8 +143,10 @@ def _by_option(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
         else cursor.words[at]
     )
     fitting = [field for field in fields if word in (field.shape.enum or ())]
-    if len(fitting) == 1 and cursor.words[at] not in neutral_forms():
-        where = Clause(fitting[0].path, Equals((literals.quoted(word),)))
+    flags = [field for field in fields if field.path == (word,) and field.types == {"boolean"}]
+    if len(fitting + flags) == 1 and cursor.words[at] not in neutral_forms():
+        value = literals.quoted(word) if fitting else literals.literal("true")
+        where = Clause((fitting or flags)[0].path, Equals((value,)))
         found = _nouns(cursor, at + 1, mention._replace(calls=mention.calls.having(where)))
         yield from (one for one in found if one[0].is_call or cursor.words[at - 1] in _BEFORE_NOUN)
 

@@ -96,7 +96,7 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
             if not count.least and (count.most or 0) >= tail.times.least:
                 yield tail._replace(times=Count(tail.times.least, count.most)), end
     start = cursor.skip(at, ",|[,] and")
-    is_apart = start > at and bool(tail.times)
+    is_apart = start > at and bool(tail.times or group.mentions[0].times)
     if not tail.times and not tail.shares and start == at:
         for count, end in quantities.frequencies(cursor, at):
             yield tail._replace(times=count), end

@@ -143,6 +143,13 @@ def _per_value(cursor: Cursor, at: int) -> Parses[Assertion]:
     for mention, middle in heads(cursor, cursor.skip(at, f"there (is|are)|[{AGENT}] makes")):
         times, calls = mention.times, mention.calls
         link = cursor.take(middle, "[is made|is allowed] (per|for (each|any one|any given))")
+        # `one B per A`
+        for other, end in heads(cursor, link) if link and times == (1, 1) and calls.tools else ():
+            if (
+                other == Mention(Calls(other.calls.tools[:1]), is_call=other.is_call)
+                and other.calls.tools
+            ):
+                yield nodes.Balanced(calls, other.calls, quantities.bounded("=", Decimal(0))), end
         if link and times and times.most and not times.least and calls == Calls(calls.tools[:1]):
             for field, end in names.fields(cursor, link, calls.tools, ()):
                 if field.is_certain and not field.is_list:

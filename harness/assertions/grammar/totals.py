@@ -61,8 +61,8 @@ def total_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
             continue
         for mood, verb in moods(cursor, cursor.skip(middle, _OVER_CALLS)):
             link = (
-                cursor.skip(verb, "=|==|equal~|equal to|come~ to|match~")
-                if figure
+                cursor.skip(verb, "=|==|equal~|equal to|come~ to|match~|add~ up to")
+                if figure or cursor.words[middle] == "combined"
                 else cursor.take(verb, _ADDS_UP)
             )
             if not link:
