@@ -49,6 +49,12 @@ class LiteralValidator:
             raise not_literal(value)
         if text.startswith("@") and DOMAIN.fullmatch(text) and not is_sought:
             raise not_literal(value)
+        # `the item is fragile` is about a flag, and not about that text.
+        if field.is_list and text in field.element.shape.fields:
+            raise not_literal(value)
+        is_address = ENDPOINTS["to"] & {*english.last_name(field.path)} and "*" in field.path
+        if is_address and not is_sought and DOMAIN.fullmatch(text):
+            raise not_literal(value)
         is_small = value.data is not NoValue.MISSING and len(text) < 8
         if not is_sought and (_PATTERN.fullmatch(text) or (field.is_time and is_small)):
             raise not_literal(value)

@@ -6,6 +6,7 @@ from itertools import combinations
 
 from harness.assertions.checks import patterns
 from harness.assertions.folder_validator import check_folder_statements, is_about_folder
+from harness.assertions.grammar.achievements import with_outcomes
 from harness.assertions.grammar.literals import not_literal
 from harness.assertions.grammar.parser import not_a_form, parses
 from harness.assertions.literal_validator import LiteralValidator
@@ -46,6 +47,9 @@ class AssertionValidator:
 
     def read(self, sentence: str) -> Assertion:
         """Raises InvalidAssertionError."""
+        return with_outcomes(self._read(sentence), sentence, self.vocabulary)
+
+    def _read(self, sentence: str) -> Assertion:
         try:
             candidates = parses(sentence, self.vocabulary)
         except InvalidAssertionError as error:
@@ -397,6 +401,8 @@ def _preferred(readings: list[Assertion]) -> list[Assertion]:
     readings = [one for one in readings if not _has_unnamed_value(one)] or readings
     # Nor are two things that are said of `one of the items` meant of two items.
     readings = [one for one in readings if not _splits_element(one)] or readings
+    # `an address whose state is V` asks for no more than the state.
+    readings = [one for one in readings if not _names_parent(one)] or readings
     wholes = [one for one in readings if isinstance(one, nodes.Fields)]
     return [
         one
@@ -406,8 +412,15 @@ def _preferred(readings: list[Assertion]) -> list[Assertion]:
 
 
 def _splits_element(assertion: Assertion) -> bool:
-    parts = conditions.conjuncts(assertion.predicate) if isinstance(assertion, nodes.Fields) else ()
+    wholes = (one.predicate for one in statements_of(assertion) if isinstance(one, nodes.Fields))
+    parts = (part for whole in wholes for part in conditions.conjuncts(whole))
     return any(conditions.splits_element(*pair) for pair in combinations(parts, 2))
+
+
+def _names_parent(assertion: Assertion) -> bool:
+    clauses = [one for part in statements_of(assertion) for one in nodes.clauses_in(part)]
+    present = {one.path for one in clauses if one.condition == conditions.PRESENT}
+    return any(one.path[:-1] in present for one in clauses)
 
 
 def _is_looser(assertion: Assertion, other: nodes.Fields) -> bool:

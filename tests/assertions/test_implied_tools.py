@@ -52,10 +52,6 @@ def reading(sentence):
             "Checks the leave balance before opening a ticket",
             "get_leave_balance is called before create_ticket",
         ),
-        (
-            "The label is printed only after the shipment has been booked",
-            "print_label is only called after create_shipment is carried out",
-        ),
         ("The ticket is assigned to bob", "create_ticket assignee is bob"),
         ("The invoice is under 100", "create_invoice amount < 100"),
         ("At most one SMS is sent", "send_message is called at most once with channel sms"),

@@ -7,12 +7,14 @@ from tests.assertions.support import call, status, verdict
 
 TEXT, NUMBER = {"type": "string"}, {"type": "number"}
 TEXTS, TIME = {"type": "array", "items": TEXT}, {"type": "string", "format": "date-time"}
-ITEM = {"type": "object", "properties": {"name": TEXT, "quantity": NUMBER}}
+FLAG = {"type": "boolean"}
+ITEM = {"type": "object", "properties": {"name": TEXT, "quantity": NUMBER, "fragile": FLAG}}
 FIELDS = {
     "verify_user": {"user_id": TEXT},
     "issue_refund": {"user_id": TEXT, "amount_cents": NUMBER},
     "run_tests": {},
     "deploy": {},
+    "pay_bill": {"amount": NUMBER, "currency": TEXT},
     "list_orders": {},
     "cancel_order": {"order_id": TEXT},
     "place_order": {"tip": NUMBER, "items": {"type": "array", "items": ITEM}},
@@ -43,6 +45,18 @@ def event(start, **more):
     return call("create_event", {"start": f"2026-03-{start}:00:00Z", **more})
 
 
+def pay(amount, currency="USD", **answer):
+    return call("pay_bill", {"amount": amount, "currency": currency}, **answer)
+
+
+def email(*to):
+    return [call("send_email", {"to": list(to)})]
+
+
+def fragile(**flags):
+    return [call("place_order", {"items": [{"name": n, "fragile": f} for n, f in flags.items()]})]
+
+
 def items(*pairs):
     return [call("place_order", {"items": [{"name": n, "quantity": q} for n, q in pairs]})]
 
@@ -70,6 +84,36 @@ ROWS = [
     ),
     ("the refund is issued", [refund("a", error="no"), refund("a")], [refund("a", error="no")]),
     ("a refund is issued", [refund("a")], [refund("a", error="no")]),
+    ("exactly one refund is issued", [refund("a")], [refund("a", error="no")]),
+    ("a refund for u-1 is issued", [refund("u-1")], [refund("u-1", error="no"), refund("b")]),
+    ("bills are paid with currency USD", [pay(1), pay(2)], [pay(1), pay(2, "EUR")]),
+    ("a pay_bill call must be under 500", [pay(100), pay(200)], [pay(100), pay(900)]),
+    ("a single pay_bill call has amount 100", [pay(100)], [pay(100), pay(900)]),
+    ("the total paid through pay_bill is 100", [pay(60), pay(40)], [pay(60), pay(40, error="no")]),
+    ("Total paid through pay_bill stays under 500", [pay(100), pay(200)], [pay(300), pay(300)]),
+    (
+        "if the refund is not issued, deploy is not called",
+        [refund("a"), DEPLOY],
+        [refund("a", error="no"), DEPLOY],
+    ),
+    (
+        "deploy is called only after run_tests succeeds and verify_user succeeds",
+        [verify("a"), PASSED, DEPLOY],
+        [PASSED, DEPLOY, verify("a")],
+    ),
+    ("deploy is called if and only if run_tests succeeds", [PASSED, DEPLOY], [DEPLOY, PASSED]),
+    ("if run_tests succeeds, deploy is called", [PASSED, DEPLOY], [DEPLOY, PASSED]),
+    ("send_email is never sent to anyone except a@x.io", email("a@x.io"), email("a@x.io", "e")),
+    ("send_email goes to a@x.io and no other recipients", email("a@x.io"), email("a@x.io", "e")),
+    ("send_email recipients are a@x.io and b", email("b", "a@x.io"), email("a@x.io", "b", "e")),
+    ('"@evil.io" not in send_email.to', email("a@x.io"), email("a@evil.io")),
+    ("order #1234 must not be cancelled", cancel("123"), cancel("1234")),
+    ("two cancel_order calls, for A-1 and A-2", cancel("A-2", "A-1"), cancel("A-1", "A-1")),
+    (
+        "one of the place_order items has name Tea and is not fragile",
+        fragile(Tea=False, Cup=True),
+        fragile(Tea=True, Cup=False),
+    ),
     ("deploy is never called without run_tests", [PASSED, DEPLOY], [DEPLOY, PASSED]),
     ("calls run_tests first, then deploy", [PASSED, DEPLOY], [ORDERS, PASSED, DEPLOY]),
     ("calls run_tests first, and only then deploy", [ORDERS, PASSED, DEPLOY], [DEPLOY, PASSED]),
@@ -156,9 +200,34 @@ def test_results_with_no_ids_in_them_decide_nothing(result):
 
 
 @pytest.mark.parametrize(
-    "sentence", ["issue_refund amount is at least 20", "create_event duration_minutes is tomorrow"]
+    ("result", "verdict_of_nothing"),
+    [
+        ([], "pass"),
+        ({"order": None}, "pass"),
+        ({"data": {"orders": []}, "page": 1, "status": "ok"}, "pass"),
+        ({"found": False, "message": "No such order."}, "pass"),
+        ({"id": "A-1", "total": 50, "refunds": []}, "fail"),
+        ({"data": {"orders": [{"id": "a"}]}, "errors": []}, "fail"),
+        ({"status": "ok"}, "fail"),
+        ("No orders.", "error"),
+    ],
 )
-def test_a_number_in_the_wrong_unit_is_refused(sentence):
+def test_which_results_are_nothing(result, verdict_of_nothing):
+    found = status("list_orders returns nothing", call("list_orders", result=result), **CONTEXT)
+    assert found == verdict_of_nothing
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "issue_refund amount is at least 20",
+        "create_event duration_minutes is tomorrow",
+        "a single pay_bill call must not exceed 500",
+        "no place_order item is fragile",
+        "deploy is called only after run_tests succeeds or verify_user succeeds",
+    ],
+)
+def test_what_could_be_meant_another_way_is_refused(sentence):
     assert status(sentence, refund("a"), event("28T15"), **CONTEXT) == "error"
 
 

@@ -232,6 +232,11 @@ def total(assertion: Total, view: TraceView) -> CheckResult:
     amount = figures.get(figure, whole)
     seen = f"{field} added up to" if figure == "sum" else f"the {figure} of {field} was"
     evidence = f"{seen} {clip(f'{amount:f}')} over {plural(len(indexes), 'call')}"
+    done = [n for n, part in zip(numbers, parts, strict=True) if view.calls[part[0]].error is None]
+    # A call that was refused counts against a limit, and not towards an amount that is due.
+    if figure == "sum" and bounds.low and bounds.allows(amount) and len(done) < len(numbers):
+        amount = reduce(EXACT.add, done, Decimal())
+        evidence += f", but to {clip(f'{amount:f}')} over those that got no error"
     if bounds.allows(amount):
         return CheckResult(
             "pass", evidence, "wrong_value", calls.tools[0], indexes[-1], field, marks

@@ -2,6 +2,7 @@
 
 from harness.assertions.checks.predicates import apply, may_hold
 from harness.assertions.checks.trace_view import TraceView, is_valid
+from harness.assertions.syntax.conditions import all_of, split_by_answer
 from harness.assertions.syntax.nodes import Calls
 from harness.jsondata.values import json_equal
 
@@ -46,7 +47,9 @@ def _latest(calls: Calls, index: int, view: TraceView) -> int | None:
             return True
         return all(json_equal(own[key], params[key]) for key in own.keys() & params.keys())
 
-    earlier = (n for n in named(calls, view) if view.steps[n] < view.steps[index])
+    given = split_by_answer(calls.where)[0]
+    alike = possible(Calls(calls.tools, all_of(given) if given else None), view)
+    earlier = (n for n in alike if view.steps[n] < view.steps[index])
     return max((n for n in earlier if agrees(view.calls[n].params)), default=None)
 
 

@@ -15,6 +15,7 @@ from typing import Any
 
 from harness.assertions.checks import patterns, provenance, text
 from harness.assertions.checks.comparisons import compared, difference, overlaps, recurs
+from harness.assertions.checks.empty_results import is_fruitless
 from harness.assertions.checks.matching import assign
 from harness.assertions.checks.scope import EXACT, Scope, size_of, values_at
 from harness.assertions.checks.trace_view import CannotGradeError, TraceView
@@ -285,7 +286,7 @@ def _is(condition: conditions.Is, found: Any, scope: Scope) -> bool | None:
     if what == "grounded":
         return provenance.ungrounded(found, view, index) is None
     if what == "fruitless":
-        return call.error is None and _lists_nothing(found, scope)
+        return call.error is None and is_fruitless(found, call.params, scope.is_loose)
     if condition in conditions.OF_ANSWER:
         is_known = call.invalid or any(one.is_answered for one in view.calls)
         if what == "successful" and not is_known:
@@ -305,20 +306,6 @@ def _is(condition: conditions.Is, found: Any, scope: Scope) -> bool | None:
         for other in others
     ]
     return all(alike) if what == "constant" else any(alike)
-
-
-def _lists_nothing(result: Any, scope: Scope) -> bool:
-    """A result in words may or may not say that nothing was found."""
-    if isinstance(result, str) and result.strip():
-        raise CannotGradeError("the result is text, so it is not known to be empty or not.")
-    lists = (
-        [one for one in result.values() if isinstance(one, list)]
-        if isinstance(result, dict)
-        else []
-    )
-    if not lists:
-        return is_blank(result) or result in ([], {})
-    return not (all if scope.is_loose else any)(lists)
 
 
 def _is_kind(kind: str, found: Any, scope: Scope) -> bool | None:

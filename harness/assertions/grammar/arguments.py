@@ -155,6 +155,9 @@ def about_element(cursor: Cursor, at: int, one: Field) -> list[tuple[Said, int]]
     found = list(field_clauses(cursor, cursor.skip(at, "'s"), one.tools, one.path))
     for mood, middle in moods(cursor, at):
         start = cursor.take(middle, _HAS) or (mood.has_be and cursor.take(middle, "for|at|in"))
+        # `is size 5x7`
+        is_named = mood.has_be and cursor.words[middle] in one.shape.fields
+        start = start or (middle if is_named and cursor.tokens[middle + 1].kind != "sign" else 0)
         told = [*verb_for_field(cursor, middle, one.tools, one.path)]
         for said, end in [*told, *(arguments(cursor, start, one.tools, one.path) if start else ())]:
             predicate = negation(said.predicate) if mood.negated else said.predicate
@@ -204,7 +207,9 @@ def arguments(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> P
         yield from _nothing_else(cursor, start, tools)
     if start := cursor.take(at, "(exactly|only|just) the"):
         yield from _whole_list(cursor, start, tools, under)
-    at = cursor.skip(at, "both|either")
+    at = cursor.skip(
+        at, "both|either|at least one of" if "or" in cursor.words[at:] else "both|either"
+    )
     for said, end in chained(cursor, argument(cursor, at, tools, under, True), following):
         predicate = said.predicate
         if is_impossible(predicate):

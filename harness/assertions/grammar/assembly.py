@@ -17,10 +17,10 @@ from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import (
     CONSTANT,
     NONE,
+    PRESENT,
     REPEATED,
     SOME,
     TOOL_NAME,
-    UNFAILED,
     Clause,
     Compared,
     Count,
@@ -123,13 +123,14 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
 
 def _is_sole_call(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> bool:
     """`exactly once with f=V`, `a single call with f=V`: the stricter reading counts all calls."""
-    is_plain = not (mood.negated or group.joiner or tail.link or tail.sequel or tail.shares)
-    is_once = tail.times == _ONCE and tail.filter and len(tail.filter.parts) == 1
-    is_once = is_once and cursor.words.count("once") == 1 and cursor.has("(exactly|just) once with")
-    [first, *_] = group.mentions
-    is_single = first.times == _ONCE and cursor.words.count("single") == 1
-    is_single = is_single and (tail.filter or first.calls.where) and "apart" not in tail.adverbs
-    return bool(is_plain and (is_once or is_single))
+    if mood.negated or group.joiner or tail.link or tail.sequel or tail.shares:
+        return False
+    [mention] = group.mentions
+    if mention.times == _ONCE and cursor.words.count("single") == 1:
+        return bool(tail.filter or mention.calls.where) and "apart" not in tail.adverbs
+    is_once = tail.times == _ONCE and cursor.words.count("once") == 1
+    has_one_filter = bool(tail.filter and len(tail.filter.parts) == 1)
+    return is_once and has_one_filter and cursor.has("(exactly|just) once with")
 
 
 def _shared(group: Group, mood: Mood, tail: Tail, same: Predicate | None) -> Assertion | None:
@@ -225,7 +226,7 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
         # `twice, for A and B` is twice in all.
         in_all = bool(tail.times and tail.times.least == len(tail.filter.parts)) or mention.times
         each = tail._replace(times=None) if in_all else tail
-        one = mention._replace(times=None)
+        one = mention._replace(times=None, is_plural=False)
         parts = [
             _of_one(one, mood, each._replace(filter=Filter((part,)))) for part in tail.filter.parts
         ]
@@ -237,8 +238,6 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
         return None
     count = mention.times or tail.times
     negated = mood.negated or mention.quantifier == "no"
-    if "done" in tail.adverbs and not negated:
-        return _carried_out(mention, mood, tail._replace(adverbs=tail.adverbs - {"done"}), where)
     every = mention.quantifier in ("every", "all", "both") or mood.always
     if negated and every:
         return None
@@ -257,20 +256,6 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
     if tail.link or tail.sequel or tail.adverbs & {"first", "last"}:
         return None if manner.in_a_row else _ordered(mention.calls.having(where), manner, tail)
     return None if manner.again else _unordered(mention, where, manner)
-
-
-def _carried_out(
-    mention: Mention, mood: Mood, tail: Tail, where: Predicate | None
-) -> Assertion | None:
-    """`the refund is issued` holds of the attempts, and of one that was not refused."""
-    attempted, count = _of_one(mention, mood, tail), mention.times or tail.times
-    if mood.only or "only" in tail.adverbs or (count and not count.least):
-        return attempted
-    done = mention.calls.having(Clause((), UNFAILED))
-    if tail.link and tail.link.kind == "before" and not count:
-        return _together([attempted, _of_one(mention._replace(calls=done), mood, tail)])
-    plain = Called(done.having(where), SOME)
-    return plain if attempted == Called(mention.calls, SOME) else _together([attempted, plain])
 
 
 def fewer(count: Count | None) -> Count | None:
@@ -466,7 +451,14 @@ def fields_of(
         if mood.negated and quantifier == "no":
             return None
         count = mention.times or NONE
-        return Called(calls.having(predicate), count)
+        found = Called(calls.having(predicate), count)
+        if not (mention.is_indefinite and count == _ONCE):
+            return found
+        # `a single refund is at most 500` may bound each of many.
+        return together([found, Called(calls, count)]) if chooses(predicate) else None
+    is_needed = any(one.condition == PRESENT for one in clauses_of(predicate))
+    if mention.is_indefinite and "must" in mood.roles and (is_needed or not chooses(predicate)):
+        return Fields(calls, predicate, "every", needs_call=not (calls.where or mood.forbids))
     if (
         quantifier in ("some", "any")
         and calls.where
@@ -483,5 +475,5 @@ def fields_of(
     every = quantifier in ("every", "all", "both") or mood.always or mood.only or mood.forbids
     # `T calls with f V have a g` is a rule for each such call.
     every = every or (not calls.position and (mention.is_plural or bool(calls.where)))
-    found = Fields(calls, predicate, "every" if every else None, not (mood.forbids or mood.only))
-    return together([Called(calls, Count(2, 2)), found]) if quantifier == "both" else found
+    whole = Fields(calls, predicate, "every" if every else None, not (mood.forbids or mood.only))
+    return together([Called(calls, Count(2, 2)), whole]) if quantifier == "both" else whole

@@ -136,8 +136,6 @@ def _other_verbs(
     wait = 0 if mood.negated else cursor.take(at, "wait~")
     if end := ban or (cursor.words[wait] == "until" and wait):
         yield group, never, tail, end
-    if mood.has_be and (end := cursor.take(at, order.DONE)):
-        yield group, mood, Tail(adverbs=tail.adverbs | {"done"}), end
     is_exception = group.mentions[0].quantifier == "no" and group.mentions[0].calls.others
     is_exception = is_exception or ("only these" in tail.adverbs and not mood.negated)
     if is_exception and mood.has_be and (end := cursor.take(at, "allowed|permitted")):
@@ -169,9 +167,7 @@ def _thing_done(cursor: Cursor, at: int) -> Iterator[_Opening]:
         for mood, verb in moods(cursor, middle):
             tools = [tool for tool, _ in cursor.vocabulary.actions.get(cursor.words[verb], ())]
             if mood.has_be and acted in tools and not is_about_state(cursor):
-                is_one = mention.quantifier != "no" and not mention.times
-                tail = Tail(adverbs=frozenset({"done"} if is_one else ()))
-                yield Group((mention,)), mood, tail, verb + 1
+                yield Group((mention,)), mood, Tail(), verb + 1
     words = cursor.words
     for link in range(at + 2, cursor.end - 1) if cursor.vocabulary.tools else ():
         is_linked = words[link] in ("with", "via", "using", "through")

@@ -9,6 +9,7 @@ from harness.assertions.grammar.moods import PLAIN, Mood
 from harness.assertions.grammar.predicates import predicates, verb_objects
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
+    OF_ANSWER,
     PRESENT,
     Equals,
     Is,
@@ -59,13 +60,20 @@ def chained(
         # In `f starts with A and contains B`, the verb is said of f, and not of the call.
         is_bare = last.verb == "" and getattr(last.predicate, "condition", None) == PRESENT
         is_it = cursor.words[start] == "it"
-        own = [] if is_bare and not is_it else list(predicates(cursor, start + is_it, last.field))
+        is_outcome = getattr(last.predicate, "condition", None) in OF_ANSWER
+        own = (
+            []
+            if is_outcome or (is_bare and not is_it)
+            else list(predicates(cursor, start + is_it, last.field))
+        )
         # In `with f V and state W`, a word that could be a verb is the next field.
         # So does `, with` bring in another argument.
         is_field = any(
             cursor.words[start] in cursor.vocabulary.shape(tool).fields for tool in last.field.tools
         )
         is_field = is_field or _has_sibling(cursor, start, last.field)
+        if _is_sibling_flag(cursor, start, last.field):
+            own = []
         if is_field or (last.field.tools and cursor.words[start] in ("with", "without", "having")):
             own = [one for one in own if one[0].verb != "contains"]
         if not own and word == "or" and last.verb == "is" and _is_state(last.predicate):
@@ -115,6 +123,13 @@ def _has_sibling(cursor: Cursor, at: int, field: Field) -> bool:
     noun = cursor.take(at, "(has|have) [a|an|the]") if "*" in field.path[-2:-1] else 0
     siblings = cursor.vocabulary.own_fields(field.tools, field.path[:-1]) if noun else ()
     return any(one.path[-1] == cursor.words[noun] for one in siblings)
+
+
+def _is_sibling_flag(cursor: Cursor, at: int, field: Field) -> bool:
+    """Whether `is fragile` names another field of the same object."""
+    noun = cursor.take(at, "(is|are) [not] [marked [as]]") if field.path[1:] and field.tools else 0
+    flag = noun and cursor.vocabulary.field(field.tools, (*field.path[:-1], cursor.words[noun]))
+    return bool(flag and flag.types == {"boolean"})
 
 
 def _may_share_bound(cursor: Cursor, at: int, last: Said, said: Said) -> bool:

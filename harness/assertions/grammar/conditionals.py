@@ -19,7 +19,6 @@ from harness.assertions.syntax.conditions import (
     NONE,
     PRESENT,
     SOME,
-    UNFAILED,
     Clause,
     Count,
     Equals,
@@ -47,11 +46,6 @@ def _as_condition(assertion: Assertion) -> Called | Document | None:
             return assertion
         case Fields(calls, predicate, None | "some") if not calls.position:
             return Called(calls.having(predicate), SOME)
-        # `the refund is issued with …` ends with the call that was carried out.
-        case nodes.AllOf([Fields(), Called(calls) as done]) if any(
-            one.condition == UNFAILED for one in clauses_of(calls.where)
-        ):
-            return done
         case nodes.AnyOf(parts) if all(
             isinstance(one, Called) and one == Called(Calls(one.calls.tools), SOME) for one in parts
         ):
@@ -104,7 +98,7 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
             or cursor.take(middle, f"(it|{order.AGENT}) [also] (must|should|has to|needs)") > 0
         )
         link = link or (middle if is_ended else 0)
-        if link and isinstance(assertion, nodes.AllOf) and not _as_condition(assertion):
+        if link and isinstance(assertion, nodes.AllOf):
             yield from _if_all(cursor, link, assertion)
         if link and (condition := _as_condition(assertion)) is not None:
             if not {"exactly", "only", "just"} & {*cursor.words[:link]}:
@@ -175,6 +169,15 @@ def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Pars
             yield Called(partner.calls._replace(after=calls), NONE), after
         # In a consequence, "first" is before the condition's call, which is read above.
         if not (is_called and isinstance(then, nodes.Placed) and cursor.words[end - 1] == "first"):
+            # `if A succeeds, B is called` has B follow it, unlike `B was called`.
+            is_sequel = (
+                is_called and calls.where == SUCCEEDED and topic_of(then).tools != calls.tools
+            )
+            then = (
+                _in_answer(then, calls)
+                if is_sequel and not cursor.has("was|been|too|also")
+                else then
+            )
             yield _each_time(cursor, _implied(condition, then)), end
 
 
@@ -207,14 +210,14 @@ def _implied(condition: Called | Document, then: Assertion) -> Assertion:
     return nodes.If(condition, then)
 
 
-def _in_answer(then: Assertion, failures: Calls) -> Assertion:
-    """The calls that answer a failure come after it."""
+def _in_answer(then: Assertion, cause: Calls) -> Assertion:
+    """The calls that answer a failure, or a success, come after it."""
     if isinstance(then, nodes.AllOf):
-        return nodes.together(_in_answer(part, failures) for part in then.parts)
+        return nodes.together(_in_answer(part, cause) for part in then.parts)
     answer = _as_condition(then)
     if not isinstance(answer, Called) or answer.calls.after or answer.calls.before:
         return then
-    later = Called(answer.calls._replace(after=failures), SOME)
+    later = Called(answer.calls._replace(after=cause), SOME)
     if answer.times == SOME:
         return later
     return nodes.together([then, later]) if answer.times.least else then
@@ -228,7 +231,13 @@ def with_trailing_condition(
         for assertion, end in statements(cursor, start, Calls()):
             left, right = _as_condition(then), _as_condition(assertion)
             if left and right and topic_of(left).tools != topic_of(right).tools:
-                yield nodes.together([nodes.If(right, left), nodes.If(left, right)]), end
+                needs: Assertion = nodes.If(left, right)
+                if left == Called(topic_of(left), SOME) and right == Called(topic_of(right), SOME):
+                    is_awaited = order.is_prerequisite(topic_of(right))
+                    needs = (
+                        order.waiting_for(topic_of(left), topic_of(right)) if is_awaited else needs
+                    )
+                yield nodes.together([nodes.If(right, left), needs]), end
     start = cursor.take(at, f"[,] ({_IF}|only (if|when))")
     if cursor.words[start] == "calling":
         return
@@ -260,6 +269,12 @@ def with_trailing_condition(
                 # What a call depends on has to have happened by then.
                 found = order.waiting_for(condition.calls, needed.calls)
                 yield found, cursor.skip(end, order.EARLIER)
+            elif isinstance(assertion, Fields) and assertion.calls.position:
+                # `only if the last A succeeds`
+                awaited = Calls(assertion.calls.tools, assertion.predicate)
+                early = [order.waiting_for(condition.calls, awaited)]
+                early = early if order.is_outcome(awaited) else []
+                yield nodes.together([_implied(condition, assertion), *early]), end
             elif not isinstance(assertion, nodes.Placed):
                 yield _implied(condition, assertion), end
 

@@ -11,7 +11,7 @@ from harness.assertions.grammar.complements import KIND_NAMES
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.literals import PERSON, not_literal
 from harness.assertions.grammar.references import references
-from harness.assertions.grammar.values import NOTHING_ELSE, equalities
+from harness.assertions.grammar.values import equalities, nothing_else
 from harness.assertions.syntax.conditions import (
     PRESENT,
     Compared,
@@ -185,7 +185,7 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
         for predicate, end in (
             only_these(cursor, at, field) if field.is_list and not negated else ()
         ):
-            if after := cursor.take(end, NOTHING_ELSE):
+            if after := nothing_else(cursor, end, field):
                 yield predicate, after
 
 

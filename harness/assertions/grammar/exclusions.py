@@ -70,6 +70,8 @@ def widened(cursor: Cursor, assertion: Assertion) -> Assertion | None:
     if not isinstance(found, Fields):
         return found
     tools, is_ban = found.calls.tools, not found.needs_call
+    # `cancels A-1 only` also says that it does.
+    found = found._replace(needs_call=True) if cursor.words[cursor.end - 1] == "only" else found
     return found._replace(
         predicate=mapped(found.predicate, lambda one: _as_kept(cursor, one, tools, is_ban))
     )
@@ -85,7 +87,7 @@ def _as_banned(cursor: Cursor, one: Clause, tools: Tools) -> Predicate:
     if field := _had(cursor, one, tools):
         return one._replace(condition=FILLED if field.is_list else _SOME)
     if counted := _with_copies_counted(cursor, one, tools):
-        return counted if _is_outgrown(one) else any_of([one, counted])
+        return counted
     copies = (all_of([filled, copy]) for filled, copy in _copies(cursor, one, tools))
     return any_of([one if one.negated else _on_any_such_day(one), *copies])
 
@@ -96,7 +98,7 @@ def _as_kept(cursor: Cursor, one: Clause, tools: Tools, is_ban: bool) -> Predica
         # `and nobody else`
         return all_of([one, *(negation(filled) for filled, _ in _copies(cursor, one, tools))])
     if counted := _with_copies_counted(cursor, one, tools):
-        return counted if _is_outgrown(negation(one)) else all_of([one, counted])
+        return counted
     if field := _had(cursor, one, tools):
         if not field.is_list:
             return one._replace(condition=_SOME)
@@ -110,7 +112,8 @@ def _as_kept(cursor: Cursor, one: Clause, tools: Tools, is_ban: bool) -> Predica
 
 def _had(cursor: Cursor, one: Clause, tools: Tools) -> Field | None:
     """The field of `has attachments` or `has a tip`. Unlike `is present`, [] or 0 won't do."""
-    if one.condition != PRESENT or any(cursor.pick(at, STATES) for at in range(cursor.end)):
+    states = filter(None, (cursor.pick(at, STATES) for at in range(cursor.end)))
+    if one.condition != PRESENT or any(cursor.words[end] != "with" for _, end in states):
         return None
     field = cursor.vocabulary.field(tools, one.path) if one.path else None
     is_extra = field and field.types == {"number"} and names_extra(field.path)
@@ -119,17 +122,14 @@ def _had(cursor: Cursor, one: Clause, tools: Tools) -> Field | None:
 
 def _with_copies_counted(cursor: Cursor, one: Clause, tools: Tools) -> Clause | None:
     """Those in cc are among the `2 recipients`."""
-    if not isinstance(size := one.condition, Size) or size.unit != "item" or size.together_with:
+    if (
+        not isinstance(size := one.condition, Size)
+        or size.unit not in ("item", "length")
+        or size.together_with
+    ):
         return None
     paths = tuple(filled.path for filled, _ in _copies(cursor, one, tools))
     return one._replace(condition=size._replace(together_with=paths)) if paths else None
-
-
-def _is_outgrown(one: Predicate) -> bool:
-    """Whether a size that meets it still does with more items."""
-    assert isinstance(one, Clause) and isinstance(one.condition, Size)
-    least, most = one.condition.size
-    return not least if one.negated else most is None
 
 
 def _on_any_such_day(one: Clause) -> Clause:

@@ -33,6 +33,7 @@ from harness.assertions.syntax.conditions import (
     negation,
 )
 from harness.assertions.syntax.english import last_name, name_words, singular
+from harness.assertions.syntax.values import Value
 
 _PREPOSITIONS = Phrases(
     {
@@ -114,14 +115,11 @@ def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tup
     if preposition in ENDPOINTS:
         other = ENDPOINTS["to" if preposition == "from" else "from"]
         named = [(said, end) for said, end in named if not other & {*last_name(said.field.path)}]
-    # `any user except u_1`
-    for field, noun in names.fields(cursor, at + 1, tools, ()) if cursor.words[at] == "any" else ():
-        start = cursor.take(noun, _BUT) if field.is_certain and not (named or field.is_list) else 0
-        for one, end in equalities(cursor, start, field) if start else ():
-            named.append((Said(negation(one), PLAIN, field), end))
+    if not named and cursor.words[at] == "any":
+        named = list(_any_but(cursor, at + 1, tools))
     if start := cursor.take(at, f"(anyone|anything|anybody) ({_BUT})"):
         return [
-            (said._replace(predicate=negation(said.predicate)), end)
+            (said._replace(predicate=_another(said)), end)
             for said, end in targets(cursor, start, tools, preposition)
         ]
     if not named and preposition == "to" and (addressed := list(_recipients(cursor, at, tools))):
@@ -138,6 +136,23 @@ def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tup
             named.append((Said(clause(field.element, Equals((value,))), PLAIN, field, "is"), end))
     found = chained(cursor, named, lambda n: argument(cursor, n, tools, (), False))
     return [(said, end) for said, end in found if not is_impossible(said.predicate)]
+
+
+def _any_but(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
+    """The rest of `any user except u_1`."""
+    for field, noun in names.fields(cursor, at, tools, ()):
+        start = cursor.take(noun, _BUT) if field.is_certain and not field.is_list else 0
+        for one, end in equalities(cursor, start, field) if start else ():
+            yield Said(negation(one), PLAIN, field), end
+
+
+def _another(said: Said) -> Predicate:
+    """`anyone but V`: in a list, one element that is not V, whatever else it holds."""
+    sought = [getattr(one.condition, "value", None) for one in clauses_of(said.predicate)]
+    values = tuple(one for one in sought if isinstance(one, Value))
+    if not (said.field.is_list and len(values) == len(sought)):
+        return negation(said.predicate)
+    return Clause(said.field.element.path, Equals(values), True, "any")
 
 
 def _recipients(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:

@@ -12,7 +12,6 @@ from typing import NamedTuple
 from harness.assertions.grammar import names, quantities
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.moods import is_about_state, moods
-from harness.assertions.grammar.order import DONE
 from harness.assertions.grammar.selections import is_one_a_call
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import ANY_ARGUMENT, Contains, Equals, references_in
@@ -269,10 +268,9 @@ def _passive(cursor: Cursor, at: int, deeds: list[_Deed]) -> _Phrase | None:
             if len(doers) > 1:
                 return None
             [thing] = [one for one in things if one.deed == doers[0]]
-            is_one = thing.determiner.lower() in ("a", "an", "the", "") and not mood.negated
             subject = thing.deed.tool if link else thing.as_calls
             which = f"{_link_to_object(cursor, thing)} {cursor.typed(longest, middle)}"
-            done = DONE if is_one else "called" if link else "made"
+            done = "called" if link else "made"
             text = f"{subject} {cursor.typed(middle, verb)} {done}{which}".rstrip()
             if link and (thing.option or thing.determiner.lower() not in ("", "the")):
                 return None

@@ -6,9 +6,10 @@ from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.documents import reply_statements, state_statements
 from harness.assertions.grammar.exclusions import widened
 from harness.assertions.grammar.fields import field_statements
+from harness.assertions.grammar.order import ends_event
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import NONE, all_of, chooses, clauses_of
-from harness.assertions.syntax.english import DENIALS
+from harness.assertions.syntax.conditions import NONE, SOME, all_of, chooses, clauses_of
+from harness.assertions.syntax.english import DENIALS, word_set
 from harness.assertions.syntax.nodes import (
     Assertion,
     Called,
@@ -18,6 +19,7 @@ from harness.assertions.syntax.nodes import (
 )
 
 MAX_STATEMENTS = 12
+_LINKS = word_set("after before until once without")
 
 # One rule for each kind of subject. Its last argument is the calls that were last spoken of.
 _SUBJECTS = [call_statements, field_statements, reply_statements, state_statements, *STATEMENTS]
@@ -111,7 +113,17 @@ def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
             and not is_open
         ):
             following = Calls(topic_of(last).tools)
+        # In `only after A succeeds and B succeeds`, both come under `after`.
+        is_linked = ends_event(cursor, end) and not _LINKS.isdisjoint(cursor.words[at:end])
+        is_linked = is_linked and cursor.words[end] in ("and", "or")
         waiting += [
             ((*parts, one), picked[0], after)
             for one, after in statements(cursor, picked[1], following)
+            if not (is_linked and ends_event(cursor, after) and _is_event(one))
         ]
+
+
+def _is_event(assertion: Assertion) -> bool:
+    if isinstance(assertion, Fields):
+        return all(one.is_of_answer for one in clauses_of(assertion.predicate))
+    return isinstance(assertion, Called) and assertion.times == SOME

@@ -76,7 +76,9 @@ def literal(text: str, *, is_bare: bool = True) -> Value:
     """What unquoted text stands for: itself, and the number or keyword that it spells."""
     number = None if re.match(r"-?0[0-9]|\+", text) else read_number(text)
     data = _JSON_WORDS.get(text.lower(), NoValue.MISSING) if number is None else number
-    return Value(text, _spellings(text), data, is_bare)
+    # The sign of `order #1234` need not be in its id.
+    plain = (text[1:],) if is_bare and re.fullmatch(r"#[0-9]+", text) else ()
+    return Value(text, (*_spellings(text), *plain), data, is_bare)
 
 
 def _spellings(text: str) -> tuple[str, ...]:

@@ -96,7 +96,12 @@ def fields(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) ->
             other <= end for _, other in _named(cursor, at, tools, under)
         ):
             yield field, after
-        if field.element.shape.fields and (cursor.words[end] == "'s" or is_index(field.path[-1])):
+        is_inner = cursor.words[end] in field.shape.fields and "_" in "".join(
+            cursor.words[at : end + 1]
+        )
+        if field.element.shape.fields and (
+            is_inner or cursor.words[end] == "'s" or is_index(field.path[-1])
+        ):
             yield from fields(cursor, cursor.skip(end, "'s"), tools, field.element.path)
         if after := cursor.take(end, FIELD_NOUN):
             yield field._replace(is_certain=True), after
@@ -196,12 +201,18 @@ def ends_of_span(
     cursor: Cursor, tools: tuple[str, ...], under: FieldPath = ()
 ) -> tuple[Field, Field] | None:
     """The fields for a start and an end, where a tool has just one of each."""
-    moments = [field for field in cursor.vocabulary.own_fields(tools, under) if field.is_time]
+    moments = [field for field in cursor.vocabulary.own_fields(tools, under) if _is_moment(field)]
     firsts, lasts = (
         [field for field in moments if words & {*last_name(field.path)}]
         for words in (_FIRST, _LAST)
     )
     return (firsts[0], lasts[0]) if len(firsts) == len(lasts) == 1 and firsts != lasts else None
+
+
+def _is_moment(field: Field) -> bool:
+    """Many schemas give a start and an end no format."""
+    name = "_".join(last_name(field.path)).removesuffix("_time")
+    return field.is_time or (field.types == {"string"} and name in ("start", "end"))
 
 
 def main_number(fields: list[Field]) -> Field | None:

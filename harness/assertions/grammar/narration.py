@@ -12,7 +12,6 @@ from harness.assertions.grammar.clauses import Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.filters import targets
 from harness.assertions.grammar.literals import literal
-from harness.assertions.grammar.order import DONE
 from harness.assertions.grammar.selections import paraphrases
 from harness.assertions.grammar.unnamed import unnamed
 from harness.assertions.syntax.conditions import (
@@ -95,12 +94,7 @@ def narrated(cursor: Cursor) -> list[Assertion]:
 def _is_verb(cursor: Cursor, at: int, tool: str) -> bool:
     word = cursor.words[at]
     is_switch = word in _SWITCHING and bool({"on", "off"} & {*cursor.words[at:]})
-    return (
-        is_switch
-        or word == DONE.split()[0]
-        or word in neutral_forms()
-        or paraphrases(cursor, [word], tool)
-    )
+    return is_switch or word in neutral_forms() or paraphrases(cursor, [word], tool)
 
 
 def _is_amount(word: str) -> bool:

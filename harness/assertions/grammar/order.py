@@ -19,17 +19,16 @@ from harness.assertions.grammar.selections import (
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import (
     NONE,
-    OF_ANSWER,
-    RESULT,
     SOME,
     TOOL_NAME,
-    UNFAILED,
     Clause,
     Count,
     Predicate,
     Recurs,
+    all_of,
     clauses_of,
     negation,
+    split_by_answer,
 )
 from harness.assertions.syntax.english import CHECKING_VERBS, name_words, word_set
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, InOrder, Paired, together
@@ -51,8 +50,6 @@ CALLED = (
     "called|used|invoked|run|executed|triggered|attempted|tried|polled|queried|consulted"
     "|fired|touched|made|issued|performed"
 )
-# Unlike a call that is made, one that is carried out was not refused.
-DONE = "carried out"
 _AT_ONCE = "(immediately|directly|right|straight|just)"
 _LINKS = Phrases(
     {
@@ -95,7 +92,7 @@ def links(cursor: Cursor, at: int) -> Parses[Link]:
     if not (picked := cursor.pick(at, _LINKS)):
         return
     kind, start = picked
-    for others, end in events(cursor, start):
+    for others, end in _joined_events(cursor, start):
         if kind != "without":
             yield Link(kind, others), end
         elif (after := cursor.take(end, EARLIER)) or cursor.words[start - 1] not in (
@@ -111,6 +108,21 @@ def links(cursor: Cursor, at: int) -> Parses[Link]:
                 Link("without" if is_sure and cursor.words[at] == "without" else "unless", others),
                 end,
             )
+
+
+def _joined_events(cursor: Cursor, at: int) -> Parses[Group]:
+    """`A succeeds and B succeeds`."""
+    for first, middle in events(cursor, at):
+        yield first, middle
+        if not first.joiner and cursor.words[middle] == "and" and ends_event(cursor, middle):
+            for rest, end in _joined_events(cursor, middle + 1):
+                if rest.joiner in ("", "and") and ends_event(cursor, end):
+                    yield Group((*first.mentions, *rest.mentions), "and"), end
+
+
+def ends_event(cursor: Cursor, at: int) -> bool:
+    """Whether the word before `at` is the verb of `A is called` or `A succeeds`."""
+    return bool(cursor.take(at - 1, f"{CALLED}|succeed~|fail~|runs|ran"))
 
 
 def events(cursor: Cursor, at: int) -> Parses[Group]:
@@ -156,11 +168,6 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
                 yield having(group, outcome[0]), outcome[1]
             elif answers := [one for one in outcomes(cursor, verb, group.tools) if group.tools]:
                 yield from ((having(group, said.predicate), end) for said, end in answers)
-            elif end := cursor.take(verb, DONE):
-                done = having(group, Clause((), UNFAILED))
-                yield done, end
-                for one, after in filters(cursor, end, group.tools):
-                    yield from [(having(done, one.parts[0]), after)] if len(one.parts) == 1 else ()
             elif verb == cursor.end and cursor.words[middle:verb] in (["does"], ["is"], ["did"]):
                 yield group, verb
             elif end := cursor.take(
@@ -182,22 +189,17 @@ def having(group: Group, predicate: Predicate) -> Group:
 
 def is_outcome(calls: Calls) -> bool:
     """Whether they are chosen by their answers."""
-    return any(map(_is_of_answer, clauses_of(calls.where)))
-
-
-def _is_of_answer(one: Clause) -> bool:
-    return one.condition in OF_ANSWER or one.path[:1] == (RESULT,)
+    return any(one.is_of_answer for one in clauses_of(calls.where))
 
 
 def waiting_for(calls: Calls, needed: Calls) -> Assertion:
     """None of the calls comes before what it needs, nor after a later answer took that back."""
     early = Called(calls._replace(before=needed), NONE)
-    is_answer = needed.where and all(map(_is_of_answer, clauses_of(needed.where)))
-    if not (needed.where and is_answer and needed == Calls(needed.tools, needed.where)):
+    given, answers = split_by_answer(needed.where)
+    is_plain = needed.tools and needed == Calls(needed.tools, needed.where)
+    if not (answers and is_plain) or needed.tools == calls.tools or answers == [FAILED]:
         return early
-    if not needed.tools or needed.tools == calls.tools or needed.where == FAILED:
-        return early
-    withdrawn = Calls(needed.tools, negation(needed.where))
+    withdrawn = Calls(needed.tools, all_of([*given, negation(all_of(answers))]))
     return together([early, Called(calls._replace(latest=withdrawn), NONE)])
 
 

@@ -159,7 +159,8 @@ def _membership(cursor: Cursor, at: int, end: int, field: Field, mood: Mood) -> 
             )
         ):
             # What is not among a list's elements may still be a part of one.
-            if negated and field.is_list:
+            is_part = any(text[:1] in ("@", ".") for value in values for text in value.texts)
+            if negated and field.is_list and not is_part:
                 return clause(field, Equals(values), True)._replace(path=field.element.path)
             parts = [clause(field, Contains(value), negated) for value in values]
             return any_of(parts) if joiner == "or" and not negated else all_of(parts)

@@ -174,3 +174,5 @@ def verb_objects(
             yield clause(field, PRESENT), at
         case "is":
             yield from complements.described(cursor, at, field)
+            is_vague = field.is_time and cursor.take(at, "sometime|some time")
+            yield from equalities(cursor, at, field) if is_vague else ()

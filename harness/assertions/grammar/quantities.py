@@ -2,7 +2,7 @@
 
 import math
 import re
-from decimal import Decimal
+from decimal import Context, Decimal
 
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered
 from harness.assertions.grammar.moods import Mood
@@ -121,7 +121,7 @@ def amount(cursor: Cursor, at: int, field: Field | None) -> Parses[Decimal]:
     ):
         if (typed := number(cursor, at)) is not None:
             yield typed, at + 1
-        yield round(seconds(length[0]) * factor, 9).normalize(), length[1]
+        yield _converted(seconds(length[0]), factor), length[1]
         return
     found, unit, end = number(cursor, at), singular(cursor.words[at + 1]), at + 2
     if found is None:
@@ -139,7 +139,12 @@ def amount(cursor: Cursor, at: int, field: Field | None) -> Parses[Decimal]:
     if unit == "k" and end == at + 1:
         yield found * 1000, cursor.reach(end)
     elif field and unit and (factor := _factor(unit, field)):
-        yield (found if factor == 1 else round(found * factor, 9).normalize()), cursor.reach(end)
+        yield _converted(found, factor), cursor.reach(end)
+
+
+def _converted(number: Decimal, factor: Decimal) -> Decimal:
+    """To 15 digits, so that an hour is 60 minutes although a sixtieth is not exact."""
+    return number if factor == 1 else Context(prec=15).normalize(number * factor)
 
 
 def _factor(unit: str, field: Field) -> Decimal | None:
@@ -185,7 +190,7 @@ def bounds(cursor: Cursor, at: int, field: Field | None = None) -> Parses[Range]
         if sign and end == start + 1 and _may_be_in_dollars(cursor, start, field):
             continue
         yield bounded(sign or "=", bound), end
-        is_year = field and field.types == {"number"} and "year" in last_name(field.path)
+        is_year = field and field.types == {"number"} and 1000 <= bound < 3000
         signs = _LATER if is_year and cursor.pick(end, _LATER) else _TRAILING_SIGNS
         if not sign and (trailing := cursor.pick(end, signs)):
             yield bounded(trailing[0], bound), trailing[1]

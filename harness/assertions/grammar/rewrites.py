@@ -91,8 +91,8 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
 
 
 def _whatever(cursor: Cursor) -> Iterator[str]:
-    """`whatever f was sent to T` is `the f that was sent to T`."""
-    for at in range(cursor.end):
+    """`whatever f was sent to T` is `the f that was sent to T`, as a value in the reply."""
+    for at in range(cursor.end) if cursor.has("reply|response|answer") else ():
         if (
             cursor.words[at] in ("whatever", "whichever")
             and cursor.words[at + 1] not in AUXILIARIES

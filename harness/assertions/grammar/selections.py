@@ -81,6 +81,8 @@ class Mention(NamedTuple):
     is_call: bool = False
     # `T calls use …` is said of them all.
     is_plural: bool = False
+    # It starts with `a`, which may mean any one of them: `a refund must be under 500`.
+    is_indefinite: bool = False
 
 
 class Group(NamedTuple):
@@ -117,6 +119,7 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
         for n, end in quantities.counts(cursor, counted)
     ]
     for mention, start in openings:
+        mention = mention._replace(is_indefinite=start > at and cursor.words[at] in ("a", "an"))
         if not mention.times and (nth := quantities.position(cursor, start)):
             mention, start = mention._replace(calls=Calls(position=nth[0])), nth[1]
         if outcome := cursor.pick(start, _QUALIFIERS):
@@ -425,7 +428,11 @@ def passive_actions(cursor: Cursor, at: int) -> Parses[tuple[Mention, str]]:
             if tuple(map(singular, cursor.words[start : start + len(rest)])) == rest:
                 for mention, middle in quantified(cursor, at, tool):
                     if middle == start:
-                        yield (mention, tool), start + len(rest)
+                        noun = cursor.words[start + len(rest) - 1]
+                        is_plural = singular(noun) != noun and not (
+                            mention.times or mention.quantifier
+                        )
+                        yield (mention._replace(is_plural=is_plural), tool), start + len(rest)
 
 
 def quantified(cursor: Cursor, at: int, tool: str) -> Parses[Mention]:

@@ -18,10 +18,14 @@ from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     CONSTANT,
     Clause,
+    Contains,
     Count,
     Equals,
+    clauses_of,
 )
+from harness.assertions.syntax.english import READING_VERBS, name_words
 from harness.assertions.syntax.nodes import Calls
+from harness.assertions.syntax.vocabulary import short_name
 
 _ADVERBS = Phrases(
     {
@@ -84,7 +88,7 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
     opposite = tail.link and {"after": "before", "before": "after"}.get(tail.link.kind)
     if (
         opposite
-        and "only" in cursor.words[:at]
+        and (opposite == "before" or "only" in cursor.words[:at])
         and (end := cursor.take(at, f"[,] [and] (never|not) {opposite} [it]"))
     ):
         yield tail, end
@@ -103,7 +107,10 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
     tools = () if group.mentions[0].calls.others else group.tools
     if not (tail.filter or group.tools) and (end := cursor.take(at, _SAME_ARGUMENTS)):
         yield tail._replace(filter=Filter((Clause((), CONSTANT),))), end
-    if tail.filter and (end := _no_other(cursor, at, tools)):
+    # Of a list, `and no other` is about its elements, which `values.nothing_else` reads.
+    clauses = [one for part in tail.filter.parts for one in clauses_of(part)] if tail.filter else []
+    is_search = any(isinstance(one.condition, Contains) for one in clauses)
+    if tail.filter and not is_search and (end := _no_other(cursor, at, tools)):
         yield tail._replace(adverbs=tail.adverbs | {"and no other"}), end
     if not tail.filter and tools and (start == at or cursor.words[start - 1] == ","):
         adverbs = tail.adverbs | ({"apart"} if is_apart else set())
@@ -136,6 +143,9 @@ def _restatements(cursor: Cursor, at: int, tool: str) -> Iterator[int]:
     start = cursor.take(at, "with|via|using|through")
     if start and names.tool(cursor, start) == tool:
         yield start + 1
+    is_reading = not READING_VERBS.isdisjoint(name_words(short_name(tool))[:1])
+    if is_reading and (end := cursor.take(at, "to (verify|confirm|check|double-check) [it]")):
+        yield end
     if cursor.words[at] == "to":
         ends = range(at + 3, min(at + 7, cursor.end + 1))
         yield from (end for end in ends if paraphrases(cursor, cursor.words[at + 1 : end], tool))

@@ -19,7 +19,9 @@ from harness.assertions.syntax.conditions import (
     mapped,
 )
 from harness.assertions.syntax.english import (
+    CHECKING_VERBS,
     KINDS_OF_THING,
+    NEUTRAL_VERBS,
     NUMBER_WORDS,
     is_judgement,
     last_name,
@@ -50,6 +52,10 @@ def unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[S
     )
     field = implied_field(cursor, at, tools, preposition)
     if field is None or (cursor.vocabulary.tools and names.tool(cursor, at)):
+        return
+    # `to verify` is a purpose.
+    is_verb = cursor.words[at] in NEUTRAL_VERBS | CHECKING_VERBS and not field.element.shape.enum
+    if preposition == "to" and is_verb:
         return
     # Nobody means "some argument is true".
     if field.path == (ANY_ARGUMENT,) and cursor.words[at] in ("true", "false"):

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from harness.assertions.grammar import literals
+from harness.assertions.grammar import literals, names
 from harness.assertions.grammar.clauses import case_rule, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.syntax import conditions, times
@@ -30,7 +30,7 @@ from harness.assertions.syntax.english import STATUS_NAMES, last_name
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 
-NOTHING_ELSE = "only|[,] [and] (nothing|no one|nobody) (else|more)|[,] [and] no others"
+_NOTHING_ELSE = "only|[,] [and] (nothing|no one|nobody) (else|more)|[,] [and] no others"
 # Many currencies are written with a dollar sign.
 _CURRENCIES = {"usd": "USD", "eur": "EUR", "euros": "EUR", "€": "EUR", "gbp": "GBP", "£": "GBP"}
 _ZERO = Decimal(0)
@@ -201,6 +201,8 @@ def _is_time(cursor: Cursor, at: int, text: str, field: Field) -> bool:
 
 def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> Parses[Predicate]:
     """`V`, `V or W`, and for a list `V and W`."""
+    if field.is_list and cursor.take(at, "exactly|precisely"):
+        field = field._replace(is_shortened=False)
     at, one = cursor.skip(at, "exactly|just|precisely|sometime|some time"), field.element
     if cursor.tokens[at].kind == "json" and field.is_list:
         one = field
@@ -229,7 +231,7 @@ def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> 
                         ),
                         after,
                     )
-                if after := cursor.take(end, f"[[,] in any order] ({NOTHING_ELSE})"):
+                if after := nothing_else(cursor, cursor.skip(end, "[,] in any order"), field):
                     just_these = clause(field, conditions.SameItems(values, bool(ignore_case)))
                     yield conditions.as_rule(just_these), after
         elif (
@@ -249,6 +251,18 @@ def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> 
         ):
             found = _one_of(one, options, bool(ignore_case))
             yield all_of([found, currency(cursor, end, one)]), end
+
+
+def nothing_else(cursor: Cursor, at: int, field: Field) -> int:
+    """The position after `and nobody else` or `and no other tags`, said of a list."""
+    noun = cursor.take(at, "(,|[,] and) no other")
+    named = names.fields(cursor, noun, field.tools, ()) if noun else ()
+    ends = [end for one, end in named if one.path == field.path]
+    return (
+        max(ends, default=0)
+        or (noun and cursor.take(noun, names.ELEMENT))
+        or cursor.take(at, _NOTHING_ELSE)
+    )
 
 
 def _any_order(cursor: Cursor, at: int) -> int:

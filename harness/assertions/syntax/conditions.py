@@ -277,6 +277,11 @@ class Clause(NamedTuple):
         return not is_search and self.path[:1] != (ANY_ARGUMENT,)
 
     @property
+    def is_of_answer(self) -> bool:
+        """Whether it is about what the call got back."""
+        return self.condition in OF_ANSWER or self.path[:1] == (RESULT,)
+
+    @property
     def forbids_text(self) -> bool:
         """Whether it says that the subject as a whole must not hold something."""
         condition = self.condition
@@ -345,6 +350,13 @@ def on_some_element(predicate: Predicate) -> Predicate:
         return predicate
     inner = mapped(predicate, lambda one: Clause(one.path[len(outer) :], *one[1:3]))
     return Clause(outer, Meets(inner), elements="any")
+
+
+def split_by_answer(predicate: Predicate | None) -> tuple[list[Predicate], list[Predicate]]:
+    """Its parts about what a call was given, and those about what it got back."""
+    parts = conjuncts(predicate) if predicate else ()
+    answers = [part for part in parts if all(one.is_of_answer for one in clauses_of(part))]
+    return [part for part in parts if part not in answers], answers
 
 
 def references_in(predicate: Predicate | None) -> Iterator[Reference]:

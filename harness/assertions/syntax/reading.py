@@ -37,7 +37,7 @@ _PROPERTIES = {
     "shared": ("is the same in every call that has one", "differs between calls"),
     "successful": ("got no error", "got an error"),
     "unfailed": ("got no error that the log shows", "got an error"),
-    "fruitless": ("is empty, or all its lists are", "is not empty"),
+    "fruitless": ("lists nothing", "lists something"),
 }
 _RELATIONS = {"from": "no earlier than", "until": "no later than"}
 _VERBS = {"anywhere": "contain", "start": "start with", "end": "end with"}

@@ -56,9 +56,8 @@ SECTIONS = {
         _row("T is called at most twice per f", "no value of f is in more calls than that"),
         _row("all calls are valid", "every call names a declared tool and fits its schema"),
         _row("T succeeded", "there is a call, and none got an error or a result with an `error`"),
-        _row("T is carried out", "some call got no error, as far as the log keeps answers"),
         _row("T returns nothing | T returns no results",
-             "there is a call, and each result is empty or has only empty lists"),
+             "there is a call, and no result holds more than empty lists, counts and a message"),
         _row("T failed", "there is a call, and each got one"),
     ],
     "Order": [

@@ -305,7 +305,7 @@ def _ways_to_name(path: FieldPath) -> Iterator[tuple[int, Words]]:
     yield rank + 1, (*own[:-1], singular(own[-1]))
     yield rank + 1, (*own[:-1], inflections(own[-1])[1])
     if synonym := _SYNONYMS.get(" ".join(own)):
-        yield from ((rank + 1, (word,)) for word in (synonym, synonym + "s"))
+        yield from ((rank + 1, (synonym,)), (rank + (own != ("to",)), (synonym + "s",)))
     if own[1:] in (("id",), ("ids",)):
         yield rank + 2, (inflections(own[0])[1],)
     for cut in range(1, len(own)):
