@@ -224,6 +224,8 @@ def test_which_results_are_nothing(result, verdict_of_nothing):
         "create_event duration_minutes is tomorrow",
         "a single pay_bill call must not exceed 500",
         "no place_order item is fragile",
+        "pay_bill and calls share one currency",
+        "pay_bill and calls are made with the same currency",
         "deploy is called only after run_tests succeeds or verify_user succeeds",
     ],
 )

@@ -138,7 +138,7 @@ def _shared(group: Group, mood: Mood, tail: Tail, same: Predicate | None) -> Ass
     is_plain = group.mentions[0].calls == Calls(group.tools[:1]) and group.joiner == "and"
     if not (isinstance(same, Clause) and same.path and is_plain):
         return None
-    if mood.negated or tail.link or tail.times:
+    if mood.negated or tail.link or tail.times or len(group.tools) != len(group.mentions):
         return None
     tools = group.tools
     return together(

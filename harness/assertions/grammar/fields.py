@@ -93,6 +93,8 @@ def _of_group(group: Group, said: Said, quantifier: str) -> Assertion | None:
     members, predicate = group.mentions, said.predicate
     if group.joiner in ("or", "nor", ",") or (quantifier and members[0].quantifier):
         return None
+    if group.joiner and not all(one.calls.tools for one in members):
+        return None
     if quantifier:
         members = tuple(one._replace(quantifier=quantifier) for one in members)
     if len(members) > 1 and any(one.condition == CONSTANT for one in clauses_of(predicate)):
