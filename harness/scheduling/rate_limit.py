@@ -21,7 +21,7 @@ from harness.scheduling.token_bucket import Charge, TokenBucket, amounts
 # Rejections come back far sooner than replies, so at first the window opens by the clock.
 FIRST_WINDOW = 4
 RAMP_SECONDS = 0.02
-RAMP_FACTOR = 1.5
+RAMP_FACTOR = 2
 # After a rejection it grows with each reply, ever faster: by one in 100 replies, by 50 in 300.
 FIRST_GROWTH = 0.003
 GROWTH_FACTOR = 1.02
