@@ -191,8 +191,10 @@ class BatchedModel:
 
     async def _until_all_wait(self) -> None:
         while True:
+            gathered = len(self._queue)
             await asyncio.sleep(GATHER_SECONDS)
-            if not self._busy:
+            # Conversations start one by one, so the queue must also have stopped growing.
+            if not self._busy and len(self._queue) == gathered:
                 return
             while self._busy:
                 self._changed.clear()

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from itertools import chain, repeat, zip_longest
 from typing import Self, TypeVar
 
 from harness.config.settings import Settings
@@ -133,11 +134,12 @@ async def run_concurrently(
             # Scripted work never waits, and would keep Ctrl-C from being heard.
             await asyncio.sleep(0)
 
+    shares = [repeat(iter(items), min(at_once, len(items))) for items, at_once in queues]
     try:
         async with asyncio.TaskGroup() as group:
-            for items, at_once in queues:
-                shared = iter(items)
-                for _ in range(min(at_once, len(items))):
-                    group.create_task(worker(shared))
+            for shared in filter(None, chain.from_iterable(zip_longest(*shares))):
+                group.create_task(worker(shared))
+                # One at a time, so that the others set up while the first requests are out.
+                await asyncio.sleep(0)
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None

@@ -20,8 +20,8 @@ from harness.scheduling.token_bucket import Charge, TokenBucket, amounts
 
 # Rejections come back far sooner than replies, so at first the window opens by the clock.
 FIRST_WINDOW = 4
-RAMP_SECONDS = 0.02
-RAMP_FACTOR = 2
+# It doubles once in this share of the first reply's time, as a slow server is slower to reject.
+RAMP_SHARE, LONGEST_RAMP_SECONDS = 0.02, 0.1
 # After a rejection it grows with each reply, ever faster: by one in 100 replies, by 50 in 300.
 FIRST_GROWTH = 0.003
 GROWTH_FACTOR = 1.02
@@ -53,7 +53,7 @@ class RateLimiter:
         self._window: float = min(FIRST_WINDOW, ceiling)
         # None while the window opens by the clock.
         self._growth: float | None = None
-        self._next_ramp = self._paused_until = self._narrowed = 0.0
+        self._ramp_seconds = self._next_ramp = self._paused_until = self._narrowed = 0.0
         # How often the window was narrowed of late.
         self._narrowings = 0.0
         self._overloads: deque[int] = deque(maxlen=OVERLOADS)
@@ -82,6 +82,8 @@ class RateLimiter:
         self._admit()
 
     def succeeded(self, permit: Permit, usage: Usage | None, limits: RateLimits) -> None:
+        if not self.is_proven:
+            self._ramp_seconds = min((now() - permit.sent) * RAMP_SHARE, LONGEST_RAMP_SECONDS)
         self.is_proven = True
         if self._growth and self._queue and self.open >= int(self._window):
             self._window = min(self._window + self._growth, self._ceiling)
@@ -169,8 +171,8 @@ class RateLimiter:
             return None
         if time < self._next_ramp - 1e-4:
             return self._next_ramp - time
-        self._window = min(max(self._window * RAMP_FACTOR, self.open + 1), self._ceiling)
-        self._next_ramp = time + RAMP_SECONDS
+        self._window = min(max(self._window * 2, self.open + 1), self._ceiling)
+        self._next_ramp = time + self._ramp_seconds
         return 0
 
     def _wait_for_limits(self, time: float) -> float:
