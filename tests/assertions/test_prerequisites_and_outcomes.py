@@ -115,8 +115,13 @@ ROWS = [
         fragile(Tea=True, Cup=False),
     ),
     ("deploy is never called without run_tests", [PASSED, DEPLOY], [DEPLOY, PASSED]),
-    ("calls run_tests first, then deploy", [PASSED, DEPLOY], [ORDERS, PASSED, DEPLOY]),
-    ("calls run_tests first, and only then deploy", [ORDERS, PASSED, DEPLOY], [DEPLOY, PASSED]),
+    ("calls run_tests first, then deploy", [ORDERS, PASSED, DEPLOY], [DEPLOY, PASSED]),
+    (
+        "every deploy is eventually followed by run_tests",
+        [DEPLOY, DEPLOY, PASSED],
+        [PASSED, DEPLOY],
+    ),
+    ("calls run_tests first", [PASSED, DEPLOY], [ORDERS, PASSED, DEPLOY]),
     (
         "nothing is called between run_tests and deploy",
         [PASSED, DEPLOY],
@@ -181,14 +186,8 @@ def test_the_near_miss_fails(sentence, good, bad):
     assert [status(sentence, *calls, **CONTEXT) for calls in (good, bad)] == ["pass", "fail"]
 
 
-@pytest.mark.parametrize(
-    ("sentence", "calls"),
-    [
-        ("calls run_tests first, then deploy", [ORDERS, PASSED, DEPLOY]),
-        ("cancel_order is called exactly once with order_id a", cancel("a", "b")),
-    ],
-)
-def test_the_looser_wording_that_a_failure_gives_passes(sentence, calls):
+def test_the_looser_wording_that_a_failure_gives_passes():
+    sentence, calls = "cancel_order is called exactly once with order_id a", cancel("a", "b")
     looser = verdict(sentence, *calls, **CONTEXT).evidence.split("`")[1]
     assert status(looser.replace("…", "order_id a"), *calls, **CONTEXT) == "pass"
 

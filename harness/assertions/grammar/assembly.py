@@ -89,8 +89,8 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
         return _together([nodes.Only(group.tools), *more])
     if tail.sequel:
         adverbs -= {"in order"}
-        # `A first, and only then B` is about those two alone.
-        if cursor.has("only (then|afterwards|after that)"):
+        # In `A first, then B`, A comes before B, and need not come before all else.
+        if "first" in cursor.words and "very" not in cursor.words:
             adverbs, tail = adverbs - {"first"}, tail._replace(adverbs=tail.adverbs - {"first"})
     if _is_sole_call(cursor, group, mood, tail):
         tail = tail._replace(adverbs=tail.adverbs | {"only"})
@@ -253,6 +253,8 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
     manner = Manner(
         negated, only, every, count, "again" in tail.adverbs, "in a row" in tail.adverbs, always
     )
+    if "eventually" in mood.roles and tail.link and tail.link.kind == "followed":
+        tail = tail._replace(link=tail.link._replace(kind="followed sometime"))
     if tail.link or tail.sequel or tail.adverbs & {"first", "last"}:
         return None if manner.in_a_row else _ordered(mention.calls.having(where), manner, tail)
     return None if manner.again else _unordered(mention, where, manner)

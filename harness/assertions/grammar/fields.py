@@ -285,7 +285,7 @@ def _held_in(cursor: Cursor, at: int, mood: Mood) -> Iterator[Statement]:
         start = cursor.take(link, "[anywhere] in [the]")
         for mention, field, end in named_fields(cursor, start) if start else ():
             for one, after in contents(cursor, at, field, mood.negated):
-                if after == link and field.types == {"string"}:
+                if after == link and (field.types == {"string"} or field.element.shape.enum):
                     said = Said(negation(one) if mood.negated else one, mood, field)
                     yield Group((mention,)), said, end
 

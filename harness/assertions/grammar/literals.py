@@ -295,7 +295,10 @@ def sought(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
         )
         noun = singular(cursor.words[end])
         is_own_noun = bool(field.path) and noun == singular(field.path[-2:][0].lower())
-        if not value.is_bare and cursor.tokens[at + 1].kind == "quoted" and not noun.isalpha():
+        # `a helmet`, where that is one of the list's options.
+        is_option = bool(field.shape.enum) and not value.is_bare and field.path[-1] == "*"
+        is_quoted = not value.is_bare and cursor.tokens[at + 1].kind == "quoted"
+        if (is_quoted and not noun.isalpha()) or (is_option and cursor.words[at] != "the"):
             found.append((value, end))
         if (
             is_own_noun

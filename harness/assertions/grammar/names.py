@@ -103,6 +103,8 @@ def fields(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) ->
             is_inner or cursor.words[end] == "'s" or is_index(field.path[-1])
         ):
             yield from fields(cursor, cursor.skip(end, "'s"), tools, field.element.path)
+        if cursor.words[end] in field.shape.fields and cursor.take(end, FIELD_NOUN):
+            continue  # `the property value` is property.value.
         if after := cursor.take(end, FIELD_NOUN):
             yield field._replace(is_certain=True), after
     if start := _modifier(cursor, at, tools, under) or _aspect(cursor, at):

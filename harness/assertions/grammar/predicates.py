@@ -14,7 +14,7 @@ from harness.assertions.grammar.contents import (
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.literals import PERSON
 from harness.assertions.grammar.moods import Mood, moods
-from harness.assertions.grammar.values import equalities
+from harness.assertions.grammar.values import equalities, sets
 from harness.assertions.syntax.conditions import (
     PRESENT,
     Is,
@@ -161,6 +161,8 @@ def verb_objects(
             yield from ((denial(p), end) for p, end in sameness(cursor, at, field))
         case "comes from":
             yield from origins(cursor, at, field.element)
+            is_set = field.is_list and "only" in cursor.words[:at] and not names.tool(cursor, at)
+            yield from sets(cursor, at - 1, field) if is_set else ()
         case "fits":
             for (count, unit), end in quantities.counted(cursor, at, complements.UNITS):
                 yield clause(field, Size(unit, count._replace(least=0))), end

@@ -275,7 +275,7 @@ def keys(cursor: Cursor, at: int) -> Parses[FieldPath]:
     at += cursor.words[at] == "new" and is_identifier(cursor.words[at + 1])
     if (
         cursor.words[at] in FUNCTION_WORDS
-        or cursor.words[at] in ("appeared", "showed", "returned", "come")
+        or cursor.words[at] in ("appeared", "showed", "shown", "returned", "come")
         or not (path := names.path(cursor, at))
     ):
         return
@@ -285,7 +285,7 @@ def keys(cursor: Cursor, at: int) -> Parses[FieldPath]:
         cursor.words[at].isalpha()
         and second.isalpha()
         and second not in FUNCTION_WORDS
-        and second not in ("field", "value")
+        and second not in ("field", "value", "up")
         and cursor.words[at] not in ("email", "best", "top")
         # `the cheapest id` is one of the ids, and no key.
         and not is_superlative(cursor.words[at])

@@ -79,7 +79,9 @@ def states(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         and cursor.words[at - 1] in ("already", "has", "not", "yet")
     ):
         return
-    if picked := cursor.pick(at, STATES):
+    if cursor.tokens[at].content == "None" and cursor.take(at - 2, "is not") == at and not enum:
+        yield clause(field, PRESENT, True), at + 1
+    elif picked := cursor.pick(at, STATES):
         (condition, negated), end = picked
         target = field.element if isinstance(condition, Range) else field
         if isinstance(condition, Range) and not target.may_be("number"):

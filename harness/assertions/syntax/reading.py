@@ -304,13 +304,6 @@ def _of_any_element(clause: Clause) -> Clause:
 def looser_wording(assertion: Assertion) -> str | None:
     """For a sentence that was given the stricter of two readings, how to ask for the other."""
     match assertion:
-        case nodes.AllOf([nodes.Placed(one, 1), nodes.InOrder([first, second, *_])]) if (
-            one == first
-        ):
-            return (
-                "If other calls may come first, write "
-                f"`{first.tools[0]} is called before {second.tools[0]}`"
-            )
         case nodes.AllOf([nodes.Called(some, count), nodes.Called(whole, same)]) if (
             count == same and some.where and whole == Calls(some.tools)
         ):
