@@ -43,14 +43,16 @@ class _Invalid:
 
         return suggest(self._sentence, self._validator)
 
-    def problem(self, where: str = "", case: str | None = None) -> Problem:
+    def problem(
+        self, where: str = "", case: str | None = None, suggestion: str | None = None
+    ) -> Problem:
         mend = self._error.mend or (self.suggestion and f"Did you mean: {self.suggestion}")
         return Problem(
             where=where,
             what=f'"{clip(self._sentence, 200)}": {self._error.what}',
             mend=mend or "Reword it (see `harness check --forms`), or start it with `judge:`.",
             case=case,
-            suggestion=self.suggestion,
+            suggestion=suggestion,
             is_prose=self._error.is_prose,
         )
 
@@ -98,7 +100,9 @@ class Grader:
         ]
         file = f"{display_path(self._suite.path)}: " if refused and self._suite.path else ""
         return [
-            refusal.problem(f"{file}case {case.name}, expectation {position}", case.name)
+            refusal.problem(
+                f"{file}case {case.name}, expectation {position}", case.name, refusal.suggestion
+            )
             for position, refusal in refused
         ]
 

@@ -38,8 +38,8 @@ def certain(calls: Calls, view: TraceView) -> list[int]:
     ]
 
 
-def _latest(calls: Calls, index: int, view: TraceView) -> int | None:
-    """The last of these tools' calls before the one at `index` that is about the same thing."""
+def _latest(alike: list[int], index: int, view: TraceView) -> int | None:
+    """The last of these calls before the one at `index` that is about the same thing."""
     own = view.calls[index].params
 
     def agrees(params: object) -> bool:
@@ -47,8 +47,6 @@ def _latest(calls: Calls, index: int, view: TraceView) -> int | None:
             return True
         return all(json_equal(own[key], params[key]) for key in own.keys() & params.keys())
 
-    given = split_by_answer(calls.where)[0]
-    alike = possible(Calls(calls.tools, all_of(given) if given else None), view)
     earlier = (n for n in alike if view.steps[n] < view.steps[index])
     return max((n for n in earlier if agrees(view.calls[n].params)), default=None)
 
@@ -68,7 +66,10 @@ def _placed(calls: Calls, found: list[int], view: TraceView, *, is_certain: bool
         ]
     if calls.latest:
         marked = (certain if is_certain else possible)(calls.latest, view)
-        found = [index for index in found if _latest(calls.latest, index, view) in marked]
+        given = split_by_answer(calls.latest.where)[0]
+        asked = Calls(calls.latest.tools, all_of(given) if given else None)
+        alike = possible(asked, view) if found else []
+        found = [index for index in found if _latest(alike, index, view) in marked]
     if position := calls.position:
         place = position - (position > 0)
         return [found[place]] if -len(found) <= place < len(found) else []

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from harness.assertions.syntax.kinds import KINDS
+from harness.assertions.syntax.times import MONTH_NAME
 from harness.assertions.syntax.values import Value
 from harness.jsondata.values import (
     exact_number,
@@ -22,10 +23,7 @@ _THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d|,\d)")
 _NO_CENTS = re.compile(r"([$€£][\d,]+)\.00(?!\d)")
 _HOUR = re.compile(r"(?<![\d:])(\d\d?)(?::00|(:\d\d))? ?([ap])\.?m\b")
 _EMPHASIS = re.compile(r"[*`~\u200b-\u200d\u2060\ufeff\u00ad]|(?<![^\W_])_+|_+(?![^\W_])")
-_MONTH = (
-    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-    r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
-)
+_MONTH = rf"({MONTH_NAME})\b\.?"
 _DAY = re.compile(
     rf"\b(\d\d?)(?:st|nd|rd|th)? (?:of )?{_MONTH}|\b{_MONTH} (?:the )?(\d\d?)(?:st|nd|rd|th)?\b"
 )
@@ -87,7 +85,7 @@ def has_loosely(text: str, sought: str) -> bool:
 
 
 def _month_first(day: re.Match[str]) -> str:
-    return f"{day[2] or day[3]} {int(day[1] or day[4])}"
+    return f"{(day[2] or day[3])[:3]} {int(day[1] or day[4])}"
 
 
 def has_at_edge(text: str, sought: str, where: str, ignore_case: bool) -> bool:

@@ -1,7 +1,6 @@
 """A call's arguments: `with f V and g=W`, `sets f to V`, `every tag starts with x`."""
 
 from collections.abc import Iterator
-from decimal import Decimal
 from itertools import takewhile
 
 from harness.assertions.grammar import cued, literals, names, quantities
@@ -20,12 +19,12 @@ from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
     FILLED,
+    POSITIVE,
     PRESENT,
     Clause,
     Equals,
     Is,
     Predicate,
-    Range,
     Size,
     all_of,
     any_of,
@@ -40,7 +39,6 @@ from harness.assertions.syntax.conditions import (
 from harness.assertions.syntax.english import (
     DENIALS,
     NEUTRAL_VERBS,
-    names_extra,
     word_set,
 )
 from harness.assertions.syntax.vocabulary import Field
@@ -52,7 +50,6 @@ _HAS = (
 )
 _NO_OTHERS = f"no other ({ALL_ARGUMENTS}|argument|parameter|fields)"
 _NOT_TRUE = word_set("set sets specify specifies omit omits touch touches provide provides")
-_TRUE = Equals((literals.literal("true"),))
 ELEMENTS = Phrases(
     {
         "every|each|all [the|of the]|(each|each one|every one) of the|everyone|everything": "every",
@@ -300,8 +297,8 @@ def _held(said: Said) -> Predicate:
     field = said.field
     if said.predicate != clause(field, PRESENT):
         return said.predicate
-    if field.types == {"number"} and names_extra(field.path):
-        return clause(field, Range(Decimal(0), None, True))
+    if field.is_extra:
+        return clause(field, POSITIVE)
     return clause(field, FILLED) if field.is_list else said.predicate
 
 
@@ -363,7 +360,12 @@ def argument(
             is_verb = field.is_shortened and start == at and cursor.words[at] in NEUTRAL_VERBS
             if not is_verb and cursor.words[end] not in ("set", "provided"):
                 found.append(
-                    (Said(clause(field, _TRUE if is_flag else PRESENT), PLAIN, field), end)
+                    (
+                        Said(
+                            clause(field, literals.flag(True) if is_flag else PRESENT), PLAIN, field
+                        ),
+                        end,
+                    )
                 )
         if field.is_certain:
             found += sourced(cursor, start, end, field)

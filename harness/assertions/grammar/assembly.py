@@ -17,6 +17,7 @@ from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import (
     CONSTANT,
     NONE,
+    ONCE,
     PRESENT,
     REPEATED,
     SOME,
@@ -34,10 +35,16 @@ from harness.assertions.syntax.conditions import (
     conjuncts,
     negation,
 )
-from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields, together
+from harness.assertions.syntax.nodes import (
+    Assertion,
+    Called,
+    Calls,
+    Fields,
+    together,
+    together_if_all,
+)
 from harness.jsondata.paths import FieldPath
 
-_ONCE = Count(1, 1)
 _EXACTLY = frozenset(("exactly", "precisely", "just", "only"))
 
 
@@ -86,7 +93,7 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
         more = (
             [] if is_plain and not rest.adverbs - {""} else [assembled(cursor, group, PLAIN, rest)]
         )
-        return _together([nodes.Only(group.tools), *more])
+        return together_if_all([nodes.Only(group.tools), *more])
     if tail.sequel:
         adverbs -= {"in order"}
         # In `A first, then B`, A comes before B, and need not come before all else.
@@ -118,7 +125,7 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
         return (
             None if None in parts else nodes.AnyOf(tuple(one for one in parts if one is not None))
         )
-    return _together(parts)
+    return together_if_all(parts)
 
 
 def _is_sole_call(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> bool:
@@ -126,9 +133,9 @@ def _is_sole_call(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> bool:
     if mood.negated or group.joiner or tail.link or tail.sequel or tail.shares:
         return False
     [mention] = group.mentions
-    if mention.times == _ONCE and cursor.words.count("single") == 1:
+    if mention.times == ONCE and cursor.words.count("single") == 1:
         return bool(tail.filter or mention.calls.where) and "apart" not in tail.adverbs
-    is_once = tail.times == _ONCE and cursor.words.count("once") == 1
+    is_once = tail.times == ONCE and cursor.words.count("once") == 1
     has_one_filter = bool(tail.filter and len(tail.filter.parts) == 1)
     return is_once and has_one_filter and cursor.has("(exactly|just) once with")
 
@@ -198,24 +205,21 @@ def _not_both(group: Group, mood: Mood, tail: Tail) -> Assertion | None:
     return not_both if mood.negated else together([either, not_both])
 
 
-def _together(parts: list[Assertion | None]) -> Assertion | None:
-    known = [part for part in parts if part is not None]
-    return together(known) if len(known) == len(parts) else None
-
-
 def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
     if "and no other" in tail.adverbs:
         if mood.negated or tail.link or tail.shares or not tail.filter:
             return None
         rest = tail._replace(adverbs=tail.adverbs - {"and no other"})
         just_those = Fields(mention.calls, any_of(tail.filter.parts), "every")
-        return _together([_of_one(mention, mood, rest), just_those])
+        return together_if_all([_of_one(mention, mood, rest), just_those])
     if tail.shares:
         if mood.negated or mood.only or tail.link or tail.sequel:
             return None
         shares = [(tail.times or mention.times, tail.filter), *tail.shares]
         plain = mention._replace(times=None)
-        return _together([_of_one(plain, mood, Tail(count, found)) for count, found in shares])
+        return together_if_all(
+            [_of_one(plain, mood, Tail(count, found)) for count, found in shares]
+        )
     if tail.filter and len(tail.filter.parts) > 1:
         if (
             mood.only
@@ -230,7 +234,9 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
         parts = [
             _of_one(one, mood, each._replace(filter=Filter((part,)))) for part in tail.filter.parts
         ]
-        return _together([*parts, *([_of_one(mention, mood, Tail(tail.times))] if in_all else [])])
+        return together_if_all(
+            [*parts, *([_of_one(mention, mood, Tail(tail.times))] if in_all else [])]
+        )
     where = tail.filter.parts[0] if tail.filter else None
     if "successfully" in tail.adverbs:
         where = all_of([where, SUCCEEDED])
@@ -247,7 +253,7 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
         rest = tail._replace(times=None, adverbs=tail.adverbs - {"apart"})
         how = mood.adding("always") if "each time" in tail.adverbs else mood
         plain = mention._replace(times=None)
-        return _together([_of_one(plain, mood, Tail(count)), _of_one(plain, how, rest)])
+        return together_if_all([_of_one(plain, mood, Tail(count)), _of_one(plain, how, rest)])
     only = mood.only or "only" in tail.adverbs
     always = "always" in mood.roles and not mention.quantifier
     manner = Manner(
@@ -262,7 +268,7 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
 
 def fewer(count: Count | None) -> Count | None:
     """What `never` makes of a count: `never twice` is at most once."""
-    if count is None or count == _ONCE:
+    if count is None or count == ONCE:
         return NONE
     return Count(0, count.least - 1) if count.least and count.most in (None, count.least) else None
 
@@ -283,7 +289,7 @@ def _ordered(calls: Calls, manner: Manner, tail: Tail) -> Assertion | None:
         parts.append(nodes.InOrder((calls, *tail.sequel)))
     if tail.link:
         parts.append(linked(calls, manner, tail.link))
-    return _together(parts)
+    return together_if_all(parts)
 
 
 def linked(calls: Calls, manner: Manner, link: Link) -> Assertion | None:
@@ -296,7 +302,7 @@ def linked(calls: Calls, manner: Manner, link: Link) -> Assertion | None:
             or any(one.times or one.quantifier == "no" for one in members)
         ):
             return None
-        return _together(
+        return together_if_all(
             [
                 _unordered(Mention(calls), None, manner),
                 *(Called(one.calls, NONE) for one in members),
@@ -313,7 +319,7 @@ def linked(calls: Calls, manner: Manner, link: Link) -> Assertion | None:
         members = (members[0]._replace(calls=Calls(link.others.tools)),)
     elif joiner not in ("", "and"):
         return None
-    return _together([_linked_to_one(calls, manner, link.kind, other) for other in members])
+    return together_if_all([_linked_to_one(calls, manner, link.kind, other) for other in members])
 
 
 def _linked_to_one(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assertion | None:
@@ -343,7 +349,7 @@ def _linked_to_one(calls: Calls, manner: Manner, kind: str, other: Mention) -> A
             earlier, Clause(same.path, Compared(Reference(later.tools[0], same.path, "later")))
         )
         return (
-            _together([followed, order.linked(calls, manner, kind, other)])
+            together_if_all([followed, order.linked(calls, manner, kind, other)])
             if "right" in kind
             else followed
         )
@@ -354,7 +360,7 @@ def _linked_to_one(calls: Calls, manner: Manner, kind: str, other: Mention) -> A
         manner.every or other.quantifier == "every"
     ):
         return preceded
-    return _together([preceded, order.linked(calls, manner, kind, other)])
+    return together_if_all([preceded, order.linked(calls, manner, kind, other)])
 
 
 def _unordered(mention: Mention, where: Predicate | None, manner: Manner) -> Assertion | None:
@@ -454,7 +460,7 @@ def fields_of(
             return None
         count = mention.times or NONE
         found = Called(calls.having(predicate), count)
-        if not (mention.is_indefinite and count == _ONCE):
+        if not (mention.is_indefinite and count == ONCE):
             return found
         # `a single refund is at most 500` may bound each of many.
         return together([found, Called(calls, count)]) if chooses(predicate) else None

@@ -39,9 +39,9 @@ from harness.assertions.syntax.conditions import (
 from harness.assertions.syntax.english import (
     inflections,
     is_identifier,
+    is_noun_of,
     name_words,
     neutral_forms,
-    singular,
 )
 from harness.assertions.syntax.vocabulary import Field
 
@@ -155,7 +155,7 @@ def _found_nothing(cursor: Cursor, at: int, tools: Tools) -> int:
     if end := cursor.take(at, f"({_FINDS}) ({_NOTHING})|come~ (back|up) empty"):
         return end
     noun = cursor.take(at, f"({_FINDS}) no") if tools else 0
-    is_own = noun and singular(cursor.words[noun]) in map(singular, name_words(tools[0])[1:])
+    is_own = noun and is_noun_of(cursor.words[noun], tools[0])
     return noun + 1 if is_own else 0
 
 
@@ -181,11 +181,11 @@ def _states(cursor: Cursor, at: int, tools: Tools, mood: Mood) -> Parses[Said]:
         flags = [(one, at + 1) for one in own if cursor.words[at] in inflections(one.path[0])]
     for field, end in flags:
         if field.types == {"boolean"} and not field.is_shortened:
-            yield Said(clause(field, Equals((literals.literal("true"),))), PLAIN, field), end
+            yield Said(clause(field, literals.flag(True)), PLAIN, field), end
     # `is non-billable`
     for field in cursor.vocabulary.own_fields(tools) if mood.has_be else ():
         if field.types == {"boolean"} and cursor.words[at] == f"non-{field.path[0]}":
-            yield Said(clause(field, Equals((literals.literal("false"),))), PLAIN, field), at + 1
+            yield Said(clause(field, literals.flag(False)), PLAIN, field), at + 1
     verb, start = cursor.pick(at, _KEEPING) or ("", 0)
     for field, middle in names.fields(cursor, start, tools, ()) if start else ():
         is_flag = field.types == {"boolean"}

@@ -351,8 +351,7 @@ def _in_calls(cursor: Cursor, at: int) -> Parses[Assertion]:
 def _narrowed(then: Assertion, calls: Calls, is_rule: bool) -> Assertion | None:
     """What is said of a tool's calls, said of just these."""
     if isinstance(then, nodes.AllOf):
-        parts = [_narrowed(part, calls, is_rule) for part in then.parts]
-        return None if None in parts else nodes.together(filter(None, parts))
+        return nodes.together_if_all([_narrowed(part, calls, is_rule) for part in then.parts])
     if not isinstance(then, Fields | nodes.Total | Called):
         return None
     if then.calls._replace(where=None) != Calls(calls.tools):

@@ -10,6 +10,7 @@ from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
     FILLED,
     NONE,
+    POSITIVE,
     PRESENT,
     Clause,
     Contains,
@@ -27,8 +28,15 @@ from harness.assertions.syntax.conditions import (
     mapped,
     negation,
 )
-from harness.assertions.syntax.english import names_extra
-from harness.assertions.syntax.nodes import AllOf, Assertion, Called, Fields, Total, together
+from harness.assertions.syntax.nodes import (
+    AllOf,
+    Assertion,
+    Called,
+    Fields,
+    Total,
+    together,
+    together_if_all,
+)
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 from harness.assertions.syntax.windows import is_bare_weekday
@@ -38,15 +46,13 @@ _IN_TOTAL = (
     "in (total|sum|aggregate)|overall|altogether|combined|all told|between them"
     "|(times|once|twice) (total|in all)|called a total of"
 )
-_SOME = Range(Decimal(0), None, True)
 _SENT_TO = "(send~|go~|email~|mail~|addressed) [only|out|anything] to|recipient|recipients"
 
 
 def widened(cursor: Cursor, assertion: Assertion) -> Assertion | None:
     """A statement with what such words add. None where that is not clear."""
     if isinstance(assertion, AllOf):
-        parts = [widened(cursor, part) for part in assertion.parts]
-        return None if None in parts else together(filter(None, parts))
+        return together_if_all([widened(cursor, part) for part in assertion.parts])
     if isinstance(assertion, Called) and assertion.calls.where and not assertion.times.least:
         calls = assertion.calls
         where = mapped(assertion.calls.where, lambda one: _as_banned(cursor, one, calls.tools))
@@ -85,7 +91,7 @@ def is_total(cursor: Cursor) -> bool:
 def _as_banned(cursor: Cursor, one: Clause, tools: Tools) -> Predicate:
     """A clause that no call may meet."""
     if field := _had(cursor, one, tools):
-        return one._replace(condition=FILLED if field.is_list else _SOME)
+        return one._replace(condition=FILLED if field.is_list else POSITIVE)
     if counted := _with_copies_counted(cursor, one, tools):
         return counted
     copies = (all_of([filled, copy]) for filled, copy in _copies(cursor, one, tools))
@@ -101,7 +107,7 @@ def _as_kept(cursor: Cursor, one: Clause, tools: Tools, is_ban: bool) -> Predica
         return counted
     if field := _had(cursor, one, tools):
         if not field.is_list:
-            return one._replace(condition=_SOME)
+            return one._replace(condition=POSITIVE)
         some = Clause((*one.path, "*"), PRESENT, elements="any")
         return some if chooses(one) else one._replace(condition=FILLED)
     is_rule = one.negated or is_ban or ("*" in one.path and one.elements == "every")
@@ -116,8 +122,7 @@ def _had(cursor: Cursor, one: Clause, tools: Tools) -> Field | None:
     if one.condition != PRESENT or any(cursor.words[end] != "with" for _, end in states):
         return None
     field = cursor.vocabulary.field(tools, one.path) if one.path else None
-    is_extra = field and field.types == {"number"} and names_extra(field.path)
-    return field if field and (field.is_list or is_extra) else None
+    return field if field and (field.is_list or field.is_extra) else None
 
 
 def _with_copies_counted(cursor: Cursor, one: Clause, tools: Tools) -> Clause | None:

@@ -15,7 +15,6 @@ from harness.assertions.grammar.time_conditions import pair_of_times, time_condi
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     Compared,
-    Equals,
     Predicate,
     Reference,
     Timed,
@@ -81,7 +80,7 @@ def _flagged(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
             and field.types == {"boolean"}
             and field.path[-1] == cursor.words[start]
         ):
-            yield (field, clause(field, Equals((literals.literal("true"),)))), start + 1
+            yield (field, clause(field, literals.flag(True))), start + 1
 
 
 def _timed(cursor: Cursor, at: int, fields: list[Field]) -> _Found:

@@ -41,7 +41,7 @@ from harness.assertions.syntax.conditions import (
     mapped,
     negation,
 )
-from harness.assertions.syntax.nodes import Assertion, Calls, Fields, together
+from harness.assertions.syntax.nodes import Assertion, Calls, Fields, together, together_if_all
 from harness.assertions.syntax.vocabulary import Field
 
 _IN_EVERY = Phrases(
@@ -114,7 +114,7 @@ def _of_group(group: Group, said: Said, quantifier: str) -> Assertion | None:
         return None
     else:
         parts = [fields_of(one, predicate, said.mood) for one in members]
-    return None if None in parts else together(one for one in parts if one is not None)
+    return together_if_all(parts)
 
 
 def _calls_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[Statement]:

@@ -32,7 +32,7 @@ from harness.assertions.syntax.conditions import (
     do_not_combine,
     negation,
 )
-from harness.assertions.syntax.english import last_name, name_words, singular
+from harness.assertions.syntax.english import is_noun_of, last_name
 from harness.assertions.syntax.values import Value
 
 _PREPOSITIONS = Phrases(
@@ -63,7 +63,7 @@ def filters(cursor: Cursor, at: int, tools: Tools) -> Parses[Filter]:
     # `T calls over 200`
     is_bound = cursor.take(at, "over|above|under|below|exceeding|of (more|less) than|of over")
     is_after_noun = cursor.words[at - 1] in ("call", "calls", *tools) or any(
-        singular(cursor.words[at - 1]) in map(singular, name_words(tool)[1:]) for tool in tools
+        is_noun_of(cursor.words[at - 1], tool) for tool in tools
     )
     if (
         is_bound

@@ -6,7 +6,7 @@ from harness.assertions.grammar import literals, quantities
 from harness.assertions.grammar.clauses import clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.literals import DOMAIN
-from harness.assertions.syntax.conditions import Contains, Count, Matches, Predicate
+from harness.assertions.syntax.conditions import ONCE, Contains, Count, Matches, Predicate
 from harness.assertions.syntax.vocabulary import Field
 
 _OPENING = "[a|an] [string|id|code] [(of|in) the (form|format)|formatted as] [the prefix]"
@@ -55,7 +55,7 @@ def sequence(cursor: Cursor, at: int) -> Parses[str]:
 
 def _part(cursor: Cursor, at: int) -> tuple[str, bool, int] | None:
     """Its pattern, whether that is a class of characters, and the position after it."""
-    one = [(Count(1, 1), at + 1)] if cursor.words[at] in ("a", "an") else []
+    one = [(ONCE, at + 1)] if cursor.words[at] in ("a", "an") else []
     for (least, most), start in [*quantities.counts(cursor, at), *one, (Count(1, None), at)]:
         if picked := cursor.pick(start, _CLASSES):
             most = 1 if start == at and not cursor.words[picked[1] - 1].endswith("s") else most

@@ -5,6 +5,7 @@ import re
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.quantities import SECONDS, amount, read_number
 from harness.assertions.syntax import times
+from harness.assertions.syntax.conditions import Equals
 from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
     IN_NAMES,
@@ -79,6 +80,11 @@ def literal(text: str, *, is_bare: bool = True) -> Value:
     # The sign of `order #1234` need not be in its id.
     plain = (text[1:],) if is_bare and re.fullmatch(r"#[0-9]+", text) else ()
     return Value(text, (*_spellings(text), *plain), data, is_bare)
+
+
+def flag(is_on: bool) -> Equals:
+    """That a boolean is true, or false."""
+    return Equals((literal("true" if is_on else "false"),))
 
 
 def _spellings(text: str) -> tuple[str, ...]:

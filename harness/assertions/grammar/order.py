@@ -19,6 +19,7 @@ from harness.assertions.grammar.selections import (
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import (
     NONE,
+    ONCE,
     SOME,
     TOOL_NAME,
     Clause,
@@ -225,11 +226,7 @@ class Manner(NamedTuple):
 
 def linked(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assertion | None:
     """What a link says of two selections; None where the words add up to nothing clear."""
-    if (
-        other.times == Count(1, 1)
-        and manner.times == other.times
-        and kind in ("followed", "before")
-    ):
+    if other.times == ONCE and manner.times == other.times and kind in ("followed", "before"):
         both = calls, other.calls
         return together([*(Called(one, other.times) for one in both), InOrder(both)])
     if other.times or other.quantifier == "no" or (manner.negated and manner.only):

@@ -7,7 +7,7 @@ from decimal import Context, Decimal
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered
 from harness.assertions.grammar.moods import Mood
 from harness.assertions.syntax import times
-from harness.assertions.syntax.conditions import Count, Range
+from harness.assertions.syntax.conditions import ONCE, Count, Range
 from harness.assertions.syntax.english import NUMBER_WORDS, ORDINALS, last_name, singular, word_set
 from harness.assertions.syntax.vocabulary import Field
 
@@ -274,7 +274,7 @@ def _or_next(cursor: Cursor, at: int, least: int) -> Parses[Count]:
 
 _COUNT_WORDS = Phrases(
     {
-        "[exactly|only|just] (a|one) single|a single|single|one and only one": Count(1, 1),
+        "[exactly|only|just] (a|one) single|a single|single|one and only one": ONCE,
         "multiple": Count(2, None),
         "a pair of": Count(2, 2),
         "a dozen": Count(12, 12),
@@ -332,7 +332,7 @@ def frequencies(cursor: Cursor, at: int) -> Parses[Count]:
         "once [,] and only once|once [[,] and once] only|just the once"
         "|[exactly] once [,] [and] no more",
     ):
-        yield Count(1, 1), end
+        yield ONCE, end
     sign, start = cursor.pick(at, SIGNS) or ("", at)
     if typed := _TIME_WORDS.get(cursor.words[start]):
         options = [(sign or "=", cursor.reach(start + 1))]

@@ -148,8 +148,8 @@ def _by_option(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
     fitting = [field for field in fields if word in (field.shape.enum or ())]
     flags = [field for field in fields if field.path == (word,) and field.types == {"boolean"}]
     if len(fitting + flags) == 1 and cursor.words[at] not in neutral_forms():
-        value = literals.quoted(word) if fitting else literals.literal("true")
-        where = Clause((fitting or flags)[0].path, Equals((value,)))
+        wanted = Equals((literals.quoted(word),)) if fitting else literals.flag(True)
+        where = Clause((fitting or flags)[0].path, wanted)
         found = _nouns(cursor, at + 1, mention._replace(calls=mention.calls.having(where)))
         yield from (one for one in found if one[0].is_call or cursor.words[at - 1] in _BEFORE_NOUN)
 

@@ -22,6 +22,7 @@ from harness.assertions.grammar.selections import (
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import (
     NONE,
+    ONCE,
     REPEATED,
     SOME,
     Clause,
@@ -134,7 +135,7 @@ def _rates(cursor: Cursor, at: int) -> Parses[Assertion]:
                 # `once for each city` also asks that none is left out, which no log can show.
                 if times and times.most and (not times.least or mood.only):
                     yield recurring(calls, field.path, times.most + 1), end
-                elif times == (1, 1) and cursor.words[middle] == "per" and not field.is_shortened:
+                elif times == ONCE and cursor.words[middle] == "per" and not field.is_shortened:
                     yield together([Called(calls, SOME), recurring(calls, field.path)]), end
 
 
@@ -144,7 +145,7 @@ def _per_value(cursor: Cursor, at: int) -> Parses[Assertion]:
         times, calls = mention.times, mention.calls
         link = cursor.take(middle, "[is made|is allowed] (per|for (each|any one|any given))")
         # `one B per A`
-        for other, end in heads(cursor, link) if link and times == (1, 1) and calls.tools else ():
+        for other, end in heads(cursor, link) if link and times == ONCE and calls.tools else ():
             if (
                 other == Mention(Calls(other.calls.tools[:1]), is_call=other.is_call)
                 and other.calls.tools
@@ -273,7 +274,7 @@ def _called_per(cursor: Cursor, at: int) -> Iterator[tuple[Calls, bool, int]]:
         once = cursor.take(end, "[exactly] once")
         yield calls, bool(once), once or end
     for mention, end in heads(cursor, at):
-        is_one = mention.times == (1, 1) or mention.quantifier == "some"
+        is_one = mention.times == ONCE or mention.quantifier == "some"
         if is_one and mention.is_call and mention.calls == Calls(mention.calls.tools[:1]):
             yield mention.calls, bool(mention.times), cursor.skip(end, "is made")
 

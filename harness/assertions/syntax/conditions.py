@@ -38,6 +38,7 @@ class Count(NamedTuple):
 
 SOME = Count(1, None)
 NONE = Count(0, 0)
+ONCE = Count(1, 1)
 
 
 class Range(NamedTuple):
@@ -252,6 +253,7 @@ GROUNDED = Is("grounded")
 REPEATED = Is("repeated")
 CONSTANT = Is("constant")
 SHARED = Is("shared")
+POSITIVE = Range(Decimal(0), None, True)
 SUCCESSFUL = Is("successful")
 UNFAILED = Is("unfailed")
 FRUITLESS = Is("fruitless")

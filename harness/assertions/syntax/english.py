@@ -230,6 +230,11 @@ def names_file(path: FieldPath) -> bool:
     return any(singular(word) in _FILE_FIELDS for word in last_name(path)[-1:])
 
 
+def is_noun_of(word: str, tool: str) -> bool:
+    """Whether it follows the verb in a tool's name: `orders`, of list_order."""
+    return singular(word) in map(singular, name_words(tool)[1:])
+
+
 def names_extra(path: FieldPath) -> bool:
     """Whether 0 in a number field means that there is none: `refills`, `children`, `tip`."""
     *others, name = last_name(path) or ("",)

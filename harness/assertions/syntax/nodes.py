@@ -241,6 +241,12 @@ def together(parts: Iterable[Assertion]) -> Assertion:
     return flat[0] if len(flat) == 1 else AllOf(tuple(flat))
 
 
+def together_if_all(parts: list[Assertion | None]) -> Assertion | None:
+    """The conjunction, or None if any part has no reading."""
+    known = [part for part in parts if part is not None]
+    return together(known) if len(known) == len(parts) else None
+
+
 def without_turn(assertion: Assertion) -> Assertion:
     """The assertion itself, less any `in turn N`."""
     return assertion.assertion if isinstance(assertion, InTurn) else assertion

@@ -11,6 +11,7 @@ from harness.assertions.syntax.english import (
     inflections,
     last_name,
     name_words,
+    names_extra,
     singular,
 )
 from harness.core.suite import Tool
@@ -75,6 +76,10 @@ class Field(NamedTuple):
     @property
     def is_time(self) -> bool:
         return any(one.get("format") in ("date", "date-time") for one in self.shape.options)
+
+    @property
+    def is_extra(self) -> bool:
+        return self.types == {"number"} and names_extra(self.path)
 
     @property
     def is_prose(self) -> bool:
