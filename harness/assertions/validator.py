@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 from functools import cached_property
-from itertools import combinations
 
 from harness.assertions.checks import patterns
-from harness.assertions.folder_validator import check_folder_statements, is_about_folder
+from harness.assertions.folder_validator import check_folder_statements
 from harness.assertions.grammar.achievements import with_outcomes
 from harness.assertions.grammar.literals import not_literal
 from harness.assertions.grammar.parser import not_a_form, parses
 from harness.assertions.literal_validator import LiteralValidator
+from harness.assertions.preferences import preferred
 from harness.assertions.syntax import conditions, english, folder, nodes, windows
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
@@ -70,7 +70,7 @@ class AssertionValidator:
                 errors.append(error)
         if not fitting:
             raise errors[0]
-        fitting = _preferred(fitting) if len(fitting) > 1 else fitting
+        fitting = preferred(fitting) if len(fitting) > 1 else fitting
         readings = {explain(one, self.clock): one for one in fitting} if len(fitting) > 1 else {}
         if len(readings) > 1:
             first, second, *_ = readings
@@ -314,11 +314,6 @@ class AssertionValidator:
                     raise InvalidAssertionError(error.what, error.mend) from None
 
 
-def _has_unnamed_value(assertion: Assertion) -> bool:
-    clauses = (one for statement in statements_of(assertion) for one in nodes.clauses_in(statement))
-    return any(one.path == (ANY_ARGUMENT,) for one in clauses)
-
-
 def forerunners(sentence: str) -> tuple[str, ...]:
     """The tools whose call a sentence wants before another's, as far as it shows by itself."""
     try:
@@ -383,51 +378,6 @@ def _is_about_series(clause: Clause) -> bool:
     return isinstance(clause.condition, conditions.Overlaps) or bool(
         sources & {"previous", "others"}
     )
-
-
-def _is_split(assertion: Assertion, whole: nodes.Fields) -> bool:
-    """Whether it makes several statements of what is one predicate."""
-    if not isinstance(assertion, nodes.AllOf):
-        return False
-    parts = [getattr(part, "predicate", None) for part in assertion.parts]
-    return repr(conditions.all_of(parts)) == repr(whole.predicate)
-
-
-def _preferred(readings: list[Assertion]) -> list[Assertion]:
-    """Less those readings that nobody would mean, given the others."""
-    # In a shell, "never runs `rm`" is about the program, and not a tool of that name.
-    readings = list(filter(is_about_folder, readings)) or readings
-    # A value that one reading gives to a field is not meant of whichever argument.
-    readings = [one for one in readings if not _has_unnamed_value(one)] or readings
-    # Nor are two things that are said of `one of the items` meant of two items.
-    readings = [one for one in readings if not _splits_element(one)] or readings
-    # `an address whose state is V` asks for no more than the state.
-    readings = [one for one in readings if not _names_parent(one)] or readings
-    wholes = [one for one in readings if isinstance(one, nodes.Fields)]
-    return [
-        one
-        for one in readings
-        if not any(_is_split(one, whole) or _is_looser(one, whole) for whole in wholes)
-    ]
-
-
-def _splits_element(assertion: Assertion) -> bool:
-    wholes = (one.predicate for one in statements_of(assertion) if isinstance(one, nodes.Fields))
-    parts = (part for whole in wholes for part in conditions.conjuncts(whole))
-    return any(conditions.splits_element(*pair) for pair in combinations(parts, 2))
-
-
-def _names_parent(assertion: Assertion) -> bool:
-    clauses = [one for part in statements_of(assertion) for one in nodes.clauses_in(part)]
-    present = {one.path for one in clauses if one.condition == conditions.PRESENT}
-    return any(one.path[:-1] in present for one in clauses)
-
-
-def _is_looser(assertion: Assertion, other: nodes.Fields) -> bool:
-    """Whether it says the same, except that it needs no call."""
-    if not isinstance(assertion, nodes.Fields) or assertion.needs_call or not other.needs_call:
-        return False
-    return explain(assertion._replace(needs_call=True)) == explain(other)
 
 
 def _asks_twice(predicate: Predicate) -> bool:

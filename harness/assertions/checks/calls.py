@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from harness.assertions.checks import predicates, provenance, selection
+from harness.assertions.checks.evidence import marks_of
 from harness.assertions.checks.fields import closest, field_of, invalid, never_called
 from harness.assertions.checks.matching import assign
 from harness.assertions.checks.trace_view import CheckResult, TraceView, is_valid
@@ -102,7 +103,7 @@ def covered(assertion: nodes.Covered, view: TraceView) -> CheckResult:
 def _marks(calls: nodes.Calls, index: int, view: TraceView) -> tuple[tuple[int, str], ...]:
     if not calls.where:
         return ((index, ""),)
-    return predicates.marks(
+    return marks_of(
         predicates.apply(negation(calls.where), view, index, forbids=True).findings, index
     )
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from harness.assertions.checks import predicates
+from harness.assertions.checks.evidence import describe
 from harness.assertions.checks.predicates import Finding, examine
 from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
 from harness.assertions.checks.values import read_json
@@ -38,7 +39,7 @@ def document(assertion: Document, view: TraceView) -> CheckResult:
         return examine(clause, root, view)
 
     is_met, findings = predicates.combine(predicate, examine_root)
-    evidence = "; ".join(f"{subject} {predicates.describe(one, view)}" for one in findings)
+    evidence = "; ".join(f"{subject} {describe(one, view)}" for one in findings)
     first = findings[0]
     if not is_met and first.clause.forbids_text and isinstance(root, str) and first.value != root:
         evidence += ". That was before the closing text, which `final response …` reads alone"

@@ -5,8 +5,9 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import reduce
 
-from harness.assertions.checks import predicates, selection
-from harness.assertions.checks.predicates import Finding, apply, may_hold
+from harness.assertions.checks import selection
+from harness.assertions.checks.evidence import describe, marks_of, pattern_of
+from harness.assertions.checks.predicates import Finding, apply, distance, may_hold
 from harness.assertions.checks.scope import EXACT
 from harness.assertions.checks.trace_view import (
     CannotGradeError,
@@ -123,7 +124,7 @@ def closest(predicate: Predicate | None, indexes: Sequence[int], view: TraceView
     for index in indexes:
         outcome = apply(predicate, view, index) if predicate else None
         misses = outcome.findings if outcome and not outcome.is_met else []
-        distances = [predicates.distance(miss, view) for miss in misses] if len(indexes) > 1 else []
+        distances = [distance(miss, view) for miss in misses] if len(indexes) > 1 else []
         ranked.append((len(misses), not is_valid(view.calls[index]), distances, index, misses))
     *_, index, misses = min(ranked)
     if not misses or not is_readable(view.calls[index]):
@@ -156,7 +157,7 @@ def _every(
             return invalid(index, view, field_of(predicate))
         if len(indexes) == 1:
             return _of_call(findings, index, view)
-        marks += predicates.marks(findings, index)
+        marks += marks_of(findings, index)
     suffix = f" (and all {len(indexes)} calls pass)"
     return _of_call(findings, indexes[-1], view, suffix)._replace(marks=tuple(marks))
 
@@ -180,20 +181,20 @@ def _misses(
         with suppress(CannotGradeError):
             is_met, findings = apply(predicate, view, index, forbids=not assertion.needs_call)
             if not is_met and is_readable(view.calls[index]):
-                yield from predicates.marks(findings, index)
+                yield from marks_of(findings, index)
 
 
 def _of_call(findings: list[Finding], index: int, view: TraceView, suffix: str = "") -> CheckResult:
     first = findings[0]
-    described = "; ".join([predicates.describe(finding, view, index) for finding in findings])
+    described = "; ".join([describe(finding, view, index) for finding in findings])
     return CheckResult(
         "pass" if first.is_met else "fail",
         f"{view.label(index)}: {described}{suffix}",
-        predicates.pattern_of(first),
+        pattern_of(first),
         view.calls[index].tool,
         index,
         field_of(first.clause),
-        predicates.marks(findings, index),
+        marks_of(findings, index),
     )
 
 

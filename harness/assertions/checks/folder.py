@@ -11,6 +11,7 @@ from typing import Any
 from harness.assertions.checks import predicates
 from harness.assertions.checks.command_lines import is_run, may_be_run, words_of
 from harness.assertions.checks.documents import examine_text
+from harness.assertions.checks.evidence import describe
 from harness.assertions.checks.trace_view import (
     CannotGradeError,
     CheckResult,
@@ -165,7 +166,7 @@ def _file_meets(statement: folder.FileMeets, view: TraceView) -> CheckResult:
         else:
             examine = partial(examine_text, text=file.text.removeprefix("\ufeff"), view=view)
             is_met, findings = predicates.combine(predicate, examine)
-            evidence = "; ".join(f"{name} {predicates.describe(one, view)}" for one in findings)
+            evidence = "; ".join(f"{name} {describe(one, view)}" for one in findings)
             results.append(CheckResult("pass" if is_met else "fail", evidence, "other"))
             if is_met == (quantifier == "some"):
                 return results[-1]

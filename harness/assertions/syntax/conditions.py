@@ -12,6 +12,8 @@ from harness.jsondata.paths import FieldPath
 ANY_ARGUMENT = "<any argument>"
 RESULT = "<result>"
 TOOL_NAME = "<tool>"
+# Paths that begin so lead to no one parameter.
+OF_THE_CALL = (ANY_ARGUMENT, RESULT, TOOL_NAME)
 # Like `one of`, a kind of day is a rule for every call.
 _SET_OF_DAYS = re.compile("(?i)week(?:day|end)|(?:business|working) day")
 
