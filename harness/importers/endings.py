@@ -89,7 +89,9 @@ def _is_at_a_limit(reply: Reply, span: Span) -> bool:
     # Some servers keep a token of the context spare, and some allow one more.
     totals = (reply.usage.all_tokens + spare for spare in (-1, 0, 1))
     fills_context = any(_is_round(total) and total >= _SMALLEST_CONTEXT for total in totals)
-    return is_unfinished and (_is_round(written) or fills_context)
+    # A gateway's limit is in no span either, and people choose such as 150, 500 or 768.
+    may_be_chosen = written > 0 and 0 in (written % 50, written % 64)
+    return is_unfinished and (may_be_chosen or fills_context)
 
 
 def _is_round(tokens: int) -> bool:
