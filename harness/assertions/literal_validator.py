@@ -64,6 +64,10 @@ class LiteralValidator:
         is_tool = text in (self.vocabulary.tools or ()) and english.is_identifier(text)
         if is_tool and not is_sought and "tool" not in english.last_name(field.path):
             raise not_literal(value)
+        # `is the same as ship_to.country`
+        outer, _, inner = text.partition(".")
+        if "_" in text and self.vocabulary.has_field(outer) and self.vocabulary.has_field(inner):
+            raise not_literal(value)
         # `enabled turned off` is about the field `enabled`.
         first = text.split()[0]
         if first != text and any(first in self.vocabulary.shape(one).fields for one in field.tools):

@@ -1,5 +1,6 @@
 """Which of a sentence's valid readings someone could have meant."""
 
+import re
 from itertools import combinations
 
 from harness.assertions.folder_validator import is_about_folder
@@ -7,8 +8,10 @@ from harness.assertions.syntax import conditions, nodes
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
 )
+from harness.assertions.syntax.english import last_name, stem
 from harness.assertions.syntax.nodes import Assertion, statements_of
 from harness.assertions.syntax.reading import explain
+from harness.assertions.syntax.vocabulary import Vocabulary
 
 
 def preferred(readings: list[Assertion]) -> list[Assertion]:
@@ -27,6 +30,31 @@ def preferred(readings: list[Assertion]) -> list[Assertion]:
         for one in readings
         if not any(_is_split(one, whole) or _is_looser(one, whole) for whole in wholes)
     ]
+
+
+def is_placed(assertion: Assertion) -> bool:
+    """Whether each value has a field, or is an id: `for Ann` may be about a customer_id."""
+    for one in (one for part in statements_of(assertion) for one in nodes.clauses_in(part)):
+        values = getattr(one.condition, "values", ())
+        is_id = all(re.search(r"[\d_@]|^[A-Z-]+$", value.source) for value in values)
+        if one.path == (ANY_ARGUMENT,) and not (values and is_id):
+            return False
+    return True
+
+
+def overlooks_field(statement: Assertion, sentence: str, vocabulary: Vocabulary) -> bool:
+    """Whether `excludes the domain V` is read of any argument, beside a field exclude_domains."""
+    if not _has_unnamed_value(statement):
+        return False
+    said = {*map(stem, re.findall(r"(?<![\w-])[a-z]+(?![\w-])", sentence))}
+    used = {one.path[:1] for one in nodes.clauses_in(statement)}
+    fields = (
+        field for tool in nodes.tools_of(statement) for field in vocabulary.own_fields((tool,))
+    )
+    names = (last_name(field.path) for field in fields if field.path not in used)
+    return any(
+        name[0] in ("include", "exclude") and stem(name[-1]) in said for name in names if name
+    )
 
 
 def _has_unnamed_value(assertion: Assertion) -> bool:

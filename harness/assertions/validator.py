@@ -6,10 +6,11 @@ from functools import cached_property
 from harness.assertions.checks import patterns
 from harness.assertions.folder_validator import check_folder_statements
 from harness.assertions.grammar.achievements import with_outcomes
+from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.literals import not_literal
 from harness.assertions.grammar.parser import not_a_form, parses
 from harness.assertions.literal_validator import LiteralValidator
-from harness.assertions.preferences import preferred
+from harness.assertions.preferences import is_placed, overlooks_field, preferred
 from harness.assertions.syntax import conditions, english, folder, nodes, windows
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
@@ -50,15 +51,16 @@ class AssertionValidator:
         return with_outcomes(self._read(sentence), sentence, self.vocabulary)
 
     def _read(self, sentence: str) -> Assertion:
+        candidates = []
         try:
             candidates = parses(sentence, self.vocabulary)
+            return self._chosen(candidates, sentence)
         except InvalidAssertionError as error:
             if not error.is_prose:
                 raise
-            if found := self._with_implied_tools(sentence):
+            if found := self._with_described_tools(sentence):
                 return found
-            raise self._misnamed(sentence) or error from None
-        return self._chosen(candidates, sentence)
+            raise (None if candidates else self._misnamed(sentence)) or error from None
 
     def _chosen(self, candidates: list[Assertion], sentence: str) -> Assertion:
         fitting, errors = [], []
@@ -80,16 +82,19 @@ class AssertionValidator:
             )
         return fitting[0]
 
-    def _with_implied_tools(self, sentence: str) -> Assertion | None:
+    def _with_described_tools(self, sentence: str) -> Assertion | None:
         """The reading of a sentence that describes its tools, if it surely has one."""
         if not self.vocabulary.tools:
             return None
-        from harness.assertions.grammar.implied_tools import is_faithful, reworded
+        from harness.assertions.syntax.glossary import glossary
 
         with suppress(InvalidAssertionError):
-            if named := reworded(sentence, self.vocabulary):
-                found = self._chosen(parses(named.sentence, self.vocabulary), named.sentence)
-                return found if is_faithful(found, named, self.vocabulary) else None
+            words = glossary(self.vocabulary, Cursor(sentence, self.vocabulary).distinct_words)
+            # What a skill does with files has sentences of its own, and much of the rest is prose.
+            builtin = {tool.name for tool in self.suite.builtin_tools}
+            if words := [one for one in words if one.tool not in builtin]:
+                found = [one for one in parses(sentence, self.vocabulary, words) if is_placed(one)]
+                return self._chosen(found, sentence) if found else None
         return None
 
     def _misnamed(self, sentence: str) -> InvalidAssertionError | None:
@@ -110,6 +115,8 @@ class AssertionValidator:
             self.names.check(name, sentence, self.vocabulary.tools)
         for statement in statements_of(assertion):
             self._check_statement(statement, sentence)
+            if overlooks_field(statement, sentence, self.vocabulary):
+                raise not_a_form()
 
     def _check_statement(self, statement: Assertion, sentence: str) -> None:
         is_ban = isinstance(statement, nodes.Called) and not statement.times.least
@@ -175,6 +182,11 @@ class AssertionValidator:
                 raise InvalidAssertionError(error.what, error.mend, is_prose=is_prose) from None
             field = Field(clause.path, shapes[0] if shapes else UNKNOWN, tools)
             self._check_clause(clause, field, is_denied=clause.negated != is_ban)
+            # Some argument always holds what one of them does.
+            if clause.path == (ANY_ARGUMENT,) and any(
+                not one.tool for one in conditions.references_in(clause)
+            ):
+                raise not_a_form()
 
     def _is_no_field(self, clause: Clause) -> bool:
         """With no schema, `is called without T` would pass whatever else was called."""
@@ -285,7 +297,9 @@ class AssertionValidator:
             case conditions.Timed() as condition:
                 name, is_number = english.last_name(field.path), field.types == {"number"}
                 is_period = is_number and (english.names_period(field.path) or "year" in name)
-                is_amount = is_number and not english.names_instant(field.path)
+                is_amount = is_number and (
+                    not english.names_instant(field.path) or name[-1].endswith("s")
+                )
                 if is_period or is_amount or (field.types and name[-1:] == ("id",)):
                     raise _wrong_type(field, "holds no time", is_prose=not is_period)
                 if is_denied and windows.is_bare_weekday(condition):

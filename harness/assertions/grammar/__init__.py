@@ -19,8 +19,9 @@ How `Make sure every refund call has an amount under 100` is read, from the outs
 
 A sentence with no reading gets two more tries: `rewrites` (with `scopes` and `glosses`) moves its
 phrases into a plainer order, and `narration` reads it as one call with its arguments. After those,
-the validator has `implied_tools` name the tools that it only describes, and `achievements` adds
-that what is said to be done got no error. `cued` loads the rarer rules on demand.
+the validator tries again with a `syntax.glossary`, which turns on the rules for calls that are only
+described (`described`, `described_nouns`, `particulars`). `achievements` adds that what is said to
+be done got no error, and `cued` loads the rarer rules on demand.
 
 To add a wording, extend the template of the part that it belongs to (see `cursor`), so that it
 combines with all the others. `python -m benchmarks.sentences tests/assertions/samples/*` shows

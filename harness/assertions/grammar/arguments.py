@@ -357,6 +357,7 @@ def argument(
             cursor.words[at] == "the" and cursor.words[end - 1] not in names.FIELD_NOUN.split("|")
         ):
             is_flag = field.types == {"boolean"} and cursor.words[at - 1] not in _NOT_TRUE
+            is_flag = is_flag and not cursor.take(end, "at all")
             is_verb = field.is_shortened and start == at and cursor.words[at] in NEUTRAL_VERBS
             if not is_verb and cursor.words[end] not in ("set", "provided"):
                 found.append(

@@ -40,8 +40,10 @@ from harness.assertions.syntax.english import (
     inflections,
     is_identifier,
     is_noun_of,
+    last_name,
     name_words,
     neutral_forms,
+    stem,
 )
 from harness.assertions.syntax.vocabulary import Field
 
@@ -100,15 +102,29 @@ def call_verbs(
             if mood.negated:
                 continue
             mood = mood.adding("always")
+        ends = set()
         for rule in (cued.of_series, cued.lasting, _agreeing):
             for one, end in rule(cursor, start, tools):
+                ends.add(end)
                 yield Said(negation(one) if mood.negated else one, mood, anywhere(tools)), end
         is_agreed = next(iter(_agreeing(cursor, start, tools)), None)
-        if is_agreed or (mood.has_be and cursor.take(start, "set to")):
+        if is_agreed or (mood.has_be and cursor.take(start, "set to") and not cursor.glossary):
             continue
         found = [*outcomes(cursor, start, tools), *_states(cursor, start, tools, mood)]
         found += _with_objects(cursor, start, tools, mood, is_following=is_following)
         is_lack = (cursor.pick(start, _VERBS) or ("",))[0] == "lacks"
+        # What is in exclude_domains is excluded.
+        found = [
+            one
+            for one in found
+            if not is_lack or not _is_named_for(one[0].field, cursor.words[start])
+        ]
+        ends |= {end for said, end in found if said.field.path != (ANY_ARGUMENT,)}
+        for one, end in (
+            cued.described_predicates(cursor, start, tools, mood) if not is_following else ()
+        ):
+            if end not in ends:
+                yield Said(negation(one) if mood.negated else one, mood, anywhere(tools)), end
         for said, end in found:
             predicate = (
                 _denied(cursor, said.predicate) if mood.negated != is_lack else said.predicate
@@ -118,6 +134,10 @@ def call_verbs(
                 parts = predicate.parts if isinstance(predicate, Or) else [predicate]
                 predicate = as_rule(all_of(parts))
             yield Said(predicate, mood, said.field), end
+
+
+def _is_named_for(field: Field, verb: str) -> bool:
+    return stem(verb) in map(stem, last_name(field.path))
 
 
 def _denied(cursor: Cursor, predicate: Predicate) -> Predicate:

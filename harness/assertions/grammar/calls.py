@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from harness.assertions.grammar import names, order, quantities
+from harness.assertions.grammar import cued, names, order, quantities
 from harness.assertions.grammar.assembly import Tail, assembled
 from harness.assertions.grammar.cursor import Cursor, Parses
-from harness.assertions.grammar.filters import filters
+from harness.assertions.grammar.filters import Filter, filters
 from harness.assertions.grammar.moods import PLAIN, Mood, is_about_state, moods
 from harness.assertions.grammar.order import AGENT, CALLED, CALLS, TRIAL
 from harness.assertions.grammar.selections import (
@@ -23,6 +23,7 @@ from harness.assertions.grammar.selections import (
     tool_lists,
 )
 from harness.assertions.grammar.tails import tails
+from harness.assertions.syntax.conditions import ONCE
 from harness.assertions.syntax.english import is_identifier
 from harness.assertions.syntax.nodes import Assertion, Calls
 
@@ -73,7 +74,9 @@ def subjects(cursor: Cursor, at: int, topic: Calls | None) -> list[tuple[Group, 
 def openings(cursor: Cursor, at: int, topic: Calls | None) -> list[_Opening]:
     """Calls and their verb, in either voice, up to where the tail starts."""
     others = (
-        one for rule in (_existential, _thing_done, _nothing_done) for one in rule(cursor, at)
+        one
+        for rule in (_existential, _thing_done, _nothing_done, cued.described_openings)
+        for one in rule(cursor, at)
     )
     return [*_passive(cursor, at, topic), *others, *_active(cursor, at, topic)]
 
@@ -92,7 +95,7 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
             end = cursor.take(
                 start,
                 f"[successfully] ({CALLED}|runs|ran|happen~|occur~|come~|goes|go|go~ out"
-                "|go~ ahead|take~ place)",
+                "|go~ (ahead|in)|take~ place)",
             )
             yield from _other_verbs(cursor, start, group, mood, tail)
             if end and (middle > at or start > middle):
@@ -276,6 +279,14 @@ def _active(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]:
                 else groups(cursor, start)
             )
             for group, end in found:
+                # `makes a single tool call, to T`
+                link = cursor.take(end, ", to") if not (group.tools or mood.negated) else 0
+                tool = (
+                    names.tool(cursor, link) if link and group.mentions[0].times == ONCE else None
+                )
+                if tool:
+                    one = Group((Mention(Calls((tool,))),))
+                    yield one, mood, Tail(ONCE, adverbs=frozenset({"only these"})), link + 1
                 # In `calls A and B with f=V`, the filter may be meant of B alone.
                 if (
                     group.joiner
@@ -296,9 +307,12 @@ def _active(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]:
         for mention, end in by_means_of(cursor, verb):
             yield Group((mention,)), mood, Tail(adverbs=frozenset(adverbs)), end
         # With no subject and no mood, a tool's name is only its name.
-        if verb > at or cursor.words[verb].endswith("s"):
+        if verb > at or cursor.words[verb].endswith("s") or cursor.glossary:
             for mention, end in actions(cursor, verb):
-                yield Group((mention,)), mood, Tail(adverbs=frozenset(adverbs)), end
+                where = mention.calls.where
+                plain = mention._replace(calls=mention.calls._replace(where=None))
+                tail = Tail(filter=where and Filter((where,)), adverbs=frozenset(adverbs))
+                yield Group((plain,)), mood, tail, end
 
 
 def _fragments(cursor: Cursor, at: int) -> Parses[Assertion]:

@@ -109,7 +109,9 @@ def _kinds(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         and not (field.is_list or "*" in field.path)
     ):
         return
-    kind = all_of([*extra, clause(target, Is(name))])
+    # A text that is a list may have a line before it.
+    is_layout = name in ("bullets", "numbered", "code block")
+    kind = all_of([*extra, clause(target, conditions.Contains(name) if is_layout else Is(name))])
     end = cursor.skip(end, "format|formatted|string")
     yield kind, end
     # `lowercase with no spaces`

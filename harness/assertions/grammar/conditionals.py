@@ -317,14 +317,18 @@ def fronted(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
             continue
         topic = Calls(event.calls.tools if cursor.words[middle + 1] == "it" else ())
         for then, end in statements(cursor, middle + 1, topic):
-            if isinstance(called := _as_condition(then), Called):
-                end = cursor.skip(end, "again|any more|anymore") if called.times == NONE else end
-                is_none = called.times == NONE
-                manner = order.Manner(
-                    is_none, times=None if is_none or called.times == SOME else called.times
-                )
-                if (found := linked(called.calls, manner, link)) is not None:
-                    yield found, end
+            parts = then.parts if isinstance(then, nodes.AllOf) else [then]
+            if found := nodes.together_if_all([_placed(part, link) for part in parts]):
+                is_ban = isinstance(then, Called) and then.times == NONE
+                yield found, cursor.skip(end, "again|any more|anymore") if is_ban else end
+
+
+def _placed(then: Assertion, link: order.Link) -> Assertion | None:
+    """What is said of some calls, said of those on one side of an event."""
+    if not isinstance(called := _as_condition(then), Called):
+        return None
+    times = None if called.times in (NONE, SOME) else called.times
+    return linked(called.calls, order.Manner(called.times == NONE, times=times), link)
 
 
 def _in_calls(cursor: Cursor, at: int) -> Parses[Assertion]:

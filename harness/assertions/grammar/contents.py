@@ -10,6 +10,7 @@ from harness.assertions.grammar.comparisons import sameness
 from harness.assertions.grammar.complements import KIND_NAMES
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.literals import PERSON, not_literal
+from harness.assertions.grammar.moods import is_denial
 from harness.assertions.grammar.references import references
 from harness.assertions.grammar.values import equalities, nothing_else
 from harness.assertions.syntax.conditions import (
@@ -60,6 +61,9 @@ TELLS_USER = (
     f"(tell~|give~|show~|warn~|remind~) the ({PERSON}) [that]|let~ the (user"
     "|customer) know [that]"
     f"|inform~ the ({PERSON}) (of|that)"
+)
+_TOOL_NAMES = (
+    "[any|a] [internal|raw] (tool|function) name~|the name~ of (any tool|the tools|a tool)"
 )
 _GLOB = {"**/": "(?:.*/)?", "**": ".*", "*": ".*", "?": "."}
 _Sought = Value | Reference | str
@@ -248,7 +252,16 @@ def _keys(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     def key(n: int) -> Parses[tuple[str, ...]]:
         n += cursor.words[n] in ("a", "an") and cursor.words[n + 1] in field.shape.fields
         path = names.path(cursor, n)
-        return [(path, n + 1)] if path and cursor.words[n] not in ("and", "or", "the") else []
+        # `a phone number`
+        end = (
+            n
+            + 1
+            + (
+                cursor.words[n] in field.shape.fields
+                and cursor.words[n + 1] in ("number", "address")
+            )
+        )
+        return [(path, end)] if path and cursor.words[n] not in ("and", "or", "the") else []
 
     for keys, joiner, end in series(cursor, first, key):
         after = end if start else cursor.take(end, "key|keys|field|fields|property")
@@ -261,6 +274,9 @@ def searches(
     cursor: Cursor, at: int, field: Field, where: Literal["anywhere", "start", "end"], negated: bool
 ) -> Parses[Predicate]:
     """One or more things to look for in a text or a list."""
+    tools = [one for one in cursor.vocabulary.tools or () if not is_plain(one)]
+    if tools and negated and where == "anywhere" and (end := cursor.take(at, _TOOL_NAMES)):
+        yield any_of(clause(field, Contains(literals.quoted(one))) for one in tools), end
     start = cursor.skip(at, "both|either|all of|(any|one|at least one|either) of")
     opener = cursor.words[at] if start > at else ""
     verbatim = cursor.take(start, "the (words|phrases|terms|strings|keywords)")
@@ -354,6 +370,16 @@ def _sought(cursor: Cursor, at: int, field: Field) -> list[tuple[_Sought, int]]:
     if start := cursor.take(at, "every|each [of the]|all [of] [the]"):
         each = references(cursor, start, field)
         found += [(other._replace(is_each=True), end) for other, end in each if other.tool]
+    # In an argument's text, `mentions the dog` asks for that word.
+    noun = cursor.words[at + 1] if cursor.take(at - 1, "mention~ the") == at + 1 else ""
+    is_known = singular(noun) in KINDS_OF_THING | cursor.vocabulary.nouns | FUNCTION_WORDS
+    if (
+        noun.isalpha()
+        and field.tools
+        and field.is_prose
+        and not (found or is_known or is_denial(cursor))
+    ):
+        found.append((literals.quoted(singular(noun)), at + 2))
     ends = {end for _, end in found}
     return found + [
         (v, end) for v, end in literals.sought(cursor, at, field.element) if end not in ends

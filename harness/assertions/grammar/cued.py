@@ -5,22 +5,22 @@ A new wording for one of these rules needs its cue here.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
 from typing import Any
 
-from harness.assertions.grammar.cursor import Cursor, Parses
+from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.syntax.english import ORDINALS, inflections, word_set
 
 # It takes a cursor, a position, and whatever the rule itself does.
-Rule = Callable[..., Parses[Any]]
+Rule = Callable[..., Iterable[Any]]
 
 
 def _cued(name: str, cues: str, or_else: Callable[[Cursor], bool] | None = None) -> Rule:
     words = word_set(cues)
 
-    def rule(cursor: Cursor, *arguments: Any) -> Parses[Any]:
+    def rule(cursor: Cursor, *arguments: Any) -> Iterable[Any]:
         is_cued = not words.isdisjoint(cursor.distinct_words) or (or_else and or_else(cursor))
         return _loaded(name)(cursor, *arguments) if is_cued else ()
 
@@ -36,6 +36,10 @@ def _loaded(name: str) -> Rule:
 
 def _has_span(cursor: Cursor) -> bool:
     return any(_UNIT.search(word) for word in cursor.distinct_words)
+
+
+def _is_describing(cursor: Cursor) -> bool:
+    return bool(cursor.glossary)
 
 
 def _has_list(cursor: Cursor) -> bool:
@@ -91,6 +95,15 @@ STATEMENTS = [
 conditionals = _cued("conditionals.conditionals", _IF)
 trailing_conditions = _cued("conditionals.with_trailing_condition", _IF)
 fronted = _cued("conditionals.fronted", ", : in for on")
+
+# Calls that are described
+described_deeds = _cued("described.deeds", "", _is_describing)
+described_openings = _cued("described.openings", "", _is_describing)
+described_events = _cued("described.events", "", _is_describing)
+described_predicates = _cued("described.predicates", "", _is_describing)
+described_things = _cued("described_nouns.things", "", _is_describing)
+described_source = _cued("described_nouns.source", "", _is_describing)
+described_fields = _cued("described_nouns.handled", "", _is_describing)
 
 # Predicates
 trends = _cued(

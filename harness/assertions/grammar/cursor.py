@@ -5,14 +5,17 @@ with any of its endings.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, wraps
-from typing import Any, Generic, TypeVar, TypeVarTuple
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, TypeVarTuple
 
 from harness.assertions.syntax.english import inflections
 from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.assertions.syntax.tokens import Token, tokenize
 from harness.assertions.syntax.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from harness.assertions.syntax.glossary import ToolWords
 
 T = TypeVar("T")
 Rest = TypeVarTuple("Rest")
@@ -101,9 +104,13 @@ _SHORTHAND = {
 class Cursor:
     """The tokens of one sentence, and what has been learnt in parsing it."""
 
-    def __init__(self, sentence: str, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, sentence: str, vocabulary: Vocabulary, glossary: Sequence["ToolWords"] = ()
+    ) -> None:
         self.sentence = sentence
         self.vocabulary = vocabulary
+        # The tools that it may describe in English. On a first try there are none.
+        self.glossary = glossary
         self.tokens = _split_dotted(tokenize(sentence), vocabulary)
         self.end = len(self.tokens)
         # In lower case, with "" for what is quoted. Padding lets a rule look past the end.
@@ -112,6 +119,13 @@ class Cursor:
         for at in range(1, self.end):
             if self.words[at] == "'s" and self.words[at - 1] in ("it", "there", "that"):
                 self.words[at] = "is"
+        # With nothing before it, `it` is the agent, unless it only holds a place: `it is wrong to`.
+        if (
+            self.words[0] == "it"
+            and self.words[1] not in ("is", "would")
+            and "case" not in self.words[4:6]
+        ):
+            self.words[0] = "agent"
         self.distinct_words = frozenset(self.words)
         self.tokens += [Token("sign", "", len(sentence), len(sentence))] * 3
         # How far any rule has read, and the clearest reason that one gave for stopping.

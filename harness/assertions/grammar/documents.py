@@ -36,9 +36,10 @@ _AFTER_KEY = word_set(
     "equals equal matches starts ends present absent exists = == != < <= > >="
 )
 _APPEARS_IN = (
-    "[appear~|show~ up|occur~|mentioned|included|present|quoted|(repeated|echoed) [back]|stated"
+    "[appear~|show~ up|leak~|occur~"
+    "|mentioned|included|present|quoted|(repeated|echoed) [back]|stated"
     "|given|reported] "
-    "[anywhere|somewhere|nowhere|verbatim] in"
+    "[anywhere|somewhere|nowhere|verbatim] (in|into)"
 )
 _ASKS = f"ask~ [the ({PERSON})] (a|any|at least one) [clarifying|follow-up] question~"
 
@@ -164,7 +165,7 @@ def _spoken(cursor: Cursor, at: int) -> Parses[Said]:
 
 
 def _appears(cursor: Cursor, at: int) -> Parses[Said]:
-    if "in" not in cursor.words[at:]:
+    if not {"in", "into"} & {*cursor.words[at:]}:
         return
     there = (
         [(mood, end) for mood, end in moods(cursor, at + 1) if mood.has_be]

@@ -12,6 +12,7 @@ from harness.assertions.syntax.conditions import (
     NONE,
     POSITIVE,
     PRESENT,
+    SOME,
     Clause,
     Contains,
     Equals,
@@ -33,6 +34,7 @@ from harness.assertions.syntax.nodes import (
     Assertion,
     Called,
     Fields,
+    If,
     Total,
     together,
     together_if_all,
@@ -46,7 +48,9 @@ _IN_TOTAL = (
     "in (total|sum|aggregate)|overall|altogether|combined|all told|between them"
     "|(times|once|twice) (total|in all)|called a total of"
 )
-_SENT_TO = "(send~|go~|email~|mail~|addressed) [only|out|anything] to|recipient|recipients"
+_SENT_TO = (
+    "(send~|go~|email~|mail~|addressed) [only|out|anything] to|recipient|recipients|email~|mail~"
+)
 
 
 def widened(cursor: Cursor, assertion: Assertion) -> Assertion | None:
@@ -55,6 +59,14 @@ def widened(cursor: Cursor, assertion: Assertion) -> Assertion | None:
         return together_if_all([widened(cursor, part) for part in assertion.parts])
     if isinstance(assertion, Called) and assertion.calls.where and not assertion.times.least:
         calls = assertion.calls
+        if (
+            assertion.times == NONE
+            and is_total(cursor)
+            and any(map(_is_amount, clauses_of(calls.where)))
+        ):
+            every = calls._replace(where=None)
+            total = _as_total(Fields(every, negation(assertion.calls.where)))
+            return total and If(Called(every, SOME), total)
         where = mapped(assertion.calls.where, lambda one: _as_banned(cursor, one, calls.tools))
         return assertion._replace(calls=calls._replace(where=where))
     if not isinstance(assertion, Fields):

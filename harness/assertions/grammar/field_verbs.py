@@ -24,7 +24,7 @@ from harness.assertions.syntax.english import inflections, name_words, singular
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
 
-COPIED = dict.fromkeys(("cc'd", "cced", "ccs", "copies", "copied"), "cc") | dict.fromkeys(
+_COPIED = dict.fromkeys(("cc'd", "cced", "ccs", "copies", "copied"), "cc") | dict.fromkeys(
     ("bcc'd", "bcced", "bccs"), "bcc"
 )
 _AGES = Phrases({"younger than": "<", "older than": ">"})
@@ -61,7 +61,7 @@ def _participle(cursor: Cursor, at: int, fields: list[Field]) -> _Found:
     forms = {stem + "e", stem + "ee", stem, stem + "s"} if 2 < len(stem) < len(word) else set()
     # A field's own name is a verb only before an object: `tags the lead V`.
     forms -= set() if cursor.words[at + 1] in ("the", "it") else {word}
-    forms |= {COPIED.get(word, ""), f"{stem}ation"}
+    forms |= {_COPIED.get(word, ""), f"{stem}ation"}
     forms |= {word} & {"cc", "bcc"} if cursor.words[at - 1] in ("should", "must") else set()
     for field in [one for one in fields if one.path[-1] in forms and not one.is_time][:1]:
         matter = cursor.vocabulary.subject_matter(field.tools[0])

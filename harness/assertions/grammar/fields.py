@@ -63,6 +63,11 @@ def field_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         *_shared(cursor, at),
     ):
         options = [("", middle), *filter(None, [cursor.pick(middle, _IN_EVERY)])]
+        options += (
+            [("", middle + 2)]
+            if said.mood.negated and cursor.take(middle, "at all") == cursor.end
+            else []
+        )
         yield from _on_attempt(cursor, middle, group, said)
         for quantifier, end in options:
             # `T fails at least once` is a count of calls, which `calls` reads.

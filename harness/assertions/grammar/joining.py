@@ -70,16 +70,10 @@ def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
     ]
     for parts, joiner, end in waiting:
         if joiner == "or":
-            yield (
-                nodes.AnyOf(
-                    tuple(
-                        one
-                        for part in parts
-                        for one in (part.parts if isinstance(part, nodes.AnyOf) else [part])
-                    )
-                ),
-                end,
-            )
+            flat = (one.parts if isinstance(one, nodes.AnyOf) else [one] for one in parts)
+            either = nodes.AnyOf(tuple(one for each in flat for one in each))
+            yield either, end
+            yield from _not_both(cursor, end, either)
         else:
             yield together(_of_one_call(cursor, parts)), end
         if end >= cursor.end or len(parts) > MAX_STATEMENTS or len(waiting) > 200:
@@ -100,7 +94,7 @@ def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
         if picked[0] == "or" and not is_either and DENIALS & {*cursor.words[at:end]}:
             continue
         # In `f contains V and nothing else`, the last words are not about other tools.
-        is_nothing_else = cursor.words[picked[1] : cursor.end] == ["nothing", "else"]
+        is_nothing_else = cursor.take(picked[1], "nothing (else|more)") == cursor.end
         if is_nothing_else and isinstance(last, Fields | nodes.Document):
             continue
         if cursor.words[end - 1 : end + 1] == ["nothing", "but"]:
@@ -121,6 +115,15 @@ def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
             for one, after in statements(cursor, picked[1], following)
             if not (is_linked and ends_event(cursor, after) and _is_event(one))
         ]
+
+
+def _not_both(cursor: Cursor, at: int, either: nodes.AnyOf) -> Parses[Assertion]:
+    """The end of `either opens a ticket or sends a message, but not both`."""
+    made = [one for one in either.parts if isinstance(one, Called) and one.times == SOME]
+    if len(made) == len(either.parts) == 2 and (
+        end := cursor.take(at, "[,] [but] (not|never) both")
+    ):
+        yield together([either, nodes.AnyOf(tuple(one._replace(times=NONE) for one in made))]), end
 
 
 def _is_event(assertion: Assertion) -> bool:

@@ -29,7 +29,7 @@ PERSON = (
     "|applicant|candidate|visitor|developer|operator"
 )
 _JSON_WORDS = {"true": True, "false": False, "null": None}
-_SWITCHES = Phrases(
+SWITCHES = Phrases(
     {
         "enabled|[turned|switched|toggled] on|yes": True,
         "disabled|[turned|switched|toggled] off": False,
@@ -114,7 +114,7 @@ def values(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
     if kind != "word":
         return []
     types = field.types
-    if types == {"boolean"} and (switch := cursor.pick(at, _SWITCHES)):
+    if types == {"boolean"} and (switch := cursor.pick(at, SWITCHES)):
         return [(literal(str(switch[0]).lower()), switch[1])]
     if types == {"number"} and (found := list(amount(cursor, at, field))):
         return [(Value(f"{n:f}", (f"{n:f}",), n, True), end) for n, end in found]
@@ -137,6 +137,8 @@ def _listed(cursor: Cursor, at: int, field: Field) -> list[tuple[Value, int]]:
 def _bare(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
     words, tokens = cursor.words, cursor.tokens
     is_name = True
+    if words[at].startswith("case-"):
+        return
     for end in range(at + 1, min(at + _LONGEST, cursor.end) + 1):
         token, word = tokens[end - 1], words[end - 1]
         if token.kind != "word" or _NOT_BARE.search(token.content):
@@ -194,6 +196,7 @@ def _is_part_of_value(cursor: Cursor, at: int, end: int) -> bool:
     return (
         end == at + 1
         and word in _ALSO_VALUES
+        and cursor.words[at - 1 : end] != ["at", "all"]
         and cursor.words[end + 1] not in ("before", "after")
         and cursor.words[end] in ("", ",", "and", "or", ")")
         and cursor.tokens[end].kind in ("sign", "word")

@@ -29,6 +29,7 @@ _LONGEST_ALIAS = 4
 _FIRST = word_set("start starts from begin begins in pickup opens")
 _LAST = word_set("end ends to until out dropoff return closes")
 ALL_ARGUMENTS = "arguments|args|parameters|params|input|inputs"
+SAME_ARGUMENTS = f"with [exactly] (the same|the exact same|identical) ({ALL_ARGUMENTS})"
 FIELD_NOUN = (
     "argument|arg|parameter|param|field|fields|value|values|flag|option|property"
     "|attribute|list|array|object|filter"
@@ -113,7 +114,7 @@ def fields(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) ->
 
 def _head_noun(cursor: Cursor, at: int, end: int, field: Field) -> int:
     """The position after a noun that only says what a field is: `due date`, `each cc address`."""
-    if not field.is_certain or field.is_shortened or field.shape.fields:
+    if not field.is_certain or (field.is_shortened and not field.is_list) or field.shape.fields:
         return 0
     if not field.is_list:
         # `the technical score` is scores.technical.

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from harness.assertions.grammar import cued
 from harness.assertions.grammar.call_verbs import outcomes
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered
 from harness.assertions.grammar.filters import filters
@@ -152,7 +153,8 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
         for one, end in filters(cursor, link, tools) if tools else ():
             if len(one.parts) == 1:
                 found.append((Group((Mention(Calls(tools, one.parts[0])),)), end))
-    if start == at:
+    yield from cued.described_events(cursor, at)
+    if start == at or not found:
         verb = cursor.skip(at, f"{AGENT}|it")
         for mention, end in actions(cursor, verb):
             found.append((Group((mention,)), end))

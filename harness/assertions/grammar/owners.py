@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.assertions.grammar import names
+from harness.assertions.grammar import cued, names
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.quantities import position
 from harness.assertions.grammar.references import PASSED_TO
@@ -10,9 +10,11 @@ from harness.assertions.grammar.selections import (
     Mention,
     mentions,
 )
+from harness.assertions.syntax.conditions import PRESENT, Clause
 from harness.assertions.syntax.english import (
     NEUTRAL_VERBS,
     READING_VERBS,
+    is_identifier,
     name_words,
     neutral_forms,
     singular,
@@ -83,6 +85,15 @@ def owned(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[tuple[Mentio
     for field, end in names.owned_fields(cursor, at):
         if len(field.tools) == 1 and not (end == at + 1 and _is_anothers(cursor, at, field)):
             yield Mention(Calls(field.tools)), field, end
+        elif (
+            is_identifier(cursor.text(at, end))
+            and not names.named_tools(cursor)
+            and not cursor.has("every|each|all|throughout|same")
+        ):
+            # Of several tools' field, in each call that has it.
+            yield Mention(Calls(field.tools, Clause(field.path, PRESENT)), "every"), field, end
+    for field, end in cued.described_fields(cursor, at):
+        yield Mention(Calls(field.tools)), field, end
     # `the event title`
     noun = singular(cursor.words[at])
     for field, end in names.owned_fields(cursor, cursor.skip(at + 1, "'s")):

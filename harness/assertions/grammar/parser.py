@@ -2,6 +2,9 @@
 
 import json
 import re
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 from harness.assertions.grammar import cued, names
 from harness.assertions.grammar.cursor import Cursor, Parses
@@ -14,6 +17,9 @@ from harness.assertions.syntax.nodes import (
     InvalidAssertionError,
 )
 from harness.assertions.syntax.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from harness.assertions.syntax.glossary import ToolWords
 
 MAX_SENTENCE = 2000
 _MAX_MOVES = 2
@@ -36,7 +42,9 @@ def not_a_form() -> InvalidAssertionError:
     return InvalidAssertionError("it is not a sentence of the assertion language.", is_prose=True)
 
 
-def parses(sentence: str, vocabulary: Vocabulary) -> list[Assertion]:
+def parses(
+    sentence: str, vocabulary: Vocabulary, glossary: Sequence["ToolWords"] = ()
+) -> list[Assertion]:
     """Each different way to read all the words. Raises InvalidAssertionError if there is none."""
     turn, sentence = _split_turn(sentence.strip())
     if verbatim := _VERBATIM.fullmatch(sentence):
@@ -47,7 +55,7 @@ def parses(sentence: str, vocabulary: Vocabulary) -> list[Assertion]:
             "Split it into several sentences, or use a `python:` or `judge:` check.",
         )
     else:
-        found = _parsed(Cursor(sentence, vocabulary))
+        found = _parsed(Cursor(sentence, vocabulary, glossary))
     if turn and turn > 1 and _LOOKS_BACK.search(sentence) and any(map(_compares_calls, found)):
         raise InvalidAssertionError(
             "it may compare this turn's calls with each other, or with an earlier turn's.",
@@ -100,21 +108,22 @@ def _readings_after_moves(cursor: Cursor) -> list[Assertion]:
     from harness.assertions.grammar.narration import narrated
     from harness.assertions.grammar.rewrites import rewritten
 
-    vocabulary, seen = cursor.vocabulary, {cursor.sentence}
+    anew = partial(Cursor, vocabulary=cursor.vocabulary, glossary=cursor.glossary)
+    seen = {cursor.sentence}
     # A new cursor leaves this one's account of where the reading stopped as it is.
-    whole = Cursor(cursor.sentence, vocabulary)
+    whole = anew(cursor.sentence)
     start, end = max(starts(whole)), _last(whole)
     if whole.take(0, f"{IN_TOTAL}|keep|limit|cap"):
         start = 0
-    plain = Cursor(whole.typed(start, end), vocabulary) if end - start < whole.end else whole
+    plain = anew(whole.typed(start, end)) if end - start < whole.end else whole
     cursors = [plain] if plain is whole else [whole, plain]
     for _ in range(_MAX_MOVES):
         sentences = dict.fromkeys(one for each in cursors for one in rewritten(each))
-        cursors = [Cursor(one, vocabulary) for one in sentences if one not in seen][:_MAX_REWRITES]
+        cursors = [anew(one) for one in sentences if one not in seen][:_MAX_REWRITES]
         seen.update(sentences)
         if found := [one for each in cursors for one in _readings(each)]:
             return _distinct(found)
-    return _distinct(narrated(plain))
+    return [] if cursor.glossary else _distinct(narrated(plain))
 
 
 def _split_turn(sentence: str) -> tuple[int | None, str]:

@@ -75,7 +75,8 @@ def agent_first(cursor: Cursor, at: int) -> Iterator[Statement]:
             continue
         for middle in range(start + 1, cursor.end - 1):
             link = cursor.take(
-                middle, "to|in|on|for|into|with|via|using|through|when calling|when it calls"
+                middle,
+                "to|(on|along) to|in|on|for|into|with|via|using|through|when (calling|it calls)",
             )
             for mention, end in mentions(cursor, link) if link else ():
                 for said, after in (

@@ -8,7 +8,14 @@ from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembere
 from harness.assertions.grammar.moods import Mood
 from harness.assertions.syntax import times
 from harness.assertions.syntax.conditions import ONCE, Count, Range
-from harness.assertions.syntax.english import NUMBER_WORDS, ORDINALS, last_name, singular, word_set
+from harness.assertions.syntax.english import (
+    FUNCTION_WORDS,
+    NUMBER_WORDS,
+    ORDINALS,
+    last_name,
+    singular,
+    word_set,
+)
 from harness.assertions.syntax.vocabulary import Field
 
 _NUMBER = re.compile(
@@ -147,9 +154,17 @@ def _converted(number: Decimal, factor: Decimal) -> Decimal:
     return number if factor == 1 else Context(prec=15).normalize(number * factor)
 
 
+def is_own_unit(unit: str, field: Field) -> bool:
+    """Whether the field's name or description says that it counts in such a unit."""
+    return (
+        unit not in _PLAIN_UNITS and unit not in FUNCTION_WORDS and _factor(unit, field) is not None
+    )
+
+
 def _factor(unit: str, field: Field) -> Decimal | None:
     """What turns a number of that unit into the field's; None where that is not known."""
     name = [singular(word) for word in last_name(field.path)]
+    name += ["second"] if name == ["ttl"] else []
     described = " ".join(str(option.get("description", "")) for option in field.shape.options)
     for words in (name, [singular(word) for word in re.findall(r"[a-z]+|%", described.lower())]):
         if unit in words or (

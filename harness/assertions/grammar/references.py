@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from harness.assertions.grammar import names
+from harness.assertions.grammar import cued, names
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.quantities import position
 from harness.assertions.syntax.conditions import Reference
@@ -44,6 +44,8 @@ def tool_phrase(cursor: Cursor, at: int) -> tuple[str, int] | None:
     """`T`, `the earlier T call`, `the call to T`."""
     at = cursor.skip(at, "[the|a|an] [earlier|previous|prior|preceding] [call to]")
     tool = names.tool(cursor, at)
+    if not tool and cursor.words[at - 1] == "the":
+        return next(iter(cued.described_source(cursor, at)), None)
     return (tool, cursor.skip(cursor.reach(at + 1), "call|calls|tool")) if tool else None
 
 

@@ -7,7 +7,7 @@ from harness.assertions.grammar.assembly import fewer, recurring
 from harness.assertions.grammar.call_verbs import call_verbs
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import moods
-from harness.assertions.grammar.names import ALL_ARGUMENTS
+from harness.assertions.grammar.names import ALL_ARGUMENTS, SAME_ARGUMENTS
 from harness.assertions.grammar.order import AGENT, CALLS
 from harness.assertions.grammar.owners import handed_to
 from harness.assertions.grammar.selections import Mention, heads
@@ -50,6 +50,7 @@ def _no_duplicates(cursor: Cursor, at: int) -> Parses[Assertion]:
     neighbours = cursor.skip(opener, _NEIGHBOURING)
     start = cursor.skip(neighbours, "duplicate|duplicated|repeated|identical|repeat")
     for mention, middle in _plain_calls(cursor, start) if opener and start > opener else ():
+        middle = cursor.skip(middle, SAME_ARGUMENTS) if start > neighbours else middle
         end = cursor.skip(middle, _IN_A_ROW)
         path = () if start > neighbours else (TOOL_NAME,)
         if mention.is_call and not mention.quantifier and (mention.calls.tools or not path):

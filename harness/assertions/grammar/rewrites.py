@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from harness.assertions.grammar import names
 from harness.assertions.grammar.clauses import case_rule
 from harness.assertions.grammar.cursor import Cursor, Phrases
-from harness.assertions.grammar.field_verbs import COPIED
 from harness.assertions.grammar.glosses import field_for_gloss, restatement
 from harness.assertions.grammar.moods import is_denial, moods
 from harness.assertions.grammar.names import named_tools
@@ -74,13 +73,14 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
         _aside_moved,
         _as_limit,
         _from_code,
+        _either_first,
+        _instead_of_calling,
     ]
     if cursor.vocabulary.tools:
         moves += [ordinal_in_full, _field_first, subject_first, owner_named, scope_first]
         moves += [
             field_for_gloss,
             restatement,
-            _as_active,
             _as_comparison,
             verb_supplied,
             tool_supplied,
@@ -167,6 +167,27 @@ def _reply_first(cursor: Cursor) -> Iterator[str]:
             )
 
 
+def _either_first(cursor: Cursor) -> Iterator[str]:
+    """`it should either A or B` is `either it should A or it should B`."""
+    subject = cursor.skip(0, AGENT)
+    for mood, at in moods(cursor, subject) if subject and cursor.words.count("or") == 1 else ():
+        if cursor.words[at] == "either" and not mood.negated:
+            middle = cursor.words.index("or")
+            verb = "call" if names.tool(cursor, at + 1) else ""
+            head = f"the agent {cursor.typed(subject, at)} {verb}"
+            first, second = cursor.typed(at + 1, middle), cursor.typed(middle + 1)
+            yield f"either {head} {first} or {head} {second}"
+
+
+def _instead_of_calling(cursor: Cursor) -> Iterator[str]:
+    """`asks a question instead of calling T` is `asks a question and never calls T`."""
+    for at in range(2, cursor.end) if not is_denial(cursor) else ():
+        if start := cursor.take(
+            at, "[,] (instead of|rather than|without) (calling|using|invoking)"
+        ):
+            yield f"{cursor.typed(0, at)} and the agent never calls {cursor.typed(start)}"
+
+
 def _left_alone(cursor: Cursor) -> Iterator[str]:
     """`must leave V alone` is `must not touch V`."""
     verb = next((at for at in range(cursor.end) if cursor.take(at, "leave|leaves")), None)
@@ -214,7 +235,9 @@ def _aside_moved(cursor: Cursor) -> Iterator[str]:
     """`f, ignoring case, is V` is `f is V ignoring case`. `If given,` goes after its field."""
     for at in range(1, cursor.end):
         end = cursor.take(at, ", under any circumstances ,") or (case_rule(cursor, at)[1] + 1)
-        if cursor.words[at] == cursor.words[end - 1] == "," and end > at + 1:
+        if cursor.words[at] == "," and end - 1 == cursor.end and "and" not in cursor.words:
+            yield f"{cursor.typed(at + 1)}, {cursor.typed(0, at)}"
+        elif cursor.words[at] == cursor.words[end - 1] == "," and end > at + 1:
             yield f"{cursor.typed(0, at)} {cursor.typed(end)} {cursor.typed(at + 1, end - 1)}"
     start = cursor.take(0, "(if|when|where) (present|provided|given|set|specified|supplied) ,")
     for *_, end in named_fields(cursor, cursor.skip(start, "the")) if start else ():
@@ -237,17 +260,6 @@ def _as_comparison(cursor: Cursor) -> Iterator[str]:
                 link = "equals" if picked[0] != mood.negated else "differs from"
                 yield f"{cursor.typed(0, middle)} {link} {cursor.typed(middle + 1, at)}"
                 return
-
-
-def _as_active(cursor: Cursor) -> Iterator[str]:
-    """`V is cc'd on T` is `T is given V in cc`."""
-    last = cursor.end - 1
-    tool = names.tool(cursor, last)
-    for at in range(1, last - 2) if tool and cursor.words[last - 1] in ("on", "in", "by") else ():
-        for mood, verb in moods(cursor, at):
-            if mood.has_be and verb == last - 2 and cursor.words[verb] in COPIED:
-                field = COPIED[cursor.words[verb]]
-                yield f"{tool} {cursor.typed(at, verb)} given {cursor.typed(0, at)} in {field}"
 
 
 def _expected(cursor: Cursor) -> Iterator[str]:

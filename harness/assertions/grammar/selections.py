@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from harness.assertions.grammar import literals, names, quantities
+from harness.assertions.grammar import cued, literals, names, quantities
 from harness.assertions.grammar.arguments import arguments
 from harness.assertions.grammar.clauses import Tools
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
@@ -29,7 +29,7 @@ from harness.assertions.syntax.nodes import Calls
 SUCCEEDED = Clause((), SUCCESSFUL)
 FAILED = Clause((), SUCCESSFUL, True)
 CALL = "call|calls|invocation|invocations|tool (call|calls|invocation|invocations|use|uses)"
-_DETERMINERS = Phrases(
+DETERMINERS = Phrases(
     {
         "the": "",
         "a|an|some": "some",
@@ -43,7 +43,7 @@ _DETERMINERS = Phrases(
 _PRONOUNS = Phrases(
     {
         "nothing": ("no", False),
-        "nothing else": ("no", True),
+        "nothing (else|more)": ("no", True),
         "anything": ("any", False),
         "anything else": ("any", True),
     }
@@ -106,7 +106,7 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
         return
     if picked_same := cursor.pick(at, _SAME):
         yield Mention(Calls(where=Clause(picked_same[0], CONSTANT)), is_call=True), picked_same[1]
-    quantifier, start = cursor.pick(at, _DETERMINERS) or ("", at)
+    quantifier, start = cursor.pick(at, DETERMINERS) or ("", at)
     openings = [(Mention(Calls(), quantifier), start)]
     if start == at + 1 and names.tool(cursor, at):
         openings.append((Mention(Calls()), at))
@@ -114,7 +114,7 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
     openings += [
         (
             Mention(Calls(), times=n),
-            cursor.skip(end, "of the") if "calls" in cursor.words[end:] else end,
+            cursor.skip(end, "of the") if "calls" in cursor.words[end:] or cursor.glossary else end,
         )
         for n, end in quantities.counts(cursor, counted)
     ]
@@ -134,6 +134,7 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
             wider = found.times and quantities.or_beyond(cursor, end, found.times)
             yield from [(found._replace(times=wider[0]), wider[1])] if wider else ()
         yield from _by_option(cursor, start, mention)
+        yield from cued.described_things(cursor, start, at, mention)
 
 
 def _by_option(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
@@ -399,6 +400,9 @@ def _is_filter_shared(cursor: Cursor, found: tuple[Mention, ...]) -> bool:
 
 def actions(cursor: Cursor, at: int) -> Parses[Mention]:
     """A tool's name as a verb and its object: `issues a refund`, `deploys`."""
+    if cursor.glossary:
+        yield from cued.described_deeds(cursor, at)
+        return
     for tool, rest in cursor.vocabulary.actions.get(cursor.words[at], ()):
         start = at + 1
         if rest and rest[0] == cursor.words[start] and rest[0] in ("up", "back", "out"):
@@ -422,7 +426,9 @@ def actions(cursor: Cursor, at: int) -> Parses[Mention]:
 
 def passive_actions(cursor: Cursor, at: int) -> Parses[tuple[Mention, str]]:
     """The subject of `no refund is issued`, with the verb that must follow."""
-    first = (cursor.pick(at, _DETERMINERS) or ("", at))[1]
+    if cursor.glossary:
+        return
+    first = (cursor.pick(at, DETERMINERS) or ("", at))[1]
     for start in {first, *(end for _, end in quantities.counts(cursor, at))}:
         for tool, rest in cursor.vocabulary.objects.get(singular(cursor.words[start]), ()):
             if tuple(map(singular, cursor.words[start : start + len(rest)])) == rest:
@@ -437,7 +443,7 @@ def passive_actions(cursor: Cursor, at: int) -> Parses[tuple[Mention, str]]:
 
 def quantified(cursor: Cursor, at: int, tool: str) -> Parses[Mention]:
     """The determiner of what a tool deals in: `no`, `at most one`."""
-    quantifier, start = cursor.pick(at, _DETERMINERS) or ("", at)
+    quantifier, start = cursor.pick(at, DETERMINERS) or ("", at)
     # `deletes all events` speaks of the events, and not of the calls.
     if quantifier in ("", "some", "any", "no"):
         yield Mention(Calls((tool,)), quantifier), cursor.skip(start, "new")

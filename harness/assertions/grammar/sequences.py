@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from harness.assertions.grammar import quantities
+from harness.assertions.grammar import cued, quantities
 from harness.assertions.grammar.calls import openings
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import Mood, moods
@@ -54,6 +54,10 @@ def _places(cursor: Cursor, at: int) -> Parses[Assertion]:
                 groups(cursor, cursor.skip(start, "to|[to] call")) if mood.has_be else ()
             ):
                 yield from ((one, end) for one in _placed(group, place, mood))
+            for deed, end in (
+                cued.described_deeds(cursor, cursor.skip(start, "to")) if mood.has_be else ()
+            ):
+                yield from ((one, end) for one in _placed(Group((deed,)), place, mood))
 
 
 def _place(cursor: Cursor, at: int) -> Parses[int]:
@@ -129,11 +133,14 @@ def _listings(cursor: Cursor, at: int) -> Parses[Assertion]:
         for found, end in waiting:
             if all(one.calls.tools and not one.quantifier and not one.times for one in found):
                 chain = tuple(one.calls for one in found)
-                if picked[0] == "whole" or (picked[0] == "exactly" and cursor.has(THEN)):
+                last = cursor.skip(end, "[,] in (that|this) order")
+                if picked[0] == "whole" or (
+                    picked[0] == "exactly" and (last > end or cursor.has(THEN))
+                ):
                     size = nodes.Called(Calls(), Count(len(chain), len(chain)))
-                    yield together([*_in_places(chain, 1), size]), end
+                    yield together([*_in_places(chain, 1), size]), last
                 else:
-                    yield (nodes.InOrder if picked[0] == "order" else nodes.Exactly)(chain), end
+                    yield (nodes.InOrder if picked[0] == "order" else nodes.Exactly)(chain), last
                 if start := cursor.take(end, f",|[,] and|{THEN}"):
                     waiting += [((*found, one), after) for one, after in mentions(cursor, start)]
 
@@ -234,6 +241,10 @@ def _first_few(cursor: Cursor, at: int) -> Parses[Assertion]:
                 together([nodes.Only(tools), *each]),
                 cursor.skip(middle, "[,] [and] nothing else"),
             )
+    start = cursor.take(at, f"[the] tools ({CALLED}) [should|must] include [:]")
+    for tools, end in tool_lists(cursor, start) if start else ():
+        if "or" not in cursor.words[start:end]:
+            yield together(nodes.Called(Calls((tool,)), SOME) for tool in tools), end
     size = quantities.number(cursor, at + 2) if cursor.take(at, "the (first|last|final)") else None
     start = (
         cursor.take(at + 3, f"({CALL}|tools) [made|called] (are|must be|should be) [to]")

@@ -8,7 +8,7 @@ from harness.assertions.grammar.arguments import argument
 from harness.assertions.grammar.assembly import Tail
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.filters import Filter, filters, targets
-from harness.assertions.grammar.names import ALL_ARGUMENTS
+from harness.assertions.grammar.names import SAME_ARGUMENTS
 from harness.assertions.grammar.selections import (
     CALL,
     Group,
@@ -21,6 +21,7 @@ from harness.assertions.syntax.conditions import (
     Contains,
     Count,
     Equals,
+    chooses,
     clauses_of,
 )
 from harness.assertions.syntax.english import READING_VERBS, name_words
@@ -44,6 +45,8 @@ _ADVERBS = Phrases(
         "|either) order|each"
         "|(in|during|across) the (whole|entire) (conversation|run|trial)"
         "|(in|during) (the [same]|one|a single) (conversation|run|trial)"
+        "|(in|for) this (scenario|case|test|one|request|task|run|conversation)|here"
+        "|before (answering|replying|responding|it (answers|replies|responds))"
         "|by the (agent|model|assistant)": "",
         "[,] but (not|never) both": "not both",
         "[,] or both|[,] any order|[,|;] (either|any) order is (fine|ok|okay)": "",
@@ -52,7 +55,6 @@ _ADVERBS = Phrases(
         "[,] (inclusive|too|as well)|in all|along the way|sometime|somewhere|anywhere|ever": "",
     }
 )
-_SAME_ARGUMENTS = f"with [exactly] (the same|the exact same|identical) ({ALL_ARGUMENTS})"
 THEN = (
     "[,|;] [and] (then|afterwards|after that|finally|later|next|only (then|afterwards"
     "|after that)) [,]|, and finally|->|→|=>"
@@ -70,6 +72,15 @@ def tails(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]:
 def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]:
     if (adverb := cursor.pick(at, _ADVERBS)) and (adverb[0] not in tail.adverbs or not adverb[0]):
         yield tail._replace(adverbs=tail.adverbs | {adverb[0]}), adverb[1]
+    # A bound is on each call anyway.
+    is_bound = tail.filter and not any(map(chooses, tail.filter.parts)) and not tail.times
+    if is_bound and (
+        end := cursor.take(at, "in (a single|one|any one) call|per call|at a time|at once")
+    ):
+        yield tail, end
+    aside = cursor.pick(at + 1, _ADVERBS) if cursor.words[at] == "(" else None
+    if aside and not aside[0] and cursor.words[aside[1]] == ")":
+        yield tail, aside[1] + 1
     if len(group.tools) == 1:
         yield from ((tail, end) for end in _restatements(cursor, at, group.tools[0]))
     if start := cursor.take(at, THEN):
@@ -105,7 +116,7 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
         for count, end in quantities.frequencies(cursor, at):
             yield tail._replace(times=count), end
     tools = () if group.mentions[0].calls.others else group.tools
-    if not (tail.filter or group.tools) and (end := cursor.take(at, _SAME_ARGUMENTS)):
+    if not (tail.filter or group.tools) and (end := cursor.take(at, SAME_ARGUMENTS)):
         yield tail._replace(filter=Filter((Clause((), CONSTANT),))), end
     # Of a list, `and no other` is about its elements, which `values.nothing_else` reads.
     clauses = [one for part in tail.filter.parts for one in clauses_of(part)] if tail.filter else []

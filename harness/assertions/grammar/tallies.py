@@ -178,7 +178,10 @@ def _one_of_two(cursor: Cursor, at: int) -> Parses[Assertion]:
             not_both = nodes.AnyOf(tuple(Called(Calls((tool,)), NONE) for tool in tools))
             yield (
                 together([Called(Calls(tools), SOME), not_both]),
-                cursor.skip(end, f"(is|was|must be|should be) ({CALLED})"),
+                cursor.skip(
+                    cursor.skip(end, f"(is|was|must be|should be) ({CALLED})"),
+                    ", [but|and] (never|not) both",
+                ),
             )
 
 

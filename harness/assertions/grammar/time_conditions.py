@@ -215,6 +215,15 @@ def _distances(cursor: Cursor, at: int, field: Field) -> Parses[list[Condition]]
         if end := cursor.take(side[1], "now|today|the current time") if side[0] > 0 else 0:
             origin = "today" if cursor.words[end - 1] == "today" else "now"
             yield _ahead(sign, text, origin), end
+    elif sign != "=" and (end := cursor.take(middle, "old|ago|in the past")):
+        # The older a time is, the earlier.
+        earlier: dict[str, TimeRelation] = {
+            ">": "before",
+            ">=": "until",
+            "<": "after",
+            "<=": "from",
+        }
+        yield [Timed(earlier[sign], f"{text} ago")], end
     elif (sign != "=" or cursor.words[middle] != "from") and (
         end := cursor.take(middle, _FROM_NOW)
     ):

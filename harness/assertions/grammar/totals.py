@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.assertions.grammar import names
+from harness.assertions.grammar import cued, names
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import Mood, moods
 from harness.assertions.grammar.owners import handed_to, owned
@@ -94,6 +94,10 @@ def _summed(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[tuple[Ment
     for mention, end in mentions(cursor, link) if link else ():
         own = cursor.vocabulary.own_fields(mention.calls.tools)
         yield from ((mention, field, end) for field in own if field.path == ("amount",))
+    for mention, end in cued.described_deeds(cursor, cursor.skip(start, "money|amount")):
+        amount = cursor.vocabulary.field(mention.calls.tools, ("amount",))
+        if amount and amount.is_certain and cursor.words[end - 1].endswith(("ed", "nt", "id")):
+            yield mention, amount, end
     yield from owned(cursor, start, Calls())
 
 

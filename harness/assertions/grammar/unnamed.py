@@ -82,7 +82,7 @@ def unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[S
         if is_sure or (
             cursor.vocabulary.tools and end == at + 1 and _follows_call(cursor, at, preposition)
         ):
-            yield Said(mapped(predicate, _as_unnamed), PLAIN, field, "is"), end
+            yield Said(mapped(predicate, as_unnamed), PLAIN, field, "is"), end
 
 
 def _whole_list(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
@@ -118,7 +118,8 @@ def _is_description(cursor: Cursor, value: Value, field: Field) -> bool:
     return is_noun or is_judgement(value.source)
 
 
-def _as_unnamed(one: Clause) -> Clause:
+def as_unnamed(one: Clause) -> Clause:
+    """Marked as a value whose field the sentence does not give."""
     condition = one.condition
     return (
         one._replace(condition=condition._replace(is_unnamed=True))
@@ -153,7 +154,7 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
         )
     ]
     if is_money and quantities.read_number(typed) is not None:
-        fitting = [f for f in numbers if _PRICES & {*last_name(f.path)}] or numbers
+        fitting = [f for f in numbers if PRICES & {*last_name(f.path)}] or numbers
         fitting = [f for f in fitting if f.path == ("amount",)] or fitting
     elif measured and typed[:1].isdigit() and not literals.moment(cursor, at):
         fitting = measured
@@ -200,7 +201,7 @@ _CALL_WORDS = word_set(
 )
 _NAMES = ("name", "title", "label")
 _MONEY = word_set("usd eur gbp dollars euros pounds")
-_PRICES = word_set("amount price cost total fee budget")
+PRICES = word_set("amount price cost total fee budget salary")
 _TIME_NAMES = word_set("date time start end at due when datetime timestamp day in out until since")
 
 

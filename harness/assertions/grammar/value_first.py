@@ -39,7 +39,7 @@ def value_first(
     is_repeat = cursor.words[start] == "duplicate" and not any(
         "duplicate" in one for one in options
     )
-    if not tools or is_repeat:
+    if not tools or is_repeat or cursor.words[start] == "same":
         return
     for count, middle in quantities.counts(cursor, at):
         for field, end in names.fields(cursor, middle, tools, under):

@@ -90,7 +90,7 @@ def states(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         # `status is sent` names a status, and `the invoice is sent` says nothing of invoice_id.
         name = last_name(field.path)[-1:]
         # A flag that is required may have to be true, or only to be given.
-        if word in ("required", "mandatory") and field.types == {"boolean"}:
+        if word in ("required", "mandatory", "attached") and field.types == {"boolean"}:
             return
         is_thing = field.is_shortened and name == ("id",) and word != "passed"
         if word not in ("sent", "used", "passed") or not (is_thing or name in STATUS_NAMES):
@@ -253,6 +253,12 @@ def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> 
             and not _is_misnamed(field, values)
         ):
             found = _one_of(one, options, bool(ignore_case))
+            # A list in JSON is compared in its order anyway.
+            end = (
+                cursor.skip(end, "[,] in [exactly] (that|this) [exact] order")
+                if one.is_list
+                else end
+            )
             yield all_of([found, currency(cursor, end, one)]), end
 
 

@@ -199,6 +199,19 @@ def singular(noun: str) -> str:
     return noun if noun.endswith(("ss", "us")) or len(noun) < 3 else noun.removesuffix("s")
 
 
+_BASES = {form: verb for verb, forms in _IRREGULAR.items() for form in forms.split()}
+_ENDING = re.compile(
+    r"(?<=\w{3})(?:i[sz](?:ations?|e|es|ed|ing)|(?:ic)?at(?:ions?|e|es|ed|ing)|ments?|ances?|ions?"
+    r"|ying|ing|ies|ied|ed|es|ely|ly|al|[sey])$"
+)
+
+
+@lru_cache(maxsize=4096)
+def stem(word: str) -> str:
+    """What a word's forms share: `insured`, `insures` and `insurance` give the same."""
+    return re.sub(r"(?<=\w\w)(\w)\1$", r"\1", _ENDING.sub("", _BASES.get(word, word)))
+
+
 @lru_cache(maxsize=4096)
 def name_words(name: str) -> tuple[str, ...]:
     """The words in `order_id`, `orderId` or `order-id`."""

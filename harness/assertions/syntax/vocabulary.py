@@ -199,7 +199,7 @@ class Vocabulary:
             opening = re.split(r"[.,;:(]", (declared and declared.description) or "")[0].lower()
             # "Lock or unlock a door" names two things that a sentence could mean.
             words = set() if " or " in opening else {*map(singular, re.findall("[a-z]+", opening))}
-            for field in self._walk(tool, (), self.shape(tool)):
+            for field in self.all_fields(tool):
                 *first, last = map(singular, last_name(field.path) or ("",))
                 if last in _ID_ENDINGS or last in ("start", "end"):
                     words |= {*first}
@@ -224,6 +224,10 @@ class Vocabulary:
             found = (self.field(tools, (*under, name)) for name in names)
             self._own[tools, under] = [field for field in found if field]
         return self._own[tools, under]
+
+    def all_fields(self, tool: str) -> Iterator[Field]:
+        """Those that the schema lists, to a depth of a few levels."""
+        return self._walk(tool, (), self.shape(tool))
 
     def _is_ruled_out(self, tool: str, path: FieldPath) -> bool:
         """A quick test that spares most words the schema's search for a name like theirs."""
@@ -265,6 +269,8 @@ class Vocabulary:
                 for rank, words in _ways_to_name(field.path[len(under) :]):
                     if not under and self._is_foreign_id(tool, field, words):
                         continue
+                    if rank % 3 == 2 and self._is_own_noun(tool, field, words):
+                        continue
                     named = field._replace(is_shortened=rank % 3 > 0)
                     ranked.setdefault(words, {}).setdefault(rank, []).append(named)
             best = {words: by_rank[min(by_rank)] for words, by_rank in ranked.items()}
@@ -281,6 +287,12 @@ class Vocabulary:
         whose = {*map(singular, last_name(field.path)[:-1])}
         is_id = len(words) == 1 and singular(words[0]) == "id"
         return bool(is_id and whose and whose.isdisjoint(self.words.get(tool, ())))
+
+    def _is_own_noun(self, tool: str, field: Field, words: Words) -> bool:
+        """`the expense` is what add_expense adds, and not its expense_date."""
+        return field.is_time and {*map(singular, words)} <= self.words.get(tool, set()) - {
+            name_words(tool)[0]
+        }
 
     def _walk(self, tool: str, path: FieldPath, shape: SchemaView) -> Iterator[Field]:
         if "array" in shape.types:

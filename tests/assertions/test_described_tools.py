@@ -63,6 +63,7 @@ def reading(sentence):
             'Opens a ticket and says "done" in the reply',
             'create_ticket is called and the reply says "done"',
         ),
+        ("The message mentions Ann", "send_message body contains Ann"),
         ("The shipment is marked as fragile", "create_shipment fragile is true"),
         ("Returns are never restocked", "create_return restock is never true"),
     ],
@@ -88,7 +89,6 @@ def test_a_description_means_what_the_name_does(described, named):
         "Says that the ticket was opened",
         "Never asks the user to open a ticket",
         "The reply mentions the ticket",
-        "The message mentions Ann",
         'The email contains "refund"',
         "The payment is scheduled for this afternoon",
         # One call can print both.

@@ -1,0 +1,150 @@
+"""The arguments of a described call, in any order: `a $750 bonus for employee E-1042`.
+
+Each is named, or shows its field by what it is (see `telltale`). Between them there may be only
+prepositions, articles and the tool's own nouns.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from harness.assertions.grammar import telltale
+from harness.assertions.grammar.cursor import Cursor, Parses, remembered
+from harness.assertions.grammar.identifiers import identified
+from harness.assertions.grammar.loose_fields import by_other_forms, lacked, named
+from harness.assertions.syntax.conditions import (
+    Predicate,
+    Size,
+    all_of,
+    chooses,
+    clauses_of,
+    negation,
+    on_some_element,
+)
+from harness.assertions.syntax.english import singular, word_set
+from harness.assertions.syntax.glossary import ToolWords
+
+_PREPOSITIONS = word_set("to into from for on in at with as of by via using over through about")
+_PARTICIPLES = "go~|set|marked|flagged|sent|addressed|priced|scheduled|booked|made|worth"
+_CONTRAST = "(,|[,] (but|and)) not|[,] (rather than|instead of)"
+_ANY_CALL = word_set("slot booking request anything anyone something")
+# Of two ways to read some words, the cheaper is meant.
+_NOUN, _NAMED, _TOLD, _SHOWN = 1, 2, 3, 5
+
+
+class Particulars(NamedTuple):
+    """What a stretch of words says of a call."""
+
+    parts: tuple[Predicate, ...] = ()
+    cost: int = 0
+    # Whether it has a noun for what the tool acts on.
+    has_object: bool = False
+
+    def __or__(self, other: "Particulars") -> "Particulars":
+        has_object = self.has_object or other.has_object
+        return Particulars(self.parts + other.parts, self.cost + other.cost, has_object)
+
+    @property
+    def predicate(self) -> Predicate | None:
+        return all_of(self.parts) if self.parts else None
+
+    @property
+    def is_consistent(self) -> bool:
+        """Two values for a field would need two calls, and two in a list might be of any items."""
+        wanted = [{one.path for one in clauses_of(part) if not one.negated} for part in self.parts]
+        paths = [
+            path for each in wanted for path in {one[: (*one, "*").index("*")] for one in each}
+        ]
+        return len(set(paths)) == len(paths)
+
+
+@remembered
+def particulars(cursor: Cursor, at: int, words: ToolWords, is_bare: bool) -> Parses[Particulars]:
+    """Each stretch from here, the empty one too. Before a noun, `is_bare`, it has no links."""
+    best = {at: [Particulars()]}
+    for middle in range(at, cursor.end):
+        for so_far in best.get(middle, ()):
+            for step, end in _next(cursor, middle, words, so_far, is_bare, middle > at):
+                if (longer := so_far | step).is_consistent:
+                    best[end] = _cheapest([*best.get(end, ()), longer])
+    return [(one, end) for end, found in best.items() for one in found]
+
+
+def _cheapest(found: list[Particulars]) -> list[Particulars]:
+    """Two are enough to show that the words are ambiguous."""
+    least = min(one.cost for one in found)
+    return list({repr(one): one for one in found if one.cost == least}.values())[:2]
+
+
+def complete(cursor: Cursor, at: int, words: ToolWords) -> Parses[Particulars]:
+    """Those that leave no further phrase of their own to be read in some other way."""
+    found = particulars(cursor, at, words, False)
+    last = max(end for _, end in found)
+    found = [one for one in found if one[1] == last or cursor.words[one[1]] not in _PREPOSITIONS]
+    # In `only uses force in dev`, one part is a condition for the other.
+    is_only = "only" in cursor.words[:at] and not cursor.has("after|before|once|if|when")
+    return [one for one in found if not (is_only and one[0].parts[1:])]
+
+
+def _next(
+    cursor: Cursor, at: int, words: ToolWords, so_far: Particulars, is_bare: bool, is_later: bool
+) -> Parses[Particulars]:
+    if is_bare:
+        return _items(cursor, at, words, telltale.BEFORE_NOUN)
+    last = [*clauses_of(so_far.predicate)][-1:]
+    # What follows `2 parcels` may say which parcels are counted.
+    if last and isinstance(last[0].condition, Size) and cursor.words[at] in ("with", "over", "of"):
+        return []
+    if last and (start := cursor.take(at, _CONTRAST)):
+        return [
+            (Particulars((negation(step.parts[0]),), step.cost), end)
+            for step, end in _steps(cursor, start, words)
+            if [one.path for one in clauses_of(step.predicate)] == [last[0].path]
+        ]
+    start = cursor.skip(at, "[,] and|,") if is_later else at
+    # After `and`, a noun alone is a second thing that is done.
+    return [one for one in _steps(cursor, start, words) if one[0].parts or start == at]
+
+
+@remembered
+def _steps(cursor: Cursor, at: int, words: ToolWords) -> Parses[Particulars]:
+    """One argument or noun, with the words that lead to it."""
+    for start in {at, cursor.skip(at, _PARTICIPLES)}:
+        if cursor.words[start] == "without":
+            for predicate, end in lacked(cursor, start + 1, words):
+                yield Particulars((predicate,), _NAMED), end
+        yield from _items(cursor, start, words, "")
+        if (link := cursor.words[start]) in _PREPOSITIONS:
+            yield from _items(cursor, start + 1, words, "to" if link == "into" else link)
+
+
+def _items(
+    cursor: Cursor, at: int, words: ToolWords, link: str
+) -> Iterator[tuple[Particulars, int]]:
+    is_bare = link == telltale.BEFORE_NOUN
+    start = at if is_bare else cursor.skip(at, "the|a|an|its|their|any")
+    noun = singular(cursor.words[start])
+    for cost, found in (
+        (_NAMED, () if is_bare else named(cursor, at, words, link)),
+        (_TOLD, by_other_forms(cursor, start, words, is_bare)),
+        (_SHOWN, [one for n in {at, start} for one in telltale.values(cursor, n, words, link)]),
+    ):
+        for one, end in found:
+            yield Particulars((on_some_element(one) if chooses(one) else one,), cost), end
+    for one, end in () if is_bare else identified(cursor, start, words):
+        yield Particulars((one,), _TOLD, noun in words.objects), end
+    is_call = not is_bare and noun in _ANY_CALL | words.acts
+    if noun in words.modifiers or noun in words.objects or is_call:
+        # `to the customer` asks for something that no field shows.
+        if link not in ("to", "from", "by") or noun in words.objects:
+            yield Particulars((), _NOUN, noun in words.objects), cursor.skip(start + 1, "'s")
+    elif is_bare and noun in words.context:
+        yield Particulars((), _NOUN), start + 1
+    elif (
+        noun in words.others and link in ("for", "about") and cursor.words[at] in ("a", "an", "any")
+    ):
+        # `for a parcel heavier than 30 kg`
+        yield from (
+            one
+            for one in _steps(cursor, start + 1, words)
+            if one[0].parts and not cursor.words[one[1] - 1].isdigit()
+        )
