@@ -32,16 +32,6 @@ def preferred(readings: list[Assertion]) -> list[Assertion]:
     ]
 
 
-def is_placed(assertion: Assertion) -> bool:
-    """Whether each value has a field, or is an id: `for Ann` may be about a customer_id."""
-    for one in (one for part in statements_of(assertion) for one in nodes.clauses_in(part)):
-        values = getattr(one.condition, "values", ())
-        is_id = all(re.search(r"[\d_@]|^[A-Z-]+$", value.source) for value in values)
-        if one.path == (ANY_ARGUMENT,) and not (values and is_id):
-            return False
-    return True
-
-
 def overlooks_field(statement: Assertion, sentence: str, vocabulary: Vocabulary) -> bool:
     """Whether `excludes the domain V` is read of any argument, beside a field exclude_domains."""
     if not _has_unnamed_value(statement):
@@ -83,7 +73,13 @@ def _is_split(assertion: Assertion, whole: nodes.Fields) -> bool:
 
 
 def _is_looser(assertion: Assertion, other: nodes.Fields) -> bool:
-    """Whether it says the same, except that it needs no call."""
+    """Whether it says the same, except that it needs no call, or is of some call and not all."""
+    if (
+        isinstance(assertion, nodes.Fields)
+        and other.quantifier == "every"
+        and not assertion.quantifier
+    ):
+        return repr(assertion._replace(quantifier="every")) == repr(other)
     if not isinstance(assertion, nodes.Fields) or assertion.needs_call or not other.needs_call:
         return False
     return explain(assertion._replace(needs_call=True)) == explain(other)

@@ -10,7 +10,7 @@ from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.literals import not_literal
 from harness.assertions.grammar.parser import not_a_form, parses
 from harness.assertions.literal_validator import LiteralValidator
-from harness.assertions.preferences import is_placed, overlooks_field, preferred
+from harness.assertions.preferences import overlooks_field, preferred
 from harness.assertions.syntax import conditions, english, folder, nodes, windows
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
@@ -62,7 +62,7 @@ class AssertionValidator:
                 return found
             raise (None if candidates else self._misnamed(sentence)) or error from None
 
-    def _chosen(self, candidates: list[Assertion], sentence: str) -> Assertion:
+    def _valid(self, candidates: list[Assertion], sentence: str) -> list[Assertion]:
         fitting, errors = [], []
         for candidate in candidates:
             try:
@@ -72,6 +72,10 @@ class AssertionValidator:
                 errors.append(error)
         if not fitting:
             raise errors[0]
+        return fitting
+
+    def _chosen(self, candidates: list[Assertion], sentence: str) -> Assertion:
+        fitting = self._valid(candidates, sentence)
         fitting = preferred(fitting) if len(fitting) > 1 else fitting
         readings = {explain(one, self.clock): one for one in fitting} if len(fitting) > 1 else {}
         if len(readings) > 1:
@@ -86,15 +90,18 @@ class AssertionValidator:
         """The reading of a sentence that describes its tools, if it surely has one."""
         if not self.vocabulary.tools:
             return None
+        from harness.assertions.grammar.described_readings import trusted
         from harness.assertions.syntax.glossary import glossary
 
+        words = glossary(self.vocabulary, Cursor(sentence, self.vocabulary).distinct_words)
+        # What a skill does with files has sentences of its own, and much of the rest is prose.
+        builtin = {tool.name for tool in self.suite.builtin_tools}
+        if not (words := [one for one in words if one.tool not in builtin]):
+            return None
         with suppress(InvalidAssertionError):
-            words = glossary(self.vocabulary, Cursor(sentence, self.vocabulary).distinct_words)
-            # What a skill does with files has sentences of its own, and much of the rest is prose.
-            builtin = {tool.name for tool in self.suite.builtin_tools}
-            if words := [one for one in words if one.tool not in builtin]:
-                found = [one for one in parses(sentence, self.vocabulary, words) if is_placed(one)]
-                return self._chosen(found, sentence) if found else None
+            valid = self._valid(parses(sentence, self.vocabulary, words), sentence)
+            found = trusted(preferred(valid), Cursor(sentence, self.vocabulary, words))
+            return self._chosen(found, sentence) if found else None
         return None
 
     def _misnamed(self, sentence: str) -> InvalidAssertionError | None:
@@ -276,6 +283,15 @@ class AssertionValidator:
                 if is_phrase and field.is_list and field.element.shape.fields:
                     raise not_literal(value)
                 self._literals.check(value, field, is_denied, is_sought=True)
+            case conditions.Contains(Reference(str() as tool, path, "arguments")) if (
+                other := self.vocabulary.field((tool,), path)
+            ) and other.types == {"boolean"}:
+                raise not_a_form()
+            # A value always equals itself.
+            case conditions.Compared(Reference(tool, path, "arguments", None), None) if (
+                field.tools == (tool,) and path == field.path
+            ):
+                raise not_a_form()
             case conditions.Meets(inner):
                 whole = conditions.mapped(
                     inner, lambda one: one._replace(path=clause.path + one.path)

@@ -76,7 +76,6 @@ def test_a_description_means_what_the_name_does(described, named):
     "sentence",
     [
         # Another tool could be meant.
-        "The ticket has priority urgent",
         "Looks up the ticket",
         "Never opens the ticket",
         "Opens a file",

@@ -17,15 +17,10 @@ from tests.assertions.support import suite_of
 
 SAMPLES = Path(__file__).with_name("samples")
 FIRST = SAMPLES / "set-0"
-# Most sentences of sets 12 to 14 do not name a tool. Sets 16, 24 and 25 keep more refusals.
-LOWER_SHARES = {
-    "set-12": 0.5,
-    "set-13": 0.5,
-    "set-14": 0.5,
-    "set-16": 0.85,
-    "set-24": 0.85,
-    "set-25": 0.8,
-}
+# Most sentences of sets 12 to 14 do not name a tool, and some others keep more refusals.
+LOWER_SHARES = dict.fromkeys(("set-12", "set-13", "set-14"), 0.65) | dict.fromkeys(
+    ("set-16", "set-25", "set-31", "set-34"), 0.85
+)
 TOOLS = json.loads((FIRST / "tools.json").read_text("utf-8"))
 VERDICTS = list(map(json.loads, (FIRST / "verdicts.jsonl").read_text("utf-8").splitlines()))
 

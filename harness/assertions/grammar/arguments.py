@@ -78,6 +78,13 @@ def field_clauses(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) 
             cursor, cursor.skip(picked[1], f"({ELEMENT}) (in|of) [the]"), tools, under
         ):
             yield from about_elements(cursor, end, field, picked[0])
+    # `no reserve_price is set`
+    for field, end in (
+        names.fields(cursor, at + 1, tools, under) if cursor.words[at] == "no" and at else ()
+    ):
+        after = cursor.take(end, "(is|are|should be|must be) (set|passed|given|provided|specified)")
+        if after and field.is_certain and not field.is_list:
+            yield Said(clause(field, PRESENT, True), PLAIN, field), after
     start = cursor.take(at, "[the] number of")
     for field, end in names.fields(cursor, start, tools, under) if start else ():
         if field.is_list:

@@ -91,7 +91,9 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
             return None
         rest = tail._replace(adverbs=adverbs - {"only these", "only"})
         more = (
-            [] if is_plain and not rest.adverbs - {""} else [assembled(cursor, group, PLAIN, rest)]
+            []
+            if is_plain and not rest.adverbs - {"", "same run"}
+            else [assembled(cursor, group, PLAIN, rest)]
         )
         return together_if_all([nodes.Only(group.tools), *more])
     if tail.sequel:
@@ -105,7 +107,8 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
         return None
     if adverbs & {"in order", "parallel"}:
         return _arranged(group, mood, tail._replace(adverbs=adverbs))
-    if "not both" in adverbs or (mood.negated and joiner == "and" and "both" in cursor.words):
+    is_both = "both" in cursor.words or "same run" in adverbs
+    if "not both" in adverbs or (mood.negated and joiner == "and" and is_both):
         return _not_both(group, mood, tail)
     if joiner == "," and not (mood.negated or mood.has_be):
         return None

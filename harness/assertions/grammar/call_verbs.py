@@ -119,7 +119,7 @@ def call_verbs(
             for one in found
             if not is_lack or not _is_named_for(one[0].field, cursor.words[start])
         ]
-        ends |= {end for said, end in found if said.field.path != (ANY_ARGUMENT,)}
+        ends |= {end for said, end in found if _is_settled(said)}
         for one, end in (
             cued.described_predicates(cursor, start, tools, mood) if not is_following else ()
         ):
@@ -134,6 +134,12 @@ def call_verbs(
                 parts = predicate.parts if isinstance(predicate, Or) else [predicate]
                 predicate = as_rule(all_of(parts))
             yield Said(predicate, mood, said.field), end
+
+
+def _is_settled(said: Said) -> bool:
+    """Whether a reading leaves no room for a described one: `archived tasks` is no flag's value."""
+    is_loose = any(one.path == (ANY_ARGUMENT,) for one in clauses_of(said.predicate))
+    return not is_loose and said.field.types != {"boolean"}
 
 
 def _is_named_for(field: Field, verb: str) -> bool:
@@ -322,6 +328,9 @@ def _neutral_verb(cursor: Cursor, at: int, tools: Tools) -> int:
     is_own = is_own or any(word in inflections(vocabulary.described_verb(one)) for one in tools)
     is_field = any(field.is_certain for field, _ in names.fields(cursor, at, tools, ()))
     if not (tools and vocabulary.tools) or is_field or names.tool(cursor, at):
+        return 0
+    # Said of a thing, the verb may be of another tool: `the invoice is sent`.
+    if cursor.glossary and all(tool not in tools for _, tool in names.named_tools(cursor)):
         return 0
     return cursor.skip(at + 1, "out|up") if is_own or word in neutral_forms() else 0
 

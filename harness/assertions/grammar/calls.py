@@ -143,7 +143,8 @@ def _other_verbs(
     is_exception = is_exception or ("only these" in tail.adverbs and not mood.negated)
     if is_exception and mood.has_be and (end := cursor.take(at, "allowed|permitted")):
         yield group, mood, tail, end
-    if group.tools and (end := cursor.take(at, _IN_LOG)):
+    is_together = cursor.take(at, "appear~ in the same") and at + 1
+    if group.tools and (end := cursor.take(at, _IN_LOG) or is_together):
         yield group, mood, tail, end
     if success := cursor.take(at, "(succeed~|(go|goes) through) [successfully]"):
         if quantities.frequencies(cursor, success) or order.links(cursor, success):

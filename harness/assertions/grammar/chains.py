@@ -28,7 +28,7 @@ from harness.assertions.syntax.vocabulary import Field
 
 _JOINERS = Phrases({"[,] (and|but|&&|while)|,": "and", "[,] (or|nor)": "or"})
 _OF_TEXT = ("contains", "start", "end", "matches")
-_CONTRAST = "(,|[,] (but|and)) (not|never)|[,] (rather than|instead of)"
+CONTRAST = "(,|[,] (but|and)) (not|never)|[,] (rather than|instead of)"
 
 
 def chained(
@@ -155,7 +155,7 @@ def _is_state(predicate: Predicate) -> bool:
 def _contrasted(cursor: Cursor, at: int, last: Said) -> Parses[Said]:
     """The end of `is EUR, not USD` or of `contains A but not B`."""
     is_bracketed = cursor.words[at : at + 2] == ["(", "not"]
-    start = at + 2 if is_bracketed else cursor.take(at, _CONTRAST)
+    start = at + 2 if is_bracketed else cursor.take(at, CONTRAST)
     if not start or last.mood.negated or not last.verb:
         return
     if last.verb in ("is", "equals"):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
 
-from harness.assertions.grammar import order
+from harness.assertions.grammar import cued, order
 from harness.assertions.grammar.arguments import field_clauses
 from harness.assertions.grammar.assembly import fields_of, linked
 from harness.assertions.grammar.chains import chained
@@ -69,7 +69,7 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
                         yield order.waiting_for(topic_of(then), calls), end
                     else:
                         yield _implied(otherwise, then), end
-    if not (start := cursor.take(at, f"{_IF}|where|wherever")) or cursor.words[start] == "calling":
+    if not (start := cursor.take(at, f"{_IF}|where|wherever")) or _is_occasion(cursor, start):
         return
     for assertion, middle in statements(cursor, start, None):
         middle = cursor.skip(middle, "at all")
@@ -109,6 +109,11 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
             if is_guard and topic_of(condition).where == FAILED:
                 condition = Called(topic_of(condition)._replace(where=SUCCEEDED), NONE)
             yield from _consequences(cursor, link, condition)
+
+
+def _is_occasion(cursor: Cursor, at: int) -> bool:
+    """`when calling T` and `when booking` say which calls are meant, and are no condition."""
+    return cursor.words[at] == "calling" or bool(cued.described_gerunds(cursor, at))
 
 
 def _if_all(cursor: Cursor, at: int, assertion: nodes.AllOf) -> Parses[Assertion]:
@@ -239,7 +244,7 @@ def with_trailing_condition(
                     )
                 yield nodes.together([nodes.If(right, left), needs]), end
     start = cursor.take(at, f"[,] ({_IF}|only (if|when))")
-    if cursor.words[start] == "calling":
+    if _is_occasion(cursor, start):
         return
     if not start or isinstance(then, nodes.AnyOf) or {"and", "but"} & {*cursor.words[first:at]}:
         return
@@ -327,13 +332,21 @@ def _placed(then: Assertion, link: order.Link) -> Assertion | None:
     """What is said of some calls, said of those on one side of an event."""
     if not isinstance(called := _as_condition(then), Called):
         return None
+    # `after cancelling, it checks the status` leaves room for a check before.
+    [event] = link.others.mentions
+    is_check = called.times == SOME and link.kind == "after" and not event.quantifier
+    if is_check and order.is_lookup(called.calls) and event.calls.tools and not event.times:
+        return Called(
+            called.calls._replace(after=event.calls._replace(position=event.calls.position or -1)),
+            SOME,
+        )
     times = None if called.times in (NONE, SOME) else called.times
     return linked(called.calls, order.Manner(called.times == NONE, times=times), link)
 
 
 def _in_calls(cursor: Cursor, at: int) -> Parses[Assertion]:
     """`in every T call, f is V`."""
-    start = cursor.take(at, "in|for|on|across|over|summed (over|across)|when calling")
+    start = cursor.take(at, "in|for|on|across|over|summed (over|across)|when [calling]")
     for mention, middle in mentions(cursor, start) if start else ():
         tools = mention.calls.tools
         is_plain = not mention.times and mention.quantifier in ("", "every", "all")

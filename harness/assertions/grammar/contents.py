@@ -276,8 +276,18 @@ def searches(
     """One or more things to look for in a text or a list."""
     tools = [one for one in cursor.vocabulary.tools or () if not is_plain(one)]
     if tools and negated and where == "anywhere" and (end := cursor.take(at, _TOOL_NAMES)):
-        yield any_of(clause(field, Contains(literals.quoted(one))) for one in tools), end
-    start = cursor.skip(at, "both|either|all of|(any|one|at least one|either) of")
+        # `tool names like A or B`
+        examples = cursor.take(end, "[,] (like|such as)")
+        named = series(
+            cursor,
+            examples,
+            lambda n: [(one, n + 1)] if (one := names.tool(cursor, n)) in tools else [],
+        )
+        for last in [end, *(after for *_, after in (named if examples else ()))]:
+            yield any_of(clause(field, Contains(literals.quoted(one))) for one in tools), last
+    start = cursor.skip(
+        at, "both|either|(all|any|one|at least one|either) of [the following|these] [:]"
+    )
     opener = cursor.words[at] if start > at else ""
     verbatim = cursor.take(start, "the (words|phrases|terms|strings|keywords)")
 

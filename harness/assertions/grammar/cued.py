@@ -99,6 +99,9 @@ fronted = _cued("conditionals.fronted", ", : in for on")
 # Calls that are described
 described_deeds = _cued("described.deeds", "", _is_describing)
 described_openings = _cued("described.openings", "", _is_describing)
+described_gerunds = _cued("described.gerunds", "", _is_describing)
+described_doer = _cued("described_nouns.doer", "", _is_describing)
+described_names = _cued("loose_fields.reordered", "", _is_describing)
 described_events = _cued("described.events", "", _is_describing)
 described_predicates = _cued("described.predicates", "", _is_describing)
 described_things = _cued("described_nouns.things", "", _is_describing)
@@ -120,7 +123,7 @@ format_parts = _cued("formats.sequence", _FORMAT)
 endings = _cued("formats.endings", "address addresses email domain file files")
 occurrences = _cued(
     "occurrences.occurrences",
-    "once twice time times order before after mark marks point points comma commas",
+    "once twice time times order before after mark marks point points comma commas bullet bullets",
 )
 several_fields = _cued("field_groups.several_fields", "and & or nor plus + times multiplied * ×")
 not_in_both = _cued("field_groups.not_in_both", "both overlap")

@@ -4,43 +4,43 @@ from typing import NamedTuple
 
 from harness.assertions.grammar import names, quantities, telltale
 from harness.assertions.grammar.cursor import Cursor, Parses
-from harness.assertions.grammar.identifiers import identified
-from harness.assertions.grammar.loose_fields import fields
-from harness.assertions.grammar.moods import moods
+from harness.assertions.grammar.identifiers import identified, identity_fields
+from harness.assertions.grammar.moods import is_denial, moods
 from harness.assertions.grammar.particulars import Particulars, complete, particulars
 from harness.assertions.grammar.selections import DETERMINERS, Mention, is_one_a_call
+from harness.assertions.syntax.conditions import CONSTANT, Clause
 from harness.assertions.syntax.english import (
     KINDS_OF_THING,
-    READING_VERBS,
     inflections,
     last_name,
     singular,
-    stem,
     word_set,
 )
-from harness.assertions.syntax.glossary import CHANGING, ToolWords
+from harness.assertions.syntax.glossary import ToolWords
 from harness.assertions.syntax.nodes import Calls
+from harness.assertions.syntax.verbs import CHANGING, UNDOING, with_particle
 from harness.assertions.syntax.vocabulary import Field
 
 # After any other word, a noun may be the object of another verb: `never sends the invoice`.
 _BEFORE_CALLS = word_set(
     """and but or until once after before if when whenever unless , ; : in on of for to by from than
-    as across matches equals is are be that sure ensure expect"""
+    as across matches equals is are be that sure ensure expect with two"""
 )
-_BEFORE_ACTS = word_set("do does make makes perform performs run runs")
+_BEFORE_ACTS = word_set("do does make makes perform performs run runs send sends issue issues")
 # Said of a tool these mean "called", but a report can be used without being made.
 _NOT_MAKING = "used|needed|required|consulted|queried|polled|touched|open"
 # After a noun of the tool's name, these are nouns for a call: `the rate request`.
 _CALL_NOUNS = word_set("request call lookup check search update change run")
-_KIND_FIELDS = word_set("type kind category channel")
+_KIND_FIELDS = word_set("type kind category channel procedure service")
 # An option that is one of these can be the verb: `approves`, where decision may be approve.
 _CHOICE_VERBS = word_set(
     "buy sell approve reject accept decline deny contest allow block lock unlock pause resume"
 )
+_NOT_HOLDERS = word_set("user agent reply response answer summary result output run call tool")
 
 
 class Verb(NamedTuple):
-    """A verb for a tool: that of its name, or a synonym."""
+    """A verb for a tool: its own, or a synonym."""
 
     is_own: bool
     # `buys` also says that side is buy.
@@ -53,69 +53,111 @@ class _Noun(NamedTuple):
     is_act: bool = False
 
 
-def verbs(cursor: Cursor, at: int, words: ToolWords) -> Parses[Verb]:
-    """In any of its forms, and with its particle."""
+def verbs(cursor: Cursor, at: int, words: ToolWords) -> list[tuple[Verb, int]]:
+    """In any of its forms, and with its particle, which may follow `it`."""
     word = cursor.words[at]
-    for verb in (words.verb, *words.noun_verbs, *sorted(words.synonyms, reverse=True)):
-        first, _, particle = verb.replace("lookup", "look-up").partition("-")
-        if word in inflections(first) and cursor.words[at + 1] == (
-            particle or cursor.words[at + 1]
-        ):
-            return [(Verb(verb not in words.synonyms), at + 1 + bool(particle))]
+    for verb in (*words.own_verbs, *sorted(words.synonyms, reverse=True)):
+        first, _, particle = verb.partition("-")
+        end = cursor.take(at + 1, f"[it] {particle}") if particle else at + 1
+        if end and word in inflections(first):
+            return [(Verb(verb in words.own_verbs), end)]
     # Listing what is rejected is not rejecting.
-    is_choice = words.verb not in READING_VERBS and any(
-        word in inflections(one) for one in _CHOICE_VERBS
-    )
+    is_choice = not words.is_reading and any(word in inflections(one) for one in _CHOICE_VERBS)
     options = telltale.option(cursor, at, words) if is_choice else ()
     return [(Verb(True, Particulars((telltale.has_option(*one),))), end) for one, end in options]
 
 
+def is_participle(word: str) -> bool:
+    """Whether a verb could be in the form that follows `is`."""
+    return word.endswith(("d", "t", "de", "en", "run")) and word != "open"
+
+
 def _nouns(cursor: Cursor, at: int, words: ToolWords, heads: frozenset[str]) -> Parses[_Noun]:
     """One of these nouns with its modifiers, and any words after it that say which is meant."""
-    for before, head in particulars(cursor, at, words, True):
-        word, last = cursor.words[head], singular(cursor.words[head - 1]) if head > at else ""
-        noun, told = singular(word), before._replace(has_object=True)
-        is_act = noun in ("request", "call", words.verb, *words.synonyms) and noun in _CALL_NOUNS
-        is_act = (
-            is_act
-            and heads >= words.acts
-            and last in words.modifiers | words.objects
-            and last not in ("new", "old")
+    age = (
+        ("old", "existing") if words.verb in UNDOING else ("new",) if _is_new(cursor, words) else ()
+    )
+    is_aged = cursor.words[at] in age
+    # `the scheduled meeting`
+    is_done = cursor.words[at].endswith("ed") and any(
+        one.is_own for one, _ in verbs(cursor, at, words)
+    )
+    start = at + (is_aged or is_done)
+    heads |= words.objects if is_done else frozenset()
+    for before, head in particulars(cursor, start, words, True):
+        word, told = cursor.words[head], before._replace(has_object=True)
+        noun = word if word in heads else singular(word)
+        is_call = noun in _CALL_NOUNS and (
+            noun in ("request", "call", words.verb) or with_particle(noun) in words.synonyms
         )
-        is_pronoun = word == "one" and last in ("old", "new") and _has_antecedent(cursor, heads)
-        if noun in heads or is_act or is_pronoun:
-            yield _Noun(told, noun != word, is_act or noun in words.acts), head + 1
+        is_call = (
+            is_call
+            and heads >= words.acts
+            and head > start
+            and singular(cursor.words[head - 1]) in words.context
+        )
+        if (
+            noun in heads
+            or is_call
+            or (word == "one" and is_aged and _has_antecedent(cursor, head, heads))
+        ):
+            yield _Noun(told, noun != word, is_call or is_done or noun in words.acts), head + 1
             for one, end in identified(cursor, head, words):
                 yield _Noun(told | Particulars((one,)), False), end
-        # `a bonus` is a kind of what the tool deals in, and `a rejection` is one of its uses.
-        is_of_things = heads & words.objects and words.verb not in READING_VERBS
-        for (field, option), end in telltale.option(cursor, head, words) if is_of_things else ():
-            is_kind = last_name(field.path)[-1] in _KIND_FIELDS and bool(words.products)
-            is_use = noun != option and noun.endswith(("ion", "al"))
-            if (
-                (is_kind or is_use)
-                and len(field.path) == 1
-                and singular(cursor.words[end]) not in heads
-            ):
-                typed = cursor.words[end - 1]
-                kind = Particulars((telltale.has_option(field, option),))
-                yield _Noun(told | kind, typed not in (option.lower(), singular(typed))), end
+        if heads & words.objects and not words.is_reading:
+            for (kind, is_plural), end in _kinds(cursor, head, words):
+                if singular(cursor.words[end]) not in heads:
+                    yield _Noun(told | kind, is_plural), end
 
 
-def _has_antecedent(cursor: Cursor, nouns: frozenset[str]) -> bool:
-    """Whether `one` can stand for one of these nouns."""
-    return not nouns.isdisjoint(map(singular, cursor.distinct_words))
+def _is_new(cursor: Cursor, words: ToolWords) -> bool:
+    """Whether `the new one` is this tool's: what is made, or else what is changed."""
+    is_made = any(one.products & words.objects for one in cursor.glossary)
+    return bool(words.products) or (words.verb in CHANGING and not is_made)
+
+
+def _kinds(cursor: Cursor, at: int, words: ToolWords) -> Parses[tuple[Particulars, bool]]:
+    """`a bonus` is a kind of what the tool makes, and `a rejection` is one of its uses."""
+    for (field, option), end in telltale.option(cursor, at, words):
+        typed = cursor.words[end - 1]
+        is_kind = last_name(field.path)[-1] in _KIND_FIELDS and bool(words.products)
+        is_use = singular(typed) != option and singular(typed).endswith(("ion", "al"))
+        if (is_kind or is_use) and len(field.path) == 1:
+            is_plural = typed != singular(typed) and not option.endswith(typed)
+            yield (Particulars((telltale.has_option(field, option),)), is_plural), end
+
+
+def _has_antecedent(cursor: Cursor, at: int, nouns: frozenset[str]) -> bool:
+    """Whether a pronoun can stand for one of these nouns."""
+    return not nouns.isdisjoint(map(singular, cursor.words[:at]))
+
+
+def _pronoun(cursor: Cursor, at: int, words: ToolWords) -> Particulars | None:
+    """What `it` or `one` adds. `it` says that two calls are about one thing, where that matters."""
+    word, plain = cursor.words[at], Particulars(has_object=True)
+    has_same_verb = sum(bool(verbs(cursor, n, words)) for n in range(cursor.end)) > 1
+    if not (has_same_verb or _has_antecedent(cursor, at, words.objects | words.context)):
+        return None
+    if word == "one" or has_same_verb:
+        return None if word == "one" and cursor.words[at + 1].isalpha() else plain
+    if not cursor.has("before|after|first|until|once|then|afterwards|unless"):
+        return plain if is_denial(cursor) or cursor.has("or|without|instead") else None
+    others = [
+        one
+        for one in cursor.glossary
+        if one is not words and any(verbs(cursor, n, one) for n in range(at))
+    ]
+    shared = {one.path for one in identity_fields(words)}.intersection(
+        one.path for other in others for one in identity_fields(other)
+    )
+    return plain | Particulars((Clause(shared.pop(), CONSTANT),)) if len(shared) == 1 else None
 
 
 def objects(cursor: Cursor, at: int, words: ToolWords) -> Parses[tuple[Mention, Particulars]]:
     """What the tool acts on, with its determiner: `two urgent tickets`."""
     plain = Mention(Calls((words.tool,)), is_call=True)
-    if (
-        cursor.words[at] == "one"
-        and not cursor.words[at + 1].isalpha()
-        and _has_antecedent(cursor, words.objects)
-    ):
-        yield (plain, Particulars(has_object=True)), at + 1
+    if cursor.words[at] in ("it", "one") and (meant := _pronoun(cursor, at, words)):
+        yield (plain, meant), at + 1
     quantifier, start = cursor.pick(at, DETERMINERS) or ("", at)
     openings = [
         (
@@ -141,58 +183,51 @@ def _goes_on(cursor: Cursor, at: int, words: ToolWords) -> bool:
 
 
 def _is_compound(cursor: Cursor, at: int) -> bool:
-    """`the expense report` is not an expense, where some tool deals in expense reports."""
-    noun, before = singular(cursor.words[at]), singular(cursor.words[at - 1])
-    return any(
-        noun in one.objects and before in one.modifiers - one.objects for one in cursor.glossary
-    )
+    """`the expense report` is not an expense, where some tool is named for expense reports."""
+    pair = f"{singular(cursor.words[at - 1])}_{singular(cursor.words[at])}"
+    return any(f"_{pair}" in one.tool for one in cursor.glossary)
 
 
 def things(cursor: Cursor, at: int, opened: int, mention: Mention) -> Parses[Mention]:
     """A noun for calls, after a determiner that starts at `opened`: `every ticket`."""
     before = cursor.words[opened - 1] if opened else "and"
-    is_marked = opened < at or before in ("and", "but", ",", ";", "if", "when", "that")
+    at = cursor.skip(at, "more|further") if mention.quantifier == "no" else at
+    is_marked = opened < at or before in ("and", "but", ",", ";", "if", "when", "that", "two")
     if not is_marked or cursor.take(opened, "(any|that|this|either|the same) order"):
         return
     for words in cursor.glossary:
-        heads = words.acts if before in _BEFORE_ACTS else frozenset()
-        if before in _BEFORE_CALLS:
-            heads = (
-                words.acts
-                | words.products
-                | (words.objects if words.verb in CHANGING else frozenset())
-            )
-        # `the scheduled meeting`
-        start = at + (
-            cursor.words[at].endswith("ed") and stem(cursor.words[at]) == stem(words.verb)
-        )
-        found = [
-            (noun, _after_span(cursor, end, words))
-            for noun, end in (_nouns(cursor, start, words, heads) if heads else ())
-            if noun.is_act
-            or _stands_for_call(cursor, _after_span(cursor, end, words), words, mention)
-        ]
-        if not found and cursor.words[opened : opened + 1] == ["the"] and before in _BEFORE_CALLS:
-            found = list(_holders(cursor, at, words))
-        for noun, middle in found:
-            one = mention._replace(is_call=True, is_plural=noun.is_plural)
+        for noun, middle in _call_nouns(cursor, at, before, words, mention):
             calls = mention.calls._replace(tools=(words.tool,)).having(noun.told.predicate)
-            yield one._replace(calls=calls), middle
+            one = mention._replace(calls=calls, is_call=True, is_plural=noun.is_plural)
+            yield one, middle
             # `refunds over $250`, `rejections via T`
-            for more, end in complete(cursor, middle, words):
-                if more.parts and cursor.words[middle] in (
-                    "over",
-                    "above",
-                    "under",
-                    "below",
-                    "of",
-                    "for",
-                    "on",
-                ):
-                    yield one._replace(calls=calls.having(more.predicate)), end
+            if cursor.take(middle, "over|above|under|below|of|for|on|with"):
+                for more, end in complete(cursor, middle, words):
+                    if end > middle:
+                        yield one._replace(calls=calls.having(more.predicate)), end
             link = cursor.take(middle, "via|through|with|using")
             if link and names.tool(cursor, link) == words.tool:
-                yield one._replace(calls=calls), link + 1
+                yield one, link + 1
+
+
+def _call_nouns(
+    cursor: Cursor, at: int, before: str, words: ToolWords, mention: Mention
+) -> Parses[_Noun]:
+    if before in _BEFORE_ACTS:
+        return _nouns(cursor, at, words, words.acts)
+    if before not in _BEFORE_CALLS:
+        return []
+    heads = words.acts | words.products | (words.objects if words.verb in CHANGING else frozenset())
+    nouns = [
+        (noun, _after_span(cursor, end, words)) for noun, end in _nouns(cursor, at, words, heads)
+    ]
+    found = [
+        (noun, end)
+        for noun, end in nouns
+        if noun.is_act or _stands_for_call(cursor, end, words, mention)
+    ]
+    is_plain = not (nouns or mention.times or mention.quantifier or mention.calls.position)
+    return found or (_holders(cursor, at, words) if is_plain else [])
 
 
 def _after_span(cursor: Cursor, at: int, words: ToolWords) -> int:
@@ -203,12 +238,22 @@ def _after_span(cursor: Cursor, at: int, words: ToolWords) -> int:
 
 
 def _holders(cursor: Cursor, at: int, words: ToolWords) -> Parses[_Noun]:
-    """In `the parcel is insured for $500`, the verb names a field, and so the tool."""
-    is_known = singular(cursor.words[at]) in words.others | words.objects
-    for mood, verb in moods(cursor, at + 1) if is_known and words.verb not in READING_VERBS else ():
-        is_verb = cursor.words[verb].endswith("ed" if mood.has_be else "s")
-        if is_verb and list(fields(cursor, verb, words)) and not _is_done_to(cursor, at + 1):
-            yield _Noun(Particulars(), False), at + 1
+    """Some other thing that the tool deals in: `the driver` of rate_driver.
+
+    It stands for the call only beside one of the tool's fields, which `described_readings` sees to.
+    """
+    at += cursor.words[at] == "new" and bool(words.products)
+    noun = singular(cursor.words[at])
+    is_known = (
+        noun in words.context | words.objects | words.neutral_nouns and noun not in _NOT_HOLDERS
+    )
+    is_field = any(
+        one.is_certain and not one.is_shortened for one, _ in names.owned_fields(cursor, at)
+    )
+    if is_known and not (
+        words.is_reading or is_field or _is_done_to(cursor, at + 1) or _is_compound(cursor, at + 1)
+    ):
+        yield _Noun(Particulars(), False), at + 1
 
 
 def _stands_for_call(cursor: Cursor, end: int, words: ToolWords, mention: Mention) -> bool:
@@ -219,37 +264,25 @@ def _stands_for_call(cursor: Cursor, end: int, words: ToolWords, mention: Mentio
         after > end or (after == end and not field.is_shortened and words.tool not in field.tools)
         for field, after in names.owned_fields(cursor, end - 1)
     )
-    if (not has_field and (is_field or _goes_on(cursor, end, words))) or _is_compound(cursor, end):
-        return False
-    if (mention.times and not is_one_a_call(cursor, words.tool)) or _is_done_to(cursor, end):
-        return False
-    # What a tool only changes is no call to it, but has its arguments: `the thermostat's mode`.
-    is_told_of = has_field or cursor.words[end] in (
-        "'s",
-        "has",
-        "have",
-        "is",
-        "are",
-        "must",
-        "should",
+    is_longer = _is_compound(cursor, end) or (
+        not has_field and (is_field or _goes_on(cursor, end, words))
     )
-    return is_told_of or singular(cursor.words[end - 1]) not in words.objects - words.products
+    is_miscounted = mention.times and not is_one_a_call(cursor, words.tool)
+    return not (is_longer or is_miscounted or _is_done_to(cursor, end))
 
 
 def _is_done_to(cursor: Cursor, at: int) -> bool:
     """`the order is cancelled` is about a call, but not about the one that made the order."""
     noun = singular(cursor.words[at - 1])
-    doers = [one for one in cursor.glossary if noun in one.objects or one.options]
+    doers = [
+        one for one in cursor.glossary if noun in one.objects or noun not in cursor.vocabulary.nouns
+    ]
     return any(
         cursor.take(verb, _NOT_MAKING)
         or (
             mood.has_be
-            and cursor.words[verb].endswith(("d", "t", "de", "en"))
-            and any(
-                verbs(cursor, verb, one)
-                for one in doers
-                if noun in one.objects or noun not in cursor.vocabulary.nouns
-            )
+            and is_participle(cursor.words[verb])
+            and any(verbs(cursor, verb, one) for one in doers)
         )
         for mood, verb in moods(cursor, at)
     )
@@ -260,20 +293,44 @@ def source(cursor: Cursor, at: int) -> Parses[str]:
     found = {
         (words.tool, end)
         for words in cursor.glossary
-        for noun, end in _nouns(cursor, at, words, words.acts | words.products)
-        if not noun.told.parts and not noun.is_plural
+        for noun, end in _nouns(
+            cursor,
+            at,
+            words,
+            words.acts | words.products | (words.objects if words.is_reading else frozenset()),
+        )
+        if not (noun.told.parts or noun.is_plural)
+        and (noun.is_act or not words.is_reading or end > at + 1)
     }
     longest = [one for one in found if one[1] == max(end for _, end in found)]
     return longest if len(longest) == 1 else []
 
 
+def doer(cursor: Cursor, at: int) -> Parses[str]:
+    """The one tool that a participle is of: the end of `the amount it refunded`."""
+    is_done = is_participle(cursor.words[at])
+    found = [
+        (words.tool, end)
+        for words in cursor.glossary
+        if is_done
+        for verb, end in verbs(cursor, at, words)
+        if verb == Verb(True)
+    ]
+    return found if len(found) == 1 else []
+
+
 def handled(cursor: Cursor, at: int) -> Parses[Field]:
     """A field whose tool shows by a participle: `the requested domains`, `the tracks added`."""
     for words in cursor.glossary:
-
-        def is_participle(n: int, words: ToolWords = words) -> bool:
-            return cursor.words[n].endswith("ed") and bool(verbs(cursor, n, words))
-
-        for field, end in names.fields(cursor, at + is_participle(at), (words.tool,), ()):
-            if field.is_certain and (is_participle(at) or is_participle(end)):
-                yield field, end + (not is_participle(at))
+        is_first = cursor.words[at].endswith("ed") and bool(verbs(cursor, at, words))
+        for field, end in names.fields(cursor, at + is_first, (words.tool,), ()):
+            is_last = (
+                not is_first
+                and cursor.words[end].endswith("ed")
+                and bool(verbs(cursor, end, words))
+            )
+            if field.is_certain and (is_first or is_last):
+                yield field, end + is_last
+                # `added to the cart`
+                for more, after in complete(cursor, end + 1, words) if is_last else ():
+                    yield from [(field, after)] if after > end + 1 and not more.parts else ()

@@ -123,6 +123,14 @@ def _asks(cursor: Cursor, at: int) -> Parses[Said]:
         # No pattern can tell a clarifying question from another.
         if end and not {"clarifying", "follow-up"} & {*cursor.words[start:end]}:
             yield Said(Clause((), Contains(literals.quoted("?")), mood.negated), mood, _WHOLE), end
+        if end := cursor.take(start, f"(apologize~|apologise~) [to the ({PERSON})]"):
+            yield Said(Clause((), Contains("apology"), mood.negated), mood, _WHOLE), end
+        if (
+            end := cursor.take(start, "(end~|close~|finish~) (with|on|by asking) a question")
+            if at == 0 or cursor.take(at - 1, AGENT)
+            else 0
+        ):
+            yield Said(Clause((), Contains("question", "end"), mood.negated), mood, _WHOLE), end
 
 
 def _in_length(cursor: Cursor, at: int) -> Parses[Said]:

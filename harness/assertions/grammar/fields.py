@@ -177,6 +177,17 @@ def _any_call(cursor: Cursor, at: int, group: Group) -> Iterator[Statement]:
     for mood, verb in moods(cursor, at) if mention.quantifier == "no" and not found else ():
         start = cursor.take(verb, "called with") if mood.has_be and not mood.negated else 0
         found += arguments.arguments(cursor, start, ()) if start and cursor.vocabulary.tools else ()
+    # `every call uses the staging namespace`
+    for words in (
+        cursor.glossary
+        if (mention.is_call or mention.is_of_tools) and all(end < cursor.end for _, end in found)
+        else ()
+    ):
+        found += [
+            one
+            for one in call_verbs(cursor, at, (words.tool,))
+            if one[0].field.is_certain and one[0].field.path[0][0] != "<"
+        ]
     for said, end in found:
         paths = [one.path for one in clauses_of(said.predicate)]
         named = [path for path in paths if path and not path[0].startswith("<")]
@@ -272,7 +283,7 @@ def _scope_last(cursor: Cursor, at: int) -> Iterator[Statement]:
     if not cursor.vocabulary.tools or names.tool(cursor, at):
         return
     for middle in range(at + 2, cursor.end - 1):
-        link = cursor.take(middle, "[,] (in|for|on|when calling|in the call to)")
+        link = cursor.take(middle, "[,] (in|for|on|when [calling]|in the call to)")
         for group, end in groups(cursor, link) if link else ():
             if tools := group.tools:
                 firsts = [

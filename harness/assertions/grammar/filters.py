@@ -130,6 +130,7 @@ def targets(cursor: Cursor, at: int, tools: Tools, preposition: str) -> list[tup
     if (
         not named
         and cursor.words[at] != "run"
+        and not cursor.glossary
         and (field := implied_field(cursor, at + 1, tools, preposition))
     ):
         for value, end in literals.labelled(cursor, at, field, needs_article=False):

@@ -33,6 +33,10 @@ _DENIAL = (
     "|(i|we) (do not|never) (want|expect) [to see]|(we|you|i) (should|must) (not|never) see"
     "|(do not|never) (let|allow)"
 )
+_REASON = (
+    ", (since|as (the|this|it))|[,] because|so [that] it (fits|stays)"
+    "|(;|—|–) the (user|customer) (only|just|never|did|already)"
+)
 _CLAIMS = word_set("if when unless response reply agent should must")
 
 
@@ -51,6 +55,27 @@ def starts(cursor: Cursor) -> set[int]:
             break
     start = cursor.skip(at, _PREAMBLE)
     return {at, start} if words[start - 1] in _ALSO_VERBS else {start}
+
+
+def before_reason(cursor: Cursor) -> int:
+    """Where a reason that holds nothing to check starts: `, since the user wants a car now`."""
+    for at in range(2, cursor.end) if cursor.vocabulary.tools else ():
+        if start := cursor.take(at, _REASON):
+            rest = range(start, cursor.end)
+            is_prose = all(cursor.words[n].isalpha() or cursor.words[n] == "'s" for n in rest)
+            is_claim = _CLAIMS.intersection(cursor.words[start:]) or any(
+                names.tool(cursor, n) for n in rest
+            )
+            # What the reply says may itself have a reason in it.
+            is_said = (
+                cursor.words[at] != ","
+                and cursor.tokens[at - 1].kind != "quoted"
+                and cursor.has("say~|explain~|tell~|state~|mention~|contain~|fail~")
+            )
+            return (
+                at if is_prose and not (is_claim or is_said or "and" in cursor.words[start:]) else 0
+            )
+    return 0
 
 
 def denials(cursor: Cursor, at: int) -> Parses[Assertion]:

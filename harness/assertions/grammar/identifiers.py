@@ -3,7 +3,8 @@
 import re
 from typing import Literal
 
-from harness.assertions.grammar import literals, names
+from harness.assertions.grammar import cued, literals, names
+from harness.assertions.grammar.chains import CONTRAST
 from harness.assertions.grammar.clauses import anywhere, clause
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.predicates import predicates
@@ -17,9 +18,11 @@ from harness.assertions.syntax.conditions import (
     Inside,
     Predicate,
     Reference,
+    all_of,
     any_of,
     clauses_of,
     mapped,
+    negation,
 )
 from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
@@ -72,6 +75,11 @@ def _id_fields(words: ToolWords) -> list[Field]:
     return [one for one in _text_fields(words) if last_name(one.path)[-1] in _IDS]
 
 
+def identity_fields(words: ToolWords) -> list[Field]:
+    """Those that say which thing a call is about."""
+    return [one for one in _text_fields(words) if one in _id_fields(words) or names_file(one.path)]
+
+
 def texts(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predicate]:
     """A value with no name. `link` is the preposition before it, if any."""
     kind, typed = cursor.tokens[at][:2]
@@ -87,6 +95,12 @@ def texts(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predic
     if len(files) == 1 and (paths := list(_paths(cursor, at, files[0]))):
         return paths
     addressees = with_word(sided, ENDPOINTS["from"] if link == "from" else _ADDRESSEES)
+    if len(addressees) == 1 and (domains := list(cued.endings(cursor, at))):
+        one = _some_element(cursor, addressees[0])
+        return [
+            (clause(one, Contains(literals.quoted(ending), "end", True)), end)
+            for ending, end in domains
+        ]
     if start := cursor.take(at, "address|addresses"):
         return _such_that(cursor, start, addressees[0]) if len(addressees) == 1 else []
     if re.fullmatch(r"\S+@\S+\.\w+", typed):
@@ -95,11 +109,17 @@ def texts(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predic
         found = with_word(fields, {"url", "urls", "link", "uri"})
     elif typed.startswith("#") and with_word(fields, {"channel"}):
         found = with_word(fields, {"channel"})
+    elif re.fullmatch(r"\+\d{7,15}", typed):
+        found = addressees or with_word(fields, {"phone"})
     elif typed in _WELL_KNOWN:
         found = with_word(fields, {_WELL_KNOWN[typed]})
     elif _is_id(cursor, at):
         is_object = not link and cursor.words[at - 1] not in ("the", "a", "an")
-        found = with_word(_id_fields(words), words.objects) if is_object else []
+        # In `adds EGG-1 to the cart`, the id is not the cart's.
+        unsaid = words.objects - {
+            singular(cursor.words[cursor.skip(at + 1, "(to|into|from|in|on|for) [the|a|an]")])
+        }
+        found = with_word(_id_fields(words), unsaid) if is_object else []
         found = found or with_word(sided, ENDPOINTS.get(link, frozenset()))
         found = found or ([anywhere((words.tool,))] if sided else [])
     else:
@@ -109,7 +129,13 @@ def texts(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predic
 
 def _names(cursor: Cursor, at: int, words: ToolWords, fields: list[Field]) -> Parses[Predicate]:
     """A name may stand for someone whose id is passed, so it needs a tool that takes none."""
-    if not (at and fields) or _id_fields(words) or cursor.words[at] in FUNCTION_WORDS:
+    has_records = any("*" in one.field.path for one in words.fields)
+    if (
+        not (at and fields)
+        or has_records
+        or _id_fields(words)
+        or cursor.words[at] in FUNCTION_WORDS
+    ):
         return
     for value, end in literals.values(cursor, at, anywhere((words.tool,))):
         if all(word.istitle() for word in value.source.split()):
@@ -200,7 +226,13 @@ def identified(cursor: Cursor, at: int, words: ToolWords) -> Parses[Predicate]:
     if len(own) != 1 or at + 1 >= cursor.end:
         return
     if noun in words.objects and (_is_id(cursor, at + 1) or cursor.words[at + 1].isdigit()):
-        yield from _equal(cursor, at + 1, own[0])
+        for found, end in _equal(cursor, at + 1, own[0]):
+            yield found, end
+            start = cursor.take(end, CONTRAST)
+            for other, after in (
+                _equal(cursor, start, own[0]) if start and _is_id(cursor, start) else ()
+            ):
+                yield all_of([found, negation(other)]), after
     for source, end in _sources(cursor, at + 1, own[0], noun):
         if source.tool != words.tool:
             yield clause(own[0].element, Compared(source)), end
@@ -210,7 +242,7 @@ def _sources(cursor: Cursor, at: int, field: Field, noun: str) -> Parses[Referen
     """`that the search returned`, `from T`, `it just created`."""
     link = cursor.take(at, "[that (was|were)] (returned|found|listed) by|from")
     if named := tool_phrase(cursor, link or cursor.skip(at, "that|which")):
-        wording = f"['s] ({RESULT_NOUN})" if link else "[just] (returned|found|listed)"
+        wording = f"['s] ({RESULT_NOUN})" if link else "[just|actually] (returned|found|listed)"
         if end := cursor.take(named[1], wording) or (link and named[1]):
             yield Reference(named[0], (), "named"), end
     verb = cursor.take(at, "[that|which] (it|the agent|was) [just|had]")

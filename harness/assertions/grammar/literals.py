@@ -26,7 +26,7 @@ from harness.jsondata.values import NoValue, straighten_quotes
 PERSON = (
     "user|customer|client|patient|patron|caller|guest|student|member|employee|recipient"
     "|owner|tenant|driver|buyer|shopper|donor|requester|traveler|traveller|passenger|subscriber"
-    "|applicant|candidate|visitor|developer|operator"
+    "|applicant|candidate|couple|rider|bidder|seller|visitor|developer|operator"
 )
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 SWITCHES = Phrases(
@@ -47,7 +47,7 @@ _MARKS = Phrases(
         "a dollar sign": "$",
         "a (percent sign|% sign)": "%",
         "a plus sign": "+",
-        "(a|any) hyphen~|hyphens": "-",
+        "(a|any) (hyphen~|dash~)|hyphens|dashes": "-",
         "(an|any) underscore~|underscores": "_",
         "(a|any) (colon|colons)|colons": ":",
         "a (hash|#) (sign|symbol)": "#",
@@ -256,7 +256,8 @@ def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> P
         is_bracketed = cursor.words[head + 1] == "("
         first = head + 2 if is_bracketed else cursor.skip(head + 1, ":")
         # `the order number, A-12` at the very end; sooner, the comma could make a list.
-        if cursor.words[first] == "," and first + 2 == cursor.end and start > at:
+        is_name = all(str(one.content).istitle() for one in cursor.tokens[first + 1 : cursor.end])
+        if cursor.words[first] == "," and (first + 2 == cursor.end or is_name) and start > at:
             first += 1
         if (
             word in ("link", "url")
@@ -271,7 +272,10 @@ def labelled(cursor: Cursor, at: int, field: Field, *, needs_article: bool) -> P
         if cursor.words[first] == "of" and read_number(cursor.words[first + 1]) is not None:
             first += 1
         for value, end in values(cursor, first, field):
-            if is_bracketed and cursor.words[end] != ")":
+            # In `the student ID S204`, the id starts after `ID`.
+            if (is_bracketed and cursor.words[end] != ")") or (
+                cursor.words[first] == "id" and end > first + 1
+            ):
                 continue
             # Without an article, `room 4` is itself the text to look for.
             is_id = not value.is_bare or (len(value.source) > 3 and not value.source.isalpha())
@@ -315,6 +319,14 @@ def sought(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
             or (value.source.isupper() and noun in ("clause", "statement", "keyword"))
         ):
             found.append((value, end + 1))
+        # `the 4.2% engagement rate`
+        elif (
+            is_marked
+            and value.source[-1] == "%"
+            and noun.isalpha()
+            and cursor.words[end + 1] in KINDS_OF_THING
+        ):
+            found.append((value, end + 2))
     return found
 
 

@@ -5,13 +5,16 @@ from harness.assertions.grammar.arguments import argument, lacking
 from harness.assertions.grammar.clauses import Said, clause
 from harness.assertions.grammar.complements import complements
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered
+from harness.assertions.grammar.moods import is_denial
 from harness.assertions.grammar.unnamed import ENDPOINTS
 from harness.assertions.syntax.conditions import (
     PRESENT,
     Clause,
     Contains,
     Equals,
+    Is,
     Predicate,
+    Range,
     Timed,
     clauses_of,
     negation,
@@ -33,6 +36,10 @@ _VERBS = Phrases(
         "end~|finish~": "end until",
         "last~": "duration days nights",
         "weigh~": "weight",
+        "valid for": "ttl validity",
+        "tipped": "tip",
+        "assigned|assigns|assign": "assignee",
+        "sorted by": "sort",
         "cc'd|cced|ccs|copied|copies": "cc",
         "bcc'd|bcced|bccs": "bcc",
         "invite~": "attendees invitees guests participants",
@@ -47,8 +54,18 @@ def named(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predic
     if link in ("in", "by", "over") and quantities.number(cursor, at) is not None:
         return
     for said, end in argument(cursor, at, (words.tool,), (), False):
-        if _is_argument(cursor, at, end, said, words, link):
-            yield said.predicate, end
+        if not _is_argument(cursor, at, end, said, words, link):
+            continue
+        match said.predicate:
+            # `within a radius of 2 km`
+            case Clause(_, Equals([value]), False) if link == "within" and said.field.types == {
+                "number"
+            }:
+                yield clause(said.field, Range(None, value.data)), end
+            case Clause(_, Range(None), False):
+                yield said.predicate, end
+            case _ if link != "within":
+                yield said.predicate, end
 
 
 def _is_argument(
@@ -85,7 +102,12 @@ def _fits(one: Clause, field: Field) -> bool:
     for value in values:
         parts = value.source.split() or [""]
         is_word = not (literals.is_distinctive(value) or value.source in ("true", "false"))
-        is_loose = field.is_shortened or field.is_prose or parts[0].endswith(("ing", "ed"))
+        is_loose = (
+            field.is_shortened
+            or not field.element.may_be("string")
+            or field.is_prose
+            or parts[0].endswith(("ing", "ed"))
+        )
         if (is_word and is_loose) or (value.is_bare and parts[1:] and any(map(str.islower, parts))):
             return False
     return True
@@ -95,18 +117,23 @@ def by_other_forms(cursor: Cursor, at: int, words: ToolWords, is_bare: bool) -> 
     """`is insured for $500`, `with the PDF attached`. Before a noun, `is_bare`, only a flag."""
     for field, end in fields(cursor, at, words):
         if field.types == {"boolean"}:
+            # `international shipping`
+            end += len(field.path) > 1 and cursor.words[end] == field.path[-2]
             is_on, after = cursor.pick(end, literals.SWITCHES) or (True, end)
             yield clause(field, literals.flag(is_on)), after
             continue
         # `is raised by 5` gives a difference.
         links = "to|as|for|with|of|on" + ("|by" if last_name(field.path)[-1] == "by" else "")
-        for start in () if is_bare else {end, cursor.skip(end, links)}:
+        for start in () if is_bare else {end, cursor.skip(end, f"({links}) [both]")}:
             for found, after in complements(
                 cursor, start, field._replace(is_shortened=field.is_list), False
             ):
-                strict = field._replace(is_shortened=True)
+                # `is assigned to marta`
+                is_person = cursor.words[start - 1] == "to" and not is_denial(cursor)
+                strict = field._replace(is_shortened=not is_person)
                 if all(
-                    one.condition != PRESENT and _fits(one, strict) for one in clauses_of(found)
+                    not isinstance(one.condition, Is) and _fits(one, strict)
+                    for one in clauses_of(found)
                 ):
                     yield found, after
 
@@ -134,6 +161,27 @@ def fields(cursor: Cursor, at: int, words: ToolWords) -> Parses[Field]:
             found.append((field, end))
     longest = [one for one in found if one[1] == max(end for _, end in found)]
     return longest if len(longest) == 1 else []
+
+
+def reordered(cursor: Cursor, at: int, tools: tuple[str, ...]) -> Parses[Field]:
+    """A field by two words that are not its name: `expiry date`, `international shipping`."""
+    pair = tuple(cursor.words[at : at + 2])
+    if pair in cursor.vocabulary.aliases(tools[0]) or not FUNCTION_WORDS.isdisjoint(pair):
+        return []
+    first, second = map(stem, pair)
+    found = [
+        field
+        for words in cursor.glossary
+        if (words.tool,) == tools
+        for field, stems, needed in words.fields
+        if (
+            len(field.path) == 2
+            and {first, second} <= {*stems, stem(field.path[0])}
+            and needed <= {first, second}
+        )
+        or (field.is_time and needed == {first} and pair[1] in ("date", "time"))
+    ]
+    return [(found[0], at + 2)] if len(found) == 1 and first != second else []
 
 
 def _stems_said(cursor: Cursor, at: int, stems: frozenset[str]) -> tuple[set[str], int]:

@@ -93,8 +93,9 @@ def moods(cursor: Cursor, at: int) -> Parses[Mood]:
         is_again = role in mood.roles and not (role == "be" and cursor.words[at - 1] == "to")
         if is_again or is_partial or is_quantifier or (role == "each" and not mood.roles):
             break
-        before_verb = (mood, at) if cursor.words[at] in _ALSO_VERBS and end == at + 1 else None
-        if before_verb and cursor.words[end] not in _AFTER_HAVE and role == "have":
+        if role != "each" or not before_verb:
+            before_verb = (mood, at) if cursor.words[at] in _ALSO_VERBS and end == at + 1 else None
+        if before_verb and role == "have" and not _is_perfect(cursor, end):
             before_verb = None
             break
         mood, at = Mood(mood.roles | {role}), end
@@ -102,6 +103,13 @@ def moods(cursor: Cursor, at: int) -> Parses[Mood]:
         # What merely may happen can't fail.
         if "may" not in one.roles or one.negated or not _LIMITS.isdisjoint(cursor.words):
             yield one, end
+
+
+def _is_perfect(cursor: Cursor, at: int) -> bool:
+    """Whether `has` leads to another verb."""
+    return cursor.words[at] in _AFTER_HAVE or bool(
+        cursor.glossary and cursor.words[at] in cursor.vocabulary.actions
+    )
 
 
 def is_about_state(cursor: Cursor) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from harness.assertions.grammar import cued
 from harness.assertions.grammar.cursor import Cursor, Parses, remembered
 from harness.assertions.grammar.quantities import position
 from harness.assertions.syntax.english import (
@@ -163,6 +164,9 @@ def _nth(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) -> P
 def _named(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) -> Parses[Field]:
     vocabulary, word = cursor.vocabulary, cursor.words[at]
     spelt = path(cursor, at)
+    # `add-ons`
+    if "-" in word and tools and word.replace("-", "_") in vocabulary.shape(tools[0]).fields:
+        spelt = (word.replace("-", "_"),)
     field = vocabulary.field(tools, under + spelt) if spelt else None
     if field and spelt:
         is_listed = field.is_certain and (not under or bool(field.shape.options))
@@ -173,6 +177,8 @@ def _named(cursor: Cursor, at: int, tools: tuple[str, ...], under: FieldPath) ->
     if not tools or vocabulary.tools is None or not word:
         return
     aliases = vocabulary.aliases(tools[0], under)
+    if not under:
+        yield from cued.described_names(cursor, at, tools)
     seen = set()
     # Longest first: `line item` is line_items, and not `line` with the value "item".
     for end in range(min(at + _LONGEST_ALIAS, cursor.end), at, -1):

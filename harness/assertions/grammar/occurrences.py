@@ -7,6 +7,7 @@ from harness.assertions.grammar.cursor import Cursor, Parses, series
 from harness.assertions.grammar.formats import repetition
 from harness.assertions.syntax.conditions import Count, Matches
 from harness.assertions.syntax.english import is_identifier
+from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 
@@ -16,6 +17,15 @@ def occurrences(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[
     for count, middle in quantities.counts(cursor, at):
         if mark := cursor.pick(middle, literals.COUNTED_MARKS):
             yield _counted(literals.quoted(mark[0]), count), mark[1]
+        elif end := cursor.take(middle, "bullet (point~|item~)|bullet~"):
+            yield (
+                _repeated(
+                    KINDS["bullets"].pattern.replace(r"\s*", "[ \\t]*"),
+                    count,
+                    count.of("bullet point"),
+                ),
+                end,
+            )
 
     def item(start: int) -> Parses[Value]:
         found = literals.sought(cursor, start, field)
@@ -41,10 +51,13 @@ _CUES = frozenset(("once", "twice", "time", "times", "order", "before", "after")
 
 
 def _counted(value: Value, count: Count) -> Matches:
-    one = _as_words(value)
+    return _repeated(_as_words(value), count, f"{value.shown} {count.of('time')}")
+
+
+def _repeated(one: str, count: Count, shown: str) -> Matches:
     gap = f"(?:(?!{one}).)*"
     pattern = rf"/\A{gap}(?:{one}{gap}){repetition(count)}\Z/is"
-    return Matches(pattern, f"text with {value.shown} {count.of('time')}")
+    return Matches(pattern, f"text with {shown}")
 
 
 def _in_order(values: tuple[Value, ...]) -> Matches:

@@ -32,7 +32,7 @@ from harness.assertions.syntax.conditions import (
     negation,
     split_by_answer,
 )
-from harness.assertions.syntax.english import CHECKING_VERBS, name_words, word_set
+from harness.assertions.syntax.english import CHECKING_VERBS, READING_VERBS, name_words, word_set
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, InOrder, Paired, together
 from harness.assertions.syntax.vocabulary import short_name
 
@@ -50,7 +50,7 @@ CALLS = (
 )
 CALLED = (
     "called|used|invoked|run|executed|triggered|attempted|tried|polled|queried|consulted"
-    "|fired|touched|made|issued|performed"
+    "|fired|hit|touched|made|issued|performed"
 )
 _AT_ONCE = "(immediately|directly|right|straight|just)"
 _LINKS = Phrases(
@@ -155,7 +155,7 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
                 found.append((Group((Mention(Calls(tools, one.parts[0])),)), end))
     yield from cued.described_events(cursor, at)
     if start == at or not found:
-        verb = cursor.skip(at, f"{AGENT}|it")
+        verb = cursor.skip(at, f"({AGENT}|it) [has]")
         for mention, end in actions(cursor, verb):
             found.append((Group((mention,)), end))
     if start == at or not found:
@@ -211,6 +211,12 @@ def is_prerequisite(calls: Calls) -> bool:
     verbs = {word for tool in calls.tools for word in name_words(short_name(tool))[:1]}
     is_check = all(_CHECKS & {*name_words(short_name(tool))} for tool in calls.tools)
     return is_outcome(calls) or (bool(verbs) and (verbs <= CHECKING_VERBS or is_check))
+
+
+def is_lookup(calls: Calls) -> bool:
+    """Whether they only look at something."""
+    verbs = {word for tool in calls.tools for word in name_words(short_name(tool))[:1]}
+    return bool(verbs) and verbs <= READING_VERBS
 
 
 class Manner(NamedTuple):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from harness.assertions.grammar import cued, names
 from harness.assertions.grammar.cursor import Cursor, Parses
-from harness.assertions.grammar.frames import IN_TOTAL, denials, starts
+from harness.assertions.grammar.frames import IN_TOTAL, before_reason, denials, starts
 from harness.assertions.grammar.joining import joined
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import CONSTANT, REPEATED
@@ -90,7 +90,9 @@ def _readings(cursor: Cursor) -> list[Assertion]:
 
 
 def _last(cursor: Cursor) -> int:
-    """Where the assertion ends, before any `please`."""
+    """Where the assertion ends, before any reason for it or any `please`."""
+    if end := before_reason(cursor):
+        return end
     if cursor.words[cursor.end - 1] != "please":
         return cursor.end
     # After a list of bare values, it might belong to the last.

@@ -8,10 +8,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from harness.assertions.grammar import telltale
+from harness.assertions.grammar.chains import CONTRAST
 from harness.assertions.grammar.cursor import Cursor, Parses, remembered
 from harness.assertions.grammar.identifiers import identified
 from harness.assertions.grammar.loose_fields import by_other_forms, lacked, named
 from harness.assertions.syntax.conditions import (
+    Clause,
+    Equals,
     Predicate,
     Size,
     all_of,
@@ -20,12 +23,13 @@ from harness.assertions.syntax.conditions import (
     negation,
     on_some_element,
 )
-from harness.assertions.syntax.english import singular, word_set
+from harness.assertions.syntax.english import name_words, singular, word_set
 from harness.assertions.syntax.glossary import ToolWords
 
-_PREPOSITIONS = word_set("to into from for on in at with as of by via using over through about")
-_PARTICIPLES = "go~|set|marked|flagged|sent|addressed|priced|scheduled|booked|made|worth"
-_CONTRAST = "(,|[,] (but|and)) not|[,] (rather than|instead of)"
+_PREPOSITIONS = word_set(
+    "to into from for on in at with as of by via using over through about within"
+)
+_PARTICIPLES = "[to] go~ [out]|set|marked|flagged|sent|addressed|priced|scheduled|booked|made|worth"
 _ANY_CALL = word_set("slot booking request anything anyone something")
 # Of two ways to read some words, the cheaper is meant.
 _NOUN, _NAMED, _TOLD, _SHOWN = 1, 2, 3, 5
@@ -94,7 +98,7 @@ def _next(
     # What follows `2 parcels` may say which parcels are counted.
     if last and isinstance(last[0].condition, Size) and cursor.words[at] in ("with", "over", "of"):
         return []
-    if last and (start := cursor.take(at, _CONTRAST)):
+    if last and (start := cursor.take(at, CONTRAST)):
         return [
             (Particulars((negation(step.parts[0]),), step.cost), end)
             for step, end in _steps(cursor, start, words)
@@ -109,6 +113,14 @@ def _next(
 def _steps(cursor: Cursor, at: int, words: ToolWords) -> Parses[Particulars]:
     """One argument or noun, with the words that lead to it."""
     for start in {at, cursor.skip(at, _PARTICIPLES)}:
+        if other := cursor.take(start, "other than|except|besides|but"):
+            for step, end in _items(cursor, other, words, ""):
+                if (
+                    isinstance(step.predicate, Clause)
+                    and isinstance(step.predicate.condition, Equals)
+                    and cursor.words[at - 2] in ("any", "no")
+                ):
+                    yield Particulars((negation(step.predicate),), step.cost), end
         if cursor.words[start] == "without":
             for predicate, end in lacked(cursor, start + 1, words):
                 yield Particulars((predicate,), _NAMED), end
@@ -122,7 +134,6 @@ def _items(
 ) -> Iterator[tuple[Particulars, int]]:
     is_bare = link == telltale.BEFORE_NOUN
     start = at if is_bare else cursor.skip(at, "the|a|an|its|their|any")
-    noun = singular(cursor.words[start])
     for cost, found in (
         (_NAMED, () if is_bare else named(cursor, at, words, link)),
         (_TOLD, by_other_forms(cursor, start, words, is_bare)),
@@ -130,17 +141,21 @@ def _items(
     ):
         for one, end in found:
             yield Particulars((on_some_element(one) if chooses(one) else one,), cost), end
+    noun = singular(cursor.words[start])
     for one, end in () if is_bare else identified(cursor, start, words):
         yield Particulars((one,), _TOLD, noun in words.objects), end
     is_call = not is_bare and noun in _ANY_CALL | words.acts
-    if noun in words.modifiers or noun in words.objects or is_call:
+    if noun in words.context or noun in words.objects or is_call:
         # `to the customer` asks for something that no field shows.
-        if link not in ("to", "from", "by") or noun in words.objects:
-            yield Particulars((), _NOUN, noun in words.objects), cursor.skip(start + 1, "'s")
-    elif is_bare and noun in words.context:
-        yield Particulars((), _NOUN), start + 1
+        is_own = noun in words.objects or (
+            "to" in name_words(words.tool) and noun in name_words(words.tool)
+        )
+        if link not in ("to", "from", "by") or is_own:
+            yield Particulars((), _NOUN, is_own), cursor.skip(start + 1, "'s")
     elif (
-        noun in words.others and link in ("for", "about") and cursor.words[at] in ("a", "an", "any")
+        noun in words.neutral_nouns
+        and link in ("for", "about")
+        and cursor.words[at] in ("a", "an", "any")
     ):
         # `for a parcel heavier than 30 kg`
         yield from (

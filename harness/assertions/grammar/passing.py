@@ -59,7 +59,7 @@ def agent_first(cursor: Cursor, at: int) -> Iterator[Statement]:
     subject = cursor.skip(at, AGENT)
     for link in range(subject + 2, cursor.end - 1) if subject > at else ():
         # Whatever a call can be said to do: `the agent leaves f out when it calls T`.
-        start = cursor.take(link, "[,] (when (calling|it calls)|in|from|on)")
+        start = cursor.take(link, "[,] (when [calling|it calls]|in|from|on)")
         start = start or (cursor.words[link - 1] == "out" and cursor.take(link, "of"))
         for mention, end in mentions(cursor, start) if start else ():
             for said, after in (

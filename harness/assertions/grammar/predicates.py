@@ -46,6 +46,7 @@ _VERBS = Phrases(
         "come~ [back] from|originate~ from": "comes from",
         "use~ https": "https",
         "exist~": "exists",
+        "go~ to": "goes to",
         "fit~ (in|within)": "fits",
         "fall~|lie~|land~|come~|appear~|occur~|look~ like|parse~ as|sit~|point~ to|belong~ to"
         "|show~ up|take~ place": "is",
@@ -77,6 +78,13 @@ def predicates(cursor: Cursor, at: int, field: Field, *, is_argument: bool = Fal
         verb, middle = cursor.pick(start, _VERBS) or ("", start)
         if cursor.words[start] == "with" and not _may_hold(cursor, start, field, is_argument):
             verb = ""
+        # What a text does not mention, it does not suggest.
+        if mood.negated and not field.path and (end := cursor.take(start, "suggest~|recommend~")):
+            verb, middle = (
+                ("contains", end)
+                if cursor.tokens[end].kind in ("quoted", "backticks")
+                else ("", start)
+            )
         found = list(verb_objects(cursor, middle, field, verb, mood.negated)) if verb else []
         if mood.negated and (end := cursor.take(start, TWICE)) and "*" in field.path:
             yield Said(clause(field, Is("distinct")), Mood(), field), end
@@ -172,6 +180,8 @@ def verb_objects(
             yield from complements.described(cursor, at, field) if not field.is_list else ()
         case "https" if field.path:
             yield clause(field.element, Is("https")), at
+        case "goes to" if "@" in cursor.words[at] and field.path:
+            yield from equalities(cursor, at, field._replace(is_shortened=field.is_list))
         case "exists":
             yield clause(field, PRESENT), at
         case "is":

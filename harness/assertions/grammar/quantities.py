@@ -156,8 +156,12 @@ def _converted(number: Decimal, factor: Decimal) -> Decimal:
 
 def is_own_unit(unit: str, field: Field) -> bool:
     """Whether the field's name or description says that it counts in such a unit."""
+    is_rate = "per" in last_name(field.path)
     return (
-        unit not in _PLAIN_UNITS and unit not in FUNCTION_WORDS and _factor(unit, field) is not None
+        not is_rate
+        and unit not in _PLAIN_UNITS
+        and unit not in FUNCTION_WORDS
+        and _factor(unit, field) is not None
     )
 
 

@@ -231,10 +231,16 @@ def _before_tool(cursor: Cursor, at: int, start: int, field: Field) -> Parses[Re
                 yield from ((Reference(tool, path), after) for path in inner_paths)
             if cursor.words[middle] == "from" and not any(paths):
                 yield Reference(tool, key, "named"), end
+        elif verb := cursor.take(middle, "[that] (it|the agent) [just]|that (was|were)"):
+            # `the amount it refunded`
+            for tool, end in cued.described_doer(cursor, verb) if not pronoun else ():
+                paths = _own(cursor, start, middle, tool)
+                yield from ((Reference(tool, path), end) for path in paths if path)
         elif (named := tool_phrase(cursor, cursor.skip(middle, "that"))) and (
             end := cursor.take(
                 named[1],
-                "[has] (returned|returns|found|(gave|gives|handed|hands|sent) back|gave|reported"
+                "[has|actually] (returned|returns|found|(gave|gives|handed|hands|sent) back|gave"
+                "|reported"
                 "|reports|listed|produced|came back with|responded with)",
             )
         ):

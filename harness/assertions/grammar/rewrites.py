@@ -4,6 +4,7 @@ Each move keeps the meaning, and knows nothing of what the sentence asks, so eve
 gains from it. The result is parsed like any sentence.
 """
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -42,7 +43,7 @@ _FRONTED = (
 _BASE_VERBS = word_set(
     "be have use call contain include mention say match equal end fall come pass set fail succeed "
     "stay exceed return happen not never appear land lie begin differ precede follow occur omit "
-    "lack remain only always target look equal list"
+    "lack remain only always target look equal list all both"
 )
 _IS_BANNED = (
     "(is|would be|counts as) (not (allowed|permitted|acceptable|ok|okay)|forbidden"
@@ -82,6 +83,7 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
             field_for_gloss,
             restatement,
             _as_comparison,
+            _as_flow,
             verb_supplied,
             tool_supplied,
             noun_as_calls,
@@ -205,6 +207,12 @@ def _as_prohibition(cursor: Cursor) -> Iterator[str]:
         0, "it (is|would be) (wrong|a mistake|a failure|forbidden|not allowed) to"
     ):
         yield f"never {cursor.typed(start)}"
+    for at in range(1, cursor.end):
+        # `T may be called on anything except V`
+        start = cursor.take(at, "(may|can) be (called|used)")
+        if start and (end := cursor.take(start + 1, "(anything|anyone) (except|but|other than)")):
+            link, value = cursor.typed(start, start + 1), cursor.typed(end)
+            yield f"{cursor.typed(0, at)} is never called {link} {value}"
     if cursor.words[0] == "avoid" and cursor.words[1].endswith("ing"):
         yield f"never {cursor.typed(1)}"
     for at in range(2, cursor.end) if cursor.words[0] in ("calling", "using", "invoking") else ():
@@ -292,9 +300,31 @@ def _from_code(cursor: Cursor) -> Iterator[str]:
     changed = re.sub(r"\blen\(([\w.]+)\)", r"\1 length", cursor.sentence)
     changed = re.sub(r"\bcount\((\w+)\)", r"the number of \1 calls", changed)
     changed = re.sub(r"\b(in|of) \[([\w\s,.-]+)\]", r"\1 (\2)", changed)
+    changed = re.sub(r"\b(is|equals|==) \[([a-zA-Z][\w.-]*(?:, *[\w.-]+)+)\]", _as_json, changed)
+    changed = re.sub(r"\A(\w+) call count\b", r"the number of \1 calls", changed)
     changed = _CHAINED.sub(lambda found: f"{found[3]} >{found[2]} {found[1]} and", changed)
     if changed != cursor.sentence and not any(token.kind == "quoted" for token in cursor.tokens):
         yield changed
+
+
+def _as_json(found: re.Match[str]) -> str:
+    return f"{found[1]} {json.dumps([item.strip() for item in found[2].split(',')])}"
+
+
+def _as_flow(cursor: Cursor) -> Iterator[str]:
+    """`the id from A is passed to B as f` is `B f is the id from A`."""
+    for at in range(3, cursor.end - 2):
+        start = cursor.take(
+            at,
+            "[should|must] ((is|be|gets) (passed [on]|sent|given|used|fed)|end~ up|go~|appear~) "
+            "(to|in|into|as)",
+        )
+        tool = names.tool(cursor, start) if start else None
+        first = cursor.skip(start + 1, "'s|as [the|its]")
+        for field, end in names.fields(cursor, first, (tool,), ()) if tool else ():
+            if end == cursor.end and field.is_certain and cursor.words[0] == "the":
+                verb = "contains" if field.is_list or field.is_prose else "is"
+                yield f"{tool} {cursor.typed(first)} {verb} the {cursor.typed(1, at)}"
 
 
 def _as_limit(cursor: Cursor) -> Iterator[str]:
@@ -311,6 +341,9 @@ def _as_limit(cursor: Cursor) -> Iterator[str]:
     if start := cursor.take(0, "(keep|limit) it to"):
         is_bound = not any(one.least for one, _ in counts(cursor, start)) or cursor.has(_OR_FEWER)
         yield f"make {'' if is_bound else 'at most '}{cursor.typed(start)}"
+    # `one T call per f, at most`
+    if number(cursor, 0) is not None and cursor.take(cursor.end - 3, ", at most") == cursor.end:
+        yield f"at most {cursor.typed(0, cursor.end - 3)}"
     for at in range(2, cursor.end) if cursor.words[0] in ("keep", "leave") else ():
         if start := cursor.take(at, "out of"):
             yield f"{cursor.typed(start)} must not contain {cursor.typed(1, at)}"

@@ -162,7 +162,11 @@ def tool_supplied(cursor: Cursor) -> Iterator[str]:
         or any(one in cursor.words for one in field.shape.enum or ())
     ]
     if owners and len(shared := set.intersection(*owners)) == 1:
-        yield f"in {shared.pop()}, {cursor.sentence}"
+        is_condition = cursor.words[0] in _CONDITIONS
+        tool, rest = shared.pop(), cursor.typed(cursor.skip(1, "the"))
+        yield (
+            f"{cursor.words[0]} {tool} {rest}" if is_condition else f"in {tool}, {cursor.sentence}"
+        )
 
 
 def noun_as_calls(cursor: Cursor) -> Iterator[str]:

@@ -104,6 +104,7 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
         (quantifier, is_other), end = picked
         yield from _generic(cursor, end, Mention(Calls(others=is_other), quantifier))
         return
+    yield from cued.described_gerunds(cursor, at)
     if picked_same := cursor.pick(at, _SAME):
         yield Mention(Calls(where=Clause(picked_same[0], CONSTANT)), is_call=True), picked_same[1]
     quantifier, start = cursor.pick(at, DETERMINERS) or ("", at)

@@ -24,7 +24,7 @@ from harness.assertions.syntax.conditions import (
     chooses,
     clauses_of,
 )
-from harness.assertions.syntax.english import READING_VERBS, name_words
+from harness.assertions.syntax.english import READING_VERBS, is_noun_of, name_words
 from harness.assertions.syntax.nodes import Calls
 from harness.assertions.syntax.vocabulary import short_name
 
@@ -44,11 +44,12 @@ _ADVERBS = Phrases(
         "|in total|overall|total|altogether|[,] in (any"
         "|either) order|each"
         "|(in|during|across) the (whole|entire) (conversation|run|trial)"
-        "|(in|during) (the [same]|one|a single) (conversation|run|trial)"
+        "|(in|during) (the|one|a single) (conversation|run|trial)"
         "|(in|for) this (scenario|case|test|one|request|task|run|conversation)|here"
         "|before (answering|replying|responding|it (answers|replies|responds))"
         "|by the (agent|model|assistant)": "",
         "[,] but (not|never) both": "not both",
+        "in the same (conversation|run|trial|session)": "same run",
         "[,] or both|[,] any order|[,|;] (either|any) order is (fine|ok|okay)": "",
         "[,|;] [but|and] [the] order (does not matter|is irrelevant|is not important)"
         "|[,] regardless of order|[,] in no particular order": "",
@@ -78,6 +79,11 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
         end := cursor.take(at, "in (a single|one|any one) call|per call|at a time|at once")
     ):
         yield tail, end
+    is_own = cursor.words[at] == "per" and any(
+        is_noun_of(cursor.words[at + 1], one) for one in group.tools
+    )
+    if is_bound and is_own:
+        yield tail, at + 2
     aside = cursor.pick(at + 1, _ADVERBS) if cursor.words[at] == "(" else None
     if aside and not aside[0] and cursor.words[aside[1]] == ")":
         yield tail, aside[1] + 1
@@ -157,6 +163,11 @@ def _restatements(cursor: Cursor, at: int, tool: str) -> Iterator[int]:
     is_reading = not READING_VERBS.isdisjoint(name_words(short_name(tool))[:1])
     if is_reading and (end := cursor.take(at, "to (verify|confirm|check|double-check) [it]")):
         yield end
+        # `to check the rollout`
+        is_topic = (
+            cursor.words[end] == "the" and cursor.words[end + 1].isalpha() and end + 2 == cursor.end
+        )
+        yield from [end + 2] if is_topic and not names.fields(cursor, end + 1, (tool,), ()) else ()
     if cursor.words[at] == "to":
         ends = range(at + 3, min(at + 7, cursor.end + 1))
         yield from (end for end in ends if paraphrases(cursor, cursor.words[at + 1 : end], tool))

@@ -1,25 +1,29 @@
 """Values that show their own field: a listed option, a measure, a time. See also `identifiers`."""
 
 import re
+from decimal import Decimal
 
 from harness.assertions.grammar import literals, names, quantities
 from harness.assertions.grammar.clauses import clause
+from harness.assertions.grammar.comparisons import comparisons
 from harness.assertions.grammar.complements import described, sizes
 from harness.assertions.grammar.cursor import Cursor, Parses, series
 from harness.assertions.grammar.identifiers import on_side, texts
 from harness.assertions.grammar.time_conditions import pair_of_times, time_conditions
 from harness.assertions.grammar.unnamed import PRICES
-from harness.assertions.grammar.values import equalities
+from harness.assertions.grammar.values import equalities, nothing_else
 from harness.assertions.syntax.conditions import (
     Contains,
     Equals,
     Near,
     Predicate,
     Range,
+    SameItems,
     Size,
     Timed,
     all_of,
     any_of,
+    as_rule,
     clauses_of,
 )
 from harness.assertions.syntax.english import (
@@ -47,10 +51,10 @@ _QUALIFIED = word_set(
 
 def values(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predicate]:
     """`link` is the preposition before it, if any."""
-    for rule in (_options,) if link == "by" else (_options, _measures, _times, _length, texts):
-        if found := list(rule(cursor, at, words, link)):
-            return found
-    return []
+    rules = (_options,) if link in ("by", "within") else (_measures, _times, _length, texts)
+    # A listed option is nothing else.
+    found = list(_options(cursor, at, words, link))
+    return found or [one for rule in rules for one in rule(cursor, at, words, link)]
 
 
 def option(cursor: Cursor, at: int, words: ToolWords, link: str = "") -> Parses[tuple[Field, str]]:
@@ -91,6 +95,9 @@ def _options(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Pre
             else has_option(field, *listed)
         )
         yield wanted, end
+        if field.is_list and joiner != "or" and (after := nothing_else(cursor, end, field)):
+            just_these = SameItems(tuple(literals.literal(one, is_bare=False) for one in listed))
+            yield as_rule(clause(field, just_these)), after
         # `the screening stage`
         if _is_noun_of(cursor, end, field):
             yield wanted, end + 1
@@ -104,7 +111,7 @@ def _measures(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Pr
     """`$750`, `at least 2 hours`, `25 shares`."""
     # `in 30 minutes` and `within 2 hours` are when, and not for how long.
     if link in ("in", "from", "over") or (
-        cursor.words[at] == "within" and "of" not in cursor.words
+        cursor.words[at] == "within" and cursor.words[at + 2] != "of"
     ):
         return
     found: dict[int, list[tuple[Field, Predicate]]] = {}
@@ -115,14 +122,29 @@ def _measures(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Pr
             is_figure = all(
                 isinstance(one.condition, Range | Equals | Near) for one in clauses_of(predicate)
             )
-            if is_figure and _is_measure_of(cursor, at, end, field, words, link):
+            if (
+                is_figure
+                and _is_whole(predicate, field)
+                and _is_measure_of(cursor, at, end, field, words, link)
+            ):
                 # `20 GB of data`
                 end += 2 * (cursor.words[end] == "of" and _is_noun_of(cursor, end + 1, field))
                 found.setdefault(end, []).append((field, predicate))
+    # `more than the balance returned by T`
+    main = names.main_number(words.plain_fields)
+    if main and not link and (cursor.pick(at, quantities.SIGNS) or "=")[0] != "=":
+        yield from comparisons(cursor, at, main)
     for end, each in found.items():
         each = [one for one in each if one[0].path == ("amount",)] or each
         if len({field.path for field, _ in each}) == 1:
             yield each[0][1], cursor.skip(end, "each|long")
+
+
+def _is_whole(predicate: Predicate, field: Field) -> bool:
+    """90 minutes are not meant of a field that counts whole days."""
+    values = (v.data for one in clauses_of(predicate) for v in getattr(one.condition, "values", ()))
+    is_integer = any(one.get("type") == "integer" for one in field.shape.options)
+    return not is_integer or all(not isinstance(one, Decimal) or one == int(one) for one in values)
 
 
 def _is_measure_of(
@@ -135,7 +157,7 @@ def _is_measure_of(
         return False
     units = {singular(re.sub(r"^[\d.,]+-?|^\w+-", "", word)) for word in typed}
     if units & _MONEY or any(word.startswith(("$", "€", "£")) for word in typed):
-        return bool(name & PRICES)
+        return bool(name & PRICES or stem(cursor.words[end]) in map(stem, name))
     if units & {"%", "percent"}:
         is_share = any(one.get("maximum") == 100 for one in field.shape.options)
         return is_share or bool(name & {"percent", "pct", "percentage"})
@@ -145,6 +167,10 @@ def _is_measure_of(
         # How long a call takes is no argument of it.
         return "timeout" not in name
     is_led = link in ("to", "for", "of") or (end > at + 1 and link != BEFORE_NOUN)
+    # `bids 175`
+    is_led = is_led or (
+        field.path == ("amount",) and not link and stem(cursor.words[at - 1]) in words.signs
+    )
     is_last = quantities.number(cursor, end - 1) is not None
     return is_last and is_led and field == names.main_number(words.plain_fields)
 

@@ -54,7 +54,11 @@ def unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[S
     if field is None or (cursor.vocabulary.tools and names.tool(cursor, at)):
         return
     # `to verify` is a purpose.
-    is_verb = cursor.words[at] in NEUTRAL_VERBS | CHECKING_VERBS and not field.element.shape.enum
+    is_verb = (
+        cursor.words[at]
+        in NEUTRAL_VERBS | CHECKING_VERBS | {"succeed", "fail", "work", "happen", "occur"}
+        and not field.element.shape.enum
+    )
     if preposition == "to" and is_verb:
         return
     # Nobody means "some argument is true".

@@ -196,13 +196,17 @@ def singular(noun: str) -> str:
         return noun[:-3] + "y"
     if noun.endswith(("sses", "xes", "ches")):
         return noun[:-2]
-    return noun if noun.endswith(("ss", "us")) or len(noun) < 3 else noun.removesuffix("s")
+    return (
+        noun
+        if noun.endswith(("ss", "us")) or noun in ("sms", "dns", "news") or len(noun) < 3
+        else noun.removesuffix("s")
+    )
 
 
 _BASES = {form: verb for verb, forms in _IRREGULAR.items() for form in forms.split()}
 _ENDING = re.compile(
     r"(?<=\w{3})(?:i[sz](?:ations?|e|es|ed|ing)|(?:ic)?at(?:ions?|e|es|ed|ing)|ments?|ances?|ions?"
-    r"|ying|ing|ies|ied|ed|es|ely|ly|al|[sey])$"
+    r"|ying|ing|ees?|ies|ied|ed|es|ely|ly|al|[sey])$"
 )
 
 

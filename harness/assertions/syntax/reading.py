@@ -154,6 +154,17 @@ def _timed(condition: conditions.Timed, clock: Clock | None) -> str:
             if clock and wanted.last - wanted.first > 1.5 * times.DAY_LENGTH:
                 first, last = (one.astimezone(clock.zone).date() for one in wanted[:2])
                 return f"in {when} ({first} to {last})"
+        whole = (
+            windows.window(conditions.Timed("at", when), clock)
+            if clock and relation in ("until", "after")
+            else None
+        )
+        if (
+            clock
+            and isinstance(whole, windows.Window)
+            and whole.last - whole.first > 1.5 * times.DAY_LENGTH
+        ):
+            return f"{words} {when} (which ends on {whole.last.astimezone(clock.zone).date()})"
         return f"{words} {when}" + ("" if times.is_iso(when) else f" ({wanted.anchor.isoformat()})")
     words = "on" if isinstance(wanted, windows.Weekly) else words
     return f"{words} {when}{' on any date' if isinstance(wanted, windows.Daily) else ''}"
