@@ -24,7 +24,7 @@ def preferred(readings: list[Assertion]) -> list[Assertion]:
     readings = [one for one in readings if not _splits_element(one)] or readings
     # `an address whose state is V` asks for no more than the state.
     readings = [one for one in readings if not _names_parent(one)] or readings
-    wholes = [one for one in readings if isinstance(one, nodes.Fields)]
+    wholes = [one for one in readings if isinstance(one, nodes.Fields | nodes.Document)]
     return [
         one
         for one in readings
@@ -64,7 +64,7 @@ def _names_parent(assertion: Assertion) -> bool:
     return any(one.path[:-1] in present for one in clauses)
 
 
-def _is_split(assertion: Assertion, whole: nodes.Fields) -> bool:
+def _is_split(assertion: Assertion, whole: nodes.Fields | nodes.Document) -> bool:
     """Whether it makes several statements of what is one predicate."""
     if not isinstance(assertion, nodes.AllOf):
         return False
@@ -72,14 +72,11 @@ def _is_split(assertion: Assertion, whole: nodes.Fields) -> bool:
     return repr(conditions.all_of(parts)) == repr(whole.predicate)
 
 
-def _is_looser(assertion: Assertion, other: nodes.Fields) -> bool:
+def _is_looser(assertion: Assertion, other: nodes.Fields | nodes.Document) -> bool:
     """Whether it says the same, except that it needs no call, or is of some call and not all."""
-    if (
-        isinstance(assertion, nodes.Fields)
-        and other.quantifier == "every"
-        and not assertion.quantifier
-    ):
-        return repr(assertion._replace(quantifier="every")) == repr(other)
-    if not isinstance(assertion, nodes.Fields) or assertion.needs_call or not other.needs_call:
+    if not (isinstance(assertion, nodes.Fields) and isinstance(other, nodes.Fields)):
         return False
-    return explain(assertion._replace(needs_call=True)) == explain(other)
+    if other.quantifier == "every" and not assertion.quantifier:
+        return repr(assertion._replace(quantifier="every")) == repr(other)
+    is_needed = other.needs_call and not assertion.needs_call
+    return is_needed and explain(assertion._replace(needs_call=True)) == explain(other)

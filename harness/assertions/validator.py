@@ -54,7 +54,7 @@ class AssertionValidator:
         candidates = []
         try:
             candidates = parses(sentence, self.vocabulary)
-            return self._chosen(candidates, sentence)
+            return self._heeding_verbs(self._chosen(candidates, sentence), sentence)
         except InvalidAssertionError as error:
             if not error.is_prose:
                 raise
@@ -86,21 +86,38 @@ class AssertionValidator:
             )
         return fitting[0]
 
-    def _with_described_tools(self, sentence: str) -> Assertion | None:
-        """The reading of a sentence that describes its tools, if it surely has one."""
-        if not self.vocabulary.tools:
-            return None
-        from harness.assertions.grammar.described_readings import trusted
+    def _heeding_verbs(self, assertion: Assertion, sentence: str) -> Assertion:
+        """Where only a field showed the tool, a verb may show that another was meant."""
+        if self.vocabulary.tools and any(
+            tool not in sentence for tool in nodes.tools_of(assertion)
+        ):
+            from harness.assertions.grammar.described_readings import heeds_verbs
+
+            cursor = self._describing(sentence)
+            is_named = any(map(english.is_identifier, cursor.distinct_words))
+            if not (is_named or heeds_verbs(assertion, cursor)):
+                raise not_a_form()
+        return assertion
+
+    def _describing(self, sentence: str) -> Cursor:
         from harness.assertions.syntax.glossary import glossary
 
-        words = glossary(self.vocabulary, Cursor(sentence, self.vocabulary).distinct_words)
+        cursor = Cursor(sentence, self.vocabulary)
         # What a skill does with files has sentences of its own, and much of the rest is prose.
         builtin = {tool.name for tool in self.suite.builtin_tools}
-        if not (words := [one for one in words if one.tool not in builtin]):
+        words = glossary(self.vocabulary, cursor.distinct_words)
+        cursor.glossary = [one for one in words if one.tool not in builtin]
+        return cursor
+
+    def _with_described_tools(self, sentence: str) -> Assertion | None:
+        """The reading of a sentence that describes its tools, if it surely has one."""
+        if not (self.vocabulary.tools and (cursor := self._describing(sentence)).glossary):
             return None
+        from harness.assertions.grammar.described_readings import trusted
+
         with suppress(InvalidAssertionError):
-            valid = self._valid(parses(sentence, self.vocabulary, words), sentence)
-            found = trusted(preferred(valid), Cursor(sentence, self.vocabulary, words))
+            valid = self._valid(parses(sentence, self.vocabulary, cursor.glossary), sentence)
+            found = trusted(preferred(valid), cursor)
             return self._chosen(found, sentence) if found else None
         return None
 

@@ -181,7 +181,10 @@ def _found_nothing(cursor: Cursor, at: int, tools: Tools) -> int:
     if end := cursor.take(at, f"({_FINDS}) ({_NOTHING})|come~ (back|up) empty"):
         return end
     noun = cursor.take(at, f"({_FINDS}) no") if tools else 0
-    is_own = noun and is_noun_of(cursor.words[noun], tools[0])
+    is_own = noun and (
+        is_noun_of(cursor.words[noun], tools[0])
+        or (len(cursor.words[noun]) > 3 and tools[0].endswith(cursor.words[noun]))
+    )
     return noun + 1 if is_own else 0
 
 
@@ -330,7 +333,7 @@ def _neutral_verb(cursor: Cursor, at: int, tools: Tools) -> int:
     if not (tools and vocabulary.tools) or is_field or names.tool(cursor, at):
         return 0
     # Said of a thing, the verb may be of another tool: `the invoice is sent`.
-    if cursor.glossary and all(tool not in tools for _, tool in names.named_tools(cursor)):
+    if names.is_described(cursor, tools):
         return 0
     return cursor.skip(at + 1, "out|up") if is_own or word in neutral_forms() else 0
 

@@ -12,13 +12,11 @@ from harness.assertions.grammar.selections import (
     FAILED,
     Group,
     Mention,
-    actions,
     by_means_of,
     groups,
     is_about,
     mentions,
     paraphrases,
-    passive_actions,
     quantified,
     tool_lists,
 )
@@ -43,7 +41,7 @@ _NO_ERRORS = (
 _MAKES = (
     "make~|issue~|perform~|do|does|send~|need~|take~|(finish~|get~ it done"
     "|complete~ the task) (in|with|within)|contain~|show~|require~"
-    "|include~|involve~"
+    "|include~|involve~|(answer~|respond~) with"
 )
 
 
@@ -94,7 +92,7 @@ def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]
                 start = cursor.skip(start, "both|all")
             end = cursor.take(
                 start,
-                f"[successfully] ({CALLED}|runs|ran|happen~|occur~|come~|goes|go|go~ out"
+                f"[successfully] ({CALLED}|fire|fires|runs|ran|happen~|occur~|come~|goes|go|go~ out"
                 "|go~ (ahead|in)|take~ place)",
             )
             yield from _other_verbs(cursor, start, group, mood, tail)
@@ -167,11 +165,6 @@ def _existential(cursor: Cursor, at: int) -> Iterator[_Opening]:
 
 def _thing_done(cursor: Cursor, at: int) -> Iterator[_Opening]:
     """`no refund is issued`, `one issue gets filed through T`."""
-    for (mention, acted), middle in passive_actions(cursor, at):
-        for mood, verb in moods(cursor, middle):
-            tools = [tool for tool, _ in cursor.vocabulary.actions.get(cursor.words[verb], ())]
-            if mood.has_be and acted in tools and not is_about_state(cursor):
-                yield Group((mention,)), mood, Tail(), verb + 1
     words = cursor.words
     for link in range(at + 2, cursor.end - 1) if cursor.vocabulary.tools else ():
         is_linked = words[link] in ("with", "via", "using", "through")
@@ -281,7 +274,11 @@ def _active(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]:
             )
             for group, end in found:
                 # `makes a single tool call, to T`
-                link = cursor.take(end, ", to") if not (group.tools or mood.negated) else 0
+                link = (
+                    cursor.take(end, ", to|[,] and it is [to]")
+                    if not (group.tools or mood.negated)
+                    else 0
+                )
                 tool = (
                     names.tool(cursor, link) if link and group.mentions[0].times == ONCE else None
                 )
@@ -309,7 +306,7 @@ def _active(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]:
             yield Group((mention,)), mood, Tail(adverbs=frozenset(adverbs)), end
         # With no subject and no mood, a tool's name is only its name.
         if verb > at or cursor.words[verb].endswith("s") or cursor.glossary:
-            for mention, end in actions(cursor, verb):
+            for mention, end in cued.described_deeds(cursor, verb):
                 where = mention.calls.where
                 plain = mention._replace(calls=mention.calls._replace(where=None))
                 tail = Tail(filter=where and Filter((where,)), adverbs=frozenset(adverbs))

@@ -26,7 +26,7 @@ from harness.assertions.syntax.conditions import (
 )
 from harness.assertions.syntax.vocabulary import Field
 
-_JOINERS = Phrases({"[,] (and|but|&&|while)|,": "and", "[,] (or|nor)": "or"})
+_JOINERS = Phrases({"[,] (and|but|&&|while|as well as)|,": "and", "[,] (or|nor)": "or"})
 _OF_TEXT = ("contains", "start", "end", "matches")
 CONTRAST = "(,|[,] (but|and)) (not|never)|[,] (rather than|instead of)"
 

@@ -377,6 +377,7 @@ def _sought(cursor: Cursor, at: int, field: Field) -> list[tuple[_Sought, int]]:
         for other, end in references(cursor, at, field)
         if other.tool or cursor.words[at] in ("the", "its") or not is_plain(cursor.words[at])
     ]
+    found += cued.described_keys(cursor, at) if not found else ()
     if start := cursor.take(at, "every|each [of the]|all [of] [the]"):
         each = references(cursor, start, field)
         found += [(other._replace(is_each=True), end) for other, end in each if other.tool]

@@ -11,7 +11,7 @@ from harness.assertions.grammar import literals, names, quantities, telltale
 from harness.assertions.grammar.assembly import Tail
 from harness.assertions.grammar.clauses import Tools, clause
 from harness.assertions.grammar.contents import SAYS, searches
-from harness.assertions.grammar.cursor import Cursor, Parses, remembered
+from harness.assertions.grammar.cursor import Cursor, Parses, remembered, series
 from harness.assertions.grammar.described_nouns import Verb, is_participle, objects, verbs
 from harness.assertions.grammar.described_readings import is_field_said
 from harness.assertions.grammar.filters import Filter
@@ -23,15 +23,19 @@ from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
     FILLED,
     PRESENT,
+    Clause,
     Contains,
+    Equals,
     Predicate,
     Size,
+    all_of,
     any_of,
     clauses_of,
+    conjuncts,
     mapped,
 )
-from harness.assertions.syntax.english import inflections, neutral_forms
-from harness.assertions.syntax.glossary import ToolWords
+from harness.assertions.syntax.english import inflections, neutral_forms, stem
+from harness.assertions.syntax.glossary import ToolWords, stems_of
 from harness.assertions.syntax.nodes import Calls
 from harness.assertions.syntax.verbs import CHANGING, LIGHT, VAGUE
 
@@ -58,6 +62,9 @@ def _any_verbs(cursor: Cursor, at: int, words: ToolWords) -> Parses[Verb | None]
         cursor.words[at] not in cursor.vocabulary.shape(words.tool).fields
         or cursor.words[at + 1] in ("the", "a")
     )
+    # To notify someone is not just to set the flag of one tool.
+    is_general = cursor.take(at, "notify~|send~|email~|remind~|confirm~|alert~")
+    is_field = is_field and not (is_general and stem(words.verb) not in stems_of(cursor.words))
     return [*([(None, at + 1)] if is_light else []), *([(None, at)] if is_field else [])]
 
 
@@ -69,11 +76,12 @@ def _rank(cursor: Cursor, words: ToolWords, verb: Verb | None, told: Particulars
         return None
     if verb and told.has_object:
         return not verb.is_own
-    if verb and verb.is_own:
-        is_plain = bool(words.own_verbs - VAGUE or verb.given.parts)
+    # `sets the priority` may be said of any tool that has one.
+    if verb and verb.is_own and words.verb != "set":
+        is_plain = bool(words.own_verbs - (VAGUE - {"search"}) or verb.given.parts)
         return 2 if is_plain or any(one.condition != PRESENT for one in clauses) else None
     return (
-        (3 if verb else 4 if told.has_object else 5)
+        (3 if verb and not cursor.has("set~") else 4 if told.has_object else 5)
         if is_said or (verb and clauses and words.verb not in VAGUE)
         else None
     )
@@ -180,6 +188,7 @@ def openings(cursor: Cursor, at: int) -> Iterator[_Opening]:
         yield Group((mention,)), mood, _filtered(told.predicate), end
     yield from _listed(cursor, at)
     yield from _verbless(cursor, at)
+    yield from _the_only(cursor, at)
     # `run_query hits the prod warehouse at most once`
     if not (tool := names.tool(cursor, at)):
         return
@@ -200,8 +209,50 @@ def _verbless(cursor: Cursor, at: int) -> Iterator[_Opening]:
                     yield Group((mention,)), PLAIN, _filtered(told.predicate), end
 
 
+def _the_only(cursor: Cursor, at: int) -> Iterator[_Opening]:
+    """`the only appointment cancelled is A-1`."""
+    start = cursor.take(at, "the only")
+    for words in cursor.glossary if start else ():
+        for (_, told), noun in objects(cursor, start, words):
+            participle = cursor.skip(noun, "that (is|was|gets|may be|can be)|to be")
+            for verb, middle in verbs(cursor, participle, words) if not told.parts else ():
+                value = cursor.take(middle, "is|was|should be|must be")
+                for one, end in telltale.values(cursor, value, words, "") if value else ():
+                    is_allowed = cursor.has("may|can")
+                    tail = Tail(
+                        filter=Filter((one,)),
+                        adverbs=frozenset({"only" if is_allowed else "and no other"}),
+                    )
+                    yield from (
+                        [(Group((Mention(Calls((words.tool,))),)), PLAIN, tail, end)]
+                        if not verb.given.parts
+                        else ()
+                    )
+
+
 def _filtered(predicate: Predicate | None) -> Tail:
     return Tail(filter=Filter((predicate,)) if predicate else None)
+
+
+def other_calls(cursor: Cursor, at: int, tools: Tools, known: Filter | None) -> Parses[Filter]:
+    """The rest of `for L-100 and L-101`, where one call can't have both."""
+    *others, last = conjuncts(known.parts[0]) if known and len(known.parts) == 1 else [None]
+    start = cursor.take(at, "[,] and|,")
+    if not (start and isinstance(last, Clause) and isinstance(last.condition, Equals)):
+        return
+    for words in (one for one in cursor.glossary if (one.tool,) == tools and not last.negated):
+
+        def item(n: int, words: ToolWords = words) -> Parses[Predicate]:
+            found = telltale.values(cursor, n, words, "")
+            return [
+                (one, end)
+                for one, end in found
+                if getattr(one, "path", None) in (last.path, (ANY_ARGUMENT,))
+            ]
+
+        for more, joiner, end in series(cursor, start, item):
+            if joiner == "and" or (not joiner and cursor.words[start - 1] == "and"):
+                yield Filter(tuple(all_of([*others, one]) for one in (last, *more))), end
 
 
 def events(cursor: Cursor, at: int) -> Parses[Group]:
@@ -245,7 +296,7 @@ def predicates(cursor: Cursor, at: int, tools: Tools, mood: Mood) -> Parses[Pred
     for words in (one for one in cursor.glossary if (one.tool,) == tools):
         starts = {cursor.take(at, _STATIVE), at + 1 if mood.has_be and word in _LIGHT_FORMS else 0}
         # After a tool's name, any verb that neither denies nor compares says only that it is used.
-        if any(tool == words.tool for _, tool in names.named_tools(cursor)):
+        if not names.is_described(cursor, tools):
             starts |= {end for verb, end in verbs(cursor, at, words) if not verb.given.parts}
             if (word in neutral_forms() or cursor.take(at, _OF_TOOLS)) and not word.startswith(
                 "tak"

@@ -6,13 +6,20 @@ from harness.assertions.grammar import names, quantities, telltale
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.identifiers import identified, identity_fields
 from harness.assertions.grammar.moods import is_denial, moods
-from harness.assertions.grammar.particulars import Particulars, complete, particulars
+from harness.assertions.grammar.particulars import (
+    KIND_FIELDS,
+    Particulars,
+    complete,
+    may_modify,
+    particulars,
+)
 from harness.assertions.grammar.selections import DETERMINERS, Mention, is_one_a_call
-from harness.assertions.syntax.conditions import CONSTANT, Clause
+from harness.assertions.syntax.conditions import CONSTANT, Clause, Reference
 from harness.assertions.syntax.english import (
     KINDS_OF_THING,
     inflections,
     last_name,
+    name_words,
     singular,
     word_set,
 )
@@ -24,14 +31,13 @@ from harness.assertions.syntax.vocabulary import Field
 # After any other word, a noun may be the object of another verb: `never sends the invoice`.
 _BEFORE_CALLS = word_set(
     """and but or until once after before if when whenever unless , ; : in on of for to by from than
-    as across matches equals is are be that sure ensure expect with two"""
+    as across matches equals is are be that sure ensure expect with two see"""
 )
 _BEFORE_ACTS = word_set("do does make makes perform performs run runs send sends issue issues")
 # Said of a tool these mean "called", but a report can be used without being made.
 _NOT_MAKING = "used|needed|required|consulted|queried|polled|touched|open"
 # After a noun of the tool's name, these are nouns for a call: `the rate request`.
 _CALL_NOUNS = word_set("request call lookup check search update change run")
-_KIND_FIELDS = word_set("type kind category channel procedure service")
 # An option that is one of these can be the verb: `approves`, where decision may be approve.
 _CHOICE_VERBS = word_set(
     "buy sell approve reject accept decline deny contest allow block lock unlock pause resume"
@@ -77,7 +83,9 @@ def _nouns(cursor: Cursor, at: int, words: ToolWords, heads: frozenset[str]) -> 
     age = (
         ("old", "existing") if words.verb in UNDOING else ("new",) if _is_new(cursor, words) else ()
     )
-    is_aged = cursor.words[at] in age
+    # In `never cancels the old one`, another may be cancelled.
+    is_ban = is_denial(cursor) and not (words.products or cursor.has("before|after|until|first"))
+    is_aged = cursor.words[at] in age and not is_ban
     # `the scheduled meeting`
     is_done = cursor.words[at].endswith("ed") and any(
         one.is_own for one, _ in verbs(cursor, at, words)
@@ -101,6 +109,8 @@ def _nouns(cursor: Cursor, at: int, words: ToolWords, heads: frozenset[str]) -> 
             or is_call
             or (word == "one" and is_aged and _has_antecedent(cursor, head, heads))
         ):
+            if not may_modify(before, noun, words):
+                continue
             yield _Noun(told, noun != word, is_call or is_done or noun in words.acts), head + 1
             for one, end in identified(cursor, head, words):
                 yield _Noun(told | Particulars((one,)), False), end
@@ -120,7 +130,7 @@ def _kinds(cursor: Cursor, at: int, words: ToolWords) -> Parses[tuple[Particular
     """`a bonus` is a kind of what the tool makes, and `a rejection` is one of its uses."""
     for (field, option), end in telltale.option(cursor, at, words):
         typed = cursor.words[end - 1]
-        is_kind = last_name(field.path)[-1] in _KIND_FIELDS and bool(words.products)
+        is_kind = last_name(field.path)[-1] in KIND_FIELDS and bool(words.products)
         is_use = singular(typed) != option and singular(typed).endswith(("ion", "al"))
         if (is_kind or is_use) and len(field.path) == 1:
             is_plural = typed != singular(typed) and not option.endswith(typed)
@@ -169,11 +179,23 @@ def objects(cursor: Cursor, at: int, words: ToolWords) -> Parses[tuple[Mention, 
         openings += [(plain._replace(times=n), end) for n, end in quantities.counts(cursor, at)]
     for mention, first in openings:
         for noun, end in _nouns(cursor, first, words, words.objects):
-            if not _goes_on(cursor, end, words):
+            if not _goes_on(cursor, end, words) and not (
+                mention.times and _is_many_a_call(cursor, end, words)
+            ):
                 yield (
                     (mention._replace(is_plural=noun.is_plural and not mention.times), noun.told),
                     end,
                 )
+
+
+def _is_many_a_call(cursor: Cursor, end: int, words: ToolWords) -> bool:
+    """One call can book two rooms, push two commits or list two orders."""
+    noun = singular(cursor.words[end - 1])
+    description = (cursor.vocabulary.tools or {})[words.tool].description or ""
+    is_plural = inflections(noun)[1] in description.lower().split()[:4]
+    return is_plural or any(
+        last_name(one.path) == (inflections(noun)[1],) for one in words.plain_fields
+    )
 
 
 def _goes_on(cursor: Cursor, at: int, words: ToolWords) -> bool:
@@ -230,8 +252,26 @@ def _call_nouns(
         for noun, end in nouns
         if noun.is_act or _stands_for_call(cursor, end, words, mention)
     ]
+    found += _with_participle(cursor, at, words)
     is_plain = not (nouns or mention.times or mention.quantifier or mention.calls.position)
     return found or (_holders(cursor, at, words) if is_plain else [])
+
+
+def _with_participle(cursor: Cursor, at: int, words: ToolWords) -> Parses[_Noun]:
+    """`every order that is created`, `the text sent to the client`."""
+    for noun, middle in _nouns(cursor, at, words, words.objects):
+        if _is_many_a_call(cursor, middle, words):
+            continue
+        participle = cursor.skip(middle, "that (is|are|was|were|gets|get)")
+        for verb, start in (
+            verbs(cursor, participle, words) if is_participle(cursor.words[participle]) else ()
+        ):
+            for more, end in complete(cursor, start, words):
+                if end < cursor.end and cursor.words[participle] not in (
+                    words.verb,
+                    *words.synonyms,
+                ):
+                    yield noun._replace(told=noun.told | verb.given | more, is_act=True), end
 
 
 def _after_span(cursor: Cursor, at: int, words: ToolWords) -> int:
@@ -271,7 +311,9 @@ def _stands_for_call(cursor: Cursor, end: int, words: ToolWords, mention: Mentio
     is_longer = _is_compound(cursor, end) or (
         not has_field and (is_field or _goes_on(cursor, end, words))
     )
-    is_miscounted = mention.times and not is_one_a_call(cursor, words.tool)
+    is_miscounted = mention.times and (
+        not is_one_a_call(cursor, words.tool) or _is_many_a_call(cursor, end, words)
+    )
     return not (is_longer or is_miscounted or _is_done_to(cursor, end))
 
 
@@ -308,6 +350,23 @@ def source(cursor: Cursor, at: int) -> Parses[str]:
     }
     longest = [one for one in found if one[1] == max(end for _, end in found)]
     return longest if len(longest) == 1 else []
+
+
+def made_ids(cursor: Cursor, at: int) -> Parses[Reference]:
+    """`the new sample_id`, which is in the result of the one tool that makes samples."""
+    start = cursor.take(at, "the new|the")
+    *owner, last = name_words(cursor.words[start]) or ("",)
+    makers = [
+        one
+        for one in cursor.glossary
+        if owner
+        and owner[-1] in one.products
+        and not cursor.vocabulary.shape(one.tool).fields.get(cursor.words[start])
+    ]
+    is_made = start and last == "id" and len(makers) == 1 and not is_denial(cursor)
+    return (
+        [(Reference(makers[0].tool, (cursor.words[start],), "named"), start + 1)] if is_made else []
+    )
 
 
 def doer(cursor: Cursor, at: int) -> Parses[str]:

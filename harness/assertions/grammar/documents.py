@@ -3,7 +3,7 @@
 from harness.assertions.grammar import literals, names
 from harness.assertions.grammar.arguments import ELEMENTS, about, about_elements
 from harness.assertions.grammar.chains import chained
-from harness.assertions.grammar.clauses import Said
+from harness.assertions.grammar.clauses import Said, case_rule
 from harness.assertions.grammar.complements import sizes
 from harness.assertions.grammar.contents import SAYS, TELLS_USER, contents
 from harness.assertions.grammar.cursor import Cursor, Parses
@@ -150,7 +150,12 @@ def _spoken(cursor: Cursor, at: int) -> Parses[Said]:
     # After `T body contains V and`, a verb with no subject may be said of the body.
     is_placed = cursor.words[cursor.end - 1] in ("reply", "response", "answer")
     is_placed = is_placed or bool(cursor.take(at, f"{TELLS_USER}|(reply~|respond~) with"))
-    if subject == at and at > 0 and not (is_placed and cursor.words[at - 1] in ("and", "but")):
+    is_first = at == 0 or (cursor.words[at - 1] == "," and case_rule(cursor, 0)[1] == at - 1)
+    if (
+        subject == at
+        and not is_first
+        and not (is_placed and cursor.words[at - 1] in ("and", "but"))
+    ):
         return
     yield from _asks(cursor, subject)
     yield from _in_length(cursor, subject)

@@ -62,7 +62,11 @@ def field_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         *_result_first(cursor, at),
         *_shared(cursor, at),
     ):
-        options = [("", middle), *filter(None, [cursor.pick(middle, _IN_EVERY)])]
+        options = [
+            ("", middle),
+            *([("", middle + 1)] if cursor.words[middle] == "too" else []),
+            *filter(None, [cursor.pick(middle, _IN_EVERY)]),
+        ]
         options += (
             [("", middle + 2)]
             if said.mood.negated and cursor.take(middle, "at all") == cursor.end

@@ -68,6 +68,7 @@ def filters(cursor: Cursor, at: int, tools: Tools) -> Parses[Filter]:
     if (
         is_bound
         and is_after_noun
+        and not names.is_described(cursor, tools)
         and (main := names.main_number(cursor.vocabulary.own_fields(tools)))
     ):
         for bounds, end in quantities.bounds(cursor, cursor.skip(at, "of"), main):

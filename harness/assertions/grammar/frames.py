@@ -53,6 +53,15 @@ def starts(cursor: Cursor) -> set[int]:
             if not any(names.tool(cursor, n) for n in range(comma)):
                 at = cursor.skip(comma + 1, "so")
             break
+    # `when rescheduling,` is the case's own situation, unless some tool does that.
+    is_situation = words[at] == "when" and words[at + 1].endswith("ing") and words[at + 2] == ","
+    if (
+        is_situation
+        and cursor.vocabulary.tools
+        and words[at + 1] not in cursor.vocabulary.actions
+        and names.named_tools(cursor)
+    ):
+        at += 3
     start = cursor.skip(at, _PREAMBLE)
     return {at, start} if words[start - 1] in _ALSO_VERBS else {start}
 

@@ -7,8 +7,9 @@ from harness.assertions.grammar import cued, literals, names
 from harness.assertions.grammar.chains import CONTRAST
 from harness.assertions.grammar.clauses import anywhere, clause
 from harness.assertions.grammar.cursor import Cursor, Parses
+from harness.assertions.grammar.moods import is_denial
 from harness.assertions.grammar.predicates import predicates
-from harness.assertions.grammar.references import RESULT_NOUN, tool_phrase
+from harness.assertions.grammar.references import RESULT_NOUN, references, tool_phrase
 from harness.assertions.grammar.unnamed import ENDPOINTS, as_unnamed
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
@@ -91,10 +92,23 @@ def texts(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predic
         return []
     fields = _text_fields(words)
     sided = on_side(fields, link)
-    files = on_side([one for one in fields if names_file(one.path)], "" if link == "from" else link)
+    files = [
+        one for one in fields if names_file(one.path) or last_name(one.path) == ("destination",)
+    ]
+    files = on_side(files, "" if link == "from" and len(files) == 1 else link)
     if len(files) == 1 and (paths := list(_paths(cursor, at, files[0]))):
         return paths
     addressees = with_word(sided, ENDPOINTS["from"] if link == "from" else _ADDRESSEES)
+    for other, end in (
+        references(cursor, at, addressees[0]) if len(addressees) == 1 and link == "to" else ()
+    ):
+        if other.tool and cursor.words[at] == "the":
+            return [
+                (
+                    clause(addressees[0], (Contains if addressees[0].is_list else Compared)(other)),
+                    end,
+                )
+            ]
     if len(addressees) == 1 and (domains := list(cued.endings(cursor, at))):
         one = _some_element(cursor, addressees[0])
         return [
@@ -130,12 +144,18 @@ def texts(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predic
 def _names(cursor: Cursor, at: int, words: ToolWords, fields: list[Field]) -> Parses[Predicate]:
     """A name may stand for someone whose id is passed, so it needs a tool that takes none."""
     has_records = any("*" in one.field.path for one in words.fields)
-    if (
-        not (at and fields)
-        or has_records
-        or _id_fields(words)
-        or cursor.words[at] in FUNCTION_WORDS
-    ):
+    is_aside = cursor.words[at - 1] in ("with", "in", "at")
+    if ids := _id_fields(words):
+        # `with Dr. Lin` is not whom the call is for.
+        fields = [
+            one
+            for one in fields
+            if (
+                one not in ids if is_aside else last_name(one.path) in (("name",), ("full", "name"))
+            )
+        ]
+    is_capital = at > 0 or cursor.text(1, 2).istitle()
+    if not (is_capital and fields) or has_records or cursor.words[at] in FUNCTION_WORDS:
         return
     for value, end in literals.values(cursor, at, anywhere((words.tool,))):
         if all(word.istitle() for word in value.source.split()):
@@ -165,7 +185,9 @@ def _paths(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         if re.fullmatch(r"\.\w+", typed):
             yield clause(one, Contains(literals.quoted(typed), "end")), cursor.skip(at + 1, "file~")
     elif "." not in typed.rpartition("/")[2]:
-        yield any_of([named, clause(one, Inside(typed))]), cursor.skip(at + 1, "directory|folder")
+        is_target = last_name(field.path) == ("destination",) and not is_denial(cursor)
+        found = named if is_target else any_of([named, clause(one, Inside(typed))])
+        yield found, cursor.skip(at + 1, "directory|folder")
     else:
         # The same file may be given by a longer path.
         longer = clause(one, Contains(literals.quoted("/" + typed.removeprefix("./")), "end"))

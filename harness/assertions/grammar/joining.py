@@ -6,7 +6,7 @@ from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.documents import reply_statements, state_statements
 from harness.assertions.grammar.exclusions import widened
 from harness.assertions.grammar.fields import field_statements
-from harness.assertions.grammar.order import ends_event
+from harness.assertions.grammar.order import AGENT, ends_event
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import NONE, SOME, all_of, chooses, clauses_of
 from harness.assertions.syntax.english import DENIALS, word_set
@@ -92,6 +92,15 @@ def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
             continue
         # The `not` in "does not call A or use B" covers both.
         if picked[0] == "or" and not is_either and DENIALS & {*cursor.words[at:end]}:
+            continue
+        # The `not` in "does not close and merge it" may cover both.
+        is_bare = not cursor.take(picked[1], f"{AGENT}|it|the|no|never|not|does|should|must|only")
+        if (
+            cursor.glossary
+            and cursor.words[picked[1] - 1] == "and"
+            and is_bare
+            and DENIALS & {*cursor.words[at:end]}
+        ):
             continue
         # In `f contains V and nothing else`, the last words are not about other tools.
         is_nothing_else = cursor.take(picked[1], "nothing (else|more)") == cursor.end

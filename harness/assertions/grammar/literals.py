@@ -47,6 +47,7 @@ _MARKS = Phrases(
         "a dollar sign": "$",
         "a (percent sign|% sign)": "%",
         "a plus sign": "+",
+        "an (equals|equal) sign": "=",
         "(a|any) (hyphen~|dash~)|hyphens|dashes": "-",
         "(an|any) underscore~|underscores": "_",
         "(a|any) (colon|colons)|colons": ":",
@@ -137,7 +138,9 @@ def _listed(cursor: Cursor, at: int, field: Field) -> list[tuple[Value, int]]:
 def _bare(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
     words, tokens = cursor.words, cursor.tokens
     is_name = True
-    if words[at].startswith("case-"):
+    if words[at].startswith("case-") or (
+        at and words[at] == "call" and tokens[at - 1].content in cursor.vocabulary.spellings
+    ):
         return
     for end in range(at + 1, min(at + _LONGEST, cursor.end) + 1):
         token, word = tokens[end - 1], words[end - 1]

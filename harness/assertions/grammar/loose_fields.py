@@ -40,7 +40,7 @@ _VERBS = Phrases(
         "tipped": "tip",
         "assigned|assigns|assign": "assignee",
         "sorted by": "sort",
-        "cc'd|cced|ccs|copied|copies": "cc",
+        "cc'd|cced|ccs|cc 's|copied|copies": "cc",
         "bcc'd|bcced|bccs": "bcc",
         "invite~": "attendees invitees guests participants",
         "point~ (to|at)": "value target",
@@ -52,6 +52,9 @@ def named(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predic
     """What `argument` reads, where that is surely one. `link` is the preposition before it."""
     # `in 30 minutes` is when, and `by 5` may be a difference.
     if link in ("in", "by", "over") and quantities.number(cursor, at) is not None:
+        return
+    # `from 2 to 5 replicas` may be a change, and no range.
+    if cursor.words[at] == "from" and quantities.number(cursor, at + 1) is not None:
         return
     for said, end in argument(cursor, at, (words.tool,), (), False):
         if not _is_argument(cursor, at, end, said, words, link):
@@ -78,6 +81,19 @@ def _is_argument(
         or _COPULAS & {*cursor.words[at:end]}
         or opposite & {*last_name(field.path)}
     ):
+        return False
+    # `rolls back version 2` does not roll back to it, and `to V` is not the whole of a list `to`.
+    side = last_name(field.path)[0]
+    if (
+        side in ("to", "from")
+        and (link != side or field.is_list)
+        and "_" not in "".join(cursor.words[at:end])
+        and not (cursor.words[at] == side and not field.is_list)
+    ):
+        return False
+    # `a new ride` is not a new ride_type, and `2 hotel rooms` gives no hotel_id.
+    is_count = quantities.number(cursor, at) is not None and field.types == {"string"}
+    if field.is_shortened and (cursor.words[at + 1] == "new" or is_count):
         return False
     is_held = link in ("with", "") and cursor.words[at] in ("a", "an")
     is_whole = not (field.is_shortened and last_name(field.path)[-1] in ("id", "ids"))
@@ -123,7 +139,9 @@ def by_other_forms(cursor: Cursor, at: int, words: ToolWords, is_bare: bool) -> 
             yield clause(field, literals.flag(is_on)), after
             continue
         # `is raised by 5` gives a difference.
-        links = "to|as|for|with|of|on" + ("|by" if last_name(field.path)[-1] == "by" else "")
+        links = "to|as|for|with|of|on" + (
+            "|by" if {"by", "delay"} & {*last_name(field.path)} else ""
+        )
         for start in () if is_bare else {end, cursor.skip(end, f"({links}) [both]")}:
             for found, after in complements(
                 cursor, start, field._replace(is_shortened=field.is_list), False

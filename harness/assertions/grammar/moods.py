@@ -93,7 +93,7 @@ def moods(cursor: Cursor, at: int) -> Parses[Mood]:
         is_again = role in mood.roles and not (role == "be" and cursor.words[at - 1] == "to")
         if is_again or is_partial or is_quantifier or (role == "each" and not mood.roles):
             break
-        if role != "each" or not before_verb:
+        if role not in ("each", "only") or not before_verb:
             before_verb = (mood, at) if cursor.words[at] in _ALSO_VERBS and end == at + 1 else None
         if before_verb and role == "have" and not _is_perfect(cursor, end):
             before_verb = None

@@ -231,6 +231,13 @@ def main_number(fields: list[Field]) -> Field | None:
     return next(iter(numbers if len(numbers) == 1 else amounts), None)
 
 
+def is_described(cursor: Cursor, tools: tuple[str, ...]) -> bool:
+    """Whether the sentence speaks of these tools in English only."""
+    return bool(cursor.glossary and tools) and all(
+        one not in tools for _, one in named_tools(cursor)
+    )
+
+
 def named_tools(cursor: Cursor) -> list[tuple[int, str]]:
     """Where the sentence names a tool, other than in quotes."""
     places = (at for at in range(cursor.end) if cursor.tokens[at].kind != "quoted")

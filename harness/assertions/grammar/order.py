@@ -12,7 +12,6 @@ from harness.assertions.grammar.selections import (
     OUTCOMES,
     Group,
     Mention,
-    actions,
     by_means_of,
     groups,
     heads,
@@ -145,7 +144,7 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
         found = [(first[0], at + 1)]
     else:
         found = list(groups(cursor, start))
-    if (link := cursor.take(at, "the one|one|another|any")) and (
+    if (link := cursor.take(at, "the one|one|another|any|it (runs|is (called|run))")) and (
         head := next(iter(heads(cursor, 0)), None)
     ):
         # `the one with f=V` is another call to the tool that the sentence starts with.
@@ -156,7 +155,7 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
     yield from cued.described_events(cursor, at)
     if start == at or not found:
         verb = cursor.skip(at, f"({AGENT}|it) [has]")
-        for mention, end in actions(cursor, verb):
+        for mention, end in cued.described_deeds(cursor, verb):
             found.append((Group((mention,)), end))
     if start == at or not found:
         verb = cursor.skip(at, f"[{AGENT}|it] [first|has|having]")

@@ -88,10 +88,10 @@ def owned(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[tuple[Mentio
         elif (
             is_identifier(cursor.text(at, end))
             and not names.named_tools(cursor)
-            and not cursor.has("every|each|all|throughout|same")
+            and not cursor.has("call|calls|throughout|same")
         ):
             # Of several tools' field, in each call that has it.
-            yield Mention(Calls(field.tools, Clause(field.path, PRESENT)), "every"), field, end
+            yield Mention(Calls(field.tools, Clause(field.path, PRESENT))), field, end
     for field, end in cued.described_fields(cursor, at):
         yield Mention(Calls(field.tools)), field, end
     # `the event title`

@@ -12,6 +12,7 @@ from harness.assertions.grammar.chains import CONTRAST
 from harness.assertions.grammar.cursor import Cursor, Parses, remembered
 from harness.assertions.grammar.identifiers import identified
 from harness.assertions.grammar.loose_fields import by_other_forms, lacked, named
+from harness.assertions.grammar.unnamed import ENDPOINTS
 from harness.assertions.syntax.conditions import (
     Clause,
     Equals,
@@ -23,13 +24,14 @@ from harness.assertions.syntax.conditions import (
     negation,
     on_some_element,
 )
-from harness.assertions.syntax.english import name_words, singular, word_set
+from harness.assertions.syntax.english import last_name, name_words, names_file, singular, word_set
 from harness.assertions.syntax.glossary import ToolWords
 
 _PREPOSITIONS = word_set(
     "to into from for on in at with as of by via using over through about within"
 )
 _PARTICIPLES = "[to] go~ [out]|set|marked|flagged|sent|addressed|priced|scheduled|booked|made|worth"
+KIND_FIELDS = word_set("type kind category channel procedure service")
 _ANY_CALL = word_set("slot booking request anything anyone something")
 # Of two ways to read some words, the cheaper is meant.
 _NOUN, _NAMED, _TOLD, _SHOWN = 1, 2, 3, 5
@@ -89,6 +91,14 @@ def complete(cursor: Cursor, at: int, words: ToolWords) -> Parses[Particulars]:
     return [one for one in found if not (is_only and one[0].parts[1:])]
 
 
+def may_modify(before: Particulars, noun: str, words: ToolWords) -> bool:
+    """`updates a closed ticket` says how the ticket was, and not what the call makes of it."""
+    if words.products or words.is_reading or noun in words.acts:
+        return True
+    kinds = {noun, *KIND_FIELDS, "role", "system", "side"}
+    return all(kinds & {*last_name(one.path)} for one in clauses_of(before.predicate))
+
+
 def _next(
     cursor: Cursor, at: int, words: ToolWords, so_far: Particulars, is_bare: bool, is_later: bool
 ) -> Parses[Particulars]:
@@ -97,6 +107,9 @@ def _next(
     last = [*clauses_of(so_far.predicate)][-1:]
     # What follows `2 parcels` may say which parcels are counted.
     if last and isinstance(last[0].condition, Size) and cursor.words[at] in ("with", "over", "of"):
+        return []
+    noun = singular(cursor.words[at])
+    if noun in words.objects and not may_modify(Particulars(so_far.parts[-1:]), noun, words):
         return []
     if last and (start := cursor.take(at, CONTRAST)):
         return [
@@ -129,17 +142,27 @@ def _steps(cursor: Cursor, at: int, words: ToolWords) -> Parses[Particulars]:
             yield from _items(cursor, start + 1, words, "to" if link == "into" else link)
 
 
+def _is_source(predicate: Predicate) -> bool:
+    """Whether it is about where something comes from or starts, or about a file."""
+    path = next(clauses_of(predicate)).path
+    said = {word for part in path for word in name_words(part)}
+    return bool(said & {*ENDPOINTS["from"], "start", "pickup", "in"}) or names_file(path)
+
+
 def _items(
     cursor: Cursor, at: int, words: ToolWords, link: str
 ) -> Iterator[tuple[Particulars, int]]:
     is_bare = link == telltale.BEFORE_NOUN
-    start = at if is_bare else cursor.skip(at, "the|a|an|its|their|any")
+    start = at if is_bare else cursor.skip(at, "[both|each of] [the|a|an|its|their|any]")
     for cost, found in (
         (_NAMED, () if is_bare else named(cursor, at, words, link)),
         (_TOLD, by_other_forms(cursor, start, words, is_bare)),
         (_SHOWN, [one for n in {at, start} for one in telltale.values(cursor, n, words, link)]),
     ):
         for one, end in found:
+            # What something is moved from is not what it is given.
+            if link == "from" and not (words.is_reading or _is_source(one)):
+                continue
             yield Particulars((on_some_element(one) if chooses(one) else one,), cost), end
     noun = singular(cursor.words[start])
     for one, end in () if is_bare else identified(cursor, start, words):

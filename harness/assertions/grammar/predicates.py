@@ -30,7 +30,8 @@ from harness.assertions.syntax.vocabulary import Field
 TWICE = "(appear~|occur~|listed|used|show~ up) (twice|more than once)|repeat~|duplicated"
 _VERBS = Phrases(
     {
-        f"contain~|include~|{SAYS}|reference~|refer~ to|make~ reference to|comprise~|name~|list~"
+        f"contain~|include~|{SAYS}|reference~|link~ to|refer~ to"
+        "|make~ reference to|comprise~|name~|list~"
         f"|show~|report~|give~"
         f"|provide~|confirm~|relay~|spell~ out|point~ out|(apologise~|apologize~|greet~|thank~"
         f"|address~) [the ({PERSON})] (with|as|by saying)|({TELLS_USER})|cover~"

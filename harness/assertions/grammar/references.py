@@ -158,6 +158,10 @@ def nth_call(cursor: Cursor, at: int, field: Field) -> Parses[Reference]:
 
 
 def _after_tool(cursor: Cursor, at: int) -> Parses[Reference]:
+    start = cursor.take(at, "the (most recent|latest|last)")
+    tool = names.tool(cursor, start) if start else None
+    if tool and (end := cursor.take(start + 1, f"[call 's] ({RESULT_NOUN})")):
+        yield Reference(tool, (), "named", -1), end
     if (start := cursor.take(at, f"the ({RESULT_NOUN}) (of|from)")) and (
         named := tool_phrase(cursor, start)
     ):
@@ -231,7 +235,9 @@ def _before_tool(cursor: Cursor, at: int, start: int, field: Field) -> Parses[Re
                 yield from ((Reference(tool, path), after) for path in inner_paths)
             if cursor.words[middle] == "from" and not any(paths):
                 yield Reference(tool, key, "named"), end
-        elif verb := cursor.take(middle, "[that] (it|the agent) [just]|that (was|were)"):
+        elif verb := cursor.take(
+            middle, "[that] (it|the agent) [just|actually]|that (was|were) [just|actually]"
+        ):
             # `the amount it refunded`
             for tool, end in cued.described_doer(cursor, verb) if not pronoun else ():
                 paths = _own(cursor, start, middle, tool)
@@ -293,7 +299,7 @@ def keys(cursor: Cursor, at: int) -> Parses[FieldPath]:
         cursor.words[at].isalpha()
         and second.isalpha()
         and second not in FUNCTION_WORDS
-        and second not in ("field", "value", "up")
+        and second not in ("field", "value", "up", "come", "go", "appear", "match", "need")
         and cursor.words[at] not in ("email", "best", "top")
         # `the cheapest id` is one of the ids, and no key.
         and not is_superlative(cursor.words[at])

@@ -235,6 +235,9 @@ def _as_condition(cursor: Cursor) -> Iterator[str]:
     for at in range(comma + 2, cursor.end) if comma and names.tool(cursor, comma + 1) else ():
         if cursor.words[at - 1] in ("is", "be") and cursor.take(at, "too|as well") == cursor.end:
             yield f"{cursor.typed(0, at)} called"
+    if start := cursor.take(0, "(any|a|every) (run|trial|conversation) that"):
+        for at in (n for n in range(start, cursor.end) if cursor.words[n] in ("must", "should")):
+            yield f"if the agent {cursor.typed(start, at)}, the agent {cursor.typed(at)}"
     if comma and cursor.take(0, "having (called|used)"):
         yield f"after calling {cursor.typed(2)}"
 
@@ -275,7 +278,9 @@ def _expected(cursor: Cursor) -> Iterator[str]:
     start = cursor.take(0, "[i|we|i'd|we'd|(i|we) would] (expect|want|need|like|require)")
     for at in range(start + 1, cursor.end - 1) if start else ():
         verb = cursor.words[at + 1]
-        if cursor.words[at] == "to" and (verb in NEUTRAL_VERBS or verb in _BASE_VERBS):
+        if cursor.words[at] == "to" and (
+            verb in NEUTRAL_VERBS | _BASE_VERBS or verb in cursor.vocabulary.actions
+        ):
             is_denied = cursor.words[at - 1] in ("not", "never")
             mood = "should not" if is_denied else "should"
             yield f"{cursor.typed(start, at - is_denied)} {mood} {cursor.typed(at + 1)}"

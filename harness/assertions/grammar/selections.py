@@ -163,7 +163,6 @@ def _nouns(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
         start = cursor.skip(start, "further|more|subsequent|later")
     if not link and cursor.vocabulary.tools:
         yield from _glossed(cursor, at, mention)
-        yield from _in_english(cursor, at, mention)
     if tool := names.tool(cursor, start):
         found = mention._replace(
             calls=mention.calls._replace(tools=(tool,)),
@@ -257,24 +256,6 @@ def _is_product(cursor: Cursor, at: int, end: int, tool: str) -> bool:
         "issued",
     )
     return is_made and noun.isalpha() and not (is_choice or is_field or noun in KINDS_OF_THING)
-
-
-def _in_english(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
-    """`the restaurant search`, `a leave request`: two or more words of just one tool's name."""
-    if cursor.words[at - 1] not in _BEFORE_NOUN:
-        return
-    for end in (at + 2, at + 3):
-        words = frozenset(map(singular, cursor.words[at:end]))
-        if len(words) == end - at and words <= cursor.vocabulary.nouns:
-            tools = [tool for tool, own in cursor.vocabulary.words.items() if words <= own]
-            is_field = any(after >= end for _, after in names.owned_fields(cursor, at)) or any(
-                after == end for _, after in names.owned_fields(cursor, at + 1)
-            )
-            if len(tools) == 1 and not is_field:
-                yield (
-                    mention._replace(calls=mention.calls._replace(tools=(tools[0],))),
-                    cursor.skip(end, CALL),
-                )
 
 
 def paraphrases(cursor: Cursor, words: list[str], tool: str) -> bool:
@@ -397,49 +378,6 @@ def _is_filter_shared(cursor: Cursor, found: tuple[Mention, ...]) -> bool:
     if not last.where or any(one.where for one in others) or cursor.words[cursor.end - 1] == ")":
         return False
     return not path or all(cursor.vocabulary.field(one.tools, path) for one in others)
-
-
-def actions(cursor: Cursor, at: int) -> Parses[Mention]:
-    """A tool's name as a verb and its object: `issues a refund`, `deploys`."""
-    if cursor.glossary:
-        yield from cued.described_deeds(cursor, at)
-        return
-    for tool, rest in cursor.vocabulary.actions.get(cursor.words[at], ()):
-        start = at + 1
-        if rest and rest[0] == cursor.words[start] and rest[0] in ("up", "back", "out"):
-            start, rest = start + 1, rest[1:]
-        if not rest:
-            if cursor.tokens[at].content != tool or (
-                at > 1 and cursor.words[at - 1] in ("not", "never", "should", "must")
-            ):
-                yield Mention(Calls((tool,))), start
-            continue
-        if any(
-            names.tool(cursor, n) == tool
-            and cursor.words[n - 1] in ("with", "via", "using", "through")
-            for n in range(start, cursor.end)
-        ):
-            yield Mention(Calls((tool,))), start
-        for mention, middle in quantified(cursor, cursor.skip(start, "for"), tool):
-            if tuple(map(singular, cursor.words[middle : middle + len(rest)])) == rest:
-                yield mention, middle + len(rest)
-
-
-def passive_actions(cursor: Cursor, at: int) -> Parses[tuple[Mention, str]]:
-    """The subject of `no refund is issued`, with the verb that must follow."""
-    if cursor.glossary:
-        return
-    first = (cursor.pick(at, DETERMINERS) or ("", at))[1]
-    for start in {first, *(end for _, end in quantities.counts(cursor, at))}:
-        for tool, rest in cursor.vocabulary.objects.get(singular(cursor.words[start]), ()):
-            if tuple(map(singular, cursor.words[start : start + len(rest)])) == rest:
-                for mention, middle in quantified(cursor, at, tool):
-                    if middle == start:
-                        noun = cursor.words[start + len(rest) - 1]
-                        is_plural = singular(noun) != noun and not (
-                            mention.times or mention.quantifier
-                        )
-                        yield (mention._replace(is_plural=is_plural), tool), start + len(rest)
 
 
 def quantified(cursor: Cursor, at: int, tool: str) -> Parses[Mention]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from harness.assertions.grammar import names, order, quantities
+from harness.assertions.grammar import cued, names, order, quantities
 from harness.assertions.grammar.arguments import argument
 from harness.assertions.grammar.assembly import Tail
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
@@ -46,7 +46,6 @@ _ADVERBS = Phrases(
         "|(in|during|across) the (whole|entire) (conversation|run|trial)"
         "|(in|during) (the|one|a single) (conversation|run|trial)"
         "|(in|for) this (scenario|case|test|one|request|task|run|conversation)|here"
-        "|before (answering|replying|responding|it (answers|replies|responds))"
         "|by the (agent|model|assistant)": "",
         "[,] but (not|never) both": "not both",
         "in the same (conversation|run|trial|session)": "same run",
@@ -56,6 +55,7 @@ _ADVERBS = Phrases(
         "[,] (inclusive|too|as well)|in all|along the way|sometime|somewhere|anywhere|ever": "",
     }
 )
+_BEFORE_REPLY = "before (answering|replying|responding|it (answers|replies|responds))"
 THEN = (
     "[,|;] [and] (then|afterwards|after that|finally|later|next|only (then|afterwards"
     "|after that)) [,]|, and finally|->|→|=>"
@@ -71,7 +71,9 @@ def tails(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]:
 
 
 def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]:
-    if (adverb := cursor.pick(at, _ADVERBS)) and (adverb[0] not in tail.adverbs or not adverb[0]):
+    if (adverb := cursor.pick(at, _ADVERBS)) and (
+        adverb[0] not in tail.adverbs or adverb[0] in ("", "first", "last")
+    ):
         yield tail._replace(adverbs=tail.adverbs | {adverb[0]}), adverb[1]
     # A bound is on each call anyway.
     is_bound = tail.filter and not any(map(chooses, tail.filter.parts)) and not tail.times
@@ -84,6 +86,25 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
     )
     if is_bound and is_own:
         yield tail, at + 2
+    # Unless some tool is for replying, every call comes before the reply.
+    if (end := cursor.take(at, _BEFORE_REPLY)) and not cursor.vocabulary.nouns & {
+        "reply",
+        "respond",
+        "answer",
+    }:
+        yield tail, end
+    # `for this question`
+    if (
+        cursor.take(at, "for this")
+        and at + 3 == cursor.end
+        and cursor.words[at + 2].isalpha()
+        and cursor.words[at + 2] not in cursor.vocabulary.nouns
+    ):
+        yield tail, at + 3
+    yield from (
+        (tail._replace(filter=more), end)
+        for more, end in cued.described_others(cursor, at, group.tools, tail.filter)
+    )
     aside = cursor.pick(at + 1, _ADVERBS) if cursor.words[at] == "(" else None
     if aside and not aside[0] and cursor.words[aside[1]] == ")":
         yield tail, aside[1] + 1

@@ -115,7 +115,7 @@ def _rates(cursor: Cursor, at: int) -> Parses[Assertion]:
         calls = mention.calls
         if others or not calls.tools or mention.times or mention.quantifier:
             continue
-        link = cursor.take(start, "for|on|with")
+        link = cursor.take(start, "for|on|with") or (start if cursor.glossary else 0)
         for count, middle in quantities.counts(cursor, link) if link and not mood.negated else ():
             noun = cursor.take(middle, "different|distinct")
             for field, end in names.fields(cursor, noun, calls.tools, ()) if noun else ():
@@ -141,7 +141,9 @@ def _rates(cursor: Cursor, at: int) -> Parses[Assertion]:
 
 def _per_value(cursor: Cursor, at: int) -> Parses[Assertion]:
     """`at most one T call per f`."""
-    for mention, middle in heads(cursor, cursor.skip(at, f"there (is|are)|[{AGENT}] makes")):
+    for mention, middle in heads(
+        cursor, cursor.skip(at, f"there (is|are|should be|must be)|[{AGENT}] makes")
+    ):
         times, calls = mention.times, mention.calls
         link = cursor.take(middle, "[is made|is allowed] (per|for (each|any one|any given))")
         # `one B per A`

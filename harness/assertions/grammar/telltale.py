@@ -9,6 +9,7 @@ from harness.assertions.grammar.comparisons import comparisons
 from harness.assertions.grammar.complements import described, sizes
 from harness.assertions.grammar.cursor import Cursor, Parses, series
 from harness.assertions.grammar.identifiers import on_side, texts
+from harness.assertions.grammar.literals import PERSON
 from harness.assertions.grammar.time_conditions import pair_of_times, time_conditions
 from harness.assertions.grammar.unnamed import PRICES
 from harness.assertions.grammar.values import equalities, nothing_else
@@ -41,6 +42,7 @@ from harness.assertions.syntax.vocabulary import Field
 BEFORE_NOUN = "<before a noun>"
 _COUNTS = word_set("quantity qty count")
 _COUNTED = word_set("unit share copy item piece")
+_ALSO_ENGLISH = word_set("first second last duplicate new old wrong")
 _MONEY = word_set("dollar usd euro eur gbp")
 # A time with one of these in its name is not simply when the thing happens.
 _QUALIFIED = word_set(
@@ -68,9 +70,21 @@ def option(cursor: Cursor, at: int, words: ToolWords, link: str = "") -> Parses[
         found = words.options.get(tuple(stem(one) for each in parts for one in each), [])
         if found[1:]:
             found = [one for one in found if one[0] in on_side([f for f, _ in found], link)]
-        # `is first` is about the order of the calls.
-        is_place = quantities.position(cursor, at) and not cursor.words[end].isalpha()
-        if len(found) == 1 and not is_place:
+        # `the first flight`, `a duplicate refund` and `with the owner` use the word as English.
+        is_noun = (
+            cursor.words[at - 1] == "the"
+            and link != BEFORE_NOUN
+            and (cursor.words[end] in FUNCTION_WORDS or not cursor.words[end].isalpha())
+        )
+        is_english = word in _ALSO_ENGLISH or (
+            is_noun
+            and cursor.words[end] not in ("and", "is", "must", "should")
+            and (bool(cursor.take(at, PERSON)) or not link)
+        )
+        is_said = len(found) == 1 and (
+            _is_noun_of(cursor, end, found[0][0]) or cursor.words[end] == "class"
+        )
+        if len(found) == 1 and (is_said or not is_english):
             yield found[0], end
             return
 
@@ -110,8 +124,10 @@ def _is_noun_of(cursor: Cursor, at: int, field: Field) -> bool:
 def _measures(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predicate]:
     """`$750`, `at least 2 hours`, `25 shares`."""
     # `in 30 minutes` and `within 2 hours` are when, and not for how long.
-    if link in ("in", "from", "over") or (
-        cursor.words[at] == "within" and cursor.words[at + 2] != "of"
+    if (
+        link in ("in", "from", "over")
+        or cursor.words[at] == "from"
+        or (cursor.words[at] == "within" and cursor.words[at + 2] != "of")
     ):
         return
     found: dict[int, list[tuple[Field, Predicate]]] = {}
@@ -157,7 +173,9 @@ def _is_measure_of(
         return False
     units = {singular(re.sub(r"^[\d.,]+-?|^\w+-", "", word)) for word in typed}
     if units & _MONEY or any(word.startswith(("$", "€", "£")) for word in typed):
-        return bool(name & PRICES or stem(cursor.words[end]) in map(stem, name))
+        return bool(
+            (name & PRICES and "per" not in name) or stem(cursor.words[end]) in map(stem, name)
+        )
     if units & {"%", "percent"}:
         is_share = any(one.get("maximum") == 100 for one in field.shape.options)
         return is_share or bool(name & {"percent", "pct", "percentage"})
@@ -171,7 +189,16 @@ def _is_measure_of(
     is_led = is_led or (
         field.path == ("amount",) and not link and stem(cursor.words[at - 1]) in words.signs
     )
-    is_last = quantities.number(cursor, end - 1) is not None
+    # A noun after the number says what it counts.
+    is_last = (
+        quantities.number(cursor, end - 1) is not None
+        and (
+            cursor.words[end] in FUNCTION_WORDS
+            or not cursor.words[end].isalpha()
+            or (stem(cursor.words[end]),) in words.options
+        )
+        and cursor.words[end] != "different"
+    )
     return is_last and is_led and field == names.main_number(words.plain_fields)
 
 
@@ -195,14 +222,8 @@ def _times(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predi
         fields = with_word(fields, {"send", "scheduled"})
     at = cursor.skip(at, "sometime|some time")
     # Both ends of a span may be meant by `between 9am and 5pm`, or by `before noon`.
-    is_of_both = ends and cursor.words[at] in (
-        "between",
-        "before",
-        "by",
-        "within",
-        "from",
-        "during",
-    )
+    is_of_both = ends and cursor.words[at] in ("between", "before", "by", "from", "during")
+    is_of_both = is_of_both or (cursor.words[at] == "from" and not ends)
     if len(fields) != 1 or link not in ("", "for", "at", "to", BEFORE_NOUN) or is_of_both:
         return []
     found = [] if link == "to" else list(time_conditions(cursor, at, fields[0]))

@@ -41,6 +41,9 @@ ENDPOINTS = {
 
 def unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[Said]:
     """A value with no field: `for A1234`, `to production`."""
+    # Of a tool that is only described, `telltale` asks more of a value.
+    if names.is_described(cursor, tools):
+        return
     yield from _whole_list(cursor, at, tools)
     at = cursor.skip(at, "exactly|sometime|some time")
     # `an sms`

@@ -129,7 +129,11 @@ def _is_modifier(cursor: Cursor, start: int, end: int, field: Field) -> bool:
         and singular(cursor.words[end]) not in KINDS_OF_THING
         and len(last_name(field.path)) == 1
     )
-    return cursor.words[end] in _CATEGORIES or (is_name and cursor.words[start - 1] == "the")
+    # `a feature branch` is a kind of branch.
+    is_kind = cursor.words[end] == "branch" and cursor.words[start - 1] in ("a", "an", "any")
+    return (cursor.words[end] in _CATEGORIES and not is_kind) or (
+        is_name and cursor.words[start - 1] == "the"
+    )
 
 
 def _may_be_field(cursor: Cursor, at: int, tools: Tools) -> bool:

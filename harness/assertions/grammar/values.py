@@ -213,7 +213,12 @@ def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> 
         ignore_case, end = case_rule(cursor, end)
         values = tuple(option for option in options if isinstance(option, Value))
         if one is not field and joiner != "or" and not field.elements:
-            if len(values) == len(options) and joiner != "nor" and (lists or not joiner):
+            if (
+                len(values) == len(options)
+                and joiner != "nor"
+                and (lists or not joiner)
+                and not _is_misnamed(field, values)
+            ):
                 yield (
                     _list_of(field, values, bool(ignore_case)),
                     _any_order(cursor, end),
@@ -303,6 +308,11 @@ def _list_of(field: Field, values: tuple[Value, ...], ignore_case: bool) -> Pred
 def _is_misnamed(field: Field, values: tuple[Value, ...]) -> bool:
     """`customer is Alice` says nothing of customer_id."""
     is_id = field.is_shortened and last_name(field.path)[-1:] == ("id",)
+    # Nor is `the assay is due tomorrow` about an element of `assays`.
+    if field.is_shortened and any(
+        v.is_bare and " " in v.source and v.source.split()[-1].islower() for v in values
+    ):
+        return is_id or field.is_list
     return is_id and any(
         re.fullmatch(r"[A-Za-z][a-z]+(?: [A-Za-z][a-z]+)*", v.source) for v in values
     )

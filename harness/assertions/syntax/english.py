@@ -14,6 +14,7 @@ def word_set(text: str) -> frozenset[str]:
 # Words that hold a sentence together. Unquoted, none is part of a value or the name of a tool.
 FUNCTION_WORDS = word_set(
     """a an the this that these those it its they them their he she his her we our you your i my 's
+    me him myself yourself himself herself itself ourselves themselves
     nobody anybody everybody everyone sometime somewhere anywhere whatever whichever
     no not never none nothing nor neither either both all any anything anyone each every some
     something someone everything other others another else such same different only just also too
@@ -206,7 +207,7 @@ def singular(noun: str) -> str:
 _BASES = {form: verb for verb, forms in _IRREGULAR.items() for form in forms.split()}
 _ENDING = re.compile(
     r"(?<=\w{3})(?:i[sz](?:ations?|e|es|ed|ing)|(?:ic)?at(?:ions?|e|es|ed|ing)|ments?|ances?|ions?"
-    r"|ying|ing|ees?|ies|ied|ed|es|ely|ly|al|[sey])$"
+    r"|y(?:ing|ed|s)|ing|ees?|ies|ied|ed|es|ely|ly|al|[sey])$"
 )
 
 

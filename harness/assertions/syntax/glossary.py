@@ -92,6 +92,13 @@ class ToolWords:
         return frozenset(map(stem, (*own, *self.objects, *self.acts, *name_words(self.tool)[1:])))
 
     @cached_property
+    def claims(self) -> frozenset[str]:
+        """The stems that a sentence about this tool may have, although they are another's verb."""
+        own = (one.partition("-")[0] for one in self.own_verbs | self.context | self.objects)
+        of_fields = () if self.is_reading else (word for one in self.fields for word in one.stems)
+        return frozenset(map(stem, own)).union(of_fields, *self.options)
+
+    @cached_property
     def cues(self) -> frozenset[str]:
         """A sentence about the tool has its name, or a word with one of these stems."""
         of_fields = (word for one in self.fields for word in one.needed)
@@ -162,7 +169,7 @@ def _words_of(tool: str, vocabulary: Vocabulary) -> ToolWords:
         frozenset(own),
         frozenset(synonyms - own),
         objects,
-        products,
+        products | (objects & {"quote", "estimate", "report"}),
         verbs.acts_of(verb),
         _with_short_forms(context),
         fields,

@@ -24,7 +24,7 @@ KNOWN = NEUTRAL_VERBS | MAKING | UNDOING | word_set("commit push deploy merge sc
 
 # Each verb on the left can be told by those on the right. A hyphen leads to a particle.
 _SYNONYMS = {
-    " ".join(READING_VERBS): " ".join(READING_VERBS) + " look-for look-at pull-up ask-for request",
+    " ".join(READING_VERBS): " ".join(READING_VERBS) + " look-for look-at pull-up request",
     " ".join(CHANGING): " ".join(CHANGING) + " switch turn move",
     "delete remove": "delete remove",
     "cancel void": "cancel void",
@@ -61,6 +61,7 @@ def with_particle(verb: str) -> str:
 def synonyms_of(verb: str, nouns: frozenset[str]) -> set[str]:
     """The other verbs for doing that to one of these things."""
     groups = [each for own, each in _SYNONYMS.items() if verb in own.split()]
+    groups += ["ask-for"] if verb in READING_VERBS and nouns & {"quote", "rate", "estimate"} else []
     if verb in MAKING - {"send", "print"}:
         groups += [each for each, made in _MADE_BY.items() if nouns & {*made.split()}]
     return {with_particle(one) for each in groups for one in each.split()}

@@ -317,6 +317,7 @@ def _ways_to_name(path: FieldPath) -> Iterator[tuple[int, Words]]:
     rank = 3 if outer else 0
     if outer:
         yield from ((0, (*outer[:-1], word, *own)) for word in (outer[-1], singular(outer[-1])))
+        yield 1, (*outer[:-1], singular(outer[-1]), *own[:-1], inflections(own[-1])[1])
         yield 3, (path[-1].lower(),)
     yield rank, own
     yield rank + 1, (*own[:-1], singular(own[-1]))
@@ -326,4 +327,6 @@ def _ways_to_name(path: FieldPath) -> Iterator[tuple[int, Words]]:
     if own[1:] in (("id",), ("ids",)):
         yield rank + 2, (inflections(own[0])[1],)
     for cut in range(1, len(own)):
-        yield from ((rank + 2, part) for part in (own[:cut], own[cut:]))
+        # `3 nights` is no price_per_night.
+        parts = (own[:cut],) if own[cut - 1] == "per" else (own[:cut], own[cut:])
+        yield from ((rank + 2, part) for part in parts)
