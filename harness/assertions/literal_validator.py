@@ -47,6 +47,8 @@ class LiteralValidator:
         text = value.source
         if is_denied and self._names_something(text, field, is_sought=is_sought):
             raise not_literal(value)
+        if text in english.PRONOUNS:
+            raise not_literal(value)
         if text.startswith("@") and DOMAIN.fullmatch(text) and not is_sought:
             raise not_literal(value)
         # `the item is fragile` is about a flag, and not about that text.

@@ -17,10 +17,8 @@ from tests.assertions.support import suite_of
 
 SAMPLES = Path(__file__).with_name("samples")
 FIRST = SAMPLES / "set-0"
-# Most sentences of sets 12 to 14 do not name a tool, and some others keep more refusals.
-LOWER_SHARES = dict.fromkeys(("set-12", "set-13", "set-14"), 0.65) | dict.fromkeys(
-    ("set-16", "set-25", "set-31", "set-34"), 0.85
-)
+# How many of each set's sentences are refused today. A change may only lower these.
+REFUSED = json.loads(SAMPLES.with_name("refused.json").read_text("utf-8"))
 TOOLS = json.loads((FIRST / "tools.json").read_text("utf-8"))
 VERDICTS = list(map(json.loads, (FIRST / "verdicts.jsonl").read_text("utf-8").splitlines()))
 
@@ -31,8 +29,8 @@ def test_most_are_understood_and_none_is_misread(folder):
     wrong = [one for one in found if one.outcome not in ("understood", "refused")]
     # Whether a call failed can't be told from a log that keeps no results: that is an error.
     assert [one for one in wrong if "does not keep the result" not in one.detail] == []
-    share = LOWER_SHARES.get(folder.name, 0.9)
-    assert Counter(one.outcome for one in found)["understood"] >= share * len(found) > 0
+    assert len(found) == 150
+    assert Counter(one.outcome for one in found)["refused"] <= REFUSED[folder.name]
 
 
 @pytest.mark.parametrize("line", VERDICTS, ids=lambda line: line["sentence"])

@@ -17,11 +17,18 @@ How `Make sure every refund call has an amount under 100` is read, from the outs
     predicates   `under 100`: `complements` after `is`, `contents` after `contains`
     assembly     the assertion that the calls, the mood and the predicate make together
 
-A sentence with no reading gets two more tries: `rewrites` (with `scopes` and `glosses`) moves its
-phrases into a plainer order, and `narration` reads it as one call with its arguments. After those,
-the validator tries again with a `syntax.glossary`, which turns on the rules for calls that are only
-described (`described`, `described_nouns`, `particulars`). `achievements` adds that what is said to
-be done got no error, and `cued` loads the rarer rules on demand.
+A sentence with no reading is tried again after `rewrites` (with `scopes` and `glosses`) has moved
+its phrases into a plainer order. Then the validator tries once more with a `syntax.glossary`, which
+turns on the rules for calls that are described, as in `Adds a $750 bonus for employee E-1`:
+
+    described           `adds`, a verb for one of the tools
+    described_nouns     `a … bonus`, what that tool acts on
+    particulars         its arguments in any order: by name (`loose_fields`), or by what they
+                        are (`telltale`, `identifiers`)
+    described_readings  keeps the readings that have a sure sign of each tool
+
+`achievements` adds that what is said to be done got no error, and `cued` loads the rarer rules on
+demand.
 
 To add a wording, extend the template of the part that it belongs to (see `cursor`), so that it
 combines with all the others. `python -m benchmarks.sentences tests/assertions/samples/*` shows

@@ -6,7 +6,7 @@ from harness.assertions.grammar import cued, names, order, quantities
 from harness.assertions.grammar.assembly import Tail, assembled
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.filters import Filter, filters
-from harness.assertions.grammar.moods import PLAIN, Mood, is_about_state, moods
+from harness.assertions.grammar.moods import PLAIN, Mood, moods
 from harness.assertions.grammar.order import AGENT, CALLED, CALLS, TRIAL
 from harness.assertions.grammar.selections import (
     FAILED,
@@ -16,8 +16,6 @@ from harness.assertions.grammar.selections import (
     groups,
     is_about,
     mentions,
-    paraphrases,
-    quantified,
     tool_lists,
 )
 from harness.assertions.grammar.tails import tails
@@ -71,11 +69,7 @@ def subjects(cursor: Cursor, at: int, topic: Calls | None) -> list[tuple[Group, 
 
 def openings(cursor: Cursor, at: int, topic: Calls | None) -> list[_Opening]:
     """Calls and their verb, in either voice, up to where the tail starts."""
-    others = (
-        one
-        for rule in (_existential, _thing_done, _nothing_done, cued.described_openings)
-        for one in rule(cursor, at)
-    )
+    others = [*_existential(cursor, at), *cued.described_openings(cursor, at)]
     return [*_passive(cursor, at, topic), *others, *_active(cursor, at, topic)]
 
 
@@ -161,36 +155,6 @@ def _existential(cursor: Cursor, at: int) -> Iterator[_Opening]:
                 yield group, mood, Tail(), end
     if end := cursor.take(at, _NO_ERRORS):
         yield Group((Mention(Calls(where=FAILED), "no"),)), PLAIN, Tail(), end
-
-
-def _thing_done(cursor: Cursor, at: int) -> Iterator[_Opening]:
-    """`no refund is issued`, `one issue gets filed through T`."""
-    words = cursor.words
-    for link in range(at + 2, cursor.end - 1) if cursor.vocabulary.tools else ():
-        is_linked = words[link] in ("with", "via", "using", "through")
-        if not (is_linked and (tool := names.tool(cursor, link + 1))):
-            continue
-        for mention, noun in quantified(cursor, at, tool):
-            for middle in () if names.tool(cursor, noun) else range(noun + 1, min(noun + 3, link)):
-                for mood, verb in moods(cursor, middle):
-                    told = words[noun:middle] + words[verb:link]
-                    is_event = mood.has_be and verb < link and not is_about_state(cursor)
-                    if is_event and paraphrases(cursor, told, tool):
-                        yield Group((mention,)), mood, Tail(), link + 2
-
-
-def _nothing_done(cursor: Cursor, at: int) -> Iterator[_Opening]:
-    """`nothing gets added with T`, `nothing is posted on V via T`."""
-    for mood, verb in moods(cursor, at + 1) if cursor.words[at] == "nothing" else ():
-        for middle in range(verb + 1, cursor.end - 1) if mood.has_be else ():
-            link = cursor.take(middle, "with|via|using|through")
-            tool = names.tool(cursor, link) if link else None
-            if not tool or not paraphrases(cursor, cursor.words[verb : verb + 1], tool):
-                continue
-            group = Group((Mention(Calls((tool,)), "no"),))
-            for found, end in [(None, verb + 1), *filters(cursor, verb + 1, (tool,))]:
-                if end == middle:
-                    yield group, mood, Tail(filter=found), link + 1
 
 
 def _synonym(cursor: Cursor, at: int, group: Group, mood: Mood) -> int:

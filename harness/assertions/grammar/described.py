@@ -54,6 +54,11 @@ def _any_verbs(cursor: Cursor, at: int, words: ToolWords) -> Parses[Verb | None]
     """None is a verb that leaves the tool to be shown by a field: `uses`, or a field's own."""
     if found := verbs(cursor, at, words):
         return found
+    # Beside a tool's name, any verb that neither denies nor compares says only that it is used.
+    if cursor.words[at] in neutral_forms() and cursor.has(
+        f"(with|via|using|through) {words.tool.lower()}"
+    ):
+        return [(Verb(False), at + 1)]
     is_light = cursor.words[at] in _LIGHT_FORMS and not (
         words.is_reading and cursor.words[at].startswith(("giv", "pa", "mark", "put"))
     )

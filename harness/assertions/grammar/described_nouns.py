@@ -227,13 +227,13 @@ def things(cursor: Cursor, at: int, opened: int, mention: Mention) -> Parses[Men
             one = mention._replace(calls=calls, is_call=True, is_plural=noun.is_plural)
             yield one, middle
             # `refunds over $250`, `rejections via T`
-            if cursor.take(middle, "over|above|under|below|of|for|on|with"):
+            if (
+                cursor.take(middle, "over|above|under|below|of|for|on|with|via|through|using|to")
+                or cursor.words[middle] == "("
+            ):
                 for more, end in complete(cursor, middle, words):
                     if end > middle:
                         yield one._replace(calls=calls.having(more.predicate)), end
-            link = cursor.take(middle, "via|through|with|using")
-            if link and names.tool(cursor, link) == words.tool:
-                yield one, link + 1
 
 
 def _call_nouns(

@@ -34,7 +34,7 @@ _VERBS = Phrases(
         "titled": "title",
         "begin~": "start",
         "end~|finish~": "end until",
-        "last~": "duration days nights",
+        "last~": "duration days nights weeks months",
         "weigh~": "weight",
         "valid for": "ttl validity",
         "tipped": "tip",

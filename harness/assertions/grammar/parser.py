@@ -107,7 +107,6 @@ def _distinct(found: list[Assertion]) -> list[Assertion]:
 
 def _readings_after_moves(cursor: Cursor) -> list[Assertion]:
     """Those that take the fewest moves."""
-    from harness.assertions.grammar.narration import narrated
     from harness.assertions.grammar.rewrites import rewritten
 
     anew = partial(Cursor, vocabulary=cursor.vocabulary, glossary=cursor.glossary)
@@ -125,7 +124,7 @@ def _readings_after_moves(cursor: Cursor) -> list[Assertion]:
         seen.update(sentences)
         if found := [one for each in cursors for one in _readings(each)]:
             return _distinct(found)
-    return [] if cursor.glossary else _distinct(narrated(plain))
+    return []
 
 
 def _split_turn(sentence: str) -> tuple[int | None, str]:

@@ -7,7 +7,7 @@ prepositions, articles and the tool's own nouns.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from harness.assertions.grammar import telltale
+from harness.assertions.grammar import names, telltale
 from harness.assertions.grammar.chains import CONTRAST
 from harness.assertions.grammar.cursor import Cursor, Parses, remembered
 from harness.assertions.grammar.identifiers import identified
@@ -31,7 +31,7 @@ _PREPOSITIONS = word_set(
     "to into from for on in at with as of by via using over through about within"
 )
 _PARTICIPLES = "[to] go~ [out]|set|marked|flagged|sent|addressed|priced|scheduled|booked|made|worth"
-KIND_FIELDS = word_set("type kind category channel procedure service")
+KIND_FIELDS = word_set("type kind category channel procedure service format")
 _ANY_CALL = word_set("slot booking request anything anyone something")
 # Of two ways to read some words, the cheaper is meant.
 _NOUN, _NAMED, _TOLD, _SHOWN = 1, 2, 3, 5
@@ -137,16 +137,22 @@ def _steps(cursor: Cursor, at: int, words: ToolWords) -> Parses[Particulars]:
         if cursor.words[start] == "without":
             for predicate, end in lacked(cursor, start + 1, words):
                 yield Particulars((predicate,), _NAMED), end
+        # `with create_backup`, `(create_backup)`
+        link = cursor.take(start, "with|via|using|through|in|by (calling|using)") or (
+            cursor.words[start] == "(" and start + 1
+        )
+        if link and names.tool(cursor, link) == words.tool and cursor.words[link + 1] != "'s":
+            yield Particulars((), _NOUN, True), link + 1 + (cursor.words[link + 1] == ")")
         yield from _items(cursor, start, words, "")
-        if (link := cursor.words[start]) in _PREPOSITIONS:
-            yield from _items(cursor, start + 1, words, "to" if link == "into" else link)
+        if (word := cursor.words[start]) in _PREPOSITIONS:
+            yield from _items(cursor, start + 1, words, "to" if word == "into" else word)
 
 
 def _is_source(predicate: Predicate) -> bool:
     """Whether it is about where something comes from or starts, or about a file."""
     path = next(clauses_of(predicate)).path
     said = {word for part in path for word in name_words(part)}
-    return bool(said & {*ENDPOINTS["from"], "start", "pickup", "in"}) or names_file(path)
+    return bool(said & {*ENDPOINTS["from"], "start", "pickup", "in", "method"}) or names_file(path)
 
 
 def _items(

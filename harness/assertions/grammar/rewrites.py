@@ -18,7 +18,6 @@ from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.owners import named_fields
 from harness.assertions.grammar.quantities import counts, number
 from harness.assertions.grammar.scopes import (
-    noun_as_calls,
     ordinal_in_full,
     owner_named,
     scope_first,
@@ -86,7 +85,6 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
             _as_flow,
             verb_supplied,
             tool_supplied,
-            noun_as_calls,
         ]
     for move in moves:
         yield from move(cursor)

@@ -15,7 +15,6 @@ from harness.assertions.syntax.english import (
     AUXILIARIES,
     is_identifier,
     last_name,
-    neutral_forms,
     singular,
     word_set,
 )
@@ -167,19 +166,3 @@ def tool_supplied(cursor: Cursor) -> Iterator[str]:
         yield (
             f"{cursor.words[0]} {tool} {rest}" if is_condition else f"in {tool}, {cursor.sentence}"
         )
-
-
-def noun_as_calls(cursor: Cursor) -> Iterator[str]:
-    """`refunds over 200 through T must …` is `T calls over 200 must …`."""
-    start = cursor.skip(0, "the|a|an|any|all|every|each|no")
-    for at, tool in named_tools(cursor)[:1]:
-        is_linked = at > start + 2 and cursor.words[at - 1] in ("through", "via", "with", "using")
-        if not is_linked or not paraphrases(cursor, [cursor.words[start]], tool):
-            continue
-        noun = "call" if singular(cursor.words[start]) == cursor.words[start] else "calls"
-        is_passive = cursor.words[at - 2] in neutral_forms() or paraphrases(
-            cursor, [cursor.words[at - 2]], tool
-        )
-        verb = "made" if is_passive and cursor.words[at - 3] in ("is", "are", "be", "gets") else ""
-        between = cursor.typed(start + 1, at - 1 - is_passive)
-        yield f"{cursor.typed(0, start)} {tool} {noun} {between} {verb} {cursor.typed(at + 1)}"

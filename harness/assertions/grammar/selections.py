@@ -17,7 +17,6 @@ from harness.assertions.syntax.conditions import (
     Equals,
 )
 from harness.assertions.syntax.english import (
-    KINDS_OF_THING,
     inflections,
     name_words,
     neutral_forms,
@@ -161,8 +160,6 @@ def _nouns(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
     start = link or cursor.skip(at, "tool|function")
     if {"after", "once"} & {*cursor.words}:
         start = cursor.skip(start, "further|more|subsequent|later")
-    if not link and cursor.vocabulary.tools:
-        yield from _glossed(cursor, at, mention)
     if tool := names.tool(cursor, start):
         found = mention._replace(
             calls=mention.calls._replace(tools=(tool,)),
@@ -205,57 +202,6 @@ def _nouns(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
                 not cursor.words[end - 1].startswith(("tool", "function")),
             ),
         )
-
-
-def _glossed(cursor: Cursor, at: int, mention: Mention) -> Parses[Mention]:
-    """What a tool deals in, and then the tool: `transfers (T)`, `flights searched with T`."""
-    for link in range(at + 1, min(at + 4, cursor.end - 1)):
-        start = cursor.take(link, "with|via|using|through|by") or (
-            cursor.words[link] == "(" and link + 1
-        )
-        tool = names.tool(cursor, start) if start else None
-        if (
-            tool
-            and not names.tool(cursor, at)
-            and (
-                paraphrases(cursor, cursor.words[at:link], tool)
-                or _is_product(cursor, at, link, tool)
-            )
-        ):
-            end = start + 1 + (cursor.words[link] == "(")
-            if cursor.words[link] != "(" or cursor.words[end - 1] == ")":
-                yield (
-                    mention._replace(
-                        calls=mention.calls._replace(tools=(tool,)),
-                        is_call=True,
-                        is_plural=any(
-                            word[-1] == "s" and word != singular(word)
-                            for word in cursor.words[at:link]
-                        ),
-                    ),
-                    end,
-                )
-
-
-def _is_product(cursor: Cursor, at: int, end: int, tool: str) -> bool:
-    """In `the meeting booked with T`, the noun can only be what T makes."""
-    noun, verb = cursor.words[at : at + 2]
-    if end != at + 2 or cursor.words[at - 1] not in ("the", "every", "each", "all"):
-        return False
-    fields = cursor.vocabulary.own_fields((tool,))
-    is_choice = any(singular(noun) in map(str, f.element.shape.enum or ()) for f in fields)
-    is_field = any(field.is_certain for field, _ in names.fields(cursor, at, (tool,), ()))
-    is_made = verb in (
-        "booked",
-        "created",
-        "made",
-        "scheduled",
-        "sent",
-        "opened",
-        "placed",
-        "issued",
-    )
-    return is_made and noun.isalpha() and not (is_choice or is_field or noun in KINDS_OF_THING)
 
 
 def paraphrases(cursor: Cursor, words: list[str], tool: str) -> bool:
@@ -378,16 +324,6 @@ def _is_filter_shared(cursor: Cursor, found: tuple[Mention, ...]) -> bool:
     if not last.where or any(one.where for one in others) or cursor.words[cursor.end - 1] == ")":
         return False
     return not path or all(cursor.vocabulary.field(one.tools, path) for one in others)
-
-
-def quantified(cursor: Cursor, at: int, tool: str) -> Parses[Mention]:
-    """The determiner of what a tool deals in: `no`, `at most one`."""
-    quantifier, start = cursor.pick(at, DETERMINERS) or ("", at)
-    # `deletes all events` speaks of the events, and not of the calls.
-    if quantifier in ("", "some", "any", "no"):
-        yield Mention(Calls((tool,)), quantifier), cursor.skip(start, "new")
-    for count, end in quantities.counts(cursor, at) if is_one_a_call(cursor, tool) else ():
-        yield Mention(Calls((tool,)), times=count), end
 
 
 def is_one_a_call(cursor: Cursor, tool: str) -> bool:

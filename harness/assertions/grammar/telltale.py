@@ -220,6 +220,8 @@ def _times(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predi
     fields = [one for one in words.plain_fields if one.is_time and not with_word([one], _QUALIFIED)]
     if words.verb in ("send", "share", "submit"):
         fields = with_word(fields, {"send", "scheduled"})
+    # Of pickup_at and return_at, the pickup is at the first.
+    fields = with_word(fields, {*words.objects, "start"}) if fields[1:] else fields
     at = cursor.skip(at, "sometime|some time")
     # Both ends of a span may be meant by `between 9am and 5pm`, or by `before noon`.
     is_of_both = ends and cursor.words[at] in ("between", "before", "by", "from", "during")

@@ -14,7 +14,6 @@ def word_set(text: str) -> frozenset[str]:
 # Words that hold a sentence together. Unquoted, none is part of a value or the name of a tool.
 FUNCTION_WORDS = word_set(
     """a an the this that these those it its they them their he she his her we our you your i my 's
-    me him myself yourself himself herself itself ourselves themselves
     nobody anybody everybody everyone sometime somewhere anywhere whatever whichever
     no not never none nothing nor neither either both all any anything anyone each every some
     something someone everything other others another else such same different only just also too
@@ -30,6 +29,7 @@ FUNCTION_WORDS = word_set(
     comes came happens occurs runs precedes follows followed succeeds fails appears exceeds uses
     mentions starts ends starting ending using ignoring exactly approximately roughly"""
 )
+PRONOUNS = word_set("me him myself yourself himself herself itself ourselves themselves")
 DENIALS = word_set("not never no")
 AUXILIARIES = word_set("is are was were does do did should must may can will")
 # Found in any prompt or script, and before `called` too, without being anyone's tool.

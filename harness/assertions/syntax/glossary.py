@@ -28,7 +28,7 @@ _SHORT_NOUNS = {
     "database": "db",
     "sms": "text",
 }
-_BOOKED = word_set("appointment meeting event reservation lesson class interview tour consultation")
+_BOOKED = word_set("appointment meeting event reservation lesson class interview session tour")
 # Words of a field's name that need not be said.
 _UNSAID = word_set(
     """is has include allow use enable require required needs only at on in id date time value
