@@ -87,7 +87,11 @@ def _kinds(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     )
     extra = []
     if cursor.words[start] in _ADJECTIVES and cursor.pick(start + 1, KIND_NAMES):
-        extra = [one for one, end in described(cursor, start, field) if end == start + 1]
+        extra = [one for one, _ in states(cursor, start, field)]
+        if cursor.words[start] in KINDS:
+            extra = [clause(field.element, Is(cursor.words[start]))]
+        if not extra:
+            return
         start += 1
     if not (picked := cursor.pick(start, KIND_NAMES)):
         return
