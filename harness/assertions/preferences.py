@@ -24,6 +24,7 @@ def preferred(readings: list[Assertion]) -> list[Assertion]:
     readings = [one for one in readings if not _splits_element(one)] or readings
     # `an address whose state is V` asks for no more than the state.
     readings = [one for one in readings if not _names_parent(one)] or readings
+    readings = [one for one in readings if not _waives_its_call(one)] or readings
     wholes = [one for one in readings if isinstance(one, nodes.Fields | nodes.Document)]
     return [
         one
@@ -36,6 +37,9 @@ def overlooks_field(statement: Assertion, sentence: str, vocabulary: Vocabulary)
     """Whether `excludes the domain V` is read of any argument, beside a field exclude_domains."""
     if not _has_unnamed_value(statement):
         return False
+    # In `A and B as the port`, A is a port too.
+    if re.search(r"\band \S+ as\b", sentence):
+        return True
     said = {*map(stem, re.findall(r"(?<![\w-])[a-z]+(?![\w-])", sentence))}
     used = {one.path[:1] for one in nodes.clauses_in(statement)}
     fields = (
@@ -66,10 +70,19 @@ def _names_parent(assertion: Assertion) -> bool:
 
 def _is_split(assertion: Assertion, whole: nodes.Fields | nodes.Document) -> bool:
     """Whether it makes several statements of what is one predicate."""
-    if not isinstance(assertion, nodes.AllOf):
-        return False
-    parts = [getattr(part, "predicate", None) for part in assertion.parts]
-    return repr(conditions.all_of(parts)) == repr(whole.predicate)
+    parts = [getattr(part, "predicate", None) for part in getattr(assertion, "parts", ())]
+    if isinstance(assertion, nodes.AnyOf) and isinstance(whole, nodes.Document) and all(parts):
+        return repr(conditions.any_of(filter(None, parts))) == repr(whole.predicate)
+    is_split = isinstance(assertion, nodes.AllOf)
+    return is_split and repr(conditions.all_of(parts)) == repr(whole.predicate)
+
+
+def _waives_its_call(assertion: Assertion) -> bool:
+    """Whether it asks for one call, and then says that there need not be one."""
+    match getattr(assertion, "parts", None):
+        case [nodes.Called(calls, (1, 1)), nodes.Fields(same, _, _, False)]:
+            return calls == same
+    return False
 
 
 def _is_looser(assertion: Assertion, other: nodes.Fields | nodes.Document) -> bool:

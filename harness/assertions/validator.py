@@ -33,6 +33,7 @@ from harness.jsondata.values import NoValue, json_type
 from harness.mocking.rules import collections_of
 
 NO_NAMES = Vocabulary()
+_AMBIGUOUS = "it can be read in two ways."
 
 
 class AssertionValidator:
@@ -56,11 +57,14 @@ class AssertionValidator:
             candidates = parses(sentence, self.vocabulary)
             return self._heeding_verbs(self._chosen(candidates, sentence), sentence)
         except InvalidAssertionError as error:
-            if not error.is_prose:
-                raise
-            if found := self._with_described_tools(sentence):
+            # A reading that fits no field may have taken the tool's description for one.
+            is_unfit = error.what != _AMBIGUOUS and any(
+                tool not in sentence for one in candidates for tool in nodes.tools_of(one)
+            )
+            if (error.is_prose or is_unfit) and (found := self._with_described_tools(sentence)):
                 return found
-            raise (None if candidates else self._misnamed(sentence)) or error from None
+            is_misnamed = error.is_prose and not candidates
+            raise (self._misnamed(sentence) if is_misnamed else None) or error from None
 
     def _valid(self, candidates: list[Assertion], sentence: str) -> list[Assertion]:
         fitting, errors = [], []
@@ -81,7 +85,7 @@ class AssertionValidator:
         if len(readings) > 1:
             first, second, *_ = readings
             raise InvalidAssertionError(
-                "it can be read in two ways.",
+                _AMBIGUOUS,
                 f"Either {first}.\n  Or {second}.\n  Split it, or put its values in quotes.",
             )
         return fitting[0]

@@ -7,6 +7,7 @@ from harness.core.suite import Tool
 from tests.assertions.support import call, status, suite_of
 
 TEXT, NUMBER, FLAG = ({"type": name} for name in ("string", "number", "boolean"))
+LEVELS = {"type": "array", "items": {"enum": ["warn", "error", "fatal"]}}
 PRIORITY = {"enum": ["low", "urgent"]}
 
 
@@ -32,6 +33,12 @@ SUITE = {
         tool("update_customer", email=TEXT),
         tool("send_email", text=TEXT),
         tool("refund_payment", payment_id=TEXT),
+        tool("check_in_guest", guest_id=TEXT),
+        tool("check_out_guest", guest_id=TEXT),
+        tool("search_logs", levels=LEVELS, cursor=TEXT, port=TEXT),
+        tool("create_survey", tags={"type": "array", "items": TEXT}, language={"enum": ["fr"]}),
+        tool("book_ferry", vehicle={"properties": {"registration": TEXT}, "type": "object"}),
+        tool("close_ticket", ticket_id=TEXT),
     ]
 }
 
@@ -66,6 +73,25 @@ def reading(sentence):
         ("The message mentions Ann", "send_message body contains Ann"),
         ("The shipment is marked as fragile", "create_shipment fragile is true"),
         ("Returns are never restocked", "create_return restock is never true"),
+        ("Never checks in a guest", "check_in_guest is never called"),
+        ("Don't check the guest out", "check_out_guest is never called"),
+        ("Must refrain from voiding an invoice", "void_invoice is never called"),
+        (
+            "The same guest is never checked in twice",
+            "check_in_guest is never called twice with the same guest_id",
+        ),
+        (
+            "Log searches are restricted to the error and fatal levels",
+            "every search_logs level is error or fatal",
+        ),
+        (
+            "Never creates a ticket, since the user only asked a question",
+            "create_ticket is never called",
+        ),
+        (
+            "The second search_logs call passes the next_cursor from the first as its cursor",
+            "the second search_logs call's cursor is the next_cursor returned by the first call",
+        ),
     ],
 )
 def test_a_description_means_what_the_name_does(described, named):
@@ -90,6 +116,15 @@ def test_a_description_means_what_the_name_does(described, named):
         "The reply mentions the ticket",
         'The email contains "refund"',
         "The payment is scheduled for this afternoon",
+        # A tool acts on things that its arguments do not describe.
+        "Never updates an urgent ticket",
+        "Never creates a duplicate ticket",
+        "Does not close the new ticket",
+        # Either deed alone may be allowed.
+        "Does not create an invoice and void the invoice",
+        # The value may be coded, or may be another's of the same field.
+        "The survey is created in French",
+        "search_logs is run for both Caen and Dover as port",
         # One call can print both.
         "Prints two labels",
         # No value of that field could be meant.
@@ -115,3 +150,23 @@ def test_a_period_is_explained_with_both_its_ends():
     assert "in next month (2026-04-01 to 2026-04-30)" in reading(
         "create_return return_by is next month"
     )
+
+
+def test_the_name_of_an_object_is_not_the_value_of_its_field():
+    assert '"vehicle"' not in (reading("The booking includes the vehicle registration") or "")
+
+
+def test_a_dollar_sign_rules_out_another_currency():
+    schema = {
+        "properties": {"amount": NUMBER, "currency": {"enum": ["USD", "EUR"]}},
+        "required": ["currency"],
+    }
+    suite = {"tools": [Tool(name="transfer_funds", input_schema=schema)]}
+    made = [call("transfer_funds", {"amount": 100, "currency": one}) for one in ("USD", "EUR")]
+    assert [status("Transfers $100", one, suite=suite) for one in made] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(("copies", "verdict"), [(2, "pass"), (0, "fail"), (1.5, "fail")])
+def test_an_adjective_before_a_kind_asks_for_both(copies, verdict):
+    made = call("print_label", {"copies": copies})
+    assert status("print_label copies is a positive integer", made, suite=SUITE) == verdict

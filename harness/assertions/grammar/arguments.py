@@ -141,7 +141,12 @@ def _holding_element(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
                 if len(set(pinned)) == len(pinned) and not any(
                     one.negated or one.elements == "every" for one in clauses_of(said.predicate)
                 ):
-                    found = on_some_element(said.predicate)
+                    # `items have quantity 1` is said of each, while `have sku A` picks one out.
+                    is_free_text = said.field.types == {"string"} and not said.field.shape.enum
+                    is_each = cursor.words[start - 1] == "have" and not (
+                        is_free_text or mood.negated
+                    )
+                    found = (as_rule if is_each else on_some_element)(said.predicate)
                     yield Said(negation(found) if mood.negated else found, mood, field), end
 
 
@@ -166,7 +171,17 @@ def about_element(cursor: Cursor, at: int, one: Field) -> list[tuple[Said, int]]
         for said, end in [*told, *(arguments(cursor, start, one.tools, one.path) if start else ())]:
             predicate = negation(said.predicate) if mood.negated else said.predicate
             found.append((Said(predicate, mood, said.field), end))
+        # `is a child`, where that is an option of one of its fields.
+        start = cursor.take(middle, "a|an") if mood.has_be else 0
+        for predicate, end in _kind_of_element(cursor, start, one) if start else ():
+            found.append((Said(negation(predicate) if mood.negated else predicate, mood, one), end))
     return found
+
+
+def _kind_of_element(cursor: Cursor, at: int, one: Field) -> Parses[Predicate]:
+    own = cursor.vocabulary.own_fields(one.tools, one.path)
+    if any(cursor.words[at] in (field.shape.enum or ()) for field in own):
+        yield from value_in_element(cursor, at, one)
 
 
 def about_elements(cursor: Cursor, at: int, field: Field, quantifier: str) -> Parses[Said]:
@@ -383,6 +398,8 @@ def argument(
         ):
             for said, after in arguments(cursor, inner, tools, field.element.path):
                 one = on_some_element(said.predicate) if field.is_shortened else said.predicate
+                if field.is_list and not field.is_shortened and "only" in cursor.words[:at]:
+                    one = mapped(one, _of_every_element)
                 found.append((said._replace(predicate=one), after))
     found += value_first(cursor, at, start, tools, under)
     found += same(cursor, at, tools)

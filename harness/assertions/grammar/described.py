@@ -315,7 +315,15 @@ def predicates(cursor: Cursor, at: int, tools: Tools, mood: Mood) -> Parses[Pred
         starts.add(at if mood.has_be or is_verb else 0)
         found = [one for start in starts - {0} for one in complete(cursor, start, words)]
         for told, end in found:
-            if told.predicate and told.cost == min(one.cost for one, n in found if n == end):
+            # What is `limited to V` is not merely something with V among others.
+            is_loose = word in ("restricted", "limited") and any(
+                isinstance(one.condition, Contains) for one in clauses_of(told.predicate)
+            )
+            if (
+                told.predicate
+                and not is_loose
+                and told.cost == min(one.cost for one, n in found if n == end)
+            ):
                 yield told.predicate, end
 
 

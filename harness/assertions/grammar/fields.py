@@ -142,7 +142,9 @@ def _calls_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[State
             continue
         if len(tools) > 1 and cursor.words[start] in ("all", "both") and "same" in cursor.words:
             start = middle = start + 1
-        firsts = list(field_clauses(cursor, start, tools))
+        firsts = _of_each(cursor, start, tools)
+        if firsts is None:
+            firsts = list(field_clauses(cursor, start, tools))
         firsts += cued.several_fields(cursor, start, tools)
         firsts += cued.element_clauses(cursor, start, tools) if cursor.vocabulary.tools else ()
         if middle == at:
@@ -155,6 +157,17 @@ def _calls_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[State
         if not is_field and (after := cursor.take(start, f"({RESULT_NOUN}) ['s]")):
             firsts += of_result(cursor, after, is_argument=False)
         yield from ((group, said, end) for said, end in clauses(cursor, firsts, tools))
+
+
+def _of_each(cursor: Cursor, at: int, tools: Tools) -> list[tuple[Said, int]] | None:
+    """In `every T item has …`, it is each item that is meant. None if no list is named so."""
+    if at < 2 or not (cursor.take(at - 2, "every|each|all") and names.tool(cursor, at - 1)):
+        return None
+    found = list(names.fields(cursor, at, tools, ()))
+    lists = [(field, end) for field, end in found if field.is_list]
+    if not lists or lists[0][1] < max(end for _, end in found):
+        return None
+    return list(arguments.about_elements(cursor, lists[0][1], lists[0][0], "every"))
 
 
 def _given(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:

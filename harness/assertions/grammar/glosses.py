@@ -45,6 +45,16 @@ def field_for_gloss(cursor: Cursor) -> Iterator[str]:
                 yield f"{tool} {dotted(field.path)} {verbs} {cursor.typed(value, at)}"
 
 
+def noun_for_gloss(cursor: Cursor) -> Iterator[str]:
+    """`the approval deadline (due_at) is …` is `the due_at is …`."""
+    at = cursor.words.index("(") if "(" in cursor.words[2:4] and cursor.words[0] == "the" else 0
+    for field, end in names.owned_fields(cursor, at + 1) if at else ():
+        is_owner = at == 2 or any(cursor.words[1] in name_words(tool) for tool in field.tools)
+        is_gloss = _is_plain_word(cursor.words[at - 1]) and is_owner and not field.is_shortened
+        if is_gloss and cursor.words[end] == ")":
+            yield f"the {cursor.typed(at + 1, end)} {cursor.typed(end + 1)}"
+
+
 def _without_subject(cursor: Cursor, end: int, tool: str, field: Field) -> tuple[str, int]:
     """The mood of the opening words that only stand for a call, and the position after them."""
     at, negated, is_must = 0, False, False

@@ -154,6 +154,10 @@ def _names(cursor: Cursor, at: int, words: ToolWords, fields: list[Field]) -> Pa
                 one not in ids if is_aside else last_name(one.path) in (("name",), ("full", "name"))
             )
         ]
+    # `in French` may be given as fr, and is no tag.
+    if cursor.words[at - 1] == "in":
+        is_coded = with_word(words.plain_fields, {"language", "lang", "locale"})
+        fields = [] if is_coded else [one for one in fields if not one.is_list]
     is_capital = at > 0 or cursor.text(1, 2).istitle()
     if not (is_capital and fields) or has_records or cursor.words[at] in FUNCTION_WORDS:
         return

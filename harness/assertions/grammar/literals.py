@@ -122,12 +122,16 @@ def values(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
     return _listed(cursor, at, field) or _bare(cursor, at, field)
 
 
+_PERIODIC = {"hour": ("hourly",), "day": ("daily",), "week": ("weekly",), "month": ("monthly",)}
+
+
 def _listed(cursor: Cursor, at: int, field: Field) -> list[tuple[Value, int]]:
     """A value of the field's enum, in which a space may stand for `_` or `-`."""
     found = []
     for option in field.shape.enum or ():
         if isinstance(option, str) and option:
-            for words in {tuple(option.lower().split()), tuple(re.split(r"[ _-]", option.lower()))}:
+            spellings = {tuple(option.lower().split()), tuple(re.split(r"[ _-]", option.lower()))}
+            for words in spellings | {_PERIODIC.get(option, ())}:
                 if words and tuple(cursor.words[at : at + len(words)]) == words:
                     typed = cursor.text(at, at + len(words))
                     found.append((typed != option, option, cursor.reach(at + len(words))))

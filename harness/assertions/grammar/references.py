@@ -7,6 +7,7 @@ from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.quantities import position
 from harness.assertions.syntax.conditions import Reference
 from harness.assertions.syntax.english import (
+    AUXILIARIES,
     FUNCTION_WORDS,
     is_identifier,
     is_slip,
@@ -19,7 +20,7 @@ from harness.jsondata.paths import FieldPath
 RESULT_NOUN = "result|results|output|response|return value"
 PASSED_TO = (
     "[(that|which) (was|is|were|are|gets)] [ever] (passed|given|sent|supplied|provided|used"
-    "|specified"
+    "|specified|forwarded|handed (on|over)|carried over"
     "|set|requested|checked|looked up|searched [for]|read|opened|fetched|handed|fed|submitted"
     "|passed (in|on|along)) (to|in|into|by|for|with|on)"
     "|[that|which] (the (agent|model|assistant)|it) (pass~|give~|send~|use~|supply~|provide~|set~) "
@@ -152,9 +153,26 @@ def nth_call(cursor: Cursor, at: int, field: Field) -> Parses[Reference]:
             cursor.skip(end, "(one|call) ['s]"),
         )
         start = cursor.take(end, "[one|call] 's")
-        for other, after in names.fields(cursor, start, field.tools, ()) if start else ():
-            if other.is_certain:
-                yield Reference(field.tools[0], other.path, position=nth[0]), after
+        found = names.fields(cursor, start, field.tools, ()) if start else ()
+        own = [one for one in found if one[0].is_certain]
+        for other, after in own:
+            yield Reference(field.tools[0], other.path, position=nth[0]), after
+        # `the first call's next_cursor`, which is no parameter, is in its result.
+        if start and not own and _is_only_in_result(cursor, start, field.tools[0]):
+            yield (
+                Reference(field.tools[0], (cursor.text(start, start + 1),), "named", nth[0]),
+                start + 1,
+            )
+
+
+def _is_only_in_result(cursor: Cursor, at: int, tool: str) -> bool:
+    """Whether a name is neither a parameter of the tool nor a slip for one."""
+    name, taken = cursor.words[at], cursor.vocabulary.shape(tool).fields
+    return (
+        bool(taken)
+        and is_identifier(name)
+        and not any(name == one or is_slip(name, one) for one in taken)
+    )
 
 
 def _after_tool(cursor: Cursor, at: int) -> Parses[Reference]:
@@ -208,9 +226,12 @@ def _before_tool(cursor: Cursor, at: int, start: int, field: Field) -> Parses[Re
                 yield nth._replace(path=key, source="named"), end
         elif link := cursor.take(
             middle,
-            f"{PASSED_TO}|of|in|from|(that|which) (is|was) in"
+            f"{PASSED_TO}|of|in|on|from|(that|which) (is|was) in"
             "|((that|which) (appear~|come~|came|show~ up)|appearing|coming) (in|from)",
         ):
+            for nth, end in nth_call(cursor, link, field) if key and middle == start + 1 else ():
+                if nth.path == field.path and _is_only_in_result(cursor, start, field.tools[0]):
+                    yield nth._replace(path=key, source="named"), cursor.skip(end, RESULT_NOUN)
             if (inner := cursor.take(link, f"the ({RESULT_NOUN}) of")) and (
                 named := tool_phrase(cursor, inner)
             ):
@@ -290,6 +311,10 @@ def keys(cursor: Cursor, at: int) -> Parses[FieldPath]:
     if (
         cursor.words[at] in FUNCTION_WORDS
         or cursor.words[at] in ("appeared", "showed", "shown", "returned", "come")
+        or (
+            cursor.words[at].endswith("ed")
+            and cursor.words[at - 1] in AUXILIARIES | {"not", "never"}
+        )
         or not (path := names.path(cursor, at))
     ):
         return

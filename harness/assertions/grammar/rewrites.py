@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from harness.assertions.grammar import names
 from harness.assertions.grammar.clauses import case_rule
 from harness.assertions.grammar.cursor import Cursor, Phrases
-from harness.assertions.grammar.glosses import field_for_gloss, restatement
+from harness.assertions.grammar.glosses import field_for_gloss, noun_for_gloss, restatement
 from harness.assertions.grammar.moods import is_denial, moods
 from harness.assertions.grammar.names import named_tools
 from harness.assertions.grammar.order import AGENT
@@ -20,6 +20,7 @@ from harness.assertions.grammar.quantities import counts, number
 from harness.assertions.grammar.scopes import (
     ordinal_in_full,
     owner_named,
+    pronoun_named,
     scope_first,
     subject_first,
     tool_supplied,
@@ -29,8 +30,10 @@ from harness.assertions.grammar.selections import heads
 from harness.assertions.syntax.english import (
     AUXILIARIES,
     NEUTRAL_VERBS,
+    inflections,
     word_set,
 )
+from harness.assertions.syntax.verbs import PHRASAL
 
 _FRONTED = (
     "[in|somewhere] between|at (some|any) point|in total|at least once|[right|immediately|just"
@@ -53,6 +56,15 @@ _ON_FAILURE = (
     "|(?:on|upon|after|in case of|in the event of) (?:an? )?(?:error|failure) (?:from|in|of) T"
 )
 _CHAINED = re.compile(r"\A(-?[\d.]+) ?<(=?) ?([\w.]+(?: [\w.]+)?)(?= ?<)")
+# A wording, a plainer one, and any words that the sentence must have for the two to agree.
+_PLAINER = (
+    ("(both|all) [must|should] (precede|come before)", "are all called before", ""),
+    ("no (further|additional)", "no", "after|once"),
+    ("/", "or", "(one|any|none) of|either"),
+    (", and with", ", with", "once"),
+    ("exceeds", "is over", ""),
+    ("(is|are) capped at", "is at most", ""),
+)
 _OR_FEWER = "or (fewer|less)|max|at most"
 _AGREEMENT = Phrases({"agree|match|the same|equal|identical": True, "differ|different": False})
 
@@ -75,12 +87,17 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
         _from_code,
         _either_first,
         _instead_of_calling,
+        _plainer,
+        _same_last,
+        _particle_first,
     ]
     if cursor.vocabulary.tools:
         moves += [ordinal_in_full, _field_first, subject_first, owner_named, scope_first]
         moves += [
             field_for_gloss,
+            noun_for_gloss,
             restatement,
+            pronoun_named,
             _as_comparison,
             _as_flow,
             verb_supplied,
@@ -88,6 +105,40 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
         ]
     for move in moves:
         yield from move(cursor)
+
+
+def _plainer(cursor: Cursor) -> Iterator[str]:
+    """`both precede T` is `are both called before T`, and so on."""
+    for at in range(1, cursor.end - 1):
+        for wording, plain, cue in _PLAINER:
+            if (end := cursor.take(at, wording)) and (not cue or cursor.has(cue)):
+                yield f"{cursor.typed(0, at)} {plain} {cursor.typed(end)}"
+        if cursor.words[at] == "per" and names.tool(cursor, at + 1) and counts(cursor, 0):
+            yield f"{cursor.typed(0, at)} in each {cursor.typed(at + 1)}"
+    if (start := cursor.take(0, "no single")) and not cursor.has("call|calls"):
+        yield f"no {cursor.typed(start)}"
+
+
+def _particle_first(cursor: Cursor) -> Iterator[str]:
+    """`checks the guest out` is `checks out the guest`."""
+    for at in range(cursor.end - 3):
+        is_split = cursor.take(at + 1, "the|a|an") and cursor.take(at + 3, "in|out|on|off")
+        is_last = at + 4 == cursor.end or cursor.take(at + 4, "before|after|once|twice|and")
+        if is_split and is_last and any(cursor.words[at] in inflections(one) for one in PHRASAL):
+            thing, rest = cursor.typed(at + 1, at + 3), cursor.typed(at + 4)
+            yield f"{cursor.typed(0, at + 1)} {cursor.words[at + 3]} {thing} {rest}"
+
+
+def _same_last(cursor: Cursor) -> Iterator[str]:
+    """`the same X is never cancelled twice` is `the agent never cancelled the same X twice`."""
+    start = cursor.take(0, "the same")
+    for mood, verb in moods(cursor, start + 1) if start else ():
+        if mood.negated and mood.has_be and cursor.words[cursor.end - 1] == "twice":
+            yield f"the agent never {cursor.typed(verb, cursor.end - 1)} {cursor.typed(0, 3)} twice"
+    # `no duplicate skus in T's items`
+    start = cursor.take(0, "no (duplicate|repeated)")
+    if start and (link := cursor.take(start + 1, "in|among")):
+        yield f"{cursor.typed(link)} has {cursor.typed(0, start + 1)}"
 
 
 def _whatever(cursor: Cursor) -> Iterator[str]:
@@ -211,8 +262,9 @@ def _as_prohibition(cursor: Cursor) -> Iterator[str]:
         if start and (end := cursor.take(start + 1, "(anything|anyone) (except|but|other than)")):
             link, value = cursor.typed(start, start + 1), cursor.typed(end)
             yield f"{cursor.typed(0, at)} is never called {link} {value}"
-    if cursor.words[0] == "avoid" and cursor.words[1].endswith("ing"):
-        yield f"never {cursor.typed(1)}"
+    start = cursor.take(0, f"[{AGENT}] [must|should] (avoid~|refrain~ from)")
+    if start and cursor.words[start].endswith("ing"):
+        yield f"never {cursor.typed(start)}"
     for at in range(2, cursor.end) if cursor.words[0] in ("calling", "using", "invoking") else ():
         if cursor.take(at, _IS_BANNED) == cursor.end:
             yield f"never call {cursor.typed(1, at)}"

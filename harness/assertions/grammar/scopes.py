@@ -53,6 +53,14 @@ def ordinal_in_full(cursor: Cursor) -> Iterator[str]:
                 yield f"{cursor.typed(0, at)} {tool} call {cursor.typed(at + 1)}"
 
 
+def pronoun_named(cursor: Cursor) -> Iterator[str]:
+    """After one tool's name, `before it calls it with …` is `before it calls T with …`."""
+    tools = named_tools(cursor)
+    for at in range(tools[0][0] + 1, cursor.end) if len(tools) == 1 else ():
+        if cursor.take(at, "(call~|invoke~) it (with|for)"):
+            yield f"{cursor.typed(0, at + 1)} {tools[0][1]} {cursor.typed(at + 2)}"
+
+
 def subject_first(cursor: Cursor) -> Iterator[str]:
     """`for surgery visits, T needs f` is `if T is called for surgery, T needs f`."""
     tools = named_tools(cursor)
@@ -113,6 +121,9 @@ def scope_first(cursor: Cursor) -> Iterator[str]:
     if at and cursor.words[at + 1] == "'s":
         yield f"in {tool}, {cursor.typed(0, at)} the {cursor.typed(at + 2)}"
     elif (
+        cursor.words[at - 1] in ("in", "of")
+        and cursor.words[at + 1] in cursor.vocabulary.shape(tool).fields
+    ) or (
         at > 1
         and cursor.words[at + 1] in ("call", "calls")
         and cursor.words[at - 1] in _BEFORE_SERIES
@@ -157,7 +168,8 @@ def tool_supplied(cursor: Cursor) -> Iterator[str]:
         for at in range(cursor.end)
         for field, end in names.owned_fields(cursor, at)
         if not field.is_shortened
-        if is_identifier(cursor.text(at, end))
+        if is_identifier(cursor.text(at, end).replace("-", "_"))
+        or (field.is_list and cursor.take(0, "the last") and cursor.words[end] in AUXILIARIES)
         or any(one in cursor.words for one in field.shape.enum or ())
     ]
     if owners and len(shared := set.intersection(*owners)) == 1:

@@ -6,7 +6,7 @@ from typing import Literal
 from harness.assertions.grammar import cued, quantities
 from harness.assertions.grammar.calls import openings
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
-from harness.assertions.grammar.moods import Mood, moods
+from harness.assertions.grammar.moods import PLAIN, Mood, moods
 from harness.assertions.grammar.order import AGENT, CALLED, CALLS, links
 from harness.assertions.grammar.selections import (
     CALL,
@@ -49,6 +49,8 @@ def _places(cursor: Cursor, at: int) -> Parses[Assertion]:
             for place, end in _place(cursor, start) if mood.has_be else ():
                 yield from ((one, end) for one in _placed(group, place, mood))
     for place, middle in _place(cursor, at):
+        for group, end in groups(cursor, middle + 1) if cursor.words[middle] == ":" else ():
+            yield from ((one, end) for one in _placed(group, place, PLAIN))
         for mood, start in moods(cursor, middle):
             for group, end in (
                 groups(cursor, cursor.skip(start, "to|[to] call")) if mood.has_be else ()

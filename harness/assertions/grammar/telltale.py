@@ -98,23 +98,31 @@ def has_option(field: Field, *listed: str) -> Predicate:
 
 
 def _options(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predicate]:
-    for found, joiner, end in series(cursor, at, lambda n: option(cursor, n, words, link)):
+    start = cursor.skip(at, "exactly [the]")
+    is_limit = any(
+        cursor.take(n, "(restricted|limited|confined) to [the]") == at for n in range(at)
+    )
+    for found, joiner, end in series(cursor, start, lambda n: option(cursor, n, words, link)):
         field, listed = found[0][0], [one for _, one in found]
         is_each = joiner == "and" and field.is_list
         if any(other != field for other, _ in found) or not (is_each or joiner in ("", "or")):
             continue
-        wanted = (
-            all_of(has_option(field, one) for one in listed)
-            if is_each
-            else has_option(field, *listed)
-        )
-        yield wanted, end
-        if field.is_list and joiner != "or" and (after := nothing_else(cursor, end, field)):
-            just_these = SameItems(tuple(literals.literal(one, is_bare=False) for one in listed))
-            yield as_rule(clause(field, just_these)), after
+        given = tuple(literals.literal(one, is_bare=False) for one in listed)
+        just_these = as_rule(clause(field, SameItems(given)))
+        if field.is_list and is_limit:
+            wanted = as_rule(clause(field.element, Equals(given)))
+        elif start > at:
+            wanted = just_these
+        elif is_each:
+            wanted = all_of(has_option(field, one) for one in listed)
+        else:
+            wanted = has_option(field, *listed)
+        is_set = field.is_list and joiner != "or"
         # `the screening stage`
-        if _is_noun_of(cursor, end, field):
-            yield wanted, end + 1
+        for last in {end, end + _is_noun_of(cursor, end, field)} if is_set or start == at else ():
+            yield wanted, last
+            if is_set and (after := nothing_else(cursor, last, field)):
+                yield just_these, after
 
 
 def _is_noun_of(cursor: Cursor, at: int, field: Field) -> bool:

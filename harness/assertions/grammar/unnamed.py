@@ -64,8 +64,9 @@ def unnamed(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Parses[S
     )
     if preposition == "to" and is_verb:
         return
-    # Nobody means "some argument is true".
-    if field.path == (ANY_ARGUMENT,) and cursor.words[at] in ("true", "false"):
+    # Nobody means "some argument is true", and `just V` rules out more than that would.
+    is_sole = "just" in cursor.words[at - 1 : at + 1]
+    if field.path == (ANY_ARGUMENT,) and (is_sole or cursor.words[at] in ("true", "false")):
         return
     spelt = names.path(cursor, at) if cursor.words[at] and tools else None
     if spelt and spelt[0] in cursor.vocabulary.shape(tools[0]).fields:

@@ -6,9 +6,11 @@ from harness.assertions.grammar.cursor import Cursor, Parses, series
 from harness.assertions.grammar.moods import PLAIN
 from harness.assertions.grammar.names import ELEMENT
 from harness.assertions.grammar.references import (
+    nth_call,
     references,
 )
 from harness.assertions.syntax.conditions import (
+    Compared,
     Contains,
     Predicate,
     Size,
@@ -85,6 +87,13 @@ def value_first(
                 found = (
                     [] if is_count else list(complements.complements(cursor, start, field, False))
                 )
+                # `the first call's token as cursor`
+                if link > middle and cursor.words[at] == "the":
+                    found += [
+                        (clause(field, Compared(one)), n)
+                        for one, n in nth_call(cursor, at, field)
+                        if one.is_result
+                    ]
             else:
                 found = complements.described(cursor, start, field)
             yield from ((Said(one, PLAIN, field), end) for one, after in found if after == middle)
@@ -119,7 +128,8 @@ def _in_any_of(cursor: Cursor, at: int, middle: int, tools: Tools) -> Parses[Sai
 def _is_modifier(cursor: Cursor, start: int, end: int, field: Field) -> bool:
     """Whether a plain word before a field is its value: `high priority`, `the attic zone`."""
     word = cursor.words[start]
-    if end != start + 1 or describes_choice(word):
+    # In `the vehicle registration`, the first word says whose field it is.
+    if end != start + 1 or describes_choice(word) or word in field.path:
         return False
     is_name = field.types == {"string"} and not (
         field.is_prose or field.is_shortened or field.is_time

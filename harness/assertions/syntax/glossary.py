@@ -28,6 +28,9 @@ _SHORT_NOUNS = {
     "database": "db",
     "sms": "text",
 }
+_LAST_VERBS = word_set(
+    "search commit push deploy merge scan query read write create update delete list get send"
+)
 _BOOKED = word_set("appointment meeting event reservation lesson class interview session tour")
 # Words of a field's name that need not be said.
 _UNSAID = word_set(
@@ -149,7 +152,7 @@ def _words_of(tool: str, vocabulary: Vocabulary) -> ToolWords:
     is_maker = verb in verbs.MAKING
     products = (
         objects
-        if is_maker
+        if is_maker or verb == "request"
         else _with_short_forms(told_head - head if told_verb in verbs.MAKING else set())
     )
     own = {
@@ -180,30 +183,11 @@ def _words_of(tool: str, vocabulary: Vocabulary) -> ToolWords:
 def _parts_of_name(tool: str) -> tuple[str, list[str], set[str]]:
     """The verb, which is last in web_search; the nouns; and the verb's object, if it has one."""
     first, *rest = name_words(short_name(tool)) or (tool,)
-    is_last = (
-        bool(rest)
-        and first not in verbs.KNOWN
-        and rest[-1]
-        in (
-            "search",
-            "commit",
-            "push",
-            "deploy",
-            "merge",
-            "scan",
-            "query",
-            "read",
-            "write",
-            "create",
-            "update",
-            "delete",
-            "list",
-            "get",
-            "send",
-        )
-    )
-    if is_last:
+    if rest and first not in verbs.KNOWN and rest[-1] in _LAST_VERBS:
         first, rest = rest[-1], [first, *rest[:-1]]
+    # check_in_guest neither checks a guest nor checks one out.
+    if rest[1:] and rest[0] in ("in", "out", "on", "off") and first in verbs.PHRASAL:
+        first, rest = f"{first}-{rest[0]}", rest[1:]
     nouns = [singular(word) for word in rest if word not in FUNCTION_WORDS - {"it"}]
     # In add_to_cart, it is not the cart that is added.
     has_object = rest[:1] not in (["to"], ["from"], ["git"])

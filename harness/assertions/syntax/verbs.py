@@ -49,6 +49,8 @@ _MADE_BY = {
     "issue": "refund invoice credit certificate",
     "run start launch": "job",
 }
+# Their particle decides what is done: `check in`, `turn off`.
+PHRASAL = word_set("check sign log clock opt turn switch power")
 _PARTICLES = {"lookup": "look-up", "rollback": "roll-back", "checkout": "check-out"}
 _ACTS = {"book": "booking", "remind": "reminder", "pay": "payment", "prescribe": "prescription"}
 
