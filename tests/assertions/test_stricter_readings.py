@@ -326,3 +326,17 @@ def test_with_no_schema_a_name_is_not_taken_for_a_value_or_a_field(sentence):
 
 def test_with_no_schema_a_wanted_identifier_is_still_a_value():
     assert status("set_plan plan is pro_plan", call("set_plan", {"plan": "pro_plan"})) == "pass"
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "every place_order item has qty 1",
+        "all place_order items have qty 1",
+        "place_order's items must have qty 1",
+        "place_order only has items with qty 1",
+    ],
+)
+def test_what_is_said_of_the_items_holds_of_each(sentence):
+    orders = each("place_order", "items", [{"qty": 1}, {"qty": 1}], [{"qty": 1}, {"qty": 2}])
+    assert [graded(sentence, [one]) for one in orders] == ["pass", "fail"]
