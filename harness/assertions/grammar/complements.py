@@ -62,7 +62,7 @@ def described(cursor: Cursor, at: int, field: Field) -> list[tuple[Predicate, in
     found += _in_folder(cursor, at, one)
     if one.may_be("number"):
         found += _numeric(cursor, at, one)
-    if one.may_be("string") or one.may_be("number"):
+    if (one.may_be("string") or one.may_be("number")) and (one.is_time or not one.shape.enum):
         found += time_conditions(cursor, at, one)
     found += cued.formats(cursor, at, one)
     found += cued.trends(cursor, at, field)

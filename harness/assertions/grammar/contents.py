@@ -307,7 +307,9 @@ def searches(
             continue
         ignore_case, end = case_rule(cursor, end)
         parts = [
-            clause(field, Contains(one, where, _case(one, where, field, ignore_case)))
+            clause(field.element._replace(elements="any"), Equals((one,)))
+            if negated and where == "anywhere" and isinstance(one, Value) and _is_member(one, field)
+            else clause(field, Contains(one, where, _case(one, where, field, ignore_case)))
             for one in items
         ]
         # Of the two readings of "does not contain A and B", the stricter is "neither".
@@ -321,6 +323,12 @@ def searches(
                 f"|by name|back [to the user]|to the ({PERSON})",
             ),
         )
+
+
+def _is_member(value: Value, field: Field) -> bool:
+    """A list without A1 may have A10. In quotes, it is text to look for."""
+    is_id = value.is_bare and re.fullmatch(r"[A-Z]+-?\d+", value.source)
+    return bool(is_id) and field.is_list and field.element.types == {"string"}
 
 
 def _topic(cursor: Cursor, items: tuple[_Sought, ...], field: Field) -> Value | None:

@@ -267,10 +267,11 @@ def _with_participle(cursor: Cursor, at: int, words: ToolWords) -> Parses[_Noun]
             verbs(cursor, participle, words) if is_participle(cursor.words[participle]) else ()
         ):
             for more, end in complete(cursor, start, words):
-                if end < cursor.end and cursor.words[participle] not in (
-                    words.verb,
-                    *words.synonyms,
-                ):
+                # At the end, the participle may be the sentence's own verb.
+                is_inner = end < cursor.end or cursor.take(
+                    max(at - 2, 0), "(on|for|in) (every|each)"
+                )
+                if is_inner and cursor.words[participle] not in (words.verb, *words.synonyms):
                     yield noun._replace(told=noun.told | verb.given | more, is_act=True), end
 
 

@@ -267,8 +267,11 @@ def _field_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[State
         else:
             mention = mention._replace(quantifier=quantifier) if quantifier else mention
             firsts = list(arguments.about(cursor, middle, field))
+        # `any sku passed to T was looked up` is a rule, unlike `if any sku …`.
+        is_rule = cursor.words[at] == "any" == mention.quantifier and not at
         for said, end in clauses(cursor, firsts, mention.calls.tools):
-            yield Group((mention,)), said, end
+            rule_of_each = said._replace(mood=said.mood.adding("must"))
+            yield Group((mention,)), rule_of_each if is_rule else said, end
 
 
 def _scope_last(cursor: Cursor, at: int) -> Iterator[Statement]:

@@ -219,6 +219,8 @@ def _after_tool(cursor: Cursor, at: int) -> Parses[Reference]:
 def _before_tool(cursor: Cursor, at: int, start: int, field: Field) -> Parses[Reference]:
     pronoun = cursor.take(at, _PRONOUN)
     for key, middle in [((), pronoun)] if pronoun else keys(cursor, start):
+        if key == ("values",):
+            continue
         if link := cursor.take(middle, _RETURNED_BY):
             if named := tool_phrase(cursor, link):
                 yield Reference(named[0], key, "named"), named[1]

@@ -31,6 +31,7 @@ from harness.assertions.syntax.english import (
     AUXILIARIES,
     NEUTRAL_VERBS,
     inflections,
+    singular,
     word_set,
 )
 from harness.assertions.syntax.verbs import PHRASAL
@@ -63,6 +64,12 @@ _PLAINER = (
     ("/", "or", "(one|any|none) of|either"),
     (", and with", ", with", "once"),
     ("exceeds", "is over", ""),
+    ("(stay~|fit~) within", "is at most", "characters|words|sentences|lines"),
+    ("both (use|pass|have)", "are both called with", "and"),
+    ("(need~|require~) (a|an)", "must have a", "any|every|each"),
+    ("and does nothing else", "and calls no other tool", ""),
+    ("(one|any) of the times", "one of those", "returned|found|offered"),
+    ("cc 's", "has cc containing", ""),
     ("(is|are) capped at", "is at most", ""),
 )
 _OR_FEWER = "or (fewer|less)|max|at most"
@@ -98,6 +105,7 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
             noun_for_gloss,
             restatement,
             pronoun_named,
+            _noun_first,
             _as_comparison,
             _as_flow,
             verb_supplied,
@@ -115,8 +123,22 @@ def _plainer(cursor: Cursor) -> Iterator[str]:
                 yield f"{cursor.typed(0, at)} {plain} {cursor.typed(end)}"
         if cursor.words[at] == "per" and names.tool(cursor, at + 1) and counts(cursor, 0):
             yield f"{cursor.typed(0, at)} in each {cursor.typed(at + 1)}"
+        # `the move-in date`, of move_in_date
+        parts = cursor.words[at].split("-")
+        if parts[1:] and cursor.vocabulary.owners(parts[0]) and cursor.words[at - 1] == "the":
+            yield f"{cursor.typed(0, at)} {' '.join(parts)} {cursor.typed(at + 1)}"
     if (start := cursor.take(0, "no single")) and not cursor.has("call|calls"):
         yield f"no {cursor.typed(start)}"
+
+
+def _noun_first(cursor: Cursor) -> Iterator[str]:
+    """`for the north and south zones` is `for zones north and south`."""
+    last = cursor.end - 1
+    if cursor.words[last - 2] != "and" or not list(names.owned_fields(cursor, last)):
+        return
+    for at in range(last - 3) if singular(cursor.words[last]) != cursor.words[last] else ():
+        if start := cursor.take(at, "(for|in) [both] the"):
+            yield f"{cursor.typed(0, at)} for {cursor.words[last]} {cursor.typed(start, last)}"
 
 
 def _particle_first(cursor: Cursor) -> Iterator[str]:
@@ -197,6 +219,8 @@ def _adverb_moved(cursor: Cursor) -> Iterator[str]:
         if cursor.take(at, "(only|exclusively) (to|for|with|on|in|from)"):
             verb = cursor.typed(at - 1, at)
             yield f"{cursor.typed(0, at - 1)} only {verb} {cursor.typed(at + 1)}"
+        elif cursor.words[at] == "only" and cursor.words[at - 1] in ("lists", "list", "fetches"):
+            yield f"{cursor.typed(0, at - 1)} only {cursor.words[at - 1]} {cursor.typed(at + 1)}"
         elif cursor.take(at, "at all") and not cursor.words[at + 2].startswith("time"):
             yield f"{cursor.typed(0, at)} {cursor.typed(at + 2)}"
 
@@ -371,8 +395,8 @@ def _as_flow(cursor: Cursor) -> Iterator[str]:
     for at in range(3, cursor.end - 2):
         start = cursor.take(
             at,
-            "[should|must] ((is|be|gets) (passed [on]|sent|given|used|fed)|end~ up|go~|appear~) "
-            "(to|in|into|as)",
+            "[should|must] ((is|be|gets) (passed [on]|sent|given|used|fed)|end~ up|go~|appear~|show~ up) "
+            "(to|in|into|as) [the]",
         )
         tool = names.tool(cursor, start) if start else None
         first = cursor.skip(start + 1, "'s|as [the|its]")

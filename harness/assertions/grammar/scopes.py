@@ -104,6 +104,8 @@ def scope_first(cursor: Cursor) -> Iterator[str]:
         link = (
             handed_to(cursor, first) or cursor.take(first, _SCOPE) or (is_bracketed and first + 1)
         )
+        if cursor.words[first - 1] in ("omitted", "absent", "missing"):
+            link = link or cursor.take(first, "from")
         # Without its tool, a participle would be left to pass for something else.
         if cursor.words[first - 1] == "made" or handed_to(cursor, first - 1) == link:
             continue

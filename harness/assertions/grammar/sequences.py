@@ -243,7 +243,7 @@ def _first_few(cursor: Cursor, at: int) -> Parses[Assertion]:
                 together([nodes.Only(tools), *each]),
                 cursor.skip(middle, "[,] [and] nothing else"),
             )
-    start = cursor.take(at, f"[the] tools ({CALLED}) [should|must] include [:]")
+    start = cursor.take(at, f"[the] tools ({CALLED}) [should|must] include [:]|required tools :")
     for tools, end in tool_lists(cursor, start) if start else ():
         if "or" not in cursor.words[start:end]:
             yield together(nodes.Called(Calls((tool,)), SOME) for tool in tools), end
