@@ -1,6 +1,5 @@
 """Which of a sentence's valid readings someone could have meant."""
 
-import re
 from itertools import combinations
 
 from harness.assertions.folder_validator import is_about_folder
@@ -8,10 +7,8 @@ from harness.assertions.syntax import conditions, nodes
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
 )
-from harness.assertions.syntax.english import last_name, stem
 from harness.assertions.syntax.nodes import Assertion, statements_of
 from harness.assertions.syntax.reading import explain
-from harness.assertions.syntax.vocabulary import Vocabulary
 
 
 def preferred(readings: list[Assertion]) -> list[Assertion]:
@@ -31,24 +28,6 @@ def preferred(readings: list[Assertion]) -> list[Assertion]:
         for one in readings
         if not any(_is_split(one, whole) or _is_looser(one, whole) for whole in wholes)
     ]
-
-
-def overlooks_field(statement: Assertion, sentence: str, vocabulary: Vocabulary) -> bool:
-    """Whether `excludes the domain V` is read of any argument, beside a field exclude_domains."""
-    if not _has_unnamed_value(statement):
-        return False
-    # In `A and B as the port`, A is a port too.
-    if re.search(r"\band \S+ as\b", sentence):
-        return True
-    said = {*map(stem, re.findall(r"(?<![\w-])[a-z]+(?![\w-])", sentence))}
-    used = {one.path[:1] for one in nodes.clauses_in(statement)}
-    fields = (
-        field for tool in nodes.tools_of(statement) for field in vocabulary.own_fields((tool,))
-    )
-    names = (last_name(field.path) for field in fields if field.path not in used)
-    return any(
-        name[0] in ("include", "exclude") and stem(name[-1]) in said for name in names if name
-    )
 
 
 def _has_unnamed_value(assertion: Assertion) -> bool:

@@ -4,13 +4,14 @@ from contextlib import suppress
 from functools import cached_property
 
 from harness.assertions.checks import patterns
+from harness.assertions.doubts import doubt
 from harness.assertions.folder_validator import check_folder_statements
 from harness.assertions.grammar.achievements import with_outcomes
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.literals import not_literal
 from harness.assertions.grammar.parser import not_a_form, parses
 from harness.assertions.literal_validator import LiteralValidator
-from harness.assertions.preferences import overlooks_field, preferred
+from harness.assertions.preferences import preferred
 from harness.assertions.syntax import conditions, english, folder, nodes, windows
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
@@ -143,8 +144,9 @@ class AssertionValidator:
             self.names.check(name, sentence, self.vocabulary.tools)
         for statement in statements_of(assertion):
             self._check_statement(statement, sentence)
-            if overlooks_field(statement, sentence, self.vocabulary):
-                raise not_a_form()
+            if mend := doubt(statement, sentence, self.vocabulary):
+                what = "it may mean something other than its nearest check."
+                raise InvalidAssertionError(what, mend, is_prose=True)
 
     def _check_statement(self, statement: Assertion, sentence: str) -> None:
         is_ban = isinstance(statement, nodes.Called) and not statement.times.least
@@ -301,7 +303,8 @@ class AssertionValidator:
                     raise _wrong_type(field, "holds no text")
                 # `the tier named VIP costs 120` is about an element's fields.
                 is_phrase = value.is_bare and " " in value.source and not value.source.istitle()
-                if is_phrase and field.is_list and field.element.shape.fields:
+                is_figure = value.is_bare and value.source.endswith("%")
+                if (is_phrase or is_figure) and field.is_list and field.element.shape.fields:
                     raise not_literal(value)
                 self._literals.check(value, field, is_denied, is_sought=True)
             case conditions.Contains(Reference(str() as tool, path, "arguments")) if (

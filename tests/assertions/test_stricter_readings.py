@@ -340,3 +340,44 @@ def test_with_no_schema_a_wanted_identifier_is_still_a_value():
 def test_what_is_said_of_the_items_holds_of_each(sentence):
     orders = each("place_order", "items", [{"qty": 1}, {"qty": 1}], [{"qty": 1}, {"qty": 2}])
     assert [graded(sentence, [one]) for one in orders] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Orders every sku returned by verify_user",
+        "place_order never has more than 3 items in total",
+        "place_order has no empty items",
+        "Never orders an item twice",
+        "Orders two different skus",
+        'send_email is never called with to "a@x.io" and "b@x.io"',
+        'place_order has an item with sku "A" and an item with qty 2',
+    ],
+)
+def test_a_list_is_not_taken_for_its_elements(sentence):
+    assert graded(sentence, [call("place_order", {"items": [{"sku": "A", "qty": 2}]})]) == "error"
+
+
+def test_what_every_item_has_holds_in_every_call():
+    orders = each("place_order", "items", [{"sku": "A", "qty": 1}], [{"sku": "B"}])
+    sentence = "Every item has a sku and a qty"
+    assert [graded(sentence, orders[:1]), graded(sentence, orders)] == ["pass", "fail"]
+
+
+def test_the_previous_result_is_the_latest_before_the_call():
+    old, new, later = (call("verify_user", result={"user_id": one}) for one in ("u1", "u2", "u3"))
+    sentence = "pay user_id comes from the previous verify_user result"
+    verdicts = [graded(sentence, [old, new, pay(one, "card"), later]) for one in ("u2", "u1")]
+    assert verdicts == ["pass", "fail"]
+
+
+def test_an_earlier_call_is_not_a_later_one():
+    calls = [call("verify_user", {"user_id": "u1"}), pay("u1", "card")]
+    sentence = "pay uses the same user_id as an earlier verify_user call"
+    assert [graded(sentence, calls), graded(sentence, calls[::-1])] == ["pass", "fail"]
+
+
+def test_any_value_that_is_passed_is_each():
+    calls = [call("verify_user", {"user_id": "u1"}), pay("u1", "card"), pay("u2", "card")]
+    sentence = "Any user_id passed to pay was first looked up with verify_user"
+    assert [graded(sentence, calls[:2]), graded(sentence, calls)] == ["pass", "fail"]

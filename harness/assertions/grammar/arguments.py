@@ -22,9 +22,11 @@ from harness.assertions.syntax.conditions import (
     POSITIVE,
     PRESENT,
     Clause,
+    Contains,
     Equals,
     Is,
     Predicate,
+    SameItems,
     Size,
     all_of,
     any_of,
@@ -41,6 +43,7 @@ from harness.assertions.syntax.english import (
     NEUTRAL_VERBS,
     word_set,
 )
+from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
 
@@ -95,7 +98,7 @@ def field_clauses(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) 
 
 def about(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
     """What follows a field's name."""
-    yield from predicates(cursor, at, field)
+    yield from ((_of_sole_element(said, field), end) for said, end in predicates(cursor, at, field))
     if cursor.words[at] == ":" and field.tools and field.is_certain:
         yield from predicates(cursor, at, field, is_argument=True)
     if start := cursor.take(at, "['s] (length|count|size)"):
@@ -125,6 +128,19 @@ def about(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
         for mood, start in moods(cursor, at):
             for found, end in cued.sorted_by(cursor, start, field.tools, field.element.path):
                 yield from [(Said(found, mood, field), end)] if not mood.negated else ()
+
+
+def _of_sole_element(said: Said, field: Field) -> Said:
+    """`the approver must be V`, of a list of approvers, leaves no room for a second one."""
+    match said.predicate:
+        case Clause(_, Contains(Value() as value, "anywhere"), False) if (
+            field.is_list
+            and field.is_shortened
+            and said.mood.has_be
+            and (said.mood.always or "must" in said.mood.roles)
+        ):
+            return said._replace(predicate=as_rule(clause(field, SameItems((value,)))))
+    return said
 
 
 def _holding_element(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
@@ -207,7 +223,9 @@ def about_elements(cursor: Cursor, at: int, field: Field, quantifier: str) -> Pa
             continue
         if isinstance(predicate, Clause):
             predicate = predicate._replace(elements=one.elements)
-        elif quantifier != "every":
+        elif quantifier == "every":
+            predicate = as_rule(predicate)
+        else:
             predicate = on_some_element(predicate)
             if not isinstance(predicate, Clause):
                 continue
@@ -222,7 +240,7 @@ def arguments(cursor: Cursor, at: int, tools: Tools, under: FieldPath = ()) -> P
         if after := cursor.take(start, "without|not|never with|not with"):
             yield from lacking(cursor, after, tools)
 
-    if start := cursor.take(at, "only|just|nothing but"):
+    if not under and (start := cursor.take(at, "only|just|nothing but")):
         yield from _nothing_else(cursor, start, tools)
     if start := cursor.take(at, "(exactly|only|just) the"):
         yield from _whole_list(cursor, start, tools, under)
@@ -279,7 +297,9 @@ def _just_those(cursor: Cursor, predicate: Predicate, tools: Tools) -> Predicate
     named = {one.path[0] for one in clauses_of(predicate) if one.path}
     others = (Clause((name,), PRESENT, True) for name in listed if name not in named)
     wanted = mapped(predicate, lambda one: as_rule(one) if one.condition == PRESENT else one)
-    return all_of([wanted, *others]) if listed and named <= listed.keys() else None
+    # `the address has only a city` says nothing of the call's other arguments.
+    is_top = all(len(one.path) == 1 for one in clauses_of(predicate))
+    return all_of([wanted, *others]) if is_top and listed and named <= listed.keys() else None
 
 
 def is_impossible(predicate: Predicate) -> bool:

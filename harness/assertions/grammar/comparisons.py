@@ -9,6 +9,7 @@ from harness.assertions.grammar.moods import is_denial
 from harness.assertions.grammar.references import (
     PASSED_TO,
     RESULT_NOUN,
+    in_order,
     references,
     same_field,
     tool_phrase,
@@ -92,7 +93,7 @@ def origins(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
                 if is_passed_on
                 else Reference(tool, (), "named")
             )
-            found: Predicate = clause(field, Compared(source))
+            found: Predicate = clause(field, Compared(in_order(source, cursor.words[at:end])))
             if is_passed_on and is_denial(cursor):
                 found = any_of([found, clause(field, Compared(Reference(tool, (), "named")))])
             yield found, end

@@ -15,6 +15,7 @@ from harness.assertions.syntax.conditions import (
     Clause,
     Meets,
     Range,
+    Size,
     clauses_of,
     references_in,
 )
@@ -146,6 +147,9 @@ def _completed(assertion: Assertion, cursor: Cursor) -> Assertion:
         case Fields(_, predicate) if described and described[0].verb in CHANGING:
             is_denial = all(one.negated for one in clauses_of(predicate))
             return assertion._replace(needs_call=assertion.needs_call and not is_denial)
+        # `deletes exactly 3 keys` is not met by one call among others.
+        case Fields(_, Clause(_, Size("item", _)), None) if described and cursor.has("exactly"):
+            return assertion._replace(quantifier="every")
         # `never closes the ticket` also forbids setting its status to closed.
         case Called(calls, times) if times == NONE and described and calls == Calls(calls.tools):
             verb, objects = stem(described[0].verb), described[0].objects

@@ -36,6 +36,7 @@ from harness.assertions.syntax.conditions import (
     Is,
     Size,
     all_of,
+    as_rule,
     clauses_of,
     conjuncts,
     mapped,
@@ -72,6 +73,9 @@ def field_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
             if said.mood.negated and cursor.take(middle, "at all") == cursor.end
             else []
         )
+        # `T has just one recipient` is not met by one call among others.
+        if isinstance(getattr(said.predicate, "condition", None), Size) and cursor.has("only|just"):
+            said = said._replace(predicate=as_rule(said.predicate))
         yield from _on_attempt(cursor, middle, group, said)
         for quantifier, end in options:
             # `T fails at least once` is a count of calls, which `calls` reads.

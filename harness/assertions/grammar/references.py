@@ -132,8 +132,18 @@ def _single(cursor: Cursor, at: int, field: Field, is_due: bool) -> Parses[Refer
             if not (
                 is_own and {"previous", "preceding", "prior", "earlier"} & {*cursor.words[at:end]}
             ):
+                one = in_order(one, cursor.words[at:end])
                 yield Reference(None, one.path) if is_own and one.path != field.path else one, end
         yield from nth_call(cursor, cursor.skip(at, "(that|the one) (of|in|from)|in"), field)
+
+
+def in_order(found: Reference, words: list[str]) -> Reference:
+    """`the previous T result` is the latest, and `an earlier T call` is no later one."""
+    if found.position or {"previous", "preceding", "prior", "earlier"}.isdisjoint(words):
+        return found
+    if found.is_result:
+        return found if "earlier" in words or "a" in words else found._replace(position=-1)
+    return found._replace(source="earlier")
 
 
 def _is_part(other: Field, field: Field) -> bool:

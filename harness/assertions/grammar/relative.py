@@ -10,6 +10,7 @@ from harness.assertions.grammar.moods import PLAIN
 from harness.assertions.grammar.names import ALL_ARGUMENTS
 from harness.assertions.grammar.references import (
     PASSED_TO,
+    in_order,
     nth_call,
     previous_call,
     references,
@@ -85,7 +86,7 @@ def _as_in(cursor: Cursor, at: int, field: Field, is_same: bool) -> Parses[Predi
     if named and (path := same_field(cursor, named[0], field)):
         end = cursor.skip(named[1], "did|used|uses|was [given|called with]|got|received")
         others = (
-            [(Reference(named[0], path), end)]
+            [(in_order(Reference(named[0], path), cursor.words[link:end]), end)]
             if end > named[1] or cursor.words[at] != "that" or link > at + 1
             else []
         )

@@ -203,7 +203,9 @@ def _is_measure_of(
         and (
             cursor.words[end] in FUNCTION_WORDS
             or not cursor.words[end].isalpha()
-            or (stem(cursor.words[end]),) in words.options
+            or any(
+                "*" not in one.path for one, _ in words.options.get((stem(cursor.words[end]),), ())
+            )
         )
         and cursor.words[end] != "different"
     )
