@@ -17,7 +17,7 @@ from harness.assertions.syntax.conditions import (
     Clause,
     references_in,
 )
-from harness.assertions.syntax.english import last_name, singular, stem
+from harness.assertions.syntax.english import last_name, name_words, singular, stem
 from harness.assertions.syntax.nodes import Assertion, Called, Fields
 from harness.assertions.syntax.vocabulary import Field, Vocabulary
 
@@ -27,6 +27,7 @@ _EACH_FOUND = re.compile(
     rf"\b(?:all|every|each)(?: of)?(?: the)? \w+ {_FOUND}"
     rf"|^(?:the agent |it )?(?:should |must )?[a-z]+ the \w+[^s]s {_FOUND}"
 )
+_NAME_TOOL = "Name the tool whose result decides it."
 _NAME_IT = "Name the field that each value is for."
 _OF_EACH = "Say it of the elements, as in `every item in T's items has f V`."
 _ACROSS_CALLS = "Within a call, write `has no duplicates`. Across calls, use a `python:` check."
@@ -34,9 +35,23 @@ _ACROSS_CALLS = "Within a call, write `has no duplicates`. Across calls, use a `
 
 def doubt(statement: Assertion, sentence: str, vocabulary: Vocabulary) -> str | None:
     """How to say it better, where this reading of the sentence is not to be relied on."""
+    if isinstance(statement, nodes.If):
+        return _NAME_TOOL if _guesses_source(statement, sentence) else None
     if not vocabulary.tools or not isinstance(statement, Called | Fields):
         return None
     return next(_doubts(statement, sentence, vocabulary), None)
+
+
+def _guesses_source(statement: nodes.If, sentence: str) -> bool:
+    """`if the account shows a fine, …` does not say which tool's result would show it."""
+    condition, opening = statement.condition, sentence.lower().partition(",")[0]
+    if not (isinstance(condition, Called) and opening.startswith(("if the ", "when the "))):
+        return False
+    said = {*map(stem, re.findall("[a-z]+", opening))}
+    is_of_result = any(one.path[:1] == (conditions.RESULT,) for one in nodes.clauses_in(condition))
+    return is_of_result and any(
+        said.isdisjoint(map(stem, name_words(tool))) for tool in condition.calls.tools
+    )
 
 
 def _doubts(statement: Called | Fields, sentence: str, vocabulary: Vocabulary) -> Iterator[str]:

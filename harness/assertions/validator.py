@@ -142,8 +142,12 @@ class AssertionValidator:
         check_folder_statements(assertion, self.suite, self.case)
         for name in nodes.tools_of(assertion):
             self.names.check(name, sentence, self.vocabulary.tools)
-        for statement in statements_of(assertion):
+        statements = list(statements_of(assertion))
+        for statement in statements:
             self._check_statement(statement, sentence)
+        for statement in (
+            [assertion, *statements] if isinstance(assertion, nodes.If) else statements
+        ):
             if mend := doubt(statement, sentence, self.vocabulary):
                 what = "it may mean something other than its nearest check."
                 raise InvalidAssertionError(what, mend, is_prose=True)

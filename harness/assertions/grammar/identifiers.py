@@ -1,6 +1,7 @@
 """Text that shows its own field in a described call: an address, a path, an id, a name."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from harness.assertions.grammar import cued, literals, names
@@ -67,11 +68,13 @@ def on_side(fields: list[Field], link: str) -> list[Field]:
     )
 
 
+@lru_cache(maxsize=256)
 def _text_fields(words: ToolWords) -> list[Field]:
     plain = (one for one in words.plain_fields if one.element.types == {"string"})
     return [one for one in plain if not (one.element.shape.enum or one.is_time or one.is_prose)]
 
 
+@lru_cache(maxsize=256)
 def _id_fields(words: ToolWords) -> list[Field]:
     return [one for one in _text_fields(words) if last_name(one.path)[-1] in _IDS]
 

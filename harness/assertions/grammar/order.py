@@ -94,7 +94,10 @@ def links(cursor: Cursor, at: int) -> Parses[Link]:
         return
     kind, start = picked
     for others, end in _joined_events(cursor, start):
-        if kind != "without":
+        later = kind == "followed" and cursor.take(end, "at some point|eventually|later [on]")
+        if later:
+            yield Link("followed sometime", others), later
+        elif kind != "without":
             yield Link(kind, others), end
         elif (after := cursor.take(end, EARLIER)) or cursor.words[start - 1] not in (
             "without",

@@ -35,6 +35,7 @@ _RETURNED_BY = (
 _COMBINED: Phrases[Literal["sum", "count"]] = Phrases(
     {"the (sum|total) of [all]": "sum", "the (number|length|count) of [items in]": "count"}
 )
+_RECIPIENTS = [(name,) for name in ("to", "cc", "bcc", "recipient", "recipients")]
 _PRONOUN = (
     "the [same] (one|value|ones)|that|those|one|a value|what [was]|whatever|one of (those"
     "|the ones|the values)"
@@ -133,6 +134,9 @@ def _single(cursor: Cursor, at: int, field: Field, is_due: bool) -> Parses[Refer
                 is_own and {"previous", "preceding", "prior", "earlier"} & {*cursor.words[at:end]}
             ):
                 one = in_order(one, cursor.words[at:end])
+                # To a recipient, `the address found by T` may be under any key.
+                if one.is_result and one.path == ("address",) and field.path[:1] in _RECIPIENTS:
+                    one = one._replace(path=())
                 yield Reference(None, one.path) if is_own and one.path != field.path else one, end
         yield from nth_call(cursor, cursor.skip(at, "(that|the one) (of|in|from)|in"), field)
 

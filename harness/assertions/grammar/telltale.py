@@ -7,7 +7,7 @@ from harness.assertions.grammar import literals, names, quantities
 from harness.assertions.grammar.clauses import clause
 from harness.assertions.grammar.comparisons import comparisons
 from harness.assertions.grammar.complements import described, sizes
-from harness.assertions.grammar.cursor import Cursor, Parses, series
+from harness.assertions.grammar.cursor import Cursor, Parses, remembered, series
 from harness.assertions.grammar.identifiers import on_side, texts
 from harness.assertions.grammar.literals import PERSON
 from harness.assertions.grammar.time_conditions import pair_of_times, time_conditions
@@ -51,6 +51,7 @@ _QUALIFIED = word_set(
 )
 
 
+@remembered
 def values(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predicate]:
     """`link` is the preposition before it, if any."""
     rules = (_options,) if link in ("by", "within") else (_measures, _times, _length, texts)
@@ -139,7 +140,8 @@ def _measures(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Pr
     ):
         return
     found: dict[int, list[tuple[Field, Predicate]]] = {}
-    for field in (one for one in words.plain_fields if one.types == {"number"}):
+    has_figure = _has_figure(cursor, at, cursor.end)
+    for field in (one for one in words.plain_fields if has_figure and one.types == {"number"}):
         for predicate, end in [*described(cursor, at, field), *equalities(cursor, at, field)]:
             is_count = singular(cursor.words[end]) in _COUNTED | words.objects
             end += is_count and bool(with_word([field], _COUNTS))
@@ -164,6 +166,12 @@ def _measures(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Pr
             yield each[0][1], cursor.skip(end, "each|long")
 
 
+def _has_figure(cursor: Cursor, at: int, end: int) -> bool:
+    return bool(re.search(r"\d|hour", " ".join(cursor.words[at:end]))) or any(
+        quantities.number(cursor, n) is not None for n in range(at, end)
+    )
+
+
 def _is_whole(predicate: Predicate, field: Field) -> bool:
     """90 minutes are not meant of a field that counts whole days."""
     values = (v.data for one in clauses_of(predicate) for v in getattr(one.condition, "values", ()))
@@ -176,8 +184,7 @@ def _is_measure_of(
 ) -> bool:
     """Whether the unit of some words, or the want of one, points to this field."""
     typed, name = cursor.words[at:end], {*last_name(field.path)}
-    has_number = any(quantities.number(cursor, n) is not None for n in range(at, end))
-    if not (has_number or re.search(r"\d|hour", " ".join(typed))):
+    if not _has_figure(cursor, at, end):
         return False
     units = {singular(re.sub(r"^[\d.,]+-?|^\w+-", "", word)) for word in typed}
     if units & _MONEY or any(word.startswith(("$", "€", "£")) for word in typed):
@@ -208,6 +215,7 @@ def _is_measure_of(
             )
         )
         and cursor.words[end] != "different"
+        and not cursor.take(end - 1, "one of")
     )
     return is_last and is_led and field == names.main_number(words.plain_fields)
 

@@ -191,6 +191,7 @@ def neutral_forms() -> frozenset[str]:
     return frozenset(form for verb in NEUTRAL_VERBS for form in inflections(verb))
 
 
+@lru_cache(maxsize=4096)
 def singular(noun: str) -> str:
     """Good enough to compare two nouns by."""
     if noun.endswith("ies"):
@@ -223,6 +224,7 @@ def name_words(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in re.findall(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W_A-Z]+", name))
 
 
+@lru_cache(maxsize=4096)
 def last_name(path: FieldPath) -> tuple[str, ...]:
     """The words of a path's last key."""
     return name_words(next((p for p in reversed(path) if p != "*" and not is_index(p)), ""))
