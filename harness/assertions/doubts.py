@@ -104,7 +104,11 @@ def _of_element(statement: Called | Fields, one: Clause, text: str) -> Iterator[
         yield _ACROSS_CALLS
     if is_wanted and one.elements == "any" and re.search(r"^only\b|\bonly\W*$", text):
         yield _OF_EACH
-    if is_wanted and one.negated and re.search(r"(?<!not )\b(?:has|have) \w+s other than", text):
+    if (
+        is_wanted
+        and one.negated
+        and re.search(r"(?<!not )\b(?:has|have) (?!no)\w+ other than", text)
+    ):
         yield "Say which element it has, or use a `python:` check."
     if isinstance(one.condition, conditions.Meets) and re.search(
         r"\ban? (\w+) with .* and an? \1 with", text

@@ -39,6 +39,7 @@ SUITE = {
         tool("create_survey", tags={"type": "array", "items": TEXT}, language={"enum": ["fr"]}),
         tool("book_ferry", vehicle={"properties": {"registration": TEXT}, "type": "object"}),
         tool("close_ticket", ticket_id=TEXT),
+        tool("get_survey_results"),
     ]
 }
 
@@ -73,6 +74,11 @@ def reading(sentence):
         ("The message mentions Ann", "send_message body contains Ann"),
         ("The shipment is marked as fragile", "create_shipment fragile is true"),
         ("Returns are never restocked", "create_return restock is never true"),
+        ("Creates a new survey", "create_survey is called"),
+        (
+            "The ticket_id from create_ticket is passed to close_ticket",
+            "close_ticket ticket_id is the ticket_id returned by create_ticket",
+        ),
         ("Never checks in a guest", "check_in_guest is never called"),
         ("Don't check the guest out", "check_out_guest is never called"),
         ("Must refrain from voiding an invoice", "void_invoice is never called"),

@@ -346,7 +346,9 @@ def test_what_is_said_of_the_items_holds_of_each(sentence):
     "sentence",
     [
         "Orders every sku returned by verify_user",
-        "place_order never has more than 3 items in total",
+        "Never orders more than 3 items in total",
+        "The place_order items are different",
+        'send_email has cc other than "a@x.io"',
         "place_order has no empty items",
         "Never orders an item twice",
         "Orders two different skus",

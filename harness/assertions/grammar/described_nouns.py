@@ -207,7 +207,7 @@ def _goes_on(cursor: Cursor, at: int, words: ToolWords) -> bool:
 def _is_compound(cursor: Cursor, at: int) -> bool:
     """`the expense report` is not an expense, where some tool is named for expense reports."""
     pair = f"{singular(cursor.words[at - 1])}_{singular(cursor.words[at])}"
-    return any(f"_{pair}" in one.tool for one in cursor.glossary)
+    return bool(cursor.words[at]) and any(f"_{pair}" in one.tool for one in cursor.glossary)
 
 
 def things(cursor: Cursor, at: int, opened: int, mention: Mention) -> Parses[Mention]:

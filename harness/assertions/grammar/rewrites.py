@@ -399,11 +399,17 @@ def _as_flow(cursor: Cursor) -> Iterator[str]:
             "(to|in|into|as) [the]",
         )
         tool = names.tool(cursor, start) if start else None
-        first = cursor.skip(start + 1, "'s|as [the|its]")
+        # With no field after the tool, it goes into the one of its own name.
+        is_unsaid = start + 1 == cursor.end and cursor.take(2, "from|returned by")
+        first = 1 if is_unsaid else cursor.skip(start + 1, "'s|as [the|its]")
         for field, end in names.fields(cursor, first, (tool,), ()) if tool else ():
-            if end == cursor.end and field.is_certain and cursor.words[0] == "the":
+            if (
+                end == (2 if is_unsaid else cursor.end)
+                and field.is_certain
+                and cursor.words[0] == "the"
+            ):
                 verb = "contains" if field.is_list or field.is_prose else "is"
-                yield f"{tool} {cursor.typed(first)} {verb} the {cursor.typed(1, at)}"
+                yield f"{tool} {cursor.typed(first, end)} {verb} the {cursor.typed(1, at)}"
 
 
 def _as_limit(cursor: Cursor) -> Iterator[str]:
