@@ -395,8 +395,8 @@ def _as_flow(cursor: Cursor) -> Iterator[str]:
     for at in range(3, cursor.end - 2):
         start = cursor.take(
             at,
-            "[should|must] ((is|be|gets) (passed [on]|sent|given|used|fed)|end~ up|go~|appear~|show~ up) "
-            "(to|in|into|as) [the]",
+            "[should|must] ((is|be|gets) (passed [on]|sent|given|used|fed)|end~ up|go~|appear~"
+            "|show~ up) (to|in|into|as) [the]",
         )
         tool = names.tool(cursor, start) if start else None
         # With no field after the tool, it goes into the one of its own name.
