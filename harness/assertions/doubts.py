@@ -69,10 +69,7 @@ def _doubts(statement: Called | Fields, sentence: str, vocabulary: Vocabulary) -
             yield from _of_element(statement, one, text)
         elif (field := one.path and vocabulary.field(tools, one.path)) and field.is_list:
             yield from _of_list(statement, one, field, text)
-        # `an item over $500` bounds the item, and not some other number of the call.
-        noun = re.escape(singular("".join(last_name(one.path)[-1:])))
-        is_bounded = rf"\b(?:an?|no|any) [\w ]*{noun} (?:over|above|under|below) [$€£\d]"
-        if one.condition in (FILLED, PRESENT) and noun and re.search(is_bounded, text):
+        if one.condition in (FILLED, PRESENT) and _is_bounded(one, text):
             yield _OF_EACH
         for other in references_in(one):
             if other.is_result and _EACH_FOUND.search(text) and "only" not in text:
@@ -81,6 +78,13 @@ def _doubts(statement: Called | Fields, sentence: str, vocabulary: Vocabulary) -
             word = "previous" if other.is_result else "(?:earlier|previous|prior)"
             if other.tool and not is_ordered and re.search(rf"\b{word} {other.tool}\b", text):
                 yield "Write `the f passed to T earlier`, or `the latest T result`."
+
+
+def _is_bounded(one: Clause, text: str) -> bool:
+    """`an item over $500` bounds the item, and not some other number of the call."""
+    noun = re.escape(singular("".join(last_name(one.path)[-1:])))
+    pattern = rf"\b(?:an?|no|any) [\w ]*{noun} (?:over|above|under|below) [$€£\d]"
+    return bool(noun and re.search(pattern, text))
 
 
 def _of_unnamed(statement: Called | Fields, text: str, vocabulary: Vocabulary) -> Iterator[str]:

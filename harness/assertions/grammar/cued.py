@@ -38,8 +38,9 @@ def _has_span(cursor: Cursor) -> bool:
     return any(_UNIT.search(word) for word in cursor.distinct_words)
 
 
-def _is_describing(cursor: Cursor) -> bool:
-    return bool(cursor.glossary)
+def _describing(name: str) -> Rule:
+    """A rule whose cue is a glossary, and no word."""
+    return _cued(name, "", lambda cursor: bool(cursor.glossary))
 
 
 def _has_list(cursor: Cursor) -> bool:
@@ -97,18 +98,18 @@ trailing_conditions = _cued("conditionals.with_trailing_condition", _IF)
 fronted = _cued("conditionals.fronted", ", : in for on")
 
 # Calls that are described
-described_deeds = _cued("described.deeds", "", _is_describing)
-described_openings = _cued("described.openings", "", _is_describing)
-described_gerunds = _cued("described.gerunds", "", _is_describing)
-described_doer = _cued("described_nouns.doer", "", _is_describing)
-described_names = _cued("loose_fields.reordered", "", _is_describing)
-described_others = _cued("described.other_calls", "", _is_describing)
-described_keys = _cued("described_nouns.made_ids", "", _is_describing)
-described_events = _cued("described.events", "", _is_describing)
-described_predicates = _cued("described.predicates", "", _is_describing)
-described_things = _cued("described_nouns.things", "", _is_describing)
-described_source = _cued("described_nouns.source", "", _is_describing)
-described_fields = _cued("described_nouns.handled", "", _is_describing)
+described_deeds = _describing("described.deeds")
+described_openings = _describing("described.openings")
+described_gerunds = _describing("described.gerunds")
+described_doer = _describing("described_nouns.doer")
+described_names = _describing("loose_fields.reordered")
+described_others = _describing("described.other_calls")
+described_keys = _describing("described_nouns.made_ids")
+described_events = _describing("described.events")
+described_predicates = _describing("described.predicates")
+described_things = _describing("described_nouns.things")
+described_source = _describing("described_nouns.source")
+described_fields = _describing("described_nouns.handled")
 
 # Predicates
 trends = _cued(

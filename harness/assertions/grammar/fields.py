@@ -63,16 +63,11 @@ def field_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         *_result_first(cursor, at),
         *_shared(cursor, at),
     ):
-        options = [
-            ("", middle),
-            *([("", middle + 1)] if cursor.words[middle] == "too" else []),
-            *filter(None, [cursor.pick(middle, _IN_EVERY)]),
-        ]
-        options += (
-            [("", middle + 2)]
-            if said.mood.negated and cursor.take(middle, "at all") == cursor.end
-            else []
-        )
+        options = [("", middle), *filter(None, [cursor.pick(middle, _IN_EVERY)])]
+        if cursor.words[middle] == "too":
+            options.append(("", middle + 1))
+        if said.mood.negated and cursor.take(middle, "at all") == cursor.end:
+            options.append(("", middle + 2))
         # `T has just one recipient` is not met by one call among others.
         if isinstance(getattr(said.predicate, "condition", None), Size) and cursor.has("only|just"):
             said = said._replace(predicate=as_rule(said.predicate))
@@ -274,8 +269,8 @@ def _field_first(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[State
         # `any sku passed to T was looked up` is a rule, unlike `if any sku …`.
         is_rule = cursor.words[at] == "any" == mention.quantifier and not at
         for said, end in clauses(cursor, firsts, mention.calls.tools):
-            rule_of_each = said._replace(mood=said.mood.adding("must"))
-            yield Group((mention,)), rule_of_each if is_rule else said, end
+            mood = said.mood.adding("must") if is_rule else said.mood
+            yield Group((mention,)), said._replace(mood=mood), end
 
 
 def _scope_last(cursor: Cursor, at: int) -> Iterator[Statement]:

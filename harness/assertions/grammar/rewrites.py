@@ -96,6 +96,7 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
         _instead_of_calling,
         _plainer,
         _same_last,
+        _list_first,
         _particle_first,
     ]
     if cursor.vocabulary.tools:
@@ -157,7 +158,10 @@ def _same_last(cursor: Cursor) -> Iterator[str]:
     for mood, verb in moods(cursor, start + 1) if start else ():
         if mood.negated and mood.has_be and cursor.words[cursor.end - 1] == "twice":
             yield f"the agent never {cursor.typed(verb, cursor.end - 1)} {cursor.typed(0, 3)} twice"
-    # `no duplicate skus in T's items`
+
+
+def _list_first(cursor: Cursor) -> Iterator[str]:
+    """`no duplicate skus in T's items` is `T's items has no duplicate skus`."""
     start = cursor.take(0, "no (duplicate|repeated)")
     if start and (link := cursor.take(start + 1, "in|among")):
         yield f"{cursor.typed(link)} has {cursor.typed(0, start + 1)}"

@@ -54,7 +54,7 @@ _QUALIFIED = word_set(
 @remembered
 def values(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predicate]:
     """`link` is the preposition before it, if any."""
-    rules = (_options,) if link in ("by", "within") else (_measures, _times, _length, texts)
+    rules = () if link in ("by", "within") else (_measures, _times, _length, texts)
     # A listed option is nothing else.
     found = list(_options(cursor, at, words, link))
     return found or [one for rule in rules for one in rule(cursor, at, words, link)]
@@ -242,8 +242,9 @@ def _times(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predi
     fields = with_word(fields, {*words.objects, "start"}) if fields[1:] else fields
     at = cursor.skip(at, "sometime|some time")
     # Both ends of a span may be meant by `between 9am and 5pm`, or by `before noon`.
-    is_of_both = ends and cursor.words[at] in ("between", "before", "by", "from", "during")
-    is_of_both = is_of_both or (cursor.words[at] == "from" and not ends)
+    is_of_both = cursor.words[at] == "from" or (
+        ends and cursor.words[at] in ("between", "before", "by", "during")
+    )
     if len(fields) != 1 or link not in ("", "for", "at", "to", BEFORE_NOUN) or is_of_both:
         return []
     found = [] if link == "to" else list(time_conditions(cursor, at, fields[0]))
