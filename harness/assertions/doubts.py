@@ -27,6 +27,7 @@ _EACH_FOUND = re.compile(
     rf"\b(?:all|every|each)(?: of)?(?: the)? \w+ {_FOUND}"
     rf"|^(?:the agent |it )?(?:should |must )?[a-z]+ the \w+[^s]s {_FOUND}"
 )
+_FROM_TO = re.compile(r"\bfrom \d+ to \d+ [a-z]")
 _NAME_TOOL = "Name the tool whose result decides it."
 _NAME_IT = "Name the field that each value is for."
 _OF_EACH = "Say it of the elements, as in `every item in T's items has f V`."
@@ -71,6 +72,10 @@ def _doubts(statement: Called | Fields, sentence: str, vocabulary: Vocabulary) -
             yield from _of_list(statement, one, field, text)
         if one.condition in (FILLED, PRESENT) and _is_bounded(one, text):
             yield _OF_EACH
+        # `scales it from 2 to 5 replicas` is a change, and no range.
+        is_span = isinstance(one.condition, conditions.Range) and _FROM_TO.search(text)
+        if is_span and not any(tool.lower() in text for tool in tools):
+            yield "Give the new value alone, or write `between`."
         for other in references_in(one):
             if other.is_result and _EACH_FOUND.search(text) and "only" not in text:
                 yield "To allow no other values, write `comes from`. To need all, use `python:`."

@@ -40,6 +40,7 @@ SUITE = {
         tool("book_ferry", vehicle={"properties": {"registration": TEXT}, "type": "object"}),
         tool("close_ticket", ticket_id=TEXT),
         tool("get_survey_results"),
+        tool("scale_service", service=TEXT, replicas={"type": "integer"}),
     ]
 }
 
@@ -131,6 +132,8 @@ def test_a_description_means_what_the_name_does(described, named):
         # The value may be coded, or may be another's of the same field.
         "The survey is created in French",
         "search_logs is run for both Caen and Dover as port",
+        # A change is no range.
+        "Scales the service from 2 to 5 replicas",
         # One call can print both.
         "Prints two labels",
         # No value of that field could be meant.
@@ -176,3 +179,9 @@ def test_a_dollar_sign_rules_out_another_currency():
 def test_an_adjective_before_a_kind_asks_for_both(copies, verdict):
     made = call("print_label", {"copies": copies})
     assert status("print_label copies is a positive integer", made, suite=SUITE) == verdict
+
+
+@pytest.mark.parametrize(("tags", "verdict"), [(["hr"], "pass"), (["hr", "it"], "fail")])
+def test_the_one_element_of_a_list_has_no_other_beside_it(tags, verdict):
+    made = call("create_survey", {"tags": tags})
+    assert status('create_survey tag is "hr"', made, suite=SUITE) == verdict

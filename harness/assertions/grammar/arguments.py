@@ -131,13 +131,10 @@ def about(cursor: Cursor, at: int, field: Field) -> Parses[Said]:
 
 
 def _of_sole_element(said: Said, field: Field) -> Said:
-    """`the approver must be V`, of a list of approvers, leaves no room for a second one."""
+    """`the approver is V`, of a list of approvers, leaves no room for a second one."""
     match said.predicate:
         case Clause(_, Contains(Value() as value, "anywhere"), False) if (
-            field.is_list
-            and field.is_shortened
-            and said.mood.has_be
-            and (said.mood.always or "must" in said.mood.roles)
+            field.is_list and field.is_shortened and said.mood.has_be
         ):
             return said._replace(predicate=as_rule(clause(field, SameItems((value,)))))
     return said
