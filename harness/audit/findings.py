@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from harness.core.record import Record, Text
+from harness.core.record import Record, Text, empty_list
 from harness.core.results import ModelIdentity
 
 # In the order in which gaps are told: the worst mistakes first.
@@ -19,7 +19,7 @@ class Fix(Record):
     case: Text
     # It passes on every passing trial of the case, and fails on the mutated one.
     sentence: Text
-    kinds: list[MutationKind] = Field(default_factory=list)
+    kinds: list[MutationKind] = empty_list()
     # One thing that was done, and to which trial: its outputs folder, relative to the run.
     damage: Text
     trial: Text
@@ -28,7 +28,7 @@ class Fix(Record):
 class CoverageGap(Record):
     """What goes unchecked about a tool's calls, one of its fields, or the order of two tools."""
 
-    kinds: list[MutationKind] = Field(default_factory=list)
+    kinds: list[MutationKind] = empty_list()
     tool: Text
     # The path into the parameters, with * for indexes; or the tool that came after `tool`.
     field: Text | None
@@ -66,13 +66,13 @@ class Audit(Record):
     caught: int = 0
     missed: int = 0
     allowed: int = 0
-    gaps: list[CoverageGap] = Field(default_factory=list)
-    do_nothing: list[IdlePass] = Field(default_factory=list)
+    gaps: list[CoverageGap] = empty_list()
+    do_nothing: list[IdlePass] = empty_list()
     # Cases with no passing trial, or no sentence that can be asked.
-    skipped: list[Text] = Field(default_factory=list)
-    unasked: list[Unasked] = Field(default_factory=list)
-    problems: list[Text] = Field(default_factory=list)
-    notes: list[Text] = Field(default_factory=list)
+    skipped: list[Text] = empty_list()
+    unasked: list[Unasked] = empty_list()
+    problems: list[Text] = empty_list()
+    notes: list[Text] = empty_list()
 
     @property
     def weak_cases(self) -> list[IdlePass]:
@@ -108,9 +108,9 @@ class Rewording(Record):
     where: Text
     prose: Text
     # What takes its place; empty where it is left as it is.
-    sentences: list[Text] = Field(default_factory=list)
+    sentences: list[Text] = empty_list()
     # Why proposals were not kept, or the prose was left.
-    reasons: list[Text] = Field(default_factory=list)
+    reasons: list[Text] = empty_list()
 
     @property
     def needs_judge(self) -> bool:
@@ -135,7 +135,7 @@ class Rule(Record):
     """A sentence of the prompt, and the cases that a model says test it."""
 
     text: Text
-    cases: list[Text] = Field(default_factory=list)
+    cases: list[Text] = empty_list()
     is_rule: bool = Field(default=True, exclude=True)
 
 

@@ -16,7 +16,7 @@ from harness.core.asking import UnusableReplyError
 from harness.core.errors import HarnessError, TrialError
 from harness.core.files import encode, first_error, to_json
 from harness.core.model import ChatConfig
-from harness.core.record import Record
+from harness.core.record import Record, empty_list
 from harness.core.suite import Suite
 from harness.core.text import clip, display_path, plural, unused_name
 from harness.runner.runner import Runner
@@ -74,9 +74,9 @@ class _Mock(_Strict):
 
 class _Proposal(_Strict):
     name: str
-    rules: list[int] = Field(default_factory=list)
+    rules: list[int] = empty_list()
     prompt: str = Field(pattern=r"\S")
-    turns: list[str] = Field(default_factory=list)
+    turns: list[str] = empty_list()
     expectations: list[str] = Field(min_length=1)
     mocks: dict[str, list[_Mock] | _Mock] = Field(default_factory=dict)
 
@@ -94,12 +94,12 @@ class _File(_Strict):
 
 
 class _SkillProposal(_Proposal):
-    files: list[_File] = Field(default_factory=list)
+    files: list[_File] = empty_list()
     commands: dict[str, list[_Command] | _Command] = Field(default_factory=dict)
 
 
 class _Answer(Record):
-    not_rules: list[int] = Field(default_factory=list)
+    not_rules: list[int] = empty_list()
     existing: dict[str, list[int]] = Field(default_factory=dict)
     # Each is read by itself, so that a bad one costs no other.
     cases: list[Any]

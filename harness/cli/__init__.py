@@ -3,7 +3,7 @@
 import os
 import time
 
-from harness.cli.signals import exit_on_stop
+from harness.cli.signals import exit_on_stop, leave_with
 
 
 def main() -> None:
@@ -17,4 +17,9 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from harness.cli.app import run_app
 
-    run_app(started)
+    try:
+        run_app(started)
+    except SystemExit as end:
+        if isinstance(end.code, int):
+            leave_with(end.code)
+        raise

@@ -1,14 +1,16 @@
-"""Ctrl-C, SIGTERM and SIGHUP, which all stop a command in the same way."""
+"""How a command ends. Ctrl-C, SIGTERM and SIGHUP all stop it in the same way."""
 
 import atexit
 import os
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from types import FrameType
 
 _STOPS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _received: list[int] = []
+_codes: list[int] = []
 
 
 def exit_on_stop() -> None:
@@ -38,9 +40,25 @@ def _exit(number: int, _frame: FrameType | None) -> None:
     os._exit(130)
 
 
+def leave_with(code: int) -> None:
+    """Have the process end with this code as soon as the other exit handlers have run."""
+    _codes.append(code)
+
+
 @atexit.register
+def _end() -> None:
+    """Last of all. It spares the interpreter taking every module apart."""
+    _end_by_signal()
+    for code in _codes:
+        # Output that can't be written is left for the interpreter to report.
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(code)
+
+
 def _end_by_signal() -> None:
-    """Last of all, so that whoever sent SIGTERM or SIGHUP sees that it ended us."""
+    """So that whoever sent SIGTERM or SIGHUP sees that it ended us."""
     for number in _received:
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)

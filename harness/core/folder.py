@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import Field
 
-from harness.core.record import Record
+from harness.core.record import Record, empty_list
 
 SKILL_DIR = "/mnt/skill"
 WORK_DIR = "/mnt/work"
@@ -64,7 +64,7 @@ class Skill(Record):
     folder: str
     # SKILL.md is not among the files: it is this, and then the prompt that is being tested.
     front_matter: str = ""
-    names: list[str] = Field(default_factory=list)
+    names: list[str] = empty_list()
     digest: str = ""
     # Why the files were not read.
     problem: str | None = None

@@ -9,14 +9,19 @@ from harness.core.errors import HarnessError
 
 # Python's defaults have the collector take a quarter of a large run.
 _THRESHOLDS = 500_000, 50, 100
-_may_freeze = False
+_is_command = False
 
 
 def tune_gc_for_command() -> None:
     """For the `harness` command only: a library leaves its caller's objects to the collector."""
-    global _may_freeze
-    _may_freeze = True
+    global _is_command
+    _is_command = True
     gc.set_threshold(*_THRESHOLDS)
+
+
+def is_command() -> bool:
+    """Whether this process is the `harness` command, and not a program that imports us."""
+    return _is_command
 
 
 @contextmanager
@@ -42,7 +47,7 @@ def gc_paused() -> Iterator[None]:
     try:
         yield
     finally:
-        if _may_freeze:
+        if _is_command:
             # Or the next collections would walk them all the same.
             gc.freeze()
         if was_enabled:

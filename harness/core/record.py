@@ -18,6 +18,12 @@ class Record(BaseModel):
 Text = Annotated[str, AfterValidator(escape_surrogates)]
 
 
+def empty_list(**options: Any) -> Any:
+    """A field that starts as an empty list."""
+    # Given `list` itself, pydantic tokenizes its signature for each field, on every start.
+    return Field(default_factory=lambda: [], **options)  # noqa: PIE807
+
+
 def described(description: str, default: Any = None, **constraints: Any) -> Any:
     """A key of a user's file, with the text that the manual and the JSON Schemas show."""
     return Field(default, description=description, **constraints)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from harness.core.record import Record, Text
+from harness.core.record import Record, Text, empty_list
 from harness.core.spending import Spending
 from harness.core.trace import Usage
 
@@ -74,10 +74,10 @@ class TrialResult(Record):
     case: Text
     sample: int
     status: Status
-    verdicts: list[Verdict] = Field(default_factory=list)
+    verdicts: list[Verdict] = empty_list()
     # Why the trial failed or is an error, where no verdict says: a refusal, an API error.
     reason: Text | None = None
-    notes: list[Text] = Field(default_factory=list)
+    notes: list[Text] = empty_list()
     # The look-ups whose made-up answers came before each of its failures.
     made_up: list[Text] | None = Field(default=None, exclude_if=_is_none)
     invalid_calls: int = 0
@@ -193,17 +193,17 @@ class Summary(Record):
     cases: dict[str, CaseInfo] = Field(default_factory=dict)
     columns: dict[str, ModelIdentity] = Field(default_factory=dict)
     # From the ledger, the judge and simulated users included.
-    spending: list[Spending] = Field(default_factory=list)
+    spending: list[Spending] = empty_list()
     # Only some of the suite's cases were run.
     partial: bool = False
     # Sentences that were not understood, and cases that could not be graded: the exit code is 2.
-    problems: list[Text] = Field(default_factory=list)
-    notes: list[Text] = Field(default_factory=list)
+    problems: list[Text] = empty_list()
+    notes: list[Text] = empty_list()
     # --min-pass-rate and --margin, as the run was graded.
     min_pass_rate: float | None = None
     margin: float | None = None
-    differences: list[Difference] = Field(default_factory=list)
-    gains: list[Difference] = Field(default_factory=list, exclude_if=_is_empty)
+    differences: list[Difference] = empty_list()
+    gains: list[Difference] = empty_list(exclude_if=_is_empty)
     graded_by: GradedBy | None = None
 
 

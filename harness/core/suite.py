@@ -10,7 +10,7 @@ from pydantic import Field
 
 from harness.core.errors import HarnessError, describe, did_you_mean
 from harness.core.folder import Files, Skill
-from harness.core.record import Record, Text
+from harness.core.record import Record, Text, empty_list
 from harness.core.text import display_path
 from harness.core.variables import fill_variables
 
@@ -57,7 +57,7 @@ class MockRule(Record):
     # The answer, the error, the collection, or "file.py:function" (see Suite.locate).
     value: Any = None
     when: dict[str, Any] = Field(default_factory=dict)
-    on_call: list[int] = Field(default_factory=list)
+    on_call: list[int] = empty_list()
     # The parameter that holds the record's id, for get, update and delete.
     key: str | None = None
     # Fields that create and update write besides the parameters. Files spell it `set`.
@@ -68,7 +68,7 @@ class MockRule(Record):
     is_glob: bool = False
     exit_code: int | None = None
     # Only once the trial has called each of these tools, as many times as it is listed.
-    after: list[str] = Field(default_factory=list)
+    after: list[str] = empty_list()
     # A real answer: `when` is the whole call, and the text is never a template.
     recorded: bool = False
 
@@ -84,7 +84,7 @@ class Tool(Record):
     description: str = ""
     input_schema: dict[str, Any] = Field(default_factory=lambda: {"type": "object"})
     output_schema: dict[str, Any] | None = None
-    mock: list[MockRule] = Field(default_factory=list)
+    mock: list[MockRule] = empty_list()
     # None where its definition does not say.
     read_only: bool | None = None
     # The tool file that names its real server. How to reach that is never part of a snapshot.
@@ -136,11 +136,11 @@ class Case(Record):
     files: dict[str, str] = Field(default_factory=dict)
     # The working folder at the start, where the case has built-in tools.
     workdir: Files = Field(default_factory=dict)
-    turns: list[str] = Field(default_factory=list)
+    turns: list[str] = empty_list()
     user: SimulatedUser | None = None
     expected_output: str | None = None
     expected_skill: str | None = None
-    expectations: list[str] = Field(default_factory=list)
+    expectations: list[str] = empty_list()
     # Replaces the suite's tools; see Suite.tools_for.
     tools: list[Tool] | None = None
     # Replaces the suite's collections of the same name; see Suite.state_for.
@@ -150,7 +150,7 @@ class Case(Record):
     timezone: str = "UTC"
     # For the system prompt, the suite's included. Its own messages have them filled in already.
     vars: dict[str, str] = Field(default_factory=dict, exclude_if=lambda value: not value)
-    tags: list[str] = Field(default_factory=list)
+    tags: list[str] = empty_list()
     threshold: float = 1.0
     # The file gives the threshold, so it holds under --min-pass-rate too.
     has_threshold: bool = False
@@ -191,11 +191,11 @@ class Suite(Record):
     tools: list[Tool] | None = None
     state: State = Field(default_factory=dict)
     # Unless the suite chooses them, they go only to the cases that declare no tools.
-    builtin_tools: list[Tool] = Field(default_factory=list)
+    builtin_tools: list[Tool] = empty_list()
     chooses_builtins: bool = False
     # The programs that are mocked, and those that `--allow` runs for real.
-    commands: list[Tool] = Field(default_factory=list)
-    allowed: list[str] = Field(default_factory=list)
+    commands: list[Tool] = empty_list()
+    allowed: list[str] = empty_list()
     # None where trials have no skill's folder to read.
     skill: Skill | None = None
     # It is about a skill, and so cannot be run without a prompt.
@@ -210,15 +210,15 @@ class Suite(Record):
     # The skill's folder, where the cases are kept apart from it.
     skill_folder: str | None = None
     script: str | None = None
-    graders: list[str] = Field(default_factory=list)
+    graders: list[str] = empty_list()
     # What loading found and could carry on past. One that names a case keeps it from being run.
-    problems: list[Problem] = Field(default_factory=list)
+    problems: list[Problem] = empty_list()
     # The cases file. None for a snapshot.
     path: Path | None = Field(default=None, exclude=True)
     # A workspace may come from anyone, so its snapshot of a suite runs no code.
     may_run_code: bool = Field(default=False, exclude=True)
     # Every file that the suite was made from or runs: for watching, and for sending to workers.
-    sources: list[Path] = Field(default_factory=list, exclude=True)
+    sources: list[Path] = empty_list(exclude=True)
     # While recording: takes a tool, its parameters and the earlier calls' counts, and answers.
     forward: Callable[[Tool, dict[str, Any], dict[str, int]], Awaitable[Any]] | None = Field(
         default=None, exclude=True

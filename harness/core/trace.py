@@ -2,13 +2,12 @@
 
 import json
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
 
 from harness.core.folder import WorkingFolder
-from harness.core.record import Record
+from harness.core.record import Record, empty_list
 from harness.core.suite import State
 
 
@@ -16,16 +15,16 @@ class Effects(Record):
     """What one call of a built-in tool did. Paths are whole, as the trial sees them."""
 
     # Each as its words: after expansion, and from inside scripts and pipes too.
-    commands: list[list[str]] = Field(default_factory=list)
-    read: list[str] = Field(default_factory=list)
+    commands: list[list[str]] = empty_list()
+    read: list[str] = empty_list()
     # Made, changed or removed.
-    wrote: list[str] = Field(default_factory=list)
+    wrote: list[str] = empty_list()
     # Uses of programs, as command lines, that no mock answered.
-    missing: list[str] = Field(default_factory=list)
+    missing: list[str] = empty_list()
     # Programs that may have run without being among `commands`.
-    unlogged: list[str] = Field(default_factory=list)
+    unlogged: list[str] = empty_list()
     # Programs that ran for real. Nothing records what they started in turn.
-    real: list[str] = Field(default_factory=list)
+    real: list[str] = empty_list()
 
 
 # Why no rule answered: a tool that acts has none, a tool that looks things up has none, or such a
@@ -109,15 +108,20 @@ class Usage(Record):
     @staticmethod
     def total(parts: "list[Usage | None]") -> "Usage | None":
         """The sum, or None where any part is unknown."""
-        known = [part for part in parts if part is not None]
-        if not known or len(known) < len(parts):
-            return None
-        sums = map(sum, zip(*map(_token_counts, known), strict=True))
-        return Usage(**dict(zip(_TOKEN_KINDS, sums, strict=True)))
-
-
-_TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-_token_counts = attrgetter(*_TOKEN_KINDS)
+        sent = received = read = written = 0
+        for part in parts or [None]:
+            if part is None:
+                return None
+            sent += part.input_tokens
+            received += part.output_tokens
+            read += part.cache_read_tokens
+            written += part.cache_write_tokens
+        return Usage(
+            input_tokens=sent,
+            output_tokens=received,
+            cache_read_tokens=read,
+            cache_write_tokens=written,
+        )
 
 
 # All that an environment remembers, as JSON: `state` has the records, and `unfired` describes each
@@ -156,7 +160,7 @@ class Reply(Record):
 
     type: Literal["assistant"] = "assistant"
     text: str = ""
-    calls: list[CallRequest] = Field(default_factory=list)
+    calls: list[CallRequest] = empty_list()
     stop_reason: str = "end_turn"
     # The provider's own words on a refusal or another unusual stop.
     stop_detail: str | None = None
@@ -173,9 +177,9 @@ class ToolAnswer(Record):
     # The id of the CallRequest that this answers.
     id: str
     call: ToolCall
-    inner: list[ToolCall] = Field(default_factory=list)
+    inner: list[ToolCall] = empty_list()
     # What the call changed in the environment's snapshot, as a JSON Patch.
-    changes: list[dict[str, Any]] = Field(default_factory=list)
+    changes: list[dict[str, Any]] = empty_list()
 
     @property
     def logged(self) -> list[ToolCall]:

@@ -51,12 +51,12 @@ def exact_number(value: Any) -> Decimal | None:
     return exact if exact.is_finite() else None
 
 
+_TYPES = {str: "string", bool: "boolean", list: "array", dict: "object", type(None): "null"}
+
+
 def json_type(value: Any) -> str | None:
     """The JSON type; None for NaN, infinity and NoValue."""
-    if exact_number(value) is not None:
-        return "number"
-    kinds = {str: "string", bool: "boolean", list: "array", dict: "object", type(None): "null"}
-    return kinds.get(type(value))
+    return _TYPES.get(type(value)) or (None if exact_number(value) is None else "number")
 
 
 def json_equal(left: Any, right: Any, ignore_case: bool = False) -> bool:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from harness.core.record import Record, Text
+from harness.core.record import Record, Text, empty_list
 from harness.core.results import ModelIdentity
 from harness.core.spending import Spending
 
@@ -52,10 +52,10 @@ class Decision(Record):
     reason: Text
     trials: int = 0
     proof: Proof | None = None
-    fixed: list[Delta] = Field(default_factory=list)
+    fixed: list[Delta] = empty_list()
     # Failing cases that did better too, but were not put to the proof.
-    also_better: list[Delta] = Field(default_factory=list)
-    regressed: list[Delta] = Field(default_factory=list)
+    also_better: list[Delta] = empty_list()
+    regressed: list[Delta] = empty_list()
     # With 95% confidence, the cases that always passed lose at most this much of their pass rate.
     margin: float | None = None
     # The trials that it rests on.
@@ -85,8 +85,8 @@ class Findings(Record):
     baseline_trials: int = 0
     # All that was spent, the baseline and the editor included. None where a price is unknown.
     cost_usd: float | None = None
-    spending: list[Spending] = Field(default_factory=list)
-    notes: list[Text] = Field(default_factory=list)
+    spending: list[Spending] = empty_list()
+    notes: list[Text] = empty_list()
 
 
 class TriedEdit(Findings):
@@ -129,14 +129,14 @@ class Optimization(Findings):
     stopped: Text = ""
     # The cap on cost cut the work short.
     is_capped: bool = False
-    hidden_cases: list[Text] = Field(default_factory=list)
-    attempts: list[Attempt] = Field(default_factory=list)
+    hidden_cases: list[Text] = empty_list()
+    attempts: list[Attempt] = empty_list()
     validation: Decision | None = None
     # Of the kept edits together.
     change: Change | None = None
-    totals: list[MeanRate] = Field(default_factory=list)
-    deltas: list[Delta] = Field(default_factory=list)
-    trade_offs: list[Text] = Field(default_factory=list)
+    totals: list[MeanRate] = empty_list()
+    deltas: list[Delta] = empty_list()
+    trade_offs: list[Text] = empty_list()
     # The new prompt without its front matter; only where it was validated.
     prompt: Text | None = None
     # The new content of each reference that it edits.
@@ -156,7 +156,7 @@ class AblatedPart(Record):
     characters: int
     # unknown: errors kept some of its trials from a verdict.
     outcome: Literal["noticed", "unnoticed", "unknown"]
-    noticed_by: list[Delta] = Field(default_factory=list)
+    noticed_by: list[Delta] = empty_list()
 
 
 class AblationCost(Record):
@@ -181,5 +181,5 @@ class Ablation(Findings):
 
     samples: int
     characters: int
-    parts: list[AblatedPart] = Field(default_factory=list)
+    parts: list[AblatedPart] = empty_list()
     error: Text | None = None

@@ -18,7 +18,7 @@ from pydantic import Field
 
 from harness.core.files import to_json, write_atomically
 from harness.core.folder import Skill
-from harness.core.record import Record
+from harness.core.record import Record, empty_list
 from harness.core.results import ModelIdentity
 from harness.core.suite import ToolFilter
 from harness.optimize.findings import Findings, Goal, Optimization
@@ -75,7 +75,7 @@ class ExperimentState(Record):
     settings: dict[str, dict[str, str]] = Field(default_factory=dict)
     baselines: dict[str, Baseline] = Field(default_factory=dict)
     # lessons.md as it was at the start, so that a resumed loop asks the same questions.
-    lessons: list[str] = Field(default_factory=list)
+    lessons: list[str] = empty_list()
     # A copy of the ledger's total, as of the last command's end.
     spent_usd: float = 0.0
 

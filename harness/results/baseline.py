@@ -12,7 +12,7 @@ from pydantic import Field, NonNegativeInt, ValidationError
 from harness.config.settings import MAX_SAMPLES
 from harness.core.errors import HarnessError
 from harness.core.files import first_error, to_json
-from harness.core.record import Record, Text
+from harness.core.record import Record, Text, empty_list
 from harness.core.results import CaseInfo, ModelIdentity, Status, Summary, TrialResult, Verdict
 from harness.results.rates import tallies
 from harness.results.summary import column_info, summarize
@@ -99,7 +99,7 @@ class _Assertion(Record):
 class _Case(Record):
     passed: NonNegativeInt
     total: NonNegativeInt
-    assertions: list[_Assertion] = Field(default_factory=list)
+    assertions: list[_Assertion] = empty_list()
 
 
 class _OlderSummary(Record):

@@ -2,9 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
-
-from harness.core.record import Record, Text
+from harness.core.record import Record, Text, empty_list
 from harness.core.results import Summary
 from harness.results.rates import Tally
 from harness.results.significance import PValues
@@ -102,9 +100,9 @@ class Comparison(Record):
     # None where either prompt is unknown.
     prompt: PromptChange | None
     # The command that would confirm or clear the unsettled drops, where there is one.
-    settle: list[Text] = Field(default_factory=list)
-    problems: list[Text] = Field(default_factory=list)
-    notes: list[Text] = Field(default_factory=list)
+    settle: list[Text] = empty_list()
+    problems: list[Text] = empty_list()
+    notes: list[Text] = empty_list()
 
     def moved(self) -> list[tuple[ModelChange, CaseChange]]:
         """Each case that changed, with its model, worst first."""

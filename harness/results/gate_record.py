@@ -1,9 +1,7 @@
 """gate.json: what `run --against` found, kept with the run for its reports."""
 
-from pydantic import Field
-
 from harness.core.files import digest, write_atomically
-from harness.core.record import Record, Text
+from harness.core.record import Record, Text, empty_list
 from harness.core.results import Summary, TrialResult
 from harness.results.changes import Comparison
 from harness.results.graded_run import GradedRun
@@ -21,7 +19,7 @@ class GateRecord(Record):
     baseline: Text = "the baseline"
     comparison: Comparison
     # Of the cases that were sampled again. They count in place of the run's own trials of those.
-    fresh: list[TrialResult] = Field(default_factory=list)
+    fresh: list[TrialResult] = empty_list()
 
 
 def save_gate(graded: GradedRun, comparison: Comparison, baseline: str, decided: Summary) -> None:

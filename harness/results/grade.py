@@ -32,6 +32,7 @@ from harness.storage.judgements import Judgement, Judgements
 from harness.storage.outputs import CALLS, NEVER_RAN, RESPONSE
 from harness.storage.workspace import Run
 from harness.suites.prompts import unfilled_notes
+from harness.workers.cores import map_on_cores
 
 if TYPE_CHECKING:
     from harness.scheduling.pool import ModelPool
@@ -190,15 +191,25 @@ class Grading:
         """Grade every trial, and save nothing."""
         problems = self._collect_problems()
         prices = {label: self._price(label) for label in {trial.id.label for trial in self._trials}}
-        return [
-            self._grade_trial(trial, prices[trial.id.label], problems.get(trial.case.name, []))
-            for trial in self._trials
-        ]
+
+        def graded(trial: StoredTrial) -> tuple[TrialResult, bool]:
+            trace, price = self.trace(trial), prices[trial.id.label]
+            result = self._grade_trial(trial, trace, price, problems.get(trial.case.name, []))
+            return result, bool(trace.calls)
+
+        # Users' checks run in workers, which only this process can reach.
+        results = list((map if self.suite.graders else map_on_cores)(graded, self._trials))
+        for trial, (result, has_calls) in zip(self._trials, results, strict=True):
+            was_graded = result.verdicts or result.status != "error"
+            if has_calls:
+                self._has_called[result.model] = True
+            elif was_graded and self.suite.tools_for(trial.case):
+                self._has_called.setdefault(result.model, False)
+        return [result for result, _ in results]
 
     def _grade_trial(
-        self, trial: StoredTrial, price: Price | None, problems: list[Verdict]
+        self, trial: StoredTrial, trace: Trace, price: Price | None, problems: list[Verdict]
     ) -> TrialResult:
-        trace = self.trace(trial)
         judged, replies = self._judged(trial, trace), trace.replies
         has_only_files = bool(judged) and trace.ending is NEVER_RAN
         ending = Ending() if has_only_files else trace.ending
@@ -212,10 +223,6 @@ class Grading:
                 one if one.judged else Verdict(text=one.text, status="error", evidence=lack)
                 for one in verdicts
             ]
-        if trace.calls or (not is_error and self.suite.tools_for(trial.case)):
-            self._has_called[trial.id.label] = bool(
-                trace.calls or self._has_called.get(trial.id.label)
-            )
         usages = [reply.usage for reply in replies]
         # A transcript with no reply in it shows that nothing was paid for.
         usage = Usage() if price and trace.messages and not replies else Usage.total(usages)
@@ -235,9 +242,8 @@ class Grading:
             folder=trial.folders[0] if trial.folders else None,
         )
         result = marked_reused(result, trace.reused_from)
-        if result.status != "fail" and (
-            result.status == "error" or not any(call.made_up for call in trace.calls)
-        ):
+        is_unrecorded = any(call.made_up == "no_recording" for call in trace.calls)
+        if result.status == "error" or (result.status == "pass" and not is_unrecorded):
             return result
         review = excuse_missing_mocks if result.status == "fail" else doubt_unrecorded_pass
         return review(result, trace, self._grader.assertions(trial.case), self.suite, trial.case)

@@ -322,7 +322,7 @@ def _validated(text: str, path: str, validate: Callable[[Any], T]) -> list[T]:
 
 
 def _parse_transcript(text: str, path: str) -> tuple[list[Message], Ending | None]:
-    validate = _transcript_record().validate_python
+    validate = _transcript_record().validator.validate_python
     records = _validated(text, path, lambda line: validate(upgrade_answer(line)))
     # Another agent may go on calling after a mock has crashed, so an error counts anywhere.
     errors = (one for one in records if isinstance(one, Ending) and one.outcome == "error")

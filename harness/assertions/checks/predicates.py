@@ -68,13 +68,13 @@ def apply(predicate: Predicate, view: TraceView, index: int, *, forbids: bool = 
     """Apply it to a call. In a prohibition, any negative holds of a field that is missing."""
     params = view.calls[index].params
 
-    def outcome(whole: Predicate) -> Outcome:
-        return combine(whole, lambda clause: examine(clause, params, view, index, forbids))
+    def examine_call(clause: Clause) -> Finding:
+        return examine(clause, params, view, index, forbids)
 
-    found = outcome(predicate)
+    found = combine(predicate, examine_call)
     if not (found.is_met and isinstance(predicate, And)):
         return found
-    tied = [outcome(one) for one in _tied(predicate, view, index)]
+    tied = [combine(one, examine_call) for one in _tied(predicate, view, index)]
     return found if not tied or any(one.is_met for one in tied) else tied[-1]
 
 

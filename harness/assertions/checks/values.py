@@ -256,13 +256,11 @@ def _timed(condition: conditions.Timed, found: Any, scope: Scope) -> bool | None
         return None
     if isinstance(wanted, windows.Weekly):
         return moment.astimezone(clock.zone).weekday() in wanted.days
-    is_relative = isinstance(wanted.anchor, datetime) and re.search(
-        r"\b(?:now|in|ago)\b", condition.when.lower()
-    )
     if (
-        is_relative
-        and clock.now
+        clock.now
         and condition.relation != "within"
+        and isinstance(wanted.anchor, datetime)
+        and re.search(r"\b(?:now|in|ago)\b", condition.when.lower())
         and times.time_of_day(found, clock.zone) is None
     ):
         # Against `now`, a date alone is neither before nor after today.

@@ -145,7 +145,7 @@ def gerunds(cursor: Cursor, at: int) -> Parses[Mention]:
 @remembered
 def _passives(cursor: Cursor, at: int) -> Parses[tuple[Mention, Mood, Particulars]]:
     found = []
-    for words in cursor.glossary if not is_about_state(cursor) else ():
+    for words in cursor.glossary if _has_passive(cursor, at) and not is_about_state(cursor) else ():
         for (mention, first), middle in _subjects(cursor, at, words):
             subject = mention._replace(calls=mention.calls.having(first.predicate))
             for mood, participle in moods(cursor, middle):
@@ -169,6 +169,15 @@ def _passives(cursor: Cursor, at: int) -> Parses[tuple[Mention, Mood, Particular
                                 )
                             )
     return _surest(found)
+
+
+def _has_passive(cursor: Cursor, at: int) -> bool:
+    """A quick test that spares most sentences the search for a subject."""
+    return any(
+        mood.has_be and is_participle(cursor.words[verb])
+        for start in range(at + 1, cursor.end)
+        for mood, verb in moods(cursor, start)
+    )
 
 
 def _subjects(cursor: Cursor, at: int, words: ToolWords) -> Parses[tuple[Mention, Particulars]]:

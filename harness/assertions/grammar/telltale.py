@@ -40,6 +40,8 @@ from harness.assertions.syntax.vocabulary import Field
 
 # In place of a preposition, for a value that modifies a noun: `a 30-minute meeting`.
 BEFORE_NOUN = "<before a noun>"
+# As in `not greater than or equal to 5`.
+_LONGEST_LEAD = 7
 _COUNTS = word_set("quantity qty count")
 _COUNTED = word_set("unit share copy item piece")
 _ALSO_ENGLISH = word_set("first second last duplicate new old wrong")
@@ -65,6 +67,8 @@ def option(cursor: Cursor, at: int, words: ToolWords, link: str = "") -> Parses[
     word, typed = cursor.words[at], str(cursor.tokens[at].content)
     is_switch = word == "on" and cursor.has("turn~|switch~")
     if word in FUNCTION_WORDS and not (is_switch or (typed.isupper() and at)):
+        return
+    if stem((name_words(typed.lower()) or ("",))[0]) not in words.option_openers:
         return
     for end in range(min(at + 3, cursor.end), at, -1):
         parts = (name_words(one) or ("",) for one in [typed.lower(), *cursor.words[at + 1 : end]])
@@ -100,9 +104,6 @@ def has_option(field: Field, *listed: str) -> Predicate:
 
 def _options(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predicate]:
     start = cursor.skip(at, "exactly [the]")
-    is_limit = any(
-        cursor.take(n, "(restricted|limited|confined) to [the]") == at for n in range(at)
-    )
     for found, joiner, end in series(cursor, start, lambda n: option(cursor, n, words, link)):
         field, listed = found[0][0], [one for _, one in found]
         is_each = joiner == "and" and field.is_list
@@ -110,7 +111,9 @@ def _options(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Pre
             continue
         given = tuple(literals.literal(one, is_bare=False) for one in listed)
         just_these = as_rule(clause(field, SameItems(given)))
-        if field.is_list and is_limit:
+        if field.is_list and any(
+            cursor.take(n, "(restricted|limited|confined) to [the]") == at for n in range(at)
+        ):
             wanted = as_rule(clause(field.element, Equals(given)))
         elif start > at:
             wanted = just_these
@@ -140,30 +143,33 @@ def _measures(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Pr
     ):
         return
     found: dict[int, list[tuple[Field, Predicate]]] = {}
-    has_figure = _has_figure(cursor, at, cursor.end)
-    for field in (one for one in words.plain_fields if has_figure and one.types == {"number"}):
-        for predicate, end in [*described(cursor, at, field), *equalities(cursor, at, field)]:
-            is_count = singular(cursor.words[end]) in _COUNTED | words.objects
-            end += is_count and bool(with_word([field], _COUNTS))
-            is_figure = all(
-                isinstance(one.condition, Range | Equals | Near) for one in clauses_of(predicate)
-            )
-            if (
-                is_figure
-                and _is_whole(predicate, field)
-                and _is_measure_of(cursor, at, end, field, words, link)
-            ):
-                # `20 GB of data`
-                end += 2 * (cursor.words[end] == "of" and _is_noun_of(cursor, end + 1, field))
-                found.setdefault(end, []).append((field, predicate))
+    for (field, predicate), end in _figures(cursor, at, words):
+        if _is_measure_of(cursor, at, end, field, words, link):
+            # `20 GB of data`
+            end += 2 * (cursor.words[end] == "of" and _is_noun_of(cursor, end + 1, field))
+            found.setdefault(end, []).append((field, predicate))
     # `more than the balance returned by T`
-    main = names.main_number(words.plain_fields)
-    if main and not link and (cursor.pick(at, quantities.SIGNS) or "=")[0] != "=":
+    is_compared = not link and (cursor.pick(at, quantities.SIGNS) or "=")[0] != "="
+    if is_compared and (main := names.main_number(words.plain_fields)):
         yield from comparisons(cursor, at, main)
     for end, each in found.items():
         each = [one for one in each if one[0].path == ("amount",)] or each
         if len({field.path for field, _ in each}) == 1:
             yield each[0][1], cursor.skip(end, "each|long")
+
+
+@remembered
+def _figures(cursor: Cursor, at: int, words: ToolWords) -> Parses[tuple[Field, Predicate]]:
+    """Each number field that these words could give a value or a bound."""
+    is_near = words.numbers and _has_figure(cursor, at, min(at + _LONGEST_LEAD, cursor.end))
+    for field in words.numbers if is_near else ():
+        for predicate, end in [*described(cursor, at, field), *equalities(cursor, at, field)]:
+            is_count = singular(cursor.words[end]) in _COUNTED | words.objects
+            is_figure = all(
+                isinstance(one.condition, Range | Equals | Near) for one in clauses_of(predicate)
+            )
+            if is_figure and _is_whole(predicate, field):
+                yield (field, predicate), end + (is_count and bool(with_word([field], _COUNTS)))
 
 
 def _has_figure(cursor: Cursor, at: int, end: int) -> bool:
@@ -235,7 +241,7 @@ def _times(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predi
                     end,
                 )
             ]
-    fields = [one for one in words.plain_fields if one.is_time and not with_word([one], _QUALIFIED)]
+    fields = [one for one in words.times if not with_word([one], _QUALIFIED)]
     if words.verb in ("send", "share", "submit"):
         fields = with_word(fields, {"send", "scheduled"})
     # Of pickup_at and return_at, the pickup is at the first.

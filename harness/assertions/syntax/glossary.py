@@ -78,6 +78,19 @@ class ToolWords:
         return [one.field for one in self.fields if "*" not in one.field.path]
 
     @cached_property
+    def numbers(self) -> list[Field]:
+        return [one for one in self.plain_fields if one.types == {"number"}]
+
+    @cached_property
+    def times(self) -> list[Field]:
+        return [one for one in self.plain_fields if one.is_time]
+
+    @cached_property
+    def option_openers(self) -> frozenset[str]:
+        """The first stem of each of its options."""
+        return frozenset(key[0] for key in self.options)
+
+    @cached_property
     def texts(self) -> list[Field]:
         """Its one main text, and then any subject line."""
         own = {one.path[0]: one for one in self.plain_fields if len(one.path) == 1}
@@ -106,9 +119,7 @@ class ToolWords:
         """A sentence about the tool has its name, or a word with one of these stems."""
         of_fields = (word for one in self.fields for word in one.needed)
         others = (stem(one.partition("-")[0]) for one in self.synonyms | self.own_verbs)
-        return self.signs.union(
-            of_fields, others, (key[0] for key in self.options), [self.tool.lower()]
-        )
+        return self.signs.union(of_fields, others, self.option_openers, [self.tool.lower()])
 
 
 def glossary(vocabulary: Vocabulary, words: frozenset[str]) -> list[ToolWords]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from harness.assertions.syntax.english import (
@@ -97,6 +97,7 @@ class Field(NamedTuple):
         return not types or kind in types
 
 
+@lru_cache(maxsize=4096)
 def short_name(tool: str) -> str:
     """`T`, for `mcp__server__T` or `functions.T`."""
     return _PREFIX.sub("", tool)
