@@ -18,6 +18,7 @@ from harness.core.results import Verdict
 from harness.core.suite import Case, Problem, Suite
 from harness.core.text import clip, display_path, plural
 from harness.core.trace import Trace
+from harness.workers.cores import map_on_cores
 
 if TYPE_CHECKING:
     from harness.core.model import Price
@@ -58,6 +59,21 @@ class _Invalid:
 
 
 _Parsed = Assertion | _Invalid
+_Attempt = Assertion | InvalidAssertionError
+
+
+class _Context:
+    """Cases with the same tools, clock and collections share what their sentences mean."""
+
+    def __init__(self, validator: AssertionValidator) -> None:
+        self.validator = validator
+        self.readings: dict[str, _Parsed] = {}
+
+    def attempt(self, sentence: str) -> _Attempt:
+        try:
+            return self.validator.read(sentence)
+        except InvalidAssertionError as error:
+            return error
 
 
 class Grader:
@@ -75,8 +91,7 @@ class Grader:
         self._names = ToolNames(suite, logged_tools)
         self._python = PythonChecks(suite, may_run=run_python)
         self._judge_prose = judge_prose
-        # Cases with the same tools, clock and collections share what their sentences mean.
-        self._contexts: dict[object, tuple[AssertionValidator, dict[str, _Parsed]]] = {}
+        self._contexts: dict[object, _Context] = {}
 
     @cached_property
     def notes(self) -> list[str]:
@@ -180,28 +195,45 @@ class Grader:
         has_own = case.tools is not None or case.mocks
         return (case.name if has_own else None, case.now, case.timezone, *case.state)
 
-    def _read(self, case: Case) -> list[_Parsed]:
+    def read_ahead(self) -> None:
+        """Read the sentences of all the cases at once, which a large suite does on every core."""
+        contexts = ((self._context(case), case) for case in self._suite.cases)
+        unread = list(
+            dict.fromkeys((one, text) for one, case in contexts for text in case.expectations)
+        )
+        attempts = map_on_cores(lambda pair: pair[0].attempt(pair[1]), unread)
+        for (context, sentence), attempt in zip(unread, attempts, strict=True):
+            context.readings[sentence] = self._understand(sentence, attempt, context.validator)
+
+    def _context(self, case: Case) -> _Context:
         key = self._context_of(case)
         if key not in self._contexts:
-            self._contexts[key] = (
-                AssertionValidator(self._suite, case.model_copy(), self._names),
-                {},
+            self._contexts[key] = _Context(
+                AssertionValidator(self._suite, case.model_copy(), self._names)
             )
-        validator, readings = self._contexts[key]
+        return self._contexts[key]
+
+    def _read(self, case: Case) -> list[_Parsed]:
+        context = self._context(case)
+        readings = context.readings
         for sentence in case.expectations:
             if sentence not in readings:
-                readings[sentence] = self._understand(sentence, validator)
+                attempt = context.attempt(sentence)
+                readings[sentence] = self._understand(sentence, attempt, context.validator)
         return [readings[sentence] for sentence in case.expectations]
 
-    def _understand(self, sentence: str, validator: AssertionValidator) -> _Parsed:
-        try:
-            assertion = validator.read(sentence)
-            if isinstance(inner := without_turn(assertion), nodes.Python) and self._python.may_run:
+    def _understand(
+        self, sentence: str, attempt: _Attempt, validator: AssertionValidator
+    ) -> _Parsed:
+        if isinstance(attempt, InvalidAssertionError):
+            is_judged = self._judge_prose and attempt.is_prose and sentence.strip()
+            return nodes.Rubric(sentence) if is_judged else _Invalid(sentence, attempt, validator)
+        if isinstance(inner := without_turn(attempt), nodes.Python) and self._python.may_run:
+            try:
                 self._python.find(inner.name)
-        except InvalidAssertionError as error:
-            is_judged = self._judge_prose and error.is_prose and sentence.strip()
-            return nodes.Rubric(sentence) if is_judged else _Invalid(sentence, error, validator)
-        return assertion
+            except InvalidAssertionError as error:
+                return _Invalid(sentence, error, validator)
+        return attempt
 
 
 @lru_cache(maxsize=4096)

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
+from harness.assertions.grader import Grader
 from harness.assertions.syntax.reference import forms_help
 from harness.cli import options
 from harness.cli.options import Json, SuitePath
@@ -21,8 +22,8 @@ from harness.mocking.folder.sandbox import with_allowed
 from harness.models.scripted import script_problems
 from harness.suites.checking import (
     Reading,
-    check_suite,
     is_prose,
+    problems_in,
     sentence_readings,
     with_prose_as_one,
 )
@@ -110,11 +111,8 @@ def command(
         from harness.scaffold.server_tools import drift as find_drift
 
         drifted = find_drift(open_suite(suite, settings_from().project), apply=apply)
-    loaded, found = examine(suite, keep_going=json)
+    loaded, found, readings = examine(suite, keep_going=json, explain=explain)
     problems, notes = _by_severity(found + drifted)
-    readings = []
-    if loaded and explain:
-        readings = sentence_readings(loaded, judge_prose=settings_from(judge=judge).judges_prose)
     more |= {"readings": [reading._asdict() for reading in readings]} if explain else {}
     if loaded and not json:
         if readings:
@@ -126,19 +124,28 @@ def command(
     raise Exit(2 if problems else 0)
 
 
+_Examined = tuple[Suite | None, list[Problem], list[Reading]]
+
+
 def _examine(
-    path: Path | None, judge: str | None, *, keep_going: bool, allow: str | None = None
-) -> tuple[Suite | None, list[Problem]]:
+    path: Path | None,
+    judge: str | None,
+    *,
+    keep_going: bool,
+    allow: str | None = None,
+    explain: bool = False,
+) -> _Examined:
     suite = None
     try:
         settings = settings_from(judge=judge)
         suite = with_allowed(open_suite(path, settings.project), allow)
-        found = check_suite(suite, judge_prose=settings.judges_prose)
-        return suite, [*found, *script_problems(suite), *skill_notes(suite)]
+        grader = Grader(suite, judge_prose=settings.judges_prose)
+        found = [*problems_in(suite, grader), *script_problems(suite), *skill_notes(suite)]
+        return suite, found, sentence_readings(suite, grader) if explain else []
     except HarnessError as error:
         if not keep_going:
             raise
-        return suite, [Problem.of(error)]
+        return suite, [Problem.of(error)], []
 
 
 def _by_severity(found: list[Problem]) -> tuple[list[Problem], list[Problem]]:
@@ -192,13 +199,11 @@ def _block(problem: Problem, width: int) -> str:
 
 
 @searching_once()
-def _check_all(
-    top: Path | None, examine: Callable[[Path], tuple[Suite | None, list[Problem]]], as_json: bool
-) -> int:
+def _check_all(top: Path | None, examine: Callable[[Path], _Examined], as_json: bool) -> int:
     """Print a line for each suite below a folder, with its first problem. 2 if any has one."""
     reports: list[dict[str, Any]] = []
     for path in all_suites(top):
-        suite, found = examine(path)
+        suite, found, _ = examine(path)
         name, cases = display_path(path), len(suite.cases) if suite else 0
         problems, notes = _by_severity(found)
         reports.append({"path": name} | _as_json(suite, problems, notes))

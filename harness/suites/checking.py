@@ -24,7 +24,12 @@ _MOST_PROSE_QUOTED = 3
 
 def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
     """Every error and note about a suite. With `judge_prose`, prose is not an error."""
-    grader = Grader(suite, judge_prose=judge_prose)
+    return problems_in(suite, Grader(suite, judge_prose=judge_prose))
+
+
+def problems_in(suite: Suite, grader: Grader) -> list[Problem]:
+    """The same, for a caller that has more to ask of the suite's grader."""
+    grader.read_ahead()
     notes = grader.notes + ([NO_PROMPT] if suite.prompt is None and not suite.needs_skill else [])
     notes += [EMPTY_PROMPT] if suite.prompt is not None and not suite.prompt.strip() else []
     notes += unfilled_notes(suite)
@@ -67,9 +72,8 @@ class Reading(NamedTuple):
     meaning: str
 
 
-def sentence_readings(suite: Suite, *, judge_prose: bool = False) -> list[Reading]:
+def sentence_readings(suite: Suite, grader: Grader) -> list[Reading]:
     """The meaning of every sentence that is understood."""
-    grader = Grader(suite, judge_prose=judge_prose)
     return [
         Reading(case.name, *pair)
         for case in suite.cases

@@ -42,6 +42,7 @@ _CALL_NOUNS = word_set("request call lookup check search update change run")
 _CHOICE_VERBS = word_set(
     "buy sell approve reject accept decline deny contest allow block lock unlock pause resume"
 )
+_ENDS_PHRASE = word_set("is are was were be should must before after with when if")
 _NOT_HOLDERS = word_set("user agent reply response answer summary result output run call tool")
 
 
@@ -92,7 +93,11 @@ def _nouns(cursor: Cursor, at: int, words: ToolWords, heads: frozenset[str]) -> 
     )
     start = at + (is_aged or is_done)
     heads |= words.objects if is_done else frozenset()
-    for before, head in particulars(cursor, start, words, True):
+    for before, head in (
+        particulars(cursor, start, words, True)
+        if _may_have_head(cursor, start, words, heads)
+        else ()
+    ):
         word, told = cursor.words[head], before._replace(has_object=True)
         noun = word if word in heads else singular(word)
         is_call = noun in _CALL_NOUNS and (
@@ -118,6 +123,19 @@ def _nouns(cursor: Cursor, at: int, words: ToolWords, heads: frozenset[str]) -> 
             for (kind, is_plural), end in _kinds(cursor, head, words):
                 if singular(cursor.words[end]) not in heads:
                     yield _Noun(told | kind, is_plural), end
+
+
+def _may_have_head(cursor: Cursor, at: int, words: ToolWords, heads: frozenset[str]) -> bool:
+    """A quick test that spares most places the search for a noun's modifiers."""
+    for n in range(at, cursor.end):
+        word = cursor.words[n]
+        if word in heads or word == "one" or singular(word) in heads | _CALL_NOUNS:
+            return True
+        if any(telltale.option(cursor, n, words)):
+            return True
+        if word in _ENDS_PHRASE:
+            break
+    return False
 
 
 def _is_new(cursor: Cursor, words: ToolWords) -> bool:

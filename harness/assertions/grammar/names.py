@@ -1,6 +1,7 @@
 """The names of tools and fields."""
 
 import re
+from functools import lru_cache
 
 from harness.assertions.grammar import cued
 from harness.assertions.grammar.cursor import Cursor, Parses, remembered
@@ -15,7 +16,7 @@ from harness.assertions.syntax.english import (
     name_words,
     word_set,
 )
-from harness.assertions.syntax.vocabulary import Field, short_name
+from harness.assertions.syntax.vocabulary import Field, Vocabulary, short_name
 from harness.jsondata.paths import FieldPath, is_index, read_path
 
 _TOOL = re.compile(r"\w(?:[\w.:/-]*\w)?")
@@ -210,7 +211,14 @@ def ends_of_span(
     cursor: Cursor, tools: tuple[str, ...], under: FieldPath = ()
 ) -> tuple[Field, Field] | None:
     """The fields for a start and an end, where a tool has just one of each."""
-    moments = [field for field in cursor.vocabulary.own_fields(tools, under) if _is_moment(field)]
+    return _ends_of_span(cursor.vocabulary, tools, under)
+
+
+@lru_cache(maxsize=256)
+def _ends_of_span(
+    vocabulary: Vocabulary, tools: tuple[str, ...], under: FieldPath
+) -> tuple[Field, Field] | None:
+    moments = [field for field in vocabulary.own_fields(tools, under) if _is_moment(field)]
     firsts, lasts = (
         [field for field in moments if words & {*last_name(field.path)}]
         for words in (_FIRST, _LAST)
