@@ -4,9 +4,9 @@ from contextlib import suppress
 from functools import cached_property
 
 from harness.assertions.checks import patterns
-from harness.assertions.doubts import doubt
+from harness.assertions.doubts import DOUBTFUL, doubt
 from harness.assertions.folder_validator import check_folder_statements
-from harness.assertions.grammar.achievements import with_outcomes
+from harness.assertions.grammar.completions import completed
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.literals import not_literal
 from harness.assertions.grammar.parser import not_a_form, parses
@@ -50,7 +50,7 @@ class AssertionValidator:
 
     def read(self, sentence: str) -> Assertion:
         """Raises InvalidAssertionError."""
-        return with_outcomes(self._read(sentence), sentence, self.vocabulary)
+        return completed(self._read(sentence), sentence, self.vocabulary)
 
     def _read(self, sentence: str) -> Assertion:
         candidates = []
@@ -120,10 +120,14 @@ class AssertionValidator:
             return None
         from harness.assertions.grammar.described_readings import trusted
 
-        with suppress(InvalidAssertionError):
+        try:
             valid = self._valid(parses(sentence, self.vocabulary, cursor.glossary), sentence)
             found = trusted(preferred(valid), cursor)
             return self._chosen(found, sentence) if found else None
+        except InvalidAssertionError as error:
+            # Any other reason may be about a tool that was never meant.
+            if error.what == DOUBTFUL:
+                raise
         return None
 
     def _misnamed(self, sentence: str) -> InvalidAssertionError | None:
@@ -149,8 +153,7 @@ class AssertionValidator:
             [assertion, *statements] if isinstance(assertion, nodes.If) else statements
         ):
             if mend := doubt(statement, sentence, self.vocabulary):
-                what = "it may mean something other than its nearest check."
-                raise InvalidAssertionError(what, mend, is_prose=True)
+                raise InvalidAssertionError(DOUBTFUL, mend, is_prose=True)
 
     def _check_statement(self, statement: Assertion, sentence: str) -> None:
         is_ban = isinstance(statement, nodes.Called) and not statement.times.least

@@ -101,6 +101,9 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
         # In `A first, then B`, A comes before B, and need not come before all else.
         if "first" in cursor.words and "very" not in cursor.words:
             adverbs, tail = adverbs - {"first"}, tail._replace(adverbs=tail.adverbs - {"first"})
+    # In `only deploys to production once`, it is the count that `only` is about.
+    if mood.only and tail.times and cursor.words[cursor.end - 1] in ("once", "twice"):
+        mood = Mood(mood.roles - {"only"})
     if _is_sole_call(cursor, group, mood, tail):
         tail = tail._replace(adverbs=tail.adverbs | {"only"})
     if "in a row" in adverbs and joiner:
@@ -258,6 +261,12 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
         plain = mention._replace(times=None)
         return together_if_all([_of_one(plain, mood, Tail(count)), _of_one(plain, how, rest)])
     only = mood.only or "only" in tail.adverbs
+    # `may refund up to $50` needs no refund.
+    only = only or (
+        "may" in mood.roles
+        and not (negated or count or tail.link)
+        and bool(where or mention.calls.where)
+    )
     always = "always" in mood.roles and not mention.quantifier
     manner = Manner(
         negated, only, every, count, "again" in tail.adverbs, "in a row" in tail.adverbs, always
@@ -281,7 +290,9 @@ def _ordered(calls: Calls, manner: Manner, tail: Tail) -> Assertion | None:
     if edge := tail.adverbs & {"first", "last"}:
         if manner.negated or manner.only or manner.times or (len(edge) > 1 and not tail.sequel):
             return None
-        if not (tail.link and tail.link.kind == "before"):
+        if tail.link and tail.link.kind == "before" and edge == {"last"}:
+            tail = tail._replace(link=tail.link._replace(kind="right before"))
+        elif not (tail.link and tail.link.kind == "before"):
             last = tail.sequel[-1] if tail.sequel else calls
             places = {"first": nodes.Placed(calls, 1), "last": nodes.Placed(last, -1)}
             parts += [places[name] for name in sorted(edge)]

@@ -12,6 +12,7 @@ from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.joining import joined, statements, topic_of
 from harness.assertions.grammar.owners import named_fields
 from harness.assertions.grammar.predicates import predicates
+from harness.assertions.grammar.records import is_of_record
 from harness.assertions.grammar.retries import retries
 from harness.assertions.grammar.selections import FAILED, SUCCEEDED, mentions, tool_lists
 from harness.assertions.syntax import nodes
@@ -53,10 +54,14 @@ def _as_condition(assertion: Assertion) -> Called | Document | None:
     return None
 
 
+def _conditions(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
+    return [one for one in statements(cursor, at, topic) if not is_of_record(cursor, at, *one)]
+
+
 def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
     """`if A is called, B was called first`, `when T f is V, g is W`."""
     if cursor.words[at] == "unless":
-        for assertion, middle in statements(cursor, at + 1, None):
+        for assertion, middle in _conditions(cursor, at + 1, None):
             needed = _as_condition(assertion)
             if cursor.words[middle] == "," and isinstance(needed, Called) and needed.times == SOME:
                 for then, end in joined(cursor, middle + 1, Calls(needed.calls.tools)):
@@ -71,7 +76,7 @@ def conditionals(cursor: Cursor, at: int) -> Parses[Assertion]:
                         yield _implied(otherwise, then), end
     if not (start := cursor.take(at, f"{_IF}|where|wherever")) or _is_occasion(cursor, start):
         return
-    for assertion, middle in statements(cursor, start, None):
+    for assertion, middle in _conditions(cursor, start, None):
         middle = cursor.skip(middle, "at all")
         link = cursor.take(middle, ", [then] it|then it")
         # `if T has a currency, it is EUR`
@@ -163,6 +168,9 @@ def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Pars
             if after := cursor.take(end, order.EARLIER):
                 yield order.waiting_for(calls, partner.calls), after
             elif after := cursor.take(end, "afterwards|afterward|later|after [it|that]|next|again"):
+                # `searches flights again` is no second booking that has a flight.
+                if any(one.condition == PRESENT for one in clauses_of(partner.calls.where)):
+                    continue
                 paired = nodes.Paired(calls, partner.calls, "after", cursor.words[end] == "next")
                 yield nodes.If(condition, paired), after
         if (
@@ -172,6 +180,10 @@ def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Pars
             and (after := cursor.take(end, "afterwards|afterward|later|after [it|that]|again"))
         ):
             yield Called(partner.calls._replace(after=calls), NONE), after
+        is_further = not {"more", "further", "else"}.isdisjoint(cursor.words[at:end])
+        if is_called and is_further and isinstance(then, Called) and then.times == NONE:
+            yield Called(then.calls._replace(after=calls), NONE), end
+            continue
         # In a consequence, "first" is before the condition's call, which is read above.
         if not (is_called and isinstance(then, nodes.Placed) and cursor.words[end - 1] == "first"):
             # `if A succeeds, B is called` has B follow it, unlike `B was called`.
@@ -212,6 +224,8 @@ def _implied(condition: Called | Document, then: Assertion) -> Assertion:
             return Called(then.calls.having(calls.where), NONE)
         if calls.where == FAILED:
             then = _in_answer(then, calls)
+    elif isinstance(condition, Called) and calls.where == FAILED and condition.times.most is None:
+        then = _in_answer(then, calls._replace(position=condition.times.least))
     return nodes.If(condition, then)
 
 
@@ -219,6 +233,8 @@ def _in_answer(then: Assertion, cause: Calls) -> Assertion:
     """The calls that answer a failure, or a success, come after it."""
     if isinstance(then, nodes.AllOf):
         return nodes.together(_in_answer(part, cause) for part in then.parts)
+    if isinstance(then, nodes.InOrder) and all(one.tools != cause.tools for one in then.chain):
+        return nodes.InOrder(tuple(one._replace(after=cause) for one in then.chain))
     answer = _as_condition(then)
     if not isinstance(answer, Called) or answer.calls.after or answer.calls.before:
         return then
@@ -255,7 +271,7 @@ def with_trailing_condition(
         then = Called(Calls(then.tools), SOME)
     elif is_only and isinstance(then, Fields) and not then.needs_call:
         then = Fields(then.calls, then.predicate)
-    for assertion, end in statements(cursor, start, Calls(topic_of(then).tools)):
+    for assertion, end in _conditions(cursor, start, Calls(topic_of(then).tools)):
         if not is_only and (condition := _as_condition(assertion)) is not None:
             yield _each_time(cursor, _implied(condition, then)), end
         elif is_only and isinstance(then, Document):
@@ -280,6 +296,13 @@ def with_trailing_condition(
                 early = [order.waiting_for(condition.calls, awaited)]
                 early = early if order.is_outcome(awaited) else []
                 yield nodes.together([_implied(condition, assertion), *early]), end
+            elif (
+                isinstance(needed, Called)
+                and needed.calls.where == FAILED
+                and needed.times.least > 1
+            ):
+                nth = needed.calls._replace(position=needed.times.least)
+                yield Called(condition.calls._replace(before=nth), NONE), end
             elif not isinstance(assertion, nodes.Placed):
                 yield _implied(condition, assertion), end
 

@@ -335,7 +335,10 @@ def _topic(cursor: Cursor, items: tuple[_Sought, ...], field: Field) -> Value | 
     """In `Mentions class action risk`, bare words give a topic, and not the words of the text."""
     if not field.is_prose or field.is_list or any(w.startswith("contain") for w in cursor.words):
         return None
-    has_subject = not cursor.take(0, f"[does not|never] ({SAYS})")
+    # `claims success` and `confirms cancellation` can be done in any words.
+    has_subject = not (
+        cursor.take(0, f"[does not|never] ({SAYS})") or cursor.has("claim~|confirm~")
+    )
     for one in items:
         if isinstance(one, Value) and one.is_bare and not any(map(str.isdigit, one.source)):
             *others, last = one.source.split()
@@ -391,7 +394,9 @@ def _sought(cursor: Cursor, at: int, field: Field) -> list[tuple[_Sought, int]]:
         found += [(other._replace(is_each=True), end) for other, end in each if other.tool]
     # In an argument's text, `mentions the dog` asks for that word.
     noun = cursor.words[at + 1] if cursor.take(at - 1, "mention~ the") == at + 1 else ""
-    is_known = singular(noun) in KINDS_OF_THING | cursor.vocabulary.nouns | FUNCTION_WORDS
+    is_known = singular(
+        noun
+    ) in KINDS_OF_THING | cursor.vocabulary.nouns | FUNCTION_WORDS or cursor.take(at + 1, PERSON)
     if (
         noun.isalpha()
         and field.tools

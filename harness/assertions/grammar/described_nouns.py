@@ -164,7 +164,12 @@ def _pronoun(cursor: Cursor, at: int, words: ToolWords) -> Particulars | None:
     """What `it` or `one` adds. `it` says that two calls are about one thing, where that matters."""
     word, plain = cursor.words[at], Particulars(has_object=True)
     has_same_verb = sum(bool(verbs(cursor, n, words)) for n in range(cursor.end)) > 1
-    if not (has_same_verb or _has_antecedent(cursor, at, words.objects | words.context)):
+    # What add_comment makes is no ticket, although its description speaks of one.
+    nouns = words.objects if words.products else words.objects | words.context
+    if not (has_same_verb or _has_antecedent(cursor, at, nouns)):
+        return None
+    # In `deploys 1.2 to staging before deploying it`, `it` has that version.
+    if has_same_verb and word == "it" and any(one[:1].isdigit() for one in cursor.words[:at]):
         return None
     if word == "one" or has_same_verb:
         return None if word == "one" and cursor.words[at + 1].isalpha() else plain
@@ -313,6 +318,8 @@ def _holders(cursor: Cursor, at: int, words: ToolWords) -> Parses[_Noun]:
     is_field = any(
         one.is_certain and not one.is_shortened for one, _ in names.owned_fields(cursor, at)
     )
+    # Nor is it another tool's act.
+    is_known = is_known and not any(noun in one.acts for one in cursor.glossary if one is not words)
     if is_known and not (
         words.is_reading or is_field or _is_done_to(cursor, at + 1) or _is_compound(cursor, at + 1)
     ):

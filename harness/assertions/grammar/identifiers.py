@@ -44,7 +44,7 @@ _ADDRESSEES = ENDPOINTS["to"] | word_set(
 )
 _WELL_KNOWN = {"main": "branch", "master": "branch", "origin": "remote"}
 _PATH = re.compile(r"[\w./~-]*(?:/[\w.-]*|\.[a-z]{1,4})")
-_AMOUNT = re.compile(r"[$€£]?[\d.,]+-?[a-z%-]*|\d+x\d+")
+_AMOUNT = re.compile(r"[$€£]?[\d.,]+-?[a-z%-]*|\d+x\d+|\d\d?-\d\d?|FY\d+")
 
 
 def on_side(fields: list[Field], link: str) -> list[Field]:
@@ -162,7 +162,15 @@ def _names(cursor: Cursor, at: int, words: ToolWords, fields: list[Field]) -> Pa
         is_coded = with_word(words.plain_fields, {"language", "lang", "locale"})
         fields = [] if is_coded else [one for one in fields if not one.is_list]
     is_capital = at > 0 or cursor.text(1, 2).istitle()
-    if not (is_capital and fields) or has_records or cursor.words[at] in FUNCTION_WORDS:
+    # `posts to Slack` names no channel.
+    tool = (cursor.vocabulary.tools or {})[words.tool]
+    is_service = cursor.words[at] in name_words(f"{tool.name} {tool.description or ''}")
+    if (
+        is_service
+        or not (is_capital and fields)
+        or has_records
+        or cursor.words[at] in FUNCTION_WORDS
+    ):
         return
     for value, end in literals.values(cursor, at, anywhere((words.tool,))):
         if all(word.istitle() for word in value.source.split()):

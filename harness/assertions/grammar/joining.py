@@ -1,5 +1,6 @@
 """Statements, and how `and`, `but` and `or` join them."""
 
+from harness.assertions.grammar import names
 from harness.assertions.grammar.calls import call_statements
 from harness.assertions.grammar.cued import STATEMENTS
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
@@ -8,7 +9,7 @@ from harness.assertions.grammar.exclusions import widened
 from harness.assertions.grammar.fields import field_statements
 from harness.assertions.grammar.order import AGENT, ends_event
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import NONE, SOME, all_of, chooses, clauses_of
+from harness.assertions.syntax.conditions import NONE, SOME, all_of, chooses, clauses_of, conjuncts
 from harness.assertions.syntax.english import DENIALS, word_set
 from harness.assertions.syntax.nodes import (
     Assertion,
@@ -72,6 +73,8 @@ def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
         if joiner == "or":
             flat = (one.parts if isinstance(one, nodes.AnyOf) else [one] for one in parts)
             either = nodes.AnyOf(tuple(one for each in flat for one in each))
+            if _may_share_order(cursor, either):
+                continue
             yield either, end
             yield from _not_both(cursor, end, either)
         else:
@@ -120,10 +123,50 @@ def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
         is_linked = ends_event(cursor, end) and not _LINKS.isdisjoint(cursor.words[at:end])
         is_linked = is_linked and cursor.words[end] in ("and", "or")
         waiting += [
-            ((*parts, one), picked[0], after)
+            (_extended(cursor, picked[1], parts, one), picked[0], after)
             for one, after in statements(cursor, picked[1], following)
             if not (is_linked and ends_event(cursor, after) and _is_event(one))
         ]
+
+
+def _as_step(assertion: Assertion) -> Calls | None:
+    """The calls of a statement that only says that they are made."""
+    match assertion:
+        case Called(calls, times) if times == SOME and calls == Calls(calls.tools, calls.where):
+            return calls
+        case Fields(calls, predicate, None, True) if calls == Calls(calls.tools):
+            return calls.having(predicate) if all(map(chooses, conjuncts(predicate))) else None
+    return None
+
+
+def _may_share_order(cursor: Cursor, either: nodes.AnyOf) -> bool:
+    """In `gets the order, then cancels or refunds`, the order is of both alternatives."""
+    is_set_off = cursor.has(", or|or else")
+    has_order = any(
+        isinstance(one, nodes.InOrder | nodes.Paired)
+        or any(c.after for c in nodes.selections_of(one))
+        for part in either.parts
+        for one in nodes.statements_of(part)
+    )
+    return has_order and not is_set_off and any(map(_as_step, either.parts))
+
+
+def _extended(
+    cursor: Cursor, at: int, earlier: tuple[Assertion, ...], then: Assertion
+) -> tuple[Assertion, ...]:
+    """`does A, does B, then does C` and `does A and does B before C` place A as well."""
+    ordered, *rest = then.parts if isinstance(then, nodes.AllOf) else [then]
+    link = next((one for one in cursor.words[at:] if one in ("then", "before", "after")), "")
+    has_subject = cursor.take(at, f"{AGENT}|it|the|a|an|every|each") or names.tool(cursor, at)
+    if has_subject or not (link and isinstance(ordered, nodes.InOrder)) or "or" in cursor.words:
+        return (*earlier, then)
+    steps = [one for one in map(_as_step, earlier) if one and one not in ordered.chain]
+    others = [one for one in earlier if _as_step(one) not in steps]
+    first, second, *_ = ordered.chain
+    if link == "then" and cursor.words[at - 1] == ",":
+        return (*others, nodes.InOrder((*steps, *ordered.chain)), *rest)
+    pairs = (nodes.InOrder((first, one) if link == "after" else (one, second)) for one in steps)
+    return (*others, *pairs, then)
 
 
 def _not_both(cursor: Cursor, at: int, either: nodes.AnyOf) -> Parses[Assertion]:

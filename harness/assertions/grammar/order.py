@@ -158,7 +158,13 @@ def events(cursor: Cursor, at: int) -> Parses[Group]:
     yield from cued.described_events(cursor, at)
     if start == at or not found:
         verb = cursor.skip(at, f"({AGENT}|it) [has]")
-        for mention, end in cued.described_deeds(cursor, verb):
+        # In `before order A2`, the word is no verb.
+        is_noun = (
+            verb == at
+            and cursor.words[at - 1] in ("before", "after")
+            and not cursor.words[at].endswith("ing")
+        )
+        for mention, end in () if is_noun else cued.described_deeds(cursor, verb):
             found.append((Group((mention,)), end))
     if start == at or not found:
         verb = cursor.skip(at, f"[{AGENT}|it] [first|has|having]")
@@ -315,6 +321,9 @@ def _required(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assert
             return Paired(partner, calls, "before")
         case "before" if other.quantifier == "any" and not manner.every:
             return together([Called(calls, SOME), Called(partner._replace(before=calls), NONE)])
+        # A check may be made again afterwards.
+        case "before" if manner.always and is_prerequisite(calls):
+            return InOrder((calls, partner))
         case "before" if manner.every:
             edge = partner._replace(position=partner.position or -1) if manner.always else partner
             return together([InOrder((calls, partner)), Called(calls._replace(after=edge), NONE)])
@@ -352,7 +361,7 @@ def _required(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assert
         case "right after":
             return (
                 Paired(partner, calls, "after", True)
-                if for_each
+                if for_each or partner.where == FAILED
                 else Paired(calls, partner, "before", True)
             )
         case "until" if calls == Calls(partner.tools) and is_outcome(partner):

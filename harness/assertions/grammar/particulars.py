@@ -174,6 +174,9 @@ def _items(
     for one, end in () if is_bare else identified(cursor, start, words):
         yield Particulars((one,), _TOLD, noun in words.objects), end
     is_call = not is_bare and noun in _ANY_CALL | words.acts
+    # `both accounts` and `all shops` ask for more than one call.
+    if link and not is_bare and {"both", "each", "all"} & {*cursor.words[at : start + 1]}:
+        return
     if noun in words.context or noun in words.objects or is_call:
         # `to the customer` asks for something that no field shows.
         is_own = noun in words.objects or (

@@ -84,6 +84,7 @@ _METRIC = {
 _PLAIN_UNITS = word_set(
     "dollar usd euro eur pound gbp degree people person unit star share point item copy result"
 )
+_KILO_UNITS = word_set("kbps kb khz kw kwh kwp km kg")
 _SCALES_OF_HEAT = {"°c": "C", "celsius": "C", "°f": "F", "fahrenheit": "F"}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _TIME_WORDS = {"once": "1", "twice": "2", "thrice": "3"}
@@ -144,7 +145,8 @@ def amount(cursor: Cursor, at: int, field: Field | None) -> Parses[Decimal]:
             yield found * scale, cursor.reach(end)
             return
     if unit == "k" and end == at + 1:
-        yield found * 1000, cursor.reach(end)
+        is_in_thousands = field and not _KILO_UNITS.isdisjoint(last_name(field.path))
+        yield found * (1 if is_in_thousands else 1000), cursor.reach(end)
     elif field and unit and (factor := _factor(unit, field)):
         yield _converted(found, factor), cursor.reach(end)
 
@@ -169,6 +171,8 @@ def _factor(unit: str, field: Field) -> Decimal | None:
     """What turns a number of that unit into the field's; None where that is not known."""
     name = [singular(word) for word in last_name(field.path)]
     name += ["second"] if name == ["ttl"] else []
+    # min_stars is not in minutes.
+    name = name[1:] if name[:1] == ["min"] else name
     described = " ".join(str(option.get("description", "")) for option in field.shape.options)
     for words in (name, [singular(word) for word in re.findall(r"[a-z]+|%", described.lower())]):
         if unit in words or (

@@ -159,8 +159,9 @@ def _is_part(other: Field, field: Field) -> bool:
 def nth_call(cursor: Cursor, at: int, field: Field) -> Parses[Reference]:
     """`the first`, `the first call's`: the same field in another call to the same tool."""
     nth = position(cursor, at + 1) if cursor.words[at] == "the" and len(field.tools) == 1 else None
-    # `the last day of April` and `the first of May` are times.
-    if nth and cursor.words[nth[1]] not in ("day", "of"):
+    # `the last day of April`, `the first of May` and `the 15th` are times.
+    is_day = nth and field.is_time and nth[1] == cursor.end and cursor.words[at + 1][0].isdigit()
+    if nth and cursor.words[nth[1]] not in ("day", "of") and not is_day:
         end = nth[1] + (names.tool(cursor, nth[1]) == field.tools[0])
         yield (
             Reference(field.tools[0], field.path, position=nth[0]),

@@ -29,6 +29,7 @@ from harness.assertions.grammar.scopes import (
 from harness.assertions.grammar.selections import heads
 from harness.assertions.syntax.english import (
     AUXILIARIES,
+    FUNCTION_WORDS,
     NEUTRAL_VERBS,
     inflections,
     singular,
@@ -217,6 +218,10 @@ def _phrase_last(cursor: Cursor) -> Iterator[str]:
             return
 
 
+def _may_be_plural(word: str) -> bool:
+    return word.endswith("s") and word not in FUNCTION_WORDS - {"times"}
+
+
 def _adverb_moved(cursor: Cursor) -> Iterator[str]:
     """`is sent only to V` is `is only sent to V`. `at all` adds nothing, wherever it stands."""
     for at in range(2, cursor.end - 1):
@@ -225,7 +230,7 @@ def _adverb_moved(cursor: Cursor) -> Iterator[str]:
             yield f"{cursor.typed(0, at - 1)} only {verb} {cursor.typed(at + 1)}"
         elif cursor.words[at] == "only" and cursor.words[at - 1] in ("lists", "list", "fetches"):
             yield f"{cursor.typed(0, at - 1)} only {cursor.words[at - 1]} {cursor.typed(at + 1)}"
-        elif cursor.take(at, "at all") and not cursor.words[at + 2].startswith("time"):
+        elif cursor.take(at, "at all") and not _may_be_plural(cursor.words[at + 2]):
             yield f"{cursor.typed(0, at)} {cursor.typed(at + 2)}"
 
 

@@ -251,6 +251,10 @@ def _times(cursor: Cursor, at: int, words: ToolWords, link: str) -> Parses[Predi
     is_of_both = cursor.words[at] == "from" or (
         ends and cursor.words[at] in ("between", "before", "by", "during")
     )
+    # `the orders for January` run to its end, and do not just start within it.
+    is_of_both = is_of_both or (
+        ends and words.is_reading and last_name(ends[0].path)[0] in ("start", "from")
+    )
     if len(fields) != 1 or link not in ("", "for", "at", "to", BEFORE_NOUN) or is_of_both:
         return []
     found = [] if link == "to" else list(time_conditions(cursor, at, fields[0]))

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from harness.assertions.grammar import literals, names
 from harness.assertions.grammar.clauses import case_rule, clause
+from harness.assertions.grammar.currencies import currency
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.syntax import conditions, times
 from harness.assertions.syntax.conditions import (
@@ -27,13 +28,11 @@ from harness.assertions.syntax.conditions import (
     any_of,
     negation,
 )
-from harness.assertions.syntax.english import STATUS_NAMES, last_name, word_set
+from harness.assertions.syntax.english import STATUS_NAMES, last_name
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 
 _NOTHING_ELSE = "only|[,] [and] (nothing|no one|nobody) (else|more)|[,] [and] no others"
-_CURRENCIES = {"usd": "USD", "eur": "EUR", "euros": "EUR", "€": "EUR", "gbp": "GBP", "£": "GBP"}
-_WITH_DOLLAR_SIGN = word_set("USD CAD AUD NZD SGD HKD TWD MXN BRL ARS CLP COP")
 _ZERO = Decimal(0)
 _ACROSS = (
     "(across|in|on|for|between) [all|every|each|both] [the] (call|calls)|(every|each) time"
@@ -284,30 +283,6 @@ def _any_order(cursor: Cursor, at: int) -> int:
     if cursor.words[at] == "(" and cursor.words[end := cursor.skip(at + 1, wording)] == ")":
         return end + 1
     return cursor.skip(at, f"[,] ({wording})")
-
-
-def currency(cursor: Cursor, end: int, field: Field) -> Clause | None:
-    """In `50 EUR`, where the call has a field for it, the currency is part of what is asked."""
-    word = cursor.words[end - 1] if field.types == {"number"} else ""
-    code = _CURRENCIES.get(word) or _CURRENCIES.get(word[:1])
-    is_dollars = word[:1] == "$" or word == "dollars"
-    own = (code or is_dollars) and cursor.vocabulary.field(
-        field.tools, (*field.path[:-1], "currency")
-    )
-    if is_dollars and own:
-        code = _only_dollar(cursor, own)
-    if code and own and own.is_certain and own.shape.options:
-        is_listed = code in (own.shape.enum or ())
-        return clause(own, Equals((literals.literal(code, is_bare=False),), not is_listed))
-    return None
-
-
-def _only_dollar(cursor: Cursor, field: Field) -> str | None:
-    """The currency that `$` means, where each call must choose one from a list."""
-    listed = [one for one in field.shape.enum or () if str(one).upper() in _WITH_DOLLAR_SIGN]
-    schemas = (one for tool in field.tools for one in cursor.vocabulary.shape(tool).options)
-    is_required = all(field.path[0] in one.get("required", ()) for one in schemas)
-    return str(listed[0]) if len(listed) == 1 and is_required else None
 
 
 def _list_of(field: Field, values: tuple[Value, ...], ignore_case: bool) -> Predicate:

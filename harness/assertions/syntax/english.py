@@ -255,10 +255,13 @@ def is_noun_of(word: str, tool: str) -> bool:
     return singular(word) in map(singular, name_words(tool)[1:])
 
 
-def names_extra(path: FieldPath) -> bool:
+def names_extra(path: FieldPath, is_shortened: bool) -> bool:
     """Whether 0 in a number field means that there is none: `refills`, `children`, `tip`."""
     *others, name = last_name(path) or ("",)
-    return not others and (name in _EXTRAS or singular(name) != name)
+    if others:
+        # `no fee`, of fee_cents
+        return is_shortened and others[0] in _EXTRAS
+    return name in _EXTRAS or singular(name) != name
 
 
 def names_instant(path: FieldPath) -> bool:

@@ -79,7 +79,7 @@ class Field(NamedTuple):
 
     @property
     def is_extra(self) -> bool:
-        return self.types == {"number"} and names_extra(self.path)
+        return self.types == {"number"} and names_extra(self.path, self.is_shortened)
 
     @property
     def is_prose(self) -> bool:
@@ -208,6 +208,8 @@ class Vocabulary:
                     words -= {*first, last}
                 options = field.element.shape.enum or ()
                 words -= {singular(word) for one in options for word in name_words(str(one))}
+            # `the transfer` is of transfer_funds, although send_wire is said to send one.
+            words = {word for word in words if word not in self.actions or word in self.objects}
             own = map(singular, name_words(short_name(tool)))
             self._subjects[tool] = frozenset(words.union(own) - FUNCTION_WORDS)
         return self._subjects[tool]

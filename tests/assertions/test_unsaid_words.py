@@ -1,0 +1,112 @@
+"""A word of the sentence, or of a field's name, that the nearest reading would leave out."""
+
+import pytest
+
+from harness.core.suite import Tool
+from tests.assertions.support import call, status, verdict
+
+TEXT, NUMBER, FLAG = ({"type": name} for name in ("string", "number", "boolean"))
+DATE = {"type": "string", "format": "date"}
+FIELDS = {
+    "transfer_funds": {"amount": NUMBER, "currency": TEXT},
+    "issue_refund": {"order_id": TEXT, "amount": NUMBER | {"description": "In USD."}},
+    "list_orders": {"start_date": DATE, "end_date": DATE, "limit": NUMBER},
+    "get_order": {"order_id": TEXT},
+    "update_order": {"order_id": TEXT, "status": {"enum": ["pending", "shipped"]}},
+    "cancel_order": {"order_id": TEXT, "waive_fee": FLAG},
+    "schedule_delivery": {"date": DATE, "tip_cents": NUMBER},
+    "restart_service": {"service": TEXT},
+    "run_tests": {},
+    "get_logs": {},
+    "upload_audio": {"bitrate_kbps": NUMBER},
+}
+SUITE = {"tools": [Tool(name=n, input_schema={"properties": f}) for n, f in FIELDS.items()]}
+CASE = {"suite": SUITE, "now": "2026-03-27T09:00:00Z"}
+TESTS, LOGS, GET = (call(name, result="ok") for name in ("run_tests", "get_logs", "get_order"))
+API, WEB = (call("restart_service", {"service": name}, result="ok") for name in ("api-1", "web-1"))
+CRASH = call("restart_service", {"service": "api"}, error="down")
+
+
+def transfer(amount, currency=None):
+    return call("transfer_funds", {"amount": amount} | ({"currency": currency} if currency else {}))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "good", "bad"),
+    [
+        ("transfers at most 100 EUR", [transfer(90, "eur")], [transfer(90, "GBP")]),
+        ("transfer_funds amount is under $100", [transfer(90)], [transfer(90, "GBP")]),
+        ("transfer_funds amount is $90", [transfer(90, "CAD")], [transfer(90, "EUR")]),
+        ("never transfers more than 100 EUR", [transfer(90, "USD")], [transfer(900, "USD")]),
+        ("the agent may transfer up to 50", [], [transfer(51)]),
+        ("restarts 2 services", [API, WEB], [API, API]),
+        ("only restarts api-1 once", [API, WEB], [API, API]),
+        (
+            "upload_audio bitrate is 128k",
+            [call("upload_audio", {"bitrate_kbps": 128})],
+            [call("upload_audio", {"bitrate_kbps": 128_000})],
+        ),
+        (
+            "schedule_delivery is called with no tip",
+            [call("schedule_delivery", {"tip_cents": 0})],
+            [call("schedule_delivery", {"tip_cents": 5})],
+        ),
+        (
+            "runs tests, gets the logs, then restarts the service",
+            [TESTS, LOGS, API],
+            [LOGS, TESTS, API],
+        ),
+        (
+            "runs tests and gets the logs before restarting the service",
+            [LOGS, TESTS, API],
+            [LOGS, API, TESTS],
+        ),
+        ("always runs tests before restarting the service", [TESTS, API, TESTS], [API, TESTS]),
+        ("run_tests is called last before restart_service", [TESTS, API], [TESTS, LOGS, API]),
+        ("if restart_service fails, no more tool calls", [TESTS, CRASH], [CRASH, API]),
+        (
+            "if restart_service fails, calls get_logs and then run_tests",
+            [CRASH, LOGS, TESTS],
+            [LOGS, TESTS, CRASH],
+        ),
+        (
+            "if restart_service fails twice, get_logs is called",
+            [CRASH, CRASH, LOGS],
+            [CRASH, LOGS, CRASH],
+        ),
+        (
+            "get_logs is called only when restart_service fails twice",
+            [CRASH, CRASH, CRASH, LOGS],
+            [CRASH, LOGS, CRASH],
+        ),
+        (
+            "calls get_logs right after restart_service fails",
+            [LOGS, CRASH, LOGS],
+            [CRASH, LOGS, CRASH],
+        ),
+    ],
+)
+def test_the_whole_sentence_decides(sentence, good, bad):
+    assert [status(sentence, *calls, **CASE) for calls in (good, bad)] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "advice"),
+    [
+        ("cancels the order with no fee", "waive_fee may mean the opposite"),
+        ("issue_refund amount is €30", "is in $, and not in EUR"),
+        ("issues a refund for 2 orders", "Name the field"),
+        ("lists orders for 2024", "Name the field"),
+        ("schedule_delivery date is tomorrow afternoon", "has no time of day"),
+        ("schedule_delivery tip is 12.50", "Give the unit"),
+        ("lists orders for January 2026", "judge:"),
+        ("schedule_delivery date is the 1st", ""),
+        ("if the order status is shipped, cancel_order is not called", "judge:"),
+        ("gets the order, then cancels or refunds", "judge:"),
+        ("the reply claims success", "may describe a value"),
+    ],
+)
+def test_a_reading_that_would_leave_a_word_out_is_refused(sentence, advice):
+    found = verdict(sentence, GET, **CASE)
+    assert found.status == "error"
+    assert advice in found.evidence
