@@ -8,10 +8,16 @@ from harness.core.results import Summary
 from harness.core.stdout import echo, print_json
 from harness.core.text import command_line, display_path
 from harness.results.graded_run import GradedRun
-from harness.results.saved_run import compare_with_last
 from harness.results.summary import exit_code
 
 INTERRUPTED = "\nInterrupted; every reply so far is saved. To go on"
+
+
+def _change_since_last(graded: GradedRun) -> str | None:
+    from harness.results.saved_run import compare_with_last
+
+    last = compare_with_last(graded)
+    return f"Since {last[0]}: {last[1].headline}" if last else None
 
 
 def print_results(
@@ -37,8 +43,7 @@ def print_results(
         from harness.reporting.terminal.page import make_console
         from harness.reporting.terminal.summary import print_summary
 
-        last = compare_with_last(graded) if again else None
-        change = f"Since {last[0]}: {last[1].headline}" if last else None
+        change = _change_since_last(graded) if again else None
         print_summary(
             graded.chosen,
             make_console(),

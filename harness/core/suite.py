@@ -5,6 +5,7 @@ from datetime import datetime, timezone, tzinfo
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
@@ -160,8 +161,6 @@ class Case(Record):
     @property
     def zone(self) -> tzinfo:
         """The case's time zone: `timezone`, or else the offset in `now`."""
-        from zoneinfo import ZoneInfo
-
         offset = self.now.utcoffset() if self.now and self.timezone == "UTC" else None
         return timezone(offset) if offset else ZoneInfo(self.timezone)
 

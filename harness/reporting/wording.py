@@ -1,15 +1,18 @@
 """Figures, names and what was spent, worded alike in every kind of report."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from harness.core.results import ModelIdentity, Summary, Totals
 from harness.core.spending import Purpose, Spending, total_cost
 from harness.core.text import plural
 from harness.core.trace import Usage
 from harness.results import phrases
-from harness.results.changes import CaseChange, Comparison
 from harness.results.rates import Tally
 from harness.results.summary import column_info
+
+if TYPE_CHECKING:
+    from harness.results.changes import CaseChange, Comparison
 
 UNKNOWN = "–"
 # By whether the query should trigger the skill.
@@ -28,13 +31,13 @@ def status_of(exit_code: int) -> str:
     return {0: "pass", 1: "fail"}.get(exit_code, "error")
 
 
-def comparison_status(comparison: Comparison) -> str:
+def comparison_status(comparison: "Comparison") -> str:
     """As `status_of`, except that a suspected drop is no clean pass."""
     is_doubtful = any(model.counts["suspected"] for model in comparison.models)
     return "flaky" if is_doubtful and not comparison.exit_code else status_of(comparison.exit_code)
 
 
-def case_shift(case: CaseChange) -> tuple[str, str]:
+def case_shift(case: "CaseChange") -> tuple[str, str]:
     """A case's rates on both sides, and the p of a drop that chance does not easily explain."""
     p = f" ({phrases.p_value(case.p)})" if case.p and case.change != "dipped" else ""
     return shift(case.before, case.after), p

@@ -60,6 +60,14 @@ def edit_notes(manifest: Manifest | None, suite: Suite) -> list[str]:
         return []
     # --allow is the run's option, and no part of the suite's files.
     suite = suite.model_copy(update={"allowed": manifest.suite.allowed})
+    # Format 1 lists the tools that were offered. If that is all of them, no filter is the same.
+    listed = manifest.suite.tool_filter
+    if (
+        listed
+        and not (suite.tool_filter or suite.builtin_tools)
+        and all(listed.permits(one.name) for one in suite.declared_tools)
+    ):
+        suite.tool_filter = listed
     today = manifest.model_copy(update={"suite": suite, "columns": _columns(manifest, suite)})
     rest = {"suite": {"cases"}}
     is_rest_same = today.model_dump(exclude=rest) == manifest.model_dump(exclude=rest)
