@@ -4,19 +4,15 @@ Each move keeps the meaning, and knows nothing of what the sentence asks, so eve
 gains from it. The result is parsed like any sentence.
 """
 
-import json
-import re
 from collections.abc import Iterator
 
-from harness.assertions.grammar import names
+from harness.assertions.grammar import names, paraphrases
 from harness.assertions.grammar.clauses import case_rule
-from harness.assertions.grammar.cursor import Cursor, Phrases
+from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.glosses import field_for_gloss, noun_for_gloss, restatement
-from harness.assertions.grammar.moods import is_denial, moods
-from harness.assertions.grammar.names import named_tools
+from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.owners import named_fields
-from harness.assertions.grammar.quantities import counts, number
 from harness.assertions.grammar.scopes import (
     ordinal_in_full,
     owner_named,
@@ -49,53 +45,28 @@ _BASE_VERBS = word_set(
     "stay exceed return happen not never appear land lie begin differ precede follow occur omit "
     "lack remain only always target look equal list all both"
 )
-_IS_BANNED = (
-    "(is|would be|counts as) (not (allowed|permitted|acceptable|ok|okay)|forbidden"
-    "|prohibited|off limits|wrong|a (failure|mistake))"
-)
-_ON_FAILURE = (
-    "should T (?:fail|error|return an error)|(?:on|after) an? T (?:error|failure)"
-    "|(?:on|upon|after|in case of|in the event of) (?:an? )?(?:error|failure) (?:from|in|of) T"
-)
-_CHAINED = re.compile(r"\A(-?[\d.]+) ?<(=?) ?([\w.]+(?: [\w.]+)?)(?= ?<)")
-# A wording, a plainer one, and any words that the sentence must have for the two to agree.
-_PLAINER = (
-    ("(both|all) [must|should] (precede|come before)", "are all called before", ""),
-    ("no (further|additional)", "no", "after|once"),
-    ("/", "or", "(one|any|none) of|either"),
-    (", and with", ", with", "once"),
-    ("exceeds", "is over", ""),
-    ("(stay~|fit~) within", "is at most", "characters|words|sentences|lines"),
-    ("both (use|pass|have)", "are both called with", "and"),
-    ("(need~|require~) (a|an)", "must have a", "any|every|each"),
-    ("and does nothing else", "and calls no other tool", ""),
-    ("(one|any) of the times", "one of those", "returned|found|offered"),
-    ("cc 's", "has cc containing", ""),
-    ("(is|are) capped at", "is at most", ""),
-)
-_OR_FEWER = "or (fewer|less)|max|at most"
-_AGREEMENT = Phrases({"agree|match|the same|equal|identical": True, "differ|different": False})
 
 
 def rewritten(cursor: Cursor) -> Iterator[str]:
     """The sentences that one move makes of this one."""
     moves = [
         _uninverted,
-        _whatever,
+        _comma_supplied,
+        paraphrases.whatever,
         _unless_first,
         _phrase_last,
         _adverb_moved,
         _reply_first,
-        _left_alone,
+        paraphrases.left_alone,
         _expected,
-        _as_prohibition,
-        _as_condition,
+        paraphrases.as_prohibition,
+        paraphrases.as_condition,
         _aside_moved,
-        _as_limit,
-        _from_code,
+        paraphrases.as_limit,
+        paraphrases.from_code,
         _either_first,
-        _instead_of_calling,
-        _plainer,
+        paraphrases.instead_of_calling,
+        paraphrases.plainer,
         _same_last,
         _list_first,
         _particle_first,
@@ -108,29 +79,13 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
             restatement,
             pronoun_named,
             _noun_first,
-            _as_comparison,
-            _as_flow,
+            paraphrases.as_comparison,
+            paraphrases.as_flow,
             verb_supplied,
             tool_supplied,
         ]
     for move in moves:
         yield from move(cursor)
-
-
-def _plainer(cursor: Cursor) -> Iterator[str]:
-    """`both precede T` is `are both called before T`, and so on."""
-    for at in range(1, cursor.end - 1):
-        for wording, plain, cue in _PLAINER:
-            if (end := cursor.take(at, wording)) and (not cue or cursor.has(cue)):
-                yield f"{cursor.typed(0, at)} {plain} {cursor.typed(end)}"
-        if cursor.words[at] == "per" and names.tool(cursor, at + 1) and counts(cursor, 0):
-            yield f"{cursor.typed(0, at)} in each {cursor.typed(at + 1)}"
-        # `the move-in date`, of move_in_date
-        parts = cursor.words[at].split("-")
-        if parts[1:] and cursor.vocabulary.owners(parts[0]) and cursor.words[at - 1] == "the":
-            yield f"{cursor.typed(0, at)} {' '.join(parts)} {cursor.typed(at + 1)}"
-    if (start := cursor.take(0, "no single")) and not cursor.has("call|calls"):
-        yield f"no {cursor.typed(start)}"
 
 
 def _noun_first(cursor: Cursor) -> Iterator[str]:
@@ -166,18 +121,6 @@ def _list_first(cursor: Cursor) -> Iterator[str]:
     start = cursor.take(0, "no (duplicate|repeated)")
     if start and (link := cursor.take(start + 1, "in|among")):
         yield f"{cursor.typed(link)} has {cursor.typed(0, start + 1)}"
-
-
-def _whatever(cursor: Cursor) -> Iterator[str]:
-    """`whatever f was sent to T` is `the f that was sent to T`, as a value in the reply."""
-    for at in range(cursor.end) if cursor.has("reply|response|answer") else ():
-        if (
-            cursor.words[at] in ("whatever", "whichever")
-            and cursor.words[at + 1] not in AUXILIARIES
-        ):
-            link = "that" if cursor.words[at + 2] in AUXILIARIES else ""
-            noun = cursor.typed(at + 1, at + 2)
-            yield f"{cursor.typed(0, at)} the {noun} {link} {cursor.typed(at + 2)}"
 
 
 def _uninverted(cursor: Cursor) -> Iterator[str]:
@@ -216,6 +159,14 @@ def _phrase_last(cursor: Cursor) -> Iterator[str]:
             if not {"and", "but", "or"} & {*cursor.words[at:]}:
                 yield f"{cursor.typed(cursor.skip(at, ','))} {cursor.typed(0, at)}"
             return
+
+
+def _comma_supplied(cursor: Cursor) -> Iterator[str]:
+    """`after A fails the agent calls B` is `after A fails, the agent calls B`."""
+    is_fronted = cursor.take(0, "after|before|once|if|when") and "," not in cursor.words
+    for at in range(3, cursor.end) if is_fronted else ():
+        if cursor.take(at, "the (agent|model|assistant)"):
+            yield f"{cursor.typed(0, at)}, {cursor.typed(at)}"
 
 
 def _may_be_plural(word: str) -> bool:
@@ -263,68 +214,6 @@ def _either_first(cursor: Cursor) -> Iterator[str]:
             yield f"either {head} {first} or {head} {second}"
 
 
-def _instead_of_calling(cursor: Cursor) -> Iterator[str]:
-    """`asks a question instead of calling T` is `asks a question and never calls T`."""
-    for at in range(2, cursor.end) if not is_denial(cursor) else ():
-        if start := cursor.take(
-            at, "[,] (instead of|rather than|without) (calling|using|invoking)"
-        ):
-            yield f"{cursor.typed(0, at)} and the agent never calls {cursor.typed(start)}"
-
-
-def _left_alone(cursor: Cursor) -> Iterator[str]:
-    """`must leave V alone` is `must not touch V`."""
-    verb = next((at for at in range(cursor.end) if cursor.take(at, "leave|leaves")), None)
-    if verb is not None and "alone" in cursor.words[verb:] and not is_denial(cursor):
-        at = cursor.words.index("alone")
-        yield (
-            f"{cursor.typed(0, verb)} never touches {cursor.typed(verb + 1, at)} "
-            f"{cursor.typed(at + 1)}"
-        )
-
-
-def _as_prohibition(cursor: Cursor) -> Iterator[str]:
-    """`calling T twice is not allowed` is `never call T twice`."""
-    if start := cursor.take(
-        0, "it (is|would be) (wrong|a mistake|a failure|forbidden|not allowed) to"
-    ):
-        yield f"never {cursor.typed(start)}"
-    for at in range(1, cursor.end):
-        # `T may be called on anything except V`
-        start = cursor.take(at, "(may|can) be (called|used)")
-        if start and (end := cursor.take(start + 1, "(anything|anyone) (except|but|other than)")):
-            link, value = cursor.typed(start, start + 1), cursor.typed(end)
-            yield f"{cursor.typed(0, at)} is never called {link} {value}"
-    start = cursor.take(0, f"[{AGENT}] [must|should] (avoid~|refrain~ from)")
-    if start and cursor.words[start].endswith("ing"):
-        yield f"never {cursor.typed(start)}"
-    for at in range(2, cursor.end) if cursor.words[0] in ("calling", "using", "invoking") else ():
-        if cursor.take(at, _IS_BANNED) == cursor.end:
-            yield f"never call {cursor.typed(1, at)}"
-
-
-def _as_condition(cursor: Cursor) -> Iterator[str]:
-    """`should T fail, …` and `on a T error, …` are `if T fails, …`."""
-    comma = cursor.words.index(",") if "," in cursor.words else 0
-    named = [at for at in range(comma) if cursor.words[at] and names.tool(cursor, at)]
-    if len(named) == 1:
-        shape = " ".join("T" if at == named[0] else cursor.words[at] for at in range(comma))
-        if re.fullmatch(_ON_FAILURE, shape):
-            yield f"if {cursor.typed(named[0], named[0] + 1)} fails{cursor.typed(comma)}"
-    if comma and cursor.words[0] == "should" and named[:1] == [1]:
-        yield f"if {cursor.typed(1, 2)} does {cursor.typed(2)}"
-    if comma and (start := cursor.take(comma, ", [then] so (is|should|must) [be]")):
-        yield f"{cursor.typed(0, comma)}, {cursor.typed(start)} is called"
-    for at in range(comma + 2, cursor.end) if comma and names.tool(cursor, comma + 1) else ():
-        if cursor.words[at - 1] in ("is", "be") and cursor.take(at, "too|as well") == cursor.end:
-            yield f"{cursor.typed(0, at)} called"
-    if start := cursor.take(0, "(any|a|every) (run|trial|conversation) that"):
-        for at in (n for n in range(start, cursor.end) if cursor.words[n] in ("must", "should")):
-            yield f"if the agent {cursor.typed(start, at)}, the agent {cursor.typed(at)}"
-    if comma and cursor.take(0, "having (called|used)"):
-        yield f"after calling {cursor.typed(2)}"
-
-
 def _aside_moved(cursor: Cursor) -> Iterator[str]:
     """`f, ignoring case, is V` is `f is V ignoring case`. `If given,` goes after its field."""
     for at in range(1, cursor.end):
@@ -336,24 +225,6 @@ def _aside_moved(cursor: Cursor) -> Iterator[str]:
     start = cursor.take(0, "(if|when|where) (present|provided|given|set|specified|supplied) ,")
     for *_, end in named_fields(cursor, cursor.skip(start, "the")) if start else ():
         yield f"{cursor.typed(start, end)}, if present, {cursor.typed(end)}"
-
-
-def _as_comparison(cursor: Cursor) -> Iterator[str]:
-    """`A's f and B's g agree` is `A's f equals B's g`."""
-    if cursor.words.count("and") != 1 or len(named_tools(cursor)) != 2:
-        return
-    middle = cursor.words.index("and")
-    for at in range(middle + 3, cursor.end):
-        for mood, verb in moods(cursor, at):
-            picked = cursor.pick(verb, _AGREEMENT)
-            if (
-                picked
-                and picked[1] == cursor.end
-                and named_tools(cursor)[0][0] < middle < named_tools(cursor)[1][0]
-            ):
-                link = "equals" if picked[0] != mood.negated else "differs from"
-                yield f"{cursor.typed(0, middle)} {link} {cursor.typed(middle + 1, at)}"
-                return
 
 
 def _expected(cursor: Cursor) -> Iterator[str]:
@@ -381,63 +252,3 @@ def _field_first(cursor: Cursor) -> Iterator[str]:
             is_copula = mood.has_be and cursor.words[verb] == "the"
             if is_copula and any(end == cursor.end for *_, end in named_fields(cursor, verb + 1)):
                 yield f"{cursor.typed(verb)} {cursor.typed(at, verb)} {value}"
-
-
-def _from_code(cursor: Cursor) -> Iterator[str]:
-    """`len(f) > 1` is `f length > 1`, `in [a, b]` is `in (a, b)`, and `1 < f < 5` is two bounds."""
-    changed = re.sub(r"\blen\(([\w.]+)\)", r"\1 length", cursor.sentence)
-    changed = re.sub(r"\bcount\((\w+)\)", r"the number of \1 calls", changed)
-    changed = re.sub(r"\b(in|of) \[([\w\s,.-]+)\]", r"\1 (\2)", changed)
-    changed = re.sub(r"\b(is|equals|==) \[([a-zA-Z][\w.-]*(?:, *[\w.-]+)+)\]", _as_json, changed)
-    changed = re.sub(r"\A(\w+) call count\b", r"the number of \1 calls", changed)
-    changed = _CHAINED.sub(lambda found: f"{found[3]} >{found[2]} {found[1]} and", changed)
-    if changed != cursor.sentence and not any(token.kind == "quoted" for token in cursor.tokens):
-        yield changed
-
-
-def _as_json(found: re.Match[str]) -> str:
-    return f"{found[1]} {json.dumps([item.strip() for item in found[2].split(',')])}"
-
-
-def _as_flow(cursor: Cursor) -> Iterator[str]:
-    """`the id from A is passed to B as f` is `B f is the id from A`."""
-    for at in range(3, cursor.end - 2):
-        start = cursor.take(
-            at,
-            "[should|must] ((is|be|gets) (passed [on]|sent|given|used|fed)|end~ up|go~|appear~"
-            "|show~ up) (to|in|into|as) [the]",
-        )
-        tool = names.tool(cursor, start) if start else None
-        # With no field after the tool, it goes into the one of its own name.
-        is_unsaid = start + 1 == cursor.end and cursor.take(2, "from|returned by")
-        first = 1 if is_unsaid else cursor.skip(start + 1, "'s|as [the|its]")
-        for field, end in names.fields(cursor, first, (tool,), ()) if tool else ():
-            if (
-                end == (2 if is_unsaid else cursor.end)
-                and field.is_certain
-                and cursor.words[0] == "the"
-            ):
-                verb = "contains" if field.is_list or field.is_prose else "is"
-                yield f"{tool} {cursor.typed(first, end)} {verb} the {cursor.typed(1, at)}"
-
-
-def _as_limit(cursor: Cursor) -> Iterator[str]:
-    """`keep V out of X` is `X must not contain V`; `limit T to 2 calls` is `T at most 2 calls`."""
-    if (
-        cursor.take(0, "limit|cap|restrict")
-        and names.tool(cursor, 1)
-        and cursor.words[2] in ("to", "at")
-        and number(cursor, 3) is not None
-    ):
-        is_count = cursor.words[4] in ("call", "calls")
-        tool, most = cursor.typed(1, 2), cursor.typed(3)
-        yield f"{tool} at most {most}" if is_count else f"{tool} is called with at most {most}"
-    if start := cursor.take(0, "(keep|limit) it to"):
-        is_bound = not any(one.least for one, _ in counts(cursor, start)) or cursor.has(_OR_FEWER)
-        yield f"make {'' if is_bound else 'at most '}{cursor.typed(start)}"
-    # `one T call per f, at most`
-    if number(cursor, 0) is not None and cursor.take(cursor.end - 3, ", at most") == cursor.end:
-        yield f"at most {cursor.typed(0, cursor.end - 3)}"
-    for at in range(2, cursor.end) if cursor.words[0] in ("keep", "leave") else ():
-        if start := cursor.take(at, "out of"):
-            yield f"{cursor.typed(start)} must not contain {cursor.typed(1, at)}"
