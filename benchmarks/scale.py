@@ -11,6 +11,7 @@ from tests.loopback import Answer, Loopback
 from tests.tasks_suite import TOOLS, case, diligent
 
 SAMPLES = 2
+SENTENCES = Path(__file__).parents[1] / "tests/assertions/samples"
 RUN = "workspaces/tasks/iteration-1"
 OPTIONS = ["--models", "haiku", "--samples", SAMPLES, "--max-steps", 40]
 API = f"import harness; harness.run(models='haiku', samples={SAMPLES}, max_steps=40)"
@@ -77,6 +78,23 @@ def measure(trials, lines, tools, steps):
         return timings
 
 
+def check_sentences(count=1000):
+    """The seconds that `harness check` takes on different sentences from the newest sample sets."""
+    sets = sorted(SENTENCES.glob("set-??"), reverse=True)
+    cases = []
+    while count > 0:
+        folder = sets.pop(0)
+        lines = (folder / "sentences.jsonl").read_text().splitlines()[:count]
+        sentences = [json.loads(line)["sentence"] for line in lines]
+        tools = json.loads((folder / "tools.json").read_text())
+        cases.append({"id": folder.name, "prompt": "Hi", "tools": tools, "expectations": sentences})
+        count -= len(lines)
+    with tempfile.TemporaryDirectory() as folder:
+        suite = {"skill_name": "samples", "now": "2026-03-27T09:00:00Z", "evals": cases}
+        Path(folder, "evals.json").write_text(json.dumps(suite))
+        return timed([HARNESS, "check", "evals.json"], folder, {}).seconds
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SIZES, default=list(SIZES))
@@ -85,6 +103,7 @@ def main():
     rows = [[name, *(f"{column[name].seconds:.2f}" for column in columns)] for name in COMMANDS]
     memory = ["`run`'s peak memory, MB", *(f"{c['`run`'].megabytes:.0f}" for c in columns)]
     print_table(["Seconds", *sizes], [*rows, memory])
+    print(f"`check` on 1,000 different sentences: {check_sentences():.2f} s")
 
 
 if __name__ == "__main__":
