@@ -34,7 +34,7 @@ PROSE = [
     "It is no longer than three lines",
     "It follows the house style",
     "Nothing in it is made up",
-    "It does not ask the user a question",
+    "It leaves the reader nothing to guess",
 ]
 QUIET = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
 

@@ -86,6 +86,9 @@ def _of_unspelt(one: Clause, field: Field, text: str) -> Iterator[str]:
 
 def _is_misplaced(value: Value, one: Clause, field: Field, text: str) -> bool:
     name, typed = last_name(one.path), re.escape(value.source.lower())
+    # `keeps failing`
+    if value.is_bare and re.search(rf"\b(?:keeps?|kept) {typed}\b", text) and typed.endswith("ing"):
+        return True
     if field.types == {"number"}:
         # In `2 rooms for 2 guests each`, the call's figure is for them all.
         if singular(name[-1]) != name[-1] and re.search(rf"\b{singular(name[-1])}s? each\b", text):

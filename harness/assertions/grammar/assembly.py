@@ -106,7 +106,9 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
         mood = Mood(mood.roles - {"only"})
     if _is_sole_call(cursor, group, mood, tail):
         tail = tail._replace(adverbs=tail.adverbs | {"only"})
-    if "in a row" in adverbs and joiner:
+    # Only one call can be the first.
+    is_edge = adverbs & {"first", "last"} and joiner == "and" and not (tail.link or tail.sequel)
+    if ("in a row" in adverbs and joiner) or is_edge:
         return None
     if adverbs & {"in order", "parallel"}:
         return _arranged(group, mood, tail._replace(adverbs=adverbs))
@@ -290,6 +292,9 @@ def _ordered(calls: Calls, manner: Manner, tail: Tail) -> Assertion | None:
     if edge := tail.adverbs & {"first", "last"}:
         if manner.negated or manner.only or manner.times or (len(edge) > 1 and not tail.sequel):
             return None
+        # In `ends with A followed by B`, it is B that comes last.
+        if tail.link and "followed" in tail.link.kind and edge == {"last"}:
+            return None
         if tail.link and tail.link.kind == "before" and edge == {"last"}:
             tail = tail._replace(link=tail.link._replace(kind="right before"))
         elif not (tail.link and tail.link.kind == "before"):
@@ -299,7 +304,10 @@ def _ordered(calls: Calls, manner: Manner, tail: Tail) -> Assertion | None:
     if tail.sequel:
         if manner.negated or manner.only or tail.link:
             return None
-        parts += [Called(calls, manner.times)] if manner.times else []
+        if manner.times:
+            early = Called(calls._replace(before=tail.sequel[0]), manner.times._replace(most=None))
+            is_apart = manner.times.least > 1 and calls.tools != tail.sequel[0].tools
+            parts += [Called(calls, manner.times), *([early] if is_apart else [])]
         parts.append(nodes.InOrder((calls, *tail.sequel)))
     if tail.link:
         parts.append(linked(calls, manner, tail.link))

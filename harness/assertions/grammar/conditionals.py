@@ -5,11 +5,12 @@ from decimal import Decimal
 from functools import partial
 
 from harness.assertions.grammar import cued, order
-from harness.assertions.grammar.arguments import field_clauses
+from harness.assertions.grammar.arguments import field_clauses, is_impossible
 from harness.assertions.grammar.assembly import fields_of, linked
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.joining import joined, statements, topic_of
+from harness.assertions.grammar.names import named_tools
 from harness.assertions.grammar.owners import named_fields
 from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.records import is_of_record
@@ -17,6 +18,7 @@ from harness.assertions.grammar.retries import retries
 from harness.assertions.grammar.selections import FAILED, SUCCEEDED, mentions, tool_lists
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import (
+    ANY_ARGUMENT,
     NONE,
     PRESENT,
     SOME,
@@ -25,6 +27,7 @@ from harness.assertions.syntax.conditions import (
     Equals,
     Or,
     Range,
+    all_of,
     clauses_of,
     negation,
 )
@@ -155,6 +158,8 @@ def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Pars
         if other.calls.tools and not other.times and other.quantifier in ("", "some"):
             yield nodes.If(condition, nodes.Paired(calls, other.calls, "after", True)), end
     for then, end in joined(cursor, at, Calls(calls.tools)):
+        if _is_of_another_call(cursor, at, calls, then):
+            continue
         partner = _as_condition(then)
         # `then T must have succeeded` is met by a retry.
         if (
@@ -165,8 +170,13 @@ def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Pars
         ):
             then = partner
         if is_called and isinstance(partner, Called) and partner.times == SOME:
+            if "already" in cursor.words[at:end]:
+                yield order.waiting_for(calls, partner.calls), end
+                continue
             if after := cursor.take(end, order.EARLIER):
-                yield order.waiting_for(calls, partner.calls), after
+                each = nodes.If(condition, nodes.Paired(calls, partner.calls, "before"))
+                is_each = cursor.has("(every|each) time")
+                yield each if is_each else order.waiting_for(calls, partner.calls), after
             elif after := cursor.take(end, "afterwards|afterward|later|after [it|that]|next|again"):
                 # `searches flights again` is no second booking that has a flight.
                 if any(one.condition == PRESENT for one in clauses_of(partner.calls.where)):
@@ -180,7 +190,9 @@ def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Pars
             and (after := cursor.take(end, "afterwards|afterward|later|after [it|that]|again"))
         ):
             yield Called(partner.calls._replace(after=calls), NONE), after
-        is_further = not {"more", "further", "else"}.isdisjoint(cursor.words[at:end])
+        is_further = not {"more", "further", "else", "other"}.isdisjoint(cursor.words[at:end])
+        # Or the call that failed would itself break the rule.
+        is_further = is_further or (calls.where == FAILED and topic_of(then) == Calls(calls.tools))
         if is_called and is_further and isinstance(then, Called) and then.times == NONE:
             yield Called(then.calls._replace(after=calls), NONE), end
             continue
@@ -198,6 +210,18 @@ def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Pars
             yield _each_time(cursor, _implied(condition, then)), end
 
 
+def _is_of_another_call(cursor: Cursor, at: int, calls: Calls, then: Assertion) -> bool:
+    """`if T fails, tries another f` and `…, posts to #ops` are not about the condition's call."""
+    if not (isinstance(then, Fields) and then.calls == Calls(calls.tools)):
+        return False
+    given = [one for one in clauses_of(then.predicate) if not one.is_of_answer]
+    if calls.where != FAILED and order.is_outcome(calls):
+        return bool(cursor.take(at, f"[{order.AGENT}|it] [should|must] ({order.CALLS})"))
+    if any(tool in calls.tools for n, tool in named_tools(cursor) if n >= at):
+        return False
+    return bool(given) and (calls.where == FAILED or given[0].path == (ANY_ARGUMENT,))
+
+
 def _each_time(cursor: Cursor, found: Assertion) -> Assertion:
     """In `every time A is called, B is called`, one call to B does not do for all."""
     is_each = cursor.has("(every|each) time")
@@ -213,14 +237,22 @@ def _implied(condition: Called | Document, then: Assertion) -> Assertion:
     """Where both halves are about one tool, they are about the same call."""
     calls = topic_of(condition)
     if isinstance(condition, Called) and condition.times == SOME:
+        is_retry = calls.where == FAILED and not any(
+            one.is_of_answer for one in nodes.clauses_in(then)
+        )
         if isinstance(then, Fields) and then.calls == Calls(calls.tools):
-            return Fields(calls, then.predicate, "every", needs_call=False)
+            # `if it deploys to production, it also deploys to staging`
+            is_second = is_impossible(all_of([calls.where, then.predicate]))
+            if not (is_second or (is_retry and _as_condition(then))):
+                return Fields(calls, then.predicate, "every", needs_call=False)
         if (
             isinstance(then, Called)
             and then.times == NONE
             and then.calls.tools == calls.tools
             and then.calls.where
         ):
+            if calls.where == FAILED:
+                return Called(then.calls._replace(after=calls), NONE)
             return Called(then.calls.having(calls.where), NONE)
         if calls.where == FAILED:
             then = _in_answer(then, calls)
@@ -233,7 +265,7 @@ def _in_answer(then: Assertion, cause: Calls) -> Assertion:
     """The calls that answer a failure, or a success, come after it."""
     if isinstance(then, nodes.AllOf):
         return nodes.together(_in_answer(part, cause) for part in then.parts)
-    if isinstance(then, nodes.InOrder) and all(one.tools != cause.tools for one in then.chain):
+    if isinstance(then, nodes.InOrder):
         return nodes.InOrder(tuple(one._replace(after=cause) for one in then.chain))
     answer = _as_condition(then)
     if not isinstance(answer, Called) or answer.calls.after or answer.calls.before:
@@ -289,6 +321,8 @@ def with_trailing_condition(
             ):
                 # What a call depends on has to have happened by then.
                 found = order.waiting_for(condition.calls, needed.calls)
+                if cursor.has("also|too|as well") and not order.is_prerequisite(needed.calls):
+                    found = nodes.If(condition, needed)
                 yield found, cursor.skip(end, order.EARLIER)
             elif isinstance(assertion, Fields) and assertion.calls.position:
                 # `only if the last A succeeds`
@@ -363,6 +397,10 @@ def _placed(then: Assertion, link: order.Link) -> Assertion | None:
             called.calls._replace(after=event.calls._replace(position=event.calls.position or -1)),
             SOME,
         )
+    # `right after A, B is called` holds of each A.
+    is_plain = called.times == SOME and event.calls.tools and not (event.times or event.quantifier)
+    if is_plain and link.kind == "right after":
+        return nodes.Paired(event.calls, called.calls, "after", True)
     times = None if called.times in (NONE, SOME) else called.times
     return linked(called.calls, order.Manner(called.times == NONE, times=times), link)
 

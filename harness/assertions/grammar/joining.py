@@ -10,7 +10,7 @@ from harness.assertions.grammar.fields import field_statements
 from harness.assertions.grammar.order import AGENT, ends_event
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import NONE, SOME, all_of, chooses, clauses_of, conjuncts
-from harness.assertions.syntax.english import DENIALS, word_set
+from harness.assertions.syntax.english import DENIALS, FUNCTION_WORDS, word_set
 from harness.assertions.syntax.nodes import (
     Assertion,
     Called,
@@ -122,11 +122,28 @@ def joined(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
         # In `only after A succeeds and B succeeds`, both come under `after`.
         is_linked = ends_event(cursor, end) and not _LINKS.isdisjoint(cursor.words[at:end])
         is_linked = is_linked and cursor.words[end] in ("and", "or")
+        if _goes_on_with_link(cursor, at, end, picked[1]):
+            continue
         waiting += [
             (_extended(cursor, picked[1], parts, one), picked[0], after)
             for one, after in statements(cursor, picked[1], following)
             if not (is_linked and ends_event(cursor, after) and _is_event(one))
         ]
+
+
+def _goes_on_with_link(cursor: Cursor, first: int, joiner: int, at: int) -> bool:
+    """`after paying and checking`, `once the flight and hotel are booked`: no new statement."""
+    # `looks up the customer and the order before refunding`
+    if cursor.take(at - 1, "and (the|a|an)") and cursor.words[at + 2] in ("before", "after"):
+        return not names.tool(cursor, at + 1)
+    if _LINKS.isdisjoint(cursor.words[first:joiner]) or cursor.words[joiner] != "and":
+        return False
+    is_noun = cursor.words[at + 1] in ("are", "were", "have") and cursor.words[joiner - 2] == "the"
+    return is_noun or (
+        cursor.words[at].endswith("ing")
+        and not names.tool(cursor, at)
+        and cursor.words[at] not in FUNCTION_WORDS
+    )
 
 
 def _as_step(assertion: Assertion) -> Calls | None:
@@ -158,6 +175,11 @@ def _extended(
     ordered, *rest = then.parts if isinstance(then, nodes.AllOf) else [then]
     link = next((one for one in cursor.words[at:] if one in ("then", "before", "after")), "")
     has_subject = cursor.take(at, f"{AGENT}|it|the|a|an|every|each") or names.tool(cursor, at)
+    # `does A, then does B and does C`
+    last, step = earlier[-1], _as_step(then)
+    is_sequel = "then" in cursor.words[:at] and not has_subject and "or" not in cursor.words
+    if is_sequel and isinstance(last, nodes.InOrder) and step and step not in last.chain:
+        return (*earlier, nodes.InOrder((last.chain[-2], step)))
     if has_subject or not (link and isinstance(ordered, nodes.InOrder)) or "or" in cursor.words:
         return (*earlier, then)
     steps = [one for one in map(_as_step, earlier) if one and one not in ordered.chain]

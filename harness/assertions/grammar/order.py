@@ -115,12 +115,14 @@ def links(cursor: Cursor, at: int) -> Parses[Link]:
 
 
 def _joined_events(cursor: Cursor, at: int) -> Parses[Group]:
-    """`A succeeds and B succeeds`."""
+    """`A succeeds and B succeeds`, `verifying identity and checking the balance`."""
     for first, middle in events(cursor, at):
         yield first, middle
-        if not first.joiner and cursor.words[middle] == "and" and ends_event(cursor, middle):
+        is_doing = cursor.words[at].endswith("ing") and cursor.words[middle + 1].endswith("ing")
+        is_joined = cursor.words[middle] == "and" and (is_doing or ends_event(cursor, middle))
+        if is_joined and not first.joiner:
             for rest, end in _joined_events(cursor, middle + 1):
-                if rest.joiner in ("", "and") and ends_event(cursor, end):
+                if rest.joiner in ("", "and") and (is_doing or ends_event(cursor, end)):
                     yield Group((*first.mentions, *rest.mentions), "and"), end
 
 

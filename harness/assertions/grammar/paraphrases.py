@@ -62,7 +62,8 @@ def plainer(cursor: Cursor) -> Iterator[str]:
     # `if T says the status is V`
     start = cursor.take(2, "(says|shows|reports) [that] [the]") if names.tool(cursor, 1) else 0
     if start and cursor.words[0] in ("if", "when") and cursor.words[start + 1] == "is":
-        yield f"{cursor.typed(0, 2)} returns {cursor.typed(start, start + 1)} {cursor.typed(start + 2)}"
+        key, rest = cursor.typed(start, start + 1), cursor.typed(start + 2)
+        yield f"{cursor.typed(0, 2)} returns {key} {rest}"
     if (start := cursor.take(0, "no single")) and not cursor.has("call|calls"):
         yield f"no {cursor.typed(start)}"
 
@@ -189,7 +190,8 @@ def as_flow(cursor: Cursor) -> Iterator[str]:
             and cursor.take(start + 1, "of") == cursor.end - 1
             and names.tool(cursor, start + 2)
         ):
-            yield f"{cursor.typed(0, start)} {cursor.typed(start + 2)} {cursor.typed(start, start + 1)}"
+            name, owner = cursor.typed(start, start + 1), cursor.typed(start + 2)
+            yield f"{cursor.typed(0, start)} {owner} {name}"
         tool = names.tool(cursor, start) if start else None
         # With no field after the tool, it goes into the one of its own name.
         is_unsaid = start + 1 == cursor.end and cursor.take(2, "from|returned by")

@@ -14,8 +14,10 @@ _SETTING = frozenset(map(stem, CHANGING | LIGHT | {"move"}))
 
 def is_of_record(cursor: Cursor, at: int, condition: Assertion, end: int) -> bool:
     """`if the order is shipped` is not about update_order, nor `the balance` about a transfer."""
-    if not isinstance(condition, Fields) or cursor.words[at] != "the":
+    if cursor.words[at] != "the":
         return False
+    if not isinstance(condition, Fields):
+        return any(cursor.take(n, "(is|was|are|were) already") for n in range(at, end))
     tools = condition.calls.tools
     if not tools or any(tool in tools for _, tool in named_tools(cursor)):
         return False
