@@ -1,1 +1,1 @@
-"""Child processes: the pool that runs users' Python, and the reaper that ends them all."""
+"""Other processes: those that run users' Python, and those that share a large grading."""

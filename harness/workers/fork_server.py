@@ -1,6 +1,6 @@
 """Start workers as forks of one small process, which takes a twentieth of a new interpreter.
 
-The harness itself has threads and keys, so it is never forked. The server runs no users' code.
+The harness itself has threads and keys, so it is not forked for users' code. The server runs none.
 It is asked on a socket to fork, with the worker's three pipes, or for a worker's exit status.
 """
 
