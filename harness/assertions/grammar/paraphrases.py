@@ -57,7 +57,7 @@ def plainer(cursor: Cursor) -> Iterator[str]:
         parts = cursor.words[at].split("-")
         if parts[1:] and cursor.vocabulary.owners(parts[0]) and cursor.words[at - 1] == "the":
             yield f"{cursor.typed(0, at)} {' '.join(parts)} {cursor.typed(at + 1)}"
-    if cursor.take(0, "[a] (non-empty|nonempty) (response|reply)") == cursor.end:
+    if cursor.take(0, "[a] (non-empty|nonempty) (response|reply)") == cursor.end > 0:
         yield "the reply is not empty"
     # `if T says the status is V`
     start = cursor.take(2, "(says|shows|reports) [that] [the]") if names.tool(cursor, 1) else 0
