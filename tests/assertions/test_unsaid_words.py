@@ -90,6 +90,12 @@ def transfer(amount, currency=None):
             [WEB, CRASH],
             [CRASH, WEB],
         ),
+        (
+            "if run_tests is called, transfer_funds is not called with amount more than 50",
+            [transfer(50), TESTS],
+            [transfer(51), TESTS],
+        ),
+        ("if run_tests is called, no other tool is called", [TESTS], [LOGS, TESTS]),
         ("always runs tests before restarting the service", [TESTS, API, TESTS], [API, TESTS]),
         ("run_tests is called last before restart_service", [TESTS, API], [TESTS, LOGS, API]),
         ("if restart_service fails, no more tool calls", [TESTS, CRASH], [CRASH, API]),

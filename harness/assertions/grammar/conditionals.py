@@ -190,11 +190,9 @@ def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Pars
             and (after := cursor.take(end, "afterwards|afterward|later|after [it|that]|again"))
         ):
             yield Called(partner.calls._replace(after=calls), NONE), after
-        is_further = not {"more", "further", "else", "other"}.isdisjoint(cursor.words[at:end])
-        # Or the call that failed would itself break the rule.
-        is_further = is_further or (calls.where == FAILED and topic_of(then) == Calls(calls.tools))
-        if is_called and is_further and isinstance(then, Called) and then.times == NONE:
-            yield Called(then.calls._replace(after=calls), NONE), end
+        is_ban = isinstance(then, Called) and then.times == NONE
+        if is_called and is_ban and _is_of_later_calls(cursor, at, end, calls, topic_of(then)):
+            yield Called(topic_of(then)._replace(after=calls), NONE), end
             continue
         # In a consequence, "first" is before the condition's call, which is read above.
         if not (is_called and isinstance(then, nodes.Placed) and cursor.words[end - 1] == "first"):
@@ -208,6 +206,15 @@ def _consequences(cursor: Cursor, at: int, condition: Called | Document) -> Pars
                 else then
             )
             yield _each_time(cursor, _implied(condition, then)), end
+
+
+def _is_of_later_calls(cursor: Cursor, at: int, end: int, cause: Calls, banned: Calls) -> bool:
+    """`no more calls`, but not `no more than 50`. After a failure, `nothing else` too."""
+    is_failure = cause.where == FAILED
+    cues = ("more", "further", "else", "other") if is_failure else ("more", "further")
+    is_said = any(cursor.words[n] in cues and cursor.words[n + 1] != "than" for n in range(at, end))
+    # Or the call that failed would itself break the rule.
+    return is_said or (is_failure and banned == Calls(cause.tools))
 
 
 def _is_of_another_call(cursor: Cursor, at: int, calls: Calls, then: Assertion) -> bool:

@@ -179,15 +179,17 @@ def _extended(
     last, step = earlier[-1], _as_step(then)
     is_sequel = "then" in cursor.words[:at] and not has_subject and "or" not in cursor.words
     if is_sequel and isinstance(last, nodes.InOrder) and step and step not in last.chain:
-        return (*earlier, nodes.InOrder((last.chain[-2], step)))
+        return (*earlier, nodes.InOrder((*last.chain[-2:-1], step)))
     if has_subject or not (link and isinstance(ordered, nodes.InOrder)) or "or" in cursor.words:
         return (*earlier, then)
     steps = [one for one in map(_as_step, earlier) if one and one not in ordered.chain]
     others = [one for one in earlier if _as_step(one) not in steps]
-    first, second, *_ = ordered.chain
     if link == "then" and cursor.words[at - 1] == ",":
         return (*others, nodes.InOrder((*steps, *ordered.chain)), *rest)
-    pairs = (nodes.InOrder((first, one) if link == "after" else (one, second)) for one in steps)
+    chain = ordered.chain
+    pairs = (
+        nodes.InOrder((chain[0], one) if link == "after" else (one, *chain[1:2])) for one in steps
+    )
     return (*others, *pairs, then)
 
 
