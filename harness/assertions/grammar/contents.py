@@ -394,9 +394,8 @@ def _sought(cursor: Cursor, at: int, field: Field) -> list[tuple[_Sought, int]]:
         found += [(other._replace(is_each=True), end) for other, end in each if other.tool]
     # In an argument's text, `mentions the dog` asks for that word.
     noun = cursor.words[at + 1] if cursor.take(at - 1, "mention~ the") == at + 1 else ""
-    is_known = singular(
-        noun
-    ) in KINDS_OF_THING | cursor.vocabulary.nouns | FUNCTION_WORDS or cursor.take(at + 1, PERSON)
+    is_known = singular(noun) in KINDS_OF_THING | cursor.vocabulary.nouns | FUNCTION_WORDS
+    is_known = is_known or bool(cursor.take(at + 1, PERSON))
     if (
         noun.isalpha()
         and field.tools
