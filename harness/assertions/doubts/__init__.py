@@ -11,7 +11,6 @@ from harness.assertions.syntax import nodes
 from harness.assertions.syntax.nodes import Assertion, Called, Fields
 from harness.assertions.syntax.vocabulary import Vocabulary
 
-DOUBTFUL = "it may mean something other than its nearest check."
 _QUOTED = re.compile(r'"[^"]*"')
 
 

@@ -7,7 +7,7 @@ word, and the validator refuses a sentence that is left with none, or with two.
 
 How `Make sure every refund call has an amount under 100` is read, from the outside in:
 
-    frames       passes over `make sure`; `conditionals` would take an `if` or a fronted phrase
+    frames       passes over `make sure`; `conditionals` would take an `if`, `fronted` a phrase
     joining      tries a rule for each subject, and joins statements by `and` and `or`
     fields       the subject that fits here (others: calls, documents, sequences, totals, …)
     selections   `every refund call`, with any `filters` such as `with f V`
@@ -15,7 +15,8 @@ How `Make sure every refund call has an amount under 100` is read, from the outs
     call_verbs   `has`
     arguments    `an amount`, which `names` finds in the schema
     predicates   `under 100`: `complements` after `is`, `contents` after `contains`
-    assembly     the assertion that the calls, the mood and the predicate make together
+    assembly     the assertion that the calls, the mood and the predicate make together,
+                 through `unordered`, or through `linking` where there is a word such as `before`
 
 A sentence with no reading is tried again after `rewrites` (with `scopes` and `glosses`) has moved
 its phrases into a plainer order. Then the validator tries once more with a `syntax.glossary`, which

@@ -95,7 +95,7 @@ STATEMENTS = [
 ]
 conditionals = _cued("conditionals.conditionals", _IF)
 trailing_conditions = _cued("conditionals.with_trailing_condition", _IF)
-fronted = _cued("conditionals.fronted", ", : in for on")
+fronted = _cued("fronted.fronted", ", : in for on")
 
 # Calls that are described
 described_deeds = _describing("described.deeds")

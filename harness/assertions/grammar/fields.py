@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from harness.assertions.grammar import arguments, cued, names, quantities
 from harness.assertions.grammar.arguments import ELEMENTS, field_clauses
-from harness.assertions.grammar.assembly import agreeing, fields_of, is_varied
+from harness.assertions.grammar.assembly import agreeing
 from harness.assertions.grammar.call_verbs import SETS, call_verbs, clauses, of_result
 from harness.assertions.grammar.calls import subjects
 from harness.assertions.grammar.clauses import Said, Tools, clause
@@ -27,6 +27,7 @@ from harness.assertions.grammar.selections import (
     heads,
     mentions,
 )
+from harness.assertions.grammar.unordered import fields_of, is_varied
 from harness.assertions.syntax.conditions import (
     CONSTANT,
     PRESENT,

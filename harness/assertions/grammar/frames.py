@@ -1,12 +1,12 @@
 """Words around an assertion: `make sure that …`, and `fail if …`, which denies it."""
 
 from harness.assertions.grammar import names
-from harness.assertions.grammar.assembly import fewer
 from harness.assertions.grammar.clauses import case_rule
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.joining import statements
 from harness.assertions.grammar.order import CALLED
 from harness.assertions.grammar.selections import mentions
+from harness.assertions.grammar.unordered import fewer
 from harness.assertions.syntax.conditions import NONE, SOME, negation
 from harness.assertions.syntax.english import word_set
 from harness.assertions.syntax.nodes import AnyOf, Assertion, Called, Document, Fields, together

@@ -206,3 +206,17 @@ def _is_event(assertion: Assertion) -> bool:
     if isinstance(assertion, Fields):
         return all(one.is_of_answer for one in clauses_of(assertion.predicate))
     return isinstance(assertion, Called) and assertion.times == SOME
+
+
+def as_condition(assertion: Assertion) -> Called | nodes.Document | None:
+    """The statement as something that may be so, where it can follow `if`."""
+    match assertion:
+        case Called() | nodes.Document():
+            return assertion
+        case Fields(calls, predicate, None | "some") if not calls.position:
+            return Called(calls.having(predicate), SOME)
+        case nodes.AnyOf(parts) if all(
+            isinstance(one, Called) and one == Called(Calls(one.calls.tools), SOME) for one in parts
+        ):
+            return Called(Calls(tuple(tool for one in parts for tool in topic_of(one).tools)), SOME)
+    return None

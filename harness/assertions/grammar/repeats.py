@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from harness.assertions.grammar import names, quantities
-from harness.assertions.grammar.assembly import fewer, recurring
 from harness.assertions.grammar.call_verbs import call_verbs
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import moods
@@ -11,6 +10,7 @@ from harness.assertions.grammar.names import ALL_ARGUMENTS, SAME_ARGUMENTS
 from harness.assertions.grammar.order import AGENT, CALLS
 from harness.assertions.grammar.owners import handed_to
 from harness.assertions.grammar.selections import Mention, heads
+from harness.assertions.grammar.unordered import fewer, recurring
 from harness.assertions.syntax.conditions import (
     NONE,
     TOOL_NAME,

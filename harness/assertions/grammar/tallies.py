@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from harness.assertions.grammar import names, quantities
-from harness.assertions.grammar.assembly import fewer, recurring
 from harness.assertions.grammar.calls import openings
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import moods
@@ -19,6 +18,7 @@ from harness.assertions.grammar.selections import (
     mentions,
     tool_lists,
 )
+from harness.assertions.grammar.unordered import fewer, recurring
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import (
     NONE,
