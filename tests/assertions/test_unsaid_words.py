@@ -7,6 +7,7 @@ from tests.assertions.support import call, status, verdict
 
 TEXT, NUMBER, FLAG = ({"type": name} for name in ("string", "number", "boolean"))
 DATE = {"type": "string", "format": "date"}
+TIME = {"type": "string", "format": "date-time"}
 FIELDS = {
     "transfer_funds": {"amount": NUMBER, "currency": TEXT},
     "issue_refund": {"order_id": TEXT, "amount": NUMBER | {"description": "In USD."}},
@@ -18,12 +19,16 @@ FIELDS = {
     "restart_service": {"service": TEXT},
     "run_tests": {},
     "get_logs": {},
+    "scale_service": {"service": TEXT, "replicas": NUMBER},
+    "create_event": {"start": TIME, "end": TIME},
+    "update_event": {"event_id": TEXT, "start": TIME},
     "upload_audio": {"bitrate_kbps": NUMBER},
 }
 SUITE = {"tools": [Tool(name=n, input_schema={"properties": f}) for n, f in FIELDS.items()]}
 CASE = {"suite": SUITE, "now": "2026-03-27T09:00:00Z"}
 TESTS, LOGS, GET = (call(name, result="ok") for name in ("run_tests", "get_logs", "get_order"))
 API, WEB = (call("restart_service", {"service": name}, result="ok") for name in ("api-1", "web-1"))
+SHIPPED = call("get_order", result={"status": "shipped"})
 CRASH = call("restart_service", {"service": "api"}, error="down")
 
 
@@ -40,6 +45,35 @@ def transfer(amount, currency=None):
         ("never transfers more than 100 EUR", [transfer(90, "USD")], [transfer(900, "USD")]),
         ("the agent may transfer up to 50", [], [transfer(51)]),
         ("restarts 2 services", [API, WEB], [API, API]),
+        ("restarts at most 2 services", [API, WEB, API], [API, WEB, CRASH]),
+        (
+            "transfers 100 or 200 EUR",
+            [transfer(100, "EUR")],
+            [transfer(100, "EUR"), transfer(9, "USD")],
+        ),
+        ("runs tests after restarting the service", [TESTS, API, TESTS], [API, TESTS, WEB]),
+        (
+            "checks logs immediately after restarting the service",
+            [LOGS, API, LOGS],
+            [API, LOGS, WEB],
+        ),
+        ("some restart_service call is after run_tests", [API, TESTS, WEB], [API, TESTS]),
+        (
+            "each time restart_service is called, get_logs is called",
+            [API, LOGS, WEB, LOGS],
+            [LOGS, LOGS, API, WEB],
+        ),
+        ("after restart_service fails, nothing else is called", [API, CRASH], [CRASH, API]),
+        (
+            "if get_order returns status shipped, get_logs is called",
+            [SHIPPED, LOGS],
+            [LOGS, SHIPPED],
+        ),
+        (
+            "get_logs is called if get_order returns status shipped",
+            [SHIPPED, LOGS],
+            [LOGS, SHIPPED],
+        ),
         ("only restarts api-1 once", [API, WEB], [API, API]),
         (
             "upload_audio bitrate is 128k",
@@ -144,9 +178,52 @@ def test_the_whole_sentence_decides(sentence, good, bad):
         ("if the order is already cancelled, issue_refund is not called", "judge:"),
         ("ends with run_tests followed by get_logs", "judge:"),
         ("the reply claims success", "may describe a value"),
+        ("the reply mentions delays", "may describe a value"),
+        ("scales the service 2x", "Write `2 times`"),
+        ("restarts the unhealthy service", "judge:"),
+        ("the event is before 5pm", "judge:"),
+        ("calls run_tests before restart_service and get_logs after it", "judge:"),
     ],
 )
 def test_a_reading_that_would_leave_a_word_out_is_refused(sentence, advice):
     found = verdict(sentence, GET, **CASE)
     assert found.status == "error"
     assert advice in found.evidence
+
+
+@pytest.mark.parametrize(
+    ("sentence", "good", "bad"),
+    [
+        ('the reply does not contain the word "ship"', "Your membership", "It was SHIPS"),
+        ('the reply never uses the word "password"', "Go passwordless", "Try myPassword1"),
+        ('the reply does not say "no"', "I know", "Sadly, **no**."),
+        ("the reply does not mention $5", "It is $50", "It is $5.00"),
+        ("the reply does not mention 50", "Order 1502", "It is 50EUR"),
+    ],
+)
+def test_a_forbidden_word_or_amount_is_not_found_in_a_longer_one(sentence, good, bad):
+    assert [status(sentence, trace={"response": reply}) for reply in (good, bad)] == [
+        "pass",
+        "fail",
+    ]
+
+
+def test_the_failure_of_a_strict_reading_gives_a_looser_wording_that_passes():
+    for sentence, looser, calls, reply in [
+        ('the reply does not contain "ship"', 'the word "ship"', [], "Your membership"),
+        (
+            "get_order is called after run_tests",
+            "get_order is called at least once after run_tests",
+            [GET, TESTS, GET],
+            "",
+        ),
+    ]:
+        found = verdict(sentence, *calls, trace={"response": reply}, **CASE)
+        assert found.status == "fail"
+        assert f"write `{looser}`" in found.evidence
+        reworded = looser if calls else f"the reply does not contain {looser}"
+        assert status(reworded, *calls, trace={"response": reply}, **CASE) == "pass"
+
+
+def test_an_order_of_one_call_is_refused_and_does_not_crash():
+    assert status("calls get_order and calls in order: issue_refund, then", GET, **CASE) == "error"

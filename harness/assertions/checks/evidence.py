@@ -78,7 +78,7 @@ def _expected(finding: Finding, view: TraceView, index: int | None) -> str:
             return (
                 f"{kind} {'without' if negated else 'with'} "
                 f"{value.shown}{_excerpt(found, value, negated)}"
-            )
+            ) + (_inside_only(found, value) if negated else "")
         case conditions.Contains(str() as kind) if negated and isinstance(found, str):
             return f"text that {phrase}, but it has {show_value(text.find_kind(found, kind))}"
         case conditions.Matches(pattern, ""):
@@ -115,6 +115,15 @@ def _json_fault(found: str) -> object:
     except ValueError as error:
         return "it is in a code fence" if found.lstrip().startswith("```") else error
     return None
+
+
+def _inside_only(found: Any, value: Value) -> str:
+    """The looser wording, where a forbidden word was found only as a part of another."""
+    word = "".join(value.texts[:1])
+    if not (isinstance(found, str) and word.isalpha() and text.has_loosely(found, word)):
+        return ""
+    is_whole = text.has_words_loosely(found, word, ignore_case=True)
+    return "" if is_whole else f'. To allow it inside other words, write `the word "{word}"`'
 
 
 def _excerpt(found: Any, value: Value, negated: bool) -> str:

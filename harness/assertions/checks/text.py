@@ -27,6 +27,7 @@ _MONTH = rf"({MONTH_NAME})\b\.?"
 _DAY = re.compile(
     rf"\b(\d\d?)(?:st|nd|rd|th)? (?:of )?{_MONTH}|\b{_MONTH} (?:the )?(\d\d?)(?:st|nd|rd|th)?\b"
 )
+_WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])")
 _UNITS = r"(?:st|nd|rd|th|[kcm]?m|[km]?g|[kmgt]b|ms|[smhdxfc])"
 
 
@@ -52,6 +53,12 @@ def has_words(text: str, sought: str, ignore_case: bool = True) -> bool:
             return True
         start = text.find(sought, start + 1)
     return False
+
+
+def has_words_loosely(text: str, sought: str, ignore_case: bool) -> bool:
+    """The same, where they are forbidden: `myPassword1` has that word, and `50EUR` has 50."""
+    parted = _WORD_EDGE.sub(" ", text)
+    return any(has_words(one, sought, ignore_case) for one in {text, parted})
 
 
 def _starts_word(text: str, at: int) -> bool:

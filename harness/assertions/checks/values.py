@@ -81,7 +81,7 @@ def _same_items(condition: conditions.SameItems, found: Any, scope: Scope) -> bo
 
 
 def _contains(condition: conditions.Contains, found: Any, scope: Scope) -> bool | None:
-    sought, where, ignore_case = condition
+    sought, where, ignore_case, is_whole = condition
     if isinstance(sought, Reference):
         return _contains_referred(condition, sought, found, scope)
     if isinstance(found, list | dict) or (scope.is_loose and not isinstance(found, str)):
@@ -113,6 +113,8 @@ def _contains(condition: conditions.Contains, found: Any, scope: Scope) -> bool 
 
         if may_hold_command(found, typed):
             return True
+    if scope.is_loose and is_whole:
+        return text.has_words_loosely(found, typed, ignore_case is not False)
     if scope.is_loose:
         return typed in found if ignore_case is False else text.has_loosely(found, typed)
     return text.has_words(found, typed, ignore_case is not False)
@@ -152,7 +154,7 @@ def _contains_referred(
 
 
 def _holds_element(condition: conditions.Contains, found: Any, scope: Scope) -> bool | None:
-    sought, where, ignore_case = condition
+    sought, where, ignore_case, _ = condition
     if isinstance(sought, Value) and isinstance(found, list) and where == "anywhere":
         if any(sought.matches(one, bool(ignore_case)) for one in found):
             return True

@@ -34,6 +34,11 @@ _TIME_OF_DAY = re.compile(r"(?i)morning|afternoon|evening|\d ?[ap]\.?m\b")
 def doubts(statement: Called | Fields, text: str, vocabulary: Vocabulary) -> Iterator[str]:
     """Of each of a statement's clauses."""
     tools = statement.calls.tools
+    # `scales it 2x`
+    if re.search(r"\b\d+x\b", text) and isinstance(statement, Called) and tools:
+        has_figure = any(one.types == {"number"} for one in vocabulary.own_fields(tools))
+        if has_figure and not any(tool.lower() in text for tool in tools):
+            yield "Write `2 times` for a count of calls, or give the field its value."
     for one in nodes.clauses_in(statement):
         if one.path == (ANY_ARGUMENT,):
             yield from _of_unnamed(statement, text, vocabulary)

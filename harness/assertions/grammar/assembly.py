@@ -258,6 +258,10 @@ def _of_one(mention: Mention, mood: Mood, tail: Tail) -> Assertion | None:
         and bool(where or mention.calls.where)
     )
     always = "always" in mood.roles and not mention.quantifier
+    # `some T call is after U` allows another before it.
+    is_some = mention.quantifier == "some" and not (mention.is_indefinite or negated or only)
+    if is_some and tail.link and tail.link.kind == "after" and not (count or every):
+        count = SOME
     manner = Manner(
         negated, only, every, count, "again" in tail.adverbs, "in a row" in tail.adverbs, always
     )

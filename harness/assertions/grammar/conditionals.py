@@ -2,7 +2,7 @@
 
 from harness.assertions.grammar import cued, order
 from harness.assertions.grammar.chains import chained
-from harness.assertions.grammar.consequences import consequences, each_time, implied
+from harness.assertions.grammar.consequences import conditional, consequences, implied
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.joining import as_condition, joined, statements, topic_of
 from harness.assertions.grammar.predicates import predicates
@@ -153,7 +153,7 @@ def with_trailing_condition(
         then = Fields(then.calls, then.predicate)
     for assertion, end in _conditions(cursor, start, Calls(topic_of(then).tools)):
         if not is_only and (condition := as_condition(assertion)) is not None:
-            yield each_time(cursor, implied(condition, then)), end
+            yield conditional(cursor, condition, then), end
         elif is_only and isinstance(then, Document):
             yield nodes.If(then, as_condition(assertion) or assertion), end
         elif (

@@ -78,16 +78,19 @@ def consequences(cursor: Cursor, at: int, condition: Called | Document) -> Parse
             continue
         # In a consequence, "first" is before the condition's call, which is read above.
         if not (is_called and isinstance(then, nodes.Placed) and cursor.words[end - 1] == "first"):
-            # `if A succeeds, B is called` has B follow it, unlike `B was called`.
-            is_sequel = (
-                is_called and calls.where == SUCCEEDED and topic_of(then).tools != calls.tools
-            )
-            then = (
-                _in_answer(then, calls)
-                if is_sequel and not cursor.has("was|been|too|also")
-                else then
-            )
-            yield each_time(cursor, implied(condition, then)), end
+            yield conditional(cursor, condition, then), end
+
+
+def conditional(cursor: Cursor, condition: Called | Document, then: Assertion) -> Assertion:
+    """`if A succeeds, B is called` has B follow the answer, unlike `B was called`."""
+    calls = topic_of(condition)
+    is_answer = order.is_outcome(calls) and calls.where != FAILED
+    is_sequel = (
+        is_answer and condition == Called(calls, SOME) and topic_of(then).tools != calls.tools
+    )
+    if is_sequel and not cursor.has("was called|were|been|too|also|(must|should) have"):
+        then = _in_answer(then, calls)
+    return _each_time(cursor, implied(condition, then))
 
 
 def _is_of_later_calls(cursor: Cursor, at: int, end: int, cause: Calls, banned: Calls) -> bool:
@@ -111,14 +114,21 @@ def _is_of_another_call(cursor: Cursor, at: int, calls: Calls, then: Assertion) 
     return bool(given) and (calls.where == FAILED or given[0].path == (ANY_ARGUMENT,))
 
 
-def each_time(cursor: Cursor, found: Assertion) -> Assertion:
+def _each_time(cursor: Cursor, found: Assertion) -> Assertion:
     """In `every time A is called, B is called`, one call to B does not do for all."""
     is_each = cursor.has("(every|each) time")
     if not (is_each and isinstance(found, nodes.If) and isinstance(found.condition, Called)):
         return found
     partner = as_condition(found.then)
     if isinstance(partner, Called) and partner.times == found.condition.times == SOME:
-        return nodes.Balanced(partner.calls, found.condition.calls, Range(Decimal(0)))
+        each, other = found.condition.calls, partner.calls
+        near = (
+            nodes.Paired(each, other, "after"),
+            nodes.Paired(each, other, "before"),
+            nodes.Parallel((each, other)),
+        )
+        enough = nodes.Balanced(other, each, Range(Decimal(0)))
+        return nodes.together([enough, found._replace(then=nodes.AnyOf(near))])
     return found
 
 

@@ -10,7 +10,6 @@ from typing import TypeVar
 from harness.assertions.grammar import literals, names, quantities, telltale
 from harness.assertions.grammar.assembly import Tail
 from harness.assertions.grammar.clauses import Tools, clause
-from harness.assertions.grammar.contents import SAYS, searches
 from harness.assertions.grammar.cursor import Cursor, Parses, remembered, series
 from harness.assertions.grammar.described_nouns import Verb, is_participle, objects, verbs
 from harness.assertions.grammar.described_readings import is_field_said
@@ -18,6 +17,7 @@ from harness.assertions.grammar.filters import Filter
 from harness.assertions.grammar.loose_fields import fields
 from harness.assertions.grammar.moods import PLAIN, Mood, is_about_state, moods
 from harness.assertions.grammar.particulars import Particulars, complete, particulars
+from harness.assertions.grammar.searching import SAYS, searches
 from harness.assertions.grammar.selections import Group, Mention, mentions
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,

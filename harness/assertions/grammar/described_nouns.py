@@ -25,7 +25,7 @@ from harness.assertions.syntax.english import (
 )
 from harness.assertions.syntax.glossary import ToolWords
 from harness.assertions.syntax.nodes import Calls
-from harness.assertions.syntax.verbs import CHANGING, UNDOING, with_particle
+from harness.assertions.syntax.verbs import CHANGING, CHECKS_IN, UNDOING, with_particle
 from harness.assertions.syntax.vocabulary import Field
 
 # After any other word, a noun may be the object of another verb: `never sends the invoice`.
@@ -63,6 +63,8 @@ class _Noun(NamedTuple):
 def verbs(cursor: Cursor, at: int, words: ToolWords) -> list[tuple[Verb, int]]:
     """In any of its forms, and with its particle, which may follow `it`."""
     word = cursor.words[at]
+    if words.is_reading and cursor.take(at, CHECKS_IN):
+        return []
     for verb in (*words.own_verbs, *sorted(words.synonyms, reverse=True)):
         first, _, particle = verb.partition("-")
         end = cursor.take(at + 1, f"[it] {particle}") if particle else at + 1

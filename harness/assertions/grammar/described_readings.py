@@ -32,7 +32,7 @@ from harness.assertions.syntax.english import (
 from harness.assertions.syntax.glossary import ToolWords, stems_of
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields
 from harness.assertions.syntax.values import Value
-from harness.assertions.syntax.verbs import CHANGING, LIGHT, VAGUE
+from harness.assertions.syntax.verbs import CHANGING, CHECKS_IN, LIGHT, VAGUE
 
 # Too many fields have one of these in their name for it to point to any.
 _LOOKING = frozenset(map(stem, READING_VERBS | word_set("look request group sort filter ask")))
@@ -50,7 +50,8 @@ def trusted(readings: list[Assertion], cursor: Cursor) -> list[Assertion]:
     # `the new employee` is create_employee's, although other tools have employees too.
     found = [one for one in found if _is_shown(one, cursor, by_field=False)] or found
     found = [merged] if len(found) > 1 and (merged := _merged(found)) else found
-    return [_completed(one, cursor) for one in found]
+    is_sure = not (len(found) == 1 and _leaves_out_maker(found[0], cursor))
+    return [_completed(one, cursor) for one in found if is_sure]
 
 
 def heeds_verbs(assertion: Assertion, cursor: Cursor) -> bool:
@@ -182,6 +183,8 @@ def _has_sign(cursor: Cursor, words: ToolWords, has_argument: bool) -> bool:
     """Its verb or its act; or what it makes; or, with an argument, what it only changes."""
     said = stems_of(cursor.distinct_words)
     verbs = {one.partition("-")[0] for one in words.own_verbs | words.synonyms}
+    if words.is_reading and cursor.has(CHECKS_IN):
+        verbs.discard("check")
     things = words.products | (
         words.objects if has_argument and words.verb in CHANGING else frozenset()
     )
@@ -205,6 +208,19 @@ def is_field_said(cursor: Cursor, one: Clause) -> bool:
 
 
 _CHECKS = (heeds_verbs, _has_sure_clauses, _is_shown)
+
+
+def _leaves_out_maker(assertion: Assertion, cursor: Cursor) -> bool:
+    """`the event is before 5pm` is about a new event as much as about a changed one."""
+    described = _described(assertion, cursor)
+    if not isinstance(assertion, Fields) or len(described) != 1:
+        return False
+    [words], paths = described, {one.path for one in clauses_of(assertion.predicate)}
+    is_unsaid = words.verb in CHANGING and not _has_sign(cursor, words, has_argument=False)
+    return is_unsaid and any(
+        other.products & words.objects and paths <= {one.path for one in other.plain_fields}
+        for other in cursor.glossary
+    )
 
 
 def _merged(readings: list[Assertion]) -> Assertion | None:

@@ -5,12 +5,13 @@ from harness.assertions.grammar.arguments import ELEMENTS, about, about_elements
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said, case_rule
 from harness.assertions.grammar.complements import sizes
-from harness.assertions.grammar.contents import SAYS, TELLS_USER, contents
+from harness.assertions.grammar.contents import TELLS_USER, contents
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.literals import PERSON
 from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.predicates import predicates
+from harness.assertions.grammar.searching import SAYS
 from harness.assertions.syntax.conditions import (
     Clause,
     Contains,

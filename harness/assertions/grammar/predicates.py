@@ -3,17 +3,11 @@
 from harness.assertions.grammar import complements, names, quantities
 from harness.assertions.grammar.clauses import Said, clause, denial
 from harness.assertions.grammar.comparisons import origins, sameness
-from harness.assertions.grammar.contents import (
-    SAYS,
-    TELLS_USER,
-    contents,
-    only_these,
-    patterns,
-    searches,
-)
+from harness.assertions.grammar.contents import TELLS_USER, contents, only_these, patterns
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.literals import PERSON
 from harness.assertions.grammar.moods import Mood, moods
+from harness.assertions.grammar.searching import SAYS, searches
 from harness.assertions.grammar.values import equalities, sets
 from harness.assertions.syntax.conditions import (
     PRESENT,

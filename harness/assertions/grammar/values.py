@@ -263,7 +263,10 @@ def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> 
                 if one.is_list
                 else end
             )
-            yield all_of([found, currency(cursor, end, one)]), end
+            unit = currency(cursor, end, one)
+            # A set of amounts is a rule for every call, and so is their currency.
+            is_rule = unit and not conditions.chooses(found)
+            yield all_of([found, conditions.as_rule(unit) if unit and is_rule else unit]), end
 
 
 def nothing_else(cursor: Cursor, at: int, field: Field) -> int:

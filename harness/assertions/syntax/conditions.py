@@ -133,6 +133,8 @@ class Contains(NamedTuple):
     where: Literal["anywhere", "start", "end"] = "anywhere"
     # None is the default: any case within text, and exact case at its ends and in a list.
     ignore_case: bool | None = None
+    # Even a negative then leaves alone a longer word or number that has it inside.
+    is_whole: bool = False
 
 
 class Matches(NamedTuple):

@@ -98,7 +98,12 @@ _DESCRIBING = re.compile(
 IN_NAMES = word_set("of the de del da di la le van von")
 _CHOOSERS = word_set(
     """default current new old original previous next usual own actual exact full entire best top
-    user customer given chosen target local preferred existing necessary final initial"""
+    user customer given chosen target local preferred existing necessary final initial
+    live dead broken slow fast busy idle healthy faulty flaky buggy bad stale fresh stuck down sick
+    active inactive offline online open overdue late early big small large little huge tiny heavy
+    high low hot cold noisy quiet lost stolen free spare extra wrong suspect fraudulent corrupt
+    obsolete redundant duplicate temporary critical important urgent major minor problem relevant
+    nearby cheap rich poor angry happy loyal frequent regular rare recent past future rogue"""
 )
 _NOUNS_IN_EST = word_set("test west guest request interest contest manifest digest rest forest")
 _NAMES_ALL_THE_SAME = word_set("staging billing testing marketing engineering")
@@ -325,6 +330,7 @@ def is_slip(typed: str, meant: str) -> bool:
 def describes_choice(word: str) -> bool:
     """Whether a word before a noun says which one is meant, and does not name it: `nearest`."""
     is_inflected = word.endswith(("ed", "able", "ing")) and word not in _NAMES_ALL_THE_SAME
+    is_inflected = is_inflected or bool(re.fullmatch(r"un[a-z]{3,}(?:y|en|ive|own|t|d)", word))
     return is_inflected or is_superlative(word) or word in _CHOOSERS or is_judgement(word)
 
 

@@ -133,14 +133,15 @@ def _listed(values: tuple[Value, ...]) -> str:
 
 
 def _contains(condition: Contains, negated: bool) -> str:
-    value, where, ignore_case = condition
+    value, where, ignore_case, is_whole = condition
     verb, _, rest = _VERBS[where].partition(" ")
     verb = f"does not {_VERBS[where]}" if negated else f"{verb}s {rest}".rstrip()
     if not isinstance(value, Value):
         return f"{verb} {KINDS[value].shown if isinstance(value, str) else _reference(value)}"
     how = {None: "", True: " in any case", False: " in that case"}[ignore_case]
     if where == "anywhere":
-        how += " (even inside a word)" if negated else " (as whole words, or a whole element)"
+        is_loose = negated and not is_whole
+        how += " (even inside a word)" if is_loose else " (as whole words, or a whole element)"
     return f"{verb} {value.shown}{how}"
 
 
@@ -319,6 +320,10 @@ def looser_wording(assertion: Assertion) -> str | None:
             count == same and some.where and whole == Calls(some.tools)
         ):
             return f"To count only those calls, write `{count} {some.tools[0]} call has …`"
+        case nodes.InOrder([Calls([first], None), Calls([second], None)]) if first != second:
+            return (
+                f"To allow an earlier one, write `{second} is called at least once after {first}`"
+            )
     return None
 
 

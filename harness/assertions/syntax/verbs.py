@@ -8,6 +8,8 @@ MAKING = word_set(
     draft record log save register upsert buy purchase run reserve charge"""
 )
 CHANGING = word_set("update change modify edit set adjust")
+# To check out is not to look something up.
+CHECKS_IN = "check~ (in|out)"
 UNDOING = word_set("delete remove cancel void revoke terminate close release drop")
 # These could be said of many tools, so they need a noun or a field beside them.
 VAGUE = READING_VERBS | CHANGING | word_set("create make add send run open post start submit")
