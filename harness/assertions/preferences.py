@@ -22,12 +22,24 @@ def preferred(readings: list[Assertion]) -> list[Assertion]:
     # `an address whose state is V` asks for no more than the state.
     readings = [one for one in readings if not _names_parent(one)] or readings
     readings = [one for one in readings if not _waives_its_call(one)] or readings
+    bans = {repr(one) for one in readings if isinstance(one, nodes.Called)}
+    readings = [one for one in readings if repr(_as_ban(one)) not in bans]
     wholes = [one for one in readings if isinstance(one, nodes.Fields | nodes.Document)]
     return [
         one
         for one in readings
         if not any(_is_split(one, whole) or _is_looser(one, whole) for whole in wholes)
     ]
+
+
+def _as_ban(assertion: Assertion) -> Assertion | None:
+    """That no call need be made and each is not at some time, is that none is at that time."""
+    match assertion:
+        case nodes.Fields(
+            calls, conditions.Clause(_, conditions.Timed(), True) as denied, "every", False
+        ):
+            return nodes.Called(calls.having(conditions.negation(denied)), conditions.NONE)
+    return None
 
 
 def _has_unnamed_value(assertion: Assertion) -> bool:

@@ -74,6 +74,7 @@ def transfer(amount, currency=None):
             [SHIPPED, LOGS],
             [LOGS, SHIPPED],
         ),
+        ("a transfer only has currency EUR", [], [transfer(1, "EUR"), transfer(1, "USD")]),
         ("only restarts api-1 once", [API, WEB], [API, API]),
         (
             "upload_audio bitrate is 128k",

@@ -10,7 +10,9 @@ from harness.assertions.grammar import names, paraphrases
 from harness.assertions.grammar.clauses import case_rule
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.glosses import field_for_gloss, noun_for_gloss, restatement
-from harness.assertions.grammar.moods import moods
+from harness.assertions.grammar.literals import PERSON
+from harness.assertions.grammar.moods import is_denial, moods
+from harness.assertions.grammar.names import named_tools
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.owners import named_fields
 from harness.assertions.grammar.scopes import (
@@ -40,6 +42,7 @@ _FRONTED = (
     "|[somewhere] in (the"
     "|its) [final] (reply|response|answer)"
 )
+_PLACING = word_set("to in on for from")
 _BASE_VERBS = word_set(
     "be have use call contain include mention say match equal end fall come pass set fail succeed "
     "stay exceed return happen not never appear land lie begin differ precede follow occur omit "
@@ -70,6 +73,7 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
         _same_last,
         _list_first,
         _particle_first,
+        _verb_repeated,
     ]
     if cursor.vocabulary.tools:
         moves += [ordinal_in_full, _field_first, subject_first, owner_named, scope_first]
@@ -83,6 +87,7 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
             paraphrases.as_flow,
             verb_supplied,
             tool_supplied,
+            _owner_dropped,
         ]
     for move in moves:
         yield from move(cursor)
@@ -96,6 +101,31 @@ def _noun_first(cursor: Cursor) -> Iterator[str]:
     for at in range(last - 3) if singular(cursor.words[last]) != cursor.words[last] else ():
         if start := cursor.take(at, "(for|in) [both] the"):
             yield f"{cursor.typed(0, at)} for {cursor.words[last]} {cursor.typed(start, last)}"
+
+
+def _verb_repeated(cursor: Cursor) -> Iterator[str]:
+    """`deploys to staging, then to production` has `deploys` before the second place too."""
+    if is_denial(cursor) or named_tools(cursor):
+        return
+    first = next((at for at in range(1, cursor.end) if cursor.words[at] in _PLACING), 0)
+    for at in range(first + 2, cursor.end) if first else ():
+        start = cursor.take(at, "[first] [,] [and] then")
+        if start and cursor.words[start] == cursor.words[first] and start + 2 == cursor.end:
+            verb = min(end for _, end in moods(cursor, cursor.skip(0, AGENT)))
+            yield f"{cursor.typed(0, start)} {cursor.typed(verb, first)} {cursor.typed(start)}"
+            return
+
+
+def _owner_dropped(cursor: Cursor) -> Iterator[str]:
+    """`the customer's card is charged` is `the card is charged`, unless a field says whose."""
+    start = cursor.take(0, f"the ({PERSON}) 's")
+    if start and not list(names.owned_fields(cursor, start)):
+        is_passive = any(mood.has_be for mood, _ in moods(cursor, start + 1))
+        yield from [f"the {cursor.typed(start)}"] if is_passive else ()
+    # `tells the customer their id`
+    for at in range(2, cursor.end):
+        if cursor.words[at] == "their" and cursor.take(at - 1, f"{PERSON}|told"):
+            yield f"{cursor.typed(0, at)} the {cursor.typed(at + 1)}"
 
 
 def _particle_first(cursor: Cursor) -> Iterator[str]:

@@ -159,7 +159,9 @@ def fields_of(
     if quantifier == "any" and "must" in mood.roles:
         return Fields(calls, predicate, "every", needs_call=False)
     quantifier = quantifier or ("some" if "eventually" in mood.roles else "")
-    if quantifier in ("some", "any") and not mood.negated and not mood.always:
+    # `a charge only has currency USD` is about charges in general.
+    is_general = mood.negated or mood.always or (mood.only and mention.is_indefinite)
+    if quantifier in ("some", "any") and not is_general:
         is_default = all(map(chooses, conjuncts(predicate)))
         return Fields(calls, predicate, None if is_default else "some")
     every = quantifier in ("every", "all", "both") or mood.always or mood.only or mood.forbids
