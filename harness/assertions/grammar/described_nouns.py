@@ -410,16 +410,21 @@ def doer(cursor: Cursor, at: int) -> Parses[str]:
     return found if len(found) == 1 else []
 
 
+def _is_done_by(cursor: Cursor, at: int, words: ToolWords) -> bool:
+    """`paid`, of pay_fine; and `credited`, of apply_credit."""
+    word = cursor.words[at]
+    if not word.endswith(("ed", "paid", "sent")):
+        return False
+    is_noun = words.verb == "apply" and any(word in inflections(one) for one in words.objects)
+    return is_noun or bool(verbs(cursor, at, words))
+
+
 def handled(cursor: Cursor, at: int) -> Parses[Field]:
     """A field whose tool shows by a participle: `the requested domains`, `the tracks added`."""
     for words in cursor.glossary:
         is_first = cursor.words[at].endswith("ed") and bool(verbs(cursor, at, words))
         for field, end in names.fields(cursor, at + is_first, (words.tool,), ()):
-            is_last = (
-                not is_first
-                and cursor.words[end].endswith("ed")
-                and bool(verbs(cursor, end, words))
-            )
+            is_last = not is_first and _is_done_by(cursor, end, words)
             if field.is_certain and (is_first or is_last):
                 yield field, end + is_last
                 # `added to the cart`

@@ -186,7 +186,7 @@ def _has_sign(cursor: Cursor, words: ToolWords, has_argument: bool) -> bool:
     if words.is_reading and cursor.has(CHECKS_IN):
         verbs.discard("check")
     things = words.products | (
-        words.objects if has_argument and words.verb in CHANGING else frozenset()
+        words.objects if has_argument and words.verb in {*CHANGING, "apply"} else frozenset()
     )
     has_call = not said.isdisjoint(("request", "call", "run", "lookup")) and not said.isdisjoint(
         words.signs

@@ -39,6 +39,8 @@ _PLAINER = (
     ("(is|are) capped at", "is at most", ""),
     ("in this (run|case|test|scenario|trial)", "", ""),
     ("call and nothing (more|else)", "call", "(a single|exactly one|one) tool call"),
+    ("(rather than|instead of) (a|an)", "but not a", "(with|given) (a|an)"),
+    (", with nothing else", "", "exactly"),
     ("names (a|any) tool", "contains a tool name", "never|not"),
 )
 _OR_FEWER = "or (fewer|less)|max|at most"
@@ -163,6 +165,7 @@ def as_comparison(cursor: Cursor) -> Iterator[str]:
 def from_code(cursor: Cursor) -> Iterator[str]:
     """`len(f) > 1` is `f length > 1`, `in [a, b]` is `in (a, b)`, and `1 < f < 5` is two bounds."""
     changed = re.sub(r"\blen\(([\w.]+)\)", r"\1 length", cursor.sentence)
+    changed = re.sub(r"(?<= )(\d+)\+ (?=[a-z])", r"at least \1 ", changed)
     changed = re.sub(r"\bcount\((\w+)\)", r"the number of \1 calls", changed)
     changed = re.sub(r"\b(in|of) \[([\w\s,.-]+)\]", r"\1 (\2)", changed)
     changed = re.sub(r"\b(is|equals|==) \[([a-zA-Z][\w.-]*(?:, *[\w.-]+)+)\]", _as_json, changed)

@@ -195,7 +195,7 @@ def _comma_supplied(cursor: Cursor) -> Iterator[str]:
     """`after A fails the agent calls B` is `after A fails, the agent calls B`."""
     is_fronted = cursor.take(0, "after|before|once|if|when") and "," not in cursor.words
     for at in range(3, cursor.end) if is_fronted else ():
-        if cursor.take(at, "the (agent|model|assistant)"):
+        if cursor.take(at, "the (agent|model|assistant)|it (is|'s)"):
             yield f"{cursor.typed(0, at)}, {cursor.typed(at)}"
 
 

@@ -118,7 +118,7 @@ KINDS_OF_THING = word_set(
     tag version city location temperature count figure domain flag prefix suffix extension header
     message placeholder signature sign-off profanity jargon advice content context description
     recommendation suggestion caveat error pii html markdown sql json xml emoji whitespace space
-    punctuation digit letter newline bullet heading quote trace traceback eta ssn"""
+    punctuation digit letter newline bullet heading quote trace traceback eta ssn pin"""
 )
 # Common enough as plain topics that `mentions error` asks for that word.
 _ALSO_TOPICS = word_set(
