@@ -49,6 +49,7 @@ def trusted(readings: list[Assertion], cursor: Cursor) -> list[Assertion]:
     found = [one for one in readings if all(check(one, cursor) for check in _CHECKS)]
     # `the new employee` is create_employee's, although other tools have employees too.
     found = [one for one in found if _is_shown(one, cursor, by_field=False)] or found
+    found = [one for one in found if _has_own_verbs(one, cursor)] or found
     found = [merged] if len(found) > 1 and (merged := _merged(found)) else found
     is_sure = not (len(found) == 1 and _leaves_out_maker(found[0], cursor))
     return [_completed(one, cursor) for one in found if is_sure]
@@ -177,6 +178,14 @@ def _is_shown(assertion: Assertion, cursor: Cursor, *, by_field: bool = True) ->
             if not (has_field or _has_sign(cursor, known[tool], has_argument)):
                 return False
     return True
+
+
+def _has_own_verbs(assertion: Assertion, cursor: Cursor) -> bool:
+    """`course searches` are search_courses', although to check a course is a search too."""
+    said = stems_of(cursor.distinct_words)
+    return all(
+        words.is_reading and stem(words.verb) in said for words in _described(assertion, cursor)
+    )
 
 
 def _has_sign(cursor: Cursor, words: ToolWords, has_argument: bool) -> bool:

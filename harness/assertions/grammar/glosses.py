@@ -1,5 +1,6 @@
 """Sentences that say a thing twice, in prose and then by name. The moves keep the second."""
 
+import re
 from collections.abc import Iterator
 
 from harness.assertions.grammar import names
@@ -18,6 +19,7 @@ from harness.assertions.syntax.english import (
     singular,
     word_set,
 )
+from harness.assertions.syntax.times import WEEKDAY
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import dotted
 
@@ -53,6 +55,27 @@ def noun_for_gloss(cursor: Cursor) -> Iterator[str]:
         is_gloss = _is_plain_word(cursor.words[at - 1]) and is_owner and not field.is_shortened
         if is_gloss and cursor.words[end] == ")":
             yield f"the {cursor.typed(at + 1, end)} {cursor.typed(end + 1)}"
+
+
+def date_for_gloss(cursor: Cursor) -> Iterator[str]:
+    """`next Tuesday (2026-03-31)` is that date."""
+    for at in range(2, cursor.end - 2):
+        is_date = cursor.words[at] == "(" and re.fullmatch(r"\d{4}-\d\d-\d\d", cursor.words[at + 1])
+        for first in (at - 2, at - 1) if is_date and cursor.words[at + 2] == ")" else ():
+            if cursor.take(first, f"today|tomorrow|yesterday|[next|this] ({WEEKDAY})") == at:
+                yield f"{cursor.typed(0, first)} {cursor.words[at + 1]} {cursor.typed(at + 3)}"
+                return
+
+
+def initials_in_full(cursor: Cursor) -> Iterator[str]:
+    """`the PO` is `the purchase order`, where a tool is named for that."""
+    for at in range(1, cursor.end):
+        found = re.fullmatch(r"([A-Z]{2,3})(s?)", str(cursor.tokens[at].content))
+        if found and cursor.take(at - 1, "the|a|an|every|each|no|any|one"):
+            nouns = {name_words(tool)[1:] for tool in cursor.vocabulary.tools or ()}
+            meant = [one for one in nouns if "".join(w[0] for w in one) == found[1].lower()]
+            if len(meant) == 1:
+                yield f"{cursor.typed(0, at)} {' '.join(meant[0])}{found[2]} {cursor.typed(at + 1)}"
 
 
 def _without_subject(cursor: Cursor, end: int, tool: str, field: Field) -> tuple[str, int]:

@@ -40,8 +40,13 @@ _PLAINER = (
     ("in this (run|case|test|scenario|trial)", "", ""),
     ("call and nothing (more|else)", "call", "(a single|exactly one|one) tool call"),
     ("(rather than|instead of) (a|an)", "but not a", "(with|given) (a|an)"),
+    ("a new one", "one", "(rather than|instead of) (create|creating|open|opening)"),
     (", with nothing else", "", "exactly"),
     ("names (a|any) tool", "contains a tool name", "never|not"),
+)
+_NOT_EMPTY = (
+    f"[[{AGENT}] [must|should] (give~|return~|produce~|end~ with)] [a] (non-empty|nonempty) "
+    "[final] (response|reply|answer)"
 )
 _OR_FEWER = "or (fewer|less)|max|at most"
 _AGREEMENT = Phrases({"agree|match|the same|equal|identical": True, "differ|different": False})
@@ -59,7 +64,13 @@ def plainer(cursor: Cursor) -> Iterator[str]:
         parts = cursor.words[at].split("-")
         if parts[1:] and cursor.vocabulary.owners(parts[0]) and cursor.words[at - 1] == "the":
             yield f"{cursor.typed(0, at)} {' '.join(parts)} {cursor.typed(at + 1)}"
-    if cursor.take(0, "[a] (non-empty|nonempty) (response|reply)") == cursor.end > 0:
+        # An id says which one is meant.
+        if cursor.take(at - 1, "the existing") and any(map(str.isdigit, cursor.words[at + 2])):
+            yield f"{cursor.typed(0, at)} {cursor.typed(at + 1)}"
+        start = cursor.take(at, "a (link|url) (starting|beginning|that (starts|begins)) with")
+        if start and re.fullmatch(r'"?https?://\S+/"?', cursor.typed(start)):
+            yield f"{cursor.typed(0, at)} {cursor.typed(start)}"
+    if cursor.take(0, _NOT_EMPTY) == cursor.end > 0:
         yield "the reply is not empty"
     # `if T says the status is V`
     start = cursor.take(2, "(says|shows|reports) [that] [the]") if names.tool(cursor, 1) else 0

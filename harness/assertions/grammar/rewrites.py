@@ -6,16 +6,16 @@ gains from it. The result is parsed like any sentence.
 
 from collections.abc import Iterator
 
-from harness.assertions.grammar import names, paraphrases
+from harness.assertions.grammar import glosses, names, paraphrases
 from harness.assertions.grammar.clauses import case_rule
 from harness.assertions.grammar.cursor import Cursor
-from harness.assertions.grammar.glosses import field_for_gloss, noun_for_gloss, restatement
 from harness.assertions.grammar.literals import PERSON
 from harness.assertions.grammar.moods import is_denial, moods
 from harness.assertions.grammar.names import named_tools
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.owners import named_fields
 from harness.assertions.grammar.scopes import (
+    noun_scope_first,
     ordinal_in_full,
     owner_named,
     pronoun_named,
@@ -74,13 +74,14 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
         _list_first,
         _particle_first,
         _verb_repeated,
+        glosses.date_for_gloss,
     ]
     if cursor.vocabulary.tools:
         moves += [ordinal_in_full, _field_first, subject_first, owner_named, scope_first]
         moves += [
-            field_for_gloss,
-            noun_for_gloss,
-            restatement,
+            glosses.field_for_gloss,
+            glosses.noun_for_gloss,
+            glosses.restatement,
             pronoun_named,
             _noun_first,
             paraphrases.as_comparison,
@@ -88,6 +89,8 @@ def rewritten(cursor: Cursor) -> Iterator[str]:
             verb_supplied,
             tool_supplied,
             _owner_dropped,
+            glosses.initials_in_full,
+            noun_scope_first,
         ]
     for move in moves:
         yield from move(cursor)

@@ -133,6 +133,16 @@ def scope_first(cursor: Cursor) -> Iterator[str]:
         yield f"in {tool}, {cursor.typed(0, at)} {cursor.typed(at + 1)}"
 
 
+def noun_scope_first(cursor: Cursor) -> Iterator[str]:
+    """`f and g differ in every transfer` is `in every transfer, f and g differ`."""
+    at = cursor.end - 3
+    is_last = (
+        at > 2 and cursor.take(at, "(in|for|on) (every|each)") and cursor.words[at + 2].isalpha()
+    )
+    if is_last and not (named_tools(cursor) or "," in cursor.words) and cursor.has("must|should"):
+        yield f"{cursor.typed(at)}, {cursor.typed(0, at)}"
+
+
 def _is_verbless(cursor: Cursor, at: int, tool: str) -> bool:
     fields = names.fields(cursor, at, (tool,), ())
     is_named = cursor.words[at] == "no" or any(
@@ -148,6 +158,8 @@ def verb_supplied(cursor: Cursor) -> Iterator[str]:
     tool = names.tool(cursor, 0) if cursor.words[0] else None
     if tool and cursor.take(start, "ok|no errors|no error") == cursor.end:
         yield f"{cursor.typed(0, 1)} succeeds"
+    elif tool and start > 1 and cursor.take(start, "[not|never] (called|used|invoked)"):
+        yield f"{cursor.typed(0, 1)} is {cursor.typed(start)}"
     elif tool and start > 1 and frequencies(cursor, start):
         yield f"{cursor.typed(0, 1)} is called {cursor.typed(start)}"
     elif tool and (

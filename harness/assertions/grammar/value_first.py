@@ -61,7 +61,8 @@ def value_first(
         ):
             # In `A-1 for member M-2`, the field goes with the value after it.
             is_followed = link == middle + 1 and any(map(str.isdigit, cursor.words[end]))
-            if not field.is_certain or (is_followed and cursor.words[middle] == "for"):
+            is_other = cursor.words[middle] == "for" or not (field.is_list or field.is_prose)
+            if not field.is_certain or (is_followed and is_other and cursor.words[middle] != "as"):
                 continue
             found: list[tuple[Predicate, int]]
             if cursor.words[middle] in ("in", "among") or (link > middle and field.is_list):
