@@ -2,7 +2,8 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -41,16 +42,34 @@ def is_openapi(raw: object) -> bool:
     return isinstance(raw, dict) and bool(raw.keys() & {"openapi", "swagger", "paths"})
 
 
-def openapi_tools(raw: Any, at: Location, context: LoadContext) -> list[tuple[Tool, Location]]:
-    """Each operation's tool, with the place that defines it."""
+def openapi_tools(
+    raw: Any, at: Location, context: LoadContext
+) -> Mapping[str, tuple[Tool, Location]]:
+    """Each operation's tool by name, with the place that defines it."""
     version = str(raw.get("openapi") or raw.get("swagger"))
     if not re.match(r"[23](\.|$)", version):
         mend = 'It needs a version such as "openapi": "3.1.0" or "swagger": "2.0".'
         raise at.error("this is not an OpenAPI 3 or Swagger 2 document.", mend)
-    tools = list(_Reader(context).tools(_Node(raw, at)))
+    tools = _Tools(dict(_Reader(context).operations(_Node(raw, at))))
     if not tools:
         raise at.error("the OpenAPI document has no operations.", "List them under paths.")
     return tools
+
+
+class _Tools(Mapping[str, tuple[Tool, Location]]):
+    """Each is made when it is asked for, since a suite takes only a few of a large API's."""
+
+    def __init__(self, makers: dict[str, Callable[[], tuple[Tool, Location]]]) -> None:
+        self._makers = makers
+
+    def __getitem__(self, name: str) -> tuple[Tool, Location]:
+        return self._makers[name]()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._makers)
+
+    def __len__(self) -> int:
+        return len(self._makers)
 
 
 class _Node(NamedTuple):
@@ -90,7 +109,10 @@ class _Reader:
         self._converted: dict[str, _Converted] = {}
         self._shapes: dict[tuple[Location, int], Schema] = {}
 
-    def tools(self, document: _Node) -> Iterator[tuple[Tool, Location]]:
+    def operations(
+        self, document: _Node
+    ) -> Iterator[tuple[str, Callable[[], tuple[Tool, Location]]]]:
+        """Each tool's name, and what makes the tool."""
         taken: set[str] = set()
         for path, written in document.child("paths").members().items():
             item = {} if path.startswith("x-") else self._followed(written).members()
@@ -99,17 +121,22 @@ class _Reader:
                 name = _safe_name(str(operation.get("operationId") or ""), "-")
                 name = unused_name(name or _safe_name(f"{method} {path}", "-"), taken)
                 taken.add(name)
-                texts = (str(operation.get(k) or "").strip() for k in ("summary", "description"))
-                parameters = item["parameters"].each() if "parameters" in item else []
-                tool = Tool(
-                    name=name,
-                    description="\n\n".join(dict.fromkeys(filter(None, texts)))
-                    or f"{method.upper()} {path}",
-                    input_schema=self._input(operation, parameters),
-                    output_schema=self._output(operation),
-                    read_only=method in _READ_ONLY,
-                )
-                yield tool, operation.at
+                shared = item.get("parameters")
+                yield name, cache(partial(self._tool, name, method, path, operation, shared))
+
+    def _tool(
+        self, name: str, method: str, path: str, operation: _Node, shared: _Node | None
+    ) -> tuple[Tool, Location]:
+        texts = (str(operation.get(key) or "").strip() for key in ("summary", "description"))
+        tool = Tool(
+            name=name,
+            description="\n\n".join(dict.fromkeys(filter(None, texts)))
+            or f"{method.upper()} {path}",
+            input_schema=self._input(operation, shared.each() if shared else []),
+            output_schema=self._output(operation),
+            read_only=method in _READ_ONLY,
+        )
+        return tool, operation.at
 
     def _target(self, reference: str, at: Location) -> _Node:
         if (key := (at.source.path, reference)) not in self._targets:

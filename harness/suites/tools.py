@@ -1,6 +1,7 @@
 """Tools in the spellings of the APIs and of MCP, and their mock rules."""
 
 import re
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, cast
@@ -35,7 +36,7 @@ from harness.wire.tool_definitions import (
 MAX_INCLUDE_DEPTH = 20
 
 # By name, each with the place that defines it.
-Defined = dict[str, tuple[Tool, Location]]
+Defined = Mapping[str, tuple[Tool, Location]]
 
 
 def refuse_bare_answer(raw: object, location: Location) -> None:
@@ -68,7 +69,7 @@ class ToolReader:
     def _gather(
         self, raw: object, location: Location, chain: tuple[Path, ...], may_include: bool = True
     ) -> Defined:
-        defined: Defined = {}
+        defined: dict[str, tuple[Tool, Location]] = {}
         for item, at in location.each(raw):
             if isinstance(item, str) and may_include:
                 found = self._include(item, at, chain)
@@ -109,8 +110,7 @@ class ToolReader:
             raw, location = self.context.document(path)
             has_server = isinstance(raw, dict) and bool(raw.get("server") and raw.get("tools"))
             if is_openapi(raw):
-                found = openapi_tools(raw, location, self.context)
-                return self._files.setdefault(path, {tool.name: (tool, at) for tool, at in found})
+                return self._files.setdefault(path, openapi_tools(raw, location, self.context))
             if isinstance(raw, dict) and SERVERS_KEY in raw:
                 mend = f"List their tools into a file: harness init --mcp {location}"
                 raise location.error("this names MCP servers, and holds no tools.", mend)
@@ -254,7 +254,7 @@ def _only(defined: Defined, chosen: str, location: Location) -> Defined:
     for pattern in patterns:
         if not any(fnmatchcase(name, pattern) for name in defined):
             raise location.error(f"no tool fits #{pattern}.", did_you_mean(pattern, defined))
-    return {n: one for n, one in defined.items() if any(fnmatchcase(n, p) for p in patterns)}
+    return {n: defined[n] for n in defined if any(fnmatchcase(n, p) for p in patterns)}
 
 
 def _read_only(entry: ToolEntry) -> bool | None:

@@ -123,6 +123,11 @@ def test_swagger_2():
     assert answer(suite, "post_pets").invalid
 
 
+def test_a_fault_in_an_operation_that_is_not_taken_does_no_harm():
+    broken = PETS.replace("parameters/id", "parameters/no")
+    assert [tool.name for tool in suite_with(broken, "api.yaml#addPet").tools] == ["addPet"]
+
+
 def test_a_suite_can_take_some_of_the_tools():
     tools = suite_with(PETS, "api.yaml#pets_*, addPet").tools
     assert [tool.name for tool in tools] == ["pets_get", "addPet"]
