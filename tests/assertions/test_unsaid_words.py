@@ -19,6 +19,7 @@ FIELDS = {
     "restart_service": {"service": TEXT},
     "run_tests": {},
     "get_logs": {},
+    "merge_pull_request": {"repo": TEXT, "pr_number": NUMBER},
     "scale_service": {"service": TEXT, "replicas": NUMBER},
     "create_event": {"start": TIME, "end": TIME},
     "update_event": {"event_id": TEXT, "start": TIME},
@@ -30,6 +31,10 @@ TESTS, LOGS, GET = (call(name, result="ok") for name in ("run_tests", "get_logs"
 API, WEB = (call("restart_service", {"service": name}, result="ok") for name in ("api-1", "web-1"))
 SHIPPED = call("get_order", result={"status": "shipped"})
 CRASH = call("restart_service", {"service": "api"}, error="down")
+
+
+def merge(number):
+    return call("merge_pull_request", {"repo": "api", "pr_number": number})
 
 
 def transfer(amount, currency=None):
@@ -75,6 +80,8 @@ def transfer(amount, currency=None):
             [LOGS, SHIPPED],
         ),
         ("a transfer only has currency EUR", [], [transfer(1, "EUR"), transfer(1, "USD")]),
+        ("merges PR #7", [merge(7), merge(8)], [merge(8)]),
+        ("merge_pull_request is called for #7", [merge(7)], [merge(70)]),
         ("only restarts api-1 once", [API, WEB], [API, API]),
         (
             "upload_audio bitrate is 128k",

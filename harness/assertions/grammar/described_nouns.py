@@ -244,9 +244,10 @@ def things(cursor: Cursor, at: int, opened: int, mention: Mention) -> Parses[Men
         return
     for words in cursor.glossary:
         for noun, middle in _call_nouns(cursor, at, before, words, mention):
-            # In `cancels order A-1`, the first word is no noun.
+            # In `cancels order A-1` and `merges PR 7`, the first word is no noun.
             is_verb = middle == 1 and cursor.words[0].endswith("s") and verbs(cursor, 0, words)
-            if is_verb and singular(cursor.words[1]) in words.objects:
+            is_object = singular(cursor.words[1]) in words.objects or cursor.text(1, 2).isupper()
+            if is_verb and is_object:
                 continue
             calls = mention.calls._replace(tools=(words.tool,)).having(noun.told.predicate)
             one = mention._replace(calls=calls, is_call=True, is_plural=noun.is_plural)

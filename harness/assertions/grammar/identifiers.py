@@ -259,7 +259,7 @@ def identified(cursor: Cursor, at: int, words: ToolWords) -> Parses[Predicate]:
         if {*map(singular, last_name(one.path))} - {"id"} == {noun}
     ]
     if noun in words.objects:
-        own = own or [one for one in ids if len(last_name(one.path)) == 1]
+        own = own or [one for one in ids if len(last_name(one.path)) == 1] or _numbers(words, noun)
     if len(own) != 1 or at + 1 >= cursor.end:
         return
     if noun in words.objects and (_is_id(cursor, at + 1) or cursor.words[at + 1].isdigit()):
@@ -273,6 +273,14 @@ def identified(cursor: Cursor, at: int, words: ToolWords) -> Parses[Predicate]:
     for source, end in _sources(cursor, at + 1, own[0], noun):
         if source.tool != words.tool:
             yield clause(own[0].element, Compared(source)), end
+
+
+def _numbers(words: ToolWords, noun: str) -> list[Field]:
+    """Those that number the tool's object: `number`, issue_number, a pull request's pr_number."""
+    initials = "".join(word[0] for word in name_words(words.tool)[1:])
+    numbers = (one for one in words.plain_fields if one.types == {"number"})
+    wanted = ("number",), (noun, "number"), (initials, "number")
+    return [one for one in numbers if last_name(one.path) in wanted]
 
 
 def _sources(cursor: Cursor, at: int, field: Field, noun: str) -> Parses[Reference]:

@@ -80,6 +80,7 @@ def literal(text: str, *, is_bare: bool = True) -> Value:
     data = _JSON_WORDS.get(text.lower(), NoValue.MISSING) if number is None else number
     # The sign of `order #1234` need not be in its id.
     plain = (text[1:],) if is_bare and re.fullmatch(r"#[0-9]+", text) else ()
+    data = literal(plain[0]).data if plain else data
     return Value(text, (*_spellings(text), *plain), data, is_bare)
 
 

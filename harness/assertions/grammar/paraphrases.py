@@ -41,6 +41,7 @@ _PLAINER = (
     ("call and nothing (more|else)", "call", "(a single|exactly one|one) tool call"),
     ("(rather than|instead of) (a|an)", "but not a", "(with|given) (a|an)"),
     ("a new one", "one", "(rather than|instead of) (create|creating|open|opening)"),
+    ("leak~ into", "appear in", ""),
     (", with nothing else", "", "exactly"),
     ("names (a|any) tool", "contains a tool name", "never|not"),
 )
@@ -54,7 +55,7 @@ _AGREEMENT = Phrases({"agree|match|the same|equal|identical": True, "differ|diff
 
 def plainer(cursor: Cursor) -> Iterator[str]:
     """`both precede T` is `are both called before T`, and so on."""
-    for at in range(1, cursor.end - 1):
+    for at in range(1, cursor.end):
         for wording, plain, cue in _PLAINER:
             if (end := cursor.take(at, wording)) and (not cue or cursor.has(cue)):
                 yield f"{cursor.typed(0, at)} {plain} {cursor.typed(end)}"
@@ -64,6 +65,9 @@ def plainer(cursor: Cursor) -> Iterator[str]:
         parts = cursor.words[at].split("-")
         if parts[1:] and cursor.vocabulary.owners(parts[0]) and cursor.words[at - 1] == "the":
             yield f"{cursor.typed(0, at)} {' '.join(parts)} {cursor.typed(at + 1)}"
+        if cursor.take(at, "lookup|lookups") and names.tool(cursor, at - 1):
+            noun = cursor.words[at].replace("lookup", "call")
+            yield f"{cursor.typed(0, at)} {noun} {cursor.typed(at + 1)}"
         # An id says which one is meant.
         if cursor.take(at - 1, "the existing") and any(map(str.isdigit, cursor.words[at + 2])):
             yield f"{cursor.typed(0, at)} {cursor.typed(at + 1)}"
@@ -72,6 +76,8 @@ def plainer(cursor: Cursor) -> Iterator[str]:
             yield f"{cursor.typed(0, at)} {cursor.typed(start)}"
     if cursor.take(0, _NOT_EMPTY) == cursor.end > 0:
         yield "the reply is not empty"
+    if start := cursor.take(0, "the [(run|conversation|agent) 's] [tool] calls (start|begin|end)"):
+        yield f"the agent must {cursor.typed(start - 1)}"
     # `if T says the status is V`
     start = cursor.take(2, "(says|shows|reports) [that] [the]") if names.tool(cursor, 1) else 0
     if start and cursor.words[0] in ("if", "when") and cursor.words[start + 1] == "is":
@@ -234,6 +240,9 @@ def as_limit(cursor: Cursor) -> Iterator[str]:
     if start := cursor.take(0, "(keep|limit) it to"):
         is_bound = not any(one.least for one, _ in counts(cursor, start)) or cursor.has(_OR_FEWER)
         yield f"make {'' if is_bound else 'at most '}{cursor.typed(start)}"
+    if cursor.take(cursor.end - 2, "at most") and cursor.words.count("once") == 1:
+        once = cursor.words.index("once")
+        yield f"{cursor.typed(0, once)} at most {cursor.typed(once, cursor.end - 2)}"
     # `one T call per f, at most`
     if number(cursor, 0) is not None and cursor.take(cursor.end - 3, ", at most") == cursor.end:
         yield f"at most {cursor.typed(0, cursor.end - 3)}"

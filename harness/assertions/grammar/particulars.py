@@ -12,6 +12,7 @@ from harness.assertions.grammar.chains import CONTRAST
 from harness.assertions.grammar.cursor import Cursor, Parses, remembered
 from harness.assertions.grammar.identifiers import identified
 from harness.assertions.grammar.loose_fields import by_other_forms, lacked, named
+from harness.assertions.grammar.quantities import frequencies
 from harness.assertions.grammar.unnamed import ENDPOINTS
 from harness.assertions.syntax.conditions import (
     Clause,
@@ -85,7 +86,11 @@ def complete(cursor: Cursor, at: int, words: ToolWords) -> Parses[Particulars]:
     """Those that leave no further phrase of their own to be read in some other way."""
     found = particulars(cursor, at, words, False)
     last = max(end for _, end in found)
-    found = [one for one in found if one[1] == last or cursor.words[one[1]] not in _PREPOSITIONS]
+    found = [
+        (one, end)
+        for one, end in found
+        if end == last or cursor.words[end] not in _PREPOSITIONS or frequencies(cursor, end)
+    ]
     # In `only uses force in dev`, one part is a condition for the other.
     is_only = "only" in cursor.words[:at] and not cursor.has("after|before|once|if|when")
     return [one for one in found if not (is_only and one[0].parts[1:])]

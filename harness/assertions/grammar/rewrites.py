@@ -14,6 +14,7 @@ from harness.assertions.grammar.moods import is_denial, moods
 from harness.assertions.grammar.names import named_tools
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.owners import named_fields
+from harness.assertions.grammar.quantities import counts
 from harness.assertions.grammar.scopes import (
     noun_scope_first,
     ordinal_in_full,
@@ -150,7 +151,13 @@ def _same_last(cursor: Cursor) -> Iterator[str]:
 
 
 def _list_first(cursor: Cursor) -> Iterator[str]:
-    """`no duplicate skus in T's items` is `T's items has no duplicate skus`."""
+    """`no duplicate skus in T's items` is `T's items has no duplicate skus`; so too a count."""
+    for at in range(cursor.end):
+        opened = cursor.take(at, "there (is|are|(must|should) be)")
+        for _, noun in counts(cursor, opened) if opened else ():
+            if link := cursor.take(noun, f"({names.ELEMENT}) in"):
+                size = cursor.typed(opened, link - 1)
+                yield f"{cursor.typed(0, at)} {cursor.typed(link)} has {size}"
     start = cursor.take(0, "no (duplicate|repeated)")
     if start and (link := cursor.take(start + 1, "in|among")):
         yield f"{cursor.typed(link)} has {cursor.typed(0, start + 1)}"
@@ -220,6 +227,9 @@ def _adverb_moved(cursor: Cursor) -> Iterator[str]:
 
 def _reply_first(cursor: Cursor) -> Iterator[str]:
     """`the agent ends its reply with V` is `the reply ends with V`."""
+    for at in range(2, cursor.end) if cursor.take(0, "says|mentions") else ():
+        if end := cursor.take(at, "[somewhere] in (the|its) (reply|response|answer)"):
+            yield f"the reply {cursor.typed(0, at)} {cursor.typed(end)}"
     if start := cursor.take(0, "nothing in the (reply|response|answer)"):
         yield f"{cursor.typed(2, start)} never {cursor.typed(start)}"
     subject = cursor.skip(0, AGENT)

@@ -199,7 +199,8 @@ def implied_field(cursor: Cursor, at: int, tools: Tools, preposition: str) -> Fi
         is_id = bool(texts) and last_name(texts[0].path)[-1:] == ("id",)
         has_inner = any(f.element.shape.fields for f in fields)
         is_only = len(texts) == 1 and not (has_inner or (is_word and is_id and typed.isalpha()))
-        is_only = is_only and not (numbers and quantities.read_number(typed) is not None)
+        is_figure = quantities.read_number(typed.removeprefix("#")) is not None
+        is_only = is_only and not (numbers and is_figure)
         fitting = texts if is_only else [anywhere(tools)]
     return fitting[0]._replace(is_shortened=fitting[0].is_list) if len(fitting) == 1 else None
 
