@@ -13,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.peers import work
-from benchmarks.peers.contenders import CONTENDERS
+from benchmarks.peers.contenders import CONTENDERS, Harness
 from benchmarks.peers.install import install
 from benchmarks.peers.skills import report_skills
 from benchmarks.timing import medians, print_table, timed
@@ -21,6 +21,7 @@ from tests.loopback import Loopback
 
 HELP, SMALL, LARGE = "`--help`", "10 trials", "1,000 trials, 64 at once"
 SLOW, GRADE = "200 trials, 500 ms a reply, default settings", "Grade 1,000 stored trials"
+FLOOR = "only the libraries, and reading those files"
 # Trials, how many at once, and the seconds that a reply takes.
 RUNS = {SMALL: (10, None, 0), LARGE: (1000, 64, 0), SLOW: (200, None, 0.5)}
 TARGETS = {
@@ -54,6 +55,8 @@ def measure(kind, job):
             timings[HELP] = timed(kind.help, folder, QUIET)
         if job == LARGE and (command := contender.grade()):
             timings[GRADE] = checked(command)
+        if job == LARGE and kind is Harness:
+            timings[FLOOR] = timed([sys.executable, "read_workspace.py"], folder, {})
         return timings
 
 
@@ -68,6 +71,9 @@ def report(timings, names):
         if job == LARGE:
             megabytes = [f"{found[name][1]:.0f}" if name in found else "" for name in names]
             rows.append(["its peak memory, MB", *megabytes, "", f"≤ {MEMORY_TARGET}"])
+    if floor := timings[FLOOR, Harness.name]:
+        seconds = [f"{medians(floor)[0]:.2f}" if name == Harness.name else "" for name in names]
+        rows.append([FLOOR, *seconds, "", ""])
     print_table(["Seconds", *names, "Ratio", "Target"], rows)
 
 

@@ -85,7 +85,7 @@ def _passed(name, folder):
     return sum(case["aggregates"]["score"] == 1 for case in cases)
 
 
-def _measure(name, trials):
+def measure(name, trials):
     """The timing, and each request's characters apart from the skill's own text."""
     sizes = []
 
@@ -103,7 +103,7 @@ def _measure(name, trials):
         return timing, sizes
 
 
-def _judge_costs(prompt):
+def judge_costs(prompt):
     """The characters that five sentences on one trial take: now, and as 0.1.0 asked about them."""
     with tempfile.TemporaryDirectory() as folder, Loopback(respond) as server:
         write_files(SKILL | {"skills/notes/SKILL.md": FRONT_MATTER + prompt}, folder)
@@ -131,7 +131,7 @@ def report_skills(rounds, trials=TRIALS):
     timings, sizes = defaultdict(list), {}
     for _ in range(rounds):
         for name in (OURS, THEIRS):
-            timing, sizes[name] = _measure(name, trials)
+            timing, sizes[name] = measure(name, trials)
             timings[name].append(timing)
             print(f"{name}: {trials} trials of a skill: {timing.seconds:.2f} s", file=sys.stderr)
     seconds = (medians(timings[name])[0] for name in (OURS, THEIRS))
@@ -143,7 +143,7 @@ def report_skills(rounds, trials=TRIALS):
     print_table(["A skill that reads a reference", OURS, THEIRS, "Ratio", "Target"], rows)
     rows = []
     for length in (len(BODY), 5000):
-        now, earlier = _judge_costs((BODY * 100)[:length])
+        now, earlier = judge_costs((BODY * 100)[:length])
         rows += [] if rows else [_row("Requests", len(now), len(earlier))]
         rows.append(_row(f"Characters, for a skill of {length:,}", sum(now), sum(earlier), 0.25))
     print_table(["Judging five sentences on a trial", OURS, "0.1.0", "Ratio", "Target"], rows)
