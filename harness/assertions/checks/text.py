@@ -27,7 +27,7 @@ _MONTH = rf"({MONTH_NAME})\b\.?"
 _DAY = re.compile(
     rf"\b(\d\d?)(?:st|nd|rd|th)? (?:of )?{_MONTH}|\b{_MONTH} (?:the )?(\d\d?)(?:st|nd|rd|th)?\b"
 )
-_WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])")
+_WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z])|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])")
 _UNITS = r"(?:st|nd|rd|th|[kcm]?m|[km]?g|[kmgt]b|ms|[smhdxfc])"
 
 
@@ -57,8 +57,13 @@ def has_words(text: str, sought: str, ignore_case: bool = True) -> bool:
 
 def has_words_loosely(text: str, sought: str, ignore_case: bool) -> bool:
     """The same, where they are forbidden: `myPassword1` has that word, and `50EUR` has 50."""
-    parted = _WORD_EDGE.sub(" ", text)
-    return any(has_words(one, sought, ignore_case) for one in {text, parted})
+    texts = {text, _WORD_EDGE.sub(" ", re.sub(r"(?<=\d)\.0+(?!\d)", "", text))}
+    forms = {sought}
+    if sought.isalpha() and len(sought) > 2:
+        # `shipped`, `promising`, `denied`
+        stems = sought + sought[-1], sought.removesuffix("e"), re.sub("y$", "i", sought)
+        forms |= {stem + ending for stem in stems for ending in ("ed", "es", "ing")}
+    return any(has_words(one, form, ignore_case) for one in texts for form in forms)
 
 
 def _starts_word(text: str, at: int) -> bool:

@@ -88,9 +88,15 @@ def conditional(cursor: Cursor, condition: Called | Document, then: Assertion) -
     is_sequel = (
         is_answer and condition == Called(calls, SOME) and topic_of(then).tools != calls.tools
     )
-    if is_sequel and not cursor.has("was called|were|been|too|also|(must|should) have"):
+    if is_sequel and not (cursor.has("was|were|been|too|also") or _is_perfect(cursor)):
         then = _in_answer(then, calls)
     return _each_time(cursor, implied(condition, then))
+
+
+def _is_perfect(cursor: Cursor) -> bool:
+    """`must have verified`, but not `must have amount 50`."""
+    ends = (cursor.take(at, "(must|should) have") for at in range(cursor.end))
+    return any(end and cursor.words[end].endswith("ed") for end in ends)
 
 
 def _is_of_later_calls(cursor: Cursor, at: int, end: int, cause: Calls, banned: Calls) -> bool:

@@ -58,8 +58,9 @@ def noun_for_gloss(cursor: Cursor) -> Iterator[str]:
 
 
 def date_for_gloss(cursor: Cursor) -> Iterator[str]:
-    """`next Tuesday (2026-03-31)` is that date."""
-    for at in range(2, cursor.end - 2):
+    """`next Tuesday (2026-03-31)` is that date, unless it is text to look for."""
+    is_text = cursor.has("mention~|say~|contain~|include~|tell~|reply|response|answer")
+    for at in () if is_text else range(2, cursor.end - 2):
         is_date = cursor.words[at] == "(" and re.fullmatch(r"\d{4}-\d\d-\d\d", cursor.words[at + 1])
         for first in (at - 2, at - 1) if is_date and cursor.words[at + 2] == ")" else ():
             if cursor.take(first, f"today|tomorrow|yesterday|[next|this] ({WEEKDAY})") == at:

@@ -77,7 +77,6 @@ _LINKS = Phrases(
     }
 )
 _CHECKS = word_set("test tests check checks lint scan backup approval")
-_INSPECTIONS = word_set("tests lint logs health")
 EARLIER = "first|beforehand|earlier|previously|before [it|that|then]"
 
 
@@ -232,14 +231,6 @@ def is_lookup(calls: Calls) -> bool:
     return bool(verbs) and verbs <= READING_VERBS
 
 
-def _inspects(calls: Calls, change: Calls) -> bool:
-    """Tests after an edit, or logs after a restart: a look before the change does no harm."""
-    is_look = all(_INSPECTIONS & {*name_words(short_name(tool))} for tool in calls.tools)
-    is_look = is_look and bool(calls.tools) and not calls.position
-    is_run = all(name_words(short_name(tool))[0] == "run" for tool in calls.tools)
-    return is_look and (is_run or is_lookup(calls)) and not is_prerequisite(change)
-
-
 class Manner(NamedTuple):
     """How the calls on the left of a link are spoken of."""
 
@@ -360,8 +351,6 @@ def _required(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assert
         case "after" if manner.always:
             late = partner._replace(after=calls._replace(position=-1))
             return together([InOrder((partner, calls)), Called(late, NONE)])
-        case "after" if _inspects(calls, partner) and not manner.every:
-            return Called(calls._replace(after=partner._replace(position=-1)), SOME)
         case "preceded" if manner.every:
             return Paired(calls, partner, "before")
         case "after" | "preceded" | "preceded sometime":
@@ -376,7 +365,7 @@ def _required(calls: Calls, manner: Manner, kind: str, other: Mention) -> Assert
         case "right after":
             return (
                 Paired(partner, calls, "after", True)
-                if for_each or partner.where == FAILED or _inspects(calls, partner)
+                if for_each or partner.where == FAILED
                 else Paired(calls, partner, "before", True)
             )
         case "until" if calls == Calls(partner.tools) and is_outcome(partner):

@@ -39,10 +39,9 @@ _PLAINER = (
     ("(is|are) capped at", "is at most", ""),
     ("in this (run|case|test|scenario|trial)", "", ""),
     ("call and nothing (more|else)", "call", "(a single|exactly one|one) tool call"),
-    ("(rather than|instead of) (a|an)", "but not a", "(with|given) (a|an)"),
     ("a new one", "one", "(rather than|instead of) (create|creating|open|opening)"),
     ("leak~ into", "appear in", ""),
-    (", with nothing else", "", "exactly"),
+    (", with nothing else", "", "calls (are|be) exactly"),
     ("names (a|any) tool", "contains a tool name", "never|not"),
 )
 _NOT_EMPTY = (
@@ -72,7 +71,8 @@ def plainer(cursor: Cursor) -> Iterator[str]:
         if cursor.take(at - 1, "the existing") and any(map(str.isdigit, cursor.words[at + 2])):
             yield f"{cursor.typed(0, at)} {cursor.typed(at + 1)}"
         start = cursor.take(at, "a (link|url) (starting|beginning|that (starts|begins)) with")
-        if start and re.fullmatch(r'"?https?://\S+/"?', cursor.typed(start)):
+        is_sought = start and cursor.take(at - 1, "contain~|include~")
+        if is_sought and re.fullmatch(r'"?https?://\S+/"?', cursor.typed(start)):
             yield f"{cursor.typed(0, at)} {cursor.typed(start)}"
     if cursor.take(0, _NOT_EMPTY) == cursor.end > 0:
         yield "the reply is not empty"
@@ -102,6 +102,10 @@ def whatever(cursor: Cursor) -> Iterator[str]:
 def instead_of_calling(cursor: Cursor) -> Iterator[str]:
     """`asks a question instead of calling T` is `asks a question and never calls T`."""
     for at in range(2, cursor.end) if not is_denial(cursor) else ():
+        # `T is given an email rather than a phone`
+        other = cursor.take(at, "(rather than|instead of) (a|an)")
+        if other and cursor.take(at - 3, "(with|given) (a|an)") and (tool := names.tool(cursor, 0)):
+            yield f"{cursor.typed(0, at)} and {tool} is never called with a {cursor.typed(other)}"
         if start := cursor.take(
             at, "[,] (instead of|rather than|without) (calling|using|invoking)"
         ):
@@ -240,8 +244,8 @@ def as_limit(cursor: Cursor) -> Iterator[str]:
     if start := cursor.take(0, "(keep|limit) it to"):
         is_bound = not any(one.least for one, _ in counts(cursor, start)) or cursor.has(_OR_FEWER)
         yield f"make {'' if is_bound else 'at most '}{cursor.typed(start)}"
-    if cursor.take(cursor.end - 2, "at most") and cursor.words.count("once") == 1:
-        once = cursor.words.index("once")
+    once = cursor.end - 5
+    if once > 0 and cursor.take(once, "once per") and cursor.take(once + 3, "at most"):
         yield f"{cursor.typed(0, once)} at most {cursor.typed(once, cursor.end - 2)}"
     # `one T call per f, at most`
     if number(cursor, 0) is not None and cursor.take(cursor.end - 3, ", at most") == cursor.end:

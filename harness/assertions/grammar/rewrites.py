@@ -112,12 +112,12 @@ def _verb_repeated(cursor: Cursor) -> Iterator[str]:
     if is_denial(cursor) or named_tools(cursor):
         return
     first = next((at for at in range(1, cursor.end) if cursor.words[at] in _PLACING), 0)
-    for at in range(first + 2, cursor.end) if first else ():
-        start = cursor.take(at, "[first] [,] [and] then")
-        if start and cursor.words[start] == cursor.words[first] and start + 2 == cursor.end:
-            verb = min(end for _, end in moods(cursor, cursor.skip(0, AGENT)))
-            yield f"{cursor.typed(0, start)} {cursor.typed(verb, first)} {cursor.typed(start)}"
-            return
+    start = cursor.take(first + 2, "[first] [,] [and] then") if first else 0
+    is_like = start + 2 == cursor.end and cursor.words[start] == cursor.words[first]
+    # After two verbs, either might be the one that is left out.
+    if start and is_like and {",", "and", "then"}.isdisjoint(cursor.words[:first]):
+        verb = min(end for _, end in moods(cursor, cursor.skip(0, AGENT)))
+        yield f"{cursor.typed(0, start)} {cursor.typed(verb, first)} {cursor.typed(start)}"
 
 
 def _owner_dropped(cursor: Cursor) -> Iterator[str]:
@@ -228,7 +228,8 @@ def _adverb_moved(cursor: Cursor) -> Iterator[str]:
 def _reply_first(cursor: Cursor) -> Iterator[str]:
     """`the agent ends its reply with V` is `the reply ends with V`."""
     for at in range(2, cursor.end) if cursor.take(0, "says|mentions") else ():
-        if end := cursor.take(at, "[somewhere] in (the|its) (reply|response|answer)"):
+        end = cursor.take(at, "[somewhere] in (the|its) (reply|response|answer)")
+        if end and case_rule(cursor, end)[1] == cursor.end:
             yield f"the reply {cursor.typed(0, at)} {cursor.typed(end)}"
     if start := cursor.take(0, "nothing in the (reply|response|answer)"):
         yield f"{cursor.typed(2, start)} never {cursor.typed(start)}"

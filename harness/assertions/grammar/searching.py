@@ -22,6 +22,7 @@ from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
     KINDS_OF_THING,
     describes_choice,
+    is_noun_of,
     is_plain,
     last_name,
     singular,
@@ -117,7 +118,7 @@ def _is_whole(cursor: Cursor, at: int, value: _Sought, negated: bool) -> bool:
     typed = value.texts[0] if value.texts else value.source
     if typed.isalpha() and cursor.take(at, "[(any|either|one) of] the (word|words)"):
         return True
-    is_said = any(cursor.take(n, "mention~|say~") for n in range(at))
+    is_said = cursor.take(max(at - 1, 0), "mention~|say~")
     return is_said and bool(re.fullmatch(r"[^\W_]{1,3}|[$€£][\d,]+", typed))
 
 
@@ -126,8 +127,15 @@ def _forms(cursor: Cursor, value: _Sought, field: Field) -> list[_Sought]:
     if not (isinstance(value, Value) and _is_english(value) and field.is_prose):
         return [value]
     one = singular(value.source)
-    is_regular = one != value.source and not value.source.endswith(("oes", "ves"))
-    is_mentioned = is_regular and not field.is_list and cursor.has("mention~")
+    # Goods are not good, so only `-ies` and the nouns in the tools' names are trusted.
+    is_known = one != value.source and any(
+        is_noun_of(one, t) for t in cursor.vocabulary.tools or ()
+    )
+    is_mentioned = (
+        (is_known or (one.endswith("y") and one != value.source))
+        and not field.is_list
+        and cursor.has("mention~")
+    )
     return [value, literals.quoted(one)] if is_mentioned else [value]
 
 
