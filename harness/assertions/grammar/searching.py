@@ -119,7 +119,7 @@ def _is_whole(cursor: Cursor, at: int, value: _Sought, negated: bool) -> bool:
     if typed.isalpha() and cursor.take(at, "[(any|either|one) of] the (word|words)"):
         return True
     is_said = cursor.take(max(at - 1, 0), "mention~|say~")
-    return is_said and bool(re.fullmatch(r"[^\W_]{1,3}|[$€£][\d,]+", typed))
+    return bool(is_said and re.fullmatch(r"[^\W_]{1,3}|[$€£][\d,]+", typed))
 
 
 def _forms(cursor: Cursor, value: _Sought, field: Field) -> list[_Sought]:
