@@ -105,6 +105,9 @@ def transfer(amount, currency=None):
             [API, TESTS],
         ),
         ("if restart_service succeeds, run_tests was invoked", [TESTS, API], [API]),
+        ("no service is restarted twice", [API, WEB], [API, WEB, API]),
+        ("one restart_service call each for api-1 and web-1", [API, WEB], [API, WEB, API]),
+        ("restart_service is called twice each for api-1 and web-1", [API, WEB] * 2, [API, WEB]),
         ("only restarts api-1 once", [API, WEB], [API, API]),
         (
             "upload_audio bitrate is 128k",
@@ -213,6 +216,7 @@ def test_the_whole_sentence_decides(sentence, good, bad):
         ("get_order is called exactly once, with nothing else", "judge:"),
         ("the reply does not end with a link starting with https://a.example/", "judge:"),
         ("the reply does not mention Tuesday (2026-03-31)", "judge:"),
+        ("no delivery is scheduled twice", "says which delivery it is"),
         ("scales the service 2x", "Write `2 times`"),
         ("restarts the unhealthy service", "judge:"),
         ("the event is before 5pm", "judge:"),

@@ -99,6 +99,8 @@ def assembled(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> Assertion
         mood = Mood(mood.roles - {"only"})
     if _is_sole_call(cursor, group, mood, tail):
         tail = tail._replace(adverbs=tail.adverbs | {"only"})
+    if _is_count_of_each(cursor, group, mood, tail):
+        return _of_one(members[0]._replace(times=None), mood, _shared_out(tail, members[0].times))
     # Only one call can be the first.
     is_edge = adverbs & {"first", "last"} and joiner == "and" and not (tail.link or tail.sequel)
     if ("in a row" in adverbs and joiner) or is_edge:
@@ -139,6 +141,23 @@ def _is_sole_call(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> bool:
     is_once = tail.times == ONCE and cursor.words.count("once") == 1
     has_one_filter = bool(tail.filter and len(tail.filter.parts) == 1)
     return is_once and has_one_filter and cursor.has("(exactly|just) once with")
+
+
+def _is_count_of_each(cursor: Cursor, group: Group, mood: Mood, tail: Tail) -> bool:
+    """`one call each for A and B` is two calls, where `twice, for A and B` is two in all."""
+    is_plain = not (group.joiner or mood.negated or tail.shares or "apart" in tail.adverbs)
+    is_counted = bool(tail.times) != bool(group.mentions[0].times)
+    has_parts = bool(tail.filter and tail.filter.parts[1:])
+    return (
+        is_plain and is_counted and has_parts and cursor.has("each") and not cursor.has("each time")
+    )
+
+
+def _shared_out(tail: Tail, count: Count | None) -> Tail:
+    """The count as that of each of the filter's parts."""
+    count = count or tail.times or SOME
+    first, *others = (Filter((part,)) for part in (tail.filter.parts if tail.filter else ()))
+    return tail._replace(times=count, filter=first, shares=tuple((count, one) for one in others))
 
 
 def _shared(group: Group, mood: Mood, tail: Tail, same: Predicate | None) -> Assertion | None:

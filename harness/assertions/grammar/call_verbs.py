@@ -1,5 +1,8 @@
 """What a call can be said to do: `has f V`, `omits f`, `fails`, `returns V`."""
 
+import re
+from itertools import takewhile
+
 from harness.assertions.grammar import arguments, cued, literals, names, quantities
 from harness.assertions.grammar.arguments import field_clauses
 from harness.assertions.grammar.chains import chained
@@ -37,6 +40,7 @@ from harness.assertions.syntax.conditions import (
     negation,
 )
 from harness.assertions.syntax.english import (
+    FUNCTION_WORDS,
     inflections,
     is_identifier,
     is_noun_of,
@@ -184,8 +188,19 @@ def _found_nothing(cursor: Cursor, at: int, tools: Tools) -> int:
     is_own = noun and (
         is_noun_of(cursor.words[noun], tools[0])
         or (len(cursor.words[noun]) > 3 and tools[0].endswith(cursor.words[noun]))
+        or _is_listed_by(cursor, noun, tools[0])
     )
     return noun + 1 if is_own else 0
+
+
+def _is_listed_by(cursor: Cursor, at: int, tool: str) -> bool:
+    """`slots`, of a tool that is said to "List free crew slots on a date"."""
+    declared = (cursor.vocabulary.tools or {}).get(tool)
+    verb, *rest = re.findall("[a-z]+|[,.]", (declared.description if declared else "").lower()) or [
+        ""
+    ]
+    listed = [*takewhile(lambda word: word.isalpha() and word not in FUNCTION_WORDS, rest)]
+    return verb in ("list", "search", "find") and listed[-1:] == [cursor.words[at]]
 
 
 def _with_message(cursor: Cursor, at: int) -> Parses[Said]:

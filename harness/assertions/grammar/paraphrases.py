@@ -40,6 +40,7 @@ _PLAINER = (
     ("in this (run|case|test|scenario|trial)", "", ""),
     ("call and nothing (more|else)", "call", "(a single|exactly one|one) tool call"),
     ("a new one", "one", "(rather than|instead of) (create|creating|open|opening)"),
+    ("that (is|falls) on", "on", "never|not"),
     ("leak~ into", "appear in", ""),
     (", with nothing else", "", "calls (are|be) exactly"),
     ("names (a|any) tool", "contains a tool name", "never|not"),

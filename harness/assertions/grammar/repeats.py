@@ -18,7 +18,7 @@ from harness.assertions.syntax.conditions import (
     Overlaps,
     references_in,
 )
-from harness.assertions.syntax.english import neutral_forms
+from harness.assertions.syntax.english import is_noun_of, neutral_forms
 from harness.assertions.syntax.nodes import Assertion, Called, Calls
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
@@ -166,6 +166,14 @@ def _reused_fields(cursor: Cursor, at: int) -> Iterator[tuple[Field, int, bool]]
         names.fields(cursor, start + 1, (tool,), ()) if tool else names.owned_fields(cursor, start)
     )
     for field, middle in found if start else ():
+        # `no email is sent twice` is about send_email, and not about a lookup by email.
+        others = set(cursor.vocabulary.tools or ()).difference(field.tools)
+        if (
+            not names.named_tools(cursor)
+            and field.path == (cursor.words[start],)
+            and any(is_noun_of(cursor.words[start], one) for one in others)
+        ):
+            continue
         for mood, verb in (
             moods(cursor, middle) if not field.is_list and "*" not in field.path else ()
         ):
