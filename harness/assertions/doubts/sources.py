@@ -30,9 +30,18 @@ def doubts(statement: Called | Fields, text: str, _vocabulary: Vocabulary) -> It
 def of_condition(statement: nodes.If, text: str) -> Iterator[str]:
     """`if the account shows a fine, …` does not say which tool's result would show it."""
     condition, opening = statement.condition, text.partition(",")[0]
-    if not (isinstance(condition, Called) and opening.startswith(("if the ", "when the "))):
+    if not (isinstance(condition, Called) and opening.startswith(("if ", "when "))):
         return
     said = {*map(stem, re.findall("[a-z]+", opening))}
+    # In `if rain_mm is over 10`, a key deep in some other tool's arguments is hardly meant.
+    inner = [
+        one.path for one in nodes.clauses_in(condition) if one.path[1:] and not one.is_of_answer
+    ]
+    owners = [*condition.calls.tools, *(path[0] for path in inner)]
+    if inner and said.isdisjoint(stem(word) for name in owners for word in name_words(name)):
+        yield "Name the tool whose argument or result decides it."
+    if not opening.startswith(("if the ", "when the ")):
+        return
     is_of_result = any(one.path[:1] == (RESULT,) for one in nodes.clauses_in(condition))
     if is_of_result and any(
         said.isdisjoint(map(stem, name_words(tool))) for tool in condition.calls.tools

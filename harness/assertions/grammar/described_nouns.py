@@ -323,6 +323,12 @@ def _holders(cursor: Cursor, at: int, words: ToolWords) -> Parses[_Noun]:
     )
     # Nor is it another tool's act.
     is_known = is_known and not any(noun in one.acts for one in cursor.glossary if one is not words)
+    # `when the forecast's rain_mm is 10` is about what get_forecast found.
+    is_found = noun in words.neutral_nouns and any(
+        one.is_reading and noun in one.objects for one in cursor.glossary
+    )
+    is_of_result = cursor.words[at + 1] == "'s" or cursor.has("if|when|whenever|unless")
+    is_known = is_known and not (is_found and is_of_result)
     if is_known and not (
         words.is_reading or is_field or _is_done_to(cursor, at + 1) or _is_compound(cursor, at + 1)
     ):
