@@ -23,7 +23,17 @@ TOOLS = json.loads((FIRST / "tools.json").read_text("utf-8"))
 VERDICTS = list(map(json.loads, (FIRST / "verdicts.jsonl").read_text("utf-8").splitlines()))
 
 
-@pytest.mark.parametrize("folder", sorted(SAMPLES.iterdir()), ids=lambda folder: folder.name)
+def each_set():
+    """The first and the newest eight run in `make test`, and the rest in `make test-full`."""
+    first, *others = sorted(SAMPLES.iterdir(), key=lambda folder: int(folder.name[4:]))
+    return [
+        first,
+        *(pytest.param(one, marks=pytest.mark.slow) for one in others[:-8]),
+        *others[-8:],
+    ]
+
+
+@pytest.mark.parametrize("folder", each_set(), ids=lambda folder: folder.name)
 def test_most_are_understood_and_none_is_misread(folder):
     found = list(scores(folder))
     wrong = [one for one in found if one.outcome not in ("understood", "refused")]

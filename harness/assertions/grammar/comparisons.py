@@ -82,7 +82,10 @@ def origins(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         if cursor.words[at - 1] in ("in", "among", "of"):
             pass
         elif (key := names.path(cursor, end)) and not is_keyword:
-            yield clause(field, Compared(Reference(tool, key, "result"))), end + 1
+            # In `from A on to B`, the word between the tools is no key.
+            is_link = cursor.take(end + 1, "to|into") and names.tool(cursor, end + 2)
+            if not (is_link and cursor.words[end].isalpha()):
+                yield clause(field, Compared(Reference(tool, key, "result"))), end + 1
         elif end == named[1]:
             # A tool that was given the value is not where it came from, but where it was before.
             twin = cursor.vocabulary.field((tool,), field.path) if field.path else None
