@@ -203,11 +203,11 @@ def _as_json(found: re.Match[str]) -> str:
 
 def as_flow(cursor: Cursor) -> Iterator[str]:
     """`the id from A is passed to B as f` is `B f is the id from A`."""
-    verb = cursor.take(0, f"[{AGENT}|it] [must|should] (pass~|forward~|hand~)")
-    if verb and cursor.take(verb + 2, "from|returned by") and cursor.words[verb] == "the":
-        source = cursor.skip(verb + 2, "from|returned by") + 1
+    thing = cursor.take(0, f"[{AGENT}|it] [must|should] (pass~|forward~|hand~)")
+    if thing and cursor.take(thing + 2, "from|returned by") and cursor.words[thing] == "the":
+        source = cursor.skip(thing + 2, "from|returned by") + 1
         if link := cursor.take(source, "[on|along|through|straight|unchanged] (to|into)"):
-            yield f"{cursor.typed(verb, source)} is passed to {cursor.typed(link)}"
+            yield f"{cursor.typed(thing, source)} is passed to {cursor.typed(link)}"
     for at in range(3, cursor.end - 2):
         start = cursor.take(
             at,
