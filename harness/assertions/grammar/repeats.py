@@ -158,6 +158,15 @@ def _owners(cursor: Cursor, at: int, field: Field) -> list[tuple[Calls, int]]:
     ]
 
 
+def _is_other_tools_noun(cursor: Cursor, at: int, field: Field) -> bool:
+    """`no email is sent twice` is about send_email, and not about a lookup by email."""
+    word = cursor.words[at]
+    if field.path != (word,) or names.named_tools(cursor):
+        return False
+    tools = cursor.vocabulary.tools or ()
+    return any(is_noun_of(word, tool) for tool in tools if tool not in field.tools)
+
+
 def _reused_fields(cursor: Cursor, at: int) -> Iterator[tuple[Field, int, bool]]:
     """The field, the position after its verb, and whether the verb still needs a `twice`."""
     start = cursor.take(at, "the same|no|a|an")
@@ -166,13 +175,7 @@ def _reused_fields(cursor: Cursor, at: int) -> Iterator[tuple[Field, int, bool]]
         names.fields(cursor, start + 1, (tool,), ()) if tool else names.owned_fields(cursor, start)
     )
     for field, middle in found if start else ():
-        # `no email is sent twice` is about send_email, and not about a lookup by email.
-        others = set(cursor.vocabulary.tools or ()).difference(field.tools)
-        if (
-            not names.named_tools(cursor)
-            and field.path == (cursor.words[start],)
-            and any(is_noun_of(cursor.words[start], one) for one in others)
-        ):
+        if _is_other_tools_noun(cursor, start, field):
             continue
         for mood, verb in (
             moods(cursor, middle) if not field.is_list and "*" not in field.path else ()

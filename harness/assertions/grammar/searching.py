@@ -73,6 +73,14 @@ def searches(
             ]
         return _sought(cursor, n, field)
 
+    def search(one: _Sought, said_case: bool | None) -> Predicate:
+        if negated and where == "anywhere" and isinstance(one, Value) and _is_member(one, field):
+            return clause(field.element._replace(elements="any"), Equals((one,)))
+        case = _case(one, where, field, said_case)
+        is_whole = where == "anywhere" and _is_whole(cursor, at, one, negated)
+        forms = _forms(cursor, one, field)
+        return any_of(clause(field, Contains(form, where, case, is_whole)) for form in forms)
+
     for items, joiner, end in series(cursor, verbatim or start, item):
         if joiner == "," and not (opener or verbatim or field.is_list or cursor.words[end] == ""):
             continue
@@ -81,23 +89,7 @@ def searches(
             cursor.object(end, error.what, error.mend, is_prose=True)
             continue
         ignore_case, end = case_rule(cursor, end)
-        parts = [
-            clause(field.element._replace(elements="any"), Equals((one,)))
-            if negated and where == "anywhere" and isinstance(one, Value) and _is_member(one, field)
-            else any_of(
-                clause(
-                    field,
-                    Contains(
-                        form,
-                        where,
-                        _case(one, where, field, ignore_case),
-                        where == "anywhere" and _is_whole(cursor, at, one, negated),
-                    ),
-                )
-                for form in _forms(cursor, one, field)
-            )
-            for one in items
-        ]
+        parts = [search(one, ignore_case) for one in items]
         # Of the two readings of "does not contain A and B", the stricter is "neither".
         is_any = joiner in ("or", "nor") or opener in ("any", "one", "at", "either")
         is_any = is_any or (negated and opener not in ("both", "all"))
@@ -127,16 +119,12 @@ def _forms(cursor: Cursor, value: _Sought, field: Field) -> list[_Sought]:
     if not (isinstance(value, Value) and _is_english(value) and field.is_prose):
         return [value]
     one = singular(value.source)
+    if one == value.source or field.is_list or not cursor.has("mention~"):
+        return [value]
     # Goods are not good, so only `-ies` and the nouns in the tools' names are trusted.
-    is_known = one != value.source and any(
-        is_noun_of(one, t) for t in cursor.vocabulary.tools or ()
-    )
-    is_mentioned = (
-        (is_known or (one.endswith("y") and one != value.source))
-        and not field.is_list
-        and cursor.has("mention~")
-    )
-    return [value, literals.quoted(one)] if is_mentioned else [value]
+    tools = cursor.vocabulary.tools or ()
+    is_same_word = one.endswith("y") or any(is_noun_of(one, tool) for tool in tools)
+    return [value, literals.quoted(one)] if is_same_word else [value]
 
 
 def _is_english(value: Value) -> bool:

@@ -99,11 +99,11 @@ IN_NAMES = word_set("of the de del da di la le van von")
 _CHOOSERS = word_set(
     """default current new old original previous next usual own actual exact full entire best top
     user customer given chosen target local preferred existing necessary final initial
-    live dead broken slow fast busy idle healthy faulty flaky buggy bad stale fresh stuck down sick
+    live dead broken slow fast busy idle healthy faulty flaky buggy stale fresh stuck down sick
     active inactive offline online open overdue late early big small large little huge tiny heavy
-    high low hot cold noisy quiet lost stolen free spare extra wrong suspect fraudulent corrupt
-    obsolete redundant duplicate temporary critical important urgent major minor problem relevant
-    nearby cheap rich poor angry happy loyal frequent regular rare recent past future rogue"""
+    high low hot cold noisy quiet lost stolen free spare extra suspect fraudulent corrupt
+    obsolete redundant duplicate temporary critical important urgent major minor problem
+    nearby rich poor angry happy loyal frequent regular rare past future rogue"""
 )
 _NOUNS_IN_EST = word_set("test west guest request interest contest manifest digest rest forest")
 _NAMES_ALL_THE_SAME = word_set("staging billing testing marketing engineering")
