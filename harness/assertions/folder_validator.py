@@ -7,9 +7,10 @@ from harness.assertions.syntax import folder, nodes
 from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, statements_of
 from harness.core.errors import nearest
 from harness.core.folder import SKILL_DIR, SKILL_FILE, SKILL_TOOL, WORK_DIR
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Case, Suite
 
-_PLACEHOLDER = re.compile(r"<.*>|\{[^,]*\}")
+_PLACEHOLDER = lazy_regex(r"<.*>|\{[^,]*\}")
 _AT_THE_END = folder.Exists | folder.Unchanged | folder.FileMeets | folder.Succeeds
 
 

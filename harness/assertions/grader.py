@@ -1,6 +1,6 @@
 """From a case's sentences and a trace to verdicts. The one door into grading."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
@@ -147,17 +147,22 @@ class Grader:
         price: "Price | None" = None,
     ) -> list[Verdict]:
         """One verdict a sentence, in order. Never raises."""
+        return list(self.verdicts(case, trace, judged or {}, price))
+
+    def verdicts(
+        self, case: Case, trace: Trace, judged: Mapping[str, Verdict], price: "Price | None"
+    ) -> Iterator[Verdict]:
+        """As `grade`, one at a time."""
         view = TraceView(self._suite, case, trace, price=price)
-        verdicts = []
         for sentence, reading in zip(case.expectations, self._read(case), strict=True):
             try:
-                verdicts.append(self._verdict(sentence, reading, view, judged or {}))
+                verdict = self._verdict(sentence, reading, view, judged)
             except CannotGradeError as error:
-                verdicts.append(Verdict(text=sentence, status="error", evidence=str(error)))
+                verdict = Verdict(text=sentence, status="error", evidence=str(error))
             except Exception as error:  # One sentence must not cost a run all its other results.
                 evidence = f"it could not be graded: {type(error).__name__}: {clip(str(error))}"
-                verdicts.append(Verdict(text=sentence, status="error", evidence=evidence))
-        return verdicts
+                verdict = Verdict(text=sentence, status="error", evidence=evidence)
+            yield verdict
 
     def _verdict(
         self, sentence: str, reading: _Parsed, view: TraceView, judged: Mapping[str, Verdict]
@@ -201,7 +206,7 @@ class Grader:
         unread = list(
             dict.fromkeys((one, text) for one, case in contexts for text in case.expectations)
         )
-        attempts = map_on_cores(lambda pair: pair[0].attempt(pair[1]), unread)
+        attempts = map_on_cores(lambda pairs: [one.attempt(text) for one, text in pairs], unread)
         for (context, sentence), attempt in zip(unread, attempts, strict=True):
             context.readings[sentence] = self._understand(sentence, attempt, context.validator)
 

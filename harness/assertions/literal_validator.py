@@ -10,13 +10,14 @@ from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field, Vocabulary
 from harness.assertions.tool_names import ToolNames
+from harness.core.lazy_regex import lazy_regex
 from harness.jsondata.values import NoValue
 
-_GLOB = re.compile(r"\S*(?:\*\.\w+|/\*+)")
+_GLOB = lazy_regex(r"\S*(?:\*\.\w+|/\*+)")
 # Alternatives, a wildcard, a range or a turn, as they are typed in notes.
-_PATTERN = re.compile(r"\w+(?:\|\w+)+|\*|\d+\.\.\d+|turn \d+")
+_PATTERN = lazy_regex(r"\w+(?:\|\w+)+|\*|\d+\.\.\d+|turn \d+")
 # Signs of a list, a comparison or a wildcard, which read literally would match nothing.
-_NOT_ONE_TOKEN = re.compile(r"[|&~!?*\[\]{}«»…]|[.:']$")
+_NOT_ONE_TOKEN = lazy_regex(r"[|&~!?*\[\]{}«»…]|[.:']$")
 
 
 class LiteralValidator:

@@ -9,10 +9,11 @@ from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.assertions.syntax.vocabulary import short_name
 from harness.core.errors import HarnessError, did_you_mean, nearest
 from harness.core.files import read_text
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Suite
 
-_TOOL_SHAPE = re.compile(r"[a-z][a-z0-9]*_[\w-]+")
-_SPEAKS_OF_CALLS = re.compile(r"(?i)\b(?:call|invok|tools?\b|followed by)")
+_TOOL_SHAPE = lazy_regex(r"[a-z][a-z0-9]*_[\w-]+")
+_SPEAKS_OF_CALLS = lazy_regex(r"(?i)\b(?:call|invok|tools?\b|followed by)")
 _UNMENTIONED = "is not named as a tool in the prompt, the script or a log"
 
 

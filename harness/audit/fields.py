@@ -12,6 +12,7 @@ from harness.assertions.syntax.english import holds_prose, last_name
 from harness.assertions.syntax.times import instant
 from harness.audit import wording
 from harness.core.files import to_json
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Tool
 from harness.core.trace import ToolCall
 from harness.jsondata.paths import FieldPath, is_index, places
@@ -24,9 +25,9 @@ FieldKind = Literal["id", "enum", "number", "time"]
 MOST_FIELDS = 40
 _LONGEST_TOKEN = 80
 # The last word of a field's name.
-_ID = re.compile("(id|uuid|sku|email|ref)s?")
-_TIME = re.compile("at|time|timestamp")
-_RANDOM = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}", re.I)
+_ID = lazy_regex("(id|uuid|sku|email|ref)s?")
+_TIME = lazy_regex("at|time|timestamp")
+_RANDOM = lazy_regex(r"[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}", re.I)
 
 
 class CallValue(NamedTuple):

@@ -6,10 +6,11 @@ from typing import Any
 from harness.assertions.grammar.names import NOT_FIELDS
 from harness.assertions.syntax.english import is_plain
 from harness.core.files import to_json
+from harness.core.lazy_regex import lazy_regex
 from harness.jsondata.paths import FieldPath, dotted
 
-_BARE_VALUE = re.compile(r"(?!(?i:true|false|null)$)[A-Za-z](?:[\w@.+-]*\w)?")
-_BARE_PATH = re.compile(r"(?:[\w$@][\w$@-]*|\*)(?:\.(?:[\w$@][\w$@-]*|\*))*")
+_BARE_VALUE = lazy_regex(r"(?!(?i:true|false|null)$)[A-Za-z](?:[\w@.+-]*\w)?")
+_BARE_PATH = lazy_regex(r"(?:[\w$@][\w$@-]*|\*)(?:\.(?:[\w$@][\w$@-]*|\*))*")
 
 
 def tool(name: str) -> str:

@@ -1,6 +1,5 @@
 """The command line."""
 
-import os
 import time
 
 from harness.cli.signals import exit_on_stop, leave_with
@@ -10,11 +9,10 @@ def main() -> None:
     """The `harness` command."""
     started = time.time()
     exit_on_stop()
-    from harness.core.imports import tune_gc_for_command
+    from harness.core.imports import skip_pydantic_plugins, tune_gc_for_command
 
     tune_gc_for_command()
-    # Or pydantic reads every installed package's metadata, and loads the plugins that it finds.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    skip_pydantic_plugins()
     from harness.cli.app import run_app
 
     try:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit
 
 from harness.cli import options
-from harness.cli.results import print_results
+from harness.cli.results import load_printer, print_results
 from harness.config.settings import defaults_of, settings_from
 from harness.core.errors import HarnessError
 from harness.reporting.progress import LiveProgress
@@ -56,7 +56,7 @@ def command(
         raise HarnessError("a run is graded by one cases file.", where=suites[1])
     settings = settings_from(models=names, **given)
     suite = load_suite(suites[0]) if suites else None
-    graded = grade_runs(runs, settings, suite, LiveProgress())
+    graded = grade_runs(runs, settings, suite, LiveProgress(), lambda: load_printer(as_json))
     raise Exit(print_results(graded, settings, as_json, _lack(graded, run)))
 
 

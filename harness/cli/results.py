@@ -1,6 +1,7 @@
 """How commands print their results, and the command that resumes them."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 from harness.config.settings import Settings
@@ -18,6 +19,12 @@ def _change_since_last(graded: GradedRun) -> str | None:
 
     last = compare_with_last(graded)
     return f"Since {last[0]}: {last[1].headline}" if last else None
+
+
+def load_printer(as_json: bool) -> None:
+    """Import what `print_results` will need, for a command that has the time now."""
+    if not as_json:
+        import_module("harness.reporting.terminal.summary")
 
 
 def print_results(

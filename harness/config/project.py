@@ -1,7 +1,6 @@
 """`[tool.harness]` in pyproject.toml: the settings of the project that a folder belongs to."""
 
 import json
-import re
 import tomllib
 from pathlib import Path
 from typing import Any, Literal
@@ -10,12 +9,13 @@ from pydantic import ConfigDict, Field, JsonValue, PositiveFloat, PositiveInt, V
 
 from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import digest, first_error, read_text
+from harness.core.lazy_regex import lazy_regex
 from harness.core.model import Price
 from harness.core.record import Record, described
 from harness.core.secrets import add_key_variable
 
 # In a header's value, it stands for an environment variable.
-HEADER_VARIABLE = re.compile(r"\$\{(\w+)\}")
+HEADER_VARIABLE = lazy_regex(r"\$\{(\w+)\}")
 # Settings that are saved with a run only where they are set, and what their absence means.
 UNSET_SETTINGS = dict.fromkeys(("tool_choice", "extra_body", "headers"), "default")
 _NOT_SHAPING = {"model", "base_url", "api_key_env", "stream", "cache", "concurrency", "price"}

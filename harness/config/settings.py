@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
 
@@ -27,8 +26,7 @@ MAX_SAMPLES = 10_000
 Role = Literal["trial", "helper", "report", "pace", "choice"]
 
 
-@dataclass(frozen=True)
-class RunOption:
+class RunOption(NamedTuple):
     """How the command line offers a setting. Its role says where it is saved and repeated."""
 
     role: Role

@@ -31,7 +31,8 @@ def read_text(path: StrPath, limit: int = MAX_FILE_BYTES) -> str:
                     mend="Split it into smaller files.",
                 )
             data = file.read()
-        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n")
+        text = data.decode(json.detect_encoding(data))
+        return text.replace("\r\n", "\n") if "\r" in text else text
     except OSError as error:
         raise HarnessError(f"cannot be read ({error.strerror}).", where=Path(path)) from None
     except UnicodeDecodeError as error:
@@ -70,10 +71,11 @@ def to_json(value: Any, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent)
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, *parts: str | bytes) -> None:
     """Replace a file in one step, so that no reader and no crash ever finds half of it."""
     with _draft_of(path) as draft:
-        draft.write_bytes(encode(content) if isinstance(content, str) else content)
+        with draft.open("wb") as file:
+            file.writelines(encode(part) if isinstance(part, str) else part for part in parts)
         draft.replace(path)
 
 

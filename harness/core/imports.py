@@ -1,9 +1,12 @@
 """Loading heavy and optional libraries, and sparing them the garbage collector."""
 
 import gc
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from types import ModuleType
 
 from harness.core.errors import HarnessError
 
@@ -17,6 +20,15 @@ def tune_gc_for_command() -> None:
     global _is_command
     _is_command = True
     gc.set_threshold(*_THRESHOLDS)
+
+
+def skip_pydantic_plugins() -> None:
+    """For the `harness` command only. Or pydantic reads every installed package's metadata."""
+    if os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__") == "__all__":
+        # Its loader would still import importlib.metadata, and with it zipfile and email.
+        loader = ModuleType("pydantic.plugin._loader")
+        vars(loader)["get_plugins"] = tuple
+        sys.modules.setdefault(loader.__name__, loader)
 
 
 def is_command() -> bool:

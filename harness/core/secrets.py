@@ -10,16 +10,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any
 
+from harness.core.lazy_regex import lazy_regex
 from harness.core.text import map_strings
 
 HIDDEN = "[key]"
-_PROVIDER_VARIABLE = re.compile(
+_PROVIDER_VARIABLE = lazy_regex(
     r"(ANTHROPIC|CLAUDE|OPENAI)_\w*(KEY|TOKEN|SECRET|HEADERS)|AWS_BEARER_TOKEN_BEDROCK"
 )
 # Also catches the half-masked form in which OpenAI quotes a wrong key.
-_KEY_SHAPE = re.compile(r"\bsk-[\w*-]{8,}")
+_KEY_SHAPE = lazy_regex(r"\bsk-[\w*-]{8,}")
 # What local servers are given in place of a key: "ollama", "not-needed".
-_PLACEHOLDER = re.compile(r".{0,7}|[A-Za-z_-]{0,12}")
+_PLACEHOLDER = lazy_regex(r".{0,7}|[A-Za-z_-]{0,12}")
 
 # A key's length in bytes, a salt, and its digest with that salt.
 KeyDigest = tuple[int, str, str]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import fsum
+from operator import attrgetter
 from typing import Literal, get_args
 
 from harness.core.record import Record, Text
@@ -11,6 +12,8 @@ from harness.core.trace import Usage
 
 # "model" is a model under test. "earlier" is a total from before its folder had a ledger.
 Purpose = Literal["model", "user", "judge", "editor", "earlier"]
+
+_tokens = attrgetter(*Usage.model_fields)
 
 
 class Expense(Record):
@@ -71,6 +74,11 @@ class Subtotal:
         if expense.most:
             self.unconfirmed += 1
             self.unconfirmed_usd += max((expense.most_usd or 0) - (expense.usd or 0), 0)
+
+    def has_tokens_of(self, usage: Usage | None) -> bool:
+        if usage is None or not self.is_counted:
+            return usage is None and not self.is_counted
+        return _tokens(self) == _tokens(usage)
 
     @property
     def usage(self) -> Usage | None:

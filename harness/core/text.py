@@ -1,18 +1,19 @@
 """Text from users and models, made safe to print."""
 
 import os
-import re
 import shlex
 from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from harness.core.lazy_regex import lazy_regex
+
 # Control codes, the marks that reorder text, and lone surrogates; newline and tab are harmless.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # What no line break may part: a command that stands alone or in backticks, an option and its
 # placeholder, or a word.
-_UNBROKEN = re.compile(
+_UNBROKEN = lazy_regex(
     r"(?:^\s*|(?<=: ))harness [a-z]+\b(?![^`]*\.$).*|\S*`[^`]{1,60}`\S*|--[a-z-]+ [A-Z]{2}\S*|\S+"
 )
 WIDEST_PROSE = 100

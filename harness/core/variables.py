@@ -3,10 +3,12 @@
 import re
 from collections.abc import Mapping
 
+from harness.core.lazy_regex import lazy_regex
+
 _NAME = r"[A-Za-z_][\w.]*"
-PLACEHOLDER = re.compile(rf"\{{\{{ *({_NAME}) *\}}\}}|\$?\{{({_NAME})\}}")
+PLACEHOLDER = lazy_regex(rf"\{{\{{ *({_NAME}) *\}}\}}|\$?\{{({_NAME})\}}")
 BUILT_IN = ("NOW", "SKILL_DIR", "OUTPUTS_DIR")
-_CODE = re.compile(r"(?ms)^ *```.*?^ *```|`[^`\n]*`")
+_CODE = lazy_regex(r"(?ms)^ *```.*?^ *```|`[^`\n]*`")
 
 
 def fill_variables(text: str, values: Mapping[str, str]) -> str:

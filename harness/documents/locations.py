@@ -35,11 +35,12 @@ class Location(NamedTuple):
     def at(self, *steps: str | int) -> "Location":
         return Location(self.source, self.place + steps)
 
-    def each(self, value: object) -> "list[tuple[object, Location]]":
-        """The items of what may be written as one thing or as a list, with their locations."""
+    def each(self, value: object, *steps: str) -> "list[tuple[object, Location]]":
+        """The items of what `steps` lead to, which may be one thing or a list, with locations."""
         if isinstance(value, list):
-            return [(item, self.at(index)) for index, item in enumerate(value)]
-        return [] if value is None else [(value, self)]
+            source, place = self.source, self.place + steps
+            return [(item, Location(source, (*place, n))) for n, item in enumerate(value)]
+        return [] if value is None else [(value, self.at(*steps))]
 
     def path_to(self, written: str) -> Path:
         """A path that is written here, which is relative to this file."""

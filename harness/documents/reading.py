@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from harness.core.errors import HarnessError
 from harness.core.files import read_text
+from harness.core.lazy_regex import lazy_regex
 from harness.core.text import display_path
 from harness.jsondata.values import check_depth, too_deep
 
@@ -28,7 +29,7 @@ _OTHER_FORMATS = {
     ".xml": "XML",
     ".html": "HTML",
 }
-_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]]|[^\s{}\[\],:"]+')
+_JSON_TOKEN = lazy_regex(r'"(?:[^"\\]|\\.)*+"|[{}\[\]]|[^\s{}\[\],:"]+')
 
 
 def read_document(path: Path) -> Any:

@@ -7,6 +7,7 @@ from typing import Any, cast
 import yaml
 
 from harness.core.errors import HarnessError
+from harness.core.lazy_regex import lazy_regex
 from harness.jsondata.values import MAX_DEPTH, too_deep
 
 _WORDS: dict[str, bool | None] = {
@@ -15,8 +16,8 @@ _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
 # As JSON spells numbers, so 02134, +4420 and 1_000 stay text, as does an id such as 12e345.
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,200}|(?=\.))(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
-_HASH_WORD = re.compile(r"(?<! ) +(#[^\s#]\S*)")
+_NUMBER = lazy_regex(r"-?(?:0|[1-9][0-9]{0,200}|(?=\.))(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_HASH_WORD = lazy_regex(r"(?<! ) +(#[^\s#]\S*)")
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _TAG + "str", _TAG + "timestamp")
 _DATA_TAGS = tuple(_TAG + name for name in ("null", "bool", "int", "float", "seq", "map"))

@@ -8,6 +8,7 @@ from typing import Any
 
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Case, Tool
 from harness.core.text import plural
 from harness.core.trace import CallRequest, Reply, Usage, UserMessage
@@ -29,9 +30,9 @@ PROMPT = "You are a helpful assistant.\n"
 
 _TYPES = {name: name for name in ("string", "integer", "number", "boolean", "array", "object")}
 _TYPES |= {"dict": "object", "float": "number", "tuple": "array", "any": "string"}
-_ID = re.compile(r'"id"\s*:\s*"([^"]+)"')
-_REPEAT_SUFFIX = re.compile(r"[_ ]\d+$")
-_CALL_AS_TEXT = re.compile(r"[\s`]*(?:python)?\s*\[?\s*([\w.]+)\(.*\)\s*\]?[\s`]*", re.DOTALL)
+_ID = lazy_regex(r'"id"\s*:\s*"([^"]+)"')
+_REPEAT_SUFFIX = lazy_regex(r"[_ ]\d+$")
+_CALL_AS_TEXT = lazy_regex(r"[\s`]*(?:python)?\s*\[?\s*([\w.]+)\(.*\)\s*\]?[\s`]*", re.DOTALL)
 
 
 def read(

@@ -1,6 +1,5 @@
 """Claude Code: the transcripts under ~/.claude/projects, and `--output-format stream-json`."""
 
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
+from harness.core.lazy_regex import lazy_regex
 from harness.core.text import display_path, plural
 from harness.core.trace import Ending, Reply, Usage, UserMessage
 from harness.importers.anthropic import message_events
@@ -25,7 +25,7 @@ from harness.importers.sources import Located, reading, records
 from harness.wire.anthropic import read_usage
 from harness.wire.common import blocks_of
 
-_SESSION_ID = re.compile(r'"session_id"\s*:\s*"([^"]+)"')
+_SESSION_ID = lazy_regex(r'"session_id"\s*:\s*"([^"]+)"')
 _DECLINED = "[Request interrupted by user for tool use]"
 _INTERRUPTED = "[Request interrupted by user"
 

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from harness.core.errors import HarnessError
+from harness.core.lazy_regex import lazy_regex
 from harness.importers.sources import Located, UnknownShapeError, reading
 from harness.wire.common import blocks_of
 
@@ -16,12 +17,12 @@ LOCAL_OUTPUT = ("<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stder
 COMMAND = ("<command-name>", "<command-message>")
 _PEOPLE = ("human", "channel")
 # Older clients do not mark their own messages, so only the text shows them.
-_NOTICE = re.compile(
+_NOTICE = lazy_regex(
     r"<[\w-]+-notification\b|<teammate-message|\w+ hook feedback:"
     r"|This session is being continued from a previous conversation"
 )
 # These may come before the user's own words, in the same text.
-_CONTEXT = re.compile(r"<(system-reminder|ide_\w+|user-prompt-submit-hook)>.*?</\1>", re.DOTALL)
+_CONTEXT = lazy_regex(r"<(system-reminder|ide_\w+|user-prompt-submit-hook)>.*?</\1>", re.DOTALL)
 
 
 def message_lines(lines: list[Located]) -> list[Located]:

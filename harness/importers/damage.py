@@ -1,14 +1,14 @@
 """A record that cannot be read, and what its text still tells of whose it was."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 
 from harness.core.errors import HarnessError
+from harness.core.lazy_regex import lazy_regex
 
-_ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})")
+_ESCAPE = lazy_regex(r"\\+u([0-9a-fA-F]{4})")
 # Where JSON's spellings of one text differ, at any depth of JSON inside JSON.
-_BREAK = re.compile(r'\\+[nrt]|["\\/\n\r\t\ud800-\udfff\U00010000-\U0010ffff]')
+_BREAK = lazy_regex(r'\\+[nrt]|["\\/\n\r\t\ud800-\udfff\U00010000-\U0010ffff]')
 _PHRASE_LENGTH = 60
 _USER_ROLES = ("user", "human")
 

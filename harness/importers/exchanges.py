@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Case
 from harness.core.text import display_path
 from harness.core.trace import Ending
@@ -31,7 +32,7 @@ from harness.importers.sources import (
 )
 from harness.importers.tools import declared_tools
 
-_SIDE = re.compile(r"request|response", re.IGNORECASE)
+_SIDE = lazy_regex(r"request|response", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,10 @@
 """The ways in which a span's attributes spell a model's request and its reply."""
 
 import json
-import re
 from dataclasses import dataclass
 from typing import Any
 
+from harness.core.lazy_regex import lazy_regex
 from harness.core.trace import Reply, Usage
 from harness.importers import anthropic, openai
 from harness.importers.conversation import Declared, Event, System
@@ -19,7 +19,7 @@ from harness.wire.responses import read_usage as read_responses_usage
 
 _ADK = "gcp.vertex.agent."
 # OpenLIT writes all messages as one text, without their calls.
-_JOINED_MESSAGES = re.compile("(system|developer|user): ")
+_JOINED_MESSAGES = lazy_regex("(system|developer|user): ")
 _HISTORY_KEYS = ("messages", "input", "contents", "prompt")
 _REDACTED = "__REDACTED__"
 

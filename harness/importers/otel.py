@@ -1,12 +1,12 @@
 """OpenTelemetry and Langfuse traces of a model at work. Each trace is one conversation."""
 
-import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
+from harness.core.lazy_regex import lazy_regex
 from harness.core.text import plural
 from harness.core.trace import CallRequest, Ending, Reply, ToolAnswer, Usage, UserMessage
 from harness.importers import eval_set
@@ -48,7 +48,7 @@ _MODELS = (
     *("gen_ai.response.model", "gen_ai.request.model"),
     *("llm.model_name", f"{LANGFUSE}model.name"),
 )
-_OF_THE_REPLY = re.compile("output|completion|response")
+_OF_THE_REPLY = lazy_regex("output|completion|response")
 _REQUESTS = ("chat", "generate_content", "text_completion", "completion")
 # How each instrumentation is made to record content, by the start of its scope or attributes.
 _CAPTURE = {

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from harness.core.errors import HarnessError
 from harness.core.files import first_error, not_utf8, read_lines, to_json
+from harness.core.lazy_regex import lazy_regex
 from harness.core.text import display_path
 from harness.core.trace import UNREADABLE, Reply
 from harness.documents.reading import is_yaml, json_mend, other_format
@@ -23,8 +24,8 @@ T = TypeVar("T")
 
 TEXT_PARTS = ("text", "input_text", "output_text")
 
-_EVENT_STREAM = re.compile(r"\s*(event|data|id|retry)?:")
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_EVENT_STREAM = lazy_regex(r"\s*(event|data|id|retry)?:")
+_UNDECODED = lazy_regex("[\udc80-\udcff]")
 _MEND = "Check that FORMAT is the right one for this file: `harness import --help` lists them."
 
 

@@ -6,11 +6,12 @@ from itertools import islice
 from pathlib import Path
 
 from harness.core.errors import HarnessError
+from harness.core.lazy_regex import lazy_regex
 from harness.importers.damage import DamagedRecordError, DamageIndex
 from harness.importers.spans import Span
 
-_TRACE_ID = re.compile(r'"trace_?id"\s*:\s*"([^"]+)"', re.IGNORECASE)
-_MANY_TRACES = re.compile(r'\s*(\[|\{\s*"(resourceSpans|batches|data)")')
+_TRACE_ID = lazy_regex(r'"trace_?id"\s*:\s*"([^"]+)"', re.IGNORECASE)
+_MANY_TRACES = lazy_regex(r'\s*(\[|\{\s*"(resourceSpans|batches|data)")')
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import MockError, did_you_mean
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Tool
 from harness.core.text import clip, join_names
 from harness.jsondata.dialects import subschemas, without_dialect
@@ -134,7 +135,7 @@ _PLAIN_KEYWORDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"), (int, float)),
     **dict.fromkeys(("enum", "examples"), (list,)),
 }
-_INTO_DEFS = re.compile(r"#/\$defs/([\w.-]+)")
+_INTO_DEFS = lazy_regex(r"#/\$defs/([\w.-]+)")
 _SIZE_KEYWORDS = ("minLength", "maxLength", "minItems", "maxItems")
 
 

@@ -1,7 +1,6 @@
 """JSON values: their types, equality and copies."""
 
 import json
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from datetime import date
@@ -10,10 +9,11 @@ from enum import Enum
 from typing import Any
 
 from harness.core.errors import HarnessError
+from harness.core.lazy_regex import lazy_regex
 
 _STRAIGHT = str.maketrans("“”„‘’", '"""\'\'')
 _DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
-ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
+ODD_SPACE = lazy_regex("[\u00a0\u2000-\u200a\u202f]")
 
 MAX_DEPTH = 100
 

@@ -2,12 +2,12 @@
 
 import json
 import math
-import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
 from harness.core.errors import MockError
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Tool
 from harness.jsondata.dialects import without_dialect
 from harness.jsondata.schema import Schema, call_error, resolve_ref
@@ -20,10 +20,10 @@ _NO_CLOCK = datetime(2026, 1, 1, 9, tzinfo=UTC)
 _FULL_DEPTH = 4
 _MAX_DEPTH = 30
 _MAX_VALUES = 10_000
-_USUALLY_FALSE = re.compile(
+_USUALLY_FALSE = lazy_regex(
     "error|fail|more|deleted|cancel|expired|blocked|archived|disabled|locked|truncated|incomplete"
 )
-_COUNT = re.compile("count|total_(count|results|items)")
+_COUNT = lazy_regex("count|total_(count|results|items)")
 
 
 def fake_answer(

@@ -11,6 +11,7 @@ from typing import Any
 
 from faker import Faker
 
+from harness.core.lazy_regex import lazy_regex
 from harness.jsondata.values import copy_json
 from harness.mocking import fake_samples as samples
 from harness.mocking.records import singular, words_of
@@ -39,13 +40,13 @@ _TIMES = (
 _FILLER = ("a", "an", "the", "this", "of", "to", "for", "at", "by", "optional")
 _CODES = ("code", "sku", "reference", "number")
 # An example that a description gives: in quotes, or one word that ends its clause.
-_EXAMPLE = re.compile(
+_EXAMPLE = lazy_regex(
     r"""\b(?:e\.g\.?|such as|for example|one of)[:,]? +"""
     r"""(?:["'`]([^"'`]+)["'`]|([\w/@:.+-]*\w)(?=[,;)]|\.?$|\. | or ))""",
     re.IGNORECASE,
 )
 # One character or class of a pattern, with how often it repeats.
-_ATOM = re.compile(
+_ATOM = lazy_regex(
     r"(\[(?:\\.|[^\]])+\]|\\[pP]\{[^}]*\}|\\.|[^^$()])(?:\{(\d{1,3})(?:,\d*)?\}|([+*?]))?"
 )
 _ALPHANUMERIC = string.digits + string.ascii_letters

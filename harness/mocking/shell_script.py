@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from harness.core.errors import MockError
 from harness.core.files import encode, read_text, to_json
+from harness.core.lazy_regex import lazy_regex
 from harness.core.secrets import model_keys, redact, redact_data
 from harness.core.suite import Case, Suite, Tool
 from harness.core.trace import Snapshot, ToolCall
@@ -30,7 +31,7 @@ _INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "SYSTEMROOT")
 # From here up, a status is the shell's own: not runnable, not found, or killed.
 _SHELL_STATUSES = 126
 # Said on purpose, though on standard error: an error object, or the last branch of a `case`.
-_TOOL_ERROR = re.compile(
+_TOOL_ERROR = lazy_regex(
     r'\{\s*"error".*\}|[^\n]*\b(unknown|unsupported|unrecogni[sz]ed|no such) tool\b.*', re.I | re.S
 )
 

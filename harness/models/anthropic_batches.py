@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
+from harness.core.lazy_regex import lazy_regex
 from harness.core.model import ChatConfig, ModelError
 from harness.core.trace import Message, Reply, Usage
 from harness.models.api_errors import api_error, tool_error
@@ -16,7 +17,7 @@ from harness.models.messages_api import MessagesModel
 from harness.wire.common import CUT_OFF, MALFORMED, encode_json, reported_usage
 
 _PATH = "/v1/messages/batches"
-_ABOUT_UPDATES = re.compile("beta|display|thinking", re.IGNORECASE)
+_ABOUT_UPDATES = lazy_regex("beta|display|thinking", re.IGNORECASE)
 # A result has an error's type, but not the status that goes with it.
 _STATUSES = {
     "invalid_request_error": 400,

@@ -7,13 +7,14 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from harness.core.lazy_regex import lazy_regex
 from harness.core.model import ChatConfig, ErrorKind, ModelError, RateLimit, RateLimits
 from harness.core.secrets import redact
 from harness.core.text import clip
 from harness.models.providers import DEFAULT_PROVIDER, ModelSpec
 
 _LONGEST_DETAIL = 400
-_TOOL_NUMBER = re.compile(r"\btools[.\[](\d+)")
+_TOOL_NUMBER = lazy_regex(r"\btools[.\[](\d+)")
 
 _ADD_CREDIT = "Add credit to the account, or raise its spending limit."
 _ASK_ADMIN = "Ask an administrator of the account: no request can succeed until this is settled."
@@ -31,8 +32,8 @@ _CODES: list[tuple[str, ErrorKind, str | None]] = [
     (r"invalid_function_parameters", "tools", _MEND_TOOL),
 ]
 # The rest is wording, for the errors that have no code.
-_NO_CREDIT = re.compile(r"credit balance|insufficient_quota|billing_|API usage limits", re.I)
-_CONTEXT_SIZE = re.compile(r"(?:context length is|max_model_len=(?:\w+=)?) ?(\d+)")
+_NO_CREDIT = lazy_regex(r"credit balance|insufficient_quota|billing_|API usage limits", re.I)
+_CONTEXT_SIZE = lazy_regex(r"(?:context length is|max_model_len=(?:\w+=)?) ?(\d+)")
 # The first that matches a 400 decides. Any other 400 ends only its own conversation.
 _BAD_REQUESTS: list[tuple[str, ErrorKind, str | None]] = [
     (r"too long|context[ _](length|size|window|limit)|max_model_len", "request", None),

@@ -7,7 +7,6 @@ the SDK, so it is itself imported only on connecting.
 
 import asyncio
 import os
-import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -26,6 +25,7 @@ from claude_agent_sdk import (
 from mcp import types
 from mcp.server import Server
 
+from harness.core.lazy_regex import lazy_regex
 from harness.core.model import ChatConfig, ModelError
 from harness.core.trace import (
     PAUSED,
@@ -55,7 +55,7 @@ _STATUSES = {
     "model_not_found": 404,
     "rate_limit": 429,
 }
-_API_ERROR = re.compile(r"API Error: (\d{3}) ")
+_API_ERROR = lazy_regex(r"API Error: (\d{3}) ")
 # In the inbox: the client is sending a request.
 _ASKING = "asking"
 _HOOK_SECONDS = 1_000_000

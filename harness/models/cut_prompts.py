@@ -1,14 +1,14 @@
 """Ollama cuts a prompt that outgrows its context, and only its count of input tokens shows it."""
 
-import re
 from collections.abc import Sequence
 
+from harness.core.lazy_regex import lazy_regex
 from harness.core.model import ChatConfig
 from harness.core.trace import PROMPT_CUT, Message, Reply, ToolAnswer, UserMessage
 from harness.jsondata.values import leaves
 
 # No tokenizer joins two of these, so a text has at least as many tokens as words.
-_WORD = re.compile(r"[^\s!-&(-/:-@\[-`{-~]+")
+_WORD = lazy_regex(r"[^\s!-&(-/:-@\[-`{-~]+")
 # Fewer fit in the smallest usual context, of 2,048 tokens.
 _FEWEST_WORDS = 1000
 _MARGIN = 0.9

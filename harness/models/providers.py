@@ -1,13 +1,14 @@
 """The table of providers, and what a model's name means. No SDK is loaded here."""
 
 import re
-from dataclasses import dataclass
 from importlib import import_module
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from harness.config.project import NamedModel, Project
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError, nearest
+from harness.core.lazy_regex import lazy_regex
 from harness.core.model import Model
 from harness.core.suite import Suite
 from harness.core.text import join_names
@@ -21,10 +22,10 @@ ALIASES = {
     "mythos": "claude-mythos-5-2",
 }
 # An alias with a version after it, such as haiku4 or sonnet-4.5.
-_VERSIONED_ALIAS = re.compile(rf"({'|'.join(ALIASES)})[-_ .]?\d[\d.-]*", re.IGNORECASE)
+_VERSIONED_ALIAS = lazy_regex(rf"({'|'.join(ALIASES)})[-_ .]?\d[\d.-]*", re.IGNORECASE)
 # With a digit or a dot in it, it is the start of an id: llama3.2:3b.
-_PREFIX = re.compile(r"([A-Za-z][A-Za-z_-]*):")
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_PREFIX = lazy_regex(r"([A-Za-z][A-Za-z_-]*):")
+_HEADER_NAME = lazy_regex(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 # Keys of a request that a run must set itself, to keep its cap and to know what it tested.
 _RUN_KEYS = {"model", "messages", "input", "system", "instructions", "tools", "tool_choice"}
 _RUN_KEYS |= {"stream", "max_tokens", "max_completion_tokens", "max_output_tokens", "thinking"}
@@ -32,8 +33,7 @@ _RUN_KEYS |= {"stream", "max_tokens", "max_completion_tokens", "max_output_token
 KEYLESS = "With no key, try --models scripted:careful, or claude-code:haiku on your own login."
 
 
-@dataclass(frozen=True, slots=True)
-class Provider:
+class Provider(NamedTuple):
     """One way to reach models. Its module is imported only when it is chosen."""
 
     prefix: str
@@ -128,8 +128,7 @@ _PROVIDERS = (
 PROVIDERS = {provider.prefix: provider for provider in _PROVIDERS}
 
 
-@dataclass(frozen=True, slots=True)
-class ModelSpec:
+class ModelSpec(NamedTuple):
     """A model as the user chose it."""
 
     label: str

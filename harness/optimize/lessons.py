@@ -1,16 +1,16 @@
 """lessons.md: what earlier loops learned, kept short enough to read on every run."""
 
-import re
 from collections.abc import Sequence
 
 from harness.core.files import read_text, write_atomically
+from harness.core.lazy_regex import lazy_regex
 from harness.optimize.findings import Optimization
 from harness.storage.workspace import Workspace
 
 _FILE = "lessons.md"
 MOST_LINES = 30
 _SEPARATOR = " => "
-_LESSON = re.compile(r"- (Worked|Broke cases|No gain|Not validated): ")
+_LESSON = lazy_regex(r"- (Worked|Broke cases|No gain|Not validated): ")
 # What goes first when the file is full, oldest first. Lines that people wrote go last.
 _LEAST_USEFUL_FIRST = ("No gain", "Not validated", "Worked", "Broke cases", None)
 

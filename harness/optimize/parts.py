@@ -8,14 +8,15 @@ from itertools import accumulate, pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from harness.core.lazy_regex import lazy_regex
 from harness.optimize.folder import Grain
 
-_ITEM = re.compile(r"[ \t]*(?:[-*+•]|\d+[.)])[ \t]+")
+_ITEM = lazy_regex(r"[ \t]*(?:[-*+•]|\d+[.)])[ \t]+")
 
-_NOT_PROSE = re.compile(rf"^(?:[ \t]*(?:```|~~~)|\|)|\n{_ITEM.pattern}", re.MULTILINE)
+_NOT_PROSE = lazy_regex(rf"^(?:[ \t]*(?:```|~~~)|\|)|\n{_ITEM.pattern}", re.MULTILINE)
 # A tag or a rule alone on its line holds the prompt together, and says nothing.
-_SCAFFOLD = re.compile(r"[ \t]*(?:</?[\w-]+(?: [^<>]*)?>|[-=*_]{3,})\s*$")
-_SENTENCE_END = re.compile(
+_SCAFFOLD = lazy_regex(r"[ \t]*(?:</?[\w-]+(?: [^<>]*)?>|[-=*_]{3,})\s*$")
+_SENTENCE_END = lazy_regex(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\d)[.!?][\"')”]*\s+(?![a-z\s])|\d\.\s+(?=[A-Z])|[。！？]\s*"
 )
 # With fewer paragraphs than this, they are too coarse to tell anything.

@@ -1,7 +1,7 @@
 """The words under the table: what passed, which model to use, and then the evidence."""
 
-from dataclasses import dataclass
 from math import comb
+from typing import NamedTuple
 
 from harness.core.results import Difference, Summary
 from harness.core.text import join_names, plural
@@ -280,8 +280,7 @@ def _with_errors(summary: Summary, label: str) -> str:
     return model_names(summary, label) + (f" ({plural(errors, 'error')})" if errors else "")
 
 
-@dataclass(frozen=True)
-class _Contest:
+class _Contest(NamedTuple):
     """The leader against one rival. The p values allow for every pair that could have been."""
 
     rival: str

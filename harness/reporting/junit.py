@@ -1,9 +1,9 @@
 """JUnit XML: a test suite for each model, and a test for each case."""
 
-import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from harness.core.lazy_regex import lazy_regex
 from harness.core.results import Summary, TrialResult
 from harness.core.text import printable
 from harness.reporting import wording
@@ -18,7 +18,7 @@ from harness.results.summary import Issue, errors_of, failures_of, without_contr
 _LONGEST_MESSAGE = 300
 _LONGEST_EVIDENCE = 4000
 # XML cannot hold these two, not even as references.
-_NONCHARACTERS = re.compile("[\ufffe\uffff]")
+_NONCHARACTERS = lazy_regex("[\ufffe\uffff]")
 
 
 def render_junit(summary: Summary, gate: GateRecord | None = None) -> str:

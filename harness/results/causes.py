@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from harness.core.lazy_regex import lazy_regex
 from harness.core.record import Record, Text
 from harness.core.results import Summary
 from harness.results.phrases import model_names
@@ -93,10 +94,10 @@ def _size(model: str) -> int | None:
 
 
 # Words that names have in common whatever they are about.
-_FILLER = re.compile(
+_FILLER = lazy_regex(
     r".{0,3}|(?:create|update|delete|remove|list|fetch|find|send|make|issue|name|type|with|from)s?"
 )
-_ENDING = re.compile(r"(?<=\w{4})(?:ees?|ers?|ing|ed|es?|s)$")
+_ENDING = lazy_regex(r"(?<=\w{4})(?:ees?|ers?|ing|ed|es?|s)$")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """Which trials a run should have, and where they are."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from harness.config.settings import MAX_SAMPLES
 from harness.core.errors import HarnessError, did_you_mean
@@ -18,8 +18,7 @@ from harness.storage.workspace import Run, Workspace
 from harness.trial.transcript import unfinished_ending
 
 
-@dataclass(frozen=True, slots=True)
-class StoredTrial:
+class StoredTrial(NamedTuple):
     """A trial that should exist. Its folders are relative to the run; there should be one."""
 
     id: TrialId

@@ -1,6 +1,9 @@
 """Grade what is on disk. `run` and `grade` both end here."""
 
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from harness.assertions.grader import Grader
@@ -10,6 +13,7 @@ from harness.core.model import ModelError, Price
 from harness.core.results import (
     OWN_AGENT,
     CaseInfo,
+    GradedBy,
     ModelIdentity,
     Summary,
     TrialResult,
@@ -24,7 +28,7 @@ from harness.results.graded_run import GradedRun
 from harness.results.missing_mocks import doubt_unrecorded_pass, excuse_missing_mocks
 from harness.results.origins import Origin, manifest_of, origin_of
 from harness.results.replacement import skill_gains, with_differences
-from harness.results.spending import charge_trials, marked_reused, reuse_notes
+from harness.results.spending import Charges, marked_reused, reuse_notes
 from harness.results.staleness import graded_by
 from harness.results.summary import NOT_GRADED, summarize
 from harness.scheduling.progress import Progress
@@ -32,7 +36,7 @@ from harness.storage.judgements import Judgement, Judgements
 from harness.storage.outputs import CALLS, NEVER_RAN, RESPONSE
 from harness.storage.workspace import Run
 from harness.suites.prompts import unfilled_notes
-from harness.workers.cores import map_on_cores
+from harness.workers.cores import MAX_CORES, map_on_cores
 
 if TYPE_CHECKING:
     from harness.scheduling.pool import ModelPool
@@ -46,6 +50,7 @@ def grade_runs(
     settings: Settings,
     suite: Suite | None = None,
     progress: Progress | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> GradedRun:
     """Grade a run, or the shards of one. No model is called, unless there is a judge to ask."""
     grading = Grading(runs, settings, suite)
@@ -59,7 +64,7 @@ def grade_runs(
                 await grading.ask_judge(pool)
 
         asyncio.run(judge())
-    return grading.finish()
+    return grading.finish(meanwhile)
 
 
 class Grading:
@@ -185,20 +190,26 @@ class Grading:
     def turn_to(self, trials: list[StoredTrial]) -> None:
         """Take up these trials in place of the earlier ones: for a run that grows."""
         self._trials, self._read_ahead = trials, {}
+        vars(self).pop("_charges", None)
         self._rubrics |= {trial.case.name: self._grader.rubrics(trial.case) for trial in trials}
 
-    def grade(self) -> list[TrialResult]:
-        """Grade every trial, and save nothing."""
+    def grade(self, meanwhile: Callable[[], object] = lambda: None) -> list[TrialResult]:
+        """Grade every trial, and save nothing. See `map_on_cores` for `meanwhile`."""
         problems = self._collect_problems()
         prices = {label: self._price(label) for label in {trial.id.label for trial in self._trials}}
 
-        def graded(trial: StoredTrial) -> tuple[TrialResult, bool]:
-            trace, price = self.trace(trial), prices[trial.id.label]
-            result = self._grade_trial(trial, trace, price, problems.get(trial.case.name, []))
-            return result, bool(trace.calls)
+        def graded(trials: Sequence[StoredTrial]) -> list[tuple[TrialResult, bool]]:
+            # Each step is taken for all of them in turn, so that its code stays in the CPU's cache.
+            read = [(one, self.trace(one), prices[one.id.label]) for one in trials]
+            verdicts = _interleaved([self._verdicts(*one, problems) for one in read])
+            return [
+                (self._result(trial, trace, price, own), bool(trace.calls))
+                for (trial, trace, price), own in zip(read, verdicts, strict=True)
+            ]
 
         # Users' checks run in workers, which only this process can reach.
-        results = list((map if self.suite.graders else map_on_cores)(graded, self._trials))
+        cores = 1 if self.suite.graders else MAX_CORES
+        results = map_on_cores(graded, self._trials, meanwhile, cores)
         for trial, (result, has_calls) in zip(self._trials, results, strict=True):
             was_graded = result.verdicts or result.status != "error"
             if has_calls:
@@ -207,16 +218,25 @@ class Grading:
                 self._has_called.setdefault(result.model, False)
         return [result for result, _ in results]
 
-    def _grade_trial(
-        self, trial: StoredTrial, trace: Trace, price: Price | None, problems: list[Verdict]
+    def _verdicts(
+        self,
+        trial: StoredTrial,
+        trace: Trace,
+        price: Price | None,
+        problems: dict[str, list[Verdict]],
+    ) -> Iterator[Verdict]:
+        """None for a trial that ended in an error, unless a judge has seen the files it left."""
+        judged = self._judged(trial, trace)
+        if trace.ending.outcome != "error" or (judged and trace.ending is NEVER_RAN):
+            yield from self._grader.verdicts(trial.case, trace, judged, price)
+            yield from problems.get(trial.case.name, ())
+
+    def _result(
+        self, trial: StoredTrial, trace: Trace, price: Price | None, verdicts: list[Verdict]
     ) -> TrialResult:
-        judged, replies = self._judged(trial, trace), trace.replies
-        has_only_files = bool(judged) and trace.ending is NEVER_RAN
-        ending = Ending() if has_only_files else trace.ending
+        has_only_files = bool(verdicts) and trace.ending is NEVER_RAN
+        ending, replies = Ending() if has_only_files else trace.ending, trace.replies
         is_error = ending.outcome == "error"
-        verdicts = (
-            [] if is_error else [*self._grader.grade(trial.case, trace, judged, price), *problems]
-        )
         if has_only_files:
             lack = f"the trial's folder has files, but no {CALLS} and no {RESPONSE}"
             verdicts = [
@@ -248,13 +268,22 @@ class Grading:
         review = excuse_missing_mocks if result.status == "fail" else doubt_unrecorded_pass
         return review(result, trace, self._grader.assertions(trial.case), self.suite, trial.case)
 
-    def summary(self) -> Summary:
+    def summary(self, meanwhile: Callable[[], object] = lambda: None) -> Summary:
         """Grade and total every trial, and save nothing."""
-        return self._summarize(self.grade(), self._labels)
+        trials = self.grade(lambda: (self._charges, self._graded_by, meanwhile()))
+        return self._summarize(trials, self._labels)
 
-    def finish(self) -> GradedRun:
+    @cached_property
+    def _charges(self) -> Charges:
+        return Charges(self._runs, self.settings.project)
+
+    @cached_property
+    def _graded_by(self) -> GradedBy | None:
+        return graded_by(self.run, self.suite)
+
+    def finish(self, meanwhile: Callable[[], object] = lambda: None) -> GradedRun:
         """Grade every trial, and save the summary."""
-        chosen = whole = self.summary()
+        chosen = whole = self.summary(meanwhile)
         if (earlier := self._earlier_summary()) and (kept := self._other_models_results(earlier)):
             graded = {*self._labels, *(trial.model for trial in kept)}
             labels = [label for label in self._inventory.labels if label in graded]
@@ -316,7 +345,7 @@ class Grading:
         ]
 
     def _summarize(self, trials: list[TrialResult], labels: list[str]) -> Summary:
-        spending = charge_trials(trials, self._runs, self.settings.project)
+        spending = self._charges.charge(trials)
         known = {
             column.label: column.info.model_copy(update={"without_skill": column.without_skill})
             for column in (self._manifest.columns if self._manifest else ())
@@ -338,7 +367,7 @@ class Grading:
             partial=self._inventory.is_partial,
             problems=list(dict.fromkeys(self.problems)),
             notes=[*unwired, *reuse_notes(trials), *self._notes, *self._grader.notes],
-            graded_by=graded_by(self.run, self.suite),
+            graded_by=self._graded_by,
         )
         summary.gains = skill_gains(summary)
         return with_differences(summary, self.settings.margin, self.settings.min_pass_rate)
@@ -355,6 +384,16 @@ class Grading:
             required=is_required,
             should_trigger=case.should_trigger,
         )
+
+
+def _interleaved(sources: list[Iterator[Verdict]]) -> list[list[Verdict]]:
+    """All that each source gives, drawn from each in turn."""
+    drawn: list[list[Verdict]] = [[] for _ in sources]
+    for row in zip_longest(*sources):
+        for own, verdict in zip(drawn, row, strict=True):
+            if verdict:
+                own.append(verdict)
+    return drawn
 
 
 def _view(trial: StoredTrial, trace: Trace) -> str:

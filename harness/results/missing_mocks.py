@@ -1,12 +1,12 @@
 """A trial whose outcome may be a missing mock's doing is an error, and not the model's result."""
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 
 from harness.assertions.syntax.nodes import Assertion
 from harness.assertions.syntax.prohibitions import forbids
 from harness.core.files import to_json
+from harness.core.lazy_regex import lazy_regex
 from harness.core.results import TrialResult, Verdict
 from harness.core.suite import Case, Suite
 from harness.core.text import clip, join_names
@@ -14,8 +14,8 @@ from harness.core.trace import ToolCall, Trace
 from harness.mocking.recordings import differing_options
 
 # Only for what a judge grades, where there is no parse to ask.
-_QUOTED = re.compile(r'"[^"]*"|`[^`]*`|“[^”]*”')
-_FORBIDDING = re.compile(r"(?i)\b(never|not|no|none|only|unchanged|at most)\b|n['’]t\b")
+_QUOTED = lazy_regex(r'"[^"]*"|`[^`]*`|“[^”]*”')
+_FORBIDDING = lazy_regex(r"(?i)\b(never|not|no|none|only|unchanged|at most)\b|n['’]t\b")
 
 
 def excuse_missing_mocks(

@@ -1,8 +1,8 @@
 """Which suite and which manifest a run is graded by."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.config.project import Project
 from harness.config.trust import may_run_code
@@ -15,8 +15,7 @@ from harness.suites.finding import find_suite, suite_beside
 from harness.suites.loading import load_suite
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     """The suite to grade by, with a note where it is not the obvious one."""
 
     suite: Suite

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from math import comb, sqrt
 from statistics import fmean
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from harness.core.results import CaseStatus, TrialResult
 
@@ -15,8 +14,7 @@ _Key = TypeVar("_Key")
 Z_95 = 1.959963984540054
 
 
-@dataclass(frozen=True, slots=True)
-class Tally:
+class Tally(NamedTuple):
     """Trials counted by outcome. Errors are part of no rate."""
 
     passed: int = 0

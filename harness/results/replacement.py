@@ -2,9 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from math import fsum, sqrt
 from statistics import fmean
+from typing import NamedTuple
 
 from harness.core.results import WITHOUT_SKILL, Difference, Summary
 from harness.results.rates import Z_95, tallies
@@ -21,8 +21,7 @@ _MOST_MORE_CASES = 10_000
 _STEPS = 10_000
 
 
-@dataclass(frozen=True)
-class PairedGap:
+class PairedGap(NamedTuple):
     """How far the second side's pass rate lies above the first's, over cases."""
 
     cases: int
@@ -130,6 +129,6 @@ def _difference(
     else:
         found.can_replace = "unknown"
         sizes = range(gap.cases, gap.cases + _MOST_MORE_CASES)
-        more = bisect_left(sizes, True, key=lambda size: replace(gap, cases=size).decides(loss))
+        more = bisect_left(sizes, True, key=lambda size: gap._replace(cases=size).decides(loss))
         found.more_cases = more if more < len(sizes) else None
     return found

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 
 from harness.config.project import Project
 from harness.core.files import relative_path
@@ -12,34 +13,39 @@ from harness.storage.ledger import Ledger
 from harness.storage.workspace import Run
 
 
-def charge_trials(
-    trials: Iterable[TrialResult], runs: Sequence[Run], project: Project
-) -> list[Spending]:
-    """Give each trial the tokens and cost of all its model's requests, and return the whole bill.
+class Charges:
+    """The ledgers of a run's shards, added up. The project's prices win over those of the time."""
 
-    `runs` are a run's shards. The project's own prices win over those known at the time.
-    """
-    bill, by_folder = Bill(), defaultdict[str, Subtotal](Subtotal)
-    batched: set[str] = set()
-    for run in runs:
-        base = "" if run is runs[0] else relative_path(run.folder, runs[0].folder) + "/"
-        for expense in Ledger(run.folder).read():
-            if (named := project.models.get(expense.model)) and named.price and expense.usage:
-                expense.usd = named.price.cost(expense.usage) * (expense.batch_share or 1)
-            bill.add(expense)
-            if expense.purpose == "model" and expense.trial:
-                by_folder[base + expense.trial].add(expense)
-                if expense.batch_share:
-                    batched.add(base + expense.trial)
-    for trial in trials:
-        own = by_folder.get(trial.folder or "")
-        if not own and len(runs) > 1 and trial.usage and not trial.reused:
-            # Its shard is of format 1, which has no ledger.
-            bill.add(Expense(model=trial.model, usage=trial.usage, usd=trial.cost_usd))
-        # A user's agent may report a cost that no price gives.
-        if own and (own.usage != trial.usage or trial.folder in batched or trial.cost_usd is None):
-            trial.usage, trial.cost_usd = own.usage, own.usd
-    return bill.lines
+    def __init__(self, runs: Sequence[Run], project: Project) -> None:
+        self._is_sharded = len(runs) > 1
+        self._bill = Bill()
+        self._by_folder = defaultdict[str, Subtotal](Subtotal)
+        self._batched: set[str] = set()
+        prices = {name: model.price for name, model in project.models.items()}
+        for run in runs:
+            base = "" if run is runs[0] else relative_path(run.folder, runs[0].folder) + "/"
+            for expense in Ledger(run.folder).read():
+                if (price := prices.get(expense.model)) and expense.usage:
+                    expense.usd = price.cost(expense.usage) * (expense.batch_share or 1)
+                self._bill.add(expense)
+                if expense.purpose == "model" and expense.trial:
+                    self._by_folder[base + expense.trial].add(expense)
+                    if expense.batch_share:
+                        self._batched.add(base + expense.trial)
+
+    def charge(self, trials: Iterable[TrialResult]) -> list[Spending]:
+        """Give each trial the tokens and cost of its model's requests, and return the bill."""
+        bill = deepcopy(self._bill)
+        for trial in trials:
+            own = self._by_folder.get(trial.folder or "")
+            if not own and self._is_sharded and trial.usage and not trial.reused:
+                # Its shard is of format 1, which has no ledger.
+                bill.add(Expense(model=trial.model, usage=trial.usage, usd=trial.cost_usd))
+            # A user's agent may report a cost that no price gives.
+            is_priced = trial.cost_usd is not None and trial.folder not in self._batched
+            if own and not (is_priced and own.has_tokens_of(trial.usage)):
+                trial.usage, trial.cost_usd = own.usage, own.usd
+        return bill.lines
 
 
 def marked_reused(trial: TrialResult, run: str | None) -> TrialResult:

@@ -1,11 +1,10 @@
 """From graded trials to grading_summary.json, and from that to an exit code."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from math import fsum
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.core.errors import HarnessError, did_you_mean
 from harness.core.results import (
@@ -224,8 +223,7 @@ def _never_ran(trial: TrialResult) -> bool:
     return trial.status == "error" and not (trial.folder or trial.usage or trial.cost_usd)
 
 
-@dataclass(frozen=True, slots=True)
-class Issue:
+class Issue(NamedTuple):
     """One thing to report about a trial, most often a failure or an error."""
 
     trial: TrialResult

@@ -5,7 +5,6 @@ A command is started for each turn. A Python agent is started once, and takes th
 
 import asyncio
 import os
-import re
 import shutil
 import sys
 import time
@@ -18,6 +17,7 @@ from tempfile import TemporaryDirectory
 
 from harness.core.errors import HarnessError, TrialError
 from harness.core.files import encode, to_json
+from harness.core.lazy_regex import lazy_regex
 from harness.core.model import Model
 from harness.core.secrets import key_digests, model_keys, redact, redact_data, secret_values
 from harness.core.text import clip, map_strings
@@ -36,7 +36,7 @@ from harness.workers import reaper
 EXPLAINED = 70
 _LONGEST_ERROR = 500
 # The stack frames of Python, with their source lines, and of JavaScript and Java.
-_STACK = re.compile(
+_STACK = lazy_regex(
     r'(?m)^([ |]*)File ".*", line \d+.*\n(?:\1  .*\n)*|^[ \t]+at .*\n'
     r"|^.*Traceback \(most recent call last\):\n|^[ +-]*\+-+(?: \d+ -+)?\n|^ +\| "
 )

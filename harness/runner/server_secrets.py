@@ -14,23 +14,24 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from harness.core.files import encode
+from harness.core.lazy_regex import lazy_regex
 from harness.core.secrets import HIDDEN, secret_values, without_secrets
 from harness.suites.servers import Server
 
 # Such as `main`, `DEBUG`, `8080`, `1.5` or `https://example.com`.
-_SETTING = re.compile(r".{0,3}|[A-Za-z][a-z]{0,6}|[A-Z]{0,7}|[\d.]{0,5}|https?://[\w.-]+(:\d+)?/?")
+_SETTING = lazy_regex(r".{0,3}|[A-Za-z][a-z]{0,6}|[A-Z]{0,7}|[\d.]{0,5}|https?://[\w.-]+(:\d+)?/?")
 # Such as an id or a token, where most values are neither: in a command, or an address's path.
-_OPAQUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=~-]{16,}")
-_PLAIN_VARIABLE = re.compile(
+_OPAQUE = lazy_regex(r"(?=.*\d)(?=.*[A-Za-z])[\w+=~-]{16,}")
+_PLAIN_VARIABLE = lazy_regex(
     r"(?i)\w*PATH|(OLD)?PWD|USER(NAME)?|LOGNAME|HOSTNAME|LANG(UAGE)?|LC_\w+|TZ|\w*TERM\w{0,8}"
     r"|accept|content-type|user-agent|mcp-protocol-version"
 )
 # A name under which even a plain word is a secret.
-_PASSWORD = re.compile(r"(?i)(pass(word|wd|phrase)?|secret|token|(^|[_-])(key|pin))$")
-_LOGIN = re.compile(r"://([^/@\s]+)@")
-_PARAMETER = re.compile(r"(?:[?&]|^|;\s*)[\w.-]+=([^&;#\s]+)")
-_HEADER = re.compile(r"([A-Za-z][\w-]*): ?(?!//)(.+)")
-_SCHEME = re.compile(r"[A-Za-z]+ (\S+)")
+_PASSWORD = lazy_regex(r"(?i)(pass(word|wd|phrase)?|secret|token|(^|[_-])(key|pin))$")
+_LOGIN = lazy_regex(r"://([^/@\s]+)@")
+_PARAMETER = lazy_regex(r"(?:[?&]|^|;\s*)[\w.-]+=([^&;#\s]+)")
+_HEADER = lazy_regex(r"([A-Za-z][\w-]*): ?(?!//)(.+)")
+_SCHEME = lazy_regex(r"[A-Za-z]+ (\S+)")
 # A shorter secret is removed only as a whole word.
 _LONG = 8
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{2})|(?<=\\[nrt]))"

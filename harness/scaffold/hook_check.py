@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.config.project import find_project
 from harness.core.errors import HarnessError, NotTrustedError
 from harness.core.files import read_text, to_json
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Problem, Suite
 from harness.core.text import command_line, display_path, plural
 from harness.scaffold.hook_event import FileEdit
@@ -16,7 +17,7 @@ from harness.suites.loading import load_suite
 
 _MOST_SHOWN = 10
 
-_EVALS_KEY = re.compile(r'^(?:evals|cases):|"(?:evals|cases)"\s*:', re.MULTILINE)
+_EVALS_KEY = lazy_regex(r'^(?:evals|cases):|"(?:evals|cases)"\s*:', re.MULTILINE)
 
 
 def complaints(edit: FileEdit) -> list[str]:

@@ -51,7 +51,7 @@ def _mend_optional_keys(line: dict[str, Any]) -> None:
 
 
 def _is_position(value: Any) -> bool:
-    return str(value).removesuffix(".0").isdecimal()
+    return value >= 0 if type(value) is int else str(value).removesuffix(".0").isdecimal()
 
 
 def _mend_shell_text(line: dict[str, Any]) -> None:

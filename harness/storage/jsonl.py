@@ -1,7 +1,6 @@
 """JSON Lines: appended a line at a time, and read with the line of any error."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,12 +8,13 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from harness.core.errors import HarnessError
 from harness.core.files import StrPath, encode
+from harness.core.lazy_regex import lazy_regex
 from harness.core.text import display_path
 
 if TYPE_CHECKING:
     from jsonlines import Writer
 
-_NEXT_VALUE = re.compile(r"[^\s\ufeff]")
+_NEXT_VALUE = lazy_regex(r"[^\s\ufeff]")
 _decoder = json.JSONDecoder()
 _encoder = json.JSONEncoder(ensure_ascii=False)
 
@@ -37,11 +37,12 @@ def append(path: StrPath, records: Iterable[Any]) -> None:
 def parse(text: str, path: StrPath) -> Iterator[tuple[int, Any]]:
     """Each value with the line that it starts on. A value may be printed over several lines."""
     line, counted, position = 1, 0, 0
-    while start := _NEXT_VALUE.search(text, position):
-        line += text.count("\n", counted, start.start())
-        counted = start.start()
+    search, decode = _NEXT_VALUE.search, _decoder.raw_decode
+    while found := search(text, position):
+        start = found.start()
+        line, counted = line + text.count("\n", counted, start), start
         try:
-            value, position = _decoder.raw_decode(text, counted)
+            value, position = decode(text, start)
         except (ValueError, RecursionError) as error:
             # Only a JSONDecodeError has a `msg`.
             detail = getattr(error, "msg", "too deep or too long").removesuffix(" at")

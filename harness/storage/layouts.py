@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from unicodedata import normalize
 
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Case
 from harness.core.trace import TrialId
 from harness.storage.manifest import Manifest, case_folder_name, safe_name
@@ -19,7 +20,7 @@ LAYOUTS = (
     "eval-<id>-<name>/<model>/outputs",
     "eval-<id>-<name>/outputs",
 )
-_SAMPLE = re.compile(r"run-(\d+)")
+_SAMPLE = lazy_regex(r"run-(\d+)")
 # Archives and editors leave hidden folders and __MACOSX behind.
 _HIDDEN = (".", "__")
 

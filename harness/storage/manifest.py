@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from harness.core.folder import Skill
+from harness.core.lazy_regex import lazy_regex
 from harness.core.model import ModelInfo, Price
 from harness.core.record import Record
 from harness.core.results import ModelIdentity
@@ -16,7 +17,7 @@ from harness.core.suite import Case, Suite, ToolFilter
 from harness.core.trace import TrialId
 
 FORMAT = 2
-_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
+_WINDOWS_DEVICES = lazy_regex(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
 
 
 class Column(Record):

@@ -17,6 +17,7 @@ from harness.core.disk import write_folder
 from harness.core.errors import HarnessError
 from harness.core.files import StrPath, encode, first_error, read_text, to_json, write_atomically
 from harness.core.folder import with_written
+from harness.core.lazy_regex import lazy_regex
 from harness.core.secrets import KeyDigest
 from harness.core.text import display_path
 from harness.core.trace import (
@@ -47,7 +48,7 @@ _LOCK = ".lock"
 OWN_FILES = (CALLS, RESPONSE, TRANSCRIPT, SNAPSHOT, FINGERPRINT, REUSED, _LOCK)
 _KEY_DIGESTS = ".keys/digests.json"
 
-_LIKE_A_LOG = re.compile(r"tool[-_ ]?calls?\.(?:jsonl?|ndjson|log|txt)", re.I)
+_LIKE_A_LOG = lazy_regex(r"tool[-_ ]?calls?\.(?:jsonl?|ndjson|log|txt)", re.I)
 _MENDS = {
     CALLS: 'Each line is {"tool": "name", "params": {…}}.',
     TRANSCRIPT: f"If another program wrote this file, rename it: {CALLS} and {RESPONSE} are then "
@@ -323,11 +324,15 @@ def _validated(text: str, path: str, validate: Callable[[Any], T]) -> list[T]:
 
 def _parse_transcript(text: str, path: str) -> tuple[list[Message], Ending | None]:
     validate = _transcript_record().validator.validate_python
-    records = _validated(text, path, lambda line: validate(upgrade_answer(line)))
-    # Another agent may go on calling after a mock has crashed, so an error counts anywhere.
-    errors = (one for one in records if isinstance(one, Ending) and one.outcome == "error")
-    ending = next(errors, records[-1] if records and isinstance(records[-1], Ending) else None)
-    return [record for record in records if not isinstance(record, Ending)], ending
+    messages, ending = [], None
+    for record in _validated(text, path, lambda line: validate(upgrade_answer(line))):
+        is_ending = type(record) is Ending
+        if not is_ending:
+            messages.append(record)
+        # Another agent may go on calling after a mock has crashed, so an error counts anywhere.
+        if not (ending and ending.outcome == "error"):
+            ending = record if is_ending else None
+    return messages, ending
 
 
 class SavedReply:

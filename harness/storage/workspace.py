@@ -82,7 +82,7 @@ class Run:
                 copy += 1
                 kept = path.with_suffix(f".original-{copy}.json")
             path.rename(kept)
-        write_atomically(path, pydantic_core.to_json(summary, indent=1) + b"\n")
+        write_atomically(path, pydantic_core.to_json(summary, indent=1), b"\n")
 
     def records(self, summary: Summary) -> Iterator[Path]:
         """The files that say what was run and how it was graded, and each trial's folder."""

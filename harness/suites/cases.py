@@ -1,7 +1,7 @@
 """Cases in their normal form. What is wrong with one case never hides the others."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from typing import NamedTuple
 
 from harness.core.errors import HarnessError, nearest
 from harness.core.files import to_json
@@ -25,8 +25,7 @@ def has_only_expected_output(case: Case) -> bool:
     return any(sentence.startswith(AS_EXPECTED) for sentence in case.expectations)
 
 
-@dataclass(frozen=True, slots=True)
-class _Clock:
+class _Clock(NamedTuple):
     now: datetime | None = None
     timezone: str = "UTC"
 
@@ -74,9 +73,9 @@ class CaseReader:
             raw |= {"input": _message_of(raw["input"])} if "input" in raw else {}
         entry = self._context.entry(CaseEntry, raw, location)
         values = self._vars | _read_vars(entry)
-        entry.prompt = fill_variables(entry.prompt, values)
-        entry.turns = [fill_variables(turn, values) for turn in entry.turns or ()]
-        _refuse_blank_messages(entry, location)
+        prompt = fill_variables(entry.prompt, values)
+        turns = [fill_variables(turn, values) for turn in entry.turns or ()]
+        _refuse_blank_messages(None if entry.files else prompt, turns, location)
         clock = _read_clock(entry, location, self._clock)
         own, unreadable = read_sentences(entry, location, criteria)
         errors += unreadable
@@ -84,9 +83,9 @@ class CaseReader:
         expected = expected if isinstance(expected, str | None) else to_json(expected)
         own_tools = None if tools is None else self._tools.read(tools, location.at("tools"))
         offered = self._suite.tools if own_tools is None else own_tools
-        can_choose = any(tool.name == SKILL_TOOL for tool in offered or ())
-        is_chosen = bool(entry.expected_skill) and can_choose
-        self.has_unchecked_skill |= bool(entry.expected_skill) and not can_choose
+        names_skill = bool(entry.expected_skill)
+        is_chosen = names_skill and any(tool.name == SKILL_TOOL for tool in offered or ())
+        self.has_unchecked_skill |= names_skill and not is_chosen
         has_sentences = bool(own or self._shared or unreadable)
         # Prohibitions alone would be met by doing nothing, so they do not replace it.
         has_only_criteria = len(own) == sum(map(len, (criteria or {}).values()))
@@ -102,8 +101,8 @@ class CaseReader:
         case = Case(
             id=id,
             name=name,
-            prompt=entry.prompt,
-            turns=entry.turns,
+            prompt=prompt,
+            turns=turns,
             user=None if entry.user is None else self._user(entry.user, location.at("user")),
             expected_output=expected,
             expected_skill=entry.expected_skill,
@@ -121,7 +120,7 @@ class CaseReader:
             threshold=entry.threshold or 1.0,
             has_threshold=entry.threshold is not None,
         )
-        case.mocks |= commands
+        case.mocks.update(commands)
         if case.user:
             case.user.brief = fill_variables(case.user.brief, values)
         errors += [
@@ -130,7 +129,7 @@ class CaseReader:
                 "Write its value there.",
             )
             for sentence in case.expectations
-            if fill_variables(sentence, values) != sentence
+            if values and fill_variables(sentence, values) != sentence
         ]
         if entry.files:
             has_folder, at = bool(self._suite.builtins_for(case)), location.at("files")
@@ -145,8 +144,8 @@ class CaseReader:
 
 def _read_vars(entry: SharedEntry) -> dict[str, str]:
     """Each value as text. A null, which `init` writes, is no value yet."""
-    given = {name: value for name, value in (entry.vars or {}).items() if value is not None}
-    return {name: v if isinstance(v, str) else to_json(v) for name, v in given.items()}
+    given = (entry.vars or {}).items()
+    return {name: v if isinstance(v, str) else to_json(v) for name, v in given if v is not None}
 
 
 def _message_of(given: object) -> object:
@@ -158,11 +157,11 @@ def _message_of(given: object) -> object:
     return "\n\n".join(filter(None, [prompt, to_json(rest, indent=2) if rest else ""]))
 
 
-def _refuse_blank_messages(entry: CaseEntry, location: Location) -> None:
+def _refuse_blank_messages(prompt: str | None, turns: list[str], location: Location) -> None:
     mend = "Write what the user says: the APIs refuse an empty message."
-    if not entry.prompt.strip() and not entry.files:
+    if prompt is not None and not prompt.strip():
         raise location.at("prompt").error("it is empty.", mend)
-    for index, turn in enumerate(entry.turns or ()):
+    for index, turn in enumerate(turns):
         if not turn.strip():
             raise location.at("turns", index).error("it is empty.", mend)
 

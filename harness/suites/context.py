@@ -41,22 +41,27 @@ class LoadContext:
 
     def entry(self, kind: type[E], raw: object, location: Location) -> E:
         """Validate `raw` as a `kind`. Keys that are meant for other programs go into `ignored`."""
-        known = _keys(kind)
         if not isinstance(raw, dict):
-            mend = f"Its keys: {', '.join(known)}."
+            mend = f"Its keys: {', '.join(_keys(kind))}."
             raise location.error(f"expected an object, not {quote_value(raw)}.", mend)
-        used = {key: other for other, key in kind.spellings.items() if other in raw}
-        used = {key: other for key, other in used.items() if key not in raw}
+        try:
+            return kind.model_validate(self._respelled(kind, raw, location))
+        except ValidationError as error:
+            raise _explain(error, raw, location) from None
+
+    def _respelled(self, kind: type[E], raw: dict[str, Any], location: Location) -> dict[str, Any]:
+        """With our names for its keys. Raises for a key that is a mistake."""
+        known, spellings = _keys(kind), kind.spellings
+        if raw.keys() <= known.keys() and spellings.keys().isdisjoint(raw):
+            return raw
+        used = {key: other for other, key in spellings.items() if other in raw and key not in raw}
         for key in raw:
             if key in known or key in kind.foreign or key in used.values():
                 continue
-            if key not in kind.spellings and (advice := _mend_for(kind, key)):
+            if key not in spellings and (advice := _mend_for(kind, key)):
                 raise location.at(key).error(f"unknown key {quote_value(key)}.", advice)
             self.ignored.setdefault(location.source.path, {})[key] = None
-        try:
-            return kind.model_validate({key: raw[other] for key, other in used.items()} | raw)
-        except ValidationError as error:
-            raise _explain(error, raw, location) from None
+        return {key: raw[other] for key, other in used.items()} | raw
 
     def use(self, path: Path) -> str:
         """Count a file among the sources, and give its path as the suite stores it."""

@@ -4,23 +4,23 @@ The judge is given the key or the whole object, so that nothing which changes th
 What it could not tell from a transcript and the written files is never given to it.
 """
 
-import re
 from typing import Any
 
 from harness.core.files import to_json
+from harness.core.lazy_regex import lazy_regex
 from harness.mocking.folder.definitions import builtin_tools
 
-_CRITERIA = re.compile(
+_CRITERIA = lazy_regex(
     r"(must|should|forbidden|prohibited|anti)(_\w+)?|\w*criteria|\w+_(expectations|assertions)"
     r"|checks|acceptance|rubrics?|(pass|fail)_if|failure_(conditions|signals)|red_flags"
     r"|(un)?expected_(behaviou?rs|behaviour|contains|not_contains|output_\w+)"
 )
-_DENYING = re.compile(
+_DENYING = lazy_regex(
     r"(?i)(?<![a-z])(no|not|never|neg\w+|forbid\w*|absen\w+|anti|avoid|prohibit\w*|fail\w*"
     r"|unexpected|red)(?![a-z])"
 )
 # The model is given its skill and chooses none, and a judge runs and measures nothing.
-_UNSEEN = re.compile(
+_UNSEEN = lazy_regex(
     r"(?i)skill|trigger|activat|rout(e|ing)|chain|thinking|(?<![a-z])(script|exec|exit|run|cmd"
     r"|command|shell|bash|python|javascript|latency|cost|tokens?|duration|timeout)(?![a-z])"
 )

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from harness.core.errors import HarnessError
 from harness.core.folder import SKILL_FILE
+from harness.core.lazy_regex import lazy_regex
 from harness.documents.reading import read_document
 from harness.suites.finding import folders_below, suites_in
 from harness.suites.triggers import holds_triggers
 
-_TRIGGER_FILE = re.compile(r"trigger|eval[-_]set", re.I)
+_TRIGGER_FILE = lazy_regex(r"trigger|eval[-_]set", re.I)
 
 
 def all_suites(top: Path | None) -> list[Path]:

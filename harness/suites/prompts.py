@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.core.errors import HarnessError
 from harness.core.files import read_text, relative_path, to_json
 from harness.core.folder import SKILL_FILE
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Problem, Suite, ToolFilter, names_tool
 from harness.core.text import display_path, join_names
 from harness.core.variables import variables_in
@@ -16,14 +17,13 @@ from harness.documents.reading import MAX_DOCUMENT_BYTES, parse_yaml
 
 LONGEST_DESCRIPTION = 1024
 # It must open with a key, since a prompt may also begin with a Markdown rule.
-_FRONT_MATTER = re.compile(
+_FRONT_MATTER = lazy_regex(
     r"\s*+---[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+(?:[\"']?[\w-]+[\"']?[ \t]*:.*\n(?:.*\n)*?)??"
     r"---[ \t]*(?:\n(?:[ \t]*\n)*|\Z)"
 )
 
 
-@dataclass(frozen=True, slots=True)
-class PromptFile:
+class PromptFile(NamedTuple):
     """A prompt's text, apart from its front matter and the settings there."""
 
     text: str

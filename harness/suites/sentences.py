@@ -5,6 +5,7 @@ from typing import Any
 
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
+from harness.core.lazy_regex import lazy_regex
 from harness.documents.locations import Location, quote_value
 from harness.suites.criteria import CODE_KEYS, is_denying, rubric_of
 from harness.suites.file_format import CaseEntry, SharedEntry
@@ -17,7 +18,7 @@ _LABELS = frozenset(("text", "description", "id", "name", "note", "notes", "comm
 # Some suites say beside the prose what evidence to look for. It stays with it, for a judge.
 _HINT = "check"
 # YAML reads an unquoted `judge: a rubric` as an object.
-_PREFIX = re.compile(r"(in turn \d+,? *)?(judge|python)", re.IGNORECASE)
+_PREFIX = lazy_regex(r"(in turn \d+,? *)?(judge|python)", re.IGNORECASE)
 
 
 def read_sentences(
@@ -31,7 +32,7 @@ def read_sentences(
     written = written_sentences(entry.expectations, entry.assertions, location)
     # One text beside other sentences only describes the case.
     if isinstance(entry, CaseEntry) and not (written and isinstance(entry.expected_behavior, str)):
-        written += location.at("expected_behavior").each(entry.expected_behavior)
+        written += location.each(entry.expected_behavior, "expected_behavior")
     found = [(raw, at, sentence_of(raw) or _for_a_judge(raw, criteria)) for raw, at in written]
     for key, items in (criteria or {}).items():
         for raw in items:
@@ -56,8 +57,7 @@ def written_sentences(
     expectations: object, assertions: object, location: Location
 ) -> list[tuple[object, Location]]:
     """Each item under either of the two keys, as written, with its location."""
-    items = location.at("expectations").each(expectations)
-    return items + location.at("assertions").each(assertions)
+    return location.each(expectations, "expectations") + location.each(assertions, "assertions")
 
 
 def sentence_of(raw: object) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.core.errors import HarnessError, MockError, did_you_mean
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Suite, Tool
 from harness.documents.locations import Location
 from harness.suites.context import LoadContext
@@ -13,7 +14,7 @@ from harness.suites.file_format import ServerEntry
 
 SERVERS_KEY = "mcpServers"
 
-_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_VARIABLE = lazy_regex(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
 @dataclass(frozen=True)

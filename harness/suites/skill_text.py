@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator
 
 from harness.core.folder import SKILL_DIR
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Case, Problem, Suite
 from harness.core.text import display_path, join_names
 from harness.suites.prompts import skill_setting
 
-_CODE = re.compile(
+_CODE = lazy_regex(
     r"^[ \t]*```(?P<language>[^\n]*)\n(?P<block>.*?)^[ \t]*```|`(?P<span>[^`\n]+)`", re.S | re.M
 )
 _SHELLS = ("bash", "sh", "shell", "zsh")
 # Most code in a line of text is no command. One has arguments, with an option or a script.
-_COMMAND = re.compile(r"[a-z][\w.-]* (.* )?(--?[a-z]|\S+\.(py|[cm]?js|ts|rb)\b)")
-_PROGRAM = re.compile(r"[a-z][\w.+-]*")
+_COMMAND = lazy_regex(r"[a-z][\w.-]* (.* )?(--?[a-z]|\S+\.(py|[cm]?js|ts|rb)\b)")
+_PROGRAM = lazy_regex(r"[a-z][\w.+-]*")
 # What Claude Code replaces and we cannot: a command's output, and what lies outside the skill.
-_UNFILLED = re.compile(r"(?<!\S)!`[^`\n]+`|\$\{CLAUDE_\w+\}|\$ARGUMENTS\[\d+\]")
+_UNFILLED = lazy_regex(r"(?<!\S)!`[^`\n]+`|\$\{CLAUDE_\w+\}|\$ARGUMENTS\[\d+\]")
 
 
 def as_loaded(suite: Suite, case: Case) -> str:

@@ -9,6 +9,7 @@ from harness.core.disk import read_file
 from harness.core.errors import HarnessError
 from harness.core.files import relative_path
 from harness.core.folder import SKILL_FILE, Skill
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Problem, Suite
 from harness.core.text import display_path, join_names
 from harness.suites.finding import may_hold_suites
@@ -16,9 +17,9 @@ from harness.suites.prompts import read_prompt, with_prompt
 
 MAX_SKILL_BYTES = 24 * 2**20
 MAX_SKILL_FILES = 5000
-_EXPECTATIONS = re.compile(r"evals?|(.*[-_.])?(evals?|eval[-_]set|triggers)\.(jsonl?|ya?ml)", re.I)
+_EXPECTATIONS = lazy_regex(r"evals?|(.*[-_.])?(evals?|eval[-_]set|triggers)\.(jsonl?|ya?ml)", re.I)
 # How our reports begin, under whatever name they are saved: HTML, Markdown, JUnit and JSON.
-_REPORT = re.compile(
+_REPORT = lazy_regex(
     rb'<!doctype html>\s.{0,600}<meta name="generator" content="harness">'
     rb"|### `[^\n]+`: [\d,]+ cases? "
     rb"|### \xe2\S+ (?:No regression|Regression|Failed|Not graded|Undecided)\n\n"

@@ -5,6 +5,7 @@ import shlex
 from typing import Any
 
 from harness.core.files import to_json
+from harness.core.lazy_regex import lazy_regex
 
 # By type: the sentence, where {} is the path.
 _PATHS = {
@@ -35,7 +36,7 @@ _LISTS = {
 TYPES = frozenset((*_PATHS, *_PATTERNS, *_TEXTS, *_COMMANDS, *_LISTS, "file_matches_glob"))
 
 # Under a type that says "contains", `pattern` is plain text unless it shows otherwise.
-_REGEX_SIGNS = re.compile(r"\\[sdwb.(\[]|\.[*+]|\(\?|^\^|\w\|\w")
+_REGEX_SIGNS = lazy_regex(r"\\[sdwb.(\[]|\.[*+]|\(\?|^\^|\w\|\w")
 
 
 def typed_sentence(raw: dict[str, Any], labels: frozenset[str]) -> str | None:

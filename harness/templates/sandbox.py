@@ -1,6 +1,5 @@
 """Jinja, fenced in: JSON data, no side effects, and nothing that grows without bound."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, date, datetime
 from functools import cache, lru_cache
@@ -12,6 +11,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from harness.core.errors import TemplateError
 from harness.core.files import to_json
+from harness.core.lazy_regex import lazy_regex
 from harness.jsondata.values import copy_json
 from harness.templates.clock import Elapsed
 
@@ -25,7 +25,7 @@ _CASE_CHANGES = ("lower", "upper", "title", "capitalize")
 _TEXT_METHODS = (*_CASE_CHANGES, "strip", "split", "startswith", "endswith")
 _TIME_METHODS = ("date", "isoformat", "strftime", "timestamp", "weekday", "replace")
 _TIME_FIELDS = ("year", "month", "day", "hour", "minute", "second")
-_WIDE_FORMAT = re.compile(r"%(\([^)]*\))?[-+ #.\d]*(\d{4}|\*)")
+_WIDE_FORMAT = lazy_regex(r"%(\([^)]*\))?[-+ #.\d]*(\d{4}|\*)")
 
 
 class Missing(ChainableUndefined):

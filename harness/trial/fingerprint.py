@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.config.project import UNSET_SETTINGS
 from harness.config.settings import defaults_of, flag_of
 from harness.core.files import digest, read_text
+from harness.core.lazy_regex import lazy_regex
 from harness.core.model import AGENT_CODE, UNSEEN
 from harness.core.suite import Case, Suite
 from harness.core.trace import TrialId
@@ -31,7 +32,7 @@ _DIGESTS: tuple[str, ...] = (
     "agent",
     AGENT_CODE,
 )
-_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(?=\w+.* import )|import[ \t]+)(\w+(?:, *\w+)*)", re.M)
+_IMPORT = lazy_regex(r"^[ \t]*(?:from[ \t]+(?=\w+.* import )|import[ \t]+)(\w+(?:, *\w+)*)", re.M)
 
 
 class Fingerprint(dict[str, str]):

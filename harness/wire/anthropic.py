@@ -1,11 +1,11 @@
 """A conversation as the Messages API writes it."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
 from harness.config.project import NamedModel
+from harness.core.lazy_regex import lazy_regex
 from harness.core.model import ChatConfig
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, Usage, UserMessage
 from harness.wire.common import CUT_OFF, Json, parse_arguments, unknown_call_keys, unless_unreadable
@@ -14,7 +14,7 @@ from harness.wire.common import CUT_OFF, Json, parse_arguments, unknown_call_key
 LONGEST_UNSTREAMED = 21_333
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 # Models that write their notes before a call as thinking, which is empty unless it is asked for.
-_WRITES_UPDATES = re.compile(r"claude-((fable|mythos)-|(opus|sonnet)-(5-[5-9]\b|[6-9]))")
+_WRITES_UPDATES = lazy_regex(r"claude-((fable|mythos)-|(opus|sonnet)-(5-[5-9]\b|[6-9]))")
 UPDATES_BETA = "thinking-display-updates-2026-08-18"
 
 HISTORY = "messages"

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, Protocol
 
 from harness.config.project import NamedModel
+from harness.core.lazy_regex import lazy_regex
 from harness.core.model import ChatConfig
 from harness.core.trace import UNREADABLE, Message, Reply, Usage
 
@@ -16,8 +17,8 @@ MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 CUT_OFF = "cut off"
 
-_CALL_KEY = re.compile("tool|function|^parts$|calls", re.IGNORECASE)
-_HOSTED_MODEL = re.compile(r"claude|^(gpt-\d|o\d)")
+_CALL_KEY = lazy_regex("tool|function|^parts$|calls", re.IGNORECASE)
+_HOSTED_MODEL = lazy_regex(r"claude|^(gpt-\d|o\d)")
 
 _encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from harness.core.lazy_regex import lazy_regex
 from harness.wire.common import Json, parse_arguments
 
 INPUT_KEYS = (
@@ -18,7 +19,7 @@ OUTPUT_KEYS = (
 WRAPPERS = ("functionDeclarations", "function_declarations", "toolSpec")
 CACHE_POINT = "cachePoint"
 
-_SCHEMA_NAME = re.compile(r"schema|param|arg|^inputs?$|^fields$|^props$", re.IGNORECASE)
+_SCHEMA_NAME = lazy_regex(r"schema|param|arg|^inputs?$|^fields$|^props$", re.IGNORECASE)
 
 
 def schema_in(value: Any) -> Any:

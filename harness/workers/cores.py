@@ -1,4 +1,8 @@
-"""Share a long list of our own work among the processor's cores."""
+"""Share a long list of our own work among the processor's cores.
+
+The list is cut into chunks, whose numbers wait in a pipe. This process and its forks each take the
+next number when they are free, so all end together, however uneven the items are.
+"""
 
 import os
 import pickle
@@ -6,7 +10,8 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from math import ceil
 from typing import BinaryIO, TypeVar
 
 from harness.core.imports import is_command
@@ -17,34 +22,60 @@ R = TypeVar("R")
 # A smaller share takes less time than a fork and the copying of its pages.
 LEAST_SHARE = 200
 MAX_CORES = 8
+# A chunk's number is one byte.
+_MAX_CHUNKS = 256
+_LEAST_CHUNK = 32
 
 
-def map_on_cores(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """`work` for each item, in order. It must run no users' code, and have no other effect."""
-    count = max(min(_usable_cores(), len(items) // LEAST_SHARE), 1)
-    shares = [items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count)]
-    with ExitStack() as forks:
-        pipes = [forks.enter_context(_forked(work, share)) for share in shares[1:]]
-        results = list(map(work, shares[0]))
-        for share, pipe in zip(shares[1:], pipes, strict=True):
-            try:
-                results += pickle.load(pipe)
-            except (EOFError, pickle.UnpicklingError):
-                # The fork failed or was killed. If the work itself raises, it now does so here.
-                results += map(work, share)
-    return results
+def map_on_cores(
+    work: Callable[[Sequence[T]], list[R]],
+    items: Sequence[T],
+    meanwhile: Callable[[], object] = lambda: None,
+    most_cores: int = MAX_CORES,
+) -> list[R]:
+    """The results of `work` on chunks of the items, joined in order.
+
+    On several cores, `work` must run no users' code and have no other effect. This process calls
+    `meanwhile` first, while its forks make a start.
+    """
+    size = max(ceil(len(items) / _MAX_CHUNKS), _LEAST_CHUNK)
+    chunks = [items[start : start + size] for start in range(0, len(items), size)]
+    cores = min(_usable_cores(), most_cores, len(items) // LEAST_SHARE)
+    with ExitStack() as stack:
+        waiting = stack.enter_context(_queue(len(chunks)))
+
+        def take_chunks() -> dict[int, list[R]]:
+            taken = iter(lambda: waiting.read(1), b"")
+            return {number: work(chunks[number]) for [number] in taken}
+
+        forks = [stack.enter_context(_forked(take_chunks)) for _ in range(cores - 1)]
+        meanwhile()
+        done = take_chunks()
+        for fork in forks:
+            with suppress(EOFError, pickle.UnpicklingError):
+                done |= pickle.load(fork)
+    # A fork may have failed or been killed. If the work itself raised there, it now does so here.
+    return [one for n, chunk in enumerate(chunks) for one in done.get(n) or work(chunk)]
 
 
 def _usable_cores() -> int:
     """One wherever a fork could inherit a held lock: beside threads, or in someone's program."""
     if sys.platform != "linux" or not is_command() or threading.active_count() > 1:
         return 1
-    return min(len(os.sched_getaffinity(0)), MAX_CORES)
+    return len(os.sched_getaffinity(0))
+
+
+def _queue(count: int) -> BinaryIO:
+    """A pipe with the numbers below `count`. With no buffer, each is read by one process only."""
+    reading, writing = os.pipe()
+    with open(writing, "wb") as sink:
+        sink.write(bytes(range(count)))
+    return open(reading, "rb", buffering=0)
 
 
 @contextmanager
-def _forked(work: Callable[[T], R], share: Sequence[T]) -> Iterator[BinaryIO]:
-    """A pipe that brings the share's results. The fork does not outlive the block."""
+def _forked(job: Callable[[], object]) -> Iterator[BinaryIO]:
+    """A pipe that brings what the job returns. The fork does not outlive the block."""
     reading, writing = os.pipe()
     with open(reading, "rb") as results, open(writing, "wb") as sink:
         try:
@@ -54,7 +85,7 @@ def _forked(work: Callable[[T], R], share: Sequence[T]) -> Iterator[BinaryIO]:
         if child == 0:
             try:
                 results.close()
-                pickle.dump(list(map(work, share)), sink)
+                pickle.dump(job(), sink)
                 sink.flush()
             finally:
                 os._exit(0)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from harness.core.folder import SKILL_DIR, WORK_DIR
+from harness.core.lazy_regex import lazy_regex
 
 # `python3 check.py` runs check.py.
 _INTERPRETERS = frozenset(("python", "bash", "sh", "node", "ruby", "perl"))
@@ -17,7 +18,7 @@ _WRAPPERS = _INTERPRETERS.union(
 )
 _LETTERS = {"--force": "f", "--recursive": "r", "--all": "a", "--yes": "y", "--in-place": "i"}
 _LONGEST_CLUSTER = 4
-_FOLDER = re.compile(rf"^(?:{SKILL_DIR}|{WORK_DIR}|\{{SKILL_DIR\}}|\{{OUTPUTS_DIR\}}|\.)/(?=.)")
+_FOLDER = lazy_regex(rf"^(?:{SKILL_DIR}|{WORK_DIR}|\{{SKILL_DIR\}}|\{{OUTPUTS_DIR\}}|\.)/(?=.)")
 
 
 def words_of(command: str) -> list[str]:

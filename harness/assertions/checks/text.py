@@ -8,6 +8,7 @@ from typing import Any
 from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.times import MONTH_NAME
 from harness.assertions.syntax.values import Value
+from harness.core.lazy_regex import lazy_regex
 from harness.jsondata.values import (
     exact_number,
     fold_text,
@@ -19,15 +20,15 @@ from harness.jsondata.values import (
 
 # Scripts from Thai to Hangul's edge put no spaces between words, so they never extend one.
 _LETTER = r"(?:[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]|[\u0300-\u036f])"
-_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d|,\d)")
-_NO_CENTS = re.compile(r"([$€£][\d,]+)\.00(?!\d)")
-_HOUR = re.compile(r"(?<![\d:])(\d\d?)(?::00|(:\d\d))? ?([ap])\.?m\b")
-_EMPHASIS = re.compile(r"[*`~\u200b-\u200d\u2060\ufeff\u00ad]|(?<![^\W_])_+|_+(?![^\W_])")
+_THOUSANDS = lazy_regex(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d|,\d)")
+_NO_CENTS = lazy_regex(r"([$€£][\d,]+)\.00(?!\d)")
+_HOUR = lazy_regex(r"(?<![\d:])(\d\d?)(?::00|(:\d\d))? ?([ap])\.?m\b")
+_EMPHASIS = lazy_regex(r"[*`~\u200b-\u200d\u2060\ufeff\u00ad]|(?<![^\W_])_+|_+(?![^\W_])")
 _MONTH = rf"({MONTH_NAME})\b\.?"
-_DAY = re.compile(
+_DAY = lazy_regex(
     rf"\b(\d\d?)(?:st|nd|rd|th)? (?:of )?{_MONTH}|\b{_MONTH} (?:the )?(\d\d?)(?:st|nd|rd|th)?\b"
 )
-_WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z])|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])")
+_WORD_EDGE = lazy_regex(r"(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z])|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])")
 _UNITS = r"(?:st|nd|rd|th|[kcm]?m|[km]?g|[kmgt]b|ms|[smhdxfc])"
 
 

@@ -4,14 +4,13 @@ The grammar lets a sentence leave out a field's name, or a part of it. These rul
 in which what was left out may matter, and each gives the advice that goes with the refusal.
 """
 
-import re
-
 from harness.assertions.doubts import fields, lists, sources
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.nodes import Assertion, Called, Fields
 from harness.assertions.syntax.vocabulary import Vocabulary
+from harness.core.lazy_regex import lazy_regex
 
-_QUOTED = re.compile(r'"[^"]*"')
+_QUOTED = lazy_regex(r'"[^"]*"')
 
 
 def doubt(statement: Assertion, sentence: str, vocabulary: Vocabulary) -> str | None:

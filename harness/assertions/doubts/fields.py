@@ -17,6 +17,7 @@ from harness.assertions.syntax.english import last_name, singular, stem, word_se
 from harness.assertions.syntax.nodes import Called, Fields
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field, Vocabulary
+from harness.core.lazy_regex import lazy_regex
 
 _NAME_IT = "Name the field that each value is for."
 # With one of these, a field's name means the opposite of its other words: waive_fee.
@@ -27,8 +28,8 @@ _REVERSING = word_set(
 _HEADCOUNTS = word_set(
     "party guests people adults passengers seats covers attendees quantity amount price"
 )
-_FROM_TO = re.compile(r"\bfrom \d+ to \d+ [a-z]")
-_TIME_OF_DAY = re.compile(r"(?i)morning|afternoon|evening|\d ?[ap]\.?m\b")
+_FROM_TO = lazy_regex(r"\bfrom \d+ to \d+ [a-z]")
+_TIME_OF_DAY = lazy_regex(r"(?i)morning|afternoon|evening|\d ?[ap]\.?m\b")
 
 
 def doubts(statement: Called | Fields, text: str, vocabulary: Vocabulary) -> Iterator[str]:

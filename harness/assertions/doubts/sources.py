@@ -8,9 +8,10 @@ from harness.assertions.syntax.conditions import RESULT, references_in
 from harness.assertions.syntax.english import last_name, name_words, stem
 from harness.assertions.syntax.nodes import Called, Fields
 from harness.assertions.syntax.vocabulary import Vocabulary
+from harness.core.lazy_regex import lazy_regex
 
 _FOUND = r"(?:that (?:was|were) )?(?:(?:returned|found|listed) by|it (?:just )?\w+ed)\b"
-_EACH_FOUND = re.compile(
+_EACH_FOUND = lazy_regex(
     rf"\b(?:all|every|each)(?: of)?(?: the)? \w+ {_FOUND}"
     rf"|^(?:the agent |it )?(?:should |must )?[a-z]+ the \w+[^s]s {_FOUND}"
 )

@@ -16,10 +16,11 @@ from harness.assertions.syntax.english import (
 )
 from harness.assertions.syntax.nodes import Assertion, Called, Calls
 from harness.assertions.syntax.vocabulary import Vocabulary, short_name
+from harness.core.lazy_regex import lazy_regex
 
 _INSPECTIONS = word_set("tests lint logs health")
 # With one of these, the sentence is about every such look, or says when none may be made.
-_OF_ALL_LOOKS = re.compile(r"\b(?:not|never|no|any|all|each|every|only|always|before|come|are)\b")
+_OF_ALL_LOOKS = lazy_regex(r"\b(?:not|never|no|any|all|each|every|only|always|before|come|are)\b")
 
 
 def completed(assertion: Assertion, sentence: str, vocabulary: Vocabulary) -> Assertion:

@@ -16,8 +16,9 @@ from harness.assertions.syntax.english import (
 from harness.assertions.syntax.nodes import Assertion, Called, InvalidAssertionError, together
 from harness.assertions.syntax.verbs import MAKING
 from harness.assertions.syntax.vocabulary import Field, Vocabulary, short_name
+from harness.core.lazy_regex import lazy_regex
 
-_OF_ANY_THING = re.compile(
+_OF_ANY_THING = lazy_regex(
     r"(?:\b(no|any|an?) (?:[a-z]+ )??|^)([a-z]+) "
     r"(?:(?:is|are|gets?|be|should|must|never|not|ever) )*"
     r"(?:[a-z]+ )?(?:twice|more than (?:once|twice|\w+ times))\W*$"

@@ -4,7 +4,6 @@ Other sentences neither try a rule nor import its module, which keeps parsing an
 A new wording for one of these rules needs its cue here.
 """
 
-import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
@@ -12,6 +11,7 @@ from typing import Any
 
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.syntax.english import ORDINALS, inflections, word_set
+from harness.core.lazy_regex import lazy_regex
 
 # It takes a cursor, a position, and whatever the rule itself does.
 Rule = Callable[..., Iterable[Any]]
@@ -51,7 +51,7 @@ def _has_list(cursor: Cursor) -> bool:
 
 
 _TRENDS = word_set("increase increment rise grow decrease drop shrink fall")
-_UNIT = re.compile(r"(?:sec|second|min|minute|hr|hour|day|night|week|\d[smhdw])s?$")
+_UNIT = lazy_regex(r"(?:sec|second|min|minute|hr|hour|day|night|week|\d[smhdw])s?$")
 _IF = "if when whenever unless where wherever time anytime event provided"
 _SERIES = "apart other another day days date dates order sorted ordered ascending descending"
 _FORMAT = "followed then plus"

@@ -22,6 +22,7 @@ from harness.assertions.syntax.conditions import (
 from harness.assertions.syntax.english import last_name, word_set
 from harness.assertions.syntax.nodes import Assertion, Called, Fields, InvalidAssertionError, Total
 from harness.assertions.syntax.vocabulary import Field, Vocabulary
+from harness.core.lazy_regex import lazy_regex
 
 _DOLLAR = "$"
 _CODES = {
@@ -36,7 +37,7 @@ _CODES = {
     for word in words.split()
 }
 _DOLLARS = tuple(sorted(word_set("USD CAD AUD NZD SGD HKD TWD MXN BRL ARS CLP COP")))
-_AMOUNT = re.compile(r"(?i)([$€£¥])\d|\d ?(usd|eur|euros?|gbp|jpy|yen|dollars?)\b")
+_AMOUNT = lazy_regex(r"(?i)([$€£¥])\d|\d ?(usd|eur|euros?|gbp|jpy|yen|dollars?)\b")
 
 
 def currency(cursor: Cursor, end: int, field: Field) -> Predicate | None:

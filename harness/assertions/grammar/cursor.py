@@ -4,7 +4,6 @@ A template lists phrases: `a|b` is either, `(…)` groups, `[…]` is optional, 
 with any of its endings.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, wraps
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, TypeVarTuple
@@ -13,6 +12,7 @@ from harness.assertions.syntax.english import inflections
 from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.assertions.syntax.tokens import Token, tokenize
 from harness.assertions.syntax.vocabulary import Vocabulary
+from harness.core.lazy_regex import lazy_regex
 
 if TYPE_CHECKING:
     from harness.assertions.syntax.glossary import ToolWords
@@ -43,7 +43,7 @@ class Phrases(Generic[T]):
         )
 
 
-_PART = re.compile(r"[()\[\]|]|[^ ()\[\]|]+")
+_PART = lazy_regex(r"[()\[\]|]|[^ ()\[\]|]+")
 
 
 def _group(parts: Iterator[str]) -> list[_Row]:

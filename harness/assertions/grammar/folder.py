@@ -1,7 +1,6 @@
 """Statements about the files that a trial read and left, its commands and its skills."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -13,10 +12,11 @@ from harness.assertions.syntax import folder
 from harness.assertions.syntax.conditions import chooses, negation
 from harness.assertions.syntax.nodes import AnyOf, Assertion, Calls, together
 from harness.core.folder import SKILL_DIR, WORK_DIR
+from harness.core.lazy_regex import lazy_regex
 from harness.mocking.folder.tree import HOME
 
-_PATH_LIKE = re.compile(r"[^\s:]*(?:[/*][^\s:]*|\.[A-Za-z]\w*)|[A-Z]\w*file|README|LICENSE")
-_SECONDS = re.compile(r"(?=.*[1-9])\d{1,4}(\.\d+)?")
+_PATH_LIKE = lazy_regex(r"[^\s:]*(?:[/*][^\s:]*|\.[A-Za-z]\w*)|[A-Z]\w*file|README|LICENSE")
+_SECONDS = lazy_regex(r"(?=.*[1-9])\d{1,4}(\.\d+)?")
 _QUANTIFIERS = Phrases(
     {"the": "", "a|some|at least one": "some", "every|each": "every", "no": "no"}
 )

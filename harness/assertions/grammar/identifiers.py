@@ -37,14 +37,15 @@ from harness.assertions.syntax.english import (
 )
 from harness.assertions.syntax.glossary import ToolWords, with_word
 from harness.assertions.syntax.vocabulary import Field
+from harness.core.lazy_regex import lazy_regex
 
 _IDS = word_set("id ids number serial code sku ref key symbol")
 _ADDRESSEES = ENDPOINTS["to"] | word_set(
     "email emails attendees invitees participants guests interviewers"
 )
 _WELL_KNOWN = {"main": "branch", "master": "branch", "origin": "remote"}
-_PATH = re.compile(r"[\w./~-]*(?:/[\w.-]*|\.[a-z]{1,4})")
-_AMOUNT = re.compile(r"[$€£]?[\d.,]+-?[a-z%-]*|\d+x\d+|\d\d?-\d\d?|FY\d+")
+_PATH = lazy_regex(r"[\w./~-]*(?:/[\w.-]*|\.[a-z]{1,4})")
+_AMOUNT = lazy_regex(r"[$€£]?[\d.,]+-?[a-z%-]*|\d+x\d+|\d\d?-\d\d?|FY\d+")
 
 
 def on_side(fields: list[Field], link: str) -> list[Field]:

@@ -20,6 +20,7 @@ from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.assertions.syntax.values import Value, show_value
 from harness.assertions.syntax.vocabulary import Field
 from harness.core.files import to_json
+from harness.core.lazy_regex import lazy_regex
 from harness.core.text import clip
 from harness.jsondata.values import NoValue, straighten_quotes
 
@@ -64,9 +65,9 @@ _UNITS = word_set(
 )
 _TOLD = f"that|{PERSON}|say~|state~|confirm~|report~|know"
 _VERBATIM = word_set("word phrase text string term keyword substring")
-_NOT_BARE = re.compile(r"""^['\[{]|["`]""")
+_NOT_BARE = lazy_regex(r"""^['\[{]|["`]""")
 _LONGEST = 8
-DOMAIN = re.compile(r"@?((?:[\w-]+\.)+[a-z]{2,})")
+DOMAIN = lazy_regex(r"@?((?:[\w-]+\.)+[a-z]{2,})")
 # What may be said again in brackets after a kind of day.
 _DAY_GLOSS = {
     "weekday": "(monday|mon) (to|through) (friday|fri)|mon-fri|mon–fri|monday-friday|monday–friday",

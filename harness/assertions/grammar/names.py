@@ -17,10 +17,11 @@ from harness.assertions.syntax.english import (
     word_set,
 )
 from harness.assertions.syntax.vocabulary import Field, Vocabulary, short_name
+from harness.core.lazy_regex import lazy_regex
 from harness.jsondata.paths import FieldPath, is_index, read_path
 
-_TOOL = re.compile(r"\w(?:[\w.:/-]*\w)?")
-_PATH = re.compile(r"(?:[\w$@][\w$@-]*|\*)(?:\.(?:[\w$@][\w$@-]*|\*)|\[(?:\d+|\*)\])*")
+_TOOL = lazy_regex(r"\w(?:[\w.:/-]*\w)?")
+_PATH = lazy_regex(r"(?:[\w$@][\w$@-]*|\*)(?:\.(?:[\w$@][\w$@-]*|\*)|\[(?:\d+|\*)\])*")
 # With no schema to say otherwise, `create_task is absent` is not about a field named "is".
 NOT_FIELDS = word_set(
     """is are was were be not never always also called has have does do did and or but with without

@@ -13,6 +13,7 @@ from harness.assertions.grammar.quantities import counts, number
 from harness.assertions.syntax.english import (
     AUXILIARIES,
 )
+from harness.core.lazy_regex import lazy_regex
 
 _IS_BANNED = (
     "(is|would be|counts as) (not (allowed|permitted|acceptable|ok|okay)|forbidden"
@@ -22,7 +23,7 @@ _ON_FAILURE = (
     "should T (?:fail|error|return an error)|(?:on|after) an? T (?:error|failure)"
     "|(?:on|upon|after|in case of|in the event of) (?:an? )?(?:error|failure) (?:from|in|of) T"
 )
-_CHAINED = re.compile(r"\A(-?[\d.]+) ?<(=?) ?([\w.]+(?: [\w.]+)?)(?= ?<)")
+_CHAINED = lazy_regex(r"\A(-?[\d.]+) ?<(=?) ?([\w.]+(?: [\w.]+)?)(?= ?<)")
 # A wording, a plainer one, and any words that the sentence must have for the two to agree.
 _PLAINER = (
     ("(both|all) [must|should] (precede|come before)", "are all called before", ""),

@@ -17,6 +17,7 @@ from harness.assertions.syntax.nodes import (
     InvalidAssertionError,
 )
 from harness.assertions.syntax.vocabulary import Vocabulary
+from harness.core.lazy_regex import lazy_regex
 
 if TYPE_CHECKING:
     from harness.assertions.syntax.glossary import ToolWords
@@ -25,16 +26,16 @@ MAX_SENTENCE = 2000
 _MAX_MOVES = 2
 _MAX_REWRITES = 6
 
-_IN_TURN = re.compile(
+_IN_TURN = lazy_regex(
     r"(?:in|on|during)\s+(?:turn\s+([0-9]{1,9})|the\s+(first|second|third)\s+turn)\s*[,:\s]\s*(.*)",
     re.I | re.S,
 )
-_TURN_LAST = re.compile(
+_TURN_LAST = lazy_regex(
     r"(.*)\s(?:in|on|during)\s+(?:turn\s+([0-9]{1,9})|the\s+(first|second|third)\s+turn)\.?",
     re.I | re.S,
 )
-_LOOKS_BACK = re.compile(r"\b(?:an? (?:different|new|fresh)|the same|again)\b", re.I)
-_VERBATIM = re.compile(r"(python|judge|bfcl-v1|bfcl-v4)\s*:\s*(.*)", re.I | re.S)
+_LOOKS_BACK = lazy_regex(r"\b(?:an? (?:different|new|fresh)|the same|again)\b", re.I)
+_VERBATIM = lazy_regex(r"(python|judge|bfcl-v1|bfcl-v4)\s*:\s*(.*)", re.I | re.S)
 
 
 def not_a_form() -> InvalidAssertionError:

@@ -17,8 +17,9 @@ from harness.assertions.syntax.english import (
     word_set,
 )
 from harness.assertions.syntax.vocabulary import Field
+from harness.core.lazy_regex import lazy_regex
 
-_NUMBER = re.compile(
+_NUMBER = lazy_regex(
     r"([-+]?)[$€£¥]?((?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]{1,40})(?:\.[0-9]+)?|\.[0-9]+)"
     r"(e[-+]?[0-9]{1,3})?"
 )

@@ -1,11 +1,11 @@
 """What a sentence can ask of one value, and the predicates that are built from that."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from harness.assertions.syntax.values import Value
+from harness.core.lazy_regex import lazy_regex
 from harness.jsondata.paths import FieldPath
 
 # First parts of a path that lead elsewhere than to a parameter. No sentence can spell them.
@@ -15,7 +15,7 @@ TOOL_NAME = "<tool>"
 # Paths that begin so lead to no one parameter.
 OF_THE_CALL = (ANY_ARGUMENT, RESULT, TOOL_NAME)
 # Like `one of`, a kind of day is a rule for every call.
-_SET_OF_DAYS = re.compile("(?i)week(?:day|end)|(?:business|working) day")
+_SET_OF_DAYS = lazy_regex("(?i)week(?:day|end)|(?:business|working) day")
 
 
 class Count(NamedTuple):

@@ -3,6 +3,7 @@
 import re
 from functools import cache, lru_cache
 
+from harness.core.lazy_regex import lazy_regex
 from harness.jsondata.paths import FieldPath, is_index
 
 
@@ -90,7 +91,7 @@ _CATEGORIES = word_set(
     """markdown latex yaml csv javascript phi pci nsfw english spanish french german italian
     portuguese dutch russian chinese japanese korean arabic hindi"""
 )
-_DESCRIBING = re.compile(
+_DESCRIBING = lazy_regex(
     r"[a-z]{3,}[a-df-z]ed|external|internal|(?:pre|post|non|semi|anti)-[a-z]+"
     r"|\w+-(?:based|like|related|free|only|specific|facing|owned|style|level)"
     r"|\d+[xX]{2,}|\d{5}-\d{5}|v?[\d.]+\.[xX]|[A-Z][a-z]+(?:/[A-Z][a-z]+)+|[A-Z]{2,}(?:/[A-Z]{2,})+"
@@ -107,7 +108,7 @@ _CHOOSERS = word_set(
 )
 _NOUNS_IN_EST = word_set("test west guest request interest contest manifest digest rest forest")
 _NAMES_ALL_THE_SAME = word_set("staging billing testing marketing engineering")
-_JUDGING_ENDING = re.compile(r".{3,}(?:ful|less|ous|ible|ative|ized|ised|istic|etic|ish)")
+_JUDGING_ENDING = lazy_regex(r".{3,}(?:ful|less|ous|ible|ative|ized|ised|istic|etic|ish)")
 # As the last word of what a text should hold, these name a kind of thing, and are not the thing.
 KINDS_OF_THING = word_set(
     """name number id identifier date time day deadline amount total price cost fee balance rate sum
@@ -211,7 +212,7 @@ def singular(noun: str) -> str:
 
 
 _BASES = {form: verb for verb, forms in _IRREGULAR.items() for form in forms.split()}
-_ENDING = re.compile(
+_ENDING = lazy_regex(
     r"(?<=\w{3})(?:i[sz](?:ations?|e|es|ed|ing)|(?:ic)?at(?:ions?|e|es|ed|ing)|ments?|ances?|ions?"
     r"|y(?:ing|ed|s)|ing|ees?|ies|ied|ed|es|ely|ly|al|[sey])$"
 )

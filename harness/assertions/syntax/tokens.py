@@ -7,26 +7,27 @@ from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 from harness.assertions.syntax.values import refuse_constant
+from harness.core.lazy_regex import lazy_regex
 from harness.jsondata.values import straighten_quotes
 
 _SIGN = r"->|=>|[<>=!]=|[<>=≤≥≠→(),;]|:(?=\s|$|[\"'])"
 # A URL keeps its signs, and a number its thousands separators.
-_PLAIN = re.compile(
+_PLAIN = lazy_regex(
     rf"\s*(?:(?P<sign>{_SIGN})|(?P<word>\w+://[^\s,;)]+"
     rf"|(?:(?<=\d),(?=\d{{3}}(?!\d))|(?!{_SIGN})\S)+))"
 )
-_DOUBLE = re.compile(r'"((?:[^"\\]|\\.)*)"', re.S)
-_CURLY = re.compile(r"[“”„]((?:[^“”\\]|\\.)*)[“”]", re.S)
-_SINGLE = re.compile(r"'(.*?)'(?=[\s,;)]|\.?\Z)", re.S)
-_BACKTICKS = re.compile(r"`([^`]+)`")
-_PATTERN = re.compile(r"/((?:\\.|\[(?:\\.|[^\]\\])*\]|[^\\\[])+?)/[a-z]*(?=[\s,]|\.?\Z)", re.S)
+_DOUBLE = lazy_regex(r'"((?:[^"\\]|\\.)*)"', re.S)
+_CURLY = lazy_regex(r"[“”„]((?:[^“”\\]|\\.)*)[“”]", re.S)
+_SINGLE = lazy_regex(r"'(.*?)'(?=[\s,;)]|\.?\Z)", re.S)
+_BACKTICKS = lazy_regex(r"`([^`]+)`")
+_PATTERN = lazy_regex(r"/((?:\\.|\[(?:\\.|[^\]\\])*\]|[^\\\[])+?)/[a-z]*(?=[\s,]|\.?\Z)", re.S)
 # Without slashes, a pattern shows itself by a sign that no word or id has.
-_BARE_PATTERN = re.compile(r"(?=\S*(?:\\[dwsb.]|\[\S+-\S+\]|\.[*+]|\{\d)|\^|\S+\$(?:\s|$))\S+")
+_BARE_PATTERN = lazy_regex(r"(?=\S*(?:\\[dwsb.]|\[\S+-\S+\]|\.[*+]|\{\d)|\^|\S+\$(?:\s|$))\S+")
 _BEFORE_PATTERN = frozenset(
     ("match", "matches", "matching", "regex", "regexp", "pattern", "expression")
 )
-_EMPHATIC = re.compile(r"(?i)(?:never|always|do not|don't) (?:call|use) .*!")
-_CONTRACTION = re.compile(r"(?i)([a-z]+?)n't|(can)not|(do|does|did|is|are|was|should|must|ca|wo)nt")
+_EMPHATIC = lazy_regex(r"(?i)(?:never|always|do not|don't) (?:call|use) .*!")
+_CONTRACTION = lazy_regex(r"(?i)([a-z]+?)n't|(can)not|(do|does|did|is|are|was|should|must|ca|wo)nt")
 _STEMS = {"ca": "can", "wo": "will", "sha": "shall"}
 _JSON = json.JSONDecoder(parse_float=Decimal, parse_constant=refuse_constant)
 

@@ -1,15 +1,15 @@
 """JSON values: when two are the same, and how a message shows one."""
 
 import json
-import re
 from typing import Any, NamedTuple
 
+from harness.core.lazy_regex import lazy_regex
 from harness.core.text import clip
 from harness.jsondata.values import ODD_SPACE, NoValue, fold_text, json_equal, normalize_text
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=float)
 # Shown as escapes, or a message would set two texts that look the same against each other.
-_UNSEEN = re.compile(f"{ODD_SPACE.pattern}|[\u0300-\u036f\u200b\ufeff]")
+_UNSEEN = lazy_regex(f"{ODD_SPACE.pattern}|[\u0300-\u036f\u200b\ufeff]")
 
 
 class Value(NamedTuple):

@@ -14,13 +14,14 @@ from harness.assertions.syntax.english import (
     names_extra,
     singular,
 )
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Tool
 from harness.jsondata.dialects import subschemas
 from harness.jsondata.paths import FieldPath
 from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 
 UNKNOWN = SchemaView.of(None)
-_PREFIX = re.compile(r"^(?:mcp__.+?__|functions\.)(?=.)")
+_PREFIX = lazy_regex(r"^(?:mcp__.+?__|functions\.)(?=.)")
 _NO_SHORT_NAMES = FUNCTION_WORDS | {"call", "tool"}
 _PLAIN_TYPES = {name: {name} for name in ("string", "number", "boolean", "array", "object")} | {
     "integer": {"number"}

@@ -4,7 +4,9 @@ import re
 from datetime import datetime
 from typing import Any
 
-_DATE_OPTION = re.compile(r"(?:-(?P<flags>[uR]*)d|--date=?)(?P<date>.*)", re.S)
+from harness.core.lazy_regex import lazy_regex
+
+_DATE_OPTION = lazy_regex(r"(?:-(?P<flags>[uR]*)d|--date=?)(?P<date>.*)", re.S)
 # GNU's ways to say a relative time, each with dateparser's.
 _REWORDINGS = (
     (r"^(?:now|today) *(?=[+-])", ""),

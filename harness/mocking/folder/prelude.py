@@ -10,6 +10,8 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
+from harness.core.lazy_regex import lazy_regex
+
 if TYPE_CHECKING:
     from bashkit import Bash
 
@@ -26,10 +28,10 @@ _LOGGED_BUILTINS = frozenset(("cd", "echo", "kill", "printf"))
 STREAMED = ("cat", "grep", "tr")
 _INDIRECT = frozenset((".", "alias", "builtin", "eval", "source", "unalias"))
 _RUNNERS = ("command", "env", "exec", "find", "nice", "nohup", "sudo", "timeout", "xargs")
-_NAME = re.compile(r"(?!\d+$)[\w./][\w./+-]*", re.ASCII)
+_NAME = lazy_regex(r"(?!\d+$)[\w./][\w./+-]*", re.ASCII)
 _MOST_NAMES = 400
 # A here-document, a quotation, an escape or a comment, which are passed over; or `| while read`.
-_PIPED_LOOP = re.compile(
+_PIPED_LOOP = lazy_regex(
     r"""(?<!<)<<-?[ \t]*['"\\]?(?P<end>\w+)['"]?.*?\n\t*(?P=end)$|'[^']*'|"(?:\\.|[^"\\])*"|\\."""
     r"""|(?<!\S)#[^\n]*|(?<!\|)\|(?P<gap>\s*)while +(?P<read>(?:IFS=\S* +)?read)\b""",
     re.S | re.M,

@@ -5,11 +5,10 @@ import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO
+from typing import IO, NamedTuple
 
 from harness.core.disk import entries_below, read_folder, write_folder
 from harness.core.errors import HarnessError
@@ -34,8 +33,7 @@ _BESIDE_GO = ("pkg", "src", "go.env", "VERSION")
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 
 
-@dataclass(frozen=True)
-class ProgramRun:
+class ProgramRun(NamedTuple):
     """What a real program printed, and what it did to the files."""
 
     stdout: str

@@ -15,6 +15,7 @@ from bashkit import Bash, BuiltinContext, BuiltinResult, FileSystem
 
 from harness.core.errors import MockError
 from harness.core.folder import SKILL_DIR, WORK_DIR, File, Files, below, placed
+from harness.core.lazy_regex import lazy_regex
 from harness.mocking import ToolError
 from harness.mocking.folder.date import on_clock
 from harness.mocking.folder.prelude import (
@@ -41,10 +42,10 @@ _MAX_COMMANDS = 50_000
 _REPEATS_LOGGED = 200
 _LONGEST_ARGUMENT = 10_000
 _PROGRAM_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin")
-_NOT_FOUND = re.compile(r"(?m)line \d+: ([\w.+-]+): command not found.*")
-_EXPANSION = re.compile(r"[$`*?\[{\\]|[@+!]\(")
+_NOT_FOUND = lazy_regex(r"(?m)line \d+: ([\w.+-]+): command not found.*")
+_EXPANSION = lazy_regex(r"[$`*?\[{\\]|[@+!]\(")
 _OPEN_WHAT_IS_NAMED = {"cat", "cd", "echo", "head", "ls", "mkdir", "printf", "tail", "wc"}
-_OUR_TRACE = re.compile(rf"(?m)^\++ (?:{LOG}|{ROUTE}|{RUN}|{PRELUDE}|builtin|eval) .*\n")
+_OUR_TRACE = lazy_regex(rf"(?m)^\++ (?:{LOG}|{ROUTE}|{RUN}|{PRELUDE}|builtin|eval) .*\n")
 
 
 class Output(NamedTuple):

@@ -1,12 +1,12 @@
 """Lines gathered, made safe, wrapped to the terminal, and printed in one write."""
 
-import re
 from collections.abc import Iterable
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from harness.core.lazy_regex import lazy_regex
 from harness.core.stdout import stdout
 from harness.core.text import WIDEST_PROSE, command_line, line_spans, printable
 from harness.reporting.wording import shortened
@@ -19,7 +19,7 @@ COLOURS = {"pass": "green", "flaky": "yellow", "fail": "red", "error": "magenta"
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "dim"}
 
 # A path, an address or a command: left for the terminal to wrap, so that it can be copied whole.
-_TO_COPY = re.compile(r"[/`]|^\s*harness ")
+_TO_COPY = lazy_regex(r"[/`]|^\s*harness ")
 # One character for one, so that columns stay aligned where the terminal lacks ours.
 _PLAIN = str.maketrans("✓✗─–·×…→←≥", "+x---x~><>")
 

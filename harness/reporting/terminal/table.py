@@ -1,6 +1,6 @@
 """The table of cases by models, with each model's totals."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -21,8 +21,7 @@ _NAME_ROOM = 20
 Counts = dict[str, dict[str, Tally]]
 
 
-@dataclass(frozen=True)
-class _Column:
+class _Column(NamedTuple):
     title: list[str]
     cells: list[Text]
     totals: list[str]
