@@ -18,6 +18,5 @@ def main() -> None:
     try:
         run_app(started)
     except SystemExit as end:
-        if isinstance(end.code, int):
-            leave_with(end.code)
+        leave_with(end)
         raise

@@ -10,7 +10,7 @@ from types import FrameType
 
 _STOPS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _received: list[int] = []
-_codes: list[int] = []
+_exits: list[SystemExit] = []
 
 
 def exit_on_stop() -> None:
@@ -40,16 +40,17 @@ def _exit(number: int, _frame: FrameType | None) -> None:
     os._exit(130)
 
 
-def leave_with(code: int) -> None:
+def leave_with(end: SystemExit) -> None:
     """Have the process end with this code as soon as the other exit handlers have run."""
-    _codes.append(code)
+    # Its traceback holds the command's results, which would otherwise be freed one by one.
+    _exits.append(end)
 
 
 @atexit.register
 def _end() -> None:
     """Last of all. It spares the interpreter taking every module apart."""
     _end_by_signal()
-    for code in _codes:
+    for code in (end.code for end in _exits if isinstance(end.code, int)):
         # Output that can't be written is left for the interpreter to report.
         with suppress(OSError, ValueError):
             sys.stdout.flush()

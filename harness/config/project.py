@@ -1,7 +1,6 @@
 """`[tool.harness]` in pyproject.toml: the settings of the project that a folder belongs to."""
 
 import json
-import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
@@ -140,6 +139,8 @@ def find_project(start: Path | None = None) -> Project:
     for folder in (here, *here.parents):
         path = folder / "pyproject.toml"
         if path.is_file() and "harness" in (text := read_text(path)):
+            import tomllib
+
             try:
                 table = tomllib.loads(text).get("tool", {}).get("harness")
                 if table is not None:

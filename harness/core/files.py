@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
 
 MAX_FILE_BYTES = 256 * 2**20
+_SMALL_FILE_BYTES = 2**16
 
 StrPath = str | Path
 
@@ -24,13 +25,16 @@ def read_text(path: StrPath, limit: int = MAX_FILE_BYTES) -> str:
     """A Unicode file's text, without its BOM and with plain newlines."""
     try:
         with FileIO(path) as file:
-            if os.fstat(file.fileno()).st_size > limit:
-                raise HarnessError(
-                    f"the file is larger than the limit of {limit // 2**20} MB.",
-                    where=display_path(path),
-                    mend="Split it into smaller files.",
-                )
-            data = file.read()
+            data = file.read(_SMALL_FILE_BYTES)
+            # Most files end there, and are read in less time than it takes to ask their size.
+            if more := file.read(1):
+                if os.fstat(file.fileno()).st_size > limit:
+                    raise HarnessError(
+                        f"the file is larger than the limit of {limit // 2**20} MB.",
+                        where=display_path(path),
+                        mend="Split it into smaller files.",
+                    )
+                data = b"".join((data, more, file.read()))
         text = data.decode(json.detect_encoding(data))
         return text.replace("\r\n", "\n") if "\r" in text else text
     except OSError as error:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from pydantic import ConfigDict, Field, NonNegativeFloat
 
@@ -16,7 +16,8 @@ from harness.core.suite import Case, Tool
 from harness.core.trace import Message, Reply, Usage
 
 
-class RateLimit(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class RateLimit:
     """One rate limit, as a response's headers gave it. It refills at `limit` a minute."""
 
     limit: int

@@ -1,5 +1,6 @@
 """Which trials a run should have, and where they are."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from harness.config.settings import MAX_SAMPLES
@@ -116,9 +117,9 @@ class Inventory:
         return trace
 
     def trials(self, labels: list[str]) -> list[StoredTrial]:
-        found: dict[tuple[str, str], set[int]] = {}
+        found: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
         for label, name, sample in self._found:
-            found.setdefault((label, name), set()).add(sample)
+            found[label, name].add(sample)
         in_manifest = {column.label for column in self._columns}
         # So a gap, as between run-1 and run-3, is a trial that was lost.
         is_numbered_through = not (
@@ -126,11 +127,11 @@ class Inventory:
         )
         trials = []
         for label in labels:
+            planned = self._planned if label in in_manifest else {}
             for case in self.cases:
-                planned = self._planned.get(case.name, set()) if label in in_manifest else set()
-                samples = planned | found.get((label, case.name), set())
-                if is_numbered_through:
-                    samples |= set(range(1, min(max(samples, default=0), MAX_SAMPLES)))
+                samples = found[label, case.name].union(planned.get(case.name, ()))
+                if is_numbered_through and samples:
+                    samples.update(range(1, min(max(samples), MAX_SAMPLES)))
                 for sample in sorted(samples) or self._at_least:
                     id = TrialId(label, case.name, sample)
                     trials.append(StoredTrial(id, case, self._found.get(id, [])))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from harness.assertions.grader import Grader
 from harness.config.settings import Settings
@@ -43,6 +43,14 @@ if TYPE_CHECKING:
 
 # A trial, and the sentences to ask about by the keys of their verdicts.
 _Question = tuple[StoredTrial, dict[str, str]]
+
+
+class _Details(NamedTuple):
+    """What a summary says of the suite."""
+
+    cases: dict[str, CaseInfo]
+    notes: list[str]
+    graded_by: GradedBy | None
 
 
 def grade_runs(
@@ -270,7 +278,7 @@ class Grading:
 
     def summary(self, meanwhile: Callable[[], object] = lambda: None) -> Summary:
         """Grade and total every trial, and save nothing."""
-        trials = self.grade(lambda: (self._charges, self._graded_by, meanwhile()))
+        trials = self.grade(lambda: (self._charges, self._details, meanwhile()))
         return self._summarize(trials, self._labels)
 
     @cached_property
@@ -278,8 +286,9 @@ class Grading:
         return Charges(self._runs, self.settings.project)
 
     @cached_property
-    def _graded_by(self) -> GradedBy | None:
-        return graded_by(self.run, self.suite)
+    def _details(self) -> _Details:
+        cases = {case.name: self._case_info(case) for case in self._inventory.cases}
+        return _Details(cases, self._grader.notes, graded_by(self.run, self.suite))
 
     def finish(self, meanwhile: Callable[[], object] = lambda: None) -> GradedRun:
         """Grade every trial, and save the summary."""
@@ -359,15 +368,15 @@ class Grading:
         ]
         summary = summarize(
             trials,
-            {case.name: self._case_info(case) for case in self._inventory.cases},
+            self._details.cases,
             {label: known.get(label) or ModelIdentity() for label in labels},
             self.settings.report_k,
             spending=spending,
             suite=self.suite.name,
             partial=self._inventory.is_partial,
             problems=list(dict.fromkeys(self.problems)),
-            notes=[*unwired, *reuse_notes(trials), *self._notes, *self._grader.notes],
-            graded_by=self._graded_by,
+            notes=[*unwired, *reuse_notes(trials), *self._notes, *self._details.notes],
+            graded_by=self._details.graded_by,
         )
         summary.gains = skill_gains(summary)
         return with_differences(summary, self.settings.margin, self.settings.min_pass_rate)

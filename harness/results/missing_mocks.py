@@ -11,7 +11,6 @@ from harness.core.results import TrialResult, Verdict
 from harness.core.suite import Case, Suite
 from harness.core.text import clip, join_names
 from harness.core.trace import ToolCall, Trace
-from harness.mocking.recordings import differing_options
 
 # Only for what a judge grades, where there is no parse to ask.
 _QUOTED = lazy_regex(r'"[^"]*"|`[^`]*`|“[^”]*”')
@@ -101,6 +100,8 @@ def _about_recordings(calls: list[ToolCall], suite: Suite, case: Case) -> str:
 
 
 def _how_to_answer(call: ToolCall, suite: Suite, case: Case) -> str:
+    from harness.mocking.recordings import differing_options
+
     tool = next((one for one in suite.tools_for(case) or () if one.name == call.tool), None)
     if tool is None:
         return "Add a rule for it"

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from math import comb, sqrt
 from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from harness.core.results import CaseStatus, TrialResult
 
@@ -14,7 +15,8 @@ _Key = TypeVar("_Key")
 Z_95 = 1.959963984540054
 
 
-class Tally(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Tally:
     """Trials counted by outcome. Errors are part of no rate."""
 
     passed: int = 0

@@ -3,11 +3,11 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from itertools import accumulate
 from math import comb, fsum, lcm
-from typing import NamedTuple
 
 from harness.results.rates import Tally
 
@@ -26,7 +26,8 @@ _MOST_WORK = 2_000_000
 _COARSE_STEPS = 20
 
 
-class PValues(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class PValues:
     """The chance of a second side this bad, and this good, if the sides were alike."""
 
     worse: float
@@ -103,7 +104,8 @@ def _whole_steps(changes: list[Fraction]) -> list[int]:
     return [step for change in changes if (step := round(change * _COARSE_STEPS))]
 
 
-class _Distribution(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Distribution:
     """The chances of the whole numbers from `lowest` up."""
 
     lowest: int

@@ -1,6 +1,6 @@
 """From graded trials to grading_summary.json, and from that to an exit code."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 from math import fsum
 from statistics import median
@@ -106,21 +106,23 @@ def column_info(summary: Summary, label: str) -> ModelIdentity:
     return summary.columns.get(label) or ModelIdentity()
 
 
-def worst_first(summary: Summary) -> list[str]:
-    """The cases, those that went worst first."""
+def worst_first(summary: Summary, among: Container[str] | None = None) -> list[str]:
+    """The cases, or only those `among` these, with those that went worst first."""
+
+    columns = summary.models.values()
 
     def rank(name: str) -> list[int]:
-        statuses = [cases[name].status for cases in summary.models.values() if name in cases]
-        return sorted(_WORST_FIRST[status] for status in statuses) or [len(_WORST_FIRST)]
+        ranks = [_WORST_FIRST[cases[name].status] for cases in columns if name in cases]
+        return sorted(ranks) or [len(_WORST_FIRST)]
 
-    return sorted(summary.eval_names, key=rank)
+    return sorted([one for one in summary.eval_names if among is None or one in among], key=rank)
 
 
 def not_passing(summary: Summary) -> list[str]:
     """The cases that did not pass on some model, worst first."""
     results = (pair for cases in summary.models.values() for pair in cases.items())
     names = {name for name, case in results if case.status != "pass"}
-    return [name for name in worst_first(summary) if name in names]
+    return worst_first(summary, names)
 
 
 def clears(summary: Summary, label: str, min_pass_rate: float | None = None) -> bool:

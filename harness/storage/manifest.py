@@ -101,7 +101,10 @@ class Manifest(Record):
         self.case_folders |= zip((case.name for case in new), folders, strict=True)
 
     def column(self, label: str) -> Column | None:
-        return next((column for column in self.columns if column.label == label), None)
+        for column in self.columns:
+            if column.label == label:
+                return column
+        return None
 
     def trials(self) -> list[TrialId]:
         """Every trial that is planned."""

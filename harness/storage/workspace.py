@@ -27,6 +27,8 @@ from harness.storage.skill_store import SkillStore
 
 MANIFEST = "manifest.json"
 SUMMARY = "grading_summary.json"
+# Those two are indented up to this many cases, and this many trials.
+MAX_INDENTED = 500
 
 R = TypeVar("R", bound=Record)
 
@@ -68,7 +70,8 @@ class Run:
 
     def write_manifest(self, manifest: Manifest) -> None:
         saved = {"format": FORMAT} | manifest.model_dump(mode="json", exclude_defaults=True)
-        write_atomically(self.folder / MANIFEST, to_json(saved, indent=1) + "\n")
+        text = to_json(saved, indent=_indent(len(manifest.suite.cases)))
+        write_atomically(self.folder / MANIFEST, text, "\n")
 
     def read_summary(self) -> Summary | None:
         return read_summary(self.folder / SUMMARY)
@@ -82,7 +85,8 @@ class Run:
                 copy += 1
                 kept = path.with_suffix(f".original-{copy}.json")
             path.rename(kept)
-        write_atomically(path, pydantic_core.to_json(summary, indent=1), b"\n")
+        text = pydantic_core.to_json(summary, indent=_indent(len(summary.trials)))
+        write_atomically(path, text, "\n")
 
     def records(self, summary: Summary) -> Iterator[Path]:
         """The files that say what was run and how it was graded, and each trial's folder."""
@@ -181,9 +185,14 @@ def read_summary(path: Path) -> Summary | None:
     return read_record(path, Summary.model_validate, "trials")
 
 
+def _indent(entries: int) -> int | None:
+    """Only programs read a long file, and laying it out doubles the time that it takes to write."""
+    return 1 if entries <= MAX_INDENTED else None
+
+
 def _starts_as_ours(path: Path) -> bool:
     with path.open("rb") as file:
-        return re.match(rb'\{\s*"format": \d+,\s*"eval_names"', file.read(64)) is not None
+        return re.match(rb'\{\s*"format": ?\d+,\s*"eval_names"', file.read(64)) is not None
 
 
 def read_record(path: Path, validate: Callable[[Any], R], own_key: str) -> R | None:

@@ -20,6 +20,8 @@ TOOL_NAME = "[a-zA-Z0-9_-]{1,64}"
 # MCP and other frameworks allow more, and their traces can be graded although not run.
 DECLARED_NAME = "[a-zA-Z0-9_./:-]{1,128}"
 COMMAND_NAME = r"[a-zA-Z_][a-zA-Z0-9_.+-]*"
+# Under which a .mcp.json lists its servers.
+SERVERS_KEY = "mcpServers"
 
 # Other names for `evals`. Of several, the last counts.
 _CASE_LISTS = ("scenarios", "tests", "behavior_evals", "eval_cases", "test_cases", "cases")

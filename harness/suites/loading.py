@@ -12,7 +12,7 @@ from harness.documents.locations import Location
 from harness.suites.builtins import add_commands, choose_builtins, read_commands
 from harness.suites.cases import CaseReader, has_only_expected_output
 from harness.suites.context import LoadContext
-from harness.suites.file_format import SuiteFile, cases_key
+from harness.suites.file_format import SERVERS_KEY, SuiteFile, cases_key
 from harness.suites.finding import cases_file, find_suite
 from harness.suites.prompts import with_prompt
 from harness.suites.skill_search import find_skill, is_kept_apart
@@ -94,7 +94,7 @@ def _other_format(raw: object) -> tuple[str, str] | None:
         return None
     if "openapi" in raw or "swagger" in raw:
         return "an OpenAPI document", "--tools"
-    return ("a list of MCP servers", "--mcp") if "mcpServers" in raw else None
+    return ("a list of MCP servers", "--mcp") if SERVERS_KEY in raw else None
 
 
 def _not_cases(kind: str, option: str, path: Path) -> HarnessError:

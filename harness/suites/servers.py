@@ -10,9 +10,7 @@ from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Suite, Tool
 from harness.documents.locations import Location
 from harness.suites.context import LoadContext
-from harness.suites.file_format import ServerEntry
-
-SERVERS_KEY = "mcpServers"
+from harness.suites.file_format import SERVERS_KEY, ServerEntry
 
 _VARIABLE = lazy_regex(r"\$\{(\w+)(?::-([^}]*))?\}")
 

@@ -16,6 +16,7 @@ from harness.suites.context import LoadContext
 from harness.suites.file_format import (
     ACTIONS,
     DECLARED_NAME,
+    SERVERS_KEY,
     FunctionEntry,
     GroupEntry,
     RuleEntry,
@@ -23,7 +24,6 @@ from harness.suites.file_format import (
     ToolFile,
 )
 from harness.suites.openapi import is_openapi, openapi_tools
-from harness.suites.servers import SERVERS_KEY, recordings_file
 from harness.wire.tool_definitions import (
     CACHE_POINT,
     INPUT_KEYS,
@@ -143,6 +143,8 @@ class ToolReader:
 
     def _add_server(self, defined: Defined, file: Path) -> None:
         """Mark a server's tools, and put its recorded answers after their own rules."""
+        from harness.suites.servers import recordings_file
+
         path = recordings_file(file)
         saved = read_document(path) if path.is_file() else None
         at = Location(SourceFile(path))

@@ -18,28 +18,60 @@ import os
 from harness.core.imports import tune_gc_for_command
 from harness.workers.cores import map_on_cores
 parent, items = os.getpid(), range({COUNT})
+reading, writing = os.pipe()
+
+def once_a_fork_began(in_fork, in_parent=list):
+    def work(chunk):
+        if os.getpid() == parent:
+            return in_parent(chunk)
+        os.write(writing, b".")
+        return in_fork(chunk)
+    return map_on_cores(work, items, meanwhile=lambda: os.read(reading, 1))
 """
 
 
 def printed(code, is_command=True):
     program = PRELUDE + "tune_gc_for_command()\n" * is_command + code
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, timeout=60
+    )
     return done.stdout.strip() or done.stderr.splitlines()[-1]
 
 
-@pytest.mark.parametrize(("is_command", "processes"), [(True, "2"), (False, "1")])
-def test_only_the_command_forks(is_command, processes):
-    code = "print(len(set(map_on_cores(lambda n: os.getpid(), items))))"
-    assert printed(code, is_command) == processes
+@pytest.mark.parametrize(
+    ("is_command", "most_cores", "forks"), [(True, 8, "1"), (True, 1, "0"), (False, 8, "0")]
+)
+def test_only_the_command_forks(is_command, most_cores, forks):
+    code = f"""
+forks = []
+os.register_at_fork(before=lambda: forks.append(1))
+assert map_on_cores(list, items, most_cores={most_cores}) == list(items)
+print(len(forks))
+"""
+    assert printed(code, is_command) == forks
 
 
-def test_the_share_of_a_killed_fork_is_not_lost():
-    work = "lambda n: n if os.getpid() == parent else os.kill(os.getpid(), 9)"
-    assert printed(f"print(map_on_cores({work}, items) == list(items))") == "True"
+def test_a_forks_results_are_used_and_are_in_order():
+    code = """
+results = once_a_fork_began(lambda chunk: [-n - 1 for n in chunk])
+print(min(results) < 0, [max(n, -n - 1) for n in results] == list(items))
+"""
+    assert printed(code) == "True True"
+
+
+def test_the_chunks_of_a_killed_fork_are_not_lost():
+    code = "print(once_a_fork_began(lambda _: os.kill(os.getpid(), 9)) == list(items))"
+    assert printed(code) == "True"
 
 
 def test_an_error_in_a_fork_is_raised():
-    assert printed("map_on_cores(lambda n: 1 / (items[-1] - n), items)").startswith("ZeroDivision")
+    code = "work = lambda chunk: [1 / n for n in chunk]; once_a_fork_began(work, work)"
+    assert printed(code).startswith("ZeroDivision")
+
+
+@pytest.mark.parametrize("count", [0, 1, 33, 256 * 32 + 1, 100_000])
+def test_any_number_of_items_is_mapped(count):
+    assert printed(f"print(map_on_cores(list, range({count})) == list(range({count})))") == "True"
 
 
 def test_the_command_gives_the_grades_that_one_core_does(harness, tmp_path):

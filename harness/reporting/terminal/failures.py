@@ -39,7 +39,7 @@ def add_failures(page: Page, summary: Summary, counts: Counts) -> None:
 
 def _add_entries(page: Page, summary: Summary, counts: Counts, issues: list[Issue]) -> None:
     by_case = group_by(issues, lambda issue: issue.trial.case)
-    order = worst_first(summary) if len(by_case) > _MOST_ENTRIES else summary.eval_names
+    order = worst_first(summary, by_case) if len(by_case) > _MOST_ENTRIES else summary.eval_names
     failing = [name for name in order if name in by_case]
     # Cases that would read the same, word for word, share one entry.
     entries = list(group_by(failing, lambda n: _likeness(summary, counts, by_case[n])).values())
