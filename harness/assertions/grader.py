@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
 
 from harness.assertions.checks.dispatch import check
 from harness.assertions.checks.python import PythonChecks
@@ -15,13 +14,11 @@ from harness.assertions.syntax.windows import Clock
 from harness.assertions.tool_names import ToolNames
 from harness.assertions.validator import AssertionValidator
 from harness.core.results import Verdict
+from harness.core.spending import Price
 from harness.core.suite import Case, Problem, Suite
 from harness.core.text import clip, display_path, plural
 from harness.core.trace import Trace
 from harness.workers.cores import map_on_cores
-
-if TYPE_CHECKING:
-    from harness.core.model import Price
 
 NAMES_UNCHECKED = (
     "Tool names were not checked: the suite has no tools, prompt or script to check them against."
@@ -144,13 +141,13 @@ class Grader:
         case: Case,
         trace: Trace,
         judged: Mapping[str, Verdict] | None = None,
-        price: "Price | None" = None,
+        price: Price | None = None,
     ) -> list[Verdict]:
         """One verdict a sentence, in order. Never raises."""
         return list(self.verdicts(case, trace, judged or {}, price))
 
     def verdicts(
-        self, case: Case, trace: Trace, judged: Mapping[str, Verdict], price: "Price | None"
+        self, case: Case, trace: Trace, judged: Mapping[str, Verdict], price: Price | None
     ) -> Iterator[Verdict]:
         """As `grade`, one at a time."""
         view = TraceView(self._suite, case, trace, price=price)

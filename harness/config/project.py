@@ -9,9 +9,9 @@ from pydantic import ConfigDict, Field, JsonValue, PositiveFloat, PositiveInt, V
 from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import digest, first_error, read_text
 from harness.core.lazy_regex import lazy_regex
-from harness.core.model import Price
 from harness.core.record import Record, described
 from harness.core.secrets import add_key_variable
+from harness.core.spending import Price
 
 # In a header's value, it stands for an environment variable.
 HEADER_VARIABLE = lazy_regex(r"\$\{(\w+)\}")

@@ -6,12 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, Protocol, runtime_checkable
 
-from pydantic import ConfigDict, Field, NonNegativeFloat
-
 from harness.core.errors import TrialError
-from harness.core.record import Record
 from harness.core.results import ModelIdentity
-from harness.core.spending import Purpose
+from harness.core.spending import Price, Purpose
 from harness.core.suite import Case, Tool
 from harness.core.trace import Message, Reply, Usage
 
@@ -28,47 +25,6 @@ class RateLimit:
 
 # By what is limited: "requests", "input_tokens", "output_tokens", or "tokens" for both together.
 RateLimits = dict[str, RateLimit]
-
-
-class Price(Record):
-    """US dollars for a million tokens. Cache prices default to Anthropic's ratios."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    input: NonNegativeFloat
-    output: NonNegativeFloat
-    cache_read: NonNegativeFloat | None = None
-    cache_write: NonNegativeFloat | None = None
-    # The price of a request with more than this many input tokens.
-    above: "dict[int, Price]" = Field(default_factory=dict)
-
-    def cost(self, usage: Usage) -> float:
-        """The cost of one request."""
-        if self.above and (tiers := [n for n in self.above if usage.all_input_tokens > n]):
-            return self.above[max(tiers)].cost(usage)
-        read = self.input * 0.1 if self.cache_read is None else self.cache_read
-        write = self.input * 1.25 if self.cache_write is None else self.cache_write
-        return (
-            usage.input_tokens * self.input
-            + usage.output_tokens * self.output
-            + usage.cache_read_tokens * read
-            + usage.cache_write_tokens * write
-        ) / 1e6
-
-    def times(self, factor: float) -> "Price":
-        """This price with a discount or a premium."""
-        rates = {name: rate * factor for name, rate in self if isinstance(rate, float | int)}
-        above = {start: price.times(factor) for start, price in self.above.items()}
-        return Price.model_validate(rates | {"above": above})
-
-    def most(self, usage: Usage) -> float:
-        """The most that a request of up to so many tokens costs, however the cache treats it."""
-        sent, kinds = usage.all_input_tokens, ("input", "cache_read", "cache_write")
-        return max(
-            self.cost(Usage(output_tokens=usage.output_tokens, **{f"{kind}_tokens": tokens}))
-            for kind in kinds
-            for tokens in (sent, *(start for start in self.above if start < sent))
-        )
 
 
 # busy: 429 or 529, so slow down and try again. transient: try again.

@@ -1,4 +1,4 @@
-"""What requests cost, and what they were for."""
+"""Prices, what requests cost, and what they were for."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from math import fsum
 from operator import attrgetter
 from typing import Literal, get_args
+
+from pydantic import ConfigDict, Field, NonNegativeFloat
 
 from harness.core.record import Record, Text
 from harness.core.trace import Usage
@@ -114,3 +116,44 @@ def total_cost(costs: Iterable[float | None]) -> float | None:
     """The sum, or None where any part is unknown."""
     parts = list(costs)
     return None if None in parts else fsum(filter(None, parts))
+
+
+class Price(Record):
+    """US dollars for a million tokens. Cache prices default to Anthropic's ratios."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cache_read: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
+    # The price of a request with more than this many input tokens.
+    above: "dict[int, Price]" = Field(default_factory=dict)
+
+    def cost(self, usage: Usage) -> float:
+        """The cost of one request."""
+        if self.above and (tiers := [n for n in self.above if usage.all_input_tokens > n]):
+            return self.above[max(tiers)].cost(usage)
+        read = self.input * 0.1 if self.cache_read is None else self.cache_read
+        write = self.input * 1.25 if self.cache_write is None else self.cache_write
+        return (
+            usage.input_tokens * self.input
+            + usage.output_tokens * self.output
+            + usage.cache_read_tokens * read
+            + usage.cache_write_tokens * write
+        ) / 1e6
+
+    def times(self, factor: float) -> "Price":
+        """This price with a discount or a premium."""
+        rates = {name: rate * factor for name, rate in self if isinstance(rate, float | int)}
+        above = {start: price.times(factor) for start, price in self.above.items()}
+        return Price.model_validate(rates | {"above": above})
+
+    def most(self, usage: Usage) -> float:
+        """The most that a request of up to so many tokens costs, however the cache treats it."""
+        sent, kinds = usage.all_input_tokens, ("input", "cache_read", "cache_write")
+        return max(
+            self.cost(Usage(output_tokens=usage.output_tokens, **{f"{kind}_tokens": tokens}))
+            for kind in kinds
+            for tokens in (sent, *(start for start in self.above if start < sent))
+        )

@@ -11,8 +11,9 @@ from urllib.parse import urlsplit
 
 from harness.config.project import HEADER_VARIABLE
 from harness.core.imports import gc_paused
-from harness.core.model import ModelError, ModelInfo, Price
+from harness.core.model import ModelError, ModelInfo
 from harness.core.results import ModelIdentity
+from harness.core.spending import Price
 from harness.models.providers import ModelSpec
 from harness.wire.common import is_hosted_model
 

@@ -2,16 +2,18 @@
 
 import re
 from importlib import import_module
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
 from harness.config.project import NamedModel, Project
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError, nearest
 from harness.core.lazy_regex import lazy_regex
-from harness.core.model import Model
 from harness.core.suite import Suite
 from harness.core.text import join_names
+
+if TYPE_CHECKING:
+    from harness.core.model import Model
 
 # The newest model of each line on 2027-01-02: for dry runs, and for endpoints that list no lines.
 ALIASES = {
@@ -180,7 +182,7 @@ def parse_model(label: str, project: Project) -> ModelSpec:
     return spec
 
 
-def create_model(name: str, settings: Settings, suite: Suite | None = None) -> Model:
+def create_model(name: str, settings: Settings, suite: Suite | None = None) -> "Model":
     """The model of this name. No SDK is loaded and nothing is sent before `connect`."""
     if settings.project.is_agent(name):
         agents = import_module("harness.models.agent_program")

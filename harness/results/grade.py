@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from harness.assertions.grader import Grader
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError, TrialError, describe
-from harness.core.model import ModelError, Price
 from harness.core.results import (
     OWN_AGENT,
     CaseInfo,
@@ -20,6 +19,7 @@ from harness.core.results import (
     Verdict,
     trial_status,
 )
+from harness.core.spending import Price
 from harness.core.suite import Case, Suite
 from harness.core.trace import Ending, Trace, Usage
 from harness.mocking.folder.sandbox import with_allowed
@@ -135,6 +135,7 @@ class Grading:
         if not (questions := self.open_questions() if self.may_ask_judge else []):
             return
         from harness.assertions.judge import judge
+        from harness.core.model import ModelError
         from harness.scheduling.pool import run_concurrently
 
         [model] = await pool.connect([self.judge], self.suite)

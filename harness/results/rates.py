@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from math import comb, sqrt
 from statistics import fmean
 from typing import TypeVar
@@ -26,7 +27,9 @@ class Tally:
     @staticmethod
     def of(trials: Iterable[TrialResult]) -> "Tally":
         statuses = [trial.status for trial in trials]
-        return Tally(statuses.count("pass"), statuses.count("fail"), statuses.count("error"))
+        return _shared_tally(
+            statuses.count("pass"), statuses.count("fail"), statuses.count("error")
+        )
 
     @staticmethod
     def total(tallies: "list[Tally]") -> "Tally":
@@ -49,6 +52,10 @@ class Tally:
         if self.graded and self.passed / self.graded < threshold:
             return "flaky" if self.passed else "fail"
         return "pass" if self.graded and not self.errors else "error"
+
+
+# Most cases of a large run fare alike.
+_shared_tally = lru_cache(maxsize=1024)(Tally)
 
 
 def group_by(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:

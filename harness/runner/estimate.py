@@ -9,10 +9,9 @@ from harness.assertions import judge
 from harness.assertions.grader import Grader
 from harness.config.project import PYTHON_AGENT
 from harness.config.settings import Settings
-from harness.core.model import Price
 from harness.core.record import Record
 from harness.core.results import ModelIdentity
-from harness.core.spending import Purpose, total_cost
+from harness.core.spending import Price, Purpose, total_cost
 from harness.core.suite import Case, Suite
 from harness.core.trace import Usage
 from harness.models.anthropic_batches import AnthropicBatches

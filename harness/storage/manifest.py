@@ -4,17 +4,20 @@ import re
 from collections.abc import Container, Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice, product
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
 from harness.core.folder import Skill
 from harness.core.lazy_regex import lazy_regex
-from harness.core.model import ModelInfo, Price
 from harness.core.record import Record
 from harness.core.results import ModelIdentity
+from harness.core.spending import Price
 from harness.core.suite import Case, Suite, ToolFilter
 from harness.core.trace import TrialId
+
+if TYPE_CHECKING:
+    from harness.core.model import ModelInfo
 
 FORMAT = 2
 _WINDOWS_DEVICES = lazy_regex(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
@@ -39,7 +42,7 @@ class Column(Record):
     settings: dict[str, str] | None = None
     scripts: dict[str, str] = Field(default_factory=dict)
 
-    def connected(self, info: ModelInfo) -> "Column":
+    def connected(self, info: "ModelInfo") -> "Column":
         """This column, with what its model turned out to be."""
         found = {"info": info.identity, "price": info.price, "settings": info.settings}
         return self.model_copy(update=found | {"scripts": info.scripts})

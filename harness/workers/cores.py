@@ -22,9 +22,10 @@ R = TypeVar("R")
 # A smaller share takes less time than a fork and the copying of its pages.
 LEAST_SHARE = 200
 MAX_CORES = 8
+# Larger chunks are quicker, and smaller ones at the end let the cores finish together.
+_CHUNK_SIZES = 8, 96
 # A chunk's number is one byte.
 _MAX_CHUNKS = 256
-_LEAST_CHUNK = 32
 
 
 def map_on_cores(
@@ -38,9 +39,8 @@ def map_on_cores(
     On several cores, `work` must run no users' code and have no other effect. This process calls
     `meanwhile` first, while its forks make a start.
     """
-    size = max(ceil(len(items) / _MAX_CHUNKS), _LEAST_CHUNK)
-    chunks = [items[start : start + size] for start in range(0, len(items), size)]
-    cores = min(_usable_cores(), most_cores, len(items) // LEAST_SHARE)
+    cores = max(min(_usable_cores(), most_cores, len(items) // LEAST_SHARE), 1)
+    chunks = list(_chunks(items, cores))
     with ExitStack() as stack:
         waiting = stack.enter_context(_queue(len(chunks)))
 
@@ -56,6 +56,16 @@ def map_on_cores(
                 done |= pickle.load(fork)
     # A fork may have failed or been killed. If the work itself raised there, it now does so here.
     return [one for n, chunk in enumerate(chunks) for one in done.get(n) or work(chunk)]
+
+
+def _chunks(items: Sequence[T], cores: int) -> Iterator[Sequence[T]]:
+    """Guided self-scheduling: each is a share of what is left."""
+    least, most = _CHUNK_SIZES
+    least, start = max(least, ceil(len(items) / _MAX_CHUNKS)), 0
+    while start < len(items):
+        size = max(min((len(items) - start) // (2 * cores), most), least)
+        yield items[start : start + size]
+        start += size
 
 
 def _usable_cores() -> int:

@@ -3,7 +3,7 @@
 import pytest
 
 from harness.assertions.grader import Grader
-from harness.core.model import Price
+from harness.core.spending import Price
 from harness.core.trace import Reply, Trace, Usage, UserMessage
 from tests.assertions.support import TOOLS, call, status, suite_of, verdict
 

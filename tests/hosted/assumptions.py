@@ -15,7 +15,8 @@ import genai_prices
 from harness.config.project import NamedModel, Project
 from harness.config.settings import Settings
 from harness.core.errors import HarnessError
-from harness.core.model import ChatConfig, ModelError, Price
+from harness.core.model import ChatConfig, ModelError
+from harness.core.spending import Price
 from harness.core.suite import Tool
 from harness.core.trace import ToolAnswer, ToolCall, UserMessage
 from harness.models.providers import ALIASES

@@ -10,7 +10,8 @@ from email.utils import format_datetime
 import pytest
 from pydantic import TypeAdapter
 
-from harness.core.model import ChatConfig, ModelError, Price
+from harness.core.model import ChatConfig, ModelError
+from harness.core.spending import Price
 from harness.core.suite import Tool
 from harness.core.trace import CallRequest, Message, Reply, UserMessage
 from tests.loopback import KEY, Answer, Drop, Failure, Loopback, Raw, in_turn

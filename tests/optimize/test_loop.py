@@ -3,7 +3,7 @@ import re
 import pytest
 
 from harness.core.errors import HarnessError
-from harness.core.model import Price
+from harness.core.spending import Price
 from harness.core.trace import Reply
 from harness.optimize.holdout import hidden_cases
 from harness.optimize.lessons import curated

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from harness.core.errors import HarnessError
-from harness.core.model import ModelError, Price
+from harness.core.model import ModelError
+from harness.core.spending import Price
 from tests.optimize.desk import (
     CASES,
     WORKSPACE,

@@ -2,21 +2,19 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from harness.assertions.syntax.values import show_value
 from harness.assertions.syntax.vocabulary import short_name
 from harness.assertions.syntax.windows import Clock
 from harness.core.errors import MockError
 from harness.core.results import FailurePattern, Status, Verdict
+from harness.core.spending import Price
 from harness.core.suite import Case, State, Suite, Tool
 from harness.core.text import clip
 from harness.core.trace import Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
 from harness.jsondata.patch import patched
 from harness.jsondata.schema import call_error, faulty_paths
-
-if TYPE_CHECKING:
-    from harness.core.model import Price
 
 
 class CannotGradeError(Exception):
@@ -88,7 +86,7 @@ class TraceView:
         case: Case,
         trace: Trace,
         turn: int | None = None,
-        price: "Price | None" = None,
+        price: Price | None = None,
     ) -> None:
         self.suite = suite
         self.case = case

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from harness import grade
 from harness.core.files import encode
-from harness.core.model import Price
+from harness.core.spending import Price
 from harness.core.trace import ToolCall, UserMessage
 from harness.reporting.html.page import render_html
 from tests.reporting.html.locators import cell, names, overflow
