@@ -7,14 +7,9 @@ from harness.assertions.grammar.literals import not_literal
 from harness.assertions.grammar.parser import not_a_form
 from harness.assertions.literal_validator import LiteralValidator
 from harness.assertions.syntax import conditions, english, windows
-from harness.assertions.syntax.conditions import (
-    ANY_ARGUMENT,
-    Clause,
-    Predicate,
-    Reference,
-    clauses_of,
-)
+from harness.assertions.syntax.conditions import ANY_ARGUMENT, Clause, Predicate, Reference
 from harness.assertions.syntax.kinds import KINDS
+from harness.assertions.syntax.logic import chooses, clauses_of, conjuncts, mapped, references_in
 from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.assertions.syntax.values import Value, show_value
 from harness.assertions.syntax.vocabulary import UNKNOWN, Field, Vocabulary
@@ -70,7 +65,7 @@ class ClauseValidator:
             self._check_clause(clause, field, is_denied=clause.negated != is_ban)
             # Some argument always holds what one of them does.
             if clause.path == (ANY_ARGUMENT,) and any(
-                not one.tool for one in conditions.references_in(clause)
+                not one.tool for one in references_in(clause)
             ):
                 raise not_a_form()
 
@@ -174,13 +169,11 @@ class ClauseValidator:
             ):
                 raise not_a_form()
             case conditions.Meets(inner):
-                whole = conditions.mapped(
-                    inner, lambda one: one._replace(path=clause.path + one.path)
-                )
+                whole = mapped(inner, lambda one: one._replace(path=clause.path + one.path))
                 self.check_predicate(whole, field.tools, is_denied)
             case conditions.Items(inner):
                 under = (*clause.path, "*")
-                whole = conditions.mapped(inner, lambda one: one._replace(path=under + one.path))
+                whole = mapped(inner, lambda one: one._replace(path=under + one.path))
                 self.check_predicate(whole, field.tools, is_denied)
             case conditions.Is(what) if (
                 what in KINDS
@@ -264,12 +257,12 @@ def _wrong_type(field: Field, consequence: str, *, is_prose: bool = False) -> In
 
 def _asks_twice(predicate: Predicate) -> bool:
     """A field given a value and then another is the sign of a phrase read with the wrong field."""
-    parts = [one for one in conditions.conjuncts(predicate) if isinstance(one, Clause)]
+    parts = [one for one in conjuncts(predicate) if isinstance(one, Clause)]
     wanted = [one for one in parts if not one.negated and not {"*", ANY_ARGUMENT} & {*one.path}]
     pinned = [one for one in wanted if isinstance(one.condition, conditions.Equals)]
     return any(
         isinstance(other.condition, conditions.Contains) and other.condition.where == "anywhere"
         for one in pinned
         for other in wanted
-        if other.path == one.path and conditions.chooses(one)
+        if other.path == one.path and chooses(one)
     )

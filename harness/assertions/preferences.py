@@ -4,9 +4,8 @@ from itertools import combinations
 
 from harness.assertions.folder_validator import is_about_folder
 from harness.assertions.syntax import conditions, nodes
-from harness.assertions.syntax.conditions import (
-    ANY_ARGUMENT,
-)
+from harness.assertions.syntax.conditions import ANY_ARGUMENT
+from harness.assertions.syntax.logic import all_of, any_of, conjuncts, negation, splits_element
 from harness.assertions.syntax.nodes import Assertion, statements_of
 from harness.assertions.syntax.reading import explain
 
@@ -38,7 +37,7 @@ def _as_ban(assertion: Assertion) -> Assertion | None:
         case nodes.Fields(
             calls, conditions.Clause(_, conditions.Timed(), True) as denied, "every", False
         ):
-            return nodes.Called(calls.having(conditions.negation(denied)), conditions.NONE)
+            return nodes.Called(calls.having(negation(denied)), conditions.NONE)
     return None
 
 
@@ -49,8 +48,8 @@ def _has_unnamed_value(assertion: Assertion) -> bool:
 
 def _splits_element(assertion: Assertion) -> bool:
     wholes = (one.predicate for one in statements_of(assertion) if isinstance(one, nodes.Fields))
-    parts = (part for whole in wholes for part in conditions.conjuncts(whole))
-    return any(conditions.splits_element(*pair) for pair in combinations(parts, 2))
+    parts = (part for whole in wholes for part in conjuncts(whole))
+    return any(splits_element(*pair) for pair in combinations(parts, 2))
 
 
 def _names_parent(assertion: Assertion) -> bool:
@@ -63,9 +62,9 @@ def _is_split(assertion: Assertion, whole: nodes.Fields | nodes.Document) -> boo
     """Whether it makes several statements of what is one predicate."""
     parts = [getattr(part, "predicate", None) for part in getattr(assertion, "parts", ())]
     if isinstance(assertion, nodes.AnyOf) and isinstance(whole, nodes.Document) and all(parts):
-        return repr(conditions.any_of(filter(None, parts))) == repr(whole.predicate)
+        return repr(any_of(filter(None, parts))) == repr(whole.predicate)
     is_split = isinstance(assertion, nodes.AllOf)
-    return is_split and repr(conditions.all_of(parts)) == repr(whole.predicate)
+    return is_split and repr(all_of(parts)) == repr(whole.predicate)
 
 
 def _waives_its_call(assertion: Assertion) -> bool:

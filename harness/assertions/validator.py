@@ -10,10 +10,8 @@ from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.parser import not_a_form, parses
 from harness.assertions.preferences import preferred
 from harness.assertions.syntax import conditions, english, folder, nodes, windows
-from harness.assertions.syntax.conditions import (
-    Clause,
-    clauses_of,
-)
+from harness.assertions.syntax.conditions import Clause
+from harness.assertions.syntax.logic import clauses_of, references_in, splits_element
 from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, statements_of
 from harness.assertions.syntax.reading import explain
 from harness.assertions.syntax.vocabulary import Vocabulary
@@ -168,7 +166,7 @@ class AssertionValidator:
             case nodes.Called(_, conditions.Count(0, None)):
                 raise InvalidAssertionError("it could never fail.", "Give a count that can.")
             case nodes.Fields(calls, predicate):
-                if conditions.splits_element(calls.where, predicate):
+                if splits_element(calls.where, predicate):
                     raise InvalidAssertionError(
                         "its two halves may be about one element of a list, or about any two.",
                         "Name the element, as in `the item with sku A has quantity 2`.",
@@ -207,7 +205,7 @@ def forerunners(sentence: str) -> tuple[str, ...]:
         elif isinstance(one, nodes.Called) and one.calls.before and not one.times.least:
             found += one.calls.before.tools
         elif isinstance(one, nodes.Fields):
-            references = conditions.references_in(one.predicate)
+            references = references_in(one.predicate)
             found += [
                 other.tool
                 for other in references
@@ -217,7 +215,7 @@ def forerunners(sentence: str) -> tuple[str, ...]:
 
 
 def _is_about_series(clause: Clause) -> bool:
-    sources = {reference.source for reference in conditions.references_in(clause)}
+    sources = {reference.source for reference in references_in(clause)}
     return isinstance(clause.condition, conditions.Overlaps) or bool(
         sources & {"previous", "others"}
     )

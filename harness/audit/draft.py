@@ -16,8 +16,8 @@ from harness.assertions.syntax.conditions import (
     Predicate,
     Reference,
     Timed,
-    conjuncts,
 )
+from harness.assertions.syntax.logic import conjuncts
 from harness.assertions.syntax.nodes import Assertion, Calls
 from harness.assertions.syntax.values import Value
 from harness.audit.examples import RunExamples, asking

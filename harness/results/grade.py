@@ -1,6 +1,6 @@
 """Grade what is on disk. `run` and `grade` both end here."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import zip_longest
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from harness.assertions.grader import Grader
 from harness.config.settings import Settings
-from harness.core.errors import HarnessError, TrialError, describe
+from harness.core.errors import HarnessError
 from harness.core.results import (
     OWN_AGENT,
     CaseInfo,
@@ -17,32 +17,29 @@ from harness.core.results import (
     Summary,
     TrialResult,
     Verdict,
-    trial_status,
 )
 from harness.core.spending import Price
 from harness.core.suite import Case, Suite
-from harness.core.trace import Ending, Trace, Usage
+from harness.core.trace import Trace
 from harness.mocking.folder.sandbox import with_allowed
 from harness.results.discovery import Inventory, StoredTrial
 from harness.results.graded_run import GradedRun
-from harness.results.missing_mocks import doubt_unrecorded_pass, excuse_missing_mocks
+from harness.results.judging import Judging, Question
 from harness.results.origins import Origin, manifest_of, origin_of
 from harness.results.replacement import skill_gains, with_differences
-from harness.results.spending import Charges, marked_reused, reuse_notes
+from harness.results.spending import Charges, reuse_notes
 from harness.results.staleness import graded_by
 from harness.results.summary import NOT_GRADED, summarize
+from harness.results.trial_result import trial_result
 from harness.scheduling.progress import Progress
-from harness.storage.judgements import Judgement, Judgements
-from harness.storage.outputs import CALLS, NEVER_RAN, RESPONSE
+from harness.storage.judgements import Judgements
+from harness.storage.outputs import NEVER_RAN
 from harness.storage.workspace import Run
 from harness.suites.prompts import unfilled_notes
 from harness.workers.cores import MAX_CORES, map_on_cores
 
 if TYPE_CHECKING:
     from harness.scheduling.pool import ModelPool
-
-# A trial, and the sentences to ask about by the keys of their verdicts.
-_Question = tuple[StoredTrial, dict[str, str]]
 
 
 class _Details(NamedTuple):
@@ -62,7 +59,7 @@ def grade_runs(
 ) -> GradedRun:
     """Grade a run, or the shards of one. No model is called, unless there is a judge to ask."""
     grading = Grading(runs, settings, suite)
-    if grading.may_ask_judge and grading.open_questions():
+    if grading.open_questions():
         import asyncio
 
         from harness.scheduling.pool import ModelPool
@@ -98,25 +95,29 @@ class Grading:
         # Where no tools are declared, the logs tell which names are tools: read those first.
         undeclared = [trial for trial in self._trials if self.suite.tools_for(trial.case) is None]
         self._read_ahead = {trial.id: self._inventory.read(trial) for trial in undeclared}
-        self.judgements = Judgements(*(run.folder for run in runs))
+        judgements = Judgements(*(run.folder for run in runs))
         logged = {call.tool for trace in self._read_ahead.values() for call in trace.calls}
-        has_judged_prose = not settings.judges_prose and self._has_judged_prose(logged)
+        has_judged_prose = not settings.judges_prose and self._has_judged_prose(judgements, logged)
         self._grader = Grader(
             # A saved run may come from anyone, so what it allowed is not allowed now.
             with_allowed(self.suite.model_copy(update={"allowed": []}), settings.allow),
             logged_tools=logged,
             judge_prose=settings.judges_prose or has_judged_prose,
         )
-        self._rubrics = {case.name: self._grader.rubrics(case) for case in self._inventory.cases}
         # The project's judge is asked about prose only where `judge_prose` allows it.
         named_judge = None if has_judged_prose else settings.judge_name
-        self.may_ask_judge = named_judge is not None
+        self._may_ask_judge = named_judge is not None
         # With no judge named, the last one's stored verdicts still hold.
-        self.judge = named_judge or self.judgements.model or ""
+        judge = named_judge or judgements.model or ""
+        self._judging = Judging(judge, judgements, settings.project, self.trace)
+        self._take_up(self._inventory.cases)
 
-    def _has_judged_prose(self, logged_tools: set[str]) -> bool:
+    def _take_up(self, cases: Iterable[Case]) -> None:
+        self._judging.rubrics |= {case.name: self._grader.rubrics(case) for case in cases}
+
+    def _has_judged_prose(self, judgements: Judgements, logged_tools: set[str]) -> bool:
         """Whether an earlier --judge gave verdicts on sentences that are prose today."""
-        if not (judged := {verdict.text for verdict in self.judgements.verdicts.values()}):
+        if not (judged := {verdict.text for verdict in judgements.verdicts.values()}):
             return False
         strict, lenient = (
             Grader(self.suite, logged_tools=logged_tools, run_python=False, judge_prose=prose)
@@ -132,79 +133,24 @@ class Grading:
 
     async def ask_judge(self, pool: "ModelPool") -> None:
         """Put the open questions to the judge, one request a trial, and keep each verdict."""
-        if not (questions := self.open_questions() if self.may_ask_judge else []):
-            return
-        from harness.assertions.judge import judge
-        from harness.core.model import ModelError
-        from harness.scheduling.pool import run_concurrently
+        if questions := self.open_questions():
+            saved = self._manifest.options_among({"max_tokens"}) if self._manifest else {}
+            limit = self.settings.over(saved).max_tokens
+            self.problems += await self._judging.ask(questions, pool, self.suite, self.run, limit)
 
-        [model] = await pool.connect([self.judge], self.suite)
-        pool.budget.record_in(self.run.folder)
-        pool.progress.judging(self.judge, sum(len(keys) for _, keys in questions))
-        saved = self._manifest.options_among({"max_tokens"}) if self._manifest else {}
-        limit = self.settings.over(saved).max_tokens
-
-        async def ask(question: _Question) -> None:
-            trial, keys = question
-            sentences, view = list(keys.values()), _view(trial, self.trace(trial))
-            try:
-                verdicts = await judge(model, sentences, trial.case, view, limit)
-            except TrialError as error:
-                verdicts = _no_verdicts(sentences, f"the judge gave no verdict: {error}")
-                if isinstance(error, ModelError) and error.kind == "fatal":
-                    self.problems.append(describe(self.judge, str(error), error.mend))
-            for key, verdict in zip(keys, verdicts, strict=True):
-                self.judgements.add(Judgement(key=key, model=self.judge, verdict=verdict))
-
-        await run_concurrently(ask, [(questions, model.concurrency)])
-
-    def open_questions(self) -> list[_Question]:
-        """What the judge has not seen. Trials that are word for word alike are asked about once."""
-        questions, asked = [], set(self.judgements.verdicts)
-        for trial in self._trials:
-            # A trial whose files cannot be read says so when it is graded.
-            with suppress(HarnessError):
-                has_rubrics = bool(self._rubrics[trial.case.name])
-                keys = self._judge_keys(trial, self.trace(trial)) if has_rubrics else {}
-                if unseen := {key: sentence for sentence, key in keys.items() if key not in asked}:
-                    questions.append((trial, unseen))
-                    asked.update(unseen)
-        return questions
-
-    def _judge_keys(self, trial: StoredTrial, trace: Trace) -> dict[str, str]:
-        """The key of each rubric's verdict. Raises where the trial's files cannot be read."""
-        rubrics = self._rubrics[trial.case.name]
-        if not rubrics or (trace.ending.outcome == "error" and not _has_only_files(trace)):
-            return {}
-        from harness.assertions.judge import judge_keys
-
-        named = self.settings.project.models.get(self.judge)
-        judge = self.judge + (named.model_dump_json(exclude_defaults=True) if named else "")
-        keys, known = judge_keys(rubrics, _view(trial, trace), judge), self.judgements.verdicts
-        if known and (unknown := [sentence for sentence, key in keys.items() if key not in known]):
-            from harness.assertions.judge_format1 import format1_keys
-
-            older = format1_keys(unknown, trial.case, trace, judge)
-            keys |= {sentence: key for sentence, key in older.items() if key in known}
-        return keys
-
-    def _judged(self, trial: StoredTrial, trace: Trace) -> dict[str, Verdict]:
-        try:
-            keys, known = self._judge_keys(trial, trace), self.judgements.verdicts
-        except HarnessError as error:
-            verdicts = _no_verdicts(self._rubrics[trial.case.name], str(error))
-            return {verdict.text: verdict for verdict in verdicts}
-        return {sentence: known[key] for sentence, key in keys.items() if key in known}
+    def open_questions(self) -> list[Question]:
+        """What there is to ask the judge. Nothing where none is named."""
+        return self._judging.open_questions(self._trials) if self._may_ask_judge else []
 
     def turn_to(self, trials: list[StoredTrial]) -> None:
         """Take up these trials in place of the earlier ones: for a run that grows."""
         self._trials, self._read_ahead = trials, {}
         vars(self).pop("_charges", None)
-        self._rubrics |= {trial.case.name: self._grader.rubrics(trial.case) for trial in trials}
+        self._take_up(trial.case for trial in trials)
 
     def grade(self, meanwhile: Callable[[], object] = lambda: None) -> list[TrialResult]:
         """Grade every trial, and save nothing. See `map_on_cores` for `meanwhile`."""
-        problems = self._collect_problems()
+        suite, grader, problems = self.suite, self._grader, self._collect_problems()
         prices = {label: self._price(label) for label in {trial.id.label for trial in self._trials}}
 
         def graded(trials: Sequence[StoredTrial]) -> list[tuple[TrialResult, bool]]:
@@ -212,7 +158,7 @@ class Grading:
             read = [(one, self.trace(one), prices[one.id.label]) for one in trials]
             verdicts = _interleaved([self._verdicts(*one, problems) for one in read])
             return [
-                (self._result(trial, trace, price, own), bool(trace.calls))
+                (trial_result(trial, trace, price, own, suite, grader), bool(trace.calls))
                 for (trial, trace, price), own in zip(read, verdicts, strict=True)
             ]
 
@@ -235,47 +181,10 @@ class Grading:
         problems: dict[str, list[Verdict]],
     ) -> Iterator[Verdict]:
         """None for a trial that ended in an error, unless a judge has seen the files it left."""
-        judged = self._judged(trial, trace)
+        judged = self._judging.verdicts(trial, trace)
         if trace.ending.outcome != "error" or (judged and trace.ending is NEVER_RAN):
             yield from self._grader.verdicts(trial.case, trace, judged, price)
             yield from problems.get(trial.case.name, ())
-
-    def _result(
-        self, trial: StoredTrial, trace: Trace, price: Price | None, verdicts: list[Verdict]
-    ) -> TrialResult:
-        has_only_files = bool(verdicts) and trace.ending is NEVER_RAN
-        ending, replies = Ending() if has_only_files else trace.ending, trace.replies
-        is_error = ending.outcome == "error"
-        if has_only_files:
-            lack = f"the trial's folder has files, but no {CALLS} and no {RESPONSE}"
-            verdicts = [
-                one if one.judged else Verdict(text=one.text, status="error", evidence=lack)
-                for one in verdicts
-            ]
-        usages = [reply.usage for reply in replies]
-        # A transcript with no reply in it shows that nothing was paid for.
-        usage = Usage() if price and trace.messages and not replies else Usage.total(usages)
-        seconds = [reply.seconds for reply in replies if reply.seconds is not None]
-        result = TrialResult(
-            model=trial.id.label,
-            case=trial.case.name,
-            sample=trial.id.sample,
-            status="fail" if ending.outcome == "failed" else trial_status(verdicts),
-            verdicts=verdicts,
-            reason=ending.reason or (None if verdicts else "the case has nothing to check"),
-            notes=[] if is_error else [f"A planted fault never fired: {f}" for f in trace.unfired],
-            invalid_calls=sum(call.invalid for call in trace.calls),
-            usage=usage,
-            seconds=round(sum(seconds), 4) if seconds else None,
-            cost_usd=sum(price.cost(part) for part in usages if part) if price and usage else None,
-            folder=trial.folders[0] if trial.folders else None,
-        )
-        result = marked_reused(result, trace.reused_from)
-        is_unrecorded = any(call.made_up == "no_recording" for call in trace.calls)
-        if result.status == "error" or (result.status == "pass" and not is_unrecorded):
-            return result
-        review = excuse_missing_mocks if result.status == "fail" else doubt_unrecorded_pass
-        return review(result, trace, self._grader.assertions(trial.case), self.suite, trial.case)
 
     def summary(self, meanwhile: Callable[[], object] = lambda: None) -> Summary:
         """Grade and total every trial, and save nothing."""
@@ -313,7 +222,7 @@ class Grading:
         """Note every problem. Those found in loading become error verdicts of their case."""
         by_case: dict[str, list[Verdict]] = {}
         for problem in self.suite.problems:
-            if problem.case and problem.case not in self._rubrics:
+            if problem.case and problem.case not in self._judging.rubrics:
                 continue
             if problem.severity == "note":
                 self._notes.append(str(problem))
@@ -404,19 +313,3 @@ def _interleaved(sources: list[Iterator[Verdict]]) -> list[list[Verdict]]:
             if verdict:
                 own.append(verdict)
     return drawn
-
-
-def _view(trial: StoredTrial, trace: Trace) -> str:
-    from harness.assertions.judge_view import trial_view
-
-    return trial_view(trial.case, trace, trial.folders[0])
-
-
-def _has_only_files(trace: Trace) -> bool:
-    """Whether another program left what it wrote, and neither a call log nor a response."""
-    folder = trace.folder if trace.ending is NEVER_RAN else None
-    return bool(folder and not folder.is_recorded and folder.changes)
-
-
-def _no_verdicts(sentences: list[str], evidence: str) -> list[Verdict]:
-    return [Verdict(text=one, status="error", evidence=evidence, judged=True) for one in sentences]

@@ -8,7 +8,8 @@ from harness.assertions.checks.fields import closest, field_of, invalid, never_c
 from harness.assertions.checks.matching import assign
 from harness.assertions.checks.trace_view import CheckResult, TraceView, is_valid
 from harness.assertions.syntax import nodes, reading
-from harness.assertions.syntax.conditions import NONE, negation
+from harness.assertions.syntax.conditions import NONE
+from harness.assertions.syntax.logic import negation
 from harness.assertions.syntax.values import show_value
 from harness.core.results import FailurePattern
 from harness.core.text import plural

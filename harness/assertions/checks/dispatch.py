@@ -6,7 +6,7 @@ from typing import Any
 from harness.assertions.checks import calls, documents, fields, limits, order, selection
 from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
 from harness.assertions.syntax import nodes, reading
-from harness.assertions.syntax.conditions import negation
+from harness.assertions.syntax.logic import negation
 
 
 def check(assertion: nodes.Assertion, view: TraceView) -> CheckResult:

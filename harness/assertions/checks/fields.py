@@ -17,16 +17,8 @@ from harness.assertions.checks.trace_view import (
     is_valid,
 )
 from harness.assertions.syntax import reading
-from harness.assertions.syntax.conditions import (
-    PRESENT,
-    SUCCESSFUL,
-    Clause,
-    Predicate,
-    all_of,
-    chooses,
-    clauses_of,
-    conjuncts,
-)
+from harness.assertions.syntax.conditions import PRESENT, SUCCESSFUL, Clause, Predicate
+from harness.assertions.syntax.logic import all_of, chooses, clauses_of, conjuncts
 from harness.assertions.syntax.nodes import Calls, Fields, Total
 from harness.assertions.syntax.values import show_value
 from harness.core.text import clip, plural

@@ -23,10 +23,9 @@ from harness.assertions.syntax.conditions import (
     And,
     Clause,
     Predicate,
-    all_of,
-    negation,
 )
 from harness.assertions.syntax.english import is_slip, name_words
+from harness.assertions.syntax.logic import all_of, negation
 from harness.assertions.syntax.values import is_blank
 from harness.assertions.syntax.vocabulary import short_name
 from harness.jsondata.paths import FieldPath, places, resolve

@@ -2,7 +2,7 @@
 
 from harness.assertions.checks.predicates import apply, may_hold
 from harness.assertions.checks.trace_view import TraceView, is_valid
-from harness.assertions.syntax.conditions import all_of, split_by_answer
+from harness.assertions.syntax.logic import all_of, split_by_answer
 from harness.assertions.syntax.nodes import Calls
 from harness.jsondata.values import json_equal
 

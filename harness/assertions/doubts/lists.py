@@ -4,15 +4,9 @@ import re
 from collections.abc import Iterator
 
 from harness.assertions.syntax import conditions, nodes
-from harness.assertions.syntax.conditions import (
-    FILLED,
-    NONE,
-    PRESENT,
-    REPEATED,
-    Clause,
-    Is,
-)
+from harness.assertions.syntax.conditions import FILLED, NONE, PRESENT, REPEATED, Clause, Is
 from harness.assertions.syntax.english import last_name, singular
+from harness.assertions.syntax.logic import chooses
 from harness.assertions.syntax.nodes import Called, Fields
 from harness.assertions.syntax.vocabulary import Field, Vocabulary
 
@@ -86,7 +80,7 @@ def _of_list(statement: Called | Fields, one: Clause, field: Field, text: str) -
         if re.search(r"\b(?:in total|overall|altogether|combined)\b", text):
             yield "Bound each call's list, or add them up in a `python:` check."
         is_one_call = isinstance(statement, Fields) and not statement.quantifier
-        if is_one_call and conditions.chooses(one) and re.search(r"\b(?:only|just)\b", text):
+        if is_one_call and chooses(one) and re.search(r"\b(?:only|just)\b", text):
             yield "Write `T is called once`, and give the size of its list."
     elif isinstance(condition, conditions.SameItems):
         is_ban = isinstance(statement, Called) and statement.times == NONE and not one.negated

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import RESULT, references_in
+from harness.assertions.syntax.conditions import RESULT
 from harness.assertions.syntax.english import last_name, name_words, stem
+from harness.assertions.syntax.logic import references_in
 from harness.assertions.syntax.nodes import Called, Fields
 from harness.assertions.syntax.vocabulary import Vocabulary
 from harness.core.lazy_regex import lazy_regex

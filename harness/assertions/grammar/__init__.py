@@ -23,7 +23,8 @@ its phrases into a plainer order. Then the validator tries once more with a `syn
 turns on the rules for calls that are described, as in `Adds a $750 bonus for employee E-1`:
 
     described           `adds`, a verb for one of the tools
-    described_nouns     `a … bonus`, what that tool acts on
+    described_nouns     `a … bonus`, what that tool acts on; and `described_references`,
+                        `the amount it refunded`
     particulars         its arguments in any order: by name (`loose_fields`), or by what they
                         are (`telltale`, `identifiers`)
     described_readings  keeps the readings that have a sure sign of each tool

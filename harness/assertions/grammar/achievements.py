@@ -9,16 +9,9 @@ from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.names import named_tools
 from harness.assertions.grammar.order import waiting_for
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import (
-    NONE,
-    SOME,
-    UNFAILED,
-    Clause,
-    all_of,
-    chooses,
-    conjuncts,
-)
+from harness.assertions.syntax.conditions import NONE, SOME, UNFAILED, Clause
 from harness.assertions.syntax.english import word_set
+from harness.assertions.syntax.logic import all_of, chooses, conjuncts
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, together
 from harness.assertions.syntax.vocabulary import Vocabulary
 

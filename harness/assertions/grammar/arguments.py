@@ -28,6 +28,9 @@ from harness.assertions.syntax.conditions import (
     Predicate,
     SameItems,
     Size,
+)
+from harness.assertions.syntax.english import DENIALS, NEUTRAL_VERBS, word_set
+from harness.assertions.syntax.logic import (
     all_of,
     any_of,
     as_rule,
@@ -37,11 +40,6 @@ from harness.assertions.syntax.conditions import (
     mapped,
     negation,
     on_some_element,
-)
-from harness.assertions.syntax.english import (
-    DENIALS,
-    NEUTRAL_VERBS,
-    word_set,
 )
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field

@@ -8,11 +8,7 @@ from harness.assertions.grammar.filters import Filter
 from harness.assertions.grammar.linking import linked
 from harness.assertions.grammar.moods import PLAIN, Mood
 from harness.assertions.grammar.order import Link, Manner
-from harness.assertions.grammar.selections import (
-    SUCCEEDED,
-    Group,
-    Mention,
-)
+from harness.assertions.grammar.selections import SUCCEEDED, Group, Mention
 from harness.assertions.grammar.unordered import is_varied, unordered
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.conditions import (
@@ -25,10 +21,8 @@ from harness.assertions.syntax.conditions import (
     Count,
     Predicate,
     Reference,
-    all_of,
-    any_of,
-    clauses_of,
 )
+from harness.assertions.syntax.logic import all_of, any_of, clauses_of
 from harness.assertions.syntax.nodes import (
     Assertion,
     Called,

@@ -12,11 +12,7 @@ from harness.assertions.grammar.field_verbs import verb_for_field
 from harness.assertions.grammar.filters import filters, targets
 from harness.assertions.grammar.moods import PLAIN, Mood, moods
 from harness.assertions.grammar.predicates import predicates
-from harness.assertions.grammar.selections import (
-    FAILED,
-    OUTCOMES,
-    paraphrases,
-)
+from harness.assertions.grammar.selections import FAILED, OUTCOMES, paraphrases
 from harness.assertions.grammar.values import equalities
 from harness.assertions.syntax.conditions import (
     ANY_ARGUMENT,
@@ -31,13 +27,6 @@ from harness.assertions.syntax.conditions import (
     Predicate,
     Range,
     Size,
-    all_of,
-    any_of,
-    as_rule,
-    chooses,
-    clauses_of,
-    do_not_combine,
-    negation,
 )
 from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
@@ -48,6 +37,15 @@ from harness.assertions.syntax.english import (
     name_words,
     neutral_forms,
     stem,
+)
+from harness.assertions.syntax.logic import (
+    all_of,
+    any_of,
+    as_rule,
+    chooses,
+    clauses_of,
+    do_not_combine,
+    negation,
 )
 from harness.assertions.syntax.vocabulary import Field
 

@@ -17,13 +17,8 @@ from harness.assertions.syntax.conditions import (
     Range,
     Size,
     Timed,
-    all_of,
-    any_of,
-    as_rule,
-    chooses,
-    clauses_of,
-    negation,
 )
+from harness.assertions.syntax.logic import all_of, any_of, as_rule, chooses, clauses_of, negation
 from harness.assertions.syntax.vocabulary import Field
 
 _JOINERS = Phrases({"[,] (and|but|&&|while|as well as)|,": "and", "[,] (or|nor)": "or"})

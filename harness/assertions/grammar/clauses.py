@@ -4,14 +4,8 @@ from typing import NamedTuple
 
 from harness.assertions.grammar.cursor import Cursor, Phrases
 from harness.assertions.grammar.moods import Mood
-from harness.assertions.syntax.conditions import (
-    ANY_ARGUMENT,
-    Clause,
-    Condition,
-    Predicate,
-    as_rule,
-    negation,
-)
+from harness.assertions.syntax.conditions import ANY_ARGUMENT, Clause, Condition, Predicate
+from harness.assertions.syntax.logic import as_rule, negation
 from harness.assertions.syntax.vocabulary import Field
 
 _CASE = Phrases(

@@ -15,14 +15,8 @@ from harness.assertions.grammar.references import (
     tool_phrase,
 )
 from harness.assertions.grammar.values import equalities
-from harness.assertions.syntax.conditions import (
-    Clause,
-    Compared,
-    Predicate,
-    Reference,
-    any_of,
-    negation,
-)
+from harness.assertions.syntax.conditions import Clause, Compared, Predicate, Reference
+from harness.assertions.syntax.logic import any_of, negation
 from harness.assertions.syntax.vocabulary import Field
 
 

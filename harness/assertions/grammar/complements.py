@@ -7,23 +7,14 @@ from harness.assertions.grammar import cued, quantities
 from harness.assertions.grammar.clauses import clause
 from harness.assertions.grammar.comparisons import comparisons, equal_to
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
-from harness.assertions.grammar.references import (
-    references,
-)
+from harness.assertions.grammar.references import references
 from harness.assertions.grammar.time_conditions import time_conditions
 from harness.assertions.grammar.values import equalities, sets, states
 from harness.assertions.syntax import conditions
-from harness.assertions.syntax.conditions import (
-    Compared,
-    Is,
-    Predicate,
-    Range,
-    Size,
-    all_of,
-    references_in,
-)
+from harness.assertions.syntax.conditions import Compared, Is, Predicate, Range, Size
 from harness.assertions.syntax.english import NUMBER_WORDS, is_plain, last_name, singular, word_set
 from harness.assertions.syntax.kinds import KINDS
+from harness.assertions.syntax.logic import all_of, references_in
 from harness.assertions.syntax.vocabulary import Field
 
 KIND_NAMES = Phrases({kind.wordings: name for name, kind in KINDS.items()})

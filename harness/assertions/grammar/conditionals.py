@@ -18,17 +18,10 @@ from harness.assertions.syntax.conditions import (
     Equals,
     Or,
     Range,
-    clauses_of,
-    negation,
 )
 from harness.assertions.syntax.english import DENIALS, word_set
-from harness.assertions.syntax.nodes import (
-    Assertion,
-    Called,
-    Calls,
-    Document,
-    Fields,
-)
+from harness.assertions.syntax.logic import clauses_of, negation
+from harness.assertions.syntax.nodes import Assertion, Called, Calls, Document, Fields
 
 _LAST_VERBS = word_set("called used fails failed errors succeeds succeeded error")
 _IF = "if|when|whenever|every time|each time|any time|anytime|in the event that|provided that"

@@ -10,22 +10,9 @@ from harness.assertions.grammar.names import named_tools
 from harness.assertions.grammar.retries import retries
 from harness.assertions.grammar.selections import FAILED, SUCCEEDED, mentions
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import (
-    ANY_ARGUMENT,
-    NONE,
-    PRESENT,
-    SOME,
-    Range,
-    all_of,
-    clauses_of,
-)
-from harness.assertions.syntax.nodes import (
-    Assertion,
-    Called,
-    Calls,
-    Document,
-    Fields,
-)
+from harness.assertions.syntax.conditions import ANY_ARGUMENT, NONE, PRESENT, SOME, Range
+from harness.assertions.syntax.logic import all_of, clauses_of
+from harness.assertions.syntax.nodes import Assertion, Called, Calls, Document, Fields
 
 
 def consequences(cursor: Cursor, at: int, condition: Called | Document) -> Parses[Assertion]:

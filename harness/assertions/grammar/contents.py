@@ -24,15 +24,9 @@ from harness.assertions.syntax.conditions import (
     SameItems,
     Size,
     Timed,
-    as_rule,
-    negation,
 )
-from harness.assertions.syntax.english import (
-    FUNCTION_WORDS,
-    KINDS_OF_THING,
-    last_name,
-    singular,
-)
+from harness.assertions.syntax.english import FUNCTION_WORDS, KINDS_OF_THING, last_name, singular
+from harness.assertions.syntax.logic import as_rule, negation
 from harness.assertions.syntax.vocabulary import Field
 
 _EDGES: Phrases[Literal["start", "end"]] = Phrases(

@@ -14,12 +14,9 @@ from harness.assertions.syntax.conditions import (
     Near,
     Predicate,
     Range,
-    all_of,
-    any_of,
-    as_rule,
-    chooses,
 )
 from harness.assertions.syntax.english import last_name, word_set
+from harness.assertions.syntax.logic import all_of, any_of, as_rule, chooses
 from harness.assertions.syntax.nodes import Assertion, Called, Fields, InvalidAssertionError, Total
 from harness.assertions.syntax.vocabulary import Field, Vocabulary
 from harness.core.lazy_regex import lazy_regex

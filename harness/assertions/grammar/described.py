@@ -28,14 +28,10 @@ from harness.assertions.syntax.conditions import (
     Equals,
     Predicate,
     Size,
-    all_of,
-    any_of,
-    clauses_of,
-    conjuncts,
-    mapped,
 )
 from harness.assertions.syntax.english import inflections, neutral_forms, stem
 from harness.assertions.syntax.glossary import ToolWords, stems_of
+from harness.assertions.syntax.logic import all_of, any_of, clauses_of, conjuncts, mapped
 from harness.assertions.syntax.nodes import Calls
 from harness.assertions.syntax.verbs import CHANGING, LIGHT, VAGUE
 

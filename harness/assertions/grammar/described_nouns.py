@@ -14,19 +14,17 @@ from harness.assertions.grammar.particulars import (
     particulars,
 )
 from harness.assertions.grammar.selections import DETERMINERS, Mention, is_one_a_call
-from harness.assertions.syntax.conditions import CONSTANT, Clause, Reference
+from harness.assertions.syntax.conditions import CONSTANT, Clause
 from harness.assertions.syntax.english import (
     KINDS_OF_THING,
     inflections,
     last_name,
-    name_words,
     singular,
     word_set,
 )
 from harness.assertions.syntax.glossary import ToolWords
 from harness.assertions.syntax.nodes import Calls
 from harness.assertions.syntax.verbs import CHANGING, CHECKS_IN, UNDOING, with_particle
-from harness.assertions.syntax.vocabulary import Field
 
 # After any other word, a noun may be the object of another verb: `never sends the invoice`.
 _BEFORE_CALLS = word_set(
@@ -81,7 +79,7 @@ def is_participle(word: str) -> bool:
     return word.endswith(("d", "t", "de", "en", "run")) and word != "open"
 
 
-def _nouns(cursor: Cursor, at: int, words: ToolWords, heads: frozenset[str]) -> Parses[_Noun]:
+def nouns_for(cursor: Cursor, at: int, words: ToolWords, heads: frozenset[str]) -> Parses[_Noun]:
     """One of these nouns with its modifiers, and any words after it that say which is meant."""
     age = (
         ("old", "existing") if words.verb in UNDOING else ("new",) if _is_new(cursor, words) else ()
@@ -203,7 +201,7 @@ def objects(cursor: Cursor, at: int, words: ToolWords) -> Parses[tuple[Mention, 
     if is_one_a_call(cursor, words.tool):
         openings += [(plain._replace(times=n), end) for n, end in quantities.counts(cursor, at)]
     for mention, first in openings:
-        for noun, end in _nouns(cursor, first, words, words.objects):
+        for noun, end in nouns_for(cursor, first, words, words.objects):
             if not _goes_on(cursor, end, words) and not (
                 mention.times and _is_many_a_call(cursor, end, words)
             ):
@@ -266,12 +264,12 @@ def _call_nouns(
     cursor: Cursor, at: int, before: str, words: ToolWords, mention: Mention
 ) -> Parses[_Noun]:
     if before in _BEFORE_ACTS:
-        return _nouns(cursor, at, words, words.acts)
+        return nouns_for(cursor, at, words, words.acts)
     if before not in _BEFORE_CALLS:
         return []
     heads = words.acts | words.products | (words.objects if words.verb in CHANGING else frozenset())
     nouns = [
-        (noun, _after_span(cursor, end, words)) for noun, end in _nouns(cursor, at, words, heads)
+        (noun, _after_span(cursor, end, words)) for noun, end in nouns_for(cursor, at, words, heads)
     ]
     found = [
         (noun, end)
@@ -285,7 +283,7 @@ def _call_nouns(
 
 def _with_participle(cursor: Cursor, at: int, words: ToolWords) -> Parses[_Noun]:
     """`every order that is created`, `the text sent to the client`."""
-    for noun, middle in _nouns(cursor, at, words, words.objects):
+    for noun, middle in nouns_for(cursor, at, words, words.objects):
         if _is_many_a_call(cursor, middle, words):
             continue
         participle = cursor.skip(middle, "that (is|are|was|were|gets|get)")
@@ -367,73 +365,3 @@ def _is_done_to(cursor: Cursor, at: int) -> bool:
         )
         for mood, verb in moods(cursor, at)
     )
-
-
-def source(cursor: Cursor, at: int) -> Parses[str]:
-    """The one tool that a noun can stand for, where a value is said to come from it."""
-    found = {
-        (words.tool, end)
-        for words in cursor.glossary
-        for noun, end in _nouns(
-            cursor,
-            at,
-            words,
-            words.acts | words.products | (words.objects if words.is_reading else frozenset()),
-        )
-        if not (noun.told.parts or noun.is_plural)
-        and (noun.is_act or not words.is_reading or end > at + 1)
-    }
-    longest = [one for one in found if one[1] == max(end for _, end in found)]
-    return longest if len(longest) == 1 else []
-
-
-def made_ids(cursor: Cursor, at: int) -> Parses[Reference]:
-    """`the new sample_id`, which is in the result of the one tool that makes samples."""
-    start = cursor.take(at, "the new|the")
-    *owner, last = name_words(cursor.words[start]) or ("",)
-    makers = [
-        one
-        for one in cursor.glossary
-        if owner
-        and owner[-1] in one.products
-        and not cursor.vocabulary.shape(one.tool).fields.get(cursor.words[start])
-    ]
-    is_made = start and last == "id" and len(makers) == 1 and not is_denial(cursor)
-    return (
-        [(Reference(makers[0].tool, (cursor.words[start],), "named"), start + 1)] if is_made else []
-    )
-
-
-def doer(cursor: Cursor, at: int) -> Parses[str]:
-    """The one tool that a participle is of: the end of `the amount it refunded`."""
-    is_done = is_participle(cursor.words[at])
-    found = [
-        (words.tool, end)
-        for words in cursor.glossary
-        if is_done
-        for verb, end in verbs(cursor, at, words)
-        if verb == Verb(True)
-    ]
-    return found if len(found) == 1 else []
-
-
-def _is_done_by(cursor: Cursor, at: int, words: ToolWords) -> bool:
-    """`paid`, of pay_fine; and `credited`, of apply_credit."""
-    word = cursor.words[at]
-    if not word.endswith(("ed", "paid", "sent")):
-        return False
-    is_noun = words.verb == "apply" and any(word in inflections(one) for one in words.objects)
-    return is_noun or bool(verbs(cursor, at, words))
-
-
-def handled(cursor: Cursor, at: int) -> Parses[Field]:
-    """A field whose tool shows by a participle: `the requested domains`, `the tracks added`."""
-    for words in cursor.glossary:
-        is_first = cursor.words[at].endswith("ed") and bool(verbs(cursor, at, words))
-        for field, end in names.fields(cursor, at + is_first, (words.tool,), ()):
-            is_last = not is_first and _is_done_by(cursor, end, words)
-            if field.is_certain and (is_first or is_last):
-                yield field, end + is_last
-                # `added to the cart`
-                for more, after in complete(cursor, end + 1, words) if is_last else ():
-                    yield from [(field, after)] if after > end + 1 and not more.parts else ()

@@ -16,8 +16,6 @@ from harness.assertions.syntax.conditions import (
     Meets,
     Range,
     Size,
-    clauses_of,
-    references_in,
 )
 from harness.assertions.syntax.english import (
     AUXILIARIES,
@@ -30,6 +28,7 @@ from harness.assertions.syntax.english import (
     word_set,
 )
 from harness.assertions.syntax.glossary import ToolWords, stems_of
+from harness.assertions.syntax.logic import clauses_of, references_in
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.verbs import CHANGING, CHECKS_IN, LIGHT, VAGUE

@@ -12,15 +12,9 @@ from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.searching import SAYS
-from harness.assertions.syntax.conditions import (
-    Clause,
-    Contains,
-    Is,
-    all_of,
-    clauses_of,
-    negation,
-)
+from harness.assertions.syntax.conditions import Clause, Contains, Is
 from harness.assertions.syntax.english import FUNCTION_WORDS, word_set
+from harness.assertions.syntax.logic import all_of, clauses_of, negation
 from harness.assertions.syntax.nodes import Assertion, Calls, Document
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field

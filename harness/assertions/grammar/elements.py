@@ -9,12 +9,9 @@ from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import PLAIN
 from harness.assertions.grammar.names import ELEMENT
 from harness.assertions.grammar.unnamed import value_in_element
-from harness.assertions.syntax.conditions import (
-    Clause,
-    Is,
-    Items,
-    Meets,
-    Predicate,
+from harness.assertions.syntax.conditions import Clause, Is, Items, Meets, Predicate
+from harness.assertions.syntax.kinds import KINDS
+from harness.assertions.syntax.logic import (
     all_of,
     chooses,
     clauses_of,
@@ -22,7 +19,6 @@ from harness.assertions.syntax.conditions import (
     negation,
     references_in,
 )
-from harness.assertions.syntax.kinds import KINDS
 from harness.assertions.syntax.vocabulary import Field
 
 _OF_LIST = f"[({ELEMENT}|one) (in|of)|of] [the|its]"

@@ -21,6 +21,8 @@ from harness.assertions.syntax.conditions import (
     SameItems,
     Size,
     Timed,
+)
+from harness.assertions.syntax.logic import (
     all_of,
     any_of,
     chooses,

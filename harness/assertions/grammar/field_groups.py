@@ -14,15 +14,8 @@ from harness.assertions.grammar.names import ELEMENT
 from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.quantities import bounded_by
 from harness.assertions.grammar.time_conditions import apart
-from harness.assertions.syntax.conditions import (
-    Compared,
-    Predicate,
-    Range,
-    Reference,
-    all_of,
-    any_of,
-    negation,
-)
+from harness.assertions.syntax.conditions import Compared, Predicate, Range, Reference
+from harness.assertions.syntax.logic import all_of, any_of, negation
 from harness.assertions.syntax.vocabulary import Field
 
 

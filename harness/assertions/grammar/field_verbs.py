@@ -13,14 +13,9 @@ from harness.assertions.grammar.names import ends_of_span, main_number
 from harness.assertions.grammar.references import nth_call, previous_call
 from harness.assertions.grammar.time_conditions import pair_of_times, time_conditions
 from harness.assertions.grammar.values import equalities
-from harness.assertions.syntax.conditions import (
-    Compared,
-    Predicate,
-    Reference,
-    Timed,
-    all_of,
-)
+from harness.assertions.syntax.conditions import Compared, Predicate, Reference, Timed
 from harness.assertions.syntax.english import inflections, name_words, singular
+from harness.assertions.syntax.logic import all_of
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
 

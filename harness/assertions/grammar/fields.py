@@ -28,21 +28,8 @@ from harness.assertions.grammar.selections import (
     mentions,
 )
 from harness.assertions.grammar.unordered import fields_of, is_varied
-from harness.assertions.syntax.conditions import (
-    CONSTANT,
-    PRESENT,
-    RESULT,
-    SHARED,
-    Clause,
-    Is,
-    Size,
-    all_of,
-    as_rule,
-    clauses_of,
-    conjuncts,
-    mapped,
-    negation,
-)
+from harness.assertions.syntax.conditions import CONSTANT, PRESENT, RESULT, SHARED, Clause, Is, Size
+from harness.assertions.syntax.logic import all_of, as_rule, clauses_of, conjuncts, mapped, negation
 from harness.assertions.syntax.nodes import Assertion, Calls, Fields, together, together_if_all
 from harness.assertions.syntax.vocabulary import Field
 

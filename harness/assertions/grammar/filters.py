@@ -27,12 +27,9 @@ from harness.assertions.syntax.conditions import (
     Equals,
     Predicate,
     Timed,
-    all_of,
-    clauses_of,
-    do_not_combine,
-    negation,
 )
 from harness.assertions.syntax.english import is_noun_of, last_name
+from harness.assertions.syntax.logic import all_of, clauses_of, do_not_combine, negation
 from harness.assertions.syntax.values import Value
 
 _PREPOSITIONS = Phrases(

@@ -9,7 +9,7 @@ from harness.assertions.grammar.documents import text_predicates
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.syntax import folder
-from harness.assertions.syntax.conditions import chooses, negation
+from harness.assertions.syntax.logic import chooses, negation
 from harness.assertions.syntax.nodes import AnyOf, Assertion, Calls, together
 from harness.core.folder import SKILL_DIR, WORK_DIR
 from harness.core.lazy_regex import lazy_regex

@@ -7,8 +7,9 @@ from harness.assertions.grammar.joining import statements
 from harness.assertions.grammar.order import CALLED
 from harness.assertions.grammar.selections import mentions
 from harness.assertions.grammar.unordered import fewer
-from harness.assertions.syntax.conditions import NONE, SOME, negation
+from harness.assertions.syntax.conditions import NONE, SOME
 from harness.assertions.syntax.english import word_set
+from harness.assertions.syntax.logic import negation
 from harness.assertions.syntax.nodes import AnyOf, Assertion, Called, Document, Fields, together
 
 IN_TOTAL = "(in total|overall|altogether) ,"

@@ -20,11 +20,6 @@ from harness.assertions.syntax.conditions import (
     Inside,
     Predicate,
     Reference,
-    all_of,
-    any_of,
-    clauses_of,
-    mapped,
-    negation,
 )
 from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
@@ -36,6 +31,7 @@ from harness.assertions.syntax.english import (
     word_set,
 )
 from harness.assertions.syntax.glossary import ToolWords, with_word
+from harness.assertions.syntax.logic import all_of, any_of, clauses_of, mapped, negation
 from harness.assertions.syntax.vocabulary import Field
 from harness.core.lazy_regex import lazy_regex
 

@@ -9,15 +9,10 @@ from harness.assertions.grammar.exclusions import widened
 from harness.assertions.grammar.fields import field_statements
 from harness.assertions.grammar.order import AGENT, ends_event
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import NONE, SOME, all_of, chooses, clauses_of, conjuncts
+from harness.assertions.syntax.conditions import NONE, SOME
 from harness.assertions.syntax.english import DENIALS, FUNCTION_WORDS, word_set
-from harness.assertions.syntax.nodes import (
-    Assertion,
-    Called,
-    Calls,
-    Fields,
-    together,
-)
+from harness.assertions.syntax.logic import all_of, chooses, clauses_of, conjuncts
+from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields, together
 
 MAX_STATEMENTS = 12
 _LINKS = word_set("after before until once without")

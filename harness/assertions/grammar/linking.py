@@ -2,25 +2,11 @@
 
 from harness.assertions.grammar import order
 from harness.assertions.grammar.order import Link, Manner
-from harness.assertions.grammar.selections import (
-    Mention,
-)
+from harness.assertions.grammar.selections import Mention
 from harness.assertions.grammar.unordered import fewer, unordered
-from harness.assertions.syntax.conditions import (
-    CONSTANT,
-    NONE,
-    Clause,
-    Compared,
-    Reference,
-    clauses_of,
-)
-from harness.assertions.syntax.nodes import (
-    Assertion,
-    Called,
-    Calls,
-    Fields,
-    together_if_all,
-)
+from harness.assertions.syntax.conditions import CONSTANT, NONE, Clause, Compared, Reference
+from harness.assertions.syntax.logic import clauses_of
+from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields, together_if_all
 
 
 def linked(calls: Calls, manner: Manner, link: Link) -> Assertion | None:

@@ -16,11 +16,10 @@ from harness.assertions.syntax.conditions import (
     Predicate,
     Range,
     Timed,
-    clauses_of,
-    negation,
 )
 from harness.assertions.syntax.english import FUNCTION_WORDS, last_name, singular, stem, word_set
 from harness.assertions.syntax.glossary import ToolWords
+from harness.assertions.syntax.logic import clauses_of, negation
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 

@@ -26,12 +26,9 @@ from harness.assertions.syntax.conditions import (
     Count,
     Predicate,
     Recurs,
-    all_of,
-    clauses_of,
-    negation,
-    split_by_answer,
 )
 from harness.assertions.syntax.english import CHECKING_VERBS, READING_VERBS, name_words, word_set
+from harness.assertions.syntax.logic import all_of, clauses_of, negation, split_by_answer
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, InOrder, Paired, together
 from harness.assertions.syntax.vocabulary import short_name
 

@@ -14,19 +14,10 @@ from harness.assertions.grammar.identifiers import identified
 from harness.assertions.grammar.loose_fields import by_other_forms, lacked, named
 from harness.assertions.grammar.quantities import frequencies
 from harness.assertions.grammar.unnamed import ENDPOINTS
-from harness.assertions.syntax.conditions import (
-    Clause,
-    Equals,
-    Predicate,
-    Size,
-    all_of,
-    chooses,
-    clauses_of,
-    negation,
-    on_some_element,
-)
+from harness.assertions.syntax.conditions import Clause, Equals, Predicate, Size
 from harness.assertions.syntax.english import last_name, name_words, names_file, singular, word_set
 from harness.assertions.syntax.glossary import ToolWords
+from harness.assertions.syntax.logic import all_of, chooses, clauses_of, negation, on_some_element
 
 _PREPOSITIONS = word_set(
     "to into from for on in at with as of by via using over through about within"

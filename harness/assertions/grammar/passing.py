@@ -10,22 +10,10 @@ from harness.assertions.grammar.moods import PLAIN, Mood, moods
 from harness.assertions.grammar.names import ALL_ARGUMENTS
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.owners import handed_to, named_fields
-from harness.assertions.grammar.selections import (
-    Group,
-    Mention,
-    heads,
-    mentions,
-)
-from harness.assertions.syntax.conditions import (
-    Contains,
-    Equals,
-    Predicate,
-    all_of,
-    any_of,
-    chooses,
-    negation,
-)
+from harness.assertions.grammar.selections import Group, Mention, heads, mentions
+from harness.assertions.syntax.conditions import Contains, Equals, Predicate
 from harness.assertions.syntax.english import neutral_forms, word_set
+from harness.assertions.syntax.logic import all_of, any_of, chooses, negation
 from harness.assertions.syntax.nodes import Calls
 from harness.assertions.syntax.vocabulary import Field
 

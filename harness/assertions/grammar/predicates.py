@@ -9,16 +9,9 @@ from harness.assertions.grammar.literals import PERSON
 from harness.assertions.grammar.moods import Mood, moods
 from harness.assertions.grammar.searching import SAYS, searches
 from harness.assertions.grammar.values import equalities, sets
-from harness.assertions.syntax.conditions import (
-    PRESENT,
-    Is,
-    Predicate,
-    Size,
-    any_of,
-    chooses,
-    negation,
-)
+from harness.assertions.syntax.conditions import PRESENT, Is, Predicate, Size
 from harness.assertions.syntax.english import is_plain
+from harness.assertions.syntax.logic import any_of, chooses, negation
 from harness.assertions.syntax.vocabulary import Field
 
 TWICE = "(appear~|occur~|listed|used|show~ up) (twice|more than once)|repeat~|duplicated"

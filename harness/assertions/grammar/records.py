@@ -2,9 +2,9 @@
 
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.names import named_tools
-from harness.assertions.syntax.conditions import clauses_of
 from harness.assertions.syntax.english import name_words, stem
 from harness.assertions.syntax.glossary import stems_of
+from harness.assertions.syntax.logic import clauses_of
 from harness.assertions.syntax.nodes import Assertion, Fields
 from harness.assertions.syntax.verbs import CHANGING, LIGHT
 from harness.assertions.syntax.vocabulary import short_name

@@ -24,8 +24,8 @@ from harness.assertions.syntax.conditions import (
     Is,
     Predicate,
     Reference,
-    all_of,
 )
+from harness.assertions.syntax.logic import all_of
 from harness.assertions.syntax.vocabulary import Field
 
 

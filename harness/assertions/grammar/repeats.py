@@ -11,14 +11,9 @@ from harness.assertions.grammar.order import AGENT, CALLS
 from harness.assertions.grammar.owners import handed_to
 from harness.assertions.grammar.selections import Mention, heads
 from harness.assertions.grammar.unordered import fewer, recurring
-from harness.assertions.syntax.conditions import (
-    NONE,
-    TOOL_NAME,
-    Clause,
-    Overlaps,
-    references_in,
-)
+from harness.assertions.syntax.conditions import NONE, TOOL_NAME, Clause, Overlaps
 from harness.assertions.syntax.english import is_noun_of, neutral_forms
+from harness.assertions.syntax.logic import references_in
 from harness.assertions.syntax.nodes import Assertion, Called, Calls
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath

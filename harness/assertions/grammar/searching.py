@@ -10,14 +10,7 @@ from harness.assertions.grammar.cursor import Cursor, Parses, series
 from harness.assertions.grammar.literals import PERSON, not_literal
 from harness.assertions.grammar.moods import is_denial
 from harness.assertions.grammar.references import references
-from harness.assertions.syntax.conditions import (
-    Contains,
-    Equals,
-    Predicate,
-    Reference,
-    all_of,
-    any_of,
-)
+from harness.assertions.syntax.conditions import Contains, Equals, Predicate, Reference
 from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
     KINDS_OF_THING,
@@ -28,6 +21,7 @@ from harness.assertions.syntax.english import (
     singular,
 )
 from harness.assertions.syntax.kinds import KINDS
+from harness.assertions.syntax.logic import all_of, any_of
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 

@@ -8,15 +8,8 @@ from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.names import ends_of_span
 from harness.assertions.grammar.spans import field_pairs
 from harness.assertions.grammar.time_conditions import apart, gaps
-from harness.assertions.syntax.conditions import (
-    Compared,
-    Is,
-    Overlaps,
-    Predicate,
-    Range,
-    Reference,
-    all_of,
-)
+from harness.assertions.syntax.conditions import Compared, Is, Overlaps, Predicate, Range, Reference
+from harness.assertions.syntax.logic import all_of
 from harness.assertions.syntax.vocabulary import Field
 
 _TRENDS = Phrases(

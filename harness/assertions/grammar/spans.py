@@ -6,14 +6,9 @@ from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.names import ends_of_span
 from harness.assertions.grammar.time_conditions import gaps
-from harness.assertions.syntax.conditions import (
-    Compared,
-    Predicate,
-    Reference,
-    any_of,
-    negation,
-)
+from harness.assertions.syntax.conditions import Compared, Predicate, Reference
 from harness.assertions.syntax.english import last_name, singular
+from harness.assertions.syntax.logic import any_of, negation
 from harness.assertions.syntax.vocabulary import Field
 
 _GAP = "gap|difference|time|duration|span|interval|window|period|range|length|stay"

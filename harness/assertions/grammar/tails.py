@@ -9,22 +9,11 @@ from harness.assertions.grammar.assembly import Tail
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.filters import Filter, filters, targets
 from harness.assertions.grammar.names import SAME_ARGUMENTS
-from harness.assertions.grammar.selections import (
-    CALL,
-    Group,
-    paraphrases,
-)
+from harness.assertions.grammar.selections import CALL, Group, paraphrases
 from harness.assertions.grammar.values import equalities
-from harness.assertions.syntax.conditions import (
-    CONSTANT,
-    Clause,
-    Contains,
-    Count,
-    Equals,
-    chooses,
-    clauses_of,
-)
+from harness.assertions.syntax.conditions import CONSTANT, Clause, Contains, Count, Equals
 from harness.assertions.syntax.english import READING_VERBS, is_noun_of, name_words
+from harness.assertions.syntax.logic import chooses, clauses_of
 from harness.assertions.syntax.nodes import Calls
 from harness.assertions.syntax.vocabulary import short_name
 

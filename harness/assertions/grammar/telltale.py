@@ -22,10 +22,6 @@ from harness.assertions.syntax.conditions import (
     SameItems,
     Size,
     Timed,
-    all_of,
-    any_of,
-    as_rule,
-    clauses_of,
 )
 from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
@@ -36,6 +32,7 @@ from harness.assertions.syntax.english import (
     word_set,
 )
 from harness.assertions.syntax.glossary import ToolWords, with_word
+from harness.assertions.syntax.logic import all_of, any_of, as_rule, clauses_of
 from harness.assertions.syntax.vocabulary import Field
 
 # In place of a preposition, for a value that modifies a noun: `a 30-minute meeting`.

@@ -16,9 +16,8 @@ from harness.assertions.syntax.conditions import (
     Range,
     Timed,
     TimeRelation,
-    all_of,
-    any_of,
 )
+from harness.assertions.syntax.logic import all_of, any_of
 from harness.assertions.syntax.vocabulary import Field
 
 _RELATIONS: Phrases[TimeRelation] = Phrases(

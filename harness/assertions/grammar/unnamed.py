@@ -15,8 +15,6 @@ from harness.assertions.syntax.conditions import (
     Equals,
     Predicate,
     SameItems,
-    clauses_of,
-    mapped,
 )
 from harness.assertions.syntax.english import (
     CHECKING_VERBS,
@@ -29,6 +27,7 @@ from harness.assertions.syntax.english import (
     singular,
     word_set,
 )
+from harness.assertions.syntax.logic import clauses_of, mapped
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.values import NoValue

@@ -2,9 +2,7 @@
 
 from harness.assertions.grammar.moods import PLAIN, Mood
 from harness.assertions.grammar.order import Manner
-from harness.assertions.grammar.selections import (
-    Mention,
-)
+from harness.assertions.grammar.selections import Mention
 from harness.assertions.syntax.conditions import (
     CONSTANT,
     NONE,
@@ -17,18 +15,9 @@ from harness.assertions.syntax.conditions import (
     Count,
     Predicate,
     Recurs,
-    chooses,
-    clauses_of,
-    conjuncts,
-    negation,
 )
-from harness.assertions.syntax.nodes import (
-    Assertion,
-    Called,
-    Calls,
-    Fields,
-    together,
-)
+from harness.assertions.syntax.logic import chooses, clauses_of, conjuncts, negation
+from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields, together
 from harness.jsondata.paths import FieldPath
 
 

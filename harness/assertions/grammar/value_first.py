@@ -5,18 +5,8 @@ from harness.assertions.grammar.clauses import Said, Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, series
 from harness.assertions.grammar.moods import PLAIN
 from harness.assertions.grammar.names import ELEMENT
-from harness.assertions.grammar.references import (
-    nth_call,
-    references,
-)
-from harness.assertions.syntax.conditions import (
-    Compared,
-    Contains,
-    Predicate,
-    Size,
-    all_of,
-    any_of,
-)
+from harness.assertions.grammar.references import nth_call, references
+from harness.assertions.syntax.conditions import Compared, Contains, Predicate, Size
 from harness.assertions.syntax.english import (
     KINDS_OF_THING,
     describes_choice,
@@ -24,6 +14,7 @@ from harness.assertions.syntax.english import (
     singular,
     word_set,
 )
+from harness.assertions.syntax.logic import all_of, any_of
 from harness.assertions.syntax.vocabulary import Field
 from harness.jsondata.paths import FieldPath
 

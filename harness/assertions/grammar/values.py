@@ -24,11 +24,9 @@ from harness.assertions.syntax.conditions import (
     Range,
     Size,
     Timed,
-    all_of,
-    any_of,
-    negation,
 )
 from harness.assertions.syntax.english import STATUS_NAMES, last_name
+from harness.assertions.syntax.logic import all_of, any_of, as_rule, chooses, negation
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.vocabulary import Field
 
@@ -240,7 +238,7 @@ def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> 
                     )
                 if after := nothing_else(cursor, cursor.skip(end, "[,] in any order"), field):
                     just_these = clause(field, conditions.SameItems(values, bool(ignore_case)))
-                    yield conditions.as_rule(just_these), after
+                    yield as_rule(just_these), after
         elif (
             one is not field
             and field.is_shortened
@@ -265,8 +263,8 @@ def equalities(cursor: Cursor, at: int, field: Field, *, lists: bool = True) -> 
             )
             unit = currency(cursor, end, one)
             # A set of amounts is a rule for every call, and so is their currency.
-            is_rule = unit and not conditions.chooses(found)
-            yield all_of([found, conditions.as_rule(unit) if unit and is_rule else unit]), end
+            is_rule = unit and not chooses(found)
+            yield all_of([found, as_rule(unit) if unit and is_rule else unit]), end
 
 
 def nothing_else(cursor: Cursor, at: int, field: Field) -> int:

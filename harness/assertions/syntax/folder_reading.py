@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from harness.assertions.syntax import folder
-from harness.assertions.syntax.conditions import Predicate, clauses_of
+from harness.assertions.syntax.conditions import Predicate
+from harness.assertions.syntax.logic import clauses_of
 
 
 def explain_folder(statement: folder.FolderStatement, describe: Callable[[Predicate], str]) -> str:

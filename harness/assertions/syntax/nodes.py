@@ -3,16 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from harness.assertions.syntax.conditions import (
-    Clause,
-    Count,
-    Predicate,
-    Range,
-    all_of,
-    clauses_of,
-    references_in,
-)
+from harness.assertions.syntax.conditions import Clause, Count, Predicate, Range
 from harness.assertions.syntax.folder import FolderStatement
+from harness.assertions.syntax.logic import all_of, clauses_of, references_in
 from harness.jsondata.paths import FieldPath
 
 

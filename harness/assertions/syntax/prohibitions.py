@@ -1,7 +1,7 @@
 """Which assertions forbid something."""
 
 from harness.assertions.syntax import folder, nodes
-from harness.assertions.syntax.conditions import clauses_of
+from harness.assertions.syntax.logic import clauses_of
 
 
 def forbids(assertion: nodes.Assertion) -> bool:

@@ -11,15 +11,12 @@ from harness.assertions.syntax.conditions import (
     Predicate,
     Range,
     Reference,
-    all_of,
-    chooses,
-    conjuncts,
-    mapped,
 )
 from harness.assertions.syntax.english import ORDINALS
 from harness.assertions.syntax.folder import FolderStatement
 from harness.assertions.syntax.folder_reading import explain_folder
 from harness.assertions.syntax.kinds import KINDS
+from harness.assertions.syntax.logic import all_of, chooses, clauses_of, conjuncts, mapped
 from harness.assertions.syntax.nodes import Assertion, Calls
 from harness.assertions.syntax.values import Value
 from harness.assertions.syntax.windows import Clock
@@ -364,7 +361,7 @@ def _document(assertion: nodes.Document, clock: Clock | None) -> str:
     subject, whole, is_final = assertion
     if subject == "state":
         return f"in the mocks' records, {predicate(whole, clock)}"
-    clauses = list(conditions.clauses_of(whole))
+    clauses = list(clauses_of(whole))
     text = predicate(whole, clock, "the closing text")
     if any(clause.path for clause in clauses):
         return f"the closing text is JSON, and {text}"
