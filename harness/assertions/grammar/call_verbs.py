@@ -1,5 +1,8 @@
 """What a call can be said to do: `has f V`, `omits f`, `fails`, `returns V`."""
 
+import re
+from itertools import takewhile
+
 from harness.assertions.grammar import arguments, cued, literals, names, quantities
 from harness.assertions.grammar.arguments import field_clauses
 from harness.assertions.grammar.chains import chained
@@ -26,6 +29,7 @@ from harness.assertions.syntax.conditions import (
     Size,
 )
 from harness.assertions.syntax.english import (
+    FUNCTION_WORDS,
     inflections,
     is_identifier,
     is_noun_of,
@@ -189,10 +193,12 @@ def _found_nothing(cursor: Cursor, at: int, tools: Tools) -> int:
 
 def _is_listed_by(cursor: Cursor, at: int, tool: str) -> bool:
     """`slots`, of a tool that is said to "List free crew slots on a date"."""
-    from harness.assertions.syntax.glossary import described_action
-
-    verb, listed, _ = described_action(tool, cursor.vocabulary)
-    return verb in ("list", "search", "search-for", "find") and listed[-1:] == [cursor.words[at]]
+    declared = (cursor.vocabulary.tools or {}).get(tool)
+    verb, *rest = re.findall("[a-z]+|[,.]", (declared.description if declared else "").lower()) or [
+        ""
+    ]
+    listed = [*takewhile(lambda word: word.isalpha() and word not in FUNCTION_WORDS, rest)]
+    return verb in ("list", "search", "find") and listed[-1:] == [cursor.words[at]]
 
 
 def _with_message(cursor: Cursor, at: int) -> Parses[Said]:

@@ -206,24 +206,9 @@ def _parts_of_name(tool: str) -> tuple[str, list[str], set[str]]:
 
 
 def _description(tool: str, vocabulary: Vocabulary) -> tuple[str, list[str], list[str]]:
-    """The verb that opens it, and the nouns in its object and after that, in the singular."""
-    verb, told, after = described_action(tool, vocabulary)
-    # What follows `or` or a comma may be another choice that the tool offers.
-    rest = takewhile(lambda word: word not in ("or", ","), after)
-    is_listing = after[:1] in ([","], ["or"], ["and"])
-    nouns = [
-        singular(word)
-        for word in rest
-        if word not in FUNCTION_WORDS and word not in verbs.KNOWN - {"order"}
-    ]
-    return verb, [] if is_listing else [*map(singular, told)], nouns
-
-
-def described_action(tool: str, vocabulary: Vocabulary) -> tuple[str, list[str], list[str]]:
-    """A description's opening verb, the words of its object, and the rest of that clause."""
-    declared = (vocabulary.tools or {}).get(tool)
-    text = (declared and declared.description) or ""
-    opening = re.split(r"[.;:(]", text)[0].lower().replace("'s", "")
+    """The verb that opens it, the words of that verb's object, and the words after those."""
+    declared = (vocabulary.tools or {})[tool]
+    opening = re.split(r"[.;:(]", declared.description or "")[0].lower().replace("'s", "")
     words = re.findall(r"[a-z]+|,", opening)
     # "Approve or reject a request" names two things that a sentence could mean.
     verb = vocabulary.described_verb(tool).strip("-")
@@ -232,7 +217,15 @@ def described_action(tool: str, vocabulary: Vocabulary) -> tuple[str, list[str],
         verb, start = f"{verb}-{words[start]}", start + 1
     after = [word for word in words[start:] if word not in ("a", "an", "the", "one", "some")]
     told = list(takewhile(lambda word: word not in FUNCTION_WORDS | {"now", ","}, after))
-    return verb, told, after[len(told) :]
+    # What follows `or` or a comma may be another choice that the tool offers.
+    rest = list(takewhile(lambda word: word not in ("or", ","), after[len(told) :]))
+    is_listing = after[len(told) : len(told) + 1] in ([","], ["or"], ["and"])
+    nouns = [
+        singular(word)
+        for word in rest
+        if word not in FUNCTION_WORDS and word not in verbs.KNOWN - {"order"}
+    ]
+    return verb, [] if is_listing else [*map(singular, told)], nouns
 
 
 def _options(fields: Iterable[Field]) -> dict[Words, list[tuple[Field, str]]]:
