@@ -25,7 +25,7 @@ def read_text(path: StrPath, limit: int = MAX_FILE_BYTES) -> str:
     """A Unicode file's text, without its BOM and with plain newlines."""
     try:
         with FileIO(path) as file:
-            data = file.read(_SMALL_FILE_BYTES)
+            data = file.read(min(limit, _SMALL_FILE_BYTES))
             # Most files end there, and are read in less time than it takes to ask their size.
             if more := file.read(1):
                 if os.fstat(file.fileno()).st_size > limit:

@@ -5,13 +5,16 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
+from typing import Any
 
 from harness.core.errors import HarnessError
 
 # Python's defaults have the collector take a quarter of a large run.
 _THRESHOLDS = 500_000, 50, 100
+_PLUGIN_LOADER = "pydantic.plugin._loader"
 _is_command = False
 
 
@@ -26,9 +29,22 @@ def skip_pydantic_plugins() -> None:
     """For the `harness` command only. Or pydantic reads every installed package's metadata."""
     if os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__") == "__all__":
         # Its loader would still import importlib.metadata, and with it zipfile and email.
-        loader = ModuleType("pydantic.plugin._loader")
-        vars(loader)["get_plugins"] = tuple
-        sys.modules.setdefault(loader.__name__, loader)
+        sys.modules.setdefault(_PLUGIN_LOADER, _NoPlugins(_PLUGIN_LOADER))
+
+
+class _NoPlugins(ModuleType):
+    """Stands in for pydantic's loader, unless some version asks more of it."""
+
+    @staticmethod
+    def get_plugins() -> tuple[()]:
+        return ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if sys.modules.get(_PLUGIN_LOADER) is self:
+            del sys.modules[_PLUGIN_LOADER]
+        return getattr(import_module(_PLUGIN_LOADER), name)
 
 
 def is_command() -> bool:

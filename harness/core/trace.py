@@ -218,6 +218,8 @@ class Trace:
     folder: WorkingFolder | None = None
     # The earlier run that played it, where it was taken over.
     reused_from: str | None = None
+    # The characters that it was read from.
+    size: int = field(default=0, compare=False)
 
     @property
     def commands(self) -> list[tuple[int, list[str]]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from harness.assertions.grader import Grader
@@ -40,6 +40,9 @@ from harness.workers.cores import MAX_CORES, map_on_cores
 
 if TYPE_CHECKING:
     from harness.scheduling.pool import ModelPool
+
+
+_BATCH_CHARACTERS = 300_000
 
 
 class _Details(NamedTuple):
@@ -143,9 +146,8 @@ class Grading:
         return self._judging.open_questions(self._trials) if self._may_ask_judge else []
 
     def turn_to(self, trials: list[StoredTrial]) -> None:
-        """Take up these trials in place of the earlier ones: for a run that grows."""
+        """Take up these trials in place of the earlier ones, to `grade` a run that grows."""
         self._trials, self._read_ahead = trials, {}
-        vars(self).pop("_charges", None)
         self._take_up(trial.case for trial in trials)
 
     def grade(self, meanwhile: Callable[[], object] = lambda: None) -> list[TrialResult]:
@@ -153,14 +155,16 @@ class Grading:
         suite, grader, problems = self.suite, self._grader, self._collect_problems()
         prices = {label: self._price(label) for label in {trial.id.label for trial in self._trials}}
 
-        def graded(trials: Sequence[StoredTrial]) -> list[tuple[TrialResult, bool]]:
-            # Each step is taken for all of them in turn, so that its code stays in the CPU's cache.
-            read = [(one, self.trace(one), prices[one.id.label]) for one in trials]
-            verdicts = _interleaved([self._verdicts(*one, problems) for one in read])
+        def of_batch(batch: list[tuple[StoredTrial, Trace]]) -> list[tuple[TrialResult, bool]]:
+            priced = [(trial, trace, prices[trial.id.label]) for trial, trace in batch]
+            verdicts = _interleaved([self._verdicts(*one, problems) for one in priced])
             return [
                 (trial_result(trial, trace, price, own, suite, grader), bool(trace.calls))
-                for (trial, trace, price), own in zip(read, verdicts, strict=True)
+                for (trial, trace, price), own in zip(priced, verdicts, strict=True)
             ]
+
+        def graded(trials: Sequence[StoredTrial]) -> list[tuple[TrialResult, bool]]:
+            return list(chain.from_iterable(map(of_batch, self._batches(trials))))
 
         # Users' checks run in workers, which only this process can reach.
         cores = 1 if self.suite.graders else MAX_CORES
@@ -173,6 +177,18 @@ class Grading:
                 self._has_called.setdefault(result.model, False)
         return [result for result, _ in results]
 
+    def _batches(self, trials: Iterable[StoredTrial]) -> Iterator[list[tuple[StoredTrial, Trace]]]:
+        """Small trials take each step together, which keeps that step's code in the CPU's cache."""
+        batch, size = [], 0
+        for trial in trials:
+            batch.append((trial, self.trace(trial)))
+            size += batch[-1][1].size
+            # One of a trial's Python checks may leave something for the next.
+            if size > _BATCH_CHARACTERS or self.suite.graders:
+                yield batch
+                batch, size = [], 0
+        yield batch
+
     def _verdicts(
         self,
         trial: StoredTrial,
@@ -180,7 +196,7 @@ class Grading:
         price: Price | None,
         problems: dict[str, list[Verdict]],
     ) -> Iterator[Verdict]:
-        """None for a trial that ended in an error, unless a judge has seen the files it left."""
+        """A trial that ended in an error has none, unless a judge has seen the files it left."""
         judged = self._judging.verdicts(trial, trace)
         if trace.ending.outcome != "error" or (judged and trace.ending is NEVER_RAN):
             yield from self._grader.verdicts(trial.case, trace, judged, price)
@@ -188,8 +204,12 @@ class Grading:
 
     def summary(self, meanwhile: Callable[[], object] = lambda: None) -> Summary:
         """Grade and total every trial, and save nothing."""
-        trials = self.grade(lambda: (self._charges, self._details, meanwhile()))
-        return self._summarize(trials, self._labels)
+
+        def prepare() -> None:
+            _ = self._charges, self._details
+            meanwhile()
+
+        return self._summarize(self.grade(prepare), self._labels)
 
     @cached_property
     def _charges(self) -> Charges:

@@ -66,9 +66,15 @@ class Outputs:
         self.folder = os.fspath(folder)
         self._open_logs: dict[str, Writer] = {}
         self._to_close: ExitStack | None = None
+        self._characters_read = 0
 
     def _path(self, name: str) -> str:
         return f"{self.folder}{os.sep}{name}"
+
+    def _text(self, name: str) -> str:
+        text = read_text(self._path(name))
+        self._characters_read += len(text)
+        return text
 
     def create(self) -> bool:
         """Make the folder. False where it was there already."""
@@ -193,8 +199,7 @@ class Outputs:
         self.log_calls(*_logged(messages))
 
     def read_calls(self) -> list[ToolCall]:
-        path = self._path(CALLS)
-        calls = _validated(read_text(path), path, call_log.tool_call)
+        calls = _validated(self._text(CALLS), self._path(CALLS), call_log.tool_call)
         call_log.count_turns_from_one(calls)
         return calls
 
@@ -207,7 +212,7 @@ class Outputs:
 
     def _read_object(self, name: str) -> dict[str, Any]:
         with suppress(HarnessError, ValueError, RecursionError):
-            if isinstance(saved := json.loads(read_text(self._path(name))), dict):
+            if isinstance(saved := json.loads(self._text(name)), dict):
                 return saved
         return {}
 
@@ -233,8 +238,7 @@ class Outputs:
         messages: list[Message] = []
         ending: Ending | None = _COMPLETED
         if TRANSCRIPT in names:
-            path = self._path(TRANSCRIPT)
-            messages, ending = _parse_transcript(read_text(path), path)
+            messages, ending = _parse_transcript(self._text(TRANSCRIPT), self._path(TRANSCRIPT))
         answers = [message for message in messages if isinstance(message, ToolAnswer)]
         if messages and len(answers) == len(messages):
             # Another agent's calls. We never see its messages, nor its end.
@@ -246,13 +250,14 @@ class Outputs:
         snapshot = self.read_snapshot() if SNAPSHOT in names else None
         return Trace(
             calls=self.read_calls() if CALLS in names else [],
-            response=read_text(self._path(RESPONSE)) if RESPONSE in names else None,
+            response=self._text(RESPONSE) if RESPONSE in names else None,
             messages=messages,
             ending=ending or _UNFINISHED,
             state=snapshot["state"] if snapshot else None,
             unfired=snapshot["unfired"] if snapshot else [],
             answers=answers,
             reused_from=self.reused_from() if REUSED in names else None,
+            size=self._characters_read,
         )
 
 

@@ -24,7 +24,7 @@ LEAST_SHARE = 200
 MAX_CORES = 8
 # Larger chunks are quicker, and smaller ones at the end let the cores finish together.
 _CHUNK_SIZES = 8, 96
-# A chunk's number is one byte.
+# A chunk's number is one byte, so a very long list has larger chunks than those.
 _MAX_CHUNKS = 256
 
 
@@ -55,7 +55,9 @@ def map_on_cores(
             with suppress(EOFError, pickle.UnpicklingError):
                 done |= pickle.load(fork)
     # A fork may have failed or been killed. If the work itself raised there, it now does so here.
-    return [one for n, chunk in enumerate(chunks) for one in done.get(n) or work(chunk)]
+    return [
+        one for n, chunk in enumerate(chunks) for one in (done[n] if n in done else work(chunk))
+    ]
 
 
 def _chunks(items: Sequence[T], cores: int) -> Iterator[Sequence[T]]:

@@ -4,9 +4,11 @@ import json
 import os
 import subprocess
 import sys
+import tracemalloc
 
 import pytest
 
+import harness as api
 from harness.workers.cores import LEAST_SHARE
 
 pytestmark = pytest.mark.skipif(
@@ -75,8 +77,6 @@ def test_any_number_of_items_is_mapped(count):
 
 
 def test_the_command_gives_the_grades_that_one_core_does(harness, tmp_path):
-    import harness as api
-
     cases = [{"id": n, "prompt": "Pay", "expectations": ["pay amount < 50"]} for n in range(COUNT)]
     (tmp_path / "evals.json").write_text(json.dumps({"skill_name": "pay", "evals": cases}))
     for n in range(COUNT):
@@ -90,3 +90,42 @@ def test_the_command_gives_the_grades_that_one_core_does(harness, tmp_path):
     assert {trial["status"] for trial in shared} == {"pass", "fail", "error"}
     alone = api.grade("run", "evals.json").summary
     assert shared == alone.model_dump(mode="json")["trials"]
+
+
+def write_run(folder, expectations, results, **keys):
+    """A case for each result, whose one call has that result."""
+    cases = [{"id": n, "prompt": "Pay", "expectations": expectations} for n in range(len(results))]
+    suite = {"skill_name": "pay", "tools": [{"name": "pay"}], "evals": cases, **keys}
+    (folder / "evals.json").write_text(json.dumps(suite))
+    for n, result in enumerate(results):
+        outputs = folder / f"run/haiku/eval-{n}/outputs"
+        outputs.mkdir(parents=True)
+        call = {"tool": "pay", "params": {}, "result": result}
+        (outputs / "tool_calls.jsonl").write_text(json.dumps(call))
+    return folder / "run", folder / "evals.json"
+
+
+def test_large_trials_are_not_held_together(tmp_path):
+    size = 2_000_000
+    paths = write_run(tmp_path, ["pay called once"], ["x" * size] * 40)
+    api.grade(*paths)
+
+    tracemalloc.start()
+    totals = api.grade(*paths).summary.totals["haiku"]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert totals.passed == 40
+    assert peak < 8 * size
+
+
+def test_a_trials_python_checks_run_one_after_the_other(tmp_path):
+    (tmp_path / "checks.py").write_text("""
+seen = []
+def first(trace): return seen.append(trace.calls[0].result) is None
+def second(trace): return seen[-1] == trace.calls[0].result
+""")
+    sentences = ["python: first", "python: second"]
+    paths = write_run(tmp_path, sentences, [1, 2, 3], graders=["checks.py"])
+
+    assert api.grade(*paths).summary.totals["haiku"].passed == 3
