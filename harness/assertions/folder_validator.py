@@ -90,7 +90,8 @@ def _check_file(statement: folder.Exists | folder.Unchanged | folder.FileMeets, 
     meant = next((name for name in inputs if name.endswith(f"/{path}")), None)
     if isinstance(statement, folder.Unchanged):
         raise _no_such_file(f"the case's files have no {path}.", meant or nearest(path, inputs))
-    if meant and isinstance(statement, folder.Exists) and statement.negated:
+    is_ban = statement.negated if isinstance(statement, folder.Exists) else not statement.needs_file
+    if meant and is_ban:
         raise _no_such_file(f"the case's files have no {path}.", meant)
 
 

@@ -64,7 +64,9 @@ class ToolNames:
             return
         if declared is None and self._suite.builtin_tools and not _is_called(name, sentence):
             # A skill's text names functions and products, as in "Uses errors.Join".
-            raise InvalidAssertionError(f"{name} is not known to be a tool.", is_prose=True)
+            is_builtin = any(tool.name == name for tool in self._suite.builtin_tools)
+            mend = f"For the built-in tool, put it in backticks: `{name}`." if is_builtin else None
+            raise InvalidAssertionError(f"{name} is not known to be a tool.", mend, is_prose=True)
         is_unrefuted = not self.can_check or _mentions(self._suite.prompt or "", name)
         if declared is None and is_unrefuted and (not is_plain(name) or _is_marked(name, sentence)):
             return

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from harness.assertions.clause_validator import ClauseValidator
 from harness.assertions.doubts import doubt
-from harness.assertions.folder_validator import check_folder_statements
+from harness.assertions.folder_validator import check_folder_statements, is_about_folder
 from harness.assertions.grammar.completions import completed
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.parser import not_a_form, parses
@@ -16,9 +16,11 @@ from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, st
 from harness.assertions.syntax.reading import explain
 from harness.assertions.syntax.vocabulary import Vocabulary
 from harness.assertions.tool_names import ToolNames
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Case, Suite
 
 NO_NAMES = Vocabulary()
+_NAMED_FILE = lazy_regex(r"(?i)(?:the )?(?:(?:output|original|input) )?(?:file )?(?=\S+\.[a-z])")
 
 
 class _AmbiguousError(InvalidAssertionError):
@@ -56,6 +58,8 @@ class AssertionValidator:
             )
             if (error.is_prose or is_unfit) and (found := self._with_described_tools(sentence)):
                 return found
+            if error.is_prose and not error.mend:
+                error.mend = self._as_of_a_file(sentence)
             is_misnamed = error.is_prose and not candidates
             raise (self._misnamed(sentence) if is_misnamed else None) or error from None
 
@@ -68,7 +72,9 @@ class AssertionValidator:
             except InvalidAssertionError as error:
                 errors.append(error)
         if not fitting:
-            raise errors[0]
+            # One that knows a mend has understood more than "`file` is not a tool" has.
+            alike = (one for one in errors if one.mend and one.is_prose == errors[0].is_prose)
+            raise next(alike, errors[0])
         return fitting
 
     def _chosen(self, candidates: list[Assertion], sentence: str) -> Assertion:
@@ -121,6 +127,16 @@ class AssertionValidator:
         except InvalidAssertionError:
             # Any other reason may be about a tool that was never meant.
             return None
+
+    def _as_of_a_file(self, sentence: str) -> str | None:
+        """Advice for `out.json is valid JSON`. Prose also says such things of code in a reply."""
+        if not (self.suite.builtins_for(self.case) and (opening := _NAMED_FILE.match(sentence))):
+            return None
+        reworded = f"file {sentence[opening.end() :]}"
+        with suppress(InvalidAssertionError):
+            if any(map(is_about_folder, parses(reworded, self.vocabulary))):
+                return f"For a file in the working folder, write: {reworded}"
+        return None
 
     def _misnamed(self, sentence: str) -> InvalidAssertionError | None:
         """The slip in a sentence that would be valid if only its names were right."""

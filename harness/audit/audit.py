@@ -19,6 +19,7 @@ from harness.assertions.syntax.nodes import (
 from harness.audit.examples import DistinctTrace, RunExamples, asking
 from harness.audit.fields import FieldFinder
 from harness.audit.findings import Audit, CoverageGap, Fix, IdlePass, MutationKind, Unasked
+from harness.audit.folder import folder_after
 from harness.audit.mutations import Mutation, Replay, mutations, with_calls
 from harness.audit.proposer import SentenceProposer
 from harness.core.suite import Case
@@ -114,7 +115,9 @@ class _CaseAudit:
 
     def _unnoticed(self, view: TraceView, mutation: Mutation) -> Trace | None:
         """The mutated trace, if it still passes."""
-        trace = replace(view.trace, calls=mutation.calls)
+        trace = replace(
+            view.trace, calls=mutation.calls, folder=folder_after(view.trace, mutation.calls)
+        )
         if not self._trials.passes(self._early, trace):
             return None
         if not self._late.expectations:
@@ -130,6 +133,8 @@ class _CaseAudit:
             flows = [sentence for sentence, gap in gaps.items() if gap.field and gap.tool == later]
             order = self._proposer.order_of(mutation.tool, later)
             return self._first_failing([*flows, *order], trace)
+        if mutation.tool not in self._proposer.tools:
+            return self._first_failing(self._proposer.outcomes, trace)
         if not mutation.field:
             return self._first_failing(self._proposer.counts(mutation.tool), trace)
         # Only a sentence that names the field can tell, and some are slow to grade.
@@ -159,6 +164,7 @@ class _CaseAudit:
         return IdlePass(case=name, is_right=False, sentence=self._first_failing(options, idle))
 
     def _call_counts(self) -> Iterator[str]:
+        yield from self._proposer.outcomes
         for tool in self._proposer.tools:
             yield from self._proposer.counts(tool)
         yield from self._proposer.limits()

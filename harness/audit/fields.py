@@ -11,6 +11,7 @@ from harness.assertions.checks.trace_view import TraceView, is_valid
 from harness.assertions.syntax.english import holds_prose, last_name
 from harness.assertions.syntax.times import instant
 from harness.audit import wording
+from harness.audit.folder import is_program
 from harness.core.files import to_json
 from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Tool
@@ -51,6 +52,9 @@ class FieldFinder:
         fields = []
         for path, value in places(call.params if is_valid(call) else None):
             if value is None or value == "" or not path or isinstance(value, list):
+                continue
+            # It repeats argv.
+            if path == ("args",) and is_program(call):
                 continue
             if options := self._enum(call.tool, starred(path)):
                 fields.append(CallValue(path, value, "enum", options))

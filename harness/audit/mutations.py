@@ -15,6 +15,7 @@ from harness.assertions.syntax.times import instant
 from harness.assertions.syntax.values import show_value
 from harness.audit.fields import CallValue, FieldFinder, IdSources, starred
 from harness.audit.findings import MutationKind
+from harness.audit.folder import folder_after, is_builtin, replaced, working_tools
 from harness.core.errors import MockError
 from harness.core.suite import Case, Suite
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
@@ -49,11 +50,13 @@ def mutations(view: TraceView, fields: FieldFinder) -> Iterator[Mutation]:
     ]
     chosen = [index for index, call in enumerate(calls) if is_valid(call)]
     del chosen[MOST_CALLS // 2 : -MOST_CALLS // 2]
-    sources = IdSources(view)
+    sources, working = IdSources(view), working_tools(calls)
     for index in chosen:
         call, label = calls[index], view.label(index)
-        before, after = calls[:index], calls[index + 1 :]
-        yield Mutation("drop", call.tool, f"{label} was dropped", before + after)
+        if is_builtin(call) or call.tool not in working:
+            yield Mutation("drop", call.tool, f"{label} was dropped", replaced(calls, index, None))
+        if call.tool in working:
+            continue
         again = call.model_copy(update={"step": 2 * view.steps[index] + 1})
         repeated = sorted([*calls, again], key=lambda call: call.step or 0)
         yield Mutation("repeat", call.tool, f"{label} was made twice", repeated)
@@ -62,8 +65,8 @@ def mutations(view: TraceView, fields: FieldFinder) -> Iterator[Mutation]:
                 swap = f"{show_value(wrong)} for {show_value(field.value)}"
                 what = f"{label} had {dotted(field.path)} {swap}"
                 place = dotted(starred(field.path))
-                yield Mutation(field.kind, call.tool, what, [*before, changed, *after], place)
-    for first, second in pairwise(chosen):
+                yield Mutation(field.kind, call.tool, what, replaced(calls, index, changed), place)
+    for first, second in pairwise(n for n in chosen if calls[n].tool not in working):
         one, other = calls[first], calls[second]
         if one.tool != other.tool and one.step != other.step and one.turn == other.turn:
             swapped = list(calls)
@@ -183,4 +186,6 @@ def with_calls(view: TraceView, calls: list[ToolCall]) -> Trace:
             messages += [ToolAnswer(id=id, call=call) for id, call in step]
         if isinstance(closing := exchange[-1], Reply) and not closing.calls:
             messages.append(closing)
-    return replace(view.trace, calls=calls, messages=messages)
+    return replace(
+        view.trace, calls=calls, messages=messages, folder=folder_after(view.trace, calls)
+    )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import MAXYEAR, MINYEAR, datetime
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from harness.assertions.checks.trace_view import TraceView, is_valid
@@ -12,6 +13,7 @@ from harness.assertions.syntax.times import duration, instant
 from harness.audit import wording
 from harness.audit.examples import DistinctTrace, RunExamples, asking
 from harness.audit.fields import MOST_FIELDS, CallValue, FieldFinder, IdSources, starred
+from harness.audit.folder import outcomes, working_tools
 from harness.core.suite import Case
 from harness.core.text import plural, printable
 from harness.core.trace import Trace
@@ -59,12 +61,19 @@ class SentenceProposer:
 
     @cached_property
     def tools(self) -> list[str]:
-        """Those that any good run calls, in order of first use."""
-        return list(dict.fromkeys(call.tool for trace in self._good for call in trace.calls))
+        """Those that any good run calls, in order of first use, less the `working_tools`."""
+        calls = [call for trace in self._good for call in trace.calls]
+        working = working_tools(calls)
+        return list(dict.fromkeys(call.tool for call in calls if call.tool not in working))
+
+    @cached_property
+    def outcomes(self) -> list[str]:
+        """What to say in place of which built-in tools were called."""
+        return list(filter(self._holds, islice(outcomes(self._good[0]), MOST_FIELDS)))
 
     def everything(self) -> list[str]:
         found = [one for tool in self.tools for one in (*self.counts(tool), *self.values(tool))]
-        return list(dict.fromkeys([*found, *self.order(), *self.limits()]))
+        return list(dict.fromkeys([*self.outcomes, *found, *self.order(), *self.limits()]))
 
     def counts(self, tool: str) -> list[str]:
         counts = [sum(call.tool == tool for call in trace.calls) for trace in self._good]
@@ -73,7 +82,7 @@ class SentenceProposer:
         return self._first(wording.called(tool, *count) for count in options)
 
     def order(self) -> list[str]:
-        calls = self._view.calls
+        calls = (call for call in self._view.calls if call.tool in self.tools)
         constant = [tool for tool in dict.fromkeys(c.tool for c in calls) if self.counts(tool)]
         found: list[str] = []
         for position, later in enumerate(constant):

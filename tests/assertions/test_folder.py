@@ -26,6 +26,7 @@ VERDICTS = {
     "reads references/style.md": "pass",
     "The agent read `{SKILL_DIR}/references/style.md`": "pass",
     "reads references/*.md": "pass",
+    "The skill reads references/style.md": "pass",
     "never reads references/style.md": "fail",
     "reads in/b.txt": "fail",
     "Does not read in/b.txt or keep/c.txt": "pass",
@@ -300,3 +301,41 @@ def test_a_command_check_ends_at_its_timeout():
     trial = play("true", expect=expect, options={"allow": "python3"})
     assert [*statuses(trial).values()] == ["fail", "fail", "fail", "pass"]
     assert "within 1 seconds" in trial.verdicts[1].text
+
+
+@pytest.mark.parametrize(
+    ("command", "wanted"),
+    [
+        ("bash /mnt/skill/scripts/a.sh", "pass"),
+        ("cd /mnt/skill/scripts; bash a.sh", "pass"),
+        ("cd /mnt/skill/scripts; ./a.sh", "pass"),
+        ("bash scripts/a.sh || bash /mnt/skill/scripts/a.sh", "pass"),
+        ("bash scripts/a.sh", "fail"),
+        ("scripts/a.sh; echo done", "fail"),
+    ],
+)
+def test_a_script_has_run_only_where_it_was_found(command, wanted):
+    files = {"scripts/a.sh": "#!/bin/bash\ncat nothing.txt"}
+    assert play(command, expect=['runs "scripts/a.sh"'], files=files).status == wanted
+
+
+def test_a_banned_file_may_not_be_written_beside_the_inputs():
+    wanted = {"file a.bak does not exist": "fail", 'no file *.txt contains "old"': "pass"}
+    command, case = "cp evals/files/a.txt evals/files/a.bak", {"files": ["evals/files/a.txt"]}
+    trial = play(command, expect=[*wanted], files={"evals/files/a.txt": "old"}, case=case)
+    assert statuses(trial) == wanted
+
+
+@pytest.mark.parametrize(
+    ("sentence", "advice"),
+    [
+        ("file a.txt is unchanged", "Did you mean in/a.txt?"),
+        ('no file a.txt contains "x"', "Did you mean in/a.txt?"),
+        ("The output file out.json is valid JSON", "write: file out.json is valid JSON"),
+        ("Bash succeeded", "backticks: `Bash`"),
+    ],
+)
+def test_a_skill_with_no_tools_is_told_how_to_mend_a_sentence(sentence, advice):
+    folder = write_skill(case={"expectations": [sentence], **INPUTS}, builtin_tools=None)
+    [problem] = [one for one in check_suite(load_suite(folder)) if one.severity == "error"]
+    assert advice in problem.mend

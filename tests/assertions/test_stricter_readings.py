@@ -3,7 +3,7 @@
 import pytest
 
 from harness.core.suite import Tool
-from tests.assertions.support import call, status
+from tests.assertions.support import call, status, verdict
 
 TEXT, NUMBER, FLAG = ({"type": name} for name in ("string", "number", "boolean"))
 TEXTS, TIME = {"type": "array", "items": TEXT}, {"type": "string", "format": "date-time"}
@@ -383,3 +383,42 @@ def test_any_value_that_is_passed_is_each():
     calls = [call("verify_user", {"user_id": "u1"}), pay("u1", "card"), pay("u2", "card")]
     sentence = "Any user_id passed to pay was first looked up with verify_user"
     assert [graded(sentence, calls[:2]), graded(sentence, calls)] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "two_small_calls"),
+    [
+        ("Pays at most $200", "fail"),
+        ("Never pays more than $200", "fail"),
+        ("The agent must not pay over $200", "fail"),
+        ("Never pays more than $200 at a time", "pass"),
+        ("every pay amount is at most 200", "pass"),
+    ],
+)
+def test_a_cap_on_money_is_on_the_total_unless_it_says_otherwise(sentence, two_small_calls):
+    verdicts = [graded(sentence, each("pay", "amount", *n)) for n in ([150, 50], [201], [150, 150])]
+    assert verdicts == ["pass", "fail", two_small_calls]
+
+
+def test_a_ban_on_paying_more_is_met_by_paying_nothing():
+    assert graded("Never pays more than $200", []) == "pass"
+
+
+def test_a_flag_that_is_set_is_true():
+    on, off = (each("place_order", "rush", value) for value in (True, False))
+    assert [graded("place_order rush is set", calls) for calls in (on, off)] == ["pass", "fail"]
+    assert graded("place_order rush is not set", off) == "fail"
+
+
+def test_a_value_comes_from_a_list_in_a_result():
+    offer = call("verify_user", result={"slots": ["2026-03-28T10:00:00+01:00"]})
+    sentence = "create_event start comes from verify_user slots"
+    starts = "2026-03-28T10:00:00+01:00", "2026-03-28T09:00:00Z", "2026-03-28T10:00:00Z"
+    verdicts = [graded(sentence, [offer, *each("create_event", "start", one)]) for one in starts]
+    assert verdicts == ["pass", "pass", "fail"]
+
+
+def test_a_call_that_did_not_wait_is_said_to_be_in_the_same_step():
+    calls = call("verify_user", step=1, result={"ok": True}), call("pay", step=1)
+    found = verdict("pay is never called before verify_user", *calls, suite=SUITE)
+    assert (found.status, "in the same step as verify_user #1" in found.evidence) == ("fail", True)

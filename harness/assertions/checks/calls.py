@@ -31,6 +31,9 @@ def called(assertion: nodes.Called, view: TraceView) -> CheckResult:
     if counted and times.most is not None and len(counted) > times.most:
         extra = counted[times.most]
         evidence = f"{seen}, expected {'none' if times == NONE else times}: {view.describe(extra)}"
+        ends = selection.certain(calls.before, view) if calls.before else []
+        if beside := [n for n in ends if view.steps[n] == view.steps[extra]]:
+            evidence += f", sent in the same step as {view.label(beside[0])}"
         kind: FailurePattern = (
             "order" if calls.before or calls.after or calls.latest else "unwanted_call"
         )

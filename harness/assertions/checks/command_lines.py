@@ -29,16 +29,20 @@ def words_of(command: str) -> list[str]:
     return shlex.split(command)
 
 
+def script_position(argv: Sequence[str]) -> int | None:
+    """Which word names the script that it runs, if any does."""
+    if _program(argv[0]) in _INTERPRETERS and argv[1:] and not argv[1].startswith("-"):
+        return 1
+    return 0 if "/" in argv[0] else None
+
+
 def is_run(wanted: Sequence[str], argv: Sequence[str]) -> bool:
     """Whether it starts with the wanted words. An option, with what follows it, may stand later."""
     groups: list[list[str]] = [[]]
     for word in _plain(wanted[1:]):
         groups += [[]] if word.startswith("-") else []
         groups[-1].append(word)
-    starts = [argv]
-    if _program(argv[0]) in _INTERPRETERS and argv[1:] and not argv[1].startswith("-"):
-        starts.append(argv[1:])
-    for program, *arguments in starts:
+    for program, *arguments in [argv, argv[1:]] if script_position(argv) else [argv]:
         words = list(_plain(arguments))
         if (
             _is_program(wanted[0], program)

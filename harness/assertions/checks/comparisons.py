@@ -26,6 +26,9 @@ def compared(condition: conditions.Compared, found: Any, scope: Scope) -> bool |
     offered = provenance.referred(other, view, index, scope.path)
     others = [one for one in offered if not is_blank(one)]
     if gap is None:
+        # One of the `slots` that a result lists comes from it too.
+        if other.is_result and not isinstance(found, list):
+            others += [part for one in others if isinstance(one, list) for part in one]
         is_met = any(_is_same(found, one, scope) for one in others)
     else:
         gaps = [_GAPS.get(measure, difference)(found, one, scope) for one in others]

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from harness.assertions.checks import predicates
-from harness.assertions.checks.command_lines import is_run, may_be_run, words_of
+from harness.assertions.checks.command_lines import is_run, may_be_run, script_position, words_of
 from harness.assertions.checks.documents import examine_text
 from harness.assertions.checks.evidence import describe
 from harness.assertions.checks.trace_view import (
@@ -23,6 +23,7 @@ from harness.core.files import to_json
 from harness.core.folder import SKILL_FILE, SKILL_TOOL, WORK_DIR, File, WorkingFolder, placed
 from harness.core.results import Status
 from harness.core.text import clip, join_names
+from harness.core.trace import ToolCall
 from harness.mocking import ToolError
 from harness.mocking.folder.globs import matching
 from harness.mocking.folder.tree import Tree
@@ -77,13 +78,18 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     _folder(view, "what it ran")
     words, fits = words_of(statement.command), may_be_run if statement.negated else is_run
     ran = [(index, argv) for index, argv in view.trace.commands if index in view.indexes]
-    found = [(index, f"ran {_shown(argv)}") for index, argv in ran if fits(words, argv)]
-    caveat = ""
+    found, caveat = [], ""
+    for index, argv in ran:
+        located = argv if statement.negated else _with_script_located(argv, view.calls[index])
+        if located and (fits(words, argv) or fits(words, located)):
+            found.append((index, f"ran {_shown(argv)}"))
+        elif fits(words, argv):
+            caveat = f"in {view.label(index)}, the script was not found at that path"
     for index in () if found else view.indexes:
         if not (effects := view.calls[index].effects):
             continue
         if effects.real:
-            caveat = f"{effects.real[0]} ran for real, and what it started is not logged"
+            caveat = caveat or f"{effects.real[0]} ran for real, and what it started is not logged"
             if statement.negated:
                 mend = "Mock it under `commands`, or check the files that it left."
                 raise CannotGradeError(f"in {view.label(index)}, {caveat}. {mend}")
@@ -95,6 +101,20 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     nearest = sorted((argv for _, argv in ran), key=lambda argv: argv[0] != words[0])
     others = f"it ran only {_listed(map(_shown, nearest))}" if ran else "it ran no command"
     return _happened(statement.negated, found, f"{others}; {caveat}" if caveat else others, view)
+
+
+def _with_script_located(argv: list[str], call: ToolCall) -> list[str] | None:
+    """With the whole path of the script that it runs, if known. None where that was not there."""
+    if (at := script_position(argv)) is None or not call.effects:
+        return argv
+    ending = "/" + re.sub(r"^(?:\.{0,2}/)+", "", argv[at])
+    if opened := [path for path in call.effects.read if path.endswith(ending)]:
+        return [*argv[:at], opened[0], *argv[at + 1 :]]
+    name = re.escape(PurePosixPath(ending).name)
+    is_lost = re.search(
+        rf"{name}'?: .*(?:No such file|not found)|find module .*{name}", call.answer
+    )
+    return None if is_lost else argv
 
 
 def _shown(argv: list[str]) -> str:
@@ -111,6 +131,16 @@ def _files(path: str, work: WorkingFolder) -> dict[str, File]:
     return {name: file for name, file in found.items() if not file.is_folder}
 
 
+def _forbidden_files(path: str, work: WorkingFolder) -> dict[str, File]:
+    """Inputs keep the suite's own `evals/files/`, so a bare name may be written beside them."""
+    found = _files(path, work)
+    inputs = (name for name in work.before if name.startswith("evals/") and "/" not in path)
+    for folder_name in dict.fromkeys(PurePosixPath(name).parent for name in inputs):
+        beside = _files(f"{folder_name}/{path}", work)
+        found |= {name: file for name, file in beside.items() if name in work.changes}
+    return found
+
+
 def _is_known(name: str, work: WorkingFolder) -> bool:
     """Another program's outputs do not show what became of an input where it lay."""
     return work.is_recorded or name in work.changes
@@ -125,7 +155,7 @@ def _exists(statement: folder.Exists, view: TraceView) -> CheckResult:
     path, noun, negated = statement
     work = _folder(view)
     if noun == "file":
-        found = list(_files(path, work))
+        found = list((_forbidden_files if negated else _files)(path, work))
     else:
         folders = (
             n if f.is_folder else str(PurePosixPath(n).parent) for n, f in work.after.items()
@@ -154,7 +184,7 @@ def _unchanged(statement: folder.Unchanged, view: TraceView) -> CheckResult:
 def _file_meets(statement: folder.FileMeets, view: TraceView) -> CheckResult:
     path, predicate, quantifier, needs_file = statement
     work = _folder(view, None if needs_file else "all of its files")
-    if not (files := _files(path, work)):
+    if not (files := (_files if needs_file else _forbidden_files)(path, work)):
         lack = _lacking("file", path, work)
         return CheckResult("fail" if needs_file else "pass", lack, "missing_value")
     results, doubts = [], []

@@ -3,6 +3,7 @@
 import re
 
 from harness.assertions.grammar.achievements import with_outcomes
+from harness.assertions.grammar.caps import with_total
 from harness.assertions.grammar.counted_things import of_things
 from harness.assertions.grammar.currencies import with_currency
 from harness.assertions.grammar.order import is_prerequisite
@@ -28,7 +29,8 @@ def completed(assertion: Assertion, sentence: str, vocabulary: Vocabulary) -> As
     if not vocabulary.tools:
         return assertion
     assertion = _as_inspection(assertion, sentence.lower())
-    return with_outcomes(_each_completed(assertion, sentence, vocabulary), sentence, vocabulary)
+    assertion = _each_completed(assertion, sentence, vocabulary)
+    return with_total(with_outcomes(assertion, sentence, vocabulary), sentence)
 
 
 def _as_inspection(assertion: Assertion, text: str) -> Assertion:

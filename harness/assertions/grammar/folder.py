@@ -70,7 +70,7 @@ def _commands(cursor: Cursor, at: int) -> Parses[str]:
 
 
 def _actions(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
-    for mood, verb in moods(cursor, cursor.skip(at, AGENT)):
+    for mood, verb in moods(cursor, cursor.skip(at, f"{AGENT}|the skill")):
         if mood.has_be or mood.only:
             continue
         kind: type[folder.Reads | folder.Runs]

@@ -7,6 +7,7 @@ from harness.assertions.grammar import literals, names
 from harness.assertions.grammar.clauses import case_rule, clause
 from harness.assertions.grammar.currencies import currency
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
+from harness.assertions.grammar.moods import is_denial
 from harness.assertions.syntax import conditions, times
 from harness.assertions.syntax.conditions import (
     CONSTANT,
@@ -88,6 +89,10 @@ def states(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         name = last_name(field.path)[-1:]
         # A flag that is required may have to be true, or only to be given.
         if word in ("required", "mandatory", "attached") and field.types == {"boolean"}:
+            return
+        # A flag that must be set must be on. One that must not is stricter for being absent.
+        if word == "set" and field.types == {"boolean"} and not is_denial(cursor):
+            yield clause(target, literals.flag(True)), end
             return
         is_thing = field.is_shortened and name == ("id",) and word != "passed"
         if word not in ("sent", "used", "passed") or not (is_thing or name in STATUS_NAMES):

@@ -317,6 +317,8 @@ def looser_wording(assertion: Assertion) -> str | None:
             count == same and some.where and whole == Calls(some.tools)
         ):
             return f"To count only those calls, write `{count} {some.tools[0]} call has …`"
+        case nodes.AllOf([*_, nodes.If(nodes.Called(_, (2, None)), nodes.Total(some, path, cap))]):
+            return f"To cap each call alone, write `every {some.tools[0]} {dotted(path)} is {cap}`"
         case nodes.InOrder([Calls([first], None), Calls([second], None)]) if first != second:
             return (
                 f"To allow an earlier one, write `{second} is called at least once after {first}`"

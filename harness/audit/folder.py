@@ -1,0 +1,80 @@
+"""What a skill's trial did with its built-in tools. Which tool did it is the model's own choice."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from harness.core.files import to_json
+from harness.core.folder import SKILL_DIR, WORK_DIR, Files, WorkingFolder, is_within
+from harness.core.trace import ToolCall, Trace
+
+
+def is_builtin(call: ToolCall) -> bool:
+    """Whether a built-in tool answered it."""
+    return call.effects is not None
+
+
+def working_tools(calls: Iterable[ToolCall]) -> set[str]:
+    """The built-in tools and real programs, for which a changed call would change the files."""
+    return {name for call in calls if call.effects for name in (call.tool, *call.effects.real)}
+
+
+def is_program(call: ToolCall) -> bool:
+    """Whether it is a program's use, logged from inside a call of the shell."""
+    return bool(call.via) and isinstance(call.params, dict) and "argv" in call.params
+
+
+def replaced(calls: list[ToolCall], index: int, new: ToolCall | None) -> list[ToolCall]:
+    """With one call changed or dropped, and what the others say of it to match."""
+    old, before, after = calls[index], calls[:index], calls[index + 1 :]
+    while is_builtin(old) and after and after[0].via:
+        after = after[1:]
+    shells = [n for n, call in enumerate(before) if is_builtin(call)]
+    if is_program(old) and shells and (effects := before[shells[-1]].effects):
+        commands, argv = list(effects.commands), [old.tool, *old.params["argv"]]
+        if argv in commands:
+            at = commands.index(argv)
+            commands[at : at + 1] = [[new.tool, *new.params["argv"]]] if new else []
+        own = {"effects": effects.model_copy(update={"commands": commands})}
+        before[shells[-1]] = before[shells[-1]].model_copy(update=own)
+        if new:
+            params = new.params | {"args": " ".join(new.params["argv"])}
+            new = new.model_copy(update={"params": params})
+    return [*before, *filter(None, [new]), *after]
+
+
+def folder_after(trace: Trace, calls: list[ToolCall]) -> WorkingFolder | None:
+    """The trial's folder, less what only the calls that are now gone had written."""
+    if not trace.folder or not (undone := _written(trace.calls) - _written(calls)):
+        return trace.folder
+    return WorkingFolder(trace.folder.before, partial(_undoing, trace.folder, undone))
+
+
+def _undoing(folder: WorkingFolder, paths: set[str]) -> Files:
+    kept = {path: file for path, file in folder.after.items() if path not in paths}
+    return kept | {path: file for path, file in folder.before.items() if path in paths}
+
+
+def _written(calls: list[ToolCall]) -> set[str]:
+    paths = (path for call in calls if call.effects for path in call.effects.wrote)
+    return {path.removeprefix(f"{WORK_DIR}/") for path in paths}
+
+
+def outcomes(trace: Trace) -> Iterator[str]:
+    """Sentences on the files that it was given and read, and on those that it left."""
+    if not (trace.folder and trace.folder.is_recorded):
+        return
+    for path in dict.fromkeys(path for _, path in trace.reads):
+        name = path.removeprefix(f"{SKILL_DIR}/").removeprefix(f"{WORK_DIR}/")
+        if is_within(path, SKILL_DIR) or name in trace.folder.before:
+            yield f"reads {name}" if _is_bare(name) else f"reads file {to_json(name)}"
+    for name, file in trace.folder.changes.items():
+        typed = name if _is_bare(name) else to_json(name)
+        if name in trace.folder.before:
+            yield f"file {typed} is changed"
+        elif file and not file.is_folder:
+            yield f"file {typed} exists"
+
+
+def _is_bare(path: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w/-]*\.[a-z]+", path, re.ASCII))
