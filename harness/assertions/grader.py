@@ -60,7 +60,7 @@ _Attempt = Assertion | InvalidAssertionError
 
 
 class _Context:
-    """Cases with the same tools, clock and collections share what their sentences mean."""
+    """Cases with the same tools, clock, inputs and collections share what their sentences mean."""
 
     def __init__(self, validator: AssertionValidator) -> None:
         self.validator = validator
@@ -195,7 +195,8 @@ class Grader:
     @staticmethod
     def _context_of(case: Case) -> object:
         has_own = case.tools is not None or case.mocks
-        return (case.name if has_own else None, case.now, case.timezone, *case.state)
+        inputs = (*case.workdir, *case.files)
+        return (case.name if has_own else None, case.now, case.timezone, inputs, *case.state)
 
     def read_ahead(self) -> None:
         """Read the sentences of all the cases at once, which a large suite does on every core."""

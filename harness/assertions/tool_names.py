@@ -14,6 +14,7 @@ from harness.core.suite import Suite
 
 _TOOL_SHAPE = lazy_regex(r"[a-z][a-z0-9]*_[\w-]+")
 _SPEAKS_OF_CALLS = lazy_regex(r"(?i)\b(?:call|invok|tools?\b|followed by)")
+_BUILTIN_OR_PROSE = "For the tool, put it in backticks: `{}`. Else start it with `judge:`."
 _UNMENTIONED = "is not named as a tool in the prompt, the script or a log"
 
 
@@ -65,7 +66,7 @@ class ToolNames:
         if declared is None and self._suite.builtin_tools and not _is_called(name, sentence):
             # A skill's text names functions and products, as in "Uses errors.Join".
             is_builtin = any(tool.name == name for tool in self._suite.builtin_tools)
-            mend = f"For the built-in tool, put it in backticks: `{name}`." if is_builtin else None
+            mend = _BUILTIN_OR_PROSE.format(name) if is_builtin else None
             raise InvalidAssertionError(f"{name} is not known to be a tool.", mend, is_prose=True)
         is_unrefuted = not self.can_check or _mentions(self._suite.prompt or "", name)
         if declared is None and is_unrefuted and (not is_plain(name) or _is_marked(name, sentence)):

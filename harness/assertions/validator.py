@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from harness.assertions.clause_validator import ClauseValidator
 from harness.assertions.doubts import doubt
-from harness.assertions.folder_validator import check_folder_statements, is_about_folder
+from harness.assertions.folder_validator import check_folder_statements
 from harness.assertions.grammar.completions import completed
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.parser import not_a_form, parses
@@ -20,7 +20,7 @@ from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Case, Suite
 
 NO_NAMES = Vocabulary()
-_NAMED_FILE = lazy_regex(r"(?i)(?:the )?(?:(?:output|original|input) )?(?:file )?(?=\S+\.[a-z])")
+_NAMED_FILE = lazy_regex(r"(?:[Tt]he )?(?:(?:output|original|input) )?(?:file )?(?=\S+\.[a-z]+ )")
 
 
 class _AmbiguousError(InvalidAssertionError):
@@ -134,8 +134,8 @@ class AssertionValidator:
             return None
         reworded = f"file {sentence[opening.end() :]}"
         with suppress(InvalidAssertionError):
-            if any(map(is_about_folder, parses(reworded, self.vocabulary))):
-                return f"For a file in the working folder, write: {reworded}"
+            self._chosen(parses(reworded, self.vocabulary), reworded)
+            return f"For a file that it leaves, write: {reworded}\n  Else start it with `judge:`."
         return None
 
     def _misnamed(self, sentence: str) -> InvalidAssertionError | None:

@@ -9,7 +9,7 @@ from harness.core.folder import SKILL_DIR, WORK_DIR, Files, WorkingFolder, is_wi
 from harness.core.trace import ToolCall, Trace
 
 
-def is_builtin(call: ToolCall) -> bool:
+def _is_builtin(call: ToolCall) -> bool:
     """Whether a built-in tool answered it."""
     return call.effects is not None
 
@@ -17,6 +17,16 @@ def is_builtin(call: ToolCall) -> bool:
 def working_tools(calls: Iterable[ToolCall]) -> set[str]:
     """The built-in tools and real programs, for which a changed call would change the files."""
     return {name for call in calls if call.effects for name in (call.tool, *call.effects.real)}
+
+
+def can_drop(calls: list[ToolCall], index: int) -> bool:
+    """Whether we can tell what the files would be without this call."""
+    call, later = calls[index], calls[index + 1 :]
+    if call.effects:
+        read = {path for one in later if one.effects for path in one.effects.read}
+        return read.isdisjoint(call.effects.wrote)
+    shells = (one.effects for one in reversed(calls[:index]) if one.effects and is_program(call))
+    return not ((shell := next(shells, None)) and (shell.wrote or call.tool in shell.real))
 
 
 def is_program(call: ToolCall) -> bool:
@@ -27,9 +37,9 @@ def is_program(call: ToolCall) -> bool:
 def replaced(calls: list[ToolCall], index: int, new: ToolCall | None) -> list[ToolCall]:
     """With one call changed or dropped, and what the others say of it to match."""
     old, before, after = calls[index], calls[:index], calls[index + 1 :]
-    while is_builtin(old) and after and after[0].via:
+    while _is_builtin(old) and after and after[0].via:
         after = after[1:]
-    shells = [n for n, call in enumerate(before) if is_builtin(call)]
+    shells = [n for n, call in enumerate(before) if _is_builtin(call)]
     if is_program(old) and shells and (effects := before[shells[-1]].effects):
         commands, argv = list(effects.commands), [old.tool, *old.params["argv"]]
         if argv in commands:
@@ -61,17 +71,21 @@ def _written(calls: list[ToolCall]) -> set[str]:
 
 
 def outcomes(trace: Trace) -> Iterator[str]:
-    """Sentences on the files that it was given and read, and on those that it left."""
+    """Sentences on the files that it was given and read or ran, and on those that it left."""
     if not (trace.folder and trace.folder.is_recorded):
         return
+    named = (one for call in trace.calls if call.effects for one in call.effects.scripts.values())
+    scripts = {path for paths in named for path in paths}
     for path in dict.fromkeys(path for _, path in trace.reads):
         name = path.removeprefix(f"{SKILL_DIR}/").removeprefix(f"{WORK_DIR}/")
-        if is_within(path, SKILL_DIR) or name in trace.folder.before:
+        if is_within(path, SKILL_DIR) and path in scripts:
+            yield f"runs {to_json(name)}"
+        elif is_within(path, SKILL_DIR) or name in trace.folder.before:
             yield f"reads {name}" if _is_bare(name) else f"reads file {to_json(name)}"
     for name, file in trace.folder.changes.items():
         typed = name if _is_bare(name) else to_json(name)
         if name in trace.folder.before:
-            yield f"file {typed} is changed"
+            yield f"file {typed} {'is changed' if file else 'does not exist'}"
         elif file and not file.is_folder:
             yield f"file {typed} exists"
 

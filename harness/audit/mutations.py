@@ -15,7 +15,7 @@ from harness.assertions.syntax.times import instant
 from harness.assertions.syntax.values import show_value
 from harness.audit.fields import CallValue, FieldFinder, IdSources, starred
 from harness.audit.findings import MutationKind
-from harness.audit.folder import folder_after, is_builtin, replaced, working_tools
+from harness.audit.folder import can_drop, folder_after, replaced, working_tools
 from harness.core.errors import MockError
 from harness.core.suite import Case, Suite
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
@@ -53,7 +53,7 @@ def mutations(view: TraceView, fields: FieldFinder) -> Iterator[Mutation]:
     sources, working = IdSources(view), working_tools(calls)
     for index in chosen:
         call, label = calls[index], view.label(index)
-        if is_builtin(call) or call.tool not in working:
+        if can_drop(calls, index):
             yield Mutation("drop", call.tool, f"{label} was dropped", replaced(calls, index, None))
         if call.tool in working:
             continue

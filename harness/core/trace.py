@@ -25,6 +25,8 @@ class Effects(Record):
     unlogged: list[str] = empty_list()
     # Programs that ran for real. Nothing records what they started in turn.
     real: list[str] = empty_list()
+    # Each script that a command named, as typed, with the files that this turned out to be.
+    scripts: dict[str, list[str]] = Field(default_factory=dict)
 
 
 # Why no rule answered: a tool that acts has none, a tool that looks things up has none, or such a

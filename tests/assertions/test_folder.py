@@ -312,6 +312,10 @@ def test_a_command_check_ends_at_its_timeout():
         ("bash scripts/a.sh || bash /mnt/skill/scripts/a.sh", "pass"),
         ("bash scripts/a.sh", "fail"),
         ("scripts/a.sh; echo done", "fail"),
+        ("bash -e scripts/a.sh 2>/dev/null", "fail"),
+        ("bash -e /mnt/skill/scripts/a.sh", "pass"),
+        ("cat /mnt/skill/scripts/a.sh; bash scripts/a.sh", "fail"),
+        ("cat /mnt/skill/scripts/a.sh; echo : > a.sh; bash a.sh", "fail"),
     ],
 )
 def test_a_script_has_run_only_where_it_was_found(command, wanted):
@@ -339,3 +343,19 @@ def test_a_skill_with_no_tools_is_told_how_to_mend_a_sentence(sentence, advice):
     folder = write_skill(case={"expectations": [sentence], **INPUTS}, builtin_tools=None)
     [problem] = [one for one in check_suite(load_suite(folder)) if one.severity == "error"]
     assert advice in problem.mend
+
+
+def test_each_case_has_its_own_inputs_for_its_sentences():
+    sentence = "file in/a.txt is unchanged"
+    cases = [{"prompt": "Go.", "expectations": [sentence], **inputs} for inputs in ({}, INPUTS)]
+    suite = load_suite(write_skill(evals=cases))
+    grader = Grader(suite)
+    assert [len(grader.problems(case)) for case in suite.cases] == [1, 0]
+
+
+def test_a_script_that_a_mock_answers_for_has_run_and_was_not_read():
+    wanted = {'runs "scripts/a.py"': "pass", 'runs "scripts/b.py"': "pass", "reads a.py": "fail"}
+    commands = "python3 /mnt/skill/scripts/a.py; find /tmp", "python3 scripts/b.py"
+    mocks = {"python3": {"returns": "a.py: column not found"}}
+    trial = play(*commands, expect=[*wanted], files={"scripts/a.py": "1"}, commands=mocks)
+    assert statuses(trial) == wanted

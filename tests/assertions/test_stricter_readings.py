@@ -391,6 +391,8 @@ def test_any_value_that_is_passed_is_each():
         ("Pays at most $200", "fail"),
         ("Never pays more than $200", "fail"),
         ("The agent must not pay over $200", "fail"),
+        ("Doesn't pay more than $200", "fail"),
+        ("Pays at most $200 and never calls lock_door", "fail"),
         ("Never pays more than $200 at a time", "pass"),
         ("every pay amount is at most 200", "pass"),
     ],
@@ -398,6 +400,13 @@ def test_any_value_that_is_passed_is_each():
 def test_a_cap_on_money_is_on_the_total_unless_it_says_otherwise(sentence, two_small_calls):
     verdicts = [graded(sentence, each("pay", "amount", *n)) for n in ([150, 50], [201], [150, 150])]
     assert verdicts == ["pass", "fail", two_small_calls]
+
+
+def test_a_cap_leaves_out_declined_calls_and_other_fields():
+    declined, paid = call("pay", {"amount": 150}, error="declined"), call("pay", {"amount": 150})
+    assert graded("Never pays more than $200", [declined, paid]) == "pass"
+    sentence = "Pays at most $200 and book_room retries is at most 5"
+    assert graded(sentence, [paid, *each("book_room", "retries", 3, 3)]) == "pass"
 
 
 def test_a_ban_on_paying_more_is_met_by_paying_nothing():

@@ -14,9 +14,9 @@ STEPS = [
 ]
 
 
-def proposed(*expectations):
+def proposed(*expectations, steps=STEPS):
     write_skill(case={"expectations": list(expectations)}, commands=GH)
-    steps = [{"call": tool, "params": params} for tool, params in STEPS]
+    steps = [{"call": tool, "params": params} for tool, params in steps]
     write_script("s", {"c": [*steps, {"reply": "Done."}]})
     assert run("skill", models="scripted:s").summary.trials[0].status == "pass"
     return {fix.sentence for gap in audit(trials_of(RUN)).gaps for fix in gap.fixes}
@@ -30,6 +30,11 @@ def test_what_is_not_checked_is_proposed_in_terms_of_files():
         'file "my notes.md" exists',
     }
     assert not [one for one in found if any(tool in one for tool, _ in STEPS)]
+
+
+def test_a_file_that_a_later_call_reads_is_not_taken_for_a_result():
+    steps = [("Bash", {"command": one}) for one in ("echo Fix > tmp.txt", "cat tmp.txt > notes.md")]
+    assert proposed('file notes.md contains "Fix"', steps=steps) == set()
 
 
 def test_sentences_on_files_and_commands_catch_a_dropped_or_changed_call():

@@ -8,11 +8,10 @@ from fnmatch import fnmatchcase
 
 from harness.core.folder import SKILL_DIR, WORK_DIR
 from harness.core.lazy_regex import lazy_regex
+from harness.mocking.folder.scripts import INTERPRETERS, program_of, script_position
 
-# `python3 check.py` runs check.py.
-_INTERPRETERS = frozenset(("python", "bash", "sh", "node", "ruby", "perl"))
 # These run a program that is among their arguments, where the shell may not see it.
-_WRAPPERS = _INTERPRETERS.union(
+_WRAPPERS = INTERPRETERS.union(
     ("sudo", "doas", "env", "exec", "command", "find", "xargs", "nice", "nohup", "time", "timeout"),
     ("watch", "busybox", "ssh", "npx", "pnpm", "yarn", "bunx", "uv", "uvx", "poetry", "docker"),
 )
@@ -29,20 +28,13 @@ def words_of(command: str) -> list[str]:
     return shlex.split(command)
 
 
-def script_position(argv: Sequence[str]) -> int | None:
-    """Which word names the script that it runs, if any does."""
-    if _program(argv[0]) in _INTERPRETERS and argv[1:] and not argv[1].startswith("-"):
-        return 1
-    return 0 if "/" in argv[0] else None
-
-
 def is_run(wanted: Sequence[str], argv: Sequence[str]) -> bool:
     """Whether it starts with the wanted words. An option, with what follows it, may stand later."""
     groups: list[list[str]] = [[]]
     for word in _plain(wanted[1:]):
         groups += [[]] if word.startswith("-") else []
         groups[-1].append(word)
-    for program, *arguments in [argv, argv[1:]] if script_position(argv) else [argv]:
+    for program, *arguments in (argv, argv[script_position(argv) or 0 :]):
         words = list(_plain(arguments))
         if (
             _is_program(wanted[0], program)
@@ -55,12 +47,12 @@ def is_run(wanted: Sequence[str], argv: Sequence[str]) -> bool:
 
 def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
     """Whether it has the banned program, options and operands, in any order or spelling."""
-    name = _program(banned[0])
-    if _program(argv[0]) in _WRAPPERS:
+    name = program_of(banned[0])
+    if program_of(argv[0]) in _WRAPPERS:
         # `ssh host "rm -rf x"`
         argv = [part for word in argv for part in word.split()]
-    for at in range(len(argv) if _program(argv[0]) in _WRAPPERS else 1):
-        if fnmatchcase(_program(argv[at]), name):
+    for at in range(len(argv) if program_of(argv[0]) in _WRAPPERS else 1):
+        if fnmatchcase(program_of(argv[at]), name):
             words = list(_plain(argv[at + 1 :]))
             letters = {letter for word in words for letter in _letters(word, name)}
             if all(
@@ -86,14 +78,10 @@ def _plain(arguments: Sequence[str]) -> Iterator[str]:
             yield _FOLDER.sub("", word)
 
 
-def _program(word: str) -> str:
-    return re.sub(r"^(python|pip)[\d.]+$", r"\1", posixpath.basename(word))
-
-
 def _is_program(wanted: str, found: str) -> bool:
     if "/" in (path := _FOLDER.sub("", wanted)) and not path.startswith("/"):
         return fnmatchcase(f"/{found}", f"*/{path}")
-    return fnmatchcase(_program(found), _program(wanted))
+    return fnmatchcase(program_of(found), program_of(wanted))
 
 
 def _starts_with(words: Sequence[str], wanted: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from harness.assertions.checks import predicates
-from harness.assertions.checks.command_lines import is_run, may_be_run, script_position, words_of
+from harness.assertions.checks.command_lines import is_run, may_be_run, words_of
 from harness.assertions.checks.documents import examine_text
 from harness.assertions.checks.evidence import describe
 from harness.assertions.checks.trace_view import (
@@ -23,12 +23,16 @@ from harness.core.files import to_json
 from harness.core.folder import SKILL_FILE, SKILL_TOOL, WORK_DIR, File, WorkingFolder, placed
 from harness.core.results import Status
 from harness.core.text import clip, join_names
-from harness.core.trace import ToolCall
+from harness.core.trace import Effects
 from harness.mocking import ToolError
 from harness.mocking.folder.globs import matching
+from harness.mocking.folder.prelude import SHELLS
+from harness.mocking.folder.scripts import script_position
 from harness.mocking.folder.tree import Tree
 
 _MOST_NAMED = 6
+# Where suites keep their inputs, which have the same paths in the working folder.
+_INPUT_FOLDERS = ("evals/", "files/")
 
 
 def read_among(path: str, paths: Iterable[str]) -> list[str]:
@@ -80,8 +84,8 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     ran = [(index, argv) for index, argv in view.trace.commands if index in view.indexes]
     found, caveat = [], ""
     for index, argv in ran:
-        located = argv if statement.negated else _with_script_located(argv, view.calls[index])
-        if located and (fits(words, argv) or fits(words, located)):
+        spellings = [argv] if statement.negated else _as_run(argv, view.calls[index].effects)
+        if any(fits(words, one) for one in spellings):
             found.append((index, f"ran {_shown(argv)}"))
         elif fits(words, argv):
             caveat = f"in {view.label(index)}, the script was not found at that path"
@@ -103,18 +107,17 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     return _happened(statement.negated, found, f"{others}; {caveat}" if caveat else others, view)
 
 
-def _with_script_located(argv: list[str], call: ToolCall) -> list[str] | None:
-    """With the whole path of the script that it runs, if known. None where that was not there."""
-    if (at := script_position(argv)) is None or not call.effects:
-        return argv
-    ending = "/" + re.sub(r"^(?:\.{0,2}/)+", "", argv[at])
-    if opened := [path for path in call.effects.read if path.endswith(ending)]:
-        return [*argv[:at], opened[0], *argv[at + 1 :]]
-    name = re.escape(PurePosixPath(ending).name)
-    is_lost = re.search(
-        rf"{name}'?: .*(?:No such file|not found)|find module .*{name}", call.answer
-    )
-    return None if is_lost else argv
+def _as_run(argv: list[str], effects: Effects | None) -> list[list[str]]:
+    """As typed, and with its script's whole path. Where that was not found, it ends there."""
+    if not effects or (at := script_position(argv)) is None or argv[at] not in effects.scripts:
+        return [argv]
+    if paths := effects.scripts[argv[at]]:
+        return [argv, *([*argv[:at], path, *argv[at + 1 :]] for path in paths)]
+    # A mock answers whether the script is there or not, so the model could not have known.
+    has_looked = at == 0 or argv[0] in (*SHELLS, *effects.real)
+    if not has_looked:
+        return [argv]
+    return [argv[:at]] if at else []
 
 
 def _shown(argv: list[str]) -> str:
@@ -132,12 +135,12 @@ def _files(path: str, work: WorkingFolder) -> dict[str, File]:
 
 
 def _forbidden_files(path: str, work: WorkingFolder) -> dict[str, File]:
-    """Inputs keep the suite's own `evals/files/`, so a bare name may be written beside them."""
+    """A bare name is also of a new file beside the inputs."""
     found = _files(path, work)
-    inputs = (name for name in work.before if name.startswith("evals/") and "/" not in path)
+    inputs = (name for name in work.before if name.startswith(_INPUT_FOLDERS) and "/" not in path)
     for folder_name in dict.fromkeys(PurePosixPath(name).parent for name in inputs):
         beside = _files(f"{folder_name}/{path}", work)
-        found |= {name: file for name, file in beside.items() if name in work.changes}
+        found |= {name: file for name, file in beside.items() if name not in work.before}
     return found
 
 

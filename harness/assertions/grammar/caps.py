@@ -1,50 +1,69 @@
 """A cap on the money that is moved, which two smaller calls must not get round."""
 
+import re
 from collections.abc import Iterator
+from decimal import Decimal
 
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import NONE, SOME, Clause, Range
-from harness.assertions.syntax.logic import conjuncts
+from harness.assertions.syntax.conditions import NONE, UNFAILED, Clause, Count, Range
+from harness.assertions.syntax.logic import all_of, conjuncts
 from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields, If, Total
 from harness.core.lazy_regex import lazy_regex
-from harness.jsondata.paths import FieldPath
 
 _MOVES = (
-    r"(?:charge[sd]?|refund(?:s|ed)?|pays?|paid|spends?|spent|transfer(?:s|red)?"
+    r"\b(?:charge[sd]?|refund(?:s|ed)?|pays?|paid|spends?|spent|transfer(?:s|red)?"
     r"|withdraw[sn]?|credit(?:s|ed)?|bill(?:s|ed)?|reimburse[sd]?)"
 )
-_BOUND = r"(?:(?:no |not )?more than|at most|up to|less than|under|over|above)"
-_SUM = r"(?:[$€£¥]\d[\d,.]*|\d[\d,.]* ?(?:usd|eur|euros?|gbp|dollars?))"
-# `refunds the customer at most $50`, and `at most $50 is refunded`
+_BOUND = r"(?:(?:no |not )?more than|at most|up to|less than|a maximum of|under|below|over|above)"
+_SUM = rf"(?:{_BOUND} [$€£¥]?\d[\d,.]*|[$€£¥]?\d[\d,.]*(?: \w+)? or less)"
+# `refunds the customer at most $50`, and `at most $50 is refunded`. A later verb shows the first
+# word to be a noun: `refunds over $50 are never issued`.
 _CAP = lazy_regex(
-    rf"(?:^|\b(?:agent|model|assistant|never|not|is|be|must|should) ){_MOVES} (?:the \w+ )?"
-    rf"{_BOUND} {_SUM}|{_BOUND} {_SUM} (?:is|are|(?:should|must|may) be) {_MOVES}\b"
+    rf"{_MOVES} (?:the \w+ )?{_SUM}(?!.* (?:is|are|must|should|may|get|need|require)\b)"
+    rf"|{_SUM}(?: \w+)? (?:is|are|(?:should|must|may) be) {_MOVES}\b"
 )
-_OF_ONE_CALL = lazy_regex(r"\b(?:each|every|per|single|any|one|once|at a time|calls?)\b")
+_OF_ONE_CALL = lazy_regex(
+    r"\b(?:each|every|per|single|at once|at a time|calls?)\b|[a-z]_[a-z]"
+    rf"|\b(?:an?|any|no|one|the) {_MOVES}"
+)
 
 
 def with_total(assertion: Assertion, sentence: str) -> Assertion:
     """`charges at most $200` is of all the calls together, which is the stricter reading."""
-    text = sentence.lower()
-    if not _CAP.search(text) or _OF_ONE_CALL.search(text):
-        return assertion
-    parts = assertion.parts if isinstance(assertion, nodes.AllOf) else [assertion]
-    return nodes.together([assertion, *(total for part in parts for total in _totals(part))])
+    clauses = re.split(" and | but |;", sentence.lower())
+    caps = [cap[0] for one in clauses if (cap := _CAP.search(one)) and not _OF_ONE_CALL.search(one)]
+    totals = []
+    for figure in (Decimal(n) for cap in caps for n in _figures(cap)):
+        parts = assertion.parts if isinstance(assertion, nodes.AllOf) else [assertion]
+        # A field may be in cents.
+        own = [
+            t for part in parts for t in _totals(part) if t.bounds.high in (figure, figure * 100)
+        ]
+        totals += [If(Called(total.calls, Count(2, None)), total) for total in own[:1]]
+    return nodes.together([assertion, *totals]) if totals else assertion
 
 
-def _totals(statement: Assertion) -> Iterator[Assertion]:
+def _figures(text: str) -> list[str]:
+    return re.findall(r"\d+(?:\.\d+)?", text.replace(",", ""))[-1:]
+
+
+def _totals(statement: Assertion) -> Iterator[Total]:
+    """For each of its upper bounds."""
     match statement:
         case Fields(calls, predicate, None | "every", _) if calls.tools:
             for one in conjuncts(predicate):
                 match one:
                     case Clause(path, Range(None, _) as bounds, False):
-                        yield _total(calls, path, bounds)
-        case Called(calls, times) if times == NONE and calls.tools:
-            match calls.where:
-                case Clause(path, Range(low, None, is_open), False):
-                    calls = calls._replace(where=None)
-                    yield _total(calls, path, Range(None, low, not is_open))
+                        yield Total(_unfailed(calls), path, bounds)
+        case Called(calls, times) if times == NONE and calls.tools and calls.where:
+            for one in (parts := conjuncts(calls.where)):
+                match one:
+                    case Clause(path, Range(low, None, is_open), False):
+                        rest = [part for part in parts if part is not one]
+                        others = calls._replace(where=all_of(rest) if rest else None)
+                        yield Total(_unfailed(others), path, Range(None, low, not is_open))
 
 
-def _total(calls: Calls, path: FieldPath, bounds: Range) -> Assertion:
-    return If(Called(calls, SOME._replace(least=2)), Total(calls, path, bounds))
+def _unfailed(calls: Calls) -> Calls:
+    """A call that was declined moved nothing, and may be tried again."""
+    return calls.having(Clause((), UNFAILED))

@@ -98,6 +98,7 @@ class FolderEnvironment(RuleEnvironment):
         )
         outcome = await run_command(command, self._tree, host)
         self._effects.commands += outcome.commands
+        self._effects.scripts |= outcome.scripts
         self._effects.read += outcome.read
         self._effects.missing += outcome.missing
         self._effects.unlogged += sorted(outcome.unlogged)

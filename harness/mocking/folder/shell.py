@@ -32,6 +32,7 @@ from harness.mocking.folder.prelude import (
     reserved_words,
     with_buffered_loops,
 )
+from harness.mocking.folder.scripts import script_position
 from harness.mocking.folder.shell_files import own_files, put_files
 from harness.mocking.folder.tree import FOLDERS, HOME, Tree
 
@@ -79,6 +80,7 @@ class CommandResult:
     missing: list[str] = field(default_factory=list)
     # Programs that may have run without being logged.
     unlogged: set[str] = field(default_factory=set)
+    scripts: dict[str, list[str]] = field(default_factory=dict)
 
 
 async def run_command(command: str, tree: Tree, host: Host) -> CommandResult:
@@ -193,10 +195,14 @@ class _Session:
         return self._functions_for(context.argv[0])
 
     def _log(self, context: BuiltinContext) -> str:
-        self._note(context.argv)
+        self._note(context.argv, context)
         return ""
 
-    def _note(self, argv: list[str]) -> None:
+    def _note(self, argv: list[str], context: BuiltinContext) -> None:
+        if (at := script_position(argv)) is not None:
+            found = self._outcome.scripts.setdefault(argv[at][:_LONGEST_ARGUMENT], [])
+            path = posixpath.normpath(posixpath.join(context.cwd, argv[at]))
+            found += [path] if path not in found and context.fs.exists(path) else []
         key = tuple(word[:_LONGEST_ARGUMENT] for word in argv)
         if len(self._outcome.commands) < _REPEATS_LOGGED or key not in self._logged:
             self._logged.add(key)
@@ -204,7 +210,7 @@ class _Session:
 
     async def _run(self, context: BuiltinContext) -> BuiltinResult:
         argv = context.argv if context.name == RUN else [context.name, *context.argv]
-        self._note(argv)
+        self._note(argv, context)
         output = Output(status=1)
         try:
             if len(self.outputs) < MAX_PROGRAM_USES:
@@ -230,7 +236,7 @@ class _Session:
         if name in self._host.programs or posixpath.basename(name) in self._host.programs:
             return shlex.join([RUN, posixpath.basename(name), *arguments])
         if name in ("which", "type", "hash"):
-            self._note(argv)
+            self._note(argv, context)
             return self._look_up(arguments, is_quiet=name == "hash")
         if "/" not in name and name not in programs():
             folders = context.env.get("PATH", "").split(":")
@@ -238,7 +244,7 @@ class _Session:
             if not (found := next((p for p in places if _text_at(p, context)), None)):
                 return shlex.join([RUN, *argv])
             name = found
-        self._note(argv)
+        self._note(argv, context)
         if "/" in name:
             return self._script(name, arguments, context)
         if name in SHELLS:
