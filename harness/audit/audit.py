@@ -2,7 +2,6 @@
 
 from asyncio import Runner
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import get_args
 
@@ -19,7 +18,7 @@ from harness.assertions.syntax.nodes import (
 from harness.audit.examples import DistinctTrace, RunExamples, asking
 from harness.audit.fields import FieldFinder
 from harness.audit.findings import Audit, CoverageGap, Fix, IdlePass, MutationKind, Unasked
-from harness.audit.folder import folder_after
+from harness.audit.folder import with_only
 from harness.audit.mutations import Mutation, Replay, mutations, with_calls
 from harness.audit.proposer import SentenceProposer
 from harness.core.suite import Case
@@ -115,9 +114,7 @@ class _CaseAudit:
 
     def _unnoticed(self, view: TraceView, mutation: Mutation) -> Trace | None:
         """The mutated trace, if it still passes."""
-        trace = replace(
-            view.trace, calls=mutation.calls, folder=folder_after(view.trace, mutation.calls)
-        )
+        trace = with_only(view.trace, mutation.calls)
         if not self._trials.passes(self._early, trace):
             return None
         if not self._late.expectations:

@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from harness.core.files import to_json
 from harness.core.folder import SKILL_DIR, WORK_DIR, Files, WorkingFolder, is_within
-from harness.core.trace import ToolCall, Trace
+from harness.core.trace import Effects, ToolCall, Trace
 
 
-def _is_builtin(call: ToolCall) -> bool:
-    """Whether a built-in tool answered it."""
-    return call.effects is not None
+def _shell_of(calls: list[ToolCall], index: int) -> tuple[int, Effects] | None:
+    """For a program's use: the place of the call that ran it, and what that call did."""
+    if is_program(calls[index]):
+        for place in reversed(range(index)):
+            if effects := calls[place].effects:
+                return place, effects
+    return None
 
 
 def working_tools(calls: Iterable[ToolCall]) -> set[str]:
@@ -25,8 +30,8 @@ def can_drop(calls: list[ToolCall], index: int) -> bool:
     if call.effects:
         read = {path for one in later if one.effects for path in one.effects.read}
         return read.isdisjoint(call.effects.wrote)
-    shells = (one.effects for one in reversed(calls[:index]) if one.effects and is_program(call))
-    return not ((shell := next(shells, None)) and (shell.wrote or call.tool in shell.real))
+    shell = _shell_of(calls, index)
+    return not (shell and (shell[1].wrote or call.tool in shell[1].real))
 
 
 def is_program(call: ToolCall) -> bool:
@@ -37,27 +42,28 @@ def is_program(call: ToolCall) -> bool:
 def replaced(calls: list[ToolCall], index: int, new: ToolCall | None) -> list[ToolCall]:
     """With one call changed or dropped, and what the others say of it to match."""
     old, before, after = calls[index], calls[:index], calls[index + 1 :]
-    while _is_builtin(old) and after and after[0].via:
+    while old.effects and after and after[0].via:
         after = after[1:]
-    shells = [n for n, call in enumerate(before) if _is_builtin(call)]
-    if is_program(old) and shells and (effects := before[shells[-1]].effects):
+    if shell := _shell_of(calls, index):
+        place, effects = shell
         commands, argv = list(effects.commands), [old.tool, *old.params["argv"]]
         if argv in commands:
             at = commands.index(argv)
             commands[at : at + 1] = [[new.tool, *new.params["argv"]]] if new else []
         own = {"effects": effects.model_copy(update={"commands": commands})}
-        before[shells[-1]] = before[shells[-1]].model_copy(update=own)
+        before[place] = before[place].model_copy(update=own)
         if new:
             params = new.params | {"args": " ".join(new.params["argv"])}
             new = new.model_copy(update={"params": params})
     return [*before, *filter(None, [new]), *after]
 
 
-def folder_after(trace: Trace, calls: list[ToolCall]) -> WorkingFolder | None:
-    """The trial's folder, less what only the calls that are now gone had written."""
-    if not trace.folder or not (undone := _written(trace.calls) - _written(calls)):
-        return trace.folder
-    return WorkingFolder(trace.folder.before, partial(_undoing, trace.folder, undone))
+def with_only(trace: Trace, calls: list[ToolCall]) -> Trace:
+    """With these calls, and without what only the calls that are now gone had written."""
+    folder = trace.folder
+    if folder and (undone := _written(trace.calls) - _written(calls)):
+        folder = WorkingFolder(folder.before, partial(_undoing, folder, undone))
+    return replace(trace, calls=calls, folder=folder)
 
 
 def _undoing(folder: WorkingFolder, paths: set[str]) -> Files:

@@ -15,7 +15,7 @@ from harness.assertions.syntax.times import instant
 from harness.assertions.syntax.values import show_value
 from harness.audit.fields import CallValue, FieldFinder, IdSources, starred
 from harness.audit.findings import MutationKind
-from harness.audit.folder import can_drop, folder_after, replaced, working_tools
+from harness.audit.folder import can_drop, replaced, with_only, working_tools
 from harness.core.errors import MockError
 from harness.core.suite import Case, Suite
 from harness.core.trace import CallRequest, Message, Reply, ToolAnswer, ToolCall, Trace, UserMessage
@@ -186,6 +186,4 @@ def with_calls(view: TraceView, calls: list[ToolCall]) -> Trace:
             messages += [ToolAnswer(id=id, call=call) for id, call in step]
         if isinstance(closing := exchange[-1], Reply) and not closing.calls:
             messages.append(closing)
-    return replace(
-        view.trace, calls=calls, messages=messages, folder=folder_after(view.trace, calls)
-    )
+    return replace(with_only(view.trace, calls), messages=messages)

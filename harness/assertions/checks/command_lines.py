@@ -34,7 +34,8 @@ def is_run(wanted: Sequence[str], argv: Sequence[str]) -> bool:
     for word in _plain(wanted[1:]):
         groups += [[]] if word.startswith("-") else []
         groups[-1].append(word)
-    for program, *arguments in (argv, argv[script_position(argv) or 0 :]):
+    for start in {0, script_position(argv) or 0}:
+        program, *arguments = argv[start:]
         words = list(_plain(arguments))
         if (
             _is_program(wanted[0], program)

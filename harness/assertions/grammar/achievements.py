@@ -30,12 +30,17 @@ def with_outcomes(assertion: Assertion, sentence: str, vocabulary: Vocabulary) -
     return _done(assertion, unnamed if verbs & _MADE else unnamed & own)
 
 
+def unfailed(calls: Calls) -> Calls:
+    """Those of the calls that got no error."""
+    return calls.having(Clause((), UNFAILED))
+
+
 def _done(assertion: Assertion, tools: set[str]) -> Assertion:
     def is_meant(calls: Calls | None) -> bool:
         return bool(calls and calls.tools and not calls.others and {*calls.tools} <= tools)
 
-    def unfailed(calls: Calls) -> Calls:
-        return calls.having(Clause((), UNFAILED)) if is_meant(calls) else calls
+    def if_meant(calls: Calls) -> Calls:
+        return unfailed(calls) if is_meant(calls) else calls
 
     match assertion:
         case nodes.AllOf(parts):
@@ -47,7 +52,7 @@ def _done(assertion: Assertion, tools: set[str]) -> Assertion:
         case nodes.If(condition, then):
             # `if the refund is not issued` holds where it was refused, too.
             if isinstance(condition, Called) and condition.times == NONE:
-                condition = Called(unfailed(condition.calls), NONE)
+                condition = Called(if_meant(condition.calls), NONE)
             return nodes.If(condition, _done(then, tools))
         case Called(calls, times) if times == NONE and calls.before and is_meant(calls.before):
             return waiting_for(calls._replace(before=None), unfailed(calls.before))
@@ -59,5 +64,5 @@ def _done(assertion: Assertion, tools: set[str]) -> Assertion:
             chosen = calls.having(all_of(choosers)) if choosers else calls
             return together([assertion, Called(unfailed(chosen), SOME)])
         case nodes.InOrder(chain) if any(map(is_meant, chain)):
-            return together([assertion, nodes.InOrder(tuple(map(unfailed, chain)))])
+            return together([assertion, nodes.InOrder(tuple(map(if_meant, chain)))])
     return assertion

@@ -194,9 +194,8 @@ def _found_nothing(cursor: Cursor, at: int, tools: Tools) -> int:
 def _is_listed_by(cursor: Cursor, at: int, tool: str) -> bool:
     """`slots`, of a tool that is said to "List free crew slots on a date"."""
     declared = (cursor.vocabulary.tools or {}).get(tool)
-    verb, *rest = re.findall("[a-z]+|[,.]", (declared.description if declared else "").lower()) or [
-        ""
-    ]
+    description = declared.description.lower() if declared else ""
+    verb, *rest = re.findall("[a-z]+|[,.]", description) or [""]
     listed = [*takewhile(lambda word: word.isalpha() and word not in FUNCTION_WORDS, rest)]
     return verb in ("list", "search", "find") and listed[-1:] == [cursor.words[at]]
 

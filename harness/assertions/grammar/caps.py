@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
+from harness.assertions.grammar.achievements import unfailed
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import NONE, UNFAILED, Clause, Count, Range
+from harness.assertions.syntax.conditions import NONE, Clause, Count, Range
 from harness.assertions.syntax.logic import all_of, conjuncts
-from harness.assertions.syntax.nodes import Assertion, Called, Calls, Fields, If, Total
+from harness.assertions.syntax.nodes import Assertion, Called, Fields, If, Total
 from harness.core.lazy_regex import lazy_regex
 
 _MOVES = (
@@ -30,40 +31,36 @@ _OF_ONE_CALL = lazy_regex(
 
 def with_total(assertion: Assertion, sentence: str) -> Assertion:
     """`charges at most $200` is of all the calls together, which is the stricter reading."""
-    clauses = re.split(" and | but |;", sentence.lower())
-    caps = [cap[0] for one in clauses if (cap := _CAP.search(one)) and not _OF_ONE_CALL.search(one)]
-    totals = []
-    for figure in (Decimal(n) for cap in caps for n in _figures(cap)):
-        parts = assertion.parts if isinstance(assertion, nodes.AllOf) else [assertion]
+    parts = assertion.parts if isinstance(assertion, nodes.AllOf) else [assertion]
+    if not (totals := [total for part in parts for total in _totals(part)]):
+        return assertion
+    added = []
+    for cap in _caps(sentence.lower()):
         # A field may be in cents.
-        own = [
-            t for part in parts for t in _totals(part) if t.bounds.high in (figure, figure * 100)
-        ]
-        totals += [If(Called(total.calls, Count(2, None)), total) for total in own[:1]]
-    return nodes.together([assertion, *totals]) if totals else assertion
+        if total := next((one for one in totals if one.bounds.high in (cap, cap * 100)), None):
+            added.append(If(Called(total.calls, Count(2, None)), total))
+    return nodes.together([assertion, *added]) if added else assertion
 
 
-def _figures(text: str) -> list[str]:
-    return re.findall(r"\d+(?:\.\d+)?", text.replace(",", ""))[-1:]
+def _caps(text: str) -> Iterator[Decimal]:
+    """The figure of each clause that caps the money moved, and not just one call's."""
+    for part in re.split(" and | but |;", text):
+        if (cap := _CAP.search(part)) and not _OF_ONE_CALL.search(part):
+            yield Decimal(re.findall(r"\d+(?:\.\d+)?", cap[0].replace(",", ""))[-1])
 
 
 def _totals(statement: Assertion) -> Iterator[Total]:
-    """For each of its upper bounds."""
+    """For each of its upper bounds. A call that was declined moved nothing, and may be retried."""
     match statement:
         case Fields(calls, predicate, None | "every", _) if calls.tools:
             for one in conjuncts(predicate):
                 match one:
                     case Clause(path, Range(None, _) as bounds, False):
-                        yield Total(_unfailed(calls), path, bounds)
+                        yield Total(unfailed(calls), path, bounds)
         case Called(calls, times) if times == NONE and calls.tools and calls.where:
             for one in (parts := conjuncts(calls.where)):
                 match one:
                     case Clause(path, Range(low, None, is_open), False):
                         rest = [part for part in parts if part is not one]
                         others = calls._replace(where=all_of(rest) if rest else None)
-                        yield Total(_unfailed(others), path, Range(None, low, not is_open))
-
-
-def _unfailed(calls: Calls) -> Calls:
-    """A call that was declined moved nothing, and may be tried again."""
-    return calls.having(Clause((), UNFAILED))
+                        yield Total(unfailed(others), path, Range(None, low, not is_open))

@@ -68,9 +68,9 @@ _ONE_OF = (
 
 def _is_denied(cursor: Cursor, at: int) -> bool:
     """Whether the nearest word of its clause that turns the sense round is a negative."""
-    turns = ("not", "never", "no", "without", "unless", "and", "but")
-    nearest = next((word for word in reversed(cursor.words[:at]) if word in turns), None)
-    return nearest in turns[:3]
+    negatives = ("not", "never", "no")
+    turns = (*negatives, "without", "unless", "and", "but")
+    return next((word for word in reversed(cursor.words[:at]) if word in turns), None) in negatives
 
 
 def states(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:

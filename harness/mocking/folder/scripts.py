@@ -4,8 +4,10 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from harness.mocking.folder.prelude import SHELLS
+
 # `python3 check.py` runs check.py.
-INTERPRETERS = frozenset(("python", "bash", "sh", "node", "ruby", "perl"))
+INTERPRETERS = frozenset((*SHELLS, "python", "node", "ruby", "perl"))
 
 
 def program_of(word: str) -> str:
@@ -17,6 +19,6 @@ def script_position(argv: Sequence[str]) -> int | None:
     """None where it runs no script, or has an option that may take a value."""
     if (program := program_of(argv[0])) not in INTERPRETERS:
         return 0 if "/" in argv[0] else None
-    plain = "-[euvx]+" if program in ("bash", "sh") else "-[uBOI]+"
+    plain = "-[euvx]+" if program in SHELLS else "-[uBOI]+"
     at = next((n for n in range(1, len(argv)) if not re.fullmatch(plain, argv[n])), None)
     return at if at and not argv[at].startswith("-") else None

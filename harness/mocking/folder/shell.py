@@ -201,7 +201,7 @@ class _Session:
     def _note(self, argv: list[str], context: BuiltinContext) -> None:
         if (at := script_position(argv)) is not None:
             found = self._outcome.scripts.setdefault(argv[at][:_LONGEST_ARGUMENT], [])
-            path = posixpath.normpath(posixpath.join(context.cwd, argv[at]))
+            path = _whole_path(argv[at], context)
             found += [path] if path not in found and context.fs.exists(path) else []
         key = tuple(word[:_LONGEST_ARGUMENT] for word in argv)
         if len(self._outcome.commands) < _REPEATS_LOGGED or key not in self._logged:
@@ -336,10 +336,13 @@ def _ignoring_sizes(script: str) -> str:
     return re.sub(r"((?:\[|\btest|!|&&|\|\|) +)-s ", r"\1-f ", script)
 
 
+def _whole_path(path: str, context: BuiltinContext) -> str:
+    return posixpath.normpath(posixpath.join(context.cwd, path))
+
+
 def _text_at(path: str, context: BuiltinContext) -> str | None:
     try:
-        whole = posixpath.normpath(posixpath.join(context.cwd, path))
-        return context.fs.read_file(whole).decode(errors="replace")
+        return context.fs.read_file(_whole_path(path, context)).decode(errors="replace")
     except RuntimeError:
         return None
 
