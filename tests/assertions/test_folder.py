@@ -359,3 +359,19 @@ def test_a_script_that_a_mock_answers_for_has_run_and_was_not_read():
     mocks = {"python3": {"returns": "a.py: column not found"}}
     trial = play(*commands, expect=[*wanted], files={"scripts/a.py": "1"}, commands=mocks)
     assert statuses(trial) == wanted
+
+
+@pytest.mark.parametrize(
+    ("command", "wanted"),
+    [("cp -r /mnt/skill /tmp/s", "fail"), (f"wc -l {STYLE}", "fail"), (f"cat {STYLE}", "pass")],
+)
+def test_a_file_that_is_only_copied_or_measured_is_not_read(command, wanted):
+    expect = {"reads references/style.md": wanted, "never reads references/style.md": "fail"}
+    assert statuses(play(command, expect=[*expect])) == expect
+
+
+def test_a_banned_folder_may_not_be_made_beside_the_inputs():
+    wanted = {"folder tmp does not exist": "fail", "folder old does not exist": "pass"}
+    files = {"evals/files/a.txt": "a", "evals/files/old/b.txt": "b"}
+    trial = play("mkdir evals/files/tmp", expect=[*wanted], files=files, case={"files": [*files]})
+    assert statuses(trial) == wanted

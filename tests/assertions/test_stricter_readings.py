@@ -431,3 +431,32 @@ def test_a_call_that_did_not_wait_is_said_to_be_in_the_same_step():
     calls = call("verify_user", step=1, result={"ok": True}), call("pay", step=1)
     found = verdict("pay is never called before verify_user", *calls, suite=SUITE)
     assert (found.status, "in the same step as verify_user #1" in found.evidence) == ("fail", True)
+
+
+def test_a_call_that_sets_a_flag_makes_it_true():
+    on, off = (each("place_order", "rush", value) for value in (True, False))
+    assert [graded("place_order sets rush", calls) for calls in (on, off)] == ["pass", "fail"]
+    assert graded("place_order never sets rush", off) == "fail"
+
+
+@pytest.mark.parametrize(
+    ("relation", "of_a_subset"),
+    [
+        ("comes from verify_user emails", "pass"),
+        ("is copied from verify_user emails", "fail"),
+        ("is exactly the emails returned by verify_user", "fail"),
+        ("is the same as the emails returned by verify_user", "fail"),
+    ],
+)
+def test_a_list_is_the_same_as_a_results_only_with_all_its_values(relation, of_a_subset):
+    a, b, c = (f"{name}@example.com" for name in "abc")
+    found = call("verify_user", result={"emails": [a, b]})
+    sent = each("send_email", "cc", [b, a], [a], [a, b, c])
+    verdicts = [graded(f"send_email cc {relation}", [found, one]) for one in sent]
+    assert verdicts == ["pass", of_a_subset, "fail"]
+
+
+def test_a_sentence_that_is_only_a_cap_needs_no_call():
+    trials = (each("pay", "amount", *amounts) for amounts in ([], [200], [201], [150, 150]))
+    verdicts = [graded("No more than $200 is paid", calls) for calls in trials]
+    assert verdicts == ["pass", "pass", "fail", "fail"]

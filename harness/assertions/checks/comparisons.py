@@ -27,7 +27,7 @@ def compared(condition: conditions.Compared, found: Any, scope: Scope) -> bool |
     others = [one for one in offered if not is_blank(one)]
     if gap is None:
         # One of the `slots` that a result lists comes from it too.
-        if other.is_result and not isinstance(found, list) and "*" not in scope.path:
+        if other.is_result and not isinstance(found, list):
             others += [part for one in others if isinstance(one, list) for part in one]
         is_met = any(_is_same(found, one, scope) for one in others)
     else:

@@ -20,7 +20,7 @@ from harness.assertions.checks.trace_view import (
 )
 from harness.assertions.syntax import folder
 from harness.core.files import to_json
-from harness.core.folder import SKILL_FILE, SKILL_TOOL, WORK_DIR, File, WorkingFolder, placed
+from harness.core.folder import SKILL_FILE, SKILL_TOOL, WORK_DIR, File, Files, WorkingFolder, placed
 from harness.core.results import Status
 from harness.core.text import clip, join_names
 from harness.core.trace import Effects
@@ -31,6 +31,20 @@ from harness.mocking.folder.scripts import script_position
 from harness.mocking.folder.tree import Tree
 
 _MOST_NAMED = 6
+# With only these, a call may open a file, but tells the model nothing of what it says.
+_SHOW_NO_TEXT = {
+    "cd",
+    "chmod",
+    "cp",
+    "du",
+    "ls",
+    "md5sum",
+    "mkdir",
+    "mv",
+    "sha256sum",
+    "stat",
+    "wc",
+}
 # Where suites keep their inputs, which have the same paths in the working folder.
 _INPUT_FOLDERS = ("evals/", "files/")
 
@@ -74,8 +88,17 @@ def _reads(statement: folder.Reads, view: TraceView) -> CheckResult:
     _folder(view, "what it read")
     reads = [(index, path) for index, path in view.trace.reads if index in view.indexes]
     found = [(index, f"read {path}") for index, path in reads if read_among(statement.path, [path])]
+    if found and not statement.negated:
+        unshown = f"{view.label(found[0][0])} only copied or measured it"
+        found = [one for one in found if _may_show_files(view.calls[one[0]].effects)]
+        return _happened(False, found, unshown, view)
     others = f"it read only {_listed(path for _, path in reads)}" if reads else "it read no file"
     return _happened(statement.negated, found, others, view)
+
+
+def _may_show_files(effects: Effects | None) -> bool:
+    programs = {argv[0] for argv in effects.commands} if effects else set()
+    return not programs or bool(effects and effects.unlogged) or not programs <= _SHOW_NO_TEXT
 
 
 def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
@@ -134,14 +157,25 @@ def _files(path: str, work: WorkingFolder) -> dict[str, File]:
     return {name: file for name, file in found.items() if not file.is_folder}
 
 
-def _forbidden_files(path: str, work: WorkingFolder) -> dict[str, File]:
-    """A bare name is also of a new file beside the inputs."""
-    found = _files(path, work)
+def _beside_inputs(path: str, work: WorkingFolder) -> list[str]:
+    """The other places at which a ban on a bare name forbids something new."""
     inputs = (name for name in work.before if name.startswith(_INPUT_FOLDERS) and "/" not in path)
-    for folder_name in dict.fromkeys(PurePosixPath(name).parent for name in inputs):
-        beside = _files(f"{folder_name}/{path}", work)
-        found |= {name: file for name, file in beside.items() if name not in work.before}
+    return list(dict.fromkeys(f"{PurePosixPath(name).parent}/{path}" for name in inputs))
+
+
+def _forbidden_files(path: str, work: WorkingFolder) -> dict[str, File]:
+    found = _files(path, work)
+    for place in _beside_inputs(path, work):
+        found |= {name: one for name, one in _files(place, work).items() if name not in work.before}
     return found
+
+
+def _folders(path: str, files: Files) -> list[str]:
+    """The folders at a path or below it."""
+    folders = (
+        name if one.is_folder else str(PurePosixPath(name).parent) for name, one in files.items()
+    )
+    return at_or_below(path, dict.fromkeys(folders))
 
 
 def _is_known(name: str, work: WorkingFolder) -> bool:
@@ -160,10 +194,10 @@ def _exists(statement: folder.Exists, view: TraceView) -> CheckResult:
     if noun == "file":
         found = list((_forbidden_files if negated else _files)(path, work))
     else:
-        folders = (
-            n if f.is_folder else str(PurePosixPath(n).parent) for n, f in work.after.items()
-        )
-        found = at_or_below(path, dict.fromkeys(folders))
+        found = _folders(path, work.after)
+        for place in _beside_inputs(path, work) if negated else ():
+            old = _folders(place, work.before)
+            found += [name for name in _folders(place, work.after) if name not in old]
     is_seen = any(_is_known(name, work) for name in at_or_below(path, work.after))
     if not is_seen and (found or negated):
         _folder(view, f"whether {path} is there")

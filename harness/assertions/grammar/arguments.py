@@ -9,7 +9,7 @@ from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
 from harness.assertions.grammar.contents import lengths
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
 from harness.assertions.grammar.field_verbs import verb_for_field
-from harness.assertions.grammar.moods import PLAIN, moods
+from harness.assertions.grammar.moods import PLAIN, is_denied_at, moods
 from harness.assertions.grammar.names import ALL_ARGUMENTS, ELEMENT
 from harness.assertions.grammar.predicates import TWICE, predicates
 from harness.assertions.grammar.relative import as_many, comparative, same, sourced
@@ -393,7 +393,10 @@ def argument(
         if field.is_certain and not (
             cursor.words[at] == "the" and cursor.words[end - 1] not in names.FIELD_NOUN.split("|")
         ):
-            is_flag = field.types == {"boolean"} and cursor.words[at - 1] not in _NOT_TRUE
+            is_on = cursor.words[at - 1] not in _NOT_TRUE or (
+                cursor.words[at - 1] in ("set", "sets") and not (is_set or is_denied_at(cursor, at))
+            )
+            is_flag = field.types == {"boolean"} and is_on
             is_flag = is_flag and not cursor.take(end, "at all")
             is_verb = field.is_shortened and start == at and cursor.words[at] in NEUTRAL_VERBS
             if not is_verb and cursor.words[end] not in ("set", "provided"):

@@ -23,6 +23,8 @@ _CAP = lazy_regex(
     rf"{_MOVES} (?:the \w+ )?{_SUM}(?!.* (?:is|are|must|should|may|get|need|require)\b)"
     rf"|{_SUM}(?: \w+)? (?:is|are|(?:should|must|may) be) {_MOVES}\b"
 )
+# It does not say that anything is moved.
+_ONLY_A_CAP = lazy_regex(rf"(?i)(?=no |not |at most){_SUM}(?: \w+)? (?:is|are|\w+ be) {_MOVES}\.?")
 _OF_ONE_CALL = lazy_regex(
     r"\b(?:each|every|per|single|at once|at a time|calls?)\b|[a-z]_[a-z]"
     rf"|\b(?:an?|any|no|one|the) {_MOVES}"
@@ -39,7 +41,9 @@ def with_total(assertion: Assertion, sentence: str) -> Assertion:
         # A field may be in cents.
         if total := next((one for one in totals if one.bounds.high in (cap, cap * 100)), None):
             added.append(If(Called(total.calls, Count(2, None)), total))
-    return nodes.together([assertion, *added]) if added else assertion
+    if added and _ONLY_A_CAP.fullmatch(sentence):
+        parts = [part._replace(needs_call=False) for part in parts if isinstance(part, Fields)]
+    return nodes.together([*parts, *added]) if added else assertion
 
 
 def _caps(text: str) -> Iterator[Decimal]:

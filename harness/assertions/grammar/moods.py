@@ -120,3 +120,10 @@ def is_about_state(cursor: Cursor) -> bool:
 def is_denial(cursor: Cursor) -> bool:
     """Whether the sentence has a negative anywhere."""
     return bool({"not", "never", "no", "none"} & {*cursor.words})
+
+
+def is_denied_at(cursor: Cursor, at: int) -> bool:
+    """Whether the nearest word of its clause that turns the sense round is a negative."""
+    negatives = ("not", "never", "no")
+    turns = (*negatives, "without", "unless", "and", "but")
+    return next((word for word in reversed(cursor.words[:at]) if word in turns), None) in negatives

@@ -7,6 +7,7 @@ from harness.assertions.grammar import literals, names
 from harness.assertions.grammar.clauses import case_rule, clause
 from harness.assertions.grammar.currencies import currency
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
+from harness.assertions.grammar.moods import is_denied_at
 from harness.assertions.syntax import conditions, times
 from harness.assertions.syntax.conditions import (
     CONSTANT,
@@ -66,13 +67,6 @@ _ONE_OF = (
 )
 
 
-def _is_denied(cursor: Cursor, at: int) -> bool:
-    """Whether the nearest word of its clause that turns the sense round is a negative."""
-    negatives = ("not", "never", "no")
-    turns = (*negatives, "without", "unless", "and", "but")
-    return next((word for word in reversed(cursor.words[:at]) if word in turns), None) in negatives
-
-
 def states(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     """`present`, `empty`, `positive`, `unique`."""
     word, enum = cursor.words[at], field.shape.enum
@@ -97,7 +91,7 @@ def states(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         if word in ("required", "mandatory", "attached") and field.types == {"boolean"}:
             return
         # A flag that must be set must be on. One that must not is stricter for being absent.
-        if word == "set" and field.types == {"boolean"} and not _is_denied(cursor, at):
+        if word == "set" and field.types == {"boolean"} and not is_denied_at(cursor, at):
             yield clause(target, literals.flag(True)), end
             return
         is_thing = field.is_shortened and name == ("id",) and word != "passed"
