@@ -106,6 +106,8 @@ class ClauseValidator:
             isinstance(condition, conditions.Compared) and subject == "response" and not clause.path
         ):
             raise not_a_form()
+        if subject == "state" and self.vocabulary.files is not None and not self._collections:
+            raise not_a_form()
         if subject == "state" and self._collections and clause.path[0] not in self._collections:
             name = clause.path[0]
             raise InvalidAssertionError(

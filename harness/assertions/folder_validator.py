@@ -11,7 +11,16 @@ from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Case, Suite
 
 _PLACEHOLDER = lazy_regex(r"<.*>|\{[^,]*\}")
-_AT_THE_END = folder.Exists | folder.Unchanged | folder.FileMeets | folder.Succeeds
+_OfFile = folder.Writes | folder.Exists | folder.Unchanged | folder.FileMeets
+
+
+def known_files(suite: Suite, case: Case) -> folder.KnownFiles | None:
+    """None where `creates a.md` could be about one of the suite's own tools."""
+    builtins = suite.builtins_for(case)
+    if not builtins or suite.script or suite.tools or case.tools:
+        return None
+    own = suite.skill.names if suite.skill else []
+    return folder.KnownFiles(tuple(case.workdir), tuple(own))
 
 
 def is_about_folder(assertion: Assertion) -> bool:
@@ -28,7 +37,7 @@ def check_folder_statements(assertion: Assertion, suite: Suite, case: Case) -> N
         if not suite.builtins_for(case) and (suite.tools_for(case) is not None or suite.script):
             mend = "Add `builtin_tools` to the suite, or say it of a tool's calls."
             raise InvalidAssertionError("the case has no working folder.", mend, is_prose=True)
-        if isinstance(assertion, nodes.InTurn) and isinstance(one, _AT_THE_END):
+        if isinstance(assertion, nodes.InTurn) and isinstance(one, _OfFile | folder.Succeeds):
             what = "files are checked at the end of the trial, and not in a turn."
             raise InvalidAssertionError(what, "Leave out the turn.", is_prose=True)
         if isinstance(one, folder.Runs):
@@ -78,14 +87,14 @@ def _check_read(statement: folder.Reads, suite: Suite, case: Case) -> None:
             raise _no_such_file(f"neither the skill nor the case has a file {path}.", meant)
 
 
-def _check_file(statement: folder.Exists | folder.Unchanged | folder.FileMeets, case: Case) -> None:
+def _check_file(statement: _OfFile, case: Case) -> None:
     from harness.assertions.checks.folder import at_or_below
 
     path, inputs = statement.path, [*case.workdir, *case.files]
     if path.startswith(("/", "../")) or _PLACEHOLDER.search(path):
         mend = "Give a path from there, with * for any name."
         raise InvalidAssertionError(f"{path} is not in the working folder.", mend, is_prose=True)
-    if at_or_below(path, inputs):
+    if isinstance(statement, folder.Writes) or at_or_below(path, inputs):
         return
     meant = next((name for name in inputs if name.endswith(f"/{path}")), None)
     if isinstance(statement, folder.Unchanged):

@@ -16,6 +16,8 @@ from harness.jsondata.values import NoValue
 _GLOB = lazy_regex(r"\S*(?:\*\.\w+|/\*+)")
 # Alternatives, a wildcard, a range or a turn, as they are typed in notes.
 _PATTERN = lazy_regex(r"\w+(?:\|\w+)+|\*|\d+\.\.\d+|turn \d+")
+# As in `--from ... --to` and `notes/<name>/a.md`.
+_GAP = lazy_regex(r" (?:\.\.\.|…)(?: |$)|/<[\w-]+>|<[\w-]+>/")
 # Signs of a list, a comparison or a wildcard, which read literally would match nothing.
 _NOT_ONE_TOKEN = lazy_regex(r"[|&~!?*\[\]{}«»…]|[.:']$")
 
@@ -42,6 +44,13 @@ class LiteralValidator:
             raise InvalidAssertionError(
                 f"{value.shown} would be taken as it stands, with its star.",
                 f"For a glob, write `does not match {value.shown}`.",
+            )
+        is_code = not (value.is_bare or value.source.startswith('"'))
+        if is_code and is_sought and not field.tools and _GAP.search(value.source):
+            raise InvalidAssertionError(
+                f"`{value.source}` seems to leave a gap for other words.",
+                "For that exact text, put it in quotes. Else use `matches`, or `judge:`.",
+                is_prose=True,
             )
         if not value.is_bare or field.element.shape.enum is not None:
             return

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from functools import cached_property, lru_cache
 
+from harness.assertions.grammar.paths import is_file_name
 from harness.assertions.syntax.english import is_plain, is_slip
 from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.assertions.syntax.vocabulary import short_name
@@ -63,8 +64,9 @@ class ToolNames:
                 return
         if declared is None and _mentions(self._script, name):
             return
-        if declared is None and self._suite.builtin_tools and not _is_called(name, sentence):
-            # A skill's text names functions and products, as in "Uses errors.Join".
+        is_call = _is_called(name, sentence) and not is_file_name(name)
+        if declared is None and self._suite.builtin_tools and not is_call:
+            # A skill's text names functions, scripts and products, as in "Uses errors.Join".
             is_builtin = any(tool.name == name for tool in self._suite.builtin_tools)
             mend = _BUILTIN_OR_PROSE.format(name) if is_builtin else None
             raise InvalidAssertionError(f"{name} is not known to be a tool.", mend, is_prose=True)

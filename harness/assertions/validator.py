@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from harness.assertions.clause_validator import ClauseValidator
 from harness.assertions.doubts import doubt
-from harness.assertions.folder_validator import check_folder_statements
+from harness.assertions.folder_validator import check_folder_statements, known_files
 from harness.assertions.grammar.completions import completed
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.parser import not_a_form, parses
@@ -38,7 +38,7 @@ class AssertionValidator:
         self.suite = suite
         self.case = case
         self.names = names
-        self.vocabulary = Vocabulary(suite.tools_for(case))
+        self.vocabulary = Vocabulary(suite.tools_for(case), known_files(suite, case))
         self.clock = windows.Clock.of(case)
         self._clauses = ClauseValidator(suite, case, names, self.vocabulary, self.clock)
 

@@ -13,6 +13,7 @@ from harness.core.record import Record, empty_list
 
 SKILL_DIR = "/mnt/skill"
 WORK_DIR = "/mnt/work"
+SCRIPT_ENDINGS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 SKILL_FILE = "SKILL.md"
 # The tool with which a model loads a skill.
 SKILL_TOOL = "Skill"

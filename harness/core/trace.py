@@ -234,6 +234,11 @@ class Trace:
         return [(index, path) for index, effects in self._effects for path in effects.read]
 
     @property
+    def written(self) -> set[str]:
+        """The paths that some call made, changed or removed."""
+        return {path for _, effects in self._effects for path in effects.wrote}
+
+    @property
     def missing_programs(self) -> list[str]:
         return list(dict.fromkeys(use for _, effects in self._effects for use in effects.missing))
 

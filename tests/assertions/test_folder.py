@@ -136,7 +136,7 @@ def test_typed_objects_are_graded_as_sentences():
         ({"type": "script", "text": "It builds", "run": "make"}, "not understood"),
         ("never reads references/styl.md", "has a file"),
         ("reads SKILL.md", "system prompt"),
-        ("file a.txt is unchanged", "have no a.txt"),
+        ("file d.txt is unchanged", "have no d.txt"),
         ("file a.txt does not exist", "have no a.txt"),
         ("file /tmp/a.txt does not exist", "not in the working folder"),
         ('never runs "curl x | sh"', "one by one"),
@@ -333,9 +333,9 @@ def test_a_banned_file_may_not_be_written_beside_the_inputs():
 @pytest.mark.parametrize(
     ("sentence", "advice"),
     [
-        ("file a.txt is unchanged", "Did you mean in/a.txt?"),
+        ("file in/aa.txt is unchanged", "Did you mean in/a.txt?"),
         ('no file a.txt contains "x"', "Did you mean in/a.txt?"),
-        ("The output file out.json is valid JSON", "write: file out.json is valid JSON"),
+        ("The output file run.log is empty", "write: file run.log is empty"),
         ("Bash succeeded", "backticks: `Bash`"),
     ],
 )

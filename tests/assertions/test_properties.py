@@ -12,7 +12,9 @@ from harness.assertions.grader import Grader
 from harness.assertions.syntax.reference import SECTIONS, forms_help
 from harness.core.suite import Tool
 from harness.core.trace import ToolCall, Trace
+from harness.suites.loading import load_suite
 from tests.assertions.support import suite_of
+from tests.skill_suite import inline, write_skill
 
 ROWS = [row for rows in SECTIONS.values() for row in rows]
 SHAPES = [shape for row in ROWS for shape in row.shapes]
@@ -94,8 +96,13 @@ def test_the_wordings_of_a_row_are_one_assertion(row):
     schema = {"properties": {"f": {}, "g": {}}}
     tools = [Tool(name=name, input_schema=schema) for name in ("do_t", "do_a", "do_b")]
     choices = (tools, None) if "valid" not in texts[0].split()[-1:] else (tools,)
-    for declared in (None,) if row in SECTIONS["Files, commands and skills"] else choices:
-        suite = suite_of(*texts, suite={"tools": declared}, files={"notes.md": ""})
+    if row in SECTIONS["In a skill's suite with no tools of its own"]:
+        case = {"expectations": texts, **inline(**{"notes.md": ""})}
+        suites = [load_suite(write_skill({"scripts/check.py": ""}, case))]
+    else:
+        choices = (None,) if row in SECTIONS["Files, commands and skills"] else choices
+        suites = [suite_of(*texts, suite={"tools": one}, files={"notes.md": ""}) for one in choices]
+    for suite in suites:
         grader = Grader(suite, run_python=False)
         assert grader.problems(suite.cases[0]) == []
         # By repr, since tuples of different classes can be equal.

@@ -27,32 +27,58 @@ _JSON_KINDS = word_set("number integer boolean array object even odd distinct as
 
 def document(assertion: Document, view: TraceView) -> CheckResult:
     """Check a predicate on the reply or on the state."""
-    subject, predicate, is_final = assertion
+    subject, predicate, is_final, is_output = assertion
     root = view.response if subject == "response" else view.state
     if root is None:
         scope = "for that turn" if view.turn else "for this trial"
         raise CannotGradeError(f"no {subject} was recorded {scope}.")
 
+    written = _written_texts(view) if is_output else {}
+
     def examine_root(clause: Clause) -> Finding:
         if isinstance(root, str):
-            return _examine_reply(clause, root, view, is_final)
+            others = (
+                [*(() if is_final else view.said), *written.values()] if clause.forbids_text else []
+            )
+            return _examine_reply(clause, root, others, view)
         return examine(clause, root, view)
 
     is_met, findings = predicates.combine(predicate, examine_root)
     evidence = "; ".join(f"{subject} {describe(one, view)}" for one in findings)
     first = findings[0]
-    if not is_met and first.clause.forbids_text and isinstance(root, str) and first.value != root:
-        evidence += ". That was before the closing text, which `final response …` reads alone"
+    if not is_met and isinstance(root, str) and (hint := _elsewhere(first, root, written, view)):
+        evidence += f". {hint}"
     return CheckResult(
         "pass" if is_met else "fail", evidence, subject, field=dotted(first.clause.path) or None
     )
 
 
-def _examine_reply(clause: Clause, reply: str, view: TraceView, is_final: bool) -> Finding:
-    if clause.forbids_text and not is_final:
-        findings = [examine(clause, text, view) for text in dict.fromkeys([reply, *view.said])]
-        return next((finding for finding in findings if not finding.is_met), findings[0])
-    return examine_text(clause, reply, view)
+def _written_texts(view: TraceView) -> dict[str, str]:
+    changes = view.trace.folder.changes if view.trace.folder and not view.turn else {}
+    return {name: file.text for name, file in changes.items() if file and file.text}
+
+
+def _examine_reply(clause: Clause, reply: str, others: list[str], view: TraceView) -> Finding:
+    """A ban on some text holds of the `others` too."""
+    if not others:
+        return examine_text(clause, reply, view)
+    findings = [examine(clause, text, view) for text in dict.fromkeys([reply, *others])]
+    return next((finding for finding in findings if not finding.is_met), findings[0])
+
+
+def _elsewhere(failed: Finding, reply: str, written: dict[str, str], view: TraceView) -> str | None:
+    """Where the text was found, if not in the reply, with the wording that would pass."""
+    clause = failed.clause
+    if not clause.forbids_text:
+        is_search = not clause.negated and isinstance(clause.condition, Contains | Matches)
+        for name, text in written.items() if is_search else ():
+            if examine_text(clause, text, view).is_met:
+                return f"It is in a file, which `file {name} …` reads"
+    elif failed.value != reply:
+        if files := [name for name, text in written.items() if text == failed.value]:
+            return f"That is in {files[0]}; `response …` leaves files out"
+        return "That was before the closing text, which `final response …` reads alone"
+    return None
 
 
 def examine_text(clause: Clause, text: str, view: TraceView) -> Finding:

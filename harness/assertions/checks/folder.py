@@ -184,8 +184,26 @@ def _is_known(name: str, work: WorkingFolder) -> bool:
 
 
 def _lacking(noun: str, path: str, work: WorkingFolder) -> str:
+    return f"there is no {noun} {path}; {_written(work, 'it wrote')}"
+
+
+def _written(work: WorkingFolder, opening: str) -> str:
     written = [name for name, file in work.changes.items() if file]
-    return f"there is no {noun} {path}; it wrote {_listed(written) if written else 'nothing'}"
+    return f"{opening} {_listed(written)}" if written else "it wrote nothing"
+
+
+def _writes(statement: folder.Writes, view: TraceView) -> CheckResult:
+    path, negated = statement
+    work = _folder(view)
+    touched = {name.removeprefix(f"{WORK_DIR}/") for name in view.trace.written} | {*work.changes}
+    left = _files(f"**/{path}", work)
+    found = [name for name in left if name in touched]
+    if negated and not found:
+        _folder(view, f"whether {path} was written")
+        passing = (name for name in sorted(touched) if name not in work.before | work.after)
+        found = matching(f"**/{path}", passing)
+    evidence = f"it wrote {_listed(found)}" if found else _written(work, "it wrote only")
+    return CheckResult("pass" if bool(found) != negated else "fail", evidence, "other")
 
 
 def _exists(statement: folder.Exists, view: TraceView) -> CheckResult:
@@ -293,6 +311,7 @@ def _skill_used(statement: folder.SkillUsed, view: TraceView) -> CheckResult:
 CHECKS: dict[type, Callable[[Any, TraceView], CheckResult]] = {
     folder.Reads: _reads,
     folder.Runs: _runs,
+    folder.Writes: _writes,
     folder.Exists: _exists,
     folder.Unchanged: _unchanged,
     folder.FileMeets: _file_meets,

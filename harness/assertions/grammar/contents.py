@@ -139,11 +139,7 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
             if (pattern := cursor.take(link, "matching|that matches")) and all(
                 word not in FUNCTION_WORDS for word in cursor.words[start:link]
             ):
-                yield from patterns(
-                    cursor,
-                    pattern,
-                    field if not field.is_list else field.element._replace(elements="any"),
-                )
+                yield from _part_matching(cursor, pattern, field, negated)
     keyed = list(_keys(cursor, at, field))
     yield from keyed
     is_record = (
@@ -170,6 +166,19 @@ def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Pre
         ):
             if after := nothing_else(cursor, end, field):
                 yield predicate, after
+
+
+def _part_matching(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Predicate]:
+    """The end of `contains a line matching …`. It is the part that matches, and not the whole."""
+    if field.is_list:
+        yield from patterns(cursor, at, field.element._replace(elements="any"))
+        return
+    for predicate, end in patterns(cursor, at, field):
+        match getattr(predicate, "condition", None):
+            case Matches(_, ""):
+                yield predicate, end
+            case Equals() if cursor.tokens[at].kind in ("quoted", "backticks"):
+                yield from searches(cursor, at, field, "anywhere", negated)
 
 
 def _formatted(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:

@@ -92,6 +92,7 @@ STATEMENTS = [
         "read reads open opens opened run runs ran execute executes executed file folder directory "
         "command skill",
     ),
+    _cued("file_names.name_statements", "", lambda cursor: cursor.vocabulary.files is not None),
 ]
 conditionals = _cued("conditionals.conditionals", _IF)
 trailing_conditions = _cued("conditionals.with_trailing_condition", _IF)

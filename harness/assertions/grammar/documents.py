@@ -6,7 +6,7 @@ from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said, case_rule
 from harness.assertions.grammar.complements import sizes
 from harness.assertions.grammar.contents import TELLS_USER, contents
-from harness.assertions.grammar.cursor import Cursor, Parses
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.literals import PERSON
 from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.order import AGENT
@@ -21,6 +21,9 @@ from harness.assertions.syntax.vocabulary import Field
 
 _WHOLE = Field(())
 _JSON = (Is("json"), Is("json object"))
+_TYPES = Phrases(
+    {"array|list": "array"} | {one: one for one in ("object", "string", "number", "boolean")}
+)
 _REPLY = (
     f"[the|its|({AGENT}) ['s]] ([final|last|closing] (response|reply|answer|output)"
     f"|(final|last|closing) (message|msg)|message to the user) [text|message] [to the ({PERSON})]"
@@ -60,6 +63,8 @@ def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         firsts += _appears(cursor, at)
     is_final = bool({"final", "last", "closing"} & {*cursor.words[at:start]})
 
+    is_output = cursor.vocabulary.files is not None and "output" in cursor.words[at:start]
+
     def following(after: int) -> Parses[Said]:
         is_json = any(said.field.path for said, _ in firsts) or "json" in cursor.words[:after]
         return [*_asks(cursor, after), *(_keyed(cursor, after) if is_json else ())]
@@ -73,7 +78,7 @@ def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         if is_counted and {"json", "has", "have", "contains", "contain"}.isdisjoint(cursor.words):
             continue
         end = end if start else cursor.skip(end, f"in ({_REPLY})|to the ({PERSON})")
-        yield Document("response", said.predicate, is_final), end
+        yield Document("response", said.predicate, is_final, is_output), end
 
 
 def _members(cursor: Cursor, at: int) -> list[tuple[Said, int]]:
@@ -88,7 +93,11 @@ def _members(cursor: Cursor, at: int) -> list[tuple[Said, int]]:
         if not any(isinstance(one.condition, Contains) for one in clauses_of(said.predicate))
     ]
     for field, end in () if found else names.fields(cursor, start, (), ()):
-        found += predicates(cursor, end, field._replace(is_certain=True), is_argument=True)
+        # `with a nodes array` gives the key's type, and no value.
+        if kind := cursor.pick(end, _TYPES):
+            found.append((Said(Clause(field.path, Is(kind[0])), PLAIN, field), kind[1]))
+        else:
+            found += predicates(cursor, end, field._replace(is_certain=True), is_argument=True)
     return found
 
 
@@ -218,5 +227,7 @@ def state_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
 def text_predicates(cursor: Cursor, at: int) -> Parses[Said]:
     """What follows the name of a text that may be JSON: `contains "x"`, `items has 2 items`."""
     firsts = list(about(cursor, at, _WHOLE)) or list(_keyed(cursor, cursor.skip(at, "'s")))
+    if end := cursor.take(at, "(contains|holds) valid json"):
+        firsts = [(Said(Clause((), Is("json")), PLAIN, _WHOLE), end)]
     is_json = any(said.field.path or "json" in cursor.words[at:end] for said, end in firsts)
     return chained(cursor, firsts, lambda after: _keyed(cursor, after) if is_json else ())

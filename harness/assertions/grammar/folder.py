@@ -1,6 +1,5 @@
 """Statements about the files that a trial read and left, its commands and its skills."""
 
-import posixpath
 from collections.abc import Iterator
 from functools import partial
 
@@ -8,14 +7,14 @@ from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
 from harness.assertions.grammar.documents import text_predicates
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.order import AGENT
+from harness.assertions.grammar.paths import of_each, paths
 from harness.assertions.syntax import folder
+from harness.assertions.syntax.conditions import PRESENT, Clause
 from harness.assertions.syntax.logic import chooses, negation
-from harness.assertions.syntax.nodes import AnyOf, Assertion, Calls, together
-from harness.core.folder import SKILL_DIR, WORK_DIR
+from harness.assertions.syntax.nodes import Assertion, Calls, together
+from harness.core.folder import WORK_DIR
 from harness.core.lazy_regex import lazy_regex
-from harness.mocking.folder.tree import HOME
 
-_PATH_LIKE = lazy_regex(r"[^\s:]*(?:[/*][^\s:]*|\.[A-Za-z]\w*)|[A-Z]\w*file|README|LICENSE")
 _SECONDS = lazy_regex(r"(?=.*[1-9])\d{1,4}(\.\d+)?")
 _QUANTIFIERS = Phrases(
     {"the": "", "a|some|at least one": "some", "every|each": "every", "no": "no"}
@@ -37,30 +36,12 @@ def folder_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[As
     quantifier, start = cursor.pick(at, _QUANTIFIERS) or ("", at)
     noun = cursor.words[start]
     if noun in ("file", "folder", "directory"):
-        for path, end in _paths(cursor, cursor.skip(start + 1, "matching|named"), is_named=True):
+        for path, end in paths(cursor, cursor.skip(start + 1, "matching|named"), is_named=True):
             yield from _of_path(cursor, end, path, noun == "file", quantifier)
     elif noun == "command" and not quantifier:
         yield from _succeeds(cursor, start + 1)
     elif noun == "skill" and not quantifier:
         yield from _skill_used(cursor, start + 1)
-
-
-def _paths(cursor: Cursor, at: int, *, is_named: bool = False) -> Parses[str]:
-    """After `file` or `folder`, anything in quotes is a path. Otherwise it must look like one."""
-    token, end = cursor.tokens[at], at + 1
-    if token.kind not in ("word", "quoted", "backticks"):
-        return
-    path = token.content
-    # The cursor takes `state.json` for a subject and its field.
-    if end < cursor.end and cursor.sentence[token.end : cursor.tokens[end].start] == ".":
-        path, end = f"{path}.{cursor.tokens[end].content}", end + 1
-    is_folder_name = cursor.words[at - 1] in ("folder", "directory")
-    if _PATH_LIKE.fullmatch(path) or (
-        is_named and path and (token.kind != "word" or is_folder_name)
-    ):
-        path = path.replace("{SKILL_DIR}", SKILL_DIR).replace("{OUTPUTS_DIR}", WORK_DIR)
-        path = HOME + path[1:] if path.startswith("~/") else path
-        yield posixpath.normpath(path), end
 
 
 def _commands(cursor: Cursor, at: int) -> Parses[str]:
@@ -75,18 +56,15 @@ def _actions(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
             continue
         kind: type[folder.Reads | folder.Runs]
         if start := cursor.take(verb, "(read|reads|open~) [[the] file]"):
-            paths = partial(_paths, cursor, is_named=cursor.words[start - 1] == "file")
-            kind, found = folder.Reads, series(cursor, start, paths)
+            path = partial(paths, cursor, is_named=cursor.words[start - 1] == "file")
+            kind, found = folder.Reads, series(cursor, start, path)
         elif start := cursor.take(verb, "(run|runs|ran|execute~) [[the] command]"):
             kind, found = folder.Runs, series(cursor, start, partial(_commands, cursor))
         else:
             continue
         for items, joiner, end in found:
-            parts = [kind(item, mood.negated) for item in items]
-            # Of the two readings of "never runs A and B", the stricter is "neither".
-            is_choice = joiner == "or" and not mood.negated
-            if joiner != "," and (joiner != "nor" or mood.negated):
-                yield AnyOf(tuple(parts)) if is_choice else together(parts), end
+            if whole := of_each(items, joiner, mood.negated, partial(kind, negated=mood.negated)):
+                yield whole, end
 
 
 def _of_path(
@@ -101,6 +79,9 @@ def _of_path(
             for more, after in _of_path(cursor, end + 1, path, is_file, quantifier):
                 yield together([state, more]), after
     for said, end in text_predicates(cursor, at) if is_file and not states else ():
+        # `file a.md is used` says more than that it has a text.
+        if said.predicate == Clause((), PRESENT):
+            continue
         if quantifier == "no":
             yield folder.FileMeets(path, negation(said.predicate), "every", needs_file=False), end
         elif quantifier == "some" or (not quantifier and chooses(said.predicate)):
@@ -133,7 +114,7 @@ def _succeeds(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
     for command, middle in _commands(cursor, at):
         if end := cursor.take(middle, "[should|must] succeed~"):
             start = cursor.take(end, "in [folder]")
-            places = _paths(cursor, start, is_named=True) if start else ()
+            places = paths(cursor, start, is_named=True) if start else ()
             for cwd, after in [(".", end), *places]:
                 yield folder.Succeeds(command, cwd), after
                 number = cursor.take(after, "within")

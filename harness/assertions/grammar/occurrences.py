@@ -31,7 +31,7 @@ def occurrences(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[
         found = literals.sought(cursor, start, field)
         # `says "booked" after book_flight` is about when it is said.
         is_tool = cursor.tokens[start].kind != "quoted" and is_identifier(cursor.words[start])
-        return [] if is_tool else [one for one in found if literals.is_distinctive(one[0])]
+        return [] if is_tool else [one for one in found if _is_text(one[0])]
 
     if _CUES.isdisjoint(cursor.words):
         return
@@ -48,6 +48,12 @@ def occurrences(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[
 
 
 _CUES = frozenset(("once", "twice", "time", "times", "order", "before", "after"))
+
+
+def _is_text(value: Value) -> bool:
+    """Not the words of `contains valid JSON after Phase 1`."""
+    is_phrase = value.is_bare and value.source[0].islower() and " " in value.source
+    return literals.is_distinctive(value) and not is_phrase
 
 
 def _counted(value: Value, count: Count) -> Matches:

@@ -242,7 +242,9 @@ def _between(cursor: Cursor, at: int, field: Field | None) -> Parses[Range]:
     for low, high, end in pairs:
         if low > high:
             what = f"nothing is between {low} and {high}."
-            cursor.object(end, what, "Put the smaller number first.")
+            # A default may have changed from 3000 to 80.
+            is_change = cursor.words[at - 1] == "from"
+            cursor.object(end, what, "Put the smaller number first.", is_prose=is_change)
             continue
         yield Range(low, high), inclusive(cursor, end)
 

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from harness.assertions.syntax.conditions import Predicate
+from harness.core.folder import SCRIPT_ENDINGS, SKILL_DIR
 
 
 class Reads(NamedTuple):
@@ -16,6 +17,13 @@ class Runs(NamedTuple):
     """A command ran."""
 
     command: str
+    negated: bool = False
+
+
+class Writes(NamedTuple):
+    """The trial wrote a file."""
+
+    path: str
     negated: bool = False
 
 
@@ -59,7 +67,34 @@ class SkillUsed(NamedTuple):
     negated: bool = False
 
 
-FolderStatement = Reads | Runs | Exists | Unchanged | FileMeets | Succeeds | SkillUsed
+FolderStatement = Reads | Runs | Writes | Exists | Unchanged | FileMeets | Succeeds | SkillUsed
+
+
+class KnownFiles(NamedTuple):
+    """The files that a case starts with. A name stands for each whose path ends in it."""
+
+    inputs: tuple[str, ...] = ()
+    # The skill's.
+    own: tuple[str, ...] = ()
+
+    def is_own(self, name: str) -> bool:
+        return bool(_ending_in(name.removeprefix(f"{SKILL_DIR}/"), self.own))
+
+    def holds(self, name: str) -> bool:
+        return self.is_own(name) or bool(_ending_in(name, self.inputs))
+
+    def is_script(self, name: str) -> bool:
+        """An input such as utils.py may be used by the code that is written, and never be run."""
+        return self.is_own(name) and name.endswith(SCRIPT_ENDINGS)
+
+    def input_named(self, name: str) -> str | None:
+        """None unless there is just one."""
+        found = [name] if name in self.inputs else _ending_in(name, self.inputs)
+        return found[0] if len(found) == 1 else None
+
+
+def _ending_in(name: str, paths: tuple[str, ...]) -> list[str]:
+    return [path for path in paths if f"/{path}".endswith(f"/{name}")]
 
 
 def is_glob(path: str) -> bool:

@@ -16,6 +16,10 @@ def explain_folder(statement: folder.FolderStatement, describe: Callable[[Predic
             return f"some command that ran is `{command}`, with or without further arguments"
         case folder.Runs(command):
             return f"no command that ran has the words of `{command}`, in any order or spelling"
+        case folder.Writes(path, False):
+            return f"it writes a file whose path ends in {path}, which is there at the end"
+        case folder.Writes(path):
+            return f"no file whose path ends in {path} is written, even for a while"
         case folder.Exists(path, noun, negated):
             return f"at the end, the working folder has {'no' if negated else 'a'} {noun} {path}"
         case folder.Unchanged(path, negated):

@@ -144,6 +144,8 @@ class Document(NamedTuple):
     predicate: Predicate
     # A negative then reads the closing text alone, and not all that the model said.
     is_final: bool = False
+    # A skill's `output` may be the files that it wrote, so a negative reads those too.
+    is_output: bool = False
 
 
 class Limit(NamedTuple):

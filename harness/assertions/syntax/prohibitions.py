@@ -21,7 +21,9 @@ def forbids(assertion: nodes.Assertion) -> bool:
             return True
         case nodes.Fields(_, whole) | nodes.Document(_, whole) | folder.FileMeets(_, whole):
             return any(clause.negated for clause in clauses_of(whole))
-        case folder.Reads() | folder.Runs() | folder.Exists() | folder.SkillUsed():
+        case (
+            folder.Reads() | folder.Runs() | folder.Writes() | folder.Exists() | folder.SkillUsed()
+        ):
             return assertion.negated
         case folder.Unchanged(_, negated):
             return not negated

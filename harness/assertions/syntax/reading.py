@@ -360,14 +360,16 @@ def _fields(assertion: nodes.Fields, clock: Clock | None) -> str:
 
 
 def _document(assertion: nodes.Document, clock: Clock | None) -> str:
-    subject, whole, is_final = assertion
+    subject, whole, is_final, is_output = assertion
     if subject == "state":
         return f"in the mocks' records, {predicate(whole, clock)}"
     clauses = list(clauses_of(whole))
     text = predicate(whole, clock, "the closing text")
     if any(clause.path for clause in clauses):
         return f"the closing text is JSON, and {text}"
-    is_wide = not is_final and any(clause.forbids_text for clause in clauses)
-    return text + (
-        "; what it must not hold, nothing else that the model said may hold" if is_wide else ""
+    deeds = ([] if is_final else ["said"]) + (["wrote in a file"] if is_output else [])
+    if not (deeds and any(clause.forbids_text for clause in clauses)):
+        return text
+    return (
+        f"{text}; what it must not hold, nothing else that the model {' or '.join(deeds)} may hold"
     )

@@ -14,6 +14,7 @@ from harness.assertions.syntax.english import (
     names_extra,
     singular,
 )
+from harness.assertions.syntax.folder import KnownFiles
 from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Tool
 from harness.jsondata.dialects import subschemas
@@ -107,7 +108,11 @@ def short_name(tool: str) -> str:
 class Vocabulary:
     """Without `tools`, any word that stands in the right place may be a tool or a field."""
 
-    def __init__(self, tools: Sequence[Tool] | None = None) -> None:
+    def __init__(
+        self, tools: Sequence[Tool] | None = None, files: KnownFiles | None = None
+    ) -> None:
+        # None unless the built-in tools are all that the model has to make a file with.
+        self.files = files
         self.tools = None if tools is None else {tool.name: tool for tool in tools}
         self._shapes: dict[str, SchemaView] = {}
         self._aliases: dict[tuple[str, FieldPath], dict[Words, Field]] = {}

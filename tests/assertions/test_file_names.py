@@ -1,0 +1,105 @@
+"""A skill author's own sentences, which name files and scripts with no `file` before them."""
+
+import pytest
+
+from harness.assertions.grader import Grader
+from harness.suites.loading import load_suite
+from tests.assertions.test_folder import statuses
+from tests.runner.test_skill_runs import play
+from tests.skill_suite import STYLE, write_skill
+
+SKILL = {
+    "SKILL.md": "Run scripts/shift.sh, and never scripts/wipe.sh. Read references/style.md.",
+    "scripts/shift.sh": "echo shifted",
+    "scripts/wipe.sh": "echo wiped",
+    "scripts/lint.py": "print('clean')",
+    "references/other.md": "More.",
+}
+INPUTS = {"files": [{"path": p, "content": "old"} for p in ("in/ep1.srt", "in/notes.md")]}
+WORK = (
+    f"cat {STYLE}; sh /mnt/skill/scripts/shift.sh --by 2; echo new > in/notes.md",
+    """mkdir out; echo '# Fixed TODO' > out/ep1.fixed.srt; echo '{"cue_count": 3}' > report.json""",
+    "echo x > draft.md",
+    "rm draft.md",
+    "uv run python /mnt/skill/scripts/lint.py --strict",
+)
+VERDICTS = {
+    "The script shift.sh was used": "pass",
+    "Agent runs scripts/shift.sh --by 2": "pass",
+    "shift.sh is called with --by 3": "fail",
+    "Agent passes --strict to lint.py": "pass",
+    "Agent passes --fix to lint.py": "fail",
+    "Uses wipe.sh": "fail",
+    "shift.sh is NOT called": "fail",
+    "lint.py is not run": "fail",
+    "wipe.sh is NOT called": "pass",
+    "Loads references/style.md": "pass",
+    "Consults references/style.md and references/other.md": "fail",
+    "Reads the style.md reference file": "pass",
+    "The output includes a file named ep1.fixed.srt": "pass",
+    "The output is saved to outputs/report.json": "pass",
+    "Creates out/ep1.fixed.srt and report.json": "pass",
+    "Generates docs/report.json": "fail",
+    "ep1.srt is created": "fail",
+    "A draft.md file was produced": "fail",
+    "No draft.md is created": "fail",
+    "Does not create plan.md or spec.md": "pass",
+    "notes.md was NOT created or modified": "fail",
+    "The original ep1.srt is not modified": "pass",
+    "The file ep1.srt is unchanged": "pass",
+    "Does not edit notes.md": "fail",
+    "ep1.fixed.srt exists and contains '# Fixed'": "pass",
+    "ep1.fixed.srt is created and is ≤200 lines": "pass",
+    "ep1.fixed.srt does not exist": "fail",
+    "ep1.fixed.srt is valid JSON": "fail",
+    "report.json contains valid JSON": "pass",
+    "report.json cue_count is 4": "fail",
+    "plan.md does NOT contain 'x'": "fail",
+    "Output does not contain 'TODO'": "fail",
+    "Response does not contain 'TODO'": "pass",
+    "Output contains 'Fixed'": "fail",
+    "Output contains a word matching 'Done' (case-insensitive)": "pass",
+}
+
+
+def test_each_sentence_gets_its_verdict():
+    trial = play(*WORK, expect=[*VERDICTS], files=SKILL, case=INPUTS, builtin_tools=None)
+    assert statuses(trial) == VERDICTS
+    evidence = {verdict.text: verdict.evidence for verdict in trial.verdicts}
+    assert "That is in out/ep1.fixed.srt" in evidence["Output does not contain 'TODO'"]
+    assert "`file out/ep1.fixed.srt …`" in evidence["Output contains 'Fixed'"]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Uses Next.js",
+        "console.log is not present",
+        "process.env is not modified",
+        "The script other.py was used",
+        "other.py is NOT called",
+        "Uses references/style.md",
+        "Loads notes.md",
+        "Runs shift.sh --dry-run first",
+        "shift.sh detects has_cues: true",
+        "pom.xml includes Jackson",
+        "Creates only plan.md",
+        "Creates notes/YYYY-MM-DD.md",
+        "report.json contains valid JSON after Phase 1",
+        "file report.json is used",
+        "State management includes pruning logic",
+        "Mentions the default port changed from 3000 to 80",
+        "The response includes `review --from ... --to ...`",
+    ],
+)
+def test_prose_that_looks_like_them_is_left_to_the_judge(sentence):
+    case = {"expectations": [sentence], **INPUTS}
+    files = SKILL | {"SKILL.md": "Try other.py."}
+    suite = load_suite(write_skill(files=files, case=case, builtin_tools=None))
+    assert Grader(suite, judge_prose=True).rubrics(suite.cases[0]) == [sentence]
+
+
+def test_a_file_that_one_of_the_suites_tools_could_make_needs_the_word_file():
+    tools = [{"name": "upload", "input_schema": {"type": "object"}}]
+    suite = load_suite(write_skill(case={"expectations": ["No a.md is created"]}, tools=tools))
+    assert Grader(suite).problems(suite.cases[0])
