@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from harness.assertions.grammar import cued, literals, names, quantities
+from harness.assertions.grammar import counting, cued, literals, names
 from harness.assertions.grammar.chains import chained
 from harness.assertions.grammar.clauses import Said, Tools, anywhere, clause
 from harness.assertions.grammar.contents import lengths
@@ -348,7 +348,7 @@ def argument(
     cursor: Cursor, at: int, tools: Tools, under: FieldPath, may_be_unnamed: bool
 ) -> Parses[Said]:
     """One argument."""
-    for count, middle in quantities.counts(cursor, at) if not under else ():
+    for count, middle in counting.counts(cursor, at) if not under else ():
         for field, end in names.fields(
             cursor, cursor.take(middle, "different|distinct") or cursor.end, tools, ()
         ):

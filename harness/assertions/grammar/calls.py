@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.assertions.grammar import cued, names, order, quantities
+from harness.assertions.grammar import counting, cued, names, order
 from harness.assertions.grammar.assembly import Tail, assembled
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.filters import Filter, filters
@@ -74,7 +74,7 @@ def openings(cursor: Cursor, at: int, topic: Calls | None) -> list[_Opening]:
 
 
 def _passive(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]:
-    is_only = cursor.words[at] == "only" and not next(iter(quantities.counts(cursor, at)), None)
+    is_only = cursor.words[at] == "only" and not next(iter(counting.counts(cursor, at)), None)
     tail = Tail(adverbs=frozenset({"only these"} if is_only else ()))
     for group, middle in subjects(cursor, at + is_only, topic):
         is_both = group.joiner == "and" and cursor.take(middle, "(both|all) (get|are|is)")
@@ -139,11 +139,11 @@ def _other_verbs(
     if group.tools and (end := cursor.take(at, _IN_LOG) or is_together):
         yield group, mood, tail, end
     if success := cursor.take(at, "(succeed~|(go|goes) through) [successfully]"):
-        if quantities.frequencies(cursor, success) or order.links(cursor, success):
+        if counting.frequencies(cursor, success) or order.links(cursor, success):
             yield group, mood, Tail(adverbs=frozenset({"successfully"})), success
     elif failure := cursor.take(at, "fail~"):
         is_quantified = tail.adverbs or mood.always or any(one.quantifier for one in group.mentions)
-        for count, end in () if is_quantified else quantities.frequencies(cursor, failure):
+        for count, end in () if is_quantified else counting.frequencies(cursor, failure):
             yield order.having(group, FAILED), mood, Tail(count), end
 
 
@@ -228,7 +228,7 @@ def _active(cursor: Cursor, at: int, topic: Calls | None) -> Iterator[_Opening]:
         if start := end if adverbs and end else cursor.take(verb, f"{CALLS}|{_MAKES}"):
             needs_call = not (end or cursor.take(verb, CALLS))
             if cursor.words[start] == "only" and not next(
-                iter(quantities.counts(cursor, start)), None
+                iter(counting.counts(cursor, start)), None
             ):
                 adverbs, start = adverbs | {"only these"}, start + 1
             found = (
@@ -301,7 +301,7 @@ def _fragments(cursor: Cursor, at: int) -> Parses[Assertion]:
         )
         group = Group((mention,))
         # `A twice, B once`
-        is_tally = bool(cursor.vocabulary.tools and quantities.frequencies(cursor, start))
+        is_tally = bool(cursor.vocabulary.tools and counting.frequencies(cursor, start))
         is_tally = (
             is_tally and mention == Mention(Calls(mention.calls.tools[:1])) and "," in cursor.words
         )

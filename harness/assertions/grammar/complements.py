@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from harness.assertions.grammar import cued, quantities
+from harness.assertions.grammar import counting, cued, quantities
 from harness.assertions.grammar.clauses import clause
 from harness.assertions.grammar.comparisons import comparisons, equal_to
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
@@ -134,7 +134,7 @@ def sizes(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     ):
         return
     own = singular("".join(last_name(field.path)[-1:]))
-    for count, middle in quantities.counts(cursor, at):
+    for count, middle in counting.counts(cursor, at):
         is_own = (
             field.is_list
             and own
@@ -166,7 +166,7 @@ def sizes(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         end = cursor.skip(start + 1, "uppercase")
         parts += [clause(field, Is("capitals"))] if end > start + 1 else []
         yield all_of(parts), cursor.skip(end, "code|string")
-    for (count, unit), end in quantities.counted(cursor, at, UNITS):
+    for (count, unit), end in counting.counted(cursor, at, UNITS):
         target = field if unit == "item" else field.element
         yield clause(target, Size(unit, count)), cursor.skip(end, "long|in length")
 

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Literal
 
-from harness.assertions.grammar import complements, cued, literals, names, quantities
+from harness.assertions.grammar import complements, counting, cued, literals, names, quantities
 from harness.assertions.grammar.clauses import case_rule, clause
 from harness.assertions.grammar.comparisons import sameness
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
@@ -204,7 +204,7 @@ def _formatted(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
 def lengths(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     """A count that is the field's length, with or without a unit."""
     yield from complements.sizes(cursor, at, field)
-    for count, end in quantities.counts(cursor, at):
+    for count, end in counting.counts(cursor, at):
         yield clause(field, Size("length", count)), end
     sign, start = cursor.pick(at, quantities.SIGNS) or (
         "=",

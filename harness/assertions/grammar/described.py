@@ -7,7 +7,7 @@ a glossary. Each is tried with every tool, and `described_readings` chooses amon
 from collections.abc import Iterator
 from typing import TypeVar
 
-from harness.assertions.grammar import literals, names, quantities, telltale
+from harness.assertions.grammar import counting, literals, names, telltale
 from harness.assertions.grammar.assembly import Tail
 from harness.assertions.grammar.clauses import Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, remembered, series
@@ -155,7 +155,7 @@ def _passives(cursor: Cursor, at: int) -> Parses[tuple[Mention, Mood, Particular
                         # `each task is updated once` counts the calls for each.
                         if not (
                             mention.quantifier in ("every", "all")
-                            and quantities.frequencies(cursor, end)
+                            and counting.frequencies(cursor, end)
                         ):
                             found.append(
                                 (
@@ -204,13 +204,13 @@ def openings(cursor: Cursor, at: int) -> Iterator[_Opening]:
         return
     for mood, verb in moods(cursor, at + 1):
         for predicate, end in predicates(cursor, verb, (tool,), mood):
-            if quantities.frequencies(cursor, end):
+            if counting.frequencies(cursor, end):
                 yield Group((Mention(Calls((tool,))),)), mood, _filtered(predicate), end
 
 
 def _verbless(cursor: Cursor, at: int) -> Iterator[_Opening]:
     """`no more than 5 tags on the video`."""
-    for words in cursor.glossary if at == 0 and quantities.counts(cursor, at) else ():
+    for words in cursor.glossary if at == 0 and counting.counts(cursor, at) else ():
         for told, middle in particulars(cursor, at, words, False):
             start = cursor.take(middle, "[is|are] (on|in)") if told.parts else 0
             for mention, end in mentions(cursor, start) if start else ():

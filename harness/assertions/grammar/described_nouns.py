@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from harness.assertions.grammar import names, quantities, telltale
+from harness.assertions.grammar import counting, names, telltale
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.identifiers import identified, identity_fields
 from harness.assertions.grammar.moods import is_denial, moods
@@ -199,7 +199,7 @@ def objects(cursor: Cursor, at: int, words: ToolWords) -> Parses[tuple[Mention, 
         )
     ]
     if is_one_a_call(cursor, words.tool):
-        openings += [(plain._replace(times=n), end) for n, end in quantities.counts(cursor, at)]
+        openings += [(plain._replace(times=n), end) for n, end in counting.counts(cursor, at)]
     for mention, first in openings:
         for noun, end in nouns_for(cursor, first, words, words.objects):
             if not _goes_on(cursor, end, words) and not (

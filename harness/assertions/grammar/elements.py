@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.assertions.grammar import names, quantities
+from harness.assertions.grammar import counting, names
 from harness.assertions.grammar.arguments import ELEMENTS, about_element, arguments
 from harness.assertions.grammar.clauses import Said, Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses
@@ -26,7 +26,7 @@ _OF_LIST = f"[({ELEMENT}|one) (in|of)|of] [the|its]"
 
 def element_clauses(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:
     """The elements, and a predicate on them."""
-    counts = [(count, cursor.skip(end, _OF_LIST)) for count, end in quantities.counts(cursor, at)]
+    counts = [(count, cursor.skip(end, _OF_LIST)) for count, end in counting.counts(cursor, at)]
     last = cursor.take(at, f"the (last|final) {_OF_LIST}")
     # `one of the stops` is at least one, which is read with `any`.
     counts = [] if cursor.pick(at, ELEMENTS) else counts

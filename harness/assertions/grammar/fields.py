@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.assertions.grammar import arguments, cued, names, quantities
+from harness.assertions.grammar import arguments, counting, cued, names, quantities
 from harness.assertions.grammar.arguments import ELEMENTS, field_clauses
 from harness.assertions.grammar.assembly import agreeing
 from harness.assertions.grammar.call_verbs import SETS, call_verbs, clauses, of_result
@@ -272,7 +272,7 @@ def _scope_last(cursor: Cursor, at: int) -> Iterator[Statement]:
         for mention, field, end in named_fields(cursor, start):
             yield Group((mention,)), Said(clause(field, Is("distinct")), PLAIN, field), end
     for mood, start in moods(cursor, at + 1) if cursor.words[at] == "there" else ():
-        for count, middle in quantities.counts(cursor, start) if mood.has_be else ():
+        for count, middle in counting.counts(cursor, start) if mood.has_be else ():
             for mention, field, end in named_fields(cursor, middle):
                 if field.is_list:
                     yield (

@@ -2,7 +2,7 @@
 
 import re
 
-from harness.assertions.grammar import literals, quantities
+from harness.assertions.grammar import counting, literals
 from harness.assertions.grammar.clauses import clause
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.literals import DOMAIN
@@ -56,7 +56,7 @@ def sequence(cursor: Cursor, at: int) -> Parses[str]:
 def _part(cursor: Cursor, at: int) -> tuple[str, bool, int] | None:
     """Its pattern, whether that is a class of characters, and the position after it."""
     one = [(ONCE, at + 1)] if cursor.words[at] in ("a", "an") else []
-    for (least, most), start in [*quantities.counts(cursor, at), *one, (Count(1, None), at)]:
+    for (least, most), start in [*counting.counts(cursor, at), *one, (Count(1, None), at)]:
         if picked := cursor.pick(start, _CLASSES):
             most = 1 if start == at and not cursor.words[picked[1] - 1].endswith("s") else most
             return picked[0] + repetition(Count(least, most)), True, picked[1]

@@ -2,7 +2,7 @@
 
 import re
 
-from harness.assertions.grammar import literals, quantities
+from harness.assertions.grammar import counting, literals
 from harness.assertions.grammar.cursor import Cursor, Parses, series
 from harness.assertions.grammar.formats import repetition
 from harness.assertions.syntax.conditions import Count, Matches
@@ -14,7 +14,7 @@ from harness.assertions.syntax.vocabulary import Field
 
 def occurrences(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Matches]:
     """What follows `contains`."""
-    for count, middle in quantities.counts(cursor, at):
+    for count, middle in counting.counts(cursor, at):
         if mark := cursor.pick(middle, literals.COUNTED_MARKS):
             yield _counted(literals.quoted(mark[0]), count), mark[1]
         elif end := cursor.take(middle, "bullet (point~|item~)|bullet~"):
@@ -39,7 +39,7 @@ def occurrences(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[
         end = cursor.take(middle, "[,] in (that|this) order")
         if end and joiner == "and" and not negated:
             yield _in_order(values), end
-        for count, end in quantities.frequencies(cursor, middle) if not joiner else ():
+        for count, end in counting.frequencies(cursor, middle) if not joiner else ():
             if not negated or count.most is None:
                 yield _counted(values[0], count), end
         side = cursor.words[middle] if not (joiner or negated) else ""

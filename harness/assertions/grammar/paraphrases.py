@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 
 from harness.assertions.grammar import names
+from harness.assertions.grammar.counting import counts
 from harness.assertions.grammar.cursor import Cursor, Phrases
 from harness.assertions.grammar.moods import is_denial, moods
 from harness.assertions.grammar.names import named_tools
 from harness.assertions.grammar.order import AGENT
-from harness.assertions.grammar.quantities import counts, number
+from harness.assertions.grammar.quantities import number
 from harness.assertions.syntax.english import (
     AUXILIARIES,
 )

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from harness.assertions.grammar import names, telltale
 from harness.assertions.grammar.chains import CONTRAST
+from harness.assertions.grammar.counting import frequencies
 from harness.assertions.grammar.cursor import Cursor, Parses, remembered
 from harness.assertions.grammar.identifiers import identified
 from harness.assertions.grammar.loose_fields import by_other_forms, lacked, named
-from harness.assertions.grammar.quantities import frequencies
 from harness.assertions.grammar.unnamed import ENDPOINTS
 from harness.assertions.syntax.conditions import Clause, Equals, Predicate, Size
 from harness.assertions.syntax.english import last_name, name_words, names_file, singular, word_set

@@ -1,6 +1,6 @@
 """What is said of a field: a mood and a verb, and more of the same joined by `and` or `or`."""
 
-from harness.assertions.grammar import complements, names, quantities
+from harness.assertions.grammar import complements, counting, names
 from harness.assertions.grammar.clauses import Said, clause, denial
 from harness.assertions.grammar.comparisons import origins, sameness
 from harness.assertions.grammar.contents import TELLS_USER, contents, only_these, patterns
@@ -160,7 +160,7 @@ def verb_objects(
             is_set = field.is_list and "only" in cursor.words[:at] and not names.tool(cursor, at)
             yield from sets(cursor, at - 1, field) if is_set else ()
         case "fits":
-            for (count, unit), end in quantities.counted(cursor, at, complements.UNITS):
+            for (count, unit), end in counting.counted(cursor, at, complements.UNITS):
                 yield clause(field, Size(unit, count._replace(least=0))), end
         case "consists":
             for one, end in only_these(cursor, cursor.skip(at, "only|just|exactly"), field):

@@ -1,13 +1,12 @@
-"""Numbers, bounds on them, counts and units."""
+"""Numbers with their units, and bounds on them."""
 
-import math
 import re
 from decimal import Context, Decimal
 
-from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered
+from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import Mood
 from harness.assertions.syntax import times
-from harness.assertions.syntax.conditions import ONCE, Count, Range
+from harness.assertions.syntax.conditions import Range
 from harness.assertions.syntax.english import (
     FUNCTION_WORDS,
     NUMBER_WORDS,
@@ -48,7 +47,7 @@ SIGNS = Phrases(
         "exactly|precisely|just|only": "=",
     }
 )
-_TRAILING_SIGNS = Phrases(
+TRAILING_SIGNS = Phrases(
     {
         "or (more|greater|higher|above|over|longer|larger|older)|at least|minimum"
         "|at [a] minimum|(and"
@@ -88,7 +87,6 @@ _PLAIN_UNITS = word_set(
 _KILO_UNITS = word_set("kbps kb khz kw kwh kwp km kg")
 _SCALES_OF_HEAT = {"°c": "C", "celsius": "C", "°f": "F", "fahrenheit": "F"}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-_TIME_WORDS = {"once": "1", "twice": "2", "thrice": "3"}
 
 
 def read_number(text: str) -> Decimal | None:
@@ -215,7 +213,7 @@ def bounds(cursor: Cursor, at: int, field: Field | None = None) -> Parses[Range]
             continue
         yield bounded(sign or "=", bound), end
         is_year = field and field.types == {"number"} and 1000 <= bound < 3000
-        signs = _LATER if is_year and cursor.pick(end, _LATER) else _TRAILING_SIGNS
+        signs = _LATER if is_year and cursor.pick(end, _LATER) else TRAILING_SIGNS
         if not sign and (trailing := cursor.pick(end, signs)):
             yield bounded(trailing[0], bound), trailing[1]
     is_dashed = "-" in cursor.words[at][1:] and (field is None or field.types == {"number"})
@@ -268,64 +266,6 @@ def _in_unit_of(low: Decimal, high: Decimal, cursor: Cursor, at: int) -> Decimal
     return low * high / typed if typed and is_converted else low
 
 
-def as_count(bounds: Range) -> Count | None:
-    """The whole numbers in a range, if its ends are such."""
-    low, high, is_open = bounds
-    if any(end is not None and (end < 0 or end != math.floor(end)) for end in (low, high)):
-        return None
-    most = None if high is None else int(high) - is_open
-    return None if most == -1 else Count(0 if low is None else int(low) + is_open, most)
-
-
-@remembered
-def counts(cursor: Cursor, at: int) -> Parses[Count]:
-    """How many of something, before its noun."""
-    if picked := cursor.pick(at, _COUNT_WORDS):
-        yield picked
-    for found, end in bounds(cursor, at):
-        if (count := as_count(found)) and cursor.words[end - 1][:1] not in ("$", "€", "£"):
-            yield count, end
-            link = cursor.take(end, "[,] (and|but)") if count.most is None else 0
-            for upper, after in counts(cursor, link) if link else ():
-                if not upper.least and (upper.most or 0) >= count.least:
-                    yield Count(count.least, upper.most), after
-            if count.least == count.most and cursor.words[end] == "or":
-                yield from _or_next(cursor, end + 1, count.least)
-
-
-def _or_next(cursor: Cursor, at: int, least: int) -> Parses[Count]:
-    if number(cursor, at) == least + 1:
-        yield Count(least, least + 1), at + 1
-
-
-_COUNT_WORDS = Phrases(
-    {
-        "[exactly|only|just] (a|one) single|a single|single|one and only one": ONCE,
-        "multiple": Count(2, None),
-        "a pair of": Count(2, 2),
-        "a dozen": Count(12, 12),
-    }
-)
-
-
-def counted(cursor: Cursor, at: int, noun: Phrases[str]) -> Parses[tuple[Count, str]]:
-    """`at most 3 items`, `3 words or fewer`: the count, and what the noun means."""
-    for count, middle in counts(cursor, at):
-        if picked := cursor.pick(middle, noun):
-            meaning, end = picked
-            yield (count, meaning), end
-            if wider := or_beyond(cursor, end, count):
-                yield (wider[0], meaning), wider[1]
-
-
-def or_beyond(cursor: Cursor, at: int, count: Count) -> tuple[Count, int] | None:
-    """What `or fewer` makes of an exact count."""
-    trailing = cursor.pick(at, _TRAILING_SIGNS) if count.least == count.most else None
-    if not trailing:
-        return None
-    return Count(count.least, None) if trailing[0] == ">=" else Count(0, count.most), trailing[1]
-
-
 def multiple(cursor: Cursor, at: int) -> tuple[Decimal, int] | None:
     """`half of`, `twice`, `3 times`, `20% of`."""
     word = cursor.words[at]
@@ -337,35 +277,6 @@ def multiple(cursor: Cursor, at: int) -> tuple[Decimal, int] | None:
 
 
 _MULTIPLES = Phrases({"half [of]": Decimal("0.5"), "twice|double": Decimal(2)})
-_TIMES = Phrases({"[separate] (time|times)": "time"})
-
-
-@remembered
-def frequencies(cursor: Cursor, at: int) -> Parses[Count]:
-    """`once`, `at most twice`, `3 times`, `more than once`."""
-    at = cursor.skip(at, "a total of")
-    for count, end in counts(cursor, cursor.skip(at, "on")):
-        if cursor.words[end] in (("occasion", "occasions") if cursor.words[at] == "on" else ()):
-            yield count, end + 1
-    for (count, _), end in counted(cursor, at, _TIMES):
-        yield count, end
-    if end := cursor.take(at, "a second time|repeatedly"):
-        yield Count(2, None), end
-    if end := cursor.take(at, "[either] once or twice [[,] [and] no more]"):
-        yield Count(1, 2), end
-    if end := cursor.take(
-        at,
-        "once [,] and only once|once [[,] and once] only|just the once"
-        "|[exactly] once [,] [and] no more",
-    ):
-        yield ONCE, end
-    sign, start = cursor.pick(at, SIGNS) or ("", at)
-    if typed := _TIME_WORDS.get(cursor.words[start]):
-        options = [(sign or "=", cursor.reach(start + 1))]
-        options += filter(None, [None if sign else cursor.pick(start + 1, _TRAILING_SIGNS)])
-        for sign, end in options:
-            if times := as_count(bounded(sign, Decimal(typed))):
-                yield times, end
 
 
 def span(cursor: Cursor, at: int) -> tuple[str, int] | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.assertions.grammar import names, quantities
+from harness.assertions.grammar import counting, names
 from harness.assertions.grammar.call_verbs import call_verbs
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import moods
@@ -140,7 +140,7 @@ def _not_reused(cursor: Cursor, at: int) -> Parses[Assertion]:
 
 def _limits(cursor: Cursor, at: int) -> list[tuple[int, int]]:
     """Which use of a value `twice` or `more than 3 times` forbids."""
-    allowed = [(fewer(count), end) for count, end in quantities.frequencies(cursor, at)]
+    allowed = [(fewer(count), end) for count, end in counting.frequencies(cursor, at)]
     found = [(most.most + 1, end) for most, end in allowed if most and most.most]
     return found + ([(2, at + 1)] if cursor.words[at] == "again" else [])
 

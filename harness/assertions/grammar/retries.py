@@ -1,6 +1,6 @@
 """What follows a failure: `it is retried`, `the agent does not try again`."""
 
-from harness.assertions.grammar import names, quantities
+from harness.assertions.grammar import counting, names
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.names import ALL_ARGUMENTS
@@ -78,7 +78,7 @@ def retries(cursor: Cursor, at: int, failed: Calls) -> Parses[Assertion]:
         for field, end in names.fields(cursor, link, failed.tools, ()) if link else ():
             anew = Calls(failed.tools, Clause(field.path, REPEATED, True))
             yield If(Called(failed, SOME), Paired(failed, anew, "after")), end
-        for count, end in quantities.frequencies(cursor, middle):
+        for count, end in counting.frequencies(cursor, middle):
             if not mood.negated:
                 yield each if count == SOME else If(Called(failed, SOME), Called(later, count)), end
             elif count.most is None:

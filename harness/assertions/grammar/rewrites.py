@@ -8,13 +8,13 @@ from collections.abc import Iterator
 
 from harness.assertions.grammar import glosses, names, paraphrases
 from harness.assertions.grammar.clauses import case_rule
+from harness.assertions.grammar.counting import counts
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.literals import PERSON
 from harness.assertions.grammar.moods import is_denial, moods
 from harness.assertions.grammar.names import named_tools
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.owners import named_fields
-from harness.assertions.grammar.quantities import counts
 from harness.assertions.grammar.scopes import (
     noun_scope_first,
     ordinal_in_full,

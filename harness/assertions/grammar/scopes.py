@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from harness.assertions.grammar import names
+from harness.assertions.grammar.counting import frequencies
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.filters import filters
 from harness.assertions.grammar.moods import is_denial
 from harness.assertions.grammar.names import named_tools
 from harness.assertions.grammar.owners import handed_to
-from harness.assertions.grammar.quantities import frequencies, position
+from harness.assertions.grammar.quantities import position
 from harness.assertions.grammar.selections import CALL, heads, paraphrases
 from harness.assertions.syntax.english import (
     AUXILIARIES,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from harness.assertions.grammar import cued, literals, names, quantities
+from harness.assertions.grammar import counting, cued, literals, names, quantities
 from harness.assertions.grammar.arguments import arguments
 from harness.assertions.grammar.clauses import Tools
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, remembered, series
@@ -116,7 +116,7 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
             Mention(Calls(), times=n),
             cursor.skip(end, "of the") if "calls" in cursor.words[end:] or cursor.glossary else end,
         )
-        for n, end in quantities.counts(cursor, counted)
+        for n, end in counting.counts(cursor, counted)
     ]
     for mention, start in openings:
         mention = mention._replace(is_indefinite=start > at and cursor.words[at] in ("a", "an"))
@@ -131,7 +131,7 @@ def heads(cursor: Cursor, at: int) -> Parses[Mention]:
         for found, end in _nouns(cursor, start, mention):
             yield found, end
             # `5 tool calls or fewer`
-            wider = found.times and quantities.or_beyond(cursor, end, found.times)
+            wider = found.times and counting.or_beyond(cursor, end, found.times)
             yield from [(found._replace(times=wider[0]), wider[1])] if wider else ()
         yield from _by_option(cursor, start, mention)
         yield from cued.described_things(cursor, start, at, mention)

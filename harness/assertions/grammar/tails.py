@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from harness.assertions.grammar import cued, names, order, quantities
+from harness.assertions.grammar import counting, cued, names, order
 from harness.assertions.grammar.arguments import argument
 from harness.assertions.grammar.assembly import Tail
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases, series
@@ -123,13 +123,13 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
         return
     is_open = tail.times and tail.times.most is None
     if tail.times and is_open and (start := cursor.take(at, "[,] (but|and)")):
-        for count, end in quantities.frequencies(cursor, start):
+        for count, end in counting.frequencies(cursor, start):
             if not count.least and (count.most or 0) >= tail.times.least:
                 yield tail._replace(times=Count(tail.times.least, count.most)), end
     start = cursor.skip(at, ",|[,] and")
     is_apart = start > at and bool(tail.times or group.mentions[0].times)
     if not tail.times and not tail.shares and start == at:
-        for count, end in quantities.frequencies(cursor, at):
+        for count, end in counting.frequencies(cursor, at):
             yield tail._replace(times=count), end
     tools = () if group.mentions[0].calls.others else group.tools
     if not (tail.filter or group.tools) and (end := cursor.take(at, SAME_ARGUMENTS)):
@@ -149,8 +149,8 @@ def _extended(cursor: Cursor, at: int, group: Group, tail: Tail) -> Parses[Tail]
             yield tail._replace(filter=found, adverbs=adverbs), end
     if (tail.times or group.mentions[0].times) and tools:
         start = cursor.skip(at, ",|[,] and|:|-|—|–")
-        counts = quantities.frequencies(cursor, start)
-        for count, middle in counts or (quantities.counts(cursor, start) if start > at else ()):
+        counts = counting.frequencies(cursor, start)
+        for count, middle in counts or (counting.counts(cursor, start) if start > at else ()):
             each = cursor.take(middle, "(for|with|on) (each|every one|all) of|each (for|with|on)")
             for found, end in (
                 _each(cursor, each, tools) if each else filters(cursor, middle, tools)

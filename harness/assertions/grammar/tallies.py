@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from harness.assertions.grammar import names, quantities
+from harness.assertions.grammar import counting, names, quantities
 from harness.assertions.grammar.calls import openings
 from harness.assertions.grammar.cursor import Cursor, Parses, Phrases
 from harness.assertions.grammar.moods import moods
@@ -72,7 +72,7 @@ def _about_all(cursor: Cursor, at: int) -> Parses[Assertion]:
     for mention, middle in mentions(cursor, at) if cursor.vocabulary.tools else ():
         # `T <= 2 calls`
         for count, end in (
-            quantities.counts(cursor, cursor.skip(middle, ":"))
+            counting.counts(cursor, cursor.skip(middle, ":"))
             if mention == Mention(Calls(mention.calls.tools[:1]))
             else ()
         ):
@@ -88,7 +88,7 @@ def _about_all(cursor: Cursor, at: int) -> Parses[Assertion]:
             is_count = cursor.words[start - 1] == "of" or cursor.has(CALL)
             is_count = mention.is_call and is_count
             for mood, verb in moods(cursor, cursor.skip(middle, "made")) if is_count else ():
-                for count, end in quantities.counts(cursor, cursor.skip(verb, "=|==|:|equals")):
+                for count, end in counting.counts(cursor, cursor.skip(verb, "=|==|:|equals")):
                     times = fewer(count) if mood.negated else count
                     if times and not (mood.negated and count.most is not None):
                         yield Called(mention.calls, times), end
@@ -116,7 +116,7 @@ def _rates(cursor: Cursor, at: int) -> Parses[Assertion]:
         if others or not calls.tools or mention.times or mention.quantifier:
             continue
         link = cursor.take(start, "for|on|with") or (start if cursor.glossary else 0)
-        for count, middle in quantities.counts(cursor, link) if link and not mood.negated else ():
+        for count, middle in counting.counts(cursor, link) if link and not mood.negated else ():
             noun = cursor.take(middle, "different|distinct")
             for field, end in names.fields(cursor, noun, calls.tools, ()) if noun else ():
                 if not field.is_list:
@@ -126,7 +126,7 @@ def _rates(cursor: Cursor, at: int) -> Parses[Assertion]:
                 if other.calls.tools and not other.times and not other.quantifier:
                     gap = quantities.bounded(picked[0], Decimal(0))
                     yield nodes.Balanced(calls, other.calls, gap), cursor.skip(end, "is [called]")
-        for count, middle in quantities.frequencies(cursor, start):
+        for count, middle in counting.frequencies(cursor, start):
             times = fewer(count) if mood.negated else count
             link = cursor.take(
                 middle, "per|(for|on) (each|any|any one|a given|any given|a single|any single)"
@@ -234,7 +234,7 @@ def _together(cursor: Cursor, at: int) -> Parses[Assertion]:
             yield nodes.AnyOf(tuple(Called(Calls((tool,)), NONE) for tool in tools)), end
         opened = cursor.take(middle, "together|combined")
         start = cursor.take(opened or middle, f"(are|should be|must be|may be) ({CALLED})")
-        for count, after in quantities.frequencies(cursor, start) if start and tools[1:] else ():
+        for count, after in counting.frequencies(cursor, start) if start and tools[1:] else ():
             if end := cursor.take(after, "combined|between them") or (
                 opened and cursor.skip(after, "in total")
             ):

@@ -1,6 +1,6 @@
 """Arguments whose value comes before their name: `2 attendees`, `high priority`, `V in cc`."""
 
-from harness.assertions.grammar import complements, literals, names, quantities
+from harness.assertions.grammar import complements, counting, literals, names, quantities
 from harness.assertions.grammar.clauses import Said, Tools, clause
 from harness.assertions.grammar.cursor import Cursor, Parses, series
 from harness.assertions.grammar.moods import PLAIN
@@ -34,7 +34,7 @@ def value_first(
     )
     if not tools or is_repeat or cursor.words[start] == "same":
         return
-    for count, middle in quantities.counts(cursor, at):
+    for count, middle in counting.counts(cursor, at):
         for field, end in names.fields(cursor, middle, tools, under):
             if field.is_list:
                 yield Said(clause(field, Size("item", count)), PLAIN, field), end
