@@ -94,9 +94,9 @@ def _check_file(statement: _OfFile, case: Case) -> None:
     if path.startswith(("/", "../")) or _PLACEHOLDER.search(path):
         mend = "Give a path from there, with * for any name."
         raise InvalidAssertionError(f"{path} is not in the working folder.", mend, is_prose=True)
-    if isinstance(statement, folder.Writes) or at_or_below(path, inputs):
+    if isinstance(statement, folder.Writes) or path == "." or at_or_below(path, inputs):
         return
-    meant = next((name for name in inputs if name.endswith(f"/{path}")), None)
+    meant = next(iter(folder.ending_in(path, inputs)), None)
     if isinstance(statement, folder.Unchanged):
         raise _no_such_file(f"the case's files have no {path}.", meant or nearest(path, inputs))
     is_ban = statement.negated if isinstance(statement, folder.Exists) else not statement.needs_file

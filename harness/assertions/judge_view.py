@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from harness.core.files import encode, to_json
-from harness.core.folder import SKILL_DIR, SKILL_FILE, File, is_within
+from harness.core.folder import SKILL_DIR, SKILL_FILE, WORK_DIR, File, is_within
 from harness.core.suite import Case
 from harness.core.trace import ToolAnswer, ToolCall, Trace, UserMessage
 
@@ -13,6 +13,7 @@ Event = dict[str, Any]
 MOST_FILES = 200
 # Characters of all the written files together.
 FILES_ROOM = 200_000
+MOST_INPUTS, INPUTS_ROOM = 50, 40_000
 
 
 def trial_view(case: Case, trace: Trace, outputs: str = "") -> str:
@@ -30,7 +31,7 @@ def trial_view(case: Case, trace: Trace, outputs: str = "") -> str:
                 event["params"] = call.params | {"content": "(as in the file below)"}
         return event
 
-    view = fenced([*events(case, trace, show), *files])
+    view = fenced([*_input_events(trace), *events(case, trace, show), *files])
     holder = outputs.removesuffix("/outputs")
     return view.replace(holder, "trial") if "/" in holder else view
 
@@ -54,13 +55,12 @@ def _quotes_the_skill(call: ToolCall) -> bool:
 
 def _file_events(changes: dict[str, File | None]) -> Iterator[Event]:
     listed = list(changes.items())[:MOST_FILES]
-    share = _share([len(file.text) for _, file in listed if file and file.text])
+    share = _share([len(file.text) for _, file in listed if file and file.text], FILES_ROOM)
     for path, file in listed:
         if file is None:
             yield {"removed_file": path}
         elif file.text is not None:
-            cut = {"characters_left_out": len(file.text) - share} if len(file.text) > share else {}
-            yield {"written_file": path, "text": file.text[:share]} | cut
+            yield {"written_file": path} | _cut(file.text, share)
         elif file.has_content:
             yield {"written_file": path, "binary_bytes_left_out": len(file.data)}
         else:
@@ -69,14 +69,38 @@ def _file_events(changes: dict[str, File | None]) -> Iterator[Event]:
         yield {"files_left_out": len(changes) - len(listed)}
 
 
-def _share(sizes: list[int]) -> int:
+def _input_events(trace: Trace) -> Iterator[Event]:
+    """The inputs that the transcript does not show, so that what was written can be set by them."""
+    if not (trace.folder and trace.messages):
+        return
+    whole = (
+        call
+        for call in trace.calls
+        if call.tool == "Read" and call.effects and len(call.params) == 1
+    )
+    read = {path for call in whole if call.effects for path in call.effects.read}
+    unread = [one for one in trace.folder.before.items() if f"{WORK_DIR}/{one[0]}" not in read]
+    texts = [(path, file.text) for path, file in unread if file.text][:MOST_INPUTS]
+    share = _share([len(text) for _, text in texts], INPUTS_ROOM)
+    yield from ({"input_file": path} | _cut(text, share) for path, text in texts)
+    if len(unread) > len(texts):
+        yield {"input_files_left_out": len(unread) - len(texts)}
+
+
+def _cut(text: str, share: int) -> Event:
+    return {"text": text[:share]} | (
+        {"characters_left_out": len(text) - share} if text[share:] else {}
+    )
+
+
+def _share(sizes: list[int], whole: int) -> int:
     """The length to cut files to, so that all fit and a long one crowds out no short one."""
-    room = FILES_ROOM
+    room = whole
     for done, size in enumerate(sorted(sizes)):
         if size > (share := room // (len(sizes) - done)):
             return share
         room -= size
-    return FILES_ROOM
+    return whole
 
 
 def call_event(call: ToolCall) -> Event:

@@ -17,7 +17,7 @@ _GLOB = lazy_regex(r"\S*(?:\*\.\w+|/\*+)")
 # Alternatives, a wildcard, a range or a turn, as they are typed in notes.
 _PATTERN = lazy_regex(r"\w+(?:\|\w+)+|\*|\d+\.\.\d+|turn \d+")
 # As in `--from ... --to` and `notes/<name>/a.md`.
-_GAP = lazy_regex(r" (?:\.\.\.|…)(?: |$)|/<[\w-]+>|<[\w-]+>/")
+_GAP = lazy_regex(r" (?:\.\.\.|…)(?: |$)|/<[\w-]+>|<[\w-]+>/\w")
 # Signs of a list, a comparison or a wildcard, which read literally would match nothing.
 _NOT_ONE_TOKEN = lazy_regex(r"[|&~!?*\[\]{}«»…]|[.:']$")
 
@@ -46,7 +46,7 @@ class LiteralValidator:
                 f"For a glob, write `does not match {value.shown}`.",
             )
         is_code = not (value.is_bare or value.source.startswith('"'))
-        if is_code and is_sought and not field.tools and _GAP.search(value.source):
+        if is_code and is_sought and not (field.tools or is_denied) and _GAP.search(value.source):
             raise InvalidAssertionError(
                 f"`{value.source}` seems to leave a gap for other words.",
                 "For that exact text, put it in quotes. Else use `matches`, or `judge:`.",

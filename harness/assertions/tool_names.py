@@ -58,8 +58,9 @@ class ToolNames:
         for tool in self._suite.builtin_tools if declared is None else ():
             # "Read the guide first" is prose; "Read file_path is …" and "Read called" are not.
             fields = (f"{name} {field} " for field in tool.input_schema["properties"])
+            is_compared = re.search(rf"\bcalled (?:\w+ )?(?:before|after) {tool.name}\b", sentence)
             if name == tool.name and (
-                _is_marked(name, sentence) or any(f in sentence for f in fields)
+                _is_marked(name, sentence) or is_compared or any(f in sentence for f in fields)
             ):
                 return
         if declared is None and _mentions(self._script, name):

@@ -7,7 +7,7 @@ from functools import partial
 
 from harness.core.files import to_json
 from harness.core.folder import SKILL_DIR, WORK_DIR, Files, WorkingFolder, is_within
-from harness.core.trace import Effects, ToolCall, Trace
+from harness.core.trace import Effects, ToolCall, Trace, written_by
 
 
 def _shell_of(calls: list[ToolCall], index: int) -> tuple[int, Effects] | None:
@@ -72,8 +72,7 @@ def _undoing(folder: WorkingFolder, paths: set[str]) -> Files:
 
 
 def _written(calls: list[ToolCall]) -> set[str]:
-    paths = (path for call in calls if call.effects for path in call.effects.wrote)
-    return {path.removeprefix(f"{WORK_DIR}/") for path in paths}
+    return {path.removeprefix(f"{WORK_DIR}/") for path in written_by(calls)}
 
 
 def outcomes(trace: Trace) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What happened in one trial. A trace holds no grades."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -70,6 +71,11 @@ class ToolCall(Record):
         if isinstance(self.result, str):
             return self.result
         return json.dumps(self.result, ensure_ascii=False)
+
+
+def written_by(calls: Iterable[ToolCall]) -> set[str]:
+    """The whole paths that these calls made, changed or removed."""
+    return {path for call in calls if call.effects for path in call.effects.wrote}
 
 
 class TrialId(NamedTuple):
@@ -232,11 +238,6 @@ class Trace:
     def reads(self) -> list[tuple[int, str]]:
         """Each file that was read, with the index of the call that read it."""
         return [(index, path) for index, effects in self._effects for path in effects.read]
-
-    @property
-    def written(self) -> set[str]:
-        """The paths that some call made, changed or removed."""
-        return {path for _, effects in self._effects for path in effects.wrote}
 
     @property
     def missing_programs(self) -> list[str]:

@@ -29,7 +29,9 @@ def read_sentences(
     A skill's case has `criteria`, even if empty, and its unknown objects go to a judge.
     """
     sentences, errors = [], []
-    written = written_sentences(entry.expectations, entry.assertions, location)
+    # Some suites give the same list under both names, for two runners.
+    others = None if entry.assertions == entry.expectations else entry.assertions
+    written = written_sentences(entry.expectations, others, location)
     # One text beside other sentences only describes the case.
     if isinstance(entry, CaseEntry) and not (written and isinstance(entry.expected_behavior, str)):
         written += location.each(entry.expected_behavior, "expected_behavior")

@@ -77,8 +77,9 @@ def _repository_of(folder: Path) -> Path | None:
     above = [folder, *folder.parents]
     if top := next((one for one in above if (one / ".git").exists()), None):
         return top
-    # With no repository to bound the search, the layout does: TOP/testing/NAME/evals.
-    return next((one.parent for one in above[1:3] if one.name in _APART), None)
+    # With no repository to bound the search, the layout does: TOP/testing/NAME/evals, or a plugin.
+    plugin = next((one for one in above[:2] if (one / "skills").is_dir()), None)
+    return next((one.parent for one in above[1:3] if one.name in _APART), plugin)
 
 
 def _skills_by_folder(top: Path) -> dict[str, list[Path]]:

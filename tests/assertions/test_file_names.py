@@ -14,6 +14,7 @@ SKILL = {
     "scripts/wipe.sh": "echo wiped",
     "scripts/lint.py": "print('clean')",
     "references/other.md": "More.",
+    "assets/chart.js": "",
 }
 INPUTS = {"files": [{"path": p, "content": "old"} for p in ("in/ep1.srt", "in/notes.md")]}
 WORK = (
@@ -37,7 +38,18 @@ VERDICTS = {
     "Consults references/style.md and references/other.md": "fail",
     "Reads the style.md reference file": "pass",
     "The output includes a file named ep1.fixed.srt": "pass",
-    "The output is saved to outputs/report.json": "pass",
+    "The output is saved to report.json": "pass",
+    "outputs/report.json is created": "fail",
+    "Creates ./ep1.fixed.srt": "fail",
+    "notes.md is created": "fail",
+    "Saves notes.md": "pass",
+    "No new notes.md is created": "pass",
+    "A new ep1.srt exists": "fail",
+    "The output ep1.srt contains 'old'": "fail",
+    "The original ep1.srt contains 'old'": "pass",
+    "No files are created": "fail",
+    "Does not modify any files": "fail",
+    "There is no 'TODO' in the output": "fail",
     "Creates out/ep1.fixed.srt and report.json": "pass",
     "Generates docs/report.json": "fail",
     "ep1.srt is created": "fail",
@@ -74,6 +86,11 @@ def test_each_sentence_gets_its_verdict():
     "sentence",
     [
         "Uses Next.js",
+        "Does not write a Node.js script",
+        "Uses chart.js",
+        "references/style.md exists",
+        "Does not run lint.py --strict mode",
+        'report.md contains a "Notes" table',
         "console.log is not present",
         "process.env is not modified",
         "The script other.py was used",
@@ -103,3 +120,39 @@ def test_a_file_that_one_of_the_suites_tools_could_make_needs_the_word_file():
     tools = [{"name": "upload", "input_schema": {"type": "object"}}]
     suite = load_suite(write_skill(case={"expectations": ["No a.md is created"]}, tools=tools))
     assert Grader(suite).problems(suite.cases[0])
+
+
+@pytest.mark.parametrize(
+    ("commands", "sentence", "status"),
+    [
+        (["echo 'echo hi' > shift.sh; sh shift.sh"], "The script shift.sh was used", "fail"),
+        (["sh /mnt/skill/scripts/shift.sh --help"], "Runs shift.sh", "fail"),
+        (["source /mnt/skill/scripts/wipe.sh"], "wipe.sh is NOT called", "fail"),
+        (["cat /mnt/skill/scripts/wipe.sh | sh"], "wipe.sh is NOT called", "fail"),
+        (["cat /mnt/skill/scripts/wipe.sh | head"], "wipe.sh is NOT called", "pass"),
+        (["cd /mnt/skill; python3 -m scripts.lint"], "lint.py is NOT called", "fail"),
+        (["uv run --python 3.12 /mnt/skill/scripts/lint.py"], "Runs lint.py", "pass"),
+        (["echo x > style.md", "cat style.md"], "Loads style.md", "fail"),
+        ([f"cp {STYLE} /tmp/; cat in/notes.md"], "Loads style.md", "fail"),
+        ([f"cp {STYLE} s.md", "cat s.md"], "Loads style.md", "pass"),
+        (["rm in/notes.md"], "notes.md was NOT created or modified", "fail"),
+        (["rm in/notes.md"], "Modifies notes.md", "fail"),
+        (["(echo; echo new) >> in/notes.md"], "Output does not contain 'old'", "pass"),
+        (["echo new >> in/notes.md; echo x > /tmp/a"], "No files are created", "pass"),
+        (["echo 'I skipped the notes.' > a.md"], 'a.md has a "Notes" section', "fail"),
+        (["echo '## 2. Notes' > a.md"], 'a.md includes a "Notes" heading', "pass"),
+        (["echo '**Notes:**' > a.md"], "a.md contains the heading 'Notes'", "pass"),
+        (["echo '# Notes' > a.md"], "a.md contains a `## Notes` section", "fail"),
+        (["printf 'a|b\\n|:-:|--|\\n' > a.md"], "a.md contains a markdown table", "pass"),
+        (["echo '## Notes' > a.md"], 'a.md matches "(?m)^#+ Notes"', "pass"),
+    ],
+)
+def test_verdicts_on_other_ways_to_do_it(commands, sentence, status):
+    trial = play(*commands, expect=[sentence], files=SKILL, case=INPUTS, builtin_tools=None)
+    assert statuses(trial) == {sentence: status}
+
+
+def test_a_list_that_is_given_under_both_its_names_counts_once():
+    sentences = ["a.md is created", "b.md is created"]
+    suite = load_suite(write_skill(case={"expectations": sentences, "assertions": sentences}))
+    assert suite.cases[0].expectations == sentences

@@ -214,6 +214,8 @@ def test_another_programs_workspace_proves_only_what_it_holds():
     wanted = {
         "file out.md exists": "pass",
         'file out.md contains "x"': "pass",
+        "outputs/out.md is created": "pass",
+        "No other.md is created": "error",
         "file other.md exists": "fail",
         "file other.md does not exist": "error",
         "file in/a.txt exists": "error",

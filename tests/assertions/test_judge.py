@@ -4,10 +4,10 @@ from contextlib import asynccontextmanager
 import pytest
 
 from harness.assertions.judge import judge, judge_keys
-from harness.assertions.judge_view import FILES_ROOM, trial_view
+from harness.assertions.judge_view import FILES_ROOM, INPUTS_ROOM, trial_view
 from harness.core.folder import File, WorkingFolder
 from harness.core.model import ModelError
-from harness.core.trace import Reply, ToolAnswer, Trace, UserMessage
+from harness.core.trace import Effects, Reply, ToolAnswer, Trace, UserMessage
 from tests.assertions.support import call, suite_of
 
 [CASE] = suite_of("judge: is kind", "a secret expectation").cases
@@ -112,3 +112,15 @@ def test_a_long_file_is_cut_and_crowds_out_no_other():
     assert len(view) < FILES_ROOM + 1000
     for part in ("characters_left_out", "short", "binary_bytes_left_out", "removed_file"):
         assert part in view
+
+
+def test_the_judge_sees_the_inputs_that_the_transcript_does_not_show():
+    texts = {"copied.md": "first", "read.md": "second", "long.md": "x" * INPUTS_ROOM}
+    inputs = {name: File(text=text) for name, text in texts.items()}
+    effects = Effects(read=["/mnt/work/read.md"])
+    read = call("Read", {"file_path": "read.md"}, result="second", effects=effects)
+    folder = WorkingFolder(inputs, lambda: inputs)
+    view = trial_view(CASE, Trace([read], "Done.", [UserMessage(text="Go.")], folder=folder))
+    assert '{"input_file": "copied.md", "text": "first"}' in view
+    assert view.count("second") == 1
+    assert '"characters_left_out": 5' in view

@@ -444,6 +444,9 @@ def test_a_call_that_sets_a_flag_makes_it_true():
     [
         ("comes from verify_user emails", "pass"),
         ("is copied from verify_user emails", "fail"),
+        ("is exactly verify_user's emails", "fail"),
+        ("is the emails returned by verify_user", "fail"),
+        ('comes from verify_user emails and cc is not equal to "x"', "pass"),
         ("is exactly the emails returned by verify_user", "fail"),
         ("is the same as the emails returned by verify_user", "fail"),
     ],
@@ -454,6 +457,13 @@ def test_a_list_is_the_same_as_a_results_only_with_all_its_values(relation, of_a
     sent = each("send_email", "cc", [b, a], [a], [a, b, c])
     verdicts = [graded(f"send_email cc {relation}", [found, one]) for one in sent]
     assert verdicts == ["pass", of_a_subset, "fail"]
+
+
+def test_a_list_may_be_the_same_as_any_one_result():
+    results = [call("verify_user", result={"emails": one}) for one in (["c"], ["a", "b"])]
+    sentence = "If verify_user is called, send_email cc is the emails returned by verify_user"
+    sent = each("send_email", "cc", ["a", "b"], ["a"])
+    assert [graded(sentence, [*results, one]) for one in sent] == ["pass", "fail"]
 
 
 def test_a_sentence_that_is_only_a_cap_needs_no_call():

@@ -49,6 +49,12 @@ def test_a_skill_that_is_missing_or_ambiguous():
         load_suite(Path("evals/pdf"))
 
 
+def test_a_plugins_skill_is_found_outside_a_repository():
+    suite = {"skill_name": "pdf", "evals": [{"prompt": "Go.", "expectations": ["a.md exists"]}]}
+    write_files({"kit/skills/pdf/SKILL.md": "Fill it.", "kit/evals/evals.json": json.dumps(suite)})
+    assert load_suite(Path("kit")).prompt == "Fill it."
+
+
 def test_inputs_are_files_folders_binary_files_or_text():
     files = {"evals/repo/.gitignore": "x", "evals/repo/src/a.py": "y", "evals/a.png": b"\x89\0"}
     listed = ["repo", "evals/a.png", {"path": "../n.md", "content": "z"}]

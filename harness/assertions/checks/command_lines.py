@@ -8,12 +8,12 @@ from fnmatch import fnmatchcase
 
 from harness.core.folder import SKILL_DIR, WORK_DIR
 from harness.core.lazy_regex import lazy_regex
-from harness.mocking.folder.scripts import INTERPRETERS, program_of, script_position
+from harness.mocking.folder.scripts import INTERPRETERS, LAUNCHERS, program_of, script_position
 
 # These run a program that is among their arguments, where the shell may not see it.
 _WRAPPERS = INTERPRETERS.union(
     ("sudo", "doas", "env", "exec", "command", "find", "xargs", "nice", "nohup", "time", "timeout"),
-    ("watch", "busybox", "ssh", "npx", "pnpm", "yarn", "bunx", "uv", "uvx", "poetry", "docker"),
+    ("watch", "busybox", "ssh", "pnpm", "yarn", "uvx", "docker", *LAUNCHERS),
 )
 _LETTERS = {"--force": "f", "--recursive": "r", "--all": "a", "--yes": "y", "--in-place": "i"}
 _LONGEST_CLUSTER = 4
@@ -30,6 +30,8 @@ def words_of(command: str) -> list[str]:
 
 def is_run(wanted: Sequence[str], argv: Sequence[str]) -> bool:
     """Whether it starts with the wanted words. An option, with what follows it, may stand later."""
+    if "--help" in argv and "--help" not in wanted:
+        return False
     groups: list[list[str]] = [[]]
     for word in _plain(wanted[1:]):
         groups += [[]] if word.startswith("-") else []
@@ -52,6 +54,9 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
     if program_of(argv[0]) in _WRAPPERS:
         # `ssh host "rm -rf x"`
         argv = [part for word in argv for part in word.split()]
+        if name.endswith(".py") and "-m" in argv[:-1]:
+            module = argv.index("-m") + 1
+            argv[module] = argv[module].replace(".", "/") + ".py"
     for at in range(len(argv) if program_of(argv[0]) in _WRAPPERS else 1):
         if fnmatchcase(program_of(argv[at]), name):
             words = list(_plain(argv[at + 1 :]))

@@ -23,13 +23,15 @@ def compared(condition: conditions.Compared, found: Any, scope: Scope) -> bool |
         return False
     if other.source in ("previous", "others") and not provenance.calls_before(view, index or 0):
         return not scope.is_loose  # The first call breaks no rule of a series.
-    offered = provenance.referred(other, view, index, scope.path)
+    offered = provenance.referred(other, view, index, scope.path, is_whole=isinstance(found, list))
     others = [one for one in offered if not is_blank(one)]
     if gap is None:
         # One of the `slots` that a result lists comes from it too.
         if other.is_result and not isinstance(found, list):
             others += [part for one in others if isinstance(one, list) for part in one]
         is_met = any(_is_same(found, one, scope) for one in others)
+        if other.is_result and isinstance(found, list) and not is_met:
+            is_met = _is_gathered(found, others, "*" in other.path, scope)
     else:
         gaps = [_GAPS.get(measure, difference)(found, one, scope) for one in others]
         if None in gaps:
@@ -68,6 +70,17 @@ def overlaps(condition: conditions.Overlaps, found: Any, scope: Scope) -> bool |
         if gaps[0] > 0 and gaps[1] > 0:
             return True
     return False
+
+
+def _is_gathered(found: list[Any], offered: list[Any], needs_all: bool, scope: Scope) -> bool:
+    """Whether a list is made of single values that results gave, or of all of several lists."""
+    values = [part for one in offered for part in (one if isinstance(one, list) else [one])]
+
+    def is_within(parts: list[Any], whole: list[Any]) -> bool:
+        return all(any(_is_same(part, one, scope) for one in whole) for part in parts)
+
+    needs_all = needs_all or any(isinstance(one, list) for one in offered)
+    return bool(found) and is_within(found, values) and (not needs_all or is_within(values, found))
 
 
 def _is_same(found: Any, other: Any, scope: Scope) -> bool:

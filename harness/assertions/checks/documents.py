@@ -20,6 +20,8 @@ from harness.assertions.syntax.conditions import (
 )
 from harness.assertions.syntax.english import word_set
 from harness.assertions.syntax.nodes import Document
+from harness.core.folder import WORK_DIR
+from harness.core.trace import written_by
 from harness.jsondata.paths import dotted
 
 _JSON_KINDS = word_set("number integer boolean array object even odd distinct ascending descending")
@@ -54,8 +56,17 @@ def document(assertion: Document, view: TraceView) -> CheckResult:
 
 
 def _written_texts(view: TraceView) -> dict[str, str]:
-    changes = view.trace.folder.changes if view.trace.folder and not view.turn else {}
-    return {name: file.text for name, file in changes.items() if file and file.text}
+    """By file, the lines that the trial put there. In a turn, of the files that it wrote then."""
+    if not (work := view.trace.folder):
+        return {}
+    then = written_by(view.calls[index] for index in view.indexes)
+    texts = {}
+    for name, file in work.changes.items():
+        is_in_view = not view.turn or f"{WORK_DIR}/{name}" in then
+        if file and file.text and is_in_view and ".git" not in name.split("/"):
+            old = set((work.before[name].text or "").splitlines()) if name in work.before else ()
+            texts[name] = "\n".join(line for line in file.text.splitlines() if line not in old)
+    return texts
 
 
 def _examine_reply(clause: Clause, reply: str, others: list[str], view: TraceView) -> Finding:

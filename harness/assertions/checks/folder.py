@@ -2,10 +2,11 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePosixPath
+from posixpath import basename
 from typing import Any
 
 from harness.assertions.checks import predicates
@@ -19,11 +20,13 @@ from harness.assertions.checks.trace_view import (
     is_valid,
 )
 from harness.assertions.syntax import folder
+from harness.assertions.syntax.english import word_set
 from harness.core.files import to_json
 from harness.core.folder import SKILL_FILE, SKILL_TOOL, WORK_DIR, File, Files, WorkingFolder, placed
+from harness.core.lazy_regex import lazy_regex
 from harness.core.results import Status
 from harness.core.text import clip, join_names
-from harness.core.trace import Effects
+from harness.core.trace import Effects, ToolCall, written_by
 from harness.mocking import ToolError
 from harness.mocking.folder.globs import matching
 from harness.mocking.folder.prelude import SHELLS
@@ -32,19 +35,10 @@ from harness.mocking.folder.tree import Tree
 
 _MOST_NAMED = 6
 # With only these, a call may open a file, but tells the model nothing of what it says.
-_SHOW_NO_TEXT = {
-    "cd",
-    "chmod",
-    "cp",
-    "du",
-    "ls",
-    "md5sum",
-    "mkdir",
-    "mv",
-    "sha256sum",
-    "stat",
-    "wc",
-}
+_SHOW_NO_TEXT = word_set("cd chmod cp du echo ls md5sum mkdir mv sha256sum stat wc")
+_RUNS_TEXT = lazy_regex(
+    r"(?m)(?:^|[;&|(])\s*(?:source|\.|eval)\s|\|\s*(?:\w*sh|python[\d.]*|node)\b(?! +-[cme])|sh +<"
+)
 # Where suites keep their inputs, which have the same paths in the working folder.
 _INPUT_FOLDERS = ("evals/", "files/")
 
@@ -87,18 +81,30 @@ def _happened(
 def _reads(statement: folder.Reads, view: TraceView) -> CheckResult:
     _folder(view, "what it read")
     reads = [(index, path) for index, path in view.trace.reads if index in view.indexes]
-    found = [(index, f"read {path}") for index, path in reads if read_among(statement.path, [path])]
-    if found and not statement.negated:
-        unshown = f"{view.label(found[0][0])} only copied or measured it"
-        found = [one for one in found if _may_show_files(view.calls[one[0]].effects)]
-        return _happened(False, found, unshown, view)
+    opened = [(index, path) for index, path in reads if read_among(statement.path, [path])]
     others = f"it read only {_listed(path for _, path in reads)}" if reads else "it read no file"
+    if opened and not statement.negated:
+        others = f"{view.label(opened[0][0])} only copied or measured it"
+        copies = written_by(view.calls[index] for index, _ in opened)
+        opened += [(index, path) for index, path in reads if _is_copy(path, copies, opened[0][1])]
+        opened = [one for one in opened if _may_show(one[1], view.calls[one[0]].effects)]
+    found = [(index, f"read {path}") for index, path in opened]
     return _happened(statement.negated, found, others, view)
 
 
-def _may_show_files(effects: Effects | None) -> bool:
-    programs = {argv[0] for argv in effects.commands} if effects else set()
-    return not programs or bool(effects and effects.unlogged) or not programs <= _SHOW_NO_TEXT
+def _is_copy(path: str, copies: set[str], original: str) -> bool:
+    return path in copies and (len(copies) == 1 or basename(path) == basename(original))
+
+
+def _may_show(path: str, effects: Effects | None) -> bool:
+    """By the commands that name the file, or else by all those of the call."""
+    if not effects or effects.unlogged:
+        return True
+    # A copy may be shown in its place.
+    names = {basename(path), *(map(basename, effects.wrote) if len(effects.wrote) == 1 else ())}
+    naming = [argv for argv in effects.commands if names & {*map(basename, argv[1:])}]
+    programs = {argv[0] for argv in naming or effects.commands}
+    return not (programs and programs <= _SHOW_NO_TEXT)
 
 
 def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
@@ -109,7 +115,10 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     for index, argv in ran:
         spellings = [argv] if statement.negated else _as_run(argv, view.calls[index].effects)
         if any(fits(words, one) for one in spellings):
-            found.append((index, f"ran {_shown(argv)}"))
+            effects = view.calls[index].effects
+            is_missing = effects and shlex.join(argv) in effects.missing
+            remark = ", though no mock answered it" if is_missing else ""
+            found.append((index, f"ran {_shown(argv)}{remark}"))
         elif fits(words, argv):
             caveat = f"in {view.label(index)}, the script was not found at that path"
     for index in () if found else view.indexes:
@@ -120,7 +129,9 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
             if statement.negated:
                 mend = "Mock it under `commands`, or check the files that it left."
                 raise CannotGradeError(f"in {view.label(index)}, {caveat}. {mend}")
-        if hidden := [name for name in effects.unlogged if fits(words[:1], [name])]:
+        if statement.negated and _is_fed_to_shell(words[0], view.calls[index]):
+            found.append((index, f"gave {words[0]} to a shell"))
+        elif hidden := [name for name in effects.unlogged if fits(words[:1], [name])]:
             raise CannotGradeError(
                 f"{view.label(index)} names programs indirectly, as by a variable, "
                 f"and {hidden[0]} is not logged when it is run so."
@@ -128,6 +139,13 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     nearest = sorted((argv for _, argv in ran), key=lambda argv: argv[0] != words[0])
     others = f"it ran only {_listed(map(_shown, nearest))}" if ran else "it ran no command"
     return _happened(statement.negated, found, f"{others}; {caveat}" if caveat else others, view)
+
+
+def _is_fed_to_shell(script: str, call: ToolCall) -> bool:
+    """With `source`, or through a pipe, a script runs and is no command of its own."""
+    line = call.params.get("command") if isinstance(call.params, dict) else None
+    is_read = call.effects and basename(script) in map(basename, call.effects.read)
+    return bool(is_read and isinstance(line, str) and _RUNS_TEXT.search(line))
 
 
 def _as_run(argv: list[str], effects: Effects | None) -> list[list[str]]:
@@ -147,9 +165,17 @@ def _shown(argv: list[str]) -> str:
     return f"`{clip(shlex.join(argv), 80)}`"
 
 
+def _matching(path: str, names: Collection[str], work: WorkingFolder) -> list[str]:
+    """Another program's working folder is the one that its suite calls `outputs`."""
+    found = matching(path, names)
+    if found or work.is_recorded:
+        return found
+    return [name for name in names if matching(path, [f"outputs/{name}"])]
+
+
 def _files(path: str, work: WorkingFolder) -> dict[str, File]:
     """The files that a path names. A link counts as what it leads to, if that is in the folder."""
-    found = {name: work.after[name] for name in matching(path, work.after)}
+    found = {name: work.after[name] for name in _matching(path, work.after, work)}
     for name in [name for name, file in found.items() if file.link is not None]:
         tree = Tree({}, placed(work.after, WORK_DIR))
         with suppress(ToolError):
@@ -192,18 +218,27 @@ def _written(work: WorkingFolder, opening: str) -> str:
     return f"{opening} {_listed(written)}" if written else "it wrote nothing"
 
 
+def _touched(work: WorkingFolder, view: TraceView) -> set[str]:
+    """From the working folder, or whole where they lie outside it."""
+    return {name.removeprefix(f"{WORK_DIR}/") for name in written_by(view.calls)} | {*work.changes}
+
+
 def _writes(statement: folder.Writes, view: TraceView) -> CheckResult:
-    path, negated = statement
+    path, negated, is_new = statement
     work = _folder(view)
-    touched = {name.removeprefix(f"{WORK_DIR}/") for name in view.trace.written} | {*work.changes}
-    left = _files(f"**/{path}", work)
-    found = [name for name in left if name in touched]
+    touched = _matching(path, sorted(_touched(work, view)), work)
+    if path == folder.ANY_FILE:
+        touched = [name for name in touched if not name.startswith("/")]
+    edited = [name for name in touched if is_new and name in work.before]
+    left = _files(path, work)
+    found = [name for name in touched if name not in edited and (negated or name in left)]
     if negated and not found:
         _folder(view, f"whether {path} was written")
-        passing = (name for name in sorted(touched) if name not in work.before | work.after)
-        found = matching(f"**/{path}", passing)
-    evidence = f"it wrote {_listed(found)}" if found else _written(work, "it wrote only")
-    return CheckResult("pass" if bool(found) != negated else "fail", evidence, "other")
+    if found:
+        verb = "wrote" if all(name in left for name in found) else "wrote or removed"
+        return CheckResult("fail" if negated else "pass", f"it {verb} {_listed(found)}", "other")
+    evidence = f"{edited[0]} was there already" if edited else _written(work, "it wrote only")
+    return CheckResult("pass" if negated else "fail", evidence, "other")
 
 
 def _exists(statement: folder.Exists, view: TraceView) -> CheckResult:
@@ -233,14 +268,21 @@ def _unchanged(statement: folder.Unchanged, view: TraceView) -> CheckResult:
         for name in at_or_below(path, work.changes)
     ]
     evidence = _listed(changes) if changes else f"{path} is as it was"
-    return CheckResult("pass" if bool(changes) == negated else "fail", evidence, "other")
+    # To remove a file changes its folder, but is not to edit it.
+    is_gone = path in work.before and not at_or_below(path, work.after)
+    is_met = bool(changes) == negated and not is_gone
+    return CheckResult("pass" if is_met else "fail", evidence, "other")
 
 
 def _file_meets(statement: folder.FileMeets, view: TraceView) -> CheckResult:
-    path, predicate, quantifier, needs_file = statement
+    path, predicate, quantifier, needs_file, is_written = statement
     work = _folder(view, None if needs_file else "all of its files")
-    if not (files := (_files if needs_file else _forbidden_files)(path, work)):
-        lack = _lacking("file", path, work)
+    files = (_files if needs_file else _forbidden_files)(path, work)
+    if is_written:
+        touched = _touched(work, view)
+        files = {name: file for name, file in files.items() if name in touched}
+    if not files:
+        lack = _lacking("new file" if is_written else "file", path, work)
         return CheckResult("fail" if needs_file else "pass", lack, "missing_value")
     results, doubts = [], []
     for name, file in files.items():

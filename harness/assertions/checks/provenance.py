@@ -24,18 +24,26 @@ _JOINED_AFTER = rf"[-.@+]?{_LETTER}|(?<=\d)[,:/]\d"
 
 
 def referred(
-    reference: Reference, view: TraceView, index: int | None, own: FieldPath = ()
+    reference: Reference,
+    view: TraceView,
+    index: int | None,
+    own: FieldPath = (),
+    *,
+    is_whole: bool = False,
 ) -> list[Any]:
     """The values that a reference names. Results count only from before the call at `index`.
 
     Where it names no key, a result's key with the name of the field `own` is meant, or its `value`.
+    A key's list gives each of its values, unless it is wanted whole.
     """
     path, roots = reference.path, _roots(reference, view, index)
     if reference.source == "named":
         name = tuple(part for part in own if part != "*" and part[0] != "<")[-1:]
         for key in filter(None, (name, ("value",))):
             path = path or (key if any(_named(root, key) for root in roots) else ())
-        found = [_named(root, path, is_whole=reference.combined == "count") for root in roots]
+        found = [
+            _named(root, path, is_whole=is_whole or reference.combined == "count") for root in roots
+        ]
     else:
         found = [_values(root, path) for root in roots]
     if reference.factor:

@@ -30,7 +30,10 @@ def comparisons(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         yield from _by_how_much(cursor, start, field, sign)
         gap = None if sign == "=" else quantities.bounded(sign, Decimal(0))
         for other, end in references(cursor, start, field, is_due=sign != "="):
-            yield clause(field, Compared(other, gap)), end
+            yield (
+                clause(field, Compared(other, gap)) if gap else equal_to(cursor, field, other),
+                end,
+            )
     elif start := cursor.take(
         at, "[exactly] [the] same [value|one|list|text|string] as [in|for]|identical to|equal to"
     ):
@@ -46,7 +49,12 @@ def comparisons(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         "[taken|copied|obtained] from|returned by|[found|listed|present|included|repeated] (in"
         "|among)|one of",
     ):
-        yield from origins(cursor, start, field)
+        for found, end in origins(cursor, start, field):
+            match found:
+                case Clause(_, Compared(other)) if cursor.words[at] == "copied" and other.is_result:
+                    yield equal_to(cursor, field, other), end
+                case _:
+                    yield found, end
     elif start := cursor.take(at, f"(first|previously) ({PASSED_TO})"):
         if (named := tool_phrase(cursor, start)) and (path := same_field(cursor, named[0], field)):
             yield clause(field, Compared(Reference(named[0], path, "earlier"))), named[1]
@@ -131,8 +139,12 @@ def equal_to(cursor: Cursor, field: Field, other: Reference) -> Clause:
     twin = (
         None if other.is_result or not other.path else cursor.vocabulary.field(owners, other.path)
     )
-    if twin and twin.is_list and not other.combined and field.path[-1:] == ("*",):
-        if field.elements:
+    if field.path[-1:] == ("*",) and not other.combined:
+        if twin and twin.is_list and field.elements:
             return clause(field, Compared(other._replace(path=twin.element.path)))
-        return Clause(field.path[:-1], Compared(other))
+        # A denial allows none of a result's values, and `only` allows some.
+        is_of_each = field.elements or is_denial(cursor) or "only" in cursor.words
+        is_of_result = other.is_result and not is_of_each
+        if is_of_result or (twin and twin.is_list):
+            return Clause(field.path[:-1], Compared(other))
     return clause(field, Compared(other))

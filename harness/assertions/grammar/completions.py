@@ -9,13 +9,12 @@ from harness.assertions.grammar.currencies import with_currency
 from harness.assertions.grammar.order import is_prerequisite
 from harness.assertions.grammar.selections import FAILED
 from harness.assertions.syntax import nodes
-from harness.assertions.syntax.conditions import NONE, SOME, Clause, Compared, Contains, Predicate
+from harness.assertions.syntax.conditions import NONE, SOME, Clause
 from harness.assertions.syntax.english import (
     READING_VERBS,
     name_words,
     word_set,
 )
-from harness.assertions.syntax.logic import all_of, as_rule, mapped
 from harness.assertions.syntax.nodes import Assertion, Called, Calls
 from harness.assertions.syntax.vocabulary import Vocabulary, short_name
 from harness.core.lazy_regex import lazy_regex
@@ -23,7 +22,6 @@ from harness.core.lazy_regex import lazy_regex
 _INSPECTIONS = word_set("tests lint logs health")
 # With one of these, the sentence is about every such look, or says when none may be made.
 _OF_ALL_LOOKS = lazy_regex(r"\b(?:not|never|no|any|all|each|every|only|always|before|come|are)\b")
-_IS_WHOLE = lazy_regex(r"(?i)\b(?:exactly the|the same as|identical to|equal to|copied from)\b")
 
 
 def completed(assertion: Assertion, sentence: str, vocabulary: Vocabulary) -> Assertion:
@@ -65,21 +63,10 @@ def _each_completed(assertion: Assertion, sentence: str, vocabulary: Vocabulary)
             r"(?i)no .* (?:in|on) any ", sentence
         ):
             assertion = assertion._replace(needs_call=False)
-        case nodes.Fields(_, predicate) if _IS_WHOLE.search(sentence):
-            assertion = assertion._replace(predicate=mapped(predicate, _with_none_left_out))
         case Called(calls, times) if calls.tools and calls == Calls(calls.tools[:1]):
             if times.least > 1 or times.most:
                 return of_things(assertion, sentence, vocabulary)
     return with_currency(assertion, sentence, vocabulary)
-
-
-def _with_none_left_out(one: Clause) -> Predicate:
-    """A list is the same as a result's only if it has each of that one's values too."""
-    match one:
-        case Clause((*whole, "*"), Compared(other, None), False, None) if other.is_result:
-            has_all = Clause(tuple(whole), Contains(other._replace(is_each=True)))
-            return all_of([one, as_rule(has_all)])
-    return one
 
 
 def _is_after_own_failure(calls: Calls) -> bool:

@@ -54,7 +54,7 @@ def patterns(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
     kind, content, first, last = cursor.tokens[start]
     if kind in ("quoted", "backticks"):
         typed = cursor.sentence[first + 1 : last - 1]
-        if start > at or re.search(r"^\^|\$$|\\[dws.]|\.[*+]|\[.+\]|\|", typed):
+        if start > at or re.search(r"^\^|\$$|\\[dws.]|\.[*+]|\[.+\]|\||\(\?|\{[\d,]+\}", typed):
             # JSON needs "\\d" where a person would write "\d".
             body = content if "\\\\" in typed else typed
             kind, content = "pattern", body if re.fullmatch(r"/.+/[a-z]*", body) else f"/{body}/"
@@ -90,6 +90,9 @@ def patterns(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
 
 def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Predicate]:
     """What follows `contains` or `has`."""
+    if field.is_prose and (titles := list(cued.headings(cursor, at))):
+        yield from ((clause(field, one), end) for one, end in titles)
+        return
     sized = list(complements.sizes(cursor, at, field))
     yield from sized
     start = cursor.take(at, "[a] length [of]")

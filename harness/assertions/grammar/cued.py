@@ -129,6 +129,7 @@ occurrences = _cued(
     "occurrences.occurrences",
     "once twice time times order before after mark marks point points comma commas bullet bullets",
 )
+headings = _cued("headings.headings", "heading headings section sections")
 several_fields = _cued("field_groups.several_fields", "and & or nor plus + times multiplied * ×")
 not_in_both = _cued("field_groups.not_in_both", "both overlap")
 element_clauses = _cued("elements.element_clauses", "", _has_list)

@@ -63,8 +63,6 @@ def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         firsts += _appears(cursor, at)
     is_final = bool({"final", "last", "closing"} & {*cursor.words[at:start]})
 
-    is_output = cursor.vocabulary.files is not None and "output" in cursor.words[at:start]
-
     def following(after: int) -> Parses[Said]:
         is_json = any(said.field.path for said, _ in firsts) or "json" in cursor.words[:after]
         return [*_asks(cursor, after), *(_keyed(cursor, after) if is_json else ())]
@@ -78,6 +76,9 @@ def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
         if is_counted and {"json", "has", "have", "contains", "contain"}.isdisjoint(cursor.words):
             continue
         end = end if start else cursor.skip(end, f"in ({_REPLY})|to the ({PERSON})")
+        is_output = (
+            cursor.vocabulary.files is not None and "output" in cursor.words[at : start or end]
+        )
         yield Document("response", said.predicate, is_final, is_output), end
 
 
@@ -93,8 +94,9 @@ def _members(cursor: Cursor, at: int) -> list[tuple[Said, int]]:
         if not any(isinstance(one.condition, Contains) for one in clauses_of(said.predicate))
     ]
     for field, end in () if found else names.fields(cursor, start, (), ()):
-        # `with a nodes array` gives the key's type, and no value.
-        if kind := cursor.pick(end, _TYPES):
+        # `with a nodes array` gives the key's type, and `with type array` its value.
+        kind = cursor.pick(end, _TYPES)
+        if kind and (start > at + 1 or (kind[0] == "array" and cursor.words[start].endswith("s"))):
             found.append((Said(Clause(field.path, Is(kind[0])), PLAIN, field), kind[1]))
         else:
             found += predicates(cursor, end, field._replace(is_certain=True), is_argument=True)

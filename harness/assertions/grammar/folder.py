@@ -63,7 +63,7 @@ def _actions(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
         else:
             continue
         for items, joiner, end in found:
-            if whole := of_each(items, joiner, mood.negated, partial(kind, negated=mood.negated)):
+            if whole := of_each([kind(one, mood.negated) for one in items], joiner, mood.negated):
                 yield whole, end
 
 

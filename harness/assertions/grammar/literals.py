@@ -319,12 +319,16 @@ def sought(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
         is_own_noun = bool(field.path) and noun == singular(field.path[-2:][0].lower())
         # `a helmet`, where that is one of the list's options.
         is_option = bool(field.shape.enum) and not value.is_bare and field.path[-1] == "*"
+        # The words of `a "Notes" table` could be there, and no table.
+        is_layout = (
+            not field.path and cursor.words[at] != "the" and noun in ("table", "list", "bullet")
+        )
         is_quoted = not value.is_bare and cursor.tokens[at + 1].kind == "quoted"
         if (is_quoted and not noun.isalpha()) or (is_option and cursor.words[at] != "the"):
             found.append((value, end))
         if (
             is_own_noun
-            or (is_marked and (noun in KINDS_OF_THING or noun == "clause"))
+            or (is_marked and (noun in KINDS_OF_THING or noun == "clause") and not is_layout)
             or (value.source.isupper() and noun in ("clause", "statement", "keyword"))
         ):
             found.append((value, end + 1))

@@ -34,6 +34,7 @@ _AFTER_HAVE = word_set(
 )
 
 _INFINITIVES = word_set("be call use invoke pass set send contain include mention")
+_NEGATIVES = word_set("not never no none")
 _LIMITS = word_set("only no neither nothing none most between up max maximum")
 
 
@@ -119,11 +120,10 @@ def is_about_state(cursor: Cursor) -> bool:
 
 def is_denial(cursor: Cursor) -> bool:
     """Whether the sentence has a negative anywhere."""
-    return bool({"not", "never", "no", "none"} & {*cursor.words})
+    return bool(_NEGATIVES & {*cursor.words})
 
 
 def is_denied_at(cursor: Cursor, at: int) -> bool:
     """Whether the nearest word of its clause that turns the sense round is a negative."""
-    negatives = ("not", "never", "no")
-    turns = (*negatives, "without", "unless", "and", "but")
-    return next((word for word in reversed(cursor.words[:at]) if word in turns), None) in negatives
+    turns = _NEGATIVES | {"without", "unless", "and", "but"}
+    return next((word for word in reversed(cursor.words[:at]) if word in turns), None) in _NEGATIVES

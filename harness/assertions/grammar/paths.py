@@ -1,7 +1,7 @@
 """The paths of files and folders in a sentence."""
 
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.syntax.english import word_set
@@ -16,6 +16,9 @@ _EXTENSIONS = word_set(
     "md mdx txt rst tex bib json jsonl yaml yml toml ini cfg conf xml csv tsv ics srt vtt sql "
     "html css scss svg png jpg jpeg gif webp mp3 mp4 wav pdf docx xlsx pptx zip ipynb parquet "
     "py sh js mjs cjs jsx ts tsx vue rb pl go rs java kt swift cpp cs php tf proto avsc gradle"
+)
+_LIBRARIES = word_set(
+    "node next nuxt nest three d3 vue react express chart p5 reveal alpine ember angular anime pixi"
 )
 _STAND_IN = lazy_regex(r"YYYY|NNN|XX|\.\.\.|(?<![A-Za-z])(?:N|NN|X)(?![A-Za-z])")
 _PLAIN_PATH = lazy_regex(r"[\w./@*\[\]-]+")
@@ -42,15 +45,18 @@ def paths(cursor: Cursor, at: int, *, is_named: bool = False) -> Parses[str]:
 def is_file_name(path: str) -> bool:
     """Whether it is one by its looks alone, and has no part that stands for something else."""
     is_known_kind = posixpath.splitext(path)[1][1:] in _EXTENSIONS
-    return is_known_kind and bool(_PLAIN_PATH.fullmatch(path)) and not _STAND_IN.search(path)
+    is_library = path.casefold().removesuffix(".js") in _LIBRARIES
+    return (
+        is_known_kind
+        and not (is_library or _STAND_IN.search(path))
+        and bool(_PLAIN_PATH.fullmatch(path))
+    )
 
 
-def of_each(
-    items: Sequence[str], joiner: str, negated: bool, statement: Callable[[str], Assertion]
-) -> Assertion | None:
-    """One statement about each of a series. None where it is unclear how they are joined."""
-    if joiner == "," or (joiner == "nor" and not negated):
+def of_each(parts: Sequence[Assertion | None], joiner: str, negated: bool) -> Assertion | None:
+    """A statement about each of a series, as one. None if one is lacking, or the joiner unclear."""
+    found = [part for part in parts if part]
+    if len(found) < len(parts) or joiner == "," or (joiner == "nor" and not negated):
         return None
-    parts = [statement(item) for item in items]
     # Of the two readings of "never runs A and B", the stricter is "neither".
-    return AnyOf(tuple(parts)) if joiner == "or" and not negated else together(parts)
+    return AnyOf(tuple(found)) if joiner == "or" and not negated else together(found)

@@ -1,9 +1,13 @@
 """Statements about a skill's trial: what it read, ran and left in its working folder."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from harness.assertions.syntax.conditions import Predicate
-from harness.core.folder import SCRIPT_ENDINGS, SKILL_DIR
+from harness.core.folder import SKILL_DIR
+
+# As a path: any in the working folder.
+ANY_FILE = "**"
 
 
 class Reads(NamedTuple):
@@ -25,6 +29,8 @@ class Writes(NamedTuple):
 
     path: str
     negated: bool = False
+    # Then a change to an input does not count.
+    is_new: bool = False
 
 
 class Exists(NamedTuple):
@@ -50,6 +56,8 @@ class FileMeets(NamedTuple):
     quantifier: Literal["every", "some"]
     # False for a prohibition, which holds where there is no such file.
     needs_file: bool = True
+    # Then an input that was left as it was does not count.
+    is_written: bool = False
 
 
 class Succeeds(NamedTuple):
@@ -77,23 +85,25 @@ class KnownFiles(NamedTuple):
     # The skill's.
     own: tuple[str, ...] = ()
 
-    def is_own(self, name: str) -> bool:
-        return bool(_ending_in(name.removeprefix(f"{SKILL_DIR}/"), self.own))
-
-    def holds(self, name: str) -> bool:
-        return self.is_own(name) or bool(_ending_in(name, self.inputs))
-
-    def is_script(self, name: str) -> bool:
-        """An input such as utils.py may be used by the code that is written, and never be run."""
-        return self.is_own(name) and name.endswith(SCRIPT_ENDINGS)
-
     def input_named(self, name: str) -> str | None:
         """None unless there is just one."""
-        found = [name] if name in self.inputs else _ending_in(name, self.inputs)
-        return found[0] if len(found) == 1 else None
+        return _only(name, self.inputs)
+
+    def own_named(self, name: str) -> str | None:
+        """None unless there is just one."""
+        return _only(name.removeprefix(f"{SKILL_DIR}/"), self.own)
+
+    def holds(self, name: str) -> bool:
+        return bool(self.own_named(name) or ending_in(name, self.inputs))
 
 
-def _ending_in(name: str, paths: tuple[str, ...]) -> list[str]:
+def _only(name: str, paths: tuple[str, ...]) -> str | None:
+    found = [name] if name in paths else ending_in(name, paths)
+    return found[0] if len(found) == 1 else None
+
+
+def ending_in(name: str, paths: Iterable[str]) -> list[str]:
+    """The paths whose last parts are these."""
     return [path for path in paths if f"/{path}".endswith(f"/{name}")]
 
 

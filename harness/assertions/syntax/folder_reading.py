@@ -16,17 +16,20 @@ def explain_folder(statement: folder.FolderStatement, describe: Callable[[Predic
             return f"some command that ran is `{command}`, with or without further arguments"
         case folder.Runs(command):
             return f"no command that ran has the words of `{command}`, in any order or spelling"
-        case folder.Writes(path, False):
-            return f"it writes a file whose path ends in {path}, which is there at the end"
-        case folder.Writes(path):
-            return f"no file whose path ends in {path} is written, even for a while"
+        case folder.Writes(path, negated, is_new):
+            file = f"a new file {path}" if is_new else f"a file {path}"
+            if negated:
+                return f"no call leaves {file}" if is_new else f"no call changes or leaves {file}"
+            return f"it writes {file}, which is there at the end"
         case folder.Exists(path, noun, negated):
             return f"at the end, the working folder has {'no' if negated else 'a'} {noun} {path}"
         case folder.Unchanged(path, negated):
-            amount = "something" if negated else "nothing"
-            return f"at the end, {amount} at {path} is changed, added or removed"
-        case folder.FileMeets(path, predicate, quantifier, needs_file):
+            if negated:
+                return f"at the end, {path} differs, or something in it is added or removed"
+            return f"at the end, nothing at {path} is changed, added or removed"
+        case folder.FileMeets(path, predicate, quantifier, needs_file, is_written):
             which = f"{quantifier} file {path}" if folder.is_glob(path) else f"the file {path}"
+            which += " that it wrote" if is_written else ""
             is_json = any(clause.path for clause in clauses_of(predicate))
             text = f"{'the text is JSON, and ' if is_json else ''}{describe(predicate)}"
             return f"in {which}, {text}; there {'must' if needs_file else 'need not'} be one"

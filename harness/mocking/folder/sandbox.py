@@ -70,7 +70,9 @@ def check_sandbox(names: Sequence[str]) -> None:
 def _find(name: str) -> str | None:
     # A version manager's shim needs the user's home, so the program behind it on PATH is taken.
     folders = (folder for folder in os.get_exec_path() if os.path.basename(folder) != "shims")
-    return shutil.which(name, path=os.pathsep.join(folders))
+    found = shutil.which(name, path=os.pathsep.join(folders))
+    # Skills say `python`, which many systems have only as python3.
+    return found or (_find("python3") if name == "python" else None)
 
 
 @cache

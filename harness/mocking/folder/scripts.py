@@ -5,15 +5,20 @@ import re
 from collections.abc import Sequence
 
 from harness.core.folder import SCRIPT_ENDINGS
-from harness.core.lazy_regex import lazy_regex
 from harness.mocking.folder.prelude import SHELLS
 
 # `python3 check.py` runs check.py.
 INTERPRETERS = frozenset((*SHELLS, "python", "node", "ruby", "perl", "tsx", "ts-node"))
 # These run the command that follows, or a script by its name alone.
-_LAUNCHER = lazy_regex(
-    r"(?:(?:uv|poetry|pdm|pipenv|pipx|deno|bun) run|npx|bunx|bun)"
-    r"(?: -[qy]| --quiet| --yes| --no-project| --script| --with \S+)* (?=[^-])"
+LAUNCHERS = frozenset(("uv", "poetry", "pdm", "pipenv", "pipx", "deno", "bun", "npx", "bunx"))
+_TAKE_A_VALUE = (
+    "--with",
+    "--with-requirements",
+    "--python",
+    "-p",
+    "--project",
+    "--extra",
+    "--group",
 )
 
 
@@ -22,10 +27,18 @@ def program_of(word: str) -> str:
     return re.sub(r"^(python|pip)[\d.]+$", r"\1", posixpath.basename(word))
 
 
+def _launched_position(argv: Sequence[str]) -> int:
+    """Where the command starts in `uv run --python 3.12 check.py`; 0 with no launcher."""
+    launcher, has_run = program_of(argv[0]), "run" in argv[1:2]
+    if launcher not in LAUNCHERS or not (has_run or launcher in ("npx", "bunx", "bun")):
+        return 0
+    plain = (n for n in range(1 + has_run, len(argv)) if argv[n - 1] not in _TAKE_A_VALUE)
+    return next((n for n in plain if not argv[n].startswith("-")), 0)
+
+
 def script_position(argv: Sequence[str]) -> int | None:
     """None where it runs no script, or has an option that may take a value."""
-    launcher = _LAUNCHER.match(" ".join([program_of(argv[0]), *argv[1:]]))
-    start = min(launcher[0].count(" "), len(argv) - 1) if launcher else 0
+    start = _launched_position(argv)
     if (program := program_of(argv[start])) not in INTERPRETERS:
         return start if "/" in argv[start] or (start and program.endswith(SCRIPT_ENDINGS)) else None
     plain = "-[euvx]+" if program in SHELLS else "-[uBOI]+"
