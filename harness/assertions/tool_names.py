@@ -65,7 +65,7 @@ class ToolNames:
                 return
         if declared is None and _mentions(self._script, name):
             return
-        is_call = _is_called(name, sentence) and not is_file_name(name)
+        is_call = _is_called(name, sentence) and not (is_file_name(name) or f"{name}()" in sentence)
         if declared is None and self._suite.builtin_tools and not is_call:
             # A skill's text names functions, scripts and products, as in "Uses errors.Join".
             is_builtin = any(tool.name == name for tool in self._suite.builtin_tools)
@@ -79,7 +79,10 @@ class ToolNames:
         if not ("_" in name or _is_marked(name, sentence) or nearest(name, known, cutoff=0.8)):
             raise InvalidAssertionError(f"{name} is not known to be a tool.", is_prose=True)
         where = "is not a declared tool" if declared is not None else _UNMENTIONED
-        raise InvalidAssertionError(f"{name} {where}.", did_you_mean(name, known))
+        mend = did_you_mean(name, known)
+        if declared is None and self._suite.builtin_tools:
+            mend = f"{mend}\n  If it is no tool, start the sentence with `judge:`."
+        raise InvalidAssertionError(f"{name} {where}.", mend)
 
     def check_used(self, name: str, sentence: str) -> None:
         """Code uses things too: `Uses errors.Join` is not about a call to a tool."""

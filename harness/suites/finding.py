@@ -14,6 +14,7 @@ from harness.core.text import command_line, display_path
 
 CASES_FILES = ("evals.json", "evals.yaml", "evals.yml")
 _SKIPPED = ("node_modules", "workspaces", "venv", "site-packages", "__pycache__")
+_SHELVES = (".curated", ".experimental", ".stable", ".system")
 _MOST_LISTED = 20
 
 
@@ -109,9 +110,19 @@ def _cases_files_below(top: Path) -> Iterator[Path]:
 def folders_below(top: Path, also: Container[str] = ()) -> Iterator[tuple[Path, list[str]]]:
     """Each folder that may hold suites, with its files. Those named in `also` are entered too."""
     for folder, children, files in os.walk(top):
-        wanted = (name for name in children if may_hold_suites(name) or name in also)
+        wanted = (
+            name
+            for name in children
+            if may_hold_suites(name) or name in also or _is_hidden_shelf(folder, name)
+        )
         children[:] = [] if "pyvenv.cfg" in files else sorted(wanted)
         yield Path(folder), files
+
+
+def _is_hidden_shelf(parent: str, name: str) -> bool:
+    """Whether a repository keeps its own skills there: skills/.curated, .agent-skills."""
+    is_of_skills = os.path.basename(os.path.abspath(parent)) == "skills" and name in _SHELVES
+    return is_of_skills or (name.startswith(".") and name.endswith("skills"))
 
 
 def may_hold_suites(name: str) -> bool:

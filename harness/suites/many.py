@@ -25,7 +25,8 @@ def all_suites(top: Path | None) -> list[Path]:
         )
     found = [*suites_in(top), *_trigger_files(top), *_trigger_files(top / ".claude" / "skills")]
     if not found:
-        raise HarnessError("there is no suite in or below this folder.", where=top)
+        mend = "Hidden folders and workspaces are passed over, unless you name one."
+        raise HarnessError("there is no suite in or below this folder.", where=top, mend=mend)
     return sorted({os.path.realpath(path): path for path in found}.values())
 
 

@@ -5,6 +5,7 @@ import pytest
 from harness.config.project import Project
 from harness.core.errors import HarnessError
 from harness.suites.finding import find_suite, select_cases, suite_beside
+from harness.suites.many import all_suites
 
 
 def test_the_given_suite_comes_before_the_projects(write):
@@ -76,3 +77,10 @@ def test_a_skill_with_no_cases_is_named(write, given, words):
     write(".claude/skills/a/SKILL.md", "")
     with pytest.raises(HarnessError, match=f"{words} .claude/skills/a"):
         find_suite(given, Project())
+
+
+def test_all_takes_the_skills_that_a_repository_keeps_in_hidden_folders(write):
+    places = [".agent-skills/a", "skills/.curated/b", "skills/c"]
+    found = [write(f"{place}/evals/evals.json", []) for place in places]
+    write(".cache/d/evals/evals.json", [])
+    assert [path.resolve() for path in all_suites(None)] == [path.resolve() for path in found]
