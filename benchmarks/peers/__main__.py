@@ -21,9 +21,15 @@ from tests.loopback import Loopback
 
 HELP, SMALL, LARGE = "`--help`", "10 trials", "1,000 trials, 64 at once"
 SLOW, GRADE = "200 trials, 500 ms a reply, default settings", "Grade 1,000 stored trials"
-FLOOR = "only the libraries, and reading those files"
+SLOW_FLOOR, GRADE_FLOOR = "only 10 of those trials", "only the libraries, and reading those files"
+FLOORS = {SLOW: SLOW_FLOOR, GRADE: GRADE_FLOOR}
 # Trials, how many at once, and the seconds that a reply takes.
-RUNS = {SMALL: (10, None, 0), LARGE: (1000, 64, 0), SLOW: (200, None, 0.5)}
+RUNS = {
+    SMALL: (10, None, 0),
+    LARGE: (1000, 64, 0),
+    SLOW: (200, None, 0.5),
+    SLOW_FLOOR: (10, None, 0.5),
+}
 TARGETS = {
     HELP: ("promptfoo", 0.05),
     SMALL: ("promptfoo", 0.6),
@@ -56,7 +62,7 @@ def measure(kind, job):
         if job == LARGE and (command := contender.grade()):
             timings[GRADE] = checked(command)
         if job == LARGE and kind is Harness:
-            timings[FLOOR] = timed([sys.executable, "read_workspace.py"], folder, {})
+            timings[GRADE_FLOOR] = timed([sys.executable, "read_workspace.py"], folder, {})
         return timings
 
 
@@ -71,9 +77,9 @@ def report(timings, names):
         if job == LARGE:
             megabytes = [f"{found[name][1]:.0f}" if name in found else "" for name in names]
             rows.append(["its peak memory, MB", *megabytes, "", f"≤ {MEMORY_TARGET}"])
-    if floor := timings[FLOOR, Harness.name]:
-        seconds = [f"{medians(floor)[0]:.2f}" if name == Harness.name else "" for name in names]
-        rows.append([FLOOR, *seconds, "", ""])
+        if floor := timings[FLOORS.get(job), Harness.name]:
+            seconds = [f"{medians(floor)[0]:.2f}" if name == Harness.name else "" for name in names]
+            rows.append([FLOORS[job], *seconds, "", ""])
     print_table(["Seconds", *names, "Ratio", "Target"], rows)
 
 
@@ -100,7 +106,7 @@ def main():
     # Contenders take turns, so that a slow spell of the machine falls on all alike.
     for _ in range(options.rounds):
         for job in RUNS:
-            for kind in kinds:
+            for kind in (one for one in kinds if one is Harness or job != SLOW_FLOOR):
                 for row, timing in measure(kind, job).items():
                     timings[row, kind.name].append(timing)
                     print(f"{kind.name}: {row}: {timing.seconds:.2f} s", file=sys.stderr)
