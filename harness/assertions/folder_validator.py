@@ -72,7 +72,7 @@ def _check_command(command: str, suite: Suite, case: Case) -> None:
 
 
 def _check_read(statement: folder.Reads, suite: Suite, case: Case) -> None:
-    from harness.assertions.checks.folder import read_among
+    from harness.assertions.checks.actions import read_among
 
     path, negated = statement
     if path.endswith(SKILL_FILE):

@@ -13,9 +13,9 @@ def check(assertion: nodes.Assertion, view: TraceView) -> CheckResult:
     """Raises CannotGradeError where the trial lacks what the assertion needs."""
     if type(assertion) in _CHECKS:
         return _CHECKS[type(assertion)](assertion, view)
-    from harness.assertions.checks import folder
+    from harness.assertions.checks import actions, folder
 
-    return folder.CHECKS[type(assertion)](assertion, view)
+    return (actions.CHECKS | folder.CHECKS)[type(assertion)](assertion, view)
 
 
 def _joined(assertion: nodes.AllOf | nodes.AnyOf, view: TraceView) -> CheckResult:

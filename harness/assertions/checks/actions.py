@@ -1,0 +1,182 @@
+"""Checks on what a trial did with its built-in tools: what it read, ran and loaded."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterable
+from posixpath import basename
+from typing import Any
+
+from harness.assertions.checks.command_lines import is_run, may_be_run, words_of
+from harness.assertions.checks.folder import folder_of, some_of
+from harness.assertions.checks.trace_view import (
+    CannotGradeError,
+    CheckResult,
+    TraceView,
+    is_valid,
+)
+from harness.assertions.syntax import folder
+from harness.assertions.syntax.english import word_set
+from harness.core.files import to_json
+from harness.core.folder import SKILL_FILE, SKILL_TOOL
+from harness.core.lazy_regex import lazy_regex
+from harness.core.results import Status
+from harness.core.text import clip
+from harness.core.trace import Effects, ToolCall, written_by
+from harness.mocking.folder.globs import matching
+from harness.mocking.folder.prelude import SHELLS
+from harness.mocking.folder.scripts import script_position
+
+# With only these, a call may open a file, but tells the model nothing of what it says.
+_SHOW_NO_TEXT = word_set("cd chmod cp du echo ls md5sum mkdir mv sha256sum stat wc")
+
+
+_RUNS_TEXT = lazy_regex(
+    r"(?m)(?:^|[;&|(])\s*(?:source|\.|eval)\s|\|\s*(?:\w*sh|python[\d.]*|node)\b(?! +-[cme])|sh +<"
+)
+
+
+def read_among(path: str, paths: Iterable[str]) -> list[str]:
+    """The whole paths that `reads PATH` is about."""
+    return matching(path if path.startswith("/") else f"/**/{path}", paths)
+
+
+def _happened(
+    negated: bool, found: list[tuple[int, str]], otherwise: str, view: TraceView
+) -> CheckResult:
+    """`found` has each call that did it, with what it did."""
+    if not found:
+        return CheckResult("pass" if negated else "fail", otherwise, "other")
+    index, what = found[0]
+    evidence = f"{view.label(index)} {what}"
+    status: Status = "fail" if negated else "pass"
+    return CheckResult(status, evidence, "other", call=index, marks=((index, ""),))
+
+
+def _reads(statement: folder.Reads, view: TraceView) -> CheckResult:
+    folder_of(view, "what it read")
+    reads = [(index, path) for index, path in view.trace.reads if index in view.indexes]
+    opened = [(index, path) for index, path in reads if read_among(statement.path, [path])]
+    others = f"it read only {some_of(path for _, path in reads)}" if reads else "it read no file"
+    if opened and not statement.negated:
+        others = f"{view.label(opened[0][0])} only copied or measured it"
+        copies = written_by(view.calls[index] for index, _ in opened)
+        opened += [(index, path) for index, path in reads if _is_copy(path, copies, opened[0][1])]
+        opened = [one for one in opened if _may_show(one[1], view.calls[one[0]].effects)]
+    found = [(index, f"read {path}") for index, path in opened]
+    return _happened(statement.negated, found, others, view)
+
+
+def _is_copy(path: str, copies: set[str], original: str) -> bool:
+    return path in copies and (len(copies) == 1 or basename(path) == basename(original))
+
+
+def _may_show(path: str, effects: Effects | None) -> bool:
+    """By the commands that name the file, or else by all those of the call."""
+    if not effects or effects.unlogged:
+        return True
+    # A copy may be shown in its place.
+    names = {basename(path), *(map(basename, effects.wrote) if len(effects.wrote) == 1 else ())}
+    naming = [argv for argv in effects.commands if names & {*map(basename, argv[1:])}]
+    programs = {argv[0] for argv in naming or effects.commands}
+    return not (programs and programs <= _SHOW_NO_TEXT)
+
+
+def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
+    folder_of(view, "what it ran")
+    words, fits = words_of(statement.command), may_be_run if statement.negated else is_run
+    ran = [(index, argv) for index, argv in view.trace.commands if index in view.indexes]
+    found, caveat = [], ""
+    for index, argv in ran:
+        spellings = [argv] if statement.negated else _as_run(argv, view.calls[index].effects)
+        if any(fits(words, one) for one in spellings):
+            effects = view.calls[index].effects
+            is_missing = effects and shlex.join(argv) in effects.missing
+            remark = ", though no mock answered it" if is_missing else ""
+            found.append((index, f"ran {_shown(argv)}{remark}"))
+        elif fits(words, argv):
+            caveat = f"in {view.label(index)}, the script was not found at that path"
+    for index in () if found else view.indexes:
+        if not (effects := view.calls[index].effects):
+            continue
+        if effects.real:
+            caveat = caveat or f"{effects.real[0]} ran for real, and what it started is not logged"
+            if statement.negated:
+                mend = "Mock it under `commands`, or check the files that it left."
+                raise CannotGradeError(f"in {view.label(index)}, {caveat}. {mend}")
+        if statement.negated and _is_fed_to_shell(words[0], view.calls[index]):
+            found.append((index, f"gave {words[0]} to a shell"))
+        elif hidden := [name for name in effects.unlogged if fits(words[:1], [name])]:
+            raise CannotGradeError(
+                f"{view.label(index)} names programs indirectly, as by a variable, "
+                f"and {hidden[0]} is not logged when it is run so."
+            )
+    nearest = sorted((argv for _, argv in ran), key=lambda argv: argv[0] != words[0])
+    others = f"it ran only {some_of(map(_shown, nearest))}" if ran else "it ran no command"
+    return _happened(statement.negated, found, f"{others}; {caveat}" if caveat else others, view)
+
+
+def _is_fed_to_shell(script: str, call: ToolCall) -> bool:
+    """With `source`, or through a pipe, a script runs and is no command of its own."""
+    line = call.params.get("command") if isinstance(call.params, dict) else None
+    is_read = call.effects and basename(script) in map(basename, call.effects.read)
+    return bool(is_read and isinstance(line, str) and _RUNS_TEXT.search(line))
+
+
+def _as_run(argv: list[str], effects: Effects | None) -> list[list[str]]:
+    """As typed, and with its script's whole path. Where that was not found, it ends there."""
+    if not effects or (at := script_position(argv)) is None or argv[at] not in effects.scripts:
+        return [argv]
+    if paths := effects.scripts[argv[at]]:
+        return [argv, *([*argv[:at], path, *argv[at + 1 :]] for path in paths)]
+    # A mock answers whether the script is there or not, so the model could not have known.
+    has_looked = at == 0 or argv[0] in (*SHELLS, *effects.real)
+    if not has_looked:
+        return [argv]
+    return [argv[:at]] if at else []
+
+
+def _shown(argv: list[str]) -> str:
+    return f"`{clip(shlex.join(argv), 80)}`"
+
+
+def _names_skill(value: object, name: str) -> bool:
+    """As NAME, /NAME or PLUGIN:NAME, with or without arguments after it."""
+    pattern = rf"\s*/?(?:[\w.-]+:)*{re.escape(name)}(?:\s|$)"
+    return isinstance(value, str) and bool(re.match(pattern, value, re.IGNORECASE))
+
+
+def _skill_used(statement: folder.SkillUsed, view: TraceView) -> CheckResult:
+    name, negated = statement
+    trace, tools = view.trace, view.suite.tools_for(view.case) or ()
+    could_choose = any(tool.name == SKILL_TOOL for tool in tools) or view.calls_to(SKILL_TOOL)
+    if not could_choose and (trace.prompt or (trace.folder and trace.folder.is_recorded)):
+        raise CannotGradeError("the model had no skill to choose. Test that with trigger queries.")
+    found = []
+    for index in view.indexes:
+        call = view.calls[index]
+        params = call.params if isinstance(call.params, dict) else {}
+        # Reaching for a skill breaks a prohibition, even in a call that is malformed.
+        named = [params["skill"]] if "skill" in params else [call.params, *params.values()]
+        is_loaded = call.tool == SKILL_TOOL and any(_names_skill(one, name) for one in named)
+        is_loaded |= negated and not is_valid(call) and _names_skill(call.tool, name)
+        # Other clients read the skill's file.
+        is_read = str(params.get("file_path")).endswith(f"/{name}/{SKILL_FILE}")
+        if (is_loaded or (is_read and call.tool == "Read")) and (
+            negated or (is_valid(call) and call.error is None)
+        ):
+            found.append((index, f"loaded {name}"))
+    calls = (view.calls[index] for index in view.indexes)
+    asked = [
+        clip(to_json(call.params), 80) + ("" if is_valid(call) else ", which is invalid")
+        for call in calls
+        if call.tool == SKILL_TOOL
+    ]
+    instead = f"{SKILL_TOOL} was called with {some_of(asked)}" if asked else view.overview()
+    return _happened(negated, found, f"{name} was not loaded: {instead}", view)
+
+
+CHECKS: dict[type, Callable[[Any, TraceView], CheckResult]] = {
+    folder.Reads: _reads,
+    folder.Runs: _runs,
+    folder.SkillUsed: _skill_used,
+}
