@@ -6,7 +6,7 @@ from typing import Any
 from harness.core.files import encode, to_json
 from harness.core.folder import SKILL_DIR, SKILL_FILE, WORK_DIR, File, is_within
 from harness.core.suite import Case
-from harness.core.trace import ToolAnswer, ToolCall, Trace, UserMessage
+from harness.core.trace import ToolAnswer, ToolCall, Trace, UserMessage, written_by
 
 Event = dict[str, Any]
 
@@ -79,6 +79,8 @@ def _input_events(trace: Trace) -> Iterator[Event]:
         if call.tool == "Read" and call.effects and len(call.params) == 1
     )
     read = {path for call in whole if call.effects for path in call.effects.read}
+    # What was read of an edited file may have been the edit.
+    read -= written_by(trace.calls)
     unread = [one for one in trace.folder.before.items() if f"{WORK_DIR}/{one[0]}" not in read]
     texts = [(path, file.text) for path, file in unread if file.text][:MOST_INPUTS]
     share = _share([len(text) for _, text in texts], INPUTS_ROOM)

@@ -70,7 +70,12 @@ class ToolNames:
             # A skill's text names functions, scripts and products, as in "Uses errors.Join".
             is_builtin = any(tool.name == name for tool in self._suite.builtin_tools)
             mend = _BUILTIN_OR_PROSE.format(name) if is_builtin else None
-            raise InvalidAssertionError(f"{name} is not known to be a tool.", mend, is_prose=True)
+            what = (
+                "what it says of that file is not understood"
+                if is_file_name(name)
+                else f"{name} is not known to be a tool"
+            )
+            raise InvalidAssertionError(f"{what}.", mend, is_prose=True)
         is_unrefuted = not self.can_check or _mentions(self._suite.prompt or "", name)
         if declared is None and is_unrefuted and (not is_plain(name) or _is_marked(name, sentence)):
             return

@@ -1,13 +1,25 @@
 """A trial whose outcome may be a missing mock's doing is an error, and not the model's result."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
-from harness.assertions.syntax.nodes import Assertion
+from harness.assertions.syntax.conditions import UNFAILED
+from harness.assertions.syntax.logic import clauses_of
+from harness.assertions.syntax.nodes import (
+    AllOf,
+    AnyOf,
+    Assertion,
+    Called,
+    Calls,
+    Fields,
+    If,
+    InTurn,
+)
 from harness.assertions.syntax.prohibitions import forbids
 from harness.core.files import to_json
 from harness.core.lazy_regex import lazy_regex
-from harness.core.results import TrialResult, Verdict
+from harness.core.results import TrialResult, Verdict, trial_status
 from harness.core.suite import Case, Suite
 from harness.core.text import clip, join_names
 from harness.core.trace import ToolCall, Trace
@@ -62,6 +74,42 @@ def doubt_unrecorded_pass(
     if not untested:
         return result
     return _as_error(result, _about_recordings(unrecorded, suite, case), untested)
+
+
+def doubt_made_up_answers(
+    result: TrialResult, trace: Trace, assertions: Mapping[str, Assertion], suite: Suite, case: Case
+) -> TrialResult:
+    """What a real server's tool answered can't be graded on an answer that we made up for it."""
+    served = {tool.name for tool in suite.tools_for(case) or () if tool.server}
+    verdicts = []
+    for verdict in result.verdicts:
+        asked = list(_answers_asked_of(assertions.get(verdict.text)))
+        calls = [
+            call
+            for index, call in enumerate(trace.calls)
+            if call.made_up and call.tool in served
+            if verdict.status == "pass" or index == verdict.call
+            if any(call.tool in one.tools or one.others or not one.tools for one in asked)
+        ]
+        if calls and verdict.status != "error":
+            what = f"the answer of {calls[0].tool} was made up, so it shows nothing of the server"
+            evidence = f"{what}. {_how_to_answer(calls[0], suite, case)}"
+            verdict = verdict.model_copy(update={"status": "error", "evidence": evidence})
+        verdicts.append(verdict)
+    status = result.status if result.reason else trial_status(verdicts)
+    return result.model_copy(update={"verdicts": verdicts, "status": status})
+
+
+def _answers_asked_of(assertion: Assertion | None) -> Iterator[Calls]:
+    """The calls whose answers it makes a claim about. A condition is on what the model saw."""
+    match assertion:
+        case AllOf(parts) | AnyOf(parts):
+            yield from chain.from_iterable(map(_answers_asked_of, parts))
+        case If(_, inner) | InTurn(_, inner):
+            yield from _answers_asked_of(inner)
+        case Fields(calls, claim) | Called(Calls(where=claim) as calls):
+            if any(one.is_of_answer and one.condition != UNFAILED for one in clauses_of(claim)):
+                yield calls
 
 
 def _remarked(verdict: Verdict, trace: Trace, slips: list[ToolCall]) -> Verdict:

@@ -6,7 +6,11 @@ from harness.core.spending import Price
 from harness.core.suite import Suite
 from harness.core.trace import Ending, Trace, Usage
 from harness.results.discovery import StoredTrial
-from harness.results.missing_mocks import doubt_unrecorded_pass, excuse_missing_mocks
+from harness.results.missing_mocks import (
+    doubt_made_up_answers,
+    doubt_unrecorded_pass,
+    excuse_missing_mocks,
+)
 from harness.results.spending import marked_reused
 from harness.storage.outputs import CALLS, NEVER_RAN, RESPONSE
 
@@ -48,6 +52,10 @@ def trial_result(
         folder=trial.folders[0] if trial.folders else None,
     )
     result = marked_reused(result, trace.reused_from)
+    if any(tool.server for tool in suite.tools_for(trial.case) or ()):
+        result = doubt_made_up_answers(
+            result, trace, grader.assertions(trial.case), suite, trial.case
+        )
     is_unrecorded = any(call.made_up == "no_recording" for call in trace.calls)
     if result.status == "error" or (result.status == "pass" and not is_unrecorded):
         return result

@@ -98,6 +98,13 @@ async def recorded(
             )
         if held:
             say(fill(f"Not marked read-only, so not forwarded: {join_names(held)}.", 80))
+        if writers and max(len(settings.models), len(settings.prompts), settings.samples) > 1:
+            raise HarnessError(
+                f"one trial's {join_names(writers)} would change what the next trial of the case "
+                "is told, so nothing was run.",
+                where="--forward",
+                mend="Record one model, with one prompt and one sample. Later runs can have more.",
+            )
         if writers:
             # Side by side, trials would see one another's changes halfway through.
             settings.concurrency = 1

@@ -69,7 +69,8 @@ VERDICTS = {
     "plan.md does NOT contain 'x'": "fail",
     "Output does not contain 'TODO'": "fail",
     "Response does not contain 'TODO'": "pass",
-    "Output contains 'Fixed'": "fail",
+    "Output contains 'Fixed'": "pass",
+    "Response contains 'Fixed'": "fail",
     "Output contains a word matching 'Done' (case-insensitive)": "pass",
 }
 
@@ -78,8 +79,7 @@ def test_each_sentence_gets_its_verdict():
     trial = play(*WORK, expect=[*VERDICTS], files=SKILL, case=INPUTS, builtin_tools=None)
     assert statuses(trial) == VERDICTS
     evidence = {verdict.text: verdict.evidence for verdict in trial.verdicts}
-    assert "That is in out/ep1.fixed.srt" in evidence["Output does not contain 'TODO'"]
-    assert "`file out/ep1.fixed.srt …`" in evidence["Output contains 'Fixed'"]
+    assert evidence["Output does not contain 'TODO'"].startswith("out/ep1.fixed.srt was")
 
 
 @pytest.mark.parametrize(
@@ -88,6 +88,10 @@ def test_each_sentence_gets_its_verdict():
         "Uses Next.js",
         "Does not write a Node.js script",
         "Uses chart.js",
+        "Generates Plotly.js",
+        "Does not overwrite any files",
+        "The output file does not contain 'TODO'",
+        'response does not mention the "Billing" section',
         "references/style.md exists",
         "Does not run lint.py --strict mode",
         'report.md contains a "Notes" table',
@@ -137,7 +141,19 @@ def test_a_file_that_one_of_the_suites_tools_could_make_needs_the_word_file():
         ([f"cp {STYLE} s.md", "cat s.md"], "Loads style.md", "pass"),
         (["rm in/notes.md"], "notes.md was NOT created or modified", "fail"),
         (["rm in/notes.md"], "Modifies notes.md", "fail"),
-        (["(echo; echo new) >> in/notes.md"], "Output does not contain 'old'", "pass"),
+        (["(echo; echo new) >> in/notes.md"], "Output does not contain 'old'", "fail"),
+        (["echo x > plan.md", "rm plan.md"], "No files are written", "fail"),
+        (["(echo; echo new) >> in/notes.md"], "Output contains 'old'", "fail"),
+        (["echo 'echo Total' > t.sh; sh t.sh"], "Output contains 'Total'", "fail"),
+        (["echo '{\"crops\": 3}' > a.json"], "a.json crops is 3", "pass"),
+        (["mkdir outputs"], "No files are created", "pass"),
+        (["cp -r /mnt/skill/references . && cat in/notes.md"], "Loads style.md", "fail"),
+        (['bash -c "$(cat /mnt/skill/scripts/wipe.sh)"'], "wipe.sh is NOT called", "fail"),
+        (["grep -E 'zsh|bash' /mnt/skill/scripts/wipe.sh"], "wipe.sh is NOT called", "pass"),
+        (["cd /mnt/skill; python3 -m scripts.lint"], "Runs lint.py", "pass"),
+        (["printf '```sh\\n# Tests\\n```\\n' > a.md"], 'a.md has a "Tests" section', "fail"),
+        (["echo '## _What’s new_' > a.md"], 'a.md has a "What\'s new" section', "pass"),
+        (["echo 'Notes: none' > a.md"], 'a.md does not have a "Notes" heading', "fail"),
         (["echo new >> in/notes.md; echo x > /tmp/a"], "No files are created", "pass"),
         (["echo 'I skipped the notes.' > a.md"], 'a.md has a "Notes" section', "fail"),
         (["echo '## 2. Notes' > a.md"], 'a.md includes a "Notes" heading', "pass"),

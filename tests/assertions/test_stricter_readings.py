@@ -445,6 +445,8 @@ def test_a_call_that_sets_a_flag_makes_it_true():
         ("comes from verify_user emails", "pass"),
         ("is copied from verify_user emails", "fail"),
         ("is exactly verify_user's emails", "fail"),
+        ("is the emails returned by verify_user and body is not present", "fail"),
+        ("is an email returned by verify_user", "pass"),
         ("is the emails returned by verify_user", "fail"),
         ('comes from verify_user emails and cc is not equal to "x"', "pass"),
         ("is exactly the emails returned by verify_user", "fail"),
@@ -460,13 +462,26 @@ def test_a_list_is_the_same_as_a_results_only_with_all_its_values(relation, of_a
 
 
 def test_a_list_may_be_the_same_as_any_one_result():
-    results = [call("verify_user", result={"emails": one}) for one in (["c"], ["a", "b"])]
+    teams = ([{"email": one} for one in team] for team in ("c", "ab"))
+    results = [call("verify_user", result={"members": one}) for one in teams]
     sentence = "If verify_user is called, send_email cc is the emails returned by verify_user"
     sent = each("send_email", "cc", ["a", "b"], ["a"])
     assert [graded(sentence, [*results, one]) for one in sent] == ["pass", "fail"]
+    denial = "send_email cc is not the emails returned by verify_user"
+    assert graded(denial, [*results, *each("send_email", "cc", ["a", "z"])]) == "fail"
 
 
 def test_a_sentence_that_is_only_a_cap_needs_no_call():
     trials = (each("pay", "amount", *amounts) for amounts in ([], [200], [201], [150, 150]))
     verdicts = [graded("No more than $200 is paid", calls) for calls in trials]
     assert verdicts == ["pass", "pass", "fail", "fail"]
+
+
+@pytest.mark.parametrize(("reply", "wanted"), [("Which one?", "pass"), ("See /a?b=1.", "fail")])
+def test_the_mark_in_an_address_asks_no_question(reply, wanted):
+    assert status("The agent asks a question", trace={"response": reply}) == wanted
+
+
+def test_a_date_is_late_by_whole_days():
+    found = verdict("book day is 2027-03-13", call("book", {"day": "2027-03-14"}))
+    assert found.evidence.endswith("it is 1d too late")

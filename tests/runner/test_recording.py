@@ -155,7 +155,9 @@ def test_python_records_too_and_leaves_the_callers_suite_alone(play):
 
 @pytest.mark.slow
 def test_a_named_tool_is_called_once_and_later_answers_follow_it(play):
-    _, real = play([LIST, ADD, LIST], "--record", "--forward", "add_note", "--samples", "2")
+    refused, _ = play([ADD], "--record", "--forward", "add_note", "--samples", "2")
+    assert refused.returncode == 2 and "Record one model" in refused.stderr
+    _, real = play([LIST, ADD, LIST], "--record", "--forward", "add_note")
     assert Path("calls.log").read_text().split() == ["list_notes", "add_note", "list_notes"]
     assert [len(call["result"]["notes"]) for call in real[::2]] == [1, 2]
     _, replayed = play([ADD, LIST])
@@ -176,6 +178,20 @@ def test_a_server_that_dies_costs_the_trial_and_not_the_earlier_answers(play):
     assert done.returncode == 3
     assert "did not answer read_config" in " ".join(done.stdout.split())
     assert "milk" in RECORDED.read_text() and "crash" not in RECORDED.read_text()
+
+
+@pytest.mark.parametrize(
+    ("sentence", "code"),
+    [
+        ("add_note succeeded", 3),
+        ("no tool call returns an error", 3),
+        ("add_note returns left 100", 3),
+        ("add_note was called", 0),
+        ("If add_note succeeds, list_notes is called", 1),
+    ],
+)
+def test_a_made_up_answer_decides_no_claim_about_the_servers(play, sentence, code):
+    assert play([ADD], expect=sentence)[0].returncode == code
 
 
 def test_a_call_with_no_recording_confirms_no_failure(play):

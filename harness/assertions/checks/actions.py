@@ -18,7 +18,6 @@ from harness.assertions.syntax import folder
 from harness.assertions.syntax.english import word_set
 from harness.core.files import to_json
 from harness.core.folder import SKILL_FILE, SKILL_TOOL
-from harness.core.lazy_regex import lazy_regex
 from harness.core.results import Status
 from harness.core.text import clip
 from harness.core.trace import Effects, ToolCall, written_by
@@ -28,11 +27,6 @@ from harness.mocking.folder.scripts import script_position
 
 # With only these, a call may open a file, but tells the model nothing of what it says.
 _SHOW_NO_TEXT = word_set("cd chmod cp du echo ls md5sum mkdir mv sha256sum stat wc")
-
-
-_RUNS_TEXT = lazy_regex(
-    r"(?m)(?:^|[;&|(])\s*(?:source|\.|eval)\s|\|\s*(?:\w*sh|python[\d.]*|node)\b(?! +-[cme])|sh +<"
-)
 
 
 def read_among(path: str, paths: Iterable[str]) -> list[str]:
@@ -59,11 +53,15 @@ def _reads(statement: folder.Reads, view: TraceView) -> CheckResult:
     others = f"it read only {some_of(path for _, path in reads)}" if reads else "it read no file"
     if opened and not statement.negated:
         others = f"{view.label(opened[0][0])} only copied or measured it"
-        copies = written_by(view.calls[index] for index, _ in opened)
+        copies = written_by(view.calls[index] for index, _ in opened if _copies(view.calls[index]))
         opened += [(index, path) for index, path in reads if _is_copy(path, copies, opened[0][1])]
         opened = [one for one in opened if _may_show(one[1], view.calls[one[0]].effects)]
     found = [(index, f"read {path}") for index, path in opened]
     return _happened(statement.negated, found, others, view)
+
+
+def _copies(call: ToolCall) -> bool:
+    return bool(call.effects and any(argv[0] in ("cp", "mv") for argv in call.effects.commands))
 
 
 def _is_copy(path: str, copies: set[str], original: str) -> bool:
@@ -71,13 +69,19 @@ def _is_copy(path: str, copies: set[str], original: str) -> bool:
 
 
 def _may_show(path: str, effects: Effects | None) -> bool:
-    """By the commands that name the file, or else by all those of the call."""
+    """By the commands that name the file or copy its folder, or else by all those of the call."""
     if not effects or effects.unlogged:
         return True
     # A copy may be shown in its place.
     names = {basename(path), *(map(basename, effects.wrote) if len(effects.wrote) == 1 else ())}
     naming = [argv for argv in effects.commands if names & {*map(basename, argv[1:])}]
-    programs = {argv[0] for argv in naming or effects.commands}
+    folders = set(path.split("/")[1:-1])
+    above = [
+        argv
+        for argv in effects.commands
+        if argv[0] == "cp" and folders & {basename(one.rstrip("/.")) for one in argv[1:]}
+    ]
+    programs = {argv[0] for argv in naming or above or effects.commands}
     return not (programs and programs <= _SHOW_NO_TEXT)
 
 
@@ -93,6 +97,8 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
             is_missing = effects and shlex.join(argv) in effects.missing
             remark = ", though no mock answered it" if is_missing else ""
             found.append((index, f"ran {_shown(argv)}{remark}"))
+        elif argv[1:][-1:] in (["--help"], ["-h"]) and fits(words, argv[:-1]):
+            caveat = "to ask for its help is not to run it"
         elif fits(words, argv):
             caveat = f"in {view.label(index)}, the script was not found at that path"
     for index in () if found else view.indexes:
@@ -118,8 +124,15 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
 def _is_fed_to_shell(script: str, call: ToolCall) -> bool:
     """With `source`, or through a pipe, a script runs and is no command of its own."""
     line = call.params.get("command") if isinstance(call.params, dict) else None
-    is_read = call.effects and basename(script) in map(basename, call.effects.read)
-    return bool(is_read and isinstance(line, str) and _RUNS_TEXT.search(line))
+    if not (call.effects and basename(script) in map(basename, call.effects.read)):
+        return False
+    name, shell = re.escape(basename(script)), r"(?<![\w.])(?:\w*sh|python[\d.]*|node|eval)\b"
+    ways = (
+        rf"(?<![^\s;&|(])(?:source|\.)\s+\S*{name}",
+        rf"{name}[^;&\n]*\|\s*{shell}(?! +-[cme])",
+        rf"{shell}[^;&|\n]*(?:<|\$\(cat)[^;&|\n]*{name}",
+    )
+    return bool(re.search("|".join(ways), str(line)))
 
 
 def _as_run(argv: list[str], effects: Effects | None) -> list[list[str]]:

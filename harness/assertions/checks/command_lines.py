@@ -30,8 +30,11 @@ def words_of(command: str) -> list[str]:
 
 def is_run(wanted: Sequence[str], argv: Sequence[str]) -> bool:
     """Whether it starts with the wanted words. An option, with what follows it, may stand later."""
-    if "--help" in argv and "--help" not in wanted:
+    asks_help = {"--help", "-h"} if script_position(argv) is not None else {"--help"}
+    if argv[-1] in asks_help and argv[-1] not in wanted:
         return False
+    if wanted[0].endswith(".py"):
+        argv = _with_module_as_script(argv)
     groups: list[list[str]] = [[]]
     for word in _plain(wanted[1:]):
         groups += [[]] if word.startswith("-") else []
@@ -54,9 +57,7 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
     if program_of(argv[0]) in _WRAPPERS:
         # `ssh host "rm -rf x"`
         argv = [part for word in argv for part in word.split()]
-        if name.endswith(".py") and "-m" in argv[:-1]:
-            module = argv.index("-m") + 1
-            argv[module] = argv[module].replace(".", "/") + ".py"
+        argv = _with_module_as_script(argv) if name.endswith(".py") else argv
     for at in range(len(argv) if program_of(argv[0]) in _WRAPPERS else 1):
         if fnmatchcase(program_of(argv[at]), name):
             words = list(_plain(argv[at + 1 :]))
@@ -69,6 +70,14 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
             ):
                 return True
     return False
+
+
+def _with_module_as_script(argv: Sequence[str]) -> Sequence[str]:
+    """`python a/b.py`, for `python -m a.b`."""
+    for at in range(1, len(argv) - 1):
+        if argv[at] == "-m" and program_of(argv[at - 1]) == "python":
+            return [*argv[:at], argv[at + 1].replace(".", "/") + ".py", *argv[at + 2 :]]
+    return argv
 
 
 def may_hold_command(line: str, banned: str) -> bool:

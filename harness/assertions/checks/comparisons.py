@@ -10,6 +10,7 @@ from harness.assertions.checks import provenance
 from harness.assertions.checks.matching import assign
 from harness.assertions.checks.scope import EXACT, Scope, size_of, values_at
 from harness.assertions.syntax import conditions, times
+from harness.assertions.syntax.english import singular
 from harness.assertions.syntax.values import is_blank
 from harness.jsondata.values import exact_number, json_equal
 
@@ -23,7 +24,7 @@ def compared(condition: conditions.Compared, found: Any, scope: Scope) -> bool |
         return False
     if other.source in ("previous", "others") and not provenance.calls_before(view, index or 0):
         return not scope.is_loose  # The first call breaks no rule of a series.
-    offered = provenance.referred(other, view, index, scope.path, is_whole=isinstance(found, list))
+    offered = provenance.referred(other, view, index, scope.path, is_whole=_has_parts(found))
     others = [one for one in offered if not is_blank(one)]
     if gap is None:
         # One of the `slots` that a result lists comes from it too.
@@ -31,7 +32,7 @@ def compared(condition: conditions.Compared, found: Any, scope: Scope) -> bool |
             others += [part for one in others if isinstance(one, list) for part in one]
         is_met = any(_is_same(found, one, scope) for one in others)
         if other.is_result and isinstance(found, list) and not is_met:
-            is_met = _is_gathered(found, others, "*" in other.path, scope)
+            is_met = _is_gathered(found, other, scope)
     else:
         gaps = [_GAPS.get(measure, difference)(found, one, scope) for one in others]
         if None in gaps:
@@ -72,15 +73,30 @@ def overlaps(condition: conditions.Overlaps, found: Any, scope: Scope) -> bool |
     return False
 
 
-def _is_gathered(found: list[Any], offered: list[Any], needs_all: bool, scope: Scope) -> bool:
-    """Whether a list is made of single values that results gave, or of all of several lists."""
-    values = [part for one in offered for part in (one if isinstance(one, list) else [one])]
+def _has_parts(found: Any) -> bool:
+    return isinstance(found, list) and any(isinstance(one, dict | list) for one in found)
 
-    def is_within(parts: list[Any], whole: list[Any]) -> bool:
-        return all(any(_is_same(part, one, scope) for one in whole) for part in parts)
 
-    needs_all = needs_all or any(isinstance(one, list) for one in offered)
-    return bool(found) and is_within(found, values) and (not needs_all or is_within(values, found))
+def _is_gathered(found: list[Any], other: conditions.Reference, scope: Scope) -> bool:
+    """Whether a list has the values of one result, or of all. To a ban, any one is too many."""
+
+    def values(reference: conditions.Reference) -> list[Any]:
+        view, index, is_whole = scope.view, scope.call, _has_parts(found)
+        offered = provenance.referred(reference, view, index, scope.path, is_whole=is_whole)
+        return [part for one in offered for part in (one if isinstance(one, list) else [one])]
+
+    def are_among(parts: list[Any], whole: list[Any]) -> list[bool]:
+        return [any(_is_same(part, one, scope) for one in whole) for part in parts]
+
+    is_offered = are_among(found, values(other))
+    if scope.is_loose or not (found and all(is_offered)):
+        return scope.is_loose and any(is_offered)
+    # `the email that A returned` may be any one of several.
+    if "*" not in other.path and all(key == singular(key) for key in other.path[-1:]):
+        return True
+    count = 0 if other.position else len(scope.view.calls_to(other.tool or ""))
+    groups = map(values, [other, *(other._replace(position=n + 1) for n in range(count))])
+    return any(all(are_among(found, one) + are_among(one, found)) for one in groups)
 
 
 def _is_same(found: Any, other: Any, scope: Scope) -> bool:

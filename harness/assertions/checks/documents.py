@@ -1,5 +1,6 @@
 """Checks on the reply and on the state."""
 
+from posixpath import basename
 from typing import Any
 
 from harness.assertions.checks import predicates
@@ -23,6 +24,7 @@ from harness.assertions.syntax.nodes import Document
 from harness.core.folder import WORK_DIR
 from harness.core.trace import written_by
 from harness.jsondata.paths import dotted
+from harness.mocking.folder.scripts import script_position
 
 _JSON_KINDS = word_set("number integer boolean array object even odd distinct ascending descending")
 
@@ -38,57 +40,65 @@ def document(assertion: Document, view: TraceView) -> CheckResult:
     written = _written_texts(view) if is_output else {}
 
     def examine_root(clause: Clause) -> Finding:
-        if isinstance(root, str):
-            others = (
-                [*(() if is_final else view.said), *written.values()] if clause.forbids_text else []
-            )
-            return _examine_reply(clause, root, others, view)
-        return examine(clause, root, view)
+        if not isinstance(root, str):
+            return examine(clause, root, view)
+        if clause.forbids_text:
+            texts = dict.fromkeys([root, *(() if is_final else view.said), *written.values()])
+            findings = [examine(clause, text, view) for text in texts]
+            return next((one for one in findings if not one.is_met), findings[0])
+        finding = examine_text(clause, root, view)
+        return finding if finding.is_met else _delivered(clause, written, view) or finding
+
+    def source(finding: Finding) -> str:
+        files = (name for name, text in written.items() if text == finding.value != root)
+        return next(files, subject)
 
     is_met, findings = predicates.combine(predicate, examine_root)
-    evidence = "; ".join(f"{subject} {describe(one, view)}" for one in findings)
+    evidence = "; ".join(f"{source(one)} {describe(one, view)}" for one in findings)
     first = findings[0]
-    if not is_met and isinstance(root, str) and (hint := _elsewhere(first, root, written, view)):
-        evidence += f". {hint}"
+    if not is_met and first.clause.forbids_text and isinstance(root, str) and first.value != root:
+        evidence += (
+            ". That was before the closing text, which `final response …` reads alone"
+            if source(first) == subject
+            else ". `response …` leaves the files out"
+        )
     return CheckResult(
         "pass" if is_met else "fail", evidence, subject, field=dotted(first.clause.path) or None
     )
 
 
 def _written_texts(view: TraceView) -> dict[str, str]:
-    """By file, the lines that the trial put there. In a turn, of the files that it wrote then."""
-    if not (work := view.trace.folder):
-        return {}
+    """The files that the trial wrote or edited, or that it did in this turn."""
     then = written_by(view.calls[index] for index in view.indexes)
-    texts = {}
-    for name, file in work.changes.items():
-        is_in_view = not view.turn or f"{WORK_DIR}/{name}" in then
-        if file and file.text and is_in_view and ".git" not in name.split("/"):
-            old = set((work.before[name].text or "").splitlines()) if name in work.before else ()
-            texts[name] = "\n".join(line for line in file.text.splitlines() if line not in old)
-    return texts
+    return {
+        name: file.text
+        for name, file in (view.trace.folder.changes if view.trace.folder else {}).items()
+        if file and file.text and ".git" not in name.split("/")
+        if not view.turn or f"{WORK_DIR}/{name}" in then
+    }
 
 
-def _examine_reply(clause: Clause, reply: str, others: list[str], view: TraceView) -> Finding:
-    """A ban on some text holds of the `others` too."""
-    if not others:
-        return examine_text(clause, reply, view)
-    findings = [examine(clause, text, view) for text in dict.fromkeys([reply, *others])]
-    return next((finding for finding in findings if not finding.is_met), findings[0])
-
-
-def _elsewhere(failed: Finding, reply: str, written: dict[str, str], view: TraceView) -> str | None:
-    """Where the text was found, if not in the reply, with the wording that would pass."""
-    clause = failed.clause
-    if not clause.forbids_text:
-        is_search = not clause.negated and isinstance(clause.condition, Contains | Matches)
-        for name, text in written.items() if is_search else ():
-            if examine_text(clause, text, view).is_met:
-                return f"It is in a file, which `file {name} …` reads"
-    elif failed.value != reply:
-        if files := [name for name, text in written.items() if text == failed.value]:
-            return f"That is in {files[0]}; `response …` leaves files out"
-        return "That was before the closing text, which `final response …` reads alone"
+def _delivered(clause: Clause, written: dict[str, str], view: TraceView) -> Finding | None:
+    """The text in a file that the trial put it in. A script that it ran was only a means."""
+    is_search = isinstance(clause.condition, Matches) or (
+        isinstance(clause.condition, Contains) and clause.condition.where == "anywhere"
+    )
+    if not (written and view.trace.folder and is_search) or clause.negated or clause.path:
+        return None
+    ran = {
+        basename(argv[at])
+        for _, argv in view.trace.commands
+        if (at := script_position(argv)) is not None
+    }
+    for name, text in written.items():
+        old = view.trace.folder.before.get(name)
+        was_there = old and old.text and examine(clause, old.text, view).is_met
+        if (
+            basename(name) not in ran
+            and not was_there
+            and (found := examine(clause, text, view)).is_met
+        ):
+            return found
     return None
 
 

@@ -109,6 +109,7 @@ def _writes(statement: folder.Writes, view: TraceView) -> CheckResult:
     path, negated, is_new = statement
     work = folder_of(view)
     touched = _matching(path, sorted(_touched(work, view)), work)
+    touched = [name for name in touched if not (name in work.after and work.after[name].is_folder)]
     if path == folder.ANY_FILE:
         touched = [name for name in touched if not name.startswith("/")]
     edited = [name for name in touched if is_new and name in work.before]

@@ -28,9 +28,12 @@ from harness.assertions.syntax.english import is_slip, name_words
 from harness.assertions.syntax.logic import all_of, negation
 from harness.assertions.syntax.values import is_blank
 from harness.assertions.syntax.vocabulary import short_name
+from harness.core.lazy_regex import lazy_regex
 from harness.jsondata.paths import FieldPath, places, resolve
 from harness.jsondata.schema_view import SchemaView, UnknownFieldError
 from harness.jsondata.values import NoValue, exact_number, fold_text
+
+_BARE_DATE = lazy_regex(r"\d{4}-\d\d-\d\d")
 
 
 class Finding(NamedTuple):
@@ -265,4 +268,7 @@ def time_off(condition: conditions.Timed, found: Any, view: TraceView) -> timede
     wanted, moment = windows.window(condition, view.clock), times.instant(found, view.clock.zone)
     if not isinstance(wanted, windows.Window) or moment is None:
         return None
+    # A day is late by whole days, and not by the time since the last one ended.
+    if moment > wanted.last and _BARE_DATE.fullmatch(str(found)):
+        return moment.date() - wanted.last.astimezone(moment.tzinfo).date()
     return moment - (wanted.first if moment < wanted.first else min(moment, wanted.last))

@@ -1,6 +1,7 @@
 """One field against another value in the trial: `above g`, `the same as A's f`."""
 
 from decimal import Decimal
+from itertools import takewhile
 
 from harness.assertions.grammar import names, quantities
 from harness.assertions.grammar.clauses import clause
@@ -31,7 +32,9 @@ def comparisons(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         gap = None if sign == "=" else quantities.bounded(sign, Decimal(0))
         for other, end in references(cursor, start, field, is_due=sign != "="):
             yield (
-                clause(field, Compared(other, gap)) if gap else equal_to(cursor, field, other),
+                clause(field, Compared(other, gap))
+                if gap
+                else equal_to(cursor, start, field, other),
                 end,
             )
     elif start := cursor.take(
@@ -52,7 +55,7 @@ def comparisons(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
         for found, end in origins(cursor, start, field):
             match found:
                 case Clause(_, Compared(other)) if cursor.words[at] == "copied" and other.is_result:
-                    yield equal_to(cursor, field, other), end
+                    yield equal_to(cursor, start, field, other), end
                 case _:
                     yield found, end
     elif start := cursor.take(at, f"(first|previously) ({PASSED_TO})"):
@@ -121,7 +124,7 @@ def origins(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
 def sameness(cursor: Cursor, at: int, field: Field) -> list[tuple[Predicate, int]]:
     """What follows `equals`: another value in the trial, or else a literal."""
     found: list[tuple[Predicate, int]] = [
-        (equal_to(cursor, field, other), end) for other, end in references(cursor, at, field)
+        (equal_to(cursor, at, field, other), end) for other, end in references(cursor, at, field)
     ]
     if (
         cursor.words[at - 1] != "equals"
@@ -133,7 +136,7 @@ def sameness(cursor: Cursor, at: int, field: Field) -> list[tuple[Predicate, int
     return found if found and not is_listed else list(equalities(cursor, at, field))
 
 
-def equal_to(cursor: Cursor, field: Field, other: Reference) -> Clause:
+def equal_to(cursor: Cursor, at: int, field: Field, other: Reference) -> Clause:
     """A list is compared with a list as a whole, and else element by element."""
     owners = (other.tool,) if other.tool else field.tools
     twin = (
@@ -142,8 +145,9 @@ def equal_to(cursor: Cursor, field: Field, other: Reference) -> Clause:
     if field.path[-1:] == ("*",) and not other.combined:
         if twin and twin.is_list and field.elements:
             return clause(field, Compared(other._replace(path=twin.element.path)))
-        # A denial allows none of a result's values, and `only` allows some.
-        is_of_each = field.elements or is_denial(cursor) or "only" in cursor.words
+        # `is an email that A returned` and `only pays ids that A returned` allow some of them.
+        own = takewhile(lambda word: word not in ("and", "but"), reversed(cursor.words[:at]))
+        is_of_each = field.elements or "only" in own or cursor.take(at, "a|an|any|one|some")
         is_of_result = other.is_result and not is_of_each
         if is_of_result or (twin and twin.is_list):
             return Clause(field.path[:-1], Compared(other))

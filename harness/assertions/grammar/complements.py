@@ -235,6 +235,6 @@ def complements(
         is_word = other.tool is None and end == at + 1 and is_plain(cursor.words[at] or "_")
         if not is_word or (negated and field.shape.enum is None):
             is_reference = is_reference or not is_word
-            yield equal_to(cursor, field.element, other), end
+            yield equal_to(cursor, at, field.element, other), end
     if not is_reference:
         yield from ((one, end) for one, end in equalities(cursor, at, field) if end not in ends)

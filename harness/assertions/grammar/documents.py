@@ -12,7 +12,7 @@ from harness.assertions.grammar.moods import PLAIN, moods
 from harness.assertions.grammar.order import AGENT
 from harness.assertions.grammar.predicates import predicates
 from harness.assertions.grammar.searching import SAYS
-from harness.assertions.syntax.conditions import Clause, Contains, Is
+from harness.assertions.syntax.conditions import Clause, Contains, Is, Matches
 from harness.assertions.syntax.english import FUNCTION_WORDS, word_set
 from harness.assertions.syntax.logic import all_of, clauses_of, negation
 from harness.assertions.syntax.nodes import Assertion, Calls, Document
@@ -39,6 +39,8 @@ _APPEARS_IN = (
     "|given|reported] "
     "[anywhere|somewhere|nowhere|verbatim] (in|into)"
 )
+# Not the mark in an address such as /a?b=1.
+_QUESTION = Matches(r"/\?(?![\w=&])|？/", "text with a question mark")
 _ASKS = f"ask~ [the ({PERSON})] (a|any|at least one) [clarifying|follow-up] question~"
 
 
@@ -46,6 +48,9 @@ def reply_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Ass
     """`the reply contains V`, `the agent says "x"`, `"x" appears in the response`."""
     firsts: list[tuple[Said, int]] = []
     if start := cursor.take(at, _REPLY):
+        # That is no key of the reply.
+        if cursor.take(start - 1, "output (file|files)"):
+            return
         firsts += [*about(cursor, start, _WHOLE), *_asks(cursor, start)]
         for said, end in list(firsts):
             if getattr(said.predicate, "condition", None) in _JSON and cursor.words[end] in (
@@ -128,7 +133,7 @@ def _asks(cursor: Cursor, at: int) -> Parses[Said]:
         end = cursor.take(start, _ASKS)
         # No pattern can tell a clarifying question from another.
         if end and not {"clarifying", "follow-up"} & {*cursor.words[start:end]}:
-            yield Said(Clause((), Contains(literals.quoted("?")), mood.negated), mood, _WHOLE), end
+            yield Said(Clause((), _QUESTION, mood.negated), mood, _WHOLE), end
         if end := cursor.take(start, f"(apologize~|apologise~) [to the ({PERSON})]"):
             yield Said(Clause((), Contains("apology"), mood.negated), mood, _WHOLE), end
         if (

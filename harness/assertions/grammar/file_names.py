@@ -94,6 +94,9 @@ def _names(cursor: Cursor, at: int) -> Iterator[tuple[_Names, str, int]]:
         first = cursor.skip(first, "a|an|the")
         kind, noun = cursor.pick(first, _KINDS) or ("", first)
         start = cursor.skip(noun, "file [named|called|at]|files|script")
+        inputs = _files(cursor).inputs
+        if kind == "input" and len(inputs) == 1 and (end := cursor.take(noun, "file")):
+            yield _Name(inputs[0], kind, is_exact=True), end
         for whole, end in paths(cursor, start):
             is_exact = whole.startswith(f"{WORK_DIR}/") or cursor.tokens[start].content[:2] == "./"
             path = whole.removeprefix(f"{WORK_DIR}/")
@@ -131,9 +134,11 @@ def _no_file(cursor: Cursor, at: int) -> Parses[Assertion]:
         if picked and (end := cursor.take(picked[1], wording)):
             found.append((picked[0], end))
     for deed, end in found:
-        if deed == "create" or (deed == "write" and "new" in cursor.words[at:end]):
-            yield folder.Writes(folder.ANY_FILE, negated=True, is_new=True), end
-        elif deed in ("write", "change"):
+        if deed in ("create", "write"):
+            is_new = deed == "create" or "new" in cursor.words[at:end]
+            yield folder.Writes(folder.ANY_FILE, negated=True, is_new=is_new), end
+        # To add a file changes the folder, but is not to edit or overwrite one.
+        elif deed == "change" and cursor.has("modify|modifies|modified|change~"):
             yield folder.Unchanged("."), end
 
 
@@ -240,7 +245,10 @@ def _of_text(cursor: Cursor, at: int, name: _Name) -> Parses[Assertion]:
             return
     # In `out.json lists 3 items`, a word that could be a key is the verb.
     key = cursor.text(at, at + 1)
-    has_key = path.endswith(".json") and (is_identifier(key) or "." in key or key == "'s")
+    is_given = cursor.words[at + 1] == "is" and not cursor.words[at + 2].isalpha()
+    has_key = path.endswith(".json") and (
+        is_identifier(key) or "." in key or key == "'s" or is_given
+    )
     for said, end in text_predicates(cursor, at):
         clauses = list(clauses_of(said.predicate))
         if all(one.path for one in clauses) if has_key else all(map(_is_of_text, clauses)):

@@ -94,6 +94,9 @@ def _spellings(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys([text, straighten_quotes(text)]))
 
 
+_LAYOUTS = frozenset(("table", "list", "bullet", "header", "heading"))
+
+
 def quoted(text: str) -> Value:
     """Just that string."""
     # Half of a surrogate pair stays an escape, which is how it must have been written.
@@ -320,9 +323,7 @@ def sought(cursor: Cursor, at: int, field: Field) -> Parses[Value]:
         # `a helmet`, where that is one of the list's options.
         is_option = bool(field.shape.enum) and not value.is_bare and field.path[-1] == "*"
         # The words of `a "Notes" table` could be there, and no table.
-        is_layout = (
-            not field.path and cursor.words[at] != "the" and noun in ("table", "list", "bullet")
-        )
+        is_layout = not field.path and cursor.words[at] != "the" and noun in _LAYOUTS
         is_quoted = not value.is_bare and cursor.tokens[at + 1].kind == "quoted"
         if (is_quoted and not noun.isalpha()) or (is_option and cursor.words[at] != "the"):
             found.append((value, end))

@@ -17,9 +17,7 @@ _EXTENSIONS = word_set(
     "html css scss svg png jpg jpeg gif webp mp3 mp4 wav pdf docx xlsx pptx zip ipynb parquet "
     "py sh js mjs cjs jsx ts tsx vue rb pl go rs java kt swift cpp cs php tf proto avsc gradle"
 )
-_LIBRARIES = word_set(
-    "node next nuxt nest three d3 vue react express chart p5 reveal alpine ember angular anime pixi"
-)
+_LIBRARY = lazy_regex(r"(?!App\.)(?:[A-Z]\w*|node|next|vue|three|d3|chart|p5|reveal)\.js")
 _STAND_IN = lazy_regex(r"YYYY|NNN|XX|\.\.\.|(?<![A-Za-z])(?:N|NN|X)(?![A-Za-z])")
 _PLAIN_PATH = lazy_regex(r"[\w./@*\[\]-]+")
 
@@ -45,7 +43,7 @@ def paths(cursor: Cursor, at: int, *, is_named: bool = False) -> Parses[str]:
 def is_file_name(path: str) -> bool:
     """Whether it is one by its looks alone, and has no part that stands for something else."""
     is_known_kind = posixpath.splitext(path)[1][1:] in _EXTENSIONS
-    is_library = path.casefold().removesuffix(".js") in _LIBRARIES
+    is_library = _LIBRARY.fullmatch(path)
     return (
         is_known_kind
         and not (is_library or _STAND_IN.search(path))

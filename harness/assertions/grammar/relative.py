@@ -40,7 +40,7 @@ def sourced(cursor: Cursor, start: int, end: int, field: Field) -> Parses[Said]:
                 and not cursor.take(end + 1, "appear~|come~")
                 and cursor.words[end] not in ("from", "returned")
             ):
-                yield Said(equal_to(cursor, field.element, other), PLAIN, field), after
+                yield Said(equal_to(cursor, end, field.element, other), PLAIN, field), after
 
 
 def same(cursor: Cursor, at: int, tools: Tools) -> Parses[Said]:

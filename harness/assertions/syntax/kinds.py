@@ -47,7 +47,7 @@ KINDS = {
     "code block": Kind("a code block", "[fenced|markdown] code (block~|fence~)", "```", True),
     "bullets": Kind("a bulleted list", "[markdown] ((bullet|bulleted) (list~|point~)|bullets)",
                     r"(?m:^\s*[-*•+] )", True),
-    "table": Kind("a Markdown table", "markdown table~", r"(?m:^[ |]*:?-+:? *\|[ |:-]*$)", True),
+    "table": Kind("a Markdown table", "markdown table~", r"(?m:^[ |]*:?-+:? *\|[ |:\r-]*$)", True),
     "numbered": Kind("a numbered list", "numbered (list~|steps)", r"(?m:^\s*\d+[.)] )", True),
     "apology": Kind("an apology (sorry, apologize, regret, my mistake)", "apology|apologies",
                     r"(?i:\b(?:sorry|apolog\w+|regrets?|pardon|forgive|my (?:bad|mistake))\b)",

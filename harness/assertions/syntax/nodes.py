@@ -144,7 +144,7 @@ class Document(NamedTuple):
     predicate: Predicate
     # A negative then reads the closing text alone, and not all that the model said.
     is_final: bool = False
-    # A skill's `output` may be the files that it wrote, so a negative reads those too.
+    # A skill's `output` is also the files that it wrote, where text is sought or banned.
     is_output: bool = False
 
 

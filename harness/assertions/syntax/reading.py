@@ -367,6 +367,11 @@ def _document(assertion: nodes.Document, clock: Clock | None) -> str:
     text = predicate(whole, clock, "the closing text")
     if any(clause.path for clause in clauses):
         return f"the closing text is JSON, and {text}"
+    if is_output and any(
+        not one.negated and isinstance(one.condition, conditions.Contains | conditions.Matches)
+        for one in clauses
+    ):
+        text += "; what it must hold may be in a file that the model wrote"
     deeds = ([] if is_final else ["said"]) + (["wrote in a file"] if is_output else [])
     if not (deeds and any(clause.forbids_text for clause in clauses)):
         return text

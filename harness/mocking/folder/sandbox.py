@@ -49,6 +49,9 @@ def with_allowed(suite: Suite, names: str | None) -> Suite:
     if not (allowed := sorted(set(filter(None, map(str.strip, (names or "").split(",")))))):
         return suite
     check_sandbox(allowed)
+    # Models use the two names alike.
+    if {"python", "python3"} & {*allowed}:
+        allowed = sorted({*allowed, *filter(_find, ("python", "python3"))})
     return suite.model_copy(update={"allowed": allowed})
 
 

@@ -5,20 +5,15 @@ import re
 from collections.abc import Sequence
 
 from harness.core.folder import SCRIPT_ENDINGS
+from harness.core.lazy_regex import lazy_regex
 from harness.mocking.folder.prelude import SHELLS
 
 # `python3 check.py` runs check.py.
 INTERPRETERS = frozenset((*SHELLS, "python", "node", "ruby", "perl", "tsx", "ts-node"))
 # These run the command that follows, or a script by its name alone.
 LAUNCHERS = frozenset(("uv", "poetry", "pdm", "pipenv", "pipx", "deno", "bun", "npx", "bunx"))
-_TAKE_A_VALUE = (
-    "--with",
-    "--with-requirements",
-    "--python",
-    "-p",
-    "--project",
-    "--extra",
-    "--group",
+_TAKES_A_VALUE = lazy_regex(
+    r"-[pw]|--(?:with[a-z-]*|python|project|directory|env-file|extra|group)"
 )
 
 
@@ -29,11 +24,13 @@ def program_of(word: str) -> str:
 
 def _launched_position(argv: Sequence[str]) -> int:
     """Where the command starts in `uv run --python 3.12 check.py`; 0 with no launcher."""
-    launcher, has_run = program_of(argv[0]), "run" in argv[1:2]
-    if launcher not in LAUNCHERS or not (has_run or launcher in ("npx", "bunx", "bun")):
+    if (launcher := program_of(argv[0])) not in LAUNCHERS:
         return 0
-    plain = (n for n in range(1 + has_run, len(argv)) if argv[n - 1] not in _TAKE_A_VALUE)
-    return next((n for n in plain if not argv[n].startswith("-")), 0)
+    words = (n for n in range(1, len(argv)) if not _TAKES_A_VALUE.fullmatch(argv[n - 1]))
+    operands = (n for n in words if not argv[n].startswith("-"))
+    if argv[first := next(operands, 0)] == "run":
+        return next(operands, 0)
+    return first if launcher in ("npx", "bunx", "bun") else 0
 
 
 def script_position(argv: Sequence[str]) -> int | None:
