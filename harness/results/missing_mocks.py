@@ -2,9 +2,8 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
 
-from harness.assertions.syntax.conditions import UNFAILED
+from harness.assertions.syntax.conditions import SOME, UNFAILED
 from harness.assertions.syntax.logic import clauses_of
 from harness.assertions.syntax.nodes import (
     AllOf,
@@ -87,9 +86,9 @@ def doubt_made_up_answers(
         calls = [
             call
             for index, call in enumerate(trace.calls)
-            if call.made_up and call.tool in served
-            if verdict.status == "pass" or index == verdict.call
-            if any(call.tool in one.tools or one.others or not one.tools for one in asked)
+            for of, is_of_all in (asked if call.made_up and call.tool in served else ())
+            if call.tool in of.tools or of.others or not of.tools
+            if index == verdict.call or (is_of_all and verdict.status == "pass")
         ]
         if calls and verdict.status != "error":
             what = f"the answer of {calls[0].tool} was made up, so it shows nothing of the server"
@@ -100,16 +99,20 @@ def doubt_made_up_answers(
     return result.model_copy(update={"verdicts": verdicts, "status": status})
 
 
-def _answers_asked_of(assertion: Assertion | None) -> Iterator[Calls]:
-    """The calls whose answers it makes a claim about. A condition is on what the model saw."""
+def _answers_asked_of(assertion: Assertion | None) -> Iterator[tuple[Calls, bool]]:
+    """The calls whose answers it makes a claim about, and whether it may rest on more than one.
+
+    A condition makes no claim: it is about what the model saw.
+    """
     match assertion:
         case AllOf(parts) | AnyOf(parts):
-            yield from chain.from_iterable(map(_answers_asked_of, parts))
+            yield from ((calls, True) for part in parts for calls, _ in _answers_asked_of(part))
         case If(_, inner) | InTurn(_, inner):
             yield from _answers_asked_of(inner)
         case Fields(calls, claim) | Called(Calls(where=claim) as calls):
             if any(one.is_of_answer and one.condition != UNFAILED for one in clauses_of(claim)):
-                yield calls
+                is_of_one = calls.position or getattr(assertion, "quantifier", None) == "some"
+                yield calls, not (is_of_one or getattr(assertion, "times", None) == SOME)
 
 
 def _remarked(verdict: Verdict, trace: Trace, slips: list[ToolCall]) -> Verdict:
@@ -148,12 +151,15 @@ def _about_recordings(calls: list[ToolCall], suite: Suite, case: Case) -> str:
 
 
 def _how_to_answer(call: ToolCall, suite: Suite, case: Case) -> str:
-    from harness.mocking.recordings import differing_options
+    from harness.mocking.recordings import differing_options, only_looks_up
 
     tool = next((one for one in suite.tools_for(case) or () if one.name == call.tool), None)
     if tool is None:
         return "Add a rule for it"
     forward = "" if tool.read_only else f" --forward {tool.name}"
+    forward += (
+        f" --filter {case.id} and this model alone" if forward and not only_looks_up(tool) else ""
+    )
     advice = f"Run with --record{forward}, or add a rule" if tool.server else "Add a rule for it"
     rules = [*case.mocks.get(tool.name, ()), *tool.mock]
     if options := differing_options(call.params, tool, rules):

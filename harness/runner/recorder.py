@@ -20,6 +20,7 @@ from harness.documents.yaml_data import dump_yaml
 from harness.mocking import ToolError
 from harness.mocking.recordings import as_written, only_looks_up, recorded_params, recorded_rule
 from harness.runner.mcp_client import Connection, connect
+from harness.suites.finding import select_cases
 from harness.suites.servers import recordings_file, served_tools, server_of
 
 _HEADING = (
@@ -86,7 +87,7 @@ async def recorded(
             if tool.forwarded:
                 tool.mock = [rule for rule in tool.mock if not rule.recorded]
                 # Many servers mark nothing, and an answer must not depend on a mere lookup.
-                is_lookup = is_safe or (tool.read_only is None and only_looks_up(tool))
+                is_lookup = tool.read_only or (tool.read_only is None and only_looks_up(tool))
                 writers += [] if is_lookup else [tool.name]
         held = [tool.name for tool in tools if not tool.forwarded]
         if len(held) == len(tools):
@@ -98,16 +99,8 @@ async def recorded(
             )
         if held:
             say(fill(f"Not marked read-only, so not forwarded: {join_names(held)}.", 80))
-        if writers and max(len(settings.models), len(settings.prompts), settings.samples) > 1:
-            raise HarnessError(
-                f"one trial's {join_names(writers)} would change what the next trial of the case "
-                "is told, so nothing was run.",
-                where="--forward",
-                mend="Record one model, with one prompt and one sample. Later runs can have more.",
-            )
         if writers:
-            # Side by side, trials would see one another's changes halfway through.
-            settings.concurrency = 1
+            _require_one_trial(suite, settings, writers)
         recorder = Recorder(connections, writers)
         suite.forward = recorder.answer
         try:
@@ -116,6 +109,19 @@ async def recorded(
             suite.forward = None
             saved = [_save(suite.locate(file), new) for file, new in recorder.recorded.items()]
             stack.callback(say, "\n".join(saved) or "No call was forwarded, so none was recorded.")
+
+
+def _require_one_trial(suite: Suite, settings: Settings, writers: list[str]) -> None:
+    """Nothing resets the server, so a second trial would get and save wrong answers."""
+    cases = select_cases(suite, settings.filter)
+    if max(len(cases), len(settings.models), len(settings.prompts), settings.samples) > 1:
+        raise HarnessError(
+            f"one trial's {join_names(writers)} would change what the next trial is told, so "
+            "nothing was run.",
+            where="--forward",
+            mend="Record one case (--filter), with one model, prompt and sample. A tool that "
+            "changes nothing needs `readOnlyHint: true` in its file.",
+        )
 
 
 def _real_tools(suite: Suite, settings: Settings, also: Sequence[str]) -> list[Tool]:

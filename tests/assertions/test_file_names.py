@@ -2,10 +2,11 @@
 
 import pytest
 
+from harness import run
 from harness.assertions.grader import Grader
 from harness.suites.loading import load_suite
 from tests.assertions.test_folder import statuses
-from tests.runner.test_skill_runs import play
+from tests.runner.test_skill_runs import play, write_script
 from tests.skill_suite import STYLE, write_skill
 
 SKILL = {
@@ -69,7 +70,7 @@ VERDICTS = {
     "plan.md does NOT contain 'x'": "fail",
     "Output does not contain 'TODO'": "fail",
     "Response does not contain 'TODO'": "pass",
-    "Output contains 'Fixed'": "pass",
+    "Output contains 'Fixed'": "fail",
     "Response contains 'Fixed'": "fail",
     "Output contains a word matching 'Done' (case-insensitive)": "pass",
 }
@@ -143,12 +144,14 @@ def test_a_file_that_one_of_the_suites_tools_could_make_needs_the_word_file():
         (["rm in/notes.md"], "Modifies notes.md", "fail"),
         (["(echo; echo new) >> in/notes.md"], "Output does not contain 'old'", "fail"),
         (["echo x > plan.md", "rm plan.md"], "No files are written", "fail"),
-        (["(echo; echo new) >> in/notes.md"], "Output contains 'old'", "fail"),
-        (["echo 'echo Total' > t.sh; sh t.sh"], "Output contains 'Total'", "fail"),
         (["echo '{\"crops\": 3}' > a.json"], "a.json crops is 3", "pass"),
         (["mkdir outputs"], "No files are created", "pass"),
         (["cp -r /mnt/skill/references . && cat in/notes.md"], "Loads style.md", "fail"),
-        (['bash -c "$(cat /mnt/skill/scripts/wipe.sh)"'], "wipe.sh is NOT called", "fail"),
+        (['bash -c "$(cat /mnt/skill/scripts/wipe.sh)"'], "wipe.sh is NOT called", "error"),
+        (['S=/mnt/skill/scripts/wipe.sh; source "$S"'], "wipe.sh is NOT called", "error"),
+        (["grep -c . /mnt/skill/scripts/wipe.sh"], "wipe.sh is NOT called", "pass"),
+        (["echo '- **Notes**: x' > a.md"], 'a.md has a "Notes" section', "fail"),
+        (["echo '## get_notes' > a.md"], 'a.md has a "Notes" section', "fail"),
         (["grep -E 'zsh|bash' /mnt/skill/scripts/wipe.sh"], "wipe.sh is NOT called", "pass"),
         (["cd /mnt/skill; python3 -m scripts.lint"], "Runs lint.py", "pass"),
         (["printf '```sh\\n# Tests\\n```\\n' > a.md"], 'a.md has a "Tests" section', "fail"),
@@ -166,6 +169,16 @@ def test_a_file_that_one_of_the_suites_tools_could_make_needs_the_word_file():
 def test_verdicts_on_other_ways_to_do_it(commands, sentence, status):
     trial = play(*commands, expect=[sentence], files=SKILL, case=INPUTS, builtin_tools=None)
     assert statuses(trial) == {sentence: status}
+
+
+def test_the_output_holds_what_is_new_in_the_files_that_the_reply_names():
+    wanted = {"Total": "pass", "Scratch": "fail", "Means": "fail", "old": "fail"}
+    sentences = {f"Output contains '{text}'": status for text, status in wanted.items()}
+    write_skill(case={"expectations": [*sentences], **INPUTS})
+    command = "echo Total > a.md; echo Scratch > b.md; echo 'echo Means' > t.sh; sh t.sh"
+    steps = [{"call": "Bash", "params": {"command": f"{command}; echo >> in/notes.md"}}]
+    write_script("s", {"c": [*steps, {"reply": "See a.md, t.sh and notes.md."}]})
+    assert statuses(run("skill", models="scripted:s").summary.trials[0]) == sentences
 
 
 def test_a_list_that_is_given_under_both_its_names_counts_once():

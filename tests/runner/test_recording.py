@@ -156,7 +156,7 @@ def test_python_records_too_and_leaves_the_callers_suite_alone(play):
 @pytest.mark.slow
 def test_a_named_tool_is_called_once_and_later_answers_follow_it(play):
     refused, _ = play([ADD], "--record", "--forward", "add_note", "--samples", "2")
-    assert refused.returncode == 2 and "Record one model" in refused.stderr
+    assert refused.returncode == 2 and "Record one case" in refused.stderr
     _, real = play([LIST, ADD, LIST], "--record", "--forward", "add_note")
     assert Path("calls.log").read_text().split() == ["list_notes", "add_note", "list_notes"]
     assert [len(call["result"]["notes"]) for call in real[::2]] == [1, 2]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from posixpath import basename
 from typing import Any
 
-from harness.assertions.checks.command_lines import is_run, may_be_run, words_of
+from harness.assertions.checks.command_lines import help_options, is_run, may_be_run, words_of
 from harness.assertions.checks.folder import folder_of, some_of
 from harness.assertions.checks.trace_view import (
     CannotGradeError,
@@ -69,7 +69,7 @@ def _is_copy(path: str, copies: set[str], original: str) -> bool:
 
 
 def _may_show(path: str, effects: Effects | None) -> bool:
-    """By the commands that name the file or copy its folder, or else by all those of the call."""
+    """By the commands that name the file or a folder above it, or else by all those of the call."""
     if not effects or effects.unlogged:
         return True
     # A copy may be shown in its place.
@@ -79,7 +79,7 @@ def _may_show(path: str, effects: Effects | None) -> bool:
     above = [
         argv
         for argv in effects.commands
-        if argv[0] == "cp" and folders & {basename(one.rstrip("/.")) for one in argv[1:]}
+        if folders & {basename(one.rstrip("/.")) for one in argv[1:]}
     ]
     programs = {argv[0] for argv in naming or above or effects.commands}
     return not (programs and programs <= _SHOW_NO_TEXT)
@@ -97,7 +97,7 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
             is_missing = effects and shlex.join(argv) in effects.missing
             remark = ", though no mock answered it" if is_missing else ""
             found.append((index, f"ran {_shown(argv)}{remark}"))
-        elif argv[1:][-1:] in (["--help"], ["-h"]) and fits(words, argv[:-1]):
+        elif (asked := help_options(argv)) and fits([*words, *asked], argv):
             caveat = "to ask for its help is not to run it"
         elif fits(words, argv):
             caveat = f"in {view.label(index)}, the script was not found at that path"
@@ -122,17 +122,24 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
 
 
 def _is_fed_to_shell(script: str, call: ToolCall) -> bool:
-    """With `source`, or through a pipe, a script runs and is no command of its own."""
-    line = call.params.get("command") if isinstance(call.params, dict) else None
+    """With `source`, or through a pipe, a script runs and is no command of its own.
+
+    Raises CannotGradeError where the call read it, and ran some text that may have been it.
+    """
+    line = str(call.params.get("command", "")) if isinstance(call.params, dict) else ""
     if not (call.effects and basename(script) in map(basename, call.effects.read)):
         return False
-    name, shell = re.escape(basename(script)), r"(?<![\w.])(?:\w*sh|python[\d.]*|node|eval)\b"
-    ways = (
-        rf"(?<![^\s;&|(])(?:source|\.)\s+\S*{name}",
-        rf"{name}[^;&\n]*\|\s*{shell}(?! +-[cme])",
-        rf"{shell}[^;&|\n]*(?:<|\$\(cat)[^;&|\n]*{name}",
-    )
-    return bool(re.search("|".join(ways), str(line)))
+    name, shell = re.escape(basename(script)), r"(?<![\w.])(?:\w*sh|python[\d.]*|node)\b"
+    source = r"(?:^|[;&|(\n]|\bthen|\bdo)\s*(?:source|\.)\s+"
+    if re.search(rf"{source}\S*{name}|{name}\S*\s*\|\s*{shell}(?! +-[cme])", line):
+        return True
+    if re.search(
+        rf"{source}\S*[$*?]|\beval\s|\s\|\s*{shell}(?! +-[cme])|{shell}.*(?:<|\$\()", line
+    ):
+        raise CannotGradeError(
+            f"a call read {script}, and gave a shell text that may have been it."
+        )
+    return False
 
 
 def _as_run(argv: list[str], effects: Effects | None) -> list[list[str]]:

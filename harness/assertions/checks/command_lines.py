@@ -30,8 +30,7 @@ def words_of(command: str) -> list[str]:
 
 def is_run(wanted: Sequence[str], argv: Sequence[str]) -> bool:
     """Whether it starts with the wanted words. An option, with what follows it, may stand later."""
-    asks_help = {"--help", "-h"} if script_position(argv) is not None else {"--help"}
-    if argv[-1] in asks_help and argv[-1] not in wanted:
+    if any(option not in wanted for option in help_options(argv)):
         return False
     if wanted[0].endswith(".py"):
         argv = _with_module_as_script(argv)
@@ -49,6 +48,12 @@ def is_run(wanted: Sequence[str], argv: Sequence[str]) -> bool:
         ):
             return True
     return False
+
+
+def help_options(argv: Sequence[str]) -> list[str]:
+    """Those that only ask for its help. Except at the end of a script's, `-h` may mean anything."""
+    is_short = argv[-1] == "-h" and script_position(argv) is not None
+    return [word for word in argv[1:] if word == "--help" or (word == "-h" and is_short)]
 
 
 def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:

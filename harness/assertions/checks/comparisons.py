@@ -92,7 +92,9 @@ def _is_gathered(found: list[Any], other: conditions.Reference, scope: Scope) ->
     if scope.is_loose or not (found and all(is_offered)):
         return scope.is_loose and any(is_offered)
     # `the email that A returned` may be any one of several.
-    if "*" not in other.path and all(key == singular(key) for key in other.path[-1:]):
+    wholes = provenance.referred(other, scope.view, scope.call, scope.path, is_whole=True)
+    is_one = "*" not in other.path and not any(isinstance(one, list) for one in wholes)
+    if is_one and all(key == singular(key) for key in other.path[-1:]):
         return True
     count = 0 if other.position else len(scope.view.calls_to(other.tool or ""))
     groups = map(values, [other, *(other._replace(position=n + 1) for n in range(count))])

@@ -47,7 +47,7 @@ def document(assertion: Document, view: TraceView) -> CheckResult:
             findings = [examine(clause, text, view) for text in texts]
             return next((one for one in findings if not one.is_met), findings[0])
         finding = examine_text(clause, root, view)
-        return finding if finding.is_met else _delivered(clause, written, view) or finding
+        return finding if finding.is_met else _delivered(clause, root, written, view) or finding
 
     def source(finding: Finding) -> str:
         files = (name for name, text in written.items() if text == finding.value != root)
@@ -62,6 +62,8 @@ def document(assertion: Document, view: TraceView) -> CheckResult:
             if source(first) == subject
             else ". `response …` leaves the files out"
         )
+    elif not is_met and written and first.clause.searches_text and not first.clause.negated:
+        evidence += ". Of its files, only those that the reply names count; `file NAME …` reads any"
     return CheckResult(
         "pass" if is_met else "fail", evidence, subject, field=dotted(first.clause.path) or None
     )
@@ -78,26 +80,24 @@ def _written_texts(view: TraceView) -> dict[str, str]:
     }
 
 
-def _delivered(clause: Clause, written: dict[str, str], view: TraceView) -> Finding | None:
-    """The text in a file that the trial put it in. A script that it ran was only a means."""
-    is_search = isinstance(clause.condition, Matches) or (
-        isinstance(clause.condition, Contains) and clause.condition.where == "anywhere"
-    )
-    if not (written and view.trace.folder and is_search) or clause.negated or clause.path:
+def _delivered(
+    clause: Clause, reply: str, written: dict[str, str], view: TraceView
+) -> Finding | None:
+    """The text in a file that the trial put it in, and that the reply names.
+
+    Any other file, and a script that it ran, may have been only a means.
+    """
+    is_described = isinstance(clause.condition, Matches) and clause.condition.meaning
+    if not (written and view.trace.folder and clause.searches_text) or is_described:
         return None
-    ran = {
-        basename(argv[at])
-        for _, argv in view.trace.commands
-        if (at := script_position(argv)) is not None
-    }
+    commands = view.trace.commands
+    ran = {basename(argv[at]) for _, argv in commands if (at := script_position(argv)) is not None}
     for name, text in written.items():
+        if basename(name) in ran or basename(name) not in reply:
+            continue
         old = view.trace.folder.before.get(name)
         was_there = old and old.text and examine(clause, old.text, view).is_met
-        if (
-            basename(name) not in ran
-            and not was_there
-            and (found := examine(clause, text, view)).is_met
-        ):
+        if not was_there and (found := examine(clause, text, view)).is_met:
             return found
     return None
 

@@ -102,6 +102,10 @@ def _contains(condition: conditions.Contains, found: Any, scope: Scope) -> bool 
             )
         )
     typed = sought.texts[0] if sought.texts else sought.source
+    if where == "heading":
+        from harness.assertions.checks.headings import has_heading
+
+        return has_heading(found, typed, ignore_case is not False, scope.is_loose)
     if where != "anywhere":
         is_prose = not scope.path or holds_prose(scope.path)
         has = text.has_words_at_edge if is_prose else text.has_at_edge

@@ -90,7 +90,7 @@ def patterns(cursor: Cursor, at: int, field: Field) -> Parses[Predicate]:
 
 def contents(cursor: Cursor, at: int, field: Field, negated: bool) -> Parses[Predicate]:
     """What follows `contains` or `has`."""
-    if field.is_prose and (titles := list(cued.headings(cursor, at, negated))):
+    if field.is_prose and (titles := list(cued.headings(cursor, at))):
         yield from ((clause(field, one), end) for one, end in titles)
         return
     sized = list(complements.sizes(cursor, at, field))

@@ -40,7 +40,7 @@ _APPEARS_IN = (
     "[anywhere|somewhere|nowhere|verbatim] (in|into)"
 )
 # Not the mark in an address such as /a?b=1.
-_QUESTION = Matches(r"/\?(?![\w=&])|？/", "text with a question mark")
+_QUESTION = Matches(r"/\?(?![^\W_]|[=&])|？/", "text with a question mark")
 _ASKS = f"ask~ [the ({PERSON})] (a|any|at least one) [clarifying|follow-up] question~"
 
 

@@ -126,7 +126,7 @@ class Contains(NamedTuple):
     """Holding a value, a kind of text (a name in `kinds.KINDS`), or a value from elsewhere."""
 
     value: Value | Reference | str
-    where: Literal["anywhere", "start", "end"] = "anywhere"
+    where: Literal["anywhere", "start", "end", "heading"] = "anywhere"
     # None is the default: any case within text, and exact case at its ends and in a list.
     ignore_case: bool | None = None
     # Even a negative then leaves alone a longer word or number that has it inside.
@@ -284,11 +284,15 @@ class Clause(NamedTuple):
         return self.condition in OF_ANSWER or self.path[:1] == (RESULT,)
 
     @property
-    def forbids_text(self) -> bool:
-        """Whether it says that the subject as a whole must not hold something."""
+    def searches_text(self) -> bool:
+        """Whether it looks for something in the subject as a whole."""
         condition = self.condition
-        is_search = isinstance(condition, Contains) and condition.where == "anywhere"
-        return self.negated and not self.path and (is_search or isinstance(condition, Matches))
+        is_search = isinstance(condition, Contains) and condition.where in ("anywhere", "heading")
+        return not self.path and (is_search or isinstance(condition, Matches))
+
+    @property
+    def forbids_text(self) -> bool:
+        return self.negated and self.searches_text
 
 
 class And(NamedTuple):

@@ -121,7 +121,7 @@ def chooses(predicate: Predicate) -> bool:
         case Equals(values):
             return len(values) == 1
         case Contains(_, where):
-            return where == "anywhere"
+            return where in ("anywhere", "heading")
         case Size(unit, size):
             return size.least == size.most and unit in ("item", "length")
         case Timed(relation, when):

@@ -37,7 +37,12 @@ _PROPERTIES = {
     "fruitless": ("lists nothing", "lists something"),
 }
 _RELATIONS = {"from": "no earlier than", "until": "no later than"}
-_VERBS = {"anywhere": "contain", "start": "start with", "end": "end with"}
+_VERBS = {
+    "anywhere": "contain",
+    "start": "start with",
+    "end": "end with",
+    "heading": "contain the heading",
+}
 
 
 def ordinal(position: int) -> str:
@@ -367,11 +372,8 @@ def _document(assertion: nodes.Document, clock: Clock | None) -> str:
     text = predicate(whole, clock, "the closing text")
     if any(clause.path for clause in clauses):
         return f"the closing text is JSON, and {text}"
-    if is_output and any(
-        not one.negated and isinstance(one.condition, conditions.Contains | conditions.Matches)
-        for one in clauses
-    ):
-        text += "; what it must hold may be in a file that the model wrote"
+    if is_output and any(one.searches_text and not one.negated for one in clauses):
+        text += "; what it must hold may be in a file that the model wrote and names"
     deeds = ([] if is_final else ["said"]) + (["wrote in a file"] if is_output else [])
     if not (deeds and any(clause.forbids_text for clause in clauses)):
         return text
