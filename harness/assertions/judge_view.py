@@ -73,12 +73,11 @@ def _input_events(trace: Trace) -> Iterator[Event]:
     """The inputs that the transcript does not show, so that what was written can be set by them."""
     if not (trace.folder and trace.messages):
         return
-    whole = (
-        call
-        for call in trace.calls
-        if call.tool == "Read" and call.effects and len(call.params) == 1
-    )
-    read = {path for call in whole if call.effects for path in call.effects.read}
+    reads = (call for call in trace.calls if call.tool == "Read")
+    # With an offset or a limit, it showed only a part.
+    read = {
+        path for one in reads if one.effects and len(one.params) == 1 for path in one.effects.read
+    }
     # What was read of an edited file may have been the edit.
     read -= written_by(trace.calls)
     unread = [one for one in trace.folder.before.items() if f"{WORK_DIR}/{one[0]}" not in read]

@@ -4,14 +4,13 @@ import re
 from collections.abc import Collection
 from functools import cached_property, lru_cache
 
-from harness.assertions.grammar.paths import is_file_name
 from harness.assertions.syntax.english import is_plain, is_slip
 from harness.assertions.syntax.nodes import InvalidAssertionError
 from harness.assertions.syntax.vocabulary import short_name
 from harness.core.errors import HarnessError, did_you_mean, nearest
 from harness.core.files import read_text
 from harness.core.lazy_regex import lazy_regex
-from harness.core.suite import Suite
+from harness.core.suite import Suite, Tool
 
 _TOOL_SHAPE = lazy_regex(r"[a-z][a-z0-9]*_[\w-]+")
 _SPEAKS_OF_CALLS = lazy_regex(r"(?i)\b(?:call|invok|tools?\b|followed by)")
@@ -55,27 +54,13 @@ class ToolNames:
         """Raises InvalidAssertionError unless `name` is a tool."""
         if name in (self.logged if declared is None else declared):
             return
-        for tool in self._suite.builtin_tools if declared is None else ():
-            # "Read the guide first" is prose; "Read file_path is …" and "Read called" are not.
-            fields = (f"{name} {field} " for field in tool.input_schema["properties"])
-            is_compared = re.search(rf"\bcalled (?:\w+ )?(?:before|after) {tool.name}\b", sentence)
-            if name == tool.name and (
-                _is_marked(name, sentence) or is_compared or any(f in sentence for f in fields)
-            ):
-                return
+        builtins = {tool.name: tool for tool in self._suite.builtin_tools if declared is None}
+        if name in builtins and _means_tool(builtins[name], sentence):
+            return
         if declared is None and _mentions(self._script, name):
             return
-        is_call = _is_called(name, sentence) and not (is_file_name(name) or f"{name}()" in sentence)
-        if declared is None and self._suite.builtin_tools and not is_call:
-            # A skill's text names functions, scripts and products, as in "Uses errors.Join".
-            is_builtin = any(tool.name == name for tool in self._suite.builtin_tools)
-            mend = _BUILTIN_OR_PROSE.format(name) if is_builtin else None
-            what = (
-                "what it says of that file is not understood"
-                if is_file_name(name)
-                else f"{name} is not known to be a tool"
-            )
-            raise InvalidAssertionError(f"{what}.", mend, is_prose=True)
+        if builtins:
+            _refuse_as_prose(name, sentence, is_builtin=name in builtins)
         is_unrefuted = not self.can_check or _mentions(self._suite.prompt or "", name)
         if declared is None and is_unrefuted and (not is_plain(name) or _is_marked(name, sentence)):
             return
@@ -85,7 +70,7 @@ class ToolNames:
             raise InvalidAssertionError(f"{name} is not known to be a tool.", is_prose=True)
         where = "is not a declared tool" if declared is not None else _UNMENTIONED
         mend = did_you_mean(name, known)
-        if declared is None and self._suite.builtin_tools:
+        if builtins:
             mend = f"{mend}\n  If it is no tool, start the sentence with `judge:`."
         raise InvalidAssertionError(f"{name} {where}.", mend)
 
@@ -111,6 +96,27 @@ class ToolNames:
 @lru_cache(maxsize=1024)
 def _mentions(text: str, name: str) -> bool:
     return bool(re.search(rf"(?:(?<![\w-])|(?<=__)){re.escape(name)}(?![\w-])", text))
+
+
+def _means_tool(tool: Tool, sentence: str) -> bool:
+    """`Read the guide first` is prose; `Read file_path is …` and `Read called` are not."""
+    return (
+        _is_marked(tool.name, sentence)
+        or bool(re.search(rf"\bcalled (?:\w+ )?(?:before|after) {tool.name}\b", sentence))
+        or any(f"{tool.name} {field} " in sentence for field in tool.input_schema["properties"])
+    )
+
+
+def _refuse_as_prose(name: str, sentence: str, *, is_builtin: bool) -> None:
+    """Unless it is said to be called. A skill's text names functions, scripts and products too."""
+    from harness.assertions.grammar.paths import is_file_name
+
+    if is_file_name(name):
+        what = "what it says of that file is not understood."
+        raise InvalidAssertionError(what, is_prose=True)
+    if not _is_called(name, sentence) or f"{name}()" in sentence:
+        mend = _BUILTIN_OR_PROSE.format(name) if is_builtin else None
+        raise InvalidAssertionError(f"{name} is not known to be a tool.", mend, is_prose=True)
 
 
 def _is_called(name: str, sentence: str) -> bool:

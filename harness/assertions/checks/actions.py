@@ -91,9 +91,9 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     ran = [(index, argv) for index, argv in view.trace.commands if index in view.indexes]
     found, caveat = [], ""
     for index, argv in ran:
-        spellings = [argv] if statement.negated else _as_run(argv, view.calls[index].effects)
+        effects = view.calls[index].effects
+        spellings = [argv] if statement.negated else _as_run(argv, effects)
         if any(fits(words, one) for one in spellings):
-            effects = view.calls[index].effects
             is_missing = effects and shlex.join(argv) in effects.missing
             remark = ", though no mock answered it" if is_missing else ""
             found.append((index, f"ran {_shown(argv)}{remark}"))

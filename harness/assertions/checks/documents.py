@@ -24,7 +24,6 @@ from harness.assertions.syntax.nodes import Document
 from harness.core.folder import WORK_DIR
 from harness.core.trace import written_by
 from harness.jsondata.paths import dotted
-from harness.mocking.folder.scripts import script_position
 
 _JSON_KINDS = word_set("number integer boolean array object even odd distinct ascending descending")
 
@@ -90,6 +89,8 @@ def _delivered(
     is_described = isinstance(clause.condition, Matches) and clause.condition.meaning
     if not (written and view.trace.folder and clause.searches_text) or is_described:
         return None
+    from harness.mocking.folder.scripts import script_position
+
     commands = view.trace.commands
     ran = {basename(argv[at]) for _, argv in commands if (at := script_position(argv)) is not None}
     for name, text in written.items():
