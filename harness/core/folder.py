@@ -13,6 +13,8 @@ from harness.core.record import Record, empty_list
 
 SKILL_DIR = "/mnt/skill"
 WORK_DIR = "/mnt/work"
+# What the shell answers for a command that printed nothing.
+NO_OUTPUT = "(no output)"
 SCRIPT_ENDINGS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 SKILL_FILE = "SKILL.md"
 # The tool with which a model loads a skill.

@@ -145,6 +145,8 @@ def test_a_file_that_one_of_the_suites_tools_could_make_needs_the_word_file():
         (["(echo; echo new) >> in/notes.md"], "Output does not contain 'old'", "fail"),
         (["echo x > plan.md", "rm plan.md"], "No files are written", "fail"),
         (["echo '{\"crops\": 3}' > a.json"], "a.json crops is 3", "pass"),
+        ([f"cat {STYLE} > s.md"], "Loads style.md", "fail"),
+        ([f"cat {STYLE} > s.md", "cat s.md"], "Loads style.md", "pass"),
         (["mkdir outputs"], "No files are created", "pass"),
         (["cp -r /mnt/skill/references . && cat in/notes.md"], "Loads style.md", "fail"),
         (['bash -c "$(cat /mnt/skill/scripts/wipe.sh)"'], "wipe.sh is NOT called", "error"),

@@ -17,7 +17,7 @@ from harness.assertions.checks.trace_view import (
 from harness.assertions.syntax import folder
 from harness.assertions.syntax.english import word_set
 from harness.core.files import to_json
-from harness.core.folder import SKILL_FILE, SKILL_TOOL
+from harness.core.folder import NO_OUTPUT, SKILL_FILE, SKILL_TOOL
 from harness.core.results import Status
 from harness.core.text import clip
 from harness.core.trace import Effects, ToolCall, written_by
@@ -55,22 +55,28 @@ def _reads(statement: folder.Reads, view: TraceView) -> CheckResult:
         others = f"{view.label(opened[0][0])} only copied or measured it"
         copies = written_by(view.calls[index] for index, _ in opened if _copies(view.calls[index]))
         opened += [(index, path) for index, path in reads if _is_copy(path, copies, opened[0][1])]
-        opened = [one for one in opened if _may_show(one[1], view.calls[one[0]].effects)]
+        opened = [one for one in opened if _may_show(one[1], view.calls[one[0]])]
     found = [(index, f"read {path}") for index, path in opened]
     return _happened(statement.negated, found, others, view)
 
 
 def _copies(call: ToolCall) -> bool:
-    return bool(call.effects and any(argv[0] in ("cp", "mv") for argv in call.effects.commands))
+    copiers = ("cp", "mv", "cat") if _is_redirected(call) else ("cp", "mv")
+    return bool(call.effects and any(argv[0] in copiers for argv in call.effects.commands))
+
+
+def _is_redirected(call: ToolCall) -> bool:
+    """Whether all that it printed went into files, as with `cat a > b`."""
+    return bool(call.effects and call.effects.wrote and call.result == NO_OUTPUT)
 
 
 def _is_copy(path: str, copies: set[str], original: str) -> bool:
     return path in copies and (len(copies) == 1 or basename(path) == basename(original))
 
 
-def _may_show(path: str, effects: Effects | None) -> bool:
+def _may_show(path: str, call: ToolCall) -> bool:
     """By the commands that name the file or a folder above it, or else by all those of the call."""
-    if not effects or effects.unlogged:
+    if not (effects := call.effects) or effects.unlogged:
         return True
     # A copy may be shown in its place.
     names = {basename(path), *(map(basename, effects.wrote) if len(effects.wrote) == 1 else ())}
@@ -82,7 +88,8 @@ def _may_show(path: str, effects: Effects | None) -> bool:
         if folders & {basename(one.rstrip("/.")) for one in argv[1:]}
     ]
     programs = {argv[0] for argv in naming or above or effects.commands}
-    return not (programs and programs <= _SHOW_NO_TEXT)
+    silent = _SHOW_NO_TEXT | ({"cat"} if _is_redirected(call) else set())
+    return not (programs and programs <= silent)
 
 
 def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import HarnessError, MockError
-from harness.core.folder import SKILL_DIR, SKILL_FILE, WORK_DIR, File, Files, placed
+from harness.core.folder import NO_OUTPUT, SKILL_DIR, SKILL_FILE, WORK_DIR, File, Files, placed
 from harness.core.suite import Case, Suite
 from harness.core.text import join_names
 from harness.core.trace import Effects, Snapshot, ToolCall
@@ -106,7 +106,7 @@ class FolderEnvironment(RuleEnvironment):
         text = cut("\n".join(filter(None, [stdout.rstrip("\n"), stderr.rstrip("\n")])))
         if status:
             raise ToolError(f"Exit code {status}\n{text}".rstrip())
-        return text or "(no output)"
+        return text or NO_OUTPUT
 
     async def _run_program(self, argv: list[str], context: "BuiltinContext") -> "Output":
         """Answer a program that is not the shell's own, and log its use as a call."""
