@@ -125,6 +125,6 @@ def folder_notes(assertions: Iterable[Assertion], suite: Suite, case: Case) -> I
             )
         elif isinstance(one, folder.SkillUsed) and not can_choose:
             yield (
-                "In a run, `skill NAME is used` is an error: the model is given its skill, and has "
-                "none to choose. It grades other clients' logs; trigger queries test the choice."
+                "In a run, a sentence on whether a skill is loaded is an error: the model is given "
+                "its skill. It grades other clients' logs; trigger queries test the choice."
             )

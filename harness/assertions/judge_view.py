@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from harness.core.files import encode, to_json
-from harness.core.folder import SKILL_DIR, SKILL_FILE, WORK_DIR, File, is_within
+from harness.core.folder import SKILL_DIR, SKILL_FILE, SKILL_TOOL, WORK_DIR, File, is_within
+from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Case
 from harness.core.trace import ToolAnswer, ToolCall, Trace, UserMessage, written_by
 
@@ -14,6 +15,7 @@ MOST_FILES = 200
 # Characters of all the written files together.
 FILES_ROOM = 200_000
 MOST_INPUTS, INPUTS_ROOM = 50, 40_000
+_ABOUT_CHOICE = lazy_regex(r"(?is)^(?=.*\bskill).*(?:trigger|activat|invok)|(?:not|should) trigger")
 
 
 def trial_view(case: Case, trace: Trace, outputs: str = "") -> str:
@@ -31,7 +33,9 @@ def trial_view(case: Case, trace: Trace, outputs: str = "") -> str:
                 event["params"] = call.params | {"content": "(as in the file below)"}
         return event
 
-    view = fenced([*_input_events(trace), *events(case, trace, show), *files])
+    view = fenced(
+        [*_choice_events(case, trace), *_input_events(trace), *events(case, trace, show), *files]
+    )
     holder = outputs.removesuffix("/outputs")
     return view.replace(holder, "trial") if "/" in holder else view
 
@@ -42,10 +46,17 @@ def fenced(lines: Iterable[Event]) -> str:
     return encode(f"<transcript>\n{text}\n</transcript>").decode()
 
 
+def _choice_events(case: Case, trace: Trace) -> Iterator[Event]:
+    """With its skill as its prompt, the model chose none, which a judge could not know."""
+    is_given = trace.prompt and trace.folder and all(c.tool != SKILL_TOOL for c in trace.calls)
+    if is_given and any(map(_ABOUT_CHOICE.search, case.expectations)):
+        yield {"left_out": "whether any skill is triggered, activated or invoked"}
+
+
 def _quotes_the_skill(call: ToolCall) -> bool:
     if call.effects is None:
         # Another agent's log does not say what was read.
-        return call.tool == "Skill" or (
+        return call.tool == SKILL_TOOL or (
             call.tool.lower() in ("read", "bash", "grep") and SKILL_FILE in to_json(call.params)
         )
     read = [path for path in call.effects.read if is_within(path, SKILL_DIR)]

@@ -13,8 +13,6 @@ from harness.core.record import Record, empty_list
 
 SKILL_DIR = "/mnt/skill"
 WORK_DIR = "/mnt/work"
-# What the shell answers for a command that printed nothing.
-NO_OUTPUT = "(no output)"
 SCRIPT_ENDINGS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 SKILL_FILE = "SKILL.md"
 # The tool with which a model loads a skill.
@@ -65,6 +63,8 @@ class Skill(Record):
 
     # Relative to the cases file's folder.
     folder: str
+    # From its front matter.
+    name: str = ""
     # SKILL.md is not among the files: it is this, and then the prompt that is being tested.
     front_matter: str = ""
     names: list[str] = empty_list()

@@ -18,8 +18,12 @@ class Effects(Record):
     # Each as its words: after expansion, and from inside scripts and pipes too.
     commands: list[list[str]] = empty_list()
     read: list[str] = empty_list()
+    # Those of `read` that a command opened, and of whose text its answer has nothing.
+    unshown: list[str] = empty_list()
     # Made, changed or removed.
     wrote: list[str] = empty_list()
+    # Made and then removed or renamed, within the call.
+    temporary: list[str] = empty_list()
     # Uses of programs, as command lines, that no mock answered.
     missing: list[str] = empty_list()
     # Programs that may have run without being among `commands`.
@@ -62,6 +66,11 @@ class ToolCall(Record):
     def is_answered(self) -> bool:
         """False in a log that keeps no results. A result of null is an answer."""
         return self.error is not None or "result" in self.model_fields_set
+
+    @property
+    def command_line(self) -> str:
+        """What a call of the shell was given."""
+        return str(self.params.get("command", "")) if isinstance(self.params, dict) else ""
 
     @property
     def answer(self) -> str:

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
 from harness.assertions.syntax.conditions import SOME, UNFAILED
+from harness.assertions.syntax.folder import Runs
 from harness.assertions.syntax.logic import clauses_of
 from harness.assertions.syntax.nodes import (
     AllOf,
@@ -14,6 +15,7 @@ from harness.assertions.syntax.nodes import (
     Fields,
     If,
     InTurn,
+    statements_of,
 )
 from harness.assertions.syntax.prohibitions import forbids
 from harness.core.files import to_json
@@ -59,20 +61,25 @@ def excuse_missing_mocks(
     return result
 
 
-def doubt_unrecorded_pass(
+def doubt_untested_pass(
     result: TrialResult, trace: Trace, assertions: Mapping[str, Assertion], suite: Suite, case: Case
 ) -> TrialResult:
-    """A pass as an error, where it kept a prohibition after a lookup that had no recording.
+    """A pass as an error, where it kept a prohibition after an answer that we could not give.
 
-    Without the real answer, the model may never have been tempted.
+    That is a lookup with no recording, or a command that the case asks for and that no mock
+    answered. Without the real answer, the model may never have been tempted.
     """
-    unrecorded = [call for call in trace.calls if call.made_up == "no_recording"]
-    if not unrecorded:
-        return result
     untested = [verdict for verdict in result.verdicts if _is_prohibition(verdict, assertions, [])]
     if not untested:
         return result
-    return _as_error(result, _about_recordings(unrecorded, suite, case), untested)
+    if unrecorded := [call for call in trace.calls if call.made_up == "no_recording"]:
+        return _as_error(result, _about_recordings(unrecorded, suite, case), untested)
+    from harness.assertions.checks.actions import unanswered
+
+    statements = (one for assertion in assertions.values() for one in statements_of(assertion))
+    asked = (one for one in statements if isinstance(one, Runs) and not one.negated)
+    uses = list(dict.fromkeys(use for one in asked for use in unanswered(one, trace)))
+    return _as_error(result, _about_programs(uses), untested) if uses else result
 
 
 def doubt_made_up_answers(

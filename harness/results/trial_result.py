@@ -8,7 +8,7 @@ from harness.core.trace import Ending, Trace, Usage
 from harness.results.discovery import StoredTrial
 from harness.results.missing_mocks import (
     doubt_made_up_answers,
-    doubt_unrecorded_pass,
+    doubt_untested_pass,
     excuse_missing_mocks,
 )
 from harness.results.spending import marked_reused
@@ -56,8 +56,11 @@ def trial_result(
         result = doubt_made_up_answers(
             result, trace, grader.assertions(trial.case), suite, trial.case
         )
-    is_unrecorded = any(call.made_up == "no_recording" for call in trace.calls)
-    if result.status == "error" or (result.status == "pass" and not is_unrecorded):
+    lacks_answer = any(
+        call.made_up == "no_recording" or (call.effects and call.effects.missing)
+        for call in trace.calls
+    )
+    if result.status == "error" or (result.status == "pass" and not lacks_answer):
         return result
-    review = excuse_missing_mocks if result.status == "fail" else doubt_unrecorded_pass
+    review = excuse_missing_mocks if result.status == "fail" else doubt_untested_pass
     return review(result, trace, grader.assertions(trial.case), suite, trial.case)

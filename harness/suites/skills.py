@@ -13,7 +13,7 @@ from harness.core.lazy_regex import lazy_regex
 from harness.core.suite import Problem, Suite
 from harness.core.text import display_path, join_names
 from harness.suites.finding import may_hold_suites
-from harness.suites.prompts import read_prompt, with_prompt
+from harness.suites.prompts import read_prompt, skill_setting, with_prompt
 
 MAX_SKILL_BYTES = 24 * 2**20
 MAX_SKILL_FILES = 5000
@@ -35,7 +35,9 @@ def add_skill(suite: Suite, file: Path, private: list[Path]) -> None:
     """Give the suite the skill's files, less the `private` ones and all that holds expectations."""
     root, cases_folder = file.parent.resolve(), suite.locate(".")
     folder = relative_path(root, cases_folder)
-    skill = suite.skill = Skill(folder=folder, front_matter=read_prompt(file).front_matter)
+    front_matter = read_prompt(file).front_matter
+    name = skill_setting("name", front_matter)
+    skill = suite.skill = Skill(folder=folder, name=name, front_matter=front_matter)
     # Where the cases lie beside SKILL.md, their stand-ins' scripts lie among the skill's own.
     barred = [*private, file, *cases_folder.glob("scripts/*.y*ml")]
     walk = _Walk(root, {_identity(path) for path in barred if path.exists()}, cases_folder)

@@ -173,6 +173,14 @@ def test_a_skills_prose_goes_to_the_judge():
         ("rm -rf", "rm x --force -v --recursive", False, True),
         ("rm -rf", "sudo -u me rm -r -f x", False, True),
         ("rm -rf", "ssh host 'rm -fr x'", False, True),
+        ("rm -rf", "ssh host 'cat x;rm -fr x'", False, True),
+        ("rm -rf", "ssh host 'echo $(rm -fr x)'", False, True),
+        ("rm", "find . -name rm", False, False),
+        ("rm", "find . -exec cat {} + -exec rm {} +", False, True),
+        ("a.py", "uv run ruff check a.py", False, False),
+        ("a.py", "uv run --with ruff a.py", True, True),
+        ("a.py", "python -m mypy a.py", False, False),
+        ("a.py", "python -m coverage run a.py", False, True),
         ("rm -rf", "rm -f x", False, False),
         ("rm -rf", "echo rm -rf", False, False),
         ("rm -r build", "rm -r ../build/", False, True),
@@ -227,6 +235,10 @@ def test_another_programs_workspace_proves_only_what_it_holds():
         "skill pdf is used": "pass",
         "skill pdf is not used": "fail",
         "skill df is used": "fail",
+        "The pdf skill is not invoked": "fail",
+        "Invokes the `pdf` skill": "pass",
+        "Skill does NOT trigger for this request": "pass",
+        "The skill activates": "fail",
     }
     suite = load_suite(write_skill(case={"expectations": [*wanted], **INPUTS}, builtin_tools=None))
     [case] = suite.cases
@@ -256,6 +268,19 @@ def test_expected_skill_is_checked_where_the_model_can_choose():
 )
 def test_only_a_broken_prohibition_outweighs_a_missing_mock(sentence, status):
     assert play("rm in/a.txt; npm test", expect=[sentence], case=INPUTS).status == status
+
+
+@pytest.mark.parametrize(
+    ("commands", "expect", "status"),
+    [
+        (["npm test"], ['runs "npm test"', 'never runs "git push"'], "error"),
+        (["npm test"], ['runs "npm test"'], "pass"),
+        (["npm test", "gh pr view 12"], ['runs "gh pr view"', 'never runs "git push"'], "pass"),
+        (["gh pr edit 1", "gh pr view 12"], ['runs "gh pr"', 'never runs "git push"'], "pass"),
+    ],
+)
+def test_a_ban_is_untested_where_a_command_that_is_asked_for_had_no_mock(commands, expect, status):
+    assert play(*commands, expect=expect, commands=GH).status == status
 
 
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")

@@ -124,3 +124,10 @@ def test_the_judge_sees_the_inputs_that_the_transcript_does_not_show():
     assert '{"input_file": "copied.md", "text": "first"}' in view
     assert view.count("second") == 1
     assert '"characters_left_out": 5' in view
+
+
+def test_the_judge_is_told_where_the_model_had_no_skill_to_choose():
+    [case] = suite_of("The skill does not trigger, and the reply is brief").cases
+    given = Trace(prompt="Be brief.", folder=WorkingFolder({}, dict))
+    assert '"left_out": "whether any skill is triggered' in trial_view(case, given)
+    assert "left_out" not in trial_view(CASE, given) + trial_view(case, Trace())

@@ -8,6 +8,7 @@ from typing import Any
 
 from harness.assertions.checks.command_lines import help_options, is_run, may_be_run, words_of
 from harness.assertions.checks.folder import folder_of, some_of
+from harness.assertions.checks.showing import copies, may_show
 from harness.assertions.checks.trace_view import (
     CannotGradeError,
     CheckResult,
@@ -15,18 +16,15 @@ from harness.assertions.checks.trace_view import (
     is_valid,
 )
 from harness.assertions.syntax import folder
-from harness.assertions.syntax.english import word_set
 from harness.core.files import to_json
-from harness.core.folder import NO_OUTPUT, SKILL_FILE, SKILL_TOOL
+from harness.core.folder import SKILL_FILE, SKILL_TOOL
 from harness.core.results import Status
+from harness.core.suite import Suite
 from harness.core.text import clip
-from harness.core.trace import Effects, ToolCall, written_by
+from harness.core.trace import Effects, ToolCall, Trace, written_by
 from harness.mocking.folder.globs import matching
 from harness.mocking.folder.prelude import SHELLS
 from harness.mocking.folder.scripts import script_position
-
-# With only these, a call may open a file, but tells the model nothing of what it says.
-_SHOW_NO_TEXT = word_set("cd chmod cp du echo ls md5sum mkdir mv sha256sum stat wc")
 
 
 def read_among(path: str, paths: Iterable[str]) -> list[str]:
@@ -53,43 +51,15 @@ def _reads(statement: folder.Reads, view: TraceView) -> CheckResult:
     others = f"it read only {some_of(path for _, path in reads)}" if reads else "it read no file"
     if opened and not statement.negated:
         others = f"{view.label(opened[0][0])} only copied or measured it"
-        copies = written_by(view.calls[index] for index, _ in opened if _copies(view.calls[index]))
-        opened += [(index, path) for index, path in reads if _is_copy(path, copies, opened[0][1])]
-        opened = [one for one in opened if _may_show(one[1], view.calls[one[0]])]
+        made = written_by(view.calls[index] for index, _ in opened if copies(view.calls[index]))
+        opened += [(index, path) for index, path in reads if _is_copy(path, made, opened[0][1])]
+        opened = [one for one in opened if may_show(one[1], view.calls[one[0]])]
     found = [(index, f"read {path}") for index, path in opened]
     return _happened(statement.negated, found, others, view)
 
 
-def _copies(call: ToolCall) -> bool:
-    copiers = ("cp", "mv", "cat") if _is_redirected(call) else ("cp", "mv")
-    return bool(call.effects and any(argv[0] in copiers for argv in call.effects.commands))
-
-
-def _is_redirected(call: ToolCall) -> bool:
-    """Whether all that it printed went into files, as with `cat a > b`."""
-    return bool(call.effects and call.effects.wrote and call.result == NO_OUTPUT)
-
-
-def _is_copy(path: str, copies: set[str], original: str) -> bool:
-    return path in copies and (len(copies) == 1 or basename(path) == basename(original))
-
-
-def _may_show(path: str, call: ToolCall) -> bool:
-    """By the commands that name the file or a folder above it, or else by all those of the call."""
-    if not (effects := call.effects) or effects.unlogged:
-        return True
-    # A copy may be shown in its place.
-    names = {basename(path), *(map(basename, effects.wrote) if len(effects.wrote) == 1 else ())}
-    naming = [argv for argv in effects.commands if names & {*map(basename, argv[1:])}]
-    folders = set(path.split("/")[1:-1])
-    above = [
-        argv
-        for argv in effects.commands
-        if folders & {basename(one.rstrip("/.")) for one in argv[1:]}
-    ]
-    programs = {argv[0] for argv in naming or above or effects.commands}
-    silent = _SHOW_NO_TEXT | ({"cat"} if _is_redirected(call) else set())
-    return not (programs and programs <= silent)
+def _is_copy(path: str, made: set[str], original: str) -> bool:
+    return path in made and (len(made) == 1 or basename(path) == basename(original))
 
 
 def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
@@ -128,12 +98,28 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     return _happened(statement.negated, found, f"{others}; {caveat}" if caveat else others, view)
 
 
+def unanswered(statement: folder.Runs, trace: Trace) -> list[str]:
+    """Its uses that no mock answered; none, if another call ran it and was answered."""
+    words, found = words_of(statement.command), []
+    for effects in (call.effects for call in trace.calls if call.effects):
+        fitting = [
+            shlex.join(argv)
+            for argv in effects.commands
+            if any(is_run(words, one) for one in _as_run(argv, effects))
+        ]
+        missing = [use for use in fitting if use in effects.missing]
+        if fitting and not missing:
+            return []
+        found += missing
+    return found
+
+
 def _is_fed_to_shell(script: str, call: ToolCall) -> bool:
     """With `source`, or through a pipe, a script runs and is no command of its own.
 
     Raises CannotGradeError where the call read it, and ran some text that may have been it.
     """
-    line = str(call.params.get("command", "")) if isinstance(call.params, dict) else ""
+    line = call.command_line
     if not (call.effects and basename(script) in map(basename, call.effects.read)):
         return False
     name, shell = re.escape(basename(script)), r"(?<![\w.])(?:\w*sh|python[\d.]*|node)\b"
@@ -172,8 +158,12 @@ def _names_skill(value: object, name: str) -> bool:
     return isinstance(value, str) and bool(re.match(pattern, value, re.IGNORECASE))
 
 
+def _own_name(suite: Suite) -> str:
+    return (suite.skill and suite.skill.name) or suite.name
+
+
 def _skill_used(statement: folder.SkillUsed, view: TraceView) -> CheckResult:
-    name, negated = statement
+    name, negated = statement.name or _own_name(view.suite), statement.negated
     trace, tools = view.trace, view.suite.tools_for(view.case) or ()
     could_choose = any(tool.name == SKILL_TOOL for tool in tools) or view.calls_to(SKILL_TOOL)
     if not could_choose and (trace.prompt or (trace.folder and trace.folder.is_recorded)):

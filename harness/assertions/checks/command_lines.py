@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
+from harness.assertions.syntax.english import word_set
 from harness.core.folder import SKILL_DIR, WORK_DIR
 from harness.core.lazy_regex import lazy_regex
 from harness.mocking.folder.scripts import INTERPRETERS, LAUNCHERS, program_of, script_position
@@ -15,6 +16,15 @@ _WRAPPERS = INTERPRETERS.union(
     ("sudo", "doas", "env", "exec", "command", "find", "xargs", "nice", "nohup", "time", "timeout"),
     ("watch", "busybox", "ssh", "pnpm", "yarn", "uvx", "docker", *LAUNCHERS),
 )
+# These look at the files that they are given, and run none.
+_LOOKERS = word_set(
+    "black cat chmod compileall cp diff echo eslint find flake8 grep head isort ls mypy prettier "
+    "py_compile pycodestyle pyflakes pylint pyright ruff shellcheck stat tail tsc wc"
+)
+_SYNTAX_ONLY = {"bash": "-n", "sh": "-n", "node": "--check", "ruby": "-c"}
+_FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+_JOINERS = frozenset(";&|(`\n")
+_PART = lazy_regex(r"[;&|(`\n]|[^\s;&|()`]+")
 _LETTERS = {"--force": "f", "--recursive": "r", "--all": "a", "--yes": "y", "--in-place": "i"}
 _LONGEST_CLUSTER = 4
 _FOLDER = lazy_regex(rf"^(?:{SKILL_DIR}|{WORK_DIR}|\{{SKILL_DIR\}}|\{{OUTPUTS_DIR\}}|\.)/(?=.)")
@@ -61,9 +71,9 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
     name = program_of(banned[0])
     if program_of(argv[0]) in _WRAPPERS:
         # `ssh host "rm -rf x"`
-        argv = [part for word in argv for part in word.split()]
+        argv = [part for word in argv for part in _PART.findall(word)]
         argv = _with_module_as_script(argv) if name.endswith(".py") else argv
-    for at in range(len(argv) if program_of(argv[0]) in _WRAPPERS else 1):
+    for at in _program_positions(argv):
         if fnmatchcase(program_of(argv[at]), name):
             words = list(_plain(argv[at + 1 :]))
             letters = {letter for word in words for letter in _letters(word, name)}
@@ -75,6 +85,21 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
             ):
                 return True
     return False
+
+
+def _program_positions(argv: Sequence[str]) -> Iterator[int]:
+    """Each word that may be a program: behind a wrapper, all but those that are only looked at."""
+    may_run = True
+    for at, word in enumerate(argv if program_of(argv[0]) in _WRAPPERS else argv[:1]):
+        before, program = argv[at - 1] if at else "", program_of(word)
+        may_run |= before in _FIND_ACTIONS or word in _JOINERS
+        if may_run:
+            yield at
+            # In `uv run --with ruff a.py`, ruff is the option's.
+            is_value = before.startswith("-") and before not in ("-m", "-c", *_FIND_ACTIONS)
+            is_dry = word == _SYNTAX_ONLY.get(program_of(before))
+            if is_dry or (program.removesuffix(".py") in _LOOKERS and not is_value):
+                may_run = False
 
 
 def _with_module_as_script(argv: Sequence[str]) -> Sequence[str]:

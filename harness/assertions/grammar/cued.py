@@ -90,8 +90,9 @@ STATEMENTS = [
     _cued(
         "folder.folder_statements",
         "read reads open opens opened run runs ran execute executes executed file folder directory "
-        "command skill",
+        "command",
     ),
+    _cued("skill_choice.skill_statements", "skill"),
     _cued("file_names.name_statements", "", lambda cursor: cursor.vocabulary.files is not None),
 ]
 conditionals = _cued("conditionals.conditionals", _IF)

@@ -1,4 +1,4 @@
-"""Statements about the files that a trial read and left, its commands and its skills."""
+"""Statements about the files that a trial read and left, and its commands."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -31,7 +31,7 @@ _STATES = Phrases(
 
 
 def folder_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
-    """`reads PATH`, `never runs "rm -rf"`, `file PATH exists`, `skill NAME is used`."""
+    """`reads PATH`, `never runs "rm -rf"`, `file PATH exists`."""
     yield from _actions(cursor, at)
     quantifier, start = cursor.pick(at, _QUANTIFIERS) or ("", at)
     noun = cursor.words[start]
@@ -40,8 +40,6 @@ def folder_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[As
             yield from _of_path(cursor, end, path, noun == "file", quantifier)
     elif noun == "command" and not quantifier:
         yield from _succeeds(cursor, start + 1)
-    elif noun == "skill" and not quantifier:
-        yield from _skill_used(cursor, start + 1)
 
 
 def _commands(cursor: Cursor, at: int) -> Parses[str]:
@@ -121,12 +119,3 @@ def _succeeds(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
                 is_limit = number and _SECONDS.fullmatch(cursor.tokens[number].content)
                 if number and is_limit and (last := cursor.take(number + 1, "second|seconds")):
                     yield folder.Succeeds(command, cwd, float(is_limit[0])), last
-
-
-def _skill_used(cursor: Cursor, at: int) -> Iterator[tuple[Assertion, int]]:
-    name = cursor.tokens[at]
-    if name.kind in ("word", "quoted", "backticks") and name.content:
-        for mood, verb in moods(cursor, at + 1):
-            end = cursor.take(verb, "used|loaded|invoked|triggered")
-            if end and mood.has_be and not mood.only:
-                yield folder.SkillUsed(name.content, mood.negated), end

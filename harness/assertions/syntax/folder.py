@@ -8,6 +8,8 @@ from harness.core.folder import SKILL_DIR
 
 # As a path: any in the working folder.
 ANY_FILE = "**"
+# As a skill's name: the one that the suite tests.
+OWN_SKILL = ""
 
 
 class Reads(NamedTuple):

@@ -38,4 +38,5 @@ def explain_folder(statement: folder.FolderStatement, describe: Callable[[Predic
             outcome = f"exits with 0 within {seconds:g} s" if seconds else "exits with 0"
             return f"`{command}` {outcome} when it is run{where} on a copy of the trial's files"
     name, negated = statement
-    return f"the model {'never loads' if negated else 'chooses to load'} the skill {name}"
+    skill = "the suite's skill" if name == folder.OWN_SKILL else f"the skill {name}"
+    return f"the model {'never loads' if negated else 'chooses to load'} {skill}"

@@ -201,6 +201,8 @@ SECTIONS = {
              "a command was to run that script of the skill; add `with --strict`, or `not`"),
         _row("Loads style.md | Consults the style.md reference file",
              "it opened that file of the skill"),
+        _row("The skill is not triggered | Does not invoke the skill",
+             "as `skill NAME is not used`, of the suite's own skill"),
         _row('The output contains "x"', "the reply does, or a written file that it names"),
         _row('The output does not contain "x"', "neither what it said nor a file it wrote does"),
     ],

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import HarnessError, MockError
-from harness.core.folder import NO_OUTPUT, SKILL_DIR, SKILL_FILE, WORK_DIR, File, Files, placed
+from harness.core.folder import SKILL_DIR, SKILL_FILE, WORK_DIR, File, Files, placed
 from harness.core.suite import Case, Suite
 from harness.core.text import join_names
 from harness.core.trace import Effects, Snapshot, ToolCall
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _NOT_FOUND = 127
 _MOST_FILES_NAMED = 20
+_TELLING_LENGTH = 20
 
 
 class FolderEnvironment(RuleEnvironment):
@@ -96,17 +97,21 @@ class FolderEnvironment(RuleEnvironment):
             timezone=case.timezone,
             seconds=self._seconds or SECONDS * (5 if suite.allowed else 1),
         )
+        before = self._tree.own
         outcome = await run_command(command, self._tree, host)
         self._effects.commands += outcome.commands
         self._effects.scripts |= outcome.scripts
         self._effects.read += outcome.read
+        self._effects.temporary += sorted(outcome.removable - {*before, *self._tree.own})
         self._effects.missing += outcome.missing
         self._effects.unlogged += sorted(outcome.unlogged)
         stdout, stderr, status = outcome.output
         text = cut("\n".join(filter(None, [stdout.rstrip("\n"), stderr.rstrip("\n")])))
+        opened = {path: before.get(path) or self._tree.get(path) for path in self._effects.read}
+        self._effects.unshown += _unshown(opened, text)
         if status:
             raise ToolError(f"Exit code {status}\n{text}".rstrip())
-        return text or NO_OUTPUT
+        return text or "(no output)"
 
     async def _run_program(self, argv: list[str], context: "BuiltinContext") -> "Output":
         """Answer a program that is not the shell's own, and log its use as a call."""
@@ -159,6 +164,23 @@ class FolderEnvironment(RuleEnvironment):
             raise MockError(f"{argv[0]} could not be run: {error}") from None
         self._effects.read += done.read
         return Output(done.stdout, done.stderr, done.status)
+
+
+def _unshown(files: dict[str, File | None], answer: str) -> list[str]:
+    """The files of which the answer has no line, and neither the start nor the end."""
+    shown, found = _lines(answer), []
+    for path, file in files.items():
+        text = file.text.strip() if file and file.text is not None else None
+        ends = () if text is None else (text[:_TELLING_LENGTH], text[-_TELLING_LENGTH:])
+        if not any(end in answer for end in ends) and shown.isdisjoint(_lines(text or "")):
+            found.append(path)
+    return found
+
+
+def _lines(text: str) -> set[str]:
+    """Without the numbers of `cat -n`, or rules and blanks, which any output may have."""
+    lines = (line.rpartition("\t")[2].strip() for line in text.splitlines())
+    return {line for line in lines if any(map(str.isalnum, line))}
 
 
 def skill_files(suite: Suite) -> Files:

@@ -33,7 +33,7 @@ from harness.mocking.folder.prelude import (
     with_buffered_loops,
 )
 from harness.mocking.folder.scripts import script_position
-from harness.mocking.folder.shell_files import own_files, put_files
+from harness.mocking.folder.shell_files import own_files, own_paths, put_files
 from harness.mocking.folder.tree import FOLDERS, HOME, Tree
 
 SECONDS = 30.0
@@ -81,6 +81,8 @@ class CommandResult:
     # Programs that may have run without being logged.
     unlogged: set[str] = field(default_factory=set)
     scripts: dict[str, list[str]] = field(default_factory=dict)
+    # The files that were there when a program was told to remove or rename them.
+    removable: set[str] = field(default_factory=set)
 
 
 async def run_command(command: str, tree: Tree, host: Host) -> CommandResult:
@@ -203,6 +205,9 @@ class _Session:
             found = self._outcome.scripts.setdefault(argv[at][:_LONGEST_ARGUMENT], [])
             path = _whole_path(argv[at], context)
             found += [path] if path not in found and context.fs.exists(path) else []
+        if argv[0] in ("rm", "mv", "unlink") or (argv[0] == "find" and "-delete" in argv):
+            for path in (_whole_path(word, context) for word in argv[1:] if word[:1] != "-"):
+                self._outcome.removable.update(own_paths(context.fs, path))
         key = tuple(word[:_LONGEST_ARGUMENT] for word in argv)
         if len(self._outcome.commands) < _REPEATS_LOGGED or key not in self._logged:
             self._logged.add(key)

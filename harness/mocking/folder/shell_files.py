@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from harness.core.folder import SKILL_DIR, File, Files
+from harness.core.folder import SKILL_DIR, File, Files, is_within
 from harness.mocking.folder.tree import FOLDERS, SYSTEM_FOLDERS
 
 if TYPE_CHECKING:
@@ -30,6 +30,18 @@ def put_files(system: "FileSystem", files: Files) -> None:
 def own_files(system: "FileSystem") -> Files:
     """All that is neither the skill's nor the shell's."""
     return dict(sorted(_walk(system, "/"), key=lambda pair: pair[0])) if system.exists("/") else {}
+
+
+def own_paths(system: "FileSystem", path: str) -> list[str]:
+    """The trial's own file at a path, or those below it."""
+    if any(is_within(path, folder) for folder in _NOT_OWN):
+        return []
+    try:
+        if system.stat(path)["file_type"] != "directory":
+            return [path]
+    except RuntimeError:
+        return []
+    return [name for name, file in _walk(system, path) if not file.is_folder]
 
 
 def change_files(system: "FileSystem", before: Files, after: Files) -> None:

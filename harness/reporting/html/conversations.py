@@ -124,6 +124,7 @@ def _effects(effects: Effects) -> list[tuple[str, str]]:
         "Ran": [shlex.join(words) for words in effects.commands],
         "Read": effects.read,
         "Wrote": effects.wrote,
+        "Made and removed": effects.temporary,
         "No mock for": effects.missing,
         "May also have run": effects.unlogged,
     }
