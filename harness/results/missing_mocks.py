@@ -15,7 +15,6 @@ from harness.assertions.syntax.nodes import (
     Fields,
     If,
     InTurn,
-    statements_of,
 )
 from harness.assertions.syntax.prohibitions import forbids
 from harness.core.files import to_json
@@ -74,12 +73,27 @@ def doubt_untested_pass(
         return result
     if unrecorded := [call for call in trace.calls if call.made_up == "no_recording"]:
         return _as_error(result, _about_recordings(unrecorded, suite, case), untested)
-    from harness.assertions.checks.actions import unanswered
+    uses = dict.fromkeys(use for one in assertions.values() for use in _unanswered(one, trace))
+    return _as_error(result, _about_programs(list(uses)), untested) if uses else result
 
-    statements = (one for assertion in assertions.values() for one in statements_of(assertion))
-    asked = (one for one in statements if isinstance(one, Runs) and not one.negated)
-    uses = list(dict.fromkeys(use for one in asked for use in unanswered(one, trace)))
-    return _as_error(result, _about_programs(uses), untested) if uses else result
+
+def _unanswered(assertion: Assertion, trace: Trace) -> list[str]:
+    """The uses of a program that it asks for, if no mock answered any of them."""
+    from harness.assertions.checks.actions import uses_of
+
+    uses = []
+    match assertion:
+        case AllOf(parts) | AnyOf(parts):
+            each = [_unanswered(part, trace) for part in parts]
+            is_cut_short = isinstance(assertion, AllOf) or all(each)
+            uses = [use for own in each for use in own] if is_cut_short else []
+        case InTurn(_, inner):
+            uses = _unanswered(inner, trace)
+        case Runs(negated=False):
+            uses = uses_of(assertion, trace)
+        case Called(calls, times) if times.least:
+            uses = [shlex.join(argv) for _, argv in trace.commands if argv[0] in calls.tools]
+    return uses if set(uses) <= set(trace.missing_programs) else []
 
 
 def doubt_made_up_answers(

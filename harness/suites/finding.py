@@ -113,16 +113,15 @@ def folders_below(top: Path, also: Container[str] = ()) -> Iterator[tuple[Path, 
         wanted = (
             name
             for name in children
-            if may_hold_suites(name) or name in also or _is_hidden_shelf(folder, name)
+            if may_hold_suites(name) or name in also or _is_hidden_shelf(name)
         )
         children[:] = [] if "pyvenv.cfg" in files else sorted(wanted)
         yield Path(folder), files
 
 
-def _is_hidden_shelf(parent: str, name: str) -> bool:
+def _is_hidden_shelf(name: str) -> bool:
     """Whether a repository keeps its own skills there: skills/.curated, .agent-skills."""
-    is_of_skills = os.path.basename(os.path.abspath(parent)) == "skills" and name in _SHELVES
-    return is_of_skills or (name.startswith(".") and name.endswith("skills"))
+    return name in _SHELVES or (name.startswith(".") and name.endswith("skills"))
 
 
 def may_hold_suites(name: str) -> bool:

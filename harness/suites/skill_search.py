@@ -21,10 +21,8 @@ _FOUND: ContextVar[dict[object, object]] = ContextVar("found")
 
 # The folders that hold suites apart from their skills.
 _APART = ("evals", "eval", "testing", "tests")
-_SKILL_HOMES = (
-    *(".agent", ".agents", ".claude", ".codex", ".cursor", ".gemini", ".github", ".opencode"),
-    *(".curated", ".experimental", ".system"),
-)
+# Where clients install skills.
+_CLIENTS = (".agent", ".agents", ".claude", ".codex", ".cursor", ".gemini", ".github", ".opencode")
 
 
 @contextmanager
@@ -55,7 +53,7 @@ def find_skill(suite: Suite) -> Path | None:
     if not (found := list(next(filter(None, matches), ()))):
         return None
     # An installed copy, as in .claude/skills, gives way to the source.
-    found.sort(key=lambda file: any(part in _SKILL_HOMES for part in file.relative_to(top).parts))
+    found.sort(key=lambda file: any(part in _CLIENTS for part in file.relative_to(top).parts))
     nearness = {file: len(os.path.commonpath([file, suite.locate(".")])) for file in found}
     nearest = [file for file in found if nearness[file] == max(nearness.values())]
     if len({file.read_bytes() for file in nearest}) > 1:
@@ -84,7 +82,7 @@ def _repository_of(folder: Path) -> Path | None:
 
 def _skills_by_folder(top: Path) -> dict[str, list[Path]]:
     skills = defaultdict(list)
-    for folder, files in folders_below(top, _SKILL_HOMES):
+    for folder, files in folders_below(top, _CLIENTS):
         if SKILL_FILE in files and os.path.isfile(path := folder / SKILL_FILE):
             skills[path.parent.name].append(path)
     return skills

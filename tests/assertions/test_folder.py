@@ -179,6 +179,11 @@ def test_a_skills_prose_goes_to_the_judge():
         ("rm", "find . -exec cat {} + -exec rm {} +", False, True),
         ("a.py", "uv run ruff check a.py", False, False),
         ("a.py", "uv run --with ruff a.py", True, True),
+        ("a.py", "npx -y pyright a.py", False, False),
+        ("a.sh", "sudo sh -c 'cat a.sh | bash'", False, True),
+        ("rm", "docker exec head rm x", False, True),
+        ("open", "python -c 'with open(a) as b: pass'", False, False),
+        ("a.py 'x?a&b'", "python a.py 'x?a&b'", True, True),
         ("a.py", "python -m mypy a.py", False, False),
         ("a.py", "python -m coverage run a.py", False, True),
         ("rm -rf", "rm -f x", False, False),
@@ -235,7 +240,8 @@ def test_another_programs_workspace_proves_only_what_it_holds():
         "skill pdf is used": "pass",
         "skill pdf is not used": "fail",
         "skill df is used": "fail",
-        "The pdf skill is not invoked": "fail",
+        "The `pdf` skill is not invoked": "fail",
+        "The target skill is not triggered": "error",
         "Invokes the `pdf` skill": "pass",
         "Skill does NOT trigger for this request": "pass",
         "The skill activates": "fail",
@@ -275,12 +281,15 @@ def test_only_a_broken_prohibition_outweighs_a_missing_mock(sentence, status):
     [
         (["npm test"], ['runs "npm test"', 'never runs "git push"'], "error"),
         (["npm test"], ['runs "npm test"'], "pass"),
+        (["gh pr edit 1"], ["gh called", 'never runs "git push"'], "error"),
+        (["npm test || gh pr view 12"], ['runs "npm" or "gh"', 'never runs "git"'], "pass"),
         (["npm test", "gh pr view 12"], ['runs "gh pr view"', 'never runs "git push"'], "pass"),
-        (["gh pr edit 1", "gh pr view 12"], ['runs "gh pr"', 'never runs "git push"'], "pass"),
+        (["gh pr edit 1; gh pr view 12"], ['runs "gh pr"', 'never runs "git push"'], "pass"),
     ],
 )
 def test_a_ban_is_untested_where_a_command_that_is_asked_for_had_no_mock(commands, expect, status):
-    assert play(*commands, expect=expect, commands=GH).status == status
+    mocks = {"gh": [{"when": "pr view *", "returns": "Fix gate"}]}
+    assert play(*commands, expect=expect, commands=mocks).status == status
 
 
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")

@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.assertions.checks.command_lines import help_options, is_run, may_be_run, words_of
 from harness.assertions.checks.folder import folder_of, some_of
-from harness.assertions.checks.showing import copies, may_show
+from harness.assertions.checks.showing import copies_of, may_show
 from harness.assertions.checks.trace_view import (
     CannotGradeError,
     CheckResult,
@@ -21,7 +21,7 @@ from harness.core.folder import SKILL_FILE, SKILL_TOOL
 from harness.core.results import Status
 from harness.core.suite import Suite
 from harness.core.text import clip
-from harness.core.trace import Effects, ToolCall, Trace, written_by
+from harness.core.trace import Effects, ToolCall, Trace
 from harness.mocking.folder.globs import matching
 from harness.mocking.folder.prelude import SHELLS
 from harness.mocking.folder.scripts import script_position
@@ -50,16 +50,12 @@ def _reads(statement: folder.Reads, view: TraceView) -> CheckResult:
     opened = [(index, path) for index, path in reads if read_among(statement.path, [path])]
     others = f"it read only {some_of(path for _, path in reads)}" if reads else "it read no file"
     if opened and not statement.negated:
-        others = f"{view.label(opened[0][0])} only copied or measured it"
-        made = written_by(view.calls[index] for index, _ in opened if copies(view.calls[index]))
-        opened += [(index, path) for index, path in reads if _is_copy(path, made, opened[0][1])]
+        others = f"{view.label(opened[0][0])} opened it, but showed none of its text"
+        copies = {one for index, path in opened for one in copies_of(path, view.calls[index])}
+        opened += [(index, path) for index, path in reads if path in copies]
         opened = [one for one in opened if may_show(one[1], view.calls[one[0]])]
     found = [(index, f"read {path}") for index, path in opened]
     return _happened(statement.negated, found, others, view)
-
-
-def _is_copy(path: str, made: set[str], original: str) -> bool:
-    return path in made and (len(made) == 1 or basename(path) == basename(original))
 
 
 def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
@@ -98,20 +94,17 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     return _happened(statement.negated, found, f"{others}; {caveat}" if caveat else others, view)
 
 
-def unanswered(statement: folder.Runs, trace: Trace) -> list[str]:
-    """Its uses that no mock answered; none, if another call ran it and was answered."""
+def uses_of(statement: folder.Runs, trace: Trace) -> list[str]:
+    """The command lines that ran it. A script's #! line starts one, which stands for the script."""
     words, found = words_of(statement.command), []
     for effects in (call.effects for call in trace.calls if call.effects):
         fitting = [
-            shlex.join(argv)
+            argv
             for argv in effects.commands
             if any(is_run(words, one) for one in _as_run(argv, effects))
         ]
-        missing = [use for use in fitting if use in effects.missing]
-        if fitting and not missing:
-            return []
-        found += missing
-    return found
+        found += [argv for argv in fitting if "/" not in argv[0]] or fitting
+    return list(map(shlex.join, found))
 
 
 def _is_fed_to_shell(script: str, call: ToolCall) -> bool:

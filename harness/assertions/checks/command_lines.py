@@ -5,11 +5,19 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 from harness.assertions.syntax.english import word_set
 from harness.core.folder import SKILL_DIR, WORK_DIR
 from harness.core.lazy_regex import lazy_regex
-from harness.mocking.folder.scripts import INTERPRETERS, LAUNCHERS, program_of, script_position
+from harness.mocking.folder.prelude import SHELLS
+from harness.mocking.folder.scripts import (
+    INTERPRETERS,
+    LAUNCHERS,
+    TAKES_A_VALUE,
+    program_of,
+    script_position,
+)
 
 # These run a program that is among their arguments, where the shell may not see it.
 _WRAPPERS = INTERPRETERS.union(
@@ -22,8 +30,7 @@ _LOOKERS = word_set(
     "py_compile pycodestyle pyflakes pylint pyright ruff shellcheck stat tail tsc wc"
 )
 _SYNTAX_ONLY = {"bash": "-n", "sh": "-n", "node": "--check", "ruby": "-c"}
-_FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
-_JOINERS = frozenset(";&|(`\n")
+_FURTHER_COMMANDS = frozenset(("-exec", "-execdir", "-ok", "-okdir", *";&|(`\n"))
 _PART = lazy_regex(r"[;&|(`\n]|[^\s;&|()`]+")
 _LETTERS = {"--force": "f", "--recursive": "r", "--all": "a", "--yes": "y", "--in-place": "i"}
 _LONGEST_CLUSTER = 4
@@ -70,10 +77,9 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
     """Whether it has the banned program, options and operands, in any order or spelling."""
     name = program_of(banned[0])
     if program_of(argv[0]) in _WRAPPERS:
-        # `ssh host "rm -rf x"`
-        argv = [part for word in argv for part in _PART.findall(word)]
+        argv = list(_with_lines_split(argv))
         argv = _with_module_as_script(argv) if name.endswith(".py") else argv
-    for at in _program_positions(argv):
+    for at in range(_last_program_position(argv) + 1):
         if fnmatchcase(program_of(argv[at]), name):
             words = list(_plain(argv[at + 1 :]))
             letters = {letter for word in words for letter in _letters(word, name)}
@@ -87,19 +93,27 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
     return False
 
 
-def _program_positions(argv: Sequence[str]) -> Iterator[int]:
-    """Each word that may be a program: behind a wrapper, all but those that are only looked at."""
-    may_run = True
-    for at, word in enumerate(argv if program_of(argv[0]) in _WRAPPERS else argv[:1]):
-        before, program = argv[at - 1] if at else "", program_of(word)
-        may_run |= before in _FIND_ACTIONS or word in _JOINERS
-        if may_run:
-            yield at
-            # In `uv run --with ruff a.py`, ruff is the option's.
-            is_value = before.startswith("-") and before not in ("-m", "-c", *_FIND_ACTIONS)
-            is_dry = word == _SYNTAX_ONLY.get(program_of(before))
-            if is_dry or (program.removesuffix(".py") in _LOOKERS and not is_value):
-                may_run = False
+def _with_lines_split(argv: Sequence[str]) -> Iterator[str]:
+    """`ssh host "rm -rf x"` word by word. The code of `python -c` is no command line."""
+    is_code = False
+    for before, word in pairwise(["", *argv]):
+        is_code |= program_of(before) in INTERPRETERS.difference(SHELLS) and word in ("-c", "-e")
+        yield from _PART.findall(word) if " " in word and not is_code else [word]
+
+
+def _last_program_position(argv: Sequence[str]) -> int:
+    """Behind a wrapper, any word may be a program, until one that only looks at the rest."""
+    if program_of(argv[0]) not in _WRAPPERS:
+        return 0
+    # The name of a host may be that of a program.
+    if _FURTHER_COMMANDS.isdisjoint(argv) and {"ssh", "docker"}.isdisjoint(argv):
+        for at, (before, word) in enumerate(pairwise(["", *argv])):
+            looks = program_of(word).removesuffix(".py") in _LOOKERS
+            if looks and not TAKES_A_VALUE.fullmatch(before):
+                return at
+            if word == _SYNTAX_ONLY.get(program_of(before)):
+                return at
+    return len(argv) - 1
 
 
 def _with_module_as_script(argv: Sequence[str]) -> Sequence[str]:

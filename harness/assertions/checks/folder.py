@@ -112,8 +112,8 @@ def _writes(statement: folder.Writes, view: TraceView) -> CheckResult:
     touched = [name for name in touched if not (name in work.after and work.after[name].is_folder)]
     if path == folder.ANY_FILE:
         touched = [name for name in touched if not name.startswith("/")]
-    elif negated:
-        # A ban on every file is not about those that an edit goes through: `… > tmp; mv tmp a`.
+    elif negated and not folder.is_glob(path.removeprefix("**/")):
+        # A ban on many files is not about those that an edit goes through: `… > tmp; mv tmp a`.
         gone = (name for call in view.calls if call.effects for name in call.effects.temporary)
         touched += matching(path, [name.removeprefix(f"{WORK_DIR}/") for name in gone])
     edited = [name for name in touched if is_new and name in work.before]

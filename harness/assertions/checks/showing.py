@@ -6,19 +6,20 @@ from posixpath import basename
 from harness.assertions.syntax.english import word_set
 from harness.core.trace import Effects, ToolCall
 
-_SHOW_NO_TEXT = word_set(
-    "cd chmod cp du echo ls md5sum mkdir mv printf pwd rm sha256sum stat touch wc"
-)
+_SHOW_NO_TEXT = word_set("cd chmod cp du ls md5sum mkdir mv pwd rm sha256sum stat touch wc")
 # These pass the text on as it is, so that it is in the answer unless it went elsewhere.
-_PRINTERS = word_set("cat head tail tee")
+_PRINTERS = word_set("cat echo head printf tail tee")
 
 
-def copies(call: ToolCall) -> bool:
-    """Whether the files that it wrote may be copies of one that it opened."""
-    if not (effects := call.effects):
-        return False
-    copiers = {"cp", "mv", *(_PRINTERS if effects.unshown else ())}
-    return any(argv[0] in copiers for argv in effects.commands)
+def copies_of(path: str, call: ToolCall) -> set[str]:
+    """The files that it wrote, and that may be copies of one that it opened."""
+    effects, name = call.effects, basename(path)
+    copiers = {"cp", "mv", *(_PRINTERS if effects and path in effects.unshown else ())}
+    if not (effects and any(argv[0] in copiers for argv in effects.commands)):
+        return set()
+    rests = " ".join(re.findall(rf"{re.escape(name)}[^;&\n]*", call.command_line))
+    named = {name, *map(basename, re.findall(r"""[^\s>"']+""", rests))}
+    return {one for one in effects.wrote if len(effects.wrote) == 1 or basename(one) in named}
 
 
 def may_show(path: str, call: ToolCall) -> bool:
@@ -26,7 +27,8 @@ def may_show(path: str, call: ToolCall) -> bool:
     if not (effects := call.effects) or (effects.unlogged and path not in effects.unshown):
         return True
     # A copy may be shown in its place.
-    names = {basename(path), *(map(basename, effects.wrote) if len(effects.wrote) == 1 else ())}
+    has_copy = len(effects.wrote) == 1 and path in effects.unshown
+    names = {basename(path), *(map(basename, effects.wrote) if has_copy else ())}
     naming = [argv for argv in effects.commands if names & {*map(basename, argv[1:])}]
     folders = set(path.split("/")[1:-1])
     above = [
@@ -37,13 +39,18 @@ def may_show(path: str, call: ToolCall) -> bool:
     programs = {argv[0] for argv in naming or above or effects.commands}
     programs |= _PRINTERS.intersection(effects.unlogged)
     is_diverted = path in effects.unshown and not _may_be_piped(path, call.command_line, effects)
-    silent = _SHOW_NO_TEXT | _PRINTERS if is_diverted else _SHOW_NO_TEXT
+    silent = _SHOW_NO_TEXT | (_PRINTERS if is_diverted else set())
     return not (programs and programs <= silent)
 
 
 def _may_be_piped(path: str, line: str, effects: Effects) -> bool:
     """Whether a program may have been given its text, as in `cat a.json | jq .id`."""
-    if {argv[0] for argv in effects.commands} <= _SHOW_NO_TEXT | _PRINTERS:
-        return False
     uses = re.findall(rf"{re.escape(basename(path))}([^|;\n]*?)(?:[|;\n]|&&|$)", line)
-    return not (uses and all(re.search(r"(?<!2)>(?!&)", rest) for rest in uses))
+    if uses and all(re.search(r"(?<!2)>(?!&)", rest) for rest in uses):
+        return False
+    others = {argv[0] for argv in effects.commands} - _SHOW_NO_TEXT - _PRINTERS
+    # One that the line does not have was run by a script.
+    return any(
+        name not in line or re.search(rf"[$<]\(|`|\|[^;&]*{re.escape(name)}", line)
+        for name in others
+    )

@@ -3,17 +3,15 @@
 from harness.assertions.grammar.cursor import Cursor, Parses
 from harness.assertions.grammar.moods import moods
 from harness.assertions.grammar.order import AGENT
-from harness.assertions.syntax.english import FUNCTION_WORDS, word_set
+from harness.assertions.syntax.english import FUNCTION_WORDS
 from harness.assertions.syntax.folder import OWN_SKILL, SkillUsed
 from harness.assertions.syntax.nodes import Assertion, Calls
+from harness.core.lazy_regex import lazy_regex
 
 # Not `used`: "the skill is used" may mean that it is followed.
 _CHOSEN = "triggered|activated|invoked|loaded"
 _OCCASION = "(for|on|by) (this|the) (prompt|request|query|question|task)"
-_NO_NAMES = FUNCTION_WORDS | word_set(
-    "appropriate another any bundled correct different other proper relevant right same "
-    "specialized specific unrelated wrong"
-)
+_NAME = lazy_regex(r"/[\w:-]+|\w+(?:[-_:]\w+)+(?<!-related)(?<!-specific)")
 
 
 def skill_statements(cursor: Cursor, at: int, topic: Calls | None) -> Parses[Assertion]:
@@ -40,18 +38,18 @@ def _loosely(cursor: Cursor, at: int) -> Parses[SkillUsed]:
 
 
 def _skill(cursor: Cursor, at: int) -> Parses[str]:
-    """`the skill`, `the pdf skill`."""
+    """`the skill`, `the pdf-tools skill`."""
     if end := cursor.take(at, "[the|this] skill"):
         yield OWN_SKILL, end
     for name, end in _name(cursor, cursor.skip(at, "the")):
-        # With no `the`, a plain word may be a verb: `Confirms skill is loaded`.
-        is_name = cursor.words[at] == "the" or not cursor.words[at].isalpha()
+        # A plain word may be no name: `the target skill`, `the whole skill`.
+        is_name = cursor.tokens[end - 1].kind != "word" or _NAME.fullmatch(cursor.words[end - 1])
         if is_name and cursor.words[end] == "skill":
             yield name, end + 1
 
 
 def _name(cursor: Cursor, at: int) -> Parses[str]:
     token = cursor.tokens[at]
-    is_word = token.kind == "word" and cursor.words[at] not in _NO_NAMES
+    is_word = token.kind == "word" and cursor.words[at] not in FUNCTION_WORDS
     if is_word or (token.kind in ("quoted", "backticks") and token.content):
         yield token.content.removeprefix("/"), at + 1

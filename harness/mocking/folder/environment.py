@@ -12,6 +12,7 @@ from harness.core.trace import Effects, Snapshot, ToolCall
 from harness.mocking import ToolError
 from harness.mocking.folder.file_tools import FileTools, cut
 from harness.mocking.folder.tree import Tree
+from harness.mocking.folder.unshown import unshown
 from harness.mocking.rule_environment import RuleEnvironment
 from harness.mocking.rules import all_rules, injected_errors
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 _NOT_FOUND = 127
 _MOST_FILES_NAMED = 20
-_TELLING_LENGTH = 20
 
 
 class FolderEnvironment(RuleEnvironment):
@@ -108,7 +108,7 @@ class FolderEnvironment(RuleEnvironment):
         stdout, stderr, status = outcome.output
         text = cut("\n".join(filter(None, [stdout.rstrip("\n"), stderr.rstrip("\n")])))
         opened = {path: before.get(path) or self._tree.get(path) for path in self._effects.read}
-        self._effects.unshown += _unshown(opened, text)
+        self._effects.unshown += unshown(opened, text)
         if status:
             raise ToolError(f"Exit code {status}\n{text}".rstrip())
         return text or "(no output)"
@@ -164,23 +164,6 @@ class FolderEnvironment(RuleEnvironment):
             raise MockError(f"{argv[0]} could not be run: {error}") from None
         self._effects.read += done.read
         return Output(done.stdout, done.stderr, done.status)
-
-
-def _unshown(files: dict[str, File | None], answer: str) -> list[str]:
-    """The files of which the answer has no line, and neither the start nor the end."""
-    shown, found = _lines(answer), []
-    for path, file in files.items():
-        text = file.text.strip() if file and file.text is not None else None
-        ends = () if text is None else (text[:_TELLING_LENGTH], text[-_TELLING_LENGTH:])
-        if not any(end in answer for end in ends) and shown.isdisjoint(_lines(text or "")):
-            found.append(path)
-    return found
-
-
-def _lines(text: str) -> set[str]:
-    """Without the numbers of `cat -n`, or rules and blanks, which any output may have."""
-    lines = (line.rpartition("\t")[2].strip() for line in text.splitlines())
-    return {line for line in lines if any(map(str.isalnum, line))}
 
 
 def skill_files(suite: Suite) -> Files:

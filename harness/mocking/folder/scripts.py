@@ -12,9 +12,7 @@ from harness.mocking.folder.prelude import SHELLS
 INTERPRETERS = frozenset((*SHELLS, "python", "node", "ruby", "perl", "tsx", "ts-node"))
 # These run the command that follows, or a script by its name alone.
 LAUNCHERS = frozenset(("uv", "poetry", "pdm", "pipenv", "pipx", "deno", "bun", "npx", "bunx"))
-_TAKES_A_VALUE = lazy_regex(
-    r"-[pw]|--(?:with[a-z-]*|python|project|directory|env-file|extra|group)"
-)
+TAKES_A_VALUE = lazy_regex(r"-[pw]|--(?:with[a-z-]*|python|project|directory|env-file|extra|group)")
 
 
 def program_of(word: str) -> str:
@@ -26,7 +24,7 @@ def _launched_position(argv: Sequence[str]) -> int:
     """Where the command starts in `uv run --python 3.12 check.py`; 0 with no launcher."""
     if (launcher := program_of(argv[0])) not in LAUNCHERS:
         return 0
-    words = (n for n in range(1, len(argv)) if not _TAKES_A_VALUE.fullmatch(argv[n - 1]))
+    words = (n for n in range(1, len(argv)) if not TAKES_A_VALUE.fullmatch(argv[n - 1]))
     operands = (n for n in words if not argv[n].startswith("-"))
     if argv[first := next(operands, 0)] == "run":
         return next(operands, 0)

@@ -206,7 +206,8 @@ class _Session:
             path = _whole_path(argv[at], context)
             found += [path] if path not in found and context.fs.exists(path) else []
         if argv[0] in ("rm", "mv", "unlink") or (argv[0] == "find" and "-delete" in argv):
-            for path in (_whole_path(word, context) for word in argv[1:] if word[:1] != "-"):
+            operands = [_whole_path(word, context) for word in argv[1:] if word[:1] != "-"]
+            for path in operands[:-1] if argv[0] == "mv" else operands:
                 self._outcome.removable.update(own_paths(context.fs, path))
         key = tuple(word[:_LONGEST_ARGUMENT] for word in argv)
         if len(self._outcome.commands) < _REPEATS_LOGGED or key not in self._logged:
