@@ -150,7 +150,7 @@ def find_project(start: Path | None = None) -> Project:
                 raise HarnessError(f"this is not valid TOML: {error}", where=path) from None
             except ValidationError as error:
                 raise _explain(error, path) from None
-    return Project(root=here)
+    return Project.model_construct(root=here)
 
 
 def _explain(error: ValidationError, path: Path) -> HarnessError:

@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from harness.config.project import NamedModel
 from harness.core.lazy_regex import lazy_regex
-from harness.core.model import ChatConfig
 from harness.core.trace import UNREADABLE, Message, Reply, Usage
+
+if TYPE_CHECKING:
+    from harness.core.model import ChatConfig
 
 Json = dict[str, Any]
 # What reading a body of the wrong shape raises. Pydantic's errors are ValueErrors.
@@ -32,7 +34,7 @@ class Dialect(Protocol):
     # The name of a rate-limit header, from {kind} and {part}.
     LIMIT_HEADER: str
 
-    def request(self, model_id: str, config: ChatConfig, options: NamedModel) -> Json:
+    def request(self, model_id: str, config: "ChatConfig", options: NamedModel) -> Json:
         """All that stays the same in a conversation, with any opening of its HISTORY."""
 
     def messages(self, history: Sequence[Message]) -> list[Json]:
