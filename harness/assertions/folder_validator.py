@@ -23,6 +23,20 @@ def known_files(suite: Suite, case: Case) -> folder.KnownFiles | None:
     return folder.KnownFiles(tuple(case.workdir), tuple(own))
 
 
+def with_trial_paths(assertion: Assertion, suite: Suite, case: Case) -> Assertion:
+    """A path that is copied from SKILL.md means what the model was told in its place."""
+    match assertion:
+        case nodes.AllOf(parts) | nodes.AnyOf(parts) if suite.skill:
+            return type(assertion)(tuple(with_trial_paths(one, suite, case) for one in parts))
+        case nodes.InTurn(turn, inner):
+            return nodes.InTurn(turn, with_trial_paths(inner, suite, case))
+        case nodes.If(condition, then):
+            return nodes.If(condition, with_trial_paths(then, suite, case))
+        case folder.Reads(text, negated) | folder.Runs(text, negated) if suite.skill:
+            return type(assertion)(suite.skill.with_trial_paths(text, case.workdir), negated)
+    return assertion
+
+
 def is_about_folder(assertion: Assertion) -> bool:
     """Whether any of its statements is about files, commands or skills."""
     return any(isinstance(one, folder.FolderStatement) for one in statements_of(assertion))

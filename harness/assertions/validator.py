@@ -4,7 +4,11 @@ from contextlib import suppress
 
 from harness.assertions.clause_validator import ClauseValidator
 from harness.assertions.doubts import doubt
-from harness.assertions.folder_validator import check_folder_statements, known_files
+from harness.assertions.folder_validator import (
+    check_folder_statements,
+    known_files,
+    with_trial_paths,
+)
 from harness.assertions.grammar.completions import completed
 from harness.assertions.grammar.cursor import Cursor
 from harness.assertions.grammar.parser import not_a_form, parses
@@ -49,7 +53,8 @@ class AssertionValidator:
     def _read(self, sentence: str) -> Assertion:
         candidates = []
         try:
-            candidates = parses(sentence, self.vocabulary)
+            parsed = parses(sentence, self.vocabulary)
+            candidates = [with_trial_paths(one, self.suite, self.case) for one in parsed]
             return self._heeding_verbs(self._chosen(candidates, sentence), sentence)
         except InvalidAssertionError as error:
             # A reading that fits no field may have taken the tool's description for one.

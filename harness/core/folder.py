@@ -1,7 +1,8 @@
 """Files as a trial sees them: held in memory, under paths that are the same on every machine."""
 
+import re
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -9,6 +10,7 @@ from typing import Any
 
 from pydantic import Field
 
+from harness.core.lazy_regex import lazy_regex
 from harness.core.record import Record, empty_list
 
 SKILL_DIR = "/mnt/skill"
@@ -17,6 +19,10 @@ SCRIPT_ENDINGS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 SKILL_FILE = "SKILL.md"
 # The tool with which a model loads a skill.
 SKILL_TOOL = "Skill"
+_INSTALLED = lazy_regex(
+    r"""(?<![^\s`=(\[@])(?P<quote>["']?)(?:[\w.~${}-]*/)*skills/"""
+    r"(?P<name>[\w-]+)(?P<rest>/[\w./-]*)?(?!\.?[\w/-])"
+)
 
 
 class File(Record, frozen=True):
@@ -63,7 +69,7 @@ class Skill(Record):
 
     # Relative to the cases file's folder.
     folder: str
-    # From its front matter.
+    # From its front matter, or else its folder's.
     name: str = ""
     # SKILL.md is not among the files: it is this, and then the prompt that is being tested.
     front_matter: str = ""
@@ -81,6 +87,19 @@ class Skill(Record):
             hashed.update(f"{name}\0{file.executable}".encode() + sha256(file.data).digest())
         own = {"files": files, "names": list(files), "digest": hashed.hexdigest()[:16]}
         return self.model_copy(update=own)
+
+    def with_trial_paths(self, text: str, inputs: Collection[str] = ()) -> str:
+        """With /mnt/skill for the place where it is installed, such as ~/.claude/skills/NAME."""
+
+        def moved(match: re.Match[str]) -> str:
+            rest = (match["rest"] or "").rstrip("./")
+            own = (f"/{name}" for name in (*self.names, SKILL_FILE))
+            is_own = match["name"] == self.name and any(is_within(one, rest or "/") for one in own)
+            is_input = any(f"skills/{self.name}/" in path for path in inputs)
+            new = f"{match['quote']}{SKILL_DIR}{match['rest'] or ''}"
+            return new if is_own and not is_input else match[0]
+
+        return _INSTALLED.sub(moved, text) if f"skills/{self.name}" in text else text
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -26,14 +26,14 @@ def as_loaded(suite: Suite, case: Case) -> str:
     if not (suite.skill and suite.builtins_for(case)):
         return text
     arguments = re.sub(r"^/[\w:-]+(\s+|$)", "", case.prompt)
-    return re.sub(r"\$ARGUMENTS(?![\w\[])", lambda _: arguments, _with_folder(suite))
+    text = suite.skill.with_trial_paths(_with_folder(suite), case.workdir)
+    return re.sub(r"\$ARGUMENTS(?![\w\[])", lambda _: arguments, text)
 
 
 def _with_folder(suite: Suite) -> str:
     text = (suite.prompt or "").replace("${CLAUDE_SKILL_DIR}", SKILL_DIR)
     if suite.skill and "${CLAUDE_PLUGIN_ROOT}" in text:
-        name = skill_setting("name", suite.skill.front_matter) or suite.name
-        own = re.escape(f"${{CLAUDE_PLUGIN_ROOT}}/skills/{name}")
+        own = re.escape(f"${{CLAUDE_PLUGIN_ROOT}}/skills/{suite.skill.name}")
         text = re.sub(rf"{own}(?![\w-])", SKILL_DIR, text)
     return text.replace("{baseDir}", SKILL_DIR)
 

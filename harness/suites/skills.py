@@ -36,7 +36,7 @@ def add_skill(suite: Suite, file: Path, private: list[Path]) -> None:
     root, cases_folder = file.parent.resolve(), suite.locate(".")
     folder = relative_path(root, cases_folder)
     front_matter = read_prompt(file).front_matter
-    name = skill_setting("name", front_matter)
+    name = skill_setting("name", front_matter) or root.name
     skill = suite.skill = Skill(folder=folder, name=name, front_matter=front_matter)
     # Where the cases lie beside SKILL.md, their stand-ins' scripts lie among the skill's own.
     barred = [*private, file, *cases_folder.glob("scripts/*.y*ml")]

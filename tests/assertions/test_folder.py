@@ -411,3 +411,14 @@ def test_a_banned_folder_may_not_be_made_beside_the_inputs():
     files = {"evals/files/a.txt": "a", "evals/files/old/b.txt": "b"}
     trial = play("mkdir evals/files/tmp", expect=[*wanted], files=files, case={"files": [*files]})
     assert statuses(trial) == wanted
+
+
+def test_a_path_from_where_the_skill_is_installed_means_its_own_file():
+    home = ".claude/skills/skill"
+    wanted = {
+        f'runs "sh {home}/scripts/a.sh" and reads {home}/references/style.md': "pass",
+        f"never reads ~/{home}/references/style.md": "fail",
+        'runs "sh .claude/skills/other/scripts/a.sh"': "fail",
+    }
+    command, files = f"sh /mnt/skill/scripts/a.sh; cat {STYLE}", {"scripts/a.sh": "true"}
+    assert statuses(play(command, expect=[*wanted], files=files)) == wanted

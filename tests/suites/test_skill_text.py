@@ -14,6 +14,19 @@ from tests.skill_suite import Played, write_skill
         ("${SKILL_DIR}/a ${OUTPUTS_DIR}/b", "/mnt/skill/a /mnt/work/b"),
         ("${CLAUDE_PLUGIN_ROOT}/skills/notes/a", "/mnt/skill/a"),
         ("${CLAUDE_PLUGIN_ROOT}/skills/notes-2/a", "${CLAUDE_PLUGIN_ROOT}/skills/notes-2/a"),
+        ("cat ~/.claude/skills/notes/references/style.md.", "cat /mnt/skill/references/style.md."),
+        (
+            'cd "$HOME/skills/notes"; ls skills/notes/references/',
+            'cd "/mnt/skill"; ls /mnt/skill/references/',
+        ),
+        *[
+            (text, text)
+            for text in (
+                "Save .claude/skills/notes/state.json",
+                "Read skills/notes-two/references/style.md, or skills/notes.md",
+                'See https://example.com/skills/notes/SKILL.md or "$A"/skills/notes',
+            )
+        ],
         ("Fix $ARGUMENTS, $ARGUMENTS[0]", r"Fix \1 {baseDir}, $ARGUMENTS[0]"),
     ],
 )
