@@ -188,7 +188,9 @@ class Grader:
             raise CannotGradeError("it needs a judge: pass --judge MODEL.")
         is_doubtful = outcome.status == "fail" and is_open_to_doubt(reading, len(view.indexes))
         meaning = explain(reading, view.clock) if is_doubtful else None
-        if is_doubtful and (looser := looser_wording(reading)):
+        # No wording makes up for a call that was never made.
+        is_undone = outcome.pattern == "missing_call"
+        if is_doubtful and not is_undone and (looser := looser_wording(reading)):
             outcome = outcome._replace(evidence=f"{outcome.evidence}. {looser}")
         return _shared_verdict(sentence, prefix, outcome, meaning)
 

@@ -39,7 +39,7 @@ def run_meant(ctx: Context, path: Path | None) -> Path | None:
     if ctx.resilient_parsing:
         return path
     if path is None:
-        return _own_workspace()
+        return _own_workspace(or_triggers=ctx.info_name in ("show", "report", "grade"))
     path = own_iteration(path)
     if not path.exists() and len(path.parts) == 1 and ctx.info_name == "show":
         with suppress(HarnessError):
@@ -132,16 +132,21 @@ def _suite(given: str | None = None, *, may_run_code: bool = True) -> Suite:
     return load_suite(path, may_run_code=may_run_code)
 
 
-def _own_workspace() -> Path:
+def _own_workspace(*, or_triggers: bool = False) -> Path:
+    """With `or_triggers`, that of the skill's trigger queries, if they were run last."""
     from harness.storage.workspace import Workspace
 
     try:
-        workspace = Workspace.of(_suite(), settings_from())
+        suite, settings = _suite(), settings_from()
+        workspaces = [Workspace.of(suite, settings)]
     except HarnessError as error:
         raise HarnessError(
             "name a run, such as workspaces/my-agent. There is no default here:", mend=str(error)
         ) from None
-    if not workspace.runs():
+    if or_triggers and suite.skill:
+        for name in (suite.name, suite.skill.name):
+            workspaces.append(Workspace.of(suite.of_triggers(name), settings))
+    if not (newest := [runs[-1] for one in workspaces if (runs := one.runs())]):
         mend = "Make one with `harness run`, or name another workspace."
-        raise HarnessError("there is no run here yet.", where=workspace.folder, mend=mend)
-    return workspace.folder
+        raise HarnessError("there is no run here yet.", where=workspaces[0].folder, mend=mend)
+    return max(newest, key=lambda run: run.begun).folder.parent

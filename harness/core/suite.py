@@ -248,6 +248,10 @@ class Suite(Record):
         """The case's built-in tools. A case that has any also has a working folder."""
         return self.builtin_tools if self.chooses_builtins or case.tools is None else []
 
+    def of_triggers(self, skill: str) -> "Suite":
+        """The suite under the name that a skill's trigger queries have."""
+        return self.model_copy(update={"name": f"{skill}-triggers", "triggers": skill})
+
     def without_implied_builtins(self) -> "Suite":
         """The suite with only the built-in tools that it asks for."""
         plain: dict[str, Any] = {"builtin_tools": [], "skill": None}

@@ -1,6 +1,7 @@
 """What happened in one trial. A trace holds no grades."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple
@@ -71,6 +72,20 @@ class ToolCall(Record):
     def command_line(self) -> str:
         """What a call of the shell was given."""
         return str(self.params.get("command", "")) if isinstance(self.params, dict) else ""
+
+    @property
+    def reads(self) -> list[str]:
+        """The files that it opened, less those that it only added to, as with `echo a >> b`."""
+        effects = self.effects or Effects()
+        words = " ".join(word for argv in effects.commands for word in argv)
+
+        def is_appended(path: str) -> bool:
+            name, line = path.rpartition("/")[2], self.command_line
+            appends = len(re.findall(rf">>\s*\S*{re.escape(name)}", line))
+            return 0 < appends == line.count(name) and name not in words
+
+        appended = set(filter(is_appended, set(effects.wrote).intersection(effects.unshown)))
+        return [path for path in effects.read if path not in appended]
 
     @property
     def answer(self) -> str:
@@ -203,6 +218,10 @@ class ToolAnswer(Record):
         return [self.call, *self.inner]
 
 
+# How the reason begins, where a trial repeated one call up to the step limit.
+IN_A_LOOP = "the model was in a loop"
+
+
 class Ending(Record):
     """A transcript's last line: how the trial ended, before any grading."""
 
@@ -246,7 +265,7 @@ class Trace:
     @property
     def reads(self) -> list[tuple[int, str]]:
         """Each file that was read, with the index of the call that read it."""
-        return [(index, path) for index, effects in self._effects for path in effects.read]
+        return [(index, path) for index, _ in self._effects for path in self.calls[index].reads]
 
     @property
     def missing_programs(self) -> list[str]:

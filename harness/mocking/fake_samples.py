@@ -119,6 +119,7 @@ FAKED = {
     **dict.fromkeys(("color", "colour"), "safe_color_name"),
     "phone": "basic_phone_number",
     "uuid": "uuid4",
+    "iban": "iban",
     "ipv6": "ipv6",
 }
 # Each with its state and postcode, so that an address agrees with itself.

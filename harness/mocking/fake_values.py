@@ -45,6 +45,13 @@ _EXAMPLE = lazy_regex(
     r"""(?:["'`]([^"'`]+)["'`]|([\w/@:.+-]*\w)(?=[,;)]|\.?$|\. | or ))""",
     re.IGNORECASE,
 )
+_CATEGORIES = ("status", "state", "type", "kind", "category", "priority", "role", "level", "mode")
+# The first of the values that a description lists: "Either open or closed", "(low/high)".
+_CHOICES = lazy_regex(
+    r"""(?:^|[:(] *|\b(?:either|be|is) )["'`]?(\w+)["'`]?(?:, | or | ?[/|] ?)"""
+    r"""["'`]?\w+["'`]?(?:[,./|)]| or | ?\||$)""",
+    re.IGNORECASE,
+)
 # One character or class of a pattern, with how often it repeats.
 _ATOM = lazy_regex(
     r"(\[(?:\\.|[^\]])+\]|\\[pP]\{[^}]*\}|\\.|[^^$()])(?:\{(\d{1,3})(?:,\d*)?\}|([+*?]))?"
@@ -106,6 +113,8 @@ class FakeValues:
             return text
         if (example := _EXAMPLE.search(description)) and words[-1] not in ("id", *_TIMES):
             return example[1] or example[2]
+        if words[-1] in _CATEGORIES and (choice := _CHOICES.search(description)):
+            return choice[1]
         if "YYYY-MM-DD" in description and not re.search("HH|hh", description):
             return self._time("date", words)
         if text := self._by_words(words, owner):

@@ -35,6 +35,8 @@ LEVEL = 0.05
 SCRIPTED = "These results come from scripts: no model was called."
 _MOST_NAMED = 4
 _USUAL_MARGIN = 5
+# Replies vary in length by more than this from one run to the next.
+_SAME_COST = 1.05
 
 
 def answer(summary: Summary, bar: float | None = None) -> list[str]:
@@ -155,7 +157,7 @@ def _recommended(summary: Summary, labels: list[str], bar: float | None) -> list
     """The cheapest that passed or, where a price is unknown, all that did."""
     cleared = [label for label in labels if clears(summary, label, bar)]
     costs = trial_costs(summary, cleared)
-    return [label for label in costs if costs[label] == min(costs.values())] or cleared
+    return [label for label in costs if costs[label] <= _SAME_COST * min(costs.values())] or cleared
 
 
 def _advice(summary: Summary, labels: list[str], bar: float | None) -> list[str]:
@@ -171,7 +173,8 @@ def _advice(summary: Summary, labels: list[str], bar: float | None) -> list[str]
         return [f"No model {goal}. {model_names(summary, leader)} came closest{doubt}."]
     if len(best) > 1:
         names = ", ".join(model_names(summary, label) for label in best[:-1])
-        cost = "They cost the same" if trial_costs(summary, best) else "Their cost is not known"
+        is_priced = trial_costs(summary, best)
+        cost = "They cost about the same" if is_priced else "Their cost is not known"
         return [f"Use {names} or {model_names(summary, best[-1])}. {cost}."]
     is_alone = sum(clears(summary, label, bar) for label in labels) == 1
     lines = [f"Use {best[0]}: it is the {'only one' if is_alone else 'cheapest'} that {goal}."]
@@ -241,7 +244,7 @@ def _replacement(summary: Summary, difference: Difference) -> str:
     elif difference.can_replace == "unknown" and difference.more_cases:
         more = f"about {plural(difference.more_cases, 'more case')} like these would show that"
         if -difference.delta * 100 > (summary.margin or 0):
-            reply = f"Not known yet, but it is {points(difference.delta)} worse; {more} it cannot"
+            reply = f"Probably not: it is {points(difference.delta)} worse, and {more} it cannot"
         else:
             reply = f"Not known yet; {more} it can"
     elif difference.can_replace == "unknown":

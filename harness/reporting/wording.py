@@ -9,7 +9,7 @@ from harness.core.text import plural
 from harness.core.trace import Usage
 from harness.results import phrases
 from harness.results.rates import Tally
-from harness.results.summary import column_info
+from harness.results.summary import column_info, without_controls
 
 if TYPE_CHECKING:
     from harness.results.changes import CaseChange, Comparison
@@ -104,7 +104,8 @@ def titled(case_id: int | str | None, name: str) -> str:
 
 def run_size(summary: Summary) -> str:
     """Such as `3 cases · 2 models · 6 trials`."""
-    counts = {"case": summary.eval_names, "model": summary.models, "trial": summary.trials}
+    models = without_controls(summary).models
+    counts = {"case": summary.eval_names, "model": models, "trial": summary.trials}
     return " · ".join(plural(len(items), noun) for noun, items in counts.items())
 
 

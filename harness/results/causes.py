@@ -32,6 +32,11 @@ STOPPED: tuple[Cause, str] = (
     "The model refused or did not stop. Read a conversation to see where it went astray, and "
     "raise --max-steps if it was still at useful work.",
 )
+LOOPED: tuple[Cause, str] = (
+    "unknown",
+    "More steps will not end a loop. Read the answer to the repeated call: if it lacks what the "
+    "model needs, mend the mock; if not, say in the prompt what to do next.",
+)
 _SMALLEST_FIRST = ("haiku", "sonnet", "opus")
 
 

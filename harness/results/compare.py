@@ -81,7 +81,8 @@ def compare(
     assertions = changes.assertion_changes(before, after)
     problems = [f"before: {problem}" for problem in before.problems]
     problems += [f"after: {problem}" for problem in after.problems]
-    errors = sum(m.before.errors + after.totals[m.after_label].errors for m in models)
+    later_errors = sum(after.totals[m.after_label].errors for m in models)
+    errors = sum(m.before.errors for m in models) + later_errors
     regression = any(model.dropped or model.counts["regressed"] for model in models)
     not_run = {c.case for m in models for c in m.cases if c.change == "unpaired" and not c.after}
     models_removed = [label for label in before.models if label not in dict(labels)]
@@ -91,17 +92,22 @@ def compare(
         for old, new in sides
         for name, tested in _testable(old, new).items()
     )
+    whose = "" if later_errors else "of the earlier run "
     doubts = {
-        f"both runs hold the same {plural(shared, 'trial')}, which no test counts": shared,
+        f"{plural(shared, 'reused trial')} left out, as no new evidence": shared,
         "part of the suite could not be graded": problems,
-        f"{plural(errors, 'error')} {'is' if errors == 1 else 'are'} left out": errors,
+        f"{plural(errors, 'error')} {whose}left out": errors,
         f"assertions differ in {plural(len(assertions), 'case')}": assertions,
-        f"the second run left out {plural(len(not_run), 'case')}": not_run,
-        f"the second run left out {join_names(models_removed, 3)}": models_removed,
+        f"{plural(len(not_run), 'case')} not run again": not_run,
+        f"{join_names(models_removed, 3)} not run again": models_removed,
         "some cases were not run on both sides": not not_run and _cases_with(models, "unpaired"),
     }
     return Comparison(
-        headline=_headline(models, [doubt for doubt, applies in doubts.items() if applies]),
+        headline=_headline(
+            models,
+            [doubt for doubt, applies in doubts.items() if applies],
+            edited={change.case for change in assertions if change.added},
+        ),
         exit_code=2 if problems else 3 if errors else 1 if regression else 3 if is_open else 0,
         regression=regression,
         level=level,
@@ -238,7 +244,7 @@ def model_title(model: ModelChange) -> str:
     return column_title(labels, ModelIdentity(scripted=model.scripted))
 
 
-def _headline(models: list[ModelChange], doubts: list[str]) -> str:
+def _headline(models: list[ModelChange], doubts: list[str], edited: set[str]) -> str:
     def on(change: ChangeKind) -> str:
         """The cases with this change and, unless it is every one, their models."""
         names, some = _cases_with(models, change), [m for m in models if m.counts[change]]
@@ -261,7 +267,9 @@ def _headline(models: list[ModelChange], doubts: list[str]) -> str:
         # Two labels are paired only where each side has one model.
         old, new = models[0].before_label, models[0].after_label
         drop = "stopped passing" if old == new else f"passed on {old} and failed on {new}"
-        finding = f"Undecided: {on('undecided')} {drop}, in too few samples to prove it"
+        is_edited = edited.issuperset(_cases_with(models, "undecided"))
+        why = "with edited assertions" if is_edited else "in too few samples to prove it"
+        finding = f"Undecided: {on('undecided')} {drop}, {why}"
         del others["undecided"]
     elif _cases_with(models, "suspected"):
         finding = f"No proven regression, but a suspected drop in {on('suspected')}"
@@ -277,7 +285,7 @@ def _headline(models: list[ModelChange], doubts: list[str]) -> str:
         if (names := _cases_with(models, change))
     ]
     finding += f", with {join_names(rest)}" if rest else ""
-    return f"{finding} ({join_names(doubts)})." if doubts else f"{finding}."
+    return f"{finding} ({'; '.join(doubts)})." if doubts else f"{finding}."
 
 
 def _cases_with(models: list[ModelChange], change: ChangeKind) -> list[str]:

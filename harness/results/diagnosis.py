@@ -11,6 +11,7 @@ from pydantic import Field
 from harness.core.record import Record, Text
 from harness.core.results import FailurePattern, Summary, TrialResult, Verdict
 from harness.core.text import join_names
+from harness.core.trace import IN_A_LOOP
 from harness.results import causes
 from harness.results.causes import Cause, Prompt, PromptLine, Wording
 from harness.results.phrases import filter_word
@@ -218,7 +219,8 @@ def _group(
         advice = f"The model was given made-up data. Mock {tools} before changing the prompt."
         cause, mentions, related = "missing_mock", [], []
     elif kind.pattern == "stopped":
-        cause, advice = causes.STOPPED
+        is_loop = all(issue.evidence.startswith(IN_A_LOOP) for issue in issues)
+        cause, advice = causes.LOOPED if is_loop else causes.STOPPED
     elif kind.pattern in causes.TRIGGER_ADVICE:
         cause, advice = "some_models" if clean else "weak_rule", causes.TRIGGER_ADVICE[kind.pattern]
     elif clean:

@@ -53,8 +53,13 @@ def marked_reused(trial: TrialResult, run: str | None) -> TrialResult:
     if run is not None:
         trial.reused = Reuse(run=run, cost_usd=trial.cost_usd)
         trial.cost_usd = None if trial.cost_usd is None else 0.0
-        trial.notes.append(f"Reused from {run}.")
+        trial.notes.append(reuse_note(trial))
     return trial
+
+
+def reuse_note(trial: TrialResult) -> str:
+    """The note that a reused trial carries. Empty for any other."""
+    return f"Reused from {trial.reused.run}." if trial.reused else ""
 
 
 def reuse_notes(trials: list[TrialResult]) -> list[str]:

@@ -43,6 +43,12 @@ class Run:
     def name(self) -> str:
         return self.folder.resolve().name
 
+    @property
+    def begun(self) -> float:
+        """When it was started or resumed. Grading it again does not count."""
+        manifest = self.folder / MANIFEST
+        return (manifest if manifest.is_file() else self.folder).stat().st_mtime
+
     @staticmethod
     def locate(path: Path) -> "Run":
         """RUN as people type it: an iteration folder, or a workspace for its newest iteration."""

@@ -69,7 +69,7 @@ def skill_notes(suite: Suite) -> Iterator[Problem]:
             where=where,
             what=f"the skill runs {join_names(names)}, which no mock answers. "
             "A trial that fails for lack of a program is an error.",
-            mend=f'Add "commands": {{"{names[0]}": [{{"when": "*", "returns": "…"}}]}} to the '
+            mend=f'Add "commands": {{"{names[0]}": [{{"returns": "…"}}]}} to the '
             f"suite, or run real programs in a sandbox: --allow {','.join(names)}",
             severity="note",
         )

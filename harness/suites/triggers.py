@@ -72,7 +72,7 @@ def load_triggers(
     suite.name = (file.skill_name or "").strip() or suite.own_dir.name
     skill = location.at("system").file(file.system) if file.system else _skill_of(suite, location)
     name = _name_of(skill)
-    suite.name, suite.triggers = f"{name}-triggers", name
+    suite = suite.of_triggers(name)
     suite.skill_folder = relative_path(skill.parent, suite.locate("."))
     suite.tools = [_skill_tool(name, once(_skills_in, skill.parent.parent))]
     suite.sources = list(context.sources)

@@ -11,7 +11,7 @@ from harness.core.files import to_json
 from harness.core.model import Chat, ChatConfig, Model
 from harness.core.suite import Case, Suite, Tool
 from harness.core.text import clip
-from harness.core.trace import PAUSED, Ending, Message, Reply, UserMessage
+from harness.core.trace import IN_A_LOOP, PAUSED, Ending, Message, Reply, UserMessage
 from harness.storage.outputs import Outputs
 from harness.trial.simulated_user import UserSimulator
 from harness.trial.transcript import closing_text, early_ending
@@ -110,7 +110,7 @@ def _why_unfinished(replies: list[Reply], max_steps: int) -> str:
     for (tool, params), times in calls.most_common(1):
         if times >= _LOOP and 2 * times >= len(replies):
             call = f"{tool} {clip(params, 120)}"
-            return f"the model was in a loop: it made one call {times} times, up to {limit}: {call}"
+            return f"{IN_A_LOOP}: it made one call {times} times, up to {limit}: {call}"
     return f"the model was still going after {limit}"
 
 

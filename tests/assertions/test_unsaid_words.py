@@ -273,3 +273,15 @@ def test_the_failure_of_a_strict_reading_gives_a_looser_wording_that_passes():
 
 def test_an_order_of_one_call_is_refused_and_does_not_crash():
     assert status("calls get_order and calls in order: issue_refund, then", GET, **CASE) == "error"
+
+
+def test_no_looser_wording_is_offered_for_a_call_that_was_never_made():
+    found = verdict("get_order is called after run_tests", TESTS, **CASE)
+    assert "never called" in found.evidence
+    assert "write `" not in found.evidence
+
+
+def test_a_call_that_meets_no_part_of_a_sentence_is_only_the_closest():
+    made = call("add", {"who": "Ann", "what": "kit"})
+    assert verdict("add who is Bo and what is car", made).evidence.startswith("no call matched")
+    assert verdict("add who is Bo and what is kit", made).evidence.startswith("add #1")

@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -72,3 +73,10 @@ def test_models_and_cases_are_completed(harness, line, offered):
     write_suite(2)
     asking = {"_HARNESS_COMPLETE": "complete_bash", "COMP_WORDS": line, "COMP_CWORD": "3"}
     assert harness(env=os.environ | asking).stdout.split() == offered
+
+
+def test_a_skills_trigger_queries_are_the_newest_run_if_they_came_last(repository, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(repository / "fixtures/release-notes", "release-notes"))
+    for suite, workspace in [("evals/triggers/trigger-eval.json", "-triggers"), (".", "")] * 2:
+        invoke("run", suite, "--models", "scripted:hasty")
+        assert f"release-notes{workspace}/iteration" in invoke("show").stdout

@@ -78,7 +78,7 @@ def test_more_cases_are_not_promised_to_help_a_model_that_trails(serve):
     serve(haiku_skips_the_first)
     write_suite(5)
     text = command("run", "--margin", 5)[1]
-    assert "Not known yet, but it is 20 points worse; about" in text
+    assert "Probably not: it is 20 points worse, and about" in text
     assert "more cases like these would show that it cannot." in text
     assert "`harness try` proves" in command("show")[1]
 

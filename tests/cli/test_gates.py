@@ -138,7 +138,7 @@ def test_a_run_that_left_a_model_out_does_not_pass_for_the_whole():
     command("run", "--models", "scripted:a,scripted:b")
     command("run", "--models", "scripted:a")
     code, text, _ = command("compare", RUN, WORKSPACE)
-    assert (code, "left out scripted:b" in text) == (3, True)
+    assert (code, "scripted:b not run again" in text) == (3, True)
     assert command("compare", RUN, WORKSPACE, "--models", "scripted:a")[0] == 0
 
 

@@ -98,3 +98,8 @@ def test_a_script_is_never_recommended():
 def test_partial_runs_and_problems_are_owned_up_to():
     assert conclusion(graded("P", partial=True)).startswith("In this partial run")
     assert conclusion(graded("P", problems=["?"])).startswith("No conclusion")
+
+
+def test_a_slightly_lower_cost_picks_no_winner():
+    summary = graded({"a": "P", "b": "P"}, {"a": 0.0100, "b": 0.0102})
+    assert "Use a or b. They cost about the same." in module.answer(summary)

@@ -70,7 +70,7 @@ def test_a_case_needs_more_evidence_among_others_that_could_have_dropped_as_far(
 def test_nothing_but_errors_is_not_good_news():
     assert (
         compare(graded("P"), graded("E")).headline
-        == "Nothing could be compared (1 error is left out)."
+        == "Nothing could be compared (1 error left out)."
     )
 
 
@@ -83,7 +83,7 @@ def test_added_and_removed_cases():
 def test_a_partial_run_removes_nothing():
     comparison = compare(graded("P P"), graded("P", partial=True))
     assert changes(comparison) == {"c1": "unchanged", "c2": "unpaired"}
-    assert "left out 1 case" in comparison.headline
+    assert "1 case not run again" in comparison.headline
     assert compare(graded("P", partial=True), graded("P P")).exit_code == 0
 
 
@@ -147,3 +147,8 @@ def test_the_simulation_catches_a_fall_to_40_percent(repository):
     script = runpy.run_path(str(repository / "benchmarks/statistics_simulation.py"))
     caught, _ = script["simulate_break"](script["POPULATIONS"][1], 20, 0.4, runs=30, seed=1)
     assert caught >= 0.9
+
+
+def test_a_drop_under_an_edited_assertion_is_not_put_down_to_few_samples():
+    after = summary_of([trial("F", verdicts=[verdict(text="create_task called twice")])])
+    assert "c1 stopped passing, with edited assertions" in compare(graded("P"), after).headline

@@ -33,7 +33,9 @@ def test_causes(models, prompt, cause):
 def test_a_trial_that_never_finished_is_not_blamed_for_the_calls_it_did_not_reach():
     missing = [verdict(pattern="missing_call", tool="remind")]
     looped = trial("F", verdicts=missing, reason="the model was in a loop")
-    assert [group.pattern for group in diagnose(summary_of([looped]), RULE).groups] == ["stopped"]
+    [group] = diagnose(summary_of([looped]), RULE).groups
+    assert group.pattern == "stopped"
+    assert group.advice.startswith("More steps will not end a loop")
 
 
 def test_groups_count_trials_and_list_ids():

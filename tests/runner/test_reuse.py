@@ -79,7 +79,7 @@ def test_a_trial_is_no_evidence_against_itself(serve):
     serve(lambda request: "No." if request.prompt in broken else diligent(request))
     first = run(write_suite(2), models="haiku", samples=3)
     second = run("skill", models="haiku", samples=3, reuse=True)
-    assert "both runs hold the same 6 trials" in compare(first, second).headline
+    assert "6 reused trials left out" in compare(first, second).headline
 
     broken.add("Task 1")
     worse = run("skill", models="haiku", samples=3)

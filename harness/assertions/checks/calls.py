@@ -50,7 +50,8 @@ def called(assertion: nodes.Called, view: TraceView) -> CheckResult:
         nearest = closest(calls.where, others, view)
         shortfall = f"; {len(valid)} of {times.least} calls matched" if times.least > 1 else ""
         return nearest._replace(evidence=nearest.evidence + shortfall)
-    evidence = f"{seen}, expected {times}; {view.overview()}"
+    are_all = named and len(named) == len(view.indexes)
+    evidence = f"{seen}, expected {times}" + ("" if are_all else f"; {view.overview()}")
     return CheckResult(
         "fail", evidence, "missing_call", tool, named[-1] if named else None, field, marks
     )

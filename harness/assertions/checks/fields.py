@@ -105,7 +105,11 @@ def _some(predicate: Predicate, indexes: Sequence[int], view: TraceView) -> Chec
         if is_valid(view.calls[index]) and (outcome := apply(predicate, view, index)).is_met
     ]
     if not met:
-        return closest(predicate, indexes, view)
+        nearest, wanted = closest(predicate, indexes, view), len(conjuncts(predicate))
+        # A call that meets no part of it is most likely there for some other purpose.
+        if 1 < wanted <= len(nearest.marks) and nearest.pattern != "invalid_call":
+            return nearest._replace(evidence=f"no call matched; the closest is {nearest.evidence}")
+        return nearest
     share = f" (only {len(met)} of {len(indexes)} calls)" if len(met) < len(indexes) else ""
     return _of_call(met[0][1].findings, met[0][0], view, share)
 

@@ -102,7 +102,7 @@ def _call(graded: GradedCall) -> Json:
         "tool": visible(call.tool, 200),
         "params": _params(_sent(graded), graded.wrong),
         "via": call.via and visible(call.via, 200),
-        "effects": _effects(call.effects) if call.effects else [],
+        "effects": _effects(call.effects, call.reads) if call.effects else [],
         "answer": visible(call.answer) if call.is_answered else None,
         "madeUp": call.made_up and f"answer made up: {_WHY_MADE_UP[call.made_up]}",
         "fault": "invalid call" if call.invalid else call.error is not None and "tool error",
@@ -119,10 +119,10 @@ def _sent(graded: GradedCall) -> Any:
     return {key: value for key, value in params.items() if key != "argv"}
 
 
-def _effects(effects: Effects) -> list[tuple[str, str]]:
+def _effects(effects: Effects, reads: list[str]) -> list[tuple[str, str]]:
     parts = {
         "Ran": [shlex.join(words) for words in effects.commands],
-        "Read": effects.read,
+        "Read": reads,
         "Wrote": effects.wrote,
         "Made and removed": effects.temporary,
         "No mock for": effects.missing,

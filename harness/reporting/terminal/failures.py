@@ -10,6 +10,7 @@ from harness.reporting.terminal.page import COLOURS, Page, clipped, mark, one_li
 from harness.reporting.terminal.table import Counts
 from harness.results import phrases
 from harness.results.rates import group_by
+from harness.results.spending import reuse_note
 from harness.results.summary import (
     NOT_GRADED,
     Issue,
@@ -133,6 +134,8 @@ def _is_problem(summary: Summary, error: Issue) -> bool:
 def add_trial_notes(page: Page, summary: Summary) -> None:
     """List each distinct note once, with the models and cases that have it."""
     notes = [Issue(trial, note) for trial in summary.trials for note in trial.notes]
+    # The summary's own note counts the reused trials.
+    notes = [one for one in notes if one.evidence != reuse_note(one.trial)]
     page.gap()
     _add_messages(page, summary, notes, ("note: ", "yellow"))
 

@@ -52,6 +52,8 @@ def test_missed_and_wrong_triggers_are_told_apart(visit, skill):
     expect(page.locator('td[data-title="Missed triggers"]')).to_have_text(["0 of 3", "1 of 3"])
     page.get_by_label("Kind of failure").select_option(label="Wrong trigger (1 case)")
     expect(names(page)).to_have_text(["meeting-notes"])
+    page = visit(run(skill / "evals/triggers/trigger-eval.json", models=SCRIPTS, samples=2))
+    expect(cell(page, "meeting-notes", "scripted:hasty").locator("small")).to_have_text("2 wrong")
 
 
 def test_a_failure_without_the_skill_is_the_gain_and_no_fault(visit, skill):

@@ -25,7 +25,7 @@ function cellButton(item, model) {
     { class: kind, tabindex: -1, "aria-label": name, title: told },
     html("i", {}, MARKS[status]),
     count || fault || status,
-    count && fault && html("small", {}, fault),
+    count && fault && html("small", {}, `${graded - passed} ${fault}`),
     besides && html("small", { class: "error" }, `${errors} err`),
     flags.map((flag) => html("small", {}, FLAGS[flag][0])),
   );
