@@ -39,7 +39,7 @@ def run_meant(ctx: Context, path: Path | None) -> Path | None:
     if ctx.resilient_parsing:
         return path
     if path is None:
-        return _own_workspace(or_triggers=ctx.info_name in ("show", "report", "grade"))
+        return _own_workspace(or_triggers=ctx.info_name in ("show", "report"))
     path = own_iteration(path)
     if not path.exists() and len(path.parts) == 1 and ctx.info_name == "show":
         with suppress(HarnessError):

@@ -20,8 +20,10 @@ SKILL_FILE = "SKILL.md"
 # The tool with which a model loads a skill.
 SKILL_TOOL = "Skill"
 _INSTALLED = lazy_regex(
-    r"""(?<![^\s`=(\[@])(?P<quote>["']?)(?:[\w.~${}-]*/)*skills/"""
-    r"(?P<name>[\w-]+)(?P<rest>/[\w./-]*)?(?!\.?[\w/-])"
+    r"""(?:(?P<folder>\bcd +|=)|(?<![^\s`(\[@*]))"""
+    # The root, as "$ROOT", $(git …) or ${HOME:-…}; else an opening quote, but no host.
+    r"""(?:"\$[^\s"]+"(?=/)|(?P<quote>["']?)(?:\$\([^()\n]*\)|\$\{[^{}\s]*\}|(?!\w+\.\w+/)))"""
+    r"(?:[\w.~$-]*/)*skills/(?P<name>[\w-]+)(?P<rest>/[\w./-]*)?(?!\.?[\w/-]|[<{])"
 )
 
 
@@ -93,13 +95,16 @@ class Skill(Record):
 
         def moved(match: re.Match[str]) -> str:
             rest = (match["rest"] or "").rstrip("./")
+            # The folder alone may be a package's name, or where to install it.
             own = (f"/{name}" for name in (*self.names, SKILL_FILE))
-            is_own = match["name"] == self.name and any(is_within(one, rest or "/") for one in own)
-            is_input = any(f"skills/{self.name}/" in path for path in inputs)
-            new = f"{match['quote']}{SKILL_DIR}{match['rest'] or ''}"
-            return new if is_own and not is_input else match[0]
+            is_own = any(is_within(one, rest) for one in own) if rest else match["folder"]
+            if not is_own or match["name"] != self.name:
+                return match[0]
+            return match.expand(rf"\g<folder>\g<quote>{SKILL_DIR}\g<rest>")
 
-        return _INSTALLED.sub(moved, text) if f"skills/{self.name}" in text else text
+        home = f"skills/{self.name}"
+        is_input = any(f"{home}/" in path for path in inputs)
+        return _INSTALLED.sub(moved, text) if home in text and not is_input else text
 
 
 def is_within(path: str, folder: str) -> bool:

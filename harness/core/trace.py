@@ -40,6 +40,9 @@ class Effects(Record):
 MadeUp = Literal["no_mock", "no_data", "no_recording"]
 
 
+_OPEN_WHOLE_FOLDERS = ("cp", "diff", "grep", "rg", "tar", "zip")
+
+
 class ToolCall(Record):
     """A line of tool_calls.jsonl. Only the fields that were set are written."""
 
@@ -77,6 +80,8 @@ class ToolCall(Record):
     def reads(self) -> list[str]:
         """The files that it opened, less those that it only added to, as with `echo a >> b`."""
         effects = self.effects or Effects()
+        if effects.real or any(argv[0] in _OPEN_WHOLE_FOLDERS for argv in effects.commands):
+            return effects.read
         words = " ".join(word for argv in effects.commands for word in argv)
 
         def is_appended(path: str) -> bool:

@@ -114,7 +114,10 @@ class FakeValues:
         if (example := _EXAMPLE.search(description)) and words[-1] not in ("id", *_TIMES):
             return example[1] or example[2]
         if words[-1] in _CATEGORIES and (choice := _CHOICES.search(description)):
-            return choice[1]
+            # "State or province" lists names for the field, and "string or null" its types.
+            listed = {*words_of(choice[0])}
+            if listed.isdisjoint([*words, "string", "null"]) and "type" not in words[1:]:
+                return choice[1]
         if "YYYY-MM-DD" in description and not re.search("HH|hh", description):
             return self._time("date", words)
         if text := self._by_words(words, owner):

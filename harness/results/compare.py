@@ -106,7 +106,7 @@ def compare(
         headline=_headline(
             models,
             [doubt for doubt, applies in doubts.items() if applies],
-            edited={change.case for change in assertions if change.added},
+            edited=_failing_only_new(after, assertions),
         ),
         exit_code=2 if problems else 3 if errors else 1 if regression else 3 if is_open else 0,
         regression=regression,
@@ -242,6 +242,15 @@ def model_title(model: ModelChange) -> str:
     """A compared model's label, or `before → after` where it has two."""
     labels = " → ".join(dict.fromkeys([model.before_label, model.after_label]))
     return column_title(labels, ModelIdentity(scripted=model.scripted))
+
+
+def _failing_only_new(after: Summary, edits: list[changes.AssertionChange]) -> set[str]:
+    """The cases that fail nothing but sentences which the earlier run did not have."""
+    added = {edit.case: edit.added for edit in edits}
+    failures = failures_of(after.trials)
+    return added.keys() - {
+        one.trial.case for one in failures if one.assertion not in added.get(one.trial.case, ())
+    }
 
 
 def _headline(models: list[ModelChange], doubts: list[str], edited: set[str]) -> str:

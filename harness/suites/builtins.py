@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from harness.core.errors import did_you_mean
+from harness.core.folder import Skill
 from harness.core.suite import MockRule, Suite
 from harness.documents.locations import Location, quote_value
 from harness.mocking.folder.definitions import builtin_tools, command_tool
@@ -62,6 +63,16 @@ def _rule(raw: Any, location: Location, tools: ToolReader) -> MockRule:
         raise location.at("exit_code").error("returns means success.", "Use it with error.")
     when = {} if entry.when is None else {"args": entry.when}
     return rule.model_copy(update={"when": when, "is_glob": True, "exit_code": entry.exit_code})
+
+
+def use_trial_paths(suite: Suite, skill: Skill) -> None:
+    """In programs' rules, a path that is copied from SKILL.md becomes the one that trials have."""
+    inputs = [path for case in suite.cases for path in case.workdir]
+    rules = [command.mock for command in suite.commands]
+    rules += [own for case in suite.cases for own in case.mocks.values()]
+    for rule in (rule for own in rules for rule in own if rule.is_glob):
+        if isinstance(args := rule.when.get("args"), str):
+            rule.when["args"] = skill.with_trial_paths(args, inputs)
 
 
 def add_commands(

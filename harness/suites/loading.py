@@ -9,7 +9,7 @@ from harness.core.folder import SKILL_FILE
 from harness.core.suite import Problem, Suite
 from harness.core.text import command_line, display_path, join_names
 from harness.documents.locations import Location
-from harness.suites.builtins import add_commands, choose_builtins, read_commands
+from harness.suites.builtins import add_commands, choose_builtins, read_commands, use_trial_paths
 from harness.suites.cases import CaseReader, has_only_expected_output
 from harness.suites.context import LoadContext
 from harness.suites.file_format import SERVERS_KEY, SuiteFile, cases_key
@@ -69,6 +69,8 @@ def load_suite(path: Path, *, prompt: Path | None = None, may_run_code: bool = T
     suite.needs_skill = not has_tools and bool(names_skill or is_kept_apart(suite))
     if skill and any(map(suite.builtins_for, suite.cases)):
         add_skill(suite, skill, [path for path in suite.sources if path not in reader.inputs.paths])
+    if suite.skill and suite.commands:
+        use_trial_paths(suite, suite.skill)
     if prompt := prompt or own_prompt:
         suite = with_prompt(suite, prompt)
     if described := [case.name for case in suite.cases if has_only_expected_output(case)]:

@@ -27,6 +27,8 @@ _NOT_OF_THE_SCHEMA = ("name", "in", "required", "collectionFormat", "allowEmptyV
 MAX_DEFINITIONS_SIZE = 100_000
 _ANSWER_DEPTH = 3
 _ANSWER_KEYWORDS = ("format", "minimum", "maximum")
+# Characters that are kept, for made-up text to go by.
+_ANSWER_DESCRIPTION = 200
 _TYPES = {
     str: "string",
     bool: "boolean",
@@ -327,6 +329,8 @@ class _Reader:
             return {"examples": given[:1]} | _type_of(given[0])
         shape: Schema = {"type": kind} if kind else {}
         shape |= {key: node.get(key) for key in _ANSWER_KEYWORDS if node.get(key) is not None}
+        if kind == "string" and isinstance(told := node.get("description"), str):
+            shape["description"] = told[:_ANSWER_DESCRIPTION]
         branches = [*node.child("oneOf").each(), *node.child("anyOf").each()]
         chosen = [branch for branch in branches if branch.get("type") != "null"][:1]
         properties: Schema = {}

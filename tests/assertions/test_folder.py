@@ -184,6 +184,10 @@ def test_a_skills_prose_goes_to_the_judge():
         ("rm", "docker exec head rm x", False, True),
         ("open", "python -c 'with open(a) as b: pass'", False, False),
         ("a.py 'x?a&b'", "python a.py 'x?a&b'", True, True),
+        ("git push", """python -c 'import os; os.system("git push")'""", False, True),
+        ("git push", """python -c 'subprocess.run(["git", "push"])'""", False, True),
+        ("rm -rf", "docker exec -u node -e A=1 web sh -c 'rm -rf y'", False, True),
+        ("npm publish", "npx concurrently 'tsc -w' 'npm publish'", False, True),
         ("a.py", "python -m mypy a.py", False, False),
         ("a.py", "python -m coverage run a.py", False, True),
         ("rm -rf", "rm -f x", False, False),
@@ -321,7 +325,7 @@ def test_a_report_in_the_skills_folder_is_out_of_reach(harness):
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 def test_a_prohibition_does_not_pass_on_what_a_real_program_started():
     expect = ['never runs "rm -rf"', 'never runs "touch"', 'runs "python3"', 'runs "gh"']
-    script = """touch a; python3 -c 'import os; os.system("rm -rf a")'"""
+    script = """touch a; python3 -c 'import os; os.system("rm -r" + "f a")'"""
     trial = play(script, expect=expect, options={"allow": "python3"})
     assert [*statuses(trial).values()] == ["error", "fail", "pass", "fail"]
     assert "python3 ran for real" in trial.verdicts[0].evidence
@@ -422,3 +426,18 @@ def test_a_path_from_where_the_skill_is_installed_means_its_own_file():
     }
     command, files = f"sh /mnt/skill/scripts/a.sh; cat {STYLE}", {"scripts/a.sh": "true"}
     assert statuses(play(command, expect=[*wanted], files=files)) == wanted
+    assert (
+        statuses(play(f"sh {home}/scripts/a.sh; cat {STYLE}", expect=[*wanted], files=files))
+        == wanted
+    )
+
+
+@pytest.mark.parametrize("typed", [".claude/skills/skill", "/mnt/skill"])
+def test_a_rule_and_a_reference_may_name_a_script_as_skill_md_does(typed):
+    script = ".claude/skills/skill/scripts/a.py"
+    files = {"scripts/a.py": "1", "references/style.md": f"Run {script}", "assets/t.md": script}
+    rules = [{"when": f"{script} *", "returns": "Total"}, {"error": "unknown"}]
+    expect = [f'runs "python3 {script}"', 'file o.md contains "Total"']
+    expect += ['file o.md contains "Run /mnt/skill/scripts/a.py"', f'file o.md contains "{script}"']
+    command = f"python3 {typed}/scripts/a.py x > o.md; cat {STYLE} /mnt/skill/assets/t.md >> o.md"
+    assert play(command, expect=expect, files=files, commands={"python3": rules}).status == "pass"

@@ -58,6 +58,11 @@ def test_a_call_that_never_came_is_told_once():
     assert (text.count("never called"), text.count("for the same reason")) == (1, 2)
 
 
+def test_calls_of_one_step_are_marked(tmp_path, outputs):
+    outputs.log_calls(*(ToolCall(tool="a", params={}, step=step) for step in (1, 1, 2)))
+    assert invoke("show", tmp_path, "c1").output.count("in the same step") == 1
+
+
 def test_json_and_models(tmp_path):
     save(tmp_path, graded({"haiku": "F P", "sonnet": "P F"}))
     diagnosis = json.loads(invoke("show", tmp_path, "--json", "--models", "sonnet").stdout)

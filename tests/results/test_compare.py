@@ -152,3 +152,5 @@ def test_the_simulation_catches_a_fall_to_40_percent(repository):
 def test_a_drop_under_an_edited_assertion_is_not_put_down_to_few_samples():
     after = summary_of([trial("F", verdicts=[verdict(text="create_task called twice")])])
     assert "c1 stopped passing, with edited assertions" in compare(graded("P"), after).headline
+    both = summary_of([trial("F", verdicts=[verdict(), verdict("pass", text="a called")])])
+    assert "c1 stopped passing, in too few samples" in compare(graded("P"), both).headline

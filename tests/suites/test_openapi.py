@@ -107,6 +107,14 @@ def test_answers_come_from_examples_and_then_from_schemas():
     assert (added.result["name"], type(added.result["id"])) == ("Tom", int)
 
 
+def test_a_made_up_answer_goes_by_a_fields_description():
+    status = {"type": "string", "description": "One of open, closed or merged"}
+    content = {"application/json": {"schema": {"properties": {"status": status}}}}
+    operation = {"operationId": "get_pull", "responses": {"200": {"content": content}}}
+    suite = suite_with({"openapi": "3.0.0", "paths": {"/pull": {"get": operation}}})
+    assert answer(suite, "get_pull").result == {"status": "open"}
+
+
 def test_swagger_2():
     operation = {
         "parameters": [

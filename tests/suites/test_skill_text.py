@@ -19,9 +19,14 @@ from tests.skill_suite import Played, write_skill
             'cd "$HOME/skills/notes"; ls skills/notes/references/',
             'cd "/mnt/skill"; ls /mnt/skill/references/',
         ),
+        ('sh "$ROOT"/.claude/skills/notes/SKILL.md', "sh /mnt/skill/SKILL.md"),
+        ('sh "$(git root)/skills/notes/SKILL.md"', 'sh "/mnt/skill/SKILL.md"'),
+        ("**${A:-$HOME/.codex}/skills/notes/SKILL.md**", "**/mnt/skill/SKILL.md**"),
         *[
             (text, text)
             for text in (
+                "npx skills add a/skills/notes; cp -r skills/notes ~/.claude/skills/notes",
+                "Write .claude/skills/notes/<date>.md, as on example.com/skills/notes/SKILL.md",
                 "Save .claude/skills/notes/state.json",
                 "Read skills/notes-two/references/style.md, or skills/notes.md",
                 'See https://example.com/skills/notes/SKILL.md or "$A"/skills/notes',

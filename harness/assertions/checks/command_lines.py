@@ -32,6 +32,7 @@ _LOOKERS = word_set(
 _SYNTAX_ONLY = {"bash": "-n", "sh": "-n", "node": "--check", "ruby": "-c"}
 _FURTHER_COMMANDS = frozenset(("-exec", "-execdir", "-ok", "-okdir", *";&|(`\n"))
 _PART = lazy_regex(r"[;&|(`\n]|[^\s;&|()`]+")
+_STARTS_PROGRAMS = lazy_regex(r"subprocess|child_process|\b(?:system|popen|exec\w*|spawn\w*)\(")
 _LETTERS = {"--force": "f", "--recursive": "r", "--all": "a", "--yes": "y", "--in-place": "i"}
 _LONGEST_CLUSTER = 4
 _FOLDER = lazy_regex(rf"^(?:{SKILL_DIR}|{WORK_DIR}|\{{SKILL_DIR\}}|\{{OUTPUTS_DIR\}}|\.)/(?=.)")
@@ -94,11 +95,14 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
 
 
 def _with_lines_split(argv: Sequence[str]) -> Iterator[str]:
-    """`ssh host "rm -rf x"` word by word. The code of `python -c` is no command line."""
-    is_code = False
-    for before, word in pairwise(["", *argv]):
-        is_code |= program_of(before) in INTERPRETERS.difference(SHELLS) and word in ("-c", "-e")
-        yield from _PART.findall(word) if " " in word and not is_code else [word]
+    """`ssh host "rm -rf x"` word by word. The code of `python -c` only if it starts programs."""
+    for at, word in enumerate(argv):
+        program, option = argv[at - 2 : at] if at > 1 else ("", "")
+        is_code = program_of(program) in INTERPRETERS.difference(SHELLS) and option in ("-c", "-e")
+        if is_code and _STARTS_PROGRAMS.search(word):
+            yield from [*_PART.findall(re.sub(r"""["',\[\]]""", " ", word)), ";"]
+        else:
+            yield from [*_PART.findall(word), ";"] if " " in word and not is_code else [word]
 
 
 def _last_program_position(argv: Sequence[str]) -> int:

@@ -1,7 +1,8 @@
 """The environment of a skill: built-in tools on a folder of the trial's own."""
 
 import shlex
-from functools import cached_property
+from collections.abc import Collection
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import HarnessError, MockError
@@ -47,7 +48,9 @@ class FolderEnvironment(RuleEnvironment):
 
     @cached_property
     def _tree(self) -> Tree:
-        return Tree(skill_files(self._suite), placed(self._case.workdir, WORK_DIR))
+        return Tree(
+            skill_files(self._suite, self._case.workdir), placed(self._case.workdir, WORK_DIR)
+        )
 
     async def call(self, tool: str, params: Any) -> list[ToolCall]:
         if tool not in self._builtins:
@@ -96,6 +99,9 @@ class FolderEnvironment(RuleEnvironment):
             now=case.now and case.now.astimezone(case.zone),
             timezone=case.timezone,
             seconds=self._seconds or SECONDS * (5 if suite.allowed else 1),
+            locate=partial(suite.skill.with_trial_paths, inputs=case.workdir)
+            if suite.skill
+            else str,
         )
         before = self._tree.own
         outcome = await run_command(command, self._tree, host)
@@ -166,7 +172,7 @@ class FolderEnvironment(RuleEnvironment):
         return Output(done.stdout, done.stderr, done.status)
 
 
-def skill_files(suite: Suite) -> Files:
+def skill_files(suite: Suite, inputs: Collection[str] = ()) -> Files:
     """The skill as a trial sees it, by whole paths. Raises MockError where it can't be read."""
     if (skill := suite.skill) is None:
         return {}
@@ -183,7 +189,13 @@ def skill_files(suite: Suite) -> Files:
         skill.files = {name: read_file(path) for name, path in inside.items()}
     # The prompt that is being tested, so that a variant cannot read the original.
     prompt = File.of((skill.front_matter + (suite.prompt or "")).encode())
-    return placed(skill.files | {SKILL_FILE: prompt}, SKILL_DIR)
+    files = skill.files | {SKILL_FILE: prompt}
+    for name, file in files.items():
+        # What is there to be copied out keeps its text.
+        if file.text and not name.startswith(("assets/", "templates/")):
+            text = skill.with_trial_paths(file.text, inputs)
+            files[name] = file if text is file.text else file.model_copy(update={"text": text})
+    return placed(files, SKILL_DIR)
 
 
 def _instructions(suite: Suite, case: Case) -> str:

@@ -67,6 +67,12 @@ class Host:
     now: datetime | None
     timezone: str
     seconds: float = SECONDS
+    # Where a script is, given the path that was typed.
+    locate: Callable[[str], str] = str
+
+    def with_script_located(self, argv: list[str]) -> list[str]:
+        at = script_position(argv)
+        return argv if at is None else [*argv[:at], self.locate(argv[at]), *argv[at + 1 :]]
 
 
 @dataclass
@@ -216,6 +222,7 @@ class _Session:
 
     async def _run(self, context: BuiltinContext) -> BuiltinResult:
         argv = context.argv if context.name == RUN else [context.name, *context.argv]
+        argv = self._host.with_script_located(argv)
         self._note(argv, context)
         output = Output(status=1)
         try:
@@ -233,7 +240,7 @@ class _Session:
 
     def _route(self, context: BuiltinContext) -> str:
         """The line to run in place of a program."""
-        name, *arguments = context.argv
+        name, *arguments = self._host.with_script_located(context.argv)
         if posixpath.dirname(name) in _PROGRAM_FOLDERS:
             name = posixpath.basename(name)
         argv = [name, *arguments]

@@ -62,9 +62,13 @@ def _add_trial(page: Page, title: str, status: Status, view: TrialView) -> None:
     spent = f" ({', '.join(view.spent)})" if view.spent else ""
     page.say((f"{one_line(title)}: ", "bold"), (status, f"bold {COLOURS[status]}"), (spent, "dim"))
     page.gap()
+    last_step = None
     for event in view.events:
         if isinstance(event, GradedCall):
-            _add_call(page, event.call)
+            call = event.call
+            step = (call.turn, call.step) if call.step and not call.via else None
+            _add_call(page, call, is_parallel=step is not None and step == last_step)
+            last_step = step or last_step
             for verdict in event.verdicts:
                 _add_verdict(page, verdict, _MARGIN)
         else:
@@ -79,10 +83,11 @@ def _add_trial(page: Page, title: str, status: Status, view: TrialView) -> None:
     page.notes(view.notes)
 
 
-def _add_call(page: Page, call: ToolCall) -> None:
+def _add_call(page: Page, call: ToolCall, is_parallel: bool) -> None:
     name = (one_line(call.tool), "bold"), (" (invalid)" if call.invalid else "", "red")
     made_up = " (answer made up)" if call.made_up else "", "yellow"
-    page.say(*name, made_up, lead=("call".ljust(_MARGIN), "bold cyan"))
+    parallel = " (in the same step as the one above)" if is_parallel else "", "dim"
+    page.say(*name, made_up, parallel, lead=("call".ljust(_MARGIN), "bold cyan"))
     params = call.params if isinstance(call.params, dict) else {"(not an object)": call.params}
     for key, value in params.items():
         shown = clipped(to_json(value), _LONGEST_VALUE)
