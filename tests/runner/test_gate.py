@@ -71,7 +71,7 @@ def test_bad_luck_is_cleared(gate):
     [
         (["4/4", "1/10"], "No.", "too few passes of c2"),
         (["4/4"], "No.", "c2 failed with no baseline"),
-        (["4/4", "4/4"], Failure(400, "Bad"), "1 error is left out"),
+        (["4/4", "4/4"], Failure(400, "Bad"), "1 error left out"),
     ],
 )
 @pytest.mark.slow
