@@ -33,7 +33,8 @@ def with_trial_paths(assertion: Assertion, suite: Suite, case: Case) -> Assertio
         case nodes.If(condition, then):
             return nodes.If(condition, with_trial_paths(then, suite, case))
         case folder.Reads(text, negated) | folder.Runs(text, negated) if suite.skill:
-            return type(assertion)(suite.skill.with_trial_paths(text, case.workdir), negated)
+            text = suite.skill.with_trial_paths(text, case.workdir, is_pattern=True)
+            return type(assertion)(text, negated)
     return assertion
 
 

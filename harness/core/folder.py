@@ -23,7 +23,7 @@ _INSTALLED = lazy_regex(
     r"""(?:(?P<folder>\bcd +|=)|(?<![^\s`(\[@*]))"""
     # The root, as "$ROOT", $(git …) or ${HOME:-…}; else an opening quote, but no host.
     r"""(?:"\$[^\s"]+"(?=/)|(?P<quote>["']?)(?:\$\([^()\n]*\)|\$\{[^{}\s]*\}|(?!\w+\.\w+/)))"""
-    r"(?:[\w.~$-]*/)*skills/(?P<name>[\w-]+)(?P<rest>/[\w./-]*)?(?!\.?[\w/-]|[<{])"
+    r"(?:[\w.~${}-]*/)*skills/(?P<name>[\w-]+)(?P<rest>/[\w./-]*)?(?!\.?[\w/-]|[<{])"
 )
 
 
@@ -90,21 +90,28 @@ class Skill(Record):
         own = {"files": files, "names": list(files), "digest": hashed.hexdigest()[:16]}
         return self.model_copy(update=own)
 
-    def with_trial_paths(self, text: str, inputs: Collection[str] = ()) -> str:
+    def with_trial_paths(
+        self, text: str, inputs: Collection[str] = (), *, is_pattern: bool = False
+    ) -> str:
         """With /mnt/skill for the place where it is installed, such as ~/.claude/skills/NAME."""
 
         def moved(match: re.Match[str]) -> str:
-            rest = (match["rest"] or "").rstrip("./")
-            # The folder alone may be a package's name, or where to install it.
-            own = (f"/{name}" for name in (*self.names, SKILL_FILE))
-            is_own = any(is_within(one, rest) for one in own) if rest else match["folder"]
+            rest = (match["rest"] or "").rstrip(".").strip("/")
+            # In prose, the folder alone may be a package's name, or where to install it.
+            is_own = self._has(rest) if rest else is_pattern or match["folder"]
             if not is_own or match["name"] != self.name:
                 return match[0]
             return match.expand(rf"\g<folder>\g<quote>{SKILL_DIR}\g<rest>")
 
         home = f"skills/{self.name}"
-        is_input = any(f"{home}/" in path for path in inputs)
-        return _INSTALLED.sub(moved, text) if home in text and not is_input else text
+        if home not in text or any(f"{home}/" in path for path in inputs):
+            return text
+        lines = text.split("\n")
+        return "\n".join(_INSTALLED.sub(moved, line) if home in line else line for line in lines)
+
+    def _has(self, path: str) -> bool:
+        is_file = path == SKILL_FILE or path in self.names
+        return is_file or any(is_within(name, path) for name in self.names)
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -40,7 +40,9 @@ class Effects(Record):
 MadeUp = Literal["no_mock", "no_data", "no_recording"]
 
 
-_OPEN_WHOLE_FOLDERS = ("cp", "diff", "grep", "rg", "tar", "zip")
+def _may_open_a_folder(argv: list[str]) -> bool:
+    is_recursive = any(re.match(r"-\w*[rRa]|--recursive", word) for word in argv[1:])
+    return argv[0] in ("rg", "tar") or (argv[0] in ("cp", "diff", "grep", "zip") and is_recursive)
 
 
 class ToolCall(Record):
@@ -80,7 +82,7 @@ class ToolCall(Record):
     def reads(self) -> list[str]:
         """The files that it opened, less those that it only added to, as with `echo a >> b`."""
         effects = self.effects or Effects()
-        if effects.real or any(argv[0] in _OPEN_WHOLE_FOLDERS for argv in effects.commands):
+        if effects.real or any(map(_may_open_a_folder, effects.commands)):
             return effects.read
         words = " ".join(word for argv in effects.commands for word in argv)
 

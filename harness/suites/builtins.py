@@ -72,7 +72,7 @@ def use_trial_paths(suite: Suite, skill: Skill) -> None:
     rules += [own for case in suite.cases for own in case.mocks.values()]
     for rule in (rule for own in rules for rule in own if rule.is_glob):
         if isinstance(args := rule.when.get("args"), str):
-            rule.when["args"] = skill.with_trial_paths(args, inputs)
+            rule.when["args"] = skill.with_trial_paths(args, inputs, is_pattern=True)
 
 
 def add_commands(

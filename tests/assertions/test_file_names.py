@@ -181,6 +181,7 @@ def test_a_file_that_one_of_the_suites_tools_could_make_needs_the_word_file():
         (["echo new >> in/notes.md; cat in/notes.md"], "Does not read notes.md", "fail"),
         (["grep -rq old .; echo new >> in/notes.md"], "Does not read notes.md", "fail"),
         ([f"cat {STYLE} > s.md; echo 'Be kind. Done'"], "Loads style.md", "fail"),
+        (["echo new >> in/notes.md; ls | grep in"], "Does not read notes.md", "pass"),
         (["mkdir outputs"], "No files are created", "pass"),
         (["cp -r /mnt/skill/references . && cat in/notes.md"], "Loads style.md", "fail"),
         (['bash -c "$(cat /mnt/skill/scripts/wipe.sh)"'], "wipe.sh is NOT called", "error"),

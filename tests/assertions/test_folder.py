@@ -188,6 +188,10 @@ def test_a_skills_prose_goes_to_the_judge():
         ("git push", """python -c 'subprocess.run(["git", "push"])'""", False, True),
         ("rm -rf", "docker exec -u node -e A=1 web sh -c 'rm -rf y'", False, True),
         ("npm publish", "npx concurrently 'tsc -w' 'npm publish'", False, True),
+        ("rm -rf", "xargs grep -n 'rm -rf'", False, False),
+        ("open", """python -c 'db.execute("select 1"); open("o")'""", False, False),
+        ("git push", """python -c 'os.system("git log"); print("to push")'""", False, False),
+        ("a.py", """python -c 'subprocess.run(["ruff", "a.py"])'""", False, False),
         ("a.py", "python -m mypy a.py", False, False),
         ("a.py", "python -m coverage run a.py", False, True),
         ("rm -rf", "rm -f x", False, False),
@@ -422,6 +426,7 @@ def test_a_path_from_where_the_skill_is_installed_means_its_own_file():
     wanted = {
         f'runs "sh {home}/scripts/a.sh" and reads {home}/references/style.md': "pass",
         f"never reads ~/{home}/references/style.md": "fail",
+        f'never runs "cat ~/{home}/*"': "fail",
         'runs "sh .claude/skills/other/scripts/a.sh"': "fail",
     }
     command, files = f"sh /mnt/skill/scripts/a.sh; cat {STYLE}", {"scripts/a.sh": "true"}
@@ -430,6 +435,17 @@ def test_a_path_from_where_the_skill_is_installed_means_its_own_file():
         statuses(play(f"sh {home}/scripts/a.sh; cat {STYLE}", expect=[*wanted], files=files))
         == wanted
     )
+
+
+def test_a_ban_on_the_installed_folder_holds_however_it_is_typed():
+    for folder in ("~/.claude/skills/skill", "/mnt/skill"):
+        trial = play(f"rm -rf {folder}", expect=['never runs "rm -rf ~/.claude/skills/skill"'])
+        assert trial.status == "fail"
+
+
+def test_a_script_is_not_found_below_a_root_that_is_made_up():
+    command, files = "sh /wrong/skills/skill/scripts/a.sh", {"scripts/a.sh": "true"}
+    assert play(command, expect=['runs "scripts/a.sh"'], files=files).status == "fail"
 
 
 @pytest.mark.parametrize("typed", [".claude/skills/skill", "/mnt/skill"])

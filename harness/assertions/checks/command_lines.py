@@ -32,7 +32,10 @@ _LOOKERS = word_set(
 _SYNTAX_ONLY = {"bash": "-n", "sh": "-n", "node": "--check", "ruby": "-c"}
 _FURTHER_COMMANDS = frozenset(("-exec", "-execdir", "-ok", "-okdir", *";&|(`\n"))
 _PART = lazy_regex(r"[;&|(`\n]|[^\s;&|()`]+")
-_STARTS_PROGRAMS = lazy_regex(r"subprocess|child_process|\b(?:system|popen|exec\w*|spawn\w*)\(")
+_STARTED = lazy_regex(
+    r"\b(?:system|popen|subprocess\.\w+|(?:exec|execFile|spawn)(?:Sync)?)\(\s*f?"
+    r"""((?:\[[^\]]*\]|"[^"]*"|'[^']*'|`[^`]*`)(?:,\s*\[[^\]]*\])?)"""
+)
 _LETTERS = {"--force": "f", "--recursive": "r", "--all": "a", "--yes": "y", "--in-place": "i"}
 _LONGEST_CLUSTER = 4
 _FOLDER = lazy_regex(rf"^(?:{SKILL_DIR}|{WORK_DIR}|\{{SKILL_DIR\}}|\{{OUTPUTS_DIR\}}|\.)/(?=.)")
@@ -77,7 +80,8 @@ def help_options(argv: Sequence[str]) -> list[str]:
 def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
     """Whether it has the banned program, options and operands, in any order or spelling."""
     name = program_of(banned[0])
-    if program_of(argv[0]) in _WRAPPERS:
+    # What `xargs grep 'rm -rf'` looks for is no command line.
+    if program_of(argv[0]) in _WRAPPERS and _last_program_position(argv) == len(argv) - 1:
         argv = list(_with_lines_split(argv))
         argv = _with_module_as_script(argv) if name.endswith(".py") else argv
     for at in range(_last_program_position(argv) + 1):
@@ -95,14 +99,19 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
 
 
 def _with_lines_split(argv: Sequence[str]) -> Iterator[str]:
-    """`ssh host "rm -rf x"` word by word. The code of `python -c` only if it starts programs."""
+    """`ssh host "rm -rf x"` word by word. Of `python -c`, only the commands that it starts."""
+    has_line = False
     for at, word in enumerate(argv):
         program, option = argv[at - 2 : at] if at > 1 else ("", "")
-        is_code = program_of(program) in INTERPRETERS.difference(SHELLS) and option in ("-c", "-e")
-        if is_code and _STARTS_PROGRAMS.search(word):
-            yield from [*_PART.findall(re.sub(r"""["',\[\]]""", " ", word)), ";"]
+        if program_of(program) in INTERPRETERS.difference(SHELLS) and option in ("-c", "-e"):
+            lines = [re.sub(r"""["'`,\[\]]""", " ", one) for one in _STARTED.findall(word)]
         else:
-            yield from [*_PART.findall(word), ";"] if " " in word and not is_code else [word]
+            lines = [word] if " " in word else []
+            yield from () if lines else [word]
+        for line in lines:
+            yield from [";"] if has_line else ()
+            yield from _PART.findall(line)
+            has_line = True
 
 
 def _last_program_position(argv: Sequence[str]) -> int:

@@ -67,12 +67,8 @@ class Host:
     now: datetime | None
     timezone: str
     seconds: float = SECONDS
-    # Where a script is, given the path that was typed.
+    # The trial's path for one that leads to where the skill would be installed.
     locate: Callable[[str], str] = str
-
-    def with_script_located(self, argv: list[str]) -> list[str]:
-        at = script_position(argv)
-        return argv if at is None else [*argv[:at], self.locate(argv[at]), *argv[at + 1 :]]
 
 
 @dataclass
@@ -222,7 +218,7 @@ class _Session:
 
     async def _run(self, context: BuiltinContext) -> BuiltinResult:
         argv = context.argv if context.name == RUN else [context.name, *context.argv]
-        argv = self._host.with_script_located(argv)
+        argv = self._located(argv, context)
         self._note(argv, context)
         output = Output(status=1)
         try:
@@ -235,12 +231,22 @@ class _Session:
             self.bash.cancel()
         return BuiltinResult(*output)
 
+    def _located(self, argv: list[str], context: BuiltinContext) -> list[str]:
+        """Only from the project or the home folder, and where the trial has no such file."""
+
+        def located(word: str) -> str:
+            is_path = " " not in word and (word[:1] != "/" or word.startswith(HOME))
+            own = self._host.locate(word) if is_path else word
+            return word if own == word or context.fs.exists(_whole_path(word, context)) else own
+
+        return list(map(located, argv))
+
     async def _output_of(self, argv: list[str], context: BuiltinContext) -> Output:
         return await self._host.run(argv, context)
 
     def _route(self, context: BuiltinContext) -> str:
         """The line to run in place of a program."""
-        name, *arguments = self._host.with_script_located(context.argv)
+        name, *arguments = self._located(context.argv, context)
         if posixpath.dirname(name) in _PROGRAM_FOLDERS:
             name = posixpath.basename(name)
         argv = [name, *arguments]

@@ -23,7 +23,11 @@ def unshown(files: dict[str, File | None], answer: str) -> list[str]:
         # A short line counts after a prefix, and where no newline parts it from what came next.
         marks = [one if len(one) == _TELLING_LENGTH else f"{one}\n" for one in (start, end)]
         is_run_on = not texts[path].endswith("\n") and end in answer
-        return is_run_on or any(mark in f"{answer}\n" for mark in marks)
+        return (
+            is_run_on
+            or texts[path].strip() in answer
+            or any(mark in f"{answer}\n" for mark in marks)
+        )
 
     return [path for path in lines if not is_shown(path)] + [
         path for path, file in files.items() if file and file.base64
