@@ -32,9 +32,8 @@ def with_trial_paths(assertion: Assertion, suite: Suite, case: Case) -> Assertio
             return nodes.InTurn(turn, with_trial_paths(inner, suite, case))
         case nodes.If(condition, then):
             return nodes.If(condition, with_trial_paths(then, suite, case))
-        case folder.Reads(text, negated) | folder.Runs(text, negated) if suite.skill:
-            text = suite.skill.with_trial_paths(text, case.workdir, is_pattern=True)
-            return type(assertion)(text, negated)
+        case folder.Reads(text, negated) | folder.Runs(text, negated):
+            return type(assertion)(suite.trial_path(text, case), negated)
     return assertion
 
 

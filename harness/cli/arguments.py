@@ -144,8 +144,7 @@ def _own_workspace(*, or_triggers: bool = False) -> Path:
             "name a run, such as workspaces/my-agent. There is no default here:", mend=str(error)
         ) from None
     if or_triggers and suite.skill:
-        for name in (suite.name, suite.skill.name):
-            workspaces.append(Workspace.of(suite.of_triggers(name), settings))
+        workspaces.append(Workspace.of(suite.of_triggers(suite.skill.name), settings))
     if not (newest := [runs[-1] for one in workspaces if (runs := one.runs())]):
         mend = "Make one with `harness run`, or name another workspace."
         raise HarnessError("there is no run here yet.", where=workspaces[0].folder, mend=mend)

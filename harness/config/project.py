@@ -150,6 +150,7 @@ def find_project(start: Path | None = None) -> Project:
                 raise HarnessError(f"this is not valid TOML: {error}", where=path) from None
             except ValidationError as error:
                 raise _explain(error, path) from None
+    # With nothing to validate, no validator need be built.
     return Project.model_construct(root=here)
 
 

@@ -248,6 +248,11 @@ class Suite(Record):
         """The case's built-in tools. A case that has any also has a working folder."""
         return self.builtin_tools if self.chooses_builtins or case.tools is None else []
 
+    def trial_path(self, path: str, case: Case) -> str:
+        """A path or a command, with /mnt/skill for the place where the skill is installed."""
+        skill = self.skill
+        return skill.with_trial_paths(path, case.workdir, is_pattern=True) if skill else path
+
     def of_triggers(self, skill: str) -> "Suite":
         """The suite under the name that a skill's trigger queries have."""
         return self.model_copy(update={"name": f"{skill}-triggers", "triggers": skill})

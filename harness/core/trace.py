@@ -82,7 +82,8 @@ class ToolCall(Record):
     def reads(self) -> list[str]:
         """The files that it opened, less those that it only added to, as with `echo a >> b`."""
         effects = self.effects or Effects()
-        if effects.real or any(map(_may_open_a_folder, effects.commands)):
+        unseen = set(effects.wrote).intersection(effects.unshown)
+        if not unseen or effects.real or any(map(_may_open_a_folder, effects.commands)):
             return effects.read
         words = " ".join(word for argv in effects.commands for word in argv)
 
@@ -91,7 +92,7 @@ class ToolCall(Record):
             appends = len(re.findall(rf">>\s*\S*{re.escape(name)}", line))
             return 0 < appends == line.count(name) and name not in words
 
-        appended = set(filter(is_appended, set(effects.wrote).intersection(effects.unshown)))
+        appended = set(filter(is_appended, unseen))
         return [path for path in effects.read if path not in appended]
 
     @property

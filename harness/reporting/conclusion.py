@@ -35,7 +35,7 @@ LEVEL = 0.05
 SCRIPTED = "These results come from scripts: no model was called."
 _MOST_NAMED = 4
 _USUAL_MARGIN = 5
-# Replies vary in length by more than this from one run to the next.
+# Costs this close are no reason to choose one column over another.
 _SAME_COST = 1.05
 
 

@@ -175,8 +175,6 @@ def _case_result(samples: list[TrialResult], threshold: float) -> CaseResult:
 
 def _by_assertion(samples: list[TrialResult]) -> list[list[Verdict]]:
     """A sentence that a case lists twice is two assertions."""
-    if len(samples) == 1:
-        return [[verdict] for verdict in samples[0].verdicts]
     grouped: dict[tuple[str, int], list[Verdict]] = {}
     for trial in samples:
         seen: dict[str, int] = {}

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from pydantic_core import from_json
-
 from harness.core.errors import HarnessError
 from harness.core.files import StrPath, encode
 from harness.core.lazy_regex import lazy_regex
@@ -38,16 +36,7 @@ def append(path: StrPath, records: Iterable[Any]) -> None:
 
 def parse(text: str, path: StrPath) -> Iterator[tuple[int, Any]]:
     """Each value with the line that it starts on. A value may be printed over several lines."""
-    line, position = 1, 0
-    # Pydantic's decoder is quicker, but can't tell where a value ends, or what is wrong.
-    while (end := text.find("\n", position)) > position:
-        try:
-            value = from_json(text[position:end])
-        except (ValueError, TypeError):
-            break
-        yield line, value
-        line, position = line + 1, end + 1
-    counted = position
+    line, counted, position = 1, 0, 0
     search, decode = _NEXT_VALUE.search, _decoder.raw_decode
     while found := search(text, position):
         start = found.start()

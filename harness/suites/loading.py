@@ -43,6 +43,7 @@ def load_suite(path: Path, *, prompt: Path | None = None, may_run_code: bool = T
     if not is_bare_list and "evals" in raw and isinstance(raw.get("cases"), list):
         raise location.at("cases").error("the suite has both evals and cases.", "Merge them.")
 
+    # Its parts are validated as they are read, so no validator need be built for the whole.
     suite = Suite.model_construct(name="", cases=[], path=path, may_run_code=may_run_code)
     suite.name = (file.skill_name or "").strip() or suite.skill_dir.name
     tools = ToolReader(context)

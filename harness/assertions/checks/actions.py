@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Callable, Iterable
-from functools import partial
 from posixpath import basename
 from typing import Any
 
@@ -67,10 +66,9 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     for index, argv in ran:
         effects = view.calls[index].effects
         spellings = [argv] if statement.negated else _as_run(argv, effects)
-        if skill := view.suite.skill:
-            # The sentence's paths were moved so, and one that the model typed may not have been.
-            moved = partial(skill.with_trial_paths, inputs=view.case.workdir, is_pattern=True)
-            spellings += [list(map(moved, one)) for one in spellings]
+        # The sentence's paths were moved so, and one that the model typed may not have been.
+        moved = ([view.suite.trial_path(word, view.case) for word in one] for one in spellings)
+        spellings += [one for one in moved if one not in spellings]
         if any(fits(words, one) for one in spellings):
             is_missing = effects and shlex.join(argv) in effects.missing
             remark = ", though no mock answered it" if is_missing else ""

@@ -105,11 +105,14 @@ def _with_lines_split(argv: Sequence[str]) -> Iterator[str]:
         program, option = argv[at - 2 : at] if at > 1 else ("", "")
         if program_of(program) in INTERPRETERS.difference(SHELLS) and option in ("-c", "-e"):
             lines = [re.sub(r"""["'`,\[\]]""", " ", one) for one in _STARTED.findall(word)]
+        elif " " in word:
+            lines = [word]
         else:
-            lines = [word] if " " in word else []
-            yield from () if lines else [word]
+            yield word
+            continue
         for line in lines:
-            yield from [";"] if has_line else ()
+            if has_line:
+                yield ";"
             yield from _PART.findall(line)
             has_line = True
 

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import HarnessError, MockError
@@ -99,7 +99,7 @@ class FolderEnvironment(RuleEnvironment):
             now=case.now and case.now.astimezone(case.zone),
             timezone=case.timezone,
             seconds=self._seconds or SECONDS * (5 if suite.allowed else 1),
-            locate=self._locate,
+            locate=partial(suite.trial_path, case=case),
         )
         before = self._tree.own
         outcome = await run_command(command, self._tree, host)
@@ -116,10 +116,6 @@ class FolderEnvironment(RuleEnvironment):
         if status:
             raise ToolError(f"Exit code {status}\n{text}".rstrip())
         return text or "(no output)"
-
-    def _locate(self, word: str) -> str:
-        skill = self._suite.skill
-        return skill.with_trial_paths(word, self._case.workdir, is_pattern=True) if skill else word
 
     async def _run_program(self, argv: list[str], context: "BuiltinContext") -> "Output":
         """Answer a program that is not the shell's own, and log its use as a call."""
@@ -196,7 +192,7 @@ def skill_files(suite: Suite, inputs: Collection[str] = ()) -> Files:
         # Only instructions: a script, or what is there to be copied out, keeps its text.
         if file.text and name.endswith(".md") and not name.startswith(("assets/", "templates/")):
             text = skill.with_trial_paths(file.text, inputs)
-            files[name] = file if text is file.text else file.model_copy(update={"text": text})
+            files[name] = file if text == file.text else file.model_copy(update={"text": text})
     return placed(files, SKILL_DIR)
 
 

@@ -17,6 +17,7 @@ from harness.core.errors import MockError
 from harness.core.folder import SKILL_DIR, WORK_DIR, File, Files, below, placed
 from harness.core.lazy_regex import lazy_regex
 from harness.mocking import ToolError
+from harness.mocking.folder.child_shell import child_shell
 from harness.mocking.folder.date import on_clock
 from harness.mocking.folder.prelude import (
     LOG,
@@ -33,7 +34,7 @@ from harness.mocking.folder.prelude import (
     with_buffered_loops,
 )
 from harness.mocking.folder.scripts import script_position
-from harness.mocking.folder.shell_files import own_files, own_paths, put_files
+from harness.mocking.folder.shell_files import own_files, put_files, removable, text_at, whole_path
 from harness.mocking.folder.tree import FOLDERS, HOME, Tree
 
 SECONDS = 30.0
@@ -66,9 +67,9 @@ class Host:
     run: Callable[[list[str], BuiltinContext], Awaitable[Output]]
     now: datetime | None
     timezone: str
-    seconds: float = SECONDS
     # The trial's path for one that leads to where the skill would be installed.
-    locate: Callable[[str], str] = str
+    locate: Callable[[str], str]
+    seconds: float = SECONDS
 
 
 @dataclass
@@ -205,12 +206,9 @@ class _Session:
     def _note(self, argv: list[str], context: BuiltinContext) -> None:
         if (at := script_position(argv)) is not None:
             found = self._outcome.scripts.setdefault(argv[at][:_LONGEST_ARGUMENT], [])
-            path = _whole_path(argv[at], context)
+            path = whole_path(argv[at], context)
             found += [path] if path not in found and context.fs.exists(path) else []
-        if argv[0] in ("rm", "mv", "unlink") or (argv[0] == "find" and "-delete" in argv):
-            operands = [_whole_path(word, context) for word in argv[1:] if word[:1] != "-"]
-            for path in operands[:-1] if argv[0] == "mv" else operands:
-                self._outcome.removable.update(own_paths(context.fs, path))
+        self._outcome.removable.update(removable(argv, context))
         key = tuple(word[:_LONGEST_ARGUMENT] for word in argv)
         if len(self._outcome.commands) < _REPEATS_LOGGED or key not in self._logged:
             self._logged.add(key)
@@ -237,7 +235,7 @@ class _Session:
         def located(word: str) -> str:
             is_path = " " not in word and (word[:1] != "/" or word.startswith(HOME))
             own = self._host.locate(word) if is_path else word
-            return word if own == word or context.fs.exists(_whole_path(word, context)) else own
+            return word if own == word or context.fs.exists(whole_path(word, context)) else own
 
         return list(map(located, argv))
 
@@ -260,14 +258,14 @@ class _Session:
         if "/" not in name and name not in programs():
             folders = context.env.get("PATH", "").split(":")
             places = (f"{folder}/{name}" for folder in folders if folder not in _PROGRAM_FOLDERS)
-            if not (found := next((p for p in places if _text_at(p, context)), None)):
+            if not (found := next((p for p in places if text_at(p, context)), None)):
                 return shlex.join([RUN, *argv])
             name = found
         self._note(argv, context)
         if "/" in name:
             return self._script(name, arguments, context)
         if name in SHELLS:
-            return _child_shell(name, arguments, context)
+            return child_shell(name, arguments, context)
         if name == "sleep":
             return ":"
         if name == "date" and self._host.now:
@@ -295,14 +293,14 @@ class _Session:
 
     def _script(self, path: str, arguments: list[str], context: BuiltinContext) -> str:
         """bashkit would take any file for a shell script, whatever its first line says."""
-        text = _text_at(path, context)
+        text = text_at(path, context)
         if text is None:
             return shlex.join(["builtin", "command", path, *arguments])
         words = text.partition("\n")[0][2:].split() if text.startswith("#!") else []
         words = [word for word in words if word not in ("/usr/bin/env", "/bin/env", "-S")]
         program, *options = words or ["bash"]
         if (program := posixpath.basename(program)) in SHELLS:
-            return _child_shell(program, [*options, path, *arguments], context)
+            return child_shell(program, [*options, path, *arguments], context)
         return self._command([program, *options, path, *arguments])
 
 
@@ -353,46 +351,6 @@ def _is_shell_script(text: str) -> bool:
 
 def _ignoring_sizes(script: str) -> str:
     return re.sub(r"((?:\[|\btest|!|&&|\|\|) +)-s ", r"\1-f ", script)
-
-
-def _whole_path(path: str, context: BuiltinContext) -> str:
-    return posixpath.normpath(posixpath.join(context.cwd, path))
-
-
-def _text_at(path: str, context: BuiltinContext) -> str | None:
-    try:
-        return context.fs.read_file(_whole_path(path, context)).decode(errors="replace")
-    except RuntimeError:
-        return None
-
-
-def _child_shell(name: str, arguments: list[str], context: BuiltinContext) -> str:
-    """`bash ARGUMENTS`, with the prelude before whatever it is to run."""
-    count = 0
-    while count < len(arguments) and arguments[count].startswith(("-", "+")):
-        count += 2 if re.fullmatch(r"[-+]\w*o", arguments[count]) else 1
-    options, words = arguments[:count], arguments[count:]
-    letters = "".join(option[1:] for option in options if re.fullmatch(r"-\w+", option))
-    text: str | None
-    if "c" in letters and words:
-        text, body, words = words[0], with_buffered_loops(words[0]), words[1:]
-    elif words and "s" not in letters:
-        text, body = _text_at(words[0], context), 'source "$0"'
-        words[0] = words[0] if "/" in words[0] else f"./{words[0]}"
-        if text and (buffered := with_buffered_loops(text)) != text:
-            body = re.sub(r"\$\{?BASH_SOURCE(\[0\])?\}?", "${0}", buffered)
-    else:
-        text, body, words = (
-            "",
-            f'__s=$(builtin command cat); eval "$({PRELUDE} "$__s")$__s"',
-            [name, *words],
-        )
-    if text is None or "n" in letters or "--version" in options:
-        return shlex.join(["builtin", "command", name, *arguments])
-    kept = (re.sub("[cs]", "", word) if re.fullmatch(r"-\w+", word) else word for word in options)
-    script = f'eval "$({PRELUDE} {shlex.quote(text)} </dev/null)"; {body}'
-    options = [option for option in kept if option.strip("-")]
-    return shlex.join(["builtin", "command", name, *options, "-c", script, *words])
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from harness.core.folder import SKILL_DIR, File, Files, is_within
 from harness.mocking.folder.tree import FOLDERS, SYSTEM_FOLDERS
 
 if TYPE_CHECKING:
-    from bashkit import FileSystem
+    from bashkit import BuiltinContext, FileSystem
 
 _NOT_OWN = {SKILL_DIR, *SYSTEM_FOLDERS}
 _ALWAYS_THERE = {*FOLDERS, *map(posixpath.dirname, FOLDERS)}
@@ -32,7 +32,28 @@ def own_files(system: "FileSystem") -> Files:
     return dict(sorted(_walk(system, "/"), key=lambda pair: pair[0])) if system.exists("/") else {}
 
 
-def own_paths(system: "FileSystem", path: str) -> list[str]:
+def whole_path(path: str, context: "BuiltinContext") -> str:
+    """From the command's current folder."""
+    return posixpath.normpath(posixpath.join(context.cwd, path))
+
+
+def text_at(path: str, context: "BuiltinContext") -> str | None:
+    """None where there is no such file."""
+    try:
+        return context.fs.read_file(whole_path(path, context)).decode(errors="replace")
+    except RuntimeError:
+        return None
+
+
+def removable(argv: list[str], context: "BuiltinContext") -> Iterator[str]:
+    """The trial's own files that a command is about to remove or rename."""
+    if argv[0] in ("rm", "mv", "unlink") or (argv[0] == "find" and "-delete" in argv):
+        operands = [whole_path(word, context) for word in argv[1:] if word[:1] != "-"]
+        for path in operands[:-1] if argv[0] == "mv" else operands:
+            yield from _own_paths(context.fs, path)
+
+
+def _own_paths(system: "FileSystem", path: str) -> list[str]:
     """The trial's own file at a path, or those below it."""
     if any(is_within(path, folder) for folder in _NOT_OWN):
         return []
