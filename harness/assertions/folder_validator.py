@@ -37,6 +37,12 @@ def with_trial_paths(assertion: Assertion, suite: Suite, case: Case) -> Assertio
     return assertion
 
 
+def is_about_own_tool(assertion: Assertion, suite: Suite) -> bool:
+    """Whether it names a mocked program or a chosen built-in tool, whose paths are a trial's."""
+    own = [*suite.commands, *(suite.builtin_tools if suite.chooses_builtins else ())]
+    return not {tool.name for tool in own}.isdisjoint(nodes.tools_of(assertion))
+
+
 def is_about_folder(assertion: Assertion) -> bool:
     """Whether any of its statements is about files, commands or skills."""
     return any(isinstance(one, folder.FolderStatement) for one in statements_of(assertion))

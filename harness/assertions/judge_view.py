@@ -48,8 +48,9 @@ def fenced(lines: Iterable[Event]) -> str:
 
 def _choice_events(case: Case, trace: Trace) -> Iterator[Event]:
     """With its skill as its prompt, the model chose none, which a judge could not know."""
-    is_given = trace.prompt and trace.folder and all(c.tool != SKILL_TOOL for c in trace.calls)
-    if is_given and any(map(_ABOUT_CHOICE.search, case.expectations)):
+    is_given = trace.prompt and trace.folder and trace.folder.is_recorded
+    has_chosen = any(call.tool == SKILL_TOOL for call in trace.calls)
+    if is_given and not has_chosen and any(map(_ABOUT_CHOICE.search, case.expectations)):
         yield {"left_out": "whether any skill is triggered, activated or invoked"}
 
 

@@ -6,6 +6,7 @@ from harness.assertions.clause_validator import ClauseValidator
 from harness.assertions.doubts import doubt
 from harness.assertions.folder_validator import (
     check_folder_statements,
+    is_about_own_tool,
     known_files,
     with_trial_paths,
 )
@@ -54,6 +55,10 @@ class AssertionValidator:
         candidates = []
         try:
             parsed = parses(sentence, self.vocabulary)
+            if (moved := self.suite.trial_path(sentence, self.case)) != sentence and any(
+                is_about_own_tool(one, self.suite) for one in parsed
+            ):
+                parsed = parses(moved, self.vocabulary)
             candidates = [with_trial_paths(one, self.suite, self.case) for one in parsed]
             return self._heeding_verbs(self._chosen(candidates, sentence), sentence)
         except InvalidAssertionError as error:

@@ -437,6 +437,12 @@ def test_a_path_from_where_the_skill_is_installed_means_its_own_file():
     )
 
 
+def test_a_ban_on_a_programs_arguments_holds_for_the_installed_path():
+    sentence = 'python3 args does not contain "skills/skill/scripts/a.py"'
+    keys = {"files": {"scripts/a.py": "1"}, "commands": {"python3": {"returns": "ok"}}}
+    assert play("python3 /mnt/skill/scripts/a.py", expect=[sentence], **keys).status == "fail"
+
+
 def test_a_ban_on_the_installed_folder_holds_however_it_is_typed():
     for folder in ("~/.claude/skills/skill", "/mnt/skill"):
         trial = play(f"rm -rf {folder}", expect=['never runs "rm -rf ~/.claude/skills/skill"'])
@@ -455,5 +461,6 @@ def test_a_rule_and_a_reference_may_name_a_script_as_skill_md_does(typed):
     rules = [{"when": f"{script} *", "returns": "Total"}, {"error": "unknown"}]
     expect = [f'runs "python3 {script}"', 'file o.md contains "Total"']
     expect += ['file o.md contains "Run /mnt/skill/scripts/a.py"', f'file o.md contains "{script}"']
+    expect += [f'python3 args contains "{script}"']
     command = f"python3 {typed}/scripts/a.py x > o.md; cat {STYLE} /mnt/skill/assets/t.md >> o.md"
     assert play(command, expect=expect, files=files, commands={"python3": rules}).status == "pass"

@@ -131,3 +131,6 @@ def test_the_judge_is_told_where_the_model_had_no_skill_to_choose():
     given = Trace(prompt="Be brief.", folder=WorkingFolder({}, dict))
     assert '"left_out": "whether any skill is triggered' in trial_view(case, given)
     assert "left_out" not in trial_view(CASE, given) + trial_view(case, Trace())
+    [case] = suite_of("It does not trigger a refund").cases
+    of_a_prompt = Trace(prompt="Be brief.", folder=WorkingFolder({}, dict, is_recorded=False))
+    assert "left_out" not in trial_view(case, of_a_prompt)
