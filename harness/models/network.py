@@ -3,10 +3,12 @@
 import os
 import socket
 import ssl
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any
 from urllib.request import getproxies
 
+from harness.core.imports import is_command
 from harness.core.model import ModelError
 
 _CONNECT_SECONDS = 30
@@ -18,14 +20,20 @@ KEEPALIVE_SECONDS = 60
 
 def http_client(sdk: Any) -> Any:
     """A client for this SDK. Raises ModelError where the environment's settings are unusable."""
+    import httpcore2  # noqa: F401  The thread needs it, and imports in two threads can deadlock.
     import httpx2
 
     proxies = [getproxies().get(scheme, "") for scheme in ("all", "http", "https")]
     # aiohttp is the faster, but speaks no SOCKS.
     is_socks = any(proxy.startswith("socks") for proxy in proxies)
+    _import_aiohttp()
+    # OpenSSL reads the certificates while Python imports the SDK's client.
+    with ThreadPoolExecutor(1) as thread:
+        tls = thread.submit(_tls_context, os.environ.get("SSL_CERT_FILE"))
+        client_class = sdk.DefaultAsyncHttpxClient if is_socks else sdk.DefaultAioHttpClient
     try:
-        client = (sdk.DefaultAsyncHttpxClient if is_socks else sdk.DefaultAioHttpClient)(
-            verify=_tls_context(os.environ.get("SSL_CERT_FILE")),
+        client = client_class(
+            verify=tls.result(),
             limits=httpx2.Limits(max_connections=_CONNECTIONS),
             # The scheduler times the request as a whole.
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
@@ -71,6 +79,18 @@ def _is_caused_by(error: BaseException | None, *kinds: type) -> bool:
     return error is not None and (
         isinstance(error, kinds) or _is_caused_by(error.__cause__ or error.__context__, *kinds)
     )
+
+
+def _import_aiohttp() -> None:
+    """It would read all certificates twice, for defaults that no session of the command uses."""
+    if is_command():
+        named = os.environ.get("SSL_CERT_FILE")
+        os.environ["SSL_CERT_FILE"] = os.devnull
+        try:
+            import aiohttp  # noqa: F401
+        finally:
+            del os.environ["SSL_CERT_FILE"]
+            os.environ.update({} if named is None else {"SSL_CERT_FILE": named})
 
 
 @cache

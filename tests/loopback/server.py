@@ -35,9 +35,13 @@ class Loopback:
     """`key=None` takes any key. `models=None` takes any model and lists none, like a gateway.
 
     Models are checked on /v1/messages only. `record=False` keeps no requests, for long runs.
+    With an SSL context as `tls`, it speaks HTTPS.
     """
 
-    def __init__(self, respond=lambda request: "Done.", *, key=KEY, models=MODELS, record=True):
+    def __init__(
+        self, respond=lambda request: "Done.", *, key=KEY, models=MODELS, record=True, tls=None
+    ):
+        self.tls = tls
         self.respond = respond
         self.key = key
         self.models = models
@@ -75,8 +79,9 @@ class Loopback:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         self._wait(self._runner.setup())
-        self._wait(web.TCPSite(self._runner, "127.0.0.1", 0, backlog=4096).start())
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        site = web.TCPSite(self._runner, "127.0.0.1", 0, backlog=4096, ssl_context=self.tls)
+        self._wait(site.start())
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self._runner.addresses[0][1]}"
         return self
 
     def __exit__(self, *exception):

@@ -15,7 +15,7 @@ from harness.core.errors import HarnessError
 from harness.core.trace import UserMessage
 from tests.loopback import Answer, Failure, Raw, bodies, in_turn
 from tests.models.talking import SETUP, connected, fault_of, model_for, talk
-from tests.tasks_suite import write_suite
+from tests.tasks_suite import diligent, write_suite
 
 MILK = ("add_task", {"title": "Milk"})
 VLLM = (
@@ -173,18 +173,27 @@ def test_an_unusable_variable_is_named(serve, monkeypatch, no_proxy, variable, v
     assert (error.kind, variable in str(error), "CANARY" in str(error)) == ("fatal", True, False)
 
 
-def test_an_untrusted_certificate_is_not_tried_again(no_proxy):
+@pytest.fixture
+def self_signed(serve, no_proxy):
+    """A server whose certificate is the file `cert`."""
     make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out cert"
-    subprocess.run(make.split(), check=True, capture_output=True)
+    name = ["-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*make.split(), *name], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain("cert", "key")
+    return serve(diligent, tls=tls)
 
-    async def play():
-        async with await asyncio.start_server(print, "127.0.0.1", 0, ssl=tls) as server:
-            url = f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}"
-            return await asyncio.to_thread(fault_of, model_for("claude-haiku-5-5", base_url=url))
 
-    error = asyncio.run(play())
+def test_the_command_trusts_a_certificate_only_if_it_is_named(self_signed, harness, monkeypatch):
+    words = "run", write_suite(), "--models", "claude-haiku-5-5"
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    assert ("SSL_CERT_FILE" in harness(*words).stderr, self_signed.requests) == (True, [])
+    monkeypatch.setenv("SSL_CERT_FILE", "cert")
+    assert harness(*words).returncode == 0
+
+
+def test_an_untrusted_certificate_is_not_tried_again(self_signed):
+    error = fault_of(model_for("claude-haiku-5-5"))
     assert (error.kind, "SSL_CERT_FILE" in error.mend) == ("fatal", True)
 
 
