@@ -1,15 +1,17 @@
 """From a case's sentences and a trace to verdicts. The one door into grading."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 
 from harness.assertions.checks.dispatch import check
 from harness.assertions.checks.python import PythonChecks
 from harness.assertions.checks.trace_view import CannotGradeError, CheckResult, TraceView
-from harness.assertions.folder_validator import folder_notes
+from harness.assertions.folder_validator import folder_notes, known_files
+from harness.assertions.grammar.parser import Parser
 from harness.assertions.syntax import nodes
 from harness.assertions.syntax.nodes import Assertion, InvalidAssertionError, tools_of, without_turn
 from harness.assertions.syntax.reading import explain, is_open_to_doubt, looser_wording
+from harness.assertions.syntax.vocabulary import Vocabulary
 from harness.assertions.syntax.windows import Clock
 from harness.assertions.tool_names import ToolNames
 from harness.assertions.validator import AssertionValidator
@@ -89,6 +91,7 @@ class Grader:
         self._python = PythonChecks(suite, may_run=run_python)
         self._judge_prose = judge_prose
         self._contexts: dict[object, _Context] = {}
+        self._parsers: dict[object, Parser] = {}
 
     @cached_property
     def notes(self) -> list[str]:
@@ -196,16 +199,21 @@ class Grader:
 
     @staticmethod
     def _context_of(case: Case) -> object:
-        has_own = case.tools is not None or case.mocks
+        tools = _own_tools(case)
+        # Equal times may have different offsets, and the offset is the case's zone.
+        clock = case.now and case.now.isoformat(), case.timezone
         inputs = (*case.workdir, *case.files)
-        return (case.name if has_own else None, case.now, case.timezone, inputs, *case.state)
+        if not case.mocks:
+            return tools, clock, inputs, *case.state
+        rules = (rule for own in case.mocks.values() for rule in own)
+        kept = (rule.value for rule in rules if rule.action not in ("returns", "error"))
+        return tools, clock, inputs, *case.state, frozenset(kept)
 
-    def read_ahead(self) -> None:
-        """Read the sentences of all the cases at once, which a large suite does on every core."""
-        contexts = ((self._context(case), case) for case in self._suite.cases)
-        unread = list(
-            dict.fromkeys((one, text) for one, case in contexts for text in case.expectations)
-        )
+    def read_ahead(self, cases: Iterable[Case]) -> None:
+        """Read the sentences of all these cases at once, which a large suite does on every core."""
+        contexts = ((self._context(case), case) for case in cases)
+        pairs = dict.fromkeys((one, text) for one, case in contexts for text in case.expectations)
+        unread = [(context, text) for context, text in pairs if text not in context.readings]
         attempts = map_on_cores(lambda pairs: [one.attempt(text) for one, text in pairs], unread)
         for (context, sentence), attempt in zip(unread, attempts, strict=True):
             context.readings[sentence] = self._understand(sentence, attempt, context.validator)
@@ -214,9 +222,15 @@ class Grader:
         key = self._context_of(case)
         if key not in self._contexts:
             self._contexts[key] = _Context(
-                AssertionValidator(self._suite, case.model_copy(), self._names)
+                AssertionValidator(self._suite, case.model_copy(), self._names, self._parser(case))
             )
         return self._contexts[key]
+
+    def _parser(self, case: Case) -> Parser:
+        files = known_files(self._suite, case)
+        if (key := (_own_tools(case), files)) not in self._parsers:
+            self._parsers[key] = Parser(Vocabulary(self._suite.tools_for(case), files))
+        return self._parsers[key]
 
     def _read(self, case: Case) -> list[_Parsed]:
         context = self._context(case)
@@ -239,6 +253,11 @@ class Grader:
             except InvalidAssertionError as error:
                 return _Invalid(sentence, error, validator)
         return attempt
+
+
+def _own_tools(case: Case) -> tuple[int, ...] | None:
+    """A key that cases share if they name one file of tools. Its context keeps them alive."""
+    return None if case.tools is None else tuple(map(id, case.tools))
 
 
 @lru_cache(maxsize=4096)

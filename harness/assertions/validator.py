@@ -7,12 +7,11 @@ from harness.assertions.doubts import doubt
 from harness.assertions.folder_validator import (
     check_folder_statements,
     is_about_own_tool,
-    known_files,
     with_trial_paths,
 )
 from harness.assertions.grammar.completions import completed
 from harness.assertions.grammar.cursor import Cursor
-from harness.assertions.grammar.parser import not_a_form, parses
+from harness.assertions.grammar.parser import Parser, not_a_form, parses
 from harness.assertions.preferences import preferred
 from harness.assertions.syntax import conditions, english, folder, nodes, windows
 from harness.assertions.syntax.conditions import Clause
@@ -39,11 +38,12 @@ class _DoubtfulError(InvalidAssertionError):
 class AssertionValidator:
     """Reads sentences, and refuses those that have no valid reading, or two."""
 
-    def __init__(self, suite: Suite, case: Case, names: ToolNames) -> None:
+    def __init__(self, suite: Suite, case: Case, names: ToolNames, parser: Parser) -> None:
         self.suite = suite
         self.case = case
         self.names = names
-        self.vocabulary = Vocabulary(suite.tools_for(case), known_files(suite, case))
+        self.vocabulary = parser.vocabulary
+        self._parses = parser.parses
         self.clock = windows.Clock.of(case)
         self._clauses = ClauseValidator(suite, case, names, self.vocabulary, self.clock)
 
@@ -54,11 +54,11 @@ class AssertionValidator:
     def _read(self, sentence: str) -> Assertion:
         candidates = []
         try:
-            parsed = parses(sentence, self.vocabulary)
+            parsed = self._parses(sentence)
             if (moved := self.suite.trial_path(sentence, self.case)) != sentence and any(
                 is_about_own_tool(one, self.suite) for one in parsed
             ):
-                parsed = parses(moved, self.vocabulary)
+                parsed = self._parses(moved)
             candidates = [with_trial_paths(one, self.suite, self.case) for one in parsed]
             return self._heeding_verbs(self._chosen(candidates, sentence), sentence)
         except InvalidAssertionError as error:
@@ -144,7 +144,7 @@ class AssertionValidator:
             return None
         reworded = f"file {sentence[opening.end() :]}"
         with suppress(InvalidAssertionError):
-            self._chosen(parses(reworded, self.vocabulary), reworded)
+            self._chosen(self._parses(reworded), reworded)
             return f"For a file that it leaves, write: {reworded}\n  Else start it with `judge:`."
         return None
 

@@ -45,9 +45,11 @@ def describe(where: str | None, what: str, mend: str | None) -> str:
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The known word that `word` is most likely a misspelling of."""
+    by_folded = {name.casefold(): name for name in known}
+    if word.casefold() in by_folded:
+        return by_folded[word.casefold()]
     from difflib import get_close_matches
 
-    by_folded = {name.casefold(): name for name in known}
     matches = get_close_matches(word.casefold(), by_folded, n=1, cutoff=cutoff)
     return by_folded[matches[0]] if matches else None
 

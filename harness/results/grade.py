@@ -113,6 +113,7 @@ class Grading:
         # With no judge named, the last one's stored verdicts still hold.
         judge = named_judge or judgements.model or ""
         self._judging = Judging(judge, judgements, settings.project, self.trace)
+        self._grader.read_ahead(self._inventory.cases)
         self._take_up(self._inventory.cases)
 
     def _take_up(self, cases: Iterable[Case]) -> None:

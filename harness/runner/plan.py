@@ -15,7 +15,7 @@ from harness.mocking.folder.sandbox import with_allowed
 from harness.storage.manifest import Column, Manifest
 from harness.storage.workspace import Workspace
 from harness.suites.cases import has_only_expected_output
-from harness.suites.checking import check_suite, with_prose_as_one
+from harness.suites.checking import problems_in, with_prose_as_one
 from harness.suites.finding import select_cases
 from harness.suites.skills import with_version
 from harness.trial.fingerprint import code_digests
@@ -100,9 +100,11 @@ def plan_cases(suite: Suite, cases: list[Case], models: list[str], settings: Set
     chosen = suite.model_copy(update={"cases": cases, "problems": problems})
     chosen = with_allowed(chosen, settings.allow)
     versions = [with_version(chosen, path) for path in settings.prompts]
+    judged: set[str] = set()
     for version in versions or [chosen]:
-        found = check_suite(version, judge_prose=settings.judges_prose)
-        refuse_problems(with_prose_as_one(version, found))
+        grader = Grader(version, judge_prose=settings.judges_prose)
+        refuse_problems(with_prose_as_one(version, problems_in(version, grader)))
+        judged |= {case.name for case in cases if grader.rubrics(case)}
     chosen = versions[0] if len(versions) == 1 else chosen
     models = models or default_models(chosen)
     columns = _columns(models, settings.prompts, versions, chosen)
@@ -115,7 +117,7 @@ def plan_cases(suite: Suite, cases: list[Case], models: list[str], settings: Set
             where="--cluster",
             mend="Run --without-skill, and copies of a skill, on this machine.",
         )
-    return Plan(chosen, columns, suite, _helpers(chosen, settings))
+    return Plan(chosen, columns, suite, _helpers(chosen, judged, settings))
 
 
 def refuse_problems(found: list[Problem]) -> None:
@@ -173,16 +175,16 @@ def _columns(
     ]
 
 
-def _helpers(suite: Suite, settings: Settings) -> list[str]:
+def _helpers(suite: Suite, judged: set[str], settings: Settings) -> list[str]:
+    """The models that simulate users, and the one for the cases that are `judged`."""
     judge = settings.judge_name
-    grader = Grader(suite, run_python=False, judge_prose=settings.judges_prose)
     helpers = []
     for case in suite.cases:
         is_described = has_only_expected_output(case)
         for_a_judge = "only an expected_output" if is_described else "a `judge:` sentence"
         needs = [
             (case.user, user_model_name(case, settings), "a simulated user", "user_model"),
-            (grader.rubrics(case), judge, for_a_judge, "judge"),
+            (case.name in judged, judge, for_a_judge, "judge"),
         ]
         for is_needed, model, what, option in needs:
             if is_needed and not model:

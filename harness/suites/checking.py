@@ -29,7 +29,7 @@ def check_suite(suite: Suite, *, judge_prose: bool = False) -> list[Problem]:
 
 def problems_in(suite: Suite, grader: Grader) -> list[Problem]:
     """The same, for a caller that has more to ask of the suite's grader."""
-    grader.read_ahead()
+    grader.read_ahead(suite.cases)
     notes = grader.notes + ([NO_PROMPT] if suite.prompt is None and not suite.needs_skill else [])
     notes += [EMPTY_PROMPT] if suite.prompt is not None and not suite.prompt.strip() else []
     notes += unfilled_notes(suite)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from harness.assertions.grammar import cued, names
@@ -41,6 +41,14 @@ _VERBATIM = lazy_regex(r"(python|judge|bfcl-v1|bfcl-v4)\s*:\s*(.*)", re.I | re.S
 def not_a_form() -> InvalidAssertionError:
     """The error for a sentence that is prose."""
     return InvalidAssertionError("it is not a sentence of the assertion language.", is_prose=True)
+
+
+class Parser:
+    """Parses each sentence once, for all the cases that have this vocabulary."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.parses = cache(partial(parses, vocabulary=vocabulary))
 
 
 def parses(
