@@ -152,8 +152,8 @@ def _options(
     pass
 
 
-def build_app(loaded: Container[str]) -> typer.Typer:
-    """The whole command, with only the `loaded` subcommands able to run."""
+def build_app(loaded: Container[str], *, has_others: bool = True) -> typer.Typer:
+    """The command, with only the `loaded` subcommands able to run."""
     app = typer.Typer(
         cls=_SectionedGroup,
         help=HELP,
@@ -166,7 +166,8 @@ def build_app(loaded: Container[str]) -> typer.Typer:
     for name, summary in (COMMANDS | HIDDEN).items():
         module = "harness.cli." + (f"{name}_" if name in ("import", "try") else name)
         command = import_module(module).command if name in loaded else lambda: None
-        app.command(name, cls=_PlainCommand, short_help=summary, hidden=name in HIDDEN)(command)
+        if has_others or name in loaded:
+            app.command(name, cls=_PlainCommand, short_help=summary, hidden=name in HIDDEN)(command)
     return app
 
 
@@ -179,7 +180,9 @@ def run_app(started: float) -> None:
     is_completing = "_HARNESS_COMPLETE" in os.environ
     chosen = [word for word in sys.argv[1:] if word in COMMANDS | HIDDEN][:1]
     try:
-        app = build_app(COMMANDS if is_completing else chosen)
+        # The others are there to be suggested, where the first word is no command.
+        has_others = is_completing or chosen != sys.argv[1:2]
+        app = build_app(COMMANDS if is_completing else chosen, has_others=has_others)
         interrupt_on_stop()
         app(prog_name="harness", obj=started)
     except KeyboardInterrupt:

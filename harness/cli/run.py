@@ -9,7 +9,13 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from harness.cli import options
-from harness.cli.results import INTERRUPTED, has_unfinished, print_results, print_resume
+from harness.cli.results import (
+    INTERRUPTED,
+    has_unfinished,
+    load_printer,
+    print_results,
+    print_resume,
+)
 from harness.config.settings import (
     DEFAULT_LOOP_COST,
     RUN_OPTIONS,
@@ -119,7 +125,7 @@ def command(
 
                     graded, runner, code = gate(load(), against, settings, progress, as_json)
                 else:
-                    graded, runner = asyncio.run(_run(load(), settings, progress, also))
+                    graded, runner = asyncio.run(_run(load(), settings, progress, also, as_json))
                     code = show(graded, runner.settings)
                 settings = runner.settings_to_go_on
                 if runner.budget.ran_out:
@@ -149,13 +155,13 @@ def _refuse(option: str, others: dict[str, bool]) -> None:
 
 
 async def _run(
-    suite: Suite, settings: Settings, progress: LiveProgress, also: list[str] | None
+    suite: Suite, settings: Settings, progress: LiveProgress, also: list[str] | None, as_json: bool
 ) -> tuple[GradedRun, Runner]:
     async with (
         recording(suite, settings, also, partial(echo, err=True)),
         Runner(settings, progress=progress) as runner,
     ):
-        return await run_suite(suite, runner), runner
+        return await run_suite(suite, runner, meanwhile=partial(load_printer, as_json)), runner
 
 
 async def _watch(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from harness.core.errors import HarnessError
 from harness.core.files import digest, read_text, relative_path
 from harness.core.results import GradedBy, Summary
-from harness.core.suite import Suite, ToolFilter
+from harness.core.suite import Case, Suite, ToolFilter
 from harness.core.text import join_names
 from harness.results.rates import group_by
 from harness.storage.layouts import counterparts
@@ -71,7 +71,10 @@ def edit_notes(manifest: Manifest | None, suite: Suite) -> list[str]:
     today = manifest.model_copy(update={"suite": suite, "columns": _columns(manifest, suite)})
     rest = {"suite": {"cases"}}
     is_rest_same = today.model_dump(exclude=rest) == manifest.model_dump(exclude=rest)
-    if is_rest_same and not manifest.code and suite.cases == manifest.suite.cases:
+    same = counterparts(manifest.suite.cases, suite.cases)
+    pairs = [(was, same[was.name]) for was in manifest.suite.cases if was.name in same]
+    edited = [(was, case) for was, case in pairs if not _plays_alike(was, case)]
+    if is_rest_same and not manifest.code and not edited:
         return []
     from harness.trial.fingerprint import Fingerprints, code_digests
 
@@ -80,19 +83,24 @@ def edit_notes(manifest: Manifest | None, suite: Suite) -> list[str]:
         today.code = code_digests(suite) if manifest.code else {}
     is_rest_same &= today.code == manifest.code
     then, now = Fingerprints(manifest), Fingerprints(today)
-    same, known = counterparts(manifest.suite.cases, suite.cases), _KNOWN_PARTS.get(manifest.origin)
+    known = _KNOWN_PARTS.get(manifest.origin)
     edits: dict[tuple[str, str], None] = {}
-    for was in manifest.suite.cases:
-        if (case := same.get(was.name)) and not (is_rest_same and case == was):
-            for label in (column.label for column in manifest.columns):
-                found = then.of(label, was.name).differences(now.of(label, case.name))
-                edits |= {(found[p], case.name): None for p in found if not known or p in known}
+    for was, case in edited if is_rest_same else pairs:
+        for label in (column.label for column in manifest.columns):
+            found = then.of(label, was.name).differences(now.of(label, case.name))
+            edits |= {(found[p], case.name): None for p in found if not known or p in known}
     parts = [
         words if len(cases) == len(same) else f"{words} of {join_names([c for _, c in cases], 4)}"
         for words, cases in group_by(edits, lambda edit: edit[0]).items()
     ]
     advice = "These results are from before that; run again to test it."
     return [f"{_EDITED}: {'; '.join(parts)}. {advice}"] if parts else []
+
+
+def _plays_alike(was: Case, case: Case) -> bool:
+    """Whether at most its assertions were edited, which is why most runs are graded again."""
+    is_same = vars(was) == vars(case) | {"expectations": was.expectations}
+    return is_same and (not case.now or was.zone == case.zone)
 
 
 def _columns(manifest: Manifest, suite: Suite) -> list[Column]:

@@ -20,9 +20,21 @@ from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run, Workspace
 from harness.trial.fingerprint import are_same_trials
 
+# By then the first request is out, and no model has answered it.
+_IDLE_AFTER_SECONDS = 0.25
 
-async def run_suite(suite: Suite, runner: Runner, *, first: Collection[str] = ()) -> GradedRun:
-    """Run the suite as the runner's settings say. The cases named in `first` go first."""
+
+async def run_suite(
+    suite: Suite,
+    runner: Runner,
+    *,
+    first: Collection[str] = (),
+    meanwhile: Callable[[], object] = lambda: None,
+) -> GradedRun:
+    """Run the suite as the runner's settings say. The cases named in `first` go first.
+
+    `meanwhile` is called during the wait for the models, if there is one.
+    """
     resumed = find_resumable(suite, runner.settings) if runner.settings.resume else None
     if resumed:
         run, saved = resumed
@@ -38,6 +50,7 @@ async def run_suite(suite: Suite, runner: Runner, *, first: Collection[str] = ()
         reusable = find_reusable(plan, manifest, runner.settings)
         run = Workspace.of(suite, runner.settings).new_run(manifest)
         take_over(reusable, run, manifest)
+    asyncio.get_running_loop().call_later(_IDLE_AFTER_SECONDS, meanwhile)
     try:
         await complete_run(run, manifest, plan.suite, runner, first, is_new=not resumed)
         if not (resumed or runner.has_replies):

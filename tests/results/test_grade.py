@@ -155,6 +155,18 @@ def scripted_run():
     return make
 
 
+@pytest.mark.parametrize(
+    ("edit", "is_noted"),
+    [({"expectations": CALLED}, False), ({"now": "2026-03-27T11:00:00+02:00"}, True)],
+    ids=["assertion", "the same instant in another zone"],
+)
+def test_only_an_edit_that_shapes_the_trials_is_noted(scripted_run, edit, is_noted):
+    before = {"now": "2026-03-27T09:00:00Z"}
+    folder = scripted_run([case(1, **before)])
+    write_suite([case(1, **before | edit)])
+    assert any("Edited since" in note for note in grade(folder).summary.notes) == is_noted
+
+
 def test_a_run_is_graded_by_its_suite_as_it_is_now_or_else_by_its_snapshot(scripted_run):
     folder = scripted_run()
     write_suite([case(1, name="renamed", prompt="New words.", expectations=["no tools called"])])
