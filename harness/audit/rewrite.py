@@ -28,7 +28,7 @@ from harness.suites.sentences import sentence_of, written_sentences
 
 @dataclass
 class Prose:
-    """One piece of the file. It has several places where YAML aliases repeat it."""
+    """One piece of the file. It has several places where aliases or a twin list repeat it."""
 
     rewording: Rewording
     places: list[DocumentPath] = field(default_factory=list)
@@ -97,14 +97,17 @@ class Rewriter:
             if not isinstance(holder, dict):
                 continue
             lists = holder.get("expectations"), holder.get("assertions")
-            for raw, at in written_sentences(*lists, location):
+            written = written_sentences(*lists, location)
+            # A list under both names counts once, as long as the two stay the same.
+            firsts = written[: len(written) // 2] * 2 if lists[0] == lists[1] else written
+            for (raw, at), (_, first) in zip(written, firsts, strict=True):
                 sentence = sentence_of(raw)
                 if not sentence or not any(sentence in prose_of[case.name] for case in owners):
                     continue
                 new = Prose(Rewording(where=str(at), prose=sentence))
-                prose = found.setdefault(self._file.span(at.place), new)
+                prose = found.setdefault(self._file.span(first.place), new)
                 prose.places.append(at.place)
-                prose.cases += owners
+                prose.cases += owners if at == first else ()
                 prose.stays = sentence != self._file.written(at.place).strip()
                 if self._file.has_anchor(at.place):
                     prose.rewording.reasons = ["it has a YAML anchor or tag: rewrite it by hand."]

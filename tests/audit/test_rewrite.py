@@ -100,6 +100,14 @@ def test_a_sentence_for_every_case_must_fit_every_case(serve):
     assert rewritten(write_suite(cases, expectations=[PROSE]))[1] == [[f"judge: {PROSE}"]] * 2
 
 
+def test_a_list_under_both_names_is_reworded_once_and_stays_one_list(serve):
+    server = serve(answering(ONCE))
+    twins = {"expectations": [PROSE, "judge: kind"], "assertions": [PROSE, "judge: kind"]}
+    found, [after] = rewritten(write_suite([case(1, **twins)]))
+    assert (after, len(found.rewordings)) == ([ONCE, "judge: kind"], 1)
+    assert json.loads(server.requests[0].prompt)["assertions"] == {"1": PROSE}
+
+
 def test_yaml_aliases_and_tools_that_nothing_declares(serve):
     serve(answering("add_task NOT called"))
     path = Path("evals.yaml")
