@@ -35,19 +35,35 @@ COMMANDS = {
         "workspaces/tasks/iteration-3/inline/eval-1-c1/run-1/outputs",
     ],
 }
-# Trials, lines of prompt, tools, and steps in a conversation.
+# Trials, lines of prompt, tools, steps in a conversation, and whether each case is of its own kind.
 SIZES = {
-    "10 trials": (10, 5, 2, 3),
-    "1,000": (1000, 5, 2, 3),
-    "10,000": (10_000, 5, 2, 3),
-    "100 heavy": (100, 550, 40, 30),
+    "10 trials": (10, 5, 2, 3, False),
+    "1,000": (1000, 5, 2, 3, False),
+    "10,000": (10_000, 5, 2, 3, False),
+    "100 heavy": (100, 550, 40, 30, False),
+    "1,000 unlike": (1000, 5, 2, 3, True),
 }
 
 
-def write_suite(folder, trials, lines, tools):
+def own_keys(number):
+    """A mock, a clock and two sentences that no other case has."""
+    minute = f"{number // 60 % 24:02}:{number % 60:02}"
+    return {
+        "now": f"2026-03-27T{minute}:00Z",
+        "mocks": {"schedule_reminder": {"returns": {"id": number}}},
+        "expectations": [
+            *case(number)["expectations"][:2],
+            f'create_task title contains "Task {number}"',
+            f"schedule_reminder at is within 24h of 2026-03-28T{minute}:00Z",
+        ],
+    }
+
+
+def write_suite(folder, trials, lines, tools, are_unlike):
     rule = "- Rule {}: when the family mentions an errand, confirm who it is for and by when.\n"
     lookups = [TOOLS[1] | {"name": f"look_up_{number}"} for number in range(tools - len(TOOLS))]
-    cases = [case(number + 1) for number in range(trials // SAMPLES)]
+    numbers = range(1, trials // SAMPLES + 1)
+    cases = [case(number, **own_keys(number) if are_unlike else {}) for number in numbers]
     suite = {"skill_name": "tasks", "tools": TOOLS + lookups, "evals": cases}
     (folder / "evals").mkdir()
     (folder / "evals" / "evals.json").write_text(json.dumps(suite))
@@ -66,10 +82,10 @@ def simulated_model(steps):
     return respond
 
 
-def measure(trials, lines, tools, steps):
+def measure(trials, lines, tools, steps, are_unlike):
     server = Loopback(simulated_model(steps), record=False)
     with tempfile.TemporaryDirectory() as folder, server:
-        write_suite(Path(folder), trials, lines, tools)
+        write_suite(Path(folder), trials, lines, tools, are_unlike)
         timings = {}
         for name, command in COMMANDS.items():
             timings[name] = timing = timed(command, folder, server.env)
