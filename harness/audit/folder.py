@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from harness.assertions.checks.showing import reads_in
 from harness.core.files import to_json
 from harness.core.folder import SKILL_DIR, WORK_DIR, Files, WorkingFolder, is_within
 from harness.core.trace import Effects, ToolCall, Trace, written_by
@@ -81,7 +82,7 @@ def outcomes(trace: Trace) -> Iterator[str]:
         return
     named = (one for call in trace.calls if call.effects for one in call.effects.scripts.values())
     scripts = {path for paths in named for path in paths}
-    for path in dict.fromkeys(path for _, path in trace.reads):
+    for path in dict.fromkeys(path for _, path in reads_in(trace)):
         name = path.removeprefix(f"{SKILL_DIR}/").removeprefix(f"{WORK_DIR}/")
         if is_within(path, SKILL_DIR) and path in scripts:
             yield f"runs {to_json(name)}"

@@ -1,7 +1,6 @@
 """What happened in one trial. A trace holds no grades."""
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple
@@ -40,11 +39,6 @@ class Effects(Record):
 MadeUp = Literal["no_mock", "no_data", "no_recording"]
 
 
-def _may_open_a_folder(argv: list[str]) -> bool:
-    is_recursive = any(re.match(r"-\w*[rRa]|--recursive", word) for word in argv[1:])
-    return argv[0] in ("rg", "tar") or (argv[0] in ("cp", "diff", "grep", "zip") and is_recursive)
-
-
 class ToolCall(Record):
     """A line of tool_calls.jsonl. Only the fields that were set are written."""
 
@@ -77,23 +71,6 @@ class ToolCall(Record):
     def command_line(self) -> str:
         """What a call of the shell was given."""
         return str(self.params.get("command", "")) if isinstance(self.params, dict) else ""
-
-    @property
-    def reads(self) -> list[str]:
-        """The files that it opened, less those that it only added to, as with `echo a >> b`."""
-        effects = self.effects or Effects()
-        unseen = set(effects.wrote).intersection(effects.unshown)
-        if not unseen or effects.real or any(map(_may_open_a_folder, effects.commands)):
-            return effects.read
-        words = " ".join(word for argv in effects.commands for word in argv)
-
-        def is_appended(path: str) -> bool:
-            name, line = path.rpartition("/")[2], self.command_line
-            appends = len(re.findall(rf">>\s*\S*{re.escape(name)}", line))
-            return 0 < appends == line.count(name) and name not in words
-
-        appended = set(filter(is_appended, unseen))
-        return [path for path in effects.read if path not in appended]
 
     @property
     def answer(self) -> str:
@@ -269,11 +246,6 @@ class Trace:
     def commands(self) -> list[tuple[int, list[str]]]:
         """Each command that ran, with the index of the call that ran it."""
         return [(index, argv) for index, effects in self._effects for argv in effects.commands]
-
-    @property
-    def reads(self) -> list[tuple[int, str]]:
-        """Each file that was read, with the index of the call that read it."""
-        return [(index, path) for index, _ in self._effects for path in self.calls[index].reads]
 
     @property
     def missing_programs(self) -> list[str]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from harness.assertions.checks.showing import reads_in
 from harness.core.folder import SKILL_DIR, File, Skill
 from harness.core.results import TrialResult
 from harness.core.suite import Suite
@@ -66,4 +67,4 @@ def shown(
 
 
 def _read_by(trial: TrialResult) -> set[str]:
-    return {path for _, path in Outputs(trial.folder).read().reads} if trial.folder else set()
+    return {path for _, path in reads_in(Outputs(trial.folder).read())} if trial.folder else set()

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
+from harness.assertions.checks.trace_view import TraceView
 from harness.assertions.syntax.conditions import SOME, UNFAILED
 from harness.assertions.syntax.folder import Runs
 from harness.assertions.syntax.logic import clauses_of
@@ -73,27 +74,28 @@ def doubt_untested_pass(
         return result
     if unrecorded := [call for call in trace.calls if call.made_up == "no_recording"]:
         return _as_error(result, _about_recordings(unrecorded, suite, case), untested)
-    uses = dict.fromkeys(use for one in assertions.values() for use in _unanswered(one, trace))
+    view = TraceView(suite, case, trace)
+    uses = dict.fromkeys(use for one in assertions.values() for use in _unanswered(one, view))
     return _as_error(result, _about_programs(list(uses)), untested) if uses else result
 
 
-def _unanswered(assertion: Assertion, trace: Trace) -> list[str]:
+def _unanswered(assertion: Assertion, view: TraceView) -> list[str]:
     """The uses of a program that it asks for, if no mock answered any of them."""
     from harness.assertions.checks.actions import uses_of
 
     uses = []
     match assertion:
         case AllOf(parts) | AnyOf(parts):
-            each = [_unanswered(part, trace) for part in parts]
+            each = [_unanswered(part, view) for part in parts]
             is_cut_short = isinstance(assertion, AllOf) or all(each)
             uses = [use for own in each for use in own] if is_cut_short else []
         case InTurn(_, inner):
-            uses = _unanswered(inner, trace)
+            uses = _unanswered(inner, view)
         case Runs(negated=False):
-            uses = uses_of(assertion, trace)
+            uses = uses_of(assertion, view)
         case Called(calls, times) if times.least:
-            uses = [shlex.join(argv) for _, argv in trace.commands if argv[0] in calls.tools]
-    return uses if set(uses) <= set(trace.missing_programs) else []
+            uses = [shlex.join(argv) for _, argv in view.trace.commands if argv[0] in calls.tools]
+    return uses if set(uses) <= set(view.trace.missing_programs) else []
 
 
 def doubt_made_up_answers(

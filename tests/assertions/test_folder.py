@@ -437,6 +437,13 @@ def test_a_path_from_where_the_skill_is_installed_means_its_own_file():
     )
 
 
+@pytest.mark.parametrize("typed", ["/repo/skills/skill", "/mnt/skill"])
+def test_a_ban_is_untested_however_the_unmocked_commands_path_was_typed(typed):
+    expect = ['runs "npm run skills/skill/assets/a.json"', 'never runs "git push"']
+    trial = play(f"npm run {typed}/assets/a.json", expect=expect, files={"assets/a.json": "1"})
+    assert trial.status == "error"
+
+
 def test_a_ban_on_a_programs_arguments_holds_for_the_installed_path():
     sentence = 'python3 args does not contain "skills/skill/scripts/a.py"'
     keys = {"files": {"scripts/a.py": "1"}, "commands": {"python3": {"returns": "ok"}}}

@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.assertions.checks.command_lines import help_options, is_run, may_be_run, words_of
 from harness.assertions.checks.folder import folder_of, some_of
-from harness.assertions.checks.showing import copies_of, may_show
+from harness.assertions.checks.showing import copies_of, may_show, reads_in
 from harness.assertions.checks.trace_view import (
     CannotGradeError,
     CheckResult,
@@ -21,7 +21,7 @@ from harness.core.folder import SKILL_FILE, SKILL_TOOL
 from harness.core.results import Status
 from harness.core.suite import Suite
 from harness.core.text import clip
-from harness.core.trace import Effects, ToolCall, Trace
+from harness.core.trace import Effects, ToolCall
 from harness.mocking.folder.globs import matching
 from harness.mocking.folder.prelude import SHELLS
 from harness.mocking.folder.scripts import script_position
@@ -46,7 +46,7 @@ def _happened(
 
 def _reads(statement: folder.Reads, view: TraceView) -> CheckResult:
     folder_of(view, "what it read")
-    reads = [(index, path) for index, path in view.trace.reads if index in view.indexes]
+    reads = [(index, path) for index, path in reads_in(view.trace) if index in view.indexes]
     opened = [(index, path) for index, path in reads if read_among(statement.path, [path])]
     others = f"it read only {some_of(path for _, path in reads)}" if reads else "it read no file"
     if opened and not statement.negated:
@@ -65,11 +65,7 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     found, caveat = [], ""
     for index, argv in ran:
         effects = view.calls[index].effects
-        spellings = [argv] if statement.negated else _as_run(argv, effects)
-        # The sentence's paths were moved so, and one that the model typed may not have been.
-        moved = ([view.suite.trial_path(word, view.case) for word in one] for one in spellings)
-        spellings += [one for one in moved if one not in spellings]
-        if any(fits(words, one) for one in spellings):
+        if _counts(statement, argv, effects, view):
             is_missing = effects and shlex.join(argv) in effects.missing
             remark = ", though no mock answered it" if is_missing else ""
             found.append((index, f"ran {_shown(argv)}{remark}"))
@@ -97,15 +93,22 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     return _happened(statement.negated, found, f"{others}; {caveat}" if caveat else others, view)
 
 
-def uses_of(statement: folder.Runs, trace: Trace) -> list[str]:
+def _counts(
+    statement: folder.Runs, argv: list[str], effects: Effects | None, view: TraceView
+) -> bool:
+    """Whether a command that ran is one that the statement is about."""
+    words, fits = words_of(statement.command), may_be_run if statement.negated else is_run
+    spellings = [argv] if statement.negated else _as_run(argv, effects)
+    # The sentence's paths were moved so, and one that the model typed may not have been.
+    moved = [[view.suite.trial_path(word, view.case) for word in one] for one in spellings]
+    return any(fits(words, one) for one in spellings + [m for m in moved if m not in spellings])
+
+
+def uses_of(statement: folder.Runs, view: TraceView) -> list[str]:
     """The command lines that ran it. A script's #! line starts one, which stands for the script."""
-    words, found = words_of(statement.command), []
-    for effects in (call.effects for call in trace.calls if call.effects):
-        fitting = [
-            argv
-            for argv in effects.commands
-            if any(is_run(words, one) for one in _as_run(argv, effects))
-        ]
+    found = []
+    for effects in (call.effects for call in view.calls if call.effects):
+        fitting = [argv for argv in effects.commands if _counts(statement, argv, effects, view)]
         found += [argv for argv in fitting if "/" not in argv[0]] or fitting
     return list(map(shlex.join, found))
 

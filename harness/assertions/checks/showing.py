@@ -1,14 +1,42 @@
-"""Whether a call that opened a file may have told the model anything of what it says."""
+"""Which files a call read, and whether it may have told the model anything of what they say."""
 
 import re
 from posixpath import basename
 
 from harness.assertions.syntax.english import word_set
-from harness.core.trace import Effects, ToolCall
+from harness.core.trace import Effects, ToolCall, Trace
 
 _SHOW_NO_TEXT = word_set("cd chmod cp du ls md5sum mkdir mv pwd rm sha256sum stat touch wc")
 # These pass the text on as it is, so that it is in the answer unless it went elsewhere.
 _PRINTERS = word_set("cat echo head printf tail tee")
+
+
+def read_by(call: ToolCall) -> list[str]:
+    """The files that it opened, less those that it only added to, as with `echo a >> b`."""
+    if not (effects := call.effects):
+        return []
+    unseen = set(effects.wrote).intersection(effects.unshown)
+    if not unseen or effects.real or any(map(_may_open_a_folder, effects.commands)):
+        return effects.read
+    words = " ".join(word for argv in effects.commands for word in argv)
+
+    def is_appended(path: str) -> bool:
+        name, line = basename(path), call.command_line
+        appends = len(re.findall(rf">>\s*\S*{re.escape(name)}", line))
+        return 0 < appends == line.count(name) and name not in words
+
+    appended = set(filter(is_appended, unseen))
+    return [path for path in effects.read if path not in appended]
+
+
+def reads_in(trace: Trace) -> list[tuple[int, str]]:
+    """Each file that was read, with the index of the call that read it."""
+    return [(index, path) for index, call in enumerate(trace.calls) for path in read_by(call)]
+
+
+def _may_open_a_folder(argv: list[str]) -> bool:
+    is_recursive = any(re.match(r"-\w*[rRa]|--recursive", word) for word in argv[1:])
+    return argv[0] in ("rg", "tar") or (argv[0] in ("cp", "diff", "grep", "zip") and is_recursive)
 
 
 def copies_of(path: str, call: ToolCall) -> set[str]:

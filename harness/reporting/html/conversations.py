@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
+from harness.assertions.checks.showing import read_by
 from harness.core.files import to_json
 from harness.core.results import TrialResult, Verdict
 from harness.core.suite import Case
@@ -102,7 +103,7 @@ def _call(graded: GradedCall) -> Json:
         "tool": visible(call.tool, 200),
         "params": _params(_sent(graded), graded.wrong),
         "via": call.via and visible(call.via, 200),
-        "effects": _effects(call.effects, call.reads) if call.effects else [],
+        "effects": _effects(call.effects, read_by(call)) if call.effects else [],
         "answer": visible(call.answer) if call.is_answered else None,
         "madeUp": call.made_up and f"answer made up: {_WHY_MADE_UP[call.made_up]}",
         "fault": "invalid call" if call.invalid else call.error is not None and "tool error",

@@ -1,5 +1,6 @@
 import pytest
 
+from harness.assertions.checks.showing import reads_in
 from tests.skill_suite import ALL, STYLE, Played, inline, write_skill
 
 
@@ -20,7 +21,7 @@ def test_read_pages_through_a_file():
     assert page == "2\t2\n(Of 3 lines. Go on with offset 3.)"
     assert played("Read", file_path="empty").result == "(The file has 0 lines.)"
     assert played("Read", file_path="/mnt/skill").error.endswith("List it with Glob.")
-    assert played.trace.reads == [(0, STYLE), (1, "/mnt/work/a"), (2, "/mnt/work/empty")]
+    assert reads_in(played.trace) == [(0, STYLE), (1, "/mnt/work/a"), (2, "/mnt/work/empty")]
 
 
 def test_edit_changes_one_place_or_says_why_not():
@@ -56,7 +57,7 @@ def test_glob_and_grep():
     assert played("Glob", pattern="*.ts").result == "No files found"
     assert played("Glob", pattern="/mnt/skill/*/*.md").result == STYLE
     assert played("Grep", pattern="^one").result == "/mnt/work/d/b.ts"
-    assert played.trace.reads == []
+    assert reads_in(played.trace) == []
     found = played(
         "Grep", pattern="one", glob="*.py", output_mode="content", **{"-i": True, "-A": 1}
     )
