@@ -105,13 +105,18 @@ class Rewriter:
                 if not sentence or not any(sentence in prose_of[case.name] for case in owners):
                     continue
                 new = Prose(Rewording(where=str(at), prose=sentence))
-                prose = found.setdefault(self._file.span(first.place), new)
+                own, twin = (found.get(self._file.span(one.place)) for one in (at, first))
+                if own and twin and own is not twin:
+                    # An alias has tied two cases' lists together.
+                    own.places, own.cases = own.places + twin.places, own.cases + twin.cases
+                    found = {span: own if one is twin else one for span, one in found.items()}
+                prose = found[self._file.span(at.place)] = own or twin or new
                 prose.places.append(at.place)
                 prose.cases += owners if at == first else ()
                 prose.stays = sentence != self._file.written(at.place).strip()
                 if self._file.has_anchor(at.place):
                     prose.rewording.reasons = ["it has a YAML anchor or tag: rewrite it by hand."]
-        return list(found.values())
+        return list({id(prose): prose for prose in found.values()}.values())
 
     async def _reword(self, model: ScheduledModel, folder: Path, group: list[Prose]) -> None:
         case = group[0].cases[0] if len(group[0].cases) == 1 else None

@@ -108,6 +108,18 @@ def test_a_list_under_both_names_is_reworded_once_and_stays_one_list(serve):
     assert json.loads(server.requests[0].prompt)["assertions"] == {"1": PROSE}
 
 
+@pytest.mark.parametrize("second", ["expectations: *a", f"expectations: [{PROSE}], assertions: *a"])
+def test_twin_lists_that_an_alias_ties_are_reworded_as_one(serve, second):
+    server = serve(answering(ONCE))
+    Path("evals.yaml").write_text(f"""
+        tools: [{{name: create_task}}]
+        evals:
+          - {{prompt: milk, expectations: [{PROSE}], assertions: &a [{PROSE}]}}
+          - {{prompt: eggs, {second}}}
+    """)
+    assert (rewritten(Path("evals.yaml"))[1], len(server.requests)) == ([[ONCE], [ONCE]], 1)
+
+
 def test_yaml_aliases_and_tools_that_nothing_declares(serve):
     serve(answering("add_task NOT called"))
     path = Path("evals.yaml")
