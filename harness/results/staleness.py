@@ -2,9 +2,11 @@
 
 import os
 from contextlib import suppress
+from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.files import digest, read_text, relative_path
+from harness.core.files import digest, read_text, relative_path, to_json
+from harness.core.record import Record
 from harness.core.results import GradedBy, Summary
 from harness.core.suite import Case, Suite, ToolFilter
 from harness.core.text import join_names
@@ -70,7 +72,7 @@ def edit_notes(manifest: Manifest | None, suite: Suite) -> list[str]:
         suite.tool_filter = listed
     today = manifest.model_copy(update={"suite": suite, "columns": _columns(manifest, suite)})
     rest = {"suite": {"cases"}}
-    is_rest_same = today.model_dump(exclude=rest) == manifest.model_dump(exclude=rest)
+    is_rest_same = _exactly(today, exclude=rest) == _exactly(manifest, exclude=rest)
     same = counterparts(manifest.suite.cases, suite.cases)
     pairs = [(was, same[was.name]) for was in manifest.suite.cases if was.name in same]
     edited = [(was, case) for was, case in pairs if not _plays_alike(was, case)]
@@ -99,8 +101,15 @@ def edit_notes(manifest: Manifest | None, suite: Suite) -> list[str]:
 
 def _plays_alike(was: Case, case: Case) -> bool:
     """Whether at most its assertions were edited, which is why most runs are graded again."""
-    is_same = vars(was) == vars(case) | {"expectations": was.expectations}
-    return is_same and (not case.now or was.zone == case.zone)
+    if vars(was) != vars(case) | {"expectations": was.expectations}:
+        return False
+    loose = {name for name in ("mocks", "state", "tools", "now") if getattr(case, name)}
+    return not loose or _exactly(was, include=loose) == _exactly(case, include=loose)
+
+
+def _exactly(record: Record, **which: Any) -> str:
+    """To `==`, 1 is true, keys have no order and a time has no zone. A model sees all three."""
+    return to_json(record.model_dump(mode="json", **which))
 
 
 def _columns(manifest: Manifest, suite: Suite) -> list[Column]:

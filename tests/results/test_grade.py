@@ -155,16 +155,35 @@ def scripted_run():
     return make
 
 
+def answering(value):
+    return {"mocks": {"schedule_reminder": {"returns": value}}}
+
+
+@pytest.mark.parametrize("is_the_suites", [False, True])
 @pytest.mark.parametrize(
-    ("edit", "is_noted"),
-    [({"expectations": CALLED}, False), ({"now": "2026-03-27T11:00:00+02:00"}, True)],
-    ids=["assertion", "the same instant in another zone"],
+    ("before", "after"),
+    [
+        ({"now": "2026-03-27T09:00:00Z"}, {"now": "2026-03-27T11:00:00+02:00"}),
+        (answering({"ok": 1}), answering({"ok": True})),
+        (answering({"a": 1, "b": 2}), answering({"b": 2, "a": 1})),
+        ({"state": {"notes": [{"done": 0}]}}, {"state": {"notes": [{"done": False}]}}),
+    ],
 )
-def test_only_an_edit_that_shapes_the_trials_is_noted(scripted_run, edit, is_noted):
-    before = {"now": "2026-03-27T09:00:00Z"}
-    folder = scripted_run([case(1, **before)])
-    write_suite([case(1, **before | edit)])
-    assert any("Edited since" in note for note in grade(folder).summary.notes) == is_noted
+def test_an_edit_to_an_equal_value_is_noted(scripted_run, before, after, is_the_suites):
+    def place(keys, **own):
+        return (
+            {"cases": [case(1, **own)], **keys}
+            if is_the_suites
+            else {"cases": [case(1, **keys, **own)]}
+        )
+
+    def is_noted(suite):
+        write_suite(**suite)
+        return any("Edited since" in note for note in grade(folder).summary.notes)
+
+    folder = scripted_run(**place(before))
+    assert not is_noted(place(before, expectations=CALLED))
+    assert is_noted(place(after))
 
 
 def test_a_run_is_graded_by_its_suite_as_it_is_now_or_else_by_its_snapshot(scripted_run):
