@@ -44,7 +44,8 @@ def test_a_judged_run_is_graded_as_it_was_and_asks_nothing(server, harness):
     trials = json.loads(harness("grade", "judged", "--json").stdout)["trials"]
     for verdict in (verdict for trial in trials for verdict in trial["verdicts"]):
         verdict.pop("marks", None)
-    assert trials == saved["trials"]
+    # From Python 3.12 on, `sum` rounds less.
+    assert trials == [one | {"cost_usd": pytest.approx(one["cost_usd"])} for one in saved["trials"]]
     assert server.requests == []
 
 
