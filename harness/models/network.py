@@ -3,6 +3,7 @@
 import os
 import socket
 import ssl
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any
@@ -83,7 +84,7 @@ def _is_caused_by(error: BaseException | None, *kinds: type) -> bool:
 
 def _import_aiohttp() -> None:
     """It would read all certificates twice, for defaults that no session of the command uses."""
-    if is_command():
+    if is_command() and "aiohttp" not in sys.modules:
         named = os.environ.get("SSL_CERT_FILE")
         os.environ["SSL_CERT_FILE"] = os.devnull
         try:
