@@ -20,6 +20,7 @@ from harness.core.spending import Price
 from harness.core.suite import Case, Problem, Suite
 from harness.core.text import clip, display_path, plural
 from harness.core.trace import Trace
+from harness.mocking.rules import collections_of
 from harness.workers.cores import map_on_cores
 
 NAMES_UNCHECKED = (
@@ -197,24 +198,20 @@ class Grader:
             outcome = outcome._replace(evidence=f"{outcome.evidence}. {looser}")
         return _shared_verdict(sentence, prefix, outcome, meaning)
 
-    @staticmethod
-    def _context_of(case: Case) -> object:
-        tools = _own_tools(case)
+    def _context_of(self, case: Case) -> object:
         # Equal times may have different offsets, and the offset is the case's zone.
         clock = case.now and case.now.isoformat(), case.timezone
         inputs = (*case.workdir, *case.files)
-        if not case.mocks:
-            return tools, clock, inputs, *case.state
-        rules = (rule for own in case.mocks.values() for rule in own)
-        kept = (rule.value for rule in rules if rule.action not in ("returns", "error"))
-        return tools, clock, inputs, *case.state, frozenset(kept)
+        # Mocks matter only for the collections that they keep.
+        kept = frozenset(collections_of(self._suite, case) or ()) if case.mocks else None
+        return _own_tools(case), clock, inputs, kept, *case.state
 
     def read_ahead(self, cases: Iterable[Case]) -> None:
         """Read the sentences of all these cases at once, which a large suite does on every core."""
         contexts = ((self._context(case), case) for case in cases)
         pairs = dict.fromkeys((one, text) for one, case in contexts for text in case.expectations)
         unread = [(context, text) for context, text in pairs if text not in context.readings]
-        attempts = map_on_cores(lambda pairs: [one.attempt(text) for one, text in pairs], unread)
+        attempts = map_on_cores(lambda chunk: [one.attempt(text) for one, text in chunk], unread)
         for (context, sentence), attempt in zip(unread, attempts, strict=True):
             context.readings[sentence] = self._understand(sentence, attempt, context.validator)
 

@@ -65,7 +65,8 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     found, caveat = [], ""
     for index, argv in ran:
         effects = view.calls[index].effects
-        if _counts(statement, argv, effects, view):
+        spellings = [argv] if statement.negated else _as_run(argv, effects)
+        if any(fits(words, one) for one in _with_trial_paths(spellings, view)):
             is_missing = effects and shlex.join(argv) in effects.missing
             remark = ", though no mock answered it" if is_missing else ""
             found.append((index, f"ran {_shown(argv)}{remark}"))
@@ -93,22 +94,21 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     return _happened(statement.negated, found, f"{others}; {caveat}" if caveat else others, view)
 
 
-def _counts(
-    statement: folder.Runs, argv: list[str], effects: Effects | None, view: TraceView
-) -> bool:
-    """Whether a command that ran is one that the statement is about."""
-    words, fits = words_of(statement.command), may_be_run if statement.negated else is_run
-    spellings = [argv] if statement.negated else _as_run(argv, effects)
-    # The sentence's paths were moved so, and one that the model typed may not have been.
-    moved = [[view.suite.trial_path(word, view.case) for word in one] for one in spellings]
-    return any(fits(words, one) for one in spellings + [m for m in moved if m not in spellings])
+def _with_trial_paths(spellings: list[list[str]], view: TraceView) -> list[list[str]]:
+    """The sentence's paths were moved so, and one that the model typed may not have been."""
+    moved = ([view.suite.trial_path(word, view.case) for word in one] for one in spellings)
+    return spellings + [one for one in moved if one not in spellings]
 
 
 def uses_of(statement: folder.Runs, view: TraceView) -> list[str]:
     """The command lines that ran it. A script's #! line starts one, which stands for the script."""
-    found = []
+    words, found = words_of(statement.command), []
     for effects in (call.effects for call in view.calls if call.effects):
-        fitting = [argv for argv in effects.commands if _counts(statement, argv, effects, view)]
+        fitting = [
+            argv
+            for argv in effects.commands
+            if any(is_run(words, one) for one in _with_trial_paths(_as_run(argv, effects), view))
+        ]
         found += [argv for argv in fitting if "/" not in argv[0]] or fitting
     return list(map(shlex.join, found))
 
