@@ -444,6 +444,28 @@ def test_a_ban_is_untested_however_the_unmocked_commands_path_was_typed(typed):
     assert trial.status == "error"
 
 
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        ('python3 - <<END\nimport subprocess\nsubprocess.run(["git", "push"])\nEND', "fail"),
+        ("python3 <<END\nimport os\nos.system('git push')\nEND", "fail"),
+        ("python3 - <<END\nprint('Now run git push')\nEND", "pass"),
+        ("which python3; echo \"os.system('git push')\" > notes.md", "pass"),
+        ("stdbuf -oL git push", "fail"),
+        ("setsid git push", "fail"),
+    ],
+)
+def test_a_ban_sees_into_a_here_document_and_behind_a_wrapper(command, status):
+    mocks = {"python3": {"returns": "ok"}}
+    assert play(command, expect=['never runs "git push"'], commands=mocks).status == status
+
+
+def test_code_in_a_here_document_leaves_its_interpreters_words_as_they_are():
+    wanted = {'never runs "python3 -"': "fail", 'never runs "python3 -c"': "pass"}
+    command, mocks = "python3 - <<END\nprint(1)\nEND", {"python3": {"returns": "1"}}
+    assert statuses(play(command, expect=[*wanted], commands=mocks)) == wanted
+
+
 def test_a_ban_on_a_programs_arguments_holds_for_the_installed_path():
     sentence = 'python3 args does not contain "skills/skill/scripts/a.py"'
     keys = {"files": {"scripts/a.py": "1"}, "commands": {"python3": {"returns": "ok"}}}

@@ -6,7 +6,13 @@ from collections.abc import Callable, Iterable
 from posixpath import basename
 from typing import Any
 
-from harness.assertions.checks.command_lines import help_options, is_run, may_be_run, words_of
+from harness.assertions.checks.command_lines import (
+    help_options,
+    is_run,
+    may_be_run,
+    started_by_input,
+    words_of,
+)
 from harness.assertions.checks.folder import folder_of, some_of
 from harness.assertions.checks.showing import copies_of, may_show, reads_in
 from harness.assertions.checks.trace_view import (
@@ -65,7 +71,10 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     found, caveat = [], ""
     for index, argv in ran:
         effects = view.calls[index].effects
-        spellings = [argv] if statement.negated else _as_run(argv, effects)
+        if statement.negated:
+            spellings = [argv, *started_by_input(argv, view.calls[index].command_line)]
+        else:
+            spellings = _as_run(argv, effects)
         if any(fits(words, one) for one in _with_trial_paths(spellings, view)):
             is_missing = effects and shlex.join(argv) in effects.missing
             remark = ", though no mock answered it" if is_missing else ""

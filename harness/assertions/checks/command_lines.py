@@ -23,6 +23,7 @@ from harness.mocking.folder.scripts import (
 _WRAPPERS = INTERPRETERS.union(
     ("sudo", "doas", "env", "exec", "command", "find", "xargs", "nice", "nohup", "time", "timeout"),
     ("watch", "busybox", "ssh", "pnpm", "yarn", "uvx", "docker", *LAUNCHERS),
+    word_set("caffeinate chroot flock ionice parallel runuser setsid stdbuf strace su taskset"),
 )
 # These look at the files that they are given, and run none.
 _LOOKERS = word_set(
@@ -98,13 +99,27 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
     return False
 
 
+def started_by_input(argv: list[str], line: str) -> list[list[str]]:
+    """What the code of `python - <<END` starts. That code is in the `line`, and not in `argv`."""
+    *launch, program = argv[:-1] if argv[1:] and argv[-1] == "-" else argv
+    reads_code = program_of(program) in INTERPRETERS.difference(SHELLS)
+    if not reads_code or (launch and program_of(launch[0]) not in _WRAPPERS):
+        return []
+    return [["exec", started] for started in _started(line)]
+
+
+def _started(code: str) -> list[str]:
+    """The command lines that some Python or JavaScript starts."""
+    return [re.sub(r"""["'`,\[\]]""", " ", one) for one in _STARTED.findall(code)]
+
+
 def _with_lines_split(argv: Sequence[str]) -> Iterator[str]:
     """`ssh host "rm -rf x"` word by word. Of `python -c`, only the commands that it starts."""
     has_line = False
     for at, word in enumerate(argv):
         program, option = argv[at - 2 : at] if at > 1 else ("", "")
         if program_of(program) in INTERPRETERS.difference(SHELLS) and option in ("-c", "-e"):
-            lines = [re.sub(r"""["'`,\[\]]""", " ", one) for one in _STARTED.findall(word)]
+            lines = _started(word)
         elif " " in word:
             lines = [word]
         else:
