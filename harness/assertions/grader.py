@@ -93,6 +93,8 @@ class Grader:
         self._judge_prose = judge_prose
         self._contexts: dict[object, _Context] = {}
         self._parsers: dict[object, Parser] = {}
+        # By id. The case is kept with its readings, so that no other gets that id.
+        self._cases: dict[int, tuple[Case, list[_Parsed]]] = {}
 
     @cached_property
     def notes(self) -> list[str]:
@@ -230,13 +232,15 @@ class Grader:
         return self._parsers[key]
 
     def _read(self, case: Case) -> list[_Parsed]:
-        context = self._context(case)
-        readings = context.readings
-        for sentence in case.expectations:
-            if sentence not in readings:
-                attempt = context.attempt(sentence)
-                readings[sentence] = self._understand(sentence, attempt, context.validator)
-        return [readings[sentence] for sentence in case.expectations]
+        if id(case) not in self._cases:
+            context = self._context(case)
+            readings = context.readings
+            for sentence in case.expectations:
+                if sentence not in readings:
+                    attempt = context.attempt(sentence)
+                    readings[sentence] = self._understand(sentence, attempt, context.validator)
+            self._cases[id(case)] = case, [readings[sentence] for sentence in case.expectations]
+        return self._cases[id(case)][1]
 
     def _understand(
         self, sentence: str, attempt: _Attempt, validator: AssertionValidator

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 MAX_FILE_BYTES = 256 * 2**20
 _SMALL_FILE_BYTES = 2**16
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 StrPath = str | Path
 
@@ -24,17 +25,7 @@ StrPath = str | Path
 def read_text(path: StrPath, limit: int = MAX_FILE_BYTES) -> str:
     """A Unicode file's text, without its BOM and with plain newlines."""
     try:
-        with FileIO(path) as file:
-            data = file.read(min(limit, _SMALL_FILE_BYTES))
-            # Most files end there, and are read in less time than it takes to ask their size.
-            if more := file.read(1):
-                if os.fstat(file.fileno()).st_size > limit:
-                    raise HarnessError(
-                        f"the file is larger than the limit of {limit // 2**20} MB.",
-                        where=display_path(path),
-                        mend="Split it into smaller files.",
-                    )
-                data = b"".join((data, more, file.read()))
+        data = _read_bytes(path, limit)
         text = data.decode(json.detect_encoding(data))
         return text.replace("\r\n", "\n") if "\r" in text else text
     except OSError as error:
@@ -42,6 +33,24 @@ def read_text(path: StrPath, limit: int = MAX_FILE_BYTES) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise not_utf8(error.object[error.start], path, line) from None
+
+
+def _read_bytes(path: StrPath, limit: int) -> bytes:
+    # Most files are small, and are read in less time than it takes to ask their size.
+    file = os.open(path, _READ_FLAGS)
+    try:
+        start = os.read(file, min(limit, _SMALL_FILE_BYTES))
+        if not (more := os.read(file, 1)):
+            return start
+        if os.fstat(file).st_size > limit:
+            raise HarnessError(
+                f"the file is larger than the limit of {limit // 2**20} MB.",
+                where=display_path(path),
+                mend="Split it into smaller files.",
+            )
+        return b"".join((start, more, FileIO(file, closefd=False).read()))
+    finally:
+        os.close(file)
 
 
 def not_utf8(byte: int, path: StrPath, line: int) -> HarnessError:

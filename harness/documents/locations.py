@@ -37,10 +37,11 @@ class Location(NamedTuple):
 
     def each(self, value: object, *steps: str) -> "list[tuple[object, Location]]":
         """The items of what `steps` lead to, which may be one thing or a list, with locations."""
-        if isinstance(value, list):
-            source, place = self.source, self.place + steps
-            return [(item, Location(source, (*place, n))) for n, item in enumerate(value)]
-        return [] if value is None else [(value, self.at(*steps))]
+        return [(item, self.item(value, n, *steps)) for n, item in enumerate(items_of(value))]
+
+    def item(self, value: object, index: int, *steps: str) -> "Location":
+        """The location of one of those items."""
+        return self.at(*steps, index) if isinstance(value, list) else self.at(*steps)
 
     def path_to(self, written: str) -> Path:
         """A path that is written here, which is relative to this file."""
@@ -74,6 +75,11 @@ class Location(NamedTuple):
             place = place[:-1]
         steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.place)
         return f"{self.source.name}:{lines.get(place, 1)} ({''.join(steps).removeprefix('.')})"
+
+
+def items_of(value: object) -> list[object]:
+    """What is written as a list, as one thing, or not at all."""
+    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def quote_value(value: object) -> str:

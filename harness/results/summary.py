@@ -173,18 +173,20 @@ def _case_result(samples: list[TrialResult], threshold: float) -> CaseResult:
     )
 
 
-def _by_assertion(samples: list[TrialResult]) -> list[list[Verdict]]:
+def _by_assertion(samples: list[TrialResult]) -> Iterable[Sequence[Verdict]]:
     """A sentence that a case lists twice is two assertions."""
+    if len(samples) == 1:
+        return zip(samples[0].verdicts)
     grouped: dict[tuple[str, int], list[Verdict]] = {}
     for trial in samples:
         seen: dict[str, int] = {}
         for verdict in trial.verdicts:
             copy = seen[verdict.text] = seen.get(verdict.text, 0) + 1
             grouped.setdefault((verdict.text, copy), []).append(verdict)
-    return list(grouped.values())
+    return grouped.values()
 
 
-def _assertion(verdicts: list[Verdict], samples: int) -> AssertionResult:
+def _assertion(verdicts: Sequence[Verdict], samples: int) -> AssertionResult:
     text = verdicts[0].text
     for verdict in verdicts:
         if verdict.status != "pass":

@@ -7,10 +7,12 @@ from harness.core.files import digest, read_text
 from harness.core.suite import MockRule, Suite, ToolFilter
 from harness.storage.manifest import Manifest
 
+OLD_KEY = "memory"
+
 
 def upgrade_answer(line: Any) -> Any:
     """A transcript's tool line held, in `memory`, each field of the snapshot that had changed."""
-    if isinstance(line, dict) and isinstance(memory := line.pop("memory", None), dict):
+    if isinstance(line, dict) and isinstance(memory := line.pop(OLD_KEY, None), dict):
         line["changes"] = [{"op": "add", "path": f"/{k}", "value": v} for k, v in memory.items()]
     return line
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -34,24 +35,29 @@ def append(path: StrPath, records: Iterable[Any]) -> None:
         writer.write_all(records)
 
 
-def parse(text: str, path: StrPath) -> Iterator[tuple[int, Any]]:
-    """Each value with the line that it starts on. A value may be printed over several lines."""
-    line, counted, position = 1, 0, 0
+def parse(text: str, path: StrPath) -> dict[int, Any]:
+    """The values, by the position that each starts at. One may be printed over several lines."""
+    values, position = {}, 0
     search, decode = _NEXT_VALUE.search, _decoder.raw_decode
     while found := search(text, position):
         start = found.start()
-        line, counted = line + text.count("\n", counted, start), start
         try:
-            value, position = decode(text, start)
+            values[start], position = decode(text, start)
         except (ValueError, RecursionError) as error:
             # Only a JSONDecodeError has a `msg`.
             detail = getattr(error, "msg", "too deep or too long").removesuffix(" at")
             raise HarnessError(
                 f"this line is not valid JSON ({detail}).",
-                where=f"{display_path(path)}:{line}",
+                where=f"{display_path(path)}:{line_numbers(text, [start])[0]}",
                 mend="Mend or remove the line: each is one JSON object.",
             ) from None
-        yield line, value
+    return values
+
+
+def line_numbers(text: str, positions: Iterable[int]) -> list[int]:
+    """The line of each of these positions, which must be in order."""
+    steps = (text.count("\n", *span) for span in pairwise([0, *positions]))
+    return [1 + before for before in accumulate(steps)]
 
 
 def open_for_appending(path: Path) -> BinaryIO:

@@ -31,7 +31,7 @@ from harness.core.trace import (
     TranscriptRecord,
 )
 from harness.storage import call_log, jsonl
-from harness.storage.format1 import upgrade_answer
+from harness.storage.format1 import OLD_KEY, upgrade_answer
 
 if TYPE_CHECKING:
     from jsonlines import Writer
@@ -314,14 +314,14 @@ def _logged(records: Iterable[Message | Ending]) -> list[ToolCall]:
 
 def _validated(text: str, path: str, validate: Callable[[Any], T]) -> list[T]:
     records = []
-    for line, value in jsonl.parse(text, path):
+    for start, value in jsonl.parse(text, path).items():
         try:
             records.append(validate(value))
         except ValidationError as error:
             detail = first_error(error) if isinstance(value, dict) else "it is not an object"
             raise HarnessError(
                 f"this line is not of the expected shape ({detail}).",
-                where=f"{display_path(path)}:{line}",
+                where=f"{display_path(path)}:{jsonl.line_numbers(text, [start])[0]}",
                 mend=_MENDS[os.path.basename(path)],
             ) from None
     return records
@@ -329,8 +329,9 @@ def _validated(text: str, path: str, validate: Callable[[Any], T]) -> list[T]:
 
 def _parse_transcript(text: str, path: str) -> tuple[list[Message], Ending | None]:
     validate = _transcript_record().validator.validate_python
+    read = (lambda line: validate(upgrade_answer(line))) if OLD_KEY in text else validate
     messages, ending = [], None
-    for record in _validated(text, path, lambda line: validate(upgrade_answer(line))):
+    for record in _validated(text, path, read):
         is_ending = type(record) is Ending
         if not is_ending:
             messages.append(record)

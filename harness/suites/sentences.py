@@ -6,7 +6,7 @@ from typing import Any
 from harness.core.errors import HarnessError
 from harness.core.files import to_json
 from harness.core.lazy_regex import lazy_regex
-from harness.documents.locations import Location, quote_value
+from harness.documents.locations import Location, items_of, quote_value
 from harness.suites.criteria import CODE_KEYS, is_denying, rubric_of
 from harness.suites.file_format import CaseEntry, SharedEntry
 from harness.suites.typed_assertions import TYPES, listed_sentence, typed_sentence
@@ -29,23 +29,28 @@ def read_sentences(
     A skill's case has `criteria`, even if empty, and its unknown objects go to a judge.
     """
     sentences, errors = [], []
+    written = {"expectations": entry.expectations}
     # Some suites give the same list under both names, for two runners.
-    others = None if entry.assertions == entry.expectations else entry.assertions
-    written = written_sentences(entry.expectations, others, location)
-    # One text beside other sentences only describes the case.
-    if isinstance(entry, CaseEntry) and not (written and isinstance(entry.expected_behavior, str)):
-        written += location.each(entry.expected_behavior, "expected_behavior")
-    found = [(raw, at, sentence_of(raw) or _for_a_judge(raw, criteria)) for raw, at in written]
+    if entry.assertions not in (None, entry.expectations):
+        written["assertions"] = entry.assertions
+    if isinstance(entry, CaseEntry) and (behavior := entry.expected_behavior) is not None:
+        has_others = any(value not in (None, []) for value in written.values())
+        # One text beside other sentences only describes the case.
+        if not (has_others and isinstance(behavior, str)):
+            written["expected_behavior"] = behavior
+    for key, value in written.items():
+        for index, raw in enumerate(items_of(value)):
+            if sentence := sentence_of(raw) or _for_a_judge(raw, criteria):
+                sentences.append(sentence)
+            else:
+                errors.append(location.item(value, index, key).error(*_explain(raw)))
     for key, items in (criteria or {}).items():
         for raw in items:
             is_exact = isinstance(raw, dict) and "type" in raw and not is_denying(key)
-            exact = sentence_of(raw) if is_exact else None
-            found.append((raw, location.at(key), exact or rubric_of(raw, key)))
-    for raw, at, sentence in found:
-        if sentence:
-            sentences.append(sentence)
-        else:
-            errors.append(at.error(*_explain(raw)))
+            if sentence := (sentence_of(raw) if is_exact else None) or rubric_of(raw, key):
+                sentences.append(sentence)
+            else:
+                errors.append(location.at(key).error(*_explain(raw)))
     return sentences, errors
 
 

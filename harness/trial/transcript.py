@@ -86,8 +86,10 @@ def _is_void(reply: Reply) -> bool:
 
 def unfinished_ending(case: Case, messages: Iterable[Message]) -> Ending | None:
     """An error where the model was given only some of the case's messages."""
+    if not case.turns:
+        return None
     sent, wanted = sum(isinstance(one, UserMessage) for one in messages), 1 + len(case.turns)
-    if not case.turns or sent >= wanted:
+    if sent >= wanted:
         return None
     reason = f"the conversation did not finish: it has {sent} of the case's {wanted} messages"
     return Ending(outcome="error", reason=reason)

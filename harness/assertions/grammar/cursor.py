@@ -135,8 +135,11 @@ class Cursor:
 
     def take(self, at: int, template: str) -> int:
         """The position after the longest of these phrases, or 0 where none is here."""
-        trie = _trie(template)
-        return self._walk(at, trie)[1] if self.words[at] in trie else 0
+        word = self.words[at]
+        # Most templates are ruled out here, and so are never expanded.
+        if (word in template or "~" in template) and word in (trie := _trie(template)):
+            return self._walk(at, trie)[1]
+        return 0
 
     def has(self, template: str) -> bool:
         """Whether one of these phrases is anywhere in the sentence."""
@@ -144,8 +147,7 @@ class Cursor:
 
     def skip(self, at: int, template: str) -> int:
         """The position after the phrase, which need not be here."""
-        trie = _trie(template)
-        return (self._walk(at, trie)[1] or at) if self.words[at] in trie else at
+        return self.take(at, template) or at
 
     def pick(self, at: int, phrases: Phrases[T]) -> tuple[T, int] | None:
         """The meaning of the longest of these phrases, and the position after it."""
