@@ -16,6 +16,7 @@ from harness.results.changes import Comparison
 from harness.results.compare_runs import compare_runs
 from harness.results.grade import Grading
 from harness.results.graded_run import GradedRun
+from harness.results.inputs import GradingInputs
 from harness.runner.recording import recording, tools_to_forward
 from harness.runner.run import run_suite
 from harness.runner.runner import Runner
@@ -55,7 +56,9 @@ async def arun(
 async def agrade(run: StrPath, suite: Suite | StrPath | None = None, **options: Any) -> GradedRun:
     """Grade what is on disk, by `suite` or else by the suite that the run came from."""
     settings = settings_from(**options)
-    grading = Grading([Run.locate(Path(run))], settings, None if suite is None else load(suite))
+    grading = Grading(
+        GradingInputs([Run.locate(Path(run))], settings, None if suite is None else load(suite))
+    )
     async with Runner(settings) as runner:
         await grading.ask_judge(runner)
     with gc_seldom():

@@ -15,9 +15,8 @@ from harness.core.results import ModelIdentity
 from harness.core.suite import Case, Problem
 from harness.core.trace import Trace, UserMessage
 from harness.results.discovery import Inventory, StoredTrial
-from harness.results.origins import Origin, origin_of
+from harness.results.inputs import GradingInputs
 from harness.storage.workspace import Run
-from harness.suites.loading import load_suite
 
 
 @dataclass(slots=True)
@@ -33,13 +32,16 @@ class RunExamples:
 
     def __init__(self, run: Path, evals: Path | None, settings: Settings) -> None:
         self.run = Run.locate(run)
-        self._manifest = self.run.read_manifest()
-        given = Origin(load_suite(evals)) if evals else None
-        self.origin = given or origin_of(self.run, self._manifest, settings.project)
+        inputs = GradingInputs([self.run], settings, evals)
+        self._manifest, self.origin = inputs.manifest.result(), inputs.origin.result()
         self.suite = self.origin.suite
-        inventory = self._inventory = Inventory([self.run], self._manifest, self.suite)
+        inventory = self._inventory = Inventory(inputs)
         self.cases = inventory.cases
-        self.notes = [*filter(None, [self.origin.note]), *inventory.notes]
+        self.notes = [
+            *filter(None, [self.origin.note]),
+            *inputs.edit_notes.result(),
+            *inventory.notes,
+        ]
         self.by_case: defaultdict[str, list[StoredTrial]] = defaultdict(list)
         for trial in inventory.trials(inventory.choose(settings.models)):
             self.by_case[trial.case.name].append(trial)

@@ -6,15 +6,12 @@ from typing import Annotated, Any
 from typer import Argument, Exit
 
 from harness.cli import options
-from harness.cli.results import load_printer, print_results
 from harness.config.settings import defaults_of, settings_from
 from harness.core.errors import HarnessError
-from harness.reporting.progress import LiveProgress
-from harness.results.grade import grade_runs
 from harness.results.graded_run import GradedRun
+from harness.results.inputs import GradingInputs
 from harness.results.staleness import suite_changes
 from harness.storage.workspace import Run
-from harness.suites.loading import load_suite
 
 
 @options.takes(
@@ -55,8 +52,15 @@ def command(
     if len(suites) > 1:
         raise HarnessError("a run is graded by one cases file.", where=suites[1])
     settings = settings_from(models=names, **given)
-    suite = load_suite(suites[0]) if suites else None
-    graded = grade_runs(runs, settings, suite, LiveProgress(), lambda: load_printer(as_json))
+    inputs = GradingInputs(runs, settings, suites[0] if suites else None)
+    with inputs.read_ahead():
+        # These imports take about as long as that reading does.
+        from harness.cli.results import load_printer, print_results
+        from harness.reporting.progress import LiveProgress
+        from harness.results.grade import grade_runs
+
+        load_printer(as_json)
+        graded = grade_runs(inputs, LiveProgress())
     raise Exit(print_results(graded, settings, as_json, _lack(graded, run)))
 
 

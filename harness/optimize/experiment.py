@@ -23,6 +23,7 @@ from harness.optimize.spec import ExperimentSpec
 from harness.optimize.trial_pool import Cell, NoVerdictError, TrialPool, Version
 from harness.results.discovery import StoredTrial
 from harness.results.grade import Grading
+from harness.results.inputs import GradingInputs
 from harness.runner.resume import cannot_resume
 from harness.runner.run import complete_run
 from harness.runner.runner import Runner
@@ -211,7 +212,7 @@ class ExperimentRunner(TrialPool):
 
     def _grading_of(self, run: Run, labels: list[str]) -> Grading:
         settings = self.runner.settings.model_copy(update={"models": labels})
-        return Grading([run], settings, self.spec.suite)
+        return Grading(GradingInputs([run], settings, self.spec.suite))
 
     async def _judge(self, grading: Grading) -> None:
         await grading.ask_judge(self.runner)

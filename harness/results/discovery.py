@@ -9,13 +9,13 @@ from harness.core.files import relative_path
 from harness.core.suite import Case, State, Suite
 from harness.core.text import display_path, join_names, plural
 from harness.core.trace import Ending, Trace, TrialId
+from harness.results.inputs import GradingInputs
 from harness.results.phrases import missing_prompt_note
-from harness.results.staleness import edit_notes
-from harness.storage.layouts import LAYOUTS, counterparts, find_trials
+from harness.storage.layouts import LAYOUTS, counterparts
 from harness.storage.manifest import Manifest
 from harness.storage.outputs import NEVER_RAN
 from harness.storage.trial_files import working_folder
-from harness.storage.workspace import Run, Workspace
+from harness.storage.workspace import Workspace
 from harness.trial.transcript import unfinished_ending
 
 
@@ -30,7 +30,8 @@ class StoredTrial(NamedTuple):
 class Inventory:
     """The trials on disk, matched against the suite and the run's plan."""
 
-    def __init__(self, runs: list[Run], manifest: Manifest | None, suite: Suite) -> None:
+    def __init__(self, inputs: GradingInputs) -> None:
+        runs, manifest, suite = inputs.runs, inputs.manifest.result(), inputs.suite
         # More than one run means the shards of one; folders are then relative to the first.
         self.notes: list[str] = []
         self._run, self._manifest, self._suite = runs[0], manifest, suite
@@ -38,8 +39,7 @@ class Inventory:
         self._as_run: dict[str, Case] = {}
         self._found: dict[TrialId, list[str]] = {}
         unmatched = []
-        for run in runs:
-            found = find_trials(run.folder, suite.cases, manifest)
+        for run, found in zip(runs, inputs.found.result(), strict=True):
             base = "" if run is runs[0] else relative_path(run.folder, runs[0].folder) + "/"
             for key, folders in found.trials.items():
                 self._found.setdefault(key, []).extend(base + folder for folder in folders)
@@ -81,7 +81,6 @@ class Inventory:
                 self._as_run[now.name] = case
         if note := missing_prompt_note(manifest):
             self.notes.append(note)
-        self.notes += edit_notes(manifest, suite)
 
     def choose(self, names: list[str]) -> list[str]:
         """The labels that these names stand for: a label, its folder, or its model."""

@@ -7,7 +7,6 @@ from itertools import chain, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from harness.assertions.grader import Grader
-from harness.config.settings import Settings
 from harness.core.errors import HarnessError
 from harness.core.results import (
     OWN_AGENT,
@@ -19,22 +18,20 @@ from harness.core.results import (
     Verdict,
 )
 from harness.core.spending import Price
-from harness.core.suite import Case, Suite
+from harness.core.suite import Case
 from harness.core.trace import Trace
 from harness.mocking.folder.sandbox import with_allowed
 from harness.results.discovery import Inventory, StoredTrial
 from harness.results.graded_run import GradedRun
+from harness.results.inputs import GradingInputs
 from harness.results.judging import Judging, Question
-from harness.results.origins import Origin, manifest_of, origin_of
 from harness.results.replacement import skill_gains, with_differences
 from harness.results.spending import Charges, reuse_notes
-from harness.results.staleness import graded_by
 from harness.results.summary import NOT_GRADED, summarize
 from harness.results.trial_result import trial_result
 from harness.scheduling.progress import Progress
 from harness.storage.judgements import Judgements
 from harness.storage.outputs import NEVER_RAN
-from harness.storage.workspace import Run
 from harness.suites.prompts import unfilled_notes
 from harness.workers.cores import MAX_CORES, map_on_cores
 
@@ -46,58 +43,45 @@ _BATCH_CHARACTERS = 300_000
 
 
 class _Details(NamedTuple):
-    """What a summary says of the suite."""
+    """What a summary says besides the grades."""
 
     cases: dict[str, CaseInfo]
     notes: list[str]
     graded_by: GradedBy | None
+    charges: Charges
 
 
-def grade_runs(
-    runs: list[Run],
-    settings: Settings,
-    suite: Suite | None = None,
-    progress: Progress | None = None,
-    meanwhile: Callable[[], object] = lambda: None,
-) -> GradedRun:
+def grade_runs(inputs: GradingInputs, progress: Progress | None = None) -> GradedRun:
     """Grade a run, or the shards of one. No model is called, unless there is a judge to ask."""
-    grading = Grading(runs, settings, suite)
+    grading = Grading(inputs)
     if grading.open_questions():
         import asyncio
 
         from harness.scheduling.pool import ModelPool
 
         async def judge() -> None:
-            async with ModelPool(settings, progress=progress) as pool:
+            async with ModelPool(inputs.settings, progress=progress) as pool:
                 await grading.ask_judge(pool)
 
         asyncio.run(judge())
-    return grading.finish(meanwhile)
+    return grading.finish()
 
 
 class Grading:
     """One pass over a run's trials: `ask_judge` if there is one, then `finish` or `grade`."""
 
-    def __init__(self, runs: list[Run], settings: Settings, suite: Suite | None = None) -> None:
-        self.run, self._runs = runs[0], runs
-        self.settings = settings
-        self._manifest = manifest_of(runs)
-        origin = Origin(suite) if suite else origin_of(self.run, self._manifest, settings.project)
-        self.suite = origin.suite
-        self._inventory = Inventory(runs, self._manifest, self.suite)
-        self._labels = self._inventory.choose(settings.models)
-        self._trials = self._inventory.trials(self._labels)
-        self._notes = [*filter(None, [origin.note]), *self._inventory.notes]
-        if (saved := self._manifest) and saved.origin == "run":
-            versions = (column.applied_to(saved.suite) for column in saved.columns)
-            self._notes += dict.fromkeys(note for one in versions for note in unfilled_notes(one))
+    def __init__(self, inputs: GradingInputs) -> None:
+        self._inputs, self._manifest = inputs, inputs.manifest.result()
+        runs, settings, origin = inputs.runs, inputs.settings, inputs.origin.result()
+        self.run, self.settings, self.suite = runs[0], settings, origin.suite
         self.problems: list[str] = []
         # By column, of those with a graded trial that had tools: whether any such trial called one.
         self._has_called: dict[str, bool] = {}
 
         # Where no tools are declared, the logs tell which names are tools: read those first.
-        undeclared = [trial for trial in self._trials if self.suite.tools_for(trial.case) is None]
-        self._read_ahead = {trial.id: self._inventory.read(trial) for trial in undeclared}
+        undeclared = {case.name for case in self.suite.cases if self.suite.tools_for(case) is None}
+        early = [one for one in self._trials if one.case.name in undeclared] if undeclared else []
+        self._read_ahead = {trial.id: self._inventory.read(trial) for trial in early}
         judgements = Judgements(*(run.folder for run in runs))
         logged = {call.tool for trace in self._read_ahead.values() for call in trace.calls}
         has_judged_prose = not settings.judges_prose and self._has_judged_prose(judgements, logged)
@@ -112,12 +96,27 @@ class Grading:
         self._may_ask_judge = named_judge is not None
         # With no judge named, the last one's stored verdicts still hold.
         judge = named_judge or judgements.model or ""
-        self._judging = Judging(judge, judgements, settings.project, self.trace)
-        self._grader.read_ahead(self._inventory.cases)
-        self._take_up(self._inventory.cases)
+        self._judging = Judging(
+            judge, judgements, settings.project, self.trace, self._grader.rubrics
+        )
+        # Before the inventory, as another core may still be listing the folders.
+        self._grader.read_ahead(inputs.cases_run)
+        self._notes = [*filter(None, [origin.note]), *self._inventory.notes]
+        if (saved := self._manifest) and saved.origin == "run":
+            versions = (column.applied_to(saved.suite) for column in saved.columns)
+            self._notes += dict.fromkeys(note for one in versions for note in unfilled_notes(one))
 
-    def _take_up(self, cases: Iterable[Case]) -> None:
-        self._judging.rubrics |= {case.name: self._grader.rubrics(case) for case in cases}
+    @cached_property
+    def _inventory(self) -> Inventory:
+        return Inventory(self._inputs)
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        return self._inventory.choose(self.settings.models)
+
+    @cached_property
+    def _trials(self) -> list[StoredTrial]:
+        return self._inventory.trials(self._labels)
 
     def _has_judged_prose(self, judgements: Judgements, logged_tools: set[str]) -> bool:
         """Whether an earlier --judge gave verdicts on sentences that are prose today."""
@@ -141,6 +140,7 @@ class Grading:
             saved = self._manifest.options_among({"max_tokens"}) if self._manifest else {}
             limit = self.settings.over(saved).max_tokens
             self.problems += await self._judging.ask(questions, pool, self.suite, self.run, limit)
+            self._inputs.reread_ledger()
 
     def open_questions(self) -> list[Question]:
         """What there is to ask the judge. Nothing where none is named."""
@@ -149,7 +149,6 @@ class Grading:
     def turn_to(self, trials: list[StoredTrial]) -> None:
         """Take up these trials in place of the earlier ones, to `grade` a run that grows."""
         self._trials, self._read_ahead = trials, {}
-        self._take_up(trial.case for trial in trials)
 
     def grade(self, meanwhile: Callable[[], object] = lambda: None) -> list[TrialResult]:
         """Grade every trial, and save nothing. See `map_on_cores` for `meanwhile`."""
@@ -203,27 +202,20 @@ class Grading:
             yield from self._grader.verdicts(trial.case, trace, judged, price)
             yield from problems.get(trial.case.name, ())
 
-    def summary(self, meanwhile: Callable[[], object] = lambda: None) -> Summary:
+    def summary(self) -> Summary:
         """Grade and total every trial, and save nothing."""
-
-        def prepare() -> None:
-            _ = self._charges, self._details
-            meanwhile()
-
-        return self._summarize(self.grade(prepare), self._labels)
-
-    @cached_property
-    def _charges(self) -> Charges:
-        return Charges(self._runs, self.settings.project)
+        return self._summarize(self.grade(lambda: self._details), self._labels)
 
     @cached_property
     def _details(self) -> _Details:
         cases = {case.name: self._case_info(case) for case in self._inventory.cases}
-        return _Details(cases, self._grader.notes, graded_by(self.run, self.suite))
+        inputs = self._inputs
+        notes = [*inputs.edit_notes.result(), *self._grader.notes]
+        return _Details(cases, notes, inputs.graded_by.result(), inputs.charges.result())
 
-    def finish(self, meanwhile: Callable[[], object] = lambda: None) -> GradedRun:
+    def finish(self) -> GradedRun:
         """Grade every trial, and save the summary."""
-        chosen = whole = self.summary(meanwhile)
+        chosen = whole = self.summary()
         if (earlier := self._earlier_summary()) and (kept := self._other_models_results(earlier)):
             graded = {*self._labels, *(trial.model for trial in kept)}
             labels = [label for label in self._inventory.labels if label in graded]
@@ -242,8 +234,10 @@ class Grading:
     def _collect_problems(self) -> dict[str, list[Verdict]]:
         """Note every problem. Those found in loading become error verdicts of their case."""
         by_case: dict[str, list[Verdict]] = {}
+        cases = chain(self._inventory.cases, (trial.case for trial in self._trials))
+        names = {case.name for case in cases} if self.suite.problems else ()
         for problem in self.suite.problems:
-            if problem.case and problem.case not in self._judging.rubrics:
+            if problem.case and problem.case not in names:
                 continue
             if problem.severity == "note":
                 self._notes.append(str(problem))
@@ -285,7 +279,7 @@ class Grading:
         ]
 
     def _summarize(self, trials: list[TrialResult], labels: list[str]) -> Summary:
-        spending = self._charges.charge(trials)
+        spending = self._details.charges.charge(trials)
         known = {
             column.label: column.info.model_copy(update={"without_skill": column.without_skill})
             for column in (self._manifest.columns if self._manifest else ())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from harness.config.project import Project
 from harness.core.errors import HarnessError, TrialError, describe
 from harness.core.results import Verdict
-from harness.core.suite import Suite
+from harness.core.suite import Case, Suite
 from harness.core.trace import Trace
 from harness.results.discovery import StoredTrial
 from harness.storage.judgements import Judgement, Judgements
@@ -30,13 +30,13 @@ class Judging:
         judgements: Judgements,
         project: Project,
         read: Callable[[StoredTrial], Trace],
+        rubrics: Callable[[Case], list[str]],
     ) -> None:
         self._judge = judge
         self._judgements = judgements
         self._project = project
         self._read = read
-        # The sentences that need a judge, by case.
-        self.rubrics: dict[str, list[str]] = {}
+        self._rubrics = rubrics
 
     async def ask(
         self, questions: list[Question], pool: "ModelPool", suite: Suite, run: Run, limit: int
@@ -72,7 +72,7 @@ class Judging:
         for trial in trials:
             # A trial whose files cannot be read says so when it is graded.
             with suppress(HarnessError):
-                has_rubrics = bool(self.rubrics[trial.case.name])
+                has_rubrics = bool(self._rubrics(trial.case))
                 keys = self._keys(trial, self._read(trial)) if has_rubrics else {}
                 if unseen := {key: sentence for sentence, key in keys.items() if key not in asked}:
                     questions.append((trial, unseen))
@@ -84,13 +84,13 @@ class Judging:
         try:
             keys, known = self._keys(trial, trace), self._judgements.verdicts
         except HarnessError as error:
-            verdicts = _no_verdicts(self.rubrics[trial.case.name], str(error))
+            verdicts = _no_verdicts(self._rubrics(trial.case), str(error))
             return {verdict.text: verdict for verdict in verdicts}
         return {sentence: known[key] for sentence, key in keys.items() if key in known}
 
     def _keys(self, trial: StoredTrial, trace: Trace) -> dict[str, str]:
         """The key of each rubric's verdict. Raises where the trial's files cannot be read."""
-        rubrics = self.rubrics[trial.case.name]
+        rubrics = self._rubrics(trial.case)
         if not rubrics or (trace.ending.outcome == "error" and not _has_only_files(trace)):
             return {}
         from harness.assertions.judge import judge_keys

@@ -12,7 +12,6 @@ from harness.core.text import display_path, join_names
 from harness.storage.manifest import Manifest
 from harness.storage.workspace import Run
 from harness.suites.finding import find_suite, suite_beside
-from harness.suites.loading import load_suite
 
 
 class Origin(NamedTuple):
@@ -22,6 +21,14 @@ class Origin(NamedTuple):
     note: str | None = None
 
 
+def load_origin(path: Path, note: str | None = None, *, may_run_code: bool = True) -> Origin:
+    """The suite in this file or folder."""
+    # Where another core loads the suite, this process is spared the import too.
+    from harness.suites.loading import load_suite
+
+    return Origin(load_suite(path, may_run_code=may_run_code), note)
+
+
 def origin_of(run: Run, manifest: Manifest | None, project: Project) -> Origin:
     """Find a run's suite: by its manifest, beside its workspace, or else in the project."""
     folder = run.folder.resolve()
@@ -29,7 +36,7 @@ def origin_of(run: Run, manifest: Manifest | None, project: Project) -> Origin:
 
     def loaded(path: Path, note: str | None = None) -> Origin:
         path = path.resolve()
-        return Origin(load_suite(path, may_run_code=may_run_code(path, folder, project)), note)
+        return load_origin(path, note, may_run_code=may_run_code(path, folder, project))
 
     if manifest:
         if manifest.source and (source := folder / manifest.source).is_file():
@@ -57,7 +64,7 @@ def suite_named_after(run: Run) -> Suite | None:
     """The suite of the skill that a `<skill>-workspace` folder stands beside, if it still loads."""
     with suppress(HarnessError):
         if path := suite_beside(run.folder.resolve().parent):
-            return load_suite(path, may_run_code=False)
+            return load_origin(path, may_run_code=False).suite
     return None
 
 

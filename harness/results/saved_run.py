@@ -13,6 +13,7 @@ from harness.results.changes import Comparison
 from harness.results.compare import compare
 from harness.results.grade import Grading
 from harness.results.graded_run import GradedRun
+from harness.results.inputs import GradingInputs
 from harness.results.origins import origin_of, suite_named_after
 from harness.results.staleness import edit_notes, graded_by, has_newer_trials, is_edit_note
 from harness.storage.manifest import Manifest
@@ -31,7 +32,7 @@ def refreshed(run: Run, saved: Summary | None, settings: Settings) -> GradedRun:
     """As `open_run`, for a caller that has read the saved grades already."""
     settings = settings.model_copy(update={"models": []})
     if not saved:
-        return Grading([run], settings).finish()
+        return Grading(GradingInputs([run], settings)).finish()
     manifest = run.read_manifest()
     try:
         suite = _todays_suite(run, manifest, saved, settings)
@@ -96,7 +97,7 @@ def _graded_afresh(run: Run, saved: Summary, suite: Suite, settings: Settings) -
     ks = {int(k) for totals in saved.totals.values() for k in totals.pass_at_k}
     alike = {"report_k": sorted(ks), "margin": saved.margin, "min_pass_rate": saved.min_pass_rate}
     with suppress(HarnessError):
-        return Grading([run], settings.model_copy(update=alike), suite).summary()
+        return Grading(GradingInputs([run], settings.model_copy(update=alike), suite)).summary()
     return None
 
 

@@ -6,6 +6,7 @@ from harness.config.settings import Settings
 from harness.core.errors import HarnessError, NothingFailedError
 from harness.core.text import plural
 from harness.results.grade import Grading
+from harness.results.inputs import GradingInputs
 from harness.results.rates import Tally, by_model_and_case
 from harness.runner.plan import Plan, plan_cases
 from harness.storage.layouts import counterparts
@@ -67,7 +68,9 @@ def _results(
 ) -> dict[ColumnCase, bool]:
     """Whether each cell passes today's assertions. One that was never begun has no result."""
     try:
-        grading = Grading([run], settings.model_copy(update={"models": []}), plan.whole_suite)
+        grading = Grading(
+            GradingInputs([run], settings.model_copy(update={"models": []}), plan.whole_suite)
+        )
     except HarnessError:
         # The run was killed before its first trial.
         return {}

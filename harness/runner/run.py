@@ -11,6 +11,7 @@ from harness.core.suite import Suite
 from harness.models.script_files import script_files
 from harness.results.grade import Grading
 from harness.results.graded_run import GradedRun
+from harness.results.inputs import GradingInputs
 from harness.runner.failed import without_passes
 from harness.runner.plan import plan_run
 from harness.runner.resume import continued, find_resumable, plan_resume
@@ -59,7 +60,9 @@ async def run_suite(
         if not (resumed or runner.has_replies):
             run.discard()
         raise
-    grading = Grading([run], runner.settings.model_copy(update={"models": []}), suite)
+    grading = Grading(
+        GradingInputs([run], runner.settings.model_copy(update={"models": []}), suite)
+    )
     grading.problems += map(str, runner.stopped_for_good())
     await grading.ask_judge(runner)
     return grading.finish()
@@ -114,7 +117,7 @@ async def watch(
             stamps = _stamps(suite, runner, stamps)
             today = await runner.describe(plan_run(suite, runner.settings))
             if latest.manifest and are_same_trials(latest.manifest, today):
-                grading = Grading([latest.run], runner.settings, suite)
+                grading = Grading(GradingInputs([latest.run], runner.settings, suite))
                 await grading.ask_judge(runner)
                 latest = grading.finish()
             else:

@@ -20,6 +20,7 @@ from time import monotonic, sleep
 from typing import Any
 
 from harness.core.secrets import model_keys
+from harness.workers.forks import leave_to_parent
 from harness.workers.process import (
     WorkerProcess,
     current_context,
@@ -236,4 +237,5 @@ class _Pool:
 @cache
 def _pool(owner: int) -> _Pool:
     """One for each `owner`, since a fork has none of its parent's threads."""
+    leave_to_parent()
     return _Pool()

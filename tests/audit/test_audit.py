@@ -7,6 +7,7 @@ import pytest
 from harness.audit.audit import audit
 from harness.config.settings import Settings
 from harness.results.grade import grade_runs
+from harness.results.inputs import GradingInputs
 from harness.storage.workspace import Run
 from tests.audit.recording import (
     TOOLS,
@@ -119,7 +120,7 @@ def test_a_judge_is_not_asked_and_may_be_what_stops_an_idle_model():
 
 def test_a_trial_that_a_judge_failed_is_no_example():
     run = record(["create_task was called", "judge: it is urgent"], [create()], [create(hours=3)])
-    summary = grade_runs([Run(run)], Settings()).summary
+    summary = grade_runs(GradingInputs([Run(run)], Settings())).summary
     verdicts = summary.trials[1].verdicts
     verdicts[1] = verdicts[1].model_copy(update={"status": "fail"})
     Run(run).write_summary(summary)

@@ -129,3 +129,54 @@ def second(trace): return seen[-1] == trace.calls[0].result
     paths = write_run(tmp_path, sentences, [1, 2, 3], graders=["checks.py"])
 
     assert api.grade(*paths).summary.totals["haiku"].passed == 3
+
+
+AHEAD = """
+from harness.workers.forks import Task, ahead
+def where(): return "here" if os.getpid() == parent else "fork"
+"""
+
+
+@pytest.mark.parametrize(("is_command", "place"), [(True, "fork"), (False, "here")])
+def test_tasks_are_done_ahead_and_can_be_asked_for_in_any_order(is_command, place):
+    code = """
+first = Task(where)
+second = Task(lambda: [first.result(), where()])
+with ahead(first, second):
+    print(*second.result(), first.result())
+"""
+    assert printed(AHEAD + code, is_command).split() == [place] * 3
+
+
+@pytest.mark.parametrize(
+    "mishap", ["1 / 0", "os.kill(os.getpid(), 9)", "lambda: 'no pickle holds this'"]
+)
+def test_the_tasks_that_a_fork_did_not_bring_are_done_here(mishap):
+    code = f"""
+tasks = Task(where), Task(lambda: "here" if os.getpid() == parent else ({mishap})), Task(where)
+with ahead(*tasks):
+    print(*(task.result() for task in tasks))
+"""
+    assert printed(AHEAD + code) == "fork here here"
+
+
+def test_a_task_that_is_still_undone_after_the_block_is_done_here():
+    code = """
+task = Task(lambda: where() if os.getpid() == parent else os.read(reading, 1))
+with ahead(task):
+    pass
+print(task.result())
+"""
+    assert printed(AHEAD + code) == "here"
+
+
+def test_grading_runs_a_broken_file_of_python_tools_only_once(harness, tmp_path):
+    loads = tmp_path / "loads"
+    (tmp_path / "tools.py").write_text(f"with open({str(loads)!r}, 'a') as f: f.write('.')\n1 / 0")
+    paths = write_run(tmp_path, ["pay called once"], [1], tools="tools.py")
+
+    done = harness("grade", *map(str, paths))
+
+    assert done.returncode == 2
+    assert "ZeroDivisionError" in done.stderr
+    assert loads.read_text() == "."

@@ -15,6 +15,7 @@ import pytest
 from harness import HarnessError, grade, run
 from harness.config.settings import Settings
 from harness.results.grade import Grading
+from harness.results.inputs import GradingInputs
 from harness.storage.workspace import Run
 from harness.suites.loading import load_suite
 from tests.kills import HARNESS
@@ -44,7 +45,7 @@ def play(*commands, expect, options=None, **keys):
 
 
 def trace_of(folder, suite=None):
-    grading = Grading([Run(folder)], Settings(), suite)
+    grading = Grading(GradingInputs([Run(folder)], Settings(), suite))
     return grading.trace(grading._trials[0])
 
 
