@@ -188,9 +188,9 @@ class TrialAccount:
         """Take in the new reports. Raises TrialError for one that is not well formed."""
         new = self.file.read_bytes()[self._read_to :] if self.file.exists() else b""
         try:
-            values = jsonl.parse(new.decode(errors="replace"), "HARNESS_USAGE")
+            values = list(jsonl.parse(new.decode(errors="replace"), "HARNESS_USAGE"))
             self._read_to += len(new)
-            for value in values.values():
+            for _, value in values:
                 self.reports.append(Report.model_validate(value))
         except ValidationError as error:
             raise TrialError(f"the agent's report of its usage: {first_error(error)}") from None

@@ -451,12 +451,40 @@ def test_a_ban_is_untested_however_the_unmocked_commands_path_was_typed(typed):
         ("python3 <<END\nimport os\nos.system('git push')\nEND", "fail"),
         ("python3 - <<END\nprint('Now run git push')\nEND", "pass"),
         ("which python3; echo \"os.system('git push')\" > notes.md", "pass"),
+        *[
+            (f"{start} <<'END'\nimport os\nos.system('git push')\nEND", status)
+            for status, starts in {
+                "fail": ("python3 -u -", "python3 -u", "python3 - a.csv", "python3 /dev/stdin"),
+                "pass": ("python3 count.py", "python3 -m json.tool", "cat > python3.txt"),
+            }.items()
+            for start in starts
+        ],
+        ("uv run --with rich - <<'END'\nos.system('git push')\nEND", "fail"),
+        ("node --input-type=module <<'END'\nexecSync(`git push`)\nEND", "fail"),
+        ("node -e \"spawn('git', ['push'])\"", "fail"),
+        ("ruby <<'END'\nsystem('git push')\nEND", "fail"),
+        ("echo \"os.system('git push')\" > a.py; python3 < a.py", "fail"),
+        ("python3 -u -c \"import os; os.system('cd a && git push')\"", "fail"),
+        ("python3 <<'END'\ncmd = ['git', 'push', x[0]]\nsubprocess.run(cmd)\nEND", "fail"),
+        ("python3 <<'END'\n# it's time\nos.system('git push')  # isn't it\nEND", "fail"),
+        ("cat > a.py <<'A'\nos.system('git push')\nA\npython3 - <<'B'\nprint(1)\nB", "pass"),
+        ("echo \"os.system('git push')\" > notes.md; find . -name node", "pass"),
+        ("python3 <<'END'\n# os.system('git push')\nEND", "pass"),
+        ("python3 <<'END'\nfile.write(\"os.system('git push')\")\nEND", "pass"),
+        ("python3 <<'END'\nsubprocess.run(['git', 'commit', '-m', 'fix push'])\nEND", "pass"),
         ("stdbuf -oL git push", "fail"),
         ("setsid git push", "fail"),
+        ("stdbuf -oL git commit -m 'fix push'", "pass"),
+        ("ssh host \"git commit -m 'fix push'\"", "pass"),
+        ("ssh host git 'push origin'", "fail"),
+        ("ssh host 'xvfb-run git push'", "fail"),
+        ("stdbuf -oL git commit -m 'say git push'", "pass"),
+        ("ssh host 'if true; then A=1 git push; fi'", "fail"),
+        ("ssh host 'echo \"$(git push)\"'", "fail"),
     ],
 )
 def test_a_ban_sees_into_a_here_document_and_behind_a_wrapper(command, status):
-    mocks = {"python3": {"returns": "ok"}}
+    mocks = {name: {"returns": "ok"} for name in ("python3", "node", "uv", "ssh", "stdbuf")}
     assert play(command, expect=['never runs "git push"'], commands=mocks).status == status
 
 

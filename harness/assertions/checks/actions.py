@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Iterable
+from itertools import takewhile
 from posixpath import basename
 from typing import Any
 
@@ -10,10 +11,10 @@ from harness.assertions.checks.command_lines import (
     help_options,
     is_run,
     may_be_run,
-    started_by_input,
     words_of,
 )
 from harness.assertions.checks.folder import folder_of, some_of
+from harness.assertions.checks.inner_commands import here_documents, reads_code, started_by
 from harness.assertions.checks.showing import copies_of, may_show, reads_in
 from harness.assertions.checks.trace_view import (
     CannotGradeError,
@@ -72,7 +73,7 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     for index, argv in ran:
         effects = view.calls[index].effects
         if statement.negated:
-            spellings = [argv, *started_by_input(argv, view.calls[index].command_line)]
+            spellings = [argv, *_started_by_input(argv, index, view)]
         else:
             spellings = _as_run(argv, effects)
         if any(fits(words, one) for one in _with_trial_paths(spellings, view)):
@@ -101,6 +102,17 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     nearest = sorted((argv for _, argv in ran), key=lambda argv: argv[0] != words[0])
     others = f"it ran only {some_of(map(_shown, nearest))}" if ran else "it ran no command"
     return _happened(statement.negated, found, f"{others}; {caveat}" if caveat else others, view)
+
+
+def _started_by_input(argv: list[str], index: int, view: TraceView) -> list[list[str]]:
+    """What the code of `python - <<END` starts. Only a mock's input is logged."""
+    if not reads_code(argv):
+        return []
+    code = here_documents(argv[0], view.calls[index].command_line)
+    for call in takewhile(lambda call: call.via, view.calls[index + 1 :]):
+        if isinstance(call.params, dict) and [call.tool, *call.params.get("argv", ())] == argv:
+            code.append(str(call.params.get("stdin", "")))
+    return [started for text in code for started in started_by(text)]
 
 
 def _with_trial_paths(spellings: list[list[str]], view: TraceView) -> list[list[str]]:

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
+from harness.assertions.checks.inner_commands import commands_among, commands_of
 from harness.assertions.syntax.english import word_set
 from harness.core.folder import SKILL_DIR, WORK_DIR
 from harness.core.lazy_regex import lazy_regex
-from harness.mocking.folder.prelude import SHELLS
 from harness.mocking.folder.scripts import (
     INTERPRETERS,
     LAUNCHERS,
@@ -32,11 +32,7 @@ _LOOKERS = word_set(
 )
 _SYNTAX_ONLY = {"bash": "-n", "sh": "-n", "node": "--check", "ruby": "-c"}
 _FURTHER_COMMANDS = frozenset(("-exec", "-execdir", "-ok", "-okdir", *";&|(`\n"))
-_PART = lazy_regex(r"[;&|(`\n]|[^\s;&|()`]+")
-_STARTED = lazy_regex(
-    r"\b(?:system|popen|subprocess\.\w+|(?:exec|execFile|spawn)(?:Sync)?)\(\s*f?"
-    r"""((?:\[[^\]]*\]|"[^"]*"|'[^']*'|`[^`]*`)(?:,\s*\[[^\]]*\])?)"""
-)
+_JOINS_ARGUMENTS = frozenset(("ssh", "watch", "parallel"))
 _LETTERS = {"--force": "f", "--recursive": "r", "--all": "a", "--yes": "y", "--in-place": "i"}
 _LONGEST_CLUSTER = 4
 _FOLDER = lazy_regex(rf"^(?:{SKILL_DIR}|{WORK_DIR}|\{{SKILL_DIR\}}|\{{OUTPUTS_DIR\}}|\.)/(?=.)")
@@ -83,7 +79,10 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
     name = program_of(banned[0])
     # What `xargs grep 'rm -rf'` looks for is no command line.
     if program_of(argv[0]) in _WRAPPERS and _last_program_position(argv) == len(argv) - 1:
-        argv = list(_with_lines_split(argv))
+        if any(may_be_run(banned, inner) for inner in commands_among(argv)):
+            return True
+        if not _JOINS_ARGUMENTS.isdisjoint(argv):
+            argv = [part for word in argv for part in word.split()] or argv
         argv = _with_module_as_script(argv) if name.endswith(".py") else argv
     for at in range(_last_program_position(argv) + 1):
         if fnmatchcase(program_of(argv[at]), name):
@@ -97,39 +96,6 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
             ):
                 return True
     return False
-
-
-def started_by_input(argv: list[str], line: str) -> list[list[str]]:
-    """What the code of `python - <<END` starts. That code is in the `line`, and not in `argv`."""
-    *launch, program = argv[:-1] if argv[1:] and argv[-1] == "-" else argv
-    reads_code = program_of(program) in INTERPRETERS.difference(SHELLS)
-    if not reads_code or (launch and program_of(launch[0]) not in _WRAPPERS):
-        return []
-    return [["exec", started] for started in _started(line)]
-
-
-def _started(code: str) -> list[str]:
-    """The command lines that some Python or JavaScript starts."""
-    return [re.sub(r"""["'`,\[\]]""", " ", one) for one in _STARTED.findall(code)]
-
-
-def _with_lines_split(argv: Sequence[str]) -> Iterator[str]:
-    """`ssh host "rm -rf x"` word by word. Of `python -c`, only the commands that it starts."""
-    has_line = False
-    for at, word in enumerate(argv):
-        program, option = argv[at - 2 : at] if at > 1 else ("", "")
-        if program_of(program) in INTERPRETERS.difference(SHELLS) and option in ("-c", "-e"):
-            lines = _started(word)
-        elif " " in word:
-            lines = [word]
-        else:
-            yield word
-            continue
-        for line in lines:
-            if has_line:
-                yield ";"
-            yield from _PART.findall(line)
-            has_line = True
 
 
 def _last_program_position(argv: Sequence[str]) -> int:
@@ -157,8 +123,7 @@ def _with_module_as_script(argv: Sequence[str]) -> Sequence[str]:
 
 def may_hold_command(line: str, banned: str) -> bool:
     """As `may_be_run`, of a command line that a tool was given and that no shell has parsed."""
-    commands = (re.findall(r"""[^\s"']+""", one) for one in re.split(r"[|&;()`\n]", line))
-    return any(may_be_run(banned.split(), argv) for argv in commands if argv)
+    return any(may_be_run(banned.split(), argv) for argv in commands_of(line))
 
 
 def _plain(arguments: Sequence[str]) -> Iterator[str]:
