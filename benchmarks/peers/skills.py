@@ -16,7 +16,9 @@ from benchmarks.peers.work import MODEL
 from benchmarks.timing import HARNESS, medians, print_table, timed
 from harness.assertions.judge_format1 import SYSTEM as SYSTEM_0_1
 from harness.assertions.judge_format1 import format1_questions
+from harness.config.settings import Settings
 from harness.results.discovery import Inventory
+from harness.results.inputs import GradingInputs
 from harness.storage.workspace import Run
 from tests.loopback import Answer, Loopback
 from tests.skill_suite import write_files
@@ -111,7 +113,7 @@ def judge_costs(prompt):
         if timing.exit_code:
             sys.exit(f"the judge did not do the work:\n{timing.output[-3000:]}")
         run = Run.locate(Path(folder, "out"))
-        inventory = Inventory([run], manifest := run.read_manifest(), manifest.suite)
+        inventory = Inventory(GradingInputs([run], Settings()))
         [trial] = inventory.trials(inventory.labels)
         earlier = format1_questions(PROSE, trial.case, inventory.read(trial)).values()
     asked = [request for request in server.requests if not request.tools]

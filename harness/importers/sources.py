@@ -93,7 +93,7 @@ def _values(text: str, path: Path) -> list[tuple[int, Any]]:
     if byte := not text.isascii() and _UNDECODED.search(text):
         raise not_utf8(ord(byte[0]) - 0xDC00, path, text.count("\n", 0, byte.start()) + 1)
     try:
-        values = jsonl.parse(text, path)
+        values = dict(jsonl.parse(text, path))
         return list(zip(jsonl.line_numbers(text, values), values.values(), strict=True))
     except HarnessError as error:
         if not isinstance(cause := error.__context__, json.JSONDecodeError):

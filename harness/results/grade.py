@@ -210,8 +210,9 @@ class Grading:
     def _details(self) -> _Details:
         cases = {case.name: self._case_info(case) for case in self._inventory.cases}
         inputs = self._inputs
-        notes = [*inputs.edit_notes.result(), *self._grader.notes]
-        return _Details(cases, notes, inputs.graded_by.result(), inputs.charges.result())
+        return _Details(
+            cases, self._grader.notes, inputs.graded_by.result(), inputs.charges.result()
+        )
 
     def finish(self) -> GradedRun:
         """Grade every trial, and save the summary."""
@@ -291,6 +292,7 @@ class Grading:
             for label, info in known.items()
             if (info.id or "").startswith(OWN_AGENT) and self._has_called.get(label) is False
         ]
+        edits = self._inputs.edit_notes.result()
         summary = summarize(
             trials,
             self._details.cases,
@@ -300,7 +302,7 @@ class Grading:
             suite=self.suite.name,
             partial=self._inventory.is_partial,
             problems=list(dict.fromkeys(self.problems)),
-            notes=[*unwired, *reuse_notes(trials), *self._notes, *self._details.notes],
+            notes=[*unwired, *reuse_notes(trials), *edits, *self._notes, *self._details.notes],
             graded_by=self._details.graded_by,
         )
         summary.gains = skill_gains(summary)

@@ -35,14 +35,14 @@ def append(path: StrPath, records: Iterable[Any]) -> None:
         writer.write_all(records)
 
 
-def parse(text: str, path: StrPath) -> dict[int, Any]:
-    """The values, by the position that each starts at. One may be printed over several lines."""
-    values, position = {}, 0
+def parse(text: str, path: StrPath) -> Iterator[tuple[int, Any]]:
+    """Each value with the position that it starts at. A value may be printed over several lines."""
+    position = 0
     search, decode = _NEXT_VALUE.search, _decoder.raw_decode
     while found := search(text, position):
         start = found.start()
         try:
-            values[start], position = decode(text, start)
+            value, position = decode(text, start)
         except (ValueError, RecursionError) as error:
             # Only a JSONDecodeError has a `msg`.
             detail = getattr(error, "msg", "too deep or too long").removesuffix(" at")
@@ -51,7 +51,7 @@ def parse(text: str, path: StrPath) -> dict[int, Any]:
                 where=f"{display_path(path)}:{line_numbers(text, [start])[0]}",
                 mend="Mend or remove the line: each is one JSON object.",
             ) from None
-    return values
+        yield start, value
 
 
 def line_numbers(text: str, positions: Iterable[int]) -> list[int]:

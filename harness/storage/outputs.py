@@ -314,7 +314,7 @@ def _logged(records: Iterable[Message | Ending]) -> list[ToolCall]:
 
 def _validated(text: str, path: str, validate: Callable[[Any], T]) -> list[T]:
     records = []
-    for start, value in jsonl.parse(text, path).items():
+    for start, value in jsonl.parse(text, path):
         try:
             records.append(validate(value))
         except ValidationError as error:
