@@ -11,10 +11,11 @@ from harness.assertions.checks.command_lines import (
     help_options,
     is_run,
     may_be_run,
+    may_run_any_word,
     words_of,
 )
 from harness.assertions.checks.folder import folder_of, some_of
-from harness.assertions.checks.inner_commands import here_documents, reads_code, started_by
+from harness.assertions.checks.inner_commands import commands_in_input
 from harness.assertions.checks.showing import copies_of, may_show, reads_in
 from harness.assertions.checks.trace_view import (
     CannotGradeError,
@@ -106,13 +107,16 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
 
 def _started_by_input(argv: list[str], index: int, view: TraceView) -> list[list[str]]:
     """What the code of `python - <<END` starts. Only a mock's input is logged."""
-    if not reads_code(argv):
+    if not may_run_any_word(argv):
         return []
-    code = here_documents(argv[0], view.calls[index].command_line)
-    for call in takewhile(lambda call: call.via, view.calls[index + 1 :]):
-        if isinstance(call.params, dict) and [call.tool, *call.params.get("argv", ())] == argv:
-            code.append(str(call.params.get("stdin", "")))
-    return [started for text in code for started in started_by(text)]
+    inner = takewhile(lambda call: call.via, view.calls[index + 1 :])
+    logged = (
+        str(call.params.get("stdin", ""))
+        for call in inner
+        if isinstance(call.params, dict)
+        and [call.tool, call.params.get("argv")] == [argv[0], argv[1:]]
+    )
+    return list(commands_in_input(argv, view.calls[index].command_line, logged))
 
 
 def _with_trial_paths(spellings: list[list[str]], view: TraceView) -> list[list[str]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
-from harness.assertions.checks.inner_commands import commands_among, commands_of
+from harness.assertions.checks.inner_commands import COMMAND_END, commands_among
 from harness.assertions.syntax.english import word_set
 from harness.core.folder import SKILL_DIR, WORK_DIR
 from harness.core.lazy_regex import lazy_regex
@@ -22,14 +22,17 @@ from harness.mocking.folder.scripts import (
 # These run a program that is among their arguments, where the shell may not see it.
 _WRAPPERS = INTERPRETERS.union(
     ("sudo", "doas", "env", "exec", "command", "find", "xargs", "nice", "nohup", "time", "timeout"),
-    ("watch", "busybox", "ssh", "pnpm", "yarn", "uvx", "docker", *LAUNCHERS),
+    ("watch", "busybox", "ssh", "pnpm", "yarn", "uvx", "docker", "podman", "kubectl", *LAUNCHERS),
     word_set("caffeinate chroot flock ionice parallel runuser setsid stdbuf strace su taskset"),
 )
 # These look at the files that they are given, and run none.
 _LOOKERS = word_set(
-    "black cat chmod compileall cp diff echo eslint find flake8 grep head isort ls mypy prettier "
-    "py_compile pycodestyle pyflakes pylint pyright ruff shellcheck stat tail tsc wc"
+    "apk apt apt-get black cat chmod compileall cp diff dnf echo eslint find flake8 grep head "
+    "isort ls mypy prettier py_compile pycodestyle pyflakes pylint pyright rg ruff shellcheck stat "
+    "tail tsc wc which yum"
 )
+# No further subcommand of these does what one of git's own with that name does.
+_PLAIN_GIT = word_set("add branch checkout commit config diff grep help log show stash switch tag")
 _SYNTAX_ONLY = {"bash": "-n", "sh": "-n", "node": "--check", "ruby": "-c"}
 _FURTHER_COMMANDS = frozenset(("-exec", "-execdir", "-ok", "-okdir", *";&|(`\n"))
 _JOINS_ARGUMENTS = frozenset(("ssh", "watch", "parallel"))
@@ -78,14 +81,14 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
     """Whether it has the banned program, options and operands, in any order or spelling."""
     name = program_of(banned[0])
     # What `xargs grep 'rm -rf'` looks for is no command line.
-    if program_of(argv[0]) in _WRAPPERS and _last_program_position(argv) == len(argv) - 1:
-        if any(may_be_run(banned, inner) for inner in commands_among(argv)):
+    if may_run_any_word(argv):
+        if any(may_be_run(banned, inner) for inner in commands_among([*_plain(argv)])):
             return True
-        if not _JOINS_ARGUMENTS.isdisjoint(argv):
+        if name in argv and not _JOINS_ARGUMENTS.isdisjoint(argv):
             argv = [part for word in argv for part in word.split()] or argv
         argv = _with_module_as_script(argv) if name.endswith(".py") else argv
     for at in range(_last_program_position(argv) + 1):
-        if fnmatchcase(program_of(argv[at]), name):
+        if fnmatchcase(program_of(argv[at]), name) and not _is_other_use_of_git(banned, argv[at:]):
             words = list(_plain(argv[at + 1 :]))
             letters = {letter for word in words for letter in _letters(word, name)}
             if all(
@@ -98,12 +101,31 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
     return False
 
 
+def may_run_any_word(argv: Sequence[str]) -> bool:
+    """Whether it runs other programs, and none of them only looks at the words after it."""
+    return _is_wrapper(argv) and _last_program_position(argv) == len(argv) - 1
+
+
+def _is_wrapper(argv: Sequence[str]) -> bool:
+    return program_of(argv[0]) in _WRAPPERS or argv[1:3] == ["submodule", "foreach"]
+
+
+def _is_other_use_of_git(banned: Sequence[str], argv: Sequence[str]) -> bool:
+    """`git stash push` is no `git push`."""
+    if program_of(argv[0]) != "git" or not "".join(banned[1:2]).isalpha():
+        return False
+    operands = (word for before, word in pairwise(argv) if word[:1] != "-" and before != "-C")
+    return next(operands, "") in _PLAIN_GIT.difference(banned)
+
+
 def _last_program_position(argv: Sequence[str]) -> int:
     """Behind a wrapper, any word may be a program, until one that only looks at the rest."""
-    if program_of(argv[0]) not in _WRAPPERS:
+    if not _is_wrapper(argv):
         return 0
     # The name of a host may be that of a program.
-    if _FURTHER_COMMANDS.isdisjoint(argv) and {"ssh", "docker"}.isdisjoint(argv):
+    if _FURTHER_COMMANDS.isdisjoint(argv) and {"ssh", "docker", "podman", "kubectl"}.isdisjoint(
+        argv
+    ):
         for at, (before, word) in enumerate(pairwise(["", *argv])):
             looks = program_of(word).removesuffix(".py") in _LOOKERS
             if looks and not TAKES_A_VALUE.fullmatch(before):
@@ -123,7 +145,8 @@ def _with_module_as_script(argv: Sequence[str]) -> Sequence[str]:
 
 def may_hold_command(line: str, banned: str) -> bool:
     """As `may_be_run`, of a command line that a tool was given and that no shell has parsed."""
-    return any(may_be_run(banned.split(), argv) for argv in commands_of(line))
+    commands = (re.findall(r"""[^\s"']+""", one) for one in COMMAND_END.split(line))
+    return any(may_be_run(banned.split(), argv) for argv in commands if argv)
 
 
 def _plain(arguments: Sequence[str]) -> Iterator[str]:

@@ -1,8 +1,11 @@
-"""Commands that no shell has logged: in a quoted line, or started by Python or JavaScript."""
+"""Commands that no shell has logged: in a quoted line, or started by Python or JavaScript.
+
+Nothing logs what they start in turn, so each is given behind `exec`: any word may be a program.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import dropwhile, groupby, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from harness.core.lazy_regex import lazy_regex
 from harness.mocking.folder.prelude import SHELLS
@@ -10,40 +13,34 @@ from harness.mocking.folder.scripts import INTERPRETERS, LAUNCHERS, TAKES_A_VALU
 
 _LANGUAGES = INTERPRETERS.difference(SHELLS)
 _GIVES_CODE = lazy_regex(r"-[A-Za-z]*[ceEp]|--eval|--print")
-_GIVES_TEXT = lazy_regex(r"-a?m|--(?:message|title|body|subject|description)")
+_GIVES_TEXT = lazy_regex(r"-[aq]?m|--(?:message|title|body|subject|description|text|grep)")
 
-# Double quotes do not keep a substitution from running, so they do not hide one.
-_WORD = lazy_regex(r"""(?:'[^']*'|"(?:[^"`$]|\$(?!\())*"|[^\s;&|()`])+|[;&|()`\n]""")
-_ENDS = frozenset(";&|()`\n")
+# Even inside quotes, since an apostrophe in a comment would otherwise hide whole commands.
+COMMAND_END = lazy_regex(r"[|&;()`\n]")
+_WORD = lazy_regex(r"""(?:'[^']*'|"[^"]*"|[^\s<>])+""")
 _QUOTES = lazy_regex(r"""'([^']*)'|"([^"]*)"|["'\\]""")
-_BEFORE_A_PROGRAM = lazy_regex(r"(?s)if|then|elif|else|while|until|do|eval|[!{]|\w+=.*")
 _HERE_DOCUMENT = lazy_regex(
     r"""(?m)^(?=.*\n)(.*?(?<!<)<<-?[ \t]*['"\\]?(\w+).*)\n((?s:.*?))(?:^\t*\2$|\Z)"""
 )
 
 _STRING = r"""(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
-_LONG_STRING = r"""(?s:\"\"\".*?\"\"\"|'''.*?''')"""
+_TEXT = rf"""(?:(?s:\"\"\".*?\"\"\"|'''.*?''')|{_STRING})"""
 _LIST = rf"\[(?:{_STRING}|\[[^\[\]]*\]|[^\[\]])*+\]"
-_LITERAL = rf"(?:{_LIST}|[fr]?(?:{_LONG_STRING}|{_STRING})|`[^`]*`)"
-# A comment, an escape or a string, which are passed over; or a call, with what it is given.
-_STARTS = lazy_regex(
-    rf"(?m)(?<!\S)#.*|^[ \t]*//.*|\\.|{_LONG_STRING}|{_STRING}|"
-    r"\b(?:system|[Pp]open|run|check_call|check_output|subprocess\.\w+|(?:exec|execFile|spawn)"
-    rf"(?:Sync)?)\(\s*(?:shlex\.split\()?(?:({_LITERAL})(?:,\s*({_LIST}))?|(\w+))"
+_LITERAL = rf"(?:{_LIST}|[fr]?{_TEXT}|`[^`]*`)"
+_STARTER = (
+    r"system|[Pp]open|check_call|check_output|(?:subprocess|sp)\.[a-z]\w+|create_subprocess_\w+"
+    r"|(?<!\.)run(?=\(\s*\W)|(?:run|call)(?=\(\s*\[)|(?<!/\.)(?:exec|execFile|spawn)(?:Sync)?"
 )
+# Comments, escapes, regular expressions and strings are not code. A template may hold some.
+_NO_CODE = r"(?<!\S)(?:#.*|/\*.*?\*/)|^[ \t]*//.*|\\.|(?<=\()/[^/\n]+/"
+_CODE = lazy_regex(
+    rf"(?m){_NO_CODE}|(?P<text>{_TEXT})|(?P<template>\bf{_TEXT}|`[^`\n]*`)"
+    rf"|\b(?:{_STARTER})(?:\(|(?<=system) (?=[\"']))\s*(?:args=|shlex\.split\(|\()?"
+    rf"(?:(?P<first>{_LITERAL})(?P<rest>(?:\s*[,+]\s*(?:{_LIST}|{_STRING}))*)|(?P<name>\w+))"
+)
+_LISTS = lazy_regex(rf"\[(?=\s*[\"'])(?:{_STRING}|[^\[\]])*+\]")
 _ASSIGNS = lazy_regex(rf"\b(\w+)(?:: [\w\[\]]+)? *= *({_LITERAL})")
-_ITEM = lazy_regex(rf"[fr]?{_STRING}|[^\s,\[\]]+")
-
-
-def commands_of(line: str) -> list[list[str]]:
-    """The words of each command in a shell's line, which need not be well formed."""
-    runs = groupby(_WORD.findall(line.replace("\\\n", " ")), _ENDS.__contains__)
-    commands = (
-        [_QUOTES.sub(r"\1\2", word) for word in dropwhile(_BEFORE_A_PROGRAM.fullmatch, words)]
-        for is_end, words in runs
-        if not is_end
-    )
-    return list(filter(None, commands))
+_ITEM = lazy_regex(rf"""([fr]?{_STRING}|[^\s,\[\]"']+)(\.split\(\))?""")
 
 
 def commands_among(argv: Sequence[str]) -> Iterator[list[str]]:
@@ -53,30 +50,60 @@ def commands_among(argv: Sequence[str]) -> Iterator[list[str]]:
         if (program := program_of(before)) in INTERPRETERS:
             takes_code = program in _LANGUAGES
         if takes_code and _GIVES_CODE.fullmatch(before):
-            yield from started_by(word)
+            yield from _started_by(word)
         elif len(word.split()) > 1 and not _GIVES_TEXT.fullmatch(before):
-            yield from _unseen(commands_of(word))
+            yield from _commands_of(word)
 
 
-def _unseen(commands: list[list[str]]) -> Iterator[list[str]]:
-    """Nothing logs what these start, so each stands behind a wrapper: any word may be a program."""
+def commands_in_input(argv: Sequence[str], line: str, logged: Iterable[str]) -> Iterator[list[str]]:
+    """Those in what it is given to run: a here-document of the `line`, or its `logged` input."""
+    read = _started_by if _reads_code(argv) else _commands_of if _reads_lines(argv) else None
+    if read:
+        for text in (*_here_documents(argv[0], line), *logged):
+            yield from read(text)
+
+
+def _commands_of(line: str) -> Iterator[list[str]]:
+    parts = map(_WORD.findall, COMMAND_END.split(line.replace("\\\n", " ")))
+    commands = [[_QUOTES.sub(r"\1\2", word) for word in words] for words in parts if words]
+    # `cat a.sh | bash` runs what `cat` only looks at.
     is_fed = any(program_of(argv[-1]) in INTERPRETERS for argv in commands[1:])
     for argv in commands:
         yield ["exec", *argv]
-        if is_fed and argv[1:]:
+        if is_fed:
             yield ["exec", *argv[1:]]
 
 
-def started_by(code: str) -> Iterator[list[str]]:
+def _started_by(code: str) -> Iterator[list[str]]:
     """The commands that some code starts, where it spells them out."""
-    starts = dict.fromkeys(_STARTS.findall(code))
-    names = {name for *_, name in starts}
-    assigned = [(value, "", key) for key, value in _ASSIGNS.findall(code) if key in names]
-    for one, arguments, _ in [*starts, *assigned]:
-        if one.startswith("[") or arguments:
-            yield from _unseen([list(map(_text_of, _ITEM.findall(f"{one} {arguments}")))])
-        elif one:
-            yield from _unseen(commands_of(_text_of(one)))
+    last_uses: dict[str, int] = {}
+    texts: list[str] = []
+    for found in _CODE.finditer(code):
+        if template := found["template"]:
+            yield from _started_by(_text_of(template))
+        elif found["first"]:
+            yield from _spelled(found["first"], found["rest"])
+        elif found["name"]:
+            last_uses[found["name"]] = found.start()
+        texts += filter(None, found.group("text", "template"))
+    assigned = [one for one in _ASSIGNS.finditer(code) if one.start() < last_uses.get(one[1], 0)]
+    for found in assigned:
+        yield from _spelled(found[2])
+    # A loop or a function of its own may hand on any literal that begins with a program.
+    if last_uses.keys() - {found[1] for found in assigned}:
+        for literal in (*texts, *_LISTS.findall(code)):
+            yield from (argv[1:] for argv in _spelled(literal) if argv[1:])
+
+
+def _spelled(first: str, rest: str = "") -> Iterator[list[str]]:
+    if not (first.startswith("[") or rest):
+        yield from _commands_of(_text_of(first))
+        return
+    items = ((_text_of(item), is_split) for item, is_split in _ITEM.findall(first + rest))
+    yield [
+        "exec",
+        *(word for text, split in items for word in (text.split() if split else [text.strip()])),
+    ]
 
 
 def _text_of(literal: str) -> str:
@@ -85,22 +112,30 @@ def _text_of(literal: str) -> str:
     return "python" if literal == "sys.executable" else literal
 
 
-def reads_code(argv: Sequence[str]) -> bool:
-    """Whether it runs what it is given as input, as `python -u -` and `uv run -` do."""
+def _reads_code(argv: Sequence[str]) -> bool:
+    """As `python -u -` and `uv run -` do."""
     is_next = False
     for before, word in pairwise(["", *argv]):
+        is_value = TAKES_A_VALUE.fullmatch(before) or before in ("-W", "-X")
         if program_of(word) in _LANGUAGES or (word == "run" and program_of(before) in LAUNCHERS):
             is_next = True
         elif is_next and word in ("-", "/dev/stdin"):
             return True
-        elif not (
-            word.startswith("-") or TAKES_A_VALUE.fullmatch(before) or before in ("-W", "-X")
-        ):
+        elif not (word.startswith("-") or is_value):
             is_next = False
     return is_next
 
 
-def here_documents(program: str, line: str) -> list[str]:
-    """Those that begin where a command line names the program."""
+def _reads_lines(argv: Sequence[str]) -> bool:
+    """As `ssh host` and `docker exec -i app bash` do. A shell of the trial's own logs its lines."""
+    words = {program_of(word) for word in " ".join(argv[1:]).split()}
+    is_shell = program_of(argv[0]) == "ssh" or not words.isdisjoint(SHELLS)
+    return is_shell and words.isdisjoint(("cat", "tee"))
+
+
+def _here_documents(program: str, line: str) -> Iterator[str]:
+    """Those of a pipeline that names the program."""
     name = re.compile(rf"(?<![\w.-]){re.escape(program)}(?![\w./-])")
-    return [body for start, _, body in _HERE_DOCUMENT.findall(line) if name.search(start)]
+    for start, _, body in _HERE_DOCUMENT.findall(line):
+        if any("<<" in one and name.search(one) for one in re.split(r"&&|\|\||;", start)):
+            yield body
