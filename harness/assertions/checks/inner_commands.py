@@ -13,10 +13,11 @@ from harness.mocking.folder.scripts import INTERPRETERS, LAUNCHERS, TAKES_A_VALU
 
 _LANGUAGES = INTERPRETERS.difference(SHELLS)
 _GIVES_CODE = lazy_regex(r"-[A-Za-z]*[ceEp]|--eval|--print")
-_GIVES_TEXT = lazy_regex(r"-[aq]?m|--(?:message|title|body|subject|description|text|grep)")
+_GIVE_TEXT = ("--message", "--title", "--body", "--subject", "--description", "--text", "--grep")
 
 # Even inside quotes, since an apostrophe in a comment would otherwise hide whole commands.
 COMMAND_END = lazy_regex(r"[|&;()`\n]")
+_SUBSTITUTION = lazy_regex(r"\$\([^()]*\)|`[^`]*`")
 _WORD = lazy_regex(r"""(?:'[^']*'|"[^"]*"|[^\s<>])+""")
 _QUOTES = lazy_regex(r"""'([^']*)'|"([^"]*)"|["'\\]""")
 _HERE_DOCUMENT = lazy_regex(
@@ -45,13 +46,15 @@ _ITEM = lazy_regex(rf"""([fr]?{_STRING}|[^\s,\[\]"']+)(\.split\(\))?""")
 
 def commands_among(argv: Sequence[str]) -> Iterator[list[str]]:
     """Those in its arguments: the line of `ssh host "rm -rf x"`, or what `python -c` starts."""
-    takes_code = False
+    takes_code = is_search = False
     for before, word in pairwise(argv):
         if (program := program_of(before)) in INTERPRETERS:
             takes_code = program in _LANGUAGES
+        is_search = before in ("grep", "rg") or (is_search and before not in (";", "+"))
+        is_message = before in ("-m", "-am", "-qm") and "git" in argv
         if takes_code and _GIVES_CODE.fullmatch(before):
             yield from _started_by(word)
-        elif len(word.split()) > 1 and not _GIVES_TEXT.fullmatch(before):
+        elif len(word.split()) > 1 and not (is_search or is_message or before in _GIVE_TEXT):
             yield from _commands_of(word)
 
 
@@ -64,6 +67,9 @@ def commands_in_input(argv: Sequence[str], line: str, logged: Iterable[str]) -> 
 
 
 def _commands_of(line: str) -> Iterator[list[str]]:
+    # A substitution is a command, and also one word of the command around it.
+    if (outer := _SUBSTITUTION.sub("_", line)) != line:
+        line += f"\n{outer}"
     parts = map(_WORD.findall, COMMAND_END.split(line.replace("\\\n", " ")))
     commands = [[_QUOTES.sub(r"\1\2", word) for word in words] for words in parts if words]
     # `cat a.sh | bash` runs what `cat` only looks at.
