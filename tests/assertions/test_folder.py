@@ -488,6 +488,7 @@ def test_a_ban_is_untested_however_the_unmocked_commands_path_was_typed(typed):
         ("python3 <<'END'\nline = 'ls'\nos.system(line)\nline = 'git push'\nEND", "pass"),
         ("git -C app stash push -m wip", "pass"),
         ("git -C stash push", "fail"),
+        ("ruby -e 'puts `git push`'", "fail"),
         ("ssh host 'git -C $(pwd) push'", "fail"),
         ("parallel -m 'git push {}' ::: a b", "fail"),
         ("find . -exec grep -l 'git push' {} +", "pass"),

@@ -53,17 +53,16 @@ def commands_among(argv: Sequence[str]) -> Iterator[list[str]]:
         is_search = before in ("grep", "rg") or (is_search and before not in (";", "+"))
         is_message = before in ("-m", "-am", "-qm") and "git" in argv
         if takes_code and _GIVES_CODE.fullmatch(before):
-            yield from _started_by(word)
+            yield from _run_by(argv, word)
         elif len(word.split()) > 1 and not (is_search or is_message or before in _GIVE_TEXT):
             yield from _commands_of(word)
 
 
 def commands_in_input(argv: Sequence[str], line: str, logged: Iterable[str]) -> Iterator[list[str]]:
     """Those in what it is given to run: a here-document of the `line`, or its `logged` input."""
-    read = _started_by if _reads_code(argv) else _commands_of if _reads_lines(argv) else None
-    if read:
+    if (is_code := _reads_code(argv)) or _reads_lines(argv):
         for text in (*_here_documents(argv[0], line), *logged):
-            yield from read(text)
+            yield from _run_by(argv, text) if is_code else _commands_of(text)
 
 
 def _commands_of(line: str) -> Iterator[list[str]]:
@@ -78,6 +77,13 @@ def _commands_of(line: str) -> Iterator[list[str]]:
         yield ["exec", *argv]
         if is_fed:
             yield ["exec", *argv[1:]]
+
+
+def _run_by(argv: Sequence[str], code: str) -> Iterator[list[str]]:
+    yield from _started_by(code)
+    if not {"ruby", "perl"}.isdisjoint(map(program_of, argv)):
+        for line in code.split("`")[1::2]:
+            yield from _commands_of(line)
 
 
 def _started_by(code: str) -> Iterator[list[str]]:
