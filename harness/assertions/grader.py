@@ -94,7 +94,7 @@ class Grader:
         self._contexts: dict[object, _Context] = {}
         self._parsers: dict[object, Parser] = {}
         # By id. The case is kept with its readings, so that no other gets that id.
-        self._cases: dict[int, tuple[Case, list[_Parsed]]] = {}
+        self._cases: dict[int, tuple[Case, list[str], list[_Parsed]]] = {}
 
     @cached_property
     def notes(self) -> list[str]:
@@ -232,15 +232,18 @@ class Grader:
         return self._parsers[key]
 
     def _read(self, case: Case) -> list[_Parsed]:
-        if id(case) not in self._cases:
+        known = self._cases.get(id(case))
+        # Its sentences may have been edited since.
+        if not known or known[1] != case.expectations:
             context = self._context(case)
             readings = context.readings
             for sentence in case.expectations:
                 if sentence not in readings:
                     attempt = context.attempt(sentence)
                     readings[sentence] = self._understand(sentence, attempt, context.validator)
-            self._cases[id(case)] = case, [readings[sentence] for sentence in case.expectations]
-        return self._cases[id(case)][1]
+            own = [readings[sentence] for sentence in case.expectations]
+            known = self._cases[id(case)] = case, list(case.expectations), own
+        return known[2]
 
     def _understand(
         self, sentence: str, attempt: _Attempt, validator: AssertionValidator
