@@ -93,14 +93,12 @@ class Grader:
         self._judge_prose = judge_prose
         self._contexts: dict[object, _Context] = {}
         self._parsers: dict[object, Parser] = {}
-        # By id. The case is kept with its readings, so that no other gets that id.
-        self._cases: dict[int, tuple[Case, list[str], list[_Parsed]]] = {}
 
     @cached_property
     def notes(self) -> list[str]:
         """Things to say once."""
         undeclared = (case for case in self._suite.cases if self._suite.tools_for(case) is None)
-        readings = (reading for case in undeclared for reading in self._read(case))
+        readings = (reading for case in undeclared for _, reading in self._read(case))
         assertions = (without_turn(one) for one in readings if not isinstance(one, _Invalid))
         names_tools = any(any(tools_of(assertion)) for assertion in assertions)
         notes = [NAMES_UNCHECKED] if names_tools and not self._names.can_check else []
@@ -113,7 +111,7 @@ class Grader:
         """Each sentence that is not understood, or does not fit the case's tools."""
         refused = [
             (position, reading)
-            for position, reading in enumerate(self._read(case), 1)
+            for position, (_, reading) in enumerate(self._read(case), 1)
             if isinstance(reading, _Invalid)
         ]
         file = f"{display_path(self._suite.path)}: " if refused and self._suite.path else ""
@@ -128,14 +126,13 @@ class Grader:
         """The sentences, as written, that need a judge."""
         return [
             sentence
-            for sentence, reading in zip(case.expectations, self._read(case), strict=True)
+            for sentence, reading in self._read(case)
             if not isinstance(reading, _Invalid) and isinstance(without_turn(reading), nodes.Rubric)
         ]
 
     def assertions(self, case: Case) -> dict[str, Assertion]:
         """The sentences that are understood, each as parsed."""
-        pairs = zip(case.expectations, self._read(case), strict=True)
-        return {sentence: one for sentence, one in pairs if not isinstance(one, _Invalid)}
+        return {text: one for text, one in self._read(case) if not isinstance(one, _Invalid)}
 
     def explanations(self, case: Case) -> dict[str, str]:
         """The sentences that are understood, each with what it is taken to mean."""
@@ -157,7 +154,7 @@ class Grader:
     ) -> Iterator[Verdict]:
         """As `grade`, one at a time."""
         view = TraceView(self._suite, case, trace, price=price)
-        for sentence, reading in zip(case.expectations, self._read(case), strict=True):
+        for sentence, reading in self._read(case):
             try:
                 verdict = self._verdict(sentence, reading, view, judged)
             except CannotGradeError as error:
@@ -210,8 +207,8 @@ class Grader:
 
     def read_ahead(self, cases: Iterable[Case]) -> None:
         """Read the sentences of all these cases at once, which a large suite does on every core."""
-        contexts = ((self._context(case), case) for case in cases)
-        pairs = dict.fromkeys((one, text) for one, case in contexts for text in case.expectations)
+        lists = dict.fromkeys((self._context(case), tuple(case.expectations)) for case in cases)
+        pairs = dict.fromkeys((context, text) for context, texts in lists for text in texts)
         unread = [(context, text) for context, text in pairs if text not in context.readings]
         attempts = map_on_cores(lambda chunk: [one.attempt(text) for one, text in chunk], unread)
         for (context, sentence), attempt in zip(unread, attempts, strict=True):
@@ -219,11 +216,11 @@ class Grader:
 
     def _context(self, case: Case) -> _Context:
         key = self._context_of(case)
-        if key not in self._contexts:
-            self._contexts[key] = _Context(
+        if not (context := self._contexts.get(key)):
+            context = self._contexts[key] = _Context(
                 AssertionValidator(self._suite, case.model_copy(), self._names, self._parser(case))
             )
-        return self._contexts[key]
+        return context
 
     def _parser(self, case: Case) -> Parser:
         files = known_files(self._suite, case)
@@ -231,19 +228,15 @@ class Grader:
             self._parsers[key] = Parser(Vocabulary(self._suite.tools_for(case), files))
         return self._parsers[key]
 
-    def _read(self, case: Case) -> list[_Parsed]:
-        known = self._cases.get(id(case))
-        # Its sentences may have been edited since.
-        if not known or known[1] != case.expectations:
-            context = self._context(case)
-            readings = context.readings
-            for sentence in case.expectations:
-                if sentence not in readings:
-                    attempt = context.attempt(sentence)
-                    readings[sentence] = self._understand(sentence, attempt, context.validator)
-            own = [readings[sentence] for sentence in case.expectations]
-            known = self._cases[id(case)] = case, list(case.expectations), own
-        return known[2]
+    def _read(self, case: Case) -> Iterator[tuple[str, _Parsed]]:
+        """Each of its sentences, with what that means in this case."""
+        context = self._context(case)
+        readings = context.readings
+        for sentence in case.expectations:
+            if sentence not in readings:
+                attempt = context.attempt(sentence)
+                readings[sentence] = self._understand(sentence, attempt, context.validator)
+            yield sentence, readings[sentence]
 
     def _understand(
         self, sentence: str, attempt: _Attempt, validator: AssertionValidator

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from harness.config.settings import MAX_SAMPLES
 from harness.core.errors import HarnessError, did_you_mean
 from harness.core.files import relative_path
-from harness.core.suite import Case, State, Suite
+from harness.core.suite import Case, State
 from harness.core.text import display_path, join_names, plural
 from harness.core.trace import Ending, Trace, TrialId
 from harness.results.inputs import GradingInputs
 from harness.results.phrases import missing_prompt_note
-from harness.storage.layouts import LAYOUTS, counterparts
+from harness.storage.layouts import LAYOUTS
 from harness.storage.manifest import Manifest
 from harness.storage.outputs import NEVER_RAN
 from harness.storage.trial_files import working_folder
@@ -57,7 +57,7 @@ class Inventory:
         # Samples by case. Without a manifest, nothing says how many there should be.
         self._planned: dict[str, set[int]] = {}
         if manifest:
-            self._take_plan(manifest, suite)
+            self._take_plan(manifest, inputs.counterparts)
         names = self._planned.keys() | {name for _, name, _ in self._found}
         self.cases = [case for case in suite.cases if case.name in names or not manifest]
         left_out = len(suite.cases) - len(self.cases)
@@ -70,11 +70,10 @@ class Inventory:
             others = plural(left_out, "other case") if left_out else "the other cases"
             self.notes.append(f"Partial run: {others} not run.")
 
-    def _take_plan(self, manifest: Manifest, suite: Suite) -> None:
-        today = counterparts(manifest.suite.cases, suite.cases)
+    def _take_plan(self, manifest: Manifest, today: dict[str, Case]) -> None:
         for case, sample in manifest.planned():
-            if case.name in today:
-                self._planned.setdefault(today[case.name].name, set()).add(sample)
+            if now := today.get(case.name):
+                self._planned.setdefault(now.name, set()).add(sample)
         for case in manifest.suite.cases:
             if now := today.get(case.name):
                 self._seeds[now.name] = manifest.suite.state_for(case)

@@ -4,29 +4,30 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from harness.assertions.grader import Grader
 from harness.core.errors import HarnessError
 from harness.core.results import (
     OWN_AGENT,
+    AssertionResult,
     CaseInfo,
-    GradedBy,
+    CaseResult,
     ModelIdentity,
     Summary,
+    Totals,
     TrialResult,
     Verdict,
 )
 from harness.core.spending import Price
-from harness.core.suite import Case
+from harness.core.suite import Case, Suite
 from harness.core.trace import Trace
-from harness.mocking.folder.sandbox import with_allowed
 from harness.results.discovery import Inventory, StoredTrial
 from harness.results.graded_run import GradedRun
 from harness.results.inputs import GradingInputs
 from harness.results.judging import Judging, Question
 from harness.results.replacement import skill_gains, with_differences
-from harness.results.spending import Charges, reuse_notes
+from harness.results.spending import reuse_notes
 from harness.results.summary import NOT_GRADED, summarize
 from harness.results.trial_result import trial_result
 from harness.scheduling.progress import Progress
@@ -40,15 +41,6 @@ if TYPE_CHECKING:
 
 
 _BATCH_CHARACTERS = 300_000
-
-
-class _Details(NamedTuple):
-    """What a summary says besides the grades."""
-
-    cases: dict[str, CaseInfo]
-    notes: list[str]
-    graded_by: GradedBy | None
-    charges: Charges
 
 
 def grade_runs(inputs: GradingInputs, progress: Progress | None = None) -> GradedRun:
@@ -86,8 +78,7 @@ class Grading:
         logged = {call.tool for trace in self._read_ahead.values() for call in trace.calls}
         has_judged_prose = not settings.judges_prose and self._has_judged_prose(judgements, logged)
         self._grader = Grader(
-            # A saved run may come from anyone, so what it allowed is not allowed now.
-            with_allowed(self.suite.model_copy(update={"allowed": []}), settings.allow),
+            _with_only_allowed(self.suite, settings.allow),
             logged_tools=logged,
             judge_prose=settings.judges_prose or has_judged_prose,
         )
@@ -99,8 +90,11 @@ class Grading:
         self._judging = Judging(
             judge, judgements, settings.project, self.trace, self._grader.rubrics
         )
+        # A wrong name is refused before any of the suite's code is loaded.
+        if settings.models:
+            self._inventory.choose(settings.models)
         # Before the inventory, as another core may still be listing the folders.
-        self._grader.read_ahead(inputs.cases_run)
+        self._grader.read_ahead(inputs.counterparts.values())
         self._notes = [*filter(None, [origin.note]), *self._inventory.notes]
         if (saved := self._manifest) and saved.origin == "run":
             versions = (column.applied_to(saved.suite) for column in saved.columns)
@@ -150,7 +144,7 @@ class Grading:
         """Take up these trials in place of the earlier ones, to `grade` a run that grows."""
         self._trials, self._read_ahead = trials, {}
 
-    def grade(self, meanwhile: Callable[[], object] = lambda: None) -> list[TrialResult]:
+    def grade(self, *meanwhile: Callable[[], object]) -> list[TrialResult]:
         """Grade every trial, and save nothing. See `map_on_cores` for `meanwhile`."""
         suite, grader, problems = self.suite, self._grader, self._collect_problems()
         prices = {label: self._price(label) for label in {trial.id.label for trial in self._trials}}
@@ -168,7 +162,7 @@ class Grading:
 
         # Users' checks run in workers, which only this process can reach.
         cores = 1 if self.suite.graders else MAX_CORES
-        results = map_on_cores(graded, self._trials, meanwhile, cores)
+        results = map_on_cores(graded, self._trials, [self._note_refusals, *meanwhile], cores)
         for trial, (result, has_calls) in zip(self._trials, results, strict=True):
             was_graded = result.verdicts or result.status != "error"
             if has_calls:
@@ -204,15 +198,23 @@ class Grading:
 
     def summary(self) -> Summary:
         """Grade and total every trial, and save nothing."""
-        return self._summarize(self.grade(lambda: self._details), self._labels)
+        return self._summarize(self.grade(self._prepare_summary), self._labels)
+
+    def _prepare_summary(self) -> object:
+        """The parts of a summary that need no grades, and so need not wait for them."""
+        for record in (AssertionResult, CaseResult, Totals, Summary):
+            record.model_rebuild()
+        inputs = self._inputs
+        return (
+            self._case_infos,
+            self._grader.notes,
+            inputs.charges.result(),
+            inputs.edit_notes.result(),
+        )
 
     @cached_property
-    def _details(self) -> _Details:
-        cases = {case.name: self._case_info(case) for case in self._inventory.cases}
-        inputs = self._inputs
-        return _Details(
-            cases, self._grader.notes, inputs.graded_by.result(), inputs.charges.result()
-        )
+    def _case_infos(self) -> dict[str, CaseInfo]:
+        return {case.name: self._case_info(case) for case in self._inventory.cases}
 
     def finish(self) -> GradedRun:
         """Grade every trial, and save the summary."""
@@ -233,7 +235,7 @@ class Grading:
         return GradedRun(self.run, whole, self._manifest, chosen, self.suite)
 
     def _collect_problems(self) -> dict[str, list[Verdict]]:
-        """Note every problem. Those found in loading become error verdicts of their case."""
+        """Note the problems found in loading. They become error verdicts of their case."""
         by_case: dict[str, list[Verdict]] = {}
         cases = chain(self._inventory.cases, (trial.case for trial in self._trials))
         names = {case.name for case in cases} if self.suite.problems else ()
@@ -248,12 +250,15 @@ class Grading:
                 by_case.setdefault(problem.case, []).append(
                     Verdict(text=NOT_GRADED, status="error", evidence=problem.what)
                 )
+        return by_case
+
+    def _note_refusals(self) -> None:
+        """Add a problem for each sentence that is not understood."""
         refused = [one for case in self._inventory.cases for one in self._grader.problems(case)]
         if refused:
             from harness.suites.checking import with_prose_as_one
 
             self.problems += map(str, with_prose_as_one(self.suite, refused))
-        return by_case
 
     def _price(self, label: str) -> Price | None:
         """The project's own price wins over the one that was known at the time."""
@@ -280,7 +285,7 @@ class Grading:
         ]
 
     def _summarize(self, trials: list[TrialResult], labels: list[str]) -> Summary:
-        spending = self._details.charges.charge(trials)
+        spending = self._inputs.charges.result().charge(trials)
         known = {
             column.label: column.info.model_copy(update={"without_skill": column.without_skill})
             for column in (self._manifest.columns if self._manifest else ())
@@ -295,15 +300,15 @@ class Grading:
         edits = self._inputs.edit_notes.result()
         summary = summarize(
             trials,
-            self._details.cases,
+            self._case_infos,
             {label: known.get(label) or ModelIdentity() for label in labels},
             self.settings.report_k,
             spending=spending,
             suite=self.suite.name,
             partial=self._inventory.is_partial,
             problems=list(dict.fromkeys(self.problems)),
-            notes=[*unwired, *reuse_notes(trials), *edits, *self._notes, *self._details.notes],
-            graded_by=self._details.graded_by,
+            notes=[*unwired, *reuse_notes(trials), *edits, *self._notes, *self._grader.notes],
+            graded_by=self._inputs.graded_by.result(),
         )
         summary.gains = skill_gains(summary)
         return with_differences(summary, self.settings.margin, self.settings.min_pass_rate)
@@ -320,6 +325,16 @@ class Grading:
             required=is_required,
             should_trigger=case.should_trigger,
         )
+
+
+def _with_only_allowed(suite: Suite, names: str | None) -> Suite:
+    """A saved run may come from anyone, so what it allowed is not allowed now."""
+    suite = suite.model_copy(update={"allowed": []})
+    if not names:
+        return suite
+    from harness.mocking.folder.sandbox import with_allowed
+
+    return with_allowed(suite, names)
 
 
 def _interleaved(sources: list[Iterator[Verdict]]) -> list[list[Verdict]]:

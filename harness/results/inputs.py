@@ -1,7 +1,7 @@
 """What grading reads before the trials themselves: manifest, suite, folders and ledger."""
 
-from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
 
 from harness.config.settings import Settings
@@ -32,11 +32,11 @@ class GradingInputs:
     def suite(self) -> Suite:
         return self.origin.result().suite
 
-    @property
-    def cases_run(self) -> Iterable[Case]:
-        """Today's cases that the manifest lists. With no manifest, all of them."""
+    @cached_property
+    def counterparts(self) -> dict[str, Case]:
+        """Today's case for the name of each that was run. With no manifest, every case."""
         manifest, cases = self.manifest.result(), self.suite.cases
-        return counterparts(manifest.suite.cases, cases).values() if manifest else cases
+        return counterparts(manifest.suite.cases if manifest else cases, cases)
 
     def reread_ledger(self) -> None:
         """Call it once requests have been added."""

@@ -81,6 +81,8 @@ class Judging:
 
     def verdicts(self, trial: StoredTrial, trace: Trace) -> dict[str, Verdict]:
         """Those that the judge has given on this trial, by sentence."""
+        if not self._judge:
+            return {}
         try:
             keys, known = self._keys(trial, trace), self._judgements.verdicts
         except HarnessError as error:

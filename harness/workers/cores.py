@@ -5,7 +5,7 @@ next number when they are free, so all end together, however uneven the items ar
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from math import ceil
 from typing import BinaryIO, TypeVar
@@ -27,16 +27,18 @@ _MAX_CHUNKS = 256
 def map_on_cores(
     work: Callable[[Sequence[T]], list[R]],
     items: Sequence[T],
-    meanwhile: Callable[[], object] = lambda: None,
+    meanwhile: Iterable[Callable[[], object]] = (),
     most_cores: int = MAX_CORES,
 ) -> list[R]:
     """The results of `work` on chunks of the items, joined in order.
 
-    On several cores, `work` must run no users' code and have no other effect. This process calls
-    `meanwhile` first, while its forks make a start.
+    On several cores, `work` must run no users' code and have no other effect. This process takes
+    the steps of `meanwhile` first, while its forks make a start.
     """
     cores = max(min(usable_cores(), most_cores, len(items) // LEAST_SHARE), 1)
-    chunks = list(_chunks(items, cores))
+    # What the work loads on first use is then loaded once, and not on each core.
+    first = work(items[:1])
+    chunks = list(_chunks(items[1:], cores))
     with ExitStack() as stack:
         waiting = stack.enter_context(_queue(len(chunks)))
 
@@ -45,12 +47,13 @@ def map_on_cores(
             return {number: work(chunks[number]) for [number] in taken}
 
         forks = [stack.enter_context(forked([take_chunks])) for _ in range(cores - 1)]
-        meanwhile()
+        for step in meanwhile:
+            step()
         done = take_chunks()
         for fork in forks:
             done |= next(fork, {})
     # A fork may have failed or been killed. If the work itself raised there, it now does so here.
-    return [
+    return first + [
         one for n, chunk in enumerate(chunks) for one in (done[n] if n in done else work(chunk))
     ]
 

@@ -28,7 +28,7 @@ def once_a_fork_began(in_fork, in_parent=list):
             return in_parent(chunk)
         os.write(writing, b".")
         return in_fork(chunk)
-    return map_on_cores(work, items, meanwhile=lambda: os.read(reading, 1))
+    return map_on_cores(work, items, meanwhile=[lambda: os.read(reading, 1)])
 """
 
 
@@ -180,3 +180,15 @@ def test_grading_runs_a_broken_file_of_python_tools_only_once(harness, tmp_path)
     assert done.returncode == 2
     assert "ZeroDivisionError" in done.stderr
     assert loads.read_text() == "."
+
+
+def test_a_wrong_models_name_is_refused_before_the_suites_code_is_loaded(harness, tmp_path):
+    (tmp_path / "checks.py").write_text("open('loaded', 'w').close()\ndef paid(trace): return True")
+    paths = write_run(tmp_path, ["python: paid"], ["ok"], graders=["checks.py"])
+
+    refused = harness("grade", *map(str, paths), "hiaku")
+
+    assert "no trials of a model called hiaku" in refused.stderr
+    assert not list(tmp_path.rglob("loaded"))
+    harness("grade", *map(str, paths), "haiku")
+    assert list(tmp_path.rglob("loaded"))
