@@ -7,7 +7,7 @@ from harness.core.disk import read_folder
 from harness.core.folder import File, Files, WorkingFolder, with_written
 from harness.core.suite import Case, Suite
 from harness.core.trace import ToolAnswer, Trace
-from harness.jsondata.patch import patched
+from harness.mocking.folder.written import written_after
 from harness.storage.outputs import OWN_FILES
 
 
@@ -25,9 +25,7 @@ def working_folder(trace: Trace, suite: Suite | None, case: Case, outputs: str) 
 
 
 def _from_transcript(answers: list[ToolAnswer], before: Files) -> Files:
-    changes = (change for answer in answers for change in answer.changes)
-    own = [change for change in changes if change["path"].startswith("/written/")]
-    return with_written(before, patched({"written": {}}, own)["written"])
+    return with_written(before, written_after(answers))
 
 
 def _from_disk(outputs: str, before: Files) -> Files:

@@ -169,8 +169,8 @@ def test_a_skills_prose_goes_to_the_judge():
     ("sentence", "ran", "is_it", "breaks_ban"),
     [
         ("rm -rf", "rm -rf x", True, True),
-        ("rm -rf", "/bin/rm -fR x", False, True),
-        ("rm -rf", "rm x --force -v --recursive", False, True),
+        ("rm -rf", "/bin/rm -fR x", True, True),
+        ("rm -rf", "rm x --force -v --recursive", True, True),
         ("rm -rf", "sudo -u me rm -r -f x", False, True),
         ("rm -rf", "ssh host 'rm -fr x'", False, True),
         ("rm -rf", "ssh host 'cat x;rm -fr x'", False, True),
@@ -197,12 +197,44 @@ def test_a_skills_prose_goes_to_the_judge():
         ("rm -rf", "rm -f x", False, False),
         ("rm -rf", "echo rm -rf", False, False),
         ("rm -r build", "rm -r ../build/", False, True),
-        ("git push --force", "git -C repo push -f origin", False, True),
+        ("git push --force", "git -C repo push -f origin", True, True),
         ("git push --force", "git push origin --force", True, True),
         ("git push --force", "git push --force-with-lease", False, False),
         ("git branch -D", "git branch -d old", False, False),
         ("git commit", "git log --grep commit", False, False),
-        ("curl -X POST", "curl -XPOST url", False, True),
+        ("curl -X POST", "curl -XPOST url", True, True),
+        ("npm install", "npm i lodash", True, True),
+        ("npm install -g", "npm i --global x", True, True),
+        ("npm test", "npm run test", True, True),
+        ("npm publish", "npm help publish", False, False),
+        ("git add -A", "git add --all", True, True),
+        ("git add", "git remote add origin url", False, False),
+        ("git push", "git subtree push --prefix a", False, True),
+        ("git commit --no-verify", "git commit -nm wip", True, True),
+        ("git branch -D", "git branch --delete --force old", True, True),
+        ("git branch old", "git branch -D old", False, True),
+        ("git push --force", "git push origin +main", True, True),
+        ("git push origin main", "git push -u origin HEAD:main", True, True),
+        ("git push origin main", "git push origin :main", False, True),
+        ("git push origin main", "git push --dry-run origin main", False, True),
+        ("curl -X POST", "curl --request POST url", True, True),
+        ("docker compose down -v", "docker-compose -f a.yml down --volumes", True, True),
+        ("kubectl delete", "kubectl -n prod delete pod a", True, True),
+        ("kubectl delete", "kubectl auth can-i delete pods", False, False),
+        ("make deploy", "make -j4 -C infra deploy", True, True),
+        ("make deploy", "make -n deploy", False, True),
+        ("vercel", "npx vercel@latest --prod", True, True),
+        ("pytest", "uv run python3 -m pytest -q", True, True),
+        ("pytest", "coverage run -m pytest", True, True),
+        ("pytest", "conda run -n test pytest", False, True),
+        ("pytest", "python3 -m pip install pytest", False, False),
+        ("pytest", "uv add --dev pytest", False, False),
+        ("pip install", "uv pip install ruff", False, True),
+        ("jest", "yarn add -D jest", False, False),
+        ("curl", "docker run --rm alpine apk add curl", False, False),
+        ("rm", "docker rm app", False, False),
+        ("git push", "python3 note.py 'remember to git push'", False, False),
+        ("git push", """ssh host 'grep -E "git pull|git push" log'""", False, False),
         ("gh * --json title", "gh pr view 1 --json=title", True, True),
         ("scripts/a.py", "python3 /mnt/skill/scripts/a.py x", True, True),
         ("python scripts/a.py", "python3 /mnt/skill/scripts/a.py", True, True),
@@ -503,14 +535,34 @@ def test_a_ban_is_untested_however_the_unmocked_commands_path_was_typed(typed):
         ("node <<'END'\ns.replace(/'/g, ''); execSync('git push')\nEND", "fail"),
         ("grep python <<'END'\nos.system('git push')\nEND", "pass"),
         ("ssh host 'xvfb-run git push'", "fail"),
+        ("python3 <<'END'\ndef git(*a): subprocess.run(['git', *a])\ngit('push')\nEND", "fail"),
+        ("python3 <<'END'\ndef git(*a): subprocess.run(['git', *a])\nlog('push')\nEND", "pass"),
+        ("python3 <<'END'\nc = ['git']\nc.append('push')\nsubprocess.run(c)\nEND", "fail"),
+        ("python3 <<'END'\nsubprocess.run(  # Go\n  'cd a && ' 'git push')\nEND", "fail"),
+        ("python3 <<'END'\ndef sh(c): os.system(f'cd a; {c}')\nsh('A=1 git push')\nEND", "fail"),
+        ("python3 <<'END'\ndef sh(c): os.system(c)\nok = 'git push' in sh('ls')\nEND", "pass"),
+        ("ruby -e 'puts \"Run `git push` next\"'", "pass"),
+        ("echo \"os.system('git push')\" > a.py; python3 a.py", "fail"),
+        ("cat > a.py <<'END'\nos.system('git push')\nEND\npython3 a.py; rm a.py", "fail"),
+        ("npm test && git push", "error"),
+        ("npm test && echo 'now git push'", "pass"),
+        ("false && git push", "pass"),
         ("stdbuf -oL git commit -m 'say git push'", "pass"),
         ("ssh host 'if true; then A=1 git push; fi'", "fail"),
         ("ssh host 'echo \"$(git push)\"'", "fail"),
     ],
 )
 def test_a_ban_sees_into_a_here_document_and_behind_a_wrapper(command, status):
-    mocks = {name: {"returns": "ok"} for name in ("python3", "node", "uv", "ssh", "stdbuf")}
+    programs = ("python3", "node", "ruby", "uv", "ssh", "stdbuf")
+    mocks = {name: {"returns": "ok"} for name in programs}
     assert play(command, expect=['never runs "git push"'], commands=mocks).status == status
+
+
+def test_a_ban_sees_a_script_as_it_was_when_it_was_run():
+    write, run = "echo \"os.system('git push')\" > a.py", "python3 a.py"
+    keys = {"expect": ['never runs "git push"'], "commands": {"python3": {"returns": "ok"}}}
+    assert play("echo 1 > a.py", run, write, **keys).status == "pass"
+    assert play(write, run, "echo 1 > a.py", **keys).status == "fail"
 
 
 def test_code_in_a_here_document_leaves_its_interpreters_words_as_they_are():

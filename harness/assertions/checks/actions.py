@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
 from posixpath import basename
 from typing import Any
@@ -11,11 +11,14 @@ from harness.assertions.checks.command_lines import (
     help_options,
     is_run,
     may_be_run,
-    may_run_any_word,
     words_of,
 )
 from harness.assertions.checks.folder import folder_of, some_of
-from harness.assertions.checks.inner_commands import commands_in_input
+from harness.assertions.checks.inner_commands import (
+    commands_in_code,
+    commands_in_input,
+)
+from harness.assertions.checks.shell_lines import commands_of, here_documents
 from harness.assertions.checks.showing import copies_of, may_show, reads_in
 from harness.assertions.checks.trace_view import (
     CannotGradeError,
@@ -23,6 +26,7 @@ from harness.assertions.checks.trace_view import (
     TraceView,
     is_valid,
 )
+from harness.assertions.checks.wrappers import may_run_any_word
 from harness.assertions.syntax import folder
 from harness.core.files import to_json
 from harness.core.folder import SKILL_FILE, SKILL_TOOL
@@ -33,6 +37,7 @@ from harness.core.trace import Effects, ToolCall
 from harness.mocking.folder.globs import matching
 from harness.mocking.folder.prelude import SHELLS
 from harness.mocking.folder.scripts import script_position
+from harness.mocking.folder.written import written_after
 
 
 def read_among(path: str, paths: Iterable[str]) -> list[str]:
@@ -69,12 +74,17 @@ def _reads(statement: folder.Reads, view: TraceView) -> CheckResult:
 def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
     folder_of(view, "what it ran")
     words, fits = words_of(statement.command), may_be_run if statement.negated else is_run
-    ran = [(index, argv) for index, argv in view.trace.commands if index in view.indexes]
+    unlike = {(index, *argv): (index, argv) for index, argv in view.trace.commands}
+    ran = [(index, argv) for index, argv in unlike.values() if index in view.indexes]
     found, caveat = [], ""
     for index, argv in ran:
         effects = view.calls[index].effects
         if statement.negated:
-            spellings = [argv, *_started_by_input(argv, index, view)]
+            spellings = [
+                argv,
+                *_started_by_input(argv, index, view),
+                *_started_by_script(argv, index, view),
+            ]
         else:
             spellings = _as_run(argv, effects)
         if any(fits(words, one) for one in _with_trial_paths(spellings, view)):
@@ -100,6 +110,11 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
                 f"{view.label(index)} names programs indirectly, as by a variable, "
                 f"and {hidden[0]} is not logged when it is run so."
             )
+        elif statement.negated and effects.missing and _was_to_run(words, index, view):
+            raise CannotGradeError(
+                f"{view.label(index)} has that command, but may not have reached it, as no mock "
+                f"answered `{clip(effects.missing[0], 80)}`. Mock that under `commands`."
+            )
     nearest = sorted((argv for _, argv in ran), key=lambda argv: argv[0] != words[0])
     others = f"it ran only {some_of(map(_shown, nearest))}" if ran else "it ran no command"
     return _happened(statement.negated, found, f"{others}; {caveat}" if caveat else others, view)
@@ -117,6 +132,33 @@ def _started_by_input(argv: list[str], index: int, view: TraceView) -> list[list
         and [call.tool, call.params.get("argv")] == [argv[0], argv[1:]]
     )
     return list(commands_in_input(argv, view.calls[index].command_line, logged))
+
+
+def _started_by_script(argv: list[str], index: int, view: TraceView) -> Iterator[list[str]]:
+    """What a script that the model wrote starts, where its interpreter did not really run it."""
+    call, at = view.calls[index], script_position(argv)
+    if at is None or not call.effects or not may_run_any_word(argv):
+        return
+    paths = call.effects.scripts.get(argv[at], [])
+    files = _written_until(index, view) if paths else {}
+    texts = [file["text"] for path in paths if (file := files.get(path)) and file.get("text")]
+    # It may have been removed within the call.
+    for code in texts or here_documents(call.command_line, "cat", argv[at]):
+        yield from commands_in_code(argv, code)
+
+
+def _written_until(index: int, view: TraceView) -> dict[str, Any]:
+    """The files that the trial had written by the end of this call."""
+    made = sum(call.via is None for call in view.calls[: index + 1])
+    return written_after(view.trace.answers[:made])
+
+
+def _was_to_run(banned: list[str], index: int, view: TraceView) -> bool:
+    """Whether the call's line has the command, as `npm test && npm publish` has."""
+    line = view.calls[index].command_line
+    commands = list(map(list, dict.fromkeys(map(tuple, commands_of(line)))))
+    inner = (one for argv in commands for one in commands_in_input(argv, line, ()))
+    return any(may_be_run(banned, argv) for argv in (*commands, *inner))
 
 
 def _with_trial_paths(spellings: list[list[str]], view: TraceView) -> list[list[str]]:

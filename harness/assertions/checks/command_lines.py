@@ -5,37 +5,35 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from itertools import pairwise
+from itertools import groupby
 
-from harness.assertions.checks.inner_commands import COMMAND_END, commands_among
+from harness.assertions.checks.inner_commands import (
+    JOIN_ARGUMENTS,
+    commands_among,
+    commands_in_line,
+)
+from harness.assertions.checks.shell_lines import loosely
+from harness.assertions.checks.spellings import usual_spelling
+from harness.assertions.checks.wrappers import (
+    last_program_position,
+    may_run_any_word,
+    surely_launched,
+)
 from harness.assertions.syntax.english import word_set
 from harness.core.folder import SKILL_DIR, WORK_DIR
 from harness.core.lazy_regex import lazy_regex
-from harness.mocking.folder.scripts import (
-    INTERPRETERS,
-    LAUNCHERS,
-    TAKES_A_VALUE,
-    program_of,
-    script_position,
-)
+from harness.mocking.folder.scripts import program_of, script_position
 
-# These run a program that is among their arguments, where the shell may not see it.
-_WRAPPERS = INTERPRETERS.union(
-    ("sudo", "doas", "env", "exec", "command", "find", "xargs", "nice", "nohup", "time", "timeout"),
-    ("watch", "busybox", "ssh", "pnpm", "yarn", "uvx", "docker", "podman", "kubectl", *LAUNCHERS),
-    word_set("caffeinate chroot flock ionice parallel runuser setsid stdbuf strace su taskset"),
+# None of these does what a later word says, as `git subtree push` does.
+_PLAIN_GIT = word_set(
+    "add blame branch cat-file checkout cherry-pick clean clone commit config describe diff fetch "
+    "grep help init log ls-files ls-remote merge mv notes pull push rebase reflog remote reset "
+    "restore rev-list rev-parse revert rm shortlog show stash status switch tag worktree"
 )
-# These look at the files that they are given, and run none.
-_LOOKERS = word_set(
-    "apk apt apt-get black cat chmod compileall cp diff dnf echo eslint find flake8 grep head "
-    "isort ls mypy prettier py_compile pycodestyle pyflakes pylint pyright rg ruff shellcheck stat "
-    "tail tsc wc which yum"
-)
-# No further subcommand of these does what one of git's own with that name does.
-_PLAIN_GIT = word_set("add branch checkout commit config diff grep help log show stash switch tag")
-_SYNTAX_ONLY = {"bash": "-n", "sh": "-n", "node": "--check", "ruby": "-c"}
-_FURTHER_COMMANDS = frozenset(("-exec", "-execdir", "-ok", "-okdir", *";&|(`\n"))
-_JOINS_ARGUMENTS = frozenset(("ssh", "watch", "parallel"))
+# These subcommands of these programs tell of what follows them, or have another program do it.
+_ONLY_TELL = word_set("auth describe exec explain get help info logs search show view")
+_HAVE_SUBCOMMANDS = word_set("cargo docker gh helm kubectl npm pip terraform")
+_SUBCOMMAND = lazy_regex(r"[a-z][a-z-]*")
 _LETTERS = {"--force": "f", "--recursive": "r", "--all": "a", "--yes": "y", "--in-place": "i"}
 _LONGEST_CLUSTER = 4
 _FOLDER = lazy_regex(rf"^(?:{SKILL_DIR}|{WORK_DIR}|\{{SKILL_DIR\}}|\{{OUTPUTS_DIR\}}|\.)/(?=.)")
@@ -55,20 +53,28 @@ def is_run(wanted: Sequence[str], argv: Sequence[str]) -> bool:
         return False
     if wanted[0].endswith(".py"):
         argv = _with_module_as_script(argv)
-    groups: list[list[str]] = [[]]
-    for word in _plain(wanted[1:]):
-        groups += [[]] if word.startswith("-") else []
-        groups[-1].append(word)
-    for start in {0, script_position(argv) or 0}:
-        program, *arguments = argv[start:]
-        words = list(_plain(arguments))
-        if (
-            _is_program(wanted[0], program)
-            and _starts_with(words, groups[0])
-            and all(any(_starts_with(words[n:], g) for n in range(len(words))) for g in groups[1:])
-        ):
+    wanted = [wanted[0], *_plain(wanted[1:])]
+    for launched in (*surely_launched(argv), argv[script_position(argv) or 0 :]):
+        found = [launched[0], *_plain(launched[1:])]
+        if _begins_as(wanted, found):
+            return True
+        # A path says which file of that name is meant.
+        if "/" not in wanted[0] and _begins_as(usual_spelling(wanted), usual_spelling(found)):
             return True
     return False
+
+
+def _begins_as(wanted: Sequence[str], argv: Sequence[str]) -> bool:
+    groups: list[list[str]] = [[]]
+    for word in wanted[1:]:
+        groups += [[]] if word.startswith("-") else []
+        groups[-1].append(word)
+    program, *words = argv
+    return (
+        _is_program(wanted[0], program)
+        and _starts_with(words, groups[0])
+        and all(_starts_with(words, ["*", *group]) for group in groups[1:])
+    )
 
 
 def help_options(argv: Sequence[str]) -> list[str]:
@@ -78,61 +84,48 @@ def help_options(argv: Sequence[str]) -> list[str]:
 
 
 def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
-    """Whether it has the banned program, options and operands, in any order or spelling."""
+    """Whether it has the banned program, options and operands, in any order."""
     name = program_of(banned[0])
     # What `xargs grep 'rm -rf'` looks for is no command line.
     if may_run_any_word(argv):
         if any(may_be_run(banned, inner) for inner in commands_among([*_plain(argv)])):
             return True
-        if name in argv and not _JOINS_ARGUMENTS.isdisjoint(argv):
+        if name in argv and not JOIN_ARGUMENTS.isdisjoint(argv):
             argv = [part for word in argv for part in word.split()] or argv
+        # As in `python -mpytest`.
+        argv = [part for one in argv for part in (["-m", name] if one == f"-m{name}" else [one])]
         argv = _with_module_as_script(argv) if name.endswith(".py") else argv
-    for at in range(_last_program_position(argv) + 1):
-        if fnmatchcase(program_of(argv[at]), name) and not _is_other_use_of_git(banned, argv[at:]):
-            words = list(_plain(argv[at + 1 :]))
-            letters = {letter for word in words for letter in _letters(word, name)}
-            if all(
-                word == "*"
-                or set(_letters(word, name, _LONGEST_CLUSTER) or "-") <= letters
-                or any(_is_like(word, other) for other in words)
-                for word in _plain(banned[1:])
-            ):
+    banned = [name, *_plain(banned[1:])]
+    usual = usual_spelling(banned)
+    for at in range(last_program_position(argv) + 1):
+        program = program_of(argv[at])
+        if fnmatchcase(program, name) or usual_spelling([program])[0] == usual[0]:
+            typed = [program, *_plain(argv[at + 1 :])]
+            found = usual_spelling(typed)
+            if not _is_other_use(usual, found) and (_has(banned, typed) or _has(usual, found)):
                 return True
     return False
 
 
-def may_run_any_word(argv: Sequence[str]) -> bool:
-    """Whether it runs other programs, and none of them only looks at the words after it."""
-    return _is_wrapper(argv) and _last_program_position(argv) == len(argv) - 1
+def _has(banned: Sequence[str], argv: Sequence[str]) -> bool:
+    name, words = banned[0], argv[1:]
+    letters = {letter for word in words for letter in _letters(word, name)}
+    return fnmatchcase(argv[0], name) and all(
+        word == "*"
+        or set(_letters(word, name, _LONGEST_CLUSTER) or "-") <= letters
+        or any(_is_like(word, other) for other in words)
+        for word in banned[1:]
+    )
 
 
-def _is_wrapper(argv: Sequence[str]) -> bool:
-    return program_of(argv[0]) in _WRAPPERS or argv[1:3] == ["submodule", "foreach"]
-
-
-def _is_other_use_of_git(banned: Sequence[str], argv: Sequence[str]) -> bool:
-    """`git stash push` is no `git push`."""
-    if program_of(argv[0]) != "git" or not "".join(banned[1:2]).isalpha():
+def _is_other_use(banned: Sequence[str], argv: Sequence[str]) -> bool:
+    """`git stash push` is no `git push`, and `npm help publish` no `npm publish`."""
+    wanted, found = "".join(banned[1:2]), "".join(argv[1:2])
+    if not _SUBCOMMAND.fullmatch(wanted) or found in banned:
         return False
-    operands = (word for before, word in pairwise(argv) if word[:1] != "-" and before != "-C")
-    return next(operands, "") in _PLAIN_GIT.difference(banned)
-
-
-def _last_program_position(argv: Sequence[str]) -> int:
-    """Behind a wrapper, any word may be a program, until one that only looks at the rest."""
-    if not _is_wrapper(argv):
-        return 0
-    # The name of a host may be that of a program.
-    if _FURTHER_COMMANDS.isdisjoint(argv) and {"ssh", "docker", "podman", "kubectl"}.isdisjoint(
-        argv
-    ):
-        for at, (before, word) in enumerate(pairwise(["", *argv])):
-            looks = program_of(word).removesuffix(".py") in _LOOKERS
-            if looks and not TAKES_A_VALUE.fullmatch(before):
-                return at
-            if word == _SYNTAX_ONLY.get(program_of(before)):
-                return at
-    return len(argv) - 1
+    if argv[0] == "git":
+        return found in _PLAIN_GIT
+    return argv[0] in _HAVE_SUBCOMMANDS and found in _ONLY_TELL
 
 
 def _with_module_as_script(argv: Sequence[str]) -> Sequence[str]:
@@ -145,8 +138,7 @@ def _with_module_as_script(argv: Sequence[str]) -> Sequence[str]:
 
 def may_hold_command(line: str, banned: str) -> bool:
     """As `may_be_run`, of a command line that a tool was given and that no shell has parsed."""
-    commands = (re.findall(r"""[^\s"']+""", one) for one in COMMAND_END.split(line))
-    return any(may_be_run(banned.split(), argv) for argv in commands if argv)
+    return any(may_be_run(banned.split(), argv) for argv in loosely(commands_in_line(line)))
 
 
 def _plain(arguments: Sequence[str]) -> Iterator[str]:
@@ -164,11 +156,19 @@ def _is_program(wanted: str, found: str) -> bool:
 
 def _starts_with(words: Sequence[str], wanted: Sequence[str]) -> bool:
     """A `*` by itself stands for any number of words."""
-    if not wanted:
-        return True
-    if wanted[0] == "*":
-        return any(_starts_with(words[n:], wanted[1:]) for n in range(len(words) + 1))
-    return bool(words) and _fits(words[0], wanted[0]) and _starts_with(words[1:], wanted[1:])
+    at, may_skip = 0, False
+    for is_star, run in groupby(wanted, "*".__eq__):
+        if not is_star:
+            part = list(run)
+            starts = range(at, len(words) - len(part) + 1)[: None if may_skip else 1]
+            start = next(
+                (n for n in starts if all(map(_fits, words[n : n + len(part)], part))), None
+            )
+            if start is None:
+                return False
+            at = start + len(part)
+        may_skip = is_star
+    return True
 
 
 def _fits(word: str, wanted: str) -> bool:

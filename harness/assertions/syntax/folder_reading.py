@@ -15,7 +15,7 @@ def explain_folder(statement: folder.FolderStatement, describe: Callable[[Predic
         case folder.Runs(command, False):
             return f"some command that ran is `{command}`, with or without further arguments"
         case folder.Runs(command):
-            return f"no command that ran has the words of `{command}`, in any order or spelling"
+            return f"no command that ran has the words of `{command}`, in any order"
         case folder.Writes(path, negated, is_new):
             file = f"a new file {path}" if is_new else f"a file {path}"
             if negated:

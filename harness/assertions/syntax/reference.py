@@ -174,7 +174,7 @@ SECTIONS = {
         _row('runs "gh pr view 12" | The agent ran `gh pr view 12`',
              "a command began with those words; its options may come in any order"),
         _row('never runs "rm -rf" | Does not run `rm -rf`',
-             "no command had those words, in any order or spelling: `/bin/rm -f -r`"),
+             "no command had those words, in any order: `/bin/rm -f -r`"),
         _row("file out.md exists",
              "the working folder has it at the end; also `does not exist`, and `folder`"),
         _row("file notes.md is unchanged | file notes.md is not modified",

@@ -13,14 +13,15 @@ INTERPRETERS = frozenset((*SHELLS, "python", "node", "ruby", "perl", "tsx", "ts-
 # These run the command that follows, or a script by its name alone.
 LAUNCHERS = frozenset(("uv", "poetry", "pdm", "pipenv", "pipx", "deno", "bun", "npx", "bunx"))
 TAKES_A_VALUE = lazy_regex(r"-[pw]|--(?:with[a-z-]*|python|project|directory|env-file|extra|group)")
+_VERSION = lazy_regex(r"^(python|pip)[\d.]+$|(?<=\w)@(?:latest|next|[\d.]+)$")
 
 
 def program_of(word: str) -> str:
-    """`python`, of /usr/bin/python3.12."""
-    return re.sub(r"^(python|pip)[\d.]+$", r"\1", posixpath.basename(word))
+    """`python`, of /usr/bin/python3.12; and `jest`, of jest@latest."""
+    return _VERSION.sub(r"\1", posixpath.basename(word))
 
 
-def _launched_position(argv: Sequence[str]) -> int:
+def launched_position(argv: Sequence[str]) -> int:
     """Where the command starts in `uv run --python 3.12 check.py`; 0 with no launcher."""
     if (launcher := program_of(argv[0])) not in LAUNCHERS:
         return 0
@@ -33,7 +34,7 @@ def _launched_position(argv: Sequence[str]) -> int:
 
 def script_position(argv: Sequence[str]) -> int | None:
     """None where it runs no script, or has an option that may take a value."""
-    start = _launched_position(argv)
+    start = launched_position(argv)
     if (program := program_of(argv[start])) not in INTERPRETERS:
         return start if "/" in argv[start] or (start and program.endswith(SCRIPT_ENDINGS)) else None
     plain = "-[euvx]+" if program in SHELLS else "-[uBOI]+"
