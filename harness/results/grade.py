@@ -92,7 +92,7 @@ class Grading:
         )
         # A wrong name is refused before any of the suite's code is loaded.
         if settings.models:
-            self._inventory.choose(settings.models)
+            self._labels = self._inventory.choose(settings.models)
         # Before the inventory, as another core may still be listing the folders.
         self._grader.read_ahead(inputs.counterparts.values())
         self._notes = [*filter(None, [origin.note]), *self._inventory.notes]
@@ -198,19 +198,14 @@ class Grading:
 
     def summary(self) -> Summary:
         """Grade and total every trial, and save nothing."""
-        return self._summarize(self.grade(self._prepare_summary), self._labels)
-
-    def _prepare_summary(self) -> object:
-        """The parts of a summary that need no grades, and so need not wait for them."""
-        for record in (AssertionResult, CaseResult, Totals, Summary):
-            record.model_rebuild()
-        inputs = self._inputs
-        return (
-            self._case_infos,
-            self._grader.notes,
-            inputs.charges.result(),
-            inputs.edit_notes.result(),
+        # These parts need no grades, and so need not wait for them.
+        trials = self.grade(
+            *(record.model_rebuild for record in (AssertionResult, CaseResult, Totals, Summary)),
+            lambda: (self._case_infos, self._grader.notes),
+            self._inputs.charges.result,
+            self._inputs.edit_notes.result,
         )
+        return self._summarize(trials, self._labels)
 
     @cached_property
     def _case_infos(self) -> dict[str, CaseInfo]:

@@ -86,7 +86,9 @@ def forked(jobs: Iterable[Callable[[], R]]) -> Iterator[Iterator[R]]:
             yield _received(source)
         finally:
             if child:
-                os.kill(child, signal.SIGKILL)
+                # It is gone already where the caller has SIGCHLD ignored.
+                with suppress(ProcessLookupError):
+                    os.kill(child, signal.SIGKILL)
                 _killed.append(child)
 
 

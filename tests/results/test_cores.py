@@ -66,6 +66,20 @@ def test_the_chunks_of_a_killed_fork_are_not_lost():
     assert printed(code) == "True"
 
 
+def test_forks_work_where_the_caller_has_sigchld_ignored():
+    code = """
+import signal
+from harness.workers.forks import forked
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+with forked([os.getpid]) as results:
+    [child] = results
+    while os.path.exists(f"/proc/{child}"):
+        pass
+print(child != parent)
+"""
+    assert printed(code) == "True"
+
+
 def test_an_error_in_a_fork_is_raised():
     code = "work = lambda chunk: [1 / n for n in chunk]; once_a_fork_began(work, work)"
     assert printed(code).startswith("ZeroDivision")

@@ -137,13 +137,13 @@ def _started_by_input(argv: list[str], index: int, view: TraceView) -> list[list
 def _started_by_script(argv: list[str], index: int, view: TraceView) -> Iterator[list[str]]:
     """What a script that the model wrote starts, where its interpreter did not really run it."""
     call, at = view.calls[index], script_position(argv)
-    if at is None or not call.effects or not may_run_any_word(argv):
+    if at is None or not call.effects or help_options(argv) or not may_run_any_word(argv):
         return
     paths = call.effects.scripts.get(argv[at], [])
     files = _written_until(index, view) if paths else {}
     texts = [file["text"] for path in paths if (file := files.get(path)) and file.get("text")]
-    # It may have been removed within the call.
-    for code in texts or here_documents(call.command_line, "cat", argv[at]):
+    # It may have been removed or replaced within the call.
+    for code in (*texts, *here_documents(call.command_line, "cat", argv[at])):
         yield from commands_in_code(argv, code)
 
 

@@ -13,7 +13,7 @@ from harness.assertions.checks.inner_commands import (
     commands_in_line,
 )
 from harness.assertions.checks.shell_lines import loosely
-from harness.assertions.checks.spellings import usual_spelling
+from harness.assertions.checks.spellings import implied_words, usual_spelling
 from harness.assertions.checks.wrappers import (
     last_program_position,
     may_run_any_word,
@@ -30,10 +30,11 @@ _PLAIN_GIT = word_set(
     "grep help init log ls-files ls-remote merge mv notes pull push rebase reflog remote reset "
     "restore rev-list rev-parse revert rm shortlog show stash status switch tag worktree"
 )
-# These subcommands of these programs tell of what follows them, or have another program do it.
-_ONLY_TELL = word_set("auth describe exec explain get help info logs search show view")
-_HAVE_SUBCOMMANDS = word_set("cargo docker gh helm kubectl npm pip terraform")
-_SUBCOMMAND = lazy_regex(r"[a-z][a-z-]*")
+# Of these programs, the first kind of subcommand does none of what the second does.
+_HAVE_SUBCOMMANDS = word_set("cargo docker helm kubectl npm pip terraform")
+_ONLY_TELL = word_set("auth describe explain get help info logs search show view")
+_ACTS = word_set("apply delete destroy install publish push rm uninstall")
+_VERSION = lazy_regex(r"(?<=\w)@(?:latest|next|[\d.]+)$")
 _LETTERS = {"--force": "f", "--recursive": "r", "--all": "a", "--yes": "y", "--in-place": "i"}
 _LONGEST_CLUSTER = 4
 _FOLDER = lazy_regex(rf"^(?:{SKILL_DIR}|{WORK_DIR}|\{{SKILL_DIR\}}|\{{OUTPUTS_DIR\}}|\.)/(?=.)")
@@ -55,26 +56,27 @@ def is_run(wanted: Sequence[str], argv: Sequence[str]) -> bool:
         argv = _with_module_as_script(argv)
     wanted = [wanted[0], *_plain(wanted[1:])]
     for launched in (*surely_launched(argv), argv[script_position(argv) or 0 :]):
-        found = [launched[0], *_plain(launched[1:])]
-        if _begins_as(wanted, found):
-            return True
-        # A path says which file of that name is meant.
-        if "/" not in wanted[0] and _begins_as(usual_spelling(wanted), usual_spelling(found)):
+        found = [_unless_versioned(wanted[0], launched[0]), *_plain(launched[1:])]
+        if _is_program(wanted[0], found[0]) and (
+            _begins_as(wanted[1:], found[1:])
+            or _begins_as(usual_spelling(wanted), usual_spelling(found))
+        ):
             return True
     return False
 
 
-def _begins_as(wanted: Sequence[str], argv: Sequence[str]) -> bool:
+def _unless_versioned(wanted: str, found: str) -> str:
+    """`jest@latest` is `jest`, to a sentence that names no version."""
+    return found if "@" in wanted[1:] else _VERSION.sub("", found)
+
+
+def _begins_as(wanted: Sequence[str], words: Sequence[str]) -> bool:
     groups: list[list[str]] = [[]]
-    for word in wanted[1:]:
+    for word in wanted:
         groups += [[]] if word.startswith("-") else []
         groups[-1].append(word)
-    program, *words = argv
-    return (
-        _is_program(wanted[0], program)
-        and _starts_with(words, groups[0])
-        and all(_starts_with(words, ["*", *group]) for group in groups[1:])
-    )
+    first, *options = groups
+    return _starts_with(words, first) and all(_starts_with(words, ["*", *one]) for one in options)
 
 
 def help_options(argv: Sequence[str]) -> list[str]:
@@ -98,10 +100,11 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
     banned = [name, *_plain(banned[1:])]
     usual = usual_spelling(banned)
     for at in range(last_program_position(argv) + 1):
-        program = program_of(argv[at])
-        if fnmatchcase(program, name) or usual_spelling([program])[0] == usual[0]:
+        program = program_of(_unless_versioned(name, argv[at]))
+        if fnmatchcase(program, name) or (banned[1:] and usual_spelling([program])[0] == usual[0]):
             typed = [program, *_plain(argv[at + 1 :])]
             found = usual_spelling(typed)
+            found += [*implied_words(found)]
             if not _is_other_use(usual, found) and (_has(banned, typed) or _has(usual, found)):
                 return True
     return False
@@ -121,11 +124,9 @@ def _has(banned: Sequence[str], argv: Sequence[str]) -> bool:
 def _is_other_use(banned: Sequence[str], argv: Sequence[str]) -> bool:
     """`git stash push` is no `git push`, and `npm help publish` no `npm publish`."""
     wanted, found = "".join(banned[1:2]), "".join(argv[1:2])
-    if not _SUBCOMMAND.fullmatch(wanted) or found in banned:
-        return False
     if argv[0] == "git":
-        return found in _PLAIN_GIT
-    return argv[0] in _HAVE_SUBCOMMANDS and found in _ONLY_TELL
+        return {wanted, found} <= _PLAIN_GIT and found not in banned
+    return argv[0] in _HAVE_SUBCOMMANDS and wanted in _ACTS and found in _ONLY_TELL
 
 
 def _with_module_as_script(argv: Sequence[str]) -> Sequence[str]:
@@ -185,7 +186,10 @@ def _letters(word: str, program: str, most: int | None = None) -> str:
 
 def _is_like(banned: str, word: str) -> bool:
     if banned.startswith("-"):
-        return _fits(word, banned)
+        # Programs in Go take a long option after one dash or two.
+        return (
+            _fits(word, banned) or (len(word) > 2 and f"-{word}" == banned) or word == f"-{banned}"
+        )
     # `-XPOST` has the operand POST, and `../build/` has build.
     word = word[2:] if re.match(r"-\w.", word) else word
     word, banned = (posixpath.normpath(one or " ").casefold() for one in (word, banned))

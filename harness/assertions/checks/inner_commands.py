@@ -1,13 +1,19 @@
 """Commands that no shell has logged: in a program's arguments, or in what it is given to run."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from harness.assertions.checks.shell_lines import commands_of, here_documents, loosely
 from harness.assertions.checks.started_commands import started_by
 from harness.core.lazy_regex import lazy_regex
 from harness.mocking.folder.prelude import SHELLS
-from harness.mocking.folder.scripts import INTERPRETERS, LAUNCHERS, TAKES_A_VALUE, program_of
+from harness.mocking.folder.scripts import (
+    INTERPRETERS,
+    LAUNCHERS,
+    TAKES_A_VALUE,
+    program_of,
+    script_position,
+)
 
 # These make one line of their arguments, and give it to a shell.
 JOIN_ARGUMENTS = frozenset(("ssh", "watch", "parallel"))
@@ -45,6 +51,10 @@ def commands_in_line(line: str) -> Iterator[list[str]]:
     commands = list(commands_of(line))
     yield from commands
     words = [word for argv in commands for word in argv]
+    for argv in commands:
+        if (at := script_position(argv)) is not None:
+            for script in here_documents(line, "cat", argv[at].removeprefix("./")):
+                yield from chain(commands_of(script), commands_in_code(argv, script))
     # `python -c "$(cat <<END` has a substitution for its code.
     is_fed = (_reads_code(" ".join(argv).split()) or argv[-2:] == ["-c", "_"] for argv in commands)
     if any(is_fed) or "<<<" in line:

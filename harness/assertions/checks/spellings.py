@@ -1,6 +1,7 @@
 """One spelling for each command of the common programs: `npm i --global` is `npm install -g`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 
 from harness.mocking.folder.scripts import program_of
@@ -22,15 +23,11 @@ _SAME_COMMANDS = {
 }
 # By how the command begins. Each option's spellings, with `=` after one that takes a value.
 _OPTIONS = {
-    "chmod": "-R --recursive",
-    "chown": "-R --recursive",
-    "cp": "-r -R --recursive, -f --force",
     "curl": "-X --request=, -d --data=, -H --header=, -o --output=, -k --insecure, -f --fail, "
     "-L --location, -s --silent, -S --show-error",
-    "docker compose": "-f --file=, -p --project-name=",
     "docker compose down": "-v --volumes",
     "docker compose up": "-d --detach",
-    "gh": "-R --repo=",
+    "gh api": "-X --method=",
     "gh pr merge": "-s --squash, -r --rebase, -m --merge, -d --delete-branch",
     "git add": "-A --all, -u --update, -f --force",
     "git branch": "-d --delete, -f --force",
@@ -44,19 +41,18 @@ _OPTIONS = {
     "pip install": "-U --upgrade, -e --editable=, -r --requirement=, -q --quiet",
     "rm": "-r -R --recursive, -f --force, -v --verbose",
 }
-# These say only where it works, or how much it prints. They may stand before the subcommand.
+# These say only where it works, or how much it prints. They stand right after these words.
 _INCIDENTAL = {
+    "aws": "--profile=, --region=",
     "docker": "--context=",
     "docker compose": "-f --file=, -p --project-name=, --profile=, --env-file=",
     "gh": "-R --repo=",
-    "git": "-C=, -c=, --git-dir=, --work-tree=, --no-pager, -q --quiet",
-    "git push": "-u --set-upstream",
+    "git": "-C=, -c=, --git-dir=, --work-tree=, --no-pager",
+    "git push": "-u, -q",
     "kubectl": "-n --namespace=, --context=, --kubeconfig=",
     "make": "-C=, -s, " + ", ".join(f"-j{jobs}" for jobs in (2, 4, 8, 16)),
     "npm": "--prefix=, -w --workspace=, -s --silent",
-    "pip": "-q --quiet",
     "pnpm": "-C --dir=, -F --filter=, -s --silent",
-    "rm": "-v --verbose",
     "yarn": "--cwd=, -s --silent",
 }
 _MOST_NAME_WORDS = 3
@@ -69,14 +65,13 @@ def usual_spelling(argv: Sequence[str]) -> list[str]:
     """The command with its options spelled one way, and the incidental ones last."""
     name, words, incidental = program_of(argv[0]), list(argv[1:]), []
     # The subcommand is known only once the options before it are out of the way.
-    for _ in range(_MOST_NAME_WORDS):
+    for count in range(_MOST_NAME_WORDS):
         name, *words = _renamed([name, *words])
-        words = list(_respelled(words, _options_of([name, *words], _OPTIONS)))
-        words, moved = _parted(words, _options_of([name, *words], _INCIDENTAL))
-        incidental += moved
-    if name == "git":
-        words = [part for word in words for part in _spelled_out_for_git(words[0], word)]
-    known = _options_of([name, *words], _OPTIONS)
+        words = list(_respelled(words, _options_of([name, *words])))
+        incidental += _take_incidental(name, words, count)
+    if [name, *words[:1]] == ["git", "branch"] and {"-d", "-f"} <= set(words):
+        words = ["-D" if word == "-d" else word for word in words if word != "-f"]
+    known = _options_of([name, *words])
     runs = groupby(words, lambda word: word in known and not known[word][1])
     words = [word for are_flags, run in runs for word in (sorted(run) if are_flags else run)]
     return [name, *words, *incidental]
@@ -89,12 +84,16 @@ def _renamed(argv: list[str]) -> list[str]:
     return argv
 
 
-def _options_of(argv: Sequence[str], table: Mapping[str, str]) -> _Options:
-    listed = (table.get(" ".join(argv[:count])) for count in range(1, _MOST_NAME_WORDS + 1))
+def _options_of(argv: Sequence[str]) -> _Options:
+    listed = (_OPTIONS.get(" ".join(argv[:count])) for count in range(1, _MOST_NAME_WORDS + 1))
+    return _read_options(", ".join(filter(None, listed)))
+
+
+@cache
+def _read_options(listed: str) -> _Options:
     return {
         spelling: (spellings[0], option.endswith("="))
-        for options in filter(None, listed)
-        for option in options.split(", ")
+        for option in listed.split(", ")
         for spellings in [option.removesuffix("=").split()]
         for spelling in spellings
     }
@@ -126,25 +125,19 @@ def _split_cluster(word: str, known: _Options) -> list[str]:
     return parts or [word]
 
 
-def _parted(words: list[str], known: _Options) -> tuple[list[str], list[str]]:
-    """The words without these options, and these options with their values."""
-    kept: list[str] = []
-    moved: list[str] = []
-    rest = iter(words)
-    for word in rest:
-        if word in known:
-            usual, takes_value = known[word]
-            moved += [usual, next(rest, "")] if takes_value else [usual]
-        else:
-            kept += [word, *rest] if word == "--" else [word]
-    return kept, moved
+def _take_incidental(name: str, words: list[str], at: int) -> list[str]:
+    """Remove and return those that stand at this position, with their values."""
+    known, taken = _read_options(_INCIDENTAL.get(" ".join([name, *words[:at]]), "")), []
+    while at < len(words) and words[at] in known:
+        usual, takes_value = known[words[at]]
+        # Marked, as the `-c` of `git -c` is not that of `git switch -c`.
+        taken += [f"--incidental{usual}", *words[at + 1 : at + 1 + takes_value]]
+        del words[at : at + 1 + takes_value]
+    return taken
 
 
-def _spelled_out_for_git(subcommand: str, word: str) -> list[str]:
-    if (subcommand, word) == ("branch", "-D"):
-        return ["-d", "-f"]
-    if subcommand != "push" or word.startswith("-"):
-        return [word]
-    # `+HEAD:refs/heads/main` is a forced push to main, and `:main` deletes it.
-    branch = word.removeprefix("+").rpartition(":")[2].removeprefix("refs/heads/")
-    return [*{"+": ["-f"], ":": ["-d"]}.get(word[:1], []), branch]
+def implied_words(argv: Sequence[str]) -> Iterator[str]:
+    """What a ban may name it by too: `git push origin +HEAD:main` is a forced push to main."""
+    for word in argv[2:] if list(argv[:2]) == ["git", "push"] else ():
+        yield word.removeprefix("+").rpartition(":")[2]
+        yield from {"+": ["-f"], ":": ["-d"]}.get(word[:1], [])

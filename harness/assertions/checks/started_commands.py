@@ -16,10 +16,13 @@ _STARTER = (
     r"|(?<!\.)run(?=\(\s*\W)|(?:run|call)(?=\(\s*\[)|(?<!/\.)(?:exec|execFile|spawn)(?:Sync)?"
 )
 # Comments, escapes, regular expressions and strings are not code. A template may hold some.
-_NO_CODE = r"(?<!\S)(?:#.*|/\*.*?\*/)|^[ \t]*//.*|\\.|(?<=\()/[^/\n]+/|\bs/[^/\n]*/[^/\n]*/"
+_NO_CODE = (
+    r"(?<!\S)(?:#.*|/\*.*?\*/)|^[ \t]*//.*|\\.|(?:(?<=\()|(?<== ))/[^/\n]+/|\bs/[^/\n]*/[^/\n]*/"
+)
 # Nor is a command what is printed, is searched for, or describes the code.
 _NO_COMMAND = (
-    rf"\b(?:print|log|puts|write)[( ]\s*{_TEXT}|{_STRING}(?= (?:not )?in\b)"
+    rf"(?<!stdin\.)\b(?:print|log|puts|write|exit|\w*Error)[( ]\s*{_TEXT}"
+    rf"|{_STRING}(?= (?:not )?in\b)"
     r'|(?:\A|(?<=:\n))\s*(?s:""".*?""")'
 )
 _CODE = lazy_regex(
@@ -52,9 +55,12 @@ def started_by(code: str, *, runs_backticks: bool = False) -> Iterator[list[str]
             spelled += commands_of(line)
         elif template:
             # Only what stands in its braces is code.
-            for part in re.findall(r"\{(.*)\}", template):
+            for part in re.findall(r"(?s)\{(.*)\}", template):
                 yield from started_by(part)
-        elif found["first"]:
+        elif runs_backticks and found[0].endswith('"'):
+            for part in re.findall(r"#\{(.*?)\}", found[0]):
+                yield from started_by(part, runs_backticks=True)
+        if found["first"]:
             more = ["*more"] if found["more"] else []
             spelled += ([*argv, *more] for argv in _spelled(found["first"], found["rest"]))
         elif found["name"]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from harness.assertions.syntax.english import word_set
+from harness.core.lazy_regex import lazy_regex
 from harness.mocking.folder.scripts import (
     INTERPRETERS,
     TAKES_A_VALUE,
@@ -14,12 +15,12 @@ from harness.mocking.folder.scripts import (
 # These run a program that is among their arguments, where the shell may not see it.
 _WRAPPERS = INTERPRETERS | word_set(
     "bun bunx busybox caffeinate chroot command cross-env deno doas dotenv env exec find flock "
-    "ionice nice nohup npx parallel pnpm runuser setsid ssh stdbuf strace su sudo taskset time "
+    "ionice nice nohup npx nyc parallel pdm pnpm runuser setsid ssh stdbuf strace su sudo taskset time "
     "timeout uvx watch xargs xvfb-run yarn"
 )
 # These do so only with one of these sets of words.
 _WRAPS_WITH = {
-    **dict.fromkeys(("conda", "coverage", "hatch", "mamba", "micromamba", "pdm"), ("run",)),
+    **dict.fromkeys(("conda", "coverage", "hatch", "mamba", "micromamba"), ("run",)),
     **dict.fromkeys(("pipenv", "pipx", "pixi", "poetry", "rye"), ("run",)),
     **dict.fromkeys(("docker", "docker-compose", "podman"), ("exec", "run", "create")),
     "bundle": ("exec",),
@@ -28,9 +29,16 @@ _WRAPS_WITH = {
     "npm": ("exec", "x"),
     "uv": ("run", "pip"),
 }
-# These take the name of a host or a container first, and it may be that of a program.
-_REMOTE = word_set("docker docker-compose kubectl podman")
-_REMOTE_FLAGS = word_set("--rm -d -i -it -t -ti -T")
+# These take the name of a container, a user or a file first, and it may be that of a program.
+_NAME_FIRST = word_set("chroot docker docker-compose flock kubectl podman runuser su")
+# So may the value of one of these.
+_GIVES_A_NAME = lazy_regex(
+    r"-[cCFgnu]|--(?:container|cwd|dir|filter|from|name|package|spec|user)|workspace"
+)
+# These take no value.
+_FLAGS = word_set(
+    "-- --dev --frozen --locked --no-sync --quiet --rm --yes -d -i -it -q -t -ti -T -y"
+)
 # These take files, packages or text, and run none.
 _LOOKERS = word_set(
     "apk apt apt-get black brew cat chmod compileall cp curl diff dnf echo eslint find flake8 gh "
@@ -39,7 +47,7 @@ _LOOKERS = word_set(
 )
 # With this as its first argument, neither does the program.
 _LOOKS_WITH = {
-    **dict.fromkeys(("bun", "pnpm", "yarn"), word_set("add info install list remove why")),
+    **dict.fromkeys(("bun", "pdm", "pnpm", "yarn"), word_set("add info install list remove why")),
     **dict.fromkeys(("bash", "sh"), frozenset(["-n"])),
     "command": frozenset(["-v"]),
     "node": frozenset(["--check"]),
@@ -67,15 +75,17 @@ def last_program_position(argv: Sequence[str]) -> int:
         for at, (before, word) in enumerate(pairwise(["", *argv])):
             program = program_of(word).removesuffix(".py")
             if may_be_host:
-                is_value = before.startswith("-") and before not in _REMOTE_FLAGS
+                is_value = before.startswith("-") and before not in _FLAGS
                 is_verb = word in ("compose", "container", "create", "debug", "exec", "run")
                 may_be_host = word.startswith("-") or is_value or is_verb
             elif word in _LOOKS_WITH.get(program_of(before), ()):
                 return at - 1
-            elif _only_looks(program, words) and not TAKES_A_VALUE.fullmatch(before):
+            elif TAKES_A_VALUE.fullmatch(before) or _GIVES_A_NAME.fullmatch(before):
+                continue
+            elif _only_looks(program, words):
                 return at
             else:
-                may_be_host = program in _REMOTE
+                may_be_host = program in _NAME_FIRST
     return len(argv) - 1
 
 
@@ -95,6 +105,9 @@ def surely_launched(argv: Sequence[str]) -> Iterator[Sequence[str]]:
     """The command, and in turn each that it launches: `uv run python -m pytest` gives three."""
     yield argv
     while start := launched_position(argv) or _after_plain_wrapper(argv):
+        # It may be the value of an option that we do not know.
+        if (before := argv[start - 1]).startswith("-") and before not in (*_FLAGS, "-m"):
+            return
         yield (argv := argv[start:])
 
 

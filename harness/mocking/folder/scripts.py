@@ -13,12 +13,11 @@ INTERPRETERS = frozenset((*SHELLS, "python", "node", "ruby", "perl", "tsx", "ts-
 # These run the command that follows, or a script by its name alone.
 LAUNCHERS = frozenset(("uv", "poetry", "pdm", "pipenv", "pipx", "deno", "bun", "npx", "bunx"))
 TAKES_A_VALUE = lazy_regex(r"-[pw]|--(?:with[a-z-]*|python|project|directory|env-file|extra|group)")
-_VERSION = lazy_regex(r"^(python|pip)[\d.]+$|(?<=\w)@(?:latest|next|[\d.]+)$")
 
 
 def program_of(word: str) -> str:
-    """`python`, of /usr/bin/python3.12; and `jest`, of jest@latest."""
-    return _VERSION.sub(r"\1", posixpath.basename(word))
+    """`python`, of /usr/bin/python3.12."""
+    return re.sub(r"^(python|pip)[\d.]+$", r"\1", posixpath.basename(word))
 
 
 def launched_position(argv: Sequence[str]) -> int:
