@@ -47,7 +47,7 @@ def _simple_commands(line: str) -> Iterator[list[str]]:
     commands = list(filter(None, (list(dropwhile(_NO_PROGRAM.fullmatch, one)) for one in typed)))
     yield from commands
     # `cat a.sh | bash` runs what `cat` only looks at.
-    if any(program_of(argv[-1]) in INTERPRETERS for argv in commands[1:]):
+    if any(program_of(argv[-1]) in INTERPRETERS or argv[0] == "at" for argv in commands[1:]):
         yield from (["exec", *argv[1:]] for argv in commands)
 
 

@@ -21,7 +21,7 @@ _NO_CODE = (
 )
 # Nor is a command what is printed, is searched for, or describes the code.
 _NO_COMMAND = (
-    rf"(?<!stdin\.)\b(?:print|log|puts|write|exit|\w*Error)[( ]\s*{_TEXT}"
+    rf"\b(?:print|log|puts|exit|\w*Error)[( ]\s*{_TEXT}"
     rf"|{_STRING}(?= (?:not )?in\b)"
     r'|(?:\A|(?<=:\n))\s*(?s:""".*?""")'
 )

@@ -14,9 +14,9 @@ from harness.mocking.folder.scripts import (
 
 # These run a program that is among their arguments, where the shell may not see it.
 _WRAPPERS = INTERPRETERS | word_set(
-    "bun bunx busybox caffeinate chroot command cross-env deno doas dotenv env exec find flock "
-    "ionice nice nohup npx nyc parallel pdm pnpm runuser setsid ssh stdbuf strace su sudo taskset time "
-    "timeout uvx watch xargs xvfb-run yarn"
+    "bun bunx busybox c8 caffeinate chroot command cross-env deno doas dotenv env exec find flock "
+    "ionice nice nohup npx nyc parallel pdm pnpm runuser setsid ssh stdbuf strace su sudo taskset "
+    "time timeout uvx watch xargs xvfb-run yarn"
 )
 # These do so only with one of these sets of words.
 _WRAPS_WITH = {
