@@ -558,6 +558,8 @@ def test_a_ban_is_untested_however_the_unmocked_commands_path_was_typed(typed):
         ("echo \"os.system('git push')\" > a.py; python3 a.py", "fail"),
         ("cat > a.py <<'END'\nos.system('git push')\nEND\npython3 a.py; rm a.py", "fail"),
         ("npm test && git push", "error"),
+        ("printf 'set -e\\nnpm test\\ngit push' > a.sh; bash a.sh", "error"),
+        ("printf 'npm test && git push' > a.sh; chmod +x a.sh; ./a.sh", "error"),
         ("npm test && echo 'now git push'", "pass"),
         ("false && git push", "pass"),
         ("stdbuf -oL git commit -m 'say git push'", "pass"),

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import takewhile
 from posixpath import basename
 from typing import Any
@@ -14,10 +14,7 @@ from harness.assertions.checks.command_lines import (
     words_of,
 )
 from harness.assertions.checks.folder import folder_of, some_of
-from harness.assertions.checks.inner_commands import (
-    commands_in_code,
-    commands_in_input,
-)
+from harness.assertions.checks.inner_commands import commands_in_code, commands_in_input
 from harness.assertions.checks.shell_lines import commands_of, here_documents
 from harness.assertions.checks.showing import copies_of, may_show, reads_in
 from harness.assertions.checks.trace_view import (
@@ -110,7 +107,7 @@ def _runs(statement: folder.Runs, view: TraceView) -> CheckResult:
                 f"{view.label(index)} names programs indirectly, as by a variable, "
                 f"and {hidden[0]} is not logged when it is run so."
             )
-        elif statement.negated and effects.missing and _was_to_run(words, index, view):
+        elif statement.negated and effects.missing and _was_to_run(words, effects, index, view):
             raise CannotGradeError(
                 f"{view.label(index)} has that command, but may not have reached it, as no mock "
                 f"answered `{clip(effects.missing[0], 80)}`. Mock that under `commands`."
@@ -134,31 +131,35 @@ def _started_by_input(argv: list[str], index: int, view: TraceView) -> list[list
     return list(commands_in_input(argv, view.calls[index].command_line, logged))
 
 
-def _started_by_script(argv: list[str], index: int, view: TraceView) -> Iterator[list[str]]:
-    """What a script that the model wrote starts, where its interpreter did not really run it."""
+def _started_by_script(argv: list[str], index: int, view: TraceView) -> list[list[str]]:
+    """What the code of a script that the model wrote starts. A mock does not run it."""
+    scripts = _own_script(argv, index, view) if may_run_any_word(argv) else []
+    return [one for code in scripts for one in commands_in_code(argv, code)]
+
+
+def _own_script(argv: list[str], index: int, view: TraceView) -> list[str]:
+    """Each text that the script which it runs may have had, if the model wrote that."""
     call, at = view.calls[index], script_position(argv)
-    if at is None or not call.effects or help_options(argv) or not may_run_any_word(argv):
-        return
+    if at is None or not call.effects or help_options(argv):
+        return []
     paths = call.effects.scripts.get(argv[at], [])
-    files = _written_until(index, view) if paths else {}
+    made = sum(one.via is None for one in view.calls[: index + 1])
+    files = written_after(view.trace.answers[:made]) if paths else {}
     texts = [file["text"] for path in paths if (file := files.get(path)) and file.get("text")]
     # It may have been removed or replaced within the call.
-    for code in (*texts, *here_documents(call.command_line, "cat", argv[at])):
-        yield from commands_in_code(argv, code)
+    return [*texts, *here_documents(call.command_line, "cat", argv[at])]
 
 
-def _written_until(index: int, view: TraceView) -> dict[str, Any]:
-    """The files that the trial had written by the end of this call."""
-    made = sum(call.via is None for call in view.calls[: index + 1])
-    return written_after(view.trace.answers[:made])
-
-
-def _was_to_run(banned: list[str], index: int, view: TraceView) -> bool:
-    """Whether the call's line has the command, as `npm test && npm publish` has."""
-    line = view.calls[index].command_line
-    commands = list(map(list, dict.fromkeys(map(tuple, commands_of(line)))))
-    inner = (one for argv in commands for one in commands_in_input(argv, line, ()))
-    return any(may_be_run(banned, argv) for argv in (*commands, *inner))
+def _was_to_run(banned: list[str], effects: Effects, index: int, view: TraceView) -> bool:
+    """Whether the call's line or shell script has the command, as `npm test && npm publish` has."""
+    shells = (argv for argv in effects.commands if argv[0] in SHELLS or "/" in argv[0])
+    scripts = (text for argv in shells for text in _own_script(argv, index, view))
+    return any(
+        may_be_run(banned, one)
+        for line in {view.calls[index].command_line, *scripts}
+        for argv in set(map(tuple, commands_of(line)))
+        for one in (argv, *commands_in_input(argv, line, ()))
+    )
 
 
 def _with_trial_paths(spellings: list[list[str]], view: TraceView) -> list[list[str]]:
