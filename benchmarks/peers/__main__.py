@@ -71,7 +71,7 @@ def report(timings, names):
     for job, (peer, target) in TARGETS.items():
         found = {name: medians(runs) for name in names if (runs := timings[job, name])}
         ratio = found["harness"][0] / found[peer][0] if {"harness", peer} <= found.keys() else None
-        verdict = f"{ratio:.2f}× {peer}{'' if ratio <= target else ', missed'}" if ratio else ""
+        verdict = f"{ratio:.2g}× {peer}{'' if ratio <= target else ', missed'}" if ratio else ""
         seconds = [f"{found[name][0]:.2f}" if name in found else "" for name in names]
         rows.append([job, *seconds, verdict, f"≤ {target}×"])
         if job == LARGE:

@@ -61,7 +61,7 @@ class RateLimiter:
         self._last_limits: RateLimits = {}
         self._queue: list[tuple[int, int, asyncio.Future[Permit]]] = []
         self._arrivals, self._numbers = count(), count()
-        self._timer: asyncio.TimerHandle | None = None
+        self._timer: asyncio.Handle | None = None
 
     async def acquire(self, depth: int) -> Permit:
         """Wait for a permit. Deeper conversations go first, to end while their cache is warm."""
@@ -162,6 +162,10 @@ class RateLimiter:
             self.open += 1
             charges = {name: bucket.charge(self.open) for name, bucket in self._buckets.items()}
             heapq.heappop(self._queue)[2].set_result(Permit(next(self._numbers), time, charges))
+            if self._queue:
+                # Let in together, requests would take each step in turn, and all go out last.
+                self._timer = asyncio.get_running_loop().call_soon(self._admit)
+                return
 
     def _wait_for_window(self, time: float) -> float | None:
         """None where an open request must end first."""
