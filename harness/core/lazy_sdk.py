@@ -20,7 +20,8 @@ from types import ModuleType
 from typing import Any
 
 # Their `__init__` files do nothing but re-export, and set up the log that ANTHROPIC_LOG asks for.
-_PACKAGES = re.compile(r"anthropic(\.resources|\.lib\._tracing|\.types(\..+)?)?")
+# Of httpcore2, which is below the SDK, a run on aiohttp needs one function.
+_PACKAGES = re.compile(r"httpcore2|anthropic(\.resources|\.lib\._tracing|\.types(\..+)?)?")
 _DEFERRED = {
     "anthropic._error_classes": "make_status_error",
     "anthropic.lib._tracing": "finish_api_call_span",

@@ -21,8 +21,10 @@ KEEPALIVE_SECONDS = 60
 
 def http_client(sdk: Any) -> Any:
     """A client for this SDK. Raises ModelError where the environment's settings are unusable."""
-    import httpcore2  # noqa: F401  The thread needs it, and imports in two threads can deadlock.
     import httpx2
+
+    # The thread needs it, and imports in two threads can deadlock.
+    from httpcore2 import default_ssl_context  # noqa: F401
 
     proxies = [getproxies().get(scheme, "") for scheme in ("all", "http", "https")]
     # aiohttp is the faster, but speaks no SOCKS.
