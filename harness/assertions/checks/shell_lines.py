@@ -31,7 +31,9 @@ def commands_of(line: str) -> Iterator[list[str]]:
     for text in (_HERE_DOCUMENT.sub(r"\1", line), *bodies):
         # A substitution is a command, and also one word of the command around it.
         for _ in range(_MOST_NESTING):
-            for inner in _SUBSTITUTION.findall(text):
+            if not (innermost := _SUBSTITUTION.findall(text)):
+                break
+            for inner in innermost:
                 yield from _simple_commands("".join(inner))
             text = _SUBSTITUTION.sub("_", text)
         yield from _simple_commands(text)

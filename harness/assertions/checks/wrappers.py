@@ -3,22 +3,18 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from harness.assertions.checks.inner_commands import JOIN_ARGUMENTS
 from harness.assertions.syntax.english import word_set
 from harness.core.lazy_regex import lazy_regex
 from harness.mocking.folder.scripts import (
     INTERPRETERS,
+    LAUNCHERS,
     TAKES_A_VALUE,
     launched_position,
     program_of,
 )
 
-# These run a program that is among their arguments, where the shell may not see it.
-_WRAPPERS = INTERPRETERS | word_set(
-    "bun bunx busybox c8 caffeinate chroot command cross-env deno doas dotenv env exec find flock "
-    "ionice nice nohup npx nyc parallel pdm pnpm runuser setsid ssh stdbuf strace su sudo taskset "
-    "time timeout uvx watch xargs xvfb-run yarn"
-)
-# These do so only with one of these sets of words.
+# These run a program that is among their arguments, given one of these sets of words.
 _WRAPS_WITH = {
     **dict.fromkeys(("conda", "coverage", "hatch", "mamba", "micromamba"), ("run",)),
     **dict.fromkeys(("pipenv", "pipx", "pixi", "poetry", "rye"), ("run",)),
@@ -29,6 +25,16 @@ _WRAPS_WITH = {
     "npm": ("exec", "x"),
     "uv": ("run", "pip"),
 }
+# These do so with any words. The shell may not see it.
+_WRAPPERS = INTERPRETERS.union(
+    LAUNCHERS.difference(_WRAPS_WITH),
+    JOIN_ARGUMENTS,
+    word_set(
+        "busybox c8 caffeinate chroot command cross-env doas dotenv env exec find flock ionice "
+        "nice nohup nyc pnpm runuser setsid stdbuf strace su sudo taskset time timeout uvx xargs "
+        "xvfb-run yarn"
+    ),
+)
 # These take the name of a container, a user or a file first, and it may be that of a program.
 _NAME_FIRST = word_set("chroot docker docker-compose flock kubectl podman runuser su")
 # So may the value of one of these.
