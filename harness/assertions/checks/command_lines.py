@@ -32,9 +32,9 @@ _PLAIN_GIT = word_set(
 )
 # Of these programs, the first kind of subcommand does none of what the second does.
 _HAVE_SUBCOMMANDS = word_set("cargo docker helm kubectl npm pip terraform")
-_ONLY_TELL = word_set("auth describe explain get help info logs search show view")
+_OTHER_USES = word_set("auth describe explain get help info logs search show test view")
 _ACTS = word_set("apply delete destroy install publish push rm uninstall")
-_VERSION = lazy_regex(r"(?<=\w)@(?:latest|next|[\d.]+)$")
+_VERSION = lazy_regex(r"^npm:|(?<=\w)@(?:latest|next|[\d.]+)$")
 _LETTERS = {"--force": "f", "--recursive": "r", "--all": "a", "--yes": "y", "--in-place": "i"}
 _LONGEST_CLUSTER = 4
 _FOLDER = lazy_regex(rf"^(?:{SKILL_DIR}|{WORK_DIR}|\{{SKILL_DIR\}}|\{{OUTPUTS_DIR\}}|\.)/(?=.)")
@@ -104,8 +104,9 @@ def may_be_run(banned: Sequence[str], argv: Sequence[str]) -> bool:
         if fnmatchcase(program, name) or (banned[1:] and usual_spelling([program])[0] == usual[0]):
             typed = [program, *_plain(argv[at + 1 :])]
             found = usual_spelling(typed)
-            found += [*implied_words(found)]
-            if not _is_other_use(usual, found) and (_has(banned, typed) or _has(usual, found)):
+            if not _is_other_use(usual, found) and (
+                _has(banned, typed) or _has(usual, [*found, *implied_words(found)])
+            ):
                 return True
     return False
 
@@ -124,9 +125,11 @@ def _has(banned: Sequence[str], argv: Sequence[str]) -> bool:
 def _is_other_use(banned: Sequence[str], argv: Sequence[str]) -> bool:
     """`git stash push` is no `git push`, and `npm help publish` no `npm publish`."""
     wanted, found = "".join(banned[1:2]), "".join(argv[1:2])
+    if list(argv) == [*banned, "--help"]:
+        return argv[0] == "git" or argv[0] in _HAVE_SUBCOMMANDS
     if argv[0] == "git":
         return {wanted, found} <= _PLAIN_GIT and found not in banned
-    return argv[0] in _HAVE_SUBCOMMANDS and wanted in _ACTS and found in _ONLY_TELL
+    return argv[0] in _HAVE_SUBCOMMANDS and wanted in _ACTS and found in _OTHER_USES
 
 
 def _with_module_as_script(argv: Sequence[str]) -> Sequence[str]:

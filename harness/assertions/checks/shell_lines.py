@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 
 from harness.core.lazy_regex import lazy_regex
+from harness.mocking.folder.prelude import SHELLS
 from harness.mocking.folder.scripts import INTERPRETERS, program_of
 
 _SUBSTITUTION = lazy_regex(r"\$\(([^()]*)\)|`([^`]*)`")
@@ -49,8 +50,13 @@ def _simple_commands(line: str) -> Iterator[list[str]]:
     commands = list(filter(None, (list(dropwhile(_NO_PROGRAM.fullmatch, one)) for one in typed)))
     yield from commands
     # `cat a.sh | bash` runs what `cat` only looks at.
-    if any(program_of(argv[-1]) in INTERPRETERS or argv[0] == "at" for argv in commands[1:]):
+    if any(map(_runs_its_input, commands[1:])):
         yield from (["exec", *argv[1:]] for argv in commands)
+
+
+def _runs_its_input(argv: list[str]) -> bool:
+    is_told_to = argv[0] in SHELLS and "-s" in argv
+    return is_told_to or program_of(argv[-1]) in INTERPRETERS or argv[0] == "at"
 
 
 def _unquoted(found: re.Match[str]) -> str:

@@ -16,6 +16,7 @@ _SAME_COMMANDS = {
     "docker image rm": "docker rmi",
     **{f"npm {short}": "npm install" for short in ("i", "add")},
     **{f"npm {short}": "npm uninstall" for short in ("remove", "rm", "un")},
+    **{f"npm {other}": "npm view" for other in ("info", "show")},
     "npm t": "npm test",
     "npm run test": "npm test",
     "npm run start": "npm start",

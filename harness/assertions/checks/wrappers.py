@@ -16,11 +16,12 @@ from harness.mocking.folder.scripts import (
 
 # These run a program that is among their arguments, given one of these sets of words.
 _WRAPS_WITH = {
-    **dict.fromkeys(("conda", "coverage", "hatch", "mamba", "micromamba"), ("run",)),
+    **dict.fromkeys(("conda", "coverage", "mamba", "micromamba"), ("run",)),
     **dict.fromkeys(("pipenv", "pipx", "pixi", "poetry", "rye"), ("run",)),
     **dict.fromkeys(("docker", "docker-compose", "podman"), ("exec", "run", "create")),
     "bundle": ("exec",),
     "git": ("submodule foreach", "bisect run", "rebase --exec", "rebase -x"),
+    "hatch": ("run", "test"),
     "kubectl": ("exec", "run", "debug"),
     "npm": ("exec", "x"),
     "uv": ("run", "pip"),
